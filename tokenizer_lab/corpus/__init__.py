@@ -1,0 +1,1 @@
+"""Files -> passages -> held-out text and counts."""

@@ -1,0 +1,180 @@
+"""Several corpora, read once and cached: their surveys, counts and samples."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from tokenizer_lab import limits
+from tokenizer_lab.cache import Cache, Key
+from tokenizer_lab.corpus import reader
+from tokenizer_lab.corpus.model import Corpus, Notes
+from tokenizer_lab.corpus.parallel import ParallelShard
+from tokenizer_lab.corpus.passes import Census, Count, FindLines, Lowest, Pass, Sample
+from tokenizer_lab.corpus.shards import Readable, plan, read_whole
+from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.pool import Pool
+
+if TYPE_CHECKING:
+    from tokenizer_lab.corpus.word_table import WordTable
+
+TELLING_LINE_BYTES = 40  # Shorter lines are shared by unrelated texts too.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A corpus's shards. It changes whenever one of its files does."""
+
+    training: Sequence[Readable]
+    held_out: Sequence[Readable] | None
+    glossary: Sequence[Readable] | None
+    language: str | None
+    skipped: dict[str, str]
+
+
+class Collection:
+    """The corpora as their files stood when first asked for. Make a new one to see changes."""
+
+    def __init__(
+        self, corpora: Sequence[Corpus], cache: Cache, pool: Pool, holdout: float = HOLDOUT
+    ) -> None:
+        check_names(corpora)
+        if not 0 <= holdout < 1:
+            raise LabError(f"A hold-out of {holdout:g} is impossible. Use a fraction, like 0.2.")
+        self.known = {corpus.name: corpus for corpus in corpora}
+        self.corpora = {name: corpus for name, corpus in self.known.items() if corpus.enabled}
+        self.cache, self.pool, self.holdout = cache, pool, holdout
+        self._layouts: dict[str, Layout] = {}
+
+    @cached_property
+    def surveys(self) -> dict[str, Survey]:
+        if not self.corpora:
+            raise LabError("There is no corpus to work on. Add one, or switch the samples on.")
+        return self.survey(list(self.corpora))
+
+    @cached_property
+    def train_bytes(self) -> dict[str, int]:
+        return {name: survey.train_bytes for name, survey in self.surveys.items()}
+
+    def survey(self, names: Sequence[str]) -> dict[str, Survey]:
+        keys = {name: ("survey", self._layout(name), self.holdout) for name in names}
+        return self._cached(dict.fromkeys(names, CENSUS), keys, "Reading", self._survey)
+
+    def counts(self, split_rule: str) -> dict[str, "WordTable"]:
+        return self._of_training_text(lambda rank: Count(split_rule, rank), "Counting")
+
+    def samples(self, most_bytes: int) -> dict[str, Lowest]:
+        """Up to `most_bytes` of each corpus's training text."""
+        return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling")
+
+    def members(self, parallel: str) -> list[Corpus]:
+        """Those switched off too: one of them may be the guide to the set's documents."""
+        return [corpus for corpus in self.known.values() if corpus.parallel == parallel]
+
+    def _of_training_text(self, work: Callable[[int], Pass], doing: str) -> dict[str, Any]:
+        passes = {name: work(survey.held_out_rank) for name, survey in self.surveys.items()}
+        keys = {name: (doing.lower(), self.surveys[name].digest, passes[name]) for name in passes}
+        return self._cached(passes, keys, doing, lambda name, summary, notes: summary)
+
+    def _cached(
+        self,
+        passes: Mapping[str, Pass],
+        keys: Mapping[str, Key],
+        doing: str,
+        finish: Callable[[str, Any, Notes], Any],
+    ) -> dict[str, Any]:
+        with self.cache.turn((doing, *keys.values())):
+            found = {name: self.cache.find(key) for name, key in keys.items()}
+            missing = {name: passes[name] for name in found if found[name] is None}
+            for name, summary, notes in self._read(missing, doing):
+                with _about(name):
+                    found[name] = finish(name, summary, notes)
+                self.cache.put(keys[name], found[name])
+        return found
+
+    def _read(self, passes: Mapping[str, Pass], doing: str) -> Iterator[tuple[str, Any, Notes]]:
+        requests = {
+            name: reader.Request(self._layout(name).training, self.known[name].language, work)
+            for name, work in passes.items()
+        }
+        return reader.read(requests, self.cache, self.pool, f"{doing} the corpora")
+
+    def _layout(self, name: str) -> Layout:
+        if name not in self._layouts:
+            corpus, notes = self.known[name], Notes()
+            with _about(name):
+                training: Sequence[Readable] = plan(corpus.path, corpus, notes) if corpus.path else []
+                held_out: Sequence[Readable] | None = None
+                if corpus.parallel:
+                    aligned = [ParallelShard.of(corpus, self.members(corpus.parallel))]
+                    training, held_out = (training, aligned) if corpus.held_out else (aligned, None)
+                elif corpus.held_out:
+                    held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
+                terms = corpus.glossary
+                glossary = plan(terms, corpus.beside(terms), notes) if terms else None
+            self._layouts[name] = Layout(training, held_out, glossary, corpus.language, notes.skipped)
+        return self._layouts[name]
+
+    def _survey(self, name: str, census: Census, notes: Notes) -> Survey:
+        corpus, layout = self.known[name], self._layout(name)
+        notes.skipped |= layout.skipped
+        if corpus.path and not census.text_bytes:
+            skipped = f" (skipped: {listing(notes.skipped, 4)})" if notes.skipped else ""
+            raise LabError(f"{corpus.path.name} holds no text{skipped}. Choose a file with text.")
+        held, scored, overlap = 0, None, 0.0
+        if corpus.held_out and layout.held_out is not None:
+            language = corpus.beside(corpus.held_out).language
+            scored = Text.of(read_whole(layout.held_out, language, Notes() if corpus.path else notes))
+            if not scored.data:
+                raise LabError("The file to score holds no text. Choose a file with text.")
+            overlap = self._overlap(name, scored) if corpus.path else 0.0
+        elif not (held := held_out_count(census, self.holdout)):
+            scored = Text.of(read_whole(layout.training, corpus.language, Notes()))
+        return survey_of(
+            census,
+            notes,
+            held,
+            scored,
+            own_held_out=layout.held_out is not None,
+            overlap_share=overlap,
+            glossary=_terms(layout.glossary) if layout.glossary is not None else (),
+        )
+
+    def _overlap(self, name: str, held_out: Text) -> float:
+        lines = {line.strip() for line in held_out.data.split(b"\n")}
+        telling = sorted(line for line in lines if len(line) >= TELLING_LINE_BYTES)
+        _, shared, _ = list(self._read({name: FindLines(tuple(telling))}, "Checking"))[0]
+        return len(shared) / max(len(telling), 1)
+
+
+def check_names(corpora: Sequence[Corpus]) -> None:
+    if len(corpora) > limits.CORPORA:
+        raise LabError(
+            f"{len(corpora):,} corpora are over the limit of {limits.CORPORA}. Remove some, or "
+            "give a folder of related files as one corpus."
+        )
+    uses = Counter(corpus.name.casefold() for corpus in corpora)
+    for corpus in corpora:
+        if uses[corpus.name.casefold()] > 1:
+            raise LabError(f'Two corpora are named "{corpus.name}". Give one another name.')
+
+
+def _terms(glossary: Sequence[Readable]) -> tuple[str, ...]:
+    text = b"\n".join(passage.text for passage in read_whole(glossary, None, Notes())).decode()
+    terms = tuple(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))
+    if not terms:
+        raise LabError("The glossary is empty. List one term a line.")
+    return terms
+
+
+@contextmanager
+def _about(name: str) -> Iterator[None]:
+    try:
+        yield
+    except LabError as error:
+        error.args = (f'Corpus "{name}": {error}',)
+        raise

@@ -1,0 +1,216 @@
+"""Finds the files of a corpus: in folders, in archives and behind compression."""
+
+import gzip
+import io
+import os
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from tokenizer_lab import limits
+from tokenizer_lab.corpus.model import Notes
+from tokenizer_lab.errors import LabError, first_line
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+HEAD_BYTES = 256 * 1024
+MANY_FILES = 10  # From here on, a file is a document rather than a collection of them.
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open}
+SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
+SOURCE_SUFFIXES = set(
+    ".py .pyi .js .jsx .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .rb .php .swift "
+    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue".split()
+)
+_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, zstd.ZstdError)
+
+
+@dataclass(frozen=True)
+class Company:
+    """What a file's neighbours say about how to read it."""
+
+    files: int = 1
+    repository: bool = False
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> "Company":
+        sources = sum(suffix(name.removesuffix(".txt")) in SOURCE_SUFFIXES for name in names)
+        return cls(len(names), sources * 3 >= len(names) > 0)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One open file, unpacked. `name` is only ever shown, never used as a path."""
+
+    name: str
+    stream: io.BufferedReader
+    company: Company
+    format: str  # Its extension, less any for compression.
+
+
+def suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def stem(name: str) -> str:
+    """ "wiki.de.jsonl.gz" -> "wiki.de"."""
+    return PurePosixPath(_unpacked_name(name)).stem
+
+
+def is_archive(name: str) -> bool:
+    return suffix(_unpacked_name(name)) in (".zip", ".tar")
+
+
+def walk(root: Path, notes: Notes) -> list[Path]:
+    """The files under `root` in a fixed order, or `root` itself if it is a file."""
+    if root.is_file():
+        return [root]
+    if not root.is_dir():
+        raise LabError(f"There is no file or folder at {root}. Check the path.")
+    found = []
+    for folder, folders, names in os.walk(root):
+        folders.sort()
+        for name in [*folders, *sorted(names)]:
+            path = Path(folder, name)
+            why = _why_skipped(name, name in folders)
+            if not why and name not in folders and not path.is_file():
+                why = "not a regular file"
+            if why:
+                notes.skipped[shown(path.relative_to(root).as_posix())] = why
+            if name not in folders:
+                found += [] if why else [path]
+            elif why:
+                folders.remove(name)
+        _check_count(len(found), root.name)
+    return found
+
+
+def shown(name: str) -> str:
+    return name.encode("utf-8", "replace").decode()
+
+
+def members(stream: IO[bytes], name: str, company: Company, notes: Notes) -> Iterator[Member]:
+    """The file itself, or each file of an archive. Read each before asking for the next."""
+    with explaining_damage(name), _decompressed(stream, name) as unpacked:
+        if not is_archive(name):
+            yield Member(name, buffered(unpacked), company, suffix(_unpacked_name(name)))
+            return
+        if company.repository:
+            notes.skipped[name] = "archive inside a repository"
+            return
+        entries = _zip_entries if suffix(_unpacked_name(name)) == ".zip" else _tar_entries
+        for inner_name, inner, inner_company in entries(unpacked, name, notes):
+            full_name = f"{name}/{shown(inner_name)}"
+            with explaining_damage(full_name), inner, _decompressed(inner, inner_name) as content:
+                inner_format = suffix(_unpacked_name(inner_name))
+                yield Member(full_name, buffered(content), inner_company, inner_format)
+
+
+@contextmanager
+def explaining_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise LabError(
+            f"{name} can't be read ({first_line(error)}). Check that it is whole, and that its "
+            "extension matches its format."
+        ) from error
+
+
+@contextmanager
+def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """A file on disk as it is; anything else as a temporary copy."""
+    with ExitStack() as stack:
+        raw: Any = stream
+        while isinstance(raw, io.BufferedReader):
+            raw = raw.raw
+        if not isinstance(raw, io.FileIO):
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            stream = copy
+        yield stream
+
+
+_Entries = Iterator[tuple[str, IO[bytes], Company]]
+
+
+def _zip_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
+    with zipfile.ZipFile(stream) as archive:
+        files = [entry for entry in archive.infolist() if not entry.is_dir()]
+        kept = _kept([entry.filename for entry in files], name, notes)
+        company = Company.of(list(kept))
+        for entry in files:
+            if entry.filename in kept:
+                try:
+                    inner = archive.open(entry)
+                except RuntimeError as error:  # A password, or a rare kind of compression.
+                    raise LabError(f"{name} can't be unpacked here. Unpack it first.") from error
+                yield entry.filename, inner, company
+
+
+def _tar_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
+        files = []
+        for index, entry in enumerate(archive):
+            _check_count(index // 2, name)  # Folders and skipped files count too, more loosely.
+            files += [entry] if entry.isfile() else []
+        kept = _kept([entry.name for entry in files], name, notes)
+        company = Company.of(list(kept))
+        for entry in files:
+            if entry.name in kept and (inner := archive.extractfile(entry)):
+                yield entry.name, inner, company
+
+
+def _kept(names: list[str], archive: str, notes: Notes) -> set[str]:
+    kept = set()
+    for name in names:
+        parts = [part for part in name.replace("\\", "/").split("/") if part.strip(".")]
+        for depth, part in enumerate(parts, 1):
+            why = _why_skipped(part, is_folder=depth < len(parts))
+            if why or (depth == len(parts) and is_archive(part)):
+                notes.skipped[shown("/".join(parts[:depth]))] = why or "archive inside an archive"
+                break
+        else:
+            kept.add(name)
+    _check_count(len(kept), archive)
+    return kept
+
+
+def _why_skipped(name: str, is_folder: bool) -> str | None:
+    if name.startswith("."):
+        return "hidden"
+    return "dependencies" if is_folder and name in SKIPPED_FOLDERS else None
+
+
+def _check_count(files: int, name: str) -> None:
+    if files > limits.FILES_PER_CORPUS:
+        raise LabError(
+            f"{name} holds more files than the limit of {limits.FILES_PER_CORPUS:,}. Add a part "
+            "of it, or pack the files into JSON Lines."
+        )
+
+
+def _unpacked_name(name: str) -> str:
+    if suffix(name) == ".tgz":
+        return name[:-4] + ".tar"
+    return name.rpartition(".")[0] if suffix(name) in COMPRESSED else name
+
+
+def _decompressed(stream: IO[bytes], name: str) -> Any:
+    opener = COMPRESSED.get(".gz" if suffix(name) == ".tgz" else suffix(name))
+    return opener(stream) if opener else stream
+
+
+def buffered(stream: Any) -> io.BufferedReader:
+    """Buffered so that one `peek` shows the whole head."""
+    return io.BufferedReader(stream, HEAD_BYTES)

@@ -1,0 +1,156 @@
+"""The passes over a corpus. Each sums up a batch of passages, and merges two summaries."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from tokenizer_lab import limits
+from tokenizer_lab.corpus.model import Passage
+from tokenizer_lab.corpus.text import Text
+
+if TYPE_CHECKING:
+    from tokenizer_lab.corpus.word_table import WordTable
+
+RANKS_KEPT = 1_000_000  # The lowest hashes are a fair sample in which to look for duplicates.
+
+
+class Pass(Protocol):
+    def summarise(self, batch: list[Passage]) -> Any: ...
+    def merge(self, parts: Sequence[Any]) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Lowest:
+    """Distinct passages in order of rank: a seeded sample, of which any prefix is one too."""
+
+    texts: Text
+    ranks: np.ndarray
+    sizes: np.ndarray
+
+    @classmethod
+    def of(cls, passages: Iterable[Passage], most_bytes: int) -> "Lowest":
+        kept: list[Passage] = []
+        size = 0
+        for passage in sorted(passages, key=lambda passage: passage.rank):
+            if size >= most_bytes:
+                break
+            if not kept or passage.rank != kept[-1].rank:
+                kept.append(passage)
+                size += passage.size
+        ranks = np.array([passage.rank for passage in kept], np.int64)
+        sizes = np.array([passage.size for passage in kept], np.int64)
+        return cls(Text.apart(passage.text for passage in kept), ranks, sizes)
+
+    def passages(self) -> list[Passage]:
+        texts = (text.encode() for text in self.texts.passages())
+        return list(map(Passage, texts, self.ranks.tolist(), self.sizes.tolist()))
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The lowest-ranked `most_bytes` of the passages above a rank."""
+
+    most_bytes: int
+    above_rank: int = -1
+
+    def summarise(self, batch: list[Passage]) -> Lowest:
+        return Lowest.of((each for each in batch if each.rank > self.above_rank), self.most_bytes)
+
+    def merge(self, parts: Sequence[Lowest]) -> Lowest:
+        return self.summarise([passage for part in parts for passage in part.passages()])
+
+
+@dataclass(frozen=True)
+class Census:
+    digest: str
+    text_bytes: int
+    passages: int
+    lowest_ranks: np.ndarray  # With repeats.
+    rank_bytes: np.ndarray
+    lowest: Lowest
+    opening: str
+
+
+@dataclass(frozen=True)
+class TakeCensus:
+    sample: Sample
+
+    def summarise(self, batch: list[Passage]) -> Census:
+        digest = hashlib.sha256()
+        for passage in batch:
+            digest.update(passage.text if passage.continues else b"\xff" + passage.text)
+        ranks = np.array([passage.rank for passage in batch], np.int64)
+        sizes = np.array([len(passage.text) for passage in batch], np.int64)
+        opening = b"".join(passage.text[:2000] for passage in batch[:20])[:2000]
+        return Census(
+            digest.hexdigest(),
+            int(sizes.sum()),
+            len(batch),
+            *self._lowest_ranks(ranks, sizes),
+            self.sample.summarise(batch),
+            opening.decode("utf-8", "ignore"),
+        )
+
+    def merge(self, parts: Sequence[Census]) -> Census:
+        return Census(
+            hashlib.sha256("".join(part.digest for part in parts).encode()).hexdigest(),
+            sum(part.text_bytes for part in parts),
+            sum(part.passages for part in parts),
+            *self._lowest_ranks(
+                np.concatenate([part.lowest_ranks for part in parts]),
+                np.concatenate([part.rank_bytes for part in parts]),
+            ),
+            self.sample.merge([part.lowest for part in parts]),
+            parts[0].opening,
+        )
+
+    @staticmethod
+    def _lowest_ranks(ranks: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(ranks, kind="stable")[:RANKS_KEPT]
+        return ranks[order], sizes[order]
+
+
+@dataclass(frozen=True)
+class Count:
+    """The pre-tokens of the passages above a rank."""
+
+    split_rule: str
+    above_rank: int
+    most_bytes: int = limits.CORPUS_TABLE_BYTES
+
+    def summarise(self, batch: list[Passage]) -> "WordTable":
+        # Imported late: Numba takes half a second to load, and cached results don't need it.
+        from tokenizer_lab.corpus.scanner import pre_token_ends
+        from tokenizer_lab.corpus.word_table import WordTable, starts_of
+
+        text = Text.of(_above(batch, self.above_rank), run_bytes=limits.GB)
+        ends = pre_token_ends(text, self.split_rule)
+        return WordTable.counted(text.array, starts_of(ends), ends)
+
+    def merge(self, parts: Sequence["WordTable"]) -> "WordTable":
+        return parts[0].merged(parts).thinned(self.most_bytes)
+
+
+@dataclass(frozen=True)
+class FindLines:
+    """Which of `lines` the corpus holds too."""
+
+    lines: tuple[bytes, ...]
+
+    def summarise(self, batch: list[Passage]) -> tuple[bytes, ...]:
+        lines = b"\n".join(passage.text for passage in batch).split(b"\n")
+        return tuple(set(self.lines).intersection(map(bytes.strip, lines)))
+
+    def merge(self, parts: Sequence[tuple[bytes, ...]]) -> tuple[bytes, ...]:
+        return tuple(set().union(*parts))
+
+
+def _above(batch: list[Passage], rank: int) -> Iterator[Passage]:
+    after_gap = False
+    for passage in batch:
+        if passage.rank > rank:
+            yield passage._replace(continues=False) if after_gap else passage
+        after_gap = passage.rank <= rank

@@ -1,0 +1,109 @@
+"""Runs passes over shards, side by side, and puts each corpus's summary together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tokenizer_lab import limits, progress
+from tokenizer_lab.cache import Cache
+from tokenizer_lab.corpus.model import Notes, Passage
+from tokenizer_lab.corpus.passes import Pass
+from tokenizer_lab.corpus.shards import SHARD_BYTES, Readable
+from tokenizer_lab.pool import Pool
+
+BATCH_BYTES = SHARD_BYTES + 2 * limits.MB  # So a byte range, with its overhang, is one batch.
+MERGED_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Request:
+    shards: Sequence[Readable]
+    language: str | None
+    work: Pass
+
+
+@dataclass(frozen=True)
+class Job:
+    """One reading of a shard serves every corpus in it."""
+
+    shard: Readable
+    passes: tuple[tuple[str | None, Pass], ...]
+
+    def run(self) -> tuple[tuple[Any, ...], Notes]:
+        notes = Notes()
+        folds = [Fold(work) for _, work in self.passes]
+        for batches in _batches(self.shard.read(notes)):
+            for (language, work), fold in zip(self.passes, folds, strict=True):
+                if language in batches:
+                    fold.add(work.summarise(batches[language]))
+        return tuple(fold.result() for fold in folds), notes
+
+
+class Fold:
+    """Merges summaries as they come, a few at a time, so memory stays bounded."""
+
+    def __init__(self, work: Pass) -> None:
+        self._work = work
+        self._parts: list[Any] = []
+
+    def add(self, part: Any) -> None:
+        self._parts.append(part)
+        if len(self._parts) == MERGED_AT_ONCE:
+            self._parts = [self._work.merge(self._parts)]
+
+    def result(self) -> Any:
+        if len(self._parts) > 1:
+            return self._work.merge(self._parts)
+        return self._parts[0] if self._parts else self._work.summarise([])
+
+
+def read(
+    requests: Mapping[str, Request], cache: Cache, pool: Pool, doing: str
+) -> Iterator[tuple[str, Any, Notes]]:
+    """Each request's name, summary and notes, as soon as its last shard is done.
+
+    The shards of a large corpus are stored as they finish, so an interrupted pass resumes.
+    """
+    readers: dict[Readable, list[str]] = {}
+    for name, request in requests.items():
+        for shard in request.shards:
+            readers.setdefault(shard, []).append(name)
+        if not request.shards:
+            yield name, request.work.summarise([]), Notes()
+    jobs = [
+        Job(shard, tuple((requests[name].language, requests[name].work) for name in names))
+        for shard, names in readers.items()
+    ]
+    stored = {job for job in jobs if cache.has(("shard", job))}
+    fresh = pool.map(Job.run, [job for job in jobs if job not in stored], doing)
+    growing = {name: (Fold(request.work), Notes()) for name, request in requests.items()}
+    left = {name: len(request.shards) for name, request in requests.items()}
+    for job, names in zip(jobs, readers.values(), strict=True):
+        if job in stored:
+            summaries, found = cache.find(("shard", job)) or job.run()
+        else:
+            summaries, found = next(fresh)
+            if any(len(requests[name].shards) > 1 for name in names):
+                cache.put(("shard", job), (summaries, found), memory=False)
+        for name, summary in zip(names, summaries, strict=True):
+            fold, notes = growing[name]
+            fold.add(summary)
+            notes.update(found)
+            left[name] -= 1
+            if not left[name]:
+                del growing[name]
+                yield name, fold.result(), notes
+    next(fresh, None)  # Lets the pool close.
+
+
+def _batches(passages: Iterator[Passage]) -> Iterator[dict[str | None, list[Passage]]]:
+    by_language: dict[str | None, list[Passage]] = {}
+    size = 0
+    for passage in passages:
+        by_language.setdefault(passage.language, []).append(passage)
+        size += max(len(passage.text), 64)
+        if size > BATCH_BYTES:
+            yield by_language
+            progress.stop_if_cancelled()
+            by_language, size = {}, 0
+    yield by_language

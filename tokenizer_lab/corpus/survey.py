@@ -1,0 +1,100 @@
+"""What a corpus holds, and which part of it is held out."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.corpus.model import Notes
+from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
+from tokenizer_lab.corpus.scripts import script_shares
+from tokenizer_lab.corpus.text import Text
+
+HOLDOUT = 0.2
+HELD_OUT_BYTES = 512 * 1024  # Enough for intervals of a few tenths of a percent.
+SEEN_BYTES = 32 * 1024
+CENSUS = TakeCensus(Sample(HELD_OUT_BYTES + SEEN_BYTES))
+
+
+@dataclass(frozen=True)
+class Survey:
+    digest: str  # Of the text as read, whatever file format it came in.
+    text_bytes: int
+    train_bytes: int
+    passages: int
+    duplicate_share: float
+    held_out_rank: int  # Passages that rank above it are trained on.
+    held_out: Text
+    seen: Text  # A little of the training text, to tell when it is memorised.
+    scored_on_training_text: bool
+    overlap_share: float  # Of the lines in a held-out file, those also in the training text.
+    glossary: tuple[str, ...]
+    scripts: dict[str, float]
+    opening: str
+    notes: Notes
+    scoring_key: str
+
+    @property
+    def training_key(self) -> tuple[str, int]:
+        return self.digest, self.held_out_rank
+
+
+def held_out_count(census: Census, holdout: float) -> int:
+    """How many of the lowest passages to hold out. At least one, and never all."""
+    distinct = round(census.passages * (1 - _duplicate_share(census)))
+    under_cap = int(np.searchsorted(np.cumsum(census.lowest.sizes), HELD_OUT_BYTES, "right"))
+    wanted = max(1, min(round(holdout * distinct), under_cap))
+    return max(0, min(wanted, distinct - 1)) if holdout else 0
+
+
+def survey_of(
+    census: Census,
+    notes: Notes,
+    held: int,
+    scored: Text | None,
+    *,
+    own_held_out: bool,
+    overlap_share: float,
+    glossary: tuple[str, ...],
+) -> Survey:
+    """Holds out the `held` lowest passages, unless the text to be `scored` is given."""
+    lowest = census.lowest.passages()
+    rank = lowest[held - 1].rank if held else -1
+    scored = scored or Text.of(lowest[:held])
+    seen, size = [], 0
+    for passage in lowest[held:] if held or own_held_out else []:
+        if size < SEEN_BYTES:
+            seen.append(passage)
+            size += len(passage.text)
+    sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
+    return Survey(
+        digest=census.digest,
+        text_bytes=census.text_bytes,
+        train_bytes=census.text_bytes - _bytes_up_to(census, rank),
+        passages=census.passages,
+        duplicate_share=_duplicate_share(census),
+        held_out_rank=rank,
+        held_out=scored,
+        seen=Text.of(seen),
+        scored_on_training_text=not held and not own_held_out,
+        overlap_share=overlap_share,
+        glossary=glossary,
+        scripts=script_shares(sample),
+        opening=census.opening or sample[:1000],
+        notes=notes,
+        scoring_key=fingerprint(census.digest, rank, _digest(scored), glossary),
+    )
+
+
+def _digest(text: Text) -> str:
+    return hashlib.sha256(text.data + text.passage_ends.tobytes() + text.run_ends.tobytes()).hexdigest()
+
+
+def _duplicate_share(census: Census) -> float:
+    ranks = census.lowest_ranks
+    return float(np.count_nonzero(ranks[1:] == ranks[:-1]) / max(len(ranks), 1))
+
+
+def _bytes_up_to(census: Census, rank: int) -> int:
+    return int(census.rank_bytes[census.lowest_ranks <= rank].sum())

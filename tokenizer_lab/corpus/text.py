@@ -1,0 +1,63 @@
+"""Many passages packed into one buffer, which is how the kernels take them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from tokenizer_lab.corpus.model import Passage
+from tokenizer_lab.limits import MB
+
+RUN_BYTES = 4 * MB  # `tokenizers` needs about a hundred times a string's size to encode it.
+
+
+@dataclass(frozen=True)
+class Text:
+    """UTF-8 `data`, with where each passage ends and where each run ends.
+
+    A run is passages that follow each other in their file. It is split and encoded as one
+    string, so the count for a file equals what a tokenizer gives on that file.
+    """
+
+    data: bytes
+    passage_ends: np.ndarray
+    run_ends: np.ndarray
+
+    @classmethod
+    def of(cls, passages: Iterable[Passage], run_bytes: int = RUN_BYTES) -> "Text":
+        texts, run_starts, position = [], [0], 0
+        for passage in passages:
+            if position and (not passage.continues or position - run_starts[-1] > run_bytes):
+                run_starts.append(position)
+            texts.append(passage.text)
+            position += len(passage.text)
+        ends = np.cumsum([len(text) for text in texts], dtype=np.int64)
+        return cls(b"".join(texts), ends, np.array([*run_starts[1:], position][: len(texts)], "i8"))
+
+    @classmethod
+    def apart(cls, texts: Iterable[bytes]) -> "Text":
+        """Each text as a run of its own."""
+        return cls.of(Passage(text, 0, len(text)) for text in texts)
+
+    @classmethod
+    def joined(cls, *parts: "Text") -> "Text":
+        starts = np.cumsum([0] + [len(part.data) for part in parts])
+        return cls(
+            b"".join(part.data for part in parts),
+            np.concatenate([part.passage_ends + starts[i] for i, part in enumerate(parts)]),
+            np.concatenate([part.run_ends + starts[i] for i, part in enumerate(parts)]),
+        )
+
+    @property
+    def array(self) -> np.ndarray:
+        return np.frombuffer(self.data, np.uint8)
+
+    def passages(self) -> list[str]:
+        return self._slices(self.passage_ends)
+
+    def runs(self) -> list[str]:
+        return self._slices(self.run_ends)
+
+    def _slices(self, ends: np.ndarray) -> list[str]:
+        return [self.data[start:end].decode() for start, end in pairwise([0, *ends.tolist()])]

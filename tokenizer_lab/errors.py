@@ -1,0 +1,32 @@
+"""The one error type for what a user can fix."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class LabError(Exception):
+    """Bad input. The message names the cause and the remedy, on one line."""
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """["a", "b", "c"] -> "a, b and c". A long list ends in "and 5 more"."""
+    shown = list(names)
+    if len(shown) > most:
+        shown[most:] = [f"{len(shown) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def unknown_name(kind: str, name: str, known: Iterable[str]) -> LabError:
+    known = list(known)
+    by_lower_case = {choice.lower(): choice for choice in known}
+    close = difflib.get_close_matches(name.lower(), by_lower_case, n=1)
+    if close:
+        remedy = f'Did you mean "{by_lower_case[close[0]]}"?'
+    else:
+        remedy = f"Choose from {listing(known)}." if known else "There is none yet."
+    return LabError(f'No {kind} is named "{name}". {remedy}')
+
+
+def first_line(error: BaseException) -> str:
+    """A library's own account of a failure, short enough to quote."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:160].rstrip(".")

@@ -1,0 +1,85 @@
+"""Arithmetic on shares. Percentages are what people type; shares are fractions that sum to 1."""
+
+import math
+from collections.abc import Collection, Mapping
+
+from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.recipe import Mix
+
+Shares = dict[str, float]
+ROUNDING_PERCENT = 0.5  # 33.3 three times is a whole mix.
+
+
+def normalised(weights: Mapping[str, float]) -> Shares:
+    total = math.fsum(weights.values())
+    if total <= 0:
+        raise LabError("Every weight is 0. Give at least one corpus a share.")
+    return {name: weight / total for name, weight in weights.items()}
+
+
+def from_percentages(given: Mapping[str, float], names: Collection[str], what: str) -> Shares:
+    """({"a": 50}, "abc") -> {"a": 0.5, "b": 0.25, "c": 0.25}."""
+    for name, percent in given.items():
+        if name not in names:
+            raise LabError(f"In the {what}: {unknown_name('corpus', name, names)}")
+        if not 0 <= percent <= 100:
+            raise LabError(f'The {what} gives "{name}" {percent:g}%. Use 0 to 100.')
+    total = math.fsum(given.values())
+    unnamed = len(names) - len(given)
+    if total > 100 + ROUNDING_PERCENT or (not unnamed and total < 100 - ROUNDING_PERCENT):
+        raise LabError(
+            f"The {what} adds up to {total:g}%. Make it 100%, or less with some corpora "
+            "left unnamed to share the rest."
+        )
+    rest = 100 - total if total < 100 - 1e-6 else 0
+    return normalised({name: given[name] if name in given else rest / unnamed for name in names})
+
+
+def mix_shares(mix: Mix, train_bytes: Mapping[str, int]) -> Shares:
+    """Each corpus's share. One without training text is only scored, so it gets 0."""
+    trainable = {name: size for name, size in train_bytes.items() if size}
+    if not trainable:
+        raise LabError("No corpus has training text. Add one.")
+    if isinstance(mix, str):
+        return normalised(train_bytes)
+    for name, percent in mix.items():
+        if percent and train_bytes.get(name) == 0:
+            raise LabError(f'"{name}" has held-out text only. Leave it out of the mix.')
+    given = {name: percent for name, percent in mix.items() if percent or name in trainable}
+    return dict.fromkeys(train_bytes, 0.0) | from_percentages(given, trainable, "mix")
+
+
+def percentages(shares: Mapping[str, float]) -> dict[str, float]:
+    return {name: round(100 * share, 10) for name, share in shares.items()}
+
+
+def with_group_share(shares: Mapping[str, float], group: Collection[str], share: float) -> Shares:
+    """Give `group` that share in all, keeping the proportions inside it and outside it."""
+    inside = {name: value for name, value in shares.items() if name in group}
+    outside = {name: value for name, value in shares.items() if name not in group}
+    if not inside or not outside:
+        return dict(shares)
+    result = {}
+    for part, total in ((inside, share), (outside, 1 - share)):
+        proportions = normalised(part if any(part.values()) else dict.fromkeys(part, 1.0))
+        result |= {name: total * value for name, value in proportions.items()}
+    return {name: result[name] for name in shares}
+
+
+def tempered(train_bytes: Mapping[str, int], temperature: float) -> Shares:
+    """Temperature sampling: 1 is the natural mix, and higher moves toward equal shares."""
+    return normalised({name: size ** (1 / temperature) for name, size in train_bytes.items()})
+
+
+def multipliers(shares: Mapping[str, float], train_bytes: Mapping[str, int]) -> dict[str, int]:
+    """One integer a corpus, by which its counts are multiplied to give it its share.
+
+    Seven digits are kept, so rounding noise in the shares can't break a tie: natural shares
+    give equal multipliers, and so exactly the merges of training on the text as it is.
+    """
+    rates = {name: share / train_bytes[name] for name, share in shares.items() if share}
+    highest = max(rates.values())
+    rates = {name: float(f"{rate / highest:.6e}") for name, rate in rates.items()}
+    weighted_bytes = math.fsum(rate * train_bytes[name] for name, rate in rates.items())
+    scale = 2 ** min(40, 61 - math.ceil(math.log2(weighted_bytes)))  # Any sum fits in int64.
+    return {name: max(1, round(rates[name] * scale)) if name in rates else 0 for name in shares}

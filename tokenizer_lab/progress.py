@@ -1,0 +1,39 @@
+"""Progress and cancelling for long work, without passing a callback through every function."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+# Hears the share done and what is being done, or None when only asked whether to stop.
+Listener = Callable[[tuple[float, str] | None], None]
+
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda _: None)
+
+
+class Cancelled(Exception):
+    """Raised by a listener to stop the work that reports to it."""
+
+
+def report(done: float, doing: str) -> None:
+    _listener.get()((min(done, 1.0), doing))
+
+
+def stop_if_cancelled() -> None:
+    _listener.get()(None)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Hide the progress of one step of a larger job. The step can still be cancelled."""
+    outer = _listener.get()
+    with listening(lambda _: outer(None)):
+        yield
