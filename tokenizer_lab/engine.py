@@ -1,0 +1,293 @@
+"""Trains and scores on a collection of corpora. It wires and caches, no more.
+
+Numba and the tokenizer libraries are imported only where something must be computed, so a
+command whose results are all cached starts quickly.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tokenizer_lab import limits, mix, progress
+from tokenizer_lab.cache import Key, fingerprint
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.parallel import pivot
+from tokenizer_lab.metrics import cautions, table, tally
+from tokenizer_lab.metrics.scoring_text import ScoringText
+from tokenizer_lab.metrics.tally import Scores
+from tokenizer_lab.pool import Pool
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.training.merges import MergeRun, bpe_tokenizer
+
+if TYPE_CHECKING:
+    from tokenizer_lab.training.bpe import Trainer
+
+Subject = Recipe | Tokenizer
+DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
+BYTES_PER_SLOT = 150  # With less text than this, a mix's trade-off no longer shows.
+ALL_MERGES = limits.VOCAB_SIZE - 256
+MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
+
+
+class Engine:
+    def __init__(self, collection: Collection, table_bytes: int = limits.TRAINING_TABLE_BYTES) -> None:
+        self.collection, self.cache, self.table_bytes = collection, collection.cache, table_bytes
+        self._trainer: tuple[str, Trainer] | None = None
+
+    @cached_property
+    def default_size(self) -> int:
+        supported = sum(self.collection.train_bytes.values()) / BYTES_PER_SLOT
+        return max(size for size in DEFAULT_SIZES if size <= max(supported, DEFAULT_SIZES[0]))
+
+    def size_of(self, subject: Subject) -> int:
+        if isinstance(subject, Tokenizer):
+            return subject.vocab_size
+        return subject.vocab_size or max(self.default_size, subject.smallest_size)
+
+    def shares(self, recipe: Recipe) -> mix.Shares:
+        return mix.mix_shares(recipe.mix, self.collection.train_bytes)
+
+    def equal_shares(self, subject: Subject) -> Recipe:
+        """The usual baseline: the subject's own size and algorithm, with equal shares."""
+        if isinstance(subject, Recipe):
+            return replace(subject, mix={})
+        return Recipe(vocab_size=min(max(subject.vocab_size, Recipe().smallest_size), limits.VOCAB_SIZE))
+
+    def tokenizer(self, subject: Subject) -> Tokenizer:
+        if isinstance(subject, Tokenizer):
+            return subject
+        return self.cache.get(("tokenizer", self.key(subject)), lambda: self._train(subject))
+
+    def scores(self, subject: Subject) -> Scores:
+        return self.cache.get(self._scores_key(subject), lambda: self._score(subject))
+
+    def has_scores(self, subject: Subject) -> bool:
+        """Whether `scores` needs no training."""
+        is_bpe = isinstance(subject, Recipe) and subject.algorithm == "bpe"
+        stored_run = isinstance(subject, Recipe) and is_bpe and self.cache.has(self._run_key(subject))
+        return stored_run or self.cache.has(self._scores_key(subject))
+
+    def scores_of_many(self, recipes: Sequence[Recipe], doing: str) -> list[Scores]:
+        """BPE trains side by side, once a mix, and only as far as the largest size asked for."""
+        found = [self.scores(recipe) if self.has_scores(recipe) else None for recipe in recipes]
+        groups: dict[Key, list[int]] = {}
+        for index, recipe in enumerate(recipes):
+            if not found[index] and recipe.algorithm == "bpe":
+                groups.setdefault(self._run_key(recipe), []).append(index)
+        tasks = [[recipes[index] for index in group] for group in groups.values()]
+        for group, results in zip(groups.values(), self._run_tasks(tasks, doing), strict=True):
+            for index, scores in zip(group, results, strict=True):
+                self.cache.put(self._scores_key(recipes[index]), scores)
+                found[index] = scores
+        for index, recipe in enumerate(recipes):
+            if not found[index]:
+                progress.report(index / len(recipes), doing)
+                with progress.muted():
+                    found[index] = self.scores(recipe)
+        return [scores for scores in found if scores]
+
+    def rows(self, subject: Subject, baseline: Subject | None = None) -> list[table.Row]:
+        before = self.scores(baseline) if baseline else None
+        rows = self.rows_of(self.scores(subject), before)
+        if isinstance(subject, Recipe):
+            shares, natural = self.shares(subject), mix.normalised(self.collection.train_bytes)
+            for row in rows:
+                row["share"] = shares[row["corpus"]]
+                row["repetition"] = table.ratio(row["share"], natural[row["corpus"]])
+        return rows
+
+    def rows_of(self, scores: Scores, baseline: Scores | None = None) -> list[table.Row]:
+        tallies = {name: scores.tallies[name] for name in self.collection.corpora}
+        return table.rows(tallies, self.pivots, baseline.tallies if baseline else None)
+
+    def cautions(self, subject: Subject, baseline: Subject | None = None) -> list[str]:
+        scores = self.scores(subject)
+        found = cautions.about_lost_text(scores, "This tokenizer")
+        if baseline:
+            found += cautions.about_lost_text(self.scores(baseline), "The baseline")
+            if self.size_of(baseline) != self.size_of(subject):
+                found.append(
+                    f"The baseline has {self.size_of(baseline):,} tokens and this tokenizer "
+                    f"{self.size_of(subject):,}. The larger vocabulary hides regressions."
+                )
+        if isinstance(subject, Recipe):
+            found += cautions.about_size(scores, self.size_of(subject))
+            found += cautions.about_memorising(scores, self.shares(subject))
+            found += cautions.about_thinning(self._thinned(subject.split_rule))
+        return found + cautions.about_corpora(self.collection.surveys)
+
+    def token_curves(self, recipe: Recipe, sizes: Sequence[int]) -> dict[str, list[int]]:
+        """Held-out tokens of each corpus at each vocabulary size."""
+        if recipe.algorithm != "bpe":
+            recipes = [replace(recipe, vocab_size=size) for size in sizes]
+            found = self.scores_of_many(recipes, "Training at each size")
+            return {name: [each.tallies[name].tokens for each in found] for name in self.texts}
+
+        def compute() -> dict[str, list[int]]:
+            run, riders = self.merge_run(recipe), self.trainer(recipe.split_rule).riders
+            merges = np.array(sizes) - recipe.smallest_size
+            return {
+                name: riders[name].token_curve(run.closes[name], text.held_out_bytes, merges).tolist()
+                for name, text in self.texts.items()
+            }
+
+        key = ("curves", self._run_key(recipe), recipe.smallest_size, tuple(sizes))
+        return self.cache.get(key, compute, disk=False)
+
+    def merge_run(self, recipe: Recipe) -> MergeRun:
+        """All the merges there are, so that no other size retrains."""
+        return self.cache.get(
+            self._run_key(recipe),
+            lambda: self.trainer(recipe.split_rule).run(self.multipliers(recipe), ALL_MERGES),
+        )
+
+    def trainer(self, split_rule: str) -> "Trainer":
+        from tokenizer_lab.training.bpe import Rider, Trainer
+        from tokenizer_lab.training.weighted import within
+
+        with self.cache.turn(("trainer", id(self))):
+            if not self._trainer or self._trainer[0] != split_rule:
+                tables = within(self.collection.counts(split_rule), self.table_bytes)
+                riders = {name: Rider.of(text.text, split_rule) for name, text in self.texts.items()}
+                self._trainer = split_rule, Trainer(tables, riders)
+            return self._trainer[1]
+
+    @cached_property
+    def texts(self) -> dict[str, ScoringText]:
+        surveys = self.collection.surveys
+        keys = {name: ("scoring", survey.scoring_key) for name, survey in surveys.items()}
+        found = {name: self.cache.find(key) for name, key in keys.items()}
+        missing = [name for name in found if found[name] is None]
+        has_training = any(surveys[name].train_bytes for name in missing)
+        counts = self.collection.counts("default") if has_training else {}
+
+        def prepare(name: str) -> ScoringText:
+            return ScoringText.of(surveys[name], counts[name] if surveys[name].train_bytes else None)
+
+        for name, text in zip(missing, Pool().map(prepare, missing, "Finding rare terms"), strict=True):
+            self.cache.put(keys[name], text)
+            found[name] = text
+        return found
+
+    @cached_property
+    def pivots(self) -> dict[str, str]:
+        """For each parallel corpus, the language that its premium is against."""
+        corpora = self.collection.corpora.values()
+        sets = {c.parallel: [m for m in corpora if m.parallel == c.parallel] for c in corpora}
+        leaders = {label: pivot(members) for label, members in sets.items() if len(members) > 1}
+        return {c.name: leaders[c.parallel] for c in corpora if c.parallel and c.parallel in leaders}
+
+    def multipliers(self, recipe: Recipe) -> dict[str, int]:
+        return mix.multipliers(self.shares(recipe), self.collection.train_bytes)
+
+    def key(self, subject: Subject) -> str:
+        """Equal for subjects that give the same tokenizer."""
+        if isinstance(subject, Tokenizer):
+            return subject.digest
+        options = subject.algorithm, self.size_of(subject), subject.special_tokens
+        return fingerprint(self._mix_key(subject), options)
+
+    @cached_property
+    def scoring_key(self) -> str:
+        return fingerprint(sorted((n, s.scoring_key) for n, s in self.collection.surveys.items()))
+
+    def facts(self, recipe: Recipe) -> dict[str, Any]:
+        """What it takes to train the same tokenizer again."""
+        shares, corpora = self.shares(recipe), self.collection.corpora
+        settled = replace(recipe, vocab_size=self.size_of(recipe), mix=mix.percentages(shares))
+        return {
+            "recipe": asdict(settled),
+            "holdout": self.collection.holdout,
+            "corpora": {
+                name: {
+                    "sha256": survey.digest,
+                    "train_bytes": survey.train_bytes,
+                    "held_out_bytes": len(survey.held_out.data),
+                    "credit": corpora[name].credit,
+                }
+                for name, survey in self.collection.surveys.items()
+            },
+        }
+
+    def _mix_key(self, recipe: Recipe) -> Key:
+        surveys = self.collection.surveys
+        weights = [(name, surveys[name].training_key, m) for name, m in self.multipliers(recipe).items()]
+        return sorted(weights), recipe.split_rule, self.table_bytes
+
+    def _run_key(self, recipe: Recipe) -> Key:
+        return "merges", fingerprint(self._mix_key(recipe)), self.scoring_key
+
+    def _scores_key(self, subject: Subject) -> Key:
+        return "scores", self.key(subject), self.scoring_key
+
+    def _thinned(self, split_rule: str) -> dict[str, int]:
+        def compute() -> dict[str, int]:
+            tables = self.trainer(split_rule).tables
+            return {name: each.exact_from for name, each in tables.items() if each.exact_from > 1}
+
+        if sum(self.collection.train_bytes.values()) <= min(self.table_bytes, limits.CORPUS_TABLE_BYTES):
+            return {}
+        return self.cache.get(("thinned", self.scoring_key, split_rule, self.table_bytes), compute)
+
+    def _train(self, recipe: Recipe) -> Tokenizer:
+        size = self.size_of(recipe)
+        if recipe.algorithm == "bpe":
+            return bpe_tokenizer(self.merge_run(recipe).merges[: size - recipe.smallest_size], recipe)
+        from tokenizer_lab.training import sentence_piece, wordpiece
+        from tokenizer_lab.training.weighted import Weighted, within
+
+        if recipe.algorithm == "unigram":
+            budget = min(sentence_piece.UNIGRAM_BYTES, sum(self.collection.train_bytes.values()))
+            quotas = {name: round(share * budget) for name, share in self.shares(recipe).items()}
+            samples = self.collection.samples(sentence_piece.UNIGRAM_BYTES)
+            return sentence_piece.train_unigram(samples, quotas, recipe, size)
+        is_wordpiece = recipe.algorithm == "wordpiece"
+        room = self.table_bytes if is_wordpiece else sentence_piece.BPE_TABLE_BYTES
+        tables = within(self.collection.counts(recipe.split_rule), room)
+        train = wordpiece.train if is_wordpiece else sentence_piece.train_bpe
+        return train(Weighted.of(tables, self.multipliers(recipe)), recipe, size)
+
+    def _score(self, subject: Subject) -> Scores:
+        if isinstance(subject, Recipe) and subject.algorithm == "bpe":
+            run, trainer = self.merge_run(subject), self.trainer(subject.split_rule)
+            return _scores_at(trainer, self.texts, run, self.size_of(subject), subject.smallest_size)
+        tokenizer, tallies = self.tokenizer(subject), {}
+        for name, text in self.texts.items():
+            progress.report(len(tallies) / len(self.texts), "Encoding held-out text")
+            tallies[name] = tally.by_encoding(text, tokenizer)
+        return Scores(tokenizer.vocab_size, tallies)
+
+    def _run_tasks(self, tasks: list[list[Recipe]], doing: str) -> Iterator[list[Scores]]:
+        for rule, group in groupby(tasks, key=lambda recipes: recipes[0].split_rule):
+            items = [
+                (self.multipliers(recipes[0]), [(self.size_of(r), r.smallest_size) for r in recipes])
+                for recipes in group
+            ]
+            pool = replace(self.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)
+            yield from pool.map(_train_and_score, items, doing, self.trainer(rule), self.texts)
+
+
+def _train_and_score(
+    trainer: "Trainer",
+    texts: Mapping[str, ScoringText],
+    item: tuple[dict[str, int], list[tuple[int, int]]],
+) -> list[Scores]:
+    multipliers, sizes = item
+    run = trainer.run(multipliers, max(size - reserved for size, reserved in sizes))
+    return [_scores_at(trainer, texts, run, size, reserved) for size, reserved in sizes]
+
+
+def _scores_at(
+    trainer: "Trainer", texts: Mapping[str, ScoringText], run: MergeRun, size: int, reserved: int
+) -> Scores:
+    merges = min(size - reserved, len(run.merges))
+    tallies = {
+        name: tally.from_token_ends(text, trainer.riders[name].token_ends(run.closes[name], merges))
+        for name, text in texts.items()
+    }
+    return Scores(reserved + merges, tallies)

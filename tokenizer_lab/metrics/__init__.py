@@ -1,0 +1,1 @@
+"""A tokenizer and held-out text -> counts -> tables."""

@@ -1,0 +1,85 @@
+"""Every per-corpus metric, described once. Charts, help text, gates and the CLI read this."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Metric:
+    label: str
+    style: str  # A format specification.
+    meaning: str
+    empty_when: str = ""
+    lower_is_better: bool = True
+
+    def show(self, value: float | None) -> str:
+        return "" if value is None or value != value else format(value, self.style).replace("-", "−")
+
+
+_UNSPACED = "Empty for scripts written without spaces."
+_NO_TERMS = "Empty without rare terms, as in scripts written without spaces."
+_FEW = "Empty with fewer than three held-out passages."
+
+METRICS = {
+    "bytes": Metric("Bytes", ",.0f", "UTF-8 bytes of the text scored."),
+    "characters": Metric("Characters", ",.0f", "Code points of the text scored."),
+    "tokens": Metric("Tokens", ",.0f", "Tokens in the text scored, with no special tokens."),
+    "tokens_per_byte": Metric(
+        "Tokens per byte",
+        ".3f",
+        "Compares tokenizers on one corpus. Not a ranking of languages: scripts differ in bytes.",
+    ),
+    "bytes_per_token": Metric("Bytes per token", ".2f", "How much a token holds.", "", False),
+    "characters_per_token": Metric(
+        "Characters per token", ".2f", "How many characters a token holds.", "", False
+    ),
+    "tokens_per_word": Metric(
+        "Tokens per word", ".2f", "Fertility: all tokens ÷ words (runs of letters).", _UNSPACED
+    ),
+    "split_word_rate": Metric(
+        "Split words",
+        ".1%",
+        "Share of words that take two or more tokens, with the space before them.",
+        _UNSPACED,
+    ),
+    "rare_split_rate": Metric(
+        "Rare terms split", ".1%", "Share of rare terms that take two or more tokens.", _NO_TERMS
+    ),
+    "tokens_per_rare_term": Metric(
+        "Tokens per rare term",
+        ".2f",
+        "Rare terms are the glossary, or else held-out words seen at most twice in training.",
+        _NO_TERMS,
+    ),
+    "broken_character_rate": Metric(
+        "Broken characters", ".1%", "Share of characters with a token boundary inside them."
+    ),
+    "unknown_rate": Metric(
+        "Unknown", ".2%", "Share of characters that fall in an unknown token, and so are lost."
+    ),
+    "lossless": Metric("Lossless", "", "Whether decoding gives the text back exactly.", "", False),
+    "premium": Metric(
+        "Premium",
+        ".2f",
+        "Tokens ÷ English's tokens for the same content. The fair way to rank languages.",
+        "Empty for corpora that are not parallel, or with over 10% unknown characters.",
+    ),
+    "change": Metric("Change", "+.1%", "Tokens ÷ the baseline's tokens − 1, on the same text."),
+    "change_low": Metric("Change, low", "+.1%", "Lower end of the 95% interval.", _FEW),
+    "change_high": Metric("Change, high", "+.1%", "Upper end of the 95% interval.", _FEW),
+    "rare_worse_rate": Metric(
+        "Rare terms worse", ".1%", "Share of rare terms in more tokens than before.", _NO_TERMS
+    ),
+    "rare_better_rate": Metric(
+        "Rare terms better",
+        ".1%",
+        "Share of rare terms in fewer tokens than before.",
+        _NO_TERMS,
+        False,
+    ),
+    "share": Metric("Share", ".1%", "Share of the training bytes."),
+    "repetition": Metric(
+        "Repetition",
+        ".2f",
+        "Share in the mix ÷ natural share: how many times over the corpus is counted.",
+    ),
+}

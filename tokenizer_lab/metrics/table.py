@@ -1,0 +1,106 @@
+"""Tallies -> one row of metrics a corpus. A value that has no meaning is None, never 0."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tokenizer_lab.metrics.tally import Tally
+
+Row = dict[str, Any]
+RESAMPLES = 1000
+FEWEST_BLOCKS = 3
+MOST_UNKNOWN_FOR_PREMIUM = 0.1
+
+
+def rows(
+    tallies: Mapping[str, Tally],
+    pivots: Mapping[str, str],
+    baseline: Mapping[str, Tally] | None = None,
+) -> list[Row]:
+    """`pivots` names, for each parallel corpus, the language that it is held against."""
+    table = []
+    for name, tally in tallies.items():
+        row = {"corpus": name, **_measures(tally), "premium": None}
+        if name in pivots:
+            both = (tally, tallies[pivots[name]])
+            if all(t.unknown_characters <= MOST_UNKNOWN_FOR_PREMIUM * t.characters for t in both):
+                row["premium"] = ratio(tally.tokens, both[1].tokens)
+        table.append(row | (_changes(tally, baseline[name]) if baseline else {}))
+    return table
+
+
+def ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def resampled(tally: Tally) -> np.ndarray:
+    """Bootstrap totals of tokens. The draws are the same for every tokenizer, so they pair."""
+    return np.asarray(_draws(len(tally.block_tokens)) @ tally.block_tokens.astype(np.float32))
+
+
+def interval(draws: np.ndarray, baseline_draws: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of a relative change."""
+    changes = np.sort(np.maximum(draws, 1e-9).astype(float) / np.maximum(baseline_draws, 1e-9)) - 1
+    tail = round(0.025 * len(changes))
+    return float(changes[tail]), float(changes[-1 - tail])
+
+
+def gini(values: list[float]) -> float | None:
+    """0 when all are equal: [1, 3] -> 0.25."""
+    if len(values) < 2:
+        return None
+    array = np.array(values, float)
+    return ratio(np.abs(array[:, None] - array).sum(), 2 * len(array) * array.sum())
+
+
+def premium_gini(table: list[Row]) -> float | None:
+    return gini([row["premium"] for row in table if row["premium"] is not None])
+
+
+def is_flattered(row: Mapping[Any, Any]) -> bool:
+    """Whether some of the text never became tokens, which makes the counts look low."""
+    return bool(row["unknown_rate"] > 0 or not row["lossless"])
+
+
+def _measures(tally: Tally) -> Row:
+    tokens, terms = tally.tokens, tally.term_tokens
+    return {
+        "bytes": tally.bytes,
+        "characters": tally.characters,
+        "tokens": tokens,
+        "tokens_per_byte": ratio(tokens, tally.bytes),
+        "bytes_per_token": ratio(tally.bytes, tokens),
+        "characters_per_token": ratio(tally.characters, tokens),
+        "tokens_per_word": ratio(tokens, tally.words),
+        "split_word_rate": ratio(tally.split_words, tally.words),
+        "rare_split_rate": ratio(np.count_nonzero(terms > 1), len(terms)),
+        "tokens_per_rare_term": ratio(terms.sum(), len(terms)),
+        "broken_character_rate": ratio(tally.broken_characters, tally.characters),
+        "unknown_rate": ratio(tally.unknown_characters, tally.characters),
+        "lossless": tally.lossless,
+    }
+
+
+def _changes(tally: Tally, baseline: Tally) -> Row:
+    low = high = None
+    same = np.array_equal(tally.block_tokens, baseline.block_tokens)
+    if same or len(tally.block_tokens) >= FEWEST_BLOCKS:
+        low, high = interval(resampled(tally), resampled(baseline))
+    terms, before = tally.term_tokens, baseline.term_tokens
+    return {
+        "change": tally.tokens / baseline.tokens - 1 if baseline.tokens else None,
+        "change_low": low,
+        "change_high": high,
+        "rare_worse_rate": ratio(np.count_nonzero(terms > before), len(terms)),
+        "rare_better_rate": ratio(np.count_nonzero(terms < before), len(terms)),
+    }
+
+
+@functools.lru_cache(maxsize=64)
+def _draws(blocks: int) -> np.ndarray:
+    """How often each block is drawn, in each resample."""
+    picks = np.random.default_rng(0).integers(blocks, size=(RESAMPLES, blocks))
+    cells = picks + blocks * np.arange(RESAMPLES)[:, None]
+    return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).astype(np.float32)

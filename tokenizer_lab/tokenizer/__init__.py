@@ -1,0 +1,1 @@
+"""One interface over trained and loaded tokenizers."""

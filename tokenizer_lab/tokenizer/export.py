@@ -1,0 +1,81 @@
+"""The files that a team takes away."""
+
+import base64
+import io
+import json
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lab.atomic import replacing
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import Recipe, special_roles
+from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.loading import MANIFEST
+from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+
+MANIFEST_VERSION = 1
+_OUR_FILES = ("tokenizer.model", "tokenizer.tiktoken", "new_tokens.json")
+Files = dict[str, bytes]
+
+
+def trained_files(tokenizer: Tokenizer, recipe: Recipe, facts: Mapping[str, Any]) -> Files:
+    files = {"tokenizer.json": tokenizer.file}
+    if isinstance(tokenizer, SentencePieceTokenizer):
+        as_json = tokenizer.as_json(recipe.algorithm)
+        files = {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}
+    if recipe.algorithm == "bpe":
+        vocab = list(json.loads(tokenizer.file)["model"]["vocab"].items())
+        files["tokenizer.tiktoken"] = b"".join(
+            b"%s %d\n" % (base64.b64encode(byte_level.to_bytes(token)), rank)
+            for token, rank in vocab[len(recipe.special_tokens) :]
+        )
+        ids = dict(vocab[: len(recipe.special_tokens)])
+        pattern = SPLIT_RULES[recipe.split_rule].pattern
+        facts = {**facts, "tiktoken": {"pat_str": pattern, "special_tokens": ids}}
+    return files | described(recipe.special_tokens, facts)
+
+
+def described(special_tokens: Sequence[str], facts: Mapping[str, Any]) -> Files:
+    """What `transformers` needs beside a `tokenizer.json`, and the manifest."""
+    from importlib.metadata import version
+
+    roles = {f"{role}_token": token for role, token in special_roles(special_tokens).items()}
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
+    versions = {name: version(name) for name in ("tokenizer-lab", "tokenizers", "sentencepiece")}
+    return {
+        "tokenizer_config.json": as_json(config | roles),
+        MANIFEST: as_json({"version": MANIFEST_VERSION, **facts, "versions": versions}),
+    }
+
+
+def as_json(value: Any) -> bytes:
+    return json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n"
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse before the work, not after it."""
+    if any(path.is_file() for path in (folder, *folder.parents)):
+        raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
+
+
+def write_folder(files: Files, folder: Path) -> None:
+    check_folder(folder)
+    replaces_an_export = (folder / MANIFEST).exists() and (folder / "tokenizer.json").exists()
+    for name, content in files.items():
+        with replacing(folder / name) as file:
+            file.write(content)
+    for name in _OUR_FILES if replaces_an_export else ():
+        if name not in files:  # It would describe the tokenizer that was here before.
+            (folder / name).unlink(missing_ok=True)
+
+
+def zipped(files: Files) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(f"tokenizer/{name}", content)
+    return buffer.getvalue()

@@ -1,0 +1,134 @@
+"""A `tokenizer.json`, run by `tokenizers`."""
+
+import functools
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
+
+BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}  # fmt: skip
+
+
+@dataclass(frozen=True, repr=False)
+class JsonTokenizer(Tokenizer):
+    @classmethod
+    def of(
+        cls, model: dict[str, Any], special_tokens: Sequence[str], **steps: Any
+    ) -> "JsonTokenizer":
+        """A model whose first ids are the special tokens, with its normalizer, decoder, ..."""
+        flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+        added = [
+            {"id": index, "content": token, **flags, "special": True}
+            for index, token in enumerate(special_tokens)
+        ]
+        unset = ("truncation", "padding", "normalizer", "pre_tokenizer", "post_processor")
+        spec = {"version": "1.0", "added_tokens": added, **dict.fromkeys(unset), **steps}
+        return cls(json.dumps({**spec, "model": model}, ensure_ascii=False).encode())
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        return dict(json.loads(self.file))
+
+    @property
+    def backend(self) -> Any:
+        return _loaded(self.file).backend
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self.pieces)
+
+    @property
+    def pieces(self) -> list[bytes]:
+        return _loaded(self.file).pieces
+
+    @property
+    def special_ids(self) -> set[int]:
+        added = self.backend.get_added_tokens_decoder()
+        return {index for index, token in added.items() if token.special}
+
+    @property
+    def unknown_id(self) -> int | None:
+        return _loaded(self.file).unknown_id
+
+    @property
+    def is_byte_level(self) -> bool:
+        return _loaded(self.file).is_byte_level
+
+    def encode(self, text: str) -> list[int]:
+        return list(self.backend.encode(text, add_special_tokens=False).ids)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self.backend.decode(list(ids), skip_special_tokens=False))
+
+    def encodings(self, texts: Sequence[str]) -> list[Encoding]:
+        loaded = _loaded(self.file)
+        found = loaded.backend.encode_batch(list(texts), add_special_tokens=False)
+        all_ids = [each.ids for each in found]
+        decoded = loaded.backend.decode_batch(all_ids, skip_special_tokens=False)
+        result = []
+        for text, each, id_list, again in zip(texts, found, all_ids, decoded, strict=True):
+            ids = np.array(id_list, np.int32)
+            if loaded.is_byte_level and text == again:
+                ends = np.cumsum(loaded.lengths[ids])
+                starts = ends - loaded.lengths[ids]
+            else:
+                starts, ends = _byte_spans(text, each.offsets, ids, loaded.pieces)
+            result.append(Encoding(ids, starts, ends, text == again))
+        return result
+
+
+def split_step(pattern: str) -> dict[str, Any]:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+
+
+class _Loaded:
+    def __init__(self, file: bytes) -> None:
+        import tokenizers
+
+        self.backend = backend = tokenizers.Tokenizer.from_buffer(file)
+        backend.no_truncation()
+        backend.no_padding()
+        backend.encode_special_tokens = True  # Or "<s>" in a user's text is a control token.
+        if getattr(backend.model, "dropout", None):
+            backend.model.dropout = None
+        spec = json.loads(file)
+        model = spec["model"]
+        self.is_byte_level = '"ByteLevel"' in json.dumps([spec.get("decoder"), spec.get("pre_tokenizer")])  # fmt: skip
+        vocab = backend.get_vocab()
+        self.unknown_id = model.get("unk_id", vocab.get(model.get("unk_token")))
+        added = backend.get_added_tokens_decoder()
+        self.pieces = [b""] * (max(vocab.values(), default=-1) + 1)
+        for token, index in vocab.items():
+            self.pieces[index] = token.encode() if index in added else self._piece(token, model)
+        self.lengths = np.array([len(piece) for piece in self.pieces], np.int64)
+
+    def _piece(self, token: str, model: dict[str, Any]) -> bytes:
+        if self.is_byte_level:
+            return byte_level.to_bytes(token)
+        if model.get("byte_fallback") and re.fullmatch(r"<0x[0-9A-F]{2}>", token):
+            return bytes.fromhex(token[3:5])
+        return token.replace("▁", " ").encode()
+
+
+_loaded = functools.lru_cache(maxsize=8)(_Loaded)  # A loaded tokenizer is many times its file.
+
+
+def _byte_spans(
+    text: str, offsets: list[tuple[int, int]], ids: np.ndarray, pieces: list[bytes]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Offsets count characters, and overlap where tokens share one. These spans do neither."""
+    data = np.frombuffer(text.encode() + b" ", np.uint8)
+    character_starts = np.flatnonzero(data & 0xC0 != 0x80)
+    starts, ends = character_starts[np.array(offsets, np.int64).reshape(-1, 2)].T.copy()
+    for index in np.flatnonzero(starts[1:] < ends[:-1]).tolist():
+        piece, start = pieces[ids[index]], starts[index]
+        length = len(piece) if data[start] == 0x20 else len(piece.lstrip(b" "))
+        ends[index] = max(min(ends[index], start + length), starts[index + 1], start)
+        starts[index + 1] = ends[index]
+    return starts, np.maximum(starts, ends)

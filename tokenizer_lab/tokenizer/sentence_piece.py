@@ -1,0 +1,102 @@
+"""A SentencePiece `.model`, run by `sentencepiece`."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+
+NEVER_CHOSEN = -1e4  # As a score: keeps text that spells "<0x41>" or "<s>" from matching them.
+
+
+@dataclass(frozen=True, repr=False)
+class SentencePieceTokenizer(Tokenizer):
+    @property
+    def backend(self) -> Any:
+        return _loaded(self.file)[0]
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self.pieces)
+
+    @property
+    def pieces(self) -> list[bytes]:
+        return _loaded(self.file)[1]
+
+    @property
+    def special_ids(self) -> set[int]:
+        backend = self.backend
+        return {i for i in range(self.vocab_size) if backend.is_control(i) or backend.is_unknown(i)}
+
+    @property
+    def unknown_id(self) -> int:
+        return int(self.backend.unk_id())
+
+    def encode(self, text: str) -> list[int]:
+        return list(self.backend.encode(text))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self.backend.decode(list(ids)))
+
+    def encodings(self, texts: Sequence[str]) -> list[Encoding]:
+        backend, _, is_byte = _loaded(self.file)
+        found = backend.encode(list(texts), return_type="offset_mapping", return_bytes=True)
+        result = []
+        for text, each in zip(texts, found, strict=True):
+            ids = np.array(each["ids"], np.int32)
+            starts, ends = np.array(each["offsets"], np.int64).reshape(-1, 2).T.copy()
+            # Of a character's fallback bytes, all but the last come with no width.
+            for index in np.flatnonzero((is_byte[ids] & (starts == ends))[:-1]).tolist():
+                ends[index] = starts[index + 1] = starts[index] + 1
+            ends = np.minimum(np.maximum.accumulate(ends), len(text.encode()))
+            lossless = backend.decode(each["ids"]) == text if len(ids) else not text
+            result.append(Encoding(ids, np.minimum(starts, ends), ends, lossless))
+        return result
+
+    def as_json(self, algorithm: str) -> JsonTokenizer:
+        """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
+        backend, _, is_byte = _loaded(self.file)
+        names = [backend.id_to_piece(index) for index in range(self.vocab_size)]
+        specials = sorted(self.special_ids)
+        model: dict[str, Any]
+        if algorithm == "unigram":
+            scores = [
+                NEVER_CHOSEN if is_byte[index] or index in specials else backend.get_score(index)
+                for index in range(len(names))
+            ]
+            vocab = list(zip(names, scores, strict=True))
+            model = {"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab}
+        else:
+            ids = {name: index for index, name in enumerate(names)}
+            merges = [
+                (name[:cut], name[cut:])
+                for name in names[len(specials) + 256 :]
+                for cut in range(1, len(name))
+                if name[:cut] in ids and name[cut:] in ids
+            ]
+            model = {"type": "BPE", "unk_token": names[self.unknown_id], "vocab": ids, "merges": merges}
+        restore = {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}
+        return JsonTokenizer.of(
+            model | {"byte_fallback": True},
+            [names[index] for index in specials],
+            normalizer={"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
+            decoder={"type": "Sequence", "decoders": [restore, {"type": "ByteFallback"}, {"type": "Fuse"}]},
+        )
+
+
+@functools.lru_cache(maxsize=8)
+def _loaded(file: bytes) -> tuple[Any, list[bytes], np.ndarray]:
+    import sentencepiece
+
+    backend = sentencepiece.SentencePieceProcessor(model_proto=file)
+    ids = list(range(backend.get_piece_size()))
+    is_byte = np.array([backend.is_byte(index) for index in ids], bool)
+    pieces = [
+        bytes.fromhex(name[3:5]) if is_byte[index] else name.replace("▁", " ").encode()
+        for index, name in enumerate(backend.id_to_piece(ids))
+    ]
+    return backend, pieces, is_byte

@@ -1,0 +1,1 @@
+"""The BPE kernel, and one trainer an algorithm."""

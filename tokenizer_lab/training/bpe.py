@@ -1,0 +1,88 @@
+"""Byte-level BPE. One run gives every vocabulary size, and held-out token counts at each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tokenizer_lab.corpus.distinct import distinct, gathered
+from tokenizer_lab.corpus.scanner import pre_token_ends
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.corpus.word_table import WordTable, starts_of
+from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.training import kernel
+from tokenizer_lab.training.merges import MergeRun
+from tokenizer_lab.training.weighted import Weighted
+
+_ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
+
+
+@dataclass(frozen=True)
+class Rider:
+    """Held-out text as its distinct pre-tokens, which ride through training with weight 0."""
+
+    words: WordTable
+    places: np.ndarray  # For each byte of the text, its place in `words.data`.
+
+    @classmethod
+    def of(cls, text: Text, split_rule: str) -> "Rider":
+        ends = pre_token_ends(text, split_rule)
+        starts = starts_of(ends)
+        firsts, numbers = distinct(text.array, starts, ends)
+        words = WordTable.of_slices(text.array, starts[firsts], ends[firsts], np.zeros_like(firsts))
+        positions = np.arange(len(words.data), dtype=np.int32)
+        return cls(words, gathered(positions, words.starts[numbers], words.ends[numbers]))
+
+    def token_ends(self, closes: np.ndarray, merges: int) -> np.ndarray:
+        """Whether a token ends at each byte of the text, with the first `merges` merges."""
+        return np.take(closes >= merges, self.places, mode="wrap")
+
+    def token_curve(self, closes: np.ndarray, text_bytes: int, merges: np.ndarray) -> np.ndarray:
+        """The tokens in the text's first `text_bytes`, at each number of `merges`."""
+        return text_bytes - np.searchsorted(np.sort(closes[self.places[:text_bytes]]), merges)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """All that training needs but the mix, in one piece that can be sent to a worker."""
+
+    tables: Mapping[str, WordTable]
+    riders: Mapping[str, Rider]
+
+    def run(self, multipliers: Mapping[str, int], merges: int) -> MergeRun:
+        riding = [rider.words for rider in self.riders.values()]
+        table = Weighted.of(self.tables, multipliers, riding).table
+        learned = _learn(table, merges)
+        closes, position = {}, len(table.data) - sum(len(words.data) for words in riding)
+        for name, words in zip(self.riders, riding, strict=True):
+            closes[name] = learned.closes(position, position + len(words.data))
+            position += len(words.data)
+        return MergeRun(learned.merges, closes)
+
+    def supply(self, multipliers: Mapping[str, int], merges: int) -> dict[str, np.ndarray]:
+        """How much of each merge's weighted count came from each corpus."""
+        weighted = Weighted.of(self.tables, multipliers)
+        table, learned = weighted.table, _learn(weighted.table, merges)
+        starts, supplied, first = table.starts, {}, 0
+        for name, last in weighted.corpus_ends.items():
+            ranks = np.minimum(learned.closes(starts[first], table.ends[last - 1]), merges)
+            weights = np.repeat(table.counts[first:last], (table.ends - starts)[first:last])
+            supplied[name] = np.bincount(ranks, weights, merges + 1)[: len(learned.merges)]
+            first = last
+        return supplied
+
+
+def _learn(table: WordTable, merges: int) -> kernel.Learned:
+    symbols = np.frombuffer(table.data.tobytes().translate(_ID_OF_BYTE), np.uint8)
+    return kernel.learn(symbols, table.ends, table.counts, 256, merges)
+
+
+def warm_up() -> None:
+    """Compiles every kernel, or loads it. That takes some seconds, once after installing."""
+    from tokenizer_lab.corpus.scanner import word_spans
+
+    text = Text.apart([b"warm warm"])
+    word_spans(text.array, text.run_ends)
+    rider = Rider.of(text, "default")
+    words = WordTable.merged([rider.words, rider.words])
+    Trainer({"": WordTable(words.data, words.ends, words.counts + 1)}, {}).run({"": 1}, 1)

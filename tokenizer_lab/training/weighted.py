@@ -1,0 +1,49 @@
+"""A mix as the trainers take it: each corpus's counts, and what to multiply them by."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tokenizer_lab.corpus.word_table import WordTable
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """The corpora's tables end to end, where `table.counts` are the mix's weights."""
+
+    table: WordTable
+    corpus_ends: dict[str, int]  # In words.
+
+    @classmethod
+    def of(
+        cls,
+        tables: Mapping[str, WordTable],
+        multipliers: Mapping[str, int],
+        riders: Sequence[WordTable] = (),
+    ) -> "Weighted":
+        """`riders` come last, with weight 0."""
+        names = sorted(name for name in tables if multipliers[name])
+        parts = [replace(tables[n], counts=tables[n].counts * multipliers[n]) for n in names]
+        ends = np.cumsum([len(part.ends) for part in parts]).tolist()
+        return cls(WordTable.joined([*parts, *riders]), dict(zip(names, ends, strict=True)))
+
+
+def within(tables: Mapping[str, WordTable], most_bytes: int) -> dict[str, WordTable]:
+    """Thins the largest tables until all of them fit. The mix plays no part in it."""
+    fitted = {}
+    room = most_bytes
+    for done, name in enumerate(sorted(tables, key=lambda name: (len(tables[name].data), name))):
+        fitted[name] = tables[name].thinned(room // (len(tables) - done))
+        room -= len(fitted[name].data)
+    return fitted
+
+
+def frequent_characters(points: np.ndarray, weights: np.ndarray | None, most: int) -> np.ndarray:
+    """The `most` heaviest code points, in order of code point."""
+    totals = np.bincount(points, weights)
+    return np.sort(np.argsort(-totals, kind="stable")[: min(most, np.count_nonzero(totals))])
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4")

@@ -1,0 +1,61 @@
+"""WordPiece on our kernel: characters are the symbols, and "##c" is another symbol than "c"."""
+
+import re
+
+import numpy as np
+
+from tokenizer_lab.recipe import Recipe, special_roles
+from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, split_step
+from tokenizer_lab.training import kernel
+from tokenizer_lab.training.merges import numbered
+from tokenizer_lab.training.weighted import Weighted, code_points, frequent_characters
+
+LONGEST_WORD = 100  # Matching is quadratic in a word's length, so longer runs are cut.
+ALPHABET_SHARE = 2 / 3  # Of the slots, at most: each character takes two.
+
+
+def train(weighted: Weighted, recipe: Recipe, vocab_size: int) -> JsonTokenizer:
+    room = vocab_size - len(recipe.special_tokens)
+    words, weights = weighted.table.words(), weighted.table.counts
+    by_character = np.repeat(weights, [len(word) for word in words])
+    most = int(room * ALPHABET_SHARE) // 2
+    alphabet = frequent_characters(code_points("".join(words)), by_character, most)
+    known = "".join(map(chr, alphabet.tolist()))
+
+    cut = re.compile(_known_run(re.escape(known))).findall
+    parts = [cut(word) for word in words]
+    weights = np.repeat(weights, [len(found) for found in parts])
+    words = [part for found in parts for part in found]
+    lengths = np.array([len(word) for word in words], np.int64)
+    ends = np.cumsum(lengths)
+    symbols = np.searchsorted(alphabet, code_points("".join(words))).astype(np.int32) + len(known)
+    symbols[ends - lengths] -= len(known)
+
+    tokens = [*known, *(f"##{character}" for character in known)]
+    for left, right in kernel.learn(symbols, ends, weights, len(tokens), room - len(tokens)).merges:
+        tokens.append(tokens[left] + tokens[right][2:])
+    model = {
+        "type": "WordPiece",
+        "unk_token": special_roles(recipe.special_tokens)["unk"],
+        "continuing_subword_prefix": "##",
+        "max_input_chars_per_word": LONGEST_WORD,
+        "vocab": numbered(recipe.special_tokens, list(dict.fromkeys(tokens))),
+    }
+    members = "".join(rf"\x{{{point:X}}}" for point in alphabet.tolist())
+    steps = [split_step(SPLIT_RULES[recipe.split_rule].pattern), split_step(_known_run(members) + r"|[\s\S]")]
+    unmark = {"type": "Replace", "pattern": {"Regex": r"\A##"}, "content": ""}
+    return JsonTokenizer.of(
+        model,
+        recipe.special_tokens,
+        pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
+        decoder={"type": "Sequence", "decoders": [unmark, {"type": "Fuse"}]},
+    )
+
+
+def _known_run(members: str) -> str:
+    """WordPiece gives up on a whole word for one unknown character, so words are cut at those.
+
+    No word may begin with "##" either: it would be taken for the inside of another.
+    """
+    return f"(?!##)[{members}]{{1,{LONGEST_WORD}}}"
