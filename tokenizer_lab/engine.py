@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -35,7 +35,9 @@ MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
 
 
 class Engine:
-    def __init__(self, collection: Collection, table_bytes: int = limits.TRAINING_TABLE_BYTES) -> None:
+    def __init__(
+        self, collection: Collection, table_bytes: int = limits.TRAINING_TABLE_BYTES
+    ) -> None:
         self.collection, self.cache, self.table_bytes = collection, collection.cache, table_bytes
         self._trainer: tuple[str, Trainer] | None = None
 
@@ -52,11 +54,18 @@ class Engine:
     def shares(self, recipe: Recipe) -> mix.Shares:
         return mix.mix_shares(recipe.mix, self.collection.train_bytes)
 
+    def settled(self, recipe: Recipe) -> Recipe:
+        """With its size and every share spelled out, so more corpora later don't change it."""
+        shares = {name: share for name, share in self.shares(recipe).items() if share}
+        return replace(recipe, vocab_size=self.size_of(recipe), mix=mix.percentages(shares))
+
     def equal_shares(self, subject: Subject) -> Recipe:
         """The usual baseline: the subject's own size and algorithm, with equal shares."""
         if isinstance(subject, Recipe):
             return replace(subject, mix={})
-        return Recipe(vocab_size=min(max(subject.vocab_size, Recipe().smallest_size), limits.VOCAB_SIZE))
+        return Recipe(
+            vocab_size=min(max(subject.vocab_size, Recipe().smallest_size), limits.VOCAB_SIZE)
+        )
 
     def tokenizer(self, subject: Subject) -> Tokenizer:
         if isinstance(subject, Tokenizer):
@@ -66,11 +75,16 @@ class Engine:
     def scores(self, subject: Subject) -> Scores:
         return self.cache.get(self._scores_key(subject), lambda: self._score(subject))
 
+    def token_uses(self, subject: Subject) -> np.ndarray:
+        """How often each id occurs in the held-out text."""
+        uses = self.scores(subject).token_uses
+        return uses if uses is not None else self.token_uses(self.tokenizer(subject))
+
     def has_scores(self, subject: Subject) -> bool:
         """Whether `scores` needs no training."""
-        is_bpe = isinstance(subject, Recipe) and subject.algorithm == "bpe"
-        stored_run = isinstance(subject, Recipe) and is_bpe and self.cache.has(self._run_key(subject))
-        return stored_run or self.cache.has(self._scores_key(subject))
+        if self.cache.has(self._scores_key(subject)):
+            return True
+        return is_bpe(subject) and self.cache.has(self._run_key(subject))
 
     def scores_of_many(self, recipes: Sequence[Recipe], doing: str) -> list[Scores]:
         """BPE trains side by side, once a mix, and only as far as the largest size asked for."""
@@ -132,7 +146,9 @@ class Engine:
             run, riders = self.merge_run(recipe), self.trainer(recipe.split_rule).riders
             merges = np.array(sizes) - recipe.smallest_size
             return {
-                name: riders[name].token_curve(run.closes[name], text.held_out_bytes, merges).tolist()
+                name: riders[name]
+                .token_curve(run.closes[name], text.held_out_bytes, merges)
+                .tolist()
                 for name, text in self.texts.items()
             }
 
@@ -153,7 +169,9 @@ class Engine:
         with self.cache.turn(("trainer", id(self))):
             if not self._trainer or self._trainer[0] != split_rule:
                 tables = within(self.collection.counts(split_rule), self.table_bytes)
-                riders = {name: Rider.of(text.text, split_rule) for name, text in self.texts.items()}
+                riders = {
+                    name: Rider.of(text.text, split_rule) for name, text in self.texts.items()
+                }
                 self._trainer = split_rule, Trainer(tables, riders)
             return self._trainer[1]
 
@@ -167,9 +185,13 @@ class Engine:
         counts = self.collection.counts("default") if has_training else {}
 
         def prepare(name: str) -> ScoringText:
-            return ScoringText.of(surveys[name], counts[name] if surveys[name].train_bytes else None)
+            return ScoringText.of(
+                surveys[name], counts[name] if surveys[name].train_bytes else None
+            )
 
-        for name, text in zip(missing, Pool().map(prepare, missing, "Finding rare terms"), strict=True):
+        for name, text in zip(
+            missing, Pool().map(prepare, missing, "Finding rare terms"), strict=True
+        ):
             self.cache.put(keys[name], text)
             found[name] = text
         return found
@@ -180,7 +202,9 @@ class Engine:
         corpora = self.collection.corpora.values()
         sets = {c.parallel: [m for m in corpora if m.parallel == c.parallel] for c in corpora}
         leaders = {label: pivot(members) for label, members in sets.items() if len(members) > 1}
-        return {c.name: leaders[c.parallel] for c in corpora if c.parallel and c.parallel in leaders}
+        return {
+            c.name: leaders[c.parallel] for c in corpora if c.parallel and c.parallel in leaders
+        }
 
     def multipliers(self, recipe: Recipe) -> dict[str, int]:
         return mix.multipliers(self.shares(recipe), self.collection.train_bytes)
@@ -198,10 +222,9 @@ class Engine:
 
     def facts(self, recipe: Recipe) -> dict[str, Any]:
         """What it takes to train the same tokenizer again."""
-        shares, corpora = self.shares(recipe), self.collection.corpora
-        settled = replace(recipe, vocab_size=self.size_of(recipe), mix=mix.percentages(shares))
+        corpora = self.collection.corpora
         return {
-            "recipe": asdict(settled),
+            "recipe": asdict(self.settled(recipe)),
             "holdout": self.collection.holdout,
             "corpora": {
                 name: {
@@ -216,7 +239,11 @@ class Engine:
 
     def _mix_key(self, recipe: Recipe) -> Key:
         surveys = self.collection.surveys
-        weights = [(name, surveys[name].training_key, m) for name, m in self.multipliers(recipe).items()]
+        weights = [
+            (name, surveys[name].training_key, m)
+            for name, m in self.multipliers(recipe).items()
+            if m
+        ]
         return sorted(weights), recipe.split_rule, self.table_bytes
 
     def _run_key(self, recipe: Recipe) -> Key:
@@ -230,14 +257,18 @@ class Engine:
             tables = self.trainer(split_rule).tables
             return {name: each.exact_from for name, each in tables.items() if each.exact_from > 1}
 
-        if sum(self.collection.train_bytes.values()) <= min(self.table_bytes, limits.CORPUS_TABLE_BYTES):
+        if sum(self.collection.train_bytes.values()) <= min(
+            self.table_bytes, limits.CORPUS_TABLE_BYTES
+        ):
             return {}
         return self.cache.get(("thinned", self.scoring_key, split_rule, self.table_bytes), compute)
 
     def _train(self, recipe: Recipe) -> Tokenizer:
         size = self.size_of(recipe)
         if recipe.algorithm == "bpe":
-            return bpe_tokenizer(self.merge_run(recipe).merges[: size - recipe.smallest_size], recipe)
+            return bpe_tokenizer(
+                self.merge_run(recipe).merges[: size - recipe.smallest_size], recipe
+            )
         from tokenizer_lab.training import sentence_piece, wordpiece
         from tokenizer_lab.training.weighted import Weighted, within
 
@@ -253,23 +284,28 @@ class Engine:
         return train(Weighted.of(tables, self.multipliers(recipe)), recipe, size)
 
     def _score(self, subject: Subject) -> Scores:
-        if isinstance(subject, Recipe) and subject.algorithm == "bpe":
+        if is_bpe(subject):
             run, trainer = self.merge_run(subject), self.trainer(subject.split_rule)
-            return _scores_at(trainer, self.texts, run, self.size_of(subject), subject.smallest_size)
-        tokenizer, tallies = self.tokenizer(subject), {}
-        for name, text in self.texts.items():
-            progress.report(len(tallies) / len(self.texts), "Encoding held-out text")
-            tallies[name] = tally.by_encoding(text, tokenizer)
-        return Scores(tokenizer.vocab_size, tallies)
+            return _scores_at(
+                trainer, self.texts, run, self.size_of(subject), subject.smallest_size
+            )
+        return tally.by_encoding(self.texts, self.tokenizer(subject))
 
     def _run_tasks(self, tasks: list[list[Recipe]], doing: str) -> Iterator[list[Scores]]:
         for rule, group in groupby(tasks, key=lambda recipes: recipes[0].split_rule):
             items = [
-                (self.multipliers(recipes[0]), [(self.size_of(r), r.smallest_size) for r in recipes])
+                (
+                    self.multipliers(recipes[0]),
+                    [(self.size_of(r), r.smallest_size) for r in recipes],
+                )
                 for recipes in group
             ]
             pool = replace(self.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)
             yield from pool.map(_train_and_score, items, doing, self.trainer(rule), self.texts)
+
+
+def is_bpe(subject: Subject) -> TypeGuard[Recipe]:
+    return isinstance(subject, Recipe) and subject.algorithm == "bpe"
 
 
 def _train_and_score(

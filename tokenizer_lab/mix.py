@@ -53,6 +53,17 @@ def percentages(shares: Mapping[str, float]) -> dict[str, float]:
     return {name: round(100 * share, 10) for name, share in shares.items()}
 
 
+def without(
+    given: Mapping[str, float], gone: Collection[str], names: Collection[str]
+) -> dict[str, float]:
+    """Percentages less those of `gone`, scaled up if they had been a whole mix."""
+    kept = {name: percent for name, percent in given.items() if name not in gone}
+    was_whole = math.fsum(given.values()) >= 100 - ROUNDING_PERCENT
+    if len(kept) == len(given) or not (was_whole or kept.keys() >= set(names)):
+        return kept
+    return percentages(normalised(kept)) if any(kept.values()) else {}
+
+
 def with_group_share(shares: Mapping[str, float], group: Collection[str], share: float) -> Shares:
     """Give `group` that share in all, keeping the proportions inside it and outside it."""
     inside = {name: value for name, value in shares.items() if name in group}

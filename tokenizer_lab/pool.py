@@ -92,7 +92,9 @@ def _connect(address: str) -> Any:
     except (OSError, ValueError):
         if client:
             client.close()
-            raise LabError(f'No worker has joined {address}. Run "dask worker {address}".') from None
+            raise LabError(
+                f'No worker has joined {address}. Run "dask worker {address}".'
+            ) from None
         raise LabError(
             f'No Dask scheduler answers at {address}. Check the address that "dask scheduler" '
             "prints, or leave out --scheduler to work on this machine."

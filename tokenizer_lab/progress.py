@@ -37,3 +37,18 @@ def muted() -> Iterator[None]:
     outer = _listener.get()
     with listening(lambda _: outer(None)):
         yield
+
+
+@contextmanager
+def step(index: int, count: int, name: str) -> Iterator[None]:
+    """Show what is reported inside as one of `count` equal steps of a larger job."""
+    outer = _listener.get()
+    outer((index / count, name))
+    with listening(lambda news: outer(news and ((index + news[0]) / count, f"{name}: {news[1]}"))):
+        yield
+
+
+def reporter() -> Callable[[float, str], None]:
+    """`report` as it works here, for threads whose own reports are muted."""
+    listener = _listener.get()
+    return lambda done, doing: listener((min(done, 1.0), doing))

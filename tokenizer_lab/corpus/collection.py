@@ -71,6 +71,13 @@ class Collection:
         """Up to `most_bytes` of each corpus's training text."""
         return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling")
 
+    def half(self, which: int) -> "Collection":
+        """The same corpora, scored on every other held-out passage from the first (0) or second."""
+        other = Collection(list(self.known.values()), self.cache, self.pool, self.holdout)
+        other.surveys = {name: survey.half(which) for name, survey in self.surveys.items()}
+        other._layouts = self._layouts
+        return other
+
     def members(self, parallel: str) -> list[Corpus]:
         """Those switched off too: one of them may be the guide to the set's documents."""
         return [corpus for corpus in self.known.values() if corpus.parallel == parallel]
@@ -107,7 +114,9 @@ class Collection:
         if name not in self._layouts:
             corpus, notes = self.known[name], Notes()
             with _about(name):
-                training: Sequence[Readable] = plan(corpus.path, corpus, notes) if corpus.path else []
+                training: Sequence[Readable] = (
+                    plan(corpus.path, corpus, notes) if corpus.path else []
+                )
                 held_out: Sequence[Readable] | None = None
                 if corpus.parallel:
                     aligned = [ParallelShard.of(corpus, self.members(corpus.parallel))]
@@ -116,7 +125,9 @@ class Collection:
                     held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
                 terms = corpus.glossary
                 glossary = plan(terms, corpus.beside(terms), notes) if terms else None
-            self._layouts[name] = Layout(training, held_out, glossary, corpus.language, notes.skipped)
+            self._layouts[name] = Layout(
+                training, held_out, glossary, corpus.language, notes.skipped
+            )
         return self._layouts[name]
 
     def _survey(self, name: str, census: Census, notes: Notes) -> Survey:
@@ -128,7 +139,9 @@ class Collection:
         held, scored, overlap = 0, None, 0.0
         if corpus.held_out and layout.held_out is not None:
             language = corpus.beside(corpus.held_out).language
-            scored = Text.of(read_whole(layout.held_out, language, Notes() if corpus.path else notes))
+            scored = Text.of(
+                read_whole(layout.held_out, language, Notes() if corpus.path else notes)
+            )
             if not scored.data:
                 raise LabError("The file to score holds no text. Choose a file with text.")
             overlap = self._overlap(name, scored) if corpus.path else 0.0

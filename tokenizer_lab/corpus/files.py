@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from tokenizer_lab import limits
+from tokenizer_lab import limits, progress
 from tokenizer_lab.corpus.model import Notes
 from tokenizer_lab.errors import LabError, first_line
 
@@ -114,6 +114,26 @@ def members(stream: IO[bytes], name: str, company: Company, notes: Notes) -> Ite
             with explaining_damage(full_name), inner, _decompressed(inner, inner_name) as content:
                 inner_format = suffix(_unpacked_name(inner_name))
                 yield Member(full_name, buffered(content), inner_company, inner_format)
+
+
+def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
+    """Unpacks no more than `most_bytes` to find out, and keeps none of it."""
+
+    def is_endless(content: IO[bytes]) -> bool:
+        nonlocal most_bytes
+        while most_bytes >= 0 and (chunk := content.read(limits.MB)):
+            most_bytes -= len(chunk)
+            progress.stop_if_cancelled()
+        return most_bytes < 0
+
+    with explaining_damage(name):
+        room = most_bytes
+        if is_archive(name) and _unpacked_name(name) != name:  # Listing it would unpack it all.
+            if is_endless(_decompressed(stream, name)):
+                return True
+            most_bytes = room
+            stream.seek(0)
+        return any(is_endless(each.stream) for each in members(stream, name, Company(), Notes()))
 
 
 @contextmanager

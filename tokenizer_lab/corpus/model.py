@@ -52,7 +52,9 @@ class Corpus:
 
 
 def check_name(name: str, kind: str) -> None:
-    printable = not any(ord(character) < 32 or 0xD800 <= ord(character) < 0xE000 for character in name)
+    printable = not any(
+        ord(character) < 32 or 0xD800 <= ord(character) < 0xE000 for character in name
+    )
     if not (0 < len(name) <= NAME_CHARACTERS and name == name.strip() and printable):
         raise LabError(
             f"{name[:80]!r} can't name a {kind}. Use 1 to {NAME_CHARACTERS} characters on one "

@@ -3,7 +3,7 @@
 import csv
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -54,7 +54,7 @@ def evident_text_column(sample: list[Record], name: str) -> str:
         f"{name} has text in several columns: {listing(characters)}. "
         "Say which is the text column (--text-column)."
     )
-    error.columns = tuple(characters)
+    error.columns = tuple(dict.fromkeys(chain.from_iterable(sample)))
     raise error
 
 
@@ -87,13 +87,15 @@ def read_json(text: TextIO, name: str) -> Iterator[Record]:
                 found.clear()
             parser.close()
         except (ijson.JSONError, RecursionError) as error:
-            raise LabError(f"{name} is not valid JSON ({first_line(error)}). Export it again.") from None
+            raise LabError(
+                f"{name} is not valid JSON ({first_line(error)}). Export it again."
+            ) from None
         yield from map(flattened, found)
 
     return records() if head.strip() else iter(())
 
 
-def read_table(text: TextIO, name: str) -> Iterator[Record]:
+def read_table(text: TextIO, name: str, expected: Sequence[str] = TEXT_NAMES) -> Iterator[Record]:
     """CSV or TSV, with any usual separator, and titles or empty rows above the header."""
     csv.field_size_limit(limits.LINE_BYTES)
     lines = _lines(text, name)
@@ -104,12 +106,12 @@ def read_table(text: TextIO, name: str) -> Iterator[Record]:
         for separator in separators
         for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE)
     ]
-    dialect = max(dialects, key=lambda dialect: _fit(head, dialect))
+    dialect = max(dialects, key=lambda dialect: _fit(head, dialect, expected))
     reader = csv.reader(chain(head, lines), **dialect)
     try:
         rows = filter(_has_content, reader)
         top = list(islice(rows, SAMPLE_RECORDS))
-        header, first_data_row = _header(top)
+        header, first_data_row = _header(top, expected)
         for row in chain(top[first_data_row:], rows):
             if _has_content(row[len(header) :]):
                 if len(header) > 1:
@@ -204,7 +206,9 @@ def _record_path(head: str) -> str:
     return lists[0] if lists else max(characters, key=characters.__getitem__, default="")
 
 
-def _fit(head: list[str], dialect: dict[str, Any]) -> tuple[bool, bool, float, bool]:
+def _fit(
+    head: list[str], dialect: dict[str, Any], expected: Sequence[str]
+) -> tuple[bool, bool, float, bool]:
     """How well a dialect explains the first lines. Higher is better."""
     rows: list[list[str]] = []
     try:
@@ -212,19 +216,19 @@ def _fit(head: list[str], dialect: dict[str, Any]) -> tuple[bool, bool, float, b
     except csv.Error as error:
         if "end of data" not in str(error):  # That one is just the head, stopping inside a cell.
             return False, False, 0, False
-    header, first_data_row = _header(rows)
+    header, first_data_row = _header(rows, expected)
     body = rows[first_data_row:]
     regular = sum(len(row) == len(header) for row in body) / len(body) if body else 1.0
-    named = any(cell.lower() in TEXT_NAMES for cell in header)
+    named = any(cell.lower() in expected for cell in header)
     return named, len(header) > 1 and regular > 0.8, regular, len(header) > 1
 
 
-def _header(rows: list[list[str]]) -> tuple[list[str], int]:
+def _header(rows: list[list[str]], expected: Sequence[str]) -> tuple[list[str], int]:
     """The column names, and the index of the first row of data."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(filled).most_common(1)[0][0] if rows else 0
     top = range(min(len(rows), TITLE_ROWS))
-    named = [i for i in top if any(cell.strip().lower() in TEXT_NAMES for cell in rows[i])]
+    named = [i for i in top if any(cell.strip().lower() in expected for cell in rows[i])]
     wide = [i for i in top if filled[i] >= usual]
     index = next(iter([i for i in named if i in wide] or named or wide), 0)
     cells = [cell.strip() for cell in rows[index]] if rows else []

@@ -47,11 +47,11 @@ class Shard:
                     yield from self._read_range(path, name, *self.byte_range, notes)
                 else:
                     for member in files.members(stream, name, self.company, notes):
-                        yield from self._read_member(member, notes)
+                        yield from self.read_member(member, notes)
                 if (path.stat().st_size, path.stat().st_mtime_ns) != (size, changed):
                     raise LabError(f"{name} changed while it was being read. Try again.")
 
-    def _read_member(self, member: Member, notes: Notes) -> Iterator[Passage]:
+    def read_member(self, member: Member, notes: Notes) -> Iterator[Passage]:
         try:
             with files.explaining_damage(member.name):
                 yield from self._passages(member, notes)
@@ -113,13 +113,15 @@ class Shard:
         if not encoding or encoding.startswith(("utf-16", "utf-32")):  # Lines can't be found.
             yield from whole.read(notes) if start == 0 else ()
             return
-        settled = replace(whole, encoding=encoding, text_column=next(iter(found.text_columns), None))
+        settled = replace(
+            whole, encoding=encoding, text_column=next(iter(found.text_columns), None)
+        )
         start, end = _line_start(path, start), _line_start(path, end)
         with pyarrow.OSFile(str(path)) as file:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
             member = Member(label, stream, Company(), files.suffix(name))
-            yield from settled._read_member(member, notes if start == 0 else Notes())
+            yield from settled.read_member(member, notes if start == 0 else Notes())
 
 
 def plan(path: Path, corpus: Corpus, notes: Notes) -> list[Shard]:
@@ -135,7 +137,11 @@ def plan(path: Path, corpus: Corpus, notes: Notes) -> list[Shard]:
     for file in found:
         status = file.stat()
         size = status.st_size
-        stamp = ("" if file == path else file.relative_to(path).as_posix(), size, status.st_mtime_ns)
+        stamp = (
+            "" if file == path else file.relative_to(path).as_posix(),
+            size,
+            status.st_mtime_ns,
+        )
         if size > 2 * SHARD_BYTES and files.suffix(file.name) not in _NOT_BY_RANGE:
             ranges = [(start, start + SHARD_BYTES) for start in range(0, size, SHARD_BYTES)]
             shards += [replace(empty, stamps=(stamp,), byte_range=span) for span in ranges]

@@ -1,7 +1,7 @@
 """What a corpus holds, and which part of it is held out."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -38,6 +38,11 @@ class Survey:
     @property
     def training_key(self) -> tuple[str, int]:
         return self.digest, self.held_out_rank
+
+    def half(self, which: int) -> "Survey":
+        passages = self.held_out.passages()
+        kept = Text.apart(text.encode() for text in passages[which::2] or passages)
+        return replace(self, held_out=kept, scoring_key=fingerprint(self.scoring_key, which))
 
 
 def held_out_count(census: Census, holdout: float) -> int:
@@ -88,7 +93,9 @@ def survey_of(
 
 
 def _digest(text: Text) -> str:
-    return hashlib.sha256(text.data + text.passage_ends.tobytes() + text.run_ends.tobytes()).hexdigest()
+    return hashlib.sha256(
+        text.data + text.passage_ends.tobytes() + text.run_ends.tobytes()
+    ).hexdigest()
 
 
 def _duplicate_share(census: Census) -> float:

@@ -53,6 +53,12 @@ class Text:
     def array(self) -> np.ndarray:
         return np.frombuffer(self.data, np.uint8)
 
+    def head(self, most_bytes: int) -> "Text":
+        """The first passages, each as its own run. The last is cut short if it is very long."""
+        count = max(1, int(np.searchsorted(self.passage_ends, most_bytes, "right")))
+        texts = self._slices(self.passage_ends[:count])
+        return Text.apart(text[:most_bytes].encode() for text in texts)
+
     def passages(self) -> list[str]:
         return self._slices(self.passage_ends)
 

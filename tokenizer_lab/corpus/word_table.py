@@ -23,7 +23,11 @@ class WordTable:
 
     @classmethod
     def counted(
-        cls, data: np.ndarray, starts: np.ndarray, ends: np.ndarray, weights: np.ndarray | None = None
+        cls,
+        data: np.ndarray,
+        starts: np.ndarray,
+        ends: np.ndarray,
+        weights: np.ndarray | None = None,
     ) -> "WordTable":
         firsts, numbers = distinct(data, starts, ends)
         counts = np.bincount(numbers, weights, len(firsts)).astype(np.int64)

@@ -12,7 +12,9 @@ class Metric:
     lower_is_better: bool = True
 
     def show(self, value: float | None) -> str:
-        return "" if value is None or value != value else format(value, self.style).replace("-", "−")
+        return (
+            "" if value is None or value != value else format(value, self.style).replace("-", "−")
+        )
 
 
 _UNSPACED = "Empty for scripts written without spaces."

@@ -66,9 +66,13 @@ def about_lost_text(scores: Scores, who: str) -> list[str]:
     rates = {name: t.unknown_characters / t.characters for name, t in scores.tallies.items()}
     if unknown := sorted((name for name in rates if rates[name] >= 0.001), key=rates.__getitem__):
         worst = listing((f"{name} ({rates[name]:.1%})" for name in reversed(unknown)), 4)
-        found.append(f"{who} turns characters into unknown tokens in {worst}: those counts look too good.")
+        found.append(
+            f"{who} turns characters into unknown tokens in {worst}: those counts look too good."
+        )
     elif lossy := [name for name, tally in scores.tallies.items() if not tally.lossless]:
-        found.append(f"{who} does not give back all of {listing(lossy, 4)}: those counts look too good.")
+        found.append(
+            f"{who} does not give back all of {listing(lossy, 4)}: those counts look too good."
+        )
     return found
 
 

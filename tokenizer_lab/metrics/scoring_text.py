@@ -37,8 +37,12 @@ class ScoringText:
 
         held_out, data = survey.held_out, survey.held_out.array
         spaced = is_spaced(survey.scripts)
-        starts, ends = (span[: None if spaced else 0] for span in word_spans(data, held_out.run_ends))
-        terms = [term.encode() for term in survey.glossary] or _rare(held_out, starts, ends, training)
+        starts, ends = (
+            span[: None if spaced else 0] for span in word_spans(data, held_out.run_ends)
+        )
+        terms = [term.encode() for term in survey.glossary] or _rare(
+            held_out, starts, ends, training
+        )
         term_text = Text.apart(b" " + term if spaced else term for term in terms)
         steps = np.zeros(len(data) + 1, np.int8)
         steps[starts - ((data[starts - 1] == 0x20) & (starts > 0))] += 1
@@ -61,8 +65,9 @@ class ScoringText:
 
     @cached_property
     def terms(self) -> list[str]:
+        """As they are scored: after a space, in scripts that have spaces."""
         spans = pairwise([self.held_out_bytes, *self.term_ends.tolist()])
-        return [self.text.data[start:end].decode().strip() for start, end in spans]
+        return [self.text.data[start:end].decode() for start, end in spans]
 
     @cached_property
     def word_bits(self) -> int:

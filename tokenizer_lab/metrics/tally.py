@@ -1,16 +1,14 @@
 """The counts behind every per-corpus metric. Ratios are derived from them late."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from tokenizer_lab import progress
-from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.metrics.scoring_text import ScoringText, as_bits
-from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
-
-BATCH_CHARACTERS = 1_000_000
+from tokenizer_lab.tokenizer.base import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,7 @@ class Scores:
 
     vocab_size: int  # As reached, which can be less than asked for.
     tallies: dict[str, Tally]
+    token_uses: np.ndarray | None = None  # On held-out text, by id; only from real encoding.
 
 
 def from_token_ends(
@@ -61,31 +60,26 @@ def from_token_ends(
     )
 
 
-def by_encoding(text: ScoringText, tokenizer: Tokenizer) -> Tally:
-    ends = np.zeros(len(text.text.data), np.uint16)
-    unknown = np.zeros(text.held_out_bytes + 1, np.int8)
-    unknown_id, lossless = tokenizer.unknown_id, True
-    for start, found in encoded_runs(text.text, tokenizer):
-        np.add.at(ends, start + np.maximum(found.ends - 1, 0), np.uint16(1))
-        if start < text.held_out_bytes:
-            lossless &= found.lossless
-            is_unknown = found.ids == unknown_id
-            np.add.at(unknown, start + found.starts[is_unknown], 1)
-            np.add.at(unknown, start + found.ends[is_unknown], -1)
-    lost = text.text.array[: text.held_out_bytes][np.cumsum(unknown[:-1], dtype=np.int8) > 0]
-    return from_token_ends(text, ends, int(np.count_nonzero(lost & 0xC0 != 0x80)), lossless)
-
-
-def encoded_runs(text: Text, tokenizer: Tokenizer) -> Iterator[tuple[int, Encoding]]:
-    """Each run's start and its encoding, a batch at a time."""
-    runs, starts = text.runs(), [0, *text.run_ends.tolist()]
-    first = size = 0
-    for index, run in enumerate(runs, 1):
-        size += len(run)
-        if size >= BATCH_CHARACTERS or index == len(runs):
-            progress.stop_if_cancelled()
-            yield from zip(starts[first:index], tokenizer.encodings(runs[first:index]), strict=True)
-            first, size = index, 0
+def by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -> Scores:
+    tallies: dict[str, Tally] = {}
+    uses = np.zeros(tokenizer.vocab_size, np.int64)
+    for name, text in texts.items():
+        progress.report(len(tallies) / len(texts), "Encoding held-out text")
+        size = text.held_out_bytes
+        found = Encoded.of(text.text, tokenizer)
+        held_out = found.ends <= size
+        uses += np.bincount(found.ids[held_out], minlength=len(uses))
+        unknown = held_out & (found.ids == tokenizer.unknown_id)
+        depth = np.bincount(found.starts[unknown], minlength=size + 1)
+        depth -= np.bincount(found.ends[unknown], minlength=size + 1)
+        lost = text.text.array[:size][np.cumsum(depth[:-1]) > 0] if unknown.any() else depth[:0]
+        tallies[name] = from_token_ends(
+            text,
+            found.token_ends,
+            unknown_characters=int(np.count_nonzero(lost & 0xC0 != 0x80)),
+            lossless=bool(found.lossless[text.text.run_ends <= size].all()),
+        )
+    return Scores(tokenizer.vocab_size, tallies, uses)
 
 
 def _sums(values: np.ndarray, ends: np.ndarray) -> np.ndarray:

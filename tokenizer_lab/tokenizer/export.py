@@ -5,6 +5,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,14 @@ def described(special_tokens: Sequence[str], facts: Mapping[str, Any]) -> Files:
         "tokenizer_config.json": as_json(config | roles),
         MANIFEST: as_json({"version": MANIFEST_VERSION, **facts, "versions": versions}),
     }
+
+
+def exported_recipe(path: Path) -> Recipe | None:
+    """The recipe of an exported folder, or of a file in one."""
+    manifest = (path.parent if path.is_file() else path) / MANIFEST
+    with suppress(OSError, ValueError, KeyError, TypeError, LabError):  # Then it is not ours.
+        return Recipe(**json.loads(manifest.read_bytes())["recipe"])
+    return None
 
 
 def as_json(value: Any) -> bytes:

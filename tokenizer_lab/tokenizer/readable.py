@@ -28,6 +28,46 @@ def split(tokenizer: Tokenizer, text: str) -> list[Token]:
     ]
 
 
+@dataclass(frozen=True)
+class Group:
+    """Whole characters and the tokens that make them up: one, unless they cut a character."""
+
+    text: str
+    tokens: list[Token]  # Empty for text that the tokenizer dropped.
+    end: int
+
+    @property
+    def is_broken(self) -> bool:
+        return len(self.tokens) > 1
+
+
+def groups(text: str, tokens: list[Token]) -> list[Group]:
+    """Their texts, end to end, are exactly `text`."""
+    data = text.encode("utf-8", "replace")
+    result: list[Group] = []
+    pending: list[Token] = []
+    position = 0
+
+    def close(end: int) -> None:
+        nonlocal position
+        result.append(Group(data[position:end].decode(), pending.copy(), end))
+        pending.clear()
+        position = end
+
+    def between_characters(index: int) -> bool:
+        return index >= len(data) or data[index] & 0xC0 != 0x80
+
+    for token in tokens:
+        if not pending and token.start > position and between_characters(token.start):
+            close(token.start)
+        pending.append(token)
+        if between_characters(token.end):
+            close(max(token.end, position))
+    if pending or position < len(data):
+        close(len(data))
+    return result
+
+
 def spelled(piece: bytes) -> str:
     """b"a\\xe0\\xb8" -> "a<E0><B8>"."""
     text = piece.decode("utf-8", "surrogateescape")

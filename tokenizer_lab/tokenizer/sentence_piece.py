@@ -78,13 +78,21 @@ class SentencePieceTokenizer(Tokenizer):
                 for cut in range(1, len(name))
                 if name[:cut] in ids and name[cut:] in ids
             ]
-            model = {"type": "BPE", "unk_token": names[self.unknown_id], "vocab": ids, "merges": merges}
+            model = {
+                "type": "BPE",
+                "unk_token": names[self.unknown_id],
+                "vocab": ids,
+                "merges": merges,
+            }
         restore = {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}
         return JsonTokenizer.of(
             model | {"byte_fallback": True},
             [names[index] for index in specials],
             normalizer={"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
-            decoder={"type": "Sequence", "decoders": [restore, {"type": "ByteFallback"}, {"type": "Fuse"}]},
+            decoder={
+                "type": "Sequence",
+                "decoders": [restore, {"type": "ByteFallback"}, {"type": "Fuse"}],
+            },
         )
 
 

@@ -90,7 +90,9 @@ def _known_runs(
     return re.compile(f"[{re.escape(''.join(known))}]{{1,{SENTENCE_CHARACTERS}}}")
 
 
-def _train(rows: list[str], recipe: Recipe, vocab_size: int, **options: Any) -> SentencePieceTokenizer:
+def _train(
+    rows: list[str], recipe: Recipe, vocab_size: int, **options: Any
+) -> SentencePieceTokenizer:
     specials, roles = recipe.special_tokens, special_roles(recipe.special_tokens)
     options |= _OPTIONS | {"vocab_size": vocab_size, "split_digits": recipe.split_rule == "digits"}
     for role in ("unk", "pad", "bos", "eos"):

@@ -43,7 +43,10 @@ def train(weighted: Weighted, recipe: Recipe, vocab_size: int) -> JsonTokenizer:
         "vocab": numbered(recipe.special_tokens, list(dict.fromkeys(tokens))),
     }
     members = "".join(rf"\x{{{point:X}}}" for point in alphabet.tolist())
-    steps = [split_step(SPLIT_RULES[recipe.split_rule].pattern), split_step(_known_run(members) + r"|[\s\S]")]
+    steps = [
+        split_step(SPLIT_RULES[recipe.split_rule].pattern),
+        split_step(_known_run(members) + r"|[\s\S]"),
+    ]
     unmark = {"type": "Replace", "pattern": {"Regex": r"\A##"}, "content": ""}
     return JsonTokenizer.of(
         model,

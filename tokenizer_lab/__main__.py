@@ -1,0 +1,3 @@
+from tokenizer_lab.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Questions asked of an engine, answered as tables."""

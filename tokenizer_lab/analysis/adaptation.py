@@ -1,0 +1,106 @@
+"""A frozen tokenizer against real usage: where it overspends, and what more merges would save."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from tokenizer_lab import limits
+from tokenizer_lab.corpus.scanner import pre_token_ends
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.metrics import spending
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.tokenizer import export, readable
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.training.extension import Extension, extend, extendable
+
+USAGE_BYTES = 16 * limits.MB  # Of all the usage corpora together; a seeded sample beyond that.
+COMPARED_BYTES = 1 * limits.MB
+NEAR_THE_CAP = 1.25
+
+
+@dataclass(frozen=True)
+class Drift:
+    tokens_per_byte: float
+    tokens_per_byte_before: float
+    by_script: pd.DataFrame
+    by_term: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    base: Tokenizer
+    extension: Extension
+    usage_rows: list[Row]  # Held-out usage, against the tokenizer as it was.
+    notes: list[str]
+
+    @property
+    def added(self) -> int:
+        return len(self.extension.parts)
+
+    @property
+    def change(self) -> float:
+        tokens = sum(row["tokens"] for row in self.usage_rows)
+        return float(tokens / self.extension.held_out_tokens[0] - 1)
+
+    def files(self) -> export.Files:
+        tokenizer, pieces = self.extension.tokenizer, self.extension.tokenizer.pieces
+        new_tokens = [
+            {"id": index, "text": readable.spelled(pieces[index]), "old_ids": parts}
+            for index, parts in self.extension.parts.items()
+        ]
+        specials = [pieces[index].decode() for index in sorted(tokenizer.special_ids)]
+        facts = {"extends": {"sha256": self.base.digest, "vocab_size": self.base.vocab_size}}
+        return {
+            "tokenizer.json": tokenizer.file,
+            "new_tokens.json": export.as_json({"version": 1, "tokens": new_tokens}),
+            **export.described(specials, facts | {"added_tokens": self.added}),
+        }
+
+
+def drift(tokenizer: Tokenizer, usage: Engine, before: Engine) -> Drift:
+    sample = usage.collection.samples(COMPARED_BYTES)
+    texts = [each.texts for each in sample.values()] + _held_out(usage, COMPARED_BYTES)
+    now = spending.Spending.of(Text.joined(*texts), tokenizer)
+    then = spending.Spending.of(Text.joined(*_held_out(before, COMPARED_BYTES)), tokenizer)
+    return Drift(
+        now.all_tokens / now.text_bytes,
+        then.all_tokens / then.text_bytes,
+        spending.shift_by_script(now, then),
+        spending.shift_by_term(now, then),
+    )
+
+
+def adapt(tokenizer: Tokenizer, usage: Engine, count: int) -> Adaptation:
+    base, collection = extendable(tokenizer), usage.collection
+    if not 0 < count <= limits.VOCAB_SIZE:
+        raise LabError(f"Can't add {count:,} merges. Choose from 1 to {limits.VOCAB_SIZE:,}.")
+    if not any(collection.train_bytes.values()):
+        raise LabError("The usage has held-out text only. Give text to learn from.")
+    held_out = Text.joined(*(survey.held_out for survey in collection.surveys.values()))
+
+    def learn() -> Extension:
+        samples = collection.samples(USAGE_BYTES // len(collection.corpora))
+        return extend(
+            base, Text.joined(*(each.texts for each in samples.values())), held_out, count
+        )
+
+    extension = usage.cache.get(("extension", base.digest, usage.scoring_key, count), learn)
+    notes = usage.cautions(extension.tokenizer)
+    curve, floor = extension.held_out_tokens, extension.held_out_pre_tokens
+    if len(curve) <= count:
+        notes.append(f"Merges ran out after {len(curve) - 1:,}. More usage text would give more.")
+    if curve[-1] < NEAR_THE_CAP * floor:
+        ours = len(pre_token_ends(held_out, "default"))
+        better = f", where our default rule cuts it into {ours:,}" * (ours * NEAR_THE_CAP < floor)
+        notes.append(
+            f"The tokenizer's split rule caps the gain: it cuts this text into {floor:,} pieces "
+            f"before any merge{better}. No number of merges saves over {1 - floor / curve[0]:.0%}."
+        )
+    return Adaptation(base, extension, usage.rows(extension.tokenizer, base), notes)
+
+
+def _held_out(engine: Engine, most_bytes: int) -> list[Text]:
+    surveys = engine.collection.surveys
+    return [survey.held_out.head(most_bytes // len(surveys)) for survey in surveys.values()]

@@ -1,0 +1,79 @@
+"""Who gets the vocabulary's slots."""
+
+import numpy as np
+import pandas as pd
+
+from tokenizer_lab.engine import Engine, Subject, is_bpe
+from tokenizer_lab.metrics import vocabulary
+from tokenizer_lab.metrics.encoded import Encoded
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import readable
+
+BASE = "(bytes and special tokens)"
+SAMPLE_BYTES = 512 * 1024
+
+
+def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
+    """One row a token: id, token, script, owner, and its uses on held-out text."""
+    tokenizer = engine.tokenizer(subject)
+    pieces, special = tokenizer.pieces, tokenizer.special_ids
+    owners = engine.cache.get(
+        ("owners", engine.key(subject), engine.scoring_key), lambda: _owners(engine, subject)
+    )
+    return pd.DataFrame(
+        {
+            "id": range(len(pieces)),
+            "token": [readable.visible(readable.spelled(piece)) for piece in pieces],
+            "script": [
+                "Special" if index in special else vocabulary.script_of_piece(piece)
+                for index, piece in enumerate(pieces)
+            ],
+            "owner": [BASE if index in special else owner for index, owner in enumerate(owners)],
+            "uses": engine.token_uses(subject),
+        }
+    )
+
+
+def against(current: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tokens gained and those pushed out, the most used first."""
+
+    def only_in(one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+        found = one[~one["token"].isin(other["token"])]
+        return found.sort_values("uses", ascending=False, kind="stable")
+
+    return only_in(current, baseline), only_in(baseline, current)
+
+
+def counted(current: pd.DataFrame, baseline: pd.DataFrame, by: str) -> pd.DataFrame:
+    """Slots by owner or by script, now and in the baseline, the largest first."""
+    counts = {"slots": current[by].value_counts(), "baseline": baseline[by].value_counts()}
+    table = pd.DataFrame(counts).fillna(0).astype(int).drop([BASE, "Special"], errors="ignore")
+    return table.sort_values("slots", ascending=False).rename_axis("name").reset_index()
+
+
+def along_order(table: pd.DataFrame, by: str, steps: int = 24) -> pd.DataFrame:
+    """For each stretch of ids, by its last id, the share that each owner or script takes."""
+    learned = table[table["owner"] != BASE]
+    width = max(1, -(-len(learned) // steps))
+    stretch = learned["id"].groupby(np.arange(len(learned)) // width).transform("max")
+    return pd.crosstab(stretch, learned[by], normalize="index")
+
+
+def search(table: pd.DataFrame, query: str) -> pd.DataFrame:
+    found = table["token"].str.contains(readable.visible(query), case=False, regex=False)
+    return table[found] if query else table
+
+
+def _owners(engine: Engine, subject: Subject) -> list[str]:
+    """Exact for BPE, from the kernel. Otherwise from encoding a sample of each corpus."""
+    tokenizer = engine.tokenizer(subject)
+    if is_bpe(subject):
+        merges = tokenizer.vocab_size - subject.smallest_size
+        supply = engine.trainer(subject.split_rule).supply(engine.multipliers(subject), merges)
+        return [BASE] * subject.smallest_size + vocabulary.owners(supply)
+    shares, supply = engine.shares(subject if isinstance(subject, Recipe) else Recipe()), {}
+    for name, sample in engine.collection.samples(SAMPLE_BYTES).items():
+        if shares[name]:
+            uses = np.bincount(Encoded.of(sample.texts, tokenizer).ids, None, tokenizer.vocab_size)
+            supply[name] = uses * shares[name] / len(sample.texts.data)
+    return vocabulary.owners(supply)

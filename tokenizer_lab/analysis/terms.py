@@ -1,0 +1,143 @@
+"""Single terms: which were hit worst, and how one was built."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.engine import Engine, Subject, is_bpe
+from tokenizer_lab.metrics.code import Lexed
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import byte_level, readable
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+
+LONGEST_TERM = 40
+
+
+@dataclass(frozen=True)
+class Hits:
+    kind: str  # "rare terms", "glossary terms" or "identifiers".
+    count: int
+    worse_rate: float
+    better_rate: float
+    worst: pd.DataFrame  # term, before, after, and both splits.
+
+
+def lexed(engine: Engine, corpus: str) -> Lexed:
+    survey = engine.collection.surveys[corpus]
+    return engine.cache.get(("lexed", survey.scoring_key), lambda: Lexed.of(survey.held_out))
+
+
+def worst_hit(
+    engine: Engine, corpus: str, subject: Subject, baseline: Subject, most: int = 30
+) -> Hits | None:
+    """None for a corpus without terms, as in a script written without spaces."""
+    tokenizers = engine.tokenizer(baseline), engine.tokenizer(subject)
+    survey = engine.collection.surveys[corpus]
+    if engine.collection.corpora[corpus].kind == "code" and not survey.glossary:
+        kind, terms = "identifiers", [f" {t}" for t in lexed(engine, corpus).distinct_identifiers()]
+        counts = [np.array([len(each.ids) for each in t.encodings(terms)]) for t in tokenizers]
+    else:
+        kind, terms = (
+            "glossary terms" if survey.glossary else "rare terms",
+            engine.texts[corpus].terms,
+        )
+        counts = [engine.scores(each).tallies[corpus].term_tokens for each in (baseline, subject)]
+    if not terms:
+        return None
+    before, after = counts
+    order = np.lexsort((-after, -after / np.maximum(before, 1), before - after)).tolist()
+    worst = [
+        (
+            terms[i],
+            before[i],
+            after[i],
+            *(as_split(tokenizer, terms[i]) for tokenizer in tokenizers),
+        )
+        for i in [i for i in order if len(terms[i]) <= LONGEST_TERM][:most]
+    ]
+    columns = ["term", "before", "after", "split_before", "split_after"]
+    rates = float((after > before).mean()), float((after < before).mean())
+    return Hits(kind, len(terms), *rates, pd.DataFrame(worst, columns=columns))
+
+
+def as_split(tokenizer: Tokenizer, text: str) -> str:
+    """ " tokens" -> "token · s". A character cut into three tokens reads "ค×3"."""
+    groups = readable.groups(text, readable.split(tokenizer, text))
+    parts = [group.text.strip() + (f"×{len(group.tokens)}" * group.is_broken) for group in groups]
+    return " · ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Step:
+    vocab_size: int  # The smallest vocabulary that has this merge.
+    pieces: list[bytes]
+
+
+@dataclass(frozen=True)
+class History:
+    steps: list[Step]  # From single bytes on, past the tokenizer's own size where that is known.
+    pre_tokens: list[str]
+
+    @property
+    def whole_at(self) -> int | None:
+        return self.steps[-1].vocab_size if len(self.steps[-1].pieces) == 1 else None
+
+
+def history(engine: Engine, subject: Subject, word: str) -> History | None:
+    """The merges that build `word`. None unless the tokenizer is byte-level BPE."""
+    tokenizer = engine.tokenizer(subject)
+    if not (isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level):
+        return None
+    backend = tokenizer.backend
+    text = backend.normalizer.normalize_str(word) if backend.normalizer else word
+    found = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
+    words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in found]
+    if is_bpe(subject):
+        ranks, base = _ranks_of_run(engine, subject, text.encode()), subject.smallest_size
+    else:
+        merges = tokenizer.spec["model"].get("merges", [])
+        pairs = (pair.split(" ") if isinstance(pair, str) else pair for pair in merges)
+        ranks = {
+            (byte_level.to_bytes(a), byte_level.to_bytes(b)): r for r, (a, b) in enumerate(pairs)
+        }
+        base = tokenizer.vocab_size - len(merges)
+    if not words or not (ranks or is_bpe(subject)):
+        return None
+    pre_tokens = [b"".join(pieces).decode("utf-8", "ignore") for pieces in words]
+    steps = [Step(base, [piece for pieces in words for piece in pieces])]
+    while possible := {pair for pieces in words for pair in pairwise(pieces) if pair in ranks}:
+        pair = min(possible, key=ranks.__getitem__)
+        words = [_merged(pieces, pair) for pieces in words]
+        steps.append(Step(base + ranks[pair] + 1, [piece for pieces in words for piece in pieces]))
+    return History(steps, pre_tokens)
+
+
+def _ranks_of_run(engine: Engine, recipe: Recipe, word: bytes) -> dict[tuple[bytes, bytes], int]:
+    """The merges, at any size, that make a part of `word`."""
+    inside = {index: bytes([byte]) for index, byte in enumerate(byte_level.BYTES) if byte in word}
+    ranks = {}
+    for rank, (left, right) in enumerate(engine.merge_run(recipe).merges.tolist()):
+        if left in inside and right in inside and inside[left] + inside[right] in word:
+            inside[256 + rank] = inside[left] + inside[right]
+            ranks[inside[left], inside[right]] = rank
+    return ranks
+
+
+def _merged(pieces: list[bytes], pair: tuple[bytes, bytes]) -> list[bytes]:
+    result: list[bytes] = []
+    for piece in pieces:
+        if result and (result[-1], piece) == pair:
+            result[-1] += piece
+        else:
+            result.append(piece)
+    return result
+
+
+def example(text: Text, longest: int = 160) -> str:
+    """A line of held-out text that is long enough to show something."""
+    lines = text.data[:20_000].decode("utf-8", "ignore").split("\n")
+    return min(lines[:30], key=lambda line: abs(len(line.encode()) - longest * 0.8))[:longest]

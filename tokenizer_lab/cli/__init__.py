@@ -1,0 +1,58 @@
+"""The `tokenizer-lab` command. Results go to stdout, progress and warnings to stderr."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+
+import typer
+
+from tokenizer_lab.cli import corpora, dashboard, deciding, tokenizers
+from tokenizer_lab.cli.output import say, showing_progress
+from tokenizer_lab.errors import LabError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.callback(invoke_without_command=True)(dashboard.dashboard)
+for command in (
+    tokenizers.train,
+    tokenizers.evaluate,
+    tokenizers.split,
+    tokenizers.extend,
+    deciding.sweep,
+    deciding.optimize,
+    deciding.check,
+    deciding.report,
+    deciding.probe,
+    corpora.add,
+    corpora.fetch,
+):
+    app.command()(command)
+
+
+def run(arguments: list[str]) -> int:
+    """0 on success, 1 when a gate fails, 2 for bad input."""
+    try:
+        with showing_progress():
+            return int(app(arguments, prog_name="tokenizer-lab", standalone_mode=False) or 0)
+    except typer.Abort:
+        return 130
+    except BrokenPipeError:
+        with suppress(OSError):  # Python would complain again when it flushes at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except LabError as error:
+        say(f"Error: {error}")
+    except typer.TyperException as error:
+        say(f"Error: {error.format_message()} See --help.")
+    except OSError as error:
+        say(
+            f"Error: {error.filename or 'A file'} can't be used ({error.strerror}). Check it and retry."
+        )
+    return 2
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(run(sys.argv[1:]))

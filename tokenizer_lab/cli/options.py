@@ -1,0 +1,158 @@
+"""The arguments that commands share, and what they turn into."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokenizer_lab.cli.output import Format
+from tokenizer_lab.corpus import catalogue, files
+from tokenizer_lab.corpus.model import Corpus
+from tokenizer_lab.corpus.survey import HOLDOUT
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.recipe import ALGORITHMS, SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.split_rules import SPLIT_RULES
+
+Corpora = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[CORPUS]...",
+        help="[NAME=]PATH of a file or folder. Default: the workspace's corpora, else the samples.",
+    ),
+]
+TokenizerSource = Annotated[
+    str,
+    Argument(
+        metavar="TOKENIZER",
+        help="A tokenizer.json, a .model, an exported folder, a saved name, or a model id.",
+    ),
+]
+Algorithm = Annotated[str, Option(help=" | ".join(ALGORITHMS))]
+VocabSize = Annotated[
+    int | None, Option(help="Special tokens included. Default: to suit the text.")
+]
+Shares = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=PERCENT", help='Repeat it; the rest share equally. Or "natural".'),
+]
+Traffic = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=PERCENT", help="Share of the bytes to be served. Repeat it."),
+]
+MaxRegression = Annotated[
+    float | None, Option(metavar="PERCENT", help="Limit on each corpus's change. Default: 5.")
+]
+SplitRule = Annotated[str, Option(help=" | ".join(SPLIT_RULES))]
+SpecialTokens = Annotated[
+    list[str] | None, Option(help=f'Repeat it. Replaces {" ".join(SPECIAL_TOKENS)}; "" for none.')
+]
+Holdout = Annotated[float, Option(metavar="FRACTION", help="0 trains and scores on everything.")]
+Parallel = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Line-by-line translations, as .txt files.")
+]
+Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1252. Default: detected.")]
+TextColumn = Annotated[str | None, Option(help="For tables and records. Default: the evident one.")]
+LanguageColumn = Annotated[str | None, Option(help="Makes a corpus of each value in this column.")]
+Out = Annotated[Path | None, Option(metavar="FOLDER", help="Export the tokenizer here.")]
+Save = Annotated[
+    str | None, Option(metavar="NAME", help="Save it as a candidate in the workspace.")
+]
+OutputFormat = Annotated[Format, Option("--format", case_sensitive=False)]
+WorkspaceFolder = Annotated[
+    Path | None, Option(metavar="FOLDER", help="Where lab.toml and the cache are.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Count and sweep on this Dask cluster.")
+]
+
+
+@dataclass(frozen=True)
+class Given:
+    """The corpora as the command line gives them."""
+
+    arguments: Sequence[str] | None
+    parallel: Path | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+    language_column: str | None = None
+
+    def corpora(self) -> list[Corpus] | None:
+        found = [corpus for argument in self.arguments or [] for corpus in self._parsed(argument)]
+        if self.parallel:
+            found = catalogue.with_parallel_folder(found, self.parallel.absolute())
+        return found or None
+
+    def lab(
+        self, workspace: Path | None, holdout: float = HOLDOUT, scheduler: str | None = None
+    ) -> Lab:
+        return Lab(self.corpora(), workspace=workspace, holdout=holdout, scheduler=scheduler)
+
+    def _parsed(self, argument: str) -> list[Corpus]:
+        name, equals, rest = argument.partition("=")
+        is_named = bool(equals) and not Path(argument).exists()
+        if not (rest if is_named else argument):
+            raise LabError(f'"{argument}" gives no path. Write NAME=PATH, or just PATH.')
+        path = Path(rest if is_named else argument).expanduser().absolute()
+        whole_name = path.resolve().name + ".folder" * path.is_dir()
+        corpus = Corpus(
+            name.strip() if is_named else catalogue.default_name(whole_name),
+            path,
+            kind=catalogue.guess_kind(path),
+            encoding=self.encoding,
+            text_column=self.text_column,
+        )
+        if corpus.name.lower() == "code":
+            corpus = replace(corpus, kind="code")
+        is_table = corpus.kind != "code" and files.suffix(path.name) != ".txt"
+        return (
+            catalogue.by_language(corpus, self.language_column)
+            if self.language_column and is_table
+            else [corpus]
+        )
+
+
+def recipe(
+    algorithm: str,
+    vocab_size: int | None,
+    mix: list[str] | None,
+    split_rule: str,
+    special_tokens: list[str] | None = None,
+) -> Recipe:
+    return Recipe(
+        algorithm=algorithm.lower(),
+        vocab_size=vocab_size,
+        mix=_mix(mix or []),
+        split_rule=split_rule.lower(),
+        special_tokens=tuple(filter(None, special_tokens or SPECIAL_TOKENS)),
+    )
+
+
+def percentages(pairs: Sequence[str], option: str) -> dict[str, float]:
+    given: dict[str, float] = {}
+    for pair in pairs:
+        name, _, number = (part.strip() for part in pair.rpartition("="))
+        try:
+            percent = float(number.removesuffix("%").replace(",", "."))
+        except ValueError:
+            percent = math.nan
+        if not name or not math.isfinite(percent):
+            raise LabError(
+                f'{option} "{pair}" is not NAME=PERCENT. Write it like {option} code=30.'
+            )
+        if name in given:
+            raise LabError(f'{option} names "{name}" twice. Give it once.')
+        given[name] = percent
+    return given
+
+
+def _mix(pairs: list[str]) -> Mix:
+    match [pair.lower() for pair in pairs]:
+        case ["natural"]:
+            return "natural"
+        case ["equal"]:
+            return {}
+    return percentages(pairs, "--mix")

@@ -1,0 +1,164 @@
+"""Commands that train, score, try and extend a tokenizer."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokenizer_lab.cli import options as o
+from tokenizer_lab.cli.output import say, show, warn
+from tokenizer_lab.corpus import catalogue
+from tokenizer_lab.corpus.survey import HOLDOUT
+from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import export, readable
+
+Baseline = Annotated[
+    str | None,
+    Option(metavar="TOKENIZER", help='Add the change against this, or against "equal" shares.'),
+]
+
+
+def train(
+    corpora: o.Corpora = None,
+    algorithm: o.Algorithm = "bpe",
+    vocab_size: o.VocabSize = None,
+    mix: o.Shares = None,
+    split_rule: o.SplitRule = "default",
+    special_token: o.SpecialTokens = None,
+    holdout: o.Holdout = HOLDOUT,
+    parallel: o.Parallel = None,
+    baseline: Baseline = None,
+    out: o.Out = None,
+    save: o.Save = None,
+    encoding: o.Encoding = None,
+    text_column: o.TextColumn = None,
+    language_column: o.LanguageColumn = None,
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Train a tokenizer and score it on held-out text."""
+    recipe = o.recipe(algorithm, vocab_size, mix, split_rule, special_token)
+    given = o.Given(corpora, parallel, encoding, text_column, language_column)
+    lab = given.lab(workspace, holdout, scheduler)
+    check_destinations(lab, out, save)
+    lab.engine.shares(recipe)
+    before = (
+        lab.engine.equal_shares(recipe)
+        if baseline == "equal"
+        else baseline and lab.subject(baseline)
+    )
+    rows = lab.engine.rows(recipe, before or None)
+    keep(lab, recipe, out, save)
+    show(rows, format)
+    warn(lab.engine.cautions(recipe, before or None))
+    say_skipped(lab)
+
+
+def evaluate(
+    tokenizer: o.TokenizerSource,
+    corpora: o.Corpora = None,
+    parallel: o.Parallel = None,
+    baseline: Annotated[
+        str | None, Option(metavar="TOKENIZER", help="Add the change against this.")
+    ] = None,
+    encoding: o.Encoding = None,
+    text_column: o.TextColumn = None,
+    language_column: o.LanguageColumn = None,
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Score a tokenizer on all of the text given."""
+    home = Lab(workspace=workspace)
+    subject = home.engine.tokenizer(home.subject(tokenizer))
+    before = home.engine.tokenizer(home.subject(baseline)) if baseline else None
+    given = o.Given(corpora, parallel, encoding, text_column, language_column).corpora()
+    scored = map(catalogue.only_scored, given or home.collection.corpora.values())
+    lab = Lab(scored, workspace=workspace)
+    show(lab.engine.rows(subject, before), format)
+    warn(lab.engine.cautions(subject, before))
+    say_skipped(lab)
+
+
+def split(
+    tokenizer: o.TokenizerSource,
+    text: Annotated[str, Argument(help="Put -- before text that starts with a dash.")],
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Show how a string splits into tokens."""
+    lab = Lab(workspace=workspace)
+    tokens = readable.split(lab.engine.tokenizer(lab.subject(tokenizer)), text)
+    if format == "table":
+        tokens = [replace(token, text=readable.visible(token.text)) for token in tokens]
+    show([asdict(token) for token in tokens], format, ("id", "text", "start", "end"))
+    if unknown := sum(token.unknown for token in tokens):
+        warn([f"{unknown} of the {len(tokens)} tokens are unknown: their text is lost."])
+
+
+def extend(
+    tokenizer: o.TokenizerSource,
+    add: Annotated[int, Option(metavar="N", help="How many merges to learn.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="Export the extended tokenizer here.")],
+    corpora: o.Corpora = None,
+    holdout: o.Holdout = HOLDOUT,
+    encoding: o.Encoding = None,
+    text_column: o.TextColumn = None,
+    language_column: o.LanguageColumn = None,
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Add merges learned from real usage to a byte-level BPE tokenizer, keeping every id."""
+    from tokenizer_lab.analysis.adaptation import adapt
+
+    export.check_folder(out)
+    home = Lab(workspace=workspace)
+    base = home.engine.tokenizer(home.subject(tokenizer))
+    usage = o.Given(corpora, None, encoding, text_column, language_column).lab(workspace, holdout)
+    adapted = adapt(base, usage.engine, add)
+    export.write_folder(adapted.files(), out)
+    show(adapted.usage_rows, format)
+    warn(adapted.notes)
+    budget = home.settings.budget
+    say(
+        f"Wrote {out}: {adapted.added:,} new tokens change held-out usage by {adapted.change:+.1%}, "
+        f"for an estimated {budget.embedding_mb(adapted.added):,.1f} MB at width {budget.width}."
+    )
+
+
+def check_destinations(lab: Lab, out: Path | None, save: str | None) -> None:
+    if out:
+        export.check_folder(out)
+    if save:
+        from tokenizer_lab.workspace import edits
+
+        if not lab.uses_workspace:
+            raise LabError(
+                "--save keeps a recipe for the workspace's corpora. Add these first, with add."
+            )
+        edits.add_tokenizer(lab.settings, save, Recipe())
+
+
+def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None) -> None:
+    if out:
+        lab.export(recipe, out)
+        say(f"Wrote {out}.")
+    if save:
+        from tokenizer_lab.workspace import edits
+
+        settled = lab.engine.settled(recipe)
+        lab.workspace.update(lambda now: edits.add_tokenizer(now, save, settled))
+        say(f'Saved "{save}" in {lab.workspace.file}.')
+
+
+def say_skipped(lab: Lab) -> None:
+    for name, survey in lab.collection.surveys.items():
+        if skipped := survey.notes.skipped:
+            say(
+                f"Skipped in {name}: {listing((f'{path} ({why})' for path, why in skipped.items()), 6)}."
+            )
+        if others := [encoding for encoding in survey.notes.encodings if encoding != "utf-8"]:
+            say(f"Read {name} as {listing(others)}. If that is wrong, set --encoding.")

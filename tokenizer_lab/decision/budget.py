@@ -1,0 +1,127 @@
+"""What a vocabulary costs a model in memory, training and context. All of it is estimated."""
+
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from tokenizer_lab import limits
+from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.metrics.table import Row
+
+MEGABYTE = 1e6
+
+
+def _assumed(default: Any, group: str, label: str) -> Any:
+    return field(default=default, metadata={"group": group, "label": label})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """The defaults are a large pretraining run: a 7B model on a trillion tokens."""
+
+    body_millions: float = _assumed(7000.0, "Model", "Parameters outside embeddings, millions")
+    width: int = _assumed(4096, "Model", "Width")
+    tied_embeddings: bool = _assumed(False, "Model", "Tied embeddings")
+    weight_bits: float = _assumed(16.0, "Model", "Bits per weight")
+    context_tokens: int = _assumed(8192, "Model", "Context window, tokens")
+    kv_bytes_per_token: float = _assumed(131_072.0, "Model", "KV cache per token, bytes")
+    training_billions: float = _assumed(1000.0, "Training", "Baseline's tokens, billions")
+    gpu_tflops: float = _assumed(400.0, "Training", "Sustained TFLOP/s per GPU")
+    gpu_hour_price: float = _assumed(2.5, "Training", "Price of a GPU hour")
+    prompt_bytes: int = _assumed(2000, "Serving", "Prompt, bytes of English")
+    reply_bytes: int = _assumed(1000, "Serving", "Reply, bytes of English")
+    prompt_token_ms: float = _assumed(0.1, "Serving", "Time per prompt token, ms")
+    reply_token_ms: float = _assumed(15.0, "Serving", "Time per generated token, ms")
+    cached_words: int = _assumed(10_000, "Serving", "Cache of frequent words, entries")
+    max_memory_mb: float | None = _assumed(None, "Limits", "Memory, MB")
+    max_first_token_ms: float | None = _assumed(None, "Limits", "First token, ms")
+    max_reply_ms: float | None = _assumed(None, "Limits", "Whole reply, ms")
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if value is not None and not isinstance(value, bool) and not 0 < value < 1e15:
+                raise LabError(f"The budget's {each.name} is {value}. Give a number above 0.")
+
+    @property
+    def gates(self) -> list[Gate]:
+        caps = {
+            name: getattr(self, f"max_{name}")
+            for name in ("memory_mb", "first_token_ms", "reply_ms")
+        }
+        return [Gate(name, max=cap) for name, cap in caps.items() if cap is not None]
+
+    def embedding_parameters(self, vocab_size: int) -> int:
+        return vocab_size * self.width * (1 if self.tied_embeddings else 2)
+
+    def embedding_mb(self, vocab_size: int) -> float:
+        return self.embedding_parameters(vocab_size) * self.weight_bits / 8 / MEGABYTE
+
+    def memory_parts_mb(self, vocab_size: int, file_bytes: float) -> dict[str, float]:
+        return {
+            "Body": self.body_millions * 1e6 * self.weight_bits / 8 / MEGABYTE,
+            "Embeddings": self.embedding_mb(vocab_size),
+            "KV cache": self.context_tokens * self.kv_bytes_per_token / MEGABYTE,
+            "Tokenizer file": file_bytes / MEGABYTE,
+        }
+
+    def memory_mb(self, vocab_size: int, file_bytes: float) -> float:
+        return sum(self.memory_parts_mb(vocab_size, file_bytes).values())
+
+    def largest_size(self, file_bytes_per_token: float) -> int | None:
+        """The largest vocabulary under the memory limit; below 256, none fits."""
+        if self.max_memory_mb is None:
+            return None
+        fixed = self.memory_mb(0, 0)
+        per_token = self.memory_mb(1, file_bytes_per_token) - fixed
+        return min(math.floor((self.max_memory_mb - fixed) / per_token), limits.VOCAB_SIZE)
+
+    def what_fits(self, file_bytes_per_token: float) -> str:
+        largest = self.largest_size(file_bytes_per_token)
+        if largest is None:
+            return "No memory limit is set."
+        if largest >= 260:
+            every = " Every size fits." * (largest == limits.VOCAB_SIZE)
+            return f"The largest vocabulary that fits {self.max_memory_mb:,.0f} MB is {largest:,}.{every}"
+        needed = math.ceil(self.memory_mb(1000, 1000 * file_bytes_per_token))
+        return (
+            f"No vocabulary fits {self.max_memory_mb:,.0f} MB: the body and the KV cache alone "
+            f"take {self.memory_mb(0, 0):,.0f} MB. A limit of {needed:,} MB would fit 1,000 "
+            "tokens; or use fewer parameters, fewer bits per weight or a shorter context."
+        )
+
+    def training(self, vocab_size: int, token_ratio: float) -> dict[str, float]:
+        """For the text that the baseline turns into `training_billions` of tokens."""
+        tokens = self.training_billions * 1e9 * token_ratio
+        flops = 6 * (self.body_millions * 1e6 + vocab_size * self.width) * tokens
+        hours = flops / (self.gpu_tflops * 1e12) / 3600
+        return {
+            "Tokens": tokens,
+            "FLOPs": flops,
+            "GPU hours": hours,
+            "Money": hours * self.gpu_hour_price,
+        }
+
+    def context_characters(self, row: Row) -> float:
+        return float(self.context_tokens * (row["characters_per_token"] or 0))
+
+
+PRESETS = {
+    "Large pretraining run": Budget(),
+    "Phone": Budget(
+        body_millions=350.0,
+        width=1024,
+        tied_embeddings=True,
+        weight_bits=8.0,
+        context_tokens=2048,
+        kv_bytes_per_token=24_576.0,
+        prompt_bytes=200,
+        reply_bytes=200,
+        prompt_token_ms=0.6,
+        reply_token_ms=15.0,
+        max_memory_mb=500.0,
+        max_first_token_ms=100.0,
+        max_reply_ms=3000.0,
+    ),
+}

@@ -1,0 +1,98 @@
+"""Users' own results, such as chrF or pass rates, by candidate and corpus."""
+
+import io
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from tokenizer_lab.corpus.decoding import encoding_of, opened_as_text
+from tokenizer_lab.corpus.files import Company, Member, buffered
+from tokenizer_lab.corpus.records import read_table
+from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.metrics.table import Row
+
+EQUAL_SHARES = "Equal shares"
+COLUMNS = ("candidate", "corpus", "task", "score", "higher_is_better")
+_YES = dict.fromkeys(("true", "yes", "y", "1", "higher"), True)
+_ANSWERS = _YES | dict.fromkeys(("false", "no", "n", "0", "lower"), False)
+
+
+@dataclass(frozen=True)
+class Downstream:
+    candidate: str
+    corpus: str
+    task: str
+    score: float
+    higher_is_better: bool = True
+
+
+def parse(
+    file: bytes, name: str, candidates: Collection[str], corpora: Collection[str]
+) -> list[Downstream]:
+    member = Member(name, buffered(io.BytesIO(file)), Company(), ".csv")
+    with opened_as_text(member, encoding_of(member, None)) as text:
+        records = list(read_table(text, name, expected=COLUMNS))
+    found: dict[tuple[str, str, str], Downstream] = {}
+    for number, record in enumerate(records, 1):
+        cells = {
+            "_".join(key.lower().replace("-", " ").split()): v.strip() for key, v in record.items()
+        }
+        try:
+            result = _result(cells, [*candidates, EQUAL_SHARES], corpora)
+            if found.setdefault((result.candidate, result.corpus, result.task), result) != result:
+                raise LabError("It gives another score for the same slice. Keep one.")
+        except LabError as error:
+            raise LabError(f"Result {number} of {name}: {error}") from None
+    if not found:
+        raise LabError(f"{name} holds no results. It needs the columns {listing(COLUMNS)}.")
+    return list(found.values())
+
+
+def slices(results: Sequence[Downstream], candidate: str | None, baseline: str) -> list[Row]:
+    """A candidate's scores beside the baseline's. `gain` is positive where it does better."""
+    before = {(r.corpus, r.task): r.score for r in results if r.candidate == baseline}
+    rows = []
+    for result in results:
+        if result.candidate == candidate:
+            old = before.get((result.corpus, result.task))
+            sign = 1 if result.higher_is_better else -1
+            gain = None if old is None else round(sign * (result.score - old), 12)
+            about = {"corpus": result.corpus, "task": result.task}
+            rows.append(about | {"score": result.score, "baseline_score": old, "gain": gain})
+    return rows
+
+
+def _result(
+    cells: dict[str, str], candidates: Collection[str], corpora: Collection[str]
+) -> Downstream:
+    if missing := [column for column in COLUMNS if not cells.get(column)]:
+        raise LabError(f"It has no {listing(missing)}. Fill in the columns {listing(COLUMNS)}.")
+    if cells["higher_is_better"].lower() not in _ANSWERS:
+        raise LabError(f'higher_is_better is "{cells["higher_is_better"]}". Write true or false.')
+    return Downstream(
+        _matching(cells["candidate"], candidates, "saved candidate"),
+        _matching(cells["corpus"], corpora, "corpus"),
+        cells["task"],
+        _number(cells["score"]),
+        _ANSWERS[cells["higher_is_better"].lower()],
+    )
+
+
+def _matching(name: str, known: Collection[str], kind: str) -> str:
+    for choice in known:
+        if choice.casefold() == name.casefold():
+            return choice
+    raise unknown_name(kind, name, known)
+
+
+def _number(cell: str) -> float:
+    whole, comma, fraction = cell.removesuffix("%").strip().replace("−", "-").partition(",")
+    if comma and len(fraction) == 3 and whole.lstrip("-+") != "0":
+        raise LabError(f'The score "{cell}" could be thousands or decimals. Write it with a point.')
+    try:
+        number = float(f"{whole}.{fraction}" if comma else whole)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise LabError(f'The score "{cell}" is not a number. Write one, like 54.2.')
+    return number

@@ -1,0 +1,141 @@
+"""Limits on what is measured, and whether a measurement keeps within them."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, NamedTuple
+
+from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.metrics.catalogue import METRICS, Metric
+
+BUDGET_METRICS = {
+    "memory_mb": Metric("Memory, MB", ",.0f", "Weights, KV cache and the tokenizer's file."),
+    "training_cost": Metric("Training cost", ",.0f", "Money for the whole run, estimated."),
+    "first_token_ms": Metric("First token, ms", ",.0f", "In the slowest corpus, estimated."),
+    "reply_ms": Metric("Whole reply, ms", ",.0f", "In the slowest corpus, estimated."),
+}
+OVERALL_METRICS = {
+    "traffic_cost": Metric("Traffic cost", "+.1%", "Tokens for the traffic, against the baseline."),
+    **BUDGET_METRICS,
+}
+MODEL_METRICS = {
+    "bits_per_byte_change": Metric("Probe: bits per byte", "+.1%", "Against the baseline."),
+    "downstream_score": Metric("Downstream score", ".4g", "Your own result on a task."),
+    "downstream_gain": Metric(
+        "Downstream gain", "+.4g", "Points better than the baseline on a task.", "", False
+    ),
+}
+GATE_METRICS = METRICS | OVERALL_METRICS | MODEL_METRICS
+
+Status = Literal["pass", "fail", "too close to call", "not measured"]
+
+
+@dataclass(frozen=True)
+class Gate:
+    """A limit on a metric, for one corpus or for each. Rates are fractions: 0.05 is 5%."""
+
+    metric: str
+    _: KW_ONLY
+    corpus: str | None = None
+    task: str | None = None
+    min: float | None = None
+    max: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.metric not in GATE_METRICS:
+            raise unknown_name("metric", self.metric, GATE_METRICS)
+        bounds = [bound for bound in (self.min, self.max) if bound is not None]
+        if not bounds or not all(map(math.isfinite, bounds)) or bounds != sorted(bounds):
+            raise LabError(f"The gate on {self.metric} needs a max, a min, or a min below a max.")
+        if self.corpus and self.metric in OVERALL_METRICS:
+            raise LabError(f"{self.metric} covers all corpora. Leave out the gate's corpus.")
+        if self.task and not self.metric.startswith("downstream"):
+            raise LabError(f"Only downstream gates have a task. Leave it out for {self.metric}.")
+
+    @property
+    def limit(self) -> str:
+        bounds = (("≥", self.min), ("≤", self.max))
+        show = GATE_METRICS[self.metric].show
+        return ", ".join(f"{sign} {show(bound)}" for sign, bound in bounds if bound is not None)
+
+
+DEFAULT_GATES = (
+    Gate("change", max=0.05),
+    Gate("unknown_rate", max=0.001),
+    Gate("traffic_cost", max=0),
+)
+
+
+class Measure(NamedTuple):
+    metric: str
+    corpus: str | None
+    value: float | None  # None where it has a meaning but could not be measured.
+    interval: tuple[float, float] | None = None
+    task: str | None = None
+    why_missing: str = ""
+
+
+@dataclass(frozen=True)
+class Check:
+    gate: Gate
+    measure: Measure
+
+    @property
+    def status(self) -> Status:
+        value = self.measure.value
+        if value is None:
+            return "not measured"
+        low, high = self.measure.interval or (value, value)
+        least = -math.inf if self.gate.min is None else self.gate.min
+        most = math.inf if self.gate.max is None else self.gate.max
+        if least <= low and high <= most:
+            return "pass"
+        return "fail" if high < least or low > most else "too close to call"
+
+    @property
+    def name(self) -> str:
+        label = GATE_METRICS[self.gate.metric].label
+        return label + (f" ({self.measure.task})" if self.measure.task else "")
+
+    @property
+    def shown(self) -> str:
+        return GATE_METRICS[self.gate.metric].show(self.measure.value)
+
+    def record(self) -> dict[str, object]:
+        low, high = self.measure.interval or (None, None)
+        about = {
+            "metric": self.gate.metric,
+            "corpus": self.measure.corpus,
+            "task": self.measure.task,
+        }
+        values = {"value": self.measure.value, "low": low, "high": high}
+        return {
+            **about,
+            **values,
+            "min": self.gate.min,
+            "max": self.gate.max,
+            "status": self.status,
+        }
+
+
+def check_all(
+    gates: Iterable[Gate], measures: list[Measure], hints: Mapping[str, str]
+) -> list[Check]:
+    """A gate on each corpus covers those where its metric has a meaning. It must cover some."""
+    checks = []
+    for gate in gates:
+        found = [
+            measure
+            for measure in measures
+            if measure.metric == gate.metric
+            and gate.corpus in (None, measure.corpus)
+            and gate.task in (None, measure.task)
+        ]
+        why = hints.get(gate.metric) or GATE_METRICS[gate.metric].empty_when
+        missing = Measure(gate.metric, gate.corpus, None, task=gate.task, why_missing=why)
+        checks += [Check(gate, measure) for measure in found or [missing]]
+    return checks
+
+
+def all_pass(checks: Iterable[Check]) -> bool:
+    return all(check.status == "pass" for check in checks)

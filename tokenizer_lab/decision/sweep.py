@@ -1,0 +1,125 @@
+"""One share moved from 0 to 100%, with a real retrain at each step."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from tokenizer_lab import limits, mix
+from tokenizer_lab.decision.policy import Policy, Trial, trials
+from tokenizer_lab.decision.verdict import worst_first
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.recipe import Recipe
+
+STEP_PERCENT = 5
+MAP_PERCENTS = range(0, 101, 10)
+
+
+@dataclass(frozen=True)
+class Sweep:
+    points: dict[float, Trial]  # By percentage, in order.
+
+    @property
+    def largest_passing(self) -> float | None:
+        return max(
+            (percent for percent, point in self.points.items() if point.passes), default=None
+        )
+
+    def records(self) -> list[Row]:
+        """One a step and corpus. `varied_share` is a fraction, as `share` is."""
+        return [
+            {
+                "varied_share": percent / 100,
+                **row,
+                "traffic_change": point.traffic_change,
+                "passes": point.passes,
+            }
+            for percent, point in self.points.items()
+            for row in point.rows
+        ]
+
+    def conclusion(self, what: str) -> str:
+        largest = self.largest_passing
+        if largest is None:
+            closest = min(self.points, key=lambda p: self.points[p].worst["change"])
+            worst = self.points[closest].worst
+            return (
+                f"No share of {what} passes every gate. The closest is {closest:.3g}%, where "
+                f"{worst['corpus']} changes by {worst['change']:+.1%}."
+            )
+        sentence = f"The largest share of {what} that passes every gate is {largest:.3g}%."
+        beyond = next((point for percent, point in self.points.items() if percent > largest), None)
+        if not beyond:
+            return sentence
+        check = next(check for check in worst_first(beyond.checks) if check.status != "pass")
+        return (
+            f"{sentence} Past it, {check.measure.corpus or check.name.lower()} reaches its limit."
+        )
+
+
+def sweep(
+    engine: Engine,
+    policy: Policy,
+    recipe: Recipe,
+    group: Collection[str],
+    step: float = STEP_PERCENT,
+) -> Sweep:
+    """The corpora outside `group` keep their proportions. The edge is found to a whole percent."""
+    _check(engine, group)
+    if not 1 <= step <= 100:
+        raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
+    points: dict[float, Trial] = {}
+
+    def visit(percents: Sequence[float], doing: str) -> Sweep:
+        recipes = [at_share(engine, recipe, group, percent) for percent in percents]
+        points.update(zip(percents, trials(engine, policy, recipes, doing), strict=True))
+        return Sweep(dict(sorted(points.items())))
+
+    equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
+    grid = sorted({*(step * index for index in range(int(100 / step) + 1)), 100, equal})
+    found = visit(grid, "Retraining at each share")
+    if (edge := found.largest_passing) is None or edge == 100:
+        return found
+    after = min(percent for percent in grid if percent > edge)
+    return visit([p for p in range(int(edge) + 1, 100) if p < after][:9], "Finding the edge")
+
+
+def gate_map(
+    engine: Engine, policy: Policy, recipe: Recipe, group: Collection[str]
+) -> dict[tuple[int, int], Trial]:
+    """A trial for each (percentage, vocabulary size)."""
+    _check(engine, group)
+    size = engine.size_of(recipe)
+    around = {round(size * factor) for factor in (0.25, 0.5, 1, 2, 4)}
+    sizes = sorted(
+        s for s in around if 2 * recipe.smallest_size <= s <= limits.VOCAB_SIZE or s == size
+    )
+    cells = [(percent, size) for percent in MAP_PERCENTS for size in sizes]
+    recipes = [replace(at_share(engine, recipe, group, p), vocab_size=size) for p, size in cells]
+    return dict(zip(cells, trials(engine, policy, recipes, "Retraining for the map"), strict=True))
+
+
+def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:
+    train_bytes = engine.collection.train_bytes
+    trainable = {name: share for name, share in engine.shares(recipe).items() if train_bytes[name]}
+    return replace(
+        recipe, mix=mix.percentages(mix.with_group_share(trainable, group, percent / 100))
+    )
+
+
+def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
+    """The indices of points that no other beats on both counts, from the lowest first count."""
+    front: list[int] = []
+    for index in sorted(range(len(points)), key=points.__getitem__):
+        if not front or points[index][1] < points[front[-1]][1]:
+            front.append(index)
+    return front
+
+
+def _check(engine: Engine, group: Collection[str]) -> None:
+    trainable = [name for name, size in engine.collection.train_bytes.items() if size]
+    for name in group:
+        if name not in trainable:
+            raise unknown_name("corpus with training text", name, trainable)
+    if len(group) == len(trainable):
+        raise LabError("A sweep trades one corpus against the others. Add a second corpus.")

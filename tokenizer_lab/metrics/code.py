@@ -1,0 +1,108 @@
+"""How a tokenizer treats code: identifiers, operators and whitespace."""
+
+import re
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.metrics.encoded import Encoded
+from tokenizer_lab.metrics.table import Row, ratio
+from tokenizer_lab.tokenizer.base import Tokenizer
+
+LEXED_BYTES = 192 * 1024
+LEXERS = ("python", "typescript", "java", "cpp", "go", "rust", "csharp", "ruby", "bash", "sql")
+CODE_METRICS = {
+    "tokens_per_identifier": Metric("Tokens per identifier", ".2f", "Over all occurrences."),
+    "clean_identifier_rate": Metric(
+        "Identifiers cut cleanly",
+        ".1%",
+        "Share of identifiers that are cut only at snake_case or camelCase boundaries, if at all.",
+        lower_is_better=False,
+    ),
+    "whole_operator_rate": Metric(
+        "Operators uncut", ".1%", "Share of operators like == or -> left whole.", "", False
+    ),
+    "tokens_per_line": Metric("Tokens per line", ".1f", "All tokens ÷ lines."),
+    "whitespace_token_rate": Metric("Whitespace tokens", ".1%", "Share of tokens that are blank."),
+}
+_PART_BOUNDARY = re.compile(
+    rb"(?<=_)|(?=_)|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)"
+)
+
+
+@dataclass(frozen=True)
+class Lexed:
+    """Held-out code, with the byte spans of its identifiers and longer operators."""
+
+    text: Text
+    identifiers: np.ndarray
+    operators: np.ndarray
+
+    @classmethod
+    def of(cls, held_out: Text) -> "Lexed":
+        from pygments.token import Name, Operator
+
+        text = held_out.head(LEXED_BYTES)
+        identifiers: list[list[int]] = []
+        operators: list[list[int]] = []
+        for start, passage in zip([0, *text.passage_ends.tolist()], text.passages(), strict=False):
+            offsets = list(accumulate((len(c.encode()) for c in passage), initial=start))
+            for index, kind, value in _lexer_for(passage).get_tokens_unprocessed(passage):
+                span = [offsets[index], offsets[min(index + len(value), len(passage))]]
+                if kind in Name and value.isidentifier():
+                    identifiers.append(span)
+                elif kind in Operator and value.isascii() and not value.isalpha() and value.strip():
+                    if operators and operators[-1][1] == span[0]:  # Lexers give "+=" as two.
+                        span[0] = operators.pop()[0]
+                    operators.append(span)
+        long_operators = [span for span in operators if span[1] - span[0] > 1]
+        return cls(
+            text, *(np.array(s, np.int64).reshape(-1, 2) for s in (identifiers, long_operators))
+        )
+
+    def distinct_identifiers(self) -> list[str]:
+        spans = self.identifiers.tolist()
+        return list(dict.fromkeys(self.text.data[start:end].decode() for start, end in spans))
+
+
+def code_row(lexed: Lexed, tokenizer: Tokenizer) -> Row:
+    data, found = lexed.text.data, Encoded.of(lexed.text, tokenizer)
+    clean = 0
+    for start, end in lexed.identifiers.tolist():
+        cuts = np.flatnonzero(found.token_ends[start : end - 1]) + 1
+        clean += all(_PART_BOUNDARY.match(data[start:end], cut) for cut in cuts.tolist())
+    spans = zip(found.starts.tolist(), found.ends.tolist(), strict=True)
+    count = len(lexed.identifiers)
+    return {
+        "tokens_per_identifier": ratio(
+            count + found.cuts_within(*lexed.identifiers.T).sum(), count
+        ),
+        "clean_identifier_rate": ratio(clean, count),
+        "whole_operator_rate": ratio(
+            np.count_nonzero(found.cuts_within(*lexed.operators.T) == 0), len(lexed.operators)
+        ),
+        "tokens_per_line": ratio(len(found.ids), data.count(b"\n")),
+        "whitespace_token_rate": ratio(
+            sum(not data[start:end].strip() for start, end in spans), len(found.ids)
+        ),
+    }
+
+
+def _lexer_for(passage: str) -> Any:
+    """Passages carry no file name, so take the lexer that knows most keywords and errs least."""
+    from pygments.lexers import get_lexer_by_name
+    from pygments.token import Comment, Error, Keyword, Name
+
+    def fit(lexer: Any) -> int:
+        tokens = list(lexer.get_tokens_unprocessed(passage[:1500]))
+        words = {v for _, kind, v in tokens if kind in Keyword or kind in Name.Builtin}
+        comments = any(kind in Comment.Single or kind in Comment.Multiline for _, kind, _ in tokens)
+        errors = sum(kind in Error for _, kind, _ in tokens)
+        case_matches = (lexer.name != "SQL") or sum(map(str.isupper, words)) > len(words) / 2
+        return case_matches * (len(words) + 2 * comments) - errors
+
+    return max(map(get_lexer_by_name, LEXERS), key=fit)

@@ -1,0 +1,101 @@
+"""The probe's transformer, and how it is trained, scored and timed. Needs PyTorch."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+LAYERS, WIDTH, HEADS, CONTEXT, BATCH = 2, 96, 4, 64, 24
+LEARNING_RATE = 3e-3
+START = 0  # The class that opens every window.
+FULL_WIDTH_CLASSES = (2048, 12_000)  # Rarer classes get narrower output layers, to save time.
+
+
+class Block(nn.Module):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.attention_in = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
+        self.attention_out = nn.Linear(WIDTH, WIDTH)
+        self.feed_forward = nn.Sequential(
+            nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 4 * WIDTH), nn.GELU(), nn.Linear(4 * WIDTH, WIDTH)
+        )
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        heads = self.attention_in(x).unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(*heads, is_causal=True)
+        x = x + self.attention_out(attended.transpose(1, 2).flatten(2))
+        return x + self.feed_forward(x)
+
+
+class Model(nn.Module):  # type: ignore[misc]
+    """Classes are numbered from the most frequent on, as the adaptive softmax needs."""
+
+    def __init__(self, classes: int, seed: int) -> None:
+        super().__init__()
+        self.blocks = nn.Sequential(*(Block() for _ in range(LAYERS)), nn.LayerNorm(WIDTH))
+        self.positions = nn.Embedding(CONTEXT, WIDTH)
+        self.embedding = nn.Embedding(classes, WIDTH)
+        cutoffs = [cut for cut in FULL_WIDTH_CLASSES if cut < classes - 1] or [classes - 1]
+        self.output = nn.AdaptiveLogSoftmaxWithLoss(WIDTH, classes, cutoffs, div_value=2.0)
+        generator = torch.Generator().manual_seed(seed)  # Its own, since seeds run side by side.
+        for name, weights in self.named_parameters():
+            if weights.dim() > 1:
+                nn.init.normal_(weights, std=0.02, generator=generator)
+            elif name.endswith("bias"):
+                nn.init.zeros_(weights)
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.to(self.device)
+
+    def hidden(self, inputs: torch.Tensor) -> torch.Tensor:
+        return self.blocks(self.embedding(inputs) + self.positions.weight[: inputs.shape[1]])
+
+    def forward(self, windows: np.ndarray) -> torch.Tensor:
+        """The log probability of every class in each window, the first included."""
+        targets = torch.from_numpy(windows).to(self.device)
+        inputs = functional.pad(targets[:, :-1], (1, 0), value=START)
+        return self.output(self.hidden(inputs).flatten(0, 1), targets.flatten()).output
+
+
+def train(
+    model: Model, stream: np.ndarray, steps: int, seed: int, on_step: Callable[[], None]
+) -> None:
+    optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, (0.9, 0.95), fused=True)
+    starts = np.random.default_rng(seed).integers(len(stream), size=(steps, BATCH, 1))
+    for step in range(steps):
+        warm_up, decay = (step + 1) / (0.05 * steps + 1), 2 * (1 - step / steps)
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(warm_up, 1, decay)
+        optimiser.zero_grad()
+        (-model(stream.take(starts[step] + np.arange(CONTEXT), mode="wrap")).mean()).backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimiser.step()
+        on_step()
+
+
+def bits(model: Model, stream: np.ndarray) -> float:
+    with torch.no_grad():
+        return sum(-float(model(batch).sum()) for batch in _windows(stream)) / math.log(2)
+
+
+def milliseconds_per_token(model: Model) -> float:
+    """The median time to generate one more token, alone, with a full context."""
+    window = torch.full((1, CONTEXT), START, device=model.device)
+    times = []
+    with torch.no_grad():
+        for _ in range(CONTEXT):
+            began = time.perf_counter()
+            chosen = int(model.output.log_prob(model.hidden(window)[:, -1]).argmax())
+            window = functional.pad(window[:, 1:], (0, 1), value=chosen)
+            times.append(time.perf_counter() - began)
+    return 1000 * float(np.median(times))
+
+
+def _windows(stream: np.ndarray) -> Iterator[np.ndarray]:
+    whole = len(stream) // CONTEXT * CONTEXT
+    for start in range(0, whole, BATCH * CONTEXT):
+        yield stream[start : min(start + BATCH * CONTEXT, whole)].reshape(-1, CONTEXT)
+    if whole < len(stream):
+        yield stream[None, whole:]

@@ -1,0 +1,1 @@
+"""Tables -> figures, sentences and HTML. Users' text is escaped here, and Streamlit is unknown."""

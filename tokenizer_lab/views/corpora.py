@@ -1,0 +1,20 @@
+"""A corpus, summed up so that a misread shows at once."""
+
+from tokenizer_lab.corpus.model import Corpus
+from tokenizer_lab.corpus.survey import Survey
+from tokenizer_lab.metrics.table import Row
+
+
+def corpus_row(corpus: Corpus, survey: Survey) -> Row:
+    return {
+        "corpus": corpus.name,
+        "kind": corpus.kind,
+        "text_bytes": survey.text_bytes,
+        "passages": survey.passages,
+        "scripts": ", ".join(script for script, share in survey.scripts.items() if share >= 0.05),
+        "duplicates": survey.duplicate_share,
+        "held_out_bytes": len(survey.held_out.data),
+        "encoding": ", ".join(survey.notes.encodings),
+        "text_column": ", ".join(survey.notes.text_columns) or None,
+        "parallel_set": corpus.parallel,
+    }

@@ -1,0 +1,1 @@
+"""A folder that keeps a team's corpora, candidates and limits."""

@@ -1,0 +1,162 @@
+"""Brings corpora and references into a workspace. Nothing is registered until it has been read."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import IO, Literal
+
+from tokenizer_lab import limits
+from tokenizer_lab.corpus import catalogue, files, ntrex
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.model import Corpus, Kind
+from tokenizer_lab.corpus.parallel import DOCUMENT_IDS
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.pool import Pool
+from tokenizer_lab.tokenizer import loading
+from tokenizer_lab.workspace import edits
+from tokenizer_lab.workspace.settings import Reference, Settings
+from tokenizer_lab.workspace.store import Workspace
+
+ALWAYS_UNPACKED_BYTES = 256 * limits.MB
+STANDARD_LIBRARY = "Python code"
+
+
+@dataclass(frozen=True)
+class Upload:
+    file_name: str
+    content: bytes
+    name: str = ""
+    kind: Kind = "language"
+    encoding: str | None = None
+    text_column: str | None = None
+    language_column: str | None = None
+    enabled: bool = True
+
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(self.content)
+
+
+def register(
+    workspace: Workspace, corpora: Sequence[Corpus], *, keep_samples: bool, pool: Pool | None = None
+) -> Collection:
+    def add(settings: Settings) -> Settings:
+        return edits.add_corpora(settings, corpora, keep_samples=keep_samples)
+
+    with workspace.writing():
+        together = add(workspace.settings()).all_corpora()
+    collection = Collection(together, workspace.cache, pool or Pool())
+    labels = {corpus.parallel for corpus in corpora} - {None}
+    collection.survey([c.name for c in together if c in corpora or c.parallel in labels])
+    workspace.update(add)
+    return collection
+
+
+def add_uploads(
+    workspace: Workspace, uploads: Sequence[Upload], parallel: str | None = None
+) -> list[str]:
+    """All or none of them. In a parallel set, a `DOCUMENT_IDS.tsv` among them gives the documents."""
+    ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
+    corpora: list[Corpus] = []
+    with workspace.uploading() as store:
+        for upload in (upload for upload in uploads if upload not in ids):
+            _check_size(upload)
+            path = store(upload.file_name, upload.open())
+            if ids:
+                store(DOCUMENT_IDS, ids[0].open(), beside=path)
+            corpus = Corpus(
+                upload.name or catalogue.default_name(upload.file_name),
+                path,
+                kind=upload.kind,
+                parallel=parallel,
+                encoding=upload.encoding,
+                text_column=upload.text_column,
+                enabled=upload.enabled,
+            )
+            column = upload.language_column
+            corpora += catalogue.by_language(corpus, column) if column else [corpus]
+        register(workspace, corpora, keep_samples=True)
+    return [corpus.name for corpus in corpora]
+
+
+def change(workspace: Workspace, name: str, **fields: object) -> None:
+    """Changes fields of a corpus, if it can still be read after that."""
+
+    def apply(settings: Settings) -> Settings:
+        if name not in settings.corpora:
+            raise LabError(f'"{name}" was renamed or removed meanwhile. Reload the page.')
+        return edits.change_corpus(settings, name, replace(settings.corpora[name], **fields))  # type: ignore[arg-type]
+
+    changed = apply(workspace.settings())
+    if fields.keys() - {"name", "kind", "enabled"}:
+        collection = Collection(changed.all_corpora(), workspace.cache, Pool())
+        collection.survey([str(fields.get("name", name))])
+    workspace.update(apply)
+
+
+def attach(
+    workspace: Workspace, name: str, role: Literal["held_out", "glossary"], upload: Upload
+) -> None:
+    _check_size(upload)
+    with workspace.uploading() as store:
+        change(workspace, name, **{role: store(upload.file_name, upload.open())})
+
+
+def fetch_ntrex(
+    workspace: Workspace, languages: Sequence[str], base_url: str | None = None
+) -> list[str]:
+    """Real text takes the samples' place. Returns the names that are new."""
+    with workspace.writing():
+        known = workspace.settings().corpora
+        corpora = ntrex.download(languages, workspace.root / "corpora" / "ntrex", base_url)
+    present = {corpus.path for corpus in known.values()}
+    taken = {name.casefold() for name in known}
+    new = [
+        replace(corpus, name=f"{corpus.name} (NTREX)")
+        if corpus.name.casefold() in taken
+        else corpus
+        for corpus in corpora
+        if corpus.path not in present
+    ]
+    register(workspace, new, keep_samples=False)
+    return [corpus.name for corpus in new]
+
+
+def fetch_standard_library(workspace: Workspace, *, keep_samples: bool) -> list[str]:
+    """A copy, so the corpus stays the same when Python is upgraded."""
+    with workspace.uploading() as store:
+        path = None
+        for source in catalogue.standard_library_files():
+            with source.open("rb") as content:
+                path = store(source.name, content, beside=path)
+        assert path
+        credit = catalogue.STANDARD_LIBRARY_CREDIT
+        corpus = Corpus(STANDARD_LIBRARY, path.parent, kind="code", credit=credit)
+        register(workspace, [corpus], keep_samples=keep_samples)
+    return [STANDARD_LIBRARY]
+
+
+def add_model(workspace: Workspace, name: str, model_id: str) -> None:
+    """By id only, never by path: the id may come from a browser."""
+    with workspace.writing():
+        loading.from_hub(model_id)
+    workspace.update(lambda now: edits.add_tokenizer(now, name, Reference(model=model_id)))
+
+
+def add_tokenizer_file(workspace: Workspace, upload: Upload) -> None:
+    loading.from_bytes(upload.content, upload.file_name)
+    with workspace.uploading() as store:
+        reference = Reference(path=store(upload.file_name, upload.open()))
+        workspace.update(lambda now: edits.add_tokenizer(now, upload.name, reference))
+
+
+def _check_size(upload: Upload) -> None:
+    size, way_round = len(upload.content), "Add it by its path with: tokenizer-lab add"
+    if size > limits.UPLOAD_BYTES:
+        limit = limits.readable_size(limits.UPLOAD_BYTES)
+        raise LabError(f"{upload.file_name} is over the upload limit of {limit}. {way_round}")
+    room = min(max(limits.UNPACK_RATIO * size, ALWAYS_UNPACKED_BYTES), limits.UNPACKED_UPLOAD_BYTES)
+    if files.unpacks_past(upload.open(), upload.file_name, room):
+        raise LabError(
+            f"{upload.file_name} unpacks to more than the limit of {limits.readable_size(room)} "
+            f"for an upload of its size. {way_round}"
+        )

@@ -1,0 +1,149 @@
+"""The workspace folder. Every write is atomic, and two writers don't undo each other."""
+
+import functools
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from tokenizer_lab.atomic import replacing
+from tokenizer_lab.cache import Cache
+from tokenizer_lab.errors import LabError
+
+if TYPE_CHECKING:
+    from tokenizer_lab.workspace.settings import Settings
+
+VARIABLE = "TOKENIZER_LAB_WORKSPACE"
+READ_ONLY_VARIABLE = "TOKENIZER_LAB_READ_ONLY"
+LOCK_SECONDS = 30
+_UPLOAD_FOLDER = re.compile("[0-9a-f]{12}")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    read_only: bool = False
+
+    @classmethod
+    def find(cls, folder: str | Path | None = None) -> "Workspace":
+        folder = folder or os.environ.get(VARIABLE)
+        if not folder:
+            from platformdirs import user_data_path
+
+            here = Path("lab.toml").is_file()
+            folder = Path.cwd() if here else user_data_path("tokenizer-lab", appauthor=False)
+        root = Path(folder).expanduser().resolve()
+        if any(path.is_file() for path in (root, *root.parents)):
+            raise LabError(
+                f"The workspace {root} is not a folder. Give the folder that holds lab.toml."
+            )
+        return cls(root, os.environ.get(READ_ONLY_VARIABLE) == "1")
+
+    @property
+    def file(self) -> Path:
+        return self.root / "lab.toml"
+
+    @property
+    def cache(self) -> Cache:
+        return _shared_cache(self.root / "cache", not self.read_only)
+
+    def text(self) -> str:
+        try:
+            return self.file.read_text("utf-8-sig")
+        except FileNotFoundError:
+            return "version = 1\n"
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", "it is not UTF-8")
+            raise LabError(
+                f"{self.file} can't be read ({reason}). Save it again as UTF-8."
+            ) from None
+
+    def settings(self) -> "Settings":
+        from tokenizer_lab.workspace.settings import parse
+
+        return parse(self.text(), self.root)
+
+    def update(self, change: Callable[["Settings"], "Settings"]) -> None:
+        """Applies `change` to the settings as they are now, whoever saved them last."""
+        from filelock import FileLock
+
+        from tokenizer_lab.workspace.settings import parse, rewritten
+
+        with self.writing(), FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
+            text = self.text()
+            old = parse(text, self.root)
+            new = change(old)
+            text = rewritten(text, old, new, self.root)
+            if parse(text, self.root) != new:
+                raise LabError(
+                    f"This change doesn't fit the layout of {self.file}. Edit it by hand."
+                )
+            with replacing(self.file) as file:
+                file.write(text.encode())
+            for folder in self._upload_folders(old) - self._upload_folders(new):
+                shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def uploading(self) -> Iterator[Callable[..., Path]]:
+        """Gives a function that stores a file. What `lab.toml` doesn't name by the end is removed."""
+        folders = []
+
+        def store(name: str, content: IO[bytes], beside: Path | None = None) -> Path:
+            folders.append(
+                beside.parent if beside else self.root / "corpora" / uuid.uuid4().hex[:12]
+            )
+            path = folders[-1] / safe_file_name(name)
+            with replacing(path) as file:
+                shutil.copyfileobj(content, file)
+            return path
+
+        with self.writing():
+            self.settings()  # Refuses a broken file before anything is stored.
+            try:
+                yield store
+            finally:
+                for folder in set(folders) - self._upload_folders(self.settings()):
+                    shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        if self.read_only:
+            raise LabError(
+                "This workspace is read-only. Start it without --read-only to change it."
+            )
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            yield
+        except OSError as error:
+            raise LabError(
+                f"Nothing was saved in {self.root} ({error.strerror or error}), and nothing was "
+                "lost. Free some space or check the folder's permissions, then try again."
+            ) from error
+
+    def _upload_folders(self, settings: "Settings") -> set[Path]:
+        """Only folders made by `uploading` are ever deleted; files added by path never are."""
+        paths = [p for c in settings.corpora.values() for p in (c.path, c.held_out, c.glossary)]
+        paths += [reference.path for reference in settings.references.values()]
+        return {
+            folder
+            for path in filter(None, paths)
+            for folder in (path, *path.parents)
+            if folder.parent == self.root / "corpora" and _UPLOAD_FOLDER.fullmatch(folder.name)
+        }
+
+
+def safe_file_name(name: str) -> str:
+    """ "../../My notes.TXT" -> "My notes.TXT". Keeps the extension, which tells the format."""
+    base = re.sub(r'[\x00-\x1f<>:"|?*\ud800-\udfff]', "_", re.split(r"[/\\]", name)[-1])
+    short = base.encode()[-120:].decode("utf-8", "ignore").strip(". ") or "upload"
+    return f"_{short}" if re.match(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)", short) else short
+
+
+@functools.lru_cache(maxsize=4)
+def _shared_cache(folder: Path, writable: bool) -> Cache:
+    return Cache(folder, writable=writable)
