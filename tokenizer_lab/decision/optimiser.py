@@ -26,7 +26,7 @@ SLOPE = 0.14  # Measured: tokens fall by 10 to 14% when a corpus's share grows e
 CAUTION = 1.5  # Aim this many half-intervals under a limit, so that other text passes too.
 AIM_INSIDE = 0.001
 LEAST_SHARE = 1e-4
-RETREATS = (0, 0.1, 0.25, 0.5, 1)  # Toward equal shares, if the answer fails on all the text.
+RETREATS = (0, 0.03, 0.06, 0.1, 0.2, 0.35, 0.6, 1)  # Toward equal shares, if the answer fails on all the text.
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,10 @@ class _Search:
                     excess[name] = max(excess[name], _excess(check, CAUTION) + AIM_INSIDE)
             return _filled_by_traffic(steps.moved(shares, excess), traffic)
 
-        def rank(tried: Trial) -> tuple[float, float]:
-            over = max((_excess(check, CAUTION) for check in tried.checks), default=0)
-            return max(over, 0), tried.traffic_change
+        def rank(tried: Trial) -> tuple[bool, float]:
+            """A mix that passes, cheap and with room to spare; else the one that comes closest."""
+            over = max([0.0, *(_excess(check, CAUTION) for check in tried.checks)])
+            return not tried.passes, over + tried.passes * tried.traffic_change
 
         best = min(self._iterate(self.equal, next_shares), key=lambda pair: rank(pair[1]))[0]
         closest = None
@@ -165,7 +166,8 @@ class _Search:
 
     def _saving(self, unseen: Trial) -> str:
         if not any(row["change"] for row in unseen.rows):
-            return "No mix that passes the gates is clearly cheaper than the baseline's."
+            hint = "" if self.policy.traffic else " Traffic is equal shares until you set your own."
+            return f"No mix that passes the gates is clearly cheaper than the baseline's.{hint}"
         worst = unseen.worst
         return (
             f"On held-out text that it was not tuned on, this mix changes traffic cost by "
@@ -192,7 +194,7 @@ class _Steps:
         moved = {}
         for name, share in shares.items():
             gain, before = self.last.get(name, (1.0, 0.0))
-            gain = max(gain * 0.7, 0.4) if before * excess[name] < 0 else min(gain * 1.15, 2.0)
+            gain = max(gain * 0.6, 0.15) if before * excess[name] < 0 else min(gain * 1.15, 2.0)
             self.last[name] = gain, excess[name]
             moved[name] = max(
                 share * math.exp(np.clip(gain * excess[name] / SLOPE, -1, 1)), LEAST_SHARE

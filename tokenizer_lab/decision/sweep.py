@@ -44,10 +44,10 @@ class Sweep:
             closest = min(self.points, key=lambda p: self.points[p].worst["change"])
             worst = self.points[closest].worst
             return (
-                f"No share of {what} passes every gate. The closest is {closest:.3g}%, where "
+                f"No share of {what} passes. The closest is {closest:.3g}%, where "
                 f"{worst['corpus']} changes by {worst['change']:+.1%}."
             )
-        sentence = f"The largest share of {what} that passes every gate is {largest:.3g}%."
+        sentence = f"The largest share of {what} that passes is {largest:.3g}%."
         beyond = next((point for percent, point in self.points.items() if percent > largest), None)
         if not beyond:
             return sentence
@@ -72,7 +72,7 @@ def sweep(
 
     def visit(percents: Sequence[float], doing: str) -> Sweep:
         recipes = [at_share(engine, recipe, group, percent) for percent in percents]
-        points.update(zip(percents, trials(engine, policy, recipes, doing), strict=True))
+        points.update(zip(percents, trials(engine, _for_sweeps(policy), recipes, doing), strict=True))
         return Sweep(dict(sorted(points.items())))
 
     equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
@@ -96,7 +96,7 @@ def gate_map(
     )
     cells = [(percent, size) for percent in MAP_PERCENTS for size in sizes]
     recipes = [replace(at_share(engine, recipe, group, p), vocab_size=size) for p, size in cells]
-    return dict(zip(cells, trials(engine, policy, recipes, "Retraining for the map"), strict=True))
+    return dict(zip(cells, trials(engine, _for_sweeps(policy), recipes, "Retraining for the map"), strict=True))
 
 
 def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:
@@ -114,6 +114,12 @@ def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
         if not front or points[index][1] < points[front[-1]][1]:
             front.append(index)
     return front
+
+
+def _for_sweeps(policy: Policy) -> Policy:
+    """Until traffic is set it equals the baseline's mix, and no other share could pass its gate."""
+    gates = [gate for gate in policy.gates if policy.traffic or gate.metric != "traffic_cost"]
+    return replace(policy, gates=gates)
 
 
 def _check(engine: Engine, group: Collection[str]) -> None:

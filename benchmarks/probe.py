@@ -1,0 +1,31 @@
+"""The probe must find a real effect, find a missing language, and not find what isn't there."""
+
+import time
+
+from benchmarks.sets import Sets, against, note
+from tokenizer_lab import Recipe
+from tokenizer_lab.probe import results, runs
+
+VOCAB_SIZE = 2000
+
+
+def main(sets: Sets) -> None:
+    lab = sets.lab(sets.small())
+    mixes = [{"Code": 10}, {"Code": 70}, {"Code": 10, "Hindi": 0}, {"Code": 11}]
+    began = time.perf_counter()
+    recipes = [Recipe(vocab_size=VOCAB_SIZE, mix=mix) for mix in mixes]
+    baseline, *others = runs.run_all(lab.engine, recipes, runs.ProbeSettings())
+    heavy, no_hindi, nudged = ({r["corpus"]: r for r in results.rows(o, baseline)} for o in others)
+    note("time for one tokenizer, three seeds", (time.perf_counter() - began) / len(mixes), "s", ".0f")
+
+    def expect(label: str, row: dict, finding: str) -> None:
+        against(label, row["bits_per_byte_change"], finding, row["finding"] == finding, "+.1%")
+
+    expect("10% to 70% code: bits per byte of Code", heavy["Code"], "better")
+    for name in ("Russian", "Swahili", "Hindi", "Chinese"):
+        expect(f"10% to 70% code: bits per byte of {name}", heavy[name], "worse")
+    expect("Hindi left out: bits per byte of Hindi", no_hindi["Hindi"], "worse")
+    found = sum(row["finding"] != "no difference" for row in nudged.values())
+    against("10% to 11% code: corpora called different", found, "0", not found, "d")
+    note("largest change there", max(abs(r["bits_per_byte_change"]) for r in nudged.values()), "", ".1%")
+    note("mean spread over seeds", sum(r["seed_spread"] for r in heavy.values()) / len(heavy), "", ".1%")

@@ -1,0 +1,82 @@
+"""The text that the benchmarks run on."""
+
+import argparse
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from tokenizer_lab import Corpus, Lab
+from tokenizer_lab.corpus import catalogue, ntrex
+
+DOWNLOADS = user_cache_path("tokenizer-lab", appauthor=False) / "benchmarks"
+LARGE_BYTES = 44_000_000
+
+
+@dataclass(frozen=True)
+class Sets:
+    """`ntrex_folder` holds NTREX files named by code; `large_folder` any .txt files."""
+
+    scratch: Path
+    ntrex_folder: Path | None
+    large_folder: Path | None
+
+    def language(self, name: str) -> Path:
+        if not self.ntrex_folder:
+            return ntrex.download([name], DOWNLOADS)[-1].path
+        code = ntrex.find(name).code
+        path = self.ntrex_folder / f"{code}.txt"
+        return path if path.exists() else path.with_stem(code.split("-")[0])
+
+    def code(self, most_bytes: int) -> Corpus:
+        folder = self.scratch / f"code-{most_bytes}"
+        folder.mkdir(exist_ok=True)
+        for source in catalogue.standard_library_files():
+            if most_bytes > 0:
+                shutil.copy2(source, folder)
+                most_bytes -= source.stat().st_size
+        return Corpus("Code", folder, kind="code")
+
+    def small(self) -> list[Corpus]:
+        languages = [Corpus(name, self.language(name), parallel="NTREX") for name in ntrex.USUAL]
+        return [*languages, self.code(1_000_000)]
+
+    def large(self) -> list[Corpus]:
+        if self.large_folder:
+            files = sorted(self.large_folder.glob("*.txt"))
+            return [*(Corpus(file.stem, file) for file in files), self.code(4_000_000)]
+        corpora, size = [], 0
+        for name in ntrex.languages():
+            if size < LARGE_BYTES:
+                corpora.append(Corpus(name, self.language(name)))
+                size += corpora[-1].path.stat().st_size
+        return [*corpora, self.code(4_000_000)]
+
+    def lab(self, corpora: list[Corpus], **options) -> Lab:
+        """With an empty cache."""
+        return Lab(corpora, workspace=tempfile.mkdtemp(dir=self.scratch), **options)
+
+    def describe(self, corpora: list[Corpus]) -> Path:
+        """The corpora in a file, for a process of its own to read."""
+        path = Path(tempfile.mkdtemp(dir=self.scratch), "corpora.json")
+        path.write_text(json.dumps([(c.name, str(c.path), c.parallel) for c in corpora]))
+        return path
+
+
+@contextmanager
+def from_arguments(arguments: argparse.Namespace) -> Iterator[Sets]:
+    with tempfile.TemporaryDirectory() as scratch:
+        yield Sets(Path(scratch), arguments.ntrex, arguments.large)
+
+
+def against(label: str, value: float, target: str, met: bool, style: str = ".1f") -> None:
+    print(f"  {label:<58}{value:>9{style}}   {target:<14}{'ok' if met else 'MISSED'}", flush=True)
+
+
+def note(label: str, value: float, unit: str, style: str = ".2f") -> None:
+    print(f"  {label:<58}{value:>9{style}}   {unit}", flush=True)
