@@ -16,7 +16,12 @@ def main(sets: Sets) -> None:
     recipes = [Recipe(vocab_size=VOCAB_SIZE, mix=mix) for mix in mixes]
     baseline, *others = runs.run_all(lab.engine, recipes, runs.ProbeSettings())
     heavy, no_hindi, nudged = ({r["corpus"]: r for r in results.rows(o, baseline)} for o in others)
-    note("time for one tokenizer, three seeds", (time.perf_counter() - began) / len(mixes), "s", ".0f")
+    note(
+        "time for one tokenizer, three seeds",
+        (time.perf_counter() - began) / len(mixes),
+        "s",
+        ".0f",
+    )
 
     def expect(label: str, row: dict, finding: str) -> None:
         against(label, row["bits_per_byte_change"], finding, row["finding"] == finding, "+.1%")
@@ -27,5 +32,15 @@ def main(sets: Sets) -> None:
     expect("Hindi left out: bits per byte of Hindi", no_hindi["Hindi"], "worse")
     found = sum(row["finding"] != "no difference" for row in nudged.values())
     against("10% to 11% code: corpora called different", found, "0", not found, "d")
-    note("largest change there", max(abs(r["bits_per_byte_change"]) for r in nudged.values()), "", ".1%")
-    note("mean spread over seeds", sum(r["seed_spread"] for r in heavy.values()) / len(heavy), "", ".1%")
+    note(
+        "largest change there",
+        max(abs(r["bits_per_byte_change"]) for r in nudged.values()),
+        "",
+        ".1%",
+    )
+    note(
+        "mean spread over seeds",
+        sum(r["seed_spread"] for r in heavy.values()) / len(heavy),
+        "",
+        ".1%",
+    )

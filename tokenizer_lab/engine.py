@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 Subject = Recipe | Tokenizer
 DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
 BYTES_PER_SLOT = 150  # With less text than this, a mix's trade-off no longer shows.
+SLOW_TABLE_BYTES = 8 * limits.MB
+PREVIEW_TABLE_BYTES = 2 * limits.MB
 ALL_MERGES = limits.VOCAB_SIZE - 256
 MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
 
@@ -45,6 +47,10 @@ class Engine:
     def default_size(self) -> int:
         supported = sum(self.collection.train_bytes.values()) / BYTES_PER_SLOT
         return max(size for size in DEFAULT_SIZES if size <= max(supported, DEFAULT_SIZES[0]))
+
+    def only(self, names: Sequence[str]) -> "Engine":
+        """An engine on just these corpora, switched on or not."""
+        return Engine(self.collection.only(names))
 
     def size_of(self, subject: Subject) -> int:
         if isinstance(subject, Tokenizer):
@@ -174,6 +180,21 @@ class Engine:
                 }
                 self._trainer = split_rule, Trainer(tables, riders)
             return self._trainer[1]
+
+    def preview(self, recipe: Recipe) -> "Engine | None":
+        """An engine on the frequent words alone, where `recipe` would take over a second or so."""
+        if not is_bpe(recipe) or self.has_scores(recipe):
+            return None
+        exact = self.trainer(recipe.split_rule)
+        if sum(len(each.data) for each in exact.tables.values()) < SLOW_TABLE_BYTES:
+            return None
+        from tokenizer_lab.training.weighted import within
+
+        quick = Engine(self.collection, PREVIEW_TABLE_BYTES)
+        key = ("preview", self.scoring_key, recipe.split_rule)
+        tables = self.cache.get(key, lambda: within(exact.tables, PREVIEW_TABLE_BYTES), disk=False)
+        quick.texts, quick._trainer = self.texts, (recipe.split_rule, replace(exact, tables=tables))
+        return quick
 
     @cached_property
     def texts(self) -> dict[str, ScoringText]:

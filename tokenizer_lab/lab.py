@@ -56,8 +56,7 @@ class Lab:
                 Corpus(n, path, kind=catalogue.guess_kind(path)) for n, path in paths.items()
             ]
         chosen = self.settings.all_corpora() if corpora is None else list(corpora)
-        self.collection = Collection(chosen, self.workspace.cache, Pool(scheduler), holdout)
-        self.engine = Engine(self.collection)
+        self.engine = Engine(Collection(chosen, self.workspace.cache, Pool(scheduler), holdout))
 
     def train(self, recipe: Recipe | None = None) -> Tokenizer:
         return self.engine.tokenizer(recipe or Recipe())
@@ -105,6 +104,10 @@ class Lab:
         subject = self.subject(tokenizer)
         assessment = assess(self.engine, self.policy_for(tokenizer), subject, self.name_of(subject))
         return frame([check.record() for check in assessment.checks])
+
+    @property
+    def collection(self) -> Collection:
+        return self.engine.collection
 
     @cached_property
     def settings(self) -> "Settings":

@@ -44,6 +44,10 @@ class Adaptation:
         tokens = sum(row["tokens"] for row in self.usage_rows)
         return float(tokens / self.extension.held_out_tokens[0] - 1)
 
+    @property
+    def is_capped(self) -> bool:
+        return _is_capped(self.extension)
+
     def files(self) -> export.Files:
         tokenizer, pieces = self.extension.tokenizer, self.extension.tokenizer.pieces
         new_tokens = [
@@ -91,7 +95,7 @@ def adapt(tokenizer: Tokenizer, usage: Engine, count: int) -> Adaptation:
     curve, floor = extension.held_out_tokens, extension.held_out_pre_tokens
     if len(curve) <= count:
         notes.append(f"Merges ran out after {len(curve) - 1:,}. More usage text would give more.")
-    if curve[-1] < NEAR_THE_CAP * floor:
+    if _is_capped(extension):
         ours = len(pre_token_ends(held_out, "default"))
         better = f", where our default rule cuts it into {ours:,}" * (ours * NEAR_THE_CAP < floor)
         notes.append(
@@ -99,6 +103,10 @@ def adapt(tokenizer: Tokenizer, usage: Engine, count: int) -> Adaptation:
             f"before any merge{better}. No number of merges saves over {1 - floor / curve[0]:.0%}."
         )
     return Adaptation(base, extension, usage.rows(extension.tokenizer, base), notes)
+
+
+def _is_capped(extension: Extension) -> bool:
+    return bool(extension.held_out_tokens[-1] < NEAR_THE_CAP * extension.held_out_pre_tokens)
 
 
 def _held_out(engine: Engine, most_bytes: int) -> list[Text]:

@@ -10,9 +10,25 @@ from tokenizer_lab import progress
 from tokenizer_lab.analysis.terms import lexed
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics import table, vocabulary
+from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.code import code_row
 
 SCRIPT_SAMPLE_BYTES = 64 * 1024
+OVERALL = {
+    "size": Metric("Size", ",.0f", "Tokens in the vocabulary."),
+    "tokens": Metric("Tokens", ",.0f", "In all the held-out text."),
+    "gini": Metric(
+        "Gini", ".3f", "Inequality of the premiums; 0 is equal.", "Needs a parallel set."
+    ),
+    "renyi_efficiency": Metric(
+        "Rényi efficiency", ".3f", "How evenly tokens are used; 1 is evenly."
+    ),
+    "unused_rate": Metric("Unused", ".0%", "Share of tokens absent from the held-out text."),
+    "unknown_rate": METRICS["unknown_rate"],
+    "lossless": METRICS["lossless"],
+    "digits": Metric("1234567890", "", "How that number is cut."),
+    "most_digits": Metric("Most digits", ".0f", "In any one token."),
+}
 
 
 @dataclass(frozen=True)
@@ -29,7 +45,9 @@ class Comparison:
         fair = self.by_corpus[~self.by_corpus["flattered"]].dropna(subset=metric)
         best = fair.groupby("corpus")[metric].transform("min" if lower_is_better else "max")
         found = fair[fair[metric] == best].groupby("corpus")["tokenizer"]
-        return {str(corpus): list(names) for corpus, names in found}
+        return {
+            str(corpus): list(names) for corpus, names in found if len(names) < len(self.overall)
+        }
 
 
 def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> Comparison:

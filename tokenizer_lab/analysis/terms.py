@@ -1,5 +1,6 @@
 """Single terms: which were hit worst, and how one was built."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -81,6 +82,7 @@ class Step:
 class History:
     steps: list[Step]  # From single bytes on, past the tokenizer's own size where that is known.
     pre_tokens: list[str]
+    vocab_size: int
 
     @property
     def whole_at(self) -> int | None:
@@ -113,7 +115,7 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
         pair = min(possible, key=ranks.__getitem__)
         words = [_merged(pieces, pair) for pieces in words]
         steps.append(Step(base + ranks[pair] + 1, [piece for pieces in words for piece in pieces]))
-    return History(steps, pre_tokens)
+    return History(steps, pre_tokens, tokenizer.vocab_size)
 
 
 def _ranks_of_run(engine: Engine, recipe: Recipe, word: bytes) -> dict[tuple[bytes, bytes], int]:
@@ -141,3 +143,8 @@ def example(text: Text, longest: int = 160) -> str:
     """A line of held-out text that is long enough to show something."""
     lines = text.data[:20_000].decode("utf-8", "ignore").split("\n")
     return min(lines[:30], key=lambda line: abs(len(line.encode()) - longest * 0.8))[:longest]
+
+
+def longest_word(text: str) -> str:
+    """With the space before it, which is part of a word in running text."""
+    return max(re.findall(r" ?\S+", text[:2000]), key=len, default="")[:60]

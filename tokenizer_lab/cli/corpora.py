@@ -14,7 +14,6 @@ from tokenizer_lab.corpus.model import Kind
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics import cautions
-from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.workspace.store import Workspace
 
@@ -41,7 +40,7 @@ def add(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Register local corpora in the workspace without copying them, and count them."""
-    from tokenizer_lab.views.corpora import corpus_row
+    from tokenizer_lab.views.corpora import COLUMNS, corpus_row
     from tokenizer_lab.workspace import intake
 
     given = o.Given(corpora, parallel, encoding, text_column, language_column).corpora()
@@ -59,7 +58,7 @@ def add(
     lab = Lab(given, workspace=workspace, scheduler=scheduler)
     lab.collection.counts("default")
     rows = [corpus_row(corpus, lab.collection.surveys[corpus.name]) for corpus in given]
-    show(rows, format, list(rows[0]), {"duplicates": Metric("Duplicates", ".1%", "")})
+    show(rows, format, list(rows[0]), COLUMNS)
     warn(cautions.about_corpora(lab.collection.surveys))
     say_skipped(lab)
     say(f"Added to {home.file}.")

@@ -65,6 +65,7 @@ def sweep(
     labels = {"change": "Its change", "worst": "Worst change", "traffic": "Traffic cost"}
     metrics = METRICS | {column: Metric(label, "+.1%", "") for column, label in labels.items()}
     show(summary if format == "table" else found.records(), format, list(summary[0]), metrics)
+    warn(found.cautions)
     say(found.conclusion(vary))
 
 

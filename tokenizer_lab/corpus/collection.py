@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from tokenizer_lab import limits
-from tokenizer_lab.cache import Cache, Key
+from tokenizer_lab import limits, progress
+from tokenizer_lab.cache import Cache, Key, fingerprint
 from tokenizer_lab.corpus import reader
 from tokenizer_lab.corpus.model import Corpus, Notes
 from tokenizer_lab.corpus.parallel import ParallelShard
@@ -64,6 +64,17 @@ class Collection:
         keys = {name: ("survey", self._layout(name), self.holdout) for name in names}
         return self._cached(dict.fromkeys(names, CENSUS), keys, "Reading", self._survey)
 
+    def survey_or_problem(self) -> dict[str, Survey | str]:
+        """Every corpus, those switched off too. One that can't be read gives the reason."""
+        found: dict[str, Survey | str] = {}
+        for name in self.known:
+            with progress.step(len(found), len(self.known), name):
+                try:
+                    found |= self.survey([name])
+                except LabError as error:
+                    found[name] = str(error)
+        return found
+
     def counts(self, split_rule: str) -> dict[str, "WordTable"]:
         return self._of_training_text(lambda rank: Count(split_rule, rank), "Counting")
 
@@ -71,12 +82,26 @@ class Collection:
         """Up to `most_bytes` of each corpus's training text."""
         return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling")
 
+    def only(self, names: Sequence[str]) -> "Collection":
+        corpora = [replace(corpus, enabled=corpus.name in names) for corpus in self.known.values()]
+        return Collection(corpora, self.cache, self.pool, self.holdout)
+
     def half(self, which: int) -> "Collection":
         """The same corpora, scored on every other held-out passage from the first (0) or second."""
         other = Collection(list(self.known.values()), self.cache, self.pool, self.holdout)
         other.surveys = {name: survey.half(which) for name, survey in self.surveys.items()}
         other._layouts = self._layouts
         return other
+
+    def stamp(self) -> str:
+        """Changes when a corpus or one of its files does. No file is opened."""
+        found: list[object] = [self.known]
+        for name in self.known:
+            try:
+                found.append(self._layout(name))
+            except LabError as error:
+                found.append(str(error))
+        return fingerprint(found)
 
     def members(self, parallel: str) -> list[Corpus]:
         """Those switched off too: one of them may be the guide to the set's documents."""

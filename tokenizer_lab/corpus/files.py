@@ -29,8 +29,7 @@ MANY_FILES = 10  # From here on, a file is a document rather than a collection o
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open}
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
 SOURCE_SUFFIXES = set(
-    ".py .pyi .js .jsx .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .rb .php .swift "
-    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue".split()
+    [".py", ".pyi", ".js", ".jsx", ".ts", ".tsx", ".java", ".kt", ".scala", ".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".go", ".rs", ".rb", ".php", ".swift", ".sh", ".sql", ".lua", ".r", ".jl", ".pl", ".hs", ".ml", ".ex", ".dart", ".css", ".vue"]
 )
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, zstd.ZstdError)
 

@@ -137,5 +137,7 @@ def check_all(
     return checks
 
 
-def all_pass(checks: Iterable[Check]) -> bool:
-    return all(check.status == "pass" for check in checks)
+def change_limit(gates: Iterable[Gate]) -> float | None:
+    """The limit on every corpus's change, which charts draw."""
+    caps = [gate.max for gate in gates if gate.metric == "change" and not gate.corpus]
+    return min((cap for cap in caps if cap is not None), default=None)

@@ -26,7 +26,16 @@ SLOPE = 0.14  # Measured: tokens fall by 10 to 14% when a corpus's share grows e
 CAUTION = 1.5  # Aim this many half-intervals under a limit, so that other text passes too.
 AIM_INSIDE = 0.001
 LEAST_SHARE = 1e-4
-RETREATS = (0, 0.03, 0.06, 0.1, 0.2, 0.35, 0.6, 1)  # Toward equal shares, if the answer fails on all the text.
+RETREATS = (
+    0,
+    0.03,
+    0.06,
+    0.1,
+    0.2,
+    0.35,
+    0.6,
+    1,
+)  # Toward equal shares, if the answer fails on all the text.
 
 
 @dataclass(frozen=True)

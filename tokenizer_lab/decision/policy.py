@@ -8,7 +8,14 @@ import numpy as np
 from tokenizer_lab import mix
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream
-from tokenizer_lab.decision.gates import DEFAULT_GATES, Check, Gate, Measure, check_all
+from tokenizer_lab.decision.gates import (
+    DEFAULT_GATES,
+    Check,
+    Gate,
+    Measure,
+    change_limit,
+    check_all,
+)
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics import table
@@ -51,9 +58,7 @@ class Policy:
 
     @property
     def change_limit(self) -> float | None:
-        """The limit on every corpus's change, which charts draw."""
-        caps = [g.max for g in self.gates if g.metric == "change" and not g.corpus]
-        return min((cap for cap in caps if cap is not None), default=None)
+        return change_limit(self.gates)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ MAP_PERCENTS = range(0, 101, 10)
 @dataclass(frozen=True)
 class Sweep:
     points: dict[float, Trial]  # By percentage, in order.
+    cautions: list[str]
 
     @property
     def largest_passing(self) -> float | None:
@@ -57,6 +58,16 @@ class Sweep:
         )
 
 
+def groups(engine: Engine) -> dict[str, list[str]]:
+    """What can be swept: all the code together, then each corpus that has training text."""
+    corpora = engine.collection.corpora
+    names = [name for name, size in engine.collection.train_bytes.items() if size]
+    code = [name for name in names if corpora[name].kind == "code"]
+    found = {"all code": code} if len(code) > 1 else {}
+    found |= {name: [name] for name in sorted(names, key=lambda name: name not in code)}
+    return {what: group for what, group in found.items() if len(group) < len(names)}
+
+
 def sweep(
     engine: Engine,
     policy: Policy,
@@ -72,8 +83,13 @@ def sweep(
 
     def visit(percents: Sequence[float], doing: str) -> Sweep:
         recipes = [at_share(engine, recipe, group, percent) for percent in percents]
-        points.update(zip(percents, trials(engine, _for_sweeps(policy), recipes, doing), strict=True))
-        return Sweep(dict(sorted(points.items())))
+        points.update(
+            zip(percents, trials(engine, _for_sweeps(policy), recipes, doing), strict=True)
+        )
+        middle = points[equal].subject
+        return Sweep(
+            dict(sorted(points.items())), engine.cautions(middle, policy.baseline(engine, middle))
+        )
 
     equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
     grid = sorted({*(step * index for index in range(int(100 / step) + 1)), 100, equal})
@@ -96,7 +112,13 @@ def gate_map(
     )
     cells = [(percent, size) for percent in MAP_PERCENTS for size in sizes]
     recipes = [replace(at_share(engine, recipe, group, p), vocab_size=size) for p, size in cells]
-    return dict(zip(cells, trials(engine, _for_sweeps(policy), recipes, "Retraining for the map"), strict=True))
+    return dict(
+        zip(
+            cells,
+            trials(engine, _for_sweeps(policy), recipes, "Retraining for the map"),
+            strict=True,
+        )
+    )
 
 
 def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:

@@ -4,6 +4,7 @@ import numpy as np
 
 from tokenizer_lab import limits
 from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, Run, text_bytes
@@ -59,6 +60,17 @@ def rows(runs: list[Run], baseline: list[Run]) -> list[Row]:
             }
         )
     return table
+
+
+def summary(table: list[Row]) -> str:
+    parts = [
+        f"{finding} for {listing(names, 4)}"
+        for finding in ("better", "worse")
+        if (names := [row["corpus"] for row in table if row["finding"] == finding])
+    ]
+    return (
+        f"the model is {'; '.join(parts)}." if parts else "no difference beyond the seeds' noise."
+    )
 
 
 def cautions(engine: Engine, settings: ProbeSettings) -> list[str]:

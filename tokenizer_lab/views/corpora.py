@@ -2,7 +2,13 @@
 
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import Survey
+from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.metrics.table import Row
+
+COLUMNS = {
+    "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),
+    "duplicates": Metric("Duplicates", ".1%", "Share of passages that repeat an earlier one."),
+}
 
 
 def corpus_row(corpus: Corpus, survey: Survey) -> Row:

@@ -97,8 +97,19 @@ def attach(
     workspace: Workspace, name: str, role: Literal["held_out", "glossary"], upload: Upload
 ) -> None:
     _check_size(upload)
+    corpus = workspace.settings().corpora.get(name)
+    if role == "held_out" and corpus and corpus.parallel:
+        raise LabError(
+            f'"{name}" is in a parallel set, which holds out the same documents in every '
+            "language. Add its file as a separate corpus to give it a held-out file."
+        )
     with workspace.uploading() as store:
         change(workspace, name, **{role: store(upload.file_name, upload.open())})
+
+
+def detach(workspace: Workspace, name: str, role: Literal["held_out", "glossary"]) -> None:
+    """A corpus that was parallel through its held-out file no longer is."""
+    change(workspace, name, **dict.fromkeys([role, "parallel"] if role == "held_out" else [role]))
 
 
 def fetch_ntrex(
@@ -135,18 +146,20 @@ def fetch_standard_library(workspace: Workspace, *, keep_samples: bool) -> list[
     return [STANDARD_LIBRARY]
 
 
-def add_model(workspace: Workspace, name: str, model_id: str) -> None:
+def add_model(workspace: Workspace, name: str, model_id: str) -> str:
     """By id only, never by path: the id may come from a browser."""
     with workspace.writing():
         loading.from_hub(model_id)
     workspace.update(lambda now: edits.add_tokenizer(now, name, Reference(model=model_id)))
+    return name
 
 
-def add_tokenizer_file(workspace: Workspace, upload: Upload) -> None:
+def add_tokenizer_file(workspace: Workspace, upload: Upload) -> str:
     loading.from_bytes(upload.content, upload.file_name)
     with workspace.uploading() as store:
         reference = Reference(path=store(upload.file_name, upload.open()))
         workspace.update(lambda now: edits.add_tokenizer(now, upload.name, reference))
+    return upload.name
 
 
 def _check_size(upload: Upload) -> None:

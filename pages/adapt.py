@@ -1,0 +1,147 @@
+"""Where a frozen tokenizer overspends on real usage, and what more merges would save."""
+
+import streamlit as st
+
+from tokenizer_lab import limits
+from tokenizer_lab.analysis import adaptation
+from tokenizer_lab.corpus.catalogue import default_name
+from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.tokenizer import export
+from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.views import changes, modelling
+from tokenizer_lab.views.style import percent
+from tokenizer_lab.workspace import intake
+
+SHIFTS = {
+    "share": Metric("Share of tokens", ".1%", "In the usage."),
+    "share_before": Metric("Before", ".1%", "In the held-out text of the other corpora."),
+    "cost": Metric("Tokens per letter", ".2f", "In the usage."),
+    "cost_before": Metric("Before ", ".2f", "In the held-out text.", "Empty for a new script."),
+    "uses": Metric("Uses", ",.0f", "In the usage sample."),
+    "tokens": Metric("Tokens", ".1f", "For one use."),
+    "extra": Metric(
+        "Extra per 100 KB", ",.0f", "Tokens spent on it, beyond what was spent before."
+    ),
+}
+session = shell.session()
+engine, state, known = session.engine, st.session_state, session.lab.collection.known
+
+
+def shift(name: str, usage: str) -> adaptation.Drift:
+    others = [corpus for corpus in engine.collection.corpora if corpus != usage] or [usage]
+    return adaptation.drift(
+        engine.tokenizer(session.subject(name)), engine.only([usage]), engine.only(others)
+    )
+
+
+def extension(name: str, usage: str, count: int) -> tuple[adaptation.Adaptation, list[Row]]:
+    base = engine.tokenizer(session.subject(name))
+    adapted = adaptation.adapt(base, engine.only([usage]), count)
+    return adapted, engine.rows(adapted.extension.tokenizer, session.subject(name))
+
+
+def store_upload(key: str) -> None:
+    if file := state[key]:
+        upload = intake.Upload(
+            file.name, file.getvalue(), f"Usage: {default_name(file.name)[:50]}", enabled=False
+        )
+        jobs.start("usage", lambda: intake.add_uploads(session.lab.workspace, [upload]))
+
+
+st.header("Has your usage moved on?", anchor=False)
+st.caption(
+    "Once a vocabulary is frozen, new merges can still be added. Every old id keeps its meaning, so a trained model only gains embedding rows."
+)
+if job := jobs.finished("usage"):
+    jobs.forget("usage")
+    state.usage = job.result[0]
+    st.rerun()
+first, second, third = st.columns([1, 1, 2], vertical_alignment="bottom")
+name = first.selectbox(
+    "Frozen tokenizer", session.tokenizer_names, key="frozen", persist_state="session"
+)
+usage = second.selectbox(
+    "Sample of real usage",
+    [n for n in known if known[n].path],
+    None,
+    placeholder="Choose a corpus",
+    key="usage",
+    persist_state="session",
+)
+if not session.read_only:
+    key = f"usage_file_{session.stamp}"
+    third.file_uploader(
+        "Or upload one. It is kept as a corpus that is switched off.",
+        key=key,
+        on_change=store_upload,
+        args=(key,),
+    )
+if not usage:
+    st.stop()
+
+if drift := jobs.latest(
+    "drift", (session.key, name, usage), lambda: shift(name, usage), keep_old=False
+):
+    st.subheader(
+        f"The usage takes {drift.tokens_per_byte:.3f} tokens per byte, where held-out text took {drift.tokens_per_byte_before:.3f}.",
+        anchor=False,
+    )
+    by_script, by_term = st.columns(2)
+    with by_script:
+        widgets.table(
+            drift.by_script,
+            SHIFTS,
+            column_order=["script", "share", "share_before", "cost", "cost_before"],
+        )
+    with by_term:
+        widgets.table(drift.by_term, SHIFTS, height=280)
+
+st.subheader("Extend it", anchor=False)
+count = st.number_input(
+    "Merges to add",
+    1,
+    limits.VOCAB_SIZE,
+    2000,
+    500,
+    key="merges",
+    persist_state="session",
+    width=200,
+)
+if result := jobs.latest(
+    "extension",
+    (session.key, name, usage, count),
+    lambda: extension(name, usage, count),
+    keep_old=False,
+):
+    adapted, rows = result
+    budget, learned = session.settings.budget, adapted.extension
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.metric(f"Tokens on held-out {literal(usage)}", percent(adapted.change))
+        st.metric("New tokens", f"{adapted.added:,}")
+        st.metric(
+            "Added memory, estimated",
+            f"{budget.embedding_mb(adapted.added):,.1f} MB",
+            help=f"Embedding rows at the budget's width of {budget.width:,}.",
+        )
+        st.download_button(
+            "Export the extended tokenizer",
+            lambda: export.zipped(adapted.files()),
+            "tokenizer.zip",
+            "application/zip",
+            on_click="ignore",
+            type="primary",
+            help="With the old ids that make up each new token, to initialise its row.",
+        )
+    widgets.cautions(adapted.notes)
+    saving, others = st.columns(2)
+    with saving:
+        chart(
+            modelling.saving_curve(
+                learned.held_out_tokens, learned.held_out_pre_tokens if adapted.is_capped else None
+            ),
+            "saving",
+        )
+    with others:
+        chart(changes.change_bars(rows, None), "others")

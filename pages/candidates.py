@@ -1,0 +1,96 @@
+"""Save, reload and export candidates; add references; pin the baseline."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.ui import jobs, saving, shell, widgets
+from tokenizer_lab.ui.widgets import attempt, literal
+from tokenizer_lab.views import sentences
+from tokenizer_lab.workspace import edits, intake
+
+session = shell.session()
+engine, settings, workspace = session.engine, session.settings, session.lab.workspace
+
+
+def describe(recipe: Recipe) -> str:
+    return sentences.describe(recipe, engine.shares(recipe), engine.size_of(recipe))
+
+
+def draw_saved(name: str) -> None:
+    recipe, pinned = settings.candidates.get(name), name == settings.baseline
+    try:
+        if recipe:
+            session.lab.saved(name)
+        about = (
+            describe(recipe)
+            if recipe
+            else f"Reference: {settings.references[name].model or 'a file'}"
+        )
+    except LabError as error:
+        recipe, about = None, str(error)
+    badge = " :blue-badge[Baseline]" * pinned
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{literal(name)}**{badge}  \n:small[{literal(about)}]", width="stretch")
+        if recipe:
+            st.button(
+                "Load",
+                key=f"load_{name}",
+                on_click=session.adopt,
+                args=(recipe,),
+                help="Into the controls.",
+            )
+            saving.export_button(session, recipe, f"export_{name}")
+        if session.read_only:
+            return
+        if st.button("Unpin" if pinned else "Pin as baseline", key=f"pin_{name}"):
+            attempt(
+                lambda: session.update(lambda now: replace(now, baseline=None if pinned else name))
+            )
+        with st.popover("More", key=f"more_{name}"):
+            new = st.text_input("New name", name, key=f"name_{name}").strip()
+            if st.button("Rename", key=f"rename_{name}"):
+                attempt(lambda: session.update(lambda now: edits.rename_tokenizer(now, name, new)))
+            if st.button("Delete", key=f"delete_{name}", icon=":material/delete:"):
+                attempt(
+                    lambda: session.update(lambda now: edits.remove_tokenizer(now, name)),
+                    f"Deleted {name}.",
+                )
+
+
+st.header("Candidates and references", anchor=False)
+st.caption(
+    "A candidate is a saved recipe; a reference is someone else's tokenizer. Changes are measured "
+    "against equal shares at the same size, until you pin one of them as the baseline."
+)
+current, others = st.columns(2)
+with current, st.card("The current recipe"):
+    st.markdown(literal(describe(session.recipe)))
+    saving.save_form(session)
+    saving.export_button(session, session.recipe, "export")
+with others, st.card("Add a reference"):
+    saving.well_known_button(session)
+    with st.form("model", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        model = st.text_input("Hugging Face model id", placeholder="google-t5/t5-small").strip()
+        if st.form_submit_button("Download", disabled=session.read_only):
+            jobs.start("references", lambda: [intake.add_model(workspace, model[-60:], model)])
+    file = st.file_uploader(
+        "Or a tokenizer.json or SentencePiece .model",
+        key=f"file_{session.version}",
+        max_upload_size=100,
+        disabled=session.read_only,
+    )
+    if file:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            label = st.text_input("Reference name", file.name[:60]).strip()
+            if st.button("Add the file"):
+                upload = intake.Upload(file.name, file.getvalue(), label)
+                jobs.start("references", lambda: [intake.add_tokenizer_file(workspace, upload)])
+if added := saving.added_references():
+    widgets.finish(f"Added {listing(added)}.")
+
+for saved in settings.tokenizer_names:
+    draw_saved(saved)
+widgets.next_step("compare", "Compare them")

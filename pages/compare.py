@@ -1,0 +1,122 @@
+"""Candidates, algorithms and references side by side."""
+
+import streamlit as st
+
+from tokenizer_lab.analysis.comparison import OVERALL, Comparison, compare
+from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.metrics.code import CODE_METRICS
+from tokenizer_lab.ui import jobs, saving, shell, widgets
+from tokenizer_lab.ui.session import ON_CURRENT_MIX
+from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.views import comparison as charts
+from tokenizer_lab.views.spreadsheet import as_csv
+from tokenizer_lab.workspace.edits import CURRENT
+
+COVERAGE = Metric("Coverage", ".1%", "", lower_is_better=False)
+session = shell.session()
+state = st.session_state
+
+
+def run(names: list[str]) -> Comparison:
+    return compare(
+        session.engine, {name: session.subject(name) for name in names}, session.baseline
+    )
+
+
+def add_algorithms() -> None:
+    others = [name for name in session.tokenizer_names if name in ON_CURRENT_MIX]
+    state.compared = list(dict.fromkeys([CURRENT, *others, *state.compared]))
+
+
+st.header("Which tokenizer?", anchor=False)
+if added := state.pop("newly_added", None):
+    state.compared = list(dict.fromkeys([*state.get("compared", []), *added]))
+default = [CURRENT, session.baseline_name, *session.settings.tokenizer_names[:4]]
+names = widgets.choose_many(
+    "Tokenizers",
+    session.tokenizer_names,
+    list(dict.fromkeys(default)),
+    "compared",
+    label_visibility="collapsed",
+    wrap=True,
+)
+with st.container(horizontal=True):
+    st.button("Train all four algorithms on the current mix", on_click=add_algorithms)
+    saving.well_known_button(session)
+if added := saving.added_references():
+    state.newly_added = added
+    st.rerun()
+if not names:
+    st.info("Choose the tokenizers to compare.")
+    st.stop()
+found = jobs.latest("comparison", (session.key, names), lambda: run(names))
+if not found:
+    st.stop()
+
+by_corpus, fairness, scripts, code, overall = widgets.tabs(
+    "view", ["By corpus", "Premium", "Script coverage", "Code", "Overall and digits"]
+)
+if by_corpus.open:
+    with by_corpus:
+        columns = [
+            name
+            for name in METRICS
+            if name in found.by_corpus and name not in ("bytes", "characters")
+        ]
+        column = st.selectbox(
+            "Metric",
+            columns,
+            columns.index("change"),
+            lambda name: METRICS[name].label,
+            key="metric",
+            bind="query-params",
+            label_visibility="collapsed",
+            width=300,
+        )
+        metric = METRICS[column]
+        ranked = metric.style and column not in ("unknown_rate", "share", "repetition")
+        winners = found.winners(column, metric.lower_is_better) if ranked else None
+        st.caption(
+            f"{metric.meaning} {metric.empty_when} Baseline: {literal(session.baseline_name)}. Blue is better within a row."
+        )
+        chart(charts.heatmap(found.by_corpus, "corpus", column, metric, winners), "heatmap")
+if fairness.open:
+    with fairness:
+        st.caption(f"{METRICS['premium'].meaning} {METRICS['premium'].empty_when}")
+        if ginis := found.overall.set_index("tokenizer")["gini"].dropna().to_dict():
+            chart(charts.premium_dots(found.by_corpus, ginis), "premium")
+        else:
+            st.info("Premium needs a parallel set. Add one on the Corpora page.")
+if scripts.open:
+    with scripts:
+        st.caption(
+            "Share of each script's held-out letters that are whole inside some token. The rest become bytes or unknowns."
+        )
+        if len(found.coverage):
+            chart(charts.heatmap(found.coverage, "script", "coverage", COVERAGE), "coverage")
+if code.open:
+    with code:
+        if len(found.code):
+            widgets.table(charts.flagged(found.code), CODE_METRICS)
+        else:
+            st.info("No corpus is marked as code. Mark one on the Corpora page.")
+if overall.open:
+    with overall:
+        widgets.table(charts.flagged(found.overall), OVERALL)
+st.caption(
+    "★ is the best in its row. ⚠ loses text, as unknown tokens or otherwise, so its figures look too good and it never wins."
+)
+if found.overall["size"].nunique() > 1:
+    widgets.cautions(
+        [
+            f"Sizes differ, from {found.overall['size'].min():,} to {found.overall['size'].max():,}. A larger vocabulary packs better, and costs more memory."
+        ]
+    )
+st.download_button(
+    "Download CSV",
+    lambda: as_csv(found.by_corpus.to_dict("records")).encode("utf-8-sig"),
+    "comparison.csv",
+    "text/csv",
+    on_click="ignore",
+)
+widgets.next_step("tradeoffs", "Find the trade-off")

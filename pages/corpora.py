@@ -1,0 +1,65 @@
+"""Add, look at and change corpora."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tokenizer_lab.corpus.survey import Survey
+from tokenizer_lab.metrics import cautions
+from tokenizer_lab.ui import adding, corpus_details, jobs, shell, widgets
+from tokenizer_lab.ui.widgets import attempt, literal
+from tokenizer_lab.views.corpora import COLUMNS, corpus_row
+
+session = shell.session()
+collection, settings = session.lab.collection, session.settings
+
+st.header("Corpora", anchor=False)
+st.caption("A corpus is a language, code or a domain. Part of each is held out, and only scored.")
+if not session.read_only:
+    with st.container(border=True):
+        adding.draw(session.lab.workspace)
+shown = settings.shows_samples
+if (
+    st.toggle(
+        "Use the model-written samples", shown, key=f"samples_{shown}", disabled=session.read_only
+    )
+    != shown
+):
+    attempt(lambda: session.update(lambda now: replace(now, samples=not shown)))
+
+found = jobs.latest("corpora", session.stamp, collection.survey_or_problem, keep_old=False)
+if found is None:
+    st.stop()
+if not found:
+    st.info("There is no corpus yet. Add one above, or switch the samples on.")
+    st.stop()
+surveys = {name: each for name, each in found.items() if isinstance(each, Survey)}
+for problem in dict.fromkeys(each for each in found.values() if isinstance(each, str)):
+    st.error(literal(problem))
+if surveys:
+    widgets.table(
+        [
+            {"in_use": collection.known[n].enabled, **corpus_row(collection.known[n], s)}
+            for n, s in surveys.items()
+        ],
+        COLUMNS,
+        column_config={
+            "text_bytes": st.column_config.NumberColumn("Size", format="bytes"),
+            "held_out_bytes": st.column_config.NumberColumn("Held out", format="bytes"),
+        },
+    )
+widgets.cautions(
+    cautions.about_corpora({n: s for n, s in surveys.items() if n in collection.corpora})
+)
+
+with st.container(border=True):
+    names = sorted(found, key=lambda name: name in surveys)
+    wanted = st.session_state.pop("shown_corpus", None)
+    if wanted in names:
+        st.session_state.corpus = wanted
+    name = st.selectbox("Preview and change", names, key="corpus", width=360)
+    if name in surveys:
+        corpus_details.preview(collection.known[name], surveys[name])
+    if name in settings.corpora and not session.read_only:
+        corpus_details.editor(session, collection.known[name], surveys.get(name))
+widgets.next_step("explore", "Move the mix and the size")

@@ -1,0 +1,139 @@
+"""How a string splits, why, and which terms are hit worst."""
+
+import streamlit as st
+
+from tokenizer_lab.analysis import terms
+from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import sentences, tokens
+from tokenizer_lab.workspace.edits import CURRENT
+
+MOST_CHARACTERS = 200_000
+session = shell.session()
+engine, state = session.engine, st.session_state
+surveys = session.lab.collection.surveys
+
+
+def show(text: str) -> None:
+    state.text = text
+    state.word = terms.longest_word(text)
+
+
+def splits(
+    text: str, names: list[str]
+) -> dict[str, tuple[list[readable.Token], list[readable.Group]]]:
+    found = {name: readable.split(engine.tokenizer(session.subject(name)), text) for name in names}
+    return {name: (each, readable.groups(text, each)) for name, each in found.items()}
+
+
+if "text" not in state:
+    show(next(iter(tokens.EXAMPLES.values())))
+st.header("How does it split?", anchor=False)
+with st.container(horizontal=True, vertical_alignment="center"):
+    for label, example in tokens.EXAMPLES.items():
+        st.button(label, on_click=show, args=(example,))
+    st.selectbox(
+        "A held-out line",
+        list(surveys),
+        None,
+        placeholder="A line from a corpus…",
+        key="line_of",
+        label_visibility="collapsed",
+        width=240,
+        on_change=lambda: (
+            show(terms.example(surveys[state.line_of].held_out)) if state.line_of else None
+        ),
+    )
+text = (
+    st.text_area(
+        "Text",
+        key="text",
+        max_chars=MOST_CHARACTERS,
+        persist_state="session",
+        label_visibility="collapsed",
+        on_change=lambda: state.update(word=terms.longest_word(state.text)),
+    )
+    or ""
+)
+default = [CURRENT, session.baseline_name]
+names = widgets.choose_many(
+    "Tokenizers",
+    session.tokenizer_names,
+    default,
+    f"inspected_{session.baseline_name}",
+    label_visibility="collapsed",
+)
+
+found = jobs.latest("splits", (session.key, text, names), lambda: splits(text, names)) or {}
+marked = tokens.differing_ends({name: groups for name, (_, groups) in found.items()})
+for name, (each, groups) in found.items():
+    with st.container(border=True, gap=None):
+        st.markdown(f"**{literal(name)}** · {literal(sentences.count_tokens(each, groups))}")
+        st.html(tokens.tokens_html(groups, marked))
+st.caption(
+    "Ids are under the tokens. A red edge is a boundary on which the tokenizers differ. "
+    "A dashed box is text cut inside a character, with its bytes in each token."
+)
+
+worst, built = st.columns([3, 2], gap="large")
+with worst:
+    st.subheader("The terms hit worst", anchor=False)
+    corpus = st.selectbox(
+        "Corpus",
+        list(surveys),
+        key="terms_of",
+        persist_state="session",
+        label_visibility="collapsed",
+    )
+    hits = jobs.latest(
+        "hits",
+        (session.key, corpus),
+        lambda: [terms.worst_hit(engine, corpus, session.recipe, session.baseline)],
+    )
+    if hits and (hit := hits[0]):
+        st.markdown(
+            f"Of {hit.count:,} {hit.kind}, **{hit.worse_rate:.0%} got worse** and {hit.better_rate:.0%} got better. Click one to inspect it."
+        )
+        key = f"term_{corpus}_{session.key}"
+        widgets.table(
+            hit.worst,
+            key=key,
+            selection_mode="single-cell",
+            height=420,
+            on_select=lambda: [
+                show(hit.worst["term"][row]) for row, _ in state[key].selection.cells
+            ],
+        )
+    elif hits:
+        st.caption(
+            "This corpus has no rare terms, as with scripts written without spaces. Give it a glossary."
+        )
+with built:
+    st.subheader("How a word is built", anchor=False)
+    with st.container(horizontal=True):
+        word = (
+            st.text_input(
+                "Word",
+                key="word",
+                max_chars=60,
+                persist_state="session",
+                label_visibility="collapsed",
+                help="Mind the space: in running text it is part of the word.",
+            )
+            or ""
+        )
+        whose = st.selectbox("By", names or [CURRENT], label_visibility="collapsed")
+    traced = jobs.latest(
+        "history",
+        (session.key, word, whose),
+        lambda: [terms.history(engine, session.subject(whose), word)],
+    )
+    if traced and (history := traced[0]):
+        st.markdown(literal(sentences.about_history(history)))
+        st.html(tokens.history_html(history))
+    elif traced and word:
+        st.caption(
+            "Only byte-level BPE builds words by merges. The others look pieces up in their vocabulary."
+        )
+widgets.next_step("vocabulary", "See who holds the slots")

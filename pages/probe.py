@@ -1,0 +1,81 @@
+"""A tiny language model under each tokenizer."""
+
+import time
+from dataclasses import replace
+
+import streamlit as st
+
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.probe import results, runs
+from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.ui.widgets import attempt, chart, literal
+from tokenizer_lab.views import modelling
+from tokenizer_lab.workspace.edits import CURRENT
+
+session = shell.session()
+engine, state = session.engine, st.session_state
+
+
+def stored(names: list[str], settings: runs.ProbeSettings) -> dict[str, list[Row]]:
+    before = runs.stored_runs(engine, session.baseline, settings)
+    found = {name: runs.stored_runs(engine, session.subject(name), settings) for name in names}
+    return {name: results.rows(each, before) for name, each in found.items() if each and before}
+
+
+def run(names: list[str], settings: runs.ProbeSettings) -> None:
+    if settings != session.settings.probe and not session.read_only:  # Gates look for these runs.
+        session.update(lambda now: replace(now, probe=settings))
+    runs.run_all(engine, [session.baseline, *map(session.subject, names)], settings)
+
+
+st.header("Does the model get worse, too?", anchor=False)
+st.caption(
+    "Tokens are cost, not quality. The probe trains the same tiny transformer under each tokenizer, "
+    "on the same text for the same steps, and compares bits per byte on held-out text: lower is better."
+)
+if not runs.is_installed():
+    st.info(literal(runs.HOW_TO_INSTALL))
+    st.stop()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    names = widgets.choose_many(
+        f"Tokenizers, against: {literal(session.baseline_name)}",
+        session.tokenizer_names,
+        [CURRENT],
+        "probed",
+    )
+    settings = runs.ProbeSettings(
+        steps=st.number_input("Steps", 1, 100_000, session.settings.probe.steps, 100, width=150),
+        seeds=st.number_input("Seeds", 2, 20, session.settings.probe.seeds, width=130),
+    )
+    if st.button(
+        "Run the probe",
+        type="primary",
+        disabled=not names,
+        help="Takes minutes. You can use the other pages meanwhile.",
+    ):
+        jobs.start("probe", lambda: run(names, settings))
+if jobs.finished("probe"):
+    jobs.forget("probe")
+    state.probes_finished = time.time()
+widgets.cautions(results.cautions(engine, settings))
+
+key = session.key, names, settings, state.get("probes_finished")
+found = jobs.latest("probed", key, lambda: stored(names, settings), keep_old=False) or {}
+for name, rows in found.items():
+    st.subheader(literal(f"{name}: {results.summary(rows)}"), anchor=False)
+    chart(modelling.tokens_against_bits(rows, session.colours), f"bits_{name}")
+    widgets.table(rows, results.COLUMNS, column_order=["corpus", "finding", *results.COLUMNS])
+    milliseconds = round(rows[0]["milliseconds_per_token"], 3)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"This tiny model generates a token in **{milliseconds:.2f} ms**, measured on this server.",
+            width="content",
+        )
+        if st.button("Use that in the budget", key=f"use_{name}", disabled=session.read_only):
+            budget = replace(session.settings.budget, reply_token_ms=milliseconds)
+            attempt(
+                lambda: session.update(lambda now: replace(now, budget=budget)),
+                "The budget uses it now.",
+            )
+st.caption(f"{results.LIMITS} Token perplexity is not comparable between tokenizers.")
+widgets.next_step("adapt", "Adapt a frozen tokenizer to real usage")

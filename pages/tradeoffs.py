@@ -1,0 +1,106 @@
+"""One share from 0 to 100%, and the search for the best mix."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from tokenizer_lab.decision import sweep as sweeps
+from tokenizer_lab.decision.gates import change_limit
+from tokenizer_lab.decision.policy import Trial, trial
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.ui import jobs, optimising, shell, widgets
+from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.views import tradeoffs as charts
+from tokenizer_lab.workspace.edits import CURRENT
+
+session = shell.session()
+lab, engine, recipe = session.lab, session.engine, session.recipe
+limit, groups = change_limit(session.settings.gates), sweeps.groups(engine)
+title = st.empty()
+title.header("What does a larger share cost the others?", anchor=False)
+if not groups:
+    st.info("A trade-off takes two corpora. Add another.")
+    widgets.next_step("corpora", "Go to Corpora")
+    st.stop()
+what = st.selectbox("Vary the share of", list(groups), key="vary", bind="query-params", width=300)
+group = groups[what]
+now = 100 * sum(engine.shares(recipe)[name] for name in group)
+step = sweeps.STEP_PERCENT if recipe.algorithm == "bpe" else 20
+result = jobs.latest(
+    "sweep",
+    (session.key, what),
+    lambda: sweeps.sweep(engine, lab.policy, recipe, group, step),
+    keep_old=False,
+)
+
+
+def points(found: sweeps.Sweep) -> list[tuple[str, Trial, bool]]:
+    near = [
+        (f"{percent:.3g}% {what}", point, False)
+        for percent, point in found.points.items()
+        if 0 < percent <= charts.SHOWN_UP_TO
+    ]
+    for name in [CURRENT, *session.settings.candidates]:
+        with suppress(LabError):  # A candidate whose corpora are gone.
+            near.append((name, trial(engine, lab.policy, session.subject(name)), True))
+    return near
+
+
+def adopt(shown: list[tuple[str, Trial, bool]], key: str) -> None:
+    for point in st.session_state[key].selection.points:
+        if point["curve_number"] == 1 and isinstance(
+            chosen := shown[point["point_index"]][1].subject, Recipe
+        ):
+            session.adopt(chosen)
+
+
+if result:
+    title.header(literal(result.conclusion(what)), anchor=False)
+    curve, scrub, front, by_size = widgets.tabs(
+        "view", ["Curves", "Scrubber", "Cost against the worst corpus", "Share against size"]
+    )
+    if curve.open:
+        with curve:
+            chart(charts.sweep_lines(result, what, group, now, limit, session.colours), "curves")
+            traffic = (
+                ""
+                if session.settings.traffic
+                else " Traffic cost is gated here once you set your traffic."
+            )
+            st.caption(
+                f"{len(result.points)} real retrains, against: {literal(session.baseline_name)}. A share passes when its intervals clear the gates on tokens.{traffic}"
+            )
+    if scrub.open:
+        with scrub:
+            chart(charts.scrubber(result, what, now, limit), "scrubber")
+    if front.open:
+        with front:
+            if shown := jobs.latest(
+                "front", (session.key, what), lambda: points(result), keep_old=False
+            ):
+                key = f"front_{session.key}"
+                chart(
+                    charts.pareto(shown, limit),
+                    key,
+                    on_select=lambda: adopt(shown, key),
+                    selection_mode="points",
+                )
+                st.caption(
+                    "Lower left is better. Rings mark the Pareto front, diamonds are named recipes, and blue passes. Click a point to adopt it."
+                )
+    if by_size.open:
+        with by_size:
+            if cells := jobs.latest(
+                "map",
+                (session.key, what),
+                lambda: sweeps.gate_map(engine, lab.policy, recipe, group),
+                keep_old=False,
+            ):
+                chart(charts.gate_map(cells, what), "map")
+                st.caption(
+                    "Each cell shows the worst corpus's change. ✓ passes the gates on tokens."
+                )
+    widgets.cautions(result.cautions)
+optimising.draw(session)
+widgets.next_step("decide", "Set traffic and gates, and get a verdict")

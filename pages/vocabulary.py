@@ -1,0 +1,106 @@
+"""The finite budget of slots: who holds them, and who lost them."""
+
+import pandas as pd
+import streamlit as st
+
+from tokenizer_lab.analysis import slots
+from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.views import style
+from tokenizer_lab.views import vocabulary as charts
+
+USES = {"uses": Metric("Uses", ",.0f", "Occurrences in the held-out text.")}
+session = shell.session()
+engine = session.engine
+
+
+def tables(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    subject = session.subject(name)
+    return slots.slots(engine, subject), slots.slots(
+        engine, session.lab.policy.baseline(engine, subject)
+    )
+
+
+title = st.empty()
+title.header("Who holds the slots?", anchor=False)
+with st.container(horizontal=True, vertical_alignment="center"):
+    name = st.selectbox(
+        "Tokenizer",
+        session.tokenizer_names,
+        key="vocabulary_of",
+        persist_state="session",
+        label_visibility="collapsed",
+        width=300,
+    )
+    by = st.segmented_control(
+        "Group by",
+        ["owner", "script"],
+        default="owner",
+        required=True,
+        key="by",
+        bind="query-params",
+        format_func={"owner": "By corpus", "script": "By script"}.__getitem__,
+        label_visibility="collapsed",
+    )
+found = jobs.latest("slots", (session.key, name), lambda: tables(name))
+if not found:
+    st.stop()
+now, before = found
+counts, (gained, lost) = slots.counted(now, before, by), slots.against(now, before)
+if leaders := [row for row in counts.to_dict("records") if not row["name"].startswith("(")]:
+    top = leaders[0]
+    title.header(
+        literal(
+            f"{top['name']} holds {top['slots']:,} of {len(now):,} slots; in the baseline, {top['baseline']:,}."
+        ),
+        anchor=False,
+    )
+colours = session.colours if by == "owner" else style.colours(sorted(counts["name"]))
+left, right = st.columns(2, gap="medium")
+with left:
+    bars = charts.slot_bars(counts, colours)
+    chart(bars, "slots")
+    st.caption(
+        "The tick is the baseline. A corpus owns a token when it supplied two thirds of its weighted "
+        "count; for tokenizers other than our BPE, that is estimated from a sample."
+    )
+with right:
+    chart(
+        charts.order_areas(slots.along_order(now, by), colours, min(bars.layout.height, 620)),
+        "order",
+    )
+    st.caption(
+        "Who gets the slots along the merge order: a smaller vocabulary keeps the left part."
+    )
+
+unused = now[(now["uses"] == 0) & (now["owner"] != slots.BASE)]
+changed, idle, everything = widgets.tabs(
+    "tokens", ["Gained and pushed out", "Unused", "All tokens"]
+)
+if changed.open:
+    sides = ((gained, "gained"), (lost, "pushed out"))
+    for column, (table, what) in zip(changed.columns(2), sides, strict=True):
+        with column:
+            st.markdown(
+                f"**{len(table):,} tokens {what}**, against: {literal(session.baseline_name)}"
+            )
+            widgets.table(
+                table, USES, column_order=["token", "owner", "script", "uses"], height=420
+            )
+if idle.open:
+    with idle:
+        st.markdown(
+            f"**{len(unused):,} tokens ({len(unused) / len(now):.0%})** never occur in the held-out text."
+        )
+        st.caption(
+            "Some are only steps to longer tokens, and a small held-out text misses many useful ones."
+        )
+        widgets.table(unused, column_order=["id", "token", "owner", "script"], height=420)
+if everything.open:
+    with everything:
+        query = st.text_input(
+            "Search the tokens", live=True, key="token_query", placeholder="Part of a token"
+        )
+        widgets.table(slots.search(now, query), USES, height=480)
+widgets.next_step("compare", "Compare algorithms and public tokenizers")

@@ -1,0 +1,1 @@
+"""The Streamlit shell, and the pieces that pages share."""

@@ -1,0 +1,111 @@
+"""One corpus: a preview, what reading found, and what can be changed."""
+
+from typing import Literal
+
+import streamlit as st
+
+from tokenizer_lab.corpus.decoding import ENCODINGS
+from tokenizer_lab.corpus.model import KINDS, Corpus
+from tokenizer_lab.corpus.survey import Survey
+from tokenizer_lab.errors import listing
+from tokenizer_lab.ui import jobs
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import attempt, finish, literal
+from tokenizer_lab.workspace import edits, intake
+
+Role = Literal["held_out", "glossary"]
+ROLES: dict[Role, tuple[str, str]] = {
+    "held_out": (
+        "Own held-out file",
+        "Scored instead of a part of the corpus, all of which is then trained on.",
+    ),
+    "glossary": ("Glossary", "Terms that matter, one a line. They become the corpus's rare terms."),
+}
+
+
+def preview(corpus: Corpus, survey: Survey) -> None:
+    st.code(survey.opening[:1200], language=None, wrap_lines=True, height=190)
+    if skipped := survey.notes.skipped:
+        st.caption(
+            "Skipped: " + literal(listing((f"{name} ({why})" for name, why in skipped.items()), 12))
+        )
+    if corpus.credit:
+        st.caption(literal(corpus.credit))
+
+
+def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
+    workspace, name = session.lab.workspace, corpus.name
+    columns = list(
+        dict.fromkeys(filter(None, [corpus.text_column, *(survey.notes.columns if survey else ())]))
+    )
+    encodings = list(dict.fromkeys(filter(None, [corpus.encoding, *ENCODINGS])))
+    with (
+        st.form(f"edit_{corpus}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        wanted = {
+            "name": st.text_input("Rename", name).strip(),
+            "kind": st.selectbox("Mark as", KINDS, KINDS.index(corpus.kind)),
+            "encoding": st.selectbox(
+                "Read as",
+                encodings,
+                0 if corpus.encoding else None,
+                placeholder="Detect",
+                accept_new_options=True,
+            ),
+        }
+        if len(columns) > 1:
+            wanted["text_column"] = st.selectbox(
+                "Take text from",
+                columns,
+                0 if corpus.text_column else None,
+                placeholder="The evident column",
+            )
+        if st.form_submit_button("Save changes"):
+            changes = {key: value for key, value in wanted.items() if getattr(corpus, key) != value}
+            jobs.start(
+                "editing", lambda: intake.change(workspace, name, **changes), key=wanted["name"]
+            )
+    for column, role in zip(st.columns(2), ROLES, strict=True):
+        with column:
+            _attachment(session, corpus, role)
+    if job := jobs.finished("editing"):
+        jobs.forget("editing")
+        st.session_state.shown_corpus = job.key
+        finish("Saved.")
+    with st.container(horizontal=True):
+        if st.button(
+            "Switch off" if corpus.enabled else "Switch on",
+            help="A corpus that is off is kept, but not used.",
+        ):
+            attempt(lambda: intake.change(workspace, name, enabled=not corpus.enabled))
+        with st.popover("Remove…", key=f"remove_{name}"):
+            st.caption("An uploaded copy is deleted. A file added by its path stays where it is.")
+            if st.button("Remove the corpus", type="primary"):
+                attempt(
+                    lambda: session.update(lambda now: edits.remove_corpus(now, name)),
+                    f"Removed {name}.",
+                )
+
+
+def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
+    workspace, (label, meaning) = session.lab.workspace, ROLES[role]
+    if path := getattr(corpus, role):
+        st.markdown(f"{label}: {literal(path.name)}")
+        if corpus.path and st.button(f"Remove the {label.lower().removeprefix('own ')}"):
+            jobs.start(
+                "editing", lambda: intake.detach(workspace, corpus.name, role), key=corpus.name
+            )
+        return
+    key = f"{role}_{corpus.name}_{session.version}"
+
+    def attach() -> None:
+        if file := st.session_state[key]:
+            upload = intake.Upload(file.name, file.getvalue())
+            jobs.start(
+                "editing",
+                lambda: intake.attach(workspace, corpus.name, role, upload),
+                key=corpus.name,
+            )
+
+    st.file_uploader(label, help=meaning, key=key, on_change=attach)

@@ -1,0 +1,109 @@
+"""What a page works with: the workspace's lab, and this tab's recipe."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import streamlit as st
+
+from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.decision.downstream import EQUAL_SHARES
+from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.recipe import ALGORITHMS, Recipe
+from tokenizer_lab.ui.knobs import Knobs
+from tokenizer_lab.views import style
+from tokenizer_lab.workspace.edits import CURRENT
+from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.store import Workspace
+
+FILE_CHECK_SECONDS = 3
+ON_CURRENT_MIX = {f"{label}, current mix": algorithm for algorithm, label in ALGORITHMS.items()}
+
+
+@dataclass(frozen=True)
+class Session:
+    lab: Lab
+    stamp: str  # Changes with the corpora and their files.
+    version: str  # Changes with those, and with anything else in the workspace's settings.
+    knobs: Knobs
+
+    @classmethod
+    def open(cls, knobs: Knobs) -> "Session":
+        workspace = Workspace.find()
+        text = workspace.text()
+        stamp = _stamp(workspace, text)
+        return cls(_lab(workspace, text, stamp), stamp, fingerprint(text, stamp), knobs)
+
+    @property
+    def engine(self) -> Engine:
+        return self.lab.engine
+
+    @property
+    def settings(self) -> Settings:
+        return self.lab.settings
+
+    @property
+    def read_only(self) -> bool:
+        return self.lab.workspace.read_only
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return self.knobs.recipe(self.engine)
+
+    @property
+    def baseline(self) -> Subject:
+        """May load a reference, so ask for it inside a job."""
+        return self.lab.policy.baseline(self.engine, self.recipe)
+
+    @property
+    def baseline_name(self) -> str:
+        return self.settings.baseline or EQUAL_SHARES
+
+    @property
+    def key(self) -> str:
+        """Changes with anything that a result on this recipe could depend on."""
+        return fingerprint(self.version, self.recipe)
+
+    @property
+    def colours(self) -> dict[str, str]:
+        return style.colours(self.lab.collection.corpora)
+
+    @property
+    def tokenizer_names(self) -> list[str]:
+        others = [
+            name for name, algorithm in ON_CURRENT_MIX.items() if algorithm != self.knobs.algorithm
+        ]
+        return list(dict.fromkeys([CURRENT, EQUAL_SHARES, *self.settings.tokenizer_names, *others]))
+
+    def subject(self, name: str) -> Subject:
+        if name in self.settings.tokenizer_names:
+            return self.lab.saved(name)
+        if name in ON_CURRENT_MIX:
+            return replace(self.recipe, algorithm=ON_CURRENT_MIX[name])
+        return self.recipe if name == CURRENT else self.engine.equal_shares(self.recipe)
+
+    def update(self, change: Callable[[Settings], Settings]) -> None:
+        self.lab.workspace.update(change)
+
+    def adopt(self, recipe: Recipe) -> None:
+        """Move the controls to `recipe`, from the next run on."""
+        st.session_state.knobs = self.knobs.with_recipe(recipe, self.engine)
+
+
+@st.cache_data(ttl=FILE_CHECK_SECONDS, max_entries=4, show_spinner=False)
+def _stamp(workspace: Workspace, text: str) -> str:
+    return Lab(workspace=workspace.root).collection.stamp()
+
+
+@st.cache_resource(max_entries=2, show_spinner=False)
+def _lab(workspace: Workspace, text: str, stamp: str) -> Lab:
+    lab = Lab(workspace=workspace.root)
+    lab.engine = _engine(workspace, stamp, lab.engine)
+    return lab
+
+
+@st.cache_resource(max_entries=1, show_spinner=False)
+def _engine(workspace: Workspace, stamp: str, _fresh: Engine) -> Engine:
+    """All viewers share one, and it outlives a change to gates or candidates."""
+    return _fresh

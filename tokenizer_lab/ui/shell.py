@@ -1,0 +1,130 @@
+"""What surrounds every page: navigation, the controls, the URL, and errors."""
+
+import threading
+from contextvars import ContextVar
+from pathlib import Path
+
+import streamlit as st
+
+from tokenizer_lab.corpus.catalogue import DASHBOARD
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.ui import jobs, sidebar
+from tokenizer_lab.ui.knobs import URL_KEYS, Knobs
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import literal, next_step
+from tokenizer_lab.views import tokens
+
+PAGES = {
+    "Set up": {"corpora": "Corpora", "candidates": "Candidates and references"},
+    "Explore": {
+        "explore": "Mix and size",
+        "inspect": "Inspect",
+        "vocabulary": "Vocabulary",
+        "compare": "Compare",
+    },
+    "Decide": {
+        "tradeoffs": "Trade-offs",
+        "decide": "Verdict and report",
+        "probe": "Quality probe",
+        "adapt": "Adapt to usage",
+    },
+}
+HOME = "explore"
+_HERE = Path(__file__).parent
+_CSS = """
+.stMainBlockContainer { padding: 4.6rem 2.5rem 3rem; max-width: 1500px; }
+.shares { display: flex; height: 14px; border-radius: 7px; overflow: hidden; margin-bottom: 4px; }
+.quiet { opacity: 0.65; }
+"""
+_session: ContextVar[Session | None] = ContextVar("session", default=None)
+
+
+def session() -> Session:
+    """Every page's first call. On a deep link Streamlit skips `app.py`, so this runs the shell."""
+    if current := _session.get():
+        return current
+    run()
+    st.stop()
+
+
+def run() -> None:
+    _warm_up()
+    st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
+    st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "icon.svg"), size="large")
+    st.html(f"<style>{_CSS}{tokens.CSS}</style>")
+    groups = {
+        group: [
+            st.Page(
+                DASHBOARD / "pages" / f"{name}.py", title=title, url_path=name, default=name == HOME
+            )
+            for name, title in pages.items()
+        ]
+        for group, pages in PAGES.items()
+    }
+    page = st.navigation(groups, position="top")
+    st.set_page_config(page_title=f"{page.title} · Tokenizer Lab")
+    if message := st.session_state.pop("toast", ""):
+        st.toast(literal(message))
+    try:
+        current = Session.open(_knobs())
+        if _draw_controls(current, needed=page.url_path != "corpora"):
+            token = _session.set(current)
+            try:
+                page.run()
+            finally:
+                _session.reset(token)
+    except LabError as error:
+        st.error(literal(error))
+        if "baseline" in str(error):
+            next_step("candidates", "Candidates and references")
+
+
+def _knobs() -> Knobs:
+    """Read from the URL when the tab opens, and written to it from then on."""
+    state, query = st.session_state, st.query_params
+    if "knobs" not in state:
+        try:
+            state.knobs = Knobs.from_url({key: query.get_all(key) for key in URL_KEYS})
+        except LabError as error:
+            state.knobs = Knobs()
+            st.warning(literal(f"The settings in this link were ignored. {error}"))
+    knobs: Knobs = state.knobs
+    if state.get("drawn_knobs") != knobs:
+        state.drawn_knobs = knobs
+        jobs.cancel_outdated()
+    wanted = knobs.to_url()
+    for key in URL_KEYS:
+        if key not in wanted:
+            query.pop(key, None)
+        elif query.get_all(key) != wanted[key]:
+            query[key] = wanted[key]
+    return knobs
+
+
+def _draw_controls(current: Session, *, needed: bool) -> bool:
+    """Whether the page can be drawn. The Corpora page always can: it is where corpora are mended."""
+    try:
+        surveys = jobs.latest(
+            "reading", current.stamp, lambda: current.lab.collection.surveys, keep_old=False
+        )
+    except LabError as error:
+        if needed:
+            st.info(literal(error), icon=":material/info:")
+            next_step("corpora", "Go to Corpora")
+        return not needed
+    if surveys:
+        with st.sidebar:
+            sidebar.draw(current)
+            if current.read_only:
+                st.caption("Read-only: nothing here changes the server.")
+    return bool(surveys) or not needed
+
+
+@st.cache_resource(show_spinner=False)
+def _warm_up() -> None:
+    def compile_kernels() -> None:
+        from tokenizer_lab.training.bpe import warm_up
+
+        warm_up()
+
+    threading.Thread(target=compile_kernels, daemon=True).start()

@@ -1,0 +1,201 @@
+"""The controls that every page shares."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from tokenizer_lab import limits, mix
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import ALGORITHMS
+from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.ui.knobs import Knobs, code_corpora, trainable
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import sentences
+
+SIZES = [500, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 24_000, 32_000, 48_000]
+SIZES += [64_000, 100_000, 128_000, 200_000, limits.VOCAB_SIZE]
+WEIGHTS_PER_PAGE = 15
+TEMPERATURE = 3.0
+
+
+def draw(session: Session) -> None:
+    knobs, engine = session.knobs, session.engine
+    size = knobs.size or engine.default_size
+    _control(
+        st.select_slider,
+        "Vocabulary size",
+        "size",
+        size,
+        options=sorted({*SIZES, size}),
+        format_func="{:,}".format,
+    )
+    if code_corpora(engine):
+        _control(
+            st.slider,
+            "Share of code",
+            "code",
+            knobs.code,
+            min_value=0.0,
+            max_value=100.0,
+            step=1.0,
+            format="%.0f%%",
+            help="Of the training bytes. The other corpora share the rest by their weights.",
+        )
+    _presets(session)
+    try:
+        shares = knobs.shares(engine)
+    except LabError:  # The page says what is wrong; the controls must stay to put it right.
+        shares = dict.fromkeys(trainable(engine), 0.0)
+    st.html(_share_bar(shares, session.colours))
+    weights = st.expander("Weight of each corpus", key="weights_open", on_change="rerun")
+    if weights.open:
+        with weights:
+            _weights(session, shares)
+    _control(
+        st.selectbox,
+        "Algorithm",
+        "algorithm",
+        knobs.algorithm,
+        options=list(ALGORITHMS),
+        format_func=ALGORITHMS.get,
+    )
+    more = st.expander("More options", key="options_open", on_change="rerun")
+    if more.open:
+        with more:
+            _more_options(knobs, size)
+    st.caption(f"Baseline: {literal(session.baseline_name)}")
+
+
+def _control(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    value: Any,
+    change: Callable[[Knobs, Any], Knobs] | None = None,
+    **options: Any,
+) -> None:
+    """A widget that shows `value`, and on a change sets the knob `name` or applies `change`."""
+    key = f"knob_{name}"
+
+    def changed() -> None:
+        knobs, new = st.session_state.knobs, st.session_state[key]
+        st.session_state.knobs = change(knobs, new) if change else replace(knobs, **{name: new})
+
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+    widget(label, key=key, on_change=changed, **options)
+
+
+def _presets(session: Session) -> None:
+    engine, sizes = session.engine, session.engine.collection.train_bytes
+    if not any(sizes.values()):
+        return
+    temperature = st.session_state.get("knob_temperature", TEMPERATURE)
+    presets = {"Equal": mix.mix_shares({}, sizes), "Natural": mix.normalised(sizes)}
+    if code_corpora(engine):
+        presets["Code-heavy"] = Knobs().shares(engine)
+    presets["Temperature"] = mix.tempered(sizes, temperature)
+
+    def is_active(name: str) -> bool:
+        preset = session.knobs.with_shares(presets[name], engine)
+        return math.isclose(preset.code, session.knobs.code, rel_tol=1e-8) and all(
+            math.isclose(preset.weights.get(n, 1), session.knobs.weights.get(n, 1), rel_tol=1e-8)
+            for n in sizes
+        )
+
+    active = next(filter(is_active, presets), None)
+    _control(
+        st.pills,
+        "Preset mixes",
+        "preset",
+        active,
+        lambda knobs, name: knobs.with_shares(presets[name], engine) if name else knobs,
+        options=list(presets),
+        help="Natural: each corpus at its own size. Temperature: between natural and equal.",
+    )
+    if active == "Temperature":
+        _control(
+            st.slider,
+            "Temperature",
+            "temperature",
+            temperature,
+            lambda knobs, value: knobs.with_shares(mix.tempered(sizes, value), engine),
+            min_value=1.1,
+            max_value=10.0,
+            step=0.1,
+            format="%.1f",
+        )
+
+
+def _weights(session: Session, shares: mix.Shares) -> None:
+    code = code_corpora(session.engine)
+    names = [name for name in shares if [name] != code]  # The code slider is its weight.
+    if len(names) > WEIGHTS_PER_PAGE:
+        wanted = st.text_input("Find a corpus", key="weight_filter", live=True).casefold()
+        names = [name for name in names if wanted in name.casefold()]
+        pages = math.ceil(len(names) / WEIGHTS_PER_PAGE)
+        page = (
+            st.pagination(pages, max_visible_pages=3, key=f"weight_page_{pages}")
+            if pages > 1
+            else 1
+        )
+        names = names[(page - 1) * WEIGHTS_PER_PAGE :][:WEIGHTS_PER_PAGE]
+    highest = float(max(5, math.ceil(max(session.knobs.weights.values(), default=1))))
+    for name in names:
+        _control(
+            st.slider,
+            f"{literal(name)} · **{shares[name]:.1%}**",
+            f"weight_{name}",
+            session.knobs.weights.get(name, 1.0),
+            lambda knobs, value, name=name: replace(knobs, weights={**knobs.weights, name: value}),  # type: ignore[misc]
+            min_value=0.0,
+            max_value=highest,
+            step=0.1,
+            format="%.1f",
+        )
+
+
+def _more_options(knobs: Knobs, size: int) -> None:
+    _control(
+        st.number_input,
+        "Exact vocabulary size",
+        "exact_size",
+        size,
+        lambda knobs, value: replace(knobs, size=value),
+        min_value=256,
+        max_value=limits.VOCAB_SIZE,
+        step=1000,
+        help="Special tokens included.",
+    )
+    _control(
+        st.selectbox,
+        "Split rule",
+        "split",
+        knobs.split,
+        options=list(SPLIT_RULES),
+        format_func=lambda name: SPLIT_RULES[name].label,
+        help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
+        "combining marks. SentencePiece has its own rule, and follows only single digits.",
+    )
+    _control(
+        st.text_input,
+        "Special tokens",
+        "special",
+        " ".join(knobs.special),
+        lambda knobs, text: replace(knobs, special=tuple(text.split())),
+        help="Separated by spaces. They take the first ids.",
+    )
+
+
+def _share_bar(shares: mix.Shares, colours: dict[str, str]) -> str:
+    parts = "".join(
+        f'<div title="{escape(name)}: {share:.1%}" style="flex: {share:.6f}; background: {colours[name]}"></div>'
+        for name, share in shares.items()
+    )
+    words = escape(sentences.describe_mix(shares))
+    return f'<div class="shares">{parts}</div><small class="quiet">Training bytes: {words}</small>'

@@ -1,0 +1,92 @@
+"""Small pieces that many pages use."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.metrics.catalogue import Metric
+
+_CHART = {"displayModeBar": False}
+
+
+def literal(text: object) -> str:
+    """Text for a place that renders Markdown. A word joiner also defuses links and :emoji:."""
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
+    return re.sub(
+        r"(\\[:@]|(?<=www)\\\.|\\-(?=\\[->])|\\<(?=\\-))(?=\S)",
+        "\\1\u2060",
+        escaped,
+        flags=re.IGNORECASE,
+    )
+
+
+def chart(figure: go.Figure, key: str, **options: Any) -> Any:
+    return st.plotly_chart(figure, key=key, config=_CHART, height=figure.layout.height, **options)
+
+
+def cautions(lines: Iterable[str]) -> None:
+    with st.container(gap=None):
+        for line in dict.fromkeys(lines):
+            st.markdown(f":orange[:material/warning:] :small[{literal(line)}]")
+
+
+def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:
+    """Lazy: draw into a tab only `if tab.open`."""
+    return st.tabs(names, key=key, on_change="rerun", bind="query-params")
+
+
+def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:
+    """Columns named in `metrics` get their label, format and explanation from there."""
+    frame = pd.DataFrame(rows)
+    config: dict[str, Any] = {str(c): str(c).replace("_", " ").capitalize() for c in frame}
+    for column, metric in (metrics or {}).items():
+        if column in frame:
+            why = f"{metric.meaning} {metric.empty_when}".strip() or None
+            if "%" in metric.style:
+                frame[column] = frame[column].astype(float) * 100
+            style = "%" + metric.style.replace("%", "f%%")
+            number = st.column_config.NumberColumn(metric.label, help=why, format=style)
+            config[column] = (
+                number if metric.style else st.column_config.Column(metric.label, help=why)
+            )
+    config |= options.pop("column_config", {})
+    options.setdefault("height", "content" if len(frame) <= 30 else 600)
+    return st.dataframe(frame, hide_index=True, column_config=config, placeholder="", **options)
+
+
+def attempt(action: Callable[[], object], done: str = "") -> None:
+    """Does what a button was pressed for, then redraws; or says here why it can't."""
+    try:
+        action()
+    except LabError as error:
+        st.error(literal(error))
+    else:
+        finish(done)
+
+
+def finish(message: str) -> None:
+    st.session_state.toast = message
+    st.rerun()
+
+
+def next_step(page: str, label: str) -> None:
+    st.page_link(
+        f"pages/{page}.py", label=label, icon=":material/arrow_forward:", icon_position="right"
+    )
+
+
+def choose_many(
+    label: str, options: Sequence[str], default: Sequence[str], key: str, **more: Any
+) -> list[str]:
+    """A multiselect that outlives a page switch and the removal of an option."""
+    chosen = [name for name in st.session_state.get(key, default) if name in options]
+    if st.session_state.get(key) != chosen:
+        st.session_state[key] = chosen
+    return st.multiselect(
+        label, options, key=key, persist_state="session", select_all=False, **more
+    )

@@ -1,0 +1,148 @@
+"""Charts of one tokenizer against its baseline."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.metrics.table import Row, is_flattered
+from tokenizer_lab.views import style
+
+FLAG = " ⚠"
+FRAGMENTATION = (
+    "tokens_per_byte",
+    "tokens_per_word",
+    "split_word_rate",
+    "tokens_per_rare_term",
+    "broken_character_rate",
+    "premium",
+)
+
+
+def flagged_names(rows: Sequence[Row], baseline_rows: Sequence[Row] = ()) -> list[str]:
+    """A warning sign follows each corpus of which either tokenizer loses text."""
+    lossy = {row["corpus"] for row in (*rows, *baseline_rows) if is_flattered(row)}
+    return [style.label(row["corpus"]) + FLAG * (row["corpus"] in lossy) for row in rows]
+
+
+def change_bars(
+    rows: Sequence[Row], limit: float | None, baseline_rows: Sequence[Row] = ()
+) -> go.Figure:
+    rows = sorted(
+        (row for row in rows if row["change"] is not None), key=lambda row: -row["change"]
+    )
+    names, changes = flagged_names(rows, baseline_rows), [row["change"] for row in rows]
+    lows, highs = (
+        [row["change"] if row[end] is None else row[end] for row in rows]
+        for end in ("change_low", "change_high")
+    )
+    bars = go.Bar(
+        x=changes,
+        y=names,
+        orientation="h",
+        marker={"color": [style.WORSE if change > 0 else style.BETTER for change in changes]},
+        error_x={
+            "array": [high - change for high, change in zip(highs, changes, strict=True)],
+            "arrayminus": [change - low for low, change in zip(lows, changes, strict=True)],
+            "color": "#7a8494",
+            "thickness": 1.5,
+            "width": 3,
+        },
+        customdata=list(zip(lows, highs, strict=True)),
+        hovertemplate="%{y}: %{x:+.1%} (%{customdata[0]:+.1%} to %{customdata[1]:+.1%})<extra></extra>",
+    )
+    values = go.Scatter(  # Past the whiskers, where a bar's own text would collide with them.
+        x=[
+            high if change >= 0 else low
+            for change, low, high in zip(changes, lows, highs, strict=True)
+        ],
+        y=names,
+        mode="text",
+        text=[f" {style.percent(change)} " for change in changes],
+        textposition=["middle right" if change >= 0 else "middle left" for change in changes],
+        hoverinfo="skip",
+    )
+    return style.bar_figure(
+        [bars, values],
+        len(rows),
+        change_axis([*lows, *highs, limit or 0]),
+        shapes=limit_rule("x", limit),
+    )
+
+
+def change_axis(values: Sequence[float]) -> dict[str, Any]:
+    low, high = min([*values, -0.02]), max([*values, 0.02])
+    room = 0.12 * (high - low)
+    title = "← fewer tokens than the baseline      more tokens →"
+    return {
+        "range": [low - room, high + room],
+        "tickformat": "+.0%",
+        "title": title,
+        "zeroline": True,
+    }
+
+
+def limit_rule(axis: str, limit: float | None) -> list[dict[str, Any]]:
+    return [] if limit is None else [style.rule(axis, limit, f"limit {100 * limit:+.3g}%")]
+
+
+def fragmentation(
+    rows: Sequence[Row], baseline_rows: Sequence[Row], column: str, colours: style.Colours
+) -> go.Figure:
+    metric, before = METRICS[column], {row["corpus"]: row[column] for row in baseline_rows}
+    rows = sorted((row for row in rows if row[column] is not None), key=lambda row: -row[column])
+    names = flagged_names(rows, baseline_rows)
+
+    def bars(name: str, values: list[float], colour: Any) -> go.Bar:
+        texts = [metric.show(value) for value in values]
+        shown = {
+            "text": texts,
+            "textposition": "outside",
+            "cliponaxis": False,
+            "constraintext": "none",
+        }
+        return go.Bar(
+            x=values,
+            y=names,
+            name=name,
+            orientation="h",
+            marker={"color": colour},
+            textfont={"size": 12},
+            hoverinfo="skip",
+            **shown,
+        )
+
+    return style.bar_figure(
+        [
+            bars("Now", [row[column] for row in rows], [colours[row["corpus"]] for row in rows]),
+            bars("Baseline", [before[row["corpus"]] for row in rows], style.FAINT),
+        ],
+        len(rows),
+        {"title": metric.label, "tickformat": ".0%" if "%" in metric.style else ""},
+        height=90 + 36 * max(len(rows), 3),
+        shapes=[style.rule("x", 1, "parity", style.NEUTRAL)] if column == "premium" else [],
+    )
+
+
+def size_curves(
+    curves: Mapping[str, Sequence[int]], sizes: Sequence[int], current: int, colours: style.Colours
+) -> go.Figure:
+    """Each corpus's tokens at each size, relative to its tokens at the current one."""
+    here = list(sizes).index(current)
+    lines = [
+        style.line(
+            name, sizes, [count / tokens[here] for count in tokens], colours[name], ".2f"
+        ).update(
+            customdata=list(tokens), hovertemplate="%{x:,}: %{customdata:,} tokens (%{y:.2f}×)"
+        )
+        for name, tokens in curves.items()
+    ]
+    return style.figure(
+        lines,
+        460,
+        xaxis=style.size_axis(sizes),
+        yaxis={"title": "Tokens, relative to now", "ticksuffix": "×", "rangemode": "tozero"},
+        shapes=[style.rule("x", current, f"now: {current:,}", style.NEUTRAL)],
+        **style.side_legend(len(lines)),
+    )

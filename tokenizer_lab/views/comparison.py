@@ -1,0 +1,115 @@
+"""Charts of several tokenizers side by side."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.views import style
+from tokenizer_lab.views.changes import FLAG
+
+_SCALE = [[0, "#8db6ee"], [0.5, "#f1f2f4"], [1, "#f3ae78"]]
+
+
+def heatmap(
+    table: pd.DataFrame,
+    index: str,
+    column: str,
+    metric: Metric,
+    winners: Mapping[str, Sequence[str]] | None = None,
+) -> go.Figure:
+    """Colour compares within a row. A flattered cell is flagged and is never coloured as good."""
+    rows, names = list(table[index].unique()), list(table["tokenizer"].unique())
+
+    def grid(values: pd.Series) -> np.ndarray:
+        wide = table.assign(cell=values.astype(float)).pivot(
+            index=index, columns="tokenizer", values="cell"
+        )
+        return wide.reindex(index=rows, columns=names).to_numpy()
+
+    values = grid(table[column])
+    flattered = (
+        grid(table["flattered"]) == 1 if "flattered" in table else np.zeros(values.shape, bool)
+    )
+    frame = pd.DataFrame(values)
+    lowest, highest = (end.to_numpy()[:, None] for end in (frame.min(axis=1), frame.max(axis=1)))
+    shade = (values - (lowest + highest) / 2) / np.where(highest > lowest, highest - lowest, 1)
+    shade = shade if metric.lower_is_better else -shade
+    texts = [
+        [
+            _cell(metric, values[r, c], name in (winners or {}).get(row, ()), flattered[r, c])
+            for c, name in enumerate(names)
+        ]
+        for r, row in enumerate(rows)
+    ]
+    squares = go.Heatmap(
+        x=style.labels(names),
+        y=style.labels(rows),
+        z=np.where(flattered, np.maximum(shade, 0), shade),
+        text=texts,
+        texttemplate="%{text}",
+        textfont={"color": "#1c2330", "size": 14},
+        hovertext=np.where(
+            np.isnan(values), metric.empty_when, np.where(flattered, "Loses some of this text", "")
+        ),
+        hovertemplate="%{y}, %{x}: %{text}<br>%{hovertext}<extra></extra>",
+        colorscale=_SCALE,
+        zmin=-0.5,
+        zmax=0.5,
+        showscale=False,
+        xgap=3,
+        ygap=3,
+    )
+    xaxis = {"type": "category", "side": "top", "showgrid": False, "tickfont": {"size": 14}}
+    chart = style.bar_figure([squares], len(rows), xaxis, height=80 + 30 * len(rows))
+    return chart.update_yaxes(showgrid=False)
+
+
+def premium_dots(table: pd.DataFrame, ginis: Mapping[str, float]) -> go.Figure:
+    table = table.dropna(subset="premium")
+    order = table.groupby("corpus")["premium"].median().sort_values(ascending=False).index
+    symbols = ("circle", "diamond", "square", "triangle-up", "cross", "x", "star")
+    colours = style.colours(ginis)
+    dots = [
+        go.Scatter(
+            x=own["premium"],
+            y=style.labels(own["corpus"]),
+            name=style.label(name)
+            + f" (Gini {ginis[name]:.3f})"
+            + FLAG * bool(own["flattered"].any()),
+            mode="markers",
+            marker={"size": 11, "color": colours[name], "symbol": symbols[index % len(symbols)]},
+            hovertemplate="%{y}: %{x:.2f}×",
+        )
+        for index, name in enumerate(ginis)
+        if len(own := table[table["tokenizer"] == name])
+    ]
+    ticks = [0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20]
+    xaxis = {
+        "title": "Tokens for the same content",
+        "type": "log",
+        "tickvals": ticks,
+        "ticksuffix": "×",
+    }
+    chart = style.bar_figure(
+        dots,
+        len(order) + 1,
+        xaxis,
+        shapes=[style.rule("x", 1, "parity", style.NEUTRAL)],
+        **style.side_legend(2),
+    )
+    return chart.update_yaxes(categoryorder="array", categoryarray=style.labels(order))
+
+
+def flagged(table: pd.DataFrame) -> pd.DataFrame:
+    names = table["tokenizer"].where(~table["flattered"], table["tokenizer"] + FLAG)
+    return table.assign(tokenizer=names).drop(columns="flattered")
+
+
+def _cell(metric: Metric, value: float, wins: bool, flattered: bool) -> str:
+    if np.isnan(value):
+        return ""
+    text = metric.show(value) if metric.style else "yes" if value else "no"
+    return f"<b>{text} ★</b>" if wins else text + FLAG * bool(flattered)

@@ -1,0 +1,78 @@
+"""Charts for the probe and for extending a vocabulary."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.views import style
+
+
+def tokens_against_bits(rows: Sequence[Row], colours: style.Colours) -> go.Figure:
+    dots = go.Scatter(
+        x=[row["change"] for row in rows],
+        y=[row["bits_per_byte_change"] for row in rows],
+        error_y={
+            "array": [
+                row["bits_per_byte_change_high"] - row["bits_per_byte_change"] for row in rows
+            ],
+            "color": style.FAINT,
+            "width": 0,
+        },
+        mode="markers+text",
+        text=style.labels(row["corpus"] for row in rows),
+        textposition="middle right",
+        textfont={"size": 12},
+        cliponaxis=False,
+        marker={"size": 12, "color": [colours[row["corpus"]] for row in rows]},
+        hovertemplate="%{text}: tokens %{x:+.1%}, bits %{y:+.1%}<extra></extra>",
+    )
+    corners = [
+        {
+            "text": text,
+            "x": x,
+            "y": y,
+            "xref": "paper",
+            "yref": "paper",
+            "showarrow": False,
+            "font": {"color": style.NEUTRAL},
+        }
+        for text, x, y in (
+            ("packs worse, yet models better", 1, 0),
+            ("packs better, yet models worse", 0, 1),
+        )
+    ]
+
+    def axis(title: str, values: list[float]) -> dict[str, object]:
+        reach = 1.25 * max([0.02, *map(abs, values)])
+        return {
+            "title": title,
+            "tickformat": "+.0%",
+            "range": [-reach, reach],
+            "zeroline": True,
+            "zerolinecolor": style.NEUTRAL,
+        }
+
+    ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
+    return style.figure(
+        [dots],
+        480,
+        xaxis=axis("Change in tokens", [row["change"] for row in rows]),
+        yaxis=axis("Change in bits per byte", ends),
+        annotations=corners,
+    )
+
+
+def saving_curve(tokens: np.ndarray, fewest_possible: int | None) -> go.Figure:
+    """`tokens[n]` is the held-out usage's tokens after n new merges."""
+    added = np.unique(np.linspace(0, 1, 200) ** 2 * (len(tokens) - 1) // 1).astype(int)
+    changes = (tokens[added] / tokens[0] - 1).tolist()
+    cap = [] if fewest_possible is None else [fewest_possible / tokens[0] - 1]
+    return style.figure(
+        [style.line("Usage", added.tolist(), changes, style.BETTER, "+.1%", 3)],
+        340,
+        xaxis={"title": "Merges added"},
+        yaxis={"title": "Change in tokens, held-out usage", "tickformat": "+.0%"},
+        shapes=[style.rule("y", value, "the split rule allows no more") for value in cap],
+    )

@@ -1,0 +1,214 @@
+"""Charts of a sweep."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+
+from tokenizer_lab.decision.policy import Trial
+from tokenizer_lab.decision.sweep import Sweep, pareto_front
+from tokenizer_lab.views import style
+from tokenizer_lab.views.changes import change_axis, limit_rule
+
+SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
+MOST_LABELS = 22
+
+
+def changes_by_corpus(sweep: Sweep) -> dict[str, list[float]]:
+    series: dict[str, list[float]] = {}
+    for point in sweep.points.values():
+        for row in point.rows:
+            series.setdefault(row["corpus"], []).append(row["change"] or 0.0)
+    return series
+
+
+def shown_range(sweep: Sweep, limit: float | None) -> tuple[float, float]:
+    near = [point for percent, point in sweep.points.items() if 0 < percent <= SHOWN_UP_TO]
+    changes = [row["change"] or 0 for point in near for row in point.rows] + [
+        limit or 0,
+        -0.02,
+        0.02,
+    ]
+    return min(changes) * 1.15, max(changes) * 1.05
+
+
+def spread_out(
+    heights: Mapping[str, float], gap: float, low: float, high: float
+) -> dict[str, float]:
+    """Label heights near those wanted, at least `gap` apart and from `high` down."""
+    placed, ceiling = {}, high
+    for name in sorted(heights, key=lambda name: -heights[name]):
+        placed[name] = min(heights[name], ceiling)
+        ceiling = placed[name] - gap
+    for name in reversed(placed):
+        placed[name] = max(placed[name], low)
+        low = placed[name] + gap
+    return placed
+
+
+def sweep_lines(
+    sweep: Sweep,
+    what: str,
+    group: Collection[str],
+    now: float,
+    limit: float | None,
+    colours: style.Colours,
+) -> go.Figure:
+    percents, series = list(sweep.points), changes_by_corpus(sweep)
+    low, high = shown_range(sweep, limit)
+    lines = [
+        style.line(name, percents, values, colours[name], "+.1%", 4 if name in group else 1.8)
+        for name, values in series.items()
+    ]
+    last = max(index for index, percent in enumerate(percents) if percent <= SHOWN_UP_TO)
+    ranked = sorted(series, key=lambda name: (name not in group, -series[name][last]))[:MOST_LABELS]
+    heights = spread_out(
+        {name: series[name][last] for name in ranked}, (high - low) / 26, low, high
+    )
+    names = [
+        {"text": style.label(name), "font": {"color": colours[name], "size": 13}, "y": height}
+        | {"x": 1.005, "xref": "paper", "xanchor": "left", "showarrow": False}
+        for name, height in heights.items()
+    ]
+    shapes = [*limit_rule("y", limit), style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
+    if (largest := sweep.largest_passing) is not None:
+        shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
+        if abs(largest - now) < 12:
+            shapes[-2]["label"]["yanchor"] = "top"
+    return style.figure(
+        lines,
+        500,
+        xaxis={
+            "title": f"Share of {style.label(what)} in the training bytes",
+            "ticksuffix": "%",
+            "range": [0, 100],
+        },
+        yaxis={"title": "Change in tokens", "tickformat": "+.0%", "range": [low, high]},
+        shapes=shapes,
+        annotations=names,
+        margin={"l": 8, "r": 110, "t": 28, "b": 8},
+    )
+
+
+def scrubber(sweep: Sweep, what: str, now: float, limit: float | None) -> go.Figure:
+    """Plotly's own slider, which follows the drag: every step is computed already."""
+    percents, series = list(sweep.points), changes_by_corpus(sweep)
+    names = sorted(series, key=lambda name: -series[name][len(percents) * 3 // 4])
+
+    def bars(index: int) -> dict[str, Any]:
+        changes = [series[name][index] for name in names]
+        colours = [style.WORSE if change > 0 else style.BETTER for change in changes]
+        return {
+            "x": changes,
+            "text": list(map(style.percent, changes)),
+            "marker": {"color": colours},
+        }
+
+    start = min(range(len(percents)), key=lambda index: abs(percents[index] - now))
+    steps = [
+        {
+            "method": "restyle",
+            "label": f"{percent:.3g}%",
+            "args": [{k: [v] for k, v in bars(index).items()}],
+        }
+        for index, percent in enumerate(percents)
+    ]
+    slider = {
+        "steps": steps,
+        "active": start,
+        "currentvalue": {"prefix": f"Share of {style.label(what)}: ", "font": {"size": 18}},
+        "y": 1,
+        "yanchor": "bottom",
+        "pad": {"b": 28},
+        "transition": {"duration": 0},
+        "bgcolor": style.BETTER,
+    }
+    return style.bar_figure(
+        [
+            go.Bar(
+                y=style.labels(names),
+                orientation="h",
+                textposition="outside",
+                hoverinfo="skip",
+                **bars(start),
+            )
+        ],
+        len(names) + 4,
+        change_axis(shown_range(sweep, limit)),
+        sliders=[slider],
+        shapes=limit_rule("x", limit),
+        margin={"l": 8, "r": 24, "t": 120, "b": 8},
+    )
+
+
+def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go.Figure:
+    """Each point is a name, a trial, and whether it is a named tokenizer, not a sweep's step."""
+    places = [(trial.traffic_change, trial.worst["change"]) for _, trial, _ in points]
+    front = [places[index] for index in pareto_front(places)]
+    named = [is_named for *_, is_named in points]
+    dots = go.Scatter(
+        x=[x for x, _ in places],
+        y=[y for _, y in places],
+        mode="markers+text",
+        text=[style.label(name) * is_named for name, _, is_named in points],
+        textposition="top left",
+        hovertext=[
+            style.label(f"{name}; worst: {trial.worst['corpus']}") for name, trial, _ in points
+        ],
+        hovertemplate="%{hovertext} %{y:+.1%}<br>traffic cost %{x:+.1%}<extra></extra>",
+        marker={
+            "color": [style.BETTER if trial.passes else style.WORSE for _, trial, _ in points],
+            "size": [16 if is_named else 11 for is_named in named],
+            "symbol": ["diamond" if is_named else "circle" for is_named in named],
+            "opacity": 1,
+        },
+        unselected={"marker": {"opacity": 1}},
+        cliponaxis=False,
+    )
+    edge = go.Scatter(
+        x=[x for x, _ in front],
+        y=[y for _, y in front],
+        mode="lines+markers",
+        hoverinfo="skip",
+        line={"color": style.NEUTRAL, "width": 2},
+        marker={"symbol": "circle-open", "size": 22},
+    )
+    return style.figure(
+        [edge, dots],
+        460,
+        xaxis={
+            "title": "Traffic cost against the baseline",
+            "tickformat": "+.1%",
+            "showgrid": True,
+        },
+        yaxis={"title": "Change for the worst corpus", "tickformat": "+.0%"},
+        shapes=limit_rule("y", limit),
+        hovermode="closest",
+    )
+
+
+def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> go.Figure:
+    percents, sizes = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
+    grid = [[cells[percent, size] for percent in percents] for size in sizes]
+    squares = go.Heatmap(
+        x=[f"{percent}%" for percent in percents],
+        y=[f"{size:,}" for size in sizes],
+        z=[[int(trial.passes) for trial in row] for row in grid],
+        text=[["✓ " * t.passes + style.percent(t.worst["change"], 0) for t in row] for row in grid],
+        hovertext=[[style.label(trial.worst["corpus"]) for trial in row] for row in grid],
+        texttemplate="%{text}",
+        hovertemplate="worst: %{hovertext}<extra></extra>",
+        textfont={"color": "#1c2330", "size": 14},
+        colorscale=[[0, "#f6d3b8"], [1, "#9cc0f0"]],
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        xgap=3,
+        ygap=3,
+    )
+    return style.figure(
+        [squares],
+        110 + 52 * len(sizes),
+        xaxis={"title": f"Share of {style.label(what)}", "type": "category"},
+        yaxis={"title": "Vocabulary size", "type": "category", "showgrid": False},
+    )

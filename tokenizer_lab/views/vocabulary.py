@@ -1,0 +1,59 @@
+"""Charts of who holds a vocabulary's slots."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from tokenizer_lab.views import style
+
+
+def slot_bars(counts: pd.DataFrame, colours: style.Colours) -> go.Figure:
+    names = style.labels(counts["name"])
+    changes = [
+        f"{now - before:+,}".replace("-", "−")
+        for now, before in zip(counts["slots"], counts["baseline"], strict=True)
+    ]
+    bars = go.Bar(
+        x=counts["slots"],
+        y=names,
+        orientation="h",
+        marker={"color": [colours.get(name, style.NEUTRAL) for name in counts["name"]]},
+        hovertemplate="%{y}: %{x:,}<extra></extra>",
+    )
+    before = go.Scatter(
+        x=counts["baseline"],
+        y=names,
+        mode="markers",
+        marker={"symbol": "line-ns-open", "size": 14, "color": "#7a8494", "line": {"width": 3}},
+        hovertemplate="baseline: %{x:,}<extra></extra>",
+    )
+    ends = counts[["slots", "baseline"]].max(axis=1)
+    texts = [
+        f"  {slots:,} ({change})" for slots, change in zip(counts["slots"], changes, strict=True)
+    ]
+    values = go.Scatter(
+        x=ends, y=names, mode="text", text=texts, textposition="middle right", hoverinfo="skip"
+    )
+    xaxis = {"title": "Slots", "range": [0, 1.35 * max([1, *ends])]}
+    return style.bar_figure([bars, before, values], len(counts), xaxis)
+
+
+def order_areas(shares: pd.DataFrame, colours: style.Colours, height: int) -> go.Figure:
+    areas = [
+        go.Scatter(
+            x=shares.index,
+            y=shares[name],
+            name=style.label(name),
+            stackgroup="slots",
+            mode="none",
+            fillcolor=colours.get(name, style.FAINT),
+            hovertemplate="up to id %{x:,}: %{y:.0%}",
+        )
+        for name in shares.sum().sort_values(ascending=False).index
+    ]
+    return style.figure(
+        areas,
+        height,
+        xaxis={"title": "Token id, in the order learned"},
+        yaxis={"title": "Share of new slots", "tickformat": ".0%", "range": [0, 1]},
+        **style.side_legend(len(areas)),
+    )
