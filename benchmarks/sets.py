@@ -75,8 +75,11 @@ def from_arguments(arguments: argparse.Namespace) -> Iterator[Sets]:
 
 
 def against(label: str, value: float, target: str, met: bool, style: str = ".1f") -> None:
-    print(f"  {label:<58}{value:>9{style}}   {target:<14}{'ok' if met else 'MISSED'}", flush=True)
+    print(
+        f"  {label:<58}{format(value, style):>9}   {target:<14}{'ok' if met else 'MISSED'}",
+        flush=True,
+    )
 
 
 def note(label: str, value: float, unit: str, style: str = ".2f") -> None:
-    print(f"  {label:<58}{value:>9{style}}   {unit}", flush=True)
+    print(f"  {label:<58}{format(value, style):>9}   {unit}", flush=True)

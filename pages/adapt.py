@@ -52,7 +52,8 @@ def store_upload(key: str) -> None:
 
 st.header("Has your usage moved on?", anchor=False)
 st.caption(
-    "Once a vocabulary is frozen, new merges can still be added. Every old id keeps its meaning, so a trained model only gains embedding rows."
+    "Once a vocabulary is frozen, new merges can still be added. Every old id keeps its meaning, "
+    "so a trained model only gains embedding rows."
 )
 if job := jobs.finished("usage"):
     jobs.forget("usage")
@@ -62,7 +63,7 @@ first, second, third = st.columns([1, 1, 2], vertical_alignment="bottom")
 name = first.selectbox(
     "Frozen tokenizer", session.tokenizer_names, key="frozen", persist_state="session"
 )
-usage = second.selectbox(
+chosen = second.selectbox(
     "Sample of real usage",
     [n for n in known if known[n].path],
     None,
@@ -78,14 +79,16 @@ if not session.read_only:
         on_change=store_upload,
         args=(key,),
     )
-if not usage:
+if not chosen:
     st.stop()
+usage: str = chosen
 
 if drift := jobs.latest(
     "drift", (session.key, name, usage), lambda: shift(name, usage), keep_old=False
 ):
     st.subheader(
-        f"The usage takes {drift.tokens_per_byte:.3f} tokens per byte, where held-out text took {drift.tokens_per_byte_before:.3f}.",
+        f"The usage takes {drift.tokens_per_byte:.3f} tokens per byte, where held-out text took "
+        f"{drift.tokens_per_byte_before:.3f}.",
         anchor=False,
     )
     by_script, by_term = st.columns(2)

@@ -77,7 +77,8 @@ if by_corpus.open:
         ranked = metric.style and column not in ("unknown_rate", "share", "repetition")
         winners = found.winners(column, metric.lower_is_better) if ranked else None
         st.caption(
-            f"{metric.meaning} {metric.empty_when} Baseline: {literal(session.baseline_name)}. Blue is better within a row."
+            f"{metric.meaning} {metric.empty_when} Baseline: {literal(session.baseline_name)}. "
+            "Blue is better within a row."
         )
         chart(charts.heatmap(found.by_corpus, "corpus", column, metric, winners), "heatmap")
 if fairness.open:
@@ -90,7 +91,8 @@ if fairness.open:
 if scripts.open:
     with scripts:
         st.caption(
-            "Share of each script's held-out letters that are whole inside some token. The rest become bytes or unknowns."
+            "Share of each script's held-out letters that are whole inside some token. The rest "
+            "become bytes or unknowns."
         )
         if len(found.coverage):
             chart(charts.heatmap(found.coverage, "script", "coverage", COVERAGE), "coverage")
@@ -104,17 +106,20 @@ if overall.open:
     with overall:
         widgets.table(charts.flagged(found.overall), OVERALL)
 st.caption(
-    "★ is the best in its row. ⚠ loses text, as unknown tokens or otherwise, so its figures look too good and it never wins."
+    "★ is the best in its row. ⚠ loses text, as unknown tokens or otherwise, so its figures look "
+    "too good and it never wins."
 )
 if found.overall["size"].nunique() > 1:
     widgets.cautions(
         [
-            f"Sizes differ, from {found.overall['size'].min():,} to {found.overall['size'].max():,}. A larger vocabulary packs better, and costs more memory."
+            f"Sizes differ, from {found.overall['size'].min():,} to "
+            f"{found.overall['size'].max():,}. A larger vocabulary packs better, and costs more "
+            "memory."
         ]
     )
 st.download_button(
     "Download CSV",
-    lambda: as_csv(found.by_corpus.to_dict("records")).encode("utf-8-sig"),
+    as_csv(found.by_corpus.to_dict("records")).encode("utf-8-sig"),
     "comparison.csv",
     "text/csv",
     on_click="ignore",

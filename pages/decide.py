@@ -44,7 +44,8 @@ with st.container():
         about = sentences.describe(recipe, engine.shares(recipe), engine.size_of(recipe))
         st.caption(
             literal(
-                f"{about}, against: {session.baseline_name}. Traffic ({traffic}) costs {percent(found.trial.traffic_change)}."
+                f"{about}, against: {session.baseline_name}. Traffic ({traffic}) costs "
+                f"{percent(found.trial.traffic_change)}."
             )
         )
         widgets.cautions(found.cautions)
@@ -73,7 +74,7 @@ gates, editors, budget, latency, scores = widgets.tabs(
 )
 if gates.open and found and found.checks:
     with gates:
-        widgets.table(decision.gate_rows(found.checks))
+        widgets.table(decision.gate_rows(found.checks), tints=decision.STATUS_COLOURS)
 if editors.open:
     for column, (heading, draw) in zip(
         editors.columns(2, gap="large"),

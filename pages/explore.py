@@ -14,7 +14,9 @@ from tokenizer_lab.views.style import percent
 
 session = shell.session()
 engine, recipe = session.engine, session.recipe
-found = jobs.latest("explore", session.key, lambda: explore(engine, recipe, session.baseline))
+found = jobs.latest(
+    "explore", session.key, lambda: explore(engine, recipe, session.baseline, jobs.show_meanwhile)
+)
 if not found:
     st.skeleton(height=520)
     st.stop()

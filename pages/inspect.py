@@ -1,5 +1,7 @@
 """How a string splits, why, and which terms are hit worst."""
 
+from functools import partial
+
 import streamlit as st
 
 from tokenizer_lab.analysis import terms
@@ -18,6 +20,11 @@ surveys = session.lab.collection.surveys
 def show(text: str) -> None:
     state.text = text
     state.word = terms.longest_word(text)
+
+
+def show_selected(shown: list[str], key: str) -> None:
+    for row, _ in state[key].selection.cells:
+        show(shown[row])
 
 
 def splits(
@@ -93,7 +100,8 @@ with worst:
     )
     if hits and (hit := hits[0]):
         st.markdown(
-            f"Of {hit.count:,} {hit.kind}, **{hit.worse_rate:.0%} got worse** and {hit.better_rate:.0%} got better. Click one to inspect it."
+            f"Of {hit.count:,} {hit.kind}, **{hit.worse_rate:.0%} got worse** and "
+            f"{hit.better_rate:.0%} got better. Click one to inspect it."
         )
         key = f"term_{corpus}_{session.key}"
         widgets.table(
@@ -101,13 +109,12 @@ with worst:
             key=key,
             selection_mode="single-cell",
             height=420,
-            on_select=lambda: [
-                show(hit.worst["term"][row]) for row, _ in state[key].selection.cells
-            ],
+            on_select=partial(show_selected, list(hit.worst["term"]), key),
         )
     elif hits:
         st.caption(
-            "This corpus has no rare terms, as with scripts written without spaces. Give it a glossary."
+            "This corpus has no rare terms, as with scripts written without spaces. Give it a "
+            "glossary."
         )
 with built:
     st.subheader("How a word is built", anchor=False)
@@ -134,6 +141,7 @@ with built:
         st.html(tokens.history_html(history))
     elif traced and word:
         st.caption(
-            "Only byte-level BPE builds words by merges. The others look pieces up in their vocabulary."
+            "Only byte-level BPE builds words by merges. The others look pieces up in their "
+            "vocabulary."
         )
 widgets.next_step("vocabulary", "See who holds the slots")

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -28,10 +29,18 @@ def run(names: list[str], settings: runs.ProbeSettings) -> None:
     runs.run_all(engine, [session.baseline, *map(session.subject, names)], settings)
 
 
+def use_in_budget(milliseconds: float) -> None:
+    session.update(
+        lambda now: replace(now, budget=replace(now.budget, reply_token_ms=milliseconds))
+    )
+
+
 st.header("Does the model get worse, too?", anchor=False)
 st.caption(
-    "Tokens are cost, not quality. The probe trains the same tiny transformer under each tokenizer, "
-    "on the same text for the same steps, and compares bits per byte on held-out text: lower is better."
+    "Tokens are cost, not quality. The probe trains the same tiny transformer under each "
+    "tokenizer, "
+    "on the same text for the same steps, and compares bits per byte on held-out text: lower is "
+    "better."
 )
 if not runs.is_installed():
     st.info(literal(runs.HOW_TO_INSTALL))
@@ -68,14 +77,11 @@ for name, rows in found.items():
     milliseconds = round(rows[0]["milliseconds_per_token"], 3)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
-            f"This tiny model generates a token in **{milliseconds:.2f} ms**, measured on this server.",
+            f"This tiny model generates a token in **{milliseconds:.2f} ms**, measured on this "
+            "server.",
             width="content",
         )
         if st.button("Use that in the budget", key=f"use_{name}", disabled=session.read_only):
-            budget = replace(session.settings.budget, reply_token_ms=milliseconds)
-            attempt(
-                lambda: session.update(lambda now: replace(now, budget=budget)),
-                "The budget uses it now.",
-            )
+            attempt(partial(use_in_budget, milliseconds), "The budget uses it now.")
 st.caption(f"{results.LIMITS} Token perplexity is not comparable between tokenizers.")
 widgets.next_step("adapt", "Adapt a frozen tokenizer to real usage")

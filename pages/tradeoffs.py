@@ -35,10 +35,11 @@ result = jobs.latest(
 )
 
 
-def points(found: sweeps.Sweep) -> list[tuple[str, Trial, bool]]:
+def points() -> list[tuple[str, Trial, bool]]:
+    assert result
     near = [
         (f"{percent:.3g}% {what}", point, False)
-        for percent, point in found.points.items()
+        for percent, point in result.points.items()
         if 0 < percent <= charts.SHOWN_UP_TO
     ]
     for name in [CURRENT, *session.settings.candidates]:
@@ -69,16 +70,15 @@ if result:
                 else " Traffic cost is gated here once you set your traffic."
             )
             st.caption(
-                f"{len(result.points)} real retrains, against: {literal(session.baseline_name)}. A share passes when its intervals clear the gates on tokens.{traffic}"
+                f"{len(result.points)} real retrains, against: {literal(session.baseline_name)}. "
+                f"A share passes when its intervals clear the gates on tokens.{traffic}"
             )
     if scrub.open:
         with scrub:
             chart(charts.scrubber(result, what, now, limit), "scrubber")
     if front.open:
         with front:
-            if shown := jobs.latest(
-                "front", (session.key, what), lambda: points(result), keep_old=False
-            ):
+            if shown := jobs.latest("front", (session.key, what), points, keep_old=False):
                 key = f"front_{session.key}"
                 chart(
                     charts.pareto(shown, limit),
@@ -87,7 +87,8 @@ if result:
                     selection_mode="points",
                 )
                 st.caption(
-                    "Lower left is better. Rings mark the Pareto front, diamonds are named recipes, and blue passes. Click a point to adopt it."
+                    "Lower left is better. Rings mark the Pareto front, diamonds are named "
+                    "recipes, and blue passes. Click a point to adopt it."
                 )
     if by_size.open:
         with by_size:

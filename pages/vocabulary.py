@@ -52,7 +52,8 @@ if leaders := [row for row in counts.to_dict("records") if not row["name"].start
     top = leaders[0]
     title.header(
         literal(
-            f"{top['name']} holds {top['slots']:,} of {len(now):,} slots; in the baseline, {top['baseline']:,}."
+            f"{top['name']} holds {top['slots']:,} of {len(now):,} slots; in the baseline, "
+            f"{top['baseline']:,}."
         ),
         anchor=False,
     )
@@ -62,7 +63,8 @@ with left:
     bars = charts.slot_bars(counts, colours)
     chart(bars, "slots")
     st.caption(
-        "The tick is the baseline. A corpus owns a token when it supplied two thirds of its weighted "
+        "The tick is the baseline. A corpus owns a token when it supplied two thirds of its "
+        "weighted "
         "count; for tokenizers other than our BPE, that is estimated from a sample."
     )
 with right:
@@ -70,9 +72,7 @@ with right:
         charts.order_areas(slots.along_order(now, by), colours, min(bars.layout.height, 620)),
         "order",
     )
-    st.caption(
-        "Who gets the slots along the merge order: a smaller vocabulary keeps the left part."
-    )
+    st.caption("Along the merge order: how a vocabulary that stopped there would be divided.")
 
 unused = now[(now["uses"] == 0) & (now["owner"] != slots.BASE)]
 changed, idle, everything = widgets.tabs(
@@ -91,10 +91,12 @@ if changed.open:
 if idle.open:
     with idle:
         st.markdown(
-            f"**{len(unused):,} tokens ({len(unused) / len(now):.0%})** never occur in the held-out text."
+            f"**{len(unused):,} tokens ({len(unused) / len(now):.0%})** never occur in the "
+            "held-out text."
         )
         st.caption(
-            "Some are only steps to longer tokens, and a small held-out text misses many useful ones."
+            "Some are only steps to longer tokens, and a small held-out text misses many useful "
+            "ones."
         )
         widgets.table(unused, column_order=["id", "token", "owner", "script"], height=420)
 if everything.open:

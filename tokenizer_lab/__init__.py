@@ -8,5 +8,6 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.versions import __version__
 
-__all__ = ["Corpus", "Lab", "LabError", "Recipe", "Tokenizer"]
+__all__ = ["Corpus", "Lab", "LabError", "Recipe", "Tokenizer", "__version__"]

@@ -70,7 +70,7 @@ def with_group_share(shares: Mapping[str, float], group: Collection[str], share:
     outside = {name: value for name, value in shares.items() if name not in group}
     if not inside or not outside:
         return dict(shares)
-    result = {}
+    result: Shares = {}
     for part, total in ((inside, share), (outside, 1 - share)):
         proportions = normalised(part if any(part.values()) else dict.fromkeys(part, 1.0))
         result |= {name: total * value for name, value in proportions.items()}

@@ -1,6 +1,6 @@
 """A recipe against its baseline, and against its own size."""
 
-from collections.abc import Generator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from tokenizer_lab import limits
@@ -20,20 +20,21 @@ class Exploration:
 
 
 def explore(
-    engine: Engine, recipe: Recipe, baseline: Subject
-) -> Generator[Exploration, None, None]:
-    """A preview where the retrain is slow, then the exact result."""
+    engine: Engine, recipe: Recipe, baseline: Subject, on_preview: Callable[[Exploration], None]
+) -> Exploration:
+    """Where the retrain is slow, `on_preview` first gets a result from the frequent words."""
     if quick := engine.preview(recipe):
         # Both sides from the frequent words, so that what those miss largely cancels.
         before = baseline if is_bpe(baseline) else engine.tokenizer(baseline)
         size = quick.scores_of_many([recipe, *filter(is_bpe, [before])], "Previewing")[0].vocab_size
-        yield Exploration(recipe, size, quick.rows(recipe, before), quick.rows(before), [], True)
+        rows = quick.rows(recipe, before)
+        on_preview(Exploration(recipe, size, rows, quick.rows(before), [], is_preview=True))
     rows, size = engine.rows(recipe, baseline), engine.scores(recipe).vocab_size
-    yield Exploration(recipe, size, rows, engine.rows(baseline), engine.cautions(recipe, baseline))
+    return Exploration(recipe, size, rows, engine.rows(baseline), engine.cautions(recipe, baseline))
 
 
 def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, list[int]]]:
-    """Sizes, and each corpus's held-out tokens at them. Other algorithms than BPE retrain for each."""
+    """Sizes, and each corpus's held-out tokens at them. Only BPE gets them without retraining."""
     now = engine.size_of(recipe)
     around = (
         [500 * 2 ** (step / 4) for step in range(37)]

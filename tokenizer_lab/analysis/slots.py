@@ -51,12 +51,13 @@ def counted(current: pd.DataFrame, baseline: pd.DataFrame, by: str) -> pd.DataFr
     return table.sort_values("slots", ascending=False).rename_axis("name").reset_index()
 
 
-def along_order(table: pd.DataFrame, by: str, steps: int = 24) -> pd.DataFrame:
-    """For each stretch of ids, by its last id, the share that each owner or script takes."""
+def along_order(table: pd.DataFrame, by: str, steps: int = 60) -> pd.DataFrame:
+    """By id, the share that each owner or script holds of the tokens learned up to there."""
     learned = table[table["owner"] != BASE]
     width = max(1, -(-len(learned) // steps))
     stretch = learned["id"].groupby(np.arange(len(learned)) // width).transform("max")
-    return pd.crosstab(stretch, learned[by], normalize="index")
+    so_far = pd.crosstab(stretch, learned[by]).cumsum()
+    return so_far.div(so_far.sum(axis=1), axis=0)
 
 
 def search(table: pd.DataFrame, query: str) -> pd.DataFrame:

@@ -46,7 +46,8 @@ def run(arguments: list[str]) -> int:
         say(f"Error: {error.format_message()} See --help.")
     except OSError as error:
         say(
-            f"Error: {error.filename or 'A file'} can't be used ({error.strerror}). Check it and retry."
+            f"Error: {error.filename or 'A file'} can't be used ({error.strerror}). Check it and "
+            "retry."
         )
     return 2
 

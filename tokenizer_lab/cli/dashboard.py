@@ -11,6 +11,7 @@ from typer import Option
 from tokenizer_lab.cli import options
 from tokenizer_lab.corpus.catalogue import DASHBOARD
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.versions import __version__
 from tokenizer_lab.workspace import store
 
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
@@ -32,11 +33,9 @@ def dashboard(
     ] = False,
     version: Annotated[bool, Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """See what a tokenizer's training mix costs each language. With no command, opens the dashboard."""
+    """See what a tokenizer's mix costs each language. With no command, opens the dashboard."""
     if version:
-        from importlib.metadata import version as version_of
-
-        print(version_of("tokenizer-lab"))
+        print(__version__)
         raise typer.Exit
     if workspace:
         os.environ[store.VARIABLE] = str(workspace)

@@ -124,7 +124,8 @@ def extend(
     warn(adapted.notes)
     budget = home.settings.budget
     say(
-        f"Wrote {out}: {adapted.added:,} new tokens change held-out usage by {adapted.change:+.1%}, "
+        f"Wrote {out}: {adapted.added:,} new tokens change held-out usage by "
+        f"{adapted.change:+.1%}, "
         f"for an estimated {budget.embedding_mb(adapted.added):,.1f} MB at width {budget.width}."
     )
 
@@ -158,7 +159,8 @@ def say_skipped(lab: Lab) -> None:
     for name, survey in lab.collection.surveys.items():
         if skipped := survey.notes.skipped:
             say(
-                f"Skipped in {name}: {listing((f'{path} ({why})' for path, why in skipped.items()), 6)}."
+                f"Skipped in {name}: "
+                f"{listing((f'{path} ({why})' for path, why in skipped.items()), 6)}."
             )
         if others := [encoding for encoding in survey.notes.encodings if encoding != "utf-8"]:
             say(f"Read {name} as {listing(others)}. If that is wrong, set --encoding.")

@@ -185,7 +185,7 @@ class Collection:
     def _overlap(self, name: str, held_out: Text) -> float:
         lines = {line.strip() for line in held_out.data.split(b"\n")}
         telling = sorted(line for line in lines if len(line) >= TELLING_LINE_BYTES)
-        _, shared, _ = list(self._read({name: FindLines(tuple(telling))}, "Checking"))[0]
+        [(_, shared, _)] = self._read({name: FindLines(tuple(telling))}, "Reading")
         return len(shared) / max(len(telling), 1)
 
 

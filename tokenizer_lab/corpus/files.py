@@ -28,9 +28,10 @@ HEAD_BYTES = 256 * 1024
 MANY_FILES = 10  # From here on, a file is a document rather than a collection of them.
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open}
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
-SOURCE_SUFFIXES = set(
-    [".py", ".pyi", ".js", ".jsx", ".ts", ".tsx", ".java", ".kt", ".scala", ".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".go", ".rs", ".rb", ".php", ".swift", ".sh", ".sql", ".lua", ".r", ".jl", ".pl", ".hs", ".ml", ".ex", ".dart", ".css", ".vue"]
-)
+SOURCE_SUFFIXES = (
+    ".py .pyi .js .jsx .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .rb .php .swift "
+    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue"
+).split()
 _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, zstd.ZstdError)
 
 

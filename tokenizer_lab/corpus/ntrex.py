@@ -76,7 +76,7 @@ def _retrieve(base_url: str, path: str, sha256: str, file: Path) -> None:
         pooch.retrieve(f"{base_url}/{path}", sha256, file.name, file.parent, downloader=downloader)
         return
     except requests.HTTPError as error:
-        problem = f"{base_url} answered {error.response.status_code} for {path}. Check the address"
+        problem = f"{base_url} does not serve {path} ({str(error)[:3]}). Check the address"
     except requests.exceptions.ChunkedEncodingError:
         problem = f"The download of {path} was cut off. Try again"
     except requests.RequestException:

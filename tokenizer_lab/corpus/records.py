@@ -151,9 +151,9 @@ TEXT_READERS: dict[str, Callable[[TextIO, str], Iterator[Record]]] = {
 
 
 def flattened(value: Any, key: str = "") -> Record:
-    """{"a": {"b": "x"}, "turns": [{"say": "y"}, {"say": "z"}]} -> {"a.b": "x", "turns.say": "y\\nz"}."""
+    """{"a": {"b": "x"}, "c": [{"d": "y"}, {"d": "z"}]} -> {"a.b": "x", "c.d": "y\\nz"}."""
     if isinstance(value, dict):
-        record = {}
+        record: Record = {}
         for inner, item in value.items():
             path = f"{key}.{inner}" if key else inner
             record |= {path: item} if isinstance(item, str) else flattened(item, path)

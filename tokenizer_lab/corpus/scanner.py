@@ -117,7 +117,7 @@ def _gpt2_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int) -> int:
     body = i + 1 if data[i] == 0x20 and i + 1 < end else i
     if kinds[body] & WHITESPACE:
         return _all_but_last_space(kinds, i, _skip(kinds, i, end, WHITESPACE), end)
-    return _skip(kinds, body, end, SYMBOL if kinds[body] & SYMBOL else np.int64(kinds[body]))
+    return _skip(kinds, body, end, SYMBOL if kinds[body] & SYMBOL else kinds[body] & 0x7F)
 
 
 @njit(forceinline=True)

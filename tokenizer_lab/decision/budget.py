@@ -83,7 +83,10 @@ class Budget:
             return "No memory limit is set."
         if largest >= 260:
             every = " Every size fits." * (largest == limits.VOCAB_SIZE)
-            return f"The largest vocabulary that fits {self.max_memory_mb:,.0f} MB is {largest:,}.{every}"
+            return (
+                f"The largest vocabulary that fits {self.max_memory_mb:,.0f} MB is "
+                f"{largest:,}.{every}"
+            )
         needed = math.ceil(self.memory_mb(1000, 1000 * file_bytes_per_token))
         return (
             f"No vocabulary fits {self.max_memory_mb:,.0f} MB: the body and the KV cache alone "

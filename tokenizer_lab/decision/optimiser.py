@@ -189,7 +189,8 @@ class _Search:
         after = premium_gini(unseen.rows)
         return (
             f"On held-out text that it was not tuned on, the Gini across languages goes from "
-            f"{before or 0:.3f} to {after or 0:.3f}, and traffic cost by {unseen.traffic_change:+.1%}."
+            f"{before or 0:.3f} to {after or 0:.3f}, and traffic cost by "
+            f"{unseen.traffic_change:+.1%}."
         )
 
 

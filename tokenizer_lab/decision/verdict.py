@@ -68,7 +68,10 @@ def _next_step(first: Check, troubled: list[Check], what_fits: str) -> str:
     if any(check.gate.metric == "memory_mb" for check in troubled):
         return what_fits
     if metric in ("first_token_ms", "reply_ms"):
-        return "Cut the slowest corpus's tokens with a larger share or vocabulary, or use a faster model."
+        return (
+            "Cut the slowest corpus's tokens with a larger share or vocabulary, or use a faster "
+            "model."
+        )
     if metric in ("unknown_rate", "lossless"):
         return "Use byte-level BPE, which loses no text, or a larger vocabulary."
     if metric == "training_cost":

@@ -14,6 +14,7 @@ from tokenizer_lab.metrics.table import Row, ratio
 from tokenizer_lab.tokenizer.base import Tokenizer
 
 LEXED_BYTES = 192 * 1024
+GUESSED_FROM = 2000  # Characters.
 LEXERS = ("python", "typescript", "java", "cpp", "go", "rust", "csharp", "ruby", "bash", "sql")
 CODE_METRICS = {
     "tokens_per_identifier": Metric("Tokens per identifier", ".2f", "Over all occurrences."),
@@ -51,7 +52,7 @@ class Lexed:
         operators: list[list[int]] = []
         for start, passage in zip([0, *text.passage_ends.tolist()], text.passages(), strict=False):
             offsets = list(accumulate((len(c.encode()) for c in passage), initial=start))
-            for index, kind, value in _lexer_for(passage).get_tokens_unprocessed(passage):
+            for index, kind, value in lexer_for(passage).get_tokens_unprocessed(passage):
                 span = [offsets[index], offsets[min(index + len(value), len(passage))]]
                 if kind in Name and value.isidentifier():
                     identifiers.append(span)
@@ -92,17 +93,22 @@ def code_row(lexed: Lexed, tokenizer: Tokenizer) -> Row:
     }
 
 
-def _lexer_for(passage: str) -> Any:
-    """Passages carry no file name, so take the lexer that knows most keywords and errs least."""
+def lexer_for(passage: str) -> Any:
+    """Passages carry no file name, so take the lexer that makes most sense of this one."""
     from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment, Error, Keyword, Name
+    from pygments.token import Comment, Error, Keyword, Name, Text
 
-    def fit(lexer: Any) -> int:
-        tokens = list(lexer.get_tokens_unprocessed(passage[:1500]))
-        words = {v for _, kind, v in tokens if kind in Keyword or kind in Name.Builtin}
-        comments = any(kind in Comment.Single or kind in Comment.Multiline for _, kind, _ in tokens)
-        errors = sum(kind in Error for _, kind, _ in tokens)
-        case_matches = (lexer.name != "SQL") or sum(map(str.isupper, words)) > len(words) / 2
-        return case_matches * (len(words) + 2 * comments) - errors
+    def fit(lexer: Any) -> float:
+        tokens = [(kind, text.strip()) for _, kind, text in lexer.get_tokens_unprocessed(sample)]
+        words = {text for kind, text in tokens if kind in Keyword or kind in Name.Builtin}
+        if lexer.name == "SQL":  # It takes much of English for keywords.
+            words = set(filter(str.isupper, words))
+        has_comments = any(
+            kind in Comment.Single or kind is Comment.Multiline for kind, _ in tokens
+        )
+        errors = sum(kind in Error for kind, _ in tokens)
+        unread = sum(len(text) for kind, text in tokens if kind is Text) / len(sample)
+        return float(len(words) + 3 * has_comments - errors - 5 * unread)
 
+    sample = passage[:GUESSED_FROM]
     return max(map(get_lexer_by_name, LEXERS), key=fit)

@@ -47,7 +47,7 @@ class Spending:
 
 def shift_by_script(usage: Spending, before: Spending) -> pd.DataFrame:
     """Each script's share of all tokens and its tokens per letter, now and before."""
-    both = usage.by_script().join(before.by_script(), rsuffix="_before")
+    both = usage.by_script().join(before.by_script().add_suffix("_before"))
     both = both.fillna({"share_before": 0}).query("share > 0.002")
     return both.sort_values("share", ascending=False).reset_index()
 

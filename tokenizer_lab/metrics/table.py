@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -31,8 +31,8 @@ def rows(
     return table
 
 
-def ratio(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
+def ratio(part: SupportsFloat, whole: float) -> float | None:
+    return float(float(part) / whole) if whole else None
 
 
 def resampled(tally: Tally) -> np.ndarray:

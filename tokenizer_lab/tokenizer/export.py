@@ -17,6 +17,7 @@ from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.loading import MANIFEST
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.versions import versions
 
 MANIFEST_VERSION = 1
 _OUR_FILES = ("tokenizer.model", "tokenizer.tiktoken", "new_tokens.json")
@@ -42,14 +43,11 @@ def trained_files(tokenizer: Tokenizer, recipe: Recipe, facts: Mapping[str, Any]
 
 def described(special_tokens: Sequence[str], facts: Mapping[str, Any]) -> Files:
     """What `transformers` needs beside a `tokenizer.json`, and the manifest."""
-    from importlib.metadata import version
-
     roles = {f"{role}_token": token for role, token in special_roles(special_tokens).items()}
     config = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
-    versions = {name: version(name) for name in ("tokenizer-lab", "tokenizers", "sentencepiece")}
     return {
         "tokenizer_config.json": as_json(config | roles),
-        MANIFEST: as_json({"version": MANIFEST_VERSION, **facts, "versions": versions}),
+        MANIFEST: as_json({"version": MANIFEST_VERSION, **facts, "versions": versions()}),
     }
 
 

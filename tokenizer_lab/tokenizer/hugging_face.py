@@ -12,7 +12,12 @@ import numpy as np
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
 
-BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}  # fmt: skip
+BYTE_LEVEL = {
+    "type": "ByteLevel",
+    "add_prefix_space": False,
+    "trim_offsets": False,
+    "use_regex": False,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,7 +104,9 @@ class _Loaded:
             backend.model.dropout = None
         spec = json.loads(file)
         model = spec["model"]
-        self.is_byte_level = '"ByteLevel"' in json.dumps([spec.get("decoder"), spec.get("pre_tokenizer")])  # fmt: skip
+        self.is_byte_level = '"ByteLevel"' in json.dumps(
+            [spec.get("decoder"), spec.get("pre_tokenizer")]
+        )
         vocab = backend.get_vocab()
         self.unknown_id = model.get("unk_id", vocab.get(model.get("unk_token")))
         added = backend.get_added_tokens_decoder()

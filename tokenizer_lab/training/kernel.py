@@ -170,7 +170,7 @@ def _merge(state: State, pair: int, token: int) -> None:
     closed = -2 - used[MERGES]
     fresh_count = run_end = weight = 0
     for k in range(start, start + pairs[pair].size):
-        _prefetch(slots, pool[k + PREFETCH_AHEAD])
+        _prefetch(slots, pool[k + PREFETCH_AHEAD])  # type: ignore[call-arg]
         slot = pool[k]
         if slots[slot] != pair:
             continue

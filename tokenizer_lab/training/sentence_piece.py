@@ -38,10 +38,11 @@ _OPTIONS = {
 }
 # In a process of its own, so that it can be cancelled and gives its memory back.
 _SCRIPT = """
-import json, sys, sentencepiece
+import json, sys
+from sentencepiece import SentencePieceTrainer
 rows = map(json.loads, open(sys.argv[1], encoding="utf-8"))
 with open(sys.argv[2], "wb") as model:
-    sentencepiece.SentencePieceTrainer.train(**next(rows), sentence_iterator=rows, model_writer=model)
+    SentencePieceTrainer.train(**next(rows), sentence_iterator=rows, model_writer=model)
 """
 
 

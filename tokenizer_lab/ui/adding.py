@@ -35,6 +35,7 @@ def draw(workspace: Workspace) -> None:
         added, problems = job.result
         if added:
             st.session_state.adding_round += 1
+            st.session_state.shown_corpus = added[0]
             job.result = [], problems
             finish(f"Added {listing(added, 5)}.")
         for problem in problems:
@@ -43,7 +44,8 @@ def draw(workspace: Workspace) -> None:
 
 def _upload(workspace: Workspace, round_: int) -> None:
     files = st.file_uploader(
-        "Text, JSON, JSON Lines, CSV, TSV or Parquet; also as gzip, zstd, zip or tar. Each file becomes a corpus.",
+        "Text, JSON, JSON Lines, CSV, TSV or Parquet; also as gzip, zstd, zip or tar. Each file "
+        "becomes a corpus.",
         accept_multiple_files=True,
         key=f"files_{round_}",
     )

@@ -75,7 +75,8 @@ def budget(session: Session, found: Assessment) -> None:
             chart(figure, key)
     st.subheader("The training run, estimated")
     st.caption(
-        "The same text for both, in the traffic's proportions. FLOPs are 6 × (body + vocabulary × width) × tokens."
+        "The same text for both, in the traffic's proportions. FLOPs are 6 × (body + vocabulary "
+        "× width) × tokens."
     )
     table(decision.training_rows(found))
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
@@ -97,8 +98,10 @@ def timings(session: Session) -> None:
         return
     rows, rates = result
     st.caption(
-        f"A prompt of {assumed.prompt_bytes:,} bytes and a reply of {assumed.reply_bytes:,}; parallel "
-        "languages get the same content as English. Solid is measured on this server. Hatched rests "
+        f"A prompt of {assumed.prompt_bytes:,} bytes and a reply of {assumed.reply_bytes:,}; "
+        "parallel "
+        "languages get the same content as English. Solid is measured on this server. Hatched "
+        "rests "
         "on the model's times per token, which you set under Budget."
     )
     first, whole = st.columns(2)
@@ -126,7 +129,8 @@ def scores(session: Session, found: Assessment) -> None:
         table(found.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
     else:
         st.caption(
-            "Scores are filed under a saved candidate's name. Load such a candidate to see its slices here."
+            "Scores are filed under a saved candidate's name. Load such a candidate to see its "
+            "slices here."
         )
         widgets.next_step("candidates", "Candidates and references")
     if results:

@@ -2,8 +2,8 @@
 
 import logging
 import threading
-import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -20,8 +20,6 @@ POLL_SECONDS = 0.4
 
 @dataclass
 class Job:
-    """Work that returns a result, or yields better and better ones."""
-
     key: object
     follows_controls: bool
     result: Any = None
@@ -36,16 +34,17 @@ class Job:
         threading.Thread(target=self._run, args=(work,), daemon=True).start()
         return self
 
+    def publish(self, result: Any) -> None:
+        self.result, self.is_old = result, False
+
     def cancel(self) -> None:
         self.cancelled = self.running
 
     def _run(self, work: Callable[[], Any]) -> None:
         try:
             with progress.listening(self._listen):
-                found = work()
-                for self.result in found if isinstance(found, Generator) else [found]:
-                    self.is_old = False
-                    self.changed.set()
+                _job.set(self)
+                self.publish(work())
             self.cancelled = False
         except progress.Cancelled:
             pass
@@ -66,19 +65,22 @@ class Job:
         self.news = news or self.news
 
 
+_job: ContextVar[Job] = ContextVar("job")
+
+
 def latest(
     slot: str,
     key: object,
-    work: Callable[[], Generator[T, None, None] | T],
+    work: Callable[[], T],
     *,
     keep_old: bool = True,
 ) -> T | None:
-    """The result of `work` for `key`. Until that is there, the slot's last result, marked as old."""
+    """The result of `work` for `key`; until then, the slot's last result, marked as old."""
     job = _jobs().get(slot)
     if not job or job.key != key:
         old = job.result if job and keep_old else None
         job = _replace(slot, Job(key, True, old, is_old=old is not None).start(work))
-        _wait(job)
+        job.changed.wait(PATIENCE_SECONDS)
     status = st.container()
     if job.error:
         del _jobs()[slot]
@@ -98,9 +100,15 @@ def latest(
     return result
 
 
+def show_meanwhile(result: object) -> None:
+    """From inside a job: a first result to show while it goes on."""
+    _job.get().publish(result)
+    _job.get().changed.set()
+
+
 def start(slot: str, work: Callable[[], Any], key: object = None) -> None:
     """Work that the user asked for. It goes on when the controls move or the page changes."""
-    _wait(_replace(slot, Job(key, False).start(work)))
+    _replace(slot, Job(key, False).start(work)).changed.wait(PATIENCE_SECONDS)
 
 
 def finished(slot: str) -> Job | None:
@@ -137,17 +145,6 @@ def _replace(slot: str, job: Job) -> Job:
     forget(slot)
     _jobs()[slot] = job
     return job
-
-
-def _wait(job: Job) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    if job.changed.wait(PATIENCE_SECONDS):  # A first result, which is usually the last.
-        while (
-            job.running
-            and time.monotonic() < deadline
-            and not getattr(job.result, "is_preview", False)
-        ):
-            time.sleep(0.001)
 
 
 @st.fragment(run_every=POLL_SECONDS)

@@ -42,7 +42,8 @@ class Knobs:
         return mix.normalised(mix.with_group_share(weights, code, share))
 
     def with_shares(self, shares: Mapping[str, float], engine: Engine) -> "Knobs":
-        code, weights = code_corpora(engine), {}
+        code = code_corpora(engine)
+        weights: dict[str, float] = {}
         for group in (code, [name for name in trainable(engine) if name not in code]):
             if total := sum(shares[name] for name in group):
                 weights |= {name: shares[name] * len(group) / total for name in group}

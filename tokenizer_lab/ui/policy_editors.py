@@ -17,7 +17,8 @@ from tokenizer_lab.views import decision
 def traffic(session: Session) -> None:
     names, given = list(session.lab.collection.corpora), session.settings.traffic
     st.caption(
-        "Each corpus's share of the bytes that you will serve. Those left empty share the rest equally."
+        "Each corpus's share of the bytes that you will serve. Those left empty share the rest "
+        "equally."
     )
     with st.form(f"traffic_{session.version}", border=False):
         with (

@@ -36,7 +36,10 @@ def export_button(session: Session, recipe: Recipe, key: str) -> None:
         key=key,
         on_click="ignore",
         icon=":material/download:",
-        help="A folder for AutoTokenizer.from\\_pretrained, with a manifest; tiktoken ranks for BPE; the model file for SentencePiece.",
+        help=(
+            "A folder for AutoTokenizer.from\\_pretrained, with a manifest; tiktoken ranks for "
+            "BPE; the model file for SentencePiece."
+        ),
     )
 
 

@@ -67,7 +67,8 @@ class Session:
 
     @property
     def colours(self) -> dict[str, str]:
-        return style.colours(self.lab.collection.corpora)
+        corpora = self.lab.collection.corpora
+        return style.colours(sorted(corpora, key=lambda name: corpora[name].kind != "code"))
 
     @property
     def tokenizer_names(self) -> list[str]:

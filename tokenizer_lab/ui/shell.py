@@ -34,17 +34,18 @@ _HERE = Path(__file__).parent
 _CSS = """
 .stMainBlockContainer { padding: 4.6rem 2.5rem 3rem; max-width: 1500px; }
 .shares { display: flex; height: 14px; border-radius: 7px; overflow: hidden; margin-bottom: 4px; }
-.quiet { opacity: 0.65; }
+.quiet { opacity: 0.65; display: block; line-height: 1.35; }
 """
 _session: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
 def session() -> Session:
     """Every page's first call. On a deep link Streamlit skips `app.py`, so this runs the shell."""
-    if current := _session.get():
-        return current
-    run()
-    st.stop()
+    current = _session.get()
+    if not current:
+        run()
+        st.stop()
+    return current
 
 
 def run() -> None:
@@ -102,7 +103,7 @@ def _knobs() -> Knobs:
 
 
 def _draw_controls(current: Session, *, needed: bool) -> bool:
-    """Whether the page can be drawn. The Corpora page always can: it is where corpora are mended."""
+    """Whether the page can be drawn. The Corpora page always can: corpora are mended there."""
     try:
         surveys = jobs.latest(
             "reading", current.stamp, lambda: current.lab.collection.surveys, keep_old=False

@@ -194,7 +194,8 @@ def _more_options(knobs: Knobs, size: int) -> None:
 
 def _share_bar(shares: mix.Shares, colours: dict[str, str]) -> str:
     parts = "".join(
-        f'<div title="{escape(name)}: {share:.1%}" style="flex: {share:.6f}; background: {colours[name]}"></div>'
+        f'<div title="{escape(name)}: {share:.1%}" style="flex: {share:.6f}; background: '
+        f'{colours[name]}"></div>'
         for name, share in shares.items()
     )
     words = escape(sentences.describe_mix(shares))

@@ -41,7 +41,10 @@ def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:
 
 
 def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:
-    """Columns named in `metrics` get their label, format and explanation from there."""
+    """Columns named in `metrics` get their label, format and explanation from there.
+
+    `tints` gives a colour to the cells that hold certain texts.
+    """
     frame = pd.DataFrame(rows)
     config: dict[str, Any] = {str(c): str(c).replace("_", " ").capitalize() for c in frame}
     for column, metric in (metrics or {}).items():
@@ -56,7 +59,10 @@ def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any
             )
     config |= options.pop("column_config", {})
     options.setdefault("height", "content" if len(frame) <= 30 else 600)
-    return st.dataframe(frame, hide_index=True, column_config=config, placeholder="", **options)
+    shown: Any = frame
+    if tints := options.pop("tints", None):
+        shown = frame.style.map(lambda cell: f"color: {tints[cell]}" if cell in tints else "")
+    return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **options)
 
 
 def attempt(action: Callable[[], object], done: str = "") -> None:

@@ -1,4 +1,4 @@
-"""Charts of memory, latency and translation cost. What rests on assumptions is dashed or hatched."""
+"""Charts of memory, latency and translation cost. What is assumed is dotted or hatched."""
 
 from collections.abc import Mapping, Sequence
 

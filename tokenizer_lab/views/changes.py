@@ -50,7 +50,9 @@ def change_bars(
             "width": 3,
         },
         customdata=list(zip(lows, highs, strict=True)),
-        hovertemplate="%{y}: %{x:+.1%} (%{customdata[0]:+.1%} to %{customdata[1]:+.1%})<extra></extra>",
+        hovertemplate=(
+            "%{y}: %{x:+.1%} (%{customdata[0]:+.1%} to %{customdata[1]:+.1%})<extra></extra>"
+        ),
     )
     values = go.Scatter(  # Past the whiskers, where a bar's own text would collide with them.
         x=[

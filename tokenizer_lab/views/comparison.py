@@ -1,6 +1,7 @@
 """Charts of several tokenizers side by side."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -67,7 +68,7 @@ def heatmap(
     return chart.update_yaxes(showgrid=False)
 
 
-def premium_dots(table: pd.DataFrame, ginis: Mapping[str, float]) -> go.Figure:
+def premium_dots(table: pd.DataFrame, ginis: Mapping[Any, float]) -> go.Figure:
     table = table.dropna(subset="premium")
     order = table.groupby("corpus")["premium"].median().sort_values(ascending=False).index
     symbols = ("circle", "diamond", "square", "triangle-up", "cross", "x", "star")

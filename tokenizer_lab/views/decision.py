@@ -10,6 +10,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.table import Row
 
 SIGNS = {"pass": "✓", "fail": "✗", "too close to call": "≈", "not measured": "?"}
+STATUS_COLOURS = {"✓ pass": "#3b7dd8", "✗ fail": "#d1495b", "≈ too close to call": "#d9772b"}
 GATE_LABELS = {
     name: metric.label + (", %" if "%" in metric.style else "")
     for name, metric in GATE_METRICS.items()

@@ -3,7 +3,6 @@
 import datetime
 import json
 from dataclasses import asdict, fields
-from importlib.metadata import version
 from typing import Any
 
 import jinja2
@@ -20,6 +19,7 @@ from tokenizer_lab.metrics.table import Row, is_flattered
 from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.versions import versions
 from tokenizer_lab.views import decision, sentences, style, tokens, tradeoffs
 
 RECOMMENDATIONS = {
@@ -77,7 +77,7 @@ def report_html(lab: Lab, subject: Subject, policy: Policy, name: str) -> str:
         else None,
         digest=engine.tokenizer(subject).digest,
         holdout=engine.collection.holdout,
-        versions={each: version(each) for each in ("tokenizer-lab", "tokenizers", "sentencepiece")},
+        versions=versions(),
         token_css=Markup(tokens.CSS),
     )
 

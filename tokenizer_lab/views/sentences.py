@@ -20,8 +20,16 @@ def who_gains_and_pays(rows: Sequence[Row]) -> str:
         if any(row["change"] for row in rows):
             return "No corpus differs clearly from the baseline."
         return "This is the baseline itself, so nothing changes."
-    gain = _clause(gains, "gains", "gain", "fewer") if gains else "No corpus gains."
-    return f"{gain} {_clause(pays, 'pays', 'pay', 'more') if pays else 'No corpus pays.'}"
+    if not gains:
+        return f"No corpus gains. {_who(pays, 'more')}"
+    if len(pays) > 1:
+        led = f"led by {pays[0]['corpus']} with {_amount(pays[0])} more"
+        return f"{_who(gains, 'fewer')} {len(pays)} corpora pay for it, {led}."
+    if pays:
+        return (
+            f"{_who(gains, 'fewer')} {pays[0]['corpus']} pays for it, with {_amount(pays[0])} more."
+        )
+    return f"{_who(gains, 'fewer')} No corpus pays for it."
 
 
 def describe_mix(shares: Mapping[str, float]) -> str:
@@ -57,7 +65,8 @@ def about_history(history: History) -> str:
     if len(history.pre_tokens) > 1:
         return (
             f"The split rule cuts it in {len(history.pre_tokens)} before any merge "
-            f"({' | '.join(map(visible, history.pre_tokens))}), so it is never one token, at any size."
+            f"({' | '.join(map(visible, history.pre_tokens))}), so it is never one token, at any "
+            "size."
         )
     if history.whole_at and history.whole_at <= history.vocab_size:
         return f"It is one token from a vocabulary of {history.whole_at:,} on."
@@ -78,13 +87,13 @@ def _is_clear(row: Row) -> bool:
     return row["change_low"] is None or row["change_low"] * row["change_high"] > 0
 
 
-def _clause(rows: list[Row], singular: str, plural: str, direction: str) -> str:
-    first, amount = rows[0]["corpus"], _amount(rows[0]["change"])
+def _who(rows: list[Row], direction: str) -> str:
+    first, amount = rows[0]["corpus"], _amount(rows[0])
     if len(rows) == 1:
-        return f"{first} {singular}: {amount} {direction} tokens."
-    who = listing(row["corpus"] for row in rows) if len(rows) == 2 else f"{len(rows)} corpora"
-    return f"{who} {plural}, {first} most: {amount} {direction} tokens."
+        return f"{first} needs {amount} {direction} tokens."
+    return f"{len(rows)} corpora need {direction} tokens, led by {first} with {amount} {direction}."
 
 
-def _amount(change: float) -> str:
-    return f"{abs(change):.{1 if abs(change) < 0.1 else 0}%}"
+def _amount(row: Row) -> str:
+    size = abs(row["change"])
+    return f"{size:.{1 if size < 0.1 else 0}%}"

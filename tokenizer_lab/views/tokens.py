@@ -31,8 +31,8 @@ CSS = """
 .tokens .differs { border-inline-end: 3px solid #d1495b; }
 """
 EXAMPLES = {
-    "Mixed scripts": "The harvest came early. फ़सल जल्दी आ गई। جاء الحصاد مبكرا. 收成来得早。 መኸሩ ቀድሞ መጣ።",
-    "Code": 'def parseHTTPResponse(raw_bytes: bytes) -> dict:\n    if not raw_bytes:\n\t\treturn {"ok": False}',
+    "Mixed scripts": "The harvest came early. फ़सल जल्दी आ गई। جاء الحصاد مبكرا. 收成来得早。",
+    "Code": "def parseHTTPResponse(raw_bytes) -> dict:\n    if raw_bytes != b'':\n\t\treturn {}",
     "Morphology": "unbelievably Donaudampfschifffahrt hawatakaotusaidia படித்துக்கொண்டிருக்கிறார்கள்",
     "Numbers": "3.14159 and 1,250,000 on 2031-07-04; ١٢٣ ४५६ 20310704",
     "Emoji": "Well done 👍🏽 👩‍🔬 🇰🇪 ❤️",
@@ -112,9 +112,11 @@ def _chip(group: Group, text: str, index: int, differs: bool, ids: bool) -> str:
     elif ids:
         notes.append(" | ".join(str(token.id) for token in group.tokens))
     body = "".join(f"<i>{c}</i>" if c in "␣↵⇥␍" else escape(c) for c in readable.visible(text))
+    classes = " ".join(kind for kind in kinds if kinds[kind])
+    below = "".join(f"<small>{escape(note)}</small>" for note in notes)
     return (
-        f'<span class="{" ".join(kind for kind in kinds if kinds[kind])}" style="--hue: {HUES[index % len(HUES)]}">'
-        f"<bdi>{body or '<i>∅</i>'}</bdi>{''.join(f'<small>{escape(note)}</small>' for note in notes)}</span>"
+        f'<span class="{classes}" style="--hue: {HUES[index % len(HUES)]}">'
+        f"<bdi>{body or '<i>∅</i>'}</bdi>{below}</span>"
     )
 
 

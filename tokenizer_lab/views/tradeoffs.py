@@ -71,6 +71,8 @@ def sweep_lines(
         for name, height in heights.items()
     ]
     shapes = [*limit_rule("y", limit), style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
+    if limit is not None:  # The lines crowd both ends of it.
+        shapes[0]["label"] |= {"textposition": "middle", "yanchor": "top"}
     if (largest := sweep.largest_passing) is not None:
         shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
         if abs(largest - now) < 12:

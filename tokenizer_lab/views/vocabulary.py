@@ -54,6 +54,6 @@ def order_areas(shares: pd.DataFrame, colours: style.Colours, height: int) -> go
         areas,
         height,
         xaxis={"title": "Token id, in the order learned"},
-        yaxis={"title": "Share of new slots", "tickformat": ".0%", "range": [0, 1]},
+        yaxis={"title": "Share of the slots so far", "tickformat": ".0%", "range": [0, 1]},
         **style.side_legend(len(areas)),
     )

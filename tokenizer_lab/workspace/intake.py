@@ -54,7 +54,7 @@ def register(
 def add_uploads(
     workspace: Workspace, uploads: Sequence[Upload], parallel: str | None = None
 ) -> list[str]:
-    """All or none of them. In a parallel set, a `DOCUMENT_IDS.tsv` among them gives the documents."""
+    """All or none. A `DOCUMENT_IDS.tsv` among them gives a parallel set's documents."""
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
     with workspace.uploading() as store:
@@ -78,7 +78,7 @@ def add_uploads(
     return [corpus.name for corpus in corpora]
 
 
-def change(workspace: Workspace, name: str, **fields: object) -> None:
+def change(workspace: Workspace, name: str, /, **fields: object) -> None:
     """Changes fields of a corpus, if it can still be read after that."""
 
     def apply(settings: Settings) -> Settings:

@@ -90,7 +90,7 @@ class Workspace:
 
     @contextmanager
     def uploading(self) -> Iterator[Callable[..., Path]]:
-        """Gives a function that stores a file. What `lab.toml` doesn't name by the end is removed."""
+        """Gives a function that stores a file. Unless `lab.toml` comes to name it, it goes."""
         folders = []
 
         def store(name: str, content: IO[bytes], beside: Path | None = None) -> Path:

@@ -1,0 +1,135 @@
+import json
+import zipfile
+from io import BytesIO
+
+import pytest
+from support import AWKWARD, PARALLEL, sample
+from transformers import AutoTokenizer
+
+from tokenizer_lab import Lab, LabError, Recipe, engine
+from tokenizer_lab.analysis import adaptation, slots, terms
+from tokenizer_lab.analysis.comparison import compare
+from tokenizer_lab.analysis.exploration import explore
+from tokenizer_lab.tokenizer import export
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+
+HEAVY = Recipe(mix={"Code": 70})
+
+
+@pytest.mark.parametrize("word", [" harvest", " सरकार"])
+def test_a_words_history_matches_real_encoding_at_each_size(samples, word):
+    found = terms.history(samples.engine, HEAVY, word)
+
+    def count(size):
+        return len(samples.train(Recipe(mix=HEAVY.mix, vocab_size=size)).encode(word))
+
+    for earlier, step in zip(found.steps[-4:], found.steps[-3:], strict=False):
+        assert (count(step.vocab_size - 1), count(step.vocab_size)) == (
+            len(earlier.pieces),
+            len(step.pieces),
+        )
+    as_reference = terms.history(samples.engine, samples.train(HEAVY), word)
+    assert as_reference.steps == [step for step in found.steps if step.vocab_size <= 4000]
+
+
+def test_a_word_that_the_split_rule_cuts_is_never_whole(samples):
+    found = terms.history(samples.engine, HEAVY, "user_id")
+    assert (found.pre_tokens, found.whole_at) == (["user", "_id"], None)
+
+
+def test_the_worst_hit_terms_are_counted_by_real_encoding(samples):
+    hits = terms.worst_hit(samples.engine, "Hindi", HEAVY, Recipe())
+    worst = hits.worst.iloc[0]
+    assert worst["after"] == len(samples.train(HEAVY).encode(worst["term"])) > worst["before"]
+    assert hits.worse_rate > 0.5 > hits.better_rate
+    identifiers = terms.worst_hit(samples.engine, "Code", HEAVY, Recipe())
+    assert (identifiers.kind, identifiers.better_rate > identifiers.worse_rate) == (
+        "identifiers",
+        True,
+    )
+    assert terms.worst_hit(samples.engine, "Thai", HEAVY, Recipe()) is None
+
+
+@pytest.mark.parametrize("algorithm", ["bpe", "sentencepiece-bpe"])
+def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
+    now, before = (
+        slots.slots(samples.engine, Recipe(algorithm=algorithm, mix=m)) for m in (HEAVY.mix, {})
+    )
+    assert set(now[now["script"] == "Tamil"]["owner"]) - {"(unclaimed)"} == {"Tamil"}
+    assert (
+        now["uses"].sum()
+        == samples.score(Recipe(algorithm=algorithm, mix=HEAVY.mix))["tokens"].sum()
+    )
+    gained, lost = slots.against(now, before)
+    assert min(len(gained), len(lost)) > 500
+    assert gained["owner"].mode().item() == "Code"
+    assert slots.along_order(now, "owner").sum(axis=1).tolist() == pytest.approx([1] * 60)
+
+
+def test_a_tokenizer_that_loses_text_never_wins(samples):
+    found = compare(
+        samples.engine, {"bpe": Recipe(), "lossy": Recipe(algorithm="wordpiece")}, Recipe()
+    )
+    tokens = found.by_corpus.set_index(["tokenizer", "corpus"])["tokens"]
+    assert tokens["lossy", "Chinese"] < tokens["bpe", "Chinese"]
+    assert found.winners("tokens", lower_is_better=True)["Chinese"] == ["bpe"]
+    coverage = found.coverage.set_index(["tokenizer", "script"])["coverage"]
+    assert coverage["bpe", "Han"] < 0.9 < coverage["bpe", "Latin"]
+
+
+def test_a_slow_retrain_is_previewed_and_then_exact(monkeypatch):
+    monkeypatch.setattr(engine, "SLOW_TABLE_BYTES", 0)
+    monkeypatch.setattr(engine, "PREVIEW_TABLE_BYTES", 150_000)
+    lab, previews = Lab(), []
+    exact = explore(lab.engine, HEAVY, Recipe(), previews.append)
+    assert [(each.is_preview, each.rows == exact.rows) for each in previews] == [(True, False)]
+    assert previews[0].rows[-3]["change"] == pytest.approx(exact.rows[-3]["change"], abs=0.05)
+    assert exact.rows == lab.engine.rows(HEAVY, Recipe())
+
+
+def assert_extends(base, adapted, folder):
+    extended = adapted.extension.tokenizer
+    assert extended.pieces[: base.vocab_size] == base.pieces
+    assert extended.special_ids == base.special_ids
+    for index, parts in adapted.extension.parts.items():
+        assert extended.pieces[index] == b"".join(base.pieces[part] for part in parts)
+    assert adapted.extension.held_out_tokens[-1] == sum(row["tokens"] for row in adapted.usage_rows)
+    zipfile.ZipFile(BytesIO(export.zipped(adapted.files()))).extractall(folder)
+    auto = AutoTokenizer.from_pretrained(folder / "tokenizer")
+    for text in [sample("Tamil")[:2000], *AWKWARD[1:]]:
+        assert auto.encode(text) == extended.encode(text)
+        assert auto.decode(auto.encode(text)) == text
+    return auto
+
+
+def test_extending_keeps_every_id_even_for_special_tokens_at_the_end(tmp_path):
+    spec = json.loads(Lab({"x": PARALLEL / "English.txt"}).train(Recipe(vocab_size=900)).file)
+    spec["added_tokens"].append(spec["added_tokens"][0] | {"id": 900, "content": "<|last|>"})
+    base = JsonTokenizer(json.dumps(spec).encode())
+    adapted = adaptation.adapt(base, Lab({"usage": PARALLEL / "Tamil.txt"}).engine, 500)
+    assert assert_extends(base, adapted, tmp_path).encode("<|last|>") == [900]
+    assert (adapted.added, adapted.change < -0.7, adapted.is_capped) == (500, True, False)
+
+
+@pytest.mark.download
+def test_gpt2_gains_on_tamil_until_its_split_rule_caps_it(download, tmp_path):
+    base = download("openai-community/gpt2")
+    adapted = adaptation.adapt(base, Lab({"usage": PARALLEL / "Tamil.txt"}).engine, 2000)
+    assert assert_extends(base, adapted, tmp_path).eos_token_id == 50256
+    assert adapted.change < -0.5
+    assert any("split rule caps the gain" in note for note in adapted.notes)
+
+
+@pytest.mark.parametrize("algorithm", ["wordpiece", "sentencepiece-bpe"])
+def test_other_kinds_are_refused(samples, algorithm):
+    with pytest.raises(LabError, match="Only byte-level BPE can be extended"):
+        adaptation.adapt(samples.train(Recipe(algorithm=algorithm)), samples.engine, 10)
+
+
+def test_drift_finds_the_new_script_and_its_terms():
+    before, usage = (Lab({"x": PARALLEL / f"{name}.txt"}) for name in ("English", "Russian"))
+    found = adaptation.drift(before.train(), usage.engine, before.engine)
+    top = found.by_script.iloc[0]
+    assert (top["script"], top["share_before"], top["cost"]) == ("Cyrillic", 0, 2)
+    assert found.by_term.iloc[0]["term"] in sample("Russian").split()
+    assert found.tokens_per_byte > 2 * found.tokens_per_byte_before

@@ -1,0 +1,173 @@
+"""Drives the real server in Chromium. The benchmarks use it too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_SECONDS = 120
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+IS_IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
+    && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
+    && !document.querySelector('.stProgress, .stSkeleton, [data-stale=true]')"""
+expect.set_options(timeout=1000 * PATIENCE_SECONDS / 4)
+
+
+def find_chromium():
+    return (
+        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    )
+
+
+@contextmanager
+def launched():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+
+
+@dataclass
+class Server:
+    url: str
+    process: subprocess.Popen
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab", "--port")):
+    """`command` takes the port as its next argument."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    settings = {"STREAMLIT_SERVER_HEADLESS": "true", "TOKENIZER_LAB_WORKSPACE": str(workspace)}
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(
+            [*command, str(port), *options],
+            env=os.environ | settings,
+            cwd=folder,
+            stdout=log,
+            stderr=log,
+        )
+        server = Server(f"http://localhost:{port}", process)
+        try:
+            while process.poll() is None:
+                with suppress(OSError), socket.create_connection(("localhost", port)):
+                    break
+                time.sleep(0.1)
+            yield server
+        finally:
+            server.stop()
+            log.seek(0)
+            output = log.read()
+        assert "Traceback" not in output, output
+
+
+class Tab:
+    def __init__(self, browser, url, width=1440, height=1000, **options):
+        self.url, self.problems = url, []
+        size = {"width": width, "height": height}
+        self.page = browser.new_context(viewport=size, **options).new_page()
+        self.page.set_default_timeout(1000 * PATIENCE_SECONDS / 4)
+        self.page.on("pageerror", lambda error: self.problems.append(str(error)))
+        self.page.on("console", self._check_console)
+        self.page.on("request", self._check_request)
+        self.main = self.page.locator(".stMain")
+
+    def go(self, path):
+        self.page.goto(f"{self.url}/{path}")
+        return self.settle()
+
+    def settle(self):
+        calm, deadline = 0, time.monotonic() + PATIENCE_SECONDS
+        while calm < 4:
+            assert time.monotonic() < deadline, "The page is still working"
+            self.page.wait_for_timeout(120)
+            calm = calm + 1 if self.page.evaluate(f"() => !!({IS_IDLE})()") else 0
+        self.problems += self.page.locator(".stException").all_inner_texts()
+        return self
+
+    def navigate(self, group, title):
+        self.page.locator("header").get_by_text(group, exact=True).last.click()
+        self.page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title).click()
+        return self.settle()
+
+    def click(self, name, role="button"):
+        self.page.get_by_role(role, name=name).locator("visible=true").first.click()
+        return self.settle()
+
+    def click_text(self, text):
+        self.page.get_by_text(text, exact=True).locator("visible=true").first.click()
+        return self.settle()
+
+    def fill(self, label, text, key="Tab"):
+        field = self.page.get_by_label(label, exact=True).and_(self.page.locator("input, textarea"))
+        field.fill(text)
+        field.press(key)
+        return self.settle()
+
+    def choose(self, label, option):
+        box = self.page.get_by_role("combobox", name=label)
+        box.click()
+        box.fill(option)
+        self.page.get_by_role("option", name=option).first.click()
+        self.page.keyboard.press("Escape")
+        return self.settle()
+
+    def upload(self, *paths, index=0):
+        self.page.locator("input[type=file]").nth(index).set_input_files(paths)
+        self.page.wait_for_timeout(300)
+        return self.settle()
+
+    def drag(self, label, fraction):
+        """Releases a slider at a fraction of its track, and does not wait."""
+        slider = self.page.locator(".stSlider", has_text=label)
+        thumb, track = slider.get_by_role("slider").bounding_box(), slider.bounding_box()
+        height = thumb["y"] + thumb["height"] / 2
+        self.page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
+        self.page.mouse.down()
+        self.page.mouse.move(track["x"] + 6 + fraction * (track["width"] - 12), height, steps=2)
+        self.page.mouse.up()
+        return self
+
+    def download(self, name):
+        with self.page.expect_download(timeout=1000 * PATIENCE_SECONDS) as started:
+            self.page.get_by_role("button", name=name).first.click()
+        return started.value.path()
+
+    def chart(self, key):
+        """The first trace of the chart with this key: its categories or x, and its values."""
+        plot = self.page.locator(f"[class*=st-key-{key}] .js-plotly-plot").first
+        return plot.evaluate(
+            "plot => plot._fullData.map(t => ({x: Array.from(t.x), y: Array.from(t.y)}))[0]"
+        )
+
+    def changes(self):
+        bars = self.chart("changes")
+        return dict(zip(bars["y"], bars["x"], strict=True))
+
+    def shows(self, text):
+        expect(self.main).to_contain_text(text)
+        return self
+
+    def _check_console(self, message):
+        # On a deep link, Streamlit's client first asks whether the app is mounted under that path.
+        is_streamlits_probe = "/_stcore/" in message.location["url"]
+        if message.type == "error" and not is_streamlits_probe:
+            self.problems.append(message.text)
+
+    def _check_request(self, request):
+        if not request.url.removeprefix("blob:").startswith((self.url, "data:")):
+            self.problems.append(f"Called {request.url}")

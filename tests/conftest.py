@@ -1,0 +1,68 @@
+import json
+import os
+
+import pytest
+from hypothesis import settings
+
+from tokenizer_lab import Lab, LabError, cli
+from tokenizer_lab.tokenizer.loading import from_hub
+from tokenizer_lab.workspace import store
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, monkeypatch):
+    """No test touches the user's own workspace."""
+    monkeypatch.setenv(store.VARIABLE, str(tmp_path / "workspace"))
+    monkeypatch.setenv(store.READ_ONLY_VARIABLE, "")
+    return store.Workspace.find()
+
+
+@pytest.fixture(scope="session")
+def samples(tmp_path_factory):
+    return Lab(workspace=tmp_path_factory.mktemp("samples"))
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+class Result:
+    def __init__(self, code, out, err):
+        self.code, self.out, self.err = code, out, err
+
+    @property
+    def rows(self):
+        assert self.code == 0, self.err
+        return {row["corpus"]: row for row in json.loads(self.out)}
+
+
+@pytest.fixture
+def command(capsys):
+    def command(*arguments):
+        code = cli.run(list(map(str, arguments)))
+        return Result(code, *capsys.readouterr())
+
+    return command
+
+
+@pytest.fixture(scope="session")
+def download():
+    def download(model_id):
+        try:
+            return from_hub(model_id)
+        except LabError as error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip(str(error))
+
+    return download

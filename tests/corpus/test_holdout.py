@@ -1,0 +1,127 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import PARALLEL, lines, sample
+
+from tokenizer_lab import Corpus, Lab, LabError, Recipe
+from tokenizer_lab.corpus import catalogue, passages, shards
+
+
+def survey(path, **options):
+    return Lab([Corpus("x", path, **options)]).collection.surveys["x"]
+
+
+@given(
+    st.lists(
+        st.sampled_from(["word ", "\n", "\n\n", "    x", "中文" * 40, "long " * 90]), max_size=200
+    )
+)
+def test_passages_are_the_text_and_never_cut_a_character(parts):
+    text = "".join(parts)
+    assert "".join(p.text.decode() for p in passages.from_stream([text.encode()], "x")) == text
+
+
+def test_a_fifth_is_held_out_and_none_of_it_is_trained_on():
+    lab = Lab({"x": PARALLEL / "English.txt"})
+    found, table = lab.collection.surveys["x"], lab.collection.counts("default")["x"]
+    assert len(found.held_out.passage_ends) == round(found.passages / 5)
+    counted = sum(len(w.encode()) * c for w, c in zip(table.words(), table.counts, strict=True))
+    assert (
+        counted == found.train_bytes == len(sample("English").encode()) - len(found.held_out.data)
+    )
+
+
+def test_duplicates_land_on_one_side(write):
+    once, thrice = (
+        survey(write(f"{times}.jsonl", "\n".join(map(json.dumps, lines("English") * times))))
+        for times in (1, 3)
+    )
+    assert thrice.held_out.data == once.held_out.data
+    assert thrice.train_bytes == 3 * once.train_bytes
+    assert thrice.duplicate_share == pytest.approx(2 / 3)
+
+
+def test_sharding_records_changes_nothing(write, monkeypatch, tmp_path):
+    path = write("a.jsonl", "\n".join(map(json.dumps, lines("Russian"))))
+    whole = Lab({"x": path})
+    expected = whole.train().file, whole.score(Recipe()).to_json()
+    monkeypatch.setattr(shards, "SHARD_BYTES", 9000)
+    sharded = Lab({"x": path}, workspace=tmp_path / "other")
+    assert (sharded.train().file, sharded.score(Recipe()).to_json()) == expected
+
+
+def held_out_numbers(folder):
+    """Each line is a language's letter and the line's number."""
+    surveys = Lab(catalogue.parallel_set(folder)).collection.surveys
+    return [[int(word[1:]) for word in s.held_out.data.decode().split()] for s in surveys.values()]
+
+
+@pytest.mark.parametrize("documents", ["ids", "empty lines", "runs"])
+def test_parallel_languages_hold_out_the_same_whole_documents(write, documents):
+    gap = "\n" * (documents == "empty lines")
+    for name in ("english", "other"):
+        text = "".join(f"{name[0]}{n}\n" + gap * (n % 10 == 9) for n in range(1000))
+        folder = write(f"set/{name}.txt", text).parent
+    if documents == "ids":
+        write("set/DOCUMENT_IDS.tsv", "".join(f"doc{n // 10}\r\n" for n in range(1000)))
+    english, other = held_out_numbers(folder)
+    assert english == other
+    assert 150 <= len(english) <= 250
+    if documents != "runs":
+        assert len(english) == 10 * len({number // 10 for number in english})
+
+
+def test_unequal_line_counts_name_both_files(write):
+    write("set/eng.txt", "a\nb\nc\n\n\n")
+    folder = write("set/hin.txt", "a\nb\n").parent
+    with pytest.raises(LabError, match=r"hin.txt has 2 lines but eng.txt has 3"):
+        held_out_numbers(folder)
+
+
+def test_a_held_out_file_is_scored_whole_and_its_overlap_is_reported(write):
+    held_out = write("test.txt", "\n".join(lines("English")[:50] + lines("Spanish")[:50]))
+    lab = Lab([Corpus("x", PARALLEL / "English.txt", held_out=held_out)])
+    found = lab.collection.surveys["x"]
+    assert found.held_out.data == held_out.read_bytes()
+    assert found.train_bytes == found.text_bytes
+    assert found.overlap_share == pytest.approx(0.5, abs=0.03)
+    assert any("also in its training text" in line for line in lab.engine.cautions(Recipe()))
+
+
+def test_one_passage_is_trained_and_scored_with_a_warning(write):
+    lab = Lab({"x": write("short.txt", "one short line\n")})
+    assert lab.score(Recipe())["bytes"].item() == 15
+    warnings = " ".join(lab.engine.cautions(Recipe()))
+    assert all(part in warnings for part in ("Nothing is held out", "Too little", "Merges ran out"))
+
+
+def test_a_changed_file_is_noticed(write):
+    path = write("a.txt", sample("English"))
+    assert "Latin" in survey(path).scripts
+    write("a.txt", sample("Thai"))
+    assert next(iter(survey(path).scripts)) == "Thai"
+
+
+def test_an_interrupted_count_resumes_from_its_finished_shards(write, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_BYTES", 10_000)
+    path = write("a.txt", sample("Tamil"))
+    collection = Lab({"x": path}).collection
+    size, started, original = collection.train_bytes["x"], [], shards.Shard._read_range
+
+    def read_range(shard, *arguments):
+        started.append(shard.byte_range[0])
+        if interrupting and shard.byte_range[0] == 80_000:
+            raise KeyboardInterrupt
+        return original(shard, *arguments)
+
+    monkeypatch.setattr(shards.Shard, "_read_range", read_range)
+    interrupting = True
+    with pytest.raises(KeyboardInterrupt):
+        collection.counts("default")
+    started.clear()
+    interrupting = False
+    table = Lab({"x": path}).collection.counts("default")["x"]
+    assert min(started) == 80_000
+    assert table.counts @ (table.ends - table.starts) == size

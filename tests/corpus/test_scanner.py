@@ -1,0 +1,71 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import AWKWARD, sample, splitter
+
+from tokenizer_lab.corpus.model import Passage
+from tokenizer_lab.corpus.passes import Count
+from tokenizer_lab.corpus.scanner import pre_token_ends
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.split_rules import SPLIT_RULES
+
+TRICKY = "aSſtrevlLmd'  \n\r\t\u00a0\u3000\u0085\x1c1²٣.#क\u093f\u200c\u200d中🙂"
+
+
+def scanned(text, rule):
+    data = text.encode()
+    ends = pre_token_ends(Text.apart([data]), rule).tolist()
+    return [data[start:end].decode() for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def by_pattern(text, rule):
+    return [piece for piece, _ in splitter(rule).pre_tokenize_str(text)]
+
+
+@pytest.mark.parametrize("rule", SPLIT_RULES)
+@settings(max_examples=400)
+@given(text=st.text(TRICKY, max_size=14) | st.text(max_size=30))
+def test_the_scanner_cuts_as_tokenizers_runs_the_pattern(rule, text):
+    assert scanned(text, rule) == by_pattern(text, rule)
+
+
+@pytest.mark.parametrize("rule", SPLIT_RULES)
+def test_the_scanner_agrees_on_every_code_point_of_the_first_planes(rule):
+    points = [*range(0xD800), *range(0xE000, 0x20000)]
+    text = "".join(f"a{chr(point)}1" for point in points) + "".join(AWKWARD)
+    assert scanned(text, rule) == by_pattern(text, rule)
+
+
+def test_the_default_rule_keeps_marks_and_joiners_inside_words():
+    assert scanned("नमस्ते می\u200cخواهم", "default") == ["नमस्ते", " می\u200cخواهم"]
+    assert len(scanned("नमस्ते", "gpt2")) == 4
+    assert scanned("12345", "default") == ["123", "45"]
+    assert scanned("123", "digits") == ["1", "2", "3"]
+
+
+def counted(text):
+    return Count("default", -1).summarise([Passage.of(text.encode())])
+
+
+def test_tables_count_every_pre_token_and_add_up_when_merged():
+    texts = [sample("English"), sample("Spanish")]
+    table = Count("default", -1).merge([counted(text) for text in texts])
+    expected = Counter(piece for text in texts for piece in by_pattern(text, "default"))
+    assert dict(zip(table.words(), table.counts.tolist(), strict=True)) == expected
+
+
+def test_thinning_keeps_frequent_words_exact_and_the_weighted_size_about_equal():
+    table = counted(sample("Russian"))
+    thin = table.thinned(len(table.data) // 3)
+    kept = dict(zip(thin.words(), thin.counts, strict=True))
+    frequent = {
+        w: c for w, c in zip(table.words(), table.counts, strict=True) if c >= thin.exact_from
+    }
+    assert thin.exact_from > 1
+    assert frequent.items() <= kept.items()
+    assert len(thin.data) < 0.4 * len(table.data)
+    before, after = (t.counts @ np.diff(t.ends, prepend=0) for t in (table, thin))
+    assert after == pytest.approx(before, rel=0.08)

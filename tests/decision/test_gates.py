@@ -1,0 +1,180 @@
+from dataclasses import replace
+
+import pytest
+
+from tokenizer_lab import LabError, Recipe
+from tokenizer_lab.decision import downstream, latency
+from tokenizer_lab.decision.assessment import assess
+from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.decision.downstream import Downstream
+from tokenizer_lab.decision.gates import Check, Gate, Measure
+from tokenizer_lab.decision.policy import Policy, trial
+from tokenizer_lab.decision.verdict import verdict
+
+HEAVY = Recipe(mix={"Code": 70})
+
+
+def check(metric, low, high, corpus=None):
+    return Check(Gate(metric, max=0.05), Measure(metric, corpus, (low + high) / 2, (low, high)))
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "status"),
+    [(0.01, 0.05, "pass"), (0.01, 0.06, "too close to call"), (0.051, 0.06, "fail")],
+)
+def test_a_gate_is_judged_by_its_interval(low, high, status):
+    assert check("change", low, high).status == status
+
+
+@pytest.mark.parametrize(
+    ("change", "traffic", "word"),
+    [
+        (0, 0, "continue"),
+        (0.2, 0, "retune"),
+        (0, 0.2, "retune"),
+        (0.05, 0.2, "retune"),
+        (0.2, 0.2, "roll back"),
+    ],
+)
+def test_the_verdict(change, traffic, word):
+    checks = [
+        check("change", change - 0.01, change + 0.01, "Hindi"),
+        check("traffic_cost", traffic, traffic),
+    ]
+    assert verdict(checks, "").word == word
+    assert verdict([], "") is None
+
+
+def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samples):
+    found = assess(samples.engine, Policy(traffic={"Code": 90}), HEAVY)
+    assert found.trial.traffic_change < -0.1
+    assert found.verdict.word == "retune"
+    assert "Chinese (+" in found.verdict.reasons[0]
+    assert assess(samples.engine, Policy(), Recipe()).verdict.word == "continue"
+
+
+def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
+    now, before = (
+        samples.score(r).set_index("corpus")["tokens_per_byte"] for r in (HEAVY, Recipe())
+    )
+    expected = (0.6 * now["Thai"] + 0.4 * now["Code"]) / (
+        0.6 * before["Thai"] + 0.4 * before["Code"]
+    )
+    found = trial(samples.engine, Policy(traffic={"Thai": 60, "Code": 40}), HEAVY)
+    assert found.traffic_change == pytest.approx(expected - 1)
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        Gate("tokens_per_word", corpus="Thai", max=99),
+        Gate("bits_per_byte_change", max=9),
+        Gate("downstream_score", min=0),
+    ],
+)
+def test_what_cannot_be_measured_never_passes(samples, gate):
+    found = assess(samples.engine, Policy(gates=[gate]), Recipe())
+    assert ([c.status for c in found.checks], found.verdict.word) == (["not measured"], "retune")
+
+
+def test_unknown_names_say_what_would_work(samples):
+    for policy in (
+        Policy(traffic={"Hindy": 5}),
+        Policy(gates=[Gate("change", corpus="Hindy", max=1)]),
+    ):
+        with pytest.raises(LabError, match='Did you mean "Hindi"'):
+            trial(samples.engine, policy, Recipe())
+
+
+def test_the_budget_on_a_worked_example():
+    budget = Budget(
+        body_millions=100,
+        width=1000,
+        weight_bits=8,
+        context_tokens=1000,
+        kv_bytes_per_token=10_000,
+        max_memory_mb=175,
+    )
+    assert budget.memory_mb(32_000, 1e6) == 100 + 64 + 10 + 1
+    assert replace(budget, tied_embeddings=True).embedding_parameters(32_000) == 32e6
+    assert budget.largest_size(1e6 / 32_000) in (31_999, 32_000)
+    run = budget.training(32_000, token_ratio=0.9)
+    assert run["FLOPs"] == pytest.approx(6 * 132e6 * 0.9e12)
+    assert run["Money"] == pytest.approx(run["FLOPs"] / 400e12 / 3600 * 2.5)
+    assert "A limit of 113 MB would fit" in replace(budget, max_memory_mb=50).what_fits(30)
+
+
+def test_the_budgets_limits_are_gates(samples):
+    tight = replace(
+        PRESETS["Phone"], max_memory_mb=402, max_first_token_ms=10_000, max_reply_ms=100
+    )
+    found = assess(samples.engine, Policy(gates=[], budget=tight), Recipe())
+    statuses = {check.gate.metric: check.status for check in found.checks}
+    assert statuses == {"memory_mb": "fail", "reply_ms": "fail", "first_token_ms": "pass"}
+    assert "largest vocabulary that fits 402 MB is 1," in found.verdict.next_step
+
+
+def test_latency_adds_the_models_time_to_what_is_measured(samples):
+    budget, traffic = Budget(prompt_bytes=500), Policy().traffic_shares(samples.engine)
+    rows = {
+        row["corpus"]: row
+        for row in latency.latency_rows(samples.engine, Recipe(), budget, traffic)
+    }
+    scored = samples.score(Recipe()).set_index("corpus")
+    tokens = 500 * scored.loc["English", "tokens_per_byte"] * scored.loc["Tamil", "premium"]
+    tamil = rows["Tamil"]
+    assert 0 < tamil["p50"] <= tamil["p95"] <= tamil["p99"]
+    assert tamil["cached_p50"] > 0
+    assert tamil["first_token_ms"] == pytest.approx(tamil["p95"] + tokens * 0.1 + 15)
+    rates = latency.hit_rates(samples.engine, Recipe(), traffic)
+    assert rates["English"] == sorted(rates["English"])
+    assert rates["Chinese"][-1] < 0.4 < 0.6 < rates["English"][-1]
+
+
+CLEAN = (
+    "candidate,corpus,task,score,higher_is_better\nA,Hindi,chrF,41.5,true\nEqual "
+    "shares,Hindi,chrF,43,true\n"
+)
+SAVED = (
+    "Results;;\r\n\r\nCandidate;Corpus;Task;Score;Higher is "
+    "better\r\na;HINDI;chrF;41,5;Yes\r\n;;;;\r\nequal shares; Hindi ;chrF;43;TRUE\r\n"
+)
+
+
+def parsed(content):
+    return downstream.parse(content, "scores.csv", ["A"], ["Hindi"])
+
+
+def test_downstream_scores_are_read_as_spreadsheets_save_them():
+    assert parsed(SAVED.encode("utf-16")) == parsed(CLEAN.encode())
+    assert parsed(CLEAN.encode())[0] == Downstream("A", "Hindi", "chrF", 41.5, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("41.5", "high", "not a number"),
+        ("41.5", '"1,250"', "thousands or decimals"),
+        ("A,", "B,", "No saved candidate"),
+        ("task", "job", "has no task"),
+        ("Equal shares", "A", "another score"),
+    ],
+)
+def test_bad_downstream_scores_name_the_cause(old, new, message):
+    with pytest.raises(LabError, match=message):
+        parsed(CLEAN.replace(old, new).encode())
+
+
+def test_downstream_scores_are_gated_in_their_own_direction(samples):
+    errors = [
+        Downstream(name, "Code", "errors", score, False)
+        for name, score in (("A", 3), ("Equal shares", 5))
+    ]
+    policy = Policy(
+        gates=[Gate("downstream_gain", min=0)], downstream=parsed(CLEAN.encode()) + errors
+    )
+    found = assess(samples.engine, policy, HEAVY, "A")
+    assert [(c.measure.task, c.measure.value, c.status) for c in found.checks] == [
+        ("chrF", -1.5, "fail"),
+        ("errors", 2, "pass"),
+    ]

@@ -1,0 +1,73 @@
+"""Text and independent references that several test files use."""
+
+import importlib.util
+import os
+import socket
+from collections import Counter
+from itertools import pairwise
+
+import pytest
+import tokenizers
+from tokenizers import pre_tokenizers
+
+from tokenizer_lab.corpus.catalogue import DASHBOARD
+from tokenizer_lab.split_rules import SPLIT_RULES
+
+SAMPLES = DASHBOARD / "sample_corpora"
+PARALLEL = SAMPLES / "parallel"
+AWKWARD = [
+    "def f(x):\n\tif x:\n        return '<s>' ## </s>\n\n\n",
+    "  leading, trailing  \r\n\x00\x1b",
+    "नमस्ते क्षत्रिय می\u200cخواهم ශ්\u200dරී 👩‍🔬 𝕏 ሰላም 12345 ٣٤",
+    "##a ###b #",
+    "กรุงเทพมหานคร" * 30,
+]
+
+
+def sample(name):
+    return (PARALLEL / f"{name}.txt").read_text("utf-8")
+
+
+def lines(name):
+    return [line for line in sample(name).split("\n") if line]
+
+
+def splitter(rule):
+    return pre_tokenizers.Split(tokenizers.Regex(SPLIT_RULES[rule].pattern), "isolated")
+
+
+def obvious_bpe(words, alphabet_size, wanted):
+    """`words` are (symbols, weight) pairs. Returns the merges, and the words after them."""
+    merges = []
+    while len(merges) < wanted:
+        counts = Counter()
+        for symbols, weight in words:
+            for pair in pairwise(symbols):
+                counts[pair] += weight
+        if not +counts:
+            break
+        best = min(counts, key=lambda pair: (-counts[pair], pair))
+        words = [(_joined(s, best, alphabet_size + len(merges)), weight) for s, weight in words]
+        merges.append(best)
+    return merges, [symbols for symbols, _ in words]
+
+
+def _joined(symbols, pair, token):
+    result = []
+    for symbol in symbols:
+        if result and (result[-1], symbol) == pair:
+            result[-1] = token
+        else:
+            result.append(symbol)
+    return result
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def needs(module):
+    """An extra may be missing on a developer's machine, but never in CI."""
+    missing = importlib.util.find_spec(module) is None and not os.environ.get("CI")
+    return pytest.mark.skipif(missing, reason=f"{module} is not installed")

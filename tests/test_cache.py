@@ -1,0 +1,52 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from tokenizer_lab import cache
+from tokenizer_lab.cache import Cache
+from tokenizer_lab.corpus.text import Text
+
+
+def test_a_result_survives_a_restart(tmp_path):
+    Cache(tmp_path).put(("k", 1), {"é": (Text.apart([b"ab", b"c"]), None, np.eye(2))})
+    text, nothing, matrix = Cache(tmp_path).find(("k", 1))["é"]
+    assert (text.passages(), nothing, matrix.tolist()) == (["ab", "c"], None, [[1, 0], [0, 1]])
+    assert Cache(tmp_path).find(("k", 2)) is None
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda data: b"", lambda data: data[:-40], lambda data: data.replace(b"right", b"wrong")],
+)
+def test_a_damaged_entry_is_computed_again(tmp_path, damage):
+    Cache(tmp_path).put(("k",), b"right")
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert Cache(tmp_path).get(("k",), lambda: b"again") == b"again"
+
+
+def test_disk_and_memory_stay_within_their_bounds(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "MEMORY_BYTES", 250_000)
+    on_disk, in_memory = Cache(tmp_path, disk_bytes=500_000), Cache()
+    for number in range(20):
+        on_disk.put(("k", number), bytes(100_000))
+        in_memory.put(("k", number), bytes(100_000))
+    assert 300_000 < sum(entry.stat().st_size for entry in tmp_path.iterdir()) <= 500_000
+    assert [number for number in range(20) if in_memory.has(("k", number))] == [18, 19]
+
+
+def test_threads_that_ask_at_once_share_one_computation():
+    shared, calls, together = Cache(), [], threading.Barrier(4)
+
+    def compute():
+        calls.append(np.sort(np.random.default_rng(0).random(500_000)))
+        return "result"
+
+    def ask(_):
+        together.wait()
+        return shared.get(("k",), compute)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert (list(pool.map(ask, range(4))), len(calls)) == (["result"] * 4, 1)

@@ -1,0 +1,136 @@
+import csv
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+import tokenizers
+from support import PARALLEL, SAMPLES, free_port, sample
+
+ENGLISH, HINDI, CODE = PARALLEL / "English.txt", PARALLEL / "Hindi.txt", SAMPLES / "Code"
+JSON = ("--format", "json")
+
+
+def test_train_then_evaluate_and_split_with_the_export(command, tmp_path):
+    out = tmp_path / "out"
+    trained = command(
+        "train", f"hi={HINDI}", ENGLISH, CODE, "--mix", "Code=50%", "--out", out, *JSON
+    ).rows
+    assert {name: row["share"] for name, row in trained.items()} == {
+        "hi": 0.25,
+        "English": 0.25,
+        "Code": 0.5,
+    }
+    theirs = tokenizers.Tokenizer.from_file(str(out / "tokenizer.json"))
+    scored = command("evaluate", out, HINDI, *JSON).rows["Hindi"]
+    assert (scored["bytes"], scored["tokens"]) == (
+        HINDI.stat().st_size,
+        len(theirs.encode(sample("Hindi"))),
+    )
+    tokens = json.loads(command("split", out / "tokenizer.json", "the ᚠ", *JSON).out)
+    assert [token["id"] for token in tokens] == theirs.encode("the ᚠ").ids
+    assert (tokens[0]["start"], tokens[-1]["end"], tokens[-1]["text"]) == (0, 7, "<A0>")
+
+
+def test_a_parallel_folder_is_corpora_unless_a_file_is_named_like_one(command):
+    as_corpora = command("train", CODE, "--parallel", PARALLEL, *JSON).rows
+    assert as_corpora["Thai"]["share"] == pytest.approx(1 / 13)
+    as_held_out = command(
+        "train", f"English={SAMPLES / 'Legal.txt'}", "--parallel", PARALLEL, *JSON
+    ).rows
+    assert as_held_out["English"]["bytes"] == ENGLISH.stat().st_size
+    assert (as_held_out["Thai"]["share"], as_held_out["English"]["premium"]) == (0, 1)
+
+
+def test_holdout_zero_scores_everything_and_says_so(command):
+    result = command("train", ENGLISH, "--holdout", 0, *JSON)
+    assert result.rows["English"]["bytes"] == ENGLISH.stat().st_size
+    assert "Nothing is held out" in result.err
+
+
+def test_a_name_never_becomes_a_formula(command, write):
+    path = write("@SUM(A1).txt", sample("Thai"))
+    (row,) = csv.DictReader(command("train", path, "--format", "csv").out.splitlines())
+    assert (row["corpus"], row["tokens_per_word"]) == ("'@SUM(A1)", "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "missing.txt"], "There is no file or folder at"),
+        (["train", ENGLISH, ENGLISH], 'Two corpora are named "English"'),
+        (["train", "--vocab-size", 100], "vocabulary of 100 is impossible"),
+        (["train", "--vocab-size", 300_000], "262,144"),
+        (["train", "--vocab-size", "many"], "--vocab-size"),
+        (["train", "--mix", "Code=170"], "Use 0 to 100"),
+        (["train", "--mix", "Code"], "not NAME=PERCENT"),
+        (["train", "--algorithm", "bpee"], 'Did you mean "bpe"'),
+        (["train", "--holdout", 1], "hold-out of 1 is impossible"),
+        (["train", "--out", ENGLISH], "a file is in the way"),
+        (["train", ENGLISH, "--encoding", "klingon"], "not an encoding"),
+        (["train", ENGLISH, "--save", "A"], "Add these first"),
+        (["train", "--workspace", ENGLISH], "is not a folder"),
+        (["evaluate", "missing/tokenizer.json", ENGLISH], "There is no tokenizer at"),
+        (["sweep", "--vary", "Klingon"], 'named "Klingon"'),
+        (["sweep", ENGLISH, "--vary", "English"], "Add a second corpus"),
+        (["optimize", "--traffic", "Klingon=5"], "In the traffic"),
+        (["optimize", ENGLISH, CODE, "--goal", "fairness"], "Add a parallel set"),
+        (["add"], "Name a file or folder"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(command, arguments, message):
+    result = command(*arguments)
+    assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
+    assert message in result.err
+
+
+def test_a_port_in_use_is_reported(command):
+    with socket.create_server(("127.0.0.1", free_port())) as taken:
+        assert "Choose another --port" in command("--port", taken.getsockname()[1]).err
+
+
+def test_check_exits_1_unless_every_gate_passes(command, tmp_path):
+    command("train", "--mix", "Code=70", "--save", "Heavy")
+    best = command("optimize", "--traffic", "Code=40", "--out", tmp_path / "best", *JSON).rows
+    assert best["Code"]["share"] > 0.1 and best["Code"]["change"] < 0
+    command("train", "--algorithm", "sentencepiece-bpe", "--out", tmp_path / "even")
+    heavy = command("check", "Heavy")
+    assert (heavy.code, "roll back" in heavy.err, "✗ fail" in heavy.out) == (1, True, True)
+    assert command("check", tmp_path / "even").code == 0
+
+
+def test_sweep_gives_a_record_for_each_share_and_corpus(command):
+    result = command("sweep", ENGLISH, HINDI, "--vary", "Hindi", "--step", 50, *JSON)
+    hindi = [row for row in json.loads(result.out) if row["corpus"] == "Hindi"]
+    assert (hindi[0]["share"], hindi[-1]["share"]) == (0, 1)
+    assert hindi[0]["change"] > 0 > hindi[-1]["change"]
+    assert "The largest share of Hindi that passes" in result.err
+
+
+def test_extend_writes_the_parts_of_each_new_token(command, tmp_path):
+    command("train", ENGLISH, "--out", tmp_path / "base")
+    rows = command(
+        "extend", tmp_path / "base", HINDI, "--add", 300, "--out", tmp_path / "new", *JSON
+    ).rows
+    new = json.loads((tmp_path / "new" / "new_tokens.json").read_bytes())["tokens"]
+    assert [token["id"] for token in new] == list(range(1000, 1300))
+    assert rows["Hindi"]["change"] < -0.5
+
+
+def test_a_cached_train_imports_nothing_heavy_and_litters_nothing(command, tmp_path):
+    command("train", ENGLISH)
+    script = (
+        f"import sys; from tokenizer_lab import cli; cli.run(['train', {str(ENGLISH)!r}]);"
+        "print({'numba', 'pandas', 'streamlit', 'tokenizers', 'plotly'} & set(sys.modules))"
+    )
+    (tmp_path / "empty").mkdir()
+    ran = subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=tmp_path / "empty",
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "English" in ran.stdout
+    assert (ran.stdout.splitlines()[-1], list((tmp_path / "empty").iterdir())) == ("set()", [])

@@ -1,0 +1,44 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tokenizer_lab import LabError, mix
+
+SIZES = {"a": 100, "b": 400, "c": 500, "scored": 0}
+
+
+def test_corpora_not_named_share_the_rest():
+    assert mix.mix_shares({"a": 50}, SIZES) == {"a": 0.5, "b": 0.25, "c": 0.25, "scored": 0}
+    assert mix.mix_shares("natural", SIZES) == {"a": 0.1, "b": 0.4, "c": 0.5, "scored": 0}
+    assert mix.mix_shares(dict.fromkeys("abc", 33.3), SIZES)["a"] == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize(
+    ("given_mix", "message"),
+    [
+        ({"a": 60, "b": 60}, "adds up to 120%"),
+        ({"a": 10, "b": 10, "c": 10}, "adds up to 30%"),
+        ({"a": -1}, "Use 0 to 100"),
+        ({"a": float("nan")}, "Use 0 to 100"),
+        ({"A": 5}, 'Did you mean "a"'),
+        ({"scored": 5}, "held-out text only"),
+    ],
+)
+def test_an_impossible_mix_says_why(given_mix, message):
+    with pytest.raises(LabError, match=message):
+        mix.mix_shares(given_mix, SIZES)
+
+
+def test_temperature_goes_from_natural_toward_equal():
+    assert mix.tempered({"a": 100, "b": 400}, 1) == {"a": 0.2, "b": 0.8}
+    assert mix.tempered({"a": 100, "b": 400}, 2) == pytest.approx({"a": 1 / 3, "b": 2 / 3})
+
+
+@given(st.lists(st.tuples(st.integers(1000, 10**12), st.floats(0.01, 1)), min_size=1, max_size=30))
+def test_multipliers_give_the_shares_and_never_overflow(corpora):
+    sizes = {str(index): size for index, (size, _) in enumerate(corpora)}
+    shares = mix.normalised({str(index): weight for index, (_, weight) in enumerate(corpora)})
+    weighted = {name: m * sizes[name] for name, m in mix.multipliers(shares, sizes).items()}
+    assert sum(weighted.values()) < 2**62
+    assert mix.normalised(weighted) == pytest.approx(shares, abs=0.01)
+    assert len(set(mix.multipliers(mix.normalised(sizes), sizes).values())) == 1

@@ -1,0 +1,62 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from support import PARALLEL, needs
+
+from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.probe import results, runs
+
+
+def run(**bits):
+    return runs.Run(bits, dict.fromkeys(bits, 50), dict.fromkeys(bits, 100), 1.0, "cpu")
+
+
+def test_only_a_change_beyond_the_seeds_spread_is_a_finding():
+    baseline = [run(a=200, b=200, c=200), run(a=202, b=202, c=202)]
+    rows = results.rows([run(a=220, b=201, c=180), run(a=222, b=203, c=182)], baseline)
+    assert [row["finding"] for row in rows] == ["worse", "no difference", "better"]
+    assert rows[0]["bits_per_byte"] == 2.21
+    assert rows[0]["token_perplexity"] == pytest.approx(2 ** (221 / 50))
+
+
+def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):
+    monkeypatch.setattr(runs, "is_installed", lambda: False)
+    with pytest.raises(LabError, match=r"pip install \".\[probe\]\""):
+        runs.run_all(samples.engine, [Recipe()], runs.ProbeSettings())
+
+
+@needs("torch")
+def test_the_model_cannot_see_ahead_but_learns_what_can_be_learned():
+    from tokenizer_lab.probe import model as net
+
+    def bits_per_token(stream):
+        model = net.Model(9, seed=0)
+        net.train(model, stream[:-1000], 40, 0, lambda: None)
+        return net.bits(model, stream[-1000:]) / 1000
+
+    assert bits_per_token(np.random.default_rng(0).integers(1, 9, 50_000)) == pytest.approx(
+        math.log2(8), abs=0.1
+    )
+    assert bits_per_token(np.arange(50_000) % 8 + 1) < 0.5
+
+
+@needs("torch")
+def test_a_short_probe_finds_a_language_left_out_and_can_be_gated(command, workspace, monkeypatch):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
+    command("train", "--mix", "Hindi=0", "--save", "No Hindi")
+    gate = (
+        '[probe]\nsteps = 30\nseeds = 2\n[[gates]]\nmetric = "bits_per_byte_change"\nmax = 0.02\n'
+    )
+    workspace.file.write_text(workspace.text() + gate)
+    assert set(Lab().check("No Hindi")["status"]) == {"not measured"}
+    result = command("probe", "No Hindi", "--format", "json")
+    assert result.rows["Hindi"]["finding"] == "worse"
+    assert "Too little text to trust" in result.err
+    monkeypatch.setattr(runs, "_run", None)
+    assert json.loads(command("probe", "No Hindi", "--format", "json").out) == json.loads(
+        result.out
+    )
+    assert Lab().check("No Hindi").set_index("corpus").loc["Hindi", "status"] == "fail"
+    assert "A tiny model" in command("report", "No Hindi").out

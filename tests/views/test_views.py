@@ -1,0 +1,133 @@
+import json
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+from support import PARALLEL
+
+from tokenizer_lab import Corpus, Lab, LabError, Recipe
+from tokenizer_lab.decision import sweep
+from tokenizer_lab.decision.downstream import Downstream
+from tokenizer_lab.decision.gates import DEFAULT_GATES
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.ui.knobs import Knobs
+from tokenizer_lab.views import changes, decision, sentences, tokens, tradeoffs
+from tokenizer_lab.views.report import report_html
+from tokenizer_lab.workspace import edits
+
+MARKUP = "<img src=x><s>%{y}"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def row(name, change, spread=0.01):
+    return {
+        "corpus": name,
+        "change": change,
+        "change_low": change - spread,
+        "change_high": change + spread,
+        "unknown_rate": 0,
+        "lossless": True,
+    }
+
+
+def test_the_sentence_names_only_clear_gains_and_losses():
+    rows = [row("Code", -0.2), row("Thai", 0.31), row("Hindi", 0.1), row("Legal", 0.02, 0.05)]
+    assert sentences.who_gains_and_pays(rows) == (
+        "Code needs 20% fewer tokens. 2 corpora pay for it, led by Thai with 31% more."
+    )
+    assert sentences.who_gains_and_pays(rows[3:]) == "No corpus differs clearly from the baseline."
+
+
+def test_the_main_chart_is_sorted_escaped_and_flagged():
+    rows = [row("007", -0.2), row(MARKUP, 0.3), row("Lossy", 0.1) | {"unknown_rate": 0.5}]
+    figure = changes.change_bars(rows, 0.05)
+    bars = figure.data[0]
+    assert bars.y == ("&lt;img src=x&gt;&lt;s&gt;%&#123;y}", "Lossy ⚠", "007")
+    assert bars.error_x.array == pytest.approx([0.01] * 3)
+    assert (figure.layout.yaxis.type, figure.layout.shapes[0].x0) == ("category", 0.05)
+
+
+def test_the_scrubber_holds_every_step_of_the_sweep(samples):
+    found = sweep.sweep(samples.engine, Policy(), Recipe(), ["Code"], step=50)
+    figure = tradeoffs.scrubber(found, "Code", 50, 0.05)
+    last = dict(
+        zip(figure.data[0].y, figure.layout.sliders[0].steps[-1].args[0]["x"][0], strict=True)
+    )
+    assert last == {row["corpus"]: row["change"] for row in found.points[100].rows}
+
+
+def test_tokens_show_whitespace_and_a_broken_character_once(samples):
+    text = f"a\t ᚠ\n{MARKUP}"
+    page = Page(tokens.tokens_html(readable.groups(text, readable.split(samples.train(), text))))
+    assert (page.text.count("ᚠ"), "9A | A0" in page.text) == (1, True)
+    assert set("⇥␣↵") <= set(page.text)
+    assert not page.tags & {"img", "s"}
+
+
+def test_marks_and_arabic_letters_stay_readable_when_cut():
+    groups = [
+        readable.Group(text, [readable.Token(1, text, 0, 0, False)], 0)
+        for text in ("क", "ि", "ب", "ا", "ب")
+    ]
+    html = tokens.tokens_html(groups, ids=False)
+    assert Page(html).text == "क◌िب\u200d\u200dاب"
+    assert html.count('<span dir="rtl">') == 1
+
+
+def test_gates_survive_the_editor():
+    rows = decision.editable_gates(DEFAULT_GATES)
+    assert rows[0]["max"] == 5
+    assert decision.edited_gates([*rows, dict.fromkeys(rows[0], float("nan"))]) == DEFAULT_GATES
+
+
+def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
+    corpora = [Corpus(MARKUP, PARALLEL / "Hindi.txt"), Corpus("English", PARALLEL / "English.txt")]
+    recipe, scores = Recipe(mix={"English": 90}), (Downstream("<b>A", MARKUP, "<i>chrF", 41.5),)
+    workspace.update(lambda now: edits.add_corpora(now, corpora, keep_samples=False))
+    workspace.update(
+        lambda now: replace(edits.add_tokenizer(now, "<b>A", recipe), downstream=scores)
+    )
+    lab = Lab()
+    page = Page(report_html(lab, recipe, lab.policy, "<b>A"))
+    assert not page.tags & {"img", "s", "script", "link"}
+    assert not page.attributes & {"src", "href"}
+    change = lab.score(recipe, baseline=Recipe())["change"][0]
+    for part in (
+        f"{MARKUP} ({change:+.1%})",
+        "<i>chrF",
+        "Do not use this",
+        lab.train(recipe).digest,
+    ):
+        assert part in page.text
+    assert "polyline" in page.tags
+
+
+def test_a_url_gives_back_the_same_tokenizer(samples):
+    engine = samples.engine
+    for mix in ({}, "natural", {"Code": 12.3456789, "Hindi": 41.1, "Thai": 0}):
+        recipe = Recipe(vocab_size=777, mix=mix, split_rule="gpt2", special_tokens=())
+        url = json.loads(json.dumps(Knobs().with_recipe(recipe, engine).to_url()))
+        assert engine.key(Knobs.from_url(url).recipe(engine)) == engine.key(recipe)
+    assert Knobs().to_url() == {}
+
+
+@pytest.mark.parametrize(
+    "query", [{"size": ["9"]}, {"code": ["nan"]}, {"weight": ["a:-1"]}, {"algorithm": ["x"]}]
+)
+def test_a_bad_url_is_refused(query):
+    with pytest.raises(LabError):
+        Knobs.from_url(query)
