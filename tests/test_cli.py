@@ -100,6 +100,16 @@ def test_check_exits_1_unless_every_gate_passes(command, tmp_path):
     assert command("check", tmp_path / "even").code == 0
 
 
+def test_compare_trains_algorithms_by_name_and_flags_lost_text(command):
+    rows = json.loads(command("compare", "bpe", "wordpiece", "--mix", "Code=70", *JSON).out)
+    chinese = {row["tokenizer"]: row for row in rows if row["corpus"] == "Chinese"}
+    assert (
+        chinese["bpe"]["tokens"]
+        == command("train", "--mix", "Code=70", *JSON).rows["Chinese"]["tokens"]
+    )
+    assert [row["flattered"] for row in chinese.values()] == [False, True]
+
+
 def test_sweep_gives_a_record_for_each_share_and_corpus(command):
     result = command("sweep", ENGLISH, HINDI, "--vary", "Hindi", "--step", 50, *JSON)
     hindi = [row for row in json.loads(result.out) if row["corpus"] == "Hindi"]

@@ -1,6 +1,7 @@
 """Drives the real server in Chromium. The benchmarks use it too."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -105,7 +106,8 @@ class Tab:
         return self.settle()
 
     def click(self, name, role="button"):
-        self.page.get_by_role(role, name=name).locator("visible=true").first.click()
+        starting = re.compile(rf"(^|\s){re.escape(name)}")
+        self.page.get_by_role(role, name=starting).locator("visible=true").first.click()
         return self.settle()
 
     def click_text(self, text):
@@ -123,7 +125,6 @@ class Tab:
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option).first.click()
-        self.page.keyboard.press("Escape")
         return self.settle()
 
     def upload(self, *paths, index=0):
@@ -134,7 +135,10 @@ class Tab:
     def drag(self, label, fraction):
         """Releases a slider at a fraction of its track, and does not wait."""
         slider = self.page.locator(".stSlider", has_text=label)
-        thumb, track = slider.get_by_role("slider").bounding_box(), slider.bounding_box()
+        thumb, track = (
+            slider.locator("div:has(> div > input)").bounding_box(),
+            slider.bounding_box(),
+        )
         height = thumb["y"] + thumb["height"] / 2
         self.page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
         self.page.mouse.down()

@@ -76,7 +76,7 @@ def test_compare_trains_all_four_algorithms(shared_server, visit):
     tab.shows("⚠").click("Premium", "tab").shows("Gini")
     assert "Ethiopic" in tab.click("Script coverage", "tab").chart("coverage")["y"]
     tab.click("Code", "tab").shows("Tokens per identifier")
-    tab.click("Overall and digits", "tab").shows("123|456|78")
+    tab.click("Overall and digits", "tab").shows("Rényi efficiency")
 
 
 def test_trade_offs_scrub_and_adopt_a_point(shared_server, visit):

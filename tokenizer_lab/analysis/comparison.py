@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from tokenizer_lab import progress
@@ -12,6 +13,8 @@ from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics import table, vocabulary
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.code import code_row
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.tokenizer.base import Tokenizer
 
 SCRIPT_SAMPLE_BYTES = 64 * 1024
 OVERALL = {
@@ -50,41 +53,52 @@ class Comparison:
         }
 
 
+def by_corpus(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> list[Row]:
+    rows = []
+    for done, (name, subject) in enumerate(subjects.items()):
+        with progress.step(done, len(subjects), name):
+            found = engine.rows(subject, baseline)
+        rows += [{"tokenizer": name, **row, "flattered": table.is_flattered(row)} for row in found]
+    return rows
+
+
 def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> Comparison:
+    with progress.step(0, 2, "Scoring"):
+        rows = by_corpus(engine, subjects, baseline)
     characters: Counter[str] = Counter()
     for survey in engine.collection.surveys.values():
         characters.update(survey.held_out.data[:SCRIPT_SAMPLE_BYTES].decode("utf-8", "ignore"))
-    by_corpus, overall, code, coverage = [], [], [], []
+    overall, code, coverage = [], [], []
     for done, (name, subject) in enumerate(subjects.items()):
-        with progress.step(done, len(subjects), name):
-            label = {"tokenizer": name}
-            rows = engine.rows(subject, baseline)
-            tokenizer, uses = engine.tokenizer(subject), engine.token_uses(subject)
-            flattered = {row["corpus"]: table.is_flattered(row) for row in rows}
-            by_corpus += [label | row | {"flattered": flattered[row["corpus"]]} for row in rows]
-            digits, most_digits = vocabulary.digit_grouping(tokenizer)
-            unknown = sum(row["unknown_rate"] * row["characters"] for row in rows)
-            overall.append(
-                label
-                | {
-                    "size": tokenizer.vocab_size,
-                    "tokens": sum(row["tokens"] for row in rows),
-                    "gini": table.premium_gini(rows),
-                    "renyi_efficiency": vocabulary.renyi_efficiency(uses),
-                    "unused_rate": float((uses == 0).mean()),
-                    "unknown_rate": unknown / sum(row["characters"] for row in rows),
-                    "lossless": all(row["lossless"] for row in rows),
-                    "flattered": any(flattered.values()),
-                    "digits": digits,
-                    "most_digits": most_digits,
-                }
+        with progress.step(len(subjects) + done, 2 * len(subjects), name):
+            own, tokenizer = (
+                [row for row in rows if row["tokenizer"] == name],
+                engine.tokenizer(subject),
             )
-            for corpus in engine.collection.corpora.values():
-                if corpus.kind == "code":
-                    about = {"corpus": corpus.name, "flattered": flattered[corpus.name]}
-                    code.append(label | about | code_row(lexed(engine, corpus.name), tokenizer))
-            covered = vocabulary.script_coverage(tokenizer, characters)
-            coverage += [
-                label | {"script": key, "coverage": share} for key, share in covered.items()
-            ]
-    return Comparison(*map(pd.DataFrame, (by_corpus, overall, code, coverage)))
+            overall.append(
+                {"tokenizer": name} | _overall(own, tokenizer, engine.token_uses(subject))
+            )
+            for row in own:
+                if engine.collection.corpora[row["corpus"]].kind == "code":
+                    about = {key: row[key] for key in ("tokenizer", "corpus", "flattered")}
+                    code.append(about | code_row(lexed(engine, row["corpus"]), tokenizer))
+            for script, share in vocabulary.script_coverage(tokenizer, characters).items():
+                coverage.append({"tokenizer": name, "script": script, "coverage": share})
+    return Comparison(*map(pd.DataFrame, (rows, overall, code, coverage)))
+
+
+def _overall(rows: list[Row], tokenizer: Tokenizer, uses: np.ndarray) -> Row:
+    digits, most_digits = vocabulary.digit_grouping(tokenizer)
+    unknown = sum(row["unknown_rate"] * row["characters"] for row in rows)
+    return {
+        "size": tokenizer.vocab_size,
+        "tokens": sum(row["tokens"] for row in rows),
+        "gini": table.premium_gini(rows),
+        "renyi_efficiency": vocabulary.renyi_efficiency(uses),
+        "unused_rate": float((uses == 0).mean()),
+        "unknown_rate": unknown / sum(row["characters"] for row in rows),
+        "lossless": all(row["lossless"] for row in rows),
+        "flattered": any(row["flattered"] for row in rows),
+        "digits": digits,
+        "most_digits": most_digits,
+    }

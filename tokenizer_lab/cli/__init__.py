@@ -17,6 +17,7 @@ for command in (
     tokenizers.train,
     tokenizers.evaluate,
     tokenizers.split,
+    tokenizers.compare,
     tokenizers.extend,
     deciding.sweep,
     deciding.optimize,
@@ -27,6 +28,7 @@ for command in (
     corpora.fetch,
 ):
     app.command()(command)
+app.command("export")(tokenizers.export_candidate)
 
 
 def run(arguments: list[str]) -> int:

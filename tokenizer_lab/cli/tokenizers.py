@@ -1,4 +1,4 @@
-"""Commands that train, score, try and extend a tokenizer."""
+"""Commands that train, score, compare, export and extend a tokenizer."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,9 +10,10 @@ from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.survey import HOLDOUT
-from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.recipe import ALGORITHMS, Recipe
 from tokenizer_lab.tokenizer import export, readable
 
 Baseline = Annotated[
@@ -97,6 +98,68 @@ def split(
     show([asdict(token) for token in tokens], format, ("id", "text", "start", "end"))
     if unknown := sum(token.unknown for token in tokens):
         warn([f"{unknown} of the {len(tokens)} tokens are unknown: their text is lost."])
+
+
+def compare(
+    tokenizers: Annotated[
+        list[str],
+        Argument(
+            metavar="TOKENIZER...", help="Saved names, files, model ids, or algorithms to train."
+        ),
+    ],
+    metric: Annotated[str, Option(help="The column that the table shows.")] = "tokens",
+    vocab_size: o.VocabSize = None,
+    mix: o.Shares = None,
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Score several tokenizers on the workspace's held-out text."""
+    from tokenizer_lab.analysis import comparison
+
+    lab, recipe = Lab(workspace=workspace), o.recipe("bpe", vocab_size, mix, "default")
+    if metric not in METRICS:
+        raise unknown_name("metric", metric, METRICS)
+    subjects = {
+        name: replace(recipe, algorithm=name)
+        if name in ALGORITHMS and not Path(name).exists()
+        else lab.subject(name)
+        for name in tokenizers
+    }
+    rows = comparison.by_corpus(lab.engine, subjects, lab.policy.baseline(lab.engine, recipe))
+    if format == "table":
+        wide: dict[str, dict[str, str]] = {}
+        for row in rows:
+            value = row.get(metric)
+            cell = str(value) if isinstance(value, bool) else METRICS[metric].show(value)
+            wide.setdefault(row["corpus"], {"corpus": row["corpus"]})[row["tokenizer"]] = (
+                cell + " ⚠" * row["flattered"]
+            )
+        show(
+            list(wide.values()),
+            format,
+            ["corpus", *subjects],
+            {n: Metric(n, "", "") for n in subjects},
+        )
+    else:
+        show(rows, format)
+    if any(row["flattered"] for row in rows):
+        warn(
+            ["⚠ (flattered) marks text of which a tokenizer loses some: its figures look too good."]
+        )
+
+
+def export_candidate(
+    candidate: Annotated[str, Argument(help="A candidate saved in the workspace.")],
+    out: Annotated[Path, Option(metavar="FOLDER")],
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Write a saved candidate as a folder that transformers loads."""
+    lab = Lab(workspace=workspace)
+    if candidate not in lab.settings.candidates:
+        raise unknown_name("candidate", candidate, lab.settings.candidates)
+    check_destinations(lab, out, None)
+    lab.saved(candidate)  # Says so if its corpora are gone.
+    keep(lab, lab.settings.candidates[candidate], out, None)
 
 
 def extend(

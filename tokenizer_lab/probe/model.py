@@ -20,6 +20,12 @@ class Block(nn.Module):  # type: ignore[misc]
         super().__init__()
         self.attention_in = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
         self.attention_out = nn.Linear(WIDTH, WIDTH)
+        # A fixed bias toward near tokens (ALiBi). With learned positions, seeds differ far more.
+        distances = torch.arange(CONTEXT)[:, None] - torch.arange(CONTEXT)
+        slopes = 0.25 ** torch.arange(HEADS).view(1, HEADS, 1, 1)
+        self.register_buffer(
+            "distance_bias", torch.where(distances < 0, -math.inf, -slopes * distances)
+        )
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 4 * WIDTH), nn.GELU(), nn.Linear(4 * WIDTH, WIDTH)
         )
@@ -27,7 +33,8 @@ class Block(nn.Module):  # type: ignore[misc]
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         heads = self.attention_in(x).unflatten(2, (3, HEADS, -1))
         query, key, value = heads.permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+        bias = self.distance_bias[..., : x.shape[1], : x.shape[1]]
+        attended = functional.scaled_dot_product_attention(query, key, value, bias)
         x = x + self.attention_out(attended.transpose(1, 2).flatten(2))
         return x + self.feed_forward(x)
 
@@ -38,7 +45,6 @@ class Model(nn.Module):  # type: ignore[misc]
     def __init__(self, classes: int, seed: int) -> None:
         super().__init__()
         self.blocks = nn.Sequential(*(Block() for _ in range(LAYERS)), nn.LayerNorm(WIDTH))
-        self.positions = nn.Embedding(CONTEXT, WIDTH)
         self.embedding = nn.Embedding(classes, WIDTH)
         cutoffs = [cut for cut in FULL_WIDTH_CLASSES if cut < classes - 1] or [classes - 1]
         self.output = nn.AdaptiveLogSoftmaxWithLoss(WIDTH, classes, cutoffs, div_value=2.0)
@@ -52,7 +58,7 @@ class Model(nn.Module):  # type: ignore[misc]
         self.to(self.device)
 
     def hidden(self, inputs: torch.Tensor) -> torch.Tensor:
-        return self.blocks(self.embedding(inputs) + self.positions.weight[: inputs.shape[1]])
+        return self.blocks(self.embedding(inputs))
 
     def forward(self, windows: np.ndarray) -> torch.Tensor:
         """The log probability of every class in each window, the first included."""
@@ -65,7 +71,9 @@ def train(
     model: Model, stream: np.ndarray, steps: int, seed: int, on_step: Callable[[], None]
 ) -> None:
     optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, (0.9, 0.95), fused=True)
-    starts = np.random.default_rng(seed).integers(len(stream), size=(steps, BATCH, 1))
+    # Evenly spaced, then shuffled: every seed and tokenizer reads the same places in the text.
+    evenly = np.linspace(0, len(stream), steps * BATCH, endpoint=False).astype(int)
+    starts = np.random.default_rng(seed).permutation(evenly).reshape(steps, BATCH, 1)
     for step in range(steps):
         warm_up, decay = (step + 1) / (0.05 * steps + 1), 2 * (1 - step / steps)
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(warm_up, 1, decay)

@@ -1,0 +1,48 @@
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+from support import SAMPLES
+
+from browser.driver import serving
+
+
+def run(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+
+
+@pytest.mark.download
+def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(tmp_path, visit):
+    """A new environment that borrows this one's dependencies, but not its checkout."""
+    try:
+        run(sys.executable, "-m", "build", "--outdir", tmp_path, SAMPLES.parent)
+    except subprocess.CalledProcessError:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip("The build tools could not be downloaded")
+    home = tmp_path / "environment"
+    run(sys.executable, "-m", "venv", "--without-pip", home)
+    paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
+    python, program = (Path(paths["scripts"], name) for name in ("python", "tokenizer-lab"))
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        python,
+        "install",
+        "--no-deps",
+        *tmp_path.glob("*.whl"),
+    )
+    Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    assert str(home) in run(python, "-c", "import tokenizer_lab as t; print(t.__file__)", cwd=home)
+
+    assert "Amharic" in run(program, "train", "--save", "A", cwd=home)
+    assert "Who gains and who pays" in run(program, "report", "A", cwd=home)
+    with serving(tmp_path / "workspace", command=(program, "--port")) as server:
+        tab = visit(server, "corpora").shows("Use the model-written samples")
+        tab.navigate("Explore", "Mix and size").shows("corpora pay for it")
+        assert tab.page.get_by_role("button", name="Deploy").count() == 0  # Its config came along.
