@@ -4,7 +4,7 @@ Numba and the tokenizer libraries are imported only where something must be comp
 command whose results are all cached starts quickly.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import groupby
@@ -22,7 +22,7 @@ from tokenizer_lab.metrics.tally import Scores
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.training.merges import MergeRun, bpe_tokenizer
+from tokenizer_lab.training.merges import MergeRun, Size, bpe_tokenizer
 
 if TYPE_CHECKING:
     from tokenizer_lab.training.bpe import Trainer
@@ -149,7 +149,7 @@ class Engine:
             return {name: [each.tallies[name].tokens for each in found] for name in self.texts}
 
         def compute() -> dict[str, list[int]]:
-            run, riders = self.merge_run(recipe), self.trainer(recipe.split_rule).riders
+            run, riders = self._merge_run(recipe), self.trainer(recipe.split_rule).riders
             merges = np.array(sizes) - recipe.smallest_size
             return {
                 name: riders[name]
@@ -161,12 +161,21 @@ class Engine:
         key = ("curves", self._run_key(recipe), recipe.smallest_size, tuple(sizes))
         return self.cache.get(key, compute, disk=False)
 
-    def merge_run(self, recipe: Recipe) -> MergeRun:
-        """All the merges there are, so that no other size retrains."""
-        return self.cache.get(
-            self._run_key(recipe),
-            lambda: self.trainer(recipe.split_rule).run(self.multipliers(recipe), ALL_MERGES),
-        )
+    def merges(self, recipe: Recipe) -> np.ndarray:
+        """All the merges there are, so that no other size retrains.
+
+        Held-out text rides along only once something has been scored: preparing it takes time.
+        """
+        if self._trainer or self.cache.has(self._run_key(recipe)):
+            return self._merge_run(recipe).merges
+        from tokenizer_lab.training.bpe import Trainer
+        from tokenizer_lab.training.weighted import within
+
+        def without_scoring() -> np.ndarray:
+            tables = within(self.collection.counts(recipe.split_rule), self.table_bytes)
+            return Trainer(tables, {}).run(self.multipliers(recipe), ALL_MERGES).merges
+
+        return self.cache.get(("unscored", self._mix_key(recipe)), without_scoring)
 
     def trainer(self, split_rule: str) -> "Trainer":
         from tokenizer_lab.training.bpe import Rider, Trainer
@@ -267,6 +276,12 @@ class Engine:
         ]
         return sorted(weights), recipe.split_rule, self.table_bytes
 
+    def _merge_run(self, recipe: Recipe) -> MergeRun:
+        return self.cache.get(
+            self._run_key(recipe),
+            lambda: self.trainer(recipe.split_rule).run(self.multipliers(recipe), ALL_MERGES),
+        )
+
     def _run_key(self, recipe: Recipe) -> Key:
         return "merges", fingerprint(self._mix_key(recipe)), self.scoring_key
 
@@ -287,64 +302,30 @@ class Engine:
     def _train(self, recipe: Recipe) -> Tokenizer:
         size = self.size_of(recipe)
         if recipe.algorithm == "bpe":
-            return bpe_tokenizer(
-                self.merge_run(recipe).merges[: size - recipe.smallest_size], recipe
-            )
-        from tokenizer_lab.training import sentence_piece, wordpiece
-        from tokenizer_lab.training.weighted import Weighted, within
+            return bpe_tokenizer(self.merges(recipe)[: size - recipe.smallest_size], recipe)
+        from tokenizer_lab.training import algorithms
 
-        if recipe.algorithm == "unigram":
-            budget = min(sentence_piece.UNIGRAM_BYTES, sum(self.collection.train_bytes.values()))
-            quotas = {name: round(share * budget) for name, share in self.shares(recipe).items()}
-            samples = self.collection.samples(sentence_piece.UNIGRAM_BYTES)
-            return sentence_piece.train_unigram(samples, quotas, recipe, size)
-        is_wordpiece = recipe.algorithm == "wordpiece"
-        room = self.table_bytes if is_wordpiece else sentence_piece.BPE_TABLE_BYTES
-        tables = within(self.collection.counts(recipe.split_rule), room)
-        train = wordpiece.train if is_wordpiece else sentence_piece.train_bpe
-        return train(Weighted.of(tables, self.multipliers(recipe)), recipe, size)
+        return algorithms.train(self.collection, recipe, size, self.table_bytes)
 
     def _score(self, subject: Subject) -> Scores:
-        if is_bpe(subject):
-            run, trainer = self.merge_run(subject), self.trainer(subject.split_rule)
-            return _scores_at(
-                trainer, self.texts, run, self.size_of(subject), subject.smallest_size
-            )
-        return tally.by_encoding(self.texts, self.tokenizer(subject))
+        if not is_bpe(subject):
+            return tally.by_encoding(self.texts, self.tokenizer(subject))
+        from tokenizer_lab.metrics.riding import scores_at
+
+        run, trainer = self._merge_run(subject), self.trainer(subject.split_rule)
+        return scores_at(trainer, self.texts, run, self._size(subject))
 
     def _run_tasks(self, tasks: list[list[Recipe]], doing: str) -> Iterator[list[Scores]]:
         for rule, group in groupby(tasks, key=lambda recipes: recipes[0].split_rule):
-            items = [
-                (
-                    self.multipliers(recipes[0]),
-                    [(self.size_of(r), r.smallest_size) for r in recipes],
-                )
-                for recipes in group
-            ]
+            from tokenizer_lab.metrics.riding import train_and_score
+
+            items = [(self.multipliers(same[0]), list(map(self._size, same))) for same in group]
             pool = replace(self.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)
-            yield from pool.map(_train_and_score, items, doing, self.trainer(rule), self.texts)
+            yield from pool.map(train_and_score, items, doing, self.trainer(rule), self.texts)
+
+    def _size(self, recipe: Recipe) -> Size:
+        return Size(recipe.smallest_size, self.size_of(recipe) - recipe.smallest_size)
 
 
 def is_bpe(subject: Subject) -> TypeGuard[Recipe]:
     return isinstance(subject, Recipe) and subject.algorithm == "bpe"
-
-
-def _train_and_score(
-    trainer: "Trainer",
-    texts: Mapping[str, ScoringText],
-    item: tuple[dict[str, int], list[tuple[int, int]]],
-) -> list[Scores]:
-    multipliers, sizes = item
-    run = trainer.run(multipliers, max(size - reserved for size, reserved in sizes))
-    return [_scores_at(trainer, texts, run, size, reserved) for size, reserved in sizes]
-
-
-def _scores_at(
-    trainer: "Trainer", texts: Mapping[str, ScoringText], run: MergeRun, size: int, reserved: int
-) -> Scores:
-    merges = min(size - reserved, len(run.merges))
-    tallies = {
-        name: tally.from_token_ends(text, trainer.riders[name].token_ends(run.closes[name], merges))
-        for name, text in texts.items()
-    }
-    return Scores(reserved + merges, tallies)

@@ -122,7 +122,7 @@ def _ranks_of_run(engine: Engine, recipe: Recipe, word: bytes) -> dict[tuple[byt
     """The merges, at any size, that make a part of `word`."""
     inside = {index: bytes([byte]) for index, byte in enumerate(byte_level.BYTES) if byte in word}
     ranks = {}
-    for rank, (left, right) in enumerate(engine.merge_run(recipe).merges.tolist()):
+    for rank, (left, right) in enumerate(engine.merges(recipe).tolist()):
         if left in inside and right in inside and inside[left] + inside[right] in word:
             inside[256 + rank] = inside[left] + inside[right]
             ranks[inside[left], inside[right]] = rank

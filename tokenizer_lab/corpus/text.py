@@ -38,7 +38,9 @@ class Text:
     @classmethod
     def apart(cls, texts: Iterable[bytes]) -> "Text":
         """Each text as a run of its own."""
-        return cls.of(Passage(text, 0, len(text)) for text in texts)
+        texts = list(texts)
+        ends = np.cumsum(list(map(len, texts)), dtype=np.int64)
+        return cls(b"".join(texts), ends, ends)
 
     @classmethod
     def joined(cls, *parts: "Text") -> "Text":

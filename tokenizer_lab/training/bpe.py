@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from tokenizer_lab.corpus.distinct import distinct, gathered
 from tokenizer_lab.corpus.scanner import pre_token_ends
@@ -35,7 +36,7 @@ class Rider:
 
     def token_ends(self, closes: np.ndarray, merges: int) -> np.ndarray:
         """Whether a token ends at each byte of the text, with the first `merges` merges."""
-        return np.take(closes >= merges, self.places, mode="wrap")
+        return _taken(closes >= merges, self.places)
 
     def token_curve(self, closes: np.ndarray, text_bytes: int, merges: np.ndarray) -> np.ndarray:
         """The tokens in the text's first `text_bytes`, at each number of `merges`."""
@@ -72,6 +73,15 @@ class Trainer:
         return supplied
 
 
+@njit(cache=True, nogil=True)
+def _taken(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`flags[places]`, without NumPy's copy of the indices as 64-bit."""
+    result = np.empty(len(places), np.bool_)
+    for i in range(len(places)):
+        result[i] = flags[np.uint32(places[i])]
+    return result
+
+
 def _learn(table: WordTable, merges: int) -> kernel.Learned:
     symbols = np.frombuffer(table.data.tobytes().translate(_ID_OF_BYTE), np.uint8)
     return kernel.learn(symbols, table.ends, table.counts, 256, merges)
@@ -84,5 +94,6 @@ def warm_up() -> None:
     text = Text.apart([b"warm warm"])
     word_spans(text.array, text.run_ends)
     rider = Rider.of(text, "default")
+    rider.token_ends(rider.places, 0)
     words = WordTable.merged([rider.words, rider.words])
     Trainer({"": WordTable(words.data, words.ends, words.counts + 1)}, {}).run({"": 1}, 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,11 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import BYTE_LEVEL, JsonTokenizer, split_step
+
+
+class Size(NamedTuple):
+    reserved: int  # Special tokens and bytes.
+    merges: int
 
 
 @dataclass(frozen=True)
