@@ -103,6 +103,8 @@ def lexer_for(passage: str) -> Any:
         words = {text for kind, text in tokens if kind in Keyword or kind in Name.Builtin}
         if lexer.name == "SQL":  # It takes much of English for keywords.
             words = set(filter(str.isupper, words))
+        if lexer.name == "TypeScript":  # And it takes any name after a colon for one.
+            words -= {text for kind, text in tokens if kind is Keyword.Type}
         has_comments = any(
             kind in Comment.Single or kind is Comment.Multiline for kind, _ in tokens
         )
