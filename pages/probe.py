@@ -38,9 +38,8 @@ def use_in_budget(milliseconds: float) -> None:
 st.header("Does the model get worse, too?", anchor=False)
 st.caption(
     "Tokens are cost, not quality. The probe trains the same tiny transformer under each "
-    "tokenizer, "
-    "on the same text for the same steps, and compares bits per byte on held-out text: lower is "
-    "better."
+    "tokenizer, on the same text for the same steps, and compares bits per byte on held-out text: "
+    "lower is better."
 )
 if not runs.is_installed():
     st.info(literal(runs.HOW_TO_INSTALL))

@@ -64,8 +64,7 @@ with left:
     chart(bars, "slots")
     st.caption(
         "The tick is the baseline. A corpus owns a token when it supplied two thirds of its "
-        "weighted "
-        "count; for tokenizers other than our BPE, that is estimated from a sample."
+        "weighted count; for tokenizers other than our BPE, that is estimated from a sample."
     )
 with right:
     chart(

@@ -14,14 +14,8 @@ from tokenizer_lab.views.spreadsheet import as_csv
 Format = Literal["table", "csv", "json"]
 SCORE_COLUMNS = (
     *("corpus", "share", "tokens", "tokens_per_byte", "tokens_per_word", "split_word_rate"),
-    *(
-        "tokens_per_rare_term",
-        "broken_character_rate",
-        "premium",
-        "change",
-        "unknown_rate",
-        "lossless",
-    ),
+    *("tokens_per_rare_term", "broken_character_rate", "premium", "change"),
+    *("unknown_rate", "lossless"),
 )
 _CLEAR_LINE = "\r\x1b[K"
 

@@ -188,8 +188,8 @@ def extend(
     budget = home.settings.budget
     say(
         f"Wrote {out}: {adapted.added:,} new tokens change held-out usage by "
-        f"{adapted.change:+.1%}, "
-        f"for an estimated {budget.embedding_mb(adapted.added):,.1f} MB at width {budget.width}."
+        f"{adapted.change:+.1%}, for an estimated "
+        f"{budget.embedding_mb(adapted.added):,.1f} MB at width {budget.width}."
     )
 
 

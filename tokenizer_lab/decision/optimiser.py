@@ -26,16 +26,7 @@ SLOPE = 0.14  # Measured: tokens fall by 10 to 14% when a corpus's share grows e
 CAUTION = 1.5  # Aim this many half-intervals under a limit, so that other text passes too.
 AIM_INSIDE = 0.001
 LEAST_SHARE = 1e-4
-RETREATS = (
-    0,
-    0.03,
-    0.06,
-    0.1,
-    0.2,
-    0.35,
-    0.6,
-    1,
-)  # Toward equal shares, if the answer fails on all the text.
+RETREATS = (0, 0.03, 0.06, 0.1, 0.2, 0.35, 0.6, 1)  # Toward equal shares, if the answer fails.
 
 
 @dataclass(frozen=True)
@@ -71,10 +62,8 @@ def smallest_size(engine: Engine, policy: Policy, recipe: Recipe) -> tuple[int |
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if passes(middle) else (middle, high)
-    size, standard = (
-        min(100 * high, limits.VOCAB_SIZE),
-        engine.size_of(fixed.baseline(engine, recipe)),
-    )
+    size = min(100 * high, limits.VOCAB_SIZE)
+    standard = engine.size_of(fixed.baseline(engine, recipe))
     return (
         size,
         f"The smallest vocabulary that passes is {size:,}, against the baseline at {standard:,}.",

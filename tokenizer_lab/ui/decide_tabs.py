@@ -99,10 +99,8 @@ def timings(session: Session) -> None:
     rows, rates = result
     st.caption(
         f"A prompt of {assumed.prompt_bytes:,} bytes and a reply of {assumed.reply_bytes:,}; "
-        "parallel "
-        "languages get the same content as English. Solid is measured on this server. Hatched "
-        "rests "
-        "on the model's times per token, which you set under Budget."
+        "parallel languages get the same content as English. Solid is measured on this server. "
+        "Hatched rests on the model's times per token, which you set under Budget."
     )
     first, whole = st.columns(2)
     with first:
