@@ -13,6 +13,12 @@ from tokenizer_lab.views.corpora import COLUMNS, corpus_row
 session = shell.session()
 collection, settings = session.lab.collection, session.settings
 
+
+def show_selected() -> None:
+    for row, _ in st.session_state.corpora_table.selection.cells:
+        st.session_state.shown_corpus = list(surveys)[row]
+
+
 st.header("Corpora", anchor=False)
 st.caption("A corpus is a language, code or a domain. Part of each is held out, and only scored.")
 if not session.read_only:
@@ -39,10 +45,15 @@ for problem in dict.fromkeys(each for each in found.values() if isinstance(each,
 if surveys:
     widgets.table(
         [
-            {"in_use": collection.known[n].enabled, **corpus_row(collection.known[n], s)}
+            {"use": "on" if collection.known[n].enabled else "off"}
+            | corpus_row(collection.known[n], s)
             for n, s in surveys.items()
         ],
         COLUMNS,
+        key="corpora_table",
+        selection_mode="single-cell",
+        on_select=show_selected,
+        height="content" if len(surveys) <= 16 else 420,
         column_config={
             "text_bytes": st.column_config.NumberColumn("Size", format="bytes"),
             "held_out_bytes": st.column_config.NumberColumn("Held out", format="bytes"),
@@ -57,7 +68,7 @@ with st.container(border=True):
     wanted = st.session_state.pop("shown_corpus", None)
     if wanted in names:
         st.session_state.corpus = wanted
-    name = st.selectbox("Preview and change", names, key="corpus", width=360)
+    name = st.selectbox("Preview and change, or click a row above", names, key="corpus", width=360)
     if name in surveys:
         corpus_details.preview(collection.known[name], surveys[name])
     if name in settings.corpora and not session.read_only:

@@ -138,6 +138,7 @@ class Engine:
         if isinstance(subject, Recipe):
             found += cautions.about_size(scores, self.size_of(subject))
             found += cautions.about_memorising(scores, self.shares(subject))
+            found += cautions.about_untrained(self.collection.untrained)
             found += cautions.about_thinning(self._thinned(subject.split_rule))
         return found + cautions.about_corpora(self.collection.surveys)
 
@@ -252,19 +253,10 @@ class Engine:
 
     def facts(self, recipe: Recipe) -> dict[str, Any]:
         """What it takes to train the same tokenizer again."""
-        corpora = self.collection.corpora
         return {
             "recipe": asdict(self.settled(recipe)),
             "holdout": self.collection.holdout,
-            "corpora": {
-                name: {
-                    "sha256": survey.digest,
-                    "train_bytes": survey.train_bytes,
-                    "held_out_bytes": len(survey.held_out.data),
-                    "credit": corpora[name].credit,
-                }
-                for name, survey in self.collection.surveys.items()
-            },
+            "corpora": self.collection.facts(),
         }
 
     def _mix_key(self, recipe: Recipe) -> Key:

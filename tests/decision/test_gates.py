@@ -45,6 +45,19 @@ def test_the_verdict(change, traffic, word):
     assert verdict([], "") is None
 
 
+def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
+    checks = [check("change", 0.4, 0.5, "Georgian"), check("change", 0.1, 0.2, "Hindi")]
+    assert "mix to Hindi, or" in verdict(checks, "", ["Georgian"]).next_step
+    assert "No share can help Georgian" in verdict(checks[:1], "", ["Georgian"]).next_step
+
+
+def test_reasons_name_their_units():
+    slow = Check(Gate("first_token_ms", max=100), Measure("first_token_ms", "Thai", 355))
+    assert verdict([slow], "").reasons == [
+        "Time to first token breaks its limit (at most 100 ms) for Thai (355 ms)."
+    ]
+
+
 def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samples):
     found = assess(samples.engine, Policy(traffic={"Code": 90}), HEAVY)
     assert found.trial.traffic_change < -0.1

@@ -1,3 +1,4 @@
+import hashlib
 import json
 
 import numpy as np
@@ -140,6 +141,15 @@ def test_memorising_is_reported_only_where_it_happens(samples):
 
     assert "Memorised: Legal" in warnings(mix={"Legal": 90})
     assert warnings() == "[]"
+
+
+def test_a_corpus_that_is_only_scored_is_pointed_out_and_has_its_own_hash():
+    thai = PARALLEL / "Thai.txt"
+    lab = Lab([Corpus("English", PARALLEL / "English.txt"), Corpus("Thai", held_out=thai)])
+    assert any("No training text for Thai:" in line for line in lab.engine.cautions(Recipe()))
+    facts = lab.collection.facts()["Thai"]
+    assert facts["sha256"] is None
+    assert facts["held_out_sha256"] == hashlib.sha256(thai.read_bytes()).hexdigest()
 
 
 def test_a_baseline_of_another_size_is_pointed_out():

@@ -7,6 +7,7 @@ from support import PARALLEL
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision import sweep
+from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES
 from tokenizer_lab.decision.policy import Policy
@@ -61,9 +62,24 @@ def test_the_main_chart_is_sorted_escaped_and_flagged():
     assert (figure.layout.yaxis.type, figure.layout.shapes[0].x0) == ("category", 0.05)
 
 
-def test_the_scrubber_holds_every_step_of_the_sweep(samples):
+def test_the_limit_does_not_cross_a_bars_label():
+    rows = [row("Far", 0.4), row("Near", 0.03), row("Code", -0.2)]
+    assert changes.change_bars(rows, 0.05).data[1].x == pytest.approx([0.41, 0.05, -0.21])
+
+
+def test_the_reports_gates_list_all_trouble_and_the_closest_pass(samples):
+    found = assess(samples.engine, Policy(), Recipe(mix={"Code": 70}))
+    rows = decision.brief_gate_rows(found.checks)
+    passing = [check for check in found.checks if check.status == "pass"]
+    assert len(rows) == len(found.checks) - len(passing) + 2
+    closest = max((c for c in passing if c.gate.metric == "change"), key=lambda c: c.measure.value)
+    assert rows[-2]["corpus"].startswith(f"{closest.measure.corpus} (the closest of ")
+
+
+def test_the_scrubber_holds_the_even_steps_of_the_sweep(samples):
     found = sweep.sweep(samples.engine, Policy(), Recipe(), ["Code"], step=50)
     figure = tradeoffs.scrubber(found, "Code", 50, 0.05)
+    assert [step.label for step in figure.layout.sliders[0].steps] == ["0%", "50%", "100%"]
     last = dict(
         zip(figure.data[0].y, figure.layout.sliders[0].steps[-1].args[0]["x"][0], strict=True)
     )

@@ -80,7 +80,7 @@ def adapt(tokenizer: Tokenizer, usage: Engine, count: int) -> Adaptation:
     base, collection = extendable(tokenizer), usage.collection
     if not 0 < count <= limits.VOCAB_SIZE:
         raise LabError(f"Can't add {count:,} merges. Choose from 1 to {limits.VOCAB_SIZE:,}.")
-    if not any(collection.train_bytes.values()):
+    if not collection.trainable:
         raise LabError("The usage has held-out text only. Give text to learn from.")
     held_out = Text.joined(*(survey.held_out for survey in collection.surveys.values()))
 

@@ -1,5 +1,6 @@
 """Several corpora, read once and cached: their surveys, counts and samples."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -59,6 +60,28 @@ class Collection:
     @cached_property
     def train_bytes(self) -> dict[str, int]:
         return {name: survey.train_bytes for name, survey in self.surveys.items()}
+
+    @property
+    def trainable(self) -> list[str]:
+        return [name for name, size in self.train_bytes.items() if size]
+
+    @property
+    def untrained(self) -> list[str]:
+        """Those that are only scored."""
+        return [name for name, size in self.train_bytes.items() if not size]
+
+    def facts(self) -> dict[str, dict[str, Any]]:
+        """What tells whether someone else has the same text."""
+        return {
+            name: {
+                "sha256": survey.digest if survey.text_bytes else None,
+                "train_bytes": survey.train_bytes,
+                "held_out_sha256": hashlib.sha256(survey.held_out.data).hexdigest(),
+                "held_out_bytes": len(survey.held_out.data),
+                "credit": self.corpora[name].credit,
+            }
+            for name, survey in self.surveys.items()
+        }
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
         keys = {name: ("survey", self._layout(name), self.holdout) for name in names}

@@ -39,11 +39,8 @@ class Assessment:
 
 def assess(engine: Engine, policy: Policy, subject: Subject, name: str | None = None) -> Assessment:
     """`name` is the subject's saved name, under which downstream scores are filed."""
-    tried, baseline, budget = (
-        trial(engine, policy, subject),
-        policy.baseline(engine, subject),
-        policy.budget,
-    )
+    tried, budget = trial(engine, policy, subject), policy.budget
+    baseline = policy.baseline(engine, subject)
     size, baseline_size = engine.scores(subject).vocab_size, engine.scores(baseline).vocab_size
     file_bytes = len(engine.tokenizer(subject).file)
     training = budget.training(size, 1 + tried.traffic_change)
@@ -55,11 +52,8 @@ def assess(engine: Engine, policy: Policy, subject: Subject, name: str | None = 
     ]
     if timed := {gate.metric for gate in gates} & {"first_token_ms", "reply_ms"}:
         traffic = policy.traffic_shares(engine)
-        served = [
-            r
-            for r in latency.latency_rows(engine, subject, budget, traffic)
-            if traffic[r["corpus"]]
-        ]
+        timings = latency.latency_rows(engine, subject, budget, traffic)
+        served = [row for row in timings if traffic[row["corpus"]]]
         for metric in timed:
             slowest = max(served, key=itemgetter(metric))
             measures.append(Measure(metric, slowest["corpus"], slowest[metric]))
@@ -88,7 +82,7 @@ def assess(engine: Engine, policy: Policy, subject: Subject, name: str | None = 
         baseline_size,
         file_bytes,
         checks,
-        verdict(checks, budget.what_fits(file_bytes / size)),
+        verdict(checks, budget.what_fits(file_bytes / size), engine.collection.untrained),
         training,
         budget.training(baseline_size, 1),
         probe_rows,

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 
+_SLOWEST = "In the slowest corpus, estimated."
 BUDGET_METRICS = {
-    "memory_mb": Metric("Memory, MB", ",.0f", "Weights, KV cache and the tokenizer's file."),
+    "memory_mb": Metric("Memory", ",.0f", "Weights, KV cache and tokenizer file.", unit="MB"),
     "training_cost": Metric("Training cost", ",.0f", "Money for the whole run, estimated."),
-    "first_token_ms": Metric("First token, ms", ",.0f", "In the slowest corpus, estimated."),
-    "reply_ms": Metric("Whole reply, ms", ",.0f", "In the slowest corpus, estimated."),
+    "first_token_ms": Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"),
+    "reply_ms": Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"),
 }
 OVERALL_METRICS = {
     "traffic_cost": Metric("Traffic cost", "+.1%", "Tokens for the traffic, against the baseline."),
@@ -54,9 +55,9 @@ class Gate:
 
     @property
     def limit(self) -> str:
-        bounds = (("≥", self.min), ("≤", self.max))
+        bounds = (("at least", self.min), ("at most", self.max))
         show = GATE_METRICS[self.metric].show
-        return ", ".join(f"{sign} {show(bound)}" for sign, bound in bounds if bound is not None)
+        return ", ".join(f"{word} {show(bound)}" for word, bound in bounds if bound is not None)
 
 
 DEFAULT_GATES = (
@@ -94,7 +95,8 @@ class Check:
 
     @property
     def name(self) -> str:
-        label = GATE_METRICS[self.gate.metric].label
+        metric = self.gate.metric
+        label = "Change in tokens" if metric == "change" else GATE_METRICS[metric].label
         return label + (f" ({self.measure.task})" if self.measure.task else "")
 
     @property

@@ -18,6 +18,7 @@ MAP_PERCENTS = range(0, 101, 10)
 @dataclass(frozen=True)
 class Sweep:
     points: dict[float, Trial]  # By percentage, in order.
+    step: float
     cautions: list[str]
 
     @property
@@ -61,7 +62,7 @@ class Sweep:
 def groups(engine: Engine) -> dict[str, list[str]]:
     """What can be swept: all the code together, then each corpus that has training text."""
     corpora = engine.collection.corpora
-    names = [name for name, size in engine.collection.train_bytes.items() if size]
+    names = engine.collection.trainable
     code = [name for name in names if corpora[name].kind == "code"]
     found = {"all code": code} if len(code) > 1 else {}
     found |= {name: [name] for name in sorted(names, key=lambda name: name not in code)}
@@ -87,9 +88,8 @@ def sweep(
             zip(percents, trials(engine, _for_sweeps(policy), recipes, doing), strict=True)
         )
         middle = points[equal].subject
-        return Sweep(
-            dict(sorted(points.items())), engine.cautions(middle, policy.baseline(engine, middle))
-        )
+        cautions = engine.cautions(middle, policy.baseline(engine, middle))
+        return Sweep(dict(sorted(points.items())), step, cautions)
 
     equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
     grid = sorted({*(step * index for index in range(int(100 / step) + 1)), 100, equal})
@@ -122,8 +122,8 @@ def gate_map(
 
 
 def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:
-    train_bytes = engine.collection.train_bytes
-    trainable = {name: share for name, share in engine.shares(recipe).items() if train_bytes[name]}
+    shares = engine.shares(recipe)
+    trainable = {name: shares[name] for name in engine.collection.trainable}
     return replace(
         recipe, mix=mix.percentages(mix.with_group_share(trainable, group, percent / 100))
     )
@@ -145,7 +145,7 @@ def _for_sweeps(policy: Policy) -> Policy:
 
 
 def _check(engine: Engine, group: Collection[str]) -> None:
-    trainable = [name for name, size in engine.collection.train_bytes.items() if size]
+    trainable = engine.collection.trainable
     for name in group:
         if name not in trainable:
             raise unknown_name("corpus with training text", name, trainable)

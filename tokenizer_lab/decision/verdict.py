@@ -1,5 +1,6 @@
 """Checks -> continue, retune or roll back, with reasons and a next step."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Literal
@@ -26,7 +27,8 @@ def worst_first(checks: list[Check]) -> list[Check]:
     return sorted(checks, key=order)
 
 
-def verdict(checks: list[Check], what_fits: str) -> Verdict | None:
+def verdict(checks: list[Check], what_fits: str, untrained: Collection[str] = ()) -> Verdict | None:
+    """`untrained` are the corpora that have no training text."""
     if not checks:
         return None
     troubled = [check for check in worst_first(checks) if check.status != "pass"]
@@ -37,7 +39,7 @@ def verdict(checks: list[Check], what_fits: str) -> Verdict | None:
     if "traffic_cost" in failed and len(failed) > 1:
         step = "Go back to the baseline: this costs more for your traffic and breaks other limits."
         return Verdict("roll back", reasons(troubled), step)
-    return Verdict("retune", reasons(troubled), _next_step(troubled[0], troubled, what_fits))
+    return Verdict("retune", reasons(troubled), _next_step(troubled, what_fits, untrained))
 
 
 def reasons(troubled: list[Check]) -> list[str]:
@@ -56,21 +58,23 @@ def reasons(troubled: list[Check]) -> list[str]:
             where = " for " + listing((f"{c.measure.corpus} ({c.shown})" for c in checks), 6)
         else:
             where = f": it is {checks[0].shown}"
-        subject = "The change in tokens" if name == "Change" else name
-        found.append(f"{subject} {verb} its limit ({limit}){where}.")
+        found.append(f"{name} {verb} its limit ({limit}){where}.")
     return found
 
 
-def _next_step(first: Check, troubled: list[Check], what_fits: str) -> str:
-    metric = first.gate.metric
+def _next_step(troubled: list[Check], what_fits: str, untrained: Collection[str]) -> str:
+    first, metric = troubled[0], troubled[0].gate.metric
+    corpora = [c.measure.corpus for c in troubled if c.gate == first.gate and c.measure.corpus]
+    trained = [name for name in corpora if name not in untrained]
     if first.status == "not measured":
         return "Measure what is missing, or remove that gate."
     if any(check.gate.metric == "memory_mb" for check in troubled):
         return what_fits
+    if corpora and not trained:
+        return f"No share can help {listing(corpora, 3)}. Add training text, or switch it off."
     if metric in ("first_token_ms", "reply_ms"):
         return (
-            "Cut the slowest corpus's tokens with a larger share or vocabulary, or use a faster "
-            "model."
+            f"Give {corpora[0]} a larger share, raise the vocabulary size, or use a faster model."
         )
     if metric in ("unknown_rate", "lossless"):
         return "Use byte-level BPE, which loses no text, or a larger vocabulary."
@@ -81,5 +85,4 @@ def _next_step(first: Check, troubled: list[Check], what_fits: str) -> str:
         return f"Leave more room under the limit, or add {more} to narrow the interval."
     if metric == "traffic_cost":
         return "Move the mix toward your traffic, or let the optimiser find the best mix."
-    corpora = [c.measure.corpus for c in troubled if c.gate == first.gate and c.measure.corpus]
-    return f"Give more of the mix to {listing(corpora, 3)}, or let the optimiser find the best mix."
+    return f"Give more of the mix to {listing(trained, 3)}, or let the optimiser find the best mix."

@@ -10,11 +10,12 @@ class Metric:
     meaning: str
     empty_when: str = ""
     lower_is_better: bool = True
+    unit: str = ""
 
     def show(self, value: float | None) -> str:
-        return (
-            "" if value is None or value != value else format(value, self.style).replace("-", "−")
-        )
+        if value is None or value != value:
+            return ""
+        return f"{value:{self.style}} {self.unit}".strip().replace("-", "−")
 
 
 _UNSPACED = "Empty for scripts written without spaces."

@@ -1,6 +1,6 @@
 """Warnings for where the numbers mislead."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.errors import listing
@@ -47,8 +47,18 @@ def about_memorising(scores: Scores, shares: Mapping[str, float]) -> list[str]:
     if not names:
         return []
     return [
-        f"Memorised: {listing(names, 5)}. Training text packs far better than held-out text, so "
-        "slots go to words that won't come again. Add text, or lower the share or the size."
+        f"Memorised: {listing(names, 5)}. Training text packs far better than held-out text: "
+        "slots go to words that won't come again, or the held-out file is of another kind. Add "
+        "text, or lower the share or the size."
+    ]
+
+
+def about_untrained(names: Sequence[str]) -> list[str]:
+    if not names:
+        return []
+    return [
+        f"No training text for {listing(names, 7)}: scored, but outside the mix. A script that "
+        "is not trained on can jump on one stray merge."
     ]
 
 

@@ -93,7 +93,7 @@ def _key(engine: Engine, subject: Subject, settings: ProbeSettings, seed: int) -
 
 
 def _quota(engine: Engine) -> int:
-    return TEXT_BYTES // max(1, sum(map(bool, engine.collection.train_bytes.values())))
+    return TEXT_BYTES // max(1, len(engine.collection.trainable))
 
 
 def _run(

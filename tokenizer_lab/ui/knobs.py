@@ -28,7 +28,7 @@ class Knobs:
         return replace(self._without_mix(), mix=_snapped(self.shares(engine), engine))
 
     def shares(self, engine: Engine) -> mix.Shares:
-        weights = {name: self.weights.get(name, 1.0) for name in trainable(engine)}
+        weights = {name: self.weights.get(name, 1.0) for name in engine.collection.trainable}
         if not weights:
             raise LabError("No corpus has training text. Add one on the Corpora page.")
         code = code_corpora(engine)
@@ -44,7 +44,7 @@ class Knobs:
     def with_shares(self, shares: Mapping[str, float], engine: Engine) -> "Knobs":
         code = code_corpora(engine)
         weights: dict[str, float] = {}
-        for group in (code, [name for name in trainable(engine) if name not in code]):
+        for group in (code, [name for name in engine.collection.trainable if name not in code]):
             if total := sum(shares[name] for name in group):
                 weights |= {name: shares[name] * len(group) / total for name in group}
         percent = 100 * sum(shares[name] for name in code) if code else self.code
@@ -109,13 +109,9 @@ class Knobs:
         }
 
 
-def trainable(engine: Engine) -> list[str]:
-    return [name for name, size in engine.collection.train_bytes.items() if size]
-
-
 def code_corpora(engine: Engine) -> list[str]:
     """Empty unless there is both code and something else, and so a share of code to set."""
-    names = trainable(engine)
+    names = engine.collection.trainable
     code = [name for name in names if engine.collection.corpora[name].kind == "code"]
     return code if len(code) < len(names) else []
 

@@ -12,7 +12,7 @@ from tokenizer_lab import limits, mix
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import ALGORITHMS
 from tokenizer_lab.split_rules import SPLIT_RULES
-from tokenizer_lab.ui.knobs import Knobs, code_corpora, trainable
+from tokenizer_lab.ui.knobs import Knobs, code_corpora
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
@@ -50,7 +50,7 @@ def draw(session: Session) -> None:
     try:
         shares = knobs.shares(engine)
     except LabError:  # The page says what is wrong; the controls must stay to put it right.
-        shares = dict.fromkeys(trainable(engine), 0.0)
+        shares = dict.fromkeys(engine.collection.trainable, 0.0)
     st.html(_share_bar(shares, session.colours))
     weights = st.expander("Weight of each corpus", key="weights_open", on_change="rerun")
     if weights.open:

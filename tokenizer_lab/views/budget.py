@@ -1,6 +1,7 @@
 """Charts of memory, latency and translation cost. What is assumed is dotted or hatched."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 
 import plotly.graph_objects as go
 
@@ -22,7 +23,8 @@ def memory_and_cost(
     largest = budget.largest_size(file_bytes_per_token)
     if largest and sizes[0] < largest < sizes[-1]:
         marks.append(style.rule("x", largest, "largest that fits"))
-        marks[-1]["label"] |= {"yanchor": "top", "xanchor": "right"}
+        for mark, side in zip(sorted(marks, key=itemgetter("x0")), ("right", "left"), strict=True):
+            mark["label"]["xanchor"] = side
     cap = [style.rule("y", budget.max_memory_mb, "limit")] if budget.max_memory_mb else []
     estimate = style.line("Memory", sizes, memory, style.WORSE, ",.0f").update(line={"dash": "dot"})
     for rule in cap:

@@ -10,6 +10,7 @@ from tokenizer_lab.metrics.table import Row, is_flattered
 from tokenizer_lab.views import style
 
 FLAG = " ⚠"
+LABEL_WIDTH = 0.07  # About this much of the axis.
 FRAGMENTATION = (
     "tokens_per_byte",
     "tokens_per_word",
@@ -54,23 +55,24 @@ def change_bars(
             "%{y}: %{x:+.1%} (%{customdata[0]:+.1%} to %{customdata[1]:+.1%})<extra></extra>"
         ),
     )
-    values = go.Scatter(  # Past the whiskers, where a bar's own text would collide with them.
-        x=[
-            high if change >= 0 else low
-            for change, low, high in zip(changes, lows, highs, strict=True)
-        ],
-        y=names,
-        mode="text",
-        text=[f" {style.percent(change)} " for change in changes],
-        textposition=["middle right" if change >= 0 else "middle left" for change in changes],
-        hoverinfo="skip",
-    )
-    return style.bar_figure(
-        [bars, values],
-        len(rows),
-        change_axis([*lows, *highs, limit or 0]),
-        shapes=limit_rule("x", limit),
-    )
+    axis = change_axis([*lows, *highs, limit or 0])
+    ends = [high if c >= 0 else low for c, low, high in zip(changes, lows, highs, strict=True)]
+    values = go.Scatter(y=names, **value_labels(changes, ends, limit, axis["range"]))
+    return style.bar_figure([bars, values], len(rows), axis, shapes=limit_rule("x", limit))
+
+
+def value_labels(
+    changes: Sequence[float], ends: Sequence[float], limit: float | None, shown: Sequence[float]
+) -> dict[str, Any]:
+    """Each change as text past its bar's end; past the limit too, where that would cross it."""
+    width = LABEL_WIDTH * (shown[1] - shown[0])
+    return {
+        "x": [limit if limit and max(limit - width, 0) <= end < limit else end for end in ends],
+        "text": [f" {style.percent(change)} " for change in changes],
+        "textposition": ["middle right" if change >= 0 else "middle left" for change in changes],
+        "mode": "text",
+        "hoverinfo": "skip",
+    }
 
 
 def change_axis(values: Sequence[float]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Gates and the budget as tables to read and to edit."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from tokenizer_lab.decision.assessment import Assessment
@@ -12,7 +13,7 @@ from tokenizer_lab.metrics.table import Row
 SIGNS = {"pass": "✓", "fail": "✗", "too close to call": "≈", "not measured": "?"}
 STATUS_COLOURS = {"✓ pass": "#3b7dd8", "✗ fail": "#d1495b", "≈ too close to call": "#d9772b"}
 GATE_LABELS = {
-    name: metric.label + (", %" if "%" in metric.style else "")
+    name: f"{metric.label}, {'%' if '%' in metric.style else metric.unit}".removesuffix(", ")
     for name, metric in GATE_METRICS.items()
 }
 
@@ -31,6 +32,18 @@ def gate_rows(checks: Sequence[Check]) -> list[Row]:
                 "limit": check.gate.limit,
             }
         )
+    return rows
+
+
+def brief_gate_rows(checks: Sequence[Check]) -> list[Row]:
+    """The checks that don't pass; of those that do, only each gate's closest. Worst come first."""
+    rows = gate_rows([check for check in checks if check.status != "pass"])
+    passed = (check for check in checks if check.status == "pass")
+    for _, group in groupby(passed, lambda check: (check.name, check.gate)):
+        closest, *others = gate_rows(list(group))
+        if others:
+            closest["corpus"] += f" (the closest of {len(others) + 1})"
+        rows.append(closest)
     return rows
 
 

@@ -60,7 +60,7 @@ def report_html(lab: Lab, subject: Subject, policy: Policy, name: str) -> str:
         limit=policy.change_limit,
         curve=curve,
         example=_example(engine, subject, baseline, rows),
-        gates=decision.gate_rows(found.checks),
+        gates=decision.brief_gate_rows(found.checks),
         passed=len(passed),
         traffic=sentences.describe_mix(policy.traffic_shares(engine)),
         training=decision.training_rows(found),
@@ -132,7 +132,7 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
         return round(CHART_HEIGHT * (high - value) / (high - low), 1)
 
     series = tradeoffs.changes_by_corpus(found)
-    worst = max(series, key=lambda name: series[name][len(found.points) * 3 // 4])
+    worst = max(engine.collection.trainable, key=lambda n: series[n][len(found.points) * 3 // 4])
     tick = next(t for t in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 5, 100) if (high - low) / t <= 8)
     return {
         "what": what,
@@ -163,8 +163,9 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
 def _example(
     engine: Engine, subject: Subject, baseline: Subject, rows: list[Row]
 ) -> dict[str, Any]:
-    """A sentence from the corpus that pays most, and the terms hit worst."""
-    ordered = [row["corpus"] for row in sorted(rows, key=lambda row: -(row["change"] or 0))]
+    """A sentence from the corpus in the mix that pays most, and the terms hit worst."""
+    changes = {row["corpus"]: row["change"] or 0 for row in rows}
+    ordered = sorted(engine.collection.trainable or changes, key=lambda name: -changes[name])
     text = terms.example(engine.collection.surveys[ordered[0]].held_out, 70)
     splits = [readable.split(engine.tokenizer(each), text) for each in (baseline, subject)]
     all_hits = (
@@ -185,8 +186,8 @@ def _example(
 
 
 def _corpora(engine: Engine, policy: Policy, rows: list[Row]) -> list[Row]:
-    surveys, traffic = engine.collection.surveys, policy.traffic_shares(engine)
+    facts, traffic = engine.collection.facts(), policy.traffic_shares(engine)
     return [
-        {"share": None, **row, "traffic": traffic[row["corpus"]], "survey": surveys[row["corpus"]]}
+        {"share": None, **row, "traffic": traffic[row["corpus"]], **facts[row["corpus"]]}
         for row in rows
     ]

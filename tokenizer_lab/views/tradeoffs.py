@@ -1,17 +1,17 @@
 """Charts of a sweep."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 import plotly.graph_objects as go
 
 from tokenizer_lab.decision.policy import Trial
 from tokenizer_lab.decision.sweep import Sweep, pareto_front
 from tokenizer_lab.views import style
-from tokenizer_lab.views.changes import change_axis, limit_rule
+from tokenizer_lab.views.changes import change_axis, limit_rule, value_labels
 
 SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
 MOST_LABELS = 22
+_SCRUBBED = ("x", "marker", "text", "textposition")
 
 
 def changes_by_corpus(sweep: Sweep) -> dict[str, list[float]]:
@@ -24,11 +24,8 @@ def changes_by_corpus(sweep: Sweep) -> dict[str, list[float]]:
 
 def shown_range(sweep: Sweep, limit: float | None) -> tuple[float, float]:
     near = [point for percent, point in sweep.points.items() if 0 < percent <= SHOWN_UP_TO]
-    changes = [row["change"] or 0 for point in near for row in point.rows] + [
-        limit or 0,
-        -0.02,
-        0.02,
-    ]
+    changes = [row["change"] or 0 for point in near for row in point.rows]
+    changes += [limit or 0, -0.02, 0.02]
     return min(changes) * 1.15, max(changes) * 1.05
 
 
@@ -71,8 +68,10 @@ def sweep_lines(
         for name, height in heights.items()
     ]
     shapes = [*limit_rule("y", limit), style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
-    if limit is not None:  # The lines crowd both ends of it.
-        shapes[0]["label"] |= {"textposition": "middle", "yanchor": "top"}
+    if limit is not None:  # The lines crowd its ends and its middle.
+        place = {"x": 0.08, "xref": "paper", "y": limit, "xanchor": "left", "yanchor": "bottom"}
+        label = shapes[0].pop("label")
+        names.append({"text": label["text"], "font": label["font"], "showarrow": False, **place})
     if (largest := sweep.largest_passing) is not None:
         shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
         if abs(largest - now) < 12:
@@ -94,30 +93,27 @@ def sweep_lines(
 
 def scrubber(sweep: Sweep, what: str, now: float, limit: float | None) -> go.Figure:
     """Plotly's own slider, which follows the drag: every step is computed already."""
-    percents, series = list(sweep.points), changes_by_corpus(sweep)
-    names = sorted(series, key=lambda name: -series[name][len(percents) * 3 // 4])
-
-    def bars(index: int) -> dict[str, Any]:
-        changes = [series[name][index] for name in names]
-        colours = [style.WORSE if change > 0 else style.BETTER for change in changes]
-        return {
-            "x": changes,
-            "text": list(map(style.percent, changes)),
-            "marker": {"color": colours},
-        }
-
-    start = min(range(len(percents)), key=lambda index: abs(percents[index] - now))
+    series, axis = changes_by_corpus(sweep), change_axis(shown_range(sweep, limit))
+    names = sorted(series, key=lambda name: -series[name][len(sweep.points) * 3 // 4])
+    frames = {}
+    for index, percent in enumerate(sweep.points):
+        if percent % sweep.step == 0:  # The slider spaces its steps evenly.
+            changes = [series[name][index] for name in names]
+            colours = [style.WORSE if change > 0 else style.BETTER for change in changes]
+            labels = value_labels(changes, changes, limit, axis["range"])
+            frames[percent] = {"x": changes, "marker": {"color": colours}}, labels
+    start = min(frames, key=lambda percent: abs(percent - now))
     steps = [
         {
             "method": "restyle",
             "label": f"{percent:.3g}%",
-            "args": [{k: [v] for k, v in bars(index).items()}],
+            "args": [{key: [bars.get(key), labels.get(key)] for key in _SCRUBBED}],
         }
-        for index, percent in enumerate(percents)
+        for percent, (bars, labels) in frames.items()
     ]
     slider = {
         "steps": steps,
-        "active": start,
+        "active": list(frames).index(start),
         "currentvalue": {"prefix": f"Share of {style.label(what)}: ", "font": {"size": 18}},
         "y": 1,
         "yanchor": "bottom",
@@ -127,16 +123,11 @@ def scrubber(sweep: Sweep, what: str, now: float, limit: float | None) -> go.Fig
     }
     return style.bar_figure(
         [
-            go.Bar(
-                y=style.labels(names),
-                orientation="h",
-                textposition="outside",
-                hoverinfo="skip",
-                **bars(start),
-            )
+            go.Bar(y=style.labels(names), orientation="h", hoverinfo="skip", **frames[start][0]),
+            go.Scatter(y=style.labels(names), **frames[start][1]),
         ],
         len(names) + 4,
-        change_axis(shown_range(sweep, limit)),
+        axis,
         sliders=[slider],
         shapes=limit_rule("x", limit),
         margin={"l": 8, "r": 24, "t": 120, "b": 8},
@@ -148,11 +139,14 @@ def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go
     places = [(trial.traffic_change, trial.worst["change"]) for _, trial, _ in points]
     front = [places[index] for index in pareto_front(places)]
     named = [is_named for *_, is_named in points]
+    titles: dict[tuple[float, float], list[str]] = {}  # Equal recipes share a point, and a label.
+    for place, (name, _, is_named) in zip(places, points, strict=True):
+        titles.setdefault(place, []).extend([style.label(name)] * is_named)
     dots = go.Scatter(
         x=[x for x, _ in places],
         y=[y for _, y in places],
         mode="markers+text",
-        text=[style.label(name) * is_named for name, _, is_named in points],
+        text=[" = ".join(titles.pop(place, ())) for place in places],
         textposition="top left",
         hovertext=[
             style.label(f"{name}; worst: {trial.worst['corpus']}") for name, trial, _ in points
