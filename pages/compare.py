@@ -78,7 +78,7 @@ if by_corpus.open:
         winners = found.winners(column, metric.lower_is_better) if ranked else None
         st.caption(
             f"{metric.meaning} {metric.empty_when} Baseline: {literal(session.baseline_name)}. "
-            "Blue is better within a row."
+            "Blue is better, and ★ the best in its row."
         )
         chart(charts.heatmap(found.by_corpus, "corpus", column, metric, winners), "heatmap")
 if fairness.open:
@@ -106,8 +106,7 @@ if overall.open:
     with overall:
         widgets.table(charts.flagged(found.overall), OVERALL)
 st.caption(
-    "★ is the best in its row. ⚠ loses text, as unknown tokens or otherwise, so its figures look "
-    "too good and it never wins."
+    "⚠ loses text, as unknown tokens or otherwise, so its figures look too good and it never wins."
 )
 if found.overall["size"].nunique() > 1:
     widgets.cautions(

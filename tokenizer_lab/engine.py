@@ -83,8 +83,12 @@ class Engine:
 
     def token_uses(self, subject: Subject) -> np.ndarray:
         """How often each id occurs in the held-out text."""
-        uses = self.scores(subject).token_uses
-        return uses if uses is not None else self.token_uses(self.tokenizer(subject))
+        if not is_bpe(subject):
+            return np.asarray(self.scores(subject).token_uses)
+        from tokenizer_lab.metrics.riding import token_uses_at
+
+        run, trainer = self._merge_run(subject), self.trainer(subject.split_rule)
+        return token_uses_at(trainer, self.texts, run, self._size(subject))
 
     def has_scores(self, subject: Subject) -> bool:
         """Whether `scores` needs no training."""

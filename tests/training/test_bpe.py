@@ -77,6 +77,8 @@ def test_scores_from_the_kernel_equal_real_encoding(samples, rule, size):
     assert samples.score(recipe)[encoded.columns].equals(encoded)
     curves = samples.engine.token_curves(recipe, [size])
     assert [tokens for (tokens,) in curves.values()] == encoded["tokens"].tolist()
+    uses = samples.engine.token_uses
+    assert uses(recipe).tolist() == uses(samples.train(recipe)).tolist()
 
 
 @given(st.text())

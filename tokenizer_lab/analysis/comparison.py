@@ -71,13 +71,9 @@ def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) 
     overall, code, coverage = [], [], []
     for done, (name, subject) in enumerate(subjects.items()):
         with progress.step(len(subjects) + done, 2 * len(subjects), name):
-            own, tokenizer = (
-                [row for row in rows if row["tokenizer"] == name],
-                engine.tokenizer(subject),
-            )
-            overall.append(
-                {"tokenizer": name} | _overall(own, tokenizer, engine.token_uses(subject))
-            )
+            own = [row for row in rows if row["tokenizer"] == name]
+            tokenizer, uses = engine.tokenizer(subject), engine.token_uses(subject)
+            overall.append({"tokenizer": name} | _overall(own, tokenizer, uses))
             for row in own:
                 if engine.collection.corpora[row["corpus"]].kind == "code":
                     about = {key: row[key] for key in ("tokenizer", "corpus", "flattered")}

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from tokenizer_lab import progress
 from tokenizer_lab.metrics.scoring_text import ScoringText
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
@@ -22,6 +24,17 @@ def scores_at(
     with progress.muted():
         tallies = list(Pool().map(tally, list(texts), "Scoring"))
     return Scores(size.reserved + merges, dict(zip(texts, tallies, strict=True)))
+
+
+def token_uses_at(
+    trainer: Trainer, texts: Mapping[str, ScoringText], run: MergeRun, size: Size
+) -> np.ndarray:
+    merges = min(size.merges, len(run.merges))
+    uses = np.zeros(size.reserved + merges, np.int64)
+    for name, text in texts.items():
+        rider, past_special_tokens = trainer.riders[name], uses[size.reserved - 256 :]
+        past_special_tokens += rider.token_uses(run.closes[name], text.held_out_bytes, merges)
+    return uses
 
 
 def train_and_score(

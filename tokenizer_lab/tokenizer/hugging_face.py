@@ -73,9 +73,12 @@ class JsonTokenizer(Tokenizer):
 
     def encodings(self, texts: Sequence[str]) -> list[Encoding]:
         loaded = _loaded(self.file)
-        found = loaded.backend.encode_batch(list(texts), add_special_tokens=False)
+        backend = loaded.backend
+        # The fast one skips offsets, which a byte-level token's length gives anyway.
+        encode = backend.encode_batch_fast if loaded.is_byte_level else backend.encode_batch
+        found = encode(list(texts), add_special_tokens=False)
         all_ids = [each.ids for each in found]
-        decoded = loaded.backend.decode_batch(all_ids, skip_special_tokens=False)
+        decoded = backend.decode_batch(all_ids, skip_special_tokens=False)
         result = []
         for text, each, id_list, again in zip(texts, found, all_ids, decoded, strict=True):
             ids = np.array(id_list, np.int32)
@@ -83,6 +86,8 @@ class JsonTokenizer(Tokenizer):
                 ends = np.cumsum(loaded.lengths[ids])
                 starts = ends - loaded.lengths[ids]
             else:
+                if loaded.is_byte_level:
+                    each = backend.encode(text, add_special_tokens=False)
                 starts, ends = _byte_spans(text, each.offsets, ids, loaded.pieces)
             result.append(Encoding(ids, starts, ends, text == again))
         return result

@@ -42,6 +42,16 @@ class Rider:
         """The tokens in the text's first `text_bytes`, at each number of `merges`."""
         return text_bytes - np.searchsorted(np.sort(closes[self.places[:text_bytes]]), merges)
 
+    def token_uses(self, closes: np.ndarray, text_bytes: int, merges: int) -> np.ndarray:
+        """How often the text's first `text_bytes` use each byte, and then each merge's token."""
+        is_end = closes >= merges
+        lasts = np.flatnonzero(is_end)
+        # A token is made by the latest merge inside it.
+        ranks = np.maximum.reduceat(np.where(is_end, -1, closes), starts_of(lasts + 1))
+        ids = np.where(ranks < 0, _symbols(self.words)[lasts], 256 + ranks)
+        counts = np.bincount(self.places[:text_bytes], minlength=len(closes))[lasts]
+        return np.bincount(ids, counts, 256 + merges).astype(np.int64)
+
 
 @dataclass(frozen=True)
 class Trainer:
@@ -83,8 +93,11 @@ def _taken(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 
 def _learn(table: WordTable, merges: int) -> kernel.Learned:
-    symbols = np.frombuffer(table.data.tobytes().translate(_ID_OF_BYTE), np.uint8)
-    return kernel.learn(symbols, table.ends, table.counts, 256, merges)
+    return kernel.learn(_symbols(table), table.ends, table.counts, 256, merges)
+
+
+def _symbols(table: WordTable) -> np.ndarray:
+    return np.frombuffer(table.data.tobytes().translate(_ID_OF_BYTE), np.uint8)
 
 
 def warm_up() -> None:

@@ -65,7 +65,7 @@ def translation_ratios(rows: Sequence[Row], pivots: Mapping[str, str]) -> go.Fig
         texttemplate="%{z:.2f}" if len(names) <= 26 else "",
         textfont={"color": "#1c2330", "size": 11},
         hovertemplate="%{y} → %{x}: %{z:.2f} tokens out for each one in<extra></extra>",
-        colorscale=[[0, "#8db6ee"], [0.5, "#f1f2f4"], [1, "#f3ae78"]],
+        colorscale=style.BETTER_TO_WORSE,
         showscale=False,
         xgap=2,
         ygap=2,

@@ -1,5 +1,6 @@
 """Charts of several tokenizers side by side."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views import style
 from tokenizer_lab.views.changes import FLAG
 
-_SCALE = [[0, "#8db6ee"], [0.5, "#f1f2f4"], [1, "#f3ae78"]]
+MOST_LEVEL_HEADINGS = 10
 
 
 def heatmap(
@@ -34,9 +35,7 @@ def heatmap(
     flattered = (
         grid(table["flattered"]) == 1 if "flattered" in table else np.zeros(values.shape, bool)
     )
-    frame = pd.DataFrame(values)
-    lowest, highest = (end.to_numpy()[:, None] for end in (frame.min(axis=1), frame.max(axis=1)))
-    shade = (values - (lowest + highest) / 2) / np.where(highest > lowest, highest - lowest, 1)
+    shade = _shades(pd.DataFrame(values), is_change=column.startswith("change"))
     shade = shade if metric.lower_is_better else -shade
     texts = [
         [
@@ -56,15 +55,18 @@ def heatmap(
             np.isnan(values), metric.empty_when, np.where(flattered, "Loses some of this text", "")
         ),
         hovertemplate="%{y}, %{x}: %{text}<br>%{hovertext}<extra></extra>",
-        colorscale=_SCALE,
-        zmin=-0.5,
-        zmax=0.5,
+        colorscale=style.BETTER_TO_WORSE,
+        zmin=-1,
+        zmax=1,
         showscale=False,
         xgap=3,
         ygap=3,
     )
-    xaxis = {"type": "category", "side": "top", "showgrid": False, "tickfont": {"size": 14}}
-    chart = style.bar_figure([squares], len(rows), xaxis, height=80 + 30 * len(rows))
+    xaxis = {"type": "category", "side": "top", "showgrid": False, "tickfont": {"size": 13}}
+    if len(names) <= MOST_LEVEL_HEADINGS:
+        wrapped = ["<br>".join(style.labels(textwrap.wrap(name, 14))) for name in names]
+        xaxis |= {"tickvals": style.labels(names), "ticktext": wrapped, "tickangle": 0}
+    chart = style.bar_figure([squares], len(rows), xaxis, height=100 + 30 * len(rows))
     return chart.update_yaxes(showgrid=False)
 
 
@@ -107,6 +109,13 @@ def premium_dots(table: pd.DataFrame, ginis: Mapping[Any, float]) -> go.Figure:
 def flagged(table: pd.DataFrame) -> pd.DataFrame:
     names = table["tokenizer"].where(~table["flattered"], table["tokenizer"] + FLAG)
     return table.assign(tokenizer=names).drop(columns="flattered")
+
+
+def _shades(values: pd.DataFrame, *, is_change: bool) -> np.ndarray:
+    """From -1 to 1 around no change, or the row's median. An outlier doesn't pale the rest."""
+    offsets = values if is_change else values.sub(values.median(axis=1), axis=0)
+    typical = offsets.abs().where(offsets != 0).median(axis=1).fillna(1)
+    return np.tanh(offsets.div(2 * typical, axis=0).to_numpy())
 
 
 def _cell(metric: Metric, value: float, wins: bool, flattered: bool) -> str:

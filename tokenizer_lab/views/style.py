@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 # Blue against orange reads in both themes and with any colour vision.
 BETTER, WORSE, NEUTRAL, LIMIT = "#3b7dd8", "#e8833a", "#98a1b0", "#d1495b"
 FAINT = "rgba(140, 150, 165, 0.35)"
+BETTER_TO_WORSE = ((0, "#8db6ee"), (0.5, "#f1f2f4"), (1, "#f3ae78"))
 PALETTE = (
     *("#3b7dd8", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#3fa7a3", "#c9a227", "#9c755f"),
     *("#e377a2", "#6a5acd", "#86a83a", "#17a2d8", "#c2571a", "#7f8fa6", "#a23bb5", "#2a7f62"),
