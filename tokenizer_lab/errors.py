@@ -1,6 +1,7 @@
 """The one error type for what a user can fix."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -14,6 +15,11 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in case, or in how their letters are encoded."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> LabError:

@@ -72,6 +72,7 @@ FORMS = {
     "nested.jsonl": "\n".join(json.dumps({"n": 1, "doc": {"said": line}}) for line in LINES),
     "a.csv": table(),
     "excel.CSV": table(";", ("ID", "Source", "Text"), "\r\n").encode("cp1252"),
+    "spaced.csv": "id, text\n" + "".join('1, "{}"\n'.format(t.replace('"', '""')) for t in LINES),
     "titled.csv": "My export,,\n,,\n" + table(end="\n,,\n"),
     "titled-other-name.csv": "My export\n\n" + table(header=("id", "source", "frase")),
     "headless.csv": table(header=()),
@@ -125,6 +126,19 @@ def test_two_text_columns_are_asked_about_by_name(write):
     assert read(path, text_column="ES").split("\n")[:-1] == lines("Spanish")
     with pytest.raises(LabError, match='No column is named "fr"'):
         read(path, text_column="fr")
+
+
+def test_labels_are_not_taken_for_the_text_that_is_missing(write):
+    with pytest.raises(LabError, match='"lang" holds only short labels'):
+        read(write("lost.csv", "id,lang,text\n" + "1,en,\n2,es,\n" * 10))
+
+
+def test_a_language_is_one_corpus_in_any_letter_case(write):
+    path = write("cases.csv", "lang,text\nen,one\nEN,two\nEn ,three\nes,uno\n")
+    lab = Lab(catalogue.by_language(Corpus("x", path), "lang"), holdout=0)
+    found = {name: survey.held_out.data for name, survey in lab.collection.surveys.items()}
+    assert found == {"en": b"one\ntwo\nthree\n", "es": b"uno\n"}
+    assert lab.collection.train_bytes == {"en": 14, "es": 4}
 
 
 def test_a_language_column_splits_a_file_that_is_read_once(write, monkeypatch):

@@ -65,7 +65,7 @@ def test_parallel_languages_hold_out_the_same_whole_documents(write, documents):
         text = "".join(f"{name[0]}{n}\n" + gap * (n % 10 == 9) for n in range(1000))
         folder = write(f"set/{name}.txt", text).parent
     if documents == "ids":
-        write("set/DOCUMENT_IDS.tsv", "".join(f"doc{n // 10}\r\n" for n in range(1000)))
+        write("set/DOCUMENT_IDS.tsv", "\r\n" + "".join(f"doc{n // 10}\r\n" for n in range(1000)))
     english, other = held_out_numbers(folder)
     assert english == other
     assert 150 <= len(english) <= 250

@@ -161,6 +161,8 @@ def parsed(content):
 def test_downstream_scores_are_read_as_spreadsheets_save_them():
     assert parsed(SAVED.encode("utf-16")) == parsed(CLEAN.encode())
     assert parsed(CLEAN.encode())[0] == Downstream("A", "Hindi", "chrF", 41.5, True)
+    decomposed = CLEAN.replace("Hindi", "espan\u0303ol").encode()
+    assert downstream.parse(decomposed, "s.csv", ["A"], ["Español"])[0].corpus == "Español"
 
 
 @pytest.mark.parametrize(

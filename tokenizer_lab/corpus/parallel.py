@@ -62,6 +62,7 @@ class ParallelShard:
     def _document_starts(self, lines: list[bytes]) -> list[int]:
         if self.document_ids:
             ids = self.document_ids.root.read_bytes().rstrip().splitlines()
+            ids = ids if len(ids) == len(lines) else list(filter(bytes.strip, ids))
             if len(ids) != len(lines):
                 raise _unequal(DOCUMENT_IDS, len(ids), self.guide.label, len(lines))
             return [i for i in range(1, len(ids)) if ids[i].strip() != ids[i - 1].strip()]

@@ -8,7 +8,7 @@ from tokenizer_lab import limits, progress
 from tokenizer_lab.cache import Cache
 from tokenizer_lab.corpus.model import Notes, Passage
 from tokenizer_lab.corpus.passes import Pass
-from tokenizer_lab.corpus.shards import SHARD_BYTES, Readable
+from tokenizer_lab.corpus.shards import SHARD_BYTES, Readable, language_key
 from tokenizer_lab.pool import Pool
 
 BATCH_BYTES = SHARD_BYTES + 2 * limits.MB  # So a byte range, with its overhang, is one batch.
@@ -34,8 +34,8 @@ class Job:
         folds = [Fold(work) for _, work in self.passes]
         for batches in _batches(self.shard.read(notes)):
             for (language, work), fold in zip(self.passes, folds, strict=True):
-                if language in batches:
-                    fold.add(work.summarise(batches[language]))
+                if batch := batches.get(language_key(language)):
+                    fold.add(work.summarise(batch))
         return tuple(fold.result() for fold in folds), notes
 
 
@@ -100,7 +100,7 @@ def _batches(passages: Iterator[Passage]) -> Iterator[dict[str | None, list[Pass
     by_language: dict[str | None, list[Passage]] = {}
     size = 0
     for passage in passages:
-        by_language.setdefault(passage.language, []).append(passage)
+        by_language.setdefault(language_key(passage.language), []).append(passage)
         size += max(len(passage.text), 64)
         if size > BATCH_BYTES:
             yield by_language

@@ -17,6 +17,7 @@ Record = dict[str, str]
 
 TEXT_NAMES = ("text", "content", "body", "document", "sentence", "paragraph", "code")
 EVIDENT_SHARE = 0.8  # Of all characters, for a column with some other name.
+LABEL_CHARACTERS = 12
 SAMPLE_RECORDS = 200
 TITLE_ROWS = 10
 
@@ -47,8 +48,14 @@ def evident_text_column(sample: list[Record], name: str) -> str:
     longest, most = characters.most_common(1)[0]
     if longest in named and len(named) == 1:
         return longest
+    values = {record.get(longest) for record in sample}
+    if most <= LABEL_CHARACTERS * len(sample) and 5 * len(values) <= len(sample):
+        raise LabError(
+            f'{name} has no column of text: "{longest}" holds only short labels. Check that it is '
+            "the right file."
+        )
     rival = (characters.most_common(2)[1:] or [("", 0)])[0][1]
-    if most >= EVIDENT_SHARE * (most + rival) or rival <= 12 * len(sample) < most / 2:
+    if most >= EVIDENT_SHARE * (most + rival) or rival <= LABEL_CHARACTERS * len(sample) < most / 2:
         return longest
     error = AmbiguousColumn(
         f"{name} has text in several columns: {listing(characters)}. "
@@ -103,6 +110,7 @@ def read_table(text: TextIO, name: str, expected: Sequence[str] = TEXT_NAMES) ->
     separators = "\t,;|" if ".tsv" in name.lower() else ",;\t|"
     dialects: list[dict[str, Any]] = [
         {"delimiter": separator, "quoting": quoting, "strict": True}
+        | {"skipinitialspace": _has_spaced_header(head, separator, expected)}
         for separator in separators
         for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE)
     ]
@@ -184,7 +192,7 @@ def _json_lines(lines: Iterable[str], name: str) -> Iterator[Record]:
         except (ValueError, RecursionError):
             raise LabError(
                 f"Line {number:,} of {name} is not JSON. JSON Lines holds one whole record a "
-                "line: mend or remove that line."
+                "line: mend or remove that line, or name the file .json if it is one list."
             ) from None
 
 
@@ -221,6 +229,15 @@ def _fit(
     regular = sum(len(row) == len(header) for row in body) / len(body) if body else 1.0
     named = any(cell.lower() in expected for cell in header)
     return named, len(header) > 1 and regular > 0.8, regular, len(header) > 1
+
+
+def _has_spaced_header(head: list[str], separator: str, expected: Sequence[str]) -> bool:
+    """Like "id, text". Under any other header, a leading space is part of the text."""
+    for line in head[:TITLE_ROWS]:
+        first, *rest = line.split(separator)
+        if rest and any(cell.strip(' "\n').lower() in expected for cell in (first, *rest)):
+            return all(cell.startswith(" ") for cell in rest)
+    return False
 
 
 def _header(rows: list[list[str]], expected: Sequence[str]) -> tuple[list[str], int]:

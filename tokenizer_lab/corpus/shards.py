@@ -14,7 +14,7 @@ from tokenizer_lab.corpus import files, passages, records
 from tokenizer_lab.corpus.decoding import Binary, encoding_of, opened_as_text
 from tokenizer_lab.corpus.files import Company, Member
 from tokenizer_lab.corpus.model import Corpus, Notes, Passage
-from tokenizer_lab.errors import LabError
+from tokenizer_lab.errors import LabError, folded
 
 SHARD_BYTES = 16 * limits.MB
 SHARD_FILES = 2000
@@ -154,11 +154,16 @@ def plan(path: Path, corpus: Corpus, notes: Notes) -> list[Shard]:
     return shards + ([replace(empty, stamps=tuple(group))] if group else [])
 
 
+def language_key(language: str | None) -> str | None:
+    """In a language column, "en" and "EN" are one language."""
+    return language and folded(language)
+
+
 def read_whole(shards: Sequence[Readable], language: str | None, notes: Notes) -> list[Passage]:
     """Every passage at once, for text that is scored in full or aligned line by line."""
     kept, size = [], 0
     for passage in chain.from_iterable(shard.read(notes) for shard in shards):
-        if passage.language == language:
+        if language_key(passage.language) == language_key(language):
             kept.append(passage)
             size += len(passage.text)
         if size > limits.IN_MEMORY_BYTES:
@@ -171,19 +176,19 @@ def read_whole(shards: Sequence[Readable], language: str | None, notes: Notes) -
 
 
 def languages_in(path: Path, corpus: Corpus) -> list[str]:
-    """The values of the corpus's language column."""
-    found: set[str] = set()
+    """The values of the corpus's language column, each as it is first spelled."""
+    found: dict[str | None, str] = {}
     for shard in plan(path, corpus, Notes()):
         for passage in shard.read(Notes()):
             if passage.language is None:
                 raise LabError(f"{path.name} is not all tables or records, so it has no columns.")
-            found.add(passage.language)
+            found.setdefault(language_key(passage.language), passage.language)
             if len(found) > limits.CORPORA:
                 raise LabError(
                     f'The column "{corpus.language_column}" has more values than the limit of '
                     f"{limits.CORPORA} corpora. Choose the column that names each row's language."
                 )
-    return sorted(found)
+    return sorted(found.values())
 
 
 def _line_start(path: Path, position: int) -> int:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tokenizer_lab.corpus.decoding import encoding_of, opened_as_text
 from tokenizer_lab.corpus.files import Company, Member, buffered
 from tokenizer_lab.corpus.records import read_table
-from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.errors import LabError, folded, listing, unknown_name
 from tokenizer_lab.metrics.table import Row
 
 EQUAL_SHARES = "Equal shares"
@@ -80,7 +80,7 @@ def _result(
 
 def _matching(name: str, known: Collection[str], kind: str) -> str:
     for choice in known:
-        if choice.casefold() == name.casefold():
+        if folded(choice) == folded(name):
             return choice
     raise unknown_name(kind, name, known)
 
