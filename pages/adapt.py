@@ -6,7 +6,6 @@ from tokenizer_lab import limits
 from tokenizer_lab.analysis import adaptation
 from tokenizer_lab.corpus.catalogue import default_name
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer import export
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
@@ -36,10 +35,8 @@ def shift(name: str, usage: str) -> adaptation.Drift:
     )
 
 
-def extension(name: str, usage: str, count: int) -> tuple[adaptation.Adaptation, list[Row]]:
-    base = engine.tokenizer(session.subject(name))
-    adapted = adaptation.adapt(base, engine.only([usage]), count)
-    return adapted, engine.rows(adapted.extension.tokenizer, session.subject(name))
+def extension(name: str, usage: str, count: int) -> adaptation.Adaptation:
+    return adaptation.adapt(engine.tokenizer(session.subject(name)), engine.only([usage]), count)
 
 
 def store_upload(key: str) -> None:
@@ -112,39 +109,45 @@ count = st.number_input(
     persist_state="session",
     width=200,
 )
-if result := jobs.latest(
-    "extension",
-    (session.key, name, usage, count),
-    lambda: extension(name, usage, count),
-    keep_old=False,
-):
-    adapted, rows = result
-    budget, learned = session.settings.budget, adapted.extension
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.metric(f"Tokens on held-out {literal(usage)}", percent(adapted.change))
-        st.metric("New tokens", f"{adapted.added:,}")
-        st.metric(
-            "Added memory, estimated",
-            f"{budget.embedding_mb(adapted.added):,.1f} MB",
-            help=f"Embedding rows at the budget's width of {budget.width:,}.",
-        )
-        st.download_button(
-            "Export the extended tokenizer",
-            lambda: export.zipped(adapted.files()),
-            "tokenizer.zip",
-            "application/zip",
-            on_click="ignore",
-            type="primary",
-            help="With the old ids that make up each new token, to initialise its row.",
-        )
-    widgets.cautions(adapted.notes)
-    saving, others = st.columns(2)
-    with saving:
-        chart(
-            modelling.saving_curve(
-                learned.held_out_tokens, learned.held_out_pre_tokens if adapted.is_capped else None
-            ),
-            "saving",
-        )
-    with others:
+asked = session.key, name, usage, count
+extended = jobs.latest("extension", asked, lambda: extension(name, usage, count), keep_old=False)
+if not extended:
+    st.stop()
+adapted: adaptation.Adaptation = extended
+budget, learned = session.settings.budget, adapted.extension
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.metric(f"Tokens on held-out {literal(usage)}", percent(adapted.change))
+    st.metric("New tokens", f"{adapted.added:,}")
+    st.metric(
+        "Added memory, estimated",
+        f"{budget.embedding_mb(adapted.added):,.1f} MB",
+        help=f"Embedding rows at the budget's width of {budget.width:,}.",
+    )
+    st.download_button(
+        "Export the extended tokenizer",
+        lambda: export.zipped(adapted.files()),
+        "tokenizer.zip",
+        "application/zip",
+        on_click="ignore",
+        type="primary",
+        help="With the old ids that make up each new token, to initialise its row.",
+    )
+widgets.cautions(adapted.notes)
+saving, others = st.columns([2, 3], gap="medium")
+with saving:
+    st.markdown("**The saving on the usage**")
+    chart(
+        modelling.saving_curve(
+            learned.held_out_tokens, learned.held_out_pre_tokens if adapted.is_capped else None
+        ),
+        "saving",
+    )
+with others:
+    st.markdown("**The effect on every corpus**")
+    if rows := jobs.latest(
+        "effects",
+        asked,
+        lambda: engine.rows(learned.tokenizer, session.subject(name)),
+        keep_old=False,
+    ):
         chart(changes.change_bars(rows, None), "others")

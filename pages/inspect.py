@@ -139,6 +139,9 @@ with built:
     if traced and (history := traced[0]):
         st.markdown(literal(sentences.about_history(history)))
         st.html(tokens.history_html(history))
+        st.caption(
+            "A row a merge, at the size that brings it. Faint rows are past the present size."
+        )
     elif traced and word:
         st.caption(
             "Only byte-level BPE builds words by merges. The others look pieces up in their "

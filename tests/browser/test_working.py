@@ -69,6 +69,13 @@ def test_every_page_works_with_one_corpus_whose_name_is_markup(serve, visit, com
         )
 
 
+def test_tables_offer_no_download_that_could_hold_formulas(shared_server, visit):
+    table = visit(shared_server, "corpora").page.locator(".stDataFrame")
+    table.hover()
+    expect(table.get_by_label("Search", exact=True)).to_be_visible()
+    expect(table.get_by_label("Download as CSV")).to_be_hidden()
+
+
 def test_a_hundred_corpora_stay_usable(serve, visit, command, write):
     text = sample("English").split("\n\n")
     paths = [write(f"c{n:03}.txt", "\n\n".join(text[n % 60 :][:15])) for n in range(100)]

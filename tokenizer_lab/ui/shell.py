@@ -34,6 +34,8 @@ _HERE = Path(__file__).parent
 _CSS = """
 .stMainBlockContainer { padding: 4.6rem 2.5rem 3rem; max-width: 1500px; }
 .shares { display: flex; height: 14px; border-radius: 7px; overflow: hidden; margin-bottom: 4px; }
+/* The tables' own download would let a spreadsheet take users' text for formulas. */
+.stDataFrame div:has(> * > [aria-label="Download as CSV"]) { display: none; }
 .quiet { opacity: 0.65; display: block; line-height: 1.35; }
 """
 _session: ContextVar[Session | None] = ContextVar("session", default=None)

@@ -77,7 +77,7 @@ def value_labels(
 
 def change_axis(values: Sequence[float]) -> dict[str, Any]:
     low, high = min([*values, -0.02]), max([*values, 0.02])
-    room = 0.12 * (high - low)
+    room = 0.16 * (high - low)
     title = "← fewer tokens than the baseline      more tokens →"
     return {
         "range": [low - room, high + room],

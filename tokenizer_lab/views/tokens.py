@@ -23,7 +23,8 @@ CSS = """
 .tokens .broken { outline: 1.5px dashed hsl(var(--hue) 70% 50%); outline-offset: -1.5px; }
 .tokens .lost { background: rgb(209 73 91 / 0.12); color: #d1495b; }
 .tokens .lost > bdi { text-decoration: line-through; }
-.history { max-height: 520px; overflow: auto; }
+/* Reversed, it opens scrolled to the last merges. */
+.history { max-height: 520px; overflow: auto; display: flex; flex-direction: column-reverse; }
 .history .tokens { font-size: 1rem; }
 .history td:first-child { padding-right: 0.8rem; text-align: right; white-space: nowrap;
   font-size: 0.85rem; }
@@ -63,11 +64,11 @@ def history_html(history: History) -> str:
     """A row a merge. Those past the tokenizer's own size are faint."""
     rows = "".join(
         f'<tr class="{"later" * (step.vocab_size > history.vocab_size)}">'
-        f"<td>{f'{step.vocab_size:,}' if index else 'bytes'}</td>"
+        f"<td>{f'at {step.vocab_size:,}' if index else 'bytes'}</td>"
         f"<td>{tokens_html(_as_groups(step.pieces), ids=False)}</td></tr>"
         for index, step in enumerate(history.steps)
     )
-    return f'<div class="history"><table><tr><td>At size</td><td></td></tr>{rows}</table></div>'
+    return f'<div class="history"><table>{rows}</table></div>'
 
 
 def _as_groups(pieces: Sequence[bytes]) -> list[Group]:
