@@ -32,8 +32,8 @@ def test_the_model_cannot_see_ahead_but_learns_what_can_be_learned():
     from tokenizer_lab.probe import model as net
 
     def bits_per_token(stream):
-        model = net.Model(9, seed=0)
-        net.train(model, stream[:-1000], 40, 0, lambda: None)
+        model, starts = net.Model(np.arange(9), seed=0), net.window_places(49_000, 40, 0)
+        net.train(model, stream[:-1000], starts.astype(int), lambda: None)
         return net.bits(model, stream[-1000:]) / 1000
 
     assert bits_per_token(np.random.default_rng(0).integers(1, 9, 50_000)) == pytest.approx(

@@ -12,6 +12,7 @@ from torch.nn import functional
 LAYERS, WIDTH, HEADS, CONTEXT, BATCH = 2, 96, 4, 64, 24
 LEARNING_RATE = 3e-3
 START = 0  # The class that opens every window.
+HASHED_ROWS = 2**16
 FULL_WIDTH_CLASSES = (2048, 12_000)  # Rarer classes get narrower output layers, to save time.
 
 
@@ -40,20 +41,28 @@ class Block(nn.Module):  # type: ignore[misc]
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    """Classes are numbered from the most frequent on, as the adaptive softmax needs."""
+    """Classes are numbered from the most frequent on, as the adaptive softmax needs.
 
-    def __init__(self, classes: int, seed: int) -> None:
+    A class's first weights follow from its token's hash, not its number. So with one seed, two
+    tokenizers that are nearly the same start from nearly the same model.
+    """
+
+    def __init__(self, hashes: np.ndarray, seed: int) -> None:
         super().__init__()
+        classes = len(hashes)
         self.blocks = nn.Sequential(*(Block() for _ in range(LAYERS)), nn.LayerNorm(WIDTH))
         self.embedding = nn.Embedding(classes, WIDTH)
         cutoffs = [cut for cut in FULL_WIDTH_CLASSES if cut < classes - 1] or [classes - 1]
         self.output = nn.AdaptiveLogSoftmaxWithLoss(WIDTH, classes, cutoffs, div_value=2.0)
         generator = torch.Generator().manual_seed(seed)  # Its own, since seeds run side by side.
+        rows = 0.02 * torch.randn(HASHED_ROWS, WIDTH, generator=generator)
         for name, weights in self.named_parameters():
             if weights.dim() > 1:
                 nn.init.normal_(weights, std=0.02, generator=generator)
             elif name.endswith("bias"):
                 nn.init.zeros_(weights)
+        self.embedding.weight.data = rows[torch.from_numpy(hashes % HASHED_ROWS)]
+        nn.init.zeros_(self.output.head.weight)
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         self.to(self.device)
 
@@ -67,13 +76,18 @@ class Model(nn.Module):  # type: ignore[misc]
         return self.output(self.hidden(inputs).flatten(0, 1), targets.flatten()).output
 
 
+def window_places(text_bytes: int, steps: int, seed: int) -> np.ndarray:
+    """The byte at which each window of each step starts, the same under every tokenizer."""
+    chance, count = np.random.default_rng(seed), steps * BATCH
+    evenly = (np.arange(count) + chance.random()) * text_bytes / count
+    return chance.permutation(evenly).reshape(steps, BATCH, 1)
+
+
 def train(
-    model: Model, stream: np.ndarray, steps: int, seed: int, on_step: Callable[[], None]
+    model: Model, stream: np.ndarray, starts: np.ndarray, on_step: Callable[[], None]
 ) -> None:
     optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, (0.9, 0.95), fused=True)
-    # Evenly spaced, then shuffled: every seed and tokenizer reads the same places in the text.
-    evenly = np.linspace(0, len(stream), steps * BATCH, endpoint=False).astype(int)
-    starts = np.random.default_rng(seed).permutation(evenly).reshape(steps, BATCH, 1)
+    steps = len(starts)
     for step in range(steps):
         warm_up, decay = (step + 1) / (0.05 * steps + 1), 2 * (1 - step / steps)
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(warm_up, 1, decay)

@@ -10,7 +10,7 @@ from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, Run, text_bytes
 
 STANDARD_ERRORS = 3  # Wide, because a dozen corpora or more are judged at once.
-SMALLEST_MARGIN = 0.01  # Tokenizers that differ by a few merges move one corpus this much.
+SMALLEST_MARGIN = 0.015  # One point more of the mix moves a corpus by up to 1%.
 LIMITS = (
     "A model this small shows how easy the tokens are to predict early in training. It can't "
     "tell how a large model will reason, translate or write code, and it favours small "

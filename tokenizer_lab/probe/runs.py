@@ -3,6 +3,7 @@
 import importlib.util
 import itertools
 import math
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -106,12 +107,15 @@ def _run(
     torch.set_num_threads(1)  # So small a model gains more from running seeds side by side.
     tokenizer, collection = engine.tokenizer(subject), engine.collection
     samples = collection.samples(_quota(engine))
-    ids = Encoded.of(Text.joined(*(samples[name].texts for name in sorted(samples))), tokenizer).ids
-    if not len(ids):
+    training = Encoded.of(Text.joined(*(samples[n].texts for n in sorted(samples))), tokenizer)
+    if not len(training.ids):
         raise LabError("The probe has no training text. Add a corpus that is not only scored.")
-    classes, rare_class, rare_tokens = _classes(ids, tokenizer.vocab_size)
-    model = net.Model(rare_class + 2, seed)
-    net.train(model, classes[ids], steps, seed, on_step)
+    classes, rare_class, rare_tokens = _classes(training.ids, tokenizer.vocab_size)
+    hashes = np.arange(rare_class + 2)
+    hashes[classes] = [zlib.crc32(piece) for piece in tokenizer.pieces]
+    model = net.Model(hashes, seed)
+    starts = np.searchsorted(training.ends, net.window_places(training.text_bytes, steps, seed))
+    net.train(model, classes[training.ids], starts, on_step)
     run = Run({}, {}, {}, net.milliseconds_per_token(model), model.device)
     for name, survey in collection.surveys.items():
         text = survey.held_out.head(SCORED_BYTES)
