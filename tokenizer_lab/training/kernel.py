@@ -63,7 +63,7 @@ def learn(
     floor = int(state.pairs["count"][: state.used[PAIRS]].max(initial=0))
     while state.used[MERGES] < wanted:
         progress.report((state.used[MERGES] / wanted) ** 0.25, "Learning merges")
-        floor = max(floor // 4, smallest)
+        floor = max(floor // 2, smallest)
         while _merge_down_to(state, floor, alphabet_size):
             progress.stop_if_cancelled()
         if floor == smallest:
@@ -141,6 +141,8 @@ def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
             if pairs[pair].count >= floor:
                 heapq.heappush(heap, _entry(pairs, pair))
             continue
+        if heap:
+            _prefetch(pairs, heap[0][2])  # type: ignore[call-arg]
         first_new = used[PAIRS]
         _merge(state, pair, alphabet_size + used[MERGES])
         work -= pairs[pair].size
