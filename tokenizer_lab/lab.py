@@ -1,5 +1,6 @@
 """`Lab`: the one door for notebooks, the command line and the dashboard."""
 
+import math
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -202,5 +203,5 @@ def frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":
     """Rows as a table in which a metric that is empty throughout is still numeric."""
     import pandas as pd
 
-    table = pd.DataFrame(rows)
-    return table.astype({column: float for column in table if table[column].isna().all()})
+    filled = {column for row in rows for column, value in row.items() if value is not None}
+    return pd.DataFrame([{c: v if c in filled else math.nan for c, v in r.items()} for r in rows])
