@@ -10,8 +10,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.sets import Sets, against, note
-from tests.browser.driver import Tab, launched, serving
-from tokenizer_lab import Lab, Recipe
+from tests.browser.driver import Tab, find_chromium, launched, serving
+from tokenizer_lab import Lab, LabError, Recipe
 
 VIEWERS, SECONDS = 5, 120
 # From the release to the first frame in which the main chart has other bars.
@@ -42,6 +42,8 @@ def redraw_ms(tab: Tab) -> float:
 
 
 def main(sets: Sets) -> None:
+    if not find_chromium():
+        raise LabError("This part needs Chromium. Put it on PATH, or name it in CHROMIUM.")
     bare = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))]
     bare += ["--browser.gatherUsageStats=false", "--server.address=localhost", "--server.port"]
     with launched() as browser:

@@ -52,7 +52,7 @@ class Sets:
             return [*(Corpus(file.stem, file) for file in files), self.code(4_000_000)]
         corpora, size = [], 0
         for name in ntrex.languages():
-            if size < LARGE_BYTES:
+            if size < LARGE_BYTES and self.language(name).exists():
                 corpora.append(Corpus(name, self.language(name)))
                 size += corpora[-1].path.stat().st_size
         return [*corpora, self.code(4_000_000)]
