@@ -1,6 +1,7 @@
 """Byte-level BPE. One run gives every vocabulary size, and held-out token counts at each."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,7 @@ _ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
 
 @dataclass(frozen=True)
 class Rider:
-    """Held-out text as its distinct pre-tokens, which ride through training with weight 0."""
+    """Held-out text as its distinct pre-tokens, to which each merge is applied in training."""
 
     words: WordTable
     places: np.ndarray  # For each byte of the text, its place in `words.data`.
@@ -61,13 +62,25 @@ class Trainer:
     riders: Mapping[str, Rider]
 
     def run(self, multipliers: Mapping[str, int], merges: int) -> MergeRun:
-        riding = [rider.words for rider in self.riders.values()]
-        table = Weighted.of(self.tables, multipliers, riding).table
-        learned = _learn(table, merges)
-        closes, position = {}, len(table.data) - sum(len(words.data) for words in riding)
-        for name, words in zip(self.riders, riding, strict=True):
-            closes[name] = learned.closes(position, position + len(words.data))
-            position += len(words.data)
+        """The riders follow the merges on a second core, as they are found."""
+        table = Weighted.of(self.tables, multipliers).table
+        if not self.riders:
+            return MergeRun(_learn(table, merges).merges, {})
+
+        def start_following() -> kernel.Follower:
+            riding = WordTable.joined([rider.words for rider in self.riders.values()])
+            return kernel.Follower(_symbols(riding), riding.ends, merges)
+
+        def follow(so_far: np.ndarray) -> None:
+            beside.submit(lambda: follower.result().follow(so_far))
+
+        with ThreadPoolExecutor(1) as beside:
+            follower = beside.submit(start_following)
+            learned = kernel.learn(_symbols(table), table.ends, table.counts, 256, merges, follow)
+        ridden, closes, position = follower.result().follow(learned.merges), {}, 0
+        for name, rider in self.riders.items():
+            closes[name] = ridden.closes(position, position + len(rider.words.data))
+            position += len(rider.words.data)
         return MergeRun(learned.merges, closes)
 
     def supply(self, multipliers: Mapping[str, int], merges: int) -> dict[str, np.ndarray]:
@@ -109,4 +122,4 @@ def warm_up() -> None:
     rider = Rider.of(text, "default")
     rider.token_ends(rider.places, 0)
     words = WordTable.merged([rider.words, rider.words])
-    Trainer({"": WordTable(words.data, words.ends, words.counts + 1)}, {}).run({"": 1}, 1)
+    Trainer({"": WordTable(words.data, words.ends, words.counts + 1)}, {"": rider}).run({"": 1}, 1)

@@ -5,10 +5,12 @@ All words lie end to end. Slot j stands for the boundary before symbol j, and ho
   - EDGE, between words;
   - `-2 - rank` of the merge that closed it, afterwards.
 A token's length leads from one open boundary to the next, so there are no links to keep.
-Words of weight 0 add no merge but are merged like the rest: that is how held-out text is scored.
+Words of weight 0 add no merge but are merged like the rest, as are those of a `Follower`: that is
+how held-out text is scored.
 """
 
 import heapq
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,8 +56,26 @@ class Learned:
         return np.where(slots < EDGE, -2 - slots, NEVER).astype(np.int32)
 
 
+class Follower:
+    """Applies byte-level merges to other words. It can run beside the training that finds them."""
+
+    def __init__(self, symbols: np.ndarray, ends: np.ndarray, most_merges: int) -> None:
+        self.state = _start(symbols, ends, np.zeros_like(ends), 256, most_merges)
+        self.first_pairs = np.full(most_merges + 1, 256**2)  # By rank: the first pair it made.
+
+    def follow(self, merges: np.ndarray) -> Learned:
+        """`merges` are all those so far, the ones already applied included."""
+        _follow(self.state, merges, self.first_pairs)
+        return Learned(merges, self.state.slots)
+
+
 def learn(
-    symbols: np.ndarray, ends: np.ndarray, weights: np.ndarray, alphabet_size: int, wanted: int
+    symbols: np.ndarray,
+    ends: np.ndarray,
+    weights: np.ndarray,
+    alphabet_size: int,
+    wanted: int,
+    on_merges: Callable[[np.ndarray], object] = lambda so_far: None,
 ) -> Learned:
     """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids."""
     state = _start(symbols, ends, weights, alphabet_size, wanted)
@@ -66,6 +86,7 @@ def learn(
         floor = max(floor // 2, smallest)
         while _merge_down_to(state, floor, alphabet_size):
             progress.stop_if_cancelled()
+        on_merges(state.merges[: state.used[MERGES]])
         if floor == smallest:
             break
     return Learned(state.merges[: state.used[MERGES]].copy(), state.slots)
@@ -150,6 +171,24 @@ def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
             if pairs[new].count >= floor:
                 heapq.heappush(heap, _entry(pairs, new))
     return False
+
+
+@njit(cache=True, nogil=True)
+def _follow(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
+    """A pair is among those that its later token's merge made, so finding it needs no hash map."""
+    pairs = state.pairs
+    spare = len(pairs) - 1  # Stands in for a pair that these words don't have.
+    for rank in range(state.used[MERGES], len(merges)):
+        left, right = merges[rank, 0], merges[rank, 1]
+        made_by, pair = max(left, right) - 256, 256 * left + right
+        if made_by >= 0:
+            pair, pairs[spare].left, pairs[spare].right = spare, left, right
+            for other in range(first_pairs[made_by], first_pairs[made_by + 1]):
+                if pairs[other].left == left and pairs[other].right == right:
+                    pair = other
+                    break
+        _merge(state, pair, 256 + rank)
+        first_pairs[rank + 1] = state.used[PAIRS]
 
 
 @njit(forceinline=True)

@@ -1,6 +1,6 @@
 """A mix as the trainers take it: each corpus's counts, and what to multiply them by."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,17 +16,11 @@ class Weighted:
     corpus_ends: dict[str, int]  # In words.
 
     @classmethod
-    def of(
-        cls,
-        tables: Mapping[str, WordTable],
-        multipliers: Mapping[str, int],
-        riders: Sequence[WordTable] = (),
-    ) -> "Weighted":
-        """`riders` come last, with weight 0."""
+    def of(cls, tables: Mapping[str, WordTable], multipliers: Mapping[str, int]) -> "Weighted":
         names = sorted(name for name in tables if multipliers[name])
         parts = [replace(tables[n], counts=tables[n].counts * multipliers[n]) for n in names]
         ends = np.cumsum([len(part.ends) for part in parts]).tolist()
-        return cls(WordTable.joined([*parts, *riders]), dict(zip(names, ends, strict=True)))
+        return cls(WordTable.joined(parts), dict(zip(names, ends, strict=True)))
 
 
 def within(tables: Mapping[str, WordTable], most_bytes: int) -> dict[str, WordTable]:
