@@ -10,7 +10,7 @@ from support import PARALLEL, free_port, needs, sample
 from tokenizer_lab import Lab, LabError, Recipe, progress
 from tokenizer_lab.corpus import reader, shards
 
-pytestmark = needs("distributed")
+pytestmark = [needs("distributed"), pytest.mark.xdist_group("cluster")]
 
 
 @pytest.fixture(scope="module")

@@ -29,7 +29,11 @@ def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):
 
 @needs("torch")
 def test_the_model_cannot_see_ahead_but_learns_what_can_be_learned():
+    import torch
+
     from tokenizer_lab.probe import model as net
+
+    torch.set_num_threads(1)
 
     def bits_per_token(stream):
         model, starts = net.Model(np.arange(9), seed=0), net.window_places(49_000, 40, 0)

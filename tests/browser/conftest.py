@@ -1,17 +1,20 @@
 import os
+import shutil
 from contextlib import ExitStack
 
 import pytest
 
 from browser.driver import Tab, find_chromium, launched, serving
+from tokenizer_lab.workspace import store
 
 
 @pytest.fixture(scope="session")
 def browser():
+    """One context for all tabs, so that Streamlit's scripts are fetched and compiled once."""
     if not find_chromium() and not os.environ.get("CI"):
         pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it")
     with launched() as browser:
-        yield browser
+        yield browser.new_context()
 
 
 @pytest.fixture
@@ -25,18 +28,32 @@ def visit(browser):
 
     yield visit
     for tab in tabs:
-        tab.page.context.close()
+        tab.page.close()
     assert [problem for tab in tabs for problem in tab.problems] == []
 
 
-@pytest.fixture(scope="module")
-def shared_server(tmp_path_factory, browser):
-    """On the samples, for tests that save nothing."""
-    with serving(tmp_path_factory.mktemp("workspace")) as server:
+@pytest.fixture(scope="session")
+def served_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(autouse=True)
+def workspace(workspace, served_folder, monkeypatch):
+    """Emptied for each test, but for its cache."""
+    (served_folder / "lab.toml").unlink(missing_ok=True)
+    shutil.rmtree(served_folder / "corpora", ignore_errors=True)
+    monkeypatch.setenv(store.VARIABLE, str(served_folder))
+    return store.Workspace.find()
+
+
+@pytest.fixture(scope="session")
+def server(served_folder, browser):
+    with serving(served_folder) as server:
         yield server
 
 
 @pytest.fixture
-def serve(workspace, browser):
+def serve(browser):
+    """Starts a server that the test has to itself."""
     with ExitStack() as stack:
-        yield lambda *options: stack.enter_context(serving(workspace.root, *options))
+        yield lambda folder, *options: stack.enter_context(serving(folder, *options))

@@ -17,6 +17,7 @@ PATIENCE_SECONDS = 120
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
     "--disable-sync",
     "--disable-quic",
 ]
@@ -77,10 +78,11 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
 
 
 class Tab:
-    def __init__(self, browser, url, width=1440, height=1000, **options):
+    def __init__(self, browser, url, width=1440, height=1000, color_scheme="light"):
         self.url, self.problems = url, []
-        size = {"width": width, "height": height}
-        self.page = browser.new_context(viewport=size, **options).new_page()
+        self.page = browser.new_page()
+        self.page.set_viewport_size({"width": width, "height": height})
+        self.page.emulate_media(color_scheme=color_scheme)
         self.page.set_default_timeout(1000 * PATIENCE_SECONDS / 4)
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
         self.page.on("console", self._check_console)

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from tokenizer_lab import Recipe
 
+pytestmark = pytest.mark.xdist_group("exploring")
+
 
 def expected(samples, **options):
     baseline = Recipe(**options | {"mix": {}})
@@ -14,8 +16,8 @@ def expected(samples, **options):
     return pytest.approx(dict(zip(table["corpus"], table["change"], strict=True)))
 
 
-def test_explore_opens_on_a_result_and_follows_the_sliders(shared_server, visit, samples):
-    tab = visit(shared_server).shows("corpora pay for it")
+def test_explore_opens_on_a_result_and_follows_the_sliders(server, visit, samples):
+    tab = visit(server).shows("corpora pay for it")
     assert tab.changes() == expected(samples, mix={"Code": 70})
     tab.drag("Share of code", 0.9).drag("Share of code", 0.3).settle()
     assert tab.changes() == expected(samples, mix={"Code": 30})
@@ -26,33 +28,33 @@ def test_explore_opens_on_a_result_and_follows_the_sliders(shared_server, visit,
     assert {row["corpus"]: float(row["change"]) for row in rows} == pytest.approx(tab.changes())
 
 
-def test_the_controls_follow_every_page_and_a_link(shared_server, visit, samples):
-    tab = visit(shared_server).click_text("Natural").click_text("Weight of each corpus")
+def test_the_controls_follow_every_page_and_a_link(server, visit, samples):
+    tab = visit(server).click_text("Natural").click_text("Weight of each corpus")
     assert tab.changes() == expected(samples, mix="natural")
     changes = tab.drag("Hindi", 0).settle().changes()
     assert max(changes, key=changes.get) == "Hindi"
     tab.navigate("Decide", "Verdict and report").shows("Hindi (+")
-    link = visit(shared_server, tab.page.url.removeprefix(f"{shared_server.url}/"))
+    link = visit(server, tab.page.url.removeprefix(f"{server.url}/"))
     assert link.navigate("Explore", "Mix and size").changes() == pytest.approx(changes)
 
 
-def test_impossible_settings_get_a_message_and_can_be_undone(shared_server, visit):
-    tab = visit(shared_server, "?size=7").shows("vocabulary of 7 is impossible")
+def test_impossible_settings_get_a_message_and_can_be_undone(server, visit):
+    tab = visit(server, "?size=7").shows("vocabulary of 7 is impossible")
     tab.click_text("More options").fill("Exact vocabulary size", "257").shows("257 is impossible")
     tab.fill("Exact vocabulary size", "200000").shows("Merges ran out")
 
 
-def test_slow_training_leaves_the_old_result_marked_and_can_be_cancelled(shared_server, visit):
-    tab = visit(shared_server, "?size=3000")
+def test_slow_training_leaves_the_old_result_marked_and_can_be_cancelled(server, visit):
+    tab = visit(server, "?size=3000")
     tab.page.get_by_role("combobox", name="Algorithm").click()
     tab.page.get_by_role("option", name="Unigram").click()
     tab.shows("Old result").shows("BPE, 3,000").click("Cancel").shows("Cancelled")
     tab.click("Run again").shows("Unigram, 3,000")
 
 
-def test_inspect_splits_what_is_typed_and_a_term_that_is_clicked(shared_server, visit, samples):
+def test_inspect_splits_what_is_typed_and_a_term_that_is_clicked(server, visit, samples):
     text = "<b>ᚠ harvest"
-    tab = visit(shared_server, "inspect").fill("Text", text)
+    tab = visit(server, "inspect").fill("Text", text)
     tab.shows(
         f"Current recipe · {len(samples.train(Recipe(mix={'Code': 70})).encode(text))} tokens"
     )
@@ -63,15 +65,15 @@ def test_inspect_splits_what_is_typed_and_a_term_that_is_clicked(shared_server, 
     tab.fill("Text", "long input " * 15_000).shows("counted but not shown")
 
 
-def test_vocabulary_shows_owners_and_searches(shared_server, visit):
-    tab = visit(shared_server, "vocabulary").shows("Code holds").shows("tokens pushed out")
+def test_vocabulary_shows_owners_and_searches(server, visit):
+    tab = visit(server, "vocabulary").shows("Code holds").shows("tokens pushed out")
     assert "Latin" in tab.click_text("By script").chart("slots")["y"]
     tab.click("All tokens", "tab").fill("Search the tokens", " return")
     expect(tab.page.locator(".stDataFrame td", has_text="␣return").first).to_be_attached()
 
 
-def test_compare_trains_all_four_algorithms(shared_server, visit):
-    tab = visit(shared_server, "compare").click("Train all four algorithms")
+def test_compare_trains_all_four_algorithms(server, visit):
+    tab = visit(server, "compare").click("Train all four algorithms")
     assert len(tab.chart("heatmap")["x"]) == 5
     tab.shows("⚠").click("Premium", "tab").shows("Gini")
     assert "Ethiopic" in tab.click("Script coverage", "tab").chart("coverage")["y"]
@@ -79,8 +81,8 @@ def test_compare_trains_all_four_algorithms(shared_server, visit):
     tab.click("Overall and digits", "tab").shows("Rényi efficiency")
 
 
-def test_trade_offs_scrub_and_adopt_a_point(shared_server, visit):
-    tab = visit(shared_server, "tradeoffs").shows("The largest share of Code that passes is")
+def test_trade_offs_scrub_and_adopt_a_point(server, visit):
+    tab = visit(server, "tradeoffs").shows("The largest share of Code that passes is")
     before = tab.click("Scrubber", "tab").chart("scrubber")["x"]
     tab.page.locator(".slider-grip-rect").hover()
     tab.page.mouse.down()
@@ -93,8 +95,8 @@ def test_trade_offs_scrub_and_adopt_a_point(shared_server, visit):
     assert "code=75" in tab.settle().page.url
 
 
-def test_adapt_extends_and_exports(shared_server, visit):
-    tab = visit(shared_server, "adapt").choose("Sample of real usage", "Tamil")
+def test_adapt_extends_and_exports(server, visit):
+    tab = visit(server, "adapt").choose("Sample of real usage", "Tamil")
     tab.shows("Tokens on held-out Tamil").shows("tokens per byte")
     with zipfile.ZipFile(tab.download("Export the extended tokenizer")) as export:
         assert len(json.loads(export.read("tokenizer/new_tokens.json"))["tokens"]) == 2000

@@ -15,6 +15,7 @@ def run(*command, **options):
 
 
 @pytest.mark.download
+@pytest.mark.xdist_group("exploring")
 def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(tmp_path, visit):
     """A new environment that borrows this one's dependencies, but not its checkout."""
     try:

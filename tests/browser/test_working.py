@@ -8,16 +8,19 @@ from support import PARALLEL, SAMPLES, lines, needs, sample
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.ui.shell import PAGES
 
+pytestmark = pytest.mark.xdist_group("working")
 MARKUP = "![a](http://a.test/a) <s>*b* :red[c] $d$"
 EVERY_PAGE = [(group, title) for group, pages in PAGES.items() for title in pages.values()]
 
 
-def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(serve, visit, tmp_path):
+def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(
+    serve, visit, workspace, tmp_path
+):
     with zipfile.ZipFile(tmp_path / "Repository.zip", "w") as archive:
         archive.writestr("repo/.git/HEAD", "ref")
         for path in (SAMPLES / "Code").iterdir():
             archive.write(path, f"repo/{path.stem}")
-    server = serve()
+    server = serve(workspace.root)
     tab = visit(server, "corpora").upload(tmp_path / "Repository.zip").click("Add the file")
     tab.shows("repo/.git (hidden)").navigate("Set up", "Candidates and references")
     tab.fill("Candidate name", "First try").click("Save as a candidate").click("Pin as baseline")
@@ -27,7 +30,7 @@ def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(serve, visit,
     tab.page.goto("about:blank")
     server.stop()
 
-    tab = visit(serve(), url).shows("First try")
+    tab = visit(serve(workspace.root), url).shows("First try")
     assert tab.changes() == before
     tab.navigate("Set up", "Candidates and references").click("Load")
     with zipfile.ZipFile(tab.download("Export the tokenizer")) as export:
@@ -38,11 +41,11 @@ def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(serve, visit,
     assert not Lab().settings.candidates
 
 
-def test_corpora_are_asked_about_changed_and_removed(serve, visit, write, workspace):
+def test_corpora_are_asked_about_changed_and_removed(server, visit, write, workspace):
     pairs = zip(lines("English"), lines("Spanish"), strict=True)
     table = write("pairs.jsonl", "\n".join(json.dumps({"en": en, "es": es}) for en, es in pairs))
     tab = (
-        visit(serve(), "corpora").click_text("Use the model-written samples").shows("no corpus yet")
+        visit(server, "corpora").click_text("Use the model-written samples").shows("no corpus yet")
     )
     tab.upload(table).click("Add the file").shows("text in several columns: en and es")
     tab.choose("Text column", "es").click("Add the file").shows(lines("Spanish")[0])
@@ -58,10 +61,10 @@ def test_corpora_are_asked_about_changed_and_removed(serve, visit, write, worksp
     tab.shows("no corpus yet").navigate("Explore", "Mix and size").shows("There is no corpus")
 
 
-def test_every_page_works_with_one_corpus_whose_name_is_markup(serve, visit, command):
+def test_every_page_works_with_one_corpus_whose_name_is_markup(server, visit, command):
     command("add", f"{MARKUP}={PARALLEL / 'Hindi.txt'}")
     command("train", "--save", MARKUP)
-    tab = visit(serve(), color_scheme="dark").shows(MARKUP)
+    tab = visit(server, color_scheme="dark").shows(MARKUP)
     for group, title in EVERY_PAGE:
         tab.navigate(group, title)
         expect(tab.main.locator("img, s, .katex, [data-testid=stAlertContentError]")).to_have_count(
@@ -69,25 +72,25 @@ def test_every_page_works_with_one_corpus_whose_name_is_markup(serve, visit, com
         )
 
 
-def test_tables_offer_no_download_that_could_hold_formulas(shared_server, visit):
-    table = visit(shared_server, "corpora").page.locator(".stDataFrame")
+def test_tables_offer_no_download_that_could_hold_formulas(server, visit):
+    table = visit(server, "corpora").page.locator(".stDataFrame")
     table.hover()
     expect(table.get_by_label("Search", exact=True)).to_be_visible()
     expect(table.get_by_label("Download as CSV")).to_be_hidden()
 
 
-def test_a_hundred_corpora_stay_usable(serve, visit, command, write):
+def test_a_hundred_corpora_stay_usable(server, visit, command, write):
     text = sample("English").split("\n\n")
     paths = [write(f"c{n:03}.txt", "\n\n".join(text[n % 60 :][:15])) for n in range(100)]
     command("add", *paths)
-    tab = visit(serve()).click_text("Weight of each corpus").fill("Find a corpus", "c042")
+    tab = visit(server).click_text("Weight of each corpus").fill("Find a corpus", "c042")
     expect(tab.page.locator(".stSlider")).to_have_count(2)
     assert len(tab.drag("c042", 1).settle().changes()) == 100
     assert "weight=c042" in tab.page.url
 
 
-def test_from_a_rejected_mix_to_continue_and_a_report(serve, visit, write):
-    tab = visit(serve(), "decide").shows("Roll back").shows("A demonstration")
+def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
+    tab = visit(server, "decide").shows("Roll back").shows("A demonstration")
     tab.click("Edit traffic and gates", "tab").fill("Code, %", "125").click("Save traffic")
     tab.shows("Use 0 to 100").fill("Code, %", "25").fill("English, %", "45").click("Save traffic")
     tab.click("Find the best mix").shows("Applied to the controls").shows("Continue")
@@ -102,24 +105,24 @@ def test_from_a_rejected_mix_to_continue_and_a_report(serve, visit, write):
     tab.click("Downstream scores", "tab").upload(scores).click("Import the scores").shows("41.5")
 
 
-def test_a_reference_file_can_be_the_baseline(serve, visit, samples, write):
+def test_a_reference_file_can_be_the_baseline(server, visit, samples, write):
     model = samples.train(Recipe(algorithm="sentencepiece-bpe", vocab_size=1000))
-    tab = visit(serve(), "candidates").upload(write("broken.json", "{")).click("Add the file")
+    tab = visit(server, "candidates").upload(write("broken.json", "{")).click("Add the file")
     tab.shows("damaged").upload(write("theirs.model", model.file)).click("Add the file")
     tab.click("Pin as baseline").navigate("Explore", "Mix and size")
     tab.shows("The baseline has 1,000 tokens")
 
 
 @pytest.mark.download
-def test_the_well_known_references_take_one_click(serve, visit, download):
+def test_the_well_known_references_take_one_click(server, visit, download):
     download("openai-community/gpt2")
-    tab = visit(serve(), "compare").click("Add GPT-2, XLM-R and Multilingual BERT")
+    tab = visit(server, "compare").click("Add GPT-2, XLM-R and Multilingual BERT")
     assert tab.chart("heatmap")["x"][2:] == ["GPT-2", "XLM-R", "Multilingual BERT"]
 
 
 @needs("torch")
-def test_the_probe_runs_and_offers_its_time_to_the_budget(serve, visit, workspace):
-    tab = visit(serve(), "probe?size=500").shows("Too little text to trust")
+def test_the_probe_runs_and_offers_its_time_to_the_budget(server, visit, workspace):
+    tab = visit(server, "probe?size=500").shows("Too little text to trust")
     tab.fill("Steps", "5").fill("Seeds", "2").click("Run the probe").shows(
         "packs worse, yet models better"
     )
@@ -127,14 +130,19 @@ def test_the_probe_runs_and_offers_its_time_to_the_budget(serve, visit, workspac
     assert workspace.settings().budget.reply_token_ms != 15
 
 
-def test_read_only_visitors_change_nothing(serve, visit, workspace):
-    tab = visit(serve("--read-only")).drag("Share of code", 0.2).settle().shows("20% Code")
+def test_read_only_visitors_change_nothing(serve, visit, tmp_path):
+    tab = (
+        visit(serve(tmp_path / "shown", "--read-only"))
+        .drag("Share of code", 0.2)
+        .settle()
+        .shows("20% Code")
+    )
     for group, title in EVERY_PAGE:
         tab.navigate(group, title)
         expect(tab.page.locator("input[type=file]:enabled")).to_have_count(0)
-    assert not workspace.root.exists()
+    assert not (tmp_path / "shown").exists()
 
 
-def test_a_broken_lab_toml_is_explained(serve, visit, write):
-    write("workspace/lab.toml", "version = 9")
-    visit(serve(), "decide").shows("from a newer Tokenizer Lab")
+def test_a_broken_lab_toml_is_explained(server, visit, workspace):
+    workspace.file.write_text("version = 9")
+    visit(server, "decide").shows("from a newer Tokenizer Lab")
