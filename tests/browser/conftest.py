@@ -7,14 +7,21 @@ import pytest
 from browser.driver import Tab, find_chromium, launched, serving
 from tokenizer_lab.workspace import store
 
+# Drawn in software, a spinner takes more CPU than the work that it waits for.
+NO_ANIMATION = """addEventListener('DOMContentLoaded', () => document.head.insertAdjacentHTML(
+    'beforeend', '<style>* { animation: none !important; transition: none !important }</style>'
+))"""
+
 
 @pytest.fixture(scope="session")
 def browser():
     """One context for all tabs, so that Streamlit's scripts are fetched and compiled once."""
     if not find_chromium() and not os.environ.get("CI"):
         pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it")
-    with launched() as browser:
-        yield browser.new_context()
+    with launched("--disable-gpu", "--disable-software-rasterizer") as browser:
+        context = browser.new_context()
+        context.add_init_script(NO_ANIMATION)
+        yield context
 
 
 @pytest.fixture

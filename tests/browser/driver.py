@@ -17,7 +17,6 @@ PATIENCE_SECONDS = 120
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
-    "--disable-gpu",
     "--disable-sync",
     "--disable-quic",
 ]
@@ -34,9 +33,9 @@ def find_chromium():
 
 
 @contextmanager
-def launched():
+def launched(*flags):
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=[*QUIET, *flags])
 
 
 @dataclass

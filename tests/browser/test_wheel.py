@@ -41,7 +41,7 @@ def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(tm
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert str(home) in run(python, "-c", "import tokenizer_lab as t; print(t.__file__)", cwd=home)
 
-    assert "Amharic" in run(program, "train", "--save", "A", cwd=home)
+    assert "Amharic" in run(program, "train", "--save", "A", "--vocab-size", "500", cwd=home)
     assert "Who gains and who pays" in run(program, "report", "A", cwd=home)
     with serving(tmp_path / "workspace", command=(program, "--port")) as server:
         tab = visit(server, "corpora").shows("Use the model-written samples")

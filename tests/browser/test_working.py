@@ -53,6 +53,9 @@ def test_corpora_are_asked_about_changed_and_removed(server, visit, write, works
     tab.upload(write("terms.txt", "lentejas\n"), index=2).shows("Glossary: terms.txt")
     tab.upload(PARALLEL / "Spanish.txt", index=1).shows("also in its training text")
     assert workspace.settings().corpora["Español"].kind == "domain"
+    tab.page.locator(".stDataFrame").hover()
+    expect(tab.page.get_by_label("Search", exact=True)).to_be_visible()
+    expect(tab.page.get_by_label("Download as CSV")).to_be_hidden()  # It could hold formulas.
 
     tab.upload(write("a.txt", "one\ntwo\n"), write("b.txt", "un\n"))
     tab.click_text("These are line-by-line translations of each other").click("Add 2 files")
@@ -70,13 +73,6 @@ def test_every_page_works_with_one_corpus_whose_name_is_markup(server, visit, co
         expect(tab.main.locator("img, s, .katex, [data-testid=stAlertContentError]")).to_have_count(
             0
         )
-
-
-def test_tables_offer_no_download_that_could_hold_formulas(server, visit):
-    table = visit(server, "corpora").page.locator(".stDataFrame")
-    table.hover()
-    expect(table.get_by_label("Search", exact=True)).to_be_visible()
-    expect(table.get_by_label("Download as CSV")).to_be_hidden()
 
 
 def test_a_hundred_corpora_stay_usable(server, visit, command, write):
