@@ -22,7 +22,7 @@ QUIET = [
 ]
 IS_IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
-    && !document.querySelector('.stProgress, .stSkeleton, [data-stale=true]')"""
+    && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true]')"""
 expect.set_options(timeout=1000 * PATIENCE_SECONDS / 4)
 
 

@@ -97,10 +97,10 @@ def test_tokens_show_whitespace_and_a_broken_character_once(samples):
 def test_marks_and_arabic_letters_stay_readable_when_cut():
     groups = [
         readable.Group(text, [readable.Token(1, text, 0, 0, False)], 0)
-        for text in ("क", "ि", "ب", "ا", "ب")
+        for text in ("க", "்", "ก", "ิ", "ب", "ا", "ب")
     ]
     html = tokens.tokens_html(groups, ids=False)
-    assert Page(html).text == "क◌िب\u200d\u200dاب"
+    assert Page(html).text == "க்ก◌ิب\u200d\u200dاب"
     assert html.count('<span dir="rtl">') == 1
 
 

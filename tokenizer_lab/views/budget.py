@@ -10,6 +10,8 @@ from tokenizer_lab.decision.latency import CACHE_SIZES
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.views import style
 
+ROOM_FOR_LABEL = {"l": 8, "r": 60, "t": 28, "b": 8}
+
 
 def memory_and_cost(
     sizes: Sequence[int],
@@ -22,7 +24,7 @@ def memory_and_cost(
     marks = [style.rule("x", now, f"now: {now:,}", style.NEUTRAL)]
     largest = budget.largest_size(file_bytes_per_token)
     if largest and sizes[0] < largest < sizes[-1]:
-        marks.append(style.rule("x", largest, "largest that fits"))
+        marks.append(style.rule("x", largest, "largest fit"))
         for mark, side in zip(sorted(marks, key=itemgetter("x0")), ("right", "left"), strict=True):
             mark["label"]["xanchor"] = side
     cap = [style.rule("y", budget.max_memory_mb, "limit")] if budget.max_memory_mb else []
@@ -36,6 +38,7 @@ def memory_and_cost(
             xaxis=style.size_axis(sizes),
             yaxis={"title": "Memory, MB (estimated)"},
             shapes=marks + cap,
+            margin=ROOM_FOR_LABEL,
         ),
         style.figure(
             [style.line("Traffic cost", sizes, costs, style.BETTER, ".3f", 3)],
@@ -43,6 +46,7 @@ def memory_and_cost(
             xaxis=style.size_axis(sizes),
             yaxis={"title": "Tokens per byte served (measured)", "rangemode": "tozero"},
             shapes=marks,
+            margin=ROOM_FOR_LABEL,
         ),
     )
 

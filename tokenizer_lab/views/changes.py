@@ -58,7 +58,9 @@ def change_bars(
     axis = change_axis([*lows, *highs, limit or 0])
     ends = [high if c >= 0 else low for c, low, high in zip(changes, lows, highs, strict=True)]
     values = go.Scatter(y=names, **value_labels(changes, ends, limit, axis["range"]))
-    return style.bar_figure([bars, values], len(rows), axis, shapes=limit_rule("x", limit))
+    chart = style.bar_figure([bars, values], len(rows), axis, shapes=limit_rule("x", limit))
+    # Left to itself, Plotly pads a twentieth of the rows at each end.
+    return chart.update_yaxes(autorange=False, range=[len(rows) - 0.3, -0.7])
 
 
 def value_labels(

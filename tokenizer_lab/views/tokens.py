@@ -1,5 +1,6 @@
 """Text as coloured tokens, in HTML."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from html import escape
@@ -12,6 +13,8 @@ from tokenizer_lab.tokenizer.readable import Group
 MOST_SHOWN = 600
 HUES = (212, 32, 142, 282, 350, 182)
 _NEVER_JOINS_NEXT = "ءآأؤإاةدذرزوژڈڑۀے"
+# Indic scripts, Burmese and Khmer. A circle of ours before their marks can break font fallback.
+_CIRCLED_BY_THE_FONT = re.compile("[\u0900-\u0dff\u1000-\u109f\u1780-\u17ff]")
 CSS = """
 .tokens { line-height: 1.3; font-size: 1.2rem; }
 .tokens .line { margin: 0.1rem 0; }
@@ -123,7 +126,8 @@ def _chip(group: Group, text: str, index: int, differs: bool, ids: bool) -> str:
 
 def _shaped(text: str, before: str, after: str) -> str:
     """A mark cut from its letter gets a dotted circle; Arabic letters keep their joined forms."""
-    lead = "◌" if text and unicodedata.category(text[0]).startswith("M") else ""
+    is_mark = bool(text) and unicodedata.category(text[0]).startswith("M")
+    lead = "◌" * (is_mark and not _CIRCLED_BY_THE_FONT.match(text))
     return (lead or "\u200d" * _joins(before, text)) + text + "\u200d" * _joins(text, after)
 
 
