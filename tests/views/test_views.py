@@ -13,7 +13,7 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui.knobs import Knobs
-from tokenizer_lab.views import changes, decision, sentences, tokens, tradeoffs
+from tokenizer_lab.views import changes, decision, modelling, sentences, style, tokens, tradeoffs
 from tokenizer_lab.views.report import report_html
 from tokenizer_lab.workspace import edits
 
@@ -65,6 +65,13 @@ def test_the_main_chart_is_sorted_escaped_and_flagged():
 def test_the_limit_does_not_cross_a_bars_label():
     rows = [row("Far", 0.4), row("Near", 0.03), row("Code", -0.2)]
     assert changes.change_bars(rows, 0.05).data[1].x == pytest.approx([0.41, 0.05, -0.21])
+
+
+def test_the_probes_chart_leaves_out_a_name_that_would_cover_a_dot():
+    bits = {f"bits_per_byte_change{end}": 0.05 for end in ("", "_low", "_high")}
+    rows = [row("Thai", 0.2) | bits, row("Tamil", 0.21) | bits, row("Code", -0.2) | bits]
+    dots = modelling.tokens_against_bits(rows, style.colours(["Thai", "Tamil", "Code"])).data[0]
+    assert (dots.text, dots.hovertext[0]) == (("", "Tamil", "Code"), "Thai")
 
 
 def test_the_reports_gates_list_all_trouble_and_the_closest_pass(samples):

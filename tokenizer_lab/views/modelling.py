@@ -10,6 +10,8 @@ from tokenizer_lab.views import style
 
 
 def tokens_against_bits(rows: Sequence[Row], colours: style.Colours) -> go.Figure:
+    ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
+    x_reach, y_reach = _reach([row["change"] for row in rows]), _reach(ends)
     dots = go.Scatter(
         x=[row["change"] for row in rows],
         y=[row["bits_per_byte_change"] for row in rows],
@@ -21,12 +23,13 @@ def tokens_against_bits(rows: Sequence[Row], colours: style.Colours) -> go.Figur
             "width": 0,
         },
         mode="markers+text",
-        text=style.labels(row["corpus"] for row in rows),
+        text=_uncrowded_names(rows, x_reach, y_reach),
+        hovertext=style.labels(row["corpus"] for row in rows),
         textposition="middle right",
         textfont={"size": 12},
         cliponaxis=False,
         marker={"size": 12, "color": [colours[row["corpus"]] for row in rows]},
-        hovertemplate="%{text}: tokens %{x:+.1%}, bits %{y:+.1%}<extra></extra>",
+        hovertemplate="%{hovertext}: tokens %{x:+.1%}, bits %{y:+.1%}<extra></extra>",
     )
     corners = [
         {
@@ -44,8 +47,7 @@ def tokens_against_bits(rows: Sequence[Row], colours: style.Colours) -> go.Figur
         )
     ]
 
-    def axis(title: str, values: list[float]) -> dict[str, object]:
-        reach = 1.25 * max([0.02, *map(abs, values)])
+    def axis(title: str, reach: float) -> dict[str, object]:
         return {
             "title": title,
             "tickformat": "+.0%",
@@ -54,12 +56,11 @@ def tokens_against_bits(rows: Sequence[Row], colours: style.Colours) -> go.Figur
             "zerolinecolor": style.NEUTRAL,
         }
 
-    ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
     return style.figure(
         [dots],
         480,
-        xaxis=axis("Change in tokens", [row["change"] for row in rows]),
-        yaxis=axis("Change in bits per byte", ends),
+        xaxis=axis("Change in tokens", x_reach),
+        yaxis=axis("Change in bits per byte", y_reach),
         annotations=corners,
     )
 
@@ -76,3 +77,17 @@ def saving_curve(tokens: np.ndarray, fewest_possible: int | None) -> go.Figure:
         yaxis={"title": "Change in tokens, held-out usage", "tickformat": "+.0%"},
         shapes=[style.rule("y", value, "the split rule allows no more") for value in cap],
     )
+
+
+def _reach(values: Sequence[float]) -> float:
+    return 1.25 * max([0.02, *map(abs, values)])
+
+
+def _uncrowded_names(rows: Sequence[Row], x_reach: float, y_reach: float) -> list[str]:
+    """A name stands right of its dot, unless another dot is there. Hovering shows them all."""
+    places = [(row["change"] / x_reach, row["bits_per_byte_change"] / y_reach) for row in rows]
+    return [
+        style.label(row["corpus"])
+        * (not any(0 < a - x < 0.15 and abs(b - y) < 0.07 for a, b in places))
+        for row, (x, y) in zip(rows, places, strict=True)
+    ]
