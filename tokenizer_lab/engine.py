@@ -296,12 +296,11 @@ class Engine:
         return self.cache.get(("thinned", self.scoring_key, split_rule, self.table_bytes), compute)
 
     def _train(self, recipe: Recipe) -> Tokenizer:
-        size = self.size_of(recipe)
         if recipe.algorithm == "bpe":
-            return bpe_tokenizer(self.merges(recipe)[: size - recipe.smallest_size], recipe)
+            return bpe_tokenizer(self.merges(recipe)[: self._size(recipe).merges], recipe)
         from tokenizer_lab.training import algorithms
 
-        return algorithms.train(self.collection, recipe, size, self.table_bytes)
+        return algorithms.train(self.collection, recipe, self.size_of(recipe), self.table_bytes)
 
     def _score(self, subject: Subject) -> Scores:
         if not is_bpe(subject):

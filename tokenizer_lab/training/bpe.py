@@ -76,7 +76,7 @@ class Trainer:
 
         with ThreadPoolExecutor(1) as beside:
             follower = beside.submit(start_following)
-            learned = kernel.learn(_symbols(table), table.ends, table.counts, 256, merges, follow)
+            learned = _learn(table, merges, follow)
         ridden, closes, position = follower.result().follow(learned.merges), {}, 0
         for name, rider in self.riders.items():
             closes[name] = ridden.closes(position, position + len(rider.words.data))
@@ -105,8 +105,8 @@ def _taken(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
     return result
 
 
-def _learn(table: WordTable, merges: int) -> kernel.Learned:
-    return kernel.learn(_symbols(table), table.ends, table.counts, 256, merges)
+def _learn(table: WordTable, merges: int, on_merges: kernel.OnMerges = None) -> kernel.Learned:
+    return kernel.learn(_symbols(table), table.ends, table.counts, 256, merges, on_merges)
 
 
 def _symbols(table: WordTable) -> np.ndarray:

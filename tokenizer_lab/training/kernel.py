@@ -29,6 +29,7 @@ WORK_PER_CALL = 8_000_000  # Occurrences visited between chances to report and t
 # A pair's occurrences are the slots `pool[start : start + size]`, in order; some may be stale.
 PAIR = np.dtype([("count", "i8"), ("left", "i4"), ("right", "i4"), ("start", "i4"), ("size", "i4")])
 MERGES, PAIRS, POOL = range(3)  # What `State.used` counts.
+OnMerges = Callable[[np.ndarray], None] | None  # Given all the merges so far, now and then.
 
 
 class State(NamedTuple):
@@ -75,7 +76,7 @@ def learn(
     weights: np.ndarray,
     alphabet_size: int,
     wanted: int,
-    on_merges: Callable[[np.ndarray], object] = lambda so_far: None,
+    on_merges: OnMerges = None,
 ) -> Learned:
     """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids."""
     state = _start(symbols, ends, weights, alphabet_size, wanted)
@@ -86,7 +87,8 @@ def learn(
         floor = max(floor // 2, smallest)
         while _merge_down_to(state, floor, alphabet_size):
             progress.stop_if_cancelled()
-        on_merges(state.merges[: state.used[MERGES]])
+        if on_merges:
+            on_merges(state.merges[: state.used[MERGES]])
         if floor == smallest:
             break
     return Learned(state.merges[: state.used[MERGES]].copy(), state.slots)
