@@ -36,19 +36,23 @@ def test_examples_run_and_links_lead_somewhere(page, command, tmp_path, monkeypa
         assert (page.parent / target).exists()
 
 
+def is_named(name, text):
+    """As a whole: "1 GB" is not in "11 GB", nor "250" in "250,000", nor `Lab` in `LabError`."""
+    return bool(re.search(rf"(?<![\w,.]){re.escape(name)}(?!\w|[,.]\d)", text))
+
+
 def test_the_docs_name_every_metric_and_export():
     described = text("docs/metrics.md") + text("docs/workspace.md")
     assert [name for name in GATE_METRICS if f"`{name}`" not in described] == []
-    assert [
-        name for name in tokenizer_lab.__all__ if f"| `{name}" not in text("docs/python.md")
-    ] == []
+    listed = re.findall(r"^\| `(\w+)", text("docs/python.md"), re.MULTILINE)
+    assert [name for name in tokenizer_lab.__all__ if name not in listed] == []
 
 
 def test_the_stated_limits_are_the_real_ones():
     stated = text("docs/inputs.md")
     for name, value in vars(limits).items():
         if name.isupper() and name not in ("MB", "GB"):
-            assert (
-                limits.readable_size(value) if name.endswith("BYTES") else f"{value:,}"
-            ) in stated
-    assert f"maxUploadSize = {limits.UPLOAD_BYTES // limits.MB}" in text(".streamlit/config.toml")
+            figure = limits.readable_size(value) if name.endswith("BYTES") else f"{value:,}"
+            assert is_named(figure, stated), name
+    upload_limit = f"maxUploadSize = {limits.UPLOAD_BYTES // limits.MB}"
+    assert is_named(upload_limit, text(".streamlit/config.toml"))

@@ -101,3 +101,20 @@ def test_adapt_extends_and_exports(server, visit):
     with zipfile.ZipFile(tab.download("Export the extended tokenizer")) as export:
         assert len(json.loads(export.read("tokenizer/new_tokens.json"))["tokens"]) == 2000
     tab.choose("Frozen tokenizer", "WordPiece").shows("Only byte-level BPE can be extended")
+
+
+@pytest.mark.parametrize(
+    ("link", "text"),
+    [
+        ("?detail=Vocabulary+size", "Held-out tokens at each size"),
+        ("?measure=Premium", "The fair way to rank languages"),
+        ("vocabulary?by=By+script&tokens=Unused", "Latin holds"),
+        ("vocabulary?tokens=Unused", "never occur in the held-out text"),
+        ("compare?metric=Premium", "The fair way to rank languages"),
+        ("compare?view=Script+coverage", "each script's held-out letters"),
+        ("tradeoffs?vary=Hindi&view=Scrubber", "Share of Hindi:"),
+        ("decide?view=Budget", "The training run, estimated"),
+    ],
+)
+def test_released_links_open_the_same_view(server, visit, link, text):
+    visit(server, link).shows(text)
