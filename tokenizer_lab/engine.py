@@ -85,7 +85,7 @@ class Engine:
         """How often each id occurs in the held-out text."""
         if not is_bpe(subject):
             return np.asarray(self.scores(subject).token_uses)
-        from tokenizer_lab.metrics.riding import token_uses_at
+        from tokenizer_lab.metrics.replay import token_uses_at
 
         run, trainer = self._merge_run(subject), self.trainer(subject.split_rule)
         return token_uses_at(trainer, self.texts, run, self._size(subject))
@@ -183,14 +183,15 @@ class Engine:
         return self.cache.get(("unscored", self._mix_key(recipe)), without_scoring)
 
     def trainer(self, split_rule: str) -> "Trainer":
-        from tokenizer_lab.training.bpe import Rider, Trainer
+        from tokenizer_lab.training.bpe import HeldOutWords, Trainer
         from tokenizer_lab.training.weighted import within
 
         with self.cache.turn(("trainer", id(self))):
             if not self._trainer or self._trainer[0] != split_rule:
                 tables = within(self.collection.counts(split_rule), self.table_bytes)
                 riders = {
-                    name: Rider.of(text.text, split_rule) for name, text in self.texts.items()
+                    name: HeldOutWords.of(text.text, split_rule)
+                    for name, text in self.texts.items()
                 }
                 self._trainer = split_rule, Trainer(tables, riders)
             return self._trainer[1]
@@ -305,14 +306,14 @@ class Engine:
     def _score(self, subject: Subject) -> Scores:
         if not is_bpe(subject):
             return tally.by_encoding(self.texts, self.tokenizer(subject))
-        from tokenizer_lab.metrics.riding import scores_at
+        from tokenizer_lab.metrics.replay import scores_at
 
         run, trainer = self._merge_run(subject), self.trainer(subject.split_rule)
         return scores_at(trainer, self.texts, run, self._size(subject))
 
     def _run_tasks(self, tasks: list[list[Recipe]], doing: str) -> Iterator[list[Scores]]:
         for rule, group in groupby(tasks, key=lambda recipes: recipes[0].split_rule):
-            from tokenizer_lab.metrics.riding import train_and_score
+            from tokenizer_lab.metrics.replay import train_and_score
 
             items = [(self.multipliers(same[0]), list(map(self._size, same))) for same in group]
             pool = replace(self.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)

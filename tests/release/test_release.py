@@ -15,7 +15,7 @@ from support import PARALLEL, needs
 
 import tokenizer_lab
 from tokenizer_lab import Lab, Recipe, cli
-from tokenizer_lab.ui.knobs import Knobs
+from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.shell import HOME, PAGES
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_bytes())
@@ -114,7 +114,7 @@ def test_pages_keep_their_urls():
 
 @pytest.mark.parametrize("query", RELEASED["links"])
 def test_a_link_gives_the_same_vocabulary(samples, query):
-    recipe = Knobs.from_url(parse_qs(query, keep_blank_values=True)).recipe(samples.engine)
+    recipe = Controls.from_url(parse_qs(query, keep_blank_values=True)).recipe(samples.engine)
     assert vocabulary_hash(samples.train(recipe)) == RELEASED["links"][query]
 
 

@@ -12,7 +12,7 @@ from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.ui.knobs import Knobs
+from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.views import changes, decision, modelling, sentences, style, tokens, tradeoffs
 from tokenizer_lab.views.report import report_html
 from tokenizer_lab.workspace import edits
@@ -143,9 +143,9 @@ def test_a_url_gives_back_the_same_tokenizer(samples):
     engine = samples.engine
     for mix in ({}, "natural", {"Code": 12.3456789, "Hindi": 41.1, "Thai": 0}):
         recipe = Recipe(vocab_size=777, mix=mix, split_rule="gpt2", special_tokens=())
-        url = json.loads(json.dumps(Knobs().with_recipe(recipe, engine).to_url()))
-        assert engine.key(Knobs.from_url(url).recipe(engine)) == engine.key(recipe)
-    assert Knobs().to_url() == {}
+        url = json.loads(json.dumps(Controls().with_recipe(recipe, engine).to_url()))
+        assert engine.key(Controls.from_url(url).recipe(engine)) == engine.key(recipe)
+    assert Controls().to_url() == {}
 
 
 @pytest.mark.parametrize(
@@ -153,4 +153,4 @@ def test_a_url_gives_back_the_same_tokenizer(samples):
 )
 def test_a_bad_url_is_refused(query):
     with pytest.raises(LabError):
-        Knobs.from_url(query)
+        Controls.from_url(query)

@@ -9,7 +9,7 @@ from tokenizer_lab.corpus.scanner import pre_token_ends
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.metrics import spending
+from tokenizer_lab.metrics import word_costs
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer import export, readable
 from tokenizer_lab.tokenizer.base import Tokenizer
@@ -66,13 +66,13 @@ class Adaptation:
 def drift(tokenizer: Tokenizer, usage: Engine, before: Engine) -> Drift:
     sample = usage.collection.samples(COMPARED_BYTES)
     texts = [each.texts for each in sample.values()] + _held_out(usage, COMPARED_BYTES)
-    now = spending.Spending.of(Text.joined(*texts), tokenizer)
-    then = spending.Spending.of(Text.joined(*_held_out(before, COMPARED_BYTES)), tokenizer)
+    now = word_costs.WordCosts.of(Text.joined(*texts), tokenizer)
+    then = word_costs.WordCosts.of(Text.joined(*_held_out(before, COMPARED_BYTES)), tokenizer)
     return Drift(
         now.all_tokens / now.text_bytes,
         then.all_tokens / then.text_bytes,
-        spending.shift_by_script(now, then),
-        spending.shift_by_term(now, then),
+        word_costs.shift_by_script(now, then),
+        word_costs.shift_by_term(now, then),
     )
 
 

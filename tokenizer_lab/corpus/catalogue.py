@@ -88,7 +88,7 @@ def default_name(file_name: str) -> str:
 
 def guess_kind(path: Path) -> Kind:
     names = [file.name for file in files.walk(path, Notes())]
-    is_code = files.Company.of(names).repository or "code" in path.name.lower().split(".")
+    is_code = files.FolderProfile.of(names).repository or "code" in path.name.lower().split(".")
     return "code" if is_code else "language"
 
 

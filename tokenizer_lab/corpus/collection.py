@@ -13,7 +13,7 @@ from tokenizer_lab.cache import Cache, Key, fingerprint
 from tokenizer_lab.corpus import reader
 from tokenizer_lab.corpus.model import Corpus, Notes
 from tokenizer_lab.corpus.parallel import ParallelShard
-from tokenizer_lab.corpus.passes import Census, Count, FindLines, Lowest, Pass, Sample
+from tokenizer_lab.corpus.passes import Census, Count, FindLines, Pass, RankedSample, Sample
 from tokenizer_lab.corpus.shards import Readable, plan, read_whole
 from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
 from tokenizer_lab.corpus.text import Text
@@ -101,7 +101,7 @@ class Collection:
     def counts(self, split_rule: str) -> dict[str, "WordTable"]:
         return self._of_training_text(lambda rank: Count(split_rule, rank), "Counting")
 
-    def samples(self, most_bytes: int) -> dict[str, Lowest]:
+    def samples(self, most_bytes: int) -> dict[str, RankedSample]:
         """Up to `most_bytes` of each corpus's training text."""
         return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling")
 

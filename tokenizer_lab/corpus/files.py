@@ -36,14 +36,14 @@ _DAMAGE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, 
 
 
 @dataclass(frozen=True)
-class Company:
-    """What a file's neighbours say about how to read it."""
+class FolderProfile:
+    """The folder or archive that a file is in, as far as it decides how to read the file."""
 
     files: int = 1
     repository: bool = False
 
     @classmethod
-    def of(cls, names: Sequence[str]) -> "Company":
+    def of(cls, names: Sequence[str]) -> "FolderProfile":
         sources = sum(suffix(name.removesuffix(".txt")) in SOURCE_SUFFIXES for name in names)
         return cls(len(names), sources * 3 >= len(names) > 0)
 
@@ -54,7 +54,7 @@ class Member:
 
     name: str
     stream: io.BufferedReader
-    company: Company
+    folder: FolderProfile
     format: str  # Its extension, less any for compression.
 
 
@@ -99,21 +99,21 @@ def shown(name: str) -> str:
     return name.encode("utf-8", "replace").decode()
 
 
-def members(stream: IO[bytes], name: str, company: Company, notes: Notes) -> Iterator[Member]:
+def members(stream: IO[bytes], name: str, folder: FolderProfile, notes: Notes) -> Iterator[Member]:
     """The file itself, or each file of an archive. Read each before asking for the next."""
     with explaining_damage(name), _decompressed(stream, name) as unpacked:
         if not is_archive(name):
-            yield Member(name, buffered(unpacked), company, suffix(_unpacked_name(name)))
+            yield Member(name, buffered(unpacked), folder, suffix(_unpacked_name(name)))
             return
-        if company.repository:
+        if folder.repository:
             notes.skipped[name] = "archive inside a repository"
             return
         entries = _zip_entries if suffix(_unpacked_name(name)) == ".zip" else _tar_entries
-        for inner_name, inner, inner_company in entries(unpacked, name, notes):
+        for inner_name, inner, inner_folder in entries(unpacked, name, notes):
             full_name = f"{name}/{shown(inner_name)}"
             with explaining_damage(full_name), inner, _decompressed(inner, inner_name) as content:
                 inner_format = suffix(_unpacked_name(inner_name))
-                yield Member(full_name, buffered(content), inner_company, inner_format)
+                yield Member(full_name, buffered(content), inner_folder, inner_format)
 
 
 def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
@@ -133,7 +133,9 @@ def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
                 return True
             most_bytes = room
             stream.seek(0)
-        return any(is_endless(each.stream) for each in members(stream, name, Company(), Notes()))
+        return any(
+            is_endless(each.stream) for each in members(stream, name, FolderProfile(), Notes())
+        )
 
 
 @contextmanager
@@ -161,21 +163,21 @@ def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
         yield stream
 
 
-_Entries = Iterator[tuple[str, IO[bytes], Company]]
+_Entries = Iterator[tuple[str, IO[bytes], FolderProfile]]
 
 
 def _zip_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
     with zipfile.ZipFile(stream) as archive:
         files = [entry for entry in archive.infolist() if not entry.is_dir()]
         kept = _kept([entry.filename for entry in files], name, notes)
-        company = Company.of(list(kept))
+        folder = FolderProfile.of(list(kept))
         for entry in files:
             if entry.filename in kept:
                 try:
                     inner = archive.open(entry)
                 except RuntimeError as error:  # A password, or a rare kind of compression.
                     raise LabError(f"{name} can't be unpacked here. Unpack it first.") from error
-                yield entry.filename, inner, company
+                yield entry.filename, inner, folder
 
 
 def _tar_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
@@ -185,10 +187,10 @@ def _tar_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
             _check_count(index // 2, name)  # Folders and skipped files count too, more loosely.
             files += [entry] if entry.isfile() else []
         kept = _kept([entry.name for entry in files], name, notes)
-        company = Company.of(list(kept))
+        folder = FolderProfile.of(list(kept))
         for entry in files:
             if entry.name in kept and (inner := archive.extractfile(entry)):
-                yield entry.name, inner, company
+                yield entry.name, inner, folder
 
 
 def _kept(names: list[str], archive: str, notes: Notes) -> set[str]:

@@ -23,7 +23,7 @@ class Pass(Protocol):
 
 
 @dataclass(frozen=True)
-class Lowest:
+class RankedSample:
     """Distinct passages in order of rank: a seeded sample, of which any prefix is one too."""
 
     texts: Text
@@ -31,7 +31,7 @@ class Lowest:
     sizes: np.ndarray
 
     @classmethod
-    def of(cls, passages: Iterable[Passage], most_bytes: int) -> "Lowest":
+    def of(cls, passages: Iterable[Passage], most_bytes: int) -> "RankedSample":
         kept: list[Passage] = []
         size = 0
         for passage in sorted(passages, key=lambda passage: passage.rank):
@@ -56,10 +56,12 @@ class Sample:
     most_bytes: int
     above_rank: int = -1
 
-    def summarise(self, batch: list[Passage]) -> Lowest:
-        return Lowest.of((each for each in batch if each.rank > self.above_rank), self.most_bytes)
+    def summarise(self, batch: list[Passage]) -> RankedSample:
+        return RankedSample.of(
+            (each for each in batch if each.rank > self.above_rank), self.most_bytes
+        )
 
-    def merge(self, parts: Sequence[Lowest]) -> Lowest:
+    def merge(self, parts: Sequence[RankedSample]) -> RankedSample:
         return self.summarise([passage for part in parts for passage in part.passages()])
 
 
@@ -70,7 +72,7 @@ class Census:
     passages: int
     lowest_ranks: np.ndarray  # With repeats.
     rank_bytes: np.ndarray
-    lowest: Lowest
+    lowest: RankedSample
     opening: str
 
 

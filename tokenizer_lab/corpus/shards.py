@@ -12,7 +12,7 @@ from typing import Protocol
 from tokenizer_lab import limits
 from tokenizer_lab.corpus import files, passages, records
 from tokenizer_lab.corpus.decoding import Binary, encoding_of, opened_as_text
-from tokenizer_lab.corpus.files import Company, Member
+from tokenizer_lab.corpus.files import FolderProfile, Member
 from tokenizer_lab.corpus.model import Corpus, Notes, Passage
 from tokenizer_lab.errors import LabError, folded
 
@@ -32,7 +32,7 @@ class Shard:
 
     root: Path
     stamps: tuple[tuple[str, int, int], ...]  # Relative path, size and time of change.
-    company: Company
+    folder: FolderProfile
     encoding: str | None = None
     text_column: str | None = None
     language_column: str | None = None
@@ -46,7 +46,7 @@ class Shard:
                 if self.byte_range:
                     yield from self._read_range(path, name, *self.byte_range, notes)
                 else:
-                    for member in files.members(stream, name, self.company, notes):
+                    for member in files.members(stream, name, self.folder, notes):
                         yield from self.read_member(member, notes)
                 if (path.stat().st_size, path.stat().st_mtime_ns) != (size, changed):
                     raise LabError(f"{name} changed while it was being read. Try again.")
@@ -56,7 +56,7 @@ class Shard:
             with files.explaining_damage(member.name):
                 yield from self._passages(member, notes)
         except Binary:
-            if member.company.files == 1:
+            if member.folder.files == 1:
                 raise
             notes.skipped[member.name] = "binary"
 
@@ -68,12 +68,12 @@ class Shard:
         notes.update(Notes(encodings={encoding: 1}))
         reader = records.TEXT_READERS.get(member.format)
         with opened_as_text(member, encoding) as text:
-            if reader and not (member.company.repository and member.format in _SETTINGS_FORMATS):
+            if reader and not (member.folder.repository and member.format in _SETTINGS_FORMATS):
                 yield from self._from_records(reader(text, member.name), member.name, notes)
                 return
             chunks = iter(lambda: text.read(limits.MB).encode(), b"")
             first = next(chunks, b"")
-            many = member.company.files >= files.MANY_FILES
+            many = member.folder.files >= files.MANY_FILES
             if many and len(first) <= passages.WHOLE_DOCUMENT_BYTES:
                 yield from [Passage.of(first)] if first.strip() else []
             elif first.strip() or len(first) >= limits.MB:
@@ -120,16 +120,16 @@ class Shard:
         with pyarrow.OSFile(str(path)) as file:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
-            member = Member(label, stream, Company(), files.suffix(name))
+            member = Member(label, stream, FolderProfile(), files.suffix(name))
             yield from settled.read_member(member, notes if start == 0 else Notes())
 
 
 def plan(path: Path, corpus: Corpus, notes: Notes) -> list[Shard]:
     """The shards of the file or folder at `path`, found without opening any file."""
     found = files.walk(path, notes)
-    company = Company.of([file.name for file in found])
+    folder = FolderProfile.of([file.name for file in found])
     empty = Shard(
-        path.absolute(), (), company, corpus.encoding, corpus.text_column, corpus.language_column
+        path.absolute(), (), folder, corpus.encoding, corpus.text_column, corpus.language_column
     )
     shards: list[Shard] = []
     group: list[tuple[str, int, int]] = []

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from tokenizer_lab.corpus.decoding import encoding_of, opened_as_text
-from tokenizer_lab.corpus.files import Company, Member, buffered
+from tokenizer_lab.corpus.files import FolderProfile, Member, buffered
 from tokenizer_lab.corpus.records import read_table
 from tokenizer_lab.errors import LabError, folded, listing, unknown_name
 from tokenizer_lab.metrics.table import Row
@@ -29,7 +29,7 @@ class Downstream:
 def parse(
     file: bytes, name: str, candidates: Collection[str], corpora: Collection[str]
 ) -> list[Downstream]:
-    member = Member(name, buffered(io.BytesIO(file)), Company(), ".csv")
+    member = Member(name, buffered(io.BytesIO(file)), FolderProfile(), ".csv")
     with opened_as_text(member, encoding_of(member, None)) as text:
         records = list(read_table(text, name, expected=COLUMNS))
     found: dict[tuple[str, str, str], Downstream] = {}

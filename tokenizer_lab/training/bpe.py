@@ -20,14 +20,14 @@ _ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
 
 
 @dataclass(frozen=True)
-class Rider:
+class HeldOutWords:
     """Held-out text as its distinct pre-tokens, to which each merge is applied in training."""
 
     words: WordTable
     places: np.ndarray  # For each byte of the text, its place in `words.data`.
 
     @classmethod
-    def of(cls, text: Text, split_rule: str) -> "Rider":
+    def of(cls, text: Text, split_rule: str) -> "HeldOutWords":
         ends = pre_token_ends(text, split_rule)
         starts = starts_of(ends)
         firsts, numbers = distinct(text.array, starts, ends)
@@ -59,7 +59,7 @@ class Trainer:
     """All that training needs but the mix, in one piece that can be sent to a worker."""
 
     tables: Mapping[str, WordTable]
-    riders: Mapping[str, Rider]
+    riders: Mapping[str, HeldOutWords]
 
     def run(self, multipliers: Mapping[str, int], merges: int) -> MergeRun:
         """The riders follow the merges on a second core, as they are found."""
@@ -67,17 +67,17 @@ class Trainer:
         if not self.riders:
             return MergeRun(_learn(table, merges).merges, {})
 
-        def start_following() -> kernel.Follower:
+        def start_following() -> kernel.MergeReplayer:
             riding = WordTable.joined([rider.words for rider in self.riders.values()])
-            return kernel.Follower(_symbols(riding), riding.ends, merges)
+            return kernel.MergeReplayer(_symbols(riding), riding.ends, merges)
 
         def follow(so_far: np.ndarray) -> None:
-            beside.submit(lambda: follower.result().follow(so_far))
+            beside.submit(lambda: follower.result().replay(so_far))
 
         with ThreadPoolExecutor(1) as beside:
             follower = beside.submit(start_following)
             learned = _learn(table, merges, follow)
-        ridden, closes, position = follower.result().follow(learned.merges), {}, 0
+        ridden, closes, position = follower.result().replay(learned.merges), {}, 0
         for name, rider in self.riders.items():
             closes[name] = ridden.closes(position, position + len(rider.words.data))
             position += len(rider.words.data)
@@ -119,7 +119,7 @@ def warm_up() -> None:
 
     text = Text.apart([b"warm warm"])
     word_spans(text.array, text.run_ends)
-    rider = Rider.of(text, "default")
+    rider = HeldOutWords.of(text, "default")
     rider.token_ends(rider.places, 0)
     words = WordTable.merged([rider.words, rider.words])
     Trainer({"": WordTable(words.data, words.ends, words.counts + 1)}, {"": rider}).run({"": 1}, 1)

@@ -44,17 +44,17 @@ def extend(base: JsonTokenizer, usage: Text, held_out: Text, count: int) -> Exte
     counts = np.bincount(numbers)
     order = np.argsort(-counts, kind="stable")
     starts, ends = starts_of(ends)[firsts[order]], ends[firsts[order]]
-    words, riding, riding_ends = gathered(ids, starts, ends), *_pre_tokens(base, held_out)
+    words, held, held_ends = gathered(ids, starts, ends), *_pre_tokens(base, held_out)
     learned = kernel.learn(
-        np.concatenate([words, riding]),
-        np.concatenate([np.cumsum(ends - starts), riding_ends + len(words)]),
-        np.concatenate([counts[order], np.zeros_like(riding_ends)]),
+        np.concatenate([words, held]),
+        np.concatenate([np.cumsum(ends - starts), held_ends + len(words)]),
+        np.concatenate([counts[order], np.zeros_like(held_ends)]),
         base.vocab_size,
         count,
     )
-    closes = np.sort(learned.closes(len(words), len(words) + len(riding)))
-    curve = len(riding) - np.searchsorted(closes, np.arange(len(learned.merges) + 1))
-    return Extension(*_with_merges(base, learned.merges), curve, len(riding_ends))
+    closes = np.sort(learned.closes(len(words), len(words) + len(held)))
+    curve = len(held) - np.searchsorted(closes, np.arange(len(learned.merges) + 1))
+    return Extension(*_with_merges(base, learned.merges), curve, len(held_ends))
 
 
 def _pre_tokens(tokenizer: JsonTokenizer, text: Text) -> tuple[np.ndarray, np.ndarray]:

@@ -5,8 +5,8 @@ All words lie end to end. Slot j stands for the boundary before symbol j, and ho
   - EDGE, between words;
   - `-2 - rank` of the merge that closed it, afterwards.
 A token's length leads from one open boundary to the next, so there are no links to keep.
-Words of weight 0 add no merge but are merged like the rest, as are those of a `Follower`: that is
-how held-out text is scored.
+Words of weight 0 add no merge but are merged like the rest, as are those of a `MergeReplayer`.
+That is how held-out text is scored.
 """
 
 import heapq
@@ -57,16 +57,16 @@ class Learned:
         return np.where(slots < EDGE, -2 - slots, NEVER).astype(np.int32)
 
 
-class Follower:
+class MergeReplayer:
     """Applies byte-level merges to other words. It can run beside the training that finds them."""
 
     def __init__(self, symbols: np.ndarray, ends: np.ndarray, most_merges: int) -> None:
         self.state = _start(symbols, ends, np.zeros_like(ends), 256, most_merges)
         self.first_pairs = np.full(most_merges + 1, 256**2)  # By rank: the first pair it made.
 
-    def follow(self, merges: np.ndarray) -> Learned:
+    def replay(self, merges: np.ndarray) -> Learned:
         """`merges` are all those so far, the ones already applied included."""
-        _follow(self.state, merges, self.first_pairs)
+        _replay(self.state, merges, self.first_pairs)
         return Learned(merges, self.state.slots)
 
 
@@ -176,7 +176,7 @@ def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def _follow(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
+def _replay(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
     """A pair is among those that its later token's merge made, so finding it needs no hash map."""
     pairs = state.pairs
     spare = len(pairs) - 1  # Stands in for a pair that these words don't have.

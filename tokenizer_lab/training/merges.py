@@ -21,7 +21,7 @@ class Size(NamedTuple):
 @dataclass(frozen=True)
 class MergeRun:
     merges: np.ndarray
-    closes: dict[str, np.ndarray]  # By corpus, for the bytes of its `Rider`.
+    closes: dict[str, np.ndarray]  # By corpus, for the bytes of its `HeldOutWords`.
 
 
 def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from tokenizer_lab import limits, progress
-from tokenizer_lab.corpus.passes import Lowest
+from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import ALGORITHMS, Recipe, special_roles
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
@@ -47,7 +47,7 @@ with open(sys.argv[2], "wb") as model:
 
 
 def train_unigram(
-    samples: Mapping[str, Lowest], quotas: Mapping[str, int], recipe: Recipe, vocab_size: int
+    samples: Mapping[str, RankedSample], quotas: Mapping[str, int], recipe: Recipe, vocab_size: int
 ) -> SentencePieceTokenizer:
     """Unigram can't take scaled counts, so it gets each corpus's quota of bytes as text."""
     texts = [text for name in sorted(quotas) for text in _drawn(samples[name], quotas[name])]
@@ -70,7 +70,7 @@ def train_bpe(weighted: Weighted, recipe: Recipe, vocab_size: int) -> SentencePi
     return _train(rows, recipe, vocab_size, model_type="bpe", input_format="tsv")
 
 
-def _drawn(sample: Lowest, quota_bytes: int) -> Iterator[str]:
+def _drawn(sample: RankedSample, quota_bytes: int) -> Iterator[str]:
     """Passages in their seeded order, going round again if the corpus is too small."""
     for text in cycle(sample.texts.passages()):
         if quota_bytes <= 0:

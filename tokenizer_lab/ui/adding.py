@@ -9,8 +9,8 @@ import streamlit as st
 from tokenizer_lab import progress
 from tokenizer_lab.corpus import catalogue, ntrex
 from tokenizer_lab.corpus.decoding import ENCODINGS
-from tokenizer_lab.corpus.glance import Glance, glance
 from tokenizer_lab.corpus.model import KINDS
+from tokenizer_lab.corpus.sniffing import Sniffed, sniff
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.widgets import finish, literal
@@ -89,7 +89,7 @@ def _upload(workspace: Workspace, round_: int) -> None:
 
 
 def _described(file: Any, *, labelled: bool) -> Upload:
-    seen, key = _glance(file.file_id, file), file.file_id
+    seen, key = _sniff(file.file_id, file), file.file_id
     shown: Any = {"label_visibility": "visible" if labelled or seen.columns else "collapsed"}
     first, second, third, fourth = st.columns([3, 2, 2, 2])
     name = first.text_input("Name", catalogue.default_name(file.name), key=f"name_{key}", **shown)
@@ -119,8 +119,8 @@ def _described(file: Any, *, labelled: bool) -> Upload:
 
 
 @st.cache_data(max_entries=500, show_spinner=False)
-def _glance(file_id: str, _file: Any) -> Glance:
-    return glance(_file.getvalue(), _file.name)
+def _sniff(file_id: str, _file: Any) -> Sniffed:
+    return sniff(_file.getvalue(), _file.name)
 
 
 def _add_each(

@@ -50,15 +50,15 @@ def draw(session: Session) -> None:
         if answer:
             session.adopt(answer)
         st.session_state.search_summary = (
-            st.session_state.knobs,
+            st.session_state.controls,
             session.version,
             bool(answer),
             summary,
         )
         st.rerun()
-    knobs, version, applied, summary = st.session_state.get("search_summary", (None,) * 4)
+    controls, version, applied, summary = st.session_state.get("search_summary", (None,) * 4)
     with st.container():
-        if (knobs, version) == (session.knobs, session.version):
+        if (controls, version) == (session.controls, session.version):
             (st.success if applied else st.warning)(
                 literal("Applied to the controls. " * applied + summary)
             )

@@ -11,7 +11,7 @@ from tokenizer_lab.decision.downstream import EQUAL_SHARES
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import ALGORITHMS, Recipe
-from tokenizer_lab.ui.knobs import Knobs
+from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.views import style
 from tokenizer_lab.workspace.edits import CURRENT
 from tokenizer_lab.workspace.settings import Settings
@@ -26,14 +26,14 @@ class Session:
     lab: Lab
     stamp: str  # Changes with the corpora and their files.
     version: str  # Changes with those, and with anything else in the workspace's settings.
-    knobs: Knobs
+    controls: Controls
 
     @classmethod
-    def open(cls, knobs: Knobs) -> "Session":
+    def open(cls, controls: Controls) -> "Session":
         workspace = Workspace.find()
         text = workspace.text()
         stamp = _stamp(workspace, text)
-        return cls(_lab(workspace, text, stamp), stamp, fingerprint(text, stamp), knobs)
+        return cls(_lab(workspace, text, stamp), stamp, fingerprint(text, stamp), controls)
 
     @property
     def engine(self) -> Engine:
@@ -49,7 +49,7 @@ class Session:
 
     @cached_property
     def recipe(self) -> Recipe:
-        return self.knobs.recipe(self.engine)
+        return self.controls.recipe(self.engine)
 
     @property
     def baseline(self) -> Subject:
@@ -73,7 +73,9 @@ class Session:
     @property
     def tokenizer_names(self) -> list[str]:
         others = [
-            name for name, algorithm in ON_CURRENT_MIX.items() if algorithm != self.knobs.algorithm
+            name
+            for name, algorithm in ON_CURRENT_MIX.items()
+            if algorithm != self.controls.algorithm
         ]
         return list(dict.fromkeys([CURRENT, EQUAL_SHARES, *self.settings.tokenizer_names, *others]))
 
@@ -89,7 +91,7 @@ class Session:
 
     def adopt(self, recipe: Recipe) -> None:
         """Move the controls to `recipe`, from the next run on."""
-        st.session_state.knobs = self.knobs.with_recipe(recipe, self.engine)
+        st.session_state.controls = self.controls.with_recipe(recipe, self.engine)
 
 
 @st.cache_data(ttl=FILE_CHECK_SECONDS, max_entries=4, show_spinner=False)

@@ -9,7 +9,7 @@ import streamlit as st
 from tokenizer_lab.corpus.catalogue import DASHBOARD
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import jobs, sidebar
-from tokenizer_lab.ui.knobs import URL_KEYS, Knobs
+from tokenizer_lab.ui.controls import URL_KEYS, Controls
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal, next_step
 from tokenizer_lab.views import tokens
@@ -69,7 +69,7 @@ def run() -> None:
     if message := st.session_state.pop("toast", ""):
         st.toast(literal(message))
     try:
-        current = Session.open(_knobs())
+        current = Session.open(_controls())
         if _draw_controls(current, needed=page.url_path != "corpora"):
             token = _session.set(current)
             try:
@@ -82,26 +82,26 @@ def run() -> None:
             next_step("candidates", "Candidates and references")
 
 
-def _knobs() -> Knobs:
+def _controls() -> Controls:
     """Read from the URL when the tab opens, and written to it from then on."""
     state, query = st.session_state, st.query_params
-    if "knobs" not in state:
+    if "controls" not in state:
         try:
-            state.knobs = Knobs.from_url({key: query.get_all(key) for key in URL_KEYS})
+            state.controls = Controls.from_url({key: query.get_all(key) for key in URL_KEYS})
         except LabError as error:
-            state.knobs = Knobs()
+            state.controls = Controls()
             st.warning(literal(f"The settings in this link were ignored. {error}"))
-    knobs: Knobs = state.knobs
-    if state.get("drawn_knobs") != knobs:
-        state.drawn_knobs = knobs
+    controls: Controls = state.controls
+    if state.get("drawn_controls") != controls:
+        state.drawn_controls = controls
         jobs.cancel_outdated()
-    wanted = knobs.to_url()
+    wanted = controls.to_url()
     for key in URL_KEYS:
         if key not in wanted:
             query.pop(key, None)
         elif query.get_all(key) != wanted[key]:
             query[key] = wanted[key]
-    return knobs
+    return controls
 
 
 def _draw_controls(current: Session, *, needed: bool) -> bool:

@@ -12,7 +12,7 @@ from tokenizer_lab import limits, mix
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import ALGORITHMS
 from tokenizer_lab.split_rules import SPLIT_RULES
-from tokenizer_lab.ui.knobs import Knobs, code_corpora
+from tokenizer_lab.ui.controls import Controls, code_corpora
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
@@ -24,8 +24,8 @@ TEMPERATURE = 3.0
 
 
 def draw(session: Session) -> None:
-    knobs, engine = session.knobs, session.engine
-    size = knobs.size or engine.default_size
+    controls, engine = session.controls, session.engine
+    size = controls.size or engine.default_size
     _control(
         st.select_slider,
         "Vocabulary size",
@@ -39,7 +39,7 @@ def draw(session: Session) -> None:
             st.slider,
             "Share of code",
             "code",
-            knobs.code,
+            controls.code,
             min_value=0.0,
             max_value=100.0,
             step=1.0,
@@ -48,7 +48,7 @@ def draw(session: Session) -> None:
         )
     _presets(session)
     try:
-        shares = knobs.shares(engine)
+        shares = controls.shares(engine)
     except LabError:  # The page says what is wrong; the controls must stay to put it right.
         shares = dict.fromkeys(engine.collection.trainable, 0.0)
     st.html(_share_bar(shares, session.colours))
@@ -60,14 +60,14 @@ def draw(session: Session) -> None:
         st.selectbox,
         "Algorithm",
         "algorithm",
-        knobs.algorithm,
+        controls.algorithm,
         options=list(ALGORITHMS),
         format_func=ALGORITHMS.get,
     )
     more = st.expander("More options", key="options_open", on_change="rerun")
     if more.open:
         with more:
-            _more_options(knobs, size)
+            _more_options(controls, size)
     st.caption(f"Baseline: {literal(session.baseline_name)}")
 
 
@@ -76,15 +76,17 @@ def _control(
     label: str,
     name: str,
     value: Any,
-    change: Callable[[Knobs, Any], Knobs] | None = None,
+    change: Callable[[Controls, Any], Controls] | None = None,
     **options: Any,
 ) -> None:
-    """A widget that shows `value`, and on a change sets the knob `name` or applies `change`."""
-    key = f"knob_{name}"
+    """A widget that shows `value`, and on a change sets the control `name` or applies `change`."""
+    key = f"control_{name}"
 
     def changed() -> None:
-        knobs, new = st.session_state.knobs, st.session_state[key]
-        st.session_state.knobs = change(knobs, new) if change else replace(knobs, **{name: new})
+        controls, new = st.session_state.controls, st.session_state[key]
+        st.session_state.controls = (
+            change(controls, new) if change else replace(controls, **{name: new})
+        )
 
     if st.session_state.get(key) != value:
         st.session_state[key] = value
@@ -95,16 +97,16 @@ def _presets(session: Session) -> None:
     engine, sizes = session.engine, session.engine.collection.train_bytes
     if not any(sizes.values()):
         return
-    temperature = st.session_state.get("knob_temperature", TEMPERATURE)
+    temperature = st.session_state.get("control_temperature", TEMPERATURE)
     presets = {"Equal": mix.mix_shares({}, sizes), "Natural": mix.normalised(sizes)}
     if code_corpora(engine):
-        presets["Code-heavy"] = Knobs().shares(engine)
+        presets["Code-heavy"] = Controls().shares(engine)
     presets["Temperature"] = mix.tempered(sizes, temperature)
 
     def is_active(name: str) -> bool:
-        preset = session.knobs.with_shares(presets[name], engine)
-        return math.isclose(preset.code, session.knobs.code, rel_tol=1e-8) and all(
-            math.isclose(preset.weights.get(n, 1), session.knobs.weights.get(n, 1), rel_tol=1e-8)
+        preset = session.controls.with_shares(presets[name], engine)
+        return math.isclose(preset.code, session.controls.code, rel_tol=1e-8) and all(
+            math.isclose(preset.weights.get(n, 1), session.controls.weights.get(n, 1), rel_tol=1e-8)
             for n in sizes
         )
 
@@ -114,7 +116,7 @@ def _presets(session: Session) -> None:
         "Preset mixes",
         "preset",
         active,
-        lambda knobs, name: knobs.with_shares(presets[name], engine) if name else knobs,
+        lambda controls, name: controls.with_shares(presets[name], engine) if name else controls,
         options=list(presets),
         help="Natural: each corpus at its own size. Temperature: between natural and equal.",
     )
@@ -124,7 +126,7 @@ def _presets(session: Session) -> None:
             "Temperature",
             "temperature",
             temperature,
-            lambda knobs, value: knobs.with_shares(mix.tempered(sizes, value), engine),
+            lambda controls, value: controls.with_shares(mix.tempered(sizes, value), engine),
             min_value=1.1,
             max_value=10.0,
             step=0.1,
@@ -145,14 +147,16 @@ def _weights(session: Session, shares: mix.Shares) -> None:
             else 1
         )
         names = names[(page - 1) * WEIGHTS_PER_PAGE :][:WEIGHTS_PER_PAGE]
-    highest = float(max(5, math.ceil(max(session.knobs.weights.values(), default=1))))
+    highest = float(max(5, math.ceil(max(session.controls.weights.values(), default=1))))
     for name in names:
         _control(
             st.slider,
             f"{literal(name)} · **{shares[name]:.1%}**",
             f"weight_{name}",
-            session.knobs.weights.get(name, 1.0),
-            lambda knobs, value, name=name: replace(knobs, weights={**knobs.weights, name: value}),  # type: ignore[misc]
+            session.controls.weights.get(name, 1.0),
+            lambda controls, value, name=name: replace(
+                controls, weights={**controls.weights, name: value}
+            ),  # type: ignore[misc]
             min_value=0.0,
             max_value=highest,
             step=0.1,
@@ -160,13 +164,13 @@ def _weights(session: Session, shares: mix.Shares) -> None:
         )
 
 
-def _more_options(knobs: Knobs, size: int) -> None:
+def _more_options(controls: Controls, size: int) -> None:
     _control(
         st.number_input,
         "Exact vocabulary size",
         "exact_size",
         size,
-        lambda knobs, value: replace(knobs, size=value),
+        lambda controls, value: replace(controls, size=value),
         min_value=256,
         max_value=limits.VOCAB_SIZE,
         step=1000,
@@ -176,7 +180,7 @@ def _more_options(knobs: Knobs, size: int) -> None:
         st.selectbox,
         "Split rule",
         "split",
-        knobs.split,
+        controls.split,
         options=list(SPLIT_RULES),
         format_func=lambda name: SPLIT_RULES[name].label,
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
@@ -186,8 +190,8 @@ def _more_options(knobs: Knobs, size: int) -> None:
         st.text_input,
         "Special tokens",
         "special",
-        " ".join(knobs.special),
-        lambda knobs, text: replace(knobs, special=tuple(text.split())),
+        " ".join(controls.special),
+        lambda controls, text: replace(controls, special=tuple(text.split())),
         help="Separated by spaces. They take the first ids.",
     )
 

@@ -14,7 +14,7 @@ URL_KEYS = ("size", "code", "weight", "algorithm", "split", "special")
 
 
 @dataclass(frozen=True)
-class Knobs:
+class Controls:
     """`code` divides the mix between code and the rest; `weights` divide each of the two."""
 
     size: int | None = None
@@ -41,7 +41,7 @@ class Knobs:
             return mix.normalised(weights)
         return mix.normalised(mix.with_group_share(weights, code, share))
 
-    def with_shares(self, shares: Mapping[str, float], engine: Engine) -> "Knobs":
+    def with_shares(self, shares: Mapping[str, float], engine: Engine) -> "Controls":
         code = code_corpora(engine)
         weights: dict[str, float] = {}
         for group in (code, [name for name in engine.collection.trainable if name not in code]):
@@ -52,8 +52,8 @@ class Knobs:
             self, code=percent, weights={n: w for n, w in weights.items() if abs(w - 1) > 1e-9}
         )
 
-    def with_recipe(self, recipe: Recipe, engine: Engine) -> "Knobs":
-        options = Knobs(
+    def with_recipe(self, recipe: Recipe, engine: Engine) -> "Controls":
+        options = Controls(
             recipe.vocab_size,
             self.code,
             {},
@@ -65,15 +65,15 @@ class Knobs:
 
     def to_url(self) -> dict[str, list[str]]:
         """Only what differs from the defaults."""
-        values, defaults = self._written(), Knobs()._written()
+        values, defaults = self._written(), Controls()._written()
         return {key: value for key, value in values.items() if value != defaults[key]}
 
     @classmethod
-    def from_url(cls, query: Mapping[str, Sequence[str]]) -> "Knobs":
+    def from_url(cls, query: Mapping[str, Sequence[str]]) -> "Controls":
         last = {key: values[-1] for key, values in query.items() if values}
         try:
             pairs = (value.rpartition(":") for value in query.get("weight", ()))
-            knobs = cls(
+            controls = cls(
                 int(last["size"]) if "size" in last else None,
                 float(last.get("code", CODE_HEAVY_PERCENT)),
                 {name: float(weight) for name, _, weight in pairs},
@@ -83,10 +83,12 @@ class Knobs:
             )
         except ValueError:
             raise LabError("Its size, code share and weights must be numbers.") from None
-        if not 0 <= knobs.code <= 100 or not all(0 <= w < 1e6 for w in knobs.weights.values()):
+        if not 0 <= controls.code <= 100 or not all(
+            0 <= w < 1e6 for w in controls.weights.values()
+        ):
             raise LabError("Its code share must be 0 to 100, and its weights 0 or more.")
-        knobs._without_mix()
-        return knobs
+        controls._without_mix()
+        return controls
 
     def _without_mix(self) -> Recipe:
         return Recipe(

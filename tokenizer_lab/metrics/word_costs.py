@@ -13,23 +13,23 @@ from tokenizer_lab.tokenizer.base import Tokenizer
 
 
 @dataclass(frozen=True)
-class Spending:
+class WordCosts:
     uses: Counter[str]
     tokens: Counter[str]
     all_tokens: int
     text_bytes: int
 
     @classmethod
-    def of(cls, text: Text, tokenizer: Tokenizer) -> "Spending":
+    def of(cls, text: Text, tokenizer: Tokenizer) -> "WordCosts":
         found = Encoded.of(text, tokenizer)
         starts, ends = word_spans(text.array, text.run_ends)
         costs = (1 + found.cuts_within(starts, ends)).tolist()
-        spending = cls(Counter(), Counter(), len(found.ids), len(text.data))
+        word_costs = cls(Counter(), Counter(), len(found.ids), len(text.data))
         for start, end, cost in zip(starts.tolist(), ends.tolist(), costs, strict=True):
             word = text.data[start:end].decode()
-            spending.uses[word] += 1
-            spending.tokens[word] += cost
-        return spending
+            word_costs.uses[word] += 1
+            word_costs.tokens[word] += cost
+        return word_costs
 
     def by_script(self) -> pd.DataFrame:
         words = pd.DataFrame(
@@ -45,14 +45,14 @@ class Spending:
         )
 
 
-def shift_by_script(usage: Spending, before: Spending) -> pd.DataFrame:
+def shift_by_script(usage: WordCosts, before: WordCosts) -> pd.DataFrame:
     """Each script's share of all tokens and its tokens per letter, now and before."""
     both = usage.by_script().join(before.by_script().add_suffix("_before"))
     both = both.fillna({"share_before": 0}).query("share > 0.002")
     return both.sort_values("share", ascending=False).reset_index()
 
 
-def shift_by_term(usage: Spending, before: Spending, most: int = 100) -> pd.DataFrame:
+def shift_by_term(usage: WordCosts, before: WordCosts, most: int = 100) -> pd.DataFrame:
     """The split words whose tokens per 100 KB of text grew most."""
     now, then = 1e5 / usage.text_bytes, 1e5 / before.text_bytes
     terms = pd.DataFrame(

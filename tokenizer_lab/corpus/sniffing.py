@@ -1,4 +1,4 @@
-"""A quick look into a file that is not stored yet, to offer sensible choices for it."""
+"""Reads the start of an upload that is not stored yet, to suggest its kind and text column."""
 
 import io
 from contextlib import suppress
@@ -13,28 +13,28 @@ from tokenizer_lab.errors import LabError
 
 
 @dataclass(frozen=True)
-class Glance:
+class Sniffed:
     kind: Kind = "language"
     columns: tuple[str, ...] = ()
     text_column: str | None = None  # None with columns: the user has to choose.
 
 
-def glance(content: bytes, name: str) -> Glance:
+def sniff(content: bytes, name: str) -> Sniffed:
     """A file that can't be read gives the defaults: adding it explains what is wrong."""
-    notes, alone = Notes(), files.Company.of([name])
+    notes, alone = Notes(), files.FolderProfile.of([name])
     with suppress(LabError):
         if files.is_archive(name) and files.unpacks_past(
             io.BytesIO(content), name, 20 * len(content)
         ):
-            return Glance()
+            return Sniffed()
         for member in files.members(io.BytesIO(content), name, alone, notes):
-            if member.company.repository:
-                return Glance("code")
+            if member.folder.repository:
+                return Sniffed("code")
             try:
                 if next(Shard(Path(), (), alone).read_member(member, notes), None):
-                    return Glance(
+                    return Sniffed(
                         "language", tuple(notes.columns), next(iter(notes.text_columns), None)
                     )
             except AmbiguousColumn as error:
-                return Glance("language", error.columns)
-    return Glance()
+                return Sniffed("language", error.columns)
+    return Sniffed()
