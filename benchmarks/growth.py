@@ -9,7 +9,8 @@ import psutil
 from benchmarks.contestants import files_of, measure, timed
 from benchmarks.sets import Sets, against, note
 from tokenizer_lab import Corpus, Recipe, limits
-from tokenizer_lab.engine import PREVIEW_TABLE_BYTES, Engine
+from tokenizer_lab.analysis.exploration import PREVIEW_TABLE_BYTES
+from tokenizer_lab.engine import Engine
 
 
 def tenfold(sets: Sets, corpus: Corpus, *, new_words: bool) -> Corpus:

@@ -10,7 +10,7 @@ from tokenizer_lab.tokenizer import export
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import changes, modelling
-from tokenizer_lab.views.style import percent
+from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.workspace import intake
 
 SHIFTS = {
@@ -52,9 +52,8 @@ st.caption(
     "Once a vocabulary is frozen, new merges can still be added. Every old id keeps its meaning, "
     "so a trained model only gains embedding rows."
 )
-if job := jobs.finished("usage"):
-    jobs.forget("usage")
-    state.usage = job.result[0]
+if done := jobs.finished("usage"):
+    state.usage = done.result[0]
     st.rerun()
 first, second, third = st.columns([1, 1, 2], vertical_alignment="bottom")
 name = first.selectbox(
@@ -132,7 +131,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         type="primary",
         help="With the old ids that make up each new token, to initialise its row.",
     )
-widgets.cautions(adapted.notes)
+widgets.cautions(adapted.cautions)
 saving, others = st.columns([2, 3], gap="medium")
 with saving:
     st.markdown("**The saving on the usage**")

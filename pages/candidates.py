@@ -31,7 +31,7 @@ def draw_saved(name: str) -> None:
         )
     except LabError as error:
         recipe, about = None, str(error)
-    badge = " :blue-badge[Baseline]" * pinned
+    badge = " :blue-badge[Baseline]" if pinned else ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{literal(name)}**{badge}  \n:small[{literal(about)}]", width="stretch")
         if recipe:

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from tokenizer_lab.analysis.comparison import OVERALL, Comparison, compare
+from tokenizer_lab.analysis.comparison import Comparison, compare
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
-from tokenizer_lab.metrics.code import CODE_METRICS
 from tokenizer_lab.ui import jobs, saving, shell, widgets
 from tokenizer_lab.ui.session import ON_CURRENT_MIX
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import comparison as charts
+from tokenizer_lab.views.columns import CODE_METRICS, OVERALL
 from tokenizer_lab.views.spreadsheet import as_csv
 from tokenizer_lab.workspace.edits import CURRENT
 
@@ -108,14 +108,9 @@ if overall.open:
 st.caption(
     "⚠ loses text, as unknown tokens or otherwise, so its figures look too good and it never wins."
 )
-if found.overall["size"].nunique() > 1:
-    widgets.cautions(
-        [
-            f"Sizes differ, from {found.overall['size'].min():,} to "
-            f"{found.overall['size'].max():,}. A larger vocabulary packs better, and costs more "
-            "memory."
-        ]
-    )
+if (sizes := found.overall["size"]).nunique() > 1:
+    spread = f"Sizes differ, from {sizes.min():,} to {sizes.max():,}."
+    widgets.warnings([f"{spread} A larger vocabulary packs better, and costs more memory."])
 st.download_button(
     "Download CSV",
     as_csv(found.by_corpus.to_dict("records")).encode("utf-8-sig"),

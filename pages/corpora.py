@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
+from tokenizer_lab.analysis import cautions
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.metrics import cautions
 from tokenizer_lab.ui import adding, corpus_details, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import attempt, literal
 from tokenizer_lab.views.corpora import COLUMNS, corpus_row

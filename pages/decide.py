@@ -2,67 +2,51 @@
 
 import streamlit as st
 
-from tokenizer_lab.decision.assessment import assess
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import decide_tabs, jobs, optimising, policy_editors, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import decision, sentences
-from tokenizer_lab.views.report import report_html
-from tokenizer_lab.views.style import percent
+from tokenizer_lab.views import decision
+from tokenizer_lab.views.verdict import verdict_of
 from tokenizer_lab.workspace.edits import CURRENT
 
 LOOKS = {
-    "continue": ("blue", "check_circle"),
-    "retune": ("orange", "tune"),
-    "roll back": ("red", "undo"),
+    Outcome.CONTINUE: ("blue", "check_circle"),
+    Outcome.RETUNE: ("orange", "tune"),
+    Outcome.ROLL_BACK: ("red", "undo"),
 }
 session = shell.session()
-lab, engine, recipe = session.lab, session.engine, session.recipe
+lab, recipe = session.lab, session.recipe
 
 found = None
 with st.container():
     try:
         key = session.key, st.session_state.get("probes_finished")
-        found = jobs.latest(
-            "verdict", key, lambda: assess(engine, lab.policy, recipe, lab.name_of(recipe))
-        )
+        found = jobs.latest("verdict", key, lambda: lab.assess(recipe))
     except LabError as error:  # The editors below are where it is put right.
         st.error(literal(error))
-    if found and found.verdict:
-        colour, icon = LOOKS[found.verdict.word]
-        demonstration = " :gray-badge[A demonstration, on the samples]" * lab.is_demonstration
-        st.title(
-            f":{colour}[:material/{icon}: {found.verdict.word.capitalize()}]{demonstration}",
-            anchor=False,
-        )
-        st.markdown("\n".join(f"- {literal(reason)}" for reason in found.verdict.reasons))
-        st.markdown(f"**Next step:** {literal(found.verdict.next_step)}")
+    if found and (verdict := verdict_of(found)):
+        colour, icon = LOOKS[verdict.word]
+        title = f":{colour}[:material/{icon}: {verdict.word.capitalize()}]"
+        badge = " :gray-badge[A demonstration, on the samples]"
+        st.title(title + badge if lab.collection.is_demonstration else title, anchor=False)
+        st.markdown("\n".join(f"- {literal(reason)}" for reason in verdict.reasons))
+        st.markdown(f"**Next step:** {literal(verdict.next_step)}")
     elif found:
         st.header("No gates, so no verdict. Add one below.", anchor=False)
     if found:
-        traffic = sentences.describe_mix(lab.policy.traffic_shares(engine))
-        about = sentences.describe(recipe, engine.shares(recipe), engine.size_of(recipe))
-        st.caption(
-            literal(
-                f"{about}, against: {session.baseline_name}. Traffic ({traffic}) costs "
-                f"{percent(found.trial.traffic_change)}."
-            )
-        )
+        st.caption(literal(decision.about_assessment(found)))
         widgets.cautions(found.cautions)
 
 optimising.draw(session)
 with st.container(horizontal=True, vertical_alignment="center"):
     saving.export_button(session, recipe, "export")
     if st.button("Write the report", icon=":material/description:", disabled=not found):
-        jobs.start(
-            "report",
-            lambda: report_html(lab, recipe, lab.policy, lab.name_of(recipe) or CURRENT),
-            key=session.key,
-        )
-    if (job := jobs.finished("report")) and job.key == session.key:
+        jobs.start("report", lambda: lab.report(recipe, lab.name_of(recipe) or CURRENT), tied=True)
+    if done := jobs.finished("report", once=False):
         st.download_button(
             "Download the report",
-            job.result,
+            done.result,
             "tokenizer-report.html",
             "text/html",
             on_click="ignore",

@@ -4,18 +4,19 @@ import streamlit as st
 
 from tokenizer_lab.analysis.exploration import explore, size_curves
 from tokenizer_lab.decision.gates import change_limit
+from tokenizer_lab.jobs import show_meanwhile
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import is_flattered, premium_gini
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import changes, sentences
+from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.spreadsheet import as_csv
-from tokenizer_lab.views.style import percent
 
 session = shell.session()
 engine, recipe = session.engine, session.recipe
 found = jobs.latest(
-    "explore", session.key, lambda: explore(engine, recipe, session.baseline, jobs.show_meanwhile)
+    "explore", session.key, lambda: explore(engine, recipe, session.baseline, show_meanwhile)
 )
 if not found:
     st.skeleton(height=520)
@@ -24,10 +25,9 @@ rows, before = found.rows, found.baseline_rows
 
 st.header(literal(sentences.who_gains_and_pays(rows)), anchor=False)
 mix = sentences.describe(found.recipe, {row["corpus"]: row["share"] for row in rows}, found.size)
-preview = ":blue-badge[Preview, from the frequent words] " * found.is_preview
-samples = (
-    " These are model-written samples; add your own under Set up." * session.lab.is_demonstration
-)
+preview = ":blue-badge[Preview, from the frequent words] " if found.is_preview else ""
+samples = " These are model-written samples; add your own under Set up."
+samples = samples if engine.collection.is_demonstration else ""
 st.caption(
     preview + literal(f"{mix}. Scored on held-out text against: {session.baseline_name}.{samples}")
 )
@@ -37,7 +37,7 @@ with main:
     limit = change_limit(session.settings.gates)
     chart(changes.change_bars(rows, limit, before), "changes")
 with figures:
-    flag = changes.FLAG * any(map(is_flattered, [*rows, *before]))
+    flag = sentences.flag(any(map(is_flattered, [*rows, *before])))
     ranked = sorted(rows, key=lambda row: row["change"] or 0)
     for label, row in (("Pays most", ranked[-1]), ("Gains most", ranked[0])):
         if row["change"] and (row["change"] > 0) == (label == "Pays most"):
@@ -82,7 +82,7 @@ if fragmentation.open:
         st.caption(
             f"{METRICS[column].meaning} {METRICS[column].empty_when} The baseline is in grey."
         )
-        if any(row[column] is not None for row in rows):
+        if any(row.get(column) is not None for row in rows):
             chart(changes.fragmentation(rows, before, column, session.colours), "fragmentation")
 if by_size.open:
     with by_size:

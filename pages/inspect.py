@@ -8,7 +8,7 @@ from tokenizer_lab.analysis import terms
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import sentences, tokens
+from tokenizer_lab.views import tokens
 from tokenizer_lab.workspace.edits import CURRENT
 
 MOST_CHARACTERS = 200_000
@@ -76,7 +76,7 @@ found = jobs.latest("splits", (session.key, text, names), lambda: splits(text, n
 marked = tokens.differing_ends({name: groups for name, (_, groups) in found.items()})
 for name, (each, groups) in found.items():
     with st.container(border=True, gap=None):
-        st.markdown(f"**{literal(name)}** · {literal(sentences.count_tokens(each, groups))}")
+        st.markdown(f"**{literal(name)}** · {literal(tokens.count_tokens(each, groups))}")
         st.html(tokens.tokens_html(groups, marked))
 st.caption(
     "Ids are under the tokens. A red edge is a boundary on which the tokenizers differ. "
@@ -137,7 +137,7 @@ with built:
         lambda: [terms.history(engine, session.subject(whose), word)],
     )
     if traced and (history := traced[0]):
-        st.markdown(literal(sentences.about_history(history)))
+        st.markdown(literal(tokens.about_history(history)))
         st.html(tokens.history_html(history))
         st.caption(
             "A row a merge, at the size that brings it. Faint rows are past the present size."

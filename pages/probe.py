@@ -6,18 +6,18 @@ from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.probe import results, runs
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import attempt, chart, literal
-from tokenizer_lab.views import modelling
+from tokenizer_lab.views import modelling, sentences
+from tokenizer_lab.views.columns import PROBE
 from tokenizer_lab.workspace.edits import CURRENT
 
 session = shell.session()
 engine, state = session.engine, st.session_state
 
 
-def stored(names: list[str], settings: runs.ProbeSettings) -> dict[str, list[Row]]:
+def stored(names: list[str], settings: runs.ProbeSettings) -> dict[str, list[results.ProbeRow]]:
     before = runs.stored_runs(engine, session.baseline, settings)
     found = {name: runs.stored_runs(engine, session.subject(name), settings) for name in names}
     return {name: results.rows(each, before) for name, each in found.items() if each and before}
@@ -63,16 +63,15 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
     ):
         jobs.start("probe", lambda: run(names, settings))
 if jobs.finished("probe"):
-    jobs.forget("probe")
     state.probes_finished = time.time()
 widgets.cautions(results.cautions(engine, settings))
 
 key = session.key, names, settings, state.get("probes_finished")
 found = jobs.latest("probed", key, lambda: stored(names, settings), keep_old=False) or {}
 for name, rows in found.items():
-    st.subheader(literal(f"{name}: {results.summary(rows)}"), anchor=False)
+    st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
     chart(modelling.tokens_against_bits(rows, session.colours), f"bits_{name}")
-    widgets.table(rows, results.COLUMNS, column_order=["corpus", "finding", *results.COLUMNS])
+    widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])
     milliseconds = round(rows[0]["milliseconds_per_token"], 3)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(
@@ -82,5 +81,5 @@ for name, rows in found.items():
         )
         if st.button("Use that in the budget", key=f"use_{name}", disabled=session.read_only):
             attempt(partial(use_in_budget, milliseconds), "The budget uses it now.")
-st.caption(f"{results.LIMITS} Token perplexity is not comparable between tokenizers.")
+st.caption(f"{sentences.PROBE_LIMITS} Token perplexity is not comparable between tokenizers.")
 widgets.next_step("adapt", "Adapt a frozen tokenizer to real usage")

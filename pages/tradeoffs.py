@@ -11,6 +11,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs, optimising, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.views import searches
 from tokenizer_lab.views import tradeoffs as charts
 from tokenizer_lab.workspace.edits import CURRENT
 
@@ -26,7 +27,7 @@ if not groups:
 what = st.selectbox("Vary the share of", list(groups), key="vary", bind="query-params", width=300)
 group = groups[what]
 now = 100 * sum(engine.shares(recipe)[name] for name in group)
-step = sweeps.STEP_PERCENT if recipe.algorithm == "bpe" else 20
+step = sweeps.usual_step(recipe)
 result = jobs.latest(
     "sweep",
     (session.key, what),
@@ -57,7 +58,7 @@ def adopt(shown: list[tuple[str, Trial, bool]], key: str) -> None:
 
 
 if result:
-    title.header(literal(result.conclusion(what)), anchor=False)
+    title.header(literal(searches.about_sweep(result, what)), anchor=False)
     curve, scrub, front, by_size = widgets.tabs(
         "view", ["Curves", "Scrubber", "Cost against the worst corpus", "Share against size"]
     )

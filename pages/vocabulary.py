@@ -48,15 +48,10 @@ if not found:
     st.stop()
 now, before = found
 counts, (gained, lost) = slots.counted(now, before, by), slots.against(now, before)
-if leaders := [row for row in counts.to_dict("records") if not row["name"].startswith("(")]:
-    top = leaders[0]
-    title.header(
-        literal(
-            f"{top['name']} holds {top['slots']:,} of {len(now):,} slots; in the baseline, "
-            f"{top['baseline']:,}."
-        ),
-        anchor=False,
-    )
+if leader := slots.leader(counts):
+    holder, held, held_before = leader
+    lead = f"{holder} holds {held:,} of {len(now):,} slots; in the baseline, {held_before:,}."
+    title.header(literal(lead), anchor=False)
 colours = session.colours if by == "owner" else style.colours(sorted(counts["name"]))
 left, right = st.columns(2, gap="medium")
 with left:

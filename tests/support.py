@@ -10,8 +10,10 @@ import pytest
 import tokenizers
 from tokenizers import pre_tokenizers
 
+from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.corpus.catalogue import DASHBOARD
 from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.views.cautions import worded
 
 SAMPLES = DASHBOARD / "sample_corpora"
 PARALLEL = SAMPLES / "parallel"
@@ -60,6 +62,10 @@ def _joined(symbols, pair, token):
         else:
             result.append(symbol)
     return result
+
+
+def warnings_about(engine, subject, baseline=None):
+    return worded(cautions(engine, subject, baseline))
 
 
 def free_port():

@@ -1,4 +1,4 @@
-"""Results kept in memory and on disk, keyed by their inputs and by this package's source."""
+"""Results kept in memory and on disk, keyed by their inputs and by the code that made them."""
 
 import dataclasses
 import functools
@@ -19,6 +19,7 @@ import numpy as np
 from tokenizer_lab import progress
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.limits import GB, MB
+from tokenizer_lab.versions import versions
 
 T = TypeVar("T")
 Key = tuple[Any, ...]  # A kind, then everything that the result depends on.
@@ -28,18 +29,28 @@ MEMORY_BYTES = 96 * MB
 SMALLEST_ENTRY_BYTES = 16_000
 
 
+class _Turn:
+    def __init__(self) -> None:
+        self.lock, self.waiting = threading.Lock(), set[int]()
+
+
 class Cache:
     """Least recently used entries go first. Any entry may vanish: it is then computed again."""
 
     def __init__(
-        self, folder: Path | None = None, *, writable: bool = True, disk_bytes: int = DISK_BYTES
+        self,
+        folder: Path | None = None,
+        *,
+        writable: bool = True,
+        disk_bytes: int = DISK_BYTES,
+        memory_bytes: int | None = None,
     ) -> None:
         self._folder, self._writable, self._disk_bytes = folder, writable, disk_bytes
         self._memory: OrderedDict[str, tuple[Any, int]] = OrderedDict()
-        self._memory_bytes = 0
+        self._memory_bytes, self._most_memory_bytes = 0, memory_bytes or MEMORY_BYTES
         self._written_bytes = disk_bytes  # So the first write of a process trims the folder.
         self._lock = threading.Lock()
-        self._computing = weakref.WeakValueDictionary[str, threading.Lock]()
+        self._computing = weakref.WeakValueDictionary[str, _Turn]()
 
     def get(self, key: Key, compute: Callable[[], T], *, disk: bool = True) -> T:
         """The stored result, else `compute()`, once however many threads ask."""
@@ -52,15 +63,20 @@ class Cache:
 
     @contextmanager
     def turn(self, key: Key) -> Iterator[None]:
-        """Wait until no other thread is computing `key`."""
+        """Waits until no other thread computes `key`. Work that is waited for isn't cancelled."""
         with self._lock:
-            turn = self._computing.setdefault(_name(key), threading.Lock())
-        while not turn.acquire(timeout=0.05):
-            progress.stop_if_cancelled()
+            turn = self._computing.setdefault(_name(key), _Turn())
+        turn.waiting.add(threading.get_ident())
         try:
-            yield
+            while not turn.lock.acquire(timeout=0.05):
+                progress.stop_if_cancelled()
         finally:
-            turn.release()
+            turn.waiting.remove(threading.get_ident())
+        try:
+            with progress.shielded(lambda: bool(turn.waiting)):
+                yield
+        finally:
+            turn.lock.release()
 
     def has(self, key: Key) -> bool:
         name = _name(key)
@@ -89,7 +105,7 @@ class Cache:
         with self._lock:
             self._memory_bytes += size - self._memory.pop(name, (None, 0))[1]
             self._memory[name] = value, size
-            while self._memory_bytes > MEMORY_BYTES and len(self._memory) > 1:
+            while self._memory_bytes > self._most_memory_bytes and len(self._memory) > 1:
                 self._memory_bytes -= self._memory.popitem(last=False)[1][1]
 
     def _load(self, name: str) -> Any:
@@ -135,10 +151,11 @@ def _name(key: Key) -> str:
 
 @functools.cache
 def _code_version() -> str:
-    """Changes with any source file that computes, so an upgrade never reads a stale result."""
+    """Changes with any library or source file that computes, so no upgrade reads a stale result."""
     files = sorted(Path(__file__).parent.rglob("*.py"))
     shown_only = ("ui", "views", "cli")
-    return fingerprint([file.read_bytes() for file in files if file.parent.name not in shown_only])
+    sources = [file.read_bytes() for file in files if file.parent.name not in shown_only]
+    return fingerprint(sources, versions())
 
 
 def _size(value: Any) -> int:

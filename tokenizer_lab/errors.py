@@ -9,6 +9,10 @@ class LabError(Exception):
     """Bad input. The message names the cause and the remedy, on one line."""
 
 
+class BaselineError(LabError):
+    """The pinned baseline can't be loaded."""
+
+
 def listing(names: Iterable[str], most: int = 12) -> str:
     """["a", "b", "c"] -> "a, b and c". A long list ends in "and 5 more"."""
     shown = list(names)

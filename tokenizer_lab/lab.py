@@ -1,32 +1,31 @@
 """`Lab`: the one door for notebooks, the command line and the dashboard."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from tokenizer_lab import mix
+from tokenizer_lab import lazy, mix
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
-from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.decision.assessment import Assessment, assess
+from tokenizer_lab.decision.optimiser import optimise
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.sweep import sweep
+from tokenizer_lab.engine import Engine, Subject, equal_shares
+from tokenizer_lab.errors import BaselineError, LabError, listing, unknown_name
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import loading
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.export import Files, exported_recipe, trained_files, write_folder
+from tokenizer_lab.tokenizer.export import Files, described, exported_recipe, write_folder
+from tokenizer_lab.views.searches import about_optimum
+from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from tokenizer_lab.decision.policy import Policy
-    from tokenizer_lab.workspace.settings import Settings
 
 Source = Recipe | Tokenizer | str | Path
 
@@ -50,6 +49,7 @@ class Lab:
         scheduler: str | None = None,
     ) -> None:
         self.workspace = Workspace.find(workspace)
+        self._references: dict[str, Tokenizer] = {}
         self.uses_workspace = corpora is None
         if isinstance(corpora, Mapping):
             paths = {name: Path(path) for name, path in corpora.items()}
@@ -62,7 +62,9 @@ class Lab:
     def train(self, recipe: Recipe | None = None) -> Tokenizer:
         return self.engine.tokenizer(recipe or Recipe())
 
-    def score(self, tokenizer: Source, *, baseline: Source | None = None) -> "pd.DataFrame":
+    def score(
+        self, tokenizer: Source, *, baseline: Source | None = None
+    ) -> "lazy.pandas.DataFrame":
         """One row of held-out metrics a corpus; with a `baseline`, the changes against it too.
 
         Either is a recipe, a tokenizer, a saved name, a path, or a Hugging Face model id.
@@ -74,10 +76,8 @@ class Lab:
         """Writes a folder that `AutoTokenizer.from_pretrained` loads."""
         write_folder(self.files(recipe), Path(folder))
 
-    def sweep(self, corpus: str, recipe: Recipe | None = None) -> "pd.DataFrame":
+    def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
         """`score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
-        from tokenizer_lab.decision.sweep import sweep
-
         return frame(sweep(self.engine, self.policy, recipe or Recipe(), [corpus]).records())
 
     def optimize(
@@ -90,35 +90,35 @@ class Lab:
     ) -> Recipe:
         """`recipe` with the cheapest mix that passes the gates, or with goal "fairness" the
         fairest. `traffic` and `max_regression` are percentages."""
-        from tokenizer_lab.decision.optimiser import optimise
-
         policy = self.policy.overridden(traffic, max_regression)
         optimum = optimise(self.engine, policy, recipe or Recipe(), goal)
         if not optimum.found:
-            raise LabError(optimum.summary)
+            raise LabError(about_optimum(optimum, policy))
         return optimum.recipe
 
-    def check(self, tokenizer: Source) -> "pd.DataFrame":
+    def check(self, tokenizer: Source) -> "lazy.pandas.DataFrame":
         """One row a gate and corpus, with its value, interval, limit and status."""
-        from tokenizer_lab.decision.assessment import assess
+        return frame([check.record() for check in self.assess(tokenizer).checks])
 
-        subject = self.subject(tokenizer)
-        assessment = assess(self.engine, self.policy_for(tokenizer), subject, self.name_of(subject))
-        return frame([check.record() for check in assessment.checks])
+    def assess(self, source: Source) -> Assessment:
+        subject = self.subject(source)
+        return assess(self.engine, self.policy_for(source), subject, self.name_of(subject))
+
+    def report(self, source: Source, title: str) -> str:
+        subject, policy = self.subject(source), self.policy_for(source)
+        return lazy.report.report_html(self.engine, policy, subject, self.name_of(subject), title)
 
     @property
     def collection(self) -> Collection:
         return self.engine.collection
 
     @cached_property
-    def settings(self) -> "Settings":
+    def settings(self) -> Settings:
         return self.workspace.settings()
 
     @cached_property
-    def policy(self) -> "Policy":
+    def policy(self) -> Policy:
         """The workspace's traffic, gates and baseline belong to the workspace's corpora."""
-        from tokenizer_lab.decision.policy import Policy
-
         if not self.uses_workspace:
             return Policy()
         settings, active = self.settings, self.collection.corpora
@@ -135,20 +135,15 @@ class Lab:
             try:
                 return replace(policy, pinned=self.saved(name), baseline_name=name)
             except LabError as error:
-                raise LabError(f"The pinned baseline can't be used. {error}") from None
+                raise BaselineError(f"The pinned baseline can't be used. {error}") from None
         return policy
 
-    def policy_for(self, source: Source) -> "Policy":
+    def policy_for(self, source: Source) -> Policy:
         """An export is held against equal shares of its own recipe, which its manifest tells."""
         recipe = exported_recipe(Path(source)) if isinstance(source, str | Path) else None
         if self.policy.pinned or not recipe:
             return self.policy
-        return replace(self.policy, pinned=self.engine.equal_shares(recipe))
-
-    @property
-    def is_demonstration(self) -> bool:
-        credits = {corpus.credit for corpus in self.collection.corpora.values()}
-        return catalogue.SAMPLE_CREDIT in credits
+        return replace(self.policy, pinned=equal_shares(recipe))
 
     def subject(self, source: Source) -> Subject:
         if isinstance(source, Recipe | Tokenizer):
@@ -192,16 +187,15 @@ class Lab:
         return None
 
     def files(self, recipe: Recipe) -> Files:
-        return trained_files(self.train(recipe), recipe, self.engine.facts(recipe))
+        """What an export holds. Its manifest says what it takes to train the same again."""
+        files, notes = self.engine.trainer(recipe).files(self.train(recipe))
+        facts = {"recipe": asdict(self.engine.settled(recipe)), "holdout": self.collection.holdout}
+        facts |= {"corpora": self.collection.facts(), **notes}
+        return files | described(recipe.special_tokens, facts)
 
-    @cached_property
-    def _references(self) -> dict[str, Tokenizer]:
-        return {}
 
-
-def frame(rows: list[dict[str, Any]]) -> "pd.DataFrame":
+def frame(rows: Sequence[Mapping[str, object]]) -> "lazy.pandas.DataFrame":
     """Rows as a table in which a metric that is empty throughout is still numeric."""
-    import pandas as pd
-
     filled = {column for row in rows for column, value in row.items() if value is not None}
-    return pd.DataFrame([{c: v if c in filled else math.nan for c, v in r.items()} for r in rows])
+    cells = [{c: v if c in filled else math.nan for c, v in row.items()} for row in rows]
+    return lazy.pandas.DataFrame(cells)

@@ -1,12 +1,18 @@
 """Progress and cancelling for long work, without passing a callback through every function."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from typing import NamedTuple
 
-# Hears the share done and what is being done, or None when only asked whether to stop.
-Listener = Callable[[tuple[float, str] | None], None]
 
+class News(NamedTuple):
+    done: float  # From 0 to 1.
+    doing: str
+    routine: bool = False  # Left out of a log, so that bad input gives a single line there.
+
+
+Listener = Callable[[News | None], None]  # Hears None when only asked whether to stop.
 _listener: ContextVar[Listener] = ContextVar("listener", default=lambda _: None)
 
 
@@ -15,7 +21,13 @@ class Cancelled(Exception):
 
 
 def report(done: float, doing: str) -> None:
-    _listener.get()((min(done, 1.0), doing))
+    reporter()(done, doing)
+
+
+def reporter() -> Callable[[float, str], None]:
+    """`report` as it works here, for threads whose own reports are muted."""
+    listener = _listener.get()
+    return lambda done, doing: listener(News(min(done, 1.0), doing))
 
 
 def stop_if_cancelled() -> None:
@@ -31,24 +43,35 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-@contextmanager
-def muted() -> Iterator[None]:
-    """Hide the progress of one step of a larger job. The step can still be cancelled."""
+def muted() -> AbstractContextManager[None]:
+    """Hides the progress of one step of a larger job. The step can still be cancelled."""
     outer = _listener.get()
-    with listening(lambda _: outer(None)):
-        yield
+    return listening(lambda _: outer(None))
 
 
-@contextmanager
-def step(index: int, count: int, name: str) -> Iterator[None]:
-    """Show what is reported inside as one of `count` equal steps of a larger job."""
+def routine() -> AbstractContextManager[None]:
     outer = _listener.get()
-    outer((index / count, name))
-    with listening(lambda news: outer(news and ((index + news[0]) / count, f"{name}: {news[1]}"))):
-        yield
+    return listening(lambda news: outer(news and news._replace(routine=True)))
 
 
-def reporter() -> Callable[[float, str], None]:
-    """`report` as it works here, for threads whose own reports are muted."""
-    listener = _listener.get()
-    return lambda done, doing: listener((min(done, 1.0), doing))
+def step(index: int, count: int, name: str) -> AbstractContextManager[None]:
+    """Shows what is reported inside as one of `count` equal steps of a larger job."""
+    outer = _listener.get()
+    outer(News(index / count, name))
+    return listening(
+        lambda n: outer(n and News((index + n.done) / count, f"{name}: {n.doing}", n.routine))
+    )
+
+
+def shielded(is_needed: Callable[[], bool]) -> AbstractContextManager[None]:
+    """What runs inside is not cancelled while someone else needs it."""
+    outer = _listener.get()
+
+    def listener(news: News | None) -> None:
+        try:
+            outer(news)
+        except Cancelled:
+            if not is_needed():
+                raise
+
+    return listening(listener)

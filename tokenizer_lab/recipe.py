@@ -6,15 +6,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal
 
 from tokenizer_lab import limits
+from tokenizer_lab.algorithms import ALGORITHMS, Algorithm
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.split_rules import SPLIT_RULES
 
-ALGORITHMS = {
-    "bpe": "BPE",
-    "wordpiece": "WordPiece",
-    "unigram": "Unigram",
-    "sentencepiece-bpe": "SentencePiece BPE",
-}
 SPECIAL_TOKENS = ("<unk>", "<pad>", "<s>", "</s>")
 _ROLE_NAMES = {
     "unk": "unk",
@@ -59,6 +54,10 @@ class Recipe:
             )
 
     @property
+    def traits(self) -> Algorithm:
+        return ALGORITHMS[self.algorithm]
+
+    @property
     def smallest_size(self) -> int:
         return 256 + len(self.special_tokens)
 
@@ -71,9 +70,9 @@ class Recipe:
                     f'The special token "{token}" needs two or more characters and no spaces, '
                     "like <eos>."
                 )
-        if self.algorithm != "bpe" and "unk" not in special_roles(self.special_tokens):
+        if self.traits.needs_unknown_token and "unk" not in special_roles(self.special_tokens):
             raise LabError(
-                f"{ALGORITHMS[self.algorithm]} needs a special token for unknown text. "
+                f"{self.traits.label} needs a special token for unknown text. "
                 "Add one, such as <unk>."
             )
 

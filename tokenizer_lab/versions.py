@@ -1,9 +1,10 @@
-"""This package's version, and those of the libraries that decide what a tokenizer does."""
+"""This package's version, and those of the libraries that a result can depend on."""
+
+from importlib import metadata
 
 __version__ = "1.0.0"
+LIBRARIES = ("tokenizers", "sentencepiece", "regex", "numpy", "chardet", "pygments")
 
 
 def versions() -> dict[str, str]:
-    from importlib.metadata import version
-
-    return {"tokenizer-lab": __version__} | {n: version(n) for n in ("tokenizers", "sentencepiece")}
+    return {"tokenizer-lab": __version__} | {name: metadata.version(name) for name in LIBRARIES}

@@ -6,12 +6,13 @@ import pytest
 from support import AWKWARD, PARALLEL, sample
 from transformers import AutoTokenizer
 
-from tokenizer_lab import Lab, LabError, Recipe, engine
-from tokenizer_lab.analysis import adaptation, slots, terms
+from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.analysis import adaptation, exploration, slots, terms
 from tokenizer_lab.analysis.comparison import compare
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.tokenizer import export
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.views.cautions import worded
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -78,8 +79,8 @@ def test_a_tokenizer_that_loses_text_never_wins(samples):
 
 
 def test_a_slow_retrain_is_previewed_and_then_exact(monkeypatch):
-    monkeypatch.setattr(engine, "SLOW_TABLE_BYTES", 0)
-    monkeypatch.setattr(engine, "PREVIEW_TABLE_BYTES", 150_000)
+    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
+    monkeypatch.setattr(exploration, "PREVIEW_TABLE_BYTES", 150_000)
     lab, previews = Lab(), []
     exact = explore(lab.engine, HEAVY, Recipe(), previews.append)
     assert [(each.is_preview, each.rows == exact.rows) for each in previews] == [(True, False)]
@@ -117,7 +118,7 @@ def test_gpt2_gains_on_tamil_until_its_split_rule_caps_it(download, tmp_path):
     adapted = adaptation.adapt(base, Lab({"usage": PARALLEL / "Tamil.txt"}).engine, 2000)
     assert assert_extends(base, adapted, tmp_path).eos_token_id == 50256
     assert adapted.change < -0.5
-    assert any("split rule caps the gain" in note for note in adapted.notes)
+    assert any("split rule caps the gain" in note for note in worded(adapted.cautions))
 
 
 @pytest.mark.parametrize("algorithm", ["wordpiece", "sentencepiece-bpe"])

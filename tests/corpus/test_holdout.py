@@ -3,7 +3,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import PARALLEL, lines, sample
+from support import PARALLEL, lines, sample, warnings_about
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus import catalogue, passages, shards
@@ -87,13 +87,13 @@ def test_a_held_out_file_is_scored_whole_and_its_overlap_is_reported(write):
     assert found.held_out.data == held_out.read_bytes()
     assert found.train_bytes == found.text_bytes
     assert found.overlap_share == pytest.approx(0.5, abs=0.03)
-    assert any("also in its training text" in line for line in lab.engine.cautions(Recipe()))
+    assert any("also in its training text" in line for line in warnings_about(lab.engine, Recipe()))
 
 
 def test_one_passage_is_trained_and_scored_with_a_warning(write):
     lab = Lab({"x": write("short.txt", "one short line\n")})
     assert lab.score(Recipe())["bytes"].item() == 15
-    warnings = " ".join(lab.engine.cautions(Recipe()))
+    warnings = " ".join(warnings_about(lab.engine, Recipe()))
     assert all(part in warnings for part in ("Nothing is held out", "Too little", "Merges ran out"))
 
 

@@ -9,7 +9,7 @@ from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Check, Gate, Measure
 from tokenizer_lab.decision.policy import Policy, trial
-from tokenizer_lab.decision.verdict import verdict
+from tokenizer_lab.views.verdict import verdict, verdict_of, what_fits
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -61,9 +61,9 @@ def test_reasons_name_their_units():
 def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samples):
     found = assess(samples.engine, Policy(traffic={"Code": 90}), HEAVY)
     assert found.trial.traffic_change < -0.1
-    assert found.verdict.word == "retune"
-    assert "Chinese (+" in found.verdict.reasons[0]
-    assert assess(samples.engine, Policy(), Recipe()).verdict.word == "continue"
+    assert verdict_of(found).word == "retune"
+    assert "Chinese (+" in verdict_of(found).reasons[0]
+    assert verdict_of(assess(samples.engine, Policy(), Recipe())).word == "continue"
 
 
 def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
@@ -87,7 +87,10 @@ def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
 )
 def test_what_cannot_be_measured_never_passes(samples, gate):
     found = assess(samples.engine, Policy(gates=[gate]), Recipe())
-    assert ([c.status for c in found.checks], found.verdict.word) == (["not measured"], "retune")
+    assert ([c.status for c in found.checks], verdict_of(found).word) == (
+        ["not measured"],
+        "retune",
+    )
 
 
 def test_unknown_names_say_what_would_work(samples):
@@ -112,9 +115,9 @@ def test_the_budget_on_a_worked_example():
     assert replace(budget, tied_embeddings=True).embedding_parameters(32_000) == 32e6
     assert budget.largest_size(1e6 / 32_000) in (31_999, 32_000)
     run = budget.training(32_000, token_ratio=0.9)
-    assert run["FLOPs"] == pytest.approx(6 * 132e6 * 0.9e12)
-    assert run["Money"] == pytest.approx(run["FLOPs"] / 400e12 / 3600 * 2.5)
-    assert "A limit of 113 MB would fit" in replace(budget, max_memory_mb=50).what_fits(30)
+    assert run.flops == pytest.approx(6 * 132e6 * 0.9e12)
+    assert run.money == pytest.approx(run.flops / 400e12 / 3600 * 2.5)
+    assert "A limit of 113 MB would fit" in what_fits(replace(budget, max_memory_mb=50), 30)
 
 
 def test_the_budgets_limits_are_gates(samples):
@@ -124,7 +127,7 @@ def test_the_budgets_limits_are_gates(samples):
     found = assess(samples.engine, Policy(gates=[], budget=tight), Recipe())
     statuses = {check.gate.metric: check.status for check in found.checks}
     assert statuses == {"memory_mb": "fail", "reply_ms": "fail", "first_token_ms": "pass"}
-    assert "largest vocabulary that fits 402 MB is 1," in found.verdict.next_step
+    assert "largest vocabulary that fits 402 MB is 1," in verdict_of(found).next_step
 
 
 def test_latency_adds_the_models_time_to_what_is_measured(samples):

@@ -8,6 +8,8 @@ from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy, trial
 from tokenizer_lab.metrics.table import premium_gini
+from tokenizer_lab.views.searches import about_sweep
+from tokenizer_lab.views.verdict import verdict_of
 
 POLICY = Policy(traffic={"English": 45, "Code": 25})
 
@@ -19,7 +21,7 @@ def test_a_sweep_is_real_retrains_and_finds_the_edge(samples):
     edge = found.largest_passing
     assert 10 < edge < 30
     assert not found.points[edge + 1].passes
-    assert f"is {edge}%" in found.conclusion("Code")
+    assert f"is {edge}%" in about_sweep(found, "Code")
 
 
 def test_the_map_holds_each_size_against_its_own_baseline(samples):
@@ -37,7 +39,7 @@ def test_the_pareto_front():
 
 def test_the_optimisers_mix_is_cheaper_and_earns_continue(samples):
     found = optimiser.optimise(samples.engine, POLICY, Recipe())
-    assert assess(samples.engine, POLICY, found.recipe).verdict.word == "continue"
+    assert verdict_of(assess(samples.engine, POLICY, found.recipe)).word == "continue"
     assert found.unseen.traffic_change < -0.03
     assert found.retrains <= 30
 

@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 import regex
-from support import PARALLEL
+from support import PARALLEL, warnings_about
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.corpus.text import Text
@@ -137,7 +137,7 @@ def test_digit_grouping():
 
 def test_memorising_is_reported_only_where_it_happens(samples):
     def warnings(**options):
-        return json.dumps(samples.engine.cautions(Recipe(**options)))
+        return json.dumps(warnings_about(samples.engine, Recipe(**options)))
 
     assert "Memorised: Legal" in warnings(mix={"Legal": 90})
     assert warnings() == "[]"
@@ -146,7 +146,9 @@ def test_memorising_is_reported_only_where_it_happens(samples):
 def test_a_corpus_that_is_only_scored_is_pointed_out_and_has_its_own_hash():
     thai = PARALLEL / "Thai.txt"
     lab = Lab([Corpus("English", PARALLEL / "English.txt"), Corpus("Thai", held_out=thai)])
-    assert any("No training text for Thai:" in line for line in lab.engine.cautions(Recipe()))
+    assert any(
+        "No training text for Thai:" in line for line in warnings_about(lab.engine, Recipe())
+    )
     facts = lab.collection.facts()["Thai"]
     assert facts["sha256"] is None
     assert facts["held_out_sha256"] == hashlib.sha256(thai.read_bytes()).hexdigest()
@@ -154,5 +156,5 @@ def test_a_corpus_that_is_only_scored_is_pointed_out_and_has_its_own_hash():
 
 def test_a_baseline_of_another_size_is_pointed_out():
     lab = Lab({"x": PARALLEL / "English.txt"})
-    found = lab.engine.cautions(Recipe(vocab_size=500), Recipe(vocab_size=400))
+    found = warnings_about(lab.engine, Recipe(vocab_size=500), Recipe(vocab_size=400))
     assert any("larger vocabulary hides" in line for line in found)

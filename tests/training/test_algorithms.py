@@ -3,7 +3,7 @@ import pytest
 from support import AWKWARD, PARALLEL, SAMPLES
 
 from tokenizer_lab import Lab, Recipe, progress
-from tokenizer_lab.recipe import ALGORITHMS
+from tokenizer_lab.algorithms import ALGORITHMS
 
 PATHS = {
     "Thai": PARALLEL / "Thai.txt",

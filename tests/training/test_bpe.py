@@ -5,7 +5,7 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PARALLEL, obvious_bpe, sample, splitter
+from support import PARALLEL, obvious_bpe, sample, splitter, warnings_about
 from tokenizers import pre_tokenizers
 
 from tokenizer_lab import Lab, LabError, Recipe, mix, progress
@@ -130,4 +130,4 @@ def test_a_thinned_table_costs_little_and_is_reported(samples):
     exact, thinned = (sum(r["tokens"] for r in e.rows(recipe)) for e in (samples.engine, bounded))
     assert thinned != exact
     assert thinned == pytest.approx(exact, rel=0.01)
-    assert any("thinned out" in line for line in bounded.cautions(recipe))
+    assert any("thinned out" in line for line in warnings_about(bounded, recipe))

@@ -14,7 +14,6 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.views import changes, decision, modelling, sentences, style, tokens, tradeoffs
-from tokenizer_lab.views.report import report_html
 from tokenizer_lab.workspace import edits
 
 MARKUP = "<img src=x><s>%{y}"
@@ -125,7 +124,7 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
         lambda now: replace(edits.add_tokenizer(now, "<b>A", recipe), downstream=scores)
     )
     lab = Lab()
-    page = Page(report_html(lab, recipe, lab.policy, "<b>A"))
+    page = Page(lab.report(recipe, "<b>A"))
     assert not page.tags & {"img", "s", "script", "link"}
     assert not page.attributes & {"src", "href"}
     change = lab.score(recipe, baseline=Recipe())["change"][0]

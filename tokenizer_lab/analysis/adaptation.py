@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tokenizer_lab import limits
+from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus.scanner import pre_token_ends
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine
@@ -33,7 +35,7 @@ class Adaptation:
     base: Tokenizer
     extension: Extension
     usage_rows: list[Row]  # Held-out usage, against the tokenizer as it was.
-    notes: list[str]
+    cautions: list[Caution]
 
     @property
     def added(self) -> int:
@@ -90,19 +92,18 @@ def adapt(tokenizer: Tokenizer, usage: Engine, count: int) -> Adaptation:
             base, Text.joined(*(each.texts for each in samples.values())), held_out, count
         )
 
-    extension = usage.cache.get(("extension", base.digest, usage.scoring_key, count), learn)
-    notes = usage.cautions(extension.tokenizer)
+    extension = usage.cache.get(
+        ("extension", base.digest, usage.collection.scoring_key, count), learn
+    )
+    found = cautions(usage, extension.tokenizer)
     curve, floor = extension.held_out_tokens, extension.held_out_pre_tokens
     if len(curve) <= count:
-        notes.append(f"Merges ran out after {len(curve) - 1:,}. More usage text would give more.")
+        found.append(Caution(Concern.EXTENSION_RAN_OUT, figures=[len(curve) - 1]))
     if _is_capped(extension):
-        ours = len(pre_token_ends(held_out, "default"))
-        better = f", where our default rule cuts it into {ours:,}" * (ours * NEAR_THE_CAP < floor)
-        notes.append(
-            f"The tokenizer's split rule caps the gain: it cuts this text into {floor:,} pieces "
-            f"before any merge{better}. No number of merges saves over {1 - floor / curve[0]:.0%}."
-        )
-    return Adaptation(base, extension, usage.rows(extension.tokenizer, base), notes)
+        found.append(Caution(Concern.EXTENSION_CAPPED, figures=[floor, 1 - floor / curve[0]]))
+        if (ours := len(pre_token_ends(held_out, "default"))) * NEAR_THE_CAP < floor:
+            found.append(Caution(Concern.BETTER_SPLIT_RULE, figures=[ours]))
+    return Adaptation(base, extension, usage.rows(extension.tokenizer, base), found)
 
 
 def _is_capped(extension: Extension) -> bool:

@@ -11,27 +11,16 @@ from tokenizer_lab import progress
 from tokenizer_lab.analysis.terms import lexed
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics import table, vocabulary
-from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.code import code_row
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer.base import Tokenizer
 
 SCRIPT_SAMPLE_BYTES = 64 * 1024
-OVERALL = {
-    "size": Metric("Size", ",.0f", "Tokens in the vocabulary."),
-    "tokens": Metric("Tokens", ",.0f", "In all the held-out text."),
-    "gini": Metric(
-        "Gini", ".3f", "Inequality of the premiums; 0 is equal.", "Needs a parallel set."
-    ),
-    "renyi_efficiency": Metric(
-        "Rényi efficiency", ".3f", "How evenly tokens are used; 1 is evenly."
-    ),
-    "unused_rate": Metric("Unused", ".0%", "Share of tokens absent from the held-out text."),
-    "unknown_rate": METRICS["unknown_rate"],
-    "lossless": METRICS["lossless"],
-    "digits": Metric("1234567890", "", "How that number is cut."),
-    "most_digits": Metric("Most digits", ".0f", "In any one token."),
-}
+
+
+class Compared(Row):
+    tokenizer: str
+    flattered: bool
 
 
 @dataclass(frozen=True)
@@ -53,8 +42,8 @@ class Comparison:
         }
 
 
-def by_corpus(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> list[Row]:
-    rows = []
+def by_corpus(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> list[Compared]:
+    rows: list[Compared] = []
     for done, (name, subject) in enumerate(subjects.items()):
         with progress.step(done, len(subjects), name):
             found = engine.rows(subject, baseline)
@@ -68,22 +57,26 @@ def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) 
     characters: Counter[str] = Counter()
     for survey in engine.collection.surveys.values():
         characters.update(survey.held_out.data[:SCRIPT_SAMPLE_BYTES].decode("utf-8", "ignore"))
-    overall, code, coverage = [], [], []
+    overall, code, coverage = (list[dict[str, object]]() for _ in range(3))
     for done, (name, subject) in enumerate(subjects.items()):
         with progress.step(len(subjects) + done, 2 * len(subjects), name):
             own = [row for row in rows if row["tokenizer"] == name]
             tokenizer, uses = engine.tokenizer(subject), engine.token_uses(subject)
-            overall.append({"tokenizer": name} | _overall(own, tokenizer, uses))
+            overall.append({"tokenizer": name, **_overall(own, tokenizer, uses)})
             for row in own:
                 if engine.collection.corpora[row["corpus"]].kind == "code":
-                    about = {key: row[key] for key in ("tokenizer", "corpus", "flattered")}
-                    code.append(about | code_row(lexed(engine, row["corpus"]), tokenizer))
+                    about = {
+                        "tokenizer": name,
+                        "corpus": row["corpus"],
+                        "flattered": row["flattered"],
+                    }
+                    code.append({**about, **code_row(lexed(engine, row["corpus"]), tokenizer)})
             for script, share in vocabulary.script_coverage(tokenizer, characters).items():
                 coverage.append({"tokenizer": name, "script": script, "coverage": share})
-    return Comparison(*map(pd.DataFrame, (rows, overall, code, coverage)))
+    return Comparison(pd.DataFrame(rows), *map(pd.DataFrame, (overall, code, coverage)))
 
 
-def _overall(rows: list[Row], tokenizer: Tokenizer, uses: np.ndarray) -> Row:
+def _overall(rows: list[Compared], tokenizer: Tokenizer, uses: np.ndarray) -> dict[str, object]:
     digits, most_digits = vocabulary.digit_grouping(tokenizer)
     unknown = sum(row["unknown_rate"] * row["characters"] for row in rows)
     return {

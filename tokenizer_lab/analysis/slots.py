@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tokenizer_lab.engine import Engine, Subject, is_bpe
+from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics import vocabulary
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.recipe import Recipe
@@ -18,7 +18,8 @@ def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
     tokenizer = engine.tokenizer(subject)
     pieces, special = tokenizer.pieces, tokenizer.special_ids
     owners = engine.cache.get(
-        ("owners", engine.key(subject), engine.scoring_key), lambda: _owners(engine, subject)
+        ("owners", engine.key(subject), engine.collection.scoring_key),
+        lambda: _owners(engine, subject),
     )
     return pd.DataFrame(
         {
@@ -51,6 +52,12 @@ def counted(current: pd.DataFrame, baseline: pd.DataFrame, by: str) -> pd.DataFr
     return table.sort_values("slots", ascending=False).rename_axis("name").reset_index()
 
 
+def leader(counts: pd.DataFrame) -> tuple[str, int, int] | None:
+    """The corpus or script with the most slots: its name, its slots, and the baseline's."""
+    owned = counts[~counts["name"].isin([vocabulary.SHARED, vocabulary.UNCLAIMED])]
+    return next(owned.itertuples(index=False, name=None), None)
+
+
 def along_order(table: pd.DataFrame, by: str, steps: int = 60) -> pd.DataFrame:
     """By id, the share that each owner or script holds of the tokens learned up to there."""
     learned = table[table["owner"] != BASE]
@@ -68,10 +75,10 @@ def search(table: pd.DataFrame, query: str) -> pd.DataFrame:
 def _owners(engine: Engine, subject: Subject) -> list[str]:
     """Exact for BPE, from the kernel. Otherwise from encoding a sample of each corpus."""
     tokenizer = engine.tokenizer(subject)
-    if is_bpe(subject):
-        merges = tokenizer.vocab_size - subject.smallest_size
-        supply = engine.trainer(subject.split_rule).supply(engine.multipliers(subject), merges)
-        return [BASE] * subject.smallest_size + vocabulary.owners(supply)
+    if replay := engine.replay(subject):
+        reserved, _ = replay.size
+        supply = replay.trainer.supply(tokenizer.vocab_size - reserved)
+        return [BASE] * reserved + vocabulary.owners(supply)
     shares, supply = engine.shares(subject if isinstance(subject, Recipe) else Recipe()), {}
     for name, sample in engine.collection.samples(SAMPLE_BYTES).items():
         if shares[name]:

@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.engine import Engine, Subject, is_bpe
+from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.code import Lexed
-from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level, readable
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
@@ -18,9 +18,15 @@ from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 LONGEST_TERM = 40
 
 
+class TermKind(StrEnum):
+    RARE = "rare terms"
+    GLOSSARY = "glossary terms"
+    IDENTIFIERS = "identifiers"
+
+
 @dataclass(frozen=True)
 class Hits:
-    kind: str  # "rare terms", "glossary terms" or "identifiers".
+    kind: TermKind
     count: int
     worse_rate: float
     better_rate: float
@@ -39,26 +45,20 @@ def worst_hit(
     tokenizers = engine.tokenizer(baseline), engine.tokenizer(subject)
     survey = engine.collection.surveys[corpus]
     if engine.collection.corpora[corpus].kind == "code" and not survey.glossary:
-        kind, terms = "identifiers", [f" {t}" for t in lexed(engine, corpus).distinct_identifiers()]
+        kind = TermKind.IDENTIFIERS
+        terms = [f" {t}" for t in lexed(engine, corpus).distinct_identifiers()]
         counts = [np.array([len(each.ids) for each in t.encodings(terms)]) for t in tokenizers]
     else:
-        kind, terms = (
-            "glossary terms" if survey.glossary else "rare terms",
-            engine.texts[corpus].terms,
-        )
+        kind = TermKind.GLOSSARY if survey.glossary else TermKind.RARE
+        terms = engine.texts[corpus].terms
         counts = [engine.scores(each).tallies[corpus].term_tokens for each in (baseline, subject)]
     if not terms:
         return None
     before, after = counts
     order = np.lexsort((-after, -after / np.maximum(before, 1), before - after)).tolist()
+    shown = [i for i in order if len(terms[i]) <= LONGEST_TERM][:most]
     worst = [
-        (
-            terms[i],
-            before[i],
-            after[i],
-            *(as_split(tokenizer, terms[i]) for tokenizer in tokenizers),
-        )
-        for i in [i for i in order if len(terms[i]) <= LONGEST_TERM][:most]
+        (terms[i], before[i], after[i], *(as_split(t, terms[i]) for t in tokenizers)) for i in shown
     ]
     columns = ["term", "before", "after", "split_before", "split_after"]
     rates = float((after > before).mean()), float((after < before).mean())
@@ -68,7 +68,7 @@ def worst_hit(
 def as_split(tokenizer: Tokenizer, text: str) -> str:
     """ " tokens" -> "token · s". A character cut into three tokens reads "ค×3"."""
     groups = readable.groups(text, readable.split(tokenizer, text))
-    parts = [group.text.strip() + (f"×{len(group.tokens)}" * group.is_broken) for group in groups]
+    parts = [g.text.strip() + (f"×{len(g.tokens)}" if g.is_broken else "") for g in groups]
     return " · ".join(filter(None, parts))
 
 
@@ -98,8 +98,8 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
     text = backend.normalizer.normalize_str(word) if backend.normalizer else word
     found = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
     words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in found]
-    if is_bpe(subject):
-        ranks, base = _ranks_of_run(engine, subject, text.encode()), subject.smallest_size
+    if replay := engine.replay(subject):
+        ranks, base = _ranks_of_run(replay.trainer.merges(), text.encode()), replay.size[0]
     else:
         merges = tokenizer.spec["model"].get("merges", [])
         pairs = (pair.split(" ") if isinstance(pair, str) else pair for pair in merges)
@@ -107,7 +107,7 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
             (byte_level.to_bytes(a), byte_level.to_bytes(b)): r for r, (a, b) in enumerate(pairs)
         }
         base = tokenizer.vocab_size - len(merges)
-    if not words or not (ranks or is_bpe(subject)):
+    if not words or not (ranks or replay):
         return None
     pre_tokens = [b"".join(pieces).decode("utf-8", "ignore") for pieces in words]
     steps = [Step(base, [piece for pieces in words for piece in pieces])]
@@ -118,11 +118,11 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
     return History(steps, pre_tokens, tokenizer.vocab_size)
 
 
-def _ranks_of_run(engine: Engine, recipe: Recipe, word: bytes) -> dict[tuple[bytes, bytes], int]:
+def _ranks_of_run(merges: np.ndarray, word: bytes) -> dict[tuple[bytes, bytes], int]:
     """The merges, at any size, that make a part of `word`."""
     inside = {index: bytes([byte]) for index, byte in enumerate(byte_level.BYTES) if byte in word}
     ranks = {}
-    for rank, (left, right) in enumerate(engine.merges(recipe).tolist()):
+    for rank, (left, right) in enumerate(merges.tolist()):
         if left in inside and right in inside and inside[left] + inside[right] in word:
             inside[256 + rank] = inside[left] + inside[right]
             ranks[inside[left], inside[right]] = rank

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tokenizer_lab.analysis import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.tokenizers import say_skipped
@@ -13,8 +14,9 @@ from tokenizer_lab.corpus import catalogue, ntrex
 from tokenizer_lab.corpus.model import Kind
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.metrics import cautions
 from tokenizer_lab.pool import Pool
+from tokenizer_lab.views.corpora import COLUMNS, corpus_row
+from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.store import Workspace
 
 
@@ -40,9 +42,6 @@ def add(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Register local corpora in the workspace without copying them, and count them."""
-    from tokenizer_lab.views.corpora import COLUMNS, corpus_row
-    from tokenizer_lab.workspace import intake
-
     given = o.Given(corpora, parallel, encoding, text_column, language_column).corpora()
     if not given:
         raise LabError("Name a file or folder to add, like: tokenizer-lab add Hindi=hindi.jsonl")
@@ -76,8 +75,6 @@ def fetch(
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Add real text: NTREX-128 news in many languages, or this Python's standard library."""
-    from tokenizer_lab.workspace import intake
-
     home = Workspace.find(workspace)
     if name.lower() == "stdlib":
         added = intake.fetch_standard_library(home, keep_samples=False)

@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import socket
 import sys
 from typing import Annotated
 
@@ -55,8 +56,6 @@ def dashboard(
 
 
 def _check_address(host: str, port: int | None) -> None:
-    import socket
-
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         socket.create_server((host, port or 0), family=family).close()

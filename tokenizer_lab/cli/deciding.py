@@ -7,14 +7,24 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.tokenizers import check_destinations, keep
 from tokenizer_lab.corpus.survey import HOLDOUT
+from tokenizer_lab.decision import optimiser
+from tokenizer_lab.decision.sweep import sweep as run_sweep
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.probe import results, runs
+from tokenizer_lab.views import searches
+from tokenizer_lab.views.columns import PROBE
+from tokenizer_lab.views.decision import gate_rows
+from tokenizer_lab.views.sentences import PROBE_LIMITS
+from tokenizer_lab.views.verdict import verdict_of
 
 Candidate = Annotated[
     str,
@@ -44,8 +54,6 @@ def sweep(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Retrain as one corpus's share goes from 0 to 100%, and name the largest that passes."""
-    from tokenizer_lab.decision.sweep import sweep as run_sweep
-
     recipe = o.recipe(algorithm, vocab_size, mix, split_rule)
     given = o.Given(corpora, parallel, encoding, text_column, language_column)
     lab = given.lab(workspace, holdout, scheduler)
@@ -66,7 +74,7 @@ def sweep(
     metrics = METRICS | {column: Metric(label, "+.1%", "") for column, label in labels.items()}
     show(summary if format == "table" else found.records(), format, list(summary[0]), metrics)
     warn(found.cautions)
-    say(found.conclusion(vary))
+    say(searches.about_sweep(found, vary))
 
 
 def optimize(
@@ -93,8 +101,6 @@ def optimize(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Find the cheapest mix within the gates, or the fairest. Exits 1 if no mix passes."""
-    from tokenizer_lab.decision import optimiser
-
     recipe = o.recipe(algorithm, vocab_size, None, split_rule, special_token)
     given = o.Given(corpora, parallel, encoding, text_column, language_column)
     lab = given.lab(workspace, holdout, scheduler)
@@ -102,12 +108,12 @@ def optimize(
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
     show(optimum.unseen.rows, format)
-    say(f"{optimum.summary} ({optimum.retrains} retrains)")
+    say(f"{searches.about_optimum(optimum, policy)} ({optimum.retrains} retrains)")
     if not optimum.found:
         raise typer.Exit(1)
-    warn(lab.engine.cautions(optimum.recipe))
+    warn(cautions(lab.engine, optimum.recipe))
     if smallest:
-        say(optimiser.smallest_size(lab.engine, policy, optimum.recipe)[1])
+        say(searches.about_smallest(optimiser.smallest_size(lab.engine, policy, optimum.recipe)))
     keep(lab, optimum.recipe, out, save)
 
 
@@ -115,24 +121,16 @@ def check(
     candidate: Candidate, format: o.OutputFormat = "table", workspace: o.WorkspaceFolder = None
 ) -> None:
     """Hold a candidate or a tokenizer file against lab.toml's gates. Exits 1 unless all pass."""
-    from tokenizer_lab.decision.assessment import assess
-    from tokenizer_lab.views.decision import gate_rows
-
     lab = Lab(workspace=workspace)
-    subject = lab.subject(candidate)
-    found = assess(lab.engine, lab.policy_for(candidate), subject, lab.name_of(subject))
-    if not found.verdict:
+    found = lab.assess(candidate)
+    if not (verdict := verdict_of(found)):
         raise LabError(f"{lab.workspace.file} has no gates, so there is nothing to check. Add one.")
     rows = gate_rows(found.checks) if format == "table" else [c.record() for c in found.checks]
     show(rows, format, list(rows[0]))
     warn(found.cautions)
-    demonstration = " (a demonstration, on the samples)" * lab.is_demonstration
-    say(
-        f"Verdict: {found.verdict.word}{demonstration}.",
-        *found.verdict.reasons,
-        found.verdict.next_step,
-    )
-    if found.verdict.word != "continue":
+    demonstration = " (a demonstration, on the samples)" if lab.collection.is_demonstration else ""
+    say(f"Verdict: {verdict.word}{demonstration}.", *verdict.reasons, verdict.next_step)
+    if verdict.word is not Outcome.CONTINUE:
         raise typer.Exit(1)
 
 
@@ -142,12 +140,9 @@ def report(
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Write one self-contained HTML report for a stakeholder."""
-    from tokenizer_lab.views.report import report_html
-
     if out and out.is_dir():
         out /= "report.html"
-    lab = Lab(workspace=workspace)
-    html = report_html(lab, lab.subject(candidate), lab.policy_for(candidate), Path(candidate).name)
+    html = Lab(workspace=workspace).report(candidate, Path(candidate).name)
     if not out:
         print(html)
         return
@@ -169,8 +164,6 @@ def probe(
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Train a tiny language model under each tokenizer and compare held-out bits per byte."""
-    from tokenizer_lab.probe import results, runs
-
     lab = Lab(workspace=workspace)
     given = {"steps": steps, "seeds": seeds}
     settings = replace(lab.policy.probe, **{k: v for k, v in given.items() if v is not None})
@@ -182,6 +175,6 @@ def probe(
         for name, each in zip(candidates, found, strict=True)
         for row in results.rows(each, baseline_runs)
     ]
-    show(rows, format, ("candidate", "corpus", *results.COLUMNS, "finding"), results.COLUMNS)
+    show(rows, format, ("candidate", "corpus", *PROBE, "finding"), PROBE)
     warn(results.cautions(lab.engine, settings))
-    say("Token perplexity is not comparable between tokenizers.", results.LIMITS)
+    say("Token perplexity is not comparable between tokenizers.", PROBE_LIMITS)

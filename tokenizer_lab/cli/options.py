@@ -8,13 +8,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.cli.output import Format
 from tokenizer_lab.corpus import catalogue, files
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import ALGORITHMS, SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.recipe import SPECIAL_TOKENS, Mix, Recipe
 from tokenizer_lab.split_rules import SPLIT_RULES
 
 Corpora = Annotated[
@@ -97,7 +98,7 @@ class Given:
         if not (rest if is_named else argument):
             raise LabError(f'"{argument}" gives no path. Write NAME=PATH, or just PATH.')
         path = Path(rest if is_named else argument).expanduser().absolute()
-        whole_name = path.resolve().name + ".folder" * path.is_dir()
+        whole_name = path.resolve().name + (".folder" if path.is_dir() else "")
         corpus = Corpus(
             name.strip() if is_named else catalogue.default_name(whole_name),
             path,

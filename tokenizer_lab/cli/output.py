@@ -7,8 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
+from rich.cells import cell_len
+
 from tokenizer_lab import progress
+from tokenizer_lab.caution import Caution
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.spreadsheet import as_csv
 
 Format = Literal["table", "csv", "json"]
@@ -22,11 +26,12 @@ _CLEAR_LINE = "\r\x1b[K"
 
 def say(*lines: str) -> None:
     for line in lines:
-        print(_CLEAR_LINE * sys.stderr.isatty() + _harmless(line), file=sys.stderr)
+        _clear_progress()
+        print(_harmless(line), file=sys.stderr)
 
 
-def warn(cautions: Sequence[str]) -> None:
-    say(*(f"Warning: {caution}" for caution in dict.fromkeys(cautions)))
+def warn(cautions: Sequence[Caution]) -> None:
+    say(*(f"Warning: {sentence}" for sentence in worded(cautions)))
 
 
 def show(
@@ -36,7 +41,7 @@ def show(
     metrics: Mapping[str, Metric] = METRICS,
 ) -> None:
     """JSON and CSV hold every column; a table holds those of `columns` that have values."""
-    sys.stderr.write(_CLEAR_LINE * sys.stderr.isatty())
+    _clear_progress()
     if format == "json":
         print(json.dumps(rows, indent=2, ensure_ascii=False))
     elif format == "csv":
@@ -50,23 +55,26 @@ def showing_progress() -> Iterator[None]:
     """One line that is rewritten on a terminal; in a log, a line for each stage."""
     last = ""
 
-    def listener(news: tuple[float, str] | None) -> None:
+    def listener(news: progress.News | None) -> None:
         nonlocal last
         if news and sys.stderr.isatty():
-            sys.stderr.write(f"{_CLEAR_LINE}{_harmless(news[1])} {news[0]:.0%}")
+            sys.stderr.write(f"{_CLEAR_LINE}{_harmless(news.doing)} {news.done:.0%}")
             sys.stderr.flush()
-        elif news and news[1] != last and "Reading" not in news[1]:  # Bad input stays one line.
-            say(last := news[1])
+        elif news and news.doing != last and not news.routine:
+            say(last := news.doing)
 
     with progress.listening(listener):
         yield
 
 
+def _clear_progress() -> None:
+    if sys.stderr.isatty():
+        sys.stderr.write(_CLEAR_LINE)
+
+
 def _print_table(
     rows: Sequence[Mapping[str, Any]], columns: list[str], metrics: Mapping[str, Metric]
 ) -> None:
-    from rich.cells import cell_len
-
     def cell(column: str, value: Any) -> str:
         if isinstance(value, bool):
             return "yes" if value else "no"

@@ -6,15 +6,22 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from tokenizer_lab import lazy
+from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.survey import HOLDOUT
+from tokenizer_lab.engine import equal_shares
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
-from tokenizer_lab.recipe import ALGORITHMS, Recipe
+from tokenizer_lab.metrics.table import value
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import export, readable
+from tokenizer_lab.views.sentences import flag
+from tokenizer_lab.workspace import edits
 
 Baseline = Annotated[
     str | None,
@@ -47,15 +54,11 @@ def train(
     lab = given.lab(workspace, holdout, scheduler)
     check_destinations(lab, out, save)
     lab.engine.shares(recipe)
-    before = (
-        lab.engine.equal_shares(recipe)
-        if baseline == "equal"
-        else baseline and lab.subject(baseline)
-    )
+    before = equal_shares(recipe) if baseline == "equal" else baseline and lab.subject(baseline)
     rows = lab.engine.rows(recipe, before or None)
     keep(lab, recipe, out, save)
     show(rows, format)
-    warn(lab.engine.cautions(recipe, before or None))
+    warn(cautions(lab.engine, recipe, before or None))
     say_skipped(lab)
 
 
@@ -80,7 +83,7 @@ def evaluate(
     scored = map(catalogue.only_scored, given or home.collection.corpora.values())
     lab = Lab(scored, workspace=workspace)
     show(lab.engine.rows(subject, before), format)
-    warn(lab.engine.cautions(subject, before))
+    warn(cautions(lab.engine, subject, before))
     say_skipped(lab)
 
 
@@ -97,7 +100,7 @@ def split(
         tokens = [replace(token, text=readable.visible(token.text)) for token in tokens]
     show([asdict(token) for token in tokens], format, ("id", "text", "start", "end"))
     if unknown := sum(token.unknown for token in tokens):
-        warn([f"{unknown} of the {len(tokens)} tokens are unknown: their text is lost."])
+        say(f"Warning: {unknown} of the {len(tokens)} tokens are unknown: their text is lost.")
 
 
 def compare(
@@ -114,8 +117,6 @@ def compare(
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Score several tokenizers on the workspace's held-out text."""
-    from tokenizer_lab.analysis import comparison
-
     lab, recipe = Lab(workspace=workspace), o.recipe("bpe", vocab_size, mix, "default")
     if metric not in METRICS:
         raise unknown_name("metric", metric, METRICS)
@@ -125,27 +126,19 @@ def compare(
         else lab.subject(name)
         for name in tokenizers
     }
-    rows = comparison.by_corpus(lab.engine, subjects, lab.policy.baseline(lab.engine, recipe))
+    rows = lazy.comparison.by_corpus(lab.engine, subjects, lab.policy.baseline(lab.engine, recipe))
     if format == "table":
-        wide: dict[str, dict[str, str]] = {}
+        wide = {row["corpus"]: {"corpus": row["corpus"]} for row in rows}
         for row in rows:
-            value = row.get(metric)
-            cell = str(value) if isinstance(value, bool) else METRICS[metric].show(value)
-            wide.setdefault(row["corpus"], {"corpus": row["corpus"]})[row["tokenizer"]] = (
-                cell + " ⚠" * row["flattered"]
-            )
-        show(
-            list(wide.values()),
-            format,
-            ["corpus", *subjects],
-            {n: Metric(n, "", "") for n in subjects},
-        )
+            found = value(row, metric)
+            cell = str(found) if isinstance(found, bool) else METRICS[metric].show(found)
+            wide[row["corpus"]][row["tokenizer"]] = cell + flag(row["flattered"])
+        headings = {name: Metric(name, "", "") for name in subjects}
+        show(list(wide.values()), format, ["corpus", *subjects], headings)
     else:
         show(rows, format)
     if any(row["flattered"] for row in rows):
-        warn(
-            ["⚠ (flattered) marks text of which a tokenizer loses some: its figures look too good."]
-        )
+        say("Warning: ⚠ (flattered) marks text that a tokenizer loses: its figures look too good.")
 
 
 def export_candidate(
@@ -175,16 +168,14 @@ def extend(
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Add merges learned from real usage to a byte-level BPE tokenizer, keeping every id."""
-    from tokenizer_lab.analysis.adaptation import adapt
-
     export.check_folder(out)
     home = Lab(workspace=workspace)
     base = home.engine.tokenizer(home.subject(tokenizer))
     usage = o.Given(corpora, None, encoding, text_column, language_column).lab(workspace, holdout)
-    adapted = adapt(base, usage.engine, add)
+    adapted = lazy.adaptation.adapt(base, usage.engine, add)
     export.write_folder(adapted.files(), out)
     show(adapted.usage_rows, format)
-    warn(adapted.notes)
+    warn(adapted.cautions)
     budget = home.settings.budget
     say(
         f"Wrote {out}: {adapted.added:,} new tokens change held-out usage by "
@@ -197,8 +188,6 @@ def check_destinations(lab: Lab, out: Path | None, save: str | None) -> None:
     if out:
         export.check_folder(out)
     if save:
-        from tokenizer_lab.workspace import edits
-
         if not lab.uses_workspace:
             raise LabError(
                 "--save keeps a recipe for the workspace's corpora. Add these first, with add."
@@ -211,8 +200,6 @@ def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None) -> None:
         lab.export(recipe, out)
         say(f"Wrote {out}.")
     if save:
-        from tokenizer_lab.workspace import edits
-
         settled = lab.engine.settled(recipe)
         lab.workspace.update(lambda now: edits.add_tokenizer(now, save, settled))
         say(f'Saved "{save}" in {lab.workspace.file}.')

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tokenizer_lab import limits, progress
 from tokenizer_lab.cache import Cache, Key, fingerprint
 from tokenizer_lab.corpus import reader
+from tokenizer_lab.corpus.catalogue import SAMPLE_CREDIT
 from tokenizer_lab.corpus.model import Corpus, Notes
-from tokenizer_lab.corpus.parallel import ParallelShard
+from tokenizer_lab.corpus.parallel import ParallelShard, pivot
 from tokenizer_lab.corpus.passes import Census, Count, FindLines, Pass, RankedSample, Sample
 from tokenizer_lab.corpus.shards import Readable, plan, read_whole
 from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.pool import Pool
 
-if TYPE_CHECKING:
-    from tokenizer_lab.corpus.word_table import WordTable
-
 TELLING_LINE_BYTES = 40  # Shorter lines are shared by unrelated texts too.
+PREPARED_BYTES = 512 * limits.MB  # Two split rules at the bound on distinct words, or all below it.
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Collection:
         self.known = {corpus.name: corpus for corpus in corpora}
         self.corpora = {name: corpus for name, corpus in self.known.items() if corpus.enabled}
         self.cache, self.pool, self.holdout = cache, pool, holdout
+        # What the trainers and scorers work on. It is large, so it has a bound of its own.
+        self.prepared = Cache(memory_bytes=PREPARED_BYTES)
         self._layouts: dict[str, Layout] = {}
 
     @cached_property
@@ -70,7 +72,24 @@ class Collection:
         """Those that are only scored."""
         return [name for name, size in self.train_bytes.items() if not size]
 
-    def facts(self) -> dict[str, dict[str, Any]]:
+    @cached_property
+    def scoring_key(self) -> str:
+        return fingerprint([(name, survey.scoring_key) for name, survey in self.surveys.items()])
+
+    @cached_property
+    def pivots(self) -> dict[str, str]:
+        """For each parallel corpus, the language that its premium is against."""
+        corpora = self.corpora.values()
+        sets = {
+            c.name: [m for m in corpora if m.parallel == c.parallel] for c in corpora if c.parallel
+        }
+        return {name: pivot(members) for name, members in sets.items() if len(members) > 1}
+
+    @property
+    def is_demonstration(self) -> bool:
+        return any(corpus.credit == SAMPLE_CREDIT for corpus in self.corpora.values())
+
+    def facts(self) -> dict[str, dict[str, str | int | None]]:
         """What tells whether someone else has the same text."""
         return {
             name: {
@@ -85,7 +104,8 @@ class Collection:
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
         keys = {name: ("survey", self._layout(name), self.holdout) for name in names}
-        return self._cached(dict.fromkeys(names, CENSUS), keys, "Reading", self._survey)
+        with progress.routine():
+            return self._cached(dict.fromkeys(names, CENSUS), keys, "Reading", self._survey)
 
     def survey_or_problem(self) -> dict[str, Survey | str]:
         """Every corpus, those switched off too. One that can't be read gives the reason."""
@@ -98,7 +118,7 @@ class Collection:
                     found[name] = str(error)
         return found
 
-    def counts(self, split_rule: str) -> dict[str, "WordTable"]:
+    def counts(self, split_rule: str) -> dict[str, WordTable]:
         return self._of_training_text(lambda rank: Count(split_rule, rank), "Counting")
 
     def samples(self, most_bytes: int) -> dict[str, RankedSample]:
@@ -113,7 +133,7 @@ class Collection:
         """The same corpora, scored on every other held-out passage from the first (0) or second."""
         other = Collection(list(self.known.values()), self.cache, self.pool, self.holdout)
         other.surveys = {name: survey.half(which) for name, survey in self.surveys.items()}
-        other._layouts = self._layouts
+        other._layouts, other.prepared = self._layouts, self.prepared
         return other
 
     def stamp(self) -> str:
@@ -132,7 +152,7 @@ class Collection:
 
     def _of_training_text(self, work: Callable[[int], Pass], doing: str) -> dict[str, Any]:
         passes = {name: work(survey.held_out_rank) for name, survey in self.surveys.items()}
-        keys = {name: (doing.lower(), self.surveys[name].digest, passes[name]) for name in passes}
+        keys = {n: (doing.lower(), self.surveys[n].training_key, passes[n]) for n in passes}
         return self._cached(passes, keys, doing, lambda name, summary, notes: summary)
 
     def _cached(

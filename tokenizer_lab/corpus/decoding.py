@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tokenizer_lab import lazy
 from tokenizer_lab.corpus.files import Member
 from tokenizer_lab.errors import LabError
 
@@ -24,11 +25,9 @@ def encoding_of(member: Member, chosen: str | None) -> str:
         except (LookupError, ValueError):
             raise LabError(f'"{chosen}" is not an encoding. Try utf-8, utf-16 or cp1252.') from None
     else:
-        import chardet
-
         candidates = ["ascii", "utf-8-sig", *ENCODINGS]
         head = member.stream.peek()
-        found = chardet.detect(head, include_encodings=candidates, no_match_encoding="utf-8")
+        found = lazy.chardet.detect(head, include_encodings=candidates, no_match_encoding="utf-8")
         chosen = found["encoding"]
     if not chosen:
         raise Binary(

@@ -45,6 +45,15 @@ def gathered(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
     return result
 
 
+@njit(cache=True, nogil=True)
+def taken(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`flags[places]`, without NumPy's copy of the indices as 64-bit."""
+    result = np.empty(len(places), np.bool_)
+    for i in range(len(places)):
+        result[i] = flags[np.uint32(places[i])]
+    return result
+
+
 @njit(forceinline=True)
 def _hash(data: np.ndarray, start: int, end: int) -> np.uint64:
     value = np.uint64(end - start)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tokenizer_lab import progress
+from tokenizer_lab import lazy, progress
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.parallel import DOCUMENT_IDS
 from tokenizer_lab.errors import LabError, unknown_name
@@ -67,19 +67,18 @@ def download(names: Sequence[str], folder: Path, base_url: str | None = None) ->
 
 
 def _retrieve(base_url: str, path: str, sha256: str, file: Path) -> None:
-    import pooch
-    import requests
-
-    pooch.get_logger().setLevel("WARNING")
-    downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
+    lazy.pooch.get_logger().setLevel("WARNING")
+    downloader = lazy.pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:
-        pooch.retrieve(f"{base_url}/{path}", sha256, file.name, file.parent, downloader=downloader)
+        lazy.pooch.retrieve(
+            f"{base_url}/{path}", sha256, file.name, file.parent, downloader=downloader
+        )
         return
-    except requests.HTTPError as error:
+    except lazy.requests.HTTPError as error:
         problem = f"{base_url} does not serve {path} ({str(error)[:3]}). Check the address"
-    except requests.exceptions.ChunkedEncodingError:
+    except lazy.requests.exceptions.ChunkedEncodingError:
         problem = f"The download of {path} was cut off. Try again"
-    except requests.RequestException:
+    except lazy.requests.RequestException:
         problem = f"{base_url} is out of reach. Check the connection"
     except ValueError:
         problem = f"{path} arrived damaged: its checksum is wrong. Try again"

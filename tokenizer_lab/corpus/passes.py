@@ -3,16 +3,15 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from tokenizer_lab import limits
+from tokenizer_lab import lazy, limits
+from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.corpus.model import Passage
 from tokenizer_lab.corpus.text import Text
-
-if TYPE_CHECKING:
-    from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.corpus.word_table import WordTable, starts_of
 
 RANKS_KEPT = 1_000_000  # The lowest hashes are a fair sample in which to look for duplicates.
 
@@ -68,6 +67,7 @@ class Sample:
 @dataclass(frozen=True)
 class Census:
     digest: str
+    cuts_digest: str  # Of where passages end and how they rank, which a parallel guide decides.
     text_bytes: int
     passages: int
     lowest_ranks: np.ndarray  # With repeats.
@@ -86,9 +86,11 @@ class TakeCensus:
             digest.update(passage.text if passage.continues else b"\xff" + passage.text)
         ranks = np.array([passage.rank for passage in batch], np.int64)
         sizes = np.array([len(passage.text) for passage in batch], np.int64)
+        cuts = ranks.tobytes() + sizes.tobytes() + np.array([p.size for p in batch]).tobytes()
         opening = b"".join(passage.text[:2000] for passage in batch[:20])[:2000]
         return Census(
             digest.hexdigest(),
+            hashlib.sha256(cuts).hexdigest(),
             int(sizes.sum()),
             len(batch),
             *self._lowest_ranks(ranks, sizes),
@@ -99,6 +101,7 @@ class TakeCensus:
     def merge(self, parts: Sequence[Census]) -> Census:
         return Census(
             hashlib.sha256("".join(part.digest for part in parts).encode()).hexdigest(),
+            fingerprint([part.cuts_digest for part in parts]),
             sum(part.text_bytes for part in parts),
             sum(part.passages for part in parts),
             *self._lowest_ranks(
@@ -123,16 +126,12 @@ class Count:
     above_rank: int
     most_bytes: int = limits.CORPUS_TABLE_BYTES
 
-    def summarise(self, batch: list[Passage]) -> "WordTable":
-        # Imported late: Numba takes half a second to load, and cached results don't need it.
-        from tokenizer_lab.corpus.scanner import pre_token_ends
-        from tokenizer_lab.corpus.word_table import WordTable, starts_of
-
+    def summarise(self, batch: list[Passage]) -> WordTable:
         text = Text.of(_above(batch, self.above_rank), run_bytes=limits.GB)
-        ends = pre_token_ends(text, self.split_rule)
+        ends = lazy.scanner.pre_token_ends(text, self.split_rule)
         return WordTable.counted(text.array, starts_of(ends), ends)
 
-    def merge(self, parts: Sequence["WordTable"]) -> "WordTable":
+    def merge(self, parts: Sequence[WordTable]) -> WordTable:
         return parts[0].merged(parts).thinned(self.most_bytes)
 
 

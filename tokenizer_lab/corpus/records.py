@@ -8,7 +8,9 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from tokenizer_lab import limits
+import ijson
+
+from tokenizer_lab import lazy, limits
 from tokenizer_lab.corpus.files import Member, seekable
 from tokenizer_lab.corpus.passages import too_long
 from tokenizer_lab.errors import LabError, first_line, listing, unknown_name
@@ -71,8 +73,6 @@ def read_json_lines(text: TextIO, name: str) -> Iterator[Record]:
 
 def read_json(text: TextIO, name: str) -> Iterator[Record]:
     """A list of records, an object around such a list, one record, or JSON Lines."""
-    import ijson
-
     head = text.read(limits.MB)
     first, _, rest = head.lstrip().partition("\n")
     with suppress(ValueError, RecursionError):
@@ -136,14 +136,11 @@ def read_table(text: TextIO, name: str, expected: Sequence[str] = TEXT_NAMES) ->
 
 
 def read_parquet(member: Member) -> Iterator[Record]:
-    import pyarrow
-    import pyarrow.parquet
-
     try:
         with seekable(member.stream) as file:
-            for batch in pyarrow.parquet.ParquetFile(file).iter_batches(batch_size=1024):
+            for batch in lazy.parquet.ParquetFile(file).iter_batches(batch_size=1024):
                 yield from map(flattened, batch.to_pylist())
-    except pyarrow.ArrowException as error:
+    except lazy.pyarrow.ArrowException as error:
         raise LabError(
             f"{member.name} is not a whole Parquet file ({first_line(error)}). Export it again."
         ) from None
@@ -198,8 +195,6 @@ def _json_lines(lines: Iterable[str], name: str) -> Iterator[Record]:
 
 def _record_path(head: str) -> str:
     """Where the records are in a JSON file: the outermost list that holds the most text."""
-    import ijson
-
     characters: Counter[str] = Counter()
     lists: list[str] = []
     with suppress(ijson.JSONError):  # The head may stop anywhere.

@@ -7,6 +7,7 @@ import functools
 
 import numpy as np
 from numba import njit
+from tokenizers import Regex, normalizers
 
 from tokenizer_lab.corpus.text import Text
 
@@ -37,8 +38,6 @@ def kinds_of(data: np.ndarray) -> np.ndarray:
 @functools.cache
 def _kind_of_code_point() -> np.ndarray:
     """Asked of `tokenizers` itself, since libraries differ on the newest letters."""
-    from tokenizers import Regex, normalizers
-
     assigned = np.r_[0:0xD800, 0xE000:0x40000, 0xE0000:0xE1000].astype("<u4")
     characters = assigned.tobytes().decode("utf-32-le")
     table = np.full(0x110000, OTHER, np.uint8)

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lab import lazy
+
 _SCRIPTS = (
     "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Syriac Thaana Devanagari Bengali "
     "Gurmukhi Gujarati Oriya Tamil Telugu Kannada Malayalam Sinhala Thai Lao Tibetan Myanmar "
@@ -38,8 +40,6 @@ def is_spaced(shares: dict[str, float]) -> bool:
 
 @functools.cache
 def _matcher() -> Callable[[str], Any]:
-    import regex
-
     groups = [rf"(?P<{script}>\p{{Script={script}}})" for script in _SCRIPTS]
     others = r"(?P<Other>(?!\p{Script=Common})\p{L})"
-    return regex.compile("|".join([*groups, others])).match
+    return lazy.regex.compile("|".join([*groups, others])).match

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Protocol
 
-from tokenizer_lab import limits
+from tokenizer_lab import lazy, limits
 from tokenizer_lab.corpus import files, passages, records
 from tokenizer_lab.corpus.decoding import Binary, encoding_of, opened_as_text
 from tokenizer_lab.corpus.files import FolderProfile, Member
@@ -104,8 +104,6 @@ class Shard:
     def _read_range(
         self, path: Path, name: str, start: int, end: int, notes: Notes
     ) -> Iterator[Passage]:
-        import pyarrow
-
         whole, found = replace(self, byte_range=None), Notes()
         with closing(whole.read(found)) as head:
             next(head, None)  # The start of the file decides how every range is read.
@@ -117,7 +115,7 @@ class Shard:
             whole, encoding=encoding, text_column=next(iter(found.text_columns), None)
         )
         start, end = _line_start(path, start), _line_start(path, end)
-        with pyarrow.OSFile(str(path)) as file:
+        with lazy.pyarrow.OSFile(str(path)) as file:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
             member = Member(label, stream, FolderProfile(), files.suffix(name))

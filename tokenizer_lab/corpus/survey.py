@@ -33,11 +33,8 @@ class Survey:
     scripts: dict[str, float]
     opening: str
     notes: Notes
-    scoring_key: str
-
-    @property
-    def training_key(self) -> tuple[str, int]:
-        return self.digest, self.held_out_rank
+    training_key: str  # Changes with anything that is trained on.
+    scoring_key: str  # Changes with that, and with anything that is scored.
 
     def half(self, which: int) -> "Survey":
         passages = self.held_out.passages()
@@ -73,6 +70,7 @@ def survey_of(
             seen.append(passage)
             size += len(passage.text)
     sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
+    training_key = fingerprint(census.digest, census.cuts_digest, rank)
     return Survey(
         digest=census.digest,
         text_bytes=census.text_bytes,
@@ -88,7 +86,8 @@ def survey_of(
         scripts=script_shares(sample),
         opening=census.opening or sample[:1000],
         notes=notes,
-        scoring_key=fingerprint(census.digest, rank, _digest(scored), glossary),
+        training_key=training_key,
+        scoring_key=fingerprint(training_key, _digest(scored), own_held_out, glossary),
     )
 
 

@@ -1,36 +1,33 @@
 """One tokenizer held against everything: traffic, gates, budget, probe and downstream scores."""
 
 from dataclasses import dataclass
-from operator import itemgetter
 
+from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.caution import Caution
 from tokenizer_lab.decision import downstream, latency
+from tokenizer_lab.decision.budget import Training
 from tokenizer_lab.decision.gates import Check, Measure, check_all
 from tokenizer_lab.decision.policy import Policy, Trial, trial
-from tokenizer_lab.decision.verdict import Verdict, verdict, worst_first
+from tokenizer_lab.decision.verdict import worst_first
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.metrics.table import value
 from tokenizer_lab.probe import results, runs
-
-_HINTS = {
-    "bits_per_byte_change": "Run the probe on this tokenizer and the baseline.",
-    "downstream_score": "Import downstream scores for this candidate.",
-    "downstream_gain": "Import downstream scores for this candidate and the baseline.",
-}
 
 
 @dataclass(frozen=True)
 class Assessment:
     trial: Trial
+    policy: Policy
     vocab_size: int
     baseline_size: int
     file_bytes: int
     checks: list[Check]
-    verdict: Verdict | None
-    training: dict[str, float]
-    baseline_training: dict[str, float]
-    probe_rows: list[Row]
-    downstream_rows: list[Row]
-    cautions: list[str]
+    untrained: list[str]
+    training: Training
+    baseline_training: Training
+    probe_rows: list[results.ProbeRow]
+    downstream_rows: list[downstream.Slice]
+    cautions: list[Caution]
 
     @property
     def file_bytes_per_token(self) -> float:
@@ -48,15 +45,15 @@ def assess(engine: Engine, policy: Policy, subject: Subject, name: str | None = 
     measures = [
         *tried.measures,
         Measure("memory_mb", None, budget.memory_mb(size, file_bytes)),
-        Measure("training_cost", None, training["Money"]),
+        Measure("training_cost", None, training.money),
     ]
     if timed := {gate.metric for gate in gates} & {"first_token_ms", "reply_ms"}:
         traffic = policy.traffic_shares(engine)
         timings = latency.latency_rows(engine, subject, budget, traffic)
         served = [row for row in timings if traffic[row["corpus"]]]
         for metric in timed:
-            slowest = max(served, key=itemgetter(metric))
-            measures.append(Measure(metric, slowest["corpus"], slowest[metric]))
+            slowest, corpus = max((value(row, metric) or 0, row["corpus"]) for row in served)
+            measures.append(Measure(metric, corpus, slowest))
 
     ours, theirs = (runs.stored_runs(engine, each, policy.probe) for each in (subject, baseline))
     probe_rows = results.rows(ours, theirs) if ours and theirs else []
@@ -67,25 +64,22 @@ def assess(engine: Engine, policy: Policy, subject: Subject, name: str | None = 
         )
 
     changes = {row["corpus"]: row["change"] for row in tried.rows}
-    slices = downstream.slices(policy.downstream, name, policy.baseline_name)
-    for row in slices:
-        row["change"] = changes.get(row["corpus"])
-        for metric, value in (("downstream_score", row["score"]), ("downstream_gain", row["gain"])):
-            measures.append(
-                Measure(metric, row["corpus"], value, None, row["task"], _HINTS[metric])
-            )
+    slices = downstream.slices(policy.downstream, name, policy.baseline_name, changes)
+    for each in slices:
+        measures.append(Measure("downstream_score", each.corpus, each.score, None, each.task))
+        measures.append(Measure("downstream_gain", each.corpus, each.gain, None, each.task))
 
-    checks = worst_first(check_all(gates, measures, _HINTS))
     return Assessment(
         tried,
+        policy,
         size,
         baseline_size,
         file_bytes,
-        checks,
-        verdict(checks, budget.what_fits(file_bytes / size), engine.collection.untrained),
+        worst_first(check_all(gates, measures)),
+        engine.collection.untrained,
         training,
         budget.training(baseline_size, 1),
         probe_rows,
         slices,
-        engine.cautions(subject, baseline),
+        cautions(engine, subject, baseline),
     )

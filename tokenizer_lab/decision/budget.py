@@ -2,14 +2,27 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenizer_lab import limits
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.metrics.table import Row
 
 MEGABYTE = 1e6
+
+
+class Memory(NamedTuple):
+    body: float
+    embeddings: float
+    kv_cache: float
+    tokenizer_file: float
+
+
+class Training(NamedTuple):
+    tokens: float
+    flops: float
+    gpu_hours: float
+    money: float
 
 
 def _assumed(default: Any, group: str, label: str) -> Any:
@@ -58,16 +71,13 @@ class Budget:
     def embedding_mb(self, vocab_size: int) -> float:
         return self.embedding_parameters(vocab_size) * self.weight_bits / 8 / MEGABYTE
 
-    def memory_parts_mb(self, vocab_size: int, file_bytes: float) -> dict[str, float]:
-        return {
-            "Body": self.body_millions * 1e6 * self.weight_bits / 8 / MEGABYTE,
-            "Embeddings": self.embedding_mb(vocab_size),
-            "KV cache": self.context_tokens * self.kv_bytes_per_token / MEGABYTE,
-            "Tokenizer file": file_bytes / MEGABYTE,
-        }
+    def memory_parts_mb(self, vocab_size: int, file_bytes: float) -> Memory:
+        body = self.body_millions * 1e6 * self.weight_bits / 8 / MEGABYTE
+        kv_cache = self.context_tokens * self.kv_bytes_per_token / MEGABYTE
+        return Memory(body, self.embedding_mb(vocab_size), kv_cache, file_bytes / MEGABYTE)
 
     def memory_mb(self, vocab_size: int, file_bytes: float) -> float:
-        return sum(self.memory_parts_mb(vocab_size, file_bytes).values())
+        return sum(self.memory_parts_mb(vocab_size, file_bytes))
 
     def largest_size(self, file_bytes_per_token: float) -> int | None:
         """The largest vocabulary under the memory limit; below 256, none fits."""
@@ -77,37 +87,12 @@ class Budget:
         per_token = self.memory_mb(1, file_bytes_per_token) - fixed
         return min(math.floor((self.max_memory_mb - fixed) / per_token), limits.VOCAB_SIZE)
 
-    def what_fits(self, file_bytes_per_token: float) -> str:
-        largest = self.largest_size(file_bytes_per_token)
-        if largest is None:
-            return "No memory limit is set."
-        if largest >= 260:
-            every = " Every size fits." * (largest == limits.VOCAB_SIZE)
-            return (
-                f"The largest vocabulary that fits {self.max_memory_mb:,.0f} MB is "
-                f"{largest:,}.{every}"
-            )
-        needed = math.ceil(self.memory_mb(1000, 1000 * file_bytes_per_token))
-        return (
-            f"No vocabulary fits {self.max_memory_mb:,.0f} MB: the body and the KV cache alone "
-            f"take {self.memory_mb(0, 0):,.0f} MB. A limit of {needed:,} MB would fit 1,000 "
-            "tokens; or use fewer parameters, fewer bits per weight or a shorter context."
-        )
-
-    def training(self, vocab_size: int, token_ratio: float) -> dict[str, float]:
+    def training(self, vocab_size: int, token_ratio: float) -> Training:
         """For the text that the baseline turns into `training_billions` of tokens."""
         tokens = self.training_billions * 1e9 * token_ratio
         flops = 6 * (self.body_millions * 1e6 + vocab_size * self.width) * tokens
         hours = flops / (self.gpu_tflops * 1e12) / 3600
-        return {
-            "Tokens": tokens,
-            "FLOPs": flops,
-            "GPU hours": hours,
-            "Money": hours * self.gpu_hour_price,
-        }
-
-    def context_characters(self, row: Row) -> float:
-        return float(self.context_tokens * (row["characters_per_token"] or 0))
+        return Training(tokens, flops, hours, hours * self.gpu_hour_price)
 
 
 PRESETS = {

@@ -2,14 +2,14 @@
 
 import io
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tokenizer_lab.corpus.decoding import encoding_of, opened_as_text
 from tokenizer_lab.corpus.files import FolderProfile, Member, buffered
 from tokenizer_lab.corpus.records import read_table
 from tokenizer_lab.errors import LabError, folded, listing, unknown_name
-from tokenizer_lab.metrics.table import Row
 
 EQUAL_SHARES = "Equal shares"
 COLUMNS = ("candidate", "corpus", "task", "score", "higher_is_better")
@@ -24,6 +24,17 @@ class Downstream:
     task: str
     score: float
     higher_is_better: bool = True
+
+
+class Slice(NamedTuple):
+    """A candidate's score beside the baseline's."""
+
+    corpus: str
+    task: str
+    score: float
+    baseline_score: float | None
+    gain: float | None  # Positive where the candidate does better.
+    change: float | None  # In tokens.
 
 
 def parse(
@@ -48,17 +59,19 @@ def parse(
     return list(found.values())
 
 
-def slices(results: Sequence[Downstream], candidate: str | None, baseline: str) -> list[Row]:
-    """A candidate's scores beside the baseline's. `gain` is positive where it does better."""
+def slices(
+    results: Sequence[Downstream],
+    candidate: str | None,
+    baseline: str,
+    changes: Mapping[str, float | None],
+) -> list[Slice]:
     before = {(r.corpus, r.task): r.score for r in results if r.candidate == baseline}
     rows = []
-    for result in results:
-        if result.candidate == candidate:
-            old = before.get((result.corpus, result.task))
-            sign = 1 if result.higher_is_better else -1
-            gain = None if old is None else round(sign * (result.score - old), 12)
-            about = {"corpus": result.corpus, "task": result.task}
-            rows.append(about | {"score": result.score, "baseline_score": old, "gain": gain})
+    for r in results:
+        if r.candidate == candidate:
+            old, sign = before.get((r.corpus, r.task)), 1 if r.higher_is_better else -1
+            gain = None if old is None else round(sign * (r.score - old), 12)
+            rows.append(Slice(r.corpus, r.task, r.score, old, gain, changes.get(r.corpus)))
     return rows
 
 

@@ -1,9 +1,10 @@
 """Limits on what is measured, and whether a measurement keeps within them."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple
 
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
@@ -28,7 +29,14 @@ MODEL_METRICS = {
 }
 GATE_METRICS = METRICS | OVERALL_METRICS | MODEL_METRICS
 
-Status = Literal["pass", "fail", "too close to call", "not measured"]
+
+class Status(StrEnum):
+    """The worst comes first."""
+
+    FAIL = "fail"
+    TOO_CLOSE = "too close to call"
+    NOT_MEASURED = "not measured"
+    PASS = "pass"
 
 
 @dataclass(frozen=True)
@@ -53,12 +61,6 @@ class Gate:
         if self.task and not self.metric.startswith("downstream"):
             raise LabError(f"Only downstream gates have a task. Leave it out for {self.metric}.")
 
-    @property
-    def limit(self) -> str:
-        bounds = (("at least", self.min), ("at most", self.max))
-        show = GATE_METRICS[self.metric].show
-        return ", ".join(f"{word} {show(bound)}" for word, bound in bounds if bound is not None)
-
 
 DEFAULT_GATES = (
     Gate("change", max=0.05),
@@ -73,7 +75,6 @@ class Measure(NamedTuple):
     value: float | None  # None where it has a meaning but could not be measured.
     interval: tuple[float, float] | None = None
     task: str | None = None
-    why_missing: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,44 +86,27 @@ class Check:
     def status(self) -> Status:
         value = self.measure.value
         if value is None:
-            return "not measured"
+            return Status.NOT_MEASURED
         low, high = self.measure.interval or (value, value)
         least = -math.inf if self.gate.min is None else self.gate.min
         most = math.inf if self.gate.max is None else self.gate.max
         if least <= low and high <= most:
-            return "pass"
-        return "fail" if high < least or low > most else "too close to call"
+            return Status.PASS
+        return Status.FAIL if high < least or low > most else Status.TOO_CLOSE
 
     @property
-    def name(self) -> str:
-        metric = self.gate.metric
-        label = "Change in tokens" if metric == "change" else GATE_METRICS[metric].label
-        return label + (f" ({self.measure.task})" if self.measure.task else "")
-
-    @property
-    def shown(self) -> str:
-        return GATE_METRICS[self.gate.metric].show(self.measure.value)
+    def passes(self) -> bool:
+        return self.status is Status.PASS
 
     def record(self) -> dict[str, object]:
-        low, high = self.measure.interval or (None, None)
-        about = {
-            "metric": self.gate.metric,
-            "corpus": self.measure.corpus,
-            "task": self.measure.task,
-        }
-        values = {"value": self.measure.value, "low": low, "high": high}
-        return {
-            **about,
-            **values,
-            "min": self.gate.min,
-            "max": self.gate.max,
-            "status": self.status,
-        }
+        gate, measure = self.gate, self.measure
+        low, high = measure.interval or (None, None)
+        about = {"metric": gate.metric, "corpus": measure.corpus, "task": measure.task}
+        values = {"value": measure.value, "low": low, "high": high}
+        return {**about, **values, "min": gate.min, "max": gate.max, "status": self.status.value}
 
 
-def check_all(
-    gates: Iterable[Gate], measures: list[Measure], hints: Mapping[str, str]
-) -> list[Check]:
+def check_all(gates: Iterable[Gate], measures: list[Measure]) -> list[Check]:
     """A gate on each corpus covers those where its metric has a meaning. It must cover some."""
     checks = []
     for gate in gates:
@@ -133,8 +117,7 @@ def check_all(
             and gate.corpus in (None, measure.corpus)
             and gate.task in (None, measure.task)
         ]
-        why = hints.get(gate.metric) or GATE_METRICS[gate.metric].empty_when
-        missing = Measure(gate.metric, gate.corpus, None, task=gate.task, why_missing=why)
+        missing = Measure(gate.metric, gate.corpus, None, task=gate.task)
         checks += [Check(gate, measure) for measure in found or [missing]]
     return checks
 

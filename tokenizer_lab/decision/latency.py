@@ -3,14 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypedDict, cast
 
 import numpy as np
 
-from tokenizer_lab import progress
+from tokenizer_lab import lazy, progress
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
@@ -21,36 +20,49 @@ CACHE_SIZES = (100, 300, 1000, 3000, 10_000, 30_000, 100_000)
 WORD_SAMPLE_BYTES = 2_000_000  # In all, to find the frequent words.
 
 
+class Latency(TypedDict):
+    """In milliseconds. Percentiles are measured, without and with a cache of frequent words."""
+
+    corpus: str
+    p50: float
+    p95: float
+    p99: float
+    cached_p50: float | None
+    cached_p95: float | None
+    cached_p99: float | None
+    first_token_ms: float
+    reply_ms: float
+
+
 def latency_rows(
     engine: Engine, subject: Subject, budget: Budget, traffic: Mapping[str, float]
-) -> list[Row]:
-    """One row a corpus. `p50`, `p95` and `p99` are measured in ms, as are `cached_p50`, ..."""
-    tallies = engine.scores(subject).tallies
+) -> list[Latency]:
+    tallies, collection = engine.scores(subject).tallies, engine.collection
     # The same content takes more bytes in some languages, which parallel text tells us.
-    scale = {n: tallies[n].bytes / tallies[engine.pivots.get(n, n)].bytes for n in tallies}
+    scale = {n: tallies[n].bytes / tallies[collection.pivots.get(n, n)].bytes for n in tallies}
 
-    def measure() -> dict[str, Row]:
+    def measure() -> dict[str, dict[str, float | None]]:
         plain, cached = _encoders(engine, subject, budget.cached_words, traffic)
-        found: dict[str, Row] = {}
-        for name, survey in engine.collection.surveys.items():
+        found: dict[str, dict[str, float | None]] = {}
+        for name, survey in collection.surveys.items():
             progress.report(len(found) / len(tallies), "Timing the encoder")
             prompts = _prompts(survey.held_out.data, round(budget.prompt_bytes * scale[name]))
-            found[name] = _percentiles(plain, prompts, "") | _percentiles(
-                cached, prompts, "cached_"
+            found[name] = _percentiles(plain, prompts, "p") | _percentiles(
+                cached, prompts, "cached_p"
             )
         return found
 
-    options = budget.prompt_bytes, budget.cached_words, sorted(traffic.items())
-    key = ("latency", engine.key(subject), engine.scoring_key, options)
+    options = budget.prompt_bytes, budget.cached_words, sorted(traffic.items()), scale
+    key = ("latency", engine.key(subject), collection.scoring_key, options)
     rows = []
     for name, timings in engine.cache.get(key, measure, disk=False).items():
+        row = cast(Latency, {"corpus": name, **timings})
         tokens_per_byte = scale[name] * tallies[name].tokens / tallies[name].bytes
         reading = budget.prompt_bytes * tokens_per_byte * budget.prompt_token_ms
-        first = timings["p95"] + reading + budget.reply_token_ms
         writing = max(budget.reply_bytes * tokens_per_byte - 1, 0) * budget.reply_token_ms
-        rows.append(
-            {"corpus": name, **timings, "first_token_ms": first, "reply_ms": first + writing}
-        )
+        row["first_token_ms"] = row["p95"] + reading + budget.reply_token_ms
+        row["reply_ms"] = row["first_token_ms"] + writing
+        rows.append(row)
     return rows
 
 
@@ -97,7 +109,7 @@ def _frequent_words(engine: Engine, subject: Subject, traffic: Mapping[str, floa
                 )
         return sorted(weights, key=weights.__getitem__, reverse=True)[: CACHE_SIZES[-1]]
 
-    key = ("frequent", engine.key(subject), engine.scoring_key, sorted(traffic.items()))
+    key = ("frequent", engine.key(subject), engine.collection.scoring_key, sorted(traffic.items()))
     return engine.cache.get(key, rank, disk=False)
 
 
@@ -111,10 +123,9 @@ def _encoders(
     tokenizer = engine.tokenizer(subject)
     if not _has_cache(tokenizer):
         return tokenizer.encode, None
-    import tokenizers
 
     def with_cache(words: list[str]) -> Encoder:
-        backend = tokenizers.Tokenizer.from_buffer(tokenizer.file)
+        backend = lazy.tokenizers.Tokenizer.from_buffer(tokenizer.file)
         backend.no_padding()
         backend.no_truncation()
         backend.model._resize_cache(len(words))
@@ -131,12 +142,14 @@ def _prompts(data: bytes, size: int) -> list[str]:
     return [data[start : start + size].decode("utf-8", "ignore") for start in starts]
 
 
-def _percentiles(encode: Encoder | None, prompts: list[str], prefix: str) -> Row:
+def _percentiles(
+    encode: Encoder | None, prompts: list[str], prefix: str
+) -> dict[str, float | None]:
     if not encode:
-        return {f"{prefix}p{percent}": None for percent in PERCENTILES}
+        return {f"{prefix}{percent}": None for percent in PERCENTILES}
     times = []
     for prompt in prompts:
         began = time.perf_counter()
         encode(prompt)
         times.append(1000 * (time.perf_counter() - began))
-    return {f"{prefix}p{percent}": float(np.percentile(times, percent)) for percent in PERCENTILES}
+    return {f"{prefix}{percent}": float(np.percentile(times, percent)) for percent in PERCENTILES}

@@ -8,13 +8,14 @@ corpus is from its limit; tokens fall with the logarithm of the share, which giv
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tokenizer_lab import limits, mix, progress
 from tokenizer_lab.decision.gates import GATE_METRICS, Check
 from tokenizer_lab.decision.policy import Policy, Trial, trials
-from tokenizer_lab.decision.verdict import reasons, worst_first
+from tokenizer_lab.decision.verdict import troubled
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics.table import premium_gini
@@ -32,10 +33,19 @@ RETREATS = (0, 0.03, 0.06, 0.1, 0.2, 0.35, 0.6, 1)  # Toward equal shares, if th
 @dataclass(frozen=True)
 class Optimum:
     recipe: Recipe
-    found: bool  # Else `recipe` is the mix that came closest.
     unseen: Trial  # On the half of the held-out text that the search did not use.
     retrains: int
-    summary: str
+    unmet: list[Check]  # Where no mix passes, the checks that `recipe`, the closest, does not.
+    ginis: tuple[float, float] | None = None  # The baseline's and its own, if the goal is fairness.
+
+    @property
+    def found(self) -> bool:
+        return not self.unmet
+
+
+class SmallestSize(NamedTuple):
+    size: int | None
+    baseline_size: int
 
 
 def optimise(engine: Engine, policy: Policy, recipe: Recipe, goal: str = "cost") -> Optimum:
@@ -45,9 +55,10 @@ def optimise(engine: Engine, policy: Policy, recipe: Recipe, goal: str = "cost")
     return search.cheapest() if goal == "cost" else search.fairest()
 
 
-def smallest_size(engine: Engine, policy: Policy, recipe: Recipe) -> tuple[int | None, str]:
+def smallest_size(engine: Engine, policy: Policy, recipe: Recipe) -> SmallestSize:
     """To the next hundred, against the baseline as it is now, so sizes meet one standard."""
     fixed = replace(policy, pinned=policy.baseline(engine, recipe))
+    standard = engine.size_of(policy.baseline(engine, recipe))
 
     def passes(hundreds: int) -> bool:
         sized = replace(recipe, vocab_size=min(100 * hundreds, limits.VOCAB_SIZE))
@@ -57,17 +68,12 @@ def smallest_size(engine: Engine, policy: Policy, recipe: Recipe) -> tuple[int |
     low, high = recipe.smallest_size // 100, -(-engine.size_of(recipe) // 100)
     while not passes(high):
         if 100 * high >= limits.VOCAB_SIZE:
-            return None, "No vocabulary size passes with this mix. Find the best mix first."
+            return SmallestSize(None, standard)
         low, high = high, min(2 * high, -(-limits.VOCAB_SIZE // 100))
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if passes(middle) else (middle, high)
-    size = min(100 * high, limits.VOCAB_SIZE)
-    standard = engine.size_of(fixed.baseline(engine, recipe))
-    return (
-        size,
-        f"The smallest vocabulary that passes is {size:,}, against the baseline at {standard:,}.",
-    )
+    return SmallestSize(min(100 * high, limits.VOCAB_SIZE), standard)
 
 
 class _Search:
@@ -101,12 +107,12 @@ class _Search:
             confirmed = self._try(self.engine, shares, 0.9)
             closest = closest or confirmed
             if confirmed.passes:
-                return self._answer(shares, True, self._saving)
+                return self._answer(shares, [])
         assert closest
-        return self._answer(best, False, lambda _: _clash(closest))
+        return self._answer(best, troubled(closest.checks))
 
     def fairest(self) -> Optimum:
-        languages = [name for name in self.engine.pivots if name in self.equal]
+        languages = [name for name in self.engine.collection.pivots if name in self.equal]
         if len(languages) < 2:
             raise LabError(
                 "Fairness compares parallel languages. Add a parallel set of two or more."
@@ -119,10 +125,10 @@ class _Search:
         def premiums(tried: Trial) -> dict[str, float]:
             """From tokens per byte, and byte ratios over all the text, which are less noisy."""
             cost = {row["corpus"]: row["tokens_per_byte"] for row in tried.rows}
-            size = {name: self._parallel_bytes(name) for name in self.engine.pivots}
+            size = {name: self._parallel_bytes(name) for name in self.engine.collection.pivots}
             tokens = {name: cost[name] * size[name] for name in size}
             return {
-                name: math.log(tokens[name] / tokens[self.engine.pivots[name]])
+                name: math.log(tokens[name] / tokens[self.engine.collection.pivots[name]])
                 for name in languages
             }
 
@@ -134,7 +140,9 @@ class _Search:
 
         tries = self._iterate(start, next_shares)
         best = min(tries, key=lambda pair: np.std(list(premiums(pair[1]).values())))[0]
-        return self._answer(best, True, self._fairness)
+        answer = self._answer(best, [])
+        before = premium_gini(self.unseen.rows(self.policy.baseline(self.unseen, self.recipe)))
+        return replace(answer, ginis=(before or 0, premium_gini(answer.unseen.rows) or 0))
 
     def _iterate(
         self, shares: mix.Shares, next_shares: Callable[[mix.Shares, Trial, "_Steps"], mix.Shares]
@@ -153,34 +161,14 @@ class _Search:
         with progress.muted():
             return trials(engine, self.policy, [recipe], "")[0]
 
-    def _answer(self, shares: mix.Shares, found: bool, summary: Callable[[Trial], str]) -> Optimum:
+    def _answer(self, shares: mix.Shares, unmet: list[Check]) -> Optimum:
         unseen = self._try(self.unseen, shares, 0.95)
         recipe = replace(self.recipe, mix=mix.percentages(shares))
-        return Optimum(recipe, found, unseen, len(self.trained), summary(unseen))
+        return Optimum(recipe, unseen, len(self.trained), unmet)
 
     def _parallel_bytes(self, name: str) -> int:
         survey, corpus = self.engine.collection.surveys[name], self.engine.collection.corpora[name]
         return len(survey.held_out.data) if corpus.held_out else survey.text_bytes
-
-    def _saving(self, unseen: Trial) -> str:
-        if not any(row["change"] for row in unseen.rows):
-            hint = "" if self.policy.traffic else " Traffic is equal shares until you set your own."
-            return f"No mix that passes the gates is clearly cheaper than the baseline's.{hint}"
-        worst = unseen.worst
-        return (
-            f"On held-out text that it was not tuned on, this mix changes traffic cost by "
-            f"{unseen.traffic_change:+.1%}, and the worst corpus, {worst['corpus']}, by "
-            f"{worst['change']:+.1%}."
-        ).replace("by -", "by −")
-
-    def _fairness(self, unseen: Trial) -> str:
-        before = premium_gini(self.unseen.rows(self.policy.baseline(self.unseen, self.recipe)))
-        after = premium_gini(unseen.rows)
-        return (
-            f"On held-out text that it was not tuned on, the Gini across languages goes from "
-            f"{before or 0:.3f} to {after or 0:.3f}, and traffic cost by "
-            f"{unseen.traffic_change:+.1%}."
-        )
 
 
 class _Steps:
@@ -206,10 +194,7 @@ def _excess(check: Check, caution: float) -> float:
     gate, value = check.gate, check.measure.value
     if value is None:
         return 0.0
-    if (
-        gate.metric in ("unknown_rate", "lossless", "share", "repetition")
-        and check.status == "pass"
-    ):
+    if gate.metric in ("unknown_rate", "lossless", "share", "repetition") and check.passes:
         return -math.inf
     if check.measure.interval:
         value += caution * (check.measure.interval[1] - value)
@@ -217,7 +202,7 @@ def _excess(check: Check, caution: float) -> float:
     lower_is_better = GATE_METRICS[gate.metric].lower_is_better
     limit = gate.max if lower_is_better else gate.min
     if limit is None:
-        return -math.inf if check.status == "pass" else 0.0
+        return -math.inf if check.passes else 0.0
     distance = math.log(max(value + is_change, 1e-6) / max(limit + is_change, 1e-6))
     return distance if lower_is_better else -distance
 
@@ -230,16 +215,3 @@ def _filled_by_traffic(least: mix.Shares, traffic: Mapping[str, float]) -> mix.S
         total = sum(max(share, scale * traffic[name]) for name, share in least.items())
         low, high = (low, scale) if total > 1 else (scale, high)
     return mix.normalised({name: max(share, low * traffic[name]) for name, share in least.items()})
-
-
-def _clash(closest: Trial) -> str:
-    troubled = [check for check in worst_first(closest.checks) if check.status != "pass"]
-    first = troubled[0]
-    same = [check.measure for check in troubled if check.gate == first.gate]
-    reached = [bound for m in same if m.value is not None for bound in m.interval or [m.value]]
-    remedy = "Add the text that it needs, or remove that gate."
-    if reached:
-        bound = min(reached) if first.gate.max is None else max(reached)
-        shown = GATE_METRICS[first.gate.metric].show(bound)
-        remedy = f"A limit just past {shown} on {first.name.lower()} would let it pass."
-    return f"No mix meets all the gates. With the closest: {' '.join(reasons(troubled))} {remedy}"

@@ -16,7 +16,7 @@ from tokenizer_lab.decision.gates import (
     change_limit,
     check_all,
 )
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics import table
 from tokenizer_lab.metrics.catalogue import METRICS
@@ -36,7 +36,7 @@ class Policy:
     baseline_name: str = EQUAL_SHARES
 
     def baseline(self, engine: Engine, subject: Subject) -> Subject:
-        return self.pinned or engine.equal_shares(subject)
+        return self.pinned or equal_shares(subject)
 
     def traffic_shares(self, engine: Engine) -> mix.Shares:
         return mix.from_percentages(self.traffic, engine.collection.corpora, "traffic")
@@ -68,12 +68,13 @@ class Trial:
     subject: Subject
     rows: list[table.Row]
     traffic: Measure
+    traffic_shares: mix.Shares
     measures: list[Measure]
     checks: list[Check]
 
     @property
     def passes(self) -> bool:
-        return all(check.status == "pass" for check in self.checks)
+        return all(check.passes for check in self.checks)
 
     @property
     def traffic_change(self) -> float:
@@ -85,7 +86,7 @@ class Trial:
 
 
 def trial(engine: Engine, policy: Policy, subject: Subject) -> Trial:
-    corpora = engine.collection.corpora
+    corpora, pivots = engine.collection.corpora, engine.collection.pivots
     for gate in policy.gates:
         if gate.corpus and gate.corpus not in corpora:
             raise LabError(f"In the gates: {unknown_name('corpus', gate.corpus, corpora)}")
@@ -96,23 +97,22 @@ def trial(engine: Engine, policy: Policy, subject: Subject) -> Trial:
     for row in rows:
         name = row["corpus"]
         for metric in {gate.metric for gate in policy.gates} & row.keys():
+            value, low, high = table.value(row, metric), row["change_low"], row["change_high"]
             if metric == "change":
-                has_interval = row["change_low"] is not None
-                interval = (row["change_low"], row["change_high"]) if has_interval else None
-                value = row["change"] if has_interval else None
-                measures.append(Measure(metric, name, value, interval, why_missing=_TOO_FEW))
-            elif row[metric] is not None:
-                measures.append(Measure(metric, name, float(row[metric])))
-            elif metric.startswith("change") or (metric == "premium" and name in engine.pivots):
-                measures.append(Measure(metric, name, None, why_missing=METRICS[metric].empty_when))
-    return Trial(subject, rows, traffic, measures, check_all(policy.token_gates, measures, {}))
+                interval = None if low is None or high is None else (low, high)
+                measures.append(Measure(metric, name, value if interval else None, interval))
+            elif value is not None:
+                measures.append(Measure(metric, name, float(value)))
+            elif metric.startswith("change") or (metric == "premium" and name in pivots):
+                measures.append(Measure(metric, name, None))
+    return Trial(subject, rows, traffic, shares, measures, check_all(policy.token_gates, measures))
 
 
 def trials(engine: Engine, policy: Policy, recipes: Sequence[Recipe], doing: str) -> list[Trial]:
     """Retrains them side by side, baselines included."""
     policy.traffic_shares(engine)  # Bad traffic is refused before the work, not after it.
     baselines = [policy.baseline(engine, recipe) for recipe in recipes]
-    engine.scores_of_many([*(b for b in baselines if isinstance(b, Recipe)), *recipes], doing)
+    engine.score_all([*(b for b in baselines if isinstance(b, Recipe)), *recipes], doing)
     return [trial(engine, policy, recipe) for recipe in recipes]
 
 
@@ -135,6 +135,3 @@ def traffic_change(scores: Scores, baseline: Scores, traffic: Mapping[str, float
     return Measure(
         "traffic_cost", None, change, table.interval(np.asarray(now), np.asarray(before))
     )
-
-
-_TOO_FEW = "Fewer than three held-out passages give no interval. Add text."

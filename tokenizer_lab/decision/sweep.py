@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from tokenizer_lab import limits, mix
+from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.caution import Caution
 from tokenizer_lab.decision.policy import Policy, Trial, trials
-from tokenizer_lab.decision.verdict import worst_first
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
 
 STEP_PERCENT = 5
@@ -19,7 +19,7 @@ MAP_PERCENTS = range(0, 101, 10)
 class Sweep:
     points: dict[float, Trial]  # By percentage, in order.
     step: float
-    cautions: list[str]
+    cautions: list[Caution]
 
     @property
     def largest_passing(self) -> float | None:
@@ -27,7 +27,7 @@ class Sweep:
             (percent for percent, point in self.points.items() if point.passes), default=None
         )
 
-    def records(self) -> list[Row]:
+    def records(self) -> list[dict[str, object]]:
         """One a step and corpus. `varied_share` is a fraction, as `share` is."""
         return [
             {
@@ -40,24 +40,6 @@ class Sweep:
             for row in point.rows
         ]
 
-    def conclusion(self, what: str) -> str:
-        largest = self.largest_passing
-        if largest is None:
-            closest = min(self.points, key=lambda p: self.points[p].worst["change"])
-            worst = self.points[closest].worst
-            return (
-                f"No share of {what} passes. The closest is {closest:.3g}%, where "
-                f"{worst['corpus']} changes by {worst['change']:+.1%}."
-            )
-        sentence = f"The largest share of {what} that passes is {largest:.3g}%."
-        beyond = next((point for percent, point in self.points.items() if percent > largest), None)
-        if not beyond:
-            return sentence
-        check = next(check for check in worst_first(beyond.checks) if check.status != "pass")
-        return (
-            f"{sentence} Past it, {check.measure.corpus or check.name.lower()} reaches its limit."
-        )
-
 
 def groups(engine: Engine) -> dict[str, list[str]]:
     """What can be swept: all the code together, then each corpus that has training text."""
@@ -67,6 +49,10 @@ def groups(engine: Engine) -> dict[str, list[str]]:
     found = {"all code": code} if len(code) > 1 else {}
     found |= {name: [name] for name in sorted(names, key=lambda name: name not in code)}
     return {what: group for what, group in found.items() if len(group) < len(names)}
+
+
+def usual_step(recipe: Recipe) -> int:
+    return STEP_PERCENT if recipe.traits.every_size_from_one_run else 20  # Others train slowly.
 
 
 def sweep(
@@ -88,8 +74,8 @@ def sweep(
             zip(percents, trials(engine, _for_sweeps(policy), recipes, doing), strict=True)
         )
         middle = points[equal].subject
-        cautions = engine.cautions(middle, policy.baseline(engine, middle))
-        return Sweep(dict(sorted(points.items())), step, cautions)
+        warnings = cautions(engine, middle, policy.baseline(engine, middle))
+        return Sweep(dict(sorted(points.items())), step, warnings)
 
     equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
     grid = sorted({*(step * index for index in range(int(100 / step) + 1)), 100, equal})
@@ -112,13 +98,8 @@ def gate_map(
     )
     cells = [(percent, size) for percent in MAP_PERCENTS for size in sizes]
     recipes = [replace(at_share(engine, recipe, group, p), vocab_size=size) for p, size in cells]
-    return dict(
-        zip(
-            cells,
-            trials(engine, _for_sweeps(policy), recipes, "Retraining for the map"),
-            strict=True,
-        )
-    )
+    found = trials(engine, _for_sweeps(policy), recipes, "Retraining for the map")
+    return dict(zip(cells, found, strict=True))
 
 
 def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:

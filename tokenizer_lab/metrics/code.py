@@ -6,30 +6,17 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from pygments.token import Comment, Error, Keyword, Name, Operator, Token
 
+from tokenizer_lab import lazy
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.metrics.encoded import Encoded
-from tokenizer_lab.metrics.table import Row, ratio
+from tokenizer_lab.metrics.table import ratio
 from tokenizer_lab.tokenizer.base import Tokenizer
 
 LEXED_BYTES = 192 * 1024
 GUESSED_FROM = 2000  # Characters.
 LEXERS = ("python", "typescript", "java", "cpp", "go", "rust", "csharp", "ruby", "bash", "sql")
-CODE_METRICS = {
-    "tokens_per_identifier": Metric("Tokens per identifier", ".2f", "Over all occurrences."),
-    "clean_identifier_rate": Metric(
-        "Identifiers cut cleanly",
-        ".1%",
-        "Share of identifiers that are cut only at snake_case or camelCase boundaries, if at all.",
-        lower_is_better=False,
-    ),
-    "whole_operator_rate": Metric(
-        "Operators uncut", ".1%", "Share of operators like == or -> left whole.", "", False
-    ),
-    "tokens_per_line": Metric("Tokens per line", ".1f", "All tokens ÷ lines."),
-    "whitespace_token_rate": Metric("Whitespace tokens", ".1%", "Share of tokens that are blank."),
-}
 _PART_BOUNDARY = re.compile(
     rb"(?<=_)|(?=_)|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|(?<=\D)(?=\d)|(?<=\d)(?=\D)"
 )
@@ -45,8 +32,6 @@ class Lexed:
 
     @classmethod
     def of(cls, held_out: Text) -> "Lexed":
-        from pygments.token import Name, Operator
-
         text = held_out.head(LEXED_BYTES)
         identifiers: list[list[int]] = []
         operators: list[list[int]] = []
@@ -70,7 +55,7 @@ class Lexed:
         return list(dict.fromkeys(self.text.data[start:end].decode() for start, end in spans))
 
 
-def code_row(lexed: Lexed, tokenizer: Tokenizer) -> Row:
+def code_row(lexed: Lexed, tokenizer: Tokenizer) -> dict[str, float | None]:
     data, found = lexed.text.data, Encoded.of(lexed.text, tokenizer)
     clean = 0
     for start, end in lexed.identifiers.tolist():
@@ -95,8 +80,6 @@ def code_row(lexed: Lexed, tokenizer: Tokenizer) -> Row:
 
 def lexer_for(passage: str) -> Any:
     """Passages carry no file name, so take the lexer that makes most sense of this one."""
-    from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment, Error, Keyword, Name, Text
 
     def fit(lexer: Any) -> float:
         tokens = [(kind, text.strip()) for _, kind, text in lexer.get_tokens_unprocessed(sample)]
@@ -109,8 +92,8 @@ def lexer_for(passage: str) -> Any:
             kind in Comment.Single or kind is Comment.Multiline for kind, _ in tokens
         )
         errors = sum(kind in Error for kind, _ in tokens)
-        unread = sum(len(text) for kind, text in tokens if kind is Text) / len(sample)
+        unread = sum(len(text) for kind, text in tokens if kind is Token.Text) / len(sample)
         return float(len(words) + 3 * has_comments - errors - 5 * unread)
 
     sample = passage[:GUESSED_FROM]
-    return max(map(get_lexer_by_name, LEXERS), key=fit)
+    return max(map(lazy.lexers.get_lexer_by_name, LEXERS), key=fit)

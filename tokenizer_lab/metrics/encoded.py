@@ -1,5 +1,6 @@
-"""A whole text under a tokenizer, by real encoding."""
+"""Scores any tokenizer by really encoding the text."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +8,13 @@ import numpy as np
 
 from tokenizer_lab import progress
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.metrics.scoring_text import ScoringText
+from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
+from tokenizer_lab.pool import Pool
 from tokenizer_lab.tokenizer.base import Tokenizer
 
 BATCH_CHARACTERS = 1_000_000
+MOST_ENCODING_AT_ONCE = 4  # The libraries take hundreds of bytes for each token.
 
 
 @dataclass(frozen=True)
@@ -49,3 +54,29 @@ class Encoded:
         """The token boundaries strictly inside each span."""
         so_far = np.append(0, np.cumsum(self.token_ends, dtype=np.int64))
         return so_far[ends - 1] - so_far[starts]
+
+
+def scores_by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -> Scores:
+    tallies, uses = {}, np.zeros(tokenizer.vocab_size, np.int64)
+    pool, items = Pool(most_threads=MOST_ENCODING_AT_ONCE), list(texts.values())
+    results = pool.map(_encoded, items, "Encoding held-out text", tokenizer)
+    for name, (tally, own_uses) in zip(texts, results, strict=True):
+        tallies[name] = tally
+        uses += own_uses
+    return Scores(tokenizer.vocab_size, tallies, uses)
+
+
+def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray]:
+    size, found = text.held_out_bytes, Encoded.of(text.text, tokenizer)
+    held_out = found.ends <= size
+    unknown = held_out & (found.ids == tokenizer.unknown_id)
+    depth = np.bincount(found.starts[unknown], minlength=size + 1)
+    depth -= np.bincount(found.ends[unknown], minlength=size + 1)
+    lost = text.text.array[:size][np.cumsum(depth[:-1]) > 0]
+    tally = from_token_ends(
+        text,
+        found.token_ends,
+        unknown_characters=int(np.count_nonzero(lost & 0xC0 != 0x80)),
+        lossless=bool(found.lossless[text.text.run_ends <= size].all()),
+    )
+    return tally, np.bincount(found.ids[held_out], minlength=tokenizer.vocab_size)

@@ -1,46 +1,117 @@
-"""Scores BPE at any size from the held-out text that rode through training. Nothing is encoded."""
+"""Scores BPE at any size by replaying its merges on the held-out words. Nothing is encoded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, groupby
 
 import numpy as np
 
 from tokenizer_lab import progress
-from tokenizer_lab.metrics.scoring_text import ScoringText
+from tokenizer_lab.cache import Key
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.metrics.held_out_words import HeldOutWords, Replayed, replayed
+from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
 from tokenizer_lab.pool import Pool
-from tokenizer_lab.training.bpe import Trainer
-from tokenizer_lab.training.merges import MergeRun, Size
+from tokenizer_lab.training import bpe
+
+MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
+HeldOut = Mapping[str, tuple[ScoringText, HeldOutWords]]
+Size = tuple[int, int]  # The bytes and special tokens, and the merges.
 
 
-def scores_at(
-    trainer: Trainer, texts: Mapping[str, ScoringText], run: MergeRun, size: Size
-) -> Scores:
-    merges = min(size.merges, len(run.merges))
+@dataclass(frozen=True)
+class ReplayScorer:
+    trainer: bpe.Bpe
+    collection: Collection
 
-    def tally(name: str) -> Tally:
-        ends = trainer.riders[name].token_ends(run.closes[name], merges)
-        return from_token_ends(texts[name], ends)
+    @property
+    def key(self) -> Key:
+        """Equal for all sizes of one mix."""
+        return "replay", repr(self.trainer.inputs.at_any_size), self.collection.scoring_key
 
-    with progress.muted():
-        tallies = list(Pool().map(tally, list(texts), "Scoring"))
-    return Scores(size.reserved + merges, dict(zip(texts, tallies, strict=True)))
+    def scores(self) -> Scores:
+        return _scores(self.held_out(), self._replayed(), self.size)
+
+    def token_uses(self) -> np.ndarray:
+        run, (reserved, merges) = self._replayed(), self.size
+        uses = [
+            words.token_uses(run.closes[name], text.held_out_bytes, min(merges, run.merges))
+            for name, (text, words) in self.held_out().items()
+        ]
+        return np.pad(sum(uses), (reserved - 256, 0))
+
+    def token_curves(self, sizes: Sequence[int]) -> dict[str, list[int]]:
+        def compute() -> dict[str, list[int]]:
+            run = self._replayed()
+            return {
+                name: words.token_curve(run.closes[name], text.held_out_bytes, merges)
+                for name, (text, words) in self.held_out().items()
+            }
+
+        merges = np.array(sizes) - self.size[0]
+        return self.collection.cache.get(("curves", self.key, merges.tolist()), compute, disk=False)
+
+    @property
+    def size(self) -> Size:
+        inputs = self.trainer.inputs
+        return inputs.options.smallest_size, inputs.size - inputs.options.smallest_size
+
+    @property
+    def split_rule(self) -> str:
+        return self.trainer.inputs.options.split_rule
+
+    def held_out(self) -> HeldOut:
+        def prepare() -> HeldOut:
+            texts = scoring_texts(self.collection)
+            return {name: (each, HeldOutWords.of(each.text, rule)) for name, each in texts.items()}
+
+        rule = self.split_rule
+        return self.collection.prepared.get(("words", self.collection.scoring_key, rule), prepare)
+
+    def _replayed(self) -> Replayed:
+        return self.collection.cache.get(
+            self.key, lambda: replayed(_words(self.held_out()), self.trainer.merges, bpe.ALL_MERGES)
+        )
 
 
-def token_uses_at(
-    trainer: Trainer, texts: Mapping[str, ScoringText], run: MergeRun, size: Size
-) -> np.ndarray:
-    merges = min(size.merges, len(run.merges))
-    uses = np.zeros(size.reserved + merges, np.int64)
-    for name, text in texts.items():
-        rider, past_special_tokens = trainer.riders[name], uses[size.reserved - 256 :]
-        past_special_tokens += rider.token_uses(run.closes[name], text.held_out_bytes, merges)
-    return uses
+def side_by_side(
+    runs: Sequence[Mapping[Key, ReplayScorer]], doing: str
+) -> Iterator[tuple[Key, Scores]]:
+    """Each run is one mix at several sizes, under the keys that their scores are wanted by."""
+    by_rule = groupby(runs, lambda run: next(iter(run.values())).split_rule)
+    for group in (list(group) for _, group in by_rule):
+        scorers = [list(run.values()) for run in group]
+        tasks = [(same[0].trainer.inputs.weights, [each.size for each in same]) for same in scorers]
+        first = scorers[0][0]
+        pool = replace(first.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)
+        found = pool.map(_train_and_score, tasks, doing, first.trainer.tables, first.held_out())
+        yield from zip(chain(*group), chain.from_iterable(found), strict=True)
 
 
-def train_and_score(
-    trainer: Trainer, texts: Mapping[str, ScoringText], task: tuple[dict[str, int], list[Size]]
+def _train_and_score(
+    tables: Mapping[str, WordTable], held_out: HeldOut, task: tuple[Mapping[str, int], list[Size]]
 ) -> list[Scores]:
     """One mix, trained only as far as the largest of its sizes."""
-    multipliers, sizes = task
-    run = trainer.run(multipliers, max(size.merges for size in sizes))
-    return [scores_at(trainer, texts, run, size) for size in sizes]
+    weights, sizes = task
+    most = max(merges for _, merges in sizes)
+    run = replayed(_words(held_out), partial(bpe.learn, tables, weights, most), most)
+    return [_scores(held_out, run, size) for size in sizes]
+
+
+def _scores(held_out: HeldOut, run: Replayed, size: Size) -> Scores:
+    reserved, merges = size[0], min(size[1], run.merges)
+
+    def tally(name: str) -> Tally:
+        text, words = held_out[name]
+        return from_token_ends(text, words.token_ends(run.closes[name], merges))
+
+    with progress.muted():
+        tallies = list(Pool().map(tally, list(held_out), "Scoring"))
+    return Scores(reserved + merges, dict(zip(held_out, tallies, strict=True)))
+
+
+def _words(held_out: HeldOut) -> dict[str, HeldOutWords]:
+    return {name: words for name, (_, words) in held_out.items()}

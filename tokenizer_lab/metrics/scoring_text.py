@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tokenizer_lab import lazy
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.scripts import is_spaced
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.corpus.text import Text
-
-if TYPE_CHECKING:
-    from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.pool import Pool
 
 RARE_COUNT = 2
 MOST_BLOCKS = 200  # Resampled for intervals; each is one passage or a run of them.
@@ -31,15 +31,12 @@ class ScoringText:
     term_ends: np.ndarray
 
     @classmethod
-    def of(cls, survey: Survey, training: "WordTable | None") -> "ScoringText":
+    def of(cls, survey: Survey, training: WordTable | None) -> "ScoringText":
         """Without `training` counts, rare terms are those rare in the scored text itself."""
-        from tokenizer_lab.corpus.scanner import word_spans
-
         held_out, data = survey.held_out, survey.held_out.array
         spaced = is_spaced(survey.scripts)
-        starts, ends = (
-            span[: None if spaced else 0] for span in word_spans(data, held_out.run_ends)
-        )
+        spans = lazy.scanner.word_spans(data, held_out.run_ends)
+        starts, ends = (span[: None if spaced else 0] for span in spans)
         terms = [term.encode() for term in survey.glossary] or _rare(
             held_out, starts, ends, training
         )
@@ -78,24 +75,42 @@ class ScoringText:
         return as_bits(self.text.array[1 : self.held_out_bytes] & 0xC0 == 0x80)
 
 
+def scoring_texts(collection: Collection) -> dict[str, ScoringText]:
+    key = "texts", collection.scoring_key
+    return collection.prepared.get(key, lambda: _scoring_texts(collection))
+
+
+def _scoring_texts(collection: Collection) -> dict[str, ScoringText]:
+    surveys, cache = collection.surveys, collection.cache
+    keys = {name: ("scoring", survey.scoring_key) for name, survey in surveys.items()}
+    found = {name: cache.find(key) for name, key in keys.items()}
+    missing = [name for name in found if found[name] is None]
+    trained = set(missing).intersection(collection.trainable)
+    counts = collection.counts("default") if trained else {}
+
+    def prepare(name: str) -> ScoringText:
+        return ScoringText.of(surveys[name], counts[name] if name in trained else None)
+
+    for name, text in zip(missing, Pool().map(prepare, missing, "Finding rare terms"), strict=True):
+        cache.put(keys[name], text)
+        found[name] = text
+    return found
+
+
 def as_bits(flags: np.ndarray) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
 def _rare(
-    held_out: Text, starts: np.ndarray, ends: np.ndarray, training: "WordTable | None"
+    held_out: Text, starts: np.ndarray, ends: np.ndarray, training: WordTable | None
 ) -> list[bytes]:
-    from tokenizer_lab.corpus.distinct import distinct
-    from tokenizer_lab.corpus.scanner import word_spans
-    from tokenizer_lab.corpus.word_table import WordTable
-
     words = WordTable.counted(held_out.array, starts.astype(np.int64), ends.astype(np.int64))
     counts = words.counts
     if training and len(counts):
-        seen_starts, seen_ends = word_spans(training.data, training.ends)
+        seen_starts, seen_ends = lazy.scanner.word_spans(training.data, training.ends)
         seen_counts = training.counts[np.searchsorted(training.ends, seen_ends)]
         offset = len(words.data)
-        _, numbers = distinct(
+        _, numbers = lazy.distinct.distinct(
             np.concatenate([words.data, training.data]),
             np.concatenate([words.starts, seen_starts + offset]),
             np.concatenate([words.ends, seen_ends + offset]),

@@ -1,17 +1,48 @@
 """Tallies -> one row of metrics a corpus. A value that has no meaning is None, never 0."""
 
 import functools
-from collections.abc import Mapping
-from typing import Any, SupportsFloat
+from collections.abc import Mapping, Sequence
+from typing import Any, SupportsFloat, TypedDict
 
 import numpy as np
 
 from tokenizer_lab.metrics.tally import Tally
 
-Row = dict[str, Any]
 RESAMPLES = 1000
 FEWEST_BLOCKS = 3
 MOST_UNKNOWN_FOR_PREMIUM = 0.1
+
+
+class Row(TypedDict, total=False):
+    """`metrics/catalogue.py` describes these. Changes need a baseline, and shares a recipe."""
+
+    corpus: str
+    bytes: int
+    characters: int
+    tokens: int
+    tokens_per_byte: float
+    bytes_per_token: float | None
+    characters_per_token: float | None
+    tokens_per_word: float | None
+    split_word_rate: float | None
+    rare_split_rate: float | None
+    tokens_per_rare_term: float | None
+    broken_character_rate: float
+    unknown_rate: float
+    lossless: bool
+    premium: float | None
+    change: float | None
+    change_low: float | None
+    change_high: float | None
+    rare_worse_rate: float | None
+    rare_better_rate: float | None
+    share: float
+    repetition: float | None
+
+
+def value(row: Mapping[str, Any], metric: str) -> float | None:
+    """A row's metric by name."""
+    return row.get(metric)
 
 
 def rows(
@@ -22,12 +53,12 @@ def rows(
     """`pivots` names, for each parallel corpus, the language that it is held against."""
     table = []
     for name, tally in tallies.items():
-        row = {"corpus": name, **_measures(tally), "premium": None}
+        row = _measures(name, tally)
         if name in pivots:
             both = (tally, tallies[pivots[name]])
             if all(t.unknown_characters <= MOST_UNKNOWN_FOR_PREMIUM * t.characters for t in both):
                 row["premium"] = ratio(tally.tokens, both[1].tokens)
-        table.append(row | (_changes(tally, baseline[name]) if baseline else {}))
+        table.append(row | _changes(tally, baseline[name]) if baseline else row)
     return table
 
 
@@ -55,31 +86,33 @@ def gini(values: list[float]) -> float | None:
     return ratio(np.abs(array[:, None] - array).sum(), 2 * len(array) * array.sum())
 
 
-def premium_gini(table: list[Row]) -> float | None:
+def premium_gini(table: Sequence[Row]) -> float | None:
     return gini([row["premium"] for row in table if row["premium"] is not None])
 
 
-def is_flattered(row: Mapping[Any, Any]) -> bool:
+def is_flattered(row: Mapping[str, Any]) -> bool:
     """Whether some of the text never became tokens, which makes the counts look low."""
     return bool(row["unknown_rate"] > 0 or not row["lossless"])
 
 
-def _measures(tally: Tally) -> Row:
+def _measures(name: str, tally: Tally) -> Row:
     tokens, terms = tally.tokens, tally.term_tokens
     return {
+        "corpus": name,
         "bytes": tally.bytes,
         "characters": tally.characters,
         "tokens": tokens,
-        "tokens_per_byte": ratio(tokens, tally.bytes),
+        "tokens_per_byte": tokens / tally.bytes,
         "bytes_per_token": ratio(tally.bytes, tokens),
         "characters_per_token": ratio(tally.characters, tokens),
         "tokens_per_word": ratio(tokens, tally.words),
         "split_word_rate": ratio(tally.split_words, tally.words),
         "rare_split_rate": ratio(np.count_nonzero(terms > 1), len(terms)),
         "tokens_per_rare_term": ratio(terms.sum(), len(terms)),
-        "broken_character_rate": ratio(tally.broken_characters, tally.characters),
-        "unknown_rate": ratio(tally.unknown_characters, tally.characters),
+        "broken_character_rate": tally.broken_characters / tally.characters,
+        "unknown_rate": tally.unknown_characters / tally.characters,
         "lossless": tally.lossless,
+        "premium": None,
     }
 
 

@@ -1,31 +1,39 @@
 """The probe's runs -> one row a corpus, with what the seeds allow us to say."""
 
+from enum import StrEnum
+from typing import TypedDict
+
 import numpy as np
 
 from tokenizer_lab import limits
+from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.errors import listing
-from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, Run, text_bytes
 
 STANDARD_ERRORS = 3  # Wide, because a dozen corpora or more are judged at once.
 SMALLEST_MARGIN = 0.015  # One point more of the mix moves a corpus by up to 1%.
-LIMITS = (
-    "A model this small shows how easy the tokens are to predict early in training. It can't "
-    "tell how a large model will reason, translate or write code, and it favours small "
-    "vocabularies, whose tokens it sees more often. Compare tokenizers of one size."
-)
-COLUMNS = {
-    "change": Metric("Change in tokens", "+.1%", "On the text that the probe scores."),
-    "bits_per_byte": Metric("Bits per byte", ".3f", "Held out. Comparable between tokenizers."),
-    "bits_per_byte_change": Metric("Change in bits", "+.1%", "Against the baseline's model."),
-    "seed_spread": Metric("Seed spread", ".1%", "Standard deviation of the bits over seeds."),
-    "token_perplexity": Metric("Token perplexity", ",.1f", "Not comparable between tokenizers."),
-}
 
 
-def rows(runs: list[Run], baseline: list[Run]) -> list[Row]:
+class Finding(StrEnum):
+    BETTER = "better"
+    WORSE = "worse"
+    NO_DIFFERENCE = "no difference"
+
+
+class ProbeRow(TypedDict):
+    corpus: str
+    bits_per_byte: float
+    bits_per_byte_change: float
+    bits_per_byte_change_low: float
+    bits_per_byte_change_high: float
+    seed_spread: float
+    finding: Finding
+    change: float
+    token_perplexity: float
+    milliseconds_per_token: float
+
+
+def rows(runs: list[Run], baseline: list[Run]) -> list[ProbeRow]:
     names = list(runs[0].bits)
     ours, theirs = (
         np.log([[run.bits[n] for n in names] for run in side]) for side in (runs, baseline)
@@ -33,12 +41,13 @@ def rows(runs: list[Run], baseline: list[Run]) -> list[Row]:
     variances = ours.var(axis=0, ddof=1) / len(runs) + theirs.var(axis=0, ddof=1) / len(baseline)
     # A few seeds can agree by luck, so no corpus is trusted more than the average one.
     margins = STANDARD_ERRORS * np.sqrt(np.maximum(variances, variances.mean()))
-    table = []
+    milliseconds = float(np.median([run.milliseconds_per_token for run in runs]))
+    table: list[ProbeRow] = []
     for index, name in enumerate(names):
         bits, before = (float(np.mean([run.bits[name] for run in s])) for s in (runs, baseline))
         change = bits / before - 1
         margin = 0.0 if runs == baseline else max(float(margins[index]), SMALLEST_MARGIN)
-        tokens = runs[0].tokens[name]
+        tokens, direction = runs[0].tokens[name], Finding.WORSE if change > 0 else Finding.BETTER
         table.append(
             {
                 "corpus": name,
@@ -47,39 +56,20 @@ def rows(runs: list[Run], baseline: list[Run]) -> list[Row]:
                 "bits_per_byte_change_low": change - margin,
                 "bits_per_byte_change_high": change + margin,
                 "seed_spread": float(ours[:, index].std(ddof=1)),
-                "finding": "no difference"
-                if abs(change) <= margin
-                else "worse"
-                if change > 0
-                else "better",
+                "finding": direction if abs(change) > margin else Finding.NO_DIFFERENCE,
                 "change": tokens / max(baseline[0].tokens[name], 1) - 1,
                 "token_perplexity": 2 ** (bits / max(tokens, 1)),
-                "milliseconds_per_token": float(
-                    np.median([r.milliseconds_per_token for r in runs])
-                ),
+                "milliseconds_per_token": milliseconds,
             }
         )
     return table
 
 
-def summary(table: list[Row]) -> str:
-    parts = [
-        f"{finding} for {listing(names, 4)}"
-        for finding in ("better", "worse")
-        if (names := [row["corpus"] for row in table if row["finding"] == finding])
-    ]
-    return (
-        f"the model is {'; '.join(parts)}." if parts else "no difference beyond the seeds' noise."
-    )
-
-
-def cautions(engine: Engine, settings: ProbeSettings) -> list[str]:
+def cautions(engine: Engine, settings: ProbeSettings) -> list[Caution]:
     found = []
     if (size := text_bytes(engine)) < TRUSTED_TEXT_BYTES:
-        found.append(
-            f"Too little text to trust the probe: {limits.readable_size(size)}, where it needs "
-            f"{limits.readable_size(TRUSTED_TEXT_BYTES)} or more. The model will memorise it."
-        )
+        megabytes = [size / limits.MB, TRUSTED_TEXT_BYTES / limits.MB]
+        found.append(Caution(Concern.LITTLE_PROBE_TEXT, figures=megabytes))
     if settings.steps < ProbeSettings().steps // 2:
-        found.append(f"In {settings.steps} steps the model learns little more than token counts.")
+        found.append(Caution(Concern.FEW_PROBE_STEPS, figures=[settings.steps]))
     return found

@@ -90,7 +90,7 @@ def run_all(
 
 
 def _key(engine: Engine, subject: Subject, settings: ProbeSettings, seed: int) -> Key:
-    return "probe", engine.key(subject), engine.scoring_key, settings.steps, seed
+    return "probe", engine.key(subject), engine.collection.scoring_key, settings.steps, seed
 
 
 def _quota(engine: Engine) -> int:

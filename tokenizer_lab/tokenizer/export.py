@@ -1,6 +1,5 @@
 """The files that a team takes away."""
 
-import base64
 import io
 import json
 import zipfile
@@ -12,33 +11,12 @@ from typing import Any
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe, special_roles
-from tokenizer_lab.split_rules import SPLIT_RULES
-from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.loading import MANIFEST
-from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.versions import versions
 
 MANIFEST_VERSION = 1
 _OUR_FILES = ("tokenizer.model", "tokenizer.tiktoken", "new_tokens.json")
 Files = dict[str, bytes]
-
-
-def trained_files(tokenizer: Tokenizer, recipe: Recipe, facts: Mapping[str, Any]) -> Files:
-    files = {"tokenizer.json": tokenizer.file}
-    if isinstance(tokenizer, SentencePieceTokenizer):
-        as_json = tokenizer.as_json(recipe.algorithm)
-        files = {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}
-    if recipe.algorithm == "bpe":
-        vocab = list(json.loads(tokenizer.file)["model"]["vocab"].items())
-        files["tokenizer.tiktoken"] = b"".join(
-            b"%s %d\n" % (base64.b64encode(byte_level.to_bytes(token)), rank)
-            for token, rank in vocab[len(recipe.special_tokens) :]
-        )
-        ids = dict(vocab[: len(recipe.special_tokens)])
-        pattern = SPLIT_RULES[recipe.split_rule].pattern
-        facts = {**facts, "tiktoken": {"pat_str": pattern, "special_tokens": ids}}
-    return files | described(recipe.special_tokens, facts)
 
 
 def described(special_tokens: Sequence[str], facts: Mapping[str, Any]) -> Files:

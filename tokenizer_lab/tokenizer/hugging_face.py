@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lab import lazy
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
 
@@ -99,9 +100,7 @@ def split_step(pattern: str) -> dict[str, Any]:
 
 class _Loaded:
     def __init__(self, file: bytes) -> None:
-        import tokenizers
-
-        self.backend = backend = tokenizers.Tokenizer.from_buffer(file)
+        self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(file)
         backend.no_truncation()
         backend.no_padding()
         backend.encode_special_tokens = True  # Or "<s>" in a user's text is a control token.

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from tokenizer_lab import limits
+from tokenizer_lab import lazy, limits
 from tokenizer_lab.errors import LabError, first_line
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
@@ -69,26 +69,25 @@ def from_bytes(file: bytes, name: str) -> Tokenizer:
 
 def from_hub(model_id: str) -> Tokenizer:
     """A copy already on this machine is used as it is, so nothing is asked of the Hub twice."""
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
-
+    hub = lazy.huggingface_hub
     try:
         if not is_model_id(model_id):
-            raise errors.HFValidationError
+            raise hub.errors.HFValidationError
         for name in FILE_NAMES:
-            if isinstance(stored := try_to_load_from_cache(model_id, name), str):
+            if isinstance(stored := hub.try_to_load_from_cache(model_id, name), str):
                 return from_bytes(Path(stored).read_bytes(), name)
         for name in FILE_NAMES:
-            with suppress(errors.RemoteEntryNotFoundError):
-                return from_bytes(Path(hf_hub_download(model_id, name)).read_bytes(), name)
+            with suppress(hub.errors.RemoteEntryNotFoundError):
+                return from_bytes(Path(hub.hf_hub_download(model_id, name)).read_bytes(), name)
         problem = "has no tokenizer.json or SentencePiece model. Choose a model that has one"
     except LabError:
         raise
-    except errors.HFValidationError:
+    except hub.errors.HFValidationError:
         problem = "is not a model id. One looks like openai-community/gpt2"
     except Exception as error:
         status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
         status = status or getattr(getattr(error, "response", None), "status_code", None)
-        if isinstance(error, errors.GatedRepoError):
+        if isinstance(error, hub.errors.GatedRepoError):
             problem = "is gated. Accept its terms on the Hugging Face Hub and set HF_TOKEN"
         elif status in (401, 403, 404):
             problem = (

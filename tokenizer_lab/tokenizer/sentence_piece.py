@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lab import lazy
 from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
@@ -57,37 +58,37 @@ class SentencePieceTokenizer(Tokenizer):
             result.append(Encoding(ids, np.minimum(starts, ends), ends, lossless))
         return result
 
-    def as_json(self, algorithm: str) -> JsonTokenizer:
-        """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
+    def unigram_json(self) -> JsonTokenizer:
         backend, _, is_byte = _loaded(self.file)
-        names = [backend.id_to_piece(index) for index in range(self.vocab_size)]
-        specials = sorted(self.special_ids)
-        model: dict[str, Any]
-        if algorithm == "unigram":
-            scores = [
-                NEVER_CHOSEN if is_byte[index] or index in specials else backend.get_score(index)
-                for index in range(len(names))
-            ]
-            vocab = list(zip(names, scores, strict=True))
-            model = {"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab}
-        else:
-            ids = {name: index for index, name in enumerate(names)}
-            merges = [
-                (name[:cut], name[cut:])
-                for name in names[len(specials) + 256 :]
-                for cut in range(1, len(name))
-                if name[:cut] in ids and name[cut:] in ids
-            ]
-            model = {
-                "type": "BPE",
-                "unk_token": names[self.unknown_id],
-                "vocab": ids,
-                "merges": merges,
-            }
+        specials = self.special_ids
+        vocab = [
+            (name, NEVER_CHOSEN if is_byte[i] or i in specials else backend.get_score(i))
+            for i, name in enumerate(self._names)
+        ]
+        return self._as_json({"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab})
+
+    def bpe_json(self) -> JsonTokenizer:
+        names = self._names
+        ids = {name: index for index, name in enumerate(names)}
+        merges = [
+            (name[:cut], name[cut:])
+            for name in names[len(self.special_ids) + 256 :]
+            for cut in range(1, len(name))
+            if name[:cut] in ids and name[cut:] in ids
+        ]
+        unknown = names[self.unknown_id]
+        return self._as_json({"type": "BPE", "unk_token": unknown, "vocab": ids, "merges": merges})
+
+    @property
+    def _names(self) -> list[str]:
+        return list(self.backend.id_to_piece(list(range(self.vocab_size))))
+
+    def _as_json(self, model: dict[str, Any]) -> JsonTokenizer:
+        """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
         restore = {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}
         return JsonTokenizer.of(
             model | {"byte_fallback": True},
-            [names[index] for index in specials],
+            [self.backend.id_to_piece(index) for index in sorted(self.special_ids)],
             normalizer={"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
             decoder={
                 "type": "Sequence",
@@ -98,9 +99,7 @@ class SentencePieceTokenizer(Tokenizer):
 
 @functools.lru_cache(maxsize=8)
 def _loaded(file: bytes) -> tuple[Any, list[bytes], np.ndarray]:
-    import sentencepiece
-
-    backend = sentencepiece.SentencePieceProcessor(model_proto=file)
+    backend = lazy.sentencepiece.SentencePieceProcessor(model_proto=file)
     ids = list(range(backend.get_piece_size()))
     is_byte = np.array([backend.is_byte(index) for index in ids], bool)
     pieces = [

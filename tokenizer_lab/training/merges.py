@@ -1,8 +1,6 @@
 """A list of merges, and the byte-level tokenizer that its first merges make."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,17 +9,6 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import BYTE_LEVEL, JsonTokenizer, split_step
-
-
-class Size(NamedTuple):
-    reserved: int  # Special tokens and bytes.
-    merges: int
-
-
-@dataclass(frozen=True)
-class MergeRun:
-    merges: np.ndarray
-    closes: dict[str, np.ndarray]  # By corpus, for the bytes of its `HeldOutWords`.
 
 
 def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:

@@ -14,15 +14,18 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lab import limits, progress
+from tokenizer_lab import limits, mix, progress
+from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import ALGORITHMS, Recipe, special_roles
+from tokenizer_lab.recipe import special_roles
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.training.trainer import Trainer, TrainingInputs
 from tokenizer_lab.training.weighted import Weighted, code_points, frequent_characters
 
 UNIGRAM_BYTES = 16 * limits.MB  # Its memory grows with the text, to about 1 GB here.
-BPE_TABLE_BYTES = 16 * limits.MB
 ALPHABET_SHARE = 1 / 2  # Of the slots, at most. Rarer characters fall back to their bytes.
 SENTENCE_CHARACTERS = 4000
 _OPTIONS = {
@@ -46,28 +49,50 @@ with open(sys.argv[2], "wb") as model:
 """
 
 
-def train_unigram(
-    samples: Mapping[str, RankedSample], quotas: Mapping[str, int], recipe: Recipe, vocab_size: int
-) -> SentencePieceTokenizer:
-    """Unigram can't take scaled counts, so it gets each corpus's quota of bytes as text."""
-    texts = [text for name in sorted(quotas) for text in _drawn(samples[name], quotas[name])]
-    known_runs = _known_runs(code_points("".join(texts)), None, recipe, vocab_size)
-    rows = [run for text in texts for run in known_runs.findall(text)]
-    return _train(rows, recipe, vocab_size, model_type="unigram")
+class Unigram(Trainer):
+    """It can't take scaled counts, so its weights are each corpus's quota of bytes of text."""
+
+    @staticmethod
+    def weights(shares: mix.Shares, train_bytes: Mapping[str, int]) -> dict[str, int]:
+        budget = min(UNIGRAM_BYTES, sum(train_bytes.values()))
+        return {name: round(share * budget) for name, share in shares.items()}
+
+    def train(self) -> Tokenizer:
+        samples, quotas = self.inputs.text.samples(UNIGRAM_BYTES), self.inputs.weights
+        texts = [text for name in quotas for text in _drawn(samples[name], quotas[name])]
+        known_runs = _known_runs(code_points("".join(texts)), None, self.inputs)
+        rows = [run for text in texts for run in known_runs.findall(text)]
+        return _train(rows, self.inputs, model_type="unigram")
+
+    def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
+        as_json = SentencePieceTokenizer(tokenizer.file).unigram_json()
+        return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
+
+    def left_out(self) -> list[Caution]:
+        sampled = Caution(Concern.SAMPLED, figures=[UNIGRAM_BYTES / limits.MB])
+        return [sampled] if self.inputs.text.total_bytes > UNIGRAM_BYTES else []
 
 
-def train_bpe(weighted: Weighted, recipe: Recipe, vocab_size: int) -> SentencePieceTokenizer:
-    words, weights = weighted.table.words(), weighted.table.counts
-    # Scaled down as far as keeps four digits of the lightest word, and its sums far from overflow.
-    counts = np.maximum(weights // max(weights.min() // 1000, weights.sum() >> 50, 1), 1)
-    by_character = np.repeat(counts, [len(word) for word in words])
-    known_runs = _known_runs(code_points("".join(words)), by_character, recipe, vocab_size)
-    rows = [
-        f"{run}\t{count}"
-        for word, count in zip(words, counts.tolist(), strict=True)
-        for run in known_runs.findall(word)
-    ]
-    return _train(rows, recipe, vocab_size, model_type="bpe", input_format="tsv")
+class SentencePieceBpe(Trainer):
+    table_bytes = 16 * limits.MB
+
+    def train(self) -> Tokenizer:
+        table = Weighted.of(self.tables, self.inputs.weights).table
+        words, weights = table.words(), table.counts
+        # Scaled down as far as keeps four digits of the lightest word, and its sums from overflow.
+        counts = np.maximum(weights // max(weights.min() // 1000, weights.sum() >> 50, 1), 1)
+        by_character = np.repeat(counts, [len(word) for word in words])
+        known_runs = _known_runs(code_points("".join(words)), by_character, self.inputs)
+        rows = [
+            f"{run}\t{count}"
+            for word, count in zip(words, counts.tolist(), strict=True)
+            for run in known_runs.findall(word)
+        ]
+        return _train(rows, self.inputs, model_type="bpe", input_format="tsv")
+
+    def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
+        as_json = SentencePieceTokenizer(tokenizer.file).bpe_json()
+        return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
 
 
 def _drawn(sample: RankedSample, quota_bytes: int) -> Iterator[str]:
@@ -81,19 +106,19 @@ def _drawn(sample: RankedSample, quota_bytes: int) -> Iterator[str]:
 
 
 def _known_runs(
-    points: np.ndarray, weights: np.ndarray | None, recipe: Recipe, vocab_size: int
+    points: np.ndarray, weights: np.ndarray | None, inputs: TrainingInputs
 ) -> re.Pattern[str]:
     """Matches stretches of the characters that get a slot. Tabs and "▅" upset the trainer."""
-    most = int((vocab_size - recipe.smallest_size) * ALPHABET_SHARE)
+    smallest = inputs.options.smallest_size
+    most = int((inputs.size - smallest) * ALPHABET_SHARE)
     if most < 2:
-        raise LabError(f"SentencePiece needs a vocabulary of {recipe.smallest_size + 4} or more.")
+        raise LabError(f"SentencePiece needs a vocabulary of {smallest + 4} or more.")
     known = {*map(chr, frequent_characters(points, weights, most).tolist()), " "} - set("\t\0▅")
     return re.compile(f"[{re.escape(''.join(known))}]{{1,{SENTENCE_CHARACTERS}}}")
 
 
-def _train(
-    rows: list[str], recipe: Recipe, vocab_size: int, **options: Any
-) -> SentencePieceTokenizer:
+def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer:
+    recipe, vocab_size = inputs.options, inputs.size
     specials, roles = recipe.special_tokens, special_roles(recipe.special_tokens)
     options |= _OPTIONS | {"vocab_size": vocab_size, "split_digits": recipe.split_rule == "digits"}
     for role in ("unk", "pad", "bos", "eos"):
@@ -109,7 +134,7 @@ def _train(
             try:
                 while process.poll() is None:
                     done = _share_done(log.read_text("utf-8", "replace"), vocab_size)
-                    progress.report(done, f"Training {ALGORITHMS[recipe.algorithm]}")
+                    progress.report(done, f"Training {recipe.traits.label}")
                     time.sleep(0.1)
             finally:
                 process.kill()

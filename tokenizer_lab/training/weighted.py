@@ -17,7 +17,7 @@ class Weighted:
 
     @classmethod
     def of(cls, tables: Mapping[str, WordTable], multipliers: Mapping[str, int]) -> "Weighted":
-        names = sorted(name for name in tables if multipliers[name])
+        names = sorted(multipliers)
         parts = [replace(tables[n], counts=tables[n].counts * multipliers[n]) for n in names]
         ends = np.cumsum([len(part.ends) for part in parts]).tolist()
         return cls(WordTable.joined(parts), dict(zip(names, ends, strict=True)))

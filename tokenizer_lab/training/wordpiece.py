@@ -4,20 +4,26 @@ import re
 
 import numpy as np
 
+from tokenizer_lab import lazy
 from tokenizer_lab.recipe import Recipe, special_roles
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, split_step
-from tokenizer_lab.training import kernel
 from tokenizer_lab.training.merges import numbered
+from tokenizer_lab.training.trainer import Trainer
 from tokenizer_lab.training.weighted import Weighted, code_points, frequent_characters
 
 LONGEST_WORD = 100  # Matching is quadratic in a word's length, so longer runs are cut.
 ALPHABET_SHARE = 2 / 3  # Of the slots, at most: each character takes two.
 
 
-def train(weighted: Weighted, recipe: Recipe, vocab_size: int) -> JsonTokenizer:
-    room = vocab_size - len(recipe.special_tokens)
-    words, weights = weighted.table.words(), weighted.table.counts
+class WordPiece(Trainer):
+    def train(self) -> JsonTokenizer:
+        table = Weighted.of(self.tables, self.inputs.weights).table
+        return _train(table.words(), table.counts, self.inputs.options, self.inputs.size)
+
+
+def _train(words: list[str], weights: np.ndarray, recipe: Recipe, size: int) -> JsonTokenizer:
+    room = size - len(recipe.special_tokens)
     by_character = np.repeat(weights, [len(word) for word in words])
     most = int(room * ALPHABET_SHARE) // 2
     alphabet = frequent_characters(code_points("".join(words)), by_character, most)
@@ -33,7 +39,8 @@ def train(weighted: Weighted, recipe: Recipe, vocab_size: int) -> JsonTokenizer:
     symbols[ends - lengths] -= len(known)
 
     tokens = [*known, *(f"##{character}" for character in known)]
-    for left, right in kernel.learn(symbols, ends, weights, len(tokens), room - len(tokens)).merges:
+    learned = lazy.kernel.learn(symbols, ends, weights, len(tokens), room - len(tokens))
+    for left, right in learned.merges:
         tokens.append(tokens[left] + tokens[right][2:])
     model = {
         "type": "WordPiece",

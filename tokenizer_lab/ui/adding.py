@@ -31,12 +31,10 @@ def draw(workspace: Workspace) -> None:
         _paste(workspace, round_)
     with real:
         _real_text(workspace)
-    if job := jobs.finished("adding"):
-        added, problems = job.result
-        if added:
-            st.session_state.adding_round += 1
-            st.session_state.shown_corpus = added[0]
-            job.result = [], problems
+    if done := jobs.finished("adding", once=False):
+        added, problems = done.result
+        if added and st.session_state.get("announced") is not done:
+            st.session_state.update(announced=done, adding_round=round_ + 1, shown_corpus=added[0])
             finish(f"Added {listing(added, 5)}.")
         for problem in problems:
             st.error(literal(problem))

@@ -8,6 +8,7 @@ from tokenizer_lab.corpus.decoding import ENCODINGS
 from tokenizer_lab.corpus.model import KINDS, Corpus
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.errors import listing
+from tokenizer_lab.jobs import Work
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, finish, literal
@@ -63,15 +64,12 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
             )
         if st.form_submit_button("Save changes"):
             changes = {key: value for key, value in wanted.items() if getattr(corpus, key) != value}
-            jobs.start(
-                "editing", lambda: intake.change(workspace, name, **changes), key=wanted["name"]
-            )
+            _edit(str(wanted["name"]), lambda: intake.change(workspace, name, **changes))
     for column, role in zip(st.columns(2), ROLES, strict=True):
         with column:
             _attachment(session, corpus, role)
-    if job := jobs.finished("editing"):
-        jobs.forget("editing")
-        st.session_state.shown_corpus = job.key
+    if done := jobs.finished("editing"):
+        _, st.session_state.shown_corpus = done.result
         finish("Saved.")
     with st.container(horizontal=True):
         if st.button(
@@ -93,19 +91,17 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
     if path := getattr(corpus, role):
         st.markdown(f"{label}: {literal(path.name)}")
         if corpus.path and st.button(f"Remove the {label.lower().removeprefix('own ')}"):
-            jobs.start(
-                "editing", lambda: intake.detach(workspace, corpus.name, role), key=corpus.name
-            )
+            _edit(corpus.name, lambda: intake.detach(workspace, corpus.name, role))
         return
     key = f"{role}_{corpus.name}_{session.version}"
 
     def attach() -> None:
         if file := st.session_state[key]:
             upload = intake.Upload(file.name, file.getvalue())
-            jobs.start(
-                "editing",
-                lambda: intake.attach(workspace, corpus.name, role, upload),
-                key=corpus.name,
-            )
+            _edit(corpus.name, lambda: intake.attach(workspace, corpus.name, role, upload))
 
     st.file_uploader(label, help=meaning, key=key, on_change=attach)
+
+
+def _edit(name_after: str, change: Work) -> None:
+    jobs.start("editing", lambda: (change(), name_after))

@@ -8,11 +8,12 @@ from tokenizer_lab.analysis.exploration import size_curves
 from tokenizer_lab.decision import downstream, latency
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.ui import jobs, policy_editors, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, chart, literal, table
 from tokenizer_lab.views import budget as charts
-from tokenizer_lab.views import decision
+from tokenizer_lab.views import decision, verdict
 from tokenizer_lab.workspace import edits
 
 CONTEXT = {
@@ -48,14 +49,14 @@ SLICES = {
 def budget(session: Session, found: Assessment) -> None:
     lab, engine, assumed = session.lab, session.engine, session.settings.budget
     policy_editors.budget(session)
-    parts = assumed.memory_parts_mb(found.vocab_size, found.file_bytes)
+    parts = decision.memory_parts(found)
     with st.container(horizontal=True):
         st.metric("Memory, estimated", f"{sum(parts.values()):,.0f} MB")
         for part, size in parts.items():
             st.metric(part, f"{size:,.{0 if size >= 100 else 1}f} MB")
-    st.markdown(literal(assumed.what_fits(found.file_bytes_per_token)))
+    st.markdown(literal(verdict.what_fits(assumed, found.file_bytes_per_token)))
 
-    def costs() -> tuple[list[int], list[float], list[dict[str, object]]]:
+    def costs() -> tuple[list[int], list[float], list[Row]]:
         sizes, curves = size_curves(engine, session.recipe)
         traffic = lab.policy.traffic_shares(engine)
         per_byte = {
@@ -80,16 +81,16 @@ def budget(session: Session, found: Assessment) -> None:
     )
     table(decision.training_rows(found))
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
-    table(decision.context_rows(found.trial.rows, baseline_rows, assumed), CONTEXT)
+    table(decision.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT)
     if sum(row["premium"] is not None for row in found.trial.rows) > 1:
         st.subheader("Translation: output tokens for each input token")
-        chart(charts.translation_ratios(found.trial.rows, engine.pivots), "translation")
+        chart(charts.translation_ratios(found.trial.rows, engine.collection.pivots), "translation")
 
 
 def timings(session: Session) -> None:
     lab, engine, assumed = session.lab, session.engine, session.settings.budget
 
-    def measure() -> tuple[list[dict[str, object]], dict[str, list[float]]]:
+    def measure() -> tuple[list[latency.Latency], dict[str, list[float]]]:
         traffic = lab.policy.traffic_shares(engine)
         rows = latency.latency_rows(engine, session.recipe, assumed, traffic)
         return rows, latency.hit_rates(engine, session.recipe, traffic)

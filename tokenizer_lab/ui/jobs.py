@@ -1,158 +1,82 @@
-"""Slow work on a thread, with progress and cancel, while the page stays usable."""
+"""Jobs on a page: their progress, their Cancel button and their result."""
 
-import logging
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
-from tokenizer_lab import progress
-from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.jobs import Board, Job, State, Work
 from tokenizer_lab.ui.widgets import literal
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.2  # Work that ends sooner shows no progress bar.
 POLL_SECONDS = 0.4
+_drawing: ContextVar[int] = ContextVar("drawing")
 
 
-@dataclass
-class Job:
-    key: object
-    follows_controls: bool
-    result: Any = None
-    is_old: bool = False  # `result` is still that of the job which this one replaced.
-    error: LabError | None = None
-    news: tuple[float, str] = (0.0, "Working")
-    cancelled: bool = False
-    changed: threading.Event = field(default_factory=threading.Event)
-    running: bool = True
-
-    def start(self, work: Callable[[], Any]) -> "Job":
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
-        return self
-
-    def publish(self, result: Any) -> None:
-        self.result, self.is_old = result, False
-
-    def cancel(self) -> None:
-        self.cancelled = self.running
-
-    def _run(self, work: Callable[[], Any]) -> None:
-        try:
-            with progress.listening(self._listen):
-                _job.set(self)
-                self.publish(work())
-            self.cancelled = False
-        except progress.Cancelled:
-            pass
-        except LabError as error:
-            self.error = error
-        except Exception as error:
-            logging.getLogger(__name__).exception("A job failed")
-            self.error = LabError(
-                f"This failed unexpectedly ({first_line(error)}). The server's log has more."
-            )
-        finally:
-            self.running = False
-            self.changed.set()
-
-    def _listen(self, news: tuple[float, str] | None) -> None:
-        if self.cancelled:
-            raise progress.Cancelled
-        self.news = news or self.news
+@st.cache_resource(scope="session", on_release=Board.close, show_spinner=False)
+def board() -> Board:
+    """This tab's. Streamlit releases it when the tab closes."""
+    return Board()
 
 
-_job: ContextVar[Job] = ContextVar("job")
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Around a whole page. Jobs for whatever it no longer shows stop at its end."""
+    jobs = board()
+    _drawing.set(number := jobs.begin_drawing())
+    try:
+        yield
+    finally:
+        jobs.end_drawing(number)
 
 
-def latest(
-    slot: str,
-    key: object,
-    work: Callable[[], T],
-    *,
-    keep_old: bool = True,
-) -> T | None:
-    """The result of `work` for `key`; until then, the slot's last result, marked as old."""
-    job = _jobs().get(slot)
-    if not job or job.key != key:
-        old = job.result if job and keep_old else None
-        job = _replace(slot, Job(key, True, old, is_old=old is not None).start(work))
-        job.changed.wait(PATIENCE_SECONDS)
-    status = st.container()
-    if job.error:
-        del _jobs()[slot]
-        raise job.error
-    result: T | None = job.result
-    with status:
-        if job.cancelled:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.caption(
-                    "Cancelled." + " Below is the previous result." * job.is_old, width="content"
-                )
-                st.button(
-                    "Run again", key=f"{slot}_again", on_click=setattr, args=(job, "key", None)
-                )
-        elif job.running:
-            _progress(slot, job, result)
-    return result
+def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool = True) -> T | None:
+    """The result of `work` for `inputs`; until then, the slot's last result, marked as old."""
+    job = board().want(_drawing.get(), slot, inputs, work, keep_old) or st.stop()
+    job.wait(PATIENCE_SECONDS)
+    state, status = job.state, st.container()
+    if state.error:
+        job.drop()
+        raise state.error
+    if job.cancelled and not state.succeeded:
+        with status, st.container(horizontal=True, vertical_alignment="center"):
+            old = " Below is the previous result." if state.is_old else ""
+            st.caption(f"Cancelled.{old}", width="content")
+            st.button("Run again", key=f"{slot}_again", on_click=job.drop)
+    elif state.running:
+        with status:
+            _progress(slot, job, state)
+    return state.result
 
 
-def show_meanwhile(result: object) -> None:
-    """From inside a job: a first result to show while it goes on."""
-    _job.get().publish(result)
-    _job.get().changed.set()
+def start(slot: str, work: Work, *, tied: bool = False) -> None:
+    """Work that the user asked for. If `tied`, it stops when the controls or settings change."""
+    board().start(slot, work, tied=tied).wait(PATIENCE_SECONDS)
 
 
-def start(slot: str, work: Callable[[], Any], key: object = None) -> None:
-    """Work that the user asked for. It goes on when the controls move or the page changes."""
-    _replace(slot, Job(key, False).start(work)).changed.wait(PATIENCE_SECONDS)
-
-
-def finished(slot: str) -> Job | None:
-    """Shows a started job's progress or error. Returns it once it has succeeded."""
-    job = _jobs().get(slot)
-    with st.container():
-        if job and job.error:
-            st.error(literal(job.error))
-        elif job and job.running and not job.cancelled:
-            _progress(slot, job, job.result)
-        elif job and not job.cancelled:
-            return job
-    return None
-
-
-def forget(slot: str) -> None:
-    if job := _jobs().pop(slot, None):
-        job.cancel()
-
-
-def cancel_outdated() -> None:
-    """When the controls move, whichever page started the work."""
-    for job in _jobs().values():
-        if job.follows_controls and job.running:
-            job.cancel()
-            job.key = None
-
-
-def _jobs() -> dict[str, Job]:
-    return st.session_state.setdefault("jobs", {})
-
-
-def _replace(slot: str, job: Job) -> Job:
-    forget(slot)
-    _jobs()[slot] = job
-    return job
+def finished(slot: str, *, once: bool = True) -> State | None:
+    """Shows a started job's progress or error. Returns its state when it has succeeded."""
+    job, status = board().started.get(slot), st.container()
+    if not job:
+        return None
+    if (state := job.state).error:
+        status.error(literal(state.error))
+    elif state.running and not job.cancelled:
+        with status:
+            _progress(slot, job, state)
+    elif once:
+        board().forget(slot)
+    return state if state.succeeded else None
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _progress(slot: str, job: Job, shown: object) -> None:
-    if not job.running or job.cancelled or job.result is not shown:
+def _progress(slot: str, job: Job, shown: State) -> None:
+    if job.cancelled or job.state is not shown:
         st.rerun()
-    done, doing = job.news
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        old = " :orange-badge[Old result shown below]" * job.is_old
-        st.progress(max(done, 0.0), f"{literal(doing)}…{old}")
+        old = " :orange-badge[Old result shown below]" if shown.is_old else ""
+        st.progress(max(job.news.done, 0.0), f"{literal(job.news.doing)}…{old}")
         st.button("Cancel", key=f"{slot}_cancel", on_click=job.cancel)

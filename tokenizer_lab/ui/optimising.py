@@ -9,6 +9,7 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import searches
 
 GOALS = {
     "cost": "Lowest traffic cost within the gates",
@@ -21,11 +22,13 @@ def draw(session: Session) -> None:
 
     def best_mix() -> tuple[Recipe | None, str]:
         found = optimiser.optimise(lab.engine, lab.policy, recipe, goal)
-        return found.recipe if found.found else None, f"{found.summary} ({found.retrains} retrains)"
+        summary = f"{searches.about_optimum(found, lab.policy)} ({found.retrains} retrains)"
+        return found.recipe if found.found else None, summary
 
     def smallest() -> tuple[Recipe | None, str]:
-        size, summary = optimiser.smallest_size(lab.engine, lab.policy, recipe)
-        return replace(recipe, vocab_size=size) if size else None, summary
+        found = optimiser.smallest_size(lab.engine, lab.policy, recipe)
+        sized = replace(recipe, vocab_size=found.size) if found.size else None
+        return sized, searches.about_smallest(found)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         search = st.button("Find the best mix", type="primary", icon=":material/tune:")
@@ -34,6 +37,7 @@ def draw(session: Session) -> None:
             list(GOALS),
             format_func=GOALS.__getitem__,
             key="goal",
+            on_change=lambda: jobs.board().forget("search"),
             persist_state="session",
             label_visibility="collapsed",
             width=320,
@@ -43,22 +47,16 @@ def draw(session: Session) -> None:
             help="That passes the gates on tokens, against the baseline as it is now.",
         )
     if search or shrink:
-        jobs.start("search", best_mix if search else smallest)
-    if job := jobs.finished("search"):
-        answer, summary = job.result
-        jobs.forget("search")
+        jobs.start("search", best_mix if search else smallest, tied=True)
+    state = st.session_state
+    if done := jobs.finished("search"):
+        answer, summary = done.result
         if answer:
             session.adopt(answer)
-        st.session_state.search_summary = (
-            st.session_state.controls,
-            session.version,
-            bool(answer),
-            summary,
-        )
+            summary = f"Applied to the controls. {summary}"
+        state.search_summary = state.controls, session.version, answer, summary
         st.rerun()
-    controls, version, applied, summary = st.session_state.get("search_summary", (None,) * 4)
+    controls, version, answer, summary = state.get("search_summary", (None,) * 4)
     with st.container():
         if (controls, version) == (session.controls, session.version):
-            (st.success if applied else st.warning)(
-                literal("Applied to the controls. " * applied + summary)
-            )
+            (st.success if answer else st.warning)(literal(summary))

@@ -64,7 +64,5 @@ def well_known_button(session: Session) -> None:
 
 def added_references() -> list[str]:
     """Shows the progress of adding references, and returns their names once."""
-    if job := jobs.finished("references"):
-        jobs.forget("references")
-        return list(job.result)
-    return []
+    done = jobs.finished("references")
+    return list(done.result) if done else []

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import streamlit as st
 
+from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.downstream import EQUAL_SHARES
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import ALGORITHMS, Recipe
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.views import style
 from tokenizer_lab.workspace.edits import CURRENT
@@ -18,7 +19,7 @@ from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace
 
 FILE_CHECK_SECONDS = 3
-ON_CURRENT_MIX = {f"{label}, current mix": algorithm for algorithm, label in ALGORITHMS.items()}
+ON_CURRENT_MIX = {f"{each.label}, current mix": name for name, each in ALGORITHMS.items()}
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Session:
             return self.lab.saved(name)
         if name in ON_CURRENT_MIX:
             return replace(self.recipe, algorithm=ON_CURRENT_MIX[name])
-        return self.recipe if name == CURRENT else self.engine.equal_shares(self.recipe)
+        return self.recipe if name == CURRENT else equal_shares(self.recipe)
 
     def update(self, change: Callable[[Settings], Settings]) -> None:
         self.lab.workspace.update(change)

@@ -7,7 +7,8 @@ from pathlib import Path
 import streamlit as st
 
 from tokenizer_lab.corpus.catalogue import DASHBOARD
-from tokenizer_lab.errors import LabError
+from tokenizer_lab.errors import BaselineError, LabError
+from tokenizer_lab.metrics.held_out_words import warm_up
 from tokenizer_lab.ui import jobs, sidebar
 from tokenizer_lab.ui.controls import URL_KEYS, Controls
 from tokenizer_lab.ui.session import Session
@@ -69,16 +70,18 @@ def run() -> None:
     if message := st.session_state.pop("toast", ""):
         st.toast(literal(message))
     try:
-        current = Session.open(_controls())
-        if _draw_controls(current, needed=page.url_path != "corpora"):
-            token = _session.set(current)
-            try:
-                page.run()
-            finally:
-                _session.reset(token)
+        with jobs.drawing():
+            current = Session.open(_controls())
+            jobs.board().set_inputs((current.version, current.controls))
+            if _draw_controls(current, needed=page.url_path != "corpora"):
+                token = _session.set(current)
+                try:
+                    page.run()
+                finally:
+                    _session.reset(token)
     except LabError as error:
         st.error(literal(error))
-        if "baseline" in str(error):
+        if isinstance(error, BaselineError):
             next_step("candidates", "Candidates and references")
 
 
@@ -92,9 +95,6 @@ def _controls() -> Controls:
             state.controls = Controls()
             st.warning(literal(f"The settings in this link were ignored. {error}"))
     controls: Controls = state.controls
-    if state.get("drawn_controls") != controls:
-        state.drawn_controls = controls
-        jobs.cancel_outdated()
     wanted = controls.to_url()
     for key in URL_KEYS:
         if key not in wanted:
@@ -125,9 +125,4 @@ def _draw_controls(current: Session, *, needed: bool) -> bool:
 
 @st.cache_resource(show_spinner=False)
 def _warm_up() -> None:
-    def compile_kernels() -> None:
-        from tokenizer_lab.training.bpe import warm_up
-
-        warm_up()
-
-    threading.Thread(target=compile_kernels, daemon=True).start()
+    threading.Thread(target=warm_up, daemon=True).start()

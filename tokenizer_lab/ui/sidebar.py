@@ -9,8 +9,8 @@ from typing import Any
 import streamlit as st
 
 from tokenizer_lab import limits, mix
-from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import ALGORITHMS
+from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.ui.controls import Controls, code_corpora
 from tokenizer_lab.ui.session import Session
@@ -62,7 +62,7 @@ def draw(session: Session) -> None:
         "algorithm",
         controls.algorithm,
         options=list(ALGORITHMS),
-        format_func=ALGORITHMS.get,
+        format_func=lambda name: ALGORITHMS[name].label,
     )
     more = st.expander("More options", key="options_open", on_change="rerun")
     if more.open:
@@ -165,6 +165,7 @@ def _weights(session: Session, shares: mix.Shares) -> None:
 
 
 def _more_options(controls: Controls, size: int) -> None:
+    own = [each.label for each in ALGORITHMS.values() if not each.follows_split_rule]
     _control(
         st.number_input,
         "Exact vocabulary size",
@@ -184,7 +185,7 @@ def _more_options(controls: Controls, size: int) -> None:
         options=list(SPLIT_RULES),
         format_func=lambda name: SPLIT_RULES[name].label,
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
-        "combining marks. SentencePiece has its own rule, and follows only single digits.",
+        f"combining marks. {listing(own)} have their own rule, and follow only single digits.",
     )
     _control(
         st.text_input,

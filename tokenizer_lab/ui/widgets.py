@@ -8,8 +8,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
+from tokenizer_lab.caution import Caution
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.views.cautions import worded
 
 _CHART = {"displayModeBar": False}
 
@@ -29,9 +31,13 @@ def chart(figure: go.Figure, key: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config=_CHART, height=figure.layout.height, **options)
 
 
-def cautions(lines: Iterable[str]) -> None:
+def cautions(found: Iterable[Caution]) -> None:
+    warnings(worded(found))
+
+
+def warnings(lines: Iterable[str]) -> None:
     with st.container(gap=None):
-        for line in dict.fromkeys(lines):
+        for line in lines:
             st.markdown(f":orange[:material/warning:] :small[{literal(line)}]")
 
 

@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.latency import CACHE_SIZES
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.views import style
+from tokenizer_lab.views.columns import Record
 
 ROOM_FOR_LABEL = {"l": 8, "r": 60, "t": 28, "b": 8}
 
@@ -51,7 +51,7 @@ def memory_and_cost(
     )
 
 
-def translation_ratios(rows: Sequence[Row], pivots: Mapping[str, str]) -> go.Figure:
+def translation_ratios(rows: Sequence[Record], pivots: Mapping[str, str]) -> go.Figure:
     known = sorted((row for row in rows if row["premium"]), key=lambda row: row["premium"])
     ratios = [
         [
@@ -80,7 +80,7 @@ def translation_ratios(rows: Sequence[Row], pivots: Mapping[str, str]) -> go.Fig
     return chart.update_yaxes(title="From", showgrid=False)
 
 
-def latency_bars(rows: Sequence[Row], column: str, title: str, limit: float | None) -> go.Figure:
+def latency_bars(rows: Sequence[Record], column: str, title: str, limit: float | None) -> go.Figure:
     rows = sorted(rows, key=lambda row: -row[column])
     shared = {
         "y": style.labels(row["corpus"] for row in rows),

@@ -6,10 +6,11 @@ from typing import Any
 import plotly.graph_objects as go
 
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.metrics.table import Row, is_flattered
-from tokenizer_lab.views import style
+from tokenizer_lab.metrics.table import is_flattered
+from tokenizer_lab.views import numbers, style
+from tokenizer_lab.views.columns import Record
+from tokenizer_lab.views.sentences import flag
 
-FLAG = " ⚠"
 LABEL_WIDTH = 0.07  # About this much of the axis.
 FRAGMENTATION = (
     "tokens_per_byte",
@@ -21,14 +22,14 @@ FRAGMENTATION = (
 )
 
 
-def flagged_names(rows: Sequence[Row], baseline_rows: Sequence[Row] = ()) -> list[str]:
+def flagged_names(rows: Sequence[Record], baseline_rows: Sequence[Record] = ()) -> list[str]:
     """A warning sign follows each corpus of which either tokenizer loses text."""
     lossy = {row["corpus"] for row in (*rows, *baseline_rows) if is_flattered(row)}
-    return [style.label(row["corpus"]) + FLAG * (row["corpus"] in lossy) for row in rows]
+    return [style.label(row["corpus"]) + flag(row["corpus"] in lossy) for row in rows]
 
 
 def change_bars(
-    rows: Sequence[Row], limit: float | None, baseline_rows: Sequence[Row] = ()
+    rows: Sequence[Record], limit: float | None, baseline_rows: Sequence[Record] = ()
 ) -> go.Figure:
     rows = sorted(
         (row for row in rows if row["change"] is not None), key=lambda row: -row["change"]
@@ -70,7 +71,7 @@ def value_labels(
     width = LABEL_WIDTH * (shown[1] - shown[0])
     return {
         "x": [limit if limit and max(limit - width, 0) <= end < limit else end for end in ends],
-        "text": [f" {style.percent(change)} " for change in changes],
+        "text": [f" {numbers.percent(change)} " for change in changes],
         "textposition": ["middle right" if change >= 0 else "middle left" for change in changes],
         "mode": "text",
         "hoverinfo": "skip",
@@ -94,7 +95,7 @@ def limit_rule(axis: str, limit: float | None) -> list[dict[str, Any]]:
 
 
 def fragmentation(
-    rows: Sequence[Row], baseline_rows: Sequence[Row], column: str, colours: style.Colours
+    rows: Sequence[Record], baseline_rows: Sequence[Record], column: str, colours: style.Colours
 ) -> go.Figure:
     metric, before = METRICS[column], {row["corpus"]: row[column] for row in baseline_rows}
     rows = sorted((row for row in rows if row[column] is not None), key=lambda row: -row[column])

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views import style
-from tokenizer_lab.views.changes import FLAG
+from tokenizer_lab.views.sentences import flag
 
 MOST_LEVEL_HEADINGS = 10
 
@@ -79,9 +79,7 @@ def premium_dots(table: pd.DataFrame, ginis: Mapping[Any, float]) -> go.Figure:
         go.Scatter(
             x=own["premium"],
             y=style.labels(own["corpus"]),
-            name=style.label(name)
-            + f" (Gini {ginis[name]:.3f})"
-            + FLAG * bool(own["flattered"].any()),
+            name=style.label(name) + f" (Gini {ginis[name]:.3f})" + flag(own["flattered"].any()),
             mode="markers",
             marker={"size": 11, "color": colours[name], "symbol": symbols[index % len(symbols)]},
             hovertemplate="%{y}: %{x:.2f}×",
@@ -107,7 +105,7 @@ def premium_dots(table: pd.DataFrame, ginis: Mapping[Any, float]) -> go.Figure:
 
 
 def flagged(table: pd.DataFrame) -> pd.DataFrame:
-    names = table["tokenizer"].where(~table["flattered"], table["tokenizer"] + FLAG)
+    names = table["tokenizer"] + table["flattered"].map(flag)
     return table.assign(tokenizer=names).drop(columns="flattered")
 
 
@@ -122,4 +120,4 @@ def _cell(metric: Metric, value: float, wins: bool, flattered: bool) -> str:
     if np.isnan(value):
         return ""
     text = metric.show(value) if metric.style else "yes" if value else "no"
-    return f"<b>{text} ★</b>" if wins else text + FLAG * bool(flattered)
+    return f"<b>{text} ★</b>" if wins else text + flag(flattered)

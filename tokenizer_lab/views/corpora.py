@@ -3,7 +3,6 @@
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.metrics.table import Row
 
 COLUMNS = {
     "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),
@@ -11,7 +10,7 @@ COLUMNS = {
 }
 
 
-def corpus_row(corpus: Corpus, survey: Survey) -> Row:
+def corpus_row(corpus: Corpus, survey: Survey) -> dict[str, object]:
     return {
         "corpus": corpus.name,
         "kind": corpus.kind,

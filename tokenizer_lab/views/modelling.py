@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.views import style
+from tokenizer_lab.views.columns import Record
 
 
-def tokens_against_bits(rows: Sequence[Row], colours: style.Colours) -> go.Figure:
+def tokens_against_bits(rows: Sequence[Record], colours: style.Colours) -> go.Figure:
     ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
     x_reach, y_reach = _reach([row["change"] for row in rows]), _reach(ends)
     dots = go.Scatter(
@@ -83,11 +83,14 @@ def _reach(values: Sequence[float]) -> float:
     return 1.25 * max([0.02, *map(abs, values)])
 
 
-def _uncrowded_names(rows: Sequence[Row], x_reach: float, y_reach: float) -> list[str]:
+def _uncrowded_names(rows: Sequence[Record], x_reach: float, y_reach: float) -> list[str]:
     """A name stands right of its dot, unless another dot is there. Hovering shows them all."""
-    places = [(row["change"] / x_reach, row["bits_per_byte_change"] / y_reach) for row in rows]
+    places = {
+        r["corpus"]: (r["change"] / x_reach, r["bits_per_byte_change"] / y_reach) for r in rows
+    }
     return [
-        style.label(row["corpus"])
-        * (not any(0 < a - x < 0.15 and abs(b - y) < 0.07 for a, b in places))
-        for row, (x, y) in zip(rows, places, strict=True)
+        ""
+        if any(0 < a - x < 0.15 and abs(b - y) < 0.07 for a, b in places.values())
+        else style.label(name)
+        for name, (x, y) in places.items()
     ]

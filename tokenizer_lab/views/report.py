@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -13,44 +14,56 @@ from tokenizer_lab.analysis import terms
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.lab import Lab
-from tokenizer_lab.metrics.table import Row, is_flattered
-from tokenizer_lab.probe import results
+from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.versions import versions
-from tokenizer_lab.views import decision, sentences, style, tokens, tradeoffs
+from tokenizer_lab.views import (
+    decision,
+    numbers,
+    searches,
+    sentences,
+    tokens,
+    tradeoffs,
+    verdict,
+)
+from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.views.columns import Record
 
 RECOMMENDATIONS = {
-    "continue": "Go ahead with this tokenizer.",
-    "retune": "Adjust this tokenizer before using it.",
-    "roll back": "Do not use this tokenizer.",
+    Outcome.CONTINUE: "Go ahead with this tokenizer.",
+    Outcome.RETUNE: "Adjust this tokenizer before using it.",
+    Outcome.ROLL_BACK: "Do not use this tokenizer.",
 }
 CHART_WIDTH, CHART_HEIGHT = 560, 260
 
 
-def report_html(lab: Lab, subject: Subject, policy: Policy, name: str) -> str:
-    engine = lab.engine
+def report_html(
+    engine: Engine, policy: Policy, subject: Subject, saved: str | None, title: str
+) -> str:
     with progress.step(0, 2, "Assessing"):
-        found = assess(engine, policy, subject, lab.name_of(subject))
+        found = assess(engine, policy, subject, saved)
     baseline, rows = policy.baseline(engine, subject), found.trial.rows
     with progress.step(1, 2, "The trade-off curve"):
         curve = _curve(engine, policy, subject)
     lossy = {row["corpus"] for row in (*rows, *engine.rows(baseline)) if is_flattered(row)}
-    passed = [check for check in found.checks if check.status == "pass"]
+    words = verdict.verdict_of(found)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tokenizer_lab.views", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.filters |= {"percent": style.percent, "amount": decision.amount}
+    environment.filters |= {"percent": numbers.percent, "amount": numbers.amount}
     return environment.get_template("report.html").render(
-        name=name,
+        name=title,
         date=datetime.date.today().isoformat(),
         found=found,
-        recommendation=found.verdict and RECOMMENDATIONS[found.verdict.word],
-        is_demonstration=lab.is_demonstration,
+        verdict=words,
+        recommendation=words and RECOMMENDATIONS[words.word],
+        cautions=worded(found.cautions),
+        is_demonstration=engine.collection.is_demonstration,
         description=_description(engine, subject),
         baseline_name=policy.baseline_name,
         baseline_description=_description(engine, baseline),
@@ -61,15 +74,15 @@ def report_html(lab: Lab, subject: Subject, policy: Policy, name: str) -> str:
         curve=curve,
         example=_example(engine, subject, baseline, rows),
         gates=decision.brief_gate_rows(found.checks),
-        passed=len(passed),
+        passed=sum(check.passes for check in found.checks),
         traffic=sentences.describe_mix(policy.traffic_shares(engine)),
         training=decision.training_rows(found),
-        budget=policy.budget,
-        memory=policy.budget.memory_parts_mb(found.vocab_size, found.file_bytes),
+        what_fits=verdict.what_fits(policy.budget, found.file_bytes_per_token),
+        memory=decision.memory_parts(found),
         assumptions=[
             (f.metadata["label"], getattr(policy.budget, f.name)) for f in fields(policy.budget)
         ],
-        probe_limits=results.LIMITS,
+        probe_limits=sentences.PROBE_LIMITS,
         corpora=_corpora(engine, policy, rows),
         credits=sorted({c.credit for c in engine.collection.corpora.values() if c.credit}),
         recipe=json.dumps(asdict(engine.settled(subject)), ensure_ascii=False)
@@ -89,7 +102,7 @@ def _description(engine: Engine, subject: Subject) -> str:
     return f"a ready-made tokenizer of {size:,} tokens"
 
 
-def _bars(rows: list[Row], limit: float | None) -> dict[str, Any]:
+def _bars(rows: Sequence[Record], limit: float | None) -> dict[str, Any]:
     """Positions in percent of the chart's width."""
     changes = {row["corpus"]: row["change"] or 0.0 for row in rows}
     low, high = min(0, limit or 0, *changes.values()), max(0.01, limit or 0, *changes.values())
@@ -124,8 +137,7 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
         if engine.collection.corpora[group[0]].kind == "code"
     ]
     what = codes[0] if codes else max(choices, key=lambda what: shares[choices[what][0]])
-    step = sweeps.STEP_PERCENT if recipe.algorithm == "bpe" else 20
-    found = sweeps.sweep(engine, policy, recipe, choices[what], step)
+    found = sweeps.sweep(engine, policy, recipe, choices[what], sweeps.usual_step(recipe))
     low, high = tradeoffs.shown_range(found, policy.change_limit)
 
     def y(value: float) -> float:
@@ -137,7 +149,7 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
     return {
         "what": what,
         "worst": worst,
-        "conclusion": found.conclusion(what),
+        "conclusion": searches.about_sweep(found, what),
         "width": CHART_WIDTH,
         "height": CHART_HEIGHT,
         "lines": [
@@ -161,7 +173,7 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
 
 
 def _example(
-    engine: Engine, subject: Subject, baseline: Subject, rows: list[Row]
+    engine: Engine, subject: Subject, baseline: Subject, rows: Sequence[Record]
 ) -> dict[str, Any]:
     """A sentence from the corpus in the mix that pays most, and the terms hit worst."""
     changes = {row["corpus"]: row["change"] or 0 for row in rows}
@@ -185,7 +197,7 @@ def _example(
     }
 
 
-def _corpora(engine: Engine, policy: Policy, rows: list[Row]) -> list[Row]:
+def _corpora(engine: Engine, policy: Policy, rows: Sequence[Record]) -> list[Record]:
     facts, traffic = engine.collection.facts(), policy.traffic_shares(engine)
     return [
         {"share": None, **row, "traffic": traffic[row["corpus"]], **facts[row["corpus"]]}

@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from tokenizer_lab.analysis.terms import History
 from tokenizer_lab.errors import listing
-from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe import ALGORITHMS, Recipe
-from tokenizer_lab.tokenizer.readable import Group, Token, visible
+from tokenizer_lab.probe.results import Finding
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.views.columns import Record
 
 NOTICEABLE = 0.005
+PROBE_LIMITS = (
+    "A model this small shows how easy the tokens are to predict early in training. It can't "
+    "tell how a large model will reason, translate or write code, and it favours small "
+    "vocabularies, whose tokens it sees more often. Compare tokenizers of one size."
+)
 
 
-def who_gains_and_pays(rows: Sequence[Row]) -> str:
+def who_gains_and_pays(rows: Sequence[Record]) -> str:
     """Counts only changes whose interval is clear of zero."""
     ordered = sorted((row for row in rows if _is_clear(row)), key=lambda row: row["change"])
     gains = [row for row in ordered if row["change"] < 0]
@@ -32,6 +36,10 @@ def who_gains_and_pays(rows: Sequence[Row]) -> str:
     return f"{_who(gains, 'fewer')} No corpus pays for it."
 
 
+def flag(loses_text: bool) -> str:
+    return " ⚠" if loses_text else ""
+
+
 def describe_mix(shares: Mapping[str, float]) -> str:
     """{"a": 0.7, "b": 0.15, "c": 0.15} -> "70% a, the rest in equal shares"."""
     ordered = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
@@ -50,50 +58,33 @@ def describe_mix(shares: Mapping[str, float]) -> str:
 
 
 def describe(recipe: Recipe, shares: Mapping[str, float], size: int) -> str:
-    return f"{ALGORITHMS[recipe.algorithm]}, {size:,} tokens, {describe_mix(shares)}"
+    return f"{recipe.traits.label}, {size:,} tokens, {describe_mix(shares)}"
 
 
-def count_tokens(tokens: Sequence[Token], groups: Sequence[Group]) -> str:
-    text = f"{len(tokens):,} token{'s' * (len(tokens) != 1)}"
-    if unknown := sum(token.unknown for token in tokens):
-        text += f", ⚠ {unknown:,} unknown"
-    return text + ", ⚠ some text dropped" * any(not group.tokens for group in groups)
-
-
-def about_history(history: History) -> str:
-    now = [step for step in history.steps if step.vocab_size <= history.vocab_size][-1]
-    if len(history.pre_tokens) > 1:
-        return (
-            f"The split rule cuts it in {len(history.pre_tokens)} before any merge "
-            f"({' | '.join(map(visible, history.pre_tokens))}), so it is never one token, at any "
-            "size."
-        )
-    if history.whole_at and history.whole_at <= history.vocab_size:
-        return f"It is one token from a vocabulary of {history.whole_at:,} on."
-    if history.whole_at:
-        return (
-            f"It is {len(now.pieces)} tokens now, and becomes one at a vocabulary of "
-            f"{history.whole_at:,}. A larger share for its corpus would bring that sooner."
-        )
+def about_probe(table: Sequence[Record]) -> str:
+    parts = [
+        f"{finding} for {listing(names, 4)}"
+        for finding in (Finding.BETTER, Finding.WORSE)
+        if (names := [row["corpus"] for row in table if row["finding"] == finding])
+    ]
     return (
-        f"It is {len(now.pieces)} tokens now, and no merge makes it one: it is too rare in the "
-        "training text. Add text that has it."
+        f"the model is {'; '.join(parts)}." if parts else "no difference beyond the seeds' noise."
     )
 
 
-def _is_clear(row: Row) -> bool:
+def _is_clear(row: Record) -> bool:
     if row["change"] is None or abs(row["change"]) < NOTICEABLE:
         return False
     return row["change_low"] is None or row["change_low"] * row["change_high"] > 0
 
 
-def _who(rows: list[Row], direction: str) -> str:
+def _who(rows: Sequence[Record], direction: str) -> str:
     first, amount = rows[0]["corpus"], _amount(rows[0])
     if len(rows) == 1:
         return f"{first} needs {amount} {direction} tokens."
     return f"{len(rows)} corpora need {direction} tokens, led by {first} with {amount} {direction}."
 
 
-def _amount(row: Row) -> str:
+def _amount(row: Record) -> str:
     size = abs(row["change"])
     return f"{size:.{1 if size < 0.1 else 0}%}"

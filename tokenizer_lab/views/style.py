@@ -32,16 +32,6 @@ def labels(texts: Iterable[object]) -> list[str]:
     return [label(text) for text in texts]
 
 
-def percent(value: float | None, digits: int = 1) -> str:
-    if value is None:
-        return "n/a"
-    return (
-        f"{value:+.{digits}%}".replace("-", "−")
-        if round(100 * value, digits)
-        else f"{0:.{digits}%}"
-    )
-
-
 def figure(traces: Sequence[Any], height: int, **layout: Any) -> go.Figure:
     defaults = {
         "height": height,

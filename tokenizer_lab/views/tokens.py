@@ -59,19 +59,47 @@ def tokens_html(groups: Sequence[Group], marked: Collection[int] = (), *, ids: b
         lines[-1].append((_direction(group.text), chip))
         if "\n" in group.text:
             lines.append([])
-    more = "<small>… the rest is counted but not shown</small>" * (len(groups) > MOST_SHOWN)
+    more = "" if len(groups) <= MOST_SHOWN else "<small>… the rest is counted but not shown</small>"
     return f'<div class="tokens">{"".join(map(_line, filter(None, lines)))}{more}</div>'
 
 
 def history_html(history: History) -> str:
     """A row a merge. Those past the tokenizer's own size are faint."""
     rows = "".join(
-        f'<tr class="{"later" * (step.vocab_size > history.vocab_size)}">'
+        f'<tr class="{"later" if step.vocab_size > history.vocab_size else ""}">'
         f"<td>{f'at {step.vocab_size:,}' if index else 'bytes'}</td>"
         f"<td>{tokens_html(_as_groups(step.pieces), ids=False)}</td></tr>"
         for index, step in enumerate(history.steps)
     )
     return f'<div class="history"><table>{rows}</table></div>'
+
+
+def count_tokens(tokens: Sequence[readable.Token], groups: Sequence[Group]) -> str:
+    text = f"{len(tokens):,} {'token' if len(tokens) == 1 else 'tokens'}"
+    if unknown := sum(token.unknown for token in tokens):
+        text += f", ⚠ {unknown:,} unknown"
+    return text if all(group.tokens for group in groups) else f"{text}, ⚠ some text dropped"
+
+
+def about_history(history: History) -> str:
+    now = [step for step in history.steps if step.vocab_size <= history.vocab_size][-1]
+    if len(history.pre_tokens) > 1:
+        return (
+            f"The split rule cuts it in {len(history.pre_tokens)} before any merge "
+            f"({' | '.join(map(readable.visible, history.pre_tokens))}), so it is never one "
+            "token, at any size."
+        )
+    if history.whole_at and history.whole_at <= history.vocab_size:
+        return f"It is one token from a vocabulary of {history.whole_at:,} on."
+    if history.whole_at:
+        return (
+            f"It is {len(now.pieces)} tokens now, and becomes one at a vocabulary of "
+            f"{history.whole_at:,}. A larger share for its corpus would bring that sooner."
+        )
+    return (
+        f"It is {len(now.pieces)} tokens now, and no merge makes it one: it is too rare in the "
+        "training text. Add text that has it."
+    )
 
 
 def _as_groups(pieces: Sequence[bytes]) -> list[Group]:
@@ -127,8 +155,10 @@ def _chip(group: Group, text: str, index: int, differs: bool, ids: bool) -> str:
 def _shaped(text: str, before: str, after: str) -> str:
     """A mark cut from its letter gets a dotted circle; Arabic letters keep their joined forms."""
     is_mark = bool(text) and unicodedata.category(text[0]).startswith("M")
-    lead = "◌" * (is_mark and not _CIRCLED_BY_THE_FONT.match(text))
-    return (lead or "\u200d" * _joins(before, text)) + text + "\u200d" * _joins(text, after)
+    lead = "\u200d" if _joins(before, text) else ""
+    if is_mark and not _CIRCLED_BY_THE_FONT.match(text):
+        lead = "◌"
+    return lead + text + ("\u200d" if _joins(text, after) else "")
 
 
 def _joins(left: str, right: str) -> bool:

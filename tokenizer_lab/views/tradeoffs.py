@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from tokenizer_lab.decision.policy import Trial
 from tokenizer_lab.decision.sweep import Sweep, pareto_front
-from tokenizer_lab.views import style
+from tokenizer_lab.views import numbers, style
 from tokenizer_lab.views.changes import change_axis, limit_rule, value_labels
 
 SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
@@ -136,12 +136,12 @@ def scrubber(sweep: Sweep, what: str, now: float, limit: float | None) -> go.Fig
 
 def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go.Figure:
     """Each point is a name, a trial, and whether it is a named tokenizer, not a sweep's step."""
-    places = [(trial.traffic_change, trial.worst["change"]) for _, trial, _ in points]
+    places = [(trial.traffic_change, trial.worst["change"] or 0) for _, trial, _ in points]
     front = [places[index] for index in pareto_front(places)]
     named = [is_named for *_, is_named in points]
     titles: dict[tuple[float, float], list[str]] = {}  # Equal recipes share a point, and a label.
     for place, (name, _, is_named) in zip(places, points, strict=True):
-        titles.setdefault(place, []).extend([style.label(name)] * is_named)
+        titles.setdefault(place, []).extend([style.label(name)] if is_named else [])
     dots = go.Scatter(
         x=[x for x, _ in places],
         y=[y for _, y in places],
@@ -190,7 +190,7 @@ def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> go.Figure:
         x=[f"{percent}%" for percent in percents],
         y=[f"{size:,}" for size in sizes],
         z=[[int(trial.passes) for trial in row] for row in grid],
-        text=[["✓ " * t.passes + style.percent(t.worst["change"], 0) for t in row] for row in grid],
+        text=[[_cell(trial) for trial in row] for row in grid],
         hovertext=[[style.label(trial.worst["corpus"]) for trial in row] for row in grid],
         texttemplate="%{text}",
         hovertemplate="worst: %{hovertext}<extra></extra>",
@@ -208,3 +208,8 @@ def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> go.Figure:
         xaxis={"title": f"Share of {style.label(what)}", "type": "category"},
         yaxis={"title": "Vocabulary size", "type": "category", "showgrid": False},
     )
+
+
+def _cell(trial: Trial) -> str:
+    change = numbers.percent(trial.worst["change"], 0)
+    return f"✓ {change}" if trial.passes else change

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tokenizer_lab import lazy
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.model import Corpus, check_name
 from tokenizer_lab.decision.budget import Budget
@@ -72,8 +73,6 @@ class Settings:
 
 
 def parse(text: str, root: Path) -> Settings:
-    from pydantic import ValidationError
-
     try:
         plain = tomllib.loads(text)
         _check_version(plain.get("version"))
@@ -85,7 +84,7 @@ def parse(text: str, root: Path) -> Settings:
         settings: Settings = _validator().validate_python(plain)
     except tomllib.TOMLDecodeError as error:
         problem = f"it is not valid TOML ({first_line(error)}). Mend that line."
-    except ValidationError as error:
+    except lazy.pydantic.ValidationError as error:
         first = error.errors()[0]
         key = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
         unknown = first["type"] in ("unexpected_keyword_argument", "extra_forbidden")
@@ -109,18 +108,14 @@ def parse(text: str, root: Path) -> Settings:
 
 def rewritten(text: str, old: Settings, new: Settings, root: Path) -> str:
     """`text` with only what changed rewritten, so people's comments and order survive."""
-    import tomlkit
-
-    document = tomlkit.parse(text)
+    document = lazy.tomlkit.parse(text)
     _apply(document, _plain(old, root), _plain(new, root))
-    return tomlkit.dumps(document)
+    return lazy.tomlkit.dumps(document)
 
 
 @cache
 def _validator() -> Any:
-    from pydantic import TypeAdapter
-
-    return TypeAdapter(Settings)
+    return lazy.pydantic.TypeAdapter(Settings)
 
 
 def _check_version(version: object) -> None:

@@ -9,14 +9,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
+from platformdirs import user_data_path
+
+from tokenizer_lab import lazy
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cache import Cache
 from tokenizer_lab.errors import LabError
-
-if TYPE_CHECKING:
-    from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.settings import Settings, parse, rewritten
 
 VARIABLE = "TOKENIZER_LAB_WORKSPACE"
 READ_ONLY_VARIABLE = "TOKENIZER_LAB_READ_ONLY"
@@ -33,8 +34,6 @@ class Workspace:
     def find(cls, folder: str | Path | None = None) -> "Workspace":
         folder = folder or os.environ.get(VARIABLE)
         if not folder:
-            from platformdirs import user_data_path
-
             here = Path("lab.toml").is_file()
             folder = Path.cwd() if here else user_data_path("tokenizer-lab", appauthor=False)
         root = Path(folder).expanduser().resolve()
@@ -63,18 +62,12 @@ class Workspace:
                 f"{self.file} can't be read ({reason}). Save it again as UTF-8."
             ) from None
 
-    def settings(self) -> "Settings":
-        from tokenizer_lab.workspace.settings import parse
-
+    def settings(self) -> Settings:
         return parse(self.text(), self.root)
 
-    def update(self, change: Callable[["Settings"], "Settings"]) -> None:
+    def update(self, change: Callable[[Settings], Settings]) -> None:
         """Applies `change` to the settings as they are now, whoever saved them last."""
-        from filelock import FileLock
-
-        from tokenizer_lab.workspace.settings import parse, rewritten
-
-        with self.writing(), FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
+        with self.writing(), lazy.filelock.FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
             text = self.text()
             old = parse(text, self.root)
             new = change(old)
@@ -125,7 +118,7 @@ class Workspace:
                 "lost. Free some space or check the folder's permissions, then try again."
             ) from error
 
-    def _upload_folders(self, settings: "Settings") -> set[Path]:
+    def _upload_folders(self, settings: Settings) -> set[Path]:
         """Only folders made by `uploading` are ever deleted; files added by path never are."""
         paths = [p for c in settings.corpora.values() for p in (c.path, c.held_out, c.glossary)]
         paths += [reference.path for reference in settings.references.values()]

@@ -1,0 +1,107 @@
+"""Events decide the order in which things happen here, so nothing sleeps."""
+
+import threading
+
+import pytest
+
+from tokenizer_lab import progress
+from tokenizer_lab.cache import Cache
+from tokenizer_lab.jobs import Board, Job
+
+
+class Held:
+    """Work that waits to be let go. Then it looks whether it was cancelled, unless it is deaf."""
+
+    def __init__(self, result, deaf=False):
+        self.result, self.deaf = result, deaf
+        self.began, self.go = threading.Event(), threading.Event()
+
+    def __call__(self):
+        self.began.set()
+        assert self.go.wait(60)
+        if not self.deaf:
+            progress.stop_if_cancelled()
+        return self.result
+
+    def finish(self, job):
+        self.go.set()
+        job.thread.join(60)
+        return job.state
+
+
+@pytest.fixture
+def board():
+    return Board()
+
+
+def draw(board, inputs, work, slot="chart"):
+    drawing = board.begin_drawing()
+    job = board.want(drawing, slot, inputs, work, keep_old=True)
+    board.end_drawing(drawing)
+    return job
+
+
+def test_an_older_job_that_finishes_later_is_not_shown(board):
+    older, newer = Held("older", deaf=True), Held("newer")
+    first, second = draw(board, 1, older), draw(board, 2, newer)
+    newer.finish(second)
+    assert older.finish(first).result == "older"
+    assert draw(board, 2, None).state.result == "newer"
+
+
+def test_an_older_drawing_neither_takes_a_slot_nor_stops_the_newer_ones_job(board):
+    late, work = board.begin_drawing(), Held("newer")
+    job = draw(board, 2, work)
+    assert board.want(late, "chart", 1, Held("older"), keep_old=True) is None
+    board.begin_drawing()
+    board.end_drawing(late)
+    assert work.finish(job).result == "newer"
+
+
+def test_the_last_result_stays_marked_as_old_until_the_new_one_is_there(board):
+    first, second = Held("first"), Held("second")
+    first.finish(draw(board, 1, first))
+    job = draw(board, 2, second)
+    assert (job.state.result, job.state.is_old) == ("first", True)
+    assert (second.finish(job).result, job.state.is_old) == ("second", False)
+
+
+def test_work_for_what_is_no_longer_shown_stops_and_starts_again_when_it_is(board):
+    sweep, again = Held("sweep"), Held("again")
+    job = draw(board, 1, sweep)
+    draw(board, 1, str, slot="another page")
+    assert not sweep.finish(job).succeeded
+    assert again.finish(draw(board, 1, again)).result == "again"
+
+
+def test_a_search_stops_when_its_inputs_change_but_an_upload_goes_on(board):
+    search, upload = Held("mix"), Held("corpus")
+    board.set_inputs(1)
+    jobs = board.start("search", search, tied=True), board.start("upload", upload, tied=False)
+    board.set_inputs(1)
+    assert list(board.started) == ["search", "upload"]
+    board.set_inputs(2)
+    assert (search.finish(jobs[0]).result, upload.finish(jobs[1]).result) == (None, "corpus")
+    assert list(board.started) == ["upload"]
+
+
+def test_all_work_stops_when_the_tab_closes(board):
+    shown, started = Held("chart"), Held("mix")
+    jobs = draw(board, 1, shown), board.start("search", started, tied=False)
+    board.close()
+    assert (shown.finish(jobs[0]).succeeded, started.finish(jobs[1]).succeeded) == (False, False)
+
+
+def test_cancelled_work_goes_on_while_another_viewer_waits_for_it():
+    cache, work, waiting = Cache(), Held("merges"), threading.Event()
+
+    def second_viewer():
+        with progress.listening(lambda _: waiting.set()):
+            return cache.get(("key",), lambda: "computed twice")
+
+    first = Job(1, lambda: cache.get(("key",), work))
+    assert work.began.wait(60)
+    second = Job(1, second_viewer)
+    assert waiting.wait(60)
+    first.cancel()
+    assert work.finish(second).result == "merges"

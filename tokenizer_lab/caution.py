@@ -1,0 +1,33 @@
+"""Where a figure misleads. `views/cautions.py` puts it into words."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Concern(Enum):
+    """A comment names a concern's `figures`."""
+
+    NOTHING_HELD_OUT = auto()
+    LITTLE_HELD_OUT = auto()
+    OVERLAP = auto()  # The share of held-out lines that were trained on.
+    UNTRAINED = auto()
+    THINNED = auto()  # The count below which words were sampled.
+    SAMPLED = auto()  # The megabytes of text that were trained on.
+    MERGES_RAN_OUT = auto()  # The size reached, and the size asked for.
+    MEMORISED = auto()
+    UNKNOWN_TOKENS = auto()  # Each corpus's share of unknown characters.
+    LOST_TEXT = auto()
+    OTHER_SIZE = auto()  # The baseline's size, and the tokenizer's.
+    EXTENSION_RAN_OUT = auto()  # The merges found.
+    EXTENSION_CAPPED = auto()  # The pre-tokens, and the largest saving that they allow.
+    BETTER_SPLIT_RULE = auto()  # The pre-tokens under the default rule.
+    LITTLE_PROBE_TEXT = auto()  # The megabytes there are, and those needed.
+    FEW_PROBE_STEPS = auto()  # The steps.
+
+
+class Caution(NamedTuple):
+    concern: Concern
+    corpora: Sequence[str] = ()
+    figures: Sequence[float] = ()
+    of_baseline: bool = False

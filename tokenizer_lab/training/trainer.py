@@ -1,0 +1,104 @@
+"""What every algorithm's trainer is given, and what it offers."""
+
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from tokenizer_lab import limits, mix
+from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.passes import RankedSample
+from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.training.weighted import within
+
+
+class TrainingText:
+    """A trainer's only way to the corpora. Its `repr` changes with anything that it gives."""
+
+    def __init__(self, collection: Collection, table_bytes: int) -> None:
+        self._collection, self._table_bytes = collection, table_bytes
+        self.cache, self.train_bytes = collection.cache, collection.train_bytes
+        self.total_bytes = sum(self.train_bytes.values())
+
+    def __repr__(self) -> str:
+        # A corpus with no share counts too: it takes room in the tables, and adds to the sample.
+        surveys = self._collection.surveys
+        corpora = sorted((name, surveys[name].training_key) for name in self._collection.trainable)
+        return fingerprint(corpora, self._table_bytes)
+
+    def tables(self, split_rule: str, most_bytes: int | None = None) -> dict[str, WordTable]:
+        return self._collection.prepared.get(
+            ("tables", self, split_rule, most_bytes),
+            lambda: within(self._collection.counts(split_rule), most_bytes or self._table_bytes),
+        )
+
+    def samples(self, most_bytes: int) -> dict[str, RankedSample]:
+        return self._collection.samples(most_bytes)
+
+    def exact_from(self, split_rule: str, most_bytes: int | None) -> dict[str, int]:
+        """For each table that was thinned, the count from which it is exact."""
+
+        def compute() -> dict[str, int]:
+            tables = self.tables(split_rule, most_bytes)
+            return {name: each.exact_from for name, each in tables.items() if each.exact_from > 1}
+
+        if self.total_bytes <= min(most_bytes or self._table_bytes, limits.CORPUS_TABLE_BYTES):
+            return {}
+        return self.cache.get(("thinned", self, split_rule, most_bytes), compute)
+
+
+@dataclass(frozen=True)
+class TrainingInputs:
+    """Everything that decides a tokenizer, and nothing else. Its `repr` is the cache key."""
+
+    text: TrainingText
+    weights: Mapping[str, int]  # The mix, in the unit that the trainer takes.
+    size: int
+    options: Recipe  # Without a mix or a size, which can each be written in several ways.
+
+    @property
+    def at_any_size(self) -> "TrainingInputs":
+        return replace(self, size=0, options=replace(self.options, special_tokens=("<unk>",)))
+
+
+@dataclass(frozen=True)
+class Trainer(ABC):
+    inputs: TrainingInputs
+    table_bytes: ClassVar[int | None] = None  # Its own bound on distinct words, if it has one.
+
+    @staticmethod
+    def of(recipe: Recipe, size: int, text: TrainingText) -> "Trainer":
+        kind: type[Trainer] = pkgutil.resolve_name(f"{__package__}.{recipe.traits.trainer}")
+        weights = kind.weights(mix.mix_shares(recipe.mix, text.train_bytes), text.train_bytes)
+        weights = {name: weights[name] for name in sorted(weights) if weights[name]}
+        return kind(TrainingInputs(text, weights, size, replace(recipe, mix={}, vocab_size=None)))
+
+    @staticmethod
+    def weights(shares: mix.Shares, train_bytes: Mapping[str, int]) -> dict[str, int]:
+        return mix.multipliers(shares, train_bytes)
+
+    @abstractmethod
+    def train(self) -> Tokenizer: ...
+
+    def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
+        """What to export of the tokenizer that it trained, and what to add to the manifest."""
+        return {"tokenizer.json": tokenizer.file}, {}
+
+    def left_out(self) -> list[Caution]:
+        thinned = self.inputs.text.exact_from(self.inputs.options.split_rule, self.table_bytes)
+        names = [name for name in thinned if name in self.inputs.weights]
+        return (
+            [Caution(Concern.THINNED, names, [max(map(thinned.__getitem__, names))])]
+            if names
+            else []
+        )
+
+    @property
+    def tables(self) -> dict[str, WordTable]:
+        return self.inputs.text.tables(self.inputs.options.split_rule, self.table_bytes)

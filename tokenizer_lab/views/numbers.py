@@ -1,0 +1,19 @@
+"""Numbers as people read them."""
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    if value is None:
+        return "n/a"
+    if not round(100 * value, digits):
+        return f"{0:.{digits}%}"
+    return f"{value:+.{digits}%}".replace("-", "−")
+
+
+def amount(value: float) -> str:
+    """1.23e12 -> "1.23 trillion"."""
+    if value >= 1e15:
+        return f"{value:.3g}"
+    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
+        if value >= size:
+            return f"{value / size:.4g} {word}"
+    return f"{value:,.0f}"
