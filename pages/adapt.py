@@ -1,12 +1,13 @@
 """Where a frozen tokenizer overspends on real usage, and what more merges would save."""
 
+from typing import Any
+
 import streamlit as st
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis import adaptation
 from tokenizer_lab.corpus.catalogue import default_name
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.tokenizer import export
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import changes, modelling
@@ -59,29 +60,24 @@ first, second, third = st.columns([1, 1, 2], vertical_alignment="bottom")
 name = first.selectbox(
     "Frozen tokenizer", session.tokenizer_names, key="frozen", persist_state="session"
 )
-chosen = second.selectbox(
-    "Sample of real usage",
-    [n for n in known if known[n].path],
-    None,
-    placeholder="Choose a corpus",
-    key="usage",
-    persist_state="session",
-)
+with second:
+    corpora, label = [n for n in known if known[n].path], "Sample of real usage"
+    usage = widgets.choose(
+        label,
+        corpora,
+        "usage",
+        index=None,
+        placeholder="Choose a corpus",
+        label_visibility="visible",
+    )
 if not session.read_only:
     key = f"usage_file_{session.stamp}"
-    third.file_uploader(
-        "Or upload one. It is kept as a corpus that is switched off.",
-        key=key,
-        on_change=store_upload,
-        args=(key,),
-    )
-if not chosen:
+    label = "Or upload one. It is kept as a corpus that is switched off."
+    third.file_uploader(label, key=key, on_change=store_upload, args=(key,))
+if not usage:
     st.stop()
-usage: str = chosen
 
-if drift := jobs.latest(
-    "drift", (session.key, name, usage), lambda: shift(name, usage), keep_old=False
-):
+if drift := jobs.fresh("drift", (session.key, name, usage), lambda: shift(name, usage)):
     st.subheader(
         f"The usage takes {drift.tokens_per_byte:.3f} tokens per byte, where held-out text took "
         f"{drift.tokens_per_byte_before:.3f}.",
@@ -89,64 +85,40 @@ if drift := jobs.latest(
     )
     by_script, by_term = st.columns(2)
     with by_script:
-        widgets.table(
-            drift.by_script,
-            SHIFTS,
-            column_order=["script", "share", "share_before", "cost", "cost_before"],
-        )
+        order = ["script", "share", "share_before", "cost", "cost_before"]
+        widgets.table(drift.by_script, SHIFTS, column_order=order)
     with by_term:
         widgets.table(drift.by_term, SHIFTS, height=280)
 
 st.subheader("Extend it", anchor=False)
-count = st.number_input(
-    "Merges to add",
-    1,
-    limits.VOCAB_SIZE,
-    2000,
-    500,
-    key="merges",
-    persist_state="session",
-    width=200,
-)
+kept: dict[str, Any] = {"key": "merges", "persist_state": "session"}
+count = st.number_input("Merges to add", 1, limits.VOCAB_SIZE, 2000, 500, width=200, **kept)
 asked = session.key, name, usage, count
-extended = jobs.latest("extension", asked, lambda: extension(name, usage, count), keep_old=False)
+extended = jobs.fresh("extension", asked, lambda: extension(name, usage, count))
 if not extended:
     st.stop()
 adapted: adaptation.Adaptation = extended
 budget, learned = session.settings.budget, adapted.extension
-with st.container(horizontal=True, vertical_alignment="center"):
+with widgets.row():
     st.metric(f"Tokens on held-out {literal(usage)}", percent(adapted.change))
     st.metric("New tokens", f"{adapted.added:,}")
+    width = f"Embedding rows at the budget's width of {budget.width:,}."
     st.metric(
-        "Added memory, estimated",
-        f"{budget.embedding_mb(adapted.added):,.1f} MB",
-        help=f"Embedding rows at the budget's width of {budget.width:,}.",
+        "Added memory, estimated", f"{budget.embedding_mb(adapted.added):,.1f} MB", help=width
     )
-    st.download_button(
-        "Export the extended tokenizer",
-        lambda: export.zipped(adapted.files()),
-        "tokenizer.zip",
-        "application/zip",
-        on_click="ignore",
-        type="primary",
-        help="With the old ids that make up each new token, to initialise its row.",
+    holds = "With the old ids that make up each new token, to initialise its row."
+    widgets.download_tokenizer(
+        "Export the extended tokenizer", adapted.files, type="primary", help=holds
     )
 widgets.cautions(adapted.cautions)
 saving, others = st.columns([2, 3], gap="medium")
 with saving:
     st.markdown("**The saving on the usage**")
-    chart(
-        modelling.saving_curve(
-            learned.held_out_tokens, learned.held_out_pre_tokens if adapted.is_capped else None
-        ),
-        "saving",
-    )
+    fewest = learned.held_out_pre_tokens if adapted.is_capped else None
+    chart(modelling.saving_curve(learned.held_out_tokens, fewest), "saving")
 with others:
     st.markdown("**The effect on every corpus**")
-    if rows := jobs.latest(
-        "effects",
-        asked,
-        lambda: engine.rows(learned.tokenizer, session.subject(name)),
-        keep_old=False,
+    if rows := jobs.fresh(
+        "effects", asked, lambda: engine.rows(learned.tokenizer, session.subject(name))
     ):
         chart(changes.change_bars(rows, None), "others")

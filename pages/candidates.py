@@ -1,13 +1,14 @@
 """Save, reload and export candidates; add references; pin the baseline."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs, saving, shell, widgets
-from tokenizer_lab.ui.widgets import attempt, literal
+from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
 from tokenizer_lab.workspace import edits, intake
 
@@ -24,40 +25,28 @@ def draw_saved(name: str) -> None:
     try:
         if recipe:
             session.lab.saved(name)
-        about = (
-            describe(recipe)
-            if recipe
-            else f"Reference: {settings.references[name].model or 'a file'}"
-        )
+            about = describe(recipe)
+        else:
+            about = f"Reference: {settings.references[name].model or 'a file'}"
     except LabError as error:
         recipe, about = None, str(error)
     badge = " :blue-badge[Baseline]" if pinned else ""
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{literal(name)}**{badge}  \n:small[{literal(about)}]", width="stretch")
         if recipe:
-            st.button(
-                "Load",
-                key=f"load_{name}",
-                on_click=session.adopt,
-                args=(recipe,),
-                help="Into the controls.",
-            )
+            load = partial(session.adopt, recipe)
+            st.button("Load", key=f"load_{name}", on_click=load, help="Into the controls.")
             saving.export_button(session, recipe, f"export_{name}")
         if session.read_only:
             return
         if st.button("Unpin" if pinned else "Pin as baseline", key=f"pin_{name}"):
-            attempt(
-                lambda: session.update(lambda now: replace(now, baseline=None if pinned else name))
-            )
+            session.save(lambda now: replace(now, baseline=None if pinned else name))
         with st.popover("More", key=f"more_{name}"):
             new = st.text_input("New name", name, key=f"name_{name}").strip()
             if st.button("Rename", key=f"rename_{name}"):
-                attempt(lambda: session.update(lambda now: edits.rename_tokenizer(now, name, new)))
+                session.save(lambda now: edits.rename_tokenizer(now, name, new))
             if st.button("Delete", key=f"delete_{name}", icon=":material/delete:"):
-                attempt(
-                    lambda: session.update(lambda now: edits.remove_tokenizer(now, name)),
-                    f"Deleted {name}.",
-                )
+                session.save(lambda now: edits.remove_tokenizer(now, name), f"Deleted {name}.")
 
 
 st.header("Candidates and references", anchor=False)
@@ -72,7 +61,7 @@ with current, st.card("The current recipe"):
     saving.export_button(session, session.recipe, "export")
 with others, st.card("Add a reference"):
     saving.well_known_button(session)
-    with st.form("model", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.form("model", border=False), widgets.row("bottom"):
         model = st.text_input("Hugging Face model id", placeholder="google-t5/t5-small").strip()
         if st.form_submit_button("Download", disabled=session.read_only):
             jobs.start("references", lambda: [intake.add_model(workspace, model[-60:], model)])
@@ -83,7 +72,7 @@ with others, st.card("Add a reference"):
         disabled=session.read_only,
     )
     if file:
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with widgets.row("bottom"):
             label = st.text_input("Reference name", file.name[:60]).strip()
             if st.button("Add the file"):
                 upload = intake.Upload(file.name, file.getvalue(), label)

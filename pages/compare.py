@@ -1,5 +1,7 @@
 """Candidates, algorithms and references side by side."""
 
+from functools import partial
+
 import streamlit as st
 
 from tokenizer_lab.analysis.comparison import Comparison, compare
@@ -9,7 +11,6 @@ from tokenizer_lab.ui.session import ON_CURRENT_MIX
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import comparison as charts
 from tokenizer_lab.views.columns import CODE_METRICS, OVERALL
-from tokenizer_lab.views.spreadsheet import as_csv
 from tokenizer_lab.workspace.edits import CURRENT
 
 COVERAGE = Metric("Coverage", ".1%", "", lower_is_better=False)
@@ -32,14 +33,7 @@ st.header("Which tokenizer?", anchor=False)
 if added := state.pop("newly_added", None):
     state.compared = list(dict.fromkeys([*state.get("compared", []), *added]))
 default = [CURRENT, session.baseline_name, *session.settings.tokenizer_names[:4]]
-names = widgets.choose_many(
-    "Tokenizers",
-    session.tokenizer_names,
-    list(dict.fromkeys(default)),
-    "compared",
-    label_visibility="collapsed",
-    wrap=True,
-)
+names = widgets.choose_many("Tokenizers", session.tokenizer_names, default, "compared", wrap=True)
 with st.container(horizontal=True):
     st.button("Train all four algorithms on the current mix", on_click=add_algorithms)
     saving.well_known_button(session)
@@ -58,21 +52,10 @@ by_corpus, fairness, scripts, code, overall = widgets.tabs(
 )
 if by_corpus.open:
     with by_corpus:
-        columns = [
-            name
-            for name in METRICS
-            if name in found.by_corpus and name not in ("bytes", "characters")
-        ]
-        column = st.selectbox(
-            "Metric",
-            columns,
-            columns.index("change"),
-            lambda name: METRICS[name].label,
-            key="metric",
-            bind="query-params",
-            label_visibility="collapsed",
-            width=300,
-        )
+        shown = set(found.by_corpus) - {"bytes", "characters"}
+        labels = {name: metric.label for name, metric in METRICS.items() if name in shown}
+        choice = partial(st.selectbox, index=list(labels).index("change"), width=300)
+        column = widgets.linked(choice, "Metric", list(labels), "metric", format_func=labels.get)
         metric = METRICS[column]
         ranked = metric.style and column not in ("unknown_rate", "share", "repetition")
         winners = found.winners(column, metric.lower_is_better) if ranked else None
@@ -111,11 +94,5 @@ st.caption(
 if (sizes := found.overall["size"]).nunique() > 1:
     spread = f"Sizes differ, from {sizes.min():,} to {sizes.max():,}."
     widgets.warnings([f"{spread} A larger vocabulary packs better, and costs more memory."])
-st.download_button(
-    "Download CSV",
-    as_csv(found.by_corpus.to_dict("records")).encode("utf-8-sig"),
-    "comparison.csv",
-    "text/csv",
-    on_click="ignore",
-)
+widgets.download_csv(found.by_corpus.to_dict("records"), "comparison.csv")
 widgets.next_step("tradeoffs", "Find the trade-off")

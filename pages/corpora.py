@@ -7,7 +7,7 @@ import streamlit as st
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.ui import adding, corpus_details, jobs, shell, widgets
-from tokenizer_lab.ui.widgets import attempt, literal
+from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views.corpora import COLUMNS, corpus_row
 
 session = shell.session()
@@ -25,15 +25,11 @@ if not session.read_only:
     with st.container(border=True):
         adding.draw(session.lab.workspace)
 shown = settings.shows_samples
-if (
-    st.toggle(
-        "Use the model-written samples", shown, key=f"samples_{shown}", disabled=session.read_only
-    )
-    != shown
-):
-    attempt(lambda: session.update(lambda now: replace(now, samples=not shown)))
+label, key = "Use the model-written samples", f"samples_{shown}"
+if st.toggle(label, shown, key=key, disabled=session.read_only) != shown:
+    session.save(lambda now: replace(now, samples=not shown))
 
-found = jobs.latest("corpora", session.stamp, collection.survey_or_problem, keep_old=False)
+found = jobs.fresh("corpora", session.stamp, collection.survey_or_problem)
 if found is None:
     st.stop()
 if not found:

@@ -39,19 +39,13 @@ with st.container():
         widgets.cautions(found.cautions)
 
 optimising.draw(session)
-with st.container(horizontal=True, vertical_alignment="center"):
+with widgets.row():
     saving.export_button(session, recipe, "export")
     if st.button("Write the report", icon=":material/description:", disabled=not found):
         jobs.start("report", lambda: lab.report(recipe, lab.name_of(recipe) or CURRENT), tied=True)
     if done := jobs.finished("report", once=False):
-        st.download_button(
-            "Download the report",
-            done.result,
-            "tokenizer-report.html",
-            "text/html",
-            on_click="ignore",
-            type="primary",
-        )
+        label, name = "Download the report", "tokenizer-report.html"
+        st.download_button(label, done.result, name, "text/html", on_click="ignore", type="primary")
 
 gates, editors, budget, latency, scores = widgets.tabs(
     "view", ["Gates", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
@@ -60,14 +54,11 @@ if gates.open and found and found.checks:
     with gates:
         widgets.table(decision.gate_rows(found.checks), tints=decision.STATUS_COLOURS)
 if editors.open:
-    for column, (heading, draw) in zip(
-        editors.columns(2, gap="large"),
-        (("Traffic", policy_editors.traffic), ("Gates", policy_editors.gates)),
-        strict=True,
-    ):
-        with column:
-            st.subheader(heading, anchor=False)
-            draw(session)
+    left, right = editors.columns(2, gap="large")
+    with left:
+        policy_editors.traffic(session)
+    with right:
+        policy_editors.gates(session)
 if budget.open and found:
     with budget:
         decide_tabs.budget(session, found)

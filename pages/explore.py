@@ -1,5 +1,7 @@
 """The home page: who gains and who pays under the current mix and size."""
 
+from functools import partial
+
 import streamlit as st
 
 from tokenizer_lab.analysis.exploration import explore, size_curves
@@ -11,7 +13,6 @@ from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import changes, sentences
 from tokenizer_lab.views.numbers import percent
-from tokenizer_lab.views.spreadsheet import as_csv
 
 session = shell.session()
 engine, recipe = session.engine, session.recipe
@@ -41,18 +42,11 @@ with figures:
     ranked = sorted(rows, key=lambda row: row["change"] or 0)
     for label, row in (("Pays most", ranked[-1]), ("Gains most", ranked[0])):
         if row["change"] and (row["change"] > 0) == (label == "Pays most"):
-            st.metric(
-                f"{label}: {literal(row['corpus'])}",
-                percent(row["change"]) + flag,
-                help=METRICS["change"].meaning,
-            )
+            label += f": {literal(row['corpus'])}"
+            st.metric(label, percent(row["change"]) + flag, help=METRICS["change"].meaning)
     if limit is not None:
-        over = sum((row["change"] or 0) > limit for row in rows)
-        st.metric(
-            f"Over the {100 * limit:.3g}% limit",
-            f"{over} of {len(rows)}{flag}",
-            help="Set the limit under Decide.",
-        )
+        over = f"{sum((row['change'] or 0) > limit for row in rows)} of {len(rows)}{flag}"
+        st.metric(f"Over the {100 * limit:.3g}% limit", over, help="Set the limit under Decide.")
     if (gini := premium_gini(rows)) is not None:
         st.metric(
             "Inequality (Gini)",
@@ -69,16 +63,9 @@ fragmentation, by_size, everything = widgets.tabs(
 )
 if fragmentation.open:
     with fragmentation:
-        column = st.segmented_control(
-            "Measure",
-            changes.FRAGMENTATION,
-            default="tokens_per_word",
-            required=True,
-            format_func=lambda name: METRICS[name].label,
-            key="measure",
-            bind="query-params",
-            label_visibility="collapsed",
-        )
+        choice = partial(st.segmented_control, default="tokens_per_word", required=True)
+        labels = {name: METRICS[name].label for name in changes.FRAGMENTATION}
+        column = widgets.linked(choice, "Measure", list(labels), "measure", format_func=labels.get)
         st.caption(
             f"{METRICS[column].meaning} {METRICS[column].empty_when} The baseline is in grey."
         )
@@ -86,26 +73,13 @@ if fragmentation.open:
             chart(changes.fragmentation(rows, before, column, session.colours), "fragmentation")
 if by_size.open:
     with by_size:
-        if curves := jobs.latest(
-            "sizes", session.key, lambda: size_curves(engine, recipe), keep_old=False
-        ):
-            st.caption(
-                "Held-out tokens at each size, on this mix. A line goes flat where merges run out."
-            )
-            chart(
-                changes.size_curves(curves[1], curves[0], engine.size_of(recipe), session.colours),
-                "sizes",
-            )
+        curves = jobs.fresh("sizes", session.key, lambda: size_curves(engine, recipe))
+        st.caption("Held-out tokens at each size, on this mix. Lines go flat where merges run out.")
+        if curves:
+            chart(changes.size_curves(*curves, engine.size_of(recipe), session.colours), "sizes")
 if everything.open:
     with everything:
         first = ["corpus", "share", "repetition", "change", "change_low", "change_high"]
         widgets.table(rows, METRICS, column_order=list(dict.fromkeys([*first, *rows[0]])))
-        st.download_button(
-            "Download CSV",
-            as_csv(rows).encode("utf-8-sig"),
-            "scores.csv",
-            "text/csv",
-            on_click="ignore",
-            disabled=found.is_preview,
-        )
+        widgets.download_csv(rows, "scores.csv", disabled=found.is_preview)
 widgets.next_step("inspect", "See how the text itself splits")

@@ -1,6 +1,7 @@
 """How a string splits, why, and which terms are hit worst."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -19,7 +20,16 @@ surveys = session.lab.collection.surveys
 
 def show(text: str) -> None:
     state.text = text
-    state.word = terms.longest_word(text)
+    pick_word()
+
+
+def pick_word() -> None:
+    state.word = terms.longest_word(state.text)
+
+
+def show_line() -> None:
+    if state.line_of:
+        show(terms.example(surveys[state.line_of].held_out))
 
 
 def show_selected(shown: list[str], key: str) -> None:
@@ -37,39 +47,15 @@ def splits(
 if "text" not in state:
     show(next(iter(tokens.EXAMPLES.values())))
 st.header("How does it split?", anchor=False)
-with st.container(horizontal=True, vertical_alignment="center"):
+with widgets.row():
     for label, example in tokens.EXAMPLES.items():
         st.button(label, on_click=show, args=(example,))
-    st.selectbox(
-        "A held-out line",
-        list(surveys),
-        None,
-        placeholder="A line from a corpus…",
-        key="line_of",
-        label_visibility="collapsed",
-        width=240,
-        on_change=lambda: (
-            show(terms.example(surveys[state.line_of].held_out)) if state.line_of else None
-        ),
-    )
-text = (
-    st.text_area(
-        "Text",
-        key="text",
-        max_chars=MOST_CHARACTERS,
-        persist_state="session",
-        label_visibility="collapsed",
-        on_change=lambda: state.update(word=terms.longest_word(state.text)),
-    )
-    or ""
-)
-default = [CURRENT, session.baseline_name]
+    options: dict[str, Any] = {"placeholder": "A line from a corpus…", "on_change": show_line}
+    widgets.choose("A held-out line", list(surveys), "line_of", index=None, width=240, **options)
+st.text_area("Text", key="text", max_chars=MOST_CHARACTERS, on_change=pick_word, **widgets.KEPT)
+text, default = state.text or "", [CURRENT, session.baseline_name]
 names = widgets.choose_many(
-    "Tokenizers",
-    session.tokenizer_names,
-    default,
-    f"inspected_{session.baseline_name}",
-    label_visibility="collapsed",
+    "Tokenizers", session.tokenizer_names, default, f"inspected_{default[1]}"
 )
 
 found = jobs.latest("splits", (session.key, text, names), lambda: splits(text, names)) or {}
@@ -86,30 +72,18 @@ st.caption(
 worst, built = st.columns([3, 2], gap="large")
 with worst:
     st.subheader("The terms hit worst", anchor=False)
-    corpus = st.selectbox(
-        "Corpus",
-        list(surveys),
-        key="terms_of",
-        persist_state="session",
-        label_visibility="collapsed",
-    )
-    hits = jobs.latest(
-        "hits",
-        (session.key, corpus),
-        lambda: [terms.worst_hit(engine, corpus, session.recipe, session.baseline)],
-    )
+    corpus = widgets.choose("Corpus", list(surveys), "terms_of")
+    find = partial(terms.worst_hit, engine, corpus, session.recipe)
+    hits = jobs.latest("hits", (session.key, corpus), lambda: [find(session.baseline)])
     if hits and (hit := hits[0]):
         st.markdown(
             f"Of {hit.count:,} {hit.kind}, **{hit.worse_rate:.0%} got worse** and "
             f"{hit.better_rate:.0%} got better. Click one to inspect it."
         )
         key = f"term_{corpus}_{session.key}"
+        select = partial(show_selected, list(hit.worst["term"]), key)
         widgets.table(
-            hit.worst,
-            key=key,
-            selection_mode="single-cell",
-            height=420,
-            on_select=partial(show_selected, list(hit.worst["term"]), key),
+            hit.worst, key=key, selection_mode="single-cell", height=420, on_select=select
         )
     elif hits:
         st.caption(
@@ -119,22 +93,12 @@ with worst:
 with built:
     st.subheader("How a word is built", anchor=False)
     with st.container(horizontal=True):
-        word = (
-            st.text_input(
-                "Word",
-                key="word",
-                max_chars=60,
-                persist_state="session",
-                label_visibility="collapsed",
-                help="Mind the space: in running text it is part of the word.",
-            )
-            or ""
-        )
+        space = "Mind the space: in running text it is part of the word."
+        word = st.text_input("Word", key="word", max_chars=60, help=space, **widgets.KEPT) or ""
         whose = st.selectbox("By", names or [CURRENT], label_visibility="collapsed")
+    asked = session.key, word, whose
     traced = jobs.latest(
-        "history",
-        (session.key, word, whose),
-        lambda: [terms.history(engine, session.subject(whose), word)],
+        "history", asked, lambda: [terms.history(engine, session.subject(whose), word)]
     )
     if traced and (history := traced[0]):
         st.markdown(literal(tokens.about_history(history)))

@@ -8,10 +8,11 @@ import streamlit as st
 
 from tokenizer_lab.probe import results, runs
 from tokenizer_lab.ui import jobs, shell, widgets
-from tokenizer_lab.ui.widgets import attempt, chart, literal
+from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import modelling, sentences
 from tokenizer_lab.views.columns import PROBE
 from tokenizer_lab.workspace.edits import CURRENT
+from tokenizer_lab.workspace.settings import Settings
 
 session = shell.session()
 engine, state = session.engine, st.session_state
@@ -29,10 +30,8 @@ def run(names: list[str], settings: runs.ProbeSettings) -> None:
     runs.run_all(engine, [session.baseline, *map(session.subject, names)], settings)
 
 
-def use_in_budget(milliseconds: float) -> None:
-    session.update(
-        lambda now: replace(now, budget=replace(now.budget, reply_token_ms=milliseconds))
-    )
+def use_in_budget(milliseconds: float, now: Settings) -> Settings:
+    return replace(now, budget=replace(now.budget, reply_token_ms=milliseconds))
 
 
 st.header("Does the model get worse, too?", anchor=False)
@@ -44,42 +43,34 @@ st.caption(
 if not runs.is_installed():
     st.info(literal(runs.HOW_TO_INSTALL))
     st.stop()
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    names = widgets.choose_many(
+with widgets.row("bottom"):
+    label, options = (
         f"Tokenizers, against: {literal(session.baseline_name)}",
         session.tokenizer_names,
-        [CURRENT],
-        "probed",
     )
+    names = widgets.choose_many(label, options, [CURRENT], "probed", label_visibility="visible")
     settings = runs.ProbeSettings(
         steps=st.number_input("Steps", 1, 100_000, session.settings.probe.steps, 100, width=150),
         seeds=st.number_input("Seeds", 2, 20, session.settings.probe.seeds, width=130),
     )
-    if st.button(
-        "Run the probe",
-        type="primary",
-        disabled=not names,
-        help="Takes minutes. You can use the other pages meanwhile.",
-    ):
+    slow = "Takes minutes. You can use the other pages meanwhile."
+    if st.button("Run the probe", type="primary", disabled=not names, help=slow):
         jobs.start("probe", lambda: run(names, settings))
 if jobs.finished("probe"):
     state.probes_finished = time.time()
 widgets.cautions(results.cautions(engine, settings))
 
 key = session.key, names, settings, state.get("probes_finished")
-found = jobs.latest("probed", key, lambda: stored(names, settings), keep_old=False) or {}
+found = jobs.fresh("probed", key, lambda: stored(names, settings)) or {}
 for name, rows in found.items():
     st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
     chart(modelling.tokens_against_bits(rows, session.colours), f"bits_{name}")
     widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])
     milliseconds = round(rows[0]["milliseconds_per_token"], 3)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"This tiny model generates a token in **{milliseconds:.2f} ms**, measured on this "
-            "server.",
-            width="content",
-        )
+    with widgets.row():
+        timed = f"This tiny model generates a token in **{milliseconds:.2f} ms**"
+        st.markdown(f"{timed}, measured on this server.", width="content")
         if st.button("Use that in the budget", key=f"use_{name}", disabled=session.read_only):
-            attempt(partial(use_in_budget, milliseconds), "The budget uses it now.")
+            session.save(partial(use_in_budget, milliseconds), "The budget uses it now.")
 st.caption(f"{sentences.PROBE_LIMITS} Token perplexity is not comparable between tokenizers.")
 widgets.next_step("adapt", "Adapt a frozen tokenizer to real usage")

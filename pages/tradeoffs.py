@@ -1,6 +1,7 @@
 """One share from 0 to 100%, and the search for the best mix."""
 
 from contextlib import suppress
+from functools import partial
 
 import streamlit as st
 
@@ -28,11 +29,8 @@ what = st.selectbox("Vary the share of", list(groups), key="vary", bind="query-p
 group = groups[what]
 now = 100 * sum(engine.shares(recipe)[name] for name in group)
 step = sweeps.usual_step(recipe)
-result = jobs.latest(
-    "sweep",
-    (session.key, what),
-    lambda: sweeps.sweep(engine, lab.policy, recipe, group, step),
-    keep_old=False,
+result = jobs.fresh(
+    "sweep", (session.key, what), lambda: sweeps.sweep(engine, lab.policy, recipe, group, step)
 )
 
 
@@ -65,11 +63,8 @@ if result:
     if curve.open:
         with curve:
             chart(charts.sweep_lines(result, what, group, now, limit, session.colours), "curves")
-            traffic = (
-                ""
-                if session.settings.traffic
-                else " Traffic cost is gated here once you set your traffic."
-            )
+            traffic = " Traffic cost is gated here once you set your traffic."
+            traffic = "" if session.settings.traffic else traffic
             st.caption(
                 f"{len(result.points)} real retrains, against: {literal(session.baseline_name)}. "
                 f"A share passes when its intervals clear the gates on tokens.{traffic}"
@@ -79,25 +74,20 @@ if result:
             chart(charts.scrubber(result, what, now, limit), "scrubber")
     if front.open:
         with front:
-            if shown := jobs.latest("front", (session.key, what), points, keep_old=False):
+            if shown := jobs.fresh("front", (session.key, what), points):
                 key = f"front_{session.key}"
-                chart(
-                    charts.pareto(shown, limit),
-                    key,
-                    on_select=lambda: adopt(shown, key),
-                    selection_mode="points",
-                )
+                select = partial(adopt, shown, key)
+                chart(charts.pareto(shown, limit), key, on_select=select, selection_mode="points")
                 st.caption(
                     "Lower left is better. Rings mark the Pareto front, diamonds are named "
                     "recipes, and blue passes. Click a point to adopt it."
                 )
     if by_size.open:
         with by_size:
-            if cells := jobs.latest(
+            if cells := jobs.fresh(
                 "map",
                 (session.key, what),
                 lambda: sweeps.gate_map(engine, lab.policy, recipe, group),
-                keep_old=False,
             ):
                 chart(charts.gate_map(cells, what), "map")
                 st.caption(

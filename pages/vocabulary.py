@@ -1,5 +1,7 @@
 """The finite budget of slots: who holds them, and who lost them."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -17,32 +19,17 @@ engine = session.engine
 
 def tables(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     subject = session.subject(name)
-    return slots.slots(engine, subject), slots.slots(
-        engine, session.lab.policy.baseline(engine, subject)
-    )
+    baseline = session.lab.policy.baseline(engine, subject)
+    return slots.slots(engine, subject), slots.slots(engine, baseline)
 
 
 title = st.empty()
 title.header("Who holds the slots?", anchor=False)
-with st.container(horizontal=True, vertical_alignment="center"):
-    name = st.selectbox(
-        "Tokenizer",
-        session.tokenizer_names,
-        key="vocabulary_of",
-        persist_state="session",
-        label_visibility="collapsed",
-        width=300,
-    )
-    by = st.segmented_control(
-        "Group by",
-        ["owner", "script"],
-        default="owner",
-        required=True,
-        key="by",
-        bind="query-params",
-        format_func={"owner": "By corpus", "script": "By script"}.__getitem__,
-        label_visibility="collapsed",
-    )
+with widgets.row():
+    name = widgets.choose("Tokenizer", session.tokenizer_names, "vocabulary_of", width=300)
+    labels = {"owner": "By corpus", "script": "By script"}
+    choice = partial(st.segmented_control, default="owner", required=True, format_func=labels.get)
+    by = widgets.linked(choice, "Group by", list(labels), "by")
 found = jobs.latest("slots", (session.key, name), lambda: tables(name))
 if not found:
     st.stop()
@@ -62,10 +49,8 @@ with left:
         "weighted count; for tokenizers other than our BPE, that is estimated from a sample."
     )
 with right:
-    chart(
-        charts.order_areas(slots.along_order(now, by), colours, min(bars.layout.height, 620)),
-        "order",
-    )
+    height = min(bars.layout.height, 620)
+    chart(charts.order_areas(slots.along_order(now, by), colours, height), "order")
     st.caption("Along the merge order: how a vocabulary that stopped there would be divided.")
 
 unused = now[(now["uses"] == 0) & (now["owner"] != slots.BASE)]

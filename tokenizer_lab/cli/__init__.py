@@ -8,6 +8,7 @@ from contextlib import suppress
 import typer
 
 from tokenizer_lab.cli import corpora, dashboard, deciding, tokenizers
+from tokenizer_lab.cli.options import with_groups
 from tokenizer_lab.cli.output import say, showing_progress
 from tokenizer_lab.errors import LabError
 
@@ -27,7 +28,7 @@ for command in (
     corpora.add,
     corpora.fetch,
 ):
-    app.command()(command)
+    app.command()(with_groups(command))
 app.command("export")(tokenizers.export_candidate)
 
 

@@ -21,28 +21,22 @@ from tokenizer_lab.workspace.store import Workspace
 
 
 def add(
-    corpora: Annotated[
-        list[str] | None, Argument(metavar="[CORPUS]...", help="[NAME=]PATH of a file or folder.")
-    ] = None,
+    options: o.Given,
     kind: Annotated[
         Kind | None, Option(case_sensitive=False, help="Default: guessed from the files.")
     ] = None,
-    parallel: o.Parallel = None,
     held_out: Annotated[
         Path | None, Option(metavar="PATH", help="Score on this instead of a part of the corpus.")
     ] = None,
     glossary: Annotated[
         Path | None, Option(metavar="FILE", help="Terms that matter, one a line.")
     ] = None,
-    encoding: o.Encoding = None,
-    text_column: o.TextColumn = None,
-    language_column: o.LanguageColumn = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Register local corpora in the workspace without copying them, and count them."""
-    given = o.Given(corpora, parallel, encoding, text_column, language_column).corpora()
+    given = options.parsed()
     if not given:
         raise LabError("Name a file or folder to add, like: tokenizer-lab add Hindi=hindi.jsonl")
     if (held_out or glossary) and len(given) > 1:

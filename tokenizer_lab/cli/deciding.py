@@ -36,26 +36,18 @@ def sweep(
     vary: Annotated[
         str, Option(metavar="NAME", help="The corpus whose share goes from 0 to 100%.")
     ],
-    corpora: o.Corpora = None,
+    given: o.Given,
+    options: o.RecipeOptions,
     step: Annotated[float, Option(metavar="PERCENT")] = 5,
-    algorithm: o.Algorithm = "bpe",
-    vocab_size: o.VocabSize = None,
-    mix: o.Shares = None,
-    split_rule: o.SplitRule = "default",
     traffic: o.Traffic = None,
     max_regression: o.MaxRegression = None,
     holdout: o.Holdout = HOLDOUT,
-    parallel: o.Parallel = None,
-    encoding: o.Encoding = None,
-    text_column: o.TextColumn = None,
-    language_column: o.LanguageColumn = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Retrain as one corpus's share goes from 0 to 100%, and name the largest that passes."""
-    recipe = o.recipe(algorithm, vocab_size, mix, split_rule)
-    given = o.Given(corpora, parallel, encoding, text_column, language_column)
+    recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     found = run_sweep(lab.engine, policy, recipe, [vary], step)
@@ -78,31 +70,23 @@ def sweep(
 
 
 def optimize(
-    corpora: o.Corpora = None,
+    given: o.Given,
+    options: o.RecipeOptions,
     traffic: o.Traffic = None,
     max_regression: o.MaxRegression = None,
     goal: Annotated[str, Option(help="cost | fairness")] = "cost",
-    algorithm: o.Algorithm = "bpe",
-    vocab_size: o.VocabSize = None,
-    split_rule: o.SplitRule = "default",
-    special_token: o.SpecialTokens = None,
     smallest: Annotated[
         bool, Option("--smallest", help="Also name the smallest size that passes.")
     ] = False,
     holdout: o.Holdout = HOLDOUT,
-    parallel: o.Parallel = None,
     out: o.Out = None,
     save: o.Save = None,
-    encoding: o.Encoding = None,
-    text_column: o.TextColumn = None,
-    language_column: o.LanguageColumn = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Find the cheapest mix within the gates, or the fairest. Exits 1 if no mix passes."""
-    recipe = o.recipe(algorithm, vocab_size, None, split_rule, special_token)
-    given = o.Given(corpora, parallel, encoding, text_column, language_column)
+    recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
     check_destinations(lab, out, save)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)

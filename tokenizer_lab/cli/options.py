@@ -1,10 +1,12 @@
 """The arguments that commands share, and what they turn into."""
 
+import functools
+import inspect
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -22,7 +24,7 @@ Corpora = Annotated[
     list[str] | None,
     Argument(
         metavar="[CORPUS]...",
-        help="[NAME=]PATH of a file or folder. Default: the workspace's corpora, else the samples.",
+        help="[NAME=]PATH of a file or folder. Without any, commands work on the workspace's.",
     ),
 ]
 TokenizerSource = Annotated[
@@ -75,14 +77,14 @@ Scheduler = Annotated[
 class Given:
     """The corpora as the command line gives them."""
 
-    arguments: Sequence[str] | None
-    parallel: Path | None = None
-    encoding: str | None = None
-    text_column: str | None = None
-    language_column: str | None = None
+    corpora: Corpora = None
+    parallel: Parallel = None
+    encoding: Encoding = None
+    text_column: TextColumn = None
+    language_column: LanguageColumn = None
 
-    def corpora(self) -> list[Corpus] | None:
-        found = [corpus for argument in self.arguments or [] for corpus in self._parsed(argument)]
+    def parsed(self) -> list[Corpus] | None:
+        found = [corpus for argument in self.corpora or [] for corpus in self._parsed(argument)]
         if self.parallel:
             found = catalogue.with_parallel_folder(found, self.parallel.absolute())
         return found or None
@@ -90,7 +92,7 @@ class Given:
     def lab(
         self, workspace: Path | None, holdout: float = HOLDOUT, scheduler: str | None = None
     ) -> Lab:
-        return Lab(self.corpora(), workspace=workspace, holdout=holdout, scheduler=scheduler)
+        return Lab(self.parsed(), workspace=workspace, holdout=holdout, scheduler=scheduler)
 
     def _parsed(self, argument: str) -> list[Corpus]:
         name, equals, rest = argument.partition("=")
@@ -116,20 +118,45 @@ class Given:
         )
 
 
-def recipe(
-    algorithm: str,
-    vocab_size: int | None,
-    mix: list[str] | None,
-    split_rule: str,
-    special_tokens: list[str] | None = None,
-) -> Recipe:
-    return Recipe(
-        algorithm=algorithm.lower(),
-        vocab_size=vocab_size,
-        mix=_mix(mix or []),
-        split_rule=split_rule.lower(),
-        special_tokens=tuple(filter(None, special_tokens or SPECIAL_TOKENS)),
-    )
+@dataclass(frozen=True)
+class RecipeOptions:
+    algorithm: Algorithm = "bpe"
+    vocab_size: VocabSize = None
+    mix: Shares = None
+    split_rule: SplitRule = "default"
+    special_token: SpecialTokens = None
+
+    def recipe(self) -> Recipe:
+        return Recipe(
+            algorithm=self.algorithm.lower(),
+            vocab_size=self.vocab_size,
+            mix=_mix(self.mix or []),
+            split_rule=self.split_rule.lower(),
+            special_tokens=tuple(filter(None, self.special_token or SPECIAL_TOKENS)),
+        )
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """`command`, with each parameter that is a dataclass spread into an option a field."""
+    own = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+
+    @functools.wraps(command, assigned=("__name__", "__doc__"))
+    def spread(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    spread_out = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for p in own
+        for each in (
+            inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
+        )
+    ]
+    spread.__signature__ = inspect.Signature(spread_out)  # type: ignore[attr-defined]
+    spread.__annotations__ = {each.name: each.annotation for each in spread_out}
+    return spread
 
 
 def percentages(pairs: Sequence[str], option: str) -> dict[str, float]:

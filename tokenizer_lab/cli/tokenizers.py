@@ -30,27 +30,18 @@ Baseline = Annotated[
 
 
 def train(
-    corpora: o.Corpora = None,
-    algorithm: o.Algorithm = "bpe",
-    vocab_size: o.VocabSize = None,
-    mix: o.Shares = None,
-    split_rule: o.SplitRule = "default",
-    special_token: o.SpecialTokens = None,
+    given: o.Given,
+    options: o.RecipeOptions,
     holdout: o.Holdout = HOLDOUT,
-    parallel: o.Parallel = None,
     baseline: Baseline = None,
     out: o.Out = None,
     save: o.Save = None,
-    encoding: o.Encoding = None,
-    text_column: o.TextColumn = None,
-    language_column: o.LanguageColumn = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Train a tokenizer and score it on held-out text."""
-    recipe = o.recipe(algorithm, vocab_size, mix, split_rule, special_token)
-    given = o.Given(corpora, parallel, encoding, text_column, language_column)
+    recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
     check_destinations(lab, out, save)
     lab.engine.shares(recipe)
@@ -64,14 +55,10 @@ def train(
 
 def evaluate(
     tokenizer: o.TokenizerSource,
-    corpora: o.Corpora = None,
-    parallel: o.Parallel = None,
+    given: o.Given,
     baseline: Annotated[
         str | None, Option(metavar="TOKENIZER", help="Add the change against this.")
     ] = None,
-    encoding: o.Encoding = None,
-    text_column: o.TextColumn = None,
-    language_column: o.LanguageColumn = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
 ) -> None:
@@ -79,8 +66,7 @@ def evaluate(
     home = Lab(workspace=workspace)
     subject = home.engine.tokenizer(home.subject(tokenizer))
     before = home.engine.tokenizer(home.subject(baseline)) if baseline else None
-    given = o.Given(corpora, parallel, encoding, text_column, language_column).corpora()
-    scored = map(catalogue.only_scored, given or home.collection.corpora.values())
+    scored = map(catalogue.only_scored, given.parsed() or home.collection.corpora.values())
     lab = Lab(scored, workspace=workspace)
     show(lab.engine.rows(subject, before), format)
     warn(cautions(lab.engine, subject, before))
@@ -117,7 +103,7 @@ def compare(
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Score several tokenizers on the workspace's held-out text."""
-    lab, recipe = Lab(workspace=workspace), o.recipe("bpe", vocab_size, mix, "default")
+    lab, recipe = Lab(workspace=workspace), o.RecipeOptions(vocab_size=vocab_size, mix=mix).recipe()
     if metric not in METRICS:
         raise unknown_name("metric", metric, METRICS)
     subjects = {
@@ -159,11 +145,8 @@ def extend(
     tokenizer: o.TokenizerSource,
     add: Annotated[int, Option(metavar="N", help="How many merges to learn.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="Export the extended tokenizer here.")],
-    corpora: o.Corpora = None,
+    given: o.Given,
     holdout: o.Holdout = HOLDOUT,
-    encoding: o.Encoding = None,
-    text_column: o.TextColumn = None,
-    language_column: o.LanguageColumn = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
 ) -> None:
@@ -171,7 +154,7 @@ def extend(
     export.check_folder(out)
     home = Lab(workspace=workspace)
     base = home.engine.tokenizer(home.subject(tokenizer))
-    usage = o.Given(corpora, None, encoding, text_column, language_column).lab(workspace, holdout)
+    usage = given.lab(workspace, holdout)
     adapted = lazy.adaptation.adapt(base, usage.engine, add)
     export.write_folder(adapted.files(), out)
     show(adapted.usage_rows, format)

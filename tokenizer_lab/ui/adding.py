@@ -12,7 +12,7 @@ from tokenizer_lab.corpus.decoding import ENCODINGS
 from tokenizer_lab.corpus.model import KINDS
 from tokenizer_lab.corpus.sniffing import Sniffed, sniff
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.ui import jobs
+from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.widgets import finish, literal
 from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.intake import Upload
@@ -50,7 +50,7 @@ def _upload(workspace: Workspace, round_: int) -> None:
     if not files:
         return
     uploads = [_described(file, labelled=file is files[0]) for file in files]
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with widgets.row():
         pressed = st.button(
             f"Add {len(files)} files" if len(files) > 1 else "Add the file", type="primary"
         )
@@ -137,7 +137,7 @@ def _add_each(
 def _paste(workspace: Workspace, round_: int) -> None:
     with st.form(f"paste_{round_}", border=False):
         text = st.text_area("Text", height=160)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        with widgets.row("bottom"):
             name = st.text_input("Corpus name", "Pasted text")
             kind = st.selectbox("Kind of text", KINDS)
             if st.form_submit_button("Add the text", type="primary"):

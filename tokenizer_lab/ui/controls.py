@@ -53,14 +53,8 @@ class Controls:
         )
 
     def with_recipe(self, recipe: Recipe, engine: Engine) -> "Controls":
-        options = Controls(
-            recipe.vocab_size,
-            self.code,
-            {},
-            recipe.algorithm,
-            recipe.split_rule,
-            recipe.special_tokens,
-        )
+        options = replace(self, size=recipe.vocab_size, algorithm=recipe.algorithm)
+        options = replace(options, split=recipe.split_rule, special=recipe.special_tokens)
         return options.with_shares(engine.shares(recipe), engine)
 
     def to_url(self) -> dict[str, list[str]]:

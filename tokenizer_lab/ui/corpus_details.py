@@ -9,7 +9,7 @@ from tokenizer_lab.corpus.model import KINDS, Corpus
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.errors import listing
 from tokenizer_lab.jobs import Work
-from tokenizer_lab.ui import jobs
+from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, finish, literal
 from tokenizer_lab.workspace import edits, intake
@@ -40,10 +40,7 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         dict.fromkeys(filter(None, [corpus.text_column, *(survey.notes.columns if survey else ())]))
     )
     encodings = list(dict.fromkeys(filter(None, [corpus.encoding, *ENCODINGS])))
-    with (
-        st.form(f"edit_{corpus}", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
+    with st.form(f"edit_{corpus}", border=False), widgets.row("bottom"):
         wanted = {
             "name": st.text_input("Rename", name).strip(),
             "kind": st.selectbox("Mark as", KINDS, KINDS.index(corpus.kind)),
@@ -80,10 +77,7 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         with st.popover("Remove…", key=f"remove_{name}"):
             st.caption("An uploaded copy is deleted. A file added by its path stays where it is.")
             if st.button("Remove the corpus", type="primary"):
-                attempt(
-                    lambda: session.update(lambda now: edits.remove_corpus(now, name)),
-                    f"Removed {name}.",
-                )
+                session.save(lambda now: edits.remove_corpus(now, name), f"Removed {name}.")
 
 
 def _attachment(session: Session, corpus: Corpus, role: Role) -> None:

@@ -1,6 +1,7 @@
 """The Decide page's tabs on cost, latency and downstream scores."""
 
 from dataclasses import asdict
+from functools import partial
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.ui import jobs, policy_editors, widgets
 from tokenizer_lab.ui.session import Session
-from tokenizer_lab.ui.widgets import attempt, chart, literal, table
+from tokenizer_lab.ui.widgets import chart, literal, table
 from tokenizer_lab.views import budget as charts
 from tokenizer_lab.views import decision, verdict
 from tokenizer_lab.workspace import edits
@@ -26,15 +27,11 @@ CONTEXT = {
         "Content against English", ".0%", "1 ÷ premium.", METRICS["premium"].empty_when
     ),
 }
-TIMINGS = {
-    f"{prefix}p{percent}": Metric(
-        f"p{percent}{label}", ".2f", "Milliseconds to encode a prompt.", why
-    )
-    for prefix, label, why in (
-        ("", "", ""),
-        ("cached_", " with cache", "Empty for tokenizers without a cache."),
-    )
-    for percent in latency.PERCENTILES
+WAITS = {"first_token_ms": "First token, ms", "reply_ms": "Whole reply, ms"}
+_TIMED = "Milliseconds to encode a prompt."
+TIMINGS = {f"p{p}": Metric(f"p{p}", ".2f", _TIMED) for p in latency.PERCENTILES} | {
+    f"cached_p{p}": Metric(f"p{p} with cache", ".2f", _TIMED, "Empty without a cache.")
+    for p in latency.PERCENTILES
 }
 SLICES = {
     "baseline_score": Metric("Baseline", ".4g", "The baseline's score."),
@@ -65,7 +62,7 @@ def budget(session: Session, found: Assessment) -> None:
         totals = [sum(per_byte[n] * curves[n][i] for n in curves) for i in range(len(sizes))]
         return sizes, totals, engine.rows(session.baseline)
 
-    if not (result := jobs.latest("costs", session.key, costs, keep_old=False)):
+    if not (result := jobs.fresh("costs", session.key, costs)):
         return
     sizes, totals, baseline_rows = result
     figures = charts.memory_and_cost(
@@ -103,18 +100,11 @@ def timings(session: Session) -> None:
         "parallel languages get the same content as English. Solid is measured on this server. "
         "Hatched rests on the model's times per token, which you set under Budget."
     )
-    first, whole = st.columns(2)
-    with first:
-        chart(
-            charts.latency_bars(
-                rows, "first_token_ms", "First token, ms", assumed.max_first_token_ms
-            ),
-            "first",
-        )
-    with whole:
-        chart(
-            charts.latency_bars(rows, "reply_ms", "Whole reply, ms", assumed.max_reply_ms), "whole"
-        )
+    for column, (metric, title) in zip(st.columns(2), WAITS.items(), strict=True):
+        with column:
+            chart(
+                charts.latency_bars(rows, metric, title, getattr(assumed, f"max_{metric}")), metric
+            )
     st.subheader("Encoding a prompt, in milliseconds, measured")
     table(rows, TIMINGS, column_order=["corpus", *TIMINGS])
     if rates:
@@ -143,12 +133,6 @@ def scores(session: Session, found: Assessment) -> None:
         key=f"scores_{session.version}",
     )
     if file and st.button("Import the scores", type="primary"):
-
-        def save() -> None:
-            names = session.settings.tokenizer_names
-            parsed = downstream.parse(
-                file.getvalue(), file.name, names, session.lab.collection.known
-            )
-            session.update(lambda now: edits.add_downstream(now, parsed))
-
-        attempt(save, "Scores imported.")
+        names, corpora = session.settings.tokenizer_names, session.lab.collection.known
+        read = partial(downstream.parse, file.getvalue(), file.name, names, corpora)
+        session.save(lambda now: edits.add_downstream(now, read()), "Scores imported.")

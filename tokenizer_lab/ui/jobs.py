@@ -8,6 +8,7 @@ from typing import TypeVar
 import streamlit as st
 
 from tokenizer_lab.jobs import Board, Job, State, Work
+from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.widgets import literal
 
 T = TypeVar("T")
@@ -42,7 +43,7 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
         job.drop()
         raise state.error
     if job.cancelled and not state.succeeded:
-        with status, st.container(horizontal=True, vertical_alignment="center"):
+        with status, widgets.row():
             old = " Below is the previous result." if state.is_old else ""
             st.caption(f"Cancelled.{old}", width="content")
             st.button("Run again", key=f"{slot}_again", on_click=job.drop)
@@ -50,6 +51,11 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
         with status:
             _progress(slot, job, state)
     return state.result
+
+
+def fresh(slot: str, inputs: object, work: Callable[[], T]) -> T | None:
+    """`latest`, for where an old result would mislead."""
+    return latest(slot, inputs, work, keep_old=False)
 
 
 def start(slot: str, work: Work, *, tied: bool = False) -> None:
@@ -76,7 +82,7 @@ def finished(slot: str, *, once: bool = True) -> State | None:
 def _progress(slot: str, job: Job, shown: State) -> None:
     if job.cancelled or job.state is not shown:
         st.rerun()
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with widgets.row("bottom"):
         old = " :orange-badge[Old result shown below]" if shown.is_old else ""
         st.progress(max(job.news.done, 0.0), f"{literal(job.news.doing)}…{old}")
         st.button("Cancel", key=f"{slot}_cancel", on_click=job.cancel)

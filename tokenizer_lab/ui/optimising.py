@@ -1,12 +1,13 @@
 """The buttons that search for a mix or a size, and apply what they find."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from tokenizer_lab.decision import optimiser
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.ui import jobs
+from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import searches
@@ -30,17 +31,11 @@ def draw(session: Session) -> None:
         sized = replace(recipe, vocab_size=found.size) if found.size else None
         return sized, searches.about_smallest(found)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with widgets.row():
         search = st.button("Find the best mix", type="primary", icon=":material/tune:")
-        goal = st.selectbox(
-            "Goal",
-            list(GOALS),
-            format_func=GOALS.__getitem__,
-            key="goal",
-            on_change=lambda: jobs.board().forget("search"),
-            persist_state="session",
-            label_visibility="collapsed",
-            width=320,
+        cancel = partial(jobs.board().forget, "search")
+        goal = widgets.choose(
+            "Goal", list(GOALS), "goal", format_func=GOALS.get, on_change=cancel, width=320
         )
         shrink = st.button(
             "Find the smallest vocabulary",

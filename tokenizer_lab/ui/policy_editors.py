@@ -1,6 +1,7 @@
 """Forms for the traffic, the gates and the budget. They save to `lab.toml`."""
 
 from dataclasses import fields, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -9,12 +10,14 @@ import streamlit as st
 
 from tokenizer_lab import mix
 from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, literal
 from tokenizer_lab.views import decision
 
 
 def traffic(session: Session) -> None:
+    st.subheader("Traffic", anchor=False)
     names, given = list(session.lab.collection.corpora), session.settings.traffic
     st.caption(
         "Each corpus's share of the bytes that you will serve. Those left empty share the rest "
@@ -40,29 +43,23 @@ def traffic(session: Session) -> None:
 
 
 def gates(session: Session) -> None:
+    st.subheader("Gates", anchor=False)
     st.caption(
         "Limits that must hold. A gate without a corpus holds for each. Add a row at the bottom."
     )
-    rows = pd.DataFrame(
-        decision.editable_gates(session.settings.gates),
-        columns=["metric", "corpus", "task", "min", "max"],
-    )
+    kinds = {"metric": object, "corpus": object, "task": object, "min": float, "max": float}
+    rows = pd.DataFrame(decision.editable_gates(session.settings.gates), columns=list(kinds))
+    metrics, corpora = list(decision.GATE_LABELS.values()), list(session.lab.collection.known)
     config = st.column_config
     with st.form(f"gates_{session.version}", border=False):
         edited = st.data_editor(
-            rows.astype(
-                {"metric": object, "corpus": object, "task": object, "min": float, "max": float}
-            ),
+            rows.astype(kinds),
             num_rows="dynamic",
             hide_index=True,
             placeholder="",
             column_config={
-                "metric": config.SelectboxColumn(
-                    "Metric", options=list(decision.GATE_LABELS.values())
-                ),
-                "corpus": config.SelectboxColumn(
-                    "Corpus", options=list(session.lab.collection.known)
-                ),
+                "metric": config.SelectboxColumn("Metric", options=metrics),
+                "corpus": config.SelectboxColumn("Corpus", options=corpora),
                 "task": config.TextColumn("Task", help="For downstream scores only."),
                 "min": config.NumberColumn("At least"),
                 "max": config.NumberColumn("At most"),
@@ -70,32 +67,18 @@ def gates(session: Session) -> None:
         )
         if st.form_submit_button("Save gates", disabled=session.read_only):
             typed = edited.to_dict("records")
-            attempt(
-                lambda: session.update(
-                    lambda now: replace(now, gates=decision.edited_gates(typed))
-                ),
-                "Gates saved.",
+            session.save(
+                lambda now: replace(now, gates=decision.edited_gates(typed)), "Gates saved."
             )
 
 
 def budget(session: Session) -> None:
     current = session.settings.budget
-
-    def save(new: Budget) -> None:
-        session.update(lambda now: replace(now, budget=new))
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        pressed = [
-            name
-            for name, preset in PRESETS.items()
-            if st.button(
-                name,
-                icon=":material/check:" if preset == current else None,
-                disabled=session.read_only,
-            )
-        ]
-    if pressed:
-        attempt(lambda: save(PRESETS[pressed[0]]))
+    with widgets.row():
+        for name, preset in PRESETS.items():
+            icon = ":material/check:" if preset == current else None
+            if st.button(name, icon=icon, disabled=session.read_only):
+                session.save(partial(replace, budget=preset))
     with st.expander("Assumptions and limits"), st.form(f"budget_{session.version}", border=False):
         typed: dict[str, Any] = {}
         groups = groupby(fields(Budget), key=lambda field: field.metadata["group"])
@@ -106,7 +89,7 @@ def budget(session: Session) -> None:
                     column, field.metadata["label"], getattr(current, field.name), field.default
                 )
         if st.form_submit_button("Save budget", disabled=session.read_only):
-            attempt(lambda: save(Budget(**typed)), "Budget saved.")
+            session.save(lambda now: replace(now, budget=Budget(**typed)), "Budget saved.")
 
 
 def _input(place: Any, label: str, value: Any, default: Any) -> Any:

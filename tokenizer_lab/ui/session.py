@@ -13,6 +13,7 @@ from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.ui.widgets import attempt
 from tokenizer_lab.views import style
 from tokenizer_lab.workspace.edits import CURRENT
 from tokenizer_lab.workspace.settings import Settings
@@ -89,6 +90,10 @@ class Session:
 
     def update(self, change: Callable[[Settings], Settings]) -> None:
         self.lab.workspace.update(change)
+
+    def save(self, change: Callable[[Settings], Settings], done: str = "") -> None:
+        """For a button: updates the settings and redraws, or says why it can't."""
+        attempt(lambda: self.update(change), done)
 
     def adopt(self, recipe: Recipe) -> None:
         """Move the controls to `recipe`, from the next run on."""

@@ -107,9 +107,7 @@ def _controls() -> Controls:
 def _draw_controls(current: Session, *, needed: bool) -> bool:
     """Whether the page can be drawn. The Corpora page always can: corpora are mended there."""
     try:
-        surveys = jobs.latest(
-            "reading", current.stamp, lambda: current.lab.collection.surveys, keep_old=False
-        )
+        surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
     except LabError as error:
         if needed:
             st.info(literal(error), icon=":material/info:")

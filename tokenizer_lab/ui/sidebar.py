@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -21,31 +22,18 @@ SIZES = [500, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 24_000, 
 SIZES += [64_000, 100_000, 128_000, 200_000, limits.VOCAB_SIZE]
 WEIGHTS_PER_PAGE = 15
 TEMPERATURE = 3.0
+Change = Callable[[Controls, Any], Controls]
 
 
 def draw(session: Session) -> None:
     controls, engine = session.controls, session.engine
     size = controls.size or engine.default_size
-    _control(
-        st.select_slider,
-        "Vocabulary size",
-        "size",
-        size,
-        options=sorted({*SIZES, size}),
-        format_func="{:,}".format,
-    )
+    sizes = sorted({*SIZES, size})
+    st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **_bound("size", size))
     if code_corpora(engine):
-        _control(
-            st.slider,
-            "Share of code",
-            "code",
-            controls.code,
-            min_value=0.0,
-            max_value=100.0,
-            step=1.0,
-            format="%.0f%%",
-            help="Of the training bytes. The other corpora share the rest by their weights.",
-        )
+        rest = "Of the training bytes. The other corpora share the rest by their weights."
+        bound = _bound("code", controls.code)
+        st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=rest, **bound)
     _presets(session)
     try:
         shares = controls.shares(engine)
@@ -56,14 +44,8 @@ def draw(session: Session) -> None:
     if weights.open:
         with weights:
             _weights(session, shares)
-    _control(
-        st.selectbox,
-        "Algorithm",
-        "algorithm",
-        controls.algorithm,
-        options=list(ALGORITHMS),
-        format_func=lambda name: ALGORITHMS[name].label,
-    )
+    bound = _bound("algorithm", controls.algorithm)
+    st.selectbox("Algorithm", ALGORITHMS, format_func=lambda name: ALGORITHMS[name].label, **bound)
     more = st.expander("More options", key="options_open", on_change="rerun")
     if more.open:
         with more:
@@ -71,15 +53,8 @@ def draw(session: Session) -> None:
     st.caption(f"Baseline: {literal(session.baseline_name)}")
 
 
-def _control(
-    widget: Callable[..., Any],
-    label: str,
-    name: str,
-    value: Any,
-    change: Callable[[Controls, Any], Controls] | None = None,
-    **options: Any,
-) -> None:
-    """A widget that shows `value`, and on a change sets the control `name` or applies `change`."""
+def _bound(name: str, value: Any, change: Change | None = None) -> dict[str, Any]:
+    """Makes a widget show `value`, and on a change set the control `name` or apply `change`."""
     key = f"control_{name}"
 
     def changed() -> None:
@@ -90,7 +65,7 @@ def _control(
 
     if st.session_state.get(key) != value:
         st.session_state[key] = value
-    widget(label, key=key, on_change=changed, **options)
+    return {"key": key, "on_change": changed}
 
 
 def _presets(session: Session) -> None:
@@ -110,28 +85,17 @@ def _presets(session: Session) -> None:
             for n in sizes
         )
 
+    def apply(controls: Controls, name: str | None) -> Controls:
+        return controls.with_shares(presets[name], engine) if name else controls
+
     active = next(filter(is_active, presets), None)
-    _control(
-        st.pills,
-        "Preset mixes",
-        "preset",
-        active,
-        lambda controls, name: controls.with_shares(presets[name], engine) if name else controls,
-        options=list(presets),
-        help="Natural: each corpus at its own size. Temperature: between natural and equal.",
-    )
+    meaning = "Natural: each corpus at its own size. Temperature: between natural and equal."
+    st.pills("Preset mixes", list(presets), help=meaning, **_bound("preset", active, apply))
     if active == "Temperature":
-        _control(
-            st.slider,
-            "Temperature",
-            "temperature",
-            temperature,
-            lambda controls, value: controls.with_shares(mix.tempered(sizes, value), engine),
-            min_value=1.1,
-            max_value=10.0,
-            step=0.1,
-            format="%.1f",
+        bound = _bound(
+            "temperature", temperature, lambda c, t: c.with_shares(mix.tempered(sizes, t), engine)
         )
+        st.slider("Temperature", 1.1, 10.0, step=0.1, format="%.1f", **bound)
 
 
 def _weights(session: Session, shares: mix.Shares) -> None:
@@ -149,52 +113,34 @@ def _weights(session: Session, shares: mix.Shares) -> None:
         names = names[(page - 1) * WEIGHTS_PER_PAGE :][:WEIGHTS_PER_PAGE]
     highest = float(max(5, math.ceil(max(session.controls.weights.values(), default=1))))
     for name in names:
-        _control(
-            st.slider,
-            f"{literal(name)} · **{shares[name]:.1%}**",
-            f"weight_{name}",
+        weight, label = (
             session.controls.weights.get(name, 1.0),
-            lambda controls, value, name=name: replace(
-                controls, weights={**controls.weights, name: value}
-            ),  # type: ignore[misc]
-            min_value=0.0,
-            max_value=highest,
-            step=0.1,
-            format="%.1f",
+            f"{literal(name)} · **{shares[name]:.1%}**",
         )
+        bound = _bound(f"weight_{name}", weight, partial(_with_weight, name))
+        st.slider(label, 0.0, highest, step=0.1, format="%.1f", **bound)
+
+
+def _with_weight(name: str, controls: Controls, weight: float) -> Controls:
+    return replace(controls, weights={**controls.weights, name: weight})
 
 
 def _more_options(controls: Controls, size: int) -> None:
+    bound = _bound("exact_size", size, lambda now, value: replace(now, size=value))
+    bound["help"] = "Special tokens included."
+    st.number_input("Exact vocabulary size", 256, limits.VOCAB_SIZE, step=1000, **bound)
     own = [each.label for each in ALGORITHMS.values() if not each.follows_split_rule]
-    _control(
-        st.number_input,
-        "Exact vocabulary size",
-        "exact_size",
-        size,
-        lambda controls, value: replace(controls, size=value),
-        min_value=256,
-        max_value=limits.VOCAB_SIZE,
-        step=1000,
-        help="Special tokens included.",
-    )
-    _control(
-        st.selectbox,
+    st.selectbox(
         "Split rule",
-        "split",
-        controls.split,
-        options=list(SPLIT_RULES),
+        SPLIT_RULES,
         format_func=lambda name: SPLIT_RULES[name].label,
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
         f"combining marks. {listing(own)} have their own rule, and follow only single digits.",
+        **_bound("split", controls.split),
     )
-    _control(
-        st.text_input,
-        "Special tokens",
-        "special",
-        " ".join(controls.special),
-        lambda controls, text: replace(controls, special=tuple(text.split())),
-        help="Separated by spaces. They take the first ids.",
-    )
+    written = " ".join(controls.special)
+    bound = _bound("special", written, lambda now, text: replace(now, special=tuple(text.split())))
+    st.text_input("Special tokens", help="Separated by spaces. They take the first ids.", **bound)
 
 
 def _share_bar(shares: mix.Shares, colours: dict[str, str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from tokenizer_lab.metrics.catalogue import METRICS
@@ -31,31 +32,18 @@ def flagged_names(rows: Sequence[Record], baseline_rows: Sequence[Record] = ()) 
 def change_bars(
     rows: Sequence[Record], limit: float | None, baseline_rows: Sequence[Record] = ()
 ) -> go.Figure:
-    rows = sorted(
-        (row for row in rows if row["change"] is not None), key=lambda row: -row["change"]
-    )
+    rows = sorted((r for r in rows if r["change"] is not None), key=lambda row: -row["change"])
     names, changes = flagged_names(rows, baseline_rows), [row["change"] for row in rows]
     lows, highs = (
         [row["change"] if row[end] is None else row[end] for row in rows]
         for end in ("change_low", "change_high")
     )
-    bars = go.Bar(
-        x=changes,
-        y=names,
-        orientation="h",
-        marker={"color": [style.WORSE if change > 0 else style.BETTER for change in changes]},
-        error_x={
-            "array": [high - change for high, change in zip(highs, changes, strict=True)],
-            "arrayminus": [change - low for low, change in zip(lows, changes, strict=True)],
-            "color": "#7a8494",
-            "thickness": 1.5,
-            "width": 3,
-        },
-        customdata=list(zip(lows, highs, strict=True)),
-        hovertemplate=(
-            "%{y}: %{x:+.1%} (%{customdata[0]:+.1%} to %{customdata[1]:+.1%})<extra></extra>"
-        ),
-    )
+    bars = style.bars(names, changes, style.change_colours(changes))
+    bars.error_x = {"color": "#7a8494", "thickness": 1.5, "width": 3}
+    bars.error_x.update(array=np.subtract(highs, changes), arrayminus=np.subtract(changes, lows))
+    bars.customdata = list(zip(lows, highs, strict=True))
+    interval = "%{customdata[0]:+.1%} to %{customdata[1]:+.1%}"
+    bars.hovertemplate = f"%{{y}}: %{{x:+.1%}} ({interval})<extra></extra>"
     axis = change_axis([*lows, *highs, limit or 0])
     ends = [high if c >= 0 else low for c, low, high in zip(changes, lows, highs, strict=True)]
     values = go.Scatter(y=names, **value_labels(changes, ends, limit, axis["range"]))
@@ -82,12 +70,7 @@ def change_axis(values: Sequence[float]) -> dict[str, Any]:
     low, high = min([*values, -0.02]), max([*values, 0.02])
     room = 0.16 * (high - low)
     title = "← fewer tokens than the baseline      more tokens →"
-    return {
-        "range": [low - room, high + room],
-        "tickformat": "+.0%",
-        "title": title,
-        "zeroline": True,
-    }
+    return style.percent_axis(title, range=[low - room, high + room], zeroline=True)
 
 
 def limit_rule(axis: str, limit: float | None) -> list[dict[str, Any]]:
@@ -102,22 +85,9 @@ def fragmentation(
     names = flagged_names(rows, baseline_rows)
 
     def bars(name: str, values: list[float], colour: Any) -> go.Bar:
-        texts = [metric.show(value) for value in values]
-        shown = {
-            "text": texts,
-            "textposition": "outside",
-            "cliponaxis": False,
-            "constraintext": "none",
-        }
-        return go.Bar(
-            x=values,
-            y=names,
-            name=name,
-            orientation="h",
-            marker={"color": colour},
-            textfont={"size": 12},
-            hoverinfo="skip",
-            **shown,
+        texts = style.numbered([metric.show(value) for value in values])
+        return style.bars(
+            names, values, colour, name=name, textfont_size=12, hoverinfo="skip", **texts
         )
 
     return style.bar_figure(
@@ -133,18 +103,17 @@ def fragmentation(
 
 
 def size_curves(
-    curves: Mapping[str, Sequence[int]], sizes: Sequence[int], current: int, colours: style.Colours
+    sizes: Sequence[int], curves: Mapping[str, Sequence[int]], current: int, colours: style.Colours
 ) -> go.Figure:
     """Each corpus's tokens at each size, relative to its tokens at the current one."""
     here = list(sizes).index(current)
-    lines = [
-        style.line(
-            name, sizes, [count / tokens[here] for count in tokens], colours[name], ".2f"
-        ).update(
-            customdata=list(tokens), hovertemplate="%{x:,}: %{customdata:,} tokens (%{y:.2f}×)"
+    lines = []
+    for name, tokens in curves.items():
+        line = style.line(
+            name, sizes, [count / tokens[here] for count in tokens], colours[name], ""
         )
-        for name, tokens in curves.items()
-    ]
+        hover = "%{x:,}: %{customdata:,} tokens (%{y:.2f}×)"
+        lines.append(line.update(customdata=list(tokens), hovertemplate=hover))
     return style.figure(
         lines,
         460,

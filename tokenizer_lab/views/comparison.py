@@ -26,15 +26,12 @@ def heatmap(
     rows, names = list(table[index].unique()), list(table["tokenizer"].unique())
 
     def grid(values: pd.Series) -> np.ndarray:
-        wide = table.assign(cell=values.astype(float)).pivot(
-            index=index, columns="tokenizer", values="cell"
-        )
+        cells = table.assign(cell=values.astype(float))
+        wide = cells.pivot(index=index, columns="tokenizer", values="cell")
         return wide.reindex(index=rows, columns=names).to_numpy()
 
     values = grid(table[column])
-    flattered = (
-        grid(table["flattered"]) == 1 if "flattered" in table else np.zeros(values.shape, bool)
-    )
+    flattered = grid(table.get("flattered", pd.Series(False, table.index))) == 1
     shade = _shades(pd.DataFrame(values), is_change=column.startswith("change"))
     shade = shade if metric.lower_is_better else -shade
     texts = [
@@ -44,24 +41,13 @@ def heatmap(
         ]
         for r, row in enumerate(rows)
     ]
-    squares = go.Heatmap(
-        x=style.labels(names),
-        y=style.labels(rows),
-        z=np.where(flattered, np.maximum(shade, 0), shade),
-        text=texts,
-        texttemplate="%{text}",
-        textfont={"color": "#1c2330", "size": 14},
-        hovertext=np.where(
-            np.isnan(values), metric.empty_when, np.where(flattered, "Loses some of this text", "")
-        ),
-        hovertemplate="%{y}, %{x}: %{text}<br>%{hovertext}<extra></extra>",
-        colorscale=style.BETTER_TO_WORSE,
-        zmin=-1,
-        zmax=1,
-        showscale=False,
-        xgap=3,
-        ygap=3,
+    shade = np.where(flattered, np.maximum(shade, 0), shade)
+    squares = style.squares(
+        style.labels(names), style.labels(rows), shade, text=texts, zmin=-1, zmax=1
     )
+    loss = np.where(flattered, "Loses some of this text", "")
+    squares.hovertext = np.where(np.isnan(values), metric.empty_when, loss)
+    squares.hovertemplate = "%{y}, %{x}: %{text}<br>%{hovertext}<extra></extra>"
     xaxis = {"type": "category", "side": "top", "showgrid": False, "tickfont": {"size": 13}}
     if len(names) <= MOST_LEVEL_HEADINGS:
         wrapped = ["<br>".join(style.labels(textwrap.wrap(name, 14))) for name in names]
@@ -88,19 +74,9 @@ def premium_dots(table: pd.DataFrame, ginis: Mapping[Any, float]) -> go.Figure:
         if len(own := table[table["tokenizer"] == name])
     ]
     ticks = [0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20]
-    xaxis = {
-        "title": "Tokens for the same content",
-        "type": "log",
-        "tickvals": ticks,
-        "ticksuffix": "×",
-    }
-    chart = style.bar_figure(
-        dots,
-        len(order) + 1,
-        xaxis,
-        shapes=[style.rule("x", 1, "parity", style.NEUTRAL)],
-        **style.side_legend(2),
-    )
+    xaxis = {"title": "Tokens for the same content", "type": "log", "tickvals": ticks}
+    layout = {"shapes": [style.rule("x", 1, "parity", style.NEUTRAL)], **style.side_legend(2)}
+    chart = style.bar_figure(dots, len(order) + 1, xaxis | {"ticksuffix": "×"}, **layout)
     return chart.update_yaxes(categoryorder="array", categoryarray=style.labels(order))
 
 

@@ -1,6 +1,7 @@
 """Charts for the probe and for extending a vocabulary."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,16 +13,11 @@ from tokenizer_lab.views.columns import Record
 def tokens_against_bits(rows: Sequence[Record], colours: style.Colours) -> go.Figure:
     ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
     x_reach, y_reach = _reach([row["change"] for row in rows]), _reach(ends)
+    margins = [row["bits_per_byte_change_high"] - row["bits_per_byte_change"] for row in rows]
     dots = go.Scatter(
         x=[row["change"] for row in rows],
         y=[row["bits_per_byte_change"] for row in rows],
-        error_y={
-            "array": [
-                row["bits_per_byte_change_high"] - row["bits_per_byte_change"] for row in rows
-            ],
-            "color": style.FAINT,
-            "width": 0,
-        },
+        error_y={"array": margins, "color": style.FAINT, "width": 0},
         mode="markers+text",
         text=_uncrowded_names(rows, x_reach, y_reach),
         hovertext=style.labels(row["corpus"] for row in rows),
@@ -32,37 +28,13 @@ def tokens_against_bits(rows: Sequence[Record], colours: style.Colours) -> go.Fi
         hovertemplate="%{hovertext}: tokens %{x:+.1%}, bits %{y:+.1%}<extra></extra>",
     )
     corners = [
-        {
-            "text": text,
-            "x": x,
-            "y": y,
-            "xref": "paper",
-            "yref": "paper",
-            "showarrow": False,
-            "font": {"color": style.NEUTRAL},
-        }
-        for text, x, y in (
-            ("packs worse, yet models better", 1, 0),
-            ("packs better, yet models worse", 0, 1),
-        )
+        style.note("packs worse, yet models better", 1, 0, style.NEUTRAL, yref="paper"),
+        style.note("packs better, yet models worse", 0, 1, style.NEUTRAL, yref="paper"),
     ]
-
-    def axis(title: str, reach: float) -> dict[str, object]:
-        return {
-            "title": title,
-            "tickformat": "+.0%",
-            "range": [-reach, reach],
-            "zeroline": True,
-            "zerolinecolor": style.NEUTRAL,
-        }
-
-    return style.figure(
-        [dots],
-        480,
-        xaxis=axis("Change in tokens", x_reach),
-        yaxis=axis("Change in bits per byte", y_reach),
-        annotations=corners,
-    )
+    axis = partial(style.percent_axis, zeroline=True, zerolinecolor=style.NEUTRAL)
+    xaxis = axis("Change in tokens", range=[-x_reach, x_reach])
+    yaxis = axis("Change in bits per byte", range=[-y_reach, y_reach])
+    return style.figure([dots], 480, xaxis=xaxis, yaxis=yaxis, annotations=corners)
 
 
 def saving_curve(tokens: np.ndarray, fewest_possible: int | None) -> go.Figure:
@@ -71,10 +43,10 @@ def saving_curve(tokens: np.ndarray, fewest_possible: int | None) -> go.Figure:
     changes = (tokens[added] / tokens[0] - 1).tolist()
     cap = [] if fewest_possible is None else [fewest_possible / tokens[0] - 1]
     return style.figure(
-        [style.line("Usage", added.tolist(), changes, style.BETTER, "+.1%", 3)],
+        [style.line("Usage", added.tolist(), changes, style.BETTER, "+.1%", width=3)],
         340,
         xaxis={"title": "Merges added"},
-        yaxis={"title": "Change in tokens, held-out usage", "tickformat": "+.0%"},
+        yaxis=style.percent_axis("Change in tokens, held-out usage"),
         shapes=[style.rule("y", value, "the split rule allows no more") for value in cap],
     )
 

@@ -54,38 +54,65 @@ def bar_figure(traces: Sequence[Any], rows: int, xaxis: dict[str, Any], **layout
 def rule(axis: str, at: float, text: str = "", colour: str = LIMIT) -> dict[str, Any]:
     """A dashed line across the plot at a value of the "x" or "y" axis."""
     across = "y" if axis == "x" else "x"
-    place = {"textposition": "end", "textangle": 0, "yanchor": "bottom"}
-    return {
-        "type": "line",
+    ends = {
         f"{axis}0": at,
         f"{axis}1": at,
-        f"{across}ref": "paper",
         f"{across}0": 0,
         f"{across}1": 1,
-        "line": {"color": colour, "width": 1.5, "dash": "dash"},
-        "label": {"text": text, "font": {"color": colour, "size": 13}, **place}
-        | ({"xanchor": "center"} if axis == "x" else {"xanchor": "right"}),
+        f"{across}ref": "paper",
     }
+    shown: dict[str, Any] = {
+        "text": text,
+        "font": {"color": colour, "size": 13},
+        "textposition": "end",
+    }
+    shown |= {"textangle": 0, "yanchor": "bottom", "xanchor": "center" if axis == "x" else "right"}
+    dashes = {"color": colour, "width": 1.5, "dash": "dash"}
+    return {"type": "line", "line": dashes, "label": shown, **ends}
 
 
 def line(
-    name: str, x: Sequence[Any], y: Sequence[Any], colour: str, style: str, width: float = 2
+    name: str, x: Sequence[Any], y: Sequence[Any], colour: str, style: str, **look: Any
 ) -> go.Scatter:
-    return go.Scatter(
-        x=list(x),
-        y=list(y),
-        name=label(name),
-        mode="lines",
-        line={"color": colour, "width": width},
-        hovertemplate=f"%{{x:,}}: %{{y:{style}}}",
-    )
+    shown = {
+        "line": {"color": colour, "width": 2} | look,
+        "hovertemplate": f"%{{x:,}}: %{{y:{style}}}",
+    }
+    return go.Scatter(x=list(x), y=list(y), name=label(name), mode="lines", **shown)
+
+
+def bars(names: Any, values: Any, colour: Any, **more: Any) -> go.Bar:
+    return go.Bar(x=values, y=names, orientation="h", marker_color=colour, **more)
+
+
+def numbered(texts: Sequence[str]) -> dict[str, Any]:
+    """For `bars`: a text past the end of each."""
+    return {"text": texts, "textposition": "outside", "cliponaxis": False, "constraintext": "none"}
+
+
+def squares(x: Any, y: Any, z: Any, **more: Any) -> go.Heatmap:
+    look = {"colorscale": BETTER_TO_WORSE, "showscale": False, "xgap": 3, "ygap": 3}
+    look |= {"texttemplate": "%{text}", "textfont": {"color": "#1c2330", "size": 14}}
+    return go.Heatmap(x=x, y=y, z=z, **look | more)
+
+
+def note(text: str, x: float, y: float, colour: str, **more: Any) -> dict[str, Any]:
+    """Text at a fraction `x` of the plot's width."""
+    font = {"color": colour, "size": 13}
+    return {"text": text, "x": x, "y": y, "xref": "paper", "showarrow": False, "font": font, **more}
+
+
+def change_colours(changes: Iterable[float]) -> list[str]:
+    return [WORSE if change > 0 else BETTER for change in changes]
+
+
+def percent_axis(title: str, **more: Any) -> dict[str, Any]:
+    return {"title": title, "tickformat": "+.0%"} | more
 
 
 def side_legend(count: int) -> dict[str, Any]:
-    return {
-        "showlegend": count > 1,
-        "legend": {"orientation": "v", "x": 1.01, "y": 1, "font": {"size": 12}},
-    }
+    legend = {"orientation": "v", "x": 1.01, "y": 1, "font": {"size": 12}}
+    return {"showlegend": count > 1, "legend": legend}
 
 
 def size_axis(sizes: Sequence[int], title: str = "Vocabulary size") -> dict[str, Any]:

@@ -54,37 +54,29 @@ def sweep_lines(
     percents, series = list(sweep.points), changes_by_corpus(sweep)
     low, high = shown_range(sweep, limit)
     lines = [
-        style.line(name, percents, values, colours[name], "+.1%", 4 if name in group else 1.8)
-        for name, values in series.items()
+        style.line(n, percents, series[n], colours[n], "+.1%", width=4 if n in group else 1.8)
+        for n in series
     ]
     last = max(index for index, percent in enumerate(percents) if percent <= SHOWN_UP_TO)
     ranked = sorted(series, key=lambda name: (name not in group, -series[name][last]))[:MOST_LABELS]
-    heights = spread_out(
-        {name: series[name][last] for name in ranked}, (high - low) / 26, low, high
-    )
+    heights = spread_out({n: series[n][last] for n in ranked}, (high - low) / 26, low, high)
     names = [
-        {"text": style.label(name), "font": {"color": colours[name], "size": 13}, "y": height}
-        | {"x": 1.005, "xref": "paper", "xanchor": "left", "showarrow": False}
-        for name, height in heights.items()
+        style.note(style.label(n), 1.005, heights[n], colours[n], xanchor="left") for n in ranked
     ]
     shapes = [*limit_rule("y", limit), style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
     if limit is not None:  # The lines crowd its ends and its middle.
-        place = {"x": 0.08, "xref": "paper", "y": limit, "xanchor": "left", "yanchor": "bottom"}
-        label = shapes[0].pop("label")
-        names.append({"text": label["text"], "font": label["font"], "showarrow": False, **place})
+        text = shapes[0].pop("label")["text"]
+        names.append(style.note(text, 0.08, limit, style.LIMIT, xanchor="left", yanchor="bottom"))
     if (largest := sweep.largest_passing) is not None:
         shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
         if abs(largest - now) < 12:
             shapes[-2]["label"]["yanchor"] = "top"
+    title = f"Share of {style.label(what)} in the training bytes"
     return style.figure(
         lines,
         500,
-        xaxis={
-            "title": f"Share of {style.label(what)} in the training bytes",
-            "ticksuffix": "%",
-            "range": [0, 100],
-        },
-        yaxis={"title": "Change in tokens", "tickformat": "+.0%", "range": [low, high]},
+        xaxis={"title": title, "ticksuffix": "%", "range": [0, 100]},
+        yaxis=style.percent_axis("Change in tokens", range=[low, high]),
         shapes=shapes,
         annotations=names,
         margin={"l": 8, "r": 110, "t": 28, "b": 8},
@@ -99,7 +91,7 @@ def scrubber(sweep: Sweep, what: str, now: float, limit: float | None) -> go.Fig
     for index, percent in enumerate(sweep.points):
         if percent % sweep.step == 0:  # The slider spaces its steps evenly.
             changes = [series[name][index] for name in names]
-            colours = [style.WORSE if change > 0 else style.BETTER for change in changes]
+            colours = style.change_colours(changes)
             labels = value_labels(changes, changes, limit, axis["range"])
             frames[percent] = {"x": changes, "marker": {"color": colours}}, labels
     start = min(frames, key=lambda percent: abs(percent - now))
@@ -148,9 +140,7 @@ def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go
         mode="markers+text",
         text=[" = ".join(titles.pop(place, ())) for place in places],
         textposition="top left",
-        hovertext=[
-            style.label(f"{name}; worst: {trial.worst['corpus']}") for name, trial, _ in points
-        ],
+        hovertext=style.labels(f"{name}; worst: {t.worst['corpus']}" for name, t, _ in points),
         hovertemplate="%{hovertext} %{y:+.1%}<br>traffic cost %{x:+.1%}<extra></extra>",
         marker={
             "color": [style.BETTER if trial.passes else style.WORSE for _, trial, _ in points],
@@ -161,14 +151,9 @@ def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go
         unselected={"marker": {"opacity": 1}},
         cliponaxis=False,
     )
-    edge = go.Scatter(
-        x=[x for x, _ in front],
-        y=[y for _, y in front],
-        mode="lines+markers",
-        hoverinfo="skip",
-        line={"color": style.NEUTRAL, "width": 2},
-        marker={"symbol": "circle-open", "size": 22},
-    )
+    edge = style.line("", [x for x, _ in front], [y for _, y in front], style.NEUTRAL, "")
+    edge.update(mode="lines+markers", marker={"symbol": "circle-open", "size": 22})
+    edge.update(hoverinfo="skip", hovertemplate=None)
     return style.figure(
         [edge, dots],
         460,
@@ -177,7 +162,7 @@ def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go
             "tickformat": "+.1%",
             "showgrid": True,
         },
-        yaxis={"title": "Change for the worst corpus", "tickformat": "+.0%"},
+        yaxis=style.percent_axis("Change for the worst corpus"),
         shapes=limit_rule("y", limit),
         hovermode="closest",
     )
@@ -186,22 +171,14 @@ def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go
 def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> go.Figure:
     percents, sizes = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
     grid = [[cells[percent, size] for percent in percents] for size in sizes]
-    squares = go.Heatmap(
-        x=[f"{percent}%" for percent in percents],
-        y=[f"{size:,}" for size in sizes],
-        z=[[int(trial.passes) for trial in row] for row in grid],
+    squares = style.squares(
+        [f"{percent}%" for percent in percents],
+        [f"{size:,}" for size in sizes],
+        [[int(trial.passes) for trial in row] for row in grid],
         text=[[_cell(trial) for trial in row] for row in grid],
         hovertext=[[style.label(trial.worst["corpus"]) for trial in row] for row in grid],
-        texttemplate="%{text}",
         hovertemplate="worst: %{hovertext}<extra></extra>",
-        textfont={"color": "#1c2330", "size": 14},
-        colorscale=[[0, "#f6d3b8"], [1, "#9cc0f0"]],
-        zmin=0,
-        zmax=1,
-        showscale=False,
-        xgap=3,
-        ygap=3,
-    )
+    ).update(colorscale=[[0, "#f6d3b8"], [1, "#9cc0f0"]], zmin=0, zmax=1)
     return style.figure(
         [squares],
         110 + 52 * len(sizes),

@@ -8,17 +8,8 @@ from tokenizer_lab.views import style
 
 def slot_bars(counts: pd.DataFrame, colours: style.Colours) -> go.Figure:
     names = style.labels(counts["name"])
-    changes = [
-        f"{now - before:+,}".replace("-", "−")
-        for now, before in zip(counts["slots"], counts["baseline"], strict=True)
-    ]
-    bars = go.Bar(
-        x=counts["slots"],
-        y=names,
-        orientation="h",
-        marker={"color": [colours.get(name, style.NEUTRAL) for name in counts["name"]]},
-        hovertemplate="%{y}: %{x:,}<extra></extra>",
-    )
+    own = [colours.get(name, style.NEUTRAL) for name in counts["name"]]
+    bars = style.bars(names, counts["slots"], own, hovertemplate="%{y}: %{x:,}<extra></extra>")
     before = go.Scatter(
         x=counts["baseline"],
         y=names,
@@ -27,12 +18,10 @@ def slot_bars(counts: pd.DataFrame, colours: style.Colours) -> go.Figure:
         hovertemplate="baseline: %{x:,}<extra></extra>",
     )
     ends = counts[["slots", "baseline"]].max(axis=1)
-    texts = [
-        f"  {slots:,} ({change})" for slots, change in zip(counts["slots"], changes, strict=True)
-    ]
-    values = go.Scatter(
-        x=ends, y=names, mode="text", text=texts, textposition="middle right", hoverinfo="skip"
-    )
+    pairs = zip(counts["slots"], counts["baseline"], strict=True)
+    texts = [f"  {now:,} ({now - before:+,})".replace("-", "−") for now, before in pairs]
+    values = go.Scatter(x=ends, y=names, mode="text", text=texts, hoverinfo="skip")
+    values.textposition = "middle right"
     xaxis = {"title": "Slots", "range": [0, 1.35 * max([1, *ends])]}
     return style.bar_figure([bars, before, values], len(counts), xaxis)
 
