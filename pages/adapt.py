@@ -6,8 +6,12 @@ import streamlit as st
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis import adaptation
+from tokenizer_lab.analysis.losses import losses
+from tokenizer_lab.caution import Caution
 from tokenizer_lab.corpus.catalogue import default_name
 from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import changes, modelling
@@ -38,6 +42,10 @@ def shift(name: str, usage: str) -> adaptation.Drift:
 
 def extension(name: str, usage: str, count: int) -> adaptation.Adaptation:
     return adaptation.adapt(engine.tokenizer(session.subject(name)), engine.only([usage]), count)
+
+
+def effects(extended: Tokenizer) -> tuple[list[Row], list[Caution]]:
+    return engine.rows(extended, session.subject(name)), losses(engine, extended)
 
 
 def store_upload(key: str) -> None:
@@ -118,7 +126,6 @@ with saving:
     chart(modelling.saving_curve(learned.held_out_tokens, fewest), "saving")
 with others:
     st.markdown("**The effect on every corpus**")
-    if rows := jobs.fresh(
-        "effects", asked, lambda: engine.rows(learned.tokenizer, session.subject(name))
-    ):
-        chart(changes.change_bars(rows, None), "others")
+    if effect := jobs.fresh("effects", asked, lambda: effects(learned.tokenizer)):
+        chart(changes.change_bars(effect[0], None), "others")
+        widgets.cautions(effect[1])

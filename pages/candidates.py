@@ -10,6 +10,7 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
+from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.workspace import edits, intake
 
 session = shell.session()
@@ -17,7 +18,9 @@ engine, settings, workspace = session.engine, session.settings, session.lab.work
 
 
 def describe(recipe: Recipe) -> str:
-    return sentences.describe(recipe, engine.shares(recipe), engine.size_of(recipe))
+    is_known = engine.has_scores(recipe)  # Then the size that it reaches is.
+    size = engine.scores(recipe).vocab_size if is_known else engine.size_of(recipe)
+    return sentences.describe(recipe, engine.shares(recipe), size)
 
 
 def draw_saved(name: str) -> None:
@@ -31,14 +34,19 @@ def draw_saved(name: str) -> None:
     except LabError as error:
         recipe, about = None, str(error)
     badge = " :blue-badge[Baseline]" if pinned else ""
+    if changed := session.lab.changed_text(name):
+        about += f". {worded(changed, 'It')[0]}"
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{literal(name)}**{badge}  \n:small[{literal(about)}]", width="stretch")
         if recipe:
-            load = partial(session.adopt, recipe)
+            load = partial(session.adopt, recipe, name)
             st.button("Load", key=f"load_{name}", on_click=load, help="Into the controls.")
             saving.export_button(session, recipe, f"export_{name}")
         if session.read_only:
             return
+        if recipe and changed and st.button("Accept the new text", key=f"accept_{name}"):
+            marks = session.lab.collection.marks(engine.settled(recipe).mix)
+            session.save(lambda now: edits.record_text(now, name, marks))
         if st.button("Unpin" if pinned else "Pin as baseline", key=f"pin_{name}"):
             session.save(lambda now: replace(now, baseline=None if pinned else name))
         with st.popover("More", key=f"more_{name}"):

@@ -10,6 +10,7 @@ from tokenizer_lab.ui import jobs, saving, shell, widgets
 from tokenizer_lab.ui.session import ON_CURRENT_MIX
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import comparison as charts
+from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.columns import CODE_METRICS, OVERALL
 from tokenizer_lab.workspace.edits import CURRENT
 
@@ -88,9 +89,10 @@ if code.open:
 if overall.open:
     with overall:
         widgets.table(charts.flagged(found.overall), OVERALL)
-st.caption(
-    "⚠ loses text, as unknown tokens or otherwise, so its figures look too good and it never wins."
-)
+for name, lost in found.losses.items():
+    widgets.warnings(worded(session.lab.changed_text(name) + lost, name))
+if any(found.losses.values()):
+    st.caption("A figure marked ⚠ never wins a ranking.")
 if (sizes := found.overall["size"]).nunique() > 1:
     spread = f"Sizes differ, from {sizes.min():,} to {sizes.max():,}."
     widgets.warnings([f"{spread} A larger vocabulary packs better, and costs more memory."])

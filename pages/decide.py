@@ -2,66 +2,83 @@
 
 import streamlit as st
 
-from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.ui import decide_tabs, jobs, optimising, policy_editors, saving, shell, widgets
-from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import decision
-from tokenizer_lab.views.verdict import verdict_of
+from tokenizer_lab.ui import (
+    decide_tabs,
+    jobs,
+    optimising,
+    policy_editors,
+    saving,
+    shell,
+    verdict,
+    widgets,
+)
 from tokenizer_lab.workspace.edits import CURRENT
 
-LOOKS = {
-    Outcome.CONTINUE: ("blue", "check_circle"),
-    Outcome.RETUNE: ("orange", "tune"),
-    Outcome.ROLL_BACK: ("red", "undo"),
-}
 session = shell.session()
-lab, recipe = session.lab, session.recipe
+lab, recipe, loaded = session.lab, session.recipe, st.session_state.get("loaded")
+evidence = session.evidence
+
+
+def report() -> tuple[object, str]:
+    assessed = lab.assess(recipe, loaded)
+    return evidence, lab.report(assessed, assessed.name or CURRENT)
+
 
 found = None
 with st.container():
     try:
-        key = session.key, st.session_state.get("probes_finished")
-        found = jobs.latest("verdict", key, lambda: lab.assess(recipe))
+        found = jobs.latest("verdict", evidence, lambda: lab.assess(recipe, loaded))
     except LabError as error:  # The editors below are where it is put right.
-        st.error(literal(error))
-    if found and (verdict := verdict_of(found)):
-        colour, icon = LOOKS[verdict.word]
-        title = f":{colour}[:material/{icon}: {verdict.word.capitalize()}]"
-        badge = " :gray-badge[A demonstration, on the samples]"
-        st.title(title + badge if lab.collection.is_demonstration else title, anchor=False)
-        st.markdown("\n".join(f"- {literal(reason)}" for reason in verdict.reasons))
-        st.markdown(f"**Next step:** {literal(verdict.next_step)}")
-    elif found:
-        st.header("No gates, so no verdict. Add one below.", anchor=False)
+        st.error(widgets.literal(error))
     if found:
-        st.caption(literal(decision.about_assessment(found)))
-        widgets.cautions(found.cautions)
+        verdict.headline(session, found)
+is_its_own_baseline = bool(found and found.trial.is_baseline)
+with st.container():
+    if is_its_own_baseline:
+        saving.pin_buttons(session)
+with st.container():
+    if found:
+        verdict.questions(session, found)
 
 optimising.draw(session)
 with widgets.row():
+    if not is_its_own_baseline:
+        with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
+            saving.pin_buttons(session)
+    with st.popover("Volume and price"):
+        policy_editors.prices(session)
     saving.export_button(session, recipe, "export")
     if st.button("Write the report", icon=":material/description:", disabled=not found):
-        jobs.start("report", lambda: lab.report(recipe, lab.name_of(recipe) or CURRENT), tied=True)
-    if done := jobs.finished("report", once=False):
+        jobs.start("report", report, tied=True)
+    if (done := jobs.finished("report", once=False)) and done.result[0] == evidence:
         label, name = "Download the report", "tokenizer-report.html"
-        st.download_button(label, done.result, name, "text/html", on_click="ignore", type="primary")
+        st.download_button(
+            label, done.result[1], name, "text/html", on_click="ignore", type="primary"
+        )
+if pinned := jobs.finished("pinning"):
+    widgets.finish(f"Pinned {pinned.result} as the baseline.")
 
-gates, editors, budget, latency, scores = widgets.tabs(
-    "view", ["Gates", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
+gates, size, editors, budget, latency, scores = widgets.tabs(
+    "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
 )
 if gates.open and found and found.checks:
     with gates:
-        widgets.table(decision.gate_rows(found.checks), tints=decision.STATUS_COLOURS)
+        decide_tabs.gates(found)
+if size.open and found:
+    with size:
+        decide_tabs.size(found)
 if editors.open:
     left, right = editors.columns(2, gap="large")
     with left:
         policy_editors.traffic(session)
     with right:
         policy_editors.gates(session)
-if budget.open and found:
+if budget.open:
     with budget:
-        decide_tabs.budget(session, found)
+        policy_editors.budget(session)
+        if found:
+            decide_tabs.budget(session, found)
 if latency.open and found:
     with latency:
         decide_tabs.timings(session)

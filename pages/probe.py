@@ -1,11 +1,13 @@
 """A tiny language model under each tokenizer."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.analysis.losses import losses
+from tokenizer_lab.caution import Caution
+from tokenizer_lab.decision.judging import probe_rows
 from tokenizer_lab.probe import results, runs
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
@@ -15,19 +17,25 @@ from tokenizer_lab.workspace.edits import CURRENT
 from tokenizer_lab.workspace.settings import Settings
 
 session = shell.session()
-engine, state = session.engine, st.session_state
+engine, probe = session.engine, jobs.probe()
 
 
-def stored(names: list[str], settings: runs.ProbeSettings) -> dict[str, list[results.ProbeRow]]:
-    before = runs.stored_runs(engine, session.baseline, settings)
-    found = {name: runs.stored_runs(engine, session.subject(name), settings) for name in names}
-    return {name: results.rows(each, before) for name, each in found.items() if each and before}
+def stored(
+    names: list[str], settings: runs.ProbeSettings
+) -> dict[str, tuple[list[results.ProbeRow], list[Caution]]]:
+    policy, found = replace(session.lab.policy, probe=settings, pinned=session.baseline), {}
+    for name in names:
+        if rows := probe_rows(engine, policy, subject := session.subject(name)):
+            lost = losses(engine, subject) + losses(engine, session.baseline, of_baseline=True)
+            found[name] = rows, lost
+    return found
 
 
 def run(names: list[str], settings: runs.ProbeSettings) -> None:
     if settings != session.settings.probe and not session.read_only:  # Gates look for these runs.
         session.update(lambda now: replace(now, probe=settings))
-    runs.run_all(engine, [session.baseline, *map(session.subject, names)], settings)
+    subjects = [session.baseline, *map(session.subject, names)]
+    runs.run_all(engine, subjects, settings, session.lab.workspace.probe_runs)
 
 
 def use_in_budget(milliseconds: float, now: Settings) -> Settings:
@@ -54,16 +62,22 @@ with widgets.row("bottom"):
         seeds=st.number_input("Seeds", 2, 20, session.settings.probe.seeds, width=130),
     )
     slow = "Takes minutes. You can use the other pages meanwhile."
-    if st.button("Run the probe", type="primary", disabled=not names, help=slow):
-        jobs.start("probe", lambda: run(names, settings))
-if jobs.finished("probe"):
-    state.probes_finished = time.time()
+    if st.button(
+        "Run the probe", type="primary", disabled=not names or probe.is_running, help=slow
+    ):
+        probe.start(lambda: run(names, settings))
+        st.rerun()
+with st.container():
+    jobs.probe_progress()
+    if probe.job and (error := probe.job.state.error):
+        st.error(literal(error))
 widgets.cautions(results.cautions(engine, settings))
 
-key = session.key, names, settings, state.get("probes_finished")
+key = session.evidence, names, settings
 found = jobs.fresh("probed", key, lambda: stored(names, settings)) or {}
-for name, rows in found.items():
+for name, (rows, lost) in found.items():
     st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
+    widgets.cautions(lost)
     chart(modelling.tokens_against_bits(rows, session.colours), f"bits_{name}")
     widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])
     milliseconds = round(rows[0]["milliseconds_per_token"], 3)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.gates import change_limit
-from tokenizer_lab.decision.policy import Trial, trial
+from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs, optimising, shell, widgets
@@ -57,17 +57,22 @@ def adopt(shown: list[tuple[str, Trial, bool]], key: str) -> None:
 
 if result:
     title.header(literal(searches.about_sweep(result, what)), anchor=False)
+    st.markdown(literal(" ".join(searches.sweep_notes(result, lab.policy))))
+    with widgets.row():
+        named = {"the best for the traffic": result.cheapest, "the largest": result.largest}
+        for role, share in named.items():
+            if share and result.largest:
+                use = partial(session.adopt, share.answer.recipe)
+                st.button(f"Use {share.percent:.3g}%, {role}", on_click=use)
     curve, scrub, front, by_size = widgets.tabs(
         "view", ["Curves", "Scrubber", "Cost against the worst corpus", "Share against size"]
     )
     if curve.open:
         with curve:
             chart(charts.sweep_lines(result, what, group, now, limit, session.colours), "curves")
-            traffic = " Traffic cost is gated here once you set your traffic."
-            traffic = "" if session.settings.traffic else traffic
             st.caption(
-                f"{len(result.points)} real retrains, against: {literal(session.baseline_name)}. "
-                f"A share passes when its intervals clear the gates on tokens.{traffic}"
+                f"Each point is a real retrain, against: {literal(session.baseline_name)}. "
+                f"A share passes when its intervals clear the gates on tokens."
             )
     if scrub.open:
         with scrub:

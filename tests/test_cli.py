@@ -97,6 +97,9 @@ def test_check_exits_1_unless_every_gate_passes(command, tmp_path):
     command("train", "--algorithm", "sentencepiece-bpe", "--out", tmp_path / "even")
     heavy = command("check", "Heavy")
     assert (heavy.code, "roll back" in heavy.err, "✗ fail" in heavy.out) == (1, True, True)
+    assert command("check", tmp_path / "even").code == 1  # It is its own baseline.
+    command("train", "--vocab-size", 2000, "--out", tmp_path / "today")
+    command("pin", tmp_path / "today")
     assert command("check", tmp_path / "even").code == 0
 
 
@@ -111,7 +114,9 @@ def test_compare_trains_algorithms_by_name_and_flags_lost_text(command):
 
 
 def test_sweep_gives_a_record_for_each_share_and_corpus(command):
-    result = command("sweep", ENGLISH, HINDI, "--vary", "Hindi", "--step", 50, *JSON)
+    result = command(
+        "sweep", ENGLISH, HINDI, "--vary", "Hindi", "--step", 50, "--traffic", "Hindi=90", *JSON
+    )
     hindi = [row for row in json.loads(result.out) if row["corpus"] == "Hindi"]
     assert (hindi[0]["share"], hindi[-1]["share"]) == (0, 1)
     assert hindi[0]["change"] > 0 > hindi[-1]["change"]

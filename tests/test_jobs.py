@@ -6,7 +6,7 @@ import pytest
 
 from tokenizer_lab import progress
 from tokenizer_lab.cache import Cache
-from tokenizer_lab.jobs import Board, Job
+from tokenizer_lab.jobs import Board, Job, SharedJob
 
 
 class Held:
@@ -105,3 +105,16 @@ def test_cancelled_work_goes_on_while_another_viewer_waits_for_it():
     assert waiting.wait(60)
     first.cancel()
     assert work.finish(second).result == "merges"
+
+
+@pytest.mark.parametrize("reloaded", [True, False])
+def test_a_shared_job_outlives_a_reload_but_not_the_last_tab(reloaded):
+    shared, work = SharedJob(grace_seconds=0), Held("probe")
+    shared.join("tab")
+    job = shared.start(work)
+    assert shared.start(Held("another")) is job
+    if reloaded:
+        shared.join("reloaded tab")
+    shared.leave("tab")
+    shared.countdown.join(60)
+    assert work.finish(job).succeeded is reloaded

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -42,3 +44,38 @@ def test_multipliers_give_the_shares_and_never_overflow(corpora):
     assert sum(weighted.values()) < 2**62
     assert mix.normalised(weighted) == pytest.approx(shares, abs=0.01)
     assert len(set(mix.multipliers(mix.normalised(sizes), sizes).values())) == 1
+
+
+WEIGHTS = st.dictionaries(st.sampled_from("abcdef"), st.integers(0, 1000), min_size=1).filter(
+    lambda w: any(w.values())
+)
+
+
+@given(WEIGHTS, st.sets(st.sampled_from("abcdef")), st.floats(0, 1))
+def test_a_groups_share_keeps_the_whole_and_the_proportions(weights, group, share):
+    shares = mix.with_group_share(weights, group, share)
+    inside = [name for name in weights if name in group]
+    assert sum(shares.values()) == pytest.approx(1)
+    if 0 < len(inside) < len(weights):
+        assert sum(shares[name] for name in inside) == pytest.approx(share)
+    for a, b in combinations(weights, 2):
+        if (a in group) == (b in group):
+            assert shares[a] * weights[b] == pytest.approx(shares[b] * weights[a])
+
+
+@given(WEIGHTS, st.sets(st.sampled_from("abcdef")))
+def test_percentages_stay_a_valid_mix_when_corpora_go(weights, gone):
+    shares, names = mix.normalised(weights), [name for name in weights if name not in gone]
+    assert mix.from_percentages(mix.percentages(shares), weights, "mix") == pytest.approx(shares)
+    if names:
+        kept = mix.without(mix.percentages(shares), gone, names)
+        assert sum(mix.from_percentages(kept, names, "mix").values()) == pytest.approx(1)
+
+
+@given(st.integers(0, 100), st.floats(0, 1))
+def test_a_kind_gets_its_share_whichever_member_is_named_too(percent, part):
+    kinds = {"a": "code", "b": "code", "c": "code", "d": "language"}
+    given_mix = mix.spread_over_kinds({"kind:Code": percent, "a": percent * part}, kinds)
+    assert mix.from_percentages(given_mix, kinds, "mix")["d"] == pytest.approx(
+        1 - percent / 100, abs=1e-7
+    )

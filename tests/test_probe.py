@@ -1,11 +1,15 @@
 import json
 import math
+import shutil
 
 import numpy as np
 import pytest
 from support import PARALLEL, needs
 
 from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.decision.judging import judge
+from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.probe import results, runs
 
 
@@ -19,6 +23,20 @@ def test_only_a_change_beyond_the_seeds_spread_is_a_finding():
     assert [row["finding"] for row in rows] == ["worse", "no difference", "better"]
     assert rows[0]["bits_per_byte"] == 2.21
     assert rows[0]["token_perplexity"] == pytest.approx(2 ** (221 / 50))
+
+
+def test_lost_text_gets_no_finding_and_passes_no_gate(samples, monkeypatch):
+    lossy, names = Recipe(algorithm="wordpiece", vocab_size=500), samples.collection.corpora
+
+    def stored(engine, subject, *_):
+        return [run(**dict.fromkeys(names, (40 if subject == lossy else 200) + s)) for s in (0, 1)]
+
+    monkeypatch.setattr(runs, "stored_runs", stored)
+    policy = Policy(gates=[Gate("bits_per_byte_change", corpus="Chinese", max=0)], pinned=Recipe())
+    found = judge(samples.engine, policy, lossy)
+    chinese = next(row for row in found.probe_rows if row["corpus"] == "Chinese")
+    assert (chinese["finding"], chinese["bits_per_byte_change"]) == (None, None)
+    assert found.checks[0].status == "not measured"
 
 
 def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):
@@ -59,8 +77,11 @@ def test_a_short_probe_finds_a_language_left_out_and_can_be_gated(command, works
     assert result.rows["Hindi"]["finding"] == "worse"
     assert "Too little text to trust" in result.err
     monkeypatch.setattr(runs, "_run", None)
+    shutil.rmtree(workspace.root / "cache")
+    workspace.cache._memory.clear()
     assert json.loads(command("probe", "No Hindi", "--format", "json").out) == json.loads(
         result.out
     )
     assert Lab().check("No Hindi").set_index("corpus").loc["Hindi", "status"] == "fail"
-    assert "A tiny model" in command("report", "No Hindi").out
+    assert "In 30 steps" in command("check", "No Hindi").err
+    assert "In 30 steps" in command("report", "No Hindi").out.split("A tiny model")[1]

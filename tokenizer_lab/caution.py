@@ -12,6 +12,10 @@ class Concern(Enum):
     LITTLE_HELD_OUT = auto()
     OVERLAP = auto()  # The share of held-out lines that were trained on.
     UNTRAINED = auto()
+    SERVED_UNTRAINED = auto()
+    UNALIGNED = auto()
+    SWITCHED_OFF = auto()
+    OTHER_TEXT = auto()
     THINNED = auto()  # The count below which words were sampled.
     SAMPLED = auto()  # The megabytes of text that were trained on.
     MERGES_RAN_OUT = auto()  # The size reached, and the size asked for.
@@ -31,3 +35,9 @@ class Caution(NamedTuple):
     corpora: Sequence[str] = ()
     figures: Sequence[float] = ()
     of_baseline: bool = False
+    example: Sequence[str] = ()  # Of lost text: as it was, and as it comes back.
+
+
+def about(concern: Concern, corpora: Sequence[str]) -> list[Caution]:
+    """A caution if there are such corpora, else none."""
+    return [Caution(concern, corpora)] if corpora else []

@@ -50,7 +50,9 @@ class Engine:
         return subject.vocab_size or max(self.default_size, subject.smallest_size)
 
     def shares(self, recipe: Recipe) -> mix.Shares:
-        return mix.mix_shares(recipe.mix, self.collection.train_bytes)
+        given, kinds = recipe.mix, self.collection.kinds(self.collection.trainable)
+        given = given if isinstance(given, str) else mix.spread_over_kinds(given, kinds)
+        return mix.mix_shares(given, self.collection.train_bytes)
 
     def settled(self, recipe: Recipe) -> Recipe:
         """With its size and every share spelled out, so more corpora later don't change it."""
@@ -59,7 +61,7 @@ class Engine:
 
     def trainer(self, recipe: Recipe) -> Trainer:
         text = TrainingText(self.collection, self.table_bytes)
-        return Trainer.of(recipe, self.size_of(recipe), text)
+        return Trainer.of(recipe, self.shares(recipe), self.size_of(recipe), text)
 
     def replay(self, subject: Subject) -> ReplayScorer | None:
         """The scorer of an algorithm that gives every size from one run. Others are encoded."""
@@ -77,6 +79,10 @@ class Engine:
         if isinstance(subject, Tokenizer):
             return subject
         return self.cache.get(("tokenizer", self.key(subject)), self.trainer(subject).train)
+
+    def file_bytes(self, subject: Subject) -> int:
+        replay = self.replay(subject)
+        return replay.trainer.file_bytes() if replay else len(self.tokenizer(subject).file)
 
     def scores(self, subject: Subject) -> Scores:
         def compute() -> Scores:

@@ -137,3 +137,36 @@ class Board:
         self.end_drawing(self.begin_drawing())
         for slot in list(self.started):
             self.forget(slot)
+
+
+class SharedJob:
+    """One job for all tabs. It outlives a reload, and stops a while after the last tab closes."""
+
+    def __init__(self, grace_seconds: float) -> None:
+        self.job: Job | None = None
+        self._grace_seconds, self._tabs = grace_seconds, set[object]()
+        self.countdown: threading.Timer | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self.job and self.job.state.running and not self.job.cancelled)
+
+    def start(self, work: Work) -> Job:
+        if not (self.job and self.is_running):
+            self.job = Job(None, work)
+        return self.job
+
+    def join(self, tab: object) -> None:
+        self._tabs.add(tab)
+
+    def leave(self, tab: object) -> None:
+        self._tabs.discard(tab)
+        if self.countdown:
+            self.countdown.cancel()
+        self.countdown = threading.Timer(self._grace_seconds, self._stop_if_alone)
+        self.countdown.daemon = True
+        self.countdown.start()
+
+    def _stop_if_alone(self) -> None:
+        if self.job and not self._tabs:
+            self.job.cancel()

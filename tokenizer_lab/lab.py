@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tokenizer_lab import lazy, mix
+from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus
@@ -15,7 +16,7 @@ from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.assessment import Assessment, assess
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.sweep import sweep
+from tokenizer_lab.decision.sweep import group_of, sweep
 from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.errors import BaselineError, LabError, listing, unknown_name
 from tokenizer_lab.pool import Pool
@@ -24,6 +25,7 @@ from tokenizer_lab.tokenizer import loading
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files, described, exported_recipe, write_folder
 from tokenizer_lab.views.searches import about_optimum
+from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace
 
@@ -78,7 +80,8 @@ class Lab:
 
     def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
         """`score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
-        return frame(sweep(self.engine, self.policy, recipe or Recipe(), [corpus]).records())
+        group = group_of(self.engine, corpus)
+        return frame(sweep(self.engine, self.policy, recipe or Recipe(), group).records())
 
     def optimize(
         self,
@@ -89,7 +92,8 @@ class Lab:
         goal: str = "cost",
     ) -> Recipe:
         """`recipe` with the cheapest mix that passes the gates, or with goal "fairness" the
-        fairest. `traffic` and `max_regression` are percentages."""
+        fairest. `traffic` and `max_regression` are percentages. Where no mix is cheaper than the
+        baseline's, that is returned."""
         policy = self.policy.overridden(traffic, max_regression)
         optimum = optimise(self.engine, policy, recipe or Recipe(), goal)
         if not optimum.found:
@@ -100,13 +104,38 @@ class Lab:
         """One row a gate and corpus, with its value, interval, limit and status."""
         return frame([check.record() for check in self.assess(tokenizer).checks])
 
-    def assess(self, source: Source) -> Assessment:
-        subject = self.subject(source)
-        return assess(self.engine, self.policy_for(source), subject, self.name_of(subject))
-
-    def report(self, source: Source, title: str) -> str:
+    def assess(self, source: Source, name: str | None = None) -> Assessment:
+        """`name` tells which candidate a recipe stands for, where several have that recipe."""
         subject, policy = self.subject(source), self.policy_for(source)
-        return lazy.report.report_html(self.engine, policy, subject, self.name_of(subject), title)
+        with suppress(LabError):  # An export is judged as its recipe, if that still gives it.
+            if (recipe := self._exported(source)) and self.train(recipe) == subject:
+                subject = recipe
+        names = self.names_of(subject)
+        name = next(
+            (n for n in (source, name) if n in names), names[0] if len(names) == 1 else None
+        )
+        known = self.changed_text(name) + self.changed_text(
+            self.settings.baseline, of_baseline=True
+        )
+        return assess(self.engine, policy, subject, name, known)
+
+    def report(self, found: Assessment, title: str) -> str:
+        return lazy.report.report_html(self.engine, found, title)
+
+    def save(self, name: str, recipe: Recipe) -> None:
+        """As a candidate, with a record of the text that it is trained on."""
+        settled = self.engine.settled(recipe)
+        marks = self.collection.marks(settled.mix)
+        self.workspace.update(
+            lambda now: edits.record_text(edits.add_tokenizer(now, name, settled), name, marks)
+        )
+
+    def changed_text(self, name: str | None, *, of_baseline: bool = False) -> list[Caution]:
+        """Whether a candidate's corpora hold other text than when it was saved."""
+        then = self.settings.trained_on.get(name or "", {}) if self.uses_workspace else {}
+        now = self.collection.marks(then.keys() & self.collection.corpora.keys()) if then else {}
+        changed = [corpus for corpus in then if now.get(corpus, then[corpus]) != then[corpus]]
+        return [Caution(Concern.OTHER_TEXT, changed, of_baseline=of_baseline)] if changed else []
 
     @property
     def collection(self) -> Collection:
@@ -120,13 +149,18 @@ class Lab:
     def policy(self) -> Policy:
         """The workspace's traffic, gates and baseline belong to the workspace's corpora."""
         if not self.uses_workspace:
-            return Policy()
+            return Policy(probe_runs=self.workspace.probe_runs)
         settings, active = self.settings, self.collection.corpora
-        known = [*self.collection.known, *(corpus.name for corpus in catalogue.samples())]
-        switched_off = set(known).difference(active)
+        known = [*self.collection.known, *settings.removed, *(c.name for c in catalogue.samples())]
+        absent = set(known).difference(active)
         policy = Policy(
-            traffic=mix.without(settings.traffic, switched_off, active),
-            gates=[gate for gate in settings.gates if gate.corpus not in switched_off],
+            traffic=mix.without(settings.traffic, absent, active),
+            gates=settings.gates,
+            absent=absent,
+            absent_traffic=[
+                name for name, share in settings.traffic.items() if share and name in absent
+            ],
+            probe_runs=self.workspace.probe_runs,
             budget=settings.budget,
             probe=settings.probe,
             downstream=settings.downstream,
@@ -140,7 +174,7 @@ class Lab:
 
     def policy_for(self, source: Source) -> Policy:
         """An export is held against equal shares of its own recipe, which its manifest tells."""
-        recipe = exported_recipe(Path(source)) if isinstance(source, str | Path) else None
+        recipe = self._exported(source)
         if self.policy.pinned or not recipe:
             return self.policy
         return replace(self.policy, pinned=equal_shares(recipe))
@@ -163,28 +197,26 @@ class Lab:
     def saved(self, name: str) -> Subject:
         if recipe := self.settings.candidates.get(name):
             named = [] if isinstance(recipe.mix, str) else [n for n, p in recipe.mix.items() if p]
-            if missing := [corpus for corpus in named if corpus not in self.collection.corpora]:
+            if missing := [
+                n for n in named if n not in self.collection.corpora and not mix.is_kind(n)
+            ]:
                 raise LabError(
                     f'"{name}" is trained on {listing(missing, 4)}, now removed or switched off. '
                     "Bring them back, or use another candidate."
                 )
             return recipe
-        reference = self.settings.references[name]
         if name not in self._references:
-            load = loading.from_hub if reference.model else loading.load_tokenizer
-            self._references[name] = load(reference.model or reference.path)  # type: ignore[arg-type]
+            self._references[name] = self.settings.references[name].load()
         return self._references[name]
 
-    def name_of(self, subject: Subject) -> str | None:
-        """The saved name under which the same tokenizer is known, if any."""
-        names = (
-            self.settings.candidates if isinstance(subject, Recipe) else self.settings.references
-        )
-        for name in names:
+    def names_of(self, subject: Subject) -> list[str]:
+        """The saved names under which the same tokenizer is known."""
+        names, settings = [], self.settings
+        for name in settings.candidates if isinstance(subject, Recipe) else settings.references:
             with suppress(LabError):
                 if self.engine.key(self.saved(name)) == self.engine.key(subject):
-                    return name
-        return None
+                    names.append(name)
+        return names
 
     def files(self, recipe: Recipe) -> Files:
         """What an export holds. Its manifest says what it takes to train the same again."""
@@ -192,6 +224,10 @@ class Lab:
         facts = {"recipe": asdict(self.engine.settled(recipe)), "holdout": self.collection.holdout}
         facts |= {"corpora": self.collection.facts(), **notes}
         return files | described(recipe.special_tokens, facts)
+
+    def _exported(self, source: Source) -> Recipe | None:
+        is_path = isinstance(source, str | Path) and source not in self.settings.tokenizer_names
+        return exported_recipe(Path(str(source))) if is_path else None
 
 
 def frame(rows: Sequence[Mapping[str, object]]) -> "lazy.pandas.DataFrame":

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Collection, Mapping
 
-from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.recipe import Mix
 
 Shares = dict[str, float]
 ROUNDING_PERCENT = 0.5  # 33.3 three times is a whole mix.
+KIND = "kind:"  # As in "kind:code", which stands for all corpora of that kind.
 
 
 def normalised(weights: Mapping[str, float]) -> Shares:
@@ -33,6 +34,37 @@ def from_percentages(given: Mapping[str, float], names: Collection[str], what: s
         )
     rest = 100 - total if total < 100 - 1e-6 else 0
     return normalised({name: given[name] if name in given else rest / unnamed for name in names})
+
+
+def spread_over_kinds(given: Mapping[str, float], kinds: Mapping[str, str]) -> dict[str, float]:
+    """({"kind:code": 30, "a": 10}, {"a": "code", "b": "code"}) -> {"a": 10, "b": 20}."""
+    named = {name: given[name] for name in given if name in kinds or not is_kind(name)}
+    for kind in sorted(given.keys() - named.keys()):
+        members = members_of(kind, kinds)
+        rest = [name for name in members if name not in named]
+        left = given[kind] - math.fsum(named[name] for name in members if name in named)
+        if left < -1e-6 or (not rest and left > ROUNDING_PERCENT):
+            raise LabError(
+                f"{kind} is given {given[kind]:g}%, but its corpora are given "
+                f"{given[kind] - left:g}%. Make them agree."
+            )
+        named |= {name: max(left, 0) / len(rest) for name in rest}
+    return named
+
+
+def is_kind(name: str) -> bool:
+    return name.lower().startswith(KIND)
+
+
+def members_of(name: str, kinds: Mapping[str, str]) -> list[str]:
+    """The corpora that "kind:code" stands for. Any other name stands for itself."""
+    if name in kinds or not is_kind(name):
+        return [name]
+    wanted = name[len(KIND) :].strip().lower()
+    if members := [corpus for corpus, kind in kinds.items() if kind == wanted]:
+        return members
+    present = listing(KIND + kind for kind in dict.fromkeys(kinds.values()))
+    raise LabError(f'No corpus here is of the kind "{wanted}". Choose from {present}.')
 
 
 def mix_shares(mix: Mix, train_bytes: Mapping[str, int]) -> Shares:
@@ -69,7 +101,7 @@ def with_group_share(shares: Mapping[str, float], group: Collection[str], share:
     inside = {name: value for name, value in shares.items() if name in group}
     outside = {name: value for name, value in shares.items() if name not in group}
     if not inside or not outside:
-        return dict(shares)
+        return normalised(shares)
     result: Shares = {}
     for part, total in ((inside, share), (outside, 1 - share)):
         proportions = normalised(part if any(part.values()) else dict.fromkeys(part, 1.0))

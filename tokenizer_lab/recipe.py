@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 from tokenizer_lab import limits
@@ -56,6 +56,14 @@ class Recipe:
     @property
     def traits(self) -> Algorithm:
         return ALGORITHMS[self.algorithm]
+
+    def as_bpe(self) -> "Recipe":
+        """Itself if it gives every size from one run, else the same options under one that does."""
+        return (
+            self
+            if self.traits.every_size_from_one_run
+            else replace(self, algorithm=Recipe.algorithm)
+        )
 
     @property
     def smallest_size(self) -> int:

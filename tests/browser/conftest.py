@@ -48,7 +48,8 @@ def served_folder(tmp_path_factory):
 def workspace(workspace, served_folder, monkeypatch):
     """Emptied for each test, but for its cache."""
     (served_folder / "lab.toml").unlink(missing_ok=True)
-    shutil.rmtree(served_folder / "corpora", ignore_errors=True)
+    for folder in ("corpora", "probes"):
+        shutil.rmtree(served_folder / folder, ignore_errors=True)
     monkeypatch.setenv(store.VARIABLE, str(served_folder))
     return store.Workspace.find()
 

@@ -82,7 +82,8 @@ def test_compare_trains_all_four_algorithms(server, visit):
 
 
 def test_trade_offs_scrub_and_adopt_a_point(server, visit):
-    tab = visit(server, "tradeoffs").shows("The largest share of Code that passes is")
+    tab = visit(server, "tradeoffs").shows("No share of Code passes every gate")
+    tab.shows("only the gate on traffic cost is in the way")
     before = tab.click("Scrubber", "tab").chart("scrubber")["x"]
     tab.page.locator(".slider-grip-rect").hover()
     tab.page.mouse.down()

@@ -99,6 +99,10 @@ def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
     tab.click("Save as a candidate").navigate("Decide", "Verdict and report")
     scores = write("s.csv", "candidate,corpus,task,score,higher_is_better\nBest,Thai,chrF,41.5,yes")
     tab.click("Downstream scores", "tab").upload(scores).click("Import the scores").shows("41.5")
+    tab.click_text("All 1 imported scores").choose("Scores to delete", "Best")
+    tab.page.keyboard.press("Escape")
+    tab.click("Delete the scores")
+    assert Lab().settings.downstream == ()
 
 
 def test_a_reference_file_can_be_the_baseline(server, visit, samples, write):

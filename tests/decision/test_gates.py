@@ -8,8 +8,10 @@ from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Check, Gate, Measure
-from tokenizer_lab.decision.policy import Policy, trial
-from tokenizer_lab.views.verdict import verdict, verdict_of, what_fits
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.views.sizes import nothing_fits
+from tokenizer_lab.views.verdict import verdict, verdict_of
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -63,7 +65,6 @@ def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samp
     assert found.trial.traffic_change < -0.1
     assert verdict_of(found).word == "retune"
     assert "Chinese (+" in verdict_of(found).reasons[0]
-    assert verdict_of(assess(samples.engine, Policy(), Recipe())).word == "continue"
 
 
 def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
@@ -117,7 +118,7 @@ def test_the_budget_on_a_worked_example():
     run = budget.training(32_000, token_ratio=0.9)
     assert run.flops == pytest.approx(6 * 132e6 * 0.9e12)
     assert run.money == pytest.approx(run.flops / 400e12 / 3600 * 2.5)
-    assert "A limit of 113 MB would fit" in what_fits(replace(budget, max_memory_mb=50), 30)
+    assert "A limit of 113 MB would fit" in nothing_fits(budget, 50)
 
 
 def test_the_budgets_limits_are_gates(samples):

@@ -6,7 +6,9 @@ from tokenizer_lab import LabError, Recipe
 from tokenizer_lab.decision import optimiser, sweep
 from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.gates import Gate
-from tokenizer_lab.decision.policy import Policy, trial
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.sizing import smallest_size
+from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.metrics.table import premium_gini
 from tokenizer_lab.views.searches import about_sweep
 from tokenizer_lab.views.verdict import verdict_of
@@ -25,7 +27,7 @@ def test_a_sweep_is_real_retrains_and_finds_the_edge(samples):
 
 
 def test_the_map_holds_each_size_against_its_own_baseline(samples):
-    cells = sweep.gate_map(samples.engine, Policy(), Recipe(), ["Code"])
+    cells = sweep.gate_map(samples.engine, POLICY, Recipe(), ["Code"])
     expected = samples.score(
         Recipe(mix={"Code": 70}, vocab_size=2000), baseline=Recipe(vocab_size=2000)
     )
@@ -40,7 +42,7 @@ def test_the_pareto_front():
 def test_the_optimisers_mix_is_cheaper_and_earns_continue(samples):
     found = optimiser.optimise(samples.engine, POLICY, Recipe())
     assert verdict_of(assess(samples.engine, POLICY, found.recipe)).word == "continue"
-    assert found.unseen.traffic_change < -0.03
+    assert found.judged.traffic_change < -0.03
     assert found.retrains <= 30
 
 
@@ -65,10 +67,10 @@ def test_gates_that_no_mix_can_meet_say_what_would_work(samples):
 
 def test_the_smallest_size_passes_and_the_next_below_does_not(samples):
     policy = Policy(gates=[Gate("tokens_per_word", corpus="English", max=2.5)])
-    size, _ = optimiser.smallest_size(samples.engine, policy, Recipe())
+    size = smallest_size(samples.engine, policy, Recipe()).answer.recipe.vocab_size
     passes = [
         trial(samples.engine, policy, Recipe(vocab_size=s)).passes for s in (size - 100, size)
     ]
     assert passes == [False, True]
     impossible = replace(policy, gates=[Gate("tokens_per_word", max=0.5)])
-    assert optimiser.smallest_size(samples.engine, impossible, Recipe())[0] is None
+    assert not smallest_size(samples.engine, impossible, Recipe()).found

@@ -124,7 +124,7 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
         lambda now: replace(edits.add_tokenizer(now, "<b>A", recipe), downstream=scores)
     )
     lab = Lab()
-    page = Page(lab.report(recipe, "<b>A"))
+    page = Page(lab.report(lab.assess(recipe), "<b>A"))
     assert not page.tags & {"img", "s", "script", "link"}
     assert not page.attributes & {"src", "href"}
     change = lab.score(recipe, baseline=Recipe())["change"][0]

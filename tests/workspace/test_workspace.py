@@ -107,7 +107,7 @@ def test_no_name_reaches_outside_the_workspace(workspace, tmp_path):
 def test_a_rename_follows_the_corpus_everywhere(workspace):
     intake.add_uploads(workspace, [NOTES])
     save(workspace, "A", Recipe(mix={"Notes": 50}))
-    gates = (Gate("change", corpus="Notes", max=1),)
+    gates = (Gate("tokens_per_byte", corpus="Notes", max=1),)
     workspace.update(lambda now: replace(now, traffic={"Notes": 30}, gates=gates, baseline="A"))
     intake.change(workspace, "Notes", name='New "name".x')
     workspace.update(lambda now: edits.rename_tokenizer(now, "A", "B"))

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 
-from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab.analysis.losses import losses
+from tokenizer_lab.caution import Caution, Concern, about
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.metrics.tally import Scores, Tally
+from tokenizer_lab.metrics.tally import Tally
 from tokenizer_lab.recipe import Recipe
 
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
@@ -16,39 +17,30 @@ OVERLAP = 0.02
 
 def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) -> list[Caution]:
     scores, size = engine.scores(subject), engine.size_of(subject)
-    found = _about_lost_text(scores, of_baseline=False)
+    found = losses(engine, subject)
     if baseline:
-        found += _about_lost_text(engine.scores(baseline), of_baseline=True)
-        if engine.size_of(baseline) != size:
-            found.append(Caution(Concern.OTHER_SIZE, figures=[engine.size_of(baseline), size]))
+        if engine.key(baseline) != engine.key(subject):
+            found += losses(engine, baseline, of_baseline=True)
+        sizes = [engine.scores(baseline).vocab_size, scores.vocab_size]
+        if sizes[0] != sizes[1] and engine.size_of(baseline) != size:
+            found.append(Caution(Concern.OTHER_SIZE, figures=sizes))
     if isinstance(subject, Recipe):
         if scores.vocab_size < size:
             found.append(Caution(Concern.MERGES_RAN_OUT, figures=[scores.vocab_size, size]))
         trained = [name for name, share in engine.shares(subject).items() if share]
-        found += _any(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
-        found += _any(Concern.UNTRAINED, engine.collection.untrained)
+        found += about(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
+        found += about(Concern.UNTRAINED, engine.collection.untrained)
         found += engine.trainer(subject).left_out()
+    found += about(Concern.UNALIGNED, engine.collection.unaligned)
     return found + about_corpora(engine.collection.surveys)
 
 
 def about_corpora(surveys: Mapping[str, Survey]) -> list[Caution]:
     named = surveys.items()
-    found = _any(Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text])
-    found += _any(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
+    found = about(Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text])
+    found += about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
     overlaps = {name: survey.overlap_share for name, survey in named}
     return found + [Caution(Concern.OVERLAP, [n], [s]) for n, s in overlaps.items() if s > OVERLAP]
-
-
-def _about_lost_text(scores: Scores, *, of_baseline: bool) -> list[Caution]:
-    rates = {name: t.unknown_characters / t.characters for name, t in scores.tallies.items()}
-    if worst := sorted((name for name in rates if rates[name] >= 0.001), key=lambda n: -rates[n]):
-        return [Caution(Concern.UNKNOWN_TOKENS, worst, [rates[n] for n in worst], of_baseline)]
-    lossy = [name for name, tally in scores.tallies.items() if not tally.lossless]
-    return [Caution(Concern.LOST_TEXT, lossy, of_baseline=of_baseline)] if lossy else []
-
-
-def _any(concern: Concern, corpora: list[str]) -> list[Caution]:
-    return [Caution(concern, corpora)] if corpora else []
 
 
 def _is_too_little(survey: Survey) -> bool:

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tokenizer_lab import progress
+from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.analysis.terms import lexed
+from tokenizer_lab.caution import Caution
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics import table, vocabulary
 from tokenizer_lab.metrics.code import code_row
@@ -31,6 +33,7 @@ class Comparison:
     overall: pd.DataFrame
     code: pd.DataFrame
     coverage: pd.DataFrame
+    losses: dict[str, list[Caution]]  # By tokenizer.
 
     def winners(self, metric: str, lower_is_better: bool) -> dict[str, list[str]]:
         """By corpus, the best tokenizers among those that lose none of its text."""
@@ -73,7 +76,10 @@ def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) 
                     code.append({**about, **code_row(lexed(engine, row["corpus"]), tokenizer)})
             for script, share in vocabulary.script_coverage(tokenizer, characters).items():
                 coverage.append({"tokenizer": name, "script": script, "coverage": share})
-    return Comparison(pd.DataFrame(rows), *map(pd.DataFrame, (overall, code, coverage)))
+    lost = {name: losses(engine, subject) for name, subject in subjects.items()}
+    return Comparison(
+        pd.DataFrame(rows), pd.DataFrame(overall), pd.DataFrame(code), pd.DataFrame(coverage), lost
+    )
 
 
 def _overall(rows: list[Compared], tokenizer: Tokenizer, uses: np.ndarray) -> dict[str, object]:

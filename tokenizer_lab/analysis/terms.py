@@ -145,6 +145,22 @@ def example(text: Text, longest: int = 160) -> str:
     return min(lines[:30], key=lambda line: abs(len(line.encode()) - longest * 0.8))[:longest]
 
 
+def differing_sentence(
+    text: Text, before: Tokenizer, after: Tokenizer, change: float
+) -> str | None:
+    """A short held-out sentence whose count differs, by about the corpus's own `change`."""
+    content = text.data[:200_000].decode("utf-8", "ignore")
+    parts = (part.strip() for part in re.split(r"(?<=[.!?।።])\s+|(?<=[。！？])|\n", content))
+    sentences = [part for part in dict.fromkeys(parts) if 20 <= len(part) <= 90][:400]
+    then, now = ([len(each.ids) for each in t.encodings(sentences)] for t in (before, after))
+    found = [
+        ((b > a) != (change > 0), a > 60, abs(b / a - 1 - change), sentence)
+        for sentence, a, b in zip(sentences, then, now, strict=True)
+        if a and a != b
+    ]
+    return min(found)[-1] if found else None
+
+
 def longest_word(text: str) -> str:
     """With the space before it, which is part of a word in running text."""
     return max(re.findall(r" ?\S+", text[:2000]), key=len, default="")[:60]

@@ -22,6 +22,8 @@ for command in (
     tokenizers.extend,
     deciding.sweep,
     deciding.optimize,
+    deciding.size,
+    deciding.pin,
     deciding.check,
     deciding.report,
     deciding.probe,

@@ -1,5 +1,7 @@
 """Commands that bring corpora into the workspace."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +18,7 @@ from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.views.corpora import COLUMNS, corpus_row
+from tokenizer_lab.views.sentences import about_default_size
 from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.store import Workspace
 
@@ -47,7 +50,8 @@ def add(
         given = [replace(given[0], **{field: path.absolute()})] if path else given  # type: ignore[arg-type]
     given = [replace(corpus, kind=kind or corpus.kind) for corpus in given]
     home = Workspace.find(workspace)
-    intake.register(home, given, keep_samples=False, pool=Pool(scheduler))
+    with _announcing_default_size(home):
+        intake.register(home, given, keep_samples=False, pool=Pool(scheduler))
     lab = Lab(given, workspace=workspace, scheduler=scheduler)
     lab.collection.counts("default")
     rows = [corpus_row(corpus, lab.collection.surveys[corpus.name]) for corpus in given]
@@ -71,7 +75,8 @@ def fetch(
     """Add real text: NTREX-128 news in many languages, or this Python's standard library."""
     home = Workspace.find(workspace)
     if name.lower() == "stdlib":
-        added = intake.fetch_standard_library(home, keep_samples=False)
+        with _announcing_default_size(home):
+            added = intake.fetch_standard_library(home, keep_samples=False)
         say(catalogue.STANDARD_LIBRARY_CREDIT)
     else:
         wanted = [part for each in languages or [] for part in each.split(",") if part.strip()]
@@ -83,6 +88,20 @@ def fetch(
                     "corpus to fetch", name, ["ntrex", "stdlib", *ntrex.languages()]
                 ) from None
         chosen = list(ntrex.languages()) if wanted == ["all"] else wanted or ntrex.USUAL
-        added = intake.fetch_ntrex(home, chosen, base_url)
+        with _announcing_default_size(home):
+            added = intake.fetch_ntrex(home, chosen, base_url)
         say(ntrex.CREDIT)
     say(f"Added {listing(added)} to {home.file}." if added else "The workspace has them already.")
+
+
+@contextmanager
+def _announcing_default_size(home: Workspace) -> Iterator[None]:
+    def default_size() -> int | None:
+        with suppress(LabError):
+            return Lab(workspace=home.root).engine.default_size
+        return None
+
+    before = default_size()
+    yield
+    if before and (after := default_size()) and after != before:
+        say(about_default_size(before, after))

@@ -8,23 +8,28 @@ import typer
 from typer import Argument, Option
 
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.tokenizers import check_destinations, keep
 from tokenizer_lab.corpus.survey import HOLDOUT
-from tokenizer_lab.decision import optimiser
+from tokenizer_lab.decision import optimiser, sizing
+from tokenizer_lab.decision.sweep import group_of
 from tokenizer_lab.decision.sweep import sweep as run_sweep
 from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.probe import results, runs
-from tokenizer_lab.views import searches
+from tokenizer_lab.views import searches, sizes
+from tokenizer_lab.views.checks import if_applied
 from tokenizer_lab.views.columns import PROBE
 from tokenizer_lab.views.decision import gate_rows
 from tokenizer_lab.views.sentences import PROBE_LIMITS
-from tokenizer_lab.views.verdict import verdict_of
+from tokenizer_lab.views.verdict import measured_against, other_cautions, parts, verdict_of
+from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace.store import Workspace
 
 Candidate = Annotated[
     str,
@@ -34,7 +39,10 @@ Candidate = Annotated[
 
 def sweep(
     vary: Annotated[
-        str, Option(metavar="NAME", help="The corpus whose share goes from 0 to 100%.")
+        str,
+        Option(
+            metavar="NAME", help="The corpus whose share goes from 0 to 100%, or a kind: kind:code."
+        ),
     ],
     given: o.Given,
     options: o.RecipeOptions,
@@ -50,11 +58,12 @@ def sweep(
     recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
-    found = run_sweep(lab.engine, policy, recipe, [vary], step)
+    group = group_of(lab.engine, vary)
+    found = run_sweep(lab.engine, policy, recipe, group, step)
     summary = [
         {
             "share": percent / 100,
-            "change": next(row["change"] for row in point.rows if row["corpus"] == vary),
+            "change": point.change_of(group),
             "worst_corpus": point.worst["corpus"],
             "worst": point.worst["change"],
             "traffic": point.traffic_change,
@@ -66,7 +75,7 @@ def sweep(
     metrics = METRICS | {column: Metric(label, "+.1%", "") for column, label in labels.items()}
     show(summary if format == "table" else found.records(), format, list(summary[0]), metrics)
     warn(found.cautions)
-    say(searches.about_sweep(found, vary))
+    say(searches.about_sweep(found, vary), *searches.sweep_notes(found, policy))
 
 
 def optimize(
@@ -91,14 +100,51 @@ def optimize(
     check_destinations(lab, out, save)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
-    show(optimum.unseen.rows, format)
+    show((optimum.unseen or optimum.judged).rows, format)
     say(f"{searches.about_optimum(optimum, policy)} ({optimum.retrains} retrains)")
     if not optimum.found:
         raise typer.Exit(1)
     warn(cautions(lab.engine, optimum.recipe))
     if smallest:
-        say(searches.about_smallest(optimiser.smallest_size(lab.engine, policy, optimum.recipe)))
+        say(sizes.about_smallest(sizing.smallest_size(lab.engine, policy, optimum.recipe)))
     keep(lab, optimum.recipe, out, save)
+
+
+def size(
+    given: o.Given,
+    options: o.RecipeOptions,
+    traffic: o.Traffic = None,
+    holdout: o.Holdout = HOLDOUT,
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Name the vocabulary size to take for lab.toml's model and budget, and this traffic."""
+    lab = given.lab(workspace, holdout)
+    policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), None)
+    policy = replace(policy, budget=lab.settings.budget)
+    advice = sizing.size_advice(lab.engine, policy, options.recipe())
+    show([row._asdict() for row in advice.rows], format, list(sizes.COLUMNS), sizes.COLUMNS)
+    say(sizes.which_size(advice, policy), *sizes.advice_notes(advice))
+    if advice.answer:
+        say(*filter(None, [if_applied(advice.answer.unmet)]))
+        warn(cautions(lab.engine, advice.answer.recipe))
+    say(f"FLOPs and memory are estimates. {sizes.FLOPS}")
+
+
+def pin(
+    tokenizer: Annotated[
+        str, Argument(help='A saved name, a file or folder, a model id, or "equal" to unpin.')
+    ],
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Make a tokenizer the workspace's baseline: usually the one in use today."""
+    home = Workspace.find(workspace)
+    if tokenizer == "equal" and tokenizer not in home.settings().tokenizer_names:
+        home.update(lambda now: replace(now, baseline=None))
+        say("The baseline is equal shares again.")
+    else:
+        name = intake.pin(home, tokenizer, allow_path=True)
+        say(f'Pinned "{name}" as the baseline in {home.file}.')
 
 
 def check(
@@ -111,9 +157,14 @@ def check(
         raise LabError(f"{lab.workspace.file} has no gates, so there is nothing to check. Add one.")
     rows = gate_rows(found.checks) if format == "table" else [c.record() for c in found.checks]
     show(rows, format, list(rows[0]))
-    warn(found.cautions)
+    say(*(f"Warning: {sentence}" for sentence in other_cautions(found)))
     demonstration = " (a demonstration, on the samples)" if lab.collection.is_demonstration else ""
-    say(f"Verdict: {verdict.word}{demonstration}.", *verdict.reasons, verdict.next_step)
+    say(f"Verdict: {verdict.word}{demonstration}. {measured_against(found)}")
+    for part in parts(found):
+        say(f"{part.asked} {part.answer}.", *(f"  {line}" for line in part.lines))
+    say(f"Next step: {verdict.next_step}")
+    if found.trial.is_baseline and verdict.word is not Outcome.CONTINUE:
+        say("To pin it, run: tokenizer-lab pin TOKENIZER (a model id, a file or a saved name).")
     if verdict.word is not Outcome.CONTINUE:
         raise typer.Exit(1)
 
@@ -126,7 +177,8 @@ def report(
     """Write one self-contained HTML report for a stakeholder."""
     if out and out.is_dir():
         out /= "report.html"
-    html = Lab(workspace=workspace).report(candidate, Path(candidate).name)
+    lab = Lab(workspace=workspace)
+    html = lab.report(lab.assess(candidate), Path(candidate).name)
     if not out:
         print(html)
         return
@@ -153,12 +205,16 @@ def probe(
     settings = replace(lab.policy.probe, **{k: v for k, v in given.items() if v is not None})
     subjects = [lab.subject(name) for name in candidates]
     before = lab.subject(baseline) if baseline else lab.policy.baseline(lab.engine, subjects[0])
-    *found, baseline_runs = runs.run_all(lab.engine, [*subjects, before], settings)
+    *found, baseline_runs = runs.run_all(
+        lab.engine, [*subjects, before], settings, lab.policy.probe_runs
+    )
     rows = [
         {"candidate": name, **row}
-        for name, each in zip(candidates, found, strict=True)
-        for row in results.rows(each, baseline_runs)
+        for name, subject, each in zip(candidates, subjects, found, strict=True)
+        for row in results.rows(each, baseline_runs, results.lossy(lab.engine, subject, before))
     ]
     show(rows, format, ("candidate", "corpus", *PROBE, "finding"), PROBE)
-    warn(results.cautions(lab.engine, settings))
+    for name, subject in zip(candidates, subjects, strict=True):
+        warn(lab.changed_text(name) + losses(lab.engine, subject), name)
+    warn(losses(lab.engine, before, of_baseline=True) + results.cautions(lab.engine, settings))
     say("Token perplexity is not comparable between tokenizers.", PROBE_LIMITS)

@@ -40,7 +40,10 @@ VocabSize = Annotated[
 ]
 Shares = Annotated[
     list[str] | None,
-    Option(metavar="NAME=PERCENT", help='Repeat it; the rest share equally. Or "natural".'),
+    Option(
+        metavar="NAME=PERCENT",
+        help='A corpus, or kind:code. Repeat it; the rest share equally. Or "natural".',
+    ),
 ]
 Traffic = Annotated[
     list[str] | None,

@@ -30,8 +30,8 @@ def say(*lines: str) -> None:
         print(_harmless(line), file=sys.stderr)
 
 
-def warn(cautions: Sequence[Caution]) -> None:
-    say(*(f"Warning: {sentence}" for sentence in worded(cautions)))
+def warn(cautions: Sequence[Caution], who: str = "This tokenizer") -> None:
+    say(*(f"Warning: {sentence}" for sentence in worded(cautions, who)))
 
 
 def show(

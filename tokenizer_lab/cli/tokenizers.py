@@ -9,6 +9,7 @@ from typer import Argument, Option
 from tokenizer_lab import lazy
 from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.corpus import catalogue
@@ -69,7 +70,7 @@ def evaluate(
     scored = map(catalogue.only_scored, given.parsed() or home.collection.corpora.values())
     lab = Lab(scored, workspace=workspace)
     show(lab.engine.rows(subject, before), format)
-    warn(cautions(lab.engine, subject, before))
+    warn([*home.changed_text(tokenizer), *cautions(lab.engine, subject, before)])
     say_skipped(lab)
 
 
@@ -85,8 +86,11 @@ def split(
     if format == "table":
         tokens = [replace(token, text=readable.visible(token.text)) for token in tokens]
     show([asdict(token) for token in tokens], format, ("id", "text", "start", "end"))
-    if unknown := sum(token.unknown for token in tokens):
-        say(f"Warning: {unknown} of the {len(tokens)} tokens are unknown: their text is lost.")
+    if lost := [token.text for token in tokens if token.unknown]:
+        examples = listing((f"“{text}”" for text in dict.fromkeys(lost)), 3)
+        say(
+            f"Warning: {len(lost)} of the {len(tokens)} tokens are unknown, which loses {examples}."
+        )
 
 
 def compare(
@@ -123,8 +127,8 @@ def compare(
         show(list(wide.values()), format, ["corpus", *subjects], headings)
     else:
         show(rows, format)
-    if any(row["flattered"] for row in rows):
-        say("Warning: ⚠ (flattered) marks text that a tokenizer loses: its figures look too good.")
+    for name, subject in subjects.items():
+        warn(lab.changed_text(name) + losses(lab.engine, subject), name)
 
 
 def export_candidate(
@@ -139,6 +143,7 @@ def export_candidate(
     check_destinations(lab, out, None)
     lab.saved(candidate)  # Says so if its corpora are gone.
     keep(lab, lab.settings.candidates[candidate], out, None)
+    warn(lab.changed_text(candidate), candidate)
 
 
 def extend(
@@ -183,8 +188,7 @@ def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None) -> None:
         lab.export(recipe, out)
         say(f"Wrote {out}.")
     if save:
-        settled = lab.engine.settled(recipe)
-        lab.workspace.update(lambda now: edits.add_tokenizer(now, save, settled))
+        lab.save(save, recipe)
         say(f'Saved "{save}" in {lab.workspace.file}.')
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -72,6 +72,9 @@ class Collection:
         """Those that are only scored."""
         return [name for name, size in self.train_bytes.items() if not size]
 
+    def kinds(self, names: Iterable[str]) -> dict[str, str]:
+        return {name: self.known[name].kind for name in names}
+
     @cached_property
     def scoring_key(self) -> str:
         return fingerprint([(name, survey.scoring_key) for name, survey in self.surveys.items()])
@@ -79,11 +82,15 @@ class Collection:
     @cached_property
     def pivots(self) -> dict[str, str]:
         """For each parallel corpus, the language that its premium is against."""
-        corpora = self.corpora.values()
-        sets = {
-            c.name: [m for m in corpora if m.parallel == c.parallel] for c in corpora if c.parallel
+        lines = {name: survey.scored_passages for name, survey in self.surveys.items()}
+        return {
+            name: other for name, other in self._pivots().items() if lines[name] == lines[other]
         }
-        return {name: pivot(members) for name, members in sets.items() if len(members) > 1}
+
+    @property
+    def unaligned(self) -> list[str]:
+        """Parallel corpora scored on other lines than their set, which so have no premium."""
+        return [name for name in self._pivots() if name not in self.pivots]
 
     @property
     def is_demonstration(self) -> bool:
@@ -101,6 +108,11 @@ class Collection:
             }
             for name, survey in self.surveys.items()
         }
+
+    def marks(self, names: Iterable[str]) -> dict[str, str]:
+        """For each corpus, a short record of the text that is trained on."""
+        surveys = self.surveys
+        return {n: f"{surveys[n].digest[:16]}:{surveys[n].train_bytes}" for n in names}
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
         keys = {name: ("survey", self._layout(name), self.holdout) for name in names}
@@ -149,6 +161,11 @@ class Collection:
     def members(self, parallel: str) -> list[Corpus]:
         """Those switched off too: one of them may be the guide to the set's documents."""
         return [corpus for corpus in self.known.values() if corpus.parallel == parallel]
+
+    def _pivots(self) -> dict[str, str]:
+        corpora = [corpus for corpus in self.corpora.values() if corpus.parallel]
+        sets = {c.name: [m for m in corpora if m.parallel == c.parallel] for c in corpora}
+        return {name: pivot(members) for name, members in sets.items() if len(members) > 1}
 
     def _of_training_text(self, work: Callable[[int], Pass], doing: str) -> dict[str, Any]:
         passes = {name: work(survey.held_out_rank) for name, survey in self.surveys.items()}
@@ -207,14 +224,12 @@ class Collection:
         held, scored, overlap = 0, None, 0.0
         if corpus.held_out and layout.held_out is not None:
             language = corpus.beside(corpus.held_out).language
-            scored = Text.of(
-                read_whole(layout.held_out, language, Notes() if corpus.path else notes)
-            )
-            if not scored.data:
+            scored = read_whole(layout.held_out, language, Notes() if corpus.path else notes)
+            if not any(passage.text for passage in scored):
                 raise LabError("The file to score holds no text. Choose a file with text.")
-            overlap = self._overlap(name, scored) if corpus.path else 0.0
+            overlap = self._overlap(name, Text.of(scored)) if corpus.path else 0.0
         elif not (held := held_out_count(census, self.holdout)):
-            scored = Text.of(read_whole(layout.training, corpus.language, Notes()))
+            scored = read_whole(layout.training, corpus.language, Notes())
         return survey_of(
             census,
             notes,

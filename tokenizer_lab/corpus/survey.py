@@ -1,12 +1,13 @@
 """What a corpus holds, and which part of it is held out."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tokenizer_lab.cache import fingerprint
-from tokenizer_lab.corpus.model import Notes
+from tokenizer_lab.corpus.model import Notes, Passage
 from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
@@ -26,6 +27,7 @@ class Survey:
     duplicate_share: float
     held_out_rank: int  # Passages that rank above it are trained on.
     held_out: Text
+    scored_passages: str  # Equal in a parallel set where the same lines are scored.
     seen: Text  # A little of the training text, to tell when it is memorised.
     scored_on_training_text: bool
     overlap_share: float  # Of the lines in a held-out file, those also in the training text.
@@ -54,16 +56,17 @@ def survey_of(
     census: Census,
     notes: Notes,
     held: int,
-    scored: Text | None,
+    given: Sequence[Passage] | None,
     *,
     own_held_out: bool,
     overlap_share: float,
     glossary: tuple[str, ...],
 ) -> Survey:
-    """Holds out the `held` lowest passages, unless the text to be `scored` is given."""
+    """Holds out the `held` lowest passages, unless those to score are `given`."""
     lowest = census.lowest.passages()
     rank = lowest[held - 1].rank if held else -1
-    scored = scored or Text.of(lowest[:held])
+    passages = given or lowest[:held]
+    scored = Text.of(passages)
     seen, size = [], 0
     for passage in lowest[held:] if held or own_held_out else []:
         if size < SEEN_BYTES:
@@ -79,6 +82,7 @@ def survey_of(
         duplicate_share=_duplicate_share(census),
         held_out_rank=rank,
         held_out=scored,
+        scored_passages=fingerprint(sorted(passage.rank for passage in passages)),
         seen=Text.of(seen),
         scored_on_training_text=not held and not own_held_out,
         overlap_share=overlap_share,

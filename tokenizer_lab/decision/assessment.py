@@ -1,85 +1,105 @@
-"""One tokenizer held against everything: traffic, gates, budget, probe and downstream scores."""
+"""All that a verdict rests on: the gates, the size, the vocabulary's health, and the costs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tokenizer_lab.analysis.cautions import cautions
-from tokenizer_lab.caution import Caution
-from tokenizer_lab.decision import downstream, latency
-from tokenizer_lab.decision.budget import Training
-from tokenizer_lab.decision.gates import Check, Measure, check_all
-from tokenizer_lab.decision.policy import Policy, Trial, trial
-from tokenizer_lab.decision.verdict import worst_first
+from tokenizer_lab.caution import Caution, Concern, about
+from tokenizer_lab.decision.budget import Memory, Training
+from tokenizer_lab.decision.judging import Judgement, judge
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.sizing import Fit, SizeAdvice, largest_fit, size_advice
+from tokenizer_lab.decision.verdict import QUESTION_OF_CONCERN, Question, question_of
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.metrics.table import value
-from tokenizer_lab.probe import results, runs
+from tokenizer_lab.mix import Shares
+from tokenizer_lab.probe import results
+from tokenizer_lab.recipe import Recipe
+
+
+class Profile(NamedTuple):
+    """What a tokenizer is, and what it is estimated to cost."""
+
+    vocab_size: int  # As reached.
+    shares: Shares  # Empty for a ready-made tokenizer.
+    memory: Memory
+    training: Training
+    serving_money: float
 
 
 @dataclass(frozen=True)
-class Assessment:
-    trial: Trial
+class Assessment(Judgement):
+    name: str | None
     policy: Policy
-    vocab_size: int
-    baseline_size: int
-    file_bytes: int
-    checks: list[Check]
+    baseline: Subject
+    profile: Profile
+    baseline_profile: Profile
+    advice: SizeAdvice
+    fit: Fit | None  # Looked for only when the memory limit is broken.
     untrained: list[str]
-    training: Training
-    baseline_training: Training
-    probe_rows: list[results.ProbeRow]
-    downstream_rows: list[downstream.Slice]
     cautions: list[Caution]
 
-    @property
-    def file_bytes_per_token(self) -> float:
-        return self.file_bytes / self.vocab_size
+    def outstanding(self, question: Question) -> list[Caution]:
+        """What no gate stops, but still stands in the way of a freeze."""
+        return [
+            caution
+            for caution in self.cautions
+            if QUESTION_OF_CONCERN.get(caution.concern) is question and not caution.of_baseline
+        ]
+
+    def is_settled(self, question: Question) -> bool:
+        checks = [check for check in self.checks if question_of(check) is question]
+        size_is_off = self.advice.is_far or not self.advice.current.enough_text
+        if (question is Question.SIZE and size_is_off) or (question is Question.MIX and not checks):
+            return False
+        return all(check.passes for check in checks) and not self.outstanding(question)
 
 
-def assess(engine: Engine, policy: Policy, subject: Subject, name: str | None = None) -> Assessment:
-    """`name` is the subject's saved name, under which downstream scores are filed."""
-    tried, budget = trial(engine, policy, subject), policy.budget
-    baseline = policy.baseline(engine, subject)
-    size, baseline_size = engine.scores(subject).vocab_size, engine.scores(baseline).vocab_size
-    file_bytes = len(engine.tokenizer(subject).file)
-    training = budget.training(size, 1 + tried.traffic_change)
-    gates = [*policy.gates, *budget.gates]
-    measures = [
-        *tried.measures,
-        Measure("memory_mb", None, budget.memory_mb(size, file_bytes)),
-        Measure("training_cost", None, training.money),
-    ]
-    if timed := {gate.metric for gate in gates} & {"first_token_ms", "reply_ms"}:
-        traffic = policy.traffic_shares(engine)
-        timings = latency.latency_rows(engine, subject, budget, traffic)
-        served = [row for row in timings if traffic[row["corpus"]]]
-        for metric in timed:
-            slowest, corpus = max((value(row, metric) or 0, row["corpus"]) for row in served)
-            measures.append(Measure(metric, corpus, slowest))
+def assess(
+    engine: Engine,
+    policy: Policy,
+    subject: Subject,
+    name: str | None = None,
+    known: Sequence[Caution] = (),
+) -> Assessment:
+    """`name` is the subject's saved name, and `known` is what the workspace knows against it."""
+    judged, baseline = judge(engine, policy, subject, name), policy.baseline(engine, subject)
+    tried, collection = judged.trial, engine.collection
+    found = [*known, *cautions(engine, subject, baseline)]
+    unshared = [row["corpus"] for row in tried.rows if row.get("share") == 0]
+    found += about(Concern.SERVED_UNTRAINED, [n for n in unshared if tried.traffic_shares[n]])
+    found += about(
+        Concern.SWITCHED_OFF, [n for n in collection.known if n not in collection.corpora]
+    )
+    if judged.probe_rows:
+        found += results.cautions(engine, policy.probe)
 
-    ours, theirs = (runs.stored_runs(engine, each, policy.probe) for each in (subject, baseline))
-    probe_rows = results.rows(ours, theirs) if ours and theirs else []
-    for row in probe_rows:
-        interval = row["bits_per_byte_change_low"], row["bits_per_byte_change_high"]
-        measures.append(
-            Measure("bits_per_byte_change", row["corpus"], row["bits_per_byte_change"], interval)
+    def profile(of: Subject, token_ratio: float) -> Profile:
+        size, budget = engine.scores(of).vocab_size, policy.budget
+        memory = budget.memory_parts_mb(size, engine.file_bytes(of))
+        shares = engine.shares(of) if isinstance(of, Recipe) else {}
+        return Profile(
+            size,
+            shares,
+            memory,
+            budget.training(size, token_ratio),
+            budget.serving_money(token_ratio),
         )
 
-    changes = {row["corpus"]: row["change"] for row in tried.rows}
-    slices = downstream.slices(policy.downstream, name, policy.baseline_name, changes)
-    for each in slices:
-        measures.append(Measure("downstream_score", each.corpus, each.score, None, each.task))
-        measures.append(Measure("downstream_gain", each.corpus, each.gain, None, each.task))
-
+    too_large = any(
+        check.gate.metric == "memory_mb" and not check.passes for check in judged.checks
+    )
     return Assessment(
-        tried,
-        policy,
-        size,
-        baseline_size,
-        file_bytes,
-        worst_first(check_all(gates, measures)),
-        engine.collection.untrained,
-        training,
-        budget.training(baseline_size, 1),
-        probe_rows,
-        slices,
-        cautions(engine, subject, baseline),
+        **vars(judged),
+        name=name,
+        policy=policy,
+        baseline=baseline,
+        profile=profile(subject, 1 + tried.traffic_change),
+        baseline_profile=profile(baseline, 1),
+        advice=size_advice(engine, policy, subject),
+        fit=largest_fit(engine, policy, subject)
+        if too_large and isinstance(subject, Recipe)
+        else None,
+        untrained=collection.untrained,
+        cautions=found,
     )

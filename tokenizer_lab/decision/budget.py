@@ -1,7 +1,7 @@
 """What a vocabulary costs a model in memory, training and context. All of it is estimated."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tokenizer_lab import limits
@@ -42,6 +42,8 @@ class Budget:
     training_billions: float = _assumed(1000.0, "Training", "Baseline's tokens, billions")
     gpu_tflops: float = _assumed(400.0, "Training", "Sustained TFLOP/s per GPU")
     gpu_hour_price: float = _assumed(2.5, "Training", "Price of a GPU hour")
+    served_billions: float = _assumed(10_000.0, "Serving", "Baseline's tokens a year, billions")
+    price_per_million: float = _assumed(0.5, "Serving", "Price of a million tokens")
     prompt_bytes: int = _assumed(2000, "Serving", "Prompt, bytes of English")
     reply_bytes: int = _assumed(1000, "Serving", "Reply, bytes of English")
     prompt_token_ms: float = _assumed(0.1, "Serving", "Time per prompt token, ms")
@@ -80,15 +82,24 @@ class Budget:
         return sum(self.memory_parts_mb(vocab_size, file_bytes))
 
     def largest_size(self, file_bytes_per_token: float) -> int | None:
-        """The largest vocabulary under the memory limit; below 256, none fits."""
+        """About the largest vocabulary under the memory limit; below 256, none fits."""
         if self.max_memory_mb is None:
             return None
         fixed = self.memory_mb(0, 0)
         per_token = self.memory_mb(1, file_bytes_per_token) - fixed
         return min(math.floor((self.max_memory_mb - fixed) / per_token), limits.VOCAB_SIZE)
 
+    def serving_money(self, token_ratio: float) -> float:
+        """For a year of the text that the baseline turns into `served_billions` of tokens."""
+        return self.served_billions * 1000 * token_ratio * self.price_per_million
+
+    def with_preset(self, preset: "Budget") -> "Budget":
+        """A preset describes a model. The volume and the prices stay the user's own."""
+        own = ("served_billions", "price_per_million", "gpu_hour_price")
+        return replace(preset, **{name: getattr(self, name) for name in own})
+
     def training(self, vocab_size: int, token_ratio: float) -> Training:
-        """For the text that the baseline turns into `training_billions` of tokens."""
+        """For the text that the baseline turns into `training_billions`. Attention is left out."""
         tokens = self.training_billions * 1e9 * token_ratio
         flops = 6 * (self.body_millions * 1e6 + vocab_size * self.width) * tokens
         hours = flops / (self.gpu_tflops * 1e12) / 3600
@@ -97,6 +108,23 @@ class Budget:
 
 PRESETS = {
     "Large pretraining run": Budget(),
+    "1B model": Budget(
+        body_millions=970.0,
+        width=2048,
+        tied_embeddings=True,
+        kv_bytes_per_token=32_768.0,
+        prompt_token_ms=0.02,
+        reply_token_ms=4.0,
+    ),
+    "8B model": Budget(body_millions=6980.0, training_billions=4000.0),
+    "70B model": Budget(
+        body_millions=68_450.0,
+        width=8192,
+        kv_bytes_per_token=327_680.0,
+        training_billions=15_000.0,
+        prompt_token_ms=0.5,
+        reply_token_ms=40.0,
+    ),
     "Phone": Budget(
         body_millions=350.0,
         width=1024,

@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tokenizer_lab.corpus.decoding import encoding_of, opened_as_text
@@ -24,6 +24,11 @@ class Downstream:
     task: str
     score: float
     higher_is_better: bool = True
+
+    @property
+    def slice(self) -> tuple[str, str, str]:
+        """Task names match in any letter case."""
+        return self.candidate, self.corpus, folded(self.task)
 
 
 class Slice(NamedTuple):
@@ -50,7 +55,7 @@ def parse(
         }
         try:
             result = _result(cells, [*candidates, EQUAL_SHARES], corpora)
-            if found.setdefault((result.candidate, result.corpus, result.task), result) != result:
+            if replace(found.setdefault(result.slice, result), task=result.task) != result:
                 raise LabError("It gives another score for the same slice. Keep one.")
         except LabError as error:
             raise LabError(f"Result {number} of {name}: {error}") from None
@@ -65,11 +70,11 @@ def slices(
     baseline: str,
     changes: Mapping[str, float | None],
 ) -> list[Slice]:
-    before = {(r.corpus, r.task): r.score for r in results if r.candidate == baseline}
+    before = {r.slice[1:]: r.score for r in results if r.candidate == baseline}
     rows = []
     for r in results:
         if r.candidate == candidate:
-            old, sign = before.get((r.corpus, r.task)), 1 if r.higher_is_better else -1
+            old, sign = before.get(r.slice[1:]), 1 if r.higher_is_better else -1
             gain = None if old is None else round(sign * (r.score - old), 12)
             rows.append(Slice(r.corpus, r.task, r.score, old, gain, changes.get(r.corpus)))
     return rows

@@ -1,18 +1,18 @@
 """Limits on what is measured, and whether a measurement keeps within them."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
-from enum import StrEnum
+from collections.abc import Collection, Iterable
+from dataclasses import KW_ONLY, dataclass, replace
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.errors import LabError, folded, unknown_name
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 
 _SLOWEST = "In the slowest corpus, estimated."
 BUDGET_METRICS = {
     "memory_mb": Metric("Memory", ",.0f", "Weights, KV cache and tokenizer file.", unit="MB"),
-    "training_cost": Metric("Training cost", ",.0f", "Money for the whole run, estimated."),
+    "training_cost": Metric("Training cost", ",.0f", "Money for the whole run, without attention."),
     "first_token_ms": Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"),
     "reply_ms": Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"),
 }
@@ -28,6 +28,8 @@ MODEL_METRICS = {
     ),
 }
 GATE_METRICS = METRICS | OVERALL_METRICS | MODEL_METRICS
+RELATIVE_METRICS = {"change", "change_low", "change_high", "rare_worse_rate", "rare_better_rate"}
+RELATIVE_METRICS |= {"traffic_cost", "bits_per_byte_change", "downstream_gain"}
 
 
 class Status(StrEnum):
@@ -69,12 +71,23 @@ DEFAULT_GATES = (
 )
 
 
+class Gap(Enum):
+    """Why a measure settles nothing."""
+
+    NO_VALUE = auto()
+    SAME_AS_BASELINE = auto()
+    FEW_PASSAGES = auto()
+    CORPUS_OFF = auto()
+    LOST_TEXT = auto()
+
+
 class Measure(NamedTuple):
     metric: str
     corpus: str | None
-    value: float | None  # None where it has a meaning but could not be measured.
+    value: float | None
     interval: tuple[float, float] | None = None
     task: str | None = None
+    gap: Gap | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +98,7 @@ class Check:
     @property
     def status(self) -> Status:
         value = self.measure.value
-        if value is None:
+        if value is None or self.measure.gap:
             return Status.NOT_MEASURED
         low, high = self.measure.interval or (value, value)
         least = -math.inf if self.gate.min is None else self.gate.min
@@ -98,15 +111,21 @@ class Check:
     def passes(self) -> bool:
         return self.status is Status.PASS
 
+    def by_value_alone(self) -> "Check":
+        return replace(self, measure=self.measure._replace(interval=None, gap=None))
+
     def record(self) -> dict[str, object]:
         gate, measure = self.gate, self.measure
+        measure = measure._replace(value=None, interval=None) if measure.gap else measure
         low, high = measure.interval or (None, None)
         about = {"metric": gate.metric, "corpus": measure.corpus, "task": measure.task}
         values = {"value": measure.value, "low": low, "high": high}
         return {**about, **values, "min": gate.min, "max": gate.max, "status": self.status.value}
 
 
-def check_all(gates: Iterable[Gate], measures: list[Measure]) -> list[Check]:
+def check_all(
+    gates: Iterable[Gate], measures: list[Measure], absent: Collection[str] = ()
+) -> list[Check]:
     """A gate on each corpus covers those where its metric has a meaning. It must cover some."""
     checks = []
     for gate in gates:
@@ -115,11 +134,23 @@ def check_all(gates: Iterable[Gate], measures: list[Measure]) -> list[Check]:
             for measure in measures
             if measure.metric == gate.metric
             and gate.corpus in (None, measure.corpus)
-            and gate.task in (None, measure.task)
+            and (gate.task is None or folded(gate.task) == folded(measure.task or ""))
         ]
-        missing = Measure(gate.metric, gate.corpus, None, task=gate.task)
-        checks += [Check(gate, measure) for measure in found or [missing]]
+        gap = Gap.CORPUS_OFF if gate.corpus in absent else Gap.NO_VALUE
+        if not found or gap is Gap.CORPUS_OFF:
+            found = [Measure(gate.metric, gate.corpus, None, None, gate.task, gap)]
+        checks += [Check(gate, measure) for measure in found]
     return checks
+
+
+def against_itself(checks: Iterable[Check]) -> list[Check]:
+    """A tokenizer is never worse than itself, so a relative gate has learned nothing from it."""
+    return [
+        replace(check, measure=check.measure._replace(gap=Gap.SAME_AS_BASELINE))
+        if check.gate.metric in RELATIVE_METRICS and check.measure.gap is not Gap.CORPUS_OFF
+        else check
+        for check in checks
+    ]
 
 
 def change_limit(gates: Iterable[Gate]) -> float | None:

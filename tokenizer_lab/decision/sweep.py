@@ -1,31 +1,46 @@
 """One share moved from 0 to 100%, with a real retrain at each step."""
 
-from collections.abc import Collection, Sequence
+import math
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
 
 from tokenizer_lab import limits, mix
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.caution import Caution
-from tokenizer_lab.decision.policy import Policy, Trial, trials
+from tokenizer_lab.decision.gates import Check, Gap, Gate, Status
+from tokenizer_lab.decision.judging import Answer, answer
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import Trial, trials
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.recipe import Recipe
 
 STEP_PERCENT = 5
 MAP_PERCENTS = range(0, 101, 10)
+KIND_GROUPS = {"code": "all code", "language": "all languages", "domain": "all domains"}
+NOISE = 0.02  # From one percent to the next, a figure can jump by this much of itself.
+
+
+class Share(NamedTuple):
+    percent: float
+    answer: Answer
 
 
 @dataclass(frozen=True)
 class Sweep:
     points: dict[float, Trial]  # By percentage, in order.
     step: float
+    largest: Share | None  # The largest that passes.
+    within_limits: Share | None  # Where none does, the largest that fails on traffic cost alone.
+    cheapest: Share  # For the traffic: among those that pass, if any does.
+    untrained: list[str]
     cautions: list[Caution]
 
     @property
     def largest_passing(self) -> float | None:
-        return max(
-            (percent for percent, point in self.points.items() if point.passes), default=None
-        )
+        return self.largest.percent if self.largest else None
 
     def records(self) -> list[dict[str, object]]:
         """One a step and corpus. `varied_share` is a fraction, as `share` is."""
@@ -42,13 +57,19 @@ class Sweep:
 
 
 def groups(engine: Engine) -> dict[str, list[str]]:
-    """What can be swept: all the code together, then each corpus that has training text."""
-    corpora = engine.collection.corpora
-    names = engine.collection.trainable
-    code = [name for name in names if corpora[name].kind == "code"]
-    found = {"all code": code} if len(code) > 1 else {}
-    found |= {name: [name] for name in sorted(names, key=lambda name: name not in code)}
-    return {what: group for what, group in found.items() if len(group) < len(names)}
+    """What can be swept: each kind together, and each corpus that has training text."""
+    kinds = engine.collection.kinds(engine.collection.trainable)
+    members = {kind: [name for name in kinds if kinds[name] == kind] for kind in KIND_GROUPS}
+    code = members["code"]
+    found = {KIND_GROUPS["code"]: code} if len(code) > 1 else {}
+    found |= {name: [name] for name in sorted(kinds, key=lambda name: name not in code)}
+    found |= {KIND_GROUPS[kind]: names for kind, names in members.items() if len(names) > 1}
+    return {what: group for what, group in found.items() if len(group) < len(kinds)}
+
+
+def group_of(engine: Engine, name: str) -> list[str]:
+    """A corpus, or all those of a kind such as "kind:code"."""
+    return mix.members_of(name, engine.collection.kinds(engine.collection.trainable))
 
 
 def usual_step(recipe: Recipe) -> int:
@@ -62,28 +83,63 @@ def sweep(
     group: Collection[str],
     step: float = STEP_PERCENT,
 ) -> Sweep:
-    """The corpora outside `group` keep their proportions. The edge is found to a whole percent."""
+    """The corpora outside `group` keep their proportions.
+
+    The largest share that passes is searched for apart from `step`, which only chooses the rows.
+    No share can help a corpus without training text, so such a corpus has no say in it.
+    """
     _check(engine, group)
     if not 1 <= step <= 100:
         raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
     points: dict[float, Trial] = {}
+    untrained, unit = engine.collection.untrained, 1 if engine.replay(recipe) else STEP_PERCENT
 
-    def visit(percents: Sequence[float], doing: str) -> Sweep:
-        recipes = [at_share(engine, recipe, group, percent) for percent in percents]
-        points.update(
-            zip(percents, trials(engine, _for_sweeps(policy), recipes, doing), strict=True)
-        )
-        middle = points[equal].subject
-        warnings = cautions(engine, middle, policy.baseline(engine, middle))
-        return Sweep(dict(sorted(points.items())), step, warnings)
+    def visit(percents: Iterable[float], doing: str) -> None:
+        new = [percent for percent in percents if percent not in points]
+        recipes = [at_share(engine, recipe, group, percent) for percent in new]
+        points.update(zip(new, trials(engine, policy, recipes, doing), strict=True))
 
+    def unmet(percent: float, but: str = "") -> list[Check]:
+        checks = (check for check in points[percent].checks if check.gate.metric != but)
+        return [c for c in checks if not c.passes and c.measure.corpus not in untrained]
+
+    def passing(but: str = "") -> list[float]:
+        return [percent for percent in points if percent % unit == 0 and not unmet(percent, but)]
+
+    def find_edge(but: str = "") -> None:
+        """Halves each gap above the largest pass, unless a check is hopeless at both its ends."""
+        edge = max(passing(but), default=0)
+        if middles := [
+            (low + high) // 2 // unit * unit
+            for low, high in pairwise(sorted(p for p in points if p >= edge and p % unit == 0))
+            if high - low > unit and not _hopeless(unmet(low, but)) & _hopeless(unmet(high, but))
+        ]:
+            visit(middles, "Finding the edge")
+            find_edge(but)
+
+    visit(range(0, 101, usual_step(recipe)), "Retraining at each share")
+    find_edge()
+    if not passing():
+        find_edge(but="traffic_cost")
     equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
-    grid = sorted({*(step * index for index in range(int(100 / step) + 1)), 100, equal})
-    found = visit(grid, "Retraining at each share")
-    if (edge := found.largest_passing) is None or edge == 100:
-        return found
-    after = min(percent for percent in grid if percent > edge)
-    return visit([p for p in range(int(edge) + 1, 100) if p < after][:9], "Finding the edge")
+    shown = {*(step * index for index in range(int(100 / step) + 1)), 100, equal}
+    visit(sorted(shown), "Retraining at each share")
+
+    def named(percent: float) -> Share:
+        shown.add(percent)
+        return Share(percent, answer(engine, policy, at_share(engine, recipe, group, percent)))
+
+    largest = named(max(passing())) if passing() else None
+    dearer = [] if largest else passing(but="traffic_cost")
+    within_limits = named(max(dearer)) if dearer else None
+    whole = [percent for percent in points if percent % unit == 0]
+    cheapest = named(min(passing() or whole, key=lambda percent: points[percent].traffic_change))
+    if largest and largest.percent + unit in points:
+        shown.add(largest.percent + unit)
+    middle = points[equal].subject
+    warnings = cautions(engine, middle, policy.baseline(engine, middle))
+    kept = {percent: points[percent] for percent in sorted(shown)}
+    return Sweep(kept, step, largest, within_limits, cheapest, untrained, warnings)
 
 
 def gate_map(
@@ -98,7 +154,7 @@ def gate_map(
     )
     cells = [(percent, size) for percent in MAP_PERCENTS for size in sizes]
     recipes = [replace(at_share(engine, recipe, group, p), vocab_size=size) for p, size in cells]
-    found = trials(engine, _for_sweeps(policy), recipes, "Retraining for the map")
+    found = trials(engine, policy, recipes, "Retraining for the map")
     return dict(zip(cells, found, strict=True))
 
 
@@ -119,10 +175,18 @@ def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
     return front
 
 
-def _for_sweeps(policy: Policy) -> Policy:
-    """Until traffic is set it equals the baseline's mix, and no other share could pass its gate."""
-    gates = [gate for gate in policy.gates if policy.traffic or gate.metric != "traffic_cost"]
-    return replace(policy, gates=gates)
+def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:
+    """The checks that a slightly different share would not pass either."""
+
+    def is_near(check: Check) -> bool:
+        measure, bounds = check.measure, (check.gate.min, check.gate.max)
+        if measure.gap or measure.value is None:
+            return measure.gap is Gap.SAME_AS_BASELINE
+        if measure.interval:
+            return check.status is Status.TOO_CLOSE
+        return any(b is not None and math.isclose(measure.value, b, rel_tol=NOISE) for b in bounds)
+
+    return {(check.gate, check.measure.corpus) for check in unmet if not is_near(check)}
 
 
 def _check(engine: Engine, group: Collection[str]) -> None:

@@ -1,15 +1,41 @@
-"""Checks -> continue, retune or roll back."""
+"""Checks -> continue, retune or roll back; and the three questions that a verdict keeps apart."""
 
 from collections.abc import Iterable
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 
-from tokenizer_lab.decision.gates import GATE_METRICS, Check, Status
+from tokenizer_lab.caution import Concern
+from tokenizer_lab.decision.gates import BUDGET_METRICS, GATE_METRICS, Check, Status
 
 
 class Outcome(StrEnum):
     CONTINUE = "continue"
     RETUNE = "retune"
     ROLL_BACK = "roll back"
+
+
+class Question(Enum):
+    MIX = auto()
+    SIZE = auto()
+    VOCABULARY = auto()
+
+
+QUESTION_OF_CONCERN = {
+    Concern.SERVED_UNTRAINED: Question.MIX,
+    Concern.NOTHING_HELD_OUT: Question.MIX,
+    Concern.OTHER_TEXT: Question.MIX,
+    Concern.LITTLE_PROBE_TEXT: Question.MIX,
+    Concern.FEW_PROBE_STEPS: Question.MIX,
+    Concern.MERGES_RAN_OUT: Question.VOCABULARY,
+    Concern.MEMORISED: Question.VOCABULARY,
+    Concern.UNKNOWN_TOKENS: Question.VOCABULARY,
+    Concern.LOST_TEXT: Question.VOCABULARY,
+}
+
+
+def question_of(check: Check) -> Question:
+    if check.gate.metric in ("unknown_rate", "lossless"):
+        return Question.VOCABULARY
+    return Question.SIZE if check.gate.metric in BUDGET_METRICS else Question.MIX
 
 
 def outcome(checks: list[Check]) -> Outcome | None:

@@ -1,5 +1,6 @@
 """Every per-corpus metric, described once. Charts, help text, gates and the CLI read this."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -12,10 +13,11 @@ class Metric:
     lower_is_better: bool = True
     unit: str = ""
 
-    def show(self, value: float | None) -> str:
+    def show(self, value: float | None, more_digits: int = 0) -> str:
         if value is None or value != value:
             return ""
-        return f"{value:{self.style}} {self.unit}".strip().replace("-", "−")
+        style = re.sub(r"(?<=\.)\d+", lambda digits: str(int(digits[0]) + more_digits), self.style)
+        return f"{value:{style}} {self.unit}".strip().replace("-", "−")
 
 
 _UNSPACED = "Empty for scripts written without spaces."

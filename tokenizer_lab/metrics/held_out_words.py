@@ -34,10 +34,10 @@ class HeldOutWords:
         """Whether a token ends at each byte of the text, with the first `merges` merges."""
         return lazy.distinct.taken(closes >= merges, self.places)
 
-    def token_curve(self, closes: np.ndarray, text_bytes: int, merges: np.ndarray) -> list[int]:
-        """The tokens in the text's first `text_bytes`, at each number of `merges`."""
-        closed = np.searchsorted(np.sort(closes[self.places[:text_bytes]]), merges)
-        return (text_bytes - closed).tolist()
+    def savings(self, closes: np.ndarray, text_bytes: int, merges: int) -> np.ndarray:
+        """The tokens that each merge saves in the text's first `text_bytes`."""
+        ranks = np.minimum(closes[self.places[:text_bytes]], merges)
+        return np.bincount(ranks, minlength=merges + 1)[:merges]
 
     def token_uses(self, closes: np.ndarray, text_bytes: int, merges: int) -> np.ndarray:
         """How often the text's first `text_bytes` use each byte, and then each merge's token."""

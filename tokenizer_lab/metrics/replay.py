@@ -43,16 +43,24 @@ class ReplayScorer:
         ]
         return np.pad(sum(uses), (reserved - 256, 0))
 
+    def savings(self, merges: int) -> Iterator[tuple[str, int, np.ndarray]]:
+        """Each corpus, its held-out bytes, and the tokens that each of these merges saves."""
+        run = self._replayed()
+        for name, (text, words) in self.held_out().items():
+            size = text.held_out_bytes
+            yield name, size, words.savings(run.closes[name], size, min(merges, run.merges))
+
     def token_curves(self, sizes: Sequence[int]) -> dict[str, list[int]]:
         def compute() -> dict[str, list[int]]:
-            run = self._replayed()
             return {
-                name: words.token_curve(run.closes[name], text.held_out_bytes, merges)
-                for name, (text, words) in self.held_out().items()
+                name: (
+                    size - np.append(0, np.cumsum(saved))[np.minimum(merges, len(saved))]
+                ).tolist()
+                for name, size, saved in self.savings(max(merges))
             }
 
-        merges = np.array(sizes) - self.size[0]
-        return self.collection.cache.get(("curves", self.key, merges.tolist()), compute, disk=False)
+        merges = [size - self.size[0] for size in sizes]
+        return self.collection.cache.get(("curves", self.key, merges), compute, disk=False)
 
     @property
     def size(self) -> Size:

@@ -15,7 +15,7 @@ from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.pool import Pool
 
 RARE_COUNT = 2
-MOST_BLOCKS = 200  # Resampled for intervals; each is one passage or a run of them.
+MOST_BLOCKS = 200  # Left out in turn for intervals; each is one passage or a run of them.
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,13 @@
 """Tallies -> one row of metrics a corpus. A value that has no meaning is None, never 0."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, SupportsFloat, TypedDict
 
 import numpy as np
 
+from tokenizer_lab.metrics.intervals import Pair, interval
 from tokenizer_lab.metrics.tally import Tally
 
-RESAMPLES = 1000
-FEWEST_BLOCKS = 3
 MOST_UNKNOWN_FOR_PREMIUM = 0.1
 
 
@@ -66,18 +64,6 @@ def ratio(part: SupportsFloat, whole: float) -> float | None:
     return float(float(part) / whole) if whole else None
 
 
-def resampled(tally: Tally) -> np.ndarray:
-    """Bootstrap totals of tokens. The draws are the same for every tokenizer, so they pair."""
-    return np.asarray(_draws(len(tally.block_tokens)) @ tally.block_tokens.astype(np.float32))
-
-
-def interval(draws: np.ndarray, baseline_draws: np.ndarray) -> tuple[float, float]:
-    """The 95% interval of a relative change."""
-    changes = np.sort(np.maximum(draws, 1e-9).astype(float) / np.maximum(baseline_draws, 1e-9)) - 1
-    tail = round(0.025 * len(changes))
-    return float(changes[tail]), float(changes[-1 - tail])
-
-
 def gini(values: list[float]) -> float | None:
     """0 when all are equal: [1, 3] -> 0.25."""
     if len(values) < 2:
@@ -117,10 +103,7 @@ def _measures(name: str, tally: Tally) -> Row:
 
 
 def _changes(tally: Tally, baseline: Tally) -> Row:
-    low = high = None
-    same = np.array_equal(tally.block_tokens, baseline.block_tokens)
-    if same or len(tally.block_tokens) >= FEWEST_BLOCKS:
-        low, high = interval(resampled(tally), resampled(baseline))
+    low, high = interval([[Pair(tally, baseline)]]) or (None, None)
     terms, before = tally.term_tokens, baseline.term_tokens
     return {
         "change": tally.tokens / baseline.tokens - 1 if baseline.tokens else None,
@@ -129,11 +112,3 @@ def _changes(tally: Tally, baseline: Tally) -> Row:
         "rare_worse_rate": ratio(np.count_nonzero(terms > before), len(terms)),
         "rare_better_rate": ratio(np.count_nonzero(terms < before), len(terms)),
     }
-
-
-@functools.lru_cache(maxsize=64)
-def _draws(blocks: int) -> np.ndarray:
-    """How often each block is drawn, in each resample."""
-    picks = np.random.default_rng(0).integers(blocks, size=(RESAMPLES, blocks))
-    cells = picks + blocks * np.arange(RESAMPLES)[:, None]
-    return np.bincount(cells.ravel(), minlength=cells.size).reshape(cells.shape).astype(np.float32)

@@ -20,6 +20,11 @@ class Tally:
     seen_tokens: int
     unknown_characters: int = 0
     lossless: bool = True
+    block_bytes: np.ndarray | None = None
+
+    @property
+    def loses_text(self) -> bool:
+        return self.unknown_characters > 0 or not self.lossless
 
     @property
     def tokens(self) -> int:
@@ -53,6 +58,7 @@ def from_token_ends(
         seen_tokens=int(ends[seen_start:].sum()),
         unknown_characters=unknown_characters,
         lossless=lossless,
+        block_bytes=np.diff(text.block_ends, prepend=0),
     )
 
 

@@ -1,5 +1,6 @@
 """The probe's runs -> one row a corpus, with what the seeds allow us to say."""
 
+from collections.abc import Collection
 from enum import StrEnum
 from typing import TypedDict
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from tokenizer_lab import limits
 from tokenizer_lab.caution import Caution, Concern
-from tokenizer_lab.engine import Engine
-from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, Run, text_bytes
+from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, text_bytes
+from tokenizer_lab.probe.store import Run
 
 STANDARD_ERRORS = 3  # Wide, because a dozen corpora or more are judged at once.
 SMALLEST_MARGIN = 0.015  # One point more of the mix moves a corpus by up to 1%.
@@ -22,18 +24,23 @@ class Finding(StrEnum):
 
 class ProbeRow(TypedDict):
     corpus: str
-    bits_per_byte: float
-    bits_per_byte_change: float
-    bits_per_byte_change_low: float
-    bits_per_byte_change_high: float
+    bits_per_byte: float | None  # None, like the changes and the finding, where text is lost.
+    bits_per_byte_change: float | None
+    bits_per_byte_change_low: float | None
+    bits_per_byte_change_high: float | None
     seed_spread: float
-    finding: Finding
+    finding: Finding | None
     change: float
     token_perplexity: float
     milliseconds_per_token: float
 
 
-def rows(runs: list[Run], baseline: list[Run]) -> list[ProbeRow]:
+def lossy(engine: Engine, *subjects: Subject) -> set[str]:
+    return {n for each in subjects for n, t in engine.scores(each).tallies.items() if t.loses_text}
+
+
+def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> list[ProbeRow]:
+    """Text that was lost costs no bits, so a corpus in `lossy` gets no finding."""
     names = list(runs[0].bits)
     ours, theirs = (
         np.log([[run.bits[n] for n in names] for run in side]) for side in (runs, baseline)
@@ -62,6 +69,9 @@ def rows(runs: list[Run], baseline: list[Run]) -> list[ProbeRow]:
                 "milliseconds_per_token": milliseconds,
             }
         )
+        if name in lossy:
+            table[-1].update({"bits_per_byte": None, "bits_per_byte_change": None, "finding": None})
+            table[-1].update({"bits_per_byte_change_low": None, "bits_per_byte_change_high": None})
     return table
 
 

@@ -6,16 +6,18 @@ import math
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import cast
 
 import numpy as np
 
 from tokenizer_lab import limits, progress
-from tokenizer_lab.cache import Key
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.pool import Pool
+from tokenizer_lab.probe.store import Run, RunStore
 
 TEXT_BYTES = 7 * limits.MB
 TRUSTED_TEXT_BYTES = 2 * limits.MB
@@ -35,17 +37,6 @@ class ProbeSettings:
             )
 
 
-@dataclass(frozen=True)
-class Run:
-    """One model. Bits, tokens and bytes are of each corpus's held-out text."""
-
-    bits: dict[str, float]
-    tokens: dict[str, int]
-    bytes: dict[str, int]
-    milliseconds_per_token: float
-    device: str
-
-
 def is_installed() -> bool:
     return importlib.util.find_spec("torch") is not None
 
@@ -55,23 +46,27 @@ def text_bytes(engine: Engine) -> int:
     return sum(min(size, quota) for size in engine.collection.train_bytes.values())
 
 
-def stored_runs(engine: Engine, subject: Subject, settings: ProbeSettings) -> list[Run] | None:
-    runs = [
-        engine.cache.find(_key(engine, subject, settings, seed)) for seed in range(settings.seeds)
-    ]
-    return runs if all(runs) else None
+def stored_runs(
+    engine: Engine, subject: Subject, settings: ProbeSettings, store: RunStore
+) -> list[Run] | None:
+    runs = [_find(engine, inputs, store) for inputs in _inputs(engine, subject, settings)]
+    return [run for run in runs if run] if all(runs) else None
 
 
 def run_all(
-    engine: Engine, subjects: Sequence[Subject], settings: ProbeSettings
+    engine: Engine,
+    subjects: Sequence[Subject],
+    settings: ProbeSettings,
+    store: RunStore | None = None,
 ) -> list[list[Run]]:
     """For each subject, a run for each seed. Finished runs are kept, even after a cancel."""
+    kept, wanted = store or RunStore(), [_inputs(engine, each, settings) for each in subjects]
     jobs = {
-        _key(engine, subject, settings, seed): (subject, seed)
-        for subject in subjects
-        for seed in range(settings.seeds)
+        repr(inputs): (inputs, subject, seed)
+        for subject, seeds in zip(subjects, wanted, strict=True)
+        for seed, inputs in enumerate(seeds)
     }
-    runs = {key: engine.cache.find(key) for key in jobs}
+    runs = {key: _find(engine, inputs, kept) for key, (inputs, *_) in jobs.items()}
     missing = [key for key in jobs if not runs[key]]
     if missing and not is_installed():
         raise LabError(HOW_TO_INSTALL)
@@ -80,17 +75,30 @@ def run_all(
     def on_step() -> None:
         report(next(steps_done) / (len(missing) * settings.steps), "Training the probe's models")
 
-    def run(key: Key) -> Run:
-        return engine.cache.get(key, lambda: _run(engine, *jobs[key], settings.steps, on_step))
+    def run(key: str) -> Run:
+        inputs, subject, seed = jobs[key]
+        train = partial(_run, engine, subject, seed, settings.steps, on_step)
+        found = engine.cache.get(("probe", inputs), train, disk=False)
+        kept.put(inputs, found)
+        return found
 
     with progress.muted():
         runs |= dict(zip(missing, Pool().map(run, missing, ""), strict=True))
-    seeds = range(settings.seeds)
-    return [[runs[_key(engine, subject, settings, seed)] for seed in seeds] for subject in subjects]
+    return [[cast(Run, runs[repr(inputs)]) for inputs in seeds] for seeds in wanted]
 
 
-def _key(engine: Engine, subject: Subject, settings: ProbeSettings, seed: int) -> Key:
-    return "probe", engine.key(subject), engine.collection.scoring_key, settings.steps, seed
+def _inputs(engine: Engine, subject: Subject, settings: ProbeSettings) -> list[dict[str, object]]:
+    """For each seed. Stored runs are filed under these, so no release may change them."""
+    corpora = {
+        name: [facts["sha256"], facts["train_bytes"], facts["held_out_sha256"]]
+        for name, facts in engine.collection.facts().items()
+    }
+    shared = {"tokenizer": engine.tokenizer(subject).digest, "corpora": corpora}
+    return [{**shared, "steps": settings.steps, "seed": seed} for seed in range(settings.seeds)]
+
+
+def _find(engine: Engine, inputs: dict[str, object], store: RunStore) -> Run | None:
+    return store.find(inputs) or engine.cache.find(("probe", inputs))
 
 
 def _quota(engine: Engine) -> int:

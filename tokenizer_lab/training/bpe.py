@@ -12,7 +12,7 @@ from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files
-from tokenizer_lab.training.merges import bpe_tokenizer
+from tokenizer_lab.training.merges import bpe_file_bytes, bpe_tokenizer, spelled_bytes
 from tokenizer_lab.training.trainer import Trainer
 from tokenizer_lab.training.weighted import Weighted
 
@@ -32,6 +32,13 @@ class Bpe(Trainer):
             ("merges", self.inputs.at_any_size),
             lambda: learn(self.tables, self.inputs.weights, ALL_MERGES, on_merges),
         )
+
+    def file_bytes(self) -> int:
+        """The length of `train().file`, without building it at each size."""
+        inputs, options = self.inputs, self.inputs.options
+        key = "lengths", inputs.at_any_size
+        spelled = inputs.text.cache.get(key, lambda: spelled_bytes(self.merges()), disk=False)
+        return bpe_file_bytes(spelled[: inputs.size - options.smallest_size], options)
 
     def supply(self, merges: int) -> dict[str, np.ndarray]:
         """How much of each merge's weighted count came from each corpus."""

@@ -1,5 +1,6 @@
 """A list of merges, and the byte-level tokenizer that its first merges make."""
 
+import json
 from collections.abc import Sequence
 
 import numpy as np
@@ -23,6 +24,21 @@ def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:
         pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
         decoder=BYTE_LEVEL,
     )
+
+
+def spelled_bytes(merges: np.ndarray) -> np.ndarray:
+    """The length of each merge's token in the file."""
+    lengths = [len(json.dumps(c, ensure_ascii=False).encode()) - 2 for c in byte_level.CHARACTERS]
+    for left, right in merges.tolist():
+        lengths.append(lengths[left] + lengths[right])
+    return np.array(lengths[256:], np.int32)
+
+
+def bpe_file_bytes(spelled: np.ndarray, recipe: Recipe) -> int:
+    """Each merge adds `, "ab": 260` to the vocabulary, and `["a", "b"], ` to the merges."""
+    ids = recipe.smallest_size + np.arange(len(spelled))
+    added = int((2 * spelled + np.log10(ids).astype(int) + 17).sum())
+    return len(bpe_tokenizer(np.zeros((0, 2), int), recipe).file) + max(added - len(", "), 0)
 
 
 def numbered(special_tokens: Sequence[str], tokens: Sequence[str]) -> dict[str, int]:

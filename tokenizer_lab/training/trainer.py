@@ -73,9 +73,9 @@ class Trainer(ABC):
     table_bytes: ClassVar[int | None] = None  # Its own bound on distinct words, if it has one.
 
     @staticmethod
-    def of(recipe: Recipe, size: int, text: TrainingText) -> "Trainer":
+    def of(recipe: Recipe, shares: mix.Shares, size: int, text: TrainingText) -> "Trainer":
         kind: type[Trainer] = pkgutil.resolve_name(f"{__package__}.{recipe.traits.trainer}")
-        weights = kind.weights(mix.mix_shares(recipe.mix, text.train_bytes), text.train_bytes)
+        weights = kind.weights(shares, text.train_bytes)
         weights = {name: weights[name] for name in sorted(weights) if weights[name]}
         return kind(TrainingInputs(text, weights, size, replace(recipe, mix={}, vocab_size=None)))
 

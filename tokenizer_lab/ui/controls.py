@@ -57,6 +57,10 @@ class Controls:
         options = replace(options, split=recipe.split_rule, special=recipe.special_tokens)
         return options.with_shares(engine.shares(recipe), engine)
 
+    def with_corpus_renamed(self, name: str, new: str) -> "Controls":
+        weights = {new if each == name else each: weight for each, weight in self.weights.items()}
+        return replace(self, weights=weights)
+
     def to_url(self) -> dict[str, list[str]]:
         """Only what differs from the defaults."""
         values, defaults = self._written(), Controls()._written()

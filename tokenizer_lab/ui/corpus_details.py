@@ -61,13 +61,11 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
             )
         if st.form_submit_button("Save changes"):
             changes = {key: value for key, value in wanted.items() if getattr(corpus, key) != value}
-            _edit(str(wanted["name"]), lambda: intake.change(workspace, name, **changes))
+            _edit(name, str(wanted["name"]), lambda: intake.change(workspace, name, **changes))
     for column, role in zip(st.columns(2), ROLES, strict=True):
         with column:
             _attachment(session, corpus, role)
-    if done := jobs.finished("editing"):
-        _, st.session_state.shown_corpus = done.result
-        finish("Saved.")
+    finish_edit()
     with st.container(horizontal=True):
         if st.button(
             "Switch off" if corpus.enabled else "Switch on",
@@ -75,7 +73,10 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         ):
             attempt(lambda: intake.change(workspace, name, enabled=not corpus.enabled))
         with st.popover("Remove…", key=f"remove_{name}"):
-            st.caption("An uploaded copy is deleted. A file added by its path stays where it is.")
+            st.caption(
+                "An uploaded copy is deleted, and a file added by its path stays where it is. "
+                "Gates and traffic that name it stay too, as not measured, until you edit them."
+            )
             if st.button("Remove the corpus", type="primary"):
                 session.save(lambda now: edits.remove_corpus(now, name), f"Removed {name}.")
 
@@ -85,17 +86,31 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
     if path := getattr(corpus, role):
         st.markdown(f"{label}: {literal(path.name)}")
         if corpus.path and st.button(f"Remove the {label.lower().removeprefix('own ')}"):
-            _edit(corpus.name, lambda: intake.detach(workspace, corpus.name, role))
+            _edit(corpus.name, corpus.name, lambda: intake.detach(workspace, corpus.name, role))
         return
     key = f"{role}_{corpus.name}_{session.version}"
 
     def attach() -> None:
         if file := st.session_state[key]:
             upload = intake.Upload(file.name, file.getvalue())
-            _edit(corpus.name, lambda: intake.attach(workspace, corpus.name, role, upload))
+            _edit(
+                corpus.name,
+                corpus.name,
+                lambda: intake.attach(workspace, corpus.name, role, upload),
+            )
 
     st.file_uploader(label, help=meaning, key=key, on_change=attach)
 
 
-def _edit(name_after: str, change: Work) -> None:
-    jobs.start("editing", lambda: (change(), name_after))
+def finish_edit(*, show_progress: bool = True) -> None:
+    """Called on every page: a rename reaches this tab's weights wherever the user has gone."""
+    job = jobs.board().started.get("editing")
+    if (show_progress or (job and job.state.succeeded)) and (done := jobs.finished("editing")):
+        _, name, new = done.result
+        state = st.session_state
+        state.update(shown_corpus=new, controls=state.controls.with_corpus_renamed(name, new))
+        finish("Saved.")
+
+
+def _edit(name: str, new_name: str, change: Work) -> None:
+    jobs.start("editing", lambda: (change(), name, new_name))

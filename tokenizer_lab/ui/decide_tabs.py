@@ -1,20 +1,24 @@
-"""The Decide page's tabs on cost, latency and downstream scores."""
+"""The Decide page's tabs on gates, size, cost, latency and downstream scores."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.analysis.exploration import size_curves
+from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision import downstream, latency
 from tokenizer_lab.decision.assessment import Assessment
+from tokenizer_lab.decision.sizing import Fit, largest_fit
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.ui import jobs, policy_editors, widgets
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import chart, literal, table
 from tokenizer_lab.views import budget as charts
-from tokenizer_lab.views import decision, verdict
+from tokenizer_lab.views import decision, gate_chart, sizes
+from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.workspace import edits
 
 CONTEXT = {
@@ -43,45 +47,62 @@ SLICES = {
 }
 
 
+def gates(found: Assessment) -> None:
+    st.html(gate_chart.gate_chart(found.checks))
+    st.caption(gate_chart.CAPTION)
+    with st.expander(f"All {len(found.checks)} checks, as a table"):
+        table(decision.gate_rows(found.checks), tints=decision.STATUS_COLOURS)
+
+
+def size(found: Assessment) -> None:
+    advice = found.advice
+    st.markdown(literal(sizes.which_size(advice, found.policy)))
+    figures = charts.size_charts(advice, found.policy.memory_limit)
+    for column, figure, key in zip(
+        st.columns(3), figures, ("cost", "flops", "memory"), strict=True
+    ):
+        with column:
+            chart(figure, key)
+    st.caption(f"The star is the recommended size. The model is set under Budget. {sizes.FLOPS}")
+    table([row._asdict() for row in advice.rows], sizes.COLUMNS, column_order=list(sizes.COLUMNS))
+
+
 def budget(session: Session, found: Assessment) -> None:
     lab, engine, assumed = session.lab, session.engine, session.settings.budget
-    policy_editors.budget(session)
     parts = decision.memory_parts(found)
     with st.container(horizontal=True):
         st.metric("Memory, estimated", f"{sum(parts.values()):,.0f} MB")
         for part, size in parts.items():
             st.metric(part, f"{size:,.{0 if size >= 100 else 1}f} MB")
-    st.markdown(literal(verdict.what_fits(assumed, found.file_bytes_per_token)))
 
-    def costs() -> tuple[list[int], list[float], list[Row]]:
-        sizes, curves = size_curves(engine, session.recipe)
-        traffic = lab.policy.traffic_shares(engine)
-        per_byte = {
-            name: share / engine.texts[name].held_out_bytes for name, share in traffic.items()
-        }
-        totals = [sum(per_byte[n] * curves[n][i] for n in curves) for i in range(len(sizes))]
-        return sizes, totals, engine.rows(session.baseline)
+    def look() -> tuple[Fit | None, list[Row]]:
+        return largest_fit(engine, lab.policy, session.recipe), engine.rows(session.baseline)
 
-    if not (result := jobs.fresh("costs", session.key, costs)):
+    if not (result := jobs.fresh("fit", session.evidence, look)):
         return
-    sizes, totals, baseline_rows = result
-    figures = charts.memory_and_cost(
-        sizes, totals, assumed, found.file_bytes_per_token, found.vocab_size
-    )
-    for column, figure, key in zip(st.columns(2), figures, ("memory", "cost"), strict=True):
-        with column:
-            chart(figure, key)
+    fit, baseline_rows = result
+    st.markdown(literal(sizes.what_fits(lab.policy, fit)))
+    if fit:
+        apply_size(session, fit.answer.recipe, "fit")
     st.subheader("The training run, estimated")
-    st.caption(
-        "The same text for both, in the traffic's proportions. FLOPs are 6 × (body + vocabulary "
-        "× width) × tokens."
-    )
+    st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
     table(decision.training_rows(found))
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
     table(decision.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT)
     if sum(row["premium"] is not None for row in found.trial.rows) > 1:
         st.subheader("Translation: output tokens for each input token")
         chart(charts.translation_ratios(found.trial.rows, engine.collection.pivots), "translation")
+
+
+def apply_size(session: Session, recipe: Recipe, key: str) -> None:
+    """Offered only for the recipe that the controls hold now, and not for an old result's."""
+    now = session.recipe
+    if (
+        recipe.vocab_size != session.engine.size_of(now)
+        and replace(recipe, vocab_size=now.vocab_size) == now
+    ):
+        label = f"Use {recipe.vocab_size:,} tokens"
+        st.button(label, key=f"use_{key}", on_click=partial(session.adopt, recipe))
 
 
 def timings(session: Session) -> None:
@@ -114,8 +135,10 @@ def timings(session: Session) -> None:
 
 def scores(session: Session, found: Assessment) -> None:
     results = session.settings.downstream
+    _choose_candidate(session, found)
     if found.downstream_rows:
         table(found.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
+        widgets.cautions(each for each in found.cautions if each.concern is Concern.OTHER_TEXT)
     else:
         st.caption(
             "Scores are filed under a saved candidate's name. Load such a candidate to see its "
@@ -124,15 +147,43 @@ def scores(session: Session, found: Assessment) -> None:
         widgets.next_step("candidates", "Candidates and references")
     if results:
         with st.expander(f"All {len(results)} imported scores"):
-            table([asdict(result) for result in results])
+            _all_scores(session)
     if session.read_only:
         return
     file = st.file_uploader(
         "Import a CSV with the columns candidate, corpus, task, score and higher\\_is\\_better. "
         f"Name the default baseline “{downstream.EQUAL_SHARES}”.",
-        key=f"scores_{session.version}",
+        key=f"scores_{fingerprint(results)}",
     )
     if file and st.button("Import the scores", type="primary"):
         names, corpora = session.settings.tokenizer_names, session.lab.collection.known
         read = partial(downstream.parse, file.getvalue(), file.name, names, corpora)
         session.save(lambda now: edits.add_downstream(now, read()), "Scores imported.")
+
+
+def _choose_candidate(session: Session, found: Assessment) -> None:
+    names = session.lab.names_of(session.recipe)
+    if len(names) > 1:
+        label = "These candidates have this recipe. Whose scores count?"
+        chosen = st.pills(
+            label,
+            names,
+            default=found.name if found.name in names else None,
+            format_func=literal,
+            key=f"whose_{found.name}",
+        )
+        if chosen and chosen != st.session_state.get("loaded"):
+            st.session_state.loaded = chosen
+            st.rerun()
+
+
+def _all_scores(session: Session) -> None:
+    results = session.settings.downstream
+    table([asdict(result) for result in results])
+    for name in dict.fromkeys(result.candidate for result in results):
+        widgets.warnings(worded(session.lab.changed_text(name), name))
+    with widgets.row("bottom"):
+        labels = {f"{r.candidate} · {r.corpus} · {r.task}": r for r in results}
+        chosen = [labels[label] for label in st.multiselect("Scores to delete", labels)]
+        if st.button("Delete the scores", disabled=session.read_only or not chosen):
+            session.save(lambda now: edits.remove_downstream(now, chosen), "Deleted.")

@@ -7,20 +7,38 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tokenizer_lab.jobs import Board, Job, State, Work
+from tokenizer_lab.jobs import Board, Job, SharedJob, State, Work
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.widgets import literal
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.2  # Work that ends sooner shows no progress bar.
 POLL_SECONDS = 0.4
+RELOAD_SECONDS = 60
 _drawing: ContextVar[int] = ContextVar("drawing")
 
 
-@st.cache_resource(scope="session", on_release=Board.close, show_spinner=False)
+@st.cache_resource(show_spinner=False)
+def probe() -> SharedJob:
+    """The server runs one probe at a time, and every tab shows it."""
+    return SharedJob(RELOAD_SECONDS)
+
+
 def board() -> Board:
-    """This tab's. Streamlit releases it when the tab closes."""
-    return Board()
+    return _tab()[0]
+
+
+def _close(tab: tuple[Board, SharedJob]) -> None:
+    own, shared = tab
+    own.close()
+    shared.leave(own)
+
+
+@st.cache_resource(scope="session", on_release=_close, show_spinner=False)
+def _tab() -> tuple[Board, SharedJob]:
+    """Streamlit releases it when the tab closes."""
+    probe().join(own := Board())
+    return own, probe()
 
 
 @contextmanager
@@ -76,6 +94,12 @@ def finished(slot: str, *, once: bool = True) -> State | None:
     elif once:
         board().forget(slot)
     return state if state.succeeded else None
+
+
+def probe_progress() -> None:
+    """When the probe ends, this redraws the page."""
+    if (job := probe().job) and (state := job.state).running and not job.cancelled:
+        _progress("probe", job, state)
 
 
 @st.fragment(run_every=POLL_SECONDS)

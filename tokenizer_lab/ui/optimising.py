@@ -1,16 +1,17 @@
 """The buttons that search for a mix or a size, and apply what they find."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.decision import optimiser
+from tokenizer_lab.decision import optimiser, sizing
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import searches
+from tokenizer_lab.views import searches, sizes
+from tokenizer_lab.workspace import edits
 
 GOALS = {
     "cost": "Lowest traffic cost within the gates",
@@ -18,19 +19,15 @@ GOALS = {
 }
 
 
+@dataclass(frozen=True)
+class Proposal:
+    summary: str
+    recipe: Recipe | None  # None where there is nothing to apply.
+    passes: bool
+    to_pin: Recipe | None = None
+
+
 def draw(session: Session) -> None:
-    lab, recipe = session.lab, session.recipe
-
-    def best_mix() -> tuple[Recipe | None, str]:
-        found = optimiser.optimise(lab.engine, lab.policy, recipe, goal)
-        summary = f"{searches.about_optimum(found, lab.policy)} ({found.retrains} retrains)"
-        return found.recipe if found.found else None, summary
-
-    def smallest() -> tuple[Recipe | None, str]:
-        found = optimiser.smallest_size(lab.engine, lab.policy, recipe)
-        sized = replace(recipe, vocab_size=found.size) if found.size else None
-        return sized, searches.about_smallest(found)
-
     with widgets.row():
         search = st.button("Find the best mix", type="primary", icon=":material/tune:")
         cancel = partial(jobs.board().forget, "search")
@@ -38,20 +35,52 @@ def draw(session: Session) -> None:
             "Goal", list(GOALS), "goal", format_func=GOALS.get, on_change=cancel, width=320
         )
         shrink = st.button(
-            "Find the smallest vocabulary",
-            help="That passes the gates on tokens, against the baseline as it is now.",
+            "Find the smallest vocabulary", help="Against the baseline as it is now."
         )
     if search or shrink:
-        jobs.start("search", best_mix if search else smallest, tied=True)
-    state = st.session_state
-    if done := jobs.finished("search"):
-        answer, summary = done.result
-        if answer:
-            session.adopt(answer)
-            summary = f"Applied to the controls. {summary}"
-        state.search_summary = state.controls, session.version, answer, summary
-        st.rerun()
-    controls, version, answer, summary = state.get("search_summary", (None,) * 4)
+        work = partial(_best_mix, session, goal) if search else partial(_smallest, session)
+        jobs.start("search", work, tied=True)
     with st.container():
-        if (controls, version) == (session.controls, session.version):
-            (st.success if answer else st.warning)(literal(summary))
+        if done := jobs.finished("search", once=False):
+            _offer(session, done.result)
+        elif applied := st.session_state.get("applied"):
+            controls, text, summary = applied
+            if (controls, text) == (session.controls, session.lab.workspace.text()):
+                st.success(literal(f"Applied to the controls. {summary}"))
+
+
+def _best_mix(session: Session, goal: str) -> Proposal:
+    policy = session.lab.policy
+    found = optimiser.optimise(session.engine, policy, session.recipe, goal)
+    summary = f"{searches.about_optimum(found, policy)} ({found.retrains} retrains)"
+    is_new = found.result is optimiser.Result.BETTER_MIX
+    return Proposal(summary, found.recipe if is_new else None, not found.answer.unmet)
+
+
+def _smallest(session: Session) -> Proposal:
+    found = sizing.smallest_size(session.engine, session.lab.policy, session.recipe)
+    recipe = found.answer.recipe if found.found else None
+    return Proposal(sizes.about_smallest(found), recipe, not found.answer.unmet, found.to_pin)
+
+
+def _offer(session: Session, proposal: Proposal) -> None:
+    """What gets Continue and changes only the controls is applied at once. The rest is asked."""
+    recipe, to_pin = proposal.recipe, proposal.to_pin
+
+    def apply() -> None:
+        if to_pin:
+            session.update(
+                lambda now: edits.pin(now, f"Equal shares, {to_pin.vocab_size:,}", to_pin)
+            )
+        if recipe:
+            session.adopt(recipe)
+        jobs.board().forget("search")
+        state = st.session_state
+        state.applied = state.controls, session.lab.workspace.text(), proposal.summary
+
+    if recipe and proposal.passes and not to_pin:
+        widgets.attempt(apply)
+    (st.info if proposal.passes else st.warning)(literal(proposal.summary))
+    label = "Pin that baseline and apply" if to_pin else "Apply anyway"
+    if recipe and st.button(label, disabled=bool(to_pin) and session.read_only):
+        widgets.attempt(apply)

@@ -1,6 +1,6 @@
 """Forms for the traffic, the gates and the budget. They save to `lab.toml`."""
 
-from dataclasses import fields, replace
+from dataclasses import Field, fields, replace
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -9,34 +9,40 @@ import pandas as pd
 import streamlit as st
 
 from tokenizer_lab import mix
+from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, literal
 from tokenizer_lab.views import decision
+from tokenizer_lab.workspace.settings import Settings
 
 
 def traffic(session: Session) -> None:
     st.subheader("Traffic", anchor=False)
-    names, given = list(session.lab.collection.corpora), session.settings.traffic
+    active, given = list(session.lab.collection.corpora), session.settings.traffic
+    names = list(dict.fromkeys([*active, *given]))  # A corpus that is off keeps its share.
+    labels = {
+        name: f"{literal(name)}{'' if name in active or mix.is_kind(name) else ' (off)'}, %"
+        for name in names
+    }
     st.caption(
         "Each corpus's share of the bytes that you will serve. Those left empty share the rest "
         "equally."
     )
-    with st.form(f"traffic_{session.version}", border=False):
+    with st.form(key := _key("traffic", given), border=False):
         with (
             st.container(height=420 if len(names) > 24 else "content", border=False),
             st.grid(min_column_width=130),
         ):
-            typed = {
-                name: _optional(st, f"{literal(name)}, %", given.get(name), "rest")
-                for name in names
-            }
+            typed = {n: _optional(st, f"{key}_{n}", labels[n], given.get(n), "rest") for n in names}
         if st.form_submit_button("Save traffic", disabled=session.read_only):
             wanted = {name: percent for name, percent in typed.items() if percent is not None}
 
             def save() -> None:
-                mix.from_percentages(wanted, names, "traffic")
+                kinds = session.lab.collection.kinds(active)
+                spread = mix.spread_over_kinds(wanted, kinds)
+                mix.from_percentages(spread, {*active, *spread}, "traffic")
                 session.update(lambda now: replace(now, traffic=wanted))
 
             attempt(save, "Traffic saved.")
@@ -49,11 +55,13 @@ def gates(session: Session) -> None:
     )
     kinds = {"metric": object, "corpus": object, "task": object, "min": float, "max": float}
     rows = pd.DataFrame(decision.editable_gates(session.settings.gates), columns=list(kinds))
-    metrics, corpora = list(decision.GATE_LABELS.values()), list(session.lab.collection.known)
+    metrics, named = list(decision.GATE_LABELS.values()), [g.corpus for g in session.settings.gates]
+    corpora = list(dict.fromkeys(filter(None, [*session.lab.collection.known, *named])))
     config = st.column_config
-    with st.form(f"gates_{session.version}", border=False):
+    with st.form(key := _key("gates", session.settings.gates), border=False):
         edited = st.data_editor(
             rows.astype(kinds),
+            key=f"{key}_rows",
             num_rows="dynamic",
             hide_index=True,
             placeholder="",
@@ -76,36 +84,56 @@ def budget(session: Session) -> None:
     current = session.settings.budget
     with widgets.row():
         for name, preset in PRESETS.items():
-            icon = ":material/check:" if preset == current else None
+            icon = ":material/check:" if current.with_preset(preset) == current else None
             if st.button(name, icon=icon, disabled=session.read_only):
-                session.save(partial(replace, budget=preset))
-    with st.expander("Assumptions and limits"), st.form(f"budget_{session.version}", border=False):
+                session.save(partial(_with_preset, preset))
+    key = _key("budget", current)
+    with st.expander("Assumptions and limits"), st.form(key, border=False):
         typed: dict[str, Any] = {}
         groups = groupby(fields(Budget), key=lambda field: field.metadata["group"])
         for column, (group, members) in zip(st.columns(4), groups, strict=True):
             column.markdown(f"**{group}**")
             for field in members:
-                typed[field.name] = _input(
-                    column, field.metadata["label"], getattr(current, field.name), field.default
-                )
+                typed[field.name] = _input(column, key, field, getattr(current, field.name))
         if st.form_submit_button("Save budget", disabled=session.read_only):
             session.save(lambda now: replace(now, budget=Budget(**typed)), "Budget saved.")
 
 
-def _input(place: Any, label: str, value: Any, default: Any) -> Any:
+def prices(session: Session) -> None:
+    """The two assumptions behind the money per year."""
+    current = session.settings.budget
+    own = [
+        field for field in fields(Budget) if field.name in ("served_billions", "price_per_million")
+    ]
+    key = _key("prices", [getattr(current, field.name) for field in own])
+    with st.form(key, border=False):
+        typed = {field.name: _input(st, key, field, getattr(current, field.name)) for field in own}
+        if st.form_submit_button("Save volume and price", disabled=session.read_only):
+            session.save(lambda now: replace(now, budget=replace(now.budget, **typed)), "Saved.")
+
+
+def _with_preset(preset: Budget, now: Settings) -> Settings:
+    return replace(now, budget=now.budget.with_preset(preset))
+
+
+def _key(form: str, saved: object) -> str:
+    """A form starts afresh only when what it edits changes, so saving one leaves the others."""
+    return f"{form}_{fingerprint(saved)}"
+
+
+def _input(place: Any, form: str, field: Field[Any], value: Any) -> Any:
+    label, default, key = field.metadata["label"], field.default, f"{form}_{field.name}"
     if isinstance(default, bool):
-        return place.checkbox(label, value)
+        return place.checkbox(label, value, key=key)
     if default is None:
-        return _optional(place, label, value, "no limit")
+        return _optional(place, key, label, value, "no limit")
+    shown = "%g" if isinstance(default, float) else None
     return place.number_input(
-        label, value=type(default)(value), format="%g" if isinstance(default, float) else None
+        label, value=float(value) if shown else int(value), format=shown, key=key
     )
 
 
-def _optional(place: Any, label: str, value: float | None, when_empty: str) -> float | None:
+def _optional(place: Any, key: str, label: str, value: float | None, empty: str) -> float | None:
     """A number input can be emptied only if its default is empty, so `value` goes in by its key."""
-    key = f"optional_{label}_{value}"
     st.session_state.setdefault(key, value)
-    return place.number_input(
-        label, value=None, step=1.0, format="%g", placeholder=when_empty, key=key
-    )
+    return place.number_input(label, value=None, step=1.0, format="%g", placeholder=empty, key=key)

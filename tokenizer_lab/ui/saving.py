@@ -1,5 +1,7 @@
 """Keeping a recipe, taking it away, and adding the well-known references."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from tokenizer_lab import progress
@@ -8,15 +10,15 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.loading import WELL_KNOWN
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
-from tokenizer_lab.workspace import edits, intake
+from tokenizer_lab.workspace import intake
 
 
 def save_form(session: Session) -> None:
     with st.form("save_candidate", border=False), widgets.row("bottom"):
         name = st.text_input("Candidate name", placeholder="Such as: Phone, 32k").strip()
         if st.form_submit_button("Save as a candidate", type="primary", disabled=session.read_only):
-            settled = session.engine.settled(session.recipe)
-            session.save(lambda now: edits.add_tokenizer(now, name, settled), f"Saved {name}.")
+            st.session_state.loaded = name
+            widgets.attempt(lambda: session.lab.save(name, session.recipe), f"Saved {name}.")
 
 
 def export_button(session: Session, recipe: Recipe, key: str) -> None:
@@ -50,3 +52,28 @@ def added_references() -> list[str]:
     """Shows the progress of adding references, and returns their names once."""
     done = jobs.finished("references")
     return list(done.result) if done else []
+
+
+def pin_buttons(session: Session) -> None:
+    """Each downloads a tokenizer if need be, and makes it the baseline."""
+    settings, workspace = session.settings, session.lab.workspace
+    present = {reference.model for reference in settings.references.values()}
+    known = [name for name, model in WELL_KNOWN.items() if model not in present]
+    names = [
+        name for name in [*settings.references, *settings.candidates] if name != settings.baseline
+    ]
+    with widgets.row():
+        offered = list(dict.fromkeys([*names[:6], *known]))
+        pressed = [
+            n for n in offered if st.button(f"Pin {widgets.literal(n)}", disabled=session.read_only)
+        ]
+        if settings.baseline and st.button("Unpin", disabled=session.read_only):
+            session.save(lambda now: replace(now, baseline=None))
+    with st.form("pin", border=False), widgets.row("bottom"):
+        label = "Or a Hugging Face model id, or a saved name"
+        typed = st.text_input(label, placeholder="HuggingFaceTB/SmolLM2-135M", width=380).strip()
+        if st.form_submit_button("Pin it", disabled=session.read_only):
+            pressed = [typed]
+    widgets.next_step("candidates", "Add a tokenizer file")
+    if pressed:
+        jobs.start("pinning", lambda: intake.pin(workspace, pressed[0]))

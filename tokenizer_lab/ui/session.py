@@ -12,6 +12,7 @@ from tokenizer_lab.decision.downstream import EQUAL_SHARES
 from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.widgets import attempt
 from tokenizer_lab.views import style
@@ -68,6 +69,13 @@ class Session:
         return fingerprint(self.version, self.recipe)
 
     @property
+    def evidence(self) -> tuple[object, ...]:
+        """`key`, and what else a verdict rests on: the probe's runs, and the candidate loaded."""
+        probe = jobs.probe()
+        runs = self.lab.workspace.probe_runs.stamp, probe.job, probe.is_running
+        return self.key, runs, st.session_state.get("loaded")
+
+    @property
     def colours(self) -> dict[str, str]:
         corpora = self.lab.collection.corpora
         return style.colours(sorted(corpora, key=lambda name: corpora[name].kind != "code"))
@@ -95,8 +103,9 @@ class Session:
         """For a button: updates the settings and redraws, or says why it can't."""
         attempt(lambda: self.update(change), done)
 
-    def adopt(self, recipe: Recipe) -> None:
-        """Move the controls to `recipe`, from the next run on."""
+    def adopt(self, recipe: Recipe, name: str | None = None) -> None:
+        """Moves the controls to `recipe`, from the next run on. `name` is its saved name."""
+        st.session_state.loaded = name
         st.session_state.controls = self.controls.with_recipe(recipe, self.engine)
 
 

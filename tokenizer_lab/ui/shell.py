@@ -9,11 +9,11 @@ import streamlit as st
 from tokenizer_lab.corpus.catalogue import DASHBOARD
 from tokenizer_lab.errors import BaselineError, LabError
 from tokenizer_lab.metrics.held_out_words import warm_up
-from tokenizer_lab.ui import jobs, sidebar
+from tokenizer_lab.ui import corpus_details, jobs, sidebar
 from tokenizer_lab.ui.controls import URL_KEYS, Controls
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal, next_step
-from tokenizer_lab.views import tokens
+from tokenizer_lab.views import gate_chart, sentences, tokens
 
 PAGES = {
     "Set up": {"corpora": "Corpora", "candidates": "Candidates and references"},
@@ -55,7 +55,7 @@ def run() -> None:
     _warm_up()
     st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "icon.svg"), size="large")
-    st.html(f"<style>{_CSS}{tokens.CSS}</style>")
+    st.html(f"<style>{_CSS}{tokens.CSS}{gate_chart.CSS}</style>")
     groups = {
         group: [
             st.Page(
@@ -72,8 +72,12 @@ def run() -> None:
     try:
         with jobs.drawing():
             current = Session.open(_controls())
+            corpus_details.finish_edit(show_progress=False)
             jobs.board().set_inputs((current.version, current.controls))
             if _draw_controls(current, needed=page.url_path != "corpora"):
+                if page.url_path != "probe":
+                    with st.sidebar:
+                        jobs.probe_progress()
                 token = _session.set(current)
                 try:
                     page.run()
@@ -115,10 +119,23 @@ def _draw_controls(current: Session, *, needed: bool) -> bool:
         return not needed
     if surveys:
         with st.sidebar:
+            _announce_default_size(current)
             sidebar.draw(current)
             if current.read_only:
                 st.caption("Read-only: nothing here changes the server.")
     return bool(surveys) or not needed
+
+
+def _announce_default_size(current: Session) -> None:
+    """It stays until the controls move."""
+    state, size = st.session_state, current.engine.default_size
+    before, state.default_size = state.get("default_size", size), size
+    if before != size and not current.controls.size:
+        state.size_news = current.controls, sentences.about_default_size(before, size)
+    controls, news = state.get("size_news", (None, ""))
+    with st.container():
+        if controls == current.controls:
+            st.info(news)
 
 
 @st.cache_resource(show_spinner=False)

@@ -2,42 +2,44 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from operator import itemgetter
+from typing import Any
 
 import plotly.graph_objects as go
 
-from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.latency import CACHE_SIZES
+from tokenizer_lab.decision.sizing import SizeAdvice
 from tokenizer_lab.views import style
 from tokenizer_lab.views.columns import Record
 
-ROOM_FOR_LABEL = {"l": 8, "r": 60, "t": 28, "b": 8}
 
-
-def memory_and_cost(
-    sizes: Sequence[int],
-    costs: Sequence[float],
-    budget: Budget,
-    file_bytes_per_token: float,
-    now: int,
-) -> tuple[go.Figure, go.Figure]:
-    memory = [budget.memory_mb(size, size * file_bytes_per_token) for size in sizes]
+def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...]:
+    """Traffic cost, training FLOPs and memory, over the sizes that the text fills."""
+    rows = [row for row in advice.rows if row.reached_size == row.vocab_size] or advice.rows[:1]
+    sizes, now = [row.vocab_size for row in rows], advice.current.vocab_size
     marks = [style.rule("x", now, f"now: {now:,}", style.NEUTRAL)]
-    largest = budget.largest_size(file_bytes_per_token)
-    if largest and sizes[0] < largest < sizes[-1]:
-        marks.append(style.rule("x", largest, "largest fit"))
-        for mark, side in zip(sorted(marks, key=itemgetter("x0")), ("right", "left"), strict=True):
-            mark["label"]["xanchor"] = side
-    cap = [style.rule("y", budget.max_memory_mb, "limit")] if budget.max_memory_mb else []
-    estimate = style.line("Memory", sizes, memory, style.WORSE, ",.0f", dash="dot")
-    for rule in cap:
-        rule["label"] |= {"textposition": "start", "xanchor": "left"}
-    cost = style.line("Traffic cost", sizes, costs, style.BETTER, ".3f", width=3)
-    figure = partial(style.figure, height=320, xaxis=style.size_axis(sizes), margin=ROOM_FOR_LABEL)
-    served = {"title": "Tokens per byte served (measured)", "rangemode": "tozero"}
+    symbols = ["star" if row.recommended else "circle" for row in rows]
+
+    def chart(
+        title: str, values: list[float], shown: str, *rules: dict[str, Any], dash: str = "dot"
+    ) -> go.Figure:
+        line = style.line(title, sizes, values, style.BETTER, shown, dash=dash)
+        line.update(mode="lines+markers", marker_symbol=symbols)
+        line.marker.size = [18 if row.recommended else 7 for row in rows]
+        xaxis = style.size_axis([*sizes, now]) | {"tickvals": sizes[::2]}
+        xaxis["ticktext"] = [f"{size // 1024}k" for size in sizes[::2]]
+        return style.figure(
+            [line], 300, xaxis=xaxis, yaxis={"title": title}, shapes=[*marks, *rules]
+        )
+
+    cheapest = min(row.training_flops for row in rows)
+    over = [row.training_flops / cheapest - 1 for row in rows]
+    cap = [] if limit is None else [style.rule("y", limit, "limit")]
     return (
-        figure([estimate], yaxis={"title": "Memory, MB (estimated)"}, shapes=marks + cap),
-        figure([cost], yaxis=served, shapes=marks),
+        chart(
+            "Tokens per byte served (measured)", [r.traffic_cost for r in rows], ".3f", dash="solid"
+        ),
+        chart("FLOPs over the least (estimated)", over, "+.1%").update_yaxes(tickformat="+.0%"),
+        chart("Memory, MB (estimated)", [row.memory_mb for row in rows], ",.0f", *cap),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.errors import listing
+from tokenizer_lab.tokenizer.readable import visible
 
 _SENTENCES = {
     Concern.NOTHING_HELD_OUT: "Nothing is held out for {corpora}: scores are on the training "
@@ -14,6 +15,13 @@ _SENTENCES = {
     "which flatters its scores. Use a held-out file that is separate.",
     Concern.UNTRAINED: "No training text for {corpora}: scored, but outside the mix. A script "
     "that is not trained on can jump on one stray merge.",
+    Concern.SERVED_UNTRAINED: "There is traffic in {corpora}, but the tokenizer was trained on "
+    "none of it. Add training text and give it a share, or set its traffic to 0.",
+    Concern.UNALIGNED: "No premium for {corpora}: it is scored on other lines than the rest of its "
+    "parallel set. Give every member a held-out file, or none.",
+    Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
+    Concern.OTHER_TEXT: "{who} was saved with other text for {corpora}, so it is now another "
+    "tokenizer. Downstream scores filed under its name are of the earlier one.",
     Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out: those seen "
     "fewer than {0} times count by a sample. Scores are exact.",
     Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",
@@ -22,9 +30,10 @@ _SENTENCES = {
     Concern.MEMORISED: "Memorised: {corpora}. Training text packs far better than held-out text: "
     "slots go to words that won't come again, or the held-out file is of another kind. Add text, "
     "or lower the share or the size.",
-    Concern.UNKNOWN_TOKENS: "{who} turns characters into unknown tokens in {corpora}: those "
-    "counts look too good.",
-    Concern.LOST_TEXT: "{who} does not give back all of {corpora}: those counts look too good.",
+    Concern.UNKNOWN_TOKENS: "⚠ {who} turns characters into unknown tokens in {corpora}, so those "
+    "counts look too good.{example}",
+    Concern.LOST_TEXT: "⚠ {who} does not give back all of {corpora}: it drops or changes "
+    "characters or spaces, so those counts look too good.{example}",
     Concern.OTHER_SIZE: "The baseline has {0:,} tokens and this tokenizer {1:,}. The larger "
     "vocabulary hides regressions.",
     Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}. More usage text would give more.",
@@ -37,13 +46,17 @@ _SENTENCES = {
 }
 
 
-def worded(cautions: Iterable[Caution]) -> list[str]:
-    return list(dict.fromkeys(map(_sentence, cautions)))
+def worded(cautions: Iterable[Caution], who: str = "This tokenizer") -> list[str]:
+    return list(dict.fromkeys(_sentence(caution, who) for caution in cautions))
 
 
-def _sentence(caution: Caution) -> str:
-    names = caution.corpora
+def _sentence(caution: Caution, who: str) -> str:
+    names, example = caution.corpora, ""
+    if caution.example:
+        text, again = map(visible, caution.example)
+        example = f" In {names[0]}, “{text}” comes back as “{again}”."
     if caution.concern is Concern.UNKNOWN_TOKENS:
-        names = [f"{name} ({rate:.1%})" for name, rate in zip(names, caution.figures, strict=True)]
-    who = "The baseline" if caution.of_baseline else "This tokenizer"
-    return _SENTENCES[caution.concern].format(*caution.figures, corpora=listing(names, 5), who=who)
+        rates = (f"{rate:.1%}" if rate >= 0.001 else "under 0.1%" for rate in caution.figures)
+        names = [f"{name} ({rate})" for name, rate in zip(names, rates, strict=True)]
+    parts = {"corpora": listing(names, 5), "who": "The baseline" if caution.of_baseline else who}
+    return _SENTENCES[caution.concern].format(*caution.figures, **parts, example=example)

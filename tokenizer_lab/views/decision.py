@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenizer_lab.decision.assessment import Assessment
-from tokenizer_lab.decision.gates import GATE_METRICS, Check, Gate, Status
+from tokenizer_lab.decision.gates import GATE_METRICS, Check, Gate
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.views import sentences
+from tokenizer_lab.metrics.table import is_flattered
+from tokenizer_lab.views.checks import SIGNS, interval_of, limit_of, name_of, value_of
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.numbers import amount, percent
-from tokenizer_lab.views.verdict import limit_of, name_of, value_of
+from tokenizer_lab.views.sentences import flag
 
-SIGNS = {Status.PASS: "✓", Status.FAIL: "✗", Status.TOO_CLOSE: "≈", Status.NOT_MEASURED: "?"}
 STATUS_COLOURS = {"✓ pass": "#3b7dd8", "✗ fail": "#d1495b", "≈ too close to call": "#d9772b"}
 GATE_LABELS = {
     name: f"{metric.label}, {'%' if '%' in metric.style else metric.unit}".removesuffix(", ")
@@ -21,30 +20,60 @@ GATE_LABELS = {
 }
 
 
-def about_assessment(found: Assessment) -> str:
-    tried, about = found.trial, f"A tokenizer of {found.vocab_size:,} tokens"
-    if isinstance(tried.subject, Recipe):
-        shares = {row["corpus"]: row["share"] for row in tried.rows}
-        about = sentences.describe(tried.subject, shares, found.vocab_size)
-    traffic, cost = sentences.describe_mix(tried.traffic_shares), percent(tried.traffic_change)
-    return f"{about}, against: {found.policy.baseline_name}. Traffic ({traffic}) costs {cost}."
+class KeyFigure(NamedTuple):
+    label: str
+    value: str
+    against: str
+    is_worse: bool | None  # None where it equals the baseline's.
+    basis: str
+
+
+def key_figures(found: Assessment) -> list[KeyFigure]:
+    """For the person who pays. Money is in the currency of the budget's prices."""
+    now, before, budget = found.profile, found.baseline_profile, found.policy.budget
+    worst = found.trial.worst
+
+    def figure(label: str, ours: float, theirs: float, unit: str, basis: str) -> KeyFigure:
+        gap = round(ours - theirs)
+        against = (
+            f"{amount(abs(gap))}{unit} {'more' if gap > 0 else 'less'}"
+            if gap
+            else "as the baseline"
+        )
+        return KeyFigure(label, amount(ours) + unit, against, gap > 0 if gap else None, basis)
+
+    volume = f"{amount(budget.served_billions * 1e9)} of the baseline's tokens a year"
+    cost = f"traffic cost {percent(found.trial.traffic_change)}"
+    serving = f"{volume} at {budget.price_per_million:g} a million; {cost}."
+    hours = f"{amount(now.training.gpu_hours)} GPU hours"
+    training = f"{hours} at {budget.gpu_hour_price:g} each; attention is left out."
+    pays = KeyFigure(
+        "Who pays most", "Nobody", "no corpus needs more", None, "Measured on held-out text."
+    )
+    if (worst["change"] or 0) > 0:
+        more = f"{percent(worst['change'])} tokens{flag(is_flattered(worst))}"
+        pays = pays._replace(value=worst["corpus"], against=more, is_worse=True)
+    weights = "Weights, KV cache and the tokenizer's file."
+    return [
+        figure("Serving a year, estimated", now.serving_money, before.serving_money, "", serving),
+        figure("Training run, estimated", now.training.money, before.training.money, "", training),
+        pays,
+        figure("Memory, estimated", sum(now.memory), sum(before.memory), " MB", weights),
+    ]
 
 
 def gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
-    rows = []
-    for check in checks:
-        show, interval = GATE_METRICS[check.gate.metric].show, check.measure.interval
-        rows.append(
-            {
-                "status": f"{SIGNS[check.status]} {check.status}",
-                "gate": name_of(check),
-                "corpus": check.measure.corpus or "",
-                "value": value_of(check),
-                "interval": " to ".join(map(show, interval or ())),
-                "limit": limit_of(check.gate),
-            }
-        )
-    return rows
+    return [
+        {
+            "status": f"{SIGNS[check.status]} {check.status}",
+            "gate": name_of(check),
+            "corpus": check.measure.corpus or "",
+            "value": value_of(check),
+            "interval": interval_of(check),
+            "limit": limit_of(check.gate),
+        }
+        for check in checks
+    ]
 
 
 def brief_gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
@@ -89,7 +118,9 @@ def edited_gates(rows: Iterable[Mapping[Any, Any]]) -> tuple[Gate, ...]:
 def training_rows(found: Assessment) -> list[Record]:
     names = ("Tokens", "FLOPs", "GPU hours", "Money")
     rows: list[Record] = []
-    for name, now, before in zip(names, found.training, found.baseline_training, strict=True):
+    for name, now, before in zip(
+        names, found.profile.training, found.baseline_profile.training, strict=True
+    ):
         sign = "+" if now > before else "−" if now < before else ""
         amounts = {"baseline": amount(before), "this tokenizer": amount(now)}
         rows.append({"estimate": name, **amounts, "difference": sign + amount(abs(now - before))})
@@ -97,7 +128,7 @@ def training_rows(found: Assessment) -> list[Record]:
 
 
 def memory_parts(found: Assessment) -> dict[str, float]:
-    parts = found.policy.budget.memory_parts_mb(found.vocab_size, found.file_bytes)
+    parts = found.profile.memory
     return dict(zip(("Body", "Embeddings", "KV cache", "Tokenizer file"), parts, strict=True))
 
 

@@ -11,6 +11,7 @@ from tokenizer_lab.views.columns import Record
 
 
 def tokens_against_bits(rows: Sequence[Record], colours: style.Colours) -> go.Figure:
+    rows = [row for row in rows if row["bits_per_byte_change"] is not None]
     ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
     x_reach, y_reach = _reach([row["change"] for row in rows]), _reach(ends)
     margins = [row["bits_per_byte_change_high"] - row["bits_per_byte_change"] for row in rows]

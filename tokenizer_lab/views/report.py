@@ -9,22 +9,25 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from tokenizer_lab import progress
 from tokenizer_lab.analysis import terms
+from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision import sweep as sweeps
-from tokenizer_lab.decision.assessment import assess
+from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.verdict import Outcome
+from tokenizer_lab.decision.verdict import Outcome, Question
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.metrics.table import is_flattered
+from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.versions import versions
 from tokenizer_lab.views import (
+    checks,
     decision,
+    gate_chart,
     numbers,
     searches,
     sentences,
+    sizes,
     tokens,
     tradeoffs,
     verdict,
@@ -37,18 +40,16 @@ RECOMMENDATIONS = {
     Outcome.RETUNE: "Adjust this tokenizer before using it.",
     Outcome.ROLL_BACK: "Do not use this tokenizer.",
 }
+BESIDE = {  # Cautions that are repeated beside the figures that they are about.
+    "lost": (Concern.UNKNOWN_TOKENS, Concern.LOST_TEXT),
+    "probe": (Concern.LITTLE_PROBE_TEXT, Concern.FEW_PROBE_STEPS),
+    "downstream": (Concern.OTHER_TEXT,),
+}
 CHART_WIDTH, CHART_HEIGHT = 560, 260
 
 
-def report_html(
-    engine: Engine, policy: Policy, subject: Subject, saved: str | None, title: str
-) -> str:
-    with progress.step(0, 2, "Assessing"):
-        found = assess(engine, policy, subject, saved)
-    baseline, rows = policy.baseline(engine, subject), found.trial.rows
-    with progress.step(1, 2, "The trade-off curve"):
-        curve = _curve(engine, policy, subject)
-    lossy = {row["corpus"] for row in (*rows, *engine.rows(baseline)) if is_flattered(row)}
+def report_html(engine: Engine, found: Assessment, title: str) -> str:
+    policy, subject, rows = found.policy, found.trial.subject, found.trial.rows
     words = verdict.verdict_of(found)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tokenizer_lab.views", "."),
@@ -56,50 +57,47 @@ def report_html(
         undefined=jinja2.StrictUndefined,
     )
     environment.filters |= {"percent": numbers.percent, "amount": numbers.amount}
+    environment.globals |= {"decision": decision, "sentences": sentences, "sizes": sizes}
+    environment.globals |= {"verdicts": verdict, "checks": checks, "gate_chart": gate_chart}
     return environment.get_template("report.html").render(
         name=title,
         date=datetime.date.today().isoformat(),
         found=found,
         verdict=words,
-        recommendation=words and RECOMMENDATIONS[words.word],
-        cautions=worded(found.cautions),
-        is_demonstration=engine.collection.is_demonstration,
-        description=_description(engine, subject),
-        baseline_name=policy.baseline_name,
-        baseline_description=_description(engine, baseline),
-        sentence=sentences.who_gains_and_pays(rows),
+        recommendation=_recommendation(found, words),
+        collection=engine.collection,
         bars=_bars(rows, policy.change_limit),
-        lossy=lossy,
+        lossy=results.lossy(engine, subject, found.baseline),
+        notes={
+            topic: worded(c for c in found.cautions if c.concern in concerns)
+            for topic, concerns in BESIDE.items()
+        },
         limit=policy.change_limit,
-        curve=curve,
-        example=_example(engine, subject, baseline, rows),
-        gates=decision.brief_gate_rows(found.checks),
-        passed=sum(check.passes for check in found.checks),
-        traffic=sentences.describe_mix(policy.traffic_shares(engine)),
-        training=decision.training_rows(found),
-        what_fits=verdict.what_fits(policy.budget, found.file_bytes_per_token),
-        memory=decision.memory_parts(found),
+        curve=_curve(engine, policy, subject),
+        example=_example(engine, subject, found.baseline, rows),
+        terms=_terms(engine, subject, found.baseline, rows),
         assumptions=[
             (f.metadata["label"], getattr(policy.budget, f.name)) for f in fields(policy.budget)
         ],
-        probe_limits=sentences.PROBE_LIMITS,
         corpora=_corpora(engine, policy, rows),
         credits=sorted({c.credit for c in engine.collection.corpora.values() if c.credit}),
         recipe=json.dumps(asdict(engine.settled(subject)), ensure_ascii=False)
         if isinstance(subject, Recipe)
         else None,
         digest=engine.tokenizer(subject).digest,
-        holdout=engine.collection.holdout,
         versions=versions(),
-        token_css=Markup(tokens.CSS),
+        css=Markup(tokens.CSS + gate_chart.CSS),
     )
 
 
-def _description(engine: Engine, subject: Subject) -> str:
-    size = engine.scores(subject).vocab_size
-    if isinstance(subject, Recipe):
-        return sentences.describe(subject, engine.shares(subject), size)
-    return f"a ready-made tokenizer of {size:,} tokens"
+def _recommendation(found: Assessment, words: verdict.Verdict | None) -> str:
+    if not words:
+        return "No limits are set, so this report makes no recommendation."
+    if found.trial.is_baseline and words.word is not Outcome.CONTINUE:
+        return "No recommendation yet: this tokenizer was compared only with itself."
+    if words.word is Outcome.CONTINUE and not all(map(found.is_settled, Question)):
+        return "This tokenizer keeps the agreed limits, but is not ready to ship."
+    return RECOMMENDATIONS[words.word]
 
 
 def _bars(rows: Sequence[Record], limit: float | None) -> dict[str, Any]:
@@ -149,7 +147,9 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
     return {
         "what": what,
         "worst": worst,
-        "conclusion": searches.about_sweep(found, what),
+        "conclusion": " ".join(
+            [searches.about_sweep(found, what), *searches.sweep_notes(found, policy)]
+        ),
         "width": CHART_WIDTH,
         "height": CHART_HEIGHT,
         "lines": [
@@ -174,27 +174,38 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
 
 def _example(
     engine: Engine, subject: Subject, baseline: Subject, rows: Sequence[Record]
-) -> dict[str, Any]:
-    """A sentence from the corpus in the mix that pays most, and the terms hit worst."""
-    changes = {row["corpus"]: row["change"] or 0 for row in rows}
-    ordered = sorted(engine.collection.trainable or changes, key=lambda name: -changes[name])
-    text = terms.example(engine.collection.surveys[ordered[0]].held_out, 70)
-    splits = [readable.split(engine.tokenizer(each), text) for each in (baseline, subject)]
-    all_hits = (
-        (name, terms.worst_hit(engine, name, subject, baseline, most=3)) for name in ordered[:8]
+) -> dict[str, Any] | None:
+    """A sentence that takes another number of tokens, from the corpus that pays most."""
+    before, after = engine.tokenizer(baseline), engine.tokenizer(subject)
+    for row in _most_changed(engine, rows):
+        held_out = engine.collection.surveys[row["corpus"]].held_out
+        if text := terms.differing_sentence(held_out, before, after, row["change"]):
+            splits = [readable.split(tokenizer, text) for tokenizer in (before, after)]
+            html = [tokens.tokens_html(readable.groups(text, each), ids=False) for each in splits]
+            return {
+                "corpus": row["corpus"],
+                "counts": list(map(len, splits)),
+                "html": list(map(Markup, html)),
+            }
+    return None
+
+
+def _terms(
+    engine: Engine, subject: Subject, baseline: Subject, rows: Sequence[Record]
+) -> list[dict[Any, Any]]:
+    found = []
+    for name in (row["corpus"] for row in _most_changed(engine, rows)[:8]):
+        if hits := terms.worst_hit(engine, name, subject, baseline, most=3):
+            found += hits.worst.query("after > before").assign(corpus=name).to_dict("records")
+    return found[:9]
+
+
+def _most_changed(engine: Engine, rows: Sequence[Record]) -> list[Record]:
+    """Corpora in the mix before the others; those that pay before those that gain."""
+    untrained, changed = engine.collection.untrained, [row for row in rows if row["change"]]
+    return sorted(
+        changed, key=lambda r: (r["corpus"] in untrained, r["change"] < 0, -abs(r["change"]))
     )
-    return {
-        "corpus": ordered[0],
-        "counts": [len(split) for split in splits],
-        "html": [Markup(tokens.tokens_html(readable.groups(text, s), ids=False)) for s in splits],
-        "terms": [
-            {"corpus": name, **row}
-            for name, hits in all_hits
-            if hits
-            for row in hits.worst.to_dict("records")
-            if row["after"] > row["before"]
-        ][:9],
-    }
 
 
 def _corpora(engine: Engine, policy: Policy, rows: Sequence[Record]) -> list[Record]:

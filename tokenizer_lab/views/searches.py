@@ -1,65 +1,84 @@
-"""What a sweep or a search found, in words."""
+"""What a sweep or the optimiser found, in words."""
 
 from tokenizer_lab.decision.gates import GATE_METRICS, Check
-from tokenizer_lab.decision.optimiser import Optimum, SmallestSize
+from tokenizer_lab.decision.optimiser import Optimum, Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import Sweep
 from tokenizer_lab.decision.verdict import troubled
+from tokenizer_lab.views.checks import if_applied, name_of, reasons
 from tokenizer_lab.views.numbers import percent
-from tokenizer_lab.views.verdict import name_of, reasons
+
+_SET_TRAFFIC = "Traffic is equal shares until you set your own."
 
 
 def about_sweep(sweep: Sweep, what: str) -> str:
-    points, largest = sweep.points, sweep.largest_passing
-    if largest is None:
-        closest = min(points, key=lambda share: points[share].worst["change"] or 0)
-        worst = points[closest].worst
-        return (
-            f"No share of {what} passes. The closest is {closest:.3g}%, where "
-            f"{worst['corpus']} changes by {percent(worst['change'])}."
-        )
+    if not sweep.largest:
+        return f"No share of {what} passes every gate."
+    largest = sweep.largest.percent
     sentence = f"The largest share of {what} that passes is {largest:.3g}%."
-    if beyond := next((point for share, point in points.items() if share > largest), None):
-        check = troubled(beyond.checks)[0]
+    beyond = [point for share, point in sweep.points.items() if share > largest][:1]
+    checks = (check for point in beyond for check in troubled(point.checks))
+    if check := next((c for c in checks if c.measure.corpus not in sweep.untrained), None):
         sentence += f" Past it, {check.measure.corpus or name_of(check).lower()} reaches its limit."
     return sentence
 
 
+def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
+    """The best share for the traffic, and whatever would keep a named share from Continue."""
+    cheapest, cost = sweep.cheapest, percent(sweep.points[sweep.cheapest.percent].traffic_change)
+    notes = [f"The best share for the traffic is {cheapest.percent:.3g}%: its cost is {cost}."]
+    if within := sweep.within_limits:
+        notes.append(f"Up to {within.percent:.3g}%, only the gate on traffic cost is in the way.")
+    named = (sweep.largest, cheapest) if sweep.largest else (within or cheapest,)
+    for share in {share.percent: share for share in named if share}.values():
+        if unmet := share.answer.unmet:
+            unweighed = "A sweep can't weigh every gate. " if sweep.largest else ""
+            notes.append(f"At {share.percent:.3g}%: {unweighed}{if_applied(unmet)}")
+    return notes if sweep.largest or policy.traffic else [*notes, _SET_TRAFFIC]
+
+
 def about_optimum(optimum: Optimum, policy: Policy) -> str:
-    unseen, lead = optimum.unseen, "On held-out text that it was not tuned on"
-    cost, worst = percent(unseen.traffic_change), unseen.worst
-    if optimum.unmet:
-        return _clash(optimum.unmet)
+    judged, unmet = optimum.judged, optimum.answer.unmet
+    cost, worst = percent(judged.traffic_change), judged.worst
+    baseline = f"the baseline ({policy.baseline_name})"
+    no_better = f"No mix was found that is cheaper than {baseline} within the gates."
+    if optimum.result is Result.BASELINE_IS_BEST:
+        lead = "No mix was found that is fairer than the baseline." if optimum.ginis else no_better
+        return lead if policy.traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
+    if optimum.result is Result.NONE_PASSES:
+        clash = _clash(troubled(judged.checks))
+        return f"{no_better} {clash}" if judged.traffic_change >= 0 else clash
     if ginis := optimum.ginis:
-        return (
-            f"{lead}, the Gini across languages goes from {ginis[0]:.3f} to {ginis[1]:.3f}, and "
-            f"traffic cost by {cost}."
-        )
-    if not any(row["change"] for row in unseen.rows):
-        hint = "" if policy.traffic else " Traffic is equal shares until you set your own."
-        return f"No mix that passes the gates is clearly cheaper than the baseline's.{hint}"
-    return (
-        f"{lead}, this mix changes traffic cost by {cost}, and the worst corpus, "
-        f"{worst['corpus']}, by {percent(worst['change'])}."
-    )
-
-
-def about_smallest(found: SmallestSize) -> str:
-    if not found.size:
-        return "No vocabulary size passes with this mix. Find the best mix first."
-    return (
-        f"The smallest vocabulary that passes is {found.size:,}, against the baseline at "
-        f"{found.baseline_size:,}."
-    )
+        parts = [
+            f"On held-out text that it was not tuned on, the Gini across languages goes from "
+            f"{ginis[0]:.3f} to {ginis[1]:.3f}. Traffic cost changes by {cost}."
+        ]
+    else:
+        is_start = optimum.result is Result.START_IS_BEST
+        parts = [
+            f"{'The mix that it started from is the best found. It' if is_start else 'This mix'} "
+            f"changes traffic cost by {cost}, and the worst corpus, {worst['corpus']}, by "
+            f"{percent(worst['change'])}."
+        ]
+        if optimum.unseen:
+            unseen = percent(optimum.unseen.traffic_change)
+            half = "the half of the held-out text that it was not tuned on"
+            parts.append(f"On {half}, the cost changes by {unseen}.")
+        elif not is_start:
+            parts.append("It was tuned on all of the held-out text, so other text may gain less.")
+        if judged.traffic_change >= 0:
+            parts.append(no_better)
+    unweighed = "The search can't weigh every gate. " if unmet else ""
+    return f"{' '.join(parts)} {unweighed}{if_applied(unmet)}".strip()
 
 
 def _clash(unmet: list[Check]) -> str:
     first = unmet[0]
-    same = [check.measure for check in unmet if check.gate == first.gate]
+    same = [check.measure for check in unmet if check.gate == first.gate and not check.measure.gap]
     reached = [bound for m in same if m.value is not None for bound in m.interval or [m.value]]
-    remedy = "Add the text that it needs, or remove that gate."
+    remedy = ""
     if reached:
         bound = min(reached) if first.gate.max is None else max(reached)
         shown = GATE_METRICS[first.gate.metric].show(bound)
-        remedy = f"A limit just past {shown} on {name_of(first).lower()} would let it pass."
-    return f"No mix meets all the gates. With the closest: {' '.join(reasons(unmet))} {remedy}"
+        remedy = f" A limit just past {shown} on {name_of(first).lower()} would let that gate pass."
+    return f"No mix meets all the gates. With the closest: {' '.join(reasons(unmet))}{remedy}"

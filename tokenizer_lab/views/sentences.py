@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
 from tokenizer_lab.probe.results import Finding
 from tokenizer_lab.recipe import Recipe
@@ -57,19 +58,32 @@ def describe_mix(shares: Mapping[str, float]) -> str:
     )
 
 
-def describe(recipe: Recipe, shares: Mapping[str, float], size: int) -> str:
-    return f"{recipe.traits.label}, {size:,} tokens, {describe_mix(shares)}"
+def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
+    """`size` is the size that was reached."""
+    if not isinstance(subject, Recipe):
+        return f"ready-made, {size:,} tokens"
+    asked = f" of the {subject.vocab_size:,} asked for" if (subject.vocab_size or 0) > size else ""
+    return f"{subject.traits.label}, {size:,} tokens{asked}, {describe_mix(shares)}"
+
+
+def about_default_size(before: int, after: int) -> str:
+    return f"With these corpora, the default vocabulary size went from {before:,} to {after:,}."
 
 
 def about_probe(table: Sequence[Record]) -> str:
+    def having(finding: Finding | None) -> str:
+        return listing((row["corpus"] for row in table if row["finding"] is finding), 4)
+
     parts = [
-        f"{finding} for {listing(names, 4)}"
-        for finding in (Finding.BETTER, Finding.WORSE)
-        if (names := [row["corpus"] for row in table if row["finding"] == finding])
+        f"{each} for {having(each)}" for each in (Finding.BETTER, Finding.WORSE) if having(each)
     ]
-    return (
+    found = (
         f"the model is {'; '.join(parts)}." if parts else "no difference beyond the seeds' noise."
     )
+    if lossy := having(None):
+        unjudged = f"no finding for {lossy}, of which a tokenizer loses text."
+        return f"{found} There is {unjudged}" if any(r["finding"] for r in table) else unjudged
+    return found
 
 
 def _is_clear(row: Record) -> bool:

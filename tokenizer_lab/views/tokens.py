@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from html import escape
 from itertools import groupby
 
 from tokenizer_lab.analysis.terms import History
+from tokenizer_lab.errors import listing
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.readable import Group
 
@@ -77,8 +78,15 @@ def history_html(history: History) -> str:
 def count_tokens(tokens: Sequence[readable.Token], groups: Sequence[Group]) -> str:
     text = f"{len(tokens):,} {'token' if len(tokens) == 1 else 'tokens'}"
     if unknown := sum(token.unknown for token in tokens):
-        text += f", ⚠ {unknown:,} unknown"
-    return text if all(group.tokens for group in groups) else f"{text}, ⚠ some text dropped"
+        lost = _examples(token.text for token in tokens if token.unknown)
+        text += f", ⚠ {unknown:,} unknown, which loses {lost}"
+    if dropped := [group.text for group in groups if not group.tokens]:
+        text += f", ⚠ some text dropped: {_examples(dropped)}"
+    return text
+
+
+def _examples(texts: Iterable[str]) -> str:
+    return listing((f"“{readable.visible(text[:20])}”" for text in dict.fromkeys(texts)), 3)
 
 
 def about_history(history: History) -> str:

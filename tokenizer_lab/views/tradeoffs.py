@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from tokenizer_lab.decision.policy import Trial
 from tokenizer_lab.decision.sweep import Sweep, pareto_front
+from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.views import numbers, style
 from tokenizer_lab.views.changes import change_axis, limit_rule, value_labels
 

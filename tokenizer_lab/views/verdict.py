@@ -1,23 +1,25 @@
-"""A verdict in words: its reasons, and the next step."""
+"""A verdict in words: what it was measured against, its three questions, and the next step."""
 
-import math
 from collections.abc import Collection
-from itertools import groupby
 from typing import NamedTuple
 
-from tokenizer_lab import limits
 from tokenizer_lab.decision.assessment import Assessment
-from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.decision.gates import GATE_METRICS, MODEL_METRICS, Check, Gate, Status
-from tokenizer_lab.decision.verdict import Outcome, outcome, troubled
+from tokenizer_lab.decision.gates import MODEL_METRICS, Check, Gap, Status
+from tokenizer_lab.decision.verdict import Outcome, Question, outcome, question_of, troubled
 from tokenizer_lab.errors import listing
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.views import sentences, sizes
+from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.views.checks import reasons
 
-_HOW_TO_MEASURE = {
-    "change": "Fewer than three held-out passages give no interval. Add text.",
-    "bits_per_byte_change": "Run the probe on this tokenizer and the baseline.",
-    "downstream_score": "Import downstream scores for this candidate.",
-    "downstream_gain": "Import downstream scores for this candidate and the baseline.",
+QUESTIONS = {
+    Question.MIX: ("Is the mix acceptable?", "the mix"),
+    Question.SIZE: ("Is the size right?", "the size"),
+    Question.VOCABULARY: ("Is the vocabulary sound?", "the vocabulary"),
 }
+PIN = (
+    "Pin the tokenizer that this one should replace as the baseline: usually the one in use today."
+)
 
 
 class Verdict(NamedTuple):
@@ -26,77 +28,94 @@ class Verdict(NamedTuple):
     next_step: str
 
 
-def verdict_of(found: Assessment) -> Verdict | None:
-    fits = what_fits(found.policy.budget, found.file_bytes_per_token)
-    return verdict(found.checks, fits, found.untrained)
+class Part(NamedTuple):
+    question: Question
+    asked: str
+    answer: str  # In a word or two.
+    is_settled: bool
+    lines: list[str]
 
 
 def verdict(checks: list[Check], fits: str, untrained: Collection[str] = ()) -> Verdict | None:
+    """By the gates alone."""
     if not (word := outcome(checks)):
         return None
     if word is Outcome.CONTINUE:
-        passed = f"All {len(checks)} checks pass." if len(checks) > 1 else "The one check passes."
-        return Verdict(word, [passed], "Export this tokenizer and freeze it.")
+        return Verdict(word, [_all_pass(checks)], "Export this tokenizer and freeze it.")
     step = "Go back to the baseline: this costs more for your traffic and breaks other limits."
     if word is Outcome.RETUNE:
         step = _next_step(troubled(checks), fits, untrained)
     return Verdict(word, reasons(checks), step)
 
 
-def reasons(checks: list[Check]) -> list[str]:
-    found = []
-    groups = groupby(troubled(checks), lambda c: (c.status, name_of(c), limit_of(c.gate)))
-    for (status, name, limit), group in groups:
-        same = list(group)
-        if status is Status.NOT_MEASURED:
-            corpora = listing((check.measure.corpus for check in same if check.measure.corpus), 6)
-            where, metric = f" for {corpora}" if corpora else "", same[0].gate.metric
-            why = _HOW_TO_MEASURE.get(metric, GATE_METRICS[metric].empty_when)
-            found.append(f"{name} is not measured{where}. {why}".strip())
-            continue
-        verb = "breaks" if status is Status.FAIL else "is too close to call against"
-        if same[0].measure.corpus:
-            where = " for " + listing((f"{c.measure.corpus} ({value_of(c)})" for c in same), 6)
-        else:
-            where = f": it is {value_of(same[0])}"
-        found.append(f"{name} {verb} its limit ({limit}){where}.")
-    return found
+def verdict_of(found: Assessment) -> Verdict | None:
+    """The word follows the gates. The next step also minds what else is outstanding."""
+    is_recipe = isinstance(found.trial.subject, Recipe)
+    fits = sizes.what_fits(found.policy, found.fit) if is_recipe else "Use a smaller vocabulary."
+    words = verdict(found.checks, fits, found.untrained)
+    unsettled = [
+        name for question, (_, name) in QUESTIONS.items() if not found.is_settled(question)
+    ]
+    if words and words.word is Outcome.CONTINUE and unsettled:
+        step = f"The gates pass, but it is not ready to ship. Settle {listing(unsettled)} first."
+        return words._replace(next_step=step)
+    return words
 
 
-def name_of(check: Check) -> str:
-    metric = check.gate.metric
-    label = "Change in tokens" if metric == "change" else GATE_METRICS[metric].label
-    return f"{label} ({check.measure.task})" if check.measure.task else label
-
-
-def value_of(check: Check) -> str:
-    return GATE_METRICS[check.gate.metric].show(check.measure.value)
-
-
-def limit_of(gate: Gate) -> str:
-    bounds, show = (("at least", gate.min), ("at most", gate.max)), GATE_METRICS[gate.metric].show
-    return ", ".join(f"{word} {show(bound)}" for word, bound in bounds if bound is not None)
-
-
-def what_fits(budget: Budget, file_bytes_per_token: float) -> str:
-    largest, limit = budget.largest_size(file_bytes_per_token), budget.max_memory_mb
-    if largest is None:
-        return "No memory limit is set."
-    if largest >= 260:
-        every = " Every size fits." if largest == limits.VOCAB_SIZE else ""
-        return f"The largest vocabulary that fits {limit:,.0f} MB is {largest:,}.{every}"
-    needed = math.ceil(budget.memory_mb(1000, 1000 * file_bytes_per_token))
-    return (
-        f"No vocabulary fits {limit:,.0f} MB: the body and the KV cache alone take "
-        f"{budget.memory_mb(0, 0):,.0f} MB. A limit of {needed:,} MB would fit 1,000 tokens; or "
-        "use fewer parameters, fewer bits per weight or a shorter context."
+def measured_against(found: Assessment) -> str:
+    subject = sentences.describe(
+        found.trial.subject, found.profile.shares, found.profile.vocab_size
     )
+    before = found.baseline_profile
+    baseline = sentences.describe(found.baseline, before.shares, before.vocab_size)
+    traffic = sentences.describe_mix(found.trial.traffic_shares)
+    return (
+        f"This tokenizer: {subject}. Measured against: {found.policy.baseline_name} ({baseline}). "
+        f"Traffic: {traffic}."
+    )
+
+
+def parts(found: Assessment) -> list[Part]:
+    return [_part(found, question) for question in Question]
+
+
+def other_cautions(found: Assessment) -> list[str]:
+    """Those that none of the three questions shows."""
+    shown = [caution for question in Question for caution in found.outstanding(question)]
+    return worded(caution for caution in found.cautions if caution not in shown)
+
+
+def _part(found: Assessment, question: Question) -> Part:
+    checks = [check for check in found.checks if question_of(check) is question]
+    lines = reasons(checks) or ([_all_pass(checks)] if checks else [])
+    lines += worded(found.outstanding(question))
+    settled = found.is_settled(question)
+    if question is Question.SIZE:
+        advice = found.advice
+        lines += [sizes.about_current(advice), sizes.which_size(advice, found.policy)]
+        lines += sizes.advice_notes(advice)
+    elif question is Question.MIX and not checks:
+        lines.append("No gate is set on it.")
+    elif question is Question.VOCABULARY and settled:
+        trained_here = isinstance(found.trial.subject, Recipe)
+        whole = " It fills its size, and no corpus is memorised." if trained_here else ""
+        lines.append(f"It gives back all of the held-out text.{whole}")
+    faults = {Question.SIZE: found.advice.is_far, Question.VOCABULARY: found.outstanding(question)}
+    is_no = faults.get(question) or any(check.status is Status.FAIL for check in checks)
+    answer = "Yes" if settled else "No" if is_no else "Not yet known"
+    return Part(question, QUESTIONS[question][0], answer, settled, lines)
+
+
+def _all_pass(checks: list[Check]) -> str:
+    return f"All {len(checks)} checks pass." if len(checks) > 1 else "The one check passes."
 
 
 def _next_step(checks: list[Check], fits: str, untrained: Collection[str]) -> str:
     first, metric = checks[0], checks[0].gate.metric
     corpora = [c.measure.corpus for c in checks if c.gate == first.gate and c.measure.corpus]
     trained = [name for name in corpora if name not in untrained]
+    if any(check.measure.gap is Gap.SAME_AS_BASELINE for check in checks):
+        return PIN
     if first.status is Status.NOT_MEASURED:
         return "Measure what is missing, or remove that gate."
     if any(check.gate.metric == "memory_mb" for check in checks):

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from typing import TypeVar
 
-from tokenizer_lab import mix
 from tokenizer_lab.corpus.collection import check_names
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream
@@ -33,7 +33,7 @@ def add_corpora(settings: Settings, corpora: Sequence[Corpus], *, keep_samples: 
         settings, samples=samples, corpora=settings.corpora | {c.name: c for c in corpora}
     )
     check_names(added.all_corpora())
-    return _with_known_traffic(added, settings)
+    return replace(added, removed=tuple(n for n in added.removed if n not in added.corpora))
 
 
 def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
@@ -50,6 +50,9 @@ def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
             label: r if isinstance(r.mix, str) else replace(r, mix=_renamed(r.mix, name, new))
             for label, r in settings.candidates.items()
         },
+        trained_on={
+            label: _renamed(marks, name, new) for label, marks in settings.trained_on.items()
+        },
         gates=tuple(replace(g, corpus=new) if g.corpus == name else g for g in settings.gates),
         downstream=tuple(
             replace(d, corpus=new) if d.corpus == name else d for d in settings.downstream
@@ -58,10 +61,10 @@ def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
 
 
 def remove_corpus(settings: Settings, name: str) -> Settings:
-    """Candidates that were trained on it stay, and say what they lack."""
-    corpora = {other: corpus for other, corpus in settings.corpora.items() if other != name}
-    gates = tuple(gate for gate in settings.gates if gate.corpus != name)
-    return _with_known_traffic(replace(settings, corpora=corpora, gates=gates), settings)
+    """Its gates and traffic stay, as not measured. So do candidates, which say what they lack."""
+    is_named = name in settings.traffic or any(gate.corpus == name for gate in settings.gates)
+    removed = (*settings.removed, name) if is_named else settings.removed
+    return replace(settings, corpora=_without(settings.corpora, name), removed=removed)
 
 
 def add_tokenizer(settings: Settings, name: str, entry: Recipe | Reference) -> Settings:
@@ -71,6 +74,20 @@ def add_tokenizer(settings: Settings, name: str, entry: Recipe | Reference) -> S
     return replace(settings, references=settings.references | {name: entry})
 
 
+def pin(settings: Settings, name: str, entry: Recipe | Reference) -> Settings:
+    """Makes `entry` the baseline. Unless it is saved already, it is saved under about that name."""
+    saved = {**settings.candidates, **settings.references}
+    if known := next((label for label in saved if saved[label] == entry), None):
+        return replace(settings, baseline=known)
+    names = (f"{name[:55]} {number}" if number > 1 else name[:60] for number in count(1))
+    name = next(each for each in names if _is_free(settings, each))
+    return replace(add_tokenizer(settings, name, entry), baseline=name)
+
+
+def record_text(settings: Settings, name: str, marks: dict[str, str]) -> Settings:
+    return replace(settings, trained_on=settings.trained_on | {name: marks})
+
+
 def rename_tokenizer(settings: Settings, name: str, new: str) -> Settings:
     if new.casefold() != name.casefold():
         _check_free(settings, new)
@@ -78,6 +95,7 @@ def rename_tokenizer(settings: Settings, name: str, new: str) -> Settings:
         settings,
         candidates=_renamed(settings.candidates, name, new),
         references=_renamed(settings.references, name, new),
+        trained_on=_renamed(settings.trained_on, name, new),
         baseline=new if settings.baseline == name else settings.baseline,
         downstream=tuple(
             replace(each, candidate=new) if each.candidate == name else each
@@ -89,8 +107,9 @@ def rename_tokenizer(settings: Settings, name: str, new: str) -> Settings:
 def remove_tokenizer(settings: Settings, name: str) -> Settings:
     return replace(
         settings,
-        candidates={other: each for other, each in settings.candidates.items() if other != name},
-        references={other: each for other, each in settings.references.items() if other != name},
+        candidates=_without(settings.candidates, name),
+        references=_without(settings.references, name),
+        trained_on=_without(settings.trained_on, name),
         baseline=None if settings.baseline == name else settings.baseline,
         downstream=tuple(each for each in settings.downstream if each.candidate != name),
     )
@@ -98,21 +117,26 @@ def remove_tokenizer(settings: Settings, name: str) -> Settings:
 
 def add_downstream(settings: Settings, results: Sequence[Downstream]) -> Settings:
     """A new score for a slice replaces the old one."""
-    latest = {(r.candidate, r.corpus, r.task): r for r in (*settings.downstream, *results)}
+    latest = {r.slice: r for r in (*settings.downstream, *results)}
     return replace(settings, downstream=tuple(latest.values()))
 
 
-def _check_free(settings: Settings, name: str) -> None:
+def remove_downstream(settings: Settings, results: Sequence[Downstream]) -> Settings:
+    return replace(settings, downstream=tuple(r for r in settings.downstream if r not in results))
+
+
+def _is_free(settings: Settings, name: str) -> bool:
     taken = [*settings.tokenizer_names, EQUAL_SHARES, CURRENT]
-    if name.casefold() in map(str.casefold, taken):
+    return name.casefold() not in map(str.casefold, taken)
+
+
+def _check_free(settings: Settings, name: str) -> None:
+    if not _is_free(settings, name):
         raise LabError(f'The name "{name}" is taken. Choose another.')
 
 
-def _with_known_traffic(settings: Settings, before: Settings) -> Settings:
-    """Traffic to a corpus that was just removed goes to the others, in proportion."""
-    names = [corpus.name for corpus in settings.all_corpora()]
-    gone = {corpus.name for corpus in before.all_corpora()}.difference(names)
-    return replace(settings, traffic=mix.without(settings.traffic, gone, names))
+def _without(entries: Mapping[str, T], name: str) -> dict[str, T]:
+    return {key: value for key, value in entries.items() if key != name}
 
 
 def _renamed(entries: Mapping[str, T], name: str, new: str) -> dict[str, T]:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import IO, Literal
 
 from tokenizer_lab import limits
@@ -152,6 +153,23 @@ def add_model(workspace: Workspace, name: str, model_id: str) -> str:
         loading.from_hub(model_id)
     workspace.update(lambda now: edits.add_tokenizer(now, name, Reference(model=model_id)))
     return name
+
+
+def pin(workspace: Workspace, source: str, *, allow_path: bool = False) -> str:
+    """Makes a saved name, a model id or a path the baseline, and returns the name that it has."""
+    if source in workspace.settings().tokenizer_names:
+        workspace.update(lambda now: replace(now, baseline=source))
+        return source
+    model = loading.WELL_KNOWN.get(source, source)
+    name = next((name for name, known in loading.WELL_KNOWN.items() if known == model), model)
+    reference = Reference(model=model)
+    if allow_path and (Path(source).exists() or not loading.is_model_id(model)):
+        reference = Reference(path=Path(source).resolve())
+        name = Path(source).resolve().name
+    with workspace.writing():
+        reference.load()
+    workspace.update(lambda now: edits.pin(now, name, reference))
+    return str(workspace.settings().baseline)
 
 
 def add_tokenizer_file(workspace: Workspace, upload: Upload) -> str:

@@ -1,7 +1,7 @@
 """What `lab.toml` holds, and how it is read and written."""
 
 import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,9 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.errors import LabError, first_line, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import loading
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.workspace import toml_editing
 
 VERSION = 1
 _PATHS = ("path", "held_out", "glossary")
@@ -31,6 +34,9 @@ class Reference:
     def __post_init__(self) -> None:
         if (self.model is None) == (self.path is None):
             raise LabError("A reference needs either a model or a path.")
+
+    def load(self) -> Tokenizer:
+        return loading.load_tokenizer(self.path) if self.path else loading.from_hub(str(self.model))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +54,8 @@ class Settings:
     budget: Budget = field(default_factory=Budget)
     probe: ProbeSettings = field(default_factory=ProbeSettings)
     downstream: tuple[Downstream, ...] = ()
+    removed: tuple[str, ...] = ()  # Corpora that are gone, but that gates or traffic still name.
+    trained_on: dict[str, dict[str, str]] = field(default_factory=dict)  # By candidate and corpus.
 
     def __post_init__(self) -> None:
         for name in self.tokenizer_names:
@@ -108,9 +116,7 @@ def parse(text: str, root: Path) -> Settings:
 
 def rewritten(text: str, old: Settings, new: Settings, root: Path) -> str:
     """`text` with only what changed rewritten, so people's comments and order survive."""
-    document = lazy.tomlkit.parse(text)
-    _apply(document, _plain(old, root), _plain(new, root))
-    return lazy.tomlkit.dumps(document)
+    return toml_editing.edited(text, _plain(old, root), _plain(new, root))
 
 
 @cache
@@ -146,17 +152,3 @@ def _plain(settings: Settings, root: Path) -> dict[str, Any]:
         if corpus["enabled"]:
             del corpus["enabled"]
     return result
-
-
-def _apply(table: MutableMapping[str, Any], old: Mapping[str, Any], new: Mapping[str, Any]) -> None:
-    for key in old.keys() - new.keys():
-        table.pop(key, None)
-    for key, value in new.items():
-        if key in old and old[key] == value:
-            continue
-        if all(isinstance(each, Mapping) for each in (value, old.get(key), table.get(key))):
-            _apply(table[key], old[key], value)
-        else:
-            if isinstance(value, list):
-                table.pop(key, None)  # An empty list and a list of tables stand in other places.
-            table[key] = value

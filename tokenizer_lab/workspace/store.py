@@ -17,6 +17,7 @@ from tokenizer_lab import lazy
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cache import Cache
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.workspace.settings import Settings, parse, rewritten
 
 VARIABLE = "TOKENIZER_LAB_WORKSPACE"
@@ -50,6 +51,10 @@ class Workspace:
     @property
     def cache(self) -> Cache:
         return _shared_cache(self.root / "cache", not self.read_only)
+
+    @property
+    def probe_runs(self) -> RunStore:
+        return RunStore(self.root / "probes", not self.read_only)
 
     def text(self) -> str:
         try:

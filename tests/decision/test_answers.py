@@ -1,0 +1,175 @@
+"""Every answer that the lab names is applied here, and must get the verdict that was promised."""
+
+import json
+import random
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import PARALLEL, SAMPLES
+
+from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.decision import optimiser, sizing, sweep
+from tokenizer_lab.decision.assessment import assess
+from tokenizer_lab.decision.budget import PRESETS
+from tokenizer_lab.decision.forecast import STEP, Forecast
+from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.decision.optimiser import Result
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.views import searches
+from tokenizer_lab.views.checks import if_applied, name_of
+from tokenizer_lab.views.verdict import verdict_of
+
+NAMES = ["English", "Hindi", "Russian", "Thai"]
+START = Recipe(vocab_size=1500)
+POLICY = Policy(traffic={"Code": 60})
+
+
+def corpora():
+    languages = [Corpus(name, PARALLEL / f"{name}.txt", parallel="set") for name in NAMES]
+    return [*languages, Corpus("Code", SAMPLES / "Code", kind="code")]
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    return Lab(corpora(), workspace=tmp_path_factory.mktemp("answers")).engine
+
+
+def varied_policy(seed):
+    draw = random.Random(seed)
+    gates = [Gate("change", max=draw.uniform(0.03, 0.1)), Gate("traffic_cost", max=0)]
+    others = [
+        Gate("premium", max=draw.uniform(1.3, 2)),
+        Gate("tokens_per_word", corpus="Hindi", max=4),
+    ]
+    others += [Gate("training_cost", max=draw.uniform(3500, 3800)), Gate("downstream_gain", min=0)]
+    limits = {"max_memory_mb": draw.uniform(401.5, 405), "max_reply_ms": draw.choice([900, 9000])}
+    return Policy(
+        traffic={"Code": draw.randrange(30, 70), draw.choice(NAMES): draw.randrange(5, 30)},
+        gates=gates + draw.sample(others, draw.randrange(2)),
+        budget=replace(PRESETS["Phone"], max_first_token_ms=None, **limits),
+        pinned=draw.choice([None, Recipe(vocab_size=1200)]),
+    )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, seed):
+    policy = varied_policy(seed)
+    swept = sweep.sweep(engine, policy, START, ["Code"], step=25)
+    best = optimiser.optimise(engine, policy, START)
+    smallest = sizing.smallest_size(engine, policy, best.recipe)
+    weighed = [(share.answer, policy) for share in (swept.largest, swept.cheapest) if swept.largest]
+    weighed += [(best.answer, policy)] if best.result is Result.BETTER_MIX else []
+    pinned = replace(policy, pinned=smallest.to_pin or policy.pinned)
+    others = [
+        (smallest.answer, pinned),
+        (sizing.largest_fit(engine, policy, best.recipe).answer, policy),
+    ]
+    others.append((sizing.size_advice(engine, policy, best.recipe).answer, policy))
+    for answer, held_against in weighed + others:
+        # By way of a link, as the dashboard applies it.
+        applied = Controls.from_url(Controls().with_recipe(answer.recipe, engine).to_url())
+        found = assess(engine, held_against, applied.recipe(engine))
+        failing = [check for check in found.checks if not check.passes]
+        assert (verdict_of(found).word == "continue") == (not answer.unmet)
+        assert all(name_of(check).lower() in if_applied(answer.unmet).lower() for check in failing)
+    assert [c for answer, _ in weighed for c in answer.unmet if c.gate in policy.token_gates] == []
+
+
+def test_the_sweep_keeps_the_traffic_gate(engine):
+    found = sweep.sweep(engine, Policy(traffic={"Hindi": 90}), START, ["Code"])
+    assert found.largest_passing < 20  # More code than in the baseline takes from Hindi.
+    unset = sweep.sweep(engine, Policy(), START, ["Code"])
+    assert unset.largest is None
+    assert "Traffic cost" in " ".join(searches.sweep_notes(unset, Policy()))
+
+
+def test_the_largest_share_does_not_depend_on_the_step(engine):
+    fine, *coarse = (sweep.sweep(engine, POLICY, START, ["Code"], step) for step in (1, 7.5, 50))
+    passing = [percent for percent, point in fine.points.items() if point.passes]
+    assert {found.largest_passing for found in (fine, *coarse)} == {max(passing)}
+    assert fine.cheapest.percent == min(passing, key=lambda p: fine.points[p].traffic_change)
+
+
+def test_a_corpus_without_training_text_does_not_set_the_edge(engine):
+    policy = replace(
+        POLICY, gates=[*POLICY.gates, Gate("tokens_per_byte", corpus="Tamil", max=0.1)]
+    )
+    lab = Lab([*corpora(), Corpus("Tamil", held_out=PARALLEL / "Tamil.txt")])
+    found = sweep.sweep(lab.engine, policy, START, ["Code"])
+    assert found.largest_passing == sweep.sweep(engine, POLICY, START, ["Code"]).largest_passing
+    assert "for Tamil" in " ".join(searches.sweep_notes(found, policy))
+
+
+def test_the_smallest_size_stays_on_a_second_search(engine):
+    recipe = optimiser.optimise(engine, POLICY, START).recipe
+    first = sizing.smallest_size(engine, POLICY, recipe)
+    second = sizing.smallest_size(engine, replace(POLICY, pinned=first.to_pin), first.answer.recipe)
+    assert (first.answer.recipe.vocab_size <= 1500, first.to_pin.vocab_size) == (True, 1500)
+    assert (second.answer, second.to_pin) == (first.answer, None)
+
+
+def test_the_forecast_is_near_a_real_retrain(engine):
+    forecast = Forecast.of(engine, START).changes(np.array([0, 0, 0, 0, round(np.log(2) / STEP)]))
+    real = [row["change"] for row in engine.rows(replace(START, mix={"Code": 100 / 3}), START)]
+    assert np.expm1(forecast) == pytest.approx(real, abs=0.02)
+    assert real[-1] < -0.04
+
+
+def test_the_optimiser_beats_every_mix_that_a_person_would_try(engine):
+    policy = Policy(traffic={"English": 45, "Code": 35})
+    grid = [{"English": a, "Code": b} for a in range(15, 40, 5) for b in range(15, 40, 5)]
+    by_hand = (trial(engine, policy, replace(START, mix=mix)) for mix in grid)
+    best = min(each.traffic_change for each in by_hand if each.passes)
+    assert optimiser.optimise(engine, policy, START).judged.traffic_change < best + 0.005 < 0
+
+
+def test_it_never_returns_worse_than_the_passing_mix_that_it_started_from(engine, monkeypatch):
+    start = optimiser.optimise(engine, POLICY, START).recipe
+    poor = [trial(engine, POLICY, replace(START, mix={"Code": 24}))]
+    monkeypatch.setattr(optimiser.MixSearch, "run", lambda *_: poor)
+    found = optimiser.optimise(engine, POLICY, start)
+    assert (poor[0].passes, found.result, found.recipe) == (True, Result.START_IS_BEST, start)
+
+
+def test_an_unseen_figure_is_of_text_that_had_no_part_in_the_choice(engine, monkeypatch):
+    policy = Policy(traffic={"Code": 60}, gates=[Gate("change", max=0.1)])
+    found, half = optimiser.optimise(engine, policy, START), Collection.half
+    assert found.unseen.rows == optimiser.Engine(engine.collection.half(1)).rows(
+        found.recipe, START
+    )
+    assert found.unseen.worst["change"] <= 0.1
+    monkeypatch.setattr(Collection, "half", lambda self, which: half(self, 0))
+    assert optimiser.optimise(engine, policy, START).recipe == found.recipe
+
+
+def test_it_says_when_nothing_beats_the_baseline(command):
+    result = command("optimize", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
+    assert "No mix was found that is cheaper than the baseline (Equal shares)" in result.err
+
+
+def test_fairness_needs_no_corpus_beside_the_parallel_set(command):
+    result = command("optimize", "--parallel", PARALLEL, "--goal", "fairness", "--format", "json")
+    assert sum(row["share"] for row in result.rows.values()) == pytest.approx(1)
+    before, after = (
+        float(part[:5]) for part in result.err.split("goes from ")[1].split(" to ")[:2]
+    )
+    assert after < before / 3
+
+
+def test_vary_and_mix_take_a_kind(command):
+    rows = command("train", "--mix", "kind:domain=30", "--mix", "Legal=10", "--format", "json").rows
+    assert [rows[name]["share"] for name in ("Legal", "Medical")] == pytest.approx([0.1, 0.2])
+    swept = json.loads(
+        command("sweep", "--vary", "kind:domain", "--step", 50, "--format", "json").out
+    )
+    halfway = [
+        r["share"]
+        for r in swept
+        if r["varied_share"] == 0.5 and r["corpus"] in ("Legal", "Medical")
+    ]
+    assert halfway == pytest.approx([0.25, 0.25])
+    assert "Choose from kind:language" in command("train", "--mix", "kind:prose=5").err

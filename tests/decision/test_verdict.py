@@ -1,0 +1,195 @@
+import json
+import re
+from dataclasses import replace
+
+import pytest
+from support import PARALLEL, SAMPLES, lines, sample, warnings_about
+
+from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.decision.assessment import assess
+from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.decision.gates import Check, Gate, Measure
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.verdict import Question
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.readable import visible
+from tokenizer_lab.training.sentence_piece import SentencePieceBpe
+from tokenizer_lab.views import decision, verdict
+from tokenizer_lab.views.checks import reasons
+from tokenizer_lab.views.gate_chart import gate_chart
+
+# A model so small that 2,048 tokens suit it, and a baseline that is easy to beat.
+TINY = Policy(budget=Budget(body_millions=1, width=128), pinned=Recipe(vocab_size=400))
+HEAVY = Recipe(mix={"Code": 70})
+
+
+def said(found):
+    words = verdict.verdict_of(found)
+    return " ".join(
+        [*(line for part in verdict.parts(found) for line in part.lines), words.next_step]
+    )
+
+
+@pytest.mark.parametrize("size", [300, 4000])
+def test_a_tokenizer_against_itself_passes_no_relative_gate(samples, size):
+    found = assess(samples.engine, Policy(), Recipe(vocab_size=size))
+    statuses = {(check.gate.metric, check.status) for check in found.checks}
+    assert statuses == {
+        ("change", "not measured"),
+        ("traffic_cost", "not measured"),
+        ("unknown_rate", "pass"),
+    }
+    assert "usually the one in use today" in verdict.verdict_of(found).next_step
+    assert "freeze" not in said(found)
+
+
+def test_the_same_tokenizer_is_known_under_any_description(samples):
+    renamed = Recipe(mix=HEAVY.mix, special_tokens=("<a>", "<b>", "<c>", "<d>"))
+    for pinned, same in ((samples.train(HEAVY), True), (renamed, True), (Recipe(), False)):
+        assert assess(samples.engine, Policy(pinned=pinned), HEAVY).trial.is_baseline is same
+
+
+def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
+    command("train", "--save", "Even")
+    command("train", "--vocab-size", 1000, "--out", tmp_path / "today")
+    before = command("check", "Even", "--format", "json")
+    assert (before.code, "tokenizer-lab pin" in before.err) == (1, True)
+    assert {r["value"] for r in json.loads(before.out) if r["metric"] == "change"} == {None}
+    assert command("pin", tmp_path / "today").code == 0
+    after = command("check", "Even")
+    assert (after.code, "Measured against: today (ready-made, 1,000" in after.err) == (0, True)
+    command("pin", tmp_path / "today")
+    command("pin", "equal")
+    assert (list(Lab().settings.references), Lab().settings.baseline) == (["today"], None)
+
+
+def test_freeze_is_said_when_nothing_is_outstanding(samples):
+    found = assess(samples.engine, TINY, Recipe(vocab_size=2048))
+    assert [part.answer for part in verdict.parts(found)] == ["Yes"] * 3
+    assert "freeze it" in verdict.verdict_of(found).next_step
+
+
+@pytest.mark.parametrize(
+    ("options", "question", "words"),
+    [
+        ({"vocab_size": 500}, Question.SIZE, "far from the advice"),
+        ({"mix": {"Legal": 0}}, Question.MIX, "There is traffic in Legal"),
+        ({"vocab_size": 200_000}, Question.VOCABULARY, "Merges ran out"),
+        ({"mix": {"Legal": 90}, "vocab_size": 4000}, Question.VOCABULARY, "Memorised: Legal"),
+        ({"algorithm": "wordpiece"}, Question.VOCABULARY, "into unknown tokens"),
+    ],
+)
+def test_what_is_outstanding_withholds_freeze_but_not_continue(samples, options, question, words):
+    policy = replace(TINY, gates=[Gate("change", max=9)])
+    found = assess(samples.engine, policy, Recipe(**{"vocab_size": 2048} | options))
+    part = next(part for part in verdict.parts(found) if part.question is question)
+    assert (part.is_settled, words in " ".join(part.lines)) == (False, True)
+    assert (verdict.verdict_of(found).word, "freeze" in said(found)) == ("continue", False)
+
+
+def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
+    command("train", "--vocab-size", 200_000, "--out", tmp_path / "large")
+    assert re.search(
+        r"BPE, [\d,]+ tokens of the 200,000 asked for", command("check", tmp_path / "large").err
+    )
+
+
+def test_a_warning_sign_comes_with_what_is_lost(samples):
+    [unknown] = warnings_about(samples.engine, samples.train(Recipe(algorithm="wordpiece")))
+    corpus, text, again = re.search("In (.*), “(.*)” comes back as “(.*)”", unknown).groups()
+    assert (text in visible(sample(corpus)), "<unk>" in again) == (True, True)
+    spec = samples.train().spec | {"normalizer": {"type": "Lowercase"}}
+    [changed] = warnings_about(samples.engine, JsonTokenizer(json.dumps(spec).encode()))
+    text, again = re.search("“(.*)” comes back as “(.*)”", changed).groups()
+    assert text.lower() == again != text
+
+
+def test_traffic_cost_is_not_measured_where_a_corpus_has_too_few_passages(write):
+    short = Corpus("Short", PARALLEL / "Thai.txt", held_out=write("short.txt", lines("Thai")[0]))
+    lab, recipe = (
+        Lab([Corpus("English", PARALLEL / "English.txt"), short]),
+        Recipe(mix={"English": 70}),
+    )
+    for traffic, status in (({"Short": 10}, "not measured"), ({"English": 100}, "pass")):
+        found = assess(
+            lab.engine, Policy(traffic=traffic, gates=[Gate("traffic_cost", max=0)]), recipe
+        )
+        assert (found.checks[0].status, bool(found.trial.traffic.interval)) == (
+            status,
+            status == "pass",
+        )
+
+
+@pytest.mark.parametrize(
+    ("metric", "limit", "value", "shown"),
+    [
+        ("memory_mb", 500, 500.04, "(at most 500 MB): it is 500.04 MB"),
+        ("memory_mb", 499.5, 502, "(at most 499.5 MB): it is 502.0 MB"),
+        ("traffic_cost", 0, 0.00002, "(at most +0.0%): it is +0.002%"),
+        ("traffic_cost", 0.0425, 0.0426, "(at most +4.25%): it is +4.26%"),
+    ],
+)
+def test_a_figure_is_told_from_its_limit(metric, limit, value, shown):
+    assert shown in reasons([Check(Gate(metric, max=limit), Measure(metric, None, value))])[0]
+
+
+def test_a_premium_needs_the_same_lines():
+    english, hindi = PARALLEL / "English.txt", PARALLEL / "Hindi.txt"
+    corpora = [
+        Corpus("English", english, parallel="set"),
+        Corpus("Spanish", PARALLEL / "Spanish.txt", parallel="set"),
+        Corpus("Hindi", SAMPLES / "Legal.txt", held_out=hindi, parallel="set"),
+    ]
+    lab = Lab(corpora)
+    assert lab.score(Recipe())["premium"].isna().tolist() == [False, False, True]
+    assert any("No premium for Hindi" in line for line in warnings_about(lab.engine, Recipe()))
+    found = assess(lab.engine, Policy(gates=[Gate("premium", max=9)]), Recipe())
+    assert (found.checks[0].measure.corpus, found.checks[0].status) == ("Hindi", "not measured")
+
+
+def test_sentencepiece_bpe_says_when_it_thins_its_words(samples, monkeypatch):
+    monkeypatch.setattr(SentencePieceBpe, "table_bytes", 100_000)
+    recipe = Recipe(algorithm="sentencepiece-bpe", vocab_size=1234)
+    assert any("thinned out" in line for line in warnings_about(samples.engine, recipe))
+
+
+def test_the_key_figures_on_a_worked_example(samples):
+    budget = Budget(served_billions=2, price_per_million=5)
+    found = assess(samples.engine, Policy(traffic={"Thai": 100}, budget=budget), HEAVY)
+    table = samples.score(HEAVY, baseline=Recipe()).set_index("corpus")["change"]
+    serving, training, pays, memory = decision.key_figures(found)
+    assert serving.against == f"{10_000 * table['Thai']:,.0f} more"
+    money = 6 * (7e9 + 4000 * 4096) * 1e12 * (1 + table["Thai"]) / 400e12 / 3600 * 2.5
+    assert (training.value, "attention is left out" in training.basis) == (f"{money:,.0f}", True)
+    assert (pays.value, memory.value) == (table.idxmax(), "15,139 MB")
+
+
+def test_a_preset_keeps_the_users_prices():
+    mine = Budget(price_per_million=3).with_preset(PRESETS["70B model"])
+    assert (mine.price_per_million, mine.width) == (3, 8192)
+    for name, billions in (("1B model", 1.2), ("8B model", 8), ("70B model", 70.5)):
+        parameters = PRESETS[name].body_millions * 1e6 + PRESETS[name].embedding_parameters(128_256)
+        assert parameters / 1e9 == pytest.approx(billions, abs=0.06)
+
+
+def test_the_gate_chart_draws_failures_first_and_to_scale():
+    gate = Gate("change", max=0.05)
+    checks = [
+        Check(gate, Measure("change", "<b>Thai", 0.1, (0.08, 0.12))),
+        Check(gate, Measure("change", "Code", 0.0, (-0.01, 0.01))),
+    ]
+    html = gate_chart(checks)
+    edge, (failed, passed) = (
+        list(map(float, re.findall(f'"{kind}" style="left: ([\\d.]+)', html)))
+        for kind in ("edge", "dot")
+    )
+    assert edge[0] == pytest.approx((failed + passed) / 2, abs=0.02)
+    assert html.index("&lt;b&gt;Thai") < html.index("Code")
+
+
+def test_the_reports_example_splits_differently_and_every_chart_has_a_caption(samples):
+    html = samples.report(samples.assess(Recipe(mix={"Code": 12})), "A")
+    before, after = re.findall(r"(?:Baseline|This tokenizer): <b>(\d+) tokens", html)
+    assert before != after
+    assert html.count("<figure") == html.count("<figcaption") == 4
+    assert "One sentence of" not in samples.report(samples.assess(Recipe()), "A")

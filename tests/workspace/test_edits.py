@@ -1,0 +1,130 @@
+"""An edit never changes a verdict without saying so."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from support import PARALLEL, sample
+
+from tokenizer_lab import Lab
+from tokenizer_lab.decision.downstream import Downstream
+from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.workspace import edits, intake
+
+COMMENTED = """version = 1  # one
+[corpora.English]
+path = "English.txt"
+
+# two
+[corpora.Hindi]  # three
+path = "Hindi.txt"  # four
+
+[candidates.A]  # five
+vocab_size = 500
+mix = { Hindi = 70 }  # six
+
+[candidates.B]
+mix.Hindi = 60  # seven
+
+[candidates."C"]  # eight
+[candidates."C".mix]
+"Hindi" = 50  # nine
+
+[traffic]
+Hindi = 90  # ten
+English = 10
+
+[[gates]]  # eleven
+metric = "change"
+corpus = "Hindi"  # twelve
+max = 0.05
+
+[[gates]]
+metric = "traffic_cost"  # thirteen
+max = 0
+"""
+
+
+@pytest.fixture
+def own(command, write):
+    command("add", *(write(f"{n}.txt", sample(n)) for n in ("English", "Hindi", "Thai")))
+    command("train", "--mix", "English=60", "--mix", "Thai=0", "--save", "A")
+
+
+def update(workspace, **fields):
+    workspace.update(lambda now: replace(now, **fields))
+
+
+def test_renames_keep_every_comment_where_it_was(workspace, write):
+    write("workspace/lab.toml", COMMENTED)
+    intake.change(workspace, "Hindi", name="हिन्दी text")
+    workspace.update(lambda now: edits.rename_tokenizer(now, "C", "D"))
+    expected = COMMENTED.replace('"Hindi"', "Hindi").replace("Hindi", '"हिन्दी text"')
+    assert workspace.text() == expected.replace('"हिन्दी text".txt', "Hindi.txt").replace('"C"', "D")
+
+
+def test_editing_one_gate_keeps_the_comments_of_the_others(workspace, write):
+    write("workspace/lab.toml", COMMENTED)
+    first, second = workspace.settings().gates
+    for gates in ((first, Gate("premium", max=2), second), (Gate("lossless", min=1), second)):
+        update(workspace, gates=gates)
+        assert (workspace.settings().gates, "# thirteen" in workspace.text()) == (gates, True)
+
+
+@pytest.mark.parametrize("how", ["switch off", "remove"])
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"gates": (Gate("change", corpus="Thai", max=0.05),)},
+        {"gates": (Gate("traffic_cost", max=0),), "traffic": {"Thai": 30, "English": 70}},
+    ],
+)
+def test_a_gate_outlives_its_corpus_as_not_measured(own, workspace, command, how, fields):
+    update(workspace, **fields)
+    assert Lab().check("A")["status"].tolist() == ["fail"]
+    if how == "remove":
+        workspace.update(lambda now: edits.remove_corpus(now, "Thai"))
+    else:
+        intake.change(workspace, "Thai", enabled=False)
+    result = command("check", "A", "--format", "json")
+    assert (result.code, [row["status"] for row in json.loads(result.out)]) == (1, ["not measured"])
+    assert "switched off or was removed" in result.err
+    assert workspace.settings().traffic == fields.get("traffic", {})
+
+
+def test_check_takes_the_scores_of_the_name_that_it_is_given(own, workspace, command):
+    command("train", "--mix", "English=60", "--mix", "Thai=0", "--save", "B")
+    scores = (Downstream("A", "Hindi", "chrF", 50), Downstream("B", "Hindi", "chrF", 10))
+    update(workspace, downstream=scores, gates=(Gate("downstream_score", min=30),))
+    assert [command("check", name).code for name in "AB"] == [0, 1]
+    lab = Lab()
+    assert lab.check(lab.subject("A"))["status"].tolist() == ["not measured"]  # Whose are meant?
+
+
+def test_task_names_match_in_any_case_and_a_score_can_be_deleted(own, workspace):
+    scores = (Downstream("A", "Hindi", "chrF", 41), Downstream("Equal shares", "Hindi", "CHRF", 40))
+    update(workspace, downstream=scores, gates=(Gate("downstream_gain", task="chrf", min=0),))
+    assert Lab().check("A")["value"].tolist() == [1]
+    newer = Downstream("A", "Hindi", "ChrF", 38)
+    workspace.update(lambda now: edits.add_downstream(now, [newer]))
+    assert Lab().check("A")["value"].tolist() == [-2]
+    workspace.update(lambda now: edits.remove_downstream(now, [newer]))
+    assert workspace.settings().downstream == scores[1:]
+
+
+def test_other_text_behind_a_name_is_said_beside_the_scores(
+    own, workspace, command, write, tmp_path
+):
+    update(workspace, downstream=(Downstream("A", "Hindi", "chrF", 41),))
+    intake.change(workspace, "Hindi", name="Hin")
+    write("Thai.txt", sample("Korean"))  # It has no share.
+    assert "other text" not in command("check", "A").err
+    write("Hindi.txt", sample("Tamil"))
+    for arguments in (["check", "A"], ["export", "A", "--out", tmp_path / "out"], ["compare", "A"]):
+        assert "was saved with other text for Hin," in command(*arguments).err
+    assert "other text for Hin," in command("report", "A").out.split("<h2>Downstream scores")[1]
+
+
+def test_a_default_size_that_changes_is_announced(command):
+    assert "went from 4,000 to 1,000" in command("add", PARALLEL / "English.txt").err
+    assert "default vocabulary size" not in command("add", PARALLEL / "Spanish.txt").err

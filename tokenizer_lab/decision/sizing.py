@@ -1,0 +1,162 @@
+"""Which size: the cheapest to train, the largest that fits, and the smallest that passes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from tokenizer_lab import limits
+from tokenizer_lab.decision import scaling_law
+from tokenizer_lab.decision.gates import RELATIVE_METRICS
+from tokenizer_lab.decision.judging import Answer, answer, memory_mb
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import traffic_cost, trial
+from tokenizer_lab.engine import BYTES_PER_SLOT, Engine, Subject
+from tokenizer_lab.recipe import Recipe
+
+USUAL_SIZES = [2**power for power in range(10, 19)]
+FAR_FACTOR = 2  # A size is far from the advice when it is more than this factor away,
+FAR_COST = 0.02  # or when it costs this much more to train.
+
+
+class SizeRow(NamedTuple):
+    vocab_size: int
+    traffic_cost: float  # Tokens per byte served.
+    training_flops: float
+    memory_mb: float
+    recommended: bool
+    fits_memory: bool
+    reached_size: int  # Less than `vocab_size` where merges run out.
+    needed_bytes: int  # Of training text, to judge this size.
+    enough_text: bool
+
+
+@dataclass(frozen=True)
+class SizeAdvice:
+    rows: list[SizeRow]
+    current: SizeRow
+    answer: Answer | None  # None where no size fits the memory limit.
+    law_size: int
+    text_bytes: int
+    from_bpe: bool  # Other algorithms would need a retrain for each size, so BPE stands in.
+
+    @property
+    def best(self) -> SizeRow | None:
+        return next((row for row in self.rows if row.recommended), None)
+
+    @property
+    def next_up(self) -> SizeRow | None:
+        best = self.best
+        return next((row for row in self.rows if best and row.vocab_size > best.vocab_size), None)
+
+    @property
+    def extra_cost(self) -> float:
+        """Of training with the current size, against the recommended one."""
+        return self.current.training_flops / self.best.training_flops - 1 if self.best else 0.0
+
+    @property
+    def is_far(self) -> bool:
+        factor = self.current.vocab_size / self.best.vocab_size if self.best else 1
+        return max(factor, 1 / factor) > FAR_FACTOR or self.extra_cost > FAR_COST
+
+
+def size_advice(engine: Engine, policy: Policy, subject: Subject) -> SizeAdvice:
+    """The cheapest of the usual sizes that the text fills and that fit the memory limit."""
+    now, budget = engine.scores(subject).vocab_size, policy.budget
+    recipe = subject if isinstance(subject, Recipe) else Recipe()
+    curve = recipe.as_bpe()
+    traffic, limit = policy.traffic_shares(engine), policy.memory_limit
+    before = traffic_cost(engine.scores(policy.baseline(engine, subject)), traffic)
+    text_bytes = sum(
+        engine.collection.train_bytes[name] for name, s in engine.shares(curve).items() if s
+    )
+
+    def row(size: int) -> SizeRow:
+        sized = replace(curve, vocab_size=min(max(size, curve.smallest_size), limits.VOCAB_SIZE))
+        scores, memory = engine.scores(sized), memory_mb(engine, policy, sized)
+        cost, reached = traffic_cost(scores, traffic), scores.vocab_size
+        flops = budget.training(reached, cost / max(before, 1e-12)).flops
+        needed = BYTES_PER_SLOT * size
+        if reached < engine.size_of(sized):
+            needed = max(needed, text_bytes * size // reached + 1)
+        fits = limit is None or memory <= limit
+        return SizeRow(
+            size, cost, flops, memory, False, fits, reached, needed, needed <= text_bytes
+        )
+
+    rows = [row(size) for size in USUAL_SIZES if size >= curve.smallest_size]
+    fitting = [each for each in rows if each.fits_memory]
+    filled = [each for each in fitting if each.reached_size == each.vocab_size] or fitting[:1]
+    best = min(filled, key=lambda each: each.training_flops, default=None)
+    return SizeAdvice(
+        [each._replace(recommended=each is best) for each in rows],
+        row(now),
+        best and answer(engine, policy, replace(recipe, vocab_size=best.vocab_size)),
+        scaling_law.best_size_for(budget),
+        text_bytes,
+        from_bpe=not engine.replay(subject),
+    )
+
+
+class Fit(NamedTuple):
+    answer: Answer
+    memory_mb: float
+    is_all_there_is: bool  # Merges ran out, or it is the largest size of all.
+
+
+def largest_fit(engine: Engine, policy: Policy, recipe: Recipe) -> Fit | None:
+    """None without a memory limit, or where nothing fits it."""
+    if (limit := policy.memory_limit) is None:
+        return None
+    budget, size = replace(policy.budget, max_memory_mb=limit), engine.size_of(recipe)
+    tried: dict[int, float] = {}
+    most = limits.VOCAB_SIZE
+    # The file's bytes per token depend on the size, so each estimate is tried for real.
+    while size >= recipe.smallest_size and size not in tried:
+        sized = replace(recipe, vocab_size=size)
+        reached = engine.scores(sized).vocab_size
+        tried[size], most = memory_mb(engine, policy, sized), reached if reached < size else most
+        estimate = budget.largest_size(engine.file_bytes(sized) / reached) or 0
+        size = min(estimate, most, size - 1 if tried[size] > limit else most)
+    fitting = [size for size, memory in tried.items() if memory <= limit and size <= most]
+    if not fitting:
+        return None
+    size = max(fitting)
+    return Fit(answer(engine, policy, replace(recipe, vocab_size=size)), tried[size], size == most)
+
+
+class SmallestSize(NamedTuple):
+    answer: Answer  # Where no size is `found`, the recipe as it was.
+    found: bool
+    to_pin: Recipe | None  # The baseline that it holds against, if that would shrink with it.
+
+
+def smallest_size(engine: Engine, policy: Policy, recipe: Recipe) -> SmallestSize:
+    """To the next hundred. All sizes are held against the baseline as it is now."""
+    baseline, now = policy.baseline(engine, recipe), engine.size_of(recipe)
+    moves = not policy.pinned and any(gate.metric in RELATIVE_METRICS for gate in policy.gates)
+    fixed = replace(policy, pinned=baseline) if moves else policy
+
+    def passes(size: int) -> bool:
+        # Training costs more at both ends, so that gate can't guide a bisection.
+        checks = trial(engine, fixed, replace(recipe, vocab_size=size)).checks
+        return all(check.passes or check.gate.metric == "training_cost" for check in checks)
+
+    sizes = [_first_passing(passes, recipe.smallest_size), now if passes(now) else None]
+    size = min(filter(None, sizes), default=None)
+    to_pin = engine.settled(baseline) if moves and isinstance(baseline, Recipe) else None
+    return SmallestSize(
+        answer(engine, fixed, replace(recipe, vocab_size=size or now)), bool(size), to_pin
+    )
+
+
+def _first_passing(passes: Callable[[int], bool], least: int) -> int | None:
+    """It tries the same sizes wherever the search began, so a second search gives the same."""
+    low, high = (least - 1) // 100, least // 100 + 8
+    while not passes(min(100 * high, limits.VOCAB_SIZE)):
+        if 100 * high >= limits.VOCAB_SIZE:
+            return None
+        low, high = high, min(2 * high, limits.VOCAB_SIZE // 100 + 1)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if passes(100 * middle) else (middle, high)
+    return min(100 * high, limits.VOCAB_SIZE)

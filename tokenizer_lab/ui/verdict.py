@@ -1,0 +1,57 @@
+"""The top of the Decide page: the verdict, its figures and its three questions."""
+
+import streamlit as st
+
+from tokenizer_lab.decision.assessment import Assessment
+from tokenizer_lab.decision.verdict import Outcome, Question
+from tokenizer_lab.ui import decide_tabs, widgets
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import decision, verdict
+from tokenizer_lab.views.checks import if_applied
+
+LOOKS = {
+    Outcome.CONTINUE: ("blue", "check_circle"),
+    Outcome.RETUNE: ("orange", "tune"),
+    Outcome.ROLL_BACK: ("red", "undo"),
+}
+
+
+def headline(session: Session, found: Assessment) -> None:
+    if words := verdict.verdict_of(found):
+        colour, icon = LOOKS[words.word]
+        title = f":{colour}[:material/{icon}: {words.word.capitalize()}]"
+        badge = " :gray-badge[A demonstration, on the samples]"
+        st.title(title + badge if session.lab.collection.is_demonstration else title, anchor=False)
+    else:
+        st.header("No gates, so no verdict. Add one below.", anchor=False)
+    st.caption(literal(verdict.measured_against(found)))
+    for column, figure in zip(st.columns(4), decision.key_figures(found), strict=True):
+        column.metric(
+            figure.label,
+            literal(figure.value),
+            figure.against,
+            "off" if figure.is_worse is None else "orange" if figure.is_worse else "blue",
+            delta_arrow="off",
+            help=f"Against the baseline. {figure.basis}",
+            border=True,
+        )
+    if words:
+        st.markdown(f"**Next step:** {literal(words.next_step)}")
+
+
+def questions(session: Session, found: Assessment) -> None:
+    for column, part in zip(st.columns([3, 4, 3], border=True), verdict.parts(found), strict=True):
+        with column:
+            st.markdown(
+                f"**{part.asked}** :{'blue' if part.is_settled else 'orange'}-badge[{part.answer}]"
+            )
+            st.markdown("\n\n".join(f":small[{literal(line)}]" for line in part.lines))
+            answer = found.advice.answer
+            if part.question is Question.SIZE and answer:
+                if answer.unmet and answer.recipe.vocab_size != found.profile.vocab_size:
+                    st.caption(
+                        literal(f"At {answer.recipe.vocab_size:,}: {if_applied(answer.unmet)}")
+                    )
+                decide_tabs.apply_size(session, answer.recipe, "advice")
+    widgets.warnings(verdict.other_cautions(found))

@@ -1,0 +1,114 @@
+"""Gates and their checks in words."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+from tokenizer_lab.decision.gates import GATE_METRICS, Check, Gap, Gate, Status
+from tokenizer_lab.decision.verdict import troubled
+from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.catalogue import Metric
+
+SIGNS = {Status.PASS: "✓", Status.FAIL: "✗", Status.TOO_CLOSE: "≈", Status.NOT_MEASURED: "?"}
+MOST_DIGITS = 9
+_GAPS = {
+    Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
+    Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring that back, or "
+    "take it out of the gates and the traffic.",
+    Gap.LOST_TEXT: "A tokenizer loses some of that text, and what is lost costs no bits.",
+}
+_HOW_TO_MEASURE = {
+    "bits_per_byte_change": "Run the probe on this tokenizer and the baseline.",
+    "downstream_score": "Import downstream scores for this candidate.",
+    "downstream_gain": "Import downstream scores for this candidate and the baseline.",
+}
+
+
+def reasons(checks: Sequence[Check]) -> list[str]:
+    """A sentence for each gate that does not pass, the worst first."""
+    unmet = troubled(checks)
+    itself = [check for check in unmet if check.measure.gap is Gap.SAME_AS_BASELINE]
+    others = (check for check in unmet if check not in itself)
+    groups = groupby(
+        others, lambda c: (c.status, name_of(c), c.gate.min, c.gate.max, c.measure.gap)
+    )
+    found = [_reason(list(group)) for _, group in groups]
+    if itself:
+        names = listing(dict.fromkeys(name_of(check).lower() for check in itself))
+        found.append(f"This tokenizer is the baseline itself. Not measured, therefore: {names}.")
+    return found
+
+
+def if_applied(unmet: Sequence[Check]) -> str:
+    """What to say beforehand about an answer. Empty if it would get Continue."""
+    return f"Applied, it would not get Continue. {' '.join(reasons(unmet))}" if unmet else ""
+
+
+def name_of(check: Check) -> str:
+    metric = check.gate.metric
+    label = "Change in tokens" if metric == "change" else GATE_METRICS[metric].label
+    return f"{label} ({check.measure.task})" if check.measure.task else label
+
+
+def value_of(check: Check) -> str:
+    return "" if check.measure.gap else _beside(check.gate, check.measure.value)
+
+
+def interval_of(check: Check) -> str:
+    ends = () if check.measure.gap else check.measure.interval or ()
+    return " to ".join(_beside(check.gate, end) for end in ends)
+
+
+def limit_of(gate: Gate) -> str:
+    bounds = (("at least", gate.min), ("at most", gate.max))
+    metric = GATE_METRICS[gate.metric]
+    return ", ".join(
+        f"{word} {exactly(metric, bound)}" for word, bound in bounds if bound is not None
+    )
+
+
+def exactly(metric: Metric, limit: float) -> str:
+    """A limit with all the digits that it was given."""
+    return metric.show(limit, _digits_of(metric, limit))
+
+
+def apart_from(metric: Metric, value: float, limits: Sequence[float]) -> str:
+    """With enough digits to tell it from each limit: 500.3 against 500 is not "500"."""
+    fewest = max((_digits_of(metric, limit) for limit in limits), default=0)
+    for digits in range(fewest, MOST_DIGITS):
+        shown = _number(metric.show(value, digits))
+        if all(value == limit or shown != _number(metric.show(limit, digits)) for limit in limits):
+            break
+    return metric.show(value, digits)
+
+
+def _beside(gate: Gate, value: float | None) -> str:
+    bounds = [bound for bound in (gate.min, gate.max) if bound is not None]
+    return "" if value is None else apart_from(GATE_METRICS[gate.metric], value, bounds)
+
+
+def _digits_of(metric: Metric, limit: float) -> int:
+    """The digits that `limit` needs beyond the metric's usual ones."""
+    full = _number(metric.show(limit, MOST_DIGITS))
+    enough = (d for d in range(MOST_DIGITS) if math.isclose(_number(metric.show(limit, d)), full))
+    return next(enough, MOST_DIGITS - 1)
+
+
+def _number(shown: str) -> float:
+    return float(shown.split()[0].replace("−", "-").replace(",", "").removesuffix("%"))
+
+
+def _reason(same: list[Check]) -> str:
+    first = same[0]
+    name, metric = name_of(first), first.gate.metric
+    if first.status is Status.NOT_MEASURED:
+        corpora = listing((check.measure.corpus for check in same if check.measure.corpus), 6)
+        why = _HOW_TO_MEASURE.get(metric, GATE_METRICS[metric].empty_when)
+        why = _GAPS.get(first.measure.gap or Gap.NO_VALUE, why)
+        return f"{name} is not measured{f' for {corpora}' if corpora else ''}. {why}".strip()
+    fails = first.status is Status.FAIL
+    verb, shown = ("breaks", value_of) if fails else ("is too close to call against", interval_of)
+    where = f": it is {shown(first)}"
+    if first.measure.corpus:
+        where = " for " + listing((f"{check.measure.corpus} ({shown(check)})" for check in same), 6)
+    return f"{name} {verb} its limit ({limit_of(first.gate)}){where}."
