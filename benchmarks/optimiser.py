@@ -3,10 +3,10 @@
 import numpy as np
 
 from benchmarks.sets import Sets, against, note
-from tokenizer_lab import Recipe, mix
+from tokenizer_lab import Corpus, Recipe, mix
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.trial import trials
+from tokenizer_lab.decision.trial import trial, trials
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.table import premium_gini
 
@@ -47,6 +47,26 @@ def main(sets: Sets) -> None:
         best > saving,
         "+.1%",
     )
+
+    # With little text for the size, tokens move in steps, and a search can miss a plain mix.
+    names = [
+        "Arabic",
+        "German",
+        "English",
+        "Hindi",
+        "Korean",
+        "Russian",
+        "Spanish",
+        "Tamil",
+        "Thai",
+    ]
+    few = [Corpus(name, sets.language(name), parallel="NTREX") for name in [*names, "Chinese"]]
+    thin = sets.lab([*few, sets.code(1_300_000)]).engine
+    traffic = Policy(traffic={"English": 45, "Code": 25, "Hindi": 10})
+    plain = trial(thin, traffic, Recipe(vocab_size=32_000, mix={"Code": 15, "English": 15}))
+    saving = optimise(thin, traffic, Recipe(vocab_size=32_000)).judged.traffic_change
+    label = f"ten languages at 32k (15% code and English: {plain.traffic_change:+.1%})"
+    against(label, saving, "below that", saving < plain.traffic_change, "+.1%")
 
     fair = optimise(engine, policy, recipe, "fairness")
     before, after = premium_gini(unseen.rows(recipe)), premium_gini(fair.unseen.rows)

@@ -44,7 +44,9 @@ def draw_saved(name: str) -> None:
             saving.export_button(session, recipe, f"export_{name}")
         if session.read_only:
             return
-        if recipe and changed and st.button("Accept the new text", key=f"accept_{name}"):
+        label = "Accept the new text" if changed else "Record its text"
+        is_due = changed or name not in settings.trained_on
+        if recipe and is_due and st.button(label, key=f"accept_{name}"):
             marks = session.lab.collection.marks(engine.settled(recipe).mix)
             session.save(lambda now: edits.record_text(now, name, marks))
         if st.button("Unpin" if pinned else "Pin as baseline", key=f"pin_{name}"):

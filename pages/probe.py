@@ -78,7 +78,8 @@ found = jobs.fresh("probed", key, lambda: stored(names, settings)) or {}
 for name, (rows, lost) in found.items():
     st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
     widgets.cautions(lost)
-    chart(modelling.tokens_against_bits(rows, session.colours), f"bits_{name}")
+    if any(row["finding"] for row in rows):
+        chart(modelling.tokens_against_bits(rows, session.colours), f"bits_{name}")
     widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])
     milliseconds = round(rows[0]["milliseconds_per_token"], 3)
     with widgets.row():

@@ -59,11 +59,9 @@ if result:
     title.header(literal(searches.about_sweep(result, what)), anchor=False)
     st.markdown(literal(" ".join(searches.sweep_notes(result, lab.policy))))
     with widgets.row():
-        named = {"the best for the traffic": result.cheapest, "the largest": result.largest}
-        for role, share in named.items():
-            if share and result.largest:
-                use = partial(session.adopt, share.answer.recipe)
-                st.button(f"Use {share.percent:.3g}%, {role}", on_click=use)
+        named = [result.cheapest, result.largest] if result.largest else []
+        for percent, answer in dict(named).items():
+            st.button(f"Use {percent:.3g}%", on_click=partial(session.adopt, answer.recipe))
     curve, scrub, front, by_size = widgets.tabs(
         "view", ["Curves", "Scrubber", "Cost against the worst corpus", "Share against size"]
     )

@@ -1,12 +1,14 @@
 """An edit never changes a verdict without saying so."""
 
 import json
+import random
 from dataclasses import replace
 
 import pytest
 from support import PARALLEL, sample
 
 from tokenizer_lab import Lab
+from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.workspace import edits, intake
@@ -128,3 +130,38 @@ def test_other_text_behind_a_name_is_said_beside_the_scores(
 def test_a_default_size_that_changes_is_announced(command):
     assert "went from 4,000 to 1,000" in command("add", PARALLEL / "English.txt").err
     assert "default vocabulary size" not in command("add", PARALLEL / "Spanish.txt").err
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_order_of_edits_is_on_disk_and_keeps_the_first_comment(workspace, write, seed):
+    write("workspace/lab.toml", COMMENTED)
+    draw = random.Random(seed)
+    gates = [
+        Gate("change", max=0.1),
+        Gate("premium", corpus="English", max=2),
+        Gate("lossless", min=1),
+    ]
+    for number in range(40):
+        now, name = workspace.settings(), f"n.{number}"
+        corpus, saved = draw.choice(list(now.corpora)), draw.choice([*now.candidates, None])
+        scores = [Downstream("A", corpus, task, number) for task in draw.sample("xyz", 2)]
+        changes = (
+            [
+                replace(now, gates=tuple(draw.sample(gates, draw.randrange(4)))),
+                replace(now, traffic={n: number for n in now.corpora if draw.random() < 0.6}),
+                replace(now, budget=draw.choice(list(PRESETS.values())), baseline=saved),
+                edits.change_corpus(now, corpus, replace(now.corpora[corpus], name=name)),
+                edits.record_text(
+                    edits.add_tokenizer(now, name, Recipe(mix={corpus: 5})), name, {corpus: "x"}
+                ),
+                edits.rename_tokenizer(now, saved, name),
+                edits.remove_tokenizer(now, saved),
+                edits.add_downstream(now, scores),
+                edits.remove_downstream(now, now.downstream[::2]),
+            ]
+            if saved
+            else [edits.add_tokenizer(now, name, Recipe())]
+        )
+        wanted = draw.choice(changes)
+        workspace.update(lambda _, wanted=wanted: wanted)
+        assert (workspace.settings(), "# one" in workspace.text()) == (wanted, True)

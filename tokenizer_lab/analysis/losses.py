@@ -34,13 +34,14 @@ def _example(engine: Engine, subject: Subject, corpus: str, concern: Concern) ->
 
 
 def _unknown(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
-    """A stretch of `text` with an unknown token, and how it comes back."""
+    """The stretch of `text` up to its first unknown token, and how it comes back."""
     lost = next((token for token in readable.split(tokenizer, text) if token.unknown), None)
     if not lost:
         return ()
-    place = len(text.encode()[: lost.start].decode("utf-8", "ignore"))
-    shown = text[max(place - CONTEXT, 0) : place + min(len(lost.text), 3 * CONTEXT) + CONTEXT]
-    return shown, tokenizer.decode(tokenizer.encode(shown))
+    data, unknown = text.encode(), tokenizer.pieces[lost.id].decode("utf-8", "replace")
+    before = data[: lost.start].decode("utf-8", "ignore")[-CONTEXT:]
+    word = lost.text if len(lost.text) <= 2 * CONTEXT else f"{lost.text[: 2 * CONTEXT]}…"
+    return before + word, before + unknown
 
 
 def _changed(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:

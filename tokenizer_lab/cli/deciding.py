@@ -106,7 +106,10 @@ def optimize(
         raise typer.Exit(1)
     warn(cautions(lab.engine, optimum.recipe))
     if smallest:
-        say(sizes.about_smallest(sizing.smallest_size(lab.engine, policy, optimum.recipe)))
+        least = sizing.smallest_size(lab.engine, policy, optimum.recipe)
+        say(sizes.about_smallest(least))
+        if least.found and least.to_pin:
+            say("To pin it, train it with --save NAME and run: tokenizer-lab pin NAME")
     keep(lab, optimum.recipe, out, save)
 
 

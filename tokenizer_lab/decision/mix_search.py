@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tokenizer_lab import mix, progress
+from tokenizer_lab import progress
 from tokenizer_lab.decision.forecast import REACH, STEP, Forecast
 from tokenizer_lab.decision.gates import GATE_METRICS, Check
 from tokenizer_lab.decision.policy import Policy
@@ -85,10 +85,9 @@ class MixSearch:
                 here, here_loss = there, there_loss
                 if here_loss < lowest_loss:
                     best, lowest_loss = here, here_loss
-        new = mix.percentages(
-            dict(zip(names, (shares * np.exp(moved(best))).tolist(), strict=True))
-        )
-        return {name: round(percent, 4) for name, percent in new.items() if percent}
+        percents = (100 * shares * np.exp(moved(best))).round(4)
+        percents[percents.argmax()] += 100 - percents.sum()
+        return {n: round(p, 4) for n, p in zip(names, percents.tolist(), strict=True)}
 
 
 def cheapest_within_gates(pivots: dict[str, str]) -> Goal:

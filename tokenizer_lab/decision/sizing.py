@@ -72,9 +72,9 @@ def size_advice(engine: Engine, policy: Policy, subject: Subject) -> SizeAdvice:
 
     def row(size: int) -> SizeRow:
         sized = replace(curve, vocab_size=min(max(size, curve.smallest_size), limits.VOCAB_SIZE))
-        scores, memory = engine.scores(sized), memory_mb(engine, policy, sized)
+        scores, memory = engine.scores(sized), budget.memory_mb(size, engine.file_bytes(sized))
         cost, reached = traffic_cost(scores, traffic), scores.vocab_size
-        flops = budget.training(reached, cost / max(before, 1e-12)).flops
+        flops = budget.training(size, cost / max(before, 1e-12)).flops
         needed = BYTES_PER_SLOT * size
         if reached < engine.size_of(sized):
             needed = max(needed, text_bytes * size // reached + 1)

@@ -33,9 +33,15 @@ def load_tokenizer(source: str | Path) -> Tokenizer:
         raise LabError(f"{source} holds no tokenizer.json or tokenizer.model. Check the folder.")
     if path.is_file():
         return from_file(path)
-    if path.suffix.lower() in (".json", ".model") or not is_model_id(source):
+    if is_path(source):
         raise LabError(f"There is no tokenizer at {source}. Check the path.")
     return from_hub(str(source))
+
+
+def is_path(source: str | Path) -> bool:
+    """Whether it names a file or folder, be that there or not, rather than a model on the Hub."""
+    path = Path(source)
+    return path.exists() or path.suffix.lower() in (".json", ".model") or not is_model_id(source)
 
 
 def is_model_id(source: str | Path) -> bool:

@@ -64,7 +64,11 @@ def size(found: Assessment) -> None:
         with column:
             chart(figure, key)
     st.caption(f"The star is the recommended size. The model is set under Budget. {sizes.FLOPS}")
-    table([row._asdict() for row in advice.rows], sizes.COLUMNS, column_order=list(sizes.COLUMNS))
+    columns = {
+        m.label: st.column_config.TextColumn(m.label, help=m.meaning, alignment="right")
+        for m in sizes.COLUMNS.values()
+    }
+    table(sizes.size_table(advice), column_config=columns)
 
 
 def budget(session: Session, found: Assessment) -> None:

@@ -7,8 +7,7 @@ from tokenizer_lab.decision.verdict import Outcome, Question
 from tokenizer_lab.ui import decide_tabs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import decision, verdict
-from tokenizer_lab.views.checks import if_applied
+from tokenizer_lab.views import decision, sizes, verdict
 
 LOOKS = {
     Outcome.CONTINUE: ("blue", "check_circle"),
@@ -49,9 +48,7 @@ def questions(session: Session, found: Assessment) -> None:
             st.markdown("\n\n".join(f":small[{literal(line)}]" for line in part.lines))
             answer = found.advice.answer
             if part.question is Question.SIZE and answer:
-                if answer.unmet and answer.recipe.vocab_size != found.profile.vocab_size:
-                    st.caption(
-                        literal(f"At {answer.recipe.vocab_size:,}: {if_applied(answer.unmet)}")
-                    )
+                if warning := sizes.if_advice_applied(found.advice):
+                    st.caption(literal(warning))
                 decide_tabs.apply_size(session, answer.recipe, "advice")
     widgets.warnings(verdict.other_cautions(found))

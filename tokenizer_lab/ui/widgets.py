@@ -42,7 +42,7 @@ def cautions(found: Iterable[Caution]) -> None:
 def warnings(lines: Iterable[str]) -> None:
     with st.container(gap=None):
         for line in lines:
-            st.markdown(f":orange[:material/warning:] :small[{literal(line)}]")
+            st.markdown(f":orange[:material/warning:] :small[{literal(line.removeprefix('⚠ '))}]")
 
 
 def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:

@@ -35,7 +35,7 @@ def reasons(checks: Sequence[Check]) -> list[str]:
     found = [_reason(list(group)) for _, group in groups]
     if itself:
         names = listing(dict.fromkeys(name_of(check).lower() for check in itself))
-        found.append(f"This tokenizer is the baseline itself. Not measured, therefore: {names}.")
+        found.append(f"This tokenizer is the baseline itself, so {names} can't be measured.")
     return found
 
 

@@ -38,7 +38,7 @@ def key_figures(found: Assessment) -> list[KeyFigure]:
         against = (
             f"{amount(abs(gap))}{unit} {'more' if gap > 0 else 'less'}"
             if gap
-            else "as the baseline"
+            else "same as the baseline"
         )
         return KeyFigure(label, amount(ours) + unit, against, gap > 0 if gap else None, basis)
 
@@ -55,10 +55,16 @@ def key_figures(found: Assessment) -> list[KeyFigure]:
         pays = pays._replace(value=worst["corpus"], against=more, is_worse=True)
     weights = "Weights, KV cache and the tokenizer's file."
     return [
-        figure("Serving a year, estimated", now.serving_money, before.serving_money, "", serving),
-        figure("Training run, estimated", now.training.money, before.training.money, "", training),
+        figure("Money a year to serve, est.", now.serving_money, before.serving_money, "", serving),
+        figure(
+            "Cost of the training run, est.",
+            now.training.money,
+            before.training.money,
+            "",
+            training,
+        ),
         pays,
-        figure("Memory, estimated", sum(now.memory), sum(before.memory), " MB", weights),
+        figure("Memory, est.", sum(now.memory), sum(before.memory), " MB", weights),
     ]
 
 

@@ -6,7 +6,7 @@ from html import escape
 from tokenizer_lab.decision.gates import Check, Gate, Status
 from tokenizer_lab.views.checks import SIGNS, limit_of, name_of, value_of
 
-MOST_ROWS = 14  # For one gate. The table has them all.
+ROWS, MOST_ROWS = 14, 40  # For one gate: more only for those that don't pass. The table has all.
 CAPTION = (
     "A dot is the measured value and its bar the 95% interval. The dashed line is the limit, and "
     "the shaded side is past it. A gate passes only when its whole bar is clear of the shade."
@@ -40,7 +40,8 @@ def gate_chart(checks: Sequence[Check]) -> str:
 
 def _gate(checks: list[Check]) -> str:
     gate, alike = checks[0].gate, len({(c.status, value_of(c)) for c in checks}) == 1
-    shown = checks[: 1 if alike else MOST_ROWS]
+    wanted = min(max(ROWS, sum(not check.passes for check in checks)), MOST_ROWS)
+    shown = checks[: 1 if alike else wanted]
     ends = [end for check in shown for end in _ends(check)]
     ends += [bound for bound in (0, gate.min, gate.max) if bound is not None]
     room = 0.08 * (max(ends) - min(ends)) or 1

@@ -21,7 +21,6 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.versions import versions
 from tokenizer_lab.views import (
-    checks,
     decision,
     gate_chart,
     numbers,
@@ -58,7 +57,7 @@ def report_html(engine: Engine, found: Assessment, title: str) -> str:
     )
     environment.filters |= {"percent": numbers.percent, "amount": numbers.amount}
     environment.globals |= {"decision": decision, "sentences": sentences, "sizes": sizes}
-    environment.globals |= {"verdicts": verdict, "checks": checks, "gate_chart": gate_chart}
+    environment.globals |= {"verdicts": verdict, "gate_chart": gate_chart}
     return environment.get_template("report.html").render(
         name=title,
         date=datetime.date.today().isoformat(),

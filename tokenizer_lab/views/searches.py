@@ -7,6 +7,7 @@ from tokenizer_lab.decision.sweep import Sweep
 from tokenizer_lab.decision.verdict import troubled
 from tokenizer_lab.views.checks import if_applied, name_of, reasons
 from tokenizer_lab.views.numbers import percent
+from tokenizer_lab.views.sentences import about_trial
 
 _SET_TRAFFIC = "Traffic is equal shares until you set your own."
 
@@ -26,7 +27,7 @@ def about_sweep(sweep: Sweep, what: str) -> str:
 def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     """The best share for the traffic, and whatever would keep a named share from Continue."""
     cheapest, cost = sweep.cheapest, percent(sweep.points[sweep.cheapest.percent].traffic_change)
-    notes = [f"The best share for the traffic is {cheapest.percent:.3g}%: its cost is {cost}."]
+    notes = [f"The best share for the traffic is {cheapest.percent:.3g}% (cost {cost})."]
     if within := sweep.within_limits:
         notes.append(f"Up to {within.percent:.3g}%, only the gate on traffic cost is in the way.")
     named = (sweep.largest, cheapest) if sweep.largest else (within or cheapest,)
@@ -39,7 +40,6 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
 
 def about_optimum(optimum: Optimum, policy: Policy) -> str:
     judged, unmet = optimum.judged, optimum.answer.unmet
-    cost, worst = percent(judged.traffic_change), judged.worst
     baseline = f"the baseline ({policy.baseline_name})"
     no_better = f"No mix was found that is cheaper than {baseline} within the gates."
     if optimum.result is Result.BASELINE_IS_BEST:
@@ -51,15 +51,12 @@ def about_optimum(optimum: Optimum, policy: Policy) -> str:
     if ginis := optimum.ginis:
         parts = [
             f"On held-out text that it was not tuned on, the Gini across languages goes from "
-            f"{ginis[0]:.3f} to {ginis[1]:.3f}. Traffic cost changes by {cost}."
+            f"{ginis[0]:.3f} to {ginis[1]:.3f}. {about_trial(judged)}"
         ]
     else:
         is_start = optimum.result is Result.START_IS_BEST
-        parts = [
-            f"{'The mix that it started from is the best found. It' if is_start else 'This mix'} "
-            f"changes traffic cost by {cost}, and the worst corpus, {worst['corpus']}, by "
-            f"{percent(worst['change'])}."
-        ]
+        parts = ["The mix that it started from is the best one found."] if is_start else []
+        parts.append(about_trial(judged))
         if optimum.unseen:
             unseen = percent(optimum.unseen.traffic_change)
             half = "the half of the held-out text that it was not tuned on"
@@ -68,8 +65,9 @@ def about_optimum(optimum: Optimum, policy: Policy) -> str:
             parts.append("It was tuned on all of the held-out text, so other text may gain less.")
         if judged.traffic_change >= 0:
             parts.append(no_better)
-    unweighed = "The search can't weigh every gate. " if unmet else ""
-    return f"{' '.join(parts)} {unweighed}{if_applied(unmet)}".strip()
+    if unmet:
+        parts.append("Fairness ignores the gates." if ginis else "A search can't weigh every gate.")
+    return " ".join([*parts, if_applied(unmet)]).strip()
 
 
 def _clash(unmet: list[Check]) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
 from tokenizer_lab.probe.results import Finding
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.views.columns import Record
+from tokenizer_lab.views.numbers import percent
 
 NOTICEABLE = 0.005
 PROBE_LIMITS = (
@@ -64,6 +66,12 @@ def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
         return f"ready-made, {size:,} tokens"
     asked = f" of the {subject.vocab_size:,} asked for" if (subject.vocab_size or 0) > size else ""
     return f"{subject.traits.label}, {size:,} tokens{asked}, {describe_mix(shares)}"
+
+
+def about_trial(tried: Trial) -> str:
+    cost, worst = percent(tried.traffic_change), tried.worst
+    name, change = worst["corpus"], percent(worst["change"])
+    return f"Traffic cost changes by {cost}, and the worst corpus, {name}, by {change}."
 
 
 def about_default_size(before: int, after: int) -> str:

@@ -24,6 +24,15 @@ COLUMNS = {
 }
 
 
+def size_table(advice: SizeAdvice) -> list[dict[str, str]]:
+    def cell(metric: Metric, value: float) -> str:
+        return metric.show(value) if metric.style else "yes" if value else "no"
+
+    return [
+        {m.label: cell(m, getattr(row, key)) for key, m in COLUMNS.items()} for row in advice.rows
+    ]
+
+
 def which_size(advice: SizeAdvice, policy: Policy) -> str:
     """One sentence: the size to take, the next one up, and the scaling law."""
     best, above, limit = advice.best, advice.next_up, policy.memory_limit
@@ -65,6 +74,13 @@ def advice_notes(advice: SizeAdvice) -> list[str]:
     if advice.from_bpe:
         notes.append("The sizes are compared under byte-level BPE on the same mix, as an estimate.")
     return notes
+
+
+def if_advice_applied(advice: SizeAdvice) -> str:
+    """Empty where it would get Continue, or is the size that is being judged already."""
+    answer, size = advice.answer, advice.best and advice.best.vocab_size
+    is_news = answer and answer.unmet and size != advice.current.vocab_size
+    return f"At {size:,}: {if_applied(answer.unmet)}" if answer and is_news else ""
 
 
 def about_current(advice: SizeAdvice) -> str:

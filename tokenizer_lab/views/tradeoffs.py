@@ -26,7 +26,8 @@ def shown_range(sweep: Sweep, limit: float | None) -> tuple[float, float]:
     near = [point for percent, point in sweep.points.items() if 0 < percent <= SHOWN_UP_TO]
     changes = [row["change"] or 0 for point in near for row in point.rows]
     changes += [limit or 0, -0.02, 0.02]
-    return min(changes) * 1.15, max(changes) * 1.05
+    room = 0.08 * (max(changes) - min(changes))
+    return min(changes) - room, max(changes) + room
 
 
 def spread_out(

@@ -94,8 +94,9 @@ def _part(found: Assessment, question: Question) -> Part:
         advice = found.advice
         lines += [sizes.about_current(advice), sizes.which_size(advice, found.policy)]
         lines += sizes.advice_notes(advice)
-    elif question is Question.MIX and not checks:
-        lines.append("No gate is set on it.")
+    elif question is Question.MIX:
+        lines += [] if found.trial.is_baseline else [sentences.about_trial(found.trial)]
+        lines += [] if checks else ["No gate is set on it."]
     elif question is Question.VOCABULARY and settled:
         trained_here = isinstance(found.trial.subject, Recipe)
         whole = " It fills its size, and no corpus is memorised." if trained_here else ""

@@ -163,7 +163,7 @@ def pin(workspace: Workspace, source: str, *, allow_path: bool = False) -> str:
     model = loading.WELL_KNOWN.get(source, source)
     name = next((name for name, known in loading.WELL_KNOWN.items() if known == model), model)
     reference = Reference(model=model)
-    if allow_path and (Path(source).exists() or not loading.is_model_id(model)):
+    if allow_path and loading.is_path(model):
         reference = Reference(path=Path(source).resolve())
         name = Path(source).resolve().name
     with workspace.writing():
