@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from support import PARALLEL, sample
 
-from tokenizer_lab import Lab
+from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Gate
