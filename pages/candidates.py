@@ -72,21 +72,35 @@ with current, st.card("The current recipe"):
 with others, st.card("Add a reference"):
     saving.well_known_button(session)
     with st.form("model", border=False), widgets.row("bottom"):
-        model = st.text_input("Hugging Face model id", placeholder="google-t5/t5-small").strip()
+        model = st.text_input(
+            "Hugging Face model id or address", placeholder="google-t5/t5-small"
+        ).strip()
         if st.form_submit_button("Download", disabled=session.read_only):
-            jobs.start("references", lambda: [intake.add_model(workspace, model[-60:], model)])
+            jobs.start(
+                "references",
+                lambda: [
+                    intake.add_model(
+                        workspace, model.removeprefix("https://huggingface.co/")[-60:], model
+                    )
+                ],
+            )
     file = st.file_uploader(
-        "Or a tokenizer.json or SentencePiece .model",
+        "Or a tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json",
         key=f"file_{session.version}",
         max_upload_size=100,
         disabled=session.read_only,
     )
     if file:
+        other = intake.companion_of(file.name)
+        second = st.file_uploader(f"Its {other}", max_upload_size=100) if other else None
+        companion = second.getvalue() if second else None
         with widgets.row("bottom"):
             label = st.text_input("Reference name", file.name[:60]).strip()
             if st.button("Add the file"):
                 upload = intake.Upload(file.name, file.getvalue(), label)
-                jobs.start("references", lambda: [intake.add_tokenizer_file(workspace, upload)])
+                jobs.start(
+                    "references", lambda: [intake.add_tokenizer_file(workspace, upload, companion)]
+                )
 if added := saving.added_references():
     widgets.finish(f"Added {listing(added)}.")
 

@@ -23,7 +23,8 @@ from tokenizer_lab.pool import Pool
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import loading
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.export import Files, described, exported_recipe, write_folder
+from tokenizer_lab.tokenizer.export import Files, described, exported_recipe
+from tokenizer_lab.tokenizer.export_folder import check_folder, write_folder
 from tokenizer_lab.views.searches import about_optimum
 from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import Settings
@@ -74,9 +75,11 @@ class Lab:
         before = None if baseline is None else self.subject(baseline)
         return frame(self.engine.rows(self.subject(tokenizer), before))
 
-    def export(self, recipe: Recipe, folder: str | Path) -> None:
-        """Writes a folder that `AutoTokenizer.from_pretrained` loads."""
-        write_folder(self.files(recipe), Path(folder))
+    def export(self, recipe: Recipe, folder: str | Path, *, overwrite: bool = False) -> None:
+        """Writes a folder that `AutoTokenizer.from_pretrained` loads. Files that the lab did not
+        write are replaced only with `overwrite`."""
+        check_folder(Path(folder), overwrite=overwrite)
+        write_folder(self.files(recipe), Path(folder), overwrite=overwrite)
 
     def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
         """`score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
@@ -186,7 +189,8 @@ class Lab:
             return self.saved(source)
         looks_like_a_name = not Path(source).exists() and not set("/\\.") & set(str(source))
         try:
-            return loading.load_tokenizer(loading.WELL_KNOWN.get(str(source), source))
+            named = loading.WELL_KNOWN.get(str(source), source)
+            return loading.load_tokenizer(named, download=not self.workspace.read_only)
         except LabError:
             if looks_like_a_name and self.settings.tokenizer_names:
                 raise unknown_name(
@@ -206,7 +210,9 @@ class Lab:
                 )
             return recipe
         if name not in self._references:
-            self._references[name] = self.settings.references[name].load()
+            self._references[name] = self.settings.references[name].load(
+                download=not self.workspace.read_only
+            )
         return self._references[name]
 
     def names_of(self, subject: Subject) -> list[str]:
@@ -223,7 +229,7 @@ class Lab:
         files, notes = self.engine.trainer(recipe).files(self.train(recipe))
         facts = {"recipe": asdict(self.engine.settled(recipe)), "holdout": self.collection.holdout}
         facts |= {"corpora": self.collection.facts(), **notes}
-        return files | described(recipe.special_tokens, facts)
+        return described(files, recipe.special_tokens, facts)
 
     def _exported(self, source: Source) -> Recipe | None:
         is_path = isinstance(source, str | Path) and source not in self.settings.tokenizer_names

@@ -1,16 +1,17 @@
 import json
+from base64 import b64encode
 from itertools import pairwise
 
-import httpx2
-import huggingface_hub
 import pytest
-from huggingface_hub import errors
+import tiktoken
 from support import AWKWARD, PARALLEL, sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.recipe import ALGORITHMS
+from tokenizer_lab.split_rules import GPT4O_PATTERN
 from tokenizer_lab.tokenizer import loading, readable
+from tokenizer_lab.workspace import intake
 
 NAMES = ("English", "Amharic", "Thai")
 
@@ -86,28 +87,74 @@ def test_a_damaged_file_gets_a_plain_message(write, name, content):
         loading.load_tokenizer(write(name, content))
 
 
-def refusal(kind, status):
-    return kind(
-        "no", response=httpx2.Response(status, request=httpx2.Request("GET", "http://hub.test"))
+def assert_same_ids(loaded, encode):
+    for text in [*(sample(name) for name in NAMES), *AWKWARD]:
+        assert loaded.encode(text) == encode(text)
+
+
+def test_our_tiktoken_file_loads_with_its_manifest_and_says_so_without(samples, tmp_path):
+    recipe = Recipe(split_rule="gpt4")
+    samples.export(recipe, tmp_path / "out")
+    loaded = loading.load_tokenizer(tmp_path / "out" / "tokenizer.tiktoken")
+    assert_same_ids(loaded, samples.train(recipe).encode)
+    assert (loaded.vocab_size, loaded.special_ids) == (4000, {0, 1, 2, 3})
+    (tmp_path / "out" / "manifest.json").unlink()
+    with pytest.raises(LabError, match="does not say how text is split"):
+        loading.load_tokenizer(tmp_path / "out" / "tokenizer.tiktoken")
+
+
+def test_a_tekken_file_gives_tiktokens_ids_after_its_special_tokens(samples, write):
+    pieces = samples.train().pieces[4:]
+    vocab = [{"rank": r, "token_bytes": b64encode(p).decode()} for r, p in enumerate(pieces)]
+    config = {
+        "pattern": GPT4O_PATTERN,
+        "default_vocab_size": 3000,
+        "default_num_special_tokens": 10,
+    }
+    path = write("model/tekken.json", json.dumps({"config": config, "vocab": vocab}))
+    ranks = {piece: rank for rank, piece in enumerate(pieces[:2990])}
+    theirs = tiktoken.Encoding("t", pat_str=GPT4O_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    loaded = loading.load_tokenizer(path.parent)
+    assert_same_ids(loaded, lambda text: [10 + rank for rank in theirs.encode_ordinary(text)])
+    assert loaded.vocab_size == 3000
+
+
+def test_a_vocab_and_its_merges_load_together(samples, write, workspace):
+    ours = samples.train(Recipe(split_rule="gpt2"))
+    model = ours.spec["model"]
+    vocab = write("pair/vocab.json", json.dumps(model["vocab"]))
+    with pytest.raises(LabError, match=r"needs its merges\.txt"):
+        loading.load_tokenizer(vocab)
+    merges = write(
+        "pair/merges.txt", "\r\n".join(["#version: 0.2", *map(" ".join, model["merges"]), ""])
     )
+    intake.add_tokenizer_file(
+        workspace, intake.Upload("vocab.json", vocab.read_bytes(), "Up"), merges.read_bytes()
+    )
+    for source in (vocab, merges, vocab.parent, "Up"):
+        assert_same_ids(Lab().subject(source), ours.encode)
+    write("pair/tokenizer_config.json", '{"tokenizer_class": "Qwen2Tokenizer"}')
+    with pytest.raises(LabError, match="splits text otherwise"):
+        loading.load_tokenizer(vocab)
 
 
-@pytest.mark.parametrize(
-    ("error", "message"),
-    [
-        (refusal(errors.GatedRepoError, 403), "is gated"),
-        (refusal(errors.RepositoryNotFoundError, 404), "Check the spelling"),
-        (refusal(errors.RemoteEntryNotFoundError, 404), "has no tokenizer.json"),
-        (errors.LocalEntryNotFoundError("offline"), "out of reach"),
-    ],
-)
-def test_the_hubs_refusals_get_plain_messages(monkeypatch, error, message):
-    def refuse(*_):
-        raise error
+@pytest.mark.download
+def test_gpt2_is_the_same_from_its_vocab_and_from_its_ranks(download, write):
+    whole = download("openai-community/gpt2")
+    assert_same_ids(
+        download("https://huggingface.co/openai-community/gpt2/blob/main/vocab.json"), whole.encode
+    )
+    ranks = b"".join(b"%s %d\n" % (b64encode(p), r) for r, p in enumerate(whole.pieces[:-1]))
+    assert_same_ids(loading.load_tokenizer(write("r50k_base.tiktoken", ranks)), whole.encode)
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
-    with pytest.raises(LabError, match=message):
-        loading.from_hub("example/model")
+
+def test_an_spm_loads_and_two_in_a_folder_are_asked_about(samples, write):
+    ours = samples.train(Recipe(algorithm="sentencepiece-bpe"))
+    folder = write("marian/source.spm", ours.file).parent
+    assert loading.load_tokenizer(folder) == ours
+    write("marian/target.spm", ours.file)
+    with pytest.raises(LabError, match=r"source\.spm and target\.spm"):
+        loading.load_tokenizer(folder)
 
 
 def test_a_model_id_is_never_taken_for_a_path(samples, tmp_path):

@@ -58,11 +58,9 @@ class Adaptation:
         ]
         specials = [pieces[index].decode() for index in sorted(tokenizer.special_ids)]
         facts = {"extends": {"sha256": self.base.digest, "vocab_size": self.base.vocab_size}}
-        return {
-            "tokenizer.json": tokenizer.file,
-            "new_tokens.json": export.as_json({"version": 1, "tokens": new_tokens}),
-            **export.described(specials, facts | {"added_tokens": self.added}),
-        }
+        listed = export.as_json({"version": 1, "tokens": new_tokens})
+        files = {"tokenizer.json": tokenizer.file, "new_tokens.json": listed}
+        return export.described(files, specials, facts | {"added_tokens": self.added})
 
 
 def drift(tokenizer: Tokenizer, usage: Engine, before: Engine) -> Drift:

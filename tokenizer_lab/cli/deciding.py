@@ -89,6 +89,7 @@ def optimize(
     ] = False,
     holdout: o.Holdout = HOLDOUT,
     out: o.Out = None,
+    overwrite: o.Overwrite = False,
     save: o.Save = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
@@ -97,7 +98,7 @@ def optimize(
     """Find the cheapest mix within the gates, or the fairest. Exits 1 if no mix passes."""
     recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
-    check_destinations(lab, out, save)
+    check_destinations(lab, out, save, overwrite)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
     show((optimum.unseen or optimum.judged).rows, format)
@@ -110,7 +111,7 @@ def optimize(
         say(sizes.about_smallest(least))
         if least.found and least.to_pin:
             say("To pin it, train it with --save NAME and run: tokenizer-lab pin NAME")
-    keep(lab, optimum.recipe, out, save)
+    keep(lab, optimum.recipe, out, save, overwrite)
 
 
 def size(

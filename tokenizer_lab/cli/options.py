@@ -31,7 +31,7 @@ TokenizerSource = Annotated[
     str,
     Argument(
         metavar="TOKENIZER",
-        help="A tokenizer.json, a .model, an exported folder, a saved name, or a model id.",
+        help="A tokenizer file or folder, a saved name, or a model id or address on the Hub.",
     ),
 ]
 Algorithm = Annotated[str, Option(help=" | ".join(ALGORITHMS))]
@@ -64,6 +64,9 @@ Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1252. Default: 
 TextColumn = Annotated[str | None, Option(help="For tables and records. Default: the evident one.")]
 LanguageColumn = Annotated[str | None, Option(help="Makes a corpus of each value in this column.")]
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Export the tokenizer here.")]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Let --out replace files that the lab did not write.")
+]
 Save = Annotated[
     str | None, Option(metavar="NAME", help="Save it as a candidate in the workspace.")
 ]

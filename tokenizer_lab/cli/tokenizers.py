@@ -20,7 +20,8 @@ from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import value
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import export, readable
+from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.tokenizer.export_folder import check_folder, write_folder
 from tokenizer_lab.views.sentences import flag
 from tokenizer_lab.workspace import edits
 
@@ -36,6 +37,7 @@ def train(
     holdout: o.Holdout = HOLDOUT,
     baseline: Baseline = None,
     out: o.Out = None,
+    overwrite: o.Overwrite = False,
     save: o.Save = None,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
@@ -44,11 +46,11 @@ def train(
     """Train a tokenizer and score it on held-out text."""
     recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
-    check_destinations(lab, out, save)
+    check_destinations(lab, out, save, overwrite)
     lab.engine.shares(recipe)
     before = equal_shares(recipe) if baseline == "equal" else baseline and lab.subject(baseline)
     rows = lab.engine.rows(recipe, before or None)
-    keep(lab, recipe, out, save)
+    keep(lab, recipe, out, save, overwrite)
     show(rows, format)
     warn(cautions(lab.engine, recipe, before or None))
     say_skipped(lab)
@@ -134,15 +136,16 @@ def compare(
 def export_candidate(
     candidate: Annotated[str, Argument(help="A candidate saved in the workspace.")],
     out: Annotated[Path, Option(metavar="FOLDER")],
+    overwrite: o.Overwrite = False,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Write a saved candidate as a folder that transformers loads."""
     lab = Lab(workspace=workspace)
     if candidate not in lab.settings.candidates:
         raise unknown_name("candidate", candidate, lab.settings.candidates)
-    check_destinations(lab, out, None)
+    check_destinations(lab, out, None, overwrite)
     lab.saved(candidate)  # Says so if its corpora are gone.
-    keep(lab, lab.settings.candidates[candidate], out, None)
+    keep(lab, lab.settings.candidates[candidate], out, None, overwrite)
     warn(lab.changed_text(candidate), candidate)
 
 
@@ -151,17 +154,18 @@ def extend(
     add: Annotated[int, Option(metavar="N", help="How many merges to learn.")],
     out: Annotated[Path, Option(metavar="FOLDER", help="Export the extended tokenizer here.")],
     given: o.Given,
+    overwrite: o.Overwrite = False,
     holdout: o.Holdout = HOLDOUT,
     format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Add merges learned from real usage to a byte-level BPE tokenizer, keeping every id."""
-    export.check_folder(out)
+    check_folder(out, overwrite=overwrite)
     home = Lab(workspace=workspace)
     base = home.engine.tokenizer(home.subject(tokenizer))
     usage = given.lab(workspace, holdout)
     adapted = lazy.adaptation.adapt(base, usage.engine, add)
-    export.write_folder(adapted.files(), out)
+    write_folder(adapted.files(), out, overwrite=overwrite)
     show(adapted.usage_rows, format)
     warn(adapted.cautions)
     budget = home.settings.budget
@@ -172,9 +176,9 @@ def extend(
     )
 
 
-def check_destinations(lab: Lab, out: Path | None, save: str | None) -> None:
+def check_destinations(lab: Lab, out: Path | None, save: str | None, overwrite: bool) -> None:
     if out:
-        export.check_folder(out)
+        check_folder(out, overwrite=overwrite)
     if save:
         if not lab.uses_workspace:
             raise LabError(
@@ -183,9 +187,9 @@ def check_destinations(lab: Lab, out: Path | None, save: str | None) -> None:
         edits.add_tokenizer(lab.settings, save, Recipe())
 
 
-def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None) -> None:
+def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None, overwrite: bool) -> None:
     if out:
-        lab.export(recipe, out)
+        lab.export(recipe, out, overwrite=overwrite)
         say(f"Wrote {out}.")
     if save:
         lab.save(save, recipe)

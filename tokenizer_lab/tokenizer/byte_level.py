@@ -7,6 +7,11 @@ _OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
 BYTES = _PRINTABLE + _OTHERS
 CHARACTERS = [*map(chr, _PRINTABLE), *(chr(256 + index) for index in range(len(_OTHERS)))]
 _TO_LATIN_1 = dict(zip(map(ord, CHARACTERS), BYTES, strict=True))
+_FROM_LATIN_1 = dict(zip(BYTES, CHARACTERS, strict=True))
+
+
+def from_bytes(piece: bytes) -> str:
+    return piece.decode("latin-1").translate(_FROM_LATIN_1)
 
 
 def to_bytes(token: str) -> bytes:

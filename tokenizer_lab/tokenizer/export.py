@@ -1,5 +1,6 @@
 """The files that a team takes away."""
 
+import hashlib
 import io
 import json
 import zipfile
@@ -8,25 +9,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lab.atomic import replacing
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe, special_roles
-from tokenizer_lab.tokenizer.loading import MANIFEST
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.versions import versions
 
 MANIFEST_VERSION = 1
-_OUR_FILES = ("tokenizer.model", "tokenizer.tiktoken", "new_tokens.json")
 Files = dict[str, bytes]
 
 
-def described(special_tokens: Sequence[str], facts: Mapping[str, Any]) -> Files:
-    """What `transformers` needs beside a `tokenizer.json`, and the manifest."""
+def described(files: Files, special_tokens: Sequence[str], facts: Mapping[str, Any]) -> Files:
+    """With what `transformers` needs beside them, and a manifest that has each file's hash."""
     roles = {f"{role}_token": token for role, token in special_roles(special_tokens).items()}
     config = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
-    return {
-        "tokenizer_config.json": as_json(config | roles),
-        MANIFEST: as_json({"version": MANIFEST_VERSION, **facts, "versions": versions()}),
-    }
+    files = files | {"tokenizer_config.json": as_json(config | roles)}
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    manifest = {"version": MANIFEST_VERSION, **facts, "files": hashes, "versions": versions()}
+    return files | {MANIFEST: as_json(manifest)}
 
 
 def exported_recipe(path: Path) -> Recipe | None:
@@ -39,23 +38,6 @@ def exported_recipe(path: Path) -> Recipe | None:
 
 def as_json(value: Any) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n"
-
-
-def check_folder(folder: Path) -> None:
-    """Refuse before the work, not after it."""
-    if any(path.is_file() for path in (folder, *folder.parents)):
-        raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
-
-
-def write_folder(files: Files, folder: Path) -> None:
-    check_folder(folder)
-    replaces_an_export = (folder / MANIFEST).exists() and (folder / "tokenizer.json").exists()
-    for name, content in files.items():
-        with replacing(folder / name) as file:
-            file.write(content)
-    for name in _OUR_FILES if replaces_an_export else ():
-        if name not in files:  # It would describe the tokenizer that was here before.
-            (folder / name).unlink(missing_ok=True)
 
 
 def zipped(files: Files) -> bytes:

@@ -27,15 +27,25 @@ class JsonTokenizer(Tokenizer):
     def of(
         cls, model: dict[str, Any], special_tokens: Sequence[str], **steps: Any
     ) -> "JsonTokenizer":
-        """A model whose first ids are the special tokens, with its normalizer, decoder, ..."""
+        """A model with its normalizer, decoder, ... Its vocabulary holds the special tokens."""
         flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+        ids = model["vocab"] if isinstance(model["vocab"], dict) else {}
         added = [
-            {"id": index, "content": token, **flags, "special": True}
+            {"id": ids.get(token, index), "content": token, **flags, "special": True}
             for index, token in enumerate(special_tokens)
         ]
         unset = ("truncation", "padding", "normalizer", "pre_tokenizer", "post_processor")
         spec = {"version": "1.0", "added_tokens": added, **dict.fromkeys(unset), **steps}
         return cls(json.dumps({**spec, "model": model}, ensure_ascii=False).encode())
+
+    @classmethod
+    def byte_level_bpe(
+        cls, model: dict[str, Any], special_tokens: Sequence[str], pattern: str
+    ) -> "JsonTokenizer":
+        steps = {"type": "Sequence", "pretokenizers": [split_step(pattern), BYTE_LEVEL]}
+        return cls.of(
+            {"type": "BPE", **model}, special_tokens, pre_tokenizer=steps, decoder=BYTE_LEVEL
+        )
 
     @property
     def spec(self) -> dict[str, Any]:

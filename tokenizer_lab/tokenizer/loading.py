@@ -1,13 +1,16 @@
 """Other people's tokenizers, from a file, a folder or the Hugging Face Hub. No code is run."""
 
+import functools
 import json
 import re
-from contextlib import suppress
 from pathlib import Path
 
-from tokenizer_lab import lazy, limits
-from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.errors import LabError, first_line, listing
+from tokenizer_lab.tokenizer import bpe_formats
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.bpe_formats import Beside
+from tokenizer_lab.tokenizer.export_folder import own_files
+from tokenizer_lab.tokenizer.hub import Place, check_size
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 
@@ -16,93 +19,100 @@ WELL_KNOWN = {
     "XLM-R": "FacebookAI/xlm-roberta-base",
     "Multilingual BERT": "google-bert/bert-base-multilingual-cased",
 }
-FILE_NAMES = ("tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
-MANIFEST = "manifest.json"
-_MODEL_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+# In the order in which they are looked for.
+FILE_NAMES = ["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"]
+FILE_NAMES += ["tekken.json", "vocab.json", "tokenizer.tiktoken"]
+SUFFIXES = (".json", ".model", ".spm", ".tiktoken", ".txt")
 
 
-def load_tokenizer(source: str | Path) -> Tokenizer:
-    """From a `tokenizer.json`, a SentencePiece `.model`, a folder with one, or a model id."""
+def load_tokenizer(source: str | Path, *, download: bool = True) -> Tokenizer:
+    """From a file, a folder with one, or a place on the Hub."""
     path = Path(source)
     if path.is_dir():
-        # Our own exports hold both files for SentencePiece, and the `.model` is the original.
-        names = FILE_NAMES[1::-1] if (path / MANIFEST).exists() else FILE_NAMES
-        for name in names:
-            if (path / name).is_file():
-                return from_file(path / name)
-        raise LabError(f"{source} holds no tokenizer.json or tokenizer.model. Check the folder.")
+        return from_file(path / _main_file(path))
     if path.is_file():
         return from_file(path)
     if is_path(source):
         raise LabError(f"There is no tokenizer at {source}. Check the path.")
-    return from_hub(str(source))
+    return from_hub(str(source), download=download)
 
 
 def is_path(source: str | Path) -> bool:
-    """Whether it names a file or folder, be that there or not, rather than a model on the Hub."""
-    path = Path(source)
-    return path.exists() or path.suffix.lower() in (".json", ".model") or not is_model_id(source)
-
-
-def is_model_id(source: str | Path) -> bool:
-    return isinstance(source, str) and bool(_MODEL_ID.fullmatch(source))
+    """Whether it names a file or folder, be that there or not, rather than a place on the Hub."""
+    if isinstance(source, Path) or Path(source).exists() or not Place.of(source):
+        return True
+    return Path(source).suffix.lower() in SUFFIXES and "://" not in source and "@" not in source
 
 
 def from_file(path: Path) -> Tokenizer:
-    with path.open("rb") as file:
-        return from_bytes(file.read(limits.TOKENIZER_BYTES + 1), path.name)
+    def beside(name: str) -> bytes | None:
+        if not (other := path.with_name(name)).is_file():
+            return None
+        check_size(other.stat().st_size, name)
+        return other.read_bytes()
+
+    return _from_folder(path.name, beside)
 
 
-def from_bytes(file: bytes, name: str) -> Tokenizer:
-    if len(file) > limits.TOKENIZER_BYTES:
-        raise LabError(
-            f"{name} is over the limit of {limits.readable_size(limits.TOKENIZER_BYTES)} for a "
-            "tokenizer. Give the tokenizer's file, not the model's weights."
-        )
+def from_hub(source: str, *, download: bool = True) -> Tokenizer:
+    """Files already on this machine are used as they are, so nothing is asked of the Hub twice."""
+    if not (place := Place.of(source)):
+        raise LabError(f'"{source}" is not a model id. One looks like openai-community/gpt2.')
+    is_file = place.path.suffix.lower() in SUFFIXES
+    folder = place.path.parent if is_file else place.path
+    beside = functools.cache(lambda name: place.read(folder / name, download=download))
+    for name in [place.path.name] if is_file else FILE_NAMES:
+        if beside(name) is not None:
+            return _from_folder(name, beside)
+    raise LabError(
+        f'"{source}" has no tokenizer.json or other tokenizer file. Choose a model that has one, '
+        "or give the address of its folder or file."
+    )
+
+
+def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Tokenizer:
+    """The content tells the format: Llama 3's `tokenizer.model` is a tiktoken file."""
+    check_size(len(file), name)
     try:
-        if name.lower().endswith(".model"):
-            tokenizer: Tokenizer = SentencePieceTokenizer(file)
+        if bpe_formats.RANKS.match(file):
+            tokenizer: Tokenizer = bpe_formats.from_tiktoken(file, name, beside)
+        elif re.search(r"\.(model|spm)(\.\w+)?$", name.lower()) and not name.endswith(".json"):
+            tokenizer = SentencePieceTokenizer(file)
         else:
-            tokenizer = JsonTokenizer(file.decode(json.detect_encoding(file)).encode())
+            tokenizer = _from_json(file.decode(json.detect_encoding(file)), name, beside)
         tokenizer.encodings(["A first try: ሰላም 🙂"])
+    except LabError:
+        raise
     except Exception as error:  # `tokenizers` raises bare exceptions.
         raise LabError(
-            f"{name} is damaged or is not a tokenizer ({first_line(error)}). "
-            "Give a whole tokenizer.json or SentencePiece .model."
+            f"{name} is damaged or is not a tokenizer ({first_line(error)}). Give a whole "
+            "tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json."
         ) from None
     return tokenizer
 
 
-def from_hub(model_id: str) -> Tokenizer:
-    """A copy already on this machine is used as it is, so nothing is asked of the Hub twice."""
-    hub = lazy.huggingface_hub
-    try:
-        if not is_model_id(model_id):
-            raise hub.errors.HFValidationError
-        for name in FILE_NAMES:
-            if isinstance(stored := hub.try_to_load_from_cache(model_id, name), str):
-                return from_bytes(Path(stored).read_bytes(), name)
-        for name in FILE_NAMES:
-            with suppress(hub.errors.RemoteEntryNotFoundError):
-                return from_bytes(Path(hub.hf_hub_download(model_id, name)).read_bytes(), name)
-        problem = "has no tokenizer.json or SentencePiece model. Choose a model that has one"
-    except LabError:
-        raise
-    except hub.errors.HFValidationError:
-        problem = "is not a model id. One looks like openai-community/gpt2"
-    except Exception as error:
-        status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-        status = status or getattr(getattr(error, "response", None), "status_code", None)
-        if isinstance(error, hub.errors.GatedRepoError):
-            problem = "is gated. Accept its terms on the Hugging Face Hub and set HF_TOKEN"
-        elif status in (401, 403, 404):
-            problem = (
-                "is neither a file here nor a model that the Hugging Face Hub will serve. "
-                "Check the spelling; for a private one, set HF_TOKEN"
-            )
-        else:
-            problem = (
-                "could not be downloaded: the Hugging Face Hub is out of reach. "
-                "Check the connection, or use a tokenizer.json that you have"
-            )
-    raise LabError(f'"{model_id}" {problem}.')
+def _from_json(text: str, name: str, beside: Beside) -> Tokenizer:
+    spec = json.loads(text)
+    if spec and all(isinstance(value, int) for value in spec.values()):
+        return bpe_formats.from_vocab_and_merges(spec, name, beside)
+    return bpe_formats.from_tekken(spec) if "config" in spec else JsonTokenizer(text.encode())
+
+
+def _from_folder(name: str, beside: Beside) -> Tokenizer:
+    name = "vocab.json" if name == "merges.txt" else name
+    if (file := beside(name)) is None:
+        raise LabError(f"{name} is missing. Give it together with its merges.txt.")
+    return from_bytes(file, name, beside)
+
+
+def _main_file(folder: Path) -> str:
+    # Our own exports hold both files for SentencePiece, and the `.model` is the original.
+    original = [name for name in own_files(folder) if name == "tokenizer.model"]
+    if usual := [name for name in (*original, *FILE_NAMES) if (folder / name).is_file()]:
+        return usual[0]
+    others = sorted(p.name for p in folder.iterdir() if p.suffix in (".model", ".spm", ".tiktoken"))
+    if len(others) > 1:
+        raise LabError(f"{folder} holds several tokenizers: {listing(others)}. Name one file.")
+    if not others:
+        raise LabError(f"{folder} holds no tokenizer.json or tokenizer.model. Check the folder.")
+    return others[0]

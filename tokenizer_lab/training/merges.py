@@ -9,7 +9,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.hugging_face import BYTE_LEVEL, JsonTokenizer, split_step
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
 
 def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:
@@ -17,12 +17,9 @@ def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:
     for left, right in merges.tolist():
         pairs.append((tokens[left], tokens[right]))
         tokens.append(tokens[left] + tokens[right])
-    steps = [split_step(SPLIT_RULES[recipe.split_rule].pattern), BYTE_LEVEL]
-    return JsonTokenizer.of(
-        {"type": "BPE", "vocab": numbered(recipe.special_tokens, tokens), "merges": pairs},
-        recipe.special_tokens,
-        pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
-        decoder=BYTE_LEVEL,
+    model = {"vocab": numbered(recipe.special_tokens, tokens), "merges": pairs}
+    return JsonTokenizer.byte_level_bpe(
+        model, recipe.special_tokens, SPLIT_RULES[recipe.split_rule].pattern
     )
 
 

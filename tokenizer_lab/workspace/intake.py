@@ -14,6 +14,7 @@ from tokenizer_lab.corpus.parallel import DOCUMENT_IDS
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.tokenizer import loading
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import Reference, Settings
 from tokenizer_lab.workspace.store import Workspace
@@ -172,10 +173,27 @@ def pin(workspace: Workspace, source: str, *, allow_path: bool = False) -> str:
     return str(workspace.settings().baseline)
 
 
-def add_tokenizer_file(workspace: Workspace, upload: Upload) -> str:
-    loading.from_bytes(upload.content, upload.file_name)
+def companion_of(file_name: str) -> str | None:
+    """The other file that a tokenizer file of this name can need."""
+    name = file_name.lower()
+    return (
+        "merges.txt"
+        if name.endswith("vocab.json")
+        else MANIFEST
+        if name.endswith(".tiktoken")
+        else None
+    )
+
+
+def add_tokenizer_file(workspace: Workspace, upload: Upload, companion: bytes | None = None) -> str:
+    other = companion_of(upload.file_name)
+    loading.from_bytes(
+        upload.content, upload.file_name, lambda name: companion if name == other else None
+    )
     with workspace.uploading() as store:
         reference = Reference(path=store(upload.file_name, upload.open()))
+        if other and companion:
+            store(other, io.BytesIO(companion), beside=reference.path)
         workspace.update(lambda now: edits.add_tokenizer(now, upload.name, reference))
     return upload.name
 

@@ -35,8 +35,10 @@ class Reference:
         if (self.model is None) == (self.path is None):
             raise LabError("A reference needs either a model or a path.")
 
-    def load(self) -> Tokenizer:
-        return loading.load_tokenizer(self.path) if self.path else loading.from_hub(str(self.model))
+    def load(self, *, download: bool = True) -> Tokenizer:
+        if self.path:
+            return loading.load_tokenizer(self.path)
+        return loading.from_hub(str(self.model), download=download)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,134 @@
+"""Against a Hub of our own, on loopback."""
+
+import hashlib
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import huggingface_hub
+import pytest
+from huggingface_hub import constants
+from support import free_port
+
+from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.tokenizer.loading import load_tokenizer
+
+REFUSALS = {
+    "gated": (403, "GatedRepo"),
+    "busy": (429, ""),
+    "broken": (503, ""),
+    "typo": (404, "RepoNotFound"),
+}
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def do_HEAD(self):
+        self.server.asked.append(self.path)
+        _, _, model, _, revision, file = self.path.split("/", 5)
+        if model == "hangs":
+            self.server.closing.wait(60)
+            return b""
+        body = self.server.files.get((revision, file), b"")
+        status, code = REFUSALS.get(model, (200, "") if body else (404, "EntryNotFound"))
+        if revision == "nope":
+            status, code = 404, "RevisionNotFound"
+        self.send_response(status)
+        self.send_header("X-Error-Code", code)
+        self.send_header("X-Repo-Commit", hashlib.sha1(revision.encode()).hexdigest())
+        self.send_header("ETag", hashlib.sha1(body).hexdigest())
+        self.send_header("Content-Length", str(10**9 if model == "huge" else len(body)))
+        self.end_headers()
+        return body
+
+    def log_message(self, *_):
+        pass
+
+
+def point_at(monkeypatch, port):
+    template = "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{port}")
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", constants.ENDPOINT + template)
+
+
+@pytest.fixture
+def hub(samples, tmp_path, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.asked, server.closing = [], threading.Event()
+        server.files = {
+            ("main", "tokenizer.json"): samples.train(Recipe(vocab_size=300)).file,
+            ("main", "tokenizer.model"): samples.train(Recipe(algorithm="sentencepiece-bpe")).file,
+            ("main", "text/tokenizer.json"): samples.train(Recipe(vocab_size=400)).file,
+            ("v2", "text/tokenizer.json"): samples.train(Recipe(vocab_size=500)).file,
+        }
+        point_at(monkeypatch, server.server_port)
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.closing.set()
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("source", "size"),
+    [
+        ("lab/model", 300),
+        ("https://huggingface.co/lab/model/", 300),
+        ("lab/model/text", 400),
+        ("lab/model@v2/text", 500),
+        ("hf.co/lab/model/tree/v2/text", 500),
+        ("https://huggingface.co/lab/model/resolve/main/tokenizer.model?download=true", 4000),
+    ],
+)
+def test_an_id_or_an_address_names_a_revision_a_folder_or_a_file(hub, source, size):
+    assert load_tokenizer(source).vocab_size == size
+    hub.asked.clear()
+    assert (load_tokenizer(source).vocab_size, hub.asked) == (size, [])
+
+
+def test_what_the_cache_holds_does_not_decide_which_file_is_scored(hub, monkeypatch):
+    huggingface_hub.hf_hub_download("lab/model", "tokenizer.model")
+    with monkeypatch.context() as offline, pytest.raises(LabError, match="out of reach"):
+        point_at(offline, free_port())
+        load_tokenizer("lab/model")
+    assert load_tokenizer("lab/model").vocab_size == 300
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("lab/gated", "is gated"),
+        ("lab/busy", r"asked too often \(429\)"),
+        ("lab/broken", "error 503"),
+        ("lab/typo", "Check the spelling"),
+        ("lab/model@nope", "no such revision"),
+        ("lab/model/empty", "has no tokenizer.json"),
+        ("lab/huge", "over the limit"),
+        ("lab/hangs", "out of reach"),
+    ],
+)
+def test_each_failure_is_named(hub, monkeypatch, source, message):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 0.5 if "hangs" in source else 30)
+    with pytest.raises(LabError, match=message):
+        load_tokenizer(source)
+
+
+def test_an_unusable_cache_is_named(hub, write, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(write("a file", "") / "hub"))
+    with pytest.raises(LabError, match="can't be kept in the Hub's cache"):
+        load_tokenizer("lab/model")
+
+
+def test_a_read_only_lab_uses_what_is_there_and_downloads_nothing(
+    hub, write, monkeypatch, tmp_path
+):
+    write("workspace/lab.toml", 'version = 1\n[references.Theirs]\nmodel = "lab/model"\n')
+    monkeypatch.setenv("TOKENIZER_LAB_READ_ONLY", "1")
+    with pytest.raises(LabError, match="downloads nothing"):
+        Lab().subject("Theirs")
+    assert (hub.asked, (tmp_path / "hub").exists()) == ([], False)
+    load_tokenizer("lab/model")
+    assert Lab().subject("Theirs").vocab_size == 300

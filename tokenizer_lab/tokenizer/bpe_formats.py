@@ -1,0 +1,84 @@
+"""Other ways to store a byte-level BPE, each turned into a `tokenizer.json` with the same ids."""
+
+import base64
+import json
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.split_rules import GPT4O_PATTERN, SPLIT_RULES
+from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+
+Beside = Callable[[str], bytes | None]  # Reads another file of the same folder, if it is there.
+MANIFEST = "manifest.json"
+RANKS = re.compile(rb"(?:\xef\xbb\xbf)?\s*[A-Za-z0-9+/]+={0,2} \d+\r?\n")
+# A ranks file does not hold its split rule. The public ones are told apart by their length.
+_PATTERN_BY_LENGTH = {
+    50_256: SPLIT_RULES["gpt2"].pattern,  # r50k_base
+    50_280: SPLIT_RULES["gpt2"].pattern,  # p50k_base
+    100_256: SPLIT_RULES["gpt4"].pattern,  # cl100k_base
+    128_000: SPLIT_RULES["gpt4"].pattern,  # Llama 3
+    199_998: GPT4O_PATTERN,  # o200k_base
+}
+_SPLIT_LIKE_GPT2 = ("GPT2", "Roberta", "Bart", "Longformer", "Deberta", "CodeGen", "Whisper")
+
+
+def from_tiktoken(file: bytes, name: str, beside: Beside) -> JsonTokenizer:
+    lines = (line.split() for line in file.decode("utf-8-sig").splitlines() if line.strip())
+    ranks = {base64.b64decode(piece): int(rank) for piece, rank in lines}
+    options = json.loads(beside(MANIFEST) or "{}").get("tiktoken", {})
+    public = _PATTERN_BY_LENGTH.get(len(ranks)) if min(ranks.values()) == 0 else None
+    if not (pattern := options.get("pat_str", public)):
+        raise LabError(
+            f"{name} does not say how text is split before its merges. Give the {MANIFEST} of its "
+            'export with it, or write one that holds {"tiktoken": {"pat_str": "YOUR PATTERN"}}.'
+        )
+    return _from_ranks(ranks, options.get("special_tokens", {}), pattern)
+
+
+def from_tekken(spec: Mapping[str, Any]) -> JsonTokenizer:
+    """The special tokens come first, and the file lists more ranks than the model uses."""
+    config = spec["config"]
+    reserved, size = config["default_num_special_tokens"], config["default_vocab_size"]
+    names = {each["rank"]: each["token_str"] for each in spec.get("special_tokens") or ()}
+    specials = {names.get(index, f"<SPECIAL_{index}>"): index for index in range(reserved)}
+    used = spec["vocab"][: size - reserved]
+    ranks = {base64.b64decode(each["token_bytes"]): reserved + each["rank"] for each in used}
+    return _from_ranks(ranks, specials, config["pattern"])
+
+
+def from_vocab_and_merges(vocab: dict[str, int], name: str, beside: Beside) -> JsonTokenizer:
+    if (file := beside("merges.txt")) is None:
+        raise LabError(f"{name} needs its merges.txt. Give the two files together.")
+    lines = file.decode("utf-8-sig").splitlines()
+    merges = [line.split() for line in lines if line.strip() and not line.startswith("#version")]
+    config = json.loads(beside("tokenizer_config.json") or "{}")
+    is_like_gpt2 = config.get("tokenizer_class", "GPT2").startswith(_SPLIT_LIKE_GPT2)
+    if not is_like_gpt2 or config.get("add_prefix_space") or "Ġ" not in vocab or "a</w>" in vocab:
+        raise LabError(
+            f"{name} is of a tokenizer that splits text otherwise than GPT-2, in a way that its "
+            "files don't say. Give its tokenizer.json."
+        )
+    learned = {*byte_level.CHARACTERS, *map("".join, merges)}
+    specials = [token for token in vocab if token not in learned and token.startswith(("<", "["))]
+    model = {"vocab": vocab, "merges": merges}
+    return JsonTokenizer.byte_level_bpe(model, specials, SPLIT_RULES["gpt2"].pattern)
+
+
+def _from_ranks(
+    ranks: Mapping[bytes, int], specials: Mapping[str, int], pattern: str
+) -> JsonTokenizer:
+    """tiktoken joins any two tokens that spell a third, so every such pair is a merge."""
+    vocab = {
+        byte_level.from_bytes(piece): ranks[piece] for piece in sorted(ranks, key=ranks.__getitem__)
+    }
+    merges = [
+        (token[:cut], token[cut:])
+        for token in vocab
+        for cut in range(1, len(token))
+        if token[:cut] in vocab and token[cut:] in vocab
+    ]
+    model = {"vocab": {**specials, **vocab}, "merges": merges, "ignore_merges": True}
+    return JsonTokenizer.byte_level_bpe(model, list(specials), pattern)

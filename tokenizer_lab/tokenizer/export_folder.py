@@ -1,0 +1,101 @@
+"""Puts an export in a folder: whole or not at all, and over no file that the lab did not write."""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from tokenizer_lab.atomic import replacing
+from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
+from tokenizer_lab.tokenizer.export import Files
+
+_ALWAYS = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
+_SOMETIMES = ("tokenizer.model", "tokenizer.tiktoken", "new_tokens.json")
+
+
+def own_files(folder: Path) -> list[str]:
+    """Those of an earlier export that are still as the lab wrote them."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if "tokenizer-lab" not in manifest["versions"]:
+            return []
+    except (OSError, ValueError, KeyError, TypeError):  # Then it is not ours.
+        return []
+
+    def is_unchanged(name: str) -> bool:
+        if name == MANIFEST or "files" not in manifest:  # Early manifests hold no hashes.
+            return True
+        return (
+            manifest["files"].get(name) == hashlib.sha256((folder / name).read_bytes()).hexdigest()
+        )
+
+    return [
+        name for name in (*_ALWAYS, *_SOMETIMES) if (folder / name).is_file() and is_unchanged(name)
+    ]
+
+
+def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: bool = False) -> None:
+    """Call it before the work too, so that a refusal comes at once."""
+    if any(path.is_file() for path in (folder, *folder.parents)):
+        raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
+    ours = own_files(folder)
+    theirs = [name for name in names if (folder / name).exists() and name not in ours]
+    if theirs and not overwrite:
+        raise LabError(
+            f"{folder} holds {listing(theirs)}, which the lab did not write or which was edited "
+            "since. Choose another folder, or allow it with --overwrite (overwrite=True in Python)."
+        )
+
+
+def write_folder(files: Files, folder: Path, *, overwrite: bool = False) -> None:
+    check_folder(folder, files, overwrite=overwrite)
+    folder = folder.resolve()
+    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    outdated = present.intersection([*own_files(folder), *files])
+    # A folder that someone stands in, or that is a mounted volume, can't give way to another.
+    is_swapped = present == outdated and folder != Path.cwd() and not folder.is_mount()
+    scratch = (
+        folder.parent if is_swapped and _is_writable(folder.parent) else folder
+    ) / f".{uuid.uuid4().hex}.partial"
+    try:
+        for name, content in files.items():
+            with replacing(scratch / "new" / name) as file:
+                file.write(content)
+        if scratch.parent == folder:
+            _move_files(scratch / "new", folder, outdated)
+        else:
+            _swap(scratch / "new", folder, scratch / "old")
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _swap(new: Path, folder: Path, old: Path) -> None:
+    if folder.exists():
+        shutil.copymode(folder, new)
+        folder.rename(old)
+    try:
+        new.rename(folder)
+    finally:
+        if old.exists() and not folder.exists():
+            old.rename(folder)
+
+
+def _move_files(new: Path, folder: Path, outdated: set[str]) -> None:
+    """Among other files. No old file outlasts a new one's arrival, and `tokenizer.json` goes
+    first and comes last, so a kill leaves nothing that loads as a mix of the two."""
+
+    def order(name: str) -> int:
+        return {MANIFEST: 0, "tokenizer.json": 2}.get(name, 1)
+
+    for name in sorted(outdated, key=order, reverse=True):
+        (folder / name).unlink()
+    for name in sorted((path.name for path in new.iterdir()), key=order):
+        (new / name).rename(folder / name)
+
+
+def _is_writable(folder: Path) -> bool:
+    return not folder.exists() or os.access(folder, os.W_OK)

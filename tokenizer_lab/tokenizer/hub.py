@@ -1,0 +1,103 @@
+"""Files of a model on the Hugging Face Hub."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote
+
+from tokenizer_lab import lazy, limits
+from tokenizer_lab.errors import LabError
+
+MOST_SECONDS = 60  # To wait for the Hub to answer, whatever HF_HUB_ETAG_TIMEOUT says.
+_PART = r"\w[\w.-]*"
+_MODEL, _PATH = rf"(?P<model>{_PART}(?:/{_PART})?)", rf"(?P<path>(?:/{_PART})*)/?"
+_ID = re.compile(rf"(?:hf://)?{_MODEL}(?:@(?P<revision>[\w.%-]+))?{_PATH}")
+_URL = re.compile(
+    rf"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/{_MODEL}"
+    rf"(?:/(?:tree|blob|resolve|raw)/(?P<revision>[\w.%-]+){_PATH})?/?(?:[?#].*)?"
+)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A model, and a revision and a folder or file in it."""
+
+    model: str
+    revision: str | None
+    path: PurePosixPath
+
+    @classmethod
+    def of(cls, source: str) -> "Place | None":
+        """From "owner/model", "owner/model@revision/folder", or the address of such a page."""
+        if not (found := _URL.fullmatch(source) or _ID.fullmatch(source)):
+            return None
+        revision = found["revision"] and unquote(found["revision"])
+        return cls(found["model"], revision, PurePosixPath((found["path"] or "").lstrip("/")))
+
+    def read(self, file: PurePosixPath, *, download: bool) -> bytes | None:
+        """None only if the model is known not to have the file, and never for want of a copy."""
+        hub = lazy.huggingface_hub
+        try:
+            stored = hub.try_to_load_from_cache(self.model, str(file), revision=self.revision)
+            if stored is None:
+                stored = self._download(str(file), download)
+            return Path(stored).read_bytes() if isinstance(stored, str) else None
+        except LabError:
+            raise
+        except Exception as error:
+            raise LabError(f'"{self.model}" {_problem(error)}.') from None
+
+    def _download(self, file: str, allowed: bool) -> str | None:
+        hub = lazy.huggingface_hub
+        if not allowed:
+            raise LabError(
+                f'"{self.model}" is not on this machine, and a read-only lab downloads nothing. '
+                "Use it once without --read-only."
+            )
+        # Asked first, because a download retries for minutes and then hides the cause.
+        with suppress(hub.errors.RemoteEntryNotFoundError):
+            url = hub.hf_hub_url(self.model, file, revision=self.revision)
+            seconds = min(hub.constants.HF_HUB_ETAG_TIMEOUT, MOST_SECONDS)
+            check_size(hub.get_hf_file_metadata(url, timeout=seconds).size or 0, file)
+        with suppress(hub.errors.RemoteEntryNotFoundError):  # The cache remembers that too.
+            return str(hub.hf_hub_download(self.model, file, revision=self.revision))
+        return None
+
+
+def check_size(size: int, name: str) -> None:
+    if size > limits.TOKENIZER_BYTES:
+        raise LabError(
+            f"{name} is over the limit of {limits.readable_size(limits.TOKENIZER_BYTES)} for a "
+            "tokenizer. Give the tokenizer's file, not the model's weights."
+        )
+
+
+def _problem(error: Exception) -> str:
+    hub = lazy.huggingface_hub
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    status = next((each.status_code for each in responses if each is not None), 0)
+    if isinstance(error, hub.errors.HFValidationError):
+        return "is not a model id. One looks like openai-community/gpt2"
+    if isinstance(error, hub.errors.GatedRepoError):
+        return "is gated. Accept its terms on the Hugging Face Hub and set HF_TOKEN"
+    if isinstance(error, hub.errors.RevisionNotFoundError):
+        return "has no such revision. Check the branch, tag or commit"
+    if status in (401, 403, 404):
+        return (
+            "is neither a file here nor a model that the Hugging Face Hub will serve. "
+            "Check the spelling; for a private one, set HF_TOKEN"
+        )
+    if status == 429:
+        return "was refused: the Hub was asked too often (429). Wait some minutes, or set HF_TOKEN"
+    if status:
+        return f"could not be downloaded: the Hub answered with the error {status}. Try again later"
+    if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
+        return (
+            f"can't be kept in the Hub's cache, {hub.constants.HF_HUB_CACHE} ({error.strerror}). "
+            "Set HF_HOME to a folder that can be written"
+        )
+    return (
+        "could not be downloaded: the Hugging Face Hub is out of reach. "
+        "Check the connection, or use a tokenizer.json that you have"
+    )
