@@ -44,7 +44,9 @@ def draw_saved(name: str) -> None:
             saving.export_button(session, recipe, f"export_{name}")
         if session.read_only:
             return
-        label = "Accept the new text" if changed else "Record its text"
+        scored = any(each.candidate == name for each in settings.downstream)
+        label = "Accept the new text and delete its scores" if scored else "Accept the new text"
+        label = label if changed else "Record its text"
         is_due = changed or name not in settings.trained_on
         if recipe and is_due and st.button(label, key=f"accept_{name}"):
             marks = session.lab.collection.marks(engine.settled(recipe).mix)
@@ -55,8 +57,13 @@ def draw_saved(name: str) -> None:
             new = st.text_input("New name", name, key=f"name_{name}").strip()
             if st.button("Rename", key=f"rename_{name}"):
                 session.save(lambda now: edits.rename_tokenizer(now, name, new))
+            after = "Verdicts are against equal shares again." if pinned else ""
+            if pinned:
+                st.caption("Deleting it unpins it, which changes every verdict.")
             if st.button("Delete", key=f"delete_{name}", icon=":material/delete:"):
-                session.save(lambda now: edits.remove_tokenizer(now, name), f"Deleted {name}.")
+                session.save(
+                    lambda now: edits.remove_tokenizer(now, name), f"Deleted {name}. {after}"
+                )
 
 
 st.header("Candidates and references", anchor=False)

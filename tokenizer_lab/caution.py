@@ -16,6 +16,7 @@ class Concern(Enum):
     UNALIGNED = auto()
     SWITCHED_OFF = auto()
     OTHER_TEXT = auto()
+    NOT_REPRODUCED = auto()
     THINNED = auto()  # The count below which words were sampled.
     SAMPLED = auto()  # The megabytes of text that were trained on.
     MERGES_RAN_OUT = auto()  # The size reached, and the size asked for.

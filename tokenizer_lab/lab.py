@@ -110,16 +110,18 @@ class Lab:
     def assess(self, source: Source, name: str | None = None) -> Assessment:
         """`name` tells which candidate a recipe stands for, where several have that recipe."""
         subject, policy = self.subject(source), self.policy_for(source)
-        with suppress(LabError):  # An export is judged as its recipe, if that still gives it.
-            if (recipe := self._exported(source)) and self.train(recipe) == subject:
-                subject = recipe
+        known = self.changed_text(self.settings.baseline, of_baseline=True)
+        if recipe := self._exported(source):
+            with suppress(LabError):  # An export is judged as its recipe, if that still gives it.
+                subject = recipe if self.train(recipe) == subject else subject
+            known += [] if subject is recipe else [Caution(Concern.NOT_REPRODUCED)]
         names = self.names_of(subject)
         name = next(
             (n for n in (source, name) if n in names), names[0] if len(names) == 1 else None
         )
-        known = self.changed_text(name) + self.changed_text(
-            self.settings.baseline, of_baseline=True
-        )
+        known += [
+            caution for each in ([name] if name else names) for caution in self.changed_text(each)
+        ]
         return assess(self.engine, policy, subject, name, known)
 
     def report(self, found: Assessment, title: str) -> str:
@@ -156,13 +158,14 @@ class Lab:
         settings, active = self.settings, self.collection.corpora
         known = [*self.collection.known, *settings.removed, *(c.name for c in catalogue.samples())]
         absent = set(known).difference(active)
+        traffic = mix.spread_over_kinds(
+            settings.traffic, self.collection.kinds(self.collection.known)
+        )
         policy = Policy(
-            traffic=mix.without(settings.traffic, absent, active),
+            traffic=mix.without(traffic, absent, active),
             gates=settings.gates,
             absent=absent,
-            absent_traffic=[
-                name for name, share in settings.traffic.items() if share and name in absent
-            ],
+            absent_traffic=[name for name, share in traffic.items() if share and name in absent],
             probe_runs=self.workspace.probe_runs,
             budget=settings.budget,
             probe=settings.probe,

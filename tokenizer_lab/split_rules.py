@@ -7,26 +7,40 @@ from dataclasses import dataclass
 class SplitRule:
     label: str
     pattern: str
+    llama_cpp: str | None = None  # Its name there. llama.cpp runs only the rules built into it.
+    llama_cpp_cuts_marks: bool = False  # Its copy of the rule does, so its ids differ there.
 
 
-# Marks stay with their letters, and so do the joiners inside Persian and Sinhala words.
-_WORD = r"[^\r\n\p{L}\p{N}]?[\p{L}\p{M}][\p{L}\p{M}\u200c\u200d]*"
-_REST = r" ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 _CONTRACTIONS = "'s|'t|'re|'ve|'m|'ll|'d"
+_ANY_CASE = f"(?i:{_CONTRACTIONS})"
+_LEAD = r"[^\r\n\p{L}\p{N}]?"
+_SYMBOLS = r" ?[^\s\p{L}\p{N}]+"
+_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_REST, _REST_WITH_SLASHES = (_SYMBOLS + ends + _SPACES for ends in (r"[\r\n]*|", r"[\r\n/]*|"))
+# Marks stay with their letters, and so do the joiners inside Persian and Sinhala words.
+_WORD = _LEAD + r"[\p{L}\p{M}][\p{L}\p{M}\u200c\u200d]*"
+# A capital begins a new word, as in camelCase. Marks and letters without case count as both.
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
-GPT4O_PATTERN = (
-    rf"[^\r\n\p{{L}}\p{{N}}]?{_UPPER}*{_LOWER}+(?i:{_CONTRACTIONS})?"
-    rf"|[^\r\n\p{{L}}\p{{N}}]?{_UPPER}+{_LOWER}*(?i:{_CONTRACTIONS})?"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
+_CASED_WORDS = (f"{_LEAD}{_UPPER}*{_LOWER}+", f"{_LEAD}{_UPPER}+{_LOWER}*")
+
+_GPT2 = _CONTRACTIONS + r"| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
+_GPT4 = [_ANY_CASE, _LEAD + r"\p{L}+", r"\p{N}{1,3}", _REST]
+_GPT4O = [*(f"{word}{_ANY_CASE}?" for word in _CASED_WORDS), r"\p{N}{1,3}", _REST_WITH_SLASHES]
+_QWEN35 = [
+    _ANY_CASE,
+    _LEAD + r"[\p{L}\p{M}]+",
+    r"\p{N}",
+    r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
+    _SPACES,
+]
+_TEKKEN = [*_CASED_WORDS, r"\p{N}", _REST_WITH_SLASHES]
 
 SPLIT_RULES = {
     "default": SplitRule("Default", _WORD + r"|\p{N}{1,3}|" + _REST),
     "digits": SplitRule("Single digits", _WORD + r"|\p{N}|" + _REST),
-    "gpt2": SplitRule(
-        "GPT-2", _CONTRACTIONS + r"| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-    ),
-    "gpt4": SplitRule(
-        "GPT-4", f"(?i:{_CONTRACTIONS})" + r"|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}|" + _REST
-    ),
+    "gpt2": SplitRule("GPT-2", _GPT2, "gpt-2"),
+    "gpt4": SplitRule("GPT-4 and Llama 3", "|".join(_GPT4), "llama-bpe"),
+    "gpt4o": SplitRule("GPT-4o", "|".join(_GPT4O), "gpt-4o", llama_cpp_cuts_marks=True),
+    "qwen35": SplitRule("Qwen 3.5", "|".join(_QWEN35), "qwen35"),
+    "tekken": SplitRule("Mistral Tekken", "|".join(_TEKKEN), "tekken", llama_cpp_cuts_marks=True),
 }

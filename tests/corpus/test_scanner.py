@@ -12,7 +12,7 @@ from tokenizer_lab.corpus.scanner import pre_token_ends
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.split_rules import SPLIT_RULES
 
-TRICKY = "aSſtrevlLmd'  \n\r\t\u00a0\u3000\u0085\x1c1²٣.#क\u093f\u200c\u200d中🙂"
+TRICKY = "/ǅʰAaSſtrevlLmd'  \n\r\t\u00a0\u3000\u0085\x1c1²٣.#क\u093f\u200c\u200d中🙂"
 
 
 def scanned(text, rule):
@@ -35,7 +35,7 @@ def test_the_scanner_cuts_as_tokenizers_runs_the_pattern(rule, text):
 @pytest.mark.parametrize("rule", SPLIT_RULES)
 def test_the_scanner_agrees_on_every_code_point_of_the_first_planes(rule):
     points = [*range(0xD800), *range(0xE000, 0x20000)]
-    text = "".join(f"a{chr(point)}1" for point in points) + "".join(AWKWARD)
+    text = "".join(f"a{chr(point)}1A{chr(point)}A" for point in points) + "".join(AWKWARD)
     assert scanned(text, rule) == by_pattern(text, rule)
 
 

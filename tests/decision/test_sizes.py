@@ -84,3 +84,9 @@ def test_the_size_that_fits_is_one_that_the_text_reaches(samples):
     fit = sizing.largest_fit(samples.engine, policy, Recipe())
     assert fit.answer.recipe.vocab_size == samples.train(Recipe(vocab_size=262_144)).vocab_size
     assert "The text gives no larger one" in sizes.what_fits(policy, fit)
+
+
+def test_a_stand_ins_figures_are_not_given_as_a_ready_made_tokenizers_own(samples):
+    advice = sizing.size_advice(samples.engine, Policy(), samples.train(Recipe(mix={"Code": 90})))
+    assert "a stand-in of that size costs" in sizes.about_current(advice)
+    assert "byte-level BPE on equal shares" in sizes.advice_notes(advice)[-1]

@@ -71,6 +71,19 @@ def test_special_tokens_are_the_users_to_set(samples, tmp_path, algorithm):
     assert (auto.eos_token, auto.unk_token, len(auto)) == ("<|endoftext|>", "[UNK]", 1000)
 
 
+@pytest.mark.parametrize(
+    ("rule", "name"), [("default", None), ("gpt4", "llama-bpe"), ("tekken", "tekken")]
+)
+def test_an_export_names_its_pre_tokenizer_in_llama_cpp_or_says_there_is_none(
+    command, tmp_path, rule, name
+):
+    said = command("train", "--split-rule", rule, "--out", tmp_path / "out").err
+    manifest = json.loads((tmp_path / "out" / "manifest.json").read_bytes())
+    assert manifest["llama_cpp"] == {"pre_tokenizer": name, "cuts_marks": rule == "tekken"}
+    assert ("ids differ" in said) is (rule == "tekken")
+    assert (name or "llama.cpp has no pre-tokenizer") in said
+
+
 def test_the_manifest_is_enough_to_train_the_same_tokenizer(samples, tmp_path):
     samples.export(Recipe(mix={"Code": 33}), tmp_path)
     manifest = json.loads((tmp_path / "manifest.json").read_bytes())

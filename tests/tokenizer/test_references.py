@@ -9,7 +9,7 @@ from transformers import AutoTokenizer
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.recipe import ALGORITHMS
-from tokenizer_lab.split_rules import GPT4O_PATTERN
+from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import loading, readable
 from tokenizer_lab.workspace import intake
 
@@ -107,13 +107,15 @@ def test_a_tekken_file_gives_tiktokens_ids_after_its_special_tokens(samples, wri
     pieces = samples.train().pieces[4:]
     vocab = [{"rank": r, "token_bytes": b64encode(p).decode()} for r, p in enumerate(pieces)]
     config = {
-        "pattern": GPT4O_PATTERN,
+        "pattern": SPLIT_RULES["tekken"].pattern,
         "default_vocab_size": 3000,
         "default_num_special_tokens": 10,
     }
     path = write("model/tekken.json", json.dumps({"config": config, "vocab": vocab}))
     ranks = {piece: rank for rank, piece in enumerate(pieces[:2990])}
-    theirs = tiktoken.Encoding("t", pat_str=GPT4O_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    theirs = tiktoken.Encoding(
+        "t", pat_str=SPLIT_RULES["tekken"].pattern, mergeable_ranks=ranks, special_tokens={}
+    )
     loaded = loading.load_tokenizer(path.parent)
     assert_same_ids(loaded, lambda text: [10 + rank for rank in theirs.encode_ordinary(text)])
     assert loaded.vocab_size == 3000

@@ -153,3 +153,8 @@ def test_a_url_gives_back_the_same_tokenizer(samples):
 def test_a_bad_url_is_refused(query):
     with pytest.raises(LabError):
         Controls.from_url(query)
+
+
+def test_a_mix_names_the_corpora_that_it_leaves_out():
+    shares = {"eng": 0.4, "deu": 0.3, "code": 0.3, "hin": 0}
+    assert sentences.describe_mix(shares) == "40% eng, the rest in equal shares but none for hin"

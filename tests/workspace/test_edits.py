@@ -7,10 +7,12 @@ from dataclasses import replace
 import pytest
 from support import PARALLEL, sample
 
-from tokenizer_lab import Lab, Recipe
+from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.decision.verdict import Question
 from tokenizer_lab.workspace import edits, intake
 
 COMMENTED = """version = 1  # one
@@ -165,3 +167,61 @@ def test_any_order_of_edits_is_on_disk_and_keeps_the_first_comment(workspace, wr
         wanted = draw.choice(changes)
         workspace.update(lambda _, wanted=wanted: wanted)
         assert (workspace.settings(), "# one" in workspace.text()) == (wanted, True)
+
+
+@pytest.mark.parametrize("traffic", [{"English": 80}, {"kind:language": 100}])
+@pytest.mark.parametrize("how", ["switch off", "remove"])
+def test_traffic_that_a_corpus_had_unnamed_stays_its_own(own, workspace, command, how, traffic):
+    update(workspace, traffic=traffic, gates=(Gate("traffic_cost", max=0),))
+    share = Lab().policy.traffic_shares(Lab().engine)["Thai"]
+    if how == "remove":
+        workspace.update(lambda now: edits.remove_corpus(now, "Thai"))
+    else:
+        intake.change(workspace, "Thai", enabled=False)
+    assert workspace.settings().traffic["Thai"] == pytest.approx(100 * share)
+    assert Lab().check("A")["status"].tolist() == ["not measured"]
+
+
+def test_a_kind_keeps_a_member_that_is_switched_off_by_hand(own, workspace, command):
+    thai = replace(workspace.settings().corpora["Thai"], kind="domain", enabled=False)
+    update(
+        workspace,
+        traffic={"kind:domain": 60},
+        corpora=workspace.settings().corpora | {"Thai": thai},
+    )
+    result = command("optimize")
+    assert (result.code, "Traffic cost is not measured" in result.err) == (1, True)
+    assert "Traffic is equal shares" not in result.err
+
+
+def test_an_export_from_other_text_is_never_ready_to_freeze(own, command, write, tmp_path):
+    command("export", "A", "--out", tmp_path / "out")
+    write("Hindi.txt", sample("Tamil"))
+    found = Lab().assess(tmp_path / "out")
+    assert Concern.NOT_REPRODUCED in [each.concern for each in found.outstanding(Question.MIX)]
+
+
+def test_other_text_is_said_when_two_candidates_have_the_recipe(own, workspace, command, write):
+    command("train", "--mix", "English=60", "--mix", "Thai=0", "--save", "B")
+    update(workspace, downstream=(Downstream("A", "Hindi", "chrF", 41),))
+    write("Hindi.txt", sample("Tamil"))
+    lab = Lab()
+    assert Concern.OTHER_TEXT in [each.concern for each in lab.assess(lab.subject("A")).cautions]
+    workspace.update(
+        lambda now: edits.record_text(now, "A", lab.collection.marks(["Hindi", "English"]))
+    )
+    assert (Lab().changed_text("A"), workspace.settings().downstream) == ([], ())
+
+
+def test_scores_must_agree_on_their_direction_and_cover_the_baselines_tasks(own, workspace):
+    before = [Downstream("Equal shares", name, "WER", 10, False) for name in ("Hindi", "Thai")]
+    update(workspace, downstream=tuple(before), gates=(Gate("downstream_gain", min=0),))
+    with pytest.raises(LabError, match="disagree on higher_is_better"):
+        workspace.update(
+            lambda now: edits.add_downstream(now, [Downstream("A", "Hindi", "wer", 30)])
+        )
+    workspace.update(lambda now: edits.add_downstream(now, [replace(before[0], candidate="A")]))
+    assert Lab().check("A")["status"].tolist() == ["not measured", "pass"]
+    even = Lab().engine.settled(Recipe())
+    workspace.update(lambda now: edits.pin(now, "The same equal shares", even))
+    assert Lab().check("A")["status"].tolist() == ["not measured", "pass"]

@@ -52,7 +52,7 @@ Traffic = Annotated[
 MaxRegression = Annotated[
     float | None, Option(metavar="PERCENT", help="Limit on each corpus's change. Default: 5.")
 ]
-SplitRule = Annotated[str, Option(help=" | ".join(SPLIT_RULES))]
+SplitRule = Annotated[str, Option(help=f"{' | '.join(SPLIT_RULES)}. gpt4 is Llama 3's too.")]
 SpecialTokens = Annotated[
     list[str] | None, Option(help=f'Repeat it. Replaces {" ".join(SPECIAL_TOKENS)}; "" for none.')
 ]

@@ -22,7 +22,7 @@ from tokenizer_lab.metrics.table import value
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.export_folder import check_folder, write_folder
-from tokenizer_lab.views.sentences import flag
+from tokenizer_lab.views.sentences import about_llama_cpp, flag
 from tokenizer_lab.workspace import edits
 
 Baseline = Annotated[
@@ -190,7 +190,7 @@ def check_destinations(lab: Lab, out: Path | None, save: str | None, overwrite: 
 def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None, overwrite: bool) -> None:
     if out:
         lab.export(recipe, out, overwrite=overwrite)
-        say(f"Wrote {out}.")
+        say(f"Wrote {out}. {about_llama_cpp(recipe)}".strip())
     if save:
         lab.save(save, recipe)
         say(f'Saved "{save}" in {lab.workspace.file}.')

@@ -17,13 +17,21 @@ WHITESPACE = SPACE | NEWLINE
 SYMBOL = MARK | JOINER | OTHER
 WORD_START, WORD_REST = LETTER | MARK, LETTER | MARK | JOINER
 
-DEFAULT, DIGITS, GPT2, GPT4 = range(4)
-_RULES = {"default": DEFAULT, "digits": DIGITS, "gpt2": GPT2, "gpt4": GPT4}
+UPPER, LOWER = 1, 2  # What a byte's character can stand for in a word. Many can be either.
+
+DEFAULT, DIGITS, GPT2, GPT4, QWEN35, GPT4O, TEKKEN = range(7)
+_RULES = {"default": DEFAULT, "digits": DIGITS, "gpt2": GPT2, "gpt4": GPT4, "qwen35": QWEN35}
+_RULES |= {"gpt4o": GPT4O, "tekken": TEKKEN}
 
 
 def pre_token_ends(text: Text, split_rule: str) -> np.ndarray:
     """Where each pre-token of `text` ends."""
-    return _scan(text.array, kinds_of(text.array), text.run_ends, _RULES[split_rule])
+    data, rule = text.array, _RULES[split_rule]
+    if rule in (GPT4O, TEKKEN):
+        return _scan_by_case(
+            data, kinds_of(data), _classify(data, _case_of_code_point()), text.run_ends, rule
+        )
+    return _scan(data, kinds_of(data), text.run_ends, rule)
 
 
 def word_spans(data: np.ndarray, run_ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,16 +45,29 @@ def kinds_of(data: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _kind_of_code_point() -> np.ndarray:
-    """Asked of `tokenizers` itself, since libraries differ on the newest letters."""
-    assigned = np.r_[0:0xD800, 0xE000:0x40000, 0xE0000:0xE1000].astype("<u4")
-    characters = assigned.tobytes().decode("utf-32-le")
     table = np.full(0x110000, OTHER, np.uint8)
     for kind, members in {LETTER: r"\p{L}", MARK: r"\p{M}", DIGIT: r"\p{N}", SPACE: r"\s"}.items():
-        kept = normalizers.Replace(Regex(f"[^{members}]+"), "").normalize_str(characters)
-        table[np.frombuffer(kept.encode("utf-32-le"), "<u4")] = kind
+        table[_code_points(members)] = kind
     table[[0x0A, 0x0D]] = NEWLINE
     table[[0x200C, 0x200D]] = JOINER
     return table
+
+
+@functools.cache
+def _case_of_code_point() -> np.ndarray:
+    table = np.zeros(0x110000, np.uint8)
+    table[_code_points(r"\p{Lm}\p{Lo}\p{M}")] = UPPER | LOWER
+    table[_code_points(r"\p{Lu}\p{Lt}")] = UPPER
+    table[_code_points(r"\p{Ll}")] = LOWER
+    return table
+
+
+def _code_points(members: str) -> np.ndarray:
+    """Asked of `tokenizers` itself, since libraries differ on the newest letters."""
+    assigned = np.r_[0:0xD800, 0xE000:0x40000, 0xE0000:0xE1000].astype("<u4")
+    characters = assigned.tobytes().decode("utf-32-le")
+    kept = normalizers.Replace(Regex(f"[^{members}]+"), "").normalize_str(characters)
+    return np.frombuffer(kept.encode("utf-32-le"), "<u4")
 
 
 @njit(cache=True, nogil=True)
@@ -85,22 +106,65 @@ def _scan(data: np.ndarray, kinds: np.ndarray, run_ends: np.ndarray, rule: int) 
 @njit(forceinline=True)
 def _end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: int) -> int:
     """The end of the pre-token at `i`, trying the pattern's alternatives in their order."""
-    if rule == GPT4 and _contraction(data, i, end, True) > 0:
+    if rule in (GPT4, QWEN35) and _contraction(data, i, end, True) > 0:
         return i + _contraction(data, i, end, True)
-    first, rest = (LETTER, LETTER) if rule == GPT4 else (WORD_START, WORD_REST)
+    first = LETTER if rule == GPT4 else WORD_START
+    rest = first if rule in (GPT4, QWEN35) else WORD_REST
     second = _next_character(kinds, i, end)
     if not kinds[i] & (NEWLINE | LETTER | DIGIT) and second < end and kinds[second] & first:
         return _skip(kinds, second, end, rest)
     if kinds[i] & first:
         return _skip(kinds, i, end, rest)
+    return _non_word_end(data, kinds, i, end, rule)
+
+
+@njit(cache=True, nogil=True)
+def _scan_by_case(
+    data: np.ndarray, kinds: np.ndarray, cases: np.ndarray, run_ends: np.ndarray, rule: int
+) -> np.ndarray:
+    ends = np.empty(len(data), np.int64)
+    count = i = 0
+    for end in run_ends:
+        while i < end:
+            stop = _cased_word_end(kinds, cases, i, end)
+            if stop == i:
+                stop = _non_word_end(data, kinds, i, end, rule)
+            elif rule == GPT4O and stop < end:
+                stop += _contraction(data, stop, end, True)
+            i = ends[count] = stop
+            count += 1
+    return ends[:count].copy()
+
+
+@njit(forceinline=True)
+def _cased_word_end(kinds: np.ndarray, cases: np.ndarray, i: int, end: int) -> int:
+    """The end of the word at `i`, which one other character may lead. `i` if there is none."""
+    body = i if kinds[i] & (NEWLINE | LETTER | DIGIT) else _next_character(kinds, i, end)
+    capitals_end = _skip(cases, body, end, UPPER)
+    if capitals_end < end and cases[capitals_end] & LOWER:
+        return _skip(cases, capitals_end, end, LOWER)
+    # Without a small letter, the word ends on the last character that can stand for one.
+    for last in range(capitals_end - 1, i - 1, -1):
+        if cases[last] & LOWER:
+            return last + 1
+    return capitals_end if capitals_end > body else i
+
+
+@njit(forceinline=True)
+def _non_word_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: int) -> int:
+    second = _next_character(kinds, i, end)
     if kinds[i] & DIGIT:
-        for _ in range(0 if rule == DIGITS else 2):
+        for _ in range(0 if rule in (DIGITS, QWEN35, TEKKEN) else 2):
             if second < end and kinds[second] & DIGIT:
                 second = _next_character(kinds, second, end)
         return second
     body = second if data[i] == 0x20 and second < end else i
-    if kinds[body] & SYMBOL:
-        return _skip(kinds, _skip(kinds, body, end, SYMBOL), end, NEWLINE)
+    symbols = SYMBOL & ~MARK if rule == QWEN35 else SYMBOL
+    if kinds[body] & symbols:
+        stop, slashes = _skip(kinds, body, end, symbols), rule in (GPT4O, TEKKEN)
+        while stop < end and (kinds[stop] & NEWLINE or (slashes and data[stop] == ord("/"))):
+            stop += 1
+        return stop
     stop = _skip(kinds, i, end, WHITESPACE)
     for last in range(stop - 1, i - 1, -1):
         if kinds[last] & NEWLINE:

@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Slice(NamedTuple):
 
     corpus: str
     task: str
-    score: float
+    score: float | None
     baseline_score: float | None
     gain: float | None  # Positive where the candidate does better.
     change: float | None  # In tokens.
@@ -67,17 +67,30 @@ def parse(
 def slices(
     results: Sequence[Downstream],
     candidate: str | None,
-    baseline: str,
+    baseline: Sequence[str],
     changes: Mapping[str, float | None],
 ) -> list[Slice]:
-    before = {r.slice[1:]: r.score for r in results if r.candidate == baseline}
+    """`baseline` is its names, the surest last. A slice that only it has comes without a score."""
+    check_directions(results)
+    before = {r.slice[1:]: r for name in baseline for r in results if r.candidate == name}
+    ours = {r.slice[1:]: r for r in results if r.candidate == candidate}
     rows = []
-    for r in results:
-        if r.candidate == candidate:
-            old, sign = before.get(r.slice[1:]), 1 if r.higher_is_better else -1
-            gain = None if old is None else round(sign * (r.score - old), 12)
-            rows.append(Slice(r.corpus, r.task, r.score, old, gain, changes.get(r.corpus)))
+    for key, r in (before | ours if ours else {}).items():
+        new, old = (side[key].score if key in side else None for side in (ours, before))
+        sign = 1 if r.higher_is_better else -1
+        gain = None if new is None or old is None else round(sign * (new - old), 12)
+        rows.append(Slice(r.corpus, r.task, new, old, gain, changes.get(r.corpus)))
     return rows
+
+
+def check_directions(results: Iterable[Downstream]) -> None:
+    first: dict[tuple[str, ...], Downstream] = {}
+    for r in results:
+        if (other := first.setdefault(r.slice[1:], r)).higher_is_better != r.higher_is_better:
+            raise LabError(
+                f'The scores of "{other.candidate}" and "{r.candidate}" on {r.task} for {r.corpus} '
+                "disagree on higher_is_better. Give both the same."
+            )
 
 
 def _result(

@@ -8,7 +8,7 @@ from tokenizer_lab.decision.gates import Check, Gap, Measure, against_itself, ch
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.decision.verdict import troubled, worst_first
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.metrics.table import value
 from tokenizer_lab.probe import results, runs
 from tokenizer_lab.recipe import Recipe
@@ -55,7 +55,9 @@ def judge(engine: Engine, policy: Policy, subject: Subject, name: str | None = N
         measures.append(bits._replace(interval=ends, gap=None if ends else Gap.LOST_TEXT))
 
     changes = {row["corpus"]: row["change"] for row in tried.rows}
-    slices = downstream.slices(policy.downstream, name, policy.baseline_name, changes)
+    is_even = engine.key(policy.baseline(engine, subject)) == engine.key(equal_shares(subject))
+    names = [downstream.EQUAL_SHARES, policy.baseline_name] if is_even else [policy.baseline_name]
+    slices = downstream.slices(policy.downstream, name, names, changes)
     for each in slices:
         measures.append(Measure("downstream_score", each.corpus, each.score, None, each.task))
         measures.append(Measure("downstream_gain", each.corpus, each.gain, None, each.task))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from tokenizer_lab import mix, progress
+from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.decision.judging import Answer, answer
 from tokenizer_lab.decision.mix_search import (
     ROUNDS,
@@ -123,4 +124,5 @@ def _is_within_limits(tried: Trial) -> bool:
 
 def _stands_as_baseline(tried: Trial) -> bool:
     """Whether it is the baseline, and the gates would have nothing against it otherwise."""
-    return tried.is_baseline and _is_within_limits(tried)
+    lacks_corpus = any(check.measure.gap is Gap.CORPUS_OFF for check in tried.checks)
+    return tried.is_baseline and not lacks_corpus and _is_within_limits(tried)

@@ -48,6 +48,10 @@ class Policy:
         return replace(policy, gates=[Gate("change", max=max_regression / 100), *others])
 
     @property
+    def has_traffic(self) -> bool:
+        return bool(self.traffic or self.absent_traffic)
+
+    @property
     def token_gates(self) -> list[Gate]:
         """Those that token counts alone can settle, and so a search can weigh."""
         settled = (*METRICS, "traffic_cost", "training_cost")

@@ -37,7 +37,7 @@ class SizeAdvice:
     answer: Answer | None  # None where no size fits the memory limit.
     law_size: int
     text_bytes: int
-    from_bpe: bool  # Other algorithms would need a retrain for each size, so BPE stands in.
+    stand_in: Recipe | None  # BPE, where the tokenizer itself can't be had at every size at once.
 
     @property
     def best(self) -> SizeRow | None:
@@ -93,7 +93,7 @@ def size_advice(engine: Engine, policy: Policy, subject: Subject) -> SizeAdvice:
         best and answer(engine, policy, replace(recipe, vocab_size=best.vocab_size)),
         scaling_law.best_size_for(budget),
         text_bytes,
-        from_bpe=not engine.replay(subject),
+        stand_in=None if engine.replay(subject) else curve,
     )
 
 

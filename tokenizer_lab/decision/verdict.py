@@ -22,6 +22,7 @@ class Question(Enum):
 QUESTION_OF_CONCERN = {
     Concern.SERVED_UNTRAINED: Question.MIX,
     Concern.NOTHING_HELD_OUT: Question.MIX,
+    Concern.NOT_REPRODUCED: Question.MIX,
     Concern.OTHER_TEXT: Question.MIX,
     Concern.LITTLE_PROBE_TEXT: Question.MIX,
     Concern.FEW_PROBE_STEPS: Question.MIX,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.split_rules import GPT4O_PATTERN, SPLIT_RULES
+from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
@@ -20,7 +20,7 @@ _PATTERN_BY_LENGTH = {
     50_280: SPLIT_RULES["gpt2"].pattern,  # p50k_base
     100_256: SPLIT_RULES["gpt4"].pattern,  # cl100k_base
     128_000: SPLIT_RULES["gpt4"].pattern,  # Llama 3
-    199_998: GPT4O_PATTERN,  # o200k_base
+    199_998: SPLIT_RULES["gpt4o"].pattern,  # o200k_base
 }
 _SPLIT_LIKE_GPT2 = ("GPT2", "Roberta", "Bart", "Longformer", "Deberta", "CodeGen", "Whisper")
 

@@ -60,9 +60,14 @@ class Bpe(Trainer):
             b"%s %d\n" % (base64.b64encode(byte_level.to_bytes(token)), rank)
             for token, rank in vocab[specials:]
         )
-        pattern = SPLIT_RULES[options.split_rule].pattern
-        facts = {"pat_str": pattern, "special_tokens": dict(vocab[:specials])}
-        return {"tokenizer.json": tokenizer.file, "tokenizer.tiktoken": ranks}, {"tiktoken": facts}
+        rule = SPLIT_RULES[options.split_rule]
+        tiktoken = {"pat_str": rule.pattern, "special_tokens": dict(vocab[:specials])}
+        llama_cpp = {"pre_tokenizer": rule.llama_cpp, "cuts_marks": rule.llama_cpp_cuts_marks}
+        facts: dict[str, object] = {
+            "tiktoken": tiktoken,
+            "llama_cpp": llama_cpp,
+        }
+        return {"tokenizer.json": tokenizer.file, "tokenizer.tiktoken": ranks}, facts
 
 
 def learn(

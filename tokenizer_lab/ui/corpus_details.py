@@ -78,7 +78,10 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
                 "Gates and traffic that name it stay too, as not measured, until you edit them."
             )
             if st.button("Remove the corpus", type="primary"):
-                session.save(lambda now: edits.remove_corpus(now, name), f"Removed {name}.")
+                session.save(
+                    lambda now: edits.remove_corpus(now, name),
+                    f"Removed {name}. Verdicts no longer cover it.",
+                )
 
 
 def _attachment(session: Session, corpus: Corpus, role: Role) -> None:

@@ -40,7 +40,7 @@ def traffic(session: Session) -> None:
             wanted = {name: percent for name, percent in typed.items() if percent is not None}
 
             def save() -> None:
-                kinds = session.lab.collection.kinds(active)
+                kinds = session.lab.collection.kinds(session.lab.collection.known)
                 spread = mix.spread_over_kinds(wanted, kinds)
                 mix.from_percentages(spread, {*active, *spread}, "traffic")
                 session.update(lambda now: replace(now, traffic=wanted))

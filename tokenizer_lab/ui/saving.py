@@ -10,6 +10,7 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.loading import WELL_KNOWN
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.views.sentences import about_llama_cpp
 from tokenizer_lab.workspace import intake
 
 
@@ -28,7 +29,7 @@ def export_button(session: Session, recipe: Recipe, key: str) -> None:
         key=key,
         icon=":material/download:",
         help="A folder for AutoTokenizer.from\\_pretrained, with a manifest; tiktoken ranks for "
-        "BPE; the model file for SentencePiece.",
+        f"BPE; the model file for SentencePiece. {widgets.literal(about_llama_cpp(recipe))}",
     )
 
 

@@ -22,6 +22,8 @@ _SENTENCES = {
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
     Concern.OTHER_TEXT: "{who} was saved with other text for {corpora}, so it is now another "
     "tokenizer. Downstream scores filed under its name are of the earlier one.",
+    Concern.NOT_REPRODUCED: "Its recipe gives another tokenizer on today's corpora. So the lab "
+    "can't tell what this export was trained on, or that the held-out text is new to it.",
     Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out: those seen "
     "fewer than {0} times count by a sample. Scores are exact.",
     Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",

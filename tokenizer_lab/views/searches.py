@@ -35,7 +35,7 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
         if unmet := share.answer.unmet:
             unweighed = "A sweep can't weigh every gate. " if sweep.largest else ""
             notes.append(f"At {share.percent:.3g}%: {unweighed}{if_applied(unmet)}")
-    return notes if sweep.largest or policy.traffic else [*notes, _SET_TRAFFIC]
+    return notes if sweep.largest or policy.has_traffic else [*notes, _SET_TRAFFIC]
 
 
 def about_optimum(optimum: Optimum, policy: Policy) -> str:
@@ -44,10 +44,14 @@ def about_optimum(optimum: Optimum, policy: Policy) -> str:
     no_better = f"No mix was found that is cheaper than {baseline} within the gates."
     if optimum.result is Result.BASELINE_IS_BEST:
         lead = "No mix was found that is fairer than the baseline." if optimum.ginis else no_better
-        return lead if policy.traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
+        return lead if policy.has_traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
     if optimum.result is Result.NONE_PASSES:
         clash = _clash(troubled(judged.checks))
-        return f"{no_better} {clash}" if judged.traffic_change >= 0 else clash
+        return (
+            f"{no_better} {clash}"
+            if judged.traffic_change >= 0 and not judged.traffic.gap
+            else clash
+        )
     if ginis := optimum.ginis:
         parts = [
             f"On held-out text that it was not tuned on, the Gini across languages goes from "

@@ -7,6 +7,7 @@ from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
 from tokenizer_lab.probe.results import Finding
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.numbers import percent
 
@@ -50,7 +51,9 @@ def describe_mix(shares: Mapping[str, float]) -> str:
         rest = [shares[name] for name in ordered[count:]]
         if len(rest) > 1 and rest[0] - rest[-1] < 1e-6:
             named = listing(f"{shares[name]:.0%} {name}" for name in ordered[:count])
-            return f"{named}, the rest in equal shares" if count else "equal shares"
+            equal = f"{named}, the rest in equal shares" if count else "equal shares"
+            left_out = listing((name for name in shares if not shares[name]), 3)
+            return f"{equal} but none for {left_out}" if left_out else equal
     return listing(
         (
             f"{100 * shares[name]:.2g}% {name}" if shares[name] < 0.995 else f"100% {name}"
@@ -72,6 +75,22 @@ def about_trial(tried: Trial) -> str:
     cost, worst = percent(tried.traffic_change), tried.worst
     name, change = worst["corpus"], percent(worst["change"])
     return f"Traffic cost changes by {cost}, and the worst corpus, {name}, by {change}."
+
+
+def about_llama_cpp(recipe: Recipe) -> str:
+    """Empty for the algorithms that llama.cpp does not run by a split rule."""
+    if not recipe.traits.is_byte_level:
+        return ""
+    rule = SPLIT_RULES[recipe.split_rule]
+    if rule.llama_cpp:
+        marks = " It cuts words at combining marks, so ids differ in scripts like Hindi and Thai."
+        named = f'In llama.cpp, its pre-tokenizer is "{rule.llama_cpp}".'
+        return named + marks if rule.llama_cpp_cuts_marks else named
+    known = listing(n for n, r in SPLIT_RULES.items() if r.llama_cpp and not r.llama_cpp_cuts_marks)
+    return (
+        f'llama.cpp has no pre-tokenizer for the split rule "{recipe.split_rule}", and would give '
+        f"other ids. These rules give the same ids there: {known}."
+    )
 
 
 def about_default_size(before: int, after: int) -> str:

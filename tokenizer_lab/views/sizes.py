@@ -71,8 +71,12 @@ def advice_notes(advice: SizeAdvice) -> list[str]:
             f"{listing(f'{size:,} tokens (needs {need})' for size, need in needs.items())}. More "
             "text would favour larger sizes."
         )
-    if advice.from_bpe:
-        notes.append("The sizes are compared under byte-level BPE on the same mix, as an estimate.")
+    if advice.stand_in:
+        mix = "the same mix" if advice.stand_in.mix else "equal shares"
+        notes.append(
+            f"The figures on size are those of a stand-in, byte-level BPE on {mix}, and not this "
+            "tokenizer's own."
+        )
     return notes
 
 
@@ -88,7 +92,8 @@ def about_current(advice: SizeAdvice) -> str:
     if not advice.best or advice.best.vocab_size == advice.current.vocab_size:
         return f"It has {now}, as advised." if advice.best else f"It has {now}."
     cost = f"{abs(advice.extra_cost):.1%} {'more' if advice.extra_cost > 0 else 'less'} to train"
-    return f"At {now} it is {'far from' if advice.is_far else 'near'} the advice, and costs {cost}."
+    who = "a stand-in of that size costs" if advice.stand_in else "costs"
+    return f"At {now} it is {'far from' if advice.is_far else 'near'} the advice, and {who} {cost}."
 
 
 def what_fits(policy: Policy, fit: Fit | None) -> str:

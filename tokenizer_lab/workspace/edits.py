@@ -1,13 +1,15 @@
 """Changes to the settings that must keep names consistent. Each maps old settings to new."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from typing import TypeVar
 
+from tokenizer_lab import mix
 from tokenizer_lab.corpus.collection import check_names
 from tokenizer_lab.corpus.model import Corpus
-from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream
+from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream, check_directions
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.workspace.settings import Reference, Settings
@@ -41,6 +43,8 @@ def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
     if name not in settings.corpora:
         raise unknown_name("corpus", name, settings.corpora)
     check_names([changed if corpus.name == name else corpus for corpus in settings.all_corpora()])
+    if settings.corpora[name].enabled and not changed.enabled:
+        settings = _with_share_written(settings, name)
     new = changed.name
     return replace(
         settings,
@@ -62,6 +66,7 @@ def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
 
 def remove_corpus(settings: Settings, name: str) -> Settings:
     """Its gates and traffic stay, as not measured. So do candidates, which say what they lack."""
+    settings = _with_share_written(settings, name)
     is_named = name in settings.traffic or any(gate.corpus == name for gate in settings.gates)
     removed = (*settings.removed, name) if is_named else settings.removed
     return replace(settings, corpora=_without(settings.corpora, name), removed=removed)
@@ -85,7 +90,12 @@ def pin(settings: Settings, name: str, entry: Recipe | Reference) -> Settings:
 
 
 def record_text(settings: Settings, name: str, marks: dict[str, str]) -> Settings:
-    return replace(settings, trained_on=settings.trained_on | {name: marks})
+    """Scores of the tokenizer that other text gave go with the old record."""
+    is_other = settings.trained_on.get(name, marks) != marks
+    scores = tuple(
+        each for each in settings.downstream if not (is_other and each.candidate == name)
+    )
+    return replace(settings, trained_on=settings.trained_on | {name: marks}, downstream=scores)
 
 
 def rename_tokenizer(settings: Settings, name: str, new: str) -> Settings:
@@ -118,11 +128,23 @@ def remove_tokenizer(settings: Settings, name: str) -> Settings:
 def add_downstream(settings: Settings, results: Sequence[Downstream]) -> Settings:
     """A new score for a slice replaces the old one."""
     latest = {r.slice: r for r in (*settings.downstream, *results)}
+    check_directions(latest.values())
     return replace(settings, downstream=tuple(latest.values()))
 
 
 def remove_downstream(settings: Settings, results: Sequence[Downstream]) -> Settings:
     return replace(settings, downstream=tuple(r for r in settings.downstream if r not in results))
+
+
+def _with_share_written(settings: Settings, name: str) -> Settings:
+    """Before a corpus goes: traffic that it has as part of a kind or of the rest stays its own."""
+    kinds = {corpus.name: corpus.kind for corpus in settings.all_corpora() if corpus.enabled}
+    if settings.traffic and name in kinds and name not in settings.traffic:
+        with suppress(LabError):  # Traffic that is wrong already is reported by the verdict.
+            given = mix.spread_over_kinds(settings.traffic, kinds)
+            if share := mix.from_percentages(given, {*kinds, *given}, "traffic")[name]:
+                return replace(settings, traffic=given | mix.percentages({name: share}))
+    return settings
 
 
 def _is_free(settings: Settings, name: str) -> bool:
