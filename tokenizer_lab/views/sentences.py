@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
@@ -74,7 +75,10 @@ def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
 def about_trial(tried: Trial) -> str:
     cost, worst = percent(tried.traffic_change), tried.worst
     name, change = worst["corpus"], percent(worst["change"])
-    return f"Traffic cost changes by {cost}, and the worst corpus, {name}, by {change}."
+    what = (
+        "Without what is off, the cost" if tried.traffic.gap is Gap.CORPUS_OFF else "Traffic cost"
+    )
+    return f"{what} changes by {cost}, and the worst corpus, {name}, by {change}."
 
 
 def about_llama_cpp(recipe: Recipe) -> str:
