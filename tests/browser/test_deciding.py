@@ -1,6 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from support import PARALLEL, needs
+from support import PARALLEL
 
 from tokenizer_lab.decision.gates import Gate
 
@@ -68,15 +68,3 @@ def test_a_rename_keeps_the_weight_in_the_url(server, visit, command):
     assert "weight=Eng%3A3" in tab.page.url
     tab.click_text("Use the model-written samples")
     expect(tab.page.get_by_text("default vocabulary size went from 1,000 to 4,000")).to_be_visible()
-
-
-@needs("torch")
-def test_the_probe_survives_a_reload_and_its_end_updates_the_verdict(server, visit, workspace):
-    gate = '[[gates]]\nmetric = "bits_per_byte_change"\nmax = 9\n'
-    workspace.file.write_text(f"version = 1\n[probe]\nsteps = 100000\nseeds = 2\n{gate}")
-    tab = visit(server, "probe?size=400")
-    tab.page.get_by_role("button", name="Run the probe").click()
-    tab.shows("Training the probe").page.reload()
-    tab.shows("Training the probe").click("Cancel").fill("Steps", "60")
-    tab.page.get_by_role("button", name="Run the probe").click()
-    tab.shows("Training the probe").go("decide?size=400").shows("Continue").shows("In 60 steps")

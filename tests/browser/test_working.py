@@ -130,6 +130,18 @@ def test_the_probe_runs_and_offers_its_time_to_the_budget(server, visit, workspa
     assert workspace.settings().budget.reply_token_ms != 15
 
 
+@needs("torch")
+def test_the_probe_survives_a_reload_and_its_end_updates_the_verdict(server, visit, workspace):
+    gate = '[[gates]]\nmetric = "bits_per_byte_change"\nmax = 9\n'
+    workspace.file.write_text(f"version = 1\n[probe]\nsteps = 100000\nseeds = 2\n{gate}")
+    tab = visit(server, "probe?size=500")
+    tab.page.get_by_role("button", name="Run the probe").click()
+    tab.shows("Training the probe").page.reload()
+    tab.shows("Training the probe").click("Cancel").fill("Steps", "25")
+    tab.page.get_by_role("button", name="Run the probe").click()
+    tab.shows("Training the probe").go("decide?size=500").shows("Continue").shows("In 25 steps")
+
+
 def test_read_only_visitors_change_nothing(serve, visit, tmp_path):
     tab = (
         visit(serve(tmp_path / "shown", "--read-only"))

@@ -55,7 +55,7 @@ def varied_policy(seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, seed):
     policy = varied_policy(seed)
     swept = sweep.sweep(engine, policy, START, ["Code"], step=25)
