@@ -137,9 +137,9 @@ def test_the_probe_survives_a_reload_and_its_end_updates_the_verdict(server, vis
     tab = visit(server, "probe?size=500")
     tab.page.get_by_role("button", name="Run the probe").click()
     tab.shows("Training the probe").page.reload()
-    tab.shows("Training the probe").click("Cancel").fill("Steps", "25")
+    tab.shows("Training the probe").click("Cancel").fill("Steps", "45")
     tab.page.get_by_role("button", name="Run the probe").click()
-    tab.shows("Training the probe").go("decide?size=500").shows("Continue").shows("In 25 steps")
+    tab.shows("Training the probe").go("decide?size=500").shows("Continue").shows("In 45 steps")
 
 
 def test_read_only_visitors_change_nothing(serve, visit, tmp_path):
