@@ -25,11 +25,12 @@ def losses(engine: Engine, subject: Subject, *, of_baseline: bool = False) -> li
 
 def _example(engine: Engine, subject: Subject, corpus: str, concern: Concern) -> tuple[str, ...]:
     def find() -> tuple[str, ...]:
+        tokenizer = engine.tokenizer(subject)
         look = _unknown if concern is Concern.UNKNOWN_TOKENS else _changed
         texts = (*survey.held_out.passages(), *survey.held_out.runs())
         return next(filter(None, (look(tokenizer, text) for text in texts)), ())
 
-    survey, tokenizer = engine.collection.surveys[corpus], engine.tokenizer(subject)
+    survey = engine.collection.surveys[corpus]
     return engine.cache.get(("loss", engine.key(subject), survey.scoring_key), find)
 
 

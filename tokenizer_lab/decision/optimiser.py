@@ -96,7 +96,8 @@ def _fairest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
     }
     if len(pivots) < 2:
         raise LabError("Fairness compares parallel languages. Add a parallel set of two or more.")
-    shares = {name: engine.shares(start)[name] for name in collection.trainable}
+    current = engine.shares(start)
+    shares = {name: current[name] for name in collection.trainable}
     together = sum(shares[name] for name in pivots) or 0.5
     shares = mix.with_group_share(shares | dict.fromkeys(pivots, 1.0), pivots, together)
     sizes = {

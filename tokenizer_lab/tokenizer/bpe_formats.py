@@ -9,7 +9,7 @@ from typing import Any
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge
 
 Beside = Callable[[str], bytes | None]  # Reads another file of the same folder, if it is there.
 MANIFEST = "manifest.json"
@@ -74,11 +74,6 @@ def _from_ranks(
     vocab = {
         byte_level.from_bytes(piece): ranks[piece] for piece in sorted(ranks, key=ranks.__getitem__)
     }
-    merges = [
-        (token[:cut], token[cut:])
-        for token in vocab
-        for cut in range(1, len(token))
-        if token[:cut] in vocab and token[cut:] in vocab
-    ]
+    merges = every_merge(vocab, vocab)
     model = {"vocab": {**specials, **vocab}, "merges": merges, "ignore_merges": True}
     return JsonTokenizer.byte_level_bpe(model, list(specials), pattern)

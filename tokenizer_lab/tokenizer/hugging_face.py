@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,6 +102,12 @@ class JsonTokenizer(Tokenizer):
                 starts, ends = _byte_spans(text, each.offsets, ids, loaded.pieces)
             result.append(Encoding(ids, starts, ends, text == again))
         return result
+
+
+def every_merge(tokens: Iterable[str], vocab: Container[str]) -> list[tuple[str, str]]:
+    """Each way to spell one of `tokens` from two of `vocab`, for formats that store no merges."""
+    cuts = ((token[:cut], token[cut:]) for token in tokens for cut in range(1, len(token)))
+    return [(left, right) for left, right in cuts if left in vocab and right in vocab]
 
 
 def split_step(pattern: str) -> dict[str, Any]:

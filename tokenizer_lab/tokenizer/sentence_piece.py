@@ -9,7 +9,7 @@ import numpy as np
 
 from tokenizer_lab import lazy
 from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge
 
 NEVER_CHOSEN = -1e4  # As a score: keeps text that spells "<0x41>" or "<s>" from matching them.
 
@@ -70,12 +70,7 @@ class SentencePieceTokenizer(Tokenizer):
     def bpe_json(self) -> JsonTokenizer:
         names = self._names
         ids = {name: index for index, name in enumerate(names)}
-        merges = [
-            (name[:cut], name[cut:])
-            for name in names[len(self.special_ids) + 256 :]
-            for cut in range(1, len(name))
-            if name[:cut] in ids and name[cut:] in ids
-        ]
+        merges = every_merge(names[len(self.special_ids) + 256 :], ids)
         unknown = names[self.unknown_id]
         return self._as_json({"type": "BPE", "unk_token": unknown, "vocab": ids, "merges": merges})
 

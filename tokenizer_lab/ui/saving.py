@@ -35,8 +35,7 @@ def export_button(session: Session, recipe: Recipe, key: str) -> None:
 
 def well_known_button(session: Session) -> None:
     """Follow it with `added_references`."""
-    present = {reference.model for reference in session.settings.references.values()}
-    missing = {name: model for name, model in WELL_KNOWN.items() if model not in present}
+    missing = _well_known_missing(session)
 
     def add() -> list[str]:
         for done, (name, model) in enumerate(missing.items()):
@@ -58,13 +57,11 @@ def added_references() -> list[str]:
 def pin_buttons(session: Session) -> None:
     """Each downloads a tokenizer if need be, and makes it the baseline."""
     settings, workspace = session.settings, session.lab.workspace
-    present = {reference.model for reference in settings.references.values()}
-    known = [name for name, model in WELL_KNOWN.items() if model not in present]
     names = [
         name for name in [*settings.references, *settings.candidates] if name != settings.baseline
     ]
     with widgets.row():
-        offered = list(dict.fromkeys([*names[:6], *known]))
+        offered = list(dict.fromkeys([*names[:6], *_well_known_missing(session)]))
         pressed = [
             n for n in offered if st.button(f"Pin {widgets.literal(n)}", disabled=session.read_only)
         ]
@@ -78,3 +75,8 @@ def pin_buttons(session: Session) -> None:
     widgets.next_step("candidates", "Add a tokenizer file")
     if pressed:
         jobs.start("pinning", lambda: intake.pin(workspace, pressed[0]))
+
+
+def _well_known_missing(session: Session) -> dict[str, str]:
+    present = {reference.model for reference in session.settings.references.values()}
+    return {name: model for name, model in WELL_KNOWN.items() if model not in present}

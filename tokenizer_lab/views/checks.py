@@ -10,6 +10,7 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import Metric
 
 SIGNS = {Status.PASS: "✓", Status.FAIL: "✗", Status.TOO_CLOSE: "≈", Status.NOT_MEASURED: "?"}
+COLOURS = {Status.PASS: "#3b7dd8", Status.FAIL: "#d1495b", Status.TOO_CLOSE: "#d9772b"}
 MOST_DIGITS = 9
 _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",

@@ -8,12 +8,12 @@ from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.gates import GATE_METRICS, Check, Gate
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.table import is_flattered
-from tokenizer_lab.views.checks import SIGNS, interval_of, limit_of, name_of, value_of
+from tokenizer_lab.views.checks import COLOURS, SIGNS, interval_of, limit_of, name_of, value_of
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.numbers import amount, percent
 from tokenizer_lab.views.sentences import flag
 
-STATUS_COLOURS = {"✓ pass": "#3b7dd8", "✗ fail": "#d1495b", "≈ too close to call": "#d9772b"}
+STATUS_COLOURS = {f"{SIGNS[status]} {status}": colour for status, colour in COLOURS.items()}
 GATE_LABELS = {
     name: f"{metric.label}, {'%' if '%' in metric.style else metric.unit}".removesuffix(", ")
     for name, metric in GATE_METRICS.items()

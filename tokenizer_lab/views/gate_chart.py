@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
-from tokenizer_lab.decision.gates import Check, Gate, Status
-from tokenizer_lab.views.checks import SIGNS, limit_of, name_of, value_of
+from tokenizer_lab.decision.gates import Check, Gate
+from tokenizer_lab.views.checks import COLOURS, SIGNS, limit_of, name_of, value_of
 
 ROWS, MOST_ROWS = 14, 40  # For one gate: more only for those that don't pass. The table has all.
 CAPTION = (
@@ -27,7 +27,6 @@ CSS = """
   background: var(--ink); }
 .gates b { color: var(--ink); }
 """
-_INK = {Status.PASS: "#3b7dd8", Status.FAIL: "#d1495b", Status.TOO_CLOSE: "#d9772b"}
 
 
 def gate_chart(checks: Sequence[Check]) -> str:
@@ -66,7 +65,7 @@ def _gate(checks: list[Check]) -> str:
         name = ", ".join(filter(None, [measure.corpus, measure.task])) or "Overall"
         name = f"All {len(checks)}" if alike and len(checks) > 1 else name
         rows.append(
-            f'<tr style="--ink: {_INK.get(check.status, "#7a8494")}">'
+            f'<tr style="--ink: {COLOURS.get(check.status, "#7a8494")}">'
             f'<td><b title="{check.status}">{SIGNS[check.status]}</b> {escape(name)}</td>'
             f'<td class="scale">{limits}{marks}</td>'
             f'<td class="figure">{value_of(check) or check.status}</td></tr>'
