@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.split_rules import SPLIT_RULES
 
 
@@ -66,7 +67,7 @@ def ours_cold(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> d
     warm_up()
     lab, recipe = Lab(corpora, workspace=workspace), Recipe(vocab_size=size, split_rule=rule)
     cold = timed(lambda: lab.export(recipe, workspace / "out"))
-    tables = lab.collection.counts(rule).values()
+    tables = lab.collection.counts(Splitter(rule)).values()
     return {"cold": cold, "distinct_mb": sum(len(table.data) for table in tables) / 1e6}
 
 

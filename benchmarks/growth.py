@@ -10,6 +10,7 @@ from benchmarks.contestants import files_of, measure, timed
 from benchmarks.sets import Sets, against, note
 from tokenizer_lab import Corpus, Recipe, limits
 from tokenizer_lab.analysis.exploration import PREVIEW_TABLE_BYTES
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.engine import Engine
 
 
@@ -52,7 +53,7 @@ def main(sets: Sets) -> None:
 
     lab, recipe = sets.lab(corpora), Recipe(vocab_size=32_000)
     exact = lab.engine.rows(recipe)
-    distinct = sum(len(table.data) for table in lab.collection.counts("default").values())
+    distinct = sum(len(table.data) for table in lab.collection.counts(Splitter()).values())
     for kept in (distinct // 2, distinct // 4, PREVIEW_TABLE_BYTES):
         rows = Engine(lab.collection, kept).rows(recipe)
         cost = sum(row["tokens"] for row in rows) / sum(row["tokens"] for row in exact) - 1

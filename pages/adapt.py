@@ -14,7 +14,7 @@ from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.ui import jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
-from tokenizer_lab.views import changes, modelling
+from tokenizer_lab.views import changes, modelling, readme
 from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.workspace import intake
 
@@ -116,7 +116,10 @@ with widgets.row():
     )
     holds = "With the old ids that make up each new token, to initialise its row."
     widgets.download_tokenizer(
-        "Export the extended tokenizer", adapted.files, type="primary", help=holds
+        "Export the extended tokenizer",
+        lambda: readme.extension_files(adapted),
+        type="primary",
+        help=holds,
     )
 widgets.cautions(adapted.cautions)
 saving, others = st.columns([2, 3], gap="medium")

@@ -9,7 +9,7 @@ from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import sentences
+from tokenizer_lab.views import conventions, sentences
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.workspace import edits, intake
 
@@ -27,7 +27,8 @@ def draw_saved(name: str) -> None:
     recipe, pinned = settings.candidates.get(name), name == settings.baseline
     try:
         if recipe:
-            session.lab.saved(name)
+            session.lab.saved(name)  # Says so if its corpora are gone.
+            recipe = session.lab.resolved(recipe)
             about = describe(recipe)
         else:
             about = f"Reference: {settings.references[name].model or 'a file'}"
@@ -74,6 +75,11 @@ st.caption(
 current, others = st.columns(2)
 with current, st.card("The current recipe"):
     st.markdown(literal(describe(session.recipe)))
+    facts = conventions.about_conventions(session.recipe) + conventions.about_consumers(
+        session.recipe
+    )
+    st.caption(literal(" ".join([*facts, "Change these under More options."])))
+    widgets.warnings(conventions.pitfalls(session.recipe.conventions))
     saving.save_form(session)
     saving.export_button(session, session.recipe, "export")
 with others, st.card("Add a reference"):

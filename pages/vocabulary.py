@@ -7,7 +7,7 @@ import streamlit as st
 
 from tokenizer_lab.analysis import slots
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.ui import audit, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import style
 from tokenizer_lab.views import vocabulary as charts
@@ -54,8 +54,8 @@ with right:
     st.caption("Along the merge order: how a vocabulary that stopped there would be divided.")
 
 unused = now[(now["uses"] == 0) & (now["owner"] != slots.BASE)]
-changed, idle, everything = widgets.tabs(
-    "tokens", ["Gained and pushed out", "Unused", "All tokens"]
+changed, doubtful, idle, everything = widgets.tabs(
+    "tokens", ["Gained and pushed out", "Doubtful", "Unused", "All tokens"]
 )
 if changed.open:
     sides = ((gained, "gained"), (lost, "pushed out"))
@@ -67,6 +67,9 @@ if changed.open:
             widgets.table(
                 table, USES, column_order=["token", "owner", "script", "uses"], height=420
             )
+if doubtful.open:
+    with doubtful:
+        audit.draw(session, name)
 if idle.open:
     with idle:
         st.markdown(

@@ -38,19 +38,20 @@ def splitter(rule):
     return pre_tokenizers.Split(tokenizers.Regex(SPLIT_RULES[rule].pattern), "isolated")
 
 
-def obvious_bpe(words, alphabet_size, wanted):
+def obvious_bpe(words, alphabet_size, wanted, allowed=lambda symbols: True):
     """`words` are (symbols, weight) pairs. Returns the merges, and the words after them."""
-    merges = []
+    merges, spelled = [], [(symbol,) for symbol in range(alphabet_size)]
     while len(merges) < wanted:
         counts = Counter()
         for symbols, weight in words:
             for pair in pairwise(symbols):
-                counts[pair] += weight
+                counts[pair] += weight * allowed(spelled[pair[0]] + spelled[pair[1]])
         if not +counts:
             break
         best = min(counts, key=lambda pair: (-counts[pair], pair))
         words = [(_joined(s, best, alphabet_size + len(merges)), weight) for s, weight in words]
         merges.append(best)
+        spelled.append(spelled[best[0]] + spelled[best[1]])
     return merges, [symbols for symbols, _ in words]
 
 

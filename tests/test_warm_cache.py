@@ -9,7 +9,9 @@ from support import lines, sample, warnings_about
 
 from tokenizer_lab import Corpus, Recipe, cache
 from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.analysis.option_costs import CHANGE_MERGES
 from tokenizer_lab.cache import Cache
+from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.corpus import scanner
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine
@@ -24,6 +26,18 @@ OTHER_OPTIONS = {
     "mix": {"Hindi": 70, "Idle": 0},
     "split_rule": "gpt2",
     "special_tokens": ("<unk>", "<eos>"),
+    "like": Conventions(split_rule="gpt4", added_tokens=(" de ",)),
+    "split_pattern": r"\s*\S+",
+    "normalize": "nfc",
+    "roles": {"pad": "</s>"},
+    "add_bos": True,
+    "add_eos": True,
+    "reserve": 8,
+    "chat_template": "{{ messages }}",
+    "max_length": 512,
+    "max_token_bytes": 4,
+    "whole_characters": True,
+    "keep_whole": ("lentejas",),
 }
 
 
@@ -60,6 +74,10 @@ CHANGES = {
     "document ids": {"document_ids": ids(5)},
     "split rule": {"recipe": replace(RECIPE, split_rule="gpt2")},
     "special tokens": {"recipe": replace(RECIPE, special_tokens=("<unk>", "<eos>"))},
+    **{
+        option: {"recipe": replace(RECIPE, **{option: OTHER_OPTIONS[option]})}
+        for option in ("like", "split_pattern", "reserve", *CHANGE_MERGES)
+    },
     "bound on words": {"table_bytes": 20_000},
 }
 

@@ -11,17 +11,27 @@ class Algorithm:
     every_size_from_one_run: bool = False  # Then its trainer has `merges` and `supply`.
     is_byte_level: bool = False
     follows_split_rule: bool = True
+    lacks: tuple[str, ...] = ()  # The options of a recipe that it can't take.
 
     @property
     def needs_unknown_token(self) -> bool:
         return not self.is_byte_level
 
 
+_NEED_MERGES = ("like", "max_token_bytes", "keep_whole")
+# `sentencepiece` has its own split rule, and comes without tables for NFC.
+_NOT_IN_SENTENCEPIECE = (*_NEED_MERGES, "split_pattern", "normalize")
+
 ALGORITHMS = {
     "bpe": Algorithm("BPE", "bpe:Bpe", every_size_from_one_run=True, is_byte_level=True),
-    "wordpiece": Algorithm("WordPiece", "wordpiece:WordPiece"),
-    "unigram": Algorithm("Unigram", "sentence_piece:Unigram", follows_split_rule=False),
+    "wordpiece": Algorithm("WordPiece", "wordpiece:WordPiece", lacks=_NEED_MERGES),
+    "unigram": Algorithm(
+        "Unigram", "sentence_piece:Unigram", follows_split_rule=False, lacks=_NOT_IN_SENTENCEPIECE
+    ),
     "sentencepiece-bpe": Algorithm(
-        "SentencePiece BPE", "sentence_piece:SentencePieceBpe", follows_split_rule=False
+        "SentencePiece BPE",
+        "sentence_piece:SentencePieceBpe",
+        follows_split_rule=False,
+        lacks=_NOT_IN_SENTENCEPIECE,
     ),
 }

@@ -23,6 +23,12 @@ class Concern(Enum):
     MEMORISED = auto()
     UNKNOWN_TOKENS = auto()  # Each corpus's share of unknown characters.
     LOST_TEXT = auto()
+    RECOMPOSED = auto()
+    DECOMPOSED = auto()
+    SPECIAL_TOKENS_IN_TEXT = auto()
+    TERMS_CUT = auto()
+    TERMS_TOO_LONG = auto()
+    TERMS_WITHOUT_ROOM = auto()
     OTHER_SIZE = auto()  # The baseline's size, and the tokenizer's.
     EXTENSION_RAN_OUT = auto()  # The merges found.
     EXTENSION_CAPPED = auto()  # The pre-tokens, and the largest saving that they allow.
@@ -37,6 +43,7 @@ class Caution(NamedTuple):
     figures: Sequence[float] = ()
     of_baseline: bool = False
     example: Sequence[str] = ()  # Of lost text: as it was, and as it comes back.
+    terms: Sequence[str] = ()
 
 
 def about(concern: Concern, corpora: Sequence[str]) -> list[Caution]:

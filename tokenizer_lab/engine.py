@@ -103,7 +103,8 @@ class Engine:
         """Fills the cache. Where they can, sizes of one mix share a run, and runs go at once."""
         runs: dict[Key, dict[Key, ReplayScorer]] = {}
         for recipe in recipes:
-            if (replay := self.replay(recipe)) and not self.has_scores(recipe):
+            replay = self.replay(recipe)
+            if replay and recipe.sizes_are_free and not self.has_scores(recipe):
                 runs.setdefault(replay.key, {})[self._scores_key(recipe)] = replay
         for key, scores in side_by_side(list(runs.values()), doing):
             self.cache.put(key, scores)
@@ -120,7 +121,7 @@ class Engine:
 
     def token_curves(self, recipe: Recipe, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Held-out tokens of each corpus at each vocabulary size."""
-        if replay := self.replay(recipe):
+        if recipe.sizes_are_free and (replay := self.replay(recipe)):
             return replay.token_curves(sizes)
         recipes = [replace(recipe, vocab_size=size) for size in sizes]
         self.score_all(recipes, "Training at each size")

@@ -8,8 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from tokenizer_lab import lazy, mix
+from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.caution import Caution, Concern
-from tokenizer_lab.corpus import catalogue
+from tokenizer_lab.conventions import Conventions
+from tokenizer_lab.corpus import catalogue, patterns
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
@@ -21,10 +23,11 @@ from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.errors import BaselineError, LabError, listing, unknown_name
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import loading
+from tokenizer_lab.tokenizer import borrowing, loading
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.export import Files, described, exported_recipe
-from tokenizer_lab.tokenizer.export_folder import check_folder, write_folder
+from tokenizer_lab.tokenizer.export import README, Files, described, exported_recipe
+from tokenizer_lab.tokenizer.export_folder import check_folder, readme_name, write_folder
+from tokenizer_lab.views import readme
 from tokenizer_lab.views.searches import about_optimum
 from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import Settings
@@ -53,6 +56,7 @@ class Lab:
     ) -> None:
         self.workspace = Workspace.find(workspace)
         self._references: dict[str, Tokenizer] = {}
+        self._conventions: dict[str, Conventions] = {}
         self.uses_workspace = corpora is None
         if isinstance(corpora, Mapping):
             paths = {name: Path(path) for name, path in corpora.items()}
@@ -63,7 +67,7 @@ class Lab:
         self.engine = Engine(Collection(chosen, self.workspace.cache, Pool(scheduler), holdout))
 
     def train(self, recipe: Recipe | None = None) -> Tokenizer:
-        return self.engine.tokenizer(recipe or Recipe())
+        return self.engine.tokenizer(self.resolved(recipe))
 
     def score(
         self, tokenizer: Source, *, baseline: Source | None = None
@@ -79,12 +83,13 @@ class Lab:
         """Writes a folder that `AutoTokenizer.from_pretrained` loads. Files that the lab did not
         write are replaced only with `overwrite`."""
         check_folder(Path(folder), overwrite=overwrite)
-        write_folder(self.files(recipe), Path(folder), overwrite=overwrite)
+        files = self.files(self.resolved(recipe), readme_name(Path(folder)))
+        write_folder(files, Path(folder), overwrite=overwrite)
 
     def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
         """`score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
         group = group_of(self.engine, corpus)
-        return frame(sweep(self.engine, self.policy, recipe or Recipe(), group).records())
+        return frame(sweep(self.engine, self.policy, self.resolved(recipe), group).records())
 
     def optimize(
         self,
@@ -98,7 +103,7 @@ class Lab:
         fairest. `traffic` and `max_regression` are percentages. Where no mix is cheaper than the
         baseline's, that is returned."""
         policy = self.policy.overridden(traffic, max_regression)
-        optimum = optimise(self.engine, policy, recipe or Recipe(), goal)
+        optimum = optimise(self.engine, policy, self.resolved(recipe), goal)
         if not optimum.found:
             raise LabError(about_optimum(optimum, policy))
         return optimum.recipe
@@ -129,7 +134,7 @@ class Lab:
 
     def save(self, name: str, recipe: Recipe) -> None:
         """As a candidate, with a record of the text that it is trained on."""
-        settled = self.engine.settled(recipe)
+        settled = self.engine.settled(self.resolved(recipe))
         marks = self.collection.marks(settled.mix)
         self.workspace.update(
             lambda now: edits.record_text(edits.add_tokenizer(now, name, settled), name, marks)
@@ -185,9 +190,35 @@ class Lab:
             return self.policy
         return replace(self.policy, pinned=equal_shares(recipe))
 
+    def resolved(self, recipe: Recipe | None) -> Recipe:
+        """With the conventions that its `like` names, and its own split pattern tried out."""
+        recipe = recipe or Recipe()
+        if isinstance(recipe.like, str):
+            recipe = replace(recipe, like=self.conventions_of(recipe.like))
+        if own := recipe.conventions.split_patterns:
+            patterns.check(own)
+        return recipe
+
+    def conventions_of(self, source: str, *, allow_path: bool = True) -> Conventions:
+        """Of a reference by its name, of a model, or of a file or folder."""
+        if source in self.settings.candidates:
+            raise LabError(f'"{source}" is a candidate. Export it, and name its folder.')
+        if source not in self._conventions:
+            download, references = not self.workspace.read_only, self.settings.references
+            find = loading.find if allow_path else loading.on_hub
+            found = (
+                references[source].find(download=download)
+                if source in references
+                else find(loading.WELL_KNOWN.get(source, source), download=download)
+            )
+            self._conventions[source] = borrowing.conventions_of(found.load(), found.beside, source)
+        return self._conventions[source]
+
     def subject(self, source: Source) -> Subject:
-        if isinstance(source, Recipe | Tokenizer):
+        if isinstance(source, Tokenizer):
             return source
+        if isinstance(source, Recipe):
+            return self.resolved(source)
         if isinstance(source, str) and source in self.settings.tokenizer_names:
             return self.saved(source)
         looks_like_a_name = not Path(source).exists() and not set("/\\.") & set(str(source))
@@ -211,7 +242,7 @@ class Lab:
                     f'"{name}" is trained on {listing(missing, 4)}, now removed or switched off. '
                     "Bring them back, or use another candidate."
                 )
-            return recipe
+            return self.resolved(recipe)
         if name not in self._references:
             self._references[name] = self.settings.references[name].load(
                 download=not self.workspace.read_only
@@ -227,12 +258,16 @@ class Lab:
                     names.append(name)
         return names
 
-    def files(self, recipe: Recipe) -> Files:
+    def files(self, recipe: Recipe, readme_file: str = README) -> Files:
         """What an export holds. Its manifest says what it takes to train the same again."""
-        files, notes = self.engine.trainer(recipe).files(self.train(recipe))
-        facts = {"recipe": asdict(self.engine.settled(recipe)), "holdout": self.collection.holdout}
-        facts |= {"corpora": self.collection.facts(), **notes}
-        return described(files, recipe.special_tokens, facts)
+        engine, settled = self.engine, self.engine.settled(recipe)
+        rows, tokenizer = engine.rows(recipe), engine.tokenizer(recipe)
+        files, notes = engine.trainer(recipe).files(tokenizer)
+        size = engine.scores(recipe).vocab_size
+        text = readme.of_recipe(settled, size, files, rows, cautions(engine, recipe))
+        facts: dict[str, object] = {"recipe": asdict(settled), "roles": recipe.conventions.roles}
+        facts |= {"holdout": self.collection.holdout, "corpora": self.collection.facts(), **notes}
+        return described(files | {readme_file: text.encode()}, recipe.conventions, facts)
 
     def _exported(self, source: Source) -> Recipe | None:
         is_path = isinstance(source, str | Path) and source not in self.settings.tokenizer_names

@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    import chardet, filelock, huggingface_hub, pandas, pooch, pyarrow, pydantic, regex, requests
-    import sentencepiece, tokenizers, tomlkit
+    import chardet, filelock, huggingface_hub, jinja2, pandas, pooch, pyarrow, pydantic, regex
+    import requests, sentencepiece, tokenizers, tomlkit
     from pyarrow import parquet
     from pygments import lexers
 

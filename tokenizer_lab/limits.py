@@ -12,6 +12,9 @@ LINE_BYTES = 16 * MB  # A record, a cell, or a stretch of text without a space o
 IN_MEMORY_BYTES = 256 * MB  # Text that is read whole: scored in full, or a parallel file.
 VOCAB_SIZE = 262_144
 TOKENIZER_BYTES = 100 * MB
+RESERVED_TOKENS = 10_000
+KEPT_TERMS = 5_000
+AUDITED_BYTES = 128 * MB  # A verdict audits the use of tokens in this much training text.
 
 # Distinct pre-tokens kept, in bytes. Past either bound the rarest are thinned out.
 CORPUS_TABLE_BYTES = 32 * MB

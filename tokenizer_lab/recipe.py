@@ -1,21 +1,22 @@
 """What to train."""
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Literal
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
+from functools import cached_property
+from itertools import count, islice
+from typing import Any, Literal
 
 from tokenizer_lab import limits
 from tokenizer_lab.algorithms import ALGORITHMS, Algorithm
-from tokenizer_lab.errors import LabError, unknown_name
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.conventions import Conventions, frozen
+from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.roles import guessed_roles, unknown_token
 
 SPECIAL_TOKENS = ("<unk>", "<pad>", "<s>", "</s>")
-_ROLE_NAMES = {
-    "unk": "unk",
-    "pad": "pad",
-    "bos": "^<s>$|bos|begin_of_text|cls",
-    "eos": "^</s>$|eos|end_?of_?text|sep",
+_RANGES = {
+    "reserve": (0, limits.RESERVED_TOKENS),
+    "max_length": (1, 2**40),
+    "max_token_bytes": (2, 2**20),
 }
 
 Mix = Mapping[str, float] | Literal["natural"]
@@ -28,6 +29,9 @@ class Recipe:
     `mix` gives percentages of the training bytes by corpus name; corpora not named share the
     rest equally. "natural" takes each corpus at its own size. `vocab_size` counts the special
     tokens too; None chooses a size that suits the amount of text.
+
+    `like` names a tokenizer whose conventions to take. The other options then change those, and
+    `special_tokens` adds to them. `docs/exports.md` describes each option.
     """
 
     _: KW_ONLY
@@ -36,16 +40,28 @@ class Recipe:
     mix: Mix = field(default_factory=dict, hash=False)
     split_rule: str = "default"
     special_tokens: tuple[str, ...] = SPECIAL_TOKENS
+    like: str | Conventions | None = None  # `Lab.resolved` turns a name into what it stands for.
+    split_pattern: str | None = None
+    normalize: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict, hash=False)  # "" takes a role away.
+    add_bos: bool = False
+    add_eos: bool = False
+    reserve: int = 0
+    chat_template: str | None = None
+    max_length: int | None = None
+    max_token_bytes: int | None = None
+    whole_characters: bool = False
+    keep_whole: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "special_tokens", tuple(self.special_tokens))
+        self._tidy()
         if self.algorithm not in ALGORITHMS:
             raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
-        if self.split_rule not in SPLIT_RULES:
-            raise unknown_name("split rule", self.split_rule, SPLIT_RULES)
         if isinstance(self.mix, str) and self.mix != "natural":
             raise LabError(f'A mix is "natural" or percentages by corpus, not "{self.mix}".')
-        self._check_special_tokens()
+        self._check_options()
+        if isinstance(self.like, str):
+            return
         smallest = self.smallest_size
         if self.vocab_size is not None and not smallest <= self.vocab_size <= limits.VOCAB_SIZE:
             raise LabError(
@@ -57,40 +73,114 @@ class Recipe:
     def traits(self) -> Algorithm:
         return ALGORITHMS[self.algorithm]
 
-    def as_bpe(self) -> "Recipe":
-        """Itself if it gives every size from one run, else the same options under one that does."""
-        return (
-            self
-            if self.traits.every_size_from_one_run
-            else replace(self, algorithm=Recipe.algorithm)
-        )
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of `OPTIONS` that are on."""
+        return {name: value for name in OPTIONS if (value := getattr(self, name))}
+
+    @property
+    def sizes_are_free(self) -> bool:
+        """Terms are completed where the merges stop, so each size has its own last merges."""
+        return self.traits.every_size_from_one_run and not self.keep_whole
 
     @property
     def smallest_size(self) -> int:
-        return 256 + len(self.special_tokens)
+        return 256 + len(self.conventions.fixed_tokens)
 
-    def _check_special_tokens(self) -> None:
-        if len(set(self.special_tokens)) < len(self.special_tokens):
-            raise LabError("A special token is listed twice. List each once.")
+    @cached_property
+    def conventions(self) -> Conventions:
+        assert not isinstance(self.like, str), "The recipe is not resolved."
+        base = self.like or Conventions()
+        own = self.special_tokens
+        if self.like:
+            own = (
+                () if own == SPECIAL_TOKENS else tuple(t for t in own if t not in base.fixed_tokens)
+            )
+        taken = {*base.fixed_tokens, *own}
+        spare = (name for n in count() if (name := f"<|reserved_{n}|>") not in taken)
+        given = {"default": self.chat_template} if self.chat_template else None
+        found = replace(
+            base,
+            normalize=self.normalize or base.normalize,
+            special_tokens=(*base.special_tokens, *own, *islice(spare, self.reserve)),
+            roles=self._roles({**guessed_roles(own), **base.roles}),
+            chat_templates=given or base.chat_templates,
+            max_length=self.max_length or base.max_length,
+        )
+        if self.split_pattern:
+            found = found.split_by(self.split_pattern)
+        elif self.split_rule != Recipe.split_rule:
+            found = replace(found, split_rule=self.split_rule, split_patterns=())
+        found = found.adding("bos") if self.add_bos else found
+        return found.adding("eos") if self.add_eos else found
+
+    def under(self, algorithm: str) -> "Recipe":
+        """The same under another algorithm, without the options that it can't take."""
+        off = {name: getattr(Recipe, name) for name in ALGORITHMS[algorithm].lacks}
+        if self.like and "like" in off:  # Its tokens stay, since roles and templates name them.
+            like = self.conventions
+            roles = {"unk": "<unk>", **like.roles}
+            specials = tuple(dict.fromkeys([*like.special_tokens, *roles.values()]))
+            off |= {"special_tokens": specials, "roles": roles, "reserve": 0}
+            off |= {"split_rule": like.split_rule}
+        return replace(self, algorithm=algorithm, **off)
+
+    def as_bpe(self) -> "Recipe":
+        """Itself if it gives every size from one run, else the same options under one that does."""
+        return self if self.traits.every_size_from_one_run else self.under(Recipe.algorithm)
+
+    def written(self) -> dict[str, Any]:
+        """As plain values, without the options that are off."""
+        return {name: v for name, v in asdict(self).items() if v or name not in OPTIONS}
+
+    def _tidy(self) -> None:
+        if isinstance(self.keep_whole, str):
+            raise LabError('keep_whole is a list of terms, like ["insulin", "metformin"].')
+        like = Conventions(**self.like) if isinstance(self.like, Mapping) else self.like
+        tidy = {
+            "special_tokens": tuple(self.special_tokens),
+            "like": like if isinstance(like, Conventions | None) else str(like),
+            "normalize": self.normalize and self.normalize.lower(),
+            "roles": frozen({role.lower(): token for role, token in self.roles.items()}),
+            "keep_whole": tuple(dict.fromkeys(filter(None, map(str.strip, self.keep_whole)))),
+        }
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+
+    def _check_options(self) -> None:
+        if lacking := [name for name in self.options if name in self.traits.lacks]:
+            raise LabError(
+                f"{self.traits.label} can't take {listing(lacking)}. Use BPE, or leave that out."
+            )
+        for name, (least, most) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                raise LabError(f"{name} can't be {value:,}. Choose from {least} to {most:,}.")
+        if self.split_pattern and self.split_rule != Recipe.split_rule:
+            raise LabError("A split pattern takes the place of the split rule. Give only one.")
+        if len(self.keep_whole) > limits.KEPT_TERMS:
+            raise LabError(
+                f"{len(self.keep_whole):,} terms to keep whole are over the limit of "
+                f"{limits.KEPT_TERMS:,}. For more, add them as a corpus and give it a share."
+            )
         for token in self.special_tokens:
             if len(token) < 2 or token.split() != [token]:
                 raise LabError(
                     f'The special token "{token}" needs two or more characters and no spaces, '
                     "like <eos>."
                 )
-        if self.traits.needs_unknown_token and "unk" not in special_roles(self.special_tokens):
-            raise LabError(
-                f"{self.traits.label} needs a special token for unknown text. "
-                "Add one, such as <unk>."
-            )
+
+    def _roles(self, found: Mapping[str, str]) -> dict[str, str]:
+        roles = {role: token for role, token in {**found, **self.roles}.items() if token}
+        if self.traits.needs_unknown_token and "unk" not in roles:
+            if not (token := unknown_token(self.special_tokens)):
+                raise LabError(
+                    f"{self.traits.label} needs a special token for unknown text. "
+                    "Add one, such as <unk>, or give one the role unk."
+                )
+            roles["unk"] = token
+        return roles
 
 
-def special_roles(special_tokens: Sequence[str]) -> dict[str, str]:
-    """("<unk>", "</s>") -> {"unk": "<unk>", "eos": "</s>"}, going by their usual names."""
-    roles: dict[str, str] = {}
-    for token in special_tokens:
-        for role, pattern in _ROLE_NAMES.items():
-            if re.search(pattern, token, re.IGNORECASE):
-                roles.setdefault(role, token)
-                break
-    return roles
+# What a recipe may add to a plain vocabulary. Each is off by default.
+_FIELDS = [each.name for each in fields(Recipe)]
+OPTIONS = tuple(_FIELDS[_FIELDS.index("like") :])

@@ -9,6 +9,7 @@ class SplitRule:
     pattern: str
     llama_cpp: str | None = None  # Its name there. llama.cpp runs only the rules built into it.
     llama_cpp_cuts_marks: bool = False  # Its copy of the rule does, so its ids differ there.
+    in_stages: tuple[str, ...] | None = None  # Patterns that cut the same way, one after another.
 
 
 _CONTRACTIONS = "'s|'t|'re|'ve|'m|'ll|'d"
@@ -25,6 +26,8 @@ _CASED_WORDS = (f"{_LEAD}{_UPPER}*{_LOWER}+", f"{_LEAD}{_UPPER}+{_LOWER}*")
 
 _GPT2 = _CONTRACTIONS + r"| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 _GPT4 = [_ANY_CASE, _LEAD + r"\p{L}+", r"\p{N}{1,3}", _REST]
+_QWEN2 = [_ANY_CASE, _LEAD + r"\p{L}+", r"\p{N}", _REST]
+_SMOLLM = _CONTRACTIONS + r"| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
 _GPT4O = [*(f"{word}{_ANY_CASE}?" for word in _CASED_WORDS), r"\p{N}{1,3}", _REST_WITH_SLASHES]
 _QWEN35 = [
     _ANY_CASE,
@@ -41,6 +44,8 @@ SPLIT_RULES = {
     "gpt2": SplitRule("GPT-2", _GPT2, "gpt-2"),
     "gpt4": SplitRule("GPT-4 and Llama 3", "|".join(_GPT4), "llama-bpe"),
     "gpt4o": SplitRule("GPT-4o", "|".join(_GPT4O), "gpt-4o", llama_cpp_cuts_marks=True),
+    "qwen2": SplitRule("Qwen 2 to 3", "|".join(_QWEN2), "qwen2"),
     "qwen35": SplitRule("Qwen 3.5", "|".join(_QWEN35), "qwen35"),
     "tekken": SplitRule("Mistral Tekken", "|".join(_TEKKEN), "tekken", llama_cpp_cuts_marks=True),
+    "smollm": SplitRule("SmolLM", _SMOLLM, "smollm", in_stages=(r"\p{N}", _GPT2)),
 }

@@ -7,6 +7,7 @@ from support import PARALLEL, lines, sample, warnings_about
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus import catalogue, passages, shards
+from tokenizer_lab.corpus.splitting import Splitter
 
 
 def survey(path, **options):
@@ -25,7 +26,7 @@ def test_passages_are_the_text_and_never_cut_a_character(parts):
 
 def test_a_fifth_is_held_out_and_none_of_it_is_trained_on():
     lab = Lab({"x": PARALLEL / "English.txt"})
-    found, table = lab.collection.surveys["x"], lab.collection.counts("default")["x"]
+    found, table = lab.collection.surveys["x"], lab.collection.counts(Splitter())["x"]
     assert len(found.held_out.passage_ends) == round(found.passages / 5)
     counted = sum(len(w.encode()) * c for w, c in zip(table.words(), table.counts, strict=True))
     assert (
@@ -119,9 +120,9 @@ def test_an_interrupted_count_resumes_from_its_finished_shards(write, monkeypatc
     monkeypatch.setattr(shards.Shard, "_read_range", read_range)
     interrupting = True
     with pytest.raises(KeyboardInterrupt):
-        collection.counts("default")
+        collection.counts(Splitter())
     started.clear()
     interrupting = False
-    table = Lab({"x": path}).collection.counts("default")["x"]
+    table = Lab({"x": path}).collection.counts(Splitter())["x"]
     assert min(started) == 80_000
     assert table.counts @ (table.ends - table.starts) == size

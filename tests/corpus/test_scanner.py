@@ -9,6 +9,7 @@ from support import AWKWARD, sample, splitter
 from tokenizer_lab.corpus.model import Passage
 from tokenizer_lab.corpus.passes import Count
 from tokenizer_lab.corpus.scanner import pre_token_ends
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.split_rules import SPLIT_RULES
 
@@ -47,12 +48,12 @@ def test_the_default_rule_keeps_marks_and_joiners_inside_words():
 
 
 def counted(text):
-    return Count("default", -1).summarise([Passage.of(text.encode())])
+    return Count(Splitter(), -1).summarise([Passage.of(text.encode())])
 
 
 def test_tables_count_every_pre_token_and_add_up_when_merged():
     texts = [sample("English"), sample("Spanish")]
-    table = Count("default", -1).merge([counted(text) for text in texts])
+    table = Count(Splitter(), -1).merge([counted(text) for text in texts])
     expected = Counter(piece for text in texts for piece in by_pattern(text, "default"))
     assert dict(zip(table.words(), table.counts.tolist(), strict=True)) == expected
 

@@ -72,6 +72,7 @@ def test_an_export_without_hashes_is_still_the_labs_own(samples, tmp_path):
     samples.export(OLD, tmp_path / "out")
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_bytes())
     del manifest["files"]
+    (tmp_path / "out" / "README.md").unlink()  # Such an export had none.
     (tmp_path / "out" / "manifest.json").write_text(json.dumps(manifest))
     samples.export(NEW, tmp_path / "out")
     assert contents(tmp_path / "out") == samples.files(NEW)

@@ -32,6 +32,7 @@ class Hub(BaseHTTPRequestHandler):
             return b""
         body = self.server.files.get((revision, file), b"")
         status, code = REFUSALS.get(model, (200, "") if body else (404, "EntryNotFound"))
+        code = "" if model == "mirrored" else code
         if revision == "nope":
             status, code = 404, "RevisionNotFound"
         self.send_response(status)
@@ -114,6 +115,13 @@ def test_each_failure_is_named(hub, monkeypatch, source, message):
     monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 0.5 if "hangs" in source else 30)
     with pytest.raises(LabError, match=message):
         load_tokenizer(source)
+
+
+@pytest.mark.parametrize("model", ["lab/model", "lab/mirrored"])
+def test_conventions_are_taken_from_the_files_that_a_model_has(hub, model):
+    hub.files["main", "chat_template.jinja"] = b"{{ messages }}"
+    found = Lab().conventions_of(model)
+    assert (found.roles["eos"], found.chat_templates) == ("</s>", {"default": "{{ messages }}"})
 
 
 def test_an_unusable_cache_is_named(hub, write, monkeypatch):

@@ -7,12 +7,14 @@ import pandas as pd
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.corpus.scanner import pre_token_ends
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics import word_costs
 from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.roles import guessed_roles
 from tokenizer_lab.tokenizer import export, readable
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.training.extension import Extension, extend, extendable
@@ -50,7 +52,7 @@ class Adaptation:
     def is_capped(self) -> bool:
         return _is_capped(self.extension)
 
-    def files(self) -> export.Files:
+    def files(self, readme: export.Files | None = None) -> export.Files:
         tokenizer, pieces = self.extension.tokenizer, self.extension.tokenizer.pieces
         new_tokens = [
             {"id": index, "text": readable.spelled(pieces[index]), "old_ids": parts}
@@ -60,7 +62,9 @@ class Adaptation:
         facts = {"extends": {"sha256": self.base.digest, "vocab_size": self.base.vocab_size}}
         listed = export.as_json({"version": 1, "tokens": new_tokens})
         files = {"tokenizer.json": tokenizer.file, "new_tokens.json": listed}
-        return export.described(files, specials, facts | {"added_tokens": self.added})
+        conventions = Conventions(special_tokens=tuple(specials), roles=guessed_roles(specials))
+        counted = facts | {"added_tokens": self.added}
+        return export.described(files | (readme or {}), conventions, counted)
 
 
 def drift(tokenizer: Tokenizer, usage: Engine, before: Engine) -> Drift:

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.caution import Caution, Concern, about
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.tally import Tally
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.base import Fidelity
 
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
 LEAST_HELD_OUT_BYTES = 3000
@@ -18,6 +20,7 @@ OVERLAP = 0.02
 def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) -> list[Caution]:
     scores, size = engine.scores(subject), engine.size_of(subject)
     found = losses(engine, subject)
+    found += _about_normalising(engine, subject)
     if baseline:
         if engine.key(baseline) != engine.key(subject):
             found += losses(engine, baseline, of_baseline=True)
@@ -31,6 +34,7 @@ def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) 
         found += about(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
         found += about(Concern.UNTRAINED, engine.collection.untrained)
         found += engine.trainer(subject).left_out()
+        found += _special_tokens_in_text(engine, subject)
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
     return found + about_corpora(engine.collection.surveys)
 
@@ -41,6 +45,32 @@ def about_corpora(surveys: Mapping[str, Survey]) -> list[Caution]:
     found += about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
     overlaps = {name: survey.overlap_share for name, survey in named}
     return found + [Caution(Concern.OVERLAP, [n], [s]) for n, s in overlaps.items() if s > OVERLAP]
+
+
+def _about_normalising(engine: Engine, subject: Subject) -> list[Caution]:
+    tallies, surveys = engine.scores(subject).tallies, engine.collection.surveys
+    recomposed = [name for name in tallies if tallies[name].fidelity == Fidelity.RECOMPOSED]
+    decomposed = [name for name in surveys if surveys[name].is_decomposed]
+    if isinstance(subject, Recipe):
+        normalises = bool(subject.conventions.normalize)
+    else:
+        normalises = subject.encode("\u00e9\uac00") == subject.encode("e\u0301\u1100\u1161")
+    found = about(Concern.RECOMPOSED, recomposed)
+    return found if normalises else found + about(Concern.DECOMPOSED, decomposed)
+
+
+def _special_tokens_in_text(engine: Engine, recipe: Recipe) -> list[Caution]:
+    def find() -> dict[str, list[str]]:
+        texts = {name: survey.held_out for name, survey in engine.collection.surveys.items()}
+        runs = {name: splitter.for_training(text).tokens for name, text in texts.items()}
+        return {name: [tokens[i] for i in sorted({*runs[name]} - {-1})] for name in runs}
+
+    tokens = recipe.conventions.special_tokens
+    splitter = Splitter(special_tokens=tokens)
+    found = engine.cache.get(("spelled", engine.collection.scoring_key, tokens), find, disk=False)
+    spelled = list(dict.fromkeys(token for each in found.values() for token in each))
+    names = [name for name in found if found[name]]
+    return [Caution(Concern.SPECIAL_TOKENS_IN_TEXT, names, terms=spelled)] if names else []
 
 
 def _is_too_little(survey: Survey) -> bool:

@@ -48,7 +48,7 @@ def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, li
     """Sizes, and each corpus's held-out tokens at them."""
     now = engine.size_of(recipe)
     around = [now / 2, now * 2, now * 4]
-    if recipe.traits.every_size_from_one_run:
+    if recipe.sizes_are_free:
         around = [500 * 2 ** (step / 4) for step in range(37)]
     wanted = {
         round(size) for size in around if 1.5 * recipe.smallest_size < size < limits.VOCAB_SIZE

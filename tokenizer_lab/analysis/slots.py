@@ -16,7 +16,7 @@ SAMPLE_BYTES = 512 * 1024
 def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
     """One row a token: id, token, script, owner, and its uses on held-out text."""
     tokenizer = engine.tokenizer(subject)
-    pieces, special = tokenizer.pieces, tokenizer.special_ids
+    pieces, special = tokenizer.pieces, tokenizer.fixed_ids
     owners = engine.cache.get(
         ("owners", engine.key(subject), engine.collection.scoring_key),
         lambda: _owners(engine, subject),

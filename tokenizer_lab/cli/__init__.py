@@ -18,6 +18,7 @@ for command in (
     tokenizers.train,
     tokenizers.evaluate,
     tokenizers.split,
+    tokenizers.audit,
     tokenizers.compare,
     tokenizers.extend,
     deciding.sweep,

@@ -14,6 +14,7 @@ from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.tokenizers import say_skipped
 from tokenizer_lab.corpus import catalogue, ntrex
 from tokenizer_lab.corpus.model import Kind
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.pool import Pool
@@ -53,7 +54,7 @@ def add(
     with _announcing_default_size(home):
         intake.register(home, given, keep_samples=False, pool=Pool(scheduler))
     lab = Lab(given, workspace=workspace, scheduler=scheduler)
-    lab.collection.counts("default")
+    lab.collection.counts(Splitter())
     rows = [corpus_row(corpus, lab.collection.surveys[corpus.name]) for corpus in given]
     show(rows, format, list(rows[0]), COLUMNS)
     warn(cautions.about_corpora(lab.collection.surveys))

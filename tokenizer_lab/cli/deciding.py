@@ -12,6 +12,7 @@ from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
+from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.cli.tokenizers import check_destinations, keep
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser, sizing
@@ -45,7 +46,7 @@ def sweep(
         ),
     ],
     given: o.Given,
-    options: o.RecipeOptions,
+    options: RecipeOptions,
     step: Annotated[float, Option(metavar="PERCENT")] = 5,
     traffic: o.Traffic = None,
     max_regression: o.MaxRegression = None,
@@ -55,8 +56,8 @@ def sweep(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Retrain as one corpus's share goes from 0 to 100%, and name the largest that passes."""
-    recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
+    recipe = options.recipe(lab)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     group = group_of(lab.engine, vary)
     found = run_sweep(lab.engine, policy, recipe, group, step)
@@ -80,7 +81,7 @@ def sweep(
 
 def optimize(
     given: o.Given,
-    options: o.RecipeOptions,
+    options: RecipeOptions,
     traffic: o.Traffic = None,
     max_regression: o.MaxRegression = None,
     goal: Annotated[str, Option(help="cost | fairness")] = "cost",
@@ -96,8 +97,8 @@ def optimize(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Find the cheapest mix within the gates, or the fairest. Exits 1 if no mix passes."""
-    recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
+    recipe = options.recipe(lab)
     check_destinations(lab, out, save, overwrite)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
@@ -116,7 +117,7 @@ def optimize(
 
 def size(
     given: o.Given,
-    options: o.RecipeOptions,
+    options: RecipeOptions,
     traffic: o.Traffic = None,
     holdout: o.Holdout = HOLDOUT,
     format: o.OutputFormat = "table",
@@ -126,7 +127,7 @@ def size(
     lab = given.lab(workspace, holdout)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), None)
     policy = replace(policy, budget=lab.settings.budget)
-    advice = sizing.size_advice(lab.engine, policy, options.recipe())
+    advice = sizing.size_advice(lab.engine, policy, options.recipe(lab))
     show([row._asdict() for row in advice.rows], format, list(sizes.COLUMNS), sizes.COLUMNS)
     say(sizes.which_size(advice, policy), *sizes.advice_notes(advice))
     if advice.answer:

@@ -10,15 +10,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.cli.output import Format
 from tokenizer_lab.corpus import catalogue, files
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import SPECIAL_TOKENS, Mix, Recipe
-from tokenizer_lab.split_rules import SPLIT_RULES
 
 Corpora = Annotated[
     list[str] | None,
@@ -34,7 +31,6 @@ TokenizerSource = Annotated[
         help="A tokenizer file or folder, a saved name, or a model id or address on the Hub.",
     ),
 ]
-Algorithm = Annotated[str, Option(help=" | ".join(ALGORITHMS))]
 VocabSize = Annotated[
     int | None, Option(help="Special tokens included. Default: to suit the text.")
 ]
@@ -51,10 +47,6 @@ Traffic = Annotated[
 ]
 MaxRegression = Annotated[
     float | None, Option(metavar="PERCENT", help="Limit on each corpus's change. Default: 5.")
-]
-SplitRule = Annotated[str, Option(help=f"{' | '.join(SPLIT_RULES)}. gpt4 is Llama 3's too.")]
-SpecialTokens = Annotated[
-    list[str] | None, Option(help=f'Repeat it. Replaces {" ".join(SPECIAL_TOKENS)}; "" for none.')
 ]
 Holdout = Annotated[float, Option(metavar="FRACTION", help="0 trains and scores on everything.")]
 Parallel = Annotated[
@@ -124,24 +116,6 @@ class Given:
         )
 
 
-@dataclass(frozen=True)
-class RecipeOptions:
-    algorithm: Algorithm = "bpe"
-    vocab_size: VocabSize = None
-    mix: Shares = None
-    split_rule: SplitRule = "default"
-    special_token: SpecialTokens = None
-
-    def recipe(self) -> Recipe:
-        return Recipe(
-            algorithm=self.algorithm.lower(),
-            vocab_size=self.vocab_size,
-            mix=_mix(self.mix or []),
-            split_rule=self.split_rule.lower(),
-            special_tokens=tuple(filter(None, self.special_token or SPECIAL_TOKENS)),
-        )
-
-
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """`command`, with each parameter that is a dataclass spread into an option a field."""
     own = inspect.signature(command).parameters.values()
@@ -181,12 +155,3 @@ def percentages(pairs: Sequence[str], option: str) -> dict[str, float]:
             raise LabError(f'{option} names "{name}" twice. Give it once.')
         given[name] = percent
     return given
-
-
-def _mix(pairs: list[str]) -> Mix:
-    match [pair.lower() for pair in pairs]:
-        case ["natural"]:
-            return "natural"
-        case ["equal"]:
-            return {}
-    return percentages(pairs, "--mix")

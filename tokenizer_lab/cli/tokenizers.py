@@ -1,4 +1,4 @@
-"""Commands that train, score, compare, export and extend a tokenizer."""
+"""Commands that train, score, audit, compare, export and extend a tokenizer."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,10 +8,13 @@ from typer import Argument, Option
 
 from tokenizer_lab import lazy
 from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.analysis.audit import audit as run_audit
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.losses import losses
+from tokenizer_lab.analysis.option_costs import option_costs
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
+from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.engine import equal_shares
@@ -21,8 +24,10 @@ from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import value
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.tokenizer.export_folder import check_folder, write_folder
-from tokenizer_lab.views.sentences import about_llama_cpp, flag
+from tokenizer_lab.tokenizer.export_folder import check_folder, readme_name, write_folder
+from tokenizer_lab.views import audit as audit_views
+from tokenizer_lab.views import conventions, readme
+from tokenizer_lab.views.sentences import flag
 from tokenizer_lab.workspace import edits
 
 Baseline = Annotated[
@@ -33,7 +38,7 @@ Baseline = Annotated[
 
 def train(
     given: o.Given,
-    options: o.RecipeOptions,
+    options: RecipeOptions,
     holdout: o.Holdout = HOLDOUT,
     baseline: Baseline = None,
     out: o.Out = None,
@@ -44,14 +49,18 @@ def train(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Train a tokenizer and score it on held-out text."""
-    recipe = options.recipe()
     lab = given.lab(workspace, holdout, scheduler)
+    recipe = options.recipe(lab)
     check_destinations(lab, out, save, overwrite)
     lab.engine.shares(recipe)
     before = equal_shares(recipe) if baseline == "equal" else baseline and lab.subject(baseline)
     rows = lab.engine.rows(recipe, before or None)
+    costs = option_costs(lab.engine, recipe)
     keep(lab, recipe, out, save, overwrite)
     show(rows, format)
+    say(*map(audit_views.about_cost, costs))
+    if not out and recipe.conventions != Recipe(split_rule=recipe.split_rule).conventions:
+        say_conventions(recipe)
     warn(cautions(lab.engine, recipe, before or None))
     say_skipped(lab)
 
@@ -95,6 +104,29 @@ def split(
         )
 
 
+def audit(
+    tokenizer: o.TokenizerSource,
+    given: o.Given,
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """List a vocabulary's doubtful tokens. Give its training text to find unused ones too."""
+    lab = Lab(workspace=workspace)
+    subject, corpora = lab.subject(tokenizer), given.parsed()
+    if corpora:
+        subject, lab = lab.engine.tokenizer(subject), Lab(corpora, workspace=workspace)
+    found = run_audit(lab.engine, subject, with_text=bool(corpora) or isinstance(subject, Recipe))
+    records = found.records()
+    if format == "table":
+        records = [each | {"text": readable.visible(str(each["text"]))} for each in records]
+    show(records, format, ("id", "text", "finding"))
+    say(audit_views.summary(found) + ("" if found.has_text else " Give it as CORPUS for that."))
+    for finding in filter(found.ids.get, found.ids):
+        about = audit_views.FINDINGS[finding]
+        option = f" (--{about.option[0].replace('_', '-')})" if about.option else ""
+        say(f"{finding}: {about.meaning} {about.cure}{option}")
+
+
 def compare(
     tokenizers: Annotated[
         list[str],
@@ -109,7 +141,8 @@ def compare(
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Score several tokenizers on the workspace's held-out text."""
-    lab, recipe = Lab(workspace=workspace), o.RecipeOptions(vocab_size=vocab_size, mix=mix).recipe()
+    lab = Lab(workspace=workspace)
+    recipe = RecipeOptions(vocab_size=vocab_size, mix=mix).recipe(lab)
     if metric not in METRICS:
         raise unknown_name("metric", metric, METRICS)
     subjects = {
@@ -145,8 +178,9 @@ def export_candidate(
         raise unknown_name("candidate", candidate, lab.settings.candidates)
     check_destinations(lab, out, None, overwrite)
     lab.saved(candidate)  # Says so if its corpora are gone.
-    keep(lab, lab.settings.candidates[candidate], out, None, overwrite)
-    warn(lab.changed_text(candidate), candidate)
+    recipe = lab.resolved(lab.settings.candidates[candidate])
+    keep(lab, recipe, out, None, overwrite)
+    warn(lab.changed_text(candidate) + cautions(lab.engine, recipe), candidate)
 
 
 def extend(
@@ -165,7 +199,7 @@ def extend(
     base = home.engine.tokenizer(home.subject(tokenizer))
     usage = given.lab(workspace, holdout)
     adapted = lazy.adaptation.adapt(base, usage.engine, add)
-    write_folder(adapted.files(), out, overwrite=overwrite)
+    write_folder(readme.extension_files(adapted, readme_name(out)), out, overwrite=overwrite)
     show(adapted.usage_rows, format)
     warn(adapted.cautions)
     budget = home.settings.budget
@@ -190,10 +224,16 @@ def check_destinations(lab: Lab, out: Path | None, save: str | None, overwrite: 
 def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None, overwrite: bool) -> None:
     if out:
         lab.export(recipe, out, overwrite=overwrite)
-        say(f"Wrote {out}. {about_llama_cpp(recipe)}".strip())
+        say(" ".join([f"Wrote {out}.", *conventions.about_consumers(recipe)]))
+        say_conventions(recipe)
     if save:
         lab.save(save, recipe)
         say(f'Saved "{save}" in {lab.workspace.file}.')
+
+
+def say_conventions(recipe: Recipe) -> None:
+    say(" ".join(conventions.about_conventions(recipe)))
+    say(*(f"Warning: {sentence}" for sentence in conventions.pitfalls(recipe.conventions)))
 
 
 def say_skipped(lab: Lab) -> None:

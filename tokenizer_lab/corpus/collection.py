@@ -16,6 +16,7 @@ from tokenizer_lab.corpus.model import Corpus, Notes
 from tokenizer_lab.corpus.parallel import ParallelShard, pivot
 from tokenizer_lab.corpus.passes import Census, Count, FindLines, Pass, RankedSample, Sample
 from tokenizer_lab.corpus.shards import Readable, plan, read_whole
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
@@ -130,12 +131,19 @@ class Collection:
                     found[name] = str(error)
         return found
 
-    def counts(self, split_rule: str) -> dict[str, WordTable]:
-        return self._of_training_text(lambda rank: Count(split_rule, rank), "Counting")
+    def counts(self, splitter: Splitter) -> dict[str, WordTable]:
+        return self._of_training_text(lambda rank: Count(splitter, rank), "Counting")
 
     def samples(self, most_bytes: int) -> dict[str, RankedSample]:
         """Up to `most_bytes` of each corpus's training text."""
         return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling")
+
+    def summaries(
+        self, work: Callable[[int], Pass], names: Iterable[str], doing: str
+    ) -> Iterator[tuple[str, Any]]:
+        """A pass that is not kept. `work` is given the rank above which passages are trained on."""
+        passes = {name: work(self.surveys[name].held_out_rank) for name in names}
+        return ((name, summary) for name, summary, _ in self._read(passes, doing))
 
     def only(self, names: Sequence[str]) -> "Collection":
         corpora = [replace(corpus, enabled=corpus.name in names) for corpus in self.known.values()]
@@ -237,7 +245,7 @@ class Collection:
             scored,
             own_held_out=layout.held_out is not None,
             overlap_share=overlap,
-            glossary=_terms(layout.glossary) if layout.glossary is not None else (),
+            glossary=terms_in(layout.glossary) if layout.glossary is not None else (),
         )
 
     def _overlap(self, name: str, held_out: Text) -> float:
@@ -259,11 +267,11 @@ def check_names(corpora: Sequence[Corpus]) -> None:
             raise LabError(f'Two corpora are named "{corpus.name}". Give one another name.')
 
 
-def _terms(glossary: Sequence[Readable]) -> tuple[str, ...]:
+def terms_in(glossary: Sequence[Readable]) -> tuple[str, ...]:
     text = b"\n".join(passage.text for passage in read_whole(glossary, None, Notes())).decode()
     terms = tuple(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))
     if not terms:
-        raise LabError("The glossary is empty. List one term a line.")
+        raise LabError("The glossary or list of terms is empty. List one term a line.")
     return terms
 
 

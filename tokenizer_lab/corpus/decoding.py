@@ -4,9 +4,10 @@ import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from tokenizer_lab import lazy
-from tokenizer_lab.corpus.files import Member
+from tokenizer_lab import lazy, limits
+from tokenizer_lab.corpus.files import FolderProfile, Member, buffered
 from tokenizer_lab.errors import LabError
 
 # Left free to choose among all that it knows, chardet misreads short Windows-1252 files.
@@ -48,3 +49,10 @@ def opened_as_text(member: Member, encoding: str) -> Iterator[io.TextIOWrapper]:
             f"{member.name} is not {encoding} all the way through. Set its encoding "
             "(cp1252 for most Windows files), or save it as UTF-8."
         ) from error
+
+
+def read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        member = Member(path.name, buffered(file), FolderProfile(), "")
+        with opened_as_text(member, encoding_of(member, None)) as text:
+            return text.read(limits.LINE_BYTES)

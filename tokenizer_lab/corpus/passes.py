@@ -7,11 +7,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from tokenizer_lab import lazy, limits
+from tokenizer_lab import limits
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.corpus.model import Passage
-from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.corpus.word_table import WordTable, starts_of
+from tokenizer_lab.corpus.splitting import Splitter
+from tokenizer_lab.corpus.text import RUN_BYTES, Text
+from tokenizer_lab.corpus.word_table import WordTable
 
 RANKS_KEPT = 1_000_000  # The lowest hashes are a fair sample in which to look for duplicates.
 
@@ -122,14 +123,14 @@ class TakeCensus:
 class Count:
     """The pre-tokens of the passages above a rank."""
 
-    split_rule: str
+    splitter: Splitter
     above_rank: int
     most_bytes: int = limits.CORPUS_TABLE_BYTES
 
     def summarise(self, batch: list[Passage]) -> WordTable:
-        text = Text.of(_above(batch, self.above_rank), run_bytes=limits.GB)
-        ends = lazy.scanner.pre_token_ends(text, self.split_rule)
-        return WordTable.counted(text.array, starts_of(ends), ends)
+        run_bytes = RUN_BYTES if self.splitter.patterns else limits.GB
+        runs = self.splitter.for_training(Text.of(above(batch, self.above_rank), run_bytes))
+        return WordTable.counted(runs.normal.array, *self.splitter.spans(runs))
 
     def merge(self, parts: Sequence[WordTable]) -> WordTable:
         return parts[0].merged(parts).thinned(self.most_bytes)
@@ -149,7 +150,7 @@ class FindLines:
         return tuple(set().union(*parts))
 
 
-def _above(batch: list[Passage], rank: int) -> Iterator[Passage]:
+def above(batch: list[Passage], rank: int) -> Iterator[Passage]:
     after_gap = False
     for passage in batch:
         if passage.rank > rank:

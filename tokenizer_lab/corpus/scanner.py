@@ -19,9 +19,9 @@ WORD_START, WORD_REST = LETTER | MARK, LETTER | MARK | JOINER
 
 UPPER, LOWER = 1, 2  # What a byte's character can stand for in a word. Many can be either.
 
-DEFAULT, DIGITS, GPT2, GPT4, QWEN35, GPT4O, TEKKEN = range(7)
+DEFAULT, DIGITS, GPT2, GPT4, QWEN35, GPT4O, TEKKEN, QWEN2, SMOLLM = range(9)
 _RULES = {"default": DEFAULT, "digits": DIGITS, "gpt2": GPT2, "gpt4": GPT4, "qwen35": QWEN35}
-_RULES |= {"gpt4o": GPT4O, "tekken": TEKKEN}
+_RULES |= {"gpt4o": GPT4O, "tekken": TEKKEN, "qwen2": QWEN2, "smollm": SMOLLM}
 
 
 def pre_token_ends(text: Text, split_rule: str) -> np.ndarray:
@@ -97,7 +97,10 @@ def _scan(data: np.ndarray, kinds: np.ndarray, run_ends: np.ndarray, rule: int) 
     count = i = 0
     for end in run_ends:
         while i < end:
-            i = _gpt2_end(data, kinds, i, end) if rule == GPT2 else _end(data, kinds, i, end, rule)
+            if rule in (GPT2, SMOLLM):
+                i = _gpt2_end(data, kinds, i, end, rule == SMOLLM)
+            else:
+                i = _end(data, kinds, i, end, rule)
             ends[count] = i
             count += 1
     return ends[:count].copy()
@@ -106,10 +109,10 @@ def _scan(data: np.ndarray, kinds: np.ndarray, run_ends: np.ndarray, rule: int) 
 @njit(forceinline=True)
 def _end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: int) -> int:
     """The end of the pre-token at `i`, trying the pattern's alternatives in their order."""
-    if rule in (GPT4, QWEN35) and _contraction(data, i, end, True) > 0:
+    if rule in (GPT4, QWEN2, QWEN35) and _contraction(data, i, end, True) > 0:
         return i + _contraction(data, i, end, True)
-    first = LETTER if rule == GPT4 else WORD_START
-    rest = first if rule in (GPT4, QWEN35) else WORD_REST
+    first = LETTER if rule in (GPT4, QWEN2) else WORD_START
+    rest = first if rule in (GPT4, QWEN2, QWEN35) else WORD_REST
     second = _next_character(kinds, i, end)
     if not kinds[i] & (NEWLINE | LETTER | DIGIT) and second < end and kinds[second] & first:
         return _skip(kinds, second, end, rest)
@@ -154,7 +157,7 @@ def _cased_word_end(kinds: np.ndarray, cases: np.ndarray, i: int, end: int) -> i
 def _non_word_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: int) -> int:
     second = _next_character(kinds, i, end)
     if kinds[i] & DIGIT:
-        for _ in range(0 if rule in (DIGITS, QWEN35, TEKKEN) else 2):
+        for _ in range(0 if rule in (DIGITS, QWEN2, QWEN35, TEKKEN) else 2):
             if second < end and kinds[second] & DIGIT:
                 second = _next_character(kinds, second, end)
         return second
@@ -173,13 +176,18 @@ def _non_word_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: i
 
 
 @njit(forceinline=True)
-def _gpt2_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int) -> int:
+def _gpt2_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, digits_apart: bool) -> int:
     length = _contraction(data, i, end, False)
     if length > 0:
         return i + length
     body = i + 1 if data[i] == 0x20 and i + 1 < end else i
+    if digits_apart and kinds[body] & DIGIT:
+        return _next_character(kinds, i, end)
     if kinds[body] & WHITESPACE:
-        return _all_but_last_space(kinds, i, _skip(kinds, i, end, WHITESPACE), end)
+        stop = _skip(kinds, i, end, WHITESPACE)
+        if digits_apart and stop < end and kinds[stop] & DIGIT:
+            return stop
+        return _all_but_last_space(kinds, i, stop, end)
     return _skip(kinds, body, end, SYMBOL if kinds[body] & SYMBOL else kinds[body] & 0x7F)
 
 

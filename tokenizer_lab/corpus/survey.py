@@ -8,6 +8,7 @@ import numpy as np
 
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.corpus.model import Notes, Passage
+from tokenizer_lab.corpus.normalising import is_decomposed
 from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
@@ -33,6 +34,7 @@ class Survey:
     overlap_share: float  # Of the lines in a held-out file, those also in the training text.
     glossary: tuple[str, ...]
     scripts: dict[str, float]
+    is_decomposed: bool
     opening: str
     notes: Notes
     training_key: str  # Changes with anything that is trained on.
@@ -88,6 +90,7 @@ def survey_of(
         overlap_share=overlap_share,
         glossary=glossary,
         scripts=script_shares(sample),
+        is_decomposed=is_decomposed(sample + Text.of(seen).data.decode()),
         opening=census.opening or sample[:1000],
         notes=notes,
         training_key=training_key,

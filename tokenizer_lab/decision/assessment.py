@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tokenizer_lab import limits
+from tokenizer_lab.analysis.audit import Audit, audit
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.caution import Caution, Concern, about
 from tokenizer_lab.decision.budget import Memory, Training
@@ -38,6 +40,7 @@ class Assessment(Judgement):
     fit: Fit | None  # Looked for only when the memory limit is broken.
     untrained: list[str]
     cautions: list[Caution]
+    audit: Audit
 
     def outstanding(self, question: Question) -> list[Caution]:
         """What no gate stops, but still stands in the way of a freeze."""
@@ -86,6 +89,7 @@ def assess(
             budget.serving_money(token_ratio),
         )
 
+    is_quick = sum(collection.train_bytes.values()) <= limits.AUDITED_BYTES
     too_large = any(
         check.gate.metric == "memory_mb" and not check.passes for check in judged.checks
     )
@@ -102,4 +106,5 @@ def assess(
         else None,
         untrained=collection.untrained,
         cautions=found,
+        audit=audit(engine, subject, with_text=isinstance(subject, Recipe) and is_quick),
     )

@@ -6,7 +6,7 @@ held-out tokens that it saved in this run. With little text many merges have the
 enter together. Tokens then move in steps, which a smooth model of the shares would miss.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Forecast:
     @classmethod
     def of(cls, engine: Engine, recipe: Recipe) -> "Forecast":
         """Corpora stand in the collection's order."""
-        replay = engine.replay(recipe.as_bpe())
+        replay = engine.replay(replace(recipe.as_bpe(), keep_whole=()))
         assert replay
         names, merges = list(engine.collection.corpora), replay.size[1]
         supply = replay.trainer.supply(DEPTH * merges + 1)

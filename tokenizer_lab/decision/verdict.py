@@ -30,6 +30,8 @@ QUESTION_OF_CONCERN = {
     Concern.MEMORISED: Question.VOCABULARY,
     Concern.UNKNOWN_TOKENS: Question.VOCABULARY,
     Concern.LOST_TEXT: Question.VOCABULARY,
+    Concern.DECOMPOSED: Question.VOCABULARY,
+    Concern.TERMS_WITHOUT_ROOM: Question.VOCABULARY,
 }
 
 

@@ -11,7 +11,7 @@ from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.scoring_text import ScoringText
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
 from tokenizer_lab.pool import Pool
-from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.base import Fidelity, Tokenizer
 
 BATCH_CHARACTERS = 1_000_000
 MOST_ENCODING_AT_ONCE = 4  # The libraries take hundreds of bytes for each token.
@@ -22,7 +22,7 @@ class Encoded:
     ids: np.ndarray
     starts: np.ndarray  # In bytes of the whole text.
     ends: np.ndarray
-    lossless: np.ndarray  # For each run.
+    fidelities: np.ndarray  # For each run.
     text_bytes: int
 
     @classmethod
@@ -42,8 +42,8 @@ class Encoded:
 
         # A token of no width at a run's start is counted with that run's first byte.
         ends = np.maximum(joined("ends"), 1) + offsets
-        lossless = np.array([each.lossless for each in found], bool)
-        return cls(joined("ids"), joined("starts") + offsets, ends, lossless, len(text.data))
+        fidelities = np.array([each.fidelity for each in found], int)
+        return cls(joined("ids"), joined("starts") + offsets, ends, fidelities, len(text.data))
 
     @cached_property
     def token_ends(self) -> np.ndarray:
@@ -77,6 +77,6 @@ def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray
         text,
         found.token_ends,
         unknown_characters=int(np.count_nonzero(lost & 0xC0 != 0x80)),
-        lossless=bool(found.lossless[text.text.run_ends <= size].all()),
+        fidelity=Fidelity(found.fidelities[text.text.run_ends <= size].min()),
     )
     return tally, np.bincount(found.ids[held_out], minlength=tokenizer.vocab_size)

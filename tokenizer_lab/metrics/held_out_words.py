@@ -7,9 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokenizer_lab import lazy
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable, starts_of
+from tokenizer_lab.tokenizer.base import Fidelity
 from tokenizer_lab.training import bpe
+from tokenizer_lab.training.merges import MergeLimits
 
 
 @dataclass(frozen=True)
@@ -18,36 +21,60 @@ class HeldOutWords:
 
     words: WordTable
     places: np.ndarray  # For each byte of the text, its place in `words.data`.
+    # The text that is merged may be normalised, and has each added token as just one byte.
+    origins: np.ndarray | None  # For each of its bytes, the place in the text as it was.
+    added: np.ndarray  # Rows of such a byte, and its token's id less that of the first byte.
+    text_bytes: int
+    first_change: int | None
 
     @classmethod
-    def of(cls, text: Text, split_rule: str) -> "HeldOutWords":
-        ends = lazy.scanner.pre_token_ends(text, split_rule)
-        starts = starts_of(ends)
-        firsts, numbers = lazy.distinct.distinct(text.array, starts, ends)
-        words = WordTable.of_slices(text.array, starts[firsts], ends[firsts], np.zeros_like(firsts))
+    def of(cls, text: Text, splitter: Splitter) -> "HeldOutWords":
+        runs = splitter.for_encoding(text)
+        data, (starts, ends) = runs.normal.array, splitter.spans(runs)
+        token_ends = runs.normal.run_ends[runs.tokens >= 0]
+        origins, added = None, np.zeros((0, 2), int)
+        if len(token_ends) or runs.normal is not runs.original:
+            starts, ends = np.union1d(starts, token_ends - 1), np.union1d(ends, token_ends)
+            origins = lazy.distinct.gathered(runs.origins(), starts, ends)
+            at = np.cumsum(ends - starts)[np.searchsorted(ends, token_ends)] - 1
+            added = np.c_[at, runs.tokens[runs.tokens >= 0] - len(splitter.added_tokens)]
+        firsts, numbers = lazy.distinct.distinct(data, starts, ends)
+        words = WordTable.of_slices(data, starts[firsts], ends[firsts], np.zeros_like(firsts))
         places = np.arange(len(words.data), dtype=np.int32)
-        return cls(
-            words, lazy.distinct.gathered(places, words.starts[numbers], words.ends[numbers])
-        )
+        places = lazy.distinct.gathered(places, words.starts[numbers], words.ends[numbers])
+        return cls(words, places, origins, added, len(text.data), runs.first_change())
+
+    def merged_bytes(self, text_bytes: int) -> int:
+        """What the text's first `text_bytes` become: their tokens before any merge."""
+        return text_bytes if self.origins is None else int(self.origins.searchsorted(text_bytes))
+
+    def fidelity(self, text_bytes: int) -> Fidelity:
+        is_changed = self.first_change is not None and self.first_change < text_bytes
+        return Fidelity.RECOMPOSED if is_changed else Fidelity.EXACT
 
     def token_ends(self, closes: np.ndarray, merges: int) -> np.ndarray:
-        """Whether a token ends at each byte of the text, with the first `merges` merges."""
-        return lazy.distinct.taken(closes >= merges, self.places)
+        """How many tokens end at each byte of the text, with the first `merges` merges."""
+        is_end = lazy.distinct.taken(closes >= merges, self.places)
+        if self.origins is None:
+            return is_end
+        return np.bincount(self.origins[is_end], minlength=self.text_bytes).astype(np.uint16)
 
     def savings(self, closes: np.ndarray, text_bytes: int, merges: int) -> np.ndarray:
         """The tokens that each merge saves in the text's first `text_bytes`."""
-        ranks = np.minimum(closes[self.places[:text_bytes]], merges)
+        ranks = np.minimum(closes[self.places[: self.merged_bytes(text_bytes)]], merges)
         return np.bincount(ranks, minlength=merges + 1)[:merges]
 
-    def token_uses(self, closes: np.ndarray, text_bytes: int, merges: int) -> np.ndarray:
-        """How often the text's first `text_bytes` use each byte, and then each merge's token."""
+    def tokens(self, closes: np.ndarray, merges: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each token's id, less that of the first byte, and the place of its last byte."""
         is_end = closes >= merges
-        lasts = np.flatnonzero(is_end)
+        lasts, ids = np.flatnonzero(is_end), np.zeros(len(closes), np.int32)
         # A token is made by the latest merge inside it.
         ranks = np.maximum.reduceat(np.where(is_end, -1, closes), starts_of(lasts + 1))
-        ids = np.where(ranks < 0, bpe.symbols_of(self.words)[lasts], 256 + ranks)
-        counts = np.bincount(self.places[:text_bytes], minlength=len(closes))[lasts]
-        return np.bincount(ids, counts, 256 + merges).astype(np.int64)
+        ids[lasts] = np.where(ranks < 0, bpe.symbols_of(self.words)[lasts], 256 + ranks)
+        at = np.flatnonzero(lazy.distinct.taken(is_end, self.places))
+        found = ids[self.places[at]]
+        found[at.searchsorted(self.added[:, 0])] = self.added[:, 1]
+        return found, at if self.origins is None else self.origins[at]
 
 
 @dataclass(frozen=True)
@@ -82,8 +109,10 @@ def warm_up() -> None:
     """Compiles every kernel, or loads it. That takes some seconds, once after installing."""
     text = Text.apart([b"warm warm"])
     lazy.scanner.word_spans(text.array, text.run_ends)
-    held_out = HeldOutWords.of(text, "default")
+    held_out = HeldOutWords.of(text, Splitter())
     held_out.token_ends(held_out.places, 0)
     words = WordTable.merged([held_out.words, held_out.words])
     tables = {"": WordTable(words.data, words.ends, words.counts + 1)}
-    replayed({"": held_out}, lambda on_merges: bpe.learn(tables, {"": 1}, 1, on_merges), 1)
+    replayed(
+        {"": held_out}, lambda on_merges: bpe.learn(tables, {"": 1}, MergeLimits(), 1, on_merges), 1
+    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,10 +17,17 @@ from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.training import bpe
+from tokenizer_lab.training.merges import MergeLimits
 
 MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
 HeldOut = Mapping[str, tuple[ScoringText, HeldOutWords]]
 Size = tuple[int, int]  # The bytes and special tokens, and the merges.
+
+
+class Task(NamedTuple):
+    weights: Mapping[str, int]
+    limits: MergeLimits
+    sizes: list[Size]
 
 
 @dataclass(frozen=True)
@@ -30,25 +38,27 @@ class ReplayScorer:
     @property
     def key(self) -> Key:
         """Equal for all sizes of one mix."""
-        return "replay", repr(self.trainer.inputs.at_any_size), self.collection.scoring_key
+        return "replay", self.trainer.merges_key, self.collection.scoring_key
 
     def scores(self) -> Scores:
         return _scores(self.held_out(), self._replayed(), self.size)
 
     def token_uses(self) -> np.ndarray:
         run, (reserved, merges) = self._replayed(), self.size
-        uses = [
-            words.token_uses(run.closes[name], text.held_out_bytes, min(merges, run.merges))
-            for name, (text, words) in self.held_out().items()
-        ]
-        return np.pad(sum(uses), (reserved - 256, 0))
+        merges = min(merges, run.merges)
+        uses = np.zeros(reserved + merges, np.int64)
+        for name, (text, words) in self.held_out().items():
+            ids, lasts = words.tokens(run.closes[name], merges)
+            uses += np.bincount(reserved - 256 + ids[lasts < text.held_out_bytes], None, len(uses))
+        return uses
 
     def savings(self, merges: int) -> Iterator[tuple[str, int, np.ndarray]]:
-        """Each corpus, its held-out bytes, and the tokens that each of these merges saves."""
+        """Each corpus, its tokens before any merge, and those that each of these merges saves."""
         run = self._replayed()
         for name, (text, words) in self.held_out().items():
             size = text.held_out_bytes
-            yield name, size, words.savings(run.closes[name], size, min(merges, run.merges))
+            saved = words.savings(run.closes[name], size, min(merges, run.merges))
+            yield name, words.merged_bytes(size), saved
 
     def token_curves(self, sizes: Sequence[int]) -> dict[str, list[int]]:
         def compute() -> dict[str, list[int]]:
@@ -64,20 +74,16 @@ class ReplayScorer:
 
     @property
     def size(self) -> Size:
-        inputs = self.trainer.inputs
-        return inputs.options.smallest_size, inputs.size - inputs.options.smallest_size
-
-    @property
-    def split_rule(self) -> str:
-        return self.trainer.inputs.options.split_rule
+        return self.trainer.inputs.options.smallest_size, self.trainer.room
 
     def held_out(self) -> HeldOut:
         def prepare() -> HeldOut:
             texts = scoring_texts(self.collection)
-            return {name: (each, HeldOutWords.of(each.text, rule)) for name, each in texts.items()}
+            return {n: (each, HeldOutWords.of(each.text, splitter)) for n, each in texts.items()}
 
-        rule = self.split_rule
-        return self.collection.prepared.get(("words", self.collection.scoring_key, rule), prepare)
+        splitter = replace(self.trainer.splitter, special_tokens=())
+        key = "words", self.collection.scoring_key, splitter
+        return self.collection.prepared.get(key, prepare)
 
     def _replayed(self) -> Replayed:
         return self.collection.cache.get(
@@ -89,10 +95,13 @@ def side_by_side(
     runs: Sequence[Mapping[Key, ReplayScorer]], doing: str
 ) -> Iterator[tuple[Key, Scores]]:
     """Each run is one mix at several sizes, under the keys that their scores are wanted by."""
-    by_rule = groupby(runs, lambda run: next(iter(run.values())).split_rule)
+    by_rule = groupby(runs, lambda run: next(iter(run.values())).trainer.splitter)
     for group in (list(group) for _, group in by_rule):
         scorers = [list(run.values()) for run in group]
-        tasks = [(same[0].trainer.inputs.weights, [each.size for each in same]) for same in scorers]
+        tasks = [
+            Task(same[0].trainer.inputs.weights, same[0].trainer.limits, [s.size for s in same])
+            for same in scorers
+        ]
         first = scorers[0][0]
         pool = replace(first.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)
         found = pool.map(_train_and_score, tasks, doing, first.trainer.tables, first.held_out())
@@ -100,12 +109,12 @@ def side_by_side(
 
 
 def _train_and_score(
-    tables: Mapping[str, WordTable], held_out: HeldOut, task: tuple[Mapping[str, int], list[Size]]
+    tables: Mapping[str, WordTable], held_out: HeldOut, task: Task
 ) -> list[Scores]:
     """One mix, trained only as far as the largest of its sizes."""
-    weights, sizes = task
+    weights, limits, sizes = task
     most = max(merges for _, merges in sizes)
-    run = replayed(_words(held_out), partial(bpe.learn, tables, weights, most), most)
+    run = replayed(_words(held_out), partial(bpe.learn, tables, weights, limits, most), most)
     return [_scores(held_out, run, size) for size in sizes]
 
 
@@ -114,7 +123,8 @@ def _scores(held_out: HeldOut, run: Replayed, size: Size) -> Scores:
 
     def tally(name: str) -> Tally:
         text, words = held_out[name]
-        return from_token_ends(text, words.token_ends(run.closes[name], merges))
+        ends = words.token_ends(run.closes[name], merges)
+        return from_token_ends(text, ends, fidelity=words.fidelity(text.held_out_bytes))
 
     with progress.muted():
         tallies = list(Pool().map(tally, list(held_out), "Scoring"))

@@ -9,6 +9,7 @@ import numpy as np
 from tokenizer_lab import lazy
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.scripts import is_spaced
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
@@ -86,7 +87,7 @@ def _scoring_texts(collection: Collection) -> dict[str, ScoringText]:
     found = {name: cache.find(key) for name, key in keys.items()}
     missing = [name for name in found if found[name] is None]
     trained = set(missing).intersection(collection.trainable)
-    counts = collection.counts("default") if trained else {}
+    counts = collection.counts(Splitter()) if trained else {}
 
     def prepare(name: str) -> ScoringText:
         return ScoringText.of(surveys[name], counts[name] if name in trained else None)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tokenizer_lab.metrics.intervals import Pair, interval
 from tokenizer_lab.metrics.tally import Tally
+from tokenizer_lab.tokenizer.base import Fidelity
 
 MOST_UNKNOWN_FOR_PREMIUM = 0.1
 
@@ -34,6 +35,7 @@ class Row(TypedDict, total=False):
     change_high: float | None
     rare_worse_rate: float | None
     rare_better_rate: float | None
+    recomposed: bool  # Only where some corpus is.
     share: float
     repetition: float | None
 
@@ -57,6 +59,9 @@ def rows(
             if all(t.unknown_characters <= MOST_UNKNOWN_FOR_PREMIUM * t.characters for t in both):
                 row["premium"] = ratio(tally.tokens, both[1].tokens)
         table.append(row | _changes(tally, baseline[name]) if baseline else row)
+    if any(tally.fidelity == Fidelity.RECOMPOSED for tally in tallies.values()):
+        for row in table:
+            row["recomposed"] = tallies[row["corpus"]].fidelity == Fidelity.RECOMPOSED
     return table
 
 
@@ -78,7 +83,7 @@ def premium_gini(table: Sequence[Row]) -> float | None:
 
 def is_flattered(row: Mapping[str, Any]) -> bool:
     """Whether some of the text never became tokens, which makes the counts look low."""
-    return bool(row["unknown_rate"] > 0 or not row["lossless"])
+    return bool(row["unknown_rate"] > 0 or not (row["lossless"] or row.get("recomposed")))
 
 
 def _measures(name: str, tally: Tally) -> Row:

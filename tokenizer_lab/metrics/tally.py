@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokenizer_lab.metrics.scoring_text import ScoringText, as_bits
+from tokenizer_lab.tokenizer.base import Fidelity
 
 
 @dataclass(frozen=True)
@@ -19,12 +20,16 @@ class Tally:
     seen_bytes: int
     seen_tokens: int
     unknown_characters: int = 0
-    lossless: bool = True
+    fidelity: int = Fidelity.EXACT
     block_bytes: np.ndarray | None = None
 
     @property
+    def lossless(self) -> bool:
+        return self.fidelity == Fidelity.EXACT
+
+    @property
     def loses_text(self) -> bool:
-        return self.unknown_characters > 0 or not self.lossless
+        return self.unknown_characters > 0 or self.fidelity == Fidelity.CHANGED
 
     @property
     def tokens(self) -> int:
@@ -41,7 +46,7 @@ class Scores:
 
 
 def from_token_ends(
-    text: ScoringText, ends: np.ndarray, unknown_characters: int = 0, lossless: bool = True
+    text: ScoringText, ends: np.ndarray, unknown_characters: int = 0, fidelity: int = Fidelity.EXACT
 ) -> Tally:
     """`ends[i]` is the number of tokens whose last byte is byte i of `text.text`."""
     size, seen_start = text.held_out_bytes, text.seen_start
@@ -57,7 +62,7 @@ def from_token_ends(
         seen_bytes=len(ends) - seen_start,
         seen_tokens=int(ends[seen_start:].sum()),
         unknown_characters=unknown_characters,
-        lossless=lossless,
+        fidelity=fidelity,
         block_bytes=np.diff(text.block_ends, prepend=0),
     )
 

@@ -4,9 +4,26 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
+
+from tokenizer_lab.corpus.normalising import are_equivalent
+
+
+class Fidelity(IntEnum):
+    """How text comes back from decoding, from worst to best."""
+
+    CHANGED = 0
+    RECOMPOSED = 1  # The same text to Unicode, with its letters composed otherwise.
+    EXACT = 2
+
+    @classmethod
+    def of(cls, text: str, again: str) -> "Fidelity":
+        if text == again:
+            return cls.EXACT
+        return cls.RECOMPOSED if are_equivalent(text, again) else cls.CHANGED
 
 
 @dataclass(frozen=True)
@@ -16,7 +33,11 @@ class Encoding:
     ids: np.ndarray
     starts: np.ndarray
     ends: np.ndarray
-    lossless: bool
+    fidelity: Fidelity
+
+    @property
+    def lossless(self) -> bool:
+        return self.fidelity is Fidelity.EXACT
 
 
 @dataclass(frozen=True)
@@ -37,6 +58,9 @@ class Tokenizer(ABC):
     def encode(self, text: str) -> list[int]: ...
 
     @abstractmethod
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]: ...
+
+    @abstractmethod
     def decode(self, ids: Sequence[int]) -> str: ...
 
     @abstractmethod
@@ -50,6 +74,16 @@ class Tokenizer(ABC):
     @property
     @abstractmethod
     def special_ids(self) -> set[int]: ...
+
+    @property
+    def fixed_ids(self) -> set[int]:
+        """The special tokens, and any others that were added and not learned."""
+        return self.special_ids
+
+    @property
+    def inner_mark(self) -> str:
+        """What begins the pieces that stand inside a word."""
+        return ""
 
     @property
     @abstractmethod

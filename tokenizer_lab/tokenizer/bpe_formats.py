@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
@@ -64,7 +65,9 @@ def from_vocab_and_merges(vocab: dict[str, int], name: str, beside: Beside) -> J
     learned = {*byte_level.CHARACTERS, *map("".join, merges)}
     specials = [token for token in vocab if token not in learned and token.startswith(("<", "["))]
     model = {"vocab": vocab, "merges": merges}
-    return JsonTokenizer.byte_level_bpe(model, specials, SPLIT_RULES["gpt2"].pattern)
+    return JsonTokenizer.byte_level_bpe(
+        model, Conventions(split_rule="gpt2", special_tokens=tuple(specials))
+    )
 
 
 def _from_ranks(
@@ -76,4 +79,5 @@ def _from_ranks(
     }
     merges = every_merge(vocab, vocab)
     model = {"vocab": {**specials, **vocab}, "merges": merges, "ignore_merges": True}
-    return JsonTokenizer.byte_level_bpe(model, list(specials), pattern)
+    conventions = Conventions(special_tokens=tuple(specials), split_patterns=(pattern,))
+    return JsonTokenizer.byte_level_bpe(model, conventions)

@@ -4,25 +4,26 @@ import hashlib
 import io
 import json
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe, special_roles
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import pipeline
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.versions import versions
 
 MANIFEST_VERSION = 1
+README = "README.md"
 Files = dict[str, bytes]
 
 
-def described(files: Files, special_tokens: Sequence[str], facts: Mapping[str, Any]) -> Files:
+def described(files: Files, conventions: Conventions, facts: Mapping[str, Any]) -> Files:
     """With what `transformers` needs beside them, and a manifest that has each file's hash."""
-    roles = {f"{role}_token": token for role, token in special_roles(special_tokens).items()}
-    config = {"tokenizer_class": "PreTrainedTokenizerFast", "clean_up_tokenization_spaces": False}
-    files = files | {"tokenizer_config.json": as_json(config | roles)}
+    files = files | {"tokenizer_config.json": as_json(pipeline.config(conventions))}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     manifest = {"version": MANIFEST_VERSION, **facts, "files": hashes, "versions": versions()}
     return files | {MANIFEST: as_json(manifest)}

@@ -11,10 +11,11 @@ from pathlib import Path
 from tokenizer_lab.atomic import replacing
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.tokenizer.export import README, Files
 
 _ALWAYS = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
 _SOMETIMES = ("tokenizer.model", "tokenizer.tiktoken", "new_tokens.json")
+_READMES = (README, "README.tokenizer.md")
 
 
 def own_files(folder: Path) -> list[str]:
@@ -28,14 +29,19 @@ def own_files(folder: Path) -> list[str]:
 
     def is_unchanged(name: str) -> bool:
         if name == MANIFEST or "files" not in manifest:  # Early manifests hold no hashes.
-            return True
+            return name not in _READMES
         return (
             manifest["files"].get(name) == hashlib.sha256((folder / name).read_bytes()).hexdigest()
         )
 
-    return [
-        name for name in (*_ALWAYS, *_SOMETIMES) if (folder / name).is_file() and is_unchanged(name)
-    ]
+    names = (*_ALWAYS, *_SOMETIMES, *_READMES)
+    return [name for name in names if (folder / name).is_file() and is_unchanged(name)]
+
+
+def readme_name(folder: Path) -> str:
+    """A model's card or a project's README stays, and ours goes beside it."""
+    is_taken = (folder / README).exists() and README not in own_files(folder)
+    return _READMES[1] if is_taken else README
 
 
 def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: bool = False) -> None:

@@ -56,10 +56,17 @@ class Place:
                 "Use it once without --read-only."
             )
         # Asked first, because a download retries for minutes and then hides the cause.
-        with suppress(hub.errors.RemoteEntryNotFoundError):
+        try:
             url = hub.hf_hub_url(self.model, file, revision=self.revision)
             seconds = min(hub.constants.HF_HUB_ETAG_TIMEOUT, MOST_SECONDS)
             check_size(hub.get_hf_file_metadata(url, timeout=seconds).size or 0, file)
+        except hub.errors.RemoteEntryNotFoundError:
+            pass
+        except hub.errors.HfHubHTTPError as error:
+            # A mirror says no more than 404 of a file that it lacks.
+            if error.response.status_code == 404 and not error.response.headers.get("X-Error-Code"):
+                return None
+            raise
         with suppress(hub.errors.RemoteEntryNotFoundError):  # The cache remembers that too.
             return str(hub.hf_hub_download(self.model, file, revision=self.revision))
         return None

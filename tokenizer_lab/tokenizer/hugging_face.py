@@ -3,48 +3,39 @@
 import functools
 import json
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tokenizer_lab import lazy
-from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
-
-BYTE_LEVEL = {
-    "type": "ByteLevel",
-    "add_prefix_space": False,
-    "trim_offsets": False,
-    "use_regex": False,
-}
+from tokenizer_lab.conventions import Conventions
+from tokenizer_lab.corpus import normalising, patterns
+from tokenizer_lab.corpus.word_table import starts_of
+from tokenizer_lab.tokenizer import byte_level, pipeline
+from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
 
 
 @dataclass(frozen=True, repr=False)
 class JsonTokenizer(Tokenizer):
     @classmethod
-    def of(
-        cls, model: dict[str, Any], special_tokens: Sequence[str], **steps: Any
-    ) -> "JsonTokenizer":
-        """A model with its normalizer, decoder, ... Its vocabulary holds the special tokens."""
-        flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-        ids = model["vocab"] if isinstance(model["vocab"], dict) else {}
-        added = [
-            {"id": ids.get(token, index), "content": token, **flags, "special": True}
-            for index, token in enumerate(special_tokens)
-        ]
-        unset = ("truncation", "padding", "normalizer", "pre_tokenizer", "post_processor")
-        spec = {"version": "1.0", "added_tokens": added, **dict.fromkeys(unset), **steps}
-        return cls(json.dumps({**spec, "model": model}, ensure_ascii=False).encode())
+    def of(cls, model: dict[str, Any], conventions: Conventions, **steps: Any) -> "JsonTokenizer":
+        """A model with its pre-tokenizer, decoder, ... Its vocabulary holds the fixed tokens."""
+        vocab = model["vocab"] if isinstance(model["vocab"], dict) else {}
+        ids = {token: vocab.get(token, i) for i, token in enumerate(conventions.fixed_tokens)}
+        spec = {"version": "1.0", **pipeline.steps(conventions, ids), **steps, "model": model}
+        return cls(json.dumps(spec, ensure_ascii=False).encode())
 
     @classmethod
-    def byte_level_bpe(
-        cls, model: dict[str, Any], special_tokens: Sequence[str], pattern: str
-    ) -> "JsonTokenizer":
-        steps = {"type": "Sequence", "pretokenizers": [split_step(pattern), BYTE_LEVEL]}
+    def byte_level_bpe(cls, model: dict[str, Any], conventions: Conventions) -> "JsonTokenizer":
+        steps = [*pipeline.splits(*conventions.patterns), pipeline.BYTE_LEVEL]
         return cls.of(
-            {"type": "BPE", **model}, special_tokens, pre_tokenizer=steps, decoder=BYTE_LEVEL
+            {"type": "BPE", **model},
+            conventions,
+            pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
+            decoder=pipeline.BYTE_LEVEL,
         )
 
     @property
@@ -69,6 +60,14 @@ class JsonTokenizer(Tokenizer):
         return {index for index, token in added.items() if token.special}
 
     @property
+    def fixed_ids(self) -> set[int]:
+        return set(self.backend.get_added_tokens_decoder())
+
+    @property
+    def inner_mark(self) -> str:
+        return getattr(self.backend.model, "continuing_subword_prefix", None) or ""
+
+    @property
     def unknown_id(self) -> int | None:
         return _loaded(self.file).unknown_id
 
@@ -76,8 +75,21 @@ class JsonTokenizer(Tokenizer):
     def is_byte_level(self) -> bool:
         return _loaded(self.file).is_byte_level
 
+    @property
+    def is_byte_level_bpe(self) -> bool:
+        """Of the usual kind, which marks neither the inside nor the end of a word."""
+        model = self.spec["model"]
+        marked = model.get("continuing_subword_prefix") or model.get("end_of_word_suffix")
+        return self.is_byte_level and "merges" in model and not marked
+
     def encode(self, text: str) -> list[int]:
-        return list(self.backend.encode(text, add_special_tokens=False).ids)
+        with _running_patterns():
+            return list(self.backend.encode(text, add_special_tokens=False).ids)
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        with _running_patterns():
+            found = self.backend.encode_batch_fast(list(texts), add_special_tokens=False)
+        return [each.ids for each in found]
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self.backend.decode(list(ids), skip_special_tokens=False))
@@ -87,20 +99,25 @@ class JsonTokenizer(Tokenizer):
         backend = loaded.backend
         # The fast one skips offsets, which a byte-level token's length gives anyway.
         encode = backend.encode_batch_fast if loaded.is_byte_level else backend.encode_batch
-        found = encode(list(texts), add_special_tokens=False)
+        with _running_patterns():
+            found = encode(list(texts), add_special_tokens=False)
         all_ids = [each.ids for each in found]
         decoded = backend.decode_batch(all_ids, skip_special_tokens=False)
         result = []
         for text, each, id_list, again in zip(texts, found, all_ids, decoded, strict=True):
-            ids = np.array(id_list, np.int32)
-            if loaded.is_byte_level and text == again:
-                ends = np.cumsum(loaded.lengths[ids])
-                starts = ends - loaded.lengths[ids]
+            ids, fidelity = np.array(id_list, np.int32), Fidelity.of(text, again)
+            lengths = loaded.lengths[ids]
+            is_spelled_out = loaded.is_byte_level and lengths.sum() == len(again.encode())
+            if is_spelled_out and fidelity is not Fidelity.CHANGED:
+                ends = np.cumsum(lengths)
+                if fidelity is Fidelity.RECOMPOSED:
+                    ends = normalising.origins(text, again)[ends - 1] + 1
+                starts = starts_of(ends)
             else:
                 if loaded.is_byte_level:
                     each = backend.encode(text, add_special_tokens=False)
                 starts, ends = _byte_spans(text, each.offsets, ids, loaded.pieces)
-            result.append(Encoding(ids, starts, ends, text == again))
+            result.append(Encoding(ids, starts, ends, fidelity))
         return result
 
 
@@ -110,8 +127,14 @@ def every_merge(tokens: Iterable[str], vocab: Container[str]) -> list[tuple[str,
     return [(left, right) for left, right in cuts if left in vocab and right in vocab]
 
 
-def split_step(pattern: str) -> dict[str, Any]:
-    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+@contextmanager
+def _running_patterns() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:  # A panic in Rust is no `Exception`.
+        if "retry-limit" in str(error):
+            raise patterns.never_ends() from None
+        raise
 
 
 class _Loaded:
@@ -119,6 +142,7 @@ class _Loaded:
         self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(file)
         backend.no_truncation()
         backend.no_padding()
+        backend.post_processor = None  # It could trim the spaces from offsets.
         backend.encode_special_tokens = True  # Or "<s>" in a user's text is a control token.
         if getattr(backend.model, "dropout", None):
             backend.model.dropout = None
@@ -152,7 +176,13 @@ def _byte_spans(
     """Offsets count characters, and overlap where tokens share one. These spans do neither."""
     data = np.frombuffer(text.encode() + b" ", np.uint8)
     character_starts = np.flatnonzero(data & 0xC0 != 0x80)
-    starts, ends = character_starts[np.array(offsets, np.int64).reshape(-1, 2)].T.copy()
+    spans = np.array(offsets, np.int64).reshape(-1, 2)
+    # Offsets skip the marks that a normaliser composed or dropped. They go with their letter.
+    next_starts = np.append(spans[1:, 0], len(text))[: len(spans)]
+    for index in np.flatnonzero(spans[:, 1] < next_starts).tolist():
+        while spans[index, 1] < next_starts[index] and normalising.combines(text[spans[index, 1]]):
+            spans[index, 1] += 1
+    starts, ends = character_starts[spans].T.copy()
     for index in np.flatnonzero(starts[1:] < ends[:-1]).tolist():
         piece, start = pieces[ids[index]], starts[index]
         length = len(piece) if data[start] == 0x20 else len(piece.lstrip(b" "))

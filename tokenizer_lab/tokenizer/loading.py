@@ -4,6 +4,7 @@ import functools
 import json
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from tokenizer_lab.errors import LabError, first_line, listing
 from tokenizer_lab.tokenizer import bpe_formats
@@ -25,16 +26,33 @@ FILE_NAMES += ["tekken.json", "vocab.json", "tokenizer.tiktoken"]
 SUFFIXES = (".json", ".model", ".spm", ".tiktoken", ".txt")
 
 
+class Found(NamedTuple):
+    """A tokenizer's main file by name, and the way to it and to the files beside it."""
+
+    name: str
+    beside: Beside
+
+    def load(self) -> Tokenizer:
+        name = "vocab.json" if self.name == "merges.txt" else self.name
+        if (file := self.beside(name)) is None:
+            raise LabError(f"{name} is missing. Give it together with its merges.txt.")
+        return from_bytes(file, name, self.beside)
+
+
 def load_tokenizer(source: str | Path, *, download: bool = True) -> Tokenizer:
-    """From a file, a folder with one, or a place on the Hub."""
+    return find(source, download=download).load()
+
+
+def find(source: str | Path, *, download: bool = True) -> Found:
+    """In a file, a folder with one, or a place on the Hub."""
     path = Path(source)
     if path.is_dir():
-        return from_file(path / _main_file(path))
+        return _on_disk(path / _main_file(path))
     if path.is_file():
-        return from_file(path)
+        return _on_disk(path)
     if is_path(source):
         raise LabError(f"There is no tokenizer at {source}. Check the path.")
-    return from_hub(str(source), download=download)
+    return on_hub(str(source), download=download)
 
 
 def is_path(source: str | Path) -> bool:
@@ -44,17 +62,21 @@ def is_path(source: str | Path) -> bool:
     return Path(source).suffix.lower() in SUFFIXES and "://" not in source and "@" not in source
 
 
-def from_file(path: Path) -> Tokenizer:
+def _on_disk(path: Path) -> Found:
     def beside(name: str) -> bytes | None:
         if not (other := path.with_name(name)).is_file():
             return None
         check_size(other.stat().st_size, name)
         return other.read_bytes()
 
-    return _from_folder(path.name, beside)
+    return Found(path.name, beside)
 
 
 def from_hub(source: str, *, download: bool = True) -> Tokenizer:
+    return on_hub(source, download=download).load()
+
+
+def on_hub(source: str, *, download: bool = True) -> Found:
     """Files already on this machine are used as they are, so nothing is asked of the Hub twice."""
     if not (place := Place.of(source)):
         raise LabError(f'"{source}" is not a model id. One looks like openai-community/gpt2.')
@@ -63,10 +85,10 @@ def from_hub(source: str, *, download: bool = True) -> Tokenizer:
     beside = functools.cache(lambda name: place.read(folder / name, download=download))
     for name in [place.path.name] if is_file else FILE_NAMES:
         if beside(name) is not None:
-            return _from_folder(name, beside)
+            return Found(name, beside)
     raise LabError(
-        f'"{source}" has no tokenizer.json or other tokenizer file. Choose a model that has one, '
-        "or give the address of its folder or file."
+        f'"{source}" has no tokenizer.json or other tokenizer file on the Hugging Face Hub. '
+        "Check the spelling, or give the address of its folder or file."
     )
 
 
@@ -96,13 +118,6 @@ def _from_json(text: str, name: str, beside: Beside) -> Tokenizer:
     if spec and all(isinstance(value, int) for value in spec.values()):
         return bpe_formats.from_vocab_and_merges(spec, name, beside)
     return bpe_formats.from_tekken(spec) if "config" in spec else JsonTokenizer(text.encode())
-
-
-def _from_folder(name: str, beside: Beside) -> Tokenizer:
-    name = "vocab.json" if name == "merges.txt" else name
-    if (file := beside(name)) is None:
-        raise LabError(f"{name} is missing. Give it together with its merges.txt.")
-    return from_bytes(file, name, beside)
 
 
 def _main_file(folder: Path) -> str:

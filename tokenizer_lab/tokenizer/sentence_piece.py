@@ -8,10 +8,18 @@ from typing import Any
 import numpy as np
 
 from tokenizer_lab import lazy
-from tokenizer_lab.tokenizer.base import Encoding, Tokenizer
+from tokenizer_lab.conventions import Conventions
+from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge
 
 NEVER_CHOSEN = -1e4  # As a score: keeps text that spells "<0x41>" or "<s>" from matching them.
+# No score helps where "x" has no piece. A cut does, and no piece joins a digit to a letter.
+_INSIDE_A_BYTES_NAME = {
+    "type": "Split",
+    "pattern": {"Regex": "<0(?=x[0-9A-F]{2}>)"},
+    "behavior": "MergedWithPrevious",
+    "invert": False,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +48,9 @@ class SentencePieceTokenizer(Tokenizer):
     def encode(self, text: str) -> list[int]:
         return list(self.backend.encode(text))
 
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        return list(self.backend.encode(list(texts)))
+
     def decode(self, ids: Sequence[int]) -> str:
         return str(self.backend.decode(list(ids)))
 
@@ -54,42 +65,44 @@ class SentencePieceTokenizer(Tokenizer):
             for index in np.flatnonzero((is_byte[ids] & (starts == ends))[:-1]).tolist():
                 ends[index] = starts[index + 1] = starts[index] + 1
             ends = np.minimum(np.maximum.accumulate(ends), len(text.encode()))
-            lossless = backend.decode(each["ids"]) == text if len(ids) else not text
-            result.append(Encoding(ids, np.minimum(starts, ends), ends, lossless))
+            again = backend.decode(each["ids"]) if len(ids) else ""
+            result.append(Encoding(ids, np.minimum(starts, ends), ends, Fidelity.of(text, again)))
         return result
 
-    def unigram_json(self) -> JsonTokenizer:
+    def unigram_json(self, conventions: Conventions) -> JsonTokenizer:
         backend, _, is_byte = _loaded(self.file)
         specials = self.special_ids
         vocab = [
             (name, NEVER_CHOSEN if is_byte[i] or i in specials else backend.get_score(i))
             for i, name in enumerate(self._names)
         ]
-        return self._as_json({"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab})
+        model = {"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab}
+        return _as_json(model, conventions, pre_tokenizer=_INSIDE_A_BYTES_NAME)
 
-    def bpe_json(self) -> JsonTokenizer:
+    def bpe_json(self, conventions: Conventions) -> JsonTokenizer:
         names = self._names
         ids = {name: index for index, name in enumerate(names)}
         merges = every_merge(names[len(self.special_ids) + 256 :], ids)
         unknown = names[self.unknown_id]
-        return self._as_json({"type": "BPE", "unk_token": unknown, "vocab": ids, "merges": merges})
+        model = {"type": "BPE", "unk_token": unknown, "vocab": ids, "merges": merges}
+        return _as_json(model, conventions)
 
     @property
     def _names(self) -> list[str]:
         return list(self.backend.id_to_piece(list(range(self.vocab_size))))
 
-    def _as_json(self, model: dict[str, Any]) -> JsonTokenizer:
-        """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
-        restore = {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}
-        return JsonTokenizer.of(
-            model | {"byte_fallback": True},
-            [self.backend.id_to_piece(index) for index in sorted(self.special_ids)],
-            normalizer={"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
-            decoder={
-                "type": "Sequence",
-                "decoders": [restore, {"type": "ByteFallback"}, {"type": "Fuse"}],
-            },
-        )
+
+def _as_json(model: dict[str, Any], conventions: Conventions, **steps: Any) -> JsonTokenizer:
+    """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
+    restore = {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}
+    decoders = [restore, {"type": "ByteFallback"}, {"type": "Fuse"}]
+    return JsonTokenizer.of(
+        model | {"byte_fallback": True},
+        conventions,
+        normalizer={"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
+        decoder={"type": "Sequence", "decoders": decoders},
+        **steps,
+    )
 
 
 @functools.lru_cache(maxsize=8)

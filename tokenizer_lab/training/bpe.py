@@ -3,81 +3,148 @@
 import base64
 import json
 from collections.abc import Callable, Mapping
+from functools import cached_property
 
 import numpy as np
 
 from tokenizer_lab import lazy, limits
+from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.split_rules import SPLIT_RULES
-from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer import byte_level, consumers
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files
-from tokenizer_lab.training.merges import bpe_file_bytes, bpe_tokenizer, spelled_bytes
+from tokenizer_lab.training import whole_terms
+from tokenizer_lab.training.merges import (
+    ID_OF_BYTE,
+    OWED_BYTES,
+    MergeLimits,
+    bpe_file_bytes,
+    bpe_tokenizer,
+    spelled_bytes,
+)
 from tokenizer_lab.training.trainer import Trainer
 from tokenizer_lab.training.weighted import Weighted
 
 ALL_MERGES = limits.VOCAB_SIZE - 256
 OnMerges = Callable[[np.ndarray], None] | None  # Given all the merges so far, now and then.
-_ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
 
 
 class Bpe(Trainer):
     def train(self) -> Tokenizer:
+        return bpe_tokenizer(self.merges()[: self.room], self.inputs.options)
+
+    @property
+    def room(self) -> int:
+        """How many merges its size has slots for."""
+        return self.inputs.size - self.inputs.options.smallest_size
+
+    @property
+    def limits(self) -> MergeLimits:
         options = self.inputs.options
-        return bpe_tokenizer(self.merges()[: self.inputs.size - options.smallest_size], options)
+        return MergeLimits(options.max_token_bytes, options.whole_characters)
+
+    @property
+    def merges_key(self) -> str:
+        """What decides `merges`. Unless there are terms to keep whole, the size does not."""
+        terms = self.inputs.options.keep_whole
+        return fingerprint(self._run_key, terms and (terms, self.room))
 
     def merges(self, on_merges: OnMerges = None) -> np.ndarray:
-        """All the merges there are, so that no other size retrains."""
-        return self.inputs.text.cache.get(
-            ("merges", self.inputs.at_any_size),
-            lambda: learn(self.tables, self.inputs.weights, ALL_MERGES, on_merges),
+        """All the merges there are, so that no other size retrains. The tokenizer has the first."""
+
+        def learned(on_merges: OnMerges) -> np.ndarray:
+            return cache.get(
+                ("merges", self._run_key),
+                lambda: learn(self.tables, self.inputs.weights, self.limits, ALL_MERGES, on_merges),
+            )
+
+        cache = self.inputs.text.cache
+        if not self.inputs.options.keep_whole:
+            return learned(on_merges)
+        return cache.get(
+            ("completed", self.merges_key),
+            lambda: whole_terms.with_terms(learned(None), list(self._forms.words), self.room),
         )
 
     def file_bytes(self) -> int:
         """The length of `train().file`, without building it at each size."""
-        inputs, options = self.inputs, self.inputs.options
-        key = "lengths", inputs.at_any_size
-        spelled = inputs.text.cache.get(key, lambda: spelled_bytes(self.merges()), disk=False)
-        return bpe_file_bytes(spelled[: inputs.size - options.smallest_size], options)
+        key = "lengths", self.merges_key
+        spelled = self.inputs.text.cache.get(key, lambda: spelled_bytes(self.merges()), disk=False)
+        return bpe_file_bytes(spelled[: self.room], self.inputs.options)
 
-    def supply(self, merges: int) -> dict[str, np.ndarray]:
-        """How much of each merge's weighted count came from each corpus."""
-        weighted = Weighted.of(self.tables, self.inputs.weights)
+    def supply(self, count: int) -> dict[str, np.ndarray]:
+        """How much of the weighted count of each of the first merges came from each corpus."""
+        weighted, merges = Weighted.of(self.tables, self.inputs.weights), self.merges()[:count]
         table = weighted.table
-        learned = lazy.kernel.learn(symbols_of(table), table.ends, table.counts, 256, merges)
+        merged = lazy.kernel.MergeReplayer(symbols_of(table), table.ends, count).replay(merges)
         starts, supplied, first = table.starts, {}, 0
         for name, last in weighted.corpus_ends.items():
-            ranks = np.minimum(learned.closes(starts[first], table.ends[last - 1]), merges)
+            span = np.append(0, table.ends)[[first, last]]
+            ranks = np.minimum(merged.closes(*span), count)
             weights = np.repeat(table.counts[first:last], (table.ends - starts)[first:last])
-            supplied[name] = np.bincount(ranks, weights, merges + 1)[: len(learned.merges)]
+            supplied[name] = np.bincount(ranks, weights, count + 1)[: len(merges)]
             first = last
         return supplied
 
     def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
-        options, specials = self.inputs.options, len(self.inputs.options.special_tokens)
-        vocab = list(json.loads(tokenizer.file)["model"]["vocab"].items())
-        ranks = b"".join(
-            b"%s %d\n" % (base64.b64encode(byte_level.to_bytes(token)), rank)
-            for token, rank in vocab[specials:]
-        )
-        rule = SPLIT_RULES[options.split_rule]
-        tiktoken = {"pat_str": rule.pattern, "special_tokens": dict(vocab[:specials])}
-        llama_cpp = {"pre_tokenizer": rule.llama_cpp, "cuts_marks": rule.llama_cpp_cuts_marks}
-        facts: dict[str, object] = {
-            "tiktoken": tiktoken,
-            "llama_cpp": llama_cpp,
-        }
-        return {"tokenizer.json": tokenizer.file, "tokenizer.tiktoken": ranks}, facts
+        conventions = self.inputs.options.conventions
+        files = {"tokenizer.json": tokenizer.file}
+        facts: dict[str, object] = {"llama_cpp": consumers.llama_cpp(conventions)._asdict()}
+        if self.inputs.options.keep_whole:
+            facts["terms_not_whole"] = [term for each in self._terms_left() for term in each.terms]
+        if not consumers.beyond_tiktoken(conventions):
+            vocab = list(json.loads(tokenizer.file)["model"]["vocab"].items())
+            fixed = len(conventions.fixed_tokens)
+            files["tokenizer.tiktoken"] = b"".join(
+                b"%s %d\n" % (base64.b64encode(byte_level.to_bytes(token)), rank)
+                for token, rank in vocab[fixed:]
+            )
+            [pattern] = conventions.patterns
+            facts["tiktoken"] = {"pat_str": pattern, "special_tokens": dict(vocab[:fixed])}
+        return files, facts
+
+    def left_out(self) -> list[Caution]:
+        return super().left_out() + (self._terms_left() if self.inputs.options.keep_whole else [])
+
+    @property
+    def _run_key(self) -> str:
+        return fingerprint(self.inputs.text, self.inputs.weights, self.splitter, self.limits)
+
+    @cached_property
+    def _forms(self) -> whole_terms.Forms:
+        return whole_terms.Forms.of(self.inputs.options.keep_whole, self.splitter, self.limits)
+
+    def _terms_left(self) -> list[Caution]:
+        def find() -> dict[str, list[str]]:
+            forms = self._forms
+            words = whole_terms.unfinished(self.merges(), list(forms.words))
+            return {
+                Concern.TERMS_CUT.name: forms.cut,
+                Concern.TERMS_TOO_LONG.name: forms.too_long,
+                Concern.TERMS_WITHOUT_ROOM.name: list(dict.fromkeys(forms.words[w] for w in words)),
+            }
+
+        found = self.inputs.text.cache.get(("terms", self.merges_key), find)
+        return [
+            Caution(Concern[name], terms=tuple(terms)) for name, terms in found.items() if terms
+        ]
 
 
 def learn(
-    tables: Mapping[str, WordTable], weights: Mapping[str, int], merges: int, on_merges: OnMerges
+    tables: Mapping[str, WordTable],
+    weights: Mapping[str, int],
+    within: MergeLimits,
+    merges: int,
+    on_merges: OnMerges,
 ) -> np.ndarray:
     table = Weighted.of(tables, weights).table
+    owed = OWED_BYTES if within.whole_characters else None
+    words = symbols_of(table), table.ends, table.counts
     return lazy.kernel.learn(
-        symbols_of(table), table.ends, table.counts, 256, merges, on_merges
+        *words, 256, merges, on_merges, longest=within.most_bytes, owed=owed
     ).merges
 
 
 def symbols_of(table: WordTable) -> np.ndarray:
-    return np.frombuffer(table.data.tobytes().translate(_ID_OF_BYTE), np.uint8)
+    return np.frombuffer(table.data.tobytes().translate(ID_OF_BYTE), np.uint8)

@@ -26,11 +26,8 @@ class Extension:
 
 
 def extendable(tokenizer: Tokenizer) -> JsonTokenizer:
-    if isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level:
-        model = tokenizer.spec["model"]
-        marked = model.get("continuing_subword_prefix") or model.get("end_of_word_suffix")
-        if "merges" in model and not marked:
-            return tokenizer
+    if isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level_bpe:
+        return tokenizer
     raise LabError(
         "Only byte-level BPE can be extended, such as GPT-2 or a BPE trained here: in other "
         "kinds, new tokens change how old text is split. Choose such a tokenizer, or retrain."

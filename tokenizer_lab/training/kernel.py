@@ -39,6 +39,8 @@ class State(NamedTuple):
     run_ends: np.ndarray  # Slots before `run_ends[k]` (and after the run before) weigh
     run_weights: np.ndarray  # `run_weights[k]`. Words come sorted by count, so runs are few.
     lengths: np.ndarray  # Of each token, in symbols.
+    longest: int  # No token may be longer.
+    owed: np.ndarray  # By token: the bytes that its character lacks, or below 0 those it supplies.
     before: np.ndarray  # By token x: the latest pair (x, new token).
     after: np.ndarray  # By token y: the latest pair (new token, y).
     fresh: np.ndarray  # Slots that the current merge gave a new pair, with that pair.
@@ -77,9 +79,16 @@ def learn(
     alphabet_size: int,
     wanted: int,
     on_merges: OnMerges = None,
+    *,
+    longest: int | None = None,
+    owed: np.ndarray | None = None,
 ) -> Learned:
-    """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids."""
-    state = _start(symbols, ends, weights, alphabet_size, wanted)
+    """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids.
+
+    With what each symbol is `owed`, no merge joins part of one character to another character.
+    """
+    state = _start(symbols, ends, weights, alphabet_size, wanted)._replace(longest=longest or NEVER)
+    state.owed[:alphabet_size] = 0 if owed is None else owed
     smallest = int(state.run_weights[state.run_weights > 0].min(initial=2**62))
     floor = int(state.pairs["count"][: state.used[PAIRS]].max(initial=0))
     while state.used[MERGES] < wanted:
@@ -118,6 +127,8 @@ def _start(
         run_ends=ends[run_lasts],
         run_weights=weights[run_lasts],
         lengths=np.ones(tokens, np.int32),
+        longest=NEVER,
+        owed=np.zeros(tokens, np.int32),
         before=np.full(tokens, -1, np.int32),
         after=np.full(tokens, -1, np.int32),
         fresh=np.empty((size + 1, 2), np.int32),
@@ -164,6 +175,9 @@ def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
             if pairs[pair].count >= floor:
                 heapq.heappush(heap, _entry(pairs, pair))
             continue
+        if not _may_join(state, pairs[pair].left, pairs[pair].right):
+            pairs[pair].count = 0
+            continue
         if heap:
             _prefetch(pairs, heap[0][2])  # type: ignore[call-arg]
         first_new = used[PAIRS]
@@ -191,6 +205,12 @@ def _replay(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
                     break
         _merge(state, pair, 256 + rank)
         first_pairs[rank + 1] = state.used[PAIRS]
+
+
+@njit(forceinline=True)
+def _may_join(state: State, left: int, right: int) -> bool:
+    owed, fits = state.owed, state.lengths[left] + state.lengths[right] <= state.longest
+    return fits and (owed[right] < 0 or owed[left] == owed[right] == 0)
 
 
 @njit(forceinline=True)
@@ -242,6 +262,7 @@ def _merge(state: State, pair: int, token: int) -> None:
             fresh_count += 1
     pairs[pair].count = 0
     state.lengths[token] = reach_left + reach_right
+    state.owed[token] = state.owed[left] + state.owed[right]
     state.merges[used[MERGES], 0], state.merges[used[MERGES], 1] = left, right
     used[MERGES] += 1
     used[PAIRS] = next_new

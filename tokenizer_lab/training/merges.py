@@ -2,14 +2,23 @@
 
 import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+
+ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
+# By id. A character's first byte is owed the rest, and each of those pays one.
+OWED_BYTES = np.array([0, -1, 1, 2, 3])[np.digitize(byte_level.BYTES, [0x80, 0xC0, 0xE0, 0xF0])]
+
+
+class MergeLimits(NamedTuple):
+    most_bytes: int | None = None
+    whole_characters: bool = False
 
 
 def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:
@@ -17,10 +26,8 @@ def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:
     for left, right in merges.tolist():
         pairs.append((tokens[left], tokens[right]))
         tokens.append(tokens[left] + tokens[right])
-    model = {"vocab": numbered(recipe.special_tokens, tokens), "merges": pairs}
-    return JsonTokenizer.byte_level_bpe(
-        model, recipe.special_tokens, SPLIT_RULES[recipe.split_rule].pattern
-    )
+    model = {"vocab": numbered(recipe.conventions.fixed_tokens, tokens), "merges": pairs}
+    return JsonTokenizer.byte_level_bpe(model, recipe.conventions)
 
 
 def spelled_bytes(merges: np.ndarray) -> np.ndarray:

@@ -3,22 +3,17 @@
 import json
 import math
 import re
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Iterator, Mapping
-from itertools import cycle
-from pathlib import Path
+from itertools import compress, cycle
 from typing import Any
 
 import numpy as np
 
-from tokenizer_lab import limits, mix, progress
+from tokenizer_lab import child, limits, mix, progress
 from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus.passes import RankedSample
+from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import special_roles
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
@@ -39,13 +34,11 @@ _OPTIONS = {
     "max_sentence_length": 4 * SENTENCE_CHARACTERS + 100,  # Longer ones are skipped silently.
     "num_threads": 2,  # Fixed, since the result depends on it.
 }
-# In a process of its own, so that it can be cancelled and gives its memory back.
 _SCRIPT = """
 import json, sys
 from sentencepiece import SentencePieceTrainer
-rows = map(json.loads, open(sys.argv[1], encoding="utf-8"))
-with open(sys.argv[2], "wb") as model:
-    SentencePieceTrainer.train(**next(rows), sentence_iterator=rows, model_writer=model)
+rows = map(json.loads, sys.stdin.buffer)
+SentencePieceTrainer.train(**next(rows), sentence_iterator=rows, model_writer=sys.stdout.buffer)
 """
 
 
@@ -59,13 +52,17 @@ class Unigram(Trainer):
 
     def train(self) -> Tokenizer:
         samples, quotas = self.inputs.text.samples(UNIGRAM_BYTES), self.inputs.weights
-        texts = [text for name in quotas for text in _drawn(samples[name], quotas[name])]
+        drawn = (text for name in quotas for text in _drawn(samples[name], quotas[name]))
+        runs = self.splitter.for_training(Text.apart(text.encode() for text in drawn))
+        texts = list(compress(runs.normal.runs(), runs.tokens < 0))
         known_runs = _known_runs(code_points("".join(texts)), None, self.inputs)
         rows = [run for text in texts for run in known_runs.findall(text)]
         return _train(rows, self.inputs, model_type="unigram")
 
     def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
-        as_json = SentencePieceTokenizer(tokenizer.file).unigram_json()
+        as_json = SentencePieceTokenizer(tokenizer.file).unigram_json(
+            self.inputs.options.conventions
+        )
         return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
 
     def left_out(self) -> list[Caution]:
@@ -91,7 +88,7 @@ class SentencePieceBpe(Trainer):
         return _train(rows, self.inputs, model_type="bpe", input_format="tsv")
 
     def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
-        as_json = SentencePieceTokenizer(tokenizer.file).bpe_json()
+        as_json = SentencePieceTokenizer(tokenizer.file).bpe_json(self.inputs.options.conventions)
         return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
 
 
@@ -119,32 +116,28 @@ def _known_runs(
 
 def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer:
     recipe, vocab_size = inputs.options, inputs.size
-    specials, roles = recipe.special_tokens, special_roles(recipe.special_tokens)
+    specials, roles = recipe.conventions.special_tokens, recipe.conventions.roles
     options |= _OPTIONS | {"vocab_size": vocab_size, "split_digits": recipe.split_rule == "digits"}
-    for role in ("unk", "pad", "bos", "eos"):
-        options[f"{role}_id"] = specials.index(roles[role]) if role in roles else -1
-        options[f"{role}_piece"] = roles.get(role, f"<no {role}>")
-    if others := [token for token in specials if token not in roles.values()]:
+    others = list(specials)
+    for role in ("unk", "eos", "bos", "pad"):  # Here a token has one role at most.
+        token = roles[role] if roles.get(role) in others else None
+        options[f"{role}_id"] = specials.index(token) if token else -1
+        options[f"{role}_piece"] = token or f"<no {role}>"
+        others = [other for other in others if other != token]
+    if others:
         options["control_symbols"] = others
-    with tempfile.TemporaryDirectory() as folder:
-        source, model, log = (Path(folder, name) for name in ("rows", "model", "log"))
-        source.write_text("\n".join(map(json.dumps, [options, *rows])), "utf-8")
-        command = [sys.executable, "-P", "-c", _SCRIPT, str(source), str(model)]
-        with log.open("wb") as output, subprocess.Popen(command, stderr=output) as process:
-            try:
-                while process.poll() is None:
-                    done = _share_done(log.read_text("utf-8", "replace"), vocab_size)
-                    progress.report(done, f"Training {recipe.traits.label}")
-                    time.sleep(0.1)
-            finally:
-                process.kill()
-        if process.returncode:
-            reason = ["it was stopped", *log.read_text("utf-8", "replace").splitlines()][-1]
-            raise LabError(
-                f"SentencePiece could not train on this text ({reason.rpartition('] ')[2][:160]}). "
-                "Try more text, or another vocabulary size."
-            )
-        return SentencePieceTokenizer(model.read_bytes())
+
+    def watch(log: str) -> None:
+        progress.report(_share_done(log, vocab_size), f"Training {recipe.traits.label}")
+
+    model, log = child.run(_SCRIPT, "\n".join(map(json.dumps, [options, *rows])).encode(), watch)
+    if model is None:
+        reason = ["it was stopped", *log.splitlines()][-1]
+        raise LabError(
+            f"SentencePiece could not train on this text ({reason.rpartition('] ')[2][:160]}). "
+            "Try more text, or another vocabulary size."
+        )
+    return SentencePieceTokenizer(model)
 
 
 def _share_done(log: str, vocab_size: int) -> float:

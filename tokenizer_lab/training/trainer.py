@@ -11,6 +11,7 @@ from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.passes import RankedSample
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.base import Tokenizer
@@ -32,25 +33,25 @@ class TrainingText:
         corpora = sorted((name, surveys[name].training_key) for name in self._collection.trainable)
         return fingerprint(corpora, self._table_bytes)
 
-    def tables(self, split_rule: str, most_bytes: int | None = None) -> dict[str, WordTable]:
+    def tables(self, splitter: Splitter, most_bytes: int | None = None) -> dict[str, WordTable]:
         return self._collection.prepared.get(
-            ("tables", self, split_rule, most_bytes),
-            lambda: within(self._collection.counts(split_rule), most_bytes or self._table_bytes),
+            ("tables", self, splitter, most_bytes),
+            lambda: within(self._collection.counts(splitter), most_bytes or self._table_bytes),
         )
 
     def samples(self, most_bytes: int) -> dict[str, RankedSample]:
         return self._collection.samples(most_bytes)
 
-    def exact_from(self, split_rule: str, most_bytes: int | None) -> dict[str, int]:
+    def exact_from(self, splitter: Splitter, most_bytes: int | None) -> dict[str, int]:
         """For each table that was thinned, the count from which it is exact."""
 
         def compute() -> dict[str, int]:
-            tables = self.tables(split_rule, most_bytes)
+            tables = self.tables(splitter, most_bytes)
             return {name: each.exact_from for name, each in tables.items() if each.exact_from > 1}
 
         if self.total_bytes <= min(most_bytes or self._table_bytes, limits.CORPUS_TABLE_BYTES):
             return {}
-        return self.cache.get(("thinned", self, split_rule, most_bytes), compute)
+        return self.cache.get(("thinned", self, splitter, most_bytes), compute)
 
 
 @dataclass(frozen=True)
@@ -61,10 +62,6 @@ class TrainingInputs:
     weights: Mapping[str, int]  # The mix, in the unit that the trainer takes.
     size: int
     options: Recipe  # Without a mix or a size, which can each be written in several ways.
-
-    @property
-    def at_any_size(self) -> "TrainingInputs":
-        return replace(self, size=0, options=replace(self.options, special_tokens=("<unk>",)))
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ class Trainer(ABC):
         return {"tokenizer.json": tokenizer.file}, {}
 
     def left_out(self) -> list[Caution]:
-        thinned = self.inputs.text.exact_from(self.inputs.options.split_rule, self.table_bytes)
+        thinned = self.inputs.text.exact_from(self.splitter, self.table_bytes)
         names = [name for name in thinned if name in self.inputs.weights]
         return (
             [Caution(Concern.THINNED, names, [max(map(thinned.__getitem__, names))])]
@@ -100,5 +97,9 @@ class Trainer(ABC):
         )
 
     @property
+    def splitter(self) -> Splitter:
+        return Splitter.of(self.inputs.options.conventions)
+
+    @property
     def tables(self) -> dict[str, WordTable]:
-        return self.inputs.text.tables(self.inputs.options.split_rule, self.table_bytes)
+        return self.inputs.text.tables(self.splitter, self.table_bytes)

@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 from tokenizer_lab import lazy
-from tokenizer_lab.recipe import Recipe, special_roles
-from tokenizer_lab.split_rules import SPLIT_RULES
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, split_step
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.pipeline import splits
 from tokenizer_lab.training.merges import numbered
 from tokenizer_lab.training.trainer import Trainer
 from tokenizer_lab.training.weighted import Weighted, code_points, frequent_characters
@@ -23,7 +23,8 @@ class WordPiece(Trainer):
 
 
 def _train(words: list[str], weights: np.ndarray, recipe: Recipe, size: int) -> JsonTokenizer:
-    room = size - len(recipe.special_tokens)
+    conventions = recipe.conventions
+    room = size - len(conventions.fixed_tokens)
     by_character = np.repeat(weights, [len(word) for word in words])
     most = int(room * ALPHABET_SHARE) // 2
     alphabet = frequent_characters(code_points("".join(words)), by_character, most)
@@ -44,20 +45,17 @@ def _train(words: list[str], weights: np.ndarray, recipe: Recipe, size: int) -> 
         tokens.append(tokens[left] + tokens[right][2:])
     model = {
         "type": "WordPiece",
-        "unk_token": special_roles(recipe.special_tokens)["unk"],
+        "unk_token": conventions.roles["unk"],
         "continuing_subword_prefix": "##",
         "max_input_chars_per_word": LONGEST_WORD,
-        "vocab": numbered(recipe.special_tokens, list(dict.fromkeys(tokens))),
+        "vocab": numbered(conventions.fixed_tokens, list(dict.fromkeys(tokens))),
     }
     members = "".join(rf"\x{{{point:X}}}" for point in alphabet.tolist())
-    steps = [
-        split_step(SPLIT_RULES[recipe.split_rule].pattern),
-        split_step(_known_run(members) + r"|[\s\S]"),
-    ]
+    steps = splits(*conventions.patterns, _known_run(members) + r"|[\s\S]")
     unmark = {"type": "Replace", "pattern": {"Regex": r"\A##"}, "content": ""}
     return JsonTokenizer.of(
         model,
-        recipe.special_tokens,
+        conventions,
         pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
         decoder={"type": "Sequence", "decoders": [unmark, {"type": "Fuse"}]},
     )

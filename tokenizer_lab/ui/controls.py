@@ -3,14 +3,18 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from tokenizer_lab import mix
+from tokenizer_lab import lazy, mix
+from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.recipe import OPTIONS, SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.ui import link_options
 
 CODE_HEAVY_PERCENT = 70.0
-URL_KEYS = ("size", "code", "weight", "algorithm", "split", "special")
+URL_KEYS = ("size", "code", "weight", "algorithm", "split", "special", "options")
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,10 @@ class Controls:
     algorithm: str = "bpe"
     split: str = "default"
     special: tuple[str, ...] = SPECIAL_TOKENS
+    options: Mapping[str, Any] = field(default_factory=dict)  # A recipe's, those that are on.
 
     def recipe(self, engine: Engine) -> Recipe:
-        return replace(self._without_mix(), mix=_snapped(self.shares(engine), engine))
+        return replace(self.without_mix(), mix=_snapped(self.shares(engine), engine))
 
     def shares(self, engine: Engine) -> mix.Shares:
         weights = {name: self.weights.get(name, 1.0) for name in engine.collection.trainable}
@@ -53,9 +58,30 @@ class Controls:
         )
 
     def with_recipe(self, recipe: Recipe, engine: Engine) -> "Controls":
-        options = replace(self, size=recipe.vocab_size, algorithm=recipe.algorithm)
-        options = replace(options, split=recipe.split_rule, special=recipe.special_tokens)
-        return options.with_shares(engine.shares(recipe), engine)
+        moved = replace(self, size=recipe.vocab_size, algorithm=recipe.algorithm)
+        moved = replace(moved, split=recipe.split_rule, special=recipe.special_tokens)
+        return replace(moved, options=recipe.options).with_shares(engine.shares(recipe), engine)
+
+    def with_option(self, name: str, value: Any) -> "Controls":
+        options = {**self.options, name: value}
+        return replace(self, options={each: options[each] for each in OPTIONS if options.get(each)})
+
+    def split_by(self, rule: str, pattern: str | None) -> "Controls":
+        return replace(self, split=rule).with_option("split_pattern", pattern)
+
+    def like(self, conventions: Conventions | None) -> "Controls":
+        """Roles that were chosen go, since they name the tokens that there were."""
+        return self.with_option("like", conventions).with_option("roles", None)
+
+    @property
+    def own_special_tokens(self) -> tuple[str, ...]:
+        """Conventions that are taken from elsewhere bring theirs in place of the usual four."""
+        return () if "like" in self.options and self.special == SPECIAL_TOKENS else self.special
+
+    def with_special_tokens(self, tokens: Sequence[str]) -> "Controls":
+        gone = set(self.special).difference(tokens)
+        roles = {role: t for role, t in self.options.get("roles", {}).items() if t not in gone}
+        return replace(self, special=tuple(tokens)).with_option("roles", roles)
 
     def with_corpus_renamed(self, name: str, new: str) -> "Controls":
         weights = {new if each == name else each: weight for each, weight in self.weights.items()}
@@ -67,7 +93,9 @@ class Controls:
         return {key: value for key, value in values.items() if value != defaults[key]}
 
     @classmethod
-    def from_url(cls, query: Mapping[str, Sequence[str]]) -> "Controls":
+    def from_url(
+        cls, query: Mapping[str, Sequence[str]], look_up: link_options.Lookup = lambda _: None
+    ) -> "Controls":
         last = {key: values[-1] for key, values in query.items() if values}
         try:
             pairs = (value.rpartition(":") for value in query.get("weight", ()))
@@ -85,16 +113,24 @@ class Controls:
             0 <= w < 1e6 for w in controls.weights.values()
         ):
             raise LabError("Its code share must be 0 to 100, and its weights 0 or more.")
-        controls._without_mix()
+        if "options" in last:
+            given = link_options.unpacked(last["options"], look_up)
+            given |= {"split_rule": controls.split, "special_tokens": controls.special}
+            try:
+                options = lazy.pydantic.TypeAdapter(Recipe).validate_python(given).options
+            except lazy.pydantic.ValidationError:
+                raise LabError("Its options are not those of a recipe.") from None
+            controls = replace(controls, options=options)
+        controls.without_mix()
         return controls
 
-    def _without_mix(self) -> Recipe:
+    def without_mix(self) -> Recipe:
+        """Options that the algorithm can't take wait here for one that can."""
+        if self.algorithm not in ALGORITHMS:
+            raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
         return Recipe(
-            algorithm=self.algorithm,
-            vocab_size=self.size,
-            split_rule=self.split,
-            special_tokens=self.special,
-        )
+            vocab_size=self.size, split_rule=self.split, special_tokens=self.special, **self.options
+        ).under(self.algorithm)
 
     def _written(self) -> dict[str, list[str]]:
         return {
@@ -106,6 +142,7 @@ class Controls:
             "algorithm": [self.algorithm],
             "split": [self.split],
             "special": [" ".join(self.special)],
+            "options": [link_options.packed(self.options)],
         }
 
 

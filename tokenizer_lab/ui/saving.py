@@ -10,7 +10,7 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.loading import WELL_KNOWN
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
-from tokenizer_lab.views.sentences import about_llama_cpp
+from tokenizer_lab.views import conventions
 from tokenizer_lab.workspace import intake
 
 
@@ -23,13 +23,14 @@ def save_form(session: Session) -> None:
 
 
 def export_button(session: Session, recipe: Recipe, key: str) -> None:
+    notes = conventions.pitfalls(recipe.conventions) + conventions.about_consumers(recipe)
     widgets.download_tokenizer(
         "Export the tokenizer",
         lambda: session.lab.files(recipe),
         key=key,
         icon=":material/download:",
-        help="A folder for AutoTokenizer.from\\_pretrained, with a manifest; tiktoken ranks for "
-        f"BPE; the model file for SentencePiece. {widgets.literal(about_llama_cpp(recipe))}",
+        help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
+        f"ranks for BPE; the model file for SentencePiece. {widgets.literal(' '.join(notes))}",
     )
 
 

@@ -1,6 +1,7 @@
 """What a page works with: the workspace's lab, and this tab's recipe."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.downstream import EQUAL_SHARES
 from tokenizer_lab.engine import Engine, Subject, equal_shares
+from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs
@@ -52,7 +54,22 @@ class Session:
 
     @cached_property
     def recipe(self) -> Recipe:
-        return self.controls.recipe(self.engine)
+        return self.lab.resolved(self.controls.recipe(self.engine))
+
+    def has_a_visitors_pattern(self) -> bool:
+        """A pattern can keep a server busy, so a read-only one runs only its workspace's own."""
+        like, lab = self.controls.options.get("like"), self.lab
+        typed = self.controls.options.get("split_pattern")
+        patterns = {*(like.split_patterns if like else ()), *filter(None, [typed])}
+        if not (self.read_only and patterns):
+            return False
+        for name in self.settings.candidates:
+            with suppress(LabError):
+                patterns -= {*lab.resolved(self.settings.candidates[name]).conventions.patterns}
+        if like and like.source in self.settings.references:
+            with suppress(LabError):
+                patterns -= {*lab.conventions_of(like.source).patterns}
+        return bool(patterns)
 
     @property
     def baseline(self) -> Subject:
@@ -93,7 +110,7 @@ class Session:
         if name in self.settings.tokenizer_names:
             return self.lab.saved(name)
         if name in ON_CURRENT_MIX:
-            return replace(self.recipe, algorithm=ON_CURRENT_MIX[name])
+            return replace(self.controls, algorithm=ON_CURRENT_MIX[name]).recipe(self.engine)
         return self.recipe if name == CURRENT else equal_shares(self.recipe)
 
     def update(self, change: Callable[[Settings], Settings]) -> None:

@@ -9,11 +9,12 @@ import streamlit as st
 from tokenizer_lab.corpus.catalogue import DASHBOARD
 from tokenizer_lab.errors import BaselineError, LabError
 from tokenizer_lab.metrics.held_out_words import warm_up
-from tokenizer_lab.ui import corpus_details, jobs, sidebar
+from tokenizer_lab.ui import corpus_details, jobs, link_options, sidebar
 from tokenizer_lab.ui.controls import URL_KEYS, Controls
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal, next_step
 from tokenizer_lab.views import gate_chart, sentences, tokens
+from tokenizer_lab.workspace.store import Workspace
 
 PAGES = {
     "Set up": {"corpora": "Corpora", "candidates": "Candidates and references"},
@@ -72,6 +73,10 @@ def run() -> None:
     try:
         with jobs.drawing():
             current = Session.open(_controls())
+            if current.has_a_visitors_pattern():
+                st.warning("A read-only lab takes no split pattern, so the link's was left out.")
+                st.session_state.controls = current.controls.split_by("default", None).like(None)
+                current = Session.open(_controls())
             corpus_details.finish_edit(show_progress=False)
             jobs.board().set_inputs((current.version, current.controls))
             if _draw_controls(current, needed=page.url_path != "corpora"):
@@ -94,7 +99,8 @@ def _controls() -> Controls:
     state, query = st.session_state, st.query_params
     if "controls" not in state:
         try:
-            state.controls = Controls.from_url({key: query.get_all(key) for key in URL_KEYS})
+            given = {key: query.get_all(key) for key in URL_KEYS}
+            state.controls = Controls.from_url(given, _long_options)
         except LabError as error:
             state.controls = Controls()
             st.warning(literal(f"The settings in this link were ignored. {error}"))
@@ -105,7 +111,18 @@ def _controls() -> Controls:
             query.pop(key, None)
         elif query.get_all(key) != wanted[key]:
             query[key] = wanted[key]
+            if key == "options" and wanted[key][0].startswith(link_options.BY_HASH):
+                text = link_options.as_json(controls.options)
+                Workspace.find().cache.put(("options", wanted[key][0]), text)
     return controls
+
+
+def _long_options(value: str) -> str | None:
+    """Those that a link names by their hash: a candidate's, or ones that were seen here lately."""
+    workspace = Workspace.find()
+    saved = (recipe.options for recipe in workspace.settings().candidates.values())
+    found = next((options for options in saved if link_options.packed(options) == value), None)
+    return link_options.as_json(found) if found else workspace.cache.find(("options", value))
 
 
 def _draw_controls(current: Session, *, needed: bool) -> bool:

@@ -1,39 +1,38 @@
 """The controls that every page shares."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from html import escape
-from typing import Any
 
 import streamlit as st
 
 from tokenizer_lab import limits, mix
 from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.ui import options
+from tokenizer_lab.ui.binding import bound
 from tokenizer_lab.ui.controls import Controls, code_corpora
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
+from tokenizer_lab.views.conventions import LABELS
 
 SIZES = [500, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 24_000, 32_000, 48_000]
 SIZES += [64_000, 100_000, 128_000, 200_000, limits.VOCAB_SIZE]
 WEIGHTS_PER_PAGE = 15
 TEMPERATURE = 3.0
-Change = Callable[[Controls, Any], Controls]
 
 
 def draw(session: Session) -> None:
     controls, engine = session.controls, session.engine
     size = controls.size or engine.default_size
     sizes = sorted({*SIZES, size})
-    st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **_bound("size", size))
+    st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **bound("size", size))
     if code_corpora(engine):
         rest = "Of the training bytes. The other corpora share the rest by their weights."
-        bound = _bound("code", controls.code)
-        st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=rest, **bound)
+        tied = bound("code", controls.code)
+        st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=rest, **tied)
     _presets(session)
     try:
         shares = controls.shares(engine)
@@ -44,28 +43,21 @@ def draw(session: Session) -> None:
     if weights.open:
         with weights:
             _weights(session, shares)
-    bound = _bound("algorithm", controls.algorithm)
-    st.selectbox("Algorithm", ALGORITHMS, format_func=lambda name: ALGORITHMS[name].label, **bound)
+    tied = bound("algorithm", controls.algorithm)
+    st.selectbox("Algorithm", ALGORITHMS, format_func=lambda name: ALGORITHMS[name].label, **tied)
     more = st.expander("More options", key="options_open", on_change="rerun")
     if more.open:
         with more:
-            _more_options(controls, size)
+            tied = bound("exact_size", size, lambda now, value: replace(now, size=value))
+            tied["help"] = "Special tokens included."
+            st.number_input("Exact vocabulary size", 256, limits.VOCAB_SIZE, step=1000, **tied)
+            options.draw(session)
+    elif names := [LABELS[name] for name in controls.options]:
+        st.caption(literal(f"Options in use: {'; '.join(names)}."))
+    algorithm = ALGORITHMS[controls.algorithm]
+    if idle := [f"“{LABELS[name]}”" for name in controls.options if name in algorithm.lacks]:
+        st.caption(literal(f"{algorithm.label} can't take {listing(idle)}, and trains without."))
     st.caption(f"Baseline: {literal(session.baseline_name)}")
-
-
-def _bound(name: str, value: Any, change: Change | None = None) -> dict[str, Any]:
-    """Makes a widget show `value`, and on a change set the control `name` or apply `change`."""
-    key = f"control_{name}"
-
-    def changed() -> None:
-        controls, new = st.session_state.controls, st.session_state[key]
-        st.session_state.controls = (
-            change(controls, new) if change else replace(controls, **{name: new})
-        )
-
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": changed}
 
 
 def _presets(session: Session) -> None:
@@ -90,12 +82,12 @@ def _presets(session: Session) -> None:
 
     active = next(filter(is_active, presets), None)
     meaning = "Natural: each corpus at its own size. Temperature: between natural and equal."
-    st.pills("Preset mixes", list(presets), help=meaning, **_bound("preset", active, apply))
+    st.pills("Preset mixes", list(presets), help=meaning, **bound("preset", active, apply))
     if active == "Temperature":
-        bound = _bound(
+        tied = bound(
             "temperature", temperature, lambda c, t: c.with_shares(mix.tempered(sizes, t), engine)
         )
-        st.slider("Temperature", 1.1, 10.0, step=0.1, format="%.1f", **bound)
+        st.slider("Temperature", 1.1, 10.0, step=0.1, format="%.1f", **tied)
 
 
 def _weights(session: Session, shares: mix.Shares) -> None:
@@ -117,30 +109,12 @@ def _weights(session: Session, shares: mix.Shares) -> None:
             session.controls.weights.get(name, 1.0),
             f"{literal(name)} · **{shares[name]:.1%}**",
         )
-        bound = _bound(f"weight_{name}", weight, partial(_with_weight, name))
-        st.slider(label, 0.0, highest, step=0.1, format="%.1f", **bound)
+        tied = bound(f"weight_{name}", weight, partial(_with_weight, name))
+        st.slider(label, 0.0, highest, step=0.1, format="%.1f", **tied)
 
 
 def _with_weight(name: str, controls: Controls, weight: float) -> Controls:
     return replace(controls, weights={**controls.weights, name: weight})
-
-
-def _more_options(controls: Controls, size: int) -> None:
-    bound = _bound("exact_size", size, lambda now, value: replace(now, size=value))
-    bound["help"] = "Special tokens included."
-    st.number_input("Exact vocabulary size", 256, limits.VOCAB_SIZE, step=1000, **bound)
-    own = [each.label for each in ALGORITHMS.values() if not each.follows_split_rule]
-    st.selectbox(
-        "Split rule",
-        SPLIT_RULES,
-        format_func=lambda name: SPLIT_RULES[name].label,
-        help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
-        f"combining marks. {listing(own)} have their own rule, and follow only single digits.",
-        **_bound("split", controls.split),
-    )
-    written = " ".join(controls.special)
-    bound = _bound("special", written, lambda now, text: replace(now, special=tuple(text.split())))
-    st.text_input("Special tokens", help="Separated by spaces. They take the first ids.", **bound)
 
 
 def _share_bar(shares: mix.Shares, colours: dict[str, str]) -> str:

@@ -6,6 +6,7 @@ from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.errors import listing
 from tokenizer_lab.tokenizer.readable import visible
 
+MOST_TERMS = 20  # An export's manifest lists them all.
 _SENTENCES = {
     Concern.NOTHING_HELD_OUT: "Nothing is held out for {corpora}: scores are on the training "
     "text, which flatters them.",
@@ -36,6 +37,17 @@ _SENTENCES = {
     "counts look too good.{example}",
     Concern.LOST_TEXT: "⚠ {who} does not give back all of {corpora}: it drops or changes "
     "characters or spaces, so those counts look too good.{example}",
+    Concern.RECOMPOSED: "{who} normalises {corpora}: the text comes back with some letters "
+    "composed otherwise. It is not lossless byte for byte, but nothing is lost.",
+    Concern.DECOMPOSED: "The letters of {corpora} are largely decomposed, and nothing normalises "
+    "them. The same words typed in the usual, composed way take other tokens, and one of the two "
+    "forms takes many more. Use a BPE or WordPiece that normalises to NFC.",
+    Concern.SPECIAL_TOKENS_IN_TEXT: "The held-out text of {corpora} holds {terms}. The counts "
+    "spell these out as plain text. A pipeline that reads them as special tokens needs fewer.",
+    Concern.TERMS_CUT: "The split rule cuts these terms, so no token can hold them: {terms}.",
+    Concern.TERMS_TOO_LONG: "With the space before them, these terms are longer than a token may "
+    "be: {terms}.",
+    Concern.TERMS_WITHOUT_ROOM: "The vocabulary is too small to keep these terms whole: {terms}.",
     Concern.OTHER_SIZE: "The baseline has {0:,} tokens and this tokenizer {1:,}. The larger "
     "vocabulary hides regressions.",
     Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}. More usage text would give more.",
@@ -61,4 +73,5 @@ def _sentence(caution: Caution, who: str) -> str:
         rates = (f"{rate:.1%}" if rate >= 0.001 else "under 0.1%" for rate in caution.figures)
         names = [f"{name} ({rate})" for name, rate in zip(names, rates, strict=True)]
     parts = {"corpora": listing(names, 5), "who": "The baseline" if caution.of_baseline else who}
+    parts["terms"] = listing((f"“{term}”" for term in caution.terms), MOST_TERMS)
     return _SENTENCES[caution.concern].format(*caution.figures, **parts, example=example)

@@ -3,7 +3,7 @@
 import datetime
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import fields
 from typing import Any
 
 import jinja2
@@ -80,7 +80,7 @@ def report_html(engine: Engine, found: Assessment, title: str) -> str:
         ],
         corpora=_corpora(engine, policy, rows),
         credits=sorted({c.credit for c in engine.collection.corpora.values() if c.credit}),
-        recipe=json.dumps(asdict(engine.settled(subject)), ensure_ascii=False)
+        recipe=json.dumps(engine.settled(subject).written(), ensure_ascii=False)
         if isinstance(subject, Recipe)
         else None,
         digest=engine.tokenizer(subject).digest,

@@ -8,8 +8,8 @@ from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
 from tokenizer_lab.probe.results import Finding
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.views.columns import Record
+from tokenizer_lab.views.conventions import briefly
 from tokenizer_lab.views.numbers import percent
 
 NOTICEABLE = 0.005
@@ -69,7 +69,8 @@ def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
     if not isinstance(subject, Recipe):
         return f"ready-made, {size:,} tokens"
     asked = f" of the {subject.vocab_size:,} asked for" if (subject.vocab_size or 0) > size else ""
-    return f"{subject.traits.label}, {size:,} tokens{asked}, {describe_mix(shares)}"
+    options = f" ({', '.join(briefly(subject))})" if briefly(subject) else ""
+    return f"{subject.traits.label}{options}, {size:,} tokens{asked}, {describe_mix(shares)}"
 
 
 def about_trial(tried: Trial) -> str:
@@ -79,22 +80,6 @@ def about_trial(tried: Trial) -> str:
         "Without what is off, the cost" if tried.traffic.gap is Gap.CORPUS_OFF else "Traffic cost"
     )
     return f"{what} changes by {cost}, and the worst corpus, {name}, by {change}."
-
-
-def about_llama_cpp(recipe: Recipe) -> str:
-    """Empty for the algorithms that llama.cpp does not run by a split rule."""
-    if not recipe.traits.is_byte_level:
-        return ""
-    rule = SPLIT_RULES[recipe.split_rule]
-    if rule.llama_cpp:
-        marks = " It cuts words at combining marks, so ids differ in scripts like Hindi and Thai."
-        named = f'In llama.cpp, its pre-tokenizer is "{rule.llama_cpp}".'
-        return named + marks if rule.llama_cpp_cuts_marks else named
-    known = listing(n for n, r in SPLIT_RULES.items() if r.llama_cpp and not r.llama_cpp_cuts_marks)
-    return (
-        f'llama.cpp has no pre-tokenizer for the split rule "{recipe.split_rule}", and would give '
-        f"other ids. These rules give the same ids there: {known}."
-    )
 
 
 def about_default_size(before: int, after: int) -> str:

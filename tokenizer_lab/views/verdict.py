@@ -8,7 +8,7 @@ from tokenizer_lab.decision.gates import MODEL_METRICS, Check, Gap, Status
 from tokenizer_lab.decision.verdict import Outcome, Question, outcome, question_of, troubled
 from tokenizer_lab.errors import listing
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.views import sentences, sizes
+from tokenizer_lab.views import audit, sentences, sizes
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.checks import reasons
 
@@ -101,6 +101,8 @@ def _part(found: Assessment, question: Question) -> Part:
         trained_here = isinstance(found.trial.subject, Recipe)
         whole = " It fills its size, and no corpus is memorised." if trained_here else ""
         lines.append(f"It gives back all of the held-out text.{whole}")
+    if question is Question.VOCABULARY:
+        lines.append(audit.summary(found.audit))
     faults = {Question.SIZE: found.advice.is_far, Question.VOCABULARY: found.outstanding(question)}
     is_no = faults.get(question) or any(check.status is Status.FAIL for check in checks)
     answer = "Yes" if settled else "No" if is_no else "Not yet known"

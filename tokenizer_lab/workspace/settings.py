@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from tokenizer_lab import lazy
+from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.model import Corpus, check_name
 from tokenizer_lab.decision.budget import Budget
@@ -16,6 +17,7 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.errors import LabError, first_line, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.roles import unknown_token
 from tokenizer_lab.tokenizer import loading
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.workspace import toml_editing
@@ -35,10 +37,13 @@ class Reference:
         if (self.model is None) == (self.path is None):
             raise LabError("A reference needs either a model or a path.")
 
-    def load(self, *, download: bool = True) -> Tokenizer:
+    def find(self, *, download: bool = True) -> loading.Found:
         if self.path:
-            return loading.load_tokenizer(self.path)
-        return loading.from_hub(str(self.model), download=download)
+            return loading.find(self.path)
+        return loading.on_hub(str(self.model), download=download)
+
+    def load(self, *, download: bool = True) -> Tokenizer:
+        return self.find(download=download).load()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +96,8 @@ def parse(text: str, root: Path) -> Settings:
                 name: {**entry, "name": name} if isinstance(entry, dict) else entry
                 for name, entry in corpora.items()
             }
+        if isinstance(candidates := plain.get("candidates"), dict):
+            plain["candidates"] = {name: _upgraded(entry) for name, entry in candidates.items()}
         settings: Settings = _validator().validate_python(plain)
     except tomllib.TOMLDecodeError as error:
         problem = f"it is not valid TOML ({first_line(error)}). Mend that line."
@@ -133,6 +140,17 @@ def _check_version(version: object) -> None:
         raise LabError(f"it has version {version}, from a newer Tokenizer Lab. Upgrade to open it.")
 
 
+def _upgraded(candidate: Any) -> Any:
+    """A stored recipe may rely on an unknown token whose name merely holds "unk"."""
+    match candidate:
+        case {"algorithm": str(name), "special_tokens": list(tokens)} if "roles" not in candidate:
+            named = [token for token in tokens if isinstance(token, str) and "unk" in token.lower()]
+            is_needed = name in ALGORITHMS and ALGORITHMS[name].needs_unknown_token
+            if is_needed and named and not unknown_token(named):
+                return candidate | {"roles": {"unk": named[0]}}
+    return candidate
+
+
 def _rooted(entry: Any, root: Path) -> Any:
     paths = {key: getattr(entry, key, None) for key in _PATHS}
     return replace(entry, **{key: root / path.expanduser() for key, path in paths.items() if path})
@@ -148,7 +166,8 @@ def _plain(settings: Settings, root: Path) -> dict[str, Any]:
             return (value.relative_to(root) if value.is_relative_to(root) else value).as_posix()
         return value
 
-    result: dict[str, Any] = plain(asdict(settings))
+    candidates = {name: recipe.written() for name, recipe in settings.candidates.items()}
+    result: dict[str, Any] = plain(asdict(settings) | {"candidates": candidates})
     for corpus in result["corpora"].values():
         del corpus["name"]
         if corpus["enabled"]:

@@ -1,0 +1,140 @@
+"""Finds a vocabulary's doubtful tokens."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from unicodedata import category
+
+import numpy as np
+
+from tokenizer_lab import progress
+from tokenizer_lab.analysis.token_sources import ByEncoding, ByReplay, FindUsage
+from tokenizer_lab.corpus.scripts import UNSPACED, script_of
+from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import byte_level, readable
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+
+LONG_BYTES = 32
+NEARLY_ALL = 0.9
+TELLING_USES = 5  # Fewer uses than this often come from one passage by chance.
+TRIED_AT_ONCE = 20_000
+
+
+class Finding(StrEnum):
+    UNREACHABLE = auto()
+    PARTIAL_CHARACTER = auto()
+    LONG = auto()
+    UNUSED = auto()
+    ONE_SOURCE = auto()
+
+
+@dataclass(frozen=True)
+class Audit:
+    """A finding that needs the training text is absent where there was none."""
+
+    ids: Mapping[Finding, list[int]]
+    pieces: list[bytes]
+
+    @property
+    def has_text(self) -> bool:
+        return Finding.UNUSED in self.ids
+
+    def records(self) -> list[dict[str, int | str]]:
+        return [
+            {"id": index, "text": readable.spelled(self.pieces[index]), "finding": str(finding)}
+            for finding, ids in self.ids.items()
+            for index in ids
+        ]
+
+
+def audit(engine: Engine, subject: Subject, *, with_text: bool) -> Audit:
+    """The text is a recipe's training text. For a ready-made tokenizer it is all of the corpora."""
+    tokenizer = engine.tokenizer(subject)
+    pieces, fixed = tokenizer.pieces, tokenizer.fixed_ids
+    # A single byte has its slot whether it is used or not.
+    learned = [i for i, piece in enumerate(pieces) if len(piece) > 1 and i not in fixed]
+    key = "unreachable", tokenizer.digest
+    unreachable = engine.cache.get(key, lambda: np.array(_unreachable(tokenizer, learned), int))
+    ids = {
+        Finding.UNREACHABLE: unreachable.tolist(),
+        Finding.PARTIAL_CHARACTER: [i for i in learned if not _is_whole(pieces[i])],
+        Finding.LONG: [i for i in learned if _is_long(pieces[i])],
+    }
+    if with_text:
+        text_key = "usage", engine.key(subject), engine.collection.scoring_key
+        uses, main_share = engine.cache.get(text_key, lambda: _usage(engine, subject))
+        is_owed = (uses >= TELLING_USES) & (main_share.round(9) >= NEARLY_ALL)
+        ids[Finding.UNUSED] = [i for i in learned if not uses[i]]
+        ids[Finding.ONE_SOURCE] = [i for i in learned if is_owed[i]]
+    return Audit(ids, pieces)
+
+
+def _is_whole(piece: bytes) -> bool:
+    return piece.decode("utf-8", "ignore").encode() == piece
+
+
+def _is_long(piece: bytes) -> bool:
+    return len(piece) > LONG_BYTES and not piece.decode("utf-8", "replace").isspace()
+
+
+def _unreachable(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
+    pieces = tokenizer.pieces
+    left = [index for index in ids if _is_whole(pieces[index])]
+    for before in _contexts(tokenizer):
+        left = list(_not_given(tokenizer, left, before))
+    if isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level:
+        # Part of a character is no text, so it goes to the merges directly.
+        merge = tokenizer.backend.model.tokenize
+        partial = (index for index in ids if not _is_whole(pieces[index]))
+        left += [i for i in partial if merge(byte_level.from_bytes(pieces[i]))[0].id != i]
+    return sorted(left)
+
+
+def _contexts(tokenizer: Tokenizer) -> list[str]:
+    """What to put before a token's text, since some tokens only ever follow another.
+
+    For the inside of a word, rare characters of each class do, as they begin few longer tokens.
+    """
+    classes: dict[str, list[str]] = {}
+    for text in (piece.decode("utf-8", "ignore") for piece in tokenizer.pieces):
+        if len(text) == 1 and script_of(text) not in UNSPACED:
+            classes.setdefault(" " if text.isspace() else category(text)[0], []).append(text)
+    return ["", ".", *(text for members in classes.values() for text in members[-3:])]
+
+
+def _not_given(tokenizer: Tokenizer, ids: list[int], before: str) -> Iterator[int]:
+    pieces, mark = tokenizer.pieces, tokenizer.inner_mark
+    for first in range(0, len(ids), TRIED_AT_ONCE):
+        progress.report(first / len(ids), "Encoding each token")
+        batch = ids[first : first + TRIED_AT_ONCE]
+        found = tokenizer.encode_all(
+            [before + pieces[i].decode().removeprefix(mark) for i in batch]
+        )
+        yield from (index for index, given in zip(batch, found, strict=True) if index not in given)
+
+
+def _usage(engine: Engine, subject: Subject) -> tuple[np.ndarray, np.ndarray]:
+    """Each token's uses, and the share of its weighted uses that its main source has."""
+    collection, tokenizer = engine.collection, engine.tokenizer(subject)
+    weights = dict.fromkeys(collection.trainable, 1.0)
+    encoder: ByEncoding | ByReplay = ByEncoding(tokenizer)
+    if isinstance(subject, Recipe):
+        shares = engine.shares(subject)
+        weights = {name: shares[name] / collection.train_bytes[name] for name in weights}
+    if replay := engine.replay(subject):
+        bpe = replay.trainer
+        encoder = ByReplay(bpe.splitter, bpe.merges()[: bpe.room], replay.size[0] - 256)
+
+    def find(rank: int) -> FindUsage:
+        above_rank = rank if isinstance(subject, Recipe) else -1
+        return FindUsage(tokenizer.digest, tokenizer.vocab_size, encoder, above_rank)
+
+    uses, weighted, most = np.zeros((3, tokenizer.vocab_size))
+    for name, found in collection.summaries(find, [n for n in weights if weights[n]], "Auditing"):
+        uses += found.uses
+        weighted += weights[name] * found.uses
+        for main in (found.passages, found.lines):
+            most[main.ids] = np.maximum(most[main.ids], weights[name] * main.counts)
+    return uses, most / np.where(uses, weighted, 1)

@@ -1,0 +1,115 @@
+"""A pass over a corpus that finds how often each token is used, and where most."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from zlib import crc32
+
+import numpy as np
+
+from tokenizer_lab import lazy
+from tokenizer_lab.corpus.model import Passage
+from tokenizer_lab.corpus.passes import above
+from tokenizer_lab.corpus.splitting import Splitter
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.metrics.encoded import Encoded
+from tokenizer_lab.metrics.held_out_words import HeldOutWords
+from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.training.bpe import symbols_of
+
+_LOW_BITS = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class MainSources:
+    """For each token that is used, the source that has it most often."""
+
+    ids: np.ndarray
+    sources: np.ndarray  # Hashes of their text, so that the copies of one count together.
+    counts: np.ndarray
+
+    @classmethod
+    def of(
+        cls, ids: np.ndarray, sources: np.ndarray, counts: np.ndarray | None = None
+    ) -> "MainSources":
+        both = ids.astype(np.int64) << 32 | sources
+        if counts is None:
+            pairs, counts = np.unique(both, return_counts=True)
+        else:
+            pairs, numbers = np.unique(both, return_inverse=True)
+            counts = np.bincount(numbers, counts).astype(np.int64)
+        firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
+        most = np.maximum.reduceat(counts << 32 | pairs & _LOW_BITS, firsts)
+        found = pairs[firsts] >> 32, most & _LOW_BITS, most >> 32
+        return cls(*(each.astype(np.uint32) for each in found))
+
+    @classmethod
+    def merged(cls, parts: Sequence["MainSources"]) -> "MainSources":
+        columns = zip(*((part.ids, part.sources, part.counts) for part in parts), strict=True)
+        return cls.of(*map(np.concatenate, columns))
+
+
+@dataclass(frozen=True)
+class Usage:
+    uses: np.ndarray  # By id.
+    passages: MainSources
+    lines: MainSources
+
+
+@dataclass(frozen=True)
+class ByEncoding:
+    tokenizer: Tokenizer
+
+    def tokens(self, text: Text) -> tuple[np.ndarray, np.ndarray]:
+        """Their ids, and the place of each one's last byte."""
+        found = Encoded.of(text, self.tokenizer)
+        return found.ids, found.ends - 1
+
+
+@dataclass(frozen=True)
+class ByReplay:
+    """The same for our BPE, several times faster."""
+
+    splitter: Splitter
+    merges: np.ndarray
+    first_byte_id: int
+
+    def tokens(self, text: Text) -> tuple[np.ndarray, np.ndarray]:
+        found, count = HeldOutWords.of(text, self.splitter), len(self.merges)
+        symbols = symbols_of(found.words)
+        merged = lazy.kernel.MergeReplayer(symbols, found.words.ends, count).replay(self.merges)
+        ids, lasts = found.tokens(merged.closes(0, len(symbols)), count)
+        return ids + self.first_byte_id, lasts
+
+
+@dataclass(frozen=True)
+class FindUsage:
+    """Of the passages above a rank."""
+
+    tokenizer_key: str
+    vocab_size: int
+    encoder: ByEncoding | ByReplay = field(repr=False, compare=False)
+    above_rank: int
+
+    def summarise(self, batch: list[Passage]) -> Usage:
+        passages = list(above(batch, self.above_rank))
+        text, nothing = Text.of(passages), np.zeros(0, np.int64)
+        ids, lasts = self.encoder.tokens(text) if text.data else (nothing, nothing)
+
+        def main_sources(texts: list[bytes]) -> MainSources:
+            hashes = np.array([crc32(each) for each in texts], np.int64)
+            firsts = lasts.searchsorted([0, *accumulate(map(len, texts))])
+            return MainSources.of(ids, np.repeat(hashes, np.diff(firsts)))
+
+        return Usage(
+            np.bincount(ids, minlength=self.vocab_size),
+            main_sources([passage.text for passage in passages]),
+            main_sources(text.data.splitlines(keepends=True)),
+        )
+
+    def merge(self, parts: Sequence[Usage]) -> Usage:
+        return Usage(
+            np.sum([part.uses for part in parts], axis=0),
+            MainSources.merged([part.passages for part in parts]),
+            MainSources.merged([part.lines for part in parts]),
+        )

@@ -1,0 +1,40 @@
+"""Runs a library in a process of its own, which can be stopped and gives its memory back."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+POLL_SECONDS = 0.1
+
+
+class Ending(NamedTuple):
+    output: bytes | None  # None if it failed.
+    log: str
+
+
+def run(script: str, given: bytes, watch: Callable[[str], None]) -> Ending:
+    """`script` reads `given` from stdin. `watch` gets its stderr so far, and can raise."""
+    with tempfile.TemporaryDirectory() as folder:
+        source, output, log = (Path(folder, name) for name in ("source", "output", "log"))
+        source.write_bytes(given)
+        with (
+            source.open("rb") as stdin,
+            output.open("wb") as stdout,
+            log.open("wb") as stderr,
+            subprocess.Popen(
+                [sys.executable, "-P", "-c", script], stdin=stdin, stdout=stdout, stderr=stderr
+            ) as process,
+        ):
+            try:
+                while process.returncode is None:
+                    watch(log.read_text("utf-8", "replace"))
+                    with suppress(subprocess.TimeoutExpired):
+                        process.wait(POLL_SECONDS)
+            finally:
+                process.kill()
+        result = None if process.returncode else output.read_bytes()
+        return Ending(result, log.read_text("utf-8", "replace"))

@@ -1,0 +1,112 @@
+"""A recipe as the command line gives it."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.cli.options import Shares, VocabSize, percentages
+from tokenizer_lab.corpus import decoding
+from tokenizer_lab.corpus.collection import terms_in
+from tokenizer_lab.corpus.model import Corpus, Notes
+from tokenizer_lab.corpus.shards import plan
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.recipe import SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.roles import ROLES, parsed_roles
+from tokenizer_lab.split_rules import SPLIT_RULES
+
+
+def _file(help: str) -> object:
+    return Option(metavar="FILE", help=help, exists=True, dir_okay=False)
+
+
+@dataclass(frozen=True)
+class RecipeOptions:
+    algorithm: Annotated[str, Option(help=" | ".join(ALGORITHMS))] = "bpe"
+    vocab_size: VocabSize = None
+    mix: Shares = None
+    like: Annotated[
+        str | None,
+        Option(
+            metavar="TOKENIZER",
+            help="Take this byte-level BPE's split rule, special tokens, chat template and so on.",
+        ),
+    ] = None
+    split_rule: Annotated[
+        str, Option(help=f"{' | '.join(SPLIT_RULES)}. gpt4 is Llama 3's too.")
+    ] = "default"
+    split_pattern: Annotated[
+        str | None, Option(metavar="REGEX", help="Your own, in place of a split rule.")
+    ] = None
+    normalize: Annotated[
+        str | None, Option(metavar="nfc", help="Compose letters and their marks first.")
+    ] = None
+    special_token: Annotated[
+        list[str] | None,
+        Option(help=f'Repeat it. Replaces {" ".join(SPECIAL_TOKENS)}; "" for none.'),
+    ] = None
+    role: Annotated[
+        list[str] | None,
+        Option(metavar="ROLE=TOKEN", help=f"{' | '.join(ROLES)}. Default: by well-known names."),
+    ] = None
+    add_bos: Annotated[bool, Option("--add-bos", help="Begin each text with bos.")] = False
+    add_eos: Annotated[bool, Option("--add-eos", help="End each text with eos.")] = False
+    reserve: Annotated[int, Option(metavar="N", help="Spare special tokens, for later.")] = 0
+    chat_template: Annotated[Path | None, _file("A Jinja template for chats.")] = None
+    max_length: Annotated[int | None, Option(metavar="N", help="The model's, in tokens.")] = None
+    max_token_bytes: Annotated[int | None, Option(metavar="N", help="No token is longer.")] = None
+    whole_characters: Annotated[
+        bool, Option("--whole-characters", help="No token joins part of a character to another.")
+    ] = False
+    keep_whole: Annotated[Path | None, _file("Terms, one a line, to be single tokens.")] = None
+
+    def recipe(self, lab: Lab) -> Recipe:
+        return lab.resolved(
+            Recipe(
+                algorithm=self.algorithm.lower(),
+                vocab_size=self.vocab_size,
+                mix=_mix(self.mix or []),
+                split_rule=self.split_rule.lower(),
+                special_tokens=tuple(filter(None, self.special_token or SPECIAL_TOKENS)),
+                like=self.like,
+                split_pattern=self.split_pattern,
+                normalize=self.normalize,
+                roles=parsed_roles(self.role or []),
+                add_bos=self.add_bos,
+                add_eos=self.add_eos,
+                reserve=self.reserve,
+                chat_template=_template(self.chat_template) if self.chat_template else None,
+                max_length=self.max_length,
+                max_token_bytes=self.max_token_bytes,
+                whole_characters=self.whole_characters,
+                keep_whole=_terms(self.keep_whole) if self.keep_whole else (),
+            )
+        )
+
+
+def _mix(pairs: list[str]) -> Mix:
+    match [pair.lower() for pair in pairs]:
+        case ["natural"]:
+            return "natural"
+        case ["equal"]:
+            return {}
+    return percentages(pairs, "--mix")
+
+
+def _template(path: Path) -> str:
+    """A model's config holds one too, and would pass for a template itself."""
+    text = decoding.read_text(path)
+    with suppress(ValueError, KeyError, TypeError):
+        text = json.loads(text)["chat_template"]
+    if not isinstance(text, str) or not text.strip():
+        raise LabError(f"{path.name} does not hold one chat template. Give a file with its Jinja.")
+    return text
+
+
+def _terms(path: Path) -> tuple[str, ...]:
+    return terms_in(plan(path, Corpus("Terms", path), Notes()))

@@ -1,0 +1,77 @@
+"""Users' own split patterns. `tokenizers` runs them, as it will in the export.
+
+It does so in another process, because a pattern can take for ever, or crash the library.
+"""
+
+import functools
+import json
+import string
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from tokenizer_lab import child, lazy, limits, progress
+from tokenizer_lab.errors import LabError, first_line
+
+SECONDS, SECONDS_PER_MB = 15, 10  # A sound pattern takes about half a second a megabyte.
+_SCRIPT = """
+import array, json, sys
+from tokenizers import Regex, pre_tokenizers
+patterns, texts = json.load(sys.stdin.buffer)
+split = pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(p), "isolated") for p in patterns])
+for text in texts:
+    pieces = split.pre_tokenize_str(text)
+    sys.stdout.buffer.write(array.array("i", [len(piece.encode()) for piece, _ in pieces]))
+"""
+# A pattern that backtracks without end does so on a long run that ends in something else.
+_UNITS = ["a", "A", "x", "1", " ", "\n", ".", "é", "कि", "中", "ab ", "a1", "aB"]
+_ENDS = ["\0", "\0" + string.printable]  # Oniguruma gives up at once if a literal is missing.
+_TRIALS = [unit * 3000 + end for unit in _UNITS for end in _ENDS]
+_CHARACTERS = [*string.printable, *"\0\x7f\u00a0\u200déÉǅʰжक\u093f中٣²½€🙂\ue000"]
+
+
+def pre_token_ends(texts: Sequence[str], patterns: Sequence[str]) -> np.ndarray:
+    """In bytes of the texts end to end."""
+    given = json.dumps([patterns, texts], ensure_ascii=False).encode()
+    deadline = time.monotonic() + SECONDS + SECONDS_PER_MB * len(given) / limits.MB
+
+    def watch(_: str) -> None:
+        progress.stop_if_cancelled()
+        if time.monotonic() > deadline:
+            raise never_ends()
+
+    output, log = child.run(_SCRIPT, given, watch)
+    if output is None:
+        reason = ["it was stopped", *log.splitlines()][-1][:160]
+        failed = LabError(f"The split pattern could not be run ({reason}). Use a split rule.")
+        raise never_ends() if "retry-limit" in log else failed
+    return np.cumsum(np.frombuffer(output, np.intc), dtype=np.int64)
+
+
+def never_ends() -> LabError:
+    return LabError(
+        "The split pattern never ends on some text: it backtracks too much. Avoid a repeat "
+        "inside a repeat, like (a+)+, and repeats in a row that match the same characters."
+    )
+
+
+@functools.lru_cache(maxsize=32)
+def check(patterns: tuple[str, ...]) -> None:
+    """Refuses a bad pattern before any corpus is read."""
+    for pattern in patterns:
+        try:
+            lazy.tokenizers.Regex(pattern)
+        except Exception as error:  # `tokenizers` raises bare exceptions.
+            raise LabError(
+                f"The split pattern does not compile ({first_line(error)}). Write it in "
+                "Oniguruma's syntax, which tokenizer.json uses."
+            ) from None
+    pre_token_ends(_TRIALS, patterns)
+
+
+def leaves_gaps(pattern: str) -> bool:
+    """Whether some text matches nothing. `tokenizers` keeps such text, and tiktoken drops it."""
+    rest = lazy.tokenizers.pre_tokenizers.Split(lazy.tokenizers.Regex(pattern), "removed")
+    pairs = (one + other for one in _CHARACTERS for other in ("", *_CHARACTERS))
+    return any(map(rest.pre_tokenize_str, pairs))

@@ -1,0 +1,118 @@
+"""Text -> pre-tokens, by the steps that a tokenizer takes before its merges."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress, pairwise
+
+import numpy as np
+
+from tokenizer_lab import lazy
+from tokenizer_lab.conventions import Conventions
+from tokenizer_lab.corpus import normalising, patterns
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.corpus.word_table import starts_of
+from tokenizer_lab.recipe import SPECIAL_TOKENS
+
+_ALONE = rb"(?<![\w\x80-\xff])%s(?![\w\x80-\xff])"
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A text that is cut at each of some tokens, so that those are runs of their own."""
+
+    original: Text
+    normal: Text  # The same runs, as the normaliser leaves them.
+    tokens: np.ndarray  # For each run, the index of the token that it is, or -1.
+
+    def origins(self) -> np.ndarray:
+        """For each byte of `normal`, its place in `original`."""
+        runs = self.original.runs(), self.normal.runs(), starts_of(self.original.run_ends)
+        parts = [
+            start + (np.arange(len(old.encode())) if old == new else normalising.origins(old, new))
+            for old, new, start in zip(*runs, strict=True)
+        ]
+        return np.concatenate([np.zeros(0, int), *parts]).astype(np.int32)
+
+    def first_change(self) -> int | None:
+        """Where the first run that the normaliser changed begins."""
+        if self.original is self.normal:
+            return None
+        pairs = zip(self.original.runs(), self.normal.runs(), strict=True)
+        changed = compress(starts_of(self.original.run_ends).tolist(), (a != b for a, b in pairs))
+        return next(changed)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    rule: str = "default"
+    patterns: tuple[str, ...] = ()  # In place of the rule.
+    composes: bool = False
+    special_tokens: tuple[str, ...] = SPECIAL_TOKENS
+    added_tokens: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, conventions: Conventions) -> "Splitter":
+        return cls(
+            conventions.split_rule,
+            conventions.split_patterns,
+            bool(conventions.normalize),
+            conventions.special_tokens,
+            conventions.added_tokens,
+        )
+
+    def normalised(self, text: str) -> str:
+        return normalising.composed(text) if self.composes else text
+
+    def for_training(self, text: Text) -> Runs:
+        """Special tokens are boundaries, so that nothing is learned from their spelling."""
+        # One that is spelled like a word would cut other words apart. It is refused if learned.
+        specials = [
+            _ALONE % token.encode() if token.isalpha() else re.escape(token.encode())
+            for token in self.special_tokens
+        ]
+        added = [re.escape(token.encode()) for token in self.added_tokens]
+        return self._runs(text, self.special_tokens + self.added_tokens, specials + added)
+
+    def for_encoding(self, text: Text) -> Runs:
+        """Special tokens are plain text here."""
+        return self._runs(
+            text, self.added_tokens, [re.escape(t.encode()) for t in self.added_tokens]
+        )
+
+    def spans(self, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
+        """The start and end of each pre-token in `runs.normal`, but for runs that are tokens."""
+        text = runs.normal
+        if self.patterns:
+            ends = patterns.pre_token_ends(text.runs(), self.patterns)
+        else:
+            ends = lazy.scanner.pre_token_ends(text, self.rule)
+        if runs.tokens.max(initial=-1) < 0:
+            return starts_of(ends), ends
+        is_text = runs.tokens[np.searchsorted(text.run_ends, ends)] < 0
+        return starts_of(ends)[is_text], ends[is_text]
+
+    def _runs(self, text: Text, tokens: Sequence[str], expressions: Sequence[bytes]) -> Runs:
+        found = _occurrences(text, [token.encode() for token in tokens], expressions)
+        if len(found):
+            ends = np.union1d(text.run_ends, found[:, :2])
+            text = Text(text.data, text.passage_ends, ends[ends > 0])
+        numbers = np.full(len(text.run_ends), -1)
+        numbers[np.searchsorted(text.run_ends, found[:, 1])] = found[:, 2]
+        if self.composes:
+            normal = Text.apart(self.normalised(run).encode() for run in text.runs())
+            return Runs(text, text if normal.data == text.data else normal, numbers)
+        return Runs(text, text, numbers)
+
+
+def _occurrences(text: Text, tokens: Sequence[bytes], expressions: Sequence[bytes]) -> np.ndarray:
+    """Rows of start, end and the token's index. The longest wins, as in `tokenizers`."""
+    openings = {opening for opening in {token[:4] for token in tokens} if opening in text.data}
+    indices = {token: index for index, token in enumerate(tokens) if token[:4] in openings}
+    found = []
+    if indices:
+        longest_first = sorted(indices, key=len, reverse=True)
+        search = re.compile(b"|".join(expressions[indices[token]] for token in longest_first))
+        for start, end in pairwise([0, *text.run_ends.tolist()]):
+            found += [(*m.span(), indices[m[0]]) for m in search.finditer(text.data, start, end)]
+    return np.array(found, np.int64).reshape(-1, 3)

@@ -1,0 +1,51 @@
+"""The Vocabulary page's doubtful tokens, each finding with its cure."""
+
+import streamlit as st
+
+from tokenizer_lab.analysis.audit import Audit, audit
+from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.ui import jobs, widgets
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import audit as words
+from tokenizer_lab.views.conventions import LABELS
+from tokenizer_lab.workspace.edits import CURRENT
+
+
+def draw(session: Session, name: str) -> None:
+    def find() -> tuple[Audit, list[OptionCost]]:
+        engine, subject = session.engine, session.subject(name)
+        if isinstance(subject, Recipe):
+            return audit(engine, subject, with_text=True), option_costs(engine, subject)
+        return audit(engine, subject, with_text=False), []
+
+    if not (result := jobs.fresh("audit", (session.key, name), find)):
+        return
+    found, costs = result
+    st.markdown(f"**{literal(words.summary(found))}**")
+    for cost in costs:
+        st.markdown(f":small[{literal(words.about_cost(cost))}]")
+    for finding in filter(found.ids.get, found.ids):
+        about, ids = words.FINDINGS[finding], found.ids[finding]
+        told, listed = st.container(border=True).columns([2, 3], gap="medium")
+        with told:
+            st.markdown(f"**{len(ids):,} {about.label}**  \n{about.meaning}")
+            st.caption(about.cure)
+            if about.option and name == CURRENT:
+                _cure_button(session, *about.option)
+        with listed:
+            texts = [readable.visible(readable.spelled(found.pieces[index])) for index in ids]
+            widgets.table({"id": ids, "text": texts}, height=min(38 + 35 * len(ids), 213))
+    if records := found.records():
+        widgets.download_csv(records, "audit.csv")
+
+
+def _cure_button(session: Session, option: str, value: int | bool) -> None:
+    def apply() -> None:
+        st.session_state.controls = session.controls.with_option(option, value)
+
+    if session.recipe.options.get(option) != value and option not in session.recipe.traits.lacks:
+        label = LABELS[option] if value is True else f"{LABELS[option]}: {value}"
+        st.button(f"Apply “{label}”", on_click=apply)

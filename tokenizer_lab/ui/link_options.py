@@ -1,0 +1,54 @@
+"""A recipe's options as one value in a link.
+
+They are compressed, since a chat template or a list of terms is long. Past what servers take in
+an address, the link holds only their hash, and the workspace has to know them.
+"""
+
+import base64
+import hashlib
+import json
+import zlib
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import OPTIONS
+
+MOST_CHARACTERS = 6000
+BY_HASH = "~"
+Lookup = Callable[[str], str | None]  # From what a link holds to the options' JSON.
+
+
+def as_json(options: Mapping[str, Any]) -> str:
+    return json.dumps(options, sort_keys=True, ensure_ascii=False, default=asdict)
+
+
+def packed(options: Mapping[str, Any]) -> str:
+    data = as_json(options).encode()
+    whole = base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
+    return whole if len(whole) <= MOST_CHARACTERS else BY_HASH + hashlib.sha256(data).hexdigest()
+
+
+def unpacked(value: str, look_up: Lookup) -> dict[str, Any]:
+    """As plain values, which still have to be checked."""
+    try:
+        text: str | bytes | None
+        if value.startswith(BY_HASH):
+            text = look_up(value)
+        else:
+            data = base64.urlsafe_b64decode(value + "==")
+            text = zlib.decompressobj().decompress(data, limits.MB)
+        if text is None:
+            raise LabError(
+                "Its options were too long for a link, and this workspace no longer knows them. "
+                "Save such a recipe as a candidate, and its links will last."
+            )
+        options = dict(json.loads(text))
+    except (ValueError, TypeError, RecursionError, zlib.error):
+        raise LabError("Its options are cut short or damaged. Copy the whole link.") from None
+    # A name could be a path on the server, so a link holds the conventions themselves.
+    if options.keys() - OPTIONS or isinstance(options.get("like"), str):
+        raise LabError("It holds options that a link can't set.")
+    return options

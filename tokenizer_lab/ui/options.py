@@ -1,0 +1,170 @@
+"""The sidebar's other options: how text is split, its special tokens, and limits on tokens."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from tokenizer_lab import limits
+from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.conventions import Conventions
+from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.roles import ROLES
+from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.ui import jobs
+from tokenizer_lab.ui.binding import bound
+from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views.conventions import LABELS, about_conventions, pitfalls
+
+SUGGESTED = ("HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2")
+NO_TOKEN = "no token"
+
+
+def draw(session: Session) -> None:
+    controls = session.controls
+    _like(session)
+    st.markdown("**Splitting**")
+    _splitting(session)
+    st.markdown("**Special tokens and chat**")
+    _special_tokens(controls)
+    st.markdown("**Limits on tokens**")
+    _limits(controls)
+    try:
+        recipe = controls.without_mix()
+    except LabError:  # The page says what is wrong.
+        return
+    st.caption(literal(" ".join(about_conventions(recipe) + pitfalls(recipe.conventions))))
+
+
+def _option(
+    controls: Controls,
+    name: str,
+    help: str,
+    shown: Callable[[Any], Any] = lambda value: value,
+    read: Callable[[Any], Any] = lambda value: value,
+) -> dict[str, Any]:
+    """The arguments of the widget for an option. `shown` and `read` convert its value."""
+    return {
+        "label": LABELS[name],
+        "help": literal(help),
+        "disabled": name in ALGORITHMS[controls.algorithm].lacks,
+        **bound(
+            name,
+            shown(controls.options.get(name)),
+            lambda now, new: now.with_option(name, read(new)),
+        ),
+    }
+
+
+def _like(session: Session) -> None:
+    def ask(now: Controls, source: str | None) -> Controls:
+        st.session_state.like_wanted = source
+        return now if source else now.like(None)
+
+    controls, lab = session.controls, session.lab
+    like: Conventions | None = controls.options.get("like")
+    current = like.source if like else None
+    names = [current, *session.settings.references, *(() if session.read_only else SUGGESTED)]
+    meaning = (
+        "A byte-level BPE's split rule, normaliser, special tokens, roles and chat template, with "
+        "a new vocabulary under them. Choose a reference, or type a Hugging Face model id."
+    )
+    st.selectbox(
+        options=list(dict.fromkeys(filter(None, names))),
+        index=None,
+        placeholder="A reference" if session.read_only else "A reference or a model id",
+        accept_new_options=not session.read_only,
+        **_option(controls, "like", meaning) | bound("like", current, ask),
+    )
+    if wanted := st.session_state.pop("like_wanted", None):
+        jobs.start("like", lambda: lab.conventions_of(wanted.strip(), allow_path=False))
+    if done := jobs.finished("like"):
+        st.session_state.controls = controls.like(done.result)
+        st.rerun()
+
+
+def _splitting(session: Session) -> None:
+    controls = session.controls
+    own = [each.label for each in ALGORITHMS.values() if not each.follows_split_rule]
+    labels = {name: rule.label for name, rule in SPLIT_RULES.items()}
+    if "like" in controls.options:
+        labels["default"] = "As in those conventions"
+    st.selectbox(
+        "Split rule",
+        labels,
+        format_func=labels.__getitem__,
+        help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
+        f"combining marks. {listing(own)} have their own rule, and follow only single digits.",
+        **bound("split", controls.split, lambda now, rule: now.split_by(rule, None)),
+    )
+    meaning = "A regular expression, in place of the rule. A read-only lab takes none."
+    pattern = _option(controls, "split_pattern", meaning)
+    pattern |= bound(
+        "split_pattern",
+        controls.options.get("split_pattern", ""),
+        lambda now, text: now.split_by("default", text),
+    )
+    pattern["disabled"] |= session.read_only
+    st.text_input(**pattern)
+    meaning = "Composes letters and their marks first, so that both spellings get the same tokens."
+    st.checkbox(**_option(controls, "normalize", meaning, bool, lambda is_on: is_on and "nfc"))
+
+
+def _special_tokens(controls: Controls) -> None:
+    is_like = "like" in controls.options
+    st.text_input(
+        "More special tokens" if is_like else "Special tokens",
+        help="Separated by spaces. They take the first ids.",
+        **bound(
+            "more_special" if is_like else "special",
+            " ".join(controls.own_special_tokens),
+            lambda now, text: now.with_special_tokens(text.split()),
+        ),
+    )
+    meaning = "Named <|reserved_0|> and so on, for uses that come up after training."
+    spare = _option(controls, "reserve", meaning, lambda count: count or 0)
+    st.number_input(min_value=0, max_value=limits.RESERVED_TOKENS, **spare)
+    with st.popover(LABELS["roles"], width="stretch"):
+        _roles(controls)
+    for role, where in (("bos", "before"), ("eos", "after")):
+        meaning = (
+            f"Encoding puts the {role} token {where} each text. The lab's counts leave it out."
+        )
+        st.checkbox(**_option(controls, f"add_{role}", meaning, bool))
+    meaning = "The Jinja text that apply_chat_template runs."
+    st.text_area(**_option(controls, "chat_template", meaning, lambda text: text or ""))
+    meaning = "The most tokens that the model takes, where truncation cuts."
+    st.number_input(min_value=1, value=None, **_option(controls, "max_length", meaning))
+
+
+def _roles(controls: Controls) -> None:
+    def give(role: str, now: Controls, token: str) -> Controls:
+        roles = {**now.options.get("roles", {}), role: "" if token == NO_TOKEN else token}
+        return now.with_option("roles", roles)
+
+    naming = {n: v for n, v in controls.options.items() if n in ("like", "reserve", "roles")}
+    try:
+        found = (
+            replace(controls, algorithm="bpe", size=None, options=naming).without_mix().conventions
+        )
+    except LabError as error:
+        st.caption(literal(error))
+        return
+    st.caption("They are guessed from well-known names until you choose.")
+    for role in ROLES:
+        chosen = bound(f"role_{role}", found.roles.get(role, NO_TOKEN), partial(give, role))
+        st.selectbox(role, [NO_TOKEN, *found.fixed_tokens], **chosen)
+
+
+def _limits(controls: Controls) -> None:
+    meaning = "No merge makes a longer token. The Vocabulary page says what that costs."
+    st.number_input(min_value=2, value=None, **_option(controls, "max_token_bytes", meaning))
+    meaning = "No token joins part of one character to another character."
+    st.checkbox(**_option(controls, "whole_characters", meaning, bool))
+    meaning = "One a line. Each becomes a single token, through ordinary merges."
+    as_lines = (lambda terms: "\n".join(terms or ())), (lambda text: tuple(text.splitlines()))
+    st.text_area(**_option(controls, "keep_whole", meaning, *as_lines))

@@ -1,0 +1,68 @@
+"""An audit in words, with what cures each finding."""
+
+from statistics import mean
+from typing import NamedTuple
+
+from tokenizer_lab.analysis.audit import LONG_BYTES, Audit, Finding
+from tokenizer_lab.analysis.option_costs import OptionCost
+from tokenizer_lab.errors import listing
+from tokenizer_lab.views.conventions import LABELS
+
+
+class About(NamedTuple):
+    label: str
+    meaning: str
+    cure: str
+    option: tuple[str, int | bool] | None = None  # The cure, where it is an option of a recipe.
+
+
+FINDINGS = {
+    Finding.UNREACHABLE: About(
+        "unreachable",
+        "Encoding their own text never gives them, so a model never learns them.",
+        "Train a new vocabulary under the split rule and normaliser that it will run with.",
+    ),
+    Finding.PARTIAL_CHARACTER: About(
+        "parts of characters",
+        "They are not whole UTF-8.",
+        "Whole characters removes those that reach into another character. The rest are steps "
+        "to one character, which byte-level BPE needs.",
+        ("whole_characters", True),
+    ),
+    Finding.LONG: About(
+        f"over {LONG_BYTES} bytes",
+        "Such tokens are often a whole phrase, and are seldom seen in training.",
+        f"A longest token of {LONG_BYTES} bytes removes them.",
+        ("max_token_bytes", LONG_BYTES),
+    ),
+    Finding.UNUSED: About(
+        "unused",
+        "They never occur in the training text: each is only a step to a longer token.",
+        "No option removes them all. More text or a smaller vocabulary leaves fewer.",
+    ),
+    Finding.ONE_SOURCE: About(
+        "from one source",
+        "Nearly all their uses are in one passage or one repeated line: boilerplate, or a name.",
+        "Remove repeated lines from the text, or lower the share of a small corpus.",
+    ),
+}
+
+
+def summary(found: Audit) -> str:
+    counts = [f"{len(ids):,} {FINDINGS[each].label}" for each, ids in found.ids.items() if ids]
+    told = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
+    return told if found.has_text else f"{told} Its use in the training text was not audited."
+
+
+def about_cost(cost: OptionCost) -> str:
+    def signed(change: float) -> str:
+        return f"{change:+.2%}".replace("-", "−")
+
+    changes = cost.changes
+    ends = dict.fromkeys(pick(changes, key=changes.__getitem__) for pick in (min, max))
+    spread = " to ".join(f"{signed(changes[name])} for {name}" for name in ends)
+    return (
+        f"The option “{LABELS[cost.option]}” changes held-out tokens by "
+        f"{signed(mean(changes.values()))} on average"
+        + (f", from {spread}." if len(ends) > 1 else ".")
+    )

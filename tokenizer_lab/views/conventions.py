@@ -1,0 +1,116 @@
+"""A recipe's options and conventions in words."""
+
+import re
+
+from tokenizer_lab.conventions import FIRST, Conventions, typed
+from tokenizer_lab.errors import listing
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.roles import ROLES
+from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.tokenizer import consumers
+from tokenizer_lab.tokenizer.consumers import Obstacle
+
+LABELS = {
+    "like": "Take conventions from",
+    "split_pattern": "Your own split pattern",
+    "normalize": "Normalise to NFC",
+    "roles": "Roles",
+    "add_bos": "Add BOS to each text",
+    "add_eos": "Add EOS to each text",
+    "reserve": "Spare special tokens",
+    "chat_template": "Chat template",
+    "max_length": "Maximum length",
+    "max_token_bytes": "Longest token, in bytes",
+    "whole_characters": "Whole characters",
+    "keep_whole": "Terms to keep whole",
+}
+_OBSTACLES = {
+    Obstacle.NORMALISER: "tiktoken does not normalise",
+    Obstacle.ADDED_TOKENS: "tiktoken has no added tokens that are not special",
+    Obstacle.SEVERAL_PATTERNS: "tiktoken splits by one pattern only",
+    Obstacle.UNMATCHED_TEXT: "tiktoken drops the text that the split pattern doesn't match",
+}
+
+
+def briefly(recipe: Recipe) -> list[str]:
+    """The options that change how text is counted."""
+    like, rule, terms = recipe.like, recipe.split_rule, len(recipe.keep_whole)
+    parts = {
+        f"like {like.source if isinstance(like, Conventions) else like}": like,
+        f"split rule {rule}": rule != Recipe.split_rule,
+        "its own split pattern": recipe.split_pattern,
+        "NFC": recipe.normalize,
+        f"tokens up to {recipe.max_token_bytes} bytes": recipe.max_token_bytes,
+        "whole characters": recipe.whole_characters,
+        f"{terms:,} {'term' if terms == 1 else 'terms'} to keep whole": terms,
+    }
+    return [words for words, is_on in parts.items() if is_on]
+
+
+def about_roles(conventions: Conventions) -> str:
+    roles = conventions.roles
+    named = ", ".join(f"{role} {roles[role]}" for role in ROLES if role in roles)
+    return f"Roles: {named}." if named else "No special token has a role."
+
+
+def about_conventions(recipe: Recipe) -> list[str]:
+    """What a training run will find."""
+    found = recipe.conventions
+    rule = "its own pattern" if found.split_patterns else f"the rule {found.split_rule}"
+    rule = rule if recipe.traits.follows_split_rule else "SentencePiece's rule"
+    normalised = "normalised to NFC and " if found.normalize else ""
+    added = f", and {len(found.added_tokens):,} other added ones" if found.added_tokens else ""
+    single = " ".join("TEXT" if piece == FIRST else piece for piece, _ in typed(found.single))
+    facts = [
+        f"Text is {normalised}split by {rule}.",
+        f"Special tokens: {len(found.special_tokens):,}{added}.",
+        about_roles(found),
+        f"A text is encoded as: {single}" if found.around else "",
+        "It has a chat template." if found.chat_templates else "",
+        f"Its maximum length is {found.max_length:,}." if found.max_length else "",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def pitfalls(conventions: Conventions) -> list[str]:
+    """What would stop a training run, or mislead it."""
+    found = []
+    if "pad" not in conventions.roles:
+        found.append("No token has the role pad, so transformers can't pad a batch. Give one that.")
+    markers = re.findall(r"<\|[\w-]+\|>", " ".join(conventions.chat_templates.values()))
+    if plain := [each for each in dict.fromkeys(markers) if each not in conventions.fixed_tokens]:
+        found.append(
+            f"The chat template writes {listing(plain, 4)}, which would be cut up like plain "
+            "text. Add what is a marker to the special tokens."
+        )
+    return found
+
+
+def about_consumers(recipe: Recipe) -> list[str]:
+    """Empty for the algorithms that tiktoken and llama.cpp do not run by a split rule."""
+    if not recipe.traits.is_byte_level:
+        return []
+    found = [_about_llama_cpp(recipe.conventions)]
+    if obstacle := consumers.beyond_tiktoken(recipe.conventions):
+        found.append(f"There is no tiktoken file, because {_OBSTACLES[obstacle]}.")
+    return found
+
+
+def _about_llama_cpp(conventions: Conventions) -> str:
+    name, cuts_marks = consumers.llama_cpp(conventions)
+    if name:
+        said = f'In llama.cpp, its pre-tokenizer is "{name}".'
+        if cuts_marks:
+            said += (
+                " It cuts words at combining marks, so ids differ in scripts like Hindi and Thai."
+            )
+        if conventions.normalize:
+            said += " It does not normalise, so give it text in NFC."
+        return said
+    known = listing(n for n, r in SPLIT_RULES.items() if r.llama_cpp and not r.llama_cpp_cuts_marks)
+    rule = f'the split rule "{conventions.split_rule}"'
+    rule = "this split pattern" if conventions.split_patterns else rule
+    return (
+        f"llama.cpp has no pre-tokenizer for {rule}, and would give other ids. "
+        f"These rules give the same ids there: {known}."
+    )

@@ -1,0 +1,44 @@
+"""Rows as a table in plain text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.cells import cell_len
+
+from tokenizer_lab.metrics.catalogue import METRICS, Metric
+
+
+def text_table(
+    rows: Sequence[Mapping[str, Any]],
+    columns: Sequence[str],
+    metrics: Mapping[str, Metric] = METRICS,
+) -> list[str]:
+    """Its lines, with those of `columns` that have values."""
+    columns = [column for column in columns if any(row.get(column) is not None for row in rows)]
+
+    def cell(column: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if column in metrics and not isinstance(value, str):
+            return metrics[column].show(value)
+        return "" if value is None else harmless(str(value))
+
+    labels = [
+        metrics[c].label if c in metrics else c.replace("_", " ").capitalize() for c in columns
+    ]
+    halves = [label.rpartition(" ")[::2] for label in labels]
+    lines = [*zip(*halves, strict=True), *([cell(c, row.get(c)) for c in columns] for row in rows)]
+    widths = [max(cell_len(line[index]) for line in lines) for index in range(len(columns))]
+    is_text = [any(isinstance(row.get(column), str) for row in rows) for column in columns]
+    padded = []
+    for line in filter(any, lines):
+        pads = [" " * (width - cell_len(text)) for text, width in zip(line, widths, strict=True)]
+        cells = zip(line, pads, is_text, strict=True)
+        padded.append("  ".join(text + pad if left else pad + text for text, pad, left in cells))
+    return [line.rstrip() for line in padded]
+
+
+def harmless(text: str) -> str:
+    """Control characters in users' text must not drive the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
