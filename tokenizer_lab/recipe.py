@@ -130,8 +130,13 @@ class Recipe:
         return self if self.traits.every_size_from_one_run else self.under(Recipe.algorithm)
 
     def written(self) -> dict[str, Any]:
-        """As plain values, without the options that are off."""
-        return {name: v for name, v in asdict(self).items() if v or name not in OPTIONS}
+        """As plain values, without the options that are off and the defaults that gave way."""
+        plain = {name: v for name, v in asdict(self).items() if v or name not in OPTIONS}
+        if self.split_rule == Recipe.split_rule and (self.like or self.split_pattern):
+            del plain["split_rule"]
+        if self.special_tokens == SPECIAL_TOKENS and self.like:
+            del plain["special_tokens"]
+        return plain
 
     def _tidy(self) -> None:
         if isinstance(self.keep_whole, str):

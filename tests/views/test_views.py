@@ -6,6 +6,7 @@ import pytest
 from support import PARALLEL
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
+from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.decision import sweep
 from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.downstream import Downstream
@@ -13,6 +14,7 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.ui.link_options import packed
 from tokenizer_lab.views import changes, decision, modelling, sentences, style, tokens, tradeoffs
 from tokenizer_lab.workspace import edits
 
@@ -147,8 +149,25 @@ def test_a_url_gives_back_the_same_tokenizer(samples):
     assert Controls().to_url() == {}
 
 
+def test_a_url_holds_every_option_and_those_that_an_algorithm_lacks_wait(samples):
+    like = Conventions(source="a/b", special_tokens=("<go>",), roles={"bos": "<go>"})
+    recipe = Recipe(like=like, add_bos=True, keep_whole=("größe",), roles={"pad": "<go>"})
+    controls = Controls().with_recipe(recipe, samples.engine)
+    assert Controls.from_url(controls.to_url()).recipe(samples.engine) == recipe
+    other = Controls.from_url(controls.to_url() | {"algorithm": ["unigram"]})
+    assert other.options == recipe.options
+    assert other.without_mix().conventions.roles == {"bos": "<go>", "pad": "<go>", "unk": "<unk>"}
+
+
+BAD_OPTIONS = [{"like": "/etc"}, {"mix": {}}, {"reserve": "many"}, {"like": {"single": ["$A"]}}]
+
+
 @pytest.mark.parametrize(
-    "query", [{"size": ["9"]}, {"code": ["nan"]}, {"weight": ["a:-1"]}, {"algorithm": ["x"]}]
+    "query",
+    [
+        *({"size": ["9"]}, {"code": ["nan"]}, {"weight": ["a:-1"]}, {"algorithm": ["x"]}),
+        *({"options": [value]} for value in ("eJyr", "é", "~0", *map(packed, BAD_OPTIONS))),
+    ],
 )
 def test_a_bad_url_is_refused(query):
     with pytest.raises(LabError):

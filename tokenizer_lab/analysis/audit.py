@@ -67,7 +67,8 @@ def audit(engine: Engine, subject: Subject, *, with_text: bool) -> Audit:
         uses, main_share = engine.cache.get(text_key, lambda: _usage(engine, subject))
         is_owed = (uses >= TELLING_USES) & (main_share.round(9) >= NEARLY_ALL)
         ids[Finding.UNUSED] = [i for i in learned if not uses[i]]
-        ids[Finding.ONE_SOURCE] = [i for i in learned if is_owed[i]]
+        # Empty lines are copies of one line too, but no one's boilerplate.
+        ids[Finding.ONE_SOURCE] = [i for i in learned if is_owed[i] and pieces[i].strip()]
     return Audit(ids, pieces)
 
 

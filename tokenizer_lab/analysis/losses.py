@@ -3,6 +3,7 @@
 from itertools import zip_longest
 
 from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.base import Tokenizer
@@ -47,7 +48,8 @@ def _unknown(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
 
 def _changed(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
     """The stretch of `text` where it first comes back otherwise, and how."""
-    again = tokenizer.decode(tokenizer.encode(text))
+    # Composed alike, since two forms of one letter would look the same.
+    text, again = composed(text), composed(tokenizer.decode(tokenizer.encode(text)))
     place = next((i for i, (a, b) in enumerate(zip_longest(text, again)) if a != b), 0)
     around = slice(max(place - CONTEXT, 0), place + CONTEXT)
     return () if again == text else (text[around], again[around])

@@ -37,7 +37,9 @@ def draw(session: Session, name: str) -> None:
                 _cure_button(session, *about.option)
         with listed:
             texts = [readable.visible(readable.spelled(found.pieces[index])) for index in ids]
-            widgets.table({"id": ids, "text": texts}, height=min(38 + 35 * len(ids), 213))
+            widths = {"id": st.column_config.Column("Id", width=60, pinned=True)}
+            height = 213 if len(ids) > 5 else "content"
+            widgets.table({"id": ids, "text": texts}, height=height, column_config=widths)
     if records := found.records():
         widgets.download_csv(records, "audit.csv")
 

@@ -25,8 +25,8 @@ FINDINGS = {
     Finding.PARTIAL_CHARACTER: About(
         "parts of characters",
         "They are not whole UTF-8.",
-        "Whole characters removes those that reach into another character. The rest are steps "
-        "to one character, which byte-level BPE needs.",
+        "The option “Whole characters” removes those that reach into another character. The "
+        "rest are steps to one character, which byte-level BPE needs.",
         ("whole_characters", True),
     ),
     Finding.LONG: About(
@@ -36,8 +36,8 @@ FINDINGS = {
         ("max_token_bytes", LONG_BYTES),
     ),
     Finding.UNUSED: About(
-        "unused",
-        "They never occur in the training text: each is only a step to a longer token.",
+        "unused in training",
+        "They never occur in the training text. Most are only steps to a longer token.",
         "No option removes them all. More text or a smaller vocabulary leaves fewer.",
     ),
     Finding.ONE_SOURCE: About(
