@@ -7,7 +7,6 @@ import streamlit as st
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.ui import adding, corpus_details, jobs, shell, widgets
-from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views.corpora import COLUMNS, corpus_row
 
 session = shell.session()
@@ -16,6 +15,7 @@ collection, settings = session.lab.collection, session.settings
 
 def show_selected() -> None:
     for row, _ in st.session_state.corpora_table.selection.cells:
+        jobs.clear_error("editing")
         st.session_state.shown_corpus = list(surveys)[row]
 
 
@@ -23,7 +23,7 @@ st.header("Corpora", anchor=False)
 st.caption("A corpus is a language, code or a domain. Part of each is held out, and only scored.")
 if not session.read_only:
     with st.container(border=True):
-        adding.draw(session.lab.workspace)
+        adding.draw(session)
 shown = settings.shows_samples
 label, key = "Use the model-written samples", f"samples_{shown}"
 if st.toggle(label, shown, key=key, disabled=session.read_only) != shown:
@@ -37,7 +37,7 @@ if not found:
     st.stop()
 surveys = {name: each for name, each in found.items() if isinstance(each, Survey)}
 for problem in dict.fromkeys(each for each in found.values() if isinstance(each, str)):
-    st.error(literal(problem))
+    widgets.error(problem)
 if surveys:
     widgets.table(
         [
@@ -56,7 +56,9 @@ if surveys:
         },
     )
 widgets.cautions(
-    cautions.about_corpora({n: s for n, s in surveys.items() if n in collection.corpora})
+    cautions.about_corpora(
+        collection, {n: s for n, s in surveys.items() if n in collection.corpora}
+    )
 )
 
 with st.container(border=True):
@@ -64,7 +66,10 @@ with st.container(border=True):
     wanted = st.session_state.pop("shown_corpus", None)
     if wanted in names:
         st.session_state.corpus = wanted
-    name = st.selectbox("Preview and change, or click a row above", names, key="corpus", width=360)
+    label = "Preview and change, or click a row above"
+    name = st.selectbox(
+        label, names, key="corpus", width=360, on_change=jobs.clear_error, args=["editing"]
+    )
     if name in surveys:
         corpus_details.preview(collection.known[name], surveys[name])
     if name in settings.corpora and not session.read_only:

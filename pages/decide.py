@@ -30,7 +30,7 @@ with st.container():
     try:
         found = jobs.latest("verdict", evidence, lambda: lab.assess(recipe, loaded))
     except LabError as error:  # The editors below are where it is put right.
-        st.error(widgets.literal(error))
+        widgets.error(error)
     if found:
         verdict.headline(session, found)
 is_its_own_baseline = bool(found and found.trial.is_baseline)

@@ -70,7 +70,7 @@ with widgets.row("bottom"):
 with st.container():
     jobs.probe_progress()
     if probe.job and (error := probe.job.state.error):
-        st.error(literal(error))
+        widgets.error(error)
 widgets.cautions(results.cautions(engine, settings))
 
 key = session.evidence, names, settings

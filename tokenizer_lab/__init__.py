@@ -3,11 +3,30 @@
 The names below are the public API. Every submodule is internal and may change.
 """
 
-from tokenizer_lab.corpus.model import Corpus
-from tokenizer_lab.errors import LabError
-from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.versions import __version__
+TYPE_CHECKING = False  # Without importing `typing`: the command can't hear Ctrl-C until this ends.
+if TYPE_CHECKING:
+    from tokenizer_lab.corpus.model import Corpus
+    from tokenizer_lab.errors import LabError
+    from tokenizer_lab.lab import Lab
+    from tokenizer_lab.recipe import Recipe
+    from tokenizer_lab.tokenizer.base import Tokenizer
+    from tokenizer_lab.versions import __version__
 
 __all__ = ["Corpus", "Lab", "LabError", "Recipe", "Tokenizer", "__version__"]
+_MODULES = ["corpus.model", "lab", "errors", "recipe", "tokenizer.base", "versions"]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        for each, module in zip(__all__, _MODULES, strict=True):
+            globals()[each] = getattr(import_module(f"{__name__}.{module}"), each)
+        return globals()[name]

@@ -1,11 +1,22 @@
 """Writes that a kill or a full disk cannot leave half done."""
 
+import errno
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from tokenizer_lab.errors import LabError
+
+
+def real_path(path: Path) -> Path:
+    """`Path.resolve`, with a clear error for a link that leads to itself."""
+    try:
+        return path.resolve()
+    except RuntimeError:
+        raise LabError(f"{path} is a link that leads to itself. Give the real path.") from None
 
 
 @contextmanager
@@ -20,5 +31,9 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 file.flush()
                 os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):  # These name no file.
+            error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)

@@ -11,6 +11,8 @@ class Concern(Enum):
     NOTHING_HELD_OUT = auto()
     LITTLE_HELD_OUT = auto()
     OVERLAP = auto()  # The share of held-out lines that were trained on.
+    MARKUP = auto()
+    GARBLED = auto()
     UNTRAINED = auto()
     SERVED_UNTRAINED = auto()
     UNALIGNED = auto()

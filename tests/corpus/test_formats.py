@@ -1,7 +1,9 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import tarfile
 import zipfile
 
@@ -32,6 +34,18 @@ def parquet():
     file = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(RECORDS), file)
     return file.getvalue()
+
+
+def arrow(writer, records=RECORDS):
+    file, table = io.BytesIO(), pyarrow.Table.from_pylist(records)
+    with writer(file, table.schema) as output:
+        output.write_table(table, 50)
+    return file.getvalue()
+
+
+def with_a_long_window(data):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    return packer.compress(data) + packer.flush()
 
 
 def zipped(files):
@@ -89,6 +103,26 @@ FORMS = {
     "parquet.zip": zipped({"a.parquet": parquet()}),
     "a.tar": tarred("../../a.jsonl", JSON_LINES.encode()),
     "a.tgz": gzip.compress(tarred("./a.txt.gz", gzip.compress(TEXT.encode()))),
+    "wiki_00": JSON_LINES,
+    "dump.zst": zstd.compress(JSON_LINES.replace("\n", "\r\n").encode("utf-8-sig")),
+    "records.txt": JSON_LINES.encode("utf-16"),
+    "export": json.dumps(RECORDS, indent=1),
+    "one-after-another.json": "\n".join(json.dumps(record, indent=1) for record in RECORDS),
+    "part-0": parquet(),
+    "a.jsonl.xz": lzma.compress(JSON_LINES.encode()),
+    "a.CSV.BZ2": bz2.compress(table(";", end="\r\n").encode("cp1252")),
+    "a.txz": lzma.compress(tarred("a.txt", TEXT.encode())),
+    "long.txt.zst": with_a_long_window(TEXT.encode()),
+    "a.arrow": arrow(pyarrow.ipc.new_stream),
+    "a.feather.gz": gzip.compress(arrow(pyarrow.ipc.new_file)),
+    "saved.zip": zipped(
+        {
+            "train/data-00000-of-00001.arrow": arrow(pyarrow.ipc.new_stream),
+            "train/cache-0123.arrow": arrow(pyarrow.ipc.new_stream),
+            "train/dataset_info.json": '{"description": "Not the text at all."}',
+            "train/state.json": '{"_fingerprint": "abc"}',
+        }
+    ),
     "a.tar.zst": zstd.compress(tarred("a.txt", TEXT.encode())),
 }
 
@@ -166,7 +200,7 @@ def test_a_repository_skips_what_is_not_its_own_text_and_says_so(write, tmp_path
     assert catalogue.guess_kind(tmp_path / "repo") == "code"
 
 
-@pytest.mark.parametrize("name", ["plain.txt", "WINDOWS.TXT", "notepad.txt", "a.jsonl"])
+@pytest.mark.parametrize("name", ["plain.txt", "WINDOWS.TXT", "notepad.txt", "a.jsonl", "wiki_00"])
 def test_byte_ranges_cover_a_file_exactly_once(write, monkeypatch, name):
     monkeypatch.setattr(shards, "SHARD_BYTES", 1000)
     path = write(name, FORMS[name])

@@ -66,6 +66,8 @@ def json_columns(command, line, folder):
 @pytest.mark.parametrize("name", RELEASED["commands"])
 def test_commands_keep_their_arguments_and_options(name):
     released, now = RELEASED["commands"][name], parameters_of_command(name)
+    if "--text-column" in released:  # An option that can now be repeated still works once.
+        released = released | {"--text-column": released["--text-column"] | {"repeats": True}}
     assert {option: now.get(option) for option in released} == released
     assert [option for option in now.keys() - released.keys() if now[option]["required"]] == []
     arguments = [[each for each in side if not each.startswith("-")] for side in (released, now)]

@@ -74,7 +74,6 @@ def test_removing_deletes_an_upload_but_never_a_file_added_by_path(workspace, co
     ("upload", "message"),
     [
         (replace(NOTES, name="NOTES"), "Two corpora are named"),
-        (replace(NOTES, name="Hindi"), "A sample is already named"),
         (replace(NOTES, name="a\nb"), "can't name a corpus"),
         (Upload("empty.txt", b""), "holds no text"),
         (Upload("bomb.txt.gz", gzip.compress(b"a " * 3_000_000)), "unpacks to more than"),
@@ -212,3 +211,18 @@ def test_the_current_folder_is_the_workspace_only_if_it_has_a_lab_toml(
     assert Workspace.find().root != tmp_path
     write("lab.toml", "version = 1")
     assert Workspace.find().root == tmp_path
+
+
+@pytest.mark.parametrize(("keep_samples", "count"), [(True, 15), (False, 1)])
+def test_an_upload_replaces_the_sample_of_its_name_or_all_of_them(workspace, keep_samples, count):
+    intake.add_uploads(workspace, [replace(NOTES, name="hindi")], keep_samples=keep_samples)
+    surveys = Lab().collection.surveys
+    assert (len(surveys), surveys["hindi"].text_bytes) == (count, len(NOTES.content))
+
+
+def test_two_tables_can_have_the_same_language(workspace, command, write):
+    table = "lang,text\nen,one two\nen,three four\n"
+    for name in ("web.csv", "books.csv"):
+        intake.add_uploads(workspace, [Upload(name, table.encode(), language_column="lang")])
+    command("add", write("law.csv", table), write("news.csv", table), "--language-column", "lang")
+    assert list(workspace.settings().corpora) == ["en", "en (books)", "en (law)", "en (news)"]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.caution import Caution, Concern, about
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.engine import Engine, Subject
@@ -36,13 +37,16 @@ def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) 
         found += engine.trainer(subject).left_out()
         found += _special_tokens_in_text(engine, subject)
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
-    return found + about_corpora(engine.collection.surveys)
+    return found + about_corpora(engine.collection, engine.collection.surveys)
 
 
-def about_corpora(surveys: Mapping[str, Survey]) -> list[Caution]:
+def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list[Caution]:
     named = surveys.items()
     found = about(Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text])
     found += about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
+    markup = [n for n, s in named if s.is_markup and collection.known[n].kind != "code"]
+    found += about(Concern.MARKUP, markup)
+    found += about(Concern.GARBLED, [n for n, s in named if s.is_garbled])
     overlaps = {name: survey.overlap_share for name, survey in named}
     return found + [Caution(Concern.OVERLAP, [n], [s]) for n, s in overlaps.items() if s > OVERLAP]
 

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import tempfile
 from contextlib import suppress
 
 import typer
@@ -51,10 +52,8 @@ def run(arguments: list[str]) -> int:
     except typer.TyperException as error:
         say(f"Error: {error.format_message()} See --help.")
     except OSError as error:
-        say(
-            f"Error: {error.filename or 'A file'} can't be used ({error.strerror}). Check it and "
-            "retry."
-        )
+        path = error.filename or f"The output, or a file in {tempfile.gettempdir()},"
+        say(f"Error: {path} can't be used ({error.strerror}). Check it and retry.")
     return 2
 
 

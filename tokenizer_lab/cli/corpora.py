@@ -1,6 +1,6 @@
 """Commands that bring corpora into the workspace."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +11,17 @@ from typer import Argument, Option
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
-from tokenizer_lab.cli.tokenizers import say_skipped
-from tokenizer_lab.corpus import catalogue, ntrex
+from tokenizer_lab.cli.tokenizers import say_read
+from tokenizer_lab.corpus import catalogue, datasets, ntrex
 from tokenizer_lab.corpus.model import Kind
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.views.corpora import COLUMNS, corpus_row
+from tokenizer_lab.views.reading import about_all, about_fetch
 from tokenizer_lab.views.sentences import about_default_size
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import fetching, intake
 from tokenizer_lab.workspace.store import Workspace
 
 
@@ -40,7 +41,9 @@ def add(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Register local corpora in the workspace without copying them, and count them."""
-    given = options.parsed()
+    home = Workspace.find(workspace)
+    known = home.settings().corpora
+    given = options.parsed(known)
     if not given:
         raise LabError("Name a file or folder to add, like: tokenizer-lab add Hindi=hindi.jsonl")
     if (held_out or glossary) and len(given) > 1:
@@ -50,49 +53,81 @@ def add(
     for field, path in (("held_out", held_out), ("glossary", glossary)):
         given = [replace(given[0], **{field: path.absolute()})] if path else given  # type: ignore[arg-type]
     given = [replace(corpus, kind=kind or corpus.kind) for corpus in given]
-    home = Workspace.find(workspace)
+    given = catalogue.in_their_own_set(given, known.values())
     with _announcing_default_size(home):
         intake.register(home, given, keep_samples=False, pool=Pool(scheduler))
     lab = Lab(given, workspace=workspace, scheduler=scheduler)
     lab.collection.counts(Splitter())
     rows = [corpus_row(corpus, lab.collection.surveys[corpus.name]) for corpus in given]
     show(rows, format, list(rows[0]), COLUMNS)
-    warn(cautions.about_corpora(lab.collection.surveys))
-    say_skipped(lab)
+    warn(cautions.about_corpora(lab.collection, lab.collection.surveys))
+    say_read(lab)
     say(f"Added to {home.file}.")
 
 
 def fetch(
-    name: Annotated[str, Argument(help="ntrex, stdlib, or an NTREX language.")],
+    name: Annotated[
+        str,
+        Argument(
+            help="fineweb, code, hf://datasets/OWNER/NAME/FILE, ntrex or its language, stdlib."
+        ),
+    ],
     languages: Annotated[
         list[str] | None,
-        Argument(help='NTREX languages by name or code, or "all". Default: 13 varied ones.'),
+        Argument(
+            help='By name or code, for fineweb and ntrex. ntrex takes "all", and defaults to 13.'
+        ),
     ] = None,
+    megabytes: Annotated[
+        float, Option(help="Of text for each corpus from the Hub.")
+    ] = datasets.MEGABYTES,
+    text_column: o.TextColumns = None,
     base_url: Annotated[
         str | None, Option(metavar="URL", help="A mirror of the NTREX repository.")
     ] = None,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
-    """Add real text: NTREX-128 news in many languages, or this Python's standard library."""
+    """Add real text: web pages or code from the Hub, NTREX-128 news, or Python's own library."""
     home = Workspace.find(workspace)
-    if name.lower() == "stdlib":
-        with _announcing_default_size(home):
-            added = intake.fetch_standard_library(home, keep_samples=False)
-        say(catalogue.STANDARD_LIBRARY_CREDIT)
-    else:
-        wanted = [part for each in languages or [] for part in each.split(",") if part.strip()]
-        if name.lower() not in ("ntrex", "ntrex-128"):
-            try:
-                wanted.insert(0, ntrex.find(name).name)
-            except LabError:
-                raise unknown_name(
-                    "corpus to fetch", name, ["ntrex", "stdlib", *ntrex.languages()]
-                ) from None
-        chosen = list(ntrex.languages()) if wanted == ["all"] else wanted or ntrex.USUAL
-        with _announcing_default_size(home):
-            added = intake.fetch_ntrex(home, chosen, base_url)
-        say(ntrex.CREDIT)
+    wanted = [part for each in languages or [] for part in each.split(",") if part.strip()]
+    sources = _sources(name, wanted, tuple(text_column or ()))
+    with _announcing_default_size(home):
+        if sources:
+            fetched = fetching.fetch_datasets(home, sources, megabytes, base_url)
+            added = list(fetched.notes)
+            say(*about_fetch(fetched), *fetched.credits)
+        elif name.lower() == "stdlib":
+            added = fetching.fetch_standard_library(home, keep_samples=False)
+            say(catalogue.STANDARD_LIBRARY_CREDIT)
+        else:
+            added = fetching.fetch_ntrex(home, _ntrex_languages(name, wanted), base_url)
+            say(ntrex.CREDIT)
+    if not sources:
+        say(*about_all(Lab(workspace=workspace).collection.survey(added)))
     say(f"Added {listing(added)} to {home.file}." if added else "The workspace has them already.")
+
+
+def _sources(name: str, languages: list[str], columns: tuple[str, ...]) -> list[datasets.Source]:
+    """Empty for what does not come from the Hub."""
+    if name.lower() in ("fineweb", "fineweb2", "fineweb-2"):
+        if not languages:
+            raise LabError("Name the languages, like: tokenizer-lab fetch fineweb Hindi English")
+        return list(map(datasets.fineweb, languages))
+    if name.lower() != "code" and "/" not in name:
+        return []
+    if languages:
+        raise LabError(f'"{languages[0]}" is one argument too many. Fetch one thing at a time.')
+    return [datasets.at(name, columns) if "/" in name else datasets.CODE]
+
+
+def _ntrex_languages(name: str, wanted: list[str]) -> Sequence[str]:
+    if name.lower() not in ("ntrex", "ntrex-128"):
+        try:
+            return [ntrex.find(name).name, *wanted]
+        except LabError:
+            known = ["fineweb", "code", "ntrex", "stdlib", *ntrex.languages()]
+            raise unknown_name("corpus to fetch", name, known) from None
+    return list(ntrex.languages()) if wanted == ["all"] else wanted or ntrex.USUAL
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
-from tokenizer_lab.cli.tokenizers import check_destinations, keep
+from tokenizer_lab.cli.tokenizers import check_destinations, keep, say_read
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser, sizing
 from tokenizer_lab.decision.sweep import group_of
@@ -75,6 +75,7 @@ def sweep(
     labels = {"change": "Its change", "worst": "Worst change", "traffic": "Traffic cost"}
     metrics = METRICS | {column: Metric(label, "+.1%", "") for column, label in labels.items()}
     show(summary if format == "table" else found.records(), format, list(summary[0]), metrics)
+    say_read(lab)
     warn(found.cautions)
     say(searches.about_sweep(found, vary), *searches.sweep_notes(found, policy))
 
@@ -103,6 +104,7 @@ def optimize(
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
     show((optimum.unseen or optimum.judged).rows, format)
+    say_read(lab)
     say(f"{searches.about_optimum(optimum, policy)} ({optimum.retrains} retrains)")
     if not optimum.found:
         raise typer.Exit(1)
@@ -129,6 +131,7 @@ def size(
     policy = replace(policy, budget=lab.settings.budget)
     advice = sizing.size_advice(lab.engine, policy, options.recipe(lab))
     show([row._asdict() for row in advice.rows], format, list(sizes.COLUMNS), sizes.COLUMNS)
+    say_read(lab)
     say(sizes.which_size(advice, policy), *sizes.advice_notes(advice))
     if advice.answer:
         say(*filter(None, [if_applied(advice.answer.unmet)]))
@@ -162,6 +165,7 @@ def check(
         raise LabError(f"{lab.workspace.file} has no gates, so there is nothing to check. Add one.")
     rows = gate_rows(found.checks) if format == "table" else [c.record() for c in found.checks]
     show(rows, format, list(rows[0]))
+    say_read(lab)
     say(*(f"Warning: {sentence}" for sentence in other_cautions(found)))
     demonstration = " (a demonstration, on the samples)" if lab.collection.is_demonstration else ""
     say(f"Verdict: {verdict.word}{demonstration}. {measured_against(found)}")
@@ -184,6 +188,7 @@ def report(
         out /= "report.html"
     lab = Lab(workspace=workspace)
     html = lab.report(lab.assess(candidate), Path(candidate).name)
+    say_read(lab)
     if not out:
         print(html)
         return
@@ -219,6 +224,7 @@ def probe(
         for row in results.rows(each, baseline_runs, results.lossy(lab.engine, subject, before))
     ]
     show(rows, format, ("candidate", "corpus", *PROBE, "finding"), PROBE)
+    say_read(lab)
     for name, subject in zip(candidates, subjects, strict=True):
         warn(lab.changed_text(name) + losses(lab.engine, subject), name)
     warn(losses(lab.engine, before, of_baseline=True) + results.cautions(lab.engine, settings))

@@ -3,13 +3,14 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from tokenizer_lab.atomic import real_path
 from tokenizer_lab.cli.output import Format
 from tokenizer_lab.corpus import catalogue, files
 from tokenizer_lab.corpus.model import Corpus
@@ -50,10 +51,15 @@ MaxRegression = Annotated[
 ]
 Holdout = Annotated[float, Option(metavar="FRACTION", help="0 trains and scores on everything.")]
 Parallel = Annotated[
-    Path | None, Option(metavar="FOLDER", help="Line-by-line translations, as .txt files.")
+    Path | None, Option(metavar="FOLDER", help="Line-by-line translations, a file a language.")
 ]
 Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1252. Default: detected.")]
-TextColumn = Annotated[str | None, Option(help="For tables and records. Default: the evident one.")]
+EncodingErrors = Annotated[
+    Literal["strict", "replace"], Option(help="replace reads on past damaged bytes.")
+]
+TextColumns = Annotated[
+    list[str] | None, Option(help="Repeat it to join several. Default: the evident one.")
+]
 LanguageColumn = Annotated[str | None, Option(help="Makes a corpus of each value in this column.")]
 Out = Annotated[Path | None, Option(metavar="FOLDER", help="Export the tokenizer here.")]
 Overwrite = Annotated[
@@ -78,42 +84,61 @@ class Given:
     corpora: Corpora = None
     parallel: Parallel = None
     encoding: Encoding = None
-    text_column: TextColumn = None
+    encoding_errors: EncodingErrors = "strict"
+    text_column: TextColumns = None
     language_column: LanguageColumn = None
 
-    def parsed(self) -> list[Corpus] | None:
-        found = [corpus for argument in self.corpora or [] for corpus in self._parsed(argument)]
+    def parsed(self, taken: Iterable[str] = ()) -> list[Corpus] | None:
+        """The corpora that a language column gives are named apart from those `taken`."""
+        given = [_named_path(argument) for argument in self.corpora or []]
+        unnamed = [path for name, path in given if name is None]
+        names = iter(catalogue.default_names([_file_name(path) for path in unnamed]))
+        found: list[Corpus] = []
+        for name, path in given:
+            corpus = self._corpus(next(names) if name is None else name, path)
+            is_table = corpus.kind != "code" and files.suffix(path.name) != ".txt"
+            if self.language_column and is_table:
+                used = [*taken, *(each.name for each in found)]
+                found += catalogue.by_language(corpus, self.language_column, used)
+            else:
+                found.append(corpus)
         if self.parallel:
             found = catalogue.with_parallel_folder(found, self.parallel.absolute())
-        return found or None
+        return [replace(corpus, encoding_errors=self._errors) for corpus in found] or None
 
     def lab(
         self, workspace: Path | None, holdout: float = HOLDOUT, scheduler: str | None = None
     ) -> Lab:
         return Lab(self.parsed(), workspace=workspace, holdout=holdout, scheduler=scheduler)
 
-    def _parsed(self, argument: str) -> list[Corpus]:
-        name, equals, rest = argument.partition("=")
-        is_named = bool(equals) and not Path(argument).exists()
-        if not (rest if is_named else argument):
-            raise LabError(f'"{argument}" gives no path. Write NAME=PATH, or just PATH.')
-        path = Path(rest if is_named else argument).expanduser().absolute()
-        whole_name = path.resolve().name + (".folder" if path.is_dir() else "")
-        corpus = Corpus(
-            name.strip() if is_named else catalogue.default_name(whole_name),
+    @property
+    def _errors(self) -> Literal["replace"] | None:
+        return None if self.encoding_errors == "strict" else "replace"
+
+    def _corpus(self, name: str, path: Path) -> Corpus:
+        return Corpus(
+            name,
             path,
-            kind=catalogue.guess_kind(path),
+            kind="code" if name.lower() == "code" else catalogue.guess_kind(path),
             encoding=self.encoding,
-            text_column=self.text_column,
+            encoding_errors=self._errors,
+            text_column=tuple(self.text_column or ()),
         )
-        if corpus.name.lower() == "code":
-            corpus = replace(corpus, kind="code")
-        is_table = corpus.kind != "code" and files.suffix(path.name) != ".txt"
-        return (
-            catalogue.by_language(corpus, self.language_column)
-            if self.language_column and is_table
-            else [corpus]
-        )
+
+
+def _named_path(argument: str) -> tuple[str | None, Path]:
+    name, equals, rest = argument.partition("=")
+    is_named = bool(equals) and not Path(argument).exists()
+    if not (rest if is_named else argument):
+        raise LabError(f'"{argument}" gives no path. Write NAME=PATH, or just PATH.')
+    path = Path(rest if is_named else argument).expanduser().absolute()
+    real_path(path)
+    return name.strip() if is_named else None, path
+
+
+def _file_name(path: Path) -> str:
+    """A folder keeps all of its name, so it gets an ending to lose."""
+    return real_path(path).name + (".txt" if path.is_dir() else "")
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,6 +13,7 @@ from tokenizer_lab.cli.options import Shares, VocabSize, percentages
 from tokenizer_lab.corpus import decoding
 from tokenizer_lab.corpus.collection import terms_in
 from tokenizer_lab.corpus.model import Corpus, Notes
+from tokenizer_lab.corpus.reading import Purpose
 from tokenizer_lab.corpus.shards import plan
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
@@ -109,4 +110,4 @@ def _template(path: Path) -> str:
 
 
 def _terms(path: Path) -> tuple[str, ...]:
-    return terms_in(plan(path, Corpus("Terms", path), Notes()))
+    return terms_in(plan(path, Corpus("Terms", path), Notes(), Purpose.TERMS))

@@ -26,7 +26,7 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.export_folder import check_folder, readme_name, write_folder
 from tokenizer_lab.views import audit as audit_views
-from tokenizer_lab.views import conventions, readme
+from tokenizer_lab.views import conventions, reading, readme
 from tokenizer_lab.views.sentences import flag
 from tokenizer_lab.workspace import edits
 
@@ -62,7 +62,7 @@ def train(
     if not out and recipe.conventions != Recipe(split_rule=recipe.split_rule).conventions:
         say_conventions(recipe)
     warn(cautions(lab.engine, recipe, before or None))
-    say_skipped(lab)
+    say_read(lab)
 
 
 def evaluate(
@@ -82,7 +82,7 @@ def evaluate(
     lab = Lab(scored, workspace=workspace)
     show(lab.engine.rows(subject, before), format)
     warn([*home.changed_text(tokenizer), *cautions(lab.engine, subject, before)])
-    say_skipped(lab)
+    say_read(lab)
 
 
 def split(
@@ -120,6 +120,8 @@ def audit(
     if format == "table":
         records = [each | {"text": readable.visible(str(each["text"]))} for each in records]
     show(records, format, ("id", "text", "finding"))
+    if found.has_text:
+        say_read(lab)
     say(audit_views.summary(found) + ("" if found.has_text else " Give it as CORPUS for that."))
     for finding in filter(found.ids.get, found.ids):
         about = audit_views.FINDINGS[finding]
@@ -164,6 +166,7 @@ def compare(
         show(rows, format)
     for name, subject in subjects.items():
         warn(lab.changed_text(name) + losses(lab.engine, subject), name)
+    say_read(lab)
 
 
 def export_candidate(
@@ -181,6 +184,7 @@ def export_candidate(
     recipe = lab.resolved(lab.settings.candidates[candidate])
     keep(lab, recipe, out, None, overwrite)
     warn(lab.changed_text(candidate) + cautions(lab.engine, recipe), candidate)
+    say_read(lab)
 
 
 def extend(
@@ -202,6 +206,7 @@ def extend(
     write_folder(readme.extension_files(adapted, readme_name(out)), out, overwrite=overwrite)
     show(adapted.usage_rows, format)
     warn(adapted.cautions)
+    say_read(usage)
     budget = home.settings.budget
     say(
         f"Wrote {out}: {adapted.added:,} new tokens change held-out usage by "
@@ -236,12 +241,5 @@ def say_conventions(recipe: Recipe) -> None:
     say(*(f"Warning: {sentence}" for sentence in conventions.pitfalls(recipe.conventions)))
 
 
-def say_skipped(lab: Lab) -> None:
-    for name, survey in lab.collection.surveys.items():
-        if skipped := survey.notes.skipped:
-            say(
-                f"Skipped in {name}: "
-                f"{listing((f'{path} ({why})' for path, why in skipped.items()), 6)}."
-            )
-        if others := [encoding for encoding in survey.notes.encodings if encoding != "utf-8"]:
-            say(f"Read {name} as {listing(others)}. If that is wrong, set --encoding.")
+def say_read(lab: Lab) -> None:
+    say(*reading.about_all(lab.collection.surveys))

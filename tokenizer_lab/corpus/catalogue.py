@@ -1,20 +1,26 @@
 """Corpora that are ready to use, and corpora named by their paths."""
 
 import platform
+import re
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from tokenizer_lab.atomic import real_path
 from tokenizer_lab.corpus import files
 from tokenizer_lab.corpus.model import NAME_CHARACTERS, Corpus, Kind, Notes
+from tokenizer_lab.corpus.parallel import parallel_path
+from tokenizer_lab.corpus.reading import FORMATS
 from tokenizer_lab.corpus.shards import languages_in
 from tokenizer_lab.errors import LabError
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the dashboard inside the package; a checkout holds it beside.
 DASHBOARD = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
+_BESIDE_A_SET = re.compile(r"(?i)\.|(readme|licen[cs]e|document_ids|metadata)([._-]|$)")
 SAMPLE_CREDIT = "Model-written sample text."
 STANDARD_LIBRARY_CREDIT = (
     f"The standard library of Python {platform.python_version()}, by the Python Software "
@@ -42,13 +48,17 @@ def standard_library_files() -> list[Path]:
 
 
 def parallel_set(folder: Path) -> list[Corpus]:
+    """Its .txt files, or where it has none, its other files."""
     if not folder.is_dir():
-        raise LabError(f"There is no folder at {folder}. A parallel set is a folder of .txt files.")
-    found = [path for path in sorted(folder.iterdir()) if path.suffix.lower() == ".txt"]
-    found = [path for path in found if path.is_file() and not path.name.startswith(".")]
+        raise LabError(f"There is no folder at {folder}. A parallel set has a file a language.")
+    found = [p for p in sorted(folder.iterdir()) if not _BESIDE_A_SET.match(p.name) and p.is_file()]
+    found = [path for path in found if path.suffix.lower() == ".txt"] or found
     if not found:
-        raise LabError(f"{folder} holds no .txt files. A parallel set has one for each language.")
-    return [Corpus(default_name(p.name), p, parallel=folder.resolve().name or "set") for p in found]
+        raise LabError(
+            f"{folder} holds no .txt files or other text. A parallel set has one for each language."
+        )
+    names, label = default_names([path.name for path in found]), real_path(folder).name or "set"
+    return [Corpus(name, path, parallel=label) for name, path in zip(names, found, strict=True)]
 
 
 def with_parallel_folder(corpora: Sequence[Corpus], folder: Path) -> list[Corpus]:
@@ -72,27 +82,80 @@ def only_scored(corpus: Corpus) -> Corpus:
     return replace(corpus, path=None, held_out=corpus.path)
 
 
-def by_language(corpus: Corpus, column: str) -> list[Corpus]:
+def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[Corpus]:
     """One corpus for each value of a table's language column."""
     assert corpus.path
     split = replace(corpus, language_column=column, language="")
     values = languages_in(corpus.path, split)
     if not values:
         raise LabError(f"{corpus.path.name} holds no text. Choose a file with text.")
-    return [replace(split, name=_tidy(value), language=value) for value in values]
+    named = [replace(split, name=tidy_name(value), language=value) for value in values]
+    return named_apart(named, taken, corpus.name)
 
 
 def default_name(file_name: str) -> str:
-    return _tidy(files.stem(files.shown(file_name)))
+    return tidy_name(files.stem(files.shown(file_name)))
+
+
+def default_names(file_names: Sequence[str]) -> list[str]:
+    """["news.en", "news.hi"] -> ["en", "hi"]: where stems are equal, the ending is the language."""
+
+    def is_shared(name: str, names: list[str]) -> bool:
+        return sum(name.casefold() == other.casefold() for other in names) > 1
+
+    stems, whole = list(map(default_name, file_names)), list(map(files.unpacked_name, file_names))
+    names = [
+        tidy_name(name.rpartition(".")[2])
+        if is_shared(stem, stems) and files.suffix(name) not in ("", ".txt", *FORMATS)
+        else stem
+        for stem, name in zip(stems, whole, strict=True)
+    ]
+    return [
+        tidy_name(files.shown(full)) if name != stem and is_shared(name, names) else name
+        for name, stem, full in zip(names, stems, whole, strict=True)
+    ]
+
+
+def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) -> list[Corpus]:
+    """For corpora that the lab named. "en" becomes "en (source)" where that name is taken."""
+    used, named = {name.casefold() for name in taken}, []
+    for corpus in corpora:
+        sources = chain([source[:22]], (f"{source[:22]} {number}" for number in count(2)))
+        tries = (f"{corpus.name[:30]} ({each})" for each in sources)
+        name = next(each for each in chain([corpus.name], tries) if each.casefold() not in used)
+        used.add(name.casefold())
+        named.append(replace(corpus, name=name))
+    return named
+
+
+def unused_label(label: str, corpora: Iterable[Corpus]) -> str:
+    """For a new parallel set, which must not join one that is there."""
+    used = {corpus.parallel for corpus in corpora}
+    return next(
+        each for each in chain([label], (f"{label} {n}" for n in count(2))) if each not in used
+    )
+
+
+def in_their_own_set(corpora: Sequence[Corpus], known: Collection[Corpus]) -> list[Corpus]:
+    """A set is labelled by its folder's name, which another set's folder may have too."""
+
+    def label(corpus: Corpus) -> str | None:
+        if not corpus.parallel:
+            return None
+        folder = parallel_path(corpus).parent
+        same = (c.parallel for c in known if c.parallel and parallel_path(c).parent == folder)
+        return next(same, None) or unused_label(corpus.parallel, known)
+
+    return [replace(corpus, parallel=label(corpus)) for corpus in corpora]
 
 
 def guess_kind(path: Path) -> Kind:
-    names = [file.name for file in files.walk(path, Notes())]
+    names = [relative or path.name for relative in files.walk(path, Notes())]
     is_code = files.FolderProfile.of(names).repository or "code" in path.name.lower().split(".")
     return "code" if is_code else "language"
 
 
-def _tidy(name: str) -> str:
+def tidy_name(name: str) -> str:
     printable = "".join(character if character >= " " else " " for character in name)
     return printable.strip()[:NAME_CHARACTERS].strip() or "Corpus"
 

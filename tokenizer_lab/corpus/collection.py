@@ -15,6 +15,7 @@ from tokenizer_lab.corpus.catalogue import SAMPLE_CREDIT
 from tokenizer_lab.corpus.model import Corpus, Notes
 from tokenizer_lab.corpus.parallel import ParallelShard, pivot
 from tokenizer_lab.corpus.passes import Census, Count, FindLines, Pass, RankedSample, Sample
+from tokenizer_lab.corpus.reading import Purpose
 from tokenizer_lab.corpus.shards import Readable, plan, read_whole
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
@@ -217,7 +218,9 @@ class Collection:
                 elif corpus.held_out:
                     held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
                 terms = corpus.glossary
-                glossary = plan(terms, corpus.beside(terms), notes) if terms else None
+                glossary = (
+                    plan(terms, corpus.beside(terms), notes, Purpose.TERMS) if terms else None
+                )
             self._layouts[name] = Layout(
                 training, held_out, glossary, corpus.language, notes.skipped
             )
@@ -268,8 +271,13 @@ def check_names(corpora: Sequence[Corpus]) -> None:
 
 
 def terms_in(glossary: Sequence[Readable]) -> tuple[str, ...]:
+    """One a line. What follows a tab is the term's definition."""
     text = b"\n".join(passage.text for passage in read_whole(glossary, None, Notes())).decode()
-    terms = tuple(dict.fromkeys(filter(None, map(str.strip, text.split("\n")))))
+    terms = tuple(
+        dict.fromkeys(
+            filter(None, (line.strip().partition("\t")[0].strip() for line in text.split("\n")))
+        )
+    )
     if not terms:
         raise LabError("The glossary or list of terms is empty. List one term a line.")
     return terms

@@ -12,11 +12,19 @@ from tokenizer_lab.errors import LabError
 
 # Left free to choose among all that it knows, chardet misreads short Windows-1252 files.
 ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp1256", "cp874"]
-ENCODINGS += ["cp932", "gb18030", "cp949"]
+ENCODINGS += ["cp932", "gb18030", "cp949", "cp1250", "cp1254", "cp1255", "koi8-r", "euc-jp"]
+DETECTED_BYTES = 200_000
+WEAK_GUESS = 0.03  # Damaged UTF-8 in other scripts than Latin stays below. Legacy text is above.
+CHUNK_BYTES = 64 * 1024
 
 
 class Binary(LabError):
     """Not text: an error on its own, and skipped among other files."""
+
+
+def is_utf8(data: bytes) -> bool:
+    encoding, confidence = _detected(data)
+    return encoding == "utf-8" and confidence > 0.5
 
 
 def encoding_of(member: Member, chosen: str | None) -> str:
@@ -25,29 +33,31 @@ def encoding_of(member: Member, chosen: str | None) -> str:
             b"\0\0\0\0".decode(chosen, "ignore")
         except (LookupError, ValueError):
             raise LabError(f'"{chosen}" is not an encoding. Try utf-8, utf-16 or cp1252.') from None
-    else:
-        candidates = ["ascii", "utf-8-sig", *ENCODINGS]
-        head = member.stream.peek()
-        found = lazy.chardet.detect(head, include_encodings=candidates, no_match_encoding="utf-8")
-        chosen = found["encoding"]
-    if not chosen:
+        return _name(chosen)
+    found, confidence = _detected(member.stream.peek()[:DETECTED_BYTES])
+    if not found:
         raise Binary(
-            f"{member.name} is a binary file. Use text, JSON, CSV or Parquet; "
-            "if it is text, set its encoding."
+            f"{member.name} is a binary file. Use text, JSON, CSV, Parquet or Arrow. "
+            "If it is text, set --encoding."
         )
-    name = codecs.lookup(chosen).name
-    return "utf-8" if name in ("ascii", "utf-8-sig") else name
+    # A weak guess is no guess. Reading as UTF-8 then stops at the line that is in doubt.
+    return found if confidence >= WEAK_GUESS else "utf-8"
 
 
 @contextmanager
-def opened_as_text(member: Member, encoding: str) -> Iterator[io.TextIOWrapper]:
-    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+def opened_as_text(
+    member: Member, encoding: str, errors: str | None = None, newline: str | None = None
+) -> Iterator[io.TextIOWrapper]:
+    codec, stream = "utf-8-sig" if encoding == "utf-8" else encoding, _LineCounter(member.stream)
     try:
-        yield io.TextIOWrapper(member.stream, codec, newline=None)
+        yield io.TextIOWrapper(stream, codec, errors, newline)
     except UnicodeError as error:
+        ahead = error.object[error.start :] if isinstance(error, UnicodeDecodeError) else b""
+        line = 1 + stream.lines - ahead.count(b"\n")
         raise LabError(
-            f"{member.name} is not {encoding} all the way through. Set its encoding "
-            "(cp1252 for most Windows files), or save it as UTF-8."
+            f"{member.name} is not {encoding} all the way through: see line {line:,}. If it is "
+            "damaged there, go on with --encoding-errors replace. If it has another encoding, "
+            "set --encoding (cp1252 for most Windows files)."
         ) from error
 
 
@@ -56,3 +66,35 @@ def read_text(path: Path) -> str:
         member = Member(path.name, buffered(file), FolderProfile(), "")
         with opened_as_text(member, encoding_of(member, None)) as text:
             return text.read(limits.LINE_BYTES)
+
+
+def _detected(data: bytes) -> tuple[str | None, float]:
+    found = lazy.chardet.detect(
+        data.replace(b"\x1b[", b""),  # A terminal's colours would pass for binary.
+        max_bytes=max(len(data), 1),
+        include_encodings=["ascii", "utf-8-sig", *ENCODINGS],
+        no_match_encoding="utf-8",
+    )
+    return found["encoding"] and _name(found["encoding"]), found["confidence"]
+
+
+def _name(encoding: str) -> str:
+    name = codecs.lookup(encoding).name
+    return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+class _LineCounter(io.BufferedIOBase):
+    """Counts the lines that have gone to the decoder, whose errors don't say where they are."""
+
+    name = ""
+
+    def __init__(self, stream: io.BufferedReader) -> None:
+        self._stream, self.lines = stream, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int = -1, /) -> bytes:
+        chunk = self._stream.read1(CHUNK_BYTES)
+        self.lines += chunk.count(b"\n")
+        return chunk

@@ -3,8 +3,10 @@
 import numpy as np
 from numba import njit
 
+from tokenizer_lab import compiling
 
-@njit(cache=True, nogil=True)
+
+@compiling.kernel
 def distinct(
     data: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -33,7 +35,7 @@ def distinct(
     return firsts[:count].copy(), inverse
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def gathered(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The slices of `data`, end to end."""
     result = np.empty((ends - starts).sum(), data.dtype)
@@ -45,7 +47,7 @@ def gathered(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
     return result
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def taken(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
     """`flags[places]`, without NumPy's copy of the indices as 64-bit."""
     result = np.empty(len(places), np.bool_)

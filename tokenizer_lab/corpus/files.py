@@ -1,7 +1,9 @@
 """Finds the files of a corpus: in folders, in archives and behind compression."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import shutil
 import sys
@@ -12,6 +14,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -26,13 +29,25 @@ else:
 
 HEAD_BYTES = 256 * 1024
 MANY_FILES = 10  # From here on, a file is a document rather than a collection of them.
-COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": zstd.open, ".zstd": zstd.open}
+# Large dumps are packed with --long=31, a window that zstd takes only when it is told to.
+_open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": _open_zstd, ".zstd": _open_zstd}
+COMPRESSED |= {".xz": lzma.open, ".bz2": bz2.open}
+_SHORT_FOR = {".tgz": ".gz", ".txz": ".xz", ".tbz2": ".bz2"}  # For a tar, so compressed.
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
 SOURCE_SUFFIXES = (
     ".py .pyi .js .jsx .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .rb .php .swift "
     ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue"
 ).split()
-_DAMAGE = (OSError, EOFError, zipfile.BadZipFile, tarfile.TarError, zlib.error, zstd.ZstdError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    zstd.ZstdError,
+    lzma.LZMAError,
+)
 
 
 @dataclass(frozen=True)
@@ -41,11 +56,14 @@ class FolderProfile:
 
     files: int = 1
     repository: bool = False
+    is_saved_dataset: bool = False  # By `save_to_disk`, which puts notes beside the data.
 
     @classmethod
     def of(cls, names: Sequence[str]) -> "FolderProfile":
         sources = sum(suffix(name.removesuffix(".txt")) in SOURCE_SUFFIXES for name in names)
-        return cls(len(names), sources * 3 >= len(names) > 0)
+        has_state = any(name.rpartition("/")[2] == "state.json" for name in names)
+        is_dataset = has_state and any(map(is_dataset_part, names))
+        return cls(len(names), sources * 3 >= len(names) > 0, is_dataset)
 
 
 @dataclass(frozen=True)
@@ -59,40 +77,63 @@ class Member:
 
 
 def suffix(name: str) -> str:
-    return PurePosixPath(name).suffix.lower()
+    stem, dot, last = name.rpartition("/")[2].rpartition(".")
+    return f"{dot}{last}".lower() if stem and last else ""
 
 
 def stem(name: str) -> str:
     """ "wiki.de.jsonl.gz" -> "wiki.de"."""
-    return PurePosixPath(_unpacked_name(name)).stem
+    return PurePosixPath(unpacked_name(name)).stem
 
 
 def is_archive(name: str) -> bool:
-    return suffix(_unpacked_name(name)) in (".zip", ".tar")
+    return suffix(unpacked_name(name)) in (".zip", ".tar")
 
 
-def walk(root: Path, notes: Notes) -> list[Path]:
-    """The files under `root` in a fixed order, or `root` itself if it is a file."""
+def is_packed(name: str) -> bool:
+    return suffix(name) in (".zip", ".tar", *COMPRESSED, *_SHORT_FOR)
+
+
+def is_dataset_part(name: str) -> bool:
+    return suffix(name) == ".arrow" and not name.rpartition("/")[2].startswith("cache-")
+
+
+def walk(root: Path, notes: Notes) -> list[str]:
+    """The files under `root` by their relative paths, in a fixed order. [""] if it is a file."""
     if root.is_file():
-        return [root]
+        return [""]
     if not root.is_dir():
         raise LabError(f"There is no file or folder at {root}. Check the path.")
-    found = []
-    for folder, folders, names in os.walk(root):
-        folders.sort()
-        for name in [*folders, *sorted(names)]:
-            path = Path(folder, name)
-            why = _why_skipped(name, name in folders)
-            if not why and name not in folders and not path.is_file():
-                why = "not a regular file"
-            if why:
-                notes.skipped[shown(path.relative_to(root).as_posix())] = why
-            if name not in folders:
-                found += [] if why else [path]
-            elif why:
-                folders.remove(name)
+    found, waiting = [], [""]
+    while waiting:
+        folder, inner = waiting.pop(), []
+        try:
+            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
+        except OSError as error:
+            notes.skipped[shown(folder or root.name)] = str(error.strerror).lower()
+            continue
+        for entry in entries:
+            is_folder, is_file = _kind(entry)
+            why = _why_skipped(entry.name, is_folder)
+            if why or not (is_file or is_folder):
+                notes.skipped[shown(folder + entry.name)] = why or "not a regular file"
+            elif is_file:
+                found.append(folder + entry.name)
+            elif entry.is_symlink():
+                notes.skipped[shown(folder + entry.name)] = "a link to a folder"
+            else:
+                inner.append(f"{folder}{entry.name}/")
+        waiting += reversed(inner)
         _check_count(len(found), root.name)
     return found
+
+
+def _kind(entry: os.DirEntry[str]) -> tuple[bool, bool]:
+    """Whether it is a folder, and whether a file. A link that leads to itself is neither."""
+    try:
+        return entry.is_dir(), entry.is_file()
+    except OSError:
+        return False, False
 
 
 def shown(name: str) -> str:
@@ -103,16 +144,16 @@ def members(stream: IO[bytes], name: str, folder: FolderProfile, notes: Notes) -
     """The file itself, or each file of an archive. Read each before asking for the next."""
     with explaining_damage(name), _decompressed(stream, name) as unpacked:
         if not is_archive(name):
-            yield Member(name, buffered(unpacked), folder, suffix(_unpacked_name(name)))
+            yield Member(name, buffered(unpacked), folder, suffix(unpacked_name(name)))
             return
         if folder.repository:
             notes.skipped[name] = "archive inside a repository"
             return
-        entries = _zip_entries if suffix(_unpacked_name(name)) == ".zip" else _tar_entries
+        entries = _zip_entries if suffix(unpacked_name(name)) == ".zip" else _tar_entries
         for inner_name, inner, inner_folder in entries(unpacked, name, notes):
             full_name = f"{name}/{shown(inner_name)}"
             with explaining_damage(full_name), inner, _decompressed(inner, inner_name) as content:
-                inner_format = suffix(_unpacked_name(inner_name))
+                inner_format = suffix(unpacked_name(inner_name))
                 yield Member(full_name, buffered(content), inner_folder, inner_format)
 
 
@@ -128,7 +169,7 @@ def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
 
     with explaining_damage(name):
         room = most_bytes
-        if is_archive(name) and _unpacked_name(name) != name:  # Listing it would unpack it all.
+        if is_archive(name) and unpacked_name(name) != name:  # Listing it would unpack it all.
             if is_endless(_decompressed(stream, name)):
                 return True
             most_bytes = room
@@ -151,15 +192,16 @@ def explaining_damage(name: str) -> Iterator[None]:
 
 @contextmanager
 def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """A file on disk as it is; anything else as a temporary copy."""
+    """A file as it is, wherever it lies. What is being unpacked, as a temporary copy."""
     with ExitStack() as stack:
         raw: Any = stream
         while isinstance(raw, io.BufferedReader):
             raw = raw.raw
-        if not isinstance(raw, io.FileIO):
+        if not isinstance(raw, io.RawIOBase | io.BytesIO):
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(stream, copy)
             stream = copy
+            stream.seek(0)
         yield stream
 
 
@@ -167,17 +209,18 @@ _Entries = Iterator[tuple[str, IO[bytes], FolderProfile]]
 
 
 def _zip_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
-    with zipfile.ZipFile(stream) as archive:
-        files = [entry for entry in archive.infolist() if not entry.is_dir()]
-        kept = _kept([entry.filename for entry in files], name, notes)
-        folder = FolderProfile.of(list(kept))
-        for entry in files:
-            if entry.filename in kept:
-                try:
-                    inner = archive.open(entry)
-                except RuntimeError as error:  # A password, or a rare kind of compression.
-                    raise LabError(f"{name} can't be unpacked here. Unpack it first.") from error
-                yield entry.filename, inner, folder
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            files = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
+            kept = _kept([entry.filename for entry in files], name, notes)
+            folder = FolderProfile.of(list(kept))
+            for entry in files:
+                if entry.filename in kept:
+                    yield entry.filename, archive.open(entry), folder
+    except RuntimeError as error:  # A password, or a rare kind of compression.
+        raise LabError(f"{name} can't be unpacked here. Unpack it first.") from error
+    except (ValueError, OverflowError) as error:  # From a damaged offset or name.
+        raise zipfile.BadZipFile(error) from error
 
 
 def _tar_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
@@ -222,17 +265,17 @@ def _check_count(files: int, name: str) -> None:
         )
 
 
-def _unpacked_name(name: str) -> str:
-    if suffix(name) == ".tgz":
-        return name[:-4] + ".tar"
+def unpacked_name(name: str) -> str:
+    if suffix(name) in _SHORT_FOR:
+        return name.rpartition(".")[0] + ".tar"
     return name.rpartition(".")[0] if suffix(name) in COMPRESSED else name
 
 
 def _decompressed(stream: IO[bytes], name: str) -> Any:
-    opener = COMPRESSED.get(".gz" if suffix(name) == ".tgz" else suffix(name))
+    opener = COMPRESSED.get(_SHORT_FOR.get(suffix(name), suffix(name)))
     return opener(stream) if opener else stream
 
 
-def buffered(stream: Any) -> io.BufferedReader:
+def buffered(stream: Any, head_bytes: int = HEAD_BYTES) -> io.BufferedReader:
     """Buffered so that one `peek` shows the whole head."""
-    return io.BufferedReader(stream, HEAD_BYTES)
+    return io.BufferedReader(stream, head_bytes)

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import KW_ONLY, dataclass, field
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -30,7 +31,8 @@ class Corpus:
     glossary: Path | None = None
     parallel: str | None = None
     encoding: str | None = None
-    text_column: str | None = None
+    encoding_errors: Literal["replace"] | None = None
+    text_column: str | tuple[str, ...] | None = None  # Several are joined by line ends.
     language_column: str | None = None
     language: str | None = None
     credit: str | None = None
@@ -42,13 +44,28 @@ class Corpus:
             raise LabError(f'The corpus "{self.name}" has no text. Give it a path.')
         if (self.language is None) != (self.language_column is None):
             raise LabError(f'"{self.name}" needs both language and language_column, or neither.')
+        if self.encoding_errors not in (None, "replace"):
+            raise LabError(
+                f'Encoding errors can be "replace" or unset, not "{self.encoding_errors}".'
+            )
+        if not isinstance(self.text_column, str | None):
+            several = tuple(dict.fromkeys(self.text_column))
+            object.__setattr__(
+                self, "text_column", several if several[1:] else "".join(several) or None
+            )
         for attribute in ("path", "held_out", "glossary"):
             if value := getattr(self, attribute):
                 object.__setattr__(self, attribute, Path(value))
 
+    @property
+    def text_columns(self) -> tuple[str, ...]:
+        given = self.text_column or ()
+        return (given,) if isinstance(given, str) else given
+
     def beside(self, path: Path) -> "Corpus":
         """How to read a held-out file or glossary: reading options are for the main text only."""
-        return self if self.path in (None, path) else Corpus(self.name, path)
+        plain = Corpus(self.name, path, encoding_errors=self.encoding_errors)
+        return self if self.path in (None, path) else plain
 
 
 def check_name(name: str, kind: str) -> None:
@@ -77,20 +94,34 @@ class Passage(NamedTuple):
         return cls(text, rank, len(text), continues, language)
 
 
+class Skip(StrEnum):
+    """Why a record gave no passage."""
+
+    NO_TEXT = auto()
+    HALF_A_CHARACTER = auto()
+
+
 @dataclass
 class Notes:
     """What reading found out, shown so that a misread is seen at once."""
 
-    encodings: dict[str, int] = field(default_factory=dict)  # Files in each.
-    text_columns: dict[str, int] = field(default_factory=dict)
+    formats: dict[str, int] = field(default_factory=dict)  # Files in each, as in the next five.
+    encodings: dict[str, int] = field(default_factory=dict)
     columns: dict[str, int] = field(default_factory=dict)
+    text_columns: dict[str, int] = field(default_factory=dict)
+    language_columns: dict[str, int] = field(default_factory=dict)
+    left_out: dict[str, int] = field(default_factory=dict)  # Other columns that hold words.
+    skipped_records: dict[str, int] = field(default_factory=dict)  # By `Skip`.
+    replaced_characters: int = 0
     skipped: dict[str, str] = field(default_factory=dict)  # File or folder -> why.
+
+    @staticmethod
+    def count(tally: dict[str, int], key: str, number: int = 1) -> None:
+        tally[key] = tally.get(key, 0) + number
 
     def update(self, other: "Notes") -> None:
         self.skipped |= other.skipped
-        for mine, theirs in zip(self._tallies(), other._tallies(), strict=True):
-            for key, count in theirs.items():
-                mine[key] = mine.get(key, 0) + count
-
-    def _tallies(self) -> tuple[dict[str, int], ...]:
-        return self.encodings, self.text_columns, self.columns
+        self.replaced_characters += other.replaced_characters
+        for name in vars(self).keys() - {"skipped", "replaced_characters"}:
+            for key, number in getattr(other, name).items():
+                self.count(getattr(self, name), key, number)

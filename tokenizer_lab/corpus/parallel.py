@@ -1,5 +1,6 @@
 """Parallel sets: every language is cut into the same documents, and holds out the same ones."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from tokenizer_lab.corpus import passages
 from tokenizer_lab.corpus.model import Corpus, Notes, Passage
+from tokenizer_lab.corpus.reading import Purpose
 from tokenizer_lab.corpus.shards import Shard, plan, read_whole
 from tokenizer_lab.errors import LabError
 
@@ -27,11 +29,11 @@ class Side:
         path = parallel_path(corpus)
         corpus = corpus.beside(path)
         label = f"{corpus.language} in {path.name}" if corpus.language else path.name
-        return cls(label, tuple(plan(path, corpus, Notes())), corpus.language)
+        return cls(label, tuple(plan(path, corpus, Notes(), Purpose.LINES)), corpus.language)
 
     def lines(self, notes: Notes) -> list[bytes]:
         found = read_whole(self.shards, self.language, notes)
-        return b"".join(passage.text for passage in found).splitlines(keepends=True)
+        return io.BytesIO(b"".join(passage.text for passage in found)).readlines()
 
 
 @dataclass(frozen=True)

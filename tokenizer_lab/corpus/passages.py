@@ -14,7 +14,7 @@ LONGEST_TARGET = 4096
 
 # Best first: between documents, before an unindented line, before any line, before a word.
 _CUTS = [re.compile(rule) for rule in (rb"\n\n(?=\S)", rb"\n(?=\S)", rb"\n(?=[ \t]+\S)")]
-_ANY_CUT = re.compile(rb"\S(?= \S)|\n(?=[ \t]*\S)")
+_ANY_CUT = re.compile(rb"[ \n](?:(?<=\S )(?=\S)|(?<=\n)(?=[ \t]*\S))")
 
 
 def target_bytes(text_bytes: int) -> int:
@@ -32,10 +32,12 @@ def from_document(text: bytes, name: str, language: str | None = None) -> Iterat
 
 def from_stream(chunks: Iterable[bytes], name: str) -> Iterator[Passage]:
     """The first chunk sets the passage size, so make it 256 KB or more."""
-    pending, target, continues = b"", 0, False
+    pending, target, continues, searched = b"", 0, False, 0
     for chunk in chain(chunks, [b""]):
         pending += chunk
         target = target or target_bytes(len(pending))
+        if chunk and len(pending) <= min(2 * searched, limits.LINE_BYTES):
+            continue  # A long stretch without a cut is searched again only when it has doubled.
         start = 0
         while len(pending) - start > (8 if chunk else 2) * target:
             end = _next_cut(pending, start, target)
@@ -44,6 +46,7 @@ def from_stream(chunks: Iterable[bytes], name: str) -> Iterator[Passage]:
             yield Passage.of(pending[start:end], continues)
             start, continues = end, True
         pending = pending[start:]
+        searched = len(pending)
         if len(pending) > limits.LINE_BYTES:
             raise too_long(name)
     if pending:
@@ -67,6 +70,7 @@ def _next_cut(data: bytes, start: int, target: int) -> int | None:
         if places := [match.end() for match in found]:
             near = [place for place in places if place <= start + 2 * target] or places[:1]
             return min(near, key=lambda place: crc32(data[place - 32 : place + 32]))
-    match = _CUTS[1].search(data, start + target, start + 7 * target)
-    match = match or _ANY_CUT.search(data, start + target)
-    return match.end() if match else None
+    if match := _CUTS[1].search(data, start + target, start + 7 * target):
+        return match.end()
+    match = _ANY_CUT.search(data, start + target + data.startswith(b" ", start + target))
+    return match and (match.start() if match[0] == b" " else match.end())

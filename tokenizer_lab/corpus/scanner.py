@@ -9,6 +9,7 @@ import numpy as np
 from numba import njit
 from tokenizers import Regex, normalizers
 
+from tokenizer_lab import compiling
 from tokenizer_lab.corpus.text import Text
 
 # What a byte's character is. Exactly one is set, and TRAILING on all its bytes but the first.
@@ -70,7 +71,7 @@ def _code_points(members: str) -> np.ndarray:
     return np.frombuffer(kept.encode("utf-32-le"), "<u4")
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _classify(data: np.ndarray, table: np.ndarray) -> np.ndarray:
     kinds = np.empty(len(data), np.uint8)
     i = 0
@@ -91,7 +92,7 @@ def _classify(data: np.ndarray, table: np.ndarray) -> np.ndarray:
     return kinds
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _scan(data: np.ndarray, kinds: np.ndarray, run_ends: np.ndarray, rule: int) -> np.ndarray:
     ends = np.empty(len(data), np.int64)
     count = i = 0
@@ -121,7 +122,7 @@ def _end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: int) -> in
     return _non_word_end(data, kinds, i, end, rule)
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _scan_by_case(
     data: np.ndarray, kinds: np.ndarray, cases: np.ndarray, run_ends: np.ndarray, rule: int
 ) -> np.ndarray:
@@ -226,7 +227,7 @@ def _next_character(kinds: np.ndarray, i: int, end: int) -> int:
     return _skip(kinds, i + 1, end, TRAILING)
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _words(kinds: np.ndarray, run_ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     spans = np.empty((2, len(kinds) // 2 + len(run_ends)), np.int32)
     count = i = 0

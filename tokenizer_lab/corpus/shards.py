@@ -1,29 +1,38 @@
 """A corpus as shards: pieces that are read, cached and sent to workers one by one."""
 
+import io
 import mmap
+import os
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from tokenizer_lab import lazy, limits
-from tokenizer_lab.corpus import files, passages, records
-from tokenizer_lab.corpus.decoding import Binary, encoding_of, opened_as_text
+from tokenizer_lab.corpus import decoding, files
 from tokenizer_lab.corpus.files import FolderProfile, Member
 from tokenizer_lab.corpus.model import Corpus, Notes, Passage
+from tokenizer_lab.corpus.reading import FORMATS, JSON_LINES, TEXT, Purpose, Reading
 from tokenizer_lab.errors import LabError, folded
 
 SHARD_BYTES = 16 * limits.MB
 SHARD_FILES = 2000
-_NOT_BY_RANGE = {".json", ".csv", ".tsv", ".parquet", ".zip", ".tar", ".tgz", *files.COMPRESSED}
-_SETTINGS_FORMATS = (".json", ".csv", ".tsv")  # In a repository these are source files too.
+SMALL_FILE_BYTES = 8 * 1024  # To open one and find its encoding takes longer than to count it.
+_BY_RANGE = (TEXT, JSON_LINES)
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
 class Readable(Protocol):
     def read(self, notes: Notes) -> Iterator[Passage]: ...
+
+
+class Stamp(NamedTuple):
+    relative: str  # Empty for a corpus that is one file.
+    size: int
+    changed: int
 
 
 @dataclass(frozen=True)
@@ -31,75 +40,52 @@ class Shard:
     """Whole files, or a byte range of one. It changes when any of its files does."""
 
     root: Path
-    stamps: tuple[tuple[str, int, int], ...]  # Relative path, size and time of change.
+    stamps: tuple[Stamp, ...]
     folder: FolderProfile
-    encoding: str | None = None
-    text_column: str | None = None
-    language_column: str | None = None
+    reading: Reading
     byte_range: tuple[int, int] | None = None
 
     def read(self, notes: Notes) -> Generator[Passage, None, None]:
-        for relative, size, changed in self.stamps:
-            path = self.root / relative
-            name = files.shown(relative or path.name)
-            with files.explaining_damage(name), path.open("rb") as stream:
+        small = self._small_files()
+        as_utf8 = replace(self.reading, encoding=self.reading.encoding or "utf-8")
+        for stamp in self.stamps:
+            name = self._name(stamp)
+            if (data := small.get(stamp)) is not None:
+                stream = files.buffered(io.BytesIO(data), SMALL_FILE_BYTES)
+                member = Member(name, stream, self.folder, files.suffix(name))
+                yield from as_utf8.passages(member, notes)
+                continue
+            path = self.root / stamp.relative
+            with files.explaining_damage(name), path.open("rb") as file:
                 if self.byte_range:
                     yield from self._read_range(path, name, *self.byte_range, notes)
                 else:
-                    for member in files.members(stream, name, self.folder, notes):
-                        yield from self.read_member(member, notes)
-                if (path.stat().st_size, path.stat().st_mtime_ns) != (size, changed):
-                    raise LabError(f"{name} changed while it was being read. Try again.")
+                    for member in files.members(file, name, self.folder, notes):
+                        yield from self.reading.passages(member, notes)
+                self._check_unchanged(stamp, path.stat())
 
-    def read_member(self, member: Member, notes: Notes) -> Iterator[Passage]:
-        try:
-            with files.explaining_damage(member.name):
-                yield from self._passages(member, notes)
-        except Binary:
-            if member.folder.files == 1:
-                raise
-            notes.skipped[member.name] = "binary"
+    def _small_files(self) -> dict[Stamp, bytes]:
+        """Those that one call to the detector finds to be UTF-8 together, as nearly always."""
+        found, root = {}, str(self.root)
+        for stamp in self.stamps if self.folder.files >= files.MANY_FILES else ():
+            if stamp.size < SMALL_FILE_BYTES and not files.is_packed(stamp.relative):
+                with (
+                    files.explaining_damage(self._name(stamp)),
+                    io.FileIO(f"{root}/{stamp.relative}") as file,
+                ):
+                    data = file.read(SMALL_FILE_BYTES)
+                    self._check_unchanged(stamp, os.fstat(file.fileno()))
+                if not _CONTROL_BYTE.search(data):
+                    found[stamp] = data
+        is_settled = self.reading.encoding or not found
+        return found if is_settled or decoding.is_utf8(b"\n".join(found.values())) else {}
 
-    def _passages(self, member: Member, notes: Notes) -> Iterator[Passage]:
-        if member.format == ".parquet":
-            yield from self._from_records(records.read_parquet(member), member.name, notes)
-            return
-        encoding = encoding_of(member, self.encoding)
-        notes.update(Notes(encodings={encoding: 1}))
-        reader = records.TEXT_READERS.get(member.format)
-        with opened_as_text(member, encoding) as text:
-            if reader and not (member.folder.repository and member.format in _SETTINGS_FORMATS):
-                yield from self._from_records(reader(text, member.name), member.name, notes)
-                return
-            chunks = iter(lambda: text.read(limits.MB).encode(), b"")
-            first = next(chunks, b"")
-            many = member.folder.files >= files.MANY_FILES
-            if many and len(first) <= passages.WHOLE_DOCUMENT_BYTES:
-                yield from [Passage.of(first)] if first.strip() else []
-            elif first.strip() or len(first) >= limits.MB:
-                yield from passages.from_stream(chain([first], chunks), member.name)
+    def _name(self, stamp: Stamp) -> str:
+        return files.shown(stamp.relative or self.root.name)
 
-    def _from_records(
-        self, rows: Iterator[records.Record], name: str, notes: Notes
-    ) -> Iterator[Passage]:
-        sample = list(islice(rows, records.SAMPLE_RECORDS))
-        if not sample:
-            return
-        columns = dict.fromkeys(chain.from_iterable(sample), 1)
-        by = self.language_column and records.find_column(self.language_column, columns, name)
-        if self.text_column:
-            column = records.find_column(self.text_column, columns, name)
-        else:
-            others = [{key: text for key, text in row.items() if key != by} for row in sample]
-            column = records.evident_text_column(others, name)
-        notes.update(Notes(text_columns={column: 1}, columns=columns))
-        for row in chain(sample, rows):
-            text = row.get(column, "").replace("\r\n", "\n").replace("\r", "\n")
-            if text.strip():
-                # A record ends its line, so text counts the same in records as in a text file.
-                data = (text if text.endswith("\n") else text + "\n").encode("utf-8", "replace")
-                language = (row.get(by, "").strip() or "(none)") if by else None
-                yield from passages.from_document(data, name, language)
+    def _check_unchanged(self, stamp: Stamp, status: os.stat_result) -> None:
+        if (status.st_size, status.st_mtime_ns) != (stamp.size, stamp.changed):
+            raise LabError(f"{self._name(stamp)} changed while it was being read. Try again.")
 
     def _read_range(
         self, path: Path, name: str, start: int, end: int, notes: Notes
@@ -107,49 +93,50 @@ class Shard:
         whole, found = replace(self, byte_range=None), Notes()
         with closing(whole.read(found)) as head:
             next(head, None)  # The start of the file decides how every range is read.
-        encoding = next(iter(found.encodings), None)
-        if not encoding or encoding.startswith(("utf-16", "utf-32")):  # Lines can't be found.
-            yield from whole.read(notes) if start == 0 else ()
+        format, encoding = (next(iter(each), "") for each in (found.formats, found.encodings))
+        if format not in _BY_RANGE or encoding.startswith(("utf-16", "utf-32")):
+            yield from whole.read(notes) if start == 0 else ()  # Its lines can't be found.
             return
+        columns, by = tuple(found.text_columns), next(iter(found.language_columns), None)
         settled = replace(
-            whole, encoding=encoding, text_column=next(iter(found.text_columns), None)
+            self.reading, encoding=encoding, text_columns=columns, language_column=by, format=format
         )
-        start, end = _line_start(path, start), _line_start(path, end)
+        start, end, own = _line_start(path, start), _line_start(path, end), Notes()
         with lazy.pyarrow.OSFile(str(path)) as file:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
-            member = Member(label, stream, FolderProfile(), files.suffix(name))
-            yield from settled.read_member(member, notes if start == 0 else Notes())
-
-
-def plan(path: Path, corpus: Corpus, notes: Notes) -> list[Shard]:
-    """The shards of the file or folder at `path`, found without opening any file."""
-    found = files.walk(path, notes)
-    folder = FolderProfile.of([file.name for file in found])
-    empty = Shard(
-        path.absolute(), (), folder, corpus.encoding, corpus.text_column, corpus.language_column
-    )
-    shards: list[Shard] = []
-    group: list[tuple[str, int, int]] = []
-    group_bytes = 0
-    for file in found:
-        status = file.stat()
-        size = status.st_size
-        stamp = (
-            "" if file == path else file.relative_to(path).as_posix(),
-            size,
-            status.st_mtime_ns,
+            yield from settled.passages(Member(label, stream, FolderProfile(), ""), own)
+        once, replaced = found if start == 0 else Notes(), own.replaced_characters
+        notes.update(
+            replace(once, skipped_records=own.skipped_records, replaced_characters=replaced)
         )
-        if size > 2 * SHARD_BYTES and files.suffix(file.name) not in _NOT_BY_RANGE:
-            ranges = [(start, start + SHARD_BYTES) for start in range(0, size, SHARD_BYTES)]
+
+
+def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TEXT) -> list[Shard]:
+    """The shards of the file or folder at `path`, found without opening any file."""
+    found, root = files.walk(path, notes), path.absolute()
+    folder = FolderProfile.of([relative or path.name for relative in found])
+    empty = Shard(root, (), folder, Reading.of(corpus, purpose))
+    shards: list[Shard] = []
+    group: list[Stamp] = []
+    group_bytes = 0
+    for relative in found:
+        status, name = os.stat(f"{root}/{relative}".removesuffix("/")), relative or path.name  # noqa: PTH116
+        stamp = Stamp(relative, status.st_size, status.st_mtime_ns)
+        if stamp.size > 2 * SHARD_BYTES and _is_read_by_range(name):
+            ranges = [(start, start + SHARD_BYTES) for start in range(0, stamp.size, SHARD_BYTES)]
             shards += [replace(empty, stamps=(stamp,), byte_range=span) for span in ranges]
             continue
         group.append(stamp)
-        group_bytes += size
+        group_bytes += stamp.size
         if group_bytes >= SHARD_BYTES or len(group) == SHARD_FILES:
             shards.append(replace(empty, stamps=tuple(group)))
             group, group_bytes = [], 0
     return shards + ([replace(empty, stamps=tuple(group))] if group else [])
+
+
+def _is_read_by_range(name: str) -> bool:
+    return not files.is_packed(name) and FORMATS.get(files.suffix(name), TEXT) in _BY_RANGE
 
 
 def language_key(language: str | None) -> str | None:

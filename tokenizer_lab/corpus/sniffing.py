@@ -1,40 +1,43 @@
-"""Reads the start of an upload that is not stored yet, to suggest its kind and text column."""
+"""Reads the start of an upload that is not stored yet, to show how it will be read."""
 
 import io
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from itertools import islice
 
 from tokenizer_lab.corpus import files
+from tokenizer_lab.corpus.columns import AmbiguousColumn
 from tokenizer_lab.corpus.model import Kind, Notes
-from tokenizer_lab.corpus.records import AmbiguousColumn
-from tokenizer_lab.corpus.shards import Shard
+from tokenizer_lab.corpus.reading import TEXT, Reading
 from tokenizer_lab.errors import LabError
+
+PASSAGES = 500
 
 
 @dataclass(frozen=True)
 class Sniffed:
     kind: Kind = "language"
-    columns: tuple[str, ...] = ()
-    text_column: str | None = None  # None with columns: the user has to choose.
+    notes: Notes = field(default_factory=Notes)
+    opening: str = ""
+    is_whole: bool = False  # Whether the notes are of the whole file.
+    problem: str = ""
 
 
-def sniff(content: bytes, name: str) -> Sniffed:
-    """A file that can't be read gives the defaults: adding it explains what is wrong."""
+def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
     notes, alone = Notes(), files.FolderProfile.of([name])
-    with suppress(LabError):
+    try:
         if files.is_archive(name) and files.unpacks_past(
             io.BytesIO(content), name, 20 * len(content)
         ):
             return Sniffed()
         for member in files.members(io.BytesIO(content), name, alone, notes):
             if member.folder.repository:
-                return Sniffed("code")
-            try:
-                if next(Shard(Path(), (), alone).read_member(member, notes), None):
-                    return Sniffed(
-                        "language", tuple(notes.columns), next(iter(notes.text_columns), None)
-                    )
-            except AmbiguousColumn as error:
-                return Sniffed("language", error.columns)
+                return Sniffed("code", Notes(formats={TEXT: 1}))
+            if first := list(islice(reading.passages(member, notes), PASSAGES)):
+                opening = b"".join(p.text[:300] for p in first[:5])[:300].decode("utf-8", "ignore")
+                is_whole = len(first) < PASSAGES and member.folder.files == 1
+                return Sniffed("language", notes, opening, is_whole)
+    except LabError as error:
+        if isinstance(error, AmbiguousColumn):
+            notes.columns = dict.fromkeys(map(files.shown, error.columns), 1)
+        return Sniffed(notes=notes, problem=str(error))
     return Sniffed()

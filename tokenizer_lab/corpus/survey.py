@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.corpus.misreads import is_garbled, is_markup
 from tokenizer_lab.corpus.model import Notes, Passage
 from tokenizer_lab.corpus.normalising import is_decomposed
 from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
@@ -35,6 +36,8 @@ class Survey:
     glossary: tuple[str, ...]
     scripts: dict[str, float]
     is_decomposed: bool
+    is_markup: bool
+    is_garbled: bool
     opening: str
     notes: Notes
     training_key: str  # Changes with anything that is trained on.
@@ -75,6 +78,7 @@ def survey_of(
             seen.append(passage)
             size += len(passage.text)
     sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
+    both = sample + Text.of(seen).data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
     training_key = fingerprint(census.digest, census.cuts_digest, rank)
     return Survey(
         digest=census.digest,
@@ -90,7 +94,9 @@ def survey_of(
         overlap_share=overlap_share,
         glossary=glossary,
         scripts=script_shares(sample),
-        is_decomposed=is_decomposed(sample + Text.of(seen).data.decode()),
+        is_decomposed=is_decomposed(both),
+        is_markup=is_markup(both),
+        is_garbled=any(is_garbled(both, encoding) for encoding in notes.encodings),
         opening=census.opening or sample[:1000],
         notes=notes,
         training_key=training_key,

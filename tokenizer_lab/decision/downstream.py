@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tokenizer_lab.corpus.decoding import encoding_of, opened_as_text
 from tokenizer_lab.corpus.files import FolderProfile, Member, buffered
-from tokenizer_lab.corpus.records import read_table
+from tokenizer_lab.corpus.tables import read_table
 from tokenizer_lab.errors import LabError, folded, listing, unknown_name
 
 EQUAL_SHARES = "Equal shares"

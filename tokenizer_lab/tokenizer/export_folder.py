@@ -8,7 +8,7 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from tokenizer_lab.atomic import replacing
+from tokenizer_lab.atomic import real_path, replacing
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.tokenizer.export import README, Files
@@ -46,7 +46,7 @@ def readme_name(folder: Path) -> str:
 
 def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: bool = False) -> None:
     """Call it before the work too, so that a refusal comes at once."""
-    if any(path.is_file() for path in (folder, *folder.parents)):
+    if any(path.is_file() for path in (real_path(folder), *folder.parents)):
         raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
     ours = own_files(folder)
     theirs = [name for name in names if (folder / name).exists() and name not in ours]
@@ -59,7 +59,7 @@ def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: boo
 
 def write_folder(files: Files, folder: Path, *, overwrite: bool = False) -> None:
     check_folder(folder, files, overwrite=overwrite)
-    folder = folder.resolve()
+    folder = real_path(folder)
     present = {path.name for path in folder.iterdir()} if folder.exists() else set()
     outdated = present.intersection([*own_files(folder), *files])
     # A folder that someone stands in, or that is a mounted volume, can't give way to another.
@@ -75,6 +75,9 @@ def write_folder(files: Files, folder: Path, *, overwrite: bool = False) -> None
             _move_files(scratch / "new", folder, outdated)
         else:
             _swap(scratch / "new", folder, scratch / "old")
+    except OSError as error:
+        error.filename = str(folder)  # Not the scratch folder, which the user never named.
+        raise
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 

@@ -19,7 +19,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
-from tokenizer_lab import progress
+from tokenizer_lab import compiling, progress
 
 EDGE = -1
 NEVER = np.iinfo(np.int32).max  # The closing rank of a boundary that stays open.
@@ -139,7 +139,7 @@ def _start(
     return state
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _list_first_pairs(state: State) -> None:
     slots, pairs, pool = state.slots, state.pairs, state.pool
     start = 0
@@ -156,7 +156,7 @@ def _list_first_pairs(state: State) -> None:
             _list_occurrence(pairs, pool, slots[slot], slot)
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
     """Merges pairs whose count is at least `floor`. True if it stopped early to report.
 
@@ -189,7 +189,7 @@ def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
     return False
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _replay(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
     """A pair is among those that its later token's merge made, so finding it needs no hash map."""
     pairs = state.pairs
@@ -218,7 +218,7 @@ def _entry(pairs: np.ndarray, pair: int) -> tuple[Any, Any, int]:
     return -pairs[pair].count, np.int64(pairs[pair].left) << 32 | pairs[pair].right, pair
 
 
-@njit(cache=True, nogil=True)
+@compiling.kernel
 def _merge(state: State, pair: int, token: int) -> None:
     """Joins every occurrence of `pair` into `token`, left to right.
 

@@ -1,17 +1,18 @@
 """One corpus: a preview, what reading found, and what can be changed."""
 
-from typing import Literal
+from dataclasses import replace
+from typing import Any, Literal
 
 import streamlit as st
 
 from tokenizer_lab.corpus.decoding import ENCODINGS
 from tokenizer_lab.corpus.model import KINDS, Corpus
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.errors import listing
 from tokenizer_lab.jobs import Work
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, finish, literal
+from tokenizer_lab.views import reading
 from tokenizer_lab.workspace import edits, intake
 
 Role = Literal["held_out", "glossary"]
@@ -26,39 +27,43 @@ ROLES: dict[Role, tuple[str, str]] = {
 
 def preview(corpus: Corpus, survey: Survey) -> None:
     st.code(survey.opening[:1200], language=None, wrap_lines=True, height=190)
-    if skipped := survey.notes.skipped:
-        st.caption(
-            "Skipped: " + literal(listing((f"{name} ({why})" for name, why in skipped.items()), 12))
-        )
+    st.caption(literal(f"Read as {reading.read_as(survey.notes)}"))
+    if survey.notes.skipped:
+        st.caption(literal(f"Skipped: {reading.skipped_files(survey.notes, 12)}"))
+    if survey.glossary:
+        st.caption(literal(f"Its glossary has {reading.about_glossary(survey)}."))
     if corpus.credit:
         st.caption(literal(corpus.credit))
 
 
 def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
     workspace, name = session.lab.workspace, corpus.name
-    columns = list(
-        dict.fromkeys(filter(None, [corpus.text_column, *(survey.notes.columns if survey else ())]))
-    )
+    columns = list(dict.fromkeys([*corpus.text_columns, *(survey.notes.columns if survey else ())]))
     encodings = list(dict.fromkeys(filter(None, [corpus.encoding, *ENCODINGS])))
     with st.form(f"edit_{corpus}", border=False), widgets.row("bottom"):
-        wanted = {
+        wanted: dict[str, Any] = {
             "name": st.text_input("Rename", name).strip(),
             "kind": st.selectbox("Mark as", KINDS, KINDS.index(corpus.kind)),
             "encoding": st.selectbox(
-                "Read as",
+                widgets.ENCODING,
                 encodings,
                 0 if corpus.encoding else None,
                 placeholder="Detect",
                 accept_new_options=True,
             ),
         }
-        if len(columns) > 1:
-            wanted["text_column"] = st.selectbox(
-                "Take text from",
+        if len(columns) > 1 or not survey:
+            chosen = st.multiselect(
+                widgets.TEXT_COLUMNS,
                 columns,
-                0 if corpus.text_column else None,
-                placeholder="The evident column",
+                corpus.text_columns,
+                placeholder="The evident one",
+                accept_new_options=not survey,
+                select_all=False,
             )
+            wanted["text_column"] = replace(corpus, text_column=tuple(chosen)).text_column
+        is_replaced = st.checkbox(widgets.REPLACE, bool(corpus.encoding_errors))
+        wanted["encoding_errors"] = "replace" if is_replaced else None
         if st.form_submit_button("Save changes"):
             changes = {key: value for key, value in wanted.items() if getattr(corpus, key) != value}
             _edit(name, str(wanted["name"]), lambda: intake.change(workspace, name, **changes))

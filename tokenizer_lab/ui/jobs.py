@@ -87,13 +87,20 @@ def finished(slot: str, *, once: bool = True) -> State | None:
     if not job:
         return None
     if (state := job.state).error:
-        status.error(literal(state.error))
+        with status:
+            widgets.error(state.error)
     elif state.running and not job.cancelled:
         with status:
             _progress(slot, job, state)
     elif once:
         board().forget(slot)
     return state if state.succeeded else None
+
+
+def clear_error(slot: str) -> None:
+    """What a job said goes when the user turns to something else. One that runs goes on."""
+    if (job := board().started.get(slot)) and not job.state.running:
+        board().forget(slot)
 
 
 def probe_progress() -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from tokenizer_lab.corpus.catalogue import DASHBOARD
 from tokenizer_lab.errors import BaselineError, LabError
 from tokenizer_lab.metrics.held_out_words import warm_up
-from tokenizer_lab.ui import corpus_details, jobs, link_options, sidebar
+from tokenizer_lab.ui import corpus_details, jobs, link_options, sidebar, widgets
 from tokenizer_lab.ui.controls import URL_KEYS, Controls
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal, next_step
@@ -89,7 +89,7 @@ def run() -> None:
                 finally:
                     _session.reset(token)
     except LabError as error:
-        st.error(literal(error))
+        widgets.error(error)
         if isinstance(error, BaselineError):
             next_step("candidates", "Candidates and references")
 
@@ -131,7 +131,7 @@ def _draw_controls(current: Session, *, needed: bool) -> bool:
         surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
     except LabError as error:
         if needed:
-            st.info(literal(error), icon=":material/info:")
+            st.info(literal(widgets.naming_controls(error)), icon=":material/info:")
             next_step("corpora", "Go to Corpora")
         return not needed
     if surveys:

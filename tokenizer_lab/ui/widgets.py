@@ -15,6 +15,13 @@ from tokenizer_lab.tokenizer.export import Files, zipped
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.spreadsheet import as_csv
 
+TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"
+_CONTROLS = {
+    "--encoding-errors replace": f"“{REPLACE}”",
+    "--encoding": f"“{ENCODING}”",
+    "--text-column": f"“{TEXT_COLUMNS}”",
+    "--base-url or ": "the server's variable ",
+}
 _CHART = {"displayModeBar": False}
 # For an input that outlives a page switch, and whose label only a screen reader needs.
 KEPT: dict[str, Any] = {"persist_state": "session", "label_visibility": "collapsed"}
@@ -29,6 +36,18 @@ def literal(text: object) -> str:
         escaped,
         flags=re.IGNORECASE,
     )
+
+
+def error(problem: object) -> None:
+    st.error(literal(naming_controls(problem)))
+
+
+def naming_controls(problem: object) -> str:
+    """A message names the command line's flags. Here it has to name the page's controls."""
+    message = str(problem)
+    for flag, control in _CONTROLS.items():
+        message = message.replace(flag, control)
+    return message
 
 
 def chart(figure: go.Figure, key: str, **options: Any) -> Any:
@@ -79,8 +98,8 @@ def attempt(action: Callable[[], object], done: str = "") -> None:
     """Does what a button was pressed for, then redraws; or says here why it can't."""
     try:
         action()
-    except LabError as error:
-        st.error(literal(error))
+    except LabError as problem:
+        error(problem)
     else:
         finish(done)
 

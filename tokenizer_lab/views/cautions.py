@@ -14,6 +14,10 @@ _SENTENCES = {
     "rough. Add text, 50 KB or more a corpus.",
     Concern.OVERLAP: "{0:.0%} of the held-out lines of {corpora} are also in its training text, "
     "which flatters its scores. Use a held-out file that is separate.",
+    Concern.MARKUP: "Most of {corpora} is not running text, but ids, tags, times or columns, and "
+    "the tokenizer learns those too. Keep only the text, name a table .tsv, or mark it as code.",
+    Concern.GARBLED: "{corpora} looks garbled: it seems to be damaged UTF-8 that was read in "
+    "another encoding. Set its encoding to utf-8, and have the damage replaced.",
     Concern.UNTRAINED: "No training text for {corpora}: scored, but outside the mix. A script "
     "that is not trained on can jump on one stray merge.",
     Concern.SERVED_UNTRAINED: "There is traffic in {corpora}, but the tokenizer was trained on "

@@ -22,4 +22,6 @@ def corpus_row(corpus: Corpus, survey: Survey) -> dict[str, object]:
         "encoding": ", ".join(survey.notes.encodings),
         "text_column": ", ".join(survey.notes.text_columns) or None,
         "parallel_set": corpus.parallel,
+        "format": ", ".join(survey.notes.formats),
+        "skipped_records": sum(survey.notes.skipped_records.values()),
     }

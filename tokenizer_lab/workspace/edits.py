@@ -18,19 +18,12 @@ T = TypeVar("T")
 CURRENT = "Current recipe"
 
 
-def add_corpora(settings: Settings, corpora: Sequence[Corpus], *, keep_samples: bool) -> Settings:
+def add_corpora(
+    settings: Settings, corpora: Sequence[Corpus], *, keep_samples: bool, replacing: bool = False
+) -> Settings:
+    """A corpus that is named like a sample takes that sample's place."""
     samples = settings.shows_samples if keep_samples else settings.samples and None
-    if samples:
-        shown = {
-            c.name.casefold() for c in settings.all_corpora() if c.name not in settings.corpora
-        }
-        for corpus in corpora:
-            if corpus.name.casefold() in shown:
-                raise LabError(
-                    f'A sample is already named "{corpus.name}". Choose another name, or switch '
-                    "the samples off first."
-                )
-    check_names([*settings.corpora.values(), *corpora])
+    check_names(corpora if replacing else [*settings.corpora.values(), *corpora])
     added = replace(
         settings, samples=samples, corpora=settings.corpora | {c.name: c for c in corpora}
     )

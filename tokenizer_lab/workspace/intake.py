@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import IO, Literal
 
 from tokenizer_lab import limits
-from tokenizer_lab.corpus import catalogue, files, ntrex
+from tokenizer_lab.atomic import real_path
+from tokenizer_lab.corpus import catalogue, files
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus, Kind
 from tokenizer_lab.corpus.parallel import DOCUMENT_IDS
@@ -20,7 +21,6 @@ from tokenizer_lab.workspace.settings import Reference, Settings
 from tokenizer_lab.workspace.store import Workspace
 
 ALWAYS_UNPACKED_BYTES = 256 * limits.MB
-STANDARD_LIBRARY = "Python code"
 
 
 @dataclass(frozen=True)
@@ -30,19 +30,25 @@ class Upload:
     name: str = ""
     kind: Kind = "language"
     encoding: str | None = None
-    text_column: str | None = None
+    text_column: str | tuple[str, ...] | None = None
     language_column: str | None = None
     enabled: bool = True
+    encoding_errors: Literal["replace"] | None = None
 
     def open(self) -> IO[bytes]:
         return io.BytesIO(self.content)
 
 
 def register(
-    workspace: Workspace, corpora: Sequence[Corpus], *, keep_samples: bool, pool: Pool | None = None
+    workspace: Workspace,
+    corpora: Sequence[Corpus],
+    *,
+    keep_samples: bool,
+    replacing: bool = False,
+    pool: Pool | None = None,
 ) -> Collection:
     def add(settings: Settings) -> Settings:
-        return edits.add_corpora(settings, corpora, keep_samples=keep_samples)
+        return edits.add_corpora(settings, corpora, keep_samples=keep_samples, replacing=replacing)
 
     with workspace.writing():
         together = add(workspace.settings()).all_corpora()
@@ -54,7 +60,11 @@ def register(
 
 
 def add_uploads(
-    workspace: Workspace, uploads: Sequence[Upload], parallel: str | None = None
+    workspace: Workspace,
+    uploads: Sequence[Upload],
+    parallel: str | None = None,
+    *,
+    keep_samples: bool = True,
 ) -> list[str]:
     """All or none. A `DOCUMENT_IDS.tsv` among them gives a parallel set's documents."""
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
@@ -71,12 +81,14 @@ def add_uploads(
                 kind=upload.kind,
                 parallel=parallel,
                 encoding=upload.encoding,
+                encoding_errors=upload.encoding_errors,
                 text_column=upload.text_column,
                 enabled=upload.enabled,
             )
             column = upload.language_column
-            corpora += catalogue.by_language(corpus, column) if column else [corpus]
-        register(workspace, corpora, keep_samples=True)
+            taken = [*workspace.settings().corpora, *(each.name for each in corpora)]
+            corpora += catalogue.by_language(corpus, column, taken) if column else [corpus]
+        register(workspace, corpora, keep_samples=keep_samples)
     return [corpus.name for corpus in corpora]
 
 
@@ -114,40 +126,6 @@ def detach(workspace: Workspace, name: str, role: Literal["held_out", "glossary"
     change(workspace, name, **dict.fromkeys([role, "parallel"] if role == "held_out" else [role]))
 
 
-def fetch_ntrex(
-    workspace: Workspace, languages: Sequence[str], base_url: str | None = None
-) -> list[str]:
-    """Real text takes the samples' place. Returns the names that are new."""
-    with workspace.writing():
-        known = workspace.settings().corpora
-        corpora = ntrex.download(languages, workspace.root / "corpora" / "ntrex", base_url)
-    present = {corpus.path for corpus in known.values()}
-    taken = {name.casefold() for name in known}
-    new = [
-        replace(corpus, name=f"{corpus.name} (NTREX)")
-        if corpus.name.casefold() in taken
-        else corpus
-        for corpus in corpora
-        if corpus.path not in present
-    ]
-    register(workspace, new, keep_samples=False)
-    return [corpus.name for corpus in new]
-
-
-def fetch_standard_library(workspace: Workspace, *, keep_samples: bool) -> list[str]:
-    """A copy, so the corpus stays the same when Python is upgraded."""
-    with workspace.uploading() as store:
-        path = None
-        for source in catalogue.standard_library_files():
-            with source.open("rb") as content:
-                path = store(source.name, content, beside=path)
-        assert path
-        credit = catalogue.STANDARD_LIBRARY_CREDIT
-        corpus = Corpus(STANDARD_LIBRARY, path.parent, kind="code", credit=credit)
-        register(workspace, [corpus], keep_samples=keep_samples)
-    return [STANDARD_LIBRARY]
-
-
 def add_model(workspace: Workspace, name: str, model_id: str) -> str:
     """By id only, never by path: the id may come from a browser."""
     with workspace.writing():
@@ -165,8 +143,8 @@ def pin(workspace: Workspace, source: str, *, allow_path: bool = False) -> str:
     name = next((name for name, known in loading.WELL_KNOWN.items() if known == model), model)
     reference = Reference(model=model)
     if allow_path and loading.is_path(model):
-        reference = Reference(path=Path(source).resolve())
-        name = Path(source).resolve().name
+        path = real_path(Path(source))
+        reference, name = Reference(path=path), path.name
     with workspace.writing():
         reference.load()
     workspace.update(lambda now: edits.pin(now, name, reference))

@@ -14,7 +14,7 @@ from typing import IO
 from platformdirs import user_data_path
 
 from tokenizer_lab import lazy
-from tokenizer_lab.atomic import replacing
+from tokenizer_lab.atomic import real_path, replacing
 from tokenizer_lab.cache import Cache
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.probe.store import RunStore
@@ -37,7 +37,7 @@ class Workspace:
         if not folder:
             here = Path("lab.toml").is_file()
             folder = Path.cwd() if here else user_data_path("tokenizer-lab", appauthor=False)
-        root = Path(folder).expanduser().resolve()
+        root = real_path(Path(folder).expanduser())
         if any(path.is_file() for path in (root, *root.parents)):
             raise LabError(
                 f"The workspace {root} is not a folder. Give the folder that holds lab.toml."

@@ -1,0 +1,13 @@
+"""How kernels are compiled."""
+
+from typing import Any
+
+from numba import njit
+
+
+def kernel(function: Any) -> Any:
+    """It runs without the GIL, and is compiled once if there is a folder to keep it in."""
+    try:
+        return njit(cache=True, nogil=True)(function)
+    except RuntimeError:  # Neither the installation nor the home folder can be written.
+        return njit(nogil=True)(function)

@@ -1,0 +1,78 @@
+"""Real text in one click: from the Hub, from NTREX, and from Python's own library."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from tokenizer_lab import limits
+from tokenizer_lab.corpus import catalogue, datasets, ntrex
+from tokenizer_lab.ui import jobs, widgets
+from tokenizer_lab.ui.outcome import Outcome
+from tokenizer_lab.views.reading import about_fetch
+from tokenizer_lab.workspace import fetching
+from tokenizer_lab.workspace.store import Workspace
+
+
+def draw(workspace: Workspace) -> None:
+    hub, small = st.columns(2, gap="large")
+    with hub:
+        _from_the_hub(workspace)
+    with small:
+        _small_sets(workspace)
+
+
+def _from_the_hub(workspace: Workspace) -> None:
+    def fetch(sources: Callable[[], list[datasets.Source]]) -> None:
+        def work() -> Outcome:
+            fetched = fetching.fetch_datasets(workspace, sources(), megabytes)
+            return Outcome(list(fetched.notes), notes=about_fetch(fetched))
+
+        jobs.start("adding", work)
+
+    st.markdown("**To train on**, from the Hugging Face Hub")
+    languages = st.multiselect(
+        "FineWeb: web pages in each language",
+        list(datasets.fineweb_languages()),
+        ["English", "Hindi", "Swahili"],
+        accept_new_options=True,
+        select_all=False,
+        help="For any other language, type its subset's name, like hat\\_Latn.",
+    )
+    with widgets.row("bottom"):
+        most = limits.FETCH_BYTES // limits.MB
+        megabytes = st.number_input("MB each", 1, most, datasets.MEGABYTES, 10, width=130)
+        if st.button("Fetch the languages", type="primary", disabled=not languages):
+            fetch(lambda: list(map(datasets.fineweb, languages)))
+        if st.button("Fetch code", help=datasets.CODE.about):
+            fetch(lambda: [datasets.CODE])
+    with st.form("dataset", border=False), widgets.row("bottom"):
+        address = st.text_input(
+            "Or any dataset's file", placeholder="hf://datasets/OWNER/NAME/FILE"
+        )
+        column = st.text_input(widgets.TEXT_COLUMNS, placeholder="The evident one", width=130)
+        if st.form_submit_button("Fetch the file"):
+            fetch(lambda: [datasets.at(address, tuple(filter(None, [column.strip()])))])
+    st.caption(
+        "Only that much is downloaded, and it takes the samples' place. FineWeb is by Hugging "
+        "Face, under ODC-By 1.0. Each of its languages is scored on NTREX, where that has it."
+    )
+
+
+def _small_sets(workspace: Workspace) -> None:
+    def fetch(action: Callable[[], list[str]]) -> Outcome:
+        added = action()
+        return Outcome(added, notes=[] if added else ["The workspace has them already."])
+
+    st.markdown("**Smaller sets**, for a quick look")
+    label = "NTREX-128: the same news in 128 languages"
+    chosen = st.multiselect(label, list(ntrex.languages()), ntrex.USUAL, wrap=True)
+    with widgets.row():
+        if st.button(
+            "Download from GitHub", disabled=not chosen, help="It takes the samples' place."
+        ):
+            jobs.start("adding", lambda: fetch(partial(fetching.fetch_ntrex, workspace, chosen)))
+        if st.button("Add Python's standard library", help="Real code, with no download."):
+            library = partial(fetching.fetch_standard_library, workspace, keep_samples=True)
+            jobs.start("adding", lambda: fetch(library))
+    st.caption(f"{ntrex.CREDIT} {catalogue.STANDARD_LIBRARY_CREDIT}")

@@ -1,0 +1,82 @@
+"""What was read of each corpus, in words."""
+
+from collections.abc import Iterable, Mapping
+
+from tokenizer_lab import limits
+from tokenizer_lab.corpus.model import Notes, Skip
+from tokenizer_lab.corpus.survey import Survey
+from tokenizer_lab.errors import listing
+from tokenizer_lab.workspace.fetching import Fetched
+
+_SKIPS: dict[str, str] = {
+    Skip.NO_TEXT: "no text",
+    Skip.HALF_A_CHARACTER: "half of a character (a lone surrogate)",
+}
+
+
+def read_as(notes: Notes) -> str:
+    """What follows "Read X as": the format, the columns and the encoding, then what is missing."""
+    said = listing(notes.formats)
+    if any(encoding != "utf-8" for encoding in notes.encodings):
+        said += f" in {listing(notes.encodings)}"
+    if taken := notes.text_columns:
+        said += f", from the {_plural('column', len(taken))} {_quoted(taken)}"
+    sentences = [f"{said}."]
+    if notes.left_out:
+        sentences.append(f"Left out: {_quoted(notes.left_out, 8)}.")
+    if skips := notes.skipped_records:
+        counts = (f"{n:,} {_plural('record', n)} with {_SKIPS[why]}" for why, n in skips.items())
+        sentences.append(f"Skipped {listing(counts)}.")
+    if count := notes.replaced_characters:
+        sentences.append(f"Replaced {count:,} damaged {_plural('character', count)} with U+FFFD.")
+    return " ".join(sentences)
+
+
+def skipped_files(notes: Notes, most: int) -> str:
+    return listing((f"{path} ({why})" for path, why in notes.skipped.items()), most)
+
+
+def about_glossary(survey: Survey) -> str:
+    terms = survey.glossary
+    return f"{len(terms):,} {_plural('term', len(terms))}: {_quoted(terms, 8)}"
+
+
+def about_all(surveys: Mapping[str, Survey]) -> list[str]:
+    """Corpora that were read alike share a sentence."""
+    alike: dict[str, list[str]] = {}
+    for name, survey in surveys.items():
+        alike.setdefault(read_as(survey.notes), []).append(name)
+    said = [f"Read {listing(names, 30)} as {how}" for how, names in alike.items()]
+    for name, survey in surveys.items():
+        if survey.notes.skipped:
+            said.append(f"Skipped in {name}: {skipped_files(survey.notes, 6)}.")
+        if survey.glossary:
+            said.append(f"The glossary of {name} has {about_glossary(survey)}.")
+    notes = [survey.notes for survey in surveys.values()]
+    if any(each.left_out for each in notes):
+        said.append("To take other columns too, repeat --text-column.")
+    if any(encoding != "utf-8" for each in notes for encoding in each.encodings):
+        said.append("If an encoding is wrong, set --encoding.")
+    return said
+
+
+def about_fetch(fetched: Fetched) -> list[str]:
+    said = [f"Fetched {name} as {read_as(notes)}" for name, notes in fetched.notes.items()]
+    said += [
+        f"The file of {name} holds only {limits.readable_size(size)} of text."
+        for name, size in fetched.short.items()
+    ]
+    if fetched.ntrex_problem:
+        said.append(
+            "Without NTREX, a part of each text is held out instead, and there is no premium. "
+            + fetched.ntrex_problem
+        )
+    return said
+
+
+def _quoted(names: Iterable[str], most: int = 12) -> str:
+    return listing((f"“{name[:40]}”" for name in names), most)
+
+
+def _plural(word: str, count: int) -> str:
+    return word if count == 1 else f"{word}s"

@@ -1,0 +1,108 @@
+"""Brings real text into a workspace: all that was asked for, or nothing."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tokenizer_lab import limits
+from tokenizer_lab.corpus import catalogue, datasets, ntrex
+from tokenizer_lab.corpus.datasets import Source
+from tokenizer_lab.corpus.model import Corpus, Notes
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.workspace.intake import register
+from tokenizer_lab.workspace.store import Workspace
+
+STANDARD_LIBRARY = "Python code"
+HELD_OUT_SET = "NTREX, held out"
+
+
+@dataclass
+class Fetched:
+    notes: dict[str, Notes] = field(default_factory=dict)  # On each corpus's file at the Hub.
+    short: dict[str, int] = field(default_factory=dict)  # The bytes of those that had less text.
+    ntrex_problem: str | None = None
+    credits: list[str] = field(default_factory=list)
+
+
+def fetch_datasets(
+    workspace: Workspace, sources: Sequence[Source], megabytes: float, base_url: str | None = None
+) -> Fetched:
+    """It takes the samples' place, and that of an earlier fetch of the same file or language."""
+    if not 0.01 <= megabytes <= limits.FETCH_BYTES / limits.MB:
+        most = limits.FETCH_BYTES // limits.MB
+        raise LabError(f"Can't fetch {megabytes:g} megabytes. Choose from 0.01 to {most:,}.")
+    sources, wanted, fetched = list(dict.fromkeys(sources)), int(megabytes * limits.MB), Fetched()
+    with workspace.uploading() as store:
+        downloads = []
+        for source in sources:
+            with tempfile.TemporaryFile(dir=workspace.root) as file:
+                size = datasets.download(source, wanted, file, notes := Notes())
+                file.seek(0)
+                downloads.append((source, store(f"{source.name}.jsonl", file), size, notes))
+        news = _news(workspace, sources, base_url, fetched)
+        known = dict(workspace.settings().corpora)
+        for source, path, size, notes in downloads:
+            corpus = _corpus(source, path, news.get(source.name), known)
+            known[corpus.name], fetched.notes[corpus.name] = corpus, notes
+            if size < wanted:
+                fetched.short[corpus.name] = size
+        register(
+            workspace, [known[name] for name in fetched.notes], keep_samples=False, replacing=True
+        )
+    fetched.credits += dict.fromkeys(source.about for source in sources)
+    return fetched
+
+
+def _corpus(source: Source, path: Path, news: Corpus | None, known: Mapping[str, Corpus]) -> Corpus:
+    corpus = Corpus(source.name, path, kind=source.kind, encoding="utf-8", credit=source.credit)
+    if news:
+        credit = f"{source.credit} Held out: {ntrex.CREDIT}"
+        corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET, credit=credit)
+    for old in known.values():
+        # One that is trained on this NTREX file would be trained on what is now held out.
+        if (old.credit or "").startswith(source.credit) or (news and old.path == news.path):
+            return replace(corpus, name=old.name, kind=old.kind, glossary=old.glossary)
+    return catalogue.named_apart([corpus], known, "Hub")[0]
+
+
+def _news(
+    workspace: Workspace, sources: Sequence[Source], base_url: str | None, fetched: Fetched
+) -> dict[str, Corpus]:
+    """Without NTREX the text is still of use: a part of it is held out, as of any corpus."""
+    if not (names := [source.name for source in sources if source.in_ntrex]):
+        return {}
+    try:
+        found = ntrex.download(names, workspace.root / "corpora" / "ntrex", base_url)
+    except LabError as error:
+        fetched.ntrex_problem = str(error)
+        return {}
+    fetched.credits.append(ntrex.CREDIT)
+    return {corpus.name: corpus for corpus in found}
+
+
+def fetch_ntrex(
+    workspace: Workspace, languages: Sequence[str], base_url: str | None = None
+) -> list[str]:
+    """Real text takes the samples' place. Returns the names that are new."""
+    with workspace.writing():
+        known = workspace.settings().corpora
+        corpora = ntrex.download(languages, workspace.root / "corpora" / "ntrex", base_url)
+    present = {path for corpus in known.values() for path in (corpus.path, corpus.held_out)}
+    new = catalogue.named_apart([c for c in corpora if c.path not in present], known, "NTREX")
+    register(workspace, new, keep_samples=False)
+    return [corpus.name for corpus in new]
+
+
+def fetch_standard_library(workspace: Workspace, *, keep_samples: bool) -> list[str]:
+    """A copy, so the corpus stays the same when Python is upgraded."""
+    with workspace.uploading() as store:
+        path = None
+        for source in catalogue.standard_library_files():
+            with source.open("rb") as content:
+                path = store(source.name, content, beside=path)
+        assert path
+        credit = catalogue.STANDARD_LIBRARY_CREDIT
+        corpus = Corpus(STANDARD_LIBRARY, path.parent, kind="code", credit=credit)
+        register(workspace, [corpus], keep_samples=keep_samples)
+    return [STANDARD_LIBRARY]
