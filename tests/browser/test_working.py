@@ -48,7 +48,8 @@ def test_corpora_are_asked_about_changed_and_removed(server, visit, write, works
         visit(server, "corpora").click_text("Use the model-written samples").shows("no corpus yet")
     )
     tab.upload(table).click("Add the file").shows("text in several columns: en and es")
-    tab.choose("Text column", "es").click("Add the file").shows(lines("Spanish")[0])
+    tab.choose("Text column", "es").page.keyboard.press("Escape")
+    tab.click("Add the file").shows(lines("Spanish")[0])
     tab.fill("Rename", "Español").choose("Mark as", "domain").click("Save changes")
     tab.upload(write("terms.txt", "lentejas\n"), index=2).shows("Glossary: terms.txt")
     tab.upload(PARALLEL / "Spanish.txt", index=1).shows("also in its training text")
@@ -158,3 +159,29 @@ def test_read_only_visitors_change_nothing(serve, visit, tmp_path):
 def test_a_broken_lab_toml_is_explained(server, visit, workspace):
     workspace.file.write_text("version = 9")
     visit(server, "decide").shows("from a newer Tokenizer Lab")
+
+
+def test_an_upload_shows_how_it_reads_and_errors_name_controls_and_go(server, visit, write):
+    damaged = write("Hindi.txt", sample("Hindi").encode().replace(b"\n", b"\n\xff", 1))
+    tab = visit(server, "corpora").upload(damaged).shows("go on with “Replace damaged characters”")
+    errors = tab.click("Add the file").main.get_by_test_id("stAlertContentError")
+    expect(errors).to_contain_text("see line 2")
+    records = [{"ask": "Say it.", "said": line} for line in lines("Spanish")] + [{"ask": "No"}]
+    tab.upload(write("chat_00", "\n".join(map(json.dumps, records))))
+    expect(errors).to_have_count(0)
+    tab.shows("JSON Lines, from the column “said”. Left out: “ask”. Skipped 1 record with no text")
+    tab.choose("Text column", "ask").shows("the columns “said” and “ask”").page.keyboard.press(
+        "Escape"
+    )
+    tab.click_text("Replace damaged characters").click("Add, and replace the samples")
+    tab.shows("Replaced 1 damaged character")
+    assert list(Lab().collection.surveys) == ["Hindi", "chat_00"]
+
+    for stem, count in (("news", 30), ("talks", 40)):
+        sides = {"news": ("en", "es"), "talks": ("eng", "spa")}[stem]
+        texts = ("\n".join(lines(name)[:count]) for name in ("English", "Spanish"))
+        tab.upload(
+            *(write(f"{stem}.{code}", text) for code, text in zip(sides, texts, strict=True))
+        )
+        tab.click_text("These are line-by-line translations of each other").click("Add 2 files")
+    assert Lab().collection.pivots == {"en": "en", "es": "en", "eng": "eng", "spa": "eng"}

@@ -269,7 +269,8 @@ def test_small_files_in_several_encodings_are_each_read_in_their_own(write):
     texts = [f"{line}\n" for line in lines("Russian")[:12]]
     for encodings in (["utf-8", "utf-8-sig", "utf-16"], ["utf-8", "cp1251"]):
         for number, text in enumerate(texts):
-            path = write(f"many/{number:02}.txt", text.encode(encodings[number % len(encodings)]))
+            saved = text.replace("\n", "\r\n").encode(encodings[number % len(encodings)])
+            path = write(f"many/{number:02}.txt", saved)
         assert read(path.parent)[0] == "".join(texts)
 
 

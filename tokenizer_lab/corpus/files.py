@@ -34,11 +34,12 @@ _open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": _open_zstd, ".zstd": _open_zstd}
 COMPRESSED |= {".xz": lzma.open, ".bz2": bz2.open}
 _SHORT_FOR = {".tgz": ".gz", ".txz": ".xz", ".tbz2": ".bz2"}  # For a tar, so compressed.
+_PACKED = (".zip", ".tar", *COMPRESSED, *_SHORT_FOR)
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
-SOURCE_SUFFIXES = (
+SOURCE_SUFFIXES = frozenset(
     ".py .pyi .js .jsx .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .rb .php .swift "
-    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue"
-).split()
+    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue".split()
+)
 _DAMAGE = (
     OSError,
     EOFError,
@@ -91,7 +92,7 @@ def is_archive(name: str) -> bool:
 
 
 def is_packed(name: str) -> bool:
-    return suffix(name) in (".zip", ".tar", *COMPRESSED, *_SHORT_FOR)
+    return name.lower().endswith(_PACKED)
 
 
 def is_dataset_part(name: str) -> bool:

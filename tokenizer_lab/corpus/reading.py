@@ -1,8 +1,10 @@
 """One open file -> passages. Uploads, paths and downloads all come this way."""
 
+import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import chain
 from typing import TextIO
@@ -13,7 +15,8 @@ from tokenizer_lab.corpus.columnar import ARROW, PARQUET
 from tokenizer_lab.corpus.decoding import Binary, encoding_of, opened_as_text
 from tokenizer_lab.corpus.files import Member
 from tokenizer_lab.corpus.model import Corpus, Notes, Passage, Skip
-from tokenizer_lab.corpus.records import Record
+from tokenizer_lab.corpus.records import Record, TooDeep
+from tokenizer_lab.errors import LabError
 
 TEXT, JSON_LINES, JSON, CSV, TSV = "plain text", "JSON Lines", "JSON", "CSV", "TSV"
 FORMATS = {".jsonl": JSON_LINES, ".ndjson": JSON_LINES, ".json": JSON, ".csv": CSV, ".tsv": TSV}
@@ -57,10 +60,29 @@ class Reading:
                     if self.encoding_errors:
                         notes.replaced_characters += passage.text.count("\ufffd".encode())
                     yield passage
+        except TooDeep:
+            raise LabError(
+                f"{member.name} is nested deeper than the limit of {limits.NESTING} levels. "
+                "Export just the text."
+            ) from None
         except Binary:
             if member.folder.files == 1:
                 raise
             notes.skipped[member.name] = "binary"
+
+    def of_small_file(
+        self, name: str, data: bytes, folder: files.FolderProfile, notes: Notes
+    ) -> Iterable[Passage]:
+        """`passages` for one of many files, known to be UTF-8. Plain text needs no stream."""
+        suffix = files.suffix(name)
+        is_usual = self.purpose is Purpose.TEXT and not folder.is_saved_dataset
+        if not is_usual or suffix in FORMATS or _OPENS_AS_JSON.match(data):
+            member = Member(name, files.buffered(io.BytesIO(data), len(data) + 1), folder, suffix)
+            return replace(self, encoding="utf-8").passages(member, notes)
+        notes.count(notes.formats, TEXT)
+        notes.count(notes.encodings, "utf-8")
+        text = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return [Passage.of(text)] if text.strip() else []
 
     def _passages(self, member: Member, notes: Notes) -> Iterator[Passage]:
         head = member.stream.peek()

@@ -6,7 +6,6 @@ from typing import Any, TextIO
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.passages import too_long
-from tokenizer_lab.errors import LabError
 
 Record = dict[str, str]
 
@@ -14,12 +13,8 @@ NAME_CHARACTERS = 500  # Each nested field repeats its parent's name.
 _MEDIA = ("image", "audio", "video", "file", "input_")
 
 
-class TooDeep(LabError):
-    def __init__(self, *_: object) -> None:
-        super().__init__(
-            f"Its records are nested deeper than the limit of {limits.NESTING} levels. "
-            "Export just the text."
-        )
+class TooDeep(Exception):
+    """A record is nested past the limit."""
 
 
 def flattened(value: Any, key: str = "", depth: int = 0) -> Record:

@@ -4,6 +4,7 @@ import io
 import mmap
 import os
 import re
+import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -22,6 +23,7 @@ SHARD_BYTES = 16 * limits.MB
 SHARD_FILES = 2000
 SMALL_FILE_BYTES = 8 * 1024  # To open one and find its encoding takes longer than to count it.
 _BY_RANGE = (TEXT, JSON_LINES)
+_ONE_AT_A_TIME = threading.Lock()  # Threads that open small files mostly pass the GIL around.
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
@@ -46,14 +48,12 @@ class Shard:
     byte_range: tuple[int, int] | None = None
 
     def read(self, notes: Notes) -> Generator[Passage, None, None]:
-        small = self._small_files()
-        as_utf8 = replace(self.reading, encoding=self.reading.encoding or "utf-8")
+        with _ONE_AT_A_TIME:
+            small = self._small_files()
         for stamp in self.stamps:
             name = self._name(stamp)
             if (data := small.get(stamp)) is not None:
-                stream = files.buffered(io.BytesIO(data), SMALL_FILE_BYTES)
-                member = Member(name, stream, self.folder, files.suffix(name))
-                yield from as_utf8.passages(member, notes)
+                yield from self.reading.of_small_file(name, data, self.folder, notes)
                 continue
             path = self.root / stamp.relative
             with files.explaining_damage(name), path.open("rb") as file:
@@ -62,30 +62,26 @@ class Shard:
                 else:
                     for member in files.members(file, name, self.folder, notes):
                         yield from self.reading.passages(member, notes)
-                self._check_unchanged(stamp, path.stat())
+                if (path.stat().st_size, path.stat().st_mtime_ns) != (stamp.size, stamp.changed):
+                    raise LabError(f"{name} changed while it was being read. Try again.")
 
     def _small_files(self) -> dict[Stamp, bytes]:
         """Those that one call to the detector finds to be UTF-8 together, as nearly always."""
         found, root = {}, str(self.root)
-        for stamp in self.stamps if self.folder.files >= files.MANY_FILES else ():
-            if stamp.size < SMALL_FILE_BYTES and not files.is_packed(stamp.relative):
-                with (
-                    files.explaining_damage(self._name(stamp)),
-                    io.FileIO(f"{root}/{stamp.relative}") as file,
-                ):
-                    data = file.read(SMALL_FILE_BYTES)
-                    self._check_unchanged(stamp, os.fstat(file.fileno()))
-                if not _CONTROL_BYTE.search(data):
-                    found[stamp] = data
-        is_settled = self.reading.encoding or not found
-        return found if is_settled or decoding.is_utf8(b"\n".join(found.values())) else {}
+        if self.folder.files < files.MANY_FILES or self.reading.encoding not in (None, "utf-8"):
+            return {}
+        with files.explaining_damage(self.root.name):
+            for stamp in self.stamps:
+                if stamp.size < SMALL_FILE_BYTES and not files.is_packed(stamp.relative):
+                    with io.FileIO(f"{root}/{stamp.relative}") as file:
+                        data = file.read(SMALL_FILE_BYTES)
+                    # One that has changed goes the usual way, which says so.
+                    if len(data) == stamp.size and not _CONTROL_BYTE.search(data):
+                        found[stamp] = data
+        return found if found and decoding.is_utf8(b"\n".join(found.values())) else {}
 
     def _name(self, stamp: Stamp) -> str:
         return files.shown(stamp.relative or self.root.name)
-
-    def _check_unchanged(self, stamp: Stamp, status: os.stat_result) -> None:
-        if (status.st_size, status.st_mtime_ns) != (stamp.size, stamp.changed):
-            raise LabError(f"{self._name(stamp)} changed while it was being read. Try again.")
 
     def _read_range(
         self, path: Path, name: str, start: int, end: int, notes: Notes
