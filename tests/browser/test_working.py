@@ -173,9 +173,9 @@ def test_an_upload_shows_how_it_reads_and_errors_name_controls_and_go(server, vi
     tab.choose("Text column", "ask").shows("the columns “said” and “ask”").page.keyboard.press(
         "Escape"
     )
-    tab.click_text("Replace damaged characters").click("Add, and replace the samples")
-    tab.shows("Replaced 1 damaged character")
-    assert list(Lab().collection.surveys) == ["Hindi", "chat_00"]
+    tab.click("Add, and replace the samples").click_text("Replace damaged characters")
+    tab.click("Add the file").shows("Replaced 1 damaged character")
+    assert list(Lab().collection.surveys) == ["chat_00", "Hindi"]
 
     for stem, count in (("news", 30), ("talks", 40)):
         sides = {"news": ("en", "es"), "talks": ("eng", "spa")}[stem]

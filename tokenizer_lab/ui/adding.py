@@ -36,14 +36,24 @@ def draw(session: Session) -> None:
     with real:
         real_text.draw(session.lab.workspace)
     if done := jobs.finished("adding", once=False):
-        added, problems, notes = done.result
-        if added and st.session_state.get("announced") is not done:
-            st.session_state.update(announced=done, adding_round=round_ + 1, shown_corpus=added[0])
-            finish(f"Added {listing(added, 5)}.")
-        for problem in problems:
+        outcome: Outcome = done.result
+        if outcome.added and st.session_state.get("announced") is not done:
+            _announce(outcome, round_, done)
+        for problem in outcome.problems:
             widgets.error(problem)
-        for note in notes:
+        for note in outcome.notes:
             st.caption(literal(widgets.naming_controls(note)))
+
+
+def _announce(outcome: Outcome, round_: int, job: object) -> None:
+    """A file that was refused stays, so that its controls can be set and it can be added again."""
+    state = st.session_state
+    files = state.get(f"files_{round_}") or ()
+    added = [file.file_id for file in files if file.name in outcome.added_files]
+    state.added_files = {*state.get("added_files", ()), *added}
+    state.adding_round = round_ if outcome.problems else round_ + 1
+    state.update(announced=job, shown_corpus=outcome.added[0])
+    finish(f"Added {listing(outcome.added, 5)}.")
 
 
 def _upload(session: Session, round_: int) -> None:
@@ -54,6 +64,7 @@ def _upload(session: Session, round_: int) -> None:
         key=f"files_{round_}",
         on_change=_clear_errors,
     )
+    files = [file for file in files if file.file_id not in st.session_state.get("added_files", ())]
     if not files:
         return
     listed = st.container()
@@ -163,14 +174,15 @@ def _add_buttons(
 def _add_each(
     workspace: Workspace, batches: list[list[Upload]], parallel: str | None, *, keep_samples: bool
 ) -> Outcome:
-    added, problems = [], []
+    added, problems, files = [], [], []
     for done, batch in enumerate(batches):
         with progress.step(done, len(batches), batch[0].file_name):
             try:
                 added += intake.add_uploads(workspace, batch, parallel, keep_samples=keep_samples)
+                files += [upload.file_name for upload in batch]
             except LabError as error:
                 problems.append(str(error))
-    return Outcome(added, problems)
+    return Outcome(added, problems, added_files=files)
 
 
 def _paste(session: Session, round_: int) -> None:

@@ -8,3 +8,4 @@ class Outcome(NamedTuple):
     added: Sequence[str]
     problems: Sequence[str] = ()  # One for each file that was refused.
     notes: Sequence[str] = ()
+    added_files: Sequence[str] = ()
