@@ -74,6 +74,7 @@ FORMATS = {
     "a.csv": as_table(","),
     "b.csv": as_table(";", quoting=csv.QUOTE_ALL),
     "a.tsv": as_table("\t"),
+    "b.tsv": as_table("\t", quoting=csv.QUOTE_ALL),
     "a.parquet": as_columns(pyarrow.parquet.write_table),
     "a.arrow": as_columns(pyarrow.feather.write_feather),
 }

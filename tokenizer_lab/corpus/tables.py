@@ -82,14 +82,14 @@ def _parses(lines: list[str], width: int, dialect: dict[str, Any]) -> bool:
 
 
 def _votes_for_quoting(lines: list[str], width: int) -> list[bool]:
-    """A writer doubles the quotes inside a cell, and its cells can span tabs and lines."""
+    """A writer doubles quotes inside a cell, may quote every cell, and lets cells span lines."""
     filled, votes = [line for line in lines if line.strip()], []
     for line, following in pairwise([*filled, *filled[-1:]]):
         if '"' in line:
             is_row = line.count("\t") + 1 == width
             if not _AS_A_WRITER_QUOTES.fullmatch(line):
                 votes.append(not is_row or following.count("\t") + 1 != width)
-            elif '""' in line or not is_row:
+            elif '""' in line or not is_row or line.count('"') == 2 * width:
                 votes.append(True)
     return votes
 
