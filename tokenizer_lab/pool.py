@@ -67,10 +67,10 @@ class Pool:
                 yield client.get_executor(pure=False), threads, handles
             else:
                 threads = min(os.cpu_count() or 1, self.most_threads)
-                yield stack.enter_context(_Threads(threads)), threads, shared
+                yield stack.enter_context(Threads(threads)), threads, shared
 
 
-class _Threads(ThreadPoolExecutor):
+class Threads(ThreadPoolExecutor):
     """Threads whose tasks are cancelled along with the job that submitted them."""
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> "Future[T]":

@@ -78,7 +78,7 @@ def survey_of(
             seen.append(passage)
             size += len(passage.text)
     sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
-    both = sample + Text.of(seen).data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
+    both = (scored.data[:SEEN_BYTES] + Text.of(seen).data[:SEEN_BYTES]).decode("utf-8", "ignore")
     training_key = fingerprint(census.digest, census.cuts_digest, rank)
     return Survey(
         digest=census.digest,

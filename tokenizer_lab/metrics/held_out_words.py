@@ -1,7 +1,6 @@
 """Held-out text as its distinct pre-tokens, on which merges are replayed."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from tokenizer_lab import lazy
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable, starts_of
+from tokenizer_lab.pool import Threads
 from tokenizer_lab.tokenizer.base import Fidelity
 from tokenizer_lab.training import bpe
 from tokenizer_lab.training.merges import MergeLimits
@@ -84,22 +84,25 @@ class Replayed:
 
 
 def replayed(
-    held_out: Mapping[str, HeldOutWords], learn: Callable[[bpe.OnMerges], np.ndarray], most: int
+    prepare: Callable[[], Mapping[str, HeldOutWords]],
+    learn: Callable[[bpe.OnMerges], np.ndarray],
+    most: int,
 ) -> Replayed:
-    """Replays up to `most` merges on a second core, as `learn` finds them."""
+    """A second core prepares the words, and replays up to `most` merges as `learn` finds them."""
 
     def start() -> "lazy.kernel.MergeReplayer":
-        table = WordTable.joined([each.words for each in held_out.values()])
+        table = WordTable.joined([each.words for each in held_out.result().values()])
         return lazy.kernel.MergeReplayer(bpe.symbols_of(table), table.ends, most)
 
     def catch_up(so_far: np.ndarray) -> None:
         beside.submit(lambda: replayer.result().replay(so_far))
 
-    with ThreadPoolExecutor(1) as beside:
+    with Threads(1) as beside:
+        held_out = beside.submit(prepare)
         replayer = beside.submit(start)
         merges = learn(catch_up)
     merged, closes, position = replayer.result().replay(merges), {}, 0
-    for name, each in held_out.items():
+    for name, each in held_out.result().items():
         closes[name] = merged.closes(position, position + len(each.words.data))
         position += len(each.words.data)
     return Replayed(len(merges), closes)
@@ -114,5 +117,7 @@ def warm_up() -> None:
     words = WordTable.merged([held_out.words, held_out.words])
     tables = {"": WordTable(words.data, words.ends, words.counts + 1)}
     replayed(
-        {"": held_out}, lambda on_merges: bpe.learn(tables, {"": 1}, MergeLimits(), 1, on_merges), 1
+        lambda: {"": held_out},
+        lambda on_merges: bpe.learn(tables, {"": 1}, MergeLimits(), 1, on_merges),
+        1,
     )

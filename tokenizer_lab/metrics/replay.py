@@ -41,7 +41,8 @@ class ReplayScorer:
         return "replay", self.trainer.merges_key, self.collection.scoring_key
 
     def scores(self) -> Scores:
-        return _scores(self.held_out(), self._replayed(), self.size)
+        run = self._replayed()
+        return _scores(self.held_out(), run, self.size)
 
     def token_uses(self) -> np.ndarray:
         run, (reserved, merges) = self._replayed(), self.size
@@ -86,9 +87,11 @@ class ReplayScorer:
         return self.collection.prepared.get(key, prepare)
 
     def _replayed(self) -> Replayed:
-        return self.collection.cache.get(
-            self.key, lambda: replayed(_words(self.held_out()), self.trainer.merges, bpe.ALL_MERGES)
-        )
+        def compute() -> Replayed:
+            _ = self.trainer.tables  # Counting takes every core, so it comes first.
+            return replayed(lambda: _words(self.held_out()), self.trainer.merges, bpe.ALL_MERGES)
+
+        return self.collection.cache.get(self.key, compute)
 
 
 def side_by_side(
@@ -114,7 +117,9 @@ def _train_and_score(
     """One mix, trained only as far as the largest of its sizes."""
     weights, limits, sizes = task
     most = max(merges for _, merges in sizes)
-    run = replayed(_words(held_out), partial(bpe.learn, tables, weights, limits, most), most)
+    run = replayed(
+        lambda: _words(held_out), partial(bpe.learn, tables, weights, limits, most), most
+    )
     return [_scores(held_out, run, size) for size in sizes]
 
 
