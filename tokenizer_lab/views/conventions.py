@@ -76,7 +76,9 @@ def pitfalls(conventions: Conventions) -> list[str]:
     """What would stop a training run, or mislead it."""
     found = []
     if "pad" not in conventions.roles:
-        found.append("No token has the role pad, so transformers can't pad a batch. Give one that.")
+        found.append(
+            "No token has the role pad, so transformers can't pad a batch. Give it to one."
+        )
     markers = re.findall(r"<\|[\w-]+\|>", " ".join(conventions.chat_templates.values()))
     if plain := [each for each in dict.fromkeys(markers) if each not in conventions.fixed_tokens]:
         found.append(
