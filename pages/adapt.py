@@ -49,6 +49,7 @@ def effects(extended: Tokenizer) -> tuple[list[Row], list[Caution]]:
 
 
 def store_upload(key: str) -> None:
+    jobs.clear_error("usage")
     if file := state[key]:
         upload = intake.Upload(
             file.name, file.getvalue(), f"Usage: {default_name(file.name)[:50]}", enabled=False

@@ -101,6 +101,7 @@ with others, st.card("Add a reference"):
         "Or a tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json",
         key=f"file_{session.version}",
         max_upload_size=100,
+        on_change=partial(jobs.clear_error, "references"),
         disabled=session.read_only,
     )
     if file:

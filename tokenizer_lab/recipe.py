@@ -153,7 +153,7 @@ class Recipe:
             object.__setattr__(self, name, value)
 
     def _check_options(self) -> None:
-        if lacking := [name for name in self.options if name in self.traits.lacks]:
+        if lacking := [f'"{name}"' for name in self.options if name in self.traits.lacks]:
             raise LabError(
                 f"{self.traits.label} can't take {listing(lacking)}. Use BPE, or leave that out."
             )

@@ -282,3 +282,19 @@ def test_a_saved_dataset_is_read_without_its_notes(write, tmp_path):
     survey = Lab({"x": tmp_path / "saved"}).collection.surveys["x"]
     assert (survey.passages, survey.notes.skipped) == (60, {"state.json": "about the dataset"})
     assert catalogue.guess_kind(tmp_path / "saved") == "language"
+
+
+def test_a_short_column_named_like_text_does_not_hide_the_text(write):
+    rows = enumerate([None] * 300 + ENGLISH)
+    records = [{"code": f"E{n}", "url": f"https://example.org/{n}", "text": t} for n, t in rows]
+    assert read(write("a.jsonl", json_lines(records)))[0] == joined(ENGLISH)
+
+
+def test_a_tsv_of_one_column_can_open_a_quote_and_never_close_it(write):
+    texts = ['"It never closes.', "It goes on, and on."]
+    assert read(write("a.tsv", "text\n" + joined(texts)))[0] == joined(texts)
+
+
+def test_a_tiny_windows_file_is_read_although_any_guess_at_it_is_weak(write):
+    path = write("a.csv", "id;text\n1;café\n2;Größe\n".encode("cp1252"))
+    assert read(path)[0] == "café\nGröße\n"

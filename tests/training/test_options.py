@@ -243,7 +243,7 @@ def test_a_stored_recipe_keeps_an_unknown_token_that_would_no_longer_be_guessed(
         (r"--split-pattern (\s*)*x", "never ends"),
         ("--split-pattern a --split-rule gpt2", "only one"),
         ("--normalize nfkc", 'Did you mean "nfc"'),
-        ("--normalize nfc --algorithm unigram", "Unigram can't take normalize"),
+        ("--normalize nfc --algorithm unigram", "Unigram can't take \"normalize"),
         ("--role eos=<end>", "not among the special tokens"),
         ("--role end=</s>", "No role is named"),
         ("--role eos", "like eos=</s>"),

@@ -31,12 +31,15 @@ def looked_at(
     """
 
     def shown(records: list[Record]) -> set[str]:
-        filled = {key for record in records for key, text in record.items() if text.strip()}
+        filled = _filled(records)
         if wanted:
             return {column for column in wanted if _matching(column, filled)}
-        return {"text"} if any(map(is_named_like_text, filled)) else set()
+        return {"text"} if any(map(is_named_like_text, filled - minor)) else set()
 
     taken = list(islice(rows, SAMPLE_RECORDS))
+    # A short column named "code" or "document" holds ids, and is no reason to stop.
+    longest = [column for column, _ in with_letters(taken).most_common(1)]
+    minor = {c for c in _filled(taken) if c not in longest and c.strip().lower() != "text"}
     sample, missing, characters = taken.copy(), {*(wanted or ["text"])} - shown(taken), 0
     while missing and len(taken) < LOOK_AHEAD_RECORDS and characters < most_characters:
         if not (more := list(islice(rows, SAMPLE_RECORDS))):
@@ -99,6 +102,10 @@ def evident_text_column(sample: list[Record], name: str) -> str:
     )
     error.columns = tuple(dict.fromkeys(chain.from_iterable(sample)))
     raise error
+
+
+def _filled(records: list[Record]) -> set[str]:
+    return {key for record in records for key, text in record.items() if text.strip()}
 
 
 def _matching(wanted: str, columns: Iterable[str]) -> str | None:

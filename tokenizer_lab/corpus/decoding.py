@@ -15,7 +15,9 @@ ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "c
 ENCODINGS += ["cp932", "gb18030", "cp949", "cp1250", "cp1254", "cp1255", "koi8-r", "euc-jp"]
 DETECTED_BYTES = 200_000
 WEAK_GUESS = 0.03  # Damaged UTF-8 in other scripts than Latin stays below. Legacy text is above.
+FEW_BYTES = 12  # With no more than this beyond ASCII, a right guess is as weak.
 CHUNK_BYTES = 64 * 1024
+_ASCII = bytes(range(128))
 
 
 class Binary(LabError):
@@ -34,14 +36,16 @@ def encoding_of(member: Member, chosen: str | None) -> str:
         except (LookupError, ValueError):
             raise LabError(f'"{chosen}" is not an encoding. Try utf-8, utf-16 or cp1252.') from None
         return _name(chosen)
-    found, confidence = _detected(member.stream.peek()[:DETECTED_BYTES])
+    head = member.stream.peek()[:DETECTED_BYTES]
+    found, confidence = _detected(head)
     if not found:
         raise Binary(
             f"{member.name} is a binary file. Use text, JSON, CSV, Parquet or Arrow. "
             "If it is text, set --encoding."
         )
     # A weak guess is no guess. Reading as UTF-8 then stops at the line that is in doubt.
-    return found if confidence >= WEAK_GUESS else "utf-8"
+    is_weak = confidence < WEAK_GUESS and len(head.translate(None, _ASCII)) > FEW_BYTES
+    return "utf-8" if is_weak else found
 
 
 @contextmanager

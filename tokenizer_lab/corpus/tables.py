@@ -38,7 +38,7 @@ def read_table(
     reader: Iterator[list[str]] = csv.reader(chain(head, lines), **dialect)
     if dialect["delimiter"] == "\t" and not dialect["skipinitialspace"]:
         plain = [row for line in head if _has_content(row := line.split("\t"))]
-        if (width := len(_header(plain, expected)[0])) > 1:
+        if width := len(_header(plain, expected)[0]):
             reader = _tab_separated(
                 chain(head, lines), width, dialect | {"quoting": csv.QUOTE_MINIMAL}
             )
@@ -67,7 +67,8 @@ def _tab_separated(
     """Many such files have no quoting, so a quote is text. The first telling quotes settle it."""
     while window := list(islice(lines, HEAD_LINES)):
         if votes := _votes_for_quoting(window, width):
-            is_quoted = any(votes) and (all(votes) or _parses(window, width, dialect))
+            could_be = any(votes) or width == 1  # With one column, every line is like a row.
+            is_quoted = all(votes) or (could_be and _parses(window, width, dialect))
             settled: dict[str, Any] = {} if is_quoted else {"quoting": csv.QUOTE_NONE}
             yield from csv.reader(chain(window, lines), **dialect | settled)
         else:

@@ -99,6 +99,7 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
     key = f"{role}_{corpus.name}_{session.version}"
 
     def attach() -> None:
+        jobs.clear_error("editing")
         if file := st.session_state[key]:
             upload = intake.Upload(file.name, file.getvalue())
             _edit(

@@ -65,7 +65,7 @@ def about_conventions(recipe: Recipe) -> list[str]:
         f"Text is {normalised}split by {rule}.",
         f"Special tokens: {len(found.special_tokens):,}{added}.",
         about_roles(found),
-        f"A text is encoded as: {single}" if found.around else "",
+        f"A text is encoded as “{single}”." if found.around else "",
         "It has a chat template." if found.chat_templates else "",
         f"Its maximum length is {found.max_length:,}." if found.max_length else "",
     ]
