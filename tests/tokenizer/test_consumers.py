@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import tokenizers
-from support import needs, sample
+from support import PARALLEL, needs, sample
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.algorithms import ALGORITHMS
@@ -108,6 +108,7 @@ def test_a_vocabulary_like_smollms_chats_with_no_edit(
 def test_each_way_to_load_it_in_the_readme_gives_the_labs_ids(
     samples, tmp_path, monkeypatch, recipe
 ):
+    samples = Lab([samples.collection.corpora[name] for name in ("English", "Hindi")])
     samples.export(recipe, tmp_path / "out")
     monkeypatch.chdir(tmp_path / "out")
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
@@ -127,7 +128,7 @@ def test_each_way_to_load_it_in_the_readme_gives_the_labs_ids(
     [(["--normalize", "NFC"], "does not normalise"), (["--split-pattern", r"\w+"], "drops")],
 )
 def test_there_is_no_tiktoken_file_where_its_ids_would_differ(command, tmp_path, options, why):
-    said = command("train", *options, "--out", tmp_path / "out").err
+    said = command("train", PARALLEL / "English.txt", *options, "--out", tmp_path / "out").err
     assert f"no tiktoken file, because tiktoken {why}" in said
     assert not (tmp_path / "out" / "tokenizer.tiktoken").exists()
 

@@ -85,6 +85,11 @@ def test_terms_take_the_last_slots_and_leave_none_empty(words, terms, room):
     ids=["limits", "terms", "pattern"],
 )
 def test_scores_equal_real_encoding(samples, options, size):
+    if "split_pattern" in options:  # Each corpus then takes processes of its own.
+        names = ("Hindi", "Chinese", "Code")
+        samples = Lab(
+            [samples.collection.corpora[n] for n in names], workspace=samples.workspace.root
+        )
     recipe, engine = Recipe(vocab_size=size, **options), samples.engine
     tokenizer = samples.train(recipe)
     encoded = samples.score(tokenizer)
@@ -275,6 +280,7 @@ def test_every_option_reaches_lab_toml_and_the_manifest(command, write, workspac
     line = r"--split-pattern \s*\S+ --normalize nfc --role pad=</s> --add-bos --add-eos --reserve 2"
     line += " --max-length 9 --max-token-bytes 8 --whole-characters --save A"
     files = ["--chat-template", write("t", file), "--keep-whole", write("k.txt", "abc")]
+    command("add", PARALLEL / "English.txt")
     said = command("train", *line.split(), *files, "--out", tmp_path / "out").err
     assert "The chat template writes <|user|>, which would be cut up" in said
     stored = workspace.settings().candidates["A"]
