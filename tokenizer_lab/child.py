@@ -15,6 +15,11 @@ class Ending(NamedTuple):
     output: bytes | None  # None if it failed.
     log: str
 
+    @property
+    def reason(self) -> str:
+        """Why it failed. A process that is killed logs nothing."""
+        return ["it was stopped", *self.log.splitlines()][-1]
+
 
 def run(script: str, given: bytes, watch: Callable[[str], None]) -> Ending:
     """`script` reads `given` from stdin. `watch` gets its stderr so far, and can raise."""

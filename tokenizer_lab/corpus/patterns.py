@@ -41,12 +41,12 @@ def pre_token_ends(texts: Sequence[str], patterns: Sequence[str]) -> np.ndarray:
         if time.monotonic() > deadline:
             raise never_ends()
 
-    output, log = child.run(_SCRIPT, given, watch)
-    if output is None:
-        reason = ["it was stopped", *log.splitlines()][-1][:160]
+    ending = child.run(_SCRIPT, given, watch)
+    if ending.output is None:
+        reason = ending.reason[:160]
         failed = LabError(f"The split pattern could not be run ({reason}). Use a split rule.")
-        raise never_ends() if "retry-limit" in log else failed
-    return np.cumsum(np.frombuffer(output, np.intc), dtype=np.int64)
+        raise never_ends() if "retry-limit" in ending.log else failed
+    return np.cumsum(np.frombuffer(ending.output, np.intc), dtype=np.int64)
 
 
 def never_ends() -> LabError:
@@ -70,6 +70,7 @@ def check(patterns: tuple[str, ...]) -> None:
     pre_token_ends(_TRIALS, patterns)
 
 
+@functools.lru_cache(maxsize=64)
 def leaves_gaps(pattern: str) -> bool:
     """Whether some text matches nothing. `tokenizers` keeps such text, and tiktoken drops it."""
     rest = lazy.tokenizers.pre_tokenizers.Split(lazy.tokenizers.Regex(pattern), "removed")

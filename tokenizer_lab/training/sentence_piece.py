@@ -130,14 +130,14 @@ def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer
     def watch(log: str) -> None:
         progress.report(_share_done(log, vocab_size), f"Training {recipe.traits.label}")
 
-    model, log = child.run(_SCRIPT, "\n".join(map(json.dumps, [options, *rows])).encode(), watch)
-    if model is None:
-        reason = ["it was stopped", *log.splitlines()][-1]
+    ending = child.run(_SCRIPT, "\n".join(map(json.dumps, [options, *rows])).encode(), watch)
+    if ending.output is None:
+        reason = ending.reason.rpartition("] ")[2][:160]
         raise LabError(
-            f"SentencePiece could not train on this text ({reason.rpartition('] ')[2][:160]}). "
+            f"SentencePiece could not train on this text ({reason}). "
             "Try more text, or another vocabulary size."
         )
-    return SentencePieceTokenizer(model)
+    return SentencePieceTokenizer(ending.output)
 
 
 def _share_done(log: str, vocab_size: int) -> float:
