@@ -1,10 +1,12 @@
-"""The dashboard on the samples, in Chromium: one slider move, and five viewers at once."""
+"""The dashboard in Chromium: a drag and a release against a bare page, and five viewers at once."""
 
 import math
 import random
 import statistics
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -14,31 +16,53 @@ from tests.browser.driver import Tab, find_chromium, launched, serving
 from tokenizer_lab import Lab, LabError, Recipe
 
 VIEWERS, SECONDS = 5, 120
-# From the release to the first frame in which the main chart has other bars.
-WATCH = """() => {
-    const bars = () => {
-        const plot = document.querySelector('.st-key-changes .js-plotly-plot');
-        return plot?.querySelector('.bars .point path') && JSON.stringify(plot._fullData[0].x);
-    };
-    const before = bars();
+PERCENTS = range(12, 68, 5)  # Between the stops, so that each release is a retrain.
+# From a pointer's event until a frame has been drawn in which `shown` gives something new.
+WATCH = """([kind, shown]) => {
+    const bars = eval(shown), before = bars();
     window.took = null;
-    document.addEventListener('pointerup', () => {
-        const began = performance.now();
+    document.addEventListener(kind, (event) => {
+        const done = () => window.took = performance.now() - event.timeStamp;
         const look = () => bars() && bars() !== before
-            ? window.took = performance.now() - began : requestAnimationFrame(look);
-        look();
+            ? setTimeout(done) : requestAnimationFrame(look);
+        requestAnimationFrame(look);
     }, {once: true, capture: true});
 }"""
+PLOTLY_BARS = """() => {
+    const plot = document.querySelector('.st-key-changes .js-plotly-plot');
+    return plot?.querySelector('.bars .point path') && JSON.stringify(plot._fullData[0].x);
+}"""
+DESK_BARS = """() => [...document.querySelectorAll('%s output')].map(o => o.dataset.value).join()"""
 
 
-def redraw_ms(tab: Tab) -> float:
+def timed(tab: Tab, event: str, shown: str, action: Callable[[], object]) -> float:
+    tab.page.evaluate(WATCH, [event, shown])
+    action()
+    return tab.page.wait_for_function("window.took", polling=100).json_value()
+
+
+def release_ms(tab: Tab, shown: str) -> float:
     times = []
-    for percent in range(10, 68, 5):
+    for percent in PERCENTS:
         tab.page.wait_for_timeout(1200)
-        tab.page.evaluate(WATCH)
-        tab.drag("Share of code", percent / 100)
-        times.append(tab.page.wait_for_function("window.took", polling=100).json_value())
+        tab.grab("Share of code").move_to(percent / 100).page.wait_for_timeout(200)
+        times.append(timed(tab, "pointerup", shown, tab.page.mouse.up))
     return statistics.median(times[1:])
+
+
+def move_ms(tab: Tab) -> float:
+    began = time.monotonic()
+    tab.grab("Share of code").wait_for_frames("cCode", 101)
+    note("  from the grab until every stop is there", time.monotonic() - began, "s", ".1f")
+    moves = (partial(tab.move_to, percent / 100, steps=1) for percent in PERCENTS)
+    times = [timed(tab, "pointermove", DESK_BARS % ".desk", move) for move in moves]
+    tab.page.mouse.up()
+    return statistics.median(times)
+
+
+def report(what: str, ours: float, least: float, most: float) -> None:
+    label = f"{what} ({ours:.0f} ms ÷ {least:.0f} ms)"
+    against(label, ours / least, f"≤ {most}×", ours <= most * least, ".2f")
 
 
 def main(sets: Sets) -> None:
@@ -49,18 +73,18 @@ def main(sets: Sets) -> None:
     with launched() as browser:
         with serving(sets.scratch / "bare", command=bare) as server:
             tab = Tab(browser, server.url).go("")
-            least = redraw_ms(tab)
+            least = release_ms(tab, PLOTLY_BARS)
+            tab.page.close()
+        with serving(sets.workspace(sets.large())) as server:
+            tab = Tab(browser, server.url).go("")
+            report("pointer move to bars, large set", move_ms(tab), least, 0.3)
             tab.page.close()
         with serving(sets.scratch / "served") as server:
             process, tabs = psutil.Process(server.process.pid), [Tab(browser, server.url).go("")]
-            ours = redraw_ms(tabs[0])
-            against(
-                f"slider to chart ({ours:.0f} ms ÷ {least:.0f} ms)",
-                ours / least,
-                "≤ 2.5×",
-                ours <= 2.5 * least,
-                ".2f",
-            )
+            report("pointer move to bars, samples", move_ms(tabs[0]), least, 0.3)
+            tabs[0].drag("Share of code", 0.7).settle()
+            exact = release_ms(tabs[0], DESK_BARS % ".desk.exact")
+            report("release to the exact result, samples", exact, least, 1.5)
             memory = [process.memory_info().rss / 1e6]
             against("the server's memory, MB", memory[0], "< 600", memory[0] < 600, ".0f")
 

@@ -13,6 +13,8 @@ from platformdirs import user_cache_path
 
 from tokenizer_lab import Corpus, Lab
 from tokenizer_lab.corpus import catalogue, ntrex
+from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace.store import Workspace
 
 DOWNLOADS = user_cache_path("tokenizer-lab", appauthor=False) / "benchmarks"
 LARGE_BYTES = 44_000_000
@@ -60,6 +62,12 @@ class Sets:
     def lab(self, corpora: list[Corpus], **options) -> Lab:
         """With an empty cache."""
         return Lab(corpora, workspace=tempfile.mkdtemp(dir=self.scratch), **options)
+
+    def workspace(self, corpora: list[Corpus]) -> Path:
+        """A folder that a server can open."""
+        workspace = Workspace.find(tempfile.mkdtemp(dir=self.scratch))
+        intake.register(workspace, corpora, keep_samples=False)
+        return workspace.root
 
     def describe(self, corpora: list[Corpus]) -> Path:
         """The corpora in a file, for a process of its own to read."""

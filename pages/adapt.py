@@ -1,7 +1,5 @@
 """Where a frozen tokenizer overspends on real usage, and what more merges would save."""
 
-from typing import Any
-
 import streamlit as st
 
 from tokenizer_lab import limits
@@ -12,11 +10,13 @@ from tokenizer_lab.corpus.catalogue import default_name
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.ui import address, downloads, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import changes, modelling, readme
 from tokenizer_lab.views.numbers import percent
+from tokenizer_lab.views.recipes import Named
 from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace.edits import CURRENT
 
 SHIFTS = {
     "share": Metric("Share of tokens", ".1%", "In the usage."),
@@ -63,28 +63,59 @@ st.caption(
     "so a trained model only gains embedding rows."
 )
 if done := jobs.finished("usage"):
-    state.usage = done.result[0]
+    address.put("usage", done.result[:1])
     st.rerun()
-first, second, third = st.columns([1, 1, 2], vertical_alignment="bottom")
+first, second, third, fourth = st.columns([3, 3, 2, 4], vertical_alignment="bottom")
 name = first.selectbox(
-    "Frozen tokenizer", session.tokenizer_names, key="frozen", persist_state="session"
+    "Frozen tokenizer", **address.choice("frozen", session.tokenizer_names, CURRENT)
 )
-with second:
-    corpora, label = [n for n in known if known[n].path], "Sample of real usage"
-    usage = widgets.choose(
-        label,
-        corpora,
-        "usage",
-        index=None,
-        placeholder="Choose a corpus",
-        label_visibility="visible",
-    )
+example = adaptation.neglected(engine, session.recipe)
+corpora = [corpus for corpus in known if known[corpus].path]
+usage = second.selectbox("Sample of real usage", **address.choice("usage", corpora, example))
+count = third.number_input("Merges to add", **address.number("add", 2000, 1, limits.VOCAB_SIZE))
 if not session.read_only:
     key = f"usage_file_{session.stamp}"
-    label = "Or upload one. It is kept as a corpus that is switched off."
-    third.file_uploader(label, key=key, on_change=store_upload, args=(key,))
-if not usage:
+    label = "Or upload usage, kept as a corpus that is off"
+    fourth.file_uploader(label, key=key, on_change=store_upload, args=(key,))
+if usage == example and not address.get("usage"):
+    st.caption(
+        f":blue-badge[A worked example] Suppose that the usage turns to {literal(usage)}, to which "
+        "the current recipe gives the least. Choose or upload your own above."
+    )
+
+asked = session.key, name, usage, count
+extended = jobs.fresh("extension", asked, lambda: extension(name, usage, count))
+if not extended:
     st.stop()
+adapted: adaptation.Adaptation = extended
+base = Named.of(engine, session.subject(name), name)
+budget, learned = session.settings.budget, adapted.extension
+with widgets.row():
+    st.metric(f"Tokens on held-out {literal(usage)}", percent(adapted.change))
+    st.metric("New tokens", f"{adapted.added:,}")
+    width = f"Embedding rows at the budget's width of {budget.width:,}."
+    st.metric(
+        "Added memory, estimated", f"{budget.embedding_mb(adapted.added):,.1f} MB", help=width
+    )
+    holds = "With the old ids that make up each new token, to initialise its row."
+    downloads.tokenizer(
+        "Export the extended tokenizer",
+        lambda: readme.extension_files(adapted),
+        Named("", f"{base.stem} plus {adapted.added} for {usage[:24]}"),
+        type="primary",
+        help=holds,
+    )
+widgets.cautions(adapted.cautions)
+saving, others = st.columns([2, 3], gap="medium")
+with saving:
+    st.markdown("**The saving on the usage**")
+    fewest = learned.held_out_pre_tokens if adapted.is_capped else None
+    chart(modelling.saving_curve(learned.held_out_tokens, fewest), "saving")
+with others:
+    st.markdown("**The effect on every corpus**")
+    if effect := jobs.fresh("effects", asked, lambda: effects(learned.tokenizer)):
+        st.html(changes.change_bars(effect[0]))
+        widgets.cautions(effect[1])
 
 if drift := jobs.fresh("drift", (session.key, name, usage), lambda: shift(name, usage)):
     st.subheader(
@@ -98,38 +129,3 @@ if drift := jobs.fresh("drift", (session.key, name, usage), lambda: shift(name, 
         widgets.table(drift.by_script, SHIFTS, column_order=order)
     with by_term:
         widgets.table(drift.by_term, SHIFTS, height=280)
-
-st.subheader("Extend it", anchor=False)
-kept: dict[str, Any] = {"key": "merges", "persist_state": "session"}
-count = st.number_input("Merges to add", 1, limits.VOCAB_SIZE, 2000, 500, width=200, **kept)
-asked = session.key, name, usage, count
-extended = jobs.fresh("extension", asked, lambda: extension(name, usage, count))
-if not extended:
-    st.stop()
-adapted: adaptation.Adaptation = extended
-budget, learned = session.settings.budget, adapted.extension
-with widgets.row():
-    st.metric(f"Tokens on held-out {literal(usage)}", percent(adapted.change))
-    st.metric("New tokens", f"{adapted.added:,}")
-    width = f"Embedding rows at the budget's width of {budget.width:,}."
-    st.metric(
-        "Added memory, estimated", f"{budget.embedding_mb(adapted.added):,.1f} MB", help=width
-    )
-    holds = "With the old ids that make up each new token, to initialise its row."
-    widgets.download_tokenizer(
-        "Export the extended tokenizer",
-        lambda: readme.extension_files(adapted),
-        type="primary",
-        help=holds,
-    )
-widgets.cautions(adapted.cautions)
-saving, others = st.columns([2, 3], gap="medium")
-with saving:
-    st.markdown("**The saving on the usage**")
-    fewest = learned.held_out_pre_tokens if adapted.is_capped else None
-    chart(modelling.saving_curve(learned.held_out_tokens, fewest), "saving")
-with others:
-    st.markdown("**The effect on every corpus**")
-    if effect := jobs.fresh("effects", asked, lambda: effects(learned.tokenizer)):
-        chart(changes.change_bars(effect[0], None), "others")
-        widgets.cautions(effect[1])

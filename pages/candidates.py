@@ -11,6 +11,7 @@ from tokenizer_lab.ui import jobs, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import conventions, sentences
 from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.views.recipes import whole_recipe
 from tokenizer_lab.workspace import edits, intake
 
 session = shell.session()
@@ -21,6 +22,11 @@ def describe(recipe: Recipe) -> str:
     is_known = engine.has_scores(recipe)  # Then the size that it reaches is.
     size = engine.scores(recipe).vocab_size if is_known else engine.size_of(recipe)
     return sentences.describe(recipe, engine.shares(recipe), size)
+
+
+def in_full(recipe: Recipe) -> str:
+    parts = whole_recipe(recipe, engine.shares(recipe))
+    return "  \n".join(f"**{heading}:** {literal(text)}" for heading, text in parts.items())
 
 
 def draw_saved(name: str) -> None:
@@ -37,7 +43,11 @@ def draw_saved(name: str) -> None:
     badge = " :blue-badge[Baseline]" if pinned else ""
     if changed := session.lab.changed_text(name):
         about += f". {worded(changed, 'It')[0]}"
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+    card = st.container(border=True, gap="xsmall")
+    actions = card.container(horizontal=True, vertical_alignment="center")
+    if recipe:
+        card.caption(in_full(recipe))
+    with actions:
         st.markdown(f"**{literal(name)}**{badge}  \n:small[{literal(about)}]", width="stretch")
         if recipe:
             load = partial(session.adopt, recipe, name)
@@ -67,7 +77,7 @@ def draw_saved(name: str) -> None:
                 )
 
 
-st.header("Candidates and references", anchor=False)
+st.header("Save a recipe, and export its tokenizer", anchor=False)
 st.caption(
     "A candidate is a saved recipe; a reference is someone else's tokenizer. Changes are measured "
     "against equal shares at the same size, until you pin one of them as the baseline."
@@ -75,9 +85,8 @@ st.caption(
 current, others = st.columns(2)
 with current, st.card("The current recipe"):
     st.markdown(literal(describe(session.recipe)))
-    facts = conventions.about_conventions(session.recipe) + conventions.about_consumers(
-        session.recipe
-    )
+    st.caption(in_full(session.recipe))
+    facts = conventions.about_consumers(session.recipe)
     st.caption(literal(" ".join([*facts, "Change these under More options."])))
     widgets.warnings(conventions.pitfalls(session.recipe.conventions))
     saving.save_form(session)
@@ -120,4 +129,3 @@ if added := saving.added_references():
 
 for saved in settings.tokenizer_names:
     draw_saved(saved)
-widgets.next_step("compare", "Compare them")

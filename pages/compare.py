@@ -1,100 +1,97 @@
-"""Candidates, algorithms and references side by side."""
-
-from functools import partial
+"""Mixes, candidates, algorithms and references side by side."""
 
 import streamlit as st
 
-from tokenizer_lab.analysis.comparison import Comparison, compare
-from tokenizer_lab.metrics.catalogue import METRICS, Metric
-from tokenizer_lab.ui import jobs, saving, shell, widgets
+from tokenizer_lab.analysis.comparison import compare, details
+from tokenizer_lab.engine import Subject
+from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
 from tokenizer_lab.ui.session import ON_CURRENT_MIX
-from tokenizer_lab.ui.widgets import chart, literal
-from tokenizer_lab.views import comparison as charts
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import comparison as view
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.columns import CODE_METRICS, OVERALL
-from tokenizer_lab.workspace.edits import CURRENT
+from tokenizer_lab.views.recipes import Named
 
-COVERAGE = Metric("Coverage", ".1%", "", lower_is_better=False)
 session = shell.session()
-state = st.session_state
+engine, policy = session.engine, session.lab.policy_without_baseline
 
 
-def run(names: list[str]) -> Comparison:
-    return compare(
-        session.engine, {name: session.subject(name) for name in names}, session.baseline
-    )
+def subjects() -> dict[str, Subject]:
+    return {name: session.subject(name) for name in names}
 
 
-def add_algorithms() -> None:
-    others = [name for name in session.tokenizer_names if name in ON_CURRENT_MIX]
-    state.compared = list(dict.fromkeys([CURRENT, *others, *state.compared]))
-
-
-st.header("Which tokenizer?", anchor=False)
-if added := state.pop("newly_added", None):
-    state.compared = list(dict.fromkeys([*state.get("compared", []), *added]))
-default = [CURRENT, session.baseline_name, *session.settings.tokenizer_names[:4]]
-names = widgets.choose_many("Tokenizers", session.tokenizer_names, default, "compared", wrap=True)
-with st.container(horizontal=True):
-    st.button("Train all four algorithms on the current mix", on_click=add_algorithms)
+title = st.empty()
+title.header("Which tokenizer?", anchor=False)
+with widgets.row():
+    tied = address.choices("tokenizer", session.tokenizer_names, session.worth_comparing)
+    names = st.multiselect("Tokenizers", wrap=True, **tied, **widgets.UNLABELLED)
+    all_four = ("tokenizer", list(ON_CURRENT_MIX))
+    slow = "On the current mix. Unigram takes a minute or more on real text."
+    st.button("Train all four algorithms", on_click=address.put, args=all_four, help=slow)
     saving.well_known_button(session)
 if added := saving.added_references():
-    state.newly_added = added
+    address.put("tokenizer", [*names, *added])
     st.rerun()
 if not names:
     st.info("Choose the tokenizers to compare.")
     st.stop()
-found = jobs.latest("comparison", (session.key, names), lambda: run(names))
+asked = session.key, names
+found = jobs.latest("comparison", asked, lambda: compare(engine, subjects(), session.baseline))
 if not found:
     st.stop()
+best = view.which_is_best(found, policy.traffic_shares(engine), is_set=policy.has_traffic)
+title.header(literal(best), anchor=False)
 
-by_corpus, fairness, scripts, code, overall = widgets.tabs(
+by_corpus, fairness, scripts, code, overall = address.tabs(
     "view", ["By corpus", "Premium", "Script coverage", "Code", "Overall and digits"]
 )
+against = f"Blue is better than the baseline ({literal(session.baseline_name)}), and orange worse."
 if by_corpus.open:
     with by_corpus:
-        shown = set(found.by_corpus) - {"bytes", "characters"}
-        labels = {name: metric.label for name, metric in METRICS.items() if name in shown}
-        choice = partial(st.selectbox, index=list(labels).index("change"), width=300)
-        column = widgets.linked(choice, "Metric", list(labels), "metric", format_func=labels.get)
-        metric = METRICS[column]
-        ranked = metric.style and column not in ("unknown_rate", "share", "repetition")
-        winners = found.winners(column, metric.lower_is_better) if ranked else None
-        st.caption(
-            f"{metric.meaning} {metric.empty_when} Baseline: {literal(session.baseline_name)}. "
-            "Blue is better, and ★ the best in its row."
-        )
-        chart(charts.heatmap(found.by_corpus, "corpus", column, metric, winners), "heatmap")
+        with widgets.row():
+            columns = [
+                n for n in METRICS if n in found.by_corpus and n not in ("bytes", "characters")
+            ]
+            tied = address.choice("metric", columns, "change", lambda name: METRICS[name].label)
+            column = st.selectbox("Metric", width=220, **tied, **widgets.UNLABELLED)
+            meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
+            st.caption(f"{meaning} {against} ★ is the best in its row.")
+        st.html(view.by_corpus(found, column, view.recipes(engine, found)))
 if fairness.open:
     with fairness:
-        st.caption(f"{METRICS['premium'].meaning} {METRICS['premium'].empty_when}")
-        if ginis := found.overall.set_index("tokenizer")["gini"].dropna().to_dict():
-            chart(charts.premium_dots(found.by_corpus, ginis), "premium")
+        st.caption(f"{METRICS['premium'].meaning} {against} The tick is the baseline.")
+        if ginis := view.ginis(found):
+            st.html(view.by_corpus(found, "premium", ginis))
         else:
             st.info("Premium needs a parallel set. Add one on the Corpora page.")
-if scripts.open:
+more = None
+if scripts.open or code.open or overall.open:
+    more = jobs.fresh("details", asked, lambda: details(engine, subjects(), session.baseline))
+if scripts.open and more:
     with scripts:
         st.caption(
             "Share of each script's held-out letters that are whole inside some token. The rest "
-            "become bytes or unknowns."
+            f"become bytes or unknowns. {view.COVERAGE_KEY}"
         )
-        if len(found.coverage):
-            chart(charts.heatmap(found.coverage, "script", "coverage", COVERAGE), "coverage")
-if code.open:
+        if len(more.coverage):
+            st.html(view.coverage(more.coverage))
+if code.open and more:
     with code:
-        if len(found.code):
-            widgets.table(charts.flagged(found.code), CODE_METRICS)
+        if len(more.code):
+            widgets.table(view.flagged(more.code), CODE_METRICS)
         else:
             st.info("No corpus is marked as code. Mark one on the Corpora page.")
-if overall.open:
+if overall.open and more:
     with overall:
-        widgets.table(charts.flagged(found.overall), OVERALL)
+        widgets.table(view.flagged(more.overall), OVERALL)
 for name, lost in found.losses.items():
     widgets.warnings(worded(session.lab.changed_text(name) + lost, name))
 if any(found.losses.values()):
     st.caption("A figure marked ⚠ never wins a ranking.")
-if (sizes := found.overall["size"]).nunique() > 1:
-    spread = f"Sizes differ, from {sizes.min():,} to {sizes.max():,}."
+if len(sizes := set(found.sizes.values())) > 1:
+    spread = f"Sizes differ, from {min(sizes):,} to {max(sizes):,}."
     widgets.warnings([f"{spread} A larger vocabulary packs better, and costs more memory."])
-widgets.download_csv(found.by_corpus.to_dict("records"), "comparison.csv")
-widgets.next_step("tradeoffs", "Find the trade-off")
+words = {name: Named.of(engine, subject, name).words for name, subject in found.subjects.items()}
+rows = found.by_corpus.assign(recipe=found.by_corpus["tokenizer"].map(words)).to_dict("records")
+downloads.csv(rows, "comparison", Named("", " vs ".join(name[:24] for name in names[:4])))

@@ -74,4 +74,3 @@ with st.container(border=True):
         corpus_details.preview(collection.known[name], surveys[name])
     if name in settings.corpora and not session.read_only:
         corpus_details.editor(session, collection.known[name], surveys.get(name))
-widgets.next_step("explore", "Move the mix and the size")

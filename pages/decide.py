@@ -4,7 +4,9 @@ import streamlit as st
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import (
+    address,
     decide_tabs,
+    downloads,
     jobs,
     optimising,
     policy_editors,
@@ -13,6 +15,7 @@ from tokenizer_lab.ui import (
     verdict,
     widgets,
 )
+from tokenizer_lab.views.recipes import Named
 from tokenizer_lab.workspace.edits import CURRENT
 
 session = shell.session()
@@ -52,14 +55,14 @@ with widgets.row():
     if st.button("Write the report", icon=":material/description:", disabled=not found):
         jobs.start("report", report, tied=True)
     if (done := jobs.finished("report", once=False)) and done.result[0] == evidence:
-        label, name = "Download the report", "tokenizer-report.html"
-        st.download_button(
-            label, done.result[1], name, "text/html", on_click="ignore", type="primary"
+        name = Named.of(session.engine, recipe).file("report", "html")
+        downloads.button(
+            "Download the report", done.result[1], name, mime="text/html", type="primary"
         )
 if pinned := jobs.finished("pinning"):
     widgets.finish(f"Pinned {pinned.result} as the baseline.")
 
-gates, size, editors, budget, latency, scores = widgets.tabs(
+gates, size, editors, budget, latency, scores = address.tabs(
     "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
 )
 if gates.open and found and found.checks:
@@ -85,4 +88,3 @@ if latency.open and found:
 if scores.open and found:
     with scores:
         decide_tabs.scores(session, found)
-widgets.next_step("probe", "See what it does to a model")

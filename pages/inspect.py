@@ -1,35 +1,32 @@
 """How a string splits, why, and which terms are hit worst."""
 
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab.analysis import terms
-from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.analysis import examples, terms, word_history
+from tokenizer_lab.jobs import show_meanwhile
+from tokenizer_lab.ui import address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import tokens
+from tokenizer_lab.views import word_history as word_view
 from tokenizer_lab.workspace.edits import CURRENT
 
 MOST_CHARACTERS = 200_000
 session = shell.session()
 engine, state = session.engine, st.session_state
 surveys = session.lab.collection.surveys
+forget_word = partial(address.put, "word", None)
 
 
 def show(text: str) -> None:
-    state.text = text
-    pick_word()
-
-
-def pick_word() -> None:
-    state.word = terms.longest_word(state.text)
+    address.put_text("text", text)
+    forget_word()
 
 
 def show_line() -> None:
     if state.line_of:
-        show(terms.example(surveys[state.line_of].held_out))
+        show(examples.line(surveys[state.line_of].held_out))
 
 
 def show_selected(shown: list[str], key: str) -> None:
@@ -37,54 +34,71 @@ def show_selected(shown: list[str], key: str) -> None:
         show(shown[row])
 
 
-def splits(
-    text: str, names: list[str]
-) -> dict[str, tuple[list[readable.Token], list[readable.Group]]]:
-    found = {name: readable.split(engine.tokenizer(session.subject(name)), text) for name in names}
-    return {name: (each, readable.groups(text, each)) for name, each in found.items()}
+def splits(text: str, names: list[str]) -> dict[str, examples.Split]:
+    found: dict[str, examples.Split] = {}
+    for name in names:
+        if found and not engine.has_scores(session.subject(name)):
+            show_meanwhile(dict(found))
+        found[name] = examples.Split.of(engine.tokenizer(session.subject(name)), text)
+    return found
 
 
-if "text" not in state:
-    show(next(iter(tokens.EXAMPLES.values())))
+def trace(name: str, word: str) -> list[word_history.History | None]:
+    subject = session.subject(name)
+    return [word_history.history(engine, subject, form) for form in word_history.forms(word)]
+
+
 st.header("How does it split?", anchor=False)
 with widgets.row():
     for label, example in tokens.EXAMPLES.items():
         st.button(label, on_click=show, args=(example,))
-    options: dict[str, Any] = {"placeholder": "A line from a corpus…", "on_change": show_line}
-    widgets.choose("A held-out line", list(surveys), "line_of", index=None, width=240, **options)
-st.text_area("Text", key="text", max_chars=MOST_CHARACTERS, on_change=pick_word, **widgets.KEPT)
-text, default = state.text or "", [CURRENT, session.baseline_name]
-names = widgets.choose_many(
-    "Tokenizers", session.tokenizer_names, default, f"inspected_{default[1]}"
+    st.selectbox(
+        "A held-out line",
+        list(surveys),
+        None,
+        key="line_of",
+        on_change=show_line,
+        placeholder="A line from a corpus…",
+        width=240,
+        **widgets.UNLABELLED,
+    )
+tied = address.text("text", next(iter(tokens.EXAMPLES.values())), forget_word)
+text = (
+    st.text_area("Text", max_chars=MOST_CHARACTERS, height=68, **tied, **widgets.UNLABELLED) or ""
 )
+tied = address.choices("tokenizer", session.tokenizer_names, [CURRENT, session.baseline_name])
+names = st.multiselect("Tokenizers", **tied, **widgets.UNLABELLED)
 
 found = jobs.latest("splits", (session.key, text, names), lambda: splits(text, names)) or {}
-marked = tokens.differing_ends({name: groups for name, (_, groups) in found.items()})
-for name, (each, groups) in found.items():
+last = next(reversed(found), "")
+for name, split in found.items():
     with st.container(border=True, gap=None):
-        st.markdown(f"**{literal(name)}** · {literal(tokens.count_tokens(each, groups))}")
-        st.html(tokens.tokens_html(groups, marked))
+        st.markdown(f"**{literal(name)}** · {literal(tokens.count_tokens(split.groups))}")
+        st.html(tokens.tokens_html(split.groups, found[last].groups))
+widgets.warnings(tokens.about_text(text, [t for split in found.values() for t in split.special]))
+colours = f"Orange takes more tokens than with {literal(last)}, and blue fewer. " * (len(found) > 1)
 st.caption(
-    "Ids are under the tokens. A red edge is a boundary on which the tokenizers differ. "
-    "A dashed box is text cut inside a character, with its bytes in each token."
+    f"Ids are under the tokens. {colours}A dashed box is text cut inside a character, with its "
+    "bytes in each token. ␣ is a space, ↵ a line end and ⇥ a tab."
 )
 
 worst, built = st.columns([3, 2], gap="large")
 with worst:
     st.subheader("The terms hit worst", anchor=False)
-    corpus = widgets.choose("Corpus", list(surveys), "terms_of")
+    tied = address.choice("terms", list(surveys), terms.most_readable(engine.collection))
+    corpus = st.selectbox("Corpus", **tied, **widgets.UNLABELLED)
     find = partial(terms.worst_hit, engine, corpus, session.recipe)
     hits = jobs.latest("hits", (session.key, corpus), lambda: [find(session.baseline)])
     if hits and (hit := hits[0]):
-        st.markdown(
-            f"Of {hit.count:,} {hit.kind}, **{hit.worse_rate:.0%} got worse** and "
-            f"{hit.better_rate:.0%} got better. Click one to inspect it."
-        )
-        key = f"term_{corpus}_{session.key}"
-        select = partial(show_selected, list(hit.worst["term"]), key)
-        widgets.table(
-            hit.worst, key=key, selection_mode="single-cell", height=420, on_select=select
-        )
+        st.markdown(tokens.about_hits(hit))
+        if len(hit.worst):
+            key = f"term_{corpus}_{session.key}"
+            select = partial(show_selected, list(hit.worst["term"]), key)
+            height = min(420, 38 + 35 * len(hit.worst))
+            widgets.table(
+                hit.worst, key=key, selection_mode="single-cell", height=height, on_select=select
+            )
+            st.caption(f"Click a term to inspect it. {tokens.SPLIT_KEY}")
     elif hits:
         st.caption(
             "This corpus has no rare terms, as with scripts written without spaces. Give it a "
@@ -93,22 +107,24 @@ with worst:
 with built:
     st.subheader("How a word is built", anchor=False)
     with st.container(horizontal=True):
-        space = "Mind the space: in running text it is part of the word."
-        word = st.text_input("Word", key="word", max_chars=60, help=space, **widgets.KEPT) or ""
-        whose = st.selectbox("By", names or [CURRENT], label_visibility="collapsed")
-    asked = session.key, word, whose
-    traced = jobs.latest(
-        "history", asked, lambda: [terms.history(engine, session.subject(whose), word)]
-    )
+        tied = address.text("word", word_history.longest_word(text))
+        word = st.text_input("Word", max_chars=word_history.LONGEST, **tied, **widgets.UNLABELLED)
+        tied = address.choice("by", names or [CURRENT], [*names, CURRENT][0])
+        whose = st.selectbox("By", **tied, **widgets.UNLABELLED)
+    traced = jobs.latest("history", (session.key, word, whose), lambda: trace(whose, word or ""))
     if traced and (history := traced[0]):
-        st.markdown(literal(tokens.about_history(history)))
-        st.html(tokens.history_html(history))
+        st.markdown(literal(word_view.about_history(history)))
+        st.html(word_view.history_html(history))
         st.caption(
-            "A row a merge, at the size that brings it. Faint rows are past the present size."
+            "A row a merge, at the size that brings it. Faint rows are past the present size. "
+            + tokens.RAISED_KEY
         )
-    elif traced and word:
+        for bare in filter(None, traced[1:]):
+            if differs := word_view.about_bare_form(history, bare):
+                st.markdown(differs)
+                st.html(word_view.pieces_html(bare))
+    elif traced:
         st.caption(
             "Only byte-level BPE builds words by merges. The others look pieces up in their "
             "vocabulary."
         )
-widgets.next_step("vocabulary", "See who holds the slots")

@@ -9,7 +9,7 @@ from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.caution import Caution
 from tokenizer_lab.decision.judging import probe_rows
 from tokenizer_lab.probe import results, runs
-from tokenizer_lab.ui import jobs, shell, widgets
+from tokenizer_lab.ui import address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import modelling, sentences
 from tokenizer_lab.views.columns import PROBE
@@ -56,7 +56,7 @@ with widgets.row("bottom"):
         f"Tokenizers, against: {literal(session.baseline_name)}",
         session.tokenizer_names,
     )
-    names = widgets.choose_many(label, options, [CURRENT], "probed", label_visibility="visible")
+    names = st.multiselect(label, **address.choices("tokenizer", options, [CURRENT]))
     settings = runs.ProbeSettings(
         steps=st.number_input("Steps", 1, 100_000, session.settings.probe.steps, 100, width=150),
         seeds=st.number_input("Seeds", 2, 20, session.settings.probe.seeds, width=130),
@@ -79,7 +79,7 @@ for name, (rows, lost) in found.items():
     st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
     widgets.cautions(lost)
     if any(row["finding"] for row in rows):
-        chart(modelling.tokens_against_bits(rows, session.colours), f"bits_{name}")
+        chart(modelling.tokens_against_bits(rows), f"bits_{name}")
     widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])
     milliseconds = round(rows[0]["milliseconds_per_token"], 3)
     with widgets.row():
@@ -88,4 +88,3 @@ for name, (rows, lost) in found.items():
         if st.button("Use that in the budget", key=f"use_{name}", disabled=session.read_only):
             session.save(partial(use_in_budget, milliseconds), "The budget uses it now.")
 st.caption(f"{sentences.PROBE_LIMITS} Token perplexity is not comparable between tokenizers.")
-widgets.next_step("adapt", "Adapt a frozen tokenizer to real usage")

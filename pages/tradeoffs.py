@@ -10,7 +10,7 @@ from tokenizer_lab.decision.gates import change_limit
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.ui import jobs, optimising, shell, widgets
+from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import searches
 from tokenizer_lab.views import tradeoffs as charts
@@ -23,15 +23,28 @@ title = st.empty()
 title.header("What does a larger share cost the others?", anchor=False)
 if not groups:
     st.info("A trade-off takes two corpora. Add another.")
-    widgets.next_step("corpora", "Go to Corpora")
+    navigation.link("corpora", "Go to Corpora")
     st.stop()
-what = st.selectbox("Vary the share of", list(groups), key="vary", bind="query-params", width=300)
+what = st.selectbox(
+    "Vary the share of", width=300, **address.choice("vary", [*groups], next(iter(groups)))
+)
 group = groups[what]
 now = 100 * sum(engine.shares(recipe)[name] for name in group)
-step = sweeps.usual_step(recipe)
-result = jobs.fresh(
-    "sweep", (session.key, what), lambda: sweeps.sweep(engine, lab.policy, recipe, group, step)
-)
+step, asked = sweeps.usual_step(recipe), (session.key, what)
+result = None
+if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recipe, group)]):
+    cost = f"It finds the largest share that passes, in {100 // step + 1} retrains or more."
+    if known[0] or jobs.on_request("sweep", asked, "Run the exact sweep", cost):
+        result = jobs.fresh(
+            "sweep", asked, lambda: sweeps.sweep(engine, lab.policy, recipe, group, step)
+        )
+    if not (known[0] or result) and engine.replay(recipe):
+        rough = jobs.fresh(
+            "outline", asked, lambda: sweeps.outline(engine, lab.policy, recipe, group)
+        )
+        if rough:
+            st.caption(f":orange-badge[Preview] {len(rough)} retrains on the frequent words.")
+            chart(charts.sweep_lines(rough, what, now, limit), "outline")
 
 
 def points() -> list[tuple[str, Trial, bool]]:
@@ -62,15 +75,17 @@ if result:
         named = [result.cheapest, result.largest] if result.largest else []
         for percent, answer in dict(named).items():
             st.button(f"Use {percent:.3g}%", on_click=partial(session.adopt, answer.recipe))
-    curve, scrub, front, by_size = widgets.tabs(
+    curve, scrub, front, by_size = address.tabs(
         "view", ["Curves", "Scrubber", "Cost against the worst corpus", "Share against size"]
     )
     if curve.open:
         with curve:
-            chart(charts.sweep_lines(result, what, group, now, limit, session.colours), "curves")
+            lines = charts.sweep_lines(result.points, what, now, limit, result.largest_passing)
+            chart(lines, "curves")
             st.caption(
                 f"Each point is a real retrain, against: {literal(session.baseline_name)}. "
-                f"A share passes when its intervals clear the gates on tokens."
+                "Hover over a grey line for its name. "
+                "A share passes when its intervals clear the gates on tokens."
             )
     if scrub.open:
         with scrub:
@@ -92,10 +107,9 @@ if result:
                 (session.key, what),
                 lambda: sweeps.gate_map(engine, lab.policy, recipe, group),
             ):
-                chart(charts.gate_map(cells, what), "map")
+                st.html(charts.gate_map(cells, what))
                 st.caption(
                     "Each cell shows the worst corpus's change. ✓ passes the gates on tokens."
                 )
     widgets.cautions(result.cautions)
 optimising.draw(session)
-widgets.next_step("decide", "Set traffic and gates, and get a verdict")

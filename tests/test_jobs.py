@@ -7,6 +7,7 @@ import pytest
 from tokenizer_lab import progress
 from tokenizer_lab.cache import Cache
 from tokenizer_lab.jobs import Board, Job, SharedJob
+from tokenizer_lab.pool import Allowance
 
 
 class Held:
@@ -118,3 +119,20 @@ def test_a_shared_job_outlives_a_reload_but_not_the_last_tab(reloaded):
     shared.leave("tab")
     shared.countdown.join(60)
     assert work.finish(job).succeeded is reloaded
+
+
+def test_work_waits_for_its_allowance_and_can_be_cancelled_meanwhile():
+    allowance, first, second = Allowance(10), Held(1), Held(2)
+
+    def taking(amount, work):
+        with allowance.taking(amount):
+            return work()
+
+    large = Job(None, lambda: taking(15, first))  # Alone, it may take more than all.
+    assert first.began.wait(60)
+    waiting = Job(None, lambda: taking(1, second))
+    waiting.cancel()
+    waiting.thread.join(60)
+    assert (waiting.state.running, second.began.is_set()) == (False, False)
+    assert first.finish(large).result == 1
+    assert taking(10, lambda: 3) == 3

@@ -33,7 +33,7 @@ def test_an_impossible_mix_says_why(given_mix, message):
 
 def test_temperature_goes_from_natural_toward_equal():
     assert mix.tempered({"a": 100, "b": 400}, 1) == {"a": 0.2, "b": 0.8}
-    assert mix.tempered({"a": 100, "b": 400}, 2) == pytest.approx({"a": 1 / 3, "b": 2 / 3})
+    assert mix.tempered({"a": 100, "b": 400}, 0.5) == pytest.approx({"a": 1 / 3, "b": 2 / 3})
 
 
 @given(st.lists(st.tuples(st.integers(1000, 10**12), st.floats(0.01, 1)), min_size=1, max_size=30))
@@ -79,3 +79,30 @@ def test_a_kind_gets_its_share_whichever_member_is_named_too(percent, part):
     assert mix.from_percentages(given_mix, kinds, "mix")["d"] == pytest.approx(
         1 - percent / 100, abs=1e-7
     )
+
+
+@given(
+    st.lists(st.integers(0, 9), min_size=4, max_size=4).filter(any),
+    st.sets(st.sampled_from("abcd"), min_size=1, max_size=3),
+    st.sets(st.sampled_from("abcd")),
+    st.floats(0, 1),
+)
+def test_a_move_keeps_the_sum_the_locks_and_the_others_proportions(weights, group, locked, share):
+    before = mix.normalised(dict(zip("abcd", weights, strict=True)))
+    after, (low, high) = mix.moved(before, group, share, locked), mix.reach(before, group, locked)
+    held = locked - group if len(group) == 1 else locked
+    assert sum(after.values()) == pytest.approx(1)
+    assert min(after.values()) >= 0
+    assert [after[name] for name in held] == [before[name] for name in held]
+    assert sum(after[name] for name in group) == pytest.approx(min(max(share, low), high))
+    for side in (group - held, set("abcd") - group - held):
+        for a, b in combinations(side, 2):
+            assert after[a] * before[b] == pytest.approx(after[b] * before[a])
+
+
+def test_a_worked_move_and_a_temperature():
+    shares = {"a": 0.3, "b": 0.2, "c": 0.4, "d": 0.1}
+    assert mix.moved(shares, ["b"], 0.6, ["a"]) == pytest.approx(
+        {"a": 0.3, "b": 0.6, "c": 0.08, "d": 0.02}
+    )
+    assert mix.tempered({"a": 100, "b": 900, "c": 0}, 0) == {"a": 0.5, "b": 0.5, "c": 0}

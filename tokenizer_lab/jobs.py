@@ -95,11 +95,14 @@ class Board:
             return self._drawing
 
     def want(
-        self, drawing: int, slot: str, inputs: object, work: Work, keep_old: bool
+        self, drawing: int | None, slot: str, inputs: object, work: Work, keep_old: bool
     ) -> Job | None:
-        """The slot's job for these inputs. None for a drawing that is out of date."""
+        """The slot's job for these inputs. None for a drawing that is out of date.
+
+        A part of the page that is redrawn alone belongs to the newest drawing, and names none.
+        """
         with self._lock:
-            if drawing != self._drawing:
+            if drawing not in (None, self._drawing):
                 return None
             self._wanted.add(slot)
             last = self._shown.get(slot)

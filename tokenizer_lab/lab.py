@@ -29,7 +29,7 @@ from tokenizer_lab.tokenizer.export import README, Files, described, exported_re
 from tokenizer_lab.tokenizer.export_folder import check_folder, readme_name, write_folder
 from tokenizer_lab.views import readme
 from tokenizer_lab.views.searches import about_optimum
-from tokenizer_lab.workspace import edits
+from tokenizer_lab.workspace import edits, last_recipe
 from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace
 
@@ -139,6 +139,7 @@ class Lab:
         self.workspace.update(
             lambda now: edits.record_text(edits.add_tokenizer(now, name, settled), name, marks)
         )
+        last_recipe.store(self.workspace, settled)
 
     def changed_text(self, name: str | None, *, of_baseline: bool = False) -> list[Caution]:
         """Whether a candidate's corpora hold other text than when it was saved."""
@@ -157,7 +158,18 @@ class Lab:
 
     @cached_property
     def policy(self) -> Policy:
-        """The workspace's traffic, gates and baseline belong to the workspace's corpora."""
+        """With the pinned baseline, which may have to be loaded."""
+        if not (self.uses_workspace and (name := self.settings.baseline)):
+            return self.policy_without_baseline
+        try:
+            pinned = self.saved(name)
+        except LabError as error:
+            raise BaselineError(f"The pinned baseline can't be used. {error}") from None
+        return replace(self.policy_without_baseline, pinned=pinned, baseline_name=name)
+
+    @cached_property
+    def policy_without_baseline(self) -> Policy:
+        """The workspace's traffic and gates belong to the workspace's corpora."""
         if not self.uses_workspace:
             return Policy(probe_runs=self.workspace.probe_runs)
         settings, active = self.settings, self.collection.corpora
@@ -166,7 +178,7 @@ class Lab:
         traffic = mix.spread_over_kinds(
             settings.traffic, self.collection.kinds(self.collection.known)
         )
-        policy = Policy(
+        return Policy(
             traffic=mix.without(traffic, absent, active),
             gates=settings.gates,
             absent=absent,
@@ -176,12 +188,6 @@ class Lab:
             probe=settings.probe,
             downstream=settings.downstream,
         )
-        if name := settings.baseline:
-            try:
-                return replace(policy, pinned=self.saved(name), baseline_name=name)
-            except LabError as error:
-                raise BaselineError(f"The pinned baseline can't be used. {error}") from None
-        return policy
 
     def policy_for(self, source: Source) -> Policy:
         """An export is held against equal shares of its own recipe, which its manifest tells."""

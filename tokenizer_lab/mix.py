@@ -7,6 +7,7 @@ from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.recipe import Mix
 
 Shares = dict[str, float]
+EXPONENT = 0.3  # Of temperature sampling, as XLM-R and mT5 chose it.
 ROUNDING_PERCENT = 0.5  # 33.3 three times is a whole mix.
 KIND = "kind:"  # As in "kind:code", which stands for all corpora of that kind.
 
@@ -109,9 +110,49 @@ def with_group_share(shares: Mapping[str, float], group: Collection[str], share:
     return {name: result[name] for name in shares}
 
 
-def tempered(train_bytes: Mapping[str, int], temperature: float) -> Shares:
-    """Temperature sampling: 1 is the natural mix, and higher moves toward equal shares."""
-    return normalised({name: size ** (1 / temperature) for name, size in train_bytes.items()})
+def moved(
+    shares: Mapping[str, float], group: Collection[str], share: float, locked: Collection[str]
+) -> Shares:
+    """`with_group_share`, as far as the locks allow. A lock doesn't stop its own corpus's move."""
+    held = _held(shares, group, locked)
+    free = {name: value for name, value in shares.items() if name not in held}
+    low, high = reach(shares, group, locked)
+    if high - low < 1e-9:
+        return dict(shares)
+    part = (min(max(share, low), high) - low) / (high - low)
+    return holding(shares, with_group_share(free, group, part), held)
+
+
+def reach(
+    shares: Mapping[str, float], group: Collection[str], locked: Collection[str]
+) -> tuple[float, float]:
+    """The least and the most that `moved` can give the group."""
+    held = _held(shares, group, locked)
+    if len({name in group for name in shares if name not in held}) < 2:
+        now = math.fsum(shares[name] for name in group)
+        return now, now
+    inside = math.fsum(shares[name] for name in held if name in group)
+    return inside, 1 - math.fsum(shares[name] for name in held if name not in group)
+
+
+def holding(
+    shares: Mapping[str, float], wanted: Mapping[str, float], locked: Collection[str]
+) -> Shares:
+    """The locked keep their shares, and the others divide the rest as in `wanted`."""
+    free = {name: wanted[name] for name in shares if name not in locked}
+    if not any(free.values()):
+        return dict(shares)
+    room = max(1 - math.fsum(shares[name] for name in shares if name in locked), 0)
+    return {**shares, **{name: room * part for name, part in normalised(free).items()}}
+
+
+def _held(shares: Mapping[str, float], group: Collection[str], locked: Collection[str]) -> set[str]:
+    return {name for name in shares if name in locked and [name] != list(group)}
+
+
+def tempered(train_bytes: Mapping[str, int], exponent: float) -> Shares:
+    """Temperature sampling. The exponent is 1 ÷ temperature: 1 is natural, and 0 is equal."""
+    return normalised({name: size and size**exponent for name, size in train_bytes.items()})
 
 
 def multipliers(shares: Mapping[str, float], train_bytes: Mapping[str, int]) -> dict[str, int]:

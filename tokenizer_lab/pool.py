@@ -2,6 +2,7 @@
 
 import contextvars
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
@@ -76,6 +77,27 @@ class Threads(ThreadPoolExecutor):
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> "Future[T]":
         with progress.muted():
             return super().submit(contextvars.copy_context().run, partial(fn, *args, **kwargs))
+
+
+class Allowance:
+    """Bounds how much of something all threads use at once. Any one user alone may go ahead."""
+
+    def __init__(self, most: int) -> None:
+        self.most, self._used, self._changed = most, 0, threading.Condition()
+
+    @contextmanager
+    def taking(self, amount: int) -> Iterator[None]:
+        with self._changed:
+            while self._used and self._used + amount > self.most:
+                self._changed.wait(0.05)
+                progress.stop_if_cancelled()
+            self._used += amount
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._used -= amount
+                self._changed.notify_all()
 
 
 def _connect(address: str) -> Any:

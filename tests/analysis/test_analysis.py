@@ -8,7 +8,7 @@ from transformers import AutoTokenizer
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.analysis import adaptation, exploration, slots, terms
-from tokenizer_lab.analysis.comparison import compare
+from tokenizer_lab.analysis.comparison import compare, details
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.tokenizer import export
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
@@ -17,31 +17,13 @@ from tokenizer_lab.views.cautions import worded
 HEAVY = Recipe(mix={"Code": 70})
 
 
-@pytest.mark.parametrize("word", [" harvest", " सरकार"])
-def test_a_words_history_matches_real_encoding_at_each_size(samples, word):
-    found = terms.history(samples.engine, HEAVY, word)
-
-    def count(size):
-        return len(samples.train(Recipe(mix=HEAVY.mix, vocab_size=size)).encode(word))
-
-    for earlier, step in zip(found.steps[-4:], found.steps[-3:], strict=False):
-        assert (count(step.vocab_size - 1), count(step.vocab_size)) == (
-            len(earlier.pieces),
-            len(step.pieces),
-        )
-    as_reference = terms.history(samples.engine, samples.train(HEAVY), word)
-    assert as_reference.steps == [step for step in found.steps if step.vocab_size <= 4000]
-
-
-def test_a_word_that_the_split_rule_cuts_is_never_whole(samples):
-    found = terms.history(samples.engine, HEAVY, "user_id")
-    assert (found.pre_tokens, found.whole_at) == (["user", "_id"], None)
-
-
 def test_the_worst_hit_terms_are_counted_by_real_encoding(samples):
     hits = terms.worst_hit(samples.engine, "Hindi", HEAVY, Recipe())
     worst = hits.worst.iloc[0]
     assert worst["after"] == len(samples.train(HEAVY).encode(worst["term"])) > worst["before"]
+    unchanged = terms.worst_hit(samples.engine, "English", Recipe(mix={"Code": 7}), Recipe(), 999)
+    assert len(unchanged.worst) == round(unchanged.worse_rate * unchanged.count) < 100
+    assert terms.most_readable(samples.collection) == "English"
     assert hits.worse_rate > 0.5 > hits.better_rate
     identifiers = terms.worst_hit(samples.engine, "Code", HEAVY, Recipe())
     assert (identifiers.kind, identifiers.better_rate > identifiers.worse_rate) == (
@@ -68,13 +50,14 @@ def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
 
 
 def test_a_tokenizer_that_loses_text_never_wins(samples):
-    found = compare(
-        samples.engine, {"bpe": Recipe(), "lossy": Recipe(algorithm="wordpiece")}, Recipe()
-    )
+    subjects = {"bpe": Recipe(), "lossy": Recipe(algorithm="wordpiece")}
+    found = compare(samples.engine, subjects, Recipe())
+    assert list(found.costs({"Chinese": 1})) == ["bpe"]
     tokens = found.by_corpus.set_index(["tokenizer", "corpus"])["tokens"]
     assert tokens["lossy", "Chinese"] < tokens["bpe", "Chinese"]
     assert found.winners("tokens", lower_is_better=True)["Chinese"] == ["bpe"]
-    coverage = found.coverage.set_index(["tokenizer", "script"])["coverage"]
+    coverage = details(samples.engine, subjects, Recipe()).coverage
+    coverage = coverage.set_index(["tokenizer", "script"])["coverage"]
     assert coverage["bpe", "Han"] < 0.9 < coverage["bpe", "Latin"]
 
 

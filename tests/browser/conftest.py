@@ -47,7 +47,8 @@ def served_folder(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def workspace(workspace, served_folder, monkeypatch):
     """Emptied for each test, but for its cache."""
-    (served_folder / "lab.toml").unlink(missing_ok=True)
+    for name in ("lab.toml", "last_recipe.json"):
+        (served_folder / name).unlink(missing_ok=True)
     for folder in ("corpora", "probes"):
         shutil.rmtree(served_folder / folder, ignore_errors=True)
     monkeypatch.setenv(store.VARIABLE, str(served_folder))

@@ -22,7 +22,8 @@ QUIET = [
 ]
 IS_IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
-    && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true]')"""
+    && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true],' +
+        '.desk[aria-busy=true]')"""
 expect.set_options(timeout=1000 * PATIENCE_SECONDS / 4)
 
 
@@ -101,9 +102,8 @@ class Tab:
         self.problems += self.page.locator(".stException").all_inner_texts()
         return self
 
-    def navigate(self, group, title):
-        self.page.locator("header").get_by_text(group, exact=True).last.click()
-        self.page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title).click()
+    def navigate(self, title):
+        self.page.locator(".st-key-path").get_by_role("link", name=title).click()
         return self.settle()
 
     def click(self, name, role="button"):
@@ -133,23 +133,49 @@ class Tab:
         self.page.wait_for_timeout(300)
         return self.settle()
 
+    def grab(self, label):
+        """Presses a slider's thumb, on the desk or off it."""
+        named = re.compile(rf"(^|\s){re.escape(label)}($|\s)", re.I)
+        found = self.page.get_by_role("slider", name=named)
+        if found.evaluate("input => !!input.closest('.desk')"):
+            found.scroll_into_view_if_needed()
+            self._track = found.bounding_box()
+            part = found.evaluate("input => input.value / input.max")
+        else:
+            slider = self.page.locator(".stSlider", has_text=label)
+            thumb = slider.locator("div:has(> div > input)").bounding_box()
+            self._track = slider.bounding_box() | {"y": thumb["y"], "height": thumb["height"]}
+            part = (thumb["x"] + thumb["width"] / 2 - self._track["x"] - 7) / (
+                self._track["width"] - 14
+            )
+        self.move_to(part, steps=1).page.mouse.down()
+        return self
+
+    def move_to(self, fraction, steps=2):
+        """Along the slider last grabbed."""
+        x, y, width, height = (self._track[side] for side in ("x", "y", "width", "height"))
+        self.page.mouse.move(x + 7 + fraction * (width - 14), y + height / 2, steps=steps)
+        return self
+
     def drag(self, label, fraction):
         """Releases a slider at a fraction of its track, and does not wait."""
-        slider = self.page.locator(".stSlider", has_text=label)
-        thumb, track = (
-            slider.locator("div:has(> div > input)").bounding_box(),
-            slider.bounding_box(),
+        self.grab(label).move_to(fraction).page.mouse.up()
+        return self
+
+    def wait_for_frames(self, slider, count):
+        """Until the desk has that many positions of a slider, by its id, and nothing is due."""
+        self.page.wait_for_function(
+            "([id, count]) => !window.deskFeed?.isBusy"
+            " && Object.keys(window.deskFeed?.frames[id] ?? {}).length >= count",
+            arg=[slider, count],
+            polling=100,
         )
-        height = thumb["y"] + thumb["height"] / 2
-        self.page.mouse.move(thumb["x"] + thumb["width"] / 2, height)
-        self.page.mouse.down()
-        self.page.mouse.move(track["x"] + 6 + fraction * (track["width"] - 12), height, steps=2)
-        self.page.mouse.up()
         return self
 
     def download(self, name):
         with self.page.expect_download(timeout=1000 * PATIENCE_SECONDS) as started:
             self.page.get_by_role("button", name=name).first.click()
+        self.downloaded = started.value.suggested_filename
         return started.value.path()
 
     def chart(self, key):
@@ -160,8 +186,24 @@ class Tab:
         )
 
     def changes(self):
-        bars = self.chart("changes")
-        return dict(zip(bars["y"], bars["x"], strict=True))
+        """The desk's bars, by corpus."""
+        return self._strips("output[data-value]:not([data-value=''])", "dataset.value")
+
+    def shares(self):
+        return self._strips(".strips input[type=number]", "value")
+
+    def grid(self):
+        """The first grid's headings, and its cells' texts by row."""
+        rows = self.main.locator(".grid").first.evaluate(
+            "grid => [...grid.querySelectorAll('tr')].map(r => [...r.cells].map(c => c.innerText))"
+        )
+        return [heading.split("\n")[0] for heading in rows[0][1:]], {r[0]: r[1:] for r in rows[1:]}
+
+    def _strips(self, selector, value):
+        pairs = self.page.locator(f".desk {selector}").evaluate_all(
+            f"all => all.map(e => [e.closest('.strip').firstElementChild.textContent, +e.{value}])"
+        )
+        return dict(pairs)
 
     def shows(self, text):
         expect(self.main).to_contain_text(text)

@@ -21,9 +21,9 @@ def test_options_reach_the_export_through_a_reload_and_a_cure(server, visit, wor
     tab.fill("Your own split pattern", "(").shows("does not compile")
     tab.fill("Your own split pattern", "").fill("Terms to keep whole", "metformin\n\nNew York")
     tab.page.reload()
-    tab.settle().navigate("Explore", "Vocabulary").click("Doubtful", "tab")
+    tab.settle().navigate("Vocabulary").click("Doubtful", "tab")
     tab.click("Apply “Whole characters”").shows("“Whole characters” changes held-out tokens")
-    tab.navigate("Decide", "Verdict").shows("Doubtful tokens").shows("hold them: “New York”")
+    tab.navigate("Verdict").shows("Doubtful tokens").shows("hold them: “New York”")
     with zipfile.ZipFile(tab.download("Export the tokenizer")) as export:
         config, manifest = (
             json.loads(export.read(f"tokenizer/{name}.json"))

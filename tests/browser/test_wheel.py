@@ -45,5 +45,5 @@ def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(tm
     assert "Who gains and who pays" in run(program, "report", "A", cwd=home)
     with serving(tmp_path / "workspace", command=(program, "--port")) as server:
         tab = visit(server, "corpora").shows("Use the model-written samples")
-        tab.navigate("Explore", "Mix and size").shows("corpora pay for it")
+        tab.navigate("Mix and size").shows("corpora pay for it")
         assert tab.page.get_by_role("button", name="Deploy").count() == 0  # Its config came along.

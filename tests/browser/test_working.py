@@ -6,11 +6,11 @@ from playwright.sync_api import expect
 from support import PARALLEL, SAMPLES, lines, needs, sample
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.ui.shell import PAGES
+from tokenizer_lab.ui.navigation import STEPS
 
 pytestmark = pytest.mark.xdist_group("working")
 MARKUP = "![a](http://a.test/a) <s>*b* :red[c] $d$"
-EVERY_PAGE = [(group, title) for group, pages in PAGES.items() for title in pages.values()]
+EVERY_PAGE = [step.title for step in STEPS.values()]
 
 
 def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(
@@ -22,9 +22,9 @@ def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(
             archive.write(path, f"repo/{path.stem}")
     server = serve(workspace.root)
     tab = visit(server, "corpora").upload(tmp_path / "Repository.zip").click("Add the file")
-    tab.shows("repo/.git (hidden)").navigate("Set up", "Candidates and references")
+    tab.shows("repo/.git (hidden)").navigate("Save and export")
     tab.fill("Candidate name", "First try").click("Save as a candidate").click("Pin as baseline")
-    before = tab.navigate("Explore", "Mix and size").click_text("Equal").changes()
+    before = tab.navigate("Mix and size").click_text("Equal").changes()
     assert before["Repository"] > 0.1
     url = tab.page.url.removeprefix(f"{server.url}/")
     tab.page.goto("about:blank")
@@ -32,7 +32,7 @@ def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(
 
     tab = visit(serve(workspace.root), url).shows("First try")
     assert tab.changes() == before
-    tab.navigate("Set up", "Candidates and references").click("Load")
+    tab.navigate("Save and export").click("Load")
     with zipfile.ZipFile(tab.download("Export the tokenizer")) as export:
         assert (
             export.read("tokenizer/tokenizer.json") == Lab().train(Lab().subject("First try")).file
@@ -62,15 +62,15 @@ def test_corpora_are_asked_about_changed_and_removed(server, visit, write, works
     tab.click_text("These are line-by-line translations of each other").click("Add 2 files")
     tab.shows("b.txt has 1 lines but a.txt has 2")
     tab.click("Switch off").click("Switch on").click("Remove…").click("Remove the corpus")
-    tab.shows("no corpus yet").navigate("Explore", "Mix and size").shows("There is no corpus")
+    tab.shows("no corpus yet").navigate("Mix and size").shows("There is no corpus")
 
 
 def test_every_page_works_with_one_corpus_whose_name_is_markup(server, visit, command):
     command("add", f"{MARKUP}={PARALLEL / 'Hindi.txt'}")
     command("train", "--save", MARKUP)
     tab = visit(server, color_scheme="dark").shows(MARKUP)
-    for group, title in EVERY_PAGE:
-        tab.navigate(group, title)
+    for title in EVERY_PAGE:
+        tab.navigate(title)
         expect(tab.main.locator("img, s, .katex, [data-testid=stAlertContentError]")).to_have_count(
             0
         )
@@ -80,10 +80,10 @@ def test_a_hundred_corpora_stay_usable(server, visit, command, write):
     text = sample("English").split("\n\n")
     paths = [write(f"c{n:03}.txt", "\n\n".join(text[n % 60 :][:15])) for n in range(100)]
     command("add", *paths)
-    tab = visit(server).click_text("Weight of each corpus").fill("Find a corpus", "c042")
-    expect(tab.page.locator(".stSlider")).to_have_count(2)
-    assert len(tab.drag("c042", 1).settle().changes()) == 100
-    assert "weight=c042" in tab.page.url
+    tab = visit(server).fill("Find a corpus", "c042")
+    expect(tab.page.get_by_role("slider")).to_have_count(2)
+    assert len(tab.fill("c042, percent", "50").shows("50% c042, the rest").changes()) == 100
+    assert tab.page.url.endswith("?weight=c042%3A99")
 
 
 def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
@@ -96,8 +96,8 @@ def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
     report = tab.click("Write the report").download("Download the report").read_text("utf-8")
     assert "Who gains and who pays" in report
 
-    tab.navigate("Set up", "Candidates and references").fill("Candidate name", "Best")
-    tab.click("Save as a candidate").navigate("Decide", "Verdict and report")
+    tab.navigate("Save and export").fill("Candidate name", "Best")
+    tab.click("Save as a candidate").navigate("Verdict")
     scores = write("s.csv", "candidate,corpus,task,score,higher_is_better\nBest,Thai,chrF,41.5,yes")
     tab.click("Downstream scores", "tab").upload(scores).click("Import the scores").shows("41.5")
     tab.click_text("All 1 imported scores").choose("Scores to delete", "Best")
@@ -110,7 +110,7 @@ def test_a_reference_file_can_be_the_baseline(server, visit, samples, write):
     model = samples.train(Recipe(algorithm="sentencepiece-bpe", vocab_size=1000))
     tab = visit(server, "candidates").upload(write("broken.json", "{")).click("Add the file")
     tab.shows("damaged").upload(write("theirs.model", model.file)).click("Add the file")
-    tab.click("Pin as baseline").navigate("Explore", "Mix and size")
+    tab.click("Pin as baseline").navigate("Mix and size")
     tab.shows("The baseline has 1,000 tokens")
 
 
@@ -118,7 +118,7 @@ def test_a_reference_file_can_be_the_baseline(server, visit, samples, write):
 def test_the_well_known_references_take_one_click(server, visit, download):
     download("openai-community/gpt2")
     tab = visit(server, "compare").click("Add GPT-2, XLM-R and Multilingual BERT")
-    assert tab.chart("heatmap")["x"][2:] == ["GPT-2", "XLM-R", "Multilingual BERT"]
+    assert {"Current recipe", "GPT-2", "XLM-R", "Multilingual BERT"} <= set(tab.grid()[0])
 
 
 @needs("torch")
@@ -150,8 +150,8 @@ def test_read_only_visitors_change_nothing(serve, visit, tmp_path):
         .settle()
         .shows("20% Code")
     )
-    for group, title in EVERY_PAGE:
-        tab.navigate(group, title)
+    for title in EVERY_PAGE:
+        tab.navigate(title)
         expect(tab.page.locator("input[type=file]:enabled")).to_have_count(0)
     assert not (tmp_path / "shown").exists()
 

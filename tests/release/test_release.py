@@ -16,7 +16,7 @@ from support import PARALLEL, needs
 import tokenizer_lab
 from tokenizer_lab import Lab, Recipe, cli
 from tokenizer_lab.ui.controls import Controls
-from tokenizer_lab.ui.shell import HOME, PAGES
+from tokenizer_lab.ui.navigation import HOME, STEPS
 
 RELEASED = json.loads(Path(__file__).with_name("released.json").read_bytes())
 ENGLISH, HINDI = PARALLEL / "English.txt", PARALLEL / "Hindi.txt"
@@ -110,7 +110,7 @@ def test_json_output_keeps_its_columns_in_their_order(line, command, tmp_path):
 
 
 def test_pages_keep_their_urls():
-    assert set(RELEASED["pages"]) <= {name for pages in PAGES.values() for name in pages}
+    assert set(RELEASED["pages"]) <= set(STEPS)
     assert HOME == "explore"
 
 

@@ -1,7 +1,9 @@
 import json
+import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import pandas as pd
 import pytest
 from support import PARALLEL
 
@@ -15,7 +17,16 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.link_options import packed
-from tokenizer_lab.views import changes, decision, modelling, sentences, style, tokens, tradeoffs
+from tokenizer_lab.views import (
+    changes,
+    comparison,
+    decision,
+    modelling,
+    recipes,
+    style,
+    tokens,
+    tradeoffs,
+)
 from tokenizer_lab.workspace import edits
 
 MARKUP = "<img src=x><s>%{y}"
@@ -46,32 +57,33 @@ def row(name, change, spread=0.01):
     }
 
 
-def test_the_sentence_names_only_clear_gains_and_losses():
-    rows = [row("Code", -0.2), row("Thai", 0.31), row("Hindi", 0.1), row("Legal", 0.02, 0.05)]
-    assert sentences.who_gains_and_pays(rows) == (
-        "Code needs 20% fewer tokens. 2 corpora pay for it, led by Thai with 31% more."
-    )
-    assert sentences.who_gains_and_pays(rows[3:]) == "No corpus differs clearly from the baseline."
-
-
-def test_the_main_chart_is_sorted_escaped_and_flagged():
+def test_a_grid_keeps_users_text_as_text_and_flags_lost_text():
     rows = [row("007", -0.2), row(MARKUP, 0.3), row("Lossy", 0.1) | {"unknown_rate": 0.5}]
-    figure = changes.change_bars(rows, 0.05)
-    bars = figure.data[0]
-    assert bars.y == ("&lt;img src=x&gt;&lt;s&gt;%&#123;y}", "Lossy ⚠", "007")
-    assert bars.error_x.array == pytest.approx([0.01] * 3)
-    assert (figure.layout.yaxis.type, figure.layout.shapes[0].x0) == ("category", 0.05)
+    page = Page(changes.change_bars(rows))
+    assert page.text.endswith(f"{MARKUP}+30.0%007−20.0%Lossy+10.0% ⚠")
+    assert not page.tags & {"img", "s"}
 
 
-def test_the_limit_does_not_cross_a_bars_label():
-    rows = [row("Far", 0.4), row("Near", 0.03), row("Code", -0.2)]
-    assert changes.change_bars(rows, 0.05).data[1].x == pytest.approx([0.41, 0.05, -0.21])
+def test_curves_name_the_extremes_and_leave_the_rest_grey():
+    curves = {MARKUP: [9, 3], "b": [9, 5], "c": [9, 6], "d": [9, 8]}
+    figure = changes.size_curves([1000, 2000], curves, 1000)
+    colours = {trace.name: trace.line.color for trace in figure.data}
+    safe = "&lt;img src=x&gt;&lt;s&gt;%&#123;y}"
+    assert colours == {safe: style.BETTER, "b": style.FAINT, "c": style.FAINT, "d": style.WORSE}
+    assert [note.text for note in figure.layout.annotations][::2] == ["d", "2 others"]
+
+
+def test_coverage_is_coloured_by_its_own_level():
+    table = pd.DataFrame({"tokenizer": ["a", "b", "c"], "script": "Han", "coverage": [1, 0.991, 0]})
+    inks = re.findall("--ink: (#\\w+)", comparison.coverage(table))
+    assert inks == [style.BETTER, style.BETTER, style.WORSE]
 
 
 def test_the_probes_chart_leaves_out_a_name_that_would_cover_a_dot():
     bits = {f"bits_per_byte_change{end}": 0.05 for end in ("", "_low", "_high")}
+    bits["finding"] = None
     rows = [row("Thai", 0.2) | bits, row("Tamil", 0.21) | bits, row("Code", -0.2) | bits]
-    dots = modelling.tokens_against_bits(rows, style.colours(["Thai", "Tamil", "Code"])).data[0]
+    dots = modelling.tokens_against_bits(rows).data[0]
     assert (dots.text, dots.hovertext[0]) == (("", "Tamil", "Code"), "Thai")
 
 
@@ -174,6 +186,24 @@ def test_a_bad_url_is_refused(query):
         Controls.from_url(query)
 
 
-def test_a_mix_names_the_corpora_that_it_leaves_out():
-    shares = {"eng": 0.4, "deu": 0.3, "code": 0.3, "hin": 0}
-    assert sentences.describe_mix(shares) == "40% eng, the rest in equal shares but none for hin"
+def test_one_typed_share_makes_a_short_link_and_locks_come_along(samples):
+    shares = samples.engine.shares(Recipe(mix={"Code": 44, "Hindi": 30}))
+    controls = replace(Controls().with_shares(shares, samples.engine), locked=("Hindi",))
+    assert controls.to_url() == {"code": ["44"], "weight": ["Hindi:15"], "lock": ["Hindi"]}
+    moved = Controls.from_url(controls.to_url()).with_code_share(5, samples.engine)
+    assert [moved.shares(samples.engine)[n] for n in ("Hindi", "Thai")] == pytest.approx(
+        [0.3, 0.05]
+    )
+
+
+def test_a_card_and_a_file_name_tell_the_recipe(samples):
+    recipe = Recipe(mix={"Code": 40, "Hindi": 8, "Thai": 0}, keep_whole=("insulin",), reserve=1)
+    card = recipes.whole_recipe(recipe, samples.engine.shares(recipe))
+    assert re.fullmatch(
+        r"40% Code; 8% Hindi; 4\.3% each (\w+, ){10}\w+ and \w+; 0% Thai", card["Mix"]
+    )
+    assert (card["Terms to keep whole"], "reserved_0" in card["Special tokens"]) == (
+        "insulin",
+        True,
+    )
+    assert recipes.Named("", '../हिंदी "x"').file("scores", "csv") == "scores-हिंदी-x.csv"

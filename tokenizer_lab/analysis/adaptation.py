@@ -14,6 +14,7 @@ from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics import word_costs
 from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.roles import guessed_roles
 from tokenizer_lab.tokenizer import export, readable
 from tokenizer_lab.tokenizer.base import Tokenizer
@@ -65,6 +66,12 @@ class Adaptation:
         conventions = Conventions(special_tokens=tuple(specials), roles=guessed_roles(specials))
         counted = facts | {"added_tokens": self.added}
         return export.described(files | (readme or {}), conventions, counted)
+
+
+def neglected(engine: Engine, recipe: Recipe) -> str:
+    """The corpus with the least share, and among those the most text to learn from."""
+    shares, sizes = engine.shares(recipe), engine.collection.train_bytes
+    return min(engine.collection.trainable, key=lambda n: (round(shares[n], 6), -sizes[n]))
 
 
 def drift(tokenizer: Tokenizer, usage: Engine, before: Engine) -> Drift:

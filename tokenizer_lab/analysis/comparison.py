@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics import table, vocabulary
 from tokenizer_lab.metrics.code import code_row
 from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.base import Tokenizer
 
 SCRIPT_SAMPLE_BYTES = 64 * 1024
@@ -27,22 +29,37 @@ class Compared(Row):
 
 @dataclass(frozen=True)
 class Comparison:
-    """Tidy tables, each with a `tokenizer` column."""
+    subjects: Mapping[str, Subject]
+    by_corpus: pd.DataFrame  # Of `Compared` rows.
+    baseline_rows: list[Row]
+    sizes: dict[str, int]  # This and the next two are by tokenizer.
+    ginis: dict[str, float | None]
+    losses: dict[str, list[Caution]]
 
-    by_corpus: pd.DataFrame
-    overall: pd.DataFrame
-    code: pd.DataFrame
-    coverage: pd.DataFrame
-    losses: dict[str, list[Caution]]  # By tokenizer.
+    def costs(self, traffic: Mapping[str, float]) -> dict[str, float]:
+        """Tokens per byte of the traffic, the lowest first, of those that lose none of it."""
+        served = self.by_corpus.assign(part=self.by_corpus["corpus"].map(traffic)).query("part > 0")
+        costs = {
+            str(name): float((own["tokens_per_byte"] * own["part"]).sum())
+            for name, own in served.groupby("tokenizer", sort=False)
+            if not own["flattered"].any()
+        }
+        return dict(sorted(costs.items(), key=lambda item: item[1]))
 
     def winners(self, metric: str, lower_is_better: bool) -> dict[str, list[str]]:
         """By corpus, the best tokenizers among those that lose none of its text."""
         fair = self.by_corpus[~self.by_corpus["flattered"]].dropna(subset=metric)
         best = fair.groupby("corpus")[metric].transform("min" if lower_is_better else "max")
         found = fair[fair[metric] == best].groupby("corpus")["tokenizer"]
-        return {
-            str(corpus): list(names) for corpus, names in found if len(names) < len(self.overall)
-        }
+        return {str(corpus): list(names) for corpus, names in found if len(names) < len(self.sizes)}
+
+
+class Details(NamedTuple):
+    """What takes the tokenizers themselves, as tidy tables with a `tokenizer` column."""
+
+    overall: pd.DataFrame
+    code: pd.DataFrame
+    coverage: pd.DataFrame
 
 
 def by_corpus(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> list[Compared]:
@@ -55,14 +72,30 @@ def by_corpus(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject
 
 
 def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> Comparison:
-    with progress.step(0, 2, "Scoring"):
-        rows = by_corpus(engine, subjects, baseline)
+    recipes = [each for each in (*subjects.values(), baseline) if isinstance(each, Recipe)]
+    engine.score_all(recipes, "Training")
+    rows = by_corpus(engine, subjects, baseline)
+    return Comparison(
+        subjects,
+        pd.DataFrame(rows),
+        engine.rows(baseline),
+        {name: engine.scores(subject).vocab_size for name, subject in subjects.items()},
+        {
+            name: table.premium_gini([r for r in rows if r["tokenizer"] == name])
+            for name in subjects
+        },
+        {name: losses(engine, subject) for name, subject in subjects.items()},
+    )
+
+
+def details(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> Details:
+    rows = by_corpus(engine, subjects, baseline)
     characters: Counter[str] = Counter()
     for survey in engine.collection.surveys.values():
         characters.update(survey.held_out.data[:SCRIPT_SAMPLE_BYTES].decode("utf-8", "ignore"))
     overall, code, coverage = (list[dict[str, object]]() for _ in range(3))
     for done, (name, subject) in enumerate(subjects.items()):
-        with progress.step(len(subjects) + done, 2 * len(subjects), name):
+        with progress.step(done, len(subjects), name):
             own = [row for row in rows if row["tokenizer"] == name]
             tokenizer, uses = engine.tokenizer(subject), engine.token_uses(subject)
             overall.append({"tokenizer": name, **_overall(own, tokenizer, uses)})
@@ -76,10 +109,7 @@ def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) 
                     code.append({**about, **code_row(lexed(engine, row["corpus"]), tokenizer)})
             for script, share in vocabulary.script_coverage(tokenizer, characters).items():
                 coverage.append({"tokenizer": name, "script": script, "coverage": share})
-    lost = {name: losses(engine, subject) for name, subject in subjects.items()}
-    return Comparison(
-        pd.DataFrame(rows), pd.DataFrame(overall), pd.DataFrame(code), pd.DataFrame(coverage), lost
-    )
+    return Details(pd.DataFrame(overall), pd.DataFrame(code), pd.DataFrame(coverage))
 
 
 def _overall(rows: list[Compared], tokenizer: Tokenizer, uses: np.ndarray) -> dict[str, object]:

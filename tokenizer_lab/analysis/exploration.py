@@ -1,7 +1,7 @@
 """A recipe against its baseline, and against its own size."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
@@ -10,7 +10,7 @@ from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
 
-SLOW_TABLE_BYTES = 8 * limits.MB  # From here on, a retrain takes a second or more.
+SLOW_TABLE_BYTES = 8 * limits.MB
 PREVIEW_TABLE_BYTES = 2 * limits.MB
 
 
@@ -28,20 +28,33 @@ def explore(
     engine: Engine, recipe: Recipe, baseline: Subject, on_preview: Callable[[Exploration], None]
 ) -> Exploration:
     """Where the retrain is slow, `on_preview` first gets a result from the frequent words."""
-    if _is_slow(engine, recipe):
-        quick = Engine(engine.collection, PREVIEW_TABLE_BYTES)
-        # Both sides from the frequent words, so that what those miss largely cancels.
-        before = baseline if engine.replay(baseline) else engine.tokenizer(baseline)
-        quick.score_all(
-            [each for each in (recipe, before) if isinstance(each, Recipe)], "Previewing"
-        )
-        size = quick.scores(recipe).vocab_size
-        rows = quick.rows(recipe, before)
-        on_preview(Exploration(recipe, size, rows, quick.rows(before), [], is_preview=True))
+    if engine.replay(recipe) and not engine.has_scores(recipe) and is_slow(engine, recipe):
+        on_preview(quickly(engine, [recipe], baseline)[0])
+    found = held_against(engine, recipe, baseline)
+    return replace(found, cautions=cautions(engine, recipe, baseline))
+
+
+def held_against(engine: Engine, recipe: Recipe, baseline: Subject) -> Exploration:
     rows, size = engine.rows(recipe, baseline), engine.scores(recipe).vocab_size
-    return Exploration(
-        recipe, size, rows, engine.rows(baseline), cautions(engine, recipe, baseline)
-    )
+    return Exploration(recipe, size, rows, engine.rows(baseline), [])
+
+
+def quickly(engine: Engine, recipes: Sequence[Recipe], baseline: Subject) -> list[Exploration]:
+    """Retrains side by side. Where a retrain is slow, these are previews from frequent words."""
+    is_preview = is_slow(engine, recipes[0])
+    if is_preview:
+        # Both sides from the frequent words, so that what those miss largely cancels.
+        baseline = baseline if engine.replay(baseline) else engine.tokenizer(baseline)
+        engine = Engine(engine.collection, PREVIEW_TABLE_BYTES)
+    engine.score_all([r for r in (*recipes, baseline) if isinstance(r, Recipe)], "Previewing")
+    return [replace(held_against(engine, r, baseline), is_preview=is_preview) for r in recipes]
+
+
+def is_slow(engine: Engine, recipe: Recipe) -> bool:
+    """Whether there are so many distinct words that a retrain takes a second or more."""
+    if sum(engine.collection.train_bytes.values()) < SLOW_TABLE_BYTES:
+        return False
+    return engine.trainer(recipe.as_bpe()).distinct_bytes >= SLOW_TABLE_BYTES
 
 
 def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, list[int]]]:
@@ -55,11 +68,3 @@ def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, li
     }
     sizes = sorted({*wanted, now})
     return sizes, engine.token_curves(recipe, sizes)
-
-
-def _is_slow(engine: Engine, recipe: Recipe) -> bool:
-    if not engine.replay(recipe) or engine.has_scores(recipe):
-        return False
-    return (
-        sum(len(each.data) for each in engine.trainer(recipe).tables.values()) >= SLOW_TABLE_BYTES
-    )

@@ -8,6 +8,7 @@ from tokenizer_lab.metrics import vocabulary
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.training.bpe import SUPPLY_TABLE_BYTES
 
 BASE = "(bytes and special tokens)"
 SAMPLE_BYTES = 512 * 1024
@@ -33,6 +34,12 @@ def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
             "uses": engine.token_uses(subject),
         }
     )
+
+
+def is_estimate(engine: Engine, subject: Subject) -> bool:
+    """Whether the owners come from a part of the text."""
+    replay = engine.replay(subject)
+    return not replay or replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES
 
 
 def against(current: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

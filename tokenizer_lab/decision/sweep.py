@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tokenizer_lab import limits, mix
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.exploration import Exploration, is_slow, quickly
 from tokenizer_lab.caution import Caution
 from tokenizer_lab.decision.gates import Check, Gap, Gate, Status
 from tokenizer_lab.decision.judging import Answer, answer
@@ -19,6 +20,7 @@ from tokenizer_lab.recipe import Recipe
 
 STEP_PERCENT = 5
 MAP_PERCENTS = range(0, 101, 10)
+OUTLINE_PERCENTS = (5, 25, 50, 75, 90)
 KIND_GROUPS = {"code": "all code", "language": "all languages", "domain": "all domains"}
 NOISE = 0.02  # From one percent to the next, a figure can jump by this much of itself.
 
@@ -140,6 +142,22 @@ def sweep(
     warnings = cautions(engine, middle, policy.baseline(engine, middle))
     kept = {percent: points[percent] for percent in sorted(shown)}
     return Sweep(kept, step, largest, within_limits, cheapest, untrained, warnings)
+
+
+def is_quick(engine: Engine, recipe: Recipe, group: Collection[str]) -> bool:
+    """Whether `sweep` takes only seconds, because retrains are fast or most of them are cached."""
+    steps = (at_share(engine, recipe, group, p) for p in range(0, 101, usual_step(recipe)))
+    is_fast = engine.replay(recipe) and not is_slow(engine, recipe)
+    return bool(is_fast) or all(map(engine.has_scores, steps))
+
+
+def outline(
+    engine: Engine, policy: Policy, recipe: Recipe, group: Collection[str]
+) -> dict[float, Exploration]:
+    """A few points of the sweep, as `exploration.quickly` gives them."""
+    recipes = [at_share(engine, recipe, group, percent) for percent in OUTLINE_PERCENTS]
+    found = quickly(engine, recipes, policy.baseline(engine, recipe))
+    return dict(zip(OUTLINE_PERCENTS, found, strict=True))
 
 
 def gate_map(

@@ -7,10 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from tokenizer_lab import lazy, limits
+from tokenizer_lab import lazy, limits, progress
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.pool import Allowance
 from tokenizer_lab.tokenizer import byte_level, consumers
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files
@@ -24,9 +25,12 @@ from tokenizer_lab.training.merges import (
     spelled_bytes,
 )
 from tokenizer_lab.training.trainer import Trainer
-from tokenizer_lab.training.weighted import Weighted
+from tokenizer_lab.training.weighted import bytes_of, mixed, within
 
 ALL_MERGES = limits.VOCAB_SIZE - 256
+# The kernel takes about 25 times its words' bytes, so large retrains wait for each other.
+WORDS_IN_TRAINING = Allowance(4 * limits.TRAINING_TABLE_BYTES)
+SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, who supplied a token is estimated.
 OnMerges = Callable[[np.ndarray], None] | None  # Given all the merges so far, now and then.
 
 
@@ -75,16 +79,15 @@ class Bpe(Trainer):
 
     def supply(self, count: int) -> dict[str, np.ndarray]:
         """How much of the weighted count of each of the first merges came from each corpus."""
-        weighted, merges = Weighted.of(self.tables, self.inputs.weights), self.merges()[:count]
-        table = weighted.table
-        merged = lazy.kernel.MergeReplayer(symbols_of(table), table.ends, count).replay(merges)
-        starts, supplied, first = table.starts, {}, 0
-        for name, last in weighted.corpus_ends.items():
-            span = np.append(0, table.ends)[[first, last]]
-            ranks = np.minimum(merged.closes(*span), count)
-            weights = np.repeat(table.counts[first:last], (table.ends - starts)[first:last])
-            supplied[name] = np.bincount(ranks, weights, count + 1)[: len(merges)]
-            first = last
+        tables, merges = within(self.tables, SUPPLY_TABLE_BYTES), self.merges()[:count]
+        supplied: dict[str, np.ndarray] = {}
+        for name, weight in self.inputs.weights.items():
+            progress.report(len(supplied) / len(tables), "Finding who supplied each token")
+            table = tables[name]
+            merged = lazy.kernel.MergeReplayer(symbols_of(table), table.ends, count).replay(merges)
+            ranks = np.minimum(merged.closes(0, len(table.data)), count)
+            uses = np.repeat(table.counts * weight, table.ends - table.starts)
+            supplied[name] = np.bincount(ranks, uses, count + 1)[: len(merges)]
         return supplied
 
     def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
@@ -134,16 +137,17 @@ class Bpe(Trainer):
 def learn(
     tables: Mapping[str, WordTable],
     weights: Mapping[str, int],
-    within: MergeLimits,
+    allowed: MergeLimits,
     merges: int,
     on_merges: OnMerges,
 ) -> np.ndarray:
-    table = Weighted.of(tables, weights).table
-    owed = OWED_BYTES if within.whole_characters else None
-    words = symbols_of(table), table.ends, table.counts
-    return lazy.kernel.learn(
-        *words, 256, merges, on_merges, longest=within.most_bytes, owed=owed
-    ).merges
+    owed = OWED_BYTES if allowed.whole_characters else None
+    with WORDS_IN_TRAINING.taking(bytes_of(tables)):
+        table = mixed(tables, weights)
+        words = symbols_of(table), table.ends, table.counts
+        return lazy.kernel.learn(
+            *words, 256, merges, on_merges, longest=allowed.most_bytes, owed=owed
+        ).merges
 
 
 def symbols_of(table: WordTable) -> np.ndarray:

@@ -18,7 +18,7 @@ from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.training.trainer import Trainer, TrainingInputs
-from tokenizer_lab.training.weighted import Weighted, code_points, frequent_characters
+from tokenizer_lab.training.weighted import code_points, frequent_characters, mixed
 
 UNIGRAM_BYTES = 16 * limits.MB  # Its memory grows with the text, to about 1 GB here.
 ALPHABET_SHARE = 1 / 2  # Of the slots, at most. Rarer characters fall back to their bytes.
@@ -74,7 +74,7 @@ class SentencePieceBpe(Trainer):
     table_bytes = 16 * limits.MB
 
     def train(self) -> Tokenizer:
-        table = Weighted.of(self.tables, self.inputs.weights).table
+        table = mixed(self.tables, self.inputs.weights)
         words, weights = table.words(), table.counts
         # Scaled down as far as keeps four digits of the lightest word, and its sums from overflow.
         counts = np.maximum(weights // max(weights.min() // 1000, weights.sum() >> 50, 1), 1)

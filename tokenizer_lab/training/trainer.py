@@ -16,7 +16,7 @@ from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files
-from tokenizer_lab.training.weighted import within
+from tokenizer_lab.training.weighted import bytes_of, within
 
 
 class TrainingText:
@@ -103,3 +103,9 @@ class Trainer(ABC):
     @property
     def tables(self) -> dict[str, WordTable]:
         return self.inputs.text.tables(self.splitter, self.table_bytes)
+
+    @property
+    def distinct_bytes(self) -> int:
+        """Of `tables`, which tells how long training takes."""
+        key = "distinct", self.inputs.text, self.splitter, self.table_bytes
+        return self.inputs.text.cache.get(key, lambda: bytes_of(self.tables))

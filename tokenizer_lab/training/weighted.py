@@ -1,26 +1,22 @@
 """A mix as the trainers take it: each corpus's counts, and what to multiply them by."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from tokenizer_lab.corpus.word_table import WordTable
 
 
-@dataclass(frozen=True)
-class Weighted:
-    """The corpora's tables end to end, where `table.counts` are the mix's weights."""
+def mixed(tables: Mapping[str, WordTable], multipliers: Mapping[str, int]) -> WordTable:
+    """The corpora's tables end to end, with the mix's weights as their counts."""
+    names = sorted(multipliers)
+    parts = [replace(tables[n], counts=tables[n].counts * multipliers[n]) for n in names]
+    return WordTable.joined(parts)
 
-    table: WordTable
-    corpus_ends: dict[str, int]  # In words.
 
-    @classmethod
-    def of(cls, tables: Mapping[str, WordTable], multipliers: Mapping[str, int]) -> "Weighted":
-        names = sorted(multipliers)
-        parts = [replace(tables[n], counts=tables[n].counts * multipliers[n]) for n in names]
-        ends = np.cumsum([len(part.ends) for part in parts]).tolist()
-        return cls(WordTable.joined(parts), dict(zip(names, ends, strict=True)))
+def bytes_of(tables: Mapping[str, WordTable]) -> int:
+    return sum(len(table.data) for table in tables.values())
 
 
 def within(tables: Mapping[str, WordTable], most_bytes: int) -> dict[str, WordTable]:

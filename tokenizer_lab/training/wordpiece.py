@@ -10,7 +10,7 @@ from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.pipeline import splits
 from tokenizer_lab.training.merges import numbered
 from tokenizer_lab.training.trainer import Trainer
-from tokenizer_lab.training.weighted import Weighted, code_points, frequent_characters
+from tokenizer_lab.training.weighted import code_points, frequent_characters, mixed
 
 LONGEST_WORD = 100  # Matching is quadratic in a word's length, so longer runs are cut.
 ALPHABET_SHARE = 2 / 3  # Of the slots, at most: each character takes two.
@@ -18,7 +18,7 @@ ALPHABET_SHARE = 2 / 3  # Of the slots, at most: each character takes two.
 
 class WordPiece(Trainer):
     def train(self) -> JsonTokenizer:
-        table = Weighted.of(self.tables, self.inputs.weights).table
+        table = mixed(self.tables, self.inputs.weights)
         return _train(table.words(), table.counts, self.inputs.options, self.inputs.size)
 
 

@@ -6,11 +6,12 @@ from tokenizer_lab.analysis.audit import Audit, audit
 from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.ui import jobs, widgets
+from tokenizer_lab.ui import downloads, jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import audit as words
 from tokenizer_lab.views.conventions import LABELS
+from tokenizer_lab.views.recipes import Named
 from tokenizer_lab.workspace.edits import CURRENT
 
 
@@ -41,7 +42,7 @@ def draw(session: Session, name: str) -> None:
             height = 213 if len(ids) > 5 else "content"
             widgets.table({"id": ids, "text": texts}, height=height, column_config=widths)
     if records := found.records():
-        widgets.download_csv(records, "audit.csv")
+        downloads.csv(records, "audit", Named.of(session.engine, session.subject(name), name))
 
 
 def _cure_button(session: Session, option: str, value: int | bool) -> None:

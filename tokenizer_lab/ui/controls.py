@@ -1,11 +1,12 @@
 """Where a browser tab's controls stand, and how that is written in its URL."""
 
 import math
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tokenizer_lab import lazy, mix
+from tokenizer_lab import lazy, limits, mix
 from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.engine import Engine
@@ -14,7 +15,20 @@ from tokenizer_lab.recipe import OPTIONS, SPECIAL_TOKENS, Mix, Recipe
 from tokenizer_lab.ui import link_options
 
 CODE_HEAVY_PERCENT = 70.0
-URL_KEYS = ("size", "code", "weight", "algorithm", "split", "special", "options")
+MOST_WEIGHT = 1e6
+SIZES = [500, 1000, 1500, 2000, 3000, 4000, 6000, 8000, 12_000, 16_000, 24_000, 32_000, 48_000]
+SIZES += [64_000, 100_000, 128_000, 200_000, limits.VOCAB_SIZE]
+URL_KEYS = (
+    "size",
+    "code",
+    "weight",
+    "lock",
+    "exponent",
+    "algorithm",
+    "split",
+    "special",
+    "options",
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,8 @@ class Controls:
     split: str = "default"
     special: tuple[str, ...] = SPECIAL_TOKENS
     options: Mapping[str, Any] = field(default_factory=dict)  # A recipe's, those that are on.
+    locked: tuple[str, ...] = ()  # Corpora whose shares stay when others move.
+    exponent: float | None = None  # Where the mix was set by temperature sampling.
 
     def recipe(self, engine: Engine) -> Recipe:
         return replace(self.without_mix(), mix=_snapped(self.shares(engine), engine))
@@ -50,15 +66,27 @@ class Controls:
         code = code_corpora(engine)
         weights: dict[str, float] = {}
         for group in (code, [name for name in engine.collection.trainable if name not in code]):
-            if total := sum(shares[name] for name in group):
-                weights |= {name: shares[name] * len(group) / total for name in group}
+            if positive := [shares[name] for name in group if shares[name]]:
+                # The commonest share gets the weight 1, which a link leaves out.
+                unit = max(statistics.mode(positive), 10 * max(positive) / MOST_WEIGHT)
+                weights |= {name: shares[name] / unit for name in group}
         percent = 100 * sum(shares[name] for name in code) if code else self.code
-        return replace(
-            self, code=percent, weights={n: w for n, w in weights.items() if abs(w - 1) > 1e-9}
-        )
+        weights = {name: weight for name, weight in weights.items() if abs(weight - 1) > 1e-9}
+        return replace(self, code=min(percent, 100), weights=weights, exponent=None)
+
+    def starting_from(self, wanted: Mapping[str, float], engine: Engine) -> "Controls":
+        """Locked shares stay."""
+        held = mix.holding(self.shares(engine), wanted, self.locked) if self.locked else wanted
+        return self.with_shares(held, engine)
+
+    def with_code_share(self, percent: float, engine: Engine) -> "Controls":
+        if not self.locked:  # Then the weights outlive a visit to 0 or 100.
+            return replace(self, code=percent, exponent=None)
+        moved = mix.moved(self.shares(engine), code_corpora(engine), percent / 100, self.locked)
+        return self.with_shares(moved, engine)
 
     def with_recipe(self, recipe: Recipe, engine: Engine) -> "Controls":
-        moved = replace(self, size=recipe.vocab_size, algorithm=recipe.algorithm)
+        moved = replace(self, size=recipe.vocab_size, algorithm=recipe.algorithm, locked=())
         moved = replace(moved, split=recipe.split_rule, special=recipe.special_tokens)
         return replace(moved, options=recipe.options).with_shares(engine.shares(recipe), engine)
 
@@ -85,7 +113,8 @@ class Controls:
 
     def with_corpus_renamed(self, name: str, new: str) -> "Controls":
         weights = {new if each == name else each: weight for each, weight in self.weights.items()}
-        return replace(self, weights=weights)
+        locked = tuple(new if each == name else each for each in self.locked)
+        return replace(self, weights=weights, locked=locked)
 
     def to_url(self) -> dict[str, list[str]]:
         """Only what differs from the defaults."""
@@ -106,13 +135,17 @@ class Controls:
                 last.get("algorithm", "bpe"),
                 last.get("split", "default"),
                 tuple(last["special"].split()) if "special" in last else SPECIAL_TOKENS,
+                locked=tuple(query.get("lock", ())),
+                exponent=float(last["exponent"]) if "exponent" in last else None,
             )
         except ValueError:
-            raise LabError("Its size, code share and weights must be numbers.") from None
+            raise LabError("Its size, code share, weights and exponent must be numbers.") from None
         if not 0 <= controls.code <= 100 or not all(
-            0 <= w < 1e6 for w in controls.weights.values()
+            0 <= w < MOST_WEIGHT for w in controls.weights.values()
         ):
             raise LabError("Its code share must be 0 to 100, and its weights 0 or more.")
+        if not 0 <= (controls.exponent or 0) <= 1:
+            raise LabError("Its exponent must be 0 to 1.")
         if "options" in last:
             given = link_options.unpacked(last["options"], look_up)
             given |= {"split_rule": controls.split, "special_tokens": controls.special}
@@ -139,6 +172,8 @@ class Controls:
             "weight": [
                 f"{name}:{weight:.11g}" for name, weight in self.weights.items() if weight != 1
             ],
+            "lock": list(self.locked),
+            "exponent": [str(self.exponent)],
             "algorithm": [self.algorithm],
             "split": [self.split],
             "special": [" ".join(self.special)],

@@ -13,7 +13,7 @@ from tokenizer_lab.decision.sizing import Fit, largest_fit
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.ui import jobs, widgets
+from tokenizer_lab.ui import jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import chart, literal, table
 from tokenizer_lab.views import budget as charts
@@ -95,7 +95,7 @@ def budget(session: Session, found: Assessment) -> None:
     table(decision.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT)
     if sum(row["premium"] is not None for row in found.trial.rows) > 1:
         st.subheader("Translation: output tokens for each input token")
-        chart(charts.translation_ratios(found.trial.rows, engine.collection.pivots), "translation")
+        st.html(charts.translation_ratios(found.trial.rows, engine.collection.pivots))
 
 
 def apply_size(session: Session, recipe: Recipe, key: str) -> None:
@@ -134,7 +134,7 @@ def timings(session: Session) -> None:
     table(rows, TIMINGS, column_order=["corpus", *TIMINGS])
     if rates:
         st.subheader("The cache of frequent words")
-        chart(charts.hit_rate_lines(rates, assumed.cached_words, session.colours), "hits")
+        chart(charts.hit_rate_lines(rates, assumed.cached_words), "hits")
 
 
 def scores(session: Session, found: Assessment) -> None:
@@ -148,7 +148,7 @@ def scores(session: Session, found: Assessment) -> None:
             "Scores are filed under a saved candidate's name. Load such a candidate to see its "
             "slices here."
         )
-        widgets.next_step("candidates", "Candidates and references")
+        navigation.link("candidates", "Candidates and references")
     if results:
         with st.expander(f"All {len(results)} imported scores"):
             _all_scores(session)

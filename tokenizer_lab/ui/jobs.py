@@ -15,7 +15,8 @@ T = TypeVar("T")
 PATIENCE_SECONDS = 1.2  # Work that ends sooner shows no progress bar.
 POLL_SECONDS = 0.4
 RELOAD_SECONDS = 60
-_drawing: ContextVar[int] = ContextVar("drawing")
+_drawing: ContextVar[int | None] = ContextVar("drawing", default=None)
+_unsettled: ContextVar[dict[str, State]] = ContextVar("unsettled")
 
 
 @st.cache_resource(show_spinner=False)
@@ -45,10 +46,12 @@ def _tab() -> tuple[Board, SharedJob]:
 def drawing() -> Iterator[None]:
     """Around a whole page. Jobs for whatever it no longer shows stop at its end."""
     jobs = board()
-    _drawing.set(number := jobs.begin_drawing())
+    token = _drawing.set(number := jobs.begin_drawing())
+    _unsettled.set({})
     try:
         yield
     finally:
+        _drawing.reset(token)
         jobs.end_drawing(number)
 
 
@@ -60,6 +63,8 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
     if state.error:
         job.drop()
         raise state.error
+    if state.result is not None and not state.succeeded:
+        _unsettled.get()[slot] = state
     if job.cancelled and not state.succeeded:
         with status, widgets.row():
             old = " Below is the previous result." if state.is_old else ""
@@ -74,6 +79,33 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
 def fresh(slot: str, inputs: object, work: Callable[[], T]) -> T | None:
     """`latest`, for where an old result would mislead."""
     return latest(slot, inputs, work, keep_old=False)
+
+
+def shows_unsettled() -> bool:
+    """Whether the page so far shows a result that is old, or a preview."""
+    return bool(_unsettled.get())
+
+
+def is_old(slot: str) -> bool:
+    """Whether what `latest` gave for the slot belongs to earlier inputs."""
+    return slot in _unsettled.get() and _unsettled.get()[slot].is_old
+
+
+def quietly(slot: str, inputs: object, work: Work) -> State:
+    """Work ahead of need: nothing waits for it, and the page shows no progress or error."""
+    job = board().want(_drawing.get(), slot, inputs, work, keep_old=False) or st.stop()
+    return job.state
+
+
+def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
+    """A button for slow work. True once it was pressed, for as long as `inputs` stay."""
+    key = f"requested_{slot}"
+    if st.session_state.get(key) == inputs:
+        return True
+    with widgets.row():
+        st.button(label, type="primary", on_click=lambda: st.session_state.update({key: inputs}))
+        st.caption(literal(about))
+    return False
 
 
 def start(slot: str, work: Work, *, tied: bool = False) -> None:

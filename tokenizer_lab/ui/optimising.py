@@ -31,8 +31,15 @@ def draw(session: Session) -> None:
     with widgets.row():
         search = st.button("Find the best mix", type="primary", icon=":material/tune:")
         cancel = partial(jobs.board().forget, "search")
-        goal = widgets.choose(
-            "Goal", list(GOALS), "goal", format_func=GOALS.get, on_change=cancel, width=320
+        goal = st.selectbox(
+            "Goal",
+            list(GOALS),
+            format_func=GOALS.__getitem__,
+            key="goal",
+            on_change=cancel,
+            width=320,
+            persist_state="session",
+            label_visibility="collapsed",
         )
         shrink = st.button(
             "Find the smallest vocabulary", help="Against the baseline as it is now."
@@ -40,20 +47,31 @@ def draw(session: Session) -> None:
     if search or shrink:
         work = partial(_best_mix, session, goal) if search else partial(_smallest, session)
         jobs.start("search", work, tied=True)
+    show(session, "search")
+
+
+def start_from_the_best_mix(session: Session, slot: str) -> None:
+    """For the goal last chosen. Follow it with `show`."""
+    goal = st.session_state.get("goal", "cost")
+    jobs.start(slot, partial(_best_mix, session, goal, even_the_baseline=True), tied=True)
+
+
+def show(session: Session, slot: str) -> None:
+    """The search's progress, then its answer."""
     with st.container():
-        if done := jobs.finished("search", once=False):
-            _offer(session, done.result)
-        elif applied := st.session_state.get("applied"):
+        if done := jobs.finished(slot, once=False):
+            _offer(session, done.result, slot)
+        elif applied := st.session_state.get(f"applied_{slot}"):
             controls, text, summary = applied
             if (controls, text) == (session.controls, session.lab.workspace.text()):
                 st.success(literal(f"Applied to the controls. {summary}"))
 
 
-def _best_mix(session: Session, goal: str) -> Proposal:
+def _best_mix(session: Session, goal: str, *, even_the_baseline: bool = False) -> Proposal:
     policy = session.lab.policy
     found = optimiser.optimise(session.engine, policy, session.recipe, goal)
     summary = f"{searches.about_optimum(found, policy)} ({found.retrains} retrains)"
-    is_new = found.result is optimiser.Result.BETTER_MIX
+    is_new = found.result is optimiser.Result.BETTER_MIX or (even_the_baseline and found.found)
     return Proposal(summary, found.recipe if is_new else None, not found.answer.unmet)
 
 
@@ -63,7 +81,7 @@ def _smallest(session: Session) -> Proposal:
     return Proposal(sizes.about_smallest(found), recipe, not found.answer.unmet, found.to_pin)
 
 
-def _offer(session: Session, proposal: Proposal) -> None:
+def _offer(session: Session, proposal: Proposal, slot: str) -> None:
     """What gets Continue and changes only the controls is applied at once. The rest is asked."""
     recipe, to_pin = proposal.recipe, proposal.to_pin
 
@@ -74,13 +92,15 @@ def _offer(session: Session, proposal: Proposal) -> None:
             )
         if recipe:
             session.adopt(recipe)
-        jobs.board().forget("search")
+        jobs.board().forget(slot)
         state = st.session_state
-        state.applied = state.controls, session.lab.workspace.text(), proposal.summary
+        state[f"applied_{slot}"] = state.controls, session.lab.workspace.text(), proposal.summary
 
     if recipe and proposal.passes and not to_pin:
         widgets.attempt(apply)
     (st.info if proposal.passes else st.warning)(literal(proposal.summary))
     label = "Pin that baseline and apply" if to_pin else "Apply anyway"
-    if recipe and st.button(label, disabled=bool(to_pin) and session.read_only):
+    if recipe and st.button(
+        label, key=f"apply_{slot}", disabled=bool(to_pin) and session.read_only
+    ):
         widgets.attempt(apply)

@@ -8,9 +8,10 @@ from tokenizer_lab import progress
 from tokenizer_lab.errors import listing
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.loading import WELL_KNOWN
-from tokenizer_lab.ui import jobs, widgets
+from tokenizer_lab.ui import downloads, jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.views import conventions
+from tokenizer_lab.views.recipes import Named
 from tokenizer_lab.workspace import intake
 
 
@@ -24,9 +25,10 @@ def save_form(session: Session) -> None:
 
 def export_button(session: Session, recipe: Recipe, key: str) -> None:
     notes = conventions.pitfalls(recipe.conventions) + conventions.about_consumers(recipe)
-    widgets.download_tokenizer(
+    downloads.tokenizer(
         "Export the tokenizer",
         lambda: session.lab.files(recipe),
+        Named.of(session.engine, recipe),
         key=key,
         icon=":material/download:",
         help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
@@ -73,7 +75,7 @@ def pin_buttons(session: Session) -> None:
         typed = st.text_input(label, placeholder="HuggingFaceTB/SmolLM2-135M", width=380).strip()
         if st.form_submit_button("Pin it", disabled=session.read_only):
             pressed = [typed]
-    widgets.next_step("candidates", "Add a tokenizer file")
+    navigation.link("candidates", "Add a tokenizer file")
     if pressed:
         jobs.start("pinning", lambda: intake.pin(workspace, pressed[0]))
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import streamlit as st
 
+from tokenizer_lab import mix
 from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.downstream import EQUAL_SHARES
@@ -18,12 +19,14 @@ from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.widgets import attempt
 from tokenizer_lab.views import style
+from tokenizer_lab.workspace import last_recipe
 from tokenizer_lab.workspace.edits import CURRENT
 from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace
 
 FILE_CHECK_SECONDS = 3
 ON_CURRENT_MIX = {f"{each.label}, current mix": name for name, each in ALGORITHMS.items()}
+OTHER_MIXES = {"Natural mix": 1.0, "Temperature mix": mix.EXPONENT}  # By their exponents.
 
 
 @dataclass(frozen=True)
@@ -94,23 +97,40 @@ class Session:
 
     @property
     def colours(self) -> dict[str, str]:
-        corpora = self.lab.collection.corpora
-        return style.colours(sorted(corpora, key=lambda name: corpora[name].kind != "code"))
+        """Of each corpus's kind."""
+        return {n: style.KIND_COLOURS[c.kind] for n, c in self.lab.collection.corpora.items()}
 
     @property
     def tokenizer_names(self) -> list[str]:
-        others = [
-            name
-            for name, algorithm in ON_CURRENT_MIX.items()
-            if algorithm != self.controls.algorithm
-        ]
-        return list(dict.fromkeys([CURRENT, EQUAL_SHARES, *self.settings.tokenizer_names, *others]))
+        saved, variations = self.settings.tokenizer_names, [*OTHER_MIXES, *ON_CURRENT_MIX]
+        return list(dict.fromkeys([CURRENT, EQUAL_SHARES, *saved, *variations]))
+
+    @property
+    def worth_comparing(self) -> list[str]:
+        """A few that are quick to score, and differ from the baseline and from each other."""
+        engine, saved = self.engine, self.settings
+        is_reference = self.baseline_name in saved.references
+        seen, names = set[str]() if is_reference else {engine.key(self.baseline)}, []
+        for name in [CURRENT, *reversed(saved.tokenizer_names), *OTHER_MIXES]:
+            if name in saved.references:
+                names += [name] * (name != saved.baseline)
+                continue
+            with suppress(LabError):  # A candidate whose corpora are gone.
+                subject = self.subject(name)
+                is_quick = name == CURRENT or engine.replay(subject) or engine.has_scores(subject)
+                if is_quick and engine.key(subject) not in seen:
+                    seen.add(engine.key(subject))
+                    names.append(name)
+        return names[: 4 if len(saved.tokenizer_names) > 2 else 3] or [CURRENT]
 
     def subject(self, name: str) -> Subject:
         if name in self.settings.tokenizer_names:
             return self.lab.saved(name)
         if name in ON_CURRENT_MIX:
             return replace(self.controls, algorithm=ON_CURRENT_MIX[name]).recipe(self.engine)
+        if name in OTHER_MIXES:
+            shares = mix.tempered(self.lab.collection.train_bytes, OTHER_MIXES[name])
+            return self.controls.with_shares(shares, self.engine).recipe(self.engine)
         return self.recipe if name == CURRENT else equal_shares(self.recipe)
 
     def update(self, change: Callable[[Settings], Settings]) -> None:
@@ -124,6 +144,7 @@ class Session:
         """Moves the controls to `recipe`, from the next run on. `name` is its saved name."""
         st.session_state.loaded = name
         st.session_state.controls = self.controls.with_recipe(recipe, self.engine)
+        last_recipe.store(self.lab.workspace, self.engine.settled(recipe))
 
 
 @st.cache_data(ttl=FILE_CHECK_SECONDS, max_entries=4, show_spinner=False)

@@ -6,40 +6,17 @@ from pathlib import Path
 
 import streamlit as st
 
-from tokenizer_lab.corpus.catalogue import DASHBOARD
+from tokenizer_lab import limits
 from tokenizer_lab.errors import BaselineError, LabError
 from tokenizer_lab.metrics.held_out_words import warm_up
-from tokenizer_lab.ui import corpus_details, jobs, link_options, sidebar, widgets
-from tokenizer_lab.ui.controls import URL_KEYS, Controls
+from tokenizer_lab.training import bpe
+from tokenizer_lab.ui import address, corpus_details, jobs, navigation, sidebar, widgets
 from tokenizer_lab.ui.session import Session
-from tokenizer_lab.ui.widgets import literal, next_step
-from tokenizer_lab.views import gate_chart, sentences, tokens
-from tokenizer_lab.workspace.store import Workspace
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import gate_chart, grid, sentences, tokens
 
-PAGES = {
-    "Set up": {"corpora": "Corpora", "candidates": "Candidates and references"},
-    "Explore": {
-        "explore": "Mix and size",
-        "inspect": "Inspect",
-        "vocabulary": "Vocabulary",
-        "compare": "Compare",
-    },
-    "Decide": {
-        "tradeoffs": "Trade-offs",
-        "decide": "Verdict and report",
-        "probe": "Quality probe",
-        "adapt": "Adapt to usage",
-    },
-}
-HOME = "explore"
 _HERE = Path(__file__).parent
-_CSS = """
-.stMainBlockContainer { padding: 4.6rem 2.5rem 3rem; max-width: 1500px; }
-.shares { display: flex; height: 14px; border-radius: 7px; overflow: hidden; margin-bottom: 4px; }
-/* The tables' own download would let a spreadsheet take users' text for formulas. */
-.stDataFrame div:has(> * > [aria-label="Download as CSV"]) { display: none; }
-.quiet { opacity: 0.65; display: block; line-height: 1.35; }
-"""
+_CSS = (_HERE / "shell.css").read_text("utf-8") + tokens.CSS + gate_chart.CSS + grid.CSS
 _session: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
@@ -53,94 +30,65 @@ def session() -> Session:
 
 
 def run() -> None:
-    _warm_up()
+    _start_up()
     st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "icon.svg"), size="large")
-    st.html(f"<style>{_CSS}{tokens.CSS}{gate_chart.CSS}</style>")
-    groups = {
-        group: [
-            st.Page(
-                DASHBOARD / "pages" / f"{name}.py", title=title, url_path=name, default=name == HOME
-            )
-            for name, title in pages.items()
-        ]
-        for group, pages in PAGES.items()
-    }
-    page = st.navigation(groups, position="top")
+    name, page = navigation.route()
+    st.html(f"<style>{_CSS}{navigation.css(name)}</style>")
     st.set_page_config(page_title=f"{page.title} · Tokenizer Lab")
     if message := st.session_state.pop("toast", ""):
         st.toast(literal(message))
-    try:
-        with jobs.drawing():
-            current = Session.open(_controls())
-            if current.has_a_visitors_pattern():
-                st.warning("A read-only lab takes no split pattern, so the link's was left out.")
-                st.session_state.controls = current.controls.split_by("default", None).like(None)
-                current = Session.open(_controls())
-            corpus_details.finish_edit(show_progress=False)
-            jobs.board().set_inputs((current.version, current.controls))
-            if _draw_controls(current, needed=page.url_path != "corpora"):
-                if page.url_path != "probe":
-                    with st.sidebar:
-                        jobs.probe_progress()
-                token = _session.set(current)
-                try:
-                    page.run()
-                finally:
-                    _session.reset(token)
-    except LabError as error:
-        widgets.error(error)
-        if isinstance(error, BaselineError):
-            next_step("candidates", "Candidates and references")
-
-
-def _controls() -> Controls:
-    """Read from the URL when the tab opens, and written to it from then on."""
-    state, query = st.session_state, st.query_params
-    if "controls" not in state:
+    # Each part keeps its place, whatever the others hold and wherever the page stops.
+    path, body, end = st.container(), st.container(), st.container()
+    with body:
+        with (notices := st.container(key="notices")):
+            address.follow(name)
+        with path:
+            navigation.draw()
+        with end:
+            navigation.next_step(name)
         try:
-            given = {key: query.get_all(key) for key in URL_KEYS}
-            state.controls = Controls.from_url(given, _long_options)
+            with jobs.drawing():
+                with notices:
+                    current = _prepare(name)
+                if current:
+                    token = _session.set(current)
+                    try:
+                        page.run()
+                    finally:
+                        _session.reset(token)
         except LabError as error:
-            state.controls = Controls()
-            st.warning(literal(f"The settings in this link were ignored. {error}"))
-    controls: Controls = state.controls
-    wanted = controls.to_url()
-    for key in URL_KEYS:
-        if key not in wanted:
-            query.pop(key, None)
-        elif query.get_all(key) != wanted[key]:
-            query[key] = wanted[key]
-            if key == "options" and wanted[key][0].startswith(link_options.BY_HASH):
-                text = link_options.as_json(controls.options)
-                Workspace.find().cache.put(("options", wanted[key][0]), text)
-    return controls
+            widgets.error(error)
+            if isinstance(error, BaselineError):
+                navigation.link("candidates", "Candidates and references")
 
 
-def _long_options(value: str) -> str | None:
-    """Those that a link names by their hash: a candidate's, or ones that were seen here lately."""
-    workspace = Workspace.find()
-    saved = (recipe.options for recipe in workspace.settings().candidates.values())
-    found = next((options for options in saved if link_options.packed(options) == value), None)
-    return link_options.as_json(found) if found else workspace.cache.find(("options", value))
-
-
-def _draw_controls(current: Session, *, needed: bool) -> bool:
-    """Whether the page can be drawn. The Corpora page always can: corpora are mended there."""
+def _prepare(page: str) -> Session | None:
+    """None if the page can't be drawn. The Corpora page always can: corpora are mended there."""
+    current = Session.open(st.session_state.controls)
+    if current.has_a_visitors_pattern():
+        st.warning("A read-only lab takes no split pattern, so the link's was left out.")
+        st.session_state.controls = current.controls.split_by("default", None).like(None)
+        current = Session.open(address.follow(page))
+    corpus_details.finish_edit(show_progress=False)
+    jobs.board().set_inputs((current.version, current.controls))
     try:
         surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
     except LabError as error:
-        if needed:
-            st.info(literal(widgets.naming_controls(error)), icon=":material/info:")
-            next_step("corpora", "Go to Corpora")
-        return not needed
+        if page == "corpora":
+            return current
+        st.info(literal(widgets.naming_controls(error)), icon=":material/info:")
+        navigation.link("corpora", "Go to Corpora")
+        return None
     if surveys:
         with st.sidebar:
             _announce_default_size(current)
-            sidebar.draw(current)
+            sidebar.draw(current, has_desk=page == navigation.HOME)
             if current.read_only:
                 st.caption("Read-only: nothing here changes the server.")
-    return bool(surveys) or not needed
+            if page != "probe":
+                jobs.probe_progress()
+    return current if surveys or page == "corpora" else None
 
 
 def _announce_default_size(current: Session) -> None:
@@ -156,5 +104,8 @@ def _announce_default_size(current: Session) -> None:
 
 
 @st.cache_resource(show_spinner=False)
-def _warm_up() -> None:
-    threading.Thread(target=warm_up, daemon=True).start()
+def _start_up() -> threading.Thread:
+    """Once for the server. It shares its memory among viewers, so large retrains take turns."""
+    bpe.WORDS_IN_TRAINING.most = limits.TRAINING_TABLE_BYTES + 8 * limits.MB
+    (compiling := threading.Thread(target=warm_up, daemon=True)).start()
+    return compiling

@@ -1,7 +1,7 @@
 """Small pieces that many pages use."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 import pandas as pd
@@ -11,9 +11,7 @@ import streamlit as st
 from tokenizer_lab.caution import Caution
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.tokenizer.export import Files, zipped
 from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.spreadsheet import as_csv
 
 TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"
 _CONTROLS = {
@@ -23,8 +21,7 @@ _CONTROLS = {
     "--base-url or ": "the server's variable ",
 }
 _CHART = {"displayModeBar": False}
-# For an input that outlives a page switch, and whose label only a screen reader needs.
-KEPT: dict[str, Any] = {"persist_state": "session", "label_visibility": "collapsed"}
+UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # But for a screen reader.
 
 
 def literal(text: object) -> str:
@@ -62,11 +59,6 @@ def warnings(lines: Iterable[str]) -> None:
     with st.container(gap=None):
         for line in lines:
             st.markdown(f":orange[:material/warning:] :small[{literal(line.removeprefix('⚠ '))}]")
-
-
-def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:
-    """Lazy: draw into a tab only `if tab.open`."""
-    return st.tabs(names, key=key, on_change="rerun", bind="query-params")
 
 
 def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:
@@ -109,43 +101,5 @@ def finish(message: str) -> None:
     st.rerun()
 
 
-def next_step(page: str, label: str) -> None:
-    st.page_link(
-        f"pages/{page}.py", label=label, icon=":material/arrow_forward:", icon_position="right"
-    )
-
-
-def choose_many(
-    label: str, options: Sequence[str], default: Sequence[str], key: str, **more: Any
-) -> list[str]:
-    """A multiselect that outlives a page switch and the removal of an option."""
-    chosen = [n for n in dict.fromkeys(st.session_state.get(key, default)) if n in options]
-    if st.session_state.get(key) != chosen:
-        st.session_state[key] = chosen
-    return st.multiselect(label, options, key=key, select_all=False, **KEPT | more)
-
-
-def choose(label: str, options: Sequence[str], key: str, **more: Any) -> str:
-    return st.selectbox(label, options, key=key, **KEPT | more)
-
-
-def linked(
-    widget: Callable[..., Any], label: str, options: Sequence[str], key: str, **more: Any
-) -> str:
-    """A choice that the URL holds, under `key`."""
-    return widget(
-        label, options, key=key, bind="query-params", label_visibility="collapsed", **more
-    )
-
-
 def row(align: Literal["center", "bottom"] = "center") -> Any:
     return st.container(horizontal=True, vertical_alignment=align)
-
-
-def download_csv(rows: Sequence[Mapping[Any, Any]], name: str, *, disabled: bool = False) -> None:
-    data = as_csv(rows).encode("utf-8-sig")
-    st.download_button("Download CSV", data, name, "text/csv", on_click="ignore", disabled=disabled)
-
-
-def download_tokenizer(label: str, files: Callable[[], Files], **more: Any) -> None:
-    st.download_button(label, lambda: zipped(files()), "tokenizer.zip", on_click="ignore", **more)

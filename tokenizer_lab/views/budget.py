@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 
 from tokenizer_lab.decision.latency import CACHE_SIZES
 from tokenizer_lab.decision.sizing import SizeAdvice
-from tokenizer_lab.views import style
+from tokenizer_lab.views import lines, style
 from tokenizer_lab.views.columns import Record
+from tokenizer_lab.views.grid import Cell, grid
 
 
 def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...]:
@@ -43,20 +44,17 @@ def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...
     )
 
 
-def translation_ratios(rows: Sequence[Record], pivots: Mapping[str, str]) -> go.Figure:
+def translation_ratios(rows: Sequence[Record], pivots: Mapping[str, str]) -> str:
     known = sorted((row for row in rows if row["premium"]), key=lambda row: row["premium"])
 
-    def ratio(source: Record, target: Record) -> float | None:
-        same_set = pivots[source["corpus"]] == pivots[target["corpus"]]
-        return target["premium"] / source["premium"] if same_set else None
+    def cell(source: Record, target: Record) -> Cell:
+        if pivots[source["corpus"]] != pivots[target["corpus"]]:
+            return Cell()
+        ratio = target["premium"] / source["premium"]
+        return Cell(f"{ratio:.2f}", style.change_colour(round(ratio - 1, 1)))
 
-    names = style.labels(row["corpus"] for row in known)
-    squares = style.squares(names, names, [[ratio(s, t) for t in known] for s in known], zmid=1)
-    squares.update(texttemplate="%{z:.2f}" if len(names) <= 26 else "", textfont_size=11)
-    squares.hovertemplate = "%{y} → %{x}: %{z:.2f} tokens out for each one in<extra></extra>"
-    xaxis = {"type": "category", "title": "Into", "showgrid": False}
-    chart = style.bar_figure([squares], len(names) + 2, xaxis)
-    return chart.update_yaxes(title="From", showgrid=False)
+    cells = {source["corpus"]: [cell(source, target) for target in known] for source in known}
+    return grid(list(cells), cells, corner="From ↓ into →")
 
 
 def latency_bars(rows: Sequence[Record], column: str, title: str, limit: float | None) -> go.Figure:
@@ -76,19 +74,19 @@ def latency_bars(rows: Sequence[Record], column: str, title: str, limit: float |
         barmode="stack",
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yref": "container", "traceorder": "normal"},
-        margin={"l": 8, "r": 16, "t": 56, "b": 8},
+        margin={"l": 8, "r": 44, "t": 56, "b": 8},
         shapes=[style.rule("x", limit, "limit")] if limit else [],
     ).update_legends(yanchor="top")
 
 
-def hit_rate_lines(
-    rates: Mapping[str, Sequence[float]], entries: int, colours: style.Colours
-) -> go.Figure:
-    return style.figure(
-        [style.line(name, CACHE_SIZES, rates[name], colours[name], ".0%") for name in rates],
-        400,
+def hit_rate_lines(rates: lines.Series, entries: int) -> go.Figure:
+    areas = {name: sum(values) for name, values in rates.items()}
+    return lines.chart(
+        CACHE_SIZES,
+        rates,
+        lines.extremes(areas, lower_is_better=False),
+        ".0%",
         xaxis=style.size_axis(CACHE_SIZES, "Words in the cache"),
         yaxis={"title": "Hit rate on held-out text", "tickformat": ".0%", "range": [0, 1]},
         shapes=[style.rule("x", entries, f"now: {entries:,}", style.NEUTRAL)],
-        **style.side_legend(len(rates)),
     )

@@ -1,99 +1,97 @@
-"""Charts of several tokenizers side by side."""
+"""Several tokenizers side by side."""
 
-import textwrap
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
-from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.analysis.comparison import Comparison
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.metrics.table import value as value_of
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.views import style
-from tokenizer_lab.views.sentences import flag
+from tokenizer_lab.views.grid import Cell, grid
+from tokenizer_lab.views.numbers import percent
+from tokenizer_lab.views.sentences import describe, flag
 
-MOST_LEVEL_HEADINGS = 10
-
-
-def heatmap(
-    table: pd.DataFrame,
-    index: str,
-    column: str,
-    metric: Metric,
-    winners: Mapping[str, Sequence[str]] | None = None,
-) -> go.Figure:
-    """Colour compares within a row. A flattered cell is flagged and is never coloured as good."""
-    rows, names = list(table[index].unique()), list(table["tokenizer"].unique())
-
-    def grid(values: pd.Series) -> np.ndarray:
-        cells = table.assign(cell=values.astype(float))
-        wide = cells.pivot(index=index, columns="tokenizer", values="cell")
-        return wide.reindex(index=rows, columns=names).to_numpy()
-
-    values = grid(table[column])
-    flattered = grid(table.get("flattered", pd.Series(False, table.index))) == 1
-    shade = _shades(pd.DataFrame(values), is_change=column.startswith("change"))
-    shade = shade if metric.lower_is_better else -shade
-    texts = [
-        [
-            _cell(metric, values[r, c], name in (winners or {}).get(row, ()), flattered[r, c])
-            for c, name in enumerate(names)
-        ]
-        for r, row in enumerate(rows)
-    ]
-    shade = np.where(flattered, np.maximum(shade, 0), shade)
-    squares = style.squares(
-        style.labels(names), style.labels(rows), shade, text=texts, zmin=-1, zmax=1
-    )
-    loss = np.where(flattered, "Loses some of this text", "")
-    squares.hovertext = np.where(np.isnan(values), metric.empty_when, loss)
-    squares.hovertemplate = "%{y}, %{x}: %{text}<br>%{hovertext}<extra></extra>"
-    xaxis = {"type": "category", "side": "top", "showgrid": False, "tickfont": {"size": 13}}
-    if len(names) <= MOST_LEVEL_HEADINGS:
-        wrapped = ["<br>".join(style.labels(textwrap.wrap(name, 14))) for name in names]
-        xaxis |= {"tickvals": style.labels(names), "ticktext": wrapped, "tickangle": 0}
-    chart = style.bar_figure([squares], len(rows), xaxis, height=100 + 30 * len(rows))
-    return chart.update_yaxes(showgrid=False)
+WELL_COVERED, POORLY_COVERED = 0.99, 0.9
+COVERAGE_KEY = (
+    f"Blue is {WELL_COVERED:.0%} or more, grey {POORLY_COVERED:.0%} or more, and orange less."
+)
+_UNRANKED = ("unknown_rate", "share", "repetition", "lossless")
 
 
-def premium_dots(table: pd.DataFrame, ginis: Mapping[Any, float]) -> go.Figure:
-    table = table.dropna(subset="premium")
-    order = table.groupby("corpus")["premium"].median().sort_values(ascending=False).index
-    symbols = ("circle", "diamond", "square", "triangle-up", "cross", "x", "star")
-    colours = style.colours(ginis)
-    dots = [
-        go.Scatter(
-            x=own["premium"],
-            y=style.labels(own["corpus"]),
-            name=style.label(name) + f" (Gini {ginis[name]:.3f})" + flag(own["flattered"].any()),
-            mode="markers",
-            marker={"size": 11, "color": colours[name], "symbol": symbols[index % len(symbols)]},
-            hovertemplate="%{y}: %{x:.2f}×",
+def which_is_best(found: Comparison, traffic: Mapping[str, float], *, is_set: bool) -> str:
+    """By tokens per byte of the traffic, among those that lose no text."""
+    costs = found.costs(traffic)
+    where = "on your traffic" if is_set else "on average"
+    if not costs:
+        return "Each of these loses some of the text, so their counts can't be ranked."
+    best, *others = costs
+    but = " Those that lose text are left out." if len(costs) < len(found.sizes) else ""
+    if not others:
+        return f"Only {best} keeps all of the text." if but else f"{best}, against the baseline."
+    if tied := [name for name in others if percent(costs[best] / costs[name] - 1) == percent(0)]:
+        return f"{listing([best, *tied], 4)} tie for the fewest tokens {where}.{but}"
+    lead = 1 - costs[best] / costs[others[0]]
+    return f"Of these, {best} needs the fewest tokens {where}: {lead:.1%} under {others[0]}.{but}"
+
+
+def by_corpus(found: Comparison, column: str, notes: Mapping[str, str]) -> str:
+    """Colour is against the baseline. A flattered cell is flagged, and never coloured as good."""
+    metric, table = METRICS[column], found.by_corpus
+    winners = {} if column in _UNRANKED else found.winners(column, metric.lower_is_better)
+    is_change = column.startswith("change")
+    before = {
+        row["corpus"]: 0 if is_change else value_of(row, column) for row in found.baseline_rows
+    }
+
+    def cell(corpus: str, name: str, value: float, is_flattered: bool) -> Cell:
+        if pd.isna(value):
+            return Cell(hint=metric.empty_when)
+        if not metric.style:
+            return Cell("yes" if value else "no", style.BETTER if value else style.WORSE)
+        was, wins = before[corpus], name in winners.get(corpus, ())
+        worse_by = 0 if was is None or column in ("share", "repetition") else value - was
+        worse_by *= 1 if metric.lower_is_better else -1
+        colour = style.change_colour(max(worse_by, 0) if is_flattered else worse_by)
+        text = "★ " * wins + (percent(value) if is_change else metric.show(value))
+        hint = "Loses some of this text" if is_flattered else ""
+        return Cell(text + flag(is_flattered), colour, value, was, hint, wins)
+
+    rows: dict[str, list[Cell]] = {}
+    for corpus, *rest in table[["corpus", "tokenizer", column, "flattered"]].to_numpy():
+        rows.setdefault(corpus, []).append(cell(corpus, *rest))
+    order = sorted(rows, key=lambda name: -max(abs(cell.value or 0) for cell in rows[name]))
+    filled = {name: rows[name] for name in order if any(cell.text for cell in rows[name])}
+    return grid(list(found.sizes), filled, [notes.get(name, "") for name in found.sizes])
+
+
+def recipes(engine: Engine, found: Comparison) -> dict[str, str]:
+    """What each column is, whatever it is called."""
+    return {
+        name: describe(
+            each, engine.shares(each) if isinstance(each, Recipe) else {}, found.sizes[name]
         )
-        for index, name in enumerate(ginis)
-        if len(own := table[table["tokenizer"] == name])
-    ]
-    ticks = [0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20]
-    xaxis = {"title": "Tokens for the same content", "type": "log", "tickvals": ticks}
-    layout = {"shapes": [style.rule("x", 1, "parity", style.NEUTRAL)], **style.side_legend(2)}
-    chart = style.bar_figure(dots, len(order) + 1, xaxis | {"ticksuffix": "×"}, **layout)
-    return chart.update_yaxes(categoryorder="array", categoryarray=style.labels(order))
+        for name, each in found.subjects.items()
+    }
+
+
+def ginis(found: Comparison) -> dict[str, str]:
+    return {name: f"Gini {gini:.3f}" for name, gini in found.ginis.items() if gini is not None}
+
+
+def coverage(table: pd.DataFrame) -> str:
+    rows: dict[str, list[Cell]] = {}
+    for script, part in table[["script", "coverage"]].to_numpy():
+        shown = round(part, 3)
+        colour = style.NEUTRAL if shown >= POORLY_COVERED else style.WORSE
+        colour = style.BETTER if shown >= WELL_COVERED else colour
+        rows.setdefault(script, []).append(Cell(f"{shown:.1%}", colour, part))
+    return grid(list(table["tokenizer"].unique()), rows)
 
 
 def flagged(table: pd.DataFrame) -> pd.DataFrame:
     names = table["tokenizer"] + table["flattered"].map(flag)
     return table.assign(tokenizer=names).drop(columns="flattered")
-
-
-def _shades(values: pd.DataFrame, *, is_change: bool) -> np.ndarray:
-    """From -1 to 1 around no change, or the row's median. An outlier doesn't pale the rest."""
-    offsets = values if is_change else values.sub(values.median(axis=1), axis=0)
-    typical = offsets.abs().where(offsets != 0).median(axis=1).fillna(1)
-    return np.tanh(offsets.div(2 * typical, axis=0).to_numpy())
-
-
-def _cell(metric: Metric, value: float, wins: bool, flattered: bool) -> str:
-    if np.isnan(value):
-        return ""
-    text = metric.show(value) if metric.style else "yes" if value else "no"
-    return f"<b>{text} ★</b>" if wins else text + flag(flattered)

@@ -6,11 +6,14 @@ from functools import partial
 import numpy as np
 import plotly.graph_objects as go
 
+from tokenizer_lab.probe.results import Finding
 from tokenizer_lab.views import style
 from tokenizer_lab.views.columns import Record
 
+_FINDINGS = {Finding.BETTER: style.BETTER, Finding.WORSE: style.WORSE}
 
-def tokens_against_bits(rows: Sequence[Record], colours: style.Colours) -> go.Figure:
+
+def tokens_against_bits(rows: Sequence[Record]) -> go.Figure:
     rows = [row for row in rows if row["bits_per_byte_change"] is not None]
     ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
     x_reach, y_reach = _reach([row["change"] for row in rows]), _reach(ends)
@@ -25,7 +28,10 @@ def tokens_against_bits(rows: Sequence[Record], colours: style.Colours) -> go.Fi
         textposition="middle right",
         textfont={"size": 12},
         cliponaxis=False,
-        marker={"size": 12, "color": [colours[row["corpus"]] for row in rows]},
+        marker={
+            "size": 12,
+            "color": [_FINDINGS.get(row["finding"], style.NEUTRAL) for row in rows],
+        },
         hovertemplate="%{hovertext}: tokens %{x:+.1%}, bits %{y:+.1%}<extra></extra>",
     )
     corners = [

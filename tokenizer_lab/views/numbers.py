@@ -9,6 +9,12 @@ def percent(value: float | None, digits: int = 1) -> str:
     return f"{value:+.{digits}%}".replace("-", "−")
 
 
+def share(value: float) -> str:
+    """0.3 -> "30%", 0.02143 -> "2.1%". Only none reads as 0%, and only all as 100%."""
+    digits = next((d for d in range(1, 9) if 0 < round(100 * value, d) < 100), 0)
+    return f"{100 * value:.{digits}f}".removesuffix(".0") + "%"
+
+
 def amount(value: float) -> str:
     """1.23e12 -> "1.23 trillion"."""
     if value >= 1e15:

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from tokenizer_lab.analysis import terms
+from tokenizer_lab.analysis import examples, terms
 from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.assessment import Assessment
@@ -18,7 +18,6 @@ from tokenizer_lab.decision.verdict import Outcome, Question
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.versions import versions
 from tokenizer_lab.views import (
     decision,
@@ -85,6 +84,8 @@ def report_html(engine: Engine, found: Assessment, title: str) -> str:
         else None,
         digest=engine.tokenizer(subject).digest,
         versions=versions(),
+        raised_key=tokens.RAISED_KEY,
+        split_key=tokens.SPLIT_KEY,
         css=Markup(tokens.CSS + gate_chart.CSS),
     )
 
@@ -135,12 +136,12 @@ def _curve(engine: Engine, policy: Policy, subject: Subject) -> dict[str, Any] |
     ]
     what = codes[0] if codes else max(choices, key=lambda what: shares[choices[what][0]])
     found = sweeps.sweep(engine, policy, recipe, choices[what], sweeps.usual_step(recipe))
-    low, high = tradeoffs.shown_range(found, policy.change_limit)
+    low, high = tradeoffs.shown_range(found.points, policy.change_limit)
 
     def y(value: float) -> float:
         return round(CHART_HEIGHT * (high - value) / (high - low), 1)
 
-    series = tradeoffs.changes_by_corpus(found)
+    series = tradeoffs.changes_by_corpus(found.points)
     worst = max(engine.collection.trainable, key=lambda n: series[n][len(found.points) * 3 // 4])
     tick = next(t for t in (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 5, 100) if (high - low) / t <= 8)
     return {
@@ -178,14 +179,10 @@ def _example(
     before, after = engine.tokenizer(baseline), engine.tokenizer(subject)
     for row in _most_changed(engine, rows):
         held_out = engine.collection.surveys[row["corpus"]].held_out
-        if text := terms.differing_sentence(held_out, before, after, row["change"]):
-            splits = [readable.split(tokenizer, text) for tokenizer in (before, after)]
-            html = [tokens.tokens_html(readable.groups(text, each), ids=False) for each in splits]
-            return {
-                "corpus": row["corpus"],
-                "counts": list(map(len, splits)),
-                "html": list(map(Markup, html)),
-            }
+        found = examples.typical_sentence(held_out, before, after, row["change"])
+        if len(set(found.counts)) > 1:
+            html = [tokens.tokens_html(side, found.before, ids=False) for side in found]
+            return {"corpus": row["corpus"], "counts": found.counts, "html": [*map(Markup, html)]}
     return None
 
 
@@ -195,7 +192,7 @@ def _terms(
     found = []
     for name in (row["corpus"] for row in _most_changed(engine, rows)[:8]):
         if hits := terms.worst_hit(engine, name, subject, baseline, most=3):
-            found += hits.worst.query("after > before").assign(corpus=name).to_dict("records")
+            found += hits.worst.assign(corpus=name).to_dict("records")
     return found[:9]
 
 

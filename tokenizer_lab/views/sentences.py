@@ -1,16 +1,18 @@
 """Results in words. These return plain text; whoever shows it escapes it."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.probe.results import Finding
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import briefly
-from tokenizer_lab.views.numbers import percent
+from tokenizer_lab.views.numbers import percent, share
 
 NOTICEABLE = 0.005
 PROBE_LIMITS = (
@@ -20,17 +22,24 @@ PROBE_LIMITS = (
 )
 
 
+def gains_and_pays(rows: Sequence[Record]) -> tuple[list[Record], list[Record]]:
+    """The changes that are noticeable and whose interval is clear of zero, the largest first.
+
+    Whatever names a corpus as gaining or paying takes it from here.
+    """
+    clear = sorted(filter(_is_clear, rows), key=lambda row: -abs(row["change"]))
+    return [row for row in clear if row["change"] < 0], [row for row in clear if row["change"] > 0]
+
+
 def who_gains_and_pays(rows: Sequence[Record]) -> str:
-    """Counts only changes whose interval is clear of zero."""
-    ordered = sorted((row for row in rows if _is_clear(row)), key=lambda row: row["change"])
-    gains = [row for row in ordered if row["change"] < 0]
-    pays = [row for row in reversed(ordered) if row["change"] > 0]
-    if not ordered:
-        if any(row["change"] for row in rows):
+    gains, pays = gains_and_pays(rows)
+    changes = [row["change"] or 0 for row in rows]
+    if not gains and not pays:
+        if any(changes):
             return "No corpus differs clearly from the baseline."
-        return "This is the baseline itself, so nothing changes."
+        return "Every corpus takes the same tokens as in the baseline."
     if not gains:
-        return f"No corpus gains. {_who(pays, 'more')}"
+        return f"No corpus {'clearly ' * (min(changes) < 0)}gains. {_who(pays, 'more')}"
     if len(pays) > 1:
         led = f"led by {pays[0]['corpus']} with {_amount(pays[0])} more"
         return f"{_who(gains, 'fewer')} {len(pays)} corpora pay for it, {led}."
@@ -38,7 +47,20 @@ def who_gains_and_pays(rows: Sequence[Record]) -> str:
         return (
             f"{_who(gains, 'fewer')} {pays[0]['corpus']} pays for it, with {_amount(pays[0])} more."
         )
-    return f"{_who(gains, 'fewer')} No corpus pays for it."
+    return f"{_who(gains, 'fewer')} No corpus {'clearly ' * (max(changes) > 0)}pays for it."
+
+
+def highest_and_lowest(rows: Sequence[Record], baseline_rows: Sequence[Record], column: str) -> str:
+    metric, before = METRICS[column], {row["corpus"]: row[column] for row in baseline_rows}
+    values = {row["corpus"]: row[column] for row in rows if row[column] is not None}
+    if not values:
+        return f"{metric.label}: no corpus here has a value."
+    highest, lowest = (pick(values, key=values.__getitem__) for pick in (max, min))
+    top, bottom, was = map(metric.show, (values[highest], values[lowest], before[highest]))
+    if top == bottom:
+        return f"{metric.label}: {top} throughout."
+    change = f" (baseline {was})" if was not in ("", top) else ""
+    return f"{metric.label}: from {bottom} for {lowest} to {top} for {highest}{change}."
 
 
 def flag(loses_text: bool) -> str:
@@ -48,20 +70,14 @@ def flag(loses_text: bool) -> str:
 def describe_mix(shares: Mapping[str, float]) -> str:
     """{"a": 0.7, "b": 0.15, "c": 0.15} -> "70% a, the rest in equal shares"."""
     ordered = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
+    left_out = listing((name for name in shares if not shares[name]), 3)
+    but = f" but none for {left_out}" if left_out and len(ordered) > 1 else ""
     for count in range(3):
         rest = [shares[name] for name in ordered[count:]]
-        if len(rest) > 1 and rest[0] - rest[-1] < 1e-6:
-            named = listing(f"{shares[name]:.0%} {name}" for name in ordered[:count])
-            equal = f"{named}, the rest in equal shares" if count else "equal shares"
-            left_out = listing((name for name in shares if not shares[name]), 3)
-            return f"{equal} but none for {left_out}" if left_out else equal
-    return listing(
-        (
-            f"{100 * shares[name]:.2g}% {name}" if shares[name] < 0.995 else f"100% {name}"
-            for name in ordered
-        ),
-        3,
-    )
+        if len(rest) > 1 and math.isclose(rest[0], rest[-1], rel_tol=1e-6):
+            named = listing(f"{share(shares[name])} {name}" for name in ordered[:count])
+            return (f"{named}, the rest in equal shares" if count else "equal shares") + but
+    return listing((f"{share(shares[name])} {name}" for name in ordered), 3) + but
 
 
 def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
@@ -117,4 +133,4 @@ def _who(rows: Sequence[Record], direction: str) -> str:
 
 def _amount(row: Record) -> str:
     size = abs(row["change"])
-    return f"{size:.{1 if size < 0.1 else 0}%}"
+    return f"{size:.{1 if size < 0.0995 else 0}%}"

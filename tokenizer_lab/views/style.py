@@ -2,7 +2,6 @@
 
 import html
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import cycle
 from typing import Any
 
 import plotly.graph_objects as go
@@ -10,17 +9,9 @@ import plotly.graph_objects as go
 # Blue against orange reads in both themes and with any colour vision.
 BETTER, WORSE, NEUTRAL, LIMIT = "#3b7dd8", "#e8833a", "#98a1b0", "#d1495b"
 FAINT = "rgba(140, 150, 165, 0.35)"
-BETTER_TO_WORSE = ((0, "#8db6ee"), (0.5, "#f1f2f4"), (1, "#f3ae78"))
-PALETTE = (
-    *("#3b7dd8", "#f28e2b", "#59a14f", "#e15759", "#b07aa1", "#3fa7a3", "#c9a227", "#9c755f"),
-    *("#e377a2", "#6a5acd", "#86a83a", "#17a2d8", "#c2571a", "#7f8fa6", "#a23bb5", "#2a7f62"),
-)
+KIND_COLOURS = {"code": "#8d6fd6", "language": "#2f9e96", "domain": "#d16ba5"}
 ROW_PIXELS = 26
 Colours = Mapping[str, str]
-
-
-def colours(names: Iterable[str]) -> dict[str, str]:
-    return dict(zip(names, cycle(PALETTE), strict=False))
 
 
 def label(text: object) -> str:
@@ -90,29 +81,18 @@ def numbered(texts: Sequence[str]) -> dict[str, Any]:
     return {"text": texts, "textposition": "outside", "cliponaxis": False, "constraintext": "none"}
 
 
-def squares(x: Any, y: Any, z: Any, **more: Any) -> go.Heatmap:
-    look = {"colorscale": BETTER_TO_WORSE, "showscale": False, "xgap": 3, "ygap": 3}
-    look |= {"texttemplate": "%{text}", "textfont": {"color": "#1c2330", "size": 14}}
-    return go.Heatmap(x=x, y=y, z=z, **look | more)
-
-
 def note(text: str, x: float, y: float, colour: str, **more: Any) -> dict[str, Any]:
     """Text at a fraction `x` of the plot's width."""
     font = {"color": colour, "size": 13}
     return {"text": text, "x": x, "y": y, "xref": "paper", "showarrow": False, "font": font, **more}
 
 
-def change_colours(changes: Iterable[float]) -> list[str]:
-    return [WORSE if change > 0 else BETTER for change in changes]
+def change_colour(worse_by: float) -> str:
+    return WORSE if worse_by > 0 else BETTER if worse_by < 0 else NEUTRAL
 
 
 def percent_axis(title: str, **more: Any) -> dict[str, Any]:
     return {"title": title, "tickformat": "+.0%"} | more
-
-
-def side_legend(count: int) -> dict[str, Any]:
-    legend = {"orientation": "v", "x": 1.01, "y": 1, "font": {"size": 12}}
-    return {"showlegend": count > 1, "legend": legend}
 
 
 def size_axis(sizes: Sequence[int], title: str = "Vocabulary size") -> dict[str, Any]:

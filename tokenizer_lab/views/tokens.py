@@ -2,17 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from itertools import groupby
 
-from tokenizer_lab.analysis.terms import History
+from tokenizer_lab.analysis.terms import Hits
 from tokenizer_lab.errors import listing
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.readable import Group
+from tokenizer_lab.views.numbers import share
 
 MOST_SHOWN = 600
-HUES = (212, 32, 142, 282, 350, 182)
+RAISED_KEY = "A dashed box is cut inside a character, into as many tokens as its number says."
+SPLIT_KEY = (
+    "Dots part the tokens. Text that is cut inside a character stays together, and its count of "
+    "tokens follows in brackets."
+)
 _NEVER_JOINS_NEXT = "ءآأؤإاةدذرزوژڈڑۀے"
 # Indic scripts, Burmese and Khmer. A circle of ours before their marks can break font fallback.
 _CIRCLED_BY_THE_FONT = re.compile("[\u0900-\u0dff\u1000-\u109f\u1780-\u17ff]")
@@ -20,11 +27,12 @@ CSS = """
 .tokens { line-height: 1.3; font-size: 1.2rem; }
 .tokens .line { margin: 0.1rem 0; }
 .tokens .token { display: inline-block; vertical-align: top; text-align: center; margin: 2px 1px;
-  padding: 2px 5px; border-radius: 5px; background: hsl(var(--hue) 80% 58% / 0.24);
+  padding: 2px 5px; border-radius: 5px; background: rgb(140 150 165 / 0.22);
   max-width: 100%; overflow-wrap: anywhere; print-color-adjust: exact; }
 .tokens small { display: block; font-size: 0.66rem; opacity: 0.75; direction: ltr; }
+.tokens sup { font-size: 0.7em; margin-inline-start: 2px; }
 .tokens i { font-style: normal; opacity: 0.5; }
-.tokens .broken { outline: 1.5px dashed hsl(var(--hue) 70% 50%); outline-offset: -1.5px; }
+.tokens .broken { outline: 1.5px dashed rgb(140 150 165); outline-offset: -1.5px; }
 .tokens .lost { background: rgb(209 73 91 / 0.12); color: #d1495b; }
 .tokens .lost > bdi { text-decoration: line-through; }
 /* Reversed, it opens scrolled to the last merges. */
@@ -33,7 +41,8 @@ CSS = """
 .history td:first-child { padding-right: 0.8rem; text-align: right; white-space: nowrap;
   font-size: 0.85rem; }
 .history .later { opacity: 0.45; }
-.tokens .differs { border-inline-end: 3px solid #d1495b; }
+.tokens .worse { background: rgb(232 131 58 / 0.36); }
+.tokens .better { background: rgb(59 125 216 / 0.32); }
 """
 EXAMPLES = {
     "Mixed scripts": "The harvest came early. फ़सल जल्दी आ गई। جاء الحصاد مبكرا. 收成来得早。",
@@ -44,19 +53,17 @@ EXAMPLES = {
 }
 
 
-def differing_ends(splits: Mapping[str, Sequence[Group]]) -> set[int]:
-    """Boundaries that some of the tokenizers make and others don't."""
-    ends = [{group.end for group in groups if group.tokens} for groups in splits.values()]
-    return set.union(*ends) - set.intersection(*ends) if ends else set()
+def tokens_html(groups: Sequence[Group], against: Sequence[Group] = (), *, ids: bool = True) -> str:
+    """Stretches in more tokens than in `against` are orange, and those in fewer are blue.
 
-
-def tokens_html(groups: Sequence[Group], marked: Collection[int] = (), *, ids: bool = True) -> str:
-    shown = groups[:MOST_SHOWN]
+    Without `ids`, a cut character shows how many tokens it takes, and not their bytes.
+    """
+    shown, surplus = groups[:MOST_SHOWN], _surplus(groups, against or groups)
     lines: list[list[tuple[str | None, str]]] = [[]]
     for index, group in enumerate(shown):
         before = shown[index - 1].text if index else ""
         after = shown[index + 1].text if index + 1 < len(shown) else ""
-        chip = _chip(group, _shaped(group.text, before, after), index, group.end in marked, ids)
+        chip = _chip(group, _shaped(group.text, before, after), surplus[index], ids)
         lines[-1].append((_direction(group.text), chip))
         if "\n" in group.text:
             lines.append([])
@@ -64,18 +71,8 @@ def tokens_html(groups: Sequence[Group], marked: Collection[int] = (), *, ids: b
     return f'<div class="tokens">{"".join(map(_line, filter(None, lines)))}{more}</div>'
 
 
-def history_html(history: History) -> str:
-    """A row a merge. Those past the tokenizer's own size are faint."""
-    rows = "".join(
-        f'<tr class="{"later" if step.vocab_size > history.vocab_size else ""}">'
-        f"<td>{f'at {step.vocab_size:,}' if index else 'bytes'}</td>"
-        f"<td>{tokens_html(_as_groups(step.pieces), ids=False)}</td></tr>"
-        for index, step in enumerate(history.steps)
-    )
-    return f'<div class="history"><table>{rows}</table></div>'
-
-
-def count_tokens(tokens: Sequence[readable.Token], groups: Sequence[Group]) -> str:
+def count_tokens(groups: Sequence[Group]) -> str:
+    tokens = [token for group in groups for token in group.tokens]
     text = f"{len(tokens):,} {'token' if len(tokens) == 1 else 'tokens'}"
     if unknown := sum(token.unknown for token in tokens):
         lost = _examples(token.text for token in tokens if token.unknown)
@@ -85,39 +82,47 @@ def count_tokens(tokens: Sequence[readable.Token], groups: Sequence[Group]) -> s
     return text
 
 
+def about_hits(hits: Hits) -> str:
+    """As Markdown, with none of the user's text in it."""
+    worse, better = (
+        share(rate) if rate else "none" for rate in (hits.worse_rate, hits.better_rate)
+    )
+    return f"Of {hits.count:,} {hits.kind}, **{worse} got worse** and {better} got better."
+
+
+def about_text(text: str, special: Collection[str]) -> list[str]:
+    """What the eye misses. `special` are the special tokens that it spells out."""
+    hidden = [f"U+{ord(c):04X} {_name(c)}" for c in dict.fromkeys(text) if _is_hidden(c)]
+    said = [f"The text holds invisible characters: {listing(hidden, 6)}."] if hidden else []
+    if special:
+        said.append(
+            f"Here {_examples(special)} is cut like any text. transformers reads it as the special "
+            "token, unless it is given split_special_tokens=True."
+        )
+    return said
+
+
+def _is_hidden(character: str) -> bool:
+    is_blank = unicodedata.category(character) in ("Cc", "Cf", "Zs", "Zl", "Zp")
+    return (is_blank or "variation selector" in _name(character)) and character not in " \n\t\r"
+
+
+def _name(character: str) -> str:
+    return unicodedata.name(character, "control character").lower()
+
+
 def _examples(texts: Iterable[str]) -> str:
     return listing((f"“{readable.visible(text[:20])}”" for text in dict.fromkeys(texts)), 3)
 
 
-def about_history(history: History) -> str:
-    now = [step for step in history.steps if step.vocab_size <= history.vocab_size][-1]
-    if len(history.pre_tokens) > 1:
-        return (
-            f"The split rule cuts it in {len(history.pre_tokens)} before any merge "
-            f"({' | '.join(map(readable.visible, history.pre_tokens))}), so it is never one "
-            "token, at any size."
-        )
-    if history.whole_at and history.whole_at <= history.vocab_size:
-        return f"It is one token from a vocabulary of {history.whole_at:,} on."
-    if history.whole_at:
-        return (
-            f"It is {len(now.pieces)} tokens now, and becomes one at a vocabulary of "
-            f"{history.whole_at:,}. A larger share for its corpus would bring that sooner."
-        )
-    return (
-        f"It is {len(now.pieces)} tokens now, and no merge makes it one: it is too rare in the "
-        "training text. Add text that has it."
-    )
-
-
-def _as_groups(pieces: Sequence[bytes]) -> list[Group]:
-    tokens, position = [], 0
-    for piece in pieces:
-        tokens.append(
-            readable.Token(-1, readable.spelled(piece), position, position + len(piece), False)
-        )
-        position += len(piece)
-    return readable.groups(b"".join(pieces).decode("utf-8", "replace"), tokens)
+def _surplus(groups: Sequence[Group], other: Sequence[Group]) -> list[int]:
+    """For each group, how many more tokens its stretch takes here. Both cut at a stretch's ends."""
+    ends = sorted({group.end for group in groups} & {group.end for group in other})
+    more = Counter[int]()
+    for sign, side in ((1, groups), (-1, other)):
+        for group in side:
+            more[bisect_left(ends, group.end)] += sign * len(group.tokens)
+    return [more[bisect_left(ends, group.end)] for group in groups]
 
 
 def _line(chips: list[tuple[str | None, str]]) -> str:
@@ -132,16 +137,17 @@ def _line(chips: list[tuple[str | None, str]]) -> str:
     return f'<div class="line" dir="{base}" style="text-align: left">{spans}</div>'
 
 
-def _chip(group: Group, text: str, index: int, differs: bool, ids: bool) -> str:
+def _chip(group: Group, text: str, surplus: int, ids: bool) -> str:
     is_unknown = any(token.unknown for token in group.tokens)
     kinds = {
         "token": True,
         "broken": group.is_broken,
         "lost": is_unknown or not group.tokens,
-        "differs": differs,
+        "worse": surplus > 0,
+        "better": surplus < 0,
     }
     notes = []
-    if group.is_broken:
+    if group.is_broken and ids:
         pieces = (
             token.text.replace("><", " ").replace("<", " ").replace(">", " ")
             for token in group.tokens
@@ -154,10 +160,8 @@ def _chip(group: Group, text: str, index: int, differs: bool, ids: bool) -> str:
     body = "".join(f"<i>{c}</i>" if c in "␣↵⇥␍" else escape(c) for c in readable.visible(text))
     classes = " ".join(kind for kind in kinds if kinds[kind])
     below = "".join(f"<small>{escape(note)}</small>" for note in notes)
-    return (
-        f'<span class="{classes}" style="--hue: {HUES[index % len(HUES)]}">'
-        f"<bdi>{body or '<i>∅</i>'}</bdi>{below}</span>"
-    )
+    below += f"<sup>{len(group.tokens)}</sup>" if group.is_broken and not ids else ""
+    return f'<span class="{classes}"><bdi>{body or "<i>∅</i>"}</bdi>{below}</span>'
 
 
 def _shaped(text: str, before: str, after: str) -> str:

@@ -1,129 +1,108 @@
 """Charts of a sweep."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
+from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.sweep import Sweep, pareto_front
 from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.views import numbers, style
-from tokenizer_lab.views.changes import change_axis, limit_rule, value_labels
+from tokenizer_lab.views import lines, numbers, style
+from tokenizer_lab.views.changes import limit_rule
+from tokenizer_lab.views.grid import Cell, grid
 
 SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
-MOST_LABELS = 22
-_SCRUBBED = ("x", "marker", "text", "textposition")
+Points = Mapping[float, Trial] | Mapping[float, Exploration]  # By percentage, in order.
 
 
-def changes_by_corpus(sweep: Sweep) -> dict[str, list[float]]:
+def changes_by_corpus(points: Points) -> dict[str, list[float]]:
     series: dict[str, list[float]] = {}
-    for point in sweep.points.values():
+    for point in points.values():
         for row in point.rows:
             series.setdefault(row["corpus"], []).append(row["change"] or 0.0)
     return series
 
 
-def shown_range(sweep: Sweep, limit: float | None) -> tuple[float, float]:
-    near = [point for percent, point in sweep.points.items() if 0 < percent <= SHOWN_UP_TO]
+def shown_range(points: Points, limit: float | None) -> tuple[float, float]:
+    near = [point for percent, point in points.items() if 0 < percent <= SHOWN_UP_TO]
     changes = [row["change"] or 0 for point in near for row in point.rows]
     changes += [limit or 0, -0.02, 0.02]
     room = 0.08 * (max(changes) - min(changes))
     return min(changes) - room, max(changes) + room
 
 
-def spread_out(
-    heights: Mapping[str, float], gap: float, low: float, high: float
-) -> dict[str, float]:
-    """Label heights near those wanted, at least `gap` apart and from `high` down."""
-    placed, ceiling = {}, high
-    for name in sorted(heights, key=lambda name: -heights[name]):
-        placed[name] = min(heights[name], ceiling)
-        ceiling = placed[name] - gap
-    for name in reversed(placed):
-        placed[name] = max(placed[name], low)
-        low = placed[name] + gap
-    return placed
-
-
 def sweep_lines(
-    sweep: Sweep,
-    what: str,
-    group: Collection[str],
-    now: float,
-    limit: float | None,
-    colours: style.Colours,
+    points: Points, what: str, now: float, limit: float | None, largest: float | None = None
 ) -> go.Figure:
-    percents, series = list(sweep.points), changes_by_corpus(sweep)
-    low, high = shown_range(sweep, limit)
-    lines = [
-        style.line(n, percents, series[n], colours[n], "+.1%", width=4 if n in group else 1.8)
-        for n in series
-    ]
-    last = max(index for index, percent in enumerate(percents) if percent <= SHOWN_UP_TO)
-    ranked = sorted(series, key=lambda name: (name not in group, -series[name][last]))[:MOST_LABELS]
-    heights = spread_out({n: series[n][last] for n in ranked}, (high - low) / 26, low, high)
-    names = [
-        style.note(style.label(n), 1.005, heights[n], colours[n], xanchor="left") for n in ranked
-    ]
+    """The corpus that gains most and the two that pay most are named. `largest` still passes."""
+    percents, series = list(points), changes_by_corpus(points)
+    end = SHOWN_UP_TO if max(now, largest or 0) <= SHOWN_UP_TO else 100
+    last = max(index for index, percent in enumerate(percents) if percent <= end)
+    ranked = sorted(series, key=lambda name: series[name][last])
     shapes = [*limit_rule("y", limit), style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
+    notes = []
     if limit is not None:  # The lines crowd its ends and its middle.
         text = shapes[0].pop("label")["text"]
-        names.append(style.note(text, 0.08, limit, style.LIMIT, xanchor="left", yanchor="bottom"))
-    if (largest := sweep.largest_passing) is not None:
+        notes.append(style.note(text, 0.08, limit, style.LIMIT, xanchor="left", yanchor="bottom"))
+    if largest is not None:
         shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
-        if abs(largest - now) < 12:
-            shapes[-2]["label"]["yanchor"] = "top"
-    title = f"Share of {style.label(what)} in the training bytes"
-    return style.figure(
-        lines,
-        500,
-        xaxis={"title": title, "ticksuffix": "%", "range": [0, 100]},
-        yaxis=style.percent_axis("Change in tokens", range=[low, high]),
+        shapes[-2]["label"]["yanchor"] = "top"
+    return lines.chart(
+        percents,
+        series,
+        {name: style.change_colour(series[name][last]) for name in (ranked[0], *ranked[-2:])},
+        "+.1%",
+        at=last,
+        xaxis={"title": f"Share of {style.label(what)}", "ticksuffix": "%", "range": [0, end]},
+        yaxis=style.percent_axis("Change in tokens", range=shown_range(points, limit)),
+        height=400,
         shapes=shapes,
-        annotations=names,
-        margin={"l": 8, "r": 110, "t": 28, "b": 8},
+        annotations=notes,
     )
 
 
 def scrubber(sweep: Sweep, what: str, now: float, limit: float | None) -> go.Figure:
     """Plotly's own slider, which follows the drag: every step is computed already."""
-    series, axis = changes_by_corpus(sweep), change_axis(shown_range(sweep, limit))
+    series, shown = changes_by_corpus(sweep.points), shown_range(sweep.points, limit)
     names = sorted(series, key=lambda name: -series[name][len(sweep.points) * 3 // 4])
     frames = {}
     for index, percent in enumerate(sweep.points):
         if percent % sweep.step == 0:  # The slider spaces its steps evenly.
             changes = [series[name][index] for name in names]
-            colours = style.change_colours(changes)
-            labels = value_labels(changes, changes, limit, axis["range"])
-            frames[percent] = {"x": changes, "marker": {"color": colours}}, labels
+            bars = {"x": changes, "marker": {"color": list(map(style.change_colour, changes))}}
+            # In the margin, where no bar can push them out of sight.
+            texts = [f" {numbers.percent(change)}" for change in changes]
+            frames[percent] = bars, {"x": [shown[1]] * len(names), "text": texts}
     start = min(frames, key=lambda percent: abs(percent - now))
     steps = [
         {
             "method": "restyle",
             "label": f"{percent:.3g}%",
-            "args": [{key: [bars.get(key), labels.get(key)] for key in _SCRUBBED}],
+            "args": [{key: [bars.get(key), labels.get(key)] for key in ("x", "marker", "text")}],
         }
         for percent, (bars, labels) in frames.items()
     ]
     slider = {
         "steps": steps,
         "active": list(frames).index(start),
-        "currentvalue": {"prefix": f"Share of {style.label(what)}: ", "font": {"size": 18}},
+        "currentvalue": {"prefix": f"Share of {style.label(what)}: ", "font": {"size": 16}},
         "y": 1,
         "yanchor": "bottom",
         "pad": {"b": 28},
         "transition": {"duration": 0},
         "bgcolor": style.BETTER,
     }
+    as_text = {"mode": "text", "textposition": "middle right", "cliponaxis": False}
     return style.bar_figure(
         [
             go.Bar(y=style.labels(names), orientation="h", hoverinfo="skip", **frames[start][0]),
-            go.Scatter(y=style.labels(names), **frames[start][1]),
+            go.Scatter(y=style.labels(names), hoverinfo="skip", **as_text, **frames[start][1]),
         ],
         len(names) + 4,
-        axis,
+        style.percent_axis("Change in tokens", range=shown, zeroline=True),
         sliders=[slider],
         shapes=limit_rule("x", limit),
-        margin={"l": 8, "r": 24, "t": 120, "b": 8},
+        margin={"l": 8, "r": 72, "t": 120, "b": 8},
     )
 
 
@@ -169,25 +148,13 @@ def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go
     )
 
 
-def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> go.Figure:
+def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> str:
     percents, sizes = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
-    grid = [[cells[percent, size] for percent in percents] for size in sizes]
-    squares = style.squares(
-        [f"{percent}%" for percent in percents],
-        [f"{size:,}" for size in sizes],
-        [[int(trial.passes) for trial in row] for row in grid],
-        text=[[_cell(trial) for trial in row] for row in grid],
-        hovertext=[[style.label(trial.worst["corpus"]) for trial in row] for row in grid],
-        hovertemplate="worst: %{hovertext}<extra></extra>",
-    ).update(colorscale=[[0, "#f6d3b8"], [1, "#9cc0f0"]], zmin=0, zmax=1)
-    return style.figure(
-        [squares],
-        110 + 52 * len(sizes),
-        xaxis={"title": f"Share of {style.label(what)}", "type": "category"},
-        yaxis={"title": "Vocabulary size", "type": "category", "showgrid": False},
-    )
+    rows = {f"{size:,}": [_cell(cells[p, size]) for p in percents] for size in reversed(sizes)}
+    return grid([f"{percent}%" for percent in percents], rows, corner=f"Size ↓ {what} →")
 
 
-def _cell(trial: Trial) -> str:
-    change = numbers.percent(trial.worst["change"], 0)
-    return f"✓ {change}" if trial.passes else change
+def _cell(trial: Trial) -> Cell:
+    text = "✓ " * trial.passes + numbers.percent(trial.worst["change"], 0)
+    colour = style.BETTER if trial.passes else style.WORSE
+    return Cell(text, colour, hint=f"Worst: {trial.worst['corpus']}")

@@ -3,46 +3,56 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from tokenizer_lab.views import style
+from tokenizer_lab.metrics.vocabulary import SHARED, UNCLAIMED
+from tokenizer_lab.views import lines, style
+from tokenizer_lab.views.grid import Cell, grid
+
+NAMED_CURVES = 3
+_NO_OWNER = {
+    SHARED: "tokens of which no corpus supplied that much",
+    UNCLAIMED: "tokens that the text looked at never uses",
+}
 
 
-def slot_bars(counts: pd.DataFrame, colours: style.Colours) -> go.Figure:
-    names = style.labels(counts["name"])
-    own = [colours.get(name, style.NEUTRAL) for name in counts["name"]]
-    bars = style.bars(names, counts["slots"], own, hovertemplate="%{y}: %{x:,}<extra></extra>")
-    before = go.Scatter(
-        x=counts["baseline"],
-        y=names,
-        mode="markers",
-        marker={"symbol": "line-ns-open", "size": 14, "color": "#7a8494", "line": {"width": 3}},
-        hovertemplate="baseline: %{x:,}<extra></extra>",
-    )
-    ends = counts[["slots", "baseline"]].max(axis=1)
-    pairs = zip(counts["slots"], counts["baseline"], strict=True)
-    texts = [f"  {now:,} ({now - before:+,})".replace("-", "−") for now, before in pairs]
-    values = go.Scatter(x=ends, y=names, mode="text", text=texts, hoverinfo="skip")
-    values.textposition = "middle right"
-    xaxis = {"title": "Slots", "range": [0, 1.35 * max([1, *ends])]}
-    return style.bar_figure([bars, before, values], len(counts), xaxis)
+def slot_bars(counts: pd.DataFrame) -> str:
+    rows = {
+        name: [
+            Cell(
+                f"{now:,} ({now - before:+,})".replace("-", "−"),
+                style.NEUTRAL if name in _NO_OWNER else style.change_colour(before - now),
+                now,
+                before,
+            )
+        ]
+        for name, now, before in counts.itertuples(index=False, name=None)
+    }
+    return grid(["Slots, and the change from the baseline"], rows)
 
 
-def order_areas(shares: pd.DataFrame, colours: style.Colours, height: int) -> go.Figure:
-    areas = [
-        go.Scatter(
-            x=shares.index,
-            y=shares[name],
-            name=style.label(name),
-            stackgroup="slots",
-            mode="none",
-            fillcolor=colours.get(name, style.FAINT),
-            hovertemplate="up to id %{x:,}: %{y:.0%}",
-        )
-        for name in shares.sum().sort_values(ascending=False).index
-    ]
-    return style.figure(
-        areas,
-        height,
+def about_slots(counts: pd.DataFrame, *, by_owner: bool, is_estimate: bool) -> str:
+    said = ["The tick is the baseline. Blue has more slots than there, and orange fewer."]
+    if by_owner:
+        how = ", which is estimated from a sample here" if is_estimate else ""
+        said.append(f"A corpus owns a token when it supplied two thirds of its uses{how}.")
+        said += [f"“{n}” are {why}." for n, why in _NO_OWNER.items() if n in {*counts["name"]}]
+    return " ".join(said)
+
+
+def order_lines(shares: pd.DataFrame, counts: pd.DataFrame) -> go.Figure:
+    changes = {
+        name: before - now for name, now, before in counts.itertuples(index=False, name=None)
+    }
+    largest = [name for name in changes if name in shares and name not in _NO_OWNER][:NAMED_CURVES]
+    return lines.chart(
+        shares.index.tolist(),
+        {name: shares[name].tolist() for name in shares.columns},
+        {name: style.change_colour(changes[name]) for name in largest},
+        ".0%",
         xaxis={"title": "Token id, in the order learned"},
-        yaxis={"title": "Share of the slots so far", "tickformat": ".0%", "range": [0, 1]},
-        **style.side_legend(len(areas)),
+        yaxis={
+            "title": "Share of the slots so far",
+            "tickformat": ".0%",
+            "range": [0, 1.05 * shares.to_numpy().max(initial=0.01)],
+        },
+        height=400,
     )

@@ -1,0 +1,67 @@
+import pytest
+
+from tokenizer_lab import Recipe
+from tokenizer_lab.analysis.word_history import forms, history, longest_word
+from tokenizer_lab.views.word_history import about_bare_form, about_history
+
+HEAVY = Recipe(mix={"Code": 70})
+
+
+@pytest.mark.parametrize("word", [" harvest", " सरकार"])
+def test_a_words_history_matches_real_encoding_at_each_size(samples, word):
+    found = history(samples.engine, HEAVY, word)
+
+    def count(size):
+        return len(samples.train(Recipe(mix=HEAVY.mix, vocab_size=size)).encode(word))
+
+    for earlier, step in zip(found.steps[-4:], found.steps[-3:], strict=False):
+        assert (count(step.vocab_size - 1), count(step.vocab_size)) == (
+            len(earlier.pieces),
+            len(step.pieces),
+        )
+    as_reference = history(samples.engine, samples.train(HEAVY), word)
+    assert as_reference.steps == [step for step in found.steps if step.vocab_size <= 4000]
+
+
+def test_a_word_that_the_split_rule_cuts_is_never_whole(samples):
+    found = history(samples.engine, HEAVY, "user_id")
+    assert (found.pre_tokens, found.whole_at) == (["user", "_id"], None)
+
+
+@pytest.mark.parametrize(
+    ("typed", "traced"),
+    [
+        ("government", [" government", "government"]),
+        (" नहीं।” ", [" नहीं", "नहीं"]),
+        ("name_", [" name_", "name_"]),
+        ("收成。", ["收成"]),
+        ("2031,", ["2031"]),
+        ("...", ["..."]),
+        ("    ", ["    "]),
+    ],
+)
+def test_a_word_is_traced_as_it_stands_in_running_text(typed, traced):
+    assert forms(typed) == traced
+
+
+def test_both_forms_are_told_only_where_they_differ(samples):
+    spaced, bare = (history(samples.engine, Recipe(), form) for form in forms("नहीं"))
+    assert about_history(spaced).startswith("In running text, after a space, it is one token")
+    assert f"it is {len(samples.train().encode('नहीं'))} tokens" in about_bare_form(spaced, bare)
+    assert not about_bare_form(*(history(samples.engine, HEAVY, form) for form in forms("self")))
+    assert longest_word("No, wait... today") == "today"
+
+
+@pytest.mark.parametrize(
+    ("recipe", "word", "advice"),
+    [
+        (Recipe(mix={"Hindi": 0}), " नहीं", "Only Hindi has it, at a share of 0"),
+        (HEAVY, " harvest", "A larger share for English"),
+        (HEAVY, " zyzzyva", "Add text that has it"),
+        (HEAVY, " harves", "only part of longer words"),
+        (Recipe(max_token_bytes=8), " नहीं", "It has 13 bytes, and no token may have over 8"),
+        (None, " zyzzyva", "ready-made"),
+    ],
+)
+def test_the_advice_fits_the_cause(samples, recipe, word, advice):
+    assert advice in about_history(history(samples.engine, recipe or samples.train(), word))

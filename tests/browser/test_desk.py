@@ -1,0 +1,155 @@
+import pytest
+from playwright.sync_api import expect
+from support import PARALLEL
+
+from tokenizer_lab import Recipe, mix
+from tokenizer_lab.ui.navigation import STEPS
+
+pytestmark = pytest.mark.xdist_group("working")
+# Text with a digit that its own box, a chart's frame or the screen cuts off, or that overprints.
+CLIPPED = """() => {
+    const main = document.querySelector('.stMain'), found = [], inCharts = [];
+    const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+        const node = walker.currentNode, holder = node.parentElement, range = new Range();
+        range.selectNode(node);
+        const box = range.getBoundingClientRect();
+        if (!/\\d/.test(node.data) || holder.closest('canvas')) continue;
+        if (!holder.checkVisibility()) continue;
+        for (let frame = holder; frame && !frame.matches('.stApp'); frame = frame.parentElement) {
+            const overflow = getComputedStyle(frame).overflowX;
+            const edge = frame.getBoundingClientRect();
+            if (overflow === 'auto' && !frame.matches('.stMain, .strips')) break;
+            const isOut = box.left < edge.left - 1 || box.right > edge.right + 1;
+            if (overflow !== 'visible' && isOut) found.push(node.data);
+        }
+        if (holder.closest('.js-plotly-plot') && holder.matches('text:not([transform*=rotate])')) {
+            const overlaps = (b) => Math.min(b.right, box.right) - Math.max(b.left, box.left) > 2
+                && Math.min(b.bottom, box.bottom) - Math.max(b.top, box.top) > box.height / 3;
+            if (inCharts.some(overlaps)) found.push(node.data);
+            inCharts.push(box);
+        }
+    }
+    return found;
+}"""
+
+
+def expected(samples, column="change", **options):
+    table = samples.score(Recipe(**options), baseline=Recipe(**options | {"mix": {}}))
+    return pytest.approx(table.set_index("corpus")[column].dropna().to_dict())
+
+
+def state(tab):
+    return tab.page.locator(".desk").get_attribute("class").removeprefix("desk ")
+
+
+def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visit, samples):
+    tab = visit(server)
+    assert tab.shows("corpora pay for it").changes() == expected(samples, mix={"Code": 70})
+    tab.grab("Share of Code").wait_for_frames("cCode", 101)
+    tab.page.evaluate(
+        "() => { window.send = WebSocket.prototype.send;"
+        " WebSocket.prototype.send = () => window.sent = true }"
+    )
+    assert (tab.move_to(0.3).changes(), state(tab)) == (
+        expected(samples, mix={"Code": 30}),
+        "exact",
+    )
+    at_30, at_33 = tab.changes(), tab.move_to(0.33).shows("33% Code").shows("Preview").changes()
+    assert at_33["Code"] < at_30["Code"]
+    tab.shows(f"Code needs {-at_33['Code']:.0%} fewer tokens")
+    assert not tab.page.evaluate("() => (WebSocket.prototype.send = window.send, window.sent)")
+    tab.page.mouse.up()
+    assert (tab.settle().changes(), state(tab)) == (expected(samples, mix={"Code": 33}), "exact")
+
+    tab.wait_for_frames("size", 18).grab("Vocabulary size").move_to(3 / 17)
+    smaller = expected(samples, mix={"Code": 33}, vocab_size=2000)
+    assert (tab.changes(), state(tab)) == (smaller, "exact")
+    tab.page.mouse.up()
+    assert tab.settle().page.url.endswith("?size=2000&code=33")
+
+
+def test_a_typed_share_a_lock_a_group_and_the_keyboard(server, visit, samples):
+    tab = visit(server).fill("Hindi, percent", "30", "Enter").click("Lock Hindi")
+    before = mix.with_group_share(samples.engine.shares(Recipe(mix={"Code": 70})), ["Hindi"], 0.3)
+    languages = list(samples.collection.pivots)
+    wanted = mix.percentages(mix.moved(before, languages, 0.6, ["Hindi"]))
+    shares = tab.drag("Share of All languages", 0.6).settle().shares()
+    assert {name: shares[name] for name in wanted} == pytest.approx(wanted, abs=0.006)
+    assert (shares["Hindi"], tab.changes()) == (30, expected(samples, mix=wanted))
+
+    slider = tab.fill("Code, percent", "90").page.get_by_role("slider", name="Share of Code")
+    assert tab.shares()["Code"] == 70  # All that the lock leaves.
+    for _ in range(3):
+        slider.press("ArrowLeft")
+    tab.shows("67% Code").settle().click_text("Equal").page.reload()
+    assert tab.settle().changes() == expected(samples, mix={"Hindi": 30})
+    expect(tab.page.get_by_role("button", name="Lock Hindi")).to_have_attribute(
+        "aria-pressed", "true"
+    )
+
+
+def test_a_finger_moves_a_share_and_no_number_is_clipped_on_a_phone(server, visit):
+    tab = visit(server, width=390, height=800)
+    slider, touch = (
+        tab.page.get_by_role("slider", name="Share of Code"),
+        tab.page.context.new_cdp_session(tab.page),
+    )
+    slider.scroll_into_view_if_needed()
+    box = slider.bounding_box()
+    for kind, part in (
+        ("touchStart", 0.7),
+        ("touchMove", 0.5),
+        ("touchMove", 0.2),
+        ("touchEnd", 0),
+    ):
+        point = {"x": box["x"] + 10 + part * (box["width"] - 20), "y": box["y"] + box["height"] / 2}
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point] * bool(part)})
+    assert tab.shows("20% Code").settle().page.url.endswith("?code=20")
+    for step in STEPS.values():
+        assert (step.title, tab.navigate(step.title).page.evaluate(CLIPPED)) == (step.title, [])
+
+
+def test_levels_are_one_click_away_and_a_sentence_shows_the_change(server, visit, samples):
+    tab = visit(server).click("Premium")
+    assert tab.changes() == expected(samples, "premium", mix={"Code": 70})
+    tab.page.get_by_role("button", name="Spanish", exact=True).hover()
+    lines = tab.shows("sentence of Spanish").page.locator(".example .tokens")
+    sentence = "".join(lines.last.locator("bdi").all_inner_texts()).replace("␣", " ")
+    then, now = (len(samples.train(Recipe(mix=m)).encode(sentence)) for m in ({}, {"Code": 70}))
+    tab.shows(f"Baseline: {then}").shows(f"Now: {now} (+").click("Thai")
+    visit(server, tab.page.url.removeprefix(f"{server.url}/")).shows("Premium: from").shows(
+        "of Thai"
+    )
+
+
+def test_links_carry_the_mix_and_back_goes_one_step(server, visit):
+    tab = visit(server).click_text("Temperature").drag("Exponent (temperature 3.3)", 0.5).settle()
+    changes = tab.changes()
+    tab.navigate("Vocabulary").click("Unused", "tab").navigate("Inspect").navigate("Vocabulary")
+    home = tab.page.get_by_role("link", name="Mix and size").evaluate("link => link.href")
+    other = visit(server, home.removeprefix(f"{server.url}/"))
+    assert other.changes() == pytest.approx(changes)
+    expect(other.page.get_by_text("Exponent (temperature 2)")).to_be_visible()
+    tab.shows("never occur")
+    for text in ("How does it split?", "never occur", "tokens pushed out", "Pays most"):
+        tab.page.go_back()
+        tab.settle().shows(text)
+    assert tab.changes() == changes
+    tab.page.go_back()
+    expect(tab.page.get_by_text("Exponent (temperature 3.3)")).to_be_visible()
+
+
+def test_the_optimisers_answer_is_a_starting_point_and_is_offered_again(server, visit, workspace):
+    workspace.file.write_text("version = 1\n[traffic]\nCode = 25\nEnglish = 45\n")
+    tab = visit(server).click_text("By traffic")
+    assert (tab.shares()["Code"], tab.shares()["English"]) == (25, 45)
+    best = tab.click_text("Optimiser's answer").shares()
+    expect(tab.page.get_by_text("Applied to the controls")).to_be_visible()
+    assert visit(server).shows("Last applied or saved").click("Go on from there").shares() == best
+
+
+def test_dropped_files_take_the_samples_place(server, visit):
+    tab = visit(server).shows("overstate").upload(PARALLEL / "Hindi.txt", PARALLEL / "Thai.txt")
+    assert tab.shares() == {"Hindi": 50, "Thai": 50}
+    expect(tab.main).not_to_contain_text("overstate")

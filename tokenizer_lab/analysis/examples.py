@@ -1,0 +1,60 @@
+"""Text to show, split into tokens."""
+
+import re
+from typing import NamedTuple
+
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.tokenizer.base import Tokenizer
+
+SENTENCES = 120  # Tried in each corpus.
+LONGEST = 90
+MOST_TOKENS = 32  # More don't fit a line.
+
+
+class Split(NamedTuple):
+    groups: list[readable.Group]
+    special: list[str]  # The tokenizer's special tokens that the text spells out.
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, text: str) -> "Split":
+        special = (tokenizer.pieces[i].decode("utf-8", "replace") for i in tokenizer.special_ids)
+        groups = readable.groups(text, readable.split(tokenizer, text))
+        return cls(groups, sorted(token for token in special if token and token in text))
+
+
+class Example(NamedTuple):
+    before: list[readable.Group]
+    after: list[readable.Group]
+
+    @property
+    def counts(self) -> list[int]:
+        return [sum(len(group.tokens) for group in side) for side in self]
+
+
+def typical_sentence(text: Text, before: Tokenizer, after: Tokenizer, change: float) -> Example:
+    """A short one whose count changes by about the corpus's own `change`."""
+    content = text.data[:60_000].decode("utf-8", "ignore")
+    parts = (part.strip() for part in re.split(r"(?<=[.!?।።។။])\s+|(?<=[。！？])|\n", content))
+    parts_once = list(filter(None, dict.fromkeys(parts)))
+    whole = [part for part in parts_once if 14 <= len(part) <= LONGEST]
+    sentences = (whole or [part[:LONGEST] for part in parts_once] or [content[:LONGEST]])[
+        :SENTENCES
+    ]
+    then, now = ([len(each.ids) for each in t.encodings(sentences)] for t in (before, after))
+    *_, sentence = min(
+        (
+            bool(change) and (b - a) * change <= 0,
+            a > MOST_TOKENS,
+            abs(b / max(a, 1) - 1 - change),
+            s,
+        )
+        for s, a, b in zip(sentences, then, now, strict=True)
+    )
+    return Example(*(Split.of(t, sentence).groups for t in (before, after)))
+
+
+def line(text: Text, longest: int = 160) -> str:
+    """A line of held-out text that is long enough to show something."""
+    lines = text.data[:20_000].decode("utf-8", "ignore").split("\n")
+    return min(lines[:30], key=lambda line: abs(len(line.encode()) - longest * 0.8))[:longest]

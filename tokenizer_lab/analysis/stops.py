@@ -1,0 +1,89 @@
+"""Results along one slider, made ahead of the hand that moves it."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from tokenizer_lab import mix, progress
+from tokenizer_lab.analysis.exploration import Exploration, held_against, quickly
+from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.recipe import Recipe
+
+Stops = dict[int, Exploration]  # By vocabulary size, or by whole percent.
+WIDEST_GAP = 10  # Percent. Across more, a straight line is too far from the curve.
+RETRAINS_PER_STEP = 2
+
+
+def at_sizes(
+    engine: Engine, recipe: Recipe, baseline_of: Callable[[Recipe], Subject], sizes: Sequence[int]
+) -> Stops:
+    """All are exact."""
+    stops = {}
+    for size in sizes:
+        progress.stop_if_cancelled()
+        sized = replace(recipe, vocab_size=size)
+        stops[size] = held_against(engine, sized, baseline_of(sized))
+    return stops
+
+
+@dataclass(frozen=True)
+class ShareSlider:
+    recipe: Recipe
+    shares: mix.Shares
+    group: Collection[str]
+    locked: Collection[str] = ()
+
+    @cached_property
+    def percents(self) -> range:
+        low, high = mix.reach(self.shares, self.group, self.locked)
+        return range(math.ceil(100 * low - 1e-6), math.floor(100 * high + 1e-6) + 1)
+
+    @property
+    def key(self) -> object:
+        """Equal wherever this slider stands, since moving it keeps the others' proportions."""
+        middle = mix.moved(self.shares, self.group, 0.5, self.locked)
+        return replace(self.recipe, mix={}), self.percents, [round(s, 9) for s in middle.values()]
+
+    def at(self, percent: float) -> Recipe:
+        moved = mix.moved(self.shares, self.group, percent / 100, self.locked)
+        return replace(self.recipe, mix=mix.percentages(moved))
+
+    def retrained(self, engine: Engine, baseline: Subject) -> Iterator[Stops]:
+        """The stops so far, again and again: every tenth percent from the hand outward first.
+
+        They are closer near the ends, where some corpus loses its last slots.
+        """
+        now = 100 * math.fsum(self.shares[name] for name in self.group)
+        wanted = [p for p in self.percents if p % 5 == 0 or self._from_an_end(p) <= 3]
+        wanted.sort(key=lambda p: (bool(p % WIDEST_GAP or not self._from_an_end(p)), abs(p - now)))
+        stops: Stops = {}
+        for start in range(0, len(wanted), RETRAINS_PER_STEP):
+            step = wanted[start : start + RETRAINS_PER_STEP]
+            stops |= zip(step, quickly(engine, [self.at(p) for p in step], baseline), strict=True)
+            yield stops
+
+    def filled(self, stops: Stops) -> Stops:
+        """With a preview at each whole percent between two stops that are close enough."""
+        filled = dict(stops)
+        for low, high in pairwise(sorted(stops)):
+            if high - low <= min(WIDEST_GAP, self._from_an_end(low), self._from_an_end(high)):
+                pairs = list(zip(stops[low].rows, stops[high].rows, strict=True))
+                for percent in range(low + 1, high):
+                    rows = [_between(*pair, (percent - low) / (high - low)) for pair in pairs]
+                    filled[percent] = replace(stops[low], rows=rows, is_preview=True)
+        return filled
+
+    def _from_an_end(self, percent: int) -> int:
+        return min(percent - self.percents[0], self.percents[-1] - percent)
+
+
+def _between(low: Mapping[str, Any], high: Mapping[str, Any], part: float) -> Any:
+    return {
+        column: value + part * (high[column] - value)
+        if isinstance(value, float) and isinstance(high[column], float)
+        else value
+        for column, value in low.items()
+    }

@@ -1,0 +1,123 @@
+"""How merges build one word, and what keeps it from being one token."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from tokenizer_lab.corpus.scripts import is_spaced, script_shares
+from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+
+LONGEST = 60
+
+
+@dataclass(frozen=True)
+class Step:
+    vocab_size: int  # The smallest vocabulary that has this merge.
+    pieces: list[bytes]
+
+
+@dataclass(frozen=True)
+class History:
+    steps: list[Step]  # From single bytes on, past the tokenizer's own size where that is known.
+    pre_tokens: list[str]
+    vocab_size: int
+    holders: dict[str, float] | None  # The corpora that train on it, and their shares, if known.
+    most_bytes: int | None  # In a token.
+
+    @property
+    def now(self) -> list[bytes]:
+        return [step for step in self.steps if step.vocab_size <= self.vocab_size][-1].pieces
+
+    @property
+    def whole_at(self) -> int | None:
+        return self.steps[-1].vocab_size if len(self.steps[-1].pieces) == 1 else None
+
+
+def history(engine: Engine, subject: Subject, word: str) -> History | None:
+    """The merges that build `word`. None unless the tokenizer is byte-level BPE."""
+    tokenizer = engine.tokenizer(subject)
+    if not (isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level):
+        return None
+    backend = tokenizer.backend
+    text = backend.normalizer.normalize_str(word) if backend.normalizer else word
+    found = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
+    words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in found]
+    if replay := engine.replay(subject):
+        ranks, base = _ranks_of_run(replay.trainer.merges(), text.encode()), replay.size[0]
+    else:
+        merges = tokenizer.spec["model"].get("merges", [])
+        pairs = (pair.split(" ") if isinstance(pair, str) else pair for pair in merges)
+        ranks = {
+            (byte_level.to_bytes(a), byte_level.to_bytes(b)): r for r, (a, b) in enumerate(pairs)
+        }
+        base = tokenizer.vocab_size - len(merges)
+    if not words or not (ranks or replay):
+        return None
+    pre_tokens = [b"".join(pieces).decode("utf-8", "ignore") for pieces in words]
+    steps = [Step(base, [piece for pieces in words for piece in pieces])]
+    while possible := {pair for pieces in words for pair in pairwise(pieces) if pair in ranks}:
+        pair = min(possible, key=ranks.__getitem__)
+        words = [_merged(pieces, pair) for pieces in words]
+        steps.append(Step(base + ranks[pair] + 1, [piece for pieces in words for piece in pieces]))
+    if not isinstance(subject, Recipe):
+        return History(steps, pre_tokens, tokenizer.vocab_size, None, None)
+    holders = _holders(engine, subject, text)
+    return History(steps, pre_tokens, tokenizer.vocab_size, holders, subject.max_token_bytes)
+
+
+def _ranks_of_run(merges: np.ndarray, word: bytes) -> dict[tuple[bytes, bytes], int]:
+    """The merges, at any size, that make a part of `word`."""
+    inside = {index: bytes([byte]) for index, byte in enumerate(byte_level.BYTES) if byte in word}
+    ranks = {}
+    for rank, (left, right) in enumerate(merges.tolist()):
+        if left in inside and right in inside and inside[left] + inside[right] in word:
+            inside[256 + rank] = inside[left] + inside[right]
+            ranks[inside[left], inside[right]] = rank
+    return ranks
+
+
+def _merged(pieces: list[bytes], pair: tuple[bytes, bytes]) -> list[bytes]:
+    result: list[bytes] = []
+    for piece in pieces:
+        if result and (result[-1], piece) == pair:
+            result[-1] += piece
+        else:
+            result.append(piece)
+    return result
+
+
+def forms(typed: str) -> list[str]:
+    """ "word," -> [" word", "word"]: as in running text, and as at the start of a line."""
+    word = _without_punctuation(typed.strip())
+    if not word:
+        return [typed] if typed else []
+    return [f" {word}", word] if word[0].isalpha() and is_spaced(script_shares(word)) else [word]
+
+
+def longest_word(text: str) -> str:
+    words = map(_without_punctuation, re.findall(r"\S+", text[:2000]))
+    return max(words, key=len, default="")[:LONGEST]
+
+
+def _without_punctuation(word: str) -> str:
+    """At its end. An underscore is part of a name, and punctuation alone stays as it is."""
+    marks = {c for c in word if unicodedata.category(c).startswith("P") and c != "_"}
+    return word.rstrip("".join(marks)) or word
+
+
+def _holders(engine: Engine, recipe: Recipe, word: str) -> dict[str, float]:
+    tables, shares = engine.trainer(recipe).tables, engine.shares(recipe)
+    wanted = re.compile(re.escape(word.encode()))
+
+    def has_it(name: str) -> bool:
+        ends = tables[name].ends  # The words lie end to end, so a match could span two.
+        spans = (match.span() for match in wanted.finditer(tables[name].data.data))
+        return any(ends[ends.searchsorted(start, "right")] >= end for start, end in spans)
+
+    return {name: shares[name] for name in filter(has_it, tables)}

@@ -1,0 +1,165 @@
+"""The tab's address: the controls, and what each page has chosen to show.
+
+The server holds the state, and writes the address once for each change, so each is one step of the
+browser's history. The address is read when the tab opens, and on Back and Forward.
+"""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import quote
+
+import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.ui import link_options
+from tokenizer_lab.ui.controls import URL_KEYS, Controls
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.workspace.store import Workspace
+
+Query = dict[str, list[str]]
+LONGEST_TEXT = 2000  # As it is written in an address. A longer one stands there as its hash.
+
+
+def follow(page: str) -> Controls:
+    """Brings the state and the address together, at the start of each drawing."""
+    state, context = st.session_state, get_script_run_ctx()
+    given = {key: st.query_params.get_all(key) for key in st.query_params}
+    state.page = page
+    if "controls" not in state or (context and context.is_history_navigation):
+        _read(page, given)
+    wanted = query(page)
+    if given != wanted and (given, wanted) != state.as_opened:
+        st.query_params.from_dict(wanted)
+        if "options" in wanted:
+            _keep_long(wanted["options"][0], link_options.as_json(state.controls.options))
+    controls: Controls = state.controls
+    return controls
+
+
+def query(page: str) -> Query:
+    """What a link to the page holds."""
+    controls: Controls = st.session_state.controls
+    return controls.to_url() | _view(page)
+
+
+def is_bare() -> bool:
+    """Whether the tab was opened with no controls in its address, and none has moved since."""
+    opened_with = st.session_state.as_opened[0]
+    return st.session_state.controls == Controls() and not opened_with.keys() & set(URL_KEYS)
+
+
+def get(key: str) -> list[str] | None:
+    return _view(st.session_state.page).get(key)
+
+
+def put(key: str, values: Sequence[str] | None) -> None:
+    """From the next drawing on. None goes back to the page's default."""
+    view = _view(st.session_state.page)
+    if values is None:
+        view.pop(key, None)
+    else:
+        view[key] = list(values) or [""]
+
+
+def chosen(
+    key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
+) -> Any:
+    """The address holds an option's label."""
+    wanted = (get(key) or [])[-1:]
+    return next((option for option in options if label(option) in wanted), default)
+
+
+def choice(
+    key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
+) -> dict[str, Any]:
+    """The arguments that tie a widget with one choice to the address."""
+    tied = _tied(
+        key,
+        chosen(key, options, default, label),
+        lambda new: put(key, None if new is None else [label(new)]),
+    )
+    return tied | {"options": options, "format_func": label}
+
+
+def choices(key: str, options: Sequence[str], default: Sequence[str]) -> dict[str, Any]:
+    """Likewise for a multiselect."""
+    names = [name for name in dict.fromkeys(get(key) or default) if name in options]
+    return _tied(key, names, lambda new: put(key, new)) | {"options": options, "select_all": False}
+
+
+def number(key: str, default: int, least: int, most: int) -> dict[str, Any]:
+    [*_, text] = get(key) or [""]
+    value = min(max(int(text), least), most) if text.isdecimal() and len(text) < 10 else default
+    tied = _tied(key, value, lambda new: put(key, [str(new)]))
+    return tied | {"min_value": least, "max_value": most}
+
+
+def text(key: str, default: str, also: Callable[[], None] = lambda: None) -> dict[str, Any]:
+    def changed(new: str) -> None:
+        put_text(key, new)
+        also()
+
+    [*_, value] = get(key) or [default]
+    if hashed := get(f"{key}_hash"):
+        value = _long(hashed[-1]) or default
+        if value is default:
+            st.warning("This link's text was too long for it, and the workspace no longer has it.")
+    return _tied(key, value, changed)
+
+
+def put_text(key: str, value: str) -> None:
+    data = value.encode("utf-8", "replace")
+    is_long = len(quote(data)) > LONGEST_TEXT
+    hashed = link_options.BY_HASH + hashlib.sha256(data).hexdigest()
+    if is_long:
+        _keep_long(hashed, value)
+    put(key, None if is_long else [value])
+    put(f"{key}_hash", [hashed] if is_long else None)
+
+
+def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:
+    """Lazy: draw into a tab only `if tab.open`."""
+    tied = choice(key, names, names[0])
+    return st.tabs(names, key=tied["key"], on_change=tied["on_change"])
+
+
+def _tied(key: str, value: Any, store: Callable[[Any], None]) -> dict[str, Any]:
+    state, name = st.session_state, f"{st.session_state.page}_{key}"
+    if state.get(name, _tied) != value:
+        state[name] = value
+    return {"key": name, "on_change": lambda: store(state[name])}
+
+
+def _view(page: str) -> Query:
+    views: dict[str, Query] = st.session_state.setdefault("views", {})
+    return views.setdefault(page, {})
+
+
+def _read(page: str, given: Query) -> None:
+    state = st.session_state
+    try:
+        state.controls = Controls.from_url(given, _long_options)
+    except LabError as error:
+        state.controls = Controls()
+        st.warning(literal(f"The settings in this link were ignored. {error}"))
+    _view(page).clear()
+    _view(page).update({key: values for key, values in given.items() if key not in URL_KEYS})
+    state.as_opened = given, query(page)
+
+
+def _keep_long(value: str, content: str) -> None:
+    if value.startswith(link_options.BY_HASH):
+        Workspace.find().cache.put(("linked", value), content)
+
+
+def _long(value: str) -> str | None:
+    return Workspace.find().cache.find(("linked", value))
+
+
+def _long_options(value: str) -> str | None:
+    """Those that a link names by their hash: a candidate's, or ones that were seen here lately."""
+    saved = (recipe.options for recipe in Workspace.find().settings().candidates.values())
+    found = next((options for options in saved if link_options.packed(options) == value), None)
+    return link_options.as_json(found) if found else _long(value)

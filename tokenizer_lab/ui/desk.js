@@ -1,0 +1,268 @@
+// The mixing desk. Python sends what to show at each position of a slider (a frame), and this
+// places it. The only arithmetic here is that of the shares, which follows `mix.moved`.
+
+const SKELETON = `
+  <header><h2 aria-live="polite"></h2>
+    <p class="about"><span class="badge"></span><span class="recipe"></span></p><dl></dl></header>
+  <input type="search" placeholder="Find a corpus" aria-label="Find a corpus">
+  <div class="strips"></div><p class="key"></p><div class="example"></div>`;
+const STRIP = `
+  <button class="name"></button><input type="range">
+  <span class="typed"><input type="number" step="any"></span><button class="lock"></button>
+  <div class="track"><div class="bar"></div><div class="mark"></div></div><output></output>`;
+const SIZE = "size", BUTTONS = 4, FILTER_FROM = 30, KEY_PAUSE_MS = 200, HOVER_MS = 120;
+
+const sum = (shares, names) => names.reduce((total, name) => total + shares.get(name), 0);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+function element(tag, properties) {
+  return Object.assign(document.createElement(tag), properties);
+}
+
+// The corpora that a move of `members` raises or lowers, and those that make up for it.
+function sides(shares, members, locked) {
+  const free = [...shares.keys()].filter((n) => !locked.has(n) || (members.length === 1 && n === members[0]));
+  return [free.filter((n) => members.includes(n)), free.filter((n) => !members.includes(n))];
+}
+
+function moved(shares, members, percent, locked) {
+  const [inside, outside] = sides(shares, members, locked), result = new Map(shares);
+  const room = sum(shares, inside) + sum(shares, outside);
+  const part = clamp(percent - sum(shares, members) + sum(shares, inside), 0, room);
+  for (const [names, total] of [[inside, part], [outside, room - part]]) {
+    const before = sum(shares, names);
+    for (const name of names) result.set(name, total * (before ? shares.get(name) / before : 1 / names.length));
+  }
+  return inside.length && outside.length ? result : shares;
+}
+
+class Desk {
+  constructor(parent) {
+    this.root = parent.appendChild(element("div", { className: "desk", innerHTML: SKELETON }));
+    this.find = (selector) => this.root.querySelector(selector);
+    this.moves = 0; // Sent so far. Python says how many it has seen.
+    this.kept = new Map(); // The frames of the slider moved last: moving it doesn't outdate them.
+    this.find("[type=search]").oninput = () => this.filter();
+    window.onDeskFeed = () => this.data && this.showFrame();
+    window.onresize = () => this.fitHeight();
+  }
+
+  get isInStep() {
+    return !this.hand && this.data.moves >= this.moves;
+  }
+
+  get feed() {
+    const isCurrent = window.deskFeed?.stamp === this.data.stamp && this.data.moves >= this.moves;
+    return isCurrent ? window.deskFeed : null;
+  }
+
+  update(data, send) {
+    const last = this.data, isOwn = last && data.moves > last.moves && data.setting === last.setting;
+    Object.assign(this, { data, send, moves: Math.max(this.moves, data.moves) });
+    if (!isOwn && data.stamp !== last?.stamp) this.kept.clear(), (this.left = null);
+    if (!this.isInStep) return;
+    Object.assign(this, { size: data.size, shares: new Map(data.shares), locked: new Set(data.locked) });
+    // Rows keep their places under the user's own moves, and are sorted again after any other.
+    this.isSorted = isOwn || (this.isSorted && data.recipe === last.recipe && data.corpora === last.corpora);
+    if (!this.isSorted) this.build(), (this.isSorted = data.isFresh);
+    this.showMeasures();
+    this.showControls();
+    this.showFrame();
+    this.fitHeight();
+  }
+
+  build() {
+    const rows = [];
+    this.strips = [this.strip(SIZE, "Vocabulary size", "size")];
+    for (const { label, colour, members } of this.data.groups) {
+      const trained = members.filter((name) => this.shares.has(name));
+      const strips = members.map((name) => this.strip(`c${name}`, name, this.shares.has(name) ? "" : "untrained", [name]));
+      if (trained.length > 1 && trained.length < this.shares.size) strips.unshift(this.strip(`g${label}`, label, "group", trained));
+      strips[0].row.classList.add("starts");
+      strips.forEach(({ row }) => row.style.setProperty("--kind", colour));
+      this.strips.push(...strips);
+      rows.push(...strips.map(({ row }) => row));
+    }
+    this.find(".size")?.remove();
+    this.find("header").after(this.strips[0].row);
+    this.strips[0].row.append(element("div", { className: "measures" }));
+    this.find(".strips").replaceChildren(...rows);
+    this.find("[type=search]").hidden = rows.length < FILTER_FROM;
+    this.filter();
+  }
+
+  strip(id, label, kind, members) {
+    const row = element("div", { className: `strip ${kind}`, innerHTML: STRIP });
+    const [name, slider, typed, lock, bar, mark, output] = row.querySelectorAll("button, input, .bar, .mark, output");
+    const strip = { id, label, members, row, slider, typed, lock, bar, mark, output, isCorpus: id[0] === "c" };
+    name.textContent = name.title = label;
+    slider.ariaLabel = members ? `Share of ${label}` : label;
+    typed.ariaLabel = members ? `${label}, percent` : "Vocabulary size, exactly";
+    lock.ariaLabel = lock.title = `Lock ${label}`;
+    const ask = () => window.deskFeed?.ask(id);
+    slider.onpointerenter = () => (strip.dwell = setTimeout(ask, HOVER_MS));
+    slider.onpointerleave = () => clearTimeout(strip.dwell);
+    slider.onfocus = ask;
+    slider.onpointerdown = () => (ask(), (strip.pause = 0));
+    slider.onkeydown = () => (strip.pause = KEY_PAUSE_MS);
+    slider.oninput = () => this.move(strip, members ? +slider.value : this.data.sizes[slider.value]);
+    // No `change` comes if the slider ends where it began.
+    slider.onchange = slider.onpointerup = slider.onpointercancel = () => this.release(strip.pause);
+    typed.onfocus = () => typed.select();
+    typed.onchange = () => {
+      if (typed.value) this.move(strip, members ? +typed.value : clamp(Math.round(typed.value), ...this.data.sizeLimits));
+      this.showControls(true);
+      this.release(0);
+    };
+    lock.onclick = () => {
+      const isLocked = members.every((each) => this.locked.has(each));
+      members.forEach((each) => (isLocked ? this.locked.delete(each) : this.locked.add(each)));
+      this.kept.clear();
+      this.showControls();
+      this.commit();
+    };
+    if (strip.isCorpus) {
+      row.onpointerenter = row.onpointerleave = (event) => {
+        this.hovered = event.type === "pointerenter" ? label : null;
+        this.showExample();
+      };
+      name.onclick = () => this.send("example", label);
+    }
+    return strip;
+  }
+
+  move(strip, value) {
+    if (this.hand && this.hand.strip !== strip) this.letGo();
+    this.releasing = clearTimeout(this.releasing);
+    if (!this.hand) this.find("header").style.minHeight = `${this.find("header").offsetHeight}px`;
+    this.hand ??= { strip, from: this.shares };
+    if (strip.members) this.shares = moved(this.hand.from, strip.members, value, this.locked);
+    else this.size = value;
+    this.hand.value = strip.members ? +sum(this.shares, strip.members).toFixed(6) : value;
+    this.showControls();
+    this.showFrame();
+  }
+
+  release(pause) {
+    clearTimeout(this.releasing);
+    this.releasing = pause && setTimeout(() => this.release(0), pause);
+    if (!pause) this.letGo();
+  }
+
+  letGo() {
+    if (!this.hand) return;
+    const { id } = this.hand.strip;
+    this.kept = new Map([[id, this.frames(id)]]);
+    [this.left, this.hand] = [this.hand, null];
+    this.commit();
+  }
+
+  // All of the state is sent each time, since Streamlit may drop one of two quick messages.
+  commit() {
+    this.send("move", { moves: ++this.moves, size: this.size, shares: [...this.shares], locked: [...this.locked] });
+    this.showFrame();
+  }
+
+  frames(id) {
+    return this.feed?.frames[id] ?? this.kept.get(id);
+  }
+
+  showControls(evenFocused) {
+    for (const { members, slider, typed, lock } of this.strips) {
+      if (members && !this.shares.has(members[0])) continue;
+      const value = members ? sum(this.shares, members) : this.size, sizes = this.data.sizes;
+      slider.max = members ? 100 : sizes.length - 1;
+      slider.value = members ? value : sizes.findLastIndex((size) => size <= value);
+      slider.style.setProperty("--fill", `${(100 * slider.value) / slider.max}%`);
+      slider.ariaValueText = members ? `${+value.toFixed(2)}%` : value.toLocaleString("en");
+      const isTyping = typed === document.activeElement && typed.value !== typed.dataset.shown;
+      if (evenFocused || !isTyping) typed.value = typed.dataset.shown = +value.toFixed(2);
+      if (!members) continue;
+      lock.ariaPressed = members.every((name) => this.locked.has(name));
+      slider.disabled = typed.disabled = sides(this.shares, members, this.locked).some((side) => !side.length);
+    }
+  }
+
+  showMeasures() {
+    const { measures, measure } = this.data, holder = this.find(".measures");
+    if (!holder.children.length) {
+      const menu = element("select", { ariaLabel: "More measures", onchange: () => this.send("measure", menu.value) });
+      menu.append(element("option", { textContent: "More", hidden: true }), ...measures.slice(BUTTONS).map((m) => new Option(m)));
+      const button = (m) => element("button", { textContent: m, value: m, onclick: () => this.send("measure", m) });
+      holder.append(...measures.slice(0, BUTTONS).map(button), menu);
+    }
+    holder.lastChild.value = measures.indexOf(measure) < BUTTONS ? "More" : measure;
+    for (const each of holder.children) each.ariaPressed = each.value === measure;
+    this.find(".key").textContent = this.data.scale.key;
+  }
+
+  // Under the hand, and where it left off until Python has something newer, a frame made ahead.
+  showFrame() {
+    const { data } = this, isFresh = this.isInStep && data.isFresh;
+    const at = this.hand ?? (isFresh ? null : this.left), ahead = at && this.frames(at.strip.id)?.[at.value];
+    const frame = ahead ?? data.frame, isOld = !ahead && !isFresh && (at || !data.isFresh);
+    this.root.className = `desk ${isOld ? "old" : frame?.isPreview ? "preview" : "exact"}`;
+    this.find(".badge").textContent = !frame ? "" : isOld ? "Old result" : frame.isPreview ? "Preview" : "";
+    this.root.ariaBusy = data.moves < this.moves;
+    if (isFresh) this.find("header").style.minHeight = "";
+    this.showExample();
+    if (frame && frame === this.shown && this.strips === this.shownOn) return;
+    Object.assign(this, { shown: frame, shownOn: this.strips });
+    this.find("h2").textContent = frame?.title ?? "Who gains, and who pays?";
+    this.find(".recipe").textContent = frame?.about ?? "Training the first tokenizer…";
+    this.find("dl").replaceChildren(...(frame?.figures ?? []).map(([label, value, title]) => {
+      const figure = element("div", { title });
+      figure.append(element("dt", { textContent: label }), element("dd", { textContent: value }));
+      return figure;
+    }));
+    this.showBars(new Map((frame?.bars ?? []).map(([name, ...bar]) => [name, bar])));
+  }
+
+  showBars(bars) {
+    const { zero, rule } = this.data.scale;
+    const ends = [...bars.values()].flatMap(([value, , , low, high]) => [value, low, high]);
+    const needed = Math.max(0.02, ...[...ends, rule].map((end) => (end < 0 ? -end / (zero || 1) : end / (1 - zero))));
+    // The scale stands still while it can, or the bars would seem to.
+    if (!(needed <= this.span) || (!this.hand && needed < this.span / 2)) this.span = needed * (this.hand ? 1.5 : 1.1);
+    const place = (value) => 100 * (zero + value / this.span);
+    const stretch = ({ style }, a, b) => {
+      style.display = b === null ? "none" : "";
+      style.left = `${Math.min(place(a), place(b))}%`;
+      style.width = `${Math.abs(place(b) - place(a))}%`;
+    };
+    this.root.style.setProperty("--zero", `${place(0)}%`);
+    this.root.style.setProperty("--rule", rule === null ? "-9px" : `${place(rule)}%`);
+    for (const { isCorpus, label, bar, mark, output } of this.strips) {
+      const [value, text, tone, low, high] = (isCorpus && bars.get(label)) || [null, "", "", null, null];
+      stretch(bar, 0, value);
+      stretch(mark, low, high);
+      bar.className = `bar ${tone}`;
+      output.textContent = text;
+      output.dataset.value = value ?? "";
+    }
+  }
+
+  showExample() {
+    const name = this.hovered ?? this.data.example, place = this.find(".example");
+    const html = !this.hand && new Map(this.feed?.examples).get(name);
+    if (html && html !== this.exampleHtml) place.innerHTML = this.exampleHtml = html; // Python escaped it.
+    place.classList.toggle("old", !html);
+    for (const { row, isCorpus, label } of this.strips) row.classList.toggle("chosen", isCorpus && label === name);
+  }
+
+  filter() {
+    const wanted = this.find("[type=search]").value.toLowerCase();
+    for (const { row, label, isCorpus } of this.strips) row.hidden = isCorpus && !label.toLowerCase().includes(wanted);
+  }
+
+  // The rows scroll, so that the sentence below them stays on the screen.
+  fitHeight() {
+    const above = this.find(".strips").getBoundingClientRect().top + (this.root.closest(".stMain")?.scrollTop ?? 0);
+    this.root.style.setProperty("--around", `calc(${above}px + 7rem)`);
+  }
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  parentElement.desk ??= new Desk(parentElement);
+  parentElement.desk.update(data, setTriggerValue);
+}

@@ -1,0 +1,190 @@
+"""The home page's mixing desk: `desk.js` on one side, the controls and the stops on the other."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from tokenizer_lab import limits, mix, progress
+from tokenizer_lab.analysis import stops
+from tokenizer_lab.analysis.examples import typical_sentence
+from tokenizer_lab.analysis.exploration import Exploration, is_slow
+from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.decision.gates import change_limit
+from tokenizer_lab.jobs import State, show_meanwhile
+from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.ui import address, jobs
+from tokenizer_lab.ui.controls import SIZES
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.views import desk as view
+from tokenizer_lab.views import sentences
+
+HEAD_START_SECONDS = 0.15  # For the result that was asked for to reach the screen first.
+_HERE = Path(__file__).parent
+
+
+def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
+    engine, controls = session.engine, session.controls
+    rows, kinds = found.rows if found else [], engine.collection.kinds(engine.collection.corpora)
+    gains, pays = sentences.gains_and_pays(rows)
+    telling = next((row["corpus"] for row in (*pays, *gains)), next(iter(kinds)))
+    data = {
+        "moves": st.session_state.get("desk_moves", 0),
+        "stamp": _stamp(session),
+        "recipe": fingerprint(session.recipe),
+        "corpora": session.stamp,
+        "setting": fingerprint(session.version, _measure()),
+        "size": engine.size_of(session.recipe),
+        "sizes": _sizes(session),
+        "sizeLimits": [session.recipe.smallest_size, limits.VOCAB_SIZE],
+        "shares": [[name, 100 * share] for name, share in controls.shares(engine).items()],
+        "locked": controls.locked,
+        "groups": view.groups(kinds, rows),
+        "measures": [METRICS[name].label for name in view.MEASURES],
+        "measure": METRICS[_measure()].label,
+        "scale": view.scale(_measure(), change_limit(session.settings.gates)),
+        "frame": found and _framer(session)(found),
+        "isFresh": bool(found and not is_old),
+        "example": address.chosen("example", list(kinds), telling),
+    }
+    _component("desk")(
+        key="desk",
+        data=data,
+        on_move_change=partial(_take_move, session),
+        on_measure_change=partial(_take_choice, "measure"),
+        on_example_change=partial(_take_choice, "example"),
+    )
+
+
+@st.fragment
+def feed(session: Session, exact: Exploration | None) -> None:
+    """Works ahead of the hand: the examples, every size, and the stops of the slider in hand."""
+    framed, stamp, ahead = _framer(session), _stamp(session), dict[str, State]()
+    hand = st.session_state.get("desk_feed", {}).get("hand")
+    if exact:
+        ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
+    if session.recipe.traits.every_size_from_one_run:
+        if exact:
+            ahead["size"] = _work_ahead("size", stamp, partial(_size_frames, session, framed))
+        # Where retrains are quick, the first slider is ready before any is touched.
+        is_quick = exact and not is_slow(session.engine, session.recipe)
+        groups = _groups(session)
+        hand = hand if hand in groups else next(iter(groups)) if is_quick else None
+        if hand:
+            controls = session.controls
+            slider = stops.ShareSlider(
+                session.recipe, controls.shares(session.engine), groups[hand], controls.locked
+            )
+            inputs = session.version, _measure(), hand, slider.key
+            ahead[hand] = _work_ahead(
+                "stops", inputs, partial(_share_frames, session, slider, framed)
+            )
+    is_busy = any(state.running for state in ahead.values())
+    results = {name: state.result for name, state in ahead.items()}
+    data = {"stamp": stamp, "hand": hand, "examples": results.pop("examples", None)}
+    data |= {"frames": results, "isBusy": is_busy and time.time()}  # A new value asks again.
+    _component("desk_feed")(
+        key="desk_feed", data=data, on_hand_change=lambda: None, on_poll_change=lambda: None
+    )
+
+
+def _take_move(session: Session) -> None:
+    state, engine = st.session_state, session.engine
+    if not (move := state.desk.move):
+        return
+    controls, state.desk_moves = state.controls, move["moves"]
+    now, sent = controls.shares(engine), dict(move["shares"])
+    if sent.keys() == now.keys() and min(sent.values()) > -1e-9:
+        shares = mix.normalised({name: part * (part > 1e-9) for name, part in sent.items()})
+        if not all(math.isclose(shares[name], now[name], rel_tol=1e-10) for name in now):
+            controls = controls.with_shares(shares, engine)
+    if move["size"] != (controls.size or engine.size_of(session.recipe)):
+        controls = replace(controls, size=int(move["size"]))
+    state.controls = replace(controls, locked=tuple(n for n in now if n in move["locked"]))
+
+
+def _take_choice(key: str) -> None:
+    if choice := st.session_state.desk[key]:
+        address.put(key, [choice])
+
+
+def _measure() -> str:
+    measure: str = address.chosen("measure", view.MEASURES, "change", lambda m: METRICS[m].label)
+    return measure
+
+
+def _stamp(session: Session) -> str:
+    return fingerprint(session.key, session.controls.locked, _measure())
+
+
+def _sizes(session: Session) -> list[int]:
+    return sorted(
+        {
+            *(s for s in SIZES if s >= session.recipe.smallest_size),
+            session.engine.size_of(session.recipe),
+        }
+    )
+
+
+def _groups(session: Session) -> dict[str, list[str]]:
+    """Each share's slider, by the id that `desk.js` gives it, and the corpora that it moves."""
+    collection, found = session.engine.collection, {}
+    for group in view.groups(collection.kinds(collection.trainable), []):
+        if len(group["members"]) > 1:
+            found[f"g{group['label']}"] = group["members"]
+        found |= {f"c{name}": [name] for name in group["members"]}
+    return found
+
+
+Framer = Callable[[Exploration], dict[str, Any]]
+
+
+def _framer(session: Session) -> Framer:
+    limit = change_limit(session.settings.gates)
+    return partial(view.frame, measure=_measure(), limit=limit, against=session.baseline_name)
+
+
+def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> State:
+    def after_a_pause() -> Any:
+        time.sleep(HEAD_START_SECONDS)
+        progress.stop_if_cancelled()
+        return work()
+
+    return jobs.quietly(f"desk_{slot}", inputs, after_a_pause)
+
+
+def _examples(session: Session, found: Exploration) -> list[tuple[str, str]]:
+    engine, examples = session.engine, []
+    tokenizers = engine.tokenizer(session.baseline), engine.tokenizer(session.recipe)
+    for row in found.rows:
+        progress.stop_if_cancelled()
+        text = engine.collection.surveys[row["corpus"]].held_out
+        example = typical_sentence(text, tokenizers[0], tokenizers[1], row["change"] or 0)
+        examples.append((row["corpus"], view.example_html(row["corpus"], example)))
+    return examples
+
+
+def _size_frames(session: Session, framed: Framer) -> dict[int, Any]:
+    baseline_of = partial(session.lab.policy.baseline, session.engine)
+    found = stops.at_sizes(session.engine, session.recipe, baseline_of, _sizes(session))
+    return {size: framed(each) for size, each in found.items()}
+
+
+def _share_frames(session: Session, slider: stops.ShareSlider, framed: Framer) -> dict[int, Any]:
+    frames: dict[int, Any] = {}
+    for found in slider.retrained(session.engine, session.baseline):
+        frames = {percent: framed(each) for percent, each in slider.filled(found).items()}
+        show_meanwhile(frames)
+    return frames
+
+
+@st.cache_resource(show_spinner=False)
+def _component(name: str) -> Any:
+    css = (_HERE / "desk.css").read_text("utf-8") if name == "desk" else None
+    js = (_HERE / f"{name}.js").read_text("utf-8")
+    return st.components.v2.component(name, js=js, css=css, isolate_styles=False)

@@ -1,0 +1,78 @@
+"""The pages, as one path from corpora to an export. Every link carries the controls."""
+
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from tokenizer_lab.corpus.catalogue import DASHBOARD
+from tokenizer_lab.ui import address
+
+
+class Step(NamedTuple):
+    title: str
+    invitation: str  # How the page before it leads here.
+
+
+PAGES = {
+    "1 Bring text": {"corpora": Step("Corpora", "Bring more text")},
+    "2 Explore": {
+        "explore": Step("Mix and size", "Move the mix and the size"),
+        "inspect": Step("Inspect", "See how the text itself splits"),
+        "vocabulary": Step("Vocabulary", "See who holds the slots"),
+        "compare": Step("Compare", "Compare mixes, algorithms and public tokenizers"),
+    },
+    "3 Decide": {
+        "tradeoffs": Step("Trade-offs", "Find the trade-off"),
+        "probe": Step("Probe", "See what it does to a model"),
+        "decide": Step("Verdict", "Set traffic and gates, and get a verdict"),
+    },
+    "4 Ship": {
+        "candidates": Step("Save and export", "Save the recipe, and export its tokenizer"),
+        "adapt": Step("Adapt", "Later, adapt it to real usage"),
+    },
+}
+STEPS = {name: step for steps in PAGES.values() for name, step in steps.items()}
+HOME = "explore"
+
+
+def route() -> tuple[str, Any]:
+    """The page that the address names, and its script."""
+    # A link to the default page has no path, so in a new tab it would open the page that holds it.
+    bare = st.Page(_script(HOME), title=STEPS[HOME].title, url_path="home", default=True)
+    page = st.navigation([bare, *map(_page, STEPS)], position="hidden")
+    return page.url_path or HOME, page
+
+
+def draw() -> None:
+    with st.container(horizontal=True, key="path", gap="small"):
+        for stage, steps in PAGES.items():
+            with st.container(horizontal=True, gap=None, width="content", key=f"stage_{stage[0]}"):
+                for name, step in steps.items():
+                    st.page_link(_page(name), label=step.title, query_params=address.query(name))
+
+
+def css(current: str) -> str:
+    """Each stage's name above its links, and the current page marked."""
+    names = "".join(f'.st-key-stage_{s[0]}::before {{ content: "{s}"; }}' for s in PAGES)
+    here = f'.st-key-path a:is([href="{current}"], [href^="{current}?"])'
+    return f"{names}{here} {{ box-shadow: inset 0 -2px #4f8fe6; background: #8c96a526; }}"
+
+
+def link(page: str, label: str) -> None:
+    arrow: Any = {"icon": ":material/arrow_forward:", "icon_position": "right"}
+    st.page_link(_page(page), label=label, query_params=address.query(page), **arrow)
+
+
+def next_step(current: str) -> None:
+    names = list(STEPS)
+    following = names[(names.index(current) + 1) % len(names)]
+    with st.container(key="next_step"):
+        link(following, f"**Next:** {STEPS[following].invitation}")
+
+
+def _page(name: str) -> Any:
+    return st.Page(_script(name), title=STEPS[name].title, url_path=name)
+
+
+def _script(name: str) -> Any:
+    return DASHBOARD / "pages" / f"{name}.py"

@@ -1,0 +1,85 @@
+"""Mixes to start from."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+
+import streamlit as st
+
+from tokenizer_lab import mix
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.ui import navigation, optimising
+from tokenizer_lab.ui.binding import bound
+from tokenizer_lab.ui.controls import Controls, code_corpora
+from tokenizer_lab.ui.session import Session
+
+TRAFFIC, TEMPERATURE, OPTIMISED = "By traffic", "Temperature", "Optimiser's answer"
+_MEANING = (
+    "Natural: each corpus at its own size. By traffic: as much as it is served. Temperature: "
+    "between natural and equal. These keep locked shares. The optimiser moves every share."
+)
+
+
+def draw(session: Session) -> None:
+    engine, controls = session.engine, session.controls
+    if not engine.collection.trainable:
+        return
+    mixes = _mixes(session)
+
+    def apply(now: Controls, name: str | None) -> Controls:
+        st.session_state.starting_point = name
+        if name == OPTIMISED:
+            optimising.start_from_the_best_mix(session, "starting_point")
+        if name == TEMPERATURE:
+            return _tempered(now, mix.EXPONENT, engine)
+        return now.starting_from(mixes[name], engine) if name in mixes else now
+
+    # Two may be the same mix, such as equal shares and traffic that was never set.
+    picked = (
+        TEMPERATURE if controls.exponent is not None else st.session_state.get("starting_point")
+    )
+    names = sorted(mixes, key=lambda name: name != picked)
+    active = next((name for name in names if _is_at(controls, mixes[name], engine)), None)
+    st.pills("Start from", [*mixes, OPTIMISED], help=_MEANING, **bound("preset", active, apply))
+    with st.container():
+        if active == TEMPERATURE:
+            exponent = _exponent(controls)
+            tied = bound("exponent", exponent, lambda now, new: _tempered(now, new, engine))
+            meaning = "Each share is in proportion to the corpus's size to this power."
+            label = f"Exponent (temperature {1 / exponent:.2g})" if exponent else "Exponent"
+            st.slider(label, 0.0, 1.0, step=0.05, help=meaning, **tied)
+        if active == TRAFFIC and not session.settings.traffic:
+            st.caption("No traffic is set, so every corpus counts alike.")
+            navigation.link("decide", "Set the traffic")
+        optimising.show(session, "starting_point")
+
+
+def _mixes(session: Session) -> dict[str, mix.Shares]:
+    engine, sizes = session.engine, session.engine.collection.train_bytes
+    mixes = {"Equal": mix.mix_shares({}, sizes), "Natural": mix.normalised(sizes)}
+    with suppress(LabError):  # The Verdict page says what is wrong with the traffic.
+        traffic = session.lab.policy_without_baseline.traffic_shares(engine)
+        mixes[TRAFFIC] = mix.normalised({n: traffic[n] * bool(sizes[n]) for n in sizes})
+    mixes[TEMPERATURE] = mix.tempered(sizes, _exponent(session.controls))
+    if code_corpora(engine):
+        mixes["Code-heavy"] = Controls().shares(engine)
+    return mixes
+
+
+def _exponent(controls: Controls) -> float:
+    return mix.EXPONENT if controls.exponent is None else controls.exponent
+
+
+def _tempered(controls: Controls, exponent: float, engine: Engine) -> Controls:
+    shares = mix.tempered(engine.collection.train_bytes, exponent)
+    return replace(controls.starting_from(shares, engine), exponent=exponent)
+
+
+def _is_at(controls: Controls, wanted: mix.Shares, engine: Engine) -> bool:
+    try:
+        now = controls.shares(engine)
+    except LabError:
+        return False
+    there = mix.holding(now, wanted, controls.locked)
+    return all(math.isclose(now[name], there[name], rel_tol=1e-8) for name in now)

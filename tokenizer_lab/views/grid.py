@@ -1,0 +1,95 @@
+"""Figures in rows and columns, each with its bar. As HTML they scroll, and are never cut."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import NamedTuple
+
+from tokenizer_lab.views import style
+
+CSS = """
+.grid { overflow-x: auto; container-type: inline-size; }
+.grid table { width: 100%; border-collapse: collapse; font-size: 0.93rem; }
+.grid :is(th, td) { border: 0; padding: 1px 0.4rem; line-height: 1.4; }
+.grid thead th { vertical-align: bottom; text-align: center; border-bottom: 1px solid #8c96a566; }
+.grid thead small { display: block; font-weight: 400; opacity: 0.7; }
+.grid tbody th { width: 1%; min-width: 5.5rem; font-weight: 400; text-align: left; }
+.grid tbody th span { display: block; width: max-content; max-width: min(14rem, 26cqw);
+  overflow-wrap: anywhere; }
+.grid tbody tr:hover { background: #8c96a51f; }
+.grid td { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
+.grid td.tinted { background: color-mix(in srgb, var(--ink) 30%, transparent); }
+.grid td > div { display: flex; gap: 0.4rem; }
+.grid td > div > span { min-width: var(--digits); margin-left: auto; }
+.grid .track { position: relative; flex: 1; min-width: 2.5rem; }
+.grid .track i { position: absolute; inset-block: 3px; min-width: 1px; background: var(--ink); }
+.grid .track .tick { inset-block: -1px; width: 2px; margin-left: -1px; background: #7a8494; }
+@container (max-width: 560px) {
+  .grid .wide .track { display: none; }
+  .grid .wide td { background: color-mix(in srgb, var(--ink) 24%, transparent);
+    padding-inline: 0.25rem; }
+  .grid .wide thead th { font-size: 0.8rem; padding-inline: 0.15rem; }
+}
+"""
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    colour: str = style.NEUTRAL
+    value: float | None = None  # With none, there is no bar, and the colour fills the cell.
+    tick: float | None = None
+    hint: str = ""
+    is_bold: bool = False
+
+
+@dataclass(frozen=True)
+class _Scale:
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, cells: Iterable[Cell]) -> "_Scale":
+        values = [0, *(end for cell in cells for end in (cell.value, cell.tick) if end is not None)]
+        return cls(min(values), max(values))
+
+    def place(self, value: float) -> float:
+        return 100 * (value - self.low) / (self.high - self.low or 1)
+
+
+def grid(
+    headings: Sequence[str],
+    rows: Mapping[str, Sequence[Cell]],
+    notes: Sequence[str] = (),
+    *,
+    corner: str = "",
+) -> str:
+    """All bars share one scale. `notes` stand under the headings."""
+    cells = [cell for row in rows.values() for cell in row]
+    scale, digits = _Scale.of(cells), max((len(cell.text) for cell in cells), default=0)
+    head = "".join(
+        f'<th style="width: {100 / len(headings):.1f}%">{escape(heading)}'
+        f"<small>{escape(note)}</small></th>"
+        for heading, note in zip(headings, notes or [""] * len(headings), strict=True)
+    )
+    body = "".join(
+        f"<tr><th><span>{escape(name)}</span></th>{''.join(_html(c, scale) for c in row)}</tr>"
+        for name, row in rows.items()
+    )
+    kind = "wide" if len(headings) > 1 else ""
+    return (
+        f'<div class="grid"><table class="{kind}" style="--digits: {digits}ch">'
+        f"<thead><tr><th><small>{escape(corner)}</small></th>{head}</tr></thead>"
+        f"<tbody>{body}</tbody></table></div>"
+    )
+
+
+def _html(cell: Cell, scale: _Scale) -> str:
+    text = f"<b>{escape(cell.text)}</b>" if cell.is_bold else escape(cell.text)
+    about = f'title="{escape(cell.hint)}" style="--ink: {cell.colour if text else "transparent"}"'
+    if cell.value is None:
+        return f'<td class="tinted" {about}>{text}</td>'
+    start, end = sorted([scale.place(0), scale.place(cell.value)])
+    marks = f'<i style="left: {start:.1f}%; width: {end - start:.1f}%"></i>'
+    if cell.tick is not None:
+        marks += f'<i class="tick" style="left: {scale.place(cell.tick):.1f}%"></i>'
+    return f'<td {about}><div><div class="track">{marks}</div><span>{text}</span></div></td>'

@@ -1,0 +1,63 @@
+"""A recipe in full, and as the name of a file."""
+
+import unicodedata
+from collections.abc import Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.errors import listing
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.views import conventions
+from tokenizer_lab.views.numbers import share
+
+_LISTED = 20
+
+
+class Named(NamedTuple):
+    """What a file says of the tokenizer that it comes from."""
+
+    words: str
+    stem: str
+
+    @classmethod
+    def of(cls, engine: Engine, subject: Subject, name: str = "") -> "Named":
+        """`name` is that of a ready-made tokenizer. The hash tells any two recipes apart."""
+        size, mark = engine.size_of(subject), engine.key(subject)[:6]
+        if not isinstance(subject, Recipe):
+            return cls(f"{name}: ready-made, {size:,} tokens ({mark})", f"{name[:40]}-{mark}")
+        shares = engine.shares(subject)
+        options = "".join(f"; {each}" for each in conventions.briefly(subject))
+        words = f"{subject.traits.label}, {size:,} tokens; {whole_mix(shares)}{options} ({mark})"
+        largest = max(shares, key=shares.__getitem__)
+        is_equal = shares == engine.shares(Recipe())
+        lead = "equal" if is_equal else f"{100 * shares[largest]:.0f}-{largest[:24]}"
+        return cls(words, f"{subject.algorithm}-{size}-{lead}-{mark}")
+
+    def file(self, what: str, extension: str) -> str:
+        """ "scores", "csv" -> "scores-bpe-4000-70-code-1a2b3c.csv"."""
+        plain = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in self.stem)
+        return "-".join([what, *plain.lower().split()]) + f".{extension}"
+
+
+def whole_mix(shares: Mapping[str, float]) -> str:
+    """{"a": 0.7, "b": 0.15, "c": 0.15} -> "70% a; 15% each b and c"."""
+    ordered = sorted(shares, key=lambda name: -round(shares[name], 9))
+    parts = []
+    for amount, group in groupby(ordered, lambda name: share(shares[name])):
+        names = list(group)
+        parts.append(f"{amount} {'each ' * (len(names) > 1)}{listing(names, len(names))}")
+    return "; ".join(parts)
+
+
+def whole_recipe(recipe: Recipe, shares: Mapping[str, float]) -> dict[str, str]:
+    """All that the one-line description leaves out, by heading."""
+    found = recipe.conventions
+    parts = {
+        "Mix": whole_mix(shares),
+        "Conventions": " ".join(conventions.about_conventions(recipe)),
+        "Split pattern": " then ".join(found.split_patterns),
+        "Special tokens": listing(found.special_tokens, _LISTED),
+        "Terms to keep whole": listing(recipe.keep_whole, _LISTED),
+    }
+    return {heading: text for heading, text in parts.items() if text}
