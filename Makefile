@@ -1,9 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# uv installs in seconds what takes pip minutes. pip steps in where uv can't reach an index.
+INSTALL = $(BIN)/uv pip install --python $(BIN)/python -e "$(WHAT)" \
+	|| $(BIN)/python -m pip install -e "$(WHAT)"
 
 .PHONY: run test bench
 
 run: .venv/installed
+	@echo "Starting the dashboard. The first chart waits for the trainer to compile, once."
 	$(BIN)/tokenizer-lab $(ARGS)
 
 test: .venv/installed-dev
@@ -16,13 +20,18 @@ test: .venv/installed-dev
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-.venv/installed: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e .
+.venv/installed: WHAT = .
+.venv/installed: requirements.txt pyproject.toml | $(BIN)/uv
+	$(INSTALL)
 	touch $@
 
-.venv/installed-%: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e ".[$*,cluster]"
+.venv/installed-%: WHAT = .[$*,cluster]
+.venv/installed-%: requirements.txt pyproject.toml | $(BIN)/uv
+	$(INSTALL)
 	touch $@
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Needs Python 3.11 or newer: make PYTHON=python3.11")'

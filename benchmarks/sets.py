@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -66,7 +66,8 @@ class Sets:
     def workspace(self, corpora: list[Corpus]) -> Path:
         """A folder that a server can open."""
         workspace = Workspace.find(tempfile.mkdtemp(dir=self.scratch))
-        intake.register(workspace, corpora, keep_samples=False)
+        absolute = [replace(corpus, path=corpus.path.resolve()) for corpus in corpora]
+        intake.register(workspace, absolute, keep_samples=False)
         return workspace.root
 
     def describe(self, corpora: list[Corpus]) -> Path:

@@ -29,6 +29,8 @@ SHIFTS = {
         "Extra per 100 KB", ",.0f", "Tokens spent on it, beyond what was spent before."
     ),
 }
+EXAMPLE_BYTES = limits.MB
+QUICK_HELD_OUT_BYTES = 3 * limits.MB
 session = shell.session()
 engine, state, known = session.engine, st.session_state, session.lab.collection.known
 
@@ -41,7 +43,9 @@ def shift(name: str, usage: str) -> adaptation.Drift:
 
 
 def extension(name: str, usage: str, count: int) -> adaptation.Adaptation:
-    return adaptation.adapt(engine.tokenizer(session.subject(name)), engine.only([usage]), count)
+    most_bytes = EXAMPLE_BYTES if is_example else adaptation.USAGE_BYTES
+    frozen = engine.tokenizer(session.subject(name))
+    return adaptation.adapt(frozen, engine.only([usage]), count, most_bytes)
 
 
 def effects(extended: Tokenizer) -> tuple[list[Row], list[Caution]]:
@@ -77,13 +81,15 @@ if not session.read_only:
     key = f"usage_file_{session.stamp}"
     label = "Or upload usage, kept as a corpus that is off"
     fourth.file_uploader(label, key=key, on_change=store_upload, args=(key,))
-if usage == example and not address.get("usage"):
+is_example = not address.get("usage")
+if is_example:
     st.caption(
         f":blue-badge[A worked example] Suppose that the usage turns to {literal(usage)}, to which "
-        "the current recipe gives the least. Choose or upload your own above."
+        "the current recipe gives the least. It learns from up to "
+        f"{limits.readable_size(EXAMPLE_BYTES)} of that. Choose or upload your own above."
     )
 
-asked = session.key, name, usage, count
+asked = session.key, name, usage, count, is_example
 extended = jobs.fresh("extension", asked, lambda: extension(name, usage, count))
 if not extended:
     st.stop()
@@ -113,6 +119,12 @@ with saving:
     chart(modelling.saving_curve(learned.held_out_tokens, fewest), "saving")
 with others:
     st.markdown("**The effect on every corpus**")
+    is_quick = (
+        sum(len(s.held_out.data) for s in engine.collection.surveys.values()) < QUICK_HELD_OUT_BYTES
+    )
+    why = "It encodes all the held-out text, and also shows where the usage costs more."
+    if not (is_quick or jobs.on_request("effects", asked, "Measure it", why)):
+        st.stop()
     if effect := jobs.fresh("effects", asked, lambda: effects(learned.tokenizer)):
         st.html(changes.change_bars(effect[0]))
         widgets.cautions(effect[1])

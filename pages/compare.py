@@ -1,9 +1,13 @@
 """Mixes, candidates, algorithms and references side by side."""
 
+from functools import partial
+
 import streamlit as st
 
-from tokenizer_lab.analysis.comparison import compare, details
+from tokenizer_lab.analysis.comparison import Comparison, compare, details
+from tokenizer_lab.analysis.exploration import previewed
 from tokenizer_lab.engine import Subject
+from tokenizer_lab.jobs import show_meanwhile
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
 from tokenizer_lab.ui.session import ON_CURRENT_MIX
@@ -19,6 +23,11 @@ engine, policy = session.engine, session.lab.policy_without_baseline
 
 def subjects() -> dict[str, Subject]:
     return {name: session.subject(name) for name in names}
+
+
+def scored() -> Comparison:
+    work = partial(compare, subjects=subjects(), baseline=session.baseline)
+    return previewed(engine, [*subjects().values(), session.baseline], work, show_meanwhile)
 
 
 title = st.empty()
@@ -37,7 +46,7 @@ if not names:
     st.info("Choose the tokenizers to compare.")
     st.stop()
 asked = session.key, names
-found = jobs.latest("comparison", asked, lambda: compare(engine, subjects(), session.baseline))
+found = jobs.latest("comparison", asked, scored)
 if not found:
     st.stop()
 best = view.which_is_best(found, policy.traffic_shares(engine), is_set=policy.has_traffic)

@@ -2,7 +2,10 @@
 
 import streamlit as st
 
+from tokenizer_lab.analysis.exploration import Exploration, preview
+from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.jobs import show_meanwhile
 from tokenizer_lab.ui import (
     address,
     decide_tabs,
@@ -23,6 +26,12 @@ lab, recipe, loaded = session.lab, session.recipe, st.session_state.get("loaded"
 evidence = session.evidence
 
 
+def assess() -> Assessment | Exploration:
+    if rough := preview(session.engine, recipe, session.baseline):
+        show_meanwhile(rough)
+    return lab.assess(recipe, loaded)
+
+
 def report() -> tuple[object, str]:
     assessed = lab.assess(recipe, loaded)
     return evidence, lab.report(assessed, assessed.name or CURRENT)
@@ -31,7 +40,11 @@ def report() -> tuple[object, str]:
 found = None
 with st.container():
     try:
-        found = jobs.latest("verdict", evidence, lambda: lab.assess(recipe, loaded))
+        result = jobs.latest("verdict", evidence, assess)
+        if isinstance(result, Assessment):
+            found = result
+        else:
+            verdict.meanwhile(result)
     except LabError as error:  # The editors below are where it is put right.
         widgets.error(error)
     if found:

@@ -1,9 +1,10 @@
 """The finite budget of slots: who holds them, and who lost them."""
 
-import pandas as pd
 import streamlit as st
 
 from tokenizer_lab.analysis import slots
+from tokenizer_lab.analysis.exploration import previewed
+from tokenizer_lab.jobs import show_meanwhile
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.ui import address, audit, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
@@ -15,14 +16,10 @@ session = shell.session()
 engine = session.engine
 
 
-def tables(name: str) -> tuple[pd.DataFrame, pd.DataFrame, bool]:
+def tables(name: str) -> slots.Both:
     subject = session.subject(name)
-    baseline = session.lab.policy.baseline(engine, subject)
-    return (
-        slots.slots(engine, subject),
-        slots.slots(engine, baseline),
-        slots.is_estimate(engine, subject),
-    )
+    both = subject, session.lab.policy.baseline(engine, subject)
+    return previewed(engine, both, lambda on: slots.Both.of(on, *both), show_meanwhile)
 
 
 title = st.empty()

@@ -87,7 +87,9 @@ def drift(tokenizer: Tokenizer, usage: Engine, before: Engine) -> Drift:
     )
 
 
-def adapt(tokenizer: Tokenizer, usage: Engine, count: int) -> Adaptation:
+def adapt(
+    tokenizer: Tokenizer, usage: Engine, count: int, most_bytes: int = USAGE_BYTES
+) -> Adaptation:
     base, collection = extendable(tokenizer), usage.collection
     if not 0 < count <= limits.VOCAB_SIZE:
         raise LabError(f"Can't add {count:,} merges. Choose from 1 to {limits.VOCAB_SIZE:,}.")
@@ -96,13 +98,13 @@ def adapt(tokenizer: Tokenizer, usage: Engine, count: int) -> Adaptation:
     held_out = Text.joined(*(survey.held_out for survey in collection.surveys.values()))
 
     def learn() -> Extension:
-        samples = collection.samples(USAGE_BYTES // len(collection.corpora))
+        samples = collection.samples(most_bytes // len(collection.corpora))
         return extend(
             base, Text.joined(*(each.texts for each in samples.values())), held_out, count
         )
 
     extension = usage.cache.get(
-        ("extension", base.digest, usage.collection.scoring_key, count), learn
+        ("extension", base.digest, usage.collection.scoring_key, count, most_bytes), learn
     )
     found = cautions(usage, extension.tokenizer)
     curve, floor = extension.held_out_tokens, extension.held_out_pre_tokens

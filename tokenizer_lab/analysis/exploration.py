@@ -1,7 +1,8 @@
 """A recipe against its baseline, and against its own size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
@@ -10,6 +11,7 @@ from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
 
+T = TypeVar("T")
 SLOW_TABLE_BYTES = 8 * limits.MB
 PREVIEW_TABLE_BYTES = 2 * limits.MB
 
@@ -28,10 +30,27 @@ def explore(
     engine: Engine, recipe: Recipe, baseline: Subject, on_preview: Callable[[Exploration], None]
 ) -> Exploration:
     """Where the retrain is slow, `on_preview` first gets a result from the frequent words."""
-    if engine.replay(recipe) and not engine.has_scores(recipe) and is_slow(engine, recipe):
-        on_preview(quickly(engine, [recipe], baseline)[0])
+    if rough := preview(engine, recipe, baseline):
+        on_preview(rough)
     found = held_against(engine, recipe, baseline)
     return replace(found, cautions=cautions(engine, recipe, baseline))
+
+
+def preview(engine: Engine, recipe: Recipe, baseline: Subject) -> Exploration | None:
+    """None where the exact result is no long wait."""
+    return quickly(engine, [recipe], baseline)[0] if _awaits_a_slow_run(engine, [recipe]) else None
+
+
+def previewed(
+    engine: Engine,
+    subjects: Iterable[Subject],
+    work: Callable[[Engine], T],
+    on_preview: Callable[[T], None],
+) -> T:
+    """`work(engine)`. Where training the subjects is slow, first the same on the frequent words."""
+    if _awaits_a_slow_run(engine, [each for each in subjects if isinstance(each, Recipe)]):
+        on_preview(work(Engine(engine.collection, PREVIEW_TABLE_BYTES)))
+    return work(engine)
 
 
 def held_against(engine: Engine, recipe: Recipe, baseline: Subject) -> Exploration:
@@ -68,3 +87,8 @@ def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, li
     }
     sizes = sorted({*wanted, now})
     return sizes, engine.token_curves(recipe, sizes)
+
+
+def _awaits_a_slow_run(engine: Engine, recipes: Sequence[Recipe]) -> bool:
+    due = [recipe for recipe in recipes if not engine.has_scores(recipe)]
+    return bool(due) and all(map(engine.replay, recipes)) and is_slow(engine, due[0])

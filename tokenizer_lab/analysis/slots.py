@@ -1,5 +1,7 @@
 """Who gets the vocabulary's slots."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,18 @@ from tokenizer_lab.training.bpe import SUPPLY_TABLE_BYTES
 
 BASE = "(bytes and special tokens)"
 SAMPLE_BYTES = 512 * 1024
+
+
+class Both(NamedTuple):
+    now: pd.DataFrame
+    before: pd.DataFrame
+    is_estimate: bool  # Whether the owners come from a part of the text.
+
+    @classmethod
+    def of(cls, engine: Engine, subject: Subject, baseline: Subject) -> "Both":
+        replay = engine.replay(subject)
+        is_estimate = not replay or replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES
+        return cls(slots(engine, subject), slots(engine, baseline), is_estimate)
 
 
 def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
@@ -34,12 +48,6 @@ def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
             "uses": engine.token_uses(subject),
         }
     )
-
-
-def is_estimate(engine: Engine, subject: Subject) -> bool:
-    """Whether the owners come from a part of the text."""
-    replay = engine.replay(subject)
-    return not replay or replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES
 
 
 def against(current: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -56,9 +56,9 @@ class Desk {
     return isCurrent ? window.deskFeed : null;
   }
 
-  update(data, send) {
+  update(data, send, keep) {
     const last = this.data, isOwn = last && data.moves > last.moves && data.setting === last.setting;
-    Object.assign(this, { data, send, moves: Math.max(this.moves, data.moves) });
+    Object.assign(this, { data, send, keep, moves: Math.max(this.moves, data.moves) });
     if (!isOwn && data.stamp !== last?.stamp) this.kept.clear(), (this.left = null);
     if (!this.isInStep) return;
     Object.assign(this, { size: data.size, shares: new Map(data.shares), locked: new Set(data.locked) });
@@ -159,7 +159,7 @@ class Desk {
 
   // All of the state is sent each time, since Streamlit may drop one of two quick messages.
   commit() {
-    this.send("move", { moves: ++this.moves, size: this.size, shares: [...this.shares], locked: [...this.locked] });
+    this.keep("move", { moves: ++this.moves, size: this.size, shares: [...this.shares], locked: [...this.locked] });
     this.showFrame();
   }
 
@@ -262,7 +262,7 @@ class Desk {
   }
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data, setTriggerValue, setStateValue }) {
   parentElement.desk ??= new Desk(parentElement);
-  parentElement.desk.update(data, setTriggerValue);
+  parentElement.desk.update(data, setTriggerValue, setStateValue);
 }

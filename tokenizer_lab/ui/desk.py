@@ -18,6 +18,7 @@ from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.gates import change_limit
 from tokenizer_lab.jobs import State, show_meanwhile
 from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.pool import Allowance
 from tokenizer_lab.ui import address, jobs
 from tokenizer_lab.ui.controls import SIZES
 from tokenizer_lab.ui.session import Session
@@ -95,7 +96,7 @@ def feed(session: Session, exact: Exploration | None) -> None:
 
 def _take_move(session: Session) -> None:
     state, engine = st.session_state, session.engine
-    if not (move := state.desk.move):
+    if not (move := state.desk.get("move")) or move["moves"] <= state.get("desk_moves", 0):
         return
     controls, state.desk_moves = state.controls, move["moves"]
     now, sent = controls.shares(engine), dict(move["shares"])
@@ -153,7 +154,8 @@ def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> State:
     def after_a_pause() -> Any:
         time.sleep(HEAD_START_SECONDS)
         progress.stop_if_cancelled()
-        return work()
+        with _ahead(slot == "stops").taking(1):
+            return work()
 
     return jobs.quietly(f"desk_{slot}", inputs, after_a_pause)
 
@@ -181,6 +183,12 @@ def _share_frames(session: Session, slider: stops.ShareSlider, framed: Framer) -
         frames = {percent: framed(each) for percent, each in slider.filled(found).items()}
         show_meanwhile(frames)
     return frames
+
+
+@st.cache_resource(show_spinner=False)
+def _ahead(for_the_hand: bool) -> Allowance:
+    """However many viewers there are, work ahead takes only so much of the server."""
+    return Allowance(2 if for_the_hand else 1)
 
 
 @st.cache_resource(show_spinner=False)

@@ -8,11 +8,12 @@ from typing import TypeVar
 import streamlit as st
 
 from tokenizer_lab.jobs import Board, Job, SharedJob, State, Work
-from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui import server, widgets
 from tokenizer_lab.ui.widgets import literal
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.2  # Work that ends sooner shows no progress bar.
+FIRST_PATIENCE_SECONDS = 0.5  # With nothing to show meanwhile, the page's frame comes sooner.
 POLL_SECONDS = 0.4
 RELOAD_SECONDS = 60
 _drawing: ContextVar[int | None] = ContextVar("drawing", default=None)
@@ -58,7 +59,7 @@ def drawing() -> Iterator[None]:
 def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool = True) -> T | None:
     """The result of `work` for `inputs`; until then, the slot's last result, marked as old."""
     job = board().want(_drawing.get(), slot, inputs, work, keep_old) or st.stop()
-    job.wait(PATIENCE_SECONDS)
+    job.wait(PATIENCE_SECONDS if job.state.is_old else FIRST_PATIENCE_SECONDS)
     state, status = job.state, st.container()
     if state.error:
         job.drop()
@@ -67,8 +68,8 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
         _unsettled.get()[slot] = state
     if job.cancelled and not state.succeeded:
         with status, widgets.row():
-            old = " Below is the previous result." if state.is_old else ""
-            st.caption(f"Cancelled.{old}", width="content")
+            shown = f" {_meanwhile(state)}." if state.result is not None else ""
+            st.caption(f"Cancelled.{shown}", width="content")
             st.button("Run again", key=f"{slot}_again", on_click=job.drop)
     elif state.running:
         with status:
@@ -141,11 +142,16 @@ def probe_progress() -> None:
         _progress("probe", job, state)
 
 
+def _meanwhile(state: State) -> str:
+    return "Old result shown" if state.is_old else "Preview shown"
+
+
 @st.fragment(run_every=POLL_SECONDS)
 def _progress(slot: str, job: Job, shown: State) -> None:
     if job.cancelled or job.state is not shown:
         st.rerun()
     with widgets.row("bottom"):
-        old = " :orange-badge[Old result shown below]" if shown.is_old else ""
-        st.progress(max(job.news.done, 0.0), f"{literal(job.news.doing)}…{old}")
+        news = compiling.news if (compiling := server.start_up()).state.running else job.news
+        badge = f" :orange-badge[{_meanwhile(shown)}]" if shown.result is not None else ""
+        st.progress(max(news.done, 0.0), f"{literal(news.doing)}…{badge}")
         st.button("Cancel", key=f"{slot}_cancel", on_click=job.cancel)

@@ -1,16 +1,12 @@
 """What surrounds every page: navigation, the controls, the URL, and errors."""
 
-import threading
 from contextvars import ContextVar
 from pathlib import Path
 
 import streamlit as st
 
-from tokenizer_lab import limits
 from tokenizer_lab.errors import BaselineError, LabError
-from tokenizer_lab.metrics.held_out_words import warm_up
-from tokenizer_lab.training import bpe
-from tokenizer_lab.ui import address, corpus_details, jobs, navigation, sidebar, widgets
+from tokenizer_lab.ui import address, corpus_details, jobs, navigation, server, sidebar, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import gate_chart, grid, sentences, tokens
@@ -30,7 +26,7 @@ def session() -> Session:
 
 
 def run() -> None:
-    _start_up()
+    server.start_up()
     st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "icon.svg"), size="large")
     name, page = navigation.route()
@@ -101,11 +97,3 @@ def _announce_default_size(current: Session) -> None:
     with st.container():
         if controls == current.controls:
             st.info(news)
-
-
-@st.cache_resource(show_spinner=False)
-def _start_up() -> threading.Thread:
-    """Once for the server. It shares its memory among viewers, so large retrains take turns."""
-    bpe.WORDS_IN_TRAINING.most = limits.TRAINING_TABLE_BYTES + 8 * limits.MB
-    (compiling := threading.Thread(target=warm_up, daemon=True)).start()
-    return compiling

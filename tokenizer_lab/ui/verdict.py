@@ -2,18 +2,27 @@
 
 import streamlit as st
 
+from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.verdict import Outcome, Question
 from tokenizer_lab.ui import decide_tabs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import decision, sizes, verdict
+from tokenizer_lab.views import changes, decision, sentences, sizes, verdict
 
 LOOKS = {
     Outcome.CONTINUE: ("blue", "check_circle"),
     Outcome.RETUNE: ("orange", "tune"),
     Outcome.ROLL_BACK: ("red", "undo"),
 }
+
+
+def meanwhile(rough: Exploration | None) -> None:
+    """Before the first verdict. A preview decides nothing, so it shows only the changes."""
+    st.header("Is it good enough?", anchor=False)
+    if rough:
+        st.markdown(f":orange-badge[Preview] {literal(sentences.who_gains_and_pays(rough.rows))}")
+        st.html(changes.change_bars(rough.rows))
 
 
 def headline(session: Session, found: Assessment) -> None:
