@@ -7,7 +7,7 @@ INSTALL = $(BIN)/uv pip install --python $(BIN)/python -e "$(WHAT)" \
 .PHONY: run test bench
 
 run: .venv/installed
-	@echo "Starting the dashboard. The first chart waits for the trainer to compile, once."
+	@echo "Starting the dashboard."
 	$(BIN)/tokenizer-lab $(ARGS)
 
 test: .venv/installed-dev
@@ -23,6 +23,8 @@ bench: .venv/installed-bench
 .venv/installed: WHAT = .
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/uv
 	$(INSTALL)
+	@echo "Compiling the trainer, which takes some seconds, once."
+	$(BIN)/python -m tokenizer_lab.warming
 	touch $@
 
 .venv/installed-%: WHAT = .[$*,cluster]
@@ -35,4 +37,5 @@ $(BIN)/uv: | $(BIN)/python
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@echo "Making an environment in .venv, and installing into it."
 	$(PYTHON) -m venv .venv

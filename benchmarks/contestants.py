@@ -43,7 +43,7 @@ def ours(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
     """Through the public API, disk cache included. Each mix is trained to the largest size."""
     import pandas  # noqa: F401
 
-    from tokenizer_lab.metrics.held_out_words import warm_up
+    from tokenizer_lab.warming import warm_up
 
     warm_up()
     lab, equal = Lab(corpora, workspace=workspace), Recipe(vocab_size=size, split_rule=rule)
@@ -62,7 +62,7 @@ def ours(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
 
 
 def ours_cold(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
-    from tokenizer_lab.metrics.held_out_words import warm_up
+    from tokenizer_lab.warming import warm_up
 
     warm_up()
     lab, recipe = Lab(corpora, workspace=workspace), Recipe(vocab_size=size, split_rule=rule)

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from tokenizer_lab import lazy, progress
+from tokenizer_lab import lazy
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable, starts_of
 from tokenizer_lab.pool import Threads
 from tokenizer_lab.tokenizer.base import Fidelity
 from tokenizer_lab.training import bpe
-from tokenizer_lab.training.merges import MergeLimits
 
 
 @dataclass(frozen=True)
@@ -107,19 +105,3 @@ def replayed(
         closes[name] = merged.closes(position, position + len(each.words.data))
         position += len(each.words.data)
     return Replayed(len(merges), closes)
-
-
-def warm_up() -> None:
-    """Compiles every kernel, or loads it. That takes some seconds, once after installing."""
-    text, doing = Text.apart([b"warm warm"]), "Preparing the trainer, which is slow only once"
-    progress.report(0, doing)
-    lazy.scanner.word_spans(text.array, text.run_ends)
-    progress.report(0.1, doing)
-    held_out = HeldOutWords.of(text, Splitter())
-    progress.report(0.45, doing)
-    held_out.token_ends(held_out.places, 0)
-    words = WordTable.merged([held_out.words, held_out.words])
-    tables = {"": WordTable(words.data, words.ends, words.counts + 1)}
-    progress.report(0.6, doing)
-    with progress.muted():
-        replayed(lambda: {"": held_out}, partial(bpe.learn, tables, {"": 1}, MergeLimits(), 1), 1)
