@@ -18,6 +18,7 @@ def warm_up() -> None:
     text = Text.apart([b"warm warm"])
     progress.report(0, DOING)
     lazy.scanner.word_spans(text.array, text.run_ends)
+    lazy.scanner.kinds_of(text.array.copy())  # An array that can be written is another type.
     progress.report(0.1, DOING)
     held_out = HeldOutWords.of(text, Splitter())
     progress.report(0.45, DOING)

@@ -52,13 +52,13 @@ class ShareSlider:
         return replace(self.recipe, mix=mix.percentages(moved))
 
     def retrained(self, engine: Engine, baseline: Subject) -> Iterator[Stops]:
-        """The stops so far, again and again: every tenth percent from the hand outward first.
+        """The stops so far, again and again: the coarse ones first, from the hand outward.
 
         They are closer near the ends, where some corpus loses its last slots.
         """
         now = 100 * math.fsum(self.shares[name] for name in self.group)
         wanted = [p for p in self.percents if p % 5 == 0 or self._from_an_end(p) <= 3]
-        wanted.sort(key=lambda p: (bool(p % WIDEST_GAP or not self._from_an_end(p)), abs(p - now)))
+        wanted.sort(key=lambda p: (not self._is_coarse(p), abs(p - now)))
         stops: Stops = {}
         for start in range(0, len(wanted), RETRAINS_PER_STEP):
             step = wanted[start : start + RETRAINS_PER_STEP]
@@ -75,6 +75,10 @@ class ShareSlider:
                     rows = [_between(*pair, (percent - low) / (high - low)) for pair in pairs]
                     filled[percent] = replace(stops[low], rows=rows, is_preview=True)
         return filled
+
+    def _is_coarse(self, percent: int) -> bool:
+        room = self._from_an_end(percent)
+        return room >= 5 and percent % (WIDEST_GAP if room >= WIDEST_GAP else 5) == 0
 
     def _from_an_end(self, percent: int) -> int:
         return min(percent - self.percents[0], self.percents[-1] - percent)

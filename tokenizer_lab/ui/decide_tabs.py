@@ -148,7 +148,7 @@ def scores(session: Session, found: Assessment) -> None:
             "Scores are filed under a saved candidate's name. Load such a candidate to see its "
             "slices here."
         )
-        navigation.link("candidates", "Candidates and references")
+        navigation.link("candidates", "See the candidates and references")
     if results:
         with st.expander(f"All {len(results)} imported scores"):
             _all_scores(session)

@@ -64,7 +64,7 @@ class Desk {
     Object.assign(this, { size: data.size, shares: new Map(data.shares), locked: new Set(data.locked) });
     // Rows keep their places under the user's own moves, and are sorted again after any other.
     this.isSorted = isOwn || (this.isSorted && data.recipe === last.recipe && data.corpora === last.corpora);
-    if (!this.isSorted) this.build(), (this.isSorted = data.isFresh);
+    if (!this.isSorted) this.build(), (this.isSorted = data.isFresh && !data.frame.isPreview);
     this.showMeasures();
     this.showControls();
     this.showFrame();
@@ -134,7 +134,6 @@ class Desk {
   move(strip, value) {
     if (this.hand && this.hand.strip !== strip) this.letGo();
     this.releasing = clearTimeout(this.releasing);
-    if (!this.hand) this.find("header").style.minHeight = `${this.find("header").offsetHeight}px`;
     this.hand ??= { strip, from: this.shares };
     if (strip.members) this.shares = moved(this.hand.from, strip.members, value, this.locked);
     else this.size = value;
@@ -201,14 +200,14 @@ class Desk {
     const { data } = this, isFresh = this.isInStep && data.isFresh;
     const at = this.hand ?? (isFresh ? null : this.left), ahead = at && this.frames(at.strip.id)?.[at.value];
     const frame = ahead ?? data.frame, isOld = !ahead && !isFresh && (at || !data.isFresh);
+    const isDue = at && at.strip.id === this.feed?.hand;
     this.root.className = `desk ${isOld ? "old" : frame?.isPreview ? "preview" : "exact"}`;
-    this.find(".badge").textContent = !frame ? "" : isOld ? "Old result" : frame.isPreview ? "Preview" : "";
+    this.find(".badge").textContent = !frame ? "" : isOld ? `Old result${isDue ? ", retraining…" : ""}` : frame.isPreview ? "Preview" : "";
     this.root.ariaBusy = data.moves < this.moves;
-    if (isFresh) this.find("header").style.minHeight = "";
     this.showExample();
     if (frame && frame === this.shown && this.strips === this.shownOn) return;
     Object.assign(this, { shown: frame, shownOn: this.strips });
-    this.find("h2").textContent = frame?.title ?? "Who gains, and who pays?";
+    this.showTitle(frame?.title ?? "Who gains, and who pays?");
     this.find(".recipe").textContent = frame?.about ?? "Training the first tokenizer…";
     this.find("dl").replaceChildren(...(frame?.figures ?? []).map(([label, value, title]) => {
       const figure = element("div", { title });
@@ -216,6 +215,16 @@ class Desk {
       return figure;
     }));
     this.showBars(new Map((frame?.bars ?? []).map(([name, ...bar]) => [name, bar])));
+  }
+
+  // A long one shrinks to fit, since another line would move the slider from under the hand.
+  showTitle(text) {
+    const title = this.find("h2"), room = parseFloat(getComputedStyle(title).minHeight) + 1;
+    title.textContent = text;
+    for (const scale of [1, 0.92, 0.84, 0.76]) {
+      title.style.setProperty("--scale", scale);
+      if (title.offsetHeight <= room) break;
+    }
   }
 
   showBars(bars) {

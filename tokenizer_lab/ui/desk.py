@@ -154,7 +154,7 @@ def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> State:
     def after_a_pause() -> Any:
         time.sleep(HEAD_START_SECONDS)
         progress.stop_if_cancelled()
-        with _ahead(slot == "stops").taking(1):
+        with _ahead(slot).taking(1):
             return work()
 
     return jobs.quietly(f"desk_{slot}", inputs, after_a_pause)
@@ -186,9 +186,9 @@ def _share_frames(session: Session, slider: stops.ShareSlider, framed: Framer) -
 
 
 @st.cache_resource(show_spinner=False)
-def _ahead(for_the_hand: bool) -> Allowance:
+def _ahead(slot: str) -> Allowance:
     """However many viewers there are, work ahead takes only so much of the server."""
-    return Allowance(2 if for_the_hand else 1)
+    return Allowance(2 if slot == "stops" else 1)
 
 
 @st.cache_resource(show_spinner=False)

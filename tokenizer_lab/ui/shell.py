@@ -12,7 +12,7 @@ from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import gate_chart, grid, sentences, tokens
 
 _HERE = Path(__file__).parent
-_CSS = (_HERE / "shell.css").read_text("utf-8") + tokens.CSS + gate_chart.CSS + grid.CSS
+_CSS = tokens.CSS + gate_chart.CSS + grid.CSS + (_HERE / "shell.css").read_text("utf-8")
 _session: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
@@ -56,7 +56,7 @@ def run() -> None:
         except LabError as error:
             widgets.error(error)
             if isinstance(error, BaselineError):
-                navigation.link("candidates", "Candidates and references")
+                navigation.link("candidates", "See the candidates and references")
 
 
 def _prepare(page: str) -> Session | None:

@@ -128,7 +128,8 @@ def _who(rows: Sequence[Record], direction: str) -> str:
     first, amount = rows[0]["corpus"], _amount(rows[0])
     if len(rows) == 1:
         return f"{first} needs {amount} {direction} tokens."
-    return f"{len(rows)} corpora need {direction} tokens, led by {first} with {amount} {direction}."
+    verb = "gain" if direction == "fewer" else "pay"
+    return f"{len(rows)} corpora {verb}, led by {first} with {amount} {direction} tokens."
 
 
 def _amount(row: Record) -> str:

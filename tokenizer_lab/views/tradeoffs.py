@@ -150,8 +150,8 @@ def pareto(points: Sequence[tuple[str, Trial, bool]], limit: float | None) -> go
 
 def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> str:
     percents, sizes = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
-    rows = {f"{size:,}": [_cell(cells[p, size]) for p in percents] for size in reversed(sizes)}
-    return grid([f"{percent}%" for percent in percents], rows, corner=f"Size ↓ {what} →")
+    rows = {f"{percent}%": [_cell(cells[percent, size]) for size in sizes] for percent in percents}
+    return grid([f"{size:,}" for size in sizes], rows, corner=f"{what} ↓ size →")
 
 
 def _cell(trial: Trial) -> Cell:
