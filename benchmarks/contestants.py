@@ -109,6 +109,21 @@ def gigabpe(corpora: list[Corpus], rule: str, size: int, _: Path) -> dict:
     }
 
 
+def gigatoken(corpora: list[Corpus], rule: str, size: int, _: Path) -> dict:
+    """It has GPT-2's split rule built in."""
+    from gigatoken import TextFileSource, train_bpe
+
+    files = TextFileSource(list(map(str, files_of(corpora))))
+    return {"cold": timed(lambda: train_bpe(files, size, []))}
+
+
+def ffbpe(corpora: list[Corpus], rule: str, size: int, _: Path) -> dict:
+    """Its default is GPT-2's split rule."""
+    from ffbpe import train_bpe
+
+    return {"cold": timed(lambda: train_bpe(lines_of(corpora), vocab_size=size))}
+
+
 if __name__ == "__main__":
     name, listing, rule, size = sys.argv[1:]
     entries = json.loads(Path(listing).read_text())

@@ -84,8 +84,8 @@ if not session.read_only:
 is_example = not address.get("usage")
 if is_example:
     st.caption(
-        f":blue-badge[A worked example] Suppose that the usage turns to {literal(usage)}, to which "
-        "the current recipe gives the least. It learns from up to "
+        f":blue-badge[A worked example] Suppose that the usage turns to {literal(usage)}. "
+        "It learns from up to "
         f"{limits.readable_size(EXAMPLE_BYTES)} of that. Choose or upload your own above."
     )
 

@@ -35,9 +35,9 @@ title.header("Which tokenizer?", anchor=False)
 with widgets.row():
     tied = address.choices("tokenizer", session.tokenizer_names, session.worth_comparing)
     names = st.multiselect("Tokenizers", wrap=True, **tied, **widgets.UNLABELLED)
-    all_four = ("tokenizer", list(ON_CURRENT_MIX))
+    all_of_them = ("tokenizer", list(ON_CURRENT_MIX))
     slow = "On the current mix. Unigram takes a minute or more on real text."
-    st.button("Train all four algorithms", on_click=address.put, args=all_four, help=slow)
+    st.button("Train every algorithm", on_click=address.put, args=all_of_them, help=slow)
     saving.well_known_button(session)
 if added := saving.added_references():
     address.put("tokenizer", [*names, *added])

@@ -25,7 +25,7 @@ if not found:
     st.stop()
 widgets.cautions(found.cautions)
 
-detail = st.pills("More detail", **address.choice("detail", DETAILS, None))
+detail = st.pills("More detail", **address.pick("detail", DETAILS, None))
 if detail == "Vocabulary size":
     curves = jobs.fresh("sizes", session.key, lambda: size_curves(engine, recipe))
     st.caption(

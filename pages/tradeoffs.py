@@ -38,7 +38,7 @@ if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recip
         result = jobs.fresh(
             "sweep", asked, lambda: sweeps.sweep(engine, lab.policy, recipe, group, step)
         )
-    if not (known[0] or result) and engine.replay(recipe):
+    if not (known[0] or result) and engine.is_quick(recipe):
         rough = jobs.fresh(
             "outline", asked, lambda: sweeps.outline(engine, lab.policy, recipe, group)
         )

@@ -28,7 +28,7 @@ with widgets.row():
     tied = address.choice("tokenizer", session.tokenizer_names, CURRENT)
     name = st.selectbox("Tokenizer", width=300, **tied, **widgets.UNLABELLED)
     labels = {"owner": "By corpus", "script": "By script"}
-    tied = address.choice("by", list(labels), "owner", labels.__getitem__)
+    tied = address.pick("by", list(labels), "owner", labels.__getitem__)
     by = st.segmented_control("Group by", required=True, **tied, **widgets.UNLABELLED)
 found = jobs.latest("slots", (session.key, name), lambda: tables(name))
 if not found:

@@ -47,7 +47,10 @@ def corpora(write, monkeypatch):
 
 def test_counts_and_sweeps_equal_the_local_ones(cluster, corpora, tmp_path, monkeypatch):
     expected = Lab(corpora, workspace=tmp_path / "local").sweep("files")
+    superwords = Recipe(algorithm="superbpe")
+    local = Lab(corpora, workspace=tmp_path / "local").train(superwords)
     monkeypatch.setattr(shards.Shard, "read", None)  # Only the workers can read now.
+    assert Lab(corpora, scheduler=cluster[0]).train(superwords).file == local.file
     assert Lab(corpora, scheduler=cluster[0]).sweep("files").equals(expected)
     monkeypatch.setattr(reader.Job, "run", None)  # And without them, the cached counts serve.
     assert len(Lab(corpora).score(Recipe(mix={"files": 33}))) == 2

@@ -38,6 +38,8 @@ OTHER_OPTIONS = {
     "max_token_bytes": 4,
     "whole_characters": True,
     "keep_whole": ("lentejas",),
+    "superwords_from": 50,
+    "max_token_words": 2,
 }
 
 
@@ -145,7 +147,8 @@ def test_a_library_version(result, tmp_path, monkeypatch, request, library):
 @pytest.mark.parametrize("option", [each.name for each in fields(Recipe)])
 def test_every_option_of_a_recipe_is_in_its_key(samples, option):
     other = {"mix": {"Hindi": 70}} if option == "mix" else {option: OTHER_OPTIONS[option]}
-    assert samples.engine.key(Recipe(**other)) != samples.engine.key(Recipe())
+    plain = Recipe(algorithm="superbpe" if option in ALGORITHMS["bpe"].lacks else "bpe")
+    assert samples.engine.key(replace(plain, **other)) != samples.engine.key(plain)
 
 
 def test_viewers_on_two_split_rules_keep_their_words_within_a_bound(samples, monkeypatch):

@@ -31,6 +31,7 @@ class Concern(Enum):
     TERMS_CUT = auto()
     TERMS_TOO_LONG = auto()
     TERMS_WITHOUT_ROOM = auto()
+    SUPERWORDS = auto()
     OTHER_SIZE = auto()  # The baseline's size, and the tokenizer's.
     EXTENSION_RAN_OUT = auto()  # The merges found.
     EXTENSION_CAPPED = auto()  # The pre-tokens, and the largest saving that they allow.

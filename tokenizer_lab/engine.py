@@ -64,10 +64,15 @@ class Engine:
         return Trainer.of(recipe, self.shares(recipe), self.size_of(recipe), text)
 
     def replay(self, subject: Subject) -> ReplayScorer | None:
-        """The scorer of an algorithm that gives every size from one run. Others are encoded."""
-        if isinstance(subject, Recipe) and subject.traits.every_size_from_one_run:
+        """The scorer of an algorithm that has merges. Others are encoded."""
+        if isinstance(subject, Recipe) and subject.traits.has_merges:
             return ReplayScorer(cast(Bpe, self.trainer(subject)), self.collection)
         return None
+
+    @staticmethod
+    def is_quick(subject: Subject) -> bool:
+        """Whether it is a recipe of the kind that retrains fast enough to follow a slider."""
+        return isinstance(subject, Recipe) and subject.traits.every_size_from_one_run
 
     def key(self, subject: Subject) -> str:
         """Subjects with equal keys are the same tokenizer."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tokenizer_lab import lazy, mix
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.option_costs import option_costs
 from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.corpus import catalogue, patterns
@@ -16,6 +17,7 @@ from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.assessment import Assessment, assess
+from tokenizer_lab.decision.judging import probe_rows
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import group_of, sweep
@@ -28,6 +30,7 @@ from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import README, Files, described, exported_recipe
 from tokenizer_lab.tokenizer.export_folder import check_folder, readme_name, write_folder
 from tokenizer_lab.views import readme
+from tokenizer_lab.views.audit import about_cost
 from tokenizer_lab.views.searches import about_optimum
 from tokenizer_lab.workspace import edits, last_recipe
 from tokenizer_lab.workspace.settings import Settings
@@ -129,6 +132,14 @@ class Lab:
         ]
         return assess(self.engine, policy, subject, name, known)
 
+    def option_costs(self, recipe: Recipe) -> list[str]:
+        """In words: what each limit on tokens costs, and what superwords save."""
+        probed = []
+        if recipe.traits.crosses_words:
+            plain = replace(self.policy_without_baseline, pinned=recipe.as_bpe())
+            probed = probe_rows(self.engine, plain, recipe)
+        return [about_cost(cost, probed) for cost in option_costs(self.engine, recipe)]
+
     def report(self, found: Assessment, title: str) -> str:
         return lazy.report.report_html(self.engine, found, title)
 
@@ -201,7 +212,7 @@ class Lab:
         recipe = recipe or Recipe()
         if isinstance(recipe.like, str):
             recipe = replace(recipe, like=self.conventions_of(recipe.like))
-        if own := recipe.conventions.split_patterns:
+        if own := recipe.as_bpe().conventions.split_patterns:
             patterns.check(own)
         return recipe
 

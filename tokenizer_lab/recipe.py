@@ -11,12 +11,15 @@ from tokenizer_lab.algorithms import ALGORITHMS, Algorithm
 from tokenizer_lab.conventions import Conventions, frozen
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.roles import guessed_roles, unknown_token
+from tokenizer_lab.split_rules import across_words
 
 SPECIAL_TOKENS = ("<unk>", "<pad>", "<s>", "</s>")
 _RANGES = {
     "reserve": (0, limits.RESERVED_TOKENS),
     "max_length": (1, 2**40),
     "max_token_bytes": (2, 2**20),
+    "superwords_from": (1, 100),
+    "max_token_words": (2, 1000),
 }
 
 Mix = Mapping[str, float] | Literal["natural"]
@@ -52,6 +55,8 @@ class Recipe:
     max_token_bytes: int | None = None
     whole_characters: bool = False
     keep_whole: tuple[str, ...] = ()
+    superwords_from: int | None = None  # In percent of the merges.
+    max_token_words: int | None = None
 
     def __post_init__(self) -> None:
         self._tidy()
@@ -111,6 +116,8 @@ class Recipe:
             found = found.split_by(self.split_pattern)
         elif self.split_rule != Recipe.split_rule:
             found = replace(found, split_rule=self.split_rule, split_patterns=())
+        if self.traits.crosses_words:
+            found = replace(found, split_rule=across_words(found.patterns), split_patterns=())
         found = found.adding("bos") if self.add_bos else found
         return found.adding("eos") if self.add_eos else found
 
@@ -118,7 +125,7 @@ class Recipe:
         """The same under another algorithm, without the options that it can't take."""
         off = {name: getattr(Recipe, name) for name in ALGORITHMS[algorithm].lacks}
         if self.like and "like" in off:  # Its tokens stay, since roles and templates name them.
-            like = self.conventions
+            like = self.as_bpe().conventions
             roles = {"unk": "<unk>", **like.roles}
             specials = tuple(dict.fromkeys([*like.special_tokens, *roles.values()]))
             off |= {"special_tokens": specials, "roles": roles, "reserve": 0}
@@ -153,9 +160,11 @@ class Recipe:
             object.__setattr__(self, name, value)
 
     def _check_options(self) -> None:
-        if lacking := [f'"{name}"' for name in self.options if name in self.traits.lacks]:
+        if lacking := [name for name in self.options if name in self.traits.lacks]:
+            able = next(each for each in ALGORITHMS.values() if lacking[0] not in each.lacks)
+            names = listing(f'"{name}"' for name in lacking)
             raise LabError(
-                f"{self.traits.label} can't take {listing(lacking)}. Use BPE, or leave that out."
+                f"{self.traits.label} can't take {names}. Use {able.label}, or leave that out."
             )
         for name, (least, most) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:

@@ -10,6 +10,7 @@ class SplitRule:
     llama_cpp: str | None = None  # Its name there. llama.cpp runs only the rules built into it.
     llama_cpp_cuts_marks: bool = False  # Its copy of the rule does, so its ids differ there.
     in_stages: tuple[str, ...] | None = None  # Patterns that cut the same way, one after another.
+    is_offered: bool = True
 
 
 _CONTRACTIONS = "'s|'t|'re|'ve|'m|'ll|'d"
@@ -37,6 +38,7 @@ _QWEN35 = [
     _SPACES,
 ]
 _TEKKEN = [*_CASED_WORDS, r"\p{N}", _REST_WITH_SLASHES]
+_LINES = r"[^\r\n\p{N}]+[\r\n]*|[\r\n]+"
 
 SPLIT_RULES = {
     "default": SplitRule("Default", _WORD + r"|\p{N}{1,3}|" + _REST),
@@ -48,4 +50,14 @@ SPLIT_RULES = {
     "qwen35": SplitRule("Qwen 3.5", "|".join(_QWEN35), "qwen35"),
     "tekken": SplitRule("Mistral Tekken", "|".join(_TEKKEN), "tekken", llama_cpp_cuts_marks=True),
     "smollm": SplitRule("SmolLM", _SMOLLM, "smollm", in_stages=(r"\p{N}", _GPT2)),
+    # What a tokenizer with superwords ends under. BPE under these from the start is worse.
+    "lines": SplitRule("Whole lines", r"\p{N}{1,3}|" + _LINES, is_offered=False),
+    "lines-digits": SplitRule("Whole lines, single digits", r"\p{N}|" + _LINES, is_offered=False),
 }
+OFFERED_RULES = [name for name, rule in SPLIT_RULES.items() if rule.is_offered]
+
+
+def across_words(patterns: tuple[str, ...]) -> str:
+    """The rule that follows these patterns in SuperBPE. Single digits stay single."""
+    alternatives = {part for pattern in patterns for part in pattern.split("|")}
+    return "lines-digits" if alternatives & {r"\p{N}", r"\d", "[0-9]"} else "lines"

@@ -70,7 +70,9 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
 
 
 def test_a_typed_share_a_lock_a_group_and_the_keyboard(server, visit, samples):
-    tab = visit(server).fill("Hindi, percent", "30", "Enter").click("Lock Hindi")
+    tab = visit(server)
+    tab.page.get_by_role("slider", name="Share of Thai").focus()  # Its stops keep messages coming.
+    tab.fill("Hindi, percent", "30", "Enter").click("Lock Hindi")
     before = mix.with_group_share(samples.engine.shares(Recipe(mix={"Code": 70})), ["Hindi"], 0.3)
     languages = list(samples.collection.pivots)
     wanted = mix.percentages(mix.moved(before, languages, 0.6, ["Hindi"]))

@@ -54,10 +54,10 @@ def test_vocabulary_shows_owners_and_searches(server, visit):
     expect(tab.page.locator(".stDataFrame td", has_text="␣return").first).to_be_attached()
 
 
-def test_compare_trains_all_four_algorithms(server, visit):
+def test_compare_trains_every_algorithm(server, visit):
     tab = visit(server, "compare").shows("needs the fewest tokens on average")
     assert tab.grid()[0] == ["Current recipe", "Natural mix", "Temperature mix"]
-    tab.click("Train all four algorithms").page.reload()
+    tab.click("Train every algorithm").page.reload()
     assert tab.settle().grid()[0] == list(ON_CURRENT_MIX)
     tab.shows("⚠").click("Premium", "tab").shows("Gini")
     assert "Ethiopic" in tab.click("Script coverage", "tab").grid()[1]

@@ -10,7 +10,7 @@ from transformers import AutoTokenizer
 
 from tokenizer_lab import Recipe
 from tokenizer_lab.recipe import ALGORITHMS
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.split_rules import OFFERED_RULES
 from tokenizer_lab.tokenizer.loading import load_tokenizer
 
 TEXTS = [sample("Hindi")[:3000], sample("Japanese")[:2000], *AWKWARD[1:], "if x:\n\t    <0x41>\n"]
@@ -50,10 +50,13 @@ def test_sentencepiece_loads_the_model(samples, tmp_path, algorithm):
     assert sum(map(len, loaded.encode(passages))) == reported
 
 
-@pytest.mark.parametrize("rule", SPLIT_RULES)
-def test_tiktoken_gives_the_same_ids(samples, tmp_path, monkeypatch, rule):
+@pytest.mark.parametrize(
+    ("algorithm", "rule"),
+    [*(("bpe", rule) for rule in OFFERED_RULES), ("superbpe", "default"), ("superbpe", "smollm")],
+)
+def test_tiktoken_gives_the_same_ids(samples, tmp_path, monkeypatch, algorithm, rule):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
-    recipe = Recipe(split_rule=rule)
+    recipe = Recipe(algorithm=algorithm, split_rule=rule)
     samples.export(recipe, tmp_path)
     options = json.loads((tmp_path / "manifest.json").read_bytes())["tiktoken"]
     ranks = load_tiktoken_bpe(str(tmp_path / "tokenizer.tiktoken"))

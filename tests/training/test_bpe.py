@@ -10,7 +10,7 @@ from tokenizers import pre_tokenizers
 
 from tokenizer_lab import Lab, LabError, Recipe, mix, progress
 from tokenizer_lab.recipe import SPECIAL_TOKENS
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.split_rules import OFFERED_RULES
 from tokenizer_lab.training import kernel
 
 NAMES = ("English", "Hindi", "Chinese")
@@ -54,7 +54,7 @@ def ours(lab, **options):
     return model["vocab"], model["merges"]
 
 
-@pytest.mark.parametrize("rule", SPLIT_RULES)
+@pytest.mark.parametrize("rule", OFFERED_RULES)
 def test_natural_weights_give_the_merges_of_tokenizers_until_they_run_out(rule, monkeypatch):
     monkeypatch.setattr(kernel, "WORK_PER_CALL", 100)
     found = ours(Lab(PATHS, holdout=0), mix="natural", split_rule=rule, vocab_size=50_000)
@@ -69,7 +69,7 @@ def test_a_weight_is_the_same_as_repeating_the_text():
     assert found == trained_by_tokenizers(texts, "default", 3000)
 
 
-@pytest.mark.parametrize("rule", SPLIT_RULES)
+@pytest.mark.parametrize("rule", OFFERED_RULES)
 @pytest.mark.parametrize("size", [260, 777, 4000, 262_144])
 def test_scores_from_the_kernel_equal_real_encoding(samples, rule, size):
     recipe = Recipe(mix={"Code": 70, "Thai": 0}, split_rule=rule, vocab_size=size)

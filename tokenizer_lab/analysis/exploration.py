@@ -63,7 +63,7 @@ def quickly(engine: Engine, recipes: Sequence[Recipe], baseline: Subject) -> lis
     is_preview = is_slow(engine, recipes[0])
     if is_preview:
         # Both sides from the frequent words, so that what those miss largely cancels.
-        baseline = baseline if engine.replay(baseline) else engine.tokenizer(baseline)
+        baseline = baseline if engine.is_quick(baseline) else engine.tokenizer(baseline)
         engine = Engine(engine.collection, PREVIEW_TABLE_BYTES)
     engine.score_all([r for r in (*recipes, baseline) if isinstance(r, Recipe)], "Previewing")
     return [replace(held_against(engine, r, baseline), is_preview=is_preview) for r in recipes]
@@ -91,4 +91,4 @@ def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, li
 
 def _awaits_a_slow_run(engine: Engine, recipes: Sequence[Recipe]) -> bool:
     due = [recipe for recipe in recipes if not engine.has_scores(recipe)]
-    return bool(due) and all(map(engine.replay, recipes)) and is_slow(engine, due[0])
+    return bool(due) and all(map(engine.is_quick, recipes)) and is_slow(engine, due[0])

@@ -7,6 +7,7 @@ from tokenizer_lab.engine import Engine
 from tokenizer_lab.recipe import Recipe
 
 CHANGE_MERGES = ("max_token_bytes", "whole_characters", "keep_whole")
+SUPERWORDS = "superwords"  # Not an option, but held against plain BPE in the same way.
 
 
 class OptionCost(NamedTuple):
@@ -15,8 +16,11 @@ class OptionCost(NamedTuple):
 
 
 def option_costs(engine: Engine, recipe: Recipe) -> list[OptionCost]:
-    def cost(option: str) -> OptionCost:
-        rows = engine.rows(recipe, replace(recipe, **{option: getattr(Recipe, option)}))
+    def cost(option: str, without: Recipe) -> OptionCost:
+        rows = engine.rows(recipe, without)
         return OptionCost(option, {row["corpus"]: row["change"] or 0.0 for row in rows})
 
-    return [cost(option) for option in CHANGE_MERGES if option in recipe.options]
+    options = [option for option in CHANGE_MERGES if option in recipe.options]
+    withouts = {option: replace(recipe, **{option: getattr(Recipe, option)}) for option in options}
+    withouts |= {SUPERWORDS: recipe.as_bpe()} if recipe.traits.crosses_words else {}
+    return [cost(option, without) for option, without in withouts.items()]

@@ -29,6 +29,7 @@ class History:
     vocab_size: int
     holders: dict[str, float] | None  # The corpora that train on it, and their shares, if known.
     most_bytes: int | None  # In a token.
+    is_of_every_size: bool = False  # Otherwise another size would have other merges.
 
     @property
     def now(self) -> list[bytes]:
@@ -68,7 +69,14 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
     if not isinstance(subject, Recipe):
         return History(steps, pre_tokens, tokenizer.vocab_size, None, None)
     holders = _holders(engine, subject, text)
-    return History(steps, pre_tokens, tokenizer.vocab_size, holders, subject.max_token_bytes)
+    return History(
+        steps,
+        pre_tokens,
+        tokenizer.vocab_size,
+        holders,
+        subject.max_token_bytes,
+        subject.sizes_are_free,
+    )
 
 
 def _ranks_of_run(merges: np.ndarray, word: bytes) -> dict[tuple[bytes, bytes], int]:

@@ -19,7 +19,8 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import SPECIAL_TOKENS, Mix, Recipe
 from tokenizer_lab.roles import ROLES, parsed_roles
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.split_rules import OFFERED_RULES
+from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
 
 
 def _file(help: str) -> object:
@@ -39,7 +40,7 @@ class RecipeOptions:
         ),
     ] = None
     split_rule: Annotated[
-        str, Option(help=f"{' | '.join(SPLIT_RULES)}. gpt4 is Llama 3's too.")
+        str, Option(help=f"{' | '.join(OFFERED_RULES)}. gpt4 is Llama 3's too.")
     ] = "default"
     split_pattern: Annotated[
         str | None, Option(metavar="REGEX", help="Your own, in place of a split rule.")
@@ -65,6 +66,16 @@ class RecipeOptions:
         bool, Option("--whole-characters", help="No token joins part of a character to another.")
     ] = False
     keep_whole: Annotated[Path | None, _file("Terms, one a line, to be single tokens.")] = None
+    superwords_from: Annotated[
+        int | None,
+        Option(
+            metavar="PERCENT",
+            help=f"superbpe: merges cross spaces from here on. Default: {SWITCH_PERCENT}.",
+        ),
+    ] = None
+    max_token_words: Annotated[
+        int | None, Option(metavar="N", help=f"superbpe: words in a token. Default: {MOST_WORDS}.")
+    ] = None
 
     def recipe(self, lab: Lab) -> Recipe:
         return lab.resolved(
@@ -86,6 +97,8 @@ class RecipeOptions:
                 max_token_bytes=self.max_token_bytes,
                 whole_characters=self.whole_characters,
                 keep_whole=_terms(self.keep_whole) if self.keep_whole else (),
+                superwords_from=self.superwords_from,
+                max_token_words=self.max_token_words,
             )
         )
 

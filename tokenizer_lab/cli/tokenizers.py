@@ -11,7 +11,6 @@ from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.analysis.audit import audit as run_audit
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.losses import losses
-from tokenizer_lab.analysis.option_costs import option_costs
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
@@ -55,10 +54,10 @@ def train(
     lab.engine.shares(recipe)
     before = equal_shares(recipe) if baseline == "equal" else baseline and lab.subject(baseline)
     rows = lab.engine.rows(recipe, before or None)
-    costs = option_costs(lab.engine, recipe)
+    costs = lab.option_costs(recipe)
     keep(lab, recipe, out, save, overwrite)
     show(rows, format)
-    say(*map(audit_views.about_cost, costs))
+    say(*costs)
     if not out and recipe.conventions != Recipe(split_rule=recipe.split_rule).conventions:
         say_conventions(recipe)
     warn(cautions(lab.engine, recipe, before or None))

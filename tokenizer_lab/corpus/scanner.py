@@ -20,9 +20,10 @@ WORD_START, WORD_REST = LETTER | MARK, LETTER | MARK | JOINER
 
 UPPER, LOWER = 1, 2  # What a byte's character can stand for in a word. Many can be either.
 
-DEFAULT, DIGITS, GPT2, GPT4, QWEN35, GPT4O, TEKKEN, QWEN2, SMOLLM = range(9)
+DEFAULT, DIGITS, GPT2, GPT4, QWEN35, GPT4O, TEKKEN, QWEN2, SMOLLM, LINES, LINES_DIGITS = range(11)
 _RULES = {"default": DEFAULT, "digits": DIGITS, "gpt2": GPT2, "gpt4": GPT4, "qwen35": QWEN35}
 _RULES |= {"gpt4o": GPT4O, "tekken": TEKKEN, "qwen2": QWEN2, "smollm": SMOLLM}
+_RULES |= {"lines": LINES, "lines-digits": LINES_DIGITS}
 
 
 def pre_token_ends(text: Text, split_rule: str) -> np.ndarray:
@@ -32,6 +33,8 @@ def pre_token_ends(text: Text, split_rule: str) -> np.ndarray:
         return _scan_by_case(
             data, kinds_of(data), _classify(data, _case_of_code_point()), text.run_ends, rule
         )
+    if rule in (LINES, LINES_DIGITS):
+        return _scan_lines(kinds_of(data), text.run_ends, 3 if rule == LINES else 1)
     return _scan(data, kinds_of(data), text.run_ends, rule)
 
 
@@ -120,6 +123,22 @@ def _end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: int) -> in
     if kinds[i] & first:
         return _skip(kinds, i, end, rest)
     return _non_word_end(data, kinds, i, end, rule)
+
+
+@compiling.kernel
+def _scan_lines(kinds: np.ndarray, run_ends: np.ndarray, most_digits: int) -> np.ndarray:
+    ends = np.empty(len(kinds), np.int64)
+    count = i = 0
+    for end in run_ends:
+        while i < end:
+            if kinds[i] & DIGIT:
+                for _ in range(most_digits):
+                    i = _next_character(kinds, i, end) if i < end and kinds[i] & DIGIT else i
+            else:
+                i = _skip(kinds, _skip(kinds, i, end, LETTER | SYMBOL | SPACE), end, NEWLINE)
+            ends[count] = i
+            count += 1
+    return ends[:count].copy()
 
 
 @compiling.kernel

@@ -93,7 +93,7 @@ def size_advice(engine: Engine, policy: Policy, subject: Subject) -> SizeAdvice:
         best and answer(engine, policy, replace(recipe, vocab_size=best.vocab_size)),
         scaling_law.best_size_for(budget),
         text_bytes,
-        stand_in=None if engine.replay(subject) else curve,
+        stand_in=None if engine.is_quick(subject) else curve,
     )
 
 

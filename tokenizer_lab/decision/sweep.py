@@ -94,7 +94,7 @@ def sweep(
     if not 1 <= step <= 100:
         raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
     points: dict[float, Trial] = {}
-    untrained, unit = engine.collection.untrained, 1 if engine.replay(recipe) else STEP_PERCENT
+    untrained, unit = engine.collection.untrained, 1 if engine.is_quick(recipe) else STEP_PERCENT
 
     def visit(percents: Iterable[float], doing: str) -> None:
         new = [percent for percent in percents if percent not in points]
@@ -147,8 +147,8 @@ def sweep(
 def is_quick(engine: Engine, recipe: Recipe, group: Collection[str]) -> bool:
     """Whether `sweep` takes only seconds, because retrains are fast or most of them are cached."""
     steps = (at_share(engine, recipe, group, p) for p in range(0, 101, usual_step(recipe)))
-    is_fast = engine.replay(recipe) and not is_slow(engine, recipe)
-    return bool(is_fast) or all(map(engine.has_scores, steps))
+    is_fast = engine.is_quick(recipe) and not is_slow(engine, recipe)
+    return is_fast or all(map(engine.has_scores, steps))
 
 
 def outline(

@@ -8,7 +8,7 @@ import numpy as np
 from tokenizer_lab import lazy
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.corpus.word_table import WordTable, starts_of
+from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.pool import Threads
 from tokenizer_lab.tokenizer.base import Fidelity
 from tokenizer_lab.training import bpe
@@ -66,10 +66,8 @@ class HeldOutWords:
     def tokens(self, closes: np.ndarray, merges: int) -> tuple[np.ndarray, np.ndarray]:
         """Each token's id, less that of the first byte, and the place of its last byte."""
         is_end = closes >= merges
-        lasts, ids = np.flatnonzero(is_end), np.zeros(len(closes), np.int32)
-        # A token is made by the latest merge inside it.
-        ranks = np.maximum.reduceat(np.where(is_end, -1, closes), starts_of(lasts + 1))
-        ids[lasts] = np.where(ranks < 0, bpe.symbols_of(self.words)[lasts], 256 + ranks)
+        ids = np.zeros(len(closes), np.int32)
+        ids[is_end] = lazy.kernel.tokens_of(bpe.symbols_of(self.words), closes, merges)[1]
         at = np.flatnonzero(lazy.distinct.taken(is_end, self.places))
         found = ids[self.places[at]]
         found[at.searchsorted(self.added[:, 0])] = self.added[:, 1]

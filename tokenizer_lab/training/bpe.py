@@ -17,8 +17,8 @@ from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.training import whole_terms
 from tokenizer_lab.training.merges import (
+    BYTE_TOKENS,
     ID_OF_BYTE,
-    OWED_BYTES,
     MergeLimits,
     bpe_file_bytes,
     bpe_tokenizer,
@@ -141,12 +141,11 @@ def learn(
     merges: int,
     on_merges: OnMerges,
 ) -> np.ndarray:
-    owed = OWED_BYTES if allowed.whole_characters else None
     with WORDS_IN_TRAINING.taking(bytes_of(tables)):
         table = mixed(tables, weights)
         words = symbols_of(table), table.ends, table.counts
         return lazy.kernel.learn(
-            *words, 256, merges, on_merges, longest=allowed.most_bytes, owed=owed
+            *words, 256, merges, on_merges, rules=allowed.rules(BYTE_TOKENS)
         ).merges
 
 

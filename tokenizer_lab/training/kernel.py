@@ -22,14 +22,27 @@ from numba.extending import intrinsic
 from tokenizer_lab import compiling, progress
 
 EDGE = -1
-NEVER = np.iinfo(np.int32).max  # The closing rank of a boundary that stays open.
+NEVER = 2**31 - 1  # The closing rank of a boundary that stays open.
 PREFETCH_AHEAD = 12
 WORK_PER_CALL = 8_000_000  # Occurrences visited between chances to report and to cancel.
 
 # A pair's occurrences are the slots `pool[start : start + size]`, in order; some may be stale.
 PAIR = np.dtype([("count", "i8"), ("left", "i4"), ("right", "i4"), ("start", "i4"), ("size", "i4")])
+# `owed` is the bytes that a token's last character lacks, or below 0 those that it supplies.
+# `opens` and `closes` say whether it begins and ends inside a word, and not with whitespace.
+TRAITS = np.dtype(
+    [("bytes", "i4"), ("owed", "i4"), ("words", "i4"), ("opens", "?"), ("closes", "?")]
+)
 MERGES, PAIRS, POOL = range(3)  # What `State.used` counts.
 OnMerges = Callable[[np.ndarray], None] | None  # Given all the merges so far, now and then.
+
+
+class Rules(NamedTuple):
+    """What a token may be. `traits` has a row of TRAITS for each symbol."""
+
+    traits: np.ndarray
+    most_bytes: int = NEVER
+    most_words: int = NEVER
 
 
 class State(NamedTuple):
@@ -39,8 +52,7 @@ class State(NamedTuple):
     run_ends: np.ndarray  # Slots before `run_ends[k]` (and after the run before) weigh
     run_weights: np.ndarray  # `run_weights[k]`. Words come sorted by count, so runs are few.
     lengths: np.ndarray  # Of each token, in symbols.
-    longest: int  # No token may be longer.
-    owed: np.ndarray  # By token: the bytes that its character lacks, or below 0 those it supplies.
+    rules: Rules  # With a row of `traits` for each token.
     before: np.ndarray  # By token x: the latest pair (x, new token).
     after: np.ndarray  # By token y: the latest pair (new token, y).
     fresh: np.ndarray  # Slots that the current merge gave a new pair, with that pair.
@@ -80,15 +92,13 @@ def learn(
     wanted: int,
     on_merges: OnMerges = None,
     *,
-    longest: int | None = None,
-    owed: np.ndarray | None = None,
+    rules: Rules | None = None,
 ) -> Learned:
-    """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids.
-
-    With what each symbol is `owed`, no merge joins part of one character to another character.
-    """
-    state = _start(symbols, ends, weights, alphabet_size, wanted)._replace(longest=longest or NEVER)
-    state.owed[:alphabet_size] = 0 if owed is None else owed
+    """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids."""
+    state = _start(symbols, ends, weights, alphabet_size, wanted)
+    if rules:
+        state.rules.traits[:alphabet_size] = rules.traits
+        state = state._replace(rules=rules._replace(traits=state.rules.traits))
     smallest = int(state.run_weights[state.run_weights > 0].min(initial=2**62))
     floor = int(state.pairs["count"][: state.used[PAIRS]].max(initial=0))
     while state.used[MERGES] < wanted:
@@ -101,6 +111,17 @@ def learn(
         if floor == smallest:
             break
     return Learned(state.merges[: state.used[MERGES]].copy(), state.slots)
+
+
+def tokens_of(
+    symbols: np.ndarray, closes: np.ndarray, merges: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each token ends after the first `merges` byte-level merges, and its id."""
+    is_end = closes >= merges
+    lasts = np.flatnonzero(is_end)
+    # A token is made by the latest merge inside it.
+    ranks = np.maximum.reduceat(np.where(is_end, -1, closes), np.append(0, lasts + 1)[:-1])
+    return lasts, np.where(ranks < 0, symbols[lasts], 256 + ranks).astype(np.int32)
 
 
 def _start(
@@ -127,8 +148,7 @@ def _start(
         run_ends=ends[run_lasts],
         run_weights=weights[run_lasts],
         lengths=np.ones(tokens, np.int32),
-        longest=NEVER,
-        owed=np.zeros(tokens, np.int32),
+        rules=Rules(np.zeros(tokens, TRAITS)),
         before=np.full(tokens, -1, np.int32),
         after=np.full(tokens, -1, np.int32),
         fresh=np.empty((size + 1, 2), np.int32),
@@ -175,7 +195,9 @@ def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
             if pairs[pair].count >= floor:
                 heapq.heappush(heap, _entry(pairs, pair))
             continue
-        if not _may_join(state, pairs[pair].left, pairs[pair].right):
+        if not _join(
+            state.rules, pairs[pair].left, pairs[pair].right, alphabet_size + used[MERGES]
+        ):
             pairs[pair].count = 0
             continue
         if heap:
@@ -208,9 +230,14 @@ def _replay(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
 
 
 @njit(forceinline=True)
-def _may_join(state: State, left: int, right: int) -> bool:
-    owed, fits = state.owed, state.lengths[left] + state.lengths[right] <= state.longest
-    return fits and (owed[right] < 0 or owed[left] == owed[right] == 0)
+def _join(rules: Rules, left_id: int, right_id: int, new_id: int) -> bool:
+    """Notes the traits of the token that two would make, and says whether it is allowed."""
+    left, right, new = rules.traits[left_id], rules.traits[right_id], rules.traits[new_id]
+    new.bytes, new.owed = left.bytes + right.bytes, left.owed + right.owed
+    new.words = left.words + right.words - (left.closes and right.opens)
+    new.opens, new.closes = left.opens, right.closes
+    fits = new.bytes <= rules.most_bytes and new.words <= rules.most_words
+    return fits and (right.owed < 0 or left.owed == right.owed == 0)
 
 
 @njit(forceinline=True)
@@ -262,7 +289,6 @@ def _merge(state: State, pair: int, token: int) -> None:
             fresh_count += 1
     pairs[pair].count = 0
     state.lengths[token] = reach_left + reach_right
-    state.owed[token] = state.owed[left] + state.owed[right]
     state.merges[used[MERGES], 0], state.merges[used[MERGES], 1] = left, right
     used[MERGES] += 1
     used[PAIRS] = next_new

@@ -6,19 +6,38 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokenizer_lab import lazy
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
 ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
-# By id. A character's first byte is owed the rest, and each of those pays one.
-OWED_BYTES = np.array([0, -1, 1, 2, 3])[np.digitize(byte_level.BYTES, [0x80, 0xC0, 0xE0, 0xF0])]
+BYTE_TOKENS = [bytes([byte]) for byte in byte_level.BYTES]
+# A character's first byte is owed the rest, and each of those pays one.
+OWED_BY_BYTE = [0] * 0x80 + [-1] * 0x40 + [1] * 0x20 + [2] * 0x10 + [3] * 0x10
 
 
 class MergeLimits(NamedTuple):
     most_bytes: int | None = None
     whole_characters: bool = False
+    most_words: int | None = None
+
+    def rules(self, tokens: Sequence[bytes]) -> "lazy.kernel.Rules":
+        """For the kernel, when it starts from these tokens."""
+        traits = [
+            (
+                len(token),
+                sum(OWED_BY_BYTE[byte] for byte in token) if self.whole_characters else 0,
+                len(token.split()),
+                not token[:1].isspace(),
+                not token[-1:].isspace(),
+            )
+            for token in tokens
+        ]
+        kernel = lazy.kernel
+        most = self.most_bytes or kernel.NEVER, self.most_words or kernel.NEVER
+        return kernel.Rules(np.array(traits, kernel.TRAITS), *most)
 
 
 def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:

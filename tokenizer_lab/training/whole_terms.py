@@ -13,7 +13,8 @@ from tokenizer_lab import progress
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.training.merges import ID_OF_BYTE, OWED_BYTES, MergeLimits
+from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.training.merges import ID_OF_BYTE, OWED_BY_BYTE, MergeLimits
 
 Pair = tuple[int, int]
 
@@ -74,7 +75,7 @@ def unfinished(merges: np.ndarray, words: Sequence[bytes]) -> list[bytes]:
 class _Merges:
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self.ranks = {pair: rank for rank, pair in enumerate(pairs)}
-        self._owed = OWED_BYTES.tolist()
+        self._owed = [OWED_BY_BYTE[byte] for byte in byte_level.BYTES]
         for left, right in pairs:
             self._owed.append(self._owed[left] + self._owed[right])
 

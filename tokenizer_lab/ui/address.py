@@ -13,7 +13,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.ui import link_options
+from tokenizer_lab.ui import binding, link_options
 from tokenizer_lab.ui.controls import URL_KEYS, Controls
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.workspace.store import Workspace
@@ -74,19 +74,31 @@ def chosen(
 def choice(
     key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
 ) -> dict[str, Any]:
-    """The arguments that tie a widget with one choice to the address."""
-    tied = _tied(
-        key,
-        chosen(key, options, default, label),
-        lambda new: put(key, None if new is None else [label(new)]),
-    )
-    return tied | {"options": options, "format_func": label}
+    """The arguments that tie a select box to the address."""
+    arguments = pick(key, options, default, label)
+    arguments["value"] = arguments.pop("default")
+    return binding.among(options, arguments)
+
+
+def pick(
+    key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
+) -> dict[str, Any]:
+    """Likewise for pills, and for a segmented control."""
+
+    def store(new: Any) -> None:
+        put(key, None if new is None else [label(new)])
+
+    arguments = _tied(key, chosen(key, options, default, label), store, "default")
+    return arguments | {"options": options, "format_func": label}
 
 
 def choices(key: str, options: Sequence[str], default: Sequence[str]) -> dict[str, Any]:
     """Likewise for a multiselect."""
     names = [name for name in dict.fromkeys(get(key) or default) if name in options]
-    return _tied(key, names, lambda new: put(key, new)) | {"options": options, "select_all": False}
+    return _tied(key, names, lambda new: put(key, new), "default") | {
+        "options": options,
+        "select_all": False,
+    }
 
 
 def number(key: str, default: int, least: int, most: int) -> dict[str, Any]:
@@ -121,15 +133,14 @@ def put_text(key: str, value: str) -> None:
 
 def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:
     """Lazy: draw into a tab only `if tab.open`."""
-    tied = choice(key, names, names[0])
-    return st.tabs(names, key=tied["key"], on_change=tied["on_change"])
+    tied = pick(key, names, names[0])
+    return st.tabs(names, key=tied["key"], on_change=tied["on_change"], default=tied["default"])
 
 
-def _tied(key: str, value: Any, store: Callable[[Any], None]) -> dict[str, Any]:
-    state, name = st.session_state, f"{st.session_state.page}_{key}"
-    if state.get(name, _tied) != value:
-        state[name] = value
-    return {"key": name, "on_change": lambda: store(state[name])}
+def _tied(
+    key: str, value: Any, store: Callable[[Any], None], given_as: str = "value"
+) -> dict[str, Any]:
+    return binding.tied(f"{st.session_state.page}_{key}", value, store, given_as)
 
 
 def _view(page: str) -> Query:

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from tokenizer_lab.analysis.audit import Audit, audit
-from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui import downloads, jobs, widgets
@@ -16,18 +15,18 @@ from tokenizer_lab.workspace.edits import CURRENT
 
 
 def draw(session: Session, name: str) -> None:
-    def find() -> tuple[Audit, list[OptionCost]]:
+    def find() -> tuple[Audit, list[str]]:
         engine, subject = session.engine, session.subject(name)
         if isinstance(subject, Recipe):
-            return audit(engine, subject, with_text=True), option_costs(engine, subject)
+            return audit(engine, subject, with_text=True), session.lab.option_costs(subject)
         return audit(engine, subject, with_text=False), []
 
-    if not (result := jobs.fresh("audit", (session.key, name), find)):
+    if not (result := jobs.fresh("audit", (session.evidence, name), find)):
         return
     found, costs = result
     st.markdown(f"**{literal(words.summary(found))}**")
     for cost in costs:
-        st.markdown(f":small[{literal(words.about_cost(cost))}]")
+        st.markdown(f":small[{literal(cost)}]")
     for finding in filter(found.ids.get, found.ids):
         about, ids = words.FINDINGS[finding], found.ids[finding]
         told, listed = st.container(border=True).columns([2, 3], gap="medium")

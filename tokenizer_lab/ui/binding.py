@@ -1,6 +1,6 @@
-"""Ties a widget to the tab's controls."""
+"""Ties a widget to a value that the server holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,16 +11,40 @@ from tokenizer_lab.ui.controls import Controls
 Change = Callable[[Controls, Any], Controls]
 
 
-def bound(name: str, value: Any, change: Change | None = None) -> dict[str, Any]:
-    """Makes a widget show `value`, and on a change set the control `name` or apply `change`."""
-    key = f"control_{name}"
+def tied(name: str, value: Any, store: Callable[[Any], None], given_as: str) -> dict[str, Any]:
+    """The arguments of a widget that shows `value`, which it takes under the name `given_as`.
+
+    When the value changes elsewhere, the widget gets a new key. If it were set in place, a message
+    that the browser had sent before would bring the old value back, as if the user had chosen it.
+    """
+    held: dict[str, tuple[int, Any]] = st.session_state.setdefault("held", {})
+    generation, shown = held.get(name, (0, value))
+    held[name] = generation + (shown != value), value
+    key = f"{name}_{held[name][0]}"
 
     def changed() -> None:
-        controls, new = st.session_state.controls, st.session_state[key]
-        st.session_state.controls = (
-            change(controls, new) if change else replace(controls, **{name: new})
-        )
+        held[name] = held[name][0], st.session_state[key]
+        store(st.session_state[key])
 
-    if st.session_state.get(key) != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": changed}
+    return {"key": key, "on_change": changed, given_as: value}
+
+
+def among(options: Sequence[Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """For a select box, which takes its value's index."""
+    value = arguments.pop("value")
+    return arguments | {
+        "options": options,
+        "index": options.index(value) if value in options else None,
+    }
+
+
+def bound(
+    name: str, value: Any, change: Change | None = None, given_as: str = "value"
+) -> dict[str, Any]:
+    """`tied` to the controls: a change sets the control `name`, or applies `change`."""
+
+    def store(new: Any) -> None:
+        now = st.session_state.controls
+        st.session_state.controls = change(now, new) if change else replace(now, **{name: new})
+
+    return tied(f"control_{name}", value, store, given_as)

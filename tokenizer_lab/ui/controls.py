@@ -149,11 +149,7 @@ class Controls:
         if "options" in last:
             given = link_options.unpacked(last["options"], look_up)
             given |= {"split_rule": controls.split, "special_tokens": controls.special}
-            try:
-                options = lazy.pydantic.TypeAdapter(Recipe).validate_python(given).options
-            except lazy.pydantic.ValidationError:
-                raise LabError("Its options are not those of a recipe.") from None
-            controls = replace(controls, options=options)
+            controls = replace(controls, options=_checked(given))
         controls.without_mix()
         return controls
 
@@ -161,8 +157,14 @@ class Controls:
         """Options that the algorithm can't take wait here for one that can."""
         if self.algorithm not in ALGORITHMS:
             raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
+        lacks = set(ALGORITHMS[self.algorithm].lacks)
+        # Of conventions that it can't take, `Recipe.under` keeps the special tokens.
         return Recipe(
-            vocab_size=self.size, split_rule=self.split, special_tokens=self.special, **self.options
+            algorithm=Recipe.algorithm if "like" in lacks else self.algorithm,
+            vocab_size=self.size,
+            split_rule=self.split,
+            special_tokens=self.special,
+            **{name: value for name, value in self.options.items() if name not in lacks - {"like"}},
         ).under(self.algorithm)
 
     def _written(self) -> dict[str, list[str]]:
@@ -186,6 +188,19 @@ def code_corpora(engine: Engine) -> list[str]:
     names = engine.collection.trainable
     code = [name for name in names if engine.collection.corpora[name].kind == "code"]
     return code if len(code) < len(names) else []
+
+
+def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """No algorithm takes every option, but those with merges do between them."""
+    validate, options = lazy.pydantic.TypeAdapter(Recipe).validate_python, dict[str, Any]()
+    try:
+        for name, algorithm in ALGORITHMS.items():
+            if algorithm.has_merges:
+                own = {key: value for key, value in given.items() if key not in algorithm.lacks}
+                options |= validate(own | {"algorithm": name}).options
+    except lazy.pydantic.ValidationError:
+        raise LabError("Its options are not those of a recipe.") from None
+    return {name: options[name] for name in OPTIONS if name in options}
 
 
 def _snapped(shares: mix.Shares, engine: Engine) -> Mix:

@@ -58,6 +58,7 @@ class Desk {
 
   update(data, send, keep) {
     const last = this.data, isOwn = last && data.moves > last.moves && data.setting === last.setting;
+    if (data.session !== last?.session) this.moves = 0; // The server has restarted.
     Object.assign(this, { data, send, keep, moves: Math.max(this.moves, data.moves) });
     if (!isOwn && data.stamp !== last?.stamp) this.kept.clear(), (this.left = null);
     if (!this.isInStep) return;
@@ -83,6 +84,7 @@ class Desk {
       this.strips.push(...strips);
       rows.push(...strips.map(({ row }) => row));
     }
+    this.root.style.setProperty("--letters", Math.max(...this.strips.map(({ label }) => label.length)));
     this.find(".size")?.remove();
     this.find("header").after(this.strips[0].row);
     this.strips[0].row.append(element("div", { className: "measures" }));

@@ -2,6 +2,7 @@
 
 import math
 import time
+import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -35,6 +36,7 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
     gains, pays = sentences.gains_and_pays(rows)
     telling = next((row["corpus"] for row in (*pays, *gains)), next(iter(kinds)))
     data = {
+        "session": st.session_state.setdefault("desk_session", uuid.uuid4().hex),
         "moves": st.session_state.get("desk_moves", 0),
         "stamp": _stamp(session),
         "recipe": fingerprint(session.recipe),
@@ -69,7 +71,7 @@ def feed(session: Session, exact: Exploration | None) -> None:
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact:
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
-    if session.recipe.traits.every_size_from_one_run:
+    if session.engine.is_quick(session.recipe):
         if exact:
             ahead["size"] = _work_ahead("size", stamp, partial(_size_frames, session, framed))
         # Where retrains are quick, the first slider is ready before any is touched.

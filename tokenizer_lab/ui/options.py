@@ -12,9 +12,10 @@ from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.roles import ROLES
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.split_rules import OFFERED_RULES, SPLIT_RULES
+from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
 from tokenizer_lab.ui import jobs
-from tokenizer_lab.ui.binding import bound
+from tokenizer_lab.ui.binding import among, bound
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
@@ -48,16 +49,14 @@ def _option(
     read: Callable[[Any], Any] = lambda value: value,
 ) -> dict[str, Any]:
     """The arguments of the widget for an option. `shown` and `read` convert its value."""
-    return {
-        "label": LABELS[name],
-        "help": literal(help),
-        "disabled": name in ALGORITHMS[controls.algorithm].lacks,
-        **bound(
-            name,
-            shown(controls.options.get(name)),
-            lambda now, new: now.with_option(name, read(new)),
-        ),
-    }
+    value = shown(controls.options.get(name))
+    tied = bound(name, value, lambda now, new: now.with_option(name, read(new)))
+    return _described(controls, name, help) | tied
+
+
+def _described(controls: Controls, name: str, help: str) -> dict[str, Any]:
+    is_lacking = name in ALGORITHMS[controls.algorithm].lacks
+    return {"label": LABELS[name], "help": literal(help), "disabled": is_lacking}
 
 
 def _like(session: Session) -> None:
@@ -74,11 +73,12 @@ def _like(session: Session) -> None:
         "a new vocabulary under them. Choose a reference, or type a Hugging Face model id."
     )
     st.selectbox(
-        options=list(dict.fromkeys(filter(None, names))),
-        index=None,
         placeholder="A reference" if session.read_only else "A reference or a model id",
         accept_new_options=not session.read_only,
-        **_option(controls, "like", meaning) | bound("like", current, ask),
+        **among(
+            list(dict.fromkeys(filter(None, names))),
+            _described(controls, "like", meaning) | bound("like", current, ask),
+        ),
     )
     if wanted := st.session_state.pop("like_wanted", None):
         jobs.start("like", lambda: lab.conventions_of(wanted.strip(), allow_path=False))
@@ -90,19 +90,18 @@ def _like(session: Session) -> None:
 def _splitting(session: Session) -> None:
     controls = session.controls
     own = [each.label for each in ALGORITHMS.values() if not each.follows_split_rule]
-    labels = {name: rule.label for name, rule in SPLIT_RULES.items()}
+    labels = {name: SPLIT_RULES[name].label for name in (*OFFERED_RULES, controls.split)}
     if "like" in controls.options:
         labels["default"] = "As in those conventions"
     st.selectbox(
         "Split rule",
-        labels,
         format_func=labels.__getitem__,
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
         f"combining marks. {listing(own)} have their own rule, and follow only single digits.",
-        **bound("split", controls.split, lambda now, rule: now.split_by(rule, None)),
+        **among(list(labels), bound("split", controls.split, lambda now, r: now.split_by(r, None))),
     )
     meaning = "A regular expression, in place of the rule. A read-only lab takes none."
-    pattern = _option(controls, "split_pattern", meaning)
+    pattern = _described(controls, "split_pattern", meaning)
     pattern |= bound(
         "split_pattern",
         controls.options.get("split_pattern", ""),
@@ -138,7 +137,7 @@ def _special_tokens(controls: Controls) -> None:
     meaning = "The Jinja text that apply_chat_template runs."
     st.text_area(**_option(controls, "chat_template", meaning, lambda text: text or ""))
     meaning = "The most tokens that the model takes, where truncation cuts."
-    st.number_input(min_value=1, value=None, **_option(controls, "max_length", meaning))
+    st.number_input(min_value=1, **_option(controls, "max_length", meaning))
 
 
 def _roles(controls: Controls) -> None:
@@ -157,14 +156,20 @@ def _roles(controls: Controls) -> None:
     st.caption("They are guessed from well-known names until you choose.")
     for role in ROLES:
         chosen = bound(f"role_{role}", found.roles.get(role, NO_TOKEN), partial(give, role))
-        st.selectbox(role, [NO_TOKEN, *found.fixed_tokens], **chosen)
+        st.selectbox(role, **among([NO_TOKEN, *found.fixed_tokens], chosen))
 
 
 def _limits(controls: Controls) -> None:
     meaning = "No merge makes a longer token. The Vocabulary page says what that costs."
-    st.number_input(min_value=2, value=None, **_option(controls, "max_token_bytes", meaning))
+    st.number_input(min_value=2, **_option(controls, "max_token_bytes", meaning))
     meaning = "No token joins part of one character to another character."
     st.checkbox(**_option(controls, "whole_characters", meaning, bool))
     meaning = "One a line. Each becomes a single token, through ordinary merges."
     as_lines = (lambda terms: "\n".join(terms or ())), (lambda text: tuple(text.splitlines()))
     st.text_area(**_option(controls, "keep_whole", meaning, *as_lines))
+    if ALGORITHMS[controls.algorithm].crosses_words:
+        meaning = "The merges before this point are those of plain BPE."
+        start = _option(controls, "superwords_from", meaning)
+        st.number_input(min_value=1, max_value=100, placeholder=str(SWITCH_PERCENT), **start)
+        most = _option(controls, "max_token_words", "A word is a stretch without whitespace.")
+        st.number_input(min_value=2, max_value=1000, placeholder=str(MOST_WORDS), **most)

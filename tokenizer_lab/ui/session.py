@@ -68,7 +68,9 @@ class Session:
             return False
         for name in self.settings.candidates:
             with suppress(LabError):
-                patterns -= {*lab.resolved(self.settings.candidates[name]).conventions.patterns}
+                patterns -= {
+                    *lab.resolved(self.settings.candidates[name]).as_bpe().conventions.patterns
+                }
         if like and like.source in self.settings.references:
             with suppress(LabError):
                 patterns -= {*lab.conventions_of(like.source).patterns}
@@ -117,7 +119,7 @@ class Session:
                 continue
             with suppress(LabError):  # A candidate whose corpora are gone.
                 subject = self.subject(name)
-                is_quick = name == CURRENT or engine.replay(subject) or engine.has_scores(subject)
+                is_quick = name == CURRENT or engine.is_quick(subject) or engine.has_scores(subject)
                 if is_quick and engine.key(subject) not in seen:
                     seen.add(engine.key(subject))
                     names.append(name)

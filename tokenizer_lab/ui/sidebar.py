@@ -1,6 +1,7 @@
 """The controls that every page shares."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from html import escape
 
@@ -10,7 +11,7 @@ from tokenizer_lab import limits, mix
 from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.ui import navigation, options, starting_points
-from tokenizer_lab.ui.binding import bound
+from tokenizer_lab.ui.binding import among, bound
 from tokenizer_lab.ui.controls import SIZES, code_corpora
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
@@ -33,12 +34,16 @@ def draw(session: Session, *, has_desk: bool) -> None:
         st.html(_share_bar(shares, session.colours, controls.locked))
         if not has_desk:
             navigation.link(navigation.HOME, "Set every share")
-    tied = bound("algorithm", controls.algorithm)
-    st.selectbox("Algorithm", ALGORITHMS, format_func=lambda name: ALGORITHMS[name].label, **tied)
+    tied = among(list(ALGORITHMS), bound("algorithm", controls.algorithm))
+    st.selectbox("Algorithm", format_func=lambda name: ALGORITHMS[name].label, **tied)
     more = st.expander("More options", key="options_open", on_change="rerun")
     if more.open:
         with more:
-            tied = bound("exact_size", size, lambda now, value: replace(now, size=value))
+            tied = bound(
+                "exact_size",
+                min(max(size, 256), limits.VOCAB_SIZE),
+                lambda now, value: replace(now, size=value),
+            )
             tied["help"] = "Special tokens included."
             st.number_input("Exact vocabulary size", 256, limits.VOCAB_SIZE, step=1000, **tied)
             options.draw(session)
@@ -51,11 +56,14 @@ def draw(session: Session, *, has_desk: bool) -> None:
 
 
 def _sliders(session: Session, size: int) -> None:
-    engine, sizes = session.engine, sorted({*SIZES, size})
+    controls, engine, sizes = session.controls, session.engine, sorted({*SIZES, size})
     st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **bound("size", size))
     if code_corpora(engine):
-        rest = "Of the training bytes. The other corpora keep their proportions."
-        tied = bound("code", session.controls.code, lambda now, p: now.with_code_share(p, engine))
+        rest = "Of the training bytes. The other corpora keep their proportions, and their locks."
+        tied = bound("code", round(controls.code, 6), lambda now, p: now.with_code_share(p, engine))
+        with suppress(LabError):
+            low, high = mix.reach(controls.shares(engine), code_corpora(engine), controls.locked)
+            tied["disabled"] = low == high
         st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=rest, **tied)
 
 

@@ -40,8 +40,15 @@ def draw(session: Session) -> None:
         TEMPERATURE if controls.exponent is not None else st.session_state.get("starting_point")
     )
     names = sorted(mixes, key=lambda name: name != picked)
-    active = next((name for name in names if _is_at(controls, mixes[name], engine)), None)
-    st.pills("Start from", [*mixes, OPTIMISED], help=_MEANING, **bound("preset", active, apply))
+    matching = [name for name in names if _is_at(controls, mixes[name], engine)]
+    is_all_locked = controls.locked and len(matching) == len(names)  # Then none of them moves it.
+    active = matching[0] if matching and not is_all_locked else None
+    st.pills(
+        "Start from",
+        [*mixes, OPTIMISED],
+        help=_MEANING,
+        **bound("preset", active, apply, "default"),
+    )
     with st.container():
         if active == TEMPERATURE:
             exponent = _exponent(controls)

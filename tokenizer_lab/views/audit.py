@@ -1,12 +1,15 @@
 """An audit in words, with what cures each finding."""
 
+from collections.abc import Sequence
 from statistics import mean
 from typing import NamedTuple
 
 from tokenizer_lab.analysis.audit import LONG_BYTES, Audit, Finding
-from tokenizer_lab.analysis.option_costs import OptionCost
+from tokenizer_lab.analysis.option_costs import SUPERWORDS, OptionCost
 from tokenizer_lab.errors import listing
+from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import LABELS
+from tokenizer_lab.views.sentences import about_probe
 
 
 class About(NamedTuple):
@@ -54,15 +57,19 @@ def summary(found: Audit) -> str:
     return told if found.has_text else f"{told} Its use in the training text was not audited."
 
 
-def about_cost(cost: OptionCost) -> str:
+def about_cost(cost: OptionCost, probed: Sequence[Record] = ()) -> str:
+    """`probed` is what the probe found of superwords against plain BPE, if it has run."""
+
     def signed(change: float) -> str:
         return f"{change:+.2%}".replace("-", "−")
 
     changes = cost.changes
     ends = dict.fromkeys(pick(changes, key=changes.__getitem__) for pick in (min, max))
     spread = " to ".join(f"{signed(changes[name])} for {name}" for name in ends)
-    return (
-        f"The option “{LABELS[cost.option]}” changes held-out tokens by "
-        f"{signed(mean(changes.values()))} on average"
-        + (f", from {spread}." if len(ends) > 1 else ".")
-    )
+    by = f"by {signed(mean(changes.values()))} on average"
+    by += f", from {spread}." if len(ends) > 1 else "."
+    if cost.option != SUPERWORDS:
+        return f"The option “{LABELS[cost.option]}” changes held-out tokens {by}"
+    quality = "The probe has not been run on the two, so nothing is known here about quality."
+    quality = f"In the probe, {about_probe(probed)}" if probed else quality
+    return f"Against plain BPE, superwords change held-out tokens {by} {quality}"

@@ -52,6 +52,9 @@ _SENTENCES = {
     Concern.TERMS_TOO_LONG: "With the space before them, these terms are longer than a token may "
     "be: {terms}.",
     Concern.TERMS_WITHOUT_ROOM: "The vocabulary is too small to keep these terms whole: {terms}.",
+    Concern.SUPERWORDS: "Its tokens can span words. A prompt that ends inside one, such as “of” "
+    "from “of the”, is cut as the model rarely saw it and can be continued badly, unless your "
+    "server heals the last token. The saving is in tokens, and promises nothing about quality.",
     Concern.OTHER_SIZE: "The baseline has {0:,} tokens and this tokenizer {1:,}. The larger "
     "vocabulary hides regressions.",
     Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}. More usage text would give more.",

@@ -23,6 +23,8 @@ LABELS = {
     "max_token_bytes": "Longest token, in bytes",
     "whole_characters": "Whole characters",
     "keep_whole": "Terms to keep whole",
+    "superwords_from": "Superwords from, in % of the merges",
+    "max_token_words": "Most words in a token",
 }
 _OBSTACLES = {
     Obstacle.NORMALISER: "tiktoken does not normalise",
@@ -43,6 +45,8 @@ def briefly(recipe: Recipe) -> list[str]:
         f"tokens up to {recipe.max_token_bytes} bytes": recipe.max_token_bytes,
         "whole characters": recipe.whole_characters,
         f"{terms:,} {'term' if terms == 1 else 'terms'} to keep whole": terms,
+        f"superwords from {recipe.superwords_from}%": recipe.superwords_from,
+        f"tokens up to {recipe.max_token_words} words": recipe.max_token_words,
     }
     return [words for words, is_on in parts.items() if is_on]
 
@@ -58,6 +62,7 @@ def about_conventions(recipe: Recipe) -> list[str]:
     found = recipe.conventions
     rule = "its own pattern" if found.split_patterns else f"the rule {found.split_rule}"
     rule = rule if recipe.traits.follows_split_rule else "SentencePiece's rule"
+    rule = "line ends and digits alone" if recipe.traits.crosses_words else rule
     normalised = "normalised to NFC and " if found.normalize else ""
     added = f", and {len(found.added_tokens):,} other added ones" if found.added_tokens else ""
     single = " ".join("TEXT" if piece == FIRST else piece for piece, _ in typed(found.single))
@@ -109,6 +114,8 @@ def _about_llama_cpp(conventions: Conventions) -> str:
         if conventions.normalize:
             said += " It does not normalise, so give it text in NFC."
         return said
+    if not SPLIT_RULES[conventions.split_rule].is_offered:
+        return "llama.cpp has no pre-tokenizer for superwords, and would give other ids."
     known = listing(n for n, r in SPLIT_RULES.items() if r.llama_cpp and not r.llama_cpp_cuts_marks)
     rule = f'the split rule "{conventions.split_rule}"'
     rule = "this split pattern" if conventions.split_patterns else rule

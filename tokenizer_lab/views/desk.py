@@ -24,9 +24,15 @@ _GINI = "How unequal the parallel languages' tokens are for the same content. 0 
 
 def frame(found: Exploration, measure: str, limit: float | None, against: str) -> dict[str, Any]:
     rows, before = found.rows, found.baseline_rows
-    recipe = sentences.describe(found.recipe, {r["corpus"]: r["share"] for r in rows}, found.size)
+    shares = {row["corpus"]: row["share"] for row in rows if row["repetition"] is not None}
+    recipe, title = (
+        sentences.describe(found.recipe, shares, found.size),
+        sentences.who_gains_and_pays(rows),
+    )
+    if len(shares) > 1 and not any(row["change"] for row in rows):
+        title += " Move a share."
     return {
-        "title": sentences.who_gains_and_pays(rows)
+        "title": title
         if measure == "change"
         else sentences.highest_and_lowest(rows, before, measure),
         "about": f"{recipe}. Scored on held-out text against: {against}.",
@@ -52,7 +58,7 @@ def figures(
         found.append((f"Over the {100 * limit:.3g}% limit", over, "Set it on the Verdict page."))
     if (gini := premium_gini(rows)) is not None:  # type: ignore[arg-type]
         was = premium_gini(before) or 0
-        found.append((f"Inequality, baseline {was:.3f}", f"{gini:.3f}{flag}", _GINI))
+        found.append(("Inequality", f"{gini:.3f}{flag}", f"{_GINI} The baseline has {was:.3f}."))
     return found
 
 

@@ -37,7 +37,8 @@ def about_history(history: History) -> str:
             "token, at any size."
         )
     if len(history.now) == 1:
-        return f"{it} is one token, from a vocabulary of {whole_at:,} on."
+        since = f", from a vocabulary of {whole_at:,} on" if history.is_of_every_size else ""
+        return f"{it} is one token{since}."
     later = f", and becomes one at a vocabulary of {whole_at:,}" if whole_at else ""
     return f"{it} is {len(history.now)} tokens now{later}. {_advice(history, len(word))}"
 
@@ -61,6 +62,8 @@ def _advice(history: History, word_bytes: int) -> str:
         return f"Only {listing(holders, 3)} has it, at a share of 0. Give that a share."
     if history.whole_at:
         return f"A larger share for {listing(trained, 3) or 'its corpus'} would bring that sooner."
+    if trained and not history.is_of_every_size:
+        return f"A larger vocabulary, or a larger share for {listing(trained, 3)}, may make it one."
     if trained:
         return (
             f"In {listing(trained, 3)} it is too rare, or only part of longer words, for a merge "

@@ -1,0 +1,62 @@
+"""SuperBPE (Liu et al. 2025): BPE whose later merges may cross spaces.
+
+The first merges are those of plain BPE. The text is then cut into whole lines, those merges are
+applied to them, and merging goes on from the tokens that they leave.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tokenizer_lab import lazy, progress
+from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.training.bpe import WORDS_IN_TRAINING, Bpe, OnMerges, symbols_of
+from tokenizer_lab.training.merges import BYTE_TOKENS
+from tokenizer_lab.training.weighted import bytes_of, mixed
+
+# The saving hardly moves from 40 to 80%, or past four words. A stored recipe that names neither
+# gets these, so they must never change.
+SWITCH_PERCENT, MOST_WORDS = 60, 4
+
+
+class SuperBpe(Bpe):
+    @property
+    def merges_key(self) -> str:
+        return fingerprint(self.inputs)
+
+    def merges(self, on_merges: OnMerges = None) -> np.ndarray:
+        """Just as many as it has room for, since the switch moves with the size."""
+        return self.inputs.text.cache.get(("merges", self.merges_key), self._learn)
+
+    def left_out(self) -> list[Caution]:
+        return [Caution(Concern.SUPERWORDS), *super().left_out()]
+
+    def _learn(self) -> np.ndarray:
+        options, tables = self.inputs.options, self.tables
+        switch = self.room * (options.superwords_from or SWITCH_PERCENT) // 100
+        with progress.step(0, 2, "Subwords"):
+            first = Bpe(replace(self.inputs, options=options.as_bpe())).merges()[:switch]
+        tokens = list(BYTE_TOKENS)
+        for left, right in first.tolist():
+            tokens.append(tokens[left] + tokens[right])
+        within = self.limits._replace(most_words=options.max_token_words or MOST_WORDS)
+        with progress.step(1, 2, "Superwords"), WORDS_IN_TRAINING.taking(bytes_of(tables)):
+            lines = {name: _as_tokens(tables[name], first) for name in self.inputs.weights}
+            table = mixed(lines, self.inputs.weights)
+            del lines
+            words = table.data, table.ends, table.counts
+            later = lazy.kernel.learn(
+                *words, len(tokens), self.room - len(first), rules=within.rules(tokens)
+            )
+        return np.concatenate([first, later.merges])
+
+
+def _as_tokens(table: WordTable, merges: np.ndarray) -> WordTable:
+    """The same lines, as the ids that `merges` make of them."""
+    progress.stop_if_cancelled()
+    symbols = symbols_of(table)
+    merged = lazy.kernel.MergeReplayer(symbols, table.ends, len(merges)).replay(merges)
+    lasts, ids = lazy.kernel.tokens_of(symbols, merged.closes(0, len(symbols)), len(merges))
+    return replace(table, data=ids, ends=lasts.searchsorted(table.ends))
