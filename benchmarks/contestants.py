@@ -40,7 +40,7 @@ def lines_of(corpora: list[Corpus]):
 
 
 def ours(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
-    """Through the public API, disk cache included. Each mix is trained to the largest size."""
+    """Through the public API, disk cache included."""
     import pandas  # noqa: F401
 
     from tokenizer_lab.warming import warm_up
@@ -69,6 +69,11 @@ def ours_cold(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> d
     cold = timed(lambda: lab.export(recipe, workspace / "out"))
     tables = lab.collection.counts(Splitter(rule)).values()
     return {"cold": cold, "distinct_mb": sum(len(table.data) for table in tables) / 1e6}
+
+
+def superbpe(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
+    lab, recipe = Lab(corpora, workspace=workspace), Recipe(algorithm="superbpe", vocab_size=size)
+    return {"cold": timed(lambda: lab.export(recipe, workspace / "out"))}
 
 
 def tokenizers(corpora: list[Corpus], rule: str, size: int, _: Path) -> dict:

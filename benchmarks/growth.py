@@ -3,6 +3,7 @@
 import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -28,6 +29,11 @@ def tenfold(sets: Sets, corpus: Corpus, *, new_words: bool) -> Corpus:
     return Corpus(corpus.name, path)
 
 
+def superwords(label: str, corpora: Path) -> None:
+    found = measure("superbpe", corpora)
+    note(f"{label}, SuperBPE, cold (peak {found['peak_mb']:.0f} MB)", found["cold"], "s")
+
+
 def main(sets: Sets) -> None:
     corpora = sets.large()
     once = measure("ours_cold", sets.describe(corpora))
@@ -37,6 +43,7 @@ def main(sets: Sets) -> None:
         once["cold"],
         "s",
     )
+    superwords("large", sets.describe(corpora))
     widest = measure("ours_cold", sets.describe(corpora), size=limits.VOCAB_SIZE)
     note(f"large, cold, 262,144 tokens (peak {widest['peak_mb']:.0f} MB)", widest["cold"], "s")
     for new_words, label in ((False, "the same words"), (True, "all words new")):
@@ -45,11 +52,18 @@ def main(sets: Sets) -> None:
         )
         ratio = found["cold"] / once["cold"]
         against(f"ten times, {label}: time ({found['cold']:.0f} s)", ratio, "≤ 10×", ratio <= 10)
-        note(
+        memory, ratio = (
             f"ten times, {label}: memory ({found['peak_mb']:.0f} MB)",
             found["peak_mb"] / once["peak_mb"],
-            "×",
         )
+        if new_words:
+            note(memory, ratio, "×")
+        else:
+            against(memory, ratio, "≤ 1.3×", ratio <= 1.3, ".2f")
+        grown = sets.describe(
+            [Corpus(c.name, sets.scratch / f"{c.name}-tenfold.txt") for c in corpora]
+        )
+        superwords(f"ten times, {label}", grown)
 
     lab, recipe = sets.lab(corpora), Recipe(vocab_size=32_000)
     exact = lab.engine.rows(recipe)

@@ -1,20 +1,31 @@
-"""Training speed against `tokenizers`, rustbpe and gigabpe, at 32k."""
+"""Training speed and memory against `tokenizers`, rustbpe, gigabpe, gigatoken and ffbpe, at 32k."""
 
+import statistics
 import subprocess
 import sys
-from functools import partial
+from dataclasses import replace
 
 from benchmarks.contestants import measure, timed
 from benchmarks.sets import Sets, against, note
+from tokenizer_lab import Corpus, Recipe
+from tokenizer_lab.analysis.exploration import preview
+
+# By split rule and peer: how many times faster a new mix and a cold run should be.
+TARGETS = {
+    "default": {"tokenizers": (18, 6), "rustbpe": (6, 1)},
+    "gpt2": {"gigabpe": (8, 2), "gigatoken": (8, 2), "ffbpe": (8, 2)},
+}
+MOST_MEMORY = {"tokenizers": 1, "rustbpe": 0.8}
 
 
 def faster(label: str, theirs: float, ours: float, target: float) -> None:
-    against(
-        f"{label} ({theirs:.3g} s ÷ {ours:.3g} s)",
-        theirs / ours,
-        f"≥ {target}×",
-        theirs / ours >= target,
-    )
+    label = f"{label} ({theirs:.3g} s ÷ {ours:.3g} s)"
+    against(label, theirs / ours, f"≥ {target}×", theirs / ours >= target)
+
+
+def within(label: str, ours: float, other: float, most: float) -> None:
+    label = f"{label} ({ours:.3g} ÷ {other:.3g})"
+    against(label, ours / other, f"≤ {most}×", ours <= most * other, ".2f")
 
 
 def main(sets: Sets) -> None:
@@ -25,38 +36,48 @@ def main(sets: Sets) -> None:
 
     corpora = sets.large()
     large = sets.describe(corpora)
-    for rule, peers in (
-        ("default", {"tokenizers": (18, 6), "rustbpe": (6, 1)}),
-        ("gpt2", {"gigabpe": (4, 1)}),
-    ):
+    for rule, peers in TARGETS.items():
         ours = measure("ours", large, rule)
         for peer, (new_mix, cold) in peers.items():
             theirs = measure(peer, large, rule)
             faster(f"large, new mix: {peer}", theirs["cold"], ours["mix"], new_mix)
             faster(f"large, cold: {peer}", theirs["cold"], ours["cold"], cold)
-            label, ratio = (
-                f"large, peak memory: ours ({ours['peak_mb']:.0f} MB) ÷ {peer}",
-                ours["peak_mb"] / theirs["peak_mb"],
-            )
-            if peer == "tokenizers":
-                against(label, ratio, "< 1", ratio < 1, ".2f")
+            label, peaks = f"large, peak MB: {peer}", (ours["peak_mb"], theirs["peak_mb"])
+            if peer in MOST_MEMORY:
+                within(label, *peaks, MOST_MEMORY[peer])
             else:
-                note(label, ratio, "")
+                note(f"{label} ({peaks[0]:.0f} ÷ {peaks[1]:.0f})", peaks[0] / peaks[1], "")
         if rule == "default":
             faster("large, new size: a new mix", ours["mix"], ours["size"], 50)
-            train = [
-                sys.executable,
-                "-m",
-                "tokenizer_lab",
-                "train",
-                *(str(c.path) for c in corpora),
-            ]
-            train += ["--workspace", str(sets.scratch / "command")]
-            run = partial(subprocess.run, train, check=True, capture_output=True)
-            times = [timed(run) for _ in range(4)]
-            note("large, the train command with nothing cached", times[0], "s")
-            note(
-                f"large, the train command, all cached ({min(times):.2f} s) ÷ a new mix",
-                min(times) / ours["mix"],
-                "",
-            )
+            the_command(sets, corpora, ours["mix"])
+    the_preview(sets, corpora)
+
+
+def the_command(sets: Sets, corpora: list[Corpus], new_mix: float) -> None:
+    train = [sys.executable, "-m", "tokenizer_lab", "train", "--workspace", sets.workspace(corpora)]
+
+    def seconds(*options: str) -> float:
+        return timed(lambda: subprocess.run([*train, *options], check=True, capture_output=True))
+
+    note("large, the train command with nothing cached", seconds(), "s")
+    note("large, the train command with everything cached", min(seconds() for _ in range(3)), "s")
+    mixes = statistics.median(seconds("--mix", f"Code={share}") for share in (10, 25, 40))
+    within("large, the train command for a new mix, s", mixes, new_mix, 1.5)
+
+
+def the_preview(sets: Sets, corpora: list[Corpus]) -> None:
+    """What the dashboard's job does, once it has shown BPE."""
+    lab, recipe = sets.lab(corpora), Recipe(algorithm="unigram", vocab_size=32_000)
+    heavy, shown = replace(recipe, mix={"Code": 70}), []
+    lab.score(recipe.as_bpe())
+    first = timed(lambda: shown.append(preview(lab.engine, heavy, recipe)))
+    within("large, Unigram's preview, s", first, timed(lambda: lab.score(heavy.as_bpe())), 5)
+    note("large, Unigram itself", timed(lambda: lab.score(heavy)), "s", ".0f")
+    pairs = zip(shown[0].rows, lab.engine.rows(heavy, recipe), strict=True)
+    errors = [100 * abs(rough["change"] - exact["change"]) for rough, exact in pairs]
+    note(
+        f"its preview is off by at most {max(errors):.1f}, and on average",
+        statistics.mean(errors),
+        "points",
+        ".1f",
+    )

@@ -82,14 +82,14 @@ class Cache:
         name = _name(key)
         return name in self._memory or bool(self._folder and (self._folder / name).exists())
 
-    def find(self, key: Key) -> Any:
+    def find(self, key: Key, *, memory: bool = True) -> Any:
         name = _name(key)
         with self._lock:
             if name in self._memory:
                 self._memory.move_to_end(name)
                 return self._memory[name][0]
         value = self._load(name)
-        if value is not None:
+        if value is not None and memory:
             self._remember(name, value)
         return value
 
@@ -163,9 +163,9 @@ def _size(value: Any) -> int:
         return value.nbytes if isinstance(value, np.ndarray) else len(value) + 50
     if isinstance(value, tuple | list | dict):
         return sum(map(_size, value.values() if isinstance(value, dict) else value))
-    if dataclasses.is_dataclass(value):
-        return sum(_size(getattr(value, field.name)) for field in dataclasses.fields(value))
-    return int(getattr(value, "memory_bytes", 32))
+    fields = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
+    derived = int(getattr(value, "memory_bytes", 32))
+    return derived + sum(_size(getattr(value, field.name)) for field in fields)
 
 
 def _pack(value: Any, arrays: bytearray) -> Any:

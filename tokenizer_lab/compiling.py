@@ -3,6 +3,10 @@
 from typing import Any
 
 from numba import njit
+from numba.core import entrypoints
+
+# Left to the first call, loading other packages' extensions breaks a thread that is compiling.
+entrypoints.init_all()
 
 
 def kernel(function: Any) -> Any:

@@ -106,11 +106,11 @@ class Engine:
 
     def score_all(self, recipes: Sequence[Recipe], doing: str) -> None:
         """Fills the cache. Where they can, sizes of one mix share a run, and runs go at once."""
-        runs: dict[Key, dict[Key, ReplayScorer]] = {}
+        runs: dict[str, dict[Key, ReplayScorer]] = {}
         for recipe in recipes:
             replay = self.replay(recipe)
             if replay and recipe.sizes_are_free and not self.has_scores(recipe):
-                runs.setdefault(replay.key, {})[self._scores_key(recipe)] = replay
+                runs.setdefault(replay.trainer.mix_key, {})[self._scores_key(recipe)] = replay
         for key, scores in side_by_side(list(runs.values()), doing):
             self.cache.put(key, scores)
         for done, recipe in enumerate(recipes):
@@ -126,7 +126,7 @@ class Engine:
 
     def token_curves(self, recipe: Recipe, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Held-out tokens of each corpus at each vocabulary size."""
-        if recipe.sizes_are_free and (replay := self.replay(recipe)):
+        if recipe.sizes_are_free and (replay := self.replay(at_size(recipe, max(sizes)))):
             return replay.token_curves(sizes)
         recipes = [replace(recipe, vocab_size=size) for size in sizes]
         self.score_all(recipes, "Training at each size")
@@ -150,6 +150,9 @@ def equal_shares(subject: Subject) -> Recipe:
     """The usual baseline: the subject's own size and algorithm, with equal shares."""
     if isinstance(subject, Recipe):
         return replace(subject, mix={})
-    return Recipe(
-        vocab_size=min(max(subject.vocab_size, Recipe().smallest_size), limits.VOCAB_SIZE)
-    )
+    return at_size(Recipe(), subject.vocab_size)
+
+
+def at_size(recipe: Recipe, size: int) -> Recipe:
+    """As near to it as a vocabulary can be."""
+    return replace(recipe, vocab_size=min(max(size, recipe.smallest_size), limits.VOCAB_SIZE))

@@ -36,3 +36,14 @@ def test_a_slow_sweep_waits_to_be_asked_and_has_an_outline(monkeypatch):
     outline = sweep.outline(engine, Policy(), START, ["Code"])
     assert [each.is_preview for each in outline.values()] == [True] * 5
     assert not sweep.is_quick(engine, START, ["Code"])
+
+
+def test_bpe_stands_in_for_a_slow_algorithm_on_both_sides():
+    engine, slow = Lab().engine, replace(START, algorithm="unigram")
+    rough = exploration.preview(engine, slow, replace(slow, mix={}))
+    assert (rough.is_preview, rough.stands_in_for, engine.has_scores(slow)) == (
+        True,
+        "Unigram",
+        False,
+    )
+    assert rough.rows == engine.rows(START, replace(START, mix={}))

@@ -17,11 +17,11 @@ def test_impossible_settings_get_a_message_and_can_be_undone(server, visit):
     tab.fill("Exact vocabulary size", "200000").shows("Merges ran out")
 
 
-def test_an_old_result_is_marked_and_has_no_download_and_a_new_one_names_its_recipe(server, visit):
+def test_a_preview_is_marked_and_has_no_download_and_a_new_one_names_its_recipe(server, visit):
     tab = visit(server, "?size=3000&detail=Table")
     tab.page.get_by_role("combobox", name="Algorithm").click()
     tab.page.get_by_role("option", name="Unigram").click()
-    tab.shows("Old result").shows("BPE, 3,000").click("Cancel").shows("Cancelled")
+    tab.shows("Preview").shows("BPE stands in until Unigram").click("Cancel").shows("Cancelled")
     expect(tab.page.get_by_role("button", name="Download CSV").first).to_be_disabled()
     file = tab.click("Run again").shows("Unigram, 3,000").download("Download CSV")
     rows = list(csv.DictReader(file.read_text("utf-8-sig").splitlines()))

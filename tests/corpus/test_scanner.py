@@ -6,11 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AWKWARD, sample, splitter
 
+from tokenizer_lab.corpus.distinct import distinct
 from tokenizer_lab.corpus.model import Passage
 from tokenizer_lab.corpus.passes import Count
 from tokenizer_lab.corpus.scanner import pre_token_ends
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.corpus.word_table import starts_of
 from tokenizer_lab.split_rules import SPLIT_RULES
 
 TRICKY = "/ǅʰAaSſtrevlLmd'  \n\r\t\u00a0\u3000\u0085\x1c1²٣.#क\u093f\u200c\u200d中🙂"
@@ -70,3 +72,12 @@ def test_thinning_keeps_frequent_words_exact_and_the_weighted_size_about_equal()
     assert len(thin.data) < 0.4 * len(table.data)
     before, after = (t.counts @ np.diff(t.ends, prepend=0) for t in (table, thin))
     assert after == pytest.approx(before, rel=0.08)
+
+
+@given(st.lists(st.binary(max_size=3).map(lambda part: part * 3) | st.binary(max_size=20)))
+def test_equal_strings_and_no_others_get_one_number(strings):
+    strings = [*strings, *(b"%d\0" % (n % 900) * (n % 4) for n in range(2000)), *strings]
+    ends = np.cumsum(list(map(len, strings)))
+    firsts, numbers = distinct(np.frombuffer(b"".join(strings), np.uint8), starts_of(ends), ends)
+    assert [strings[index] for index in firsts] == list(dict.fromkeys(strings))
+    assert [strings[index] for index in firsts[numbers]] == strings

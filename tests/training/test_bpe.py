@@ -11,7 +11,7 @@ from tokenizers import pre_tokenizers
 from tokenizer_lab import Lab, LabError, Recipe, mix, progress
 from tokenizer_lab.recipe import SPECIAL_TOKENS
 from tokenizer_lab.split_rules import OFFERED_RULES
-from tokenizer_lab.training import kernel
+from tokenizer_lab.training import bpe, kernel
 
 NAMES = ("English", "Hindi", "Chinese")
 PATHS = {name: PARALLEL / f"{name}.txt" for name in NAMES}
@@ -131,3 +131,13 @@ def test_a_thinned_table_costs_little_and_is_reported(samples):
     assert thinned != exact
     assert thinned == pytest.approx(exact, rel=0.01)
     assert any("thinned out" in line for line in warnings_about(bounded, recipe))
+
+
+def test_a_short_run_gives_the_first_merges_and_gives_way_to_a_whole_one(monkeypatch):
+    monkeypatch.setattr(bpe, "FIRST_SIZES", 1000)
+    lab, small, large = Lab(PATHS), Recipe(vocab_size=900), Recipe(vocab_size=3000)
+    short = lab.engine.trainer(small).merges()
+    curve = lab.engine.token_curves(small, [900, 3000])["Hindi"]
+    assert curve == [lab.score(each)["tokens"][1] for each in (small, large)]
+    whole = lab.engine.trainer(small).merges()
+    assert (len(short), len(whole) > 3000, whole[:744].tolist()) == (744, True, short.tolist())

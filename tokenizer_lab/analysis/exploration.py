@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
@@ -24,12 +24,13 @@ class Exploration:
     baseline_rows: list[Row]
     cautions: list[Caution]
     is_preview: bool = False
+    stands_in_for: str | None = None  # The algorithm that was asked for, if this is of another.
 
 
 def explore(
     engine: Engine, recipe: Recipe, baseline: Subject, on_preview: Callable[[Exploration], None]
 ) -> Exploration:
-    """Where the retrain is slow, `on_preview` first gets a result from the frequent words."""
+    """Where the retrain is slow, `on_preview` first gets a `preview`."""
     if rough := preview(engine, recipe, baseline):
         on_preview(rough)
     found = held_against(engine, recipe, baseline)
@@ -37,8 +38,16 @@ def explore(
 
 
 def preview(engine: Engine, recipe: Recipe, baseline: Subject) -> Exploration | None:
-    """None where the exact result is no long wait."""
-    return quickly(engine, [recipe], baseline)[0] if _awaits_a_slow_run(engine, [recipe]) else None
+    """None where the exact result is no long wait. For a slow algorithm, BPE stands in."""
+    if engine.is_quick(recipe):
+        is_due = _awaits_a_slow_run(engine, [recipe])
+        return quickly(engine, [recipe], baseline)[0] if is_due else None
+    if engine.has_scores(recipe) and engine.has_scores(baseline):
+        return None
+    is_alike = isinstance(baseline, Recipe) and baseline.algorithm == recipe.algorithm
+    before = cast(Recipe, baseline).as_bpe() if is_alike else baseline
+    [rough] = quickly(engine, [recipe.as_bpe()], before)
+    return replace(rough, is_preview=True, stands_in_for=recipe.traits.label)
 
 
 def previewed(

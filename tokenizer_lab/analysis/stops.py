@@ -19,14 +19,12 @@ RETRAINS_PER_STEP = 2
 
 def at_sizes(
     engine: Engine, recipe: Recipe, baseline_of: Callable[[Recipe], Subject], sizes: Sequence[int]
-) -> Stops:
+) -> Iterator[tuple[int, Exploration]]:
     """All are exact."""
-    stops = {}
     for size in sizes:
         progress.stop_if_cancelled()
         sized = replace(recipe, vocab_size=size)
-        stops[size] = held_against(engine, sized, baseline_of(sized))
-    return stops
+        yield size, held_against(engine, sized, baseline_of(sized))
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from tokenizer_lab import limits
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.engine import Engine, Subject, at_size
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
@@ -49,7 +50,7 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
     text = backend.normalizer.normalize_str(word) if backend.normalizer else word
     found = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
     words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in found]
-    if replay := engine.replay(subject):
+    if replay := engine.replay(_looking_ahead(subject, len(tokenizer.encode(word)) > len(words))):
         ranks, base = _ranks_of_run(replay.trainer.merges(), text.encode()), replay.size[0]
     else:
         merges = tokenizer.spec["model"].get("merges", [])
@@ -77,6 +78,13 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
         subject.max_token_bytes,
         subject.sizes_are_free,
     )
+
+
+def _looking_ahead(subject: Subject, is_unfinished: bool) -> Subject:
+    """At the largest size, where that tells how the word goes on."""
+    if is_unfinished and isinstance(subject, Recipe) and subject.sizes_are_free:
+        return at_size(subject, limits.VOCAB_SIZE)
+    return subject
 
 
 def _ranks_of_run(merges: np.ndarray, word: bytes) -> dict[tuple[bytes, bytes], int]:

@@ -54,6 +54,7 @@ class Collection:
         # What the trainers and scorers work on. It is large, so it has a bound of its own.
         self.prepared = Cache(memory_bytes=PREPARED_BYTES)
         self._layouts: dict[str, Layout] = {}
+        self._recent = reader.Recent()
 
     @cached_property
     def surveys(self) -> dict[str, Survey]:
@@ -133,7 +134,10 @@ class Collection:
         return found
 
     def counts(self, splitter: Splitter) -> dict[str, WordTable]:
-        return self._of_training_text(lambda rank: Count(splitter, rank), "Counting")
+        found = self._of_training_text(lambda rank: Count(splitter, rank), "Counting")
+        if splitter == Splitter():  # Scoring finds rare terms in these, so they come last.
+            self._recent.clear()
+        return found
 
     def samples(self, most_bytes: int) -> dict[str, RankedSample]:
         """Up to `most_bytes` of each corpus's training text."""
@@ -202,7 +206,12 @@ class Collection:
             name: reader.Request(self._layout(name).training, self.known[name].language, work)
             for name, work in passes.items()
         }
-        return reader.read(requests, self.cache, self.pool, f"{doing} the corpora")
+        via = (
+            self._recent.keeping
+            if any(work is CENSUS for work in passes.values())
+            else self._recent.using
+        )
+        return reader.read(requests, self.cache, self.pool, f"{doing} the corpora", via)
 
     def _layout(self, name: str) -> Layout:
         if name not in self._layouts:

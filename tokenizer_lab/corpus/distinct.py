@@ -5,8 +5,10 @@ from numba import njit
 
 from tokenizer_lab import compiling
 
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_IS_HASH = np.uint64(1 << 63)
 
-@compiling.kernel
+
 def distinct(
     data: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -14,24 +16,36 @@ def distinct(
 
     Returns each distinct string's first index, and each string's number.
     """
-    bits = 4
-    while 1 << bits < len(starts) * 5 // 4:
-        bits += 1
-    numbers = np.full(1 << bits, -1, np.int32)
-    firsts = np.empty(len(starts), np.int64)
-    inverse = np.empty(len(starts), np.int32)
-    count = 0
+    padded = np.append(data, np.zeros(8, np.uint8))
+    eights: np.ndarray = np.ndarray(len(data) + 1, "<u8", padded, strides=1)  # From each byte on.
+    return _distinct(eights, starts, ends)
+
+
+@compiling.kernel
+def _distinct(
+    eights: np.ndarray, starts: np.ndarray, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The table grows with the distinct strings, which are few enough for the CPU's cache."""
+    keys, firsts = np.empty(len(starts), np.uint64), np.empty(len(starts), np.int64)  # By number.
+    inverse, count, bits = np.empty(len(starts), np.int32), 0, 10
+    table = np.full(1 << bits, -1, np.int32)
     for i in range(len(starts)):
-        place = np.int64(_hash(data, starts[i], ends[i]) >> np.uint64(64 - bits))
-        while numbers[place] >= 0:
-            first = firsts[numbers[place]]
-            if _equal(data, starts[i], ends[i], starts[first], ends[first]):
+        key = _key(eights, starts[i], ends[i])
+        place = _place(key, bits)
+        while table[place] >= 0:
+            number = table[place]
+            if keys[number] == key and (
+                key < _IS_HASH or _equal(eights, starts, ends, i, firsts[number])
+            ):
                 break
-            place = (place + 1) & (len(numbers) - 1)
-        if numbers[place] < 0:
-            numbers[place], firsts[count] = count, i
+            place = (place + 1) & (len(table) - 1)
+        if table[place] < 0:
+            table[place], keys[count], firsts[count] = count, key, i
             count += 1
-        inverse[i] = numbers[place]
+        inverse[i] = table[place]
+        if 2 * count > len(table):
+            bits += 2
+            table = _table_of(keys[:count], bits)
     return firsts[:count].copy(), inverse
 
 
@@ -56,19 +70,43 @@ def taken(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
     return result
 
 
+@njit
+def _table_of(keys: np.ndarray, bits: int) -> np.ndarray:
+    table = np.full(1 << bits, -1, np.int32)
+    for number in range(len(keys)):
+        place = _place(keys[number], bits)
+        while table[place] >= 0:
+            place = (place + 1) & (len(table) - 1)
+        table[place] = number
+    return table
+
+
 @njit(forceinline=True)
-def _hash(data: np.ndarray, start: int, end: int) -> np.uint64:
+def _place(key: np.uint64, bits: int) -> np.int64:
+    return np.int64(key * _SPREAD >> np.uint64(64 - bits))
+
+
+@njit(forceinline=True)
+def _key(eights: np.ndarray, start: int, end: int) -> np.uint64:
+    """A string of up to seven bytes is its own key, with its length. A longer one has a hash."""
+    if end - start < 8:
+        length = np.uint64(end - start)
+        mask = (np.uint64(1) << np.uint64(8) * length) - np.uint64(1)
+        return eights[start] & mask | length << np.uint64(56)
     value = np.uint64(end - start)
-    for i in range(start, end):
-        value = (value ^ np.uint64(data[i])) * np.uint64(0x9E3779B97F4A7C15)
-    return value
+    for at in range(start, end, 8):
+        value = (value ^ eights[min(at, end - 8)]) * _SPREAD
+        value ^= value >> np.uint64(32)
+    return value | _IS_HASH
 
 
 @njit(forceinline=True)
-def _equal(data: np.ndarray, start: int, end: int, other_start: int, other_end: int) -> bool:
-    if end - start != other_end - other_start:
+def _equal(eights: np.ndarray, starts: np.ndarray, ends: np.ndarray, one: int, other: int) -> bool:
+    """For strings of eight bytes or more."""
+    length = ends[one] - starts[one]
+    if length != ends[other] - starts[other]:
         return False
-    for offset in range(end - start):  # noqa: SIM110 (Numba has no `all` over a generator)
-        if data[start + offset] != data[other_start + offset]:
+    for at in range(0, length, 8):
+        if eights[starts[one] + min(at, length - 8)] != eights[starts[other] + min(at, length - 8)]:
             return False
     return True

@@ -1,7 +1,8 @@
 """Runs passes over shards, side by side, and puts each corpus's summary together."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from tokenizer_lab import limits, progress
@@ -13,6 +14,9 @@ from tokenizer_lab.pool import Pool
 
 BATCH_BYTES = SHARD_BYTES + 2 * limits.MB  # So a byte range, with its overhang, is one batch.
 MERGED_AT_ONCE = 4
+KEPT_BYTES = 64 * limits.MB
+Batches = dict[str | None, list[Passage]]  # By language.
+Via = Callable[[Readable, Iterator[Batches]], Iterable[Batches]]
 
 
 @dataclass(frozen=True)
@@ -29,14 +33,39 @@ class Job:
     shard: Readable
     passes: tuple[tuple[str | None, Pass], ...]
 
-    def run(self) -> tuple[tuple[Any, ...], Notes]:
+    def run(self, via: Via | None = None) -> tuple[tuple[Any, ...], Notes]:
         notes = Notes()
         folds = [Fold(work) for _, work in self.passes]
-        for batches in _batches(self.shard.read(notes)):
+        read = _batches(self.shard.read(notes))
+        for batches in via(self.shard, read) if via else read:
             for (language, work), fold in zip(self.passes, folds, strict=True):
                 if batch := batches.get(language_key(language)):
                     fold.add(work.summarise(batch))
         return tuple(fold.result() for fold in folds), notes
+
+
+class Recent:
+    """The passages of the first pass, kept so that the counts need not cut them again."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Readable, list[Batches]] = {}
+        self._room_bytes = KEPT_BYTES
+
+    def keeping(self, shard: Readable, read: Iterator[Batches]) -> Iterator[Batches]:
+        kept: list[Batches] = []
+        for batches in read:
+            self._room_bytes -= sum(len(p.text) + 150 for each in batches.values() for p in each)
+            kept = [*kept, batches] if self._room_bytes > 0 else []
+            yield batches
+        if kept:
+            self._kept[shard] = kept
+
+    def using(self, shard: Readable, read: Iterator[Batches]) -> Iterable[Batches]:
+        """What was kept leaves no notes."""
+        return self._kept.get(shard) or read
+
+    def clear(self) -> None:
+        self._kept.clear()
 
 
 class Fold:
@@ -58,7 +87,7 @@ class Fold:
 
 
 def read(
-    requests: Mapping[str, Request], cache: Cache, pool: Pool, doing: str
+    requests: Mapping[str, Request], cache: Cache, pool: Pool, doing: str, via: Via
 ) -> Iterator[tuple[str, Any, Notes]]:
     """Each request's name, summary and notes, as soon as its last shard is done.
 
@@ -75,7 +104,8 @@ def read(
         for shard, names in readers.items()
     ]
     stored = {job for job in jobs if cache.has(("shard", job))}
-    fresh = pool.map(Job.run, [job for job in jobs if job not in stored], doing)
+    run = Job.run if pool.scheduler else partial(Job.run, via=via)
+    fresh = pool.map(run, [job for job in jobs if job not in stored], doing)
     growing = {name: (Fold(request.work), Notes()) for name, request in requests.items()}
     left = {name: len(request.shards) for name, request in requests.items()}
     for job, names in zip(jobs, readers.values(), strict=True):
@@ -96,8 +126,8 @@ def read(
     next(fresh, None)  # Lets the pool close.
 
 
-def _batches(passages: Iterator[Passage]) -> Iterator[dict[str | None, list[Passage]]]:
-    by_language: dict[str | None, list[Passage]] = {}
+def _batches(passages: Iterator[Passage]) -> Iterator[Batches]:
+    by_language: Batches = {}
     size = 0
     for passage in passages:
         by_language.setdefault(language_key(passage.language), []).append(passage)

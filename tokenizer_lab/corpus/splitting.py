@@ -107,7 +107,9 @@ class Splitter:
 
 def _occurrences(text: Text, tokens: Sequence[bytes], expressions: Sequence[bytes]) -> np.ndarray:
     """Rows of start, end and the token's index. The longest wins, as in `tokenizers`."""
-    openings = {opening for opening in {token[:4] for token in tokens} if opening in text.data}
+    beginnings = b"|".join(map(re.escape, {token[:4] for token in tokens}))
+    is_possible = tokens and re.search(beginnings, text.data)  # One quick look, as a rule the last.
+    openings = {o for o in {token[:4] for token in tokens} if is_possible and o in text.data}
     indices = {token: index for index, token in enumerate(tokens) if token[:4] in openings}
     found = []
     if indices:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tokenizer_lab.engine import Engine
+from tokenizer_lab.engine import Engine, at_size
 from tokenizer_lab.recipe import Recipe
 
 STEP = 0.02  # Shares and counts move on a grid of this many e-folds.
@@ -31,9 +31,10 @@ class Forecast:
     @classmethod
     def of(cls, engine: Engine, recipe: Recipe) -> "Forecast":
         """Corpora stand in the collection's order."""
-        replay = engine.replay(replace(recipe.as_bpe(), keep_whole=()))
+        plain = replace(recipe.as_bpe(), keep_whole=())
+        names, merges = list(engine.collection.corpora), engine.size_of(plain) - plain.smallest_size
+        replay = engine.replay(at_size(plain, plain.smallest_size + DEPTH * merges + 1))
         assert replay
-        names, merges = list(engine.collection.corpora), replay.size[1]
         supply = replay.trainer.supply(DEPTH * merges + 1)
         counts = np.log(np.maximum(sum(supply.values(), np.zeros(1)), 1))
         owners = np.array([names.index(name) for name in supply])[np.argmax([*supply.values()], 0)]

@@ -10,7 +10,7 @@ from tokenizer_lab.decision.gates import RELATIVE_METRICS
 from tokenizer_lab.decision.judging import Answer, answer, memory_mb
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import traffic_cost, trial
-from tokenizer_lab.engine import BYTES_PER_SLOT, Engine, Subject
+from tokenizer_lab.engine import BYTES_PER_SLOT, Engine, Subject, at_size
 from tokenizer_lab.recipe import Recipe
 
 USUAL_SIZES = [2**power for power in range(10, 19)]
@@ -71,7 +71,7 @@ def size_advice(engine: Engine, policy: Policy, subject: Subject) -> SizeAdvice:
     )
 
     def row(size: int) -> SizeRow:
-        sized = replace(curve, vocab_size=min(max(size, curve.smallest_size), limits.VOCAB_SIZE))
+        sized = at_size(curve, size)
         scores, memory = engine.scores(sized), budget.memory_mb(size, engine.file_bytes(sized))
         cost, reached = traffic_cost(scores, traffic), scores.vocab_size
         flops = budget.training(size, cost / max(before, 1e-12)).flops

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class HeldOutWords:
     """`closes` is, for each byte of `words`, the rank of the merge that joins it to the next."""
 
     words: WordTable
-    places: np.ndarray  # For each byte of the text, its place in `words.data`.
+    numbers: np.ndarray  # For each pre-token of the text, which of `words` it is.
     # The text that is merged may be normalised, and has each added token as just one byte.
     origins: np.ndarray | None  # For each of its bytes, the place in the text as it was.
     added: np.ndarray  # Rows of such a byte, and its token's id less that of the first byte.
@@ -39,9 +40,17 @@ class HeldOutWords:
             added = np.c_[at, runs.tokens[runs.tokens >= 0] - len(splitter.added_tokens)]
         firsts, numbers = lazy.distinct.distinct(data, starts, ends)
         words = WordTable.of_slices(data, starts[firsts], ends[firsts], np.zeros_like(firsts))
-        places = np.arange(len(words.data), dtype=np.int32)
-        places = lazy.distinct.gathered(places, words.starts[numbers], words.ends[numbers])
-        return cls(words, places, origins, added, len(text.data), runs.first_change())
+        return cls(words, numbers, origins, added, len(text.data), runs.first_change())
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """For each byte of the text, its place in `words.data`."""
+        words, every = self.words, np.arange(len(self.words.data), dtype=np.int32)
+        return lazy.distinct.gathered(every, words.starts[self.numbers], words.ends[self.numbers])
+
+    @property
+    def memory_bytes(self) -> int:
+        return 4 * self.text_bytes  # Of `places`.
 
     def merged_bytes(self, text_bytes: int) -> int:
         """What the text's first `text_bytes` become: their tokens before any merge."""

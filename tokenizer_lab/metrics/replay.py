@@ -37,7 +37,7 @@ class ReplayScorer:
 
     @property
     def key(self) -> Key:
-        """Equal for all sizes of one mix."""
+        """Equal for the sizes that one run serves."""
         return "replay", self.trainer.merges_key, self.collection.scoring_key
 
     def scores(self) -> Scores:
@@ -79,8 +79,11 @@ class ReplayScorer:
 
     def held_out(self) -> HeldOut:
         def prepare() -> HeldOut:
-            texts = scoring_texts(self.collection)
-            return {n: (each, HeldOutWords.of(each.text, splitter)) for n, each in texts.items()}
+            texts, cache = scoring_texts(self.collection), self.collection.cache
+            if not (words := cache.find(key, memory=False)):
+                words = {name: HeldOutWords.of(each.text, splitter) for name, each in texts.items()}
+                cache.put(key, words, memory=False)
+            return {name: (texts[name], words[name]) for name in texts}
 
         splitter = replace(self.trainer.splitter, special_tokens=())
         key = "words", self.collection.scoring_key, splitter

@@ -1,4 +1,4 @@
-"""Byte-level BPE. Every vocabulary size is the first merges of one long run."""
+"""Byte-level BPE. Every vocabulary size is the first merges of a longer run."""
 
 import base64
 import json
@@ -28,6 +28,7 @@ from tokenizer_lab.training.trainer import Trainer
 from tokenizer_lab.training.weighted import bytes_of, mixed, within
 
 ALL_MERGES = limits.VOCAB_SIZE - 256
+FIRST_SIZES = 32_768  # A run that stops here takes about half the time and memory of a whole one.
 # The kernel takes about 25 times its words' bytes, so large retrains wait for each other.
 WORDS_IN_TRAINING = Allowance(4 * limits.TRAINING_TABLE_BYTES)
 SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, who supplied a token is estimated.
@@ -49,21 +50,26 @@ class Bpe(Trainer):
         return MergeLimits(options.max_token_bytes, options.whole_characters)
 
     @property
+    def mix_key(self) -> str:
+        """What decides the order in which merges are learned."""
+        return fingerprint(self.inputs.text, self.inputs.weights, self.splitter, self.limits)
+
+    @property
     def merges_key(self) -> str:
-        """What decides `merges`. Unless there are terms to keep whole, the size does not."""
+        """What decides `merges`. Unless there are terms to keep whole, many sizes share it."""
         terms = self.inputs.options.keep_whole
-        return fingerprint(self._run_key, terms and (terms, self.room))
+        return fingerprint(self.mix_key, self._run_merges, terms and (terms, self.room))
 
     def merges(self, on_merges: OnMerges = None) -> np.ndarray:
-        """All the merges there are, so that no other size retrains. The tokenizer has the first."""
+        """Those of the whole run, so that other sizes need none. The tokenizer has the first."""
 
         def learned(on_merges: OnMerges) -> np.ndarray:
             return cache.get(
-                ("merges", self._run_key),
-                lambda: learn(self.tables, self.inputs.weights, self.limits, ALL_MERGES, on_merges),
+                ("merges", self.mix_key, most),
+                lambda: learn(self.tables, self.inputs.weights, self.limits, most, on_merges),
             )
 
-        cache = self.inputs.text.cache
+        cache, most = self.inputs.text.cache, self._run_merges
         if not self.inputs.options.keep_whole:
             return learned(on_merges)
         return cache.get(
@@ -110,9 +116,11 @@ class Bpe(Trainer):
     def left_out(self) -> list[Caution]:
         return super().left_out() + (self._terms_left() if self.inputs.options.keep_whole else [])
 
-    @property
-    def _run_key(self) -> str:
-        return fingerprint(self.inputs.text, self.inputs.weights, self.splitter, self.limits)
+    @cached_property
+    def _run_merges(self) -> int:
+        is_short = self.inputs.size <= FIRST_SIZES and not self.inputs.options.keep_whole
+        has_all = self.inputs.text.cache.has(("merges", self.mix_key, ALL_MERGES))
+        return FIRST_SIZES - 256 if is_short and not has_all else ALL_MERGES
 
     @cached_property
     def _forms(self) -> whole_terms.Forms:

@@ -165,7 +165,7 @@ class Desk {
   }
 
   frames(id) {
-    return this.feed?.frames[id] ?? this.kept.get(id);
+    return { ...this.kept.get(id), ...this.feed?.frames[id] };
   }
 
   showControls(evenFocused) {

@@ -20,6 +20,7 @@ from tokenizer_lab.decision.gates import change_limit
 from tokenizer_lab.jobs import State, show_meanwhile
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.pool import Allowance
+from tokenizer_lab.training.bpe import FIRST_SIZES
 from tokenizer_lab.ui import address, jobs
 from tokenizer_lab.ui.controls import SIZES
 from tokenizer_lab.ui.session import Session
@@ -72,19 +73,21 @@ def feed(session: Session, exact: Exploration | None) -> None:
     if exact:
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
     if session.engine.is_quick(session.recipe):
-        if exact:
-            ahead["size"] = _work_ahead("size", stamp, partial(_size_frames, session, framed))
-        # Where retrains are quick, the first slider is ready before any is touched.
+        # Where retrains are slow, none is made for a slider until it is in hand.
         is_quick = exact and not is_slow(session.engine, session.recipe)
+        if exact:
+            wants_all = exact.size > FIRST_SIZES or is_quick or hand == "size"
+            sizes = [size for size in _sizes(session) if wants_all or size <= FIRST_SIZES]
+            work = partial(_size_frames, session, sizes, framed)
+            ahead["size"] = _work_ahead("size", (stamp, sizes), work)
         groups = _groups(session)
-        hand = hand if hand in groups else next(iter(groups)) if is_quick else None
-        if hand:
+        if share := hand if hand in groups else next(iter(groups)) if is_quick else None:
             controls = session.controls
             slider = stops.ShareSlider(
-                session.recipe, controls.shares(session.engine), groups[hand], controls.locked
+                session.recipe, controls.shares(session.engine), groups[share], controls.locked
             )
-            inputs = session.version, _measure(), hand, slider.key
-            ahead[hand] = _work_ahead(
+            inputs = session.version, _measure(), share, slider.key
+            ahead[share] = _work_ahead(
                 "stops", inputs, partial(_share_frames, session, slider, framed)
             )
     is_busy = any(state.running for state in ahead.values())
@@ -173,10 +176,11 @@ def _examples(session: Session, found: Exploration) -> list[tuple[str, str]]:
     return examples
 
 
-def _size_frames(session: Session, framed: Framer) -> dict[int, Any]:
-    baseline_of = partial(session.lab.policy.baseline, session.engine)
-    found = stops.at_sizes(session.engine, session.recipe, baseline_of, _sizes(session))
-    return {size: framed(each) for size, each in found.items()}
+def _size_frames(session: Session, sizes: list[int], framed: Framer) -> dict[int, Any]:
+    baseline_of, frames = partial(session.lab.policy.baseline, session.engine), dict[int, Any]()
+    for size, found in stops.at_sizes(session.engine, session.recipe, baseline_of, sizes):
+        show_meanwhile(frames := frames | {size: framed(found)})
+    return frames
 
 
 def _share_frames(session: Session, slider: stops.ShareSlider, framed: Framer) -> dict[int, Any]:

@@ -8,7 +8,7 @@ export default function ({ data, setStateValue, setTriggerValue }) {
     ...data,
     timer: data.isBusy && setTimeout(() => document.querySelector(".desk") && setTriggerValue("poll", true), POLL_MS),
     ask(id) {
-      if (id !== "size" && id !== data.hand) setStateValue("hand", id);
+      if (id !== data.hand) setStateValue("hand", id);
     },
   };
   window.onDeskFeed?.();

@@ -21,7 +21,10 @@ def meanwhile(rough: Exploration | None) -> None:
     """Before the first verdict. A preview decides nothing, so it shows only the changes."""
     st.header("Is it good enough?", anchor=False)
     if rough:
-        st.markdown(f":orange-badge[Preview] {literal(sentences.who_gains_and_pays(rough.rows))}")
+        said = sentences.about_stand_in(rough.stands_in_for) + sentences.who_gains_and_pays(
+            rough.rows
+        )
+        st.markdown(f":orange-badge[Preview] {literal(said)}")
         st.html(changes.change_bars(rough.rows))
 
 

@@ -35,7 +35,8 @@ def frame(found: Exploration, measure: str, limit: float | None, against: str) -
         "title": title
         if measure == "change"
         else sentences.highest_and_lowest(rows, before, measure),
-        "about": f"{recipe}. Scored on held-out text against: {against}.",
+        "about": sentences.about_stand_in(found.stands_in_for)
+        + f"{recipe}. Scored on held-out text against: {against}.",
         "figures": figures(rows, before, limit),
         "bars": [
             [row["corpus"], *_bar(row, old, measure)] for row, old in zip(rows, before, strict=True)

@@ -89,6 +89,10 @@ def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
     return f"{subject.traits.label}{options}, {size:,} tokens{asked}, {describe_mix(shares)}"
 
 
+def about_stand_in(algorithm: str | None) -> str:
+    return f"BPE stands in until {algorithm} is trained. " if algorithm else ""
+
+
 def about_trial(tried: Trial) -> str:
     cost, worst = percent(tried.traffic_change), tried.worst
     name, change = worst["corpus"], percent(worst["change"])
