@@ -17,7 +17,7 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
-bench: .venv/installed-bench
+bench: .venv/installed-bench .venv/peers
 	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv/installed: WHAT = .
@@ -31,6 +31,10 @@ bench: .venv/installed-bench
 .venv/installed-%: requirements.txt pyproject.toml | $(BIN)/uv
 	$(INSTALL)
 	touch $@
+
+# gigatoken brings an extension of Numba, which would load into each of our own runs.
+.venv/peers: | $(BIN)/uv
+	$(BIN)/uv pip install --python $(BIN)/python --target $@ gigatoken
 
 $(BIN)/uv: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv

@@ -5,6 +5,7 @@ Prints its timings and peak memory as JSON. Imports are not timed, for anyone.
 
 import json
 import os
+import re
 import resource
 import statistics
 import subprocess
@@ -12,15 +13,17 @@ import sys
 import time
 from pathlib import Path
 
-from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.split_rules import SPLIT_RULES
 
 
 def measure(name: str, corpora: Path, rule: str = "default", size: int = 32_000) -> dict:
     command = [sys.executable, "-m", "benchmarks.contestants", name, str(corpora), rule, str(size)]
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return json.loads(output.splitlines()[-1])
+    ended = subprocess.run(command, capture_output=True, text=True)
+    if ended.returncode:
+        raise LabError(f"{name} failed: {ended.stderr[-2000:]}")
+    return json.loads(ended.stdout.splitlines()[-1])
 
 
 def timed(work) -> float:
@@ -115,7 +118,8 @@ def gigabpe(corpora: list[Corpus], rule: str, size: int, _: Path) -> dict:
 
 
 def gigatoken(corpora: list[Corpus], rule: str, size: int, _: Path) -> dict:
-    """It has GPT-2's split rule built in."""
+    """It has GPT-2's split rule built in. The Makefile installs it apart."""
+    sys.path.append(f"{sys.prefix}/peers")
     from gigatoken import TextFileSource, train_bpe
 
     files = TextFileSource(list(map(str, files_of(corpora))))
@@ -129,6 +133,13 @@ def ffbpe(corpora: list[Corpus], rule: str, size: int, _: Path) -> dict:
     return {"cold": timed(lambda: train_bpe(lines_of(corpora), vocab_size=size))}
 
 
+def peak_mb() -> float:
+    """On Linux, `ru_maxrss` would start from the peak of the process that started this one."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1e3
+
+
 if __name__ == "__main__":
     name, listing, rule, size = sys.argv[1:]
     entries = json.loads(Path(listing).read_text())
@@ -136,5 +147,4 @@ if __name__ == "__main__":
     result = globals()[name](
         corpora, rule, int(size), Path(listing).parent / f"{name}-{rule}-{size}"
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    print(json.dumps(result | {"peak_mb": peak / (1e6 if sys.platform == "darwin" else 1e3)}))
+    print(json.dumps(result | {"peak_mb": peak_mb()}))

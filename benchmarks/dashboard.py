@@ -15,7 +15,7 @@ from benchmarks.sets import Sets, against, note
 from tests.browser.driver import Tab, find_chromium, launched, serving
 from tokenizer_lab import Lab, LabError, Recipe
 
-VIEWERS, SECONDS = 5, 25
+VIEWERS, SECONDS = 5, 120
 PERCENTS = range(12, 68, 5)  # Between the stops, so that each release is a retrain.
 # From a pointer's event until a frame has been drawn in which `shown` gives something new.
 WATCH = """([kind, shown]) => {

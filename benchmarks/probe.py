@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.sets import Sets, against, note
-from tokenizer_lab import Recipe
+from tokenizer_lab import Corpus, Recipe
 from tokenizer_lab.probe import results, runs
 
 VOCAB_SIZE = 2000
@@ -44,3 +44,15 @@ def main(sets: Sets) -> None:
         "",
         ".1%",
     )
+    superwords(sets)
+
+
+def superwords(sets: Sets) -> None:
+    """On the kinds of text where superwords save most."""
+    languages = [Corpus(name, sets.language(name)) for name in ("English", "Spanish", "Swahili")]
+    lab = sets.lab([*languages, sets.code(2_500_000)])
+    ours = Recipe(algorithm="superbpe", vocab_size=2 * VOCAB_SIZE, mix="natural")
+    found = runs.run_all(lab.engine, [ours, ours.as_bpe()], runs.ProbeSettings())
+    for row in results.rows(*found):
+        label = f"SuperBPE, {row['corpus']}: tokens {row['change']:+.1%}, bits per byte"
+        note(label, row["bits_per_byte_change"], row["finding"], "+.1%")

@@ -74,14 +74,15 @@ def feed(session: Session, exact: Exploration | None) -> None:
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
     if session.engine.is_quick(session.recipe):
         # Where retrains are slow, none is made for a slider until it is in hand.
-        is_quick = exact and not is_slow(session.engine, session.recipe)
+        is_cheap = exact and not is_slow(session.engine, session.recipe)
         if exact:
-            wants_all = exact.size > FIRST_SIZES or is_quick or hand == "size"
+            wants_all = exact.size > FIRST_SIZES or is_cheap or hand == "size"
             sizes = [size for size in _sizes(session) if wants_all or size <= FIRST_SIZES]
             work = partial(_size_frames, session, sizes, framed)
             ahead["size"] = _work_ahead("size", (stamp, sizes), work)
         groups = _groups(session)
-        if share := hand if hand in groups else next(iter(groups)) if is_quick else None:
+        first = next(iter(groups)) if is_cheap else None
+        if share := hand if hand in groups else first:
             controls = session.controls
             slider = stops.ShareSlider(
                 session.recipe, controls.shares(session.engine), groups[share], controls.locked
