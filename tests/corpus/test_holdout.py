@@ -108,8 +108,8 @@ def test_a_changed_file_is_noticed(write):
 def test_an_interrupted_count_resumes_from_its_finished_shards(write, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 10_000)
     path = write("a.txt", sample("Tamil"))
-    collection = Lab({"x": path}).collection
-    size, started, original = collection.train_bytes["x"], [], shards.Shard._read_range
+    size = Lab({"x": path}).collection.train_bytes["x"]
+    started, original = [], shards.Shard._read_range
 
     def read_range(shard, *arguments):
         started.append(shard.byte_range[0])
@@ -120,7 +120,7 @@ def test_an_interrupted_count_resumes_from_its_finished_shards(write, monkeypatc
     monkeypatch.setattr(shards.Shard, "_read_range", read_range)
     interrupting = True
     with pytest.raises(KeyboardInterrupt):
-        collection.counts(Splitter())
+        Lab({"x": path}).collection.counts(Splitter())
     started.clear()
     interrupting = False
     table = Lab({"x": path}).collection.counts(Splitter())["x"]

@@ -88,14 +88,16 @@ def pick(
     def store(new: Any) -> None:
         put(key, None if new is None else [label(new)])
 
-    arguments = _tied(key, chosen(key, options, default, label), store, "default")
+    arguments = _tied(
+        key, chosen(key, options, default, label), store, "default", [*map(label, options)]
+    )
     return arguments | {"options": options, "format_func": label}
 
 
 def choices(key: str, options: Sequence[str], default: Sequence[str]) -> dict[str, Any]:
     """Likewise for a multiselect."""
     names = [name for name in dict.fromkeys(get(key) or default) if name in options]
-    return _tied(key, names, lambda new: put(key, new), "default") | {
+    return _tied(key, names, lambda new: put(key, new), "default", options) | {
         "options": options,
         "select_all": False,
     }
@@ -138,9 +140,13 @@ def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:
 
 
 def _tied(
-    key: str, value: Any, store: Callable[[Any], None], given_as: str = "value"
+    key: str,
+    value: Any,
+    store: Callable[[Any], None],
+    given_as: str = "value",
+    labels: Sequence[str] = (),
 ) -> dict[str, Any]:
-    return binding.tied(f"{st.session_state.page}_{key}", value, store, given_as)
+    return binding.tied(f"{st.session_state.page}_{key}", value, store, given_as, labels)
 
 
 def _view(page: str) -> Query:

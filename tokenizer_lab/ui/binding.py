@@ -6,21 +6,25 @@ from typing import Any
 
 import streamlit as st
 
+from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.ui.controls import Controls
 
 Change = Callable[[Controls, Any], Controls]
 
 
-def tied(name: str, value: Any, store: Callable[[Any], None], given_as: str) -> dict[str, Any]:
+def tied(
+    name: str, value: Any, store: Callable[[Any], None], given_as: str, labels: Sequence[str] = ()
+) -> dict[str, Any]:
     """The arguments of a widget that shows `value`, which it takes under the name `given_as`.
 
     When the value changes elsewhere, the widget gets a new key. If it were set in place, a message
     that the browser had sent before would bring the old value back, as if the user had chosen it.
+    The browser answers with one of the `labels`, so new labels need a new key too.
     """
     held: dict[str, tuple[int, Any]] = st.session_state.setdefault("held", {})
     generation, shown = held.get(name, (0, value))
     held[name] = generation + (shown != value), value
-    key = f"{name}_{held[name][0]}"
+    key = f"{name}_{held[name][0]}_{fingerprint(list(labels))[:6]}"
 
     def changed() -> None:
         held[name] = held[name][0], st.session_state[key]
@@ -39,7 +43,11 @@ def among(options: Sequence[Any], arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def bound(
-    name: str, value: Any, change: Change | None = None, given_as: str = "value"
+    name: str,
+    value: Any,
+    change: Change | None = None,
+    given_as: str = "value",
+    labels: Sequence[str] = (),
 ) -> dict[str, Any]:
     """`tied` to the controls: a change sets the control `name`, or applies `change`."""
 
@@ -47,4 +55,4 @@ def bound(
         now = st.session_state.controls
         st.session_state.controls = change(now, new) if change else replace(now, **{name: new})
 
-    return tied(f"control_{name}", value, store, given_as)
+    return tied(f"control_{name}", value, store, given_as, labels)

@@ -98,7 +98,15 @@ def _splitting(session: Session) -> None:
         format_func=labels.__getitem__,
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
         f"combining marks. {listing(own)} have their own rule, and follow only single digits.",
-        **among(list(labels), bound("split", controls.split, lambda now, r: now.split_by(r, None))),
+        **among(
+            list(labels),
+            bound(
+                "split",
+                controls.split,
+                lambda now, r: now.split_by(r, None),
+                labels=[*labels.values()],
+            ),
+        ),
     )
     meaning = "A regular expression, in place of the rule. A read-only lab takes none."
     pattern = _described(controls, "split_pattern", meaning)

@@ -11,6 +11,7 @@ import streamlit as st
 from tokenizer_lab import mix
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, literal
@@ -37,9 +38,9 @@ def traffic(session: Session) -> None:
         ):
             typed = {n: _optional(st, f"{key}_{n}", labels[n], given.get(n), "rest") for n in names}
         if st.form_submit_button("Save traffic", disabled=session.read_only):
-            wanted = {name: percent for name, percent in typed.items() if percent is not None}
 
             def save() -> None:
+                wanted = {name: _number(text) for name, text in typed.items() if text}
                 kinds = session.lab.collection.kinds(session.lab.collection.known)
                 spread = mix.spread_over_kinds(wanted, kinds)
                 mix.from_percentages(spread, {*active, *spread}, "traffic")
@@ -96,7 +97,7 @@ def budget(session: Session) -> None:
             for field in members:
                 typed[field.name] = _input(column, key, field, getattr(current, field.name))
         if st.form_submit_button("Save budget", disabled=session.read_only):
-            session.save(lambda now: replace(now, budget=Budget(**typed)), "Budget saved.")
+            session.save(lambda now: replace(now, budget=_typed_budget(typed)), "Budget saved.")
 
 
 def prices(session: Session) -> None:
@@ -133,7 +134,19 @@ def _input(place: Any, form: str, field: Field[Any], value: Any) -> Any:
     )
 
 
-def _optional(place: Any, key: str, label: str, value: float | None, empty: str) -> float | None:
-    """A number input can be emptied only if its default is empty, so `value` goes in by its key."""
-    st.session_state.setdefault(key, value)
-    return place.number_input(label, value=None, step=1.0, format="%g", placeholder=empty, key=key)
+def _optional(place: Any, key: str, label: str, value: float | None, empty: str) -> str:
+    """A text input, because a number input that starts with a value can't be emptied."""
+    shown = "" if value is None else repr(value).removesuffix(".0")
+    return str(place.text_input(label, shown, placeholder=empty, key=key)).strip()
+
+
+def _typed_budget(typed: dict[str, Any]) -> Budget:
+    limits = {n: _number(text) if text else None for n, text in typed.items() if type(text) is str}
+    return Budget(**{**typed, **limits})
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.removesuffix("%"))
+    except ValueError:
+        raise LabError(f'"{text}" is not a number. Write it like 1500 or 2.5.') from None
