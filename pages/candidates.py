@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 import streamlit as st
 
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.ui import jobs, saving, shell, widgets
+from tokenizer_lab.ui import jobs, navigation, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import conventions, sentences
+from tokenizer_lab.views.adapting import about_origin
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.recipes import whole_recipe
 from tokenizer_lab.workspace import edits, intake
@@ -33,9 +35,9 @@ def draw_saved(name: str) -> None:
     recipe, pinned = settings.candidates.get(name), name == settings.baseline
     try:
         if recipe:
-            session.lab.saved(name)  # Says so if its corpora are gone.
-            recipe = session.lab.resolved(recipe)
-            about = describe(recipe)
+            about = describe(recipe := cast(Recipe, session.lab.saved(name)))
+        elif origin := session.lab.origin(name):
+            about = about_origin(origin)
         else:
             about = f"Reference: {settings.references[name].model or 'a file'}"
     except LabError as error:
@@ -53,6 +55,9 @@ def draw_saved(name: str) -> None:
             load = partial(session.adopt, recipe, name)
             st.button("Load", key=f"load_{name}", on_click=load, help="Into the controls.")
             saving.export_button(session, recipe, f"export_{name}")
+        elif name in settings.references:
+            navigation.link("decide", "Verdict and report", judge=name)
+            saving.export_saved_button(session, name, f"export_{name}")
         if session.read_only:
             return
         scored = any(each.candidate == name for each in settings.downstream)
@@ -98,14 +103,7 @@ with others, st.card("Add a reference"):
             "Hugging Face model id or address", placeholder="google-t5/t5-small"
         ).strip()
         if st.form_submit_button("Download", disabled=session.read_only):
-            jobs.start(
-                "references",
-                lambda: [
-                    intake.add_model(
-                        workspace, model.removeprefix("https://huggingface.co/")[-60:], model
-                    )
-                ],
-            )
+            jobs.start("references", lambda: [intake.add_model(workspace, model)])
     file = st.file_uploader(
         "Or a tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json",
         key=f"file_{session.version}",

@@ -23,17 +23,23 @@ from tokenizer_lab.workspace.edits import CURRENT
 
 session = shell.session()
 lab, recipe, loaded = session.lab, session.recipe, st.session_state.get("loaded")
-evidence = session.evidence
+judged = CURRENT
+if references := list(session.settings.references):
+    judged = st.selectbox(
+        "Verdict on", width=420, **address.choice("judge", [CURRENT, *references], CURRENT)
+    )
+is_recipe, evidence = judged == CURRENT, (session.evidence, judged)
+source = recipe if is_recipe else judged
 
 
 def assess() -> Assessment | Exploration:
-    if rough := preview(session.engine, recipe, session.baseline):
+    if is_recipe and (rough := preview(session.engine, recipe, session.baseline)):
         show_meanwhile(rough)
-    return lab.assess(recipe, loaded)
+    return lab.assess(source, loaded)
 
 
 def report() -> tuple[object, str]:
-    assessed = lab.assess(recipe, loaded)
+    assessed = lab.assess(source, loaded)
     return evidence, lab.report(assessed, assessed.name or CURRENT)
 
 
@@ -57,18 +63,23 @@ with st.container():
     if found:
         verdict.questions(session, found)
 
-optimising.draw(session)
+with st.container():
+    if is_recipe:
+        optimising.draw(session)
 with widgets.row():
     if not is_its_own_baseline:
         with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
             saving.pin_buttons(session)
     with st.popover("Volume and price"):
         policy_editors.prices(session)
-    saving.export_button(session, recipe, "export")
+    if is_recipe:
+        saving.export_button(session, recipe, "export")
+    else:
+        saving.export_saved_button(session, judged, "export")
     if st.button("Write the report", icon=":material/description:", disabled=not found):
         jobs.start("report", report, tied=True)
     if (done := jobs.finished("report", once=False)) and done.result[0] == evidence:
-        name = Named.of(session.engine, recipe).file("report", "html")
+        name = Named.of(session.engine, lab.subject(source), judged).file("report", "html")
         downloads.button(
             "Download the report", done.result[1], name, mime="text/html", type="primary"
         )
@@ -97,7 +108,7 @@ if budget.open:
             decide_tabs.budget(session, found)
 if latency.open and found:
     with latency:
-        decide_tabs.timings(session)
+        decide_tabs.timings(session, found)
 if scores.open and found:
     with scores:
         decide_tabs.scores(session, found)

@@ -123,16 +123,6 @@ def test_sweep_gives_a_record_for_each_share_and_corpus(command):
     assert "The largest share of Hindi that passes" in result.err
 
 
-def test_extend_writes_the_parts_of_each_new_token(command, tmp_path):
-    command("train", ENGLISH, "--out", tmp_path / "base")
-    rows = command(
-        "extend", tmp_path / "base", HINDI, "--add", 300, "--out", tmp_path / "new", *JSON
-    ).rows
-    new = json.loads((tmp_path / "new" / "new_tokens.json").read_bytes())["tokens"]
-    assert [token["id"] for token in new] == list(range(1000, 1300))
-    assert rows["Hindi"]["change"] < -0.5
-
-
 def test_a_cached_train_imports_nothing_heavy_and_litters_nothing(command, tmp_path):
     command("train", ENGLISH)
     script = (

@@ -36,6 +36,10 @@ class Concern(Enum):
     EXTENSION_RAN_OUT = auto()  # The merges found.
     EXTENSION_CAPPED = auto()  # The pre-tokens, and the largest saving that they allow.
     BETTER_SPLIT_RULE = auto()  # The pre-tokens under the default rule.
+    BYTES_MISSING = auto()  # How many.
+    NEW_ROWS = auto()
+    UNFAMILIAR_SPLITS = auto()
+    OWN_MODEL = auto()  # The model's width.
     LITTLE_PROBE_TEXT = auto()  # The megabytes there are, and those needed.
     FEW_PROBE_STEPS = auto()  # The steps.
 

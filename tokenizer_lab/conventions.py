@@ -119,10 +119,14 @@ def _check_template(template: str) -> None:
         raise LabError(
             "The chat template puts out no message: it has no {{ … }}. Give the Jinja text of one."
         )
+    parsed_template(template)
+
+
+def parsed_template(template: str) -> "lazy.jinja2.nodes.Template":
     # `transformers` adds this one tag.
     plain = re.sub(r"\{%[-+]?\s*(end)?generation\s*[-+]?%\}", "", template)
     try:
-        lazy.jinja2.Environment(extensions=["jinja2.ext.loopcontrols"]).parse(plain)
+        return lazy.jinja2.Environment(extensions=["jinja2.ext.loopcontrols"]).parse(plain)
     except (lazy.jinja2.TemplateSyntaxError, RecursionError) as error:
         raise LabError(
             f"The chat template is not valid Jinja, at line {getattr(error, 'lineno', 1)} "

@@ -10,6 +10,7 @@ import numpy as np
 from tokenizer_lab import limits, mix, progress
 from tokenizer_lab.cache import Key, fingerprint
 from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.metrics import table
 from tokenizer_lab.metrics.encoded import scores_by_encoding
 from tokenizer_lab.metrics.replay import ReplayScorer, side_by_side
@@ -17,6 +18,7 @@ from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
 from tokenizer_lab.metrics.tally import Scores
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.hugging_face import as_served
 from tokenizer_lab.training.bpe import Bpe
 from tokenizer_lab.training.trainer import Trainer, TrainingText
 
@@ -27,13 +29,22 @@ BYTES_PER_SLOT = 150  # With less text than this, a mix's trade-off no longer sh
 
 class Engine:
     def __init__(
-        self, collection: Collection, table_bytes: int = limits.TRAINING_TABLE_BYTES
+        self,
+        collection: Collection,
+        table_bytes: int = limits.TRAINING_TABLE_BYTES,
+        *,
+        is_serving: bool = False,
     ) -> None:
         self.collection, self.cache, self.table_bytes = collection, collection.cache, table_bytes
+        self.is_serving = is_serving
 
     def only(self, names: Sequence[str]) -> "Engine":
         """An engine on just these corpora, switched on or not."""
-        return Engine(self.collection.only(names), self.table_bytes)
+        return Engine(self.collection.only(names), self.table_bytes, is_serving=self.is_serving)
+
+    def serving(self) -> "Engine":
+        """One that scores text as a model gets it: a special token in it counts as one token."""
+        return Engine(self.collection, self.table_bytes, is_serving=True)
 
     @cached_property
     def default_size(self) -> int:
@@ -91,6 +102,8 @@ class Engine:
 
     def scores(self, subject: Subject) -> Scores:
         def compute() -> Scores:
+            if self._finds_special_tokens(subject):
+                return scores_by_encoding(self.texts, as_served(self.tokenizer(subject)))
             if replay := self.replay(subject):
                 return replay.scores()
             return scores_by_encoding(self.texts, self.tokenizer(subject))
@@ -142,8 +155,25 @@ class Engine:
                 row["repetition"] = table.ratio(row["share"], natural[row["corpus"]])
         return rows
 
+    def special_tokens_in_text(self, subject: Subject) -> dict[str, list[str]]:
+        """For each corpus whose held-out text spells some, which."""
+
+        def find() -> dict[str, list[str]]:
+            splitter, surveys = Splitter(special_tokens=tokens), self.collection.surveys
+            runs = {
+                n: {*splitter.for_training(s.held_out).tokens} - {-1} for n, s in surveys.items()
+            }
+            return {name: [tokens[i] for i in sorted(runs[name])] for name in runs if runs[name]}
+
+        tokens = (subject.conventions if isinstance(subject, Recipe) else subject).special_tokens
+        return self.cache.get(("spelled", self.collection.scoring_key, tokens), find, disk=False)
+
+    def _finds_special_tokens(self, subject: Subject) -> bool:
+        return self.is_serving and bool(self.special_tokens_in_text(subject))
+
     def _scores_key(self, subject: Subject) -> Key:
-        return "scores", self.key(subject), self.collection.scoring_key
+        kind = "served" if self._finds_special_tokens(subject) else "scores"
+        return kind, self.key(subject), self.collection.scoring_key
 
 
 def equal_shares(subject: Subject) -> Recipe:

@@ -3,6 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable
+from itertools import chain, count
 
 
 class LabError(Exception):
@@ -19,6 +20,13 @@ def listing(names: Iterable[str], most: int = 12) -> str:
     if len(shown) > most:
         shown[most:] = [f"{len(shown) - most} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def numbered(name: str, taken: Iterable[str]) -> str:
+    """ "a" -> "a", else "a 2", "a 3", ... Letter case makes no difference."""
+    used = set(map(str.casefold, taken))
+    tries = chain([name], (f"{name} {number}" for number in count(2)))
+    return next(each for each in tries if each.casefold() not in used)
 
 
 def folded(name: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 from tokenizer_lab import lazy, mix
 from tokenizer_lab.analysis.cautions import cautions
@@ -16,7 +17,7 @@ from tokenizer_lab.corpus import catalogue, patterns
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
-from tokenizer_lab.decision.assessment import Assessment, assess
+from tokenizer_lab.decision.assessment import Assessment, about_model, assess
 from tokenizer_lab.decision.judging import probe_rows
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
@@ -25,10 +26,13 @@ from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.errors import BaselineError, LabError, listing, unknown_name
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import borrowing, loading
+from tokenizer_lab.tokenizer import loading, pipeline
+from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.export import README, Files, described, exported_recipe
-from tokenizer_lab.tokenizer.export_folder import check_folder, readme_name, write_folder
+from tokenizer_lab.tokenizer.export import README, Files, described, exported_recipe, with_readme_as
+from tokenizer_lab.tokenizer.export_folder import check_folder, own_files, readme_name, write_folder
+from tokenizer_lab.tokenizer.frozen import Frozen
+from tokenizer_lab.tokenizer.origin import Origin, origin_of
 from tokenizer_lab.views import readme
 from tokenizer_lab.views.audit import about_cost
 from tokenizer_lab.views.searches import about_optimum
@@ -119,6 +123,7 @@ class Lab:
         """`name` tells which candidate a recipe stands for, where several have that recipe."""
         subject, policy = self.subject(source), self.policy_for(source)
         known = self.changed_text(self.settings.baseline, of_baseline=True)
+        known += about_model(policy, self.policy.budget)
         if recipe := self._exported(source):
             with suppress(LabError):  # An export is judged as its recipe, if that still gives it.
                 subject = recipe if self.train(recipe) == subject else subject
@@ -130,7 +135,8 @@ class Lab:
         known += [
             caution for each in ([name] if name else names) for caution in self.changed_text(each)
         ]
-        return assess(self.engine, policy, subject, name, known)
+        engine = self.engine.serving() if policy.origin else self.engine
+        return assess(engine, policy, subject, name, known)
 
     def option_costs(self, recipe: Recipe) -> list[str]:
         """In words: what each limit on tokens costs, and what superwords save."""
@@ -201,11 +207,27 @@ class Lab:
         )
 
     def policy_for(self, source: Source) -> Policy:
-        """An export is held against equal shares of its own recipe, which its manifest tells."""
-        recipe = self._exported(source)
-        if self.policy.pinned or not recipe:
-            return self.policy
-        return replace(self.policy, pinned=equal_shares(recipe))
+        """With no baseline pinned, an export is held against what its manifest tells: equal
+        shares of its own recipe, or the tokenizer that it was adapted from."""
+        policy, recipe = self.policy, self._exported(source)
+        if origin := self.origin(source):
+            own = policy.for_model(origin)
+            return (
+                replace(own, pinned=policy.pinned, baseline_name=policy.baseline_name)
+                if policy.pinned
+                else own
+            )
+        return (
+            replace(policy, pinned=equal_shares(recipe)) if recipe and not policy.pinned else policy
+        )
+
+    def origin(self, source: Source) -> Origin | None:
+        """Of a tokenizer that was adapted here, be it saved or exported."""
+        if not isinstance(source, str | Path) or source in self.settings.candidates:
+            return None
+        reference = self.settings.references.get(str(source))
+        path = reference.path if reference else Path(source)
+        return origin_of(path) if path else None
 
     def resolved(self, recipe: Recipe | None) -> Recipe:
         """With the conventions that its `like` names, and its own split pattern tried out."""
@@ -221,15 +243,20 @@ class Lab:
         if source in self.settings.candidates:
             raise LabError(f'"{source}" is a candidate. Export it, and name its folder.')
         if source not in self._conventions:
-            download, references = not self.workspace.read_only, self.settings.references
-            find = loading.find if allow_path else loading.on_hub
-            found = (
-                references[source].find(download=download)
-                if source in references
-                else find(loading.WELL_KNOWN.get(source, source), download=download)
-            )
-            self._conventions[source] = borrowing.conventions_of(found.load(), found.beside, source)
+            self._conventions[source] = self.frozen(source, allow_path=allow_path).conventions
         return self._conventions[source]
+
+    def frozen(self, source: str | Recipe, name: str = "", *, allow_path: bool = True) -> Frozen:
+        """A tokenizer with its configuration, as a model that exists has it."""
+        if isinstance(source, Recipe):
+            trained = self.train(source)
+            return Frozen(name, trained, pipeline.config(source.conventions), Origin(name, trained))
+        if source in self.settings.candidates:
+            return self.frozen(cast(Recipe, self.saved(source)), source)
+        download, references = not self.workspace.read_only, self.settings.references
+        if source in references:
+            return Frozen.of(references[source].find(download=download), source)
+        return Frozen.of(self._find(source, allow_path=allow_path), source)
 
     def subject(self, source: Source) -> Subject:
         if isinstance(source, Tokenizer):
@@ -238,16 +265,7 @@ class Lab:
             return self.resolved(source)
         if isinstance(source, str) and source in self.settings.tokenizer_names:
             return self.saved(source)
-        looks_like_a_name = not Path(source).exists() and not set("/\\.") & set(str(source))
-        try:
-            named = loading.WELL_KNOWN.get(str(source), source)
-            return loading.load_tokenizer(named, download=not self.workspace.read_only)
-        except LabError:
-            if looks_like_a_name and self.settings.tokenizer_names:
-                raise unknown_name(
-                    "candidate", str(source), self.settings.tokenizer_names
-                ) from None
-            raise
+        return self._find(source).load()
 
     def saved(self, name: str) -> Subject:
         if recipe := self.settings.candidates.get(name):
@@ -284,7 +302,34 @@ class Lab:
         text = readme.of_recipe(settled, size, files, rows, cautions(engine, recipe))
         facts: dict[str, object] = {"recipe": asdict(settled), "roles": recipe.conventions.roles}
         facts |= {"holdout": self.collection.holdout, "corpora": self.collection.facts(), **notes}
-        return described(files | {readme_file: text.encode()}, recipe.conventions, facts)
+        return described(
+            files | {readme_file: text.encode()}, pipeline.config(recipe.conventions), facts
+        )
+
+    def files_of(self, name: str, readme_file: str = README) -> Files:
+        """The export of a saved candidate or reference."""
+        subject = self.saved(name)
+        if isinstance(subject, Recipe):
+            return self.files(subject, readme_file)
+        base = self.frozen(name)
+        if base.folder and self.origin(name):
+            files = {each: (base.folder / each).read_bytes() for each in own_files(base.folder)}
+            return with_readme_as(files, readme_file)
+        return readme.adapted_files(
+            Adapted.kept(base), self.engine.serving().rows(subject), readme_file
+        )
+
+    def _find(self, source: str | Path, *, allow_path: bool = True) -> loading.Found:
+        named, download = loading.WELL_KNOWN.get(str(source), source), not self.workspace.read_only
+        try:
+            if allow_path:
+                return loading.find(named, download=download)
+            return loading.on_hub(str(named), download=download)
+        except LabError:
+            looks_like_a_name = not Path(source).exists() and not set("/\\.") & set(str(source))
+            if looks_like_a_name and (names := self.settings.tokenizer_names):
+                raise unknown_name("candidate", str(source), names) from None
+            raise
 
     def _exported(self, source: Source) -> Recipe | None:
         is_path = isinstance(source, str | Path) and source not in self.settings.tokenizer_names

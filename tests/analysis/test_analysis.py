@@ -1,18 +1,11 @@
-import json
-import zipfile
-from io import BytesIO
-
 import pytest
-from support import AWKWARD, PARALLEL, sample
-from transformers import AutoTokenizer
+from support import PARALLEL, sample
 
-from tokenizer_lab import Lab, LabError, Recipe
-from tokenizer_lab.analysis import adaptation, exploration, slots, terms
+from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.analysis import exploration, slots, terms
 from tokenizer_lab.analysis.comparison import compare, details
+from tokenizer_lab.analysis.drift import drift
 from tokenizer_lab.analysis.exploration import explore
-from tokenizer_lab.tokenizer import export
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
-from tokenizer_lab.views.cautions import worded
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -71,48 +64,9 @@ def test_a_slow_retrain_is_previewed_and_then_exact(monkeypatch):
     assert exact.rows == lab.engine.rows(HEAVY, Recipe())
 
 
-def assert_extends(base, adapted, folder):
-    extended = adapted.extension.tokenizer
-    assert extended.pieces[: base.vocab_size] == base.pieces
-    assert extended.special_ids == base.special_ids
-    for index, parts in adapted.extension.parts.items():
-        assert extended.pieces[index] == b"".join(base.pieces[part] for part in parts)
-    assert adapted.extension.held_out_tokens[-1] == sum(row["tokens"] for row in adapted.usage_rows)
-    zipfile.ZipFile(BytesIO(export.zipped(adapted.files()))).extractall(folder)
-    auto = AutoTokenizer.from_pretrained(folder / "tokenizer")
-    for text in [sample("Tamil")[:2000], *AWKWARD[1:]]:
-        assert auto.encode(text) == extended.encode(text)
-        assert auto.decode(auto.encode(text)) == text
-    return auto
-
-
-def test_extending_keeps_every_id_even_for_special_tokens_at_the_end(tmp_path):
-    spec = json.loads(Lab({"x": PARALLEL / "English.txt"}).train(Recipe(vocab_size=900)).file)
-    spec["added_tokens"].append(spec["added_tokens"][0] | {"id": 900, "content": "<|last|>"})
-    base = JsonTokenizer(json.dumps(spec).encode())
-    adapted = adaptation.adapt(base, Lab({"usage": PARALLEL / "Tamil.txt"}).engine, 500)
-    assert assert_extends(base, adapted, tmp_path).encode("<|last|>") == [900]
-    assert (adapted.added, adapted.change < -0.7, adapted.is_capped) == (500, True, False)
-
-
-@pytest.mark.download
-def test_gpt2_gains_on_tamil_until_its_split_rule_caps_it(download, tmp_path):
-    base = download("openai-community/gpt2")
-    adapted = adaptation.adapt(base, Lab({"usage": PARALLEL / "Tamil.txt"}).engine, 2000)
-    assert assert_extends(base, adapted, tmp_path).eos_token_id == 50256
-    assert adapted.change < -0.5
-    assert any("split rule caps the gain" in note for note in worded(adapted.cautions))
-
-
-@pytest.mark.parametrize("algorithm", ["wordpiece", "sentencepiece-bpe"])
-def test_other_kinds_are_refused(samples, algorithm):
-    with pytest.raises(LabError, match="Only byte-level BPE can be extended"):
-        adaptation.adapt(samples.train(Recipe(algorithm=algorithm)), samples.engine, 10)
-
-
 def test_drift_finds_the_new_script_and_its_terms():
     before, usage = (Lab({"x": PARALLEL / f"{name}.txt"}) for name in ("English", "Russian"))
-    found = adaptation.drift(before.train(), usage.engine, before.engine)
+    found = drift(before.train(), usage.engine, before.engine)
     top = found.by_script.iloc[0]
     assert (top["script"], top["share_before"], top["cost"]) == ("Cyrillic", 0, 2)
     assert found.by_term.iloc[0]["term"] in sample("Russian").split()

@@ -172,9 +172,9 @@ class Tab:
         )
         return self
 
-    def download(self, name):
+    def download(self, name, index=0):
         with self.page.expect_download(timeout=1000 * PATIENCE_SECONDS) as started:
-            self.page.get_by_role("button", name=name).first.click()
+            self.page.get_by_role("button", name=name).nth(index).click()
         self.downloaded = started.value.suggested_filename
         return started.value.path()
 

@@ -1,6 +1,4 @@
 import csv
-import json
-import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -78,16 +76,6 @@ def test_trade_offs_scrub_and_adopt_a_point(server, visit):
     tab.click("Share against size", "tab").shows("✓").click("Cost against the worst", "tab")
     tab.page.locator(".scatterlayer .trace").nth(1).locator(".point").nth(-5).click(force=True)
     assert "code=75" in tab.settle().page.url
-
-
-def test_adapt_extends_and_exports(server, visit):
-    tab = visit(server, "adapt").shows("A worked example").choose("Sample of real usage", "Hindi")
-    tab.shows("Tokens on held-out Hindi").shows("tokens per byte")
-    with zipfile.ZipFile(
-        tab.fill("Merges to add", "300").download("Export the extended tokenizer")
-    ) as export:
-        assert len(json.loads(export.read("tokenizer/new_tokens.json"))["tokens"]) == 300
-    tab.choose("Frozen tokenizer", "WordPiece").shows("Only byte-level BPE can be extended")
 
 
 @pytest.mark.parametrize(

@@ -52,13 +52,9 @@ class Audit:
 def audit(engine: Engine, subject: Subject, *, with_text: bool) -> Audit:
     """The text is a recipe's training text. For a ready-made tokenizer it is all of the corpora."""
     tokenizer = engine.tokenizer(subject)
-    pieces, fixed = tokenizer.pieces, tokenizer.fixed_ids
-    # A single byte has its slot whether it is used or not.
-    learned = [i for i, piece in enumerate(pieces) if len(piece) > 1 and i not in fixed]
-    key = "unreachable", tokenizer.digest
-    unreachable = engine.cache.get(key, lambda: np.array(_unreachable(tokenizer, learned), int))
+    pieces, learned = tokenizer.pieces, _learned(tokenizer)
     ids = {
-        Finding.UNREACHABLE: unreachable.tolist(),
+        Finding.UNREACHABLE: unreachable(engine, tokenizer).tolist(),
         Finding.PARTIAL_CHARACTER: [i for i in learned if not _is_whole(pieces[i])],
         Finding.LONG: [i for i in learned if _is_long(pieces[i])],
     }
@@ -72,6 +68,18 @@ def audit(engine: Engine, subject: Subject, *, with_text: bool) -> Audit:
     return Audit(ids, pieces)
 
 
+def unreachable(engine: Engine, tokenizer: Tokenizer) -> np.ndarray:
+    """The ids that no text gives."""
+    key = "unreachable", tokenizer.digest
+    return engine.cache.get(key, lambda: np.array(_unreachable(tokenizer), int))
+
+
+def _learned(tokenizer: Tokenizer) -> list[int]:
+    """A single byte has its slot whether it is used or not."""
+    fixed = tokenizer.fixed_ids
+    return [i for i, piece in enumerate(tokenizer.pieces) if len(piece) > 1 and i not in fixed]
+
+
 def _is_whole(piece: bytes) -> bool:
     return piece.decode("utf-8", "ignore").encode() == piece
 
@@ -80,8 +88,8 @@ def _is_long(piece: bytes) -> bool:
     return len(piece) > LONG_BYTES and not piece.decode("utf-8", "replace").isspace()
 
 
-def _unreachable(tokenizer: Tokenizer, ids: list[int]) -> list[int]:
-    pieces = tokenizer.pieces
+def _unreachable(tokenizer: Tokenizer) -> list[int]:
+    pieces, ids = tokenizer.pieces, _learned(tokenizer)
     left = [index for index in ids if _is_whole(pieces[index])]
     for before in _contexts(tokenizer):
         left = list(_not_given(tokenizer, left, before))

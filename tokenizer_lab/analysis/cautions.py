@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.caution import Caution, Concern, about
 from tokenizer_lab.corpus.collection import Collection
-from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.tally import Tally
@@ -26,7 +25,7 @@ def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) 
         if engine.key(baseline) != engine.key(subject):
             found += losses(engine, baseline, of_baseline=True)
         sizes = [engine.scores(baseline).vocab_size, scores.vocab_size]
-        if sizes[0] != sizes[1] and engine.size_of(baseline) != size:
+        if sizes[0] != sizes[1] and engine.size_of(baseline) != size and not engine.is_serving:
             found.append(Caution(Concern.OTHER_SIZE, figures=sizes))
     if isinstance(subject, Recipe):
         if scores.vocab_size < size:
@@ -35,7 +34,7 @@ def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) 
         found += about(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
         found += about(Concern.UNTRAINED, engine.collection.untrained)
         found += engine.trainer(subject).left_out()
-        found += _special_tokens_in_text(engine, subject)
+    found += _special_tokens_in_text(engine, subject)
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
     return found + about_corpora(engine.collection, engine.collection.surveys)
 
@@ -63,18 +62,10 @@ def _about_normalising(engine: Engine, subject: Subject) -> list[Caution]:
     return found if normalises else found + about(Concern.DECOMPOSED, decomposed)
 
 
-def _special_tokens_in_text(engine: Engine, recipe: Recipe) -> list[Caution]:
-    def find() -> dict[str, list[str]]:
-        texts = {name: survey.held_out for name, survey in engine.collection.surveys.items()}
-        runs = {name: splitter.for_training(text).tokens for name, text in texts.items()}
-        return {name: [tokens[i] for i in sorted({*runs[name]} - {-1})] for name in runs}
-
-    tokens = recipe.conventions.special_tokens
-    splitter = Splitter(special_tokens=tokens)
-    found = engine.cache.get(("spelled", engine.collection.scoring_key, tokens), find, disk=False)
+def _special_tokens_in_text(engine: Engine, subject: Subject) -> list[Caution]:
+    found = {} if engine.is_serving else engine.special_tokens_in_text(subject)
     spelled = list(dict.fromkeys(token for each in found.values() for token in each))
-    names = [name for name in found if found[name]]
-    return [Caution(Concern.SPECIAL_TOKENS_IN_TEXT, names, terms=spelled)] if names else []
+    return [Caution(Concern.SPECIAL_TOKENS_IN_TEXT, list(found), terms=spelled)] if found else []
 
 
 def _is_too_little(survey: Survey) -> bool:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import typer
 
-from tokenizer_lab.cli import corpora, dashboard, deciding, tokenizers
+from tokenizer_lab.cli import adapting, corpora, dashboard, deciding, tokenizers
 from tokenizer_lab.cli.options import with_groups
 from tokenizer_lab.cli.output import say, showing_progress
 from tokenizer_lab.errors import LabError
@@ -21,7 +21,8 @@ for command in (
     tokenizers.split,
     tokenizers.audit,
     tokenizers.compare,
-    tokenizers.extend,
+    adapting.extend,
+    adapting.prune,
     deciding.sweep,
     deciding.optimize,
     deciding.size,

@@ -1,4 +1,4 @@
-"""Commands that train, score, audit, compare, export and extend a tokenizer."""
+"""Commands that train, score, audit, compare and export a tokenizer."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -23,9 +23,14 @@ from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import value
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.tokenizer.export_folder import check_folder, readme_name, write_folder
+from tokenizer_lab.tokenizer.export_folder import (
+    check_apart,
+    check_folder,
+    readme_name,
+    write_folder,
+)
 from tokenizer_lab.views import audit as audit_views
-from tokenizer_lab.views import conventions, reading, readme
+from tokenizer_lab.views import conventions, reading
 from tokenizer_lab.views.sentences import flag
 from tokenizer_lab.workspace import edits
 
@@ -169,49 +174,24 @@ def compare(
 
 
 def export_candidate(
-    candidate: Annotated[str, Argument(help="A candidate saved in the workspace.")],
+    candidate: Annotated[str, Argument(help="A name saved in the workspace.")],
     out: Annotated[Path, Option(metavar="FOLDER")],
     overwrite: o.Overwrite = False,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Write a saved candidate as a folder that transformers loads."""
     lab = Lab(workspace=workspace)
-    if candidate not in lab.settings.candidates:
-        raise unknown_name("candidate", candidate, lab.settings.candidates)
+    if candidate not in lab.settings.tokenizer_names:
+        raise unknown_name("candidate", candidate, lab.settings.tokenizer_names)
     check_destinations(lab, out, None, overwrite)
-    lab.saved(candidate)  # Says so if its corpora are gone.
-    recipe = lab.resolved(lab.settings.candidates[candidate])
+    if not isinstance(recipe := lab.saved(candidate), Recipe):
+        check_apart(lab.frozen(candidate).folder, out)
+        write_folder(lab.files_of(candidate, readme_name(out)), out, overwrite=overwrite)
+        say(f"Wrote {out}.")
+        return
     keep(lab, recipe, out, None, overwrite)
     warn(lab.changed_text(candidate) + cautions(lab.engine, recipe), candidate)
     say_read(lab)
-
-
-def extend(
-    tokenizer: o.TokenizerSource,
-    add: Annotated[int, Option(metavar="N", help="How many merges to learn.")],
-    out: Annotated[Path, Option(metavar="FOLDER", help="Export the extended tokenizer here.")],
-    given: o.Given,
-    overwrite: o.Overwrite = False,
-    holdout: o.Holdout = HOLDOUT,
-    format: o.OutputFormat = "table",
-    workspace: o.WorkspaceFolder = None,
-) -> None:
-    """Add merges learned from real usage to a byte-level BPE tokenizer, keeping every id."""
-    check_folder(out, overwrite=overwrite)
-    home = Lab(workspace=workspace)
-    base = home.engine.tokenizer(home.subject(tokenizer))
-    usage = given.lab(workspace, holdout)
-    adapted = lazy.adaptation.adapt(base, usage.engine, add)
-    write_folder(readme.extension_files(adapted, readme_name(out)), out, overwrite=overwrite)
-    show(adapted.usage_rows, format)
-    warn(adapted.cautions)
-    say_read(usage)
-    budget = home.settings.budget
-    say(
-        f"Wrote {out}: {adapted.added:,} new tokens change held-out usage by "
-        f"{adapted.change:+.1%}, for an estimated "
-        f"{budget.embedding_mb(adapted.added):,.1f} MB at width {budget.width}."
-    )
 
 
 def check_destinations(lab: Lab, out: Path | None, save: str | None, overwrite: bool) -> None:

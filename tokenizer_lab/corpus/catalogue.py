@@ -15,7 +15,7 @@ from tokenizer_lab.corpus.model import NAME_CHARACTERS, Corpus, Kind, Notes
 from tokenizer_lab.corpus.parallel import parallel_path
 from tokenizer_lab.corpus.reading import FORMATS
 from tokenizer_lab.corpus.shards import languages_in
-from tokenizer_lab.errors import LabError
+from tokenizer_lab.errors import LabError, numbered
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the dashboard inside the package; a checkout holds it beside.
@@ -130,10 +130,7 @@ def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) ->
 
 def unused_label(label: str, corpora: Iterable[Corpus]) -> str:
     """For a new parallel set, which must not join one that is there."""
-    used = {corpus.parallel for corpus in corpora}
-    return next(
-        each for each in chain([label], (f"{label} {n}" for n in count(2))) if each not in used
-    )
+    return numbered(label, (corpus.parallel for corpus in corpora if corpus.parallel))
 
 
 def in_their_own_set(corpora: Sequence[Corpus], known: Collection[Corpus]) -> list[Corpus]:

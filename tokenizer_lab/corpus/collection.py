@@ -67,6 +67,10 @@ class Collection:
         return {name: survey.train_bytes for name, survey in self.surveys.items()}
 
     @property
+    def held_out_bytes(self) -> int:
+        return sum(len(survey.held_out.data) for survey in self.surveys.values())
+
+    @property
     def trainable(self) -> list[str]:
         return [name for name, size in self.train_bytes.items() if size]
 
@@ -74,6 +78,12 @@ class Collection:
     def untrained(self) -> list[str]:
         """Those that are only scored."""
         return [name for name, size in self.train_bytes.items() if not size]
+
+    @property
+    def scripts(self) -> list[str]:
+        """Those that the corpora are written in, the commonest first."""
+        found = sum((Counter(survey.scripts) for survey in self.surveys.values()), Counter[str]())
+        return [script for script, _ in found.most_common()]
 
     def kinds(self, names: Iterable[str]) -> dict[str, str]:
         return {name: self.known[name].kind for name in names}

@@ -16,6 +16,8 @@ def distinct(
 
     Returns each distinct string's first index, and each string's number.
     """
+    if (width := data.itemsize) > 1:
+        data, starts, ends = data.view(np.uint8), starts * width, ends * width
     padded = np.append(data, np.zeros(8, np.uint8))
     eights: np.ndarray = np.ndarray(len(data) + 1, "<u8", padded, strides=1)  # From each byte on.
     return _distinct(eights, starts, ends)

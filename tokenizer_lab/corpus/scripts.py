@@ -1,13 +1,16 @@
 """Which writing systems a text is in."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from tokenizer_lab import lazy
+from tokenizer_lab.errors import folded, unknown_name
 
 _SCRIPTS = (
     "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Syriac Thaana Devanagari Bengali "
@@ -15,6 +18,7 @@ _SCRIPTS = (
     "Khmer Mongolian Ethiopic Tifinagh Cherokee Hangul Han Hiragana Katakana"
 ).split()
 UNSPACED = {"Han", "Hiragana", "Katakana", "Thai", "Lao", "Khmer", "Myanmar", "Tibetan"}
+_CHARACTER_START = re.compile(rb"[\x00-\x7f]|[\xc2-\xf4][\x80-\xbf]*")
 
 
 @functools.lru_cache(maxsize=65_536)
@@ -36,6 +40,27 @@ def script_shares(text: str) -> dict[str, float]:
 
 def is_spaced(shares: dict[str, float]) -> bool:
     return sum(share for script, share in shares.items() if script in UNSPACED) < 0.3
+
+
+def script_named(name: str) -> str:
+    if found := next((script for script in _SCRIPTS if folded(script) == folded(name.strip())), ""):
+        return found
+    raise unknown_name("script", name, _SCRIPTS)
+
+
+def gives_away(piece: bytes, scripts: tuple[str, ...]) -> bool:
+    """Whether any text that holds these bytes must hold a character of one of the scripts."""
+    return any(_begins_only(start, scripts) for start in _CHARACTER_START.findall(piece))
+
+
+@functools.lru_cache(maxsize=65_536)
+def _begins_only(start: bytes, scripts: tuple[str, ...]) -> bool:
+    length = 1 + sum(start[0] >= lead for lead in (0xC0, 0xE0, 0xF0))
+    endings = product(range(0x80, 0xC0), repeat=max(length - len(start), 0))
+    characters = ((start + bytes(ending)).decode("utf-8", "ignore") for ending in endings)
+    # Unicode has yet to give some code points a character, and those are in no script.
+    assigned = filter(lazy.regex.compile(r"\P{Cn}").match, characters)
+    return all(script_of(character) in scripts for character in assigned)
 
 
 @functools.cache

@@ -8,15 +8,22 @@ from tokenizer_lab import limits
 from tokenizer_lab.analysis.audit import Audit, audit
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.caution import Caution, Concern, about
-from tokenizer_lab.decision.budget import Memory, Training
+from tokenizer_lab.decision.budget import Budget, Memory, Training
 from tokenizer_lab.decision.judging import Judgement, judge
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.sizing import Fit, SizeAdvice, largest_fit, size_advice
+from tokenizer_lab.decision.sizing import (
+    Fit,
+    SizeAdvice,
+    largest_fit,
+    size_advice,
+    size_to_shrink_to,
+)
 from tokenizer_lab.decision.verdict import QUESTION_OF_CONCERN, Question, question_of
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.mix import Shares
 from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.origin import Way
 
 
 class Profile(NamedTuple):
@@ -36,8 +43,9 @@ class Assessment(Judgement):
     baseline: Subject
     profile: Profile
     baseline_profile: Profile
-    advice: SizeAdvice
+    advice: SizeAdvice | None  # None for a model that exists: the advice is on training one.
     fit: Fit | None  # Looked for only when the memory limit is broken.
+    size_to_shrink_to: int | None  # Likewise, for a ready-made tokenizer.
     untrained: list[str]
     cautions: list[Caution]
     audit: Audit
@@ -52,10 +60,21 @@ class Assessment(Judgement):
 
     def is_settled(self, question: Question) -> bool:
         checks = [check for check in self.checks if question_of(check) is question]
-        size_is_off = self.advice.is_far or not self.advice.current.enough_text
+        advice = self.advice
+        size_is_off = advice and (advice.is_far or not advice.current.enough_text)
         if (question is Question.SIZE and size_is_off) or (question is Question.MIX and not checks):
             return False
         return all(check.passes for check in checks) and not self.outstanding(question)
+
+
+def about_model(policy: Policy, own: Budget) -> list[Caution]:
+    """For an adapted tokenizer. `own` is the workspace's budget."""
+    concerns = {Way.EXTEND: Concern.NEW_ROWS, Way.SHRINK: Concern.UNFAMILIAR_SPLITS}
+    ways = policy.origin.ways if policy.origin else ()
+    found = [Caution(concern) for way, concern in concerns.items() if way in ways]
+    if policy.budget != own:
+        found.append(Caution(Concern.OWN_MODEL, figures=[policy.budget.width]))
+    return found
 
 
 def assess(
@@ -100,10 +119,11 @@ def assess(
         baseline=baseline,
         profile=profile(subject, 1 + tried.traffic_change),
         baseline_profile=profile(baseline, 1),
-        advice=size_advice(engine, policy, subject),
+        advice=None if policy.origin else size_advice(engine, policy, subject),
         fit=largest_fit(engine, policy, subject)
         if too_large and isinstance(subject, Recipe)
         else None,
+        size_to_shrink_to=size_to_shrink_to(policy, subject) if too_large else None,
         untrained=collection.untrained,
         cautions=found,
         audit=audit(engine, subject, with_text=isinstance(subject, Recipe) and is_quick),

@@ -1,12 +1,13 @@
 """What a vocabulary costs a model in memory, training and context. All of it is estimated."""
 
 import math
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tokenizer_lab import limits
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.tokenizer.model_shape import ModelShape
 
 MEGABYTE = 1e6
 
@@ -97,6 +98,10 @@ class Budget:
         """A preset describes a model. The volume and the prices stay the user's own."""
         own = ("served_billions", "price_per_million", "gpu_hour_price")
         return replace(preset, **{name: getattr(self, name) for name in own})
+
+    def for_model(self, shape: ModelShape | None) -> "Budget":
+        known = {name: v for name, v in asdict(shape).items() if v is not None} if shape else {}
+        return replace(self, **known)
 
     def training(self, vocab_size: int, token_ratio: float) -> Training:
         """For the text that the baseline turns into `training_billions`. Attention is left out."""

@@ -15,6 +15,7 @@ from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.probe.store import RunStore
+from tokenizer_lab.tokenizer.origin import Origin
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +30,7 @@ class Policy:
     probe_runs: RunStore = field(default_factory=RunStore)
     absent: Collection[str] = ()  # Corpora that are switched off or were removed.
     absent_traffic: Sequence[str] = ()  # Those of them that have traffic, left out of `traffic`.
+    origin: Origin | None = None  # Where the tokenizer is for a model that exists.
 
     def baseline(self, engine: Engine, subject: Subject) -> Subject:
         return self.pinned or equal_shares(subject)
@@ -36,6 +38,13 @@ class Policy:
     def traffic_shares(self, engine: Engine) -> mix.Shares:
         kinds = engine.collection.kinds(engine.collection.corpora)
         return mix.from_percentages(mix.spread_over_kinds(self.traffic, kinds), kinds, "traffic")
+
+    def for_model(self, origin: Origin) -> "Policy":
+        """Against the tokenizer that the model has today, and with that model's shape."""
+        budget = self.budget.for_model(origin.shape)
+        return replace(
+            self, pinned=origin.tokenizer, baseline_name=origin.name, budget=budget, origin=origin
+        )
 
     def overridden(
         self, traffic: Mapping[str, float] | None, max_regression: float | None

@@ -1,5 +1,6 @@
 """Which size: the cheapest to train, the largest that fits, and the smallest that passes."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -12,8 +13,11 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import traffic_cost, trial
 from tokenizer_lab.engine import BYTES_PER_SLOT, Engine, Subject, at_size
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe
 
 USUAL_SIZES = [2**power for power in range(10, 19)]
+ROUND_SIZE = 64  # Matrices with a multiple of this many rows multiply fastest.
+SMALLEST_SHRUNK = 1024
 FAR_FACTOR = 2  # A size is far from the advice when it is more than this factor away,
 FAR_COST = 0.02  # or when it costs this much more to train.
 
@@ -122,6 +126,21 @@ def largest_fit(engine: Engine, policy: Policy, recipe: Recipe) -> Fit | None:
         return None
     size = max(fitting)
     return Fit(answer(engine, policy, replace(recipe, vocab_size=size)), tried[size], size == most)
+
+
+def size_to_shrink_to(policy: Policy, subject: Subject) -> int | None:
+    """Where a ready-made byte-level BPE is over the memory limit, a size at which it is not."""
+    if isinstance(subject, Recipe) or not is_byte_level_bpe(subject):
+        return None
+    budget = replace(policy.budget, max_memory_mb=policy.memory_limit)
+    if budget.memory_mb(subject.vocab_size, len(subject.file)) <= (policy.memory_limit or math.inf):
+        return None
+    # The tokens that stay can be longer than the average, so the file gets some room.
+    file_bytes = len(JsonTokenizer.from_spec(subject.spec).file)
+    size = (
+        (budget.largest_size(1.5 * file_bytes / subject.vocab_size) or 0) // ROUND_SIZE * ROUND_SIZE
+    )
+    return min(size, subject.vocab_size - 1) if size >= SMALLEST_SHRUNK else None
 
 
 class SmallestSize(NamedTuple):

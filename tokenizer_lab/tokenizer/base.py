@@ -76,6 +76,10 @@ class Tokenizer(ABC):
     def special_ids(self) -> set[int]: ...
 
     @property
+    def special_tokens(self) -> tuple[str, ...]:
+        return tuple(self.pieces[index].decode() for index in sorted(self.special_ids))
+
+    @property
     def fixed_ids(self) -> set[int]:
         """The special tokens, and any others that were added and not learned."""
         return self.special_ids

@@ -1,50 +1,32 @@
 """Reads an existing byte-level BPE's conventions, to learn a new vocabulary under them."""
 
-import json
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from tokenizer_lab import lazy
 from tokenizer_lab.conventions import FIRST, FLAGS, SECOND, Conventions
-from tokenizer_lab.errors import LabError, first_line, listing
-from tokenizer_lab.roles import ROLES, guessed_roles
+from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.tokenizer import stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.bpe_formats import Beside
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe, kind_of
+from tokenizer_lab.tokenizer.stored_config import Json
 
-Json = Mapping[str, Any]
 NO_LIMIT = 2**40  # `transformers` writes 1e30 for a length without a limit.
-# Roles that a model's tokenizer class supplies, so that its files don't say them.
-_CLASS_ROLES = {
-    "gpt2": dict.fromkeys(("bos", "eos", "unk"), "<|endoftext|>"),
-    "roberta": {"cls": "<s>", "sep": "</s>"},
-}
 
 
-def conventions_of(tokenizer: Tokenizer, beside: Beside, source: str) -> Conventions:
-    if not isinstance(tokenizer, JsonTokenizer) or not tokenizer.is_byte_level_bpe:
-        kind = "SentencePiece"
-        if isinstance(tokenizer, JsonTokenizer):
-            kind = type(tokenizer.backend.model).__name__.replace("BPE", "another kind of BPE")
+def conventions_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventions:
+    """`config` stands alone, as a `Frozen` holds it."""
+    if not is_byte_level_bpe(tokenizer):
         raise LabError(
-            f"{source} is {kind}, not a byte-level BPE, so its conventions can't be taken. "
-            "Name one such as openai-community/gpt2, or set the options one by one."
+            f"{source} is {kind_of(tokenizer)}, not a byte-level BPE, so its conventions can't be "
+            "taken. Name one such as openai-community/gpt2, or set the options one by one."
         )
-    try:
-        files = ("special_tokens_map.json", "tokenizer_config.json")
-        config = {key: value for name in files for key, value in _json(beside, name).items()}
-        return _conventions(tokenizer, config, beside, source)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise LabError(
-            f"The config of {source} is damaged ({first_line(error)}). Give an unchanged copy."
-        ) from None
+    with stored_config.checked(source):
+        return _conventions(tokenizer, config, source)
 
 
-def _conventions(
-    tokenizer: JsonTokenizer, config: Json, beside: Beside, source: str
-) -> Conventions:
+def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Conventions:
     spec = tokenizer.spec
     normalisers = [step["type"] for step in _steps(spec.get("normalizer"))]
     cuts = list(_steps(spec.get("pre_tokenizer")))
@@ -56,11 +38,9 @@ def _conventions(
     added = sorted(spec.get("added_tokens", ()), key=lambda token: token["id"])
     specials = [token["content"] for token in added if token["special"]]
     plain = [token["content"] for token in added if not token["special"]]
-    roles = _roles(config, specials, _json(beside, "config.json").get("model_type", ""))
+    roles = stored_config.roles(config, specials, {})
     single, pair = _templates(tokenizer)
-    # Its config can make a token special that `tokenizer.json` has as an ordinary one.
-    named = [*roles.values(), *map(_content, config.get("additional_special_tokens") or ())]
-    specials += [token for token in dict.fromkeys(named) if token not in (*specials, *plain)]
+    specials += [t for t in stored_config.special_tokens(config) if t not in (*specials, *plain)]
     flagged = {flag: [token["content"] for token in added if token.get(flag)] for flag in FLAGS}
     length = config.get("model_max_length") or NO_LIMIT
     found = Conventions(
@@ -73,7 +53,7 @@ def _conventions(
         single=single,
         pair=pair,
         trim_offsets=any(step.get("trim_offsets") for step in _steps(spec.get("post_processor"))),
-        chat_templates=_chat_templates(config, beside),
+        chat_templates=stored_config.chat_templates(config),
         max_length=int(length) if length < NO_LIMIT else None,
         padding_side=config.get("padding_side"),
         truncation_side=config.get("truncation_side"),
@@ -136,17 +116,6 @@ def _pattern(step: Json) -> str | None:
     return None
 
 
-def _roles(config: Json, specials: list[str], model_type: str) -> dict[str, str]:
-    declared = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
-    usual = {role: t for role, t in _CLASS_ROLES.get(model_type, {}).items() if t in specials}
-    roles = (usual | declared) if declared else (guessed_roles(specials) | usual)
-    return {role: _content(token) for role, token in roles.items() if token}
-
-
-def _content(token: str | Json) -> str:
-    return token if isinstance(token, str) else token["content"]
-
-
 def _templates(tokenizer: JsonTokenizer) -> Iterator[tuple[str, ...]]:
     """For one text and for two. They are found by trying, so any post-processor will do."""
     backend = lazy.tokenizers.Tokenizer.from_buffer(tokenizer.file)
@@ -159,15 +128,3 @@ def _templates(tokenizer: JsonTokenizer) -> Iterator[tuple[str, ...]]:
             f"{backend.id_to_token(index) if is_added else next(names)}:{kind}"
             for index, kind, is_added in tokens
         )
-
-
-def _chat_templates(config: Json, beside: Beside) -> dict[str, str]:
-    file = beside("chat_template.jinja")
-    given = file.decode("utf-8-sig") if file else config.get("chat_template") or []
-    if isinstance(given, str):
-        return {"default": given}
-    return {each["name"]: each["template"] for each in given}
-
-
-def _json(beside: Beside, name: str) -> Json:
-    return dict(json.loads(beside(name) or "{}"))

@@ -7,26 +7,35 @@ import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import pipeline
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.versions import versions
 
+T = TypeVar("T")
 MANIFEST_VERSION = 1
 README = "README.md"
+READMES = (README, "README.tokenizer.md")  # The second stands beside someone else's.
+NEW_TOKENS, ID_MAP, ORIGINAL = "new_tokens.json", "id_map.json", "original_tokenizer.json"
 Files = dict[str, bytes]
 
 
-def described(files: Files, conventions: Conventions, facts: Mapping[str, Any]) -> Files:
+def described(files: Files, config: Mapping[str, Any], facts: Mapping[str, Any]) -> Files:
     """With what `transformers` needs beside them, and a manifest that has each file's hash."""
-    files = files | {"tokenizer_config.json": as_json(pipeline.config(conventions))}
+    files = files | {"tokenizer_config.json": as_json(config)}
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     manifest = {"version": MANIFEST_VERSION, **facts, "files": hashes, "versions": versions()}
     return files | {MANIFEST: as_json(manifest)}
+
+
+def with_readme_as(files: Files, name: str) -> Files:
+    def renamed(entries: Mapping[str, T]) -> dict[str, T]:
+        return {name if key in READMES else key: value for key, value in entries.items()}
+
+    manifest = json.loads(files[MANIFEST])
+    return renamed(files) | {MANIFEST: as_json(manifest | {"files": renamed(manifest["files"])})}
 
 
 def exported_recipe(path: Path) -> Recipe | None:

@@ -11,11 +11,10 @@ from pathlib import Path
 from tokenizer_lab.atomic import real_path, replacing
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import README, Files
+from tokenizer_lab.tokenizer.export import ID_MAP, NEW_TOKENS, ORIGINAL, README, READMES, Files
 
 _ALWAYS = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
-_SOMETIMES = ("tokenizer.model", "tokenizer.tiktoken", "new_tokens.json")
-_READMES = (README, "README.tokenizer.md")
+_SOMETIMES = ("tokenizer.model", "tokenizer.tiktoken", NEW_TOKENS, ID_MAP, ORIGINAL)
 
 
 def own_files(folder: Path) -> list[str]:
@@ -29,19 +28,19 @@ def own_files(folder: Path) -> list[str]:
 
     def is_unchanged(name: str) -> bool:
         if name == MANIFEST or "files" not in manifest:  # Early manifests hold no hashes.
-            return name not in _READMES
+            return name not in READMES
         return (
             manifest["files"].get(name) == hashlib.sha256((folder / name).read_bytes()).hexdigest()
         )
 
-    names = (*_ALWAYS, *_SOMETIMES, *_READMES)
+    names = (*_ALWAYS, *_SOMETIMES, *READMES)
     return [name for name in names if (folder / name).is_file() and is_unchanged(name)]
 
 
 def readme_name(folder: Path) -> str:
     """A model's card or a project's README stays, and ours goes beside it."""
     is_taken = (folder / README).exists() and README not in own_files(folder)
-    return _READMES[1] if is_taken else README
+    return READMES[1] if is_taken else README
 
 
 def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: bool = False) -> None:
@@ -54,6 +53,14 @@ def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: boo
         raise LabError(
             f"{folder} holds {listing(theirs)}, which the lab did not write or which was edited "
             "since. Choose another folder, or allow it with --overwrite (overwrite=True in Python)."
+        )
+
+
+def check_apart(base: Path | None, folder: Path) -> None:
+    if base and base.exists() and folder.exists() and base.samefile(folder):
+        raise LabError(
+            f"{folder} is the base's own folder. Writing there would replace the tokenizer and the "
+            "config that its model needs. Choose another folder."
         )
 
 

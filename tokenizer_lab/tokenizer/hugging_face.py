@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -25,7 +25,12 @@ class JsonTokenizer(Tokenizer):
         """A model with its pre-tokenizer, decoder, ... Its vocabulary holds the fixed tokens."""
         vocab = model["vocab"] if isinstance(model["vocab"], dict) else {}
         ids = {token: vocab.get(token, i) for i, token in enumerate(conventions.fixed_tokens)}
-        spec = {"version": "1.0", **pipeline.steps(conventions, ids), **steps, "model": model}
+        return cls.from_spec(
+            {"version": "1.0", **pipeline.steps(conventions, ids), **steps, "model": model}
+        )
+
+    @classmethod
+    def from_spec(cls, spec: dict[str, Any]) -> "JsonTokenizer":
         return cls(json.dumps(spec, ensure_ascii=False).encode())
 
     @classmethod
@@ -44,7 +49,7 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def backend(self) -> Any:
-        return _loaded(self.file).backend
+        return self._loaded.backend
 
     @property
     def vocab_size(self) -> int:
@@ -52,7 +57,7 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def pieces(self) -> list[bytes]:
-        return _loaded(self.file).pieces
+        return self._loaded.pieces
 
     @property
     def special_ids(self) -> set[int]:
@@ -69,18 +74,15 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def unknown_id(self) -> int | None:
-        return _loaded(self.file).unknown_id
+        return self._loaded.unknown_id
 
     @property
     def is_byte_level(self) -> bool:
-        return _loaded(self.file).is_byte_level
+        return self._loaded.is_byte_level
 
     @property
-    def is_byte_level_bpe(self) -> bool:
-        """Of the usual kind, which marks neither the inside nor the end of a word."""
-        model = self.spec["model"]
-        marked = model.get("continuing_subword_prefix") or model.get("end_of_word_suffix")
-        return self.is_byte_level and "merges" in model and not marked
+    def _loaded(self) -> "_Loaded":
+        return _loaded(self.file, False)
 
     def encode(self, text: str) -> list[int]:
         with _running_patterns():
@@ -95,7 +97,7 @@ class JsonTokenizer(Tokenizer):
         return str(self.backend.decode(list(ids), skip_special_tokens=False))
 
     def encodings(self, texts: Sequence[str]) -> list[Encoding]:
-        loaded = _loaded(self.file)
+        loaded = self._loaded
         backend = loaded.backend
         # The fast one skips offsets, which a byte-level token's length gives anyway.
         encode = backend.encode_batch_fast if loaded.is_byte_level else backend.encode_batch
@@ -121,6 +123,39 @@ class JsonTokenizer(Tokenizer):
         return result
 
 
+class ServedTokenizer(JsonTokenizer):
+    """Finds its special tokens in text, as it does in front of its model."""
+
+    @property
+    def _loaded(self) -> "_Loaded":
+        return _loaded(self.file, True)
+
+
+def as_served(tokenizer: Tokenizer) -> Tokenizer:
+    return ServedTokenizer(tokenizer.file) if isinstance(tokenizer, JsonTokenizer) else tokenizer
+
+
+def is_byte_level_bpe(tokenizer: Tokenizer) -> TypeGuard[JsonTokenizer]:
+    """Of the usual kind, which marks neither the inside nor the end of a word."""
+    if not isinstance(tokenizer, JsonTokenizer) or not tokenizer.is_byte_level:
+        return False
+    model = tokenizer.backend.model
+    is_bpe = isinstance(model, lazy.tokenizers.models.BPE)
+    return is_bpe and not (model.continuing_subword_prefix or model.end_of_word_suffix)
+
+
+def kind_of(tokenizer: Tokenizer) -> str:
+    """Of one that is not a byte-level BPE."""
+    if not isinstance(tokenizer, JsonTokenizer):
+        return "SentencePiece"
+    return type(tokenizer.backend.model).__name__.replace("BPE", "another kind of BPE")
+
+
+def merge_pairs(model: dict[str, Any]) -> list[list[str]]:
+    """Older files write a merge as one string."""
+    return [pair.split(" ") if isinstance(pair, str) else pair for pair in model["merges"]]
+
+
 def every_merge(tokens: Iterable[str], vocab: Container[str]) -> list[tuple[str, str]]:
     """Each way to spell one of `tokens` from two of `vocab`, for formats that store no merges."""
     cuts = ((token[:cut], token[cut:]) for token in tokens for cut in range(1, len(token)))
@@ -138,12 +173,12 @@ def _running_patterns() -> Iterator[None]:
 
 
 class _Loaded:
-    def __init__(self, file: bytes) -> None:
+    def __init__(self, file: bytes, finds_special_tokens: bool) -> None:
         self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(file)
         backend.no_truncation()
         backend.no_padding()
         backend.post_processor = None  # It could trim the spaces from offsets.
-        backend.encode_special_tokens = True  # Or "<s>" in a user's text is a control token.
+        backend.encode_special_tokens = not finds_special_tokens
         if getattr(backend.model, "dropout", None):
             backend.model.dropout = None
         spec = json.loads(file)

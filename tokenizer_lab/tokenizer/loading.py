@@ -31,6 +31,7 @@ class Found(NamedTuple):
 
     name: str
     beside: Beside
+    folder: Path | None = None  # Unless it is on the Hub.
 
     def load(self) -> Tokenizer:
         name = "vocab.json" if self.name == "merges.txt" else self.name
@@ -69,7 +70,7 @@ def _on_disk(path: Path) -> Found:
         check_size(other.stat().st_size, name)
         return other.read_bytes()
 
-    return Found(path.name, beside)
+    return Found(path.name, beside, path.parent)
 
 
 def from_hub(source: str, *, download: bool = True) -> Tokenizer:

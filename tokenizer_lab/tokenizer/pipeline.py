@@ -4,6 +4,9 @@ from typing import Any
 
 from tokenizer_lab.conventions import FIRST, FLAGS, SECOND, Conventions, typed
 
+PLAIN_CLASS = "PreTrainedTokenizerFast"  # It runs a `tokenizer.json` as it is.
+# Or transformers 4 adds token_type_ids, which causal models reject.
+MODEL_INPUTS = ["input_ids", "attention_mask"]
 BYTE_LEVEL = {
     "type": "ByteLevel",
     "add_prefix_space": False,
@@ -49,10 +52,9 @@ def config(conventions: Conventions) -> dict[str, Any]:
         "chat_template": templates["default"] if list(templates) == ["default"] else named,
     }
     return {
-        "tokenizer_class": "PreTrainedTokenizerFast",
+        "tokenizer_class": PLAIN_CLASS,
         "clean_up_tokenization_spaces": False,
-        # Or transformers 4 adds token_type_ids, which causal models reject.
-        "model_input_names": ["input_ids", "attention_mask"],
+        "model_input_names": MODEL_INPUTS,
         **{f"{role}_token": token for role, token in conventions.roles.items()},
         **{key: value for key, value in optional.items() if value},
     }

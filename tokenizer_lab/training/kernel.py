@@ -93,9 +93,16 @@ def learn(
     on_merges: OnMerges = None,
     *,
     rules: Rules | None = None,
+    may_join: Callable[[int, int], bool] | None = None,
 ) -> Learned:
-    """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids."""
+    """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids.
+
+    `may_join` is asked about pairs of the alphabet's own symbols.
+    """
     state = _start(symbols, ends, weights, alphabet_size, wanted)
+    if may_join:
+        first = state.pairs[: state.used[PAIRS]]
+        first["count"] *= list(map(may_join, first["left"].tolist(), first["right"].tolist()))
     if rules:
         state.rules.traits[:alphabet_size] = rules.traits
         state = state._replace(rules=rules._replace(traits=state.rules.traits))

@@ -26,9 +26,11 @@ def follow(page: str) -> Controls:
     """Brings the state and the address together, at the start of each drawing."""
     state, context = st.session_state, get_script_run_ctx()
     given = {key: st.query_params.get_all(key) for key in st.query_params}
-    state.page = page
+    before, state.page = state.get("page"), page
     if "controls" not in state or (context and context.is_history_navigation):
         _read(page, given)
+    elif page != before:  # A link can say what the page is to show.
+        _view(page).update({key: values for key, values in given.items() if key not in URL_KEYS})
     wanted = query(page)
     if given != wanted and (given, wanted) != state.as_opened:
         st.query_params.from_dict(wanted)

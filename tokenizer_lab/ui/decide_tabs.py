@@ -9,7 +9,7 @@ from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision import downstream, latency
 from tokenizer_lab.decision.assessment import Assessment
-from tokenizer_lab.decision.sizing import Fit, largest_fit
+from tokenizer_lab.decision.sizing import Fit, largest_fit, size_to_shrink_to
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
@@ -55,7 +55,10 @@ def gates(found: Assessment) -> None:
 
 
 def size(found: Assessment) -> None:
-    advice = found.advice
+    if not (advice := found.advice):
+        st.caption("The advice on size is for a new training run, and this model exists already.")
+        navigation.link("adapt", "Compare other sizes on the Adapt page")
+        return
     st.markdown(literal(sizes.which_size(advice, found.policy)))
     figures = charts.size_charts(advice, found.policy.memory_limit)
     for column, figure, key in zip(
@@ -72,30 +75,42 @@ def size(found: Assessment) -> None:
 
 
 def budget(session: Session, found: Assessment) -> None:
-    lab, engine, assumed = session.lab, session.engine, session.settings.budget
-    parts = decision.memory_parts(found)
+    engine, policy, subject = session.engine, found.policy, found.trial.subject
+    assumed, parts = policy.budget, decision.memory_parts(found)
     with st.container(horizontal=True):
         st.metric("Memory, estimated", f"{sum(parts.values()):,.0f} MB")
         for part, size in parts.items():
             st.metric(part, f"{size:,.{0 if size >= 100 else 1}f} MB")
 
-    def look() -> tuple[Fit | None, list[Row]]:
-        return largest_fit(engine, lab.policy, session.recipe), engine.rows(session.baseline)
+    def look() -> tuple[Fit | None, int | None, list[Row]]:
+        fit = largest_fit(engine, policy, subject) if isinstance(subject, Recipe) else None
+        return fit, size_to_shrink_to(policy, found.baseline), engine.rows(found.baseline)
 
-    if not (result := jobs.fresh("fit", session.evidence, look)):
+    if not (result := jobs.fresh("fit", (session.evidence, policy, engine.key(subject)), look)):
         return
-    fit, baseline_rows = result
-    st.markdown(literal(sizes.what_fits(lab.policy, fit)))
+    fit, baseline_size, baseline_rows = result
+    if isinstance(subject, Recipe):
+        st.markdown(literal(sizes.what_fits(policy, fit)))
     if fit:
         apply_size(session, fit.answer.recipe, "fit")
-    st.subheader("The training run, estimated")
-    st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
-    table(decision.training_rows(found))
+    if isinstance(subject, Recipe) and policy.baseline_name in session.settings.references:
+        offer_shrinking(policy.baseline_name, baseline_size)
+    offer_shrinking(found.name, found.size_to_shrink_to)
+    if not policy.origin:
+        st.subheader("The training run, estimated")
+        st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
+        table(decision.training_rows(found))
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
     table(decision.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT)
     if sum(row["premium"] is not None for row in found.trial.rows) > 1:
         st.subheader("Translation: output tokens for each input token")
         st.html(charts.translation_ratios(found.trial.rows, engine.collection.pivots))
+
+
+def offer_shrinking(name: str | None, size: int | None) -> None:
+    if name and size:
+        label = f"Shrink {literal(name)} to {size:,} tokens, which fits"
+        navigation.link("adapt", label, frozen=name, shrink=str(size))
 
 
 def apply_size(session: Session, recipe: Recipe, key: str) -> None:
@@ -109,15 +124,21 @@ def apply_size(session: Session, recipe: Recipe, key: str) -> None:
         st.button(label, key=f"use_{key}", on_click=partial(session.adopt, recipe))
 
 
-def timings(session: Session) -> None:
-    lab, engine, assumed = session.lab, session.engine, session.settings.budget
+def timings(session: Session, found: Assessment) -> None:
+    engine, assumed, subject = session.engine, found.policy.budget, found.trial.subject
 
     def measure() -> tuple[list[latency.Latency], dict[str, list[float]]]:
-        traffic = lab.policy.traffic_shares(engine)
-        rows = latency.latency_rows(engine, session.recipe, assumed, traffic)
-        return rows, latency.hit_rates(engine, session.recipe, traffic)
+        traffic = found.trial.traffic_shares
+        rows = latency.latency_rows(engine, subject, assumed, traffic)
+        return rows, latency.hit_rates(engine, subject, traffic)
 
-    if not (result := jobs.latest("latency", session.key, measure)):
+    if not (
+        result := jobs.latest(
+            "latency",
+            (session.key, assumed, found.trial.traffic_shares, engine.key(subject)),
+            measure,
+        )
+    ):
         return
     rows, rates = result
     st.caption(
@@ -166,7 +187,7 @@ def scores(session: Session, found: Assessment) -> None:
 
 
 def _choose_candidate(session: Session, found: Assessment) -> None:
-    names = session.lab.names_of(session.recipe)
+    names = session.lab.names_of(found.trial.subject)
     if len(names) > 1:
         label = "These candidates have this recipe. Whose scores count?"
         chosen = st.pills(

@@ -28,7 +28,7 @@ PAGES = {
     },
     "4 Ship": {
         "candidates": Step("Save and export", "Save the recipe, and export its tokenizer"),
-        "adapt": Step("Adapt", "Later, adapt it to real usage"),
+        "adapt": Step("Adapt", "Or adapt the tokenizer of a model that you have"),
     },
 }
 STEPS = {name: step for steps in PAGES.values() for name, step in steps.items()}
@@ -58,9 +58,11 @@ def css(current: str) -> str:
     return f"{names}{here} {{ box-shadow: inset 0 -2px #4f8fe6; background: #8c96a526; }}"
 
 
-def link(page: str, label: str) -> None:
+def link(page: str, label: str, **view: str) -> None:
+    """`view` sets what that page shows."""
+    query = address.query(page) | {key: [value] for key, value in view.items()}
     arrow: Any = {"icon": ":material/arrow_forward:", "icon_position": "right"}
-    st.page_link(_page(page), label=label, query_params=address.query(page), **arrow)
+    st.page_link(_page(page), label=label, query_params=query, **arrow)
 
 
 def next_step(current: str) -> None:

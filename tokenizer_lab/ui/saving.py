@@ -1,6 +1,7 @@
 """Keeping a recipe, taking it away, and adding the well-known references."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -14,6 +15,8 @@ from tokenizer_lab.views import conventions
 from tokenizer_lab.views.recipes import Named
 from tokenizer_lab.workspace import intake
 
+EXPORT, DOWNLOAD = "Export the tokenizer", ":material/download:"
+
 
 def save_form(session: Session) -> None:
     with st.form("save_candidate", border=False), widgets.row("bottom"):
@@ -23,17 +26,23 @@ def save_form(session: Session) -> None:
             widgets.attempt(lambda: session.lab.save(name, session.recipe), f"Saved {name}.")
 
 
-def export_button(session: Session, recipe: Recipe, key: str) -> None:
+def export_button(session: Session, recipe: Recipe, key: str, label: str = EXPORT) -> None:
     notes = conventions.pitfalls(recipe.conventions) + conventions.about_consumers(recipe)
     downloads.tokenizer(
-        "Export the tokenizer",
+        label,
         lambda: session.lab.files(recipe),
         Named.of(session.engine, recipe),
         key=key,
-        icon=":material/download:",
+        icon=DOWNLOAD,
         help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
         f"ranks for BPE; the model file for SentencePiece. {widgets.literal(' '.join(notes))}",
     )
+
+
+def export_saved_button(session: Session, name: str, key: str) -> None:
+    """For a reference, which is loaded only when the button is pressed."""
+    files = partial(session.lab.files_of, name)
+    downloads.tokenizer(EXPORT, files, Named(name, name), key=key, icon=DOWNLOAD)
 
 
 def well_known_button(session: Session) -> None:
@@ -43,7 +52,7 @@ def well_known_button(session: Session) -> None:
     def add() -> list[str]:
         for done, (name, model) in enumerate(missing.items()):
             progress.report(done / len(missing), f"Downloading {name}")
-            intake.add_model(session.lab.workspace, name, model)
+            intake.add_model(session.lab.workspace, model, name)
         return list(missing)
 
     offered, source = missing and not session.read_only, "Downloads them from the Hugging Face Hub."

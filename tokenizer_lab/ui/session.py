@@ -15,6 +15,7 @@ from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.widgets import attempt
@@ -134,6 +135,10 @@ class Session:
             shares = mix.tempered(self.lab.collection.train_bytes, OTHER_MIXES[name])
             return self.controls.with_shares(shares, self.engine).recipe(self.engine)
         return self.recipe if name == CURRENT else equal_shares(self.recipe)
+
+    def frozen(self, name: str) -> Frozen:
+        subject = self.subject(name)
+        return self.lab.frozen(subject if isinstance(subject, Recipe) else name, name)
 
     def update(self, change: Callable[[Settings], Settings]) -> None:
         self.lab.workspace.update(change)

@@ -5,6 +5,7 @@ import streamlit as st
 from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.verdict import Outcome, Question
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import decide_tabs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
@@ -58,9 +59,15 @@ def questions(session: Session, found: Assessment) -> None:
                 f"**{part.asked}** :{'blue' if part.is_settled else 'orange'}-badge[{part.answer}]"
             )
             st.markdown("\n\n".join(f":small[{literal(line)}]" for line in part.lines))
-            answer = found.advice.answer
-            if part.question is Question.SIZE and answer:
-                if warning := sizes.if_advice_applied(found.advice):
-                    st.caption(literal(warning))
-                decide_tabs.apply_size(session, answer.recipe, "advice")
+            if part.question is Question.SIZE:
+                _size_actions(session, found)
     widgets.warnings(verdict.other_cautions(found))
+
+
+def _size_actions(session: Session, found: Assessment) -> None:
+    if not isinstance(found.trial.subject, Recipe):
+        decide_tabs.offer_shrinking(found.name, found.size_to_shrink_to)
+    elif found.advice and found.advice.answer:
+        if warning := sizes.if_advice_applied(found.advice):
+            st.caption(literal(warning))
+        decide_tabs.apply_size(session, found.advice.answer.recipe, "advice")

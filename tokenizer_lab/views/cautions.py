@@ -57,10 +57,20 @@ _SENTENCES = {
     "server heals the last token. The saving is in tokens, and promises nothing about quality.",
     Concern.OTHER_SIZE: "The baseline has {0:,} tokens and this tokenizer {1:,}. The larger "
     "vocabulary hides regressions.",
-    Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}. More usage text would give more.",
-    Concern.EXTENSION_CAPPED: "The tokenizer's split rule caps the gain: it cuts this text into "
-    "{0:,} pieces before any merge. No number of merges saves over {1:.0%}.",
-    Concern.BETTER_SPLIT_RULE: "Our default split rule cuts the same text into {0:,} pieces.",
+    Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}: each piece of the usage that can be "
+    "merged is one token by then.",
+    Concern.EXTENSION_CAPPED: "The tokenizer's split rule caps the gain: it cuts the held-out "
+    "usage into {0:,} pieces, and no token can span two. At best, extending saves {1:.0%}.",
+    Concern.BETTER_SPLIT_RULE: "A new tokenizer can go further. The lab's default split rule, "
+    "which keeps combining marks inside words, cuts the same text into {0:,} pieces.",
+    Concern.BYTES_MISSING: "The base has no token for {0} of the bytes that text can hold, such as "
+    "{first}. It drops them or reads them as unknown, and so does the adapted tokenizer.",
+    Concern.NEW_ROWS: "The model has yet to learn the new tokens. Train it further on text that "
+    "holds them before you serve such text.",
+    Concern.UNFAMILIAR_SPLITS: "Text that held a removed token is now split in a way that the "
+    "model has rarely seen. Try the model on your own tasks before you ship it.",
+    Concern.OWN_MODEL: "Memory and cost are estimated for the base's own model, of width {0:,}, "
+    "and not for the model in the budget. The limits and prices are the budget's.",
     Concern.LITTLE_PROBE_TEXT: "Too little text to trust the probe: {0:.2g} MB, where it needs "
     "{1:g} MB or more. The model will memorise it.",
     Concern.FEW_PROBE_STEPS: "In {0} steps the model learns little more than token counts.",
@@ -81,4 +91,5 @@ def _sentence(caution: Caution, who: str) -> str:
         names = [f"{name} ({rate})" for name, rate in zip(names, rates, strict=True)]
     parts = {"corpora": listing(names, 5), "who": "The baseline" if caution.of_baseline else who}
     parts["terms"] = listing((f"“{term}”" for term in caution.terms), MOST_TERMS)
+    parts["first"] = next(iter(caution.terms), "")
     return _SENTENCES[caution.concern].format(*caution.figures, **parts, example=example)

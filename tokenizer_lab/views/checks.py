@@ -40,9 +40,9 @@ def reasons(checks: Sequence[Check]) -> list[str]:
     return found
 
 
-def if_applied(unmet: Sequence[Check]) -> str:
+def if_applied(unmet: Sequence[Check], what: str = "That") -> str:
     """What to say beforehand about an answer. Empty if it would get Continue."""
-    return f"Applied, it would not get Continue. {' '.join(reasons(unmet))}" if unmet else ""
+    return f"{what} would not pass the gates. {' '.join(reasons(unmet))}" if unmet else ""
 
 
 def name_of(check: Check) -> str:

@@ -54,15 +54,14 @@ def key_figures(found: Assessment) -> list[KeyFigure]:
         more = f"{percent(worst['change'])} tokens{flag(is_flattered(worst))}"
         pays = pays._replace(value=worst["corpus"], against=more, is_worse=True)
     weights = "Weights, KV cache and the tokenizer's file."
+    run = figure(
+        "Cost of the training run, est.", now.training.money, before.training.money, "", training
+    )
+    if found.policy.origin:  # That run is over.
+        run = figure("Tokens", now.vocab_size, before.vocab_size, "", "Each is an embedding row.")
     return [
         figure("Money a year to serve, est.", now.serving_money, before.serving_money, "", serving),
-        figure(
-            "Cost of the training run, est.",
-            now.training.money,
-            before.training.money,
-            "",
-            training,
-        ),
+        run,
         pays,
         figure("Memory, est.", sum(now.memory), sum(before.memory), " MB", weights),
     ]

@@ -1,9 +1,8 @@
-"""Charts for the probe and for extending a vocabulary."""
+"""The probe's chart."""
 
 from collections.abc import Sequence
 from functools import partial
 
-import numpy as np
 import plotly.graph_objects as go
 
 from tokenizer_lab.probe.results import Finding
@@ -42,20 +41,6 @@ def tokens_against_bits(rows: Sequence[Record]) -> go.Figure:
     xaxis = axis("Change in tokens", range=[-x_reach, x_reach])
     yaxis = axis("Change in bits per byte", range=[-y_reach, y_reach])
     return style.figure([dots], 480, xaxis=xaxis, yaxis=yaxis, annotations=corners)
-
-
-def saving_curve(tokens: np.ndarray, fewest_possible: int | None) -> go.Figure:
-    """`tokens[n]` is the held-out usage's tokens after n new merges."""
-    added = np.unique(np.linspace(0, 1, 200) ** 2 * (len(tokens) - 1) // 1).astype(int)
-    changes = (tokens[added] / tokens[0] - 1).tolist()
-    cap = [] if fewest_possible is None else [fewest_possible / tokens[0] - 1]
-    return style.figure(
-        [style.line("Usage", added.tolist(), changes, style.BETTER, "+.1%", width=3)],
-        340,
-        xaxis={"title": "Merges added"},
-        yaxis=style.percent_axis("Change in tokens, held-out usage"),
-        shapes=[style.rule("y", value, "the split rule allows no more") for value in cap],
-    )
 
 
 def _reach(values: Sequence[float]) -> float:

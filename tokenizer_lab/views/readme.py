@@ -6,17 +6,27 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokenizer_lab import lazy
 from tokenizer_lab.caution import Caution
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.export import README, Files
-from tokenizer_lab.views import conventions
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.views import conventions, resizing
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.text_table import text_table
 
 LONGEST_VALUE = 200  # Characters of an option. The manifest has the rest.
 _COLUMNS = ("corpus", "share", "bytes", "tokens", "bytes_per_token", "tokens_per_word", "change")
+_ADAPTED = {
+    Way.KEEP: "It was exported unchanged from Tokenizer Lab.",
+    Way.EXTEND: "It was extended with Tokenizer Lab, and every old id keeps its meaning. "
+    "`new_tokens.json` lists each new id with the old ids that it stands for. The model needs "
+    "further training before it can use the new tokens.",
+    Way.SHRINK: "It was shrunk with Tokenizer Lab. Its ids are not the base's: `id_map.json` gives "
+    "the old id of each new one.",
+}
 _LOADING = {
     "tokenizer.json": """from transformers import AutoTokenizer
 
@@ -55,23 +65,38 @@ def of_recipe(
         *_loading(files),
         "## Its conventions",
         _block(notes + conventions.about_consumers(recipe)),
-        *_figures(rows, cautions),
+        *_figures(rows, cautions, "Special tokens are neither added nor recognised."),
         "## The recipe",
         "`manifest.json` holds it in full, with each corpus's hash and credit.",
         _block(options),
     )
 
 
-def extension_files(adapted: "lazy.adaptation.Adaptation", name: str = README) -> Files:
-    """The export of an extended tokenizer, with its README under `name`."""
+def adapted_files(adapted: Adapted, rows: Sequence[Row], name: str = README) -> Files:
+    """The export of an adapted tokenizer, with its README under `name`."""
+    way, size = adapted.way, adapted.tokenizer.vocab_size
+    is_json = isinstance(adapted.tokenizer, JsonTokenizer)
     text = _joined(
-        f"# A tokenizer with {adapted.added:,} more tokens",
-        "It was extended with Tokenizer Lab, and every old id keeps its meaning. "
-        "`new_tokens.json` lists each new id with the old ids that it stands for.",
-        *_loading({"tokenizer.json": adapted.extension.tokenizer.file}),
-        *_figures(adapted.usage_rows, adapted.cautions),
+        f"# A tokenizer of {size:,} tokens",
+        f"{_ADAPTED[way]} Its base is:",
+        _block([f"{adapted.base.name}, with {adapted.base.tokenizer.vocab_size:,} tokens"]),
+        *_loading({"tokenizer.json" if is_json else "tokenizer.model": b""}),
+        *_resizing(adapted),
+        *_figures(rows, adapted.cautions, "A special token in it counts as one token."),
     )
     return adapted.files({name: text.encode()})
+
+
+def _resizing(adapted: Adapted) -> list[str]:
+    if not (steps := adapted.steps):
+        return []
+    calls = " and then ".join(f'`{resizing.FUNCTIONS[way][0]}(model, ".")`' for way in steps)
+    said = f"Load the model with `transformers`, and call {calls}."
+    if len(steps) > 1:
+        said += " Leave out the first call if the model has been through that step already."
+    elif adapted.base.origin.ways:
+        said = f"First fit the model to the base, as the base's README says. Then call {calls}."
+    return ["## How to fit the model to it", said, _block([resizing.code(*steps)], "python")]
 
 
 def _loading(files: Mapping[str, bytes]) -> list[str]:
@@ -84,10 +109,10 @@ def _loading(files: Mapping[str, bytes]) -> list[str]:
     return ["## How to load it", "Run this in the folder, or give the folder's path.", *blocks]
 
 
-def _figures(rows: Sequence[Row], cautions: Sequence[Caution]) -> list[str]:
+def _figures(rows: Sequence[Row], cautions: Sequence[Caution], note: str) -> list[str]:
     return [
         "## Figures",
-        "These are counted on held-out text, with no special tokens added or recognised.",
+        f"These are counted on held-out text. {note}",
         _block(text_table(rows, _COLUMNS)),
         *([_block(worded(cautions))] if cautions else []),
     ]

@@ -71,7 +71,7 @@ def report_html(engine: Engine, found: Assessment, title: str) -> str:
             for topic, concerns in BESIDE.items()
         },
         limit=policy.change_limit,
-        curve=_curve(engine, policy, subject),
+        curve=None if policy.origin else _curve(engine, policy, subject),
         example=_example(engine, subject, found.baseline, rows),
         terms=_terms(engine, subject, found.baseline, rows),
         assumptions=[

@@ -33,8 +33,8 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     named = (sweep.largest, cheapest) if sweep.largest else (within or cheapest,)
     for share in {share.percent: share for share in named if share}.values():
         if unmet := share.answer.unmet:
-            unweighed = "A sweep can't weigh every gate. " if sweep.largest else ""
-            notes.append(f"At {share.percent:.3g}%: {unweighed}{if_applied(unmet)}")
+            notes += ["A sweep can't weigh every gate."] * bool(sweep.largest)
+            notes.append(if_applied(unmet, f"A share of {share.percent:.3g}%"))
     return notes if sweep.largest or policy.has_traffic else [*notes, _SET_TRAFFIC]
 
 

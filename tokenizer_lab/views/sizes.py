@@ -84,7 +84,7 @@ def if_advice_applied(advice: SizeAdvice) -> str:
     """Empty where it would get Continue, or is the size that is being judged already."""
     answer, size = advice.answer, advice.best and advice.best.vocab_size
     is_news = answer and answer.unmet and size != advice.current.vocab_size
-    return f"At {size:,}: {if_applied(answer.unmet)}" if answer and is_news else ""
+    return if_applied(answer.unmet, f"A size of {size:,}") if answer and is_news else ""
 
 
 def about_current(advice: SizeAdvice) -> str:
@@ -105,6 +105,20 @@ def what_fits(policy: Policy, fit: Fit | None) -> str:
     most = " The text gives no larger one." if fit.is_all_there_is else ""
     lead = f"The largest vocabulary that fits {exactly(MEMORY, limit)} is {size}.{most}"
     return f"{lead} {if_applied(fit.answer.unmet)}".strip()
+
+
+def about_shrinking(size: int | None) -> str:
+    if not size:
+        return "Use a smaller vocabulary, or raise the memory limit."
+    return (
+        f"Shrink it to {size:,} tokens, which fits: on the Adapt page, or with the prune command."
+    )
+
+
+def about_width(budget: Budget, is_the_bases: bool) -> str:
+    whose = "the model's own" if is_the_bases else "the budget's"
+    tied = "tied" if budget.tied_embeddings else "untied"
+    return f"at {whose} width of {budget.width:,}, with {tied} embeddings"
 
 
 def nothing_fits(budget: Budget, limit: float) -> str:

@@ -8,6 +8,7 @@ from tokenizer_lab.decision.gates import MODEL_METRICS, Check, Gap, Status
 from tokenizer_lab.decision.verdict import Outcome, Question, outcome, question_of, troubled
 from tokenizer_lab.errors import listing
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.views import audit, sentences, sizes
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.checks import reasons
@@ -20,6 +21,12 @@ QUESTIONS = {
 PIN = (
     "Pin the tokenizer that this one should replace as the baseline: usually the one in use today."
 )
+_RETRIES = {
+    Way.EXTEND: "Add more tokens, or keep them to the usage's script. If that is not enough, train "
+    "a new tokenizer.",
+    Way.SHRINK: "Shrinking always costs some tokens. Keep more of them, or set the gates to what "
+    "the smaller model is worth to you.",
+}
 
 
 class Verdict(NamedTuple):
@@ -51,8 +58,14 @@ def verdict(checks: list[Check], fits: str, untrained: Collection[str] = ()) -> 
 def verdict_of(found: Assessment) -> Verdict | None:
     """The word follows the gates. The next step also minds what else is outstanding."""
     is_recipe = isinstance(found.trial.subject, Recipe)
-    fits = sizes.what_fits(found.policy, found.fit) if is_recipe else "Use a smaller vocabulary."
+    fits = (
+        sizes.what_fits(found.policy, found.fit)
+        if is_recipe
+        else sizes.about_shrinking(found.size_to_shrink_to)
+    )
     words = verdict(found.checks, fits, found.untrained)
+    if words and (step := _step_for_model(found, words.word)):
+        words = words._replace(next_step=step)
     unsettled = [
         name for question, (_, name) in QUESTIONS.items() if not found.is_settled(question)
     ]
@@ -90,8 +103,12 @@ def _part(found: Assessment, question: Question) -> Part:
     lines = reasons(checks) or ([_all_pass(checks)] if checks else [])
     lines += worded(found.outstanding(question))
     settled = found.is_settled(question)
-    if question is Question.SIZE:
-        advice = found.advice
+    advice = found.advice
+    if question is Question.SIZE and not advice:
+        now, before = found.profile.vocab_size, found.baseline_profile.vocab_size
+        lines.append(f"It has {now:,} tokens, where the baseline has {before:,}.")
+        lines += [] if checks else ["No limit on memory or latency is set."]
+    elif question is Question.SIZE and advice:
         lines += [sizes.about_current(advice), sizes.which_size(advice, found.policy)]
         lines += sizes.advice_notes(advice)
     elif question is Question.MIX:
@@ -103,14 +120,35 @@ def _part(found: Assessment, question: Question) -> Part:
         lines.append(f"It gives back all of the held-out text.{whole}")
     if question is Question.VOCABULARY:
         lines.append(audit.summary(found.audit))
-    faults = {Question.SIZE: found.advice.is_far, Question.VOCABULARY: found.outstanding(question)}
+    faults = {
+        Question.SIZE: advice and advice.is_far,
+        Question.VOCABULARY: found.outstanding(question),
+    }
     is_no = faults.get(question) or any(check.status is Status.FAIL for check in checks)
     answer = "Yes" if settled else "No" if is_no else "Not yet known"
-    return Part(question, QUESTIONS[question][0], answer, settled, lines)
+    return Part(question, _asked(found, question), answer, settled, lines)
+
+
+def _asked(found: Assessment, question: Question) -> str:
+    has_no_mix = found.policy.origin and question is Question.MIX
+    return "Is the cost acceptable?" if has_no_mix else QUESTIONS[question][0]
 
 
 def _all_pass(checks: list[Check]) -> str:
     return f"All {len(checks)} checks pass." if len(checks) > 1 else "The one check passes."
+
+
+def _step_for_model(found: Assessment, word: Outcome) -> str:
+    """An adapted tokenizer has no mix to move."""
+    failed = {check.gate.metric for check in found.checks if check.status is Status.FAIL}
+    if "memory_mb" in failed and found.size_to_shrink_to:
+        return sizes.about_shrinking(found.size_to_shrink_to)
+    if not (ways := found.policy.origin.ways if found.policy.origin else ()):
+        return ""
+    if word is Outcome.CONTINUE:
+        training = " Then train it further." * (Way.EXTEND in ways)
+        return f"Export it, and fit the model to it with the lines in its README.{training}"
+    return _RETRIES[ways[-1]] if failed - {"memory_mb"} else ""
 
 
 def _next_step(checks: list[Check], fits: str, untrained: Collection[str]) -> str:

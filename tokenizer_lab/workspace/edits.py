@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from typing import TypeVar
 
 from tokenizer_lab import mix
 from tokenizer_lab.corpus.collection import check_names
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream, check_directions
-from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.errors import LabError, numbered, unknown_name
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.workspace.settings import Reference, Settings
 
@@ -72,13 +71,16 @@ def add_tokenizer(settings: Settings, name: str, entry: Recipe | Reference) -> S
     return replace(settings, references=settings.references | {name: entry})
 
 
+def free_name(settings: Settings, wanted: str) -> str:
+    return numbered(wanted[:56].strip(), _taken(settings))
+
+
 def pin(settings: Settings, name: str, entry: Recipe | Reference) -> Settings:
     """Makes `entry` the baseline. Unless it is saved already, it is saved under about that name."""
     saved = {**settings.candidates, **settings.references}
     if known := next((label for label in saved if saved[label] == entry), None):
         return replace(settings, baseline=known)
-    names = (f"{name[:55]} {number}" if number > 1 else name[:60] for number in count(1))
-    name = next(each for each in names if _is_free(settings, each))
+    name = free_name(settings, name)
     return replace(add_tokenizer(settings, name, entry), baseline=name)
 
 
@@ -140,14 +142,13 @@ def _with_share_written(settings: Settings, name: str) -> Settings:
     return settings
 
 
-def _is_free(settings: Settings, name: str) -> bool:
-    taken = [*settings.tokenizer_names, EQUAL_SHARES, CURRENT]
-    return name.casefold() not in map(str.casefold, taken)
-
-
 def _check_free(settings: Settings, name: str) -> None:
-    if not _is_free(settings, name):
+    if numbered(name, _taken(settings)) != name:
         raise LabError(f'The name "{name}" is taken. Choose another.')
+
+
+def _taken(settings: Settings) -> list[str]:
+    return [*settings.tokenizer_names, EQUAL_SHARES, CURRENT]
 
 
 def _without(entries: Mapping[str, T], name: str) -> dict[str, T]:

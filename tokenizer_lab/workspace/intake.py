@@ -1,7 +1,7 @@
 """Brings corpora and references into a workspace. Nothing is registered until it has been read."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Literal
@@ -12,10 +12,11 @@ from tokenizer_lab.corpus import catalogue, files
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus, Kind
 from tokenizer_lab.corpus.parallel import DOCUMENT_IDS
-from tokenizer_lab.errors import LabError
+from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.pool import Pool
-from tokenizer_lab.tokenizer import loading
+from tokenizer_lab.tokenizer import hub, loading
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
+from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import Reference, Settings
 from tokenizer_lab.workspace.store import Workspace
@@ -126,11 +127,15 @@ def detach(workspace: Workspace, name: str, role: Literal["held_out", "glossary"
     change(workspace, name, **dict.fromkeys([role, "parallel"] if role == "held_out" else [role]))
 
 
-def add_model(workspace: Workspace, name: str, model_id: str) -> str:
-    """By id only, never by path: the id may come from a browser."""
+def add_model(workspace: Workspace, model_id: str, name: str = "") -> str:
+    """By id only, never by path: the id may come from a browser. Returns the name that it has."""
     with workspace.writing():
         loading.from_hub(model_id)
-    workspace.update(lambda now: edits.add_tokenizer(now, name, Reference(model=model_id)))
+    settings, reference = workspace.settings(), Reference(model=model_id)
+    if known := next((n for n, each in settings.references.items() if each == reference), None):
+        return known
+    name = edits.free_name(settings, name or model_id.removeprefix("https://huggingface.co/")[-56:])
+    workspace.update(lambda now: edits.add_tokenizer(now, name, reference))
     return name
 
 
@@ -174,6 +179,28 @@ def add_tokenizer_file(workspace: Workspace, upload: Upload, companion: bytes | 
             store(other, io.BytesIO(companion), beside=reference.path)
         workspace.update(lambda now: edits.add_tokenizer(now, upload.name, reference))
     return upload.name
+
+
+def add_tokenizer_folder(workspace: Workspace, name: str, files: Mapping[str, bytes]) -> str:
+    """A model's tokenizer with its configuration, or an export."""
+    with workspace.uploading() as store:
+        first = None
+        for file_name, content in files.items():
+            hub.check_size(len(content), file_name)
+            first = store(file_name, io.BytesIO(content), beside=first)
+        if not (first and files.keys() & set(loading.FILE_NAMES)):
+            raise LabError("None of these files is a tokenizer.json. Give that one with them.")
+        reference = Reference(path=first.parent)
+        Frozen.of(reference.find(), name)
+        workspace.update(lambda now: edits.add_tokenizer(now, name, reference))
+    return name
+
+
+def add_usage(workspace: Workspace, upload: Upload) -> str:
+    """As a corpus that is switched off, so that it changes no mix."""
+    wanted = upload.name or f"Usage: {catalogue.default_name(upload.file_name)}"
+    name = numbered(wanted[:56].strip(), (c.name for c in workspace.settings().all_corpora()))
+    return add_uploads(workspace, [replace(upload, name=name, enabled=False)])[0]
 
 
 def _check_size(upload: Upload) -> None:

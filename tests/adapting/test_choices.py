@@ -1,0 +1,87 @@
+import json
+
+import pytest
+from support import PARALLEL
+
+from tokenizer_lab import Lab
+from tokenizer_lab.decision.choices import Request, choices
+from tokenizer_lab.tokenizer.model_shape import ModelShape
+from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.views import adapting, readme
+from tokenizer_lab.workspace import intake
+
+ENGLISH, TAMIL = PARALLEL / "English.txt", PARALLEL / "Tamil.txt"
+# The base needs 2.0 MB: 0.2 for its body, 0.8 for its rows, 1.0 of cache and 0.1 for its file.
+TIGHT = "[budget]\ncontext_tokens = 2000\nmax_memory_mb = 1.8\n"
+
+
+def compared(base, usage="Tamil"):
+    lab = Lab()
+    return choices(lab.engine, lab.policy, lab.frozen(str(base)), Request(usage, 300, ["Tamil"]))
+
+
+@pytest.mark.parametrize(
+    ("config", "millions"),
+    [
+        ({"n_embd": 768, "n_layer": 12, "n_head": 12}, (50_257, 124)),  # GPT-2, as published.
+        (
+            {"hidden_size": 4096, "num_hidden_layers": 32, "num_attention_heads": 32}
+            | {"num_key_value_heads": 8, "intermediate_size": 14_336, "tie_word_embeddings": False},
+            (128_256, 8030),  # Llama 3 8B.
+        ),
+    ],
+)
+def test_a_models_shape_gives_its_published_size(config, millions):
+    shape, (rows, total) = ModelShape.of(config), millions
+    embeddings = rows * shape.width * (1 if shape.tied_embeddings else 2) / 1e6
+    assert shape.body_millions + embeddings == pytest.approx(total, rel=0.005)
+
+
+def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspace, tmp_path):
+    command("add", ENGLISH, TAMIL)
+    workspace.file.write_text(workspace.text() + TIGHT)
+    found = compared(base)
+    for way in (Way.KEEP, Way.EXTEND, Way.SHRINK):
+        choice = found[way]
+        files = readme.adapted_files(choice.made, choice.trial.rows)
+        intake.add_tokenizer_folder(workspace, way, files)
+        checks = Lab().check(way).set_index("metric")["value"]
+        assert checks["memory_mb"] == pytest.approx(choice.memory_mb)
+        if way is not Way.KEEP:
+            assert checks["traffic_cost"] == choice.trial.traffic_change
+        assert command("export", way, "--out", tmp_path / way).code == 0
+        assert {path.name: path.read_bytes() for path in (tmp_path / way).iterdir()} == files
+        assert f"Measured against: {base}" in command("report", tmp_path / way).out
+    assert found[Way.SHRINK].memory_mb <= 1.8 < found[Way.KEEP].memory_mb
+    assert f"Shrink it to {found[Way.SHRINK].vocab_size:,} tokens" in command("check", Way.KEEP).err
+    command("prune", base, "--out", tmp_path / "fits")
+    old_ids = json.loads((tmp_path / "fits" / "id_map.json").read_bytes())["old_ids"]
+    assert old_ids == found[Way.SHRINK].made.old_ids
+
+
+def test_the_answer_follows_the_gates(command, base, workspace):
+    command("add", ENGLISH, TAMIL)
+    best, words = adapting.answer(found := compared(base))
+    assert best is Way.EXTEND
+    assert f"saves {-found[best].trial.traffic_change:.1%}" in words
+    workspace.file.write_text(workspace.text() + TIGHT)
+    assert adapting.answer(compared(base))[0] in (None, Way.REPLACE)
+    workspace.file.write_text(workspace.text() + '[[gates]]\nmetric = "change"\nmax = 0.5\n')
+    assert adapting.answer(compared(base))[0] is Way.SHRINK
+
+
+def test_a_second_usage_file_of_one_name_is_numbered(workspace, base):
+    names = [
+        intake.add_usage(workspace, intake.Upload("log.txt", TAMIL.read_bytes())) for _ in "ab"
+    ]
+    assert names == ["Usage: log", "Usage: log 2"]
+    assert compared(base, names[1])[Way.EXTEND].usage_change < -0.7
+
+
+def test_a_chain_of_steps_is_held_against_the_models_own_tokenizer(command, base, tmp_path):
+    command("add", ENGLISH, TAMIL)
+    command("extend", base, TAMIL, "--add", 300, "--out", tmp_path / "a", "--save", "Tamil")
+    command("prune", "Tamil", "--vocab-size", 2800, "--out", tmp_path / "b")
+    result = command("check", tmp_path / "b")
+    assert (result.code, "yet to learn the new tokens" in result.err) == (0, True)
+    assert "where the baseline has 3,001" in result.err

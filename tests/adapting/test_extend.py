@@ -1,0 +1,184 @@
+import json
+
+import pytest
+import tokenizers
+from hypothesis import given
+from hypothesis import strategies as st
+from support import AWKWARD, PARALLEL, lines, obvious_bpe, sample
+from transformers import AutoTokenizer
+
+from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.corpus.scripts import gives_away, script_of
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.training.extension import extend
+
+TAMIL, JSON = PARALLEL / "Tamil.txt", ("--format", "json")
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CHAT = [{"role": "user", "content": "Hello"}]
+
+
+def backend(folder):
+    return tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+
+def new_tokens(folder):
+    return json.loads((folder / "new_tokens.json").read_bytes())["tokens"]
+
+
+def configuration(source):
+    auto = AutoTokenizer.from_pretrained(source)
+    return {
+        "roles": auto.special_tokens_map,
+        "length": auto.model_max_length,
+        "side": auto.padding_side,
+        "chat": auto.chat_template and auto.apply_chat_template(CHAT, tokenize=False),
+        "encoded": auto.convert_ids_to_tokens(auto("The  1 one", "is the one")["input_ids"]),
+        "inputs": auto.model_input_names,
+    }
+
+
+def test_every_id_keeps_its_meaning_and_a_new_one_is_its_old_ones(command, base, tmp_path):
+    rows = command("extend", base, TAMIL, "--add", 300, "--out", tmp_path / "new", *JSON).rows
+    old, new = backend(base), backend(tmp_path / "new")
+    assert old.get_vocab().items() <= new.get_vocab().items()
+    listed = new_tokens(tmp_path / "new")
+    assert [token["id"] for token in listed] == list(range(3001, 3301))
+    for token in listed:
+        assert new.id_to_token(token["id"]) == "".join(map(old.id_to_token, token["old_ids"]))
+    assert rows["Tamil"]["change"] < -0.7
+    auto = AutoTokenizer.from_pretrained(tmp_path / "new")
+    for text in [sample("Tamil")[:2000], *AWKWARD]:
+        assert auto.encode(text) == new.encode(text).ids
+        assert auto.decode(auto.encode(text, add_special_tokens=False)) == text
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        None,
+        *(
+            pytest.param(model, marks=pytest.mark.download)
+            for model in (SMOLLM, "FacebookAI/roberta-base", "openai-community/gpt2")
+        ),
+    ],
+)
+def test_the_whole_configuration_carries_over(source, command, base, download, tmp_path):
+    size = download(source).vocab_size if source else 3001
+    source, out = source or base, tmp_path / "out"
+    expected = configuration(source)
+    command("extend", source, TAMIL, "--add", 50, "--only-script", "Tamil", "--out", out)
+    assert configuration(out) == expected
+    command("prune", source, PARALLEL / "English.txt", "--vocab-size", size // 2, "--out", out)
+    assert configuration(out) == expected
+    assert len(AutoTokenizer.from_pretrained(out)) == size // 2
+    assert not (out / "new_tokens.json").exists()
+    if source is base:
+        assert json.loads((out / "tokenizer_config.json").read_bytes())["their_own_key"] == [1, 2]
+
+
+def test_a_token_that_only_the_config_lists_keeps_its_id(command, base, tmp_path):
+    config = json.loads((base / "tokenizer_config.json").read_bytes())
+    config["added_tokens_decoder"]["3001"] = {"content": "<image>", "special": True}
+    (base / "tokenizer_config.json").write_text(json.dumps(config))
+    command("extend", base, TAMIL, "--add", 5, "--out", tmp_path / "new")
+    assert new_tokens(tmp_path / "new")[0]["id"] == 3002
+    for folder in (base, tmp_path / "new"):
+        assert AutoTokenizer.from_pretrained(folder).convert_tokens_to_ids("<image>") == 3001
+
+
+@pytest.mark.parametrize(
+    "line", ["extend {0} --add 5", "prune {0}/tokenizer.json --vocab-size 900"]
+)
+def test_the_bases_own_folder_is_refused(command, base, line, tmp_path):
+    (tmp_path / "link").symlink_to(base)
+    before = {path: path.read_bytes() for path in base.iterdir()}
+    result = command(*line.format(base).split(), "--out", tmp_path / "link", "--overwrite")
+    assert (result.code, "the base's own folder" in result.err) == (2, True)
+    assert {path: path.read_bytes() for path in base.iterdir()} == before
+
+
+def test_chat_markers_are_neither_learned_nor_counted_as_savings(command, base, write, tmp_path):
+    text = "".join(f"<|im_start|>user\n{line}<|im_end|>\n" for line in lines("Swahili"))
+    path, out = write("chat.txt", text), tmp_path / "new"
+    row = command("extend", base, path, "--add", 200, "--holdout", 0, "--out", out, *JSON).rows
+    before, after = (len(backend(f).encode(text, add_special_tokens=False)) for f in (base, out))
+    assert (row["chat"]["tokens"], row["chat"]["change"]) == (after, after / before - 1)
+    assert [t["text"] for t in new_tokens(out) if set("<|_>") & set(t["text"])] == []
+
+
+def test_only_script_leaves_the_ids_of_all_other_text(command, base, write, tmp_path):
+    usage, out = write("usage.txt", sample("Tamil") + sample("Swahili")), tmp_path / "new"
+    others = [sample(path.stem) for path in PARALLEL.glob("*.txt") if path != TAMIL]
+    old = [each.ids for each in backend(base).encode_batch(others)]
+
+    result = command("extend", base, usage, "--add", 900, "--out", out)
+    assert [each.ids for each in backend(out).encode_batch(others)] != old
+    assert "In the workspace's corpora" in result.err
+    assert next(line for line in result.err.splitlines() if "Swahili" in line).count("−") == 1
+
+    command("extend", base, usage, "--add", 900, "--only-script", "tamil", "--out", out)
+    assert [each.ids for each in backend(out).encode_batch(others)] == old
+    assert (
+        len(backend(out).encode(sample("Tamil"))) < len(backend(base).encode(sample("Tamil"))) / 4
+    )
+
+
+@given(st.text(st.characters(max_codepoint=0x3200, exclude_categories=["Cs", "Cn"])), st.data())
+def test_no_stretch_of_other_text_gives_a_script_away(text, data):
+    script = data.draw(st.sampled_from(["Telugu", "Devanagari", "Cyrillic", "Latin", "Hiragana"]))
+    other = "".join(c for c in text if script_of(c) != script).encode()
+    assert not any(gives_away(other[:end], (script,)) for end in range(len(other) + 1))
+
+
+def test_the_start_of_a_letter_gives_its_script_away_unless_others_share_it():
+    assert gives_away("క".encode()[:2], ("Telugu",))
+    assert not gives_away("्".encode()[:2], ("Devanagari",))  # Bengali's full stop begins so too.
+
+
+@pytest.mark.parametrize(
+    ("script", "message"), [("Tamul", 'Did you mean "Tamil"'), ("Thai", "Its scripts are: Tamil")]
+)
+def test_a_wrong_script_is_named(command, base, tmp_path, script, message):
+    result = command("extend", base, TAMIL, "--add", 9, "--only-script", script, "--out", tmp_path)
+    assert (result.code, message in result.err) == (2, True)
+
+
+def test_a_split_rule_that_cuts_at_marks_says_how_far_extending_can_go(command, tmp_path):
+    english, arguments = Lab({"x": PARALLEL / "English.txt"}), ("--holdout", 0, "--out")
+    english.export(Recipe(split_rule="gpt2"), tmp_path / "gpt2")
+    result = command("extend", tmp_path / "gpt2", TAMIL, "--add", 5, *arguments, tmp_path / "out")
+    old = backend(tmp_path / "gpt2")
+    pieces = len(old.pre_tokenizer.pre_tokenize_str(sample("Tamil")))
+    best = 1 - pieces / len(old.encode(sample("Tamil")))
+    assert f"At best, extending saves {best:.0%}." in result.err
+
+
+def test_each_step_is_priced_at_the_models_own_width(command, base, tmp_path):
+    said = command("extend", base, TAMIL, "--add", 100, "--out", tmp_path / "new").err
+    assert "the model's own width of 64, with untied embeddings" in said
+    assert f"for {2 * 64 * 200:,} parameters" in said
+
+
+@pytest.mark.parametrize("algorithm", ["wordpiece", "sentencepiece-bpe"])
+@pytest.mark.parametrize("line", ["extend --add 5", "prune --vocab-size 900"])
+def test_other_kinds_are_told_what_they_can_do(command, algorithm, line, tmp_path):
+    command("train", TAMIL, "--algorithm", algorithm, "--out", tmp_path / "base")
+    result = command(*line.split(), tmp_path / "base", TAMIL, "--out", tmp_path / "out")
+    assert (result.code, "You can still keep it" in result.err) == (2, True)
+
+
+def test_roles_in_the_older_file_carry_over(command, base, tmp_path):
+    (base / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    (base / "special_tokens_map.json").write_text('{"eos_token": {"content": "<|last|>"}}')
+    command("extend", base, TAMIL, "--add", 5, "--out", tmp_path / "new")
+    assert configuration(tmp_path / "new")["roles"] == {"eos_token": "<|last|>"}
+
+
+def test_the_new_merges_are_those_of_the_obvious_algorithm(base):
+    bpe, text = Lab().frozen(str(base)).bpe, Text.apart([sample("Russian")[:3000].encode()])
+    pieces = bpe.backend.pre_tokenizer.pre_tokenize_str(text.data.decode())
+    words = [([token.id for token in bpe.backend.model.tokenize(p)], 1) for p, _ in pieces]
+    merges, after = obvious_bpe(words, bpe.vocab_size, 150)
+    learned = extend(bpe, text, text, 150)
+    assert list(map(tuple, learned.merges.tolist())) == merges
+    assert learned.held_out_tokens[-1] == sum(map(len, after))

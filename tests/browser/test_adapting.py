@@ -1,0 +1,47 @@
+import json
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+from support import PARALLEL
+
+from tokenizer_lab import Lab, Recipe
+
+pytestmark = pytest.mark.xdist_group("exploring")
+
+
+def exported(tab, card, name):
+    with zipfile.ZipFile(tab.download("Export", card)) as export:
+        return json.loads(export.read(f"tokenizer/{name}.json"))
+
+
+def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
+    server, visit, workspace, tmp_path
+):
+    Lab().export(Recipe(mix={"Tamil": 0}, max_length=77), tmp_path)
+    (tmp_path / "config.json").write_text('{"n_embd": 64, "n_layer": 2, "n_head": 2}')
+    workspace.file.write_text("version = 1\n[traffic]\nTamil = 50\n")
+    tab = visit(server, "adapt", height=1300).shows("A worked example").click("Add a model")
+    tab.upload(*tmp_path.glob("*config.json"), tmp_path / "tokenizer.json").click("Add the model")
+    tab.choose("Usage to extend it for", "Tamil").shows("Extend it: that passes your gates")
+    tab.fill("Tokens to add", "300").shows("the model's own width of 64")
+    assert len(exported(tab, 1, "new_tokens")["tokens"]) == 300
+    tab.page.get_by_role("button", name="Save").nth(1).click()
+    tab.settle().click("Save as a candidate")
+
+    limit = "[budget]\ncontext_tokens = 10\nmax_memory_mb = 0.85\n"
+    workspace.file.write_text(workspace.text() + limit)
+    tab.navigate("Save and export").page.get_by_role("link", name="Verdict and report").last.click()
+    tab.settle().shows("Measured against: Uploaded model").click("Shrink Uploaded model", "link")
+    size = int(tab.page.get_by_label("Tokens to keep", exact=True).last.input_value())
+    assert len(exported(tab.shows("Keeping it: Memory breaks"), 2, "id_map")["old_ids"]) == size
+    assert exported(tab, 2, "tokenizer_config")["model_max_length"] == 77
+
+
+def test_usage_files_may_share_a_name_and_another_kind_can_be_kept_or_replaced(server, visit):
+    tab = visit(server, "adapt?frozen=WordPiece%2C+current+mix")
+    for name in ("Usage: Thai", "Usage: Thai 2"):
+        tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the usage")
+        tab.shows(f"{name} is switched off")
+    tab.shows("You can still keep it")
+    expect(tab.page.get_by_role("button", name="Export")).to_have_count(2)

@@ -1,0 +1,127 @@
+"""The Adapt page's card for each way: its figures, its controls, and saving and export."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from tokenizer_lab import limits
+from tokenizer_lab.decision.choices import Choice, Choices, Request, usual_shrunk_size
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.adapted import Adapted
+from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.tokenizer.frozen import Frozen
+from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
+from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.ui import address, downloads, jobs, saving, widgets
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import adapting, readme
+from tokenizer_lab.views.numbers import percent
+from tokenizer_lab.views.recipes import Named
+from tokenizer_lab.workspace import edits, intake
+
+USUAL_ADDED = 2000
+
+
+class Card(NamedTuple):
+    """Its controls are drawn before the figures above them, which depend on them."""
+
+    title: Any
+    figures: Any
+    controls: Any
+    actions: Any
+
+
+def empty() -> dict[Way, Card]:
+    cards = {}
+    for way, column in zip(Way, st.columns(len(Way), border=True), strict=True):
+        title, figures = column.empty(), column.container(gap="xsmall")
+        column.space("stretch")
+        controls, actions = (
+            column.container(gap="xsmall"),
+            column.container(horizontal=True, gap="xsmall"),
+        )
+        cards[way] = Card(title, figures, controls, actions)
+        title.markdown(f"**{adapting.WAYS[way].title}**")
+    return cards
+
+
+def request(
+    cards: dict[Way, Card], policy: Policy, base: Frozen, usage: str, scripts: list[str]
+) -> Request:
+    if not is_byte_level_bpe(base.tokenizer):
+        return Request(usage, USUAL_ADDED)
+    with cards[Way.EXTEND].controls:
+        count = address.number("add", USUAL_ADDED, 1, limits.VOCAB_SIZE)
+        add = st.number_input("Tokens to add", step=500, **count)
+        only = st.multiselect(
+            "Only in these scripts",
+            placeholder="Any script",
+            help="Text in other scripts then keeps its ids exactly.",
+            **address.choices("script", scripts, []),
+        )
+    with cards[Way.SHRINK].controls:
+        usual = usual_shrunk_size(policy, base)
+        size = address.number("shrink", usual, 1, base.tokenizer.vocab_size - 1)
+        about = "At first it is what fits the budget's memory limit, or else half."
+        return Request(
+            usage, add, only, st.number_input("Tokens to keep", step=1024, help=about, **size)
+        )
+
+
+def fill(session: Session, cards: dict[Way, Card], compared: Choices, usage: str) -> None:
+    if best := adapting.answer(compared)[0]:
+        cards[best].title.markdown(f"**{adapting.WAYS[best].title}** :blue-badge[Advised]")
+    for way, choice in compared.items():
+        if isinstance(choice, str):
+            cards[way].figures.caption(literal(choice))
+            continue
+        with cards[way].figures:
+            _figures(choice, usage)
+        with cards[way].actions:
+            if isinstance(choice.made, Recipe):
+                _take_recipe(session, choice.made)
+            else:
+                _take_adapted(session, choice.made, choice)
+
+
+def _figures(choice: Choice, usage: str) -> None:
+    st.metric("Traffic cost", percent(choice.trial.traffic_change))
+    lines = [
+        ":orange-badge[✗ Misses a gate]" if choice.unmet else ":blue-badge[✓ Passes the gates]"
+    ]
+    lines += [f":gray[{literal(k)}:] {literal(v)}" for k, v in adapting.figures(choice, usage)]
+    st.markdown("  \n".join(lines))
+
+
+def _take_recipe(session: Session, recipe: Recipe) -> None:
+    saving.export_button(session, recipe, "export_new", "Export")
+    _save(session, Way.REPLACE, "New tokenizer", lambda name: session.lab.save(name, recipe))
+
+
+def _take_adapted(session: Session, made: Adapted, choice: Choice) -> None:
+    def files() -> Files:
+        return readme.adapted_files(made, choice.trial.rows)
+
+    name = f"{made.base.name.rpartition('/')[2][:40]} {adapting.WAYS[made.way].done}"
+    named = Named.of(session.engine, made.tokenizer, name)
+    downloads.tokenizer("Export", files, named, key=f"export_{made.way}", icon=saving.DOWNLOAD)
+    _save(
+        session,
+        made.way,
+        name,
+        lambda n: intake.add_tokenizer_folder(session.lab.workspace, n, files()),
+    )
+
+
+def _save(session: Session, way: Way, usual_name: str, save: Callable[[str], object]) -> None:
+    key, is_off = f"save_{way}_{session.version}", session.read_only or jobs.shows_unsettled()
+    with st.popover("Save", key=key, disabled=is_off), st.form(f"{key}_form", border=False):
+        name = st.text_input(
+            "Candidate name", edits.free_name(session.settings, usual_name)
+        ).strip()
+        if st.form_submit_button("Save as a candidate", type="primary"):
+            done = f"Saved {name}. Its verdict and report are under Save and export."
+            widgets.attempt(lambda: save(name), done)

@@ -1,0 +1,171 @@
+"""Keeping, extending, shrinking and replacing a model's tokenizer, in words and charts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import plotly.graph_objects as go
+
+from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.decision.choices import Choice, Choices
+from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.table import is_flattered
+from tokenizer_lab.tokenizer.origin import Origin, Way
+from tokenizer_lab.training.extension import Extension
+from tokenizer_lab.views import style
+from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.views.checks import reasons
+from tokenizer_lab.views.grid import Cell, grid
+from tokenizer_lab.views.numbers import amount, percent
+from tokenizer_lab.views.sentences import describe_mix, flag
+
+WORTH_TRAINING = 0.05  # The least saving on the traffic for which training is advised.
+SHOWN_PAST = 3  # The curve goes on to this many times the chosen number of tokens.
+
+
+class Words(NamedTuple):
+    title: str
+    doing: str
+    done: str
+
+
+WAYS = {
+    Way.KEEP: Words("Keep it", "keeping it", "as it is"),
+    Way.EXTEND: Words("Extend it", "extending it", "extended"),
+    Way.SHRINK: Words("Shrink it", "shrinking it", "shrunk"),
+    Way.REPLACE: Words("Train a new one", "a new tokenizer", "replaced"),
+}
+
+
+def open_ways(choices: Choices) -> dict[Way, Choice]:
+    return {way: choice for way, choice in choices.items() if isinstance(choice, Choice)}
+
+
+def answer(choices: Choices) -> tuple[Way | None, str]:
+    """The cheapest to serve that passes and keeps the model. A new run is named beside it."""
+    found = open_ways(choices)
+    cost = {way: choice.trial.traffic_change for way, choice in found.items() if not choice.unmet}
+    new = cost.pop(Way.REPLACE, None)
+    if not cost and new is not None:
+        return Way.REPLACE, f"Only a new tokenizer passes your gates. It {_for_traffic(new)}."
+    if not cost:
+        fitting = [way for way, choice in found.items() if not _is_too_large(choice)]
+        if not fitting:
+            return None, "None of them passes your gates, and none fits the memory limit."
+        if len(fitting) == len(found):
+            return None, "None of them passes your gates."
+        names = listing(WAYS[way].doing for way in fitting)
+        verb = "fit" if len(fitting) > 1 else "fits"
+        return None, f"None of them passes your gates. Only {names} {verb} the memory limit."
+    best = min(cost, key=cost.__getitem__)
+    said = f"{WAYS[best].title}: that passes your gates and {_for_traffic(cost[best])}."
+    if Way.KEEP in cost and cost[best] > cost[Way.KEEP] - WORTH_TRAINING:
+        best, said = Way.KEEP, "Keep it: it passes your gates"
+        gain = cost[Way.KEEP] - cost.get(Way.EXTEND, cost[Way.KEEP])
+        said += f", and extending it saves only {gain:.1%}." if gain > 0 else "."
+    if new is not None and new < min(cost[best], 0) - WORTH_TRAINING:
+        said += f" A new one saves {-new:.1%}, but needs a new training run."
+    return best, said
+
+
+def figures(choice: Choice, usage: str) -> list[tuple[str, str]]:
+    worst = choice.trial.worst
+    pays = f"{worst['corpus']} {percent(worst['change'])}{flag(is_flattered(worst))}"
+    return [
+        (usage, percent(choice.usage_change)),
+        ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "0.0% or better"),
+        ("Tokens", f"{choice.vocab_size:,}"),
+        ("Memory, est.", f"{choice.memory_mb:,.0f} MB"),
+        ("Asks of the model", asks(choice.ways)),
+    ]
+
+
+def basis(choices: Choices, base: str, budget: Budget, width: str) -> str:
+    traffic = next(iter(open_ways(choices).values())).trial.traffic_shares
+    return (
+        f"Each percentage is the change in tokens against {base}, on held-out text. Traffic: "
+        f"{describe_mix(traffic)}. Memory is estimated {width}, {budget.weight_bits:g} bits a "
+        f"weight and a context of {budget.context_tokens:,} tokens."
+    )
+
+
+def asks(ways: Sequence[Way]) -> str:
+    """Of the model."""
+    if Way.REPLACE in ways:
+        return "a new training run"
+    return "some further training" if Way.EXTEND in ways else "nothing"
+
+
+def about_origin(origin: Origin) -> str:
+    return f"{origin.name}, {listing(WAYS[way].done for way in origin.ways or [Way.KEEP])}"
+
+
+def notes(choices: Choices) -> list[str]:
+    """Why a way misses a gate, and each caution, once, with the ways that it is about."""
+    found, about = open_ways(choices), dict[str, list[str]]()
+    for way, choice in found.items():
+        for line in (*reasons(choice.unmet), *worded(choice.cautions, "It")):
+            about.setdefault(line.removeprefix("⚠ "), []).append(WAYS[way].doing)
+    return [
+        line if len(ways) == len(found) else f"{listing(ways).capitalize()}: {line}"
+        for line, ways in about.items()
+    ]
+
+
+def changes(choices: Choices) -> str:
+    found = {way: choice for way, choice in open_ways(choices).items() if way is not Way.KEEP}
+    cells: dict[str, list[Cell]] = {}
+    for row in (row for choice in found.values() for row in choice.trial.rows):
+        change = row["change"] or 0
+        text = percent(change) + flag(is_flattered(row))
+        cells.setdefault(row["corpus"], []).append(Cell(text, style.change_colour(change), change))
+    ordered = sorted(cells, key=lambda name: cells[name][0].value or 0)
+    headings = [WAYS[way].title for way in found]
+    return grid(headings, {name: cells[name] for name in ordered}, corner="Change in tokens")
+
+
+def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
+    curve = learned.held_out_tokens[: SHOWN_PAST * chosen + 1]
+    last, chosen = len(curve) - 1, min(chosen, len(curve) - 1)
+    added = (
+        np.unique([*np.geomspace(1, max(last, 1), 200).astype(int), chosen]).clip(0, last).tolist()
+    )
+    line = style.line("Usage", added, (1 - curve[added] / curve[0]).tolist(), style.BETTER, ".1%")
+    line.update(
+        line_width=3,
+        customdata=[amount(budget.embedding_parameters(count)) for count in added],
+        hovertemplate="%{x:,} tokens save %{y:.1%}, for %{customdata} parameters<extra></extra>",
+    )
+    ticks = [count for count in (1, 10, 100, 1000, 10_000, 100_000) if count <= last]
+    texts = [f"{count:,}<br>{amount(budget.embedding_parameters(count))}" for count in ticks]
+    most = 1 - learned.held_out_pre_tokens / curve[0]
+    return style.figure(
+        [line],
+        380,
+        xaxis={
+            "title": "Tokens added, and under them the parameters that they cost",
+            "tickvals": ticks,
+            "ticktext": texts,
+            "type": "log",
+        },
+        yaxis={
+            "title": "Saving on the held-out usage",
+            "tickformat": ".3~%",
+            "range": [0, 1.12 * most],
+        },
+        margin={"l": 8, "r": 40, "t": 28, "b": 8},
+        shapes=[
+            style.rule("y", most, f"the split rule allows {most:.0%} at best"),
+            style.rule("x", chosen, "chosen", style.NEUTRAL),
+        ],
+    )
+
+
+def _for_traffic(change: float) -> str:
+    if change > 0:
+        return f"takes {change:.1%} more tokens for your traffic"
+    return f"saves {abs(change):.1%} of your traffic's tokens"
+
+
+def _is_too_large(choice: Choice) -> bool:
+    return any(check.gate.metric == "memory_mb" for check in choice.unmet)
