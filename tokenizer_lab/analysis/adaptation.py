@@ -24,6 +24,7 @@ from tokenizer_lab.training.extension import Extension, extend, with_merges
 USAGE_BYTES = 16 * limits.MB  # Of all the corpora together; a seeded sample beyond that.
 LEAST_MERGES = 16_000  # Learned in any case, so that the curve goes on past the chosen number.
 NEAR_THE_CAP = 1.25
+DISCOUNT = 1.5  # With less, pruning for one English text does no better on another than a cut.
 EARLY_IDS = 1000  # Among about this many first ids, the order says little.
 TEXT_BYTES = bytes(byte for byte in range(0xF5) if byte not in (0xC0, 0xC1))  # Those of UTF-8.
 
@@ -116,7 +117,7 @@ def _worth(bpe: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, flo
         held = [np.unique(np.array(ids, int)) for ids in bpe.encode_all(text.runs())]
         passages = np.bincount(np.concatenate(held), minlength=bpe.vocab_size)
         rates += shares[name] * passages / len(text.data)
-    return rates / (np.arange(bpe.vocab_size) + EARLY_IDS)
+    return rates / (np.arange(bpe.vocab_size) + EARLY_IDS) ** DISCOUNT
 
 
 def _lacks(bpe: JsonTokenizer) -> list[Caution]:
