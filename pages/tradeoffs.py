@@ -1,20 +1,15 @@
 """One share from 0 to 100%, and the search for the best mix."""
 
-from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.gates import change_limit
-from tokenizer_lab.decision.trial import Trial, trial
-from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, widgets
+from tokenizer_lab.ui import address, cost_front, jobs, navigation, optimising, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import searches
 from tokenizer_lab.views import tradeoffs as charts
-from tokenizer_lab.workspace.edits import CURRENT
 
 session = shell.session()
 lab, engine, recipe = session.lab, session.engine, session.recipe
@@ -47,27 +42,6 @@ if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recip
             chart(charts.sweep_lines(rough, what, now, limit), "outline")
 
 
-def points() -> list[tuple[str, Trial, bool]]:
-    assert result
-    near = [
-        (f"{percent:.3g}% {what}", point, False)
-        for percent, point in result.points.items()
-        if 0 < percent <= charts.SHOWN_UP_TO
-    ]
-    for name in [CURRENT, *session.settings.candidates]:
-        with suppress(LabError):  # A candidate whose corpora are gone.
-            near.append((name, trial(engine, lab.policy, session.subject(name)), True))
-    return near
-
-
-def adopt(shown: list[tuple[str, Trial, bool]], key: str) -> None:
-    for point in st.session_state[key].selection.points:
-        if point["curve_number"] == 1 and isinstance(
-            chosen := shown[point["point_index"]][1].subject, Recipe
-        ):
-            session.adopt(chosen)
-
-
 if result:
     title.header(literal(searches.about_sweep(result, what)), anchor=False)
     st.markdown(literal(" ".join(searches.sweep_notes(result, lab.policy))))
@@ -92,14 +66,7 @@ if result:
             chart(charts.scrubber(result, what, now, limit), "scrubber")
     if front.open:
         with front:
-            if shown := jobs.fresh("front", (session.key, what), points):
-                key = f"front_{session.key}"
-                select = partial(adopt, shown, key)
-                chart(charts.pareto(shown, limit), key, on_select=select, selection_mode="points")
-                st.caption(
-                    "Lower left is better. Rings mark the Pareto front, diamonds are named "
-                    "recipes, and blue passes. Click a point to adopt it."
-                )
+            cost_front.draw(session, result, what, limit)
     if by_size.open:
         with by_size:
             if cells := jobs.fresh(

@@ -63,6 +63,6 @@ def download():
         except LabError as error:
             if os.environ.get("CI"):
                 raise
-            pytest.skip(str(error))
+            pytest.skip(f"needs a download: {error}")
 
     return download

@@ -77,4 +77,6 @@ def free_port():
 def needs(module):
     """An extra may be missing on a developer's machine, but never in CI."""
     missing = importlib.util.find_spec(module) is None and not os.environ.get("CI")
-    return pytest.mark.skipif(missing, reason=f"{module} is not installed")
+    return pytest.mark.skipif(
+        missing, reason=f'{module} is not installed: pip install -e ".[probe,cluster]"'
+    )

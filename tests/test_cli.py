@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -139,3 +140,8 @@ def test_a_cached_train_imports_nothing_heavy_and_litters_nothing(command, tmp_p
     )
     assert "English" in ran.stdout
     assert (ran.stdout.splitlines()[-1], list((tmp_path / "empty").iterdir())) == ("set()", [])
+
+
+def test_help_lists_the_usual_options_before_the_rare_ones(command):
+    options = re.findall(r"^  (--[\w-]+)", command("train", "--help").out, re.MULTILINE)
+    assert {"--vocab-size", "--mix", "--like", "--out", "--save"} <= set(options[:10])

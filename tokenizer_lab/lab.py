@@ -6,14 +6,12 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 from tokenizer_lab import lazy, mix
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.option_costs import option_costs
 from tokenizer_lab.caution import Caution, Concern
-from tokenizer_lab.conventions import Conventions
-from tokenizer_lab.corpus import catalogue, patterns
+from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
@@ -22,28 +20,23 @@ from tokenizer_lab.decision.judging import probe_rows
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import group_of, sweep
-from tokenizer_lab.engine import Engine, Subject, equal_shares
-from tokenizer_lab.errors import BaselineError, LabError, listing, unknown_name
+from tokenizer_lab.engine import Engine, equal_shares
+from tokenizer_lab.errors import BaselineError, LabError
 from tokenizer_lab.pool import Pool
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import loading, pipeline
+from tokenizer_lab.tokenizer import pipeline
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.export import README, Files, described, exported_recipe, with_readme_as
+from tokenizer_lab.tokenizer.export import README, Files, described, with_readme_as
 from tokenizer_lab.tokenizer.export_folder import check_folder, own_files, readme_name, write_folder
-from tokenizer_lab.tokenizer.frozen import Frozen
-from tokenizer_lab.tokenizer.origin import Origin, origin_of
 from tokenizer_lab.views import readme
 from tokenizer_lab.views.audit import about_cost
 from tokenizer_lab.views.searches import about_optimum
-from tokenizer_lab.workspace import edits, last_recipe
-from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.shelf import Shelf, Source
 from tokenizer_lab.workspace.store import Workspace
 
-Source = Recipe | Tokenizer | str | Path
 
-
-class Lab:
+class Lab(Shelf):
     """Trains and scores tokenizers on a set of corpora, and remembers what it has computed.
 
     `corpora` is a list of `Corpus`, or paths by name. Left out, it is the workspace's corpora,
@@ -61,10 +54,7 @@ class Lab:
         holdout: float = HOLDOUT,
         scheduler: str | None = None,
     ) -> None:
-        self.workspace = Workspace.find(workspace)
-        self._references: dict[str, Tokenizer] = {}
-        self._conventions: dict[str, Conventions] = {}
-        self.uses_workspace = corpora is None
+        super().__init__(Workspace.find(workspace), uses_workspace=corpora is None)
         if isinstance(corpora, Mapping):
             paths = {name: Path(path) for name, path in corpora.items()}
             corpora = [
@@ -149,30 +139,6 @@ class Lab:
     def report(self, found: Assessment, title: str) -> str:
         return lazy.report.report_html(self.engine, found, title)
 
-    def save(self, name: str, recipe: Recipe) -> None:
-        """As a candidate, with a record of the text that it is trained on."""
-        settled = self.engine.settled(self.resolved(recipe))
-        marks = self.collection.marks(settled.mix)
-        self.workspace.update(
-            lambda now: edits.record_text(edits.add_tokenizer(now, name, settled), name, marks)
-        )
-        last_recipe.store(self.workspace, settled)
-
-    def changed_text(self, name: str | None, *, of_baseline: bool = False) -> list[Caution]:
-        """Whether a candidate's corpora hold other text than when it was saved."""
-        then = self.settings.trained_on.get(name or "", {}) if self.uses_workspace else {}
-        now = self.collection.marks(then.keys() & self.collection.corpora.keys()) if then else {}
-        changed = [corpus for corpus in then if now.get(corpus, then[corpus]) != then[corpus]]
-        return [Caution(Concern.OTHER_TEXT, changed, of_baseline=of_baseline)] if changed else []
-
-    @property
-    def collection(self) -> Collection:
-        return self.engine.collection
-
-    @cached_property
-    def settings(self) -> Settings:
-        return self.workspace.settings()
-
     @cached_property
     def policy(self) -> Policy:
         """With the pinned baseline, which may have to be loaded."""
@@ -209,89 +175,18 @@ class Lab:
     def policy_for(self, source: Source) -> Policy:
         """With no baseline pinned, an export is held against what its manifest tells: equal
         shares of its own recipe, or the tokenizer that it was adapted from."""
-        policy, recipe = self.policy, self._exported(source)
+        policy = self.policy
         if origin := self.origin(source):
-            own = policy.for_model(origin)
-            return (
-                replace(own, pinned=policy.pinned, baseline_name=policy.baseline_name)
-                if policy.pinned
-                else own
-            )
-        return (
-            replace(policy, pinned=equal_shares(recipe)) if recipe and not policy.pinned else policy
-        )
-
-    def origin(self, source: Source) -> Origin | None:
-        """Of a tokenizer that was adapted here, be it saved or exported."""
-        if not isinstance(source, str | Path) or source in self.settings.candidates:
-            return None
-        reference = self.settings.references.get(str(source))
-        path = reference.path if reference else Path(source)
-        return origin_of(path) if path else None
-
-    def resolved(self, recipe: Recipe | None) -> Recipe:
-        """With the conventions that its `like` names, and its own split pattern tried out."""
-        recipe = recipe or Recipe()
-        if isinstance(recipe.like, str):
-            recipe = replace(recipe, like=self.conventions_of(recipe.like))
-        if own := recipe.as_bpe().conventions.split_patterns:
-            patterns.check(own)
-        return recipe
-
-    def conventions_of(self, source: str, *, allow_path: bool = True) -> Conventions:
-        """Of a reference by its name, of a model, or of a file or folder."""
-        if source in self.settings.candidates:
-            raise LabError(f'"{source}" is a candidate. Export it, and name its folder.')
-        if source not in self._conventions:
-            self._conventions[source] = self.frozen(source, allow_path=allow_path).conventions
-        return self._conventions[source]
-
-    def frozen(self, source: str | Recipe, name: str = "", *, allow_path: bool = True) -> Frozen:
-        """A tokenizer with its configuration, as a model that exists has it."""
-        if isinstance(source, Recipe):
-            trained = self.train(source)
-            return Frozen(name, trained, pipeline.config(source.conventions), Origin(name, trained))
-        if source in self.settings.candidates:
-            return self.frozen(cast(Recipe, self.saved(source)), source)
-        download, references = not self.workspace.read_only, self.settings.references
-        if source in references:
-            return Frozen.of(references[source].find(download=download), source)
-        return Frozen.of(self._find(source, allow_path=allow_path), source)
-
-    def subject(self, source: Source) -> Subject:
-        if isinstance(source, Tokenizer):
-            return source
-        if isinstance(source, Recipe):
-            return self.resolved(source)
-        if isinstance(source, str) and source in self.settings.tokenizer_names:
-            return self.saved(source)
-        return self._find(source).load()
-
-    def saved(self, name: str) -> Subject:
-        if recipe := self.settings.candidates.get(name):
-            named = [] if isinstance(recipe.mix, str) else [n for n, p in recipe.mix.items() if p]
-            if missing := [
-                n for n in named if n not in self.collection.corpora and not mix.is_kind(n)
-            ]:
-                raise LabError(
-                    f'"{name}" is trained on {listing(missing, 4)}, now removed or switched off. '
-                    "Bring them back, or use another candidate."
+            if policy.pinned:
+                return replace(
+                    policy.for_model(origin),
+                    pinned=policy.pinned,
+                    baseline_name=policy.baseline_name,
                 )
-            return self.resolved(recipe)
-        if name not in self._references:
-            self._references[name] = self.settings.references[name].load(
-                download=not self.workspace.read_only
-            )
-        return self._references[name]
-
-    def names_of(self, subject: Subject) -> list[str]:
-        """The saved names under which the same tokenizer is known."""
-        names, settings = [], self.settings
-        for name in settings.candidates if isinstance(subject, Recipe) else settings.references:
-            with suppress(LabError):
-                if self.engine.key(self.saved(name)) == self.engine.key(subject):
-                    names.append(name)
-        return names
+            return policy.for_model(origin)
+        if (recipe := self._exported(source)) and not policy.pinned:
+            return replace(policy, pinned=equal_shares(recipe))
+        return policy
 
     def files(self, recipe: Recipe, readme_file: str = README) -> Files:
         """What an export holds. Its manifest says what it takes to train the same again."""
@@ -318,22 +213,6 @@ class Lab:
         return readme.adapted_files(
             Adapted.kept(base), self.engine.serving().rows(subject), readme_file
         )
-
-    def _find(self, source: str | Path, *, allow_path: bool = True) -> loading.Found:
-        named, download = loading.WELL_KNOWN.get(str(source), source), not self.workspace.read_only
-        try:
-            if allow_path:
-                return loading.find(named, download=download)
-            return loading.on_hub(str(named), download=download)
-        except LabError:
-            looks_like_a_name = not Path(source).exists() and not set("/\\.") & set(str(source))
-            if looks_like_a_name and (names := self.settings.tokenizer_names):
-                raise unknown_name("candidate", str(source), names) from None
-            raise
-
-    def _exported(self, source: Source) -> Recipe | None:
-        is_path = isinstance(source, str | Path) and source not in self.settings.tokenizer_names
-        return exported_recipe(Path(str(source))) if is_path else None
 
 
 def frame(rows: Sequence[Mapping[str, object]]) -> "lazy.pandas.DataFrame":

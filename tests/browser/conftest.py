@@ -17,7 +17,7 @@ NO_ANIMATION = """addEventListener('DOMContentLoaded', () => document.head.inser
 def browser():
     """One context for all tabs, so that Streamlit's scripts are fetched and compiled once."""
     if not find_chromium() and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH, and CHROMIUM does not name it")
+        pytest.skip("browser tests need Chromium: install it, or set CHROMIUM to its path")
     with launched("--disable-gpu", "--disable-software-rasterizer") as browser:
         context = browser.new_context()
         context.add_init_script(NO_ANIMATION)

@@ -10,6 +10,7 @@ from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Check, Gate, Measure
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.views.checks import reasons
 from tokenizer_lab.views.sizes import nothing_fits
 from tokenizer_lab.views.verdict import verdict, verdict_of
 
@@ -55,7 +56,7 @@ def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
 
 def test_reasons_name_their_units():
     slow = Check(Gate("first_token_ms", max=100), Measure("first_token_ms", "Thai", 355))
-    assert verdict([slow], "").reasons == [
+    assert reasons([slow]) == [
         "Time to first token breaks its limit (at most 100 ms) for Thai (355 ms)."
     ]
 
@@ -64,7 +65,7 @@ def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samp
     found = assess(samples.engine, Policy(traffic={"Code": 90}), HEAVY)
     assert found.trial.traffic_change < -0.1
     assert verdict_of(found).word == "retune"
-    assert "Chinese (+" in verdict_of(found).reasons[0]
+    assert "Chinese (+" in reasons(found.checks)[0]
 
 
 def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):

@@ -46,7 +46,7 @@ def test_lost_text_is_flagged_and_has_no_premium(download):
     assert table.loc["Amharic", "unknown_rate"] > 0.7
     assert table["premium"].isna().tolist() == [False, True, False]
     assert table.loc["English", "split_word_rate"] < 0.3
-    assert not xlm.encodings(["if x:\n    y"])[0].lossless
+    assert xlm.encodings(["if x:\n    y"])[0].fidelity.name == "CHANGED"
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

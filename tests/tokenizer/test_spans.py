@@ -34,7 +34,7 @@ def test_under_nfc_the_spans_tile_the_text_as_it_was(samples, text):
     [found] = tokenizer.encodings([text])
     assert [0, *found.ends.tolist()] == [*found.starts.tolist(), len(text.encode())]
     assert (found.starts <= found.ends).all()
-    assert found.lossless is (tokenizer.decode(found.ids.tolist()) == text)
+    assert (found.fidelity.name == "EXACT") is (tokenizer.decode(found.ids.tolist()) == text)
     assert normalising.composed(text) == normalizers.NFC().normalize_str(text)
 
 
@@ -62,4 +62,4 @@ def test_added_tokens_have_the_span_that_they_took(samples):
     assert texts(tokenizer, "e\u0301<think>日本 語a") == ["e\u0301", "<think>", "日本 語", "a"]
     assert texts(tokenizer, "a  <tool>b") == ["a", "  <tool>", "b"]
     found = tokenizer.encodings(["a<think>日本 語", "a  <tool>b", "e\u0301"])
-    assert [each.lossless for each in found] == [True, False, False]
+    assert [each.fidelity.name == "EXACT" for each in found] == [True, False, False]

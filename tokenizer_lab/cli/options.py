@@ -17,6 +17,7 @@ from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
+from tokenizer_lab.recipe import OPTIONS
 
 Corpora = Annotated[
     list[str] | None,
@@ -75,6 +76,12 @@ WorkspaceFolder = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Count and sweep on this Dask cluster.")
 ]
+
+
+# Options that few people need. They stand last in `--help`.
+RARE = {*OPTIONS, "split_rule", "special_token", "role", "holdout", "scheduler", "overwrite"}
+RARE |= {"encoding", "encoding_errors", "text_column", "language_column"}
+RARE -= {"like"}
 
 
 @dataclass(frozen=True)
@@ -159,6 +166,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
             inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
         )
     ]
+    spread_out.sort(key=lambda each: each.name in RARE)
     spread.__signature__ = inspect.Signature(spread_out)  # type: ignore[attr-defined]
     spread.__annotations__ = {each.name: each.annotation for each in spread_out}
     return spread

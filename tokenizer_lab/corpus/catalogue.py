@@ -3,6 +3,7 @@
 import platform
 import re
 import sysconfig
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
@@ -99,19 +100,17 @@ def default_name(file_name: str) -> str:
 
 def default_names(file_names: Sequence[str]) -> list[str]:
     """["news.en", "news.hi"] -> ["en", "hi"]: where stems are equal, the ending is the language."""
-
-    def is_shared(name: str, names: list[str]) -> bool:
-        return sum(name.casefold() == other.casefold() for other in names) > 1
-
     stems, whole = list(map(default_name, file_names)), list(map(files.unpacked_name, file_names))
+    uses = Counter(map(str.casefold, stems))
     names = [
         tidy_name(name.rpartition(".")[2])
-        if is_shared(stem, stems) and files.suffix(name) not in ("", ".txt", *FORMATS)
+        if uses[stem.casefold()] > 1 and files.suffix(name) not in ("", ".txt", *FORMATS)
         else stem
         for stem, name in zip(stems, whole, strict=True)
     ]
+    uses = Counter(map(str.casefold, names))
     return [
-        tidy_name(files.shown(full)) if name != stem and is_shared(name, names) else name
+        tidy_name(files.shown(full)) if name != stem and uses[name.casefold()] > 1 else name
         for name, stem, full in zip(names, stems, whole, strict=True)
     ]
 

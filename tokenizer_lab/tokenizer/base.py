@@ -35,10 +35,6 @@ class Encoding:
     ends: np.ndarray
     fidelity: Fidelity
 
-    @property
-    def lossless(self) -> bool:
-        return self.fidelity is Fidelity.EXACT
-
 
 @dataclass(frozen=True)
 class Tokenizer(ABC):

@@ -1,6 +1,7 @@
 """An audit in words, with what cures each finding."""
 
 from collections.abc import Sequence
+from functools import partial
 from statistics import mean
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from tokenizer_lab.analysis.option_costs import SUPERWORDS, OptionCost
 from tokenizer_lab.errors import listing
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import LABELS
+from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.sentences import about_probe
 
 
@@ -60,8 +62,7 @@ def summary(found: Audit) -> str:
 def about_cost(cost: OptionCost, probed: Sequence[Record] = ()) -> str:
     """`probed` is what the probe found of superwords against plain BPE, if it has run."""
 
-    def signed(change: float) -> str:
-        return f"{change:+.2%}".replace("-", "−")
+    signed = partial(percent, digits=2)
 
     changes = cost.changes
     ends = dict.fromkeys(pick(changes, key=changes.__getitem__) for pick in (min, max))

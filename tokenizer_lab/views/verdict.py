@@ -31,7 +31,6 @@ _RETRIES = {
 
 class Verdict(NamedTuple):
     word: Outcome
-    reasons: list[str]
     next_step: str
 
 
@@ -48,11 +47,11 @@ def verdict(checks: list[Check], fits: str, untrained: Collection[str] = ()) -> 
     if not (word := outcome(checks)):
         return None
     if word is Outcome.CONTINUE:
-        return Verdict(word, [_all_pass(checks)], "Export this tokenizer and freeze it.")
+        return Verdict(word, "Export this tokenizer and freeze it.")
     step = "Go back to the baseline: this costs more for your traffic and breaks other limits."
     if word is Outcome.RETUNE:
         step = _next_step(troubled(checks), fits, untrained)
-    return Verdict(word, reasons(checks), step)
+    return Verdict(word, step)
 
 
 def verdict_of(found: Assessment) -> Verdict | None:
