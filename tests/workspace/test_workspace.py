@@ -8,6 +8,7 @@ import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ from support import PARALLEL, sample
 from tokenizer_lab import Lab, LabError, Recipe, limits
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.gates import Gate
-from tokenizer_lab.workspace import edits, intake
+from tokenizer_lab.workspace import edits, intake, last_recipe
 from tokenizer_lab.workspace.intake import Upload
 from tokenizer_lab.workspace.store import Workspace, safe_file_name
 
@@ -52,6 +53,22 @@ def test_a_version_1_workspace_opens_whole(tmp_path):
     assert checks.loc["memory_mb", "status"] == "pass"
     save(lab.workspace, "New")
     assert replace(lab.workspace.settings(), candidates=settings.candidates) == settings
+
+
+def test_a_workspace_with_the_later_keys_opens_whole(tmp_path):
+    root = shutil.copytree(Path(__file__).with_name("version_1_extended"), tmp_path / "old")
+    lab = Lab(workspace=root)
+    pieces = {n: lab.engine.tokenizer(lab.subject(n)).pieces for n in lab.settings.tokenizer_names}
+    assert {name: sha256(b"\n".join(each)).hexdigest()[:12] for name, each in pieces.items()} == {
+        "Options": "590c7b959a25",
+        "Superwords": "f051d5838158",
+        "Small": "025133e8acc4",
+    }
+    assert lab.changed_text("Options") == []
+    assert last_recipe.load(lab.workspace) == lab.settings.candidates["Superwords"]
+    assert len(lab.assess("Superwords").probe_rows) == 3
+    assert lab.assess("Small").policy.origin.ways == ("extend", "shrink")
+    assert {"new_tokens.json", "id_map.json"} <= lab.files_of("Small").keys()
 
 
 def test_an_upload_joins_the_samples_and_a_moved_workspace_still_has_it(workspace, tmp_path):
