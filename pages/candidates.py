@@ -8,7 +8,7 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.ui import jobs, saved, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import conventions
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import intake, references
 
 session = shell.session()
 workspace = session.lab.workspace
@@ -35,7 +35,7 @@ with others, st.card("Add a reference"):
             "Hugging Face model id or address", placeholder="google-t5/t5-small"
         ).strip()
         if st.form_submit_button("Download", disabled=session.read_only):
-            jobs.start("references", lambda: [intake.add_model(workspace, model)])
+            jobs.start("references", lambda: [references.add_model(workspace, model)])
     file = st.file_uploader(
         "Or a tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json",
         key=f"file_{session.version}",
@@ -44,7 +44,7 @@ with others, st.card("Add a reference"):
         disabled=session.read_only,
     )
     if file:
-        other = intake.companion_of(file.name)
+        other = references.companion_of(file.name)
         second = st.file_uploader(f"Its {other}", max_upload_size=100) if other else None
         companion = second.getvalue() if second else None
         with widgets.row("bottom"):
@@ -52,7 +52,8 @@ with others, st.card("Add a reference"):
             if st.button("Add the file"):
                 upload = intake.Upload(file.name, file.getvalue(), label)
                 jobs.start(
-                    "references", lambda: [intake.add_tokenizer_file(workspace, upload, companion)]
+                    "references",
+                    lambda: [references.add_tokenizer_file(workspace, upload, companion)],
                 )
 if added := saving.added_references():
     widgets.finish(f"Added {listing(added)}.")

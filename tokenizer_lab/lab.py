@@ -27,7 +27,7 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import pipeline
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.export import README, Files, described, with_readme_as
+from tokenizer_lab.tokenizer.export import README, Files, described, manifest_of, with_readme_as
 from tokenizer_lab.tokenizer.export_folder import check_folder, own_files, readme_name, write_folder
 from tokenizer_lab.views import readme
 from tokenizer_lab.views.audit import about_cost
@@ -208,11 +208,12 @@ class Lab(Shelf):
             return self.files(subject, readme_file)
         base = self.frozen(name)
         if base.folder and self.origin(name):
-            files = {each: (base.folder / each).read_bytes() for each in own_files(base.folder)}
-            return with_readme_as(files, readme_file)
-        return readme.adapted_files(
-            Adapted.kept(base), self.engine.serving().rows(subject), readme_file
-        )
+            unchanged = own_files(base.folder)
+            if manifest_of(base.folder)["files"].keys() <= set(unchanged):
+                files = {each: (base.folder / each).read_bytes() for each in unchanged}
+                return with_readme_as(files, readme_file)
+        rows = self.engine.serving().rows(subject, base.origin.tokenizer)
+        return readme.adapted_files(Adapted.kept(base), rows, readme_file)
 
 
 def frame(rows: Sequence[Mapping[str, object]]) -> "lazy.pandas.DataFrame":

@@ -14,7 +14,7 @@ from tokenizer_lab.roles import guessed_roles, unknown_token
 from tokenizer_lab.split_rules import across_words
 
 SPECIAL_TOKENS = ("<unk>", "<pad>", "<s>", "</s>")
-_RANGES = {
+RANGES = {
     "reserve": (0, limits.RESERVED_TOKENS),
     "max_length": (1, 2**40),
     "max_token_bytes": (2, 2**20),
@@ -166,7 +166,7 @@ class Recipe:
             raise LabError(
                 f"{self.traits.label} can't take {names}. Use {able.label}, or leave that out."
             )
-        for name, (least, most) in _RANGES.items():
+        for name, (least, most) in RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise LabError(f"{name} can't be {value:,}. Choose from {least} to {most:,}.")
         if self.split_pattern and self.split_rule != Recipe.split_rule:

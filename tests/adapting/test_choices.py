@@ -8,7 +8,7 @@ from tokenizer_lab.decision.choices import Request, choices
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.views import adapting, readme
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import intake, references
 
 ENGLISH, TAMIL = PARALLEL / "English.txt", PARALLEL / "Tamil.txt"
 # The base needs 2.0 MB: 0.2 for its body, 0.8 for its rows, 1.0 of cache and 0.1 for its file.
@@ -44,7 +44,7 @@ def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspac
     for way in (Way.KEEP, Way.EXTEND, Way.SHRINK):
         choice = found[way]
         files = readme.adapted_files(choice.made, choice.trial.rows)
-        intake.add_tokenizer_folder(workspace, way, files)
+        references.add_tokenizer_folder(workspace, way, files)
         checks = Lab().check(way).set_index("metric")["value"]
         assert checks["memory_mb"] == pytest.approx(choice.memory_mb)
         if way is not Way.KEEP:
@@ -85,3 +85,17 @@ def test_a_chain_of_steps_is_held_against_the_models_own_tokenizer(command, base
     result = command("check", tmp_path / "b")
     assert (result.code, "yet to learn the new tokens" in result.err) == (0, True)
     assert "where the baseline has 3,001" in result.err
+
+
+def test_an_edited_or_damaged_folder_is_exported_whole_or_refused(command, base, tmp_path):
+    first, second, out = (tmp_path / name for name in ("first", "second", "out"))
+    command("extend", base, TAMIL, "--add", 30, "--out", first)
+    command("extend", first, TAMIL, "--add", 30, "--out", second)
+    (second / "tokenizer.json").write_bytes((second / "tokenizer.json").read_bytes() + b"\n")
+    command("pin", second)
+    command("export", "second", "--out", out)
+    for name in ("tokenizer.json", "new_tokens.json", "original_tokenizer.json"):
+        assert (out / name).read_bytes() == (second / name).read_bytes()
+    assert "through the earlier steps" in (out / "README.md").read_text("utf-8")
+    (first / "original_tokenizer.json").unlink()
+    assert "Put it back" in command("prune", first, "--vocab-size", 900, "--out", out).err

@@ -11,7 +11,7 @@ from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.recipe import ALGORITHMS
 from tokenizer_lab.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import loading, readable
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import intake, references
 
 NAMES = ("English", "Amharic", "Thai")
 
@@ -130,7 +130,7 @@ def test_a_vocab_and_its_merges_load_together(samples, write, workspace):
     merges = write(
         "pair/merges.txt", "\r\n".join(["#version: 0.2", *map(" ".join, model["merges"]), ""])
     )
-    intake.add_tokenizer_file(
+    references.add_tokenizer_file(
         workspace, intake.Upload("vocab.json", vocab.read_bytes(), "Up"), merges.read_bytes()
     )
     for source in (vocab, merges, vocab.parent, "Up"):

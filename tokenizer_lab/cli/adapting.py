@@ -10,17 +10,15 @@ from tokenizer_lab import lazy
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import Format, say, show, warn
-from tokenizer_lab.cli.tokenizers import say_read
+from tokenizer_lab.cli.results import check_destinations, say_read
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.export import README, with_readme_as
 from tokenizer_lab.tokenizer.export_folder import (
     check_apart,
-    check_folder,
     readme_name,
     write_folder,
 )
@@ -28,7 +26,7 @@ from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.views import readme, sizes
 from tokenizer_lab.views.numbers import amount, percent
 from tokenizer_lab.views.text_table import text_table
-from tokenizer_lab.workspace import edits, intake
+from tokenizer_lab.workspace import references
 
 Out = Annotated[Path, Option(metavar="FOLDER", help="Export the adapted tokenizer here.")]
 
@@ -112,9 +110,7 @@ def _base(home: Lab, source: str, out: Path, save: str | None, overwrite: bool) 
     """Whatever would be refused is refused here, before the work."""
     base = home.frozen(source)
     check_apart(base.folder, out)
-    check_folder(out, overwrite=overwrite)
-    if save:
-        edits.add_tokenizer(home.settings, save, Recipe())
+    check_destinations(home, out, save, overwrite)
     return base
 
 
@@ -130,10 +126,11 @@ def _finish(
     """Scores, writes and saves it. Returns the change in the tokens of `lab`'s held-out text."""
     engine, pair = lab.engine.serving(), (adapted.tokenizer, adapted.base.tokenizer)
     rows = engine.rows(*pair)
-    files = readme.adapted_files(adapted, rows, readme_name(out))
+    since_origin = engine.rows(adapted.tokenizer, adapted.base.origin.tokenizer)
+    files = readme.adapted_files(adapted, since_origin, readme_name(out))
     write_folder(files, out, overwrite=overwrite)
     if save:
-        intake.add_tokenizer_folder(home.workspace, save, with_readme_as(files, README))
+        references.add_tokenizer_folder(home.workspace, save, with_readme_as(files, README))
         say(f'Saved "{save}" in {home.workspace.file}.')
     show(rows, format)
     warn([*adapted.cautions, *cautions(engine, adapted.tokenizer)])

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
-from tokenizer_lab.cli.tokenizers import say_read
+from tokenizer_lab.cli.results import say_read
 from tokenizer_lab.corpus import catalogue, datasets, ntrex
 from tokenizer_lab.corpus.model import Kind
 from tokenizer_lab.corpus.splitting import Splitter

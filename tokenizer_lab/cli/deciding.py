@@ -13,7 +13,7 @@ from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
-from tokenizer_lab.cli.tokenizers import check_destinations, keep, say_read
+from tokenizer_lab.cli.results import check_destinations, keep, say_read
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser, sizing
 from tokenizer_lab.decision.sweep import group_of
@@ -29,7 +29,7 @@ from tokenizer_lab.views.columns import PROBE
 from tokenizer_lab.views.decision import gate_rows
 from tokenizer_lab.views.sentences import PROBE_LIMITS
 from tokenizer_lab.views.verdict import measured_against, other_cautions, parts, verdict_of
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import references
 from tokenizer_lab.workspace.store import Workspace
 
 Candidate = Annotated[
@@ -151,7 +151,7 @@ def pin(
         home.update(lambda now: replace(now, baseline=None))
         say("The baseline is equal shares again.")
     else:
-        name = intake.pin(home, tokenizer, allow_path=True)
+        name = references.pin(home, tokenizer, allow_path=True)
         say(f'Pinned "{name}" as the baseline in {home.file}.')
 
 

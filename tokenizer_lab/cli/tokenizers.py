@@ -14,10 +14,11 @@ from tokenizer_lab.analysis.losses import losses
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
+from tokenizer_lab.cli.results import check_destinations, keep, say_conventions, say_read
 from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.engine import equal_shares
-from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.errors import listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import value
@@ -25,14 +26,11 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.export_folder import (
     check_apart,
-    check_folder,
     readme_name,
     write_folder,
 )
 from tokenizer_lab.views import audit as audit_views
-from tokenizer_lab.views import conventions, reading
 from tokenizer_lab.views.sentences import flag
-from tokenizer_lab.workspace import edits
 
 Baseline = Annotated[
     str | None,
@@ -192,33 +190,3 @@ def export_candidate(
     keep(lab, recipe, out, None, overwrite)
     warn(lab.changed_text(candidate) + cautions(lab.engine, recipe), candidate)
     say_read(lab)
-
-
-def check_destinations(lab: Lab, out: Path | None, save: str | None, overwrite: bool) -> None:
-    if out:
-        check_folder(out, overwrite=overwrite)
-    if save:
-        if not lab.uses_workspace:
-            raise LabError(
-                "--save keeps a recipe for the workspace's corpora. Add these first, with add."
-            )
-        edits.add_tokenizer(lab.settings, save, Recipe())
-
-
-def keep(lab: Lab, recipe: Recipe, out: Path | None, save: str | None, overwrite: bool) -> None:
-    if out:
-        lab.export(recipe, out, overwrite=overwrite)
-        say(" ".join([f"Wrote {out}.", *conventions.about_consumers(recipe)]))
-        say_conventions(recipe)
-    if save:
-        lab.save(save, recipe)
-        say(f'Saved "{save}" in {lab.workspace.file}.')
-
-
-def say_conventions(recipe: Recipe) -> None:
-    say(" ".join(conventions.about_conventions(recipe)))
-    say(*(f"Warning: {sentence}" for sentence in conventions.pitfalls(recipe.conventions)))
-
-
-def say_read(lab: Lab) -> None:
-    say(*reading.about_all(lab.collection.surveys))

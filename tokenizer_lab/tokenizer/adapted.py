@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from tokenizer_lab.caution import Caution
@@ -31,9 +32,14 @@ class Adapted:
 
     @property
     def steps(self) -> tuple[Way, ...]:
-        """Those that its files describe. A folder holds one of a kind, else only the last."""
-        ways = self.base.origin.then(self.way).ways
-        return ways if len(set(ways)) == len(ways) else (self.way,) * (self.way in _STEP_FILES)
+        """The last steps from the origin, as far back as its files describe them. A folder holds
+        one file for each kind of step."""
+        steps = [self.way] if self.way in _STEP_FILES else []
+        for way in reversed(self.base.origin.ways):
+            if way in steps or not self._earlier_file(way).is_file():
+                break
+            steps.insert(0, way)
+        return tuple(steps)
 
     def files(self, readme: export.Files) -> export.Files:
         base, pieces = self.base, self.tokenizer.pieces
@@ -47,11 +53,14 @@ class Adapted:
             files[export.NEW_TOKENS] = export.as_json({"version": 1, "tokens": tokens})
         if self.way is Way.SHRINK:
             files[export.ID_MAP] = export.as_json({"version": 1, "old_ids": self.old_ids})
-        for name in (_STEP_FILES[way] for way in self.steps):
-            if name not in files and base.folder:
-                files[name] = (base.folder / name).read_bytes()
+        for way in set(self.steps) - {self.way}:
+            files[_STEP_FILES[way]] = self._earlier_file(way).read_bytes()
         if (origin := base.origin.then(self.way)).ways:
             files[export.ORIGINAL] = origin.tokenizer.file
         known_by = {"sha256": base.tokenizer.digest, "vocab_size": base.tokenizer.vocab_size}
         facts = {_BASE_KEYS[self.way]: known_by, "origin": origin.written(), **self.facts}
         return export.described(files | readme, base.config_for(self.tokenizer), facts)
+
+    def _earlier_file(self, way: Way) -> Path:
+        assert self.base.folder, "Only a folder records an origin."
+        return self.base.folder / _STEP_FILES[way]

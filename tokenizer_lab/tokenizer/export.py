@@ -38,11 +38,18 @@ def with_readme_as(files: Files, name: str) -> Files:
     return renamed(files) | {MANIFEST: as_json(manifest | {"files": renamed(manifest["files"])})}
 
 
+def manifest_of(path: Path) -> dict[str, Any]:
+    """Of an exported folder, or of a file in one. Empty where there is none of ours."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        manifest = json.loads(((path.parent if path.is_file() else path) / MANIFEST).read_bytes())
+        if "tokenizer-lab" in manifest["versions"]:
+            return dict(manifest)
+    return {}
+
+
 def exported_recipe(path: Path) -> Recipe | None:
-    """The recipe of an exported folder, or of a file in one."""
-    manifest = (path.parent if path.is_file() else path) / MANIFEST
-    with suppress(OSError, ValueError, KeyError, TypeError, LabError):  # Then it is not ours.
-        return Recipe(**json.loads(manifest.read_bytes())["recipe"])
+    with suppress(KeyError, TypeError, LabError):
+        return Recipe(**manifest_of(path)["recipe"])
     return None
 
 

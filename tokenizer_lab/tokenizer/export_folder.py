@@ -1,7 +1,6 @@
 """Puts an export in a folder: whole or not at all, and over no file that the lab did not write."""
 
 import hashlib
-import json
 import os
 import shutil
 import uuid
@@ -11,7 +10,15 @@ from pathlib import Path
 from tokenizer_lab.atomic import real_path, replacing
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import ID_MAP, NEW_TOKENS, ORIGINAL, README, READMES, Files
+from tokenizer_lab.tokenizer.export import (
+    ID_MAP,
+    NEW_TOKENS,
+    ORIGINAL,
+    README,
+    READMES,
+    Files,
+    manifest_of,
+)
 
 _ALWAYS = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
 _SOMETIMES = ("tokenizer.model", "tokenizer.tiktoken", NEW_TOKENS, ID_MAP, ORIGINAL)
@@ -19,11 +26,7 @@ _SOMETIMES = ("tokenizer.model", "tokenizer.tiktoken", NEW_TOKENS, ID_MAP, ORIGI
 
 def own_files(folder: Path) -> list[str]:
     """Those of an earlier export that are still as the lab wrote them."""
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if "tokenizer-lab" not in manifest["versions"]:
-            return []
-    except (OSError, ValueError, KeyError, TypeError):  # Then it is not ours.
+    if not (manifest := manifest_of(folder)):
         return []
 
     def is_unchanged(name: str) -> bool:

@@ -1,17 +1,15 @@
 """Which model an adapted tokenizer is for, as its export records it."""
 
-import json
-from contextlib import suppress
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.tokenizer import loading
+from tokenizer_lab.tokenizer import loading, stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import ORIGINAL
+from tokenizer_lab.tokenizer.export import ORIGINAL, manifest_of
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 
 
@@ -38,12 +36,17 @@ class Origin(NamedTuple):
 
 
 def origin_of(path: Path) -> Origin | None:
-    """Of an exported folder, or of a file in one."""
-    folder = path.parent if path.is_file() else path
-    with suppress(OSError, ValueError, KeyError, TypeError, LabError):  # Then it is not ours.
-        written = json.loads((folder / MANIFEST).read_bytes())["origin"]
+    """Of an exported folder, or of a file in one. The tokenizer in it may have been saved anew."""
+    if not (written := manifest_of(path).get("origin")):
+        return None
+    with stored_config.checked(str(path)):
         ways = tuple(map(Way, written["ways"])) if path.name != ORIGINAL else ()
-        tokenizer = loading.load_tokenizer(folder / ORIGINAL if ways else path)
         shape = ModelShape(**written["model"]) if written["model"] else None
-        return Origin(str(written["name"]), tokenizer, shape, ways)
-    return None
+        name = str(written["name"])
+    original = (path.parent if path.is_file() else path) / ORIGINAL
+    if ways and not original.is_file():
+        raise LabError(
+            f"{original} is missing, so the lab can't tell what this tokenizer was adapted from. "
+            f"Put it back, or delete the {MANIFEST} beside it."
+        )
+    return Origin(name, loading.load_tokenizer(original if ways else path), shape, ways)

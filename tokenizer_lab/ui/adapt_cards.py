@@ -20,7 +20,7 @@ from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import adapting, readme
 from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.recipes import Named
-from tokenizer_lab.workspace import edits, intake
+from tokenizer_lab.workspace import edits, references
 
 USUAL_ADDED = 2000
 
@@ -112,7 +112,7 @@ def _take_adapted(session: Session, made: Adapted, choice: Choice) -> None:
         session,
         made.way,
         name,
-        lambda n: intake.add_tokenizer_folder(session.lab.workspace, n, files()),
+        lambda n: references.add_tokenizer_folder(session.lab.workspace, n, files()),
     )
 
 

@@ -11,7 +11,7 @@ from tokenizer_lab.tokenizer.origin import Origin
 from tokenizer_lab.ui import address, jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.workspace import edits, intake
+from tokenizer_lab.workspace import edits, intake, references
 
 
 def base_and_usage(session: Session) -> tuple[Frozen, str, list[str]]:
@@ -86,9 +86,9 @@ def _add_base(session: Session) -> None:
     if files:
         contents = {file.name: file.getvalue() for file in files}
         name = edits.free_name(settings, "Uploaded model")
-        jobs.start("frozen", lambda: intake.add_tokenizer_folder(workspace, name, contents))
+        jobs.start("frozen", lambda: references.add_tokenizer_folder(workspace, name, contents))
     else:
-        jobs.start("frozen", lambda: intake.add_model(workspace, model))
+        jobs.start("frozen", lambda: references.add_model(workspace, model))
     st.rerun()
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab import limits
 from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.recipe import RANGES
 from tokenizer_lab.roles import ROLES
 from tokenizer_lab.split_rules import OFFERED_RULES, SPLIT_RULES
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
@@ -51,7 +51,8 @@ def _option(
     """The arguments of the widget for an option. `shown` and `read` convert its value."""
     value = shown(controls.options.get(name))
     tied = bound(name, value, lambda now, new: now.with_option(name, read(new)))
-    return _described(controls, name, help) | tied
+    ends = dict(zip(("min_value", "max_value"), RANGES.get(name, ()), strict=False))
+    return _described(controls, name, help) | tied | ends
 
 
 def _described(controls: Controls, name: str, help: str) -> dict[str, Any]:
@@ -134,7 +135,7 @@ def _special_tokens(controls: Controls) -> None:
     )
     meaning = "Named <|reserved_0|> and so on, for uses that come up after training."
     spare = _option(controls, "reserve", meaning, lambda count: count or 0)
-    st.number_input(min_value=0, max_value=limits.RESERVED_TOKENS, **spare)
+    st.number_input(**spare)
     with st.popover(LABELS["roles"], width="stretch"):
         _roles(controls)
     for role, where in (("bos", "before"), ("eos", "after")):
@@ -145,7 +146,7 @@ def _special_tokens(controls: Controls) -> None:
     meaning = "The Jinja text that apply_chat_template runs."
     st.text_area(**_option(controls, "chat_template", meaning, lambda text: text or ""))
     meaning = "The most tokens that the model takes, where truncation cuts."
-    st.number_input(min_value=1, **_option(controls, "max_length", meaning))
+    st.number_input(**_option(controls, "max_length", meaning))
 
 
 def _roles(controls: Controls) -> None:
@@ -169,7 +170,7 @@ def _roles(controls: Controls) -> None:
 
 def _limits(controls: Controls) -> None:
     meaning = "No merge makes a longer token. The Vocabulary page says what that costs."
-    st.number_input(min_value=2, **_option(controls, "max_token_bytes", meaning))
+    st.number_input(**_option(controls, "max_token_bytes", meaning))
     meaning = "No token joins part of one character to another character."
     st.checkbox(**_option(controls, "whole_characters", meaning, bool))
     meaning = "One a line. Each becomes a single token, through ordinary merges."
@@ -178,6 +179,6 @@ def _limits(controls: Controls) -> None:
     if ALGORITHMS[controls.algorithm].crosses_words:
         meaning = "The merges before this point are those of plain BPE."
         start = _option(controls, "superwords_from", meaning)
-        st.number_input(min_value=1, max_value=100, placeholder=str(SWITCH_PERCENT), **start)
+        st.number_input(placeholder=str(SWITCH_PERCENT), **start)
         most = _option(controls, "max_token_words", "A word is a stretch without whitespace.")
-        st.number_input(min_value=2, max_value=1000, placeholder=str(MOST_WORDS), **most)
+        st.number_input(placeholder=str(MOST_WORDS), **most)

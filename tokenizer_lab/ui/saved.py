@@ -57,10 +57,10 @@ def card(session: Session, name: str) -> None:
 
 def _looked_up(session: Session, name: str) -> tuple[Recipe | None, str]:
     """No reference is loaded for this, since that could take a download."""
-    if reference := session.settings.references.get(name):
-        origin = session.lab.origin(name)
-        return None, about_origin(origin) if origin else f"Reference: {reference.model or 'a file'}"
     try:
+        if reference := session.settings.references.get(name):
+            origin, plain = session.lab.origin(name), f"Reference: {reference.model or 'a file'}"
+            return None, about_origin(origin) if origin else plain
         recipe = cast(Recipe, session.lab.saved(name))
         return recipe, in_short(session, recipe)
     except LabError as error:

@@ -13,7 +13,7 @@ from tokenizer_lab.ui import downloads, jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.recipes import Named
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import references
 
 EXPORT, DOWNLOAD = "Export the tokenizer", ":material/download:"
 
@@ -52,7 +52,7 @@ def well_known_button(session: Session) -> None:
     def add() -> list[str]:
         for done, (name, model) in enumerate(missing.items()):
             progress.report(done / len(missing), f"Downloading {name}")
-            intake.add_model(session.lab.workspace, model, name)
+            references.add_model(session.lab.workspace, model, name)
         return list(missing)
 
     offered, source = missing and not session.read_only, "Downloads them from the Hugging Face Hub."
@@ -86,7 +86,7 @@ def pin_buttons(session: Session) -> None:
             pressed = [typed]
     navigation.link("candidates", "Add a tokenizer file")
     if pressed:
-        jobs.start("pinning", lambda: intake.pin(workspace, pressed[0]))
+        jobs.start("pinning", lambda: references.pin(workspace, pressed[0]))
 
 
 def _well_known_missing(session: Session) -> dict[str, str]:

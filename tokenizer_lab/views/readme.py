@@ -82,7 +82,12 @@ def adapted_files(adapted: Adapted, rows: Sequence[Row], name: str = README) -> 
         _block([f"{adapted.base.name}, with {adapted.base.tokenizer.vocab_size:,} tokens"]),
         *_loading({"tokenizer.json" if is_json else "tokenizer.model": b""}),
         *_resizing(adapted),
-        *_figures(rows, adapted.cautions, "A special token in it counts as one token."),
+        *_figures(
+            rows,
+            adapted.cautions,
+            "A special token in it counts as one token, and a change is against the "
+            "tokenizer that the model was trained with.",
+        ),
     )
     return adapted.files({name: text.encode()})
 
@@ -92,10 +97,10 @@ def _resizing(adapted: Adapted) -> list[str]:
         return []
     calls = " and then ".join(f'`{resizing.FUNCTIONS[way][0]}(model, ".")`' for way in steps)
     said = f"Load the model with `transformers`, and call {calls}."
-    if len(steps) > 1:
+    if steps != adapted.base.origin.then(adapted.way).ways:
+        said += " Before that, take it through the earlier steps, as their own exports say."
+    elif len(steps) > 1:
         said += " Leave out the first call if the model has been through that step already."
-    elif adapted.base.origin.ways:
-        said = f"First fit the model to the base, as the base's README says. Then call {calls}."
     return ["## How to fit the model to it", said, _block([resizing.code(*steps)], "python")]
 
 
