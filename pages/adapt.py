@@ -47,6 +47,8 @@ with headline:
         compared = jobs.latest(f"choices_{fingerprint(subject)}", asked, compare)
     if compared:
         st.subheader(literal(adapting.answer(compared)[1]), anchor=False)
+        if not policy.has_traffic:
+            st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
 with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, usage)

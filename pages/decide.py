@@ -59,13 +59,6 @@ is_its_own_baseline = bool(found and found.trial.is_baseline)
 with st.container():
     if is_its_own_baseline:
         saving.pin_buttons(session)
-with st.container():
-    if found:
-        verdict.questions(session, found)
-
-with st.container():
-    if is_recipe:
-        optimising.draw(session)
 with widgets.row():
     if not is_its_own_baseline:
         with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
@@ -83,8 +76,16 @@ with widgets.row():
         downloads.button(
             "Download the report", done.result[1], name, mime="text/html", type="primary"
         )
-if pinned := jobs.finished("pinning"):
-    widgets.finish(f"Pinned {pinned.result} as the baseline.")
+with st.container():
+    if pinned := jobs.finished("pinning"):
+        widgets.finish(f"Pinned {pinned.result} as the baseline.")
+with st.container():
+    if found:
+        verdict.questions(session, found)
+
+with st.container():
+    if is_recipe:
+        optimising.draw(session)
 
 gates, size, editors, budget, latency, scores = address.tabs(
     "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
@@ -96,7 +97,7 @@ if size.open and found:
     with size:
         decide_tabs.size(found)
 if editors.open:
-    left, right = editors.columns(2, gap="large")
+    left, right = editors.columns([2, 3], gap="large")
     with left:
         policy_editors.traffic(session)
     with right:

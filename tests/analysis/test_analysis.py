@@ -1,7 +1,7 @@
 import pytest
-from support import PARALLEL, sample
+from support import PARALLEL, lines, sample
 
-from tokenizer_lab import Lab, Recipe
+from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis import exploration, slots, terms
 from tokenizer_lab.analysis.comparison import compare, details
 from tokenizer_lab.analysis.drift import drift
@@ -71,3 +71,19 @@ def test_drift_finds_the_new_script_and_its_terms():
     assert (top["script"], top["share_before"], top["cost"]) == ("Cyrillic", 0, 2)
     assert found.by_term.iloc[0]["term"] in sample("Russian").split()
     assert found.tokens_per_byte > 2 * found.tokens_per_byte_before
+
+
+def test_a_corpus_shows_its_own_scripts_terms_before_stray_ones(write):
+    stray = "".join(f"{line} გამარჯობა{'ა' * n}\n" for n, line in enumerate(lines("English")[:9]))
+    held_out = write("held.txt", sample("Spanish")[:6000] + stray)
+    lab = Lab(
+        [
+            Corpus("x", PARALLEL / "Swahili.txt", held_out=held_out),
+            Corpus("y", write("y.txt", stray)),
+        ]
+    )
+    hits = terms.worst_hit(
+        lab.engine, "x", Recipe(vocab_size=300, mix={"y": 0}), Recipe(), most=9999
+    )
+    is_stray = ["გ" in term for term in hits.worst["term"]]
+    assert is_stray == sorted(is_stray) and any(is_stray)

@@ -65,3 +65,7 @@ def test_both_forms_are_told_only_where_they_differ(samples):
 )
 def test_the_advice_fits_the_cause(samples, recipe, word, advice):
     assert advice in about_history(history(samples.engine, recipe or samples.train(), word))
+
+
+def test_the_word_that_is_traced_first_ends_at_a_bracket():
+    assert longest_word("x = parseResponse(raw_bytes)") == "parseResponse"

@@ -43,8 +43,8 @@ def test_an_empty_pass_leads_to_a_pinned_baseline_and_a_size(server, visit, comm
     tab = visit(server, "decide").click_text("Equal").shows("is the baseline itself")
     tab.click("Pin Today").shows("Measured against: Today").shows("Continue")
     expect(tab.main).not_to_contain_text("freeze")
-    tab.click("Use 65,536 tokens").shows("as advised")
-    assert "size=65536" in tab.page.url
+    tab.shows("not ready to ship").shows("example prices").click("Use 4,096 tokens")
+    assert "size=4096" in tab.page.url
 
 
 def test_the_smallest_size_is_applied_with_its_baseline_and_then_stays(server, visit, workspace):

@@ -155,3 +155,9 @@ def test_dropped_files_take_the_samples_place(server, visit):
     tab = visit(server).shows("overstate").upload(PARALLEL / "Hindi.txt", PARALLEL / "Thai.txt")
     assert tab.shares() == {"Hindi": 50, "Thai": 50}
     expect(tab.main).not_to_contain_text("overstate")
+
+
+def test_a_newcomer_is_told_what_a_token_is_and_why_nothing_moves(server, visit, samples):
+    tab = visit(server, "?" + "&".join(f"lock={name}" for name in samples.collection.corpora))
+    expect(tab.page.get_by_text("pieces called tokens")).to_be_visible()
+    tab.shows("sentence of Swahili").click("Unlock all").click_text("Equal").shows("Move a share")

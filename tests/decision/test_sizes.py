@@ -51,8 +51,15 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
     assert rows[2048]["training_flops"] / rows[1024]["training_flops"] == pytest.approx(
         flops[2048] / flops[1024]
     )
-    for words in (f"Take {best:,} tokens", f"{2 * best:,} would save", "scaling law", "attention"):
+    for words in (
+        f"{best:,} tokens looks the cheapest",
+        f"{2 * best:,} would save",
+        "scaling law",
+        "attention",
+    ):
         assert words in result.err
+    judged = max(size for size in rows if rows[size]["enough_text"])
+    assert f"Add text, or take {judged:,}" in result.err
     assert f"{best:,} tokens (needs {readable_size(150 * best)})" in result.err
 
 

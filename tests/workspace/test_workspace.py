@@ -243,3 +243,18 @@ def test_two_tables_can_have_the_same_language(workspace, command, write):
         intake.add_uploads(workspace, [Upload(name, table.encode(), language_column="lang")])
     command("add", write("law.csv", table), write("news.csv", table), "--language-column", "lang")
     assert list(workspace.settings().corpora) == ["en", "en (books)", "en (law)", "en (news)"]
+
+
+def test_a_parallel_set_named_like_corpora_becomes_their_held_out_text(workspace):
+    def uploads(names, part):
+        texts = {name: "\n".join(sample(name).split("\n")[part]) for name in names}
+        return [intake.Upload(f"{name}.txt", text.encode()) for name, text in texts.items()]
+
+    intake.add_uploads(
+        workspace, uploads(["English", "Hindi"], slice(60, None)), keep_samples=False
+    )
+    sides = uploads(["English", "Hindi", "Thai"], slice(60))
+    intake.add_uploads(workspace, sides, "News", keep_samples=False)
+    scores = Lab().score(Recipe()).set_index("corpus")
+    assert scores["share"].to_dict() == {"English": 0.5, "Hindi": 0.5, "Thai": 0}
+    assert scores["premium"].notna().all()

@@ -8,11 +8,13 @@ import pandas as pd
 
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.parallel import pivot
+from tokenizer_lab.corpus.scripts import script_of
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.code import Lexed
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.base import Tokenizer
 
+OWN_SCRIPT_SHARE = 0.05  # Of a corpus's letters.
 LONGEST_TERM = 40
 
 
@@ -53,7 +55,11 @@ def worst_hit(
     if not terms:
         return None
     before, after = counts
-    order = np.lexsort((-after, -after / np.maximum(before, 1), before - after)).tolist()
+    own = {script for script, share in survey.scripts.items() if share > OWN_SCRIPT_SHARE}
+    is_foreign = [script_of(term[-1]) not in (*own, None) for term in terms]  # These come last.
+    order = np.lexsort(
+        (-after, -after / np.maximum(before, 1), before - after, np.array(is_foreign))
+    ).tolist()
     shown = [i for i in order if after[i] > before[i] and len(terms[i]) <= LONGEST_TERM][:most]
     worst = [
         (terms[i], before[i], after[i], *(as_split(t, terms[i]) for t in tokenizers)) for i in shown
@@ -70,12 +76,13 @@ def as_split(tokenizer: Tokenizer, text: str) -> str:
     return " · ".join(filter(None, parts))
 
 
+def is_readable(collection: Collection, name: str) -> bool:
+    script = next(iter(collection.surveys[name].scripts), None)
+    return script == "Latin" and collection.corpora[name].kind != "code"
+
+
 def most_readable(collection: Collection) -> str:
     """Prose in the Latin script if there is any, and English above all."""
-
-    def is_readable(name: str) -> bool:
-        script = next(iter(collection.surveys[name].scripts), None)
-        return script == "Latin" and collection.corpora[name].kind != "code"
-
-    names = list(filter(is_readable, collection.corpora)) or list(collection.corpora)
+    names = [name for name in collection.corpora if is_readable(collection, name)]
+    names = names or list(collection.corpora)
     return pivot([collection.corpora[name] for name in names])

@@ -117,7 +117,7 @@ def forms(typed: str) -> list[str]:
 
 
 def longest_word(text: str) -> str:
-    words = map(_without_punctuation, re.findall(r"\S+", text[:2000]))
+    words = map(_without_punctuation, re.findall(r"[^\s()\[\]{}=,]+", text[:2000]))
     return max(words, key=len, default="")[:LONGEST]
 
 

@@ -64,7 +64,11 @@ def parallel_set(folder: Path) -> list[Corpus]:
 
 def with_parallel_folder(corpora: Sequence[Corpus], folder: Path) -> list[Corpus]:
     """The folder's files join as corpora, or as held-out text if any is named like a corpus."""
-    sides = {side.name.casefold(): side for side in parallel_set(folder)}
+    return with_parallel_set(corpora, parallel_set(folder))
+
+
+def with_parallel_set(corpora: Sequence[Corpus], members: Sequence[Corpus]) -> list[Corpus]:
+    sides = {side.name.casefold(): side for side in members}
     if not any(corpus.name.casefold() in sides for corpus in corpora):
         return [*corpora, *sides.values()]
     matched = [

@@ -38,6 +38,7 @@ class SizeRow(NamedTuple):
 class SizeAdvice:
     rows: list[SizeRow]
     current: SizeRow
+    # The recommended size or, if the text is too little for that, the best that it can judge.
     answer: Answer | None  # None where no size fits the memory limit.
     law_size: int
     text_bytes: int
@@ -91,10 +92,12 @@ def size_advice(engine: Engine, policy: Policy, subject: Subject) -> SizeAdvice:
     fitting = [each for each in rows if each.fits_memory]
     filled = [each for each in fitting if each.reached_size == each.vocab_size] or fitting[:1]
     best = min(filled, key=lambda each: each.training_flops, default=None)
+    judged = [each for each in filled if each.enough_text]
+    offered = min(judged, key=lambda each: each.training_flops, default=best)
     return SizeAdvice(
         [each._replace(recommended=each is best) for each in rows],
         row(now),
-        best and answer(engine, policy, replace(recipe, vocab_size=best.vocab_size)),
+        offered and answer(engine, policy, replace(recipe, vocab_size=offered.vocab_size)),
         scaling_law.best_size_for(budget),
         text_bytes,
         stand_in=None if engine.is_quick(subject) else curve,

@@ -89,9 +89,8 @@ def fill(session: Session, cards: dict[Way, Card], compared: Choices, usage: str
 
 def _figures(choice: Choice, usage: str) -> None:
     st.metric("Traffic cost", percent(choice.trial.traffic_change))
-    lines = [
-        ":orange-badge[✗ Misses a gate]" if choice.unmet else ":blue-badge[✓ Passes the gates]"
-    ]
+    passes = ":blue-badge[✓ Passes the gates]" if choice.ways else ":gray-badge[The baseline]"
+    lines = [":orange-badge[✗ Misses a gate]" if choice.unmet else passes]
     lines += [f":gray[{literal(k)}:] {literal(v)}" for k, v in adapting.figures(choice, usage)]
     st.markdown("  \n".join(lines))
 

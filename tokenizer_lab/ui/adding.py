@@ -103,6 +103,7 @@ def _parallel_label(session: Session, round_: int) -> str | None:
     new = catalogue.unused_label("Parallel set", session.lab.collection.known.values())
     joins = "To add to a set that is there, give its label."
     typed = st.text_input("Parallel set", new, label_visibility="collapsed", width=200, help=joins)
+    st.caption("A set whose files are named like your corpora becomes their held-out text.")
     return typed.strip() or new
 
 

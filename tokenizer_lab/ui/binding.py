@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -10,6 +10,12 @@ from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.ui.controls import Controls
 
 Change = Callable[[Controls, Any], Controls]
+
+
+class _Held(NamedTuple):
+    generation: int
+    value: Any
+    key: str
 
 
 def tied(
@@ -21,14 +27,17 @@ def tied(
     that the browser had sent before would bring the old value back, as if the user had chosen it.
     The browser answers with one of the `labels`, so new labels need a new key too.
     """
-    held: dict[str, tuple[int, Any]] = st.session_state.setdefault("held", {})
-    generation, shown = held.get(name, (0, value))
-    held[name] = generation + (shown != value), value
-    key = f"{name}_{held[name][0]}_{fingerprint(list(labels))[:6]}"
+    held: dict[str, _Held] = st.session_state.setdefault("held", {})
+    last = held.get(name, _Held(0, value, ""))
+    generation = last.generation + (last.value != value)
+    key = f"{name}_{generation}_{fingerprint(list(labels))[:6]}"
+    held[name] = _Held(generation, value, key)
 
     def changed() -> None:
-        held[name] = held[name][0], st.session_state[key]
-        store(st.session_state[key])
+        # After a drawing was cut short, Streamlit also reports widgets that nobody has touched.
+        if held[name].key == key and (new := st.session_state[key]) != held[name].value:
+            held[name] = held[name]._replace(value=new)
+            store(new)
 
     return {"key": key, "on_change": changed, given_as: value}
 

@@ -86,6 +86,8 @@ class Desk {
     }
     this.root.style.setProperty("--letters", Math.max(...this.strips.map(({ label }) => label.length)));
     this.find(".size")?.remove();
+    if (this.corpora !== this.data.corpora) this.find(".example").innerHTML = this.exampleHtml = "";
+    this.corpora = this.data.corpora;
     this.find("header").after(this.strips[0].row);
     this.strips[0].row.append(element("div", { className: "measures" }));
     this.find(".strips").replaceChildren(...rows);

@@ -15,6 +15,7 @@ from tokenizer_lab import limits, mix, progress
 from tokenizer_lab.analysis import stops
 from tokenizer_lab.analysis.examples import typical_sentence
 from tokenizer_lab.analysis.exploration import Exploration, is_slow
+from tokenizer_lab.analysis.terms import is_readable
 from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.gates import change_limit
 from tokenizer_lab.jobs import State, show_meanwhile
@@ -35,7 +36,8 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
     engine, controls = session.engine, session.controls
     rows, kinds = found.rows if found else [], engine.collection.kinds(engine.collection.corpora)
     gains, pays = sentences.gains_and_pays(rows)
-    telling = next((row["corpus"] for row in (*pays, *gains)), next(iter(kinds)))
+    changed = [row["corpus"] for row in (*pays, *gains)] or list(kinds)
+    telling = next((n for n in changed if is_readable(engine.collection, n)), changed[0])
     data = {
         "session": st.session_state.setdefault("desk_session", uuid.uuid4().hex),
         "moves": st.session_state.get("desk_moves", 0),

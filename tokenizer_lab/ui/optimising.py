@@ -44,6 +44,9 @@ def draw(session: Session) -> None:
         shrink = st.button(
             "Find the smallest vocabulary", help="Against the baseline as it is now."
         )
+    if not session.engine.is_quick(session.recipe):
+        label = session.recipe.traits.label
+        st.caption(f"A search retrains a dozen times or more, which takes minutes with {label}.")
     if search or shrink:
         work = partial(_best_mix, session, goal) if search else partial(_smallest, session)
         jobs.start("search", work, tied=True)

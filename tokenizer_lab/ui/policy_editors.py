@@ -67,11 +67,11 @@ def gates(session: Session) -> None:
             hide_index=True,
             placeholder="",
             column_config={
-                "metric": config.SelectboxColumn("Metric", options=metrics),
-                "corpus": config.SelectboxColumn("Corpus", options=corpora),
-                "task": config.TextColumn("Task", help="For downstream scores only."),
-                "min": config.NumberColumn("At least"),
-                "max": config.NumberColumn("At most"),
+                "metric": config.SelectboxColumn("Metric", options=metrics, width=170),
+                "corpus": config.SelectboxColumn("Corpus", options=corpora, width=80),
+                "task": config.TextColumn("Task", width=60, help="For downstream scores only."),
+                "min": config.NumberColumn("At least", width=70),
+                "max": config.NumberColumn("At most", width=70),
             },
         )
         if st.form_submit_button("Save gates", disabled=session.read_only):

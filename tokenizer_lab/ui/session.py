@@ -114,7 +114,8 @@ class Session:
         engine, saved = self.engine, self.settings
         is_reference = self.baseline_name in saved.references
         seen, names = set[str]() if is_reference else {engine.key(self.baseline)}, []
-        for name in [CURRENT, *reversed(saved.tokenizer_names), *OTHER_MIXES]:
+        plain = next(iter(ON_CURRENT_MIX))  # BPE, which differs only under another algorithm.
+        for name in [CURRENT, plain, *reversed(saved.tokenizer_names), *OTHER_MIXES]:
             if name in saved.references:
                 names += [name] * (name != saved.baseline)
                 continue

@@ -97,3 +97,5 @@ def _announce_default_size(current: Session) -> None:
     with st.container():
         if controls == current.controls:
             st.info(news)
+        else:
+            state.pop("size_news", None)

@@ -18,6 +18,13 @@ from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
 from tokenizer_lab.views.conventions import LABELS
 
+_PRIMER = (
+    "A language model reads text in pieces called **tokens**, and each one costs time and money. "
+    "Only so many different pieces fit in its **vocabulary**. A slider sets how much of one kind "
+    "of text they are learned from. Its bar shows how many more or fewer tokens that text "
+    "then needs."
+)
+
 
 def draw(session: Session, *, has_desk: bool) -> None:
     """On the page that `has_desk`, the size and the shares are set there."""
@@ -53,6 +60,8 @@ def draw(session: Session, *, has_desk: bool) -> None:
     if idle := [f"“{LABELS[name]}”" for name in controls.options if name in algorithm.lacks]:
         st.caption(literal(f"{algorithm.label} can't take {listing(idle)}, and trains without."))
     st.caption(f"Baseline: {literal(session.baseline_name)}")
+    if has_desk:
+        st.caption(_PRIMER)
 
 
 def _sliders(session: Session, size: int) -> None:

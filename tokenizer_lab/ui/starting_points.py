@@ -56,10 +56,17 @@ def draw(session: Session) -> None:
             meaning = "Each share is in proportion to the corpus's size to this power."
             label = f"Exponent (temperature {1 / exponent:.2g})" if exponent else "Exponent"
             st.slider(label, 0.0, 1.0, step=0.05, help=meaning, **tied)
+        if is_all_locked:
+            st.caption("The locks leave no share for these to move.")
+            st.button("Unlock all", on_click=_unlock)
         if active == TRAFFIC and not session.settings.traffic:
             st.caption("No traffic is set, so every corpus counts alike.")
             navigation.link("decide", "Set the traffic")
         optimising.show(session, "starting_point")
+
+
+def _unlock() -> None:
+    st.session_state.controls = replace(st.session_state.controls, locked=())
 
 
 def _mixes(session: Session) -> dict[str, mix.Shares]:

@@ -9,7 +9,7 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import decide_tabs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import changes, decision, sentences, sizes, verdict
+from tokenizer_lab.views import changes, decision, sentences, verdict
 
 LOOKS = {
     Outcome.CONTINUE: ("blue", "check_circle"),
@@ -32,9 +32,12 @@ def meanwhile(rough: Exploration | None) -> None:
 def headline(session: Session, found: Assessment) -> None:
     if words := verdict.verdict_of(found):
         colour, icon = LOOKS[words.word]
+        if words.word is Outcome.CONTINUE and not verdict.is_ready(found):
+            colour, icon = "orange", "pending"
         title = f":{colour}[:material/{icon}: {words.word.capitalize()}]"
         badge = " :gray-badge[A demonstration, on the samples]"
         st.title(title + badge if session.lab.collection.is_demonstration else title, anchor=False)
+        st.markdown(f"**{verdict.recommendation(found)}**")
     else:
         st.header("No gates, so no verdict. Add one below.", anchor=False)
     st.caption(literal(verdict.measured_against(found)))
@@ -49,6 +52,7 @@ def headline(session: Session, found: Assessment) -> None:
             border=True,
         )
     if words:
+        st.caption(literal(decision.assumptions(found.policy.budget)))
         st.markdown(f"**Next step:** {literal(words.next_step)}")
 
 
@@ -68,6 +72,4 @@ def _size_actions(session: Session, found: Assessment) -> None:
     if not isinstance(found.trial.subject, Recipe):
         decide_tabs.offer_shrinking(found.name, found.size_to_shrink_to)
     elif found.advice and found.advice.answer:
-        if warning := sizes.if_advice_applied(found.advice):
-            st.caption(literal(warning))
         decide_tabs.apply_size(session, found.advice.answer.recipe, "advice")

@@ -60,9 +60,13 @@ def answer(choices: Choices) -> tuple[Way | None, str]:
     best = min(cost, key=cost.__getitem__)
     said = f"{WAYS[best].title}: that passes your gates and {_for_traffic(cost[best])}."
     if Way.KEEP in cost and cost[best] > cost[Way.KEEP] - WORTH_TRAINING:
-        best, said = Way.KEEP, "Keep it: it passes your gates"
         gain = cost[Way.KEEP] - cost.get(Way.EXTEND, cost[Way.KEEP])
-        said += f", and extending it saves only {gain:.1%}." if gain > 0 else "."
+        best, said = (
+            Way.KEEP,
+            "Keep it: neither extending nor shrinking it does better within your gates.",
+        )
+        if gain > 0:
+            said = f"Keep it: extending it saves only {gain:.1%} of your traffic's tokens."
     if new is not None and new < min(cost[best], 0) - WORTH_TRAINING:
         said += f" A new one saves {-new:.1%}, but needs a new training run."
     return best, said

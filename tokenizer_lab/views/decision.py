@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from tokenizer_lab.decision.assessment import Assessment
+from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gates import GATE_METRICS, Check, Gate
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.table import is_flattered
@@ -65,6 +66,14 @@ def key_figures(found: Assessment) -> list[KeyFigure]:
         pays,
         figure("Memory, est.", sum(now.memory), sum(before.memory), " MB", weights),
     ]
+
+
+def assumptions(budget: Budget) -> str:
+    """What the estimates among the key figures rest on."""
+    is_example = budget.with_preset(Budget()) == Budget()
+    prices = "example prices and volume, until you set your own" if is_example else "your prices"
+    size = amount(round(budget.body_millions) * 1e6)
+    return f"The estimates are for a model of about {size} parameters, at {prices}."
 
 
 def gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:

@@ -14,7 +14,6 @@ from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.verdict import Outcome, Question
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
@@ -33,11 +32,6 @@ from tokenizer_lab.views import (
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.columns import Record
 
-RECOMMENDATIONS = {
-    Outcome.CONTINUE: "Go ahead with this tokenizer.",
-    Outcome.RETUNE: "Adjust this tokenizer before using it.",
-    Outcome.ROLL_BACK: "Do not use this tokenizer.",
-}
 BESIDE = {  # Cautions that are repeated beside the figures that they are about.
     "lost": (Concern.UNKNOWN_TOKENS, Concern.LOST_TEXT),
     "probe": (Concern.LITTLE_PROBE_TEXT, Concern.FEW_PROBE_STEPS),
@@ -62,7 +56,7 @@ def report_html(engine: Engine, found: Assessment, title: str) -> str:
         date=datetime.date.today().isoformat(),
         found=found,
         verdict=words,
-        recommendation=_recommendation(found, words),
+        recommendation=verdict.recommendation(found),
         collection=engine.collection,
         bars=_bars(rows, policy.change_limit),
         lossy=results.lossy(engine, subject, found.baseline),
@@ -88,16 +82,6 @@ def report_html(engine: Engine, found: Assessment, title: str) -> str:
         split_key=tokens.SPLIT_KEY,
         css=Markup(tokens.CSS + gate_chart.CSS),
     )
-
-
-def _recommendation(found: Assessment, words: verdict.Verdict | None) -> str:
-    if not words:
-        return "No limits are set, so this report makes no recommendation."
-    if found.trial.is_baseline and words.word is not Outcome.CONTINUE:
-        return "No recommendation yet: this tokenizer was compared only with itself."
-    if words.word is Outcome.CONTINUE and not all(map(found.is_settled, Question)):
-        return "This tokenizer keeps the agreed limits, but is not ready to ship."
-    return RECOMMENDATIONS[words.word]
 
 
 def _bars(rows: Sequence[Record], limit: float | None) -> dict[str, Any]:

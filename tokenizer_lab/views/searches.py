@@ -26,13 +26,24 @@ def about_sweep(sweep: Sweep, what: str) -> str:
 
 def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     """The best share for the traffic, and whatever would keep a named share from Continue."""
-    cheapest, cost = sweep.cheapest, percent(sweep.points[sweep.cheapest.percent].traffic_change)
-    notes = [f"The best share for the traffic is {cheapest.percent:.3g}% (cost {cost})."]
-    if within := sweep.within_limits:
-        notes.append(f"Up to {within.percent:.3g}%, only the gate on traffic cost is in the way.")
+    cheapest, within = sweep.cheapest, sweep.within_limits
+
+    def cost(share: float) -> str:
+        return percent(sweep.points[share].traffic_change)
+
+    notes = [
+        f"Your traffic needs the fewest tokens at {cheapest.percent:.3g}%, a change of "
+        f"{cost(cheapest.percent)}."
+    ]
+    if within:
+        notes.append(
+            f"Up to {within.percent:.3g}%, every corpus keeps its limits, and only the gate on "
+            f"traffic cost is in the way: there it is {cost(within.percent)}."
+        )
     named = (sweep.largest, cheapest) if sweep.largest else (within or cheapest,)
     for share in {share.percent: share for share in named if share}.values():
-        if unmet := share.answer.unmet:
+        is_said = {"traffic_cost"} if share is within else set()
+        if unmet := [check for check in share.answer.unmet if check.gate.metric not in is_said]:
             notes += ["A sweep can't weigh every gate."] * bool(sweep.largest)
             notes.append(if_applied(unmet, f"A share of {share.percent:.3g}%"))
     return notes if sweep.largest or policy.has_traffic else [*notes, _SET_TRAFFIC]

@@ -40,9 +40,10 @@ def which_size(advice: SizeAdvice, policy: Policy) -> str:
     if not best:
         return f"None of the usual sizes fits {exactly(MEMORY, limit or 0)}; {law}."
     within = "" if limit is None else f" within {exactly(MEMORY, limit)}"
-    parts = [
-        f"Take {best.vocab_size:,} tokens, the cheapest to train for this model and traffic{within}"
-    ]
+    cheapest = f"the cheapest to train for this model and traffic{within}"
+    parts = [f"Take {best.vocab_size:,} tokens, {cheapest}"]
+    if not best.enough_text:
+        parts = [f"On this little text, {best.vocab_size:,} tokens looks {cheapest}"]
     if above and above.reached_size < above.vocab_size:
         parts.append(
             f"the text fills only {above.reached_size:,} of the next size, {above.vocab_size:,}"
@@ -71,6 +72,11 @@ def advice_notes(advice: SizeAdvice) -> list[str]:
             f"{listing(f'{size:,} tokens (needs {need})' for size, need in needs.items())}. More "
             "text would favour larger sizes."
         )
+    judged = advice.answer and advice.answer.recipe
+    if advice.best and judged and judged.vocab_size != advice.best.vocab_size:
+        notes.append(
+            f"Add text, or take {judged.vocab_size:,}, the best size that this text can judge."
+        )
     if advice.stand_in:
         mix = "the same mix" if advice.stand_in.mix else "equal shares"
         notes.append(
@@ -82,7 +88,7 @@ def advice_notes(advice: SizeAdvice) -> list[str]:
 
 def if_advice_applied(advice: SizeAdvice) -> str:
     """Empty where it would get Continue, or is the size that is being judged already."""
-    answer, size = advice.answer, advice.best and advice.best.vocab_size
+    answer, size = advice.answer, advice.answer and advice.answer.recipe.vocab_size
     is_news = answer and answer.unmet and size != advice.current.vocab_size
     return if_applied(answer.unmet, f"A size of {size:,}") if answer and is_news else ""
 
@@ -90,7 +96,8 @@ def if_advice_applied(advice: SizeAdvice) -> str:
 def about_current(advice: SizeAdvice) -> str:
     now = f"{advice.current.vocab_size:,} tokens"
     if not advice.best or advice.best.vocab_size == advice.current.vocab_size:
-        return f"It has {now}, as advised." if advice.best else f"It has {now}."
+        is_advised = advice.best and advice.best.enough_text
+        return f"It has {now}, as advised." if is_advised else f"It has {now}."
     cost = f"{abs(advice.extra_cost):.1%} {'more' if advice.extra_cost > 0 else 'less'} to train"
     who = "a stand-in of that size costs" if advice.stand_in else "costs"
     return f"At {now} it is {'far from' if advice.is_far else 'near'} the advice, and {who} {cost}."

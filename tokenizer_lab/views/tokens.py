@@ -15,7 +15,7 @@ from tokenizer_lab.tokenizer.readable import Group
 from tokenizer_lab.views.numbers import share
 
 MOST_SHOWN = 600
-RAISED_KEY = "A dashed box is cut inside a character, into as many tokens as its number says."
+RAISED_KEY = "A dashed box takes several tokens, and its small number says how many."
 SPLIT_KEY = (
     "Dots part the tokens. Text that is cut inside a character stays together, and its count of "
     "tokens follows in brackets."

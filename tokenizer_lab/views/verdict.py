@@ -21,6 +21,11 @@ QUESTIONS = {
 PIN = (
     "Pin the tokenizer that this one should replace as the baseline: usually the one in use today."
 )
+_RECOMMENDATIONS = {
+    Outcome.CONTINUE: "Go ahead with this tokenizer.",
+    Outcome.RETUNE: "Adjust this tokenizer before using it.",
+    Outcome.ROLL_BACK: "Do not use this tokenizer.",
+}
 _RETRIES = {
     Way.EXTEND: "Add more tokens, or keep them to the usage's script. If that is not enough, train "
     "a new tokenizer.",
@@ -74,6 +79,21 @@ def verdict_of(found: Assessment) -> Verdict | None:
     return words
 
 
+def is_ready(found: Assessment) -> bool:
+    return all(map(found.is_settled, Question))
+
+
+def recommendation(found: Assessment) -> str:
+    """The verdict in a sentence that needs no other."""
+    if not (word := outcome(found.checks)):
+        return "No limits are set, so there is no recommendation."
+    if found.trial.is_baseline and word is not Outcome.CONTINUE:
+        return "No recommendation yet: this tokenizer was compared only with itself."
+    if word is Outcome.CONTINUE and not is_ready(found):
+        return "This tokenizer keeps the limits, but is not ready to ship."
+    return _RECOMMENDATIONS[word]
+
+
 def measured_against(found: Assessment) -> str:
     subject = sentences.describe(
         found.trial.subject, found.profile.shares, found.profile.vocab_size
@@ -109,7 +129,7 @@ def _part(found: Assessment, question: Question) -> Part:
         lines += [] if checks else ["No limit on memory or latency is set."]
     elif question is Question.SIZE and advice:
         lines += [sizes.about_current(advice), sizes.which_size(advice, found.policy)]
-        lines += sizes.advice_notes(advice)
+        lines += filter(None, [*sizes.advice_notes(advice), sizes.if_advice_applied(advice)])
     elif question is Question.MIX:
         lines += [] if found.trial.is_baseline else [sentences.about_trial(found.trial)]
         lines += [] if checks else ["No gate is set on it."]

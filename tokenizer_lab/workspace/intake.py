@@ -7,7 +7,7 @@ from typing import IO, Literal
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus import catalogue, files
-from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.collection import Collection, check_names
 from tokenizer_lab.corpus.model import Corpus, Kind
 from tokenizer_lab.corpus.parallel import DOCUMENT_IDS
 from tokenizer_lab.errors import LabError, numbered
@@ -62,7 +62,10 @@ def add_uploads(
     *,
     keep_samples: bool = True,
 ) -> list[str]:
-    """All or none. A `DOCUMENT_IDS.tsv` among them gives a parallel set's documents."""
+    """All or none. A `DOCUMENT_IDS.tsv` among them gives a parallel set's documents.
+
+    Where a parallel set has the names of corpora that are there, it becomes their held-out text.
+    """
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
     with workspace.uploading() as store:
@@ -84,7 +87,12 @@ def add_uploads(
             column = upload.language_column
             taken = [*workspace.settings().corpora, *(each.name for each in corpora)]
             corpora += catalogue.by_language(corpus, column, taken) if column else [corpus]
-        register(workspace, corpora, keep_samples=keep_samples)
+        check_names(corpora)
+        names = {corpus.name.casefold() for corpus in corpora} if parallel else set()
+        there = [c for c in workspace.settings().corpora.values() if c.name.casefold() in names]
+        is_held_out = bool(there) and not any(c.parallel or c.held_out for c in there)
+        added = catalogue.with_parallel_set(there, corpora) if is_held_out else corpora
+        register(workspace, added, keep_samples=keep_samples, replacing=is_held_out)
     return [corpus.name for corpus in corpora]
 
 
