@@ -9,7 +9,7 @@ from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.choices import Choices, choices
 from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
 from tokenizer_lab.training.extension import Extension
-from tokenizer_lab.ui import adapt_cards, adapt_inputs, address, jobs, navigation, shell, widgets
+from tokenizer_lab.ui import adapt_cards, adapt_inputs, address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import adapting, sizes
 from tokenizer_lab.views.columns import SHIFTS
@@ -53,14 +53,12 @@ with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, usage)
         st.caption(literal(adapting.basis(compared, base.origin.name, budget, width)))
-        with widgets.row():
-            navigation.link(
-                "decide", "Set the traffic and the gates", view="Edit traffic and gates"
-            )
-            navigation.link("decide", "Set the budget", view="Budget")
-            adapt_inputs.offer_pinning(session, base.origin)
+adapt_inputs.policy_editor(session)
+with st.container():
+    if compared:
         st.html(adapting.changes(compared))
         widgets.warnings(adapting.notes(compared))
+        adapt_inputs.offer_pinning(session, base.origin)
 
 saving, costs = address.tabs("view", ["Saving by tokens added", "Where the usage costs more"])
 if saving.open and is_byte_level_bpe(base.tokenizer):

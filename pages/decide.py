@@ -97,11 +97,8 @@ if size.open and found:
     with size:
         decide_tabs.size(found)
 if editors.open:
-    left, right = editors.columns([2, 3], gap="large")
-    with left:
-        policy_editors.traffic(session)
-    with right:
-        policy_editors.gates(session)
+    with editors:
+        policy_editors.traffic_and_gates(session)
 if budget.open:
     with budget:
         policy_editors.budget(session)

@@ -65,9 +65,12 @@ def test_the_answer_follows_the_gates(command, base, workspace):
     assert best is Way.EXTEND
     assert f"saves {-found[best].trial.traffic_change:.1%}" in words
     workspace.file.write_text(workspace.text() + TIGHT)
-    assert adapting.answer(compared(base))[0] in (None, Way.REPLACE)
     workspace.file.write_text(workspace.text() + '[[gates]]\nmetric = "change"\nmax = 0.5\n')
-    assert adapting.answer(compared(base))[0] is Way.SHRINK
+    best, words = adapting.answer(found := compared(base))
+    assert words.startswith("Extend, then shrink it")
+    assert (found[best].memory_mb <= 1.8, found[best].usage_change < -0.7) == (True, True)
+    assert {"new_tokens.json", "id_map.json"} <= found[best].made.files({}).keys()
+    assert adapting.missed(found[Way.KEEP]) == "Misses: memory"
 
 
 def test_a_second_usage_file_of_one_name_is_numbered(workspace, base):

@@ -150,7 +150,7 @@ def test_a_split_rule_that_cuts_at_marks_says_how_far_extending_can_go(command, 
     old = backend(tmp_path / "gpt2")
     pieces = len(old.pre_tokenizer.pre_tokenize_str(sample("Tamil")))
     best = 1 - pieces / len(old.encode(sample("Tamil")))
-    assert f"At best, extending saves {best:.0%}." in result.err
+    assert f"At best, extending saves {best:.0%} " in result.err
 
 
 def test_each_step_is_priced_at_the_models_own_width(command, base, tmp_path):

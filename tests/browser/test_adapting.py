@@ -31,8 +31,10 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
 
     limit = "[budget]\ncontext_tokens = 10\nmax_memory_mb = 0.85\n"
     workspace.file.write_text(workspace.text() + limit)
-    tab.navigate("Save and export").page.get_by_role("link", name="Verdict and report").last.click()
-    tab.settle().shows("Measured against: Uploaded model").click("Shrink Uploaded model", "link")
+    assert workspace.settings().baseline == "Uploaded model"
+    tab.click("Next:", "link").shows("This tokenizer: Uploaded model, extended").click(
+        "Shrink Uploaded model", "link"
+    )
     size = int(tab.page.get_by_label("Tokens to keep", exact=True).last.input_value())
     assert len(exported(tab.shows("Keeping it: Memory breaks"), 2, "id_map")["old_ids"]) == size
     assert exported(tab, 2, "tokenizer_config")["model_max_length"] == 77
@@ -45,3 +47,16 @@ def test_usage_files_may_share_a_name_and_another_kind_can_be_kept_or_replaced(s
         tab.shows(f"{name} is switched off")
     tab.shows("You can still keep it")
     expect(tab.page.get_by_role("button", name="Export")).to_have_count(2)
+
+
+def test_the_budget_is_set_on_the_page_and_stored_files_go_only_when_confirmed(
+    server, visit, command, workspace, tmp_path
+):
+    command("train", "--out", tmp_path / "Theirs")
+    command("pin", tmp_path / "Theirs")
+    tab = visit(server, "adapt").click_text("Set the traffic, the gates and the budget")
+    tab.click("Phone").shows("8 bits a weight").navigate("Save and export")
+    tab.main.get_by_role("button", name="More").click()
+    expect(tab.page.get_by_role("button", name="Delete")).to_be_disabled()
+    tab.click_text("It can go for good").click("Delete")
+    assert workspace.settings().references == {}

@@ -101,7 +101,8 @@ def prune(
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(
         f"Wrote {out}: {vocab_size:,} of {base.tokenizer.vocab_size:,} tokens stay, which changes "
-        f"the held-out text by {change:+.1%} and saves an estimated {saved:,.1f} MB "
+        f"the held-out text by {change:+.1%} against {base.name}. That saves an estimated "
+        f"{saved:,.1f} MB "
         f"{sizes.about_width(budget, bool(base.origin.shape))}."
     )
 

@@ -53,7 +53,7 @@ def choices(engine: Engine, policy: Policy, base: Frozen, request: Request) -> C
     policy.traffic_shares(engine)  # Bad traffic is refused before the work, not after it.
     makers: dict[Way, Callable[[], Adapted | Recipe]] = {
         Way.KEEP: lambda: Adapted.kept(base),
-        Way.EXTEND: lambda: adaptation.extended(base, usage, request.add, request.scripts),
+        Way.EXTEND: lambda: _extended(engine, policy, base, request),
         Way.SHRINK: lambda: _shrunk(engine, policy, base, request),
         Way.REPLACE: lambda: _replacement(engine, policy, base),
     }
@@ -73,6 +73,15 @@ def usual_shrunk_size(policy: Policy, base: Frozen) -> int:
     own = replace(policy, budget=policy.budget.for_model(base.origin.shape))
     half = base.tokenizer.vocab_size // 2 // ROUND_SIZE * ROUND_SIZE
     return size_to_shrink_to(own, base.tokenizer) or half
+
+
+def _extended(engine: Engine, policy: Policy, base: Frozen, request: Request) -> Adapted:
+    """And then shrunk, if it is over the memory limit."""
+    made = adaptation.extended(base, engine.only([request.usage]), request.add, request.scripts)
+    if not (size := size_to_shrink_to(policy, made.tokenizer)):
+        return made
+    shrunk = _shrunk(engine, policy, made.frozen(), request._replace(shrunk_size=size))
+    return replace(shrunk, cautions=made.cautions)
 
 
 def _shrunk(engine: Engine, policy: Policy, base: Frozen, request: Request) -> Adapted:
@@ -113,7 +122,7 @@ def _judged(
         rows = usage.rows(engine.tokenizer(subject), base.origin.tokenizer)
     return Choice(
         made,
-        base.origin.then(made.way).ways if isinstance(made, Adapted) else (Way.REPLACE,),
+        made.origin.ways if isinstance(made, Adapted) else (Way.REPLACE,),
         engine.scores(subject).vocab_size,
         judged.trial,
         next(row["change"] or 0 for row in rows if row["corpus"] == name),

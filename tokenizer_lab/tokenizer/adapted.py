@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from tokenizer_lab.caution import Caution
@@ -10,9 +9,8 @@ from tokenizer_lab.tokenizer import export, readable
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
-from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.tokenizer.origin import STEP_FILES, Origin, Way
 
-_STEP_FILES = {Way.EXTEND: export.NEW_TOKENS, Way.SHRINK: export.ID_MAP}
 _BASE_KEYS = {Way.KEEP: "keeps", Way.EXTEND: "extends", Way.SHRINK: "prunes"}  # In the manifest.
 
 
@@ -31,36 +29,39 @@ class Adapted:
         return cls(Way.KEEP, base, base.tokenizer)
 
     @property
-    def steps(self) -> tuple[Way, ...]:
-        """The last steps from the origin, as far back as its files describe them. A folder holds
-        one file for each kind of step."""
-        steps = [self.way] if self.way in _STEP_FILES else []
+    def origin(self) -> Origin:
+        return self.base.origin.then(self.way)
+
+    def step_files(self) -> dict[Way, bytes]:
+        """For the last steps from the origin, in order. A folder holds one of each kind."""
+        files, earlier = self._own_step_file(), self.base.step_files
         for way in reversed(self.base.origin.ways):
-            if way in steps or not self._earlier_file(way).is_file():
+            if way in files or way not in earlier:
                 break
-            steps.insert(0, way)
-        return tuple(steps)
+            files = {way: earlier[way]} | files
+        return files
+
+    def frozen(self) -> Frozen:
+        """As the base of a further step."""
+        config = self.base.config_for(self.tokenizer)
+        return Frozen(self.base.name, self.tokenizer, config, self.origin, None, self.step_files())
 
     def files(self, readme: export.Files) -> export.Files:
-        base, pieces = self.base, self.tokenizer.pieces
-        is_json = isinstance(self.tokenizer, JsonTokenizer)
+        base, is_json = self.base, isinstance(self.tokenizer, JsonTokenizer)
         files = {"tokenizer.json" if is_json else "tokenizer.model": self.tokenizer.file}
-        if self.way is Way.EXTEND:
-            tokens = [
-                {"id": index, "text": readable.spelled(pieces[index]), "old_ids": parts}
-                for index, parts in self.new_tokens.items()
-            ]
-            files[export.NEW_TOKENS] = export.as_json({"version": 1, "tokens": tokens})
-        if self.way is Way.SHRINK:
-            files[export.ID_MAP] = export.as_json({"version": 1, "old_ids": self.old_ids})
-        for way in set(self.steps) - {self.way}:
-            files[_STEP_FILES[way]] = self._earlier_file(way).read_bytes()
-        if (origin := base.origin.then(self.way)).ways:
-            files[export.ORIGINAL] = origin.tokenizer.file
+        files |= {STEP_FILES[way]: file for way, file in self.step_files().items()}
+        if self.origin.ways:
+            files[export.ORIGINAL] = self.origin.tokenizer.file
         known_by = {"sha256": base.tokenizer.digest, "vocab_size": base.tokenizer.vocab_size}
-        facts = {_BASE_KEYS[self.way]: known_by, "origin": origin.written(), **self.facts}
+        facts = {_BASE_KEYS[self.way]: known_by, "origin": self.origin.written(), **self.facts}
         return export.described(files | readme, base.config_for(self.tokenizer), facts)
 
-    def _earlier_file(self, way: Way) -> Path:
-        assert self.base.folder, "Only a folder records an origin."
-        return self.base.folder / _STEP_FILES[way]
+    def _own_step_file(self) -> dict[Way, bytes]:
+        tokens = [
+            {"id": index, "text": readable.spelled(self.tokenizer.pieces[index]), "old_ids": parts}
+            for index, parts in self.new_tokens.items()
+        ]
+        content = {"tokens": tokens} if self.way is Way.EXTEND else {"old_ids": self.old_ids}
+        return (
+            {self.way: export.as_json({"version": 1, **content})} if self.way in STEP_FILES else {}
+        )

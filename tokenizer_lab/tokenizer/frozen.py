@@ -1,7 +1,7 @@
 """The tokenizer of a model that exists, with all that its files say about it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe, kind_of
 from tokenizer_lab.tokenizer.loading import Found
 from tokenizer_lab.tokenizer.model_shape import ModelShape
-from tokenizer_lab.tokenizer.origin import Origin, origin_of
+from tokenizer_lab.tokenizer.origin import STEP_FILES, Origin, Way, origin_of
 from tokenizer_lab.tokenizer.stored_config import DECLARED, Json
 
 # They name files and code that an export doesn't hold.
@@ -28,6 +28,7 @@ class Frozen:
     config: Json  # A `tokenizer_config.json` that stands alone.
     origin: Origin  # Itself, unless it was adapted here.
     folder: Path | None = None  # Where its files are, if on this machine.
+    step_files: Mapping[Way, bytes] = field(default_factory=dict)  # Of how it was adapted.
 
     @classmethod
     def of(cls, found: Found, name: str) -> "Frozen":
@@ -40,7 +41,10 @@ class Frozen:
                 config = _standing_alone(tokenizer, config, model)
                 tokenizer = _with_tokens_of(config, tokenizer)
         origin = origin_of(found.folder / found.name) if found.folder else None
-        return cls(name, tokenizer, config, origin or Origin(name, tokenizer, shape), found.folder)
+        if not origin:
+            return cls(name, tokenizer, config, Origin(name, tokenizer, shape), found.folder)
+        steps = {way: file for way in origin.ways if (file := found.beside(STEP_FILES[way]))}
+        return cls(name, tokenizer, config, origin, found.folder, steps)
 
     @property
     def bpe(self) -> JsonTokenizer:

@@ -9,7 +9,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.tokenizer import loading, stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import ORIGINAL, manifest_of
+from tokenizer_lab.tokenizer.export import ID_MAP, NEW_TOKENS, ORIGINAL, manifest_of
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 
 
@@ -18,6 +18,9 @@ class Way(StrEnum):
     EXTEND = "extend"
     SHRINK = "shrink"
     REPLACE = "replace"
+
+
+STEP_FILES = {Way.EXTEND: NEW_TOKENS, Way.SHRINK: ID_MAP}
 
 
 class Origin(NamedTuple):

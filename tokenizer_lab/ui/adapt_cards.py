@@ -8,6 +8,7 @@ import streamlit as st
 from tokenizer_lab import limits
 from tokenizer_lab.decision.choices import Choice, Choices, Request, usual_shrunk_size
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.export import Files
@@ -17,7 +18,7 @@ from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.ui import address, downloads, jobs, saving, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import adapting, readme
+from tokenizer_lab.views import adapting, readme, sentences
 from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.recipes import Named
 from tokenizer_lab.workspace import edits, references
@@ -72,25 +73,26 @@ def request(
 
 
 def fill(session: Session, cards: dict[Way, Card], compared: Choices, usage: str) -> None:
-    if best := adapting.answer(compared)[0]:
-        cards[best].title.markdown(f"**{adapting.WAYS[best].title}** :blue-badge[Advised]")
+    best = adapting.answer(compared)[0]
     for way, choice in compared.items():
         if isinstance(choice, str):
             cards[way].figures.caption(literal(choice))
             continue
+        badge = " :blue-badge[Advised]" * (way is best)
+        cards[way].title.markdown(f"**{adapting.title(way, choice)}**{badge}")
         with cards[way].figures:
             _figures(choice, usage)
         with cards[way].actions:
             if isinstance(choice.made, Recipe):
                 _take_recipe(session, choice.made)
             else:
-                _take_adapted(session, choice.made, choice)
+                _take_adapted(session, way, choice.made, choice)
 
 
 def _figures(choice: Choice, usage: str) -> None:
     st.metric("Traffic cost", percent(choice.trial.traffic_change))
     passes = ":blue-badge[✓ Passes the gates]" if choice.ways else ":gray-badge[The baseline]"
-    lines = [":orange-badge[✗ Misses a gate]" if choice.unmet else passes]
+    lines = [f":orange[**✗ {literal(adapting.missed(choice))}**]" if choice.unmet else passes]
     lines += [f":gray[{literal(k)}:] {literal(v)}" for k, v in adapting.figures(choice, usage)]
     st.markdown("  \n".join(lines))
 
@@ -100,27 +102,33 @@ def _take_recipe(session: Session, recipe: Recipe) -> None:
     _save(session, Way.REPLACE, "New tokenizer", lambda name: session.lab.save(name, recipe))
 
 
-def _take_adapted(session: Session, made: Adapted, choice: Choice) -> None:
+def _take_adapted(session: Session, way: Way, made: Adapted, choice: Choice) -> None:
     def files() -> Files:
         return readme.adapted_files(made, choice.trial.rows)
 
-    name = f"{made.base.name.rpartition('/')[2][:40]} {adapting.WAYS[made.way].done}"
+    def save(name: str) -> str:
+        references.add_tokenizer_folder(session.lab.workspace, name, files())
+        address.put("judge", [name], page="decide")
+        original, settings = made.origin.name, session.settings
+        if settings.baseline or original not in settings.references:
+            return ""
+        references.pin(session.lab.workspace, original)  # Or Compare would use another baseline.
+        return f"{original} is now the baseline."
+
+    name = f"{made.origin.name.rpartition('/')[2][:36]} {sentences.steps_taken(made.origin)}"
     named = Named.of(session.engine, made.tokenizer, name)
-    downloads.tokenizer("Export", files, named, key=f"export_{made.way}", icon=saving.DOWNLOAD)
-    _save(
-        session,
-        made.way,
-        name,
-        lambda n: references.add_tokenizer_folder(session.lab.workspace, n, files()),
-    )
+    downloads.tokenizer("Export", files, named, key=f"export_{way}", icon=saving.DOWNLOAD)
+    _save(session, way, name, save)
 
 
-def _save(session: Session, way: Way, usual_name: str, save: Callable[[str], object]) -> None:
+def _save(session: Session, way: Way, usual_name: str, save: Callable[[str], str | None]) -> None:
+    """`save` returns what else there is to say."""
     key, is_off = f"save_{way}_{session.version}", session.read_only or jobs.shows_unsettled()
     with st.popover("Save", key=key, disabled=is_off), st.form(f"{key}_form", border=False):
-        name = st.text_input(
-            "Candidate name", edits.free_name(session.settings, usual_name)
-        ).strip()
+        free = edits.free_name(session.settings, usual_name)
+        name = st.text_input("Candidate name", free).strip()
         if st.form_submit_button("Save as a candidate", type="primary"):
-            done = f"Saved {name}. Its verdict and report are under Save and export."
-            widgets.attempt(lambda: save(name), done)
+            try:
+                widgets.finish(f"Saved {name}. {save(name) or ''}")
+            except LabError as error:
+                widgets.error(error)

@@ -8,7 +8,7 @@ import streamlit as st
 from tokenizer_lab.analysis import adaptation
 from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.tokenizer.origin import Origin
-from tokenizer_lab.ui import address, jobs, widgets
+from tokenizer_lab.ui import address, jobs, policy_editors, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.workspace import edits, intake, references
@@ -20,7 +20,7 @@ def base_and_usage(session: Session) -> tuple[Frozen, str, list[str]]:
     with st.container():
         _take_up_additions()
     corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
-    usual = session.settings.baseline or edits.CURRENT
+    usual = session.settings.baseline or [edits.CURRENT, *session.settings.references][-1]
     example = adaptation.neglected(engine, session.recipe)
     with widgets.row("bottom"):
         bases = address.choice("frozen", session.tokenizer_names, usual)
@@ -35,7 +35,7 @@ def base_and_usage(session: Session) -> tuple[Frozen, str, list[str]]:
         return session.frozen(name), usage, engine.only([usage]).collection.scripts
 
     with st.container():
-        if not (address.get("usage") or address.get("frozen")):
+        if name == edits.CURRENT and not address.get("usage"):
             st.markdown(
                 ":blue-badge[A worked example] :small[Suppose that a model has this tokenizer, and "
                 f"that its users turn to {literal(usage)}. Choose your own model and usage above.]"
@@ -43,6 +43,17 @@ def base_and_usage(session: Session) -> tuple[Frozen, str, list[str]]:
         if usage not in engine.collection.corpora:
             _offer_switching_on(session, usage)
         return jobs.fresh("base", (session.key, name, usage), load) or st.stop()
+
+
+def policy_editor(session: Session) -> None:
+    more = st.expander(
+        "Set the traffic, the gates and the budget", key="adapt_policy", on_change="rerun"
+    )
+    if more.open:
+        with more:
+            st.caption("Where the model's config gives its shape, that replaces the budget's.")
+            policy_editors.budget(session)
+            policy_editors.traffic_and_gates(session)
 
 
 def offer_pinning(session: Session, origin: Origin) -> None:
@@ -77,8 +88,10 @@ def _add_base(session: Session) -> None:
     workspace, settings = session.lab.workspace, session.settings
     key = f"base_{session.version}"
     with st.popover("Add a model", key=key), st.form(f"{key}_form", border=False):
-        example = "HuggingFaceTB/SmolLM2-135M-Instruct"
-        model = st.text_input("Hugging Face model id", placeholder=example).strip()
+        example = "Such as HuggingFaceTB/SmolLM2-135M-Instruct"
+        model = st.text_input(
+            "Hugging Face model id", placeholder="owner/model", help=example
+        ).strip()
         label = "Or its tokenizer.json, with tokenizer\\_config.json and config.json"
         files = st.file_uploader(label, accept_multiple_files=True, max_upload_size=100)
         if not st.form_submit_button("Add the model", type="primary"):

@@ -56,9 +56,9 @@ def get(key: str) -> list[str] | None:
     return _view(st.session_state.page).get(key)
 
 
-def put(key: str, values: Sequence[str] | None) -> None:
+def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None:
     """From the next drawing on. None goes back to the page's default."""
-    view = _view(st.session_state.page)
+    view = _view(page or st.session_state.page)
     if values is None:
         view.pop(key, None)
     else:

@@ -67,7 +67,7 @@ def link(page: str, label: str, **view: str) -> None:
 
 def next_step(current: str) -> None:
     names = list(STEPS)
-    following = names[(names.index(current) + 1) % len(names)]
+    following = [*names, "decide"][names.index(current) + 1]  # What was adapted needs a verdict.
     with st.container(key="next_step"):
         link(following, f"**Next:** {STEPS[following].invitation}")
 

@@ -19,7 +19,15 @@ from tokenizer_lab.views import decision
 from tokenizer_lab.workspace.settings import Settings
 
 
-def traffic(session: Session) -> None:
+def traffic_and_gates(session: Session) -> None:
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        _traffic(session)
+    with right:
+        _gates(session)
+
+
+def _traffic(session: Session) -> None:
     st.subheader("Traffic", anchor=False)
     active, given = list(session.lab.collection.corpora), session.settings.traffic
     names = list(dict.fromkeys([*active, *given]))  # A corpus that is off keeps its share.
@@ -49,7 +57,7 @@ def traffic(session: Session) -> None:
             attempt(save, "Traffic saved.")
 
 
-def gates(session: Session) -> None:
+def _gates(session: Session) -> None:
     st.subheader("Gates", anchor=False)
     st.caption(
         "Limits that must hold. A gate without a corpus holds for each. Add a row at the bottom."

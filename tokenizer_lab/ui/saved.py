@@ -12,7 +12,6 @@ from tokenizer_lab.ui import navigation, saving
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
-from tokenizer_lab.views.adapting import about_origin
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.recipes import whole_recipe
 from tokenizer_lab.workspace import edits
@@ -60,7 +59,7 @@ def _looked_up(session: Session, name: str) -> tuple[Recipe | None, str]:
     try:
         if reference := session.settings.references.get(name):
             origin, plain = session.lab.origin(name), f"Reference: {reference.model or 'a file'}"
-            return None, about_origin(origin) if origin else plain
+            return None, f"{origin.name}, {sentences.steps_taken(origin)}" if origin else plain
         recipe = cast(Recipe, session.lab.saved(name))
         return recipe, in_short(session, recipe)
     except LabError as error:
@@ -86,5 +85,11 @@ def _pin_rename_delete(session: Session, name: str) -> None:
         after = "Verdicts are against equal shares again." if pinned else ""
         if pinned:
             st.caption("Deleting it unpins it, which changes every verdict.")
-        if st.button("Delete", key=f"delete_{name}", icon=":material/delete:"):
+        reference = session.settings.references.get(name)
+        is_sure = not (reference and reference.path) or st.checkbox(
+            "It can go for good", key=f"sure_{name}"
+        )
+        if st.button(
+            "Delete", key=f"delete_{name}", icon=":material/delete:", disabled=not is_sure
+        ):
             session.save(lambda now: edits.remove_tokenizer(now, name), f"Deleted {name}. {after}")

@@ -10,11 +10,11 @@ from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.choices import Choice, Choices
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import is_flattered
-from tokenizer_lab.tokenizer.origin import Origin, Way
+from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.training.extension import Extension
 from tokenizer_lab.views import style
 from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.checks import reasons
+from tokenizer_lab.views.checks import name_of, reasons
 from tokenizer_lab.views.grid import Cell, grid
 from tokenizer_lab.views.numbers import amount, percent
 from tokenizer_lab.views.sentences import describe_mix, flag
@@ -26,14 +26,13 @@ SHOWN_PAST = 3  # The curve goes on to this many times the chosen number of toke
 class Words(NamedTuple):
     title: str
     doing: str
-    done: str
 
 
 WAYS = {
-    Way.KEEP: Words("Keep it", "keeping it", "as it is"),
-    Way.EXTEND: Words("Extend it", "extending it", "extended"),
-    Way.SHRINK: Words("Shrink it", "shrinking it", "shrunk"),
-    Way.REPLACE: Words("Train a new one", "a new tokenizer", "replaced"),
+    Way.KEEP: Words("Keep it", "keeping it"),
+    Way.EXTEND: Words("Extend it", "extending it"),
+    Way.SHRINK: Words("Shrink it", "shrinking it"),
+    Way.REPLACE: Words("Train a new one", "a new tokenizer"),
 }
 
 
@@ -58,7 +57,7 @@ def answer(choices: Choices) -> tuple[Way | None, str]:
         verb = "fit" if len(fitting) > 1 else "fits"
         return None, f"None of them passes your gates. Only {names} {verb} the memory limit."
     best = min(cost, key=cost.__getitem__)
-    said = f"{WAYS[best].title}: that passes your gates and {_for_traffic(cost[best])}."
+    said = f"{title(best, found[best])}: that passes your gates and {_for_traffic(cost[best])}."
     if Way.KEEP in cost and cost[best] > cost[Way.KEEP] - WORTH_TRAINING:
         gain = cost[Way.KEEP] - cost.get(Way.EXTEND, cost[Way.KEEP])
         best, said = (
@@ -93,15 +92,20 @@ def basis(choices: Choices, base: str, budget: Budget, width: str) -> str:
     )
 
 
+def title(way: Way, choice: Choice) -> str:
+    is_shrunk_too = way is Way.EXTEND and choice.ways[-1] is Way.SHRINK
+    return "Extend, then shrink it" if is_shrunk_too else WAYS[way].title
+
+
+def missed(choice: Choice) -> str:
+    return f"Misses: {listing(dict.fromkeys(name_of(check).lower() for check in choice.unmet))}"
+
+
 def asks(ways: Sequence[Way]) -> str:
     """Of the model."""
     if Way.REPLACE in ways:
         return "a new training run"
     return "some further training" if Way.EXTEND in ways else "nothing"
-
-
-def about_origin(origin: Origin) -> str:
-    return f"{origin.name}, {listing(WAYS[way].done for way in origin.ways or [Way.KEEP])}"
 
 
 def notes(choices: Choices) -> list[str]:
@@ -124,7 +128,7 @@ def changes(choices: Choices) -> str:
         text = percent(change) + flag(is_flattered(row))
         cells.setdefault(row["corpus"], []).append(Cell(text, style.change_colour(change), change))
     ordered = sorted(cells, key=lambda name: cells[name][0].value or 0)
-    headings = [WAYS[way].title for way in found]
+    headings = [title(*each) for each in found.items()]
     return grid(headings, {name: cells[name] for name in ordered}, corner="Change in tokens")
 
 

@@ -61,7 +61,8 @@ _SENTENCES = {
     Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}: each piece of the usage that can be "
     "merged is one token by then.",
     Concern.EXTENSION_CAPPED: "The tokenizer's split rule caps the gain: it cuts the held-out "
-    "usage into {0:,} pieces, and no token can span two. At best, extending saves {1:.0%}.",
+    "usage into {0:,} pieces, and no token can span two. At best, extending saves {1:.0%} "
+    "of the tokens that the usage takes now.",
     Concern.BETTER_SPLIT_RULE: "A new tokenizer can go further. The lab's default split rule, "
     "which keeps combining marks inside words, cuts the same text into {0:,} pieces.",
     Concern.BYTES_MISSING: "The base has no token for {0} of the bytes that text can hold, such as "

@@ -34,10 +34,12 @@ def key_figures(found: Assessment) -> list[KeyFigure]:
     now, before, budget = found.profile, found.baseline_profile, found.policy.budget
     worst = found.trial.worst
 
-    def figure(label: str, ours: float, theirs: float, unit: str, basis: str) -> KeyFigure:
+    def figure(
+        label: str, ours: float, theirs: float, unit: str, basis: str, less: str = "less"
+    ) -> KeyFigure:
         gap = round(ours - theirs)
         against = (
-            f"{amount(abs(gap))}{unit} {'more' if gap > 0 else 'less'}"
+            f"{amount(abs(gap))}{unit} {'more' if gap > 0 else less}"
             if gap
             else "same as the baseline"
         )
@@ -59,7 +61,9 @@ def key_figures(found: Assessment) -> list[KeyFigure]:
         "Cost of the training run, est.", now.training.money, before.training.money, "", training
     )
     if found.policy.origin:  # That run is over.
-        run = figure("Tokens", now.vocab_size, before.vocab_size, "", "Each is an embedding row.")
+        run = figure(
+            "Tokens", now.vocab_size, before.vocab_size, "", "Each is an embedding row.", "fewer"
+        )
     return [
         figure("Money a year to serve, est.", now.serving_money, before.serving_money, "", serving),
         run,

@@ -19,13 +19,11 @@ from tokenizer_lab.views.text_table import text_table
 
 LONGEST_VALUE = 200  # Characters of an option. The manifest has the rest.
 _COLUMNS = ("corpus", "share", "bytes", "tokens", "bytes_per_token", "tokens_per_word", "change")
-_ADAPTED = {
-    Way.KEEP: "It was exported unchanged from Tokenizer Lab.",
-    Way.EXTEND: "It was extended with Tokenizer Lab, and every old id keeps its meaning. "
-    "`new_tokens.json` lists each new id with the old ids that it stands for. The model needs "
-    "further training before it can use the new tokens.",
-    Way.SHRINK: "It was shrunk with Tokenizer Lab. Its ids are not the base's: `id_map.json` gives "
-    "the old id of each new one.",
+_STEPS = {
+    Way.EXTEND: "It was extended: `new_tokens.json` lists each new id with the old ids that it "
+    "stands for. The model needs further training before it can use the new tokens.",
+    Way.SHRINK: "It was shrunk, so its ids have changed: `id_map.json` gives the old id of each "
+    "new one.",
 }
 _LOADING = {
     "tokenizer.json": """from transformers import AutoTokenizer
@@ -74,12 +72,13 @@ def of_recipe(
 
 def adapted_files(adapted: Adapted, rows: Sequence[Row], name: str = README) -> Files:
     """The export of an adapted tokenizer, with its README under `name`."""
-    way, size = adapted.way, adapted.tokenizer.vocab_size
+    origin, size = adapted.origin, adapted.tokenizer.vocab_size
     is_json = isinstance(adapted.tokenizer, JsonTokenizer)
     text = _joined(
         f"# A tokenizer of {size:,} tokens",
-        f"{_ADAPTED[way]} Its base is:",
-        _block([f"{adapted.base.name}, with {adapted.base.tokenizer.vocab_size:,} tokens"]),
+        "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",
+        _block([f"{origin.name}, with {origin.tokenizer.vocab_size:,} tokens"]),
+        *(_STEPS[way] for way in dict.fromkeys(origin.ways)),
         *_loading({"tokenizer.json" if is_json else "tokenizer.model": b""}),
         *_resizing(adapted),
         *_figures(
@@ -93,11 +92,11 @@ def adapted_files(adapted: Adapted, rows: Sequence[Row], name: str = README) -> 
 
 
 def _resizing(adapted: Adapted) -> list[str]:
-    if not (steps := adapted.steps):
+    if not (steps := tuple(adapted.step_files())):
         return []
     calls = " and then ".join(f'`{resizing.FUNCTIONS[way][0]}(model, ".")`' for way in steps)
     said = f"Load the model with `transformers`, and call {calls}."
-    if steps != adapted.base.origin.then(adapted.way).ways:
+    if steps != adapted.origin.ways:
         said += " Before that, take it through the earlier steps, as their own exports say."
     elif len(steps) > 1:
         said += " Leave out the first call if the model has been through that step already."

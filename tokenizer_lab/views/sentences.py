@@ -10,6 +10,7 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.probe.results import Finding
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer.origin import Origin, Way
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import briefly
 from tokenizer_lab.views.numbers import percent, share
@@ -87,6 +88,11 @@ def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
     asked = f" of the {subject.vocab_size:,} asked for" if (subject.vocab_size or 0) > size else ""
     options = f" ({', '.join(briefly(subject))})" if briefly(subject) else ""
     return f"{subject.traits.label}{options}, {size:,} tokens{asked}, {describe_mix(shares)}"
+
+
+def steps_taken(origin: Origin) -> str:
+    done = {Way.EXTEND: "extended", Way.SHRINK: "shrunk"}
+    return listing(done[way] for way in dict.fromkeys(origin.ways)) or "as it is"
 
 
 def about_stand_in(algorithm: str | None) -> str:

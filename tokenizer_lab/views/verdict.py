@@ -98,6 +98,10 @@ def measured_against(found: Assessment) -> str:
     subject = sentences.describe(
         found.trial.subject, found.profile.shares, found.profile.vocab_size
     )
+    if origin := found.policy.origin:
+        subject = (
+            f"{origin.name}, {sentences.steps_taken(origin)}, {found.profile.vocab_size:,} tokens"
+        )
     before = found.baseline_profile
     baseline = sentences.describe(found.baseline, before.shares, before.vocab_size)
     traffic = sentences.describe_mix(found.trial.traffic_shares)
