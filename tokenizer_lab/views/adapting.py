@@ -147,6 +147,8 @@ def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
     ticks = [count for count in (1, 10, 100, 1000, 10_000, 100_000) if count <= last]
     texts = [f"{count:,}<br>{amount(budget.embedding_parameters(count))}" for count in ticks]
     most = 1 - learned.held_out_pre_tokens / curve[0]
+    cap = style.rule("y", most, f"the split rule allows {most:.0%} at best")
+    cap["label"] |= {"textposition": "start", "xanchor": "left"}
     return style.figure(
         [line],
         380,
@@ -163,7 +165,7 @@ def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
         },
         margin={"l": 8, "r": 40, "t": 28, "b": 8},
         shapes=[
-            style.rule("y", most, f"the split rule allows {most:.0%} at best"),
+            cap,
             style.rule("x", chosen, "chosen", style.NEUTRAL),
         ],
     )
