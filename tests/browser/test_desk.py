@@ -58,8 +58,10 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
     at_30, at_33 = tab.changes(), tab.move_to(0.33).shows("33% Code").shows("Preview").changes()
     assert at_33["Code"] < at_30["Code"]
     tab.shows(f"Code needs {-at_33['Code']:.0%} fewer tokens")
-    assert not tab.page.evaluate("() => (WebSocket.prototype.send = window.send, window.sent)")
+    assert not tab.page.evaluate("() => window.sent")
     tab.page.mouse.up()
+    tab.page.wait_for_timeout(300)  # The release is lost on its way, and has to be sent again.
+    tab.page.evaluate("() => { WebSocket.prototype.send = window.send }")
     assert (tab.settle().changes(), state(tab)) == (expected(samples, mix={"Code": 33}), "exact")
 
     tab.wait_for_frames("size", 18).grab("Vocabulary size").move_to(3 / 17)

@@ -84,7 +84,7 @@ def test_the_sweep_keeps_the_traffic_gate(engine):
     assert found.largest_passing < 20  # More code than in the baseline takes from Hindi.
     unset = sweep.sweep(engine, Policy(), START, ["Code"])
     assert unset.largest is None
-    assert "Traffic cost" in " ".join(searches.sweep_notes(unset, Policy()))
+    assert "gate on traffic cost" in " ".join(searches.sweep_notes(unset, Policy()))
 
 
 def test_the_largest_share_does_not_depend_on_the_step(engine):

@@ -58,8 +58,6 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
         "attention",
     ):
         assert words in result.err
-    judged = max(size for size in rows if rows[size]["enough_text"])
-    assert f"Add text, or take {judged:,}" in result.err
     assert f"{best:,} tokens (needs {readable_size(150 * best)})" in result.err
 
 
@@ -97,3 +95,10 @@ def test_a_stand_ins_figures_are_not_given_as_a_ready_made_tokenizers_own(sample
     advice = sizing.size_advice(samples.engine, Policy(), samples.train(Recipe(mix={"Code": 90})))
     assert "a stand-in of that size costs" in sizes.about_current(advice)
     assert "byte-level BPE on equal shares" in sizes.advice_notes(advice)[-1]
+
+
+def test_where_the_text_is_too_little_the_offered_size_is_one_that_it_can_judge(samples):
+    advice = sizing.size_advice(samples.engine, Policy(), Recipe())
+    judged = max(row.vocab_size for row in advice.rows if row.enough_text)
+    assert advice.answer.recipe.vocab_size == judged < advice.best.vocab_size
+    assert f"Add text, or take {judged:,}" in " ".join(sizes.advice_notes(advice))

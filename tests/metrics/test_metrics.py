@@ -157,4 +157,4 @@ def test_a_corpus_that_is_only_scored_is_pointed_out_and_has_its_own_hash():
 def test_a_baseline_of_another_size_is_pointed_out():
     lab = Lab({"x": PARALLEL / "English.txt"})
     found = warnings_about(lab.engine, Recipe(vocab_size=500), Recipe(vocab_size=400))
-    assert any("larger vocabulary hides" in line for line in found)
+    assert any("reflect the size as well" in line for line in found)

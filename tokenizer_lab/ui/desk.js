@@ -10,7 +10,7 @@ const STRIP = `
   <button class="name"></button><input type="range">
   <span class="typed"><input type="number" step="any"></span><button class="lock"></button>
   <div class="track"><div class="bar"></div><div class="mark"></div></div><output></output>`;
-const SIZE = "size", BUTTONS = 4, FILTER_FROM = 30, KEY_PAUSE_MS = 200, HOVER_MS = 120;
+const SIZE = "size", BUTTONS = 4, FILTER_FROM = 30, KEY_PAUSE_MS = 200, HOVER_MS = 120, RESEND_MS = 2000;
 
 const sum = (shares, names) => names.reduce((total, name) => total + shares.get(name), 0);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -160,10 +160,18 @@ class Desk {
     this.commit();
   }
 
-  // All of the state is sent each time, since Streamlit may drop one of two quick messages.
   commit() {
-    this.keep("move", { moves: ++this.moves, size: this.size, shares: [...this.shares], locked: [...this.locked] });
+    this.deliver({ moves: ++this.moves, size: this.size, shares: [...this.shares], locked: [...this.locked] }, RESEND_MS);
     this.showFrame();
+  }
+
+  // Streamlit may drop a message, or fold it into one of the feed's, which redraws only the feed.
+  // So each holds all of the state, and is sent again until Python has seen it.
+  deliver(move, wait) {
+    clearTimeout(this.resending);
+    this.keep("move", { ...move, wait });
+    const isLost = () => this.root.isConnected && this.data.moves < this.moves;
+    this.resending = setTimeout(() => isLost() && this.deliver(move, 2 * wait), wait);
   }
 
   frames(id) {

@@ -2,11 +2,14 @@
 
 const POLL_MS = 250;
 
+// A poll could swallow a move that is on its way. That move redraws the feed, which then polls on.
+const isDeskAtRest = () => document.querySelector(".desk:not([aria-busy=true])");
+
 export default function ({ data, setStateValue, setTriggerValue }) {
   clearTimeout(window.deskFeed?.timer);
   window.deskFeed = {
     ...data,
-    timer: data.isBusy && setTimeout(() => document.querySelector(".desk") && setTriggerValue("poll", true), POLL_MS),
+    timer: data.isBusy && setTimeout(() => isDeskAtRest() && setTriggerValue("poll", true), POLL_MS),
     ask(id) {
       if (id !== data.hand) setStateValue("hand", id);
     },
