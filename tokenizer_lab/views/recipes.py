@@ -25,7 +25,7 @@ class Named(NamedTuple):
         """`name` is that of a ready-made tokenizer. The hash tells any two recipes apart."""
         size, mark = engine.size_of(subject), engine.key(subject)[:6]
         if not isinstance(subject, Recipe):
-            return cls(f"{name}: ready-made, {size:,} tokens ({mark})", f"{name[:40]}-{mark}")
+            return cls(f"{name}: ready-made, {size:,} tokens ({mark})", f"{name[:64]}-{mark}")
         shares = engine.shares(subject)
         options = "".join(f"; {each}" for each in conventions.briefly(subject))
         words = f"{subject.traits.label}, {size:,} tokens; {whole_mix(shares)}{options} ({mark})"
