@@ -93,3 +93,10 @@ def test_trade_offs_scrub_and_adopt_a_point(server, visit):
 )
 def test_released_links_open_the_same_view(server, visit, link, text):
     visit(server, link).shows(text)
+
+
+def test_a_slower_algorithm_stands_beside_bpe_and_warns_of_a_long_search(server, visit):
+    tab = visit(server, "compare?algorithm=superbpe&size=1000")
+    assert tab.grid()[0][:2] == ["Current recipe", "BPE, current mix"]
+    tab.page.goto(f"{server.url}/tradeoffs?algorithm=superbpe&size=1000")
+    tab.shows("takes minutes with SuperBPE")
