@@ -60,7 +60,7 @@ def request(
         only = st.multiselect(
             "Only in these scripts",
             placeholder="Any script",
-            help="Text in other scripts then keeps its ids exactly.",
+            help="Text in other scripts then keeps its ids exactly, unless it is shrunk too.",
             **address.choices("script", scripts, []),
         )
     with cards[Way.SHRINK].controls:

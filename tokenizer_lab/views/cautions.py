@@ -56,7 +56,7 @@ _SENTENCES = {
     "from “of the”, is cut as the model rarely saw it and can be continued badly, unless your "
     "server heals the last token. The saving is in tokens, and promises nothing about quality.",
     Concern.OTHER_SIZE: "The baseline has {0:,} tokens and this tokenizer {1:,}. A larger "
-    "vocabulary needs fewer tokens for any text, so the changes reflect the size as well "
+    "vocabulary tends to need fewer tokens, so the changes reflect the size as well "
     "as the mix.",
     Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}: each piece of the usage that can be "
     "merged is one token by then.",
