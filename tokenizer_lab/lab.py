@@ -202,17 +202,14 @@ class Lab(Shelf):
         )
 
     def files_of(self, name: str, readme_file: str = README) -> Files:
-        """The export of a saved candidate or reference."""
-        subject = self.saved(name)
-        if isinstance(subject, Recipe):
-            return self.files(subject, readme_file)
+        """The export of a saved reference."""
         base = self.frozen(name)
         if base.folder and self.origin(name):
             unchanged = own_files(base.folder)
             if manifest_of(base.folder)["files"].keys() <= set(unchanged):
                 files = {each: (base.folder / each).read_bytes() for each in unchanged}
                 return with_readme_as(files, readme_file)
-        rows = self.engine.serving().rows(subject, base.origin.tokenizer)
+        rows = self.engine.serving().rows(self.saved(name), base.origin.tokenizer)
         return readme.adapted_files(Adapted.kept(base), rows, readme_file)
 
 

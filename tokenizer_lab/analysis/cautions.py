@@ -25,7 +25,7 @@ def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) 
         if engine.key(baseline) != engine.key(subject):
             found += losses(engine, baseline, of_baseline=True)
         sizes = [engine.scores(baseline).vocab_size, scores.vocab_size]
-        if sizes[0] != sizes[1] and engine.size_of(baseline) != size and not engine.is_serving:
+        if sizes[0] != sizes[1] and engine.size_of(baseline) != size:
             found.append(Caution(Concern.OTHER_SIZE, figures=sizes))
     if isinstance(subject, Recipe):
         if scores.vocab_size < size:

@@ -1,6 +1,6 @@
 """Commands for the tokenizer of a model that exists."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +9,7 @@ from typer import Option
 from tokenizer_lab import lazy
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.cli import options as o
-from tokenizer_lab.cli.output import Format, say, show, warn
+from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.results import check_destinations, say_read
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.sizing import size_to_shrink_to
@@ -28,13 +28,21 @@ from tokenizer_lab.views.numbers import amount, percent
 from tokenizer_lab.views.text_table import text_table
 from tokenizer_lab.workspace import references
 
-Out = Annotated[Path, Option(metavar="FOLDER", help="Export the adapted tokenizer here.")]
+
+@dataclass(frozen=True)
+class Destination:
+    """Where the tokenizer and its scores go."""
+
+    out: Annotated[Path, Option(metavar="FOLDER", help="Export the adapted tokenizer here.")]
+    save: o.Save = None
+    overwrite: o.Overwrite = False
+    format: o.OutputFormat = "table"
 
 
 def extend(
     tokenizer: o.TokenizerSource,
     add: Annotated[int, Option(metavar="N", help="How many merges to learn.")],
-    out: Out,
+    to: Destination,
     given: o.Given,
     only_script: Annotated[
         list[str] | None,
@@ -42,21 +50,18 @@ def extend(
             metavar="NAME", help="Such as Telugu. Text in other scripts keeps its ids. Repeats."
         ),
     ] = None,
-    save: o.Save = None,
-    overwrite: o.Overwrite = False,
     holdout: o.Holdout = HOLDOUT,
-    format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Add merges learned from real usage to a byte-level BPE tokenizer, keeping every id."""
     home, usage = Lab(workspace=workspace), given.lab(workspace, holdout)
-    base = _base(home, tokenizer, out, save, overwrite)
+    base = _base(home, tokenizer, to)
     asked = base, usage.engine, add, only_script or ()
     adapted = lazy.adaptation.extended(*asked)
-    change = _finish(home, usage, adapted, out, save, overwrite, format)
+    change = _finish(home, usage, adapted, to)
     budget, added = home.settings.budget.for_model(base.origin.shape), len(adapted.new_tokens)
     say(
-        f"Wrote {out}: {added:,} new tokens change held-out usage by {change:+.1%}, for an "
+        f"Wrote {to.out}: {added:,} new tokens change held-out usage by {change:+.1%}, for an "
         f"estimated {budget.embedding_mb(added):,.1f} MB "
         f"{sizes.about_width(budget, bool(base.origin.shape))}."
     )
@@ -68,26 +73,22 @@ def extend(
 
 def prune(
     tokenizer: o.TokenizerSource,
-    out: Out,
+    to: Destination,
     given: o.Given,
     vocab_size: Annotated[
         int | None, Option(metavar="N", help="Default: what fits lab.toml's memory limit.")
     ] = None,
     traffic: o.Traffic = None,
-    save: o.Save = None,
-    overwrite: o.Overwrite = False,
     holdout: o.Holdout = HOLDOUT,
-    format: o.OutputFormat = "table",
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Remove the tokens that these corpora need least from a byte-level BPE tokenizer."""
     home, lab = Lab(workspace=workspace), given.lab(workspace, holdout)
-    base = _base(home, tokenizer, out, save, overwrite)
-    budget = home.settings.budget.for_model(base.origin.shape)
+    base = _base(home, tokenizer, to)
+    own = home.policy_without_baseline.for_model(base.origin)
+    budget = own.budget
     if vocab_size is None:
-        vocab_size = size_to_shrink_to(
-            replace(home.policy_without_baseline, budget=budget), base.bpe
-        )
+        vocab_size = size_to_shrink_to(own, base.bpe)
     if vocab_size is None:
         raise LabError(
             "No memory limit in lab.toml tells how far to shrink: there is none, the tokenizer "
@@ -97,43 +98,34 @@ def prune(
     adapted = lazy.adaptation.pruned(
         base, lab.engine, policy.traffic_shares(lab.engine), vocab_size
     )
-    change = _finish(home, lab, adapted, out, save, overwrite, format)
+    change = _finish(home, lab, adapted, to)
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(
-        f"Wrote {out}: {vocab_size:,} of {base.tokenizer.vocab_size:,} tokens stay, which changes "
-        f"the held-out text by {change:+.1%} against {base.name}. That saves an estimated "
-        f"{saved:,.1f} MB "
-        f"{sizes.about_width(budget, bool(base.origin.shape))}."
+        f"Wrote {to.out}: {vocab_size:,} of {base.tokenizer.vocab_size:,} tokens stay, which "
+        f"changes the held-out text by {change:+.1%} against {base.name}. That saves an estimated "
+        f"{saved:,.1f} MB {sizes.about_width(budget, bool(base.origin.shape))}."
     )
 
 
-def _base(home: Lab, source: str, out: Path, save: str | None, overwrite: bool) -> Frozen:
+def _base(home: Lab, source: str, to: Destination) -> Frozen:
     """Whatever would be refused is refused here, before the work."""
     base = home.frozen(source)
-    check_apart(base.folder, out)
-    check_destinations(home, out, save, overwrite)
+    check_apart(base.folder, to.out)
+    check_destinations(home, to.out, to.save, to.overwrite)
     return base
 
 
-def _finish(
-    home: Lab,
-    lab: Lab,
-    adapted: Adapted,
-    out: Path,
-    save: str | None,
-    overwrite: bool,
-    format: Format,
-) -> float:
+def _finish(home: Lab, lab: Lab, adapted: Adapted, to: Destination) -> float:
     """Scores, writes and saves it. Returns the change in the tokens of `lab`'s held-out text."""
     engine, pair = lab.engine.serving(), (adapted.tokenizer, adapted.base.tokenizer)
     rows = engine.rows(*pair)
     since_origin = engine.rows(adapted.tokenizer, adapted.base.origin.tokenizer)
-    files = readme.adapted_files(adapted, since_origin, readme_name(out))
-    write_folder(files, out, overwrite=overwrite)
-    if save:
-        references.add_tokenizer_folder(home.workspace, save, with_readme_as(files, README))
-        say(f'Saved "{save}" in {home.workspace.file}.')
-    show(rows, format)
+    files = readme.adapted_files(adapted, since_origin, readme_name(to.out))
+    write_folder(files, to.out, overwrite=to.overwrite)
+    if to.save:
+        references.add_tokenizer_folder(home.workspace, to.save, with_readme_as(files, README))
+        say(f'Saved "{to.save}" in {home.workspace.file}.')
+    show(rows, to.format)
     warn([*adapted.cautions, *cautions(engine, adapted.tokenizer)])
     say_read(lab)
     if not lab.uses_workspace:

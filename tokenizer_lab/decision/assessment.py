@@ -88,6 +88,8 @@ def assess(
     judged, baseline = judge(engine, policy, subject, name), policy.baseline(engine, subject)
     tried, collection = judged.trial, engine.collection
     found = [*known, *cautions(engine, subject, baseline)]
+    if policy.origin:  # Another size is the point of adapting, and hides nothing.
+        found = [caution for caution in found if caution.concern is not Concern.OTHER_SIZE]
     unshared = [row["corpus"] for row in tried.rows if row.get("share") == 0]
     found += about(Concern.SERVED_UNTRAINED, [n for n in unshared if tried.traffic_shares[n]])
     found += about(

@@ -53,7 +53,7 @@ def choices(engine: Engine, policy: Policy, base: Frozen, request: Request) -> C
     policy.traffic_shares(engine)  # Bad traffic is refused before the work, not after it.
     makers: dict[Way, Callable[[], Adapted | Recipe]] = {
         Way.KEEP: lambda: Adapted.kept(base),
-        Way.EXTEND: lambda: _extended(engine, policy, base, request),
+        Way.EXTEND: lambda: _extended(engine, usage, policy, base, request),
         Way.SHRINK: lambda: _shrunk(engine, policy, base, request),
         Way.REPLACE: lambda: _replacement(engine, policy, base),
     }
@@ -70,14 +70,16 @@ def choices(engine: Engine, policy: Policy, base: Frozen, request: Request) -> C
 
 def usual_shrunk_size(policy: Policy, base: Frozen) -> int:
     """What fits the memory limit, or half where the whole fits."""
-    own = replace(policy, budget=policy.budget.for_model(base.origin.shape))
+    own = policy.for_model(base.origin)
     half = base.tokenizer.vocab_size // 2 // ROUND_SIZE * ROUND_SIZE
     return size_to_shrink_to(own, base.tokenizer) or half
 
 
-def _extended(engine: Engine, policy: Policy, base: Frozen, request: Request) -> Adapted:
+def _extended(
+    engine: Engine, usage: Engine, policy: Policy, base: Frozen, request: Request
+) -> Adapted:
     """And then shrunk, if it is over the memory limit."""
-    made = adaptation.extended(base, engine.only([request.usage]), request.add, request.scripts)
+    made = adaptation.extended(base, usage, request.add, request.scripts)
     if not (size := size_to_shrink_to(policy, made.tokenizer)):
         return made
     shrunk = _shrunk(engine, policy, made.frozen(), request._replace(shrunk_size=size))

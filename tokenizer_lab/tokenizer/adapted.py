@@ -32,6 +32,10 @@ class Adapted:
     def origin(self) -> Origin:
         return self.base.origin.then(self.way)
 
+    @property
+    def main_file(self) -> str:
+        return "tokenizer.json" if isinstance(self.tokenizer, JsonTokenizer) else "tokenizer.model"
+
     def step_files(self) -> dict[Way, bytes]:
         """For the last steps from the origin, in order. A folder holds one of each kind."""
         files, earlier = self._own_step_file(), self.base.step_files
@@ -47,8 +51,7 @@ class Adapted:
         return Frozen(self.base.name, self.tokenizer, config, self.origin, None, self.step_files())
 
     def files(self, readme: export.Files) -> export.Files:
-        base, is_json = self.base, isinstance(self.tokenizer, JsonTokenizer)
-        files = {"tokenizer.json" if is_json else "tokenizer.model": self.tokenizer.file}
+        base, files = self.base, {self.main_file: self.tokenizer.file}
         files |= {STEP_FILES[way]: file for way, file in self.step_files().items()}
         if self.origin.ways:
             files[export.ORIGINAL] = self.origin.tokenizer.file

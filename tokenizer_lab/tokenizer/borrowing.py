@@ -40,7 +40,6 @@ def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Convent
     plain = [token["content"] for token in added if not token["special"]]
     roles = stored_config.roles(config, specials, {})
     single, pair = _templates(tokenizer)
-    specials += [t for t in stored_config.special_tokens(config) if t not in (*specials, *plain)]
     flagged = {flag: [token["content"] for token in added if token.get(flag)] for flag in FLAGS}
     length = config.get("model_max_length") or NO_LIMIT
     found = Conventions(

@@ -8,7 +8,6 @@ import streamlit as st
 from tokenizer_lab import limits
 from tokenizer_lab.decision.choices import Choice, Choices, Request, usual_shrunk_size
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.export import Files
@@ -106,29 +105,27 @@ def _take_adapted(session: Session, way: Way, made: Adapted, choice: Choice) -> 
     def files() -> Files:
         return readme.adapted_files(made, choice.trial.rows)
 
-    def save(name: str) -> str:
+    original, settings = made.origin.name, session.settings
+    pins = not settings.baseline and original in settings.references
+
+    def save(name: str) -> None:
         references.add_tokenizer_folder(session.lab.workspace, name, files())
         address.put("judge", [name], page="decide")
-        original, settings = made.origin.name, session.settings
-        if settings.baseline or original not in settings.references:
-            return ""
-        references.pin(session.lab.workspace, original)  # Or Compare would use another baseline.
-        return f"{original} is now the baseline."
+        if pins:  # Or Compare would use another baseline.
+            references.pin(session.lab.workspace, original)
 
     name = f"{made.origin.name.rpartition('/')[2][:36]} {sentences.steps_taken(made.origin)}"
     named = Named.of(session.engine, made.tokenizer, name)
     downloads.tokenizer("Export", files, named, key=f"export_{way}", icon=saving.DOWNLOAD)
-    _save(session, way, name, save)
+    _save(session, way, name, save, f"{original} is now the baseline." if pins else "")
 
 
-def _save(session: Session, way: Way, usual_name: str, save: Callable[[str], str | None]) -> None:
-    """`save` returns what else there is to say."""
+def _save(
+    session: Session, way: Way, usual_name: str, save: Callable[[str], None], also: str = ""
+) -> None:
     key, is_off = f"save_{way}_{session.version}", session.read_only or jobs.shows_unsettled()
     with st.popover("Save", key=key, disabled=is_off), st.form(f"{key}_form", border=False):
         free = edits.free_name(session.settings, usual_name)
         name = st.text_input("Candidate name", free).strip()
         if st.form_submit_button("Save as a candidate", type="primary"):
-            try:
-                widgets.finish(f"Saved {name}. {save(name) or ''}")
-            except LabError as error:
-                widgets.error(error)
+            widgets.attempt(lambda: save(name), f"Saved {name}. {also}")

@@ -55,7 +55,7 @@ def card(session: Session, name: str) -> None:
 
 
 def _looked_up(session: Session, name: str) -> tuple[Recipe | None, str]:
-    """No reference is loaded for this, since that could take a download."""
+    """Nothing is downloaded for this."""
     try:
         if reference := session.settings.references.get(name):
             origin, plain = session.lab.origin(name), f"Reference: {reference.model or 'a file'}"

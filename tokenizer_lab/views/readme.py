@@ -11,7 +11,6 @@ from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.export import README, Files
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.views import conventions, resizing
 from tokenizer_lab.views.cautions import worded
@@ -73,13 +72,12 @@ def of_recipe(
 def adapted_files(adapted: Adapted, rows: Sequence[Row], name: str = README) -> Files:
     """The export of an adapted tokenizer, with its README under `name`."""
     origin, size = adapted.origin, adapted.tokenizer.vocab_size
-    is_json = isinstance(adapted.tokenizer, JsonTokenizer)
     text = _joined(
         f"# A tokenizer of {size:,} tokens",
         "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",
         _block([f"{origin.name}, with {origin.tokenizer.vocab_size:,} tokens"]),
         *(_STEPS[way] for way in dict.fromkeys(origin.ways)),
-        *_loading({"tokenizer.json" if is_json else "tokenizer.model": b""}),
+        *_loading({adapted.main_file: b""}),
         *_resizing(adapted),
         *_figures(
             rows,

@@ -35,6 +35,7 @@ class Shelf:
         """`uses_workspace` says whether the engine's corpora are the workspace's own."""
         self.workspace, self.uses_workspace = workspace, uses_workspace
         self._references: dict[str, Tokenizer] = {}
+        self._origins: dict[Path, Origin | None] = {}
         self._conventions: dict[str, Conventions] = {}
 
     @property
@@ -65,9 +66,13 @@ class Shelf:
         """Of a tokenizer that was adapted here, be it saved or exported."""
         if not isinstance(source, str | Path) or source in self.settings.candidates:
             return None
-        reference = self.settings.references.get(str(source))
-        path = reference.path if reference else Path(source)
-        return origin_of(path) if path else None
+        if not (reference := self.settings.references.get(str(source))):
+            return origin_of(Path(source))
+        if not reference.path:
+            return None
+        if reference.path not in self._origins:  # Pages ask at each drawing.
+            self._origins[reference.path] = origin_of(reference.path)
+        return self._origins[reference.path]
 
     def resolved(self, recipe: Recipe | None) -> Recipe:
         """With the conventions that its `like` names, and its own split pattern tried out."""
