@@ -24,7 +24,7 @@ bench: .venv/installed-bench .venv/peers
 .venv/installed: requirements.txt pyproject.toml | $(BIN)/uv
 	$(INSTALL)
 	@echo "Compiling the trainer, which takes some seconds, once."
-	$(BIN)/python -m tokenizer_lab.warming
+	$(BIN)/python -m tokenizer_lab.metrics.warming
 	touch $@
 
 .venv/installed-%: WHAT = .[$*,cluster]

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus.splitting import Splitter
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 
 
 def measure(name: str, corpora: Path, rule: str = "default", size: int = 32_000) -> dict:
@@ -46,7 +46,7 @@ def ours(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
     """Through the public API, disk cache included."""
     import pandas  # noqa: F401
 
-    from tokenizer_lab.warming import warm_up
+    from tokenizer_lab.metrics.warming import warm_up
 
     warm_up()
     lab, equal = Lab(corpora, workspace=workspace), Recipe(vocab_size=size, split_rule=rule)
@@ -65,7 +65,7 @@ def ours(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
 
 
 def ours_cold(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
-    from tokenizer_lab.warming import warm_up
+    from tokenizer_lab.metrics.warming import warm_up
 
     warm_up()
     lab, recipe = Lab(corpora, workspace=workspace), Recipe(vocab_size=size, split_rule=rule)

@@ -3,12 +3,13 @@
 import numpy as np
 
 from benchmarks.sets import Sets, against, note
-from tokenizer_lab import Corpus, Recipe, mix
+from tokenizer_lab import Corpus, Recipe
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial, trials
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.table import premium_gini
+from tokenizer_lab.recipe import mix
 
 SIZE = 16_000
 RANDOM_MIXES = 200

@@ -12,7 +12,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from tokenizer_lab import Corpus, Lab
-from tokenizer_lab.corpus import catalogue, ntrex
+from tokenizer_lab.reading import catalogue, ntrex
 from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.store import Workspace
 

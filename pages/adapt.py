@@ -3,12 +3,12 @@
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.analysis import adaptation
-from tokenizer_lab.analysis.drift import Drift, drift
-from tokenizer_lab.cache import fingerprint
-from tokenizer_lab.decision.choices import Choices, choices
+from tokenizer_lab.adapting import steps
+from tokenizer_lab.adapting.drift import Drift, drift
+from tokenizer_lab.adapting.extension import Extension
+from tokenizer_lab.adapting.ways import Choices, choices
+from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
-from tokenizer_lab.training.extension import Extension
 from tokenizer_lab.ui import adapt_cards, adapt_inputs, address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import adapting, sizes
@@ -24,7 +24,7 @@ def compare() -> Choices:
 
 
 def extension() -> Extension:
-    return adaptation.extension(base, engine.only([usage]), request.add, request.scripts)
+    return steps.extension(base, engine.only([usage]), request.add, request.scripts)
 
 
 def shift() -> Drift:

@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.analysis.comparison import Comparison, compare, details
 from tokenizer_lab.analysis.exploration import previewed
+from tokenizer_lab.analysis.ranking import Comparison, compare, details
 from tokenizer_lab.engine import Subject
-from tokenizer_lab.jobs import show_meanwhile
 from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
 from tokenizer_lab.ui.session import ON_CURRENT_MIX
 from tokenizer_lab.ui.widgets import literal

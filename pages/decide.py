@@ -5,7 +5,7 @@ import streamlit as st
 from tokenizer_lab.analysis.exploration import Exploration, preview
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.jobs import show_meanwhile
+from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import (
     address,
     decide_tabs,

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from tokenizer_lab.analysis.exploration import explore, size_curves
-from tokenizer_lab.jobs import show_meanwhile
 from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, desk, downloads, jobs, shell, welcome, widgets
 from tokenizer_lab.views import changes
 from tokenizer_lab.views.recipes import Named

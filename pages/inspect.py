@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.analysis import examples, terms, word_history
-from tokenizer_lab.jobs import show_meanwhile
+from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import tokens

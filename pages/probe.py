@@ -6,9 +6,9 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.analysis.losses import losses
-from tokenizer_lab.caution import Caution
 from tokenizer_lab.decision.judging import probe_rows
 from tokenizer_lab.probe import results, runs
+from tokenizer_lab.tokenizer.caution import Caution
 from tokenizer_lab.ui import address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import modelling, sentences

@@ -4,8 +4,8 @@ import streamlit as st
 
 from tokenizer_lab.analysis import slots
 from tokenizer_lab.analysis.exploration import previewed
-from tokenizer_lab.jobs import show_meanwhile
 from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, audit, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import vocabulary as charts

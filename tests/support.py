@@ -11,8 +11,8 @@ import tokenizers
 from tokenizers import pre_tokenizers
 
 from tokenizer_lab.analysis.cautions import cautions
-from tokenizer_lab.corpus.catalogue import DASHBOARD
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.reading.catalogue import DASHBOARD
+from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.views.cautions import worded
 
 SAMPLES = DASHBOARD / "sample_corpora"

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tokenizer_lab import cache
-from tokenizer_lab.cache import Cache
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.runtime import cache
+from tokenizer_lab.runtime.cache import Cache
 
 
 def test_a_result_survives_a_restart(tmp_path):

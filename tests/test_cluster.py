@@ -7,8 +7,10 @@ from contextlib import ExitStack
 import pytest
 from support import PARALLEL, free_port, needs, sample
 
-from tokenizer_lab import Lab, LabError, Recipe, progress
-from tokenizer_lab.corpus import reader, shards
+from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.corpus import reader
+from tokenizer_lab.reading import shards
+from tokenizer_lab.runtime import progress
 
 pytestmark = [needs("distributed"), pytest.mark.xdist_group("cluster")]
 

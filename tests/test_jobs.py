@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from tokenizer_lab import progress
-from tokenizer_lab.cache import Cache
-from tokenizer_lab.jobs import Board, Job, SharedJob
-from tokenizer_lab.pool import Allowance
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import Cache
+from tokenizer_lab.runtime.jobs import Board, Job, SharedJob
+from tokenizer_lab.runtime.pool import Allowance
 
 
 class Held:

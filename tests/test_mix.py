@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenizer_lab import LabError, mix
+from tokenizer_lab import LabError
+from tokenizer_lab.recipe import mix
 
 SIZES = {"a": 100, "b": 400, "c": 500, "scored": 0}
 

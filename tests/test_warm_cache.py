@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from support import lines, sample, warnings_about
 
-from tokenizer_lab import Corpus, Recipe, cache
-from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab import Corpus, Recipe
 from tokenizer_lab.analysis.option_costs import CHANGE_MERGES
-from tokenizer_lab.cache import Cache
-from tokenizer_lab.conventions import Conventions
-from tokenizer_lab.corpus import scanner
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.pool import Pool
-from tokenizer_lab.training import kernel
+from tokenizer_lab.kernels import merging, scanner
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.runtime import cache
+from tokenizer_lab.runtime.cache import Cache
+from tokenizer_lab.runtime.pool import Pool
 
 LINES = 120
 RECIPE = Recipe(vocab_size=600, mix={"Hindi": 40, "Idle": 0})
@@ -166,5 +166,5 @@ def test_viewers_on_two_split_rules_keep_their_words_within_a_bound(samples, mon
 def test_merges_learned_for_an_export_are_not_learned_again_to_score(samples, monkeypatch):
     recipe = Recipe(mix={"Legal": 33})
     encoded = samples.score(samples.train(recipe))
-    monkeypatch.setattr(kernel, "learn", None)
+    monkeypatch.setattr(merging, "learn", None)
     assert np.array_equal(samples.score(recipe)["tokens"], encoded["tokens"])

@@ -5,15 +5,15 @@ The names below are the public API. Every submodule is internal and may change.
 
 TYPE_CHECKING = False  # Without importing `typing`: the command can't hear Ctrl-C until this ends.
 if TYPE_CHECKING:
-    from tokenizer_lab.corpus.model import Corpus
     from tokenizer_lab.errors import LabError
     from tokenizer_lab.lab import Lab
-    from tokenizer_lab.recipe import Recipe
+    from tokenizer_lab.reading.model import Corpus
+    from tokenizer_lab.recipe.recipe import Recipe
+    from tokenizer_lab.runtime.versions import __version__
     from tokenizer_lab.tokenizer.base import Tokenizer
-    from tokenizer_lab.versions import __version__
 
 __all__ = ["Corpus", "Lab", "LabError", "Recipe", "Tokenizer", "__version__"]
-_MODULES = ["corpus.model", "lab", "errors", "recipe", "tokenizer.base", "versions"]
+_MODULES = ["reading.model", "lab", "errors", "recipe.recipe", "tokenizer.base", "runtime.versions"]
 
 
 def __dir__() -> list[str]:

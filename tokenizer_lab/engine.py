@@ -7,8 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from tokenizer_lab import limits, mix, progress
-from tokenizer_lab.cache import Key, fingerprint
+from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.metrics import table
@@ -16,7 +15,10 @@ from tokenizer_lab.metrics.encoded import scores_by_encoding
 from tokenizer_lab.metrics.replay import ReplayScorer, side_by_side
 from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
 from tokenizer_lab.metrics.tally import Scores
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import Key, fingerprint
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import as_served
 from tokenizer_lab.training.bpe import Bpe

@@ -7,13 +7,9 @@ from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 
-from tokenizer_lab import lazy, mix
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.option_costs import option_costs
-from tokenizer_lab.caution import Caution, Concern
-from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.collection import Collection
-from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.assessment import Assessment, about_model, assess
 from tokenizer_lab.decision.judging import probe_rows
@@ -22,11 +18,16 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import group_of, sweep
 from tokenizer_lab.engine import Engine, equal_shares
 from tokenizer_lab.errors import BaselineError, LabError
-from tokenizer_lab.pool import Pool
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.reading import catalogue
+from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime import lazy
+from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import pipeline
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 from tokenizer_lab.tokenizer.export import README, Files, described, manifest_of, with_readme_as
 from tokenizer_lab.tokenizer.export_folder import check_folder, own_files, readme_name, write_folder
 from tokenizer_lab.views import readme
@@ -137,7 +138,9 @@ class Lab(Shelf):
         return [about_cost(cost, probed) for cost in option_costs(self.engine, recipe)]
 
     def report(self, found: Assessment, title: str) -> str:
-        return lazy.report.report_html(self.engine, found, title)
+        from tokenizer_lab.views.report import report_html  # Plotly is slow to load.
+
+        return report_html(self.engine, found, title)
 
     @cached_property
     def policy(self) -> Policy:

@@ -4,7 +4,7 @@ import pytest
 from support import PARALLEL
 
 from tokenizer_lab import Lab
-from tokenizer_lab.decision.choices import Request, choices
+from tokenizer_lab.adapting.ways import Request, choices
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.views import adapting, readme

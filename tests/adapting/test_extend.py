@@ -8,9 +8,9 @@ from support import AWKWARD, PARALLEL, lines, obvious_bpe, sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.adapting.extension import extend
 from tokenizer_lab.corpus.scripts import gives_away, script_of
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.training.extension import extend
 
 TAMIL, JSON = PARALLEL / "Tamil.txt", ("--format", "json")
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import AWKWARD, PARALLEL, SAMPLES, lines
 
 from tokenizer_lab import Lab, LabError, Recipe
-from tokenizer_lab.analysis.adaptation import pruned
+from tokenizer_lab.adapting.steps import pruned
 from tokenizer_lab.tokenizer.loading import load_tokenizer
 
 ENGLISH = PARALLEL / "English.txt"

@@ -6,8 +6,8 @@ import re
 import pytest
 from support import PARALLEL, SAMPLES, lines, needs
 
+from tokenizer_lab.adapting import resizing
 from tokenizer_lab.tokenizer.origin import Way
-from tokenizer_lab.views import resizing
 
 pytestmark = needs("torch")
 DOCS = (SAMPLES.parent / "docs" / "adapting.md").read_text("utf-8")

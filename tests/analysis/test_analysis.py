@@ -2,10 +2,10 @@ import pytest
 from support import PARALLEL, lines, sample
 
 from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.adapting.drift import drift
 from tokenizer_lab.analysis import exploration, slots, terms
-from tokenizer_lab.analysis.comparison import compare, details
-from tokenizer_lab.analysis.drift import drift
 from tokenizer_lab.analysis.exploration import explore
+from tokenizer_lab.analysis.ranking import compare, details
 
 HEAVY = Recipe(mix={"Code": 70})
 

@@ -6,9 +6,9 @@ import tokenizers
 from support import lines, sample
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.analysis.audit import Finding, audit
 from tokenizer_lab.corpus import reader
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.views.verdict import parts

@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import expect
 from support import PARALLEL
 
-from tokenizer_lab import Recipe, mix
+from tokenizer_lab import Recipe
+from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui.navigation import STEPS
 
 pytestmark = pytest.mark.xdist_group("working")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from support import PARALLEL, lines, sample, warnings_about
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
-from tokenizer_lab.corpus import catalogue, passages, shards
 from tokenizer_lab.corpus.splitting import Splitter
+from tokenizer_lab.reading import catalogue, passages, shards
 
 
 def survey(path, **options):

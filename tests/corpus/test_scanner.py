@@ -6,21 +6,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import AWKWARD, sample, splitter
 
-from tokenizer_lab.corpus.distinct import distinct
-from tokenizer_lab.corpus.model import Passage
 from tokenizer_lab.corpus.passes import Count
-from tokenizer_lab.corpus.scanner import pre_token_ends
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.kernels.distinct import distinct
+from tokenizer_lab.kernels.scanner import pre_token_ends
+from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 
 TRICKY = "/ǅʰAaSſtrevlLmd'  \n\r\t\u00a0\u3000\u0085\x1c1²٣.#क\u093f\u200c\u200d中🙂"
 
 
 def scanned(text, rule):
     data = text.encode()
-    ends = pre_token_ends(Text.apart([data]), rule).tolist()
+    text = Text.apart([data])
+    ends = pre_token_ends(text.array, text.run_ends, rule).tolist()
     return [data[start:end].decode() for start, end in zip([0, *ends], ends, strict=False)]
 
 

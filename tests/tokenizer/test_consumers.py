@@ -12,7 +12,7 @@ import tokenizers
 from support import PARALLEL, needs, sample
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OLDER = Path(sys.prefix, "transformers-4")

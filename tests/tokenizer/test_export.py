@@ -9,8 +9,8 @@ from tiktoken.load import load_tiktoken_bpe
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Recipe
-from tokenizer_lab.recipe import ALGORITHMS
-from tokenizer_lab.split_rules import OFFERED_RULES
+from tokenizer_lab.recipe.recipe import ALGORITHMS
+from tokenizer_lab.recipe.split_rules import OFFERED_RULES
 from tokenizer_lab.tokenizer.loading import load_tokenizer
 
 TEXTS = [sample("Hindi")[:3000], sample("Japanese")[:2000], *AWKWARD[1:], "if x:\n\t    <0x41>\n"]

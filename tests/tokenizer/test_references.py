@@ -8,8 +8,8 @@ from support import AWKWARD, PARALLEL, sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
-from tokenizer_lab.recipe import ALGORITHMS
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.recipe.recipe import ALGORITHMS
+from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import loading, readable
 from tokenizer_lab.workspace import intake, references
 

@@ -2,8 +2,9 @@ import psutil
 import pytest
 from support import AWKWARD, PARALLEL, SAMPLES
 
-from tokenizer_lab import Lab, Recipe, progress
-from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.runtime import progress
 
 PATHS = {
     "Thai": PARALLEL / "Thai.txt",

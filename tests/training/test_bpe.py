@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 from support import PARALLEL, obvious_bpe, sample, splitter, warnings_about
 from tokenizers import pre_tokenizers
 
-from tokenizer_lab import Lab, LabError, Recipe, mix, progress
-from tokenizer_lab.recipe import SPECIAL_TOKENS
-from tokenizer_lab.split_rules import OFFERED_RULES
-from tokenizer_lab.training import bpe, kernel
+from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.kernels import merging
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import SPECIAL_TOKENS
+from tokenizer_lab.recipe.split_rules import OFFERED_RULES
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.training import bpe
 
 NAMES = ("English", "Hindi", "Chinese")
 PATHS = {name: PARALLEL / f"{name}.txt" for name in NAMES}
@@ -27,10 +30,10 @@ WORD = st.lists(st.integers(0, 2), min_size=1, max_size=12)
 def test_the_kernel_agrees_with_obvious_bpe(words, alphabet_size, wanted):
     symbols = np.array([symbol for word, _ in words for symbol in word], np.int32)
     ends = np.cumsum([len(word) for word, _ in words])
-    learned = kernel.learn(symbols, ends, np.array([w for _, w in words]), alphabet_size, wanted)
+    learned = merging.learn(symbols, ends, np.array([w for _, w in words]), alphabet_size, wanted)
     merges, merged = obvious_bpe(words, alphabet_size, wanted)
     assert list(map(tuple, learned.merges.tolist())) == merges
-    open_ends = learned.closes(0, len(symbols)) == kernel.NEVER
+    open_ends = learned.closes(0, len(symbols)) == merging.NEVER
     assert np.cumsum(open_ends)[ends - 1].tolist() == np.cumsum(list(map(len, merged))).tolist()
 
 
@@ -56,7 +59,7 @@ def ours(lab, **options):
 
 @pytest.mark.parametrize("rule", OFFERED_RULES)
 def test_natural_weights_give_the_merges_of_tokenizers_until_they_run_out(rule, monkeypatch):
-    monkeypatch.setattr(kernel, "WORK_PER_CALL", 100)
+    monkeypatch.setattr(merging, "WORK_PER_CALL", 100)
     found = ours(Lab(PATHS, holdout=0), mix="natural", split_rule=rule, vocab_size=50_000)
     assert found == trained_by_tokenizers(map(sample, NAMES), rule, 50_000)
 
@@ -100,7 +103,7 @@ def test_the_order_of_the_corpora_does_not_matter(tmp_path):
 def test_a_new_size_retrains_nothing_even_after_a_restart(monkeypatch, workspace):
     first = Lab(PATHS).score(Recipe(vocab_size=500))
     workspace.cache._memory.clear()
-    monkeypatch.setattr(kernel, "learn", None)
+    monkeypatch.setattr(merging, "learn", None)
     assert (Lab(PATHS).score(Recipe(vocab_size=5000))["tokens"] < first["tokens"]).all()
 
 

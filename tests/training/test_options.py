@@ -13,15 +13,16 @@ from hypothesis import strategies as st
 from support import PARALLEL, lines, obvious_bpe, sample, warnings_about
 
 from tokenizer_lab import Lab, LabError, Recipe
-from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus import patterns
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable, starts_of
-from tokenizer_lab.recipe import OPTIONS
-from tokenizer_lab.roles import guessed_roles
+from tokenizer_lab.kernels import merging
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.recipe import OPTIONS
+from tokenizer_lab.recipe.roles import guessed_roles
 from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.training import bpe, kernel, whole_terms
+from tokenizer_lab.training import bpe, whole_terms
 from tokenizer_lab.training.merges import ID_OF_BYTE, MergeLimits
 from tokenizer_lab.views.conventions import LABELS
 
@@ -104,7 +105,7 @@ def test_limits_hold_for_every_token_and_keep_every_size_free(samples, monkeypat
     plain, pieces = samples.train().pieces[4:], samples.train(recipe).pieces[4:]
     assert (max(map(len, plain)) > 9, all(map(keeps_characters_whole, plain))) == (True, False)
     assert (max(map(len, pieces)), all(map(keeps_characters_whole, pieces))) == (9, True)
-    monkeypatch.setattr(kernel, "learn", None)
+    monkeypatch.setattr(merging, "learn", None)
     assert samples.train(replace(recipe, vocab_size=1000)).pieces[4:] == pieces[:996]
 
 

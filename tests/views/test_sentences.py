@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokenizer_lab import mix
+from tokenizer_lab.recipe import mix
 from tokenizer_lab.views import desk, sentences
 
 NAMES = ["Akan", "Basque", "Czech", "Dutch", "Ewe"]

@@ -8,12 +8,12 @@ import pytest
 from support import PARALLEL
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
-from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.decision import sweep
 from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.recipe.conventions import Conventions
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.link_options import packed

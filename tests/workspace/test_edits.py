@@ -8,11 +8,11 @@ import pytest
 from support import PARALLEL, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
-from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.verdict import Question
+from tokenizer_lab.tokenizer.caution import Concern
 from tokenizer_lab.workspace import edits, intake
 
 COMMENTED = """version = 1  # one

@@ -7,11 +7,11 @@ from unicodedata import category
 
 import numpy as np
 
-from tokenizer_lab import progress
 from tokenizer_lab.analysis.token_sources import ByEncoding, ByReplay, FindUsage
 from tokenizer_lab.corpus.scripts import UNSPACED, script_of
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import byte_level, readable
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from tokenizer_lab.analysis.losses import losses
-from tokenizer_lab.caution import Caution, Concern, about
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.tally import Tally
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.base import Fidelity
+from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
 LEAST_HELD_OUT_BYTES = 3000

@@ -6,10 +6,10 @@ from typing import TypeVar, cast
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
-from tokenizer_lab.caution import Caution
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.tokenizer.caution import Caution
 
 T = TypeVar("T")
 SLOW_TABLE_BYTES = 8 * limits.MB

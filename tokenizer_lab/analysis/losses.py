@@ -2,11 +2,11 @@
 
 from itertools import zip_longest
 
-from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 
 CONTEXT = 14  # Characters on each side of a difference.
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 
 CHANGE_MERGES = ("max_token_bytes", "whole_characters", "keep_whole")
 SUPERWORDS = "superwords"  # Not an option, but held against plain BPE in the same way.

@@ -8,7 +8,7 @@ import pandas as pd
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics import vocabulary
 from tokenizer_lab.metrics.encoded import Encoded
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.training.bpe import SUPPLY_TABLE_BYTES
 

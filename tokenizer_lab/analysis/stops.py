@@ -7,10 +7,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from tokenizer_lab import mix, progress
 from tokenizer_lab.analysis.exploration import Exploration, held_against, quickly
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime import progress
 
 Stops = dict[int, Exploration]  # By vocabulary size, or by whole percent.
 WIDEST_GAP = 10  # Percent. Across more, a straight line is too far from the curve.

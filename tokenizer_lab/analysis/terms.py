@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-import pandas as pd
 
 from tokenizer_lab.corpus.collection import Collection
-from tokenizer_lab.corpus.parallel import pivot
 from tokenizer_lab.corpus.scripts import script_of
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.code import Lexed
+from tokenizer_lab.reading.parallel import pivot
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.base import Tokenizer
 
@@ -30,7 +30,7 @@ class Hits:
     count: int
     worse_rate: float
     better_rate: float
-    worst: pd.DataFrame  # Only terms that got worse: before, after, and both splits.
+    worst: "lazy.pandas.DataFrame"  # Only terms that got worse: before, after, and both splits.
 
 
 def lexed(engine: Engine, corpus: str) -> Lexed:
@@ -66,7 +66,7 @@ def worst_hit(
     ]
     columns = ["term", "before", "after", "split_before", "split_after"]
     rates = float((after > before).mean()), float((after < before).mean())
-    return Hits(kind, len(terms), *rates, pd.DataFrame(worst, columns=columns))
+    return Hits(kind, len(terms), *rates, lazy.pandas.DataFrame(worst, columns=columns))
 
 
 def as_split(tokenizer: Tokenizer, text: str) -> str:

@@ -7,13 +7,13 @@ from zlib import crc32
 
 import numpy as np
 
-from tokenizer_lab import lazy
-from tokenizer_lab.corpus.model import Passage
+from tokenizer_lab import kernels
 from tokenizer_lab.corpus.passes import above
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.metrics.held_out_words import HeldOutWords
+from tokenizer_lab.reading.model import Passage
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.training.bpe import symbols_of
 
@@ -77,7 +77,7 @@ class ByReplay:
     def tokens(self, text: Text) -> tuple[np.ndarray, np.ndarray]:
         found, count = HeldOutWords.of(text, self.splitter), len(self.merges)
         symbols = symbols_of(found.words)
-        merged = lazy.kernel.MergeReplayer(symbols, found.words.ends, count).replay(self.merges)
+        merged = kernels.merging.MergeReplayer(symbols, found.words.ends, count).replay(self.merges)
         ids, lasts = found.tokens(merged.closes(0, len(symbols)), count)
         return ids + self.first_byte_id, lasts
 

@@ -10,7 +10,7 @@ import numpy as np
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.engine import Engine, Subject, at_size
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from tokenizer_lab import lazy
+from tokenizer_lab.adapting import steps
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
@@ -57,7 +57,7 @@ def extend(
     home, usage = Lab(workspace=workspace), given.lab(workspace, holdout)
     base = _base(home, tokenizer, to)
     asked = base, usage.engine, add, only_script or ()
-    adapted = lazy.adaptation.extended(*asked)
+    adapted = steps.extended(*asked)
     change = _finish(home, usage, adapted, to)
     budget, added = home.settings.budget.for_model(base.origin.shape), len(adapted.new_tokens)
     say(
@@ -65,7 +65,7 @@ def extend(
         f"estimated {budget.embedding_mb(added):,.1f} MB "
         f"{sizes.about_width(budget, bool(base.origin.shape))}."
     )
-    curve = lazy.adaptation.extension(*asked).held_out_tokens
+    curve = steps.extension(*asked).held_out_tokens
     for count in sorted({min(int(add * part), len(curve) - 1) for part in (0.5, 1, 2, 4)} - {0}):
         cost = amount(budget.embedding_parameters(count))
         say(f"  {count:,} tokens: {percent(curve[count] / curve[0] - 1)}, for {cost} parameters")
@@ -95,9 +95,7 @@ def prune(
             "fits it already, or no size does. Give --vocab-size."
         )
     policy = lab.policy_without_baseline.overridden(o.percentages(traffic or [], "--traffic"), None)
-    adapted = lazy.adaptation.pruned(
-        base, lab.engine, policy.traffic_shares(lab.engine), vocab_size
-    )
+    adapted = steps.pruned(base, lab.engine, policy.traffic_shares(lab.engine), vocab_size)
     change = _finish(home, lab, adapted, to)
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(

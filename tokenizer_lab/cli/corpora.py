@@ -12,12 +12,12 @@ from tokenizer_lab.analysis import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.results import say_read
-from tokenizer_lab.corpus import catalogue, datasets, ntrex
-from tokenizer_lab.corpus.model import Kind
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.pool import Pool
+from tokenizer_lab.reading import catalogue, datasets, ntrex
+from tokenizer_lab.reading.model import Kind
+from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.views.corpora import COLUMNS, corpus_row
 from tokenizer_lab.views.reading import about_all, about_fetch
 from tokenizer_lab.views.sentences import about_default_size

@@ -10,9 +10,9 @@ import typer
 from typer import Option
 
 from tokenizer_lab.cli import options
-from tokenizer_lab.corpus.catalogue import DASHBOARD
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.versions import __version__
+from tokenizer_lab.reading.catalogue import DASHBOARD
+from tokenizer_lab.runtime.versions import __version__
 from tokenizer_lab.workspace import store
 
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")

@@ -9,7 +9,6 @@ from typer import Argument, Option
 
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.losses import losses
-from tokenizer_lab.atomic import replacing
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
@@ -23,6 +22,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.probe import results, runs
+from tokenizer_lab.runtime.atomic import replacing
 from tokenizer_lab.views import searches, sizes
 from tokenizer_lab.views.checks import if_applied
 from tokenizer_lab.views.columns import PROBE

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from tokenizer_lab.atomic import real_path
 from tokenizer_lab.cli.output import Format
-from tokenizer_lab.corpus import catalogue, files
-from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import OPTIONS
+from tokenizer_lab.reading import catalogue, files
+from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.recipe.recipe import OPTIONS
+from tokenizer_lab.runtime.atomic import real_path
 
 Corpora = Annotated[
     list[str] | None,

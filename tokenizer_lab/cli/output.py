@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal
 
-from tokenizer_lab import progress
-from tokenizer_lab.caution import Caution
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.tokenizer.caution import Caution
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.spreadsheet import as_csv
 from tokenizer_lab.views.text_table import harmless, text_table

@@ -8,18 +8,18 @@ from typing import Annotated
 
 from typer import Option
 
-from tokenizer_lab.algorithms import ALGORITHMS
 from tokenizer_lab.cli.options import Shares, VocabSize, percentages
-from tokenizer_lab.corpus import decoding
 from tokenizer_lab.corpus.collection import terms_in
-from tokenizer_lab.corpus.model import Corpus, Notes
-from tokenizer_lab.corpus.reading import Purpose
-from tokenizer_lab.corpus.shards import plan
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import SPECIAL_TOKENS, Mix, Recipe
-from tokenizer_lab.roles import ROLES, parsed_roles
-from tokenizer_lab.split_rules import OFFERED_RULES
+from tokenizer_lab.reading import decoding
+from tokenizer_lab.reading.formats import Purpose
+from tokenizer_lab.reading.model import Corpus, Notes
+from tokenizer_lab.reading.shards import plan
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.recipe import SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.recipe.roles import ROLES, parsed_roles
+from tokenizer_lab.recipe.split_rules import OFFERED_RULES
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
 
 

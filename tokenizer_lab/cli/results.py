@@ -5,7 +5,7 @@ from pathlib import Path
 from tokenizer_lab.cli.output import say
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.export_folder import (
     check_folder,
 )

@@ -6,8 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from tokenizer_lab import lazy
-from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab.analysis import ranking
 from tokenizer_lab.analysis.audit import audit as run_audit
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.losses import losses
@@ -15,14 +14,15 @@ from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.cli.results import check_destinations, keep, say_conventions, say_read
-from tokenizer_lab.corpus import catalogue
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.engine import equal_shares
 from tokenizer_lab.errors import listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import value
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.reading import catalogue
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.tokenizer.export_folder import (
     check_apart,
@@ -155,7 +155,7 @@ def compare(
         else lab.subject(name)
         for name in tokenizers
     }
-    rows = lazy.comparison.by_corpus(lab.engine, subjects, lab.policy.baseline(lab.engine, recipe))
+    rows = ranking.by_corpus(lab.engine, subjects, lab.policy.baseline(lab.engine, recipe))
     if format == "table":
         wide = {row["corpus"]: {"corpus": row["corpus"]} for row in rows}
         for row in rows:

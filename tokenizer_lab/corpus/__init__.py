@@ -1,1 +1,1 @@
-"""Files -> passages -> held-out text and counts."""
+"""Passages -> held-out text and word counts."""

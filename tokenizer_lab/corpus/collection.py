@@ -8,21 +8,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from tokenizer_lab import limits, progress
-from tokenizer_lab.cache import Cache, Key, fingerprint
+from tokenizer_lab import limits
 from tokenizer_lab.corpus import reader
-from tokenizer_lab.corpus.catalogue import SAMPLE_CREDIT
-from tokenizer_lab.corpus.model import Corpus, Notes
-from tokenizer_lab.corpus.parallel import ParallelShard, pivot
 from tokenizer_lab.corpus.passes import Census, Count, FindLines, Pass, RankedSample, Sample
-from tokenizer_lab.corpus.reading import Purpose
-from tokenizer_lab.corpus.shards import Readable, plan, read_whole
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.pool import Pool
+from tokenizer_lab.reading.catalogue import SAMPLE_CREDIT
+from tokenizer_lab.reading.formats import Purpose
+from tokenizer_lab.reading.model import Corpus, Notes
+from tokenizer_lab.reading.parallel import ParallelShard, pivot
+from tokenizer_lab.reading.shards import Readable, plan, read_whole
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import Cache, Key, fingerprint
+from tokenizer_lab.runtime.pool import Pool
 
 TELLING_LINE_BYTES = 40  # Shorter lines are shared by unrelated texts too.
 PREPARED_BYTES = 512 * limits.MB  # Two split rules at the bound on distinct words, or all below it.

@@ -4,7 +4,7 @@ import unicodedata
 
 import numpy as np
 
-from tokenizer_lab import lazy
+from tokenizer_lab.runtime import lazy
 
 
 def composed(text: str) -> str:

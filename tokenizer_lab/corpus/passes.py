@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from tokenizer_lab import limits
-from tokenizer_lab.cache import fingerprint
-from tokenizer_lab.corpus.model import Passage
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import RUN_BYTES, Text
 from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.runtime.cache import fingerprint
 
 RANKS_KEPT = 1_000_000  # The lowest hashes are a fair sample in which to look for duplicates.
 

@@ -11,8 +11,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tokenizer_lab import child, lazy, limits, progress
+from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.runtime import child, lazy, progress
 
 SECONDS, SECONDS_PER_MB = 15, 10  # A sound pattern takes about half a second a megabyte.
 _SCRIPT = """

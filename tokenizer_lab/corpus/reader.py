@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from tokenizer_lab import limits, progress
-from tokenizer_lab.cache import Cache
-from tokenizer_lab.corpus.model import Notes, Passage
+from tokenizer_lab import limits
 from tokenizer_lab.corpus.passes import Pass
-from tokenizer_lab.corpus.shards import SHARD_BYTES, Readable, language_key
-from tokenizer_lab.pool import Pool
+from tokenizer_lab.reading.model import Notes, Passage
+from tokenizer_lab.reading.shards import SHARD_BYTES, Readable, language_key
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import Cache
+from tokenizer_lab.runtime.pool import Pool
 
 BATCH_BYTES = SHARD_BYTES + 2 * limits.MB  # So a byte range, with its overhang, is one batch.
 MERGED_AT_ONCE = 4

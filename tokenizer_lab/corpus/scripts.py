@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lab import lazy
 from tokenizer_lab.errors import folded, unknown_name
+from tokenizer_lab.runtime import lazy
 
 _SCRIPTS = (
     "Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Syriac Thaana Devanagari Bengali "

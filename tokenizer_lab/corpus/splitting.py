@@ -7,12 +7,12 @@ from itertools import compress, pairwise
 
 import numpy as np
 
-from tokenizer_lab import lazy
-from tokenizer_lab.conventions import Conventions
+from tokenizer_lab import kernels
 from tokenizer_lab.corpus import normalising, patterns
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
-from tokenizer_lab.recipe import SPECIAL_TOKENS
+from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe.recipe import SPECIAL_TOKENS
 
 _ALONE = rb"(?<![\w\x80-\xff])%s(?![\w\x80-\xff])"
 
@@ -86,7 +86,7 @@ class Splitter:
         if self.patterns:
             ends = patterns.pre_token_ends(text.runs(), self.patterns)
         else:
-            ends = lazy.scanner.pre_token_ends(text, self.rule)
+            ends = kernels.scanner.pre_token_ends(text.array, text.run_ends, self.rule)
         if runs.tokens.max(initial=-1) < 0:
             return starts_of(ends), ends
         is_text = runs.tokens[np.searchsorted(text.run_ends, ends)] < 0

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.corpus.misreads import is_garbled, is_markup
-from tokenizer_lab.corpus.model import Notes, Passage
 from tokenizer_lab.corpus.normalising import is_decomposed
 from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.reading.model import Notes, Passage
+from tokenizer_lab.runtime.cache import fingerprint
 
 HOLDOUT = 0.2
 HELD_OUT_BYTES = 512 * 1024  # Enough for intervals of a few tenths of a percent.

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokenizer_lab.corpus.model import Passage
 from tokenizer_lab.limits import MB
+from tokenizer_lab.reading.model import Passage
 
 RUN_BYTES = 4 * MB  # `tokenizers` needs about a hundred times a string's size to encode it.
 

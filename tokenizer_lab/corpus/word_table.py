@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokenizer_lab import lazy
+from tokenizer_lab import kernels
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class WordTable:
         ends: np.ndarray,
         weights: np.ndarray | None = None,
     ) -> "WordTable":
-        firsts, numbers = lazy.distinct.distinct(data, starts, ends)
+        firsts, numbers = kernels.distinct.distinct(data, starts, ends)
         counts = np.bincount(numbers, weights, len(firsts)).astype(np.int64)
         order = np.argsort(-counts, kind="stable")
         return cls.of_slices(data, starts[firsts[order]], ends[firsts[order]], counts[order])
@@ -44,7 +44,7 @@ class WordTable:
         exact_from: int = 1,
     ) -> "WordTable":
         lengths = np.cumsum(ends - starts, dtype=np.int64)
-        return cls(lazy.distinct.gathered(data, starts, ends), lengths, counts, exact_from)
+        return cls(kernels.distinct.gathered(data, starts, ends), lengths, counts, exact_from)
 
     @classmethod
     def joined(cls, tables: Sequence["WordTable"]) -> "WordTable":

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.audit import Audit, audit
 from tokenizer_lab.analysis.cautions import cautions
-from tokenizer_lab.caution import Caution, Concern, about
 from tokenizer_lab.decision.budget import Budget, Memory, Training
 from tokenizer_lab.decision.judging import Judgement, judge
 from tokenizer_lab.decision.policy import Policy
@@ -20,9 +19,10 @@ from tokenizer_lab.decision.sizing import (
 )
 from tokenizer_lab.decision.verdict import QUESTION_OF_CONCERN, Question, question_of
 from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.mix import Shares
 from tokenizer_lab.probe import results
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.mix import Shares
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 from tokenizer_lab.tokenizer.origin import Way
 
 

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from tokenizer_lab.corpus.decoding import encoding_of, opened_as_text
-from tokenizer_lab.corpus.files import FolderProfile, Member, buffered
-from tokenizer_lab.corpus.tables import read_table
 from tokenizer_lab.errors import LabError, folded, listing, unknown_name
+from tokenizer_lab.reading.decoding import encoding_of, opened_as_text
+from tokenizer_lab.reading.files import FolderProfile, Member, buffered
+from tokenizer_lab.reading.tables import read_table
 
 EQUAL_SHARES = "Equal shares"
 COLUMNS = ("candidate", "corpus", "task", "score", "higher_is_better")

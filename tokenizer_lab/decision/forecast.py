@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tokenizer_lab.engine import Engine, at_size
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 
 STEP = 0.02  # Shares and counts move on a grid of this many e-folds.
 REACH = 70  # Steps to either side: a factor of 4.

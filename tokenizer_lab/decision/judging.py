@@ -11,7 +11,7 @@ from tokenizer_lab.decision.verdict import troubled, worst_first
 from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.metrics.table import value
 from tokenizer_lab.probe import results, runs
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Any, TypedDict, cast
 
 import numpy as np
 
-from tokenizer_lab import lazy, progress
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.runtime import lazy, progress
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tokenizer_lab import progress
 from tokenizer_lab.decision.forecast import REACH, STEP, Forecast
 from tokenizer_lab.decision.gates import GATE_METRICS, Check
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime import progress
 
 ROUNDS = 12
 FORECASTS = 3000  # In a round.

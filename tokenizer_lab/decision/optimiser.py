@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from tokenizer_lab import mix, progress
 from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.decision.judging import Answer, answer
 from tokenizer_lab.decision.mix_search import (
@@ -17,7 +16,9 @@ from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics.table import premium_gini
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime import progress
 
 GOALS = ("cost", "fairness")
 

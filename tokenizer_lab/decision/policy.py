@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from tokenizer_lab import mix
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream
 from tokenizer_lab.decision.gates import (
@@ -15,6 +14,7 @@ from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.probe.store import RunStore
+from tokenizer_lab.recipe import mix
 from tokenizer_lab.tokenizer.origin import Origin
 
 

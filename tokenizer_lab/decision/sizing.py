@@ -12,7 +12,7 @@ from tokenizer_lab.decision.judging import Answer, answer, memory_mb
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import traffic_cost, trial
 from tokenizer_lab.engine import BYTES_PER_SLOT, Engine, Subject, at_size
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe
 
 USUAL_SIZES = [2**power for power in range(10, 19)]

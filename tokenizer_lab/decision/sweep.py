@@ -6,17 +6,18 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from tokenizer_lab import limits, mix
+from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.exploration import Exploration, is_slow, quickly
-from tokenizer_lab.caution import Caution
 from tokenizer_lab.decision.gates import Check, Gap, Gate, Status
 from tokenizer_lab.decision.judging import Answer, answer
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial, trials
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.tokenizer.caution import Caution
 
 STEP_PERCENT = 5
 MAP_PERCENTS = range(0, 101, 10)

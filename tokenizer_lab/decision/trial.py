@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tokenizer_lab import mix
 from tokenizer_lab.decision.gates import Check, Gap, Measure, against_itself, check_all
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.engine import Engine, Subject
@@ -13,7 +12,8 @@ from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics import table
 from tokenizer_lab.metrics.intervals import Pair, interval
 from tokenizer_lab.metrics.tally import Scores
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
 
 
 @dataclass(frozen=True)

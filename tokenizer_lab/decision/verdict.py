@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from enum import Enum, StrEnum, auto
 
-from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision.gates import BUDGET_METRICS, GATE_METRICS, Check, Status
+from tokenizer_lab.tokenizer.caution import Concern
 
 
 class Outcome(StrEnum):

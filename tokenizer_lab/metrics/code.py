@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from pygments.token import Comment, Error, Keyword, Name, Operator, Token
 
-from tokenizer_lab import lazy
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.metrics.table import ratio
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer.base import Tokenizer
 
 LEXED_BYTES = 192 * 1024

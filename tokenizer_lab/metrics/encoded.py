@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from tokenizer_lab import progress
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.scoring_text import ScoringText
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
-from tokenizer_lab.pool import Pool
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer.base import Fidelity, Tokenizer
 
 BATCH_CHARACTERS = 1_000_000

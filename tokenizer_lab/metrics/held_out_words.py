@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from tokenizer_lab import lazy
+from tokenizer_lab import kernels
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.pool import Threads
+from tokenizer_lab.runtime.pool import Threads
 from tokenizer_lab.tokenizer.base import Fidelity
 from tokenizer_lab.training import bpe
 
@@ -35,10 +35,10 @@ class HeldOutWords:
         origins, added = None, np.zeros((0, 2), int)
         if len(token_ends) or runs.normal is not runs.original:
             starts, ends = np.union1d(starts, token_ends - 1), np.union1d(ends, token_ends)
-            origins = lazy.distinct.gathered(runs.origins(), starts, ends)
+            origins = kernels.distinct.gathered(runs.origins(), starts, ends)
             at = np.cumsum(ends - starts)[np.searchsorted(ends, token_ends)] - 1
             added = np.c_[at, runs.tokens[runs.tokens >= 0] - len(splitter.added_tokens)]
-        firsts, numbers = lazy.distinct.distinct(data, starts, ends)
+        firsts, numbers = kernels.distinct.distinct(data, starts, ends)
         words = WordTable.of_slices(data, starts[firsts], ends[firsts], np.zeros_like(firsts))
         return cls(words, numbers, origins, added, len(text.data), runs.first_change())
 
@@ -46,7 +46,9 @@ class HeldOutWords:
     def places(self) -> np.ndarray:
         """For each byte of the text, its place in `words.data`."""
         words, every = self.words, np.arange(len(self.words.data), dtype=np.int32)
-        return lazy.distinct.gathered(every, words.starts[self.numbers], words.ends[self.numbers])
+        return kernels.distinct.gathered(
+            every, words.starts[self.numbers], words.ends[self.numbers]
+        )
 
     @property
     def memory_bytes(self) -> int:
@@ -62,7 +64,7 @@ class HeldOutWords:
 
     def token_ends(self, closes: np.ndarray, merges: int) -> np.ndarray:
         """How many tokens end at each byte of the text, with the first `merges` merges."""
-        is_end = lazy.distinct.taken(closes >= merges, self.places)
+        is_end = kernels.distinct.taken(closes >= merges, self.places)
         if self.origins is None:
             return is_end
         return np.bincount(self.origins[is_end], minlength=self.text_bytes).astype(np.uint16)
@@ -76,8 +78,8 @@ class HeldOutWords:
         """Each token's id, less that of the first byte, and the place of its last byte."""
         is_end = closes >= merges
         ids = np.zeros(len(closes), np.int32)
-        ids[is_end] = lazy.kernel.tokens_of(bpe.symbols_of(self.words), closes, merges)[1]
-        at = np.flatnonzero(lazy.distinct.taken(is_end, self.places))
+        ids[is_end] = kernels.merging.tokens_of(bpe.symbols_of(self.words), closes, merges)[1]
+        at = np.flatnonzero(kernels.distinct.taken(is_end, self.places))
         found = ids[self.places[at]]
         found[at.searchsorted(self.added[:, 0])] = self.added[:, 1]
         return found, at if self.origins is None else self.origins[at]
@@ -96,9 +98,9 @@ def replayed(
 ) -> Replayed:
     """A second core prepares the words, and replays up to `most` merges as `learn` finds them."""
 
-    def start() -> "lazy.kernel.MergeReplayer":
+    def start() -> "kernels.merging.MergeReplayer":
         table = WordTable.joined([each.words for each in held_out.result().values()])
-        return lazy.kernel.MergeReplayer(bpe.symbols_of(table), table.ends, most)
+        return kernels.merging.MergeReplayer(bpe.symbols_of(table), table.ends, most)
 
     def catch_up(so_far: np.ndarray) -> None:
         beside.submit(lambda: replayer.result().replay(so_far))

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenizer_lab import progress
-from tokenizer_lab.cache import Key
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.metrics.held_out_words import HeldOutWords, Replayed, replayed
 from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
-from tokenizer_lab.pool import Pool
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import Key
+from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.training import bpe
 from tokenizer_lab.training.merges import MergeLimits
 

@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from tokenizer_lab import lazy
+from tokenizer_lab import kernels
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.scripts import is_spaced
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.pool import Pool
+from tokenizer_lab.runtime.pool import Pool
 
 RARE_COUNT = 2
 MOST_BLOCKS = 200  # Left out in turn for intervals; each is one passage or a run of them.
@@ -36,7 +36,7 @@ class ScoringText:
         """Without `training` counts, rare terms are those rare in the scored text itself."""
         held_out, data = survey.held_out, survey.held_out.array
         spaced = is_spaced(survey.scripts)
-        spans = lazy.scanner.word_spans(data, held_out.run_ends)
+        spans = kernels.scanner.word_spans(data, held_out.run_ends)
         starts, ends = (span[: None if spaced else 0] for span in spans)
         terms = [term.encode() for term in survey.glossary] or _rare(
             held_out, starts, ends, training
@@ -108,10 +108,10 @@ def _rare(
     words = WordTable.counted(held_out.array, starts.astype(np.int64), ends.astype(np.int64))
     counts = words.counts
     if training and len(counts):
-        seen_starts, seen_ends = lazy.scanner.word_spans(training.data, training.ends)
+        seen_starts, seen_ends = kernels.scanner.word_spans(training.data, training.ends)
         seen_counts = training.counts[np.searchsorted(training.ends, seen_ends)]
         offset = len(words.data)
-        _, numbers = lazy.distinct.distinct(
+        _, numbers = kernels.distinct.distinct(
             np.concatenate([words.data, training.data]),
             np.concatenate([words.starts, seen_starts + offset]),
             np.concatenate([words.ends, seen_ends + offset]),

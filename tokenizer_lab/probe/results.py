@@ -7,10 +7,10 @@ from typing import TypedDict
 import numpy as np
 
 from tokenizer_lab import limits
-from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, text_bytes
 from tokenizer_lab.probe.store import Run
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 
 STANDARD_ERRORS = 3  # Wide, because a dozen corpora or more are judged at once.
 SMALLEST_MARGIN = 0.015  # One point more of the mix moves a corpus by up to 1%.

@@ -11,13 +11,14 @@ from typing import cast
 
 import numpy as np
 
-from tokenizer_lab import limits, progress
+from tokenizer_lab import limits
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.encoded import Encoded
-from tokenizer_lab.pool import Pool
 from tokenizer_lab.probe.store import Run, RunStore
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.pool import Pool
 
 TEXT_BYTES = 7 * limits.MB
 TRUSTED_TEXT_BYTES = 2 * limits.MB

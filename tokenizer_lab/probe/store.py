@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from tokenizer_lab.atomic import replacing
+from tokenizer_lab.runtime.atomic import replacing
 
 VERSION = 1
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tokenizer_lab.caution import Caution
 from tokenizer_lab.tokenizer import export, readable
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.caution import Caution
 from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.origin import STEP_FILES, Origin, Way

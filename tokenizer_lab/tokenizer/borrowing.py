@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from tokenizer_lab import lazy
-from tokenizer_lab.conventions import FIRST, FLAGS, SECOND, Conventions
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.recipe.conventions import FIRST, FLAGS, SECOND, Conventions
+from tokenizer_lab.recipe.split_rules import SPLIT_RULES
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe, kind_of

@@ -3,9 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.corpus.patterns import leaves_gaps
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 
 
 class Obstacle(Enum):

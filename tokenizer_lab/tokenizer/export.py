@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime.versions import versions
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.versions import versions
 
 T = TypeVar("T")
 MANIFEST_VERSION = 1

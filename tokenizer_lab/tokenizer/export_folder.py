@@ -7,8 +7,8 @@ import uuid
 from collections.abc import Iterable
 from pathlib import Path
 
-from tokenizer_lab.atomic import real_path, replacing
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.runtime.atomic import real_path, replacing
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.tokenizer.export import (
     ID_MAP,

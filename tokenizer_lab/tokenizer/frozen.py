@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tokenizer_lab import lazy
-from tokenizer_lab.conventions import FLAGS, Conventions, parsed_template
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe.conventions import FLAGS, Conventions, parsed_template
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import borrowing, pipeline, stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe, kind_of

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-from tokenizer_lab import lazy, limits
+from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.runtime import lazy
 
 MOST_SECONDS = 60  # To wait for the Hub to answer, whatever HF_HUB_ETAG_TIMEOUT says.
 _PART = r"\w[\w.-]*"

@@ -10,10 +10,10 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from tokenizer_lab import lazy
-from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.corpus import normalising, patterns
 from tokenizer_lab.corpus.word_table import starts_of
+from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import byte_level, pipeline
 from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
 

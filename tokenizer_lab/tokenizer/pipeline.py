@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tokenizer_lab.conventions import FIRST, FLAGS, SECOND, Conventions, typed
+from tokenizer_lab.recipe.conventions import FIRST, FLAGS, SECOND, Conventions, typed
 
 PLAIN_CLASS = "PreTrainedTokenizerFast"  # It runs a `tokenizer.json` as it is.
 # Or transformers 4 adds token_type_ids, which causal models reject.

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from tokenizer_lab.errors import LabError, first_line
-from tokenizer_lab.roles import ROLES, guessed_roles
+from tokenizer_lab.recipe.roles import ROLES, guessed_roles
 from tokenizer_lab.tokenizer.bpe_formats import Beside
 
 Json = Mapping[str, Any]

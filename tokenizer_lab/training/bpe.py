@@ -7,13 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from tokenizer_lab import lazy, limits, progress
-from tokenizer_lab.cache import fingerprint
-from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab import kernels, limits
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.pool import Allowance
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.runtime.pool import Allowance
 from tokenizer_lab.tokenizer import byte_level, consumers
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.training import whole_terms
 from tokenizer_lab.training.merges import (
@@ -90,7 +91,9 @@ class Bpe(Trainer):
         for name, weight in self.inputs.weights.items():
             progress.report(len(supplied) / len(tables), "Finding who supplied each token")
             table = tables[name]
-            merged = lazy.kernel.MergeReplayer(symbols_of(table), table.ends, count).replay(merges)
+            merged = kernels.merging.MergeReplayer(symbols_of(table), table.ends, count).replay(
+                merges
+            )
             ranks = np.minimum(merged.closes(0, len(table.data)), count)
             uses = np.repeat(table.counts * weight, table.ends - table.starts)
             supplied[name] = np.bincount(ranks, uses, count + 1)[: len(merges)]
@@ -152,7 +155,7 @@ def learn(
     with WORDS_IN_TRAINING.taking(bytes_of(tables)):
         table = mixed(tables, weights)
         words = symbols_of(table), table.ends, table.counts
-        return lazy.kernel.learn(
+        return kernels.merging.learn(
             *words, 256, merges, on_merges, rules=allowed.rules(BYTE_TOKENS)
         ).merges
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenizer_lab import lazy
+from tokenizer_lab import kernels
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
@@ -23,7 +23,7 @@ class MergeLimits(NamedTuple):
     whole_characters: bool = False
     most_words: int | None = None
 
-    def rules(self, tokens: Sequence[bytes]) -> "lazy.kernel.Rules":
+    def rules(self, tokens: Sequence[bytes]) -> "kernels.merging.Rules":
         """For the kernel, when it starts from these tokens."""
         traits = [
             (
@@ -35,7 +35,7 @@ class MergeLimits(NamedTuple):
             )
             for token in tokens
         ]
-        kernel = lazy.kernel
+        kernel = kernels.merging
         most = self.most_bytes or kernel.NEVER, self.most_words or kernel.NEVER
         return kernel.Rules(np.array(traits, kernel.TRAITS), *most)
 

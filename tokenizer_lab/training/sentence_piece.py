@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lab import child, limits, mix, progress
-from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab import limits
 from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.runtime import child, progress
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.training.trainer import Trainer, TrainingInputs

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from tokenizer_lab import lazy, progress
-from tokenizer_lab.cache import fingerprint
-from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab import kernels
 from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 from tokenizer_lab.training.bpe import WORDS_IN_TRAINING, Bpe, OnMerges, symbols_of
 from tokenizer_lab.training.merges import BYTE_TOKENS
 from tokenizer_lab.training.weighted import bytes_of, mixed
@@ -47,7 +48,7 @@ class SuperBpe(Bpe):
             table = mixed(lines, self.inputs.weights)
             del lines
             words = table.data, table.ends, table.counts
-            later = lazy.kernel.learn(
+            later = kernels.merging.learn(
                 *words, len(tokens), self.room - len(first), rules=within.rules(tokens)
             )
         return np.concatenate([first, later.merges])
@@ -57,6 +58,6 @@ def _as_tokens(table: WordTable, merges: np.ndarray) -> WordTable:
     """The same lines, as the ids that `merges` make of them."""
     progress.stop_if_cancelled()
     symbols = symbols_of(table)
-    merged = lazy.kernel.MergeReplayer(symbols, table.ends, len(merges)).replay(merges)
-    lasts, ids = lazy.kernel.tokens_of(symbols, merged.closes(0, len(symbols)), len(merges))
+    merged = kernels.merging.MergeReplayer(symbols, table.ends, len(merges)).replay(merges)
+    lasts, ids = kernels.merging.tokens_of(symbols, merged.closes(0, len(symbols)), len(merges))
     return replace(table, data=ids, ends=lasts.searchsorted(table.ends))

@@ -6,15 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from tokenizer_lab import limits, mix
-from tokenizer_lab.cache import fingerprint
-from tokenizer_lab.caution import Caution, Concern
+from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.training.weighted import bytes_of, within
 

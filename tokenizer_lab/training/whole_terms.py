@@ -9,10 +9,10 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from tokenizer_lab import progress
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.training.merges import ID_OF_BYTE, OWED_BY_BYTE, MergeLimits
 

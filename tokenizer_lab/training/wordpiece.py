@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from tokenizer_lab import lazy
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab import kernels
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.pipeline import splits
 from tokenizer_lab.training.merges import numbered
@@ -40,7 +40,7 @@ def _train(words: list[str], weights: np.ndarray, recipe: Recipe, size: int) -> 
     symbols[ends - lengths] -= len(known)
 
     tokens = [*known, *(f"##{character}" for character in known)]
-    learned = lazy.kernel.learn(symbols, ends, weights, len(tokens), room - len(tokens))
+    learned = kernels.merging.learn(symbols, ends, weights, len(tokens), room - len(tokens))
     for left, right in learned.merges:
         tokens.append(tokens[left] + tokens[right][2:])
     model = {

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.decision.choices import Choice, Choices, Request, usual_shrunk_size
+from tokenizer_lab.adapting.ways import Choice, Choices, Request, usual_shrunk_size
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.adapted import Adapted
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.tokenizer.frozen import Frozen

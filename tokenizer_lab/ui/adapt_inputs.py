@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.analysis import adaptation
+from tokenizer_lab.adapting import steps
 from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.tokenizer.origin import Origin
 from tokenizer_lab.ui import address, jobs, policy_editors, widgets
@@ -21,7 +21,7 @@ def base_and_usage(session: Session) -> tuple[Frozen, str, list[str]]:
         _take_up_additions()
     corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
     usual = session.settings.baseline or [edits.CURRENT, *session.settings.references][-1]
-    example = adaptation.neglected(engine, session.recipe)
+    example = steps.neglected(engine, session.recipe)
     with widgets.row("bottom"):
         bases = address.choice("frozen", session.tokenizer_names, usual)
         name = st.selectbox("The model's tokenizer", **bases)

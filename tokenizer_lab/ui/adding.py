@@ -6,13 +6,13 @@ from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab import progress
-from tokenizer_lab.corpus import catalogue
-from tokenizer_lab.corpus.decoding import ENCODINGS
-from tokenizer_lab.corpus.model import KINDS
-from tokenizer_lab.corpus.reading import Reading
-from tokenizer_lab.corpus.sniffing import Sniffed, sniff
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.reading import catalogue
+from tokenizer_lab.reading.decoding import ENCODINGS
+from tokenizer_lab.reading.formats import Reading
+from tokenizer_lab.reading.model import KINDS
+from tokenizer_lab.reading.sniffing import Sniffed, sniff
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.ui import jobs, real_text, widgets
 from tokenizer_lab.ui.outcome import Outcome
 from tokenizer_lab.ui.session import Session

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tokenizer_lab.analysis.audit import Audit, audit
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui import downloads, jobs, widgets
 from tokenizer_lab.ui.session import Session

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from tokenizer_lab.cache import fingerprint
+from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui.controls import Controls
 
 Change = Callable[[Controls, Any], Controls]

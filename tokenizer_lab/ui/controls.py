@@ -6,12 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tokenizer_lab import lazy, limits, mix
-from tokenizer_lab.algorithms import ALGORITHMS
-from tokenizer_lab.conventions import Conventions
+from tokenizer_lab import limits
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
-from tokenizer_lab.recipe import OPTIONS, SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe.recipe import OPTIONS, SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.ui import link_options
 
 CODE_HEAVY_PERCENT = 70.0

@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from tokenizer_lab.corpus.decoding import ENCODINGS
-from tokenizer_lab.corpus.model import KINDS, Corpus
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.jobs import Work
+from tokenizer_lab.reading.decoding import ENCODINGS
+from tokenizer_lab.reading.model import KINDS, Corpus
+from tokenizer_lab.runtime.jobs import Work
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, finish, literal

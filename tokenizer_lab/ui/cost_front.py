@@ -7,7 +7,7 @@ import streamlit as st
 from tokenizer_lab.decision.sweep import Sweep
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.views import tradeoffs

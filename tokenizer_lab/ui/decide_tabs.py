@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.cache import fingerprint
-from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision import downstream, latency
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.sizing import Fit, largest_fit, size_to_shrink_to
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.tokenizer.caution import Concern
 from tokenizer_lab.ui import jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import chart, literal, table

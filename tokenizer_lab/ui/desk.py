@@ -11,16 +11,18 @@ from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab import limits, mix, progress
+from tokenizer_lab import limits
 from tokenizer_lab.analysis import stops
 from tokenizer_lab.analysis.examples import typical_sentence
 from tokenizer_lab.analysis.exploration import Exploration, is_slow
 from tokenizer_lab.analysis.terms import is_readable
-from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.gates import change_limit
-from tokenizer_lab.jobs import State, show_meanwhile
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.pool import Allowance
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.runtime.jobs import State, show_meanwhile
+from tokenizer_lab.runtime.pool import Allowance
 from tokenizer_lab.training.bpe import FIRST_SIZES
 from tokenizer_lab.ui import address, jobs
 from tokenizer_lab.ui.controls import SIZES

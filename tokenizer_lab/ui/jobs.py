@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tokenizer_lab.jobs import Board, Job, SharedJob, State, Work
+from tokenizer_lab.runtime.jobs import Board, Job, SharedJob, State, Work
 from tokenizer_lab.ui import server, widgets
 from tokenizer_lab.ui.widgets import literal
 

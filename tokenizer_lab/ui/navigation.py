@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import streamlit as st
 
-from tokenizer_lab.corpus.catalogue import DASHBOARD
+from tokenizer_lab.reading.catalogue import DASHBOARD
 from tokenizer_lab.ui import address
 
 

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.decision import optimiser, sizing
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal

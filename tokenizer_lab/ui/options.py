@@ -7,12 +7,12 @@ from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab.algorithms import ALGORITHMS
-from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.recipe import RANGES
-from tokenizer_lab.roles import ROLES
-from tokenizer_lab.split_rules import OFFERED_RULES, SPLIT_RULES
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe.recipe import RANGES
+from tokenizer_lab.recipe.roles import ROLES
+from tokenizer_lab.recipe.split_rules import OFFERED_RULES, SPLIT_RULES
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.binding import among, bound

@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from tokenizer_lab import mix
-from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import attempt, literal

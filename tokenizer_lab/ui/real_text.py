@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.corpus import catalogue, datasets, ntrex
+from tokenizer_lab.reading import catalogue, datasets, ntrex
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.outcome import Outcome
 from tokenizer_lab.views.reading import about_fetch

@@ -7,7 +7,7 @@ from typing import cast
 import streamlit as st
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.ui import navigation, saving
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal

@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab import progress
 from tokenizer_lab.errors import listing
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer.loading import WELL_KNOWN
 from tokenizer_lab.ui import downloads, jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session

@@ -6,9 +6,9 @@ import platform
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.jobs import Job
+from tokenizer_lab.metrics.warming import warm_up
+from tokenizer_lab.runtime.jobs import Job
 from tokenizer_lab.training import bpe
-from tokenizer_lab.warming import warm_up
 
 _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 

@@ -7,14 +7,14 @@ from functools import cached_property
 
 import streamlit as st
 
-from tokenizer_lab import mix
-from tokenizer_lab.algorithms import ALGORITHMS
-from tokenizer_lab.cache import fingerprint
 from tokenizer_lab.decision.downstream import EQUAL_SHARES
 from tokenizer_lab.engine import Engine, Subject, equal_shares
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.controls import Controls

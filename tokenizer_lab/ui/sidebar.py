@@ -7,9 +7,10 @@ from html import escape
 
 import streamlit as st
 
-from tokenizer_lab import limits, mix
-from tokenizer_lab.algorithms import ALGORITHMS
+from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.ui import navigation, options, starting_points
 from tokenizer_lab.ui.binding import among, bound
 from tokenizer_lab.ui.controls import SIZES, code_corpora

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import streamlit as st
 
-from tokenizer_lab import mix
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui import navigation, optimising
 from tokenizer_lab.ui.binding import bound
 from tokenizer_lab.ui.controls import Controls, code_corpora

@@ -5,7 +5,7 @@ import streamlit as st
 from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.verdict import Outcome, Question
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.ui import decide_tabs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal

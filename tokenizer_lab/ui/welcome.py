@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.corpus import catalogue, ntrex
-from tokenizer_lab.corpus.reading import Reading
-from tokenizer_lab.corpus.sniffing import sniff
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.reading import catalogue, ntrex
+from tokenizer_lab.reading.formats import Reading
+from tokenizer_lab.reading.sniffing import sniff
 from tokenizer_lab.ui import address, jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal

@@ -8,9 +8,9 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from tokenizer_lab.caution import Caution
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.tokenizer.caution import Caution
 from tokenizer_lab.views.cautions import worded
 
 TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"

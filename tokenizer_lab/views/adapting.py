@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
+from tokenizer_lab.adapting.extension import Extension
+from tokenizer_lab.adapting.ways import Choice, Choices
 from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.decision.choices import Choice, Choices
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.tokenizer.origin import Way
-from tokenizer_lab.training.extension import Extension
 from tokenizer_lab.views import style
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.checks import name_of, reasons

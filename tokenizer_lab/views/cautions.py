@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from tokenizer_lab.caution import Caution, Concern
 from tokenizer_lab.errors import listing
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 from tokenizer_lab.tokenizer.readable import visible
 
 MOST_TERMS = 20  # An export's manifest lists them all.

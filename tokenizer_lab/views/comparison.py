@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from tokenizer_lab.analysis.comparison import Comparison
+from tokenizer_lab.analysis.ranking import Comparison
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import value as value_of
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.views import style
 from tokenizer_lab.views.grid import Cell, grid
 from tokenizer_lab.views.numbers import percent

@@ -2,11 +2,11 @@
 
 import re
 
-from tokenizer_lab.conventions import FIRST, Conventions, typed
 from tokenizer_lab.errors import listing
-from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.roles import ROLES
-from tokenizer_lab.split_rules import SPLIT_RULES
+from tokenizer_lab.recipe.conventions import FIRST, Conventions, typed
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe.roles import ROLES
+from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import consumers
 from tokenizer_lab.tokenizer.consumers import Obstacle
 

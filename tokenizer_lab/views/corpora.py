@@ -1,8 +1,8 @@
 """A corpus, summed up so that a misread shows at once."""
 
-from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.reading.model import Corpus
 
 COLUMNS = {
     "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 
 from tokenizer_lab import limits
-from tokenizer_lab.corpus.model import Notes, Skip
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.errors import listing
+from tokenizer_lab.reading.model import Notes, Skip
 from tokenizer_lab.workspace.fetching import Fetched
 
 _SKIPS: dict[str, str] = {

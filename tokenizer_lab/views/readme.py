@@ -6,13 +6,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokenizer_lab.caution import Caution
+from tokenizer_lab.adapting import resizing
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.adapted import Adapted
+from tokenizer_lab.tokenizer.caution import Caution
 from tokenizer_lab.tokenizer.export import README, Files
 from tokenizer_lab.tokenizer.origin import Way
-from tokenizer_lab.views import conventions, resizing
+from tokenizer_lab.views import conventions
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.text_table import text_table
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.errors import listing
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.numbers import share
 

@@ -10,14 +10,14 @@ import jinja2
 from markupsafe import Markup
 
 from tokenizer_lab.analysis import examples, terms
-from tokenizer_lab.caution import Concern
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.probe import results
-from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.versions import versions
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime.versions import versions
+from tokenizer_lab.tokenizer.caution import Concern
 from tokenizer_lab.views import (
     decision,
     gate_chart,

@@ -9,7 +9,7 @@ from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.probe.results import Finding
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.origin import Origin, Way
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import briefly

@@ -7,7 +7,7 @@ from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.gates import MODEL_METRICS, Check, Gap, Status
 from tokenizer_lab.decision.verdict import Outcome, Question, outcome, question_of, troubled
 from tokenizer_lab.errors import listing
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.views import audit, sentences, sizes
 from tokenizer_lab.views.cautions import worded

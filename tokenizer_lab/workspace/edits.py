@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from tokenizer_lab import mix
 from tokenizer_lab.corpus.collection import check_names
-from tokenizer_lab.corpus.model import Corpus
 from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream, check_directions
 from tokenizer_lab.errors import LabError, numbered, unknown_name
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.workspace.settings import Reference, Settings
 
 T = TypeVar("T")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tokenizer_lab import limits
-from tokenizer_lab.corpus import catalogue, datasets, ntrex
-from tokenizer_lab.corpus.datasets import Source
-from tokenizer_lab.corpus.model import Corpus, Notes
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.reading import catalogue, datasets, ntrex
+from tokenizer_lab.reading.datasets import Source
+from tokenizer_lab.reading.model import Corpus, Notes
 from tokenizer_lab.workspace.intake import register
 from tokenizer_lab.workspace.store import Workspace
 

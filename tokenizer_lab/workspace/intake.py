@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import IO, Literal
 
 from tokenizer_lab import limits
-from tokenizer_lab.corpus import catalogue, files
 from tokenizer_lab.corpus.collection import Collection, check_names
-from tokenizer_lab.corpus.model import Corpus, Kind
-from tokenizer_lab.corpus.parallel import DOCUMENT_IDS
 from tokenizer_lab.errors import LabError, numbered
-from tokenizer_lab.pool import Pool
+from tokenizer_lab.reading import catalogue, files
+from tokenizer_lab.reading.model import Corpus, Kind
+from tokenizer_lab.reading.parallel import DOCUMENT_IDS
+from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace

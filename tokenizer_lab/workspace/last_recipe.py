@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from dataclasses import asdict
 
-from tokenizer_lab.atomic import replacing
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.runtime.atomic import replacing
 from tokenizer_lab.tokenizer.export import as_json
 from tokenizer_lab.workspace.store import Workspace
 

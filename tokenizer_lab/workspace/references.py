@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from tokenizer_lab.atomic import real_path
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.runtime.atomic import real_path
 from tokenizer_lab.tokenizer import hub, loading
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.tokenizer.frozen import Frozen

@@ -7,17 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
-from tokenizer_lab import lazy
-from tokenizer_lab.algorithms import ALGORITHMS
-from tokenizer_lab.corpus import catalogue
-from tokenizer_lab.corpus.model import Corpus, check_name
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.errors import LabError, first_line, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
-from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.roles import unknown_token
+from tokenizer_lab.reading import catalogue
+from tokenizer_lab.reading.model import Corpus, check_name
+from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe.roles import unknown_token
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import loading
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.workspace import toml_editing

@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import cast
 
-from tokenizer_lab import mix
-from tokenizer_lab.caution import Caution, Concern
-from tokenizer_lab.conventions import Conventions
 from tokenizer_lab.corpus import patterns
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.errors import LabError, listing, unknown_name
-from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.tokenizer import loading, pipeline
 from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.caution import Caution, Concern
 from tokenizer_lab.tokenizer.export import exported_recipe
 from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.tokenizer.origin import Origin, origin_of

@@ -13,11 +13,11 @@ from typing import IO
 
 from platformdirs import user_data_path
 
-from tokenizer_lab import lazy
-from tokenizer_lab.atomic import real_path, replacing
-from tokenizer_lab.cache import Cache
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.probe.store import RunStore
+from tokenizer_lab.runtime import lazy
+from tokenizer_lab.runtime.atomic import real_path, replacing
+from tokenizer_lab.runtime.cache import Cache
 from tokenizer_lab.workspace.settings import Settings, parse, rewritten
 
 VARIABLE = "TOKENIZER_LAB_WORKSPACE"

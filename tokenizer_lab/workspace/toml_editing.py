@@ -5,7 +5,7 @@ import difflib
 from collections.abc import Mapping, MutableMapping, MutableSequence
 from typing import Any
 
-from tokenizer_lab import lazy
+from tokenizer_lab.runtime import lazy
 
 Plain = Mapping[str, Any]
 

@@ -1,0 +1,1 @@
+"""Bytes -> records -> passages: files, encodings, formats and downloads."""

@@ -1,0 +1,165 @@
+"""Corpora that are ready to use, and corpora named by their paths."""
+
+import platform
+import re
+import sysconfig
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lab.errors import LabError, numbered
+from tokenizer_lab.reading import files
+from tokenizer_lab.reading.formats import FORMATS
+from tokenizer_lab.reading.model import NAME_CHARACTERS, Corpus, Kind, Notes
+from tokenizer_lab.reading.parallel import parallel_path
+from tokenizer_lab.reading.shards import languages_in
+from tokenizer_lab.runtime.atomic import real_path
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds the dashboard inside the package; a checkout holds it beside.
+DASHBOARD = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
+_BESIDE_A_SET = re.compile(r"(?i)\.|(readme|licen[cs]e|document_ids|metadata)([._-]|$)")
+SAMPLE_CREDIT = "Model-written sample text."
+STANDARD_LIBRARY_CREDIT = (
+    f"The standard library of Python {platform.python_version()}, by the Python Software "
+    "Foundation and contributors. Licence: PSF-2.0."
+)
+
+
+def samples() -> list[Corpus]:
+    folder = DASHBOARD / "sample_corpora"
+    corpora = [
+        *(replace(corpus, parallel="Samples") for corpus in parallel_set(folder / "parallel")),
+        Corpus("Code", folder / "Code", kind="code"),
+        Corpus("Medical", folder / "Medical.txt", kind="domain"),
+        Corpus("Legal", folder / "Legal.txt", kind="domain"),
+    ]
+    return [replace(corpus, encoding="utf-8", credit=SAMPLE_CREDIT) for corpus in corpora]
+
+
+def standard_library_files() -> list[Path]:
+    """This Python's top-level modules: about 4 MB of real code, without its tests."""
+    found = sorted(Path(sysconfig.get_path("stdlib")).glob("[!_]*.py"))
+    if not found:
+        raise LabError("This Python has no source for its standard library. Add a repository.")
+    return found
+
+
+def parallel_set(folder: Path) -> list[Corpus]:
+    """Its .txt files, or where it has none, its other files."""
+    if not folder.is_dir():
+        raise LabError(f"There is no folder at {folder}. A parallel set has a file a language.")
+    found = [p for p in sorted(folder.iterdir()) if not _BESIDE_A_SET.match(p.name) and p.is_file()]
+    found = [path for path in found if path.suffix.lower() == ".txt"] or found
+    if not found:
+        raise LabError(
+            f"{folder} holds no .txt files or other text. A parallel set has one for each language."
+        )
+    names, label = default_names([path.name for path in found]), real_path(folder).name or "set"
+    return [Corpus(name, path, parallel=label) for name, path in zip(names, found, strict=True)]
+
+
+def with_parallel_folder(corpora: Sequence[Corpus], folder: Path) -> list[Corpus]:
+    """The folder's files join as corpora, or as held-out text if any is named like a corpus."""
+    return with_parallel_set(corpora, parallel_set(folder))
+
+
+def with_parallel_set(corpora: Sequence[Corpus], members: Sequence[Corpus]) -> list[Corpus]:
+    sides = {side.name.casefold(): side for side in members}
+    if not any(corpus.name.casefold() in sides for corpus in corpora):
+        return [*corpora, *sides.values()]
+    matched = [
+        replace(corpus, held_out=side.path, parallel=side.parallel)
+        if (side := sides.pop(corpus.name.casefold(), None))
+        else corpus
+        for corpus in corpora
+    ]
+    return matched + [only_scored(side) for side in sides.values()]
+
+
+def only_scored(corpus: Corpus) -> Corpus:
+    """The corpus with all of its text, or its held-out file, scored and none trained on."""
+    if corpus.held_out:
+        return corpus if not corpus.path else replace(corpus, path=None, **_NO_READING_OPTIONS)
+    return replace(corpus, path=None, held_out=corpus.path)
+
+
+def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[Corpus]:
+    """One corpus for each value of a table's language column."""
+    assert corpus.path
+    split = replace(corpus, language_column=column, language="")
+    values = languages_in(corpus.path, split)
+    if not values:
+        raise LabError(f"{corpus.path.name} holds no text. Choose a file with text.")
+    named = [replace(split, name=tidy_name(value), language=value) for value in values]
+    return named_apart(named, taken, corpus.name)
+
+
+def default_name(file_name: str) -> str:
+    return tidy_name(files.stem(files.shown(file_name)))
+
+
+def default_names(file_names: Sequence[str]) -> list[str]:
+    """["news.en", "news.hi"] -> ["en", "hi"]: where stems are equal, the ending is the language."""
+    stems, whole = list(map(default_name, file_names)), list(map(files.unpacked_name, file_names))
+    uses = Counter(map(str.casefold, stems))
+    names = [
+        tidy_name(name.rpartition(".")[2])
+        if uses[stem.casefold()] > 1 and files.suffix(name) not in ("", ".txt", *FORMATS)
+        else stem
+        for stem, name in zip(stems, whole, strict=True)
+    ]
+    uses = Counter(map(str.casefold, names))
+    return [
+        tidy_name(files.shown(full)) if name != stem and uses[name.casefold()] > 1 else name
+        for name, stem, full in zip(names, stems, whole, strict=True)
+    ]
+
+
+def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) -> list[Corpus]:
+    """For corpora that the lab named. "en" becomes "en (source)" where that name is taken."""
+    used, named = {name.casefold() for name in taken}, []
+    for corpus in corpora:
+        sources = chain([source[:22]], (f"{source[:22]} {number}" for number in count(2)))
+        tries = (f"{corpus.name[:30]} ({each})" for each in sources)
+        name = next(each for each in chain([corpus.name], tries) if each.casefold() not in used)
+        used.add(name.casefold())
+        named.append(replace(corpus, name=name))
+    return named
+
+
+def unused_label(label: str, corpora: Iterable[Corpus]) -> str:
+    """For a new parallel set, which must not join one that is there."""
+    return numbered(label, (corpus.parallel for corpus in corpora if corpus.parallel))
+
+
+def in_their_own_set(corpora: Sequence[Corpus], known: Collection[Corpus]) -> list[Corpus]:
+    """A set is labelled by its folder's name, which another set's folder may have too."""
+
+    def label(corpus: Corpus) -> str | None:
+        if not corpus.parallel:
+            return None
+        folder = parallel_path(corpus).parent
+        same = (c.parallel for c in known if c.parallel and parallel_path(c).parent == folder)
+        return next(same, None) or unused_label(corpus.parallel, known)
+
+    return [replace(corpus, parallel=label(corpus)) for corpus in corpora]
+
+
+def guess_kind(path: Path) -> Kind:
+    names = [relative or path.name for relative in files.walk(path, Notes())]
+    is_code = files.FolderProfile.of(names).repository or "code" in path.name.lower().split(".")
+    return "code" if is_code else "language"
+
+
+def tidy_name(name: str) -> str:
+    printable = "".join(character if character >= " " else " " for character in name)
+    return printable.strip()[:NAME_CHARACTERS].strip() or "Corpus"
+
+
+_NO_READING_OPTIONS: dict[str, Any] = dict.fromkeys(
+    ("encoding", "text_column", "language_column", "language")
+)

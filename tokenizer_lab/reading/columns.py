@@ -1,0 +1,116 @@
+"""Which columns of some records hold the text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.reading.records import Record, has_letter
+
+TEXT_NAMES = ("text", "content", "body", "document", "sentence", "paragraph", "code")
+TERM_NAMES = ("term", "terms", "word", "words", "phrase", "glossary", "text")
+EVIDENT_SHARE = 0.8  # Of all characters, for a column with some other name.
+LABEL_CHARACTERS = 12
+SAMPLE_RECORDS = 200
+LOOK_AHEAD_RECORDS = 100_000
+
+
+class AmbiguousColumn(LabError):
+    """The user has to say which of `columns` holds the text."""
+
+    columns: tuple[str, ...] = ()
+
+
+def looked_at(
+    rows: Iterator[Record], wanted: Sequence[str], most_characters: int
+) -> tuple[list[Record], list[Record]]:
+    """The records that were taken from `rows`, and those of them to choose columns by.
+
+    A column can be empty for a long while. So this goes on, within bounds, until each of the
+    `wanted` ones has shown, or without any, until one that is named like text has.
+    """
+
+    def shown(records: list[Record]) -> set[str]:
+        filled = _filled(records)
+        if wanted:
+            return {column for column in wanted if _matching(column, filled)}
+        return {"text"} if any(map(is_named_like_text, filled - minor)) else set()
+
+    taken = list(islice(rows, SAMPLE_RECORDS))
+    # A short column named "code" or "document" holds ids, and is no reason to stop.
+    longest = [column for column, _ in with_letters(taken).most_common(1)]
+    minor = {c for c in _filled(taken) if c not in longest and c.strip().lower() != "text"}
+    sample, missing, characters = taken.copy(), {*(wanted or ["text"])} - shown(taken), 0
+    while missing and len(taken) < LOOK_AHEAD_RECORDS and characters < most_characters:
+        if not (more := list(islice(rows, SAMPLE_RECORDS))):
+            break
+        taken += more
+        characters += sum(len(text) for record in more for text in record.values())
+        if found := missing & shown(more):
+            sample, missing = (sample if wanted else []) + more, missing - found
+    return taken, sample
+
+
+def is_named_like_text(column: str) -> bool:
+    return column.rpartition(".")[2].strip().lower() in TEXT_NAMES
+
+
+def find_column(wanted: str, columns: Iterable[str], name: str) -> str:
+    columns = list(columns)
+    if (found := _matching(wanted, columns)) is None:
+        raise LabError(f"In {name}: {unknown_name('column', wanted, columns)}")
+    return found
+
+
+def with_letters(sample: list[Record]) -> Counter[str]:
+    """The characters in each column, of the values that hold a letter."""
+    characters: Counter[str] = Counter()
+    for record in sample:
+        characters.update({key: len(text) for key, text in record.items() if has_letter(text)})
+    return characters
+
+
+def term_column(sample: list[Record], name: str) -> str:
+    """Terms come before their definitions, which are longer."""
+    columns = list(with_letters(sample)) or [evident_text_column(sample, name)]
+    named = (c for term in TERM_NAMES for c in columns if c.strip().lower() == term)
+    return next(named, None) or next((c for c in columns if c.lower() != "id"), columns[0])
+
+
+def evident_text_column(sample: list[Record], name: str) -> str:
+    characters = with_letters(sample)
+    if not characters:
+        raise LabError(f"{name} has no column of text. Check that it is the right file.")
+    named = list(filter(is_named_like_text, characters))
+    if plain := [column for column in named if column.strip().lower() == "text"]:
+        return plain[0]
+    longest, most = characters.most_common(1)[0]
+    if longest in named and len(named) == 1:
+        return longest
+    values = {record.get(longest) for record in sample}
+    if most <= LABEL_CHARACTERS * len(sample) and 5 * len(values) <= len(sample):
+        raise LabError(
+            f'{name} has no column of text: "{longest}" holds only short labels. Check that it is '
+            "the right file."
+        )
+    rival = (characters.most_common(2)[1:] or [("", 0)])[0][1]
+    if most >= EVIDENT_SHARE * (most + rival) or rival <= LABEL_CHARACTERS * len(sample) < most / 2:
+        return longest
+    error = AmbiguousColumn(
+        f"{name} has text in several columns: {listing(characters)}. "
+        "Name one or more with --text-column. To make a corpus of each, add the file for each."
+    )
+    error.columns = tuple(dict.fromkeys(chain.from_iterable(sample)))
+    raise error
+
+
+def _filled(records: list[Record]) -> set[str]:
+    return {key for record in records for key, text in record.items() if text.strip()}
+
+
+def _matching(wanted: str, columns: Iterable[str]) -> str | None:
+    """In any letter case. The parts of a message's content can be named by their "text" too."""
+    columns, name = list(columns), wanted.strip().lower()
+    spellings = (name, name.replace("content.text", "content"))
+    alike = (column for each in spellings for column in columns if column.strip().lower() == each)
+    return wanted if wanted in columns else next(alike, None)

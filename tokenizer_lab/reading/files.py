@@ -1,0 +1,283 @@
+"""Finds the files of a corpus: in folders, in archives and behind compression."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.reading.model import Notes
+from tokenizer_lab.runtime import progress
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+HEAD_BYTES = 256 * 1024
+MANY_FILES = 10  # From here on, a file is a document rather than a collection of them.
+# Large dumps are packed with --long=31, a window that zstd takes only when it is told to.
+_open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": _open_zstd, ".zstd": _open_zstd}
+COMPRESSED |= {".xz": lzma.open, ".bz2": bz2.open}
+_SHORT_FOR = {".tgz": ".gz", ".txz": ".xz", ".tbz2": ".bz2"}  # For a tar, so compressed.
+_PACKED = (".zip", ".tar", *COMPRESSED, *_SHORT_FOR)
+SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
+SOURCE_SUFFIXES = frozenset(
+    ".py .pyi .js .jsx .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .rb .php .swift "
+    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue".split()
+)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    zstd.ZstdError,
+    lzma.LZMAError,
+)
+
+
+@dataclass(frozen=True)
+class FolderProfile:
+    """The folder or archive that a file is in, as far as it decides how to read the file."""
+
+    files: int = 1
+    repository: bool = False
+    is_saved_dataset: bool = False  # By `save_to_disk`, which puts notes beside the data.
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> "FolderProfile":
+        sources = sum(suffix(name.removesuffix(".txt")) in SOURCE_SUFFIXES for name in names)
+        has_state = any(name.rpartition("/")[2] == "state.json" for name in names)
+        is_dataset = has_state and any(map(is_dataset_part, names))
+        return cls(len(names), sources * 3 >= len(names) > 0, is_dataset)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One open file, unpacked. `name` is only ever shown, never used as a path."""
+
+    name: str
+    stream: io.BufferedReader
+    folder: FolderProfile
+    format: str  # Its extension, less any for compression.
+
+
+def suffix(name: str) -> str:
+    stem, dot, last = name.rpartition("/")[2].rpartition(".")
+    return f"{dot}{last}".lower() if stem and last else ""
+
+
+def stem(name: str) -> str:
+    """ "wiki.de.jsonl.gz" -> "wiki.de"."""
+    return PurePosixPath(unpacked_name(name)).stem
+
+
+def is_archive(name: str) -> bool:
+    return suffix(unpacked_name(name)) in (".zip", ".tar")
+
+
+def is_packed(name: str) -> bool:
+    return name.lower().endswith(_PACKED)
+
+
+def is_dataset_part(name: str) -> bool:
+    return suffix(name) == ".arrow" and not name.rpartition("/")[2].startswith("cache-")
+
+
+def walk(root: Path, notes: Notes) -> list[str]:
+    """The files under `root` by their relative paths, in a fixed order. [""] if it is a file."""
+    if root.is_file():
+        return [""]
+    if not root.is_dir():
+        raise LabError(f"There is no file or folder at {root}. Check the path.")
+    found, waiting = [], [""]
+    while waiting:
+        folder, inner = waiting.pop(), []
+        try:
+            entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
+        except OSError as error:
+            notes.skipped[shown(folder or root.name)] = str(error.strerror).lower()
+            continue
+        for entry in entries:
+            is_folder, is_file = _kind(entry)
+            why = _why_skipped(entry.name, is_folder)
+            if why or not (is_file or is_folder):
+                notes.skipped[shown(folder + entry.name)] = why or "not a regular file"
+            elif is_file:
+                found.append(folder + entry.name)
+            elif entry.is_symlink():
+                notes.skipped[shown(folder + entry.name)] = "a link to a folder"
+            else:
+                inner.append(f"{folder}{entry.name}/")
+        waiting += reversed(inner)
+        _check_count(len(found), root.name)
+    return found
+
+
+def _kind(entry: os.DirEntry[str]) -> tuple[bool, bool]:
+    """Whether it is a folder, and whether a file. A link that leads to itself is neither."""
+    try:
+        return entry.is_dir(), entry.is_file()
+    except OSError:
+        return False, False
+
+
+def shown(name: str) -> str:
+    return name.encode("utf-8", "replace").decode()
+
+
+def members(stream: IO[bytes], name: str, folder: FolderProfile, notes: Notes) -> Iterator[Member]:
+    """The file itself, or each file of an archive. Read each before asking for the next."""
+    with explaining_damage(name), _decompressed(stream, name) as unpacked:
+        if not is_archive(name):
+            yield Member(name, buffered(unpacked), folder, suffix(unpacked_name(name)))
+            return
+        if folder.repository:
+            notes.skipped[name] = "archive inside a repository"
+            return
+        entries = _zip_entries if suffix(unpacked_name(name)) == ".zip" else _tar_entries
+        for inner_name, inner, inner_folder in entries(unpacked, name, notes):
+            full_name = f"{name}/{shown(inner_name)}"
+            with explaining_damage(full_name), inner, _decompressed(inner, inner_name) as content:
+                inner_format = suffix(unpacked_name(inner_name))
+                yield Member(full_name, buffered(content), inner_folder, inner_format)
+
+
+def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
+    """Unpacks no more than `most_bytes` to find out, and keeps none of it."""
+
+    def is_endless(content: IO[bytes]) -> bool:
+        nonlocal most_bytes
+        while most_bytes >= 0 and (chunk := content.read(limits.MB)):
+            most_bytes -= len(chunk)
+            progress.stop_if_cancelled()
+        return most_bytes < 0
+
+    with explaining_damage(name):
+        room = most_bytes
+        if is_archive(name) and unpacked_name(name) != name:  # Listing it would unpack it all.
+            if is_endless(_decompressed(stream, name)):
+                return True
+            most_bytes = room
+            stream.seek(0)
+        return any(
+            is_endless(each.stream) for each in members(stream, name, FolderProfile(), Notes())
+        )
+
+
+@contextmanager
+def explaining_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise LabError(
+            f"{name} can't be read ({first_line(error)}). Check that it is whole, and that its "
+            "extension matches its format."
+        ) from error
+
+
+@contextmanager
+def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    """A file as it is, wherever it lies. What is being unpacked, as a temporary copy."""
+    with ExitStack() as stack:
+        raw: Any = stream
+        while isinstance(raw, io.BufferedReader):
+            raw = raw.raw
+        if not isinstance(raw, io.RawIOBase | io.BytesIO):
+            copy = stack.enter_context(tempfile.TemporaryFile())
+            shutil.copyfileobj(stream, copy)
+            stream = copy
+            stream.seek(0)
+        yield stream
+
+
+_Entries = Iterator[tuple[str, IO[bytes], FolderProfile]]
+
+
+def _zip_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            files = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
+            kept = _kept([entry.filename for entry in files], name, notes)
+            folder = FolderProfile.of(list(kept))
+            for entry in files:
+                if entry.filename in kept:
+                    yield entry.filename, archive.open(entry), folder
+    except RuntimeError as error:  # A password, or a rare kind of compression.
+        raise LabError(f"{name} can't be unpacked here. Unpack it first.") from error
+    except (ValueError, OverflowError) as error:  # From a damaged offset or name.
+        raise zipfile.BadZipFile(error) from error
+
+
+def _tar_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
+        files = []
+        for index, entry in enumerate(archive):
+            _check_count(index // 2, name)  # Folders and skipped files count too, more loosely.
+            files += [entry] if entry.isfile() else []
+        kept = _kept([entry.name for entry in files], name, notes)
+        folder = FolderProfile.of(list(kept))
+        for entry in files:
+            if entry.name in kept and (inner := archive.extractfile(entry)):
+                yield entry.name, inner, folder
+
+
+def _kept(names: list[str], archive: str, notes: Notes) -> set[str]:
+    kept = set()
+    for name in names:
+        parts = [part for part in name.replace("\\", "/").split("/") if part.strip(".")]
+        for depth, part in enumerate(parts, 1):
+            why = _why_skipped(part, is_folder=depth < len(parts))
+            if why or (depth == len(parts) and is_archive(part)):
+                notes.skipped[shown("/".join(parts[:depth]))] = why or "archive inside an archive"
+                break
+        else:
+            kept.add(name)
+    _check_count(len(kept), archive)
+    return kept
+
+
+def _why_skipped(name: str, is_folder: bool) -> str | None:
+    if name.startswith("."):
+        return "hidden"
+    return "dependencies" if is_folder and name in SKIPPED_FOLDERS else None
+
+
+def _check_count(files: int, name: str) -> None:
+    if files > limits.FILES_PER_CORPUS:
+        raise LabError(
+            f"{name} holds more files than the limit of {limits.FILES_PER_CORPUS:,}. Add a part "
+            "of it, or pack the files into JSON Lines."
+        )
+
+
+def unpacked_name(name: str) -> str:
+    if suffix(name) in _SHORT_FOR:
+        return name.rpartition(".")[0] + ".tar"
+    return name.rpartition(".")[0] if suffix(name) in COMPRESSED else name
+
+
+def _decompressed(stream: IO[bytes], name: str) -> Any:
+    opener = COMPRESSED.get(_SHORT_FOR.get(suffix(name), suffix(name)))
+    return opener(stream) if opener else stream
+
+
+def buffered(stream: Any, head_bytes: int = HEAD_BYTES) -> io.BufferedReader:
+    """Buffered so that one `peek` shows the whole head."""
+    return io.BufferedReader(stream, head_bytes)

@@ -1,0 +1,110 @@
+"""Parallel sets: every language is cut into the same documents, and holds out the same ones."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.reading import passages
+from tokenizer_lab.reading.formats import Purpose
+from tokenizer_lab.reading.model import Corpus, Notes, Passage
+from tokenizer_lab.reading.shards import Shard, plan, read_whole
+
+DOCUMENT_IDS = "DOCUMENT_IDS.tsv"
+ENGLISH = ("english", "eng", "en")
+
+
+@dataclass(frozen=True)
+class Side:
+    """One language's file."""
+
+    label: str
+    shards: tuple[Shard, ...]
+    language: str | None
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Side":
+        path = parallel_path(corpus)
+        corpus = corpus.beside(path)
+        label = f"{corpus.language} in {path.name}" if corpus.language else path.name
+        return cls(label, tuple(plan(path, corpus, Notes(), Purpose.LINES)), corpus.language)
+
+    def lines(self, notes: Notes) -> list[bytes]:
+        found = read_whole(self.shards, self.language, notes)
+        return io.BytesIO(b"".join(passage.text for passage in found)).readlines()
+
+
+@dataclass(frozen=True)
+class ParallelShard:
+    """A side, read in the documents of the `guide` side and ranked as those are."""
+
+    side: Side
+    guide: Side
+    document_ids: Shard | None
+
+    @classmethod
+    def of(cls, corpus: Corpus, members: list[Corpus]) -> "ParallelShard":
+        leader = next(member for member in members if member.name == pivot(members))
+        beside = parallel_path(leader).parent / DOCUMENT_IDS
+        ids = plan(beside, Corpus("ids", beside), Notes())[0] if beside.is_file() else None
+        return cls(Side.of(corpus), Side.of(leader), ids)
+
+    def read(self, notes: Notes) -> Iterator[Passage]:
+        lines, guide_lines = self.side.lines(notes), self.guide.lines(Notes())
+        count, guide_count = _filled(lines), _filled(guide_lines)
+        if count != guide_count and len(lines) != len(guide_lines):
+            raise _unequal(self.side.label, count, self.guide.label, guide_count)
+        for start, end in pairwise([0, *self._document_starts(guide_lines[:guide_count]), None]):
+            original = Passage.of(b"".join(guide_lines[start:end]))
+            if text := b"".join(lines[start:end]):
+                yield Passage(text, original.rank, original.size, start != 0, self.side.language)
+
+    def _document_starts(self, lines: list[bytes]) -> list[int]:
+        if self.document_ids:
+            ids = self.document_ids.root.read_bytes().rstrip().splitlines()
+            ids = ids if len(ids) == len(lines) else list(filter(bytes.strip, ids))
+            if len(ids) != len(lines):
+                raise _unequal(DOCUMENT_IDS, len(ids), self.guide.label, len(lines))
+            return [i for i in range(1, len(ids)) if ids[i].strip() != ids[i - 1].strip()]
+        starts = [i for i in range(1, len(lines)) if lines[i].strip() and not lines[i - 1].strip()]
+        if len(starts) >= 4:  # Fewer are stray empty lines, not a file of documents.
+            return starts
+        target, starts, size = passages.target_bytes(sum(map(len, lines))), [], 0
+        for index, line in enumerate(lines):
+            if size >= target:
+                starts.append(index)
+                size = 0
+            size += len(line)
+        return starts
+
+
+def pivot(members: list[Corpus]) -> str:
+    """The language that the others are held against: English, else the first by name."""
+
+    def is_english(corpus: Corpus) -> bool:
+        return corpus.name.lower().replace("_", " ").replace("-", " ").split(" ")[0] in ENGLISH
+
+    return min(members, key=lambda corpus: (not is_english(corpus), corpus.name)).name
+
+
+def parallel_path(corpus: Corpus) -> Path:
+    path = corpus.held_out or corpus.path
+    assert path
+    return path
+
+
+def _filled(lines: list[bytes]) -> int:
+    """The number of lines, less empty ones at the end."""
+    count = len(lines)
+    while count and not lines[count - 1].strip():
+        count -= 1
+    return count
+
+
+def _unequal(name: str, lines: int, other: str, other_lines: int) -> LabError:
+    return LabError(
+        f"{name} has {lines:,} lines but {other} has {other_lines:,}. The files of a parallel "
+        "set must match line by line: align them, or add them as separate corpora."
+    )

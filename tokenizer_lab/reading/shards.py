@@ -1,0 +1,182 @@
+"""A corpus as shards: pieces that are read, cached and sent to workers one by one."""
+
+import io
+import mmap
+import os
+import re
+import threading
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError, folded
+from tokenizer_lab.reading import decoding, files
+from tokenizer_lab.reading.files import FolderProfile, Member
+from tokenizer_lab.reading.formats import FORMATS, JSON_LINES, TEXT, Purpose, Reading
+from tokenizer_lab.reading.model import Corpus, Notes, Passage
+from tokenizer_lab.runtime import lazy
+
+SHARD_BYTES = 16 * limits.MB
+SHARD_FILES = 2000
+SMALL_FILE_BYTES = 8 * 1024  # To open one and find its encoding takes longer than to count it.
+_BY_RANGE = (TEXT, JSON_LINES)
+_ONE_AT_A_TIME = threading.Lock()  # Threads that open small files mostly pass the GIL around.
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
+
+
+class Readable(Protocol):
+    def read(self, notes: Notes) -> Iterator[Passage]: ...
+
+
+class Stamp(NamedTuple):
+    relative: str  # Empty for a corpus that is one file.
+    size: int
+    changed: int
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Whole files, or a byte range of one. It changes when any of its files does."""
+
+    root: Path
+    stamps: tuple[Stamp, ...]
+    folder: FolderProfile
+    reading: Reading
+    byte_range: tuple[int, int] | None = None
+
+    def read(self, notes: Notes) -> Generator[Passage, None, None]:
+        with _ONE_AT_A_TIME:
+            small = self._small_files()
+        for stamp in self.stamps:
+            name = self._name(stamp)
+            if (data := small.get(stamp)) is not None:
+                yield from self.reading.of_small_file(name, data, self.folder, notes)
+                continue
+            path = self.root / stamp.relative
+            with files.explaining_damage(name), path.open("rb") as file:
+                if self.byte_range:
+                    yield from self._read_range(path, name, *self.byte_range, notes)
+                else:
+                    for member in files.members(file, name, self.folder, notes):
+                        yield from self.reading.passages(member, notes)
+                if (path.stat().st_size, path.stat().st_mtime_ns) != (stamp.size, stamp.changed):
+                    raise LabError(f"{name} changed while it was being read. Try again.")
+
+    def _small_files(self) -> dict[Stamp, bytes]:
+        """Those that one call to the detector finds to be UTF-8 together, as nearly always."""
+        found, root = {}, str(self.root)
+        if self.folder.files < files.MANY_FILES or self.reading.encoding not in (None, "utf-8"):
+            return {}
+        with files.explaining_damage(self.root.name):
+            for stamp in self.stamps:
+                if stamp.size < SMALL_FILE_BYTES and not files.is_packed(stamp.relative):
+                    with io.FileIO(f"{root}/{stamp.relative}") as file:
+                        data = file.read(SMALL_FILE_BYTES)
+                    # One that has changed goes the usual way, which says so.
+                    if len(data) == stamp.size and not _CONTROL_BYTE.search(data):
+                        found[stamp] = data
+        return found if found and decoding.is_utf8(b"\n".join(found.values())) else {}
+
+    def _name(self, stamp: Stamp) -> str:
+        return files.shown(stamp.relative or self.root.name)
+
+    def _read_range(
+        self, path: Path, name: str, start: int, end: int, notes: Notes
+    ) -> Iterator[Passage]:
+        whole, found = replace(self, byte_range=None), Notes()
+        with closing(whole.read(found)) as head:
+            next(head, None)  # The start of the file decides how every range is read.
+        format, encoding = (next(iter(each), "") for each in (found.formats, found.encodings))
+        if format not in _BY_RANGE or encoding.startswith(("utf-16", "utf-32")):
+            yield from whole.read(notes) if start == 0 else ()  # Its lines can't be found.
+            return
+        columns, by = tuple(found.text_columns), next(iter(found.language_columns), None)
+        settled = replace(
+            self.reading, encoding=encoding, text_columns=columns, language_column=by, format=format
+        )
+        start, end, own = _line_start(path, start), _line_start(path, end), Notes()
+        with lazy.pyarrow.OSFile(str(path)) as file:
+            label = name if start == 0 else f"{name} (counting from byte {start:,})"
+            stream = files.buffered(file.get_stream(start, end - start))
+            yield from settled.passages(Member(label, stream, FolderProfile(), ""), own)
+        once, replaced = found if start == 0 else Notes(), own.replaced_characters
+        notes.update(
+            replace(once, skipped_records=own.skipped_records, replaced_characters=replaced)
+        )
+
+
+def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TEXT) -> list[Shard]:
+    """The shards of the file or folder at `path`, found without opening any file."""
+    found, root = files.walk(path, notes), path.absolute()
+    folder = FolderProfile.of([relative or path.name for relative in found])
+    empty = Shard(root, (), folder, Reading.of(corpus, purpose))
+    shards: list[Shard] = []
+    group: list[Stamp] = []
+    group_bytes = 0
+    for relative in found:
+        status, name = os.stat(f"{root}/{relative}".removesuffix("/")), relative or path.name  # noqa: PTH116
+        stamp = Stamp(relative, status.st_size, status.st_mtime_ns)
+        if stamp.size > 2 * SHARD_BYTES and _is_read_by_range(name):
+            ranges = [(start, start + SHARD_BYTES) for start in range(0, stamp.size, SHARD_BYTES)]
+            shards += [replace(empty, stamps=(stamp,), byte_range=span) for span in ranges]
+            continue
+        group.append(stamp)
+        group_bytes += stamp.size
+        if group_bytes >= SHARD_BYTES or len(group) == SHARD_FILES:
+            shards.append(replace(empty, stamps=tuple(group)))
+            group, group_bytes = [], 0
+    return shards + ([replace(empty, stamps=tuple(group))] if group else [])
+
+
+def _is_read_by_range(name: str) -> bool:
+    return not files.is_packed(name) and FORMATS.get(files.suffix(name), TEXT) in _BY_RANGE
+
+
+def language_key(language: str | None) -> str | None:
+    """In a language column, "en" and "EN" are one language."""
+    return language and folded(language)
+
+
+def read_whole(shards: Sequence[Readable], language: str | None, notes: Notes) -> list[Passage]:
+    """Every passage at once, for text that is scored in full or aligned line by line."""
+    kept, size = [], 0
+    for passage in chain.from_iterable(shard.read(notes) for shard in shards):
+        if language_key(passage.language) == language_key(language):
+            kept.append(passage)
+            size += len(passage.text)
+        if size > limits.IN_MEMORY_BYTES:
+            raise LabError(
+                "The text is over the limit of "
+                f"{limits.readable_size(limits.IN_MEMORY_BYTES)} for text that is scored in "
+                "full or is parallel. Use a part of it: a few megabytes give tight intervals."
+            )
+    return kept
+
+
+def languages_in(path: Path, corpus: Corpus) -> list[str]:
+    """The values of the corpus's language column, each as it is first spelled."""
+    found: dict[str | None, str] = {}
+    for shard in plan(path, corpus, Notes()):
+        for passage in shard.read(Notes()):
+            if passage.language is None:
+                raise LabError(f"{path.name} is not all tables or records, so it has no columns.")
+            found.setdefault(language_key(passage.language), passage.language)
+            if len(found) > limits.CORPORA:
+                raise LabError(
+                    f'The column "{corpus.language_column}" has more values than the limit of '
+                    f"{limits.CORPORA} corpora. Choose the column that names each row's language."
+                )
+    return sorted(found.values())
+
+
+def _line_start(path: Path, position: int) -> int:
+    """The first start of a line from `position` on: an unindented one, if one is near."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if not position or position >= len(data):
+            return min(position, len(data))
+        match = re.search(rb"[^\s]\r?\n(?=\S)", data[position : position + limits.MB])
+        return position + match.end() if match else data.find(b"\n", position) + 1 or len(data)

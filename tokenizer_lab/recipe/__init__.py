@@ -1,0 +1,1 @@
+"""What to train: the recipe, its conventions and its mix."""

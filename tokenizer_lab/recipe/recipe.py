@@ -1,0 +1,200 @@
+"""What to train."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
+from functools import cached_property
+from itertools import count, islice
+from typing import Any, Literal
+
+from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.recipe.algorithms import ALGORITHMS, Algorithm
+from tokenizer_lab.recipe.conventions import Conventions, frozen
+from tokenizer_lab.recipe.roles import guessed_roles, unknown_token
+from tokenizer_lab.recipe.split_rules import across_words
+
+SPECIAL_TOKENS = ("<unk>", "<pad>", "<s>", "</s>")
+RANGES = {
+    "reserve": (0, limits.RESERVED_TOKENS),
+    "max_length": (1, 2**40),
+    "max_token_bytes": (2, 2**20),
+    "superwords_from": (1, 100),
+    "max_token_words": (2, 1000),
+}
+
+Mix = Mapping[str, float] | Literal["natural"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides a tokenizer, apart from the text.
+
+    `mix` gives percentages of the training bytes by corpus name; corpora not named share the
+    rest equally. "natural" takes each corpus at its own size. `vocab_size` counts the special
+    tokens too; None chooses a size that suits the amount of text.
+
+    `like` names a tokenizer whose conventions to take. The other options then change those, and
+    `special_tokens` adds to them. `docs/exports.md` describes each option.
+    """
+
+    _: KW_ONLY
+    algorithm: str = "bpe"
+    vocab_size: int | None = None
+    mix: Mix = field(default_factory=dict, hash=False)
+    split_rule: str = "default"
+    special_tokens: tuple[str, ...] = SPECIAL_TOKENS
+    like: str | Conventions | None = None  # `Lab.resolved` turns a name into what it stands for.
+    split_pattern: str | None = None
+    normalize: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict, hash=False)  # "" takes a role away.
+    add_bos: bool = False
+    add_eos: bool = False
+    reserve: int = 0
+    chat_template: str | None = None
+    max_length: int | None = None
+    max_token_bytes: int | None = None
+    whole_characters: bool = False
+    keep_whole: tuple[str, ...] = ()
+    superwords_from: int | None = None  # In percent of the merges.
+    max_token_words: int | None = None
+
+    def __post_init__(self) -> None:
+        self._tidy()
+        if self.algorithm not in ALGORITHMS:
+            raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
+        if isinstance(self.mix, str) and self.mix != "natural":
+            raise LabError(f'A mix is "natural" or percentages by corpus, not "{self.mix}".')
+        self._check_options()
+        if isinstance(self.like, str):
+            return
+        smallest = self.smallest_size
+        if self.vocab_size is not None and not smallest <= self.vocab_size <= limits.VOCAB_SIZE:
+            raise LabError(
+                f"A vocabulary of {self.vocab_size:,} is impossible. Choose from {smallest} "
+                f"(the 256 bytes and the special tokens) to {limits.VOCAB_SIZE:,}."
+            )
+
+    @property
+    def traits(self) -> Algorithm:
+        return ALGORITHMS[self.algorithm]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those of `OPTIONS` that are on."""
+        return {name: value for name in OPTIONS if (value := getattr(self, name))}
+
+    @property
+    def sizes_are_free(self) -> bool:
+        """Terms are completed where the merges stop, so each size has its own last merges."""
+        return self.traits.every_size_from_one_run and not self.keep_whole
+
+    @property
+    def smallest_size(self) -> int:
+        return 256 + len(self.conventions.fixed_tokens)
+
+    @cached_property
+    def conventions(self) -> Conventions:
+        assert not isinstance(self.like, str), "The recipe is not resolved."
+        base = self.like or Conventions()
+        own = self.special_tokens
+        if self.like:
+            own = (
+                () if own == SPECIAL_TOKENS else tuple(t for t in own if t not in base.fixed_tokens)
+            )
+        taken = {*base.fixed_tokens, *own}
+        spare = (name for n in count() if (name := f"<|reserved_{n}|>") not in taken)
+        given = {"default": self.chat_template} if self.chat_template else None
+        found = replace(
+            base,
+            normalize=self.normalize or base.normalize,
+            special_tokens=(*base.special_tokens, *own, *islice(spare, self.reserve)),
+            roles=self._roles({**guessed_roles(own), **base.roles}),
+            chat_templates=given or base.chat_templates,
+            max_length=self.max_length or base.max_length,
+        )
+        if self.split_pattern:
+            found = found.split_by(self.split_pattern)
+        elif self.split_rule != Recipe.split_rule:
+            found = replace(found, split_rule=self.split_rule, split_patterns=())
+        if self.traits.crosses_words:
+            found = replace(found, split_rule=across_words(found.patterns), split_patterns=())
+        found = found.adding("bos") if self.add_bos else found
+        return found.adding("eos") if self.add_eos else found
+
+    def under(self, algorithm: str) -> "Recipe":
+        """The same under another algorithm, without the options that it can't take."""
+        off = {name: getattr(Recipe, name) for name in ALGORITHMS[algorithm].lacks}
+        if self.like and "like" in off:  # Its tokens stay, since roles and templates name them.
+            like = self.as_bpe().conventions
+            roles = {"unk": "<unk>", **like.roles}
+            specials = tuple(dict.fromkeys([*like.special_tokens, *roles.values()]))
+            off |= {"special_tokens": specials, "roles": roles, "reserve": 0}
+            off |= {"split_rule": like.split_rule}
+        return replace(self, algorithm=algorithm, **off)
+
+    def as_bpe(self) -> "Recipe":
+        """Itself if it gives every size from one run, else the same options under one that does."""
+        return self if self.traits.every_size_from_one_run else self.under(Recipe.algorithm)
+
+    def written(self) -> dict[str, Any]:
+        """As plain values, without the options that are off and the defaults that gave way."""
+        plain = {name: v for name, v in asdict(self).items() if v or name not in OPTIONS}
+        if self.split_rule == Recipe.split_rule and (self.like or self.split_pattern):
+            del plain["split_rule"]
+        if self.special_tokens == SPECIAL_TOKENS and self.like:
+            del plain["special_tokens"]
+        return plain
+
+    def _tidy(self) -> None:
+        if isinstance(self.keep_whole, str):
+            raise LabError('keep_whole is a list of terms, like ["insulin", "metformin"].')
+        like = Conventions(**self.like) if isinstance(self.like, Mapping) else self.like
+        tidy = {
+            "special_tokens": tuple(self.special_tokens),
+            "like": like if isinstance(like, Conventions | None) else str(like),
+            "normalize": self.normalize and self.normalize.lower(),
+            "roles": frozen({role.lower(): token for role, token in self.roles.items()}),
+            "keep_whole": tuple(dict.fromkeys(filter(None, map(str.strip, self.keep_whole)))),
+        }
+        for name, value in tidy.items():
+            object.__setattr__(self, name, value)
+
+    def _check_options(self) -> None:
+        if lacking := [name for name in self.options if name in self.traits.lacks]:
+            able = next(each for each in ALGORITHMS.values() if lacking[0] not in each.lacks)
+            names = listing(f'"{name}"' for name in lacking)
+            raise LabError(
+                f"{self.traits.label} can't take {names}. Use {able.label}, or leave that out."
+            )
+        for name, (least, most) in RANGES.items():
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                raise LabError(f"{name} can't be {value:,}. Choose from {least} to {most:,}.")
+        if self.split_pattern and self.split_rule != Recipe.split_rule:
+            raise LabError("A split pattern takes the place of the split rule. Give only one.")
+        if len(self.keep_whole) > limits.KEPT_TERMS:
+            raise LabError(
+                f"{len(self.keep_whole):,} terms to keep whole are over the limit of "
+                f"{limits.KEPT_TERMS:,}. For more, add them as a corpus and give it a share."
+            )
+        for token in self.special_tokens:
+            if len(token) < 2 or token.split() != [token]:
+                raise LabError(
+                    f'The special token "{token}" needs two or more characters and no spaces, '
+                    "like <eos>."
+                )
+
+    def _roles(self, found: Mapping[str, str]) -> dict[str, str]:
+        roles = {role: token for role, token in {**found, **self.roles}.items() if token}
+        if self.traits.needs_unknown_token and "unk" not in roles:
+            if not (token := unknown_token(self.special_tokens)):
+                raise LabError(
+                    f"{self.traits.label} needs a special token for unknown text. "
+                    "Add one, such as <unk>, or give one the role unk."
+                )
+            roles["unk"] = token
+        return roles
+
+
+# What a recipe may add to a plain vocabulary. Each is off by default.
+_FIELDS = [each.name for each in fields(Recipe)]
+OPTIONS = tuple(_FIELDS[_FIELDS.index("like") :])

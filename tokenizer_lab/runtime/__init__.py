@@ -1,0 +1,1 @@
+"""What any slow program needs: a cache, threads, jobs, progress and safe writes."""
