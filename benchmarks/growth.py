@@ -11,6 +11,7 @@ from benchmarks.contestants import files_of, measure, timed
 from benchmarks.sets import Sets, against, note
 from tokenizer_lab import Corpus, Recipe, limits
 from tokenizer_lab.analysis.exploration import PREVIEW_TABLE_BYTES
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.engine import Engine
 
@@ -66,10 +67,10 @@ def main(sets: Sets) -> None:
         superwords(f"ten times, {label}", grown)
 
     lab, recipe = sets.lab(corpora), Recipe(vocab_size=32_000)
-    exact = lab.engine.rows(recipe)
+    exact = lab.resolver(recipe).rows()
     distinct = sum(len(table.data) for table in lab.collection.counts(Splitter()).values())
     for kept in (distinct // 2, distinct // 4, PREVIEW_TABLE_BYTES):
-        rows = Engine(lab.collection, kept).rows(recipe)
+        rows = Candidate(Engine(lab.collection, kept), recipe).rows()
         cost = sum(row["tokens"] for row in rows) / sum(row["tokens"] for row in exact) - 1
         worst = max(a["tokens"] / b["tokens"] - 1 for a, b in zip(rows, exact, strict=True))
         label = f"{kept / distinct:.0%} of distinct words kept: tokens (worst {worst:+.1%})"

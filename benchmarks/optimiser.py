@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.sets import Sets, against, note
 from tokenizer_lab import Corpus, Recipe
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial, trials
@@ -18,7 +19,11 @@ RANDOM_MIXES = 200
 def main(sets: Sets) -> None:
     engine, recipe = sets.lab(sets.small()).engine, Recipe(vocab_size=SIZE)
     for percent in (30, 70, 90):
-        rows = engine.rows(Recipe(vocab_size=SIZE, mix={"Code": percent}), recipe)
+        rows = (
+            Policy()
+            .compare(Candidate(engine, Recipe(vocab_size=SIZE, mix={"Code": percent})))
+            .rows()
+        )
         changes = {row["corpus"]: row["change"] for row in rows}
         code, english = changes.pop("Code"), changes.pop("English")
         others = f"{min(changes.values()):+.0%} to {max(changes.values()):+.0%}"
@@ -28,7 +33,7 @@ def main(sets: Sets) -> None:
 
     policy = Policy(traffic={"English": 45, "Code": 25})
     found = optimise(engine, policy, recipe)
-    reported = found.unseen or found.judged
+    reported = found.unseen or found.answer
     saving, worst = reported.traffic_change, reported.worst["change"]
     against("traffic cost against equal shares", saving, "≤ -5%", saving <= -0.05, "+.1%")
     against("the worst corpus", worst, "≤ +5%", worst <= 0.05, "+.1%")
@@ -64,13 +69,17 @@ def main(sets: Sets) -> None:
     few = [Corpus(name, sets.language(name), parallel="NTREX") for name in [*names, "Chinese"]]
     thin = sets.lab([*few, sets.code(1_300_000)]).engine
     traffic = Policy(traffic={"English": 45, "Code": 25, "Hindi": 10})
-    plain = trial(thin, traffic, Recipe(vocab_size=32_000, mix={"Code": 15, "English": 15}))
-    saving = optimise(thin, traffic, Recipe(vocab_size=32_000)).judged.traffic_change
+    plain = trial(
+        traffic,
+        Candidate(thin, Recipe(vocab_size=32_000, mix={"Code": 15, "English": 15})),
+        searching=True,
+    )
+    saving = optimise(thin, traffic, Recipe(vocab_size=32_000)).answer.traffic_change
     label = f"ten languages at 32k (15% code and English: {plain.traffic_change:+.1%})"
     against(label, saving, "below that", saving < plain.traffic_change, "+.1%")
 
     fair = optimise(engine, policy, recipe, "fairness")
-    before, after = premium_gini(unseen.rows(recipe)), premium_gini(fair.unseen.rows)
+    before, after = premium_gini(fair.unseen.baseline.rows()), premium_gini(fair.unseen.rows)
     cut = 1 - after / before
     against(
         f"fairness: cut in the Gini ({before:.3f} to {after:.3f})", cut, "≥ 80%", cut >= 0.8, ".0%"

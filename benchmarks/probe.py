@@ -14,7 +14,7 @@ def main(sets: Sets) -> None:
     mixes = [{"Code": 10}, {"Code": 70}, {"Code": 10, "Hindi": 0}, {"Code": 11}]
     began = time.perf_counter()
     recipes = [Recipe(vocab_size=VOCAB_SIZE, mix=mix) for mix in mixes]
-    baseline, *others = runs.run_all(lab.engine, recipes, runs.ProbeSettings())
+    baseline, *others = runs.run_all(list(map(lab.resolver, recipes)), runs.ProbeSettings())
     heavy, no_hindi, nudged = ({r["corpus"]: r for r in results.rows(o, baseline)} for o in others)
     note(
         "time for one tokenizer, three seeds",
@@ -52,7 +52,7 @@ def superwords(sets: Sets) -> None:
     languages = [Corpus(name, sets.language(name)) for name in ("English", "Spanish", "Swahili")]
     lab = sets.lab([*languages, sets.code(2_500_000)])
     ours = Recipe(algorithm="superbpe", vocab_size=2 * VOCAB_SIZE, mix="natural")
-    found = runs.run_all(lab.engine, [ours, ours.as_bpe()], runs.ProbeSettings())
+    found = runs.run_all([lab.resolver(ours), lab.resolver(ours.as_bpe())], runs.ProbeSettings())
     for row in results.rows(*found):
         label = f"SuperBPE, {row['corpus']}: tokens {row['change']:+.1%}, bits per byte"
         note(label, row["bits_per_byte_change"], row["finding"], "+.1%")

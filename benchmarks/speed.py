@@ -70,10 +70,10 @@ def the_preview(sets: Sets, corpora: list[Corpus]) -> None:
     lab, recipe = sets.lab(corpora), Recipe(algorithm="unigram", vocab_size=32_000)
     heavy, shown = replace(recipe, mix={"Code": 70}), []
     lab.score(recipe.as_bpe())
-    first = timed(lambda: shown.append(preview(lab.engine, heavy, recipe)))
+    first = timed(lambda: shown.append(preview(lab.compare(heavy))))
     within("large, Unigram's preview, s", first, timed(lambda: lab.score(heavy.as_bpe())), 5)
     note("large, Unigram itself", timed(lambda: lab.score(heavy)), "s", ".0f")
-    pairs = zip(shown[0].rows, lab.engine.rows(heavy, recipe), strict=True)
+    pairs = zip(shown[0].rows, lab.compare(heavy).rows(), strict=True)
     errors = [100 * abs(rough["change"] - exact["change"]) for rough, exact in pairs]
     note(
         f"its preview is off by at most {max(errors):.1f}, and on average",

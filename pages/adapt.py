@@ -6,21 +6,21 @@ from tokenizer_lab import limits
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.adapting.drift import Drift, drift
 from tokenizer_lab.adapting.extension import Extension
-from tokenizer_lab.adapting.ways import Choices, choices
+from tokenizer_lab.adapting.ways import Adaptations, adaptations
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
-from tokenizer_lab.ui import adapt_cards, adapt_inputs, address, jobs, shell, widgets
+from tokenizer_lab.ui import adapt_cards, adapt_inputs, address, jobs, saving, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import adapting, sizes
 from tokenizer_lab.views.columns import SHIFTS
 
 QUICK_HELD_OUT_BYTES = 3 * limits.MB
 session = shell.session()
-engine, policy = session.engine, session.lab.policy_without_baseline
+engine, policy = session.engine, session.lab.policy
 
 
-def compare() -> Choices:
-    return choices(engine, policy, base, request)
+def compare() -> Adaptations:
+    return adaptations(policy, base, request)
 
 
 def extension() -> Extension:
@@ -37,8 +37,8 @@ base, usage, scripts = adapt_inputs.base_and_usage(session)
 headline, cards = st.container(), adapt_cards.empty()
 request = adapt_cards.request(cards, policy, base, usage, scripts)
 subject, asked = (base.tokenizer.digest, usage), (session.key, base.name, request)
-budget, compared = policy.budget.for_model(base.origin.shape), None
-width = sizes.about_width(budget, bool(base.origin.shape))
+budget, compared = policy.budget.for_model(base.model.shape), None
+width = sizes.about_width(budget, bool(base.model.shape))
 
 with headline:
     why = "It makes three tokenizers, and encodes all the held-out text with each."
@@ -52,17 +52,18 @@ with headline:
 with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, usage)
-        st.caption(literal(adapting.basis(compared, base.origin.name, budget, width)))
+        st.caption(literal(adapting.basis(compared, width)))
 adapt_inputs.policy_editor(session)
 with st.container():
     if compared:
         st.html(adapting.changes(compared))
         widgets.warnings(adapting.notes(compared))
-        adapt_inputs.offer_pinning(session, base.origin)
+        adapt_inputs.offer_pinning(session, base.model)
+    saving.show_progress()
 
-saving, costs = address.tabs("view", ["Saving by tokens added", "Where the usage costs more"])
-if saving.open and is_byte_level_bpe(base.tokenizer):
-    with saving:
+gains, costs = address.tabs("view", ["Saving by tokens added", "Where the usage costs more"])
+if gains.open and is_byte_level_bpe(base.tokenizer):
+    with gains:
         if learned := jobs.fresh("curve", asked, extension):
             chart(adapting.saving_curve(learned, request.add, budget), "saving")
             st.caption(f"Parameters are counted {width}.")

@@ -1,33 +1,36 @@
 """Mixes, candidates, algorithms and references side by side."""
 
-from functools import partial
-
 import streamlit as st
 
 from tokenizer_lab.analysis.exploration import previewed
-from tokenizer_lab.analysis.ranking import Comparison, compare, details
-from tokenizer_lab.engine import Subject
+from tokenizer_lab.analysis.ranking import Ranking, details, rank
+from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.candidates.resolve import ON_CURRENT_MIX
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
-from tokenizer_lab.ui.session import ON_CURRENT_MIX
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import comparison as view
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.columns import CODE_METRICS, OVERALL
-from tokenizer_lab.views.recipes import Named
+from tokenizer_lab.views.recipes import Provenance
 
 session = shell.session()
-engine, policy = session.engine, session.lab.policy_without_baseline
+engine, policy = session.engine, session.lab.policy
 
 
-def subjects() -> dict[str, Subject]:
-    return {name: session.subject(name) for name in names}
+def comparisons() -> dict[str, Comparison]:
+    return {name: session.compare(name) for name in names}
 
 
-def scored() -> Comparison:
-    work = partial(compare, subjects=subjects(), baseline=session.baseline)
-    return previewed(engine, [*subjects().values(), session.baseline], work, show_meanwhile)
+def scored() -> Ranking:
+    return previewed(comparisons(), rank, show_meanwhile)
+
+
+def show_every_algorithm() -> None:
+    """Each is its own baseline's algorithm, so their levels say more than their changes."""
+    address.put("tokenizer", list(ON_CURRENT_MIX))
+    address.put("metric", [METRICS["tokens_per_byte"].label])
 
 
 title = st.empty()
@@ -35,11 +38,10 @@ title.header("Which tokenizer?", anchor=False)
 with widgets.row():
     tied = address.choices("tokenizer", session.tokenizer_names, session.worth_comparing)
     names = st.multiselect("Tokenizers", wrap=True, **tied, **widgets.UNLABELLED)
-    all_of_them = ("tokenizer", list(ON_CURRENT_MIX))
     slow = "On the current mix. Unigram takes a minute or more on real text."
-    st.button("Train every algorithm", on_click=address.put, args=all_of_them, help=slow)
+    st.button("Train every algorithm", on_click=show_every_algorithm, help=slow)
     saving.well_known_button(session)
-if added := saving.added_references():
+if added := saving.added():
     address.put("tokenizer", [*names, *added])
     st.rerun()
 if not names:
@@ -55,7 +57,7 @@ title.header(literal(best), anchor=False)
 by_corpus, fairness, scripts, code, overall = address.tabs(
     "view", ["By corpus", "Premium", "Script coverage", "Code", "Overall and digits"]
 )
-against = f"Blue is better than the baseline ({literal(session.baseline_name)}), and orange worse."
+against = literal(view.about_baselines(found))
 if by_corpus.open:
     with by_corpus:
         with widgets.row():
@@ -66,7 +68,7 @@ if by_corpus.open:
             column = st.selectbox("Metric", width=220, **tied, **widgets.UNLABELLED)
             meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
             st.caption(f"{meaning} {against} ★ is the best in its row.")
-        st.html(view.by_corpus(found, column, view.recipes(engine, found)))
+        st.html(view.by_corpus(found, column, view.descriptions(found)))
 if fairness.open:
     with fairness:
         st.caption(f"{METRICS['premium'].meaning} {against} The tick is the baseline.")
@@ -76,7 +78,7 @@ if fairness.open:
             st.info("Premium needs a parallel set. Add one on the Corpora page.")
 more = None
 if scripts.open or code.open or overall.open:
-    more = jobs.fresh("details", asked, lambda: details(engine, subjects(), session.baseline))
+    more = jobs.fresh("details", asked, lambda: details(comparisons()))
 if scripts.open and more:
     with scripts:
         st.caption(
@@ -94,13 +96,13 @@ if code.open and more:
 if overall.open and more:
     with overall:
         widgets.table(view.flagged(more.overall), OVERALL)
-for name, lost in found.losses.items():
-    widgets.warnings(worded(session.lab.changed_text(name) + lost, name))
-if any(found.losses.values()):
+for name, cautions in found.cautions.items():
+    widgets.warnings(worded(cautions, name))
+if found.by_corpus["flattered"].any():
     st.caption("A figure marked ⚠ never wins a ranking.")
 if len(sizes := set(found.sizes.values())) > 1:
     spread = f"Sizes differ, from {min(sizes):,} to {max(sizes):,}."
     widgets.warnings([f"{spread} A larger vocabulary packs better, and costs more memory."])
-words = {name: Named.of(engine, subject, name).words for name, subject in found.subjects.items()}
+words = {name: Provenance.of(each.candidate).words for name, each in found.comparisons.items()}
 rows = found.by_corpus.assign(recipe=found.by_corpus["tokenizer"].map(words)).to_dict("records")
-downloads.csv(rows, "comparison", Named("", " vs ".join(name[:24] for name in names[:4])))
+downloads.csv(rows, "comparison", Provenance("", " vs ".join(name[:24] for name in names[:4])))

@@ -1,13 +1,13 @@
 """Add, look at and change corpora."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.ui import adding, corpus_details, jobs, shell, widgets
-from tokenizer_lab.views.corpora import COLUMNS, corpus_row
+from tokenizer_lab.ui.tab import tab
+from tokenizer_lab.views.reading import COLUMNS, corpus_row
+from tokenizer_lab.workspace import edits
 
 session = shell.session()
 collection, settings = session.lab.collection, session.settings
@@ -16,7 +16,7 @@ collection, settings = session.lab.collection, session.settings
 def show_selected() -> None:
     for row, _ in st.session_state.corpora_table.selection.cells:
         jobs.clear_error("editing")
-        st.session_state.shown_corpus = list(surveys)[row]
+        tab().new_corpus = list(surveys)[row]
 
 
 st.header("Corpora", anchor=False)
@@ -27,7 +27,7 @@ if not session.read_only:
 shown = settings.shows_samples
 label, key = "Use the model-written samples", f"samples_{shown}"
 if st.toggle(label, shown, key=key, disabled=session.read_only) != shown:
-    session.save(lambda now: replace(now, samples=not shown))
+    session.save(lambda now: edits.show_samples(now, not shown))
 
 found = jobs.fresh("corpora", session.stamp, collection.survey_or_problem)
 if found is None:
@@ -63,7 +63,7 @@ widgets.cautions(
 
 with st.container(border=True):
     names = sorted(found, key=lambda name: name in surveys)
-    wanted = st.session_state.pop("shown_corpus", None)
+    wanted, tab().new_corpus = tab().new_corpus, None
     if wanted in names:
         st.session_state.corpus = wanted
     label = "Preview and change, or click a row above"

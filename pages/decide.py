@@ -3,7 +3,8 @@
 import streamlit as st
 
 from tokenizer_lab.analysis.exploration import Exploration, preview
-from tokenizer_lab.decision.assessment import Assessment
+from tokenizer_lab.candidates import CURRENT
+from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import (
@@ -18,36 +19,32 @@ from tokenizer_lab.ui import (
     verdict,
     widgets,
 )
-from tokenizer_lab.views.recipes import Named
-from tokenizer_lab.workspace.edits import CURRENT
+from tokenizer_lab.views.recipes import Provenance
 
 session = shell.session()
-lab, recipe, loaded = session.lab, session.recipe, st.session_state.get("loaded")
-judged = CURRENT
-if references := list(session.settings.references):
-    judged = st.selectbox(
-        "Verdict on", width=420, **address.choice("judge", [CURRENT, *references], CURRENT)
-    )
-is_recipe, evidence = judged == CURRENT, (session.evidence, judged)
-source = recipe if is_recipe else judged
+lab, judged = session.lab, CURRENT
+tied = address.choice("judge", [CURRENT, *session.settings.saved], CURRENT)
+if session.settings.saved:
+    judged = st.selectbox("Verdict on", width=420, **tied)
+is_current, evidence = judged == CURRENT, (session.evidence, judged)
 
 
-def assess() -> Assessment | Exploration:
-    if is_recipe and (rough := preview(session.engine, recipe, session.baseline)):
+def assess() -> Verdict | Exploration:
+    if rough := preview(session.compare(judged)):
         show_meanwhile(rough)
-    return lab.assess(source, loaded)
+    return lab.verdict(session.candidate(judged))
 
 
-def report() -> tuple[object, str]:
-    assessed = lab.assess(source, loaded)
-    return evidence, lab.report(assessed, assessed.name or CURRENT)
+def report() -> tuple[object, str, Provenance]:
+    candidate = session.candidate(judged)
+    return evidence, lab.report(candidate), Provenance.of(candidate)
 
 
 found = None
 with st.container():
     try:
         result = jobs.latest("verdict", evidence, assess)
-        if isinstance(result, Assessment):
+        if isinstance(result, Verdict):
             found = result
         else:
             verdict.meanwhile(result)
@@ -65,32 +62,28 @@ with widgets.row():
             saving.pin_buttons(session)
     with st.popover("Volume and price"):
         policy_editors.prices(session)
-    if is_recipe:
-        saving.export_button(session, recipe, "export")
-    else:
-        saving.export_saved_button(session, judged, "export")
+    saving.export_button(session, session.candidate() if is_current else judged, "export")
     if st.button("Write the report", icon=":material/description:", disabled=not found):
         jobs.start("report", report, tied=True)
     if (done := jobs.finished("report", once=False)) and done.result[0] == evidence:
-        name = Named.of(session.engine, lab.subject(source), judged).file("report", "html")
+        name = done.result[2].file("report", "html")
         downloads.button(
             "Download the report", done.result[1], name, mime="text/html", type="primary"
         )
 with st.container():
-    if pinned := jobs.finished("pinning"):
-        widgets.finish(f"Pinned {pinned.result} as the baseline.")
+    saving.show_progress()
 with st.container():
     if found:
         verdict.questions(session, found)
 
 with st.container():
-    if is_recipe:
+    if is_current:
         optimising.draw(session)
 
 gates, size, editors, budget, latency, scores = address.tabs(
     "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
 )
-if gates.open and found and found.checks:
+if gates.open and found and found.trial.checks:
     with gates:
         decide_tabs.gates(found)
 if size.open and found:

@@ -7,7 +7,7 @@ from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, desk, downloads, jobs, shell, welcome, widgets
 from tokenizer_lab.views import changes
-from tokenizer_lab.views.recipes import Named
+from tokenizer_lab.views.recipes import Provenance
 
 DETAILS = ["Vocabulary size", "Table"]
 session = shell.session()
@@ -15,9 +15,7 @@ engine, recipe = session.engine, session.recipe
 welcome.draw(session)
 place = st.container()
 with st.container(key="desk_status"):
-    found = jobs.latest(
-        "explore", session.key, lambda: explore(engine, recipe, session.baseline, show_meanwhile)
-    )
+    found = jobs.latest("explore", session.key, lambda: explore(session.compare(), show_meanwhile))
 with place:
     desk.draw(session, found, is_old=jobs.is_old("explore"))
     desk.feed(session, None if jobs.shows_unsettled() else found)
@@ -35,6 +33,6 @@ if detail == "Vocabulary size":
     if curves:
         widgets.chart(changes.size_curves(*curves, engine.size_of(recipe)), "sizes")
 if detail == "Table":
-    first = ["corpus", "share", "repetition", "change", "change_low", "change_high"]
+    first = ["corpus", "share", "change", "change_low", "change_high"]
     widgets.table(found.rows, METRICS, column_order=list(dict.fromkeys([*first, *found.rows[0]])))
-    downloads.csv(found.rows, "scores", Named.of(engine, recipe))
+    downloads.csv(found.rows, "scores", Provenance.of(session.candidate()))

@@ -5,12 +5,13 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.analysis import examples, terms, word_history
+from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.runtime.jobs import show_meanwhile
+from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui import address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import tokens
 from tokenizer_lab.views import word_history as word_view
-from tokenizer_lab.workspace.edits import CURRENT
 
 MOST_CHARACTERS = 200_000
 session = shell.session()
@@ -34,18 +35,18 @@ def show_selected(shown: list[str], key: str) -> None:
         show(shown[row])
 
 
-def splits(text: str, names: list[str]) -> dict[str, examples.Split]:
-    found: dict[str, examples.Split] = {}
+def splits(text: str, names: list[str]) -> dict[str, list[readable.Group]]:
+    found: dict[str, list[readable.Group]] = {}
     for name in names:
-        if found and not engine.has_scores(session.subject(name)):
+        if (candidate := session.candidate(name)).awaits_training and found:
             show_meanwhile(dict(found))
-        found[name] = examples.Split.of(engine.tokenizer(session.subject(name)), text)
+        found[name] = readable.grouped(candidate.tokenizer, text)
     return found
 
 
 def trace(name: str, word: str) -> list[word_history.History | None]:
-    subject = session.subject(name)
-    return [word_history.history(engine, subject, form) for form in word_history.forms(word)]
+    candidate = session.candidate(name)
+    return [word_history.history(candidate, form) for form in word_history.forms(word)]
 
 
 st.header("How does it split?", anchor=False)
@@ -73,9 +74,9 @@ found = jobs.latest("splits", (session.key, text, names), lambda: splits(text, n
 last = next(reversed(found), "")
 for name, split in found.items():
     with st.container(border=True, gap=None):
-        st.markdown(f"**{literal(name)}** · {literal(tokens.count_tokens(split.groups))}")
-        st.html(tokens.tokens_html(split.groups, found[last].groups))
-widgets.warnings(tokens.about_text(text, [t for split in found.values() for t in split.special]))
+        st.markdown(f"**{literal(name)}** · {literal(tokens.count_tokens(split))}")
+        st.html(tokens.tokens_html(split, found[last]))
+widgets.warnings(tokens.about_text(text))
 colours = f"Orange takes more tokens than with {literal(last)}, and blue fewer. " * (len(found) > 1)
 st.caption(
     f"Ids are under the tokens. {colours}A dashed box is text cut inside a character, with its "
@@ -87,8 +88,9 @@ with worst:
     st.subheader("The terms hit worst", anchor=False)
     tied = address.choice("terms", list(surveys), terms.most_readable(engine.collection))
     corpus = st.selectbox("Corpus", **tied, **widgets.UNLABELLED)
-    find = partial(terms.worst_hit, engine, corpus, session.recipe)
-    hits = jobs.latest("hits", (session.key, corpus), lambda: [find(session.baseline)])
+    hits = jobs.latest(
+        "hits", (session.key, corpus), lambda: [terms.worst_hit(session.compare(), corpus)]
+    )
     if hits and (hit := hits[0]):
         st.markdown(tokens.about_hits(hit))
         if len(hit.worst):

@@ -5,15 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from tokenizer_lab.analysis.losses import losses
-from tokenizer_lab.decision.judging import probe_rows
+from tokenizer_lab.analysis.cautions import losses
+from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.probe import results, runs
-from tokenizer_lab.tokenizer.caution import Caution
+from tokenizer_lab.tokenizer import Caution
 from tokenizer_lab.ui import address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import modelling, sentences
 from tokenizer_lab.views.columns import PROBE
-from tokenizer_lab.workspace.edits import CURRENT
 from tokenizer_lab.workspace.settings import Settings
 
 session = shell.session()
@@ -23,19 +22,19 @@ engine, probe = session.engine, jobs.probe()
 def stored(
     names: list[str], settings: runs.ProbeSettings
 ) -> dict[str, tuple[list[results.ProbeRow], list[Caution]]]:
-    policy, found = replace(session.lab.policy, probe=settings, pinned=session.baseline), {}
+    found = {}
     for name in names:
-        if rows := probe_rows(engine, policy, subject := session.subject(name)):
-            lost = losses(engine, subject) + losses(engine, session.baseline, of_baseline=True)
-            found[name] = rows, lost
+        ours, theirs = comparison = session.compare(name)
+        if rows := results.stored_rows(comparison, settings, session.lab.workspace.probe_runs):
+            found[name] = rows, losses(ours) + losses(theirs, of_baseline=True)
     return found
 
 
 def run(names: list[str], settings: runs.ProbeSettings) -> None:
     if settings != session.settings.probe and not session.read_only:  # Gates look for these runs.
         session.update(lambda now: replace(now, probe=settings))
-    subjects = [session.baseline, *map(session.subject, names)]
-    runs.run_all(engine, subjects, settings, session.lab.workspace.probe_runs)
+    candidates = [side for name in names for side in session.compare(name)]
+    runs.run_all(candidates, settings, session.lab.workspace.probe_runs)
 
 
 def use_in_budget(milliseconds: float, now: Settings) -> Settings:
@@ -53,7 +52,7 @@ if not runs.is_installed():
     st.stop()
 with widgets.row("bottom"):
     label, options = (
-        f"Tokenizers, against: {literal(session.baseline_name)}",
+        "Tokenizers, each against its baseline",
         session.tokenizer_names,
     )
     names = st.multiselect(label, **address.choices("tokenizer", options, [CURRENT]))

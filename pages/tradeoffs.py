@@ -6,7 +6,7 @@ import streamlit as st
 
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.gates import change_limit
-from tokenizer_lab.ui import address, cost_front, jobs, navigation, optimising, shell, widgets
+from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import searches
 from tokenizer_lab.views import tradeoffs as charts
@@ -33,7 +33,7 @@ if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recip
         result = jobs.fresh(
             "sweep", asked, lambda: sweeps.sweep(engine, lab.policy, recipe, group, step)
         )
-    if not (known[0] or result) and engine.is_quick(recipe):
+    if not (known[0] or result) and session.candidate().is_quick:
         rough = jobs.fresh(
             "outline", asked, lambda: sweeps.outline(engine, lab.policy, recipe, group)
         )
@@ -49,9 +49,7 @@ if result:
         named = [result.cheapest, result.largest] if result.largest else []
         for percent, answer in dict(named).items():
             st.button(f"Use {percent:.3g}%", on_click=partial(session.adopt, answer.recipe))
-    curve, scrub, front, by_size = address.tabs(
-        "view", ["Curves", "Scrubber", "Cost against the worst corpus", "Share against size"]
-    )
+    curve, by_size = address.tabs("view", ["Curves", "Share against size"])
     if curve.open:
         with curve:
             lines = charts.sweep_lines(result.points, what, now, limit, result.largest_passing)
@@ -61,12 +59,6 @@ if result:
                 "Hover over a grey line for its name. "
                 "A share passes when its intervals clear the gates on tokens."
             )
-    if scrub.open:
-        with scrub:
-            chart(charts.scrubber(result, what, now, limit), "scrubber")
-    if front.open:
-        with front:
-            cost_front.draw(session, result, what, limit)
     if by_size.open:
         with by_size:
             if cells := jobs.fresh(

@@ -4,22 +4,20 @@ import streamlit as st
 
 from tokenizer_lab.analysis import slots
 from tokenizer_lab.analysis.exploration import previewed
+from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, audit, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import vocabulary as charts
-from tokenizer_lab.workspace.edits import CURRENT
 
 USES = {"uses": Metric("Uses", ",.0f", "Occurrences in the held-out text.")}
 session = shell.session()
-engine = session.engine
 
 
-def tables(name: str) -> slots.Both:
-    subject = session.subject(name)
-    both = subject, session.lab.policy.baseline(engine, subject)
-    return previewed(engine, both, lambda on: slots.Both.of(on, *both), show_meanwhile)
+def tables(name: str) -> slots.SlotTables:
+    both = {name: session.compare(name)}
+    return previewed(both, lambda each: slots.SlotTables.of(each[name]), show_meanwhile)
 
 
 title = st.empty()
@@ -33,7 +31,7 @@ with widgets.row():
 found = jobs.latest("slots", (session.key, name), lambda: tables(name))
 if not found:
     st.stop()
-now, before, is_estimate = found
+now, before, baseline_name, is_estimate = found
 counts, (gained, lost) = slots.counted(now, before, by), slots.against(now, before)
 if leader := slots.leader(counts):
     holder, held, held_before = leader
@@ -55,9 +53,7 @@ if changed.open:
     sides = ((gained, "gained"), (lost, "pushed out"))
     for column, (table, what) in zip(changed.columns(2), sides, strict=True):
         with column:
-            st.markdown(
-                f"**{len(table):,} tokens {what}**, against: {literal(session.baseline_name)}"
-            )
+            st.markdown(f"**{len(table):,} tokens {what}**, against: {literal(baseline_name)}")
             widgets.table(
                 table, USES, column_order=["token", "owner", "script", "uses"], height=420
             )

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tokenizer_lab import Lab, LabError, cli
-from tokenizer_lab.tokenizer.loading import from_hub
+from tokenizer_lab.tokenizer.files import TokenizerFiles
 from tokenizer_lab.workspace import store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -59,7 +59,7 @@ def command(capsys):
 def download():
     def download(model_id):
         try:
-            return from_hub(model_id)
+            return TokenizerFiles.on_hub(model_id).tokenizer
         except LabError as error:
             if os.environ.get("CI"):
                 raise

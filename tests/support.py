@@ -10,9 +10,13 @@ import pytest
 import tokenizers
 from tokenizers import pre_tokenizers
 
+from tokenizer_lab import Lab
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.candidates.candidate import Candidate
+from tokenizer_lab.candidates.comparison import Comparison
 from tokenizer_lab.reading.catalogue import DASHBOARD
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
+from tokenizer_lab.tokenizer.files import TokenizerFiles
 from tokenizer_lab.views.cautions import worded
 
 SAMPLES = DASHBOARD / "sample_corpora"
@@ -65,8 +69,25 @@ def _joined(symbols, pair, token):
     return result
 
 
-def warnings_about(engine, subject, baseline=None):
-    return worded(cautions(engine, subject, baseline))
+def warnings_about(engine, recipe, baseline=None):
+    return worded(cautions(Candidate(engine, recipe), baseline and Candidate(engine, baseline)))
+
+
+def ready_made(lab, tokenizer):
+    """Without the recipe that the lab would know it by, so that it is really encoded."""
+    return Candidate(lab.engine, files=TokenizerFiles.holding(tokenizer))
+
+
+def rows(engine, recipe, baseline=None):
+    return Candidate(engine, recipe).rows(baseline and Candidate(engine, baseline))
+
+
+def against(engine, recipe, baseline):
+    return Comparison(Candidate(engine, recipe), Candidate(engine, baseline))
+
+
+def load_tokenizer(source):
+    return Lab().resolver(source).tokenizer
 
 
 def free_port():

@@ -70,7 +70,7 @@ def test_a_name_never_becomes_a_formula(command, write):
         (["train", "--holdout", 1], "hold-out of 1 is impossible"),
         (["train", "--out", ENGLISH], "a file is in the way"),
         (["train", ENGLISH, "--encoding", "klingon"], "not an encoding"),
-        (["train", ENGLISH, "--save", "A"], "Add these first"),
+        (["train", ENGLISH, "--save", "equal shares"], "is taken"),
         (["train", "--workspace", ENGLISH], "is not a folder"),
         (["evaluate", "missing/tokenizer.json", ENGLISH], "There is no tokenizer at"),
         (["sweep", "--vary", "Klingon"], 'named "Klingon"'),

@@ -54,7 +54,9 @@ def test_counts_and_sweeps_equal_the_local_ones(cluster, corpora, tmp_path, monk
     monkeypatch.setattr(shards.Shard, "read", None)  # Only the workers can read now.
     assert Lab(corpora, scheduler=cluster[0]).train(superwords).file == local.file
     assert Lab(corpora, scheduler=cluster[0]).sweep("files").equals(expected)
-    monkeypatch.setattr(reader.Job, "run", lambda *_, **__: pytest.fail("No cached counts"))
+    monkeypatch.setattr(
+        reader.ShardReading, "run", lambda *_, **__: pytest.fail("No cached counts")
+    )
     assert len(Lab(corpora).score(Recipe(mix={"files": 33}))) == 2
 
 

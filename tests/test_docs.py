@@ -8,7 +8,7 @@ from support import SAMPLES
 import tokenizer_lab
 from tokenizer_lab import limits
 from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.decision.gates import GATE_METRICS
+from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.workspace.settings import parse
 
 ROOT = SAMPLES.parent
@@ -43,7 +43,7 @@ def is_named(name, text):
 
 def test_the_docs_name_every_metric_and_export():
     described = text("docs/metrics.md") + text("docs/workspace.md")
-    assert [name for name in GATE_METRICS if f"`{name}`" not in described] == []
+    assert [name for name in GATES if f"`{name}`" not in described] == []
     listed = re.findall(r"^\| `(\w+)", text("docs/python.md"), re.MULTILINE)
     assert [name for name in tokenizer_lab.__all__ if name not in listed] == []
 

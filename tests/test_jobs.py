@@ -6,7 +6,7 @@ import pytest
 
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Cache
-from tokenizer_lab.runtime.jobs import Board, Job, SharedJob
+from tokenizer_lab.runtime.jobs import Job, SharedJob, TabJobs
 from tokenizer_lab.runtime.pool import Allowance
 
 
@@ -32,7 +32,7 @@ class Held:
 
 @pytest.fixture
 def board():
-    return Board()
+    return TabJobs()
 
 
 def draw(board, inputs, work, slot="chart"):

@@ -8,8 +8,8 @@ from support import PARALLEL, needs
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.decision.gates import Gate
-from tokenizer_lab.decision.judging import judge
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.probe import results, runs
 
 
@@ -28,13 +28,19 @@ def test_only_a_change_beyond_the_seeds_spread_is_a_finding():
 def test_lost_text_gets_no_finding_and_passes_no_gate(samples, monkeypatch):
     lossy, names = Recipe(algorithm="wordpiece", vocab_size=500), samples.collection.corpora
 
-    def stored(engine, subject, *_):
-        return [run(**dict.fromkeys(names, (40 if subject == lossy else 200) + s)) for s in (0, 1)]
+    def stored(candidate, *_):
+        return [
+            run(**dict.fromkeys(names, (40 if candidate.recipe == lossy else 200) + s))
+            for s in (0, 1)
+        ]
 
-    monkeypatch.setattr(runs, "stored_runs", stored)
-    policy = Policy(gates=[Gate("bits_per_byte_change", corpus="Chinese", max=0)], pinned=Recipe())
-    found = judge(samples.engine, policy, lossy)
-    chinese = next(row for row in found.probe_rows if row["corpus"] == "Chinese")
+    monkeypatch.setattr(results, "stored_runs", stored)
+    policy = Policy(
+        gates=[Gate("bits_per_byte_change", corpus="Chinese", max=0)],
+        pinned=samples.resolver(Recipe()),
+    )
+    found = trial(policy, samples.resolver(lossy))
+    chinese = next(row for row in found.probe_rows() if row["corpus"] == "Chinese")
     assert (chinese["finding"], chinese["bits_per_byte_change"]) == (None, None)
     assert found.checks[0].status == "not measured"
 
@@ -42,7 +48,7 @@ def test_lost_text_gets_no_finding_and_passes_no_gate(samples, monkeypatch):
 def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):
     monkeypatch.setattr(runs, "is_installed", lambda: False)
     with pytest.raises(LabError, match=r"pip install \".\[probe\]\""):
-        runs.run_all(samples.engine, [Recipe()], runs.ProbeSettings())
+        runs.run_all([samples.resolver(Recipe())], runs.ProbeSettings())
 
 
 @needs("torch")

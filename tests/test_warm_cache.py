@@ -5,7 +5,7 @@ from importlib import metadata
 
 import numpy as np
 import pytest
-from support import lines, sample, warnings_about
+from support import lines, ready_made, rows, sample, warnings_about
 
 from tokenizer_lab import Corpus, Recipe
 from tokenizer_lab.analysis.option_costs import CHANGE_MERGES
@@ -99,7 +99,7 @@ def result(write):
         ]
         engine = Engine(Collection(corpora, store, Pool(), inputs.holdout), inputs.table_bytes)
         recipe = inputs.recipe
-        return engine.rows(recipe), engine.tokenizer(recipe).pieces, warnings_about(engine, recipe)
+        return rows(engine, recipe), engine.tokenizer(recipe).pieces, warnings_about(engine, recipe)
 
     return result
 
@@ -165,6 +165,6 @@ def test_viewers_on_two_split_rules_keep_their_words_within_a_bound(samples, mon
 
 def test_merges_learned_for_an_export_are_not_learned_again_to_score(samples, monkeypatch):
     recipe = Recipe(mix={"Legal": 33})
-    encoded = samples.score(samples.train(recipe))
+    encoded = samples.score(ready_made(samples, samples.train(recipe)))
     monkeypatch.setattr(merging, "learn", None)
     assert np.array_equal(samples.score(recipe)["tokens"], encoded["tokens"])

@@ -22,7 +22,7 @@ def model_files(tmp_path_factory):
         max_length=512,
     )
     corpora = {"English": PARALLEL / "English.txt", "Code": SAMPLES / "Code"}
-    files = Lab(corpora, workspace=tmp_path_factory.mktemp("model")).files(recipe)
+    files = Lab(corpora, workspace=tmp_path_factory.mktemp("model")).resolver(recipe).exported()
     spec, config = (json.loads(files[n]) for n in ("tokenizer.json", "tokenizer_config.json"))
     last = spec["added_tokens"][0] | {"id": 3000, "content": "<|last|>"}
     spec["added_tokens"].append(last)

@@ -4,11 +4,11 @@ import pytest
 from support import PARALLEL
 
 from tokenizer_lab import Lab
-from tokenizer_lab.adapting.ways import Request, choices
+from tokenizer_lab.adapting.ways import Request, adaptations
+from tokenizer_lab.candidates.origin import Way
 from tokenizer_lab.tokenizer.model_shape import ModelShape
-from tokenizer_lab.tokenizer.origin import Way
-from tokenizer_lab.views import adapting, readme
-from tokenizer_lab.workspace import intake, references
+from tokenizer_lab.views import adapting
+from tokenizer_lab.workspace import intake
 
 ENGLISH, TAMIL = PARALLEL / "English.txt", PARALLEL / "Tamil.txt"
 # The base needs 2.0 MB: 0.2 for its body, 0.8 for its rows, 1.0 of cache and 0.1 for its file.
@@ -17,7 +17,7 @@ TIGHT = "[budget]\ncontext_tokens = 2000\nmax_memory_mb = 1.8\n"
 
 def compared(base, usage="Tamil"):
     lab = Lab()
-    return choices(lab.engine, lab.policy, lab.frozen(str(base)), Request(usage, 300, ["Tamil"]))
+    return adaptations(lab.policy, lab.resolver(base), Request(usage, 300, ["Tamil"]))
 
 
 @pytest.mark.parametrize(
@@ -41,22 +41,24 @@ def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspac
     command("add", ENGLISH, TAMIL)
     workspace.file.write_text(workspace.text() + TIGHT)
     found = compared(base)
-    for way in (Way.KEEP, Way.EXTEND, Way.SHRINK):
-        choice = found[way]
-        files = readme.adapted_files(choice.made, choice.trial.rows)
-        references.add_tokenizer_folder(workspace, way, files)
+    for way, choice in found.items():
+        files = Lab().files(choice.trial.candidate)
+        Lab().saver.save(way, choice.trial.candidate)
         checks = Lab().check(way).set_index("metric")["value"]
         assert checks["memory_mb"] == pytest.approx(choice.memory_mb)
         if way is not Way.KEEP:
             assert checks["traffic_cost"] == choice.trial.traffic_change
         assert command("export", way, "--out", tmp_path / way).code == 0
         assert {path.name: path.read_bytes() for path in (tmp_path / way).iterdir()} == files
-        assert f"Measured against: {base}" in command("report", tmp_path / way).out
+        assert "Measured against: base" in command("report", tmp_path / way).out
     assert found[Way.SHRINK].memory_mb <= 1.8 < found[Way.KEEP].memory_mb
     assert f"Shrink it to {found[Way.SHRINK].vocab_size:,} tokens" in command("check", Way.KEEP).err
     command("prune", base, "--out", tmp_path / "fits")
     old_ids = json.loads((tmp_path / "fits" / "id_map.json").read_bytes())["old_ids"]
-    assert old_ids == found[Way.SHRINK].made.old_ids
+    assert (
+        old_ids
+        == json.loads(found[Way.SHRINK].trial.candidate.files.read("id_map.json"))["old_ids"]
+    )
 
 
 def test_the_answer_follows_the_gates(command, base, workspace):
@@ -69,16 +71,13 @@ def test_the_answer_follows_the_gates(command, base, workspace):
     best, words = adapting.answer(found := compared(base))
     assert words.startswith("Extend, then shrink it")
     assert (found[best].memory_mb <= 1.8, found[best].usage_change < -0.7) == (True, True)
-    assert {"new_tokens.json", "id_map.json"} <= found[best].made.files({}).keys()
+    assert {"new_tokens.json", "id_map.json"} <= found[best].trial.candidate.exported().keys()
     assert adapting.missed(found[Way.KEEP]) == "Misses: memory"
 
 
-def test_a_second_usage_file_of_one_name_is_numbered(workspace, base):
-    names = [
-        intake.add_usage(workspace, intake.Upload("log.txt", TAMIL.read_bytes())) for _ in "ab"
-    ]
-    assert names == ["Usage: log", "Usage: log 2"]
-    assert compared(base, names[1])[Way.EXTEND].usage_change < -0.7
+def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
+    intake.add_uploads(workspace, [intake.Upload("log.txt", TAMIL.read_bytes(), enabled=False)])
+    assert compared(base, "log")[Way.EXTEND].usage_change < -0.7
 
 
 def test_a_chain_of_steps_is_held_against_the_models_own_tokenizer(command, base, tmp_path):

@@ -175,7 +175,7 @@ def test_roles_in_the_older_file_carry_over(command, base, tmp_path):
 
 
 def test_the_new_merges_are_those_of_the_obvious_algorithm(base):
-    bpe, text = Lab().frozen(str(base)).bpe, Text.apart([sample("Russian")[:3000].encode()])
+    bpe, text = Lab().resolver(base).tokenizer, Text.apart([sample("Russian")[:3000].encode()])
     pieces = bpe.backend.pre_tokenizer.pre_tokenize_str(text.data.decode())
     words = [([token.id for token in bpe.backend.model.tokenize(p)], 1) for p, _ in pieces]
     merges, after = obvious_bpe(words, bpe.vocab_size, 150)

@@ -4,11 +4,10 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import AWKWARD, PARALLEL, SAMPLES, lines
+from support import AWKWARD, PARALLEL, SAMPLES, lines, load_tokenizer
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.adapting.steps import pruned
-from tokenizer_lab.tokenizer.loading import load_tokenizer
 
 ENGLISH = PARALLEL / "English.txt"
 
@@ -18,7 +17,9 @@ def bases(samples, tmp_path_factory):
     """One with a merge for each token, and one from tiktoken's ranks, which has several."""
     folder = tmp_path_factory.mktemp("bases")
     samples.export(Recipe(vocab_size=2000), folder)
-    return [samples.frozen(str(folder / name)) for name in ("tokenizer.json", "tokenizer.tiktoken")]
+    return [
+        samples.resolver(str(folder / name)) for name in ("tokenizer.json", "tokenizer.tiktoken")
+    ]
 
 
 @settings(max_examples=20)
@@ -26,9 +27,10 @@ def bases(samples, tmp_path_factory):
 def test_it_stays_lossless_and_every_kept_token_reachable(samples, bases, which, size, text):
     base = bases[which]
     made = pruned(base, samples.engine.only(["Spanish"]), {"Spanish": 1}, size)
+    old_ids = json.loads(made.files.read("id_map.json"))["old_ids"]
     old, new = (tokenizers.Tokenizer.from_buffer(each.tokenizer.file) for each in (base, made))
-    assert [*map(new.id_to_token, range(size + 1))] == [*map(old.id_to_token, made.old_ids), None]
-    assert made.old_ids[:260] == list(range(260))
+    assert [*map(new.id_to_token, range(size + 1))] == [*map(old.id_to_token, old_ids), None]
+    assert old_ids[:260] == list(range(260))
     spec = made.tokenizer.spec
     spec["model"]["ignore_merges"] = False
     merging = tokenizers.Tokenizer.from_str(json.dumps(spec)).model
@@ -37,8 +39,8 @@ def test_it_stays_lossless_and_every_kept_token_reachable(samples, bases, which,
     for each in [text, *AWKWARD, *lines("Spanish")[:9]]:
         ids, before = made.tokenizer.encode(each), base.tokenizer.encode(each)
         assert made.tokenizer.decode(ids) == each
-        if set(before) <= set(made.old_ids):
-            assert [made.old_ids[index] for index in ids] == before
+        if set(before) <= set(old_ids):
+            assert [old_ids[index] for index in ids] == before
 
 
 def test_the_traffic_decides_whose_tokens_stay(command, samples, tmp_path):
@@ -67,13 +69,13 @@ def test_the_chat_templates_tokens_stay_whatever_the_corpora(command, base, tmp_
 def test_impossible_sizes_are_refused(base, size, message):
     lab = Lab({"x": ENGLISH})
     with pytest.raises(LabError, match=message):
-        pruned(lab.frozen(str(base)), lab.engine, {"x": 1}, size)
+        pruned(lab.resolver(str(base)), lab.engine, {"x": 1}, size)
 
 
 @pytest.mark.download
 def test_gpt2_at_half_costs_under_5_percent_and_beats_cutting_the_last_merges(download):
     whole, lab = download("openai-community/gpt2"), Lab({"x": SAMPLES / "Legal.txt", "y": ENGLISH})
-    half = pruned(lab.frozen("GPT-2"), lab.engine, {"x": 0.5, "y": 0.5}, 25_128).tokenizer
+    half = pruned(lab.resolver("GPT-2"), lab.engine, {"x": 0.5, "y": 0.5}, 25_128).tokenizer
     spec = whole.spec
     spec["model"]["merges"] = spec["model"]["merges"][: 25_128 - 257]
     cut = type(whole).from_spec(spec)

@@ -7,7 +7,7 @@ import pytest
 from support import PARALLEL, SAMPLES, lines, needs
 
 from tokenizer_lab.adapting import resizing
-from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.candidates.origin import Way
 
 pytestmark = needs("torch")
 DOCS = (SAMPLES.parent / "docs" / "adapting.md").read_text("utf-8")

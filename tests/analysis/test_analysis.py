@@ -1,35 +1,39 @@
 import pytest
-from support import PARALLEL, lines, sample
+from support import PARALLEL, against, lines, rows, sample
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.adapting.drift import drift
 from tokenizer_lab.analysis import exploration, slots, terms
 from tokenizer_lab.analysis.exploration import explore
-from tokenizer_lab.analysis.ranking import compare, details
+from tokenizer_lab.analysis.ranking import details, rank
+from tokenizer_lab.candidates.candidate import Candidate
 
 HEAVY = Recipe(mix={"Code": 70})
 
 
 def test_the_worst_hit_terms_are_counted_by_real_encoding(samples):
-    hits = terms.worst_hit(samples.engine, "Hindi", HEAVY, Recipe())
+    hits = terms.worst_hit(against(samples.engine, HEAVY, Recipe()), "Hindi")
     worst = hits.worst.iloc[0]
     assert worst["after"] == len(samples.train(HEAVY).encode(worst["term"])) > worst["before"]
-    unchanged = terms.worst_hit(samples.engine, "English", Recipe(mix={"Code": 7}), Recipe(), 999)
+    unchanged = terms.worst_hit(
+        against(samples.engine, Recipe(mix={"Code": 7}), Recipe()), "English", 999
+    )
     assert len(unchanged.worst) == round(unchanged.worse_rate * unchanged.count) < 100
     assert terms.most_readable(samples.collection) == "English"
     assert hits.worse_rate > 0.5 > hits.better_rate
-    identifiers = terms.worst_hit(samples.engine, "Code", HEAVY, Recipe())
+    identifiers = terms.worst_hit(against(samples.engine, HEAVY, Recipe()), "Code")
     assert (identifiers.kind, identifiers.better_rate > identifiers.worse_rate) == (
         "identifiers",
         True,
     )
-    assert terms.worst_hit(samples.engine, "Thai", HEAVY, Recipe()) is None
+    assert terms.worst_hit(against(samples.engine, HEAVY, Recipe()), "Thai") is None
 
 
 @pytest.mark.parametrize("algorithm", ["bpe", "sentencepiece-bpe"])
 def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
     now, before = (
-        slots.slots(samples.engine, Recipe(algorithm=algorithm, mix=m)) for m in (HEAVY.mix, {})
+        slots.slots(Candidate(samples.engine, Recipe(algorithm=algorithm, mix=m)))
+        for m in (HEAVY.mix, {})
     )
     assert set(now[now["script"] == "Tamil"]["owner"]) - {"(unclaimed)"} == {"Tamil"}
     assert (
@@ -43,13 +47,14 @@ def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
 
 
 def test_a_tokenizer_that_loses_text_never_wins(samples):
-    subjects = {"bpe": Recipe(), "lossy": Recipe(algorithm="wordpiece")}
-    found = compare(samples.engine, subjects, Recipe())
+    recipes = {"bpe": Recipe(), "lossy": Recipe(algorithm="wordpiece")}
+    comparisons = {name: samples.compare(recipe) for name, recipe in recipes.items()}
+    found = rank(comparisons)
     assert list(found.costs({"Chinese": 1})) == ["bpe"]
     tokens = found.by_corpus.set_index(["tokenizer", "corpus"])["tokens"]
     assert tokens["lossy", "Chinese"] < tokens["bpe", "Chinese"]
     assert found.winners("tokens", lower_is_better=True)["Chinese"] == ["bpe"]
-    coverage = details(samples.engine, subjects, Recipe()).coverage
+    coverage = details(comparisons).coverage
     coverage = coverage.set_index(["tokenizer", "script"])["coverage"]
     assert coverage["bpe", "Han"] < 0.9 < coverage["bpe", "Latin"]
 
@@ -58,10 +63,10 @@ def test_a_slow_retrain_is_previewed_and_then_exact(monkeypatch):
     monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
     monkeypatch.setattr(exploration, "PREVIEW_TABLE_BYTES", 150_000)
     lab, previews = Lab(), []
-    exact = explore(lab.engine, HEAVY, Recipe(), previews.append)
+    exact = explore(lab.compare(HEAVY), previews.append)
     assert [(each.is_preview, each.rows == exact.rows) for each in previews] == [(True, False)]
     assert previews[0].rows[-3]["change"] == pytest.approx(exact.rows[-3]["change"], abs=0.05)
-    assert exact.rows == lab.engine.rows(HEAVY, Recipe())
+    assert exact.rows == rows(lab.engine, HEAVY, Recipe())
 
 
 def test_drift_finds_the_new_script_and_its_terms():
@@ -83,7 +88,7 @@ def test_a_corpus_shows_its_own_scripts_terms_before_stray_ones(write):
         ]
     )
     hits = terms.worst_hit(
-        lab.engine, "x", Recipe(vocab_size=300, mix={"y": 0}), Recipe(), most=9999
+        against(lab.engine, Recipe(vocab_size=300, mix={"y": 0}), Recipe()), "x", most=9999
     )
     is_stray = ["გ" in term for term in hits.worst["term"]]
     assert is_stray == sorted(is_stray) and any(is_stray)

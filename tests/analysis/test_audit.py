@@ -3,10 +3,11 @@ from collections import Counter
 
 import pytest
 import tokenizers
-from support import lines, sample
+from support import lines, ready_made, sample
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis.audit import Finding, audit
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.corpus import reader
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.tokenizer import byte_level
@@ -65,7 +66,10 @@ def test_a_recipe_is_audited_as_real_encoding_finds_it(write):
     texts = {"Hindi": sample("Hindi") + "\u0958ा\n" * 9, "English": sample("English") + NOTICE * 9}
     lab = Lab({name: write(f"{name}.txt", text) for name, text in texts.items()}, holdout=0)
     recipe = Recipe(mix="natural", normalize="nfc", vocab_size=3000)
-    replayed, encoded = (audit(lab.engine, s, with_text=True) for s in (recipe, lab.train(recipe)))
+    replayed, encoded = (
+        audit(each, with_text=True)
+        for each in (lab.resolver(recipe), ready_made(lab, lab.train(recipe)))
+    )
     assert replayed == encoded
     assert all(replayed.ids[each] for each in (Finding.UNUSED, Finding.ONE_SOURCE))
 
@@ -73,13 +77,13 @@ def test_a_recipe_is_audited_as_real_encoding_finds_it(write):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_tokens_that_only_follow_others_are_not_unreachable(samples, algorithm):
     recipe = Recipe(algorithm=algorithm, split_rule="gpt4o" if algorithm == "bpe" else "default")
-    found = audit(samples.engine, recipe, with_text=True)
+    found = audit(Candidate(samples.engine, recipe), with_text=True)
     assert set(found.ids[Finding.UNREACHABLE]) <= set(found.ids[Finding.UNUSED])
 
 
 def test_the_verdict_counts_them_and_the_cure_cures(samples):
     recipe = Recipe(mix={"Thai": 90})
     long = sum(len(p) > 32 and not p.isspace() for p in samples.train(recipe).pieces)
-    assert f"{long} over 32 bytes" in parts(samples.assess(recipe))[2].lines[-1]
+    assert f"{long} over 32 bytes" in parts(samples.verdict(recipe))[2].lines[-1]
     cured = Recipe(mix={"Thai": 90}, max_token_bytes=32)
-    assert "over 32 bytes" not in parts(samples.assess(cured))[2].lines[-1]
+    assert "over 32 bytes" not in parts(samples.verdict(cured))[2].lines[-1]

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from support import against, rows
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis import exploration, stops
@@ -13,7 +14,7 @@ START = Recipe(mix={"Code": 20, "Hindi": 60}, vocab_size=1000)
 def test_stops_are_retrains_within_the_locks_and_what_lies_between_is_a_preview(samples):
     engine, baseline = samples.engine, Recipe(vocab_size=1000)
     slider = stops.ShareSlider(START, engine.shares(START), ["Code"], ["Hindi"])
-    steps = [dict(found) for found in slider.retrained(engine, baseline)]
+    steps = [dict(found) for found in slider.retrained(samples.compare)]
     assert sorted(slider.filled(steps[0])) == list(range(10, 21))  # Around the hand first.
     filled = slider.filled(steps[-1])
     assert sorted(filled) == list(range(41))
@@ -40,10 +41,10 @@ def test_a_slow_sweep_waits_to_be_asked_and_has_an_outline(monkeypatch):
 
 def test_bpe_stands_in_for_a_slow_algorithm_on_both_sides():
     engine, slow = Lab().engine, replace(START, algorithm="unigram")
-    rough = exploration.preview(engine, slow, replace(slow, mix={}))
+    rough = exploration.preview(against(engine, slow, replace(slow, mix={})))
     assert (rough.is_preview, rough.stands_in_for, engine.has_scores(slow)) == (
         True,
         "Unigram",
         False,
     )
-    assert rough.rows == engine.rows(START, replace(START, mix={}))
+    assert rough.rows == rows(engine, START, replace(START, mix={}))

@@ -1,7 +1,9 @@
 import pytest
+from support import ready_made
 
 from tokenizer_lab import Recipe
 from tokenizer_lab.analysis.word_history import forms, history, longest_word
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.views.word_history import about_bare_form, about_history
 
 HEAVY = Recipe(mix={"Code": 70})
@@ -9,7 +11,7 @@ HEAVY = Recipe(mix={"Code": 70})
 
 @pytest.mark.parametrize("word", [" harvest", " सरकार"])
 def test_a_words_history_matches_real_encoding_at_each_size(samples, word):
-    found = history(samples.engine, HEAVY, word)
+    found = history(Candidate(samples.engine, HEAVY), word)
 
     def count(size):
         return len(samples.train(Recipe(mix=HEAVY.mix, vocab_size=size)).encode(word))
@@ -19,12 +21,12 @@ def test_a_words_history_matches_real_encoding_at_each_size(samples, word):
             len(earlier.pieces),
             len(step.pieces),
         )
-    as_reference = history(samples.engine, samples.train(HEAVY), word)
+    as_reference = history(ready_made(samples, samples.train(HEAVY)), word)
     assert as_reference.steps == [step for step in found.steps if step.vocab_size <= 4000]
 
 
 def test_a_word_that_the_split_rule_cuts_is_never_whole(samples):
-    found = history(samples.engine, HEAVY, "user_id")
+    found = history(Candidate(samples.engine, HEAVY), "user_id")
     assert (found.pre_tokens, found.whole_at) == (["user", "_id"], None)
 
 
@@ -45,10 +47,12 @@ def test_a_word_is_traced_as_it_stands_in_running_text(typed, traced):
 
 
 def test_both_forms_are_told_only_where_they_differ(samples):
-    spaced, bare = (history(samples.engine, Recipe(), form) for form in forms("नहीं"))
+    spaced, bare = (history(Candidate(samples.engine, Recipe()), form) for form in forms("नहीं"))
     assert about_history(spaced).startswith("In running text, after a space, it is one token")
     assert f"it is {len(samples.train().encode('नहीं'))} tokens" in about_bare_form(spaced, bare)
-    assert not about_bare_form(*(history(samples.engine, HEAVY, form) for form in forms("self")))
+    assert not about_bare_form(
+        *(history(Candidate(samples.engine, HEAVY), form) for form in forms("self"))
+    )
     assert longest_word("No, wait... today") == "today"
 
 
@@ -64,7 +68,9 @@ def test_both_forms_are_told_only_where_they_differ(samples):
     ],
 )
 def test_the_advice_fits_the_cause(samples, recipe, word, advice):
-    assert advice in about_history(history(samples.engine, recipe or samples.train(), word))
+    assert advice in about_history(
+        history(samples.resolver(recipe or ready_made(samples, samples.train())), word)
+    )
 
 
 def test_the_word_that_is_traced_first_ends_at_a_bracket():

@@ -22,7 +22,8 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
     (tmp_path / "config.json").write_text('{"n_embd": 64, "n_layer": 2, "n_head": 2}')
     workspace.file.write_text("version = 1\n[traffic]\nTamil = 50\n")
     tab = visit(server, "adapt", height=1300).shows("A worked example").click("Add a model")
-    tab.upload(*tmp_path.glob("*config.json"), tmp_path / "tokenizer.json").click("Add the model")
+    tab.upload(*tmp_path.glob("*config.json"), tmp_path / "tokenizer.json")
+    tab.fill("Name for the files", "Uploaded model").click("Add the tokenizer")
     tab.choose("Usage to extend it for", "Tamil").shows("Extend it: that passes your gates")
     tab.fill("Tokens to add", "300").shows("the model's own width of 64")
     assert len(exported(tab, 1, "new_tokens")["tokens"]) == 300
@@ -31,10 +32,8 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
 
     limit = "[budget]\ncontext_tokens = 10\nmax_memory_mb = 0.85\n"
     workspace.file.write_text(workspace.text() + limit)
-    assert workspace.settings().baseline == "Uploaded model"
-    tab.click("Next:", "link").shows("This tokenizer: Uploaded model, extended").click(
-        "Shrink Uploaded model", "link"
-    )
+    tab.click("Next:", "link").shows("This tokenizer: Uploaded model, extended")
+    tab.click("Shrink Uploaded model", "link")
     size = int(tab.page.get_by_label("Tokens to keep", exact=True).last.input_value())
     assert len(exported(tab.shows("Keeping it: Memory breaks"), 2, "id_map")["old_ids"]) == size
     assert exported(tab, 2, "tokenizer_config")["model_max_length"] == 77
@@ -43,7 +42,7 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
 def test_usage_files_may_share_a_name_and_another_kind_can_be_kept_or_replaced(server, visit):
     tab = visit(server, "adapt?frozen=WordPiece%2C+current+mix")
     for name in ("Usage: Thai", "Usage: Thai 2"):
-        tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the usage")
+        tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the file")
         tab.shows(f"{name} is switched off")
     tab.shows("You can still keep it")
     expect(tab.page.get_by_role("button", name="Export")).to_have_count(2)
@@ -59,4 +58,4 @@ def test_the_budget_is_set_on_the_page_and_stored_files_go_only_when_confirmed(
     tab.main.get_by_role("button", name="More").click()
     expect(tab.page.get_by_role("button", name="Delete")).to_be_disabled()
     tab.click_text("It can go for good").click("Delete")
-    assert workspace.settings().references == {}
+    assert workspace.settings().saved == {}

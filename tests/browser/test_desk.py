@@ -156,7 +156,7 @@ def test_the_optimisers_answer_is_a_starting_point_and_is_offered_again(server, 
 
 def test_dropped_files_take_the_samples_place(server, visit):
     tab = visit(server).shows("overstate").shows("sentence of Swahili")
-    tab.upload(PARALLEL / "Hindi.txt", PARALLEL / "Thai.txt")
+    tab.upload(PARALLEL / "Hindi.txt", PARALLEL / "Thai.txt").click("Add, and replace the samples")
     expect(tab.main).not_to_contain_text("Swahili")
     assert tab.shares() == {"Hindi": 50, "Thai": 50}
     expect(tab.main).not_to_contain_text("overstate")

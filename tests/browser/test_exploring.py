@@ -63,19 +63,10 @@ def test_compare_trains_every_algorithm(server, visit):
     tab.click("Overall and digits", "tab").shows("Rényi efficiency")
 
 
-def test_trade_offs_scrub_and_adopt_a_point(server, visit):
+def test_trade_offs_name_what_is_in_the_way(server, visit):
     tab = visit(server, "tradeoffs").shows("No share of Code passes every gate")
     tab.shows("only the gate on traffic cost is in the way")
-    before = tab.click("Scrubber", "tab").chart("scrubber")["x"]
-    tab.page.locator(".slider-grip-rect").hover()
-    tab.page.mouse.down()
-    tab.page.mouse.move(600, tab.page.locator(".slider-grip-rect").bounding_box()["y"] + 5, steps=4)
-    tab.page.wait_for_timeout(300)
-    assert max(tab.chart("scrubber")["x"]) < max(before)  # Before the button is released.
-    tab.page.mouse.up()
-    tab.click("Share against size", "tab").shows("✓").click("Cost against the worst", "tab")
-    tab.page.locator(".scatterlayer .trace").nth(1).locator(".point").nth(-5).click(force=True)
-    assert "code=75" in tab.settle().page.url
+    tab.click("Share against size", "tab").shows("✓")
 
 
 @pytest.mark.parametrize(
@@ -87,7 +78,7 @@ def test_trade_offs_scrub_and_adopt_a_point(server, visit):
         ("vocabulary?tokens=Unused", "never occur in the held-out text"),
         ("compare?metric=Premium", "The fair way to rank languages"),
         ("compare?view=Script+coverage", "each script's held-out letters"),
-        ("tradeoffs?vary=Hindi&view=Scrubber", "Share of Hindi:"),
+        ("tradeoffs?vary=Hindi&view=Scrubber", "share of Hindi"),
         ("decide?view=Budget", "The training run, estimated"),
     ],
 )

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.ui import link_options
-from tokenizer_lab.workspace import references
 
 THEIRS = Recipe(
     special_tokens=("<|im_start|>", "<|im_end|>"), chat_template="{{ messages }}", vocab_size=300
@@ -14,7 +13,7 @@ THEIRS = Recipe(
 
 def test_options_reach_the_export_through_a_reload_and_a_cure(server, visit, workspace, tmp_path):
     Lab().export(THEIRS, tmp_path / "Theirs")
-    references.pin(workspace, str(tmp_path / "Theirs"), allow_path=True)
+    Lab().saver.pin(str(tmp_path / "Theirs"))
     tab = visit(server, "candidates?size=2000", height=1900).click_text("More options")
     tab.choose("Take conventions from", "Theirs").shows("No token has the role pad")
     tab.click("Roles").choose("pad", "<|im_end|>").page.keyboard.press("Escape")

@@ -34,11 +34,9 @@ def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(
     assert tab.changes() == before
     tab.navigate("Save and export").click("Load")
     with zipfile.ZipFile(tab.download("Export the tokenizer")) as export:
-        assert (
-            export.read("tokenizer/tokenizer.json") == Lab().train(Lab().subject("First try")).file
-        )
-    tab.click("More").click("Delete")
-    assert not Lab().settings.candidates
+        assert export.read("tokenizer/tokenizer.json") == Lab().resolver("First try").tokenizer.file
+    tab.click("More").click_text("It can go for good").click("Delete")
+    assert not Lab().settings.saved
 
 
 def test_corpora_are_asked_about_changed_and_removed(server, visit, write, workspace):
@@ -108,8 +106,9 @@ def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
 
 def test_a_reference_file_can_be_the_baseline(server, visit, samples, write):
     model = samples.train(Recipe(algorithm="sentencepiece-bpe", vocab_size=1000))
-    tab = visit(server, "candidates").upload(write("broken.json", "{")).click("Add the file")
-    tab.shows("damaged").upload(write("theirs.model", model.file)).click("Add the file")
+    tab = visit(server, "candidates").upload(write("broken.json", "{")).click("Add the tokenizer")
+    tab.shows("damaged").go("candidates").upload(write("theirs.model", model.file))
+    tab.click("Add the tokenizer")
     tab.click("Pin as baseline").navigate("Mix and size")
     tab.shows("The baseline has 1,000 tokens")
 

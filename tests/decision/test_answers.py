@@ -6,22 +6,23 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import PARALLEL, SAMPLES
+from support import PARALLEL, SAMPLES, rows
 
 from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision import optimiser, sizing, sweep
-from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.forecast import STEP, Forecast
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.optimiser import Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import verdict as verdict_on
+from tokenizer_lab.ui import link
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.views import searches
 from tokenizer_lab.views.checks import if_applied, name_of
-from tokenizer_lab.views.verdict import verdict_of
 
 NAMES = ["English", "Hindi", "Russian", "Thai"]
 START = Recipe(vocab_size=1500)
@@ -38,7 +39,7 @@ def engine(tmp_path_factory):
     return Lab(corpora(), workspace=tmp_path_factory.mktemp("answers")).engine
 
 
-def varied_policy(seed):
+def varied_policy(engine, seed):
     draw = random.Random(seed)
     gates = [Gate("change", max=draw.uniform(0.03, 0.1)), Gate("traffic_cost", max=0)]
     others = [
@@ -51,13 +52,13 @@ def varied_policy(seed):
         traffic={"Code": draw.randrange(30, 70), draw.choice(NAMES): draw.randrange(5, 30)},
         gates=gates + draw.sample(others, draw.randrange(2)),
         budget=replace(PRESETS["Phone"], max_first_token_ms=None, **limits),
-        pinned=draw.choice([None, Recipe(vocab_size=1200)]),
+        pinned=draw.choice([None, Candidate(engine, Recipe(vocab_size=1200))]),
     )
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, seed):
-    policy = varied_policy(seed)
+    policy = varied_policy(engine, seed)
     swept = sweep.sweep(engine, policy, START, ["Code"], step=25)
     best = optimiser.optimise(engine, policy, START)
     smallest = sizing.smallest_size(engine, policy, best.recipe)
@@ -68,15 +69,16 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
         (smallest.answer, pinned),
         (sizing.largest_fit(engine, policy, best.recipe).answer, policy),
     ]
-    others.append((sizing.size_advice(engine, policy, best.recipe).answer, policy))
+    others.append((sizing.size_advice(policy, Candidate(engine, best.recipe)).answer, policy))
     for answer, held_against in weighed + others:
         # By way of a link, as the dashboard applies it.
-        applied = Controls.from_url(Controls().with_recipe(answer.recipe, engine).to_url())
-        found = assess(engine, held_against, applied.recipe(engine))
-        failing = [check for check in found.checks if not check.passes]
-        assert (verdict_of(found).word == "continue") == (not answer.unmet)
+        known = engine.collection.corpora
+        applied = link.read(link.written(Controls.of(answer.recipe, engine), known), known)
+        found = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
+        failing = [check for check in found.trial.checks if not check.passes]
+        assert (found.outcome == "continue") == (not answer.unmet)
         assert all(name_of(check).lower() in if_applied(answer.unmet).lower() for check in failing)
-    assert [c for answer, _ in weighed for c in answer.unmet if c.gate in policy.token_gates] == []
+    assert [c for answer, _ in weighed for c in answer.unmet if c.gate.kind.follows] == []
 
 
 def test_the_sweep_keeps_the_traffic_gate(engine):
@@ -108,13 +110,13 @@ def test_the_smallest_size_stays_on_a_second_search(engine):
     recipe = optimiser.optimise(engine, POLICY, START).recipe
     first = sizing.smallest_size(engine, POLICY, recipe)
     second = sizing.smallest_size(engine, replace(POLICY, pinned=first.to_pin), first.answer.recipe)
-    assert (first.answer.recipe.vocab_size <= 1500, first.to_pin.vocab_size) == (True, 1500)
-    assert (second.answer, second.to_pin) == (first.answer, None)
+    assert (first.answer.recipe.vocab_size <= 1500, first.to_pin.size) == (True, 1500)
+    assert (second.answer.recipe, second.to_pin) == (first.answer.recipe, None)
 
 
 def test_the_forecast_is_near_a_real_retrain(engine):
     forecast = Forecast.of(engine, START).changes(np.array([0, 0, 0, 0, round(np.log(2) / STEP)]))
-    real = [row["change"] for row in engine.rows(replace(START, mix={"Code": 100 / 3}), START)]
+    real = [row["change"] for row in rows(engine, replace(START, mix={"Code": 100 / 3}), START)]
     assert np.expm1(forecast) == pytest.approx(real, abs=0.02)
     assert real[-1] < -0.04
 
@@ -122,14 +124,16 @@ def test_the_forecast_is_near_a_real_retrain(engine):
 def test_the_optimiser_beats_every_mix_that_a_person_would_try(engine):
     policy = Policy(traffic={"English": 45, "Code": 35})
     grid = [{"English": a, "Code": b} for a in range(15, 40, 5) for b in range(15, 40, 5)]
-    by_hand = (trial(engine, policy, replace(START, mix=mix)) for mix in grid)
+    by_hand = (
+        trial(policy, Candidate(engine, replace(START, mix=mix)), searching=True) for mix in grid
+    )
     best = min(each.traffic_change for each in by_hand if each.passes)
-    assert optimiser.optimise(engine, policy, START).judged.traffic_change < best + 0.005 < 0
+    assert optimiser.optimise(engine, policy, START).answer.traffic_change < best + 0.005 < 0
 
 
 def test_it_never_returns_worse_than_the_passing_mix_that_it_started_from(engine, monkeypatch):
     start = optimiser.optimise(engine, POLICY, START).recipe
-    poor = [trial(engine, POLICY, replace(START, mix={"Code": 24}))]
+    poor = [trial(POLICY, Candidate(engine, replace(START, mix={"Code": 24})), searching=True)]
     monkeypatch.setattr(optimiser.MixSearch, "run", lambda *_: poor)
     found = optimiser.optimise(engine, POLICY, start)
     assert (poor[0].passes, found.result, found.recipe) == (True, Result.START_IS_BEST, start)
@@ -138,8 +142,8 @@ def test_it_never_returns_worse_than_the_passing_mix_that_it_started_from(engine
 def test_an_unseen_figure_is_of_text_that_had_no_part_in_the_choice(engine, monkeypatch):
     policy = Policy(traffic={"Code": 60}, gates=[Gate("change", max=0.1)])
     found, half = optimiser.optimise(engine, policy, START), Collection.half
-    assert found.unseen.rows == optimiser.Engine(engine.collection.half(1)).rows(
-        found.recipe, START
+    assert found.unseen.rows == rows(
+        optimiser.Engine(engine.collection.half(1)), found.recipe, START
     )
     assert found.unseen.worst["change"] <= 0.1
     monkeypatch.setattr(Collection, "half", lambda self, which: half(self, 0))

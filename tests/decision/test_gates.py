@@ -3,22 +3,25 @@ from dataclasses import replace
 import pytest
 
 from tokenizer_lab import LabError, Recipe
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import downstream, latency
-from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Downstream
-from tokenizer_lab.decision.gates import Check, Gate, Measure
+from tokenizer_lab.decision.gates import Check, Gate
+from tokenizer_lab.decision.measures import Measure
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import outcome
+from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.views.checks import reasons
 from tokenizer_lab.views.sizes import nothing_fits
-from tokenizer_lab.views.verdict import verdict, verdict_of
+from tokenizer_lab.views.verdict import next_step, remedy
 
 HEAVY = Recipe(mix={"Code": 70})
 
 
 def check(metric, low, high, corpus=None):
-    return Check(Gate(metric, max=0.05), Measure(metric, corpus, (low + high) / 2, (low, high)))
+    return Check(Gate(metric, max=0.05), Measure(corpus, (low + high) / 2, (low, high)))
 
 
 @pytest.mark.parametrize(
@@ -44,28 +47,28 @@ def test_the_verdict(change, traffic, word):
         check("change", change - 0.01, change + 0.01, "Hindi"),
         check("traffic_cost", traffic, traffic),
     ]
-    assert verdict(checks, "").word == word
-    assert verdict([], "") is None
+    assert outcome(checks) == word
+    assert outcome([]) is None
 
 
 def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
     checks = [check("change", 0.4, 0.5, "Georgian"), check("change", 0.1, 0.2, "Hindi")]
-    assert "mix to Hindi, or" in verdict(checks, "", ["Georgian"]).next_step
-    assert "No share can help Georgian" in verdict(checks[:1], "", ["Georgian"]).next_step
+    assert "mix to Hindi, or" in remedy(checks, "", ["Georgian"])
+    assert "No share can help Georgian" in remedy(checks[:1], "", ["Georgian"])
 
 
 def test_reasons_name_their_units():
-    slow = Check(Gate("first_token_ms", max=100), Measure("first_token_ms", "Thai", 355))
+    slow = Check(Gate("first_token_ms", max=100), Measure("Thai", 355))
     assert reasons([slow]) == [
         "Time to first token breaks its limit (at most 100 ms) for Thai (355 ms)."
     ]
 
 
 def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samples):
-    found = assess(samples.engine, Policy(traffic={"Code": 90}), HEAVY)
+    found = verdict_on(Policy(traffic={"Code": 90}), Candidate(samples.engine, HEAVY))
     assert found.trial.traffic_change < -0.1
-    assert verdict_of(found).word == "retune"
-    assert "Chinese (+" in reasons(found.checks)[0]
+    assert found.outcome == "retune"
+    assert "Chinese (+" in reasons(found.trial.checks)[0]
 
 
 def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
@@ -75,7 +78,9 @@ def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
     expected = (0.6 * now["Thai"] + 0.4 * now["Code"]) / (
         0.6 * before["Thai"] + 0.4 * before["Code"]
     )
-    found = trial(samples.engine, Policy(traffic={"Thai": 60, "Code": 40}), HEAVY)
+    found = trial(
+        Policy(traffic={"Thai": 60, "Code": 40}), Candidate(samples.engine, HEAVY), searching=True
+    )
     assert found.traffic_change == pytest.approx(expected - 1)
 
 
@@ -88,8 +93,8 @@ def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
     ],
 )
 def test_what_cannot_be_measured_never_passes(samples, gate):
-    found = assess(samples.engine, Policy(gates=[gate]), Recipe())
-    assert ([c.status for c in found.checks], verdict_of(found).word) == (
+    found = verdict_on(Policy(gates=[gate]), Candidate(samples.engine, Recipe()))
+    assert ([c.status for c in found.trial.checks], found.outcome) == (
         ["not measured"],
         "retune",
     )
@@ -101,7 +106,7 @@ def test_unknown_names_say_what_would_work(samples):
         Policy(gates=[Gate("change", corpus="Hindy", max=1)]),
     ):
         with pytest.raises(LabError, match='Did you mean "Hindi"'):
-            trial(samples.engine, policy, Recipe())
+            trial(policy, Candidate(samples.engine, Recipe()), searching=True)
 
 
 def test_the_budget_on_a_worked_example():
@@ -126,27 +131,31 @@ def test_the_budgets_limits_are_gates(samples):
     tight = replace(
         PRESETS["Phone"], max_memory_mb=402, max_first_token_ms=10_000, max_reply_ms=100
     )
-    found = assess(samples.engine, Policy(gates=[], budget=tight), Recipe())
-    statuses = {check.gate.metric: check.status for check in found.checks}
+    found = verdict_on(Policy(gates=[], budget=tight), Candidate(samples.engine, Recipe()))
+    statuses = {check.gate.metric: check.status for check in found.trial.checks}
     assert statuses == {"memory_mb": "fail", "reply_ms": "fail", "first_token_ms": "pass"}
-    assert "largest vocabulary that fits 402 MB is 1," in verdict_of(found).next_step
+    assert "largest vocabulary that fits 402 MB is 1," in next_step(found)
 
 
 def test_latency_adds_the_models_time_to_what_is_measured(samples):
-    budget, traffic = Budget(prompt_bytes=500), Policy().traffic_shares(samples.engine)
+    budget = Budget(prompt_bytes=500)
     rows = {
         row["corpus"]: row
-        for row in latency.latency_rows(samples.engine, Recipe(), budget, traffic)
+        for row in latency.latency_rows(Candidate(samples.engine, Recipe()), budget)
     }
     scored = samples.score(Recipe()).set_index("corpus")
     tokens = 500 * scored.loc["English", "tokens_per_byte"] * scored.loc["Tamil", "premium"]
     tamil = rows["Tamil"]
     assert 0 < tamil["p50"] <= tamil["p95"] <= tamil["p99"]
-    assert tamil["cached_p50"] > 0
     assert tamil["first_token_ms"] == pytest.approx(tamil["p95"] + tokens * 0.1 + 15)
-    rates = latency.hit_rates(samples.engine, Recipe(), traffic)
-    assert rates["English"] == sorted(rates["English"])
-    assert rates["Chinese"][-1] < 0.4 < 0.6 < rates["English"][-1]
+
+
+def test_a_cache_holds_more_of_a_spaced_language_and_more_when_it_is_larger(samples):
+    def rate(name, entries):
+        traffic = Policy(traffic={name: 100}).traffic_shares(samples.engine)
+        return latency.cache_hit_rate(samples.resolver(Recipe()), entries, traffic)
+
+    assert rate("Chinese", 10_000) < 0.4 < rate("English", 100) < rate("English", 10_000) < 1
 
 
 CLEAN = (
@@ -193,8 +202,10 @@ def test_downstream_scores_are_gated_in_their_own_direction(samples):
     policy = Policy(
         gates=[Gate("downstream_gain", min=0)], downstream=parsed(CLEAN.encode()) + errors
     )
-    found = assess(samples.engine, policy, HEAVY, "A")
-    assert [(c.measure.task, c.measure.value, c.status) for c in found.checks] == [
+    found = verdict_on(
+        replace(policy, saved={"A": samples.resolver(HEAVY)}.get), samples.resolver(HEAVY)
+    )
+    assert [(c.measure.task, c.measure.value, c.status) for c in found.trial.checks] == [
         ("chrF", -1.5, "fail"),
         ("errors", 2, "pass"),
     ]

@@ -1,24 +1,25 @@
 from dataclasses import replace
 
 import pytest
+from support import ready_made, rows
 
 from tokenizer_lab import LabError, Recipe
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import optimiser, sweep
-from tokenizer_lab.decision.assessment import assess
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import smallest_size
 from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.metrics.table import premium_gini
 from tokenizer_lab.views.searches import about_sweep
-from tokenizer_lab.views.verdict import verdict_of
 
 POLICY = Policy(traffic={"English": 45, "Code": 25})
 
 
 def test_a_sweep_is_real_retrains_and_finds_the_edge(samples):
     found = sweep.sweep(samples.engine, POLICY, Recipe(), ["Code"], step=10)
-    alone = samples.score(samples.train(Recipe(mix={"Code": 40})))
+    alone = samples.score(ready_made(samples, samples.train(Recipe(mix={"Code": 40}))))
     assert [row["tokens"] for row in found.points[40].rows] == alone["tokens"].tolist()
     edge = found.largest_passing
     assert 10 < edge < 30
@@ -35,14 +36,10 @@ def test_the_map_holds_each_size_against_its_own_baseline(samples):
     assert (cells[10, 4000].passes, cells[70, 4000].passes) == (True, False)
 
 
-def test_the_pareto_front():
-    assert sweep.pareto_front([(3, 1), (1, 5), (2, 6), (2, 2), (4, 1)]) == [1, 3, 0]
-
-
 def test_the_optimisers_mix_is_cheaper_and_earns_continue(samples):
     found = optimiser.optimise(samples.engine, POLICY, Recipe())
-    assert verdict_of(assess(samples.engine, POLICY, found.recipe)).word == "continue"
-    assert found.judged.traffic_change < -0.03
+    assert verdict_on(POLICY, Candidate(samples.engine, found.recipe)).outcome == "continue"
+    assert found.answer.traffic_change < -0.03
     assert found.retrains <= 30
 
 
@@ -56,7 +53,7 @@ def test_tuning_and_reported_text_are_disjoint_halves(samples):
 
 def test_fairness_evens_out_the_languages(samples):
     fair = samples.optimize(goal="fairness")
-    before, after = (premium_gini(samples.engine.rows(recipe)) for recipe in (Recipe(), fair))
+    before, after = (premium_gini(rows(samples.engine, recipe)) for recipe in (Recipe(), fair))
     assert after < before / 3
 
 
@@ -69,7 +66,8 @@ def test_the_smallest_size_passes_and_the_next_below_does_not(samples):
     policy = Policy(gates=[Gate("tokens_per_word", corpus="English", max=2.5)])
     size = smallest_size(samples.engine, policy, Recipe()).answer.recipe.vocab_size
     passes = [
-        trial(samples.engine, policy, Recipe(vocab_size=s)).passes for s in (size - 100, size)
+        trial(policy, Candidate(samples.engine, Recipe(vocab_size=s)), searching=True).passes
+        for s in (size - 100, size)
     ]
     assert passes == [False, True]
     impossible = replace(policy, gates=[Gate("tokens_per_word", max=0.5)])

@@ -2,10 +2,11 @@ import json
 from dataclasses import replace
 
 import pytest
-from support import PARALLEL, SAMPLES
+from support import PARALLEL, SAMPLES, ready_made
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.decision import scaling_law, sizing
+from tokenizer_lab.candidates.candidate import Candidate
+from tokenizer_lab.decision import sizing
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.limits import readable_size
@@ -17,19 +18,19 @@ from tokenizer_lab.views import sizes
     [(7000, 4096, 7.1e21, 59_547), (70_000, 8192, 7.1e23, 217_961)],
 )
 def test_the_scaling_law_gives_its_authors_values(body, width, flops, published):
-    assert scaling_law.best_size(body, width, flops) == pytest.approx(published, rel=0.01)
+    assert sizing.best_size(body, width, flops) == pytest.approx(published, rel=0.01)
 
 
 @pytest.mark.parametrize(("billions", "size"), [(2000, 117_000), (15_000, 203_000)])
 def test_more_training_raises_the_laws_size(billions, size):
-    found = scaling_law.best_size_for(Budget(training_billions=billions))
+    found = sizing.best_size_for(Budget(training_billions=billions))
     assert found == pytest.approx(size, rel=0.01)
 
 
 @pytest.mark.parametrize("size", [260, 261, 1001, 10_001, 262_144])
 def test_a_files_length_is_known_without_building_it(samples, size):
     recipe = Recipe(vocab_size=size, mix={"Code": 40})
-    assert samples.engine.file_bytes(recipe) == len(samples.train(recipe).file)
+    assert Candidate(samples.engine, recipe).file_bytes == len(samples.train(recipe).file)
 
 
 def test_size_gives_a_record_for_each_usual_size(command, workspace):
@@ -42,7 +43,10 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
 
     def by_encoding(size):
         lab = Lab(paths)
-        return lab.score(lab.train(Recipe(vocab_size=size)))["tokens_per_byte"] @ [0.2, 0.8]
+        return lab.score(ready_made(lab, lab.train(Recipe(vocab_size=size))))["tokens_per_byte"] @ [
+            0.2,
+            0.8,
+        ]
 
     flops = {size: (20e6 + 512 * size) * by_encoding(size) for size in (1024, 2048, 4096, 8192)}
     best = min(flops, key=flops.get)
@@ -63,7 +67,9 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
 
 def test_the_advice_keeps_to_the_memory_limit(samples):
     free, capped, nothing = (
-        sizing.size_advice(samples.engine, Policy(budget=Budget(max_memory_mb=limit)), Recipe())
+        sizing.size_advice(
+            Policy(budget=Budget(max_memory_mb=limit)), Candidate(samples.engine, Recipe())
+        )
         for limit in (None, 15_150, 100)
     )
     assert (free.best.vocab_size > 4096, capped.best.vocab_size, nothing.best) == (True, 4096, None)
@@ -92,13 +98,15 @@ def test_the_size_that_fits_is_one_that_the_text_reaches(samples):
 
 
 def test_a_stand_ins_figures_are_not_given_as_a_ready_made_tokenizers_own(samples):
-    advice = sizing.size_advice(samples.engine, Policy(), samples.train(Recipe(mix={"Code": 90})))
+    advice = sizing.size_advice(
+        Policy(), ready_made(samples, samples.train(Recipe(mix={"Code": 90})))
+    )
     assert "a stand-in of that size costs" in sizes.about_current(advice)
     assert "byte-level BPE on equal shares" in sizes.advice_notes(advice)[-1]
 
 
 def test_where_the_text_is_too_little_the_offered_size_is_one_that_it_can_judge(samples):
-    advice = sizing.size_advice(samples.engine, Policy(), Recipe())
+    advice = sizing.size_advice(Policy(), Candidate(samples.engine, Recipe()))
     judged = max(row.vocab_size for row in advice.rows if row.enough_text)
     assert advice.answer.recipe.vocab_size == judged < advice.best.vocab_size
     assert f"Add text, or take {judged:,}" in " ".join(sizes.advice_notes(advice))

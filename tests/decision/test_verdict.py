@@ -1,52 +1,68 @@
 import json
 import re
-from dataclasses import replace
 
 import pytest
-from support import PARALLEL, SAMPLES, lines, sample, warnings_about
+from support import PARALLEL, SAMPLES, lines, ready_made, sample, warnings_about
 
 from tokenizer_lab import Corpus, Lab, Recipe
-from tokenizer_lab.decision.assessment import assess
+from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.budget import PRESETS, Budget
-from tokenizer_lab.decision.gates import Check, Gate, Measure
+from tokenizer_lab.decision.gate_table import Question
+from tokenizer_lab.decision.gates import Check, Gate
+from tokenizer_lab.decision.measures import Measure
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.verdict import Question
+from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.readable import visible
 from tokenizer_lab.training.sentence_piece import SentencePieceBpe
 from tokenizer_lab.views import decision, verdict
+from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.checks import reasons
 from tokenizer_lab.views.gate_chart import gate_chart
+from tokenizer_lab.views.verdict import next_step
 
 # A model so small that 2,048 tokens suit it, and a baseline that is easy to beat.
-TINY = Policy(budget=Budget(body_millions=1, width=128), pinned=Recipe(vocab_size=400))
+TINY = Budget(body_millions=1, width=128)
 HEAVY = Recipe(mix={"Code": 70})
 
 
+def easy(lab, **more):
+    return Policy(budget=TINY, pinned=lab.resolver(Recipe(vocab_size=400)), **more)
+
+
 def said(found):
-    words = verdict.verdict_of(found)
     return " ".join(
-        [*(line for part in verdict.parts(found) for line in part.lines), words.next_step]
+        [*(line for part in verdict.parts(found) for line in part.lines), next_step(found)]
     )
 
 
 @pytest.mark.parametrize("size", [300, 4000])
 def test_a_tokenizer_against_itself_passes_no_relative_gate(samples, size):
-    found = assess(samples.engine, Policy(), Recipe(vocab_size=size))
-    statuses = {(check.gate.metric, check.status) for check in found.checks}
+    found = verdict_on(Policy(), Candidate(samples.engine, Recipe(vocab_size=size)))
+    statuses = {(check.gate.metric, check.status) for check in found.trial.checks}
     assert statuses == {
         ("change", "not measured"),
         ("traffic_cost", "not measured"),
         ("unknown_rate", "pass"),
     }
-    assert "usually the one in use today" in verdict.verdict_of(found).next_step
+    assert "usually the one in use today" in next_step(found)
     assert "freeze" not in said(found)
 
 
 def test_the_same_tokenizer_is_known_under_any_description(samples):
     renamed = Recipe(mix=HEAVY.mix, special_tokens=("<a>", "<b>", "<c>", "<d>"))
-    for pinned, same in ((samples.train(HEAVY), True), (renamed, True), (Recipe(), False)):
-        assert assess(samples.engine, Policy(pinned=pinned), HEAVY).trial.is_baseline is same
+    for pinned, same in (
+        (ready_made(samples, samples.train(HEAVY)), True),
+        (renamed, True),
+        (Recipe(), False),
+    ):
+        assert (
+            verdict_on(
+                Policy(pinned=samples.resolver(pinned)), Candidate(samples.engine, HEAVY)
+            ).trial.is_baseline
+            is same
+        )
 
 
 def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
@@ -57,16 +73,16 @@ def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
     assert {r["value"] for r in json.loads(before.out) if r["metric"] == "change"} == {None}
     assert command("pin", tmp_path / "today").code == 0
     after = command("check", "Even")
-    assert (after.code, "Measured against: today (ready-made, 1,000" in after.err) == (0, True)
+    assert (after.code, "Measured against: today (BPE, 1,000" in after.err) == (0, True)
     command("pin", tmp_path / "today")
     command("pin", "equal")
-    assert (list(Lab().settings.references), Lab().settings.baseline) == (["today"], None)
+    assert (list(Lab().settings.saved), Lab().settings.baseline) == (["Even", "today"], None)
 
 
 def test_freeze_is_said_when_nothing_is_outstanding(samples):
-    found = assess(samples.engine, TINY, Recipe(vocab_size=2048))
+    found = verdict_on(easy(samples), Candidate(samples.engine, Recipe(vocab_size=2048)))
     assert [part.answer for part in verdict.parts(found)] == ["Yes"] * 3
-    assert "freeze it" in verdict.verdict_of(found).next_step
+    assert "freeze it" in next_step(found)
 
 
 @pytest.mark.parametrize(
@@ -80,11 +96,11 @@ def test_freeze_is_said_when_nothing_is_outstanding(samples):
     ],
 )
 def test_what_is_outstanding_withholds_freeze_but_not_continue(samples, options, question, words):
-    policy = replace(TINY, gates=[Gate("change", max=9)])
-    found = assess(samples.engine, policy, Recipe(**{"vocab_size": 2048} | options))
+    policy = easy(samples, gates=[Gate("change", max=9)])
+    found = verdict_on(policy, Candidate(samples.engine, Recipe(**{"vocab_size": 2048} | options)))
     part = next(part for part in verdict.parts(found) if part.question is question)
     assert (part.is_settled, words in " ".join(part.lines)) == (False, True)
-    assert (verdict.verdict_of(found).word, "freeze" in said(found)) == ("continue", False)
+    assert (found.outcome, "freeze" in said(found)) == ("continue", False)
 
 
 def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
@@ -95,11 +111,11 @@ def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
 
 
 def test_a_warning_sign_comes_with_what_is_lost(samples):
-    [unknown] = warnings_about(samples.engine, samples.train(Recipe(algorithm="wordpiece")))
+    [unknown] = worded(cautions(ready_made(samples, samples.train(Recipe(algorithm="wordpiece")))))
     corpus, text, again = re.search("In (.*), “(.*)” comes back as “(.*)”", unknown).groups()
     assert (text in visible(sample(corpus)), "<unk>" in again) == (True, True)
     spec = samples.train().spec | {"normalizer": {"type": "Lowercase"}}
-    [changed] = warnings_about(samples.engine, JsonTokenizer(json.dumps(spec).encode()))
+    [changed] = worded(cautions(samples.resolver(JsonTokenizer(json.dumps(spec).encode()))))
     text, again = re.search("“(.*)” comes back as “(.*)”", changed).groups()
     assert text.lower() == again != text
 
@@ -111,10 +127,11 @@ def test_traffic_cost_is_not_measured_where_a_corpus_has_too_few_passages(write)
         Recipe(mix={"English": 70}),
     )
     for traffic, status in (({"Short": 10}, "not measured"), ({"English": 100}, "pass")):
-        found = assess(
-            lab.engine, Policy(traffic=traffic, gates=[Gate("traffic_cost", max=0)]), recipe
+        found = verdict_on(
+            Policy(traffic=traffic, gates=[Gate("traffic_cost", max=0)]),
+            Candidate(lab.engine, recipe),
         )
-        assert (found.checks[0].status, bool(found.trial.traffic.interval)) == (
+        assert (found.trial.checks[0].status, bool(found.trial.traffic.interval)) == (
             status,
             status == "pass",
         )
@@ -130,7 +147,7 @@ def test_traffic_cost_is_not_measured_where_a_corpus_has_too_few_passages(write)
     ],
 )
 def test_a_figure_is_told_from_its_limit(metric, limit, value, shown):
-    assert shown in reasons([Check(Gate(metric, max=limit), Measure(metric, None, value))])[0]
+    assert shown in reasons([Check(Gate(metric, max=limit), Measure(None, value))])[0]
 
 
 def test_a_premium_needs_the_same_lines():
@@ -143,8 +160,11 @@ def test_a_premium_needs_the_same_lines():
     lab = Lab(corpora)
     assert lab.score(Recipe())["premium"].isna().tolist() == [False, False, True]
     assert any("No premium for Hindi" in line for line in warnings_about(lab.engine, Recipe()))
-    found = assess(lab.engine, Policy(gates=[Gate("premium", max=9)]), Recipe())
-    assert (found.checks[0].measure.corpus, found.checks[0].status) == ("Hindi", "not measured")
+    found = verdict_on(Policy(gates=[Gate("premium", max=9)]), Candidate(lab.engine, Recipe()))
+    assert (found.trial.checks[0].measure.corpus, found.trial.checks[0].status) == (
+        "Hindi",
+        "not measured",
+    )
 
 
 def test_sentencepiece_bpe_says_when_it_thins_its_words(samples, monkeypatch):
@@ -155,7 +175,9 @@ def test_sentencepiece_bpe_says_when_it_thins_its_words(samples, monkeypatch):
 
 def test_the_key_figures_on_a_worked_example(samples):
     budget = Budget(served_billions=2, price_per_million=5)
-    found = assess(samples.engine, Policy(traffic={"Thai": 100}, budget=budget), HEAVY)
+    found = verdict_on(
+        Policy(traffic={"Thai": 100}, budget=budget), Candidate(samples.engine, HEAVY)
+    )
     table = samples.score(HEAVY, baseline=Recipe()).set_index("corpus")["change"]
     serving, training, pays, memory = decision.key_figures(found)
     assert serving.against == f"{10_000 * table['Thai']:,.0f} more"
@@ -175,8 +197,8 @@ def test_a_preset_keeps_the_users_prices():
 def test_the_gate_chart_draws_failures_first_and_to_scale():
     gate = Gate("change", max=0.05)
     checks = [
-        Check(gate, Measure("change", "<b>Thai", 0.1, (0.08, 0.12))),
-        Check(gate, Measure("change", "Code", 0.0, (-0.01, 0.01))),
+        Check(gate, Measure("<b>Thai", 0.1, (0.08, 0.12))),
+        Check(gate, Measure("Code", 0.0, (-0.01, 0.01))),
     ]
     html = gate_chart(checks)
     edge, (failed, passed) = (
@@ -188,8 +210,8 @@ def test_the_gate_chart_draws_failures_first_and_to_scale():
 
 
 def test_the_reports_example_splits_differently_and_every_chart_has_a_caption(samples):
-    html = samples.report(samples.assess(Recipe(mix={"Code": 12})), "A")
+    html = samples.report(Recipe(mix={"Code": 12}))
     before, after = re.findall(r"(?:Baseline|This tokenizer): <b>(\d+) tokens", html)
     assert before != after
     assert html.count("<figure") == html.count("<figcaption") == 4
-    assert "One sentence of" not in samples.report(samples.assess(Recipe()), "A")
+    assert "One sentence of" not in samples.report(Recipe())

@@ -4,14 +4,13 @@ import pytest
 import sentencepiece
 import tiktoken
 import tokenizers
-from support import AWKWARD, sample
+from support import AWKWARD, load_tokenizer, sample
 from tiktoken.load import load_tiktoken_bpe
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Recipe
 from tokenizer_lab.recipe.recipe import ALGORITHMS
 from tokenizer_lab.recipe.split_rules import OFFERED_RULES
-from tokenizer_lab.tokenizer.loading import load_tokenizer
 
 TEXTS = [sample("Hindi")[:3000], sample("Japanese")[:2000], *AWKWARD[1:], "if x:\n\t    <0x41>\n"]
 
@@ -62,7 +61,7 @@ def test_tiktoken_gives_the_same_ids(samples, tmp_path, monkeypatch, algorithm, 
     ranks = load_tiktoken_bpe(str(tmp_path / "tokenizer.tiktoken"))
     encoding = tiktoken.Encoding("ours", mergeable_ranks=ranks, **options)
     for text in [*TEXTS, *AWKWARD]:
-        assert encoding.encode_ordinary(text) == samples.train(recipe).encode(text)
+        assert encoding.encode(text, allowed_special="all") == samples.train(recipe).encode(text)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)

@@ -19,7 +19,7 @@ def test_a_kill_at_any_step_leaves_no_mix_of_two_tokenizers(samples, tmp_path, m
     theirs = {"weights.bin": b"theirs"} if shared else {}
     for name, content in theirs.items():
         (folder / name).write_bytes(content)
-    old, new = contents(folder), samples.files(NEW) | theirs
+    old, new = contents(folder), samples.files(samples.resolver(NEW)) | theirs
 
     def watched(call):
         def watch(*arguments, **options):
@@ -41,7 +41,7 @@ def test_a_kill_at_any_step_leaves_no_mix_of_two_tokenizers(samples, tmp_path, m
 
 def test_a_full_disk_leaves_the_old_export(samples, tmp_path, monkeypatch):
     samples.export(OLD, tmp_path / "out")
-    before, _ = contents(tmp_path / "out"), samples.files(NEW)
+    before, _ = contents(tmp_path / "out"), samples.files(samples.resolver(NEW))
 
     def full(_):
         raise OSError(28, "No space left on device")
@@ -65,17 +65,20 @@ def test_someone_elses_file_is_replaced_only_when_asked(samples, command, write,
         "{}",
     )
     assert command("train", "--out", folder, "--overwrite").code == 0
-    assert contents(folder) == samples.files(Recipe()) | {"weights.bin": b"theirs"}
+    assert contents(folder) == samples.files(samples.resolver(Recipe())) | {
+        "weights.bin": b"theirs"
+    }
 
 
 def test_an_export_without_hashes_is_still_the_labs_own(samples, tmp_path):
     samples.export(OLD, tmp_path / "out")
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_bytes())
     del manifest["files"]
+    manifest["version"] = 1
     (tmp_path / "out" / "README.md").unlink()  # Such an export had none.
     (tmp_path / "out" / "manifest.json").write_text(json.dumps(manifest))
     samples.export(NEW, tmp_path / "out")
-    assert contents(tmp_path / "out") == samples.files(NEW)
+    assert contents(tmp_path / "out") == samples.files(samples.resolver(NEW))
 
 
 def test_the_current_folder_stays_the_current_folder(samples, tmp_path, monkeypatch):

@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import huggingface_hub
 import pytest
 from huggingface_hub import constants
-from support import free_port
+from support import free_port, load_tokenizer
 
 from tokenizer_lab import Lab, LabError, Recipe
-from tokenizer_lab.tokenizer.loading import load_tokenizer
+from tokenizer_lab.tokenizer.files import TokenizerFiles
 
 REFUSALS = {
     "gated": (403, "GatedRepo"),
@@ -120,7 +120,7 @@ def test_each_failure_is_named(hub, monkeypatch, source, message):
 @pytest.mark.parametrize("model", ["lab/model", "lab/mirrored"])
 def test_conventions_are_taken_from_the_files_that_a_model_has(hub, model):
     hub.files["main", "chat_template.jinja"] = b"{{ messages }}"
-    found = Lab().conventions_of(model)
+    found = Lab().resolver.conventions(model)
     assert (found.roles["eos"], found.chat_templates) == ("</s>", {"default": "{{ messages }}"})
 
 
@@ -136,7 +136,7 @@ def test_a_read_only_lab_uses_what_is_there_and_downloads_nothing(
     write("workspace/lab.toml", 'version = 1\n[references.Theirs]\nmodel = "lab/model"\n')
     monkeypatch.setenv("TOKENIZER_LAB_READ_ONLY", "1")
     with pytest.raises(LabError, match="downloads nothing"):
-        Lab().subject("Theirs")
+        Lab().resolver("Theirs")
     assert (hub.asked, (tmp_path / "hub").exists()) == ([], False)
-    load_tokenizer("lab/model")
-    assert Lab().subject("Theirs").vocab_size == 300
+    TokenizerFiles.on_hub("lab/model")
+    assert Lab().resolver("Theirs").size == 300

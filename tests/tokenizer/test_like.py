@@ -6,7 +6,7 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import AWKWARD, PARALLEL, sample, splitter
+from support import AWKWARD, PARALLEL, ready_made, sample, splitter
 from tokenizers import AddedToken, Regex, normalizers, processors
 from tokenizers import pre_tokenizers as pre
 from transformers import AutoTokenizer
@@ -95,10 +95,12 @@ def test_a_normaliser_several_patterns_added_tokens_and_templates_carry_over(
     lab.export(recipe, tmp_path / "out")
     ours, theirs = (AutoTokenizer.from_pretrained(each) for each in (tmp_path / "out", folder))
     assert conventions_seen(ours) == conventions_seen(theirs)
-    trained, recipe = lab.train(recipe), lab.resolved(recipe)
-    encoded = lab.score(trained)
+    trained, recipe = lab.train(recipe), lab.resolver.recipe(recipe)
+    encoded = lab.score(ready_made(lab, trained))
     assert lab.score(recipe)[encoded.columns].equals(encoded)
-    assert lab.engine.token_uses(recipe).tolist() == lab.engine.token_uses(trained).tolist()
+    assert (
+        lab.resolver(recipe).token_uses().tolist() == ready_made(lab, trained).token_uses().tolist()
+    )
     assert lab.engine.token_curves(recipe, [900]) == {"Korean": encoded["tokens"].tolist()}
     assert [piece for piece in trained.pieces if b"thi" in piece] == [b"<think>"]
 
@@ -139,7 +141,7 @@ def test_other_options_change_the_conventions_and_special_tokens_add_to_them(sam
     folder = model({"eos_token": "<stop>", "bos_token": "<go>", "add_bos_token": True})
     options = {"special_tokens": ("<pad>", "<go>"), "split_rule": "gpt4", "reserve": 1}
     recipe = Recipe(like=str(folder), add_bos=True, add_eos=True, **options)
-    found = samples.resolved(recipe).conventions
+    found = samples.resolver.recipe(recipe).conventions
     assert found.special_tokens == ("<go>", "<stop>", "<mask>", "<pad>", "<|reserved_0|>")
     assert found.roles == {"bos": "<go>", "eos": "<stop>", "pad": "<pad>"}
     assert (found.split_rule, found.single) == ("gpt4", ("<go>:0", "$A:0", "<stop>:0"))
@@ -164,5 +166,5 @@ def test_lab_toml_can_name_a_reference_to_be_like(model, workspace):
         f'version = 1\nreferences.Old.path = "{model().as_posix()}"\ncandidates.New.like = "Old"\n'
     )
     lab = Lab()
-    assert lab.train(lab.settings.candidates["New"]).pieces[:2] == [b"<go>", b"<stop>"]
+    assert lab.train(lab.settings.recipes["New"]).pieces[:2] == [b"<go>", b"<stop>"]
     assert len(lab.check("New")) > 0

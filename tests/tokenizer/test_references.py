@@ -4,14 +4,16 @@ from itertools import pairwise
 
 import pytest
 import tiktoken
-from support import AWKWARD, PARALLEL, sample
+from support import AWKWARD, PARALLEL, load_tokenizer, sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
+from tokenizer_lab.candidates.candidate import Candidate
+from tokenizer_lab.candidates.resolve import WELL_KNOWN
 from tokenizer_lab.recipe.recipe import ALGORITHMS
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
-from tokenizer_lab.tokenizer import loading, readable
-from tokenizer_lab.workspace import intake, references
+from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.tokenizer.files import TokenizerFiles
 
 NAMES = ("English", "Amharic", "Thai")
 
@@ -31,7 +33,7 @@ def assert_readable(tokenizer):
 
 
 @pytest.mark.download
-@pytest.mark.parametrize("model", loading.WELL_KNOWN.values())
+@pytest.mark.parametrize("model", WELL_KNOWN.values())
 def test_counts_equal_the_references_own_library(download, model):
     tokenizer, theirs = download(model), AutoTokenizer.from_pretrained(model)
     expected = [len(theirs.encode(sample(name), add_special_tokens=False)) for name in NAMES]
@@ -41,7 +43,7 @@ def test_counts_equal_the_references_own_library(download, model):
 
 @pytest.mark.download
 def test_lost_text_is_flagged_and_has_no_premium(download):
-    bert, xlm = (download(loading.WELL_KNOWN[name]) for name in ("Multilingual BERT", "XLM-R"))
+    bert, xlm = (download(WELL_KNOWN[name]) for name in ("Multilingual BERT", "XLM-R"))
     table = scored(bert)
     assert table.loc["Amharic", "unknown_rate"] > 0.7
     assert table["premium"].isna().tolist() == [False, True, False]
@@ -74,9 +76,7 @@ def test_truncation_and_padding_in_a_file_are_ignored(samples, write):
         "direction": "Right",
     }
     path = write("tokenizer.json", json.dumps(spec).encode("utf-16"))
-    assert loading.load_tokenizer(path).encode(sample("Thai")) == samples.train().encode(
-        sample("Thai")
-    )
+    assert load_tokenizer(path).encode(sample("Thai")) == samples.train().encode(sample("Thai"))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_truncation_and_padding_in_a_file_are_ignored(samples, write):
 )
 def test_a_damaged_file_gets_a_plain_message(write, name, content):
     with pytest.raises(LabError, match="damaged or is not a tokenizer"):
-        loading.load_tokenizer(write(name, content))
+        load_tokenizer(write(name, content))
 
 
 def assert_same_ids(loaded, encode):
@@ -95,12 +95,12 @@ def assert_same_ids(loaded, encode):
 def test_our_tiktoken_file_loads_with_its_manifest_and_says_so_without(samples, tmp_path):
     recipe = Recipe(split_rule="gpt4")
     samples.export(recipe, tmp_path / "out")
-    loaded = loading.load_tokenizer(tmp_path / "out" / "tokenizer.tiktoken")
+    loaded = load_tokenizer(tmp_path / "out" / "tokenizer.tiktoken")
     assert_same_ids(loaded, samples.train(recipe).encode)
     assert (loaded.vocab_size, loaded.special_ids) == (4000, {0, 1, 2, 3})
     (tmp_path / "out" / "manifest.json").unlink()
     with pytest.raises(LabError, match="does not say how text is split"):
-        loading.load_tokenizer(tmp_path / "out" / "tokenizer.tiktoken")
+        load_tokenizer(tmp_path / "out" / "tokenizer.tiktoken")
 
 
 def test_a_tekken_file_gives_tiktokens_ids_after_its_special_tokens(samples, write):
@@ -116,7 +116,7 @@ def test_a_tekken_file_gives_tiktokens_ids_after_its_special_tokens(samples, wri
     theirs = tiktoken.Encoding(
         "t", pat_str=SPLIT_RULES["tekken"].pattern, mergeable_ranks=ranks, special_tokens={}
     )
-    loaded = loading.load_tokenizer(path.parent)
+    loaded = load_tokenizer(path.parent)
     assert_same_ids(loaded, lambda text: [10 + rank for rank in theirs.encode_ordinary(text)])
     assert loaded.vocab_size == 3000
 
@@ -126,18 +126,17 @@ def test_a_vocab_and_its_merges_load_together(samples, write, workspace):
     model = ours.spec["model"]
     vocab = write("pair/vocab.json", json.dumps(model["vocab"]))
     with pytest.raises(LabError, match=r"needs its merges\.txt"):
-        loading.load_tokenizer(vocab)
+        load_tokenizer(vocab)
     merges = write(
         "pair/merges.txt", "\r\n".join(["#version: 0.2", *map(" ".join, model["merges"]), ""])
     )
-    references.add_tokenizer_file(
-        workspace, intake.Upload("vocab.json", vocab.read_bytes(), "Up"), merges.read_bytes()
-    )
+    lab, uploaded = Lab(), {"vocab.json": vocab.read_bytes(), "merges.txt": merges.read_bytes()}
+    lab.saver.add(Candidate.read(lab.engine, TokenizerFiles.of(uploaded), "Up"))
     for source in (vocab, merges, vocab.parent, "Up"):
-        assert_same_ids(Lab().subject(source), ours.encode)
+        assert_same_ids(load_tokenizer(source), ours.encode)
     write("pair/tokenizer_config.json", '{"tokenizer_class": "Qwen2Tokenizer"}')
     with pytest.raises(LabError, match="splits text otherwise"):
-        loading.load_tokenizer(vocab)
+        load_tokenizer(vocab)
 
 
 @pytest.mark.download
@@ -147,19 +146,19 @@ def test_gpt2_is_the_same_from_its_vocab_and_from_its_ranks(download, write):
         download("https://huggingface.co/openai-community/gpt2/blob/main/vocab.json"), whole.encode
     )
     ranks = b"".join(b"%s %d\n" % (b64encode(p), r) for r, p in enumerate(whole.pieces[:-1]))
-    assert_same_ids(loading.load_tokenizer(write("r50k_base.tiktoken", ranks)), whole.encode)
+    assert_same_ids(load_tokenizer(write("r50k_base.tiktoken", ranks)), whole.encode)
 
 
 def test_an_spm_loads_and_two_in_a_folder_are_asked_about(samples, write):
     ours = samples.train(Recipe(algorithm="sentencepiece-bpe"))
     folder = write("marian/source.spm", ours.file).parent
-    assert loading.load_tokenizer(folder) == ours
+    assert load_tokenizer(folder) == ours
     write("marian/target.spm", ours.file)
     with pytest.raises(LabError, match=r"source\.spm and target\.spm"):
-        loading.load_tokenizer(folder)
+        load_tokenizer(folder)
 
 
 def test_a_model_id_is_never_taken_for_a_path(samples, tmp_path):
     samples.export(Recipe(), tmp_path)
     with pytest.raises(LabError, match="not a model id"):
-        loading.from_hub(str(tmp_path))
+        Lab().resolver(str(tmp_path), allow_path=False)

@@ -5,7 +5,7 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PARALLEL, obvious_bpe, sample, splitter, warnings_about
+from support import PARALLEL, obvious_bpe, ready_made, rows, sample, splitter, warnings_about
 from tokenizers import pre_tokenizers
 
 from tokenizer_lab import Lab, LabError, Recipe
@@ -76,12 +76,12 @@ def test_a_weight_is_the_same_as_repeating_the_text():
 @pytest.mark.parametrize("size", [260, 777, 4000, 262_144])
 def test_scores_from_the_kernel_equal_real_encoding(samples, rule, size):
     recipe = Recipe(mix={"Code": 70, "Thai": 0}, split_rule=rule, vocab_size=size)
-    encoded = samples.score(samples.train(recipe))
+    encoded = samples.score(ready_made(samples, samples.train(recipe)))
     assert samples.score(recipe)[encoded.columns].equals(encoded)
     curves = samples.engine.token_curves(recipe, [size])
     assert [tokens for (tokens,) in curves.values()] == encoded["tokens"].tolist()
-    uses = samples.engine.token_uses
-    assert uses(recipe).tolist() == uses(samples.train(recipe)).tolist()
+    uses = ready_made(samples, samples.train(recipe)).token_uses()
+    assert samples.resolver(recipe).token_uses().tolist() == uses.tolist()
 
 
 @given(st.text())
@@ -130,7 +130,7 @@ def test_a_thinned_table_costs_little_and_is_reported(samples):
     from tokenizer_lab.engine import Engine
 
     bounded, recipe = Engine(samples.collection, table_bytes=300_000), Recipe(vocab_size=1000)
-    exact, thinned = (sum(r["tokens"] for r in e.rows(recipe)) for e in (samples.engine, bounded))
+    exact, thinned = (sum(r["tokens"] for r in rows(e, recipe)) for e in (samples.engine, bounded))
     assert thinned != exact
     assert thinned == pytest.approx(exact, rel=0.01)
     assert any("thinned out" in line for line in warnings_about(bounded, recipe))

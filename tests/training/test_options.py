@@ -10,9 +10,11 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PARALLEL, lines, obvious_bpe, sample, warnings_about
+from support import PARALLEL, lines, obvious_bpe, ready_made, rows, sample, warnings_about
 
 from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus import patterns
 from tokenizer_lab.corpus.text import Text
@@ -24,6 +26,7 @@ from tokenizer_lab.recipe.roles import guessed_roles
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.training import bpe, whole_terms
 from tokenizer_lab.training.merges import ID_OF_BYTE, MergeLimits
+from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.conventions import LABELS
 
 TERMS = ("acetaminophen", "Kubernetes", "हाइड्रोजन", "量子计算", "aaaaaa")
@@ -93,11 +96,11 @@ def test_scores_equal_real_encoding(samples, options, size):
         )
     recipe, engine = Recipe(vocab_size=size, **options), samples.engine
     tokenizer = samples.train(recipe)
-    encoded = samples.score(tokenizer)
+    encoded = samples.score(ready_made(samples, tokenizer))
     assert samples.score(recipe)[encoded.columns].equals(encoded)
     curves = engine.token_curves(replace(recipe, vocab_size=1000), [size])
     assert [tokens for (tokens,) in curves.values()] == encoded["tokens"].tolist()
-    assert engine.file_bytes(recipe) == len(tokenizer.file)
+    assert Candidate(engine, recipe).file_bytes == len(tokenizer.file)
 
 
 def test_limits_hold_for_every_token_and_keep_every_size_free(samples, monkeypatch):
@@ -148,10 +151,6 @@ def test_nothing_is_learned_from_a_special_tokens_spelling(write, algorithm):
     lab = Lab({"Chat": write("chat.txt", text)})
     pieces = lab.train(recipe).pieces[4:]
     assert [p for p in pieces if len(p) > 1 and re.search(b"[|\xd0]", p)] == []
-    assert any(
-        "holds “<|жж|>”, “<|жж_жж|>” and “ЖЖ”" in line
-        for line in warnings_about(lab.engine, recipe)
-    )
 
 
 def test_a_special_token_is_a_boundary_like_the_end_of_a_document(write):
@@ -198,11 +197,11 @@ def test_decomposed_text_is_warned_of_and_costs_no_more_once_normalised(write, a
     assert not any("decomposed" in line for line in warnings_about(usual.engine, recipe))
     normalising = replace(recipe, normalize="nfc")
     assert lab.train(normalising).encode(decomposed) == usual.train(recipe).encode(composed)
-    [row] = lab.engine.rows(normalising)
+    [row] = rows(lab.engine, normalising)
     assert (row["bytes"], row["lossless"]) == (len(decomposed.encode()), False)
-    assert row["tokens"] == usual.engine.rows(recipe)[0]["tokens"]
-    for subject in (normalising, lab.train(normalising)):
-        said = " ".join(warnings_about(lab.engine, subject))
+    assert row["tokens"] == rows(usual.engine, recipe)[0]["tokens"]
+    for source in (normalising, ready_made(lab, lab.train(normalising))):
+        said = " ".join(worded(cautions(lab.resolver(source))))
         assert ("nothing is lost" in said, "⚠" in said, "decomposed" in said) == (
             True,
             False,
@@ -235,8 +234,8 @@ def test_a_stored_recipe_keeps_an_unknown_token_that_would_no_longer_be_guessed(
         'special_tokens = ["<s>", "<|chunk|>"]\n'
     )
     lab = Lab()
-    lab.save("B", Recipe())
-    assert lab.train(workspace.settings().candidates["A"]).unknown_id == 1
+    lab.saver.save("B", lab.resolver(Recipe()))
+    assert lab.train(workspace.settings().recipes["A"]).unknown_id == 1
     with pytest.raises(LabError, match="needs a special token for unknown"):
         Recipe(algorithm="wordpiece", special_tokens=("<|chunk|>",))
 
@@ -284,7 +283,7 @@ def test_every_option_reaches_lab_toml_and_the_manifest(command, write, workspac
     command("add", PARALLEL / "English.txt")
     said = command("train", *line.split(), *files, "--out", tmp_path / "out").err
     assert "The chat template writes <|user|>, which would be cut up" in said
-    stored = workspace.settings().candidates["A"]
+    stored = workspace.settings().recipes["A"]
     assert (list(stored.options), stored.chat_template) == (list(OPTIONS[1:-2]), template)
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_bytes())
     assert Recipe(**manifest["recipe"]) == stored
@@ -302,5 +301,5 @@ def test_sizes_and_searches_keep_the_options(samples):
     assert (best.options, best.mix["Code"] > 50) == (recipe.options, True)
     for each in (recipe, replace(recipe, keep_whole=())):
         swept = lab.sweep("Code", each).query("varied_share == 0.25")["tokens"]
-        encoded = lab.score(lab.train(replace(each, mix={"Code": 25})))["tokens"]
+        encoded = lab.score(ready_made(lab, lab.train(replace(each, mix={"Code": 25}))))["tokens"]
         assert np.array_equal(swept, encoded)

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import AWKWARD, PARALLEL, sample
+from support import AWKWARD, PARALLEL, ready_made, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.training import bpe
 from tokenizer_lab.training.merges import BYTE_TOKENS, MergeLimits
+from tokenizer_lab.ui import link
 from tokenizer_lab.ui.controls import Controls
 
 SUPER = Recipe(algorithm="superbpe", vocab_size=6000)
@@ -76,7 +77,7 @@ def test_it_saves_tokens_and_its_counts_are_those_of_real_encoding(samples, opti
     recipe = Recipe(algorithm="superbpe", vocab_size=6000, mix={"Code": 40}, **options)
     tokenizer, table = samples.train(recipe), samples.score(recipe, baseline=recipe.as_bpe())
     columns = ["tokens", "split_word_rate", "tokens_per_rare_term", "broken_character_rate"]
-    assert table[columns].equals(samples.score(tokenizer)[columns])
+    assert table[columns].equals(samples.score(ready_made(samples, tokenizer))[columns])
     assert table.set_index("corpus").loc["Code", "change"] < -0.02
     assert max(map(len, tokenizer.pieces)) <= options.get("max_token_bytes", 999)
     assert len(tokenizer.encode("1000")) == (4 if options else 2)
@@ -93,15 +94,15 @@ def test_its_options_are_its_own_and_wait_under_other_algorithms():
         Recipe(max_token_words=3)
     controls = Controls(options={"max_token_words": 3, "keep_whole": ("insulin",)})
     assert list(controls.without_mix().options) == ["keep_whole"]
-    url = controls.to_url() | {"algorithm": ["superbpe"]}
-    assert Controls.from_url(url).without_mix().options == {"max_token_words": 3}
+    url = link.written(controls, {}) | {"algorithm": ["superbpe"]}
+    assert link.read(url, {}).without_mix().options == {"max_token_words": 3}
 
 
 def test_train_stores_the_options_and_gives_the_saving_with_its_risks(command, workspace):
     command("add", PARALLEL / "English.txt")
     line = "--algorithm superbpe --superwords-from 50 --max-token-words 3 --save A"
     said = command("train", *line.split()).err
-    assert workspace.settings().candidates["A"].options == {
+    assert workspace.settings().recipes["A"].options == {
         "superwords_from": 50,
         "max_token_words": 3,
     }

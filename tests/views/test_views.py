@@ -8,13 +8,14 @@ import pytest
 from support import PARALLEL
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
-from tokenizer_lab.decision import sweep
-from tokenizer_lab.decision.assessment import assess
+from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.recipe.conventions import Conventions
 from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.ui import link
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.link_options import packed
 from tokenizer_lab.views import (
@@ -25,7 +26,6 @@ from tokenizer_lab.views import (
     recipes,
     style,
     tokens,
-    tradeoffs,
 )
 from tokenizer_lab.workspace import edits
 
@@ -88,22 +88,12 @@ def test_the_probes_chart_leaves_out_a_name_that_would_cover_a_dot():
 
 
 def test_the_reports_gates_list_all_trouble_and_the_closest_pass(samples):
-    found = assess(samples.engine, Policy(), Recipe(mix={"Code": 70}))
-    rows = decision.brief_gate_rows(found.checks)
-    passing = [check for check in found.checks if check.status == "pass"]
-    assert len(rows) == len(found.checks) - len(passing) + 2
+    found = verdict_on(Policy(), Candidate(samples.engine, Recipe(mix={"Code": 70})))
+    rows = decision.brief_gate_rows(found.trial.checks)
+    passing = [check for check in found.trial.checks if check.status == "pass"]
+    assert len(rows) == len(found.trial.checks) - len(passing) + 2
     closest = max((c for c in passing if c.gate.metric == "change"), key=lambda c: c.measure.value)
     assert rows[-2]["corpus"].startswith(f"{closest.measure.corpus} (the closest of ")
-
-
-def test_the_scrubber_holds_the_even_steps_of_the_sweep(samples):
-    found = sweep.sweep(samples.engine, Policy(), Recipe(), ["Code"], step=50)
-    figure = tradeoffs.scrubber(found, "Code", 50, 0.05)
-    assert [step.label for step in figure.layout.sliders[0].steps] == ["0%", "50%", "100%"]
-    last = dict(
-        zip(figure.data[0].y, figure.layout.sliders[0].steps[-1].args[0]["x"][0], strict=True)
-    )
-    assert last == {row["corpus"]: row["change"] for row in found.points[100].rows}
 
 
 def test_tokens_show_whitespace_and_a_broken_character_once(samples):
@@ -134,11 +124,10 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
     corpora = [Corpus(MARKUP, PARALLEL / "Hindi.txt"), Corpus("English", PARALLEL / "English.txt")]
     recipe, scores = Recipe(mix={"English": 90}), (Downstream("<b>A", MARKUP, "<i>chrF", 41.5),)
     workspace.update(lambda now: edits.add_corpora(now, corpora, keep_samples=False))
-    workspace.update(
-        lambda now: replace(edits.add_tokenizer(now, "<b>A", recipe), downstream=scores)
-    )
+    Lab().saver.save("<b>A", Lab().resolver(recipe))
+    workspace.update(lambda now: replace(now, downstream=scores))
     lab = Lab()
-    page = Page(lab.report(lab.assess(recipe), "<b>A"))
+    page = Page(lab.report("<b>A"))
     assert not page.tags & {"img", "s", "script", "link"}
     assert not page.attributes & {"src", "href"}
     change = lab.score(recipe, baseline=Recipe())["change"][0]
@@ -152,21 +141,27 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
     assert "polyline" in page.tags
 
 
+def linked(lab, controls, **more):
+    corpora = lab.collection.corpora
+    return link.read(json.loads(json.dumps(link.written(controls, corpora))) | more, corpora)
+
+
 def test_a_url_gives_back_the_same_tokenizer(samples):
     engine = samples.engine
     for mix in ({}, "natural", {"Code": 12.3456789, "Hindi": 41.1, "Thai": 0}):
         recipe = Recipe(vocab_size=777, mix=mix, split_rule="gpt2", special_tokens=())
-        url = json.loads(json.dumps(Controls().with_recipe(recipe, engine).to_url()))
-        assert engine.key(Controls.from_url(url).recipe(engine)) == engine.key(recipe)
-    assert Controls().to_url() == {}
+        again = linked(samples, Controls.of(recipe, engine)).recipe(engine)
+        assert engine.key(again) == engine.key(recipe)
+    corpora = samples.collection.corpora
+    assert link.written(link.read({}, corpora), corpora) == {}
 
 
 def test_a_url_holds_every_option_and_those_that_an_algorithm_lacks_wait(samples):
     like = Conventions(source="a/b", special_tokens=("<go>",), roles={"bos": "<go>"})
     recipe = Recipe(like=like, add_bos=True, keep_whole=("größe",), roles={"pad": "<go>"})
-    controls = Controls().with_recipe(recipe, samples.engine)
-    assert Controls.from_url(controls.to_url()).recipe(samples.engine) == recipe
-    other = Controls.from_url(controls.to_url() | {"algorithm": ["unigram"]})
+    controls = Controls.of(recipe, samples.engine)
+    assert linked(samples, controls).recipe(samples.engine) == recipe
+    other = linked(samples, controls, algorithm=["unigram"])
     assert other.options == recipe.options
     assert other.without_mix().conventions.roles == {"bos": "<go>", "pad": "<go>", "unk": "<unk>"}
 
@@ -183,17 +178,16 @@ BAD_OPTIONS = [{"like": "/etc"}, {"mix": {}}, {"reserve": "many"}, {"like": {"si
 )
 def test_a_bad_url_is_refused(query):
     with pytest.raises(LabError):
-        Controls.from_url(query)
+        link.read(query, {})
 
 
 def test_one_typed_share_makes_a_short_link_and_locks_come_along(samples):
     shares = samples.engine.shares(Recipe(mix={"Code": 44, "Hindi": 30}))
-    controls = replace(Controls().with_shares(shares, samples.engine), locked=("Hindi",))
-    assert controls.to_url() == {"code": ["44"], "weight": ["Hindi:15"], "lock": ["Hindi"]}
-    moved = Controls.from_url(controls.to_url()).with_code_share(5, samples.engine)
-    assert [moved.shares(samples.engine)[n] for n in ("Hindi", "Thai")] == pytest.approx(
-        [0.3, 0.05]
-    )
+    controls, corpora = Controls(shares=shares, locked=("Hindi",)), samples.collection.corpora
+    written = link.written(controls, corpora)
+    assert written == {"code": ["44"], "weight": ["Hindi:15"], "lock": ["Hindi"]}
+    moved = link.read(written, corpora).moved(["Code"], 0.05)
+    assert [moved.shares[name] for name in ("Hindi", "Thai")] == pytest.approx([0.3, 0.05])
 
 
 def test_a_card_and_a_file_name_tell_the_recipe(samples):
@@ -206,4 +200,4 @@ def test_a_card_and_a_file_name_tell_the_recipe(samples):
         "insulin",
         True,
     )
-    assert recipes.Named("", '../हिंदी "x"').file("scores", "csv") == "scores-हिंदी-x.csv"
+    assert recipes.Provenance("", '../हिंदी "x"').file("scores", "csv") == "scores-हिंदी-x.csv"

@@ -8,14 +8,15 @@ import pytest
 from support import PARALLEL, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
+from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Gate
-from tokenizer_lab.decision.verdict import Question
 from tokenizer_lab.tokenizer.caution import Concern
 from tokenizer_lab.workspace import edits, intake
 
-COMMENTED = """version = 1  # one
+COMMENTED = """version = 2  # one
 [corpora.English]
 path = "English.txt"
 
@@ -64,6 +65,7 @@ def test_renames_keep_every_comment_where_it_was(workspace, write):
     intake.change(workspace, "Hindi", name="हिन्दी text")
     workspace.update(lambda now: edits.rename_tokenizer(now, "C", "D"))
     expected = COMMENTED.replace('"Hindi"', "Hindi").replace("Hindi", '"हिन्दी text"')
+    expected = expected.replace("# four\n\n", '# four\nfirst_name = "Hindi"\n\n')
     assert workspace.text() == expected.replace('"हिन्दी text".txt', "Hindi.txt").replace('"C"', "D")
 
 
@@ -96,13 +98,14 @@ def test_a_gate_outlives_its_corpus_as_not_measured(own, workspace, command, how
     assert workspace.settings().traffic == fields.get("traffic", {})
 
 
-def test_check_takes_the_scores_of_the_name_that_it_is_given(own, workspace, command):
+def test_every_score_of_one_tokenizer_counts_whatever_it_is_called(own, workspace, command):
     command("train", "--mix", "English=60", "--mix", "Thai=0", "--save", "B")
-    scores = (Downstream("A", "Hindi", "chrF", 50), Downstream("B", "Hindi", "chrF", 10))
-    update(workspace, downstream=scores, gates=(Gate("downstream_score", min=30),))
-    assert [command("check", name).code for name in "AB"] == [0, 1]
+    command("train", "--mix", "English=50", "--save", "Other")
+    scores = [Downstream(n, "Hindi", "chrF", s) for n, s in (("A", 50), ("B", 10), ("Other", 5))]
+    update(workspace, downstream=tuple(scores), gates=(Gate("downstream_score", min=30),))
     lab = Lab()
-    assert lab.check(lab.subject("A"))["status"].tolist() == ["not measured"]  # Whose are meant?
+    for source in ("A", "B", lab.settings.recipes["A"]):
+        assert lab.check(source)[["value", "status"]].values.tolist() == [[10, "fail"]]
 
 
 def test_task_names_match_in_any_case_and_a_score_can_be_deleted(own, workspace):
@@ -114,19 +117,6 @@ def test_task_names_match_in_any_case_and_a_score_can_be_deleted(own, workspace)
     assert Lab().check("A")["value"].tolist() == [-2]
     workspace.update(lambda now: edits.remove_downstream(now, [newer]))
     assert workspace.settings().downstream == scores[1:]
-
-
-def test_other_text_behind_a_name_is_said_beside_the_scores(
-    own, workspace, command, write, tmp_path
-):
-    update(workspace, downstream=(Downstream("A", "Hindi", "chrF", 41),))
-    intake.change(workspace, "Hindi", name="Hin")
-    write("Thai.txt", sample("Korean"))  # It has no share.
-    assert "other text" not in command("check", "A").err
-    write("Hindi.txt", sample("Tamil"))
-    for arguments in (["check", "A"], ["export", "A", "--out", tmp_path / "out"], ["compare", "A"]):
-        assert "was saved with other text for Hin," in command(*arguments).err
-    assert "other text for Hin," in command("report", "A").out.split("<h2>Downstream scores")[1]
 
 
 def test_a_default_size_that_changes_is_announced(command):
@@ -145,7 +135,7 @@ def test_any_order_of_edits_is_on_disk_and_keeps_the_first_comment(workspace, wr
     ]
     for number in range(40):
         now, name = workspace.settings(), f"n.{number}"
-        corpus, saved = draw.choice(list(now.corpora)), draw.choice([*now.candidates, None])
+        corpus, saved = draw.choice(list(now.corpora)), draw.choice([*now.saved, None])
         scores = [Downstream("A", corpus, task, number) for task in draw.sample("xyz", 2)]
         changes = (
             [
@@ -153,8 +143,8 @@ def test_any_order_of_edits_is_on_disk_and_keeps_the_first_comment(workspace, wr
                 replace(now, traffic={n: number for n in now.corpora if draw.random() < 0.6}),
                 replace(now, budget=draw.choice(list(PRESETS.values())), baseline=saved),
                 edits.change_corpus(now, corpus, replace(now.corpora[corpus], name=name)),
-                edits.record_text(
-                    edits.add_tokenizer(now, name, Recipe(mix={corpus: 5})), name, {corpus: "x"}
+                edits.add_tokenizer(
+                    now, name, Saved(Recipe(mix={corpus: 5}), trained_on={corpus: "x"})
                 ),
                 edits.rename_tokenizer(now, saved, name),
                 edits.remove_tokenizer(now, saved),
@@ -162,7 +152,7 @@ def test_any_order_of_edits_is_on_disk_and_keeps_the_first_comment(workspace, wr
                 edits.remove_downstream(now, now.downstream[::2]),
             ]
             if saved
-            else [edits.add_tokenizer(now, name, Recipe())]
+            else [edits.add_tokenizer(now, name, Saved(Recipe()))]
         )
         wanted = draw.choice(changes)
         workspace.update(lambda _, wanted=wanted: wanted)
@@ -197,20 +187,8 @@ def test_a_kind_keeps_a_member_that_is_switched_off_by_hand(own, workspace, comm
 def test_an_export_from_other_text_is_never_ready_to_freeze(own, command, write, tmp_path):
     command("export", "A", "--out", tmp_path / "out")
     write("Hindi.txt", sample("Tamil"))
-    found = Lab().assess(tmp_path / "out")
-    assert Concern.NOT_REPRODUCED in [each.concern for each in found.outstanding(Question.MIX)]
-
-
-def test_other_text_is_said_when_two_candidates_have_the_recipe(own, workspace, command, write):
-    command("train", "--mix", "English=60", "--mix", "Thai=0", "--save", "B")
-    update(workspace, downstream=(Downstream("A", "Hindi", "chrF", 41),))
-    write("Hindi.txt", sample("Tamil"))
-    lab = Lab()
-    assert Concern.OTHER_TEXT in [each.concern for each in lab.assess(lab.subject("A")).cautions]
-    workspace.update(
-        lambda now: edits.record_text(now, "A", lab.collection.marks(["Hindi", "English"]))
-    )
-    assert (Lab().changed_text("A"), workspace.settings().downstream) == ([], ())
+    found = Lab().verdict(tmp_path / "out")
+    assert Concern.OTHER_TEXT in [each.concern for each in found.outstanding(Question.MIX)]
 
 
 def test_scores_must_agree_on_their_direction_and_cover_the_baselines_tasks(own, workspace):
@@ -222,6 +200,5 @@ def test_scores_must_agree_on_their_direction_and_cover_the_baselines_tasks(own,
         )
     workspace.update(lambda now: edits.add_downstream(now, [replace(before[0], candidate="A")]))
     assert Lab().check("A")["status"].tolist() == ["not measured", "pass"]
-    even = Lab().engine.settled(Recipe())
-    workspace.update(lambda now: edits.pin(now, "The same equal shares", even))
+    Lab().saver.pin(replace(Lab().resolver(Recipe()), name="The same equal shares"))
     assert Lab().check("A")["status"].tolist() == ["not measured", "pass"]

@@ -15,6 +15,7 @@ import pytest
 from support import PARALLEL, sample
 
 from tokenizer_lab import Lab, LabError, Recipe, limits
+from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.workspace import edits, intake, last_recipe
@@ -25,7 +26,9 @@ NOTES = Upload("notes.txt", sample("Swahili").encode(), "Notes")
 
 
 def save(workspace, name, recipe=None):
-    workspace.update(lambda now: edits.add_tokenizer(now, name, recipe or Recipe(vocab_size=500)))
+    workspace.update(
+        lambda now: edits.add_tokenizer(now, name, Saved(recipe or Recipe(vocab_size=500)))
+    )
 
 
 def stored_files(workspace):
@@ -37,7 +40,7 @@ def test_a_version_1_workspace_opens_whole(tmp_path):
     lab = Lab(workspace=root)
     settings = lab.settings
     assert list(settings.corpora) == ["English", "Swahili", "Notes", "Code", "Off"]
-    assert settings.candidates["More code"] == Recipe(
+    assert settings.recipes["More code"] == Recipe(
         vocab_size=400, mix={"Code": 50}, split_rule="digits", special_tokens=("<unk>", "<eos>")
     )
     assert settings.gates[-1] == Gate("downstream_gain", corpus="Swahili", task="chrF", min=-1)
@@ -47,28 +50,28 @@ def test_a_version_1_workspace_opens_whole(tmp_path):
         {"English": 60},
     )
     assert lab.engine.texts["Notes"].terms == [" tide table", " harbour"]
-    assert lab.subject("Bytes").vocab_size == 260
+    assert lab.resolver("Bytes").size == 260
     checks = lab.check("More code").set_index("metric")
     assert checks.loc["downstream_gain", "value"] == -0.5
     assert checks.loc["memory_mb", "status"] == "pass"
     save(lab.workspace, "New")
-    assert replace(lab.workspace.settings(), candidates=settings.candidates) == settings
+    assert replace(lab.workspace.settings(), saved=settings.saved) == settings
 
 
 def test_a_workspace_with_the_later_keys_opens_whole(tmp_path):
     root = shutil.copytree(Path(__file__).with_name("version_1_extended"), tmp_path / "old")
     lab = Lab(workspace=root)
-    pieces = {n: lab.engine.tokenizer(lab.subject(n)).pieces for n in lab.settings.tokenizer_names}
+    pieces = {n: lab.resolver(n).tokenizer.pieces for n in lab.settings.saved}
     assert {name: sha256(b"\n".join(each)).hexdigest()[:12] for name, each in pieces.items()} == {
         "Options": "590c7b959a25",
         "Superwords": "f051d5838158",
         "Small": "025133e8acc4",
     }
-    assert lab.changed_text("Options") == []
-    assert last_recipe.load(lab.workspace) == lab.settings.candidates["Superwords"]
-    assert len(lab.assess("Superwords").probe_rows) == 3
-    assert lab.assess("Small").policy.origin.ways == ("extend", "shrink")
-    assert {"new_tokens.json", "id_map.json"} <= lab.files_of("Small").keys()
+    assert lab.resolver("Options").lost_corpora == []
+    assert last_recipe.load(lab.workspace) == lab.settings.recipes["Superwords"]
+    assert len(lab.verdict("Superwords").probe_rows) == 3
+    assert lab.resolver("Small").origin.ways == ("extend", "shrink")
+    assert {"new_tokens.json", "id_map.json"} <= lab.files(lab.resolver("Small")).keys()
 
 
 def test_an_upload_joins_the_samples_and_a_moved_workspace_still_has_it(workspace, tmp_path):
@@ -138,7 +141,7 @@ def test_a_corpus_that_is_switched_off_leaves_traffic_and_gates_usable(workspace
     intake.change(workspace, "Notes", enabled=False)
     assert Lab().policy.traffic == {"Thai": 100}
     with pytest.raises(LabError, match='"A" is trained on Notes, now removed or switched off'):
-        Lab().subject("A")
+        Lab().resolver("A")
 
 
 def test_saving_keeps_peoples_comments(workspace, write):
@@ -158,7 +161,7 @@ def test_saving_keeps_peoples_comments(workspace, write):
     ("text", "message"),
     [
         ("version = 1\n[corpora", "not valid TOML"),
-        ("version = 2\nnew_key = 1", "from a newer Tokenizer Lab"),
+        ("version = 3\nnew_key = 1", "from a newer Tokenizer Lab"),
         ("samples = true", "no valid version"),
         ("version = 1\n[budget]\nwidht = 3", '"budget.widht" is not a known key'),
         ("version = 1\n[candidates.a]\nvocab_size = 'big'", "candidates.a.vocab_size"),
@@ -177,7 +180,7 @@ def test_a_bad_lab_toml_is_reported_and_left_untouched(workspace, write, text, m
 def test_writers_at_once_lose_nothing(workspace):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda number: save(Workspace.find(), f"c{number}"), range(24)))
-    assert len(workspace.settings().candidates) == 24
+    assert len(workspace.settings().saved) == 24
 
 
 def test_a_full_disk_loses_nothing(workspace, monkeypatch):
@@ -191,7 +194,7 @@ def test_a_full_disk_loses_nothing(workspace, monkeypatch):
     for action in (lambda: save(workspace, "B"), lambda: intake.add_uploads(workspace, [NOTES])):
         with pytest.raises(LabError, match="No space left on device"):
             action()
-    assert (list(workspace.settings().candidates), stored_files(workspace)) == (["A"], [])
+    assert (list(workspace.settings().saved), stored_files(workspace)) == (["A"], [])
     assert len(Lab({"x": PARALLEL / "Thai.txt"}).score(Recipe())) == 1
 
 
@@ -200,11 +203,11 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(workspace):
     script = (
         "import os, dataclasses; from tokenizer_lab.workspace.store import Workspace;"
         "os.fsync = lambda _: os._exit(9);"
-        "Workspace.find().update(lambda now: dataclasses.replace(now, candidates={}))"
+        "Workspace.find().update(lambda now: dataclasses.replace(now, saved={}))"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
     save(workspace, "B")
-    assert list(workspace.settings().candidates) == ["A", "B"]
+    assert list(workspace.settings().saved) == ["A", "B"]
 
 
 def test_read_only_changes_nothing_on_disk(workspace, monkeypatch):

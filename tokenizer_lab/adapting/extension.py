@@ -9,7 +9,7 @@ from tokenizer_lab.corpus.scripts import gives_away
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, ServedTokenizer, merge_pairs
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, merge_pairs
 
 BATCH_RUNS = 200
 Parts = dict[int, tuple[int, ...]]  # Each new id, and the old ids that it stands for.
@@ -79,7 +79,7 @@ def with_merges(base: JsonTokenizer, merges: np.ndarray) -> tuple[JsonTokenizer,
 
 def _pre_tokens(tokenizer: JsonTokenizer, text: Text) -> tuple[np.ndarray, np.ndarray]:
     """The text's ids, and where each pre-token ends among them. An added token is one alone."""
-    backend, runs, all_ids, lasts = ServedTokenizer(tokenizer.file).backend, text.runs(), [], []
+    backend, runs, all_ids, lasts = tokenizer.backend, text.runs(), [], []
     for first in range(0, len(runs), BATCH_RUNS):
         progress.report(first / len(runs), "Encoding the usage")
         batch = runs[first : first + BATCH_RUNS]

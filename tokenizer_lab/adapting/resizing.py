@@ -1,6 +1,6 @@
 """The lines that fit a `transformers` model to an adapted tokenizer. The docs show the same."""
 
-from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.candidates import Way
 
 _START = """import json
 from pathlib import Path

@@ -1,6 +1,7 @@
-"""Extends or shrinks a frozen tokenizer for the text at hand."""
+"""Extends or shrinks a model's tokenizer for the text at hand."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,18 +9,26 @@ from tokenizer_lab import kernels, limits
 from tokenizer_lab.adapting import pruning
 from tokenizer_lab.adapting.extension import Extension, extend, with_merges
 from tokenizer_lab.analysis.audit import unreachable
+from tokenizer_lab.candidates import Way
+from tokenizer_lab.candidates.candidate import Candidate, exported_as
 from tokenizer_lab.corpus.scripts import script_named
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer.adapted import Adapted
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.caution import Caution, Concern
-from tokenizer_lab.tokenizer.frozen import Frozen
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, as_served
-from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.conventions import parsed_template
+from tokenizer_lab.runtime import lazy, progress
+from tokenizer_lab.tokenizer import (
+    Caution,
+    Concern,
+    Tokenizer,
+    TokenizerFiles,
+    readable,
+    stored_config,
+)
+from tokenizer_lab.tokenizer.export import as_json
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe, kind_of
+from tokenizer_lab.tokenizer.stored_config import Json
 
 USAGE_BYTES = 16 * limits.MB  # Of all the corpora together; a seeded sample beyond that.
 LEAST_MERGES = 16_000  # Learned in any case, so that the curve goes on past the chosen number.
@@ -40,9 +49,25 @@ def neglected(engine: Engine, recipe: Recipe) -> str:
     return min(engine.collection.trainable, key=attention)
 
 
-def extension(base: Frozen, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Extension:
+def bpe_of(base: Candidate) -> JsonTokenizer:
+    """Its byte-level BPE. In other kinds, adding or removing a token changes other text too."""
+    if is_byte_level_bpe(tokenizer := base.tokenizer):
+        return tokenizer
+    raise LabError(
+        f"{base.name} is {kind_of(tokenizer)}. Only byte-level BPE can be extended or "
+        "shrunk, such as GPT-2 or SmolLM2. You can still keep it, pin it as the baseline, and "
+        "train a new tokenizer to replace it."
+    )
+
+
+def kept(base: Candidate) -> Candidate:
+    """The base as it is, but judged for its own model."""
+    return _made(base, Way.KEEP, base.tokenizer, {}, {})
+
+
+def extension(base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Extension:
     """With `count` merges or more, if the usage has that many."""
-    bpe, collection = base.bpe, usage.collection
+    bpe, collection = bpe_of(base), usage.collection
     if not 0 < count <= limits.VOCAB_SIZE:
         raise LabError(f"Can't add {count:,} merges. Choose from 1 to {limits.VOCAB_SIZE:,}.")
     only, wanted = _scripts_in(usage, scripts), max(count, LEAST_MERGES)
@@ -55,10 +80,11 @@ def extension(base: Frozen, usage: Engine, count: int, scripts: Sequence[str] = 
     return usage.cache.get(key, learn)
 
 
-def extended(base: Frozen, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Adapted:
-    learned = extension(base, usage, count, scripts)
-    tokenizer, parts = with_merges(base.bpe, learned.merges[:count])
-    curve, floor, found = learned.held_out_tokens, learned.held_out_pre_tokens, _lacks(base.bpe)
+def extended(base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Candidate:
+    """The base with `count` more merges, learned from the usage."""
+    bpe, learned = bpe_of(base), extension(base, usage, count, scripts)
+    tokenizer, parts = with_merges(bpe, learned.merges[:count])
+    curve, floor, found = learned.held_out_tokens, learned.held_out_pre_tokens, _lacks(bpe)
     if len(learned.merges) < count:
         found.append(Caution(Concern.EXTENSION_RAN_OUT, figures=[len(learned.merges)]))
     text = _held_out(usage)
@@ -73,17 +99,21 @@ def extended(base: Frozen, usage: Engine, count: int, scripts: Sequence[str] = (
         "only_scripts": _scripts_in(usage, scripts),
         "corpora": usage.collection.facts(),
     }
-    return Adapted(Way.EXTEND, base, tokenizer, parts, facts=facts, cautions=found)
+    tokens = [
+        {"id": index, "text": readable.spelled(tokenizer.pieces[index]), "old_ids": old_ids}
+        for index, old_ids in parts.items()
+    ]
+    return replace(_made(base, Way.EXTEND, tokenizer, {"tokens": tokens}, facts), cautions=found)
 
 
-def pruned(base: Frozen, engine: Engine, shares: Mapping[str, float], size: int) -> Adapted:
-    """`shares` say how much each of the engine's corpora counts."""
-    bpe = base.bpe
+def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: int) -> Candidate:
+    """The base shrunk to `size`. `shares` say how much each of the engine's corpora counts."""
+    bpe, chat_texts = bpe_of(base), _chat_texts(base.config)
 
     def order() -> np.ndarray:
-        worth = _worth(as_served(bpe), _samples(engine), shares)
+        worth = _worth(bpe, _samples(engine), shares)
         worth[unreachable(engine, bpe)] = 0
-        chat = as_served(bpe).encode_all(base.chat_texts)
+        chat = bpe.encode_all(chat_texts)
         return pruning.removal_order(bpe, worth, [index for ids in chat for index in ids])
 
     if size >= bpe.vocab_size:
@@ -91,7 +121,7 @@ def pruned(base: Frozen, engine: Engine, shares: Mapping[str, float], size: int)
             f"{base.name} has {bpe.vocab_size:,} tokens, so it can't be shrunk to {size:,}. "
             "Choose a smaller size."
         )
-    key = "pruning", bpe.digest, base.chat_texts, engine.collection.scoring_key, shares
+    key = "pruning", bpe.digest, chat_texts, engine.collection.scoring_key, shares
     removable = engine.cache.get(key, order)
     if size < (least := bpe.vocab_size - len(removable)):
         raise LabError(
@@ -104,7 +134,24 @@ def pruned(base: Frozen, engine: Engine, shares: Mapping[str, float], size: int)
         "shares": dict(shares),
         "corpora": engine.collection.facts(),
     }
-    return Adapted(Way.SHRINK, base, tokenizer, old_ids=old_ids, facts=facts, cautions=_lacks(bpe))
+    made = _made(base, Way.SHRINK, tokenizer, {"old_ids": old_ids}, facts)
+    return replace(made, cautions=_lacks(bpe))
+
+
+def _made(base: Candidate, way: Way, tokenizer: Tokenizer, step: Json, facts: Json) -> Candidate:
+    origin = base.model.then(way, as_json({"version": 1, **step}) if step else None)
+    files = exported_as(tokenizer, stored_config.renumbered(base.config, tokenizer), origin, facts)
+    return Candidate.read(base.engine, TokenizerFiles.of(files))
+
+
+def _chat_texts(config: Json) -> list[str]:
+    """What the chat templates put around the messages."""
+    trees = list(map(parsed_template, stored_config.chat_templates(config).values()))
+    nodes = lazy.jinja2.nodes
+    found = [node.data for tree in trees for node in tree.find_all(nodes.TemplateData)]
+    found += [node.value for tree in trees for node in tree.find_all(nodes.Const)]
+    roles = ["system", "user", "assistant"] if found else []
+    return [text for text in (*found, *roles) if isinstance(text, str)]
 
 
 def _worth(bpe: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, float]) -> np.ndarray:

@@ -8,13 +8,11 @@ from unicodedata import category
 import numpy as np
 
 from tokenizer_lab.analysis.token_sources import ByEncoding, ByReplay, FindUsage
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.scripts import UNSPACED, script_of
-from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.engine import Engine
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer import byte_level, readable
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer, byte_level, readable
 
 LONG_BYTES = 32
 NEARLY_ALL = 0.9
@@ -49,9 +47,9 @@ class Audit:
         ]
 
 
-def audit(engine: Engine, subject: Subject, *, with_text: bool) -> Audit:
-    """The text is a recipe's training text. For a ready-made tokenizer it is all of the corpora."""
-    tokenizer = engine.tokenizer(subject)
+def audit(candidate: Candidate, *, with_text: bool) -> Audit:
+    """Its doubtful tokens. The text is its training text, or else all of the corpora."""
+    engine, tokenizer = candidate.engine, candidate.tokenizer
     pieces, learned = tokenizer.pieces, _learned(tokenizer)
     ids = {
         Finding.UNREACHABLE: unreachable(engine, tokenizer).tolist(),
@@ -59,8 +57,8 @@ def audit(engine: Engine, subject: Subject, *, with_text: bool) -> Audit:
         Finding.LONG: [i for i in learned if _is_long(pieces[i])],
     }
     if with_text:
-        text_key = "usage", engine.key(subject), engine.collection.scoring_key
-        uses, main_share = engine.cache.get(text_key, lambda: _usage(engine, subject))
+        text_key = "usage", candidate.key, engine.collection.scoring_key
+        uses, main_share = engine.cache.get(text_key, lambda: _usage(candidate))
         is_owed = (uses >= TELLING_USES) & (main_share.round(9) >= NEARLY_ALL)
         ids[Finding.UNUSED] = [i for i in learned if not uses[i]]
         # Empty lines are copies of one line too, but no one's boilerplate.
@@ -124,20 +122,19 @@ def _not_given(tokenizer: Tokenizer, ids: list[int], before: str) -> Iterator[in
         yield from (index for index, given in zip(batch, found, strict=True) if index not in given)
 
 
-def _usage(engine: Engine, subject: Subject) -> tuple[np.ndarray, np.ndarray]:
+def _usage(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
     """Each token's uses, and the share of its weighted uses that its main source has."""
-    collection, tokenizer = engine.collection, engine.tokenizer(subject)
+    collection, tokenizer = candidate.engine.collection, candidate.tokenizer
     weights = dict.fromkeys(collection.trainable, 1.0)
     encoder: ByEncoding | ByReplay = ByEncoding(tokenizer)
-    if isinstance(subject, Recipe):
-        shares = engine.shares(subject)
+    if shares := candidate.live_recipe and candidate.shares:
         weights = {name: shares[name] / collection.train_bytes[name] for name in weights}
-    if replay := engine.replay(subject):
+    if replay := candidate.replay:
         bpe = replay.trainer
         encoder = ByReplay(bpe.splitter, bpe.merges()[: bpe.room], replay.size[0] - 256)
 
     def find(rank: int) -> FindUsage:
-        above_rank = rank if isinstance(subject, Recipe) else -1
+        above_rank = rank if shares else -1
         return FindUsage(tokenizer.digest, tokenizer.vocab_size, encoder, above_rank)
 
     uses, weighted, most = np.zeros((3, tokenizer.vocab_size))

@@ -1,42 +1,52 @@
 """Finds where a tokenizer's figures mislead."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 
-from tokenizer_lab.analysis.losses import losses
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.engine import Engine, Subject
 from tokenizer_lab.metrics.tally import Tally
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.base import Fidelity
+from tokenizer_lab.tokenizer import Fidelity, Tokenizer, readable
 from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
 LEAST_HELD_OUT_BYTES = 3000
 LEAST_PASSAGES = 5
 OVERLAP = 0.02
+_BOTH_FORMS = ["\u00e9\uac00", "e\u0301\u1100\u1161"]  # A normaliser gives them the same ids.
+CONTEXT = 14  # Characters on each side of a difference.
 
 
-def cautions(engine: Engine, subject: Subject, baseline: Subject | None = None) -> list[Caution]:
-    scores, size = engine.scores(subject), engine.size_of(subject)
-    found = losses(engine, subject)
-    found += _about_normalising(engine, subject)
-    if baseline:
-        if engine.key(baseline) != engine.key(subject):
-            found += losses(engine, baseline, of_baseline=True)
-        sizes = [engine.scores(baseline).vocab_size, scores.vocab_size]
-        if sizes[0] != sizes[1] and engine.size_of(baseline) != size:
+def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Caution]:
+    """All that qualifies the candidate's figures, and its changes against a baseline."""
+    engine, scores = candidate.engine, candidate.scores
+    found = [*candidate.cautions, *losses(candidate), *_about_normalising(candidate)]
+    if baseline and not Comparison(candidate, baseline).is_with_itself:
+        found += [
+            each._replace(of_baseline=True) for each in (*baseline.cautions, *losses(baseline))
+        ]
+        sizes = [baseline.scores.vocab_size, scores.vocab_size]
+        # Another size is the point of adapting, and hides nothing.
+        if sizes[0] != sizes[1] and baseline.size != candidate.size and not candidate.is_adapted:
             found.append(Caution(Concern.OTHER_SIZE, figures=sizes))
-    if isinstance(subject, Recipe):
-        if scores.vocab_size < size:
-            found.append(Caution(Concern.MERGES_RAN_OUT, figures=[scores.vocab_size, size]))
-        trained = [name for name, share in engine.shares(subject).items() if share]
+    if scores.vocab_size < candidate.size:
+        found.append(Caution(Concern.MERGES_RAN_OUT, figures=[scores.vocab_size, candidate.size]))
+    if recipe := candidate.live_recipe:
+        trained = [name for name, share in candidate.shares.items() if share]
         found += about(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
         found += about(Concern.UNTRAINED, engine.collection.untrained)
-        found += engine.trainer(subject).left_out()
-    found += _special_tokens_in_text(engine, subject)
+        found += engine.trainer(recipe).left_out()
+    found += about_text(candidate)
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
     return found + about_corpora(engine.collection, engine.collection.surveys)
+
+
+def about_text(candidate: Candidate) -> list[Caution]:
+    """A caution if it is frozen, and the corpora no longer hold the text that it learned from."""
+    is_judged = candidate.files and candidate.engine.collection.trainable
+    return about(Concern.OTHER_TEXT, candidate.lost_corpora if is_judged else ())
 
 
 def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list[Caution]:
@@ -50,22 +60,13 @@ def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list
     return found + [Caution(Concern.OVERLAP, [n], [s]) for n, s in overlaps.items() if s > OVERLAP]
 
 
-def _about_normalising(engine: Engine, subject: Subject) -> list[Caution]:
-    tallies, surveys = engine.scores(subject).tallies, engine.collection.surveys
+def _about_normalising(candidate: Candidate) -> list[Caution]:
+    tallies, surveys = candidate.scores.tallies, candidate.engine.collection.surveys
     recomposed = [name for name in tallies if tallies[name].fidelity == Fidelity.RECOMPOSED]
     decomposed = [name for name in surveys if surveys[name].is_decomposed]
-    if isinstance(subject, Recipe):
-        normalises = bool(subject.conventions.normalize)
-    else:
-        normalises = subject.encode("\u00e9\uac00") == subject.encode("e\u0301\u1100\u1161")
-    found = about(Concern.RECOMPOSED, recomposed)
-    return found if normalises else found + about(Concern.DECOMPOSED, decomposed)
-
-
-def _special_tokens_in_text(engine: Engine, subject: Subject) -> list[Caution]:
-    found = {} if engine.is_serving else engine.special_tokens_in_text(subject)
-    spelled = list(dict.fromkeys(token for each in found.values() for token in each))
-    return [Caution(Concern.SPECIAL_TOKENS_IN_TEXT, list(found), terms=spelled)] if found else []
+    if decomposed and len({*map(tuple, candidate.tokenizer.encode_all(_BOTH_FORMS))}) == 1:
+        decomposed = []
+    return about(Concern.RECOMPOSED, recomposed) + about(Concern.DECOMPOSED, decomposed)
 
 
 def _is_too_little(survey: Survey) -> bool:
@@ -75,3 +76,47 @@ def _is_too_little(survey: Survey) -> bool:
 
 def _memorised(tally: Tally) -> bool:
     return 0 < tally.seen_tokens * tally.bytes < MEMORISED * tally.tokens * tally.seen_bytes
+
+
+def losses(candidate: Candidate, *, of_baseline: bool = False) -> list[Caution]:
+    """Cautions that, between them, name every corpus that carries a ⚠."""
+    tallies, found = candidate.scores.tallies, []
+    rates = {name: t.unknown_characters / t.characters for name, t in tallies.items()}
+    unknown = sorted((name for name in rates if rates[name]), key=lambda name: -rates[name])
+    changed = [name for name in tallies if tallies[name].loses_text and not rates[name]]
+    for concern, names in ((Concern.UNKNOWN_TOKENS, unknown), (Concern.LOST_TEXT, changed)):
+        if names:
+            example = _example(candidate, names[0], concern)
+            found.append(Caution(concern, names, [rates[n] for n in names], of_baseline, example))
+    return found
+
+
+def _example(candidate: Candidate, corpus: str, concern: Concern) -> tuple[str, ...]:
+    def find() -> tuple[str, ...]:
+        tokenizer = candidate.tokenizer
+        look = _unknown if concern is Concern.UNKNOWN_TOKENS else _changed
+        texts = (*survey.held_out.passages(), *survey.held_out.runs())
+        return next(filter(None, (look(tokenizer, text) for text in texts)), ())
+
+    survey = candidate.engine.collection.surveys[corpus]
+    return candidate.engine.cache.get(("loss", candidate.key, survey.scoring_key), find)
+
+
+def _unknown(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
+    """The stretch of `text` up to its first unknown token, and how it comes back."""
+    lost = next((token for token in readable.split(tokenizer, text) if token.unknown), None)
+    if not lost:
+        return ()
+    data, unknown = text.encode(), tokenizer.pieces[lost.id].decode("utf-8", "replace")
+    before = data[: lost.start].decode("utf-8", "ignore")[-CONTEXT:]
+    word = lost.text if len(lost.text) <= 2 * CONTEXT else f"{lost.text[: 2 * CONTEXT]}…"
+    return before + word, before + unknown
+
+
+def _changed(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
+    """The stretch of `text` where it first comes back otherwise, and how."""
+    # Composed alike, since two forms of one letter would look the same.
+    text, again = composed(text), composed(tokenizer.decode(tokenizer.encode(text)))
+    place = next((i for i, (a, b) in enumerate(zip_longest(text, again)) if a != b), 0)
+    around = slice(max(place - CONTEXT, 0), place + CONTEXT)
+    return () if again == text else (text[around], again[around])

@@ -3,24 +3,13 @@
 import re
 from typing import NamedTuple
 
+from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.tokenizer.base import Tokenizer
 
 SENTENCES = 120  # Tried in each corpus.
 LONGEST = 90
 MOST_TOKENS = 32  # More don't fit a line.
-
-
-class Split(NamedTuple):
-    groups: list[readable.Group]
-    special: list[str]  # The tokenizer's special tokens that the text spells out.
-
-    @classmethod
-    def of(cls, tokenizer: Tokenizer, text: str) -> "Split":
-        special = (tokenizer.pieces[i].decode("utf-8", "replace") for i in tokenizer.special_ids)
-        groups = readable.groups(text, readable.split(tokenizer, text))
-        return cls(groups, sorted(token for token in special if token and token in text))
 
 
 class Example(NamedTuple):
@@ -32,8 +21,9 @@ class Example(NamedTuple):
         return [sum(len(group.tokens) for group in side) for side in self]
 
 
-def typical_sentence(text: Text, before: Tokenizer, after: Tokenizer, change: float) -> Example:
-    """A short one whose count changes by about the corpus's own `change`."""
+def typical_sentence(text: Text, comparison: Comparison, change: float) -> Example:
+    """A short sentence whose count changes by about the corpus's own `change`."""
+    after, before = (side.tokenizer for side in comparison)
     content = text.data[:60_000].decode("utf-8", "ignore")
     parts = (part.strip() for part in re.split(r"(?<=[.!?।።។။])\s+|(?<=[。！？])|\n", content))
     parts_once = list(filter(None, dict.fromkeys(parts)))
@@ -51,7 +41,7 @@ def typical_sentence(text: Text, before: Tokenizer, after: Tokenizer, change: fl
         )
         for s, a, b in zip(sentences, then, now, strict=True)
     )
-    return Example(*(Split.of(t, sentence).groups for t in (before, after)))
+    return Example(*(readable.grouped(t, sentence) for t in (before, after)))
 
 
 def line(text: Text, longest: int = 160) -> str:

@@ -1,15 +1,17 @@
-"""A recipe against its baseline, and against its own size."""
+"""A recipe against its baseline, and against its own size, with previews where that is slow."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.candidates.candidate import Candidate, train_all
+from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.caution import Caution
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import Caution
 
 T = TypeVar("T")
 SLOW_TABLE_BYTES = 8 * limits.MB
@@ -18,69 +20,68 @@ PREVIEW_TABLE_BYTES = 2 * limits.MB
 
 @dataclass(frozen=True)
 class Exploration:
-    recipe: Recipe
-    size: int
+    """A comparison's rows, as the desk shows them."""
+
+    comparison: Comparison
+    size: int  # As reached.
     rows: list[Row]
     baseline_rows: list[Row]
-    cautions: list[Caution]
+    cautions: Sequence[Caution] = ()
     is_preview: bool = False
     stands_in_for: str | None = None  # The algorithm that was asked for, if this is of another.
 
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Exploration":
+        size = comparison.candidate.scores.vocab_size
+        return cls(comparison, size, comparison.rows(), comparison.baseline.rows())
 
-def explore(
-    engine: Engine, recipe: Recipe, baseline: Subject, on_preview: Callable[[Exploration], None]
-) -> Exploration:
-    """Where the retrain is slow, `on_preview` first gets a `preview`."""
-    if rough := preview(engine, recipe, baseline):
+
+def explore(comparison: Comparison, on_preview: Callable[[Exploration], None]) -> Exploration:
+    """The exact result. Where the retrain is slow, `on_preview` first gets a `preview`."""
+    if rough := preview(comparison):
         on_preview(rough)
-    found = held_against(engine, recipe, baseline)
-    return replace(found, cautions=cautions(engine, recipe, baseline))
+    return replace(Exploration.of(comparison), cautions=cautions(*comparison))
 
 
-def preview(engine: Engine, recipe: Recipe, baseline: Subject) -> Exploration | None:
-    """None where the exact result is no long wait. For a slow algorithm, BPE stands in."""
-    if engine.is_quick(recipe):
-        is_due = _awaits_a_slow_run(engine, [recipe])
-        return quickly(engine, [recipe], baseline)[0] if is_due else None
-    if engine.has_scores(recipe) and engine.has_scores(baseline):
+def preview(comparison: Comparison) -> Exploration | None:
+    """A quick, rough result, or None where the exact one is no long wait."""
+    candidate, baseline = comparison
+    if candidate.is_quick:
+        return quickly([comparison])[0] if _awaits_a_slow_run([candidate]) else None
+    if not (candidate.awaits_training or baseline.awaits_training):
         return None
-    is_alike = isinstance(baseline, Recipe) and baseline.algorithm == recipe.algorithm
-    before = cast(Recipe, baseline).as_bpe() if is_alike else baseline
-    [rough] = quickly(engine, [recipe.as_bpe()], before)
+    if candidate.files or not (recipe := candidate.recipe):
+        return None
+    # For a slow algorithm BPE stands in, and for a baseline of that algorithm too.
+    if (before := baseline.live_recipe) and before.algorithm == recipe.algorithm:
+        baseline = Candidate(baseline.engine, before.as_bpe(), baseline.name)
+    [rough] = quickly([Comparison(replace(candidate, recipe=recipe.as_bpe()), baseline)])
     return replace(rough, is_preview=True, stands_in_for=recipe.traits.label)
 
 
 def previewed(
-    engine: Engine,
-    subjects: Iterable[Subject],
-    work: Callable[[Engine], T],
+    comparisons: Mapping[str, Comparison],
+    work: Callable[[Mapping[str, Comparison]], T],
     on_preview: Callable[[T], None],
 ) -> T:
-    """`work(engine)`. Where training the subjects is slow, first the same on the frequent words."""
-    if _awaits_a_slow_run(engine, [each for each in subjects if isinstance(each, Recipe)]):
-        on_preview(work(Engine(engine.collection, PREVIEW_TABLE_BYTES)))
-    return work(engine)
+    """`work(comparisons)`. Where training is slow, first the same on the frequent words."""
+    if _awaits_a_slow_run([side for each in comparisons.values() for side in each]):
+        on_preview(work({name: _on_frequent_words(each) for name, each in comparisons.items()}))
+    return work(comparisons)
 
 
-def held_against(engine: Engine, recipe: Recipe, baseline: Subject) -> Exploration:
-    rows, size = engine.rows(recipe, baseline), engine.scores(recipe).vocab_size
-    return Exploration(recipe, size, rows, engine.rows(baseline), [])
-
-
-def quickly(engine: Engine, recipes: Sequence[Recipe], baseline: Subject) -> list[Exploration]:
+def quickly(comparisons: Sequence[Comparison]) -> list[Exploration]:
     """Retrains side by side. Where a retrain is slow, these are previews from frequent words."""
-    is_preview = is_slow(engine, recipes[0])
-    if is_preview:
-        # Both sides from the frequent words, so that what those miss largely cancels.
-        baseline = baseline if engine.is_quick(baseline) else engine.tokenizer(baseline)
-        engine = Engine(engine.collection, PREVIEW_TABLE_BYTES)
-    engine.score_all([r for r in (*recipes, baseline) if isinstance(r, Recipe)], "Previewing")
-    return [replace(held_against(engine, r, baseline), is_preview=is_preview) for r in recipes]
+    if is_preview := is_slow(comparisons[0].candidate):
+        comparisons = list(map(_on_frequent_words, comparisons))
+    train_all([side for each in comparisons for side in each], "Previewing")
+    return [replace(Exploration.of(each), is_preview=is_preview) for each in comparisons]
 
 
-def is_slow(engine: Engine, recipe: Recipe) -> bool:
+def is_slow(candidate: Candidate) -> bool:
     """Whether there are so many distinct words that a retrain takes a second or more."""
-    if sum(engine.collection.train_bytes.values()) < SLOW_TABLE_BYTES:
+    engine, recipe = candidate.engine, candidate.live_recipe
+    if not recipe or sum(engine.collection.train_bytes.values()) < SLOW_TABLE_BYTES:
         return False
     return engine.trainer(recipe.as_bpe()).distinct_bytes >= SLOW_TABLE_BYTES
 
@@ -98,6 +99,16 @@ def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, li
     return sizes, engine.token_curves(recipe, sizes)
 
 
-def _awaits_a_slow_run(engine: Engine, recipes: Sequence[Recipe]) -> bool:
-    due = [recipe for recipe in recipes if not engine.has_scores(recipe)]
-    return bool(due) and all(map(engine.is_quick, recipes)) and is_slow(engine, due[0])
+def _on_frequent_words(comparison: Comparison) -> Comparison:
+    """Both sides are retrained where that is quick, so that what those words miss cancels."""
+    engine = Engine(comparison.candidate.engine.collection, PREVIEW_TABLE_BYTES)
+
+    def rough(side: Candidate) -> Candidate:
+        return Candidate(engine, side.live_recipe, side.name) if side.is_quick else side.on(engine)
+
+    return Comparison(*map(rough, comparison))
+
+
+def _awaits_a_slow_run(candidates: Sequence[Candidate]) -> bool:
+    due = [each for each in candidates if each.awaits_training]
+    return bool(due) and all(each.is_quick for each in due) and is_slow(due[0])

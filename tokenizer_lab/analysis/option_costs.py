@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
 
 CHANGE_MERGES = ("max_token_bytes", "whole_characters", "keep_whole")
 SUPERWORDS = "superwords"  # Not an option, but held against plain BPE in the same way.
@@ -17,7 +18,7 @@ class OptionCost(NamedTuple):
 
 def option_costs(engine: Engine, recipe: Recipe) -> list[OptionCost]:
     def cost(option: str, without: Recipe) -> OptionCost:
-        rows = engine.rows(recipe, without)
+        rows = Candidate(engine, recipe).rows(Candidate(engine, without))
         return OptionCost(option, {row["corpus"]: row["change"] or 0.0 for row in rows})
 
     options = [option for option in CHANGE_MERGES if option in recipe.options]

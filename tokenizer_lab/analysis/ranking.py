@@ -7,33 +7,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenizer_lab.analysis.losses import losses
+from tokenizer_lab.analysis.cautions import losses
 from tokenizer_lab.analysis.terms import lexed
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.candidates.candidate import train_all
 from tokenizer_lab.metrics import table, vocabulary
 from tokenizer_lab.metrics.code import code_row
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.runtime import lazy, progress
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.caution import Caution
+from tokenizer_lab.tokenizer import Caution, Tokenizer
 
 SCRIPT_SAMPLE_BYTES = 64 * 1024
 
 
-class Compared(Row):
+class Ranked(Row):
     tokenizer: str
     flattered: bool
 
 
 @dataclass(frozen=True)
-class Comparison:
-    subjects: Mapping[str, Subject]
-    by_corpus: "lazy.pandas.DataFrame"  # Of `Compared` rows.
-    baseline_rows: list[Row]
-    sizes: dict[str, int]  # This and the next two are by tokenizer.
+class Ranking:
+    """Several candidates on the same text. Each has its own baseline, as on every other page."""
+
+    comparisons: Mapping[str, Comparison]  # This and the dictionaries below are by name.
+    by_corpus: "lazy.pandas.DataFrame"  # Of `Ranked` rows.
+    baseline_rows: dict[str, list[Row]]
+    sizes: dict[str, int]
     ginis: dict[str, float | None]
-    losses: dict[str, list[Caution]]
+    cautions: dict[str, list[Caution]]
+
+    @property
+    def has_one_baseline(self) -> bool:
+        first, *others = self.baseline_rows.values()
+        return all(rows == first for rows in others)
 
     def costs(self, traffic: Mapping[str, float]) -> dict[str, float]:
         """Tokens per byte of the traffic, the lowest first, of those that lose none of it."""
@@ -61,42 +67,38 @@ class Details(NamedTuple):
     coverage: "lazy.pandas.DataFrame"
 
 
-def by_corpus(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> list[Compared]:
-    rows: list[Compared] = []
-    for done, (name, subject) in enumerate(subjects.items()):
-        with progress.step(done, len(subjects), name):
-            found = engine.rows(subject, baseline)
+def by_corpus(comparisons: Mapping[str, Comparison]) -> list[Ranked]:
+    rows: list[Ranked] = []
+    for done, (name, comparison) in enumerate(comparisons.items()):
+        with progress.step(done, len(comparisons), name):
+            found = comparison.rows()
         rows += [{"tokenizer": name, **row, "flattered": table.is_flattered(row)} for row in found]
     return rows
 
 
-def compare(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> Comparison:
-    recipes = [each for each in (*subjects.values(), baseline) if isinstance(each, Recipe)]
-    engine.score_all(recipes, "Training")
-    rows = by_corpus(engine, subjects, baseline)
-    return Comparison(
-        subjects,
+def rank(comparisons: Mapping[str, Comparison]) -> Ranking:
+    train_all([side for each in comparisons.values() for side in each], "Training")
+    rows, candidates = by_corpus(comparisons), {n: c.candidate for n, c in comparisons.items()}
+    return Ranking(
+        comparisons,
         lazy.pandas.DataFrame(rows),
-        engine.rows(baseline),
-        {name: engine.scores(subject).vocab_size for name, subject in subjects.items()},
-        {
-            name: table.premium_gini([r for r in rows if r["tokenizer"] == name])
-            for name in subjects
-        },
-        {name: losses(engine, subject) for name, subject in subjects.items()},
+        {name: each.baseline.rows() for name, each in comparisons.items()},
+        {name: each.scores.vocab_size for name, each in candidates.items()},
+        {n: table.premium_gini([r for r in rows if r["tokenizer"] == n]) for n in candidates},
+        {name: [*each.cautions, *losses(each)] for name, each in candidates.items()},
     )
 
 
-def details(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) -> Details:
-    rows = by_corpus(engine, subjects, baseline)
+def details(comparisons: Mapping[str, Comparison]) -> Details:
+    rows, engine = by_corpus(comparisons), next(iter(comparisons.values())).candidate.engine
     characters: Counter[str] = Counter()
     for survey in engine.collection.surveys.values():
         characters.update(survey.held_out.data[:SCRIPT_SAMPLE_BYTES].decode("utf-8", "ignore"))
     overall, code, coverage = (list[dict[str, object]]() for _ in range(3))
-    for done, (name, subject) in enumerate(subjects.items()):
-        with progress.step(done, len(subjects), name):
+    for done, (name, (candidate, _)) in enumerate(comparisons.items()):
+        with progress.step(done, len(comparisons), name):
             own = [row for row in rows if row["tokenizer"] == name]
-            tokenizer, uses = engine.tokenizer(subject), engine.token_uses(subject)
+            tokenizer, uses = candidate.tokenizer, candidate.token_uses()
             overall.append({"tokenizer": name, **_overall(own, tokenizer, uses)})
             for row in own:
                 if engine.collection.corpora[row["corpus"]].kind == "code":
@@ -113,7 +115,7 @@ def details(engine: Engine, subjects: Mapping[str, Subject], baseline: Subject) 
     )
 
 
-def _overall(rows: list[Compared], tokenizer: Tokenizer, uses: np.ndarray) -> dict[str, object]:
+def _overall(rows: list[Ranked], tokenizer: Tokenizer, uses: np.ndarray) -> dict[str, object]:
     digits, most_digits = vocabulary.digit_grouping(tokenizer)
     unknown = sum(row["unknown_rate"] * row["characters"] for row in rows)
     return {

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.metrics import vocabulary
 from tokenizer_lab.metrics.encoded import Encoded
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.training.bpe import SUPPLY_TABLE_BYTES
 
@@ -16,25 +16,30 @@ BASE = "(bytes and special tokens)"
 SAMPLE_BYTES = 512 * 1024
 
 
-class Both(NamedTuple):
+class SlotTables(NamedTuple):
+    """The `slots` of a candidate and of its baseline, with that one's name."""
+
     now: pd.DataFrame
     before: pd.DataFrame
+    baseline_name: str
     is_estimate: bool  # Whether the owners come from a part of the text.
 
     @classmethod
-    def of(cls, engine: Engine, subject: Subject, baseline: Subject) -> "Both":
-        replay = engine.replay(subject)
+    def of(cls, comparison: Comparison) -> "SlotTables":
+        replay = comparison.candidate.replay
         is_estimate = not replay or replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES
-        return cls(slots(engine, subject), slots(engine, baseline), is_estimate)
+        return cls(
+            slots(comparison[0]), slots(comparison[1]), comparison.baseline.name, is_estimate
+        )
 
 
-def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
+def slots(candidate: Candidate) -> pd.DataFrame:
     """One row a token: id, token, script, owner, and its uses on held-out text."""
-    tokenizer = engine.tokenizer(subject)
+    engine, tokenizer = candidate.engine, candidate.tokenizer
     pieces, special = tokenizer.pieces, tokenizer.fixed_ids
     owners = engine.cache.get(
-        ("owners", engine.key(subject), engine.collection.scoring_key),
-        lambda: _owners(engine, subject),
+        ("owners", candidate.key, engine.collection.scoring_key),
+        lambda: _owners(candidate),
     )
     return pd.DataFrame(
         {
@@ -45,7 +50,7 @@ def slots(engine: Engine, subject: Subject) -> pd.DataFrame:
                 for index, piece in enumerate(pieces)
             ],
             "owner": [BASE if index in special else owner for index, owner in enumerate(owners)],
-            "uses": engine.token_uses(subject),
+            "uses": candidate.token_uses(),
         }
     )
 
@@ -87,14 +92,14 @@ def search(table: pd.DataFrame, query: str) -> pd.DataFrame:
     return table[found] if query else table
 
 
-def _owners(engine: Engine, subject: Subject) -> list[str]:
+def _owners(candidate: Candidate) -> list[str]:
     """Exact for BPE, from the kernel. Otherwise from encoding a sample of each corpus."""
-    tokenizer = engine.tokenizer(subject)
-    if replay := engine.replay(subject):
+    engine, tokenizer = candidate.engine, candidate.tokenizer
+    if replay := candidate.replay:
         reserved, _ = replay.size
         supply = replay.trainer.supply(tokenizer.vocab_size - reserved)
         return [BASE] * reserved + vocabulary.owners(supply)
-    shares, supply = engine.shares(subject if isinstance(subject, Recipe) else Recipe()), {}
+    shares, supply = engine.shares(candidate.live_recipe or Recipe()), {}
     for name, sample in engine.collection.samples(SAMPLE_BYTES).items():
         if shares[name]:
             uses = np.bincount(Encoded.of(sample.texts, tokenizer).ids, None, tokenizer.vocab_size)

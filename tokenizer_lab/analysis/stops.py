@@ -7,25 +7,24 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
-from tokenizer_lab.analysis.exploration import Exploration, held_against, quickly
-from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.analysis.exploration import Exploration, quickly
+from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import progress
 
 Stops = dict[int, Exploration]  # By vocabulary size, or by whole percent.
+Compare = Callable[[Recipe], Comparison]
 WIDEST_GAP = 10  # Percent. Across more, a straight line is too far from the curve.
 RETRAINS_PER_STEP = 2
 
 
 def at_sizes(
-    engine: Engine, recipe: Recipe, baseline_of: Callable[[Recipe], Subject], sizes: Sequence[int]
+    compare: Compare, recipe: Recipe, sizes: Sequence[int]
 ) -> Iterator[tuple[int, Exploration]]:
-    """All are exact."""
+    """The exact result at each size."""
     for size in sizes:
         progress.stop_if_cancelled()
-        sized = replace(recipe, vocab_size=size)
-        yield size, held_against(engine, sized, baseline_of(sized))
+        yield size, Exploration.of(compare(replace(recipe, vocab_size=size)))
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class ShareSlider:
         moved = mix.moved(self.shares, self.group, percent / 100, self.locked)
         return replace(self.recipe, mix=mix.percentages(moved))
 
-    def retrained(self, engine: Engine, baseline: Subject) -> Iterator[Stops]:
+    def retrained(self, compare: Compare) -> Iterator[Stops]:
         """The stops so far, again and again: the coarse ones first, from the hand outward.
 
         They are closer near the ends, where some corpus loses its last slots.
@@ -61,7 +60,7 @@ class ShareSlider:
         stops: Stops = {}
         for start in range(0, len(wanted), RETRAINS_PER_STEP):
             step = wanted[start : start + RETRAINS_PER_STEP]
-            stops |= zip(step, quickly(engine, [self.at(p) for p in step], baseline), strict=True)
+            stops |= zip(step, quickly([compare(self.at(p)) for p in step]), strict=True)
             yield stops
 
     def filled(self, stops: Stops) -> Stops:

@@ -5,14 +5,14 @@ from enum import StrEnum
 
 import numpy as np
 
+from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.scripts import script_of
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.code import Lexed
 from tokenizer_lab.reading.parallel import pivot
 from tokenizer_lab.runtime import lazy
-from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer import Tokenizer, readable
 
 OWN_SCRIPT_SHARE = 0.05  # Of a corpus's letters.
 LONGEST_TERM = 40
@@ -38,11 +38,10 @@ def lexed(engine: Engine, corpus: str) -> Lexed:
     return engine.cache.get(("lexed", survey.scoring_key), lambda: Lexed.of(survey.held_out))
 
 
-def worst_hit(
-    engine: Engine, corpus: str, subject: Subject, baseline: Subject, most: int = 30
-) -> Hits | None:
-    """None for a corpus without terms, as in a script written without spaces."""
-    tokenizers = engine.tokenizer(baseline), engine.tokenizer(subject)
+def worst_hit(comparison: Comparison, corpus: str, most: int = 30) -> Hits | None:
+    """The corpus's terms that got worse. None without terms, as in a script without spaces."""
+    engine, sides = comparison.candidate.engine, comparison[::-1]
+    tokenizers = [each.tokenizer for each in sides]
     survey = engine.collection.surveys[corpus]
     if engine.collection.corpora[corpus].kind == "code" and not survey.glossary:
         kind = TermKind.IDENTIFIERS
@@ -51,7 +50,7 @@ def worst_hit(
     else:
         kind = TermKind.GLOSSARY if survey.glossary else TermKind.RARE
         terms = engine.texts[corpus].terms
-        counts = [engine.scores(each).tallies[corpus].term_tokens for each in (baseline, subject)]
+        counts = [each.scores.tallies[corpus].term_tokens for each in sides]
     if not terms:
         return None
     before, after = counts
@@ -71,7 +70,7 @@ def worst_hit(
 
 def as_split(tokenizer: Tokenizer, text: str) -> str:
     """ " tokens" -> "token · s". A character cut into three tokens reads "ค(3 tokens)"."""
-    groups = readable.groups(text, readable.split(tokenizer, text))
+    groups = readable.grouped(tokenizer, text)
     parts = [g.text.strip() + (f"({len(g.tokens)} tokens)" if g.is_broken else "") for g in groups]
     return " · ".join(filter(None, parts))
 

@@ -8,11 +8,12 @@ from itertools import pairwise
 import numpy as np
 
 from tokenizer_lab import limits
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
-from tokenizer_lab.engine import Engine, Subject, at_size
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, merge_pairs
 
 LONGEST = 60
 
@@ -41,24 +42,27 @@ class History:
         return self.steps[-1].vocab_size if len(self.steps[-1].pieces) == 1 else None
 
 
-def history(engine: Engine, subject: Subject, word: str) -> History | None:
+def history(candidate: Candidate, word: str) -> History | None:
     """The merges that build `word`. None unless the tokenizer is byte-level BPE."""
-    tokenizer = engine.tokenizer(subject)
+    engine, tokenizer, recipe = candidate.engine, candidate.tokenizer, candidate.live_recipe
     if not (isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level):
         return None
     backend = tokenizer.backend
     text = backend.normalizer.normalize_str(word) if backend.normalizer else word
     found = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
     words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in found]
-    if replay := engine.replay(_looking_ahead(subject, len(tokenizer.encode(word)) > len(words))):
+    replay, is_unfinished = candidate.replay, len(tokenizer.encode(word)) > len(words)
+    is_of_every_size = bool(replay and recipe and recipe.sizes_are_free)
+    if recipe and is_of_every_size and is_unfinished:  # The largest size tells how it goes on.
+        replay = engine.replay(recipe.at_size(limits.VOCAB_SIZE))
+    if replay:
         ranks, base = _ranks_of_run(replay.trainer.merges(), text.encode()), replay.size[0]
     else:
-        merges = tokenizer.spec["model"].get("merges", [])
-        pairs = (pair.split(" ") if isinstance(pair, str) else pair for pair in merges)
+        pairs = merge_pairs({"merges": []} | tokenizer.spec["model"])
         ranks = {
             (byte_level.to_bytes(a), byte_level.to_bytes(b)): r for r, (a, b) in enumerate(pairs)
         }
-        base = tokenizer.vocab_size - len(merges)
+        base = tokenizer.vocab_size - len(pairs)
     if not words or not (ranks or replay):
         return None
     pre_tokens = [b"".join(pieces).decode("utf-8", "ignore") for pieces in words]
@@ -67,24 +71,9 @@ def history(engine: Engine, subject: Subject, word: str) -> History | None:
         pair = min(possible, key=ranks.__getitem__)
         words = [_merged(pieces, pair) for pieces in words]
         steps.append(Step(base + ranks[pair] + 1, [piece for pieces in words for piece in pieces]))
-    if not isinstance(subject, Recipe):
-        return History(steps, pre_tokens, tokenizer.vocab_size, None, None)
-    holders = _holders(engine, subject, text)
-    return History(
-        steps,
-        pre_tokens,
-        tokenizer.vocab_size,
-        holders,
-        subject.max_token_bytes,
-        subject.sizes_are_free,
-    )
-
-
-def _looking_ahead(subject: Subject, is_unfinished: bool) -> Subject:
-    """At the largest size, where that tells how the word goes on."""
-    if is_unfinished and isinstance(subject, Recipe) and subject.sizes_are_free:
-        return at_size(subject, limits.VOCAB_SIZE)
-    return subject
+    holders = _holders(engine, recipe, text) if recipe else None
+    most_bytes = recipe.max_token_bytes if recipe else None
+    return History(steps, pre_tokens, tokenizer.vocab_size, holders, most_bytes, is_of_every_size)
 
 
 def _ranks_of_run(merges: np.ndarray, word: bytes) -> dict[tuple[bytes, bytes], int]:

@@ -21,6 +21,7 @@ for command in (
     tokenizers.split,
     tokenizers.audit,
     tokenizers.compare,
+    tokenizers.retrain,
     adapting.extend,
     adapting.prune,
     deciding.sweep,

@@ -10,23 +10,21 @@ from typer import Argument, Option
 
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.cli import options as o
-from tokenizer_lab.cli.output import say, show, warn
-from tokenizer_lab.cli.results import say_read
+from tokenizer_lab.cli.output import say, say_read, show, warn
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import catalogue, datasets, ntrex
 from tokenizer_lab.reading.model import Kind
 from tokenizer_lab.runtime.pool import Pool
-from tokenizer_lab.views.corpora import COLUMNS, corpus_row
-from tokenizer_lab.views.reading import about_all, about_fetch
+from tokenizer_lab.views.reading import COLUMNS, about_all, about_fetch, corpus_row
 from tokenizer_lab.views.sentences import about_default_size
 from tokenizer_lab.workspace import fetching, intake
 from tokenizer_lab.workspace.store import Workspace
 
 
 def add(
-    options: o.Given,
+    options: o.CorpusOptions,
     kind: Annotated[
         Kind | None, Option(case_sensitive=False, help="Default: guessed from the files.")
     ] = None,
@@ -37,11 +35,10 @@ def add(
         Path | None, Option(metavar="FILE", help="Terms that matter, one a line.")
     ] = None,
     format: o.OutputFormat = "table",
-    workspace: o.WorkspaceFolder = None,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Register local corpora in the workspace without copying them, and count them."""
-    home = Workspace.find(workspace)
+    home = Workspace.find(options.workspace)
     known = home.settings().corpora
     given = options.parsed(known)
     if not given:
@@ -56,7 +53,7 @@ def add(
     given = catalogue.in_their_own_set(given, known.values())
     with _announcing_default_size(home):
         intake.register(home, given, keep_samples=False, pool=Pool(scheduler))
-    lab = Lab(given, workspace=workspace, scheduler=scheduler)
+    lab = Lab(given, workspace=options.workspace, scheduler=scheduler)
     lab.collection.counts(Splitter())
     rows = [corpus_row(corpus, lab.collection.surveys[corpus.name]) for corpus in given]
     show(rows, format, list(rows[0]), COLUMNS)
@@ -107,7 +104,7 @@ def fetch(
     say(f"Added {listing(added)} to {home.file}." if added else "The workspace has them already.")
 
 
-def _sources(name: str, languages: list[str], columns: tuple[str, ...]) -> list[datasets.Source]:
+def _sources(name: str, languages: list[str], columns: tuple[str, ...]) -> list[datasets.Dataset]:
     """Empty for what does not come from the Hub."""
     if name.lower() in ("fineweb", "fineweb2", "fineweb-2"):
         if not languages:

@@ -16,7 +16,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import catalogue, files
 from tokenizer_lab.reading.model import Corpus
-from tokenizer_lab.recipe.recipe import OPTIONS
+from tokenizer_lab.recipe import OPTIONS
 from tokenizer_lab.runtime.atomic import real_path
 
 Corpora = Annotated[
@@ -67,7 +67,7 @@ Overwrite = Annotated[
     bool, Option("--overwrite", help="Let --out replace files that the lab did not write.")
 ]
 Save = Annotated[
-    str | None, Option(metavar="NAME", help="Save it as a candidate in the workspace.")
+    str | None, Option(metavar="NAME", help="Store the tokenizer in the workspace under this name.")
 ]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False)]
 WorkspaceFolder = Annotated[
@@ -85,8 +85,8 @@ RARE -= {"like"}
 
 
 @dataclass(frozen=True)
-class Given:
-    """The corpora as the command line gives them."""
+class CorpusOptions:
+    """The corpora as the command line gives them, and the workspace."""
 
     corpora: Corpora = None
     parallel: Parallel = None
@@ -94,6 +94,7 @@ class Given:
     encoding_errors: EncodingErrors = "strict"
     text_column: TextColumns = None
     language_column: LanguageColumn = None
+    workspace: WorkspaceFolder = None
 
     def parsed(self, taken: Iterable[str] = ()) -> list[Corpus] | None:
         """The corpora that a language column gives are named apart from those `taken`."""
@@ -113,10 +114,8 @@ class Given:
             found = catalogue.with_parallel_folder(found, self.parallel.absolute())
         return [replace(corpus, encoding_errors=self._errors) for corpus in found] or None
 
-    def lab(
-        self, workspace: Path | None, holdout: float = HOLDOUT, scheduler: str | None = None
-    ) -> Lab:
-        return Lab(self.parsed(), workspace=workspace, holdout=holdout, scheduler=scheduler)
+    def lab(self, holdout: float = HOLDOUT, scheduler: str | None = None) -> Lab:
+        return Lab(self.parsed(), workspace=self.workspace, holdout=holdout, scheduler=scheduler)
 
     @property
     def _errors(self) -> Literal["replace"] | None:

@@ -16,8 +16,8 @@ from tokenizer_lab.reading import decoding
 from tokenizer_lab.reading.formats import Purpose
 from tokenizer_lab.reading.model import Corpus, Notes
 from tokenizer_lab.reading.shards import plan
-from tokenizer_lab.recipe.algorithms import ALGORITHMS
-from tokenizer_lab.recipe.recipe import SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.recipe import ALGORITHMS
+from tokenizer_lab.recipe.recipe import OPTIONS, SPECIAL_TOKENS, Mix, Recipe
 from tokenizer_lab.recipe.roles import ROLES, parsed_roles
 from tokenizer_lab.recipe.split_rules import OFFERED_RULES
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
@@ -40,8 +40,8 @@ class RecipeOptions:
         ),
     ] = None
     split_rule: Annotated[
-        str, Option(help=f"{' | '.join(OFFERED_RULES)}. gpt4 is Llama 3's too.")
-    ] = "default"
+        str | None, Option(help=f"{' | '.join(OFFERED_RULES)}. gpt4 is Llama 3's too.")
+    ] = None
     split_pattern: Annotated[
         str | None, Option(metavar="REGEX", help="Your own, in place of a split rule.")
     ] = None
@@ -78,29 +78,19 @@ class RecipeOptions:
     ] = None
 
     def recipe(self, lab: Lab) -> Recipe:
-        return lab.resolved(
-            Recipe(
-                algorithm=self.algorithm.lower(),
-                vocab_size=self.vocab_size,
-                mix=_mix(self.mix or []),
-                split_rule=self.split_rule.lower(),
-                special_tokens=tuple(filter(None, self.special_token or SPECIAL_TOKENS)),
-                like=self.like,
-                split_pattern=self.split_pattern,
-                normalize=self.normalize,
-                roles=parsed_roles(self.role or []),
-                add_bos=self.add_bos,
-                add_eos=self.add_eos,
-                reserve=self.reserve,
-                chat_template=_template(self.chat_template) if self.chat_template else None,
-                max_length=self.max_length,
-                max_token_bytes=self.max_token_bytes,
-                whole_characters=self.whole_characters,
-                keep_whole=_terms(self.keep_whole) if self.keep_whole else (),
-                superwords_from=self.superwords_from,
-                max_token_words=self.max_token_words,
-            )
+        given = {name: value for name, value in vars(self).items() if name in OPTIONS}
+        given |= {"chat_template": self.chat_template and _template(self.chat_template)}
+        given |= {"keep_whole": _terms(self.keep_whole) if self.keep_whole else ()}
+        recipe = Recipe(
+            algorithm=self.algorithm.lower(),
+            vocab_size=self.vocab_size,
+            mix=_mix(self.mix or []),
+            split_rule=self.split_rule and self.split_rule.lower(),
+            special_tokens=tuple(filter(None, self.special_token)) if self.special_token else None,
+            roles=parsed_roles(self.role or []),
+            **given,
         )
+        return lab.resolver.recipe(recipe)
 
 
 def _mix(pairs: list[str]) -> Mix:

@@ -123,10 +123,14 @@ class Collection:
             for name, survey in self.surveys.items()
         }
 
-    def marks(self, names: Iterable[str]) -> dict[str, str]:
-        """For each corpus, a short record of the text that is trained on."""
-        surveys = self.surveys
-        return {n: f"{surveys[n].digest[:16]}:{surveys[n].train_bytes}" for n in names}
+    def names_of(self, marks: Mapping[str, str]) -> dict[str, str]:
+        """For each recorded corpus whose training text is still here, its name today."""
+        today = {name: mark(s.digest, s.train_bytes) for name, s in self.surveys.items()}
+        names = {name: name for name in marks if today.get(name) == marks[name]}
+        for name in [name for name in marks if name not in names]:
+            if free := [n for n in today if today[n] == marks[name] and n not in names.values()]:
+                names[name] = free[0]
+        return names
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
         keys = {name: ("survey", self._layout(name), self.holdout) for name in names}
@@ -276,6 +280,11 @@ class Collection:
         telling = sorted(line for line in lines if len(line) >= TELLING_LINE_BYTES)
         [(_, shared, _)] = self._read({name: FindLines(tuple(telling))}, "Reading")
         return len(shared) / max(len(telling), 1)
+
+
+def mark(digest: str, train_bytes: int) -> str:
+    """A short record of a corpus's training text."""
+    return f"{digest[:16]}:{train_bytes}"
 
 
 def check_names(corpora: Sequence[Corpus]) -> None:

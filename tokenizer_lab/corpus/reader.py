@@ -28,7 +28,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Job:
+class ShardReading:
     """One reading of a shard serves every corpus in it."""
 
     shard: Readable
@@ -101,11 +101,11 @@ def read(
         if not request.shards:
             yield name, request.work.summarise([]), Notes()
     jobs = [
-        Job(shard, tuple((requests[name].language, requests[name].work) for name in names))
+        ShardReading(shard, tuple((requests[name].language, requests[name].work) for name in names))
         for shard, names in readers.items()
     ]
     stored = {job for job in jobs if cache.has(("shard", job))}
-    run = Job.run if pool.scheduler else partial(Job.run, via=via)
+    run = ShardReading.run if pool.scheduler else partial(ShardReading.run, via=via)
     fresh = pool.map(run, [job for job in jobs if job not in stored], doing)
     growing = {name: (Fold(request.work), Notes()) for name, request in requests.items()}
     left = {name: len(request.shards) for name, request in requests.items()}

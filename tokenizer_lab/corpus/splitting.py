@@ -11,7 +11,7 @@ from tokenizer_lab import kernels
 from tokenizer_lab.corpus import normalising, patterns
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
-from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.recipe.recipe import SPECIAL_TOKENS
 
 _ALONE = rb"(?<![\w\x80-\xff])%s(?![\w\x80-\xff])"
@@ -61,6 +61,10 @@ class Splitter:
             conventions.added_tokens,
         )
 
+    @property
+    def fixed_tokens(self) -> tuple[str, ...]:
+        return self.special_tokens + self.added_tokens
+
     def normalised(self, text: str) -> str:
         return normalising.composed(text) if self.composes else text
 
@@ -72,13 +76,11 @@ class Splitter:
             for token in self.special_tokens
         ]
         added = [re.escape(token.encode()) for token in self.added_tokens]
-        return self._runs(text, self.special_tokens + self.added_tokens, specials + added)
+        return self._runs(text, specials + added)
 
     def for_encoding(self, text: Text) -> Runs:
-        """Special tokens are plain text here."""
-        return self._runs(
-            text, self.added_tokens, [re.escape(t.encode()) for t in self.added_tokens]
-        )
+        """The text as `tokenizers` cuts it: at each special or added token, wherever it stands."""
+        return self._runs(text, [re.escape(token.encode()) for token in self.fixed_tokens])
 
     def spans(self, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
         """The start and end of each pre-token in `runs.normal`, but for runs that are tokens."""
@@ -92,8 +94,8 @@ class Splitter:
         is_text = runs.tokens[np.searchsorted(text.run_ends, ends)] < 0
         return starts_of(ends)[is_text], ends[is_text]
 
-    def _runs(self, text: Text, tokens: Sequence[str], expressions: Sequence[bytes]) -> Runs:
-        found = _occurrences(text, [token.encode() for token in tokens], expressions)
+    def _runs(self, text: Text, expressions: Sequence[bytes]) -> Runs:
+        found = _occurrences(text, [token.encode() for token in self.fixed_tokens], expressions)
         if len(found):
             ends = np.union1d(text.run_ends, found[:, :2])
             text = Text(text.data, text.passage_ends, ends[ends > 0])

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tokenizer_lab import limits
-from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 
@@ -61,12 +60,10 @@ class Budget:
                 raise LabError(f"The budget's {each.name} is {value}. Give a number above 0.")
 
     @property
-    def gates(self) -> list[Gate]:
-        caps = {
-            name: getattr(self, f"max_{name}")
-            for name in ("memory_mb", "first_token_ms", "reply_ms")
-        }
-        return [Gate(name, max=cap) for name, cap in caps.items() if cap is not None]
+    def caps(self) -> dict[str, float]:
+        """The limits that are set, by the metric that each gates."""
+        named = {name.removeprefix("max_"): v for name, v in vars(self).items() if "max_" in name}
+        return {metric: cap for metric, cap in named.items() if cap is not None}
 
     def embedding_parameters(self, vocab_size: int) -> int:
         return vocab_size * self.width * (1 if self.tied_embeddings else 2)

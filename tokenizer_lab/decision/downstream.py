@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.errors import LabError, folded, listing, unknown_name
 from tokenizer_lab.reading.decoding import encoding_of, opened_as_text
 from tokenizer_lab.reading.files import FolderProfile, Member, buffered
 from tokenizer_lab.reading.tables import read_table
 
-EQUAL_SHARES = "Equal shares"
 COLUMNS = ("candidate", "corpus", "task", "score", "higher_is_better")
 _YES = dict.fromkeys(("true", "yes", "y", "1", "higher"), True)
 _ANSWERS = _YES | dict.fromkeys(("false", "no", "n", "0", "lower"), False)
@@ -65,21 +65,25 @@ def parse(
 
 
 def slices(
-    results: Sequence[Downstream],
-    candidate: str | None,
-    baseline: Sequence[str],
-    changes: Mapping[str, float | None],
+    ours: Sequence[Downstream], before: Sequence[Downstream], changes: Mapping[str, float | None]
 ) -> list[Slice]:
-    """`baseline` is its names, the surest last. A slice that only it has comes without a score."""
-    check_directions(results)
-    before = {r.slice[1:]: r for name in baseline for r in results if r.candidate == name}
-    ours = {r.slice[1:]: r for r in results if r.candidate == candidate}
+    """A candidate's scores beside the baseline's. A slice that only that has comes without one.
+
+    Where one tokenizer has several scores for a slice, the one counts that is hardest to pass.
+    """
+
+    def merit(result: Downstream) -> float:
+        return result.score if result.higher_is_better else -result.score
+
+    check_directions([*ours, *before])
+    worst = {r.slice[1:]: r for r in sorted(ours, key=merit, reverse=True)}
+    best = {r.slice[1:]: r for r in sorted(before, key=merit)}
     rows = []
-    for key, r in (before | ours if ours else {}).items():
-        new, old = (side[key].score if key in side else None for side in (ours, before))
-        sign = 1 if r.higher_is_better else -1
-        gain = None if new is None or old is None else round(sign * (new - old), 12)
-        rows.append(Slice(r.corpus, r.task, new, old, gain, changes.get(r.corpus)))
+    for key, r in {r.slice[1:]: r for r in (*before, *ours) if ours}.items():
+        new, old = worst.get(key), best.get(key)
+        gain = round(merit(new) - merit(old), 12) if new and old else None
+        score, was = (each.score if each else None for each in (new, old))
+        rows.append(Slice(r.corpus, r.task, score, was, gain, changes.get(r.corpus)))
     return rows
 
 

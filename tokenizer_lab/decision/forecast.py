@@ -7,11 +7,14 @@ enter together. Tokens then move in steps, which a smooth model of the shares wo
 """
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
-from tokenizer_lab.engine import Engine, at_size
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.metrics.replay import ReplayScorer
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.training.bpe import Bpe
 
 STEP = 0.02  # Shares and counts move on a grid of this many e-folds.
 REACH = 70  # Steps to either side: a factor of 4.
@@ -33,8 +36,8 @@ class Forecast:
         """Corpora stand in the collection's order."""
         plain = replace(recipe.as_bpe(), keep_whole=())
         names, merges = list(engine.collection.corpora), engine.size_of(plain) - plain.smallest_size
-        replay = engine.replay(at_size(plain, plain.smallest_size + DEPTH * merges + 1))
-        assert replay
+        deep = engine.trainer(plain.at_size(plain.smallest_size + DEPTH * merges + 1))
+        replay = ReplayScorer(cast(Bpe, deep), engine.collection)
         supply = replay.trainer.supply(DEPTH * merges + 1)
         counts = np.log(np.maximum(sum(supply.values(), np.zeros(1)), 1))
         owners = np.array([names.index(name) for name in supply])[np.argmax([*supply.values()], 0)]

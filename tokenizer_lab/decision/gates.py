@@ -3,37 +3,15 @@
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import KW_ONLY, dataclass, replace
-from enum import Enum, StrEnum, auto
-from typing import NamedTuple
+from enum import StrEnum
 
+from tokenizer_lab.decision.gate_table import GATES, GateKind
+from tokenizer_lab.decision.measures import Gap, Measure
 from tokenizer_lab.errors import LabError, folded, unknown_name
-from tokenizer_lab.metrics.catalogue import METRICS, Metric
-
-_SLOWEST = "In the slowest corpus, estimated."
-BUDGET_METRICS = {
-    "memory_mb": Metric("Memory", ",.0f", "Weights, KV cache and tokenizer file.", unit="MB"),
-    "training_cost": Metric("Training cost", ",.0f", "Money for the whole run, without attention."),
-    "first_token_ms": Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"),
-    "reply_ms": Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"),
-}
-OVERALL_METRICS = {
-    "traffic_cost": Metric("Traffic cost", "+.1%", "Tokens for the traffic, against the baseline."),
-    **BUDGET_METRICS,
-}
-MODEL_METRICS = {
-    "bits_per_byte_change": Metric("Probe: bits per byte", "+.1%", "Against the baseline."),
-    "downstream_score": Metric("Downstream score", ".4g", "Your own result on a task."),
-    "downstream_gain": Metric(
-        "Downstream gain", "+.4g", "Points better than the baseline on a task.", "", False
-    ),
-}
-GATE_METRICS = METRICS | OVERALL_METRICS | MODEL_METRICS
-RELATIVE_METRICS = {"change", "change_low", "change_high", "rare_worse_rate", "rare_better_rate"}
-RELATIVE_METRICS |= {"traffic_cost", "bits_per_byte_change", "downstream_gain"}
 
 
 class Status(StrEnum):
-    """The worst comes first."""
+    """How a check came out. The worst comes first."""
 
     FAIL = "fail"
     TOO_CLOSE = "too close to call"
@@ -53,15 +31,19 @@ class Gate:
     max: float | None = None
 
     def __post_init__(self) -> None:
-        if self.metric not in GATE_METRICS:
-            raise unknown_name("metric", self.metric, GATE_METRICS)
+        if self.metric not in GATES:
+            raise unknown_name("metric", self.metric, GATES)
         bounds = [bound for bound in (self.min, self.max) if bound is not None]
         if not bounds or not all(map(math.isfinite, bounds)) or bounds != sorted(bounds):
             raise LabError(f"The gate on {self.metric} needs a max, a min, or a min below a max.")
-        if self.corpus and self.metric in OVERALL_METRICS:
+        if self.corpus and not self.kind.has_corpus:
             raise LabError(f"{self.metric} covers all corpora. Leave out the gate's corpus.")
-        if self.task and not self.metric.startswith("downstream"):
+        if self.task and not self.kind.has_task:
             raise LabError(f"Only downstream gates have a task. Leave it out for {self.metric}.")
+
+    @property
+    def kind(self) -> GateKind:
+        return GATES[self.metric]
 
 
 DEFAULT_GATES = (
@@ -71,27 +53,10 @@ DEFAULT_GATES = (
 )
 
 
-class Gap(Enum):
-    """Why a measure settles nothing."""
-
-    NO_VALUE = auto()
-    SAME_AS_BASELINE = auto()
-    FEW_PASSAGES = auto()
-    CORPUS_OFF = auto()
-    LOST_TEXT = auto()
-
-
-class Measure(NamedTuple):
-    metric: str
-    corpus: str | None
-    value: float | None
-    interval: tuple[float, float] | None = None
-    task: str | None = None
-    gap: Gap | None = None
-
-
 @dataclass(frozen=True)
 class Check:
+    """A gate against one measure."""
+
     gate: Gate
     measure: Measure
 
@@ -123,34 +88,39 @@ class Check:
         return {**about, **values, "min": gate.min, "max": gate.max, "status": self.status.value}
 
 
-def check_all(
-    gates: Iterable[Gate], measures: list[Measure], absent: Collection[str] = ()
-) -> list[Check]:
-    """A gate on each corpus covers those where its metric has a meaning. It must cover some."""
-    checks = []
-    for gate in gates:
-        found = [
-            measure
-            for measure in measures
-            if measure.metric == gate.metric
-            and gate.corpus in (None, measure.corpus)
-            and (gate.task is None or folded(gate.task) == folded(measure.task or ""))
-        ]
-        gap = Gap.CORPUS_OFF if gate.corpus in absent else Gap.NO_VALUE
-        if not found or gap is Gap.CORPUS_OFF:
-            found = [Measure(gate.metric, gate.corpus, None, None, gate.task, gap)]
-        checks += [Check(gate, measure) for measure in found]
-    return checks
+def checks_of(gate: Gate, measures: Iterable[Measure], absent: Collection[str] = ()) -> list[Check]:
+    """A check for each measure that the gate covers. With none, one that is not measured."""
+    found = [
+        measure
+        for measure in measures
+        if gate.corpus in (None, measure.corpus)
+        and (gate.task is None or folded(gate.task) == folded(measure.task or ""))
+    ]
+    gap = Gap.CORPUS_OFF if gate.corpus in absent else Gap.NO_VALUE
+    if not found or gap is Gap.CORPUS_OFF:
+        found = [Measure(gate.corpus, None, None, gate.task, gap)]
+    return [Check(gate, measure) for measure in found]
 
 
 def against_itself(checks: Iterable[Check]) -> list[Check]:
-    """A tokenizer is never worse than itself, so a relative gate has learned nothing from it."""
+    """The checks of a tokenizer that is its own baseline, which no relative gate can judge."""
     return [
         replace(check, measure=check.measure._replace(gap=Gap.SAME_AS_BASELINE))
-        if check.gate.metric in RELATIVE_METRICS and check.measure.gap is not Gap.CORPUS_OFF
+        if check.gate.kind.is_relative and check.measure.gap is not Gap.CORPUS_OFF
         else check
         for check in checks
     ]
+
+
+def worst_first(checks: Iterable[Check]) -> list[Check]:
+    """The checks by status, then by gate, then the farthest past its limit."""
+
+    def order(check: Check) -> tuple[int, str, str, float]:
+        gate, value = check.gate, check.measure.value or 0
+        about = gate.kind.metric.label, f"{check.measure.task, gate.min, gate.max}"
+        return list(Status).index(check.status), *about, value if gate.max is None else -value
+
+    return sorted(checks, key=order)
 
 
 def change_limit(gates: Iterable[Gate]) -> float | None:

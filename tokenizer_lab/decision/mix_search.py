@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision.forecast import REACH, STEP, Forecast
-from tokenizer_lab.decision.gates import GATE_METRICS, Check
+from tokenizer_lab.decision.gate_table import Follows, Question
+from tokenizer_lab.decision.gates import Check
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import progress
 
 ROUNDS = 12
@@ -50,12 +52,11 @@ class MixSearch:
     def _try(self, recipe: Recipe, done: int) -> Trial:
         progress.report(done / ROUNDS, f"Retrain {done + 1}")
         with progress.muted():
-            return trial(self.engine, self.policy, recipe)
+            return trial(self.policy, Candidate(self.engine, recipe), searching=True)
 
     def _propose(self, anchor: Trial, reach: int, random: np.random.Generator) -> dict[str, float]:
         """Simulated annealing on the forecast, within `reach` steps of the anchor's shares."""
-        assert isinstance(anchor.subject, Recipe)
-        forecast, loss = Forecast.of(self.engine, anchor.subject), self.goal(anchor)
+        forecast, loss = Forecast.of(self.engine, anchor.recipe), self.goal(anchor)
         names = [row["corpus"] for row in anchor.rows]
         shares = np.array([row["share"] for row in anchor.rows])
         free = np.array([names.index(name) for name in self.free])
@@ -103,15 +104,14 @@ def cheapest_within_gates(pivots: dict[str, str]) -> Goal:
         # How each excess moves with the logs of each corpus's tokens and share, and of the cost.
         slopes = np.zeros((len(bounds), 2 * len(names) + 1))
         for slope, (check, sign, _) in zip(slopes, bounds, strict=True):
-            metric, corpus = check.gate.metric, check.measure.corpus
-            if corpus is None:
+            kind, corpus = check.gate.kind, check.measure.corpus or ""
+            if kind.follows is Follows.TRAFFIC:
                 slope[-1] = sign
-            elif metric in ("share", "repetition"):
+            elif kind.follows is Follows.SHARE:
                 slope[len(names) + names.index(corpus)] = sign
             else:
-                sign = sign if GATE_METRICS[metric].lower_is_better else -sign
-                slope[names.index(corpus)] = sign
-                if metric == "premium":
+                slope[names.index(corpus)] = sign = sign if kind.metric.lower_is_better else -sign
+                if kind.follows is Follows.PREMIUM:
                     slope[names.index(pivots[corpus])] -= sign
 
         def loss(tokens: np.ndarray, shares: np.ndarray) -> float:
@@ -139,10 +139,10 @@ def evenest_premiums(parallel_bytes: dict[str, int], pivots: dict[str, str]) -> 
 def _bounds(check: Check) -> list[tuple[Check, int, float]]:
     """For each limit of a gate: 1 for a max or -1 for a min, and how far past it the value is."""
     gate, value = check.gate, check.measure.value
-    if value is None or (check.passes and gate.metric in ("unknown_rate", "lossless")):
+    if value is None or (check.passes and gate.kind.question is Question.VOCABULARY):
         return []
     low, high = check.measure.interval or (value, value)
-    base = 1 if gate.metric.startswith("change") or gate.metric == "traffic_cost" else 0
+    base = 1 if gate.kind.metric.style.startswith("+") else 0  # A change is a ratio less one.
     found = []
     for sign, limit, end in ((1, gate.max, high), (-1, gate.min, low)):
         if limit is not None:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from tokenizer_lab.decision.gates import Gap
-from tokenizer_lab.decision.judging import Answer, answer
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.mix_search import (
     ROUNDS,
     MixSearch,
@@ -13,11 +13,10 @@ from tokenizer_lab.decision.mix_search import (
 )
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial, trial
-from tokenizer_lab.engine import Engine, Subject, equal_shares
+from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics.table import premium_gini
-from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import progress
 
 GOALS = ("cost", "fairness")
@@ -33,8 +32,7 @@ class Result(Enum):
 @dataclass(frozen=True)
 class Optimum:
     result: Result
-    answer: Answer
-    judged: Trial  # On all the held-out text, as the verdict sees it.
+    answer: Trial  # On all the held-out text, as the verdict sees it.
     unseen: Trial | None  # On the half that had no part in choosing it, if one had none.
     retrains: int
     ginis: tuple[float, float] | None = None  # The baseline's and its own, if the goal is fairness.
@@ -66,28 +64,30 @@ def _cheapest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
     tuning, other_half = (Engine(engine.collection.half(which)) for which in (0, 1))
     goal = cheapest_within_gates(engine.collection.pivots)
 
-    def best_on(text: Engine) -> Subject:
+    def tried(text: Engine, recipe: Recipe) -> Trial:
+        return trial(policy, Candidate(text, recipe), searching=True)
+
+    def best_on(text: Engine) -> Recipe:
         search = MixSearch(text, policy, goal, engine.collection.trainable)
-        tried = search.run(equal_shares(start))
-        return min(tried, key=lambda each: (not each.passes, search.loss(each))).subject
+        mixes = search.run(replace(start, mix={}))
+        return min(mixes, key=lambda each: (not each.passes, search.loss(each))).recipe
 
     with progress.step(0, 2, "Searching"):
         chosen = best_on(tuning)
-    best, unseen = trial(engine, policy, chosen), trial(other_half, policy, chosen)
+    best, unseen = tried(engine, chosen), tried(other_half, chosen)
     if not (confirmed := best.passes and _is_within_limits(unseen)):
         with progress.step(1, 2, "Searching on all the held-out text"):
-            best = trial(engine, policy, best_on(engine))
+            best = tried(engine, best_on(engine))
 
     result = Result.BETTER_MIX if best.passes else Result.NONE_PASSES
-    first, equal = (trial(engine, policy, each) for each in (start, equal_shares(start)))
+    first, equal = tried(engine, start), tried(engine, replace(start, mix={}))
     if first.passes and not (best.passes and best.traffic_change < first.traffic_change):
         best, result = first, Result.START_IS_BEST
     if _stands_as_baseline(equal) and not (best.passes and best.traffic_change < 0):
         best, result = equal, Result.BASELINE_IS_BEST
-    assert isinstance(best.subject, Recipe)
     reported = unseen if confirmed and result is Result.BETTER_MIX else None
     retrains = ROUNDS if confirmed else 2 * ROUNDS
-    return Optimum(result, answer(engine, policy, best.subject), best, reported, retrains)
+    return Optimum(result, trial(policy, best.candidate), reported, retrains)
 
 
 def _fairest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
@@ -107,16 +107,12 @@ def _fairest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
     }
     tuning, other_half = (Engine(collection.half(which)) for which in (0, 1))
     search = MixSearch(tuning, policy, evenest_premiums(sizes, pivots), list(pivots))
-    recipe = min(search.run(replace(start, mix=mix.percentages(shares))), key=search.loss).subject
-    assert isinstance(recipe, Recipe)
-    unseen, before = (
-        trial(other_half, policy, recipe),
-        other_half.rows(policy.baseline(engine, recipe)),
-    )
-    ginis = premium_gini(before) or 0, premium_gini(unseen.rows) or 0
-    judged = trial(engine, policy, recipe)
-    result = Result.BASELINE_IS_BEST if judged.is_baseline else Result.BETTER_MIX
-    return Optimum(result, answer(engine, policy, recipe), judged, unseen, ROUNDS, ginis)
+    recipe = min(search.run(replace(start, mix=mix.percentages(shares))), key=search.loss).recipe
+    unseen = trial(policy, Candidate(other_half, recipe), searching=True)
+    ginis = premium_gini(unseen.baseline.rows()) or 0, premium_gini(unseen.rows) or 0
+    answer = trial(policy, Candidate(engine, recipe))
+    result = Result.BASELINE_IS_BEST if answer.is_baseline else Result.BETTER_MIX
+    return Optimum(result, answer, unseen, ROUNDS, ginis)
 
 
 def _is_within_limits(tried: Trial) -> bool:

@@ -1,75 +1,90 @@
-"""What a tokenizer is held against."""
+"""What a team holds every tokenizer against."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from tokenizer_lab.candidates import EQUAL_SHARES, Candidate, Comparison
 from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream
-from tokenizer_lab.decision.gates import (
-    DEFAULT_GATES,
-    Gate,
-    change_limit,
-)
-from tokenizer_lab.engine import Engine, Subject, equal_shares
-from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.decision.downstream import Downstream
+from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate, change_limit
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import BaselineError, LabError, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.recipe import mix
-from tokenizer_lab.tokenizer.origin import Origin
+
+
+def _nothing_saved(name: str) -> Candidate:
+    raise unknown_name("candidate", name, ())
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
+    """The baseline, the traffic, the gates and the budget, and where evidence is kept."""
+
+    pinned: Candidate | str | None = None  # A saved name is looked up only when it is needed.
     traffic: Mapping[str, float] = field(default_factory=dict)  # Percentages, as in a mix.
     gates: Sequence[Gate] = DEFAULT_GATES
     budget: Budget = field(default_factory=Budget)
     probe: ProbeSettings = field(default_factory=ProbeSettings)
-    downstream: Sequence[Downstream] = ()
-    pinned: Subject | None = None
-    baseline_name: str = EQUAL_SHARES
     probe_runs: RunStore = field(default_factory=RunStore)
+    downstream: Sequence[Downstream] = ()
+    saved: Callable[[str], Candidate] = _nothing_saved
     absent: Collection[str] = ()  # Corpora that are switched off or were removed.
     absent_traffic: Sequence[str] = ()  # Those of them that have traffic, left out of `traffic`.
-    origin: Origin | None = None  # Where the tokenizer is for a model that exists.
 
-    def baseline(self, engine: Engine, subject: Subject) -> Subject:
-        return self.pinned or equal_shares(subject)
+    def compare(self, candidate: Candidate) -> Comparison:
+        """The candidate against its baseline."""
+        try:
+            pinned = self.saved(self.pinned) if isinstance(self.pinned, str) else self.pinned
+        except LabError as error:
+            raise BaselineError(f"The pinned baseline can't be used. {error}") from None
+        return Comparison.of(candidate, pinned)
 
-    def traffic_shares(self, engine: Engine) -> mix.Shares:
-        kinds = engine.collection.kinds(engine.collection.corpora)
-        return mix.from_percentages(mix.spread_over_kinds(self.traffic, kinds), kinds, "traffic")
-
-    def for_model(self, origin: Origin) -> "Policy":
-        """Against the tokenizer that the model has today, and with that model's shape."""
-        budget = self.budget.for_model(origin.shape)
-        return replace(
-            self, pinned=origin.tokenizer, baseline_name=origin.name, budget=budget, origin=origin
-        )
+    def for_candidate(self, candidate: Candidate) -> "Policy":
+        """Where it was made for a model, that model's shape and its baseline hold from here on."""
+        if not candidate.origin:
+            return self
+        budget = self.budget.for_model(candidate.origin.shape)
+        return replace(self, pinned=self.compare(candidate).baseline, budget=budget)
 
     def overridden(
         self, traffic: Mapping[str, float] | None, max_regression: float | None
     ) -> "Policy":
-        """With other traffic, or another limit in percent on each corpus's change."""
+        """The policy with other traffic, or another limit in percent on each corpus's change."""
         policy = replace(self, traffic=traffic, absent_traffic=()) if traffic else self
         if max_regression is None:
             return policy
         others = [gate for gate in self.gates if gate.metric != "change" or gate.corpus]
         return replace(policy, gates=[Gate("change", max=max_regression / 100), *others])
 
+    def traffic_shares(self, engine: Engine) -> mix.Shares:
+        kinds = engine.collection.kinds(engine.collection.corpora)
+        return mix.from_percentages(mix.spread_over_kinds(self.traffic, kinds), kinds, "traffic")
+
+    def scores_of(self, candidate: Candidate, equal: Candidate) -> list[Downstream]:
+        """The downstream scores of this tokenizer, under whichever name they were filed."""
+        names = set()
+        for name in {each.candidate for each in self.downstream}:
+            with suppress(LabError):  # One that can't be had is not this one.
+                if candidate.is_same(equal if name == EQUAL_SHARES else self.saved(name)):
+                    names.add(name)
+        return [each for each in self.downstream if each.candidate in names]
+
     @property
     def has_traffic(self) -> bool:
         return bool(self.traffic or self.absent_traffic)
 
     @property
-    def token_gates(self) -> list[Gate]:
-        """Those that token counts alone can settle, and so a search can weigh."""
-        settled = (*METRICS, "traffic_cost", "training_cost")
-        return [gate for gate in self.gates if gate.metric in settled]
+    def all_gates(self) -> list[Gate]:
+        """The gates, and one for each of the budget's limits."""
+        return [*self.gates, *(Gate(metric, max=cap) for metric, cap in self.budget.caps.items())]
 
     @property
     def memory_limit(self) -> float | None:
-        gates = [gate for gate in (*self.gates, *self.budget.gates) if gate.metric == "memory_mb"]
-        return min((gate.max for gate in gates if gate.max is not None), default=None)
+        caps = (gate.max for gate in self.all_gates if gate.metric == "memory_mb")
+        return min((cap for cap in caps if cap is not None), default=None)
 
     @property
     def change_limit(self) -> float | None:

@@ -1,7 +1,7 @@
 """One share moved from 0 to 100%, with a real retrain at each step."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,15 +9,15 @@ from typing import NamedTuple
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.exploration import Exploration, is_slow, quickly
-from tokenizer_lab.decision.gates import Check, Gap, Gate, Status
-from tokenizer_lab.decision.judging import Answer, answer
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.decision.gates import Check, Gate, Status
+from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.trial import Trial, trials
+from tokenizer_lab.decision.trial import Trial, trial, trials
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
-from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.caution import Caution
+from tokenizer_lab.recipe import Recipe, mix
+from tokenizer_lab.tokenizer import Caution
 
 STEP_PERCENT = 5
 MAP_PERCENTS = range(0, 101, 10)
@@ -28,13 +28,12 @@ NOISE = 0.02  # From one percent to the next, a figure can jump by this much of 
 
 class Share(NamedTuple):
     percent: float
-    answer: Answer
+    answer: Trial
 
 
 @dataclass(frozen=True)
 class Sweep:
     points: dict[float, Trial]  # By percentage, in order.
-    step: float
     largest: Share | None  # The largest that passes.
     within_limits: Share | None  # Where none does, the largest that fails on traffic cost alone.
     cheapest: Share  # For the traffic: among those that pass, if any does.
@@ -95,7 +94,8 @@ def sweep(
     if not 1 <= step <= 100:
         raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
     points: dict[float, Trial] = {}
-    untrained, unit = engine.collection.untrained, 1 if engine.is_quick(recipe) else STEP_PERCENT
+    untrained = engine.collection.untrained
+    unit = 1 if recipe.traits.every_size_from_one_run else STEP_PERCENT
 
     def visit(percents: Iterable[float], doing: str) -> None:
         new = [percent for percent in percents if percent not in points]
@@ -130,7 +130,7 @@ def sweep(
 
     def named(percent: float) -> Share:
         shown.add(percent)
-        return Share(percent, answer(engine, policy, at_share(engine, recipe, group, percent)))
+        return Share(percent, trial(policy, points[percent].candidate))
 
     largest = named(max(passing())) if passing() else None
     dearer = [] if largest else passing(but="traffic_cost")
@@ -139,16 +139,15 @@ def sweep(
     cheapest = named(min(passing() or whole, key=lambda percent: points[percent].traffic_change))
     if largest and largest.percent + unit in points:
         shown.add(largest.percent + unit)
-    middle = points[equal].subject
-    warnings = cautions(engine, middle, policy.baseline(engine, middle))
+    warnings = cautions(*points[equal].comparison)
     kept = {percent: points[percent] for percent in sorted(shown)}
-    return Sweep(kept, step, largest, within_limits, cheapest, untrained, warnings)
+    return Sweep(kept, largest, within_limits, cheapest, untrained, warnings)
 
 
 def is_quick(engine: Engine, recipe: Recipe, group: Collection[str]) -> bool:
     """Whether `sweep` takes only seconds, because retrains are fast or most of them are cached."""
     steps = (at_share(engine, recipe, group, p) for p in range(0, 101, usual_step(recipe)))
-    is_fast = engine.is_quick(recipe) and not is_slow(engine, recipe)
+    is_fast = recipe.traits.every_size_from_one_run and not is_slow(Candidate(engine, recipe))
     return is_fast or all(map(engine.has_scores, steps))
 
 
@@ -157,7 +156,7 @@ def outline(
 ) -> dict[float, Exploration]:
     """A few points of the sweep, as `exploration.quickly` gives them."""
     recipes = [at_share(engine, recipe, group, percent) for percent in OUTLINE_PERCENTS]
-    found = quickly(engine, recipes, policy.baseline(engine, recipe))
+    found = quickly([policy.compare(Candidate(engine, each)) for each in recipes])
     return dict(zip(OUTLINE_PERCENTS, found, strict=True))
 
 
@@ -183,15 +182,6 @@ def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: fl
     return replace(
         recipe, mix=mix.percentages(mix.with_group_share(trainable, group, percent / 100))
     )
-
-
-def pareto_front(points: Sequence[tuple[float, float]]) -> list[int]:
-    """The indices of points that no other beats on both counts, from the lowest first count."""
-    front: list[int] = []
-    for index in sorted(range(len(points)), key=points.__getitem__):
-        if not front or points[index][1] < points[front[-1]][1]:
-            front.append(index)
-    return front
 
 
 def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:

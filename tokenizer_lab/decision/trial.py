@@ -1,118 +1,110 @@
-"""A tokenizer against its baseline, the traffic, and the gates that token counts can settle."""
+"""A candidate against its baseline, the traffic and the gates. Every check comes from here."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from tokenizer_lab.decision.gates import Check, Gap, Measure, against_itself, check_all
+from tokenizer_lab.candidates.candidate import Candidate, train_all
+from tokenizer_lab.candidates.comparison import Comparison, equal_shares
+from tokenizer_lab.decision import downstream
+from tokenizer_lab.decision.gates import Check, against_itself, checks_of, worst_first
+from tokenizer_lab.decision.measures import Gap, Measure, traffic_change
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
-from tokenizer_lab.metrics import table
-from tokenizer_lab.metrics.intervals import Pair, interval
-from tokenizer_lab.metrics.tally import Scores
-from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.probe import results
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.mix import Shares
 
 
 @dataclass(frozen=True)
 class Trial:
-    subject: Subject
+    """A comparison under a policy, with its checks. A search's answer is one, and so is the core
+    of a verdict, so the two can't differ."""
+
+    comparison: Comparison
+    policy: Policy  # For the candidate's own model, if it has one.
     is_baseline: bool
-    rows: list[table.Row]
+    rows: list[Row]
     traffic: Measure
-    traffic_shares: mix.Shares
-    checks: list[Check]
+    traffic_shares: Shares
+    checks: Sequence[Check] = ()  # The worst first.
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.comparison.candidate
+
+    @property
+    def baseline(self) -> Candidate:
+        return self.comparison.baseline
+
+    @property
+    def recipe(self) -> Recipe:
+        """The recipe that a search tried."""
+        assert self.candidate.recipe
+        return self.candidate.recipe
+
+    @property
+    def unmet(self) -> list[Check]:
+        return [check for check in self.checks if not check.passes]
 
     @property
     def passes(self) -> bool:
-        return all(check.passes for check in self.checks)
+        return not self.unmet
 
     @property
     def traffic_change(self) -> float:
         return self.traffic.value or 0.0
 
+    @property
+    def worst(self) -> Row:
+        return max(self.rows, key=lambda row: row["change"] or 0)
+
+    @property
+    def memory_mb(self) -> float:
+        size, file_bytes = self.candidate.scores.vocab_size, self.candidate.file_bytes
+        return self.policy.budget.memory_mb(size, file_bytes)
+
     def change_of(self, corpora: Collection[str]) -> float:
-        """In the tokens of these corpora together."""
+        """The change in the tokens of these corpora together."""
         rows = [row for row in self.rows if row["corpus"] in corpora]
         before = sum(row["tokens"] / (1 + (row["change"] or 0)) for row in rows if row["tokens"])
         return sum(row["tokens"] for row in rows) / max(before, 1) - 1
 
-    @property
-    def worst(self) -> table.Row:
-        return max(self.rows, key=lambda row: row["change"] or 0)
+    def probe_rows(self) -> list[results.ProbeRow]:
+        return results.stored_rows(self.comparison, self.policy.probe, self.policy.probe_runs)
+
+    def downstream_rows(self) -> list[downstream.Slice]:
+        equal = equal_shares(self.candidate)
+        ours, before = (self.policy.scores_of(side, equal) for side in self.comparison)
+        return downstream.slices(ours, before, {row["corpus"]: row["change"] for row in self.rows})
 
 
-def trial(engine: Engine, policy: Policy, subject: Subject) -> Trial:
-    corpora = engine.collection.corpora
+def trial(policy: Policy, candidate: Candidate, *, searching: bool = False) -> Trial:
+    """Checks every gate or, when `searching`, those that token counts settle quickly."""
+    policy, corpora = policy.for_candidate(candidate), candidate.engine.collection.corpora
     for gate in policy.gates:
         if gate.corpus and gate.corpus not in (*corpora, *policy.absent):
             raise LabError(f"In the gates: {unknown_name('corpus', gate.corpus, corpora)}")
-    shares, baseline = policy.traffic_shares(engine), policy.baseline(engine, subject)
-    rows, scores = engine.rows(subject, baseline), engine.scores(subject)
-    traffic = _traffic_change(engine, scores, engine.scores(baseline), shares)
+    shares, comparison = policy.traffic_shares(candidate.engine), policy.compare(candidate)
+    rows, traffic = comparison.rows(), traffic_change(comparison, shares)
     if policy.absent_traffic:
         traffic = traffic._replace(gap=Gap.CORPUS_OFF)
-    money = policy.budget.training(scores.vocab_size, 1 + (traffic.value or 0)).money
-    measures = [traffic, Measure("training_cost", None, money), *_measures(engine, policy, rows)]
-    checks = check_all(policy.token_gates, measures, policy.absent)
-    same = _are_the_same(engine, subject, baseline)
-    return Trial(subject, same, rows, traffic, shares, against_itself(checks) if same else checks)
+    found = Trial(comparison, policy, comparison.is_with_itself, rows, traffic, shares)
+    checks = [
+        check
+        for gate in policy.all_gates
+        if gate.kind.follows or not searching
+        for check in checks_of(gate, gate.kind.measure(found, gate.metric), policy.absent)
+    ]
+    return replace(
+        found, checks=worst_first(against_itself(checks) if found.is_baseline else checks)
+    )
 
 
 def trials(engine: Engine, policy: Policy, recipes: Sequence[Recipe], doing: str) -> list[Trial]:
-    """Retrains them side by side, baselines included."""
+    """A searching trial of each recipe. They are retrained side by side, baselines included."""
     policy.traffic_shares(engine)  # Bad traffic is refused before the work, not after it.
-    baselines = [policy.baseline(engine, recipe) for recipe in recipes]
-    engine.score_all([*(b for b in baselines if isinstance(b, Recipe)), *recipes], doing)
-    return [trial(engine, policy, recipe) for recipe in recipes]
-
-
-def traffic_cost(scores: Scores, traffic: mix.Shares) -> float:
-    """Tokens per byte served."""
-    tallies = scores.tallies
-    return sum(
-        share * tallies[name].tokens / tallies[name].bytes for name, share in traffic.items()
-    )
-
-
-def _traffic_change(engine: Engine, now: Scores, before: Scores, traffic: mix.Shares) -> Measure:
-    samples: dict[str, list[Pair]] = {}
-    for name, share in traffic.items():
-        if share:
-            pair = Pair(now.tallies[name], before.tallies[name], share)
-            samples.setdefault(engine.collection.pivots.get(name, name), []).append(pair)
-    change = traffic_cost(now, traffic) / max(traffic_cost(before, traffic), 1e-12) - 1
-    ends = interval(list(samples.values()))
-    return Measure("traffic_cost", None, change, ends, gap=None if ends else Gap.FEW_PASSAGES)
-
-
-def _measures(engine: Engine, policy: Policy, rows: list[table.Row]) -> Iterator[Measure]:
-    parallel = {*engine.collection.pivots, *engine.collection.unaligned}
-    for metric in {gate.metric for gate in policy.gates} & rows[0].keys():
-        for row in rows:
-            name, value = row["corpus"], table.value(row, metric)
-            low, high = row["change_low"], row["change_high"]
-            if metric.startswith("change") and (low is None or high is None):
-                yield Measure(metric, name, value, gap=Gap.FEW_PASSAGES)
-            elif metric == "change" and low is not None and high is not None:
-                yield Measure(metric, name, value, (low, high))
-            elif value is not None:
-                yield Measure(metric, name, float(value))
-            elif metric == "premium" and name in parallel:
-                yield Measure(metric, name, None, gap=Gap.NO_VALUE)
-
-
-def _are_the_same(engine: Engine, one: Subject, other: Subject) -> bool:
-    """Also where one is the other's export, or they differ in special tokens alone."""
-    if engine.key(one) == engine.key(other):
-        return True
-    ours, theirs = engine.scores(one).tallies, engine.scores(other).tallies
-    if not all(np.array_equal(ours[n].block_tokens, theirs[n].block_tokens) for n in ours):
-        return False
-    first, second = (
-        set(tokenizer.pieces) - {tokenizer.pieces[index] for index in tokenizer.special_ids}
-        for tokenizer in (engine.tokenizer(one), engine.tokenizer(other))
-    )
-    return first == second
+    candidates = [Candidate(engine, recipe) for recipe in recipes]
+    train_all([*(policy.compare(each).baseline for each in candidates), *candidates], doing)
+    return [trial(policy, each, searching=True) for each in candidates]

@@ -27,7 +27,7 @@ _FEW = "Empty with fewer than three held-out passages."
 METRICS = {
     "bytes": Metric("Bytes", ",.0f", "UTF-8 bytes of the text scored."),
     "characters": Metric("Characters", ",.0f", "Code points of the text scored."),
-    "tokens": Metric("Tokens", ",.0f", "Tokens in the text scored, with no special tokens."),
+    "tokens": Metric("Tokens", ",.0f", "Tokens in the text scored, with none added around it."),
     "tokens_per_byte": Metric(
         "Tokens per byte",
         ".3f",

@@ -12,7 +12,7 @@ from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.metrics.table import ratio
 from tokenizer_lab.runtime import lazy
-from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer import Tokenizer
 
 LEXED_BYTES = 192 * 1024
 GUESSED_FROM = 2000  # Characters.

@@ -11,7 +11,7 @@ from tokenizer_lab.metrics.scoring_text import ScoringText
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.pool import Pool
-from tokenizer_lab.tokenizer.base import Fidelity, Tokenizer
+from tokenizer_lab.tokenizer import Fidelity, Tokenizer
 
 BATCH_CHARACTERS = 1_000_000
 MOST_ENCODING_AT_ONCE = 4  # The libraries take hundreds of bytes for each token.
@@ -69,7 +69,7 @@ def scores_by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -
 def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray]:
     size, found = text.held_out_bytes, Encoded.of(text.text, tokenizer)
     held_out = found.ends <= size
-    unknown = held_out & (found.ids == tokenizer.unknown_id)
+    unknown = held_out & tokenizer.are_lost(text.text.data, found.ids, found.starts, found.ends)
     depth = np.bincount(found.starts[unknown], minlength=size + 1)
     depth -= np.bincount(found.ends[unknown], minlength=size + 1)
     lost = text.text.array[:size][np.cumsum(depth[:-1]) > 0]

@@ -11,7 +11,7 @@ from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime.pool import Threads
-from tokenizer_lab.tokenizer.base import Fidelity
+from tokenizer_lab.tokenizer import Fidelity
 from tokenizer_lab.training import bpe
 
 
@@ -21,7 +21,7 @@ class HeldOutWords:
 
     words: WordTable
     numbers: np.ndarray  # For each pre-token of the text, which of `words` it is.
-    # The text that is merged may be normalised, and has each added token as just one byte.
+    # The text that is merged may be normalised, and has each fixed token as just one byte.
     origins: np.ndarray | None  # For each of its bytes, the place in the text as it was.
     added: np.ndarray  # Rows of such a byte, and its token's id less that of the first byte.
     text_bytes: int
@@ -37,7 +37,7 @@ class HeldOutWords:
             starts, ends = np.union1d(starts, token_ends - 1), np.union1d(ends, token_ends)
             origins = kernels.distinct.gathered(runs.origins(), starts, ends)
             at = np.cumsum(ends - starts)[np.searchsorted(ends, token_ends)] - 1
-            added = np.c_[at, runs.tokens[runs.tokens >= 0] - len(splitter.added_tokens)]
+            added = np.c_[at, runs.tokens[runs.tokens >= 0] - len(splitter.fixed_tokens)]
         firsts, numbers = kernels.distinct.distinct(data, starts, ends)
         words = WordTable.of_slices(data, starts[firsts], ends[firsts], np.zeros_like(firsts))
         return cls(words, numbers, origins, added, len(text.data), runs.first_change())

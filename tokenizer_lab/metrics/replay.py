@@ -61,18 +61,6 @@ class ReplayScorer:
             saved = words.savings(run.closes[name], size, min(merges, run.merges))
             yield name, words.merged_bytes(size), saved
 
-    def token_curves(self, sizes: Sequence[int]) -> dict[str, list[int]]:
-        def compute() -> dict[str, list[int]]:
-            return {
-                name: (
-                    size - np.append(0, np.cumsum(saved))[np.minimum(merges, len(saved))]
-                ).tolist()
-                for name, size, saved in self.savings(max(merges))
-            }
-
-        merges = [size - self.size[0] for size in sizes]
-        return self.collection.cache.get(("curves", self.key, merges), compute, disk=False)
-
     @property
     def size(self) -> Size:
         return self.trainer.inputs.options.smallest_size, self.trainer.room
@@ -85,7 +73,7 @@ class ReplayScorer:
                 cache.put(key, words, memory=False)
             return {name: (texts[name], words[name]) for name in texts}
 
-        splitter = replace(self.trainer.splitter, special_tokens=())
+        splitter = self.trainer.splitter
         key = "words", self.collection.scoring_key, splitter
         return self.collection.prepared.get(key, prepare)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tokenizer_lab.metrics.intervals import Pair, interval
 from tokenizer_lab.metrics.tally import Tally
-from tokenizer_lab.tokenizer.base import Fidelity
+from tokenizer_lab.tokenizer import Fidelity
 
 MOST_UNKNOWN_FOR_PREMIUM = 0.1
 
@@ -16,6 +16,8 @@ class Row(TypedDict, total=False):
     """`metrics/catalogue.py` describes these. Changes need a baseline, and shares a recipe."""
 
     corpus: str
+    share: float
+    repetition: float | None
     bytes: int
     characters: int
     tokens: int
@@ -29,15 +31,13 @@ class Row(TypedDict, total=False):
     broken_character_rate: float
     unknown_rate: float
     lossless: bool
+    recomposed: bool
     premium: float | None
     change: float | None
     change_low: float | None
     change_high: float | None
     rare_worse_rate: float | None
     rare_better_rate: float | None
-    recomposed: bool  # Only where some corpus is.
-    share: float
-    repetition: float | None
 
 
 def value(row: Mapping[str, Any], metric: str) -> float | None:
@@ -59,10 +59,18 @@ def rows(
             if all(t.unknown_characters <= MOST_UNKNOWN_FOR_PREMIUM * t.characters for t in both):
                 row["premium"] = ratio(tally.tokens, both[1].tokens)
         table.append(row | _changes(tally, baseline[name]) if baseline else row)
-    if any(tally.fidelity == Fidelity.RECOMPOSED for tally in tallies.values()):
-        for row in table:
-            row["recomposed"] = tallies[row["corpus"]].fidelity == Fidelity.RECOMPOSED
     return table
+
+
+def with_shares(
+    table: list[Row], shares: Mapping[str, float], natural: Mapping[str, float]
+) -> list[Row]:
+    """The rows with each corpus's share of the mix, and that against its natural share."""
+    names = [row["corpus"] for row in table]
+    return [
+        {"corpus": n, "share": shares[n], "repetition": ratio(shares[n], natural[n]), **row}
+        for n, row in zip(names, table, strict=True)
+    ]
 
 
 def ratio(part: SupportsFloat, whole: float) -> float | None:
@@ -103,6 +111,7 @@ def _measures(name: str, tally: Tally) -> Row:
         "broken_character_rate": tally.broken_characters / tally.characters,
         "unknown_rate": tally.unknown_characters / tally.characters,
         "lossless": tally.lossless,
+        "recomposed": tally.fidelity == Fidelity.RECOMPOSED,
         "premium": None,
     }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tokenizer_lab.metrics.scoring_text import ScoringText, as_bits
-from tokenizer_lab.tokenizer.base import Fidelity
+from tokenizer_lab.tokenizer import Fidelity
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tokenizer_lab.corpus.scripts import script_of
-from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer import Tokenizer, readable
 
 RENYI_ORDER = 2.5
 OWNER_SHARE = 2 / 3

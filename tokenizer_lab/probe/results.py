@@ -7,16 +7,17 @@ from typing import TypedDict
 import numpy as np
 
 from tokenizer_lab import limits
-from tokenizer_lab.engine import Engine, Subject
-from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, text_bytes
-from tokenizer_lab.probe.store import Run
-from tokenizer_lab.tokenizer.caution import Caution, Concern
+from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, stored_runs, text_bytes
+from tokenizer_lab.probe.store import Run, RunStore
+from tokenizer_lab.tokenizer import Caution, Concern
 
 STANDARD_ERRORS = 3  # Wide, because a dozen corpora or more are judged at once.
 SMALLEST_MARGIN = 0.015  # One point more of the mix moves a corpus by up to 1%.
 
 
-class Finding(StrEnum):
+class Effect(StrEnum):
     BETTER = "better"
     WORSE = "worse"
     NO_DIFFERENCE = "no difference"
@@ -29,14 +30,22 @@ class ProbeRow(TypedDict):
     bits_per_byte_change_low: float | None
     bits_per_byte_change_high: float | None
     seed_spread: float
-    finding: Finding | None
+    finding: Effect | None
     change: float
     token_perplexity: float
     milliseconds_per_token: float
 
 
-def lossy(engine: Engine, *subjects: Subject) -> set[str]:
-    return {n for each in subjects for n, t in engine.scores(each).tallies.items() if t.loses_text}
+def lossy(comparison: Comparison) -> set[str]:
+    """The corpora of which either tokenizer loses some text."""
+    return {n for each in comparison for n, t in each.scores.tallies.items() if t.loses_text}
+
+
+def stored_rows(comparison: Comparison, settings: ProbeSettings, store: RunStore) -> list[ProbeRow]:
+    """The `rows` of a comparison. Empty until the probe has run on both of its sides."""
+    before = stored_runs(comparison.baseline, settings, store)
+    ours = before and stored_runs(comparison.candidate, settings, store)
+    return rows(ours, before, lossy(comparison)) if ours and before else []
 
 
 def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> list[ProbeRow]:
@@ -54,7 +63,7 @@ def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> l
         bits, before = (float(np.mean([run.bits[name] for run in s])) for s in (runs, baseline))
         change = bits / before - 1
         margin = 0.0 if runs == baseline else max(float(margins[index]), SMALLEST_MARGIN)
-        tokens, direction = runs[0].tokens[name], Finding.WORSE if change > 0 else Finding.BETTER
+        tokens, direction = runs[0].tokens[name], Effect.WORSE if change > 0 else Effect.BETTER
         table.append(
             {
                 "corpus": name,
@@ -63,7 +72,7 @@ def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> l
                 "bits_per_byte_change_low": change - margin,
                 "bits_per_byte_change_high": change + margin,
                 "seed_spread": float(ours[:, index].std(ddof=1)),
-                "finding": direction if abs(change) > margin else Finding.NO_DIFFERENCE,
+                "finding": direction if abs(change) > margin else Effect.NO_DIFFERENCE,
                 "change": tokens / max(baseline[0].tokens[name], 1) - 1,
                 "token_perplexity": 2 ** (bits / max(tokens, 1)),
                 "milliseconds_per_token": milliseconds,

@@ -12,8 +12,9 @@ from typing import cast
 import numpy as np
 
 from tokenizer_lab import limits
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.probe.store import Run, RunStore
@@ -47,24 +48,22 @@ def text_bytes(engine: Engine) -> int:
     return sum(min(size, quota) for size in engine.collection.train_bytes.values())
 
 
-def stored_runs(
-    engine: Engine, subject: Subject, settings: ProbeSettings, store: RunStore
-) -> list[Run] | None:
-    runs = [_find(engine, inputs, store) for inputs in _inputs(engine, subject, settings)]
+def stored_runs(candidate: Candidate, settings: ProbeSettings, store: RunStore) -> list[Run] | None:
+    runs = [_find(candidate.engine, inputs, store) for inputs in _inputs(candidate, settings)]
     return [run for run in runs if run] if all(runs) else None
 
 
 def run_all(
-    engine: Engine,
-    subjects: Sequence[Subject],
+    candidates: Sequence[Candidate],
     settings: ProbeSettings,
     store: RunStore | None = None,
 ) -> list[list[Run]]:
-    """For each subject, a run for each seed. Finished runs are kept, even after a cancel."""
-    kept, wanted = store or RunStore(), [_inputs(engine, each, settings) for each in subjects]
+    """For each candidate, a run for each seed. Finished runs are kept, even after a cancel."""
+    engine, kept = candidates[0].engine, store or RunStore()
+    wanted = [_inputs(each, settings) for each in candidates]
     jobs = {
-        repr(inputs): (inputs, subject, seed)
-        for subject, seeds in zip(subjects, wanted, strict=True)
+        repr(inputs): (inputs, candidate, seed)
+        for candidate, seeds in zip(candidates, wanted, strict=True)
         for seed, inputs in enumerate(seeds)
     }
     runs = {key: _find(engine, inputs, kept) for key, (inputs, *_) in jobs.items()}
@@ -77,8 +76,8 @@ def run_all(
         report(next(steps_done) / (len(missing) * settings.steps), "Training the probe's models")
 
     def run(key: str) -> Run:
-        inputs, subject, seed = jobs[key]
-        train = partial(_run, engine, subject, seed, settings.steps, on_step)
+        inputs, candidate, seed = jobs[key]
+        train = partial(_run, candidate, seed, settings.steps, on_step)
         found = engine.cache.get(("probe", inputs), train, disk=False)
         kept.put(inputs, found)
         return found
@@ -88,13 +87,13 @@ def run_all(
     return [[cast(Run, runs[repr(inputs)]) for inputs in seeds] for seeds in wanted]
 
 
-def _inputs(engine: Engine, subject: Subject, settings: ProbeSettings) -> list[dict[str, object]]:
+def _inputs(candidate: Candidate, settings: ProbeSettings) -> list[dict[str, object]]:
     """For each seed. Stored runs are filed under these, so no release may change them."""
     corpora = {
         name: [facts["sha256"], facts["train_bytes"], facts["held_out_sha256"]]
-        for name, facts in engine.collection.facts().items()
+        for name, facts in candidate.engine.collection.facts().items()
     }
-    shared = {"tokenizer": engine.tokenizer(subject).digest, "corpora": corpora}
+    shared = {"tokenizer": candidate.tokenizer.digest, "corpora": corpora}
     return [{**shared, "steps": settings.steps, "seed": seed} for seed in range(settings.seeds)]
 
 
@@ -106,17 +105,18 @@ def _quota(engine: Engine) -> int:
     return TEXT_BYTES // max(1, len(engine.collection.trainable))
 
 
-def _run(
-    engine: Engine, subject: Subject, seed: int, steps: int, on_step: Callable[[], None]
-) -> Run:
+def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None]) -> Run:
     import torch
 
     from tokenizer_lab.probe import model as net
 
     torch.set_num_threads(1)  # So small a model gains more from running seeds side by side.
-    tokenizer, collection = engine.tokenizer(subject), engine.collection
+    engine, tokenizer = candidate.engine, candidate.tokenizer
+    collection = engine.collection
     samples = collection.samples(_quota(engine))
-    training = Encoded.of(Text.joined(*(samples[n].texts for n in sorted(samples))), tokenizer)
+    training = Encoded.of(
+        Text.joined(*(samples[n].texts for n in engine.training_text.names)), tokenizer
+    )
     if not len(training.ids):
         raise LabError("The probe has no training text. Add a corpus that is not only scored.")
     classes, rare_class, rare_tokens = _classes(training.ids, tokenizer.vocab_size)

@@ -4,12 +4,14 @@ import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from tokenizer_lab.runtime.atomic import replacing
 
 VERSION = 1
+Inputs = Mapping[str, Any]  # What a run was made on. Its "corpora" are hashes, by name.
 
 
 @dataclass(frozen=True)
@@ -37,19 +39,35 @@ class RunStore:
             tuple(sorted(path.name for path in self.folder.glob("*.json"))) if self.folder else ()
         )
 
-    def find(self, inputs: Mapping[str, object]) -> Run | None:
-        if self.folder:
-            with suppress(OSError, ValueError, KeyError, TypeError):  # Then it is run again.
-                stored = json.loads((self.folder / _name(inputs)).read_bytes())
-                return Run(**stored["run"]) if stored["version"] == VERSION else None
+    def find(self, inputs: Inputs) -> Run | None:
+        """The run on the same tokenizer and text, whatever the corpora were called then."""
+        for path in sorted(self.folder.glob("*.json")) if self.folder else ():
+            with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+                stored = json.loads(path.read_bytes())
+                then, run = stored["inputs"], Run(**stored["run"])
+                if stored["version"] == VERSION and _nameless(then) == _nameless(inputs):
+                    was = dict(zip(_by_text(inputs), _by_text(then), strict=True))
+                    bits, tokens, sizes = (
+                        {name: stored["run"][key][was[name]] for name in inputs["corpora"]}
+                        for key in ("bits", "tokens", "bytes")
+                    )
+                    return replace(run, bits=bits, tokens=tokens, bytes=sizes)
         return None
 
-    def put(self, inputs: Mapping[str, object], run: Run) -> None:
+    def put(self, inputs: Inputs, run: Run) -> None:
         if self.folder and self.writable:
             stored = {"version": VERSION, "inputs": inputs, "run": asdict(run)}
             with suppress(OSError), replacing(self.folder / _name(inputs)) as file:
                 file.write(json.dumps(stored, indent=2).encode())
 
 
-def _name(inputs: Mapping[str, object]) -> str:
+def _by_text(inputs: Inputs) -> list[str]:
+    return sorted(inputs["corpora"], key=lambda name: repr(inputs["corpora"][name]))
+
+
+def _nameless(inputs: Inputs) -> Inputs:
+    return {**inputs, "corpora": [inputs["corpora"][name] for name in _by_text(inputs)]}
+
+
+def _name(inputs: Inputs) -> str:
     return f"{hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]}.json"

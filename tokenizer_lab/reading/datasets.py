@@ -35,7 +35,7 @@ _NTREX_CODES |= {"swh": "swa", "uzn": "uzb", "zsm": "msa"}
 
 
 @dataclass(frozen=True)
-class Source:
+class Dataset:
     name: str
     file: DatasetFile
     about: str
@@ -48,7 +48,7 @@ class Source:
         return f"The first text of {self.file}. {self.about}"
 
 
-CODE = Source(
+CODE = Dataset(
     "Code",
     DatasetFile("codeparrot/github-code-clean", "data/train-00000-of-00880.parquet"),
     "GitHub Code, cleaned by CodeParrot. Each file is under its own licence.",
@@ -68,7 +68,7 @@ def fineweb_languages() -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
-def fineweb(language: str) -> Source:
+def fineweb(language: str) -> Dataset:
     """By English name, by code, or by any subset's own name, like "hat_Latn"."""
     wanted, languages = language.strip().lower(), fineweb_languages()
     for name, subset in languages.items():
@@ -82,17 +82,17 @@ def fineweb(language: str) -> Source:
     return _fineweb(subset, subset, in_ntrex=False)
 
 
-def at(address: str, text_columns: tuple[str, ...] = ()) -> Source:
+def at(address: str, text_columns: tuple[str, ...] = ()) -> Dataset:
     file = DatasetFile.at(address)
     if files.is_archive(file.path):
         raise LabError(
             f"{file} is an archive, which can't be read in part. Download it, and add it."
         )
     name = tidy_name(file.dataset.partition("/")[2])
-    return Source(name, file, "Its licence is on the dataset's page.", text_columns)
+    return Dataset(name, file, "Its licence is on the dataset's page.", text_columns)
 
 
-def download(source: Source, text_bytes: int, into: IO[bytes], notes: Notes) -> int:
+def download(source: Dataset, text_bytes: int, into: IO[bytes], notes: Notes) -> int:
     """Writes the file's leading documents as JSON Lines, and returns the bytes of their text."""
     size, name = 0, source.file.path.rpartition("/")[2]
     reading = Reading(text_columns=source.text_columns, look_ahead=min(text_bytes // 2, limits.MB))
@@ -110,7 +110,7 @@ def download(source: Source, text_bytes: int, into: IO[bytes], notes: Notes) -> 
     return size
 
 
-def _fineweb(name: str, subset: str, *, in_ntrex: bool) -> Source:
+def _fineweb(name: str, subset: str, *, in_ntrex: bool) -> Dataset:
     file = DatasetFile("HuggingFaceFW/fineweb-2", f"data/{subset}/train/000_00000.parquet")
     title = "FineWeb 2"
     if subset == "eng_Latn":
@@ -119,7 +119,7 @@ def _fineweb(name: str, subset: str, *, in_ntrex: bool) -> Source:
             "FineWeb",
         )
     about = f"{title}, by Hugging Face, from Common Crawl. Licence: ODC-By 1.0."
-    return Source(name, file, about, ("text",), in_ntrex=in_ntrex)
+    return Dataset(name, file, about, ("text",), in_ntrex=in_ntrex)
 
 
 def _documents(passages: Iterator[Passage], most_bytes: int) -> Iterator[bytes]:

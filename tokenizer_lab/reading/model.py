@@ -20,7 +20,8 @@ class Corpus:
     `held_out` names text to score on in place of a part of `path`; a corpus without a `path`
     is only scored. Corpora with the same `parallel` label are line-by-line translations of
     each other (their held-out files are, where they have them). `language` picks the records
-    of a table whose `language_column` has that value.
+    of a table whose `language_column` has that value. A corpus that is renamed keeps its
+    `first_name`, so that what its name decided stays as it was.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Corpus:
     language: str | None = None
     credit: str | None = None
     enabled: bool = True
+    first_name: str | None = None
 
     def __post_init__(self) -> None:
         check_name(self.name, "corpus")
@@ -56,6 +58,11 @@ class Corpus:
         for attribute in ("path", "held_out", "glossary"):
             if value := getattr(self, attribute):
                 object.__setattr__(self, attribute, Path(value))
+
+    @property
+    def identity(self) -> str:
+        """Its name before any rename, which orders the corpora and picks a parallel set's pivot."""
+        return self.first_name or self.name
 
     @property
     def text_columns(self) -> tuple[str, ...]:

@@ -84,9 +84,9 @@ def pivot(members: list[Corpus]) -> str:
     """The language that the others are held against: English, else the first by name."""
 
     def is_english(corpus: Corpus) -> bool:
-        return corpus.name.lower().replace("_", " ").replace("-", " ").split(" ")[0] in ENGLISH
+        return corpus.identity.lower().replace("_", " ").replace("-", " ").split(" ")[0] in ENGLISH
 
-    return min(members, key=lambda corpus: (not is_english(corpus), corpus.name)).name
+    return min(members, key=lambda corpus: (not is_english(corpus), corpus.identity)).name
 
 
 def parallel_path(corpus: Corpus) -> Path:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 
 from tokenizer_lab.errors import LabError, first_line, unknown_name
 from tokenizer_lab.recipe.roles import ROLES
-from tokenizer_lab.recipe.split_rules import SPLIT_RULES
+from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, SPLIT_RULES
 from tokenizer_lab.runtime import lazy
 
 FIRST, SECOND = "$A", "$B"  # The texts in `single` and `pair`.
@@ -17,7 +17,7 @@ FLAGS = ("single_word", "lstrip", "rstrip", "normalized")
 @dataclass(frozen=True, kw_only=True)
 class Conventions:
     source: str | None = None  # The tokenizer that they were taken from.
-    split_rule: str = "default"
+    split_rule: str = DEFAULT_RULE
     split_patterns: tuple[str, ...] = ()  # In place of the rule. Each cuts what the last one left.
     normalize: str | None = None
     special_tokens: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ class Conventions:
 
     def __post_init__(self) -> None:
         for each in fields(self):  # From JSON, which has lists and keeps any order.
-            object.__setattr__(self, each.name, frozen(getattr(self, each.name)))
+            object.__setattr__(self, each.name, canonical(getattr(self, each.name)))
         if self.split_rule not in SPLIT_RULES:
             raise unknown_name("split rule", self.split_rule, SPLIT_RULES)
         if self.normalize not in (None, "nfc"):
@@ -59,6 +59,12 @@ class Conventions:
         return self.special_tokens + self.added_tokens
 
     @property
+    def unusual_tokens(self) -> set[str]:
+        """The fixed tokens that are not found, or not decoded, by their spelling alone."""
+        swallowing = (self.flags.get(flag, ()) for flag in ("single_word", "lstrip", "rstrip"))
+        return {token for token in self.fixed_tokens if not token.isascii()}.union(*swallowing)
+
+    @property
     def patterns(self) -> tuple[str, ...]:
         return self.split_patterns or (SPLIT_RULES[self.split_rule].pattern,)
 
@@ -73,7 +79,7 @@ class Conventions:
         for name, rule in SPLIT_RULES.items():
             if patterns in ((rule.pattern,), rule.in_stages):
                 return replace(self, split_rule=name, split_patterns=())
-        return replace(self, split_rule="default", split_patterns=patterns)
+        return replace(self, split_rule=DEFAULT_RULE, split_patterns=patterns)
 
     def adding(self, role: str) -> "Conventions":
         """With the "bos" token before each text, or the "eos" token after it."""
@@ -105,10 +111,10 @@ def typed(pieces: tuple[str, ...]) -> list[tuple[str, int]]:
     return [(each[1], int(each[2])) for each in found if each]
 
 
-def frozen(value: object) -> object:
+def canonical(value: object) -> object:
     """Lists as tuples and mappings in order, so that equal values have one `repr`."""
     if isinstance(value, Mapping):
-        return {key: frozen(value[key]) for key in sorted(value)}
+        return {key: canonical(value[key]) for key in sorted(value)}
     return tuple(value) if isinstance(value, list) else value
 
 

@@ -82,6 +82,11 @@ def mix_shares(mix: Mix, train_bytes: Mapping[str, int]) -> Shares:
     return dict.fromkeys(train_bytes, 0.0) | from_percentages(given, trainable, "mix")
 
 
+def are_close(shares: Mapping[str, float], other: Mapping[str, float]) -> bool:
+    """Whether each of `shares` is the other's, but for rounding."""
+    return all(math.isclose(shares[name], other.get(name, 0), rel_tol=1e-8) for name in shares)
+
+
 def percentages(shares: Mapping[str, float]) -> dict[str, float]:
     return {name: round(100 * share, 10) for name, share in shares.items()}
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.recipe.algorithms import ALGORITHMS, Algorithm
-from tokenizer_lab.recipe.conventions import Conventions, frozen
+from tokenizer_lab.recipe.conventions import Conventions, canonical
 from tokenizer_lab.recipe.roles import guessed_roles, unknown_token
-from tokenizer_lab.recipe.split_rules import across_words
+from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, across_words
 
 SPECIAL_TOKENS = ("<unk>", "<pad>", "<s>", "</s>")
 RANGES = {
@@ -34,16 +34,18 @@ class Recipe:
     tokens too; None chooses a size that suits the amount of text.
 
     `like` names a tokenizer whose conventions to take. The other options then change those, and
-    `special_tokens` adds to them. `docs/exports.md` describes each option.
+    `special_tokens` adds to them. Left out, the split rule and the special tokens are that
+    tokenizer's, or else "default" and <unk> <pad> <s> </s>. `docs/exports.md` describes each
+    option.
     """
 
     _: KW_ONLY
     algorithm: str = "bpe"
     vocab_size: int | None = None
     mix: Mix = field(default_factory=dict, hash=False)
-    split_rule: str = "default"
-    special_tokens: tuple[str, ...] = SPECIAL_TOKENS
-    like: str | Conventions | None = None  # `Lab.resolved` turns a name into what it stands for.
+    split_rule: str | None = None
+    special_tokens: tuple[str, ...] | None = None
+    like: str | Conventions | None = None  # The resolver turns a name into its conventions.
     split_pattern: str | None = None
     normalize: str | None = None
     roles: Mapping[str, str] = field(default_factory=dict, hash=False)  # "" takes a role away.
@@ -96,11 +98,7 @@ class Recipe:
     def conventions(self) -> Conventions:
         assert not isinstance(self.like, str), "The recipe is not resolved."
         base = self.like or Conventions()
-        own = self.special_tokens
-        if self.like:
-            own = (
-                () if own == SPECIAL_TOKENS else tuple(t for t in own if t not in base.fixed_tokens)
-            )
+        own = tuple(t for t in self.special_tokens or () if t not in base.fixed_tokens)
         taken = {*base.fixed_tokens, *own}
         spare = (name for n in count() if (name := f"<|reserved_{n}|>") not in taken)
         given = {"default": self.chat_template} if self.chat_template else None
@@ -114,12 +112,16 @@ class Recipe:
         )
         if self.split_pattern:
             found = found.split_by(self.split_pattern)
-        elif self.split_rule != Recipe.split_rule:
+        elif self.split_rule:
             found = replace(found, split_rule=self.split_rule, split_patterns=())
         if self.traits.crosses_words:
             found = replace(found, split_rule=across_words(found.patterns), split_patterns=())
         found = found.adding("bos") if self.add_bos else found
         return found.adding("eos") if self.add_eos else found
+
+    def at_size(self, size: int) -> "Recipe":
+        """The same recipe, as near to that size as a vocabulary can be."""
+        return replace(self, vocab_size=min(max(size, self.smallest_size), limits.VOCAB_SIZE))
 
     def under(self, algorithm: str) -> "Recipe":
         """The same under another algorithm, without the options that it can't take."""
@@ -137,23 +139,21 @@ class Recipe:
         return self if self.traits.every_size_from_one_run else self.under(Recipe.algorithm)
 
     def written(self) -> dict[str, Any]:
-        """As plain values, without the options that are off and the defaults that gave way."""
-        plain = {name: v for name, v in asdict(self).items() if v or name not in OPTIONS}
-        if self.split_rule == Recipe.split_rule and (self.like or self.split_pattern):
-            del plain["split_rule"]
-        if self.special_tokens == SPECIAL_TOKENS and self.like:
-            del plain["special_tokens"]
-        return plain
+        """The recipe as plain values, without the options that are off."""
+        unset = ("split_rule", "special_tokens") if self.like else ()
+        return {name: v for name, v in asdict(self).items() if v or name not in OPTIONS + unset}
 
     def _tidy(self) -> None:
         if isinstance(self.keep_whole, str):
             raise LabError('keep_whole is a list of terms, like ["insulin", "metformin"].')
         like = Conventions(**self.like) if isinstance(self.like, Mapping) else self.like
+        rule, specials = (None, ()) if like else (DEFAULT_RULE, SPECIAL_TOKENS)
         tidy = {
-            "special_tokens": tuple(self.special_tokens),
+            "split_rule": self.split_rule or rule,
+            "special_tokens": specials if self.special_tokens is None else (*self.special_tokens,),
             "like": like if isinstance(like, Conventions | None) else str(like),
             "normalize": self.normalize and self.normalize.lower(),
-            "roles": frozen({role.lower(): token for role, token in self.roles.items()}),
+            "roles": canonical({role.lower(): token for role, token in self.roles.items()}),
             "keep_whole": tuple(dict.fromkeys(filter(None, map(str.strip, self.keep_whole)))),
         }
         for name, value in tidy.items():
@@ -169,14 +169,14 @@ class Recipe:
         for name, (least, most) in RANGES.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise LabError(f"{name} can't be {value:,}. Choose from {least} to {most:,}.")
-        if self.split_pattern and self.split_rule != Recipe.split_rule:
+        if self.split_pattern and self.split_rule not in (None, DEFAULT_RULE):
             raise LabError("A split pattern takes the place of the split rule. Give only one.")
         if len(self.keep_whole) > limits.KEPT_TERMS:
             raise LabError(
                 f"{len(self.keep_whole):,} terms to keep whole are over the limit of "
                 f"{limits.KEPT_TERMS:,}. For more, add them as a corpus and give it a share."
             )
-        for token in self.special_tokens:
+        for token in self.special_tokens or ():
             if len(token) < 2 or token.split() != [token]:
                 raise LabError(
                     f'The special token "{token}" needs two or more characters and no spaces, '
@@ -186,7 +186,7 @@ class Recipe:
     def _roles(self, found: Mapping[str, str]) -> dict[str, str]:
         roles = {role: token for role, token in {**found, **self.roles}.items() if token}
         if self.traits.needs_unknown_token and "unk" not in roles:
-            if not (token := unknown_token(self.special_tokens)):
+            if not (token := unknown_token(self.special_tokens or ())):
                 raise LabError(
                     f"{self.traits.label} needs a special token for unknown text. "
                     "Add one, such as <unk>, or give one the role unk."

@@ -40,8 +40,9 @@ _QWEN35 = [
 _TEKKEN = [*_CASED_WORDS, r"\p{N}", _REST_WITH_SLASHES]
 _LINES = r"[^\r\n\p{N}]+[\r\n]*|[\r\n]+"
 
+DEFAULT_RULE = "default"
 SPLIT_RULES = {
-    "default": SplitRule("Default", _WORD + r"|\p{N}{1,3}|" + _REST),
+    DEFAULT_RULE: SplitRule("Default", _WORD + r"|\p{N}{1,3}|" + _REST),
     "digits": SplitRule("Single digits", _WORD + r"|\p{N}|" + _REST),
     "gpt2": SplitRule("GPT-2", _GPT2, "gpt-2"),
     "gpt4": SplitRule("GPT-4 and Llama 3", "|".join(_GPT4), "llama-bpe"),

@@ -76,7 +76,7 @@ def show_meanwhile(result: object) -> None:
     _job.get()._changed.set()
 
 
-class Board:
+class TabJobs:
     """One browser tab's jobs, by slot.
 
     A page is drawn anew for each change, and an older drawing may still be under way. Only the

@@ -38,7 +38,8 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Tokenizer(ABC):
-    """A trained or loaded tokenizer. It adds no special token, and finds none in plain text."""
+    """A trained or loaded tokenizer. It adds no special token to a text, and reads those that
+    the text spells as its own library does."""
 
     file: bytes  # As it is saved.
 
@@ -88,6 +89,17 @@ class Tokenizer(ABC):
     @property
     @abstractmethod
     def unknown_id(self) -> int | None: ...
+
+    def are_lost(
+        self, data: bytes, ids: np.ndarray, starts: np.ndarray, ends: np.ndarray
+    ) -> np.ndarray:
+        """For each token, whether it stands for unknown text. Text that spells it is not lost."""
+        lost = ids == self.unknown_id
+        if lost.any():
+            own = self.pieces[ids[lost][0]]
+            spans = zip(starts[lost].tolist(), ends[lost].tolist(), strict=True)
+            lost[np.flatnonzero(lost)] = [data[start:end].strip() != own for start, end in spans]
+        return lost
 
     def __repr__(self) -> str:
         return f"<Tokenizer of {self.vocab_size:,} tokens>"

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.recipe import SPLIT_RULES
 from tokenizer_lab.recipe.conventions import FIRST, FLAGS, SECOND, Conventions
-from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
@@ -16,7 +16,7 @@ NO_LIMIT = 2**40  # `transformers` writes 1e30 for a length without a limit.
 
 
 def conventions_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventions:
-    """`config` stands alone, as a `Frozen` holds it."""
+    """The conventions of a tokenizer and its whole config. `source` is its name."""
     if not is_byte_level_bpe(tokenizer):
         raise LabError(
             f"{source} is {kind_of(tokenizer)}, not a byte-level BPE, so its conventions can't be "

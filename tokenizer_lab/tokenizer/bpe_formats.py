@@ -7,8 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe.conventions import Conventions
-from tokenizer_lab.recipe.split_rules import SPLIT_RULES
+from tokenizer_lab.recipe import SPLIT_RULES, Conventions
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge
 

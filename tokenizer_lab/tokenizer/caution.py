@@ -18,7 +18,9 @@ class Concern(Enum):
     UNALIGNED = auto()
     SWITCHED_OFF = auto()
     OTHER_TEXT = auto()
-    NOT_REPRODUCED = auto()
+    NEVER_STORED = auto()
+    RECIPE_EDITED = auto()
+    HIDES_A_PATH = auto()
     THINNED = auto()  # The count below which words were sampled.
     SAMPLED = auto()  # The megabytes of text that were trained on.
     MERGES_RAN_OUT = auto()  # The size reached, and the size asked for.
@@ -27,7 +29,6 @@ class Concern(Enum):
     LOST_TEXT = auto()
     RECOMPOSED = auto()
     DECOMPOSED = auto()
-    SPECIAL_TOKENS_IN_TEXT = auto()
     TERMS_CUT = auto()
     TERMS_TOO_LONG = auto()
     TERMS_WITHOUT_ROOM = auto()

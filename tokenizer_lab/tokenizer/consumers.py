@@ -1,18 +1,9 @@
 """Which conventions tiktoken and llama.cpp can follow."""
 
-from enum import Enum, auto
 from typing import NamedTuple
 
 from tokenizer_lab.corpus.patterns import leaves_gaps
-from tokenizer_lab.recipe.conventions import Conventions
-from tokenizer_lab.recipe.split_rules import SPLIT_RULES
-
-
-class Obstacle(Enum):
-    NORMALISER = auto()
-    ADDED_TOKENS = auto()
-    SEVERAL_PATTERNS = auto()
-    UNMATCHED_TEXT = auto()
+from tokenizer_lab.recipe import SPLIT_RULES, Conventions
 
 
 class LlamaCpp(NamedTuple):
@@ -20,16 +11,17 @@ class LlamaCpp(NamedTuple):
     cuts_marks: bool
 
 
-def beyond_tiktoken(conventions: Conventions) -> Obstacle | None:
+def beyond_tiktoken(conventions: Conventions) -> str | None:
     """Why tiktoken would give other ids, if it would."""
     patterns = conventions.split_patterns
     if conventions.normalize:
-        return Obstacle.NORMALISER
+        return "tiktoken does not normalise"
     if conventions.added_tokens:
-        return Obstacle.ADDED_TOKENS
+        return "tiktoken has no added tokens that are not special"
     if len(patterns) > 1:
-        return Obstacle.SEVERAL_PATTERNS
-    return Obstacle.UNMATCHED_TEXT if patterns and leaves_gaps(*patterns) else None
+        return "tiktoken splits by one pattern only"
+    drops = "tiktoken drops the text that the split pattern doesn't match"
+    return drops if patterns and leaves_gaps(*patterns) else None
 
 
 def llama_cpp(conventions: Conventions) -> LlamaCpp:

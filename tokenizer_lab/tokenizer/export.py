@@ -6,55 +6,56 @@ import json
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import migrations
 from tokenizer_lab.runtime.versions import versions
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 
-T = TypeVar("T")
-MANIFEST_VERSION = 1
 README = "README.md"
 READMES = (README, "README.tokenizer.md")  # The second stands beside someone else's.
-NEW_TOKENS, ID_MAP, ORIGINAL = "new_tokens.json", "id_map.json", "original_tokenizer.json"
+NEW_TOKENS, ID_MAP = "new_tokens.json", "id_map.json"
+MAINS = ("tokenizer.model", "tokenizer.json")  # Where both are there, the first is the original.
+ORIGINALS = tuple(f"original_{name}" for name in MAINS)
+NAMES = {*MAINS, *ORIGINALS, *READMES, NEW_TOKENS, ID_MAP}
+NAMES |= {"tokenizer.tiktoken", "tokenizer_config.json"}
 Files = dict[str, bytes]
 
 
 def described(files: Files, config: Mapping[str, Any], facts: Mapping[str, Any]) -> Files:
-    """With what `transformers` needs beside them, and a manifest that has each file's hash."""
+    """`files`, what `transformers` needs beside them, and a manifest with each file's hash."""
     files = files | {"tokenizer_config.json": as_json(config)}
-    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    manifest = {"version": MANIFEST_VERSION, **facts, "files": hashes, "versions": versions()}
-    return files | {MANIFEST: as_json(manifest)}
+    return _listed(files, {"version": migrations.VERSION, **facts, "versions": versions()})
 
 
-def with_readme_as(files: Files, name: str) -> Files:
-    def renamed(entries: Mapping[str, T]) -> dict[str, T]:
-        return {name if key in READMES else key: value for key, value in entries.items()}
-
-    manifest = json.loads(files[MANIFEST])
-    return renamed(files) | {MANIFEST: as_json(manifest | {"files": renamed(manifest["files"])})}
+def with_readme(files: Files, name: str, content: bytes) -> Files:
+    """The same export with this README, in place of any that it had."""
+    others = {each: files[each] for each in files if each not in (*READMES, MANIFEST)}
+    return _listed(others | {name: content}, manifest_in(files[MANIFEST]))
 
 
-def manifest_of(path: Path) -> dict[str, Any]:
-    """Of an exported folder, or of a file in one. Empty where there is none of ours."""
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        manifest = json.loads(((path.parent if path.is_file() else path) / MANIFEST).read_bytes())
+def manifest_in(file: bytes | None) -> dict[str, Any]:
+    """What a manifest says, in today's form. Empty unless the lab wrote it."""
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        manifest = migrations.record(json.loads(file or b""))
         if "tokenizer-lab" in manifest["versions"]:
-            return dict(manifest)
+            return manifest | {"files": {n: h for n, h in manifest["files"].items() if n in NAMES}}
     return {}
 
 
-def exported_recipe(path: Path) -> Recipe | None:
-    with suppress(KeyError, TypeError, LabError):
-        return Recipe(**manifest_of(path)["recipe"])
-    return None
+def is_as_written(manifest: Mapping[str, Any], name: str, content: bytes | None) -> bool:
+    """Whether the manifest lists the file, and has no other hash for it."""
+    digest = content and hashlib.sha256(content).hexdigest()
+    return manifest.get("files", {}).get(name, "") in (None, digest)
 
 
 def as_json(value: Any) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n"
+
+
+def _listed(files: Files, manifest: Mapping[str, Any]) -> Files:
+    hashes = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+    return files | {MANIFEST: as_json({**manifest, "files": hashes})}
 
 
 def zipped(files: Files) -> bytes:

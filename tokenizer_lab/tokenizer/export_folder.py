@@ -1,6 +1,5 @@
 """Puts an export in a folder: whole or not at all, and over no file that the lab did not write."""
 
-import hashlib
 import os
 import shutil
 import uuid
@@ -10,34 +9,22 @@ from pathlib import Path
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.runtime.atomic import real_path, replacing
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import (
-    ID_MAP,
-    NEW_TOKENS,
-    ORIGINAL,
-    README,
-    READMES,
-    Files,
-    manifest_of,
-)
+from tokenizer_lab.tokenizer.export import README, READMES, Files, is_as_written, manifest_in
 
 _ALWAYS = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
-_SOMETIMES = ("tokenizer.model", "tokenizer.tiktoken", NEW_TOKENS, ID_MAP, ORIGINAL)
 
 
 def own_files(folder: Path) -> list[str]:
-    """Those of an earlier export that are still as the lab wrote them."""
-    if not (manifest := manifest_of(folder)):
-        return []
+    """The files of an earlier export that are still as the lab wrote them."""
 
-    def is_unchanged(name: str) -> bool:
-        if name == MANIFEST or "files" not in manifest:  # Early manifests hold no hashes.
-            return name not in READMES
-        return (
-            manifest["files"].get(name) == hashlib.sha256((folder / name).read_bytes()).hexdigest()
-        )
+    def read(name: str) -> bytes | None:
+        return (folder / name).read_bytes() if (folder / name).is_file() else None
 
-    names = (*_ALWAYS, *_SOMETIMES, *READMES)
-    return [name for name in names if (folder / name).is_file() and is_unchanged(name)]
+    manifest = manifest_in(read(MANIFEST))
+    present = {name: file for name in manifest.get("files", ()) if (file := read(name))}
+    return [MANIFEST] * bool(manifest) + [
+        n for n in present if is_as_written(manifest, n, present[n])
+    ]
 
 
 def readme_name(folder: Path) -> str:

@@ -36,12 +36,13 @@ class Place:
         revision = found["revision"] and unquote(found["revision"])
         return cls(found["model"], revision, PurePosixPath((found["path"] or "").lstrip("/")))
 
-    def read(self, file: PurePosixPath, *, download: bool) -> bytes | None:
-        """None only if the model is known not to have the file, and never for want of a copy."""
+    def read(self, file: PurePosixPath, *, download: bool, is_main: bool) -> bytes | None:
+        """The file, or None if the model lacks it. Where downloads are switched off, a file beside
+        the main one also counts as lacking if there is no copy of it, as in `transformers`."""
         hub = lazy.huggingface_hub
         try:
             stored = hub.try_to_load_from_cache(self.model, str(file), revision=self.revision)
-            if stored is None:
+            if stored is None and (is_main or (download and not hub.constants.HF_HUB_OFFLINE)):
                 stored = self._download(str(file), download)
             return Path(stored).read_bytes() if isinstance(stored, str) else None
         except LabError:

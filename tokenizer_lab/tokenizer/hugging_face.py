@@ -12,7 +12,7 @@ import numpy as np
 
 from tokenizer_lab.corpus import normalising, patterns
 from tokenizer_lab.corpus.word_table import starts_of
-from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import byte_level, pipeline
 from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
@@ -82,7 +82,7 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def _loaded(self) -> "_Loaded":
-        return _loaded(self.file, False)
+        return _loaded(self.file)
 
     def encode(self, text: str) -> list[int]:
         with _running_patterns():
@@ -123,18 +123,6 @@ class JsonTokenizer(Tokenizer):
         return result
 
 
-class ServedTokenizer(JsonTokenizer):
-    """Finds its special tokens in text, as it does in front of its model."""
-
-    @property
-    def _loaded(self) -> "_Loaded":
-        return _loaded(self.file, True)
-
-
-def as_served(tokenizer: Tokenizer) -> Tokenizer:
-    return ServedTokenizer(tokenizer.file) if isinstance(tokenizer, JsonTokenizer) else tokenizer
-
-
 def is_byte_level_bpe(tokenizer: Tokenizer) -> TypeGuard[JsonTokenizer]:
     """Of the usual kind, which marks neither the inside nor the end of a word."""
     if not isinstance(tokenizer, JsonTokenizer) or not tokenizer.is_byte_level:
@@ -173,12 +161,11 @@ def _running_patterns() -> Iterator[None]:
 
 
 class _Loaded:
-    def __init__(self, file: bytes, finds_special_tokens: bool) -> None:
+    def __init__(self, file: bytes) -> None:
         self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(file)
         backend.no_truncation()
         backend.no_padding()
         backend.post_processor = None  # It could trim the spaces from offsets.
-        backend.encode_special_tokens = not finds_special_tokens
         if getattr(backend.model, "dropout", None):
             backend.model.dropout = None
         spec = json.loads(file)

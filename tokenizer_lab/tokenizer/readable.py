@@ -20,12 +20,11 @@ class Token:
 def split(tokenizer: Tokenizer, text: str) -> list[Token]:
     data = text.encode("utf-8", "replace")
     found = tokenizer.encodings([data.decode()])[0]
-    spans = zip(found.ids.tolist(), found.starts.tolist(), found.ends.tolist(), strict=True)
-    unknown_id = tokenizer.unknown_id
-    return [
-        Token(index, spelled(data[start:end]), start, end, index == unknown_id)
-        for index, start, end in spans
-    ]
+    spans = found.ids, found.starts, found.ends
+    tokens = zip(
+        *(each.tolist() for each in (*spans, tokenizer.are_lost(data, *spans))), strict=True
+    )
+    return [Token(i, spelled(data[start:end]), start, end, lost) for i, start, end, lost in tokens]
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,10 @@ def groups(text: str, tokens: list[Token]) -> list[Group]:
     if pending or position < len(data):
         close(len(data))
     return result
+
+
+def grouped(tokenizer: Tokenizer, text: str) -> list[Group]:
+    return groups(text, split(tokenizer, text))
 
 
 def spelled(piece: bytes) -> str:

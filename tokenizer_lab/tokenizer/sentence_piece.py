@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge

@@ -6,11 +6,19 @@ from contextlib import contextmanager
 from typing import Any
 
 from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.recipe.conventions import FLAGS
 from tokenizer_lab.recipe.roles import ROLES, guessed_roles
+from tokenizer_lab.runtime import lazy
+from tokenizer_lab.tokenizer import pipeline
+from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.bpe_formats import Beside
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
 Json = Mapping[str, Any]
 DECLARED = "added_tokens_decoder"  # The config's list of added tokens, by id.
+# They name files and code that an export doesn't hold.
+_LEFT_BEHIND = {"tokenizer_file", "vocab_file", "merges_file", "special_tokens_map_file"}
+_LEFT_BEHIND |= {"fast_tokenizer_files", "auto_map"}
 # Roles that a model's tokenizer class supplies, so that its files don't say them.
 _CLASS_ROLES = {
     "gpt2": dict.fromkeys(("bos", "eos", "unk"), "<|endoftext|>"),
@@ -18,13 +26,28 @@ _CLASS_ROLES = {
 }
 
 
-def read(beside: Beside) -> Json:
-    """All of them as one `tokenizer_config.json`."""
-    found = dict(json_file(beside, "tokenizer_config.json"))
-    if DECLARED not in found:  # Only then does `transformers` read the older file.
-        found |= json_file(beside, "special_tokens_map.json")
-    file = beside("chat_template.jinja")
-    return found | {"chat_template": file.decode("utf-8-sig")} if file else found
+def applied(tokenizer: Tokenizer, beside: Beside) -> tuple[Tokenizer, Json]:
+    """The tokenizer as `transformers` loads it, and its config files as one."""
+    config = dict(json_file(beside, "tokenizer_config.json"))
+    if DECLARED not in config:  # Only then does `transformers` read the older file.
+        config |= json_file(beside, "special_tokens_map.json")
+    if file := beside("chat_template.jinja"):
+        config["chat_template"] = file.decode("utf-8-sig")
+    if not isinstance(tokenizer, JsonTokenizer):
+        return tokenizer, config
+    whole = _standing_alone(tokenizer, config, json_file(beside, "config.json"))
+    return _with_tokens_of(whole, tokenizer), whole
+
+
+def renumbered(config: Json, tokenizer: Tokenizer) -> Json:
+    """The config for a tokenizer that was changed, with each added token under its new id."""
+    config = dict(config)
+    if isinstance(tokenizer, JsonTokenizer) and config.get(DECLARED):
+        id_of, tokens = tokenizer.backend.token_to_id, config[DECLARED].values()
+        config[DECLARED] = {str(id_of(token["content"])): token for token in tokens}
+    if "vocab_size" in config:
+        config["vocab_size"] = tokenizer.vocab_size
+    return config
 
 
 def json_file(beside: Beside, name: str) -> Json:
@@ -63,6 +86,44 @@ def chat_templates(config: Json) -> dict[str, str]:
     if isinstance(given, str):
         return {"default": given}
     return {each["name"]: each["template"] for each in given}
+
+
+def _standing_alone(tokenizer: JsonTokenizer, config: Json, model: Json) -> Json:
+    """With what the model's class supplied spelled out, as an export has no `config.json`."""
+    found = roles(config, tokenizer.special_tokens, model)
+    supplied: dict[str, Any] = {f"{role}_token": token for role, token in found.items()}
+    if "auto_map" in config or not config.get("tokenizer_class"):
+        config = {**config, "tokenizer_class": pipeline.PLAIN_CLASS}
+        supplied |= {"model_input_names": pipeline.MODEL_INPUTS} if tokenizer.is_byte_level else {}
+    return supplied | {key: _typed(config[key]) for key in config if key not in _LEFT_BEHIND}
+
+
+def _typed(value: Any) -> Any:
+    """`special_tokens_map.json` writes a token with its flags, but not the type that says so."""
+    if isinstance(value, list):
+        return [_typed(each) for each in value]
+    is_token = isinstance(value, Mapping) and "content" in value
+    return {**value, "__type": "AddedToken"} if is_token else value
+
+
+def _with_tokens_of(config: Json, tokenizer: JsonTokenizer) -> JsonTokenizer:
+    """`transformers` adds the tokens that only the config names, so their ids are taken too."""
+    present = {tokenizer.pieces[index].decode() for index in tokenizer.fixed_ids}
+    missing = [token for token in _named_tokens(config) if token["content"] not in present]
+    if not missing:
+        return tokenizer
+    backend = lazy.tokenizers.Tokenizer.from_buffer(tokenizer.file)
+    for token in missing:
+        flags = {flag: bool(token.get(flag)) for flag in (*FLAGS, "special")}
+        backend.add_tokens([lazy.tokenizers.AddedToken(token["content"], **flags)])
+    return JsonTokenizer(backend.to_str().encode())
+
+
+def _named_tokens(config: Json) -> Iterator[Json]:
+    declared = config.get(DECLARED) or {}
+    yield from (declared[index] for index in sorted(declared, key=int))
+    for token in special_tokens(config):
+        yield {"content": token, "special": True}
 
 
 def _content(token: str | Json) -> str:

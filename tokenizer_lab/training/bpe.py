@@ -12,9 +12,7 @@ from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.runtime.pool import Allowance
-from tokenizer_lab.tokenizer import byte_level, consumers
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.caution import Caution, Concern
+from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, byte_level, consumers
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.training import whole_terms
 from tokenizer_lab.training.merges import (

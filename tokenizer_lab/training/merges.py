@@ -8,9 +8,8 @@ import numpy as np
 
 from tokenizer_lab import kernels
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import JsonTokenizer, byte_level
 
 ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
 BYTE_TOKENS = [bytes([byte]) for byte in byte_level.BYTES]

@@ -15,8 +15,7 @@ from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.runtime import child, progress
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.caution import Caution, Concern
+from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.training.trainer import Trainer, TrainingInputs

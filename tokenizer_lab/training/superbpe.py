@@ -12,7 +12,7 @@ from tokenizer_lab import kernels
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer.caution import Caution, Concern
+from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.training.bpe import WORDS_IN_TRAINING, Bpe, OnMerges, symbols_of
 from tokenizer_lab.training.merges import BYTE_TOKENS
 from tokenizer_lab.training.weighted import bytes_of, mixed

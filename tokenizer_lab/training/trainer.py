@@ -11,11 +11,9 @@ from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.caution import Caution, Concern
+from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.training.weighted import bytes_of, within
 
@@ -27,18 +25,21 @@ class TrainingText:
         self._collection, self._table_bytes = collection, table_bytes
         self.cache, self.train_bytes = collection.cache, collection.train_bytes
         self.total_bytes = sum(self.train_bytes.values())
+        # SentencePiece's result depends on the order, so no rename may change it.
+        self.names = sorted(collection.corpora, key=lambda name: collection.known[name].identity)
 
     def __repr__(self) -> str:
         # A corpus with no share counts too: it takes room in the tables, and adds to the sample.
         surveys = self._collection.surveys
-        corpora = sorted((name, surveys[name].training_key) for name in self._collection.trainable)
+        corpora = [(n, surveys[n].training_key) for n in self.names if self.train_bytes[n]]
         return fingerprint(corpora, self._table_bytes)
 
     def tables(self, splitter: Splitter, most_bytes: int | None = None) -> dict[str, WordTable]:
-        return self._collection.prepared.get(
-            ("tables", self, splitter, most_bytes),
-            lambda: within(self._collection.counts(splitter), most_bytes or self._table_bytes),
-        )
+        def fit() -> dict[str, WordTable]:
+            counts = self._collection.counts(splitter)
+            return within({n: counts[n] for n in self.names}, most_bytes or self._table_bytes)
+
+        return self._collection.prepared.get(("tables", self, splitter, most_bytes), fit)
 
     def samples(self, most_bytes: int) -> dict[str, RankedSample]:
         return self._collection.samples(most_bytes)
@@ -74,7 +75,7 @@ class Trainer(ABC):
     def of(recipe: Recipe, shares: mix.Shares, size: int, text: TrainingText) -> "Trainer":
         kind: type[Trainer] = pkgutil.resolve_name(f"{__package__}.{recipe.traits.trainer}")
         weights = kind.weights(shares, text.train_bytes)
-        weights = {name: weights[name] for name in sorted(weights) if weights[name]}
+        weights = {name: weights[name] for name in text.names if weights[name]}
         return kind(TrainingInputs(text, weights, size, replace(recipe, mix={}, vocab_size=None)))
 
     @staticmethod

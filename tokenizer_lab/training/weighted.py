@@ -10,8 +10,7 @@ from tokenizer_lab.corpus.word_table import WordTable
 
 def mixed(tables: Mapping[str, WordTable], multipliers: Mapping[str, int]) -> WordTable:
     """The corpora's tables end to end, with the mix's weights as their counts."""
-    names = sorted(multipliers)
-    parts = [replace(tables[n], counts=tables[n].counts * multipliers[n]) for n in names]
+    parts = [replace(tables[n], counts=tables[n].counts * by) for n, by in multipliers.items()]
     return WordTable.joined(parts)
 
 
@@ -23,7 +22,7 @@ def within(tables: Mapping[str, WordTable], most_bytes: int) -> dict[str, WordTa
     """Thins the largest tables until all of them fit. The mix plays no part in it."""
     fitted = {}
     room = most_bytes
-    for done, name in enumerate(sorted(tables, key=lambda name: (len(tables[name].data), name))):
+    for done, name in enumerate(sorted(tables, key=lambda name: len(tables[name].data))):
         fitted[name] = tables[name].thinned(room // (len(tables) - done))
         room -= len(fitted[name].data)
     return fitted

@@ -37,7 +37,7 @@ class Forms:
         normal = {splitter.normalised(form).encode(): term for form, term in forms.items()}
         uncut = {word: term for word, term in normal.items() if word in pre_tokens}
         bare = {term for word, term in uncut.items() if not word.startswith(b" ")}
-        fixed = {*splitter.special_tokens, *splitter.added_tokens}
+        fixed = set(splitter.fixed_tokens)
         longest = limits.most_bytes or np.inf
         too_long = dict.fromkeys(term for word, term in uncut.items() if len(word) > longest)
         return cls(

@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from tokenizer_lab import kernels
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import JsonTokenizer
 from tokenizer_lab.tokenizer.pipeline import splits
 from tokenizer_lab.training.merges import numbered
 from tokenizer_lab.training.trainer import Trainer

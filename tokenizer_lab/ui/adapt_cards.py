@@ -1,26 +1,21 @@
 """The Adapt page's card for each way: its figures, its controls, and saving and export."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.adapting.ways import Choice, Choices, Request, usual_shrunk_size
+from tokenizer_lab.adapting.ways import Adaptation, Adaptations, Request, usual_shrunk_size
+from tokenizer_lab.candidates import Candidate, Way
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.adapted import Adapted
-from tokenizer_lab.tokenizer.export import Files
-from tokenizer_lab.tokenizer.frozen import Frozen
 from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
-from tokenizer_lab.tokenizer.origin import Way
-from tokenizer_lab.ui import address, downloads, jobs, saving, widgets
+from tokenizer_lab.ui import address, jobs, saving
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import adapting, readme, sentences
+from tokenizer_lab.views import adapting, sentences
 from tokenizer_lab.views.numbers import percent
-from tokenizer_lab.views.recipes import Named
-from tokenizer_lab.workspace import edits, references
+from tokenizer_lab.workspace import edits
 
 USUAL_ADDED = 2000
 
@@ -49,7 +44,7 @@ def empty() -> dict[Way, Card]:
 
 
 def request(
-    cards: dict[Way, Card], policy: Policy, base: Frozen, usage: str, scripts: list[str]
+    cards: dict[Way, Card], policy: Policy, base: Candidate, usage: str, scripts: list[str]
 ) -> Request:
     if not is_byte_level_bpe(base.tokenizer):
         return Request(usage, USUAL_ADDED)
@@ -71,61 +66,41 @@ def request(
         )
 
 
-def fill(session: Session, cards: dict[Way, Card], compared: Choices, usage: str) -> None:
+def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage: str) -> None:
     best = adapting.answer(compared)[0]
-    for way, choice in compared.items():
-        if isinstance(choice, str):
-            cards[way].figures.caption(literal(choice))
+    for way, adaptation in compared.items():
+        if isinstance(adaptation, str):
+            cards[way].figures.caption(literal(adaptation))
             continue
         badge = " :blue-badge[Advised]" * (way is best)
-        cards[way].title.markdown(f"**{adapting.title(way, choice)}**{badge}")
+        cards[way].title.markdown(f"**{adapting.title(way, adaptation)}**{badge}")
         with cards[way].figures:
-            _figures(choice, usage)
+            _figures(adaptation, usage)
         with cards[way].actions:
-            if isinstance(choice.made, Recipe):
-                _take_recipe(session, choice.made)
-            else:
-                _take_adapted(session, way, choice.made, choice)
+            _take(session, way, adaptation.trial.candidate)
 
 
-def _figures(choice: Choice, usage: str) -> None:
-    st.metric("Traffic cost", percent(choice.trial.traffic_change))
-    passes = ":blue-badge[✓ Passes the gates]" if choice.ways else ":gray-badge[The baseline]"
-    lines = [f":orange[**✗ {literal(adapting.missed(choice))}**]" if choice.unmet else passes]
-    lines += [f":gray[{literal(k)}:] {literal(v)}" for k, v in adapting.figures(choice, usage)]
+def _figures(adaptation: Adaptation, usage: str) -> None:
+    st.metric("Traffic cost", percent(adaptation.trial.traffic_change))
+    passes = (
+        ":gray-badge[The baseline]"
+        if adaptation.trial.is_baseline
+        else ":blue-badge[✓ Passes the gates]"
+    )
+    lines = [
+        f":orange[**✗ {literal(adapting.missed(adaptation))}**]" if adaptation.unmet else passes
+    ]
+    lines += [f":gray[{literal(k)}:] {literal(v)}" for k, v in adapting.figures(adaptation, usage)]
     st.markdown("  \n".join(lines))
 
 
-def _take_recipe(session: Session, recipe: Recipe) -> None:
-    saving.export_button(session, recipe, "export_new", "Export")
-    _save(session, Way.REPLACE, "New tokenizer", lambda name: session.lab.save(name, recipe))
-
-
-def _take_adapted(session: Session, way: Way, made: Adapted, choice: Choice) -> None:
-    def files() -> Files:
-        return readme.adapted_files(made, choice.trial.rows)
-
-    original, settings = made.origin.name, session.settings
-    pins = not settings.baseline and original in settings.references
-
-    def save(name: str) -> None:
-        references.add_tokenizer_folder(session.lab.workspace, name, files())
-        address.put("judge", [name], page="decide")
-        if pins:  # Or Compare would use another baseline.
-            references.pin(session.lab.workspace, original)
-
-    name = f"{made.origin.name.rpartition('/')[2][:36]} {sentences.steps_taken(made.origin)}"
-    named = Named.of(session.engine, made.tokenizer, name)
-    downloads.tokenizer("Export", files, named, key=f"export_{way}", icon=saving.DOWNLOAD)
-    _save(session, way, name, save, f"{original} is now the baseline." if pins else "")
-
-
-def _save(
-    session: Session, way: Way, usual_name: str, save: Callable[[str], None], also: str = ""
-) -> None:
+def _take(session: Session, way: Way, made: Candidate) -> None:
+    assert made.origin
+    steps = sentences.steps_taken(
+        replace(made.origin, name=made.origin.name.rpartition("/")[2][:32])
+    )
+    named = replace(made, name=edits.free_name(session.settings, steps.replace(",", "")))
+    saving.export_button(session, named, f"export_{way}", "Export")
     key, is_off = f"save_{way}_{session.version}", session.read_only or jobs.shows_unsettled()
-    with st.popover("Save", key=key, disabled=is_off), st.form(f"{key}_form", border=False):
-        free = edits.free_name(session.settings, usual_name)
-        name = st.text_input("Candidate name", free).strip()
-        if st.form_submit_button("Save as a candidate", type="primary"):
-            widgets.attempt(lambda: save(name), f"Saved {name}. {also}")
+    with st.popover("Save", key=key, disabled=is_off):
+        saving.save_form(session, named, f"{key}_form", named.name)

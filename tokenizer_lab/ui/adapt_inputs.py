@@ -6,36 +6,42 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.adapting import steps
-from tokenizer_lab.tokenizer.frozen import Frozen
-from tokenizer_lab.tokenizer.origin import Origin
-from tokenizer_lab.ui import address, jobs, policy_editors, widgets
+from tokenizer_lab.candidates import CURRENT, Candidate, Origin
+from tokenizer_lab.ui import adding, address, jobs, policy_editors, saving, widgets
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.workspace import edits, intake, references
+from tokenizer_lab.workspace import intake
 
 
-def base_and_usage(session: Session) -> tuple[Frozen, str, list[str]]:
+def base_and_usage(session: Session) -> tuple[Candidate, str, list[str]]:
     """With the scripts of the usage. The page stops here until they are loaded."""
     engine = session.engine
-    with st.container():
-        _take_up_additions()
+    news = st.container()
     corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
-    usual = session.settings.baseline or [edits.CURRENT, *session.settings.references][-1]
+    references = [name for name in session.settings.saved if name not in session.settings.recipes]
+    usual = session.settings.baseline or [CURRENT, *references][-1]
     example = steps.neglected(engine, session.recipe)
     with widgets.row("bottom"):
         bases = address.choice("frozen", session.tokenizer_names, usual)
         name = st.selectbox("The model's tokenizer", **bases)
         if not session.read_only:
-            _add_base(session)
+            with st.popover("Add a model", key=f"base_{session.version}"):
+                saving.add_form(session)
         usage = st.selectbox("Usage to extend it for", **address.choice("usage", corpora, example))
         if not session.read_only:
-            _add_usage(session)
+            with st.popover("Upload usage", key=f"usage_{session.stamp}"):
+                adding.form(session, adding.uploader(), is_usage=True)
+    with news:
+        _take_up_additions()
 
-    def load() -> tuple[Frozen, str, list[str]]:
-        return session.frozen(name), usage, engine.only([usage]).collection.scripts
+    def load() -> tuple[Candidate, str, list[str]]:
+        base = session.candidate(name)
+        _ = base.model  # Trains or loads it.
+        return base, usage, engine.only([usage]).collection.scripts
 
     with st.container():
-        if name == edits.CURRENT and not address.get("usage"):
+        if name == CURRENT and not address.get("usage"):
             st.markdown(
                 ":blue-badge[A worked example] :small[Suppose that a model has this tokenizer, and "
                 f"that its users turn to {literal(usage)}. Choose your own model and usage above.]"
@@ -59,7 +65,7 @@ def policy_editor(session: Session) -> None:
 def offer_pinning(session: Session, origin: Origin) -> None:
     """The other pages give this page's figures once they have its baseline and its model."""
     settings = session.settings
-    if origin.name not in settings.tokenizer_names or session.read_only:
+    if origin.name not in settings.saved or session.read_only:
         return
     if (
         settings.baseline == origin.name
@@ -68,63 +74,20 @@ def offer_pinning(session: Session, origin: Origin) -> None:
         return
     about = "Pins it as the baseline" + ", and puts its model in the budget" * bool(origin.shape)
     if st.button("Measure against it on every page", help=f"{about}."):
-        session.save(
-            lambda now: replace(
-                now, baseline=origin.name, budget=now.budget.for_model(origin.shape)
-            ),
-            f"Pinned {origin.name} as the baseline.",
-        )
+        session.update(lambda now: replace(now, budget=now.budget.for_model(origin.shape)))
+        saving.pin(session, origin.name)
 
 
 def _take_up_additions() -> None:
     """What was just added becomes the page's choice."""
-    for key in ("frozen", "usage"):
-        if done := jobs.finished(key):
-            address.put(key, [done.result])
-            st.rerun()
-
-
-def _add_base(session: Session) -> None:
-    workspace, settings = session.lab.workspace, session.settings
-    key = f"base_{session.version}"
-    with st.popover("Add a model", key=key), st.form(f"{key}_form", border=False):
-        example = "Such as HuggingFaceTB/SmolLM2-135M-Instruct"
-        model = st.text_input(
-            "Hugging Face model id", placeholder="owner/model", help=example
-        ).strip()
-        label = "Or its tokenizer.json, with tokenizer\\_config.json and config.json"
-        files = st.file_uploader(label, accept_multiple_files=True, max_upload_size=100)
-        if not st.form_submit_button("Add the model", type="primary"):
-            return
-    if files:
-        contents = {file.name: file.getvalue() for file in files}
-        name = edits.free_name(settings, "Uploaded model")
-        jobs.start("frozen", lambda: references.add_tokenizer_folder(workspace, name, contents))
-    else:
-        jobs.start("frozen", lambda: references.add_model(workspace, model))
-    st.rerun()
-
-
-def _add_usage(session: Session) -> None:
-    key = f"usage_{session.stamp}"
-    with st.popover("Upload usage", key=key), st.form(f"{key}_form", border=False):
-        file = st.file_uploader("Text like what the model is asked, or will be")
-        name = st.text_input("Name", placeholder="After the file").strip()
-        encoding = st.text_input(widgets.ENCODING, placeholder="Detected").strip()
-        column = st.text_input(widgets.TEXT_COLUMNS, placeholder="The evident one").strip()
-        errors = st.checkbox(widgets.REPLACE)
-        if not (st.form_submit_button("Add the usage", type="primary") and file):
-            return
-    upload = intake.Upload(
-        file.name,
-        file.getvalue(),
-        name,
-        encoding=encoding or None,
-        text_column=column or None,
-        encoding_errors="replace" if errors else None,
-    )
-    jobs.start("usage", lambda: intake.add_usage(session.lab.workspace, upload))
-    st.rerun()
+    adding.show_progress()
+    if usage := tab().new_corpus:
+        tab().new_corpus = None
+        address.put("usage", [usage])
+    if models := saving.added():
+        address.put("frozen", models)
+    if usage or models:
+        st.rerun()
 
 
 def _offer_switching_on(session: Session, usage: str) -> None:

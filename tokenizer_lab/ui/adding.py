@@ -1,4 +1,4 @@
-"""The ways to add a corpus: files, pasted text, and real text in one click."""
+"""The ways to add a corpus: files, pasted text, and real text. Every page shares these forms."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,65 +6,72 @@ from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.errors import listing, numbered
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.decoding import ENCODINGS
 from tokenizer_lab.reading.formats import Reading
 from tokenizer_lab.reading.model import KINDS
 from tokenizer_lab.reading.sniffing import Sniffed, sniff
-from tokenizer_lab.runtime import progress
 from tokenizer_lab.ui import jobs, real_text, widgets
-from tokenizer_lab.ui.outcome import Outcome
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import finish, literal
 from tokenizer_lab.views.reading import read_as
 from tokenizer_lab.workspace import intake
-from tokenizer_lab.workspace.intake import Upload
-from tokenizer_lab.workspace.store import Workspace
+from tokenizer_lab.workspace.intake import Added, Upload
 
 _clear_errors = partial(jobs.clear_error, "adding")
 
 
 def draw(session: Session) -> None:
-    # A new round gives the inputs new keys, which empties them.
-    round_ = st.session_state.setdefault("adding_round", 0)
     files, paste, real = st.tabs(["Upload files", "Paste text", "Real text in one click"])
     with files:
-        _upload(session, round_)
+        form(session, uploader())
     with paste:
-        _paste(session, round_)
+        _paste(session)
     with real:
         real_text.draw(session.lab.workspace)
-    if done := jobs.finished("adding", once=False):
-        outcome: Outcome = done.result
-        if outcome.added and st.session_state.get("announced") is not done:
-            _announce(outcome, round_, done)
-        for problem in outcome.problems:
-            widgets.error(problem)
-        for note in outcome.notes:
-            st.caption(literal(widgets.naming_controls(note)))
+    show_progress()
 
 
-def _announce(outcome: Outcome, round_: int, job: object) -> None:
+def show_progress() -> None:
+    """The progress of adding, and then what it came to."""
+    if not (done := jobs.finished("adding", once=False)):
+        return
+    added: Added = done.result
+    if added.corpora and tab().announced is not done:
+        _announce(added, done)
+    for problem in added.problems:
+        widgets.error(problem)
+    for note in added.notes:
+        st.caption(literal(widgets.naming_controls(note)))
+
+
+def _announce(added: Added, job: object) -> None:
     """A file that was refused stays, so that its controls can be set and it can be added again."""
-    state = st.session_state
-    files = state.get(f"files_{round_}") or ()
-    added = [file.file_id for file in files if file.name in outcome.added_files]
-    state.added_files = {*state.get("added_files", ()), *added}
-    state.adding_round = round_ if outcome.problems else round_ + 1
-    state.update(announced=job, shown_corpus=outcome.added[0])
-    finish(f"Added {listing(outcome.added, 5)}.")
+    state = tab()
+    files = st.session_state.get(f"files_{state.adding_round}") or ()
+    state.added_files |= {file.file_id for file in files if file.name in added.files}
+    state.adding_round += not added.problems
+    state.announced, state.new_corpus = job, added.corpora[0]
+    finish(f"Added {listing(added.corpora, 5)}.")
 
 
-def _upload(session: Session, round_: int) -> None:
+def uploader(**look: Any) -> list[Any]:
+    """A place to drop files. Returns those that are not added yet, for `form`."""
     files = st.file_uploader(
         "Text, JSON, JSON Lines, CSV, TSV, Parquet or Arrow; also compressed, or in a zip or tar. "
         "Each file becomes a corpus.",
         accept_multiple_files=True,
-        key=f"files_{round_}",
+        key=f"files_{tab().adding_round}",
         on_change=_clear_errors,
+        **look,
     )
-    files = [file for file in files if file.file_id not in st.session_state.get("added_files", ())]
+    return [file for file in files if file.file_id not in tab().added_files]
+
+
+def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
+    """How to read the files, and the buttons that add them. Usage is added switched off."""
     if not files:
         return
     listed = st.container()
@@ -80,12 +87,18 @@ def _upload(session: Session, round_: int) -> None:
             on_change=_clear_errors,
         )
         is_replaced = st.checkbox(widgets.REPLACE, on_change=_clear_errors)
-        label = _parallel_label(session, round_)
+        label = None if is_usage else _parallel_label(session)
     reading = Reading(encoding, "replace" if is_replaced else None)
     with listed:
         names = catalogue.default_names([file.name for file in files])
+        if is_usage:
+            names = [
+                numbered(f"Usage: {name[:48]}", session.lab.collection.known) for name in names
+            ]
         uploads = [
-            _described(file, name, reading, labelled=file is files[0])
+            replace(
+                _described(file, name, reading, labelled=file is files[0]), enabled=not is_usage
+            )
             for file, name in zip(files, names, strict=True)
         ]
     with widgets.row():
@@ -95,9 +108,9 @@ def _upload(session: Session, round_: int) -> None:
         )
 
 
-def _parallel_label(session: Session, round_: int) -> str | None:
+def _parallel_label(session: Session) -> str | None:
     if not st.checkbox(
-        "These are line-by-line translations of each other", key=f"parallel_{round_}"
+        "These are line-by-line translations of each other", key=f"parallel_{tab().adding_round}"
     ):
         return None
     new = catalogue.unused_label("Parallel set", session.lab.collection.known.values())
@@ -165,29 +178,19 @@ def _sniff(file_id: str, reading: Reading, _file: Any) -> Sniffed:
 def _add_buttons(
     session: Session, button: Any, label: str, batches: list[list[Upload]], parallel: str | None
 ) -> None:
-    add = partial(_add_each, session.lab.workspace, batches, parallel)
+    add = partial(intake.add_each, session.lab.workspace, batches, parallel)
     if button(label, type="primary"):
         jobs.start("adding", partial(add, keep_samples=True))
-    if session.settings.shows_samples and button("Add, and replace the samples"):
+    if (
+        session.settings.shows_samples
+        and batches[0][0].enabled
+        and button("Add, and replace the samples")
+    ):
         jobs.start("adding", partial(add, keep_samples=False))
 
 
-def _add_each(
-    workspace: Workspace, batches: list[list[Upload]], parallel: str | None, *, keep_samples: bool
-) -> Outcome:
-    added, problems, files = [], [], []
-    for done, batch in enumerate(batches):
-        with progress.step(done, len(batches), batch[0].file_name):
-            try:
-                added += intake.add_uploads(workspace, batch, parallel, keep_samples=keep_samples)
-                files += [upload.file_name for upload in batch]
-            except LabError as error:
-                problems.append(str(error))
-    return Outcome(added, problems, added_files=files)
-
-
-def _paste(session: Session, round_: int) -> None:
-    with st.form(f"paste_{round_}", border=False):
+def _paste(session: Session) -> None:
+    with st.form(f"paste_{tab().adding_round}", border=False):
         text = st.text_area("Text", height=160).encode("utf-8", "replace")
         with widgets.row("bottom"):
             name = st.text_input("Corpus name", "Pasted text").strip()

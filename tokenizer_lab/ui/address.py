@@ -12,53 +12,62 @@ from urllib.parse import quote
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from tokenizer_lab.errors import LabError
-from tokenizer_lab.ui import binding, link_options
-from tokenizer_lab.ui.controls import URL_KEYS, Controls
+from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.ui import binding, link, link_options
+from tokenizer_lab.ui.controls import Controls, Trainable, code_heavy
+from tokenizer_lab.ui.tab import Query, tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.workspace.store import Workspace
 
-Query = dict[str, list[str]]
 LONGEST_TEXT = 2000  # As it is written in an address. A longer one stands there as its hash.
 
 
-def follow(page: str) -> Controls:
-    """Brings the state and the address together, at the start of each drawing."""
-    state, context = st.session_state, get_script_run_ctx()
+def follow(page: str, corpora: Trainable) -> None:
+    """Brings the tab and its address together, at the start of each drawing."""
+    state, context = tab(), get_script_run_ctx()
     given = {key: st.query_params.get_all(key) for key in st.query_params}
-    before, state.page = state.get("page"), page
-    if "controls" not in state or (context and context.is_history_navigation):
+    before, state.page = state.page, page
+    if corpora != state.corpora:
+        state.controls, state.corpora = state.controls.following(state.corpora, corpora), corpora
+    if not state.as_opened or (context and context.is_history_navigation):
         _read(page, given)
     elif page != before:  # A link can say what the page is to show.
-        _view(page).update({key: values for key, values in given.items() if key not in URL_KEYS})
+        _view(page).update({key: values for key, values in given.items() if key not in link.KEYS})
     wanted = query(page)
     if given != wanted and (given, wanted) != state.as_opened:
         st.query_params.from_dict(wanted)
         if "options" in wanted:
             _keep_long(wanted["options"][0], link_options.as_json(state.controls.options))
-    controls: Controls = state.controls
-    return controls
+    if state.notices and state.notices[0] != wanted:
+        state.notices = None
+    for notice in state.notices[1] if state.notices else ():
+        st.warning(literal(notice))
 
 
 def query(page: str) -> Query:
     """What a link to the page holds."""
-    controls: Controls = st.session_state.controls
-    return controls.to_url() | _view(page)
+    return link.written(tab().controls, tab().corpora) | _view(page)
 
 
 def is_bare() -> bool:
     """Whether the tab was opened with no controls in its address, and none has moved since."""
-    opened_with = st.session_state.as_opened[0]
-    return st.session_state.controls == Controls() and not opened_with.keys() & set(URL_KEYS)
+    opened_with = (tab().as_opened or [{}])[0]
+    return not link.KEYS & {*opened_with, *query(tab().page)}
+
+
+def notify(notice: str) -> None:
+    """Says what is wrong with the link, until the address changes."""
+    state = tab()
+    state.notices = query(state.page), [*(state.notices[1] if state.notices else ()), notice]
 
 
 def get(key: str) -> list[str] | None:
-    return _view(st.session_state.page).get(key)
+    return _view(tab().page).get(key)
 
 
 def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None:
     """From the next drawing on. None goes back to the page's default."""
-    view = _view(page or st.session_state.page)
+    view = _view(page or tab().page)
     if values is None:
         view.pop(key, None)
     else:
@@ -69,7 +78,7 @@ def chosen(
     key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
 ) -> Any:
     """The address holds an option's label."""
-    wanted = (get(key) or [])[-1:]
+    wanted = _among(key, [*map(label, options)])[-1:]
     return next((option for option in options if label(option) in wanted), default)
 
 
@@ -98,6 +107,7 @@ def pick(
 
 def choices(key: str, options: Sequence[str], default: Sequence[str]) -> dict[str, Any]:
     """Likewise for a multiselect."""
+    _among(key, options)
     names = [name for name in dict.fromkeys(get(key) or default) if name in options]
     return _tied(key, names, lambda new: put(key, new), "default", options) | {
         "options": options,
@@ -148,23 +158,41 @@ def _tied(
     given_as: str = "value",
     labels: Sequence[str] = (),
 ) -> dict[str, Any]:
-    return binding.tied(f"{st.session_state.page}_{key}", value, store, given_as, labels)
+    return binding.tied(f"{tab().page}_{key}", value, store, given_as, labels)
 
 
 def _view(page: str) -> Query:
-    views: dict[str, Query] = st.session_state.setdefault("views", {})
-    return views.setdefault(page, {})
+    return tab().views.setdefault(page, {})
+
+
+def _among(key: str, labels: Sequence[str]) -> list[str]:
+    """The key's values that are offered. The page says so if its link named another."""
+    values, linked = get(key) or [], (tab().as_opened or [{}])[0].get(key, ())
+    known = [value for value in values if value in labels]
+    if unknown := [value for value in values if value and value in linked and value not in known]:
+        put(key, known or None)
+        notify(_about_unknown(unknown, "not offered here"))
+        st.rerun()
+    return known
+
+
+def _about_unknown(names: Sequence[str], what: str) -> str:
+    return (
+        f"This link names {listing(f'“{name[:60]}”' for name in names)}: {what}, and so left out."
+    )
 
 
 def _read(page: str, given: Query) -> None:
-    state = st.session_state
+    state = tab()
+    state.views[page] = {key: values for key, values in given.items() if key not in link.KEYS}
+    state.notices = None
     try:
-        state.controls = Controls.from_url(given, _long_options)
+        state.controls = link.read(given, state.corpora, _long_options)
+        if unknown := link.unknown_corpora(given, state.corpora):
+            notify(_about_unknown(unknown, "not among the corpora that are trained on here"))
     except LabError as error:
-        state.controls = Controls()
-        st.warning(literal(f"The settings in this link were ignored. {error}"))
-    _view(page).clear()
-    _view(page).update({key: values for key, values in given.items() if key not in URL_KEYS})
+        state.controls = Controls(shares=code_heavy(state.corpora))
+        notify(f"The settings in this link were ignored. {error}")
     state.as_opened = given, query(page)
 
 
@@ -179,6 +207,6 @@ def _long(value: str) -> str | None:
 
 def _long_options(value: str) -> str | None:
     """Those that a link names by their hash: a candidate's, or ones that were seen here lately."""
-    saved = (recipe.options for recipe in Workspace.find().settings().candidates.values())
+    saved = (recipe.options for recipe in Workspace.find().settings().recipes.values())
     found = next((options for options in saved if link_options.packed(options) == value), None)
     return link_options.as_json(found) if found else _long(value)

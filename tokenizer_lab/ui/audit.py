@@ -3,23 +3,22 @@
 import streamlit as st
 
 from tokenizer_lab.analysis.audit import Audit, audit
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui import downloads, jobs, widgets
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import audit as words
 from tokenizer_lab.views.conventions import LABELS
-from tokenizer_lab.views.recipes import Named
-from tokenizer_lab.workspace.edits import CURRENT
+from tokenizer_lab.views.recipes import Provenance
 
 
 def draw(session: Session, name: str) -> None:
     def find() -> tuple[Audit, list[str]]:
-        engine, subject = session.engine, session.subject(name)
-        if isinstance(subject, Recipe):
-            return audit(engine, subject, with_text=True), session.lab.option_costs(subject)
-        return audit(engine, subject, with_text=False), []
+        candidate = session.candidate(name)
+        costs = session.lab.option_costs(recipe) if (recipe := candidate.live_recipe) else []
+        return audit(candidate, with_text=bool(recipe)), costs
 
     if not (result := jobs.fresh("audit", (session.evidence, name), find)):
         return
@@ -41,12 +40,12 @@ def draw(session: Session, name: str) -> None:
             height = 213 if len(ids) > 5 else "content"
             widgets.table({"id": ids, "text": texts}, height=height, column_config=widths)
     if records := found.records():
-        downloads.csv(records, "audit", Named.of(session.engine, session.subject(name), name))
+        downloads.csv(records, "audit", Provenance.of(session.candidate(name)))
 
 
 def _cure_button(session: Session, option: str, value: int | bool) -> None:
     def apply() -> None:
-        st.session_state.controls = session.controls.with_option(option, value)
+        tab().controls = session.controls.with_option(option, value)
 
     if session.recipe.options.get(option) != value and option not in session.recipe.traits.lacks:
         label = LABELS[option] if value is True else f"{LABELS[option]}: {value}"

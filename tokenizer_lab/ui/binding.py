@@ -2,20 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import streamlit as st
 
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.ui.tab import Held, tab
 
 Change = Callable[[Controls, Any], Controls]
-
-
-class _Held(NamedTuple):
-    generation: int
-    value: Any
-    key: str
 
 
 def tied(
@@ -27,11 +22,11 @@ def tied(
     that the browser had sent before would bring the old value back, as if the user had chosen it.
     The browser answers with one of the `labels`, so new labels need a new key too.
     """
-    held: dict[str, _Held] = st.session_state.setdefault("held", {})
-    last = held.get(name, _Held(0, value, ""))
+    held = tab().held
+    last = held.get(name, Held(0, value, ""))
     generation = last.generation + (last.value != value)
     key = f"{name}_{generation}_{fingerprint(list(labels))[:6]}"
-    held[name] = _Held(generation, value, key)
+    held[name] = Held(generation, value, key)
 
     def changed() -> None:
         # After a drawing was cut short, Streamlit also reports widgets that nobody has touched.
@@ -61,7 +56,7 @@ def bound(
     """`tied` to the controls: a change sets the control `name`, or applies `change`."""
 
     def store(new: Any) -> None:
-        now = st.session_state.controls
-        st.session_state.controls = change(now, new) if change else replace(now, **{name: new})
+        now = tab().controls
+        tab().controls = change(now, new) if change else replace(now, **{name: new})
 
     return tied(f"control_{name}", value, store, given_as, labels)

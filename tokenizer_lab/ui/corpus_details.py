@@ -11,6 +11,7 @@ from tokenizer_lab.reading.model import KINDS, Corpus
 from tokenizer_lab.runtime.jobs import Work
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import attempt, finish, literal
 from tokenizer_lab.views import reading
 from tokenizer_lab.workspace import edits, intake
@@ -66,11 +67,13 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         wanted["encoding_errors"] = "replace" if is_replaced else None
         if st.form_submit_button("Save changes"):
             changes = {key: value for key, value in wanted.items() if getattr(corpus, key) != value}
-            _edit(name, str(wanted["name"]), lambda: intake.change(workspace, name, **changes))
+            _edit(str(wanted["name"]), lambda: intake.change(workspace, name, **changes))
     for column, role in zip(st.columns(2), ROLES, strict=True):
         with column:
             _attachment(session, corpus, role)
-    finish_edit()
+    if done := jobs.finished("editing"):
+        tab().new_corpus = done.result[1]
+        finish("Saved.")
     with st.container(horizontal=True):
         if st.button(
             "Switch off" if corpus.enabled else "Switch on",
@@ -80,7 +83,8 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         with st.popover("Remove…", key=f"remove_{name}"):
             st.caption(
                 "An uploaded copy is deleted, and a file added by its path stays where it is. "
-                "Gates and traffic that name it stay too, as not measured, until you edit them."
+                "Saved tokenizers stay as they are. Gates and traffic that name it stay too, as "
+                "not measured, until you edit them."
             )
             if st.button("Remove the corpus", type="primary"):
                 session.save(
@@ -94,7 +98,7 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
     if path := getattr(corpus, role):
         st.markdown(f"{label}: {literal(path.name)}")
         if corpus.path and st.button(f"Remove the {label.lower().removeprefix('own ')}"):
-            _edit(corpus.name, corpus.name, lambda: intake.detach(workspace, corpus.name, role))
+            _edit(corpus.name, lambda: intake.detach(workspace, corpus.name, role))
         return
     key = f"{role}_{corpus.name}_{session.version}"
 
@@ -104,22 +108,11 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
             upload = intake.Upload(file.name, file.getvalue())
             _edit(
                 corpus.name,
-                corpus.name,
                 lambda: intake.attach(workspace, corpus.name, role, upload),
             )
 
     st.file_uploader(label, help=meaning, key=key, on_change=attach)
 
 
-def finish_edit(*, show_progress: bool = True) -> None:
-    """Called on every page: a rename reaches this tab's weights wherever the user has gone."""
-    job = jobs.board().started.get("editing")
-    if (show_progress or (job and job.state.succeeded)) and (done := jobs.finished("editing")):
-        _, name, new = done.result
-        state = st.session_state
-        state.update(shown_corpus=new, controls=state.controls.with_corpus_renamed(name, new))
-        finish("Saved.")
-
-
-def _edit(name: str, new_name: str, change: Work) -> None:
-    jobs.start("editing", lambda: (change(), name, new_name))
+def _edit(new_name: str, change: Work) -> None:
+    jobs.start("editing", lambda: (change(), new_name))

@@ -5,20 +5,20 @@ from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.decision import downstream, latency
-from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.sizing import Fit, largest_fit, size_to_shrink_to
+from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer.caution import Concern
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.ui import jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import chart, literal, table
 from tokenizer_lab.views import budget as charts
 from tokenizer_lab.views import decision, gate_chart, sizes
-from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.workspace import edits
 
 CONTEXT = {
@@ -32,11 +32,7 @@ CONTEXT = {
     ),
 }
 WAITS = {"first_token_ms": "First token, ms", "reply_ms": "Whole reply, ms"}
-_TIMED = "Milliseconds to encode a prompt."
-TIMINGS = {f"p{p}": Metric(f"p{p}", ".2f", _TIMED) for p in latency.PERCENTILES} | {
-    f"cached_p{p}": Metric(f"p{p} with cache", ".2f", _TIMED, "Empty without a cache.")
-    for p in latency.PERCENTILES
-}
+TIMINGS = {f"p{p}": Metric(f"p{p}", ".2f", "Milliseconds to encode.") for p in latency.PERCENTILES}
 SLICES = {
     "baseline_score": Metric("Baseline", ".4g", "The baseline's score."),
     "score": Metric("This candidate", ".4g", "This candidate's score."),
@@ -47,20 +43,20 @@ SLICES = {
 }
 
 
-def gates(found: Assessment) -> None:
-    st.html(gate_chart.gate_chart(found.checks))
+def gates(found: Verdict) -> None:
+    st.html(gate_chart.gate_chart(found.trial.checks))
     st.caption(gate_chart.CAPTION)
-    with st.expander(f"All {len(found.checks)} checks, as a table"):
-        table(decision.gate_rows(found.checks), tints=decision.STATUS_COLOURS)
+    with st.expander(f"All {len(found.trial.checks)} checks, as a table"):
+        table(decision.gate_rows(found.trial.checks), tints=decision.STATUS_COLOURS)
 
 
-def size(found: Assessment) -> None:
+def size(found: Verdict) -> None:
     if not (advice := found.advice):
         st.caption("The advice on size is for a new training run, and this model exists already.")
         navigation.link("adapt", "Compare other sizes on the Adapt page")
         return
-    st.markdown(literal(sizes.which_size(advice, found.policy)))
-    figures = charts.size_charts(advice, found.policy.memory_limit)
+    st.markdown(literal(sizes.which_size(advice, found.trial.policy)))
+    figures = charts.size_charts(advice, found.trial.policy.memory_limit)
     for column, figure, key in zip(
         st.columns(3), figures, ("cost", "flops", "memory"), strict=True
     ):
@@ -74,8 +70,13 @@ def size(found: Assessment) -> None:
     table(sizes.size_table(advice), column_config=columns)
 
 
-def budget(session: Session, found: Assessment) -> None:
-    engine, policy, subject = session.engine, found.policy, found.trial.subject
+def budget(session: Session, found: Verdict) -> None:
+    engine, policy, (candidate, baseline) = (
+        session.engine,
+        found.trial.policy,
+        found.trial.comparison,
+    )
+    recipe = candidate.live_recipe
     assumed, parts = policy.budget, decision.memory_parts(found)
     with st.container(horizontal=True):
         st.metric("Memory, estimated", f"{sum(parts.values()):,.0f} MB")
@@ -83,20 +84,21 @@ def budget(session: Session, found: Assessment) -> None:
             st.metric(part, f"{size:,.{0 if size >= 100 else 1}f} MB")
 
     def look() -> tuple[Fit | None, int | None, list[Row]]:
-        fit = largest_fit(engine, policy, subject) if isinstance(subject, Recipe) else None
-        return fit, size_to_shrink_to(policy, found.baseline), engine.rows(found.baseline)
+        fit = largest_fit(engine, policy, recipe) if recipe else None
+        size = size_to_shrink_to(policy, baseline.tokenizer) if not baseline.recipe else None
+        return fit, size, baseline.rows()
 
-    if not (result := jobs.fresh("fit", (session.evidence, policy, engine.key(subject)), look)):
+    if not (result := jobs.fresh("fit", (session.evidence, candidate.key), look)):
         return
     fit, baseline_size, baseline_rows = result
-    if isinstance(subject, Recipe):
+    if recipe:
         st.markdown(literal(sizes.what_fits(policy, fit)))
     if fit:
         apply_size(session, fit.answer.recipe, "fit")
-    if isinstance(subject, Recipe) and policy.baseline_name in session.settings.references:
-        offer_shrinking(policy.baseline_name, baseline_size)
-    offer_shrinking(found.name, found.size_to_shrink_to)
-    if not policy.origin:
+    if recipe and baseline.name in session.settings.saved:
+        offer_shrinking(baseline.name, baseline_size)
+    offer_shrinking(candidate.name, found.size_to_shrink_to)
+    if not candidate.is_adapted:
         st.subheader("The training run, estimated")
         st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
         table(decision.training_rows(found))
@@ -124,23 +126,16 @@ def apply_size(session: Session, recipe: Recipe, key: str) -> None:
         st.button(label, key=f"use_{key}", on_click=partial(session.adopt, recipe))
 
 
-def timings(session: Session, found: Assessment) -> None:
-    engine, assumed, subject = session.engine, found.policy.budget, found.trial.subject
+def timings(session: Session, found: Verdict) -> None:
+    assumed, candidate = found.trial.policy.budget, found.trial.candidate
 
-    def measure() -> tuple[list[latency.Latency], dict[str, list[float]]]:
-        traffic = found.trial.traffic_shares
-        rows = latency.latency_rows(engine, subject, assumed, traffic)
-        return rows, latency.hit_rates(engine, subject, traffic)
+    def measure() -> tuple[list[latency.Latency], float | None]:
+        rate = latency.cache_hit_rate(candidate, assumed.cached_words, found.trial.traffic_shares)
+        return latency.latency_rows(candidate, assumed), rate
 
-    if not (
-        result := jobs.latest(
-            "latency",
-            (session.key, assumed, found.trial.traffic_shares, engine.key(subject)),
-            measure,
-        )
-    ):
+    if not (result := jobs.latest("latency", (session.key, candidate.key), measure)):
         return
-    rows, rates = result
+    rows, hit_rate = result
     st.caption(
         f"A prompt of {assumed.prompt_bytes:,} bytes and a reply of {assumed.reply_bytes:,}; "
         "parallel languages get the same content as English. Solid is measured on this server. "
@@ -153,21 +148,22 @@ def timings(session: Session, found: Assessment) -> None:
             )
     st.subheader("Encoding a prompt, in milliseconds, measured")
     table(rows, TIMINGS, column_order=["corpus", *TIMINGS])
-    if rates:
-        st.subheader("The cache of frequent words")
-        chart(charts.hit_rate_lines(rates, assumed.cached_words), "hits")
+    if hit_rate:
+        st.caption(
+            f"A cache of the {assumed.cached_words:,} most frequent words would hold "
+            f"{hit_rate:.0%} of the words in your traffic, which then need no merging."
+        )
 
 
-def scores(session: Session, found: Assessment) -> None:
+def scores(session: Session, found: Verdict) -> None:
     results = session.settings.downstream
-    _choose_candidate(session, found)
     if found.downstream_rows:
         table(found.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
-        widgets.cautions(each for each in found.cautions if each.concern is Concern.OTHER_TEXT)
+        widgets.cautions(each for each in found.cautions if each.concern is Concern.NEVER_STORED)
     else:
         st.caption(
-            "Scores are filed under a saved candidate's name. Load such a candidate to see its "
-            "slices here."
+            "Scores are filed under a saved name, and count for that tokenizer wherever it is "
+            "judged. This one has none."
         )
         navigation.link("candidates", "See the candidates and references")
     if results:
@@ -177,36 +173,18 @@ def scores(session: Session, found: Assessment) -> None:
         return
     file = st.file_uploader(
         "Import a CSV with the columns candidate, corpus, task, score and higher\\_is\\_better. "
-        f"Name the default baseline “{downstream.EQUAL_SHARES}”.",
+        f"Name the default baseline “{EQUAL_SHARES}”.",
         key=f"scores_{fingerprint(results)}",
     )
     if file and st.button("Import the scores", type="primary"):
-        names, corpora = session.settings.tokenizer_names, session.lab.collection.known
+        names, corpora = session.settings.saved, session.lab.collection.known
         read = partial(downstream.parse, file.getvalue(), file.name, names, corpora)
         session.save(lambda now: edits.add_downstream(now, read()), "Scores imported.")
-
-
-def _choose_candidate(session: Session, found: Assessment) -> None:
-    names = session.lab.names_of(found.trial.subject)
-    if len(names) > 1:
-        label = "These candidates have this recipe. Whose scores count?"
-        chosen = st.pills(
-            label,
-            names,
-            default=found.name if found.name in names else None,
-            format_func=literal,
-            key=f"whose_{found.name}",
-        )
-        if chosen and chosen != st.session_state.get("loaded"):
-            st.session_state.loaded = chosen
-            st.rerun()
 
 
 def _all_scores(session: Session) -> None:
     results = session.settings.downstream
     table([asdict(result) for result in results])
-    for name in dict.fromkeys(result.candidate for result in results):
-        widgets.warnings(worded(session.lab.changed_text(name), name))
     with widgets.row("bottom"):
         labels = {f"{r.candidate} · {r.corpus} · {r.task}": r for r in results}
         chosen = [labels[label] for label in st.multiselect("Scores to delete", labels)]

@@ -2,7 +2,6 @@
 
 import math
 import time
-import uuid
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -27,6 +26,7 @@ from tokenizer_lab.training.bpe import FIRST_SIZES
 from tokenizer_lab.ui import address, jobs
 from tokenizer_lab.ui.controls import SIZES
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.views import desk as view
 from tokenizer_lab.views import sentences
 
@@ -41,8 +41,8 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
     changed = [row["corpus"] for row in (*pays, *gains)] or list(kinds)
     telling = next((n for n in changed if is_readable(engine.collection, n)), changed[0])
     data = {
-        "session": st.session_state.setdefault("desk_session", uuid.uuid4().hex),
-        "moves": st.session_state.get("desk_moves", 0),
+        "session": tab().desk_id,
+        "moves": tab().desk_moves,
         "stamp": _stamp(session),
         "recipe": fingerprint(session.recipe),
         "corpora": session.stamp,
@@ -50,7 +50,7 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
         "size": engine.size_of(session.recipe),
         "sizes": _sizes(session),
         "sizeLimits": [session.recipe.smallest_size, limits.VOCAB_SIZE],
-        "shares": [[name, 100 * share] for name, share in controls.shares(engine).items()],
+        "shares": [[name, 100 * share] for name, share in controls.shares.items()],
         "locked": controls.locked,
         "groups": view.groups(kinds, rows),
         "measures": [METRICS[name].label for name in view.MEASURES],
@@ -76,9 +76,9 @@ def feed(session: Session, exact: Exploration | None) -> None:
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact:
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
-    if session.engine.is_quick(session.recipe):
+    if session.candidate().is_quick:
         # Where retrains are slow, none is made for a slider until it is in hand.
-        is_cheap = exact and not is_slow(session.engine, session.recipe)
+        is_cheap = exact and not is_slow(session.candidate())
         if exact:
             wants_all = exact.size > FIRST_SIZES or is_cheap or hand == "size"
             sizes = [size for size in _sizes(session) if wants_all or size <= FIRST_SIZES]
@@ -89,7 +89,7 @@ def feed(session: Session, exact: Exploration | None) -> None:
         if share := hand if hand in groups else first:
             controls = session.controls
             slider = stops.ShareSlider(
-                session.recipe, controls.shares(session.engine), groups[share], controls.locked
+                session.recipe, dict(controls.shares), groups[share], controls.locked
             )
             inputs = session.version, _measure(), share, slider.key
             ahead[share] = _work_ahead(
@@ -105,15 +105,15 @@ def feed(session: Session, exact: Exploration | None) -> None:
 
 
 def _take_move(session: Session) -> None:
-    state, engine = st.session_state, session.engine
-    if not (move := state.desk.get("move")) or move["moves"] <= state.get("desk_moves", 0):
+    state, engine = tab(), session.engine
+    if not (move := st.session_state.desk.get("move")) or move["moves"] <= state.desk_moves:
         return
     controls, state.desk_moves = state.controls, move["moves"]
-    now, sent = controls.shares(engine), dict(move["shares"])
+    now, sent = controls.shares, dict(move["shares"])
     if sent.keys() == now.keys() and min(sent.values()) > -1e-9:
         shares = mix.normalised({name: part * (part > 1e-9) for name, part in sent.items()})
         if not all(math.isclose(shares[name], now[name], rel_tol=1e-10) for name in now):
-            controls = controls.with_shares(shares, engine)
+            controls = controls.with_shares(shares)
     if move["size"] != (controls.size or engine.size_of(session.recipe)):
         controls = replace(controls, size=int(move["size"]))
     state.controls = replace(controls, locked=tuple(n for n in now if n in move["locked"]))
@@ -157,7 +157,7 @@ Framer = Callable[[Exploration], dict[str, Any]]
 
 def _framer(session: Session) -> Framer:
     limit = change_limit(session.settings.gates)
-    return partial(view.frame, measure=_measure(), limit=limit, against=session.baseline_name)
+    return partial(view.frame, measure=_measure(), limit=limit)
 
 
 def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> State:
@@ -172,25 +172,24 @@ def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> State:
 
 def _examples(session: Session, found: Exploration) -> list[tuple[str, str]]:
     engine, examples = session.engine, []
-    tokenizers = engine.tokenizer(session.baseline), engine.tokenizer(session.recipe)
     for row in found.rows:
         progress.stop_if_cancelled()
         text = engine.collection.surveys[row["corpus"]].held_out
-        example = typical_sentence(text, tokenizers[0], tokenizers[1], row["change"] or 0)
+        example = typical_sentence(text, found.comparison, row["change"] or 0)
         examples.append((row["corpus"], view.example_html(row["corpus"], example)))
     return examples
 
 
 def _size_frames(session: Session, sizes: list[int], framed: Framer) -> dict[int, Any]:
-    baseline_of, frames = partial(session.lab.policy.baseline, session.engine), dict[int, Any]()
-    for size, found in stops.at_sizes(session.engine, session.recipe, baseline_of, sizes):
+    frames: dict[int, Any] = {}
+    for size, found in stops.at_sizes(session.lab.compare, session.recipe, sizes):
         show_meanwhile(frames := frames | {size: framed(found)})
     return frames
 
 
 def _share_frames(session: Session, slider: stops.ShareSlider, framed: Framer) -> dict[int, Any]:
     frames: dict[int, Any] = {}
-    for found in slider.retrained(session.engine, session.baseline):
+    for found in slider.retrained(session.lab.compare):
         frames = {percent: framed(each) for percent, each in slider.filled(found).items()}
         show_meanwhile(frames)
     return frames

@@ -7,8 +7,8 @@ import streamlit as st
 
 from tokenizer_lab.tokenizer.export import Files, zipped
 from tokenizer_lab.ui import jobs
-from tokenizer_lab.views.recipes import Named
-from tokenizer_lab.views.spreadsheet import as_csv
+from tokenizer_lab.views.recipes import Provenance
+from tokenizer_lab.views.text_table import as_csv
 
 
 def button(label: str, data: Any, file_name: str, **more: Any) -> None:
@@ -17,11 +17,11 @@ def button(label: str, data: Any, file_name: str, **more: Any) -> None:
     st.download_button(label, data, file_name, on_click="ignore", **more)
 
 
-def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Named) -> None:
+def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Provenance) -> None:
     """Rows of several tokenizers bring their own `recipe` column."""
     data = as_csv([{**row, "recipe": row.get("recipe", source.words)} for row in rows])
     button("Download CSV", data.encode("utf-8-sig"), source.file(what, "csv"), mime="text/csv")
 
 
-def tokenizer(label: str, files: Callable[[], Files], source: Named, **more: Any) -> None:
+def tokenizer(label: str, files: Callable[[], Files], source: Provenance, **more: Any) -> None:
     button(label, lambda: zipped(files()), source.file("tokenizer", "zip"), **more)

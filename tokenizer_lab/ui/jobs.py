@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tokenizer_lab.runtime.jobs import Board, Job, SharedJob, State, Work
+from tokenizer_lab.runtime.jobs import Job, SharedJob, State, TabJobs, Work
 from tokenizer_lab.ui import server, widgets
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 
 T = TypeVar("T")
@@ -26,27 +27,27 @@ def probe() -> SharedJob:
     return SharedJob(RELOAD_SECONDS)
 
 
-def board() -> Board:
-    return _tab()[0]
+def of_tab() -> TabJobs:
+    return _opened()[0]
 
 
-def _close(tab: tuple[Board, SharedJob]) -> None:
-    own, shared = tab
+def _close(both: tuple[TabJobs, SharedJob]) -> None:
+    own, shared = both
     own.close()
     shared.leave(own)
 
 
 @st.cache_resource(scope="session", on_release=_close, show_spinner=False)
-def _tab() -> tuple[Board, SharedJob]:
+def _opened() -> tuple[TabJobs, SharedJob]:
     """Streamlit releases it when the tab closes."""
-    probe().join(own := Board())
+    probe().join(own := TabJobs())
     return own, probe()
 
 
 @contextmanager
 def drawing() -> Iterator[None]:
     """Around a whole page. Jobs for whatever it no longer shows stop at its end."""
-    jobs = board()
+    jobs = of_tab()
     token = _drawing.set(number := jobs.begin_drawing())
     _unsettled.set({})
     try:
@@ -58,7 +59,7 @@ def drawing() -> Iterator[None]:
 
 def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool = True) -> T | None:
     """The result of `work` for `inputs`; until then, the slot's last result, marked as old."""
-    job = board().want(_drawing.get(), slot, inputs, work, keep_old) or st.stop()
+    job = of_tab().want(_drawing.get(), slot, inputs, work, keep_old) or st.stop()
     job.wait(PATIENCE_SECONDS if job.state.is_old else FIRST_PATIENCE_SECONDS)
     state, status = job.state, st.container()
     if state.error:
@@ -94,29 +95,28 @@ def is_old(slot: str) -> bool:
 
 def quietly(slot: str, inputs: object, work: Work) -> State:
     """Work ahead of need: nothing waits for it, and the page shows no progress or error."""
-    job = board().want(_drawing.get(), slot, inputs, work, keep_old=False) or st.stop()
+    job = of_tab().want(_drawing.get(), slot, inputs, work, keep_old=False) or st.stop()
     return job.state
 
 
 def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
     """A button for slow work. True once it was pressed, for as long as `inputs` stay."""
-    key = f"requested_{slot}"
-    if st.session_state.get(key) == inputs:
+    if tab().requested.get(slot) == inputs:
         return True
     with widgets.row():
-        st.button(label, type="primary", on_click=lambda: st.session_state.update({key: inputs}))
+        st.button(label, type="primary", on_click=lambda: tab().requested.update({slot: inputs}))
         st.caption(literal(about))
     return False
 
 
 def start(slot: str, work: Work, *, tied: bool = False) -> None:
     """Work that the user asked for. If `tied`, it stops when the controls or settings change."""
-    board().start(slot, work, tied=tied).wait(PATIENCE_SECONDS)
+    of_tab().start(slot, work, tied=tied).wait(PATIENCE_SECONDS)
 
 
 def finished(slot: str, *, once: bool = True) -> State | None:
     """Shows a started job's progress or error. Returns its state when it has succeeded."""
-    job, status = board().started.get(slot), st.container()
+    job, status = of_tab().started.get(slot), st.container()
     if not job:
         return None
     if (state := job.state).error:
@@ -126,14 +126,14 @@ def finished(slot: str, *, once: bool = True) -> State | None:
         with status:
             _progress(slot, job, state)
     elif once:
-        board().forget(slot)
+        of_tab().forget(slot)
     return state if state.succeeded else None
 
 
 def clear_error(slot: str) -> None:
     """What a job said goes when the user turns to something else. One that runs goes on."""
-    if (job := board().started.get(slot)) and not job.state.running:
-        board().forget(slot)
+    if (job := of_tab().started.get(slot)) and not job.state.running:
+        of_tab().forget(slot)
 
 
 def probe_progress() -> None:

@@ -14,7 +14,7 @@ from typing import Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe.recipe import OPTIONS
+from tokenizer_lab.recipe import OPTIONS
 
 MOST_CHARACTERS = 6000
 BY_HASH = "~"

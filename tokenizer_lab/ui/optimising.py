@@ -1,17 +1,18 @@
 """The buttons that search for a mix or a size, and apply what they find."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import optimiser, sizing
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import searches, sizes
-from tokenizer_lab.workspace import edits
 
 GOALS = {
     "cost": "Lowest traffic cost within the gates",
@@ -24,13 +25,13 @@ class Proposal:
     summary: str
     recipe: Recipe | None  # None where there is nothing to apply.
     passes: bool
-    to_pin: Recipe | None = None
+    to_pin: Candidate | None = None
 
 
 def draw(session: Session) -> None:
     with widgets.row():
         search = st.button("Find the best mix", type="primary", icon=":material/tune:")
-        cancel = partial(jobs.board().forget, "search")
+        cancel = partial(jobs.of_tab().forget, "search")
         goal = st.selectbox(
             "Goal",
             list(GOALS),
@@ -44,7 +45,7 @@ def draw(session: Session) -> None:
         shrink = st.button(
             "Find the smallest vocabulary", help="Against the baseline as it is now."
         )
-    if not session.engine.is_quick(session.recipe):
+    if not session.candidate().is_quick:
         label = session.recipe.traits.label
         st.caption(f"A search retrains a dozen times or more, which takes minutes with {label}.")
     if search or shrink:
@@ -64,16 +65,16 @@ def show(session: Session, slot: str) -> None:
     with st.container():
         if done := jobs.finished(slot, once=False):
             _offer(session, done.result, slot)
-        elif applied := st.session_state.get(f"applied_{slot}"):
-            controls, text, summary = applied
-            if (controls, text) == (session.controls, session.lab.workspace.text()):
+        elif applied := tab().applied.get(slot):
+            when, summary = applied
+            if when == (session.controls, session.lab.workspace.text()):
                 st.success(literal(f"Applied to the controls. {summary}"))
 
 
 def _best_mix(session: Session, goal: str, *, even_the_baseline: bool = False) -> Proposal:
     policy = session.lab.policy
     found = optimiser.optimise(session.engine, policy, session.recipe, goal)
-    summary = f"{searches.about_optimum(found, policy)} ({found.retrains} retrains)"
+    summary = f"{searches.about_optimum(found)} ({found.retrains} retrains)"
     is_new = found.result is optimiser.Result.BETTER_MIX or (even_the_baseline and found.found)
     return Proposal(summary, found.recipe if is_new else None, not found.answer.unmet)
 
@@ -90,14 +91,11 @@ def _offer(session: Session, proposal: Proposal, slot: str) -> None:
 
     def apply() -> None:
         if to_pin:
-            session.update(
-                lambda now: edits.pin(now, f"Equal shares, {to_pin.vocab_size:,}", to_pin)
-            )
+            session.lab.saver.pin(replace(to_pin, name=f"{to_pin.name}, {to_pin.size:,}"))
         if recipe:
             session.adopt(recipe)
-        jobs.board().forget(slot)
-        state = st.session_state
-        state[f"applied_{slot}"] = state.controls, session.lab.workspace.text(), proposal.summary
+        jobs.of_tab().forget(slot)
+        tab().applied[slot] = (tab().controls, session.lab.workspace.text()), proposal.summary
 
     if recipe and proposal.passes and not to_pin:
         widgets.attempt(apply)

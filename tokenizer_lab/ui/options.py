@@ -8,21 +8,21 @@ from typing import Any
 import streamlit as st
 
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.recipe.algorithms import ALGORITHMS
-from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe import ALGORITHMS, Conventions
 from tokenizer_lab.recipe.recipe import RANGES
 from tokenizer_lab.recipe.roles import ROLES
-from tokenizer_lab.recipe.split_rules import OFFERED_RULES, SPLIT_RULES
+from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, OFFERED_RULES, SPLIT_RULES
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.binding import among, bound
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views.conventions import LABELS, about_conventions, pitfalls
 
 SUGGESTED = ("HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2")
-NO_TOKEN = "no token"
+NO_TOKEN, AS_TAKEN = "no token", "As in those conventions"
 
 
 def draw(session: Session) -> None:
@@ -62,13 +62,14 @@ def _described(controls: Controls, name: str, help: str) -> dict[str, Any]:
 
 def _like(session: Session) -> None:
     def ask(now: Controls, source: str | None) -> Controls:
-        st.session_state.like_wanted = source
+        tab().like_wanted = source
         return now if source else now.like(None)
 
     controls, lab = session.controls, session.lab
     like: Conventions | None = controls.options.get("like")
     current = like.source if like else None
-    names = [current, *session.settings.references, *(() if session.read_only else SUGGESTED)]
+    stored = [name for name, entry in session.settings.saved.items() if not entry.recipe]
+    names = [current, *stored, *(() if session.read_only else SUGGESTED)]
     meaning = (
         "A byte-level BPE's split rule, normaliser, special tokens, roles and chat template, with "
         "a new vocabulary under them. Choose a reference, or type a Hugging Face model id."
@@ -81,19 +82,20 @@ def _like(session: Session) -> None:
             _described(controls, "like", meaning) | bound("like", current, ask),
         ),
     )
-    if wanted := st.session_state.pop("like_wanted", None):
-        jobs.start("like", lambda: lab.conventions_of(wanted.strip(), allow_path=False))
+    if wanted := tab().like_wanted:
+        tab().like_wanted = None
+        jobs.start("like", lambda: lab.resolver.conventions(wanted.strip(), allow_path=False))
     if done := jobs.finished("like"):
-        st.session_state.controls = controls.like(done.result)
+        tab().controls = controls.like(done.result)
         st.rerun()
 
 
 def _splitting(session: Session) -> None:
     controls = session.controls
     own = [each.label for each in ALGORITHMS.values() if not each.follows_split_rule]
-    labels = {name: SPLIT_RULES[name].label for name in (*OFFERED_RULES, controls.split)}
-    if "like" in controls.options:
-        labels["default"] = "As in those conventions"
+    rule = controls.split or (AS_TAKEN if "like" in controls.options else DEFAULT_RULE)
+    labels = {AS_TAKEN: AS_TAKEN} if "like" in controls.options else {}
+    labels |= {n: SPLIT_RULES[n].label for n in (*OFFERED_RULES, controls.split or DEFAULT_RULE)}
     st.selectbox(
         "Split rule",
         format_func=labels.__getitem__,
@@ -103,8 +105,8 @@ def _splitting(session: Session) -> None:
             list(labels),
             bound(
                 "split",
-                controls.split,
-                lambda now, r: now.split_by(r, None),
+                rule,
+                lambda now, new: now.split_by(None if new == AS_TAKEN else new, None),
                 labels=[*labels.values()],
             ),
         ),
@@ -114,7 +116,7 @@ def _splitting(session: Session) -> None:
     pattern |= bound(
         "split_pattern",
         controls.options.get("split_pattern", ""),
-        lambda now, text: now.split_by("default", text),
+        lambda now, text: now.split_by(None, text),
     )
     pattern["disabled"] |= session.read_only
     st.text_input(**pattern)

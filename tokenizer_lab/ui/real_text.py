@@ -8,9 +8,9 @@ import streamlit as st
 from tokenizer_lab import limits
 from tokenizer_lab.reading import catalogue, datasets, ntrex
 from tokenizer_lab.ui import jobs, widgets
-from tokenizer_lab.ui.outcome import Outcome
 from tokenizer_lab.views.reading import about_fetch
 from tokenizer_lab.workspace import fetching
+from tokenizer_lab.workspace.intake import Added
 from tokenizer_lab.workspace.store import Workspace
 
 
@@ -23,10 +23,10 @@ def draw(workspace: Workspace) -> None:
 
 
 def _from_the_hub(workspace: Workspace) -> None:
-    def fetch(sources: Callable[[], list[datasets.Source]]) -> None:
-        def work() -> Outcome:
+    def fetch(sources: Callable[[], list[datasets.Dataset]]) -> None:
+        def work() -> Added:
             fetched = fetching.fetch_datasets(workspace, sources(), megabytes)
-            return Outcome(list(fetched.notes), notes=about_fetch(fetched))
+            return Added(list(fetched.notes), notes=about_fetch(fetched))
 
         jobs.start("adding", work)
 
@@ -60,9 +60,9 @@ def _from_the_hub(workspace: Workspace) -> None:
 
 
 def _small_sets(workspace: Workspace) -> None:
-    def fetch(action: Callable[[], list[str]]) -> Outcome:
+    def fetch(action: Callable[[], list[str]]) -> Added:
         added = action()
-        return Outcome(added, notes=[] if added else ["The workspace has them already."])
+        return Added(added, notes=[] if added else ["The workspace has them already."])
 
     st.markdown("**Smaller sets**, for a quick look")
     label = "NTREX-128: the same news in 128 languages"

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
 import streamlit as st
 
+from tokenizer_lab.analysis.cautions import about_text
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.ui import navigation, saving
+from tokenizer_lab.ui import jobs, navigation, saving, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
@@ -17,78 +17,71 @@ from tokenizer_lab.views.recipes import whole_recipe
 from tokenizer_lab.workspace import edits
 
 
-def in_short(session: Session, recipe: Recipe) -> str:
-    engine = session.engine
-    is_known = engine.has_scores(recipe)  # Then the size that it reaches is.
-    size = engine.scores(recipe).vocab_size if is_known else engine.size_of(recipe)
-    return sentences.describe(recipe, engine.shares(recipe), size)
+def in_short(candidate: Candidate) -> str:
+    """What it is. Nothing is trained or loaded for this."""
+    if candidate.recipe:
+        is_known = not (
+            candidate.files or candidate.awaits_training
+        )  # Then so is the size reached.
+        return sentences.describe(
+            candidate, candidate.scores.vocab_size if is_known else candidate.size
+        )
+    return sentences.steps_taken(candidate.origin) if candidate.origin else "Reference: a file"
 
 
-def in_full(session: Session, recipe: Recipe) -> str:
-    parts = whole_recipe(recipe, session.engine.shares(recipe))
+def in_full(candidate: Candidate) -> str:
+    parts = whole_recipe(candidate.recipe, candidate.shares) if candidate.recipe else {}
     return "  \n".join(f"**{heading}:** {literal(text)}" for heading, text in parts.items())
 
 
 def card(session: Session, name: str) -> None:
-    recipe, about = _looked_up(session, name)
-    badge = " :blue-badge[Baseline]" if name == session.settings.baseline else ""
-    if changed := session.lab.changed_text(name):
-        about += f". {worded(changed, 'It')[0]}"
-    frame = st.container(border=True, gap="xsmall")
-    actions = frame.container(horizontal=True, vertical_alignment="center")
-    if recipe:
-        frame.caption(in_full(session, recipe))
-    with actions:
-        st.markdown(f"**{literal(name)}**{badge}  \n:small[{literal(about)}]", width="stretch")
-        if recipe:
-            load = partial(session.adopt, recipe, name)
-            st.button("Load", key=f"load_{name}", on_click=load, help="Into the controls.")
-            saving.export_button(session, recipe, f"export_{name}")
-        elif name in session.settings.references:
-            navigation.link("decide", "Verdict and report", judge=name)
-            saving.export_saved_button(session, name, f"export_{name}")
-        if session.read_only:
-            return
-        if recipe and (changed or name not in session.settings.trained_on):
-            _record_text(session, name, recipe, has_changed=bool(changed))
-        _pin_rename_delete(session, name)
-
-
-def _looked_up(session: Session, name: str) -> tuple[Recipe | None, str]:
-    """Nothing is downloaded for this."""
+    entry, candidate = session.settings.saved[name], None
     try:
-        if reference := session.settings.references.get(name):
-            origin, plain = session.lab.origin(name), f"Reference: {reference.model or 'a file'}"
-            return None, f"{origin.name}, {sentences.steps_taken(origin)}" if origin else plain
-        recipe = cast(Recipe, session.lab.saved(name))
-        return recipe, in_short(session, recipe)
+        candidate = session.candidate(name) if entry.path or not entry.model else None
+        about = (
+            in_short(candidate) if candidate and not entry.model else f"Reference: {entry.model}"
+        )
     except LabError as error:
-        return None, str(error)
+        about = str(error)
+    badges = " :blue-badge[Baseline]" * (name == session.settings.baseline)
+    badges += " :gray-badge[Not stored: it follows today's text]" * (
+        not entry.path and not entry.model
+    )
+    with st.container(border=True, gap="xsmall"):
+        with widgets.row():
+            st.markdown(f"**{literal(name)}**{badges}  \n:small[{literal(about)}]", width="stretch")
+            if candidate and (recipe := candidate.live_recipe):
+                load = partial(session.adopt, recipe)
+                st.button("Load", key=f"load_{name}", on_click=load, help="Into the controls.")
+            navigation.link("decide", "Verdict and report", judge=name)
+            if candidate or entry.model:
+                saving.export_button(session, name, f"export_{name}", "Export")
+            if not session.read_only:
+                _actions(session, name)
+        if candidate and candidate.recipe:
+            st.caption(in_full(candidate))
+            widgets.warnings(worded([*candidate.cautions, *about_text(candidate)], "It"))
 
 
-def _record_text(session: Session, name: str, recipe: Recipe, *, has_changed: bool) -> None:
-    scored = any(each.candidate == name for each in session.settings.downstream)
-    label = "Accept the new text and delete its scores" if scored else "Accept the new text"
-    if st.button(label if has_changed else "Record its text", key=f"accept_{name}"):
-        marks = session.lab.collection.marks(session.engine.settled(recipe).mix)
-        session.save(lambda now: edits.record_text(now, name, marks))
-
-
-def _pin_rename_delete(session: Session, name: str) -> None:
-    pinned = name == session.settings.baseline
+def _actions(session: Session, name: str) -> None:
+    pinned, saver = name == session.settings.baseline, session.lab.saver
     if st.button("Unpin" if pinned else "Pin as baseline", key=f"pin_{name}"):
-        session.save(lambda now: replace(now, baseline=None if pinned else name))
-    with st.popover("More", key=f"more_{name}"):
+        if pinned:
+            session.save(lambda now: replace(now, baseline=None))
+        else:
+            saving.pin(session, name)
+    with st.popover("More", key=f"more_{name}_{session.version}"):
+        keeps = "If that gives another tokenizer, this one is kept beside it, with its scores."
+        label = "Retrain on today's text"
+        if name in session.settings.recipes and st.button(label, key=f"retrain_{name}", help=keeps):
+            jobs.start("saving", lambda: sentences.about_retraining(name, saver.retrain(name)))
         new = st.text_input("New name", name, key=f"name_{name}").strip()
         if st.button("Rename", key=f"rename_{name}"):
             session.save(lambda now: edits.rename_tokenizer(now, name, new))
         after = "Verdicts are against equal shares again." if pinned else ""
         if pinned:
             st.caption("Deleting it unpins it, which changes every verdict.")
-        reference = session.settings.references.get(name)
-        is_sure = not (reference and reference.path) or st.checkbox(
-            "It can go for good", key=f"sure_{name}"
-        )
+        is_sure = st.checkbox("It can go for good", key=f"sure_{name}")
         if st.button(
             "Delete", key=f"delete_{name}", icon=":material/delete:", disabled=not is_sure
         ):

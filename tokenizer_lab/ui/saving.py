@@ -1,77 +1,120 @@
-"""Keeping a recipe, taking it away, and adding the well-known references."""
+"""Saving a tokenizer, taking it away, pinning it, and adding other people's."""
 
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.candidates.resolve import WELL_KNOWN
 from tokenizer_lab.errors import listing
-from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer.loading import WELL_KNOWN
-from tokenizer_lab.ui import downloads, jobs, navigation, widgets
+from tokenizer_lab.tokenizer import TokenizerFiles
+from tokenizer_lab.ui import address, downloads, jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.views import conventions
-from tokenizer_lab.views.recipes import Named
-from tokenizer_lab.workspace import references
-
-EXPORT, DOWNLOAD = "Export the tokenizer", ":material/download:"
+from tokenizer_lab.views.recipes import Provenance
 
 
-def save_form(session: Session) -> None:
-    with st.form("save_candidate", border=False), widgets.row("bottom"):
-        name = st.text_input("Candidate name", placeholder="Such as: Phone, 32k").strip()
+def save_form(session: Session, candidate: Candidate, key: str, name: str = "") -> None:
+    """Follow it with `show_progress`."""
+
+    def save() -> str:
+        session.lab.saver.save(name, candidate)
+        return f"Saved {name}."
+
+    with st.form(key, border=False), widgets.row("bottom"):
+        name = st.text_input("Candidate name", name, placeholder="Such as: Phone, 32k").strip()
         if st.form_submit_button("Save as a candidate", type="primary", disabled=session.read_only):
-            st.session_state.loaded = name
-            widgets.attempt(lambda: session.lab.save(name, session.recipe), f"Saved {name}.")
+            jobs.start("saving", save)
+            if candidate.origin:  # No control leads to it, so the next page must be told.
+                address.put("judge", [name], page="decide")
 
 
-def export_button(session: Session, recipe: Recipe, key: str, label: str = EXPORT) -> None:
-    notes = conventions.pitfalls(recipe.conventions) + conventions.about_consumers(recipe)
+def pin(session: Session, source: str) -> None:
+    """Follow it with `show_progress`."""
+    saver = session.lab.saver
+    jobs.start("saving", lambda: f"Pinned {saver.pin(source, allow_path=False)} as the baseline.")
+
+
+def show_progress() -> None:
+    """The progress of saving, pinning or retraining, and then what it came to."""
+    if done := jobs.finished("saving"):
+        widgets.finish(done.result)
+
+
+def export_button(
+    session: Session, source: Candidate | str, key: str, label: str = "Export the tokenizer"
+) -> None:
+    """A saved name is looked up only when the button is pressed."""
+    lab = session.lab
+    recipe = session.settings.recipes.get(source) if isinstance(source, str) else source.recipe
+    notes = []
+    if recipe and not isinstance(recipe.like, str):
+        notes = conventions.pitfalls(recipe.conventions) + conventions.about_consumers(recipe)
     downloads.tokenizer(
         label,
-        lambda: session.lab.files(recipe),
-        Named.of(session.engine, recipe),
+        lambda: lab.files(lab.resolver(source, allow_path=False)),
+        Provenance(source, source) if isinstance(source, str) else Provenance.of(source),
         key=key,
-        icon=DOWNLOAD,
+        icon=":material/download:",
         help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
         f"ranks for BPE; the model file for SentencePiece. {widgets.literal(' '.join(notes))}",
     )
 
 
-def export_saved_button(session: Session, name: str, key: str) -> None:
-    """For a reference, which is loaded only when the button is pressed."""
-    files = partial(session.lab.files_of, name)
-    downloads.tokenizer(EXPORT, files, Named(name, name), key=key, icon=DOWNLOAD)
+def add_form(session: Session) -> None:
+    """Adds someone else's tokenizer, by its model id or its files. Follow it with `added`."""
+    lab = session.lab
+
+    def add() -> list[str]:
+        if not contents:
+            return [lab.saver.add(lab.resolver(model, allow_path=False))]
+        files = TokenizerFiles.of(contents)
+        return [lab.saver.add(Candidate.read(lab.engine, files, name or files.main))]
+
+    with st.form(f"reference_{session.version}", border=False):
+        example = "HuggingFaceTB/SmolLM2-135M-Instruct"
+        model = st.text_input("Hugging Face model id or address", placeholder=example).strip()
+        uploads = st.file_uploader(
+            "Or its files",
+            help="A tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json, "
+            "with any tokenizer\\_config.json, config.json, merges.txt or manifest.json beside it.",
+            accept_multiple_files=True,
+            max_upload_size=100,
+        )
+        with widgets.row("bottom"):
+            name = st.text_input("Name for the files", placeholder="After the file").strip()
+            if st.form_submit_button("Add the tokenizer", disabled=session.read_only):
+                contents = {file.name: file.getvalue() for file in uploads}
+                jobs.start("references", add)
 
 
 def well_known_button(session: Session) -> None:
-    """Follow it with `added_references`."""
-    missing = _well_known_missing(session)
+    """Follow it with `added`."""
+    missing, lab = _well_known_missing(session), session.lab
 
     def add() -> list[str]:
-        for done, (name, model) in enumerate(missing.items()):
+        names = []
+        for done, name in enumerate(missing):
             progress.report(done / len(missing), f"Downloading {name}")
-            references.add_model(session.lab.workspace, model, name)
-        return list(missing)
+            names.append(lab.saver.add(lab.resolver(WELL_KNOWN[name], allow_path=False)))
+        return names
 
     offered, source = missing and not session.read_only, "Downloads them from the Hugging Face Hub."
     if offered and st.button(f"Add {listing(missing)}", help=source):
         jobs.start("references", add)
 
 
-def added_references() -> list[str]:
+def added() -> list[str]:
     """Shows the progress of adding references, and returns their names once."""
     done = jobs.finished("references")
     return list(done.result) if done else []
 
 
 def pin_buttons(session: Session) -> None:
-    """Each downloads a tokenizer if need be, and makes it the baseline."""
-    settings, workspace = session.settings, session.lab.workspace
-    names = [
-        name for name in [*settings.references, *settings.candidates] if name != settings.baseline
-    ]
+    """Each downloads a tokenizer if need be, and pins it. Follow them with `show_progress`."""
+    settings = session.settings
+    names = [name for name in reversed(settings.saved) if name != settings.baseline]
     with widgets.row():
         offered = list(dict.fromkeys([*names[:6], *_well_known_missing(session)]))
         pressed = [
@@ -86,9 +129,9 @@ def pin_buttons(session: Session) -> None:
             pressed = [typed]
     navigation.link("candidates", "Add a tokenizer file")
     if pressed:
-        jobs.start("pinning", lambda: references.pin(workspace, pressed[0]))
+        pin(session, pressed[0])
 
 
-def _well_known_missing(session: Session) -> dict[str, str]:
-    present = {reference.model for reference in session.settings.references.values()}
-    return {name: model for name, model in WELL_KNOWN.items() if model not in present}
+def _well_known_missing(session: Session) -> list[str]:
+    present = {entry.model for entry in session.settings.saved.values()}
+    return [name for name, model in WELL_KNOWN.items() if model not in present]

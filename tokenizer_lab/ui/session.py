@@ -2,36 +2,42 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import streamlit as st
 
-from tokenizer_lab.decision.downstream import EQUAL_SHARES
-from tokenizer_lab.engine import Engine, Subject, equal_shares
+from tokenizer_lab.candidates import EQUAL_SHARES, Candidate, Comparison
+from tokenizer_lab.candidates.resolve import (
+    CURRENT,
+    NATURAL,
+    ON_CURRENT_MIX,
+    TEMPERATURE,
+    VARIATIONS,
+)
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.algorithms import ALGORITHMS
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer.frozen import Frozen
+from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import attempt
 from tokenizer_lab.views import style
 from tokenizer_lab.workspace import last_recipe
-from tokenizer_lab.workspace.edits import CURRENT
-from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.settings import Settings, parse
 from tokenizer_lab.workspace.store import Workspace
 
 FILE_CHECK_SECONDS = 3
-ON_CURRENT_MIX = {f"{each.label}, current mix": name for name, each in ALGORITHMS.items()}
-OTHER_MIXES = {"Natural mix": 1.0, "Temperature mix": mix.EXPONENT}  # By their exponents.
 
 
 @dataclass(frozen=True)
 class Session:
+    """One drawing's view of the workspace and of the controls."""
+
     lab: Lab
     stamp: str  # Changes with the corpora and their files.
     version: str  # Changes with those, and with anything else in the workspace's settings.
@@ -58,7 +64,7 @@ class Session:
 
     @cached_property
     def recipe(self) -> Recipe:
-        return self.lab.resolved(self.controls.recipe(self.engine))
+        return self.lab.resolver.recipe(self.controls.recipe(self.engine))
 
     def has_a_visitors_pattern(self) -> bool:
         """A pattern can keep a server busy, so a read-only one runs only its workspace's own."""
@@ -67,20 +73,21 @@ class Session:
         patterns = {*(like.split_patterns if like else ()), *filter(None, [typed])}
         if not (self.read_only and patterns):
             return False
-        for name in self.settings.candidates:
+        for name in self.settings.saved:
             with suppress(LabError):
-                patterns -= {
-                    *lab.resolved(self.settings.candidates[name]).as_bpe().conventions.patterns
-                }
-        if like and like.source in self.settings.references:
-            with suppress(LabError):
-                patterns -= {*lab.conventions_of(like.source).patterns}
+                if recipe := self.settings.recipes.get(name):
+                    patterns -= {*lab.resolver.recipe(recipe).as_bpe().conventions.patterns}
+                if like and like.source == name:
+                    patterns -= {*lab.resolver.conventions(name, allow_path=False).patterns}
         return bool(patterns)
 
-    @property
-    def baseline(self) -> Subject:
-        """May load a reference, so ask for it inside a job."""
-        return self.lab.policy.baseline(self.engine, self.recipe)
+    def candidate(self, name: str = CURRENT) -> Candidate:
+        """A saved tokenizer, or a variation on the current recipe. A model may be downloaded."""
+        return self.lab.resolver(name, self.recipe, allow_path=False)
+
+    def compare(self, name: str = CURRENT) -> Comparison:
+        """That candidate against its baseline. Ask for it inside a job."""
+        return self.lab.compare(self.candidate(name))
 
     @property
     def baseline_name(self) -> str:
@@ -93,10 +100,10 @@ class Session:
 
     @property
     def evidence(self) -> tuple[object, ...]:
-        """`key`, and what else a verdict rests on: the probe's runs, and the candidate loaded."""
+        """`key`, and what else a verdict rests on: the probe's runs."""
         probe = jobs.probe()
         runs = self.lab.workspace.probe_runs.stamp, probe.job, probe.is_running
-        return self.key, runs, st.session_state.get("loaded")
+        return self.key, runs
 
     @property
     def colours(self) -> dict[str, str]:
@@ -105,41 +112,24 @@ class Session:
 
     @property
     def tokenizer_names(self) -> list[str]:
-        saved, variations = self.settings.tokenizer_names, [*OTHER_MIXES, *ON_CURRENT_MIX]
-        return list(dict.fromkeys([CURRENT, EQUAL_SHARES, *saved, *variations]))
+        return list(dict.fromkeys([*VARIATIONS[:2], *self.settings.saved, *VARIATIONS]))
 
     @property
     def worth_comparing(self) -> list[str]:
         """A few that are quick to score, and differ from the baseline and from each other."""
-        engine, saved = self.engine, self.settings
-        is_reference = self.baseline_name in saved.references
-        seen, names = set[str]() if is_reference else {engine.key(self.baseline)}, []
+        saved, names = self.settings.saved, dict[str, str]()
         plain = next(iter(ON_CURRENT_MIX))  # BPE, which differs only under another algorithm.
-        for name in [CURRENT, plain, *reversed(saved.tokenizer_names), *OTHER_MIXES]:
-            if name in saved.references:
-                names += [name] * (name != saved.baseline)
+        for name in [self.baseline_name, CURRENT, plain, *reversed(saved), NATURAL, TEMPERATURE]:
+            if name in saved and not saved[name].recipe:
+                names.setdefault(name, name)
                 continue
-            with suppress(LabError):  # A candidate whose corpora are gone.
-                subject = self.subject(name)
-                is_quick = name == CURRENT or engine.is_quick(subject) or engine.has_scores(subject)
-                if is_quick and engine.key(subject) not in seen:
-                    seen.add(engine.key(subject))
-                    names.append(name)
-        return names[: 4 if len(saved.tokenizer_names) > 2 else 3] or [CURRENT]
-
-    def subject(self, name: str) -> Subject:
-        if name in self.settings.tokenizer_names:
-            return self.lab.saved(name)
-        if name in ON_CURRENT_MIX:
-            return replace(self.controls, algorithm=ON_CURRENT_MIX[name]).recipe(self.engine)
-        if name in OTHER_MIXES:
-            shares = mix.tempered(self.lab.collection.train_bytes, OTHER_MIXES[name])
-            return self.controls.with_shares(shares, self.engine).recipe(self.engine)
-        return self.recipe if name == CURRENT else equal_shares(self.recipe)
-
-    def frozen(self, name: str) -> Frozen:
-        subject = self.subject(name)
-        return self.lab.frozen(subject if isinstance(subject, Recipe) else name, name)
+            with suppress(LabError):  # A recipe whose corpora are gone.
+                found = self.candidate(name)
+                if not names or name == CURRENT or found.is_quick or not found.awaits_training:
+                    recipe = found.live_recipe
+                    names.setdefault(self.engine.key(recipe) if recipe else name, name)
+        others = [name for name in names.values() if name != self.baseline_name]
+        return others[: 4 if len(saved) > 2 else 3] or [CURRENT]
 
     def update(self, change: Callable[[Settings], Settings]) -> None:
         self.lab.workspace.update(change)
@@ -148,16 +138,20 @@ class Session:
         """For a button: updates the settings and redraws, or says why it can't."""
         attempt(lambda: self.update(change), done)
 
-    def adopt(self, recipe: Recipe, name: str | None = None) -> None:
-        """Moves the controls to `recipe`, from the next run on. `name` is its saved name."""
-        st.session_state.loaded = name
-        st.session_state.controls = self.controls.with_recipe(recipe, self.engine)
+    def adopt(self, recipe: Recipe) -> None:
+        """Moves the controls to `recipe`, from the next drawing on."""
+        tab().controls = Controls.of(recipe, self.engine)
         last_recipe.store(self.lab.workspace, self.engine.settled(recipe))
+
+
+@st.cache_resource(max_entries=2, show_spinner=False)
+def settings_of(workspace: Workspace, text: str) -> Settings:
+    return parse(text, workspace.root)
 
 
 @st.cache_data(ttl=FILE_CHECK_SECONDS, max_entries=4, show_spinner=False)
 def _stamp(workspace: Workspace, text: str) -> str:
-    return Lab(workspace=workspace.root).collection.stamp()
+    return Collection(settings_of(workspace, text).all_corpora(), workspace.cache, Pool()).stamp()
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)

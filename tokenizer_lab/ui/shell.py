@@ -1,15 +1,20 @@
 """What surrounds every page: navigation, the controls, the URL, and errors."""
 
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from tokenizer_lab.errors import BaselineError, LabError
-from tokenizer_lab.ui import address, corpus_details, jobs, navigation, server, sidebar, widgets
-from tokenizer_lab.ui.session import Session
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.ui import address, jobs, navigation, server, sidebar, widgets
+from tokenizer_lab.ui.session import Session, settings_of
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import gate_chart, grid, sentences, tokens
+from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.store import Workspace
 
 _HERE = Path(__file__).parent
 _CSS = tokens.CSS + gate_chart.CSS + grid.CSS + (_HERE / "shell.css").read_text("utf-8")
@@ -32,21 +37,27 @@ def run() -> None:
     name, page = navigation.route()
     st.html(f"<style>{_CSS}{navigation.css(name)}</style>")
     st.set_page_config(page_title=f"{page.title} · Tokenizer Lab")
-    if message := st.session_state.pop("toast", ""):
+    if message := tab().toast:
+        tab().toast = ""
         st.toast(literal(message))
     # Each part keeps its place, whatever the others hold and wherever the page stops.
     path, body, end = st.container(), st.container(), st.container()
     with body:
-        with (notices := st.container(key="notices")):
-            address.follow(name)
-        with path:
-            navigation.draw()
-        with end:
-            navigation.next_step(name)
+        notices = st.container(key="notices")
         try:
+            workspace = Workspace.find()
+            settings = settings_of(workspace, workspace.text())
+            with notices:
+                address.follow(
+                    name, {c.name: c for c in settings.all_corpora() if c.enabled and c.path}
+                )
+            with path:
+                navigation.draw()
+            with end:
+                navigation.next_step(name)
             with jobs.drawing():
                 with notices:
-                    current = _prepare(name)
+                    current = _prepare(name) if _is_upgraded(workspace, settings) else None
                 if current:
                     token = _session.set(current)
                     try:
@@ -59,15 +70,22 @@ def run() -> None:
                 navigation.link("candidates", "See the candidates and references")
 
 
+def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
+    """Opening a `Lab` stores what an earlier release only saved the recipe of, which takes time."""
+    is_due = settings.has_due_tokenizers and not workspace.read_only
+    return not is_due or bool(
+        jobs.fresh("upgrade", workspace, partial(Lab, workspace=workspace.root))
+    )
+
+
 def _prepare(page: str) -> Session | None:
     """None if the page can't be drawn. The Corpora page always can: corpora are mended there."""
-    current = Session.open(st.session_state.controls)
+    current = Session.open(tab().controls)
     if current.has_a_visitors_pattern():
-        st.warning("A read-only lab takes no split pattern, so the link's was left out.")
-        st.session_state.controls = current.controls.split_by("default", None).like(None)
-        current = Session.open(address.follow(page))
-    corpus_details.finish_edit(show_progress=False)
-    jobs.board().set_inputs((current.version, current.controls))
+        tab().controls = current.controls.like(None).split_by(None, None)
+        address.notify("A read-only lab takes no split pattern, so the link's was left out.")
+        st.rerun()
+    jobs.of_tab().set_inputs((current.version, current.controls))
     try:
         surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
     except LabError as error:
@@ -89,13 +107,12 @@ def _prepare(page: str) -> Session | None:
 
 def _announce_default_size(current: Session) -> None:
     """It stays until the controls move."""
-    state, size = st.session_state, current.engine.default_size
-    before, state.default_size = state.get("default_size", size), size
+    state, size = tab(), current.engine.default_size
+    before, state.default_size = state.default_size or size, size
     if before != size and not current.controls.size:
         state.size_news = current.controls, sentences.about_default_size(before, size)
-    controls, news = state.get("size_news", (None, ""))
     with st.container():
-        if controls == current.controls:
-            st.info(news)
+        if state.size_news and state.size_news[0] == current.controls:
+            st.info(state.size_news[1])
         else:
-            state.pop("size_news", None)
+            state.size_news = None

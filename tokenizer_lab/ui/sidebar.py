@@ -1,20 +1,19 @@
 """The controls that every page shares."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from html import escape
 
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.errors import listing
+from tokenizer_lab.recipe import ALGORITHMS, mix
 from tokenizer_lab.ui import navigation, options, starting_points
 from tokenizer_lab.ui.binding import among, bound
 from tokenizer_lab.ui.controls import SIZES, code_corpora
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
 from tokenizer_lab.views.conventions import LABELS
@@ -35,11 +34,7 @@ def draw(session: Session, *, has_desk: bool) -> None:
         if not has_desk:
             _sliders(session, size)
         starting_points.draw(session)
-        try:
-            shares = controls.shares(engine)
-        except LabError:  # The page says what is wrong; the controls must stay to put it right.
-            shares = dict.fromkeys(engine.collection.trainable, 0.0)
-        st.html(_share_bar(shares, session.colours, controls.locked))
+        st.html(_share_bar(controls.shares, session.colours, controls.locked))
         if not has_desk:
             navigation.link(navigation.HOME, "Set every share")
     tied = among(list(ALGORITHMS), bound("algorithm", controls.algorithm))
@@ -66,18 +61,20 @@ def draw(session: Session, *, has_desk: bool) -> None:
 
 
 def _sliders(session: Session, size: int) -> None:
-    controls, engine, sizes = session.controls, session.engine, sorted({*SIZES, size})
+    controls, sizes = session.controls, sorted({*SIZES, size})
     st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **bound("size", size))
-    if code_corpora(engine):
+    if code := code_corpora(tab().corpora):
         rest = "Of the training bytes. The other corpora keep their proportions, and their locks."
-        tied = bound("code", round(controls.code, 6), lambda now, p: now.with_code_share(p, engine))
-        with suppress(LabError):
-            low, high = mix.reach(controls.shares(engine), code_corpora(engine), controls.locked)
-            tied["disabled"] = low == high
+        percent = round(100 * sum(controls.shares[name] for name in code), 6)
+        tied = bound("code", percent, lambda now, new: now.moved(code, new / 100))
+        low, high = mix.reach(controls.shares, code, controls.locked)
+        tied["disabled"] = low == high
         st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=rest, **tied)
 
 
-def _share_bar(shares: mix.Shares, colours: dict[str, str], locked: Collection[str]) -> str:
+def _share_bar(
+    shares: Mapping[str, float], colours: dict[str, str], locked: Collection[str]
+) -> str:
     parts = "".join(
         f'<div title="{escape(name)}: {shares[name]:.1%}" style="flex: {shares[name]:.6f}; '
         f'background: {colours[name]}"></div>'

@@ -1,6 +1,5 @@
 """Mixes to start from."""
 
-import math
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,8 +10,9 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui import navigation, optimising
 from tokenizer_lab.ui.binding import bound
-from tokenizer_lab.ui.controls import Controls, code_corpora
+from tokenizer_lab.ui.controls import Controls, code_corpora, code_heavy
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 
 TRAFFIC, TEMPERATURE, OPTIMISED = "By traffic", "Temperature", "Optimiser's answer"
 _MEANING = (
@@ -28,19 +28,17 @@ def draw(session: Session) -> None:
     mixes = _mixes(session)
 
     def apply(now: Controls, name: str | None) -> Controls:
-        st.session_state.starting_point = name
+        tab().starting_point = name
         if name == OPTIMISED:
             optimising.start_from_the_best_mix(session, "starting_point")
         if name == TEMPERATURE:
             return _tempered(now, mix.EXPONENT, engine)
-        return now.starting_from(mixes[name], engine) if name in mixes else now
+        return now.starting_from(mixes[name]) if name in mixes else now
 
     # Two may be the same mix, such as equal shares and traffic that was never set.
-    picked = (
-        TEMPERATURE if controls.exponent is not None else st.session_state.get("starting_point")
-    )
+    picked = TEMPERATURE if controls.exponent is not None else tab().starting_point
     names = sorted(mixes, key=lambda name: name != picked)
-    matching = [name for name in names if _is_at(controls, mixes[name], engine)]
+    matching = [name for name in names if _is_at(controls, mixes[name])]
     is_all_locked = controls.locked and len(matching) == len(names)  # Then none of them moves it.
     active = matching[0] if matching and not is_all_locked else None
     st.pills(
@@ -66,18 +64,18 @@ def draw(session: Session) -> None:
 
 
 def _unlock() -> None:
-    st.session_state.controls = replace(st.session_state.controls, locked=())
+    tab().controls = replace(tab().controls, locked=())
 
 
 def _mixes(session: Session) -> dict[str, mix.Shares]:
     engine, sizes = session.engine, session.engine.collection.train_bytes
     mixes = {"Equal": mix.mix_shares({}, sizes), "Natural": mix.normalised(sizes)}
     with suppress(LabError):  # The Verdict page says what is wrong with the traffic.
-        traffic = session.lab.policy_without_baseline.traffic_shares(engine)
+        traffic = session.lab.policy.traffic_shares(engine)
         mixes[TRAFFIC] = mix.normalised({n: traffic[n] * bool(sizes[n]) for n in sizes})
     mixes[TEMPERATURE] = mix.tempered(sizes, _exponent(session.controls))
-    if code_corpora(engine):
-        mixes["Code-heavy"] = Controls().shares(engine)
+    if code_corpora(tab().corpora):
+        mixes["Code-heavy"] = code_heavy(tab().corpora)
     return mixes
 
 
@@ -87,13 +85,8 @@ def _exponent(controls: Controls) -> float:
 
 def _tempered(controls: Controls, exponent: float, engine: Engine) -> Controls:
     shares = mix.tempered(engine.collection.train_bytes, exponent)
-    return replace(controls.starting_from(shares, engine), exponent=exponent)
+    return replace(controls.starting_from(shares), exponent=exponent)
 
 
-def _is_at(controls: Controls, wanted: mix.Shares, engine: Engine) -> bool:
-    try:
-        now = controls.shares(engine)
-    except LabError:
-        return False
-    there = mix.holding(now, wanted, controls.locked)
-    return all(math.isclose(now[name], there[name], rel_tol=1e-8) for name in now)
+def _is_at(controls: Controls, wanted: mix.Shares) -> bool:
+    return mix.are_close(controls.shares, controls.starting_from(wanted).shares)

@@ -3,9 +3,8 @@
 import streamlit as st
 
 from tokenizer_lab.analysis.exploration import Exploration
-from tokenizer_lab.decision.assessment import Assessment
-from tokenizer_lab.decision.verdict import Outcome, Question
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.decision.gate_table import Question
+from tokenizer_lab.decision.verdict import Outcome, Verdict
 from tokenizer_lab.ui import decide_tabs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
@@ -29,12 +28,12 @@ def meanwhile(rough: Exploration | None) -> None:
         st.html(changes.change_bars(rough.rows))
 
 
-def headline(session: Session, found: Assessment) -> None:
-    if words := verdict.verdict_of(found):
-        colour, icon = LOOKS[words.word]
-        if words.word is Outcome.CONTINUE and not verdict.is_ready(found):
+def headline(session: Session, found: Verdict) -> None:
+    if word := found.outcome:
+        colour, icon = LOOKS[word]
+        if word is Outcome.CONTINUE and not found.is_ready:
             colour, icon = "orange", "pending"
-        title = f":{colour}[:material/{icon}: {words.word.capitalize()}]"
+        title = f":{colour}[:material/{icon}: {word.capitalize()}]"
         badge = " :gray-badge[A demonstration, on the samples]"
         st.title(title + badge if session.lab.collection.is_demonstration else title, anchor=False)
         st.markdown(f"**{verdict.recommendation(found)}**")
@@ -51,12 +50,12 @@ def headline(session: Session, found: Assessment) -> None:
             help=f"Against the baseline. {figure.basis}",
             border=True,
         )
-    if words:
-        st.caption(literal(decision.assumptions(found.policy.budget)))
-        st.markdown(f"**Next step:** {literal(words.next_step)}")
+    if word:
+        st.caption(literal(decision.assumptions(found.trial.policy.budget)))
+        st.markdown(f"**Next step:** {literal(verdict.next_step(found))}")
 
 
-def questions(session: Session, found: Assessment) -> None:
+def questions(session: Session, found: Verdict) -> None:
     for column, part in zip(st.columns([3, 4, 3], border=True), verdict.parts(found), strict=True):
         with column:
             st.markdown(
@@ -68,8 +67,7 @@ def questions(session: Session, found: Assessment) -> None:
     widgets.warnings(verdict.other_cautions(found))
 
 
-def _size_actions(session: Session, found: Assessment) -> None:
-    if not isinstance(found.trial.subject, Recipe):
-        decide_tabs.offer_shrinking(found.name, found.size_to_shrink_to)
-    elif found.advice and found.advice.answer:
+def _size_actions(session: Session, found: Verdict) -> None:
+    decide_tabs.offer_shrinking(found.trial.candidate.name, found.size_to_shrink_to)
+    if found.advice and found.advice.answer:
         decide_tabs.apply_size(session, found.advice.answer.recipe, "advice")

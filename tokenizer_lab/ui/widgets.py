@@ -10,7 +10,8 @@ import streamlit as st
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.tokenizer.caution import Caution
+from tokenizer_lab.tokenizer import Caution
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.views.cautions import worded
 
 TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"
@@ -97,7 +98,7 @@ def attempt(action: Callable[[], object], done: str = "") -> None:
 
 
 def finish(message: str) -> None:
-    st.session_state.toast = message
+    tab().toast = message
     st.rerun()
 
 

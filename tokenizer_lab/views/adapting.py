@@ -7,11 +7,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tokenizer_lab.adapting.extension import Extension
-from tokenizer_lab.adapting.ways import Choice, Choices
+from tokenizer_lab.adapting.ways import Adaptation, Adaptations
+from tokenizer_lab.candidates import Way
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import is_flattered
-from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.views import style
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.checks import name_of, reasons
@@ -36,19 +36,19 @@ WAYS = {
 }
 
 
-def open_ways(choices: Choices) -> dict[Way, Choice]:
-    return {way: choice for way, choice in choices.items() if isinstance(choice, Choice)}
+def open_ways(ways: Adaptations) -> dict[Way, Adaptation]:
+    return {way: made for way, made in ways.items() if isinstance(made, Adaptation)}
 
 
-def answer(choices: Choices) -> tuple[Way | None, str]:
+def answer(ways: Adaptations) -> tuple[Way | None, str]:
     """The cheapest to serve that passes and keeps the model. A new run is named beside it."""
-    found = open_ways(choices)
-    cost = {way: choice.trial.traffic_change for way, choice in found.items() if not choice.unmet}
+    found = open_ways(ways)
+    cost = {way: made.trial.traffic_change for way, made in found.items() if not made.unmet}
     new = cost.pop(Way.REPLACE, None)
     if not cost and new is not None:
         return Way.REPLACE, f"Only a new tokenizer passes your gates. It {_for_traffic(new)}."
     if not cost:
-        fitting = [way for way, choice in found.items() if not _is_too_large(choice)]
+        fitting = [way for way, made in found.items() if not _is_too_large(made)]
         if not fitting:
             return None, "None of them passes your gates, and none fits the memory limit."
         if len(fitting) == len(found):
@@ -71,34 +71,36 @@ def answer(choices: Choices) -> tuple[Way | None, str]:
     return best, said
 
 
-def figures(choice: Choice, usage: str) -> list[tuple[str, str]]:
-    worst = choice.trial.worst
+def figures(made: Adaptation, usage: str) -> list[tuple[str, str]]:
+    worst = made.trial.worst
     pays = f"{worst['corpus']} {percent(worst['change'])}{flag(is_flattered(worst))}"
     return [
-        (usage, percent(choice.usage_change)),
+        (usage, percent(made.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "0.0% or better"),
-        ("Tokens", f"{choice.vocab_size:,}"),
-        ("Memory, est.", f"{choice.memory_mb:,.0f} MB"),
-        ("Asks of the model", asks(choice.ways)),
+        ("Tokens", f"{made.vocab_size:,}"),
+        ("Memory, est.", f"{made.memory_mb:,.0f} MB"),
+        ("Asks of the model", asks(made.ways)),
     ]
 
 
-def basis(choices: Choices, base: str, budget: Budget, width: str) -> str:
-    traffic = next(iter(open_ways(choices).values())).trial.traffic_shares
+def basis(ways: Adaptations, width: str) -> str:
+    """What the cards' figures are measured against, and what their estimates assume."""
+    tried = next(iter(open_ways(ways).values())).trial
+    budget = tried.policy.budget
     return (
-        f"Each percentage is the change in tokens against {base}, on held-out text. Traffic: "
-        f"{describe_mix(traffic)}. Memory is estimated {width}, {budget.weight_bits:g} bits a "
-        f"weight and a context of {budget.context_tokens:,} tokens."
+        f"Each percentage is the change in tokens against {tried.baseline.name}, on held-out text. "
+        f"Traffic: {describe_mix(tried.traffic_shares)}. Memory is estimated {width}, "
+        f"{budget.weight_bits:g} bits a weight and a context of {budget.context_tokens:,} tokens."
     )
 
 
-def title(way: Way, choice: Choice) -> str:
-    is_shrunk_too = way is Way.EXTEND and choice.ways[-1] is Way.SHRINK
+def title(way: Way, made: Adaptation) -> str:
+    is_shrunk_too = way is Way.EXTEND and made.ways[-1] is Way.SHRINK
     return "Extend, then shrink it" if is_shrunk_too else WAYS[way].title
 
 
-def missed(choice: Choice) -> str:
-    return f"Misses: {listing(dict.fromkeys(name_of(check).lower() for check in choice.unmet))}"
+def missed(made: Adaptation) -> str:
+    return f"Misses: {listing(dict.fromkeys(name_of(check).lower() for check in made.unmet))}"
 
 
 def asks(ways: Sequence[Way]) -> str:
@@ -108,22 +110,22 @@ def asks(ways: Sequence[Way]) -> str:
     return "some further training" if Way.EXTEND in ways else "nothing"
 
 
-def notes(choices: Choices) -> list[str]:
+def notes(ways: Adaptations) -> list[str]:
     """Why a way misses a gate, and each caution, once, with the ways that it is about."""
-    found, about = open_ways(choices), dict[str, list[str]]()
-    for way, choice in found.items():
-        for line in (*reasons(choice.unmet), *worded(choice.cautions, "It")):
+    found, about = open_ways(ways), dict[str, list[str]]()
+    for way, made in found.items():
+        for line in (*reasons(made.unmet), *worded(made.cautions, "It")):
             about.setdefault(line.removeprefix("⚠ "), []).append(WAYS[way].doing)
     return [
-        line if len(ways) == len(found) else f"{listing(ways).capitalize()}: {line}"
-        for line, ways in about.items()
+        line if len(named) == len(found) else f"{listing(named).capitalize()}: {line}"
+        for line, named in about.items()
     ]
 
 
-def changes(choices: Choices) -> str:
-    found = {way: choice for way, choice in open_ways(choices).items() if way is not Way.KEEP}
+def changes(ways: Adaptations) -> str:
+    found = {way: made for way, made in open_ways(ways).items() if not made.trial.is_baseline}
     cells: dict[str, list[Cell]] = {}
-    for row in (row for choice in found.values() for row in choice.trial.rows):
+    for row in (row for made in found.values() for row in made.trial.rows):
         change = row["change"] or 0
         text = percent(change) + flag(is_flattered(row))
         cells.setdefault(row["corpus"], []).append(Cell(text, style.change_colour(change), change))
@@ -177,5 +179,5 @@ def _for_traffic(change: float) -> str:
     return f"saves {abs(change):.1%} of your traffic's tokens"
 
 
-def _is_too_large(choice: Choice) -> bool:
-    return any(check.gate.metric == "memory_mb" for check in choice.unmet)
+def _is_too_large(made: Adaptation) -> bool:
+    return any(check.gate.metric == "memory_mb" for check in made.unmet)

@@ -6,9 +6,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from tokenizer_lab.decision.latency import CACHE_SIZES
 from tokenizer_lab.decision.sizing import SizeAdvice
-from tokenizer_lab.views import lines, style
+from tokenizer_lab.views import style
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.grid import Cell, grid
 
@@ -77,16 +76,3 @@ def latency_bars(rows: Sequence[Record], column: str, title: str, limit: float |
         margin={"l": 8, "r": 44, "t": 56, "b": 8},
         shapes=[style.rule("x", limit, "limit")] if limit else [],
     ).update_legends(yanchor="top")
-
-
-def hit_rate_lines(rates: lines.Series, entries: int) -> go.Figure:
-    areas = {name: sum(values) for name, values in rates.items()}
-    return lines.chart(
-        CACHE_SIZES,
-        rates,
-        lines.extremes(areas, lower_is_better=False),
-        ".0%",
-        xaxis=style.size_axis(CACHE_SIZES, "Words in the cache"),
-        yaxis={"title": "Hit rate on held-out text", "tickformat": ".0%", "range": [0, 1]},
-        shapes=[style.rule("x", entries, f"now: {entries:,}", style.NEUTRAL)],
-    )

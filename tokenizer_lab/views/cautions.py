@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tokenizer_lab.errors import listing
-from tokenizer_lab.tokenizer.caution import Caution, Concern
+from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.tokenizer.readable import visible
 
 MOST_TERMS = 20  # An export's manifest lists them all.
@@ -25,10 +25,15 @@ _SENTENCES = {
     Concern.UNALIGNED: "No premium for {corpora}: it is scored on other lines than the rest of its "
     "parallel set. Give every member a held-out file, or none.",
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
-    Concern.OTHER_TEXT: "{who} was saved with other text for {corpora}, so it is now another "
-    "tokenizer. Downstream scores filed under its name are of the earlier one.",
-    Concern.NOT_REPRODUCED: "Its recipe gives another tokenizer on today's corpora. So the lab "
-    "can't tell what this export was trained on, or that the held-out text is new to it.",
+    Concern.OTHER_TEXT: "{who} was trained on text for {corpora} that is no longer here. It is "
+    "scored as it is, but the lab can't tell that the held-out text is new to it.",
+    Concern.NEVER_STORED: "An earlier release saved only the recipe of “{first}”, and its text for "
+    "{corpora} has changed since. Today's text gives another tokenizer, which its downstream "
+    "scores are not of. Bring the text back, or retrain it.",
+    Concern.RECIPE_EDITED: "The recipe of “{first}” was edited in lab.toml. The tokenizer stays as "
+    "it was saved until you retrain it.",
+    Concern.HIDES_A_PATH: "“{first}” is the tokenizer saved under that name. For the other one at "
+    "the path of that name, give ./{first}",
     Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out: those seen "
     "fewer than {0} times count by a sample. Scores are exact.",
     Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",
@@ -46,8 +51,6 @@ _SENTENCES = {
     Concern.DECOMPOSED: "The letters of {corpora} are largely decomposed, and nothing normalises "
     "them. The same words typed in the usual, composed way take other tokens, and one of the two "
     "forms takes many more. Use a BPE or WordPiece that normalises to NFC.",
-    Concern.SPECIAL_TOKENS_IN_TEXT: "The held-out text of {corpora} holds {terms}. The counts "
-    "spell these out as plain text. A pipeline that reads them as special tokens needs fewer.",
     Concern.TERMS_CUT: "The split rule cuts these terms, so no token can hold them: {terms}.",
     Concern.TERMS_TOO_LONG: "With the space before them, these terms are longer than a token may "
     "be: {terms}.",

@@ -1,7 +1,6 @@
 """Charts of one tokenizer against its baseline."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import plotly.graph_objects as go
 
@@ -13,7 +12,8 @@ from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.sentences import flag
 
 
-def change_bars(rows: Sequence[Record]) -> str:
+def change_bars(rows: Sequence[Record], limit: float | None = None) -> str:
+    """Each corpus's change as a bar, the largest first, with a tick at the limit."""
     rows = sorted((r for r in rows if r["change"] is not None), key=lambda row: -abs(row["change"]))
     cells = {
         row["corpus"]: [
@@ -21,16 +21,13 @@ def change_bars(rows: Sequence[Record]) -> str:
                 percent(row["change"]) + flag(is_flattered(row)),
                 style.change_colour(row["change"]),
                 row["change"],
+                limit,
                 hint=f"95%: {percent(row['change_low'])} to {percent(row['change_high'])}",
             )
         ]
         for row in rows
     }
     return grid(["Change in tokens"], cells)
-
-
-def limit_rule(axis: str, limit: float | None) -> list[dict[str, Any]]:
-    return [] if limit is None else [style.rule(axis, limit, f"limit {100 * limit:+.3g}%")]
 
 
 def size_curves(

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
-from tokenizer_lab.decision.gates import GATE_METRICS, Check, Gap, Gate, Status
-from tokenizer_lab.decision.verdict import troubled
+from tokenizer_lab.decision.gates import Check, Gate, Status, worst_first
+from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import Metric
 
@@ -18,16 +18,11 @@ _GAPS = {
     "take it out of the gates and the traffic.",
     Gap.LOST_TEXT: "A tokenizer loses some of that text, and what is lost costs no bits.",
 }
-_HOW_TO_MEASURE = {
-    "bits_per_byte_change": "Run the probe on this tokenizer and the baseline.",
-    "downstream_score": "Import downstream scores for this candidate.",
-    "downstream_gain": "Import downstream scores for this candidate and the baseline.",
-}
 
 
 def reasons(checks: Sequence[Check]) -> list[str]:
     """A sentence for each gate that does not pass, the worst first."""
-    unmet = troubled(checks)
+    unmet = worst_first(check for check in checks if not check.passes)
     itself = [check for check in unmet if check.measure.gap is Gap.SAME_AS_BASELINE]
     others = (check for check in unmet if check not in itself)
     groups = groupby(
@@ -46,8 +41,7 @@ def if_applied(unmet: Sequence[Check], what: str = "That") -> str:
 
 
 def name_of(check: Check) -> str:
-    metric = check.gate.metric
-    label = "Change in tokens" if metric == "change" else GATE_METRICS[metric].label
+    label = "Change in tokens" if check.gate.metric == "change" else check.gate.kind.metric.label
     return f"{label} ({check.measure.task})" if check.measure.task else label
 
 
@@ -62,7 +56,7 @@ def interval_of(check: Check) -> str:
 
 def limit_of(gate: Gate) -> str:
     bounds = (("at least", gate.min), ("at most", gate.max))
-    metric = GATE_METRICS[gate.metric]
+    metric = gate.kind.metric
     return ", ".join(
         f"{word} {exactly(metric, bound)}" for word, bound in bounds if bound is not None
     )
@@ -85,7 +79,7 @@ def apart_from(metric: Metric, value: float, limits: Sequence[float]) -> str:
 
 def _beside(gate: Gate, value: float | None) -> str:
     bounds = [bound for bound in (gate.min, gate.max) if bound is not None]
-    return "" if value is None else apart_from(GATE_METRICS[gate.metric], value, bounds)
+    return "" if value is None else apart_from(gate.kind.metric, value, bounds)
 
 
 def _digits_of(metric: Metric, limit: float) -> int:
@@ -101,10 +95,10 @@ def _number(shown: str) -> float:
 
 def _reason(same: list[Check]) -> str:
     first = same[0]
-    name, metric = name_of(first), first.gate.metric
+    name, kind = name_of(first), first.gate.kind
     if first.status is Status.NOT_MEASURED:
         corpora = listing((check.measure.corpus for check in same if check.measure.corpus), 6)
-        why = _HOW_TO_MEASURE.get(metric, GATE_METRICS[metric].empty_when)
+        why = kind.to_measure or kind.metric.empty_when
         why = _GAPS.get(first.measure.gap or Gap.NO_VALUE, why)
         return f"{name} is not measured{f' for {corpora}' if corpora else ''}. {why}".strip()
     fails = first.status is Status.FAIL

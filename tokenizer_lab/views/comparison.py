@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from tokenizer_lab.analysis.ranking import Comparison
-from tokenizer_lab.engine import Engine
+from tokenizer_lab.analysis.ranking import Ranking
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import value as value_of
-from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.views import style
 from tokenizer_lab.views.grid import Cell, grid
 from tokenizer_lab.views.numbers import percent
@@ -22,7 +22,7 @@ COVERAGE_KEY = (
 _UNRANKED = ("unknown_rate", "share", "repetition", "lossless")
 
 
-def which_is_best(found: Comparison, traffic: Mapping[str, float], *, is_set: bool) -> str:
+def which_is_best(found: Ranking, traffic: Mapping[str, float], *, is_set: bool) -> str:
     """By tokens per byte of the traffic, among those that lose no text."""
     costs = found.costs(traffic)
     where = "on your traffic" if is_set else "on average"
@@ -38,13 +38,20 @@ def which_is_best(found: Comparison, traffic: Mapping[str, float], *, is_set: bo
     return f"Of these, {best} needs the fewest tokens {where}: {lead:.1%} under {others[0]}.{but}"
 
 
-def by_corpus(found: Comparison, column: str, notes: Mapping[str, str]) -> str:
+def by_corpus(found: Ranking, column: str, notes: Mapping[str, str]) -> str:
     """Colour is against the baseline. A flattered cell is flagged, and never coloured as good."""
     metric, table = METRICS[column], found.by_corpus
-    winners = {} if column in _UNRANKED else found.winners(column, metric.lower_is_better)
     is_change = column.startswith("change")
+    # Changes against different baselines can't be ranked, but the tokens behind them can.
+    ranked_by = "tokens" if is_change else column
+    is_ranked = column not in _UNRANKED and (
+        is_change or not GATES[column].is_relative or found.has_one_baseline
+    )
+    winners = found.winners(ranked_by, metric.lower_is_better) if is_ranked else {}
     before = {
-        row["corpus"]: 0 if is_change else value_of(row, column) for row in found.baseline_rows
+        (name, row["corpus"]): 0 if is_change else value_of(row, column)
+        for name, rows in found.baseline_rows.items()
+        for row in rows
     }
 
     def cell(corpus: str, name: str, value: float, is_flattered: bool) -> Cell:
@@ -52,7 +59,7 @@ def by_corpus(found: Comparison, column: str, notes: Mapping[str, str]) -> str:
             return Cell(hint=metric.empty_when)
         if not metric.style:
             return Cell("yes" if value else "no", style.BETTER if value else style.WORSE)
-        was, wins = before[corpus], name in winners.get(corpus, ())
+        was, wins = before[name, corpus], name in winners.get(corpus, ())
         worse_by = 0 if was is None or column in ("share", "repetition") else value - was
         worse_by *= 1 if metric.lower_is_better else -1
         colour = style.change_colour(max(worse_by, 0) if is_flattered else worse_by)
@@ -68,17 +75,30 @@ def by_corpus(found: Comparison, column: str, notes: Mapping[str, str]) -> str:
     return grid(list(found.sizes), filled, [notes.get(name, "") for name in found.sizes])
 
 
-def recipes(engine: Engine, found: Comparison) -> dict[str, str]:
-    """What each column is, whatever it is called."""
+def descriptions(found: Ranking) -> dict[str, str]:
+    """What each column is, whatever it is called, and its baseline where those differ."""
+    against = "" if found.has_one_baseline else "; against {}"
     return {
-        name: describe(
-            each, engine.shares(each) if isinstance(each, Recipe) else {}, found.sizes[name]
-        )
-        for name, each in found.subjects.items()
+        name: describe(candidate, found.sizes[name]) + against.format(_baseline(baseline))
+        for name, (candidate, baseline) in found.comparisons.items()
     }
 
 
-def ginis(found: Comparison) -> dict[str, str]:
+def about_baselines(found: Ranking) -> str:
+    first = next(iter(found.comparisons.values())).baseline.name
+    if found.has_one_baseline:
+        return f"Blue is better than the baseline ({first}), and orange worse."
+    return (
+        "Each has its own baseline until you pin one. Blue is better than that, and orange worse."
+    )
+
+
+def _baseline(baseline: Candidate) -> str:
+    recipe = None if baseline.files else baseline.recipe
+    return f"{recipe.traits.label} of that size on equal shares" if recipe else baseline.name
+
+
+def ginis(found: Ranking) -> dict[str, str]:
     return {name: f"Gini {gini:.3f}" for name, gini in found.ginis.items() if gini is not None}
 
 

@@ -3,12 +3,10 @@
 import re
 
 from tokenizer_lab.errors import listing
+from tokenizer_lab.recipe import DEFAULT_RULE, SPLIT_RULES, Recipe
 from tokenizer_lab.recipe.conventions import FIRST, Conventions, typed
-from tokenizer_lab.recipe.recipe import Recipe
 from tokenizer_lab.recipe.roles import ROLES
-from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import consumers
-from tokenizer_lab.tokenizer.consumers import Obstacle
 
 LABELS = {
     "like": "Take conventions from",
@@ -26,12 +24,6 @@ LABELS = {
     "superwords_from": "Superwords from, in % of the merges",
     "max_token_words": "Most words in a token",
 }
-_OBSTACLES = {
-    Obstacle.NORMALISER: "tiktoken does not normalise",
-    Obstacle.ADDED_TOKENS: "tiktoken has no added tokens that are not special",
-    Obstacle.SEVERAL_PATTERNS: "tiktoken splits by one pattern only",
-    Obstacle.UNMATCHED_TEXT: "tiktoken drops the text that the split pattern doesn't match",
-}
 
 
 def briefly(recipe: Recipe) -> list[str]:
@@ -39,7 +31,7 @@ def briefly(recipe: Recipe) -> list[str]:
     like, rule, terms = recipe.like, recipe.split_rule, len(recipe.keep_whole)
     parts = {
         f"like {like.source if isinstance(like, Conventions) else like}": like,
-        f"split rule {rule}": rule != Recipe.split_rule,
+        f"split rule {rule}": rule and (like or rule != DEFAULT_RULE),
         "its own split pattern": recipe.split_pattern,
         "NFC": recipe.normalize,
         f"tokens up to {recipe.max_token_bytes} bytes": recipe.max_token_bytes,
@@ -99,7 +91,7 @@ def about_consumers(recipe: Recipe) -> list[str]:
         return []
     found = [_about_llama_cpp(recipe.conventions)]
     if obstacle := consumers.beyond_tiktoken(recipe.conventions):
-        found.append(f"There is no tiktoken file, because {_OBSTACLES[obstacle]}.")
+        found.append(f"There is no tiktoken file, because {obstacle}.")
     return found
 
 

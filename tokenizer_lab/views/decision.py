@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from tokenizer_lab.decision.assessment import Assessment
 from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.decision.gates import GATE_METRICS, Check, Gate
+from tokenizer_lab.decision.gate_table import GATES
+from tokenizer_lab.decision.gates import Check, Gate
+from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.views.checks import COLOURS, SIGNS, interval_of, limit_of, name_of, value_of
@@ -16,8 +17,8 @@ from tokenizer_lab.views.sentences import flag
 
 STATUS_COLOURS = {f"{SIGNS[status]} {status}": colour for status, colour in COLOURS.items()}
 GATE_LABELS = {
-    name: f"{metric.label}, {'%' if '%' in metric.style else metric.unit}".removesuffix(", ")
-    for name, metric in GATE_METRICS.items()
+    name: f"{m.label}, {'%' if '%' in m.style else m.unit}".removesuffix(", ")
+    for name, m in ((name, kind.metric) for name, kind in GATES.items())
 }
 
 
@@ -29,9 +30,9 @@ class KeyFigure(NamedTuple):
     basis: str
 
 
-def key_figures(found: Assessment) -> list[KeyFigure]:
+def key_figures(found: Verdict) -> list[KeyFigure]:
     """For the person who pays. Money is in the currency of the budget's prices."""
-    now, before, budget = found.profile, found.baseline_profile, found.policy.budget
+    now, before, budget = found.costs, found.baseline_costs, found.trial.policy.budget
     worst = found.trial.worst
 
     def figure(
@@ -60,7 +61,7 @@ def key_figures(found: Assessment) -> list[KeyFigure]:
     run = figure(
         "Cost of the training run, est.", now.training.money, before.training.money, "", training
     )
-    if found.policy.origin:  # That run is over.
+    if found.trial.candidate.is_adapted:  # That run is over.
         run = figure(
             "Tokens", now.vocab_size, before.vocab_size, "", "Each is an embedding row.", "fewer"
         )
@@ -133,11 +134,11 @@ def edited_gates(rows: Iterable[Mapping[Any, Any]]) -> tuple[Gate, ...]:
     return tuple(gates)
 
 
-def training_rows(found: Assessment) -> list[Record]:
+def training_rows(found: Verdict) -> list[Record]:
     names = ("Tokens", "FLOPs", "GPU hours", "Money")
     rows: list[Record] = []
     for name, now, before in zip(
-        names, found.profile.training, found.baseline_profile.training, strict=True
+        names, found.costs.training, found.baseline_costs.training, strict=True
     ):
         sign = "+" if now > before else "−" if now < before else ""
         amounts = {"baseline": amount(before), "this tokenizer": amount(now)}
@@ -145,8 +146,8 @@ def training_rows(found: Assessment) -> list[Record]:
     return rows
 
 
-def memory_parts(found: Assessment) -> dict[str, float]:
-    parts = found.profile.memory
+def memory_parts(found: Verdict) -> dict[str, float]:
+    parts = found.costs.memory
     return dict(zip(("Body", "Embeddings", "KV cache", "Tokenizer file"), parts, strict=True))
 
 
@@ -166,7 +167,7 @@ def context_rows(
 
 
 def _unit(metric: str) -> float:
-    return 100 if "%" in GATE_METRICS[metric].style else 1
+    return 100 if "%" in GATES[metric].metric.style else 1
 
 
 def _scaled(value: float | None, factor: float) -> float | None:

@@ -22,14 +22,13 @@ GROUPS = {"code": "All code", "domain": "All domains", "language": "All language
 _GINI = "How unequal the parallel languages' tokens are for the same content. 0 is equal."
 
 
-def frame(found: Exploration, measure: str, limit: float | None, against: str) -> dict[str, Any]:
+def frame(found: Exploration, measure: str, limit: float | None) -> dict[str, Any]:
     rows, before = found.rows, found.baseline_rows
-    shares = {row["corpus"]: row["share"] for row in rows if row["repetition"] is not None}
-    recipe, title = (
-        sentences.describe(found.recipe, shares, found.size),
-        sentences.who_gains_and_pays(rows),
-    )
-    if len(shares) > 1 and not any(row["change"] for row in rows):
+    recipe = sentences.describe(found.comparison.candidate, found.size)
+    title, against = sentences.who_gains_and_pays(rows), found.comparison.baseline.name
+    if sum(row["repetition"] is not None for row in rows) > 1 and not any(
+        row["change"] for row in rows
+    ):
         title += " Move a share."
     return {
         "title": title

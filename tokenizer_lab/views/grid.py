@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tokenizer_lab.views import style
 
 CSS = """
-.grid { overflow-x: auto; container-type: inline-size; }
+.grid { overflow-x: auto; print-color-adjust: exact; container-type: inline-size; }
 .grid table { width: 100%; border-collapse: collapse; font-size: 0.93rem; }
 .grid :is(th, td) { border: 0; padding: 1px 0.4rem; line-height: 1.4; }
 .grid thead th { vertical-align: bottom; text-align: center; border-bottom: 1px solid #8c96a566; }

@@ -5,11 +5,11 @@ from functools import partial
 
 import plotly.graph_objects as go
 
-from tokenizer_lab.probe.results import Finding
+from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.views import style
 from tokenizer_lab.views.columns import Record
 
-_FINDINGS = {Finding.BETTER: style.BETTER, Finding.WORSE: style.WORSE}
+_FINDINGS = {Effect.BETTER: style.BETTER, Effect.WORSE: style.WORSE}
 
 
 def tokens_against_bits(rows: Sequence[Record]) -> go.Figure:

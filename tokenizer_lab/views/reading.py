@@ -1,16 +1,21 @@
-"""What was read of each corpus, in words."""
+"""What was read of each corpus, as a row and in words, so that a misread shows at once."""
 
 from collections.abc import Iterable, Mapping
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.errors import listing
-from tokenizer_lab.reading.model import Notes, Skip
+from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.reading.model import Corpus, Notes, Skip
 from tokenizer_lab.workspace.fetching import Fetched
 
 _SKIPS: dict[str, str] = {
     Skip.NO_TEXT: "no text",
     Skip.HALF_A_CHARACTER: "half of a character (a lone surrogate)",
+}
+COLUMNS = {
+    "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),
+    "duplicates": Metric("Duplicates", ".1%", "Share of passages that repeat an earlier one."),
 }
 
 
@@ -80,3 +85,20 @@ def _quoted(names: Iterable[str], most: int = 12) -> str:
 
 def _plural(word: str, count: int) -> str:
     return word if count == 1 else f"{word}s"
+
+
+def corpus_row(corpus: Corpus, survey: Survey) -> dict[str, object]:
+    return {
+        "corpus": corpus.name,
+        "kind": corpus.kind,
+        "text_bytes": survey.text_bytes,
+        "passages": survey.passages,
+        "scripts": ", ".join(script for script, share in survey.scripts.items() if share >= 0.05),
+        "duplicates": survey.duplicate_share,
+        "held_out_bytes": len(survey.held_out.data),
+        "format": ", ".join(survey.notes.formats),
+        "encoding": ", ".join(survey.notes.encodings),
+        "text_column": ", ".join(survey.notes.text_columns) or None,
+        "skipped_records": sum(survey.notes.skipped_records.values()),
+        "parallel_set": corpus.parallel,
+    }

@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokenizer_lab.adapting import resizing
+from tokenizer_lab.candidates import Candidate, Origin, Way
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.adapted import Adapted
-from tokenizer_lab.tokenizer.caution import Caution
-from tokenizer_lab.tokenizer.export import README, Files
-from tokenizer_lab.tokenizer.origin import Way
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import Caution
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
+from tokenizer_lab.tokenizer.export import MAINS, Files, manifest_in
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.text_table import text_table
@@ -45,16 +45,38 @@ ids = tokenizer.encode_ordinary("Hello, world")""",
 }
 
 
-def of_recipe(
-    recipe: Recipe,
-    size: int,
-    files: Mapping[str, bytes],
-    rows: Sequence[Row],
-    cautions: Sequence[Caution],
+def readme(
+    candidate: Candidate, size: int, files: Files, rows: Sequence[Row], cautions: Sequence[Caution]
 ) -> str:
+    """The README beside `files`. `size` is the size that was reached."""
+    against = " A change is against the tokenizer that the model was trained with."
+    figures = [
+        "## Figures",
+        f"These are counted on held-out text.{against if candidate.origin else ''}",
+        _block(text_table(rows, _COLUMNS)),
+        *([_block(worded(cautions))] if cautions else []),
+    ]
+    if recipe := manifest_in(files[MANIFEST]).get("recipe"):
+        return _of_recipe(Recipe(**recipe), size, files, figures)
+    origin, main = (
+        candidate.origin or candidate.model,
+        next(name for name in MAINS if name in files),
+    )
+    return _joined(
+        f"# A tokenizer of {size:,} tokens",
+        "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",
+        _block([f"{origin.name}, with {origin.files.tokenizer.vocab_size:,} tokens"]),
+        *(_STEPS[way] for way in dict.fromkeys(origin.ways) if way in _STEPS),
+        *_loading({main: b""}),
+        *_resizing(origin),
+        *figures,
+    )
+
+
+def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> str:
     found = recipe.conventions
     notes = conventions.about_conventions(recipe) + conventions.pitfalls(found)
-    if found.around and len(files) > 1:
+    if found.around and len(files.keys() & _LOADING.keys()) > 1:
         notes.append("Only tokenizer.json adds tokens around a text. Elsewhere, add them yourself.")
     options = [f"{name}: {_short(value)}" for name, value in recipe.written().items()]
     return _joined(
@@ -63,39 +85,19 @@ def of_recipe(
         *_loading(files),
         "## Its conventions",
         _block(notes + conventions.about_consumers(recipe)),
-        *_figures(rows, cautions, "Special tokens are neither added nor recognised."),
+        *figures,
         "## The recipe",
         "`manifest.json` holds it in full, with each corpus's hash and credit.",
         _block(options),
     )
 
 
-def adapted_files(adapted: Adapted, rows: Sequence[Row], name: str = README) -> Files:
-    """The export of an adapted tokenizer, with its README under `name`."""
-    origin, size = adapted.origin, adapted.tokenizer.vocab_size
-    text = _joined(
-        f"# A tokenizer of {size:,} tokens",
-        "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",
-        _block([f"{origin.name}, with {origin.tokenizer.vocab_size:,} tokens"]),
-        *(_STEPS[way] for way in dict.fromkeys(origin.ways)),
-        *_loading({adapted.main_file: b""}),
-        *_resizing(adapted),
-        *_figures(
-            rows,
-            adapted.cautions,
-            "A special token in it counts as one token, and a change is against the "
-            "tokenizer that the model was trained with.",
-        ),
-    )
-    return adapted.files({name: text.encode()})
-
-
-def _resizing(adapted: Adapted) -> list[str]:
-    if not (steps := tuple(adapted.step_files())):
+def _resizing(origin: Origin) -> list[str]:
+    if not (steps := tuple(origin.steps)):
         return []
     calls = " and then ".join(f'`{resizing.FUNCTIONS[way][0]}(model, ".")`' for way in steps)
     said = f"Load the model with `transformers`, and call {calls}."
-    if steps != adapted.origin.ways:
+    if steps != origin.ways:
         said += " Before that, take it through the earlier steps, as their own exports say."
     elif len(steps) > 1:
         said += " Leave out the first call if the model has been through that step already."
@@ -110,15 +112,6 @@ def _loading(files: Mapping[str, bytes]) -> list[str]:
         if name in files
     ]
     return ["## How to load it", "Run this in the folder, or give the folder's path.", *blocks]
-
-
-def _figures(rows: Sequence[Row], cautions: Sequence[Caution], note: str) -> list[str]:
-    return [
-        "## Figures",
-        f"These are counted on held-out text. {note}",
-        _block(text_table(rows, _COLUMNS)),
-        *([_block(worded(cautions))] if cautions else []),
-    ]
 
 
 def _short(value: Any) -> str:

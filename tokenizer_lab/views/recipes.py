@@ -5,34 +5,39 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from tokenizer_lab.engine import Engine, Subject
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.errors import listing
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.numbers import share
+from tokenizer_lab.views.sentences import describe
 
 _LISTED = 20
 
 
-class Named(NamedTuple):
-    """What a file says of the tokenizer that it comes from."""
+class Provenance(NamedTuple):
+    """What a downloaded file says of the tokenizer that it comes from."""
 
     words: str
     stem: str
 
     @classmethod
-    def of(cls, engine: Engine, subject: Subject, name: str = "") -> "Named":
-        """`name` is that of a ready-made tokenizer. The hash tells any two recipes apart."""
-        size, mark = engine.size_of(subject), engine.key(subject)[:6]
-        if not isinstance(subject, Recipe):
-            return cls(f"{name}: ready-made, {size:,} tokens ({mark})", f"{name[:64]}-{mark}")
-        shares = engine.shares(subject)
-        options = "".join(f"; {each}" for each in conventions.briefly(subject))
-        words = f"{subject.traits.label}, {size:,} tokens; {whole_mix(shares)}{options} ({mark})"
+    def of(cls, candidate: Candidate) -> "Provenance":
+        """A hash in both tells any two tokenizers apart."""
+        name, size, mark, shares = (
+            candidate.name,
+            candidate.size,
+            candidate.key[:6],
+            candidate.shares,
+        )
+        if not (recipe := candidate.recipe):
+            return cls(f"{name}: {describe(candidate, size)} ({mark})", f"{name[:64]}-{mark}")
+        options = "".join(f"; {each}" for each in conventions.briefly(recipe))
+        words = f"{recipe.traits.label}, {size:,} tokens; {whole_mix(shares)}{options} ({mark})"
         largest = max(shares, key=shares.__getitem__)
-        is_equal = shares == engine.shares(Recipe())
+        is_equal = len({round(part, 9) for part in shares.values() if part}) == 1
         lead = "equal" if is_equal else f"{100 * shares[largest]:.0f}-{largest[:24]}"
-        return cls(words, f"{subject.algorithm}-{size}-{lead}-{mark}")
+        return cls(words, f"{recipe.algorithm}-{size}-{lead}-{mark}")
 
     def file(self, what: str, extension: str) -> str:
         """ "scores", "csv" -> "scores-bpe-4000-70-code-1a2b3c.csv"."""

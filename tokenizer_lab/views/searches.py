@@ -1,10 +1,9 @@
 """What a sweep or the optimiser found, in words."""
 
-from tokenizer_lab.decision.gates import GATE_METRICS, Check
+from tokenizer_lab.decision.gates import Check
 from tokenizer_lab.decision.optimiser import Optimum, Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import Sweep
-from tokenizer_lab.decision.verdict import troubled
 from tokenizer_lab.views.checks import if_applied, name_of, reasons
 from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.sentences import about_trial
@@ -18,7 +17,7 @@ def about_sweep(sweep: Sweep, what: str) -> str:
     largest = sweep.largest.percent
     sentence = f"The largest share of {what} that passes is {largest:.3g}%."
     beyond = [point for share, point in sweep.points.items() if share > largest][:1]
-    checks = (check for point in beyond for check in troubled(point.checks))
+    checks = (check for point in beyond for check in point.unmet)
     if check := next((c for c in checks if c.measure.corpus not in sweep.untrained), None):
         sentence += f" Past it, {check.measure.corpus or name_of(check).lower()} reaches its limit."
     return sentence
@@ -49,15 +48,15 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     return notes if sweep.largest or policy.has_traffic else [*notes, _SET_TRAFFIC]
 
 
-def about_optimum(optimum: Optimum, policy: Policy) -> str:
-    judged, unmet = optimum.judged, optimum.answer.unmet
-    baseline = f"the baseline ({policy.baseline_name})"
+def about_optimum(optimum: Optimum) -> str:
+    judged, unmet, policy = optimum.answer, optimum.answer.unmet, optimum.answer.policy
+    baseline = f"the baseline ({judged.baseline.name})"
     no_better = f"No mix was found that is cheaper than {baseline} within the gates."
     if optimum.result is Result.BASELINE_IS_BEST:
         lead = "No mix was found that is fairer than the baseline." if optimum.ginis else no_better
         return lead if policy.has_traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
     if optimum.result is Result.NONE_PASSES:
-        clash = _clash(troubled(judged.checks))
+        clash = _clash([check for check in unmet if check.gate.kind.follows])
         return (
             f"{no_better} {clash}"
             if judged.traffic_change >= 0 and not judged.traffic.gap
@@ -92,6 +91,6 @@ def _clash(unmet: list[Check]) -> str:
     remedy = ""
     if reached:
         bound = min(reached) if first.gate.max is None else max(reached)
-        shown = GATE_METRICS[first.gate.metric].show(bound)
+        shown = first.gate.kind.metric.show(bound)
         remedy = f" A limit just past {shown} on {name_of(first).lower()} would let that gate pass."
     return f"No mix meets all the gates. With the closest: {' '.join(reasons(unmet))}{remedy}"

@@ -3,14 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from tokenizer_lab.decision.gates import Gap
+from tokenizer_lab.candidates import Candidate, Origin, Way
+from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.engine import Subject
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.probe.results import Finding
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.origin import Origin, Way
+from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import briefly
 from tokenizer_lab.views.numbers import percent, share
@@ -81,18 +79,33 @@ def describe_mix(shares: Mapping[str, float]) -> str:
     return listing((f"{share(shares[name])} {name}" for name in ordered), 3) + but
 
 
-def describe(subject: Subject, shares: Mapping[str, float], size: int) -> str:
-    """`size` is the size that was reached."""
-    if not isinstance(subject, Recipe):
+def describe(candidate: Candidate, size: int) -> str:
+    """What a candidate is, in a line. `size` is the size that it reached."""
+    if candidate.origin and candidate.is_adapted:
+        return f"{steps_taken(candidate.origin)}, {size:,} tokens"
+    if not (recipe := candidate.recipe):
         return f"ready-made, {size:,} tokens"
-    asked = f" of the {subject.vocab_size:,} asked for" if (subject.vocab_size or 0) > size else ""
-    options = f" ({', '.join(briefly(subject))})" if briefly(subject) else ""
-    return f"{subject.traits.label}{options}, {size:,} tokens{asked}, {describe_mix(shares)}"
+    asked = f" of the {recipe.vocab_size:,} asked for" if (recipe.vocab_size or 0) > size else ""
+    options = f" ({', '.join(briefly(recipe))})" if briefly(recipe) else ""
+    untrained = candidate.engine.collection.untrained if candidate.live_recipe else []
+    shares = {name: part for name, part in candidate.shares.items() if name not in untrained}
+    return f"{recipe.traits.label}{options}, {size:,} tokens{asked}, {describe_mix(shares)}"
 
 
 def steps_taken(origin: Origin) -> str:
-    done = {Way.EXTEND: "extended", Way.SHRINK: "shrunk"}
-    return listing(done[way] for way in dict.fromkeys(origin.ways)) or "as it is"
+    """ "GPT-2, extended and shrunk"."""
+    done = {
+        Way.KEEP: "as it is",
+        Way.EXTEND: "extended",
+        Way.SHRINK: "shrunk",
+        Way.REPLACE: "replaced",
+    }
+    return f"{origin.name}, {listing(done[way] for way in dict.fromkeys(origin.ways))}"
+
+
+def about_retraining(name: str, earlier: str | None) -> str:
+    kept = f'The tokenizer that it was is now "{earlier}", with its scores and any pin.'
+    return f'Retrained "{name}". {kept if earlier else "It is the same tokenizer as before."}'
 
 
 def about_stand_in(algorithm: str | None) -> str:
@@ -113,12 +126,10 @@ def about_default_size(before: int, after: int) -> str:
 
 
 def about_probe(table: Sequence[Record]) -> str:
-    def having(finding: Finding | None) -> str:
+    def having(finding: Effect | None) -> str:
         return listing((row["corpus"] for row in table if row["finding"] is finding), 4)
 
-    parts = [
-        f"{each} for {having(each)}" for each in (Finding.BETTER, Finding.WORSE) if having(each)
-    ]
+    parts = [f"{each} for {having(each)}" for each in (Effect.BETTER, Effect.WORSE) if having(each)]
     found = (
         f"the model is {'; '.join(parts)}." if parts else "no difference beyond the seeds' noise."
     )

@@ -3,7 +3,7 @@
 import math
 
 from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.decision.gates import BUDGET_METRICS
+from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import Fit, SizeAdvice, SmallestSize
 from tokenizer_lab.errors import listing
@@ -11,7 +11,7 @@ from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views.checks import apart_from, exactly, if_applied, reasons
 
-MEMORY = BUDGET_METRICS["memory_mb"]
+MEMORY = GATES["memory_mb"].metric
 FLOPS = "FLOPs are 6 × (body + vocabulary × width) × tokens, which leaves out attention."
 COLUMNS = {
     "vocab_size": Metric("Vocabulary size", ",.0f", "Special tokens included."),
@@ -114,9 +114,7 @@ def what_fits(policy: Policy, fit: Fit | None) -> str:
     return f"{lead} {if_applied(fit.answer.unmet)}".strip()
 
 
-def about_shrinking(size: int | None) -> str:
-    if not size:
-        return "Use a smaller vocabulary, or raise the memory limit."
+def about_shrinking(size: int) -> str:
     return (
         f"Shrink it to {size:,} tokens, which fits: on the Adapt page, or with the prune command."
     )
@@ -143,7 +141,7 @@ def about_smallest(found: SmallestSize) -> str:
     lead = f"The smallest vocabulary that passes is {found.answer.recipe.vocab_size:,}."
     if found.to_pin:
         lead += (
-            f" That holds only with equal shares at {found.to_pin.vocab_size:,} tokens pinned as "
+            f" That holds only with equal shares at {found.to_pin.size:,} tokens pinned as "
             "the baseline, which would otherwise shrink with it."
         )
     return f"{lead} {if_applied(found.answer.unmet)}".strip()

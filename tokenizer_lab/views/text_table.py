@@ -1,5 +1,7 @@
-"""Rows as a table in plain text."""
+"""Rows as text: a table for a terminal, or CSV that a spreadsheet can't mistake for formulas."""
 
+import csv
+import io
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -42,3 +44,19 @@ def text_table(
 def harmless(text: str) -> str:
     """Control characters in users' text must not drive the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def as_csv(rows: Sequence[Mapping[Any, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(
+        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
+    )
+    writer.writeheader()
+    writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return None if value != value else value  # Not a number: empty.

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
 
@@ -90,16 +90,10 @@ def about_hits(hits: Hits) -> str:
     return f"Of {hits.count:,} {hits.kind}, **{worse} got worse** and {better} got better."
 
 
-def about_text(text: str, special: Collection[str]) -> list[str]:
-    """What the eye misses. `special` are the special tokens that it spells out."""
+def about_text(text: str) -> list[str]:
+    """A sentence on what the eye misses in the text, if there is anything."""
     hidden = [f"U+{ord(c):04X} {_name(c)}" for c in dict.fromkeys(text) if _is_hidden(c)]
-    said = [f"The text holds invisible characters: {listing(hidden, 6)}."] if hidden else []
-    if special:
-        said.append(
-            f"Here {_examples(special)} is cut like any text. transformers reads it as the special "
-            "token, unless it is given split_special_tokens=True."
-        )
-    return said
+    return [f"The text holds invisible characters: {listing(hidden, 6)}."] if hidden else []
 
 
 def _is_hidden(character: str) -> bool:

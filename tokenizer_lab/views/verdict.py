@@ -1,14 +1,14 @@
 """A verdict in words: what it was measured against, its three questions, and the next step."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from tokenizer_lab.decision.assessment import Assessment
-from tokenizer_lab.decision.gates import MODEL_METRICS, Check, Gap, Status
-from tokenizer_lab.decision.verdict import Outcome, Question, outcome, question_of, troubled
+from tokenizer_lab.candidates import Way
+from tokenizer_lab.decision.gate_table import Question
+from tokenizer_lab.decision.gates import Check, Status
+from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.verdict import Outcome, Verdict
 from tokenizer_lab.errors import listing
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.tokenizer.origin import Way
 from tokenizer_lab.views import audit, sentences, sizes
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.checks import reasons
@@ -34,12 +34,9 @@ _RETRIES = {
 }
 
 
-class Verdict(NamedTuple):
-    word: Outcome
-    next_step: str
-
-
 class Part(NamedTuple):
+    """One of the three questions, with its answer and the reasons."""
+
     question: Question
     asked: str
     answer: str  # In a word or two.
@@ -47,98 +44,97 @@ class Part(NamedTuple):
     lines: list[str]
 
 
-def verdict(checks: list[Check], fits: str, untrained: Collection[str] = ()) -> Verdict | None:
-    """By the gates alone."""
-    if not (word := outcome(checks)):
-        return None
-    if word is Outcome.CONTINUE:
-        return Verdict(word, "Export this tokenizer and freeze it.")
-    step = "Go back to the baseline: this costs more for your traffic and breaks other limits."
-    if word is Outcome.RETUNE:
-        step = _next_step(troubled(checks), fits, untrained)
-    return Verdict(word, step)
+def next_step(found: Verdict) -> str:
+    """What to do now. It follows the gates, and also minds what else is outstanding."""
+    candidate, unmet = found.trial.candidate, found.trial.unmet
+    ways = candidate.origin.ways if candidate.origin else ()
+    if found.outcome is Outcome.CONTINUE:
+        if unsettled := [name for q, (_, name) in QUESTIONS.items() if not found.is_settled(q)]:
+            return (
+                f"The gates pass, but it is not ready to ship. Settle {listing(unsettled)} first."
+            )
+        if ways and ways[-1] in _RETRIES:
+            training = " Then train it further." * (Way.EXTEND in ways)
+            return f"Export it, and fit the model to it with the lines in its README.{training}"
+        return "Export this tokenizer and freeze it."
+    failed = {check.gate.metric for check in unmet if check.status is Status.FAIL}
+    if "memory_mb" in failed and found.size_to_shrink_to:
+        return sizes.about_shrinking(found.size_to_shrink_to)
+    if ways and ways[-1] in _RETRIES and failed - {"memory_mb"}:  # It has no mix to move.
+        return _RETRIES[ways[-1]]
+    if found.outcome is Outcome.ROLL_BACK:
+        return "Go back to the baseline: this costs more for your traffic and breaks other limits."
+    fits = sizes.what_fits(found.trial.policy, found.fit) if candidate.live_recipe else ""
+    return remedy(unmet, fits, found.untrained) if unmet else ""
 
 
-def verdict_of(found: Assessment) -> Verdict | None:
-    """The word follows the gates. The next step also minds what else is outstanding."""
-    is_recipe = isinstance(found.trial.subject, Recipe)
-    fits = (
-        sizes.what_fits(found.policy, found.fit)
-        if is_recipe
-        else sizes.about_shrinking(found.size_to_shrink_to)
-    )
-    words = verdict(found.checks, fits, found.untrained)
-    if words and (step := _step_for_model(found, words.word)):
-        words = words._replace(next_step=step)
-    unsettled = [
-        name for question, (_, name) in QUESTIONS.items() if not found.is_settled(question)
-    ]
-    if words and words.word is Outcome.CONTINUE and unsettled:
-        step = f"The gates pass, but it is not ready to ship. Settle {listing(unsettled)} first."
-        return words._replace(next_step=step)
-    return words
+def remedy(unmet: Sequence[Check], fits: str = "", untrained: Collection[str] = ()) -> str:
+    """How to pass the first of these checks. `fits` says which size fits the memory limit."""
+    first = next((check for check in unmet if check.gate.metric == "memory_mb"), unmet[0])
+    corpora = [c.measure.corpus for c in unmet if c.gate == first.gate and c.measure.corpus]
+    trained, kind = [name for name in corpora if name not in untrained], first.gate.kind
+    if any(check.measure.gap is Gap.SAME_AS_BASELINE for check in unmet):
+        return PIN
+    if first.status is Status.NOT_MEASURED:
+        return "Measure what is missing, or remove that gate."
+    if first.gate.metric == "memory_mb" and fits:
+        return fits
+    if corpora and not trained:
+        return f"No share can help {listing(corpora, 3)}. Add training text, or switch it off."
+    if first.status is Status.TOO_CLOSE:
+        return f"Leave more room under the limit, or add {kind.narrowed_by} to narrow the interval."
+    return kind.remedy.format(corpora=listing(trained, 3))
 
 
-def is_ready(found: Assessment) -> bool:
-    return all(map(found.is_settled, Question))
-
-
-def recommendation(found: Assessment) -> str:
+def recommendation(found: Verdict) -> str:
     """The verdict in a sentence that needs no other."""
-    if not (word := outcome(found.checks)):
+    if not (word := found.outcome):
         return "No limits are set, so there is no recommendation."
     if found.trial.is_baseline and word is not Outcome.CONTINUE:
         return "No recommendation yet: this tokenizer was compared only with itself."
-    if word is Outcome.CONTINUE and not is_ready(found):
+    if word is Outcome.CONTINUE and not found.is_ready:
         return "This tokenizer keeps the limits, but is not ready to ship."
     return _RECOMMENDATIONS[word]
 
 
-def measured_against(found: Assessment) -> str:
-    subject = sentences.describe(
-        found.trial.subject, found.profile.shares, found.profile.vocab_size
-    )
-    if origin := found.policy.origin:
-        subject = (
-            f"{origin.name}, {sentences.steps_taken(origin)}, {found.profile.vocab_size:,} tokens"
-        )
-    before = found.baseline_profile
-    baseline = sentences.describe(found.baseline, before.shares, before.vocab_size)
+def measured_against(found: Verdict) -> str:
+    candidate, baseline = found.trial.comparison
+    ours = sentences.describe(candidate, found.costs.vocab_size)
+    theirs = sentences.describe(baseline, found.baseline_costs.vocab_size)
     traffic = sentences.describe_mix(found.trial.traffic_shares)
     return (
-        f"This tokenizer: {subject}. Measured against: {found.policy.baseline_name} ({baseline}). "
-        f"Traffic: {traffic}."
+        f"This tokenizer: {ours}. Measured against: {baseline.name} ({theirs}). Traffic: {traffic}."
     )
 
 
-def parts(found: Assessment) -> list[Part]:
+def parts(found: Verdict) -> list[Part]:
     return [_part(found, question) for question in Question]
 
 
-def other_cautions(found: Assessment) -> list[str]:
+def other_cautions(found: Verdict) -> list[str]:
     """Those that none of the three questions shows."""
     shown = [caution for question in Question for caution in found.outstanding(question)]
     return worded(caution for caution in found.cautions if caution not in shown)
 
 
-def _part(found: Assessment, question: Question) -> Part:
-    checks = [check for check in found.checks if question_of(check) is question]
+def _part(found: Verdict, question: Question) -> Part:
+    checks = found.checks_on(question)
     lines = reasons(checks) or ([_all_pass(checks)] if checks else [])
     lines += worded(found.outstanding(question))
     settled = found.is_settled(question)
     advice = found.advice
     if question is Question.SIZE and not advice:
-        now, before = found.profile.vocab_size, found.baseline_profile.vocab_size
+        now, before = found.costs.vocab_size, found.baseline_costs.vocab_size
         lines.append(f"It has {now:,} tokens, where the baseline has {before:,}.")
         lines += [] if checks else ["No limit on memory or latency is set."]
     elif question is Question.SIZE and advice:
-        lines += [sizes.about_current(advice), sizes.which_size(advice, found.policy)]
+        lines += [sizes.about_current(advice), sizes.which_size(advice, found.trial.policy)]
         lines += filter(None, [*sizes.advice_notes(advice), sizes.if_advice_applied(advice)])
     elif question is Question.MIX:
         lines += [] if found.trial.is_baseline else [sentences.about_trial(found.trial)]
         lines += [] if checks else ["No gate is set on it."]
     elif question is Question.VOCABULARY and settled:
-        trained_here = isinstance(found.trial.subject, Recipe)
+        trained_here = found.trial.candidate.live_recipe
         whole = " It fills its size, and no corpus is memorised." if trained_here else ""
         lines.append(f"It gives back all of the held-out text.{whole}")
     if question is Question.VOCABULARY:
@@ -152,51 +148,10 @@ def _part(found: Assessment, question: Question) -> Part:
     return Part(question, _asked(found, question), answer, settled, lines)
 
 
-def _asked(found: Assessment, question: Question) -> str:
-    has_no_mix = found.policy.origin and question is Question.MIX
+def _asked(found: Verdict, question: Question) -> str:
+    has_no_mix = found.trial.candidate.is_adapted and question is Question.MIX
     return "Is the cost acceptable?" if has_no_mix else QUESTIONS[question][0]
 
 
 def _all_pass(checks: list[Check]) -> str:
     return f"All {len(checks)} checks pass." if len(checks) > 1 else "The one check passes."
-
-
-def _step_for_model(found: Assessment, word: Outcome) -> str:
-    """An adapted tokenizer has no mix to move."""
-    failed = {check.gate.metric for check in found.checks if check.status is Status.FAIL}
-    if "memory_mb" in failed and found.size_to_shrink_to:
-        return sizes.about_shrinking(found.size_to_shrink_to)
-    if not (ways := found.policy.origin.ways if found.policy.origin else ()):
-        return ""
-    if word is Outcome.CONTINUE:
-        training = " Then train it further." * (Way.EXTEND in ways)
-        return f"Export it, and fit the model to it with the lines in its README.{training}"
-    return _RETRIES[ways[-1]] if failed - {"memory_mb"} else ""
-
-
-def _next_step(checks: list[Check], fits: str, untrained: Collection[str]) -> str:
-    first, metric = checks[0], checks[0].gate.metric
-    corpora = [c.measure.corpus for c in checks if c.gate == first.gate and c.measure.corpus]
-    trained = [name for name in corpora if name not in untrained]
-    if any(check.measure.gap is Gap.SAME_AS_BASELINE for check in checks):
-        return PIN
-    if first.status is Status.NOT_MEASURED:
-        return "Measure what is missing, or remove that gate."
-    if any(check.gate.metric == "memory_mb" for check in checks):
-        return fits
-    if corpora and not trained:
-        return f"No share can help {listing(corpora, 3)}. Add training text, or switch it off."
-    if metric in ("first_token_ms", "reply_ms"):
-        return (
-            f"Give {corpora[0]} a larger share, raise the vocabulary size, or use a faster model."
-        )
-    if metric in ("unknown_rate", "lossless"):
-        return "Use byte-level BPE, which loses no text, or a larger vocabulary."
-    if metric == "training_cost":
-        return "Lower the traffic cost or the vocabulary size, or raise the limit."
-    if first.status is Status.TOO_CLOSE:
-        more = "seeds" if metric in MODEL_METRICS else "held-out text"
-        return f"Leave more room under the limit, or add {more} to narrow the interval."
-    if metric == "traffic_cost":
-        return "Move the mix toward your traffic, or let the optimiser find the best mix."
-    return f"Give more of the mix to {listing(trained, 3)}, or let the optimiser find the best mix."

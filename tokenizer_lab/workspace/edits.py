@@ -5,16 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
+from tokenizer_lab.candidates import EQUAL_SHARES
+from tokenizer_lab.candidates.resolve import CURRENT, Saved
 from tokenizer_lab.corpus.collection import check_names
-from tokenizer_lab.decision.downstream import EQUAL_SHARES, Downstream, check_directions
+from tokenizer_lab.decision.downstream import Downstream, check_directions
 from tokenizer_lab.errors import LabError, numbered, unknown_name
-from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.reading import catalogue
+from tokenizer_lab.reading.model import Corpus, check_name
 from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.workspace.settings import Reference, Settings
+from tokenizer_lab.workspace.settings import Settings
 
 T = TypeVar("T")
-CURRENT = "Current recipe"
 
 
 def add_corpora(
@@ -31,76 +32,65 @@ def add_corpora(
 
 
 def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
-    """A new name follows the corpus into candidates, traffic, gates and downstream scores."""
+    """A new name follows the corpus into the recipes, traffic, gates and downstream scores."""
     if name not in settings.corpora:
         raise unknown_name("corpus", name, settings.corpora)
     check_names([changed if corpus.name == name else corpus for corpus in settings.all_corpora()])
-    if settings.corpora[name].enabled and not changed.enabled:
+    old, new = settings.corpora[name], changed.name
+    if old.enabled and not changed.enabled:
         settings = _with_share_written(settings, name)
-    new = changed.name
+    if new != name:
+        if mix.is_kind(new):
+            raise LabError(f'"{new}" would stand for a kind of corpora. Choose another name.')
+        changed = replace(changed, first_name=old.identity if new != old.identity else None)
+        if new in settings.mentioned:  # What names a corpus that is gone must not fall to this one.
+            gone = numbered(f"{new[:46]} (removed)", {*settings.mentioned, *settings.corpora})
+            settings = _retired(_mentions_renamed(settings, new, gone), gone)
+        settings = _retired(_mentions_renamed(settings, name, new), name)
+    corpora = _renamed(settings.corpora | {name: changed}, name, new)
     return replace(
-        settings,
-        corpora=_renamed(settings.corpora | {name: changed}, name, new),
-        traffic=_renamed(settings.traffic, name, new),
-        candidates={
-            label: r if isinstance(r.mix, str) else replace(r, mix=_renamed(r.mix, name, new))
-            for label, r in settings.candidates.items()
-        },
-        trained_on={
-            label: _renamed(marks, name, new) for label, marks in settings.trained_on.items()
-        },
-        gates=tuple(replace(g, corpus=new) if g.corpus == name else g for g in settings.gates),
-        downstream=tuple(
-            replace(d, corpus=new) if d.corpus == name else d for d in settings.downstream
-        ),
+        settings, corpora=corpora, removed=tuple(n for n in settings.removed if n != new)
     )
 
 
 def remove_corpus(settings: Settings, name: str) -> Settings:
-    """Its gates and traffic stay, as not measured. So do candidates, which say what they lack."""
+    """Its gates and traffic stay, as not measured. Saved tokenizers are not touched."""
     settings = _with_share_written(settings, name)
-    is_named = name in settings.traffic or any(gate.corpus == name for gate in settings.gates)
-    removed = (*settings.removed, name) if is_named else settings.removed
-    return replace(settings, corpora=_without(settings.corpora, name), removed=removed)
+    return _retired(replace(settings, corpora=_without(settings.corpora, name)), name)
 
 
-def add_tokenizer(settings: Settings, name: str, entry: Recipe | Reference) -> Settings:
-    _check_free(settings, name)
-    if isinstance(entry, Recipe):
-        return replace(settings, candidates=settings.candidates | {name: entry})
-    return replace(settings, references=settings.references | {name: entry})
+def show_samples(settings: Settings, are_shown: bool) -> Settings:
+    """Switching them brings back each sample whose name nothing else needs."""
+    removed = tuple(name for name in settings.removed if name in settings.mentioned)
+    return replace(settings, samples=are_shown, removed=removed)
 
 
-def free_name(settings: Settings, wanted: str) -> str:
-    return numbered(wanted[:56].strip(), _taken(settings))
+def add_tokenizer(settings: Settings, name: str, entry: Saved) -> Settings:
+    check_free(settings, name)
+    return replace(settings, saved=settings.saved | {name: entry})
 
 
-def pin(settings: Settings, name: str, entry: Recipe | Reference) -> Settings:
-    """Makes `entry` the baseline. Unless it is saved already, it is saved under about that name."""
-    saved = {**settings.candidates, **settings.references}
-    if known := next((label for label in saved if saved[label] == entry), None):
-        return replace(settings, baseline=known)
-    name = free_name(settings, name)
-    return replace(add_tokenizer(settings, name, entry), baseline=name)
+def set_tokenizer(settings: Settings, name: str, entry: Saved) -> Settings:
+    return replace(settings, saved=settings.saved | {name: entry})
 
 
-def record_text(settings: Settings, name: str, marks: dict[str, str]) -> Settings:
-    """Scores of the tokenizer that other text gave go with the old record."""
-    is_other = settings.trained_on.get(name, marks) != marks
-    scores = tuple(
-        each for each in settings.downstream if not (is_other and each.candidate == name)
-    )
-    return replace(settings, trained_on=settings.trained_on | {name: marks}, downstream=scores)
+def check_free(settings: Settings, name: str) -> None:
+    check_name(name, "candidate or reference")
+    if free_name(settings, name, len(name)) != name:
+        raise LabError(f'The name "{name}" is taken. Choose another.')
+
+
+def free_name(settings: Settings, wanted: str, most_characters: int = 56) -> str:
+    return numbered(wanted[:most_characters].strip(), [*settings.saved, EQUAL_SHARES, CURRENT])
 
 
 def rename_tokenizer(settings: Settings, name: str, new: str) -> Settings:
+    """The pin and the downstream scores follow it."""
     if new.casefold() != name.casefold():
-        _check_free(settings, new)
+        check_free(settings, new)
     return replace(
         settings,
-        candidates=_renamed(settings.candidates, name, new),
-        references=_renamed(settings.references, name, new),
-        trained_on=_renamed(settings.trained_on, name, new),
+        saved=_renamed(settings.saved, name, new),
         baseline=new if settings.baseline == name else settings.baseline,
         downstream=tuple(
             replace(each, candidate=new) if each.candidate == name else each
@@ -112,9 +102,7 @@ def rename_tokenizer(settings: Settings, name: str, new: str) -> Settings:
 def remove_tokenizer(settings: Settings, name: str) -> Settings:
     return replace(
         settings,
-        candidates=_without(settings.candidates, name),
-        references=_without(settings.references, name),
-        trained_on=_without(settings.trained_on, name),
+        saved=_without(settings.saved, name),
         baseline=None if settings.baseline == name else settings.baseline,
         downstream=tuple(each for each in settings.downstream if each.candidate != name),
     )
@@ -142,13 +130,30 @@ def _with_share_written(settings: Settings, name: str) -> Settings:
     return settings
 
 
-def _check_free(settings: Settings, name: str) -> None:
-    if numbered(name, _taken(settings)) != name:
-        raise LabError(f'The name "{name}" is taken. Choose another.')
+def _mentions_renamed(settings: Settings, name: str, new: str) -> Settings:
+    mixes = {
+        label: replace(settings.saved[label], recipe=replace(r, mix=_renamed(r.mix, name, new)))
+        for label, r in settings.recipes.items()
+        if not isinstance(r.mix, str)
+    }
+    return replace(
+        settings,
+        traffic=_renamed(settings.traffic, name, new),
+        saved=settings.saved | mixes,
+        gates=tuple(replace(g, corpus=new) if g.corpus == name else g for g in settings.gates),
+        downstream=tuple(
+            replace(d, corpus=new) if d.corpus == name else d for d in settings.downstream
+        ),
+    )
 
 
-def _taken(settings: Settings) -> list[str]:
-    return [*settings.tokenizer_names, EQUAL_SHARES, CURRENT]
+def _retired(settings: Settings, name: str) -> Settings:
+    """Notes a name that its corpus has left, if it is still mentioned or a sample would take it."""
+    shown = catalogue.samples() if settings.samples else []
+    is_needed = name in settings.mentioned or any(
+        c.name.casefold() == name.casefold() for c in shown
+    )
+    return replace(settings, removed=(*settings.removed, name)) if is_needed else settings
 
 
 def _without(entries: Mapping[str, T], name: str) -> dict[str, T]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import catalogue, datasets, ntrex
-from tokenizer_lab.reading.datasets import Source
+from tokenizer_lab.reading.datasets import Dataset
 from tokenizer_lab.reading.model import Corpus, Notes
 from tokenizer_lab.workspace.intake import register
 from tokenizer_lab.workspace.store import Workspace
@@ -26,7 +26,7 @@ class Fetched:
 
 
 def fetch_datasets(
-    workspace: Workspace, sources: Sequence[Source], megabytes: float, base_url: str | None = None
+    workspace: Workspace, sources: Sequence[Dataset], megabytes: float, base_url: str | None = None
 ) -> Fetched:
     """It takes the samples' place, and that of an earlier fetch of the same file or language."""
     if not 0.01 <= megabytes <= limits.FETCH_BYTES / limits.MB:
@@ -54,7 +54,9 @@ def fetch_datasets(
     return fetched
 
 
-def _corpus(source: Source, path: Path, news: Corpus | None, known: Mapping[str, Corpus]) -> Corpus:
+def _corpus(
+    source: Dataset, path: Path, news: Corpus | None, known: Mapping[str, Corpus]
+) -> Corpus:
     corpus = Corpus(source.name, path, kind=source.kind, encoding="utf-8", credit=source.credit)
     if news:
         credit = f"{source.credit} Held out: {ntrex.CREDIT}"
@@ -62,12 +64,13 @@ def _corpus(source: Source, path: Path, news: Corpus | None, known: Mapping[str,
     for old in known.values():
         # One that is trained on this NTREX file would be trained on what is now held out.
         if (old.credit or "").startswith(source.credit) or (news and old.path == news.path):
-            return replace(corpus, name=old.name, kind=old.kind, glossary=old.glossary)
+            named = replace(corpus, name=old.name, first_name=old.first_name)
+            return replace(named, kind=old.kind, glossary=old.glossary)
     return catalogue.named_apart([corpus], known, "Hub")[0]
 
 
 def _news(
-    workspace: Workspace, sources: Sequence[Source], base_url: str | None, fetched: Fetched
+    workspace: Workspace, sources: Sequence[Dataset], base_url: str | None, fetched: Fetched
 ) -> dict[str, Corpus]:
     """Without NTREX the text is still of use: a part of it is held out, as of any corpus."""
     if not (names := [source.name for source in sources if source.in_ntrex]):

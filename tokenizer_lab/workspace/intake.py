@@ -3,14 +3,15 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import IO, Literal
+from typing import IO, Literal, NamedTuple
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection, check_names
-from tokenizer_lab.errors import LabError, numbered
+from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import catalogue, files
 from tokenizer_lab.reading.model import Corpus, Kind
 from tokenizer_lab.reading.parallel import DOCUMENT_IDS
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import Settings
@@ -33,6 +34,15 @@ class Upload:
 
     def open(self) -> IO[bytes]:
         return io.BytesIO(self.content)
+
+
+class Added(NamedTuple):
+    """What adding corpora came to."""
+
+    corpora: Sequence[str]
+    problems: Sequence[str] = ()  # One for each file that was refused.
+    notes: Sequence[str] = ()
+    files: Sequence[str] = ()
 
 
 def register(
@@ -96,6 +106,25 @@ def add_uploads(
     return [corpus.name for corpus in corpora]
 
 
+def add_each(
+    workspace: Workspace,
+    batches: Sequence[Sequence[Upload]],
+    parallel: str | None,
+    *,
+    keep_samples: bool,
+) -> Added:
+    """`add_uploads` for each batch. One that is refused does not stop the others."""
+    added, problems, files = [], [], []
+    for done, batch in enumerate(batches):
+        with progress.step(done, len(batches), batch[0].file_name):
+            try:
+                added += add_uploads(workspace, batch, parallel, keep_samples=keep_samples)
+                files += [upload.file_name for upload in batch]
+            except LabError as error:
+                problems.append(str(error))
+    return Added(added, problems, files=files)
+
+
 def change(workspace: Workspace, name: str, /, **fields: object) -> None:
     """Changes fields of a corpus, if it can still be read after that."""
 
@@ -128,13 +157,6 @@ def attach(
 def detach(workspace: Workspace, name: str, role: Literal["held_out", "glossary"]) -> None:
     """A corpus that was parallel through its held-out file no longer is."""
     change(workspace, name, **dict.fromkeys([role, "parallel"] if role == "held_out" else [role]))
-
-
-def add_usage(workspace: Workspace, upload: Upload) -> str:
-    """As a corpus that is switched off, so that it changes no mix."""
-    wanted = upload.name or f"Usage: {catalogue.default_name(upload.file_name)}"
-    name = numbered(wanted[:56].strip(), (c.name for c in workspace.settings().all_corpora()))
-    return add_uploads(workspace, [replace(upload, name=name, enabled=False)])[0]
 
 
 def _check_size(upload: Upload) -> None:

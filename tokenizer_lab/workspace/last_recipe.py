@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe.recipe import Recipe
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.migrations import VERSION, record
 from tokenizer_lab.runtime.atomic import replacing
 from tokenizer_lab.tokenizer.export import as_json
 from tokenizer_lab.workspace.store import Workspace
 
-FILE, VERSION = "last_recipe.json", 1
+FILE = "last_recipe.json"
 
 
 def store(workspace: Workspace, recipe: Recipe) -> None:
@@ -20,7 +21,7 @@ def store(workspace: Workspace, recipe: Recipe) -> None:
 
 
 def load(workspace: Workspace) -> Recipe | None:
-    with suppress(OSError, ValueError, KeyError, TypeError, LabError):
-        stored = json.loads((workspace.root / FILE).read_bytes())
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, LabError):
+        stored = record(json.loads((workspace.root / FILE).read_bytes()))
         return Recipe(**stored["recipe"]) if stored["version"] == VERSION else None
     return None

@@ -1,12 +1,15 @@
 """What `lab.toml` holds, and how it is read and written."""
 
+import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
@@ -14,40 +17,19 @@ from tokenizer_lab.errors import LabError, first_line, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.model import Corpus, check_name
-from tokenizer_lab.recipe.algorithms import ALGORITHMS
-from tokenizer_lab.recipe.recipe import Recipe
-from tokenizer_lab.recipe.roles import unknown_token
+from tokenizer_lab.recipe import Recipe, migrations
+from tokenizer_lab.recipe.migrations import VERSION
 from tokenizer_lab.runtime import lazy
-from tokenizer_lab.tokenizer import loading
-from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.workspace import toml_editing
 
-VERSION = 1
+_BESIDE_A_RECIPE = ("model", "path", "trained_on")
 _PATHS = ("path", "held_out", "glossary")
-
-
-@dataclass(frozen=True)
-class Reference:
-    """Someone else's tokenizer: a model id on the Hugging Face Hub, or a file or folder."""
-
-    model: str | None = None
-    path: Path | None = None
-
-    def __post_init__(self) -> None:
-        if (self.model is None) == (self.path is None):
-            raise LabError("A reference needs either a model or a path.")
-
-    def find(self, *, download: bool = True) -> loading.Found:
-        if self.path:
-            return loading.find(self.path)
-        return loading.on_hub(str(self.model), download=download)
-
-    def load(self, *, download: bool = True) -> Tokenizer:
-        return self.find(download=download).load()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """All that `lab.toml` says. `saved` holds both its candidates and its references."""
+
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
     version: int = VERSION
@@ -55,36 +37,54 @@ class Settings:
     baseline: str | None = None
     traffic: dict[str, float] = field(default_factory=dict)
     corpora: dict[str, Corpus] = field(default_factory=dict)
-    candidates: dict[str, Recipe] = field(default_factory=dict)
-    references: dict[str, Reference] = field(default_factory=dict)
+    saved: dict[str, Saved] = field(default_factory=dict)
     gates: tuple[Gate, ...] = DEFAULT_GATES
     budget: Budget = field(default_factory=Budget)
     probe: ProbeSettings = field(default_factory=ProbeSettings)
     downstream: tuple[Downstream, ...] = ()
-    removed: tuple[str, ...] = ()  # Corpora that are gone, but that gates or traffic still name.
-    trained_on: dict[str, dict[str, str]] = field(default_factory=dict)  # By candidate and corpus.
+    removed: tuple[str, ...] = ()  # Names that corpora had, which no sample may take over.
 
     def __post_init__(self) -> None:
-        for name in self.tokenizer_names:
+        for name in self.saved:
             check_name(name, "candidate or reference")
-        if both := self.candidates.keys() & self.references.keys():
-            raise LabError(f'"{min(both)}" names both a candidate and a reference. Rename one.')
-        if self.baseline is not None and self.baseline not in self.tokenizer_names:
-            raise unknown_name("candidate or reference", self.baseline, self.tokenizer_names)
+        if self.baseline is not None and self.baseline not in self.saved:
+            raise unknown_name("candidate or reference", self.baseline, self.saved)
 
     @property
-    def tokenizer_names(self) -> list[str]:
-        return [*self.candidates, *self.references]
+    def recipes(self) -> dict[str, Recipe]:
+        return {name: each.recipe for name, each in self.saved.items() if each.recipe}
+
+    @property
+    def has_due_tokenizers(self) -> bool:
+        """Whether a migration has left tokenizers to store."""
+        return any(each.trained_on is not None for each in self.saved.values())
+
+    @property
+    def mentioned(self) -> set[str]:
+        """The names of corpora in the traffic, the gates, the recipes and the scores."""
+        mixes = (each.mix for each in self.recipes.values() if not isinstance(each.mix, str))
+        named = [gate.corpus for gate in self.gates] + [each.corpus for each in self.downstream]
+        return set(self.traffic).union(filter(None, named), *mixes)
 
     @property
     def shows_samples(self) -> bool:
         return not self.corpora if self.samples is None else self.samples
 
     def all_corpora(self) -> list[Corpus]:
-        """A corpus of the user's own hides the sample of the same name."""
-        taken = {name.casefold() for name in self.corpora}
+        """The user's own corpora, and the samples whose names none of those has or had."""
+        taken = {name.casefold() for name in (*self.corpora, *self.removed)}
         samples = catalogue.samples() if self.shows_samples else []
         return [*self.corpora.values(), *(c for c in samples if c.name.casefold() not in taken)]
+
+
+@lru_cache(maxsize=4)
+def upgraded(text: str) -> str:
+    """The same file in today's version, with its comments."""
+    with suppress(tomllib.TOMLDecodeError):  # `parse` reports that.
+        old = tomllib.loads(text)
+        if (new := migrations.settings(old)) != old:
+            return toml_editing.edited(text, old, new)
+    return text
 
 
 def parse(text: str, root: Path) -> Settings:
@@ -96,14 +96,15 @@ def parse(text: str, root: Path) -> Settings:
                 name: {**entry, "name": name} if isinstance(entry, dict) else entry
                 for name, entry in corpora.items()
             }
-        if isinstance(candidates := plain.get("candidates"), dict):
-            plain["candidates"] = {name: _upgraded(entry) for name, entry in candidates.items()}
+        plain["saved"] = _saved(plain)
         settings: Settings = _validator().validate_python(plain)
     except tomllib.TOMLDecodeError as error:
         problem = f"it is not valid TOML ({first_line(error)}). Mend that line."
     except lazy.pydantic.ValidationError as error:
         first = error.errors()[0]
         key = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
+        key = re.sub(r"^saved\.(.+?)\.recipe\b", r"candidates.\1", key)
+        key = re.sub(r"^saved\.", "references.", key)
         unknown = first["type"] in ("unexpected_keyword_argument", "extra_forbidden")
         problem = (
             f'"{key}" is not a known key. Check its spelling.'
@@ -116,7 +117,7 @@ def parse(text: str, root: Path) -> Settings:
         return replace(
             settings,
             corpora={name: _rooted(corpus, root) for name, corpus in settings.corpora.items()},
-            references={name: _rooted(each, root) for name, each in settings.references.items()},
+            saved={name: _rooted(each, root) for name, each in settings.saved.items()},
         )
     raise LabError(
         f"{root / 'lab.toml'} was left as it is, because {problem[0].lower()}{problem[1:]}"
@@ -140,15 +141,21 @@ def _check_version(version: object) -> None:
         raise LabError(f"it has version {version}, from a newer Tokenizer Lab. Upgrade to open it.")
 
 
-def _upgraded(candidate: Any) -> Any:
-    """A stored recipe may rely on an unknown token whose name merely holds "unk"."""
-    match candidate:
-        case {"algorithm": str(name), "special_tokens": list(tokens)} if "roles" not in candidate:
-            named = [token for token in tokens if isinstance(token, str) and "unk" in token.lower()]
-            is_needed = name in ALGORITHMS and ALGORITHMS[name].needs_unknown_token
-            if is_needed and named and not unknown_token(named):
-                return candidate | {"roles": {"unk": named[0]}}
-    return candidate
+def _saved(plain: dict[str, Any]) -> dict[str, Any]:
+    """Takes the candidates and the references out of `plain`, as the entries of one table."""
+    candidates, references = plain.pop("candidates", {}), plain.pop("references", {})
+    tables = [candidates, references]
+    if "saved" in plain or not all(
+        isinstance(each, dict) and all(isinstance(entry, dict) for entry in each.values())
+        for each in tables
+    ):
+        raise LabError("a candidate or reference is no table. Write it like [candidates.NAME].")
+    if both := candidates.keys() & references.keys():
+        raise LabError(f'"{min(both)}" names both a candidate and a reference. Rename one.')
+    return {
+        name: {key: entry.pop(key) for key in _BESIDE_A_RECIPE if key in entry} | {"recipe": entry}
+        for name, entry in candidates.items()
+    } | references
 
 
 def _rooted(entry: Any, root: Path) -> Any:
@@ -166,8 +173,11 @@ def _plain(settings: Settings, root: Path) -> dict[str, Any]:
             return (value.relative_to(root) if value.is_relative_to(root) else value).as_posix()
         return value
 
-    candidates = {name: recipe.written() for name, recipe in settings.candidates.items()}
-    result: dict[str, Any] = plain(asdict(settings) | {"candidates": candidates})
+    tables: dict[str, Any] = {"candidates": {}, "references": {}}
+    for name, entry in settings.saved.items():
+        written = (entry.recipe.written() if entry.recipe else {}) | vars(entry) | {"recipe": None}
+        tables["candidates" if entry.recipe else "references"][name] = written
+    result: dict[str, Any] = plain(asdict(settings) | tables | {"saved": None})
     for corpus in result["corpora"].values():
         del corpus["name"]
         if corpus["enabled"]:

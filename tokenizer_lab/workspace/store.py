@@ -1,6 +1,7 @@
 """The workspace folder. Every write is atomic, and two writers don't undo each other."""
 
 import functools
+import hashlib
 import os
 import re
 import shutil
@@ -15,15 +16,17 @@ from platformdirs import user_data_path
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.probe.store import RunStore
+from tokenizer_lab.recipe.migrations import VERSION
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import real_path, replacing
-from tokenizer_lab.runtime.cache import Cache
-from tokenizer_lab.workspace.settings import Settings, parse, rewritten
+from tokenizer_lab.runtime.cache import Cache, fingerprint
+from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.workspace.settings import Settings, parse, rewritten, upgraded
 
 VARIABLE = "TOKENIZER_LAB_WORKSPACE"
 READ_ONLY_VARIABLE = "TOKENIZER_LAB_READ_ONLY"
 LOCK_SECONDS = 30
-_UPLOAD_FOLDER = re.compile("[0-9a-f]{12}")
+_OWN_FOLDER = re.compile("[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,11 @@ class Workspace:
         return RunStore(self.root / "probes", not self.read_only)
 
     def text(self) -> str:
+        """What `lab.toml` says, in today's version."""
         try:
-            return self.file.read_text("utf-8-sig")
+            return upgraded(self.file.read_text("utf-8-sig"))
         except FileNotFoundError:
-            return "version = 1\n"
+            return f"version = {VERSION}\n"
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", "it is not UTF-8")
             raise LabError(
@@ -70,8 +74,16 @@ class Workspace:
     def settings(self) -> Settings:
         return parse(self.text(), self.root)
 
-    def update(self, change: Callable[[Settings], Settings]) -> None:
-        """Applies `change` to the settings as they are now, whoever saved them last."""
+    def folder_for(self, files: Files) -> Path:
+        """Where a tokenizer's files are stored: a folder named after their content."""
+        hashes = sorted((name, hashlib.sha256(file).hexdigest()) for name, file in files.items())
+        return self.root / "tokenizers" / fingerprint(hashes)[:12]
+
+    def update(self, change: Callable[[Settings], Settings], files: Files | None = None) -> None:
+        """Applies `change` to the settings as they are now, whoever saved them last.
+
+        `files` are stored first, in their `folder_for`. What is then no longer named is deleted.
+        """
         with self.writing(), lazy.filelock.FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
             text = self.text()
             old = parse(text, self.root)
@@ -81,10 +93,16 @@ class Workspace:
                 raise LabError(
                     f"This change doesn't fit the layout of {self.file}. Edit it by hand."
                 )
-            with replacing(self.file) as file:
-                file.write(text.encode())
-            for folder in self._upload_folders(old) - self._upload_folders(new):
-                shutil.rmtree(folder, ignore_errors=True)
+            folder, kept = self.folder_for(files or {}), old
+            contents = {folder / name: file for name, file in (files or {}).items()}
+            try:
+                for path, content in (contents | {self.file: text.encode()}).items():
+                    with replacing(path) as file:
+                        file.write(content)
+                kept = new
+            finally:
+                for unused in {folder, *self._own_folders(old)} - self._own_folders(kept):
+                    shutil.rmtree(unused, ignore_errors=True)
 
     @contextmanager
     def uploading(self) -> Iterator[Callable[..., Path]]:
@@ -105,7 +123,7 @@ class Workspace:
             try:
                 yield store
             finally:
-                for folder in set(folders) - self._upload_folders(self.settings()):
+                for folder in set(folders) - self._own_folders(self.settings()):
                     shutil.rmtree(folder, ignore_errors=True)
 
     @contextmanager
@@ -123,15 +141,16 @@ class Workspace:
                 "lost. Free some space or check the folder's permissions, then try again."
             ) from error
 
-    def _upload_folders(self, settings: Settings) -> set[Path]:
-        """Only folders made by `uploading` are ever deleted; files added by path never are."""
+    def _own_folders(self, settings: Settings) -> set[Path]:
+        """The folders that the lab made. Only they are ever deleted, and no file added by path."""
         paths = [p for c in settings.corpora.values() for p in (c.path, c.held_out, c.glossary)]
-        paths += [reference.path for reference in settings.references.values()]
+        paths += [entry.path for entry in settings.saved.values()]
         return {
             folder
             for path in filter(None, paths)
             for folder in (path, *path.parents)
-            if folder.parent == self.root / "corpora" and _UPLOAD_FOLDER.fullmatch(folder.name)
+            if folder.parent in (self.root / "corpora", self.root / "tokenizers")
+            and _OWN_FOLDER.fullmatch(folder.name)
         }
 
 

@@ -1,48 +1,75 @@
 """Changes a TOML text to hold other values, and keeps people's comments and order."""
 
-import copy
 import difflib
+import json
+import re
+import tomllib
+import uuid
 from collections.abc import Mapping, MutableMapping, MutableSequence
+from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from tokenizer_lab.runtime import lazy
 
 Plain = Mapping[str, Any]
+Renames = dict[tuple[str, ...], str]  # The path to a key, and its new name.
 
 
 def edited(text: str, old: Plain, new: Plain) -> str:
-    """`old` is what `text` means, its defaults included."""
-    document = lazy.tomlkit.parse(text)
-    old = _rename(document, old, new)
-    document = lazy.tomlkit.parse(document.as_string())  # Its index still has the old names.
+    """The text that means `new`. `old` is what `text` means, its defaults included."""
+    renames: Renames = {}
+    old = _renamed(old, new, (), renames)
+    document = lazy.tomlkit.parse(_respelled(text, renames) if renames else text)
     _update(document, old, new)
     return document.as_string()
 
 
-def _rename(container: Any, old: Plain, new: Plain) -> Plain:
-    """A key that gives its place to a new one is renamed where it stands. Returns `old` so."""
+def _renamed(old: Plain, new: Plain, path: tuple[str, ...], renames: Renames) -> Plain:
+    """`old`, in which a key that gives its place to a new one has that name. Notes each."""
     pairs = zip(old, new, strict=True) if len(old) == len(new) else ()
     names = {was: now for was, now in pairs if was not in new and now not in old}
-    renamed = {names.get(key, key): value for key, value in old.items()}
-    for index, (key, item) in enumerate(container.body):
-        name = key and names.get(key.key, key.key)
-        if key and name != key.key:
-            container.body[index] = _respelled(key, name), item
-            if item.is_table():
-                item.invalidate_display_name()
-        if isinstance(item, Mapping) and all(
-            isinstance(side.get(name), Mapping) for side in (renamed, new)
-        ):
-            # A table can stand in several parts, and each needs the old names to find its keys.
-            renamed[name] = _rename(item.value, old[key.key], new[name])  # type: ignore[attr-defined]
-    return renamed
+    renames |= {(*path, was): now for was, now in names.items()}
+    return {
+        names.get(key, key): _renamed(value, after, (*path, key), renames)
+        if isinstance(value, Mapping) and isinstance(after := new.get(names.get(key, key)), Mapping)
+        else value
+        for key, value in old.items()
+    }
 
 
-def _respelled(key: Any, name: str) -> Any:
-    """A copy keeps the spacing, and whether the key is dotted."""
-    spelled, changed = lazy.tomlkit.key(name).as_string(), copy.copy(key)
-    changed.key, changed._original = name, key.as_string().replace(key.as_string().strip(), spelled)
-    return changed
+def _respelled(text: str, renames: Renames) -> str:
+    """Renames keys where they stand, which tomlkit can't.
+
+    Whatever looks like one of them becomes a numbered marker. Parsing then tells which of the
+    markers are keys, and of which table. The others are put back.
+    """
+    names = {path[-1] for path in renames}
+    forms = {
+        form: n
+        for n in names
+        for form in (_spelled(n), json.dumps(n, ensure_ascii=False), f"'{n}'")
+    }
+    key = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, forms))})(?=[ \t]*[.=\]])")
+    found, prefix = key.findall(text), f"k{uuid.uuid4().hex}x"
+    numbers, marker = count(), re.compile(rf"{prefix}(\d+)x")
+    marked, spelled = key.sub(lambda _: f"{prefix}{next(numbers)}x", text), list(found)
+
+    def visit(table: Plain, path: tuple[str, ...]) -> None:
+        for each, value in table.items():
+            here = (*path, marker.sub(lambda m: forms[found[int(m[1])]], each))
+            if here in renames and (whole := marker.fullmatch(each)):
+                spelled[int(whole[1])] = _spelled(renames[here])
+            if isinstance(value, Mapping):
+                visit(value, here)
+
+    with suppress(tomllib.TOMLDecodeError):  # A name such as "1" can look like part of a value.
+        visit(tomllib.loads(marked), ())
+    return marker.sub(lambda m: spelled[int(m[1])], marked)
+
+
+def _spelled(name: str) -> str:
+    return str(lazy.tomlkit.key(name).as_string())
 
 
 def _update(table: MutableMapping[str, Any], old: Plain, new: Plain) -> None:

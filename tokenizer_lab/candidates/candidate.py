@@ -1,0 +1,217 @@
+"""The tokenizer being judged, with all that is known about it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tokenizer_lab.candidates.origin import Origin, Way
+from tokenizer_lab.corpus.collection import mark
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.metrics import table
+from tokenizer_lab.metrics.replay import ReplayScorer
+from tokenizer_lab.metrics.tally import Scores
+from tokenizer_lab.recipe import Recipe, mix
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.tokenizer import Caution, Tokenizer, export, pipeline
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
+from tokenizer_lab.tokenizer.files import TokenizerFiles, main_name
+from tokenizer_lab.tokenizer.stored_config import Json
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A tokenizer on an engine's corpora. It is loaded, or trained, only when it is needed.
+
+    With `files` it is frozen: it is what they hold, and its `recipe`, if known, says how that was
+    trained. Without files it is what its `recipe` gives on today's text.
+    """
+
+    engine: Engine
+    recipe: Recipe | None = None
+    name: str = ""
+    files: TokenizerFiles | None = None
+    origin: Origin | None = None  # Where it was made for a model that exists.
+    trained_on: Mapping[str, str] = field(default_factory=dict)  # A mark of each corpus's text.
+    cautions: Sequence[Caution] = ()  # From finding or making it.
+
+    @classmethod
+    def read(cls, engine: Engine, files: TokenizerFiles, name: str = "") -> "Candidate":
+        """The candidate in some files, with what the manifest among them tells."""
+        found, manifest = cls(engine, None, name, files, Origin.of(files)), files.manifest
+        with suppress(KeyError, TypeError, AttributeError, LabError):  # Then it is ready-made.
+            recipe, corpora = Recipe(**manifest["recipe"]), manifest["corpora"]
+            marks = {n: mark(corpora[n]["sha256"], corpora[n]["train_bytes"]) for n in recipe.mix}
+            if marks and not isinstance(recipe.like, str) and files.is_as_written(files.main):
+                return replace(found, recipe=recipe, trained_on=marks)
+        return found
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.files.tokenizer if self.files else self.engine.tokenizer(self._recipe)
+
+    @property
+    def config(self) -> Json:
+        """Its `tokenizer_config.json`."""
+        return self.files.config if self.files else pipeline.config(self._recipe.conventions)
+
+    @property
+    def folder(self) -> Path | None:
+        """Where its files are, if on this machine."""
+        return self.files.folder if self.files else None
+
+    @property
+    def is_adapted(self) -> bool:
+        """Whether it is for a model that was trained already, and not for a new run."""
+        return bool(self.origin and Way.REPLACE not in self.origin.ways)
+
+    @property
+    def model(self) -> Origin:
+        """The model that adapting it is for: its origin, or else one that was trained with it."""
+        if self.origin and self.is_adapted:
+            return self.origin
+        shape = self.files.shape if self.files else None
+        return Origin(self.name, TokenizerFiles.holding(self.tokenizer), shape)
+
+    @property
+    def live_recipe(self) -> Recipe | None:
+        """Its recipe under the corpora's names today. None unless its training text is here."""
+        if not (self.recipe and self.files):
+            return self.recipe
+        names = self.engine.collection.names_of(self.trained_on)
+        if len(names) < len(self.trained_on):
+            return None
+        return replace(self.recipe, mix={names[n]: p for n, p in self._percentages.items()})
+
+    @property
+    def lost_corpora(self) -> list[str]:
+        """The corpora that it was trained on whose text has since changed or gone."""
+        here = self.engine.collection.names_of(self.trained_on) if self.trained_on else {}
+        return [name for name in self.trained_on if name not in here]
+
+    @property
+    def replay(self) -> ReplayScorer | None:
+        """The scorer that replays its merges, where today's trainer gives this very tokenizer."""
+        recipe, engine = self.live_recipe, self.engine
+        if not (recipe and (replay := engine.replay(recipe))):
+            return None
+        if self.files:
+            key = "digest", engine.key(recipe)
+            digest = engine.cache.get(key, lambda: engine.tokenizer(recipe).digest)
+            return replay if digest == self.tokenizer.digest else None
+        return replay
+
+    @property
+    def key(self) -> str:
+        """A hash that changes with the tokenizer, and with what is known of its training."""
+        trained = (recipe := self.live_recipe) and self.engine.key(recipe)
+        return fingerprint(self.tokenizer.digest, trained) if self.files else str(trained)
+
+    @property
+    def size(self) -> int:
+        """The size that was asked for. `scores` has the size that was reached."""
+        return self.engine.size_of(self.recipe) if self.recipe else self.tokenizer.vocab_size
+
+    @property
+    def shares(self) -> mix.Shares:
+        """The mix that it was trained on. Empty for a ready-made tokenizer."""
+        if recipe := self.live_recipe:
+            return self.engine.shares(recipe)
+        return mix.normalised(self._percentages) if self.recipe else {}
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether it can be retrained fast enough to follow a slider."""
+        return bool((recipe := self.live_recipe) and recipe.traits.every_size_from_one_run)
+
+    @property
+    def awaits_training(self) -> bool:
+        return not self.files and not self.engine.has_scores(self._recipe)
+
+    @property
+    def scores(self) -> Scores:
+        recipe = self.live_recipe if not self.files or self.replay else None
+        return self.engine.scores(recipe) if recipe else self.engine.encoded(self.tokenizer)
+
+    @property
+    def file_bytes(self) -> int:
+        replay = None if self.files else self.replay
+        return replay.trainer.file_bytes() if replay else len(self.tokenizer.file)
+
+    def token_uses(self) -> np.ndarray:
+        """How often each id occurs in the held-out text."""
+        replay = self.replay
+        return replay.token_uses() if replay else np.asarray(self.scores.token_uses)
+
+    def rows(self, baseline: "Candidate | None" = None) -> list[table.Row]:
+        """Its metrics for each corpus, and with a baseline, the changes against that."""
+        collection, before = self.engine.collection, baseline and baseline.on(self.engine).scores
+        rows = table.rows(
+            self.scores.tallies, collection.pivots, before.tallies if before else None
+        )
+        if not self.live_recipe:
+            return rows
+        return table.with_shares(rows, self.shares, mix.normalised(collection.train_bytes))
+
+    def is_same(self, other: "Candidate") -> bool:
+        """Whether the two are one tokenizer, byte for byte."""
+        if self.files or other.files:
+            return self.tokenizer.digest == other.tokenizer.digest
+        return self.key == other.key
+
+    def on(self, engine: Engine) -> "Candidate":
+        """The same tokenizer, to be scored on another engine's corpora."""
+        if engine is self.engine:
+            return self
+        if self.files or repr(engine.training_text) == repr(self.engine.training_text):
+            return replace(self, engine=engine)
+        frozen = Candidate.read(engine, TokenizerFiles.of(self.exported()), self.name)
+        return replace(frozen, cautions=self.cautions)
+
+    def exported(self) -> export.Files:
+        """The files of its export. They have a README only if they were stored with one."""
+        if self.files and self.files.is_as_written():
+            return {
+                n: file
+                for n, file in self.files.contents().items()
+                if n in (*export.NAMES, MANIFEST)
+            }
+        if self.files:
+            return exported_as(self.tokenizer, self.config, self.origin or self.model, {})
+        recipe, collection = self._recipe, self.engine.collection
+        files, notes = self.engine.trainer(recipe).files(self.tokenizer)
+        facts: dict[str, object] = {"recipe": asdict(self.engine.settled(recipe))}
+        facts |= {"roles": recipe.conventions.roles}
+        facts |= {"holdout": collection.holdout, "corpora": collection.facts(), **notes}
+        more, origin = self.origin.exported() if self.origin else ({}, {})
+        return export.described(files | more, self.config, facts | origin)
+
+    @property
+    def _recipe(self) -> Recipe:
+        assert self.recipe, "A candidate has a recipe or files."
+        return self.recipe
+
+    @property
+    def _percentages(self) -> Mapping[str, float]:
+        """A manifest's mix spells out every share."""
+        return {} if isinstance(given := self._recipe.mix, str) else given
+
+
+def train_all(candidates: Sequence[Candidate], doing: str) -> None:
+    """Trains those that are not frozen, side by side. They share one engine."""
+    if recipes := [each.recipe for each in candidates if each.recipe and not each.files]:
+        candidates[0].engine.score_all(recipes, doing)
+
+
+def exported_as(
+    tokenizer: Tokenizer, config: Json, origin: Origin, facts: Mapping[str, Any]
+) -> export.Files:
+    """The export of a tokenizer that was not trained from a recipe."""
+    files, written = origin.exported()
+    return export.described(
+        {main_name(tokenizer): tokenizer.file} | files, config, {**written, **facts}
+    )

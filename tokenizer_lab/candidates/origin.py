@@ -1,0 +1,70 @@
+"""The model that a tokenizer was made for, as its export records it."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.tokenizer import stored_config
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
+from tokenizer_lab.tokenizer.export import ID_MAP, NEW_TOKENS, ORIGINALS, Files
+from tokenizer_lab.tokenizer.files import TokenizerFiles, main_name
+from tokenizer_lab.tokenizer.model_shape import ModelShape
+
+
+class Way(StrEnum):
+    """What can be done with the tokenizer of a model that exists."""
+
+    KEEP = "keep"
+    EXTEND = "extend"
+    SHRINK = "shrink"
+    REPLACE = "replace"
+
+
+STEP_FILES = {Way.EXTEND: NEW_TOKENS, Way.SHRINK: ID_MAP}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The tokenizer that a model was trained with, and each step that was taken from it."""
+
+    name: str
+    files: TokenizerFiles
+    shape: ModelShape | None = None
+    ways: tuple[Way, ...] = ()
+    steps: Mapping[Way, bytes] = field(default_factory=dict)  # The files of the last ways.
+
+    @classmethod
+    def of(cls, files: TokenizerFiles) -> "Origin | None":
+        """The origin that an export records, if a step was taken from it."""
+        with stored_config.checked(files.main):
+            written = files.manifest.get("origin", {})
+            name, ways = str(written.get("name")), tuple(map(Way, written.get("ways", ())))
+        if not ways:
+            return None
+        if not (original := next(filter(files.read, ORIGINALS), None)):
+            raise LabError(
+                f"{ORIGINALS[-1]} is missing, so the lab can't tell what this tokenizer was "
+                f"adapted from. Put it back, or delete the {MANIFEST} beside it."
+            )
+        last = [way for way in dict.fromkeys(reversed(ways)) if way in STEP_FILES][::-1]
+        steps = {way: file for way in last if (file := files.read(STEP_FILES[way]))}
+        return cls(name, TokenizerFiles(original, files.read), files.shape, ways, steps)
+
+    def then(self, way: Way, file: bytes | None = None) -> "Origin":
+        """The origin one step further. A folder has room for one file of each way."""
+        taken = list(self.steps)
+        since = taken[taken.index(way) + 1 :] if way in taken else taken
+        steps = {each: self.steps[each] for each in since} | ({way: file} if file else {})
+        ways = tuple(each for each in (*self.ways, way) if each != Way.KEEP)
+        return replace(self, ways=ways or (way,), steps={} if way is Way.REPLACE else steps)
+
+    def exported(self) -> tuple[Files, dict[str, Any]]:
+        """Its files in an export, and its entry in the manifest."""
+        original = self.files.tokenizer
+        files = {f"original_{main_name(original)}": original.file} if self.ways else {}
+        written = {"name": self.name, "ways": self.ways, "model": self.shape and asdict(self.shape)}
+        return files | {STEP_FILES[way]: file for way, file in self.steps.items()}, {
+            "origin": written
+        }

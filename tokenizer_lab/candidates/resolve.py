@@ -1,0 +1,171 @@
+"""A name, a path, a model id or a recipe -> a candidate. No other code does that."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tokenizer_lab.candidates.candidate import Candidate
+from tokenizer_lab.candidates.comparison import EQUAL_SHARES
+from tokenizer_lab.corpus import patterns
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import LabError, listing, unknown_name
+from tokenizer_lab.recipe import ALGORITHMS, Conventions, mix
+from tokenizer_lab.recipe.recipe import Mix, Recipe
+from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, borrowing
+from tokenizer_lab.tokenizer.files import TokenizerFiles, is_path
+
+Source = Candidate | Recipe | Tokenizer | str | Path
+CURRENT, NATURAL, TEMPERATURE = "Current recipe", "Natural mix", "Temperature mix"
+ON_CURRENT_MIX = {f"{each.label}, current mix": name for name, each in ALGORITHMS.items()}
+VARIATIONS = (CURRENT, EQUAL_SHARES, NATURAL, TEMPERATURE, *ON_CURRENT_MIX)
+WELL_KNOWN = {
+    "GPT-2": "openai-community/gpt2",
+    "XLM-R": "FacebookAI/xlm-roberta-base",
+    "Multilingual BERT": "google-bert/bert-base-multilingual-cased",
+}
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A workspace's entry for a tokenizer: the first there is of its path, model and recipe."""
+
+    recipe: Recipe | None = None
+    model: str | None = None
+    path: Path | None = None
+    trained_on: dict[str, str] | None = None  # Set while its tokenizer has yet to be stored.
+
+    def __post_init__(self) -> None:
+        if not (self.recipe or self.model or self.path):
+            raise LabError("A reference needs a model or a path.")
+
+
+class Resolver:
+    """Finds candidates for one engine, among a workspace's saved entries and beyond."""
+
+    def __init__(self, engine: Engine, saved: Mapping[str, Saved], *, download: bool) -> None:
+        self.engine, self._saved, self._download = engine, saved, download
+        self._files: dict[Path | str, TokenizerFiles] = {}
+        self.trained: dict[str, Recipe] = {}  # By digest: the tokenizers that `Lab.train` gave.
+
+    def __call__(
+        self, source: Source, current: Recipe | None = None, *, allow_path: bool = True
+    ) -> Candidate:
+        """A text is a saved name, else a path, a variation on `current`, or a model on the Hub.
+
+        Text from a browser must not `allow_path`.
+        """
+        match source:
+            case Candidate():
+                return source
+            case Recipe():
+                return Candidate(self.engine, self.recipe(source))
+            case Tokenizer() if source.digest in self.trained:
+                return self(self.trained[source.digest])
+            case Tokenizer():
+                return Candidate(self.engine, files=TokenizerFiles.holding(source))
+            case Path():
+                name = source.absolute().name
+                return Candidate.read(self.engine, TokenizerFiles.at(source), name)
+        if source in self._saved:
+            found = self._from_entry(source, self._saved[source])
+            return self._beside_path(found) if allow_path else found
+        if allow_path and os.path.exists(source):  # noqa: PTH110 (it never raises)
+            return self(Path(source))
+        if current and (recipe := self._variation(source, current)):
+            return Candidate(self.engine, recipe, source)
+        return self._from_hub(source, allow_path)
+
+    def recipe(self, recipe: Recipe) -> Recipe:
+        """The recipe with the conventions that its `like` names, and its own pattern tried out."""
+        if isinstance(recipe.like, str):
+            recipe = replace(recipe, like=self.conventions(recipe.like))
+        if own := recipe.as_bpe().conventions.split_patterns:
+            patterns.check(own)
+        return recipe
+
+    def conventions(self, source: str, *, allow_path: bool = True) -> Conventions:
+        entry = self._saved.get(source)
+        if entry and entry.recipe and not entry.path:
+            raise LabError(f'"{source}" is only a recipe. Export it, and name its folder.')
+        found = self(source, allow_path=allow_path)
+        return borrowing.conventions_of(found.tokenizer, found.config, source)
+
+    def untrained(self, name: str, recipe: Recipe) -> Candidate:
+        """What a saved recipe gives on today's text."""
+        named = [] if isinstance(recipe.mix, str) else [n for n, p in recipe.mix.items() if p]
+        corpora = self.engine.collection.corpora
+        if missing := [n for n in named if n not in corpora and not mix.is_kind(n)]:
+            raise LabError(
+                f'"{name}" is trained on {listing(missing, 4)}, now removed or switched off. '
+                "Bring them back, or use another candidate."
+            )
+        return Candidate(self.engine, self.recipe(recipe), name)
+
+    def _from_entry(self, name: str, entry: Saved) -> Candidate:
+        if entry.recipe and not entry.path:
+            found = replace(self.untrained(name, entry.recipe), trained_on=entry.trained_on or {})
+            lost = found.lost_corpora
+            return _cautioned(found, Concern.NEVER_STORED, lost) if lost else found
+        if entry.path and not entry.path.exists():
+            raise LabError(
+                f'The files of "{name}" are missing: there is nothing at {entry.path}. Bring them '
+                f"back{', or retrain it' * bool(entry.recipe)}."
+            )
+        found = Candidate.read(self.engine, self._files_of(entry.path or str(entry.model)), name)
+        if entry.recipe and found.recipe and _nameless(entry.recipe) != _nameless(found.recipe):
+            return _cautioned(found, Concern.RECIPE_EDITED)
+        return found
+
+    def _beside_path(self, saved: Candidate) -> Candidate:
+        with suppress(LabError, OSError):
+            if Path(saved.name).exists() and not self(Path(saved.name)).is_same(saved):
+                return _cautioned(saved, Concern.HIDES_A_PATH)
+        return saved
+
+    def _variation(self, name: str, current: Recipe) -> Recipe | None:
+        if (algorithm := ON_CURRENT_MIX.get(name, name)) in ALGORITHMS:
+            return current.under(algorithm)
+        if name == TEMPERATURE:
+            shares = mix.tempered(self.engine.collection.train_bytes, mix.EXPONENT)
+            return replace(current, mix=mix.percentages(shares))
+        mixes: dict[str, Mix] = {
+            CURRENT: current.mix,
+            EQUAL_SHARES: {},
+            "equal": {},
+            NATURAL: "natural",
+        }
+        return replace(current, mix=mixes[name]) if name in mixes else None
+
+    def _from_hub(self, source: str, allow_path: bool) -> Candidate:
+        model = WELL_KNOWN.get(source, source)
+        name = next((name for name, known in WELL_KNOWN.items() if known == model), model)
+        try:
+            if allow_path and is_path(model):
+                raise LabError(f"There is no tokenizer at {source}. Check the path.")
+            return Candidate.read(self.engine, self._files_of(model), name)
+        except LabError:
+            if self._saved and not set("/\\.") & set(model):
+                raise unknown_name("candidate", source, self._saved) from None
+            raise
+
+    def _files_of(self, place: Path | str) -> TokenizerFiles:
+        if place not in self._files:
+            self._files[place] = (
+                TokenizerFiles.at(place)
+                if isinstance(place, Path)
+                else TokenizerFiles.on_hub(place, download=self._download)
+            )
+        return self._files[place]
+
+
+def _cautioned(candidate: Candidate, concern: Concern, corpora: Sequence[str] = ()) -> Candidate:
+    caution = Caution(concern, corpora, terms=[candidate.name])
+    return replace(candidate, cautions=[*candidate.cautions, caution])
+
+
+def _nameless(recipe: Recipe) -> object:
+    """What a rename of the corpora leaves of a recipe."""
+    shares = () if isinstance(recipe.mix, str) else recipe.mix.values()
+    return replace(recipe, mix={}), sorted(round(share, 6) for share in shares)

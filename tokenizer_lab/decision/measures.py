@@ -1,0 +1,105 @@
+"""How each kind of gate is measured. `gates.py` says which of these serves which metric."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import TYPE_CHECKING, NamedTuple
+
+from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.decision import latency
+from tokenizer_lab.metrics import table
+from tokenizer_lab.metrics.intervals import Pair, interval
+from tokenizer_lab.metrics.tally import Scores
+from tokenizer_lab.recipe.mix import Shares
+
+if TYPE_CHECKING:
+    from tokenizer_lab.decision.trial import Trial
+
+
+class Gap(Enum):
+    """Why a measure settles nothing."""
+
+    NO_VALUE = auto()
+    SAME_AS_BASELINE = auto()
+    FEW_PASSAGES = auto()
+    CORPUS_OFF = auto()
+    LOST_TEXT = auto()
+
+
+class Measure(NamedTuple):
+    """One value that a gate is checked against."""
+
+    corpus: str | None
+    value: float | None
+    interval: tuple[float, float] | None = None
+    task: str | None = None
+    gap: Gap | None = None
+
+
+def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
+    """A column of the rows, for each corpus where it has a meaning."""
+    collection = trial.candidate.engine.collection
+    for row in trial.rows:
+        name, value = row["corpus"], table.value(row, metric)
+        low, high = row["change_low"], row["change_high"]
+        ends = None if low is None or high is None else (low, high)
+        if metric.startswith("change") and not ends:
+            yield Measure(name, value, gap=Gap.FEW_PASSAGES)
+        elif value is not None:
+            yield Measure(name, float(value), ends if metric == "change" else None)
+        elif metric == "premium" and name in (*collection.pivots, *collection.unaligned):
+            yield Measure(name, None, gap=Gap.NO_VALUE)
+
+
+def of_traffic(trial: "Trial", _: str) -> Iterator[Measure]:
+    yield trial.traffic
+
+
+def memory(trial: "Trial", _: str) -> Iterator[Measure]:
+    yield Measure(None, trial.memory_mb)
+
+
+def training_cost(trial: "Trial", _: str) -> Iterator[Measure]:
+    size = trial.candidate.scores.vocab_size
+    yield Measure(None, trial.policy.budget.training(size, 1 + trial.traffic_change).money)
+
+
+def waiting(trial: "Trial", metric: str) -> Iterator[Measure]:
+    """The time in the slowest corpus that has traffic."""
+    rows = latency.latency_rows(trial.candidate, trial.policy.budget)
+    served = (row for row in rows if trial.traffic_shares[row["corpus"]])
+    slowest = max(served, key=lambda row: table.value(row, metric) or 0)
+    yield Measure(slowest["corpus"], table.value(slowest, metric))
+
+
+def probed(trial: "Trial", _: str) -> Iterator[Measure]:
+    for row in trial.probe_rows():
+        low, high = row["bits_per_byte_change_low"], row["bits_per_byte_change_high"]
+        ends, gap = (None, Gap.LOST_TEXT) if low is None or high is None else ((low, high), None)
+        yield Measure(row["corpus"], row["bits_per_byte_change"], ends, gap=gap)
+
+
+def downstream(trial: "Trial", metric: str) -> Iterator[Measure]:
+    for each in trial.downstream_rows():
+        value = each.gain if metric == "downstream_gain" else each.score
+        yield Measure(each.corpus, value, task=each.task)
+
+
+def traffic_cost(scores: Scores, traffic: Shares) -> float:
+    """Tokens per byte served."""
+    tallies = scores.tallies
+    return sum(
+        share * tallies[name].tokens / tallies[name].bytes for name, share in traffic.items()
+    )
+
+
+def traffic_change(comparison: Comparison, traffic: Shares) -> Measure:
+    """The change in traffic cost against the baseline, with its interval."""
+    now, before = (each.scores for each in comparison)
+    pivots, samples = comparison.candidate.engine.collection.pivots, dict[str, list[Pair]]()
+    for name, share in traffic.items():
+        if share:
+            pair = Pair(now.tallies[name], before.tallies[name], share)
+            samples.setdefault(pivots.get(name, name), []).append(pair)
+    change = traffic_cost(now, traffic) / max(traffic_cost(before, traffic), 1e-12) - 1
+    ends = interval(list(samples.values()))
+    return Measure(None, change, ends, gap=None if ends else Gap.FEW_PASSAGES)

@@ -1,0 +1,51 @@
+"""All that one browser tab remembers between drawings."""
+
+import uuid
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from tokenizer_lab.ui.controls import Controls, Trainable
+
+Query = dict[str, list[str]]
+
+
+class Held(NamedTuple):
+    """What a tied widget shows, and under which key."""
+
+    generation: int
+    value: Any
+    key: str
+
+
+@dataclass
+class Tab:
+    """The controls and each page's choices, which the address mirrors, and what is under way."""
+
+    controls: Controls = field(default_factory=Controls)
+    corpora: Trainable = field(default_factory=dict)  # Those that the controls' shares are of.
+    page: str = ""
+    views: dict[str, Query] = field(default_factory=dict)  # By page.
+    as_opened: tuple[Query, Query] | None = None  # The link, and how the lab would write it.
+    notices: tuple[Query, list[str]] | None = None  # On that link, while the address stays this.
+
+    held: dict[str, Held] = field(default_factory=dict)
+    requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
+    applied: dict[str, tuple[object, str]] = field(default_factory=dict)  # A search's summary.
+    toast: str = ""
+    starting_point: str | None = None
+    like_wanted: str | None = None
+    default_size: int | None = None
+    size_news: tuple[Controls, str] | None = None
+    desk_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    desk_moves: int = 0
+    adding_round: int = 0  # A new round gives the inputs new keys, which empties them.
+    added_files: set[str] = field(default_factory=set)
+    announced: object = None
+    new_corpus: str | None = None  # Just added or changed, so that the page turns to it.
+
+
+def tab() -> Tab:
+    state: Tab = st.session_state.setdefault("tab", Tab())
+    return state

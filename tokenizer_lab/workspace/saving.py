@@ -1,0 +1,118 @@
+"""Stores tokenizers in a workspace, so that nothing that happens later can change them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.candidates.resolve import Resolver, Saved
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.tokenizer import TokenizerFiles
+from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.workspace import edits, last_recipe
+from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.store import Workspace, safe_file_name
+
+
+@dataclass(frozen=True)
+class Saver:
+    """Saves, pins and retrains. `export` gives the files of a candidate that the lab made."""
+
+    workspace: Workspace
+    resolver: Resolver
+    export: Callable[[Candidate], Files]
+
+    def save(self, name: str, candidate: Candidate) -> None:
+        edits.check_free(self.workspace.settings(), name)  # Before the training, not after it.
+        entry, files = self._frozen(candidate)
+        self.workspace.update(lambda now: edits.add_tokenizer(now, name, entry), files)
+        if entry.recipe and not candidate.files:
+            last_recipe.store(self.workspace, entry.recipe)
+
+    def add(self, candidate: Candidate) -> str:
+        """Saves it under about its own name, unless it is saved already. Returns the name."""
+        entry, files = self._frozen(candidate)
+        settings = self.workspace.settings()
+        if known := [name for name, each in settings.saved.items() if each.path == entry.path]:
+            return known[0]
+        name = edits.free_name(
+            settings, candidate.name.removeprefix("https://huggingface.co/")[-56:]
+        )
+        self.workspace.update(lambda now: edits.add_tokenizer(now, name, entry), files)
+        return name
+
+    def pin(self, source: Candidate | str, *, allow_path: bool = True) -> str:
+        """Makes a tokenizer the baseline, stored as it is now. Returns the name that it has."""
+        candidate = self.resolver(source, allow_path=allow_path)
+        if isinstance(source, str) and source in self.workspace.settings().saved:
+            self._store(name := source, candidate)
+        else:
+            name = self.add(candidate)
+        self.workspace.update(lambda now: replace(now, baseline=name))
+        return name
+
+    def retrain(self, name: str) -> str | None:
+        """Puts what its recipe gives on today's text under the name.
+
+        Another tokenizer that stood there keeps its scores and its pin, under the name returned.
+        """
+        settings = self.workspace.settings()
+        if name not in settings.recipes:
+            raise unknown_name("candidate with a recipe", name, settings.recipes)
+        old, fresh, earlier = (
+            settings.saved[name],
+            self.resolver.untrained(name, settings.recipes[name]),
+            None,
+        )
+        with suppress(LabError):  # Its files may be missing.
+            before = self.resolver(name, allow_path=False)
+            fresh = replace(fresh, origin=before.origin)
+            if not before.is_same(fresh) or (not old.path and before.lost_corpora):
+                earlier = edits.free_name(settings, f"{name[:46]} (earlier)")
+        entry, files = self._frozen(fresh)
+
+        def change(now: Settings) -> Settings:
+            moved = edits.rename_tokenizer(now, name, earlier) if earlier else now
+            return edits.set_tokenizer(moved, name, entry)
+
+        self.workspace.update(change, files)
+        return earlier
+
+    def store_due(self, settings: Settings) -> None:
+        """Stores each tokenizer that a migration left to store, if its text is still to be had."""
+        engine, every = self.resolver.engine, replace(settings, samples=True).all_corpora()
+        for name, entry in settings.saved.items():
+            if entry.trained_on is None:
+                continue
+            with suppress(LabError):
+                needed, own = set(entry.recipe.mix if entry.recipe else ()), self.resolver
+                if not needed <= engine.collection.corpora.keys():  # Some are switched off.
+                    corpora = [replace(each, enabled=each.name in needed) for each in every]
+                    collection = Collection(corpora, engine.cache, engine.collection.pool)
+                    own = Resolver(Engine(collection), settings.saved, download=False)
+                self._store(name, own(name, allow_path=False))
+
+    def _store(self, name: str, candidate: Candidate) -> None:
+        """Freezes a saved entry that is still a recipe, a model id or someone's own path."""
+        if not candidate.files and candidate.lost_corpora:
+            raise LabError(f'The text that "{name}" was saved with has changed. Retrain it first.')
+        old = self.workspace.settings().saved[name]
+        if not (old.path and old.path.is_relative_to(self.workspace.root / "tokenizers")):
+            entry, files = self._frozen(candidate)
+            entry = replace(entry, recipe=old.recipe and entry.recipe)  # It stays in its table.
+            self.workspace.update(lambda now: edits.set_tokenizer(now, name, entry), files)
+
+    def _frozen(self, candidate: Candidate) -> tuple[Saved, Files]:
+        given = candidate.files
+        if given and (given.folder or given.model or not given.is_as_written()):
+            files = {safe_file_name(name): file for name, file in given.contents().items()}
+            main = safe_file_name(given.main)
+        else:
+            main = TokenizerFiles.of(files := self.export(candidate)).main
+        live = candidate.live_recipe
+        recipe = candidate.engine.settled(live) if live else candidate.recipe
+        return Saved(
+            recipe, given.model if given else None, self.workspace.folder_for(files) / main
+        ), files
