@@ -35,7 +35,7 @@ def test_inspect_splits_what_is_typed_and_a_term_that_is_clicked(server, visit, 
         f"Current recipe · {len(samples.train(Recipe(mix={'Code': 70})).encode(text))} tokens"
     )
     tab.shows("becomes one at a vocabulary of").shows("U+200B zero width space")
-    tab.shows("transformers reads it as the special token")
+    expect(tab.page.locator(".tokens .token").first).to_have_text("<s>2")
     expect(tab.page.locator(".tokens .broken").first).to_contain_text("ᚠE1 | 9A | A0")
     expect(tab.page.get_by_role("combobox", name="Corpus", exact=True)).to_have_value("English")
     tab.fill("Text", "with,").shows("after a space, it is one token")

@@ -38,7 +38,8 @@ def test_a_read_only_lab_takes_only_its_own_patterns_and_knows_its_long_links(
 ):
     terms = tuple(f"w{n**5:x}" for n in range(900))
     saved = Recipe(split_pattern=r"\s*\S+", keep_whole=terms, vocab_size=1000)
-    Lab(workspace=tmp_path / "public").save("Ours", saved)
+    lab = Lab(workspace=tmp_path / "public")
+    lab.saver.save("Ours", lab.resolver(saved))
     server, link = serve(tmp_path / "public", "--read-only"), link_options.packed(saved.options)
     assert link.startswith(link_options.BY_HASH)
     visit(server, f"candidates?options={link}").shows("900 terms to keep whole), 4,000 tokens")

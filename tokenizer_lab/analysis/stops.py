@@ -71,7 +71,11 @@ class ShareSlider:
                 pairs = list(zip(stops[low].rows, stops[high].rows, strict=True))
                 for percent in range(low + 1, high):
                     rows = [_between(*pair, (percent - low) / (high - low)) for pair in pairs]
-                    filled[percent] = replace(stops[low], rows=rows, is_preview=True)
+                    near, baseline = stops[low].comparison
+                    here = Comparison(replace(near, recipe=self.at(percent)), baseline)
+                    filled[percent] = replace(
+                        stops[low], comparison=here, rows=rows, is_preview=True
+                    )
         return filled
 
     def _is_coarse(self, percent: int) -> bool:

@@ -27,14 +27,15 @@ def follow(page: str, corpora: Trainable) -> None:
     state, context = tab(), get_script_run_ctx()
     given = {key: st.query_params.get_all(key) for key in st.query_params}
     before, state.page = state.page, page
-    if corpora != state.corpora:
+    if has_changed := corpora != state.corpora:
         state.controls, state.corpora = state.controls.following(state.corpora, corpora), corpora
     if not state.as_opened or (context and context.is_history_navigation):
         _read(page, given)
     elif page != before:  # A link can say what the page is to show.
         _view(page).update({key: values for key, values in given.items() if key not in link.KEYS})
     wanted = query(page)
-    if given != wanted and (given, wanted) != state.as_opened:
+    is_as_opened = (given, wanted) == state.as_opened and not (has_changed and before)
+    if given != wanted and not is_as_opened:
         st.query_params.from_dict(wanted)
         if "options" in wanted:
             _keep_long(wanted["options"][0], link_options.as_json(state.controls.options))

@@ -25,7 +25,7 @@ def written(controls: Controls, corpora: Trainable) -> Query:
     for group in (code, [name for name in shares if name not in code]):
         if positive := [shares[name] for name in group if shares[name]]:
             # The commonest share gets the weight 1, which is left out.
-            unit = max(statistics.mode(positive), 10 * max(positive) / MOST_WEIGHT)
+            unit = max(min(statistics.multimode(positive)), 10 * max(positive) / MOST_WEIGHT)
             weights |= {name: f"{shares[name] / unit:.11g}" for name in group}
     percent = f"{100 * min(sum(shares[name] for name in code), 1):.11g}"
     values = {

@@ -81,6 +81,7 @@ def add_form(session: Session) -> None:
             "with any tokenizer\\_config.json, config.json, merges.txt or manifest.json beside it.",
             accept_multiple_files=True,
             max_upload_size=100,
+            disabled=session.read_only,
         )
         with widgets.row("bottom"):
             name = st.text_input("Name for the files", placeholder="After the file").strip()
