@@ -77,12 +77,12 @@ class Collection:
 
     @property
     def untrained(self) -> list[str]:
-        """Those that are only scored."""
+        """The names of the corpora that are only scored."""
         return [name for name, size in self.train_bytes.items() if not size]
 
     @property
     def scripts(self) -> list[str]:
-        """Those that the corpora are written in, the commonest first."""
+        """The scripts that the corpora are written in, the commonest first."""
         found = sum((Counter(survey.scripts) for survey in self.surveys.values()), Counter[str]())
         return [script for script, _ in found.most_common()]
 
@@ -103,7 +103,7 @@ class Collection:
 
     @property
     def unaligned(self) -> list[str]:
-        """Parallel corpora scored on other lines than their set, which so have no premium."""
+        """The parallel corpora that have no premium, being scored on other lines than their set."""
         return [name for name in self._pivots() if name not in self.pivots]
 
     @property
@@ -111,7 +111,7 @@ class Collection:
         return any(corpus.credit == SAMPLE_CREDIT for corpus in self.corpora.values())
 
     def facts(self) -> dict[str, dict[str, str | int | None]]:
-        """What tells whether someone else has the same text."""
+        """Each corpus's hashes, sizes and credit, to tell whether someone has the same text."""
         return {
             name: {
                 "sha256": survey.digest if survey.text_bytes else None,
@@ -138,7 +138,7 @@ class Collection:
             return self._cached(dict.fromkeys(names, CENSUS), keys, "Reading", self._survey)
 
     def survey_or_problem(self) -> dict[str, Survey | str]:
-        """Every corpus, those switched off too. One that can't be read gives the reason."""
+        """Each corpus's survey, or why it can't be read. Those switched off are included."""
         found: dict[str, Survey | str] = {}
         for name in self.known:
             with progress.step(len(found), len(self.known), name):
@@ -161,7 +161,7 @@ class Collection:
     def summaries(
         self, work: Callable[[int], Pass], names: Iterable[str], doing: str
     ) -> Iterator[tuple[str, Any]]:
-        """A pass that is not kept. `work` is given the rank above which passages are trained on."""
+        """Each corpus's summary by a pass, uncached. `work` makes it from the held-out rank."""
         passes = {name: work(self.surveys[name].held_out_rank) for name in names}
         return ((name, summary) for name, summary, _ in self._read(passes, doing))
 
@@ -177,7 +177,7 @@ class Collection:
         return other
 
     def stamp(self) -> str:
-        """Changes when a corpus or one of its files does. No file is opened."""
+        """A hash that changes when a corpus or one of its files does. No file is opened."""
         found: list[object] = [self.known]
         for name in self.known:
             try:
@@ -185,10 +185,6 @@ class Collection:
             except LabError as error:
                 found.append(str(error))
         return fingerprint(found)
-
-    def members(self, parallel: str) -> list[Corpus]:
-        """Those switched off too: one of them may be the guide to the set's documents."""
-        return [corpus for corpus in self.known.values() if corpus.parallel == parallel]
 
     def _pivots(self) -> dict[str, str]:
         corpora = [corpus for corpus in self.corpora.values() if corpus.parallel]
@@ -221,33 +217,27 @@ class Collection:
             name: reader.Request(self._layout(name).training, self.known[name].language, work)
             for name, work in passes.items()
         }
-        via = (
-            self._recent.keeping
-            if any(work is CENSUS for work in passes.values())
-            else self._recent.using
-        )
+        is_census = any(work is CENSUS for work in passes.values())
+        via = self._recent.keeping if is_census else self._recent.using
         return reader.read(requests, self.cache, self.pool, f"{doing} the corpora", via)
 
     def _layout(self, name: str) -> Layout:
-        if name not in self._layouts:
-            corpus, notes = self.known[name], Notes()
-            with _about(name):
-                training: Sequence[Readable] = (
-                    plan(corpus.path, corpus, notes) if corpus.path else []
-                )
-                held_out: Sequence[Readable] | None = None
-                if corpus.parallel:
-                    aligned = [ParallelShard.of(corpus, self.members(corpus.parallel))]
-                    training, held_out = (training, aligned) if corpus.held_out else (aligned, None)
-                elif corpus.held_out:
-                    held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
-                terms = corpus.glossary
-                glossary = (
-                    plan(terms, corpus.beside(terms), notes, Purpose.TERMS) if terms else None
-                )
-            self._layouts[name] = Layout(
-                training, held_out, glossary, corpus.language, notes.skipped
-            )
+        if name in self._layouts:
+            return self._layouts[name]
+        corpus, notes = self.known[name], Notes()
+        with _about(name):
+            training: Sequence[Readable] = plan(corpus.path, corpus, notes) if corpus.path else []
+            held_out: Sequence[Readable] | None = None
+            if corpus.parallel:
+                # Those switched off too: one of them may be the guide to the set's documents.
+                members = [each for each in self.known.values() if each.parallel == corpus.parallel]
+                aligned = [ParallelShard.of(corpus, members)]
+                training, held_out = (training, aligned) if corpus.held_out else (aligned, None)
+            elif corpus.held_out:
+                held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
+            terms = corpus.glossary
+            glossary = plan(terms, corpus.beside(terms), notes, Purpose.TERMS) if terms else None
+        self._layouts[name] = Layout(training, held_out, glossary, corpus.language, notes.skipped)
         return self._layouts[name]
 
     def _survey(self, name: str, census: Census, notes: Notes) -> Survey:
@@ -300,13 +290,10 @@ def check_names(corpora: Sequence[Corpus]) -> None:
 
 
 def terms_in(glossary: Sequence[Readable]) -> tuple[str, ...]:
-    """One a line. What follows a tab is the term's definition."""
+    """A glossary's distinct terms, one a line. What follows a tab is a definition, and left out."""
     text = b"\n".join(passage.text for passage in read_whole(glossary, None, Notes())).decode()
-    terms = tuple(
-        dict.fromkeys(
-            filter(None, (line.strip().partition("\t")[0].strip() for line in text.split("\n")))
-        )
-    )
+    listed = (line.strip().partition("\t")[0].strip() for line in text.split("\n"))
+    terms = tuple(dict.fromkeys(filter(None, listed)))
     if not terms:
         raise LabError("The glossary or list of terms is empty. List one term a line.")
     return terms

@@ -8,7 +8,10 @@ from tokenizer_lab.runtime import lazy
 
 
 def composed(text: str) -> str:
-    """By `tokenizers`, whose tables are older than Python's. It is slow, so it gets few lines."""
+    """The text in NFC as `tokenizers` makes it, with tables older than Python's.
+
+    That is slow, so it gets only the lines that Python would change.
+    """
     compose = lazy.tokenizers.normalizers.NFC().normalize_str
     lines = text.split("\n")
     return "\n".join(s if unicodedata.is_normalized("NFC", s) else compose(s) for s in lines)
@@ -26,7 +29,7 @@ def is_decomposed(text: str) -> bool:
 
 
 def combines(character: str) -> bool:
-    """Marks, and the vowels and finals of Hangul, belong to the character before them."""
+    """Whether it belongs to the character before it, as marks and Hangul vowels and finals do."""
     is_jamo = "\u1160" <= character <= "\u11ff" or "\ud7b0" <= character <= "\ud7ff"
     return is_jamo or unicodedata.category(character).startswith("M")
 

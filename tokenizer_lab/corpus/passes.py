@@ -51,15 +51,14 @@ class RankedSample:
 
 @dataclass(frozen=True)
 class Sample:
-    """The lowest-ranked `most_bytes` of the passages above a rank."""
+    """A pass that keeps the lowest-ranked `most_bytes` of the passages above a rank."""
 
     most_bytes: int
     above_rank: int = -1
 
     def summarise(self, batch: list[Passage]) -> RankedSample:
-        return RankedSample.of(
-            (each for each in batch if each.rank > self.above_rank), self.most_bytes
-        )
+        passages = (each for each in batch if each.rank > self.above_rank)
+        return RankedSample.of(passages, self.most_bytes)
 
     def merge(self, parts: Sequence[RankedSample]) -> RankedSample:
         return self.summarise([passage for part in parts for passage in part.passages()])
@@ -121,7 +120,7 @@ class TakeCensus:
 
 @dataclass(frozen=True)
 class Count:
-    """The pre-tokens of the passages above a rank."""
+    """A pass that counts the pre-tokens of the passages above a rank."""
 
     splitter: Splitter
     above_rank: int
@@ -138,7 +137,7 @@ class Count:
 
 @dataclass(frozen=True)
 class FindLines:
-    """Which of `lines` the corpus holds too."""
+    """A pass that finds which of `lines` the corpus holds too."""
 
     lines: tuple[bytes, ...]
 

@@ -33,7 +33,7 @@ _CHARACTERS = [*string.printable, *"\0\x7f\u00a0\u200déÉǅʰжक\u093f中٣²
 
 
 def pre_token_ends(texts: Sequence[str], patterns: Sequence[str]) -> np.ndarray:
-    """In bytes of the texts end to end."""
+    """Where each pre-token ends, in bytes of the texts laid end to end."""
     given = json.dumps([patterns, texts], ensure_ascii=False).encode()
     deadline = time.monotonic() + SECONDS + SECONDS_PER_MB * len(given) / limits.MB
 
@@ -73,7 +73,7 @@ def check(patterns: tuple[str, ...]) -> None:
 
 @functools.lru_cache(maxsize=64)
 def leaves_gaps(pattern: str) -> bool:
-    """Whether some text matches nothing. `tokenizers` keeps such text, and tiktoken drops it."""
+    """Whether the pattern leaves some text unmatched. `tokenizers` keeps it; tiktoken drops it."""
     rest = lazy.tokenizers.pre_tokenizers.Split(lazy.tokenizers.Regex(pattern), "removed")
     pairs = (one + other for one in _CHARACTERS for other in ("", *_CHARACTERS))
     return any(map(rest.pre_tokenize_str, pairs))

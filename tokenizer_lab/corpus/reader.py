@@ -29,7 +29,7 @@ class Request:
 
 @dataclass(frozen=True)
 class ShardReading:
-    """One reading of a shard serves every corpus in it."""
+    """A shard and the passes to run over it, so that one reading serves every corpus in it."""
 
     shard: Readable
     passes: tuple[tuple[str | None, Pass], ...]
@@ -62,7 +62,7 @@ class Recent:
             self._kept[shard] = kept
 
     def using(self, shard: Readable, read: Iterator[Batches]) -> Iterable[Batches]:
-        """What was kept leaves no notes."""
+        """The shard's kept batches, which leave no notes, or else `read`."""
         return self._kept.get(shard) or read
 
     def clear(self) -> None:

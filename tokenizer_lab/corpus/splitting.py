@@ -69,7 +69,7 @@ class Splitter:
         return normalising.composed(text) if self.composes else text
 
     def for_training(self, text: Text) -> Runs:
-        """Special tokens are boundaries, so that nothing is learned from their spelling."""
+        """The text cut at special and added tokens, so nothing is learned from their spelling."""
         # One that is spelled like a word would cut other words apart. It is refused if learned.
         specials = [
             _ALONE % token.encode() if token.isalpha() else re.escape(token.encode())

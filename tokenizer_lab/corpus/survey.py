@@ -67,7 +67,7 @@ def survey_of(
     overlap_share: float,
     glossary: tuple[str, ...],
 ) -> Survey:
-    """Holds out the `held` lowest passages, unless those to score are `given`."""
+    """A corpus's survey. It scores the `given` passages, or else the `held` lowest ones."""
     lowest = census.lowest.passages()
     rank = lowest[held - 1].rank if held else -1
     passages = given or lowest[:held]
@@ -79,11 +79,13 @@ def survey_of(
             size += len(passage.text)
     sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
     both = (scored.data[:SEEN_BYTES] + Text.of(seen).data[:SEEN_BYTES]).decode("utf-8", "ignore")
+    held_bytes = int(census.rank_bytes[census.lowest_ranks <= rank].sum())
+    digest = hashlib.sha256(scored.data + scored.passage_ends.tobytes() + scored.run_ends.tobytes())
     training_key = fingerprint(census.digest, census.cuts_digest, rank)
     return Survey(
         digest=census.digest,
         text_bytes=census.text_bytes,
-        train_bytes=census.text_bytes - _bytes_up_to(census, rank),
+        train_bytes=census.text_bytes - held_bytes,
         passages=census.passages,
         duplicate_share=_duplicate_share(census),
         held_out_rank=rank,
@@ -100,20 +102,10 @@ def survey_of(
         opening=census.opening or sample[:1000],
         notes=notes,
         training_key=training_key,
-        scoring_key=fingerprint(training_key, _digest(scored), own_held_out, glossary),
+        scoring_key=fingerprint(training_key, digest.hexdigest(), own_held_out, glossary),
     )
-
-
-def _digest(text: Text) -> str:
-    return hashlib.sha256(
-        text.data + text.passage_ends.tobytes() + text.run_ends.tobytes()
-    ).hexdigest()
 
 
 def _duplicate_share(census: Census) -> float:
     ranks = census.lowest_ranks
     return float(np.count_nonzero(ranks[1:] == ranks[:-1]) / max(len(ranks), 1))
-
-
-def _bytes_up_to(census: Census, rank: int) -> int:
-    return int(census.rank_bytes[census.lowest_ranks <= rank].sum())

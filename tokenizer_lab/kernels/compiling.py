@@ -10,7 +10,7 @@ entrypoints.init_all()
 
 
 def kernel(function: Any) -> Any:
-    """It runs without the GIL, and is compiled once if there is a folder to keep it in."""
+    """Compiles a function to run without the GIL, and caches it if a folder can be written."""
     try:
         return njit(cache=True, nogil=True)(function)
     except RuntimeError:  # Neither the installation nor the home folder can be written.

@@ -39,7 +39,7 @@ OnMerges = Callable[[np.ndarray], None] | None  # Given all the merges so far, n
 
 
 class Rules(NamedTuple):
-    """What a token may be. `traits` has a row of TRAITS for each symbol."""
+    """The limits on a new token. `traits` has a row of TRAITS for each symbol."""
 
     traits: np.ndarray
     most_bytes: int = NEVER
@@ -80,7 +80,7 @@ class MergeReplayer:
         self.first_pairs = np.full(most_merges + 1, 256**2)  # By rank: the first pair it made.
 
     def replay(self, merges: np.ndarray) -> Learned:
-        """`merges` are all those so far, the ones already applied included."""
+        """Applies the merges that are new. `merges` are all so far, the applied ones included."""
         _replay(self.state, merges, self.first_pairs)
         return Learned(merges, self.state.slots)
 
@@ -96,7 +96,7 @@ def learn(
     rules: Rules | None = None,
     may_join: Callable[[int, int], bool] | None = None,
 ) -> Learned:
-    """Up to `wanted` merges: the most frequent pair first, and among equals the lowest ids.
+    """Learns up to `wanted` merges: the most frequent pair first, among equals the lowest ids.
 
     `may_join` is asked about pairs of the alphabet's own symbols.
     """

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
 from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.reading import files
@@ -49,7 +48,7 @@ def standard_library_files() -> list[Path]:
 
 
 def parallel_set(folder: Path) -> list[Corpus]:
-    """Its .txt files, or where it has none, its other files."""
+    """A corpus for each of the folder's .txt files, or where it has none, its other files."""
     if not folder.is_dir():
         raise LabError(f"There is no folder at {folder}. A parallel set has a file a language.")
     found = [p for p in sorted(folder.iterdir()) if not _BESIDE_A_SET.match(p.name) and p.is_file()]
@@ -63,7 +62,7 @@ def parallel_set(folder: Path) -> list[Corpus]:
 
 
 def with_parallel_folder(corpora: Sequence[Corpus], folder: Path) -> list[Corpus]:
-    """The folder's files join as corpora, or as held-out text if any is named like a corpus."""
+    """Adds the folder's files: as held-out text if any is named like a corpus, else as corpora."""
     return with_parallel_set(corpora, parallel_set(folder))
 
 
@@ -82,9 +81,11 @@ def with_parallel_set(corpora: Sequence[Corpus], members: Sequence[Corpus]) -> l
 
 def only_scored(corpus: Corpus) -> Corpus:
     """The corpus with all of its text, or its held-out file, scored and none trained on."""
-    if corpus.held_out:
-        return corpus if not corpus.path else replace(corpus, path=None, **_NO_READING_OPTIONS)
-    return replace(corpus, path=None, held_out=corpus.path)
+    if corpus.held_out and corpus.path:  # The reading options go with the text that they were for.
+        corpus = replace(
+            corpus, encoding=None, text_column=None, language_column=None, language=None
+        )
+    return replace(corpus, path=None, held_out=corpus.held_out or corpus.path)
 
 
 def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[Corpus]:
@@ -120,7 +121,7 @@ def default_names(file_names: Sequence[str]) -> list[str]:
 
 
 def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) -> list[Corpus]:
-    """For corpora that the lab named. "en" becomes "en (source)" where that name is taken."""
+    """The corpora under names that are free: "en" becomes "en (source)" where it is taken."""
     used, named = {name.casefold() for name in taken}, []
     for corpus in corpora:
         sources = chain([source[:22]], (f"{source[:22]} {number}" for number in count(2)))
@@ -132,12 +133,12 @@ def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) ->
 
 
 def unused_label(label: str, corpora: Iterable[Corpus]) -> str:
-    """For a new parallel set, which must not join one that is there."""
+    """A label that no parallel set has yet, so that a new set joins none that is there."""
     return numbered(label, (corpus.parallel for corpus in corpora if corpus.parallel))
 
 
 def in_their_own_set(corpora: Sequence[Corpus], known: Collection[Corpus]) -> list[Corpus]:
-    """A set is labelled by its folder's name, which another set's folder may have too."""
+    """The corpora with the label of the known set in their folder, or else with an unused one."""
 
     def label(corpus: Corpus) -> str | None:
         if not corpus.parallel:
@@ -158,8 +159,3 @@ def guess_kind(path: Path) -> Kind:
 def tidy_name(name: str) -> str:
     printable = "".join(character if character >= " " else " " for character in name)
     return printable.strip()[:NAME_CHARACTERS].strip() or "Corpus"
-
-
-_NO_READING_OPTIONS: dict[str, Any] = dict.fromkeys(
-    ("encoding", "text_column", "language_column", "language")
-)

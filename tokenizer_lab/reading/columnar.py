@@ -31,7 +31,7 @@ class Columnar:
         return [n for n in names if any(w.startswith(f"{n.strip().lower()}.") for w in wanted)]
 
     def records(self, fields: Sequence[str]) -> Iterator[Record]:
-        """Without `fields`, all of them."""
+        """Each row as a record of these fields, or of all fields if none is given."""
         if self.parquet:
             batches = self.parquet.iter_batches(
                 BATCH_ROWS, columns=fields or None, use_threads=False
@@ -66,9 +66,8 @@ def opened(member: Member, format: str) -> Iterator[Columnar]:
         with seekable(member.stream) as file:
             # With a buffer, a column is read page by page, however large its row group is.
             options = {"buffer_size": limits.MB // 4, "pre_buffer": False}
-            yield Columnar(
-                file, lazy.parquet.ParquetFile(file, **options) if format == PARQUET else None
-            )
+            parquet = lazy.parquet.ParquetFile(file, **options) if format == PARQUET else None
+            yield Columnar(file, parquet)
     except (lazy.pyarrow.ArrowException, ValueError, OverflowError, MemoryError, KeyError) as error:
         raise LabError(
             f"{member.name} is not a whole {format} file ({first_line(error)}). Export it again."

@@ -1,11 +1,11 @@
-"""Which columns of some records hold the text."""
+"""Chooses the columns of some records that hold the text."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from tokenizer_lab.errors import LabError, listing, unknown_name
-from tokenizer_lab.reading.records import Record, has_letter
+from tokenizer_lab.reading.records import Record
 
 TEXT_NAMES = ("text", "content", "body", "document", "sentence", "paragraph", "code")
 TERM_NAMES = ("term", "terms", "word", "words", "phrase", "glossary", "text")
@@ -16,7 +16,7 @@ LOOK_AHEAD_RECORDS = 100_000
 
 
 class AmbiguousColumn(LabError):
-    """The user has to say which of `columns` holds the text."""
+    """Several columns hold text, so the user has to choose among `columns`."""
 
     columns: tuple[str, ...] = ()
 
@@ -66,12 +66,13 @@ def with_letters(sample: list[Record]) -> Counter[str]:
     """The characters in each column, of the values that hold a letter."""
     characters: Counter[str] = Counter()
     for record in sample:
-        characters.update({key: len(text) for key, text in record.items() if has_letter(text)})
+        lettered = {key: len(text) for key, text in record.items() if any(map(str.isalpha, text))}
+        characters.update(lettered)
     return characters
 
 
 def term_column(sample: list[Record], name: str) -> str:
-    """Terms come before their definitions, which are longer."""
+    """The column of a glossary's terms: by its name, else the first with letters but for "id"."""
     columns = list(with_letters(sample)) or [evident_text_column(sample, name)]
     named = (c for term in TERM_NAMES for c in columns if c.strip().lower() == term)
     return next(named, None) or next((c for c in columns if c.lower() != "id"), columns[0])

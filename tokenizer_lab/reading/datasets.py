@@ -69,7 +69,7 @@ def fineweb_languages() -> dict[str, str]:
 
 
 def fineweb(language: str) -> Dataset:
-    """By English name, by code, or by any subset's own name, like "hat_Latn"."""
+    """A language's dataset, by English name, by code, or by a subset's name like "hat_Latn"."""
     wanted, languages = language.strip().lower(), fineweb_languages()
     for name, subset in languages.items():
         codes = ntrex.languages()[name].code.lower().split("-")[0], subset.lower(), subset[:3]
@@ -114,10 +114,8 @@ def _fineweb(name: str, subset: str, *, in_ntrex: bool) -> Dataset:
     file = DatasetFile("HuggingFaceFW/fineweb-2", f"data/{subset}/train/000_00000.parquet")
     title = "FineWeb 2"
     if subset == "eng_Latn":
-        file, title = (
-            DatasetFile("HuggingFaceFW/fineweb", "sample/10BT/000_00000.parquet"),
-            "FineWeb",
-        )
+        file = DatasetFile("HuggingFaceFW/fineweb", "sample/10BT/000_00000.parquet")
+        title = "FineWeb"
     about = f"{title}, by Hugging Face, from Common Crawl. Licence: ODC-By 1.0."
     return Dataset(name, file, about, ("text",), in_ntrex=in_ntrex)
 

@@ -22,7 +22,7 @@ _ASCII = bytes(range(128))
 
 
 class Binary(LabError):
-    """Not text: an error on its own, and skipped among other files."""
+    """A file is not text. That is an error if it is alone; among other files it is skipped."""
 
 
 def is_utf8(data: bytes) -> bool:

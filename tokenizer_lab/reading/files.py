@@ -70,7 +70,7 @@ class FolderProfile:
 
 @dataclass(frozen=True)
 class Member:
-    """One open file, unpacked. `name` is only ever shown, never used as a path."""
+    """One open file, unpacked. Its `name` is never opened as a path."""
 
     name: str
     stream: io.BufferedReader
@@ -143,7 +143,7 @@ def shown(name: str) -> str:
 
 
 def members(stream: IO[bytes], name: str, folder: FolderProfile, notes: Notes) -> Iterator[Member]:
-    """The file itself, or each file of an archive. Read each before asking for the next."""
+    """Yields the file, or each file of an archive. Read each before asking for the next."""
     with explaining_damage(name), _decompressed(stream, name) as unpacked:
         if not is_archive(name):
             yield Member(name, buffered(unpacked), folder, suffix(unpacked_name(name)))
@@ -160,7 +160,7 @@ def members(stream: IO[bytes], name: str, folder: FolderProfile, notes: Notes) -
 
 
 def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
-    """Unpacks no more than `most_bytes` to find out, and keeps none of it."""
+    """Whether the file unpacks to more than `most_bytes`. It stops there, and keeps nothing."""
 
     def is_endless(content: IO[bytes]) -> bool:
         nonlocal most_bytes
@@ -194,7 +194,7 @@ def explaining_damage(name: str) -> Iterator[None]:
 
 @contextmanager
 def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """A file as it is, wherever it lies. What is being unpacked, as a temporary copy."""
+    """The stream itself if it is a plain file, or a temporary copy if it is being unpacked."""
     with ExitStack() as stack:
         raw: Any = stream
         while isinstance(raw, io.BufferedReader):
@@ -279,5 +279,5 @@ def _decompressed(stream: IO[bytes], name: str) -> Any:
 
 
 def buffered(stream: Any, head_bytes: int = HEAD_BYTES) -> io.BufferedReader:
-    """Buffered so that one `peek` shows the whole head."""
+    """The stream with a buffer so large that one `peek` shows the whole head."""
     return io.BufferedReader(stream, head_bytes)

@@ -16,7 +16,7 @@ from tokenizer_lab.reading.columnar import ARROW, PARQUET
 from tokenizer_lab.reading.decoding import Binary, encoding_of, opened_as_text
 from tokenizer_lab.reading.files import Member
 from tokenizer_lab.reading.model import Corpus, Notes, Passage, Skip
-from tokenizer_lab.reading.records import Record, TooDeep
+from tokenizer_lab.reading.records import Record, TooDeep, lines_of
 
 TEXT, JSON_LINES, JSON, CSV, TSV = "plain text", "JSON Lines", "JSON", "CSV", "TSV"
 FORMATS = {".jsonl": JSON_LINES, ".ndjson": JSON_LINES, ".json": JSON, ".csv": CSV, ".tsv": TSV}
@@ -35,7 +35,7 @@ class Purpose(Enum):
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read. What is not set is found out from each file."""
+    """The options for reading a file. What is not set is found out from each file."""
 
     encoding: str | None = None
     encoding_errors: str | None = None
@@ -73,7 +73,7 @@ class Reading:
     def of_small_file(
         self, name: str, data: bytes, folder: files.FolderProfile, notes: Notes
     ) -> Iterable[Passage]:
-        """`passages` for one of many files, known to be UTF-8. Plain text needs no stream."""
+        """The passages of a small UTF-8 file among many. Plain text is read without a stream."""
         suffix = files.suffix(name)
         is_usual = self.purpose is Purpose.TEXT and not folder.is_saved_dataset
         if not is_usual or suffix in FORMATS or _OPENS_AS_JSON.match(data):
@@ -111,7 +111,7 @@ class Reading:
 
     def _records(self, format: str, text: TextIO, name: str) -> Iterator[Record]:
         if format == JSON_LINES:
-            return json_records.read_json_lines(text, name)
+            return json_records.read_json_lines(lines_of(text, name), name)
         if format == JSON:
             return json_records.read_json(text, name)
         if self.purpose is Purpose.TERMS:
@@ -121,16 +121,13 @@ class Reading:
     def _from_columnar(
         self, table: columnar.Columnar, name: str, notes: Notes
     ) -> Iterator[Passage]:
-        fields = table.fields(self._wanted) if self.text_columns else []
+        wanted = [*self.text_columns, *filter(None, [self.language_column])]
+        fields = table.fields(wanted) if self.text_columns else []
         rows = table.records(fields)
         taken, chosen = self._choose(rows, name, notes, table.text_columns)
         if chosen.text and not fields:
             taken, rows = [], table.records(table.fields([*chosen.text, *chosen.language]))
         return _from_records(chain(taken, rows), chosen, name, notes)
-
-    @property
-    def _wanted(self) -> list[str]:
-        return [*self.text_columns, *filter(None, [self.language_column])]
 
     def _choose(
         self, rows: Iterator[Record], name: str, notes: Notes, declared: Iterable[str] = ()
@@ -155,11 +152,8 @@ class Reading:
             text = (columns.evident_text_column(others, name),)
         lettered = [column for column, _ in columns.with_letters(others).most_common()]
         left_out = [c for c in dict.fromkeys([*lettered, *declared]) if c not in (*text, *by)]
-        for tally, found in (
-            (notes.columns, known),
-            (notes.text_columns, text),
-            (notes.left_out, left_out),
-        ):
+        tallies = (notes.columns, known), (notes.text_columns, text), (notes.left_out, left_out)
+        for tally, found in tallies:
             for column in found:
                 notes.count(tally, files.shown(column))
         notes.language_columns |= dict.fromkeys(by, 1)

@@ -21,7 +21,7 @@ _CUT_SHORT_WITHIN = 12  # Characters from the end of a chunk, where an error may
 
 
 def first_record(head: str) -> Record | None:
-    """That of JSON Lines, if a text begins as they do."""
+    """The first record of a text that begins as JSON Lines, else None."""
     lines = head.lstrip().split("\n", 1)
     try:
         is_lines = lines[0].startswith("{") and lines[-1].lstrip()[:1] in ("{", "")
@@ -32,22 +32,18 @@ def first_record(head: str) -> Record | None:
         return None
 
 
-def read_json_lines(text: TextIO, name: str) -> Iterator[Record]:
-    return _json_lines(lines_of(text, name), name)
-
-
 def read_json(text: TextIO, name: str) -> Iterator[Record]:
-    """A list of records, an object around such a list, or records one after another."""
+    """The records of a JSON list, of an object around such a list, or of values in a row."""
     head = text.read(limits.MB)
     first, _, rest = head.lstrip().partition("\n")
     with suppress(ValueError, RecursionError):
         if rest.strip() and _DECODER.decode(first) is not None:
             lines = (head + text.readline(limits.LINE_BYTES)).split("\n")
-            return _json_lines(chain(lines, lines_of(text, name)), name)
+            return read_json_lines(chain(lines, lines_of(text, name)), name)
     return map(flattened, _values(head, _start_of_records(head), text, name))
 
 
-def _json_lines(lines: Iterable[str], name: str) -> Iterator[Record]:
+def read_json_lines(lines: Iterable[str], name: str) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         try:
             if line.strip():

@@ -52,9 +52,8 @@ class Corpus:
             )
         if not isinstance(self.text_column, str | None):
             several = tuple(dict.fromkeys(self.text_column))
-            object.__setattr__(
-                self, "text_column", several if several[1:] else "".join(several) or None
-            )
+            column = several if several[1:] else "".join(several) or None
+            object.__setattr__(self, "text_column", column)
         for attribute in ("path", "held_out", "glossary"):
             if value := getattr(self, attribute):
                 object.__setattr__(self, attribute, Path(value))
@@ -70,15 +69,13 @@ class Corpus:
         return (given,) if isinstance(given, str) else given
 
     def beside(self, path: Path) -> "Corpus":
-        """How to read a held-out file or glossary: reading options are for the main text only."""
+        """The corpus to read a held-out file or glossary as. Options are for the main text only."""
         plain = Corpus(self.name, path, encoding_errors=self.encoding_errors)
         return self if self.path in (None, path) else plain
 
 
 def check_name(name: str, kind: str) -> None:
-    printable = not any(
-        ord(character) < 32 or 0xD800 <= ord(character) < 0xE000 for character in name
-    )
+    printable = not any(point < 32 or 0xD800 <= point < 0xE000 for point in map(ord, name))
     if not (0 < len(name) <= NAME_CHARACTERS and name == name.strip() and printable):
         raise LabError(
             f"{name[:80]!r} can't name a {kind}. Use 1 to {NAME_CHARACTERS} characters on one "
@@ -87,7 +84,7 @@ def check_name(name: str, kind: str) -> None:
 
 
 class Passage(NamedTuple):
-    """The unit that is held out or trained on."""
+    """A piece of text that is held out or trained on as a whole."""
 
     text: bytes
     rank: int  # The lowest ranks are held out.

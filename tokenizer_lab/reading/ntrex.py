@@ -42,7 +42,7 @@ def languages() -> dict[str, Language]:
 
 
 def find(name: str) -> Language:
-    """By English name or by code, in any case."""
+    """The language with this English name or code, in any letter case."""
     wanted = {"zho": "zho-cn"}.get(name.strip().lower(), name.strip().lower())
     for language in languages().values():
         if wanted in (language.name.lower(), language.code.lower()):
@@ -51,7 +51,7 @@ def find(name: str) -> Language:
 
 
 def download(names: Sequence[str], folder: Path, base_url: str | None = None) -> list[Corpus]:
-    """English comes along, since premiums are against it. Files already here are kept."""
+    """Fetches these languages and English, which premiums are against. Files here are kept."""
     wanted = list(dict.fromkeys(map(find, ["English", *names])))
     base_url = (base_url or os.environ.get(URL_VARIABLE) or BASE_URL).rstrip("/")
     _retrieve(base_url, DOCUMENT_IDS, DOCUMENT_IDS_SHA256, folder / DOCUMENT_IDS)

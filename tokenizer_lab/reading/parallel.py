@@ -18,7 +18,7 @@ ENGLISH = ("english", "eng", "en")
 
 @dataclass(frozen=True)
 class Side:
-    """One language's file."""
+    """One language's text in a parallel set."""
 
     label: str
     shards: tuple[Shard, ...]

@@ -23,7 +23,7 @@ def target_bytes(text_bytes: int) -> int:
 
 
 def from_document(text: bytes, name: str, language: str | None = None) -> Iterator[Passage]:
-    """A record, or one file among many, is one passage unless it is very long."""
+    """The passages of a record: just one, unless it is very long."""
     if len(text) <= WHOLE_DOCUMENT_BYTES:
         yield Passage.of(text, False, language)
     else:
@@ -31,7 +31,7 @@ def from_document(text: bytes, name: str, language: str | None = None) -> Iterat
 
 
 def from_stream(chunks: Iterable[bytes], name: str) -> Iterator[Passage]:
-    """The first chunk sets the passage size, so make it 256 KB or more."""
+    """Cuts chunks into passages. The first chunk sets their size, so make it 256 KB or more."""
     pending, target, continues, searched = b"", 0, False, 0
     for chunk in chain(chunks, [b""]):
         pending += chunk

@@ -46,10 +46,6 @@ def lines_of(text: TextIO, name: str) -> Iterator[str]:
         yield line
 
 
-def has_letter(text: str) -> bool:
-    return any(map(str.isalpha, text))
-
-
 def _said(part: Any) -> Any:
     """A message's content can be a list of typed parts. Those of text stand for their text."""
     if isinstance(part, dict) and "type" in part:

@@ -52,7 +52,7 @@ class Shard:
         with _ONE_AT_A_TIME:
             small = self._small_files()
         for stamp in self.stamps:
-            name = self._name(stamp)
+            name = files.shown(stamp.relative or self.root.name)
             if (data := small.get(stamp)) is not None:
                 yield from self.reading.of_small_file(name, data, self.folder, notes)
                 continue
@@ -80,9 +80,6 @@ class Shard:
                     if len(data) == stamp.size and not _CONTROL_BYTE.search(data):
                         found[stamp] = data
         return found if found and decoding.is_utf8(b"\n".join(found.values())) else {}
-
-    def _name(self, stamp: Stamp) -> str:
-        return files.shown(stamp.relative or self.root.name)
 
     def _read_range(
         self, path: Path, name: str, start: int, end: int, notes: Notes

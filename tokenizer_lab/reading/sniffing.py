@@ -25,9 +25,8 @@ class Sniffed:
 def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
     notes, alone = Notes(), files.FolderProfile.of([name])
     try:
-        if files.is_archive(name) and files.unpacks_past(
-            io.BytesIO(content), name, 20 * len(content)
-        ):
+        most_bytes = 20 * len(content)
+        if files.is_archive(name) and files.unpacks_past(io.BytesIO(content), name, most_bytes):
             return Sniffed()
         for member in files.members(io.BytesIO(content), name, alone, notes):
             if member.folder.repository:

@@ -23,7 +23,7 @@ _AS_A_WRITER_QUOTES = re.compile(rf"{_CELL}(?:\t{_CELL})*+\n?")
 def read_table(
     text: TextIO, name: str, expected: Sequence[str] = TEXT_NAMES, *, guess_header: bool = True
 ) -> Iterator[Record]:
-    """A row with an `expected` name is the header. Else a first row of short cells can be."""
+    """The table's rows as records, headed by a row with an `expected` name or with short cells."""
     csv.field_size_limit(limits.LINE_BYTES)
     lines = lines_of(text, name)
     head = list(islice(lines, HEAD_LINES))
@@ -39,9 +39,8 @@ def read_table(
     if dialect["delimiter"] == "\t" and not dialect["skipinitialspace"]:
         plain = [row for line in head if _has_content(row := line.split("\t"))]
         if width := len(_header(plain, expected)[0]):
-            reader = _tab_separated(
-                chain(head, lines), width, dialect | {"quoting": csv.QUOTE_MINIMAL}
-            )
+            quoted = dialect | {"quoting": csv.QUOTE_MINIMAL}
+            reader = _tab_separated(chain(head, lines), width, quoted)
     try:
         rows = filter(_has_content, reader)
         top = list(islice(rows, SAMPLE_RECORDS))

@@ -55,7 +55,7 @@ class Conventions:
 
     @property
     def fixed_tokens(self) -> tuple[str, ...]:
-        """They take the first ids, in this order."""
+        """The special tokens, then the added ones. They take the first ids, in this order."""
         return self.special_tokens + self.added_tokens
 
     @property
@@ -75,14 +75,14 @@ class Conventions:
         return [token for token in pieces if token not in (FIRST, SECOND)]
 
     def split_by(self, *patterns: str) -> "Conventions":
-        """Patterns that spell a known rule become that rule, which has a fast scanner."""
+        """A copy that splits by these patterns, or by the rule they spell, which is faster."""
         for name, rule in SPLIT_RULES.items():
             if patterns in ((rule.pattern,), rule.in_stages):
                 return replace(self, split_rule=name, split_patterns=())
         return replace(self, split_rule=DEFAULT_RULE, split_patterns=patterns)
 
     def adding(self, role: str) -> "Conventions":
-        """With the "bos" token before each text, or the "eos" token after it."""
+        """A copy that puts the "bos" token before each text, or the "eos" token after it."""
         if not (token := self.roles.get(role)):
             raise LabError(
                 f"No special token has the role {role}, so none can be added to each text. "
@@ -112,7 +112,7 @@ def typed(pieces: tuple[str, ...]) -> list[tuple[str, int]]:
 
 
 def canonical(value: object) -> object:
-    """Lists as tuples and mappings in order, so that equal values have one `repr`."""
+    """The value with lists as tuples and mappings sorted, so that equal values have one `repr`."""
     if isinstance(value, Mapping):
         return {key: canonical(value[key]) for key in sorted(value)}
     return tuple(value) if isinstance(value, list) else value

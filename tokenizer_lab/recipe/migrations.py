@@ -19,7 +19,7 @@ _FIRST_EXPORTS += ["tokenizer.tiktoken", "new_tokens.json"]
 
 
 def settings(old: Plain) -> Plain:
-    """`lab.toml`. Version 1 saved only a recipe, and pinned a file by its path.
+    """`lab.toml` in today's form. Version 1 saved only a recipe, and pinned a file by its path.
 
     Each such entry gets a `trained_on`, which asks the lab to store its tokenizer.
     """
@@ -36,7 +36,7 @@ def settings(old: Plain) -> Plain:
 
 
 def record(old: Plain) -> Plain:
-    """`manifest.json` or `last_recipe.json`. The first manifests hold no hashes of their files."""
+    """`manifest.json` or `last_recipe.json` in today's form. Early manifests hold no hashes."""
     if old.get("version") != 1:
         return old
     recipe = {"recipe": _recipe(old["recipe"])} if "recipe" in old else {}

@@ -103,7 +103,7 @@ def without(
 
 
 def with_group_share(shares: Mapping[str, float], group: Collection[str], share: float) -> Shares:
-    """Give `group` that share in all, keeping the proportions inside it and outside it."""
+    """The shares with `share` for the whole group, keeping the proportions inside and outside."""
     inside = {name: value for name, value in shares.items() if name in group}
     outside = {name: value for name, value in shares.items() if name not in group}
     if not inside or not outside:
@@ -118,7 +118,10 @@ def with_group_share(shares: Mapping[str, float], group: Collection[str], share:
 def moved(
     shares: Mapping[str, float], group: Collection[str], share: float, locked: Collection[str]
 ) -> Shares:
-    """`with_group_share`, as far as the locks allow. A lock doesn't stop its own corpus's move."""
+    """The shares after `with_group_share`, as far as the locks allow.
+
+    A corpus that is moved alone is not stopped by its own lock.
+    """
     held = _held(shares, group, locked)
     free = {name: value for name, value in shares.items() if name not in held}
     low, high = reach(shares, group, locked)
@@ -143,7 +146,7 @@ def reach(
 def holding(
     shares: Mapping[str, float], wanted: Mapping[str, float], locked: Collection[str]
 ) -> Shares:
-    """The locked keep their shares, and the others divide the rest as in `wanted`."""
+    """Shares in which the locked keep theirs, and the others divide the rest as in `wanted`."""
     free = {name: wanted[name] for name in shares if name not in locked}
     if not any(free.values()):
         return dict(shares)
@@ -156,7 +159,7 @@ def _held(shares: Mapping[str, float], group: Collection[str], locked: Collectio
 
 
 def tempered(train_bytes: Mapping[str, int], exponent: float) -> Shares:
-    """Temperature sampling. The exponent is 1 ÷ temperature: 1 is natural, and 0 is equal."""
+    """Shares by temperature sampling. The exponent is 1 ÷ temperature: 1 is natural, 0 equal."""
     return normalised({name: size and size**exponent for name, size in train_bytes.items()})
 
 

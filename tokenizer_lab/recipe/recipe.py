@@ -1,7 +1,7 @@
-"""What to train."""
+"""The recipe: every choice that decides a tokenizer, and the checks on those choices."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import count, islice
 from typing import Any, Literal
@@ -25,7 +25,7 @@ RANGES = {
 Mix = Mapping[str, float] | Literal["natural"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe:
     """Everything that decides a tokenizer, apart from the text.
 
@@ -39,7 +39,6 @@ class Recipe:
     option.
     """
 
-    _: KW_ONLY
     algorithm: str = "bpe"
     vocab_size: int | None = None
     mix: Mix = field(default_factory=dict, hash=False)
@@ -82,12 +81,12 @@ class Recipe:
 
     @property
     def options(self) -> dict[str, Any]:
-        """Those of `OPTIONS` that are on."""
+        """The `OPTIONS` that are on, with their values."""
         return {name: value for name in OPTIONS if (value := getattr(self, name))}
 
     @property
     def sizes_are_free(self) -> bool:
-        """Terms are completed where the merges stop, so each size has its own last merges."""
+        """Whether one run gives every size. With terms kept whole, each has its own last merges."""
         return self.traits.every_size_from_one_run and not self.keep_whole
 
     @property
@@ -124,7 +123,7 @@ class Recipe:
         return replace(self, vocab_size=min(max(size, self.smallest_size), limits.VOCAB_SIZE))
 
     def under(self, algorithm: str) -> "Recipe":
-        """The same under another algorithm, without the options that it can't take."""
+        """The same recipe under another algorithm, without the options that it can't take."""
         off = {name: getattr(Recipe, name) for name in ALGORITHMS[algorithm].lacks}
         if self.like and "like" in off:  # Its tokens stay, since roles and templates name them.
             like = self.as_bpe().conventions
@@ -135,7 +134,7 @@ class Recipe:
         return replace(self, algorithm=algorithm, **off)
 
     def as_bpe(self) -> "Recipe":
-        """Itself if it gives every size from one run, else the same options under one that does."""
+        """This recipe if its algorithm gives every size from one run, else the same under BPE."""
         return self if self.traits.every_size_from_one_run else self.under(Recipe.algorithm)
 
     def written(self) -> dict[str, Any]:

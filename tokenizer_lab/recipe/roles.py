@@ -32,7 +32,7 @@ def guessed_roles(special_tokens: Sequence[str]) -> dict[str, str]:
 
 
 def unknown_token(special_tokens: Sequence[str]) -> str | None:
-    """For an algorithm that can't do without one, a name like "<my_unk>" will do."""
+    """The first token named like "<my_unk>", for an algorithm that needs an unknown token."""
     return next((t for t in special_tokens if re.search(r"(?i)(?<![a-z])unk", t)), None)
 
 

@@ -30,13 +30,8 @@ _GPT4 = [_ANY_CASE, _LEAD + r"\p{L}+", r"\p{N}{1,3}", _REST]
 _QWEN2 = [_ANY_CASE, _LEAD + r"\p{L}+", r"\p{N}", _REST]
 _SMOLLM = _CONTRACTIONS + r"| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
 _GPT4O = [*(f"{word}{_ANY_CASE}?" for word in _CASED_WORDS), r"\p{N}{1,3}", _REST_WITH_SLASHES]
-_QWEN35 = [
-    _ANY_CASE,
-    _LEAD + r"[\p{L}\p{M}]+",
-    r"\p{N}",
-    r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
-    _SPACES,
-]
+_SYMBOLS_WITHOUT_MARKS = r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*"
+_QWEN35 = [_ANY_CASE, _LEAD + r"[\p{L}\p{M}]+", r"\p{N}", _SYMBOLS_WITHOUT_MARKS, _SPACES]
 _TEKKEN = [*_CASED_WORDS, r"\p{N}", _REST_WITH_SLASHES]
 _LINES = r"[^\r\n\p{N}]+[\r\n]*|[\r\n]+"
 

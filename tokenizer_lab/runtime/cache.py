@@ -35,7 +35,7 @@ class _Turn:
 
 
 class Cache:
-    """Least recently used entries go first. Any entry may vanish: it is then computed again."""
+    """Results in memory and on disk. Any entry may vanish, the least recently used first."""
 
     def __init__(
         self,

@@ -17,12 +17,12 @@ class Ending(NamedTuple):
 
     @property
     def reason(self) -> str:
-        """Why it failed. A process that is killed logs nothing."""
+        """The last line of the log, or "it was stopped", since a killed process logs nothing."""
         return ["it was stopped", *self.log.splitlines()][-1]
 
 
 def run(script: str, given: bytes, watch: Callable[[str], None]) -> Ending:
-    """`script` reads `given` from stdin. `watch` gets its stderr so far, and can raise."""
+    """Runs `script` with `given` as its stdin. `watch` gets its stderr so far, and can raise."""
     with tempfile.TemporaryDirectory() as folder:
         source, output, log = (Path(folder, name) for name in ("source", "output", "log"))
         source.write_bytes(given)

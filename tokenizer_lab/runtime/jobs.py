@@ -16,7 +16,7 @@ Work = Callable[[], Any]
 
 @dataclass(frozen=True)
 class State:
-    """Replaced whole, so that a reader never pairs one moment's result with another's flags."""
+    """A job's result and flags, replaced whole so that a reader never mixes two moments."""
 
     result: Any = None
     is_old: bool = False  # `result` is still that of the job which this one replaced.
@@ -34,7 +34,7 @@ class Job:
         self.thread.start()
 
     def wait(self, seconds: float) -> None:
-        """For its first result, until it is `seconds` old."""
+        """Waits for its first result or its end, but only until the job is `seconds` old."""
         self._changed.wait(max(0, self._began + seconds - time.monotonic()))
 
     def cancel(self) -> None:
@@ -71,7 +71,7 @@ _job: ContextVar[Job] = ContextVar("job")
 
 
 def show_meanwhile(result: object) -> None:
-    """From inside a job: a first result to show while it goes on."""
+    """Gives the calling job a first result to show while it goes on."""
     _job.get().state = State(result)
     _job.get()._changed.set()
 
@@ -109,9 +109,8 @@ class TabJobs:
             if not last or last.inputs != inputs:
                 if last:
                     last.cancel()
-                self._shown[slot] = Job(
-                    inputs, work, last.state.result if last and keep_old else None
-                )
+                old = last.state.result if last and keep_old else None
+                self._shown[slot] = Job(inputs, work, old)
             return self._shown[slot]
 
     def end_drawing(self, drawing: int) -> None:
@@ -121,7 +120,7 @@ class TabJobs:
                     job.drop()
 
     def start(self, slot: str, work: Work, *, tied: bool) -> Job:
-        """A job that is `tied` to the tab's inputs is forgotten when they change."""
+        """Starts a job in the slot. One that is `tied` is forgotten when the inputs change."""
         self.forget(slot)
         job = self.started[slot] = Job(self._inputs if tied else None, work)
         return job

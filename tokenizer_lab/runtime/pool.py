@@ -20,7 +20,7 @@ CONNECT_SECONDS = 5
 
 @dataclass(frozen=True)
 class Pool:
-    """Threads suffice locally: the kernels and both tokenizer libraries release the GIL."""
+    """Where tasks run. Threads suffice locally: kernels and tokenizer libraries release the GIL."""
 
     scheduler: str | None = None
     most_threads: int = 16

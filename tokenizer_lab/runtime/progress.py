@@ -25,7 +25,7 @@ def report(done: float, doing: str) -> None:
 
 
 def reporter() -> Callable[[float, str], None]:
-    """`report` as it works here, for threads whose own reports are muted."""
+    """A `report` bound to the current listener, for threads whose own reports are muted."""
     listener = _listener.get()
     return lambda done, doing: listener(News(min(done, 1.0), doing))
 
@@ -64,7 +64,7 @@ def step(index: int, count: int, name: str) -> AbstractContextManager[None]:
 
 
 def shielded(is_needed: Callable[[], bool]) -> AbstractContextManager[None]:
-    """What runs inside is not cancelled while someone else needs it."""
+    """Keeps what runs inside from being cancelled while `is_needed()` is true."""
     outer = _listener.get()
 
     def listener(news: News | None) -> None:
