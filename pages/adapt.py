@@ -1,4 +1,4 @@
-"""For a model that exists: keep its tokenizer, extend it, shrink it, or train a new one."""
+"""Keep, extend, shrink or replace the tokenizer of a model that exists."""
 
 import streamlit as st
 
@@ -6,7 +6,7 @@ from tokenizer_lab import limits
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.adapting.drift import Drift, drift
 from tokenizer_lab.adapting.extension import Extension
-from tokenizer_lab.adapting.ways import Adaptations, adaptations
+from tokenizer_lab.adapting.ways import adaptations
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
 from tokenizer_lab.ui import adapt_cards, adapt_inputs, address, jobs, saving, shell, widgets
@@ -17,10 +17,6 @@ from tokenizer_lab.views.columns import SHIFTS
 QUICK_HELD_OUT_BYTES = 3 * limits.MB
 session = shell.session()
 engine, policy = session.engine, session.lab.policy
-
-
-def compare() -> Adaptations:
-    return adaptations(policy, base, request)
 
 
 def extension() -> Extension:
@@ -36,15 +32,16 @@ st.header("Keep, extend, shrink or replace a model's tokenizer?", anchor=False)
 base, usage, scripts = adapt_inputs.base_and_usage(session)
 headline, cards = st.container(), adapt_cards.empty()
 request = adapt_cards.request(cards, policy, base, usage, scripts)
-subject, asked = (base.tokenizer.digest, usage), (session.key, base.name, request)
+base_on_usage, asked = (base.tokenizer.digest, usage), (session.key, base.name, request)
 budget, compared = policy.budget.for_model(base.model.shape), None
 width = sizes.about_width(budget, bool(base.model.shape))
 
 with headline:
     why = "It makes three tokenizers, and encodes all the held-out text with each."
     is_quick = engine.collection.held_out_bytes < QUICK_HELD_OUT_BYTES
-    if is_quick or jobs.on_request("choices", subject, "Compare the four", why):
-        compared = jobs.latest(f"choices_{fingerprint(subject)}", asked, compare)
+    if is_quick or jobs.on_request("choices", base_on_usage, "Compare the four", why):
+        slot = f"choices_{fingerprint(base_on_usage)}"
+        compared = jobs.latest(slot, asked, lambda: adaptations(policy, base, request))
     if compared:
         st.subheader(literal(adapting.answer(compared)[1]), anchor=False)
         if not policy.has_traffic:
@@ -69,7 +66,7 @@ if gains.open and is_byte_level_bpe(base.tokenizer):
             st.caption(f"Parameters are counted {width}.")
 if costs.open:
     with costs:
-        if shifted := jobs.fresh("drift", (session.key, subject), shift):
+        if shifted := jobs.fresh("drift", (session.key, base_on_usage), shift):
             st.markdown(
                 f"The usage takes {shifted.tokens_per_byte:.3f} tokens per byte, where the other "
                 f"corpora's held-out text takes {shifted.tokens_per_byte_before:.3f}."

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from tokenizer_lab.analysis.exploration import previewed
-from tokenizer_lab.analysis.ranking import Ranking, details, rank
+from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.resolve import ON_CURRENT_MIX
 from tokenizer_lab.metrics.catalogue import METRICS
@@ -23,12 +23,8 @@ def comparisons() -> dict[str, Comparison]:
     return {name: session.compare(name) for name in names}
 
 
-def scored() -> Ranking:
-    return previewed(comparisons(), rank, show_meanwhile)
-
-
 def show_every_algorithm() -> None:
-    """Each is its own baseline's algorithm, so their levels say more than their changes."""
+    """Chooses every algorithm, by tokens per byte: each one's change is only against itself."""
     address.put("tokenizer", list(ON_CURRENT_MIX))
     address.put("metric", [METRICS["tokens_per_byte"].label])
 
@@ -48,7 +44,7 @@ if not names:
     st.info("Choose the tokenizers to compare.")
     st.stop()
 asked = session.key, names
-found = jobs.latest("comparison", asked, scored)
+found = jobs.latest("comparison", asked, lambda: previewed(comparisons(), rank, show_meanwhile))
 if not found:
     st.stop()
 best = view.which_is_best(found, policy.traffic_shares(engine), is_set=policy.has_traffic)

@@ -55,11 +55,8 @@ if surveys:
             "held_out_bytes": st.column_config.NumberColumn("Held out", format="bytes"),
         },
     )
-widgets.cautions(
-    cautions.about_corpora(
-        collection, {n: s for n, s in surveys.items() if n in collection.corpora}
-    )
-)
+in_use = {name: survey for name, survey in surveys.items() if name in collection.corpora}
+widgets.cautions(cautions.about_corpora(collection, in_use))
 
 with st.container(border=True):
     names = sorted(found, key=lambda name: name in surveys)

@@ -29,7 +29,7 @@ if session.settings.saved:
 is_current, evidence = judged == CURRENT, (session.evidence, judged)
 
 
-def assess() -> Verdict | Exploration:
+def judge() -> Verdict | Exploration:
     if rough := preview(session.compare(judged)):
         show_meanwhile(rough)
     return lab.verdict(session.candidate(judged))
@@ -43,7 +43,7 @@ def report() -> tuple[object, str, Provenance]:
 found = None
 with st.container():
     try:
-        result = jobs.latest("verdict", evidence, assess)
+        result = jobs.latest("verdict", evidence, judge)
         if isinstance(result, Verdict):
             found = result
         else:

@@ -51,10 +51,7 @@ if not runs.is_installed():
     st.info(literal(runs.HOW_TO_INSTALL))
     st.stop()
 with widgets.row("bottom"):
-    label, options = (
-        "Tokenizers, each against its baseline",
-        session.tokenizer_names,
-    )
+    label, options = "Tokenizers, each against its baseline", session.tokenizer_names
     names = st.multiselect(label, **address.choices("tokenizer", options, [CURRENT]))
     settings = runs.ProbeSettings(
         steps=st.number_input("Steps", 1, 100_000, session.settings.probe.steps, 100, width=150),

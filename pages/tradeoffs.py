@@ -61,11 +61,8 @@ if result:
             )
     if by_size.open:
         with by_size:
-            if cells := jobs.fresh(
-                "map",
-                (session.key, what),
-                lambda: sweeps.gate_map(engine, lab.policy, recipe, group),
-            ):
+            work = partial(sweeps.gate_map, engine, lab.policy, recipe, group)
+            if cells := jobs.fresh("map", asked, work):
                 st.html(charts.gate_map(cells, what))
                 st.caption(
                     "Each cell shows the worst corpus's change. ✓ passes the gates on tokens."

@@ -39,7 +39,7 @@ app.command("export")(tokenizers.export_candidate)
 
 
 def run(arguments: list[str]) -> int:
-    """0 on success, 1 when a gate fails, 2 for bad input."""
+    """Runs a command and returns its exit code: 0, or 1 when a gate fails, or 2 for bad input."""
     try:
         with showing_progress():
             return int(app(arguments, prog_name="tokenizer-lab", standalone_mode=False) or 0)

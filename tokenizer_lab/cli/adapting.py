@@ -1,6 +1,6 @@
 """Commands for the tokenizer of a model that exists."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +10,7 @@ from tokenizer_lab.adapting import steps
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.cli import options as o
-from tokenizer_lab.cli.output import check_destinations, keep, say, say_read, show, warn
+from tokenizer_lab.cli.output import say, say_read, show, warn
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.errors import LabError
@@ -20,21 +20,20 @@ from tokenizer_lab.views import sizes
 from tokenizer_lab.views.numbers import amount, percent
 from tokenizer_lab.views.text_table import text_table
 
+Folder = Annotated[Path, Option(metavar="FOLDER", help="Export the adapted tokenizer here.")]
+
 
 @dataclass(frozen=True)
-class Destination:
-    """Where the tokenizer and its scores go."""
+class Export(o.Destination):
+    """A destination whose folder must be given."""
 
-    out: Annotated[Path, Option(metavar="FOLDER", help="Export the adapted tokenizer here.")]
-    save: o.Save = None
-    overwrite: o.Overwrite = False
-    format: o.OutputFormat = "table"
+    out: Folder = field()  # Drops the default.
 
 
 def extend(
     tokenizer: o.TokenizerSource,
     add: Annotated[int, Option(metavar="N", help="How many merges to learn.")],
-    to: Destination,
+    to: Export,
     given: o.CorpusOptions,
     only_script: Annotated[
         list[str] | None,
@@ -64,7 +63,7 @@ def extend(
 
 def prune(
     tokenizer: o.TokenizerSource,
-    to: Destination,
+    to: Export,
     given: o.CorpusOptions,
     vocab_size: Annotated[
         int | None, Option(metavar="N", help="Default: what fits lab.toml's memory limit.")
@@ -95,20 +94,20 @@ def prune(
     )
 
 
-def _base(home: Lab, source: str, to: Destination) -> Candidate:
-    """Whatever would be refused is refused here, before the work."""
+def _base(home: Lab, source: str, to: Export) -> Candidate:
+    """The tokenizer to adapt. Whatever would be refused is refused here, before the work."""
     base = home.resolver(source)
     check_apart(base.folder, to.out)
-    check_destinations(home, to.out, to.save, to.overwrite)
+    to.check(home)
     warn(base.cautions)
     return base
 
 
-def _finish(home: Lab, lab: Lab, adapted: Candidate, base: Candidate, to: Destination) -> float:
+def _finish(home: Lab, lab: Lab, adapted: Candidate, base: Candidate, to: Export) -> float:
     """Scores, writes and saves it. Returns this step's change in `lab`'s held-out tokens."""
     step = Comparison.of(adapted.on(lab.engine), base)
     rows = step.rows()
-    keep(lab, step.candidate, to.out, to.save, to.overwrite)
+    to.keep(lab, step.candidate)
     show(rows, to.format)
     warn(cautions(step.candidate))
     say_read(lab)

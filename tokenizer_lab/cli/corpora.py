@@ -105,7 +105,7 @@ def fetch(
 
 
 def _sources(name: str, languages: list[str], columns: tuple[str, ...]) -> list[datasets.Dataset]:
-    """Empty for what does not come from the Hub."""
+    """The datasets on the Hub that `name` stands for. Empty for what comes from elsewhere."""
     if name.lower() in ("fineweb", "fineweb2", "fineweb-2"):
         if not languages:
             raise LabError("Name the languages, like: tokenizer-lab fetch fineweb Hindi English")

@@ -46,9 +46,8 @@ def dashboard(
         return
     os.environ[store.VARIABLE] = str(store.Workspace.find().root)
     _check_address(host, port)
-    names = (
-        [*allow_host, *LOCAL_HOSTS] if allow_host else LOCAL_HOSTS if host in LOCAL_HOSTS else ["*"]
-    )
+    usual = LOCAL_HOSTS if host in LOCAL_HOSTS else ["*"]
+    names = [*allow_host, *LOCAL_HOSTS] if allow_host else usual
     sys.argv = ["streamlit", "run", str(DASHBOARD / "app.py"), f"--server.address={host}"]
     sys.argv += [f"--server.allowedHosts={name}" for name in names]
     sys.argv += [f"--server.port={port}"] if port else []

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from tokenizer_lab.analysis.cautions import cautions, losses
 from tokenizer_lab.cli import options as o
-from tokenizer_lab.cli.output import check_destinations, keep, say, say_read, show, warn
+from tokenizer_lab.cli.output import say, say_read, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser, sizing
@@ -85,19 +85,17 @@ def optimize(
         bool, Option("--smallest", help="Also name the smallest size that passes.")
     ] = False,
     holdout: o.Holdout = HOLDOUT,
-    out: o.Out = None,
-    overwrite: o.Overwrite = False,
-    save: o.Save = None,
-    format: o.OutputFormat = "table",
+    *,
+    to: o.Destination,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Find the cheapest mix within the gates, or the fairest. Exits 1 if no mix passes."""
     lab = given.lab(holdout, scheduler)
     recipe = options.recipe(lab)
-    check_destinations(lab, out, save, overwrite)
+    to.check(lab)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
     optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
-    show((optimum.unseen or optimum.answer).rows, format)
+    show((optimum.unseen or optimum.answer).rows, to.format)
     say_read(lab)
     say(f"{searches.about_optimum(optimum)} ({optimum.retrains} retrains)")
     if not optimum.found:
@@ -108,7 +106,7 @@ def optimize(
         say(sizes.about_smallest(least))
         if least.found and least.to_pin:
             say("To pin it, train it with --save NAME and run: tokenizer-lab pin NAME")
-    keep(lab, optimum.answer.candidate, out, save, overwrite)
+    to.keep(lab, optimum.answer.candidate)
 
 
 def size(
@@ -156,11 +154,8 @@ def check(
     found = lab.verdict(candidate)
     if not found.outcome:
         raise LabError(f"{lab.workspace.file} has no gates, so there is nothing to check. Add one.")
-    rows = (
-        gate_rows(found.trial.checks)
-        if format == "table"
-        else [c.record() for c in found.trial.checks]
-    )
+    checks = found.trial.checks
+    rows = gate_rows(checks) if format == "table" else [check.record() for check in checks]
     show(rows, format, list(rows[0]))
     say_read(lab)
     say(*(f"Warning: {sentence}" for sentence in other_cautions(found)))

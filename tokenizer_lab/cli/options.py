@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from tokenizer_lab.cli.output import Format
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.cli.output import Format, say, say_conventions
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
@@ -18,6 +19,9 @@ from tokenizer_lab.reading import catalogue, files
 from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.recipe import OPTIONS
 from tokenizer_lab.runtime.atomic import real_path
+from tokenizer_lab.tokenizer.export_folder import check_folder
+from tokenizer_lab.views.conventions import about_consumers
+from tokenizer_lab.workspace import edits
 
 Corpora = Annotated[
     list[str] | None,
@@ -62,7 +66,6 @@ TextColumns = Annotated[
     list[str] | None, Option(help="Repeat it to join several. Default: the evident one.")
 ]
 LanguageColumn = Annotated[str | None, Option(help="Makes a corpus of each value in this column.")]
-Out = Annotated[Path | None, Option(metavar="FOLDER", help="Export the tokenizer here.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Let --out replace files that the lab did not write.")
 ]
@@ -97,7 +100,7 @@ class CorpusOptions:
     workspace: WorkspaceFolder = None
 
     def parsed(self, taken: Iterable[str] = ()) -> list[Corpus] | None:
-        """The corpora that a language column gives are named apart from those `taken`."""
+        """The corpora given, if any. Those from a language column avoid the names `taken`."""
         given = [_named_path(argument) for argument in self.corpora or []]
         unnamed = [path for name, path in given if name is None]
         names = iter(catalogue.default_names([_file_name(path) for path in unnamed]))
@@ -132,6 +135,35 @@ class CorpusOptions:
         )
 
 
+@dataclass(frozen=True)
+class Destination:
+    """Where a tokenizer and its scores go."""
+
+    out: Annotated[Path | None, Option(metavar="FOLDER", help="Export the tokenizer here.")] = None
+    save: Save = None
+    overwrite: Overwrite = False
+    format: OutputFormat = "table"
+
+    def check(self, lab: Lab) -> None:
+        """Refuses before the work what `keep` would refuse after it."""
+        if self.out:
+            check_folder(self.out, overwrite=self.overwrite)
+        if self.save:
+            edits.check_free(lab.settings, self.save)
+
+    def keep(self, lab: Lab, candidate: Candidate) -> None:
+        """Exports the candidate to `out` and saves it as `save`, where those are given."""
+        if self.out:
+            lab.export(candidate, self.out, overwrite=self.overwrite)
+            recipe = candidate.recipe
+            say(" ".join([f"Wrote {self.out}.", *(about_consumers(recipe) if recipe else ())]))
+            if recipe:
+                say_conventions(recipe)
+        if self.save:
+            lab.saver.save(self.save, candidate)
+            say(f'Saved "{self.save}" in {lab.workspace.file}.')
+
+
 def _named_path(argument: str) -> tuple[str | None, Path]:
     name, equals, rest = argument.partition("=")
     is_named = bool(equals) and not Path(argument).exists()
@@ -143,7 +175,7 @@ def _named_path(argument: str) -> tuple[str | None, Path]:
 
 
 def _file_name(path: Path) -> str:
-    """A folder keeps all of its name, so it gets an ending to lose."""
+    """The name of a file. A folder keeps all of its name, so it gets an ending to lose."""
     return real_path(path).name + (".txt" if path.is_dir() else "")
 
 

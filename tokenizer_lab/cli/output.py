@@ -4,20 +4,16 @@ import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, Literal
 
-from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import Caution
-from tokenizer_lab.tokenizer.export_folder import check_folder
 from tokenizer_lab.views import conventions, reading
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.text_table import as_csv, harmless, text_table
-from tokenizer_lab.workspace import edits
 
 Format = Literal["table", "csv", "json"]
 SCORE_COLUMNS = (
@@ -44,7 +40,7 @@ def show(
     columns: Sequence[str] = SCORE_COLUMNS,
     metrics: Mapping[str, Metric] = METRICS,
 ) -> None:
-    """JSON and CSV hold every column; a table holds those of `columns` that have values."""
+    """Prints rows: every column as JSON or CSV, or a table of the `columns` that have values."""
     _clear_progress()
     if format == "json":
         print(json.dumps(rows, indent=2, ensure_ascii=False))
@@ -56,7 +52,7 @@ def show(
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """One line that is rewritten on a terminal; in a log, a line for each stage."""
+    """Shows progress: one line that is rewritten on a terminal, or in a log a line a stage."""
     last = ""
 
     def listener(news: progress.News | None) -> None:
@@ -74,29 +70,6 @@ def showing_progress() -> Iterator[None]:
 def _clear_progress() -> None:
     if sys.stderr.isatty():
         sys.stderr.write(_CLEAR_LINE)
-
-
-def check_destinations(lab: Lab, out: Path | None, save: str | None, overwrite: bool) -> None:
-    """Refuses before the work what `keep` would refuse after it."""
-    if out:
-        check_folder(out, overwrite=overwrite)
-    if save:
-        edits.check_free(lab.settings, save)
-
-
-def keep(
-    lab: Lab, candidate: Candidate, out: Path | None, save: str | None, overwrite: bool
-) -> None:
-    """Exports it to `out` and saves it as `save`, where those are given."""
-    if out:
-        lab.export(candidate, out, overwrite=overwrite)
-        recipe = candidate.recipe
-        say(" ".join([f"Wrote {out}.", *(conventions.about_consumers(recipe) if recipe else ())]))
-        if recipe:
-            say_conventions(recipe)
-    if save:
-        lab.saver.save(save, candidate)
-        say(f'Saved "{save}" in {lab.workspace.file}.')
 
 
 def say_conventions(recipe: Recipe) -> None:

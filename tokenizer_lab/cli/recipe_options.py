@@ -103,7 +103,7 @@ def _mix(pairs: list[str]) -> Mix:
 
 
 def _template(path: Path) -> str:
-    """A model's config holds one too, and would pass for a template itself."""
+    """The chat template in a file: its whole text, or the one that a model's config holds."""
     text = decoding.read_text(path)
     with suppress(ValueError, KeyError, TypeError):
         text = json.loads(text)["chat_template"]

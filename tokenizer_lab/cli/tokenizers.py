@@ -10,15 +10,7 @@ from tokenizer_lab.analysis import ranking
 from tokenizer_lab.analysis.audit import audit as run_audit
 from tokenizer_lab.analysis.cautions import cautions, losses
 from tokenizer_lab.cli import options as o
-from tokenizer_lab.cli.output import (
-    check_destinations,
-    keep,
-    say,
-    say_conventions,
-    say_read,
-    show,
-    warn,
-)
+from tokenizer_lab.cli.output import say, say_conventions, say_read, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.errors import listing, unknown_name
@@ -42,25 +34,23 @@ def train(
     options: RecipeOptions,
     holdout: o.Holdout = HOLDOUT,
     baseline: Baseline = None,
-    out: o.Out = None,
-    overwrite: o.Overwrite = False,
-    save: o.Save = None,
-    format: o.OutputFormat = "table",
+    *,
+    to: o.Destination,
     scheduler: o.Scheduler = None,
 ) -> None:
     """Train a tokenizer and score it on held-out text."""
     lab = given.lab(holdout, scheduler)
     recipe = options.recipe(lab)
-    check_destinations(lab, out, save, overwrite)
+    to.check(lab)
     lab.engine.shares(recipe)
     candidate = lab.resolver(recipe)
     before = lab.resolver(baseline, recipe) if baseline else None
     rows = candidate.rows(before)
     costs = lab.option_costs(recipe)
-    keep(lab, candidate, out, save, overwrite)
-    show(rows, format)
+    to.keep(lab, candidate)
+    show(rows, to.format)
     say(*costs)
-    if not out and recipe.conventions != Recipe(split_rule=recipe.split_rule).conventions:
+    if not to.out and recipe.conventions != Recipe(split_rule=recipe.split_rule).conventions:
         say_conventions(recipe)
     warn(cautions(candidate, before))
     say_read(lab)
@@ -106,9 +96,7 @@ def split(
 
 
 def audit(
-    tokenizer: o.TokenizerSource,
-    given: o.CorpusOptions,
-    format: o.OutputFormat = "table",
+    tokenizer: o.TokenizerSource, given: o.CorpusOptions, format: o.OutputFormat = "table"
 ) -> None:
     """List a vocabulary's doubtful tokens. Give its training text to find unused ones too."""
     lab = Lab(workspace=given.workspace)
@@ -174,7 +162,7 @@ def export_candidate(
     """Write a saved candidate as a folder that transformers loads."""
     lab = Lab(workspace=workspace)
     found = lab.resolver(candidate)
-    keep(lab, found, out, None, overwrite)
+    o.Destination(out, overwrite=overwrite).keep(lab, found)
     warn(found.cautions if found.files else cautions(found), candidate)
 
 

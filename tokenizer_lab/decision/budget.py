@@ -31,7 +31,7 @@ def _assumed(default: Any, group: str, label: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
-    """The defaults are a large pretraining run: a 7B model on a trillion tokens."""
+    """A model, its training run, its serving and its limits. By default, 7B on 1T tokens."""
 
     body_millions: float = _assumed(7000.0, "Model", "Parameters outside embeddings, millions")
     width: int = _assumed(4096, "Model", "Width")
@@ -80,7 +80,7 @@ class Budget:
         return sum(self.memory_parts_mb(vocab_size, file_bytes))
 
     def largest_size(self, file_bytes_per_token: float) -> int | None:
-        """About the largest vocabulary under the memory limit; below 256, none fits."""
+        """About the largest vocabulary under the memory limit, if any. Below 256, none fits."""
         if self.max_memory_mb is None:
             return None
         fixed = self.memory_mb(0, 0)
@@ -88,11 +88,11 @@ class Budget:
         return min(math.floor((self.max_memory_mb - fixed) / per_token), limits.VOCAB_SIZE)
 
     def serving_money(self, token_ratio: float) -> float:
-        """For a year of the text that the baseline turns into `served_billions` of tokens."""
+        """The price of a year of the text that the baseline turns into `served_billions`."""
         return self.served_billions * 1000 * token_ratio * self.price_per_million
 
     def with_preset(self, preset: "Budget") -> "Budget":
-        """A preset describes a model. The volume and the prices stay the user's own."""
+        """The preset's budget, but with this one's volume and prices, which are the user's own."""
         own = ("served_billions", "price_per_million", "gpu_hour_price")
         return replace(preset, **{name: getattr(self, name) for name in own})
 
@@ -101,7 +101,7 @@ class Budget:
         return replace(self, **known)
 
     def training(self, vocab_size: int, token_ratio: float) -> Training:
-        """For the text that the baseline turns into `training_billions`. Attention is left out."""
+        """A run on the text that the baseline turns into `training_billions`, without attention."""
         tokens = self.training_billions * 1e9 * token_ratio
         flops = 6 * (self.body_millions * 1e6 + vocab_size * self.width) * tokens
         hours = flops / (self.gpu_tflops * 1e12) / 3600

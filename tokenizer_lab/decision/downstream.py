@@ -27,7 +27,7 @@ class Downstream:
 
     @property
     def slice(self) -> tuple[str, str, str]:
-        """Task names match in any letter case."""
+        """What the score is of: the candidate, the corpus and the task in any letter case."""
         return self.candidate, self.corpus, folded(self.task)
 
 
@@ -67,7 +67,7 @@ def parse(
 def slices(
     ours: Sequence[Downstream], before: Sequence[Downstream], changes: Mapping[str, float | None]
 ) -> list[Slice]:
-    """A candidate's scores beside the baseline's. A slice that only that has comes without one.
+    """A candidate's scores beside the baseline's. Where only the baseline has one, it is None.
 
     Where one tokenizer has several scores for a slice, the one counts that is hardest to pass.
     """

@@ -61,9 +61,8 @@ def _trade_off(tried: Trial) -> TradeOff | None:
     codes = [what for what, group in groups.items() if corpora[group[0]].kind == "code"]
     what = codes[0] if codes else max(groups, key=lambda what: shares[groups[what][0]])
     swept = sweep.sweep(engine, tried.policy, recipe, groups[what], sweep.usual_step(recipe))
-    return TradeOff(
-        what, groups[what], swept, sum(map(shares.__getitem__, groups[what])) if own else None
-    )
+    now = sum(shares[name] for name in groups[what]) if own else None
+    return TradeOff(what, groups[what], swept, now)
 
 
 def _example(tried: Trial, changed: list[Row]) -> tuple[str, examples.Example] | None:

@@ -33,7 +33,7 @@ class Forecast:
 
     @classmethod
     def of(cls, engine: Engine, recipe: Recipe) -> "Forecast":
-        """Corpora stand in the collection's order."""
+        """The forecast around a recipe's mix, with corpora in the collection's order."""
         plain = replace(recipe.as_bpe(), keep_whole=())
         names, merges = list(engine.collection.corpora), engine.size_of(plain) - plain.smallest_size
         deep = engine.trainer(plain.at_size(plain.smallest_size + DEPTH * merges + 1))
@@ -43,9 +43,8 @@ class Forecast:
         owners = np.array([names.index(name) for name in supply])[np.argmax([*supply.values()], 0)]
         merges, levels = min(merges, len(counts)), 4 * REACH + 1
         below_the_last = (counts[merges - 1 : merges].sum() - counts) / STEP
-        cells = owners * levels + np.clip(2 * REACH + below_the_last.round(), 0, levels - 1).astype(
-            int
-        )
+        level = np.clip(2 * REACH + below_the_last.round(), 0, levels - 1).astype(int)
+        cells = owners * levels + level
 
         def added_up(amounts: np.ndarray | None) -> np.ndarray:
             sums = np.bincount(cells, amounts, len(names) * levels).astype(np.float32)
@@ -57,7 +56,7 @@ class Forecast:
         return cls(added_up(None), saved, np.array(sizes), now, merges)
 
     def changes(self, steps: np.ndarray) -> np.ndarray:
-        """In each corpus's tokens, as logs, with each share raised by its number of `steps`."""
+        """The log change in each corpus's tokens, with each share raised by its `steps`."""
         corpora, last = np.arange(len(steps)), self.slots.shape[1] - 1
         levels = np.clip(np.arange(last + 1) + steps[:, None], 0, last)
         taken = self.slots[corpora[:, None], levels].sum(axis=0)

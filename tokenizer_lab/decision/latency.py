@@ -44,15 +44,9 @@ def latency_rows(candidate: Candidate, budget: Budget) -> list[Latency]:
         reading = budget.prompt_bytes * tokens_per_byte * budget.prompt_token_ms
         writing = max(budget.reply_bytes * tokens_per_byte - 1, 0) * budget.reply_token_ms
         first = p95 + reading + budget.reply_token_ms
+        reply = first + writing
         rows.append(
-            Latency(
-                corpus=name,
-                p50=p50,
-                p95=p95,
-                p99=p99,
-                first_token_ms=first,
-                reply_ms=first + writing,
-            )
+            Latency(corpus=name, p50=p50, p95=p95, p99=p99, first_token_ms=first, reply_ms=reply)
         )
     return rows
 
@@ -84,7 +78,7 @@ def cache_hit_rate(
 
 
 def _percentiles(tokenizer: Tokenizer, data: bytes, size: int) -> list[float]:
-    """Of the time to encode prompts of `size` bytes from all over `data`."""
+    """The percentiles of the time to encode prompts of `size` bytes from all over `data`."""
     progress.stop_if_cancelled()
     tokenizer.encode("")  # Loads it.
     count, times = min(max(TIMED_BYTES // max(size, 1), 20), PROMPTS), []

@@ -1,4 +1,4 @@
-"""How each kind of gate is measured. `gates.py` says which of these serves which metric."""
+"""How each kind of gate is measured. `gate_table.py` says which of these serves which metric."""
 
 from collections.abc import Iterator
 from enum import Enum, auto

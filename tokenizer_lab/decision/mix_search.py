@@ -34,7 +34,7 @@ class MixSearch:
     free: list[str]  # These trade shares with each other. The rest keep theirs.
 
     def run(self, start: Recipe) -> list[Trial]:
-        """Every mix tried, in order."""
+        """Searches from `start`, and returns a trial of every mix tried, in order."""
         random, reach = np.random.default_rng(0), REACH
         tried = [self._try(start, 0)]
         for done in range(1, ROUNDS):
@@ -76,10 +76,8 @@ class MixSearch:
         best, lowest_loss = here, (here_loss := judged(here))
         for heat in np.geomspace(1e-2, 1e-6, FORECASTS):
             progress.stop_if_cancelled()
-            there, chosen = (
-                here.copy(),
-                random.choice(free, random.integers(1, 3 + len(free) // 10)),
-            )
+            there = here.copy()
+            chosen = random.choice(free, random.integers(1, 3 + len(free) // 10))
             there[chosen] += (random.laplace(size=len(chosen)) * reach / 6).round().astype(int)
             there = np.clip(there, lowest, reach).astype(int)
             if (there_loss := judged(there)) < here_loss + heat * random.exponential():
@@ -92,7 +90,7 @@ class MixSearch:
 
 
 def cheapest_within_gates(pivots: dict[str, str]) -> Goal:
-    """Traffic cost, and a penalty for each interval that reaches past its limit."""
+    """The goal of low traffic cost, with a penalty for each interval that is past its limit."""
 
     def goal(tried: Trial) -> Callable[[np.ndarray, np.ndarray], float]:
         names = [row["corpus"] for row in tried.rows]
@@ -125,7 +123,7 @@ def cheapest_within_gates(pivots: dict[str, str]) -> Goal:
 
 
 def evenest_premiums(parallel_bytes: dict[str, int], pivots: dict[str, str]) -> Goal:
-    """From tokens per byte, and byte ratios over all the text, which are less noisy."""
+    """The goal of even premiums. It takes byte ratios over all the text, which are less noisy."""
 
     def goal(tried: Trial) -> Callable[[np.ndarray, np.ndarray], float]:
         names = [row["corpus"] for row in tried.rows]

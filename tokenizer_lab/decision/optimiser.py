@@ -116,7 +116,7 @@ def _fairest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
 
 
 def _is_within_limits(tried: Trial) -> bool:
-    """By its values alone, since half of the text gives wider intervals than the verdict's."""
+    """Whether its values pass. Intervals are ignored, as half of the text makes them wider."""
     return all(check.by_value_alone().passes for check in tried.checks)
 
 

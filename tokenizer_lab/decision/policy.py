@@ -43,7 +43,7 @@ class Policy:
         return Comparison.of(candidate, pinned)
 
     def for_candidate(self, candidate: Candidate) -> "Policy":
-        """Where it was made for a model, that model's shape and its baseline hold from here on."""
+        """The policy with the shape and baseline of the candidate's own model, if it has one."""
         if not candidate.origin:
             return self
         budget = self.budget.for_model(candidate.origin.shape)

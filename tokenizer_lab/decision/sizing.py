@@ -57,7 +57,7 @@ class SizeAdvice:
 
     @property
     def extra_cost(self) -> float:
-        """Of training with the current size, against the recommended one."""
+        """How much more the current size costs to train than the recommended one: 0.02 is 2%."""
         return self.current.training_flops / self.best.training_flops - 1 if self.best else 0.0
 
     @property
@@ -112,7 +112,7 @@ class Fit(NamedTuple):
 
 
 def largest_fit(engine: Engine, policy: Policy, recipe: Recipe) -> Fit | None:
-    """None without a memory limit, or where nothing fits it."""
+    """The largest vocabulary within the memory limit. None without one, or if nothing fits."""
     if (limit := policy.memory_limit) is None:
         return None
     budget, size = replace(policy.budget, max_memory_mb=limit), engine.size_of(recipe)
@@ -122,10 +122,8 @@ def largest_fit(engine: Engine, policy: Policy, recipe: Recipe) -> Fit | None:
     while size >= recipe.smallest_size and size not in tried:
         sized = _at_size(engine, recipe, size)
         reached, file_bytes = sized.scores.vocab_size, sized.file_bytes
-        tried[size], most = (
-            budget.memory_mb(reached, file_bytes),
-            reached if reached < size else most,
-        )
+        tried[size] = budget.memory_mb(reached, file_bytes)
+        most = reached if reached < size else most
         estimate = budget.largest_size(file_bytes / reached) or 0
         size = min(estimate, most, size - 1 if tried[size] > limit else most)
     fitting = [size for size, memory in tried.items() if memory <= limit and size <= most]
@@ -136,7 +134,7 @@ def largest_fit(engine: Engine, policy: Policy, recipe: Recipe) -> Fit | None:
 
 
 def size_to_shrink_to(policy: Policy, tokenizer: Tokenizer) -> int | None:
-    """Where a byte-level BPE is over the memory limit, a size at which it is not."""
+    """A size that fits the memory limit, for a byte-level BPE that is over it. Else None."""
     if not policy.memory_limit or not is_byte_level_bpe(tokenizer):
         return None
     budget = replace(policy.budget, max_memory_mb=policy.memory_limit)
@@ -144,11 +142,8 @@ def size_to_shrink_to(policy: Policy, tokenizer: Tokenizer) -> int | None:
         return None
     # The tokens that stay can be longer than the average, so the file gets some room.
     file_bytes = len(JsonTokenizer.from_spec(tokenizer.spec).file)
-    size = (
-        (budget.largest_size(1.5 * file_bytes / tokenizer.vocab_size) or 0)
-        // ROUND_SIZE
-        * ROUND_SIZE
-    )
+    largest = budget.largest_size(1.5 * file_bytes / tokenizer.vocab_size) or 0
+    size = largest // ROUND_SIZE * ROUND_SIZE
     return min(size, tokenizer.vocab_size - 1) if size >= SMALLEST_SHRUNK else None
 
 
@@ -159,7 +154,7 @@ class SmallestSize(NamedTuple):
 
 
 def smallest_size(engine: Engine, policy: Policy, recipe: Recipe) -> SmallestSize:
-    """To the next hundred. All sizes are held against the baseline as it is now."""
+    """The smallest size that passes against the baseline as it is now, to the next hundred."""
     baseline, now = policy.compare(Candidate(engine, recipe)).baseline, engine.size_of(recipe)
     moves = not policy.pinned and any(gate.kind.is_relative for gate in policy.gates)
     fixed = replace(policy, pinned=baseline) if moves else policy
@@ -180,7 +175,7 @@ def _at_size(engine: Engine, recipe: Recipe, size: int) -> Candidate:
 
 
 def _first_passing(passes: Callable[[int], bool], least: int) -> int | None:
-    """It tries the same sizes wherever the search began, so a second search gives the same."""
+    """The least hundred that passes. It tries fixed sizes, so a second search gives the same."""
     low, high = (least - 1) // 100, least // 100 + 8
     while not passes(min(100 * high, limits.VOCAB_SIZE)):
         if 100 * high >= limits.VOCAB_SIZE:

@@ -45,7 +45,7 @@ class Sweep:
         return self.largest.percent if self.largest else None
 
     def records(self) -> list[dict[str, object]]:
-        """One a step and corpus. `varied_share` is a fraction, as `share` is."""
+        """A record for each step and corpus. `varied_share` is a fraction, as `share` is."""
         return [
             {
                 "varied_share": percent / 100,
@@ -85,7 +85,7 @@ def sweep(
     group: Collection[str],
     step: float = STEP_PERCENT,
 ) -> Sweep:
-    """The corpora outside `group` keep their proportions.
+    """Trials of the share of `group` from 0 to 100%. The other corpora keep their proportions.
 
     The largest share that passes is searched for apart from `step`, which only chooses the rows.
     No share can help a corpus without training text, so such a corpus has no say in it.
@@ -179,9 +179,8 @@ def gate_map(
 def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:
     shares = engine.shares(recipe)
     trainable = {name: shares[name] for name in engine.collection.trainable}
-    return replace(
-        recipe, mix=mix.percentages(mix.with_group_share(trainable, group, percent / 100))
-    )
+    moved = mix.with_group_share(trainable, group, percent / 100)
+    return replace(recipe, mix=mix.percentages(moved))
 
 
 def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:

@@ -19,8 +19,7 @@ from tokenizer_lab.recipe.mix import Shares
 
 @dataclass(frozen=True)
 class Trial:
-    """A comparison under a policy, with its checks. A search's answer is one, and so is the core
-    of a verdict, so the two can't differ."""
+    """A comparison with its checks. Searches and verdicts both use it, so they can't differ."""
 
     comparison: Comparison
     policy: Policy  # For the candidate's own model, if it has one.
@@ -81,7 +80,7 @@ class Trial:
 
 
 def trial(policy: Policy, candidate: Candidate, *, searching: bool = False) -> Trial:
-    """Checks every gate or, when `searching`, those that token counts settle quickly."""
+    """The candidate's trial on every gate or, when `searching`, on those that counts settle."""
     policy, corpora = policy.for_candidate(candidate), candidate.engine.collection.corpora
     for gate in policy.gates:
         if gate.corpus and gate.corpus not in (*corpora, *policy.absent):

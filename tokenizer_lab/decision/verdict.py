@@ -61,7 +61,7 @@ class Verdict:
     downstream_rows: list[Slice]
     advice: sizing.SizeAdvice | None  # None for an adapted tokenizer: it is on training a model.
     fit: sizing.Fit | None  # Looked for only when the memory limit is broken.
-    size_to_shrink_to: int | None  # Likewise, for a tokenizer that can't be retrained.
+    size_to_shrink_to: int | None  # Only for one that is over the limit and has no live recipe.
     untrained: list[str]
     cautions: list[Caution]
     audit: Audit
@@ -91,7 +91,7 @@ class Verdict:
 
 
 def outcome(checks: Sequence[Check]) -> Outcome | None:
-    """None where there is nothing to check."""
+    """What the checks come to. None where there are none."""
     if all(check.passes for check in checks):
         return Outcome.CONTINUE if checks else None
     failed = {check.gate.metric for check in checks if check.status is Status.FAIL}
@@ -113,10 +113,8 @@ def verdict(policy: Policy, candidate: Candidate) -> Verdict:
 
     def costs(of: Candidate, token_ratio: float) -> Costs:
         size = of.scores.vocab_size
-        memory, run = (
-            budget.memory_parts_mb(size, of.file_bytes),
-            budget.training(size, token_ratio),
-        )
+        memory = budget.memory_parts_mb(size, of.file_bytes)
+        run = budget.training(size, token_ratio)
         return Costs(size, memory, run, budget.serving_money(token_ratio))
 
     is_quick = sum(collection.train_bytes.values()) <= limits.AUDITED_BYTES

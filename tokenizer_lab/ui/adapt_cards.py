@@ -21,7 +21,7 @@ USUAL_ADDED = 2000
 
 
 class Card(NamedTuple):
-    """Its controls are drawn before the figures above them, which depend on them."""
+    """The places in one way's card. Its controls are drawn first, as its figures depend on them."""
 
     title: Any
     figures: Any
@@ -34,10 +34,8 @@ def empty() -> dict[Way, Card]:
     for way, column in zip(Way, st.columns(len(Way), border=True), strict=True):
         title, figures = column.empty(), column.container(gap="xsmall")
         column.space("stretch")
-        controls, actions = (
-            column.container(gap="xsmall"),
-            column.container(horizontal=True, gap="xsmall"),
-        )
+        controls = column.container(gap="xsmall")
+        actions = column.container(horizontal=True, gap="xsmall")
         cards[way] = Card(title, figures, controls, actions)
         title.markdown(f"**{adapting.WAYS[way].title}**")
     return cards
@@ -61,9 +59,8 @@ def request(
         usual = usual_shrunk_size(policy, base)
         size = address.number("shrink", usual, 1, base.tokenizer.vocab_size - 1)
         about = "At first it is what fits the budget's memory limit, or else half."
-        return Request(
-            usage, add, only, st.number_input("Tokens to keep", step=1024, help=about, **size)
-        )
+        kept = st.number_input("Tokens to keep", step=1024, help=about, **size)
+    return Request(usage, add, only, kept)
 
 
 def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage: str) -> None:
@@ -82,23 +79,20 @@ def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage:
 
 def _figures(adaptation: Adaptation, usage: str) -> None:
     st.metric("Traffic cost", percent(adaptation.trial.traffic_change))
-    passes = (
-        ":gray-badge[The baseline]"
-        if adaptation.trial.is_baseline
-        else ":blue-badge[✓ Passes the gates]"
-    )
-    lines = [
-        f":orange[**✗ {literal(adapting.missed(adaptation))}**]" if adaptation.unmet else passes
-    ]
+    if adaptation.unmet:
+        lines = [f":orange[**✗ {literal(adapting.missed(adaptation))}**]"]
+    elif adaptation.trial.is_baseline:
+        lines = [":gray-badge[The baseline]"]
+    else:
+        lines = [":blue-badge[✓ Passes the gates]"]
     lines += [f":gray[{literal(k)}:] {literal(v)}" for k, v in adapting.figures(adaptation, usage)]
     st.markdown("  \n".join(lines))
 
 
 def _take(session: Session, way: Way, made: Candidate) -> None:
     assert made.origin
-    steps = sentences.steps_taken(
-        replace(made.origin, name=made.origin.name.rpartition("/")[2][:32])
-    )
+    short = made.origin.name.rpartition("/")[2][:32]
+    steps = sentences.steps_taken(replace(made.origin, name=short))
     named = replace(made, name=edits.free_name(session.settings, steps.replace(",", "")))
     saving.export_button(session, named, f"export_{way}", "Export")
     key, is_off = f"save_{way}_{session.version}", session.read_only or jobs.shows_unsettled()

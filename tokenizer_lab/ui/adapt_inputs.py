@@ -15,7 +15,7 @@ from tokenizer_lab.workspace import intake
 
 
 def base_and_usage(session: Session) -> tuple[Candidate, str, list[str]]:
-    """With the scripts of the usage. The page stops here until they are loaded."""
+    """Asks for the base and the usage; returns them and its scripts. Stops until they load."""
     engine = session.engine
     news = st.container()
     corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
@@ -63,14 +63,12 @@ def policy_editor(session: Session) -> None:
 
 
 def offer_pinning(session: Session, origin: Origin) -> None:
-    """The other pages give this page's figures once they have its baseline and its model."""
+    """Offers to pin the base and budget for its model, so other pages give the same figures."""
     settings = session.settings
     if origin.name not in settings.saved or session.read_only:
         return
-    if (
-        settings.baseline == origin.name
-        and settings.budget.for_model(origin.shape) == settings.budget
-    ):
+    is_budgeted = settings.budget.for_model(origin.shape) == settings.budget
+    if settings.baseline == origin.name and is_budgeted:
         return
     about = "Pins it as the baseline" + ", and puts its model in the budget" * bool(origin.shape)
     if st.button("Measure against it on every page", help=f"{about}."):

@@ -35,7 +35,7 @@ def draw(session: Session) -> None:
 
 
 def show_progress() -> None:
-    """The progress of adding, and then what it came to."""
+    """Shows the progress of adding, and then what it came to."""
     if not (done := jobs.finished("adding", once=False)):
         return
     added: Added = done.result
@@ -48,7 +48,7 @@ def show_progress() -> None:
 
 
 def _announce(added: Added, job: object) -> None:
-    """A file that was refused stays, so that its controls can be set and it can be added again."""
+    """Says what was added. A refused file stays, so that it can be set up and added again."""
     state = tab()
     files = st.session_state.get(f"files_{state.adding_round}") or ()
     state.added_files |= {file.file_id for file in files if file.name in added.files}
@@ -58,7 +58,7 @@ def _announce(added: Added, job: object) -> None:
 
 
 def uploader(**look: Any) -> list[Any]:
-    """A place to drop files. Returns those that are not added yet, for `form`."""
+    """Draws a place to drop files, and returns those that are not added yet, for `form`."""
     files = st.file_uploader(
         "Text, JSON, JSON Lines, CSV, TSV, Parquet or Arrow; also compressed, or in a zip or tar. "
         "Each file becomes a corpus.",
@@ -71,7 +71,7 @@ def uploader(**look: Any) -> list[Any]:
 
 
 def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
-    """How to read the files, and the buttons that add them. Usage is added switched off."""
+    """Asks how to read the files, and offers to add them. Usage is added switched off."""
     if not files:
         return
     listed = st.container()
@@ -103,9 +103,8 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
         ]
     with widgets.row():
         what = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
-        _add_buttons(
-            session, st.button, what, [uploads] if label else [[u] for u in uploads], label
-        )
+        batches = [uploads] if label else [[upload] for upload in uploads]
+        _add_buttons(session, st.button, what, batches, label)
 
 
 def _parallel_label(session: Session) -> str | None:
@@ -181,11 +180,8 @@ def _add_buttons(
     add = partial(intake.add_each, session.lab.workspace, batches, parallel)
     if button(label, type="primary"):
         jobs.start("adding", partial(add, keep_samples=True))
-    if (
-        session.settings.shows_samples
-        and batches[0][0].enabled
-        and button("Add, and replace the samples")
-    ):
+    can_replace = session.settings.shows_samples and batches[0][0].enabled
+    if can_replace and button("Add, and replace the samples"):
         jobs.start("adding", partial(add, keep_samples=False))
 
 

@@ -67,7 +67,7 @@ def get(key: str) -> list[str] | None:
 
 
 def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None:
-    """From the next drawing on. None goes back to the page's default."""
+    """Sets a key of the address from the next drawing on. None goes back to the default."""
     view = _view(page or tab().page)
     if values is None:
         view.pop(key, None)
@@ -78,7 +78,7 @@ def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None
 def chosen(
     key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
 ) -> Any:
-    """The address holds an option's label."""
+    """The option whose label the address holds, or else `default`."""
     wanted = _among(key, [*map(label, options)])[-1:]
     return next((option for option in options if label(option) in wanted), default)
 
@@ -95,7 +95,7 @@ def choice(
 def pick(
     key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
 ) -> dict[str, Any]:
-    """Likewise for pills, and for a segmented control."""
+    """The arguments that tie pills or a segmented control to the address."""
 
     def store(new: Any) -> None:
         put(key, None if new is None else [label(new)])
@@ -107,13 +107,11 @@ def pick(
 
 
 def choices(key: str, options: Sequence[str], default: Sequence[str]) -> dict[str, Any]:
-    """Likewise for a multiselect."""
+    """The arguments that tie a multiselect to the address."""
     _among(key, options)
     names = [name for name in dict.fromkeys(get(key) or default) if name in options]
-    return _tied(key, names, lambda new: put(key, new), "default", options) | {
-        "options": options,
-        "select_all": False,
-    }
+    tied = _tied(key, names, lambda new: put(key, new), "default", options)
+    return tied | {"options": options, "select_all": False}
 
 
 def number(key: str, default: int, least: int, most: int) -> dict[str, Any]:
@@ -147,7 +145,7 @@ def put_text(key: str, value: str) -> None:
 
 
 def tabs(key: str, names: Sequence[str]) -> Sequence[Any]:
-    """Lazy: draw into a tab only `if tab.open`."""
+    """Tabs tied to the address. They are lazy: draw into one only `if tab.open`."""
     tied = pick(key, names, names[0])
     return st.tabs(names, key=tied["key"], on_change=tied["on_change"], default=tied["default"])
 

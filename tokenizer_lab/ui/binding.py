@@ -38,12 +38,10 @@ def tied(
 
 
 def among(options: Sequence[Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    """For a select box, which takes its value's index."""
+    """A widget's arguments recast for a select box, which takes its value's index."""
     value = arguments.pop("value")
-    return arguments | {
-        "options": options,
-        "index": options.index(value) if value in options else None,
-    }
+    index = options.index(value) if value in options else None
+    return arguments | {"options": options, "index": index}
 
 
 def bound(
@@ -53,7 +51,7 @@ def bound(
     given_as: str = "value",
     labels: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """`tied` to the controls: a change sets the control `name`, or applies `change`."""
+    """The arguments that tie a widget to the control `name`, or that apply `change`."""
 
     def store(new: Any) -> None:
         now = tab().controls

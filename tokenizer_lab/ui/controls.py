@@ -51,7 +51,7 @@ class Controls:
         return replace(self.without_mix(), mix=_snapped(self.shares, engine))
 
     def without_mix(self) -> Recipe:
-        """Their recipe. Options that the algorithm can't take wait here for one that can."""
+        """Their recipe, without its mix and the options that the algorithm can't take."""
         if self.algorithm not in ALGORITHMS:
             raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
         lacks = set(ALGORITHMS[self.algorithm].lacks)
@@ -101,7 +101,7 @@ class Controls:
 
     @property
     def own_special_tokens(self) -> tuple[str, ...]:
-        """Those that are typed, or else the usual four, unless conventions bring their own."""
+        """The special tokens typed, or else the usual four, unless conventions bring their own."""
         usual = () if "like" in self.options else SPECIAL_TOKENS
         return usual if self.special is None else self.special
 
@@ -112,7 +112,7 @@ class Controls:
 
 
 def code_corpora(corpora: Trainable) -> list[str]:
-    """The code. Empty unless there is something else too, and so a share of code to set."""
+    """The corpora of code. Empty unless there are others too, and so a share of code to set."""
     code = [name for name, corpus in corpora.items() if corpus.kind == "code"]
     return code if len(code) < len(corpora) else []
 

@@ -106,10 +106,7 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
         jobs.clear_error("editing")
         if file := st.session_state[key]:
             upload = intake.Upload(file.name, file.getvalue())
-            _edit(
-                corpus.name,
-                lambda: intake.attach(workspace, corpus.name, role, upload),
-            )
+            _edit(corpus.name, lambda: intake.attach(workspace, corpus.name, role, upload))
 
     st.file_uploader(label, help=meaning, key=key, on_change=attach)
 

@@ -71,11 +71,8 @@ def size(found: Verdict) -> None:
 
 
 def budget(session: Session, found: Verdict) -> None:
-    engine, policy, (candidate, baseline) = (
-        session.engine,
-        found.trial.policy,
-        found.trial.comparison,
-    )
+    engine, policy = session.engine, found.trial.policy
+    candidate, baseline = found.trial.comparison
     recipe = candidate.live_recipe
     assumed, parts = policy.budget, decision.memory_parts(found)
     with st.container(horizontal=True):
@@ -116,12 +113,10 @@ def offer_shrinking(name: str | None, size: int | None) -> None:
 
 
 def apply_size(session: Session, recipe: Recipe, key: str) -> None:
-    """Offered only for the recipe that the controls hold now, and not for an old result's."""
+    """Offers the recipe's size, if only that differs from the controls: not for an old result."""
     now = session.recipe
-    if (
-        recipe.vocab_size != session.engine.size_of(now)
-        and replace(recipe, vocab_size=now.vocab_size) == now
-    ):
+    is_other_size = recipe.vocab_size != session.engine.size_of(now)
+    if is_other_size and replace(recipe, vocab_size=now.vocab_size) == now:
         label = f"Use {recipe.vocab_size:,} tokens"
         st.button(label, key=f"use_{key}", on_click=partial(session.adopt, recipe))
 
@@ -143,9 +138,8 @@ def timings(session: Session, found: Verdict) -> None:
     )
     for column, (metric, title) in zip(st.columns(2), WAITS.items(), strict=True):
         with column:
-            chart(
-                charts.latency_bars(rows, metric, title, getattr(assumed, f"max_{metric}")), metric
-            )
+            limit = getattr(assumed, f"max_{metric}")
+            chart(charts.latency_bars(rows, metric, title, limit), metric)
     st.subheader("Encoding a prompt, in milliseconds, measured")
     table(rows, TIMINGS, column_order=["corpus", *TIMINGS])
     if hit_rate:

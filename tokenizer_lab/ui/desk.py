@@ -71,7 +71,7 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
 
 @st.fragment
 def feed(session: Session, exact: Exploration | None) -> None:
-    """Works ahead of the hand: the examples, every size, and the stops of the slider in hand."""
+    """Sends the desk work done ahead: examples, sizes, and the stops of the slider in hand."""
     framed, stamp, ahead = _framer(session), _stamp(session), dict[str, State]()
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact:
@@ -125,8 +125,7 @@ def _take_choice(key: str) -> None:
 
 
 def _measure() -> str:
-    measure: str = address.chosen("measure", view.MEASURES, "change", lambda m: METRICS[m].label)
-    return measure
+    return address.chosen("measure", view.MEASURES, "change", lambda m: METRICS[m].label)
 
 
 def _stamp(session: Session) -> str:
@@ -134,12 +133,8 @@ def _stamp(session: Session) -> str:
 
 
 def _sizes(session: Session) -> list[int]:
-    return sorted(
-        {
-            *(s for s in SIZES if s >= session.recipe.smallest_size),
-            session.engine.size_of(session.recipe),
-        }
-    )
+    possible = [size for size in SIZES if size >= session.recipe.smallest_size]
+    return sorted({*possible, session.engine.size_of(session.recipe)})
 
 
 def _groups(session: Session) -> dict[str, list[str]]:

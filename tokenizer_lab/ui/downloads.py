@@ -1,11 +1,10 @@
 """The files that pages offer. None is offered beside an old result, and each names its recipe."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab.tokenizer.export import Files, zipped
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.views.recipes import Provenance
 from tokenizer_lab.views.text_table import as_csv
@@ -18,10 +17,6 @@ def button(label: str, data: Any, file_name: str, **more: Any) -> None:
 
 
 def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Provenance) -> None:
-    """Rows of several tokenizers bring their own `recipe` column."""
+    """Offers rows as CSV with a `recipe` column. Rows of several tokenizers bring their own."""
     data = as_csv([{**row, "recipe": row.get("recipe", source.words)} for row in rows])
     button("Download CSV", data.encode("utf-8-sig"), source.file(what, "csv"), mime="text/csv")
-
-
-def tokenizer(label: str, files: Callable[[], Files], source: Provenance, **more: Any) -> None:
-    button(label, lambda: zipped(files()), source.file("tokenizer", "zip"), **more)

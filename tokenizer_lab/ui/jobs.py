@@ -23,7 +23,7 @@ _unsettled: ContextVar[dict[str, State]] = ContextVar("unsettled")
 
 @st.cache_resource(show_spinner=False)
 def probe() -> SharedJob:
-    """The server runs one probe at a time, and every tab shows it."""
+    """The server's one probe job, which every tab shows."""
     return SharedJob(RELOAD_SECONDS)
 
 
@@ -39,14 +39,14 @@ def _close(both: tuple[TabJobs, SharedJob]) -> None:
 
 @st.cache_resource(scope="session", on_release=_close, show_spinner=False)
 def _opened() -> tuple[TabJobs, SharedJob]:
-    """Streamlit releases it when the tab closes."""
+    """This tab's jobs and the probe's. Streamlit releases them when the tab closes."""
     probe().join(own := TabJobs())
     return own, probe()
 
 
 @contextmanager
 def drawing() -> Iterator[None]:
-    """Around a whole page. Jobs for whatever it no longer shows stop at its end."""
+    """Marks one drawing of a whole page. Jobs for what it no longer shows stop at its end."""
     jobs = of_tab()
     token = _drawing.set(number := jobs.begin_drawing())
     _unsettled.set({})
@@ -79,7 +79,7 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
 
 
 def fresh(slot: str, inputs: object, work: Callable[[], T]) -> T | None:
-    """`latest`, for where an old result would mislead."""
+    """The result of `work` for `inputs`, as `latest` gives it, but never an old one."""
     return latest(slot, inputs, work, keep_old=False)
 
 
@@ -94,13 +94,13 @@ def is_old(slot: str) -> bool:
 
 
 def quietly(slot: str, inputs: object, work: Work) -> State:
-    """Work ahead of need: nothing waits for it, and the page shows no progress or error."""
+    """Starts work ahead of need, and returns its state. No progress or error is shown."""
     job = of_tab().want(_drawing.get(), slot, inputs, work, keep_old=False) or st.stop()
     return job.state
 
 
 def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
-    """A button for slow work. True once it was pressed, for as long as `inputs` stay."""
+    """Whether a button for slow work was pressed for these `inputs`. Until then, it draws it."""
     if tab().requested.get(slot) == inputs:
         return True
     with widgets.row():
@@ -110,7 +110,7 @@ def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
 
 
 def start(slot: str, work: Work, *, tied: bool = False) -> None:
-    """Work that the user asked for. If `tied`, it stops when the controls or settings change."""
+    """Starts work that the user asked for. If `tied`, it stops when controls or settings change."""
     of_tab().start(slot, work, tied=tied).wait(PATIENCE_SECONDS)
 
 
@@ -131,13 +131,13 @@ def finished(slot: str, *, once: bool = True) -> State | None:
 
 
 def clear_error(slot: str) -> None:
-    """What a job said goes when the user turns to something else. One that runs goes on."""
+    """Forgets what a finished job said. One that still runs goes on."""
     if (job := of_tab().started.get(slot)) and not job.state.running:
         of_tab().forget(slot)
 
 
 def probe_progress() -> None:
-    """When the probe ends, this redraws the page."""
+    """Shows the probe's progress, and redraws the page when it ends."""
     if (job := probe().job) and (state := job.state).running and not job.cancelled:
         _progress("probe", job, state)
 

@@ -20,7 +20,7 @@ MOST_WEIGHT = 1e6
 
 
 def written(controls: Controls, corpora: Trainable) -> Query:
-    """The parameters that differ from their defaults."""
+    """The controls as a link's parameters, without those that are at their defaults."""
     shares, code, weights = controls.shares, code_corpora(corpora), dict[str, str]()
     for group in (code, [name for name in shares if name not in code]):
         if positive := [shares[name] for name in group if shares[name]]:
@@ -62,10 +62,8 @@ def read(
         raise LabError("Its code share must be 0 to 100, and its weights 0 or more.")
     if not 0 <= (exponent or 0) <= 1:
         raise LabError("Its exponent must be 0 to 1.")
-    split, special = (
-        last.get("split"),
-        tuple(last["special"].split()) if "special" in last else None,
-    )
+    split = last.get("split")
+    special = tuple(last["special"].split()) if "special" in last else None
     options = link_options.unpacked(last["options"], look_up) if "options" in last else {}
     controls = Controls(
         size,
@@ -101,7 +99,7 @@ def _shares(share: float, weights: dict[str, float], code: list[str]) -> mix.Sha
 
 
 def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
-    """No algorithm takes every option, but those with merges do between them."""
+    """The options, validated. No algorithm takes all, but those with merges do between them."""
     validate, options = lazy.pydantic.TypeAdapter(Recipe).validate_python, dict[str, Any]()
     try:
         for name, algorithm in ALGORITHMS.items():

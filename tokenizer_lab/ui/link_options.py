@@ -32,7 +32,7 @@ def packed(options: Mapping[str, Any]) -> str:
 
 
 def unpacked(value: str, look_up: Lookup) -> dict[str, Any]:
-    """As plain values, which still have to be checked."""
+    """The options that a link's value holds, as plain values that still have to be checked."""
     try:
         text: str | bytes | None
         if value.startswith(BY_HASH):

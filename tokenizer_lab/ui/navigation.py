@@ -52,14 +52,14 @@ def draw() -> None:
 
 
 def css(current: str) -> str:
-    """Each stage's name above its links, and the current page marked."""
+    """The CSS that puts each stage's name above its links, and marks the current page."""
     names = "".join(f'.st-key-stage_{s[0]}::before {{ content: "{s}"; }}' for s in PAGES)
     here = f'.st-key-path a:is([href="{current}"], [href^="{current}?"])'
     return f"{names}{here} {{ box-shadow: inset 0 -2px #4f8fe6; background: #8c96a526; }}"
 
 
 def link(page: str, label: str, **view: str) -> None:
-    """`view` sets what that page shows."""
+    """Draws a link to a page. `view` sets what that page shows."""
     query = address.query(page) | {key: [value] for key, value in view.items()}
     arrow: Any = {"icon": ":material/arrow_forward:", "icon_position": "right"}
     st.page_link(_page(page), label=label, query_params=query, **arrow)

@@ -55,13 +55,13 @@ def draw(session: Session) -> None:
 
 
 def start_from_the_best_mix(session: Session, slot: str) -> None:
-    """For the goal last chosen. Follow it with `show`."""
+    """Starts the search for the goal last chosen. Follow it with `show`."""
     goal = st.session_state.get("goal", "cost")
     jobs.start(slot, partial(_best_mix, session, goal, even_the_baseline=True), tied=True)
 
 
 def show(session: Session, slot: str) -> None:
-    """The search's progress, then its answer."""
+    """Shows the search's progress, then its answer."""
     with st.container():
         if done := jobs.finished(slot, once=False):
             _offer(session, done.result, slot)

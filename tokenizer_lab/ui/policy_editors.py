@@ -109,7 +109,7 @@ def budget(session: Session) -> None:
 
 
 def prices(session: Session) -> None:
-    """The two assumptions behind the money per year."""
+    """Draws a form for the volume and the price behind the money per year."""
     current = session.settings.budget
     own = [
         field for field in fields(Budget) if field.name in ("served_billions", "price_per_million")
@@ -126,7 +126,7 @@ def _with_preset(preset: Budget, now: Settings) -> Settings:
 
 
 def _key(form: str, saved: object) -> str:
-    """A form starts afresh only when what it edits changes, so saving one leaves the others."""
+    """A form's key. It changes only with what the form edits, so saving one leaves the others."""
     return f"{form}_{fingerprint(saved)}"
 
 

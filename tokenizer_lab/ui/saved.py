@@ -18,14 +18,11 @@ from tokenizer_lab.workspace import edits
 
 
 def in_short(candidate: Candidate) -> str:
-    """What it is. Nothing is trained or loaded for this."""
+    """What a candidate is, in a line. Nothing is trained or loaded for this."""
     if candidate.recipe:
-        is_known = not (
-            candidate.files or candidate.awaits_training
-        )  # Then so is the size reached.
-        return sentences.describe(
-            candidate, candidate.scores.vocab_size if is_known else candidate.size
-        )
+        is_scored = not (candidate.files or candidate.awaits_training)
+        size = candidate.scores.vocab_size if is_scored else candidate.size
+        return sentences.describe(candidate, size)
     return sentences.steps_taken(candidate.origin) if candidate.origin else "Reference: a file"
 
 
@@ -44,9 +41,8 @@ def card(session: Session, name: str) -> None:
     except LabError as error:
         about = str(error)
     badges = " :blue-badge[Baseline]" * (name == session.settings.baseline)
-    badges += " :gray-badge[Not stored: it follows today's text]" * (
-        not entry.path and not entry.model
-    )
+    if not entry.path and not entry.model:
+        badges += " :gray-badge[Not stored: it follows today's text]"
     with st.container(border=True, gap="xsmall"):
         with widgets.row():
             st.markdown(f"**{literal(name)}**{badges}  \n:small[{literal(about)}]", width="stretch")

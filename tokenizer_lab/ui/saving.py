@@ -9,6 +9,7 @@ from tokenizer_lab.candidates.resolve import WELL_KNOWN
 from tokenizer_lab.errors import listing
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import TokenizerFiles
+from tokenizer_lab.tokenizer.export import zipped
 from tokenizer_lab.ui import address, downloads, jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.views import conventions
@@ -16,7 +17,7 @@ from tokenizer_lab.views.recipes import Provenance
 
 
 def save_form(session: Session, candidate: Candidate, key: str, name: str = "") -> None:
-    """Follow it with `show_progress`."""
+    """Draws a form that saves the candidate under a name. Follow it with `show_progress`."""
 
     def save() -> str:
         session.lab.saver.save(name, candidate)
@@ -31,13 +32,13 @@ def save_form(session: Session, candidate: Candidate, key: str, name: str = "") 
 
 
 def pin(session: Session, source: str) -> None:
-    """Follow it with `show_progress`."""
+    """Starts pinning a tokenizer as the baseline. Follow it with `show_progress`."""
     saver = session.lab.saver
     jobs.start("saving", lambda: f"Pinned {saver.pin(source, allow_path=False)} as the baseline.")
 
 
 def show_progress() -> None:
-    """The progress of saving, pinning or retraining, and then what it came to."""
+    """Shows the progress of saving, pinning or retraining, and then what it came to."""
     if done := jobs.finished("saving"):
         widgets.finish(done.result)
 
@@ -45,16 +46,17 @@ def show_progress() -> None:
 def export_button(
     session: Session, source: Candidate | str, key: str, label: str = "Export the tokenizer"
 ) -> None:
-    """A saved name is looked up only when the button is pressed."""
+    """Offers the export as a zip. A saved name is looked up only when the button is pressed."""
     lab = session.lab
     recipe = session.settings.recipes.get(source) if isinstance(source, str) else source.recipe
     notes = []
     if recipe and not isinstance(recipe.like, str):
         notes = conventions.pitfalls(recipe.conventions) + conventions.about_consumers(recipe)
-    downloads.tokenizer(
+    made = Provenance(source, source) if isinstance(source, str) else Provenance.of(source)
+    downloads.button(
         label,
-        lambda: lab.files(lab.resolver(source, allow_path=False)),
-        Provenance(source, source) if isinstance(source, str) else Provenance.of(source),
+        lambda: zipped(lab.files(lab.resolver(source, allow_path=False))),
+        made.file("tokenizer", "zip"),
         key=key,
         icon=":material/download:",
         help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
@@ -63,7 +65,7 @@ def export_button(
 
 
 def add_form(session: Session) -> None:
-    """Adds someone else's tokenizer, by its model id or its files. Follow it with `added`."""
+    """Draws a form that adds a reference, by its model id or files. Follow it with `added`."""
     lab = session.lab
 
     def add() -> list[str]:
@@ -91,7 +93,7 @@ def add_form(session: Session) -> None:
 
 
 def well_known_button(session: Session) -> None:
-    """Follow it with `added`."""
+    """Offers to add the well-known tokenizers that are missing. Follow it with `added`."""
     missing, lab = _well_known_missing(session), session.lab
 
     def add() -> list[str]:
@@ -113,7 +115,7 @@ def added() -> list[str]:
 
 
 def pin_buttons(session: Session) -> None:
-    """Each downloads a tokenizer if need be, and pins it. Follow them with `show_progress`."""
+    """Offers tokenizers to pin, downloaded if need be. Follow it with `show_progress`."""
     settings = session.settings
     names = [name for name in reversed(settings.saved) if name != settings.baseline]
     with widgets.row():

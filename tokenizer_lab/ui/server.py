@@ -15,7 +15,7 @@ _M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
 
 @st.cache_resource(show_spinner=False)
 def start_up() -> Job:
-    """The job loads the kernels, or compiles them the first time."""
+    """Bounds the server's memory, and returns the job that loads or compiles the kernels."""
     bpe.WORDS_IN_TRAINING.most = limits.TRAINING_TABLE_BYTES + 8 * limits.MB
     if platform.libc_ver()[0] == "glibc":
         # Left to itself, it keeps what each job's thread has freed, which doubles the memory.

@@ -26,7 +26,6 @@ from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import attempt
-from tokenizer_lab.views import style
 from tokenizer_lab.workspace import last_recipe
 from tokenizer_lab.workspace.settings import Settings, parse
 from tokenizer_lab.workspace.store import Workspace
@@ -67,7 +66,7 @@ class Session:
         return self.lab.resolver.recipe(self.controls.recipe(self.engine))
 
     def has_a_visitors_pattern(self) -> bool:
-        """A pattern can keep a server busy, so a read-only one runs only its workspace's own."""
+        """Whether a read-only lab is given a split pattern not its own, which could stall it."""
         like, lab = self.controls.options.get("like"), self.lab
         typed = self.controls.options.get("split_pattern")
         patterns = {*(like.split_patterns if like else ()), *filter(None, [typed])}
@@ -86,7 +85,7 @@ class Session:
         return self.lab.resolver(name, self.recipe, allow_path=False)
 
     def compare(self, name: str = CURRENT) -> Comparison:
-        """That candidate against its baseline. Ask for it inside a job."""
+        """The named candidate against its baseline. Ask for it inside a job."""
         return self.lab.compare(self.candidate(name))
 
     @property
@@ -95,7 +94,7 @@ class Session:
 
     @property
     def key(self) -> str:
-        """Changes with anything that a result on this recipe could depend on."""
+        """A hash that changes with anything that a result on this recipe could depend on."""
         return fingerprint(self.version, self.recipe)
 
     @property
@@ -106,17 +105,12 @@ class Session:
         return self.key, runs
 
     @property
-    def colours(self) -> dict[str, str]:
-        """Of each corpus's kind."""
-        return {n: style.KIND_COLOURS[c.kind] for n, c in self.lab.collection.corpora.items()}
-
-    @property
     def tokenizer_names(self) -> list[str]:
         return list(dict.fromkeys([*VARIATIONS[:2], *self.settings.saved, *VARIATIONS]))
 
     @property
     def worth_comparing(self) -> list[str]:
-        """A few that are quick to score, and differ from the baseline and from each other."""
+        """A few tokenizers that are quick to score, and differ from the baseline and each other."""
         saved, names = self.settings.saved, dict[str, str]()
         plain = next(iter(ON_CURRENT_MIX))  # BPE, which differs only under another algorithm.
         for name in [self.baseline_name, CURRENT, plain, *reversed(saved), NATURAL, TEMPERATURE]:
@@ -135,7 +129,7 @@ class Session:
         self.lab.workspace.update(change)
 
     def save(self, change: Callable[[Settings], Settings], done: str = "") -> None:
-        """For a button: updates the settings and redraws, or says why it can't."""
+        """Updates the settings and redraws, or says why it can't."""
         attempt(lambda: self.update(change), done)
 
     def adopt(self, recipe: Recipe) -> None:
@@ -163,5 +157,5 @@ def _lab(workspace: Workspace, text: str, stamp: str) -> Lab:
 
 @st.cache_resource(max_entries=1, show_spinner=False)
 def _engine(workspace: Workspace, stamp: str, _fresh: Engine) -> Engine:
-    """All viewers share one, and it outlives a change to gates or candidates."""
+    """The engine that all viewers share. It outlives a change to gates or candidates."""
     return _fresh

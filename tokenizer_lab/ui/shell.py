@@ -22,7 +22,7 @@ _session: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
 def session() -> Session:
-    """Every page's first call. On a deep link Streamlit skips `app.py`, so this runs the shell."""
+    """The page's `Session`. Call it first: a deep link skips `app.py`, so it runs the shell."""
     current = _session.get()
     if not current:
         run()
@@ -71,7 +71,7 @@ def run() -> None:
 
 
 def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
-    """Opening a `Lab` stores what an earlier release only saved the recipe of, which takes time."""
+    """Whether no tokenizer saved only as a recipe is left to store. Opening a `Lab` stores them."""
     is_due = settings.has_due_tokenizers and not workspace.read_only
     return not is_due or bool(
         jobs.fresh("upgrade", workspace, partial(Lab, workspace=workspace.root))
@@ -79,7 +79,7 @@ def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
 
 
 def _prepare(page: str) -> Session | None:
-    """None if the page can't be drawn. The Corpora page always can: corpora are mended there."""
+    """Draws the sidebar. None if the page can't be drawn, but Corpora, which mends them, can."""
     current = Session.open(tab().controls)
     if current.has_a_visitors_pattern():
         tab().controls = current.controls.like(None).split_by(None, None)
@@ -106,7 +106,7 @@ def _prepare(page: str) -> Session | None:
 
 
 def _announce_default_size(current: Session) -> None:
-    """It stays until the controls move."""
+    """Says that the default size has changed, until the controls move."""
     state, size = tab(), current.engine.default_size
     before, state.default_size = state.default_size or size, size
     if before != size and not current.controls.size:

@@ -1,6 +1,5 @@
 """The controls that every page shares."""
 
-from collections.abc import Collection, Mapping
 from dataclasses import replace
 from html import escape
 
@@ -15,7 +14,7 @@ from tokenizer_lab.ui.controls import SIZES, code_corpora
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import sentences
+from tokenizer_lab.views import sentences, style
 from tokenizer_lab.views.conventions import LABELS
 
 _PRIMER = (
@@ -27,14 +26,14 @@ _PRIMER = (
 
 
 def draw(session: Session, *, has_desk: bool) -> None:
-    """On the page that `has_desk`, the size and the shares are set there."""
+    """Draws the sidebar. A page that `has_desk` sets the size and the shares there instead."""
     controls, engine = session.controls, session.engine
     size = controls.size or engine.default_size
     with st.container():
         if not has_desk:
             _sliders(session, size)
         starting_points.draw(session)
-        st.html(_share_bar(controls.shares, session.colours, controls.locked))
+        st.html(_share_bar(session))
         if not has_desk:
             navigation.link(navigation.HOME, "Set every share")
     tied = among(list(ALGORITHMS), bound("algorithm", controls.algorithm))
@@ -72,9 +71,9 @@ def _sliders(session: Session, size: int) -> None:
         st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=rest, **tied)
 
 
-def _share_bar(
-    shares: Mapping[str, float], colours: dict[str, str], locked: Collection[str]
-) -> str:
+def _share_bar(session: Session) -> str:
+    shares, locked = session.controls.shares, session.controls.locked
+    colours = {n: style.KIND_COLOURS[c.kind] for n, c in session.lab.collection.corpora.items()}
     parts = "".join(
         f'<div title="{escape(name)}: {shares[name]:.1%}" style="flex: {shares[name]:.6f}; '
         f'background: {colours[name]}"></div>'

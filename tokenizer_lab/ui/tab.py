@@ -47,5 +47,4 @@ class Tab:
 
 
 def tab() -> Tab:
-    state: Tab = st.session_state.setdefault("tab", Tab())
-    return state
+    return st.session_state.setdefault("tab", Tab())

@@ -18,12 +18,11 @@ LOOKS = {
 
 
 def meanwhile(rough: Exploration | None) -> None:
-    """Before the first verdict. A preview decides nothing, so it shows only the changes."""
+    """Shows a preview's changes until the first verdict comes. A preview decides nothing."""
     st.header("Is it good enough?", anchor=False)
     if rough:
-        said = sentences.about_stand_in(rough.stands_in_for) + sentences.who_gains_and_pays(
-            rough.rows
-        )
+        said = sentences.about_stand_in(rough.stands_in_for)
+        said += sentences.who_gains_and_pays(rough.rows)
         st.markdown(f":orange-badge[Preview] {literal(said)}")
         st.html(changes.change_bars(rough.rows))
 

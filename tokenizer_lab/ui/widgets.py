@@ -21,12 +21,11 @@ _CONTROLS = {
     "--text-column": f"“{TEXT_COLUMNS}”",
     "--base-url or ": "the server's variable ",
 }
-_CHART = {"displayModeBar": False}
 UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # But for a screen reader.
 
 
 def literal(text: object) -> str:
-    """Text for a place that renders Markdown. A word joiner also defuses links and :emoji:."""
+    """Text escaped for Markdown. A word joiner also defuses links and :emoji:."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
     return re.sub(
         r"(\\[:@]|(?<=www)\\\.|\\-(?=\\[->])|\\<(?=\\-))(?=\S)",
@@ -41,15 +40,15 @@ def error(problem: object) -> None:
 
 
 def naming_controls(problem: object) -> str:
-    """A message names the command line's flags. Here it has to name the page's controls."""
+    """A message with the page's controls in place of the command line's flags."""
     message = str(problem)
     for flag, control in _CONTROLS.items():
         message = message.replace(flag, control)
     return message
 
 
-def chart(figure: go.Figure, key: str, **options: Any) -> Any:
-    return st.plotly_chart(figure, key=key, config=_CHART, height=figure.layout.height, **options)
+def chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False}, height=figure.layout.height)
 
 
 def cautions(found: Iterable[Caution]) -> None:
@@ -63,7 +62,7 @@ def warnings(lines: Iterable[str]) -> None:
 
 
 def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:
-    """Columns named in `metrics` get their label, format and explanation from there.
+    """Draws a table. Columns named in `metrics` get their label, format and help from there.
 
     `tints` gives a colour to the cells that hold certain texts.
     """

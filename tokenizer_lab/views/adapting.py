@@ -41,7 +41,7 @@ def open_ways(ways: Adaptations) -> dict[Way, Adaptation]:
 
 
 def answer(ways: Adaptations) -> tuple[Way | None, str]:
-    """The cheapest to serve that passes and keeps the model. A new run is named beside it."""
+    """The way to advise, and why: the cheapest that passes, keeping the model if possible."""
     found = open_ways(ways)
     cost = {way: made.trial.traffic_change for way, made in found.items() if not made.unmet}
     new = cost.pop(Way.REPLACE, None)
@@ -60,10 +60,8 @@ def answer(ways: Adaptations) -> tuple[Way | None, str]:
     said = f"{title(best, found[best])}: that passes your gates and {_for_traffic(cost[best])}."
     if Way.KEEP in cost and cost[best] > cost[Way.KEEP] - WORTH_TRAINING:
         gain = cost[Way.KEEP] - cost.get(Way.EXTEND, cost[Way.KEEP])
-        best, said = (
-            Way.KEEP,
-            "Keep it: neither extending nor shrinking it does better within your gates.",
-        )
+        best = Way.KEEP
+        said = "Keep it: neither extending nor shrinking it does better within your gates."
         if gain > 0:
             said = f"Keep it: extending it saves only {gain:.1%} of your traffic's tokens."
     if new is not None and new < min(cost[best], 0) - WORTH_TRAINING:
@@ -104,7 +102,7 @@ def missed(made: Adaptation) -> str:
 
 
 def asks(ways: Sequence[Way]) -> str:
-    """Of the model."""
+    """What these steps ask of the model: a new training run, some further training, or nothing."""
     if Way.REPLACE in ways:
         return "a new training run"
     return "some further training" if Way.EXTEND in ways else "nothing"
@@ -137,9 +135,8 @@ def changes(ways: Adaptations) -> str:
 def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
     curve = learned.held_out_tokens[: SHOWN_PAST * chosen + 1]
     last, chosen = len(curve) - 1, min(chosen, len(curve) - 1)
-    added = (
-        np.unique([*np.geomspace(1, max(last, 1), 200).astype(int), chosen]).clip(0, last).tolist()
-    )
+    spaced = np.geomspace(1, max(last, 1), 200).astype(int)
+    added = np.unique([*spaced, chosen]).clip(0, last).tolist()
     line = style.line("Usage", added, (1 - curve[added] / curve[0]).tolist(), style.BETTER, ".1%")
     line.update(
         line_width=3,
@@ -166,10 +163,7 @@ def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
             "range": [0, 1.12 * most],
         },
         margin={"l": 8, "r": 40, "t": 28, "b": 8},
-        shapes=[
-            cap,
-            style.rule("x", chosen, "chosen", style.NEUTRAL),
-        ],
+        shapes=[cap, style.rule("x", chosen, "chosen", style.NEUTRAL)],
     )
 
 

@@ -60,7 +60,7 @@ def summary(found: Audit) -> str:
 
 
 def about_cost(cost: OptionCost, probed: Sequence[Record] = ()) -> str:
-    """`probed` is what the probe found of superwords against plain BPE, if it has run."""
+    """An option's cost in words. `probed` is the probe of superwords against BPE, if it ran."""
 
     signed = partial(percent, digits=2)
 

@@ -11,6 +11,8 @@ from tokenizer_lab.views import style
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.grid import Cell, grid
 
+ROW_PIXELS = 26
+
 
 def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...]:
     """Traffic cost, training FLOPs and memory, over the sizes that the text fills."""
@@ -58,18 +60,20 @@ def translation_ratios(rows: Sequence[Record], pivots: Mapping[str, str]) -> str
 
 def latency_bars(rows: Sequence[Record], column: str, title: str, limit: float | None) -> go.Figure:
     rows = sorted(rows, key=lambda row: -row[column])
-    bars = partial(
-        style.bars, style.labels(r["corpus"] for r in rows), hovertemplate="%{x:,.1f} ms"
-    )
-    measured = bars([row["p95"] for row in rows], style.BETTER, name="Encoding, p95 (measured)")
-    assumed = bars([row[column] - row["p95"] for row in rows], style.FAINT, name="Model (assumed)")
-    assumed.update(style.numbered([f"{row[column]:,.0f}" for row in rows]))
+    names = style.labels(row["corpus"] for row in rows)
+    bars = partial(go.Bar, y=names, orientation="h", hovertemplate="%{x:,.1f} ms")
+    encoding, rest = [row["p95"] for row in rows], [row[column] - row["p95"] for row in rows]
+    measured = bars(x=encoding, marker_color=style.BETTER, name="Encoding, p95 (measured)")
+    assumed = bars(x=rest, marker_color=style.FAINT, name="Model (assumed)")
+    totals = [f"{row[column]:,.0f}" for row in rows]
+    assumed.update(text=totals, textposition="outside", cliponaxis=False, constraintext="none")
     assumed.marker.pattern = {"shape": "/", "fgcolor": style.NEUTRAL, "size": 6}
     longest = max([limit or 0, *(row[column] for row in rows)])
-    return style.bar_figure(
+    return style.figure(
         [measured, assumed],
-        len(rows) + 1,
-        {"title": title, "range": [0, 1.15 * longest]},
+        100 + ROW_PIXELS * max(len(rows) + 1, 3),
+        xaxis={"showgrid": True, "title": title, "range": [0, 1.15 * longest]},
+        yaxis={"type": "category", "autorange": "reversed", "tickfont": {"size": 14}, "dtick": 1},
         barmode="stack",
         showlegend=True,
         legend={"orientation": "h", "y": 1, "yref": "container", "traceorder": "normal"},

@@ -37,10 +37,11 @@ def size_curves(
     here = list(sizes).index(current)
     series = {name: [count / tokens[here] for count in tokens] for name, tokens in curves.items()}
     highest = max(max(values) for values in series.values())
+    ranked = sorted(series, key=lambda name: series[name][-1])
     return lines.chart(
         sizes,
         series,
-        lines.extremes({name: values[-1] for name, values in series.items()}),
+        {ranked[-1]: style.WORSE, ranked[0]: style.BETTER},
         ".2f",
         xaxis=style.size_axis(sizes),
         yaxis={"title": "Tokens, relative to now", "ticksuffix": "×", "range": [0, 1.05 * highest]},

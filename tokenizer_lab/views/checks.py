@@ -36,7 +36,7 @@ def reasons(checks: Sequence[Check]) -> list[str]:
 
 
 def if_applied(unmet: Sequence[Check], what: str = "That") -> str:
-    """What to say beforehand about an answer. Empty if it would get Continue."""
+    """A warning that an answer would not pass the gates, and why. Empty if it would pass."""
     return f"{what} would not pass the gates. {' '.join(reasons(unmet))}" if unmet else ""
 
 
@@ -68,7 +68,7 @@ def exactly(metric: Metric, limit: float) -> str:
 
 
 def apart_from(metric: Metric, value: float, limits: Sequence[float]) -> str:
-    """With enough digits to tell it from each limit: 500.3 against 500 is not "500"."""
+    """A value with enough digits to tell it from each limit: 500.3 against 500 is not "500"."""
     fewest = max((_digits_of(metric, limit) for limit in limits), default=0)
     for digits in range(fewest, MOST_DIGITS):
         shown = _number(metric.show(value, digits))

@@ -23,7 +23,7 @@ _UNRANKED = ("unknown_rate", "share", "repetition", "lossless")
 
 
 def which_is_best(found: Ranking, traffic: Mapping[str, float], *, is_set: bool) -> str:
-    """By tokens per byte of the traffic, among those that lose no text."""
+    """A sentence on which takes the fewest tokens for the traffic, of those that lose no text."""
     costs = found.costs(traffic)
     where = "on your traffic" if is_set else "on average"
     if not costs:
@@ -39,7 +39,7 @@ def which_is_best(found: Ranking, traffic: Mapping[str, float], *, is_set: bool)
 
 
 def by_corpus(found: Ranking, column: str, notes: Mapping[str, str]) -> str:
-    """Colour is against the baseline. A flattered cell is flagged, and never coloured as good."""
+    """A grid of one metric, coloured against the baseline. Flattered cells never show as good."""
     metric, table = METRICS[column], found.by_corpus
     is_change = column.startswith("change")
     # Changes against different baselines can't be ranked, but the tokens behind them can.

@@ -27,7 +27,7 @@ LABELS = {
 
 
 def briefly(recipe: Recipe) -> list[str]:
-    """The options that change how text is counted."""
+    """A few words for each option in use that changes how text is counted."""
     like, rule, terms = recipe.like, recipe.split_rule, len(recipe.keep_whole)
     parts = {
         f"like {like.source if isinstance(like, Conventions) else like}": like,
@@ -50,7 +50,7 @@ def about_roles(conventions: Conventions) -> str:
 
 
 def about_conventions(recipe: Recipe) -> list[str]:
-    """What a training run will find."""
+    """Sentences on what a training run will find: splitting, special tokens, template, length."""
     found = recipe.conventions
     rule = "its own pattern" if found.split_patterns else f"the rule {found.split_rule}"
     rule = rule if recipe.traits.follows_split_rule else "SentencePiece's rule"
@@ -70,7 +70,7 @@ def about_conventions(recipe: Recipe) -> list[str]:
 
 
 def pitfalls(conventions: Conventions) -> list[str]:
-    """What would stop a training run, or mislead it."""
+    """Sentences on what would stop a training run, or mislead it."""
     found = []
     if "pad" not in conventions.roles:
         found.append(
@@ -86,7 +86,7 @@ def pitfalls(conventions: Conventions) -> list[str]:
 
 
 def about_consumers(recipe: Recipe) -> list[str]:
-    """Empty for the algorithms that tiktoken and llama.cpp do not run by a split rule."""
+    """Sentences on running it in llama.cpp and tiktoken. Empty unless it is byte-level."""
     if not recipe.traits.is_byte_level:
         return []
     found = [_about_llama_cpp(recipe.conventions)]

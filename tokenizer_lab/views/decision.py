@@ -31,7 +31,7 @@ class KeyFigure(NamedTuple):
 
 
 def key_figures(found: Verdict) -> list[KeyFigure]:
-    """For the person who pays. Money is in the currency of the budget's prices."""
+    """Four figures for the person who pays. Money is in the currency of the budget's prices."""
     now, before, budget = found.costs, found.baseline_costs, found.trial.policy.budget
     worst = found.trial.worst
 
@@ -39,11 +39,8 @@ def key_figures(found: Verdict) -> list[KeyFigure]:
         label: str, ours: float, theirs: float, unit: str, basis: str, less: str = "less"
     ) -> KeyFigure:
         gap = round(ours - theirs)
-        against = (
-            f"{amount(abs(gap))}{unit} {'more' if gap > 0 else less}"
-            if gap
-            else "same as the baseline"
-        )
+        apart = f"{amount(abs(gap))}{unit} {'more' if gap > 0 else less}"
+        against = apart if gap else "same as the baseline"
         return KeyFigure(label, amount(ours) + unit, against, gap > 0 if gap else None, basis)
 
     volume = f"{amount(budget.served_billions * 1e9)} of the baseline's tokens a year"
@@ -96,7 +93,7 @@ def gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
 
 
 def brief_gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
-    """The checks that don't pass; of those that do, only each gate's closest. Worst come first."""
+    """Rows for the checks that don't pass, then for each gate's closest pass. Give worst first."""
     rows = gate_rows([check for check in checks if not check.passes])
     passed = (check for check in checks if check.passes)
     for _, group in groupby(passed, lambda check: (name_of(check), check.gate)):
@@ -108,7 +105,7 @@ def brief_gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
 
 
 def editable_gates(gates: Iterable[Gate]) -> list[Record]:
-    """Rates in percent, as people type them."""
+    """Gates as rows to edit, with rates in percent, as people type them."""
     return [
         {"metric": GATE_LABELS[gate.metric], "corpus": gate.corpus, "task": gate.task}
         | {end: _scaled(getattr(gate, end), _unit(gate.metric)) for end in ("min", "max")}

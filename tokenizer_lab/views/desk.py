@@ -26,14 +26,13 @@ def frame(found: Exploration, measure: str, limit: float | None) -> dict[str, An
     rows, before = found.rows, found.baseline_rows
     recipe = sentences.describe(found.comparison.candidate, found.size)
     title, against = sentences.who_gains_and_pays(rows), found.comparison.baseline.name
-    if sum(row["repetition"] is not None for row in rows) > 1 and not any(
-        row["change"] for row in rows
-    ):
+    has_mix = sum(row["repetition"] is not None for row in rows) > 1
+    if measure != "change":
+        title = sentences.highest_and_lowest(rows, before, measure)
+    elif has_mix and not any(row["change"] for row in rows):
         title += " Move a share."
     return {
-        "title": title
-        if measure == "change"
-        else sentences.highest_and_lowest(rows, before, measure),
+        "title": title,
         "about": sentences.about_stand_in(found.stands_in_for)
         + f"{recipe}. Scored on held-out text against: {against}.",
         "figures": figures(rows, before, limit),
@@ -47,7 +46,7 @@ def frame(found: Exploration, measure: str, limit: float | None) -> dict[str, An
 def figures(
     rows: Sequence[Record], before: Sequence[Any], limit: float | None
 ) -> list[tuple[str, str, str]]:
-    """Each is a label, a value and an explanation."""
+    """The desk's key figures, each as a label, a value and an explanation."""
     flag, found = sentences.flag(any(map(is_flattered, [*rows, *before]))), []
     gains, pays = sentences.gains_and_pays(rows)
     for label, side in (("Pays most", pays), ("Gains most", gains)):
@@ -74,7 +73,7 @@ def scale(measure: str, limit: float | None) -> dict[str, Any]:
 
 
 def groups(kinds: Mapping[str, str], rows: Sequence[Record]) -> list[dict[str, Any]]:
-    """The smallest kind first, and in it the largest gain and loss, so one screen has both."""
+    """The sliders by kind. The smallest kind and the top gain and loss lead, to fit one screen."""
     leaders = [side[0]["corpus"] for side in sentences.gains_and_pays(rows) if side]
     changes = {row["corpus"]: row["change"] or 0 for row in rows}
     names = sorted(kinds, key=lambda name: (name not in leaders, -abs(changes.get(name, 0))))

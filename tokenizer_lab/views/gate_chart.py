@@ -30,7 +30,7 @@ CSS = """
 
 
 def gate_chart(checks: Sequence[Check]) -> str:
-    """`checks` come the worst first, and so do the gates."""
+    """The checks as an HTML chart, grouped by gate. Give them the worst first."""
     gates: dict[Gate, list[Check]] = {}
     for check in checks:
         gates.setdefault(check.gate, []).append(check)

@@ -63,7 +63,7 @@ def grid(
     *,
     corner: str = "",
 ) -> str:
-    """All bars share one scale. `notes` stand under the headings."""
+    """An HTML table whose bars share one scale. `notes` stand under the headings."""
     cells = [cell for row in rows.values() for cell in row]
     scale, digits = _Scale.of(cells), max((len(cell.text) for cell in cells), default=0)
     head = "".join(

@@ -15,7 +15,7 @@ _LABEL_PIXELS, _LETTER_PIXELS = 20, 7.5
 def chart(
     x: Sequence[float],
     series: Series,
-    named: style.Colours,
+    named: Mapping[str, str],
     shown: str,
     *,
     yaxis: dict[str, Any],
@@ -23,7 +23,7 @@ def chart(
     at: int = -1,
     **layout: Any,
 ) -> go.Figure:
-    """Labels stand at the right, at the height of the point `at`. `shown` is the values' format."""
+    """A chart of curves, labelled at the right at point `at`. `shown` is the values' format."""
     others = [name for name in series if name not in named]
     lines = [style.line(name, x, series[name], style.FAINT, shown, width=1.5) for name in others]
     lines += [style.line(name, x, series[name], named[name], shown, width=3) for name in named]
@@ -42,12 +42,6 @@ def chart(
     layout["annotations"] = [*layout.get("annotations", ()), *notes]
     margin = {"l": 8, "r": 16 + _LETTER_PIXELS * max(map(len, texts), default=0), "t": 28, "b": 8}
     return style.figure(lines, height, yaxis=yaxis, margin=margin, hovermode="closest", **layout)
-
-
-def extremes(values: Mapping[str, float], *, lower_is_better: bool = True) -> dict[str, str]:
-    """The best and the worst, in their colours."""
-    ranked = sorted(values, key=values.__getitem__, reverse=not lower_is_better)
-    return {ranked[-1]: style.WORSE, ranked[0]: style.BETTER}
 
 
 def spread_out(wanted: Sequence[float], gap: float, low: float, high: float) -> list[float]:

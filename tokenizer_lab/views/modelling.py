@@ -17,6 +17,7 @@ def tokens_against_bits(rows: Sequence[Record]) -> go.Figure:
     ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
     x_reach, y_reach = _reach([row["change"] for row in rows]), _reach(ends)
     margins = [row["bits_per_byte_change_high"] - row["bits_per_byte_change"] for row in rows]
+    colours = [_FINDINGS.get(row["finding"], style.NEUTRAL) for row in rows]
     dots = go.Scatter(
         x=[row["change"] for row in rows],
         y=[row["bits_per_byte_change"] for row in rows],
@@ -27,10 +28,7 @@ def tokens_against_bits(rows: Sequence[Record]) -> go.Figure:
         textposition="middle right",
         textfont={"size": 12},
         cliponaxis=False,
-        marker={
-            "size": 12,
-            "color": [_FINDINGS.get(row["finding"], style.NEUTRAL) for row in rows],
-        },
+        marker={"size": 12, "color": colours},
         hovertemplate="%{hovertext}: tokens %{x:+.1%}, bits %{y:+.1%}<extra></extra>",
     )
     corners = [

@@ -47,7 +47,7 @@ def about_glossary(survey: Survey) -> str:
 
 
 def about_all(surveys: Mapping[str, Survey]) -> list[str]:
-    """Corpora that were read alike share a sentence."""
+    """Sentences on how the corpora were read. Those that were read alike share one."""
     alike: dict[str, list[str]] = {}
     for name, survey in surveys.items():
         alike.setdefault(read_as(survey.notes), []).append(name)

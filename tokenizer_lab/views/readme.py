@@ -58,10 +58,8 @@ def readme(
     ]
     if recipe := manifest_in(files[MANIFEST]).get("recipe"):
         return _of_recipe(Recipe(**recipe), size, files, figures)
-    origin, main = (
-        candidate.origin or candidate.model,
-        next(name for name in MAINS if name in files),
-    )
+    origin = candidate.origin or candidate.model
+    main = next(name for name in MAINS if name in files)
     return _joined(
         f"# A tokenizer of {size:,} tokens",
         "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",

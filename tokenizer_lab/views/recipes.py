@@ -23,13 +23,9 @@ class Provenance(NamedTuple):
 
     @classmethod
     def of(cls, candidate: Candidate) -> "Provenance":
-        """A hash in both tells any two tokenizers apart."""
-        name, size, mark, shares = (
-            candidate.name,
-            candidate.size,
-            candidate.key[:6],
-            candidate.shares,
-        )
+        """The words and the file stem for a candidate. A hash in both tells any two apart."""
+        name, size, shares = candidate.name, candidate.size, candidate.shares
+        mark = candidate.key[:6]
         if not (recipe := candidate.recipe):
             return cls(f"{name}: {describe(candidate, size)} ({mark})", f"{name[:64]}-{mark}")
         options = "".join(f"; {each}" for each in conventions.briefly(recipe))

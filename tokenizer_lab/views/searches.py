@@ -57,11 +57,8 @@ def about_optimum(optimum: Optimum) -> str:
         return lead if policy.has_traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
     if optimum.result is Result.NONE_PASSES:
         clash = _clash([check for check in unmet if check.gate.kind.follows])
-        return (
-            f"{no_better} {clash}"
-            if judged.traffic_change >= 0 and not judged.traffic.gap
-            else clash
-        )
+        saves_nothing = judged.traffic_change >= 0 and not judged.traffic.gap
+        return f"{no_better} {clash}" if saves_nothing else clash
     if ginis := optimum.ginis:
         parts = [
             f"On held-out text that it was not tuned on, the Gini across languages goes from "

@@ -22,7 +22,7 @@ PROBE_LIMITS = (
 
 
 def gains_and_pays(rows: Sequence[Record]) -> tuple[list[Record], list[Record]]:
-    """The changes that are noticeable and whose interval is clear of zero, the largest first.
+    """The rows that gain and those that pay, noticeably and clear of zero, the largest first.
 
     Whatever names a corpus as gaining or paying takes it from here.
     """
@@ -93,7 +93,7 @@ def describe(candidate: Candidate, size: int) -> str:
 
 
 def steps_taken(origin: Origin) -> str:
-    """ "GPT-2, extended and shrunk"."""
+    """An adapted tokenizer's base and steps, such as "GPT-2, extended and shrunk"."""
     done = {
         Way.KEEP: "as it is",
         Way.EXTEND: "extended",
@@ -115,9 +115,8 @@ def about_stand_in(algorithm: str | None) -> str:
 def about_trial(tried: Trial) -> str:
     cost, worst = percent(tried.traffic_change), tried.worst
     name, change = worst["corpus"], percent(worst["change"])
-    what = (
-        "Without what is off, the cost" if tried.traffic.gap is Gap.CORPUS_OFF else "Traffic cost"
-    )
+    is_partial = tried.traffic.gap is Gap.CORPUS_OFF
+    what = "Without what is off, the cost" if is_partial else "Traffic cost"
     return f"{what} changes by {cost}, and the worst corpus, {name}, by {change}."
 
 

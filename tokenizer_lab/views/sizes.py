@@ -61,7 +61,7 @@ def which_size(advice: SizeAdvice, policy: Policy) -> str:
 
 
 def advice_notes(advice: SizeAdvice) -> list[str]:
-    """What qualifies that sentence."""
+    """Sentences that qualify `which_size`: too little text, or figures from a stand-in."""
     notes = []
     at_issue = [row for row in (advice.current, advice.best, advice.next_up) if row]
     lacking = [row for row in at_issue if not row.enough_text]
@@ -87,7 +87,7 @@ def advice_notes(advice: SizeAdvice) -> list[str]:
 
 
 def if_advice_applied(advice: SizeAdvice) -> str:
-    """Empty where it would get Continue, or is the size that is being judged already."""
+    """A warning that the advised size would not pass. Empty if it would, or is the size now."""
     answer, size = advice.answer, advice.answer and advice.answer.recipe.vocab_size
     is_news = answer and answer.unmet and size != advice.current.vocab_size
     return if_applied(answer.unmet, f"A size of {size:,}") if answer and is_news else ""

@@ -1,7 +1,7 @@
 """What all charts share."""
 
 import html
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -10,12 +10,10 @@ import plotly.graph_objects as go
 BETTER, WORSE, NEUTRAL, LIMIT = "#3b7dd8", "#e8833a", "#98a1b0", "#d1495b"
 FAINT = "rgba(140, 150, 165, 0.35)"
 KIND_COLOURS = {"code": "#8d6fd6", "language": "#2f9e96", "domain": "#d16ba5"}
-ROW_PIXELS = 26
-Colours = Mapping[str, str]
 
 
 def label(text: object) -> str:
-    """Plotly reads tags in text, and its templates read %{...}."""
+    """Text escaped for Plotly, which reads tags in text and %{...} in templates."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;")
 
 
@@ -35,31 +33,15 @@ def figure(traces: Sequence[Any], height: int, **layout: Any) -> go.Figure:
     return go.Figure(list(traces), defaults | layout)
 
 
-def bar_figure(traces: Sequence[Any], rows: int, xaxis: dict[str, Any], **layout: Any) -> go.Figure:
-    """Horizontal bars, the first on top."""
-    names = {"type": "category", "autorange": "reversed", "tickfont": {"size": 14}, "dtick": 1}
-    height = layout.pop("height", 100 + ROW_PIXELS * max(rows, 3))
-    return figure(traces, height, yaxis=names, xaxis={"showgrid": True} | xaxis, **layout)
-
-
 def rule(axis: str, at: float, text: str = "", colour: str = LIMIT) -> dict[str, Any]:
     """A dashed line across the plot at a value of the "x" or "y" axis."""
     across = "y" if axis == "x" else "x"
-    ends = {
-        f"{axis}0": at,
-        f"{axis}1": at,
-        f"{across}0": 0,
-        f"{across}1": 1,
-        f"{across}ref": "paper",
-    }
-    shown: dict[str, Any] = {
-        "text": text,
-        "font": {"color": colour, "size": 13},
-        "textposition": "end",
-    }
-    shown |= {"textangle": 0, "yanchor": "bottom", "xanchor": "center" if axis == "x" else "right"}
+    ends = {f"{axis}0": at, f"{axis}1": at}
+    span = {f"{across}0": 0, f"{across}1": 1, f"{across}ref": "paper"}
+    shown = {"text": text, "font": {"color": colour, "size": 13}, "textposition": "end"}
+    place = {"textangle": 0, "yanchor": "bottom", "xanchor": "center" if axis == "x" else "right"}
     dashes = {"color": colour, "width": 1.5, "dash": "dash"}
-    return {"type": "line", "line": dashes, "label": shown, **ends}
+    return {"type": "line", "line": dashes, "label": shown | place, **ends, **span}
 
 
 def line(
@@ -70,15 +52,6 @@ def line(
         "hovertemplate": f"%{{x:,}}: %{{y:{style}}}",
     }
     return go.Scatter(x=list(x), y=list(y), name=label(name), mode="lines", **shown)
-
-
-def bars(names: Any, values: Any, colour: Any, **more: Any) -> go.Bar:
-    return go.Bar(x=values, y=names, orientation="h", marker_color=colour, **more)
-
-
-def numbered(texts: Sequence[str]) -> dict[str, Any]:
-    """For `bars`: a text past the end of each."""
-    return {"text": texts, "textposition": "outside", "cliponaxis": False, "constraintext": "none"}
 
 
 def note(text: str, x: float, y: float, colour: str, **more: Any) -> dict[str, Any]:
@@ -95,8 +68,8 @@ def percent_axis(title: str, **more: Any) -> dict[str, Any]:
     return {"title": title, "tickformat": "+.0%"} | more
 
 
-def size_axis(sizes: Sequence[int], title: str = "Vocabulary size") -> dict[str, Any]:
+def size_axis(sizes: Sequence[int]) -> dict[str, Any]:
     steps = (100, 500, 1000, 2000, 4000, 8000, 16_000, 32_000, 64_000, 128_000, 256_000)
     ticks = [step for step in steps if min(sizes) <= step <= max(sizes)]
     texts = [f"{tick // 1000}k" if tick >= 1000 else str(tick) for tick in ticks]
-    return {"type": "log", "title": title, "tickvals": ticks, "ticktext": texts}
+    return {"type": "log", "title": "Vocabulary size", "tickvals": ticks, "ticktext": texts}

@@ -16,7 +16,7 @@ def text_table(
     columns: Sequence[str],
     metrics: Mapping[str, Metric] = METRICS,
 ) -> list[str]:
-    """Its lines, with those of `columns` that have values."""
+    """The lines of a table, with those of `columns` that have values."""
     columns = [column for column in columns if any(row.get(column) is not None for row in rows)]
 
     def cell(column: str, value: Any) -> str:
@@ -42,7 +42,7 @@ def text_table(
 
 
 def harmless(text: str) -> str:
-    """Control characters in users' text must not drive the terminal."""
+    """The text with spaces for its control characters, so that it can't drive the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 

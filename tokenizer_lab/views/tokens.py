@@ -54,7 +54,7 @@ EXAMPLES = {
 
 
 def tokens_html(groups: Sequence[Group], against: Sequence[Group] = (), *, ids: bool = True) -> str:
-    """Stretches in more tokens than in `against` are orange, and those in fewer are blue.
+    """Tokens as HTML: orange where a stretch takes more than in `against`, blue where fewer.
 
     Without `ids`, a cut character shows how many tokens it takes, and not their bytes.
     """
@@ -83,7 +83,7 @@ def count_tokens(groups: Sequence[Group]) -> str:
 
 
 def about_hits(hits: Hits) -> str:
-    """As Markdown, with none of the user's text in it."""
+    """A Markdown sentence on how many terms got worse and better. It holds no user's text."""
     worse, better = (
         share(rate) if rate else "none" for rate in (hits.worse_rate, hits.better_rate)
     )

@@ -32,7 +32,7 @@ def shown_range(points: Points, limit: float | None) -> tuple[float, float]:
 def sweep_lines(
     points: Points, what: str, now: float, limit: float | None, largest: float | None = None
 ) -> go.Figure:
-    """The corpus that gains most and the two that pay most are named. `largest` still passes."""
+    """A sweep's curves, naming the top gainer and two top payers. `largest` still passes."""
     percents, series = list(points), changes_by_corpus(points)
     end = SHOWN_UP_TO if max(now, largest or 0) <= SHOWN_UP_TO else 100
     last = max(index for index, percent in enumerate(percents) if percent <= end)

@@ -112,7 +112,7 @@ def parts(found: Verdict) -> list[Part]:
 
 
 def other_cautions(found: Verdict) -> list[str]:
-    """Those that none of the three questions shows."""
+    """The cautions that none of the three questions shows, in words."""
     shown = [caution for question in Question for caution in found.outstanding(question)]
     return worded(caution for caution in found.cautions if caution not in shown)
 

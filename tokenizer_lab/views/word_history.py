@@ -13,7 +13,7 @@ _KEEP = f"list it under “{LABELS['keep_whole']}”"
 
 
 def history_html(history: History) -> str:
-    """A row a merge. Those past the tokenizer's own size are faint."""
+    """An HTML table with a row for each merge. Those past the tokenizer's own size are faint."""
     rows = "".join(
         f'<tr class="{"later" if step.vocab_size > history.vocab_size else ""}">'
         f"<td>{f'at {step.vocab_size:,}' if index else 'bytes'}</td>"
@@ -44,7 +44,7 @@ def about_history(history: History) -> str:
 
 
 def about_bare_form(spaced: History, bare: History) -> str:
-    """Empty where the space makes no difference to the pieces."""
+    """A line on the word without its space. Empty where that gives the same pieces."""
     if [spaced.now[0][1:], *spaced.now[1:]] == bare.now:
         return ""
     count = "one token" if len(bare.now) == 1 else f"{len(bare.now)} tokens"
@@ -75,8 +75,7 @@ def _advice(history: History, word_bytes: int) -> str:
 def _as_groups(pieces: Sequence[bytes]) -> list[Group]:
     tokens, position = [], 0
     for piece in pieces:
-        tokens.append(
-            readable.Token(-1, readable.spelled(piece), position, position + len(piece), False)
-        )
-        position += len(piece)
+        end = position + len(piece)
+        tokens.append(readable.Token(-1, readable.spelled(piece), position, end, False))
+        position = end
     return readable.groups(b"".join(pieces).decode("utf-8", "replace"), tokens)
