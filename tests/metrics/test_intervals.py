@@ -12,8 +12,9 @@ NOISES = {
 
 
 def pair(now, before, sizes=None, share=1.0):
+    sizes = np.asarray(before if sizes is None else sizes)
     tallies = (
-        Tally(1, 1, 0, np.asarray(tokens), 0, 0, np.zeros(0), 0, 0, block_bytes=sizes)
+        Tally(1, 1, 0, np.asarray(tokens), sizes, 0, 0, np.zeros(0), 0, 0)
         for tokens in (now, before)
     )
     return Pair(*tallies, share)

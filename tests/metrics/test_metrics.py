@@ -83,12 +83,12 @@ def test_rare_terms_are_seen_at_most_twice_in_training_or_are_the_glossary(write
     assert with_glossary.engine.texts["x"].terms == [" heart attack", " angina"]
 
 
-def tally(block_tokens):
-    return Tally(1, 1, 0, np.array(block_tokens), 0, 0, np.zeros(0), 0, 0)
+def tally(block_tokens, block_bytes):
+    return Tally(1, 1, 0, np.array(block_tokens), np.array(block_bytes), 0, 0, np.zeros(0), 0, 0)
 
 
 def change(now, before):
-    return table.rows({"x": tally(now)}, {}, {"x": tally(before)})[0]
+    return table.rows({"x": tally(now, before)}, {}, {"x": tally(before, before)})[0]
 
 
 def test_the_interval_is_paired_and_covers_the_truth_about_95_times_in_100():

@@ -1,1 +1,1 @@
-"""Fits the tokenizer of a model that exists to new text or to a smaller device."""
+"""Fits an existing model's tokenizer to new text or to a smaller device."""

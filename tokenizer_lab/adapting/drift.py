@@ -14,6 +14,7 @@ from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.tokenizer import Tokenizer
 
 COMPARED_BYTES = 1 * limits.MB
+MOST_TERMS = 100
 
 
 @dataclass(frozen=True)
@@ -25,15 +26,17 @@ class Drift:
 
 
 def drift(tokenizer: Tokenizer, usage: Engine, before: Engine) -> Drift:
-    sample = usage.collection.samples(COMPARED_BYTES)
-    texts = [each.texts for each in sample.values()] + _held_out(usage)
-    now = WordCosts.of(Text.joined(*texts), tokenizer)
-    then = WordCosts.of(Text.joined(*_held_out(before)), tokenizer)
+    """What the usage costs against the held-out text of `before`, by script and by word."""
+    samples = [each.texts for each in usage.collection.samples(COMPARED_BYTES).values()]
+    now = _WordCosts(Text.joined(*samples, *_held_out(usage)), tokenizer)
+    then = _WordCosts(Text.joined(*_held_out(before)), tokenizer)
+    scripts = now.by_script().join(then.by_script().add_suffix("_before"))
+    scripts = scripts.fillna({"share_before": 0}).query("share > 0.002")
     return Drift(
         now.all_tokens / now.text_bytes,
         then.all_tokens / then.text_bytes,
-        shift_by_script(now, then),
-        shift_by_term(now, then),
+        scripts.sort_values("share", ascending=False).reset_index(),
+        now.grown_since(then),
     )
 
 
@@ -42,60 +45,35 @@ def _held_out(engine: Engine) -> list[Text]:
     return [survey.held_out.head(COMPARED_BYTES // len(surveys)) for survey in surveys.values()]
 
 
-@dataclass(frozen=True)
-class WordCosts:
-    uses: Counter[str]
-    tokens: Counter[str]
-    all_tokens: int
-    text_bytes: int
-
-    @classmethod
-    def of(cls, text: Text, tokenizer: Tokenizer) -> "WordCosts":
+class _WordCosts:
+    def __init__(self, text: Text, tokenizer: Tokenizer) -> None:
         found = Encoded.of(text, tokenizer)
+        self.all_tokens, self.text_bytes = len(found.ids), len(text.data)
+        self.uses, self.tokens = Counter[str](), Counter[str]()
         starts, ends = word_spans(text.array, text.run_ends)
         costs = (1 + found.cuts_within(starts, ends)).tolist()
-        costed = cls(Counter(), Counter(), len(found.ids), len(text.data))
         for start, end, cost in zip(starts.tolist(), ends.tolist(), costs, strict=True):
             word = text.data[start:end].decode()
-            costed.uses[word] += 1
-            costed.tokens[word] += cost
-        return costed
+            self.uses[word] += 1
+            self.tokens[word] += cost
 
     def by_script(self) -> pd.DataFrame:
-        words = pd.DataFrame(
-            [
-                (script_of(w[0]) or "Other", self.tokens[w], len(w) * n)
-                for w, n in self.uses.items()
-            ],
-            columns=["script", "tokens", "characters"],
-        )
-        sums = words.groupby("script").sum()
-        return pd.DataFrame(
-            {"share": sums["tokens"] / self.all_tokens, "cost": sums["tokens"] / sums["characters"]}
-        )
+        """Each script's share of all tokens, and its tokens per letter."""
+        rows = [
+            (script_of(word[0]) or "Other", self.tokens[word], len(word) * uses)
+            for word, uses in self.uses.items()
+        ]
+        sums = pd.DataFrame(rows, columns=["script", "tokens", "letters"]).groupby("script").sum()
+        tokens = sums["tokens"]
+        return pd.DataFrame({"share": tokens / self.all_tokens, "cost": tokens / sums["letters"]})
 
-
-def shift_by_script(usage: WordCosts, before: WordCosts) -> pd.DataFrame:
-    """Each script's share of all tokens and its tokens per letter, now and before."""
-    both = usage.by_script().join(before.by_script().add_suffix("_before"))
-    both = both.fillna({"share_before": 0}).query("share > 0.002")
-    return both.sort_values("share", ascending=False).reset_index()
-
-
-def shift_by_term(usage: WordCosts, before: WordCosts, most: int = 100) -> pd.DataFrame:
-    """The split words whose tokens per 100 KB of text grew most."""
-    now, then = 1e5 / usage.text_bytes, 1e5 / before.text_bytes
-    terms = pd.DataFrame(
-        [
-            (
-                word,
-                uses,
-                usage.tokens[word] / uses,
-                usage.tokens[word] * now - before.tokens[word] * then,
-            )
-            for word, uses in usage.uses.items()
-            if usage.tokens[word] > uses
-        ],
-        columns=["term", "uses", "tokens", "extra"],
-    )
-    return terms[terms["extra"] > 0].sort_values("extra", ascending=False).head(most)
+    def grown_since(self, before: "_WordCosts") -> pd.DataFrame:
+        """The split words whose tokens per 100 KB of text grew most."""
+        now, then = 1e5 / self.text_bytes, 1e5 / before.text_bytes
+        rows = [
+            (word, uses, tokens / uses, tokens * now - before.tokens[word] * then)
+            for word, uses in self.uses.items()
+            if (tokens := self.tokens[word]) > uses
+        ]
+        terms = pd.DataFrame(rows, columns=["term", "uses", "tokens", "extra"])
+        return terms[terms["extra"] > 0].sort_values("extra", ascending=False).head(MOST_TERMS)

@@ -17,7 +17,7 @@ Parts = dict[int, tuple[int, ...]]  # Each new id, and the old ids that it stand
 
 @dataclass(frozen=True)
 class Extension:
-    """Any number of the first merges is an extension too."""
+    """Merges to add, and the held-out tokens after each. Any first few are an extension too."""
 
     merges: np.ndarray  # Row r makes the symbol `base.vocab_size + r`.
     held_out_tokens: np.ndarray  # After 0, 1, 2, ... of the merges.
@@ -27,7 +27,7 @@ class Extension:
 def extend(
     base: JsonTokenizer, usage: Text, held_out: Text, count: int, scripts: tuple[str, ...] = ()
 ) -> Extension:
-    """The new merges rank after all old ones, so they start where the old ones stop.
+    """Learns up to `count` merges from the usage, which rank after all the old ones.
 
     With `scripts`, each new token gives one of them away, so that no other text can hold it.
     """
@@ -36,10 +36,8 @@ def extend(
     counts = np.bincount(numbers)
     order = np.argsort(-counts, kind="stable")
     starts, ends = starts_of(ends)[firsts[order]], ends[firsts[order]]
-    words, held, held_ends = (
-        kernels.distinct.gathered(ids, starts, ends),
-        *_pre_tokens(base, held_out),
-    )
+    words = kernels.distinct.gathered(ids, starts, ends)
+    held, held_ends = _pre_tokens(base, held_out)
     pieces = base.pieces
 
     def gives_a_script_away(left: int, right: int) -> bool:

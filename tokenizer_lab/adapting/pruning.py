@@ -6,7 +6,7 @@ the same merges, and text that held no removed token keeps its tokens.
 
 import heapq
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -45,19 +45,14 @@ def without(base: JsonTokenizer, removed: np.ndarray) -> tuple[JsonTokenizer, li
     names = {index: token for token, index in base.backend.get_vocab().items()}
     model = spec["model"]
     vocab = model["vocab"] = {names[old]: new_ids[old] for old in old_ids if old in names}
-    model["merges"] = [
-        [left, right] for left, right in merge_pairs(model) if _all_in(vocab, left, right)
-    ]
+    pairs = merge_pairs(model)
+    model["merges"] = [[a, b] for a, b in pairs if a in vocab and b in vocab and a + b in vocab]
     for token in spec.get("added_tokens") or ():
         token["id"] = vocab[token["content"]]
     if padding := spec.get("padding"):
         padding["pad_id"] = new_ids.get(padding["pad_id"], 0)
     _renumber(spec.get("post_processor"), new_ids)
     return JsonTokenizer.from_spec(spec), old_ids
-
-
-def _all_in(vocab: Collection[str], left: str, right: str) -> bool:
-    return left in vocab and right in vocab and left + right in vocab
 
 
 def _parts(base: JsonTokenizer) -> list[list[int]]:
@@ -79,7 +74,7 @@ def _parts(base: JsonTokenizer) -> list[list[int]]:
 
 
 def _renumber(processor: dict[str, Any] | None, new_ids: dict[int, int]) -> None:
-    """The tokens that a post-processor puts around a text."""
+    """Gives the tokens that a post-processor puts around a text their new ids, in place."""
     match processor:
         case {"processors": inner}:
             for each in inner:

@@ -50,7 +50,7 @@ def neglected(engine: Engine, recipe: Recipe) -> str:
 
 
 def bpe_of(base: Candidate) -> JsonTokenizer:
-    """Its byte-level BPE. In other kinds, adding or removing a token changes other text too."""
+    """The base's tokenizer, if byte-level BPE. In other kinds, an edit changes other text too."""
     if is_byte_level_bpe(tokenizer := base.tokenizer):
         return tokenizer
     raise LabError(
@@ -66,7 +66,7 @@ def kept(base: Candidate) -> Candidate:
 
 
 def extension(base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Extension:
-    """With `count` merges or more, if the usage has that many."""
+    """The merges learned from the usage: `count` or more, if the usage has that many."""
     bpe, collection = bpe_of(base), usage.collection
     if not 0 < count <= limits.VOCAB_SIZE:
         raise LabError(f"Can't add {count:,} merges. Choose from 1 to {limits.VOCAB_SIZE:,}.")
@@ -155,7 +155,7 @@ def _chat_texts(config: Json) -> list[str]:
 
 
 def _worth(bpe: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, float]) -> np.ndarray:
-    """Of each token: the passages that hold it, per byte, discounted by how late it was learned.
+    """Each token's worth: the passages that hold it, per byte, less for one learned late.
 
     A sample overrates the words of its own topics. The order of the ids rests on far more text.
     """

@@ -1,4 +1,4 @@
-"""For a model that exists: keep its tokenizer, extend it, shrink it, or train a new one."""
+"""The four ways to treat a model's tokenizer: keep it, extend it, shrink it or replace it."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,7 +21,7 @@ from tokenizer_lab.tokenizer import Caution, borrowing
 
 
 class Request(NamedTuple):
-    """How to extend and to shrink."""
+    """What the user asks of extending and of shrinking."""
 
     usage: str  # The corpus to extend for. It may be switched off.
     add: int
@@ -30,7 +30,7 @@ class Request(NamedTuple):
 
 
 class Adaptation(NamedTuple):
-    """What one way comes to: the trial of its tokenizer, as its verdict will have it."""
+    """The result of one way: its candidate's trial, size, memory and change on the usage."""
 
     trial: Trial
     ways: tuple[Way, ...]  # All the steps from the tokenizer that the model knows.
@@ -41,7 +41,7 @@ class Adaptation(NamedTuple):
 
     @property
     def unmet(self) -> list[Check]:
-        """Keeping the baseline misses no gate merely for being the baseline."""
+        """The trial's unmet checks, less those missed only for being the same as the baseline."""
         return [c for c in self.trial.unmet if c.measure.gap is not Gap.SAME_AS_BASELINE]
 
 
@@ -78,7 +78,7 @@ def usual_shrunk_size(policy: Policy, base: Candidate) -> int:
 
 
 def _extended(usage: Engine, policy: Policy, base: Candidate, request: Request) -> Candidate:
-    """It is then shrunk, if it is over the memory limit."""
+    """The base extended for the usage, and then shrunk if it is over the memory limit."""
     made = steps.extended(base, usage, request.add, request.scripts)
     if not (size := size_to_shrink_to(policy, made.tokenizer)):
         return made
@@ -87,7 +87,7 @@ def _extended(usage: Engine, policy: Policy, base: Candidate, request: Request) 
 
 
 def _shrunk(policy: Policy, base: Candidate, request: Request) -> Candidate:
-    """For the traffic. Usage that is outside it counts like an average corpus."""
+    """The base shrunk for the traffic. Usage that is outside it counts like an average corpus."""
     engine, shares = base.engine, policy.traffic_shares(base.engine)
     if request.usage not in shares:
         shares = mix.normalised(shares | {request.usage: 1 / len(shares)})
@@ -97,7 +97,7 @@ def _shrunk(policy: Policy, base: Candidate, request: Request) -> Candidate:
 
 
 def _replacement(policy: Policy, base: Candidate) -> Candidate:
-    """On the traffic's mix, with the base's size where that fits, and with its conventions.
+    """A new candidate on the traffic's mix, with the base's conventions and, if it fits, size.
 
     The split rule is the lab's own, since the base's can be what holds a language back.
     """
@@ -106,9 +106,8 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     with suppress(LabError):
         like = borrowing.conventions_of(base.tokenizer, base.config, base.name)
     given = mix.percentages(mix.normalised(shares)) if any(shares.values()) else {}
-    recipe = Recipe(mix=given, like=like, split_rule=DEFAULT_RULE).at_size(
-        base.tokenizer.vocab_size
-    )
+    recipe = Recipe(mix=given, like=like, split_rule=DEFAULT_RULE)
+    recipe = recipe.at_size(base.tokenizer.vocab_size)
     recipe = recipe.at_size(engine.scores(recipe).vocab_size)
     memory = policy.budget.memory_mb(engine.size_of(recipe), Candidate(engine, recipe).file_bytes)
     if memory > (policy.memory_limit or memory) and (fit := largest_fit(engine, policy, recipe)):

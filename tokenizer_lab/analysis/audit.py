@@ -30,7 +30,7 @@ class Finding(StrEnum):
 
 @dataclass(frozen=True)
 class Audit:
-    """A finding that needs the training text is absent where there was none."""
+    """The doubtful ids, by finding. Findings that need text are absent where there was none."""
 
     ids: Mapping[Finding, list[int]]
     pieces: list[bytes]
@@ -48,7 +48,7 @@ class Audit:
 
 
 def audit(candidate: Candidate, *, with_text: bool) -> Audit:
-    """Its doubtful tokens. The text is its training text, or else all of the corpora."""
+    """Finds a candidate's doubtful tokens. The text is its training text, or else all corpora."""
     engine, tokenizer = candidate.engine, candidate.tokenizer
     pieces, learned = tokenizer.pieces, _learned(tokenizer)
     ids = {
@@ -73,7 +73,7 @@ def unreachable(engine: Engine, tokenizer: Tokenizer) -> np.ndarray:
 
 
 def _learned(tokenizer: Tokenizer) -> list[int]:
-    """A single byte has its slot whether it is used or not."""
+    """The ids that are neither fixed nor a single byte, which has its slot even if unused."""
     fixed = tokenizer.fixed_ids
     return [i for i, piece in enumerate(tokenizer.pieces) if len(piece) > 1 and i not in fixed]
 
@@ -116,9 +116,8 @@ def _not_given(tokenizer: Tokenizer, ids: list[int], before: str) -> Iterator[in
     for first in range(0, len(ids), TRIED_AT_ONCE):
         progress.report(first / len(ids), "Encoding each token")
         batch = ids[first : first + TRIED_AT_ONCE]
-        found = tokenizer.encode_all(
-            [before + pieces[i].decode().removeprefix(mark) for i in batch]
-        )
+        texts = [before + pieces[i].decode().removeprefix(mark) for i in batch]
+        found = tokenizer.encode_all(texts)
         yield from (index for index, given in zip(batch, found, strict=True) if index not in given)
 
 
@@ -134,8 +133,7 @@ def _usage(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
         encoder = ByReplay(bpe.splitter, bpe.merges()[: bpe.room], replay.size[0] - 256)
 
     def find(rank: int) -> FindUsage:
-        above_rank = rank if shares else -1
-        return FindUsage(tokenizer.digest, tokenizer.vocab_size, encoder, above_rank)
+        return FindUsage(tokenizer.digest, tokenizer.vocab_size, encoder, rank if shares else -1)
 
     uses, weighted, most = np.zeros((3, tokenizer.vocab_size))
     for name, found in collection.summaries(find, [n for n in weights if weights[n]], "Auditing"):

@@ -20,13 +20,12 @@ CONTEXT = 14  # Characters on each side of a difference.
 
 
 def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Caution]:
-    """All that qualifies the candidate's figures, and its changes against a baseline."""
+    """Every caution about the candidate's figures, and about its changes against a baseline."""
     engine, scores = candidate.engine, candidate.scores
     found = [*candidate.cautions, *losses(candidate), *_about_normalising(candidate)]
     if baseline and not Comparison(candidate, baseline).is_with_itself:
-        found += [
-            each._replace(of_baseline=True) for each in (*baseline.cautions, *losses(baseline))
-        ]
+        found += [each._replace(of_baseline=True) for each in baseline.cautions]
+        found += losses(baseline, of_baseline=True)
         sizes = [baseline.scores.vocab_size, scores.vocab_size]
         # Another size is the point of adapting, and hides nothing.
         if sizes[0] != sizes[1] and baseline.size != candidate.size and not candidate.is_adapted:
@@ -44,7 +43,7 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
 
 
 def about_text(candidate: Candidate) -> list[Caution]:
-    """A caution if it is frozen, and the corpora no longer hold the text that it learned from."""
+    """A caution if the candidate is frozen, and the corpora lack text that it learned from."""
     is_judged = candidate.files and candidate.engine.collection.trainable
     return about(Concern.OTHER_TEXT, candidate.lost_corpora if is_judged else ())
 
@@ -79,7 +78,7 @@ def _memorised(tally: Tally) -> bool:
 
 
 def losses(candidate: Candidate, *, of_baseline: bool = False) -> list[Caution]:
-    """Cautions that, between them, name every corpus that carries a ⚠."""
+    """Cautions about unknown or changed text. Together they name every corpus with a ⚠."""
     tallies, found = candidate.scores.tallies, []
     rates = {name: t.unknown_characters / t.characters for name, t in tallies.items()}
     unknown = sorted((name for name in rates if rates[name]), key=lambda name: -rates[name])

@@ -23,24 +23,20 @@ class Example(NamedTuple):
 
 def typical_sentence(text: Text, comparison: Comparison, change: float) -> Example:
     """A short sentence whose count changes by about the corpus's own `change`."""
+
+    def misfit(sentence: str, then: int, now: int) -> tuple[bool, bool, float, str]:
+        is_contrary = bool(change) and (now - then) * change <= 0
+        return is_contrary, then > MOST_TOKENS, abs(now / max(then, 1) - 1 - change), sentence
+
     after, before = (side.tokenizer for side in comparison)
     content = text.data[:60_000].decode("utf-8", "ignore")
     parts = (part.strip() for part in re.split(r"(?<=[.!?।።។။])\s+|(?<=[。！？])|\n", content))
     parts_once = list(filter(None, dict.fromkeys(parts)))
     whole = [part for part in parts_once if 14 <= len(part) <= LONGEST]
-    sentences = (whole or [part[:LONGEST] for part in parts_once] or [content[:LONGEST]])[
-        :SENTENCES
-    ]
+    usable = whole or [part[:LONGEST] for part in parts_once] or [content[:LONGEST]]
+    sentences = usable[:SENTENCES]
     then, now = ([len(each.ids) for each in t.encodings(sentences)] for t in (before, after))
-    *_, sentence = min(
-        (
-            bool(change) and (b - a) * change <= 0,
-            a > MOST_TOKENS,
-            abs(b / max(a, 1) - 1 - change),
-            s,
-        )
-        for s, a, b in zip(sentences, then, now, strict=True)
-    )
+    *_, sentence = min(map(misfit, sentences, then, now))
     return Example(*(readable.grouped(t, sentence) for t in (before, after)))
 
 

@@ -1,4 +1,4 @@
-"""A recipe against its baseline, and against its own size, with previews where that is slow."""
+"""Compares a candidate with its baseline and across sizes, with previews where that is slow."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -64,14 +64,14 @@ def previewed(
     work: Callable[[Mapping[str, Comparison]], T],
     on_preview: Callable[[T], None],
 ) -> T:
-    """`work(comparisons)`. Where training is slow, first the same on the frequent words."""
+    """Returns `work(comparisons)`, after a preview on frequent words where training is slow."""
     if _awaits_a_slow_run([side for each in comparisons.values() for side in each]):
         on_preview(work({name: _on_frequent_words(each) for name, each in comparisons.items()}))
     return work(comparisons)
 
 
 def quickly(comparisons: Sequence[Comparison]) -> list[Exploration]:
-    """Retrains side by side. Where a retrain is slow, these are previews from frequent words."""
+    """Explores the comparisons side by side. Where retraining is slow, these are previews."""
     if is_preview := is_slow(comparisons[0].candidate):
         comparisons = list(map(_on_frequent_words, comparisons))
     train_all([side for each in comparisons for side in each], "Previewing")
@@ -92,15 +92,14 @@ def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, li
     around = [now / 2, now * 2, now * 4]
     if recipe.sizes_are_free:
         around = [500 * 2 ** (step / 4) for step in range(37)]
-    wanted = {
-        round(size) for size in around if 1.5 * recipe.smallest_size < size < limits.VOCAB_SIZE
-    }
+    least = 1.5 * recipe.smallest_size
+    wanted = {round(size) for size in around if least < size < limits.VOCAB_SIZE}
     sizes = sorted({*wanted, now})
     return sizes, engine.token_curves(recipe, sizes)
 
 
 def _on_frequent_words(comparison: Comparison) -> Comparison:
-    """Both sides are retrained where that is quick, so that what those words miss cancels."""
+    """The comparison on frequent words. Each quick side is retrained, so what they miss cancels."""
     engine = Engine(comparison.candidate.engine.collection, PREVIEW_TABLE_BYTES)
 
     def rough(side: Candidate) -> Candidate:

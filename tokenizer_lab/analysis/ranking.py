@@ -42,7 +42,7 @@ class Ranking:
         return all(rows == first for rows in others)
 
     def costs(self, traffic: Mapping[str, float]) -> dict[str, float]:
-        """Tokens per byte of the traffic, the lowest first, of those that lose none of it."""
+        """Each candidate's tokens per byte of the traffic, lowest first, unless it loses some."""
         served = self.by_corpus.assign(part=self.by_corpus["corpus"].map(traffic)).query("part > 0")
         costs = {
             str(name): float((own["tokens_per_byte"] * own["part"]).sum())
@@ -60,7 +60,7 @@ class Ranking:
 
 
 class Details(NamedTuple):
-    """What takes the tokenizers themselves, as tidy tables with a `tokenizer` column."""
+    """Figures that need the tokenizers themselves, as tidy tables with a `tokenizer` column."""
 
     overall: "lazy.pandas.DataFrame"
     code: "lazy.pandas.DataFrame"
@@ -101,18 +101,12 @@ def details(comparisons: Mapping[str, Comparison]) -> Details:
             tokenizer, uses = candidate.tokenizer, candidate.token_uses()
             overall.append({"tokenizer": name, **_overall(own, tokenizer, uses)})
             for row in own:
-                if engine.collection.corpora[row["corpus"]].kind == "code":
-                    about = {
-                        "tokenizer": name,
-                        "corpus": row["corpus"],
-                        "flattered": row["flattered"],
-                    }
-                    code.append({**about, **code_row(lexed(engine, row["corpus"]), tokenizer)})
+                if engine.collection.corpora[corpus := row["corpus"]].kind == "code":
+                    about = {"tokenizer": name, "corpus": corpus, "flattered": row["flattered"]}
+                    code.append({**about, **code_row(lexed(engine, corpus), tokenizer)})
             for script, share in vocabulary.script_coverage(tokenizer, characters).items():
                 coverage.append({"tokenizer": name, "script": script, "coverage": share})
-    return Details(
-        lazy.pandas.DataFrame(overall), lazy.pandas.DataFrame(code), lazy.pandas.DataFrame(coverage)
-    )
+    return Details(*map(lazy.pandas.DataFrame, (overall, code, coverage)))
 
 
 def _overall(rows: list[Ranked], tokenizer: Tokenizer, uses: np.ndarray) -> dict[str, object]:

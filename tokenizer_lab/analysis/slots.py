@@ -17,7 +17,7 @@ SAMPLE_BYTES = 512 * 1024
 
 
 class SlotTables(NamedTuple):
-    """The `slots` of a candidate and of its baseline, with that one's name."""
+    """The `slots` of a candidate and of its baseline, with the baseline's name."""
 
     now: pd.DataFrame
     before: pd.DataFrame
@@ -26,21 +26,18 @@ class SlotTables(NamedTuple):
 
     @classmethod
     def of(cls, comparison: Comparison) -> "SlotTables":
-        replay = comparison.candidate.replay
+        candidate, baseline = comparison
+        replay = candidate.replay
         is_estimate = not replay or replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES
-        return cls(
-            slots(comparison[0]), slots(comparison[1]), comparison.baseline.name, is_estimate
-        )
+        return cls(slots(candidate), slots(baseline), baseline.name, is_estimate)
 
 
 def slots(candidate: Candidate) -> pd.DataFrame:
     """One row a token: id, token, script, owner, and its uses on held-out text."""
     engine, tokenizer = candidate.engine, candidate.tokenizer
     pieces, special = tokenizer.pieces, tokenizer.fixed_ids
-    owners = engine.cache.get(
-        ("owners", candidate.key, engine.collection.scoring_key),
-        lambda: _owners(candidate),
-    )
+    key = "owners", candidate.key, engine.collection.scoring_key
+    owners = engine.cache.get(key, lambda: _owners(candidate))
     return pd.DataFrame(
         {
             "id": range(len(pieces)),
@@ -93,7 +90,7 @@ def search(table: pd.DataFrame, query: str) -> pd.DataFrame:
 
 
 def _owners(candidate: Candidate) -> list[str]:
-    """Exact for BPE, from the kernel. Otherwise from encoding a sample of each corpus."""
+    """Each token's owner: for BPE from its merges, otherwise from encoding a sample."""
     engine, tokenizer = candidate.engine, candidate.tokenizer
     if replay := candidate.replay:
         reserved, _ = replay.size

@@ -1,4 +1,4 @@
-"""Results along one slider, made ahead of the hand that moves it."""
+"""Results along one slider, computed before the user moves it there."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -41,7 +41,7 @@ class ShareSlider:
 
     @property
     def key(self) -> object:
-        """Equal wherever this slider stands, since moving it keeps the others' proportions."""
+        """A key that is equal wherever the slider stands, as the others keep their proportions."""
         middle = mix.moved(self.shares, self.group, 0.5, self.locked)
         return replace(self.recipe, mix={}), self.percents, [round(s, 9) for s in middle.values()]
 
@@ -50,7 +50,7 @@ class ShareSlider:
         return replace(self.recipe, mix=mix.percentages(moved))
 
     def retrained(self, compare: Compare) -> Iterator[Stops]:
-        """The stops so far, again and again: the coarse ones first, from the hand outward.
+        """Yields the growing set of stops: the coarse ones first, from the slider's place outward.
 
         They are closer near the ends, where some corpus loses its last slots.
         """
@@ -64,18 +64,17 @@ class ShareSlider:
             yield stops
 
     def filled(self, stops: Stops) -> Stops:
-        """With a preview at each whole percent between two stops that are close enough."""
+        """The stops, plus a preview at each whole percent between two that are close enough."""
         filled = dict(stops)
         for low, high in pairwise(sorted(stops)):
             if high - low <= min(WIDEST_GAP, self._from_an_end(low), self._from_an_end(high)):
                 pairs = list(zip(stops[low].rows, stops[high].rows, strict=True))
+                rough = replace(stops[low], is_preview=True)
+                near, baseline = rough.comparison
                 for percent in range(low + 1, high):
                     rows = [_between(*pair, (percent - low) / (high - low)) for pair in pairs]
-                    near, baseline = stops[low].comparison
                     here = Comparison(replace(near, recipe=self.at(percent)), baseline)
-                    filled[percent] = replace(
-                        stops[low], comparison=here, rows=rows, is_preview=True
-                    )
+                    filled[percent] = replace(rough, comparison=here, rows=rows)
         return filled
 
     def _is_coarse(self, percent: int) -> bool:

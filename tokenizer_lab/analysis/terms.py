@@ -56,9 +56,8 @@ def worst_hit(comparison: Comparison, corpus: str, most: int = 30) -> Hits | Non
     before, after = counts
     own = {script for script, share in survey.scripts.items() if share > OWN_SCRIPT_SHARE}
     is_foreign = [script_of(term[-1]) not in (*own, None) for term in terms]  # These come last.
-    order = np.lexsort(
-        (-after, -after / np.maximum(before, 1), before - after, np.array(is_foreign))
-    ).tolist()
+    growth = after / np.maximum(before, 1)
+    order = np.lexsort((-after, -growth, before - after, np.array(is_foreign))).tolist()
     shown = [i for i in order if after[i] > before[i] and len(terms[i]) <= LONGEST_TERM][:most]
     worst = [
         (terms[i], before[i], after[i], *(as_split(t, terms[i]) for t in tokenizers)) for i in shown
@@ -81,7 +80,7 @@ def is_readable(collection: Collection, name: str) -> bool:
 
 
 def most_readable(collection: Collection) -> str:
-    """Prose in the Latin script if there is any, and English above all."""
+    """The corpus to show first: prose in the Latin script if there is any, English above all."""
     names = [name for name in collection.corpora if is_readable(collection, name)]
     names = names or list(collection.corpora)
     return pivot([collection.corpora[name] for name in names])

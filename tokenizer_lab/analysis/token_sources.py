@@ -61,14 +61,14 @@ class ByEncoding:
     tokenizer: Tokenizer
 
     def tokens(self, text: Text) -> tuple[np.ndarray, np.ndarray]:
-        """Their ids, and the place of each one's last byte."""
+        """The id of each token of the text, and the place of its last byte."""
         found = Encoded.of(text, self.tokenizer)
         return found.ids, found.ends - 1
 
 
 @dataclass(frozen=True)
 class ByReplay:
-    """The same for our BPE, several times faster."""
+    """Finds the same tokens as `ByEncoding` for our own BPE, several times faster."""
 
     splitter: Splitter
     merges: np.ndarray
@@ -84,7 +84,7 @@ class ByReplay:
 
 @dataclass(frozen=True)
 class FindUsage:
-    """Of the passages above a rank."""
+    """A pass that finds each token's `Usage` in the passages whose rank is over `above_rank`."""
 
     tokenizer_key: str
     vocab_size: int

@@ -111,7 +111,7 @@ def longest_word(text: str) -> str:
 
 
 def _without_punctuation(word: str) -> str:
-    """At its end. An underscore is part of a name, and punctuation alone stays as it is."""
+    """The word less its closing punctuation, except underscores. Punctuation alone stays."""
     marks = {c for c in word if unicodedata.category(c).startswith("P") and c != "_"}
     return word.rstrip("".join(marks)) or word
 

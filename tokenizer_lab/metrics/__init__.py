@@ -1,1 +1,1 @@
-"""A tokenizer and held-out text -> counts -> tables."""
+"""Scores a tokenizer on held-out text: first counts, then tables of metrics."""

@@ -46,9 +46,8 @@ class Lexed:
                         span[0] = operators.pop()[0]
                     operators.append(span)
         long_operators = [span for span in operators if span[1] - span[0] > 1]
-        return cls(
-            text, *(np.array(s, np.int64).reshape(-1, 2) for s in (identifiers, long_operators))
-        )
+        spans = (np.array(each, np.int64).reshape(-1, 2) for each in (identifiers, long_operators))
+        return cls(text, *spans)
 
     def distinct_identifiers(self) -> list[str]:
         spans = self.identifiers.tolist()
@@ -62,24 +61,20 @@ def code_row(lexed: Lexed, tokenizer: Tokenizer) -> dict[str, float | None]:
         cuts = np.flatnonzero(found.token_ends[start : end - 1]) + 1
         clean += all(_PART_BOUNDARY.match(data[start:end], cut) for cut in cuts.tolist())
     spans = zip(found.starts.tolist(), found.ends.tolist(), strict=True)
-    count = len(lexed.identifiers)
+    blank = sum(not data[start:end].strip() for start, end in spans)
+    whole = np.count_nonzero(found.cuts_within(*lexed.operators.T) == 0)
+    count, identifier_cuts = len(lexed.identifiers), found.cuts_within(*lexed.identifiers.T).sum()
     return {
-        "tokens_per_identifier": ratio(
-            count + found.cuts_within(*lexed.identifiers.T).sum(), count
-        ),
+        "tokens_per_identifier": ratio(count + identifier_cuts, count),
         "clean_identifier_rate": ratio(clean, count),
-        "whole_operator_rate": ratio(
-            np.count_nonzero(found.cuts_within(*lexed.operators.T) == 0), len(lexed.operators)
-        ),
+        "whole_operator_rate": ratio(whole, len(lexed.operators)),
         "tokens_per_line": ratio(len(found.ids), data.count(b"\n")),
-        "whitespace_token_rate": ratio(
-            sum(not data[start:end].strip() for start, end in spans), len(found.ids)
-        ),
+        "whitespace_token_rate": ratio(blank, len(found.ids)),
     }
 
 
 def lexer_for(passage: str) -> Any:
-    """Passages carry no file name, so take the lexer that makes most sense of this one."""
+    """The lexer that makes most sense of a passage, which has no file name to go by."""
 
     def fit(lexer: Any) -> float:
         tokens = [(kind, text.strip()) for _, kind, text in lexer.get_tokens_unprocessed(sample)]

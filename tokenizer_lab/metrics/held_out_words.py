@@ -10,6 +10,7 @@ from tokenizer_lab import kernels
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.metrics.scoring_text import ScoringText
 from tokenizer_lab.runtime.pool import Threads
 from tokenizer_lab.tokenizer import Fidelity
 from tokenizer_lab.training import bpe
@@ -17,7 +18,10 @@ from tokenizer_lab.training import bpe
 
 @dataclass(frozen=True)
 class HeldOutWords:
-    """`closes` is, for each byte of `words`, the rank of the merge that joins it to the next."""
+    """A text as its distinct pre-tokens, and the way back from them to the text.
+
+    `closes` is, for each byte of `words`, the rank of the merge that joins it to the next.
+    """
 
     words: WordTable
     numbers: np.ndarray  # For each pre-token of the text, which of `words` it is.
@@ -55,7 +59,7 @@ class HeldOutWords:
         return 4 * self.text_bytes  # Of `places`.
 
     def merged_bytes(self, text_bytes: int) -> int:
-        """What the text's first `text_bytes` become: their tokens before any merge."""
+        """How many tokens the text's first `text_bytes` are before any merge."""
         return text_bytes if self.origins is None else int(self.origins.searchsorted(text_bytes))
 
     def fidelity(self, text_bytes: int) -> Fidelity:
@@ -85,6 +89,9 @@ class HeldOutWords:
         return found, at if self.origins is None else self.origins[at]
 
 
+HeldOut = Mapping[str, tuple[ScoringText, HeldOutWords]]  # By corpus.
+
+
 @dataclass(frozen=True)
 class Replayed:
     merges: int
@@ -92,14 +99,14 @@ class Replayed:
 
 
 def replayed(
-    prepare: Callable[[], Mapping[str, HeldOutWords]],
-    learn: Callable[[bpe.OnMerges], np.ndarray],
+    prepare: Callable[[], HeldOut],
+    learn: Callable[["kernels.merging.OnMerges"], np.ndarray],
     most: int,
 ) -> Replayed:
-    """A second core prepares the words, and replays up to `most` merges as `learn` finds them."""
+    """Runs `learn`, while a second core prepares the words and replays up to `most` merges."""
 
     def start() -> "kernels.merging.MergeReplayer":
-        table = WordTable.joined([each.words for each in held_out.result().values()])
+        table = WordTable.joined([each.words for _, each in held_out.result().values()])
         return kernels.merging.MergeReplayer(bpe.symbols_of(table), table.ends, most)
 
     def catch_up(so_far: np.ndarray) -> None:
@@ -110,7 +117,7 @@ def replayed(
         replayer = beside.submit(start)
         merges = learn(catch_up)
     merged, closes, position = replayer.result().replay(merges), {}, 0
-    for name, each in held_out.result().items():
+    for name, (_, each) in held_out.result().items():
         closes[name] = merged.closes(position, position + len(each.words.data))
         position += len(each.words.data)
     return Replayed(len(merges), closes)

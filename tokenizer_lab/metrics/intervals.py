@@ -21,7 +21,7 @@ class Pair(NamedTuple):
 
 
 def interval(samples: Sequence[Sequence[Pair]]) -> tuple[float, float] | None:
-    """Of the change in Σ share × tokens per byte. None if a corpus has too few passages.
+    """The 95% interval of the change in Σ share × tokens per byte. None with too few passages.
 
     Each sample is drawn independently. The corpora in one are translations of the same passages.
     """
@@ -33,7 +33,7 @@ def interval(samples: Sequence[Sequence[Pair]]) -> tuple[float, float] | None:
     for sample, cost in zip(samples, costs, strict=True):
         now, before = np.log(np.maximum(whole - cost[:, :1] + cost[:, 1:], 1e-12))
         variances.append((len(now) - 1) * float(np.var(now - before)))
-        freedoms.append(_degrees_of_freedom(_block_bytes(sample[0])))
+        freedoms.append(_degrees_of_freedom(sample[0].now.block_bytes))
     margin = 0.0
     if (variance := math.fsum(variances)) > 1e-24:
         # Welch and Satterthwaite's degrees of freedom for a sum of variances.
@@ -45,7 +45,10 @@ def interval(samples: Sequence[Sequence[Pair]]) -> tuple[float, float] | None:
 
 @functools.lru_cache(maxsize=4096)
 def student_t(freedom: float) -> float:
-    """The 97.5% point. With t = √freedom · tan θ, the density is cos θ to the power freedom − 1."""
+    """The 97.5% point of Student's t.
+
+    With t = √freedom · tan θ, the density is cos θ to the power freedom − 1.
+    """
     angles = np.linspace(0, np.pi / 2, 4001)
     mass = np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1))
     return math.sqrt(freedom) * math.tan(np.interp(0.95 * mass[-1], mass, angles[1:]))
@@ -53,16 +56,13 @@ def student_t(freedom: float) -> float:
 
 def _costs(pair: Pair) -> np.ndarray:
     """A row for each tokenizer: the cost on all blocks, and then without each in turn."""
-    blocks = np.array([pair.now.block_tokens, pair.before.block_tokens, _block_bytes(pair)], float)
+    now, before, share = pair
+    blocks = np.array([now.block_tokens, before.block_tokens, now.block_bytes], float)
     left = blocks.sum(axis=1, keepdims=True) - np.pad(blocks, ((0, 0), (1, 0)))
-    return pair.share * left[:2] / np.maximum(left[2], 1)
-
-
-def _block_bytes(pair: Pair) -> np.ndarray:
-    return pair.before.block_tokens if pair.now.block_bytes is None else pair.now.block_bytes
+    return share * left[:2] / np.maximum(left[2], 1)
 
 
 def _degrees_of_freedom(sizes: np.ndarray) -> float:
-    """Where a few long passages hold most of the text, there are in effect only those few."""
+    """The degrees of freedom, which are few where a few long passages hold most of the text."""
     squares = (sizes / max(sizes.sum(), 1)) ** 2 + 1e-30
     return max(1.0, min(1 / squares.sum() - 1, squares.sum() ** 2 / (squares**2).sum()))

@@ -10,8 +10,8 @@ import numpy as np
 
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.metrics.held_out_words import HeldOutWords, Replayed, replayed
-from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
+from tokenizer_lab.metrics.held_out_words import HeldOut, HeldOutWords, Replayed, replayed
+from tokenizer_lab.metrics.scoring_text import scoring_texts
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Key
@@ -20,7 +20,6 @@ from tokenizer_lab.training import bpe
 from tokenizer_lab.training.merges import MergeLimits
 
 MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
-HeldOut = Mapping[str, tuple[ScoringText, HeldOutWords]]
 Size = tuple[int, int]  # The bytes and special tokens, and the merges.
 
 
@@ -37,7 +36,7 @@ class ReplayScorer:
 
     @property
     def key(self) -> Key:
-        """Equal for the sizes that one run serves."""
+        """The replay's cache key, equal for all the sizes that one run serves."""
         return "replay", self.trainer.merges_key, self.collection.scoring_key
 
     def scores(self) -> Scores:
@@ -80,7 +79,7 @@ class ReplayScorer:
     def _replayed(self) -> Replayed:
         def compute() -> Replayed:
             _ = self.trainer.tables  # Counting takes every core, so it comes first.
-            return replayed(lambda: _words(self.held_out()), self.trainer.merges, bpe.ALL_MERGES)
+            return replayed(self.held_out, self.trainer.merges, bpe.ALL_MERGES)
 
         return self.collection.cache.get(self.key, compute)
 
@@ -88,7 +87,7 @@ class ReplayScorer:
 def side_by_side(
     runs: Sequence[Mapping[Key, ReplayScorer]], doing: str
 ) -> Iterator[tuple[Key, Scores]]:
-    """Each run is one mix at several sizes, under the keys that their scores are wanted by."""
+    """Trains and scores runs in parallel. A run is one mix at several sizes, each under a key."""
     by_rule = groupby(runs, lambda run: next(iter(run.values())).trainer.splitter)
     for group in (list(group) for _, group in by_rule):
         scorers = [list(run.values()) for run in group]
@@ -105,12 +104,10 @@ def side_by_side(
 def _train_and_score(
     tables: Mapping[str, WordTable], held_out: HeldOut, task: Task
 ) -> list[Scores]:
-    """One mix, trained only as far as the largest of its sizes."""
+    """One mix's scores at each of its sizes, trained only as far as the largest."""
     weights, limits, sizes = task
     most = max(merges for _, merges in sizes)
-    run = replayed(
-        lambda: _words(held_out), partial(bpe.learn, tables, weights, limits, most), most
-    )
+    run = replayed(lambda: held_out, partial(bpe.learn, tables, weights, limits, most), most)
     return [_scores(held_out, run, size) for size in sizes]
 
 
@@ -125,7 +122,3 @@ def _scores(held_out: HeldOut, run: Replayed, size: Size) -> Scores:
     with progress.muted():
         tallies = list(Pool().map(tally, list(held_out), "Scoring"))
     return Scores(reserved + merges, dict(zip(held_out, tallies, strict=True)))
-
-
-def _words(held_out: HeldOut) -> dict[str, HeldOutWords]:
-    return {name: words for name, (_, words) in held_out.items()}

@@ -21,7 +21,7 @@ MOST_BLOCKS = 200  # Left out in turn for intervals; each is one passage or a ru
 
 @dataclass(frozen=True)
 class ScoringText:
-    """`text` is the held-out text, then each rare term alone, then a little training text."""
+    """What is scored for a corpus: held-out text, each rare term alone, a little training text."""
 
     text: Text
     held_out_bytes: int
@@ -33,14 +33,13 @@ class ScoringText:
 
     @classmethod
     def of(cls, survey: Survey, training: WordTable | None) -> "ScoringText":
-        """Without `training` counts, rare terms are those rare in the scored text itself."""
+        """A corpus's text to score. Without `training`, rare terms are those rare in that text."""
         held_out, data = survey.held_out, survey.held_out.array
         spaced = is_spaced(survey.scripts)
         spans = kernels.scanner.word_spans(data, held_out.run_ends)
         starts, ends = (span[: None if spaced else 0] for span in spans)
-        terms = [term.encode() for term in survey.glossary] or _rare(
-            held_out, starts, ends, training
-        )
+        glossary = [term.encode() for term in survey.glossary]
+        terms = glossary or _rare(held_out, starts, ends, training)
         term_text = Text.apart(b" " + term if spaced else term for term in terms)
         steps = np.zeros(len(data) + 1, np.int8)
         steps[starts - ((data[starts - 1] == 0x20) & (starts > 0))] += 1
@@ -63,7 +62,7 @@ class ScoringText:
 
     @cached_property
     def terms(self) -> list[str]:
-        """As they are scored: after a space, in scripts that have spaces."""
+        """The rare terms as they are scored: after a space, in scripts that have spaces."""
         spans = pairwise([self.held_out_bytes, *self.term_ends.tolist()])
         return [self.text.data[start:end].decode() for start, end in spans]
 

@@ -1,4 +1,4 @@
-"""Tallies -> one row of metrics a corpus. A value that has no meaning is None, never 0."""
+"""Turns tallies into a row of metrics for each corpus. A value with no meaning is None, never 0."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, SupportsFloat, TypedDict
@@ -13,7 +13,7 @@ MOST_UNKNOWN_FOR_PREMIUM = 0.1
 
 
 class Row(TypedDict, total=False):
-    """`metrics/catalogue.py` describes these. Changes need a baseline, and shares a recipe."""
+    """One corpus's metrics (see `catalogue.py`). Changes need a baseline, and shares a recipe."""
 
     corpus: str
     share: float
@@ -50,7 +50,7 @@ def rows(
     pivots: Mapping[str, str],
     baseline: Mapping[str, Tally] | None = None,
 ) -> list[Row]:
-    """`pivots` names, for each parallel corpus, the language that it is held against."""
+    """A row for each corpus. `pivots` names the language that a parallel one is held against."""
     table = []
     for name, tally in tallies.items():
         row = _measures(name, tally)
@@ -78,7 +78,7 @@ def ratio(part: SupportsFloat, whole: float) -> float | None:
 
 
 def gini(values: list[float]) -> float | None:
-    """0 when all are equal: [1, 3] -> 0.25."""
+    """The Gini coefficient, 0 when all are equal: [1, 3] -> 0.25. None for fewer than two."""
     if len(values) < 2:
         return None
     array = np.array(values, float)

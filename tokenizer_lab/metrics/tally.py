@@ -14,6 +14,7 @@ class Tally:
     characters: int
     words: int
     block_tokens: np.ndarray
+    block_bytes: np.ndarray
     split_words: int
     broken_characters: int
     term_tokens: np.ndarray
@@ -21,7 +22,6 @@ class Tally:
     seen_tokens: int
     unknown_characters: int = 0
     fidelity: int = Fidelity.EXACT
-    block_bytes: np.ndarray | None = None
 
     @property
     def lossless(self) -> bool:
@@ -38,7 +38,7 @@ class Tally:
 
 @dataclass(frozen=True)
 class Scores:
-    """One tokenizer on every corpus."""
+    """One tokenizer's tallies on every corpus."""
 
     vocab_size: int  # As reached, which can be less than asked for.
     tallies: dict[str, Tally]
@@ -48,7 +48,7 @@ class Scores:
 def from_token_ends(
     text: ScoringText, ends: np.ndarray, unknown_characters: int = 0, fidelity: int = Fidelity.EXACT
 ) -> Tally:
-    """`ends[i]` is the number of tokens whose last byte is byte i of `text.text`."""
+    """The tally of a text, where `ends[i]` tokens end at byte i of `text.text`."""
     size, seen_start = text.held_out_bytes, text.seen_start
     cuts = as_bits(ends[:size])
     return Tally(
@@ -56,6 +56,7 @@ def from_token_ends(
         text.characters,
         text.words,
         block_tokens=_sums(ends[:size], text.block_ends),
+        block_bytes=np.diff(text.block_ends, prepend=0),
         split_words=_runs_cut(text.word_bits, cuts),
         broken_characters=_runs_cut(text.character_bits, cuts),
         term_tokens=_sums(ends[size:seen_start], text.term_ends - size),
@@ -63,7 +64,6 @@ def from_token_ends(
         seen_tokens=int(ends[seen_start:].sum()),
         unknown_characters=unknown_characters,
         fidelity=fidelity,
-        block_bytes=np.diff(text.block_ends, prepend=0),
     )
 
 

@@ -62,7 +62,6 @@ def script_coverage(tokenizer: Tokenizer, characters: Mapping[str, int]) -> dict
 def digit_grouping(tokenizer: Tokenizer) -> tuple[str, int]:
     """How 1234567890 is cut, and the most digits in any one token."""
     cut = "|".join(token.text for token in readable.split(tokenizer, "1234567890") if token.text)
-    runs = re.findall(
-        rb"[0-9]+", b" ".join(piece for piece in tokenizer.pieces if b"[" not in piece)
-    )
+    pieces = b" ".join(piece for piece in tokenizer.pieces if b"[" not in piece)
+    runs = re.findall(rb"[0-9]+", pieces)
     return cut, max(map(len, runs), default=0)

@@ -24,9 +24,8 @@ class Block(nn.Module):  # type: ignore[misc]
         # A fixed bias toward near tokens (ALiBi). With learned positions, seeds differ far more.
         distances = torch.arange(CONTEXT)[:, None] - torch.arange(CONTEXT)
         slopes = 0.25 ** torch.arange(HEADS).view(1, HEADS, 1, 1)
-        self.register_buffer(
-            "distance_bias", torch.where(distances < 0, -math.inf, -slopes * distances)
-        )
+        bias = torch.where(distances < 0, -math.inf, -slopes * distances)
+        self.register_buffer("distance_bias", bias)
         self.feed_forward = nn.Sequential(
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 4 * WIDTH), nn.GELU(), nn.Linear(4 * WIDTH, WIDTH)
         )
@@ -41,7 +40,7 @@ class Block(nn.Module):  # type: ignore[misc]
 
 
 class Model(nn.Module):  # type: ignore[misc]
-    """Classes are numbered from the most frequent on, as the adaptive softmax needs.
+    """A tiny transformer over classes, numbered from the most frequent for the adaptive softmax.
 
     A class's first weights follow from its token's hash, not its number. So with one seed, two
     tokenizers that are nearly the same start from nearly the same model.

@@ -1,4 +1,4 @@
-"""The probe's runs -> one row a corpus, with what the seeds allow us to say."""
+"""Turns the probe's runs into a row for each corpus, with margins from the spread of the seeds."""
 
 from collections.abc import Collection
 from enum import StrEnum
@@ -36,20 +36,18 @@ class ProbeRow(TypedDict):
     milliseconds_per_token: float
 
 
-def lossy(comparison: Comparison) -> set[str]:
-    """The corpora of which either tokenizer loses some text."""
-    return {n for each in comparison for n, t in each.scores.tallies.items() if t.loses_text}
-
-
 def stored_rows(comparison: Comparison, settings: ProbeSettings, store: RunStore) -> list[ProbeRow]:
     """The `rows` of a comparison. Empty until the probe has run on both of its sides."""
     before = stored_runs(comparison.baseline, settings, store)
     ours = before and stored_runs(comparison.candidate, settings, store)
-    return rows(ours, before, lossy(comparison)) if ours and before else []
+    if not (ours and before):
+        return []
+    lossy = {n for each in comparison for n, t in each.scores.tallies.items() if t.loses_text}
+    return rows(ours, before, lossy)
 
 
 def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> list[ProbeRow]:
-    """Text that was lost costs no bits, so a corpus in `lossy` gets no finding."""
+    """A row for each corpus. Lost text costs no bits, so one in `lossy` gets no finding."""
     names = list(runs[0].bits)
     ours, theirs = (
         np.log([[run.bits[n] for n in names] for run in side]) for side in (runs, baseline)

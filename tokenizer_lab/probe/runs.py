@@ -54,9 +54,7 @@ def stored_runs(candidate: Candidate, settings: ProbeSettings, store: RunStore) 
 
 
 def run_all(
-    candidates: Sequence[Candidate],
-    settings: ProbeSettings,
-    store: RunStore | None = None,
+    candidates: Sequence[Candidate], settings: ProbeSettings, store: RunStore | None = None
 ) -> list[list[Run]]:
     """For each candidate, a run for each seed. Finished runs are kept, even after a cancel."""
     engine, kept = candidates[0].engine, store or RunStore()
@@ -88,7 +86,7 @@ def run_all(
 
 
 def _inputs(candidate: Candidate, settings: ProbeSettings) -> list[dict[str, object]]:
-    """For each seed. Stored runs are filed under these, so no release may change them."""
+    """What each seed's run is made on. Runs are filed under these, so they must never change."""
     corpora = {
         name: [facts["sha256"], facts["train_bytes"], facts["held_out_sha256"]]
         for name, facts in candidate.engine.collection.facts().items()
@@ -114,9 +112,8 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
     engine, tokenizer = candidate.engine, candidate.tokenizer
     collection = engine.collection
     samples = collection.samples(_quota(engine))
-    training = Encoded.of(
-        Text.joined(*(samples[n].texts for n in engine.training_text.names)), tokenizer
-    )
+    texts = (samples[name].texts for name in engine.training_text.names)
+    training = Encoded.of(Text.joined(*texts), tokenizer)
     if not len(training.ids):
         raise LabError("The probe has no training text. Add a corpus that is not only scored.")
     classes, rare_class, rare_tokens = _classes(training.ids, tokenizer.vocab_size)

@@ -1,4 +1,4 @@
-"""The probe's runs take minutes, so they are kept outside the cache, and outlive an upgrade."""
+"""Keeps the probe's runs outside the cache, since they take minutes and must outlive an upgrade."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ Inputs = Mapping[str, Any]  # What a run was made on. Its "corpora" are hashes, 
 
 @dataclass(frozen=True)
 class Run:
-    """One model. Bits, tokens and bytes are of each corpus's held-out text."""
+    """One trained model's results. Bits, tokens and bytes are of each corpus's held-out text."""
 
     bits: dict[str, float]
     tokens: dict[str, int]
@@ -34,10 +34,9 @@ class RunStore:
 
     @property
     def stamp(self) -> tuple[str, ...]:
-        """Changes when a run is added or deleted."""
-        return (
-            tuple(sorted(path.name for path in self.folder.glob("*.json"))) if self.folder else ()
-        )
+        """The names of the stored files, which change when a run is added or deleted."""
+        paths = self.folder.glob("*.json") if self.folder else ()
+        return tuple(sorted(path.name for path in paths))
 
     def find(self, inputs: Inputs) -> Run | None:
         """The run on the same tokenizer and text, whatever the corpora were called then."""
@@ -57,7 +56,8 @@ class RunStore:
     def put(self, inputs: Inputs, run: Run) -> None:
         if self.folder and self.writable:
             stored = {"version": VERSION, "inputs": inputs, "run": asdict(run)}
-            with suppress(OSError), replacing(self.folder / _name(inputs)) as file:
+            digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+            with suppress(OSError), replacing(self.folder / f"{digest[:32]}.json") as file:
                 file.write(json.dumps(stored, indent=2).encode())
 
 
@@ -67,7 +67,3 @@ def _by_text(inputs: Inputs) -> list[str]:
 
 def _nameless(inputs: Inputs) -> Inputs:
     return {**inputs, "corpora": [inputs["corpora"][name] for name in _by_text(inputs)]}
-
-
-def _name(inputs: Inputs) -> str:
-    return f"{hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:32]}.json"

@@ -48,8 +48,8 @@ class Tokenizer(ABC):
         return hashlib.sha256(self.file).hexdigest()
 
     @property
-    @abstractmethod
-    def vocab_size(self) -> int: ...
+    def vocab_size(self) -> int:
+        return len(self.pieces)
 
     @abstractmethod
     def encode(self, text: str) -> list[int]: ...
@@ -83,7 +83,7 @@ class Tokenizer(ABC):
 
     @property
     def inner_mark(self) -> str:
-        """What begins the pieces that stand inside a word."""
+        """The prefix of the pieces that stand inside a word, like WordPiece's "##". Often empty."""
         return ""
 
     @property

@@ -116,7 +116,7 @@ def _pattern(step: Json) -> str | None:
 
 
 def _templates(tokenizer: JsonTokenizer) -> Iterator[tuple[str, ...]]:
-    """For one text and for two. They are found by trying, so any post-processor will do."""
+    """The templates for one text and for two, found by trying, so any post-processor will do."""
     backend = lazy.tokenizers.Tokenizer.from_buffer(tokenizer.file)
     backend.no_padding()
     backend.no_truncation()

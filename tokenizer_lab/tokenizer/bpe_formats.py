@@ -39,7 +39,7 @@ def from_tiktoken(file: bytes, name: str, beside: Beside) -> JsonTokenizer:
 
 
 def from_tekken(spec: Mapping[str, Any]) -> JsonTokenizer:
-    """The special tokens come first, and the file lists more ranks than the model uses."""
+    """Reads a `tekken.json`. Its special tokens come first, and its last ranks go unused."""
     config = spec["config"]
     reserved, size = config["default_num_special_tokens"], config["default_vocab_size"]
     names = {each["rank"]: each["token_str"] for each in spec.get("special_tokens") or ()}
@@ -63,19 +63,16 @@ def from_vocab_and_merges(vocab: dict[str, int], name: str, beside: Beside) -> J
         )
     learned = {*byte_level.CHARACTERS, *map("".join, merges)}
     specials = [token for token in vocab if token not in learned and token.startswith(("<", "["))]
-    model = {"vocab": vocab, "merges": merges}
-    return JsonTokenizer.byte_level_bpe(
-        model, Conventions(split_rule="gpt2", special_tokens=tuple(specials))
-    )
+    conventions = Conventions(split_rule="gpt2", special_tokens=tuple(specials))
+    return JsonTokenizer.byte_level_bpe({"vocab": vocab, "merges": merges}, conventions)
 
 
 def _from_ranks(
     ranks: Mapping[bytes, int], specials: Mapping[str, int], pattern: str
 ) -> JsonTokenizer:
-    """tiktoken joins any two tokens that spell a third, so every such pair is a merge."""
-    vocab = {
-        byte_level.from_bytes(piece): ranks[piece] for piece in sorted(ranks, key=ranks.__getitem__)
-    }
+    """The tokenizer of tiktoken's ranks, where any two tokens that spell a third are a merge."""
+    in_order = sorted(ranks, key=ranks.__getitem__)
+    vocab = {byte_level.from_bytes(piece): ranks[piece] for piece in in_order}
     merges = every_merge(vocab, vocab)
     model = {"vocab": {**specials, **vocab}, "merges": merges, "ignore_merges": True}
     conventions = Conventions(special_tokens=tuple(specials), split_patterns=(pattern,))

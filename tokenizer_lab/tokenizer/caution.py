@@ -1,4 +1,4 @@
-"""Where a figure misleads. `views/cautions.py` puts it into words."""
+"""Cautions, which say where a figure misleads. `views/cautions.py` puts them into words."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Concern(Enum):
-    """A comment names a concern's `figures`."""
+    """What a caution is about. The comment beside a concern names its `figures`."""
 
     NOTHING_HELD_OUT = auto()
     LITTLE_HELD_OUT = auto()

@@ -1,4 +1,4 @@
-"""The files that a team takes away."""
+"""Builds an export: a tokenizer's files, with their config and manifest."""
 
 import hashlib
 import io
@@ -35,7 +35,7 @@ def with_readme(files: Files, name: str, content: bytes) -> Files:
 
 
 def manifest_in(file: bytes | None) -> dict[str, Any]:
-    """What a manifest says, in today's form. Empty unless the lab wrote it."""
+    """What a manifest says, brought up to the current version. Empty unless the lab wrote it."""
     with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         manifest = migrations.record(json.loads(file or b""))
         if "tokenizer-lab" in manifest["versions"]:

@@ -22,19 +22,18 @@ def own_files(folder: Path) -> list[str]:
 
     manifest = manifest_in(read(MANIFEST))
     present = {name: file for name in manifest.get("files", ()) if (file := read(name))}
-    return [MANIFEST] * bool(manifest) + [
-        n for n in present if is_as_written(manifest, n, present[n])
-    ]
+    unchanged = [name for name, file in present.items() if is_as_written(manifest, name, file)]
+    return [MANIFEST, *unchanged] if manifest else []
 
 
 def readme_name(folder: Path) -> str:
-    """A model's card or a project's README stays, and ours goes beside it."""
+    """The name for our README. A model's card or a project's README stays, and ours goes beside."""
     is_taken = (folder / README).exists() and README not in own_files(folder)
     return READMES[1] if is_taken else README
 
 
 def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: bool = False) -> None:
-    """Call it before the work too, so that a refusal comes at once."""
+    """Refuses a folder where a file is in the way. Call it before the work too, to fail early."""
     if any(path.is_file() for path in (real_path(folder), *folder.parents)):
         raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
     ours = own_files(folder)
@@ -61,9 +60,8 @@ def write_folder(files: Files, folder: Path, *, overwrite: bool = False) -> None
     outdated = present.intersection([*own_files(folder), *files])
     # A folder that someone stands in, or that is a mounted volume, can't give way to another.
     is_swapped = present == outdated and folder != Path.cwd() and not folder.is_mount()
-    scratch = (
-        folder.parent if is_swapped and _is_writable(folder.parent) else folder
-    ) / f".{uuid.uuid4().hex}.partial"
+    is_beside = is_swapped and (not folder.parent.exists() or os.access(folder.parent, os.W_OK))
+    scratch = (folder.parent if is_beside else folder) / f".{uuid.uuid4().hex}.partial"
     try:
         for name, content in files.items():
             with replacing(scratch / "new" / name) as file:
@@ -91,7 +89,7 @@ def _swap(new: Path, folder: Path, old: Path) -> None:
 
 
 def _move_files(new: Path, folder: Path, outdated: set[str]) -> None:
-    """Among other files. No old file outlasts a new one's arrival, and `tokenizer.json` goes
+    """Moves the new files in among others. The old ones all go first, and `tokenizer.json` goes
     first and comes last, so a kill leaves nothing that loads as a mix of the two."""
 
     def order(name: str) -> int:
@@ -101,7 +99,3 @@ def _move_files(new: Path, folder: Path, outdated: set[str]) -> None:
         (folder / name).unlink()
     for name in sorted((path.name for path in new.iterdir()), key=order):
         (new / name).rename(folder / name)
-
-
-def _is_writable(folder: Path) -> bool:
-    return not folder.exists() or os.access(folder, os.W_OK)

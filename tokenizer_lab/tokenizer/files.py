@@ -25,7 +25,7 @@ _COMPANIONS = {MANIFEST, "merges.txt", "tokenizer_config.json", "config.json"}
 
 @dataclass(frozen=True, eq=False)
 class TokenizerFiles:
-    """The main file by name, and the way to it and those beside it. Each is read once, on need."""
+    """A tokenizer's main file by name, and a way to read it and those beside it, each once."""
 
     main: str
     beside: Beside
@@ -107,7 +107,7 @@ class TokenizerFiles:
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
-        """Empty unless the main file belongs to an export of ours."""
+        """The manifest of the export that the main file belongs to. Empty if the lab wrote none."""
         manifest = {} if self.main in export.ORIGINALS else export.manifest_in(self.read(MANIFEST))
         return manifest if self.main in manifest.get("files", ()) else {}
 

@@ -22,7 +22,7 @@ _URL = re.compile(
 
 @dataclass(frozen=True)
 class Place:
-    """A model, and a revision and a folder or file in it."""
+    """A place on the Hub: a model, a revision, and a folder or file in it."""
 
     model: str
     revision: str | None
@@ -30,7 +30,7 @@ class Place:
 
     @classmethod
     def of(cls, source: str) -> "Place | None":
-        """From "owner/model", "owner/model@revision/folder", or the address of such a page."""
+        """Reads "owner/model", "owner/model@revision/folder" or such a page's address, or None."""
         if not (found := _URL.fullmatch(source) or _ID.fullmatch(source)):
             return None
         revision = found["revision"] and unquote(found["revision"])

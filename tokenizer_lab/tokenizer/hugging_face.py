@@ -22,7 +22,7 @@ from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
 class JsonTokenizer(Tokenizer):
     @classmethod
     def of(cls, model: dict[str, Any], conventions: Conventions, **steps: Any) -> "JsonTokenizer":
-        """A model with its pre-tokenizer, decoder, ... Its vocabulary holds the fixed tokens."""
+        """The tokenizer of a model and its `steps`. The vocabulary must hold the fixed tokens."""
         vocab = model["vocab"] if isinstance(model["vocab"], dict) else {}
         ids = {token: vocab.get(token, i) for i, token in enumerate(conventions.fixed_tokens)}
         return cls.from_spec(
@@ -49,15 +49,11 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def backend(self) -> Any:
-        return self._loaded.backend
-
-    @property
-    def vocab_size(self) -> int:
-        return len(self.pieces)
+        return _loaded(self.file).backend
 
     @property
     def pieces(self) -> list[bytes]:
-        return self._loaded.pieces
+        return _loaded(self.file).pieces
 
     @property
     def special_ids(self) -> set[int]:
@@ -74,15 +70,11 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def unknown_id(self) -> int | None:
-        return self._loaded.unknown_id
+        return _loaded(self.file).unknown_id
 
     @property
     def is_byte_level(self) -> bool:
-        return self._loaded.is_byte_level
-
-    @property
-    def _loaded(self) -> "_Loaded":
-        return _loaded(self.file)
+        return _loaded(self.file).is_byte_level
 
     def encode(self, text: str) -> list[int]:
         with _running_patterns():
@@ -97,7 +89,7 @@ class JsonTokenizer(Tokenizer):
         return str(self.backend.decode(list(ids), skip_special_tokens=False))
 
     def encodings(self, texts: Sequence[str]) -> list[Encoding]:
-        loaded = self._loaded
+        loaded = _loaded(self.file)
         backend = loaded.backend
         # The fast one skips offsets, which a byte-level token's length gives anyway.
         encode = backend.encode_batch_fast if loaded.is_byte_level else backend.encode_batch
@@ -124,7 +116,7 @@ class JsonTokenizer(Tokenizer):
 
 
 def is_byte_level_bpe(tokenizer: Tokenizer) -> TypeGuard[JsonTokenizer]:
-    """Of the usual kind, which marks neither the inside nor the end of a word."""
+    """Whether it is a byte-level BPE that marks neither the inside nor the end of a word."""
     if not isinstance(tokenizer, JsonTokenizer) or not tokenizer.is_byte_level:
         return False
     model = tokenizer.backend.model
@@ -133,14 +125,14 @@ def is_byte_level_bpe(tokenizer: Tokenizer) -> TypeGuard[JsonTokenizer]:
 
 
 def kind_of(tokenizer: Tokenizer) -> str:
-    """Of one that is not a byte-level BPE."""
+    """The name of a tokenizer's kind, for a message that says it is no byte-level BPE."""
     if not isinstance(tokenizer, JsonTokenizer):
         return "SentencePiece"
     return type(tokenizer.backend.model).__name__.replace("BPE", "another kind of BPE")
 
 
 def merge_pairs(model: dict[str, Any]) -> list[list[str]]:
-    """Older files write a merge as one string."""
+    """The model's merges as pairs, also where the file writes each as one string."""
     return [pair.split(" ") if isinstance(pair, str) else pair for pair in model["merges"]]
 
 
@@ -170,9 +162,8 @@ class _Loaded:
             backend.model.dropout = None
         spec = json.loads(file)
         model = spec["model"]
-        self.is_byte_level = '"ByteLevel"' in json.dumps(
-            [spec.get("decoder"), spec.get("pre_tokenizer")]
-        )
+        steps = json.dumps([spec.get("decoder"), spec.get("pre_tokenizer")])
+        self.is_byte_level = '"ByteLevel"' in steps
         vocab = backend.get_vocab()
         self.unknown_id = model.get("unk_id", vocab.get(model.get("unk_token")))
         added = backend.get_added_tokens_decoder()
@@ -195,7 +186,7 @@ _loaded = functools.lru_cache(maxsize=8)(_Loaded)  # A loaded tokenizer is many 
 def _byte_spans(
     text: str, offsets: list[tuple[int, int]], ids: np.ndarray, pieces: list[bytes]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Offsets count characters, and overlap where tokens share one. These spans do neither."""
+    """Each token's span in bytes, from offsets, which count characters and can overlap."""
     data = np.frombuffer(text.encode() + b" ", np.uint8)
     character_starts = np.flatnonzero(data & 0xC0 != 0x80)
     spans = np.array(offsets, np.int64).reshape(-1, 2)

@@ -1,4 +1,4 @@
-"""A tokenizer's main file -> the tokenizer, whatever its format. No code is run."""
+"""Loads a tokenizer from its main file, whatever the format. No code is run."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 
 
 def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Tokenizer:
-    """The content tells the format: Llama 3's `tokenizer.model` is a tiktoken file."""
+    """The tokenizer in a file. Content beats name: Llama 3's `tokenizer.model` is tiktoken's."""
     check_size(len(file), name)
     try:
         if bpe_formats.RANKS.match(file):

@@ -9,7 +9,7 @@ KV_BYTES = 2  # For each number in the cache.
 
 @dataclass(frozen=True)
 class ModelShape:
-    """The fields are named as in a `Budget`. Those that the config doesn't tell are None."""
+    """A model's dimensions, named as in a `Budget`. Those that its config doesn't tell are None."""
 
     width: int
     tied_embeddings: bool

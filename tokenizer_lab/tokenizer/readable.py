@@ -21,9 +21,8 @@ def split(tokenizer: Tokenizer, text: str) -> list[Token]:
     data = text.encode("utf-8", "replace")
     found = tokenizer.encodings([data.decode()])[0]
     spans = found.ids, found.starts, found.ends
-    tokens = zip(
-        *(each.tolist() for each in (*spans, tokenizer.are_lost(data, *spans))), strict=True
-    )
+    columns = (each.tolist() for each in (*spans, tokenizer.are_lost(data, *spans)))
+    tokens = zip(*columns, strict=True)
     return [Token(i, spelled(data[start:end]), start, end, lost) for i, start, end, lost in tokens]
 
 
@@ -41,7 +40,7 @@ class Group:
 
 
 def groups(text: str, tokens: list[Token]) -> list[Group]:
-    """Their texts, end to end, are exactly `text`."""
+    """The tokens grouped into whole characters. The groups' texts, joined, are exactly `text`."""
     data = text.encode("utf-8", "replace")
     result: list[Group] = []
     pending: list[Token] = []

@@ -29,10 +29,6 @@ class SentencePieceTokenizer(Tokenizer):
         return _loaded(self.file)[0]
 
     @property
-    def vocab_size(self) -> int:
-        return len(self.pieces)
-
-    @property
     def pieces(self) -> list[bytes]:
         return _loaded(self.file)[1]
 

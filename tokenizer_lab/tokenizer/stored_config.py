@@ -65,7 +65,7 @@ def checked(source: str) -> Iterator[None]:
 
 
 def roles(config: Json, specials: Sequence[str], model: Json) -> dict[str, str]:
-    """`model` is the model's own `config.json`."""
+    """The token of each role, declared or else guessed. `model` is the model's `config.json`."""
     declared = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
     of_class = _CLASS_ROLES.get(model.get("model_type", ""), {})
     usual = {role: token for role, token in of_class.items() if token in specials}
@@ -74,7 +74,7 @@ def roles(config: Json, specials: Sequence[str], model: Json) -> dict[str, str]:
 
 
 def special_tokens(config: Json) -> list[str]:
-    """A config can make a token special that `tokenizer.json` has as an ordinary one."""
+    """The tokens that a config names as special, even if `tokenizer.json` has them as ordinary."""
     extra = config.get("additional_special_tokens") or config.get("extra_special_tokens") or ()
     named = [config.get(f"{role}_token") for role in ROLES]
     named += extra.values() if isinstance(extra, Mapping) else extra
@@ -89,7 +89,7 @@ def chat_templates(config: Json) -> dict[str, str]:
 
 
 def _standing_alone(tokenizer: JsonTokenizer, config: Json, model: Json) -> Json:
-    """With what the model's class supplied spelled out, as an export has no `config.json`."""
+    """The config with what the model's class supplies, since an export has no `config.json`."""
     found = roles(config, tokenizer.special_tokens, model)
     supplied: dict[str, Any] = {f"{role}_token": token for role, token in found.items()}
     if "auto_map" in config or not config.get("tokenizer_class"):
@@ -99,7 +99,7 @@ def _standing_alone(tokenizer: JsonTokenizer, config: Json, model: Json) -> Json
 
 
 def _typed(value: Any) -> Any:
-    """`special_tokens_map.json` writes a token with its flags, but not the type that says so."""
+    """A config's value, with the type on each token that `special_tokens_map.json` leaves out."""
     if isinstance(value, list):
         return [_typed(each) for each in value]
     is_token = isinstance(value, Mapping) and "content" in value
@@ -107,7 +107,7 @@ def _typed(value: Any) -> Any:
 
 
 def _with_tokens_of(config: Json, tokenizer: JsonTokenizer) -> JsonTokenizer:
-    """`transformers` adds the tokens that only the config names, so their ids are taken too."""
+    """The tokenizer with the tokens that only the config names, as `transformers` adds them."""
     present = {tokenizer.pieces[index].decode() for index in tokenizer.fixed_ids}
     missing = [token for token in _named_tokens(config) if token["content"] not in present]
     if not missing:

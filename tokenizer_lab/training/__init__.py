@@ -1,1 +1,1 @@
-"""The BPE kernel, and one trainer an algorithm."""
+"""Trains tokenizers, with one trainer for each algorithm."""

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -31,7 +31,6 @@ FIRST_SIZES = 32_768  # A run that stops here takes about half the time and memo
 # The kernel takes about 25 times its words' bytes, so large retrains wait for each other.
 WORDS_IN_TRAINING = Allowance(4 * limits.TRAINING_TABLE_BYTES)
 SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, who supplied a token is estimated.
-OnMerges = Callable[[np.ndarray], None] | None  # Given all the merges so far, now and then.
 
 
 class Bpe(Trainer):
@@ -50,19 +49,19 @@ class Bpe(Trainer):
 
     @property
     def mix_key(self) -> str:
-        """What decides the order in which merges are learned."""
+        """A hash of what decides the order in which merges are learned."""
         return fingerprint(self.inputs.text, self.inputs.weights, self.splitter, self.limits)
 
     @property
     def merges_key(self) -> str:
-        """What decides `merges`. Unless there are terms to keep whole, many sizes share it."""
+        """A hash of what decides `merges`. Many sizes share it, unless terms are kept whole."""
         terms = self.inputs.options.keep_whole
         return fingerprint(self.mix_key, self._run_merges, terms and (terms, self.room))
 
-    def merges(self, on_merges: OnMerges = None) -> np.ndarray:
-        """Those of the whole run, so that other sizes need none. The tokenizer has the first."""
+    def merges(self, on_merges: "kernels.merging.OnMerges" = None) -> np.ndarray:
+        """All the merges of the run, which other sizes reuse. The tokenizer has the first ones."""
 
-        def learned(on_merges: OnMerges) -> np.ndarray:
+        def learned(on_merges: "kernels.merging.OnMerges") -> np.ndarray:
             return cache.get(
                 ("merges", self.mix_key, most),
                 lambda: learn(self.tables, self.inputs.weights, self.limits, most, on_merges),
@@ -89,10 +88,8 @@ class Bpe(Trainer):
         for name, weight in self.inputs.weights.items():
             progress.report(len(supplied) / len(tables), "Finding who supplied each token")
             table = tables[name]
-            merged = kernels.merging.MergeReplayer(symbols_of(table), table.ends, count).replay(
-                merges
-            )
-            ranks = np.minimum(merged.closes(0, len(table.data)), count)
+            replayer = kernels.merging.MergeReplayer(symbols_of(table), table.ends, count)
+            ranks = np.minimum(replayer.replay(merges).closes(0, len(table.data)), count)
             uses = np.repeat(table.counts * weight, table.ends - table.starts)
             supplied[name] = np.bincount(ranks, uses, count + 1)[: len(merges)]
         return supplied
@@ -148,14 +145,12 @@ def learn(
     weights: Mapping[str, int],
     allowed: MergeLimits,
     merges: int,
-    on_merges: OnMerges,
+    on_merges: "kernels.merging.OnMerges",
 ) -> np.ndarray:
     with WORDS_IN_TRAINING.taking(bytes_of(tables)):
         table = mixed(tables, weights)
-        words = symbols_of(table), table.ends, table.counts
-        return kernels.merging.learn(
-            *words, 256, merges, on_merges, rules=allowed.rules(BYTE_TOKENS)
-        ).merges
+        words, rules = (symbols_of(table), table.ends, table.counts), allowed.rules(BYTE_TOKENS)
+        return kernels.merging.learn(*words, 256, merges, on_merges, rules=rules).merges
 
 
 def symbols_of(table: WordTable) -> np.ndarray:

@@ -23,7 +23,7 @@ class MergeLimits(NamedTuple):
     most_words: int | None = None
 
     def rules(self, tokens: Sequence[bytes]) -> "kernels.merging.Rules":
-        """For the kernel, when it starts from these tokens."""
+        """These limits as the kernel's rules, for a run that starts from `tokens`."""
         traits = [
             (
                 len(token),
@@ -57,7 +57,7 @@ def spelled_bytes(merges: np.ndarray) -> np.ndarray:
 
 
 def bpe_file_bytes(spelled: np.ndarray, recipe: Recipe) -> int:
-    """Each merge adds `, "ab": 260` to the vocabulary, and `["a", "b"], ` to the merges."""
+    """The file's length. A merge adds `, "ab": 260` and `["a", "b"], ` to it."""
     ids = recipe.smallest_size + np.arange(len(spelled))
     added = int((2 * spelled + np.log10(ids).astype(int) + 17).sum())
     return len(bpe_tokenizer(np.zeros((0, 2), int), recipe).file) + max(added - len(", "), 0)

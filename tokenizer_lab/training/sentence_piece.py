@@ -44,7 +44,7 @@ SentencePieceTrainer.train(**next(rows), sentence_iterator=rows, model_writer=sy
 
 
 class Unigram(Trainer):
-    """It can't take scaled counts, so its weights are each corpus's quota of bytes of text."""
+    """Trains Unigram. It can't take scaled counts, so its weights are quotas of bytes of text."""
 
     @staticmethod
     def weights(shares: mix.Shares, train_bytes: Mapping[str, int]) -> dict[str, int]:
@@ -61,9 +61,8 @@ class Unigram(Trainer):
         return _train(rows, self.inputs, model_type="unigram")
 
     def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
-        as_json = SentencePieceTokenizer(tokenizer.file).unigram_json(
-            self.inputs.options.conventions
-        )
+        conventions = self.inputs.options.conventions
+        as_json = SentencePieceTokenizer(tokenizer.file).unigram_json(conventions)
         return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
 
     def left_out(self) -> list[Caution]:
@@ -142,7 +141,7 @@ def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer
 
 
 def _share_done(log: str, vocab_size: int) -> float:
-    """Unigram prunes from many pieces down to the size asked for; BPE grows up to it."""
+    """Progress, read from the log. Unigram prunes down to the size, and BPE grows up to it."""
     sizes = [int(size) for size in re.findall(r"(?:sub_iter=\d+|freq=\d+) size=(\d+)", log)]
     if not sizes:
         return 0.05

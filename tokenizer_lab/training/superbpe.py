@@ -13,7 +13,7 @@ from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer import Caution, Concern
-from tokenizer_lab.training.bpe import WORDS_IN_TRAINING, Bpe, OnMerges, symbols_of
+from tokenizer_lab.training.bpe import WORDS_IN_TRAINING, Bpe, symbols_of
 from tokenizer_lab.training.merges import BYTE_TOKENS
 from tokenizer_lab.training.weighted import bytes_of, mixed
 
@@ -27,8 +27,8 @@ class SuperBpe(Bpe):
     def merges_key(self) -> str:
         return fingerprint(self.inputs)
 
-    def merges(self, on_merges: OnMerges = None) -> np.ndarray:
-        """Just as many as it has room for, since the switch moves with the size."""
+    def merges(self, on_merges: "kernels.merging.OnMerges" = None) -> np.ndarray:
+        """The merges, only as many as it has room for, since the switch moves with the size."""
         return self.inputs.text.cache.get(("merges", self.merges_key), self._learn)
 
     def left_out(self) -> list[Caution]:

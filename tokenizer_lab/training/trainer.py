@@ -92,11 +92,8 @@ class Trainer(ABC):
     def left_out(self) -> list[Caution]:
         thinned = self.inputs.text.exact_from(self.splitter, self.table_bytes)
         names = [name for name in thinned if name in self.inputs.weights]
-        return (
-            [Caution(Concern.THINNED, names, [max(map(thinned.__getitem__, names))])]
-            if names
-            else []
-        )
+        exact_from = [thinned[name] for name in names]
+        return [Caution(Concern.THINNED, names, [max(exact_from)])] if names else []
 
     @property
     def splitter(self) -> Splitter:
@@ -108,6 +105,6 @@ class Trainer(ABC):
 
     @property
     def distinct_bytes(self) -> int:
-        """Of `tables`, which tells how long training takes."""
+        """The bytes of the distinct words in `tables`, which tell how long training takes."""
         key = "distinct", self.inputs.text, self.splitter, self.table_bytes
         return self.inputs.text.cache.get(key, lambda: bytes_of(self.tables))

@@ -87,7 +87,10 @@ class _Merges:
         return tokens
 
     def complete(self, tokens: list[int]) -> None:
-        """Characters first. Then from the right, since a term's two forms share their end."""
+        """Adds merges until `tokens` are one: characters first, then from the right.
+
+        A term's two forms share their end, so they share those merges.
+        """
         while len(tokens := self.applied(tokens)) > 1:
             pairs = list(pairwise(tokens))
             inside_a_character = (pair for pair in pairs if self._owed[pair[1]] < 0)
