@@ -70,7 +70,7 @@ class Lab:
         is_usual = self.uses_workspace and holdout == HOLDOUT and not self.workspace.read_only
         if is_usual and self.settings.has_due_tokenizers:
             self.saver.store_due(self.settings)
-            del self.settings, self.resolver, self.saver
+            del self.settings, self.resolver, self.saver  # They are made anew when needed.
 
     def train(self, recipe: Recipe | None = None) -> Tokenizer:
         """The tokenizer that the recipe gives on these corpora."""
@@ -99,7 +99,7 @@ class Lab:
         write_folder(self.files(candidate, readme_name(folder)), folder, overwrite=overwrite)
 
     def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
-        """`score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
+        """The rows of `score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
         group = group_of(self.engine, corpus)
         return frame(
             sweep(
@@ -172,7 +172,9 @@ class Lab:
     @cached_property
     def resolver(self) -> Resolver:
         """The one way from a name, a path, a model id or a recipe to a candidate."""
-        return Resolver(self.engine, self.settings.saved, download=not self.workspace.read_only)
+        return Resolver(
+            self.engine, lambda: self.settings.saved, download=not self.workspace.read_only
+        )
 
     @cached_property
     def saver(self) -> Saver:
@@ -204,7 +206,7 @@ class Lab:
 
 
 def frame(rows: Sequence[Mapping[str, object]]) -> "lazy.pandas.DataFrame":
-    """Rows as a table in which a metric that is empty throughout is still numeric."""
+    """The rows as a table, in which a metric that is empty throughout is still numeric."""
     filled = {column for row in rows for column, value in row.items() if value is not None}
     cells = [{c: v if c in filled else math.nan for c, v in row.items()} for row in rows]
     return lazy.pandas.DataFrame(cells)

@@ -23,7 +23,8 @@ def test_the_scaling_law_gives_its_authors_values(body, width, flops, published)
 
 @pytest.mark.parametrize(("billions", "size"), [(2000, 117_000), (15_000, 203_000)])
 def test_more_training_raises_the_laws_size(billions, size):
-    found = sizing.best_size_for(Budget(training_billions=billions))
+    budget = Budget(training_billions=billions)
+    found = sizing.best_size(budget.body_millions, budget.width, budget.training(0, 1).flops)
     assert found == pytest.approx(size, rel=0.01)
 
 

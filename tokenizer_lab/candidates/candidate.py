@@ -113,14 +113,14 @@ class Candidate:
 
     @property
     def size(self) -> int:
-        """The size that was asked for. `scores` has the size that was reached."""
+        """The vocabulary size that was asked for. `scores` has the size that was reached."""
         return self.engine.size_of(self.recipe) if self.recipe else self.tokenizer.vocab_size
 
     @property
     def shares(self) -> mix.Shares:
         """The mix that it was trained on. Empty for a ready-made tokenizer."""
         if recipe := self.live_recipe:
-            return self.engine.shares(recipe)
+            return self.engine.shares(self.engine.settled(recipe))  # As its manifest has them.
         return mix.normalised(self._percentages) if self.recipe else {}
 
     @property

@@ -13,6 +13,8 @@ EQUAL_SHARES = "Equal shares"
 
 
 class Comparison(NamedTuple):
+    """A candidate, and the baseline that it is held against."""
+
     candidate: Candidate
     baseline: Candidate
 

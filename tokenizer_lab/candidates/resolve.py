@@ -1,7 +1,7 @@
 """A name, a path, a model id or a recipe -> a candidate. No other code does that."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -44,7 +44,10 @@ class Saved:
 class Resolver:
     """Finds candidates for one engine, among a workspace's saved entries and beyond."""
 
-    def __init__(self, engine: Engine, saved: Mapping[str, Saved], *, download: bool) -> None:
+    def __init__(
+        self, engine: Engine, saved: Callable[[], Mapping[str, Saved]], *, download: bool
+    ) -> None:
+        """`saved` is asked only for a name, so a recipe needs no `lab.toml`."""
         self.engine, self._saved, self._download = engine, saved, download
         self._files: dict[Path | str, TokenizerFiles] = {}
         self.trained: dict[str, Recipe] = {}  # By digest: the tokenizers that `Lab.train` gave.
@@ -52,8 +55,9 @@ class Resolver:
     def __call__(
         self, source: Source, current: Recipe | None = None, *, allow_path: bool = True
     ) -> Candidate:
-        """A text is a saved name, else a path, a variation on `current`, or a model on the Hub.
+        """The candidate that `source` stands for.
 
+        A text is a saved name, else a path, a variation on `current`, or a model on the Hub.
         Text from a browser must not `allow_path`.
         """
         match source:
@@ -68,10 +72,10 @@ class Resolver:
             case Path():
                 name = source.absolute().name
                 return Candidate.read(self.engine, TokenizerFiles.at(source), name)
-        if source in self._saved:
-            found = self._from_entry(source, self._saved[source])
+        if source in self._saved():
+            found = self._from_entry(source, self._saved()[source])
             return self._beside_path(found) if allow_path else found
-        if allow_path and os.path.exists(source):  # noqa: PTH110 (it never raises)
+        if allow_path and os.path.lexists(source):
             return self(Path(source))
         if current and (recipe := self._variation(source, current)):
             return Candidate(self.engine, recipe, source)
@@ -86,13 +90,13 @@ class Resolver:
         return recipe
 
     def conventions(self, source: str, *, allow_path: bool = True) -> Conventions:
-        entry = self._saved.get(source)
+        entry = self._saved().get(source)
         if entry and entry.recipe and not entry.path:
             raise LabError(f'"{source}" is only a recipe. Export it, and name its folder.')
         found = self(source, allow_path=allow_path)
         return borrowing.conventions_of(found.tokenizer, found.config, source)
 
-    def untrained(self, name: str, recipe: Recipe) -> Candidate:
+    def on_todays_text(self, name: str, recipe: Recipe) -> Candidate:
         """What a saved recipe gives on today's text."""
         named = [] if isinstance(recipe.mix, str) else [n for n, p in recipe.mix.items() if p]
         corpora = self.engine.collection.corpora
@@ -105,7 +109,9 @@ class Resolver:
 
     def _from_entry(self, name: str, entry: Saved) -> Candidate:
         if entry.recipe and not entry.path:
-            found = replace(self.untrained(name, entry.recipe), trained_on=entry.trained_on or {})
+            found = replace(
+                self.on_todays_text(name, entry.recipe), trained_on=entry.trained_on or {}
+            )
             lost = found.lost_corpora
             return _cautioned(found, Concern.NEVER_STORED, lost) if lost else found
         if entry.path and not entry.path.exists():
@@ -146,8 +152,8 @@ class Resolver:
                 raise LabError(f"There is no tokenizer at {source}. Check the path.")
             return Candidate.read(self.engine, self._files_of(model), name)
         except LabError:
-            if self._saved and not set("/\\.") & set(model):
-                raise unknown_name("candidate", source, self._saved) from None
+            if self._saved() and not set("/\\.") & set(model):
+                raise unknown_name("candidate", source, self._saved()) from None
             raise
 
     def _files_of(self, place: Path | str) -> TokenizerFiles:

@@ -66,11 +66,14 @@ def with_shares(
     table: list[Row], shares: Mapping[str, float], natural: Mapping[str, float]
 ) -> list[Row]:
     """The rows with each corpus's share of the mix, and that against its natural share."""
-    names = [row["corpus"] for row in table]
-    return [
-        {"corpus": n, "share": shares[n], "repetition": ratio(shares[n], natural[n]), **row}
-        for n, row in zip(names, table, strict=True)
-    ]
+
+    def of(name: str) -> Row:
+        times = ratio(shares[name], natural[name])
+        # Rounded, so that a share of 30% is not above a limit of 30% in the last digit.
+        share, repetition = round(shares[name], 10), times and round(times, 6)
+        return {"corpus": name, "share": share, "repetition": repetition}
+
+    return [of(row["corpus"]) | row for row in table]
 
 
 def ratio(part: SupportsFloat, whole: float) -> float | None:

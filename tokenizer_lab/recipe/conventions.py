@@ -43,7 +43,7 @@ class Conventions:
         for role in self.roles.keys() - ROLES:
             raise unknown_name("role", role, ROLES)
         if len(known := set(self.fixed_tokens)) < len(self.fixed_tokens) or "" in known:
-            raise LabError("A special token is listed twice. List each once.")
+            raise LabError("A special token is empty or listed twice. List each once.")
         for token in (*self.roles.values(), *self.around):
             if token not in known:
                 raise LabError(

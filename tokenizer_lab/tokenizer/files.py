@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.runtime.atomic import real_path
 from tokenizer_lab.tokenizer import export, stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST, Beside
@@ -36,7 +37,7 @@ class TokenizerFiles:
     @classmethod
     def at(cls, path: Path) -> "TokenizerFiles":
         """The tokenizer in a file, or in a folder."""
-        if not path.exists():
+        if not real_path(path).exists():
             raise LabError(f"There is no tokenizer at {path}. Check the path.")
         folder = path if path.is_dir() else path.parent
 

@@ -21,7 +21,7 @@ T = TypeVar("T")
 def add_corpora(
     settings: Settings, corpora: Sequence[Corpus], *, keep_samples: bool, replacing: bool = False
 ) -> Settings:
-    """A corpus that is named like a sample takes that sample's place."""
+    """Adds the corpora. One that is named like a sample takes that sample's place."""
     samples = settings.shows_samples if keep_samples else settings.samples and None
     check_names(corpora if replacing else [*settings.corpora.values(), *corpora])
     added = replace(
@@ -32,7 +32,7 @@ def add_corpora(
 
 
 def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
-    """A new name follows the corpus into the recipes, traffic, gates and downstream scores."""
+    """Replaces a corpus. A new name follows it into the recipes, traffic, gates and scores."""
     if name not in settings.corpora:
         raise unknown_name("corpus", name, settings.corpora)
     check_names([changed if corpus.name == name else corpus for corpus in settings.all_corpora()])
@@ -54,13 +54,13 @@ def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
 
 
 def remove_corpus(settings: Settings, name: str) -> Settings:
-    """Its gates and traffic stay, as not measured. Saved tokenizers are not touched."""
+    """Removes a corpus. Its gates and traffic stay, as not measured."""
     settings = _with_share_written(settings, name)
     return _retired(replace(settings, corpora=_without(settings.corpora, name)), name)
 
 
 def show_samples(settings: Settings, are_shown: bool) -> Settings:
-    """Switching them brings back each sample whose name nothing else needs."""
+    """Switches the samples, which brings back each one whose name nothing else needs."""
     removed = tuple(name for name in settings.removed if name in settings.mentioned)
     return replace(settings, samples=are_shown, removed=removed)
 
@@ -85,7 +85,7 @@ def free_name(settings: Settings, wanted: str, most_characters: int = 56) -> str
 
 
 def rename_tokenizer(settings: Settings, name: str, new: str) -> Settings:
-    """The pin and the downstream scores follow it."""
+    """Renames a saved tokenizer. The pin and the downstream scores follow it."""
     if new.casefold() != name.casefold():
         check_free(settings, new)
     return replace(
@@ -109,7 +109,7 @@ def remove_tokenizer(settings: Settings, name: str) -> Settings:
 
 
 def add_downstream(settings: Settings, results: Sequence[Downstream]) -> Settings:
-    """A new score for a slice replaces the old one."""
+    """Adds scores. A new one for a slice replaces the old one."""
     latest = {r.slice: r for r in (*settings.downstream, *results)}
     check_directions(latest.values())
     return replace(settings, downstream=tuple(latest.values()))

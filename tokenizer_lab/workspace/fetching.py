@@ -28,7 +28,7 @@ class Fetched:
 def fetch_datasets(
     workspace: Workspace, sources: Sequence[Dataset], megabytes: float, base_url: str | None = None
 ) -> Fetched:
-    """It takes the samples' place, and that of an earlier fetch of the same file or language."""
+    """Adds text from the Hub, in place of the samples and of an earlier fetch of the same."""
     if not 0.01 <= megabytes <= limits.FETCH_BYTES / limits.MB:
         most = limits.FETCH_BYTES // limits.MB
         raise LabError(f"Can't fetch {megabytes:g} megabytes. Choose from 0.01 to {most:,}.")
@@ -87,7 +87,7 @@ def _news(
 def fetch_ntrex(
     workspace: Workspace, languages: Sequence[str], base_url: str | None = None
 ) -> list[str]:
-    """Real text takes the samples' place. Returns the names that are new."""
+    """Adds NTREX's languages in place of the samples, and returns the names that are new."""
     with workspace.writing():
         known = workspace.settings().corpora
         corpora = ntrex.download(languages, workspace.root / "corpora" / "ntrex", base_url)
@@ -98,7 +98,7 @@ def fetch_ntrex(
 
 
 def fetch_standard_library(workspace: Workspace, *, keep_samples: bool) -> list[str]:
-    """A copy, so the corpus stays the same when Python is upgraded."""
+    """Adds a copy of Python's library, so the corpus stays the same when Python is upgraded."""
     with workspace.uploading() as store:
         path = None
         for source in catalogue.standard_library_files():

@@ -72,9 +72,10 @@ def add_uploads(
     *,
     keep_samples: bool = True,
 ) -> list[str]:
-    """All or none. A `DOCUMENT_IDS.tsv` among them gives a parallel set's documents.
+    """Adds the files as corpora, all or none, and returns their names.
 
-    Where a parallel set has the names of corpora that are there, it becomes their held-out text.
+    A `DOCUMENT_IDS.tsv` among them gives a parallel set's documents. Where such a set has the
+    names of corpora that are there, it becomes their held-out text.
     """
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
@@ -155,7 +156,7 @@ def attach(
 
 
 def detach(workspace: Workspace, name: str, role: Literal["held_out", "glossary"]) -> None:
-    """A corpus that was parallel through its held-out file no longer is."""
+    """Takes a file from a corpus. One that was parallel through its held-out file no longer is."""
     change(workspace, name, **dict.fromkeys([role, "parallel"] if role == "held_out" else [role]))
 
 

@@ -15,7 +15,7 @@ FILE = "last_recipe.json"
 
 
 def store(workspace: Workspace, recipe: Recipe) -> None:
-    """It is only a convenience, so a workspace that can't be written goes without."""
+    """Notes the recipe. A workspace that can't be written goes without."""
     with suppress(LabError), workspace.writing(), replacing(workspace.root / FILE) as file:
         file.write(as_json({"version": VERSION, "recipe": asdict(recipe)}))
 

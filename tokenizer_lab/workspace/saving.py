@@ -63,7 +63,7 @@ class Saver:
             raise unknown_name("candidate with a recipe", name, settings.recipes)
         old, fresh, earlier = (
             settings.saved[name],
-            self.resolver.untrained(name, settings.recipes[name]),
+            self.resolver.on_todays_text(name, settings.recipes[name]),
             None,
         )
         with suppress(LabError):  # Its files may be missing.
@@ -91,7 +91,7 @@ class Saver:
                 if not needed <= engine.collection.corpora.keys():  # Some are switched off.
                     corpora = [replace(each, enabled=each.name in needed) for each in every]
                     collection = Collection(corpora, engine.cache, engine.collection.pool)
-                    own = Resolver(Engine(collection), settings.saved, download=False)
+                    own = Resolver(Engine(collection), lambda: settings.saved, download=False)
                 self._store(name, own(name, allow_path=False))
 
     def _store(self, name: str, candidate: Candidate) -> None:

@@ -51,9 +51,10 @@ def _respelled(text: str, renames: Renames) -> str:
         for form in (_spelled(n), json.dumps(n, ensure_ascii=False), f"'{n}'")
     }
     key = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, forms))})(?=[ \t]*[.=\]])")
-    found, prefix = key.findall(text), f"k{uuid.uuid4().hex}x"
-    numbers, marker = count(), re.compile(rf"{prefix}(\d+)x")
-    marked, spelled = key.sub(lambda _: f"{prefix}{next(numbers)}x", text), list(found)
+    # Digits, since they also parse where the name was part of a value, such as the 1 of 1.5.
+    found, prefix, numbers = key.findall(text), str(uuid.uuid4().int), count()
+    marker = re.compile(rf"{prefix}(\d+)")
+    marked, spelled = key.sub(lambda _: f"{prefix}{next(numbers)}", text), list(found)
 
     def visit(table: Plain, path: tuple[str, ...]) -> None:
         for each, value in table.items():
@@ -63,7 +64,7 @@ def _respelled(text: str, renames: Renames) -> str:
             if isinstance(value, Mapping):
                 visit(value, here)
 
-    with suppress(tomllib.TOMLDecodeError):  # A name such as "1" can look like part of a value.
+    with suppress(tomllib.TOMLDecodeError):
         visit(tomllib.loads(marked), ())
     return marker.sub(lambda m: spelled[int(m[1])], marked)
 

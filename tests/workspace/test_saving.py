@@ -1,0 +1,188 @@
+"""What is saved stays what it was, whatever happens to the text, the folders and the trainer."""
+
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from support import sample
+
+from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.decision.downstream import Downstream
+from tokenizer_lab.recipe import migrations
+from tokenizer_lab.training.bpe import Bpe
+from tokenizer_lab.workspace import edits, intake, last_recipe
+
+
+@pytest.fixture
+def own(command, write):
+    command("add", *(write(f"{n}.txt", sample(n)) for n in ("English", "Hindi", "Thai")))
+    command("train", "--mix", "English=60", "--save", "A")
+
+
+def exported(command, name, folder):
+    assert command("export", name, "--out", folder).code == 0
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def old_workspace(name, tmp_path):
+    return shutil.copytree(Path(__file__).with_name(name), tmp_path / "old")
+
+
+@pytest.mark.parametrize("change", ["text", "name", "off", "removed", "all removed", "trainer"])
+def test_a_saved_tokenizer_is_the_same_after(
+    own, command, workspace, write, tmp_path, monkeypatch, change
+):
+    before, tokens = exported(command, "A", tmp_path / "before"), Lab().score("A")["tokens"][0]
+    if change == "text":
+        write("Hindi.txt", sample("Tamil"))
+    elif change in ("name", "off"):
+        intake.change(
+            workspace, "Hindi", **{"name": "Hin"} if change == "name" else {"enabled": False}
+        )
+    elif change == "trainer":
+        shutil.rmtree(workspace.root / "cache")
+        workspace.cache._memory.clear()
+        monkeypatch.setattr(Bpe, "room", 50)
+    else:
+        for name in ["Hindi"] if change == "removed" else ["Hindi", "Thai", "English"]:
+            workspace.update(lambda now, name=name: edits.remove_corpus(now, name))
+    assert exported(command, "A", tmp_path / "after") == before
+    if change != "all removed":
+        assert Lab().score("A")["tokens"][0] == tokens
+        is_said = "text for Hindi that is no longer here" in command("check", "A").err
+        assert is_said is (change not in ("name", "trainer"))
+
+
+def test_writing_over_a_pinned_folder_leaves_the_baseline(own, command, tmp_path):
+    command("train", "--vocab-size", 3000, "--out", tmp_path / "today")
+    command("pin", tmp_path / "today")
+    before = command("check", "A")
+    command("train", "--vocab-size", 300, "--out", tmp_path / "today")
+    after = command("check", "A")
+    assert (before.code, after.code, after.out) == (1, 1, before.out)
+    assert 'Pinned "today 2"' in command("pin", tmp_path / "today").err
+    assert command("check", "A").code == 0
+
+
+def test_retraining_keeps_the_earlier_tokenizer_with_its_scores_and_pin(
+    own, command, workspace, write
+):
+    score, old = Downstream("A", "Hindi", "chrF", 41), Lab().resolver("A").tokenizer
+    workspace.update(lambda now: replace(now, downstream=(score,), baseline="A"))
+    assert "the same tokenizer as before" in command("retrain", "A").err
+    write("Hindi.txt", sample("Tamil"))
+    assert 'is now "A (earlier)"' in command("retrain", "A").err
+    lab = Lab()
+    assert lab.resolver("A").tokenizer == lab.train(lab.settings.recipes["A"]) != old
+    assert (lab.resolver("A (earlier)").tokenizer, lab.settings.baseline) == (old, "A (earlier)")
+    assert lab.settings.downstream == (replace(score, candidate="A (earlier)"),)
+
+
+def test_a_recipe_written_by_hand_follows_the_text_until_it_is_pinned(
+    own, command, workspace, write
+):
+    workspace.file.write_text(workspace.text() + "\n[candidates.Mine]  # Ours\nvocab_size = 500\n")
+    first = Lab().resolver("Mine").tokenizer
+    write("Hindi.txt", sample("Tamil"))
+    second = Lab().resolver("Mine").tokenizer
+    command("pin", "Mine")
+    write("Hindi.txt", sample("Korean"))
+    assert first != second == Lab().resolver("Mine").tokenizer
+    assert "# Ours" in workspace.text()
+
+
+def test_an_edited_recipe_and_missing_files_are_said_and_cured_by_retraining(
+    own, command, workspace
+):
+    workspace.file.write_text(workspace.text().replace("vocab_size = 1000", "vocab_size = 600"))
+    assert Lab().resolver("A").size == 1000
+    assert "was edited in lab.toml" in command("check", "A").err
+    shutil.rmtree(workspace.root / "tokenizers")
+    assert "are missing" in command("check", "A").err
+    command("retrain", "A")
+    assert (Lab().resolver("A").size, list(workspace.settings().saved)) == (600, ["A"])
+
+
+def test_stored_files_go_with_the_last_entry_that_names_them(own, command, workspace):
+    command("train", "--mix", "English=60", "--save", "B")
+    for name, left in (("A", 1), ("B", 0)):
+        workspace.update(lambda now, name=name: edits.remove_tokenizer(now, name))
+        assert len(list((workspace.root / "tokenizers").iterdir())) == left
+
+
+@pytest.mark.parametrize("is_off", [False, True])
+def test_opening_version_1_stores_what_it_had_saved(tmp_path, is_off):
+    root = old_workspace("version_1_extended", tmp_path)
+    file = root / "lab.toml"
+    if is_off:
+        file.write_text(file.read_text().replace('"replace"', '"replace"\nenabled = false'))
+    settings = Lab(workspace=root).settings
+    assert (settings.has_due_tokenizers, file.read_text().count("# The keys and files")) == (
+        False,
+        1,
+    )
+    (root / "corpora" / "English.txt").write_text(sample("Thai"))
+    old = Lab(workspace=old_workspace("version_1_extended", tmp_path / "other"))
+    for name in ("Options", "Superwords"):
+        assert Lab(workspace=root).resolver(name).tokenizer == old.train(old.settings.recipes[name])
+
+
+def test_a_version_1_candidate_whose_text_has_changed_waits_for_it(tmp_path, command):
+    root = old_workspace("version_1_extended", tmp_path)
+    english = root / "corpora" / "English.txt"
+    text = english.read_bytes()
+    english.write_text(sample("Thai"))
+    assert (
+        "saved only the recipe of “Options”" in command("check", "Options", "--workspace", root).err
+    )
+    with pytest.raises(LabError, match="Retrain it first"):
+        Lab(workspace=root).saver.pin("Options")
+    english.write_bytes(text)
+    assert Lab(workspace=root).resolver("Options").files
+
+
+def test_the_first_releases_candidates_and_pin_are_stored_but_no_one_elses(
+    own, workspace, tmp_path
+):
+    Lab().export(Recipe(), tmp_path / "today")
+    corpora = workspace.text().partition("[candidates")[0].replace("version = 2", "")
+    workspace.file.write_text(
+        f'version = 1\nbaseline = "Today"\n'
+        f'references.Today.path = "{(tmp_path / "today").as_posix()}"\n'
+        f"{corpora}[candidates.Typed]\nvocab_size = 500\nmix = {{ Hindi = 100 }}\n"
+        '[candidates.Saved]\nalgorithm = "bpe"\nvocab_size = 500\nsplit_rule = "default"\n'
+        'special_tokens = ["<unk>"]\n[candidates.Saved.mix]\nHindi = 25.0\nThai = 75.0\n'
+    )
+    folders = {
+        name: entry.path and entry.path.parents[1].name
+        for name, entry in Lab().settings.saved.items()
+    }
+    assert folders == {"Typed": None, "Saved": "tokenizers", "Today": "tokenizers"}
+
+
+def test_version_1_took_the_defaults_beside_like_for_unset(workspace, write):
+    like = {"split_rule": "gpt2", "special_tokens": ["<go>"]}
+    recipe = {"like": like, "split_rule": "default", "special_tokens": Recipe().special_tokens}
+    write("workspace/last_recipe.json", json.dumps({"version": 1, "recipe": recipe}))
+    found = last_recipe.load(workspace).conventions
+    assert (found.split_rule, found.special_tokens) == ("gpt2", ("<go>",))
+    today = {"version": 2, "recipe": recipe}
+    assert migrations.record(today) == today
+
+
+def test_a_version_2_workspace_opens_whole(tmp_path):
+    root = old_workspace("version_2", tmp_path)
+    lab, text = Lab(workspace=root), (root / "lab.toml").read_text()
+    assert {name: lab.resolver(name).size for name in lab.settings.saved} == {
+        "Small": 300,
+        "Longer": 310,
+    }
+    assert lab.resolver("Small").live_recipe.mix == {"UK English": 70, "Swahili": 30}
+    assert lab.resolver("Longer").origin.ways == ("extend",)
+    assert (lab.collection.pivots["Swahili"], lab.compare("Longer").baseline.name) == (
+        "UK English",
+        "Small",
+    )
+    assert (root / "lab.toml").read_text() == text
