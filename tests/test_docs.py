@@ -12,7 +12,7 @@ from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.workspace.settings import parse
 
 ROOT = SAMPLES.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def text(name):

@@ -114,6 +114,8 @@ class Engine:
 
     def token_curves(self, recipe: Recipe, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Held-out tokens of each corpus at each vocabulary size."""
+        if recipe.sizes_are_free and (replay := self.replay(recipe.at_size(max(sizes)))):
+            return replay.token_curves(sizes)
         recipes = [replace(recipe, vocab_size=size) for size in sizes]
         self.score_all(recipes, "Training at each size")
         return {n: [self.scores(each).tallies[n].tokens for each in recipes] for n in self.texts}

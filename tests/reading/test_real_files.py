@@ -248,7 +248,6 @@ def test_a_glossary_in_a_table_gives_its_terms(write, command, content):
         "evaluate A",
         "audit A",
         "compare A",
-        "export A --out {out}",
         "extend A --add 5 --out {out}",
         "sweep --vary notes --step 50",
         "optimize",

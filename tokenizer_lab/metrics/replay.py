@@ -52,6 +52,14 @@ class ReplayScorer:
             uses += np.bincount(reserved - 256 + ids[lasts < text.held_out_bytes], None, len(uses))
         return uses
 
+    def token_curves(self, sizes: Sequence[int]) -> dict[str, list[int]]:
+        """Each corpus's held-out tokens at each of these sizes, which the one run must reach."""
+        merges = np.array(sizes) - self.size[0]
+        return {
+            name: (size - np.append(0, np.cumsum(saved))[np.minimum(merges, len(saved))]).tolist()
+            for name, size, saved in self.savings(merges.max())
+        }
+
     def savings(self, merges: int) -> Iterator[tuple[str, int, np.ndarray]]:
         """Each corpus, its tokens before any merge, and those that each of these merges saves."""
         run = self._replayed()

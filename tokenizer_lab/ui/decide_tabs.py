@@ -85,7 +85,7 @@ def budget(session: Session, found: Verdict) -> None:
         size = size_to_shrink_to(policy, baseline.tokenizer) if not baseline.recipe else None
         return fit, size, baseline.rows()
 
-    if not (result := jobs.fresh("fit", (session.evidence, candidate.key), look)):
+    if not (result := jobs.fresh("fit", (session.evidence, policy, candidate.key), look)):
         return
     fit, baseline_size, baseline_rows = result
     if recipe:
@@ -128,7 +128,7 @@ def timings(session: Session, found: Verdict) -> None:
         rate = latency.cache_hit_rate(candidate, assumed.cached_words, found.trial.traffic_shares)
         return latency.latency_rows(candidate, assumed), rate
 
-    if not (result := jobs.latest("latency", (session.key, candidate.key), measure)):
+    if not (result := jobs.latest("latency", (session.key, assumed, candidate.key), measure)):
         return
     rows, hit_rate = result
     st.caption(
