@@ -5,7 +5,7 @@ import streamlit as st
 from tokenizer_lab.analysis.exploration import previewed
 from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates import Comparison
-from tokenizer_lab.candidates.resolve import ON_CURRENT_MIX
+from tokenizer_lab.candidates.resolve import CURRENT, ON_CURRENT_MIX
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
@@ -24,9 +24,9 @@ def comparisons() -> dict[str, Comparison]:
 
 
 def show_every_algorithm() -> None:
-    """Chooses every algorithm, by tokens per byte: each one's change is only against itself."""
-    address.put("tokenizer", list(ON_CURRENT_MIX))
-    address.put("metric", [METRICS["tokens_per_byte"].label])
+    """Adds every algorithm to what is chosen. One of them stands for the current recipe."""
+    others = [name for name in names if name != CURRENT and name not in ON_CURRENT_MIX]
+    address.put("tokenizer", [*ON_CURRENT_MIX, *others])
 
 
 title = st.empty()
@@ -60,7 +60,9 @@ if by_corpus.open:
             columns = [
                 n for n in METRICS if n in found.by_corpus and n not in ("bytes", "characters")
             ]
-            tied = address.choice("metric", columns, "change", lambda name: METRICS[name].label)
+            # Changes against different baselines can't be read across a row.
+            usual = "change" if found.has_one_baseline else "tokens_per_byte"
+            tied = address.choice("metric", columns, usual, lambda name: METRICS[name].label)
             column = st.selectbox("Metric", width=220, **tied, **widgets.UNLABELLED)
             meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
             st.caption(f"{meaning} {against} ★ is the best in its row.")

@@ -56,7 +56,7 @@ def test_compare_trains_every_algorithm(server, visit):
     tab = visit(server, "compare").shows("needs the fewest tokens on average")
     assert tab.grid()[0] == ["Current recipe", "Natural mix", "Temperature mix"]
     tab.click("Train every algorithm").page.reload()
-    assert tab.settle().grid()[0] == list(ON_CURRENT_MIX)
+    assert tab.settle().grid()[0] == [*ON_CURRENT_MIX, "Natural mix", "Temperature mix"]
     tab.shows("⚠").click("Premium", "tab").shows("Gini")
     assert "Ethiopic" in tab.click("Script coverage", "tab").grid()[1]
     tab.click("Code", "tab").shows("Tokens per identifier")

@@ -42,12 +42,9 @@ def by_corpus(found: Ranking, column: str, notes: Mapping[str, str]) -> str:
     """A grid of one metric, coloured against the baseline. Flattered cells never show as good."""
     metric, table = METRICS[column], found.by_corpus
     is_change = column.startswith("change")
-    # Changes against different baselines can't be ranked, but the tokens behind them can.
-    ranked_by = "tokens" if is_change else column
-    is_ranked = column not in _UNRANKED and (
-        is_change or not GATES[column].is_relative or found.has_one_baseline
-    )
-    winners = found.winners(ranked_by, metric.lower_is_better) if is_ranked else {}
+    is_relative = is_change or GATES[column].is_relative
+    is_ranked = column not in _UNRANKED and (found.has_one_baseline or not is_relative)
+    winners = found.winners(column, metric.lower_is_better) if is_ranked else {}
     before = {
         (name, row["corpus"]): 0 if is_change else value_of(row, column)
         for name, rows in found.baseline_rows.items()
