@@ -35,9 +35,9 @@ def judge() -> Verdict | Exploration:
     return lab.verdict(session.candidate(judged))
 
 
-def report() -> tuple[object, str, Provenance]:
+def report() -> downloads.File:
     candidate = session.candidate(judged)
-    return evidence, lab.report(candidate), Provenance.of(candidate)
+    return Provenance.of(candidate).file("report", "html"), lab.report(candidate).encode()
 
 
 found = None
@@ -63,13 +63,7 @@ with widgets.row():
     with st.popover("Volume and price"):
         policy_editors.prices(session)
     saving.export_button(session, session.candidate() if is_current else judged, "export")
-    if st.button("Write the report", icon=":material/description:", disabled=not found):
-        jobs.start("report", report, tied=True)
-    if (done := jobs.finished("report", once=False)) and done.result[0] == evidence:
-        name = done.result[2].file("report", "html")
-        downloads.button(
-            "Download the report", done.result[1], name, mime="text/html", type="primary"
-        )
+    downloads.button("Download the report", report, "report", disabled=not found)
 with st.container():
     saving.show_progress()
 with st.container():

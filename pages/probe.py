@@ -31,10 +31,10 @@ def stored(
 
 
 def run(names: list[str], settings: runs.ProbeSettings) -> None:
-    if settings != session.settings.probe and not session.read_only:  # Gates look for these runs.
-        session.update(lambda now: replace(now, probe=settings))
     candidates = [side for name in names for side in session.compare(name)]
     runs.run_all(candidates, settings, session.lab.workspace.probe_runs)
+    if not session.read_only:  # Gates look for the runs with these settings, which now exist.
+        session.update(lambda now: replace(now, probe=settings))
 
 
 def use_in_budget(milliseconds: float, now: Settings) -> Settings:

@@ -1,7 +1,10 @@
 import csv
+import io
 import json
+import random
 import re
 import socket
+import string
 import subprocess
 import sys
 
@@ -145,3 +148,33 @@ def test_a_cached_train_imports_nothing_heavy_and_litters_nothing(command, tmp_p
 def test_help_lists_the_usual_options_before_the_rare_ones(command):
     options = re.findall(r"^  (--[\w-]+)", command("train", "--help").out, re.MULTILINE)
     assert {"--vocab-size", "--mix", "--like", "--out", "--save"} <= set(options[:10])
+
+
+def test_a_report_replaces_only_a_report(command, write):
+    command("add", write("a.txt", sample("English")[:3000]))
+    command("train", "--vocab-size", 300, "--save", "A")
+    thesis = write("thesis.html", "<!doctype html><title>Mine</title>")
+    refused = command("report", "A", "--out", thesis)
+    assert (refused.code, "Mine" in thesis.read_text("utf-8")) == (2, True)
+    for options in (["--overwrite"], []):
+        assert command("report", "A", "--out", thesis, *options).code == 0
+
+
+@pytest.mark.parametrize("text", ["a\r\nb", "a\rb", 'a\n"b,\r'])
+def test_csv_has_a_row_for_each_token_whatever_it_holds(command, tmp_path, text):
+    command("train", "--vocab-size", 300, "--out", tmp_path / "x")
+    table, rows = (
+        command("split", tmp_path / "x", text, "--format", f).out for f in ("csv", "json")
+    )
+    read = list(csv.DictReader(io.StringIO(table, newline="")))
+    assert read == [{key: str(value) for key, value in row.items()} for row in json.loads(rows)]
+
+
+def test_the_default_size_makes_room_for_the_terms(command, write, tmp_path):
+    draw, text = random.Random(0), write("a.txt", sample("English"))
+    terms = sorted({"".join(draw.choices(string.ascii_lowercase, k=9)) for _ in range(1000)})
+    plain = command("train", text, "--format", "json").rows["a"]["tokens"]
+    options = "--keep-whole", write("terms.txt", "\n".join(terms)), "--out", tmp_path / "out"
+    assert command("train", text, *options, "--format", "json").rows["a"]["tokens"] <= plain
+    tokenizer = tokenizers.Tokenizer.from_file(str(tmp_path / "out" / "tokenizer.json"))
+    assert {len(tokenizer.encode(form).ids) for t in terms for form in (t, f" {t}")} == {1}

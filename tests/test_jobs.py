@@ -77,20 +77,33 @@ def test_work_for_what_is_no_longer_shown_stops_and_starts_again_when_it_is(boar
 
 def test_a_search_stops_when_its_inputs_change_but_an_upload_goes_on(board):
     search, upload = Held("mix"), Held("corpus")
-    board.set_inputs(1)
+    board.set_inputs(1, "page")
     jobs = board.start("search", search, tied=True), board.start("upload", upload, tied=False)
-    board.set_inputs(1)
+    board.set_inputs(1, "page")
     assert list(board.started) == ["search", "upload"]
-    board.set_inputs(2)
+    board.set_inputs(2, "page")
     assert (search.finish(jobs[0]).result, upload.finish(jobs[1]).result) == (None, "corpus")
     assert list(board.started) == ["upload"]
 
 
-def test_all_work_stops_when_the_tab_closes(board):
-    shown, started = Held("chart"), Held("mix")
-    jobs = draw(board, 1, shown), board.start("search", started, tied=False)
+def test_when_the_tab_closes_only_an_upload_goes_on(board):
+    work = Held("chart"), Held("mix"), Held("corpus")
+    jobs = [draw(board, 1, work[0]), board.start("search", work[1], tied=True)]
+    jobs.append(board.start("upload", work[2], tied=False))
     board.close()
-    assert (shown.finish(jobs[0]).succeeded, started.finish(jobs[1]).succeeded) == (False, False)
+    results = [each.finish(job).result for each, job in zip(work, jobs, strict=True)]
+    assert results == [None, None, "corpus"]
+
+
+@pytest.mark.parametrize("next_step", [(1, "another page"), (2, "page")])
+def test_an_outcome_waits_until_it_is_told_and_goes_with_the_next_step(board, next_step):
+    board.start("upload", lambda: "refused", tied=False)
+    board.set_inputs(1, "page")
+    board.mark_told("upload")
+    board.set_inputs(1, "page")
+    assert list(board.started) == ["upload"]
+    board.set_inputs(*next_step)
+    assert board.started == {}
 
 
 def test_cancelled_work_goes_on_while_another_viewer_waits_for_it():

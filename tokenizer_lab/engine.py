@@ -1,5 +1,6 @@
 """Looks up a recipe's trainer and scorer, and caches what they give."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -19,6 +20,7 @@ from tokenizer_lab.training.bpe import Bpe
 from tokenizer_lab.training.trainer import Trainer, TrainingText
 
 DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
+SHARE_TO_SPARE = 0.5  # Of the default size, for tokens that are not learned from the text.
 BYTES_PER_SLOT = 150  # With less text than this, a mix's trade-off no longer shows.
 
 
@@ -48,7 +50,15 @@ class Engine:
         return TrainingText(self.collection, self.table_bytes)
 
     def size_of(self, recipe: Recipe) -> int:
-        return recipe.vocab_size or max(self.default_size, recipe.smallest_size)
+        """The size asked for. Else the default, with added room for many fixed tokens or terms."""
+        if recipe.vocab_size:
+            return recipe.vocab_size
+        size = self.default_size
+        taken = recipe.smallest_size - 256
+        if recipe.keep_whole:
+            taken += cast(Bpe, self.trainer(recipe.at_size(size))).slots_for_terms
+        room = 0 if taken <= size * SHARE_TO_SPARE else 1000 * math.ceil(taken / 1000)
+        return min(size + room, limits.VOCAB_SIZE)
 
     def shares(self, recipe: Recipe) -> mix.Shares:
         given, kinds = recipe.mix, self.collection.kinds(self.collection.trainable)

@@ -33,6 +33,7 @@ from tokenizer_lab.tokenizer.export_folder import (
     readme_name,
     write_folder,
 )
+from tokenizer_lab.tokenizer.model_beside import check_model_beside
 from tokenizer_lab.views import readme
 from tokenizer_lab.views.audit import about_cost
 from tokenizer_lab.views.searches import about_optimum
@@ -91,12 +92,9 @@ class Lab:
     def export(self, recipe: Source, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes a recipe's tokenizer, or a saved one, as a folder that `transformers` loads.
 
-        Files that the lab did not write are replaced only with `overwrite`.
+        Files that the lab did not write are replaced, or set aside, only with `overwrite`.
         """
-        check_folder(folder := Path(folder), overwrite=overwrite)
-        candidate = self.resolver(recipe)
-        check_apart(candidate.folder, folder)
-        write_folder(self.files(candidate, readme_name(folder)), folder, overwrite=overwrite)
+        self.write(recipe, Path(folder), overwrite=overwrite)
 
     def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
         """The rows of `score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
@@ -128,6 +126,15 @@ class Lab:
         """One row a gate and corpus, with its value, interval, limit and status."""
         checks = trial(self.policy, self.resolver(tokenizer)).checks
         return frame([check.record() for check in checks])
+
+    def write(self, source: Source, folder: Path, *, overwrite: bool) -> list[str]:
+        """Does `export`, and returns the folder's files that were set aside for it."""
+        check_folder(folder, overwrite=overwrite)
+        candidate = self.resolver(source)
+        check_apart(candidate.folder, folder)
+        files = self.files(candidate, readme_name(folder))
+        check_model_beside(folder, candidate.tokenizer)
+        return write_folder(files, folder, overwrite=overwrite)
 
     def compare(self, source: Source) -> Comparison:
         """A tokenizer against its baseline in this workspace."""

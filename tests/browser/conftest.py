@@ -49,7 +49,7 @@ def workspace(workspace, served_folder, monkeypatch):
     """Emptied for each test, but for its cache."""
     for name in ("lab.toml", "last_recipe.json"):
         (served_folder / name).unlink(missing_ok=True)
-    for folder in ("corpora", "probes", "tokenizers"):
+    for folder in ("corpora", "history", "probes", "tokenizers"):
         shutil.rmtree(served_folder / folder, ignore_errors=True)
     monkeypatch.setenv(store.VARIABLE, str(served_folder))
     return store.Workspace.find()

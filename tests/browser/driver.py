@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -43,6 +44,10 @@ def launched(*flags):
 class Server:
     url: str
     process: subprocess.Popen
+    log: Path
+
+    def output(self):
+        return self.log.read_text("utf-8", "replace")
 
     def stop(self):
         self.process.kill()
@@ -55,7 +60,7 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     settings = {"STREAMLIT_SERVER_HEADLESS": "true", "TOKENIZER_LAB_WORKSPACE": str(workspace)}
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as log:
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         process = subprocess.Popen(
             [*command, str(port), *options],
             env=os.environ | settings,
@@ -63,7 +68,7 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
             stdout=log,
             stderr=log,
         )
-        server = Server(f"http://localhost:{port}", process)
+        server = Server(f"http://localhost:{port}", process, Path(log.name))
         try:
             while process.poll() is None:
                 with suppress(OSError), socket.create_connection(("localhost", port)):
@@ -72,9 +77,7 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
             yield server
         finally:
             server.stop()
-            log.seek(0)
-            output = log.read()
-        assert "Traceback" not in output, output
+        assert "Traceback" not in server.output(), server.output()
 
 
 class Tab:

@@ -48,7 +48,7 @@ def test_usage_files_may_share_a_name_and_another_kind_can_be_kept_or_replaced(s
     expect(tab.page.get_by_role("button", name="Export")).to_have_count(2)
 
 
-def test_the_budget_is_set_on_the_page_and_stored_files_go_only_when_confirmed(
+def test_the_budget_is_set_on_the_page_and_a_deleted_tokenizer_comes_back(
     server, visit, command, workspace, tmp_path
 ):
     command("train", "--out", tmp_path / "Theirs")
@@ -56,6 +56,7 @@ def test_the_budget_is_set_on_the_page_and_stored_files_go_only_when_confirmed(
     tab = visit(server, "adapt").click_text("Set the traffic, the gates and the budget")
     tab.click("Phone").shows("8 bits a weight").navigate("Save and export")
     tab.main.get_by_role("button", name="More").click()
-    expect(tab.page.get_by_role("button", name="Delete")).to_be_disabled()
-    tab.click_text("It can go for good").click("Delete")
+    tab.click("Delete")
     assert workspace.settings().saved == {}
+    tab.click("Undo removing Theirs").shows("Unpin").download("Export", 1)
+    assert tab.downloaded == "tokenizer-theirs.zip"

@@ -91,7 +91,7 @@ def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
     tab.click("Find the best mix").shows("Applied to the controls").shows("Continue")
     tab.click("Budget", "tab").click("Phone").shows("The largest vocabulary that fits 500 MB")
     tab.click("Latency", "tab").shows("Encoding, p95 (measured)")
-    report = tab.click("Write the report").download("Download the report").read_text("utf-8")
+    report = tab.download("Download the report").read_text("utf-8")
     assert "Who gains and who pays" in report
 
     tab.navigate("Save and export").fill("Candidate name", "Best")
@@ -126,7 +126,10 @@ def test_the_probe_runs_and_offers_its_time_to_the_budget(server, visit, workspa
     tab.fill("Steps", "5").fill("Seeds", "2").click("Run the probe").shows(
         "packs worse, yet models better"
     )
-    tab.click("Use that in the budget")
+    tab.click("Use that in the budget").fill("Steps", "90000")
+    tab.page.get_by_role("button", name="Run the probe").click()
+    tab.click("Cancel")
+    assert workspace.settings().probe.steps == 5
     assert workspace.settings().budget.reply_token_ms != 15
 
 

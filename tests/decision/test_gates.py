@@ -209,3 +209,14 @@ def test_downstream_scores_are_gated_in_their_own_direction(samples):
         ("chrF", -1.5, "fail"),
         ("errors", 2, "pass"),
     ]
+
+
+@pytest.mark.parametrize("scores", [(30, 50), (50, 30)])
+def test_of_two_scores_for_one_task_the_worst_counts(samples, scores):
+    policy = Policy(
+        gates=[Gate("downstream_score", min=40)],
+        downstream=[Downstream("A", "Hindi", "chrF", score) for score in scores],
+        saved={"A": samples.resolver(HEAVY)}.get,
+    )
+    [check] = verdict_on(policy, samples.resolver(HEAVY)).trial.checks
+    assert (check.measure.value, check.status) == (30, "fail")

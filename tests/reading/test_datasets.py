@@ -6,6 +6,7 @@ import io
 import json
 import random
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pyarrow
@@ -16,6 +17,7 @@ from support import free_port, lines
 
 from tokenizer_lab import Lab
 from tokenizer_lab.reading import datasets, ntrex, remote
+from tokenizer_lab.workspace import intake
 
 FINEWEB = "/datasets/HuggingFaceFW/fineweb-2/resolve/main/data/{}/train/000_00000.parquet"
 ENGLISH = "/datasets/HuggingFaceFW/fineweb/resolve/main/sample/10BT/000_00000.parquet"
@@ -45,6 +47,9 @@ FILES = {
     "/datasets/lab/notes/resolve/v2/a.jsonl.gz": gzip.compress(
         "".join(json.dumps({"id": 1, "said": text}) + "\n" for text in HINDI).encode(), 0
     ),
+    "/datasets/lab/notes/resolve/main/two.jsonl": "".join(
+        json.dumps({"asked": f"Question {n}?", "said": f"Answer {n}."}) + "\n" for n in range(900)
+    ).encode(),
     "/datasets/lab/notes/resolve/main/broken.parquet": b"PAR1 and no more",
     "/ntrex/DOCUMENT_IDS.tsv": "\n".join(f"d{n // 5}" for n in range(len(lines("Hindi")))).encode(),
     **{f"/ntrex/{name}": "\n".join(lines(name)).encode() for name in ("English", "Hindi")},
@@ -184,3 +189,24 @@ def test_a_failure_is_named_and_leaves_nothing(hub, command, workspace, line, st
 def test_every_listed_subset_is_a_language_of_ntrex():
     assert sorted(datasets.fineweb_languages().values()) == sorted(datasets._SUBSETS)
     assert "/cmn_Hani/" in datasets.fineweb("zho").file.path
+
+
+def test_fetching_again_keeps_all_that_the_user_gave(hub, command, workspace):
+    command("fetch", "fineweb", "Hindi", "English", "--megabytes", 0.05)
+    intake.detach(workspace, "Hindi", "held_out")
+    for role in ("held_out", "glossary"):
+        intake.attach(workspace, "Hindi", role, intake.Upload("own.txt", "फ़सल\nबारिश\n".encode()))
+    intake.change(workspace, "Hindi", name="Mine", enabled=False, kind="domain")
+    before = workspace.settings().corpora["Mine"]
+    assert command("fetch", "fineweb", "Hindi", "--megabytes", 0.1).code == 0
+    after = workspace.settings().corpora["Mine"]
+    assert replace(after, path=before.path, credit=before.credit) == before
+    assert (after.held_out.exists(), after.path.stat().st_size > 100_000) == (True, True)
+    assert "NTREX" not in after.credit
+
+
+def test_each_column_of_a_file_is_a_corpus_of_its_own(hub, command, workspace):
+    for column in ("asked", "said", "asked"):
+        command("fetch", "hf://datasets/lab/notes/two.jsonl", "--text-column", column)
+    first, second = map(texts_of, workspace.settings().corpora.values())
+    assert ("Question 1?" in "".join(first), "Answer 1." in "".join(second)) == (True, True)

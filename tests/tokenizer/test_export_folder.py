@@ -1,9 +1,17 @@
 import json
 import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from support import sample
+from transformers import AutoTokenizer
 
-from tokenizer_lab import Recipe
+from tokenizer_lab import LabError, Recipe
+from tokenizer_lab.tokenizer.export_folder import write_folder
+from tokenizer_lab.tokenizer.model_beside import IMPOSED
 
 OLD, NEW = Recipe(algorithm="sentencepiece-bpe"), Recipe(special_tokens=("<eos>",))
 
@@ -86,3 +94,75 @@ def test_the_current_folder_stays_the_current_folder(samples, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path / "here")
     samples.export(NEW, ".")
     assert "tokenizer.json" in os.listdir()  # noqa: PTH208
+
+
+OVERRIDING = {
+    "chat_template.jinja": "theirs",
+    "additional_chat_templates/tools.jinja": "theirs",
+    "special_tokens_map.json": '{"eos_token": "<theirs>"}',
+    "added_tokens.json": '{"<theirs>": 4000}',
+}
+
+
+def loaded(folder):
+    found = AutoTokenizer.from_pretrained(folder)
+    ids = found.encode(sample("Hindi") + "12345 e\u0301")
+    return ids, len(found), found.special_tokens_map, found.chat_template
+
+
+@pytest.mark.parametrize("name", OVERRIDING)
+def test_an_export_loads_as_itself_or_is_refused(samples, command, write, tmp_path, name):
+    recipe, theirs = (
+        Recipe(chat_template="{{ messages }}"),
+        write(f"model/{name}", OVERRIDING[name]),
+    )
+    samples.export(recipe, tmp_path / "alone")
+    with pytest.raises(LabError, match=name.partition("/")[0]):
+        samples.export(recipe, tmp_path / "model")
+    assert theirs.exists()
+    samples.export(recipe, tmp_path / "model", overwrite=True)
+    assert loaded(tmp_path / "model") == loaded(tmp_path / "alone")
+    assert OVERRIDING[name] in [
+        p.read_text("utf-8") for p in tmp_path.glob("model/**/*") if p.is_file()
+    ]
+
+
+@pytest.mark.parametrize("model_type", [*IMPOSED, "llama", "qwen3"])
+def test_a_models_config_never_changes_the_split_rule(samples, write, tmp_path, model_type):
+    folder = write("model/config.json", json.dumps({"model_type": model_type})).parent
+    rule, normalize = IMPOSED.get(model_type, (None, None))
+    if rule:
+        with pytest.raises(LabError, match=f"--split-rule {rule}"):
+            samples.export(Recipe(), folder, overwrite=True)
+    samples.export(recipe := Recipe(split_rule=rule, normalize=normalize), folder)
+    samples.export(recipe, tmp_path / "alone")
+    assert loaded(folder) == loaded(tmp_path / "alone")
+
+
+def test_exports_at_once_leave_one_of_them_whole(samples, write):
+    folder = write("model/weights.bin", "theirs").parent
+    exports = [samples.files(samples.resolver(each)) for each in (OLD, NEW)]
+    for _ in range(5):
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(lambda files: write_folder(files, folder), exports * 2))
+        assert contents(folder) in [files | {"weights.bin": b"theirs"} for files in exports]
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_the_next_export_clears_what_a_killed_one_left(samples, write, tmp_path, shared):
+    folder = write("model/weights.bin", "").parent if shared else tmp_path / "model"
+    script = (
+        "import os, sys, pathlib; from tokenizer_lab.tokenizer.export_folder import write_folder;"
+        "os.fsync = lambda _: os._exit(9); write_folder({'a': b''}, pathlib.Path(sys.argv[1]))"
+    )
+    subprocess.run([sys.executable, "-c", script, folder], check=False)
+    assert list(tmp_path.rglob("*.partial"))
+    samples.export(NEW, folder)
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+def test_an_export_needs_no_call_that_windows_lacks(samples, tmp_path, monkeypatch):
+    monkeypatch.delattr(Path, "is_mount")
+    for recipe in (OLD, NEW):
+        samples.export(recipe, tmp_path / "out")
+    assert contents(tmp_path / "out") == samples.files(samples.resolver(NEW))

@@ -2,6 +2,7 @@ import errno
 import gzip
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -102,8 +103,7 @@ def test_removing_deletes_an_upload_but_never_a_file_added_by_path(workspace, co
 def test_a_refused_upload_leaves_nothing_behind(workspace, monkeypatch, upload, message):
     monkeypatch.setattr(intake, "ALWAYS_UNPACKED_BYTES", limits.MB)
     intake.add_uploads(workspace, [NOTES])
-    with pytest.raises(LabError, match=message):
-        intake.add_uploads(workspace, [upload])
+    assert re.search(message, intake.add_uploads(workspace, [upload]).problems[0])
     assert (list(workspace.settings().corpora), stored_files(workspace)) == (
         ["Notes"],
         ["notes.txt"],

@@ -21,6 +21,7 @@ def option_costs(engine: Engine, recipe: Recipe) -> list[OptionCost]:
         rows = Candidate(engine, recipe).rows(Candidate(engine, without))
         return OptionCost(option, {row["corpus"]: row["change"] or 0.0 for row in rows})
 
+    recipe = recipe.at_size(engine.size_of(recipe))  # The default size can depend on an option.
     options = [option for option in CHANGE_MERGES if option in recipe.options]
     withouts = {option: replace(recipe, **{option: getattr(Recipe, option)}) for option in options}
     withouts |= {SUPERWORDS: recipe.as_bpe()} if recipe.traits.crosses_words else {}

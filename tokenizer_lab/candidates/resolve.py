@@ -114,7 +114,7 @@ class Resolver:
             )
             lost = found.lost_corpora
             return _cautioned(found, Concern.NEVER_STORED, lost) if lost else found
-        if entry.path and not entry.path.exists():
+        if entry.path and not os.path.lexists(entry.path):
             raise LabError(
                 f'The files of "{name}" are missing: there is nothing at {entry.path}. Bring them '
                 f"back{', or retrain it' * bool(entry.recipe)}."

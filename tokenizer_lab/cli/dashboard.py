@@ -1,21 +1,24 @@
 """`tokenizer-lab` with no command."""
 
 import os
-import runpy
+import secrets
 import socket
-import sys
+from collections.abc import Sequence
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from typing import Annotated
+from urllib.parse import quote
 
 import typer
 from typer import Option
 
 from tokenizer_lab.cli import options
+from tokenizer_lab.cli.output import say
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.reading.catalogue import DASHBOARD
 from tokenizer_lab.runtime.versions import __version__
 from tokenizer_lab.workspace import store
 
-LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
+TOKEN_VARIABLE = "TOKENIZER_LAB_TOKEN"
+USUAL_PORTS = range(8501, 8601)
 
 
 def dashboard(
@@ -28,6 +31,12 @@ def dashboard(
         list[str] | None,
         Option(help="A host name that visitors use. Repeat it. Default with --host: any."),
     ] = None,
+    base_path: Annotated[
+        str, Option(metavar="PATH", help="The path under which your proxy serves it, like /lab.")
+    ] = "",
+    no_token: Annotated[
+        bool, Option("--no-token", help="Let everyone in, because your own proxy has a login.")
+    ] = False,
     workspace: options.WorkspaceFolder = None,
     read_only: Annotated[
         bool, Option("--read-only", help="Visitors change nothing on the server.")
@@ -45,21 +54,31 @@ def dashboard(
     if context.invoked_subcommand:
         return
     os.environ[store.VARIABLE] = str(store.Workspace.find().root)
-    _check_address(host, port)
+    from tokenizer_lab.ui.server import LOCAL_HOSTS, serve  # Streamlit is slow to load.
+
+    address, port = _free_address(host, [port] if port else USUAL_PORTS)
+    made = None if address.is_loopback else secrets.token_urlsafe(24)
+    token = None if no_token else os.environ.get(TOKEN_VARIABLE) or made
     usual = LOCAL_HOSTS if host in LOCAL_HOSTS else ["*"]
-    names = [*allow_host, *LOCAL_HOSTS] if allow_host else usual
-    sys.argv = ["streamlit", "run", str(DASHBOARD / "app.py"), f"--server.address={host}"]
-    sys.argv += [f"--server.allowedHosts={name}" for name in names]
-    sys.argv += [f"--server.port={port}"] if port else []
-    runpy.run_module("streamlit", run_name="__main__")
+    hosts = [*(allow_host or usual), *LOCAL_HOSTS]
+    base_path = f"/{base_path.strip('/')}".rstrip("/")
+    shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
+    link = f"http://{shown}:{port}{base_path}/" + (f"?token={quote(token, '')}" if token else "")
+    say(f"Open the lab at {link}")
+    if address.is_unspecified:
+        say("On another machine, put this one's name or address in place of localhost.")
+    serve(host, port, hosts, base_path, token, link)
 
 
-def _check_address(host: str, port: int | None) -> None:
+def _free_address(host: str, ports: Sequence[int]) -> tuple[IPv4Address | IPv6Address, int]:
+    """The address that `host` stands for, and the first of the ports that is free there."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host, port or 0), family=family).close()
-    except OSError as error:
-        raise LabError(
-            f"Can't listen on {host}, port {port or 8501} ({os.strerror(error.errno or 0)}). "
-            "Choose another --port or --host."
-        ) from None
+    for port in ports:
+        try:
+            with socket.create_server((host, port), family=family) as trial:
+                return ip_address(trial.getsockname()[0]), port
+        except OSError as error:
+            reason = os.strerror(error.errno or 0)
+    raise LabError(
+        f"Can't listen on {host}, port {ports[0]} ({reason}). Choose another --port or --host."
+    )

@@ -1,5 +1,6 @@
 """Commands that lead to a decision."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -173,11 +174,14 @@ def check(
 def report(
     candidate: Judged,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print it.")] = None,
+    overwrite: o.Overwrite = False,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Write one self-contained HTML report for a stakeholder."""
     if out and out.is_dir():
         out /= "report.html"
+    if out and not overwrite:
+        _check_free_for_a_report(out)
     lab = Lab(workspace=workspace)
     html = lab.report(candidate)
     say_read(lab)
@@ -187,6 +191,14 @@ def report(
     with replacing(out) as file:
         file.write(html.encode())
     say(f"Wrote {out}.")
+
+
+def _check_free_for_a_report(path: Path) -> None:
+    if not (path.is_file() and path.stat().st_size):
+        return
+    with path.open("rb") as file:
+        if not re.match(rb"(?s)\s*<!doctype html>.*<title>Tokenizer report: ", file.read(1000)):
+            raise LabError(f"{path} is not a report. Choose another file, or add --overwrite.")
 
 
 def probe(

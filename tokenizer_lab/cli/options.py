@@ -18,8 +18,8 @@ from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import catalogue, files
 from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.recipe import OPTIONS
-from tokenizer_lab.runtime.atomic import real_path
-from tokenizer_lab.tokenizer.export_folder import check_folder
+from tokenizer_lab.runtime.atomic import expanded, real_path
+from tokenizer_lab.tokenizer.export_folder import SET_ASIDE, check_folder
 from tokenizer_lab.views.conventions import about_consumers
 from tokenizer_lab.workspace import edits
 
@@ -154,7 +154,8 @@ class Destination:
     def keep(self, lab: Lab, candidate: Candidate) -> None:
         """Exports the candidate to `out` and saves it as `save`, where those are given."""
         if self.out:
-            lab.export(candidate, self.out, overwrite=self.overwrite)
+            for name in lab.write(candidate, self.out, overwrite=self.overwrite):
+                say(f"{name} would override the export, so its name now ends in {SET_ASIDE}.")
             recipe = candidate.recipe
             say(" ".join([f"Wrote {self.out}.", *(about_consumers(recipe) if recipe else ())]))
             if recipe:
@@ -169,7 +170,7 @@ def _named_path(argument: str) -> tuple[str | None, Path]:
     is_named = bool(equals) and not Path(argument).exists()
     if not (rest if is_named else argument):
         raise LabError(f'"{argument}" gives no path. Write NAME=PATH, or just PATH.')
-    path = Path(rest if is_named else argument).expanduser().absolute()
+    path = expanded(rest if is_named else argument).absolute()
     real_path(path)
     return name.strip() if is_named else None, path
 

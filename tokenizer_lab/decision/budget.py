@@ -1,7 +1,7 @@
 """What a vocabulary costs a model in memory, training and context. All of it is estimated."""
 
 import math
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import Field, asdict, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tokenizer_lab import limits
@@ -56,8 +56,8 @@ class Budget:
     def __post_init__(self) -> None:
         for each in fields(self):
             value = getattr(self, each.name)
-            if value is not None and not isinstance(value, bool) and not 0 < value < 1e15:
-                raise LabError(f"The budget's {each.name} is {value}. Give a number above 0.")
+            if value is not None and not isinstance(value, bool) and not 1e-9 <= value < 1e15:
+                raise LabError(f"The budget's {each.name} is {value}. Choose from 1e-9 to 1e15.")
 
     @property
     def caps(self) -> dict[str, float]:
@@ -84,7 +84,7 @@ class Budget:
         if self.max_memory_mb is None:
             return None
         fixed = self.memory_mb(0, 0)
-        per_token = self.memory_mb(1, file_bytes_per_token) - fixed
+        per_token = self.embedding_mb(1) + file_bytes_per_token / MEGABYTE
         return min(math.floor((self.max_memory_mb - fixed) / per_token), limits.VOCAB_SIZE)
 
     def serving_money(self, token_ratio: float) -> float:
@@ -92,9 +92,18 @@ class Budget:
         return self.served_billions * 1000 * token_ratio * self.price_per_million
 
     def with_preset(self, preset: "Budget") -> "Budget":
-        """The preset's budget, but with this one's volume and prices, which are the user's own."""
-        own = ("served_billions", "price_per_million", "gpu_hour_price")
-        return replace(preset, **{name: getattr(self, name) for name in own})
+        """The preset's budget, but with every value that is the user's own."""
+        return replace(preset, **self.own_values)
+
+    @property
+    def own_values(self) -> dict[str, Any]:
+        """Its values that the nearest preset does not have, apart from the model's shape."""
+
+        def changed(preset: Budget) -> list[Field[Any]]:
+            return [f for f in fields(self) if getattr(self, f.name) != getattr(preset, f.name)]
+
+        fewest = min(map(changed, PRESETS.values()), key=len)
+        return {f.name: getattr(self, f.name) for f in fewest if f.metadata["group"] != "Model"}
 
     def for_model(self, shape: ModelShape | None) -> "Budget":
         known = {name: v for name, v in asdict(shape).items() if v is not None} if shape else {}

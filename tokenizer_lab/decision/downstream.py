@@ -25,6 +25,12 @@ class Downstream:
     score: float
     higher_is_better: bool = True
 
+    def __post_init__(self) -> None:
+        if not abs(self.score) < 1e100:  # Which "nan" is not, either.
+            raise LabError(
+                f"The score {self.score} for {self.task} can't be used. Write one like 54.2."
+            )
+
     @property
     def slice(self) -> tuple[str, str, str]:
         """What the score is of: the candidate, the corpus and the task in any letter case."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from tokenizer_lab import limits
-from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.reading import files, ntrex
 from tokenizer_lab.reading.catalogue import tidy_name
 from tokenizer_lab.reading.formats import Reading
@@ -42,10 +42,13 @@ class Dataset:
     text_columns: tuple[str, ...] = ()
     kind: Kind = "language"
     in_ntrex: bool = False  # Under the same name.
+    asks_for_columns: bool = False  # The user chose them, and may come back for others.
 
     @property
     def credit(self) -> str:
-        return f"The first text of {self.file}. {self.about}"
+        """Where its text is from, which also tells whether two fetches are of the same."""
+        columns = f", from {listing(self.text_columns)}" if self.asks_for_columns else ""
+        return f"The first text of {self.file}{columns}. {self.about}"
 
 
 CODE = Dataset(
@@ -89,7 +92,8 @@ def at(address: str, text_columns: tuple[str, ...] = ()) -> Dataset:
             f"{file} is an archive, which can't be read in part. Download it, and add it."
         )
     name = tidy_name(file.dataset.partition("/")[2])
-    return Dataset(name, file, "Its licence is on the dataset's page.", text_columns)
+    about = "Its licence is on the dataset's page."
+    return Dataset(name, file, about, text_columns, asks_for_columns=bool(text_columns))
 
 
 def download(source: Dataset, text_bytes: int, into: IO[bytes], notes: Notes) -> int:

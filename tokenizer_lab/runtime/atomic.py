@@ -11,6 +11,13 @@ from typing import BinaryIO
 from tokenizer_lab.errors import LabError
 
 
+def expanded(path: str | Path) -> Path:
+    """The path with its ~ spelled out. That of an unknown user stays, as in a shell."""
+    if "\0" in str(path):
+        raise LabError(f"{str(path)!r} can't be a path. Take the null character out.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (`Path.expanduser` would raise)
+
+
 def real_path(path: Path) -> Path:
     """`Path.resolve`, with a clear error for a link that leads to itself."""
     try:

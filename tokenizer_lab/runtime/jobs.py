@@ -85,9 +85,10 @@ class TabJobs:
 
     def __init__(self) -> None:
         self.started: dict[str, Job] = {}  # By a button. These go on when the page changes.
+        self._told: set[Job] = set()  # Whose outcome is on the page, until the user goes on.
         self._shown: dict[str, Job] = {}  # For what the page shows.
         self._wanted: set[str] = set()
-        self._drawing, self._inputs, self._lock = 0, object(), threading.Lock()
+        self._drawing, self._inputs, self._page, self._lock = 0, object(), "", threading.Lock()
 
     def begin_drawing(self) -> int:
         with self._lock:
@@ -125,20 +126,26 @@ class TabJobs:
         job = self.started[slot] = Job(self._inputs if tied else None, work)
         return job
 
-    def set_inputs(self, inputs: object) -> None:
-        self._inputs = inputs
+    def set_inputs(self, inputs: object, page: str) -> None:
+        """Forgets the jobs that were tied to other inputs, and the outcomes that are old news."""
+        has_gone_on = (inputs, page) != (self._inputs, self._page)
+        self._inputs, self._page = inputs, page
         for slot, job in list(self.started.items()):
-            if job.inputs not in (None, inputs):
+            if job.inputs not in (None, inputs) or (has_gone_on and job in self._told):
                 self.forget(slot)
+
+    def mark_told(self, slot: str) -> None:
+        self._told.add(self.started[slot])
 
     def forget(self, slot: str) -> None:
         if job := self.started.pop(slot, None):
             job.cancel()
+            self._told.discard(job)
 
     def close(self) -> None:
+        """Stops the work for the page. What isn't tied, such as adding files, is finished."""
         self.end_drawing(self.begin_drawing())
-        for slot in list(self.started):
-            self.forget(slot)
+        self.set_inputs(object(), "")
 
 
 class SharedJob:

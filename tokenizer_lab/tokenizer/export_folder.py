@@ -2,16 +2,24 @@
 
 import os
 import shutil
-import uuid
+import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.runtime.atomic import real_path, replacing
+from tokenizer_lab.errors import LabError, listing, numbered
+from tokenizer_lab.runtime import lazy
+from tokenizer_lab.runtime.atomic import expanded, real_path, replacing
+from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.tokenizer.export import README, READMES, Files, is_as_written, manifest_in
 
 _ALWAYS = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
+# What `transformers` prefers to an export's own files, if it finds them beside it.
+_OVERRIDING = (
+    *("added_tokens.json", "special_tokens_map.json", "tekken.json", "tokenizer.json"),
+    *("chat_template.jinja", "additional_chat_templates"),
+)
+SET_ASIDE = ".replaced"
 
 
 def own_files(folder: Path) -> list[str]:
@@ -36,12 +44,11 @@ def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: boo
     """Refuses a folder where a file is in the way. Call it before the work too, to fail early."""
     if any(path.is_file() for path in (real_path(folder), *folder.parents)):
         raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
-    ours = own_files(folder)
-    theirs = [name for name in names if (folder / name).exists() and name not in ours]
-    if theirs and not overwrite:
+    if not overwrite and (theirs := _theirs(folder, [*names, *_OVERRIDING])):
         raise LabError(
             f"{folder} holds {listing(theirs)}, which the lab did not write or which was edited "
-            "since. Choose another folder, or allow it with --overwrite (overwrite=True in Python)."
+            "since, and which the export would replace or be overridden by. Choose another folder, "
+            "or allow it with --overwrite (overwrite=True in Python)."
         )
 
 
@@ -53,19 +60,37 @@ def check_apart(base: Path | None, folder: Path) -> None:
         )
 
 
-def write_folder(files: Files, folder: Path, *, overwrite: bool = False) -> None:
-    check_folder(folder, files, overwrite=overwrite)
-    folder = real_path(folder)
+def write_folder(files: Files, folder: Path, *, overwrite: bool = False) -> list[str]:
+    """Writes the export, and returns the files that it set aside as they would override it."""
+    user = fingerprint(expanded("~"))[:8]
+    with lazy.filelock.FileLock(Path(tempfile.gettempdir(), f"tokenizer-lab-export-{user}.lock")):
+        check_folder(folder, files, overwrite=overwrite)
+        overriding = _theirs(folder, (name for name in _OVERRIDING if name not in files))
+        _write(files, real_path(folder), overriding)
+        return overriding
+
+
+def _theirs(folder: Path, names: Iterable[str]) -> list[str]:
+    ours = own_files(folder)
+    return [name for name in dict.fromkeys(names) if (folder / name).exists() and name not in ours]
+
+
+def _write(files: Files, folder: Path, overriding: Iterable[str]) -> None:
+    hidden = f".{fingerprint(folder.name)}.partial"  # So the next export finds a killed one's.
+    for place in (folder, folder.parent):
+        shutil.rmtree(place / hidden, ignore_errors=True)
     present = {path.name for path in folder.iterdir()} if folder.exists() else set()
     outdated = present.intersection([*own_files(folder), *files])
     # A folder that someone stands in, or that is a mounted volume, can't give way to another.
-    is_swapped = present == outdated and folder != Path.cwd() and not folder.is_mount()
+    is_swapped = present == outdated and folder != Path.cwd() and not os.path.ismount(folder)
     is_beside = is_swapped and (not folder.parent.exists() or os.access(folder.parent, os.W_OK))
-    scratch = (folder.parent if is_beside else folder) / f".{uuid.uuid4().hex}.partial"
+    scratch = (folder.parent if is_beside else folder) / hidden
     try:
         for name, content in files.items():
             with replacing(scratch / "new" / name) as file:
                 file.write(content)
+        for name in overriding:
+            (folder / name).rename(folder / numbered(name + SET_ASIDE, present))
         if scratch.parent == folder:
             _move_files(scratch / "new", folder, outdated)
         else:

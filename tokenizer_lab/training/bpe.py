@@ -124,7 +124,14 @@ class Bpe(Trainer):
     def _forms(self) -> whole_terms.Forms:
         return whole_terms.Forms.of(self.inputs.options.keep_whole, self.splitter, self.limits)
 
+    @property
+    def slots_for_terms(self) -> int:
+        """About the most slots that the terms to keep whole take, on any mix."""
+        key = "slots", self.inputs.options.keep_whole, self.splitter, self.limits
+        return self.inputs.text.cache.get(key, lambda: whole_terms.slots_for([*self._forms.words]))
+
     def _terms_left(self) -> list[Caution]:
+
         def find() -> dict[str, list[str]]:
             forms = self._forms
             words = whole_terms.unfinished(self.merges(), list(forms.words))

@@ -67,6 +67,14 @@ def with_terms(learned: np.ndarray, words: Sequence[bytes], room: int) -> np.nda
     return np.array(list(merges.ranks)[:room], np.int32).reshape(-1, 2)
 
 
+def slots_for(words: Sequence[bytes]) -> int:
+    """The merges that the words take when no learned merge helps, which is about the most."""
+    merges = _Merges([])
+    for word in words:
+        merges.complete(list(word.translate(ID_OF_BYTE)))
+    return len(merges.ranks)
+
+
 def unfinished(merges: np.ndarray, words: Sequence[bytes]) -> list[bytes]:
     known = _Merges([(left, right) for left, right in merges.tolist()])
     return [word for word in words if len(known.applied(list(word.translate(ID_OF_BYTE)))) > 1]

@@ -78,7 +78,6 @@ def offer_pinning(session: Session, origin: Origin) -> None:
 
 def _take_up_additions() -> None:
     """What was just added becomes the page's choice."""
-    adding.show_progress()
     if usage := tab().new_corpus:
         tab().new_corpus = None
         address.put("usage", [usage])

@@ -45,6 +45,7 @@ def show_progress() -> None:
         widgets.error(problem)
     for note in added.notes:
         st.caption(literal(widgets.naming_controls(note)))
+    jobs.of_tab().mark_told("adding")
 
 
 def _announce(added: Added, job: object) -> None:
@@ -103,8 +104,7 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
         ]
     with widgets.row():
         what = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
-        batches = [uploads] if label else [[upload] for upload in uploads]
-        _add_buttons(session, st.button, what, batches, label)
+        _add_buttons(session, st.button, what, uploads, label)
 
 
 def _parallel_label(session: Session) -> str | None:
@@ -175,12 +175,12 @@ def _sniff(file_id: str, reading: Reading, _file: Any) -> Sniffed:
 
 
 def _add_buttons(
-    session: Session, button: Any, label: str, batches: list[list[Upload]], parallel: str | None
+    session: Session, button: Any, label: str, uploads: list[Upload], parallel: str | None
 ) -> None:
-    add = partial(intake.add_each, session.lab.workspace, batches, parallel)
+    add = partial(intake.add_uploads, session.lab.workspace, uploads, parallel)
     if button(label, type="primary"):
         jobs.start("adding", partial(add, keep_samples=True))
-    can_replace = session.settings.shows_samples and batches[0][0].enabled
+    can_replace = session.settings.shows_samples and uploads[0].enabled
     if can_replace and button("Add, and replace the samples"):
         jobs.start("adding", partial(add, keep_samples=False))
 
@@ -192,4 +192,4 @@ def _paste(session: Session) -> None:
             name = st.text_input("Corpus name", "Pasted text").strip()
             kind = st.selectbox("Kind of text", KINDS)
             upload = Upload("Pasted text.txt", text, name, kind, "utf-8")
-            _add_buttons(session, st.form_submit_button, "Add the text", [[upload]], None)
+            _add_buttons(session, st.form_submit_button, "Add the text", [upload], None)

@@ -82,7 +82,7 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
             attempt(lambda: intake.change(workspace, name, enabled=not corpus.enabled))
         with st.popover("Remove…", key=f"remove_{name}"):
             st.caption(
-                "An uploaded copy is deleted, and a file added by its path stays where it is. "
+                "You can undo this. An uploaded copy is kept for that, in the workspace's history. "
                 "Saved tokenizers stay as they are. Gates and traffic that name it stay too, as "
                 "not measured, until you edit them."
             )

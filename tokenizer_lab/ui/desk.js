@@ -113,8 +113,14 @@ class Desk {
     // No `change` comes if the slider ends where it began.
     slider.onchange = slider.onpointerup = slider.onpointercancel = () => this.release(strip.pause);
     typed.onfocus = () => typed.select();
+    typed.onblur = () => typed.validity.valid || this.showControls(true);
+    typed.oninput = () => (typed.min = typed.max = "");
     typed.onchange = () => {
-      if (typed.value) this.move(strip, members ? +typed.value : clamp(Math.round(typed.value), ...this.data.sizeLimits));
+      // A slip of the finger must not push the other shares to nothing.
+      const reach = (end) => +sum(moved(this.shares, members, end, this.locked), members).toFixed(2);
+      [typed.min, typed.max] = members ? [0, 100].map(reach) : this.data.sizeLimits;
+      if (typed.value && !typed.reportValidity()) return;
+      if (typed.value) this.move(strip, members ? +typed.value : Math.round(typed.value));
       this.showControls(true);
       this.release(0);
     };

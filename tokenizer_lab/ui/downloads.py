@@ -1,22 +1,66 @@
-"""The files that pages offer. None is offered beside an old result, and each names its recipe."""
+"""The files that pages offer. Each is made from what the page shows, and names its recipe.
 
-from collections.abc import Mapping, Sequence
+A download button of Streamlit's would hand out its file before the server has seen a field that
+was still being typed in. So ours is a plain button, whose press arrives with that field. The file
+is made once the page is up to date, and a hidden download button is then clicked for the user.
+"""
+
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from tokenizer_lab.ui import jobs
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.views.recipes import Provenance
 from tokenizer_lab.views.text_table import as_csv
 
+File = tuple[str, bytes]  # Its name and its content.
+_SLOT = "download_"
+_CLICK_ONCE = """<script>(function click() {
+  const button = document.querySelector(".st-key-KEY button");
+  if (window.KEY) return;
+  button ? ((window.KEY = true), button.click()) : setTimeout(click, 50);
+})()</script>"""
 
-def button(label: str, data: Any, file_name: str, **more: Any) -> None:
+
+def button(label: str, make: Callable[[], File], key: str, **more: Any) -> None:
+    """Offers the file that `make` gives, but not beside an old result or a preview."""
+
+    def ask() -> None:
+        tab().download_wanted = tab().page, key
+
     if jobs.shows_unsettled():
         more |= {"disabled": True, "help": "The result on this page is not up to date."}
-    st.download_button(label, data, file_name, on_click="ignore", **more)
+    st.button(label, key=_SLOT + key, on_click=ask, icon=":material/download:", **more)
+    if tab().download_wanted == (tab().page, key) and not more.get("disabled"):
+        tab().download_wanted = None
+        jobs.start(f"{_SLOT}{uuid.uuid4().hex}", make, tied=True)
+        st.rerun()
 
 
 def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Provenance) -> None:
     """Offers rows as CSV with a `recipe` column. Rows of several tokenizers bring their own."""
-    data = as_csv([{**row, "recipe": row.get("recipe", source.words)} for row in rows])
-    button("Download CSV", data.encode("utf-8-sig"), source.file(what, "csv"), mime="text/csv")
+
+    def make() -> File:
+        text = as_csv([{**row, "recipe": row.get("recipe", source.words)} for row in rows])
+        return source.file(what, "csv"), text.encode("utf-8-sig")
+
+    button("Download CSV", make, what)
+
+
+def deliver() -> None:
+    """Shows the progress of each file that is being made, and hands over those that are ready."""
+    state, own = tab(), jobs.of_tab()
+    if state.download_wanted and state.download_wanted[0] != state.page:
+        state.download_wanted = None
+    for slot in [slot for slot in own.started if slot.startswith(_SLOT)]:
+        if done := jobs.finished(slot, once=False):
+            name, content = done.result
+            with st.container(key=f"ready_{slot}"):
+                st.download_button(
+                    name, content, name, key=slot, on_click=partial(own.forget, slot)
+                )
+                st.html(_CLICK_ONCE.replace("KEY", slot), unsafe_allow_javascript=True)

@@ -11,6 +11,7 @@ from tokenizer_lab.runtime.jobs import Job, SharedJob, State, TabJobs, Work
 from tokenizer_lab.ui import server, widgets
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.workspace import history
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 1.2  # Work that ends sooner shows no progress bar.
@@ -110,8 +111,11 @@ def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
 
 
 def start(slot: str, work: Work, *, tied: bool = False) -> None:
-    """Starts work that the user asked for. If `tied`, it stops when controls or settings change."""
-    of_tab().start(slot, work, tied=tied).wait(PATIENCE_SECONDS)
+    """Starts work that the user asked for. One Undo reverses all that it changes.
+
+    If `tied`, it stops when the controls or the settings change, or the tab closes.
+    """
+    of_tab().start(slot, history.one_step()(work), tied=tied).wait(PATIENCE_SECONDS)
 
 
 def finished(slot: str, *, once: bool = True) -> State | None:
@@ -122,6 +126,7 @@ def finished(slot: str, *, once: bool = True) -> State | None:
     if (state := job.state).error:
         with status:
             widgets.error(state.error)
+        of_tab().mark_told(slot)
     elif state.running and not job.cancelled:
         with status:
             _progress(slot, job, state)

@@ -46,6 +46,7 @@ def unpacked(value: str, look_up: Lookup) -> dict[str, Any]:
                 "Save such a recipe as a candidate, and its links will last."
             )
         options = dict(json.loads(text))
+        as_json(options).encode()  # JSON can spell half a character, which no text may hold.
     except (ValueError, TypeError, RecursionError, zlib.error):
         raise LabError("Its options are cut short or damaged. Copy the whole link.") from None
     # A name could be a path on the server, so a link holds the conventions themselves.

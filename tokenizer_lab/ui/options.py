@@ -1,6 +1,7 @@
 """The sidebar's other options: how text is split, its special tokens, and limits on tokens."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from tokenizer_lab.recipe.recipe import RANGES
 from tokenizer_lab.recipe.roles import ROLES
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, OFFERED_RULES, SPLIT_RULES
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
-from tokenizer_lab.ui import jobs
+from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.binding import among, bound
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.session import Session
@@ -33,7 +34,7 @@ def draw(session: Session) -> None:
     st.markdown("**Special tokens and chat**")
     _special_tokens(controls)
     st.markdown("**Limits on tokens**")
-    _limits(controls)
+    _limits(session)
     try:
         recipe = controls.without_mix()
     except LabError:  # The page says what is wrong.
@@ -170,7 +171,8 @@ def _roles(controls: Controls) -> None:
         st.selectbox(role, **among([NO_TOKEN, *found.fixed_tokens], chosen))
 
 
-def _limits(controls: Controls) -> None:
+def _limits(session: Session) -> None:
+    controls = session.controls
     meaning = "No merge makes a longer token. The Vocabulary page says what that costs."
     st.number_input(**_option(controls, "max_token_bytes", meaning))
     meaning = "No token joins part of one character to another character."
@@ -178,6 +180,12 @@ def _limits(controls: Controls) -> None:
     meaning = "One a line. Each becomes a single token, through ordinary merges."
     as_lines = (lambda terms: "\n".join(terms or ())), (lambda text: tuple(text.splitlines()))
     st.text_area(**_option(controls, "keep_whole", meaning, *as_lines))
+    with st.container(), suppress(LabError):  # The page says what is wrong.
+        if (recipe := session.recipe).keep_whole:
+            left_out = jobs.fresh(
+                "terms", session.key, lambda: session.engine.trainer(recipe).left_out()
+            )
+            widgets.cautions(each for each in left_out or () if each.terms)
     if ALGORITHMS[controls.algorithm].crosses_words:
         meaning = "The merges before this point are those of plain BPE."
         start = _option(controls, "superwords_from", meaning)

@@ -95,7 +95,7 @@ def budget(session: Session) -> None:
         for name, preset in PRESETS.items():
             icon = ":material/check:" if current.with_preset(preset) == current else None
             if st.button(name, icon=icon, disabled=session.read_only):
-                session.save(partial(_with_preset, preset))
+                session.save(partial(_with_preset, preset), decision.about_kept_values(current))
     key = _key("budget", current)
     with st.expander("Assumptions and limits"), st.form(key, border=False):
         typed: dict[str, Any] = {}

@@ -77,8 +77,5 @@ def _actions(session: Session, name: str) -> None:
         after = "Verdicts are against equal shares again." if pinned else ""
         if pinned:
             st.caption("Deleting it unpins it, which changes every verdict.")
-        is_sure = st.checkbox("It can go for good", key=f"sure_{name}")
-        if st.button(
-            "Delete", key=f"delete_{name}", icon=":material/delete:", disabled=not is_sure
-        ):
+        if st.button("Delete", key=f"delete_{name}", icon=":material/delete:"):
             session.save(lambda now: edits.remove_tokenizer(now, name), f"Deleted {name}. {after}")

@@ -53,12 +53,15 @@ def export_button(
     if recipe and not isinstance(recipe.like, str):
         notes = conventions.pitfalls(recipe.conventions) + conventions.about_consumers(recipe)
     made = Provenance(source, source) if isinstance(source, str) else Provenance.of(source)
+
+    def make() -> downloads.File:
+        files = lab.files(lab.resolver(source, allow_path=False))
+        return made.file("tokenizer", "zip"), zipped(files)
+
     downloads.button(
         label,
-        lambda: zipped(lab.files(lab.resolver(source, allow_path=False))),
-        made.file("tokenizer", "zip"),
-        key=key,
-        icon=":material/download:",
+        make,
+        key,
         help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
         f"ranks for BPE; the model file for SentencePiece. {widgets.literal(' '.join(notes))}",
     )

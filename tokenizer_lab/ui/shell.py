@@ -5,10 +5,21 @@ from functools import partial
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tokenizer_lab.errors import BaselineError, LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.ui import address, jobs, navigation, server, sidebar, widgets
+from tokenizer_lab.ui import (
+    adding,
+    address,
+    downloads,
+    jobs,
+    navigation,
+    server,
+    sidebar,
+    undo,
+    widgets,
+)
 from tokenizer_lab.ui.session import Session, settings_of
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
@@ -42,9 +53,11 @@ def run() -> None:
         st.toast(literal(message))
     # Each part keeps its place, whatever the others hold and wherever the page stops.
     path, body, end = st.container(), st.container(), st.container()
+    controls, history = st.sidebar.container(), st.sidebar.container(gap=None)
     with body:
         notices = st.container(key="notices")
         try:
+            server.check_access()
             workspace = Workspace.find()
             settings = settings_of(workspace, workspace.text())
             with notices:
@@ -55,9 +68,17 @@ def run() -> None:
                 navigation.draw()
             with end:
                 navigation.next_step(name)
+            with history:
+                undo.draw(workspace)
             with jobs.drawing():
                 with notices:
-                    current = _prepare(name) if _is_upgraded(workspace, settings) else None
+                    current = (
+                        _prepare(name, controls) if _is_upgraded(workspace, settings) else None
+                    )
+                    if current and name != "corpora" and "adding" in jobs.of_tab().started:
+                        adding.show_progress()  # It goes on, and says how it ended, on any page.
+                with end, st.container(key="deliveries"):
+                    downloads.deliver()
                 if current:
                     token = _session.set(current)
                     try:
@@ -78,14 +99,14 @@ def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
     )
 
 
-def _prepare(page: str) -> Session | None:
+def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
     """Draws the sidebar. None if the page can't be drawn, but Corpora, which mends them, can."""
     current = Session.open(tab().controls)
     if current.has_a_visitors_pattern():
         tab().controls = current.controls.like(None).split_by(None, None)
         address.notify("A read-only lab takes no split pattern, so the link's was left out.")
         st.rerun()
-    jobs.of_tab().set_inputs((current.version, current.controls))
+    jobs.of_tab().set_inputs((current.version, current.controls), page)
     try:
         surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
     except LabError as error:
@@ -95,7 +116,7 @@ def _prepare(page: str) -> Session | None:
         navigation.link("corpora", "Go to Corpora")
         return None
     if surveys:
-        with st.sidebar:
+        with controls:
             _announce_default_size(current)
             sidebar.draw(current, has_desk=page == navigation.HOME)
             if current.read_only:

@@ -1,12 +1,13 @@
 """The controls that every page shares."""
 
+from contextlib import suppress
 from dataclasses import replace
 from html import escape
 
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.errors import listing
+from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import ALGORITHMS, mix
 from tokenizer_lab.ui import navigation, options, starting_points
 from tokenizer_lab.ui.binding import among, bound
@@ -29,6 +30,8 @@ def draw(session: Session, *, has_desk: bool) -> None:
     """Draws the sidebar. A page that `has_desk` sets the size and the shares there instead."""
     controls, engine = session.controls, session.engine
     size = controls.size or engine.default_size
+    with suppress(LabError):  # The page says what is wrong.
+        size = engine.size_of(session.recipe)
     with st.container():
         if not has_desk:
             _sliders(session, size)

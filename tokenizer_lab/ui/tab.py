@@ -34,6 +34,7 @@ class Tab:
     requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
     applied: dict[str, tuple[object, str]] = field(default_factory=dict)  # A search's summary.
     toast: str = ""
+    download_wanted: tuple[str, str] | None = None  # The page, and the button on it.
     starting_point: str | None = None
     like_wanted: str | None = None
     default_size: int | None = None

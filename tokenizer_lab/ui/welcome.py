@@ -27,8 +27,6 @@ def draw(session: Session) -> None:
             _offer_the_last_mix(session)
         if session.lab.collection.is_demonstration:
             _about_the_samples(session)
-        if "adding" in jobs.of_tab().started:
-            adding.show_progress()
 
 
 def _offer_the_last_mix(session: Session) -> None:

@@ -1,6 +1,7 @@
 """Gates and the budget as tables to read and to edit."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.gates import Check, Gate
 from tokenizer_lab.decision.verdict import Verdict
-from tokenizer_lab.errors import LabError
+from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.views.checks import COLOURS, SIGNS, interval_of, limit_of, name_of, value_of
 from tokenizer_lab.views.columns import Record
@@ -72,10 +73,20 @@ def key_figures(found: Verdict) -> list[KeyFigure]:
 
 def assumptions(budget: Budget) -> str:
     """What the estimates among the key figures rest on."""
-    is_example = budget.with_preset(Budget()) == Budget()
+    is_example = not budget.own_values.keys() & {
+        "served_billions",
+        "price_per_million",
+        "gpu_hour_price",
+    }
     prices = "example prices and volume, until you set your own" if is_example else "your prices"
     size = amount(round(budget.body_millions) * 1e6)
     return f"The estimates are for a model of about {size} parameters, at {prices}."
+
+
+def about_kept_values(budget: Budget) -> str:
+    """What a preset leaves as it is, if anything."""
+    own = [f"“{f.metadata['label']}”" for f in fields(budget) if f.name in budget.own_values]
+    return f"Your own values stay for {listing(own, 4)}." if own else ""
 
 
 def gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:

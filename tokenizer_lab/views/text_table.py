@@ -1,9 +1,9 @@
 """Rows as text: a table for a terminal, or CSV that a spreadsheet can't mistake for formulas."""
 
 import csv
-import io
 import re
 from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from rich.cells import cell_len
@@ -47,13 +47,13 @@ def harmless(text: str) -> str:
 
 
 def as_csv(rows: Sequence[Mapping[Any, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
-    )
+    lines: list[str] = []
+    # `csv` quotes only the characters that end its lines, so it is given both, and one is cut.
+    file = SimpleNamespace(write=lambda line: lines.append(line.removesuffix("\r\n") + "\n"))
+    writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
     writer.writeheader()
     writer.writerows({key: _cell(value) for key, value in row.items()} for row in rows)
-    return text.getvalue()
+    return "".join(lines)
 
 
 def _cell(value: Any) -> Any:

@@ -57,16 +57,17 @@ def fetch_datasets(
 def _corpus(
     source: Dataset, path: Path, news: Corpus | None, known: Mapping[str, Corpus]
 ) -> Corpus:
-    corpus = Corpus(source.name, path, kind=source.kind, encoding="utf-8", credit=source.credit)
-    if news:
-        credit = f"{source.credit} Held out: {ntrex.CREDIT}"
-        corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET, credit=credit)
+    """The corpus for a download. An earlier fetch of the same keeps all that the user gave it."""
+    corpus = catalogue.named_apart([Corpus(source.name, path, kind=source.kind)], known, "Hub")[0]
     for old in known.values():
-        # One that is trained on this NTREX file would be trained on what is now held out.
-        if (old.credit or "").startswith(source.credit) or (news and old.path == news.path):
-            named = replace(corpus, name=old.name, first_name=old.first_name)
-            return replace(named, kind=old.kind, glossary=old.glossary)
-    return catalogue.named_apart([corpus], known, "Hub")[0]
+        if (old.credit or "").startswith(source.credit):
+            corpus = old
+        elif news and old.path == news.path:  # It would be trained on what is now held out.
+            corpus = replace(old, parallel=None)
+    if news and not corpus.held_out and not corpus.parallel:
+        corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET)
+    credit = source.credit + f" Held out: {ntrex.CREDIT}" * (corpus.parallel == HELD_OUT_SET)
+    return replace(corpus, path=path, encoding="utf-8", text_column=None, credit=credit)
 
 
 def _news(

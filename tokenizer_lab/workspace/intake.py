@@ -1,8 +1,10 @@
 """Brings corpora into a workspace. Nothing is registered until it has been read."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial, reduce
+from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from tokenizer_lab import limits
@@ -53,14 +55,13 @@ def register(
     replacing: bool = False,
     pool: Pool | None = None,
 ) -> Collection:
-    def add(settings: Settings) -> Settings:
-        return edits.add_corpora(settings, corpora, keep_samples=keep_samples, replacing=replacing)
-
+    """Reads the corpora, and then adds them: all or none."""
+    add = partial(
+        edits.add_corpora, corpora=corpora, keep_samples=keep_samples, replacing=replacing
+    )
     with workspace.writing():
-        together = add(workspace.settings()).all_corpora()
-    collection = Collection(together, workspace.cache, pool or Pool())
-    labels = {corpus.parallel for corpus in corpora} - {None}
-    collection.survey([c.name for c in together if c in corpora or c.parallel in labels])
+        together = add(workspace.settings())
+    collection = _read(workspace, together, corpora, pool)
     workspace.update(add)
     return collection
 
@@ -71,59 +72,80 @@ def add_uploads(
     parallel: str | None = None,
     *,
     keep_samples: bool = True,
-) -> list[str]:
-    """Adds the files as corpora, all or none, and returns their names.
+) -> Added:
+    """Adds the files as corpora, in one change. One that is refused does not stop the others.
 
-    A `DOCUMENT_IDS.tsv` among them gives a parallel set's documents. Where such a set has the
-    names of corpora that are there, it becomes their held-out text.
+    A `parallel` set is added whole or not at all, and a `DOCUMENT_IDS.tsv` in it gives its
+    documents. Where it has the names of corpora that are there, it becomes their held-out text.
     """
+    batches = [uploads] if parallel else [[upload] for upload in uploads]
+    adding = partial(edits.add_corpora, keep_samples=keep_samples)
+    names, problems, accepted, changes = [], [], [], []
+    with workspace.uploading() as store:
+        settings = workspace.settings()
+        for done, batch in enumerate(batches):
+            with progress.step(done, len(batches), batch[0].file_name):
+                try:
+                    given = _stored(batch, store, parallel, settings.corpora)
+                    there = _trained_on(given, settings) if parallel else []
+                    corpora = catalogue.with_parallel_set(there, given) if there else given
+                    add = partial(adding, corpora=corpora, replacing=bool(there))
+                    _read(workspace, add(settings), corpora)
+                except LabError as error:
+                    problems.append(str(error))
+                    continue
+            settings = add(settings)
+            changes.append(add)
+            names += [corpus.name for corpus in given]
+            accepted += [upload.file_name for upload in batch]
+        if changes:
+            workspace.update(partial(reduce, lambda now, add: add(now), changes))
+    return Added(names, problems, files=accepted)
+
+
+def _stored(
+    uploads: Sequence[Upload],
+    store: Callable[..., Path],
+    parallel: str | None,
+    taken: Iterable[str],
+) -> list[Corpus]:
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
-    with workspace.uploading() as store:
-        for upload in (upload for upload in uploads if upload not in ids):
-            _check_size(upload)
-            path = store(upload.file_name, upload.open())
-            if ids:
-                store(DOCUMENT_IDS, ids[0].open(), beside=path)
-            corpus = Corpus(
-                upload.name or catalogue.default_name(upload.file_name),
-                path,
-                kind=upload.kind,
-                parallel=parallel,
-                encoding=upload.encoding,
-                encoding_errors=upload.encoding_errors,
-                text_column=upload.text_column,
-                enabled=upload.enabled,
-            )
-            column = upload.language_column
-            taken = [*workspace.settings().corpora, *(each.name for each in corpora)]
-            corpora += catalogue.by_language(corpus, column, taken) if column else [corpus]
-        check_names(corpora)
-        names = {corpus.name.casefold() for corpus in corpora} if parallel else set()
-        there = [c for c in workspace.settings().corpora.values() if c.name.casefold() in names]
-        is_held_out = bool(there) and not any(c.parallel or c.held_out for c in there)
-        added = catalogue.with_parallel_set(there, corpora) if is_held_out else corpora
-        register(workspace, added, keep_samples=keep_samples, replacing=is_held_out)
-    return [corpus.name for corpus in corpora]
+    for upload in (upload for upload in uploads if upload not in ids):
+        _check_size(upload)
+        path = store(upload.file_name, upload.open())
+        if ids:
+            store(DOCUMENT_IDS, ids[0].open(), beside=path)
+        corpus = Corpus(
+            upload.name or catalogue.default_name(upload.file_name),
+            path,
+            kind=upload.kind,
+            parallel=parallel,
+            encoding=upload.encoding,
+            encoding_errors=upload.encoding_errors,
+            text_column=upload.text_column,
+            enabled=upload.enabled,
+        )
+        column, used = upload.language_column, [*taken, *(each.name for each in corpora)]
+        corpora += catalogue.by_language(corpus, column, used) if column else [corpus]
+    check_names(corpora)
+    return corpora
 
 
-def add_each(
-    workspace: Workspace,
-    batches: Sequence[Sequence[Upload]],
-    parallel: str | None,
-    *,
-    keep_samples: bool,
-) -> Added:
-    """`add_uploads` for each batch. One that is refused does not stop the others."""
-    added, problems, files = [], [], []
-    for done, batch in enumerate(batches):
-        with progress.step(done, len(batches), batch[0].file_name):
-            try:
-                added += add_uploads(workspace, batch, parallel, keep_samples=keep_samples)
-                files += [upload.file_name for upload in batch]
-            except LabError as error:
-                problems.append(str(error))
-    return Added(added, problems, files=files)
+def _trained_on(parallel_set: Sequence[Corpus], settings: Settings) -> list[Corpus]:
+    """The corpora of the same names, if the set can become their held-out text."""
+    names = {corpus.name.casefold() for corpus in parallel_set}
+    there = [c for c in settings.corpora.values() if c.name.casefold() in names]
+    return [] if any(c.parallel or c.held_out for c in there) else there
+
+
+def _read(
+    workspace: Workspace, settings: Settings, new: Sequence[Corpus], pool: Pool | None = None
+) -> Collection:
+    together, labels = settings.all_corpora(), {corpus.parallel for corpus in new} - {None}
+    collection = Collection(together, workspace.cache, pool or Pool())
+    collection.survey([c.name for c in together if c in new or c.parallel in labels])
+    return collection
 
 
 def change(workspace: Workspace, name: str, /, **fields: object) -> None:
@@ -136,8 +158,7 @@ def change(workspace: Workspace, name: str, /, **fields: object) -> None:
 
     changed = apply(workspace.settings())
     if fields.keys() - {"name", "kind", "enabled"}:
-        collection = Collection(changed.all_corpora(), workspace.cache, Pool())
-        collection.survey([str(fields.get("name", name))])
+        _read(workspace, changed, [changed.corpora[str(fields.get("name", name))]])
     workspace.update(apply)
 
 

@@ -12,6 +12,7 @@ from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.tokenizer import TokenizerFiles
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.workspace import edits, last_recipe
+from tokenizer_lab.workspace.history import one_step
 from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace, safe_file_name
 
@@ -43,6 +44,7 @@ class Saver:
         self.workspace.update(lambda now: edits.add_tokenizer(now, name, entry), files)
         return name
 
+    @one_step()
     def pin(self, source: Candidate | str, *, allow_path: bool = True) -> str:
         """Makes a tokenizer the baseline, stored as it is now. Returns the name that it has."""
         candidate = self.resolver(source, allow_path=allow_path)
@@ -80,6 +82,7 @@ class Saver:
         self.workspace.update(change, files)
         return earlier
 
+    @one_step(is_recorded=False)
     def store_due(self, settings: Settings) -> None:
         """Stores each tokenizer that a migration left to store, if its text is still to be had."""
         engine, every = self.resolver.engine, replace(settings, samples=True).all_corpora()

@@ -20,6 +20,7 @@ from tokenizer_lab.reading.model import Corpus, check_name
 from tokenizer_lab.recipe import Recipe, migrations
 from tokenizer_lab.recipe.migrations import VERSION
 from tokenizer_lab.runtime import lazy
+from tokenizer_lab.runtime.atomic import expanded
 from tokenizer_lab.workspace import toml_editing
 
 _BESIDE_A_RECIPE = ("model", "path", "trained_on")
@@ -160,7 +161,7 @@ def _saved(plain: dict[str, Any]) -> dict[str, Any]:
 
 def _rooted(entry: Any, root: Path) -> Any:
     paths = {key: getattr(entry, key, None) for key in _PATHS}
-    return replace(entry, **{key: root / path.expanduser() for key, path in paths.items() if path})
+    return replace(entry, **{key: root / expanded(path) for key, path in paths.items() if path})
 
 
 def _plain(settings: Settings, root: Path) -> dict[str, Any]:

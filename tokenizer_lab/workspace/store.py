@@ -18,9 +18,10 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.recipe.migrations import VERSION
 from tokenizer_lab.runtime import lazy
-from tokenizer_lab.runtime.atomic import real_path, replacing
+from tokenizer_lab.runtime.atomic import expanded, real_path, replacing
 from tokenizer_lab.runtime.cache import Cache, fingerprint
 from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.workspace.history import Direction, Step, Steps
 from tokenizer_lab.workspace.settings import Settings, parse, rewritten, upgraded
 
 VARIABLE = "TOKENIZER_LAB_WORKSPACE"
@@ -40,7 +41,7 @@ class Workspace:
         if not folder:
             here = Path("lab.toml").is_file()
             folder = Path.cwd() if here else user_data_path("tokenizer-lab", appauthor=False)
-        root = real_path(Path(folder).expanduser())
+        root = real_path(expanded(folder))
         if any(path.is_file() for path in (root, *root.parents)):
             raise LabError(
                 f"The workspace {root} is not a folder. Give the folder that holds lab.toml."
@@ -82,27 +83,44 @@ class Workspace:
     def update(self, change: Callable[[Settings], Settings], files: Files | None = None) -> None:
         """Applies `change` to the settings as they are now, whoever saved them last.
 
-        `files` are stored first, in their `folder_for`. What is then no longer named is deleted.
+        `files` are stored first, in their `folder_for`. What is then no longer named goes to the
+        history, from where `reverse` brings it back.
         """
-        with self.writing(), lazy.filelock.FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
-            text = self.text()
-            old = parse(text, self.root)
-            new = change(old)
-            text = rewritten(text, old, new, self.root)
+        with self._locked():
+            old = parse(before := self.text(), self.root)
+            text = rewritten(before, old, new := change(old), self.root)
             if parse(text, self.root) != new:
                 raise LabError(
                     f"This change doesn't fit the layout of {self.file}. Edit it by hand."
                 )
-            folder, kept = self.folder_for(files or {}), old
+            folder = self.folder_for(files or {})
             contents = {folder / name: file for name, file in (files or {}).items()}
             try:
                 for path, content in (contents | {self.file: text.encode()}).items():
                     with replacing(path) as file:
                         file.write(content)
-                kept = new
-            finally:
-                for unused in {folder, *self._own_folders(old)} - self._own_folders(kept):
-                    shutil.rmtree(unused, ignore_errors=True)
+            except OSError:
+                if folder not in self._own_folders(old):
+                    shutil.rmtree(folder, ignore_errors=True)
+                raise
+            if text != before:
+                self._record("undo", before, text)
+                Steps(self.root, "redo").clear()
+
+    def step_to(self, direction: Direction) -> Step | None:
+        """The change that Undo, or Redo, would reverse."""
+        return Steps(self.root, direction).latest(self.text())
+
+    def reverse(self, direction: Direction, step: Step) -> None:
+        """Undoes or redoes a step, files and all, unless another change has come since."""
+        with self._locked():
+            if self.step_to(direction) != step:
+                raise LabError("The workspace has changed meanwhile. Look at it, and try again.")
+            Steps(self.root, direction).bring_back(step)
+            with replacing(self.file) as file:
+                file.write(step.before.encode())
+            self._record("redo" if direction == "undo" else "undo", step.after, step.before)
+            shutil.rmtree(step.folder, ignore_errors=True)
 
     @contextmanager
     def uploading(self) -> Iterator[Callable[..., Path]]:
@@ -141,8 +159,17 @@ class Workspace:
                 "lost. Free some space or check the folder's permissions, then try again."
             ) from error
 
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        with self.writing(), lazy.filelock.FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
+            yield
+
+    def _record(self, direction: Direction, before: str, after: str) -> None:
+        had, has = (self._own_folders(parse(text, self.root)) for text in (before, after))
+        Steps(self.root, direction).add(before, after, had - has)
+
     def _own_folders(self, settings: Settings) -> set[Path]:
-        """The folders that the lab made. Only they are ever deleted, and no file added by path."""
+        """The folders that the lab made. Only they are ever moved, and no file added by path."""
         paths = [p for c in settings.corpora.values() for p in (c.path, c.held_out, c.glossary)]
         paths += [entry.path for entry in settings.saved.values()]
         return {

@@ -1,0 +1,77 @@
+"""Nothing that the user gave is lost, and what is downloaded is what the page shows."""
+
+import json
+import select
+import socket
+import socketserver
+import threading
+import zipfile
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+from support import PARALLEL
+
+pytestmark = pytest.mark.xdist_group("working")
+
+
+def test_a_download_holds_what_was_still_being_typed(server, visit):
+    tab = visit(server, "candidates?size=500").click_text("More options")
+
+    def exported(label, text):
+        tab.page.get_by_role("textbox", name=label).fill(text)
+        with zipfile.ZipFile(tab.download("Export the tokenizer")) as export:
+            return json.loads(export.read("tokenizer/manifest.json"))["recipe"]
+
+    for terms in (["insulin"], ["metformin", "type 2"]):
+        assert exported("keep whole", "\n".join(terms))["keep_whole"] == terms
+    assert exported("Special tokens", "<go>")["special_tokens"] == ["<go>"]
+    expect(tab.page.locator(".stSidebar")).to_contain_text("no token can hold them: “type 2”")
+
+
+def test_a_slip_loses_no_share_and_a_removal_no_upload(server, visit, workspace, write):
+    tab = visit(server)
+    before = tab.shares()
+    tab.fill("Hindi, percent", "300", "Enter").page.keyboard.press("Tab")
+    assert (tab.settle().shares(), "weight" in tab.page.url) == (before, False)
+    expect(tab.page.get_by_role("button", name="Undo")).to_have_count(0)
+
+    tab.upload(write("empty.txt", ""), PARALLEL / "Thai.txt", PARALLEL / "Hindi.txt")
+    tab.click("Add, and replace the samples").shows("empty.txt holds no text").navigate("Corpora")
+    expect(tab.main).not_to_contain_text("holds no text")
+    tab.click("Remove…").click("Remove the corpus").click("Undo removing")
+    assert all(corpus.path.exists() for corpus in workspace.settings().corpora.values())
+    assert list(workspace.settings().corpora) == ["Thai", "Hindi"]
+
+
+@contextmanager
+def proxy(server):
+    """Forwards to the server, and rewrites Host as nginx does by default."""
+    behind = urlsplit(server.url)
+
+    class Forwarding(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError), socket.create_connection(("localhost", behind.port)) as lab:
+                other = {self.request: lab, lab: self.request}
+                while data := (ready := select.select(list(other), [], [])[0][0]).recv(2**16):
+                    asked, passed = f"Host: {front}".encode(), f"Host: {behind.netloc}".encode()
+                    other[ready].sendall(data.replace(asked, passed))
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Forwarding) as running:
+        running.daemon_threads, front = True, f"lab.localhost:{running.server_address[1]}"
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield replace(server, url=f"http://{front}/tools/lab")
+        running.shutdown()
+
+
+def test_it_works_behind_a_proxy_with_a_base_path_and_a_token(serve, visit, tmp_path, monkeypatch):
+    monkeypatch.setenv("TOKENIZER_LAB_TOKEN", "secret")
+    server = serve(tmp_path, "--allow-host", "lab.localhost", "--base-path", "tools/lab/")
+    with proxy(server) as front:
+        tab = visit(front, "corpora?size=300&token=secret").upload(PARALLEL / "Thai.txt")
+        tab.click("Add, and replace the samples").navigate("Save and export")
+        assert zipfile.is_zipfile(tab.download("Export the tokenizer"))
+        assert tab.page.url == f"{front.url}/candidates?size=300"
+        tab.page.close()

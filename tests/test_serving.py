@@ -1,0 +1,56 @@
+"""Off loopback, nothing is served without the token."""
+
+import http.client
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+from browser.driver import serving
+
+TOKEN = "ours; and only ours"
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
+def socket_status(server, **headers):
+    connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
+    connection.request("GET", "/_stcore/stream", headers=UPGRADE | headers)
+    return connection.getresponse().status
+
+
+@pytest.fixture
+def client():
+    with requests.Session() as client:
+        client.trust_env = False
+        yield client
+
+
+def test_a_token_is_made_and_printed_and_then_kept_in_a_cookie(workspace, client):
+    with serving(workspace.root, "--host", "0.0.0.0") as server:
+        closed = ["", "decide", "media/x.zip", "_stcore/host-config", "?token=x", "?token=é"]
+        answers = [client.get(f"{server.url}/{path}") for path in closed]
+        answers += [client.put(f"{server.url}/_stcore/upload_file/a/b", b"text")]
+        assert ({each.status_code for each in answers}, socket_status(server)) == ({401}, 403)
+        assert "<b>" not in client.get(server.url, params={"<b>": '"><b>'}).text
+        assert client.get(f"{server.url}/_stcore/health").status_code != 401
+
+        token = server.output().split("?token=")[1].split()[0]
+        page = client.get(f"{server.url}/decide?size=500&token={token}&lock=a&lock=b")
+        assert (page.status_code, page.url) == (200, f"{server.url}/decide?size=500&lock=a&lock=b")
+        cookie = page.history[0].headers["Set-Cookie"]
+        assert len(token) >= 32 and "HttpOnly" in cookie
+        assert socket_status(server, Cookie=cookie, Origin=server.url) == 101
+        assert socket_status(server, Cookie=cookie, Origin="http://other.localhost") == 403
+
+
+@pytest.mark.parametrize(("options", "status"), [((), 401), (("--no-token",), 200)])
+def test_a_token_can_be_given_or_done_without(workspace, client, monkeypatch, options, status):
+    monkeypatch.setenv("TOKENIZER_LAB_TOKEN", TOKEN)
+    with serving(workspace.root, "--host", "0.0.0.0", *options) as server:
+        assert client.get(server.url).status_code == status
+        assert client.get(server.url, params={"token": TOKEN}).status_code == 200
+        assert client.get(server.url).status_code == 200
