@@ -152,7 +152,7 @@ def test_a_fetch_takes_the_place_of_the_same_text_and_of_no_other(hub, command, 
         "code",
         True,
     )
-    assert len(list(workspace.root.rglob("*.jsonl"))) == 2
+    assert len(list(workspace.root.glob("corpora/*/*.jsonl"))) == 2
 
 
 def test_without_ntrex_the_text_is_still_added(hub, command, workspace):

@@ -102,9 +102,9 @@ def is_dataset_part(name: str) -> bool:
 
 def walk(root: Path, notes: Notes) -> list[str]:
     """The files under `root` by their relative paths, in a fixed order. [""] if it is a file."""
-    if root.is_file():
+    if os.path.isfile(root):  # noqa: PTH113 (unlike `Path`, it never raises)
         return [""]
-    if not root.is_dir():
+    if not os.path.isdir(root):  # noqa: PTH112
         raise LabError(f"There is no file or folder at {root}. Check the path.")
     found, waiting = [], [""]
     while waiting:

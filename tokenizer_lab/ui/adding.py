@@ -1,5 +1,6 @@
 """The ways to add a corpus: files, pasted text, and real text. Every page shares these forms."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -34,6 +35,12 @@ def draw(session: Session) -> None:
     show_progress()
 
 
+def start(work: Callable[[], Added]) -> None:
+    """Starts adding, and redraws, since its progress stands above the page."""
+    jobs.start("adding", work)
+    st.rerun()
+
+
 def show_progress() -> None:
     """Shows the progress of adding, and then what it came to."""
     if not (done := jobs.finished("adding", once=False)):
@@ -55,7 +62,8 @@ def _announce(added: Added, job: object) -> None:
     state.added_files |= {file.file_id for file in files if file.name in added.files}
     state.adding_round += not added.problems
     state.announced, state.new_corpus = job, added.corpora[0]
-    finish(f"Added {listing(added.corpora, 5)}.")
+    refused = f" Refused: {len(added.problems)}, as the page says." * bool(added.problems)
+    finish(f"Added {listing(added.corpora, 5)}.{refused}")
 
 
 def uploader(**look: Any) -> list[Any]:
@@ -179,10 +187,10 @@ def _add_buttons(
 ) -> None:
     add = partial(intake.add_uploads, session.lab.workspace, uploads, parallel)
     if button(label, type="primary"):
-        jobs.start("adding", partial(add, keep_samples=True))
+        start(partial(add, keep_samples=True))
     can_replace = session.settings.shows_samples and uploads[0].enabled
     if can_replace and button("Add, and replace the samples"):
-        jobs.start("adding", partial(add, keep_samples=False))
+        start(partial(add, keep_samples=False))
 
 
 def _paste(session: Session) -> None:

@@ -114,7 +114,6 @@ class Desk {
     slider.onchange = slider.onpointerup = slider.onpointercancel = () => this.release(strip.pause);
     typed.onfocus = () => typed.select();
     typed.onblur = () => typed.validity.valid || this.showControls(true);
-    typed.oninput = () => (typed.min = typed.max = "");
     typed.onchange = () => {
       // A slip of the finger must not push the other shares to nothing.
       const reach = (end) => +sum(moved(this.shares, members, end, this.locked), members).toFixed(2);

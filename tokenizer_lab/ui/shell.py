@@ -76,7 +76,8 @@ def run() -> None:
                         _prepare(name, controls) if _is_upgraded(workspace, settings) else None
                     )
                     if current and name != "corpora" and "adding" in jobs.of_tab().started:
-                        adding.show_progress()  # It goes on, and says how it ended, on any page.
+                        with st.container(key="adding_status"):  # It is told on any page.
+                            adding.show_progress()
                 with end, st.container(key="deliveries"):
                     downloads.deliver()
                 if current:

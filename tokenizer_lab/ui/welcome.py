@@ -7,7 +7,7 @@ import streamlit as st
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import ntrex
-from tokenizer_lab.ui import adding, address, jobs, widgets
+from tokenizer_lab.ui import adding, address, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
@@ -53,7 +53,7 @@ def _about_the_samples(session: Session) -> None:
         st.markdown(f":orange[:material/science:] :small[{said}]", width="stretch")
         if not session.read_only:
             if st.button("Fetch real text", help=_REAL_TEXT):
-                jobs.start("adding", partial(_fetch, session.lab.workspace))
+                adding.start(partial(_fetch, session.lab.workspace))
             files = adding.uploader(width=200, **widgets.UNLABELLED)
     if files:
         with st.container(border=True):
