@@ -71,8 +71,10 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
         server = Server(f"http://localhost:{port}", process, Path(log.name))
         try:
             while process.poll() is None:
-                with suppress(OSError), socket.create_connection(("localhost", port)):
-                    break
+                with suppress(OSError), socket.create_connection(("localhost", port)) as trial:
+                    trial.sendall(b"GET / HTTP/1.0\r\n\r\n")
+                    if trial.recv(1):  # Else it was only checking that the port is free.
+                        break
                 time.sleep(0.1)
             yield server
         finally:

@@ -83,8 +83,9 @@ def test_a_typed_share_a_lock_a_group_and_the_keyboard(server, visit, samples):
     assert {name: shares[name] for name in wanted} == pytest.approx(wanted, abs=0.006)
     assert (shares["Hindi"], tab.changes()) == (30, expected(samples, mix=wanted))
 
-    slider = tab.fill("Code, percent", "90").page.get_by_role("slider", name="Share of Code")
-    assert tab.shares()["Code"] == 70  # All that the lock leaves.
+    tab.fill("Code, percent", "90", "Enter").page.keyboard.press("Tab")  # The lock leaves 70.
+    assert tab.settle().shares() == shares
+    slider = tab.fill("Code, percent", "70").page.get_by_role("slider", name="Share of Code")
     for _ in range(3):
         slider.press("ArrowLeft")
     tab.shows("67% Code").settle().click_text("Equal").page.reload()

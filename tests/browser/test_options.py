@@ -42,7 +42,7 @@ def test_a_read_only_lab_takes_only_its_own_patterns_and_knows_its_long_links(
     lab.saver.save("Ours", lab.resolver(saved))
     server, link = serve(tmp_path / "public", "--read-only"), link_options.packed(saved.options)
     assert link.startswith(link_options.BY_HASH)
-    visit(server, f"candidates?options={link}").shows("900 terms to keep whole), 4,000 tokens")
+    visit(server, f"candidates?options={link}").shows("900 terms to keep whole), 11,000 tokens")
     visitors = link_options.packed({"split_pattern": "(a+)+$", "normalize": "nfc"})
     tab = visit(server, f"candidates?options={visitors}").shows("takes no split pattern")
     tab.shows("BPE (NFC), 4,000 tokens").click_text("More options")

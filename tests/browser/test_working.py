@@ -35,7 +35,7 @@ def test_an_uploaded_zip_and_a_candidate_are_there_after_a_restart(
     tab.navigate("Save and export").click("Load")
     with zipfile.ZipFile(tab.download("Export the tokenizer")) as export:
         assert export.read("tokenizer/tokenizer.json") == Lab().resolver("First try").tokenizer.file
-    tab.click("More").click_text("It can go for good").click("Delete")
+    tab.click("More").click("Delete")
     assert not Lab().settings.saved
 
 
