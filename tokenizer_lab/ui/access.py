@@ -15,6 +15,7 @@ from starlette.websockets import WebSocketClose
 COOKIE_SECONDS = 30 * 24 * 3600
 _ASKING = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Tokenizer Lab</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<link rel="icon" href="data:,">
 <body style="font: 1rem/1.5 system-ui; max-width: 30rem; margin: 20vh auto; padding: 0 1rem">
 <h1>Tokenizer Lab</h1><p>{problem} Open the link that the lab printed when it started, or paste
 the token from that link.</p><form>{kept}<input name="token" type="password" aria-label="Token"

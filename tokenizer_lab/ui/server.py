@@ -48,7 +48,7 @@ def serve(
 def check_access() -> None:
     """Refuses to show anything where `streamlit run` was told to listen on the network."""
     if not _has_access.is_set() and st.get_option("server.address") not in (None, *LOCAL_HOSTS):
-        raise LabError("To serve the lab on a network, start it with: tokenizer-lab --host 0.0.0.0")
+        raise LabError("To serve it on a network, start the lab with the tokenizer-lab command.")
 
 
 @st.cache_resource(show_spinner=False)
