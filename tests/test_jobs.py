@@ -8,6 +8,7 @@ from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Cache
 from tokenizer_lab.runtime.jobs import Job, SharedJob, TabJobs
 from tokenizer_lab.runtime.pool import Allowance
+from tokenizer_lab.ui import jobs as ui_jobs
 
 
 class Held:
@@ -149,3 +150,13 @@ def test_work_waits_for_its_allowance_and_can_be_cancelled_meanwhile():
     assert (waiting.state.running, second.began.is_set()) == (False, False)
     assert first.finish(large).result == 1
     assert taking(10, lambda: 3) == 3
+
+
+def test_adding_more_does_not_cancel_what_is_being_added(board, monkeypatch):
+    toasts, first = [], Held("files")
+    monkeypatch.setattr(ui_jobs, "of_tab", lambda: board)
+    monkeypatch.setattr(ui_jobs, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(ui_jobs.st, "toast", toasts.append)
+    for work in (first, Held("pasted text")):
+        ui_jobs.start("adding", work)
+    assert (first.finish(board.started["adding"]).result, len(toasts)) == ("files", 1)

@@ -28,6 +28,12 @@ def test_a_download_holds_what_was_still_being_typed(server, visit):
     for terms in (["insulin"], ["metformin", "type 2"]):
         assert exported("keep whole", "\n".join(terms))["keep_whole"] == terms
     assert exported("Special tokens", "<go>")["special_tokens"] == ["<go>"]
+    downloads = []
+    tab.page.on("download", lambda file: downloads.append(file))
+    tab.page.get_by_role("textbox", name="Special tokens").fill("<a> <a>")
+    tab.page.get_by_role("button", name="Export the tokenizer").click()
+    tab.shows("listed twice").fill("Special tokens", "<a>")
+    assert downloads == []
     expect(tab.page.locator(".stSidebar")).to_contain_text("no token can hold them: “type 2”")
 
 
@@ -39,11 +45,12 @@ def test_a_slip_loses_no_share_and_a_removal_no_upload(server, visit, workspace,
     expect(tab.page.get_by_role("button", name="Undo")).to_have_count(0)
 
     tab.upload(write("empty.txt", ""), PARALLEL / "Thai.txt", PARALLEL / "Hindi.txt")
-    tab.click("Add, and replace the samples").shows("empty.txt holds no text").navigate("Corpora")
+    tab.click("Add, and replace the samples").shows("empty.txt holds no text")
+    tab.fill("Thai, percent", "60", "Enter").navigate("Corpora")
     expect(tab.main).not_to_contain_text("holds no text")
     tab.click("Remove…").click("Remove the corpus").click("Undo removing")
     assert all(corpus.path.exists() for corpus in workspace.settings().corpora.values())
-    assert list(workspace.settings().corpora) == ["Thai", "Hindi"]
+    assert tab.navigate("Mix and size").shares() == {"Thai": 60, "Hindi": 40}
 
 
 @contextmanager

@@ -197,6 +197,7 @@ def test_fetching_again_keeps_all_that_the_user_gave(hub, command, workspace):
     for role in ("held_out", "glossary"):
         intake.attach(workspace, "Hindi", role, intake.Upload("own.txt", "फ़सल\nबारिश\n".encode()))
     intake.change(workspace, "Hindi", name="Mine", enabled=False, kind="domain")
+    command("fetch", "ntrex", "Hindi")
     before = workspace.settings().corpora["Mine"]
     assert command("fetch", "fineweb", "Hindi", "--megabytes", 0.1).code == 0
     after = workspace.settings().corpora["Mine"]

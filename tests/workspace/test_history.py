@@ -99,7 +99,7 @@ def test_adding_many_files_is_never_left_half_done(workspace):
 
 @pytest.mark.parametrize("start", PRESETS)
 def test_a_preset_keeps_what_was_typed_and_nothing_of_the_last_preset(start):
-    typed = {"max_memory_mb": 15_400, "max_reply_ms": 900, "gpu_tflops": 150, "prompt_bytes": 77}
+    typed = {"max_memory_mb": 15_400, "max_reply_ms": 900, "gpu_tflops": 150, "weight_bits": 4}
     for preset in PRESETS.values():
         assert PRESETS[start].with_preset(preset) == preset
         mine = replace(PRESETS[start], width=64, **typed)

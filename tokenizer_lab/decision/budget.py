@@ -9,6 +9,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 
 MEGABYTE = 1e6
+_SHAPE = ("body_millions", "width", "tied_embeddings", "kv_bytes_per_token")
 
 
 class Memory(NamedTuple):
@@ -103,7 +104,7 @@ class Budget:
             return [f for f in fields(self) if getattr(self, f.name) != getattr(preset, f.name)]
 
         fewest = min(map(changed, PRESETS.values()), key=len)
-        return {f.name: getattr(self, f.name) for f in fewest if f.metadata["group"] != "Model"}
+        return {f.name: getattr(self, f.name) for f in fewest if f.name not in _SHAPE}
 
     def for_model(self, shape: ModelShape | None) -> "Budget":
         known = {name: v for name, v in asdict(shape).items() if v is not None} if shape else {}

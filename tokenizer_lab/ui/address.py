@@ -28,7 +28,7 @@ def follow(page: str, corpora: Trainable) -> None:
     given = {key: st.query_params.get_all(key) for key in st.query_params}
     before, state.page = state.page, page
     if has_changed := corpora != state.corpora:
-        state.controls, state.corpora = state.controls.following(state.corpora, corpora), corpora
+        state.change_corpora(corpora)
     if not state.as_opened or (context and context.is_history_navigation):
         _read(page, given)
     elif page != before:  # A link can say what the page is to show.

@@ -30,12 +30,12 @@ def button(label: str, make: Callable[[], File], key: str, **more: Any) -> None:
     """Offers the file that `make` gives, but not beside an old result or a preview."""
 
     def ask() -> None:
-        tab().download_wanted = tab().page, key
+        tab().download_wanted, tab().last_drawn = key, None
 
     if jobs.shows_unsettled():
         more |= {"disabled": True, "help": "The result on this page is not up to date."}
     st.button(label, key=_SLOT + key, on_click=ask, icon=":material/download:", **more)
-    if tab().download_wanted == (tab().page, key) and not more.get("disabled"):
+    if tab().download_wanted == key and not more.get("disabled"):
         tab().download_wanted = None
         jobs.start(f"{_SLOT}{uuid.uuid4().hex}", make, tied=True)
         st.rerun()
@@ -51,11 +51,17 @@ def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Provenance) -> Non
     button("Download CSV", make, what)
 
 
+def forget_if_passed_over() -> None:
+    """Drops a download that still waits when the user goes on, say after an error."""
+    state = tab()
+    if state.last_drawn not in (None, (state.page, state.controls)):
+        state.download_wanted = None
+    state.last_drawn = state.page, state.controls
+
+
 def deliver() -> None:
     """Shows the progress of each file that is being made, and hands over those that are ready."""
-    state, own = tab(), jobs.of_tab()
-    if state.download_wanted and state.download_wanted[0] != state.page:
-        state.download_wanted = None
+    own = jobs.of_tab()
     for slot in [slot for slot in own.started if slot.startswith(_SLOT)]:
         if done := jobs.finished(slot, once=False):
             name, content = done.result

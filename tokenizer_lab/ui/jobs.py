@@ -113,8 +113,13 @@ def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
 def start(slot: str, work: Work, *, tied: bool = False) -> None:
     """Starts work that the user asked for. One Undo reverses all that it changes.
 
-    If `tied`, it stops when the controls or the settings change, or the tab closes.
+    If `tied`, it stops when the controls or the settings change, or the tab closes. Other work
+    holds what the user gave, so not even more work for its slot cancels it.
     """
+    job = of_tab().started.get(slot)
+    if not tied and job and job.state.running and not job.cancelled:
+        st.toast("That was not started. Wait for the work that is under way, or cancel it.")
+        return
     of_tab().start(slot, history.one_step()(work), tied=tied).wait(PATIENCE_SECONDS)
 
 

@@ -64,6 +64,7 @@ def run() -> None:
                 address.follow(
                     name, {c.name: c for c in settings.all_corpora() if c.enabled and c.path}
                 )
+            downloads.forget_if_passed_over()
             with path:
                 navigation.draw()
             with end:

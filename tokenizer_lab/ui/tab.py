@@ -1,11 +1,12 @@
 """All that one browser tab remembers between drawings."""
 
 import uuid
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import streamlit as st
 
+from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui.controls import Controls, Trainable
 
 Query = dict[str, list[str]]
@@ -25,6 +26,7 @@ class Tab:
 
     controls: Controls = field(default_factory=Controls)
     corpora: Trainable = field(default_factory=dict)  # Those that the controls' shares are of.
+    earlier: dict[tuple[str, ...], Controls] = field(default_factory=dict)  # By corpora.
     page: str = ""
     views: dict[str, Query] = field(default_factory=dict)  # By page.
     as_opened: tuple[Query, Query] | None = None  # The link, and how the lab would write it.
@@ -34,7 +36,8 @@ class Tab:
     requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
     applied: dict[str, tuple[object, str]] = field(default_factory=dict)  # A search's summary.
     toast: str = ""
-    download_wanted: tuple[str, str] | None = None  # The page, and the button on it.
+    download_wanted: str | None = None  # The key of its button.
+    last_drawn: tuple[str, Controls] | None = None  # The page, and the controls.
     starting_point: str | None = None
     like_wanted: str | None = None
     default_size: int | None = None
@@ -45,6 +48,20 @@ class Tab:
     added_files: set[str] = field(default_factory=set)
     announced: object = None
     new_corpus: str | None = None  # Just added or changed, so that the page turns to it.
+
+    def change_corpora(self, corpora: Trainable) -> None:
+        """Carries the shares over. Corpora that come back get theirs, unless those moved since."""
+        now, then = self.controls, self.earlier.get(tuple(corpora))
+        self.earlier[tuple(self.corpora)] = now
+        if (
+            then
+            and then.shares
+            and mix.are_close(then.following(corpora, self.corpora).shares, now.shares)
+        ):
+            self.controls = replace(now, shares=then.shares, locked=then.locked)
+        else:
+            self.controls = now.following(self.corpora, corpora)
+        self.corpora = corpora
 
 
 def tab() -> Tab:

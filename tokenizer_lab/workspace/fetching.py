@@ -58,12 +58,13 @@ def _corpus(
     source: Dataset, path: Path, news: Corpus | None, known: Mapping[str, Corpus]
 ) -> Corpus:
     """The corpus for a download. An earlier fetch of the same keeps all that the user gave it."""
-    corpus = catalogue.named_apart([Corpus(source.name, path, kind=source.kind)], known, "Hub")[0]
-    for old in known.values():
-        if (old.credit or "").startswith(source.credit):
-            corpus = old
-        elif news and old.path == news.path:  # It would be trained on what is now held out.
-            corpus = replace(old, parallel=None)
+    same = [old for old in known.values() if (old.credit or "").startswith(source.credit)]
+    # One that is trained on this NTREX file would be trained on what is now held out.
+    same += [
+        replace(old, parallel=None) for old in known.values() if news and old.path == news.path
+    ]
+    new = catalogue.named_apart([Corpus(source.name, path, kind=source.kind)], known, "Hub")
+    corpus = [*same, *new][0]
     if news and not corpus.held_out and not corpus.parallel:
         corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET)
     credit = source.credit + f" Held out: {ntrex.CREDIT}" * (corpus.parallel == HELD_OUT_SET)
