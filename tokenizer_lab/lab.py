@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import lazy
+from tokenizer_lab.runtime.atomic import real_path
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Tokenizer
 from tokenizer_lab.tokenizer.export import README, READMES, Files, with_readme
@@ -75,9 +77,7 @@ class Lab:
 
     def train(self, recipe: Recipe | None = None) -> Tokenizer:
         """The tokenizer that the recipe gives on these corpora."""
-        tokenizer = self.resolver(recipe := recipe or Recipe()).tokenizer
-        self.resolver.trained[tokenizer.digest] = recipe
-        return tokenizer
+        return self.resolver.train(recipe or Recipe())
 
     def score(
         self, tokenizer: Source, *, baseline: Source | None = None
@@ -130,6 +130,11 @@ class Lab:
     def write(self, source: Source, folder: Path, *, overwrite: bool) -> list[str]:
         """Does `export`, and returns the folder's files that were set aside for it."""
         check_folder(folder, overwrite=overwrite)
+        if real_path(folder).is_relative_to(self.workspace.root / "tokenizers"):
+            raise LabError(f"{folder} is where the lab stores saved tokenizers. Choose another.")
+        with suppress(LabError):  # The folder may hold a pin that an earlier release did not store.
+            if folder.exists() and "trained_on" in self.workspace.text():
+                Lab(workspace=self.workspace.root)
         candidate = self.resolver(source)
         check_apart(candidate.folder, folder)
         files = self.files(candidate, readme_name(folder))

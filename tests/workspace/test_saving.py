@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import sample
+from support import PARALLEL, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.decision.downstream import Downstream
@@ -186,3 +186,30 @@ def test_a_version_2_workspace_opens_whole(tmp_path):
         "Small",
     )
     assert (root / "lab.toml").read_text() == text
+
+
+def test_no_export_replaces_a_pin_that_is_stored_or_still_to_be(own, command, workspace, tmp_path):
+    Lab().export(Recipe(vocab_size=400), today := tmp_path / "today")
+    corpora = workspace.text().partition("[candidates")[0].replace("version = 2", "")
+    pin = f'baseline = "Today"\nreferences.Today.path = "{today.as_posix()}"'
+    workspace.file.write_text(f"version = 1\n{pin}\n{corpora}")
+    assert command("train", PARALLEL / "Thai.txt", "--vocab-size", 300, "--out", today).code == 0
+    stored = workspace.settings().saved["Today"].path.parent
+    assert command("train", "--out", stored, "--overwrite").code == 2
+    assert Lab().resolver("Today").tokenizer.vocab_size == 400
+
+
+def test_one_trained_on_the_held_out_text_is_told_so_and_is_not_ready(own, command):
+    command("train", "--vocab-size", 400, "--holdout", 0, "--save", "All")
+    told = command("check", "All").err
+    assert ("its figures look too good" in told, "no longer here" in told) == (True, False)
+    assert not Lab().verdict("All").is_ready
+
+
+def test_a_trained_tokenizer_is_the_same_to_another_lab_and_equal_can_be_unpinned(own, command):
+    recipe = Recipe(vocab_size=400, mix={"Hindi": 70}, split_rule="gpt2")
+    assert Lab().check(Lab().train(recipe)).equals(Lab().check(recipe))
+    command("train", "--vocab-size", 300, "--save", "equal")
+    for name, baseline in (("equal", "equal"), ("Equal shares", None)):
+        command("pin", name)
+        assert Lab().settings.baseline == baseline

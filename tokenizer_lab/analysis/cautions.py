@@ -44,8 +44,12 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
 
 def about_text(candidate: Candidate) -> list[Caution]:
     """A caution if the candidate is frozen, and the corpora lack text that it learned from."""
-    is_judged = candidate.files and candidate.engine.collection.trainable
-    return about(Concern.OTHER_TEXT, candidate.lost_corpora if is_judged else ())
+    collection = candidate.engine.collection
+    if not (candidate.files and collection.trainable and (lost := candidate.lost_corpora)):
+        return []
+    seen = collection.partly_held_out({name: candidate.trained_on[name] for name in lost})
+    gone = [name for name in lost if name not in seen]
+    return about(Concern.SAW_HELD_OUT, seen) + about(Concern.OTHER_TEXT, gone)
 
 
 def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list[Caution]:

@@ -43,9 +43,11 @@ class Candidate:
     def read(cls, engine: Engine, files: TokenizerFiles, name: str = "") -> "Candidate":
         """The candidate in some files, with what the manifest among them tells."""
         found, manifest = cls(engine, None, name, files, Origin.of(files)), files.manifest
-        with suppress(KeyError, TypeError, AttributeError, LabError):  # Then it is ready-made.
+        with suppress(KeyError, TypeError, ValueError, AttributeError, LabError):  # Ready-made.
             recipe, corpora = Recipe(**manifest["recipe"]), manifest["corpora"]
-            marks = {n: mark(corpora[n]["sha256"], corpora[n]["train_bytes"]) for n in recipe.mix}
+            marks = {
+                n: mark(corpora[n]["sha256"], int(corpora[n]["train_bytes"])) for n in recipe.mix
+            }
             if marks and not isinstance(recipe.like, str) and files.is_as_written(files.main):
                 return replace(found, recipe=recipe, trained_on=marks)
         return found

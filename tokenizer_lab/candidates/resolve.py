@@ -25,6 +25,7 @@ WELL_KNOWN = {
     "XLM-R": "FacebookAI/xlm-roberta-base",
     "Multilingual BERT": "google-bert/bert-base-multilingual-cased",
 }
+_TRAINED: dict[str, dict[str, Recipe]] = {}  # By a tokenizer's digest, then by the training text.
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,6 @@ class Resolver:
         """`saved` is asked only for a name, so a recipe needs no `lab.toml`."""
         self.engine, self._saved, self._download = engine, saved, download
         self._files: dict[Path | str, TokenizerFiles] = {}
-        self.trained: dict[str, Recipe] = {}  # By digest: the tokenizers that `Lab.train` gave.
 
     def __call__(
         self, source: Source, current: Recipe | None = None, *, allow_path: bool = True
@@ -65,8 +65,8 @@ class Resolver:
                 return source
             case Recipe():
                 return Candidate(self.engine, self.recipe(source))
-            case Tokenizer() if source.digest in self.trained:
-                return self(self.trained[source.digest])
+            case Tokenizer() if source.digest in _TRAINED and self._has_text_of(source):
+                return self(_TRAINED[source.digest][repr(self.engine.training_text)])
             case Tokenizer():
                 return Candidate(self.engine, files=TokenizerFiles.holding(source))
             case Path():
@@ -80,6 +80,13 @@ class Resolver:
         if current and (recipe := self._variation(source, current)):
             return Candidate(self.engine, recipe, source)
         return self._from_hub(source, allow_path)
+
+    def train(self, recipe: Recipe) -> Tokenizer:
+        """The recipe's tokenizer, which any lab with this text then knows as that recipe."""
+        found = self(recipe)
+        by_text = _TRAINED.setdefault(found.tokenizer.digest, {})
+        by_text[repr(self.engine.training_text)] = found.recipe or recipe
+        return found.tokenizer
 
     def recipe(self, recipe: Recipe) -> Recipe:
         """The recipe with the conventions that its `like` names, and its own pattern tried out."""
@@ -106,6 +113,9 @@ class Resolver:
                 "Bring them back, or use another candidate."
             )
         return Candidate(self.engine, self.recipe(recipe), name)
+
+    def _has_text_of(self, tokenizer: Tokenizer) -> bool:
+        return repr(self.engine.training_text) in _TRAINED[tokenizer.digest]
 
     def _from_entry(self, name: str, entry: Saved) -> Candidate:
         if entry.recipe and not entry.path:

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from tokenizer_lab.analysis.cautions import cautions, losses
+from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, say_read, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
@@ -139,7 +140,7 @@ def pin(
 ) -> None:
     """Make a tokenizer the workspace's baseline: usually the one in use today."""
     lab = Lab(workspace=workspace)
-    if tokenizer == "equal" and tokenizer not in lab.settings.saved:
+    if tokenizer in ("equal", EQUAL_SHARES) and tokenizer not in lab.settings.saved:
         lab.workspace.update(lambda now: replace(now, baseline=None))
         say("The baseline is equal shares again.")
     else:

@@ -1,6 +1,7 @@
 """Several corpora, read once and cached: their surveys, counts and samples."""
 
 import hashlib
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -131,6 +132,12 @@ class Collection:
             if free := [n for n in today if today[n] == marks[name] and n not in names.values()]:
                 names[name] = free[0]
         return names
+
+    def partly_held_out(self, marks: Mapping[str, str]) -> list[str]:
+        """The recorded corpora whose text is here, but less of which is trained on today."""
+        today = {s.digest[:16]: s.train_bytes for s in self.surveys.values()}
+        parts = {name: each.partition(":") for name, each in marks.items()}
+        return [n for n, (text, _, size) in parts.items() if today.get(text, math.inf) < int(size)]
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
         keys = {name: ("survey", self._layout(name), self.holdout) for name in names}

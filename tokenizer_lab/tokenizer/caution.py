@@ -18,6 +18,7 @@ class Concern(Enum):
     UNALIGNED = auto()
     SWITCHED_OFF = auto()
     OTHER_TEXT = auto()
+    SAW_HELD_OUT = auto()
     NEVER_STORED = auto()
     RECIPE_EDITED = auto()
     HIDES_A_PATH = auto()

@@ -27,6 +27,8 @@ _SENTENCES = {
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
     Concern.OTHER_TEXT: "{who} was trained on text for {corpora} that is no longer here. It is "
     "scored as it is, but the lab can't tell that the held-out text is new to it.",
+    Concern.SAW_HELD_OUT: "{who} was trained on text for {corpora} that is held out here, so its "
+    "figures look too good. Judge the same recipe, trained with the usual holdout.",
     Concern.NEVER_STORED: "An earlier release saved only the recipe of “{first}”, and its text for "
     "{corpora} has changed since. Today's text gives another tokenizer, which its downstream "
     "scores are not of. Bring the text back, or retrain it.",
