@@ -25,7 +25,7 @@ WELL_KNOWN = {
     "XLM-R": "FacebookAI/xlm-roberta-base",
     "Multilingual BERT": "google-bert/bert-base-multilingual-cased",
 }
-_TRAINED: dict[str, dict[str, Recipe]] = {}  # By a tokenizer's digest, then by the training text.
+_TRAINED: dict[tuple[str, str], Recipe] = {}  # By `Resolver._trained_key`.
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ class Resolver:
                 return source
             case Recipe():
                 return Candidate(self.engine, self.recipe(source))
-            case Tokenizer() if source.digest in _TRAINED and self._has_text_of(source):
-                return self(_TRAINED[source.digest][repr(self.engine.training_text)])
+            case Tokenizer() if trained := _TRAINED.get(self._trained_key(source)):
+                return self(trained)
             case Tokenizer():
                 return Candidate(self.engine, files=TokenizerFiles.holding(source))
             case Path():
@@ -84,8 +84,7 @@ class Resolver:
     def train(self, recipe: Recipe) -> Tokenizer:
         """The recipe's tokenizer, which any lab with this text then knows as that recipe."""
         found = self(recipe)
-        by_text = _TRAINED.setdefault(found.tokenizer.digest, {})
-        by_text[repr(self.engine.training_text)] = found.recipe or recipe
+        _TRAINED[self._trained_key(found.tokenizer)] = found.recipe or recipe
         return found.tokenizer
 
     def recipe(self, recipe: Recipe) -> Recipe:
@@ -114,8 +113,8 @@ class Resolver:
             )
         return Candidate(self.engine, self.recipe(recipe), name)
 
-    def _has_text_of(self, tokenizer: Tokenizer) -> bool:
-        return repr(self.engine.training_text) in _TRAINED[tokenizer.digest]
+    def _trained_key(self, tokenizer: Tokenizer) -> tuple[str, str]:
+        return tokenizer.digest, repr(self.engine.training_text)
 
     def _from_entry(self, name: str, entry: Saved) -> Candidate:
         if entry.recipe and not entry.path:

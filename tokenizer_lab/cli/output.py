@@ -1,4 +1,4 @@
-"""How commands print, and where their tokenizer goes."""
+"""How commands print."""
 
 import json
 import sys

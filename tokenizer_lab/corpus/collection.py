@@ -1,7 +1,6 @@
 """Several corpora, read once and cached: their surveys, counts and samples."""
 
 import hashlib
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -135,9 +134,13 @@ class Collection:
 
     def partly_held_out(self, marks: Mapping[str, str]) -> list[str]:
         """The recorded corpora whose text is here, but less of which is trained on today."""
-        today = {s.digest[:16]: s.train_bytes for s in self.surveys.values()}
-        parts = {name: each.partition(":") for name, each in marks.items()}
-        return [n for n, (text, _, size) in parts.items() if today.get(text, math.inf) < int(size)]
+        sizes = {name: int(each.rpartition(":")[2]) for name, each in marks.items()}
+        today = self.surveys.values()
+        return [
+            name
+            for name, size in sizes.items()
+            if any(mark(s.digest, size) == marks[name] and s.train_bytes < size for s in today)
+        ]
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
         keys = {name: ("survey", self._layout(name), self.holdout) for name in names}

@@ -2,7 +2,7 @@
 
 import uuid
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import streamlit as st
 
@@ -65,4 +65,6 @@ class Tab:
 
 
 def tab() -> Tab:
-    return st.session_state.setdefault("tab", Tab())
+    if "tab" not in st.session_state:
+        st.session_state["tab"] = Tab()
+    return cast(Tab, st.session_state["tab"])

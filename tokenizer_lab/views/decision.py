@@ -85,7 +85,8 @@ def assumptions(budget: Budget) -> str:
 
 def about_kept_values(budget: Budget) -> str:
     """What a preset leaves as it is, if anything."""
-    own = [f"“{f.metadata['label']}”" for f in fields(budget) if f.name in budget.own_values]
+    kept = budget.own_values
+    own = [f"“{f.metadata['label']}”" for f in fields(budget) if f.name in kept]
     return f"Your own values stay for {listing(own, 4)}." if own else ""
 
 

@@ -104,7 +104,8 @@ class Workspace:
                     shutil.rmtree(folder, ignore_errors=True)
                 raise
             if text != before:
-                self._record("undo", before, text)
+                unused = self._own_folders(old) - self._own_folders(new)
+                Steps(self.root, "undo").add(before, text, unused)
                 Steps(self.root, "redo").clear()
 
     def step_to(self, direction: Direction) -> Step | None:
@@ -119,7 +120,9 @@ class Workspace:
             Steps(self.root, direction).bring_back(step)
             with replacing(self.file) as file:
                 file.write(step.before.encode())
-            self._record("redo" if direction == "undo" else "undo", step.after, step.before)
+            had, has = (self._own_folders(parse(t, self.root)) for t in (step.after, step.before))
+            opposite = Steps(self.root, "redo" if direction == "undo" else "undo")
+            opposite.add(step.after, step.before, had - has)
             shutil.rmtree(step.folder, ignore_errors=True)
 
     @contextmanager
@@ -163,10 +166,6 @@ class Workspace:
     def _locked(self) -> Iterator[None]:
         with self.writing(), lazy.filelock.FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
             yield
-
-    def _record(self, direction: Direction, before: str, after: str) -> None:
-        had, has = (self._own_folders(parse(text, self.root)) for text in (before, after))
-        Steps(self.root, direction).add(before, after, had - has)
 
     def _own_folders(self, settings: Settings) -> set[Path]:
         """The folders that the lab made. Only they are ever moved, and no file added by path."""
