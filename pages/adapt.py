@@ -43,7 +43,7 @@ with headline:
         slot = f"choices_{fingerprint(base_on_usage)}"
         compared = jobs.latest(slot, asked, lambda: adaptations(policy, base, request))
     if compared:
-        st.subheader(literal(adapting.answer(compared)[1]), anchor=False)
+        st.subheader(literal(adapting.answer(compared, usage)[1]), anchor=False)
         if not policy.has_traffic:
             st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
 with st.container():
@@ -58,7 +58,7 @@ with st.container():
         adapt_inputs.offer_pinning(session, base.model)
     saving.show_progress()
 
-gains, costs = address.tabs("view", ["Saving by tokens added", "Where the usage costs more"])
+gains, costs = address.tabs("view", ["Saving by slots added", "Where the usage costs more"])
 if gains.open and is_byte_level_bpe(base.tokenizer):
     with gains:
         if learned := jobs.fresh("curve", asked, extension):

@@ -25,7 +25,7 @@ with current, st.card("The current recipe"):
     saving.save_form(session, candidate, "save_candidate")
     saving.export_button(session, candidate, "export")
 with others, st.card("Add someone else's tokenizer"):
-    saving.well_known_button(session)
+    saving.todays_button(session)
     saving.add_form(session)
 
 news = st.container()

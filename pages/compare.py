@@ -36,7 +36,7 @@ with widgets.row():
     names = st.multiselect("Tokenizers", wrap=True, **tied, **widgets.UNLABELLED)
     slow = "On the current mix. Unigram takes a minute or more on real text."
     st.button("Train every algorithm", on_click=show_every_algorithm, help=slow)
-    saving.well_known_button(session)
+    saving.todays_button(session)
 if added := saving.added():
     address.put("tokenizer", [*names, *added])
     st.rerun()

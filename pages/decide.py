@@ -4,7 +4,7 @@ import streamlit as st
 
 from tokenizer_lab.analysis.exploration import Exploration, preview
 from tokenizer_lab.candidates import CURRENT
-from tokenizer_lab.decision.verdict import Verdict
+from tokenizer_lab.decision.verdict import Step, Verdict
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import (
@@ -12,7 +12,6 @@ from tokenizer_lab.ui import (
     decide_tabs,
     downloads,
     jobs,
-    optimising,
     policy_editors,
     saving,
     shell,
@@ -20,12 +19,13 @@ from tokenizer_lab.ui import (
     widgets,
 )
 from tokenizer_lab.views.recipes import Provenance
+from tokenizer_lab.views.verdict import other_cautions
 
 session = shell.session()
 lab, judged = session.lab, CURRENT
 tied = address.choice("judge", [CURRENT, *session.settings.saved], CURRENT)
 if session.settings.saved:
-    judged = st.selectbox("Verdict on", width=420, **tied)
+    judged = st.selectbox("Verdict on", width=420, **tied, **widgets.UNLABELLED)
 is_current, evidence = judged == CURRENT, (session.evidence, judged)
 
 
@@ -51,35 +51,23 @@ with st.container():
     except LabError as error:  # The editors below are where it is put right.
         widgets.error(error)
     if found:
-        verdict.headline(session, found)
-is_its_own_baseline = bool(found and found.trial.is_baseline)
-with st.container():
-    if is_its_own_baseline:
-        saving.pin_buttons(session)
+        verdict.draw(session, found)
 with widgets.row():
-    if not is_its_own_baseline:
+    if not (found and found.step is Step.PIN):
         with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
             saving.pin_buttons(session)
-    with st.popover("Volume and price"):
-        policy_editors.prices(session)
     saving.export_button(session, session.candidate() if is_current else judged, "export")
     downloads.button("Download the report", report, "report", disabled=not found)
 with st.container():
     saving.show_progress()
-with st.container():
-    if found:
-        verdict.questions(session, found)
-
-with st.container():
-    if is_current:
-        optimising.draw(session)
+    widgets.warnings(other_cautions(found) if found else ())
 
 gates, size, editors, budget, latency, scores = address.tabs(
     "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
 )
 if gates.open and found and found.trial.checks:
     with gates:
-        decide_tabs.gates(found)
+        decide_tabs.checks(found)
 if size.open and found:
     with size:
         decide_tabs.size(found)

@@ -2,17 +2,19 @@
 
 import streamlit as st
 
+from tokenizer_lab.analysis import more_text
 from tokenizer_lab.analysis.exploration import explore, size_curves
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.runtime.jobs import show_meanwhile
-from tokenizer_lab.ui import address, desk, downloads, jobs, shell, welcome, widgets
+from tokenizer_lab.ui import address, desk, downloads, jobs, presenting, shell, welcome, widgets
 from tokenizer_lab.views import changes
 from tokenizer_lab.views.recipes import Provenance
 
-DETAILS = ["Vocabulary size", "Table"]
+DETAILS = ["Amount of text", "Vocabulary size", "Table"]
 session = shell.session()
 engine, recipe = session.engine, session.recipe
 welcome.draw(session)
+presenting.draw(session)
 place = st.container()
 with st.container(key="desk_status"):
     found = jobs.latest("explore", session.key, lambda: explore(session.compare(), show_meanwhile))
@@ -23,7 +25,22 @@ if not found:
     st.stop()
 widgets.cautions(found.cautions)
 
-detail = st.pills("More detail", **address.pick("detail", DETAILS, None))
+details = [*DETAILS, *["Against BPE"] * (recipe.as_bpe() is not recipe)]
+detail = st.pills("More detail", **address.pick("detail", details, None))
+if detail == "Against BPE" and found.against_bpe:
+    st.caption("What the algorithm does, apart from the mix: against BPE on the same mix and size.")
+    st.html(changes.change_bars(found.against_bpe))
+if detail == "Amount of text" and (
+    trends := jobs.fresh("trend", session.key, lambda: [more_text.trend(session.compare())])
+):
+    if trend := trends[0]:
+        st.caption(
+            "The mix and its baseline, retrained on less text. A line that has gone flat has "
+            "settled. The fans are the ranges to expect with more."
+        )
+        widgets.chart(changes.by_amount_of_text(trend, session.lab.policy.change_limit), "trend")
+    else:
+        st.caption("This takes a baseline that differs, and that the lab can retrain on this text.")
 if detail == "Vocabulary size":
     curves = jobs.fresh("sizes", session.key, lambda: size_curves(engine, recipe))
     st.caption(

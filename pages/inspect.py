@@ -6,6 +6,7 @@ import streamlit as st
 
 from tokenizer_lab.analysis import examples, terms, word_history
 from tokenizer_lab.candidates import CURRENT
+from tokenizer_lab.corpus.scripts import is_spaced
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui import address, jobs, shell, widgets
@@ -63,30 +64,39 @@ with widgets.row():
         width=240,
         **widgets.UNLABELLED,
     )
-tied = address.text("text", next(iter(tokens.EXAMPLES.values())), forget_word)
+telling = jobs.latest("telling", session.key, lambda: examples.telling_sentence(session.compare()))
+if not (telling or address.get("text") or address.get("text_hash")):
+    st.stop()
+paying, sentence = telling or (next(iter(surveys)), "")
+tied = address.text("text", sentence, forget_word)
 text = (
     st.text_area("Text", max_chars=MOST_CHARACTERS, height=68, **tied, **widgets.UNLABELLED) or ""
 )
 tied = address.choices("tokenizer", session.tokenizer_names, [CURRENT, session.baseline_name])
-names = st.multiselect("Tokenizers", **tied, **widgets.UNLABELLED)
+with widgets.row():
+    names = st.multiselect("Tokenizers", **tied, **widgets.UNLABELLED)
+    ids = st.toggle("Ids and bytes", **address.switch("ids"))
+if text == sentence:
+    st.caption(
+        f"A held-out sentence of {literal(paying)}, which changes about as that corpus does."
+    )
 
 found = jobs.latest("splits", (session.key, text, names), lambda: splits(text, names)) or {}
 last = next(reversed(found), "")
 for name, split in found.items():
     with st.container(border=True, gap=None):
         st.markdown(f"**{literal(name)}** · {literal(tokens.count_tokens(split))}")
-        st.html(tokens.tokens_html(split, found[last]))
+        st.html(tokens.tokens_html(split, found[last], ids=ids))
 widgets.warnings(tokens.about_text(text))
 colours = f"Orange takes more tokens than with {literal(last)}, and blue fewer. " * (len(found) > 1)
-st.caption(
-    f"Ids are under the tokens. {colours}A dashed box is text cut inside a character, with its "
-    "bytes in each token. ␣ is a space, ↵ a line end and ⇥ a tab."
-)
+st.caption(colours + tokens.key([group for split in found.values() for group in split], ids=ids))
 
 worst, built = st.columns([3, 2], gap="large")
 with worst:
     st.subheader("The terms hit worst", anchor=False)
-    tied = address.choice("terms", list(surveys), terms.most_readable(engine.collection))
+    has_terms = paying in surveys and is_spaced(surveys[paying].scripts)
+    usual = paying if has_terms else terms.most_readable(engine.collection)
+    tied = address.choice("terms", list(surveys), usual)
     corpus = st.selectbox("Corpus", **tied, **widgets.UNLABELLED)
     hits = jobs.latest(
         "hits", (session.key, corpus), lambda: [terms.worst_hit(session.compare(), corpus)]

@@ -6,12 +6,15 @@ import streamlit as st
 
 from tokenizer_lab.decision import sweep as sweeps
 from tokenizer_lab.decision.gates import change_limit
-from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, widgets
+from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, traffic, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import searches
 from tokenizer_lab.views import tradeoffs as charts
 
 session = shell.session()
+if address.get("view") == ["Scrubber"]:  # The desk does what that tab did.
+    address.put("view", None)
+    navigation.go(navigation.HOME)
 lab, engine, recipe = session.lab, session.engine, session.recipe
 limit, groups = change_limit(session.settings.gates), sweeps.groups(engine)
 title = st.empty()
@@ -20,9 +23,9 @@ if not groups:
     st.info("A trade-off takes two corpora. Add another.")
     navigation.link("corpora", "Go to Corpora")
     st.stop()
-what = st.selectbox(
-    "Vary the share of", width=300, **address.choice("vary", [*groups], next(iter(groups)))
-)
+usual = next(iter(groups))
+tools = widgets.row("bottom")
+what = tools.selectbox("Vary the share of", width=220, **address.choice("vary", [*groups], usual))
 group = groups[what]
 now = 100 * sum(engine.shares(recipe)[name] for name in group)
 step, asked = sweeps.usual_step(recipe), (session.key, what)
@@ -44,20 +47,23 @@ if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recip
 
 if result:
     title.header(literal(searches.about_sweep(result, what)), anchor=False)
-    st.markdown(literal(" ".join(searches.sweep_notes(result, lab.policy))))
-    with widgets.row():
-        named = [result.cheapest, result.largest] if result.largest else []
-        for percent, answer in dict(named).items():
+    st.caption(literal(" ".join(searches.sweep_notes(result, lab.policy))))
+    with tools:
+        named = [result.cheapest, result.largest] if result.largest else [result.within_limits]
+        for percent, answer in dict(filter(None, named)).items():
             st.button(f"Use {percent:.3g}%", on_click=partial(session.adopt, answer.recipe))
     curve, by_size = address.tabs("view", ["Curves", "Share against size"])
     if curve.open:
         with curve:
             lines = charts.sweep_lines(result.points, what, now, limit, result.largest_passing)
-            chart(lines, "curves")
+            plot, beside = st.columns([5, 2], gap="medium")
+            with plot:
+                chart(lines, "curves")
+            with beside:
+                traffic.draw(session, what, group)
             st.caption(
                 f"Each point is a real retrain, against: {literal(session.baseline_name)}. "
-                "Hover over a grey line for its name. "
-                "A share passes when its intervals clear the gates on tokens."
+                "Overall is the cost of the traffic. Hover over a grey line for its name."
             )
     if by_size.open:
         with by_size:

@@ -53,7 +53,7 @@ if changed.open:
     sides = ((gained, "gained"), (lost, "pushed out"))
     for column, (table, what) in zip(changed.columns(2), sides, strict=True):
         with column:
-            st.markdown(f"**{len(table):,} tokens {what}**, against: {literal(baseline_name)}")
+            st.markdown(f"**{len(table):,} entries {what}**, against: {literal(baseline_name)}")
             widgets.table(
                 table, USES, column_order=["token", "owner", "script", "uses"], height=420
             )
@@ -63,7 +63,7 @@ if doubtful.open:
 if idle.open:
     with idle:
         st.markdown(
-            f"**{len(unused):,} tokens ({len(unused) / len(now):.0%})** never occur in the "
+            f"**{len(unused):,} slots ({len(unused) / len(now):.0%})** are never used in the "
             "held-out text."
         )
         st.caption(

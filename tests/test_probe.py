@@ -1,16 +1,19 @@
 import json
 import math
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
-from support import PARALLEL, needs
+from support import PARALLEL, lines, needs
 
 from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.probe import results, runs
+from tokenizer_lab.probe.store import RunStore
 
 
 def run(**bits):
@@ -28,11 +31,8 @@ def test_only_a_change_beyond_the_seeds_spread_is_a_finding():
 def test_lost_text_gets_no_finding_and_passes_no_gate(samples, monkeypatch):
     lossy, names = Recipe(algorithm="wordpiece", vocab_size=500), samples.collection.corpora
 
-    def stored(candidate, *_):
-        return [
-            run(**dict.fromkeys(names, (40 if candidate.recipe == lossy else 200) + s))
-            for s in (0, 1)
-        ]
+    def stored(*_):
+        return ([run(**dict.fromkeys(names, bits + s)) for s in (0, 1)] for bits in (40, 200))
 
     monkeypatch.setattr(results, "stored_runs", stored)
     policy = Policy(
@@ -43,6 +43,18 @@ def test_lost_text_gets_no_finding_and_passes_no_gate(samples, monkeypatch):
     chinese = next(row for row in found.probe_rows() if row["corpus"] == "Chinese")
     assert (chinese["finding"], chinese["bits_per_byte_change"]) == (None, None)
     assert found.checks[0].status == "not measured"
+
+
+def test_runs_from_before_repeated_lines_were_left_out_still_open(write, tmp_path):
+    lab = Lab({"a": write("a.txt", "\n".join(lines("English") + lines("English")[::7]))})
+    store, settings, facts = RunStore(tmp_path), runs.ProbeSettings(), lab.collection.facts()["a"]
+    whole = lab.collection.surveys["a"].held_out_digest
+    assert whole != facts["held_out_sha256"]
+    sides = Comparison(*(lab.resolver(Recipe(vocab_size=size)) for size in (300, 400)))
+    for (side, bits), seed in product(zip(sides, (240, 200), strict=True), range(3)):
+        text = {"corpora": {"a": [facts["sha256"], facts["train_bytes"], whole]}, "steps": 900}
+        store.put({"tokenizer": side.tokenizer.digest, **text, "seed": seed}, run(a=bits + seed))
+    assert results.stored_rows(sides, settings, store)[0]["finding"] == "worse"
 
 
 def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):

@@ -8,6 +8,7 @@ from typing import cast
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.folds import WHOLE, Fold
 from tokenizer_lab.metrics.encoded import scores_by_encoding
 from tokenizer_lab.metrics.replay import ReplayScorer, side_by_side
 from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
@@ -21,20 +22,28 @@ from tokenizer_lab.training.trainer import Trainer, TrainingText
 
 DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
 SHARE_TO_SPARE = 0.5  # Of the default size, for tokens that are not learned from the text.
-BYTES_PER_SLOT = 150  # With less text than this, a mix's trade-off no longer shows.
+BYTES_PER_SLOT = 150  # For the default size. Stored recipes rest on it, so it must never change.
 
 
 class Engine:
     """Trains recipes on a collection of corpora, and scores tokenizers on its held-out text."""
 
     def __init__(
-        self, collection: Collection, table_bytes: int = limits.TRAINING_TABLE_BYTES
+        self,
+        collection: Collection,
+        table_bytes: int = limits.TRAINING_TABLE_BYTES,
+        fold: Fold = WHOLE,
     ) -> None:
+        self.fold = fold
         self.collection, self.cache, self.table_bytes = collection, collection.cache, table_bytes
 
     def only(self, names: Sequence[str]) -> "Engine":
         """An engine on just these corpora, switched on or not."""
         return Engine(self.collection.only(names), self.table_bytes)
+
+    def folds(self, parts: int) -> list["Engine"]:
+        """Engines that each train on one of so many parts of the text, and score as this does."""
+        return [Engine(self.collection, self.table_bytes, Fold(n, parts)) for n in range(parts)]
 
     @cached_property
     def default_size(self) -> int:
@@ -45,9 +54,9 @@ class Engine:
     def texts(self) -> dict[str, ScoringText]:
         return scoring_texts(self.collection)
 
-    @property
+    @cached_property
     def training_text(self) -> TrainingText:
-        return TrainingText(self.collection, self.table_bytes)
+        return TrainingText(self.collection, self.table_bytes, self.fold)
 
     def size_of(self, recipe: Recipe) -> int:
         """The size asked for. Else the default, with added room for many fixed tokens or terms."""

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from tokenizer_lab.analysis.cautions import cautions
-from tokenizer_lab.analysis.option_costs import option_costs
+from tokenizer_lab.analysis.option_costs import against_bpe, option_costs
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.candidates.resolve import Resolver, Source
 from tokenizer_lab.corpus.collection import Collection
@@ -123,8 +123,11 @@ class Lab:
         return optimum.recipe
 
     def check(self, tokenizer: Source) -> "lazy.pandas.DataFrame":
-        """One row a gate and corpus, with its value, interval, limit and status."""
-        checks = trial(self.policy, self.resolver(tokenizer)).checks
+        """One row a gate and corpus, with its value, interval, limit and status.
+
+        A change also has the range to expect with four times the training text.
+        """
+        checks = trial(self.policy, self.resolver(tokenizer), ahead=True).checks
         return frame([check.record() for check in checks])
 
     def write(self, source: Source, folder: Path, *, overwrite: bool) -> list[str]:
@@ -154,13 +157,11 @@ class Lab:
 
         return report_html(Evidence.of(self.verdict(source)))
 
-    def option_costs(self, recipe: Recipe) -> list[str]:
-        """Sentences on what each limit on tokens costs, and on what superwords save."""
-        probed, policy = [], self.policy
-        if recipe.traits.crosses_words:
-            plain = Comparison.of(self.resolver(recipe), self.resolver(recipe.as_bpe()))
-            probed = results.stored_rows(plain, policy.probe, policy.probe_runs)
-        return [about_cost(cost, probed) for cost in option_costs(self.engine, recipe)]
+    def option_costs(self, candidate: Candidate) -> list[str]:
+        """Sentences on what its algorithm, and each of its limits on tokens, costs or saves."""
+        plain, policy = against_bpe(candidate), self.policy
+        probed = results.stored_rows(plain, policy.probe, policy.probe_runs) if plain else []
+        return [about_cost(cost, probed) for cost in option_costs(candidate)]
 
     def files(self, candidate: Candidate, readme_file: str = README) -> Files:
         """What its export holds. One that was stored with a README keeps that."""

@@ -52,7 +52,7 @@ def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspac
         assert {path.name: path.read_bytes() for path in (tmp_path / way).iterdir()} == files
         assert "Measured against: base" in command("report", tmp_path / way).out
     assert found[Way.SHRINK].memory_mb <= 1.8 < found[Way.KEEP].memory_mb
-    assert f"Shrink it to {found[Way.SHRINK].vocab_size:,} tokens" in command("check", Way.KEEP).err
+    assert f"Shrink it to {found[Way.SHRINK].vocab_size:,} slots" in command("check", Way.KEEP).err
     command("prune", base, "--out", tmp_path / "fits")
     old_ids = json.loads((tmp_path / "fits" / "id_map.json").read_bytes())["old_ids"]
     assert (
@@ -63,20 +63,33 @@ def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspac
 
 def test_the_answer_follows_the_gates(command, base, workspace):
     command("add", ENGLISH, TAMIL)
-    best, words = adapting.answer(found := compared(base))
+    best, words = adapting.answer(found := compared(base), "Tamil")
     assert best is Way.EXTEND
-    assert f"saves {-found[best].trial.traffic_change:.1%}" in words
+    assert f"{-found[best].trial.traffic_change:.0%} fewer tokens overall" in words
     workspace.file.write_text(workspace.text() + TIGHT)
     workspace.file.write_text(workspace.text() + '[[gates]]\nmetric = "change"\nmax = 0.5\n')
-    best, words = adapting.answer(found := compared(base))
+    best, words = adapting.answer(found := compared(base), "Tamil")
     assert words.startswith("Extend, then shrink it")
     assert (found[best].memory_mb <= 1.8, found[best].usage_change < -0.7) == (True, True)
     assert {"new_tokens.json", "id_map.json"} <= found[best].trial.candidate.exported().keys()
-    assert adapting.missed(found[Way.KEEP]) == "Misses: memory"
+    assert adapting.standing(found[Way.KEEP]) == [("fail", "✗ Misses: memory")]
+
+
+def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(command, base, workspace):
+    command("add", ENGLISH, TAMIL)
+    gates = (
+        '[[gates]]\nmetric = "change"\nmax = 0.05\n[[gates]]\nmetric = "downstream_gain"\nmin = 0\n'
+    )
+    workspace.file.write_text(f"{workspace.text()}[traffic]\nTamil = 1\n{gates}")
+    best, words = adapting.answer(found := compared(base), "Tamil")
+    assert (best, found[best].trial.traffic_change > -0.05) == (Way.EXTEND, True)
+    assert f"are measured. Tamil needs {-found[best].usage_change:.0%} fewer tokens" in words
+    assert adapting.standing(found[best]) == [("not measured", "? Not measured: downstream gain")]
 
 
 def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
-    intake.add_uploads(workspace, [intake.Upload("log.txt", TAMIL.read_bytes(), enabled=False)])
+    intake.add_uploads(workspace, [intake.Upload("log.txt", TAMIL.read_bytes())], keep_samples=True)
+    intake.change(workspace, "log", enabled=False)
     assert compared(base, "log")[Way.EXTEND].usage_change < -0.7
 
 

@@ -6,13 +6,13 @@ import tokenizers
 from support import lines, ready_made, sample
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.analysis.audit import Finding, audit
+from tokenizer_lab.analysis.audit import Finding, audit, quick_audit
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.corpus import reader
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
-from tokenizer_lab.views.verdict import parts
+from tokenizer_lab.views.audit import summary
 
 NOTICE = "Copyright Zyxwvuts, all rights reserved.\n"
 
@@ -81,9 +81,9 @@ def test_tokens_that_only_follow_others_are_not_unreachable(samples, algorithm):
     assert set(found.ids[Finding.UNREACHABLE]) <= set(found.ids[Finding.UNUSED])
 
 
-def test_the_verdict_counts_them_and_the_cure_cures(samples):
+def test_the_summary_counts_them_and_the_cure_cures(samples):
     recipe = Recipe(mix={"Thai": 90})
     long = sum(len(p) > 32 and not p.isspace() for p in samples.train(recipe).pieces)
-    assert f"{long} over 32 bytes" in parts(samples.verdict(recipe))[2].lines[-1]
+    assert f"{long} over 32 bytes" in summary(quick_audit(samples.resolver(recipe)))
     cured = Recipe(mix={"Thai": 90}, max_token_bytes=32)
-    assert "over 32 bytes" not in parts(samples.verdict(cured))[2].lines[-1]
+    assert "over 32 bytes" not in summary(quick_audit(samples.resolver(cured)))

@@ -60,9 +60,10 @@ def test_both_forms_are_told_only_where_they_differ(samples):
     ("recipe", "word", "advice"),
     [
         (Recipe(mix={"Hindi": 0}), " नहीं", "Only Hindi has it, at a share of 0"),
-        (HEAVY, " harvest", "A larger share for English"),
+        (HEAVY, " morning", "A larger share for English would"),
+        (HEAVY, " harvest", "holds it seldom or never"),
         (HEAVY, " zyzzyva", "Add text that has it"),
-        (HEAVY, " harves", "only part of longer words"),
+        (HEAVY, " mornin", "only part of longer words"),
         (Recipe(max_token_bytes=8), " नहीं", "It has 13 bytes, and no token may have over 8"),
         (None, " zyzzyva", "ready-made"),
     ],
@@ -75,3 +76,10 @@ def test_the_advice_fits_the_cause(samples, recipe, word, advice):
 
 def test_the_word_that_is_traced_first_ends_at_a_bracket():
     assert longest_word("x = parseResponse(raw_bytes)") == "parseResponse"
+
+
+def test_a_tiktoken_files_sizes_are_those_of_its_ranks(samples, tmp_path):
+    samples.export(Recipe(), tmp_path)
+    sources = (tmp_path / "tokenizer.tiktoken", Recipe())
+    ranks, own = (history(samples.resolver(source), " the") for source in sources)
+    assert (ranks.steps[0].vocab_size, ranks.whole_at) == (260, own.whole_at)

@@ -25,7 +25,7 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
     tab.upload(*tmp_path.glob("*config.json"), tmp_path / "tokenizer.json")
     tab.fill("Name for the files", "Uploaded model").click("Add the tokenizer")
     tab.choose("Usage to extend it for", "Tamil").shows("Extend it: that passes your gates")
-    tab.fill("Tokens to add", "300").shows("the model's own width of 64")
+    tab.fill("Slots to add", "300").shows("the model's own width of 64")
     assert len(exported(tab, 1, "new_tokens")["tokens"]) == 300
     tab.page.get_by_role("button", name="Save").nth(1).click()
     tab.settle().click("Save as a candidate")
@@ -33,8 +33,8 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
     limit = "[budget]\ncontext_tokens = 10\nmax_memory_mb = 0.85\n"
     workspace.file.write_text(workspace.text() + limit)
     tab.click("Next:", "link").shows("This tokenizer: Uploaded model, extended")
-    tab.click("Shrink Uploaded model", "link")
-    size = int(tab.page.get_by_label("Tokens to keep", exact=True).last.input_value())
+    tab.click("Shrink it", "link")
+    size = int(tab.page.get_by_label("Slots to keep", exact=True).last.input_value())
     assert len(exported(tab.shows("Keeping it: Memory breaks"), 2, "id_map")["old_ids"]) == size
     assert exported(tab, 2, "tokenizer_config")["model_max_length"] == 77
 
@@ -43,8 +43,8 @@ def test_usage_files_may_share_a_name_and_another_kind_can_be_kept_or_replaced(s
     tab = visit(server, "adapt?frozen=WordPiece%2C+current+mix")
     for name in ("Usage: Thai", "Usage: Thai 2"):
         tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the file")
-        tab.shows(f"{name} is switched off")
-    tab.shows("You can still keep it")
+        tab.shows(f"{name}: 0.0%")
+    assert "weight=Usage%3A+Thai%3A0" in tab.shows("You can still keep it").page.url
     expect(tab.page.get_by_role("button", name="Export")).to_have_count(2)
 
 

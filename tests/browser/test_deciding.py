@@ -38,25 +38,38 @@ def test_saving_traffic_keeps_the_share_of_a_corpus_that_is_off(server, visit, w
     assert workspace.settings().traffic == {"Hindi": 30}
 
 
-def test_an_empty_pass_leads_to_a_pinned_baseline_and_a_size(server, visit, command):
+def test_an_empty_pass_leads_to_a_pinned_baseline_and_a_size(server, visit, command, workspace):
     command("train", "--vocab-size", 1000, "--save", "Today")
-    tab = visit(server, "decide").click_text("Equal").shows("is the baseline itself")
-    tab.click("Pin Today").shows("Measured against: Today").shows("Continue")
-    expect(tab.main).not_to_contain_text("freeze")
-    tab.shows("not ready to ship").shows("example prices").click("Use 4,096 tokens")
-    assert "size=4096" in tab.page.url
+    tab = visit(server, "decide").click_text("Equal").shows("is its own baseline")
+    tab.click("Pin a baseline").click("Pin Today").shows("Measured against: Today")
+    expect(tab.shows("Only more text can").main).not_to_contain_text("freeze")
+    workspace.file.write_text(workspace.text() + "[budget]\nbody_millions = 1\nwidth = 128\n")
+    tab.page.reload()
+    tab.settle().click("Use 2,048 slots").shows("Go ahead").shows("freeze it")
+    assert "size=2048" in tab.page.url
 
 
 def test_the_smallest_size_is_applied_with_its_baseline_and_then_stays(server, visit, workspace):
     workspace.file.write_text("version = 1\n[traffic]\nCode = 80\n")
-    tab = visit(server, "decide?code=12").shows("Continue").click("Find the smallest vocabulary")
-    tab.click("Pin that baseline and apply").shows("Applied").shows("Equal shares, 4,000 (")
-    url = tab.shows("Continue").page.url
-    assert tab.click("Find the smallest vocabulary").shows("Continue").page.url == url
+    tab = visit(server, "tradeoffs?code=12").click("Find the smallest vocabulary")
+    url = tab.click("Pin that baseline and apply").shows("Applied").page.url
+    assert tab.click("Find the smallest vocabulary").page.url == url
+    tab.navigate("Verdict").shows("Equal shares, 4,000 (").shows("Not yet: it")
+
+
+def test_the_verdict_fits_a_small_screen_and_its_steps_lead_to_a_mix_that_holds(
+    server, visit, workspace
+):
+    tab = visit(server, "decide?size=1000", width=1280, height=720).shows("Do not use it")
+    box = tab.page.locator(".st-key-verdict").bounding_box()
+    assert box["y"] + box["height"] <= 720
+    tab.click("Set the traffic").fill("Code, %", "80").click("Save traffic")
+    tab.click("Find the best mix").shows("it passes now, but with more text")
+    tab.click("Use the nearest mix").shows("Is the mix acceptable? Yes")
 
 
 def test_a_search_does_not_undo_what_was_moved_meanwhile(server, visit):
-    tab = visit(server, "decide")
+    tab = visit(server, "tradeoffs")
     tab.page.get_by_role("button", name="Find the best mix").click()
     tab.shows("Searching").drag("Share of code", 0.2).settle().shows("20% Code")
     expect(tab.main).not_to_contain_text("No mix was found")

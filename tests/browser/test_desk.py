@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from support import PARALLEL
 
 from tokenizer_lab import Recipe
+from tokenizer_lab.analysis import more_text
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui.navigation import STEPS
 
@@ -137,8 +138,8 @@ def test_links_carry_the_mix_and_back_goes_one_step(server, visit):
     other = visit(server, home.removeprefix(f"{server.url}/"))
     assert other.changes() == pytest.approx(changes)
     expect(other.page.get_by_text("Exponent (temperature 2)")).to_be_visible()
-    tab.shows("never occur")
-    for text in ("How does it split?", "never occur", "tokens pushed out", "Pays most"):
+    tab.shows("never used")
+    for text in ("How does it split?", "never used", "entries pushed out", "Pays most"):
         tab.page.go_back()
         tab.settle().shows(text)
     assert tab.changes() == changes
@@ -152,18 +153,28 @@ def test_the_optimisers_answer_is_a_starting_point_and_is_offered_again(server, 
     assert (tab.shares()["Code"], tab.shares()["English"]) == (25, 45)
     best = tab.click_text("Optimiser's answer").shares()
     expect(tab.page.get_by_text("Applied to the controls")).to_be_visible()
-    assert visit(server).shows("Last applied or saved").click("Go on from there").shares() == best
+    later = visit(server, "inspect").shows("Last applied or saved").click("Go on from there")
+    assert later.navigate("Mix and size").shares() == best
 
 
 def test_dropped_files_take_the_samples_place(server, visit):
-    tab = visit(server).shows("overstate").shows("sentence of Swahili")
+    tab = visit(server).shows("model-written").shows("sentence of Swahili")
     tab.upload(PARALLEL / "Hindi.txt", PARALLEL / "Thai.txt").click("Add, and replace the samples")
     expect(tab.main).not_to_contain_text("Swahili")
     assert tab.shares() == {"Hindi": 50, "Thai": 50}
-    expect(tab.main).not_to_contain_text("overstate")
+    expect(tab.main).not_to_contain_text("model-written")
 
 
 def test_a_newcomer_is_told_what_a_token_is_and_why_nothing_moves(server, visit, samples):
     tab = visit(server, "?" + "&".join(f"lock={name}" for name in samples.collection.corpora))
     expect(tab.page.get_by_text("pieces called tokens")).to_be_visible()
     tab.shows("sentence of Swahili").click("Unlock all").click_text("Equal").shows("Move a share")
+
+
+def test_the_desk_shows_the_range_and_says_when_the_text_is_too_little(server, visit, samples):
+    ranges = more_text.ranges(samples.compare(Recipe(mix={"Code": 70})))
+    low, high = max(ranges.values(), key=lambda ends: ends[1])
+    tab = visit(server).shows(f"expect {low:+.1%} to {high:+.1%} for")
+    expect(tab.page.locator(".desk .ahead:visible")).to_have_count(len(ranges))
+    tab.fill("Vocabulary size, exactly", "16000", "Enter")
+    tab.shows("Too little text to judge a mix at 16,000 slots. That takes about")

@@ -22,7 +22,8 @@ def test_options_reach_the_export_through_a_reload_and_a_cure(server, visit, wor
     tab.page.reload()
     tab.settle().navigate("Vocabulary").click("Doubtful", "tab")
     tab.click("Apply “Whole characters”").shows("“Whole characters” changes held-out tokens")
-    tab.navigate("Verdict").shows("Doubtful tokens").shows("hold them: “New York”")
+    tab.navigate("Verdict").click_text("Is the vocabulary sound?").shows("Doubtful tokens")
+    tab.shows("hold them: “New York”")
     with zipfile.ZipFile(tab.download("Export the tokenizer")) as export:
         config, manifest = (
             json.loads(export.read(f"tokenizer/{name}.json"))
@@ -42,8 +43,8 @@ def test_a_read_only_lab_takes_only_its_own_patterns_and_knows_its_long_links(
     lab.saver.save("Ours", lab.resolver(saved))
     server, link = serve(tmp_path / "public", "--read-only"), link_options.packed(saved.options)
     assert link.startswith(link_options.BY_HASH)
-    visit(server, f"candidates?options={link}").shows("900 terms to keep whole), 11,000 tokens")
+    visit(server, f"candidates?options={link}").shows("900 terms to keep whole), 11,000 slots")
     visitors = link_options.packed({"split_pattern": "(a+)+$", "normalize": "nfc"})
     tab = visit(server, f"candidates?options={visitors}").shows("takes no split pattern")
-    tab.shows("BPE (NFC), 4,000 tokens").click_text("More options")
+    tab.shows("BPE (NFC), 4,000 slots").click_text("More options")
     expect(tab.page.get_by_role("textbox", name="Your own split pattern")).to_be_disabled()

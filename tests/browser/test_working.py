@@ -85,10 +85,10 @@ def test_a_hundred_corpora_stay_usable(server, visit, command, write):
 
 
 def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
-    tab = visit(server, "decide").shows("Roll back").shows("A demonstration")
+    tab = visit(server, "decide").shows("Do not use it").shows("On the samples")
     tab.click("Edit traffic and gates", "tab").fill("Code, %", "125").click("Save traffic")
     tab.shows("Use 0 to 100").fill("Code, %", "25").fill("English, %", "45").click("Save traffic")
-    tab.click("Find the best mix").shows("Applied to the controls").shows("Continue")
+    tab.click("Find the best mix").shows("Applied to the controls").shows("it passes now, but")
     tab.click("Budget", "tab").click("Phone").shows("The largest vocabulary that fits 500 MB")
     tab.click("Latency", "tab").shows("Encoding, p95 (measured)")
     report = tab.download("Download the report").read_text("utf-8")
@@ -110,14 +110,7 @@ def test_a_reference_file_can_be_the_baseline(server, visit, samples, write):
     tab.shows("damaged").go("candidates").upload(write("theirs.model", model.file))
     tab.click("Add the tokenizer")
     tab.click("Pin as baseline").navigate("Mix and size")
-    tab.shows("The baseline has 1,000 tokens")
-
-
-@pytest.mark.download
-def test_the_well_known_references_take_one_click(server, visit, download):
-    download("openai-community/gpt2")
-    tab = visit(server, "compare").click("Add GPT-2, XLM-R and Multilingual BERT")
-    assert {"Current recipe", "GPT-2", "XLM-R", "Multilingual BERT"} <= set(tab.grid()[0])
+    tab.shows("The baseline has 1,000 slots")
 
 
 @needs("torch")
@@ -142,7 +135,9 @@ def test_the_probe_survives_a_reload_and_its_end_updates_the_verdict(server, vis
     tab.shows("Training the probe").page.reload()
     tab.shows("Training the probe").click("Cancel").fill("Steps", "45")
     tab.page.get_by_role("button", name="Run the probe").click()
-    tab.shows("Training the probe").go("decide?size=500").shows("Continue").shows("In 45 steps")
+    tab.shows("Training the probe").go("decide?size=500").shows("In the probe,").shows(
+        "Does a model"
+    )
 
 
 def test_read_only_visitors_change_nothing(serve, visit, tmp_path):

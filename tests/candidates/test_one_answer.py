@@ -163,7 +163,7 @@ def test_tokens_that_only_the_config_names_count_everywhere(own, command, tmp_pa
     assert len(AutoTokenizer.from_pretrained(folder)) == 3002
     for source in (folder, "model"):
         assert (
-            lab.verdict(source).costs.vocab_size
+            lab.verdict(source).trial.candidate.scores.vocab_size
             == lab.resolver(source).tokenizer.vocab_size
             == 3002
         )

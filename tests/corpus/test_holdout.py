@@ -1,4 +1,6 @@
 import json
+import random
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from support import PARALLEL, lines, sample, warnings_about
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
+from tokenizer_lab.corpus.folds import WHOLE, Fold
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.reading import catalogue, passages, shards
 
@@ -81,14 +84,71 @@ def test_unequal_line_counts_name_both_files(write):
         held_out_numbers(folder)
 
 
-def test_a_held_out_file_is_scored_whole_and_its_overlap_is_reported(write):
-    held_out = write("test.txt", "\n".join(lines("English")[:50] + lines("Spanish")[:50]))
+def long_ones(texts):
+    return {line.strip() for line in texts if len(line.strip().encode()) >= 40}
+
+
+def test_a_held_out_file_is_scored_without_the_lines_that_are_trained_on(write):
+    given = lines("English")[:50] + lines("Spanish")[:50]
+    held_out = write("test.txt", "\n".join(given))
     lab = Lab([Corpus("x", PARALLEL / "English.txt", held_out=held_out)])
-    found = lab.collection.surveys["x"]
-    assert found.held_out.data == held_out.read_bytes()
+    found, trained = lab.collection.surveys["x"], long_ones(lines("English"))
+    assert found.held_out.data.decode().split("\n") == [s for s in given if s not in trained]
     assert found.train_bytes == found.text_bytes
-    assert found.overlap_share == pytest.approx(0.5, abs=0.03)
-    assert any("also in its training text" in line for line in warnings_about(lab.engine, Recipe()))
+    share = 1 - len(found.held_out.data) / held_out.stat().st_size
+    assert found.repeated_share == pytest.approx(share)
+    assert any(f"part of x ({share:.1%})" in line for line in warnings_about(lab.engine, Recipe()))
+
+
+def test_shuffled_copies_of_lines_flatter_nothing_and_are_still_trained_on(write):
+    own = lines("Amharic")
+    copies = random.Random(0).sample(own, len(own))
+    lab = Lab({"x": write("twice.txt", "\n".join(own + copies) + "\n")})
+    found, [trained] = lab.collection.surveys["x"], lab.collection.samples(10**6).values()
+    scored = long_ones(found.held_out.data.decode().split("\n"))
+    assert scored and not scored & long_ones(trained.texts.data.decode().split("\n"))
+    assert (found.repeated_share > 0.5, found.train_bytes) == (True, len(trained.texts.data))
+    assert found.train_bytes == pytest.approx(0.8 * found.text_bytes, rel=0.05)
+
+
+def test_a_line_that_one_language_trains_on_is_left_out_of_every_translation(write):
+    numbered = {
+        n: [f"{n} line {i:03} of the parallel set, long enough" for i in range(200)]
+        for n in ("en", "hi")
+    }
+    corpora = [
+        Corpus(
+            name,
+            write(f"{name}.txt", "\n".join([*lines("Thai"), *text[seen::10]])),
+            held_out=write(f"set/{name}.txt", "\n".join(text)),
+            parallel="set",
+        )
+        for seen, (name, text) in enumerate(numbered.items())
+    ]
+    both = Lab(corpora).collection
+    alone = both.only(["en"]).surveys["en"]
+    for each in (*both.surveys.values(), alone):
+        kept = [int(line.split()[2]) for line in each.held_out.data.decode().splitlines()]
+        assert kept == [number for number in range(200) if number % 10 > 1]
+    assert both.pivots == {"en": "en", "hi": "en"}
+
+
+def test_a_held_out_file_that_is_all_trained_on_holds_nothing_out():
+    lab = Lab([Corpus("x", PARALLEL / "Thai.txt", held_out=PARALLEL / "Thai.txt")])
+    assert "Nothing is held out" in " ".join(warnings_about(lab.engine, Recipe()))
+
+
+def test_folds_divide_the_training_text(samples):
+    collection, folds = samples.collection, [Fold(index, 4) for index in range(4)]
+
+    def words(fold):
+        table = collection.counts(Splitter(), fold)["Code"]
+        return Counter(dict(zip(table.words(), table.counts.tolist(), strict=True)))
+
+    for fold in folds:
+        counted = sum(len(word.encode()) * count for word, count in words(fold).items())
+        assert counted == collection.bytes_in(fold)["Code"]
+    assert sum(map(words, folds), Counter()) == words(WHOLE)
 
 
 def test_one_passage_is_trained_and_scored_with_a_warning(write):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision import optimiser, sizing, sweep
 from tokenizer_lab.decision.budget import PRESETS
+from tokenizer_lab.decision.costs import TrafficLine
 from tokenizer_lab.decision.forecast import STEP, Forecast
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.optimiser import Result
@@ -47,7 +49,8 @@ def varied_policy(engine, seed):
         Gate("tokens_per_word", corpus="Hindi", max=4),
     ]
     others += [Gate("training_cost", max=draw.uniform(3500, 3800)), Gate("downstream_gain", min=0)]
-    limits = {"max_memory_mb": draw.uniform(401.5, 405), "max_reply_ms": draw.choice([900, 9000])}
+    limits = {"gpu_hour_price": 2.5}
+    limits |= {"max_memory_mb": draw.uniform(401.5, 405), "max_reply_ms": draw.choice([900, 9000])}
     return Policy(
         traffic={"Code": draw.randrange(30, 70), draw.choice(NAMES): draw.randrange(5, 30)},
         gates=gates + draw.sample(others, draw.randrange(2)),
@@ -69,7 +72,6 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
         (smallest.answer, pinned),
         (sizing.largest_fit(engine, policy, best.recipe).answer, policy),
     ]
-    others.append((sizing.size_advice(policy, Candidate(engine, best.recipe)).answer, policy))
     for answer, held_against in weighed + others:
         # By way of a link, as the dashboard applies it.
         known = engine.collection.corpora
@@ -77,7 +79,7 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
         found = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
         failing = [check for check in found.trial.checks if not check.passes]
         assert (found.outcome == "continue") == (not answer.unmet)
-        assert all(name_of(check).lower() in if_applied(answer.unmet).lower() for check in failing)
+        assert all(name_of(check).lower() in if_applied(answer).lower() for check in failing)
     assert [c for answer, _ in weighed for c in answer.unmet if c.gate.kind.follows] == []
 
 
@@ -177,3 +179,48 @@ def test_vary_and_mix_take_a_kind(command):
     ]
     assert halfway == pytest.approx([0.25, 0.25])
     assert "Choose from kind:language" in command("train", "--mix", "kind:prose=5").err
+
+
+def test_against_a_larger_baseline_the_remedy_is_the_size(engine):
+    policy = replace(POLICY, pinned=Candidate(engine, Recipe(vocab_size=1200)))
+    small = Recipe(vocab_size=500)
+    found = optimiser.optimise(engine, policy, small)
+    said = searches.about_optimum(found)
+    assert (f"Use {found.larger_size:,} slots" in said, "limit" in said) == (True, False)
+    assert verdict_on(policy, Candidate(engine, small)).new_size == found.larger_size >= 1200
+    assert optimiser.optimise(engine, policy, small.at_size(found.larger_size)).found
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_what_a_sweep_says_is_what_its_figures_say(engine, seed):
+    draw, name = random.Random(seed), ["Code", "Hindi"][seed % 2]
+    limit = draw.choice([0.03, 0.05, 0.08])
+    gates = [Gate("change", max=limit), Gate("traffic_cost", max=0)]
+    policy = Policy(
+        traffic=draw.choice([{}, {name: 2}, {name: 60}, {"Thai": 70}]),
+        gates=gates + [Gate("downstream_gain", min=0)] * (seed > 3),
+    )
+    found = sweep.sweep(engine, policy, START, [name])
+    lead, notes = searches.about_sweep(found, name), " ".join(searches.sweep_notes(found, policy))
+    assert ("your traffic" in notes.lower()) == policy.has_traffic
+    assert "not measured" not in notes
+    assert ("has yet to be measured" in notes) == (seed > 3)
+    edge = found.points[float(re.search(r"(\d+)%", lead)[1])]
+    assert all(row["change"] <= limit for row in edge.rows)
+    assert ("passes" in lead) == (edge.traffic.interval[1] <= 0)
+    at, who, amount = re.search(r"At ([\d.]+)%, (\w+) needs ([\d.]+)% \w+ tokens", notes).groups()
+    past = found.points[float(at)]
+    changes = {row["corpus"]: row["change"] for row in past.rows} | {"it": past.traffic_change}
+    assert abs(changes[who]) == pytest.approx(float(amount) / 100, abs=0.0005)
+    assert who in [check.measure.corpus or "it" for check in past.unmet]
+
+
+def test_at_the_break_even_the_traffic_costs_what_it_did(engine):
+    heavy = Candidate(engine, replace(START, mix={"Code": 70}))
+    line = TrafficLine.of(trial(Policy(), heavy), ["Code"])
+    for part in (line.break_even, 0.1, 0.9):
+        real = trial(Policy(traffic={"Code": 100 * part}), heavy).traffic_change
+        assert line.change(part) == pytest.approx(real)
+    assert line.change(line.break_even) == pytest.approx(0)
+    said = searches.break_even(line, "It", "Code")
+    assert said == f"It pays only if more than {line.break_even:.0%} of traffic is Code."

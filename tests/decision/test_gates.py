@@ -1,8 +1,9 @@
 from dataclasses import replace
 
 import pytest
+from support import PARALLEL
 
-from tokenizer_lab import LabError, Recipe
+from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import downstream, latency
 from tokenizer_lab.decision.budget import PRESETS, Budget
@@ -14,8 +15,9 @@ from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import outcome
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.views.checks import reasons
+from tokenizer_lab.views.decision import about_content
 from tokenizer_lab.views.sizes import nothing_fits
-from tokenizer_lab.views.verdict import next_step, remedy
+from tokenizer_lab.views.verdict import next_step
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -39,7 +41,7 @@ def test_a_gate_is_judged_by_its_interval(low, high, status):
         (0.2, 0, "retune"),
         (0, 0.2, "retune"),
         (0.05, 0.2, "retune"),
-        (0.2, 0.2, "roll back"),
+        (0.2, 0.2, "do not use"),
     ],
 )
 def test_the_verdict(change, traffic, word):
@@ -52,9 +54,12 @@ def test_the_verdict(change, traffic, word):
 
 
 def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
-    checks = [check("change", 0.4, 0.5, "Georgian"), check("change", 0.1, 0.2, "Hindi")]
-    assert "mix to Hindi, or" in remedy(checks, "", ["Georgian"])
-    assert "No share can help Georgian" in remedy(checks[:1], "", ["Georgian"])
+    lab = Lab(
+        [Corpus("Hindi", PARALLEL / "Hindi.txt"), Corpus("Thai", held_out=PARALLEL / "Thai.txt")]
+    )
+    for name, step in (("Hindi", "give more of it to Hindi"), ("Thai", "No share can help Thai")):
+        policy = Policy(gates=[Gate("tokens_per_byte", corpus=name, max=0.01)])
+        assert step in next_step(verdict_on(policy, lab.resolver(Recipe())))
 
 
 def test_reasons_name_their_units():
@@ -117,6 +122,7 @@ def test_the_budget_on_a_worked_example():
         context_tokens=1000,
         kv_bytes_per_token=10_000,
         max_memory_mb=175,
+        gpu_hour_price=2.5,
     )
     assert budget.memory_mb(32_000, 1e6) == 100 + 64 + 10 + 1
     assert replace(budget, tied_embeddings=True).embedding_parameters(32_000) == 32e6
@@ -134,7 +140,13 @@ def test_the_budgets_limits_are_gates(samples):
     found = verdict_on(Policy(gates=[], budget=tight), Candidate(samples.engine, Recipe()))
     statuses = {check.gate.metric: check.status for check in found.trial.checks}
     assert statuses == {"memory_mb": "fail", "reply_ms": "fail", "first_token_ms": "pass"}
-    assert "largest vocabulary that fits 402 MB is 1," in next_step(found)
+    assert next_step(found) == f"Use {found.new_size:,} slots, for the limit on memory."
+    mended = verdict_on(found.trial.policy, samples.resolver(Recipe(vocab_size=found.new_size)))
+    assert (found.new_size > 1400, [c.gate.metric for c in mended.trial.unmet]) == (
+        True,
+        ["reply_ms"],
+    )
+    assert "use a faster model" in next_step(mended)
 
 
 def test_latency_adds_the_models_time_to_what_is_measured(samples):
@@ -148,6 +160,15 @@ def test_latency_adds_the_models_time_to_what_is_measured(samples):
     tamil = rows["Tamil"]
     assert 0 < tamil["p50"] <= tamil["p95"] <= tamil["p99"]
     assert tamil["first_token_ms"] == pytest.approx(tamil["p95"] + tokens * 0.1 + 15)
+
+
+def test_without_parallel_text_no_language_looks_faster_than_it_is(samples):
+    known = latency.content_scales(samples.collection)
+    apart = Lab({path.stem: path for path in PARALLEL.glob("*.txt")}).collection
+    assumed = latency.content_scales(apart)
+    assert (assumed["English"], known["Code"], known["Tamil"] > 3) == (1, 1, True)
+    assert all(known[name] <= assumed[name] <= 1.6 * known[name] for name in assumed)
+    assert "errs against the limit" in about_content(Budget(), latency.assumed_lengths(apart))
 
 
 def test_a_cache_holds_more_of_a_spaced_language_and_more_when_it_is_larger(samples):

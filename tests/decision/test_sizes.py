@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import replace
 
 import pytest
@@ -9,8 +10,12 @@ from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import sizing
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.limits import readable_size
+from tokenizer_lab.decision.size_advice import best_size, size_advice
+from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.views import sizes
+from tokenizer_lab.views.numbers import roughly
+from tokenizer_lab.views.verdict import parts
 
 
 @pytest.mark.parametrize(
@@ -18,13 +23,13 @@ from tokenizer_lab.views import sizes
     [(7000, 4096, 7.1e21, 59_547), (70_000, 8192, 7.1e23, 217_961)],
 )
 def test_the_scaling_law_gives_its_authors_values(body, width, flops, published):
-    assert sizing.best_size(body, width, flops) == pytest.approx(published, rel=0.01)
+    assert best_size(body, width, flops) == pytest.approx(published, rel=0.01)
 
 
 @pytest.mark.parametrize(("billions", "size"), [(2000, 117_000), (15_000, 203_000)])
 def test_more_training_raises_the_laws_size(billions, size):
     budget = Budget(training_billions=billions)
-    found = sizing.best_size(budget.body_millions, budget.width, budget.training(0, 1).flops)
+    found = best_size(budget.body_millions, budget.width, budget.training(0, 1).flops)
     assert found == pytest.approx(size, rel=0.01)
 
 
@@ -56,25 +61,55 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
     assert rows[2048]["training_flops"] / rows[1024]["training_flops"] == pytest.approx(
         flops[2048] / flops[1024]
     )
-    for words in (
-        f"{best:,} tokens looks the cheapest",
-        f"{2 * best:,} would save",
-        "scaling law",
-        "attention",
-    ):
+    for words in ("Only more text can", f"{best:,} slots looks the cheapest", "scaling law"):
         assert words in result.err
-    assert f"{best:,} tokens (needs {readable_size(150 * best)})" in result.err
+    assert f"about {roughly(rows[best]['needed_bytes'])} or more" in result.err
+
+
+def advised(lab, policy, size=None):
+    return size_advice(trial(policy, lab.resolver(Recipe(vocab_size=size))))
 
 
 def test_the_advice_keeps_to_the_memory_limit(samples):
     free, capped, nothing = (
-        sizing.size_advice(
-            Policy(budget=Budget(max_memory_mb=limit)), Candidate(samples.engine, Recipe())
-        )
-        for limit in (None, 15_150, 100)
+        advised(samples, Policy(budget=Budget(max_memory_mb=limit)))
+        for limit in (None, 15_140, 100)
     )
-    assert (free.best.vocab_size > 4096, capped.best.vocab_size, nothing.best) == (True, 4096, None)
-    assert "over the limit" in sizes.which_size(capped, Policy(budget=Budget(max_memory_mb=15_150)))
+    assert (free.best.vocab_size > 4096, nothing.best) == (True, None)
+    assert 15_138 < capped.answer.memory_mb <= 15_140
+    assert "No vocabulary fits 100 MB" in sizes.which_size(nothing)
+
+
+def test_a_device_takes_the_fastest_reply_that_fits_and_not_the_cheapest_training(samples):
+    model = Budget(body_millions=1, width=512, context_tokens=1)
+    server = advised(samples, Policy(budget=model))
+    device = advised(samples, Policy(budget=replace(model, max_memory_mb=10)))
+    fitting = [row for row in device.rows if row.fits_memory]
+    assert device.answer.reply_ms == min(row.reply_ms for row in fitting)
+    assert server.answer.vocab_size < device.answer.vocab_size
+    assert "the fastest to reply within 10 MB" in sizes.which_size(replace(device, is_right=False))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_one_size_settles_the_question_or_none_is_given(samples, seed):
+    draw = random.Random(seed)
+    budget = Budget(
+        body_millions=draw.choice([0.3, 1, 3, 7000]),
+        width=draw.choice([64, 128]),
+        context_tokens=1,
+        max_memory_mb=draw.choice([None, None, 8]),
+    )
+    pinned = draw.choice([None, samples.resolver(Recipe(vocab_size=draw.choice([700, 3000])))])
+    policy, recipe = Policy(budget=budget, pinned=pinned), Recipe(vocab_size=280, mix={"Code": 9})
+    before = verdict(policy, samples.resolver(recipe))
+    part = parts(before)[1]
+    assert not part.is_settled
+    if size := before.advice.size_to_take:
+        after = verdict(policy, samples.resolver(recipe.at_size(size)))
+        assert f"Take {size:,} slots" in part.line
+        assert (parts(after)[1].answer, after.advice.size_to_take) == ("Yes", None)
+    else:
+        assert part.line.startswith(("Only more text can", "No vocabulary fits"))
 
 
 @pytest.mark.parametrize("algorithm", ["bpe", "wordpiece"])
@@ -96,18 +131,3 @@ def test_the_size_that_fits_is_one_that_the_text_reaches(samples):
     fit = sizing.largest_fit(samples.engine, policy, Recipe())
     assert fit.answer.recipe.vocab_size == samples.train(Recipe(vocab_size=262_144)).vocab_size
     assert "The text gives no larger one" in sizes.what_fits(policy, fit)
-
-
-def test_a_stand_ins_figures_are_not_given_as_a_ready_made_tokenizers_own(samples):
-    advice = sizing.size_advice(
-        Policy(), ready_made(samples, samples.train(Recipe(mix={"Code": 90})))
-    )
-    assert "a stand-in of that size costs" in sizes.about_current(advice)
-    assert "byte-level BPE on equal shares" in sizes.advice_notes(advice)[-1]
-
-
-def test_where_the_text_is_too_little_the_offered_size_is_one_that_it_can_judge(samples):
-    advice = sizing.size_advice(Policy(), Candidate(samples.engine, Recipe()))
-    judged = max(row.vocab_size for row in advice.rows if row.enough_text)
-    assert advice.answer.recipe.vocab_size == judged < advice.best.vocab_size
-    assert f"Add text, or take {judged:,}" in " ".join(sizes.advice_notes(advice))

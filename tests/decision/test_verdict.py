@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from support import PARALLEL, SAMPLES, lines, ready_made, sample, warnings_about
@@ -8,11 +9,14 @@ from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.decision.downstream import Slice
 from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Check, Gate
 from tokenizer_lab.decision.measures import Measure
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import verdict as verdict_on
+from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.readable import visible
 from tokenizer_lab.training.sentence_piece import SentencePieceBpe
@@ -31,9 +35,13 @@ def easy(lab, **more):
     return Policy(budget=TINY, pinned=lab.resolver(Recipe(vocab_size=400)), **more)
 
 
+def told(part):
+    return [part.line, *part.reasons]
+
+
 def said(found):
     return " ".join(
-        [*(line for part in verdict.parts(found) for line in part.lines), next_step(found)]
+        [*(line for part in verdict.parts(found) for line in told(part)), next_step(found)]
     )
 
 
@@ -88,7 +96,7 @@ def test_freeze_is_said_when_nothing_is_outstanding(samples):
 @pytest.mark.parametrize(
     ("options", "question", "words"),
     [
-        ({"vocab_size": 500}, Question.SIZE, "far from the advice"),
+        ({"vocab_size": 500}, Question.SIZE, "Take 2,048 slots"),
         ({"mix": {"Legal": 0}}, Question.MIX, "There is traffic in Legal"),
         ({"vocab_size": 200_000}, Question.VOCABULARY, "Merges ran out"),
         ({"mix": {"Legal": 90}, "vocab_size": 4000}, Question.VOCABULARY, "Memorised: Legal"),
@@ -99,14 +107,14 @@ def test_what_is_outstanding_withholds_freeze_but_not_continue(samples, options,
     policy = easy(samples, gates=[Gate("change", max=9)])
     found = verdict_on(policy, Candidate(samples.engine, Recipe(**{"vocab_size": 2048} | options)))
     part = next(part for part in verdict.parts(found) if part.question is question)
-    assert (part.is_settled, words in " ".join(part.lines)) == (False, True)
+    assert (part.is_settled, words in " ".join(told(part))) == (False, True)
     assert (found.outcome, "freeze" in said(found)) == ("continue", False)
 
 
 def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
     command("train", "--vocab-size", 200_000, "--out", tmp_path / "large")
     assert re.search(
-        r"BPE, [\d,]+ tokens of the 200,000 asked for", command("check", tmp_path / "large").err
+        r"BPE, [\d,]+ slots of the 200,000 asked for", command("check", tmp_path / "large").err
     )
 
 
@@ -173,17 +181,57 @@ def test_sentencepiece_bpe_says_when_it_thins_its_words(samples, monkeypatch):
     assert any("thinned out" in line for line in warnings_about(samples.engine, recipe))
 
 
-def test_the_key_figures_on_a_worked_example(samples):
-    budget = Budget(served_billions=2, price_per_million=5)
-    found = verdict_on(
-        Policy(traffic={"Thai": 100}, budget=budget), Candidate(samples.engine, HEAVY)
+def test_money_appears_only_with_a_volume_a_price_and_a_currency(samples):
+    def rows(**given):
+        tried = trial(
+            Policy(traffic={"Thai": 100}, budget=Budget(**given)), samples.resolver(HEAVY)
+        )
+        return {row["estimate"]: row for row in decision.cost_rows(tried)}
+
+    prices = {"served_billions": 2, "price_per_million": 5, "currency": "EUR"}
+    change = samples.score(HEAVY, baseline=Recipe()).set_index("corpus")["change"]["Thai"]
+    found = rows(**prices, gpu_hour_price=2.5)
+    assert found["Serving, EUR a year"]["difference"] == f"+{10_000 * change:,.0f}"
+    money = 6 * (7e9 + 4000 * 4096) * 1e12 * (1 + change) / 400e12 / 3600 * 2.5
+    assert found["Training, EUR"]["this tokenizer"] == f"{money:,.0f}"
+    assert found["Memory, MB"]["this tokenizer"] == "15,139"
+    for other in (*({name: None} for name in prices), {"max_memory_mb": 500}):
+        assert [*rows(**prices | other)] == [*rows()] == [*found][:4]
+
+
+def test_a_released_gate_on_training_cost_keeps_its_price(workspace):
+    workspace.root.mkdir()
+    workspace.file.write_text('version = 1\n[[gates]]\nmetric = "training_cost"\nmax = 1e6\n')
+    [value] = Lab().check(Recipe())["value"]
+    assert value == pytest.approx(6 * (7e9 + 4000 * 4096) * 1e12 / 400e12 / 3600 * 2.5)
+
+
+def test_a_probe_and_scores_show_without_a_gate(samples):
+    found = verdict_on(Policy(), samples.resolver(HEAVY))
+    probed = [{"corpus": "Hindi", "finding": Effect.WORSE, "bits_per_byte_change": 0.1}]
+    scored = [Slice("Thai", "chrF", 40, 42, -2, 0.1)]
+    part = verdict.parts(replace(found, probe_rows=probed, downstream_rows=scored))[3]
+    assert (len(verdict.parts(found)), part.answer) == (3, "No")
+    assert (
+        part.line
+        == "In the probe, the model is worse for Hindi. Your score on chrF falls by 2 for Thai."
     )
-    table = samples.score(HEAVY, baseline=Recipe()).set_index("corpus")["change"]
-    serving, training, pays, memory = decision.key_figures(found)
-    assert serving.against == f"{10_000 * table['Thai']:,.0f} more"
-    money = 6 * (7e9 + 4000 * 4096) * 1e12 * (1 + table["Thai"]) / 400e12 / 3600 * 2.5
-    assert (training.value, "attention is left out" in training.basis) == (f"{money:,.0f}", True)
-    assert (pays.value, memory.value) == (table.idxmax(), "15,139 MB")
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        HEAVY,
+        Recipe(mix=dict.fromkeys(["Thai", "Tamil", "Legal"], 0)),
+        Recipe(vocab_size=30_000, mix={"Code": 30, "Thai": 20, "Hindi": 9}),
+    ],
+)
+def test_no_sentence_lists_more_than_two_corpora_or_speaks_of_what_was_not_given(samples, recipe):
+    found = verdict_on(Policy(), samples.resolver(recipe))
+    text = " ".join([verdict.headline(found), said(found), verdict.measured_against(found.trial)])
+    for sentence in [*text.split(". "), *verdict.other_cautions(found)]:
+        assert sum(name in sentence for name in samples.collection.corpora) <= 2, sentence
+    assert not re.search("your traffic|roll back", text, re.IGNORECASE)
 
 
 def test_a_preset_keeps_the_users_prices():
@@ -207,11 +255,3 @@ def test_the_gate_chart_draws_failures_first_and_to_scale():
     )
     assert edge[0] == pytest.approx((failed + passed) / 2, abs=0.02)
     assert html.index("&lt;b&gt;Thai") < html.index("Code")
-
-
-def test_the_reports_example_splits_differently_and_every_chart_has_a_caption(samples):
-    html = samples.report(Recipe(mix={"Code": 12}))
-    before, after = re.findall(r"(?:Baseline|This tokenizer): <b>(\d+) tokens", html)
-    assert before != after
-    assert html.count("<figure") == html.count("<figcaption") == 4
-    assert "One sentence of" not in samples.report(Recipe())

@@ -181,7 +181,12 @@ def test_a_language_column_splits_a_file_that_is_read_once(write, monkeypatch):
     path = write("mixed.jsonl", "\n".join(map(json.dumps, records)))
     corpora = catalogue.by_language(Corpus("mixed", path), "lang")
     readings, original = [], shards.Shard.read
-    monkeypatch.setattr(shards.Shard, "read", lambda *a: readings.append(1) or original(*a))
+
+    def read(*arguments):
+        readings.append(1)
+        yield from original(*arguments)
+
+    monkeypatch.setattr(shards.Shard, "read", read)
     sizes = {name: s.text_bytes for name, s in Lab(corpora).collection.surveys.items()}
     assert sizes == {name: len("\n".join(lines(name)).encode()) + 1 for name in names}
     assert len(readings) == 1

@@ -148,7 +148,7 @@ def test_someone_elses_readme_stays_and_ours_goes_beside_it(samples, write):
     for _ in range(2):
         samples.export(Recipe(), theirs.parent, overwrite=True)
         assert theirs.read_text() == "A model card"
-        assert "4,000 tokens" in theirs.with_name("README.tokenizer.md").read_text("utf-8")
+        assert "4,000 slots" in theirs.with_name("README.tokenizer.md").read_text("utf-8")
 
 
 def test_users_text_stays_inside_the_readmes_code_blocks(write, tmp_path):

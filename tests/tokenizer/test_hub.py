@@ -10,6 +10,7 @@ from huggingface_hub import constants
 from support import free_port, load_tokenizer
 
 from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.candidates.resolve import TODAYS
 from tokenizer_lab.tokenizer.files import TokenizerFiles
 
 REFUSALS = {
@@ -140,3 +141,10 @@ def test_a_read_only_lab_uses_what_is_there_and_downloads_nothing(
     assert (hub.asked, (tmp_path / "hub").exists()) == ([], False)
     TokenizerFiles.on_hub("lab/model")
     assert Lab().resolver("Theirs").size == 300
+
+
+def test_todays_tokenizers_are_added_without_one_that_cannot_be_had(hub, monkeypatch):
+    monkeypatch.setitem(REFUSALS, "Qwen3-0.6B", REFUSALS["gated"])
+    added, problems = Lab().saver.add_each(list(TODAYS))
+    assert (added, list(problems)) == ([name for name in TODAYS if name != "Qwen 3"], ["Qwen 3"])
+    assert Lab().settings.saved["DeepSeek V3"].model == "deepseek-ai/DeepSeek-V3"

@@ -106,6 +106,6 @@ def test_train_stores_the_options_and_gives_the_saving_with_its_risks(command, w
         "superwords_from": 50,
         "max_token_words": 3,
     }
-    assert "Against plain BPE, superwords change held-out tokens by −" in said
-    assert "The probe has not been run" in said
+    assert "Against BPE on the same mix, SuperBPE changes held-out tokens by −" in said
+    assert "says nothing of quality" in said
     assert "A prompt that ends inside one" in said

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tokenizer_lab.errors import listing
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.views import desk, sentences
 
@@ -57,17 +58,10 @@ def test_a_mix_in_words_is_the_mix(weights):
         assert percent == pytest.approx(100 * shares[name], abs=0.051)
         assert (percent > 0, percent == 100) == (True, shares[name] == 1)
     if "equal shares" in trained:
-        assert (
-            len(
-                {
-                    shares[name]
-                    for name in shares
-                    if name not in {*named, *left_out.replace(",", "").split()}
-                }
-            )
-            == 1
-        )
-    assert 100 in named.values() or all((name in left_out) == (not shares[name]) for name in shares)
+        assert len({part for name, part in shares.items() if part and name not in named}) == 1
+    none = [name for name in shares if not shares[name]]
+    assert 100 in named.values() or left_out.startswith((listing(none), f"{len(none)} other"))
+    assert bool(left_out) == bool(none) or 100 in named.values()
 
 
 def test_a_mix_names_the_corpora_that_it_leaves_out():

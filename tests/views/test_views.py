@@ -104,6 +104,17 @@ def test_tokens_show_whitespace_and_a_broken_character_once(samples):
     assert not page.tags & {"img", "s"}
 
 
+def test_a_token_that_spans_words_is_marked_and_explained(samples):
+    for algorithm in ("bpe", "superbpe"):
+        tokenizer = samples.train(Recipe(algorithm=algorithm, mix={"English": 80}))
+        groups = readable.grouped(tokenizer, "One of the best, in the end")
+        marks = (
+            ' spans"' in tokens.tokens_html(groups),
+            "spans words" in tokens.key(groups, ids=False),
+        )
+        assert marks == (algorithm == "superbpe",) * 2
+
+
 def test_marks_and_arabic_letters_stay_readable_when_cut():
     groups = [
         readable.Group(text, [readable.Token(1, text, 0, 0, False)], 0)
@@ -128,17 +139,17 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
     workspace.update(lambda now: replace(now, downstream=scores))
     lab = Lab()
     page = Page(lab.report("<b>A"))
-    assert not page.tags & {"img", "s", "script", "link"}
+    assert not page.tags & {"img", "s", "link"}
+    assert MARKUP not in lab.report("<b>A")
     assert not page.attributes & {"src", "href"}
     change = lab.score(recipe, baseline=Recipe())["change"][0]
     for part in (
         f"{MARKUP} ({change:+.1%})",
         "<i>chrF",
-        "Do not use this",
+        "Do not use 90% English",
         lab.train(recipe).digest,
     ):
         assert part in page.text
-    assert "polyline" in page.tags
 
 
 def linked(lab, controls, **more):

@@ -118,14 +118,14 @@ def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: i
 
     if size >= bpe.vocab_size:
         raise LabError(
-            f"{base.name} has {bpe.vocab_size:,} tokens, so it can't be shrunk to {size:,}. "
+            f"{base.name} has {bpe.vocab_size:,} slots, so it can't be shrunk to {size:,}. "
             "Choose a smaller size."
         )
     key = "pruning", bpe.digest, chat_texts, engine.collection.scoring_key, shares
     removable = engine.cache.get(key, order)
     if size < (least := bpe.vocab_size - len(removable)):
         raise LabError(
-            f"{base.name} can't be shrunk to {size:,} tokens. Its bytes, its added tokens and the "
+            f"{base.name} can't be shrunk to {size:,} slots. Its bytes, its added tokens and the "
             f"tokens of its chat template stay, so choose {least:,} or more."
         )
     tokenizer, old_ids = pruning.without(bpe, removable[: bpe.vocab_size - size])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates import Candidate, Way
-from tokenizer_lab.decision.gates import Check
+from tokenizer_lab.decision.gates import Check, Status
 from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import ROUND_SIZE, largest_fit, size_to_shrink_to
@@ -43,6 +43,10 @@ class Adaptation(NamedTuple):
     def unmet(self) -> list[Check]:
         """The trial's unmet checks, less those missed only for being the same as the baseline."""
         return [c for c in self.trial.unmet if c.measure.gap is not Gap.SAME_AS_BASELINE]
+
+    @property
+    def missed(self) -> list[Check]:
+        return [check for check in self.unmet if check.status is not Status.NOT_MEASURED]
 
 
 Adaptations = dict[Way, Adaptation | str]  # A text says why that way is closed.

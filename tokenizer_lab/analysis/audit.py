@@ -7,6 +7,7 @@ from unicodedata import category
 
 import numpy as np
 
+from tokenizer_lab import limits
 from tokenizer_lab.analysis.token_sources import ByEncoding, ByReplay, FindUsage
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.scripts import UNSPACED, script_of
@@ -142,3 +143,9 @@ def _usage(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
         for main in (found.passages, found.lines):
             most[main.ids] = np.maximum(most[main.ids], weights[name] * main.counts)
     return uses, most / np.where(uses, weighted, 1)
+
+
+def quick_audit(candidate: Candidate) -> Audit:
+    """The audit, with the training text if it is here and is quick to read."""
+    is_quick = candidate.engine.training_text.total_bytes <= limits.AUDITED_BYTES
+    return audit(candidate, with_text=bool(candidate.live_recipe) and is_quick)

@@ -14,7 +14,7 @@ from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
 LEAST_HELD_OUT_BYTES = 3000
 LEAST_PASSAGES = 5
-OVERLAP = 0.02
+REPEATED = 0.1  # Code loses a few percent to licences and imports.
 _BOTH_FORMS = ["\u00e9\uac00", "e\u0301\u1100\u1161"]  # A normaliser gives them the same ids.
 CONTEXT = 14  # Characters on each side of a difference.
 
@@ -59,8 +59,9 @@ def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list
     markup = [n for n, s in named if s.is_markup and collection.known[n].kind != "code"]
     found += about(Concern.MARKUP, markup)
     found += about(Concern.GARBLED, [n for n, s in named if s.is_garbled])
-    overlaps = {name: survey.overlap_share for name, survey in named}
-    return found + [Caution(Concern.OVERLAP, [n], [s]) for n, s in overlaps.items() if s > OVERLAP]
+    repeated = sorted((-s.repeated_share, n) for n, s in named if s.repeated_share > REPEATED)
+    figures = [-share for share, _ in repeated]
+    return found + [Caution(Concern.REPEATED, [n for _, n in repeated], figures)] * bool(repeated)
 
 
 def _about_normalising(candidate: Candidate) -> list[Caution]:

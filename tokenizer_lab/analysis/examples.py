@@ -1,14 +1,18 @@
 """Text to show, split into tokens."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tokenizer_lab.analysis.terms import is_readable
 from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer import readable
 
 SENTENCES = 120  # Tried in each corpus.
-LONGEST = 90
+SHORT, LONGEST = 59, 90  # Characters.
 MOST_TOKENS = 32  # More don't fit a line.
 
 
@@ -16,28 +20,84 @@ class Example(NamedTuple):
     before: list[readable.Group]
     after: list[readable.Group]
 
+    @classmethod
+    def of(cls, comparison: Comparison, text: str) -> "Example":
+        return cls(*(readable.grouped(side.tokenizer, text) for side in comparison[::-1]))
+
+    @property
+    def text(self) -> str:
+        return "".join(group.text for group in self.after)
+
     @property
     def counts(self) -> list[int]:
         return [sum(len(group.tokens) for group in side) for side in self]
 
 
+def telling_corpus(collection: Collection, rows: Sequence[Row]) -> str:
+    """The corpus to show first: one that pays, in the Latin script if one pays nearly the most."""
+    ranked = sorted(rows, key=lambda row: ((row["change"] or 0) <= 0, -abs(row["change"] or 0)))
+    names, most = [row["corpus"] for row in ranked], ranked[0]["change"] or 0
+    near = (row["corpus"] for row in ranked if not most or (row["change"] or 0) / most > 0.5)
+    return next((name for name in near if is_readable(collection, name)), names[0])
+
+
+def telling_sentence(comparison: Comparison) -> tuple[str, str]:
+    """The `telling_corpus`, and a sentence of it."""
+    rows, collection = comparison.rows(), comparison.candidate.engine.collection
+    name = telling_corpus(collection, rows)
+    [change] = [row["change"] or 0 for row in rows if row["corpus"] == name]
+    return name, typical_sentence(collection.surveys[name].held_out, comparison, change).text
+
+
 def typical_sentence(text: Text, comparison: Comparison, change: float) -> Example:
     """A short sentence whose count changes by about the corpus's own `change`."""
-
-    def misfit(sentence: str, then: int, now: int) -> tuple[bool, bool, float, str]:
-        is_contrary = bool(change) and (now - then) * change <= 0
-        return is_contrary, then > MOST_TOKENS, abs(now / max(then, 1) - 1 - change), sentence
-
-    after, before = (side.tokenizer for side in comparison)
     content = text.data[:60_000].decode("utf-8", "ignore")
     parts = (part.strip() for part in re.split(r"(?<=[.!?।።។။])\s+|(?<=[。！？])|\n", content))
     parts_once = list(filter(None, dict.fromkeys(parts)))
     whole = [part for part in parts_once if 14 <= len(part) <= LONGEST]
     usable = whole or [part[:LONGEST] for part in parts_once] or [content[:LONGEST]]
     sentences = usable[:SENTENCES]
-    then, now = ([len(each.ids) for each in t.encodings(sentences)] for t in (before, after))
-    *_, sentence = min(map(misfit, sentences, then, now))
-    return Example(*(readable.grouped(t, sentence) for t in (before, after)))
+    _, sentence = min(zip(_misfits(sentences, comparison, change), sentences, strict=True))
+    return Example.of(comparison, sentence)
+
+
+def same_sentence(comparison: Comparison, changes: Mapping[str, float]) -> dict[str, Example]:
+    """One short line in each of these parallel corpora, typical of their changes. May be empty."""
+    surveys = comparison.candidate.engine.collection.surveys
+    documents = zip(*(surveys[name].held_out.passages() for name in changes), strict=False)
+    lines = [
+        tuple(line.strip() for line in translations)
+        for passages in documents
+        for translations in zip(*(passage.split("\n") for passage in passages), strict=False)
+    ]
+    lines = [each for each in lines if all(each) and 25 <= len(each[0]) <= 2 * LONGEST]
+    lines = sorted(lines, key=lambda each: max(len(each[0]), SHORT))[:SENTENCES]
+    misfits = [
+        _misfits(sentences, comparison, changes[name])
+        for name, sentences in zip(changes, zip(*lines, strict=True), strict=bool(lines))
+    ]
+
+    def misfit(index: int) -> tuple[int, int, float]:
+        contrary, _, off = map(sum, zip(*(each[index] for each in misfits[1:]), strict=True))
+        return max(len(lines[index][0]), SHORT) // 20, contrary, off
+
+    best = lines[min(range(len(lines)), key=misfit)] if lines else ()
+    return {name: Example.of(comparison, line) for name, line in zip(changes, best, strict=False)}
+
+
+def _misfits(
+    sentences: Sequence[str], comparison: Comparison, change: float
+) -> list[tuple[bool, bool, float]]:
+    """For each: whether it goes against the change, is hard to read, and how far off it is."""
+    now, then = ([len(e.ids) for e in s.tokenizer.encodings(list(sentences))] for s in comparison)
+    return [
+        (
+            bool(change) and (new - old) * change <= 0,
+            old > MOST_TOKENS or bool(re.search(r"\d", text)),
+            abs(new / max(old, 1) - 1 - change),
+        )
+        for text, old, new in zip(sentences, then, now, strict=True)
+    ]
 
 
 def line(text: Text, longest: int = 160) -> str:

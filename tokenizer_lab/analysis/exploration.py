@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.option_costs import against_bpe
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.candidate import Candidate, train_all
 from tokenizer_lab.engine import Engine
@@ -27,6 +28,7 @@ class Exploration:
     rows: list[Row]
     baseline_rows: list[Row]
     cautions: Sequence[Caution] = ()
+    against_bpe: Sequence[Row] = ()  # On the same mix, where it has another algorithm.
     is_preview: bool = False
     stands_in_for: str | None = None  # The algorithm that was asked for, if this is of another.
 
@@ -40,7 +42,8 @@ def explore(comparison: Comparison, on_preview: Callable[[Exploration], None]) -
     """The exact result. Where the retrain is slow, `on_preview` first gets a `preview`."""
     if rough := preview(comparison):
         on_preview(rough)
-    return replace(Exploration.of(comparison), cautions=cautions(*comparison))
+    found, plain = Exploration.of(comparison), against_bpe(comparison.candidate)
+    return replace(found, cautions=cautions(*comparison), against_bpe=plain.rows() if plain else ())
 
 
 def preview(comparison: Comparison) -> Exploration | None:

@@ -1,28 +1,40 @@
-"""What each option that restricts or adds merges costs, or saves, in held-out tokens."""
+"""What the algorithm, and each option that changes merges, costs or saves in held-out tokens."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from tokenizer_lab.candidates import Candidate
-from tokenizer_lab.engine import Engine
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.recipe import Recipe
 
 CHANGE_MERGES = ("max_token_bytes", "whole_characters", "keep_whole")
-SUPERWORDS = "superwords"  # Not an option, but held against plain BPE in the same way.
 
 
 class OptionCost(NamedTuple):
-    option: str
+    option: str  # Or the label of an algorithm, which is held against BPE.
     changes: dict[str, float]  # By corpus, against the same recipe without the option.
 
 
-def option_costs(engine: Engine, recipe: Recipe) -> list[OptionCost]:
-    def cost(option: str, without: Recipe) -> OptionCost:
-        rows = Candidate(engine, recipe).rows(Candidate(engine, without))
-        return OptionCost(option, {row["corpus"]: row["change"] or 0.0 for row in rows})
+def against_bpe(candidate: Candidate) -> Comparison | None:
+    """The candidate against BPE of its size on its mix. None if it is that, or has no recipe."""
+    recipe = candidate.live_recipe
+    if not recipe or recipe.as_bpe() is recipe:
+        return None
+    plain = Candidate(candidate.engine, recipe.as_bpe().at_size(candidate.size), "BPE")
+    return Comparison(candidate, plain)
 
-    recipe = recipe.at_size(engine.size_of(recipe))  # The default size can depend on an option.
-    options = [option for option in CHANGE_MERGES if option in recipe.options]
-    withouts = {option: replace(recipe, **{option: getattr(Recipe, option)}) for option in options}
-    withouts |= {SUPERWORDS: recipe.as_bpe()} if recipe.traits.crosses_words else {}
-    return [cost(option, without) for option, without in withouts.items()]
+
+def option_costs(candidate: Candidate) -> list[OptionCost]:
+    if not (recipe := candidate.live_recipe):
+        return []
+    recipe = recipe.at_size(candidate.size)  # The default size can depend on an option.
+    others = {
+        option: Candidate(candidate.engine, replace(recipe, **{option: getattr(Recipe, option)}))
+        for option in CHANGE_MERGES
+        if option in recipe.options
+    }
+    if plain := against_bpe(candidate):
+        others[recipe.traits.label] = plain.baseline
+    return [
+        OptionCost(option, {row["corpus"]: row["change"] or 0.0 for row in candidate.rows(other)})
+        for option, other in others.items()
+    ]

@@ -1,26 +1,27 @@
 """Who gets the vocabulary's slots."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.metrics import vocabulary
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.training.bpe import SUPPLY_TABLE_BYTES
 
-BASE = "(bytes and special tokens)"
+BASE, SPECIAL = "(bytes and special tokens)", "Special"
+Table: TypeAlias = "lazy.pandas.DataFrame"
 SAMPLE_BYTES = 512 * 1024
 
 
 class SlotTables(NamedTuple):
     """The `slots` of a candidate and of its baseline, with the baseline's name."""
 
-    now: pd.DataFrame
-    before: pd.DataFrame
+    now: Table
+    before: Table
     baseline_name: str
     is_estimate: bool  # Whether the owners come from a part of the text.
 
@@ -32,59 +33,74 @@ class SlotTables(NamedTuple):
         return cls(slots(candidate), slots(baseline), baseline.name, is_estimate)
 
 
-def slots(candidate: Candidate) -> pd.DataFrame:
+def slots(candidate: Candidate) -> Table:
     """One row a token: id, token, script, owner, and its uses on held-out text."""
-    engine, tokenizer = candidate.engine, candidate.tokenizer
-    pieces, special = tokenizer.pieces, tokenizer.fixed_ids
-    key = "owners", candidate.key, engine.collection.scoring_key
-    owners = engine.cache.get(key, lambda: _owners(candidate))
-    return pd.DataFrame(
+    pieces = candidate.tokenizer.pieces
+    return lazy.pandas.DataFrame(
         {
             "id": range(len(pieces)),
             "token": [readable.visible(readable.spelled(piece)) for piece in pieces],
-            "script": [
-                "Special" if index in special else vocabulary.script_of_piece(piece)
-                for index, piece in enumerate(pieces)
-            ],
-            "owner": [BASE if index in special else owner for index, owner in enumerate(owners)],
+            "script": scripts(candidate),
+            "owner": owners(candidate),
             "uses": candidate.token_uses(),
         }
     )
 
 
-def against(current: pd.DataFrame, baseline: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def scripts(candidate: Candidate) -> list[str]:
+    """Each token's script, by id."""
+    special = candidate.tokenizer.fixed_ids
+    return [
+        SPECIAL if index in special else vocabulary.script_of_piece(piece)
+        for index, piece in enumerate(candidate.tokenizer.pieces)
+    ]
+
+
+def owners(candidate: Candidate) -> list[str]:
+    """Each token's owner, by id."""
+    key = "owners", candidate.key, candidate.engine.collection.scoring_key
+    found, special = (
+        candidate.engine.cache.get(key, lambda: _owners(candidate)),
+        candidate.tokenizer.fixed_ids,
+    )
+    return [BASE if index in special else owner for index, owner in enumerate(found)]
+
+
+def against(current: Table, baseline: Table) -> tuple[Table, Table]:
     """The tokens gained and those pushed out, the most used first."""
 
-    def only_in(one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    def only_in(one: Table, other: Table) -> Table:
         found = one[~one["token"].isin(other["token"])]
         return found.sort_values("uses", ascending=False, kind="stable")
 
     return only_in(current, baseline), only_in(baseline, current)
 
 
-def counted(current: pd.DataFrame, baseline: pd.DataFrame, by: str) -> pd.DataFrame:
+def counted(current: Table, baseline: Table, by: str) -> Table:
     """Slots by owner or by script, now and in the baseline, the largest first."""
     counts = {"slots": current[by].value_counts(), "baseline": baseline[by].value_counts()}
-    table = pd.DataFrame(counts).fillna(0).astype(int).drop([BASE, "Special"], errors="ignore")
+    table = (
+        lazy.pandas.DataFrame(counts).fillna(0).astype(int).drop([BASE, SPECIAL], errors="ignore")
+    )
     return table.sort_values("slots", ascending=False).rename_axis("name").reset_index()
 
 
-def leader(counts: pd.DataFrame) -> tuple[str, int, int] | None:
+def leader(counts: Table) -> tuple[str, int, int] | None:
     """The corpus or script with the most slots: its name, its slots, and the baseline's."""
     owned = counts[~counts["name"].isin([vocabulary.SHARED, vocabulary.UNCLAIMED])]
     return next(owned.itertuples(index=False, name=None), None)
 
 
-def along_order(table: pd.DataFrame, by: str, steps: int = 60) -> pd.DataFrame:
+def along_order(table: Table, by: str, steps: int = 60) -> Table:
     """By id, the share that each owner or script holds of the tokens learned up to there."""
     learned = table[table["owner"] != BASE]
     width = max(1, -(-len(learned) // steps))
     stretch = learned["id"].groupby(np.arange(len(learned)) // width).transform("max")
-    so_far = pd.crosstab(stretch, learned[by]).cumsum()
+    so_far = lazy.pandas.crosstab(stretch, learned[by]).cumsum()
     return so_far.div(so_far.sum(axis=1), axis=0)
 
 
-def search(table: pd.DataFrame, query: str) -> pd.DataFrame:
+def search(table: Table, query: str) -> Table:
     found = table["token"].str.contains(readable.visible(query), case=False, regex=False)
     return table[found] if query else table
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from tokenizer_lab import limits
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.engine import Engine
+from tokenizer_lab.metrics.scoring_text import RARE_COUNT
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, merge_pairs
@@ -29,7 +31,7 @@ class History:
     steps: list[Step]  # From single bytes on, past the tokenizer's own size where that is known.
     pre_tokens: list[str]
     vocab_size: int
-    holders: dict[str, float] | None  # The corpora that train on it, and their shares, if known.
+    holders: dict[str, float] | None  # The shares of the corpora that often hold it, if known.
     most_bytes: int | None  # In a token.
     is_of_every_size: bool = False  # Otherwise another size would have other merges.
 
@@ -57,12 +59,15 @@ def history(candidate: Candidate, word: str) -> History | None:
         replay = engine.replay(recipe.at_size(limits.VOCAB_SIZE))
     if replay:
         ranks, base = _ranks_of_run(replay.trainer.merges(), text.encode()), replay.size[0]
+        sizes: Sequence[int] = range(base + 1, base + 1 + limits.VOCAB_SIZE)
     else:
-        pairs = merge_pairs({"merges": []} | tokenizer.spec["model"])
-        ranks = {
-            (byte_level.to_bytes(a), byte_level.to_bytes(b)): r for r, (a, b) in enumerate(pairs)
-        }
-        base = tokenizer.vocab_size - len(pairs)
+        merges = merge_pairs({"merges": []} | tokenizer.spec["model"])
+        pairs = [(byte_level.to_bytes(a), byte_level.to_bytes(b)) for a, b in merges]
+        ranks, made = {pair: rank for rank, pair in enumerate(pairs)}, dict[bytes, int]()
+        # From a tiktoken file, several merges make one token.
+        counts = [made.setdefault(b"".join(pair), len(made) + 1) for pair in pairs]
+        base = tokenizer.vocab_size - len(made)
+        sizes = [base + count for count in counts]
     if not words or not (ranks or replay):
         return None
     pre_tokens = [b"".join(pieces).decode("utf-8", "ignore") for pieces in words]
@@ -70,7 +75,8 @@ def history(candidate: Candidate, word: str) -> History | None:
     while possible := {pair for pieces in words for pair in pairwise(pieces) if pair in ranks}:
         pair = min(possible, key=ranks.__getitem__)
         words = [_merged(pieces, pair) for pieces in words]
-        steps.append(Step(base + ranks[pair] + 1, [piece for pieces in words for piece in pieces]))
+        size = max(sizes[ranks[pair]], steps[-1].vocab_size)
+        steps.append(Step(size, [piece for pieces in words for piece in pieces]))
     holders = _holders(engine, recipe, text) if recipe else None
     most_bytes = recipe.max_token_bytes if recipe else None
     return History(steps, pre_tokens, tokenizer.vocab_size, holders, most_bytes, is_of_every_size)
@@ -120,9 +126,17 @@ def _holders(engine: Engine, recipe: Recipe, word: str) -> dict[str, float]:
     tables, shares = engine.trainer(recipe).tables, engine.shares(recipe)
     wanted = re.compile(re.escape(word.encode()))
 
-    def has_it(name: str) -> bool:
-        ends = tables[name].ends  # The words lie end to end, so a match could span two.
-        spans = (match.span() for match in wanted.finditer(tables[name].data.data))
-        return any(ends[ends.searchsorted(start, "right")] >= end for start, end in spans)
+    def count(name: str) -> int:
+        table = tables[name]  # The words lie end to end, so a match could span two.
+        spans = np.array([m.span() for m in wanted.finditer(table.data.data)], int).reshape(-1, 2)
+        words = table.ends.searchsorted(spans[:, 0], "right")
+        return int(table.counts[words[table.ends[words] >= spans[:, 1]]].sum())
 
-    return {name: shares[name] for name in filter(has_it, tables)}
+    rates = {
+        n: seen / engine.collection.train_bytes[n]
+        for n in tables
+        if (seen := count(n)) > RARE_COUNT
+    }
+    most = max(rates.values(), default=0)
+    # More of a corpus helps only where the word is about as common as anywhere.
+    return {n: shares[n] for n in sorted(rates, key=lambda n: -rates[n]) if rates[n] > most / 4}

@@ -25,6 +25,14 @@ WELL_KNOWN = {
     "XLM-R": "FacebookAI/xlm-roberta-base",
     "Multilingual BERT": "google-bert/bert-base-multilingual-cased",
 }
+# Where to get today's tokenizers without signing in.
+TODAYS = {
+    "GPT-4o (gpt-oss)": "openai/gpt-oss-20b",
+    "Llama 3 (SmolLM3)": "HuggingFaceTB/SmolLM3-3B",
+    "Qwen 3": "Qwen/Qwen3-0.6B",
+    "Mistral Tekken": "mistralai/Mistral-Nemo-Base-2407",
+    "DeepSeek V3": "deepseek-ai/DeepSeek-V3",
+}
 _TRAINED: dict[tuple[str, str], Recipe] = {}  # By `Resolver._trained_key`.
 
 
@@ -154,8 +162,8 @@ class Resolver:
         return replace(current, mix=mixes[name]) if name in mixes else None
 
     def _from_hub(self, source: str, allow_path: bool) -> Candidate:
-        model = WELL_KNOWN.get(source, source)
-        name = next((name for name, known in WELL_KNOWN.items() if known == model), model)
+        model = (WELL_KNOWN | TODAYS).get(source, source)
+        name = next((name for name, known in WELL_KNOWN.items() if known == model), source)
         try:
             if allow_path and is_path(model):
                 raise LabError(f"There is no tokenizer at {source}. Check the path.")

@@ -51,14 +51,14 @@ def extend(
     change, shape = _finish(home, usage, adapted, base, to), base.model.shape
     budget, added = home.settings.budget.for_model(shape), adapted.size - base.tokenizer.vocab_size
     say(
-        f"{added:,} new tokens change held-out usage by {change:+.1%}, for an "
+        f"{added:,} new slots change held-out usage by {change:+.1%}, for an "
         f"estimated {budget.embedding_mb(added):,.1f} MB "
         f"{sizes.about_width(budget, bool(shape))}."
     )
     curve = steps.extension(*asked).held_out_tokens
     for count in sorted({min(int(add * part), len(curve) - 1) for part in (0.5, 1, 2, 4)} - {0}):
         cost = amount(budget.embedding_parameters(count))
-        say(f"  {count:,} tokens: {percent(curve[count] / curve[0] - 1)}, for {cost} parameters")
+        say(f"  {count:,} slots: {percent(curve[count] / curve[0] - 1)}, for {cost} parameters")
 
 
 def prune(
@@ -88,7 +88,7 @@ def prune(
     change = _finish(home, lab, adapted, base, to)
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(
-        f"{vocab_size:,} of {base.tokenizer.vocab_size:,} tokens stay, which "
+        f"{vocab_size:,} of {base.tokenizer.vocab_size:,} slots stay, which "
         f"changes the held-out text by {change:+.1%} against {base.name}. That saves an estimated "
         f"{saved:,.1f} MB {sizes.about_width(budget, bool(shape))}."
     )

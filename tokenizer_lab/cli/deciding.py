@@ -8,27 +8,28 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from tokenizer_lab.analysis.cautions import cautions, losses
+from tokenizer_lab.analysis.cautions import about_corpora, cautions, losses
 from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, say_read, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser, sizing
+from tokenizer_lab.decision.nearest import nearest_that_holds
+from tokenizer_lab.decision.size_advice import size_advice
 from tokenizer_lab.decision.sweep import group_of
 from tokenizer_lab.decision.sweep import sweep as run_sweep
-from tokenizer_lab.decision.verdict import Outcome
+from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import Outcome, Step
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.probe import results, runs
 from tokenizer_lab.runtime.atomic import replacing
-from tokenizer_lab.views import searches, sizes
-from tokenizer_lab.views.checks import if_applied
+from tokenizer_lab.views import searches, sizes, verdict
 from tokenizer_lab.views.columns import PROBE
 from tokenizer_lab.views.decision import gate_rows
 from tokenizer_lab.views.sentences import PROBE_LIMITS
-from tokenizer_lab.views.verdict import measured_against, next_step, other_cautions, parts
 
 Judged = Annotated[
     str,
@@ -122,13 +123,12 @@ def size(
     lab = given.lab(holdout)
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), None)
     policy = replace(policy, budget=lab.settings.budget)
-    advice = sizing.size_advice(policy, lab.resolver(options.recipe(lab)))
+    tried = trial(policy, lab.resolver(options.recipe(lab)), searching=True)
+    advice = size_advice(tried)
     show([row._asdict() for row in advice.rows], format, list(sizes.COLUMNS), sizes.COLUMNS)
     say_read(lab)
-    say(sizes.which_size(advice, policy), *sizes.advice_notes(advice))
-    if advice.answer:
-        say(*filter(None, [if_applied(advice.answer.unmet)]))
-        warn(cautions(advice.answer.candidate))
+    say(sizes.which_size(advice), *sizes.size_reasons(advice))
+    warn(about_corpora(lab.collection, lab.collection.surveys))
     say(f"FLOPs and memory are estimates. {sizes.FLOPS}")
 
 
@@ -160,13 +160,16 @@ def check(
     rows = gate_rows(checks) if format == "table" else [check.record() for check in checks]
     show(rows, format, list(rows[0]))
     say_read(lab)
-    say(*(f"Warning: {sentence}" for sentence in other_cautions(found)))
+    say(*(f"Warning: {sentence}" for sentence in verdict.other_cautions(found)))
     demonstration = " (a demonstration, on the samples)" if lab.collection.is_demonstration else ""
-    say(f"Verdict: {found.outcome}{demonstration}. {measured_against(found)}")
-    for part in parts(found):
-        say(f"{part.asked} {part.answer}.", *(f"  {line}" for line in part.lines))
-    say(f"Next step: {next_step(found)}")
-    if found.trial.is_baseline and found.outcome is not Outcome.CONTINUE:
+    say(f"Verdict: {found.outcome}{demonstration}.", verdict.headline(found))
+    say(verdict.measured_against(found.trial))
+    for part in verdict.parts(found):
+        say(f"{part.asked} {part.answer}.", *(f"  {line}" for line in (part.line, *part.reasons)))
+    say(f"Next step: {verdict.next_step(found)}")
+    if found.step is Step.HOLD and found.trial.candidate.is_quick:
+        say(verdict.about_nearest(nearest_that_holds(found.trial)))
+    if found.step is Step.PIN:
         say("To pin it, run: tokenizer-lab pin TOKENIZER (a model id, a file or a saved name).")
     if found.outcome is not Outcome.CONTINUE:
         raise typer.Exit(1)

@@ -46,7 +46,7 @@ def train(
     candidate = lab.resolver(recipe)
     before = lab.resolver(baseline, recipe) if baseline else None
     rows = candidate.rows(before)
-    costs = lab.option_costs(recipe)
+    costs = lab.option_costs(lab.resolver(recipe))
     to.keep(lab, candidate)
     show(rows, to.format)
     say(*costs)

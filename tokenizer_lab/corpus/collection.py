@@ -3,17 +3,18 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus import reader
-from tokenizer_lab.corpus.passes import Census, Count, FindLines, Pass, RankedSample, Sample
+from tokenizer_lab.corpus.folds import WHOLE, Fold
+from tokenizer_lab.corpus.passes import Census, Count, InFolds, Pass, RankedSample, Sample
+from tokenizer_lab.corpus.repeats import FindLines
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
-from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.reading.catalogue import SAMPLE_CREDIT
@@ -25,7 +26,6 @@ from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Cache, Key, fingerprint
 from tokenizer_lab.runtime.pool import Pool
 
-TELLING_LINE_BYTES = 40  # Shorter lines are shared by unrelated texts too.
 PREPARED_BYTES = 512 * limits.MB  # Two split rules at the bound on distinct words, or all below it.
 
 
@@ -55,6 +55,7 @@ class Collection:
         # What the trainers and scorers work on. It is large, so it has a bound of its own.
         self.prepared = Cache(memory_bytes=PREPARED_BYTES)
         self._layouts: dict[str, Layout] = {}
+        self._own_surveys: dict[str, Survey] = {}
         self._recent = reader.Recent()
 
     @cached_property
@@ -143,9 +144,12 @@ class Collection:
         ]
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
-        keys = {name: ("survey", self._layout(name), self.holdout) for name in names}
-        with progress.routine():
-            return self._cached(dict.fromkeys(names, CENSUS), keys, "Reading", self._survey)
+        """Their surveys. No line is scored that is trained on, in any of its translations."""
+        found = self._surveyed(names)
+        for name, survey in found.items():
+            places = {place for each in self._aligned(name) for place in each.repeats}
+            found[name] = survey.without(places)
+        return found
 
     def survey_or_problem(self) -> dict[str, Survey | str]:
         """Each corpus's survey, or why it can't be read. Those switched off are included."""
@@ -158,15 +162,19 @@ class Collection:
                     found[name] = str(error)
         return found
 
-    def counts(self, splitter: Splitter) -> dict[str, WordTable]:
-        found = self._of_training_text(lambda rank: Count(splitter, rank), "Counting")
+    def counts(self, splitter: Splitter, fold: Fold = WHOLE) -> dict[str, WordTable]:
+        found = self._of_training_text(lambda rank: Count(splitter, rank), "Counting", fold)
         if splitter == Splitter():  # Scoring finds rare terms in these, so they come last.
             self._recent.clear()
         return found
 
-    def samples(self, most_bytes: int) -> dict[str, RankedSample]:
+    def samples(self, most_bytes: int, fold: Fold = WHOLE) -> dict[str, RankedSample]:
         """Up to `most_bytes` of each corpus's training text."""
-        return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling")
+        return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling", fold)
+
+    def bytes_in(self, fold: Fold) -> dict[str, int]:
+        """Each corpus's training bytes in a fold. One that has none there takes part whole."""
+        return {n: fold.bytes_in(s.fold_bytes) or s.train_bytes for n, s in self.surveys.items()}
 
     def summaries(
         self, work: Callable[[int], Pass], names: Iterable[str], doing: str
@@ -201,17 +209,50 @@ class Collection:
         sets = {c.name: [m for m in corpora if m.parallel == c.parallel] for c in corpora}
         return {name: pivot(members) for name, members in sets.items() if len(members) > 1}
 
-    def _of_training_text(self, work: Callable[[int], Pass], doing: str) -> dict[str, Any]:
-        passes = {name: work(survey.held_out_rank) for name, survey in self.surveys.items()}
+    def _of_training_text(
+        self, work: Callable[[int], Pass], doing: str, fold: Fold
+    ) -> dict[str, Any]:
+        passes: dict[str, Pass] = {}
+        for name, survey in self.surveys.items():
+            is_part = fold != WHOLE and fold.bytes_in(survey.fold_bytes)
+            whole = work(survey.held_out_rank)
+            passes[name] = InFolds(whole, fold.parts) if is_part else whole
         keys = {n: (doing.lower(), self.surveys[n].training_key, passes[n]) for n in passes}
-        return self._cached(passes, keys, doing, lambda name, summary, notes: summary)
+        found = self._cached(passes, keys, doing)
+        return {n: s[fold.remainder] if type(passes[n]) is InFolds else s for n, s in found.items()}
+
+    def _surveyed(self, names: Sequence[str]) -> dict[str, Survey]:
+        """Their surveys, each by itself."""
+        new = [name for name in names if name not in self._own_surveys]
+        keys = {name: ("survey", self._layout(name), self.holdout) for name in new}
+        with progress.routine():
+            found = self._cached(dict.fromkeys(new, CENSUS), keys, "Reading", self._survey)
+            finds = {
+                name: FindLines(each.scoring_key, each.held_out, each.held_out_rank)
+                for name, each in found.items()
+                if each.train_bytes and not each.scored_on_training_text
+            }
+            keys_of_finds = {name: ("repeats", find) for name, find in finds.items()}
+            repeats = self._cached(finds, keys_of_finds, "Reading")
+        self._own_surveys |= {n: each.repeating(repeats.get(n, ())) for n, each in found.items()}
+        return {name: self._own_surveys[name] for name in names}
+
+    def _aligned(self, name: str) -> Iterator[Survey]:
+        """The surveys that hold out its lines. Those switched off count, so that nothing moves."""
+        label, own = self.known[name].parallel, self._own_surveys[name]
+        members = [n for n, each in self.known.items() if label and each.parallel == label]
+        for member in members or [name]:
+            with suppress(LabError):  # It is reported when that corpus is asked for.
+                other = self._own_surveys.get(member) or self._surveyed([member])[member]
+                if other.scored_passages == own.scored_passages:
+                    yield other
 
     def _cached(
         self,
         passes: Mapping[str, Pass],
         keys: Mapping[str, Key],
         doing: str,
-        finish: Callable[[str, Any, Notes], Any],
+        finish: Callable[[str, Any, Notes], Any] = lambda name, summary, notes: summary,
     ) -> dict[str, Any]:
         with self.cache.turn((doing, *keys.values())):
             found = {name: self.cache.find(key) for name, key in keys.items()}
@@ -256,13 +297,12 @@ class Collection:
         if corpus.path and not census.text_bytes:
             skipped = f" (skipped: {listing(notes.skipped, 4)})" if notes.skipped else ""
             raise LabError(f"{corpus.path.name} holds no text{skipped}. Choose a file with text.")
-        held, scored, overlap = 0, None, 0.0
+        held, scored = 0, None
         if corpus.held_out and layout.held_out is not None:
             language = corpus.beside(corpus.held_out).language
             scored = read_whole(layout.held_out, language, Notes() if corpus.path else notes)
             if not any(passage.text for passage in scored):
                 raise LabError("The file to score holds no text. Choose a file with text.")
-            overlap = self._overlap(name, Text.of(scored)) if corpus.path else 0.0
         elif not (held := held_out_count(census, self.holdout)):
             scored = read_whole(layout.training, corpus.language, Notes())
         return survey_of(
@@ -271,15 +311,8 @@ class Collection:
             held,
             scored,
             own_held_out=layout.held_out is not None,
-            overlap_share=overlap,
             glossary=terms_in(layout.glossary) if layout.glossary is not None else (),
         )
-
-    def _overlap(self, name: str, held_out: Text) -> float:
-        lines = {line.strip() for line in held_out.data.split(b"\n")}
-        telling = sorted(line for line in lines if len(line) >= TELLING_LINE_BYTES)
-        [(_, shared, _)] = self._read({name: FindLines(tuple(telling))}, "Reading")
-        return len(shared) / max(len(telling), 1)
 
 
 def mark(digest: str, train_bytes: int) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from tokenizer_lab import limits
+from tokenizer_lab.corpus.folds import bytes_by_fold
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import RUN_BYTES, Text
 from tokenizer_lab.corpus.word_table import WordTable
@@ -68,12 +69,16 @@ class Sample:
 class Census:
     digest: str
     cuts_digest: str  # Of where passages end and how they rank, which a parallel guide decides.
-    text_bytes: int
+    fold_bytes: np.ndarray  # Of each of the finest folds.
     passages: int
     lowest_ranks: np.ndarray  # With repeats.
     rank_bytes: np.ndarray
     lowest: RankedSample
     opening: str
+
+    @property
+    def text_bytes(self) -> int:
+        return int(self.fold_bytes.sum())
 
 
 @dataclass(frozen=True)
@@ -91,7 +96,7 @@ class TakeCensus:
         return Census(
             digest.hexdigest(),
             hashlib.sha256(cuts).hexdigest(),
-            int(sizes.sum()),
+            bytes_by_fold(ranks, sizes),
             len(batch),
             *self._lowest_ranks(ranks, sizes),
             self.sample.summarise(batch),
@@ -102,7 +107,7 @@ class TakeCensus:
         return Census(
             hashlib.sha256("".join(part.digest for part in parts).encode()).hexdigest(),
             fingerprint([part.cuts_digest for part in parts]),
-            sum(part.text_bytes for part in parts),
+            np.sum([part.fold_bytes for part in parts], axis=0),
             sum(part.passages for part in parts),
             *self._lowest_ranks(
                 np.concatenate([part.lowest_ranks for part in parts]),
@@ -136,17 +141,20 @@ class Count:
 
 
 @dataclass(frozen=True)
-class FindLines:
-    """A pass that finds which of `lines` the corpus holds too."""
+class InFolds:
+    """A pass that runs another on each of several folds, in one reading."""
 
-    lines: tuple[bytes, ...]
+    work: Pass
+    folds: int
 
-    def summarise(self, batch: list[Passage]) -> tuple[bytes, ...]:
-        lines = b"\n".join(passage.text for passage in batch).split(b"\n")
-        return tuple(set(self.lines).intersection(map(bytes.strip, lines)))
+    def summarise(self, batch: list[Passage]) -> tuple[Any, ...]:
+        folds: list[list[Passage]] = [[] for _ in range(self.folds)]
+        for passage in batch:
+            folds[passage.rank % self.folds].append(passage._replace(continues=False))
+        return tuple(map(self.work.summarise, folds))
 
-    def merge(self, parts: Sequence[tuple[bytes, ...]]) -> tuple[bytes, ...]:
-        return tuple(set().union(*parts))
+    def merge(self, parts: Sequence[tuple[Any, ...]]) -> tuple[Any, ...]:
+        return tuple(map(self.work.merge, zip(*parts, strict=True)))
 
 
 def above(batch: list[Passage], rank: int) -> Iterator[Passage]:

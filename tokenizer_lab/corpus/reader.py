@@ -36,13 +36,13 @@ class ShardReading:
 
     def run(self, via: Via | None = None) -> tuple[tuple[Any, ...], Notes]:
         notes = Notes()
-        folds = [Fold(work) for _, work in self.passes]
+        mergers = [Merger(work) for _, work in self.passes]
         read = _batches(self.shard.read(notes))
         for batches in via(self.shard, read) if via else read:
-            for (language, work), fold in zip(self.passes, folds, strict=True):
+            for (language, work), merger in zip(self.passes, mergers, strict=True):
                 if batch := batches.get(language_key(language)):
-                    fold.add(work.summarise(batch))
-        return tuple(fold.result() for fold in folds), notes
+                    merger.add(work.summarise(batch))
+        return tuple(merger.result() for merger in mergers), notes
 
 
 class Recent:
@@ -69,7 +69,7 @@ class Recent:
         self._kept.clear()
 
 
-class Fold:
+class Merger:
     """Merges summaries as they come, a few at a time, so memory stays bounded."""
 
     def __init__(self, work: Pass) -> None:
@@ -107,7 +107,7 @@ def read(
     stored = {job for job in jobs if cache.has(("shard", job))}
     run = ShardReading.run if pool.scheduler else partial(ShardReading.run, via=via)
     fresh = pool.map(run, [job for job in jobs if job not in stored], doing)
-    growing = {name: (Fold(request.work), Notes()) for name, request in requests.items()}
+    growing = {name: (Merger(request.work), Notes()) for name, request in requests.items()}
     left = {name: len(request.shards) for name, request in requests.items()}
     for job, names in zip(jobs, readers.values(), strict=True):
         if job in stored:
@@ -117,13 +117,13 @@ def read(
             if any(len(requests[name].shards) > 1 for name in names):
                 cache.put(("shard", job), (summaries, found), memory=False)
         for name, summary in zip(names, summaries, strict=True):
-            fold, notes = growing[name]
-            fold.add(summary)
+            merger, notes = growing[name]
+            merger.add(summary)
             notes.update(found)
             left[name] -= 1
             if not left[name]:
                 del growing[name]
-                yield name, fold.result(), notes
+                yield name, merger.result(), notes
     next(fresh, None)  # Lets the pool close.
 
 

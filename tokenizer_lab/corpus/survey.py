@@ -1,14 +1,16 @@
 """What a corpus holds, and which part of it is held out."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tokenizer_lab.corpus.folds import bytes_by_fold
 from tokenizer_lab.corpus.misreads import is_garbled, is_markup
 from tokenizer_lab.corpus.normalising import is_decomposed
 from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
+from tokenizer_lab.corpus.repeats import Place, long_lines, without
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.reading.model import Notes, Passage
@@ -24,15 +26,15 @@ CENSUS = TakeCensus(Sample(HELD_OUT_BYTES + SEEN_BYTES))
 class Survey:
     digest: str  # Of the text as read, whatever file format it came in.
     text_bytes: int
-    train_bytes: int
+    fold_bytes: np.ndarray  # The training bytes in each of the finest folds.
     passages: int
     duplicate_share: float
     held_out_rank: int  # Passages that rank above it are trained on.
     held_out: Text
+    held_out_digest: str  # Of that text, before repeated lines were left out of it.
     scored_passages: str  # Equal in a parallel set where the same lines are scored.
     seen: Text  # A little of the training text, to tell when it is memorised.
     scored_on_training_text: bool
-    overlap_share: float  # Of the lines in a held-out file, those also in the training text.
     glossary: tuple[str, ...]
     scripts: dict[str, float]
     is_decomposed: bool
@@ -42,6 +44,33 @@ class Survey:
     notes: Notes
     training_key: str  # Changes with anything that is trained on.
     scoring_key: str  # Changes with that, and with anything that is scored.
+    repeats: tuple[Place, ...] = ()  # Its held-out lines that it is trained on too.
+    repeated_share: float = 0.0  # Of the held-out bytes, those left out for such lines.
+
+    @property
+    def train_bytes(self) -> int:
+        return int(self.fold_bytes.sum())
+
+    def repeating(self, places: tuple[Place, ...]) -> "Survey":
+        """The survey with its repeats. Where every long line is one, nothing is held out."""
+        if places and len(places) == len(long_lines(self.held_out)):
+            return replace(self, scored_on_training_text=True)
+        return replace(self, repeats=places)
+
+    def without(self, places: Collection[Place]) -> "Survey":
+        """The survey with these lines left out of the held-out text, if anything else is left."""
+        if not places:
+            return self
+        rest, passages = without(self.held_out, places)
+        if not long_lines(rest):
+            return replace(self, scored_on_training_text=bool(self.repeats))
+        return replace(
+            self,
+            held_out=rest,
+            repeated_share=1 - len(rest.data) / len(self.held_out.data),
+            scored_passages=fingerprint(self.scored_passages, sorted(places), passages),
+            scoring_key=fingerprint(self.scoring_key, sorted(places)),
+        )
 
     def half(self, which: int) -> "Survey":
         passages = self.held_out.passages()
@@ -64,7 +93,6 @@ def survey_of(
     given: Sequence[Passage] | None,
     *,
     own_held_out: bool,
-    overlap_share: float,
     glossary: tuple[str, ...],
 ) -> Survey:
     """A corpus's survey. It scores the `given` passages, or else the `held` lowest ones."""
@@ -79,21 +107,22 @@ def survey_of(
             size += len(passage.text)
     sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
     both = (scored.data[:SEEN_BYTES] + Text.of(seen).data[:SEEN_BYTES]).decode("utf-8", "ignore")
-    held_bytes = int(census.rank_bytes[census.lowest_ranks <= rank].sum())
+    is_held = census.lowest_ranks <= rank
+    held_bytes = bytes_by_fold(census.lowest_ranks[is_held], census.rank_bytes[is_held])
     digest = hashlib.sha256(scored.data + scored.passage_ends.tobytes() + scored.run_ends.tobytes())
     training_key = fingerprint(census.digest, census.cuts_digest, rank)
     return Survey(
         digest=census.digest,
         text_bytes=census.text_bytes,
-        train_bytes=census.text_bytes - held_bytes,
+        fold_bytes=census.fold_bytes - held_bytes,
         passages=census.passages,
         duplicate_share=_duplicate_share(census),
         held_out_rank=rank,
         held_out=scored,
+        held_out_digest=hashlib.sha256(scored.data).hexdigest(),
         scored_passages=fingerprint(sorted(passage.rank for passage in passages)),
         seen=Text.of(seen),
         scored_on_training_text=not held and not own_held_out,
-        overlap_share=overlap_share,
         glossary=glossary,
         scripts=script_shares(sample),
         is_decomposed=is_decomposed(both),

@@ -9,6 +9,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 
 MEGABYTE = 1e6
+CURRENCY_LETTERS = 12
 _SHAPE = ("body_millions", "width", "tied_embeddings", "kv_bytes_per_token")
 
 
@@ -23,7 +24,7 @@ class Training(NamedTuple):
     tokens: float
     flops: float
     gpu_hours: float
-    money: float
+    money: float | None  # None without a price.
 
 
 def _assumed(default: Any, group: str, label: str) -> Any:
@@ -42,9 +43,10 @@ class Budget:
     kv_bytes_per_token: float = _assumed(131_072.0, "Model", "KV cache per token, bytes")
     training_billions: float = _assumed(1000.0, "Training", "Baseline's tokens, billions")
     gpu_tflops: float = _assumed(400.0, "Training", "Sustained TFLOP/s per GPU")
-    gpu_hour_price: float = _assumed(2.5, "Training", "Price of a GPU hour")
-    served_billions: float = _assumed(10_000.0, "Serving", "Baseline's tokens a year, billions")
-    price_per_million: float = _assumed(0.5, "Serving", "Price of a million tokens")
+    gpu_hour_price: float | None = _assumed(None, "Training", "Price of a GPU hour")
+    served_billions: float | None = _assumed(None, "Serving", "Baseline's tokens a year, billions")
+    price_per_million: float | None = _assumed(None, "Serving", "Price of a million tokens")
+    currency: str | None = _assumed(None, "Serving", "Currency")
     prompt_bytes: int = _assumed(2000, "Serving", "Prompt, bytes of English")
     reply_bytes: int = _assumed(1000, "Serving", "Reply, bytes of English")
     prompt_token_ms: float = _assumed(0.1, "Serving", "Time per prompt token, ms")
@@ -57,8 +59,10 @@ class Budget:
     def __post_init__(self) -> None:
         for each in fields(self):
             value = getattr(self, each.name)
-            if value is not None and not isinstance(value, bool) and not 1e-9 <= value < 1e15:
+            if type(value) in (int, float) and not 1e-9 <= value < 1e15:
                 raise LabError(f"The budget's {each.name} is {value}. Choose from 1e-9 to 1e15.")
+        if len(self.currency or "") > CURRENCY_LETTERS:
+            raise LabError(f"A currency has at most {CURRENCY_LETTERS} letters. Write it like EUR.")
 
     @property
     def caps(self) -> dict[str, float]:
@@ -88,9 +92,10 @@ class Budget:
         per_token = self.embedding_mb(1) + file_bytes_per_token / MEGABYTE
         return min(math.floor((self.max_memory_mb - fixed) / per_token), limits.VOCAB_SIZE)
 
-    def serving_money(self, token_ratio: float) -> float:
-        """The price of a year of the text that the baseline turns into `served_billions`."""
-        return self.served_billions * 1000 * token_ratio * self.price_per_million
+    def waits_ms(self, tokens_per_byte: float) -> tuple[float, float]:
+        """The model's time to the first and the last token, at these tokens a byte of English."""
+        first = self.prompt_bytes * tokens_per_byte * self.prompt_token_ms + self.reply_token_ms
+        return first, first + max(self.reply_bytes * tokens_per_byte - 1, 0) * self.reply_token_ms
 
     def with_preset(self, preset: "Budget") -> "Budget":
         """The preset's budget, but with every value that is the user's own."""
@@ -115,7 +120,7 @@ class Budget:
         tokens = self.training_billions * 1e9 * token_ratio
         flops = 6 * (self.body_millions * 1e6 + vocab_size * self.width) * tokens
         hours = flops / (self.gpu_tflops * 1e12) / 3600
-        return Training(tokens, flops, hours, hours * self.gpu_hour_price)
+        return Training(tokens, flops, hours, self.gpu_hour_price and hours * self.gpu_hour_price)
 
 
 PRESETS = {

@@ -1,84 +1,165 @@
-"""What a report shows beyond its verdict: a sweep, a sentence and the terms hit worst."""
+"""What a report shows beyond its verdict: sentences, slots, a share's stops and the traffic."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tokenizer_lab.analysis import examples, terms
+from tokenizer_lab.analysis import examples, slots, terms
+from tokenizer_lab.analysis.audit import Audit, quick_audit
+from tokenizer_lab.analysis.examples import Example
+from tokenizer_lab.analysis.exploration import is_slow
+from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
+from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import sweep
-from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.decision.verdict import Verdict
-from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.decision.costs import TrafficLine
+from tokenizer_lab.decision.nearest import nearest_that_holds
+from tokenizer_lab.decision.trial import Trial, trial
+from tokenizer_lab.decision.verdict import Step, Verdict
+from tokenizer_lab.runtime import progress
+
+LAST_STOP = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
+
+
+class Stop(NamedTuple):
+    """A real retrain at one share."""
+
+    percent: float
+    trial: Trial
+    slots: Counter[str]  # By owner.
+    example: Example
 
 
 class TradeOff(NamedTuple):
-    """A sweep of the share of code, or else of the largest corpus."""
+    """The share in question, swept."""
+
+    swept: sweep.Sweep
+    stops: list[Stop]
+    now: float  # The candidate's own share, in percent.
+    edge: sweep.Share | None  # The share to go back to, where some corpus is past its limit.
+
+
+class Subject(NamedTuple):
+    """The corpora that the tokenizer favours, under the name that a sweep gives them."""
 
     what: str
     group: list[str]
-    swept: sweep.Sweep
-    now: float | None  # The candidate's own share, if the sweep is of its recipe.
 
 
 @dataclass(frozen=True)
 class Evidence:
     verdict: Verdict
-    trade_off: TradeOff | None
-    example: tuple[str, examples.Example] | None  # With its corpus.
+    subject: Subject | None  # None with a single corpus.
+    sentences: dict[str, Example]  # By corpus: one to start from, then those that pay most.
+    are_translations: bool
+    slots: tuple[
+        Counter[str], Counter[str]
+    ]  # Of both sides: by owner if retrained, else by script.
+    trade_off: TradeOff | None  # Only where the lab can retrain it.
+    traffic: TrafficLine | None
+    nearest: Trial | None
+    option_costs: list[OptionCost]
+    audit: Audit
     terms: list[dict[Any, Any]]
-    corpora: dict[str, dict[str, Any]]  # Each one's hashes, sizes and credit.
-    recipe: dict[str, Any] | None
-    digest: str
 
     @classmethod
     def of(cls, verdict: Verdict) -> "Evidence":
         tried = verdict.trial
-        candidate, engine = tried.candidate, tried.candidate.engine
-        recipe = engine.settled(live) if (live := candidate.live_recipe) else candidate.recipe
-        changed = sorted(
-            (row for row in tried.rows if row["change"]),
-            key=lambda r: (r["corpus"] in verdict.untrained, *_pays_first(r["change"] or 0)),
-        )
-        return cls(
-            verdict,
-            None if candidate.is_adapted else _trade_off(tried),
-            _example(tried, changed),
-            _terms(tried, changed),
-            engine.collection.facts(),
-            recipe.written() if recipe else None,
-            candidate.tokenizer.digest,
-        )
+        candidate, subject = tried.candidate, _subject(tried)
+        sentences, are_translations = _sentences(tried)
+        shown = list(sentences)[min(1, len(sentences) - 1)]
+        trade_off = None
+        if subject and candidate.live_recipe:
+            trade_off = _trade_off(tried, subject, sentences[shown].text)
+        edge = trade_off and trade_off.edge
+        unsure = tried if verdict.step is Step.HOLD else edge and edge.answer
+        is_sought = unsure and unsure.may_cross and candidate.is_quick
+        nearest = nearest_that_holds(unsure) if unsure and is_sought else None
+        progress.report(1, "Writing the report")
+        with progress.muted():
+            now, before = (_slots(side, bool(candidate.live_recipe)) for side in tried.comparison)
+            return cls(
+                verdict,
+                subject,
+                sentences,
+                are_translations,
+                (now, before),
+                trade_off,
+                TrafficLine.of(tried, subject.group) if subject and not tried.is_baseline else None,
+                nearest,
+                option_costs(candidate),
+                quick_audit(candidate),
+                _terms(tried),
+            )
 
 
-def _pays_first(change: float) -> tuple[bool, float]:
-    return change < 0, -abs(change)
+def _subject(tried: Trial) -> Subject | None:
+    candidate = tried.candidate
+    if candidate.live_recipe and (what := sweep.in_question(*tried.comparison)):
+        return Subject(what, sweep.groups(candidate.engine)[what])
+    name = min(tried.rows, key=lambda row: row["change"] or 0)["corpus"]
+    return Subject(name, [name]) if len(tried.rows) > 1 else None
 
 
-def _trade_off(tried: Trial) -> TradeOff | None:
-    engine, own = tried.candidate.engine, tried.candidate.live_recipe
-    if not (recipe := own or tried.baseline.live_recipe) or not (groups := sweep.groups(engine)):
-        return None
-    shares, corpora = engine.shares(recipe), engine.collection.corpora
-    codes = [what for what, group in groups.items() if corpora[group[0]].kind == "code"]
-    what = codes[0] if codes else max(groups, key=lambda what: shares[groups[what][0]])
-    swept = sweep.sweep(engine, tried.policy, recipe, groups[what], sweep.usual_step(recipe))
-    now = sum(shares[name] for name in groups[what]) if own else None
-    return TradeOff(what, groups[what], swept, now)
+def _paying_first(tried: Trial) -> dict[str, float]:
+    """Each corpus's change: those that pay, then those that gain, each with the largest first."""
+    collection = tried.candidate.engine.collection
+
+    def order(row: Any) -> tuple[bool, bool, float, float]:
+        change, is_untrained = row["change"] or 0, row["corpus"] in collection.untrained
+        is_stray = is_untrained and bool(tried.candidate.live_recipe)
+        return is_stray, change < 0.005, -abs(change), -(row["premium"] or 0)
+
+    return {row["corpus"]: row["change"] or 0 for row in sorted(tried.rows, key=order)}
 
 
-def _example(tried: Trial, changed: list[Row]) -> tuple[str, examples.Example] | None:
-    """A sentence that takes another number of tokens, from the corpus that pays most."""
-    surveys = tried.candidate.engine.collection.surveys
-    for row in changed:
-        held_out = surveys[row["corpus"]].held_out
-        found = examples.typical_sentence(held_out, tried.comparison, row["change"] or 0)
-        if len(set(found.counts)) > 1:
-            return row["corpus"], found
-    return None
+def _sentences(tried: Trial) -> tuple[dict[str, Example], bool]:
+    collection, changes = tried.candidate.engine.collection, _paying_first(tried)
+    prose = [name for name in changes if collection.corpora[name].kind != "code"] or [*changes]
+    first = terms.most_readable(collection)
+    lead = next((name for name in prose if name != first), first)
+    pivot = collection.pivots.get(lead)
+    others = [name for name in prose if name != (pivot or first)]
+    if same := [name for name in others if pivot and collection.pivots.get(name) == pivot][:2]:
+        wanted = {name: changes[name] for name in (str(pivot), *same)}
+        if found := examples.same_sentence(tried.comparison, wanted):
+            return found, True
+    texts = {name: collection.surveys[name].held_out for name in (pivot or first, *others[:2])}
+    return {
+        n: examples.typical_sentence(texts[n], tried.comparison, changes[n]) for n in texts
+    }, False
 
 
-def _terms(tried: Trial, changed: list[Row]) -> list[dict[Any, Any]]:
+def _slots(candidate: Candidate, by_owner: bool) -> Counter[str]:
+    return Counter(slots.owners(candidate) if by_owner else slots.scripts(candidate))
+
+
+def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
+    candidate, policy, recipe = tried.candidate, tried.policy, tried.candidate.live_recipe
+    assert recipe
+    engine, step = candidate.engine, sweep.usual_step(recipe)
+    now = round(100 * sum(candidate.shares[name] for name in subject.group), 6)
+    grid = range(0, LAST_STOP + 1, max(step, 10) if is_slow(candidate) else step)
+    percents, stops = sorted({*grid, now}), list[Stop]()
+    for percent in percents:
+        progress.report(len(stops) / len(percents), "Retraining for the report's slider")
+        with progress.muted():
+            there = sweep.at_share(engine, recipe, subject.group, percent)
+            found = (
+                tried if percent == now else trial(policy, Candidate(engine, there), searching=True)
+            )
+            example = Example.of(found.comparison, sentence)
+            stops.append(Stop(percent, found, _slots(found.candidate, True), example))
+    swept = sweep.sweep(engine, policy, recipe, subject.group, step)
+    edge, is_past = (
+        swept.largest or swept.within_limits,
+        "change" in (c.gate.metric for c in tried.unmet),
+    )
+    return TradeOff(swept, stops, now, edge if edge and is_past and edge.percent < now else None)
+
+
+def _terms(tried: Trial) -> list[dict[Any, Any]]:
     found = []
-    for name in (row["corpus"] for row in changed[:8]):
+    for name in [name for name, change in _paying_first(tried).items() if change][:8]:
         if hits := terms.worst_hit(tried.comparison, name, most=3):
             found += hits.worst.assign(corpus=name).to_dict("records")
     return found[:9]

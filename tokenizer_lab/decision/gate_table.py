@@ -37,7 +37,7 @@ class GateKind:
     is_relative: bool = False  # To the baseline.
     has_corpus: bool = True
     has_task: bool = False
-    remedy: str = "Give more of the mix to {corpora}, or let the optimiser find the best mix."
+    remedy: str = "Find the best mix, or give more of it to {corpora}."
     to_measure: str = ""  # What to do where it has no value.
     narrowed_by: str = "held-out text"  # What more of makes its interval narrower.
 
@@ -52,7 +52,7 @@ def _changed(*names: str, **changes: Any) -> dict[str, GateKind]:
 
 
 _SLOWEST = "In the slowest corpus, estimated."
-_FASTER = "Give {corpora} a larger share, raise the vocabulary size, or use a faster model."
+_FASTER = "Give {corpora} a larger share, or use a faster model."
 GATES = {
     **_changed(*METRICS),
     **_changed("change", "change_low", "change_high", is_relative=True),
@@ -68,7 +68,7 @@ GATES = {
     "traffic_cost": _overall(
         Metric("Traffic cost", "+.1%", "Tokens for the traffic, against the baseline."),
         measures.of_traffic,
-        "Move the mix toward your traffic, or let the optimiser find the best mix.",
+        "Find the best mix, which moves it toward the traffic.",
         question=Question.MIX,
         follows=Follows.TRAFFIC,
         is_relative=True,
@@ -76,13 +76,14 @@ GATES = {
     "memory_mb": _overall(
         Metric("Memory", ",.0f", "Weights, KV cache and tokenizer file.", unit="MB"),
         measures.memory,
-        "Use a smaller vocabulary, or raise the memory limit.",
+        "Use a smaller model, or raise the memory limit.",
     ),
     "training_cost": _overall(
         Metric("Training cost", ",.0f", "Money for the whole run, without attention."),
         measures.training_cost,
-        "Lower the traffic cost or the vocabulary size, or raise the limit.",
+        "Lower the traffic cost, or raise the limit.",
         follows=Follows.TRAFFIC,
+        to_measure="Give the price of a GPU hour in the budget.",
     ),
     "first_token_ms": _overall(
         Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"), measures.waiting, _FASTER

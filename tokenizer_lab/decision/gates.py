@@ -76,16 +76,29 @@ class Check:
     def passes(self) -> bool:
         return self.status is Status.PASS
 
+    @property
+    def may_cross(self) -> bool:
+        """Whether it passes, but its range with more text reaches past the limit."""
+        return self.passes and not self.with_more_text.passes
+
+    @property
+    def with_more_text(self) -> "Check":
+        """The check with its range with more text, if it has one, in the interval's place."""
+        ends = self.measure.more_text or self.measure.interval
+        return replace(self, measure=self.measure._replace(interval=ends))
+
     def by_value_alone(self) -> "Check":
         return replace(self, measure=self.measure._replace(interval=None, gap=None))
 
     def record(self) -> dict[str, object]:
         gate, measure = self.gate, self.measure
-        measure = measure._replace(value=None, interval=None) if measure.gap else measure
+        measure = Measure(measure.corpus, None, task=measure.task) if measure.gap else measure
         low, high = measure.interval or (None, None)
         about = {"metric": gate.metric, "corpus": measure.corpus, "task": measure.task}
         values = {"value": measure.value, "low": low, "high": high}
-        return {**about, **values, "min": gate.min, "max": gate.max, "status": self.status.value}
+        limits = {"min": gate.min, "max": gate.max, "status": self.status.value}
+        low, high = measure.more_text or (None, None)
+        return {**about, **values, **limits, "more_text_low": low, "more_text_high": high}
 
 
 def checks_of(gate: Gate, measures: Iterable[Measure], absent: Collection[str] = ()) -> list[Check]:
@@ -115,10 +128,12 @@ def against_itself(checks: Iterable[Check]) -> list[Check]:
 def worst_first(checks: Iterable[Check]) -> list[Check]:
     """The checks by status, then by gate, then the farthest past its limit."""
 
-    def order(check: Check) -> tuple[int, str, str, float]:
-        gate, value = check.gate, check.measure.value or 0
-        about = gate.kind.metric.label, f"{check.measure.task, gate.min, gate.max}"
-        return list(Status).index(check.status), *about, value if gate.max is None else -value
+    def order(check: Check) -> tuple[int, bool, str, str, float]:
+        gate, measure = check.gate, check.measure
+        ends = measure.more_text if check.may_cross and measure.more_text else [measure.value or 0]
+        about = gate.kind.metric.label, f"{measure.task, gate.min, gate.max}"
+        past = min(ends) if gate.max is None else -max(ends)
+        return list(Status).index(check.status), not check.may_cross, *about, past
 
     return sorted(checks, key=order)
 

@@ -9,14 +9,20 @@ from typing import TypedDict
 import numpy as np
 
 from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.reading.parallel import is_english
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer
 
 PROMPTS = 200
 TIMED_BYTES = 200_000  # A corpus; long prompts are timed fewer times.
 PERCENTILES = (50, 95, 99)
+# Characters for one of English, rounded up from NTREX in 24 languages. Yoruba takes most, 1.27.
+MOST_CHARACTERS = 1.3
+CHARACTERS = {"Han": 0.4, "Hiragana": 0.6, "Katakana": 0.6, "Hangul": 0.6, "Ethiopic": 0.8}
 WORD_SAMPLE_BYTES = 2_000_000  # In all, to find the frequent words.
 
 
@@ -32,23 +38,46 @@ class Latency(TypedDict):
 
 
 def latency_rows(candidate: Candidate, budget: Budget) -> list[Latency]:
-    tallies, collection, rows = candidate.scores.tallies, candidate.engine.collection, []
-    for name, tally in tallies.items():
-        # The same content takes more bytes in some languages, which parallel text tells us.
-        scale = tally.bytes / tallies[collection.pivots.get(name, name)].bytes
+    """A row for each corpus, for the same content in each."""
+    rows, collection = [], candidate.engine.collection
+    for name, scale in content_scales(collection).items():
         survey, size = collection.surveys[name], round(budget.prompt_bytes * scale)
         key = "latency", candidate.tokenizer.digest, survey.scoring_key, size
         timed = partial(_percentiles, candidate.tokenizer, survey.held_out.data, size)
         p50, p95, p99 = collection.cache.get(key, timed, disk=False)
-        tokens_per_byte = scale * tally.tokens / tally.bytes
-        reading = budget.prompt_bytes * tokens_per_byte * budget.prompt_token_ms
-        writing = max(budget.reply_bytes * tokens_per_byte - 1, 0) * budget.reply_token_ms
-        first = p95 + reading + budget.reply_token_ms
-        reply = first + writing
+        tally = candidate.scores.tallies[name]
+        first, reply = (p95 + ms for ms in budget.waits_ms(scale * tally.tokens / tally.bytes))
         rows.append(
             Latency(corpus=name, p50=p50, p95=p95, p99=p99, first_token_ms=first, reply_ms=reply)
         )
     return rows
+
+
+def content_scales(collection: Collection) -> dict[str, float]:
+    """The bytes that each corpus takes for the content of one byte of English."""
+    scales, assumed = {}, assumed_lengths(collection)
+    for name, survey in collection.surveys.items():
+        pivot = collection.pivots.get(name, name)
+        scale = len(survey.held_out.data) / len(collection.surveys[pivot].held_out.data)
+        scales[name] = scale * (_at_most(collection.surveys[pivot]) if name in assumed else 1)
+    return scales
+
+
+def assumed_lengths(collection: Collection) -> list[str]:
+    """The corpora for which no parallel text tells how long English's content is in them."""
+    pivots = {
+        name: collection.known[collection.pivots.get(name, name)] for name in collection.corpora
+    }
+    return [name for name, each in pivots.items() if each.kind != "code" and not is_english(each)]
+
+
+def _at_most(survey: Survey) -> float:
+    text = survey.held_out.data[:TIMED_BYTES].decode("utf-8", "ignore")
+    # Each letter says as much as so many of English, at the least.
+    said = sum(
+        part / CHARACTERS.get(name, MOST_CHARACTERS) for name, part in survey.scripts.items()
+    )
+    return len(text.encode()) / len(text) / (said or 1)
 
 
 def cache_hit_rate(

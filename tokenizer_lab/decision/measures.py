@@ -33,6 +33,7 @@ class Measure(NamedTuple):
     interval: tuple[float, float] | None = None
     task: str | None = None
     gap: Gap | None = None
+    more_text: tuple[float, float] | None = None  # The range to expect with more training text.
 
 
 def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
@@ -44,8 +45,10 @@ def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
         ends = None if low is None or high is None else (low, high)
         if metric.startswith("change") and not ends:
             yield Measure(name, value, gap=Gap.FEW_PASSAGES)
+        elif metric == "change":
+            yield Measure(name, value, ends, more_text=trial.ranges.get(name))
         elif value is not None:
-            yield Measure(name, float(value), ends if metric == "change" else None)
+            yield Measure(name, float(value))
         elif metric == "premium" and name in (*collection.pivots, *collection.unaligned):
             yield Measure(name, None, gap=Gap.NO_VALUE)
 

@@ -12,6 +12,7 @@ from tokenizer_lab.decision.mix_search import (
     evenest_premiums,
 )
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.size_advice import size_against_baseline
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
@@ -36,6 +37,7 @@ class Optimum:
     unseen: Trial | None  # On the half that had no part in choosing it, if one had none.
     retrains: int
     ginis: tuple[float, float] | None = None  # The baseline's and its own, if the goal is fairness.
+    larger_size: int | None = None  # The remedy, where none passes against a larger baseline.
 
     @property
     def recipe(self) -> Recipe:
@@ -87,7 +89,10 @@ def _cheapest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
         best, result = equal, Result.BASELINE_IS_BEST
     reported = unseen if confirmed and result is Result.BETTER_MIX else None
     retrains = ROUNDS if confirmed else 2 * ROUNDS
-    return Optimum(result, trial(policy, best.candidate), reported, retrains)
+    answer = trial(policy, best.candidate, ahead=best.passes)
+    is_behind = any(check.gate.kind.is_relative and not check.measure.gap for check in best.unmet)
+    size = size_against_baseline(answer) if is_behind else None
+    return Optimum(result, answer, reported, retrains, larger_size=size)
 
 
 def _fairest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
@@ -110,7 +115,7 @@ def _fairest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
     recipe = min(search.run(replace(start, mix=mix.percentages(shares))), key=search.loss).recipe
     unseen = trial(policy, Candidate(other_half, recipe), searching=True)
     ginis = premium_gini(unseen.baseline.rows()) or 0, premium_gini(unseen.rows) or 0
-    answer = trial(policy, Candidate(engine, recipe))
+    answer = trial(policy, Candidate(engine, recipe), ahead=True)
     result = Result.BASELINE_IS_BEST if answer.is_baseline else Result.BETTER_MIX
     return Optimum(result, answer, unseen, ROUNDS, ginis)
 

@@ -1,5 +1,6 @@
 """What a team holds every tokenizer against."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,8 @@ from tokenizer_lab.errors import BaselineError, LabError, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.recipe import mix
+
+DEVICE_MB = 8192  # A model with a memory limit up to this runs on its user's device.
 
 
 def _nothing_saved(name: str) -> Candidate:
@@ -63,6 +66,14 @@ class Policy:
         kinds = engine.collection.kinds(engine.collection.corpora)
         return mix.from_percentages(mix.spread_over_kinds(self.traffic, kinds), kinds, "traffic")
 
+    def traffic_with(self, engine: Engine, group: Collection[str], percent: float) -> mix.Shares:
+        """The traffic's percentages with this much for the group, and few names if that will do."""
+        if len(group) == 1 and set(self.traffic) <= set(group):
+            return dict.fromkeys(group, float(percent))
+        return mix.percentages(
+            mix.with_group_share(self.traffic_shares(engine), group, percent / 100)
+        )
+
     def scores_of(self, candidate: Candidate, equal: Candidate) -> list[Downstream]:
         """The downstream scores of this tokenizer, under whichever name they were filed."""
         names = set()
@@ -85,6 +96,18 @@ class Policy:
     def memory_limit(self) -> float | None:
         caps = (gate.max for gate in self.all_gates if gate.metric == "memory_mb")
         return min((cap for cap in caps if cap is not None), default=None)
+
+    @property
+    def is_on_device(self) -> bool:
+        return (self.memory_limit or math.inf) <= DEVICE_MB
+
+    @property
+    def yearly_money(self) -> float | None:
+        """What serving with the baseline costs. None unless the user gave all that it rests on."""
+        budget = self.budget
+        volume, price = budget.served_billions, budget.price_per_million
+        is_known = budget.currency and not self.is_on_device
+        return 1000 * volume * price if volume and price and is_known else None
 
     @property
     def change_limit(self) -> float | None:

@@ -44,6 +44,18 @@ class Sweep:
     def largest_passing(self) -> float | None:
         return self.largest.percent if self.largest else None
 
+    @property
+    def first_past_the_edge(self) -> tuple[float, Check] | None:
+        """The next share that was tried beyond the largest, and the check that stops it."""
+        if not (edge := self.largest or self.within_limits):
+            return None
+        for percent, point in self.points.items():
+            for check in point.unmet if percent > edge.percent and not point.is_baseline else ():
+                is_known = check.gate.metric == "traffic_cost" and not self.largest
+                if check.measure.corpus not in self.untrained and not is_known:
+                    return percent, check
+        return None
+
     def records(self) -> list[dict[str, object]]:
         """A record for each step and corpus. `varied_share` is a fraction, as `share` is."""
         return [
@@ -67,6 +79,17 @@ def groups(engine: Engine) -> dict[str, list[str]]:
     found |= {name: [name] for name in sorted(kinds, key=lambda name: name not in code)}
     found |= {KIND_GROUPS[kind]: names for kind, names in members.items() if len(names) > 1}
     return {what: group for what, group in found.items() if len(group) < len(kinds)}
+
+
+def in_question(candidate: Candidate, baseline: Candidate) -> str | None:
+    """The one of the `groups` whose share the candidate raised most, or else the first."""
+    found, own, before = groups(candidate.engine), candidate.shares, baseline.shares
+    narrow = [what for what in found if what not in KIND_GROUPS.values() or what == "all code"]
+
+    def raised(what: str) -> float:
+        return round(sum(own.get(name, 0) - before.get(name, 0) for name in found[what]), 6)
+
+    return max(narrow, key=raised, default=None)
 
 
 def group_of(engine: Engine, name: str) -> list[str]:
@@ -130,15 +153,16 @@ def sweep(
 
     def named(percent: float) -> Share:
         shown.add(percent)
-        return Share(percent, trial(policy, points[percent].candidate))
+        candidate = points[percent].candidate
+        return Share(percent, trial(policy, candidate, ahead=candidate.is_quick))
 
     largest = named(max(passing())) if passing() else None
     dearer = [] if largest else passing(but="traffic_cost")
     within_limits = named(max(dearer)) if dearer else None
     whole = [percent for percent in points if percent % unit == 0]
     cheapest = named(min(passing() or whole, key=lambda percent: points[percent].traffic_change))
-    if largest and largest.percent + unit in points:
-        shown.add(largest.percent + unit)
+    if (edge := largest or within_limits) and edge.percent + unit in points:
+        shown.add(edge.percent + unit)
     warnings = cautions(*points[equal].comparison)
     kept = {percent: points[percent] for percent in sorted(shown)}
     return Sweep(kept, largest, within_limits, cheapest, untrained, warnings)

@@ -1,13 +1,15 @@
 """A candidate against its baseline, the traffic and the gates. Every check comes from here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from tokenizer_lab.analysis import more_text
 from tokenizer_lab.candidates.candidate import Candidate, train_all
 from tokenizer_lab.candidates.comparison import Comparison, equal_shares
 from tokenizer_lab.decision import downstream
 from tokenizer_lab.decision.gates import Check, against_itself, checks_of, worst_first
-from tokenizer_lab.decision.measures import Gap, Measure, traffic_change
+from tokenizer_lab.decision.measures import Gap, Measure, traffic_change, traffic_cost
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
@@ -27,6 +29,7 @@ class Trial:
     rows: list[Row]
     traffic: Measure
     traffic_shares: Shares
+    ranges: Mapping[str, more_text.Range]  # Of each corpus's change, where it looked ahead.
     checks: Sequence[Check] = ()  # The worst first.
 
     @property
@@ -50,6 +53,10 @@ class Trial:
     @property
     def passes(self) -> bool:
         return not self.unmet
+
+    @property
+    def may_cross(self) -> list[Check]:
+        return [check for check in self.checks if check.may_cross]
 
     @property
     def traffic_change(self) -> float:
@@ -79,8 +86,13 @@ class Trial:
         return downstream.slices(ours, before, {row["corpus"]: row["change"] for row in self.rows})
 
 
-def trial(policy: Policy, candidate: Candidate, *, searching: bool = False) -> Trial:
-    """The candidate's trial on every gate or, when `searching`, on those that counts settle."""
+def trial(
+    policy: Policy, candidate: Candidate, *, searching: bool = False, ahead: bool = False
+) -> Trial:
+    """The candidate's trial on every gate or, when `searching`, on those that counts settle.
+
+    Looking `ahead` adds the ranges with more text, which takes retrains.
+    """
     policy, corpora = policy.for_candidate(candidate), candidate.engine.collection.corpora
     for gate in policy.gates:
         if gate.corpus and gate.corpus not in (*corpora, *policy.absent):
@@ -89,7 +101,11 @@ def trial(policy: Policy, candidate: Candidate, *, searching: bool = False) -> T
     rows, traffic = comparison.rows(), traffic_change(comparison, shares)
     if policy.absent_traffic:
         traffic = traffic._replace(gap=Gap.CORPUS_OFF)
-    found = Trial(comparison, policy, comparison.is_with_itself, rows, traffic, shares)
+    if ranges := more_text.ranges(comparison) if ahead else {}:
+        cost = partial(traffic_cost, traffic=shares)
+        beyond = more_text.range_of_cost(comparison, cost, traffic.interval)
+        traffic = traffic._replace(more_text=beyond)
+    found = Trial(comparison, policy, comparison.is_with_itself, rows, traffic, shares, ranges)
     checks = [
         check
         for gate in policy.all_gates

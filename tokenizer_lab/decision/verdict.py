@@ -1,20 +1,18 @@
-"""Continue, retune or roll back, and all that this rests on."""
+"""Whether a tokenizer is good enough, all that this rests on, and the one step to take next."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import NamedTuple
+from enum import Enum, StrEnum, auto
 
-from tokenizer_lab import limits
-from tokenizer_lab.analysis.audit import Audit, audit
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates import Candidate, Way
-from tokenizer_lab.decision import sizing
-from tokenizer_lab.decision.budget import Memory, Training
 from tokenizer_lab.decision.downstream import Slice
 from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Check, Status
+from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.size_advice import SizeAdvice, size_advice, size_against_baseline
+from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.probe import results
 from tokenizer_lab.tokenizer.caution import Caution, Concern, about
@@ -39,33 +37,36 @@ class Outcome(StrEnum):
 
     CONTINUE = "continue"
     RETUNE = "retune"
-    ROLL_BACK = "roll back"
+    REJECT = "do not use"
 
 
-class Costs(NamedTuple):
-    """What a tokenizer of some size is estimated to cost."""
+class Step(Enum):
+    """What to do next."""
 
-    vocab_size: int  # As reached.
-    memory: Memory
-    training: Training
-    serving_money: float
+    SET_GATES = auto()
+    SET_TRAFFIC = auto()
+    PIN = auto()
+    SHRINK = auto()
+    RESIZE = auto()
+    ADAPT = auto()  # It has no mix to move.
+    FIND_MIX = auto()
+    MEND_GATE = auto()  # The first unmet check has a remedy of its own.
+    HOLD = auto()  # More text, or the nearest mix that holds.
+    ADD_TEXT = auto()
+    MEND_CAUTION = auto()
+    EXPORT = auto()
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """A trial of every gate, with the advice on size, the vocabulary's health and the costs."""
+    """A trial of every gate, with the advice on size and all else that is known."""
 
     trial: Trial
-    costs: Costs
-    baseline_costs: Costs
     probe_rows: list[results.ProbeRow]
     downstream_rows: list[Slice]
-    advice: sizing.SizeAdvice | None  # None for an adapted tokenizer: it is on training a model.
-    fit: sizing.Fit | None  # Looked for only when the memory limit is broken.
-    size_to_shrink_to: int | None  # Only for one that is over the limit and has no live recipe.
-    untrained: list[str]
+    advice: SizeAdvice | None  # Only where the lab can train it at another size.
+    new_size: int | None  # To take or, without a recipe, to shrink to.
     cautions: list[Caution]
-    audit: Audit
 
     @property
     def outcome(self) -> Outcome | None:
@@ -84,11 +85,50 @@ class Verdict:
         return [each for each in self.cautions if each.concern in concerns and not each.of_baseline]
 
     def is_settled(self, question: Question) -> bool:
-        checks, advice = self.checks_on(question), self.advice
-        size_is_off = advice and (advice.is_far or not advice.current.enough_text)
+        checks, size_is_off = self.checks_on(question), self.advice and not self.advice.is_right
         if (question is Question.SIZE and size_is_off) or (question is Question.MIX and not checks):
             return False
-        return all(check.passes for check in checks) and not self.outstanding(question)
+        return all(c.passes and not c.may_cross for c in checks) and not self.outstanding(question)
+
+    @property
+    def obstacle(self) -> Check | None:
+        """The unmet check to see to first: one on size, since the best mix depends on that."""
+        failed = (check for check in self.checks_on(Question.SIZE) if check.status is Status.FAIL)
+        memory_first = sorted(failed, key=lambda check: check.gate.metric != "memory_mb")
+        return next(iter([*memory_first, *self.trial.unmet]), None)
+
+    @property
+    def step(self) -> Step:
+        if not self.trial.checks:
+            return Step.SET_GATES
+        if check := self.obstacle:
+            return self._step_past(check)
+        if self.new_size:
+            return Step.RESIZE
+        if self.trial.may_cross:
+            return Step.HOLD
+        if self.advice and not self.advice.is_right:
+            return Step.ADD_TEXT
+        if any(map(self.outstanding, Question)):
+            return Step.MEND_CAUTION
+        return Step.EXPORT if self.is_ready else Step.SET_GATES
+
+    def _step_past(self, check: Check) -> Step:
+        kind, candidate = check.gate.kind, self.trial.candidate
+        is_outsized = _costs_more(self.trial) and self.trial.baseline.size > candidate.size
+        if self.new_size and (kind.question is Question.SIZE or (is_outsized and self.advice)):
+            return Step.RESIZE if self.advice else Step.SHRINK
+        if any(each.measure.gap is Gap.SAME_AS_BASELINE for each in self.trial.unmet):
+            return Step.PIN
+        is_untrained = check.measure.corpus in candidate.engine.collection.untrained
+        if check.status is Status.NOT_MEASURED or kind.question is not Question.MIX:
+            return Step.MEND_GATE
+        if not self.advice:
+            return Step.ADAPT
+        policy, unmet = self.trial.policy, {each.gate.metric for each in self.trial.unmet}
+        if "traffic_cost" in unmet and not (policy.has_traffic or policy.pinned):
+            return Step.SET_TRAFFIC  # For equal traffic, no mix does much better than equal shares.
+        return Step.FIND_MIX if kind.follows and not is_untrained else Step.MEND_GATE
 
 
 def outcome(checks: Sequence[Check]) -> Outcome | None:
@@ -96,11 +136,11 @@ def outcome(checks: Sequence[Check]) -> Outcome | None:
     if all(check.passes for check in checks):
         return Outcome.CONTINUE if checks else None
     failed = {check.gate.metric for check in checks if check.status is Status.FAIL}
-    return Outcome.ROLL_BACK if "traffic_cost" in failed and len(failed) > 1 else Outcome.RETUNE
+    return Outcome.REJECT if "traffic_cost" in failed and len(failed) > 1 else Outcome.RETUNE
 
 
 def verdict(policy: Policy, candidate: Candidate) -> Verdict:
-    tried, engine, recipe = trial(policy, candidate), candidate.engine, candidate.live_recipe
+    tried, engine = trial(policy, candidate, ahead=True), candidate.engine
     collection, budget, probed = engine.collection, tried.policy.budget, tried.probe_rows()
     found = cautions(*tried.comparison)
     ways = candidate.origin.ways if candidate.origin else ()
@@ -111,27 +151,18 @@ def verdict(policy: Policy, candidate: Candidate) -> Verdict:
     off = [name for name in collection.known if name not in collection.corpora]
     found += about(Concern.SWITCHED_OFF, off)
     found += results.cautions(engine, policy.probe) if probed else []
+    if not candidate.live_recipe:
+        advice, size = None, size_to_shrink_to(tried.policy, candidate.tokenizer)
+    else:
+        advice = size_advice(tried)
+        failed = [c.gate for c in tried.checks if c.status is Status.FAIL]
+        size = size_against_baseline(tried) if _costs_more(tried) else None
+        size = size or advice.size_to_take
+        size = size or advice.size_to_mend([g for g in failed if g.kind.question is Question.SIZE])
+    return Verdict(tried, probed, tried.downstream_rows(), advice, size, found)
 
-    def costs(of: Candidate, token_ratio: float) -> Costs:
-        size = of.scores.vocab_size
-        memory = budget.memory_parts_mb(size, of.file_bytes)
-        run = budget.training(size, token_ratio)
-        return Costs(size, memory, run, budget.serving_money(token_ratio))
 
-    is_quick = sum(collection.train_bytes.values()) <= limits.AUDITED_BYTES
-    too_large = any(check.gate.metric == "memory_mb" for check in tried.unmet)
-    return Verdict(
-        tried,
-        costs(candidate, 1 + tried.traffic_change),
-        costs(tried.baseline, 1),
-        probed,
-        tried.downstream_rows(),
-        advice=None if candidate.is_adapted else sizing.size_advice(tried.policy, candidate),
-        fit=sizing.largest_fit(engine, tried.policy, recipe) if too_large and recipe else None,
-        size_to_shrink_to=None
-        if recipe
-        else sizing.size_to_shrink_to(tried.policy, candidate.tokenizer),
-        untrained=collection.untrained,
-        cautions=found,
-        audit=audit(candidate, with_text=bool(recipe) and is_quick),
-    )
+def _costs_more(tried: Trial) -> bool:
+    """Whether it fails a gate, and needs more tokens than its baseline over all corpora."""
+    failed = [check for check in tried.checks if check.status is Status.FAIL]
+    return tried.traffic_change > 0 and any(check.gate.kind.is_relative for check in failed)

@@ -38,12 +38,10 @@ class ProbeRow(TypedDict):
 
 def stored_rows(comparison: Comparison, settings: ProbeSettings, store: RunStore) -> list[ProbeRow]:
     """The `rows` of a comparison. Empty until the probe has run on both of its sides."""
-    before = stored_runs(comparison.baseline, settings, store)
-    ours = before and stored_runs(comparison.candidate, settings, store)
-    if not (ours and before):
+    if not (both := stored_runs(comparison, settings, store)):
         return []
     lossy = {n for each in comparison for n, t in each.scores.tallies.items() if t.loses_text}
-    return rows(ours, before, lossy)
+    return rows(*both, lossy)
 
 
 def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> list[ProbeRow]:

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 
 from tokenizer_lab import limits
-from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
@@ -48,9 +48,21 @@ def text_bytes(engine: Engine) -> int:
     return sum(min(size, quota) for size in engine.collection.train_bytes.values())
 
 
-def stored_runs(candidate: Candidate, settings: ProbeSettings, store: RunStore) -> list[Run] | None:
-    runs = [_find(candidate.engine, inputs, store) for inputs in _inputs(candidate, settings)]
-    return [run for run in runs if run] if all(runs) else None
+def stored_runs(
+    comparison: Comparison, settings: ProbeSettings, store: RunStore
+) -> tuple[list[Run], list[Run]] | None:
+    """The runs of both sides, if all were made on the same text.
+
+    Earlier releases scored repeated lines too, so their runs are filed under another hash.
+    """
+    for with_repeats in (False, True):
+        ours, theirs = (
+            [_find(side.engine, inputs, store) for inputs in _inputs(side, settings, with_repeats)]
+            for side in comparison
+        )
+        if all(ours) and all(theirs):
+            return cast(tuple[list[Run], list[Run]], (ours, theirs))
+    return None
 
 
 def run_all(
@@ -85,12 +97,15 @@ def run_all(
     return [[cast(Run, runs[repr(inputs)]) for inputs in seeds] for seeds in wanted]
 
 
-def _inputs(candidate: Candidate, settings: ProbeSettings) -> list[dict[str, object]]:
+def _inputs(
+    candidate: Candidate, settings: ProbeSettings, with_repeats: bool = False
+) -> list[dict[str, object]]:
     """What each seed's run is made on. Runs are filed under these, so they must never change."""
-    corpora = {
-        name: [facts["sha256"], facts["train_bytes"], facts["held_out_sha256"]]
-        for name, facts in candidate.engine.collection.facts().items()
-    }
+    collection, corpora = candidate.engine.collection, {}
+    for name, facts in collection.facts().items():
+        whole = collection.surveys[name].held_out_digest
+        scored = whole if with_repeats else facts["held_out_sha256"]
+        corpora[name] = [facts["sha256"], facts["train_bytes"], scored]
     shared = {"tokenizer": candidate.tokenizer.digest, "corpora": corpora}
     return [{**shared, "steps": settings.steps, "seed": seed} for seed in range(settings.seeds)]
 

@@ -82,11 +82,11 @@ class ParallelShard:
 
 def pivot(members: list[Corpus]) -> str:
     """The language that the others are held against: English, else the first by name."""
-
-    def is_english(corpus: Corpus) -> bool:
-        return corpus.identity.lower().replace("_", " ").replace("-", " ").split(" ")[0] in ENGLISH
-
     return min(members, key=lambda corpus: (not is_english(corpus), corpus.identity)).name
+
+
+def is_english(corpus: Corpus) -> bool:
+    return corpus.identity.lower().replace("_", " ").replace("-", " ").split(" ")[0] in ENGLISH
 
 
 def parallel_path(corpus: Corpus) -> Path:

@@ -32,6 +32,10 @@ def settings(old: Plain) -> Plain:
         new["candidates"] = new["candidates"] | {name: _recipe(entry) | due}
     if "path" in (entry := _tables(old, "references").get(pinned, {})):
         new["references"] = new["references"] | {pinned: entry | {"trained_on": {}}}
+    if isinstance(gates := old.get("gates"), list) and isinstance(old.get("budget", {}), dict):
+        metrics = [gate.get("metric") for gate in gates if isinstance(gate, dict)]
+        if "training_cost" in metrics:  # Its limit was set at the price that was assumed then.
+            new["budget"] = {"gpu_hour_price": 2.5} | old.get("budget", {})
     return new | {"version": VERSION}
 
 

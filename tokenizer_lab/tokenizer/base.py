@@ -102,4 +102,4 @@ class Tokenizer(ABC):
         return lost
 
     def __repr__(self) -> str:
-        return f"<Tokenizer of {self.vocab_size:,} tokens>"
+        return f"<Tokenizer of {self.vocab_size:,} slots>"

@@ -10,7 +10,7 @@ class Concern(Enum):
 
     NOTHING_HELD_OUT = auto()
     LITTLE_HELD_OUT = auto()
-    OVERLAP = auto()  # The share of held-out lines that were trained on.
+    REPEATED = auto()  # Each corpus's share of held-out text that is left out.
     MARKUP = auto()
     GARBLED = auto()
     UNTRAINED = auto()

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.folds import Fold
 from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.word_table import WordTable
@@ -21,9 +22,9 @@ from tokenizer_lab.training.weighted import bytes_of, within
 class TrainingText:
     """A trainer's only way to the corpora. Its `repr` changes with anything that it gives."""
 
-    def __init__(self, collection: Collection, table_bytes: int) -> None:
-        self._collection, self._table_bytes = collection, table_bytes
-        self.cache, self.train_bytes = collection.cache, collection.train_bytes
+    def __init__(self, collection: Collection, table_bytes: int, fold: Fold) -> None:
+        self._collection, self._table_bytes, self._fold = collection, table_bytes, fold
+        self.cache, self.train_bytes = collection.cache, collection.bytes_in(fold)
         self.total_bytes = sum(self.train_bytes.values())
         # SentencePiece's result depends on the order, so no rename may change it.
         self.names = sorted(collection.corpora, key=lambda name: collection.known[name].identity)
@@ -32,17 +33,17 @@ class TrainingText:
         # A corpus with no share counts too: it takes room in the tables, and adds to the sample.
         surveys = self._collection.surveys
         corpora = [(n, surveys[n].training_key) for n in self.names if self.train_bytes[n]]
-        return fingerprint(corpora, self._table_bytes)
+        return fingerprint(corpora, self._table_bytes, self._fold)
 
     def tables(self, splitter: Splitter, most_bytes: int | None = None) -> dict[str, WordTable]:
         def fit() -> dict[str, WordTable]:
-            counts = self._collection.counts(splitter)
+            counts = self._collection.counts(splitter, self._fold)
             return within({n: counts[n] for n in self.names}, most_bytes or self._table_bytes)
 
         return self._collection.prepared.get(("tables", self, splitter, most_bytes), fit)
 
     def samples(self, most_bytes: int) -> dict[str, RankedSample]:
-        return self._collection.samples(most_bytes)
+        return self._collection.samples(most_bytes, self._fold)
 
     def exact_from(self, splitter: Splitter, most_bytes: int | None) -> dict[str, int]:
         """For each table that was thinned, the count from which it is exact."""

@@ -8,6 +8,7 @@ import streamlit as st
 from tokenizer_lab import limits
 from tokenizer_lab.adapting.ways import Adaptation, Adaptations, Request, usual_shrunk_size
 from tokenizer_lab.candidates import Candidate, Way
+from tokenizer_lab.decision.gates import Status
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
 from tokenizer_lab.ui import address, jobs, saving
@@ -48,7 +49,7 @@ def request(
         return Request(usage, USUAL_ADDED)
     with cards[Way.EXTEND].controls:
         count = address.number("add", USUAL_ADDED, 1, limits.VOCAB_SIZE)
-        add = st.number_input("Tokens to add", step=500, **count)
+        add = st.number_input("Slots to add", step=500, **count)
         only = st.multiselect(
             "Only in these scripts",
             placeholder="Any script",
@@ -59,12 +60,12 @@ def request(
         usual = usual_shrunk_size(policy, base)
         size = address.number("shrink", usual, 1, base.tokenizer.vocab_size - 1)
         about = "At first it is what fits the budget's memory limit, or else half."
-        kept = st.number_input("Tokens to keep", step=1024, help=about, **size)
+        kept = st.number_input("Slots to keep", step=1024, help=about, **size)
     return Request(usage, add, only, kept)
 
 
 def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage: str) -> None:
-    best = adapting.answer(compared)[0]
+    best = adapting.answer(compared, usage)[0]
     for way, adaptation in compared.items():
         if isinstance(adaptation, str):
             cards[way].figures.caption(literal(adaptation))
@@ -80,7 +81,10 @@ def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage:
 def _figures(adaptation: Adaptation, usage: str) -> None:
     st.metric("Traffic cost", percent(adaptation.trial.traffic_change))
     if adaptation.unmet:
-        lines = [f":orange[**✗ {literal(adapting.missed(adaptation))}**]"]
+        lines = [
+            f":{'gray' if status is Status.NOT_MEASURED else 'orange'}[**{literal(line)}**]"
+            for status, line in adapting.standing(adaptation)
+        ]
     elif adaptation.trial.is_baseline:
         lines = [":gray-badge[The baseline]"]
     else:

@@ -81,6 +81,7 @@ def _take_up_additions() -> None:
     if usage := tab().new_corpus:
         tab().new_corpus = None
         address.put("usage", [usage])
+        tab().leave_out(usage)  # The recipe stands for a model that has not seen it.
     if models := saving.added():
         address.put("frozen", models)
     if usage or models:

@@ -80,7 +80,7 @@ def uploader(**look: Any) -> list[Any]:
 
 
 def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
-    """Asks how to read the files, and offers to add them. Usage is added switched off."""
+    """Asks how to read the files, and offers to add them."""
     if not files:
         return
     listed = st.container()
@@ -105,14 +105,12 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
                 numbered(f"Usage: {name[:48]}", session.lab.collection.known) for name in names
             ]
         uploads = [
-            replace(
-                _described(file, name, reading, labelled=file is files[0]), enabled=not is_usage
-            )
+            _described(file, name, reading, labelled=file is files[0])
             for file, name in zip(files, names, strict=True)
         ]
     with widgets.row():
         what = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
-        _add_buttons(session, st.button, what, uploads, label)
+        _add_buttons(session, st.button, what, uploads, label, can_replace=not is_usage)
 
 
 def _parallel_label(session: Session) -> str | None:
@@ -183,13 +181,18 @@ def _sniff(file_id: str, reading: Reading, _file: Any) -> Sniffed:
 
 
 def _add_buttons(
-    session: Session, button: Any, label: str, uploads: list[Upload], parallel: str | None
+    session: Session,
+    button: Any,
+    label: str,
+    uploads: list[Upload],
+    parallel: str | None,
+    *,
+    can_replace: bool = True,
 ) -> None:
     add = partial(intake.add_uploads, session.lab.workspace, uploads, parallel)
     if button(label, type="primary"):
         start(partial(add, keep_samples=True))
-    can_replace = session.settings.shows_samples and uploads[0].enabled
-    if can_replace and button("Add, and replace the samples"):
+    if can_replace and session.settings.shows_samples and button("Add, and replace the samples"):
         start(partial(add, keep_samples=False))
 
 

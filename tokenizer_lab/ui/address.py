@@ -114,6 +114,11 @@ def choices(key: str, options: Sequence[str], default: Sequence[str]) -> dict[st
     return tied | {"options": options, "select_all": False}
 
 
+def switch(key: str) -> dict[str, Any]:
+    """The arguments that tie a toggle, which is off at first, to the address."""
+    return _tied(key, bool(get(key)), lambda is_on: put(key, ["1"] if is_on else None))
+
+
 def number(key: str, default: int, least: int, most: int) -> dict[str, Any]:
     [*_, text] = get(key) or [""]
     value = min(max(int(text), least), most) if text.isdecimal() and len(text) < 10 else default

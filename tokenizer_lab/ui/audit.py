@@ -17,7 +17,7 @@ from tokenizer_lab.views.recipes import Provenance
 def draw(session: Session, name: str) -> None:
     def find() -> tuple[Audit, list[str]]:
         candidate = session.candidate(name)
-        costs = session.lab.option_costs(recipe) if (recipe := candidate.live_recipe) else []
+        costs, recipe = session.lab.option_costs(candidate), candidate.live_recipe
         return audit(candidate, with_text=bool(recipe)), costs
 
     if not (result := jobs.fresh("audit", (session.evidence, name), find)):

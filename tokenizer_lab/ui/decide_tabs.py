@@ -1,6 +1,6 @@
 """The Decide page's tabs on gates, size, cost, latency and downstream scores."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 
 import streamlit as st
@@ -11,14 +11,13 @@ from tokenizer_lab.decision.sizing import Fit, largest_fit, size_to_shrink_to
 from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer import Concern
-from tokenizer_lab.ui import jobs, navigation, widgets
+from tokenizer_lab.ui import jobs, navigation, policy_editors, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import chart, literal, table
 from tokenizer_lab.views import budget as charts
-from tokenizer_lab.views import decision, gate_chart, sizes
+from tokenizer_lab.views import decision, sizes
 from tokenizer_lab.workspace import edits
 
 CONTEXT = {
@@ -43,26 +42,25 @@ SLICES = {
 }
 
 
-def gates(found: Verdict) -> None:
-    st.html(gate_chart.gate_chart(found.trial.checks))
-    st.caption(gate_chart.CAPTION)
-    with st.expander(f"All {len(found.trial.checks)} checks, as a table"):
-        table(decision.gate_rows(found.trial.checks), tints=decision.STATUS_COLOURS)
+def checks(found: Verdict) -> None:
+    table(decision.gate_rows(found.trial.checks), tints=decision.STATUS_COLOURS)
 
 
 def size(found: Verdict) -> None:
     if not (advice := found.advice):
-        st.caption("The advice on size is for a new training run, and this model exists already.")
+        st.caption("The lab advises on size where it can train the tokenizer again.")
         navigation.link("adapt", "Compare other sizes on the Adapt page")
         return
-    st.markdown(literal(sizes.which_size(advice, found.trial.policy)))
+    st.markdown(literal(" ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])))
     figures = charts.size_charts(advice, found.trial.policy.memory_limit)
     for column, figure, key in zip(
         st.columns(3), figures, ("cost", "flops", "memory"), strict=True
     ):
         with column:
             chart(figure, key)
-    st.caption(f"The star is the recommended size. The model is set under Budget. {sizes.FLOPS}")
+    st.caption(
+        f"The star is the best size on this text. The model is set under Budget. {sizes.FLOPS}"
+    )
     columns = {
         m.label: st.column_config.TextColumn(m.label, help=m.meaning, alignment="right")
         for m in sizes.COLUMNS.values()
@@ -74,7 +72,7 @@ def budget(session: Session, found: Verdict) -> None:
     engine, policy = session.engine, found.trial.policy
     candidate, baseline = found.trial.comparison
     recipe = candidate.live_recipe
-    assumed, parts = policy.budget, decision.memory_parts(found)
+    assumed, parts = policy.budget, decision.memory_parts(found.trial)
     with st.container(horizontal=True):
         st.metric("Memory, estimated", f"{sum(parts.values()):,.0f} MB")
         for part, size in parts.items():
@@ -90,15 +88,14 @@ def budget(session: Session, found: Verdict) -> None:
     fit, baseline_size, baseline_rows = result
     if recipe:
         st.markdown(literal(sizes.what_fits(policy, fit)))
-    if fit:
-        apply_size(session, fit.answer.recipe, "fit")
     if recipe and baseline.name in session.settings.saved:
         offer_shrinking(baseline.name, baseline_size)
-    offer_shrinking(candidate.name, found.size_to_shrink_to)
-    if not candidate.is_adapted:
-        st.subheader("The training run, estimated")
-        st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
-        table(decision.training_rows(found))
+    st.subheader("Against the baseline, estimated")
+    st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
+    table(decision.cost_rows(found.trial))
+    if not policy.is_on_device:
+        with st.popover("Volume and price"):
+            policy_editors.prices(session)
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
     table(decision.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT)
     if sum(row["premium"] is not None for row in found.trial.rows) > 1:
@@ -108,17 +105,8 @@ def budget(session: Session, found: Verdict) -> None:
 
 def offer_shrinking(name: str | None, size: int | None) -> None:
     if name and size:
-        label = f"Shrink {literal(name)} to {size:,} tokens, which fits"
+        label = f"Shrink {literal(name)} to {size:,} slots, which fits"
         navigation.link("adapt", label, frozen=name, shrink=str(size))
-
-
-def apply_size(session: Session, recipe: Recipe, key: str) -> None:
-    """Offers the recipe's size, if only that differs from the controls: not for an old result."""
-    now = session.recipe
-    is_other_size = recipe.vocab_size != session.engine.size_of(now)
-    if is_other_size and replace(recipe, vocab_size=now.vocab_size) == now:
-        label = f"Use {recipe.vocab_size:,} tokens"
-        st.button(label, key=f"use_{key}", on_click=partial(session.adopt, recipe))
 
 
 def timings(session: Session, found: Verdict) -> None:
@@ -131,10 +119,10 @@ def timings(session: Session, found: Verdict) -> None:
     if not (result := jobs.latest("latency", (session.key, assumed, candidate.key), measure)):
         return
     rows, hit_rate = result
+    content = decision.about_content(assumed, latency.assumed_lengths(session.lab.collection))
     st.caption(
-        f"A prompt of {assumed.prompt_bytes:,} bytes and a reply of {assumed.reply_bytes:,}; "
-        "parallel languages get the same content as English. Solid is measured on this server. "
-        "Hatched rests on the model's times per token, which you set under Budget."
+        f"{literal(content)} Solid is measured on this server. Hatched rests on the model's "
+        "times per token, which you set under Budget."
     )
     for column, (metric, title) in zip(st.columns(2), WAITS.items(), strict=True):
         with column:
@@ -145,7 +133,7 @@ def timings(session: Session, found: Verdict) -> None:
     if hit_rate:
         st.caption(
             f"A cache of the {assumed.cached_words:,} most frequent words would hold "
-            f"{hit_rate:.0%} of the words in your traffic, which then need no merging."
+            f"{hit_rate:.0%} of the words served, which then need no merging."
         )
 
 

@@ -1,23 +1,20 @@
 // The mixing desk. Python sends what to show at each position of a slider (a frame), and this
 // places it. The only arithmetic here is that of the shares, which follows `mix.moved`.
+// `views/bars.js` stands before it.
 
 const SKELETON = `
   <header><h2 aria-live="polite"></h2>
     <p class="about"><span class="badge"></span><span class="recipe"></span></p><dl></dl></header>
   <input type="search" placeholder="Find a corpus" aria-label="Find a corpus">
-  <div class="strips"></div><p class="key"></p><div class="example"></div>`;
+  <div class="strips"></div><p class="keys"><span class="outlook"></span><span class="key"></span></p><div class="example"></div>`;
 const STRIP = `
   <button class="name"></button><input type="range">
   <span class="typed"><input type="number" step="any"></span><button class="lock"></button>
-  <div class="track"><div class="bar"></div><div class="mark"></div></div><output></output>`;
+  ${BAR}`;
 const SIZE = "size", BUTTONS = 4, FILTER_FROM = 30, KEY_PAUSE_MS = 200, HOVER_MS = 120, RESEND_MS = 2000;
 
 const sum = (shares, names) => names.reduce((total, name) => total + shares.get(name), 0);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-
-function element(tag, properties) {
-  return Object.assign(document.createElement(tag), properties);
-}
 
 // The corpora that a move of `members` raises or lowers, and those that make up for it.
 function sides(shares, members, locked) {
@@ -38,7 +35,7 @@ function moved(shares, members, percent, locked) {
 
 class Desk {
   constructor(parent) {
-    this.root = parent.appendChild(element("div", { className: "desk", innerHTML: SKELETON }));
+    this.root = parent.appendChild(element("div", { className: "desk bars", innerHTML: SKELETON }));
     this.find = (selector) => this.root.querySelector(selector);
     this.moves = 0; // Sent so far. Python says how many it has seen.
     this.kept = new Map(); // The frames of the slider moved last: moving it doesn't outdate them.
@@ -97,8 +94,8 @@ class Desk {
 
   strip(id, label, kind, members) {
     const row = element("div", { className: `strip ${kind}`, innerHTML: STRIP });
-    const [name, slider, typed, lock, bar, mark, output] = row.querySelectorAll("button, input, .bar, .mark, output");
-    const strip = { id, label, members, row, slider, typed, lock, bar, mark, output, isCorpus: id[0] === "c" };
+    const [name, slider, typed, lock] = row.querySelectorAll("button, input");
+    const strip = { id, label, members, row, slider, typed, lock, isCorpus: id[0] === "c" };
     name.textContent = name.title = label;
     slider.ariaLabel = members ? `Share of ${label}` : label;
     typed.ariaLabel = members ? `${label}, percent` : "Vocabulary size, exactly";
@@ -218,20 +215,27 @@ class Desk {
     const at = this.hand ?? (isFresh ? null : this.left), ahead = at && this.frames(at.strip.id)?.[at.value];
     const frame = ahead ?? data.frame, isOld = !ahead && !isFresh && (at || !data.isFresh);
     const isDue = at && at.strip.id === this.feed?.hand;
-    this.root.className = `desk ${isOld ? "old" : frame?.isPreview ? "preview" : "exact"}`;
+    this.root.className = `desk bars ${isOld ? "old" : frame?.isPreview ? "preview" : "exact"}`;
     this.find(".badge").textContent = !frame ? "" : isOld ? `Old result${isDue ? ", retraining…" : ""}` : frame.isPreview ? "Preview" : "";
     this.root.ariaBusy = data.moves < this.moves;
     this.showExample();
-    if (frame && frame === this.shown && this.strips === this.shownOn) return;
-    Object.assign(this, { shown: frame, shownOn: this.strips });
-    this.showTitle(frame?.title ?? "Who gains, and who pays?");
+    // Whether the text is enough depends only on the size, so that outlasts a move.
+    if (this.feed?.moreText) this.tooLittle = { corpora: data.corpora, titles: this.feed.moreText.titles };
+    const isChange = data.scale.zero > 0, warning = isChange && this.tooLittle?.corpora === data.corpora && this.tooLittle.titles[this.size];
+    const beyond = isChange && !at && isFresh && this.feed?.moreText?.ranges ? this.feed.moreText : null;
+    const showing = [frame, this.strips, warning, JSON.stringify(beyond?.ranges)];
+    if (frame && showing.every((part, index) => part === this.showing?.[index])) return;
+    this.showing = showing;
+    this.showTitle(frame ? warning || frame.title : "Who gains, and who pays?");
     this.find(".recipe").textContent = frame?.about ?? "Training the first tokenizer…";
     this.find("dl").replaceChildren(...(frame?.figures ?? []).map(([label, value, title]) => {
       const figure = element("div", { title });
       figure.append(element("dt", { textContent: label }), element("dd", { textContent: value }));
       return figure;
     }));
-    this.showBars(new Map((frame?.bars ?? []).map(([name, ...bar]) => [name, bar])));
+    this.find(".outlook").textContent = beyond?.outlook ?? "";
+    const rows = this.strips.map(({ isCorpus, label, row }) => [isCorpus && label, row]);
+    drawBars(this.root, rows, { bars: frame?.bars, ranges: beyond?.ranges }, data.scale, !!this.hand);
   }
 
   // A long one shrinks to fit, since another line would move the slider from under the hand.
@@ -241,30 +245,6 @@ class Desk {
     for (const scale of [1, 0.92, 0.84, 0.76]) {
       title.style.setProperty("--scale", scale);
       if (title.offsetHeight <= room) break;
-    }
-  }
-
-  showBars(bars) {
-    const { zero, rule } = this.data.scale;
-    const ends = [...bars.values()].flatMap(([value, , , low, high]) => [value, low, high]);
-    const needed = Math.max(0.02, ...[...ends, rule].map((end) => (end < 0 ? -end / (zero || 1) : end / (1 - zero))));
-    // The scale stands still while it can, or the bars would seem to.
-    if (!(needed <= this.span) || (!this.hand && needed < this.span / 2)) this.span = needed * (this.hand ? 1.5 : 1.1);
-    const place = (value) => 100 * (zero + value / this.span);
-    const stretch = ({ style }, a, b) => {
-      style.display = b === null ? "none" : "";
-      style.left = `${Math.min(place(a), place(b))}%`;
-      style.width = `${Math.abs(place(b) - place(a))}%`;
-    };
-    this.root.style.setProperty("--zero", `${place(0)}%`);
-    this.root.style.setProperty("--rule", rule === null ? "-9px" : `${place(rule)}%`);
-    for (const { isCorpus, label, bar, mark, output } of this.strips) {
-      const [value, text, tone, low, high] = (isCorpus && bars.get(label)) || [null, "", "", null, null];
-      stretch(bar, 0, value);
-      stretch(mark, low, high);
-      bar.className = `bar ${tone}`;
-      output.textContent = text;
-      output.dataset.value = value ?? "";
     }
   }
 

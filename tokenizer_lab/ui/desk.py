@@ -11,10 +11,9 @@ from typing import Any
 import streamlit as st
 
 from tokenizer_lab import limits
-from tokenizer_lab.analysis import stops
-from tokenizer_lab.analysis.examples import typical_sentence
+from tokenizer_lab.analysis import more_text, stops
+from tokenizer_lab.analysis.examples import telling_corpus, typical_sentence
 from tokenizer_lab.analysis.exploration import Exploration, is_slow
-from tokenizer_lab.analysis.terms import is_readable
 from tokenizer_lab.decision.gates import change_limit
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.recipe import mix
@@ -37,9 +36,7 @@ _HERE = Path(__file__).parent
 def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
     engine, controls = session.engine, session.controls
     rows, kinds = found.rows if found else [], engine.collection.kinds(engine.collection.corpora)
-    gains, pays = sentences.gains_and_pays(rows)
-    changed = [row["corpus"] for row in (*pays, *gains)] or list(kinds)
-    telling = next((n for n in changed if is_readable(engine.collection, n)), changed[0])
+    telling = telling_corpus(engine.collection, rows) if rows else next(iter(kinds))
     data = {
         "session": tab().desk_id,
         "moves": tab().desk_moves,
@@ -71,11 +68,13 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
 
 @st.fragment
 def feed(session: Session, exact: Exploration | None) -> None:
-    """Sends the desk work done ahead: examples, sizes, and the stops of the slider in hand."""
+    """Sends the desk work done ahead: examples, ranges, sizes, and a slider's stops."""
     framed, stamp, ahead = _framer(session), _stamp(session), dict[str, State]()
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact:
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
+        beyond = partial(_with_more_text, exact, _sizes(session))
+        ahead["moreText"] = _work_ahead("more_text", session.key, beyond)
     if session.candidate().is_quick:
         # Where retrains are slow, none is made for a slider until it is in hand.
         is_cheap = exact and not is_slow(session.candidate())
@@ -98,6 +97,7 @@ def feed(session: Session, exact: Exploration | None) -> None:
     is_busy = any(state.running for state in ahead.values())
     results = {name: state.result for name, state in ahead.items()}
     data = {"stamp": stamp, "hand": hand, "examples": results.pop("examples", None)}
+    data["moreText"] = results.pop("moreText", None)
     data |= {"frames": results, "isBusy": is_busy and time.time()}  # A new value asks again.
     _component("desk_feed")(
         key="desk_feed", data=data, on_hand_change=lambda: None, on_poll_change=lambda: None
@@ -175,6 +175,17 @@ def _examples(session: Session, found: Exploration) -> list[tuple[str, str]]:
     return examples
 
 
+def _with_more_text(found: Exploration, sizes: list[int]) -> dict[str, Any]:
+    """The headline of each size that the text is too little for, and then the ranges too."""
+    engine = found.comparison.candidate.engine
+    if found.size <= FIRST_SIZES and is_slow(found.comparison.candidate):
+        sizes = [size for size in sizes if size <= FIRST_SIZES]
+    lacking = more_text.lacking(engine, sizes)
+    titles = {"titles": {size: sentences.too_little_text(size, lacking[size]) for size in lacking}}
+    show_meanwhile(titles)
+    return titles | view.with_more_text(more_text.ranges(found.comparison))
+
+
 def _size_frames(session: Session, sizes: list[int], framed: Framer) -> dict[int, Any]:
     frames: dict[int, Any] = {}
     for size, found in stops.at_sizes(session.lab.compare, session.recipe, sizes):
@@ -198,6 +209,7 @@ def _ahead(slot: str) -> Allowance:
 
 @st.cache_resource(show_spinner=False)
 def _component(name: str) -> Any:
-    css = (_HERE / "desk.css").read_text("utf-8") if name == "desk" else None
-    js = (_HERE / f"{name}.js").read_text("utf-8")
+    js, css = (_HERE / f"{name}.js").read_text("utf-8"), None
+    if name == "desk":
+        js, css = view.BARS_JS + js, view.BARS_CSS + (_HERE / "desk.css").read_text("utf-8")
     return st.components.v2.component(name, js=js, css=css, isolate_styles=False)

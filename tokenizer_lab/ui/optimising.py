@@ -8,7 +8,7 @@ import streamlit as st
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import optimiser, sizing
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.ui import jobs, widgets
+from tokenizer_lab.ui import address, jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
@@ -26,6 +26,7 @@ class Proposal:
     recipe: Recipe | None  # None where there is nothing to apply.
     passes: bool
     to_pin: Candidate | None = None
+    label: str = "Apply anyway"
 
 
 def draw(session: Session) -> None:
@@ -49,15 +50,26 @@ def draw(session: Session) -> None:
         label = session.recipe.traits.label
         st.caption(f"A search retrains a dozen times or more, which takes minutes with {label}.")
     if search or shrink:
-        work = partial(_best_mix, session, goal) if search else partial(_smallest, session)
+        work = (
+            partial(_best_mix, session, goal, session.recipe)
+            if search
+            else partial(_smallest, session)
+        )
         jobs.start("search", work, tied=True)
     show(session, "search")
+
+
+def find_the_best_mix(session: Session, slot: str, recipe: Recipe) -> None:
+    """Starts the search for the lowest cost. Follow it with `show`."""
+    jobs.start(slot, partial(_best_mix, session, "cost", recipe), tied=True)
 
 
 def start_from_the_best_mix(session: Session, slot: str) -> None:
     """Starts the search for the goal last chosen. Follow it with `show`."""
     goal = st.session_state.get("goal", "cost")
-    jobs.start(slot, partial(_best_mix, session, goal, even_the_baseline=True), tied=True)
+    jobs.start(
+        slot, partial(_best_mix, session, goal, session.recipe, even_the_baseline=True), tied=True
+    )
 
 
 def show(session: Session, slot: str) -> None:
@@ -71,10 +83,14 @@ def show(session: Session, slot: str) -> None:
                 st.success(literal(f"Applied to the controls. {summary}"))
 
 
-def _best_mix(session: Session, goal: str, *, even_the_baseline: bool = False) -> Proposal:
+def _best_mix(
+    session: Session, goal: str, start: Recipe, *, even_the_baseline: bool = False
+) -> Proposal:
     policy = session.lab.policy
-    found = optimiser.optimise(session.engine, policy, session.recipe, goal)
+    found = optimiser.optimise(session.engine, policy, start, goal)
     summary = f"{searches.about_optimum(found)} ({found.retrains} retrains)"
+    if size := found.larger_size:
+        return Proposal(summary, start.at_size(size), False, label=f"Use {size:,} slots")
     is_new = found.result is optimiser.Result.BETTER_MIX or (even_the_baseline and found.found)
     return Proposal(summary, found.recipe if is_new else None, not found.answer.unmet)
 
@@ -94,13 +110,14 @@ def _offer(session: Session, proposal: Proposal, slot: str) -> None:
             session.lab.saver.pin(replace(to_pin, name=f"{to_pin.name}, {to_pin.size:,}"))
         if recipe:
             session.adopt(recipe)
+            address.put("judge", None, page="decide")
         jobs.of_tab().forget(slot)
         tab().applied[slot] = (tab().controls, session.lab.workspace.text()), proposal.summary
 
     if recipe and proposal.passes and not to_pin:
         widgets.attempt(apply)
     (st.info if proposal.passes else st.warning)(literal(proposal.summary))
-    label = "Pin that baseline and apply" if to_pin else "Apply anyway"
+    label = "Pin that baseline and apply" if to_pin else proposal.label
     if recipe and st.button(
         label, key=f"apply_{slot}", disabled=bool(to_pin) and session.read_only
     ):

@@ -18,17 +18,21 @@ from tokenizer_lab.ui.widgets import attempt, literal
 from tokenizer_lab.views import decision
 from tokenizer_lab.workspace.settings import Settings
 
+PRICES = ("served_billions", "price_per_million", "currency")
+
 
 def traffic_and_gates(session: Session) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
-        _traffic(session)
+        st.subheader("Traffic", anchor=False)
+        traffic(session)
     with right:
-        _gates(session)
+        st.subheader("Gates", anchor=False)
+        gates(session)
 
 
-def _traffic(session: Session) -> None:
-    st.subheader("Traffic", anchor=False)
+def traffic(session: Session, place: str = "") -> None:
+    """Draws the traffic's form. `place` tells two on one page apart."""
     active, given = list(session.lab.collection.corpora), session.settings.traffic
     names = list(dict.fromkeys([*active, *given]))  # A corpus that is off keeps its share.
     labels = {
@@ -39,7 +43,7 @@ def _traffic(session: Session) -> None:
         "Each corpus's share of the bytes that you will serve. Those left empty share the rest "
         "equally."
     )
-    with st.form(key := _key("traffic", given), border=False):
+    with st.form(key := _key(f"traffic{place}", given), border=False):
         with (
             st.container(height=420 if len(names) > 24 else "content", border=False),
             st.grid(min_column_width=130),
@@ -57,8 +61,7 @@ def _traffic(session: Session) -> None:
             attempt(save, "Traffic saved.")
 
 
-def _gates(session: Session) -> None:
-    st.subheader("Gates", anchor=False)
+def gates(session: Session, place: str = "") -> None:
     st.caption(
         "Limits that must hold. A gate without a corpus holds for each. Add a row at the bottom."
     )
@@ -67,7 +70,7 @@ def _gates(session: Session) -> None:
     metrics, named = list(decision.GATE_LABELS.values()), [g.corpus for g in session.settings.gates]
     corpora = list(dict.fromkeys(filter(None, [*session.lab.collection.known, *named])))
     config = st.column_config
-    with st.form(key := _key("gates", session.settings.gates), border=False):
+    with st.form(key := _key(f"gates{place}", session.settings.gates), border=False):
         edited = st.data_editor(
             rows.astype(kinds),
             key=f"{key}_rows",
@@ -105,20 +108,20 @@ def budget(session: Session) -> None:
             for field in members:
                 typed[field.name] = _input(column, key, field, getattr(current, field.name))
         if st.form_submit_button("Save budget", disabled=session.read_only):
-            session.save(lambda now: replace(now, budget=_typed_budget(typed)), "Budget saved.")
+            session.save(lambda now: replace(now, budget=Budget(**_values(typed))), "Budget saved.")
 
 
 def prices(session: Session) -> None:
-    """Draws a form for the volume and the price behind the money per year."""
+    """Draws a form for the volume, the price and the currency behind the money per year."""
     current = session.settings.budget
-    own = [
-        field for field in fields(Budget) if field.name in ("served_billions", "price_per_million")
-    ]
+    own = [field for field in fields(Budget) if field.name in PRICES]
     key = _key("prices", [getattr(current, field.name) for field in own])
     with st.form(key, border=False):
         typed = {field.name: _input(st, key, field, getattr(current, field.name)) for field in own}
         if st.form_submit_button("Save volume and price", disabled=session.read_only):
-            session.save(lambda now: replace(now, budget=replace(now.budget, **typed)), "Saved.")
+            session.save(
+                lambda now: replace(now, budget=replace(now.budget, **_values(typed))), "Saved."
+            )
 
 
 def _with_preset(preset: Budget, now: Settings) -> Settings:
@@ -135,22 +138,28 @@ def _input(place: Any, form: str, field: Field[Any], value: Any) -> Any:
     if isinstance(default, bool):
         return place.checkbox(label, value, key=key)
     if default is None:
-        return _optional(place, key, label, value, "no limit")
+        return _optional(
+            place, key, label, value, "no limit" if "max_" in field.name else "not given"
+        )
     shown = "%g" if isinstance(default, float) else None
     return place.number_input(
         label, value=float(value) if shown else int(value), format=shown, key=key
     )
 
 
-def _optional(place: Any, key: str, label: str, value: float | None, empty: str) -> str:
+def _optional(place: Any, key: str, label: str, value: float | str | None, empty: str) -> str:
     """A text input, because a number input that starts with a value can't be emptied."""
-    shown = "" if value is None else repr(value).removesuffix(".0")
+    shown = "" if value is None else str(value).removesuffix(".0")
     return str(place.text_input(label, shown, placeholder=empty, key=key)).strip()
 
 
-def _typed_budget(typed: dict[str, Any]) -> Budget:
-    limits = {n: _number(text) if text else None for n, text in typed.items() if type(text) is str}
-    return Budget(**{**typed, **limits})
+def _values(typed: dict[str, Any]) -> dict[str, Any]:
+    """The form's values, with numbers for the texts that stand for them."""
+    texts = {name: text for name, text in typed.items() if type(text) is str}
+    return typed | {
+        name: (text if name == "currency" else _number(text)) if text else None
+        for name, text in texts.items()
+    }
 
 
 def _number(text: str) -> float:

@@ -1,17 +1,18 @@
 """Saving a tokenizer, taking it away, pinning it, and adding other people's."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
 from tokenizer_lab.candidates import Candidate
-from tokenizer_lab.candidates.resolve import WELL_KNOWN
+from tokenizer_lab.candidates.resolve import TODAYS
 from tokenizer_lab.errors import listing
-from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import TokenizerFiles
 from tokenizer_lab.tokenizer.export import zipped
 from tokenizer_lab.ui import address, downloads, jobs, navigation, widgets
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.recipes import Provenance
 
@@ -44,7 +45,11 @@ def show_progress() -> None:
 
 
 def export_button(
-    session: Session, source: Candidate | str, key: str, label: str = "Export the tokenizer"
+    session: Session,
+    source: Candidate | str,
+    key: str,
+    label: str = "Export the tokenizer",
+    **look: Any,
 ) -> None:
     """Offers the export as a zip. A saved name is looked up only when the button is pressed."""
     lab = session.lab
@@ -64,6 +69,7 @@ def export_button(
         key,
         help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
         f"ranks for BPE; the model file for SentencePiece. {widgets.literal(' '.join(notes))}",
+        **look,
     )
 
 
@@ -95,25 +101,26 @@ def add_form(session: Session) -> None:
                 jobs.start("references", add)
 
 
-def well_known_button(session: Session) -> None:
-    """Offers to add the well-known tokenizers that are missing. Follow it with `added`."""
-    missing, lab = _well_known_missing(session), session.lab
+def todays_button(session: Session) -> None:
+    """Offers to add those of today's tokenizers that are missing. Follow it with `added`."""
+    missing, lab = _todays_missing(session), session.lab
 
     def add() -> list[str]:
-        names = []
-        for done, name in enumerate(missing):
-            progress.report(done / len(missing), f"Downloading {name}")
-            names.append(lab.saver.add(lab.resolver(WELL_KNOWN[name], allow_path=False)))
+        names, problems = lab.saver.add_each(missing)
+        if problems:
+            state.left_out = f"Left out {listing(problems)}. {next(iter(problems.values()))}"
         return names
 
-    offered, source = missing and not session.read_only, "Downloads them from the Hugging Face Hub."
-    if offered and st.button(f"Add {listing(missing)}", help=source):
+    state, source = tab(), f"Downloads {listing(missing)} from the Hugging Face Hub."
+    if missing and not session.read_only and st.button("Add today's tokenizers", help=source):
+        state.left_out = ""
         jobs.start("references", add)
 
 
 def added() -> list[str]:
     """Shows the progress of adding references, and returns their names once."""
     done = jobs.finished("references")
+    widgets.warnings(filter(None, [tab().left_out]))
     return list(done.result) if done else []
 
 
@@ -122,7 +129,7 @@ def pin_buttons(session: Session) -> None:
     settings = session.settings
     names = [name for name in reversed(settings.saved) if name != settings.baseline]
     with widgets.row():
-        offered = list(dict.fromkeys([*names[:6], *_well_known_missing(session)]))
+        offered = list(dict.fromkeys([*names[:6], *_todays_missing(session)]))
         pressed = [
             n for n in offered if st.button(f"Pin {widgets.literal(n)}", disabled=session.read_only)
         ]
@@ -138,6 +145,6 @@ def pin_buttons(session: Session) -> None:
         pin(session, pressed[0])
 
 
-def _well_known_missing(session: Session) -> list[str]:
+def _todays_missing(session: Session) -> list[str]:
     present = {entry.model for entry in session.settings.saved.values()}
-    return [name for name, model in WELL_KNOWN.items() if model not in present]
+    return [name for name, model in TODAYS.items() if model not in present]

@@ -18,6 +18,7 @@ from tokenizer_lab.ui import (
     server,
     sidebar,
     undo,
+    welcome,
     widgets,
 )
 from tokenizer_lab.ui.session import Session, settings_of
@@ -118,6 +119,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
         navigation.link("corpora", "Go to Corpora")
         return None
     if surveys:
+        welcome.offer_the_last_recipe(current)
         with controls:
             _announce_default_size(current)
             sidebar.draw(current, has_desk=page == navigation.HOME)

@@ -20,8 +20,8 @@ from tokenizer_lab.views.conventions import LABELS
 
 _PRIMER = (
     "A language model reads text in pieces called **tokens**, and each one costs time and money. "
-    "Only so many different pieces fit in its **vocabulary**. A slider sets how much of one kind "
-    "of text they are learned from. Its bar shows how many more or fewer tokens that text "
+    "Its vocabulary has only so many **slots** for different pieces. A slider sets how much of one "
+    "kind of text they are learned from. Its bar shows how many more or fewer tokens that text "
     "then needs."
 )
 

@@ -36,6 +36,7 @@ class Tab:
     requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
     applied: dict[str, tuple[object, str]] = field(default_factory=dict)  # A search's summary.
     toast: str = ""
+    left_out: str = ""  # Which of today's tokenizers could not be had, and why.
     download_wanted: str | None = None  # The key of its button.
     last_drawn: tuple[str, Controls] | None = None  # The page, and the controls.
     starting_point: str | None = None
@@ -62,6 +63,12 @@ class Tab:
         else:
             self.controls = now.following(self.corpora, corpora)
         self.corpora = corpora
+
+    def leave_out(self, added: str) -> None:
+        """Gives a corpus that was just added no share, and the others those that they had."""
+        then = self.earlier.get(tuple(name for name in self.corpora if name != added))
+        if then and then.shares and added in self.corpora:
+            self.controls = self.controls.with_shares({**then.shares, added: 0.0})
 
 
 def tab() -> Tab:

@@ -1,25 +1,26 @@
-"""The top of the Decide page: the verdict, its figures and its three questions."""
+"""The top of the Verdict page: one sentence, the next step, the questions and the gates' chart."""
+
+from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.analysis.audit import quick_audit
 from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.gate_table import Question
-from tokenizer_lab.decision.verdict import Outcome, Verdict
-from tokenizer_lab.ui import decide_tabs, widgets
+from tokenizer_lab.decision.nearest import nearest_that_holds
+from tokenizer_lab.decision.verdict import Outcome, Step, Verdict
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.ui import address, jobs, navigation, optimising, policy_editors, saving, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import changes, decision, sentences, verdict
+from tokenizer_lab.views import audit, changes, gate_chart, sentences, verdict
 
-LOOKS = {
-    Outcome.CONTINUE: ("blue", "check_circle"),
-    Outcome.RETUNE: ("orange", "tune"),
-    Outcome.ROLL_BACK: ("red", "undo"),
-}
+CHART_LINES = 13  # What fits beside the questions on a small screen.
 
 
 def meanwhile(rough: Exploration | None) -> None:
     """Shows a preview's changes until the first verdict comes. A preview decides nothing."""
-    st.header("Is it good enough?", anchor=False)
+    st.subheader("Is it good enough?", anchor=False)
     if rough:
         said = sentences.about_stand_in(rough.stands_in_for)
         said += sentences.who_gains_and_pays(rough.rows)
@@ -27,46 +28,98 @@ def meanwhile(rough: Exploration | None) -> None:
         st.html(changes.change_bars(rough.rows))
 
 
-def headline(session: Session, found: Verdict) -> None:
-    if word := found.outcome:
-        colour, icon = LOOKS[word]
-        if word is Outcome.CONTINUE and not found.is_ready:
-            colour, icon = "orange", "pending"
-        title = f":{colour}[:material/{icon}: {word.capitalize()}]"
-        badge = " :gray-badge[A demonstration, on the samples]"
-        st.title(title + badge if session.lab.collection.is_demonstration else title, anchor=False)
-        st.markdown(f"**{verdict.recommendation(found)}**")
-    else:
-        st.header("No gates, so no verdict. Add one below.", anchor=False)
-    st.caption(literal(verdict.measured_against(found)))
-    for column, figure in zip(st.columns(4), decision.key_figures(found), strict=True):
-        column.metric(
-            figure.label,
-            literal(figure.value),
-            figure.against,
-            "off" if figure.is_worse is None else "orange" if figure.is_worse else "blue",
-            delta_arrow="off",
-            help=f"Against the baseline. {figure.basis}",
-            border=True,
-        )
-    if word:
-        st.caption(literal(decision.assumptions(found.trial.policy.budget)))
-        st.markdown(f"**Next step:** {literal(verdict.next_step(found))}")
+def draw(session: Session, found: Verdict) -> None:
+    sign = ":blue[:material/check_circle:]" if found.is_ready else ":orange[:material/pending:]"
+    sign = ":red[:material/cancel:]" if found.outcome is Outcome.REJECT else sign
+    with st.container(key="verdict", gap="xsmall"):
+        st.subheader(f"{sign} {literal(verdict.headline(found))}", anchor=False)
+        with widgets.row():
+            st.markdown(f"**Next step:** {literal(verdict.next_step(found))}", width="content")
+            _offer(session, found)
+        optimising.show(session, "search")
+        questions, chart = st.columns(2, gap="medium")
+        with questions, st.container(gap="xsmall"):
+            for part in verdict.parts(found):
+                _question(session, found, part)
+        if found.trial.checks:
+            chart.html(gate_chart.gate_chart(found.trial.checks, CHART_LINES))
+            chart.caption(gate_chart.CAPTION)
+        badge = ":gray-badge[On the samples] " * session.lab.collection.is_demonstration
+        st.caption(badge + literal(verdict.measured_against(found.trial)))
 
 
-def questions(session: Session, found: Verdict) -> None:
-    for column, part in zip(st.columns([3, 4, 3], border=True), verdict.parts(found), strict=True):
-        with column:
-            st.markdown(
-                f"**{part.asked}** :{'blue' if part.is_settled else 'orange'}-badge[{part.answer}]"
-            )
-            st.markdown("\n\n".join(f":small[{literal(line)}]" for line in part.lines))
-            if part.question is Question.SIZE:
-                _size_actions(session, found)
-    widgets.warnings(verdict.other_cautions(found))
+def _question(session: Session, found: Verdict, part: verdict.Part) -> None:
+    badge = f":{'blue' if part.is_settled else 'orange'}-badge[{part.answer}]"
+    label = f"**{part.asked}** {badge}  \n{literal(part.line)}"
+    reasons = st.expander(label, key=f"why_{part.question}", on_change="rerun")
+    if not reasons.open:
+        return
+    with reasons:
+        st.markdown("\n\n".join(f":small[{literal(line)}]" for line in part.reasons))
+        if part.question is Question.SIZE and found.advice and found.step is not Step.RESIZE:
+            _resize(session, found, found.advice.size_to_take, "secondary")
+        if part.question is Question.VOCABULARY:
+            candidate = found.trial.candidate
+            asked = session.key, candidate.key
+            if audited := jobs.fresh("audit", asked, partial(quick_audit, candidate)):
+                st.caption(literal(audit.summary(audited)))
 
 
-def _size_actions(session: Session, found: Verdict) -> None:
-    decide_tabs.offer_shrinking(found.trial.candidate.name, found.size_to_shrink_to)
-    if found.advice and found.advice.answer:
-        decide_tabs.apply_size(session, found.advice.answer.recipe, "advice")
+def _offer(session: Session, found: Verdict) -> None:
+    """The next step's button."""
+    candidate, check = found.trial.candidate, found.obstacle
+    metric = check.gate.metric if check else ""
+    match found.step:
+        case Step.RESIZE:
+            _resize(session, found, found.new_size, "primary")
+        case Step.FIND_MIX if recipe := candidate.live_recipe:
+            if st.button("Find the best mix", type="primary", disabled=jobs.shows_unsettled()):
+                optimising.find_the_best_mix(session, "search", recipe)
+        case Step.HOLD:
+            navigation.link("corpora", "Add text")
+            _nearest(session, found)
+        case Step.SHRINK:
+            navigation.link("adapt", "Shrink it", frozen=candidate.name, shrink=str(found.new_size))
+        case Step.ADAPT:
+            navigation.link("adapt", "Go to Adapt", frozen=(candidate.origin or candidate).name)
+        case Step.PIN:
+            with st.popover("Pin a baseline", type="primary"):
+                saving.pin_buttons(session)
+        case Step.SET_TRAFFIC:
+            with st.popover("Set the traffic", type="primary"):
+                policy_editors.traffic(session, "next")
+        case Step.EXPORT:
+            saving.export_button(session, candidate, "next", "Export it", type="primary")
+        case Step.MEND_GATE if metric == "bits_per_byte_change":
+            navigation.link("probe", "Go to Probe")
+        case Step.MEND_GATE | Step.SET_GATES:
+            with st.popover("Edit the gates", type="primary"):
+                policy_editors.gates(session, "next")
+        case _:
+            navigation.link("corpora", "Go to Corpora")
+
+
+def _resize(session: Session, found: Verdict, size: int | None, look: widgets.Look) -> None:
+    if size and (recipe := found.trial.candidate.live_recipe):
+        _apply(session, f"Use {size:,} slots", recipe.at_size(size), look)
+
+
+def _nearest(session: Session, found: Verdict) -> None:
+    tried = found.trial
+    asked, slow = (session.key, tried.candidate.key), "It takes a few dozen retrains."
+    if jobs.shows_unsettled() or not (
+        tried.candidate.is_quick or jobs.on_request("nearest", asked, "Find the nearest", slow)
+    ):
+        return
+    if done := jobs.fresh("nearest", asked, lambda: [nearest_that_holds(tried)]):
+        if nearest := done[0]:
+            _apply(session, "Use the nearest mix", nearest.recipe, "primary")
+        st.caption(literal(verdict.about_nearest(nearest)), width="content")
+
+
+def _apply(session: Session, label: str, recipe: Recipe, look: widgets.Look) -> None:
+    def apply() -> None:
+        session.adopt(recipe)
+        address.put("judge", None)
+
+    st.button(label, type=look, on_click=apply, disabled=jobs.shows_unsettled())

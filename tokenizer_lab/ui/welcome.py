@@ -1,4 +1,4 @@
-"""What the home page offers a newcomer: real text, and the mix of last time."""
+"""What the home page offers a newcomer, and every page someone who comes back."""
 
 from functools import partial
 
@@ -23,15 +23,14 @@ _REAL_TEXT = (
 
 def draw(session: Session) -> None:
     with st.container(key="welcome"):
-        if address.is_bare():
-            _offer_the_last_mix(session)
         if session.lab.collection.is_demonstration:
             _about_the_samples(session)
 
 
-def _offer_the_last_mix(session: Session) -> None:
+def offer_the_last_recipe(session: Session) -> None:
+    """Offers it where the tab was opened with no recipe in its address."""
     engine = session.engine
-    if not (recipe := last_recipe.load(session.lab.workspace)):
+    if not (address.is_bare() and (recipe := last_recipe.load(session.lab.workspace))):
         return
     try:
         if engine.key(recipe) == engine.key(session.recipe):
@@ -47,9 +46,7 @@ def _offer_the_last_mix(session: Session) -> None:
 def _about_the_samples(session: Session) -> None:
     files = []
     with st.container(horizontal=True, vertical_alignment="center", key="samples_line"):
-        said = (
-            "The samples are small and model-written, and overstate what a mix does to real text."
-        )
+        said = "The samples are small and model-written. Real text can show more, or less."
         st.markdown(f":orange[:material/science:] :small[{said}]", width="stretch")
         if not session.read_only:
             if st.button("Fetch real text", help=_REAL_TEXT):

@@ -21,6 +21,7 @@ _CONTROLS = {
     "--text-column": f"“{TEXT_COLUMNS}”",
     "--base-url or ": "the server's variable ",
 }
+Look = Literal["primary", "secondary"]
 UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # But for a screen reader.
 
 

@@ -1,6 +1,7 @@
 """Keeping, extending, shrinking and replacing a model's tokenizer, in words and charts."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,16 +11,17 @@ from tokenizer_lab.adapting.extension import Extension
 from tokenizer_lab.adapting.ways import Adaptation, Adaptations
 from tokenizer_lab.candidates import Way
 from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.decision.gates import Status
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.views import style
 from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.checks import name_of, reasons
+from tokenizer_lab.views.checks import SIGNS, name_of, reasons
 from tokenizer_lab.views.grid import Cell, grid
 from tokenizer_lab.views.numbers import amount, percent
-from tokenizer_lab.views.sentences import describe_mix, flag
+from tokenizer_lab.views.sentences import describe_mix, flag, more_or_fewer, overall
 
-WORTH_TRAINING = 0.05  # The least saving on the traffic for which training is advised.
+WORTH_TRAINING = 0.05  # The least saving, on the traffic or the usage, that is worth training.
 SHOWN_PAST = 3  # The curve goes on to this many times the chosen number of tokens.
 
 
@@ -40,13 +42,16 @@ def open_ways(ways: Adaptations) -> dict[Way, Adaptation]:
     return {way: made for way, made in ways.items() if isinstance(made, Adaptation)}
 
 
-def answer(ways: Adaptations) -> tuple[Way | None, str]:
-    """The way to advise, and why: the cheapest that passes, keeping the model if possible."""
+def answer(ways: Adaptations, usage: str) -> tuple[Way | None, str]:
+    """The cheapest way that misses no gate, keeping the model if possible."""
     found = open_ways(ways)
-    cost = {way: made.trial.traffic_change for way, made in found.items() if not made.unmet}
+    cost = {way: made.trial.traffic_change for way, made in found.items() if not made.missed}
     new = cost.pop(Way.REPLACE, None)
     if not cost and new is not None:
-        return Way.REPLACE, f"Only a new tokenizer passes your gates. It {_for_traffic(new)}."
+        return (
+            Way.REPLACE,
+            f"Only a new tokenizer {_effect(found[Way.REPLACE], usage)}",
+        )
     if not cost:
         fitting = [way for way, made in found.items() if not _is_too_large(made)]
         if not fitting:
@@ -56,14 +61,14 @@ def answer(ways: Adaptations) -> tuple[Way | None, str]:
         names = listing(WAYS[way].doing for way in fitting)
         verb = "fit" if len(fitting) > 1 else "fits"
         return None, f"None of them passes your gates. Only {names} {verb} the memory limit."
-    best = min(cost, key=cost.__getitem__)
-    said = f"{title(best, found[best])}: that passes your gates and {_for_traffic(cost[best])}."
+    best, extended = min(cost, key=cost.__getitem__), found.get(Way.EXTEND)
     if Way.KEEP in cost and cost[best] > cost[Way.KEEP] - WORTH_TRAINING:
-        gain = cost[Way.KEEP] - cost.get(Way.EXTEND, cost[Way.KEEP])
-        best = Way.KEEP
-        said = "Keep it: neither extending nor shrinking it does better within your gates."
-        if gain > 0:
-            said = f"Keep it: extending it saves only {gain:.1%} of your traffic's tokens."
+        kept = found[Way.KEEP].usage_change
+        helps = extended and Way.EXTEND in cost and extended.usage_change < kept - WORTH_TRAINING
+        best = Way.EXTEND if helps else Way.KEEP
+    said = f"{title(best, found[best])}: that {_effect(found[best], usage)}"
+    if best is Way.KEEP:
+        said = "Keep it: neither extending nor shrinking it saves much within your gates."
     if new is not None and new < min(cost[best], 0) - WORTH_TRAINING:
         said += f" A new one saves {-new:.1%}, but needs a new training run."
     return best, said
@@ -75,7 +80,7 @@ def figures(made: Adaptation, usage: str) -> list[tuple[str, str]]:
     return [
         (usage, percent(made.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "0.0% or better"),
-        ("Tokens", f"{made.vocab_size:,}"),
+        ("Slots", f"{made.vocab_size:,}"),
         ("Memory, est.", f"{made.memory_mb:,.0f} MB"),
         ("Asks of the model", asks(made.ways)),
     ]
@@ -97,8 +102,18 @@ def title(way: Way, made: Adaptation) -> str:
     return "Extend, then shrink it" if is_shrunk_too else WAYS[way].title
 
 
-def missed(made: Adaptation) -> str:
-    return f"Misses: {listing(dict.fromkeys(name_of(check).lower() for check in made.unmet))}"
+def standing(made: Adaptation) -> list[tuple[Status, str]]:
+    """A line for each way in which gates are unmet: missed, too close, or not measured."""
+    leads = {
+        Status.FAIL: "Misses",
+        Status.TOO_CLOSE: "Too close",
+        Status.NOT_MEASURED: "Not measured",
+    }
+    lines = []
+    for status, same in groupby(made.unmet, lambda check: check.status):
+        names = listing(dict.fromkeys(name_of(check).lower() for check in same))
+        lines.append((status, f"{SIGNS[status]} {leads[status]}: {names}"))
+    return lines
 
 
 def asks(ways: Sequence[Way]) -> str:
@@ -141,7 +156,7 @@ def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
     line.update(
         line_width=3,
         customdata=[amount(budget.embedding_parameters(count)) for count in added],
-        hovertemplate="%{x:,} tokens save %{y:.1%}, for %{customdata} parameters<extra></extra>",
+        hovertemplate="%{x:,} slots save %{y:.1%}, for %{customdata} parameters<extra></extra>",
     )
     ticks = [count for count in (1, 10, 100, 1000, 10_000, 100_000) if count <= last]
     texts = [f"{count:,}<br>{amount(budget.embedding_parameters(count))}" for count in ticks]
@@ -152,7 +167,7 @@ def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
         [line],
         380,
         xaxis={
-            "title": "Tokens added, and under them the parameters that they cost",
+            "title": "Slots added, and under them the parameters that they cost",
             "tickvals": ticks,
             "ticktext": texts,
             "type": "log",
@@ -167,10 +182,10 @@ def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
     )
 
 
-def _for_traffic(change: float) -> str:
-    if change > 0:
-        return f"takes {change:.1%} more tokens for your traffic"
-    return f"saves {abs(change):.1%} of your traffic's tokens"
+def _effect(made: Adaptation, usage: str) -> str:
+    whole = f"{more_or_fewer(made.trial.traffic_change)} {overall(made.trial.policy)}"
+    passes = "passes the gates that are measured" if made.unmet else "passes your gates"
+    return f"{passes}. {usage} needs {more_or_fewer(made.usage_change)}, which makes {whole}."
 
 
 def _is_too_large(made: Adaptation) -> bool:

@@ -6,7 +6,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from tokenizer_lab.analysis.audit import LONG_BYTES, Audit, Finding
-from tokenizer_lab.analysis.option_costs import SUPERWORDS, OptionCost
+from tokenizer_lab.analysis.option_costs import OptionCost
 from tokenizer_lab.errors import listing
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import LABELS
@@ -60,7 +60,7 @@ def summary(found: Audit) -> str:
 
 
 def about_cost(cost: OptionCost, probed: Sequence[Record] = ()) -> str:
-    """An option's cost in words. `probed` is the probe of superwords against BPE, if it ran."""
+    """An option's cost in words. `probed` is the probe of its algorithm against BPE, if it ran."""
 
     signed = partial(percent, digits=2)
 
@@ -69,8 +69,9 @@ def about_cost(cost: OptionCost, probed: Sequence[Record] = ()) -> str:
     spread = " to ".join(f"{signed(changes[name])} for {name}" for name in ends)
     by = f"by {signed(mean(changes.values()))} on average"
     by += f", from {spread}." if len(ends) > 1 else "."
-    if cost.option != SUPERWORDS:
+    if cost.option in LABELS:
         return f"The option “{LABELS[cost.option]}” changes held-out tokens {by}"
-    quality = "The probe has not been run on the two, so nothing is known here about quality."
-    quality = f"In the probe, {about_probe(probed)}" if probed else quality
-    return f"Against plain BPE, superwords change held-out tokens {by} {quality}"
+    quality = (
+        f" In the probe, {about_probe(probed)}" if probed else " That says nothing of quality."
+    )
+    return f"Against BPE on the same mix, {cost.option} changes held-out tokens {by}{quality}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from tokenizer_lab.decision.sizing import SizeAdvice
+from tokenizer_lab.decision.size_advice import SizeAdvice
 from tokenizer_lab.views import style
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.grid import Cell, grid
@@ -15,7 +15,7 @@ ROW_PIXELS = 26
 
 
 def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...]:
-    """Traffic cost, training FLOPs and memory, over the sizes that the text fills."""
+    """Traffic cost, what the advice weighs, and memory, over the sizes that the text fills."""
     rows = [row for row in advice.rows if row.reached_size == row.vocab_size] or advice.rows[:1]
     sizes, now = [row.vocab_size for row in rows], advice.current.vocab_size
     marks = [style.rule("x", now, f"now: {now:,}", style.NEUTRAL)]
@@ -40,7 +40,11 @@ def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...
         chart(
             "Tokens per byte served (measured)", [r.traffic_cost for r in rows], ".3f", dash="solid"
         ),
-        chart("FLOPs over the least (estimated)", over, "+.1%").update_yaxes(tickformat="+.0%"),
+        chart("Reply, ms (estimated)", [row.reply_ms for row in rows], ",.0f")
+        if advice.policy.is_on_device
+        else chart("FLOPs over the least (estimated)", over, "+.1%").update_yaxes(
+            tickformat="+.0%"
+        ),
         chart("Memory, MB (estimated)", [row.memory_mb for row in rows], ",.0f", *cap),
     )
 

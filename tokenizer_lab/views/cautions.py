@@ -12,8 +12,8 @@ _SENTENCES = {
     "text, which flatters them.",
     Concern.LITTLE_HELD_OUT: "Too little held-out text for {corpora}: figures and intervals are "
     "rough. Add text, 50 KB or more a corpus.",
-    Concern.OVERLAP: "{0:.0%} of the held-out lines of {corpora} are also in its training text, "
-    "which flatters its scores. Use a held-out file that is separate.",
+    Concern.REPEATED: "Held-out lines that are trained on too are not scored, which leaves out "
+    "part of {corpora}.",
     Concern.MARKUP: "Most of {corpora} is not running text, but ids, tags, times or columns, and "
     "the tokenizer learns those too. Keep only the text, name a table .tsv, or mark it as code.",
     Concern.GARBLED: "{corpora} looks garbled: it seems to be damaged UTF-8 that was read in "
@@ -39,7 +39,7 @@ _SENTENCES = {
     Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out: those seen "
     "fewer than {0} times count by a sample. Scores are exact.",
     Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",
-    Concern.MERGES_RAN_OUT: "Merges ran out: the text supports only {0:,} tokens of the {1:,} "
+    Concern.MERGES_RAN_OUT: "Merges ran out: the text supports only {0:,} slots of the {1:,} "
     "asked for. Add text or choose a smaller vocabulary.",
     Concern.MEMORISED: "Memorised: {corpora}. Training text packs far better than held-out text: "
     "slots go to words that won't come again, or the held-out file is of another kind. Add text, "
@@ -60,7 +60,7 @@ _SENTENCES = {
     Concern.SUPERWORDS: "Its tokens can span words. A prompt that ends inside one, such as “of” "
     "from “of the”, is cut as the model rarely saw it and can be continued badly, unless your "
     "server heals the last token. The saving is in tokens, and promises nothing about quality.",
-    Concern.OTHER_SIZE: "The baseline has {0:,} tokens and this tokenizer {1:,}. A larger "
+    Concern.OTHER_SIZE: "The baseline has {0:,} slots and this tokenizer {1:,}. A larger "
     "vocabulary tends to need fewer tokens, so the changes reflect the size as well "
     "as the mix.",
     Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}: each piece of the usage that can be "
@@ -93,10 +93,10 @@ def _sentence(caution: Caution, who: str) -> str:
     if caution.example:
         text, again = map(visible, caution.example)
         example = f" In {names[0]}, “{text}” comes back as “{again}”."
-    if caution.concern is Concern.UNKNOWN_TOKENS:
+    if caution.concern in (Concern.UNKNOWN_TOKENS, Concern.REPEATED):
         rates = (f"{rate:.1%}" if rate >= 0.001 else "under 0.1%" for rate in caution.figures)
         names = [f"{name} ({rate})" for name, rate in zip(names, rates, strict=True)]
-    parts = {"corpora": listing(names, 5), "who": "The baseline" if caution.of_baseline else who}
+    parts = {"corpora": listing(names, 2), "who": "The baseline" if caution.of_baseline else who}
     parts["terms"] = listing((f"“{term}”" for term in caution.terms), MOST_TERMS)
     parts["first"] = next(iter(caution.terms), "")
     return _SENTENCES[caution.concern].format(*caution.figures, **parts, example=example)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
+from tokenizer_lab.analysis.more_text import TIMES, Trend
+from tokenizer_lab.limits import MB, readable_size
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.views import lines, style
 from tokenizer_lab.views.columns import Record
@@ -28,6 +30,32 @@ def change_bars(rows: Sequence[Record], limit: float | None = None) -> str:
         for row in rows
     }
     return grid(["Change in tokens"], cells)
+
+
+def by_amount_of_text(found: Trend, limit: float | None) -> go.Figure:
+    """Each corpus's change against the training text, with the range beyond it for a few."""
+    megabytes = [size / MB for size in found.text_bytes]
+    ranked = sorted(found.changes, key=lambda name: found.changes[name][-1])
+    named = {n: style.change_colour(found.changes[n][-1]) for n in (ranked[0], *ranked[-2:])}
+    ticks, beyond = [*megabytes, TIMES * megabytes[-1]], TIMES * megabytes[-1]
+    values = [v for n in ranked for v in (*found.changes[n], *found.ranges[n] * (n in named))]
+    low, high = min(*values, 0) - 0.01, max(*values, limit or 0) + 0.01
+    texts = [readable_size(MB * tick) for tick in ticks]
+    texts[-2:] = f"{texts[-2]}: yours", f"{texts[-1]}: expected"
+    figure = lines.chart(
+        megabytes,
+        found.changes,
+        named,
+        "+.1%",
+        xaxis={"title": "Training text", "type": "log", "tickvals": ticks, "ticktext": texts},
+        yaxis=style.percent_axis("Change in tokens", range=[low, high]),
+        shapes=[] if limit is None else [style.rule("y", limit, "limit")],
+    )
+    for name, colour in named.items():
+        fan = [megabytes[-1], beyond, beyond], [found.changes[name][-1], *found.ranges[name]]
+        line = style.line(name, *fan, colour, "+.1%", width=0)
+        figure.add_trace(line.update(fill="toself", fillcolor=colour, opacity=0.2))
+    return figure
 
 
 def size_curves(

@@ -4,14 +4,17 @@ import math
 from collections.abc import Sequence
 from itertools import groupby
 
+from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.decision.gates import Check, Gate, Status, worst_first
 from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import Metric
 
 SIGNS = {Status.PASS: "✓", Status.FAIL: "✗", Status.TOO_CLOSE: "≈", Status.NOT_MEASURED: "?"}
 COLOURS = {Status.PASS: "#3b7dd8", Status.FAIL: "#d1495b", Status.TOO_CLOSE: "#d9772b"}
 MOST_DIGITS = 9
+MORE_TEXT = f"With {TIMES} times the text"
 _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
     Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring that back, or "
@@ -35,9 +38,63 @@ def reasons(checks: Sequence[Check]) -> list[str]:
     return found
 
 
-def if_applied(unmet: Sequence[Check], what: str = "That") -> str:
-    """A warning that an answer would not pass the gates, and why. Empty if it would pass."""
-    return f"{what} would not pass the gates. {' '.join(reasons(unmet))}" if unmet else ""
+def if_applied(answer: Trial, what: str = "That", but: str = "") -> str:
+    """Why a search's answer would not be advised as it is, apart from one metric. Else empty."""
+    unmet = [check for check in answer.unmet if check.gate.metric != but]
+    # Scores and probes belong to one tokenizer, so a new one has none yet.
+    due = [c for c in unmet if c.status is Status.NOT_MEASURED and not c.gate.kind.follows]
+    if failed := [check for check in unmet if check not in due]:
+        return f"{what} would not pass the gates. {' '.join(reasons(failed))}"
+    if names := listing(dict.fromkeys(name_of(check).lower() for check in due)):
+        return f"{what} gives another tokenizer, for which {names} has yet to be measured."
+    crossing = [check for check in answer.may_cross if check.gate.metric != but]
+    return f"{what} may not hold with more text: {may_cross(crossing[0])}." if crossing else ""
+
+
+def in_brief(check: Check) -> str:
+    """Why one check does not pass, as a clause: "Thai needs 9.4% more tokens, over the limit…"."""
+    gate, measure, name = check.gate, check.measure, name_of(check).lower()
+    about = f" for {measure.corpus}" if measure.corpus else ""
+    if check.status is Status.NOT_MEASURED:
+        return f"{name} is not measured{about}"
+    is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
+    side = "under" if is_low else "over"
+    side = "too close to" if check.status is Status.TOO_CLOSE else side
+    limit = _plainly(gate.kind.metric, (gate.min if is_low else gate.max) or 0)
+    if gate.metric not in ("change", "traffic_cost"):
+        return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}"
+    return f"{_needs(check, 'needs', value_of(check))}, {side} the limit of {limit}"
+
+
+def may_cross(check: Check) -> str:
+    """Where a check may be with more text, as a clause."""
+    low, high = check.measure.more_text or (0, 0)
+    gate = check.gate
+    end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
+    past = f"past the limit of {_plainly(gate.kind.metric, limit or 0)}"
+    return f"{_needs(check, 'may need', _beside(gate, end))}, {past}"
+
+
+def about_crossing(checks: Sequence[Check]) -> str:
+    """A sentence on the checks that may cross their limits, the worst first. Empty for none."""
+    others = f" {len(checks) - 1} more may cross too." * (len(checks) > 1)
+    return f"{MORE_TEXT}, {may_cross(checks[0])}.{others}" if checks else ""
+
+
+def _plainly(metric: Metric, limit: float) -> str:
+    return exactly(metric, limit).removeprefix("+").replace(".0%", "%")
+
+
+def _needs(check: Check, verb: str, change: str) -> str:
+    amount = f"{change.lstrip('+−')} {'fewer' if change.startswith('−') else 'more'} tokens"
+    corpus = check.measure.corpus
+    return f"{corpus} {verb} {amount}" if corpus else f"it {verb} {amount} overall"
+
+
+def to_measure(check: Check) -> str:
+    """Why a check is not measured, or what would measure it. Empty if that is not known."""
+    kind = check.gate.kind
+    return _GAPS.get(check.measure.gap or Gap.NO_VALUE, kind.to_measure or kind.metric.empty_when)
 
 
 def name_of(check: Check) -> str:
@@ -51,6 +108,11 @@ def value_of(check: Check) -> str:
 
 def interval_of(check: Check) -> str:
     ends = () if check.measure.gap else check.measure.interval or ()
+    return " to ".join(_beside(check.gate, end) for end in ends)
+
+
+def range_of(check: Check) -> str:
+    ends = () if check.measure.gap else check.measure.more_text or ()
     return " to ".join(_beside(check.gate, end) for end in ends)
 
 
@@ -95,15 +157,14 @@ def _number(shown: str) -> float:
 
 def _reason(same: list[Check]) -> str:
     first = same[0]
-    name, kind = name_of(first), first.gate.kind
+    name = name_of(first)
     if first.status is Status.NOT_MEASURED:
-        corpora = listing((check.measure.corpus for check in same if check.measure.corpus), 6)
-        why = kind.to_measure or kind.metric.empty_when
-        why = _GAPS.get(first.measure.gap or Gap.NO_VALUE, why)
-        return f"{name} is not measured{f' for {corpora}' if corpora else ''}. {why}".strip()
+        corpora = listing((check.measure.corpus for check in same if check.measure.corpus), 2)
+        about = f" for {corpora}" * bool(corpora)
+        return f"{name} is not measured{about}. {to_measure(first)}".strip()
     fails = first.status is Status.FAIL
     verb, shown = ("breaks", value_of) if fails else ("is too close to call against", interval_of)
     where = f": it is {shown(first)}"
     if first.measure.corpus:
-        where = " for " + listing((f"{check.measure.corpus} ({shown(check)})" for check in same), 6)
+        where = " for " + listing((f"{check.measure.corpus} ({shown(check)})" for check in same), 2)
     return f"{name} {verb} its limit ({limit_of(first.gate)}){where}."

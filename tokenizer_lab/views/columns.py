@@ -21,7 +21,7 @@ CODE_METRICS = {
     "whitespace_token_rate": Metric("Whitespace tokens", ".1%", "Share of tokens that are blank."),
 }
 OVERALL = {
-    "size": Metric("Size", ",.0f", "Tokens in the vocabulary."),
+    "size": Metric("Size", ",.0f", "Slots in the vocabulary."),
     "tokens": Metric("Tokens", ",.0f", "In all the held-out text."),
     "gini": Metric(
         "Gini", ".3f", "Inequality of the premiums; 0 is equal.", "Needs a parallel set."

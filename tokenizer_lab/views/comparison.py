@@ -5,15 +5,16 @@ from collections.abc import Mapping
 import pandas as pd
 
 from tokenizer_lab.analysis.ranking import Ranking
-from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES, Candidate
 from tokenizer_lab.decision.gate_table import GATES
+from tokenizer_lab.decision.measures import traffic_change
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import value as value_of
 from tokenizer_lab.views import style
 from tokenizer_lab.views.grid import Cell, grid
 from tokenizer_lab.views.numbers import percent
-from tokenizer_lab.views.sentences import describe, flag
+from tokenizer_lab.views.sentences import capitalised, describe, flag, more_or_fewer
 
 WELL_COVERED, POORLY_COVERED = 0.99, 0.9
 COVERAGE_KEY = (
@@ -25,17 +26,36 @@ _UNRANKED = ("unknown_rate", "share", "repetition", "lossless")
 def which_is_best(found: Ranking, traffic: Mapping[str, float], *, is_set: bool) -> str:
     """A sentence on which takes the fewest tokens for the traffic, of those that lose no text."""
     costs = found.costs(traffic)
-    where = "on your traffic" if is_set else "on average"
+    where = "for your traffic" if is_set else "overall"
     if not costs:
         return "Each of these loses some of the text, so their counts can't be ranked."
     best, *others = costs
+    first = _in_a_sentence(best)
     but = " Those that lose text are left out." if len(costs) < len(found.sizes) else ""
+    if not others and but:
+        return f"Only {first} keeps all of the text."
     if not others:
-        return f"Only {best} keeps all of the text." if but else f"{best}, against the baseline."
-    if tied := [name for name in others if percent(costs[best] / costs[name] - 1) == percent(0)]:
-        return f"{listing([best, *tied], 4)} tie for the fewest tokens {where}.{but}"
-    lead = 1 - costs[best] / costs[others[0]]
-    return f"Of these, {best} needs the fewest tokens {where}: {lead:.1%} under {others[0]}.{but}"
+        comparison = found.comparisons[best]
+        change = more_or_fewer(traffic_change(comparison, dict(traffic)).value or 0)
+        than = "as" if change.startswith("as") else "than"
+        said = f"{first} needs {change} {where} {than} {_in_a_sentence(comparison.baseline.name)}."
+    elif tied := [name for name in others if percent(costs[best] / costs[name] - 1) == percent(0)]:
+        said = (
+            f"{listing(map(_in_a_sentence, [best, *tied]), 4)} tie for the fewest tokens {where}."
+        )
+    else:
+        lead = f"{1 - costs[best] / costs[others[0]]:.1%} fewer than {_in_a_sentence(others[0])}"
+        said = f"{first} needs the fewest tokens {where}, {lead}."
+    return capitalised(said) + but
+
+
+def _in_a_sentence(name: str) -> str:
+    """ "Natural mix" -> "the natural mix". A name that the user gave stands in quotes."""
+    if name.endswith(", current mix"):
+        return name.replace(", current mix", " on the current mix")
+    usual = {EQUAL_SHARES: "the equal mix", CURRENT: "the current recipe"}
+    usual |= {name: f"the {name.lower()}" for name in ("Natural mix", "Temperature mix")}
+    return usual.get(name, f"“{name}”")
 
 
 def by_corpus(found: Ranking, column: str, notes: Mapping[str, str]) -> str:

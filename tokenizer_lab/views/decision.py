@@ -3,84 +3,32 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.decision.costs import costs
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.gates import Check, Gate
-from tokenizer_lab.decision.verdict import Verdict
+from tokenizer_lab.decision.latency import MOST_CHARACTERS
+from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.metrics.table import is_flattered
-from tokenizer_lab.views.checks import COLOURS, SIGNS, interval_of, limit_of, name_of, value_of
+from tokenizer_lab.views.checks import (
+    COLOURS,
+    SIGNS,
+    interval_of,
+    limit_of,
+    name_of,
+    range_of,
+    value_of,
+)
 from tokenizer_lab.views.columns import Record
-from tokenizer_lab.views.numbers import amount, percent
-from tokenizer_lab.views.sentences import flag
+from tokenizer_lab.views.numbers import amount
 
 STATUS_COLOURS = {f"{SIGNS[status]} {status}": colour for status, colour in COLOURS.items()}
 GATE_LABELS = {
     name: f"{m.label}, {'%' if '%' in m.style else m.unit}".removesuffix(", ")
     for name, m in ((name, kind.metric) for name, kind in GATES.items())
 }
-
-
-class KeyFigure(NamedTuple):
-    label: str
-    value: str
-    against: str
-    is_worse: bool | None  # None where it equals the baseline's.
-    basis: str
-
-
-def key_figures(found: Verdict) -> list[KeyFigure]:
-    """Four figures for the person who pays. Money is in the currency of the budget's prices."""
-    now, before, budget = found.costs, found.baseline_costs, found.trial.policy.budget
-    worst = found.trial.worst
-
-    def figure(
-        label: str, ours: float, theirs: float, unit: str, basis: str, less: str = "less"
-    ) -> KeyFigure:
-        gap = round(ours - theirs)
-        apart = f"{amount(abs(gap))}{unit} {'more' if gap > 0 else less}"
-        against = apart if gap else "same as the baseline"
-        return KeyFigure(label, amount(ours) + unit, against, gap > 0 if gap else None, basis)
-
-    volume = f"{amount(budget.served_billions * 1e9)} of the baseline's tokens a year"
-    cost = f"traffic cost {percent(found.trial.traffic_change)}"
-    serving = f"{volume} at {budget.price_per_million:g} a million; {cost}."
-    hours = f"{amount(now.training.gpu_hours)} GPU hours"
-    training = f"{hours} at {budget.gpu_hour_price:g} each; attention is left out."
-    pays = KeyFigure(
-        "Who pays most", "Nobody", "no corpus needs more", None, "Measured on held-out text."
-    )
-    if (worst["change"] or 0) > 0:
-        more = f"{percent(worst['change'])} tokens{flag(is_flattered(worst))}"
-        pays = pays._replace(value=worst["corpus"], against=more, is_worse=True)
-    weights = "Weights, KV cache and the tokenizer's file."
-    run = figure(
-        "Cost of the training run, est.", now.training.money, before.training.money, "", training
-    )
-    if found.trial.candidate.is_adapted:  # That run is over.
-        run = figure(
-            "Tokens", now.vocab_size, before.vocab_size, "", "Each is an embedding row.", "fewer"
-        )
-    return [
-        figure("Money a year to serve, est.", now.serving_money, before.serving_money, "", serving),
-        run,
-        pays,
-        figure("Memory, est.", sum(now.memory), sum(before.memory), " MB", weights),
-    ]
-
-
-def assumptions(budget: Budget) -> str:
-    """What the estimates among the key figures rest on."""
-    is_example = not budget.own_values.keys() & {
-        "served_billions",
-        "price_per_million",
-        "gpu_hour_price",
-    }
-    prices = "example prices and volume, until you set your own" if is_example else "your prices"
-    size = amount(round(budget.body_millions) * 1e6)
-    return f"The estimates are for a model of about {size} parameters, at {prices}."
 
 
 def about_kept_values(budget: Budget) -> str:
@@ -98,6 +46,7 @@ def gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
             "corpus": check.measure.corpus or "",
             "value": value_of(check),
             "interval": interval_of(check),
+            "with more text": range_of(check),
             "limit": limit_of(check.gate),
         }
         for check in checks
@@ -143,21 +92,42 @@ def edited_gates(rows: Iterable[Mapping[Any, Any]]) -> tuple[Gate, ...]:
     return tuple(gates)
 
 
-def training_rows(found: Verdict) -> list[Record]:
-    names = ("Tokens", "FLOPs", "GPU hours", "Money")
+def cost_rows(tried: Trial) -> list[Record]:
+    """The estimates beside the baseline's. Money is there only where its prices were given."""
+    currency, sides = tried.policy.budget.currency, costs(tried)
+    estimates: dict[str, list[float | None]] = {"Memory, MB": [sum(side.memory) for side in sides]}
+    if not tried.candidate.is_adapted:  # Its run is over.
+        names = ["Training tokens", "Training FLOPs", "GPU hours"]
+        names += [f"Training, {currency}"] * bool(currency)
+        estimates |= {name: [s.training[index] for s in sides] for index, name in enumerate(names)}
+    estimates[f"Serving, {currency} a year"] = [side.yearly_money for side in sides]
     rows: list[Record] = []
-    for name, now, before in zip(
-        names, found.costs.training, found.baseline_costs.training, strict=True
-    ):
-        sign = "+" if now > before else "−" if now < before else ""
-        amounts = {"baseline": amount(before), "this tokenizer": amount(now)}
-        rows.append({"estimate": name, **amounts, "difference": sign + amount(abs(now - before))})
+    for name, (now, before) in estimates.items():
+        if now is not None and before is not None:
+            sign = "+" if now - before >= 0.5 else "−" if before - now > 0.5 else ""
+            amounts = {"baseline": amount(before), "this tokenizer": amount(now)}
+            rows.append(
+                {"estimate": name, **amounts, "difference": sign + amount(abs(now - before))}
+            )
     return rows
 
 
-def memory_parts(found: Verdict) -> dict[str, float]:
-    parts = found.costs.memory
+def memory_parts(tried: Trial) -> dict[str, float]:
+    parts = costs(tried)[0].memory
     return dict(zip(("Body", "Embeddings", "KV cache", "Tokenizer file"), parts, strict=True))
+
+
+def about_content(budget: Budget, assumed: Sequence[str]) -> str:
+    """What the latencies are of. `assumed` are the corpora without parallel text."""
+    said = (
+        f"Every corpus gets the same content: what English says in a prompt of "
+        f"{budget.prompt_bytes:,} bytes and a reply of {budget.reply_bytes:,}."
+    )
+    return said + bool(assumed) * (
+        f" No parallel text tells how long that is in {listing(assumed, 2)}, so the longest "
+        f"that is usual for the script is assumed, up to {MOST_CHARACTERS} characters for each of "
+        "English. That errs against the limit."
+    )
 
 
 def context_rows(

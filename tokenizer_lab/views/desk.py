@@ -2,13 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from pathlib import Path
+from statistics import mean
 from typing import Any
 
 from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.exploration import Exploration
+from tokenizer_lab.analysis.more_text import TIMES, Range
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import is_flattered, premium_gini
 from tokenizer_lab.views import sentences, style
+from tokenizer_lab.views.checks import MORE_TEXT
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.tokens import RAISED_KEY, tokens_html
@@ -17,6 +21,9 @@ from tokenizer_lab.views.tokens import RAISED_KEY, tokens_html
 MEASURES = (
     *("change", "premium", "tokens_per_word", "broken_character_rate"),
     *("tokens_per_byte", "split_word_rate", "tokens_per_rare_term"),
+)
+BARS_JS, BARS_CSS = (
+    Path(__file__).with_name(f"bars.{e}").read_text("utf-8") for e in ("js", "css")
 )
 GROUPS = {"code": "All code", "domain": "All domains", "language": "All languages"}
 _GINI = "How unequal the parallel languages' tokens are for the same content. 0 is equal."
@@ -29,18 +36,43 @@ def frame(found: Exploration, measure: str, limit: float | None) -> dict[str, An
     has_mix = sum(row["repetition"] is not None for row in rows) > 1
     if measure != "change":
         title = sentences.highest_and_lowest(rows, before, measure)
+    elif found.size < found.comparison.candidate.size:
+        title = sentences.too_little_text(found.comparison.candidate.size)
     elif has_mix and not any(row["change"] for row in rows):
         title += " Move a share."
     return {
         "title": title,
         "about": sentences.about_stand_in(found.stands_in_for)
         + f"{recipe}. Scored on held-out text against: {against}.",
-        "figures": figures(rows, before, limit),
-        "bars": [
-            [row["corpus"], *_bar(row, old, measure)] for row, old in zip(rows, before, strict=True)
-        ],
+        "figures": figures(rows, before, limit) + _against_bpe(found),
+        "bars": bars(rows, before, measure),
         "isPreview": found.is_preview,
     }
+
+
+def with_more_text(ranges: Mapping[str, Range]) -> dict[str, Any]:
+    """The ranges to draw on an exact result's bars, and a sentence on them."""
+    if not ranges:
+        return {}
+    name = max(ranges, key=lambda name: ranges[name][1])
+    low, high = map(percent, ranges[name])
+    said = f"Outlines: with {TIMES} times the text, expect {low} to {high} for {name}."
+    return {"ranges": outlines(ranges), "outlook": said}
+
+
+def bars(rows: Sequence[Record], before: Sequence[Record], measure: str = "change") -> list[Any]:
+    """The bars as `bars.js` takes them."""
+    return [
+        [row["corpus"], *_bar(row, old, measure)] for row, old in zip(rows, before, strict=True)
+    ]
+
+
+def outlines(ranges: Mapping[str, Range]) -> list[Any]:
+    """The ranges with more text, as `bars.js` takes them."""
+    return [
+        [name, low, high, f"{MORE_TEXT}: {percent(low)} to {percent(high)}"]
+        for name, (low, high) in ranges.items()
+    ]
 
 
 def figures(
@@ -66,7 +98,7 @@ def scale(measure: str, limit: float | None) -> dict[str, Any]:
     metric = METRICS[measure]
     if measure == "change":
         dashes = "" if limit is None else f" Dashes: the {100 * limit:.3g}% limit."
-        key = f"Left: fewer tokens than the baseline. Right: more. Whiskers: 95% interval.{dashes}"
+        key = f"Left: fewer tokens. Right: more. Whiskers: 95% interval.{dashes}"
         return {"zero": 0.38, "rule": limit, "key": key}
     key = f"{metric.meaning} {metric.empty_when} The tick is the baseline."
     return {"zero": 0, "rule": 1 if measure == "premium" else None, "key": key}
@@ -94,6 +126,15 @@ def example_html(corpus: str, example: Example) -> str:
     key = RAISED_KEY if any(group.is_broken for side in example for group in side) else ""
     rows = "".join(f"<span>{label}</span>{html}" for label, html in sides.items())
     return f"<p>A held-out sentence of <b>{escape(corpus)}</b>, in tokens. {key}</p>{rows}"
+
+
+def _against_bpe(found: Exploration) -> list[tuple[str, str, str]]:
+    if not ((rows := found.against_bpe) and (recipe := found.comparison.candidate.recipe)):
+        return []
+    value = percent(mean(row["change"] or 0 for row in rows))
+    why = "What the algorithm does, apart from the mix: the mean over the corpora, on this mix."
+    flag = sentences.flag(any(map(is_flattered, rows)))
+    return [(f"{recipe.traits.label} against BPE", value + flag, why)]
 
 
 def _bar(row: Record, before: Record, measure: str) -> list[Any]:

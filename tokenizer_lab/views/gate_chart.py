@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from html import escape
 
-from tokenizer_lab.decision.gates import Check, Gate
+from tokenizer_lab.decision.gates import Check, Gate, Status
 from tokenizer_lab.views.checks import COLOURS, SIGNS, limit_of, name_of, value_of
 
-ROWS, MOST_ROWS = 14, 40  # For one gate: more only for those that don't pass. The table has all.
+MOST_ROWS = 40  # In all. The table has every check.
 CAPTION = (
-    "A dot is the measured value and its bar the 95% interval. The dashed line is the limit, and "
-    "the shaded side is past it. A gate passes only when its whole bar is clear of the shade."
+    "Dot: the value. Bar: its 95% interval, which must clear the shade past the limit. "
+    "Outline: the range with more text."
 )
 CSS = """
 .gates { width: 100%; border-collapse: collapse; font-size: 0.95rem; }
@@ -23,25 +23,32 @@ CSS = """
 .gates .past { background: rgb(209 73 91 / 0.1); }
 .gates .edge { border-left: 2px dashed #d1495b; margin-left: -1px; }
 .gates .scale .span { top: 38%; bottom: 38%; background: var(--ink); opacity: 0.55; }
+.gates .scale .ahead { top: 22%; bottom: 22%; border: 1px solid var(--ink); border-radius: 4px;
+  box-sizing: border-box; }
 .gates .scale .dot { top: 50%; width: 10px; height: 10px; margin: -5px; border-radius: 50%;
   background: var(--ink); }
 .gates b { color: var(--ink); }
 """
 
 
-def gate_chart(checks: Sequence[Check]) -> str:
-    """The checks as an HTML chart, grouped by gate. Give them the worst first."""
+def gate_chart(checks: Sequence[Check], lines: int = MOST_ROWS) -> str:
+    """The checks by gate, in about so many lines of HTML. Give them the worst first."""
     gates: dict[Gate, list[Check]] = {}
     for check in checks:
         gates.setdefault(check.gate, []).append(check)
-    return f'<table class="gates">{"".join(map(_gate, gates.values()))}</table>'
+    long = sum(not _are_alike(each) for each in gates.values())
+    rows = 1 + max(lines - 2 * len(gates), 0) // max(long, 1)
+    return f'<table class="gates">{"".join(_gate(each, rows) for each in gates.values())}</table>'
 
 
-def _gate(checks: list[Check]) -> str:
-    gate, alike = checks[0].gate, len({(c.status, value_of(c)) for c in checks}) == 1
-    wanted = min(max(ROWS, sum(not check.passes for check in checks)), MOST_ROWS)
-    shown = checks[: 1 if alike else wanted]
-    ends = [end for check in shown for end in _ends(check)]
+def _are_alike(checks: list[Check]) -> bool:
+    return len({(check.status, value_of(check)) for check in checks}) == 1
+
+
+def _gate(checks: list[Check], most: int) -> str:
+    gate, alike = checks[0].gate, _are_alike(checks)
+    shown = checks[: 1 if alike else most]
+    ends = [end for check in shown for end in (*_ends(check), *(check.measure.more_text or ()))]
     ends += [bound for bound in (0, gate.min, gate.max) if bound is not None]
     room = 0.08 * (max(ends) - min(ends)) or 1
     low, high = min(ends) - room, max(ends) + room
@@ -61,16 +68,23 @@ def _gate(checks: list[Check]) -> str:
         marks = ""
         if found := _ends(check):
             marks = mark("span", found[0], found[2]) + mark("dot", found[1], found[1])
+            marks += mark("ahead", *ahead) if (ahead := check.measure.more_text) else ""
+        status = Status.TOO_CLOSE if check.may_cross else check.status
+        told = "may cross with more text" if check.may_cross else check.status
         measure = check.measure
         name = ", ".join(filter(None, [measure.corpus, measure.task])) or "Overall"
         name = f"All {len(checks)}" if alike and len(checks) > 1 else name
         rows.append(
-            f'<tr style="--ink: {COLOURS.get(check.status, "#7a8494")}">'
-            f'<td><b title="{check.status}">{SIGNS[check.status]}</b> {escape(name)}</td>'
+            f'<tr style="--ink: {COLOURS.get(status, "#7a8494")}">'
+            f'<td><b title="{told}">{SIGNS[status]}</b> {escape(name)}</td>'
             f'<td class="scale">{limits}{marks}</td>'
             f'<td class="figure">{value_of(check) or check.status}</td></tr>'
         )
-    rest = f"; the first {len(shown)} of {len(checks)}" if 1 < len(shown) < len(checks) else ""
+    rest = (
+        f"; the worst {len(shown)} of {len(checks)}"
+        if len(shown) < len(checks) and not alike
+        else ""
+    )
     title = escape(name_of(Check(gate, checks[0].measure._replace(task=gate.task))))
     heading = f'<tr><th colspan="3">{title} <small>{limit_of(gate)}{rest}</small></th></tr>'
     return f"<tbody>{heading}{''.join(rows)}</tbody>"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from typing import NamedTuple
 
@@ -25,9 +26,11 @@ CSS = """
 .grid .track i { position: absolute; inset-block: 3px; min-width: 1px; background: var(--ink); }
 .grid .track .tick { inset-block: -1px; width: 2px; margin-left: -1px; background: #7a8494; }
 @container (max-width: 560px) {
-  .grid .wide .track { display: none; }
-  .grid .wide td { background: color-mix(in srgb, var(--ink) 24%, transparent);
-    padding-inline: 0.25rem; }
+  .grid .wide:has(.track) thead { display: none; }
+  .grid .wide:has(.track) :is(tr, th, td) { display: block; width: auto; }
+  .grid .wide:has(.track) th span { max-width: none; font-weight: 600; padding-top: 0.5rem; }
+  .grid .wide:has(.track) td > div::before { content: attr(data-heading); width: 38%; flex: none;
+    text-align: left; overflow: hidden; text-overflow: ellipsis; font-size: 0.82rem; }
   .grid .wide thead th { font-size: 0.8rem; padding-inline: 0.15rem; }
 }
 """
@@ -71,8 +74,9 @@ def grid(
         f"<small>{escape(note)}</small></th>"
         for heading, note in zip(headings, notes or [""] * len(headings), strict=True)
     )
+    cell_html = partial(_html, scale)
     body = "".join(
-        f"<tr><th><span>{escape(name)}</span></th>{''.join(_html(c, scale) for c in row)}</tr>"
+        f"<tr><th><span>{escape(name)}</span></th>{''.join(map(cell_html, row, headings))}</tr>"
         for name, row in rows.items()
     )
     kind = "wide" if len(headings) > 1 else ""
@@ -83,7 +87,7 @@ def grid(
     )
 
 
-def _html(cell: Cell, scale: _Scale) -> str:
+def _html(scale: _Scale, cell: Cell, heading: str) -> str:
     text = f"<b>{escape(cell.text)}</b>" if cell.is_bold else escape(cell.text)
     about = f'title="{escape(cell.hint)}" style="--ink: {cell.colour if text else "transparent"}"'
     if cell.value is None:
@@ -92,4 +96,5 @@ def _html(cell: Cell, scale: _Scale) -> str:
     marks = f'<i style="left: {start:.1f}%; width: {end - start:.1f}%"></i>'
     if cell.tick is not None:
         marks += f'<i class="tick" style="left: {scale.place(cell.tick):.1f}%"></i>'
-    return f'<td {about}><div><div class="track">{marks}</div><span>{text}</span></div></td>'
+    bar = f'<div class="track">{marks}</div><span>{text}</span>'
+    return f'<td {about}><div data-heading="{escape(heading)}">{bar}</div></td>'

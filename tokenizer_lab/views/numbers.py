@@ -1,5 +1,9 @@
 """Numbers as people read them."""
 
+import math
+
+from tokenizer_lab.limits import readable_size
+
 
 def percent(value: float | None, digits: int = 1) -> str:
     if value is None:
@@ -23,3 +27,14 @@ def amount(value: float) -> str:
         if value >= size:
             return f"{value / size:.4g} {word}"
     return f"{value:,.0f}"
+
+
+def roughly(size_bytes: float) -> str:
+    """An estimated amount of text, rounded up to two digits: 21,600,000 -> "21 MB"."""
+    number, unit = readable_size(size_bytes).split()
+    step = 10 ** (math.floor(math.log10(float(number))) - 1)
+    return f"{math.ceil(float(number) / step - 1e-9) * step:g} {unit}"
+
+
+def money(value: float, currency: str | None) -> str:
+    return f"{amount(abs(value))} {currency}"

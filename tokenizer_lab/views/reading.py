@@ -16,6 +16,9 @@ _SKIPS: dict[str, str] = {
 COLUMNS = {
     "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),
     "duplicates": Metric("Duplicates", ".1%", "Share of passages that repeat an earlier one."),
+    "repeated_lines": Metric(
+        "Repeated lines", ".1%", "Share of the held-out text left out, as it is trained on too."
+    ),
 }
 
 
@@ -95,6 +98,7 @@ def corpus_row(corpus: Corpus, survey: Survey) -> dict[str, object]:
         "passages": survey.passages,
         "scripts": ", ".join(script for script, share in survey.scripts.items() if share >= 0.05),
         "duplicates": survey.duplicate_share,
+        "repeated_lines": survey.repeated_share,
         "held_out_bytes": len(survey.held_out.data),
         "format": ", ".join(survey.notes.formats),
         "encoding": ", ".join(survey.notes.encodings),

@@ -61,9 +61,9 @@ def readme(
     origin = candidate.origin or candidate.model
     main = next(name for name in MAINS if name in files)
     return _joined(
-        f"# A tokenizer of {size:,} tokens",
+        f"# A tokenizer of {size:,} slots",
         "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",
-        _block([f"{origin.name}, with {origin.files.tokenizer.vocab_size:,} tokens"]),
+        _block([f"{origin.name}, with {origin.files.tokenizer.vocab_size:,} slots"]),
         *(_STEPS[way] for way in dict.fromkeys(origin.ways) if way in _STEPS),
         *_loading({main: b""}),
         *_resizing(origin),
@@ -78,7 +78,7 @@ def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> s
         notes.append("Only tokenizer.json adds tokens around a text. Elsewhere, add them yourself.")
     options = [f"{name}: {_short(value)}" for name, value in recipe.written().items()]
     return _joined(
-        f"# A {recipe.traits.label} tokenizer of {size:,} tokens",
+        f"# A {recipe.traits.label} tokenizer of {size:,} slots",
         "It was trained with Tokenizer Lab.",
         *_loading(files),
         "## Its conventions",

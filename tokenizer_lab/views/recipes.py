@@ -29,7 +29,7 @@ class Provenance(NamedTuple):
         if not (recipe := candidate.recipe):
             return cls(f"{name}: {describe(candidate, size)} ({mark})", f"{name[:64]}-{mark}")
         options = "".join(f"; {each}" for each in conventions.briefly(recipe))
-        words = f"{recipe.traits.label}, {size:,} tokens; {whole_mix(shares)}{options} ({mark})"
+        words = f"{recipe.traits.label}, {size:,} slots; {whole_mix(shares)}{options} ({mark})"
         largest = max(shares, key=shares.__getitem__)
         is_equal = len({round(part, 9) for part in shares.values() if part}) == 1
         lead = "equal" if is_equal else f"{100 * shares[largest]:.0f}-{largest[:24]}"

@@ -1,51 +1,77 @@
 """What a sweep or the optimiser found, in words."""
 
+from collections.abc import Collection
+
+from tokenizer_lab.decision.costs import TrafficLine
 from tokenizer_lab.decision.gates import Check
 from tokenizer_lab.decision.optimiser import Optimum, Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import Sweep
-from tokenizer_lab.views.checks import if_applied, name_of, reasons
-from tokenizer_lab.views.numbers import percent
-from tokenizer_lab.views.sentences import about_trial
+from tokenizer_lab.views.checks import if_applied, in_brief, name_of, reasons
+from tokenizer_lab.views.numbers import percent, share
+from tokenizer_lab.views.sentences import about_trial, capitalised, more_or_fewer, overall
 
-_SET_TRAFFIC = "Traffic is equal shares until you set your own."
+_SET_TRAFFIC = "No traffic is set, so every corpus counts alike."
 
 
 def about_sweep(sweep: Sweep, what: str) -> str:
-    if not sweep.largest:
-        return f"No share of {what} passes every gate."
-    largest = sweep.largest.percent
-    sentence = f"The largest share of {what} that passes is {largest:.3g}%."
-    beyond = [point for share, point in sweep.points.items() if share > largest][:1]
-    checks = (check for point in beyond for check in point.unmet)
-    if check := next((c for c in checks if c.measure.corpus not in sweep.untrained), None):
-        sentence += f" Past it, {check.measure.corpus or name_of(check).lower()} reaches its limit."
-    return sentence
+    """How far the share can go."""
+    if sweep.largest:
+        return f"The largest share of {what} that passes is {sweep.largest.percent:.3g}%."
+    if within := sweep.within_limits:
+        limit = within.answer.policy.change_limit
+        kept = "its limits" if limit is None else f"{100 * limit:.3g}%"
+        most = f"{capitalised(what)} can take up to {within.percent:.3g}%"
+        return f"{most} with every corpus within {kept}."
+    return f"No share of {what} keeps every corpus within its limits."
 
 
 def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
-    """The best share for the traffic, and whatever would keep a named share from Continue."""
-    cheapest, within = sweep.cheapest, sweep.within_limits
+    """What stops the share, the cheapest share, and what speaks against a named one."""
+    edge, cheapest, notes = sweep.largest or sweep.within_limits, sweep.cheapest, []
+    if past := sweep.first_past_the_edge:
+        notes.append(f"At {past[0]:.3g}%, {in_brief(past[1])}.")
+    if within := sweep.within_limits:
+        cost = more_or_fewer(within.answer.traffic_change)
+        there = f"{within.percent:.3g}% needs {cost} {overall(policy)}"
+        notes.append(f"No share passes the gate on traffic cost too: {there}.")
+    if sweep.largest or policy.has_traffic or not edge:
+        cost = more_or_fewer(cheapest.answer.traffic_change)
+        notes.append(f"The cheapest is {cheapest.percent:.3g}%, with {cost} {overall(policy)}.")
+    named = (sweep.largest, cheapest) if sweep.largest else (edge or cheapest,)
+    for each in {each.percent: each for each in named if each}.values():
+        but = "traffic_cost" if each is within else ""
+        notes.append(if_applied(each.answer, f"A share of {each.percent:.3g}%", but))
+    return [*filter(None, notes), *[_SET_TRAFFIC] * (not policy.has_traffic)]
 
-    def cost(share: float) -> str:
-        return percent(sweep.points[share].traffic_change)
 
-    notes = [
-        f"Your traffic needs the fewest tokens at {cheapest.percent:.3g}%, a change of "
-        f"{cost(cheapest.percent)}."
+def sweep_rows(sweep: Sweep, group: Collection[str]) -> list[dict[str, str]]:
+    return [
+        {
+            "share": share(at / 100),
+            "its change": percent(point.change_of(group)),
+            "worst corpus": point.worst["corpus"],
+            "worst change": percent(point.worst["change"]),
+            "traffic cost": percent(point.traffic_change),
+            "passes": "the baseline" if point.is_baseline else "yes" if point.passes else "no",
+        }
+        for at, point in sweep.points.items()
     ]
-    if within:
-        notes.append(
-            f"Up to {within.percent:.3g}%, every corpus keeps its limits, and only the gate on "
-            f"traffic cost is in the way: there it is {cost(within.percent)}."
+
+
+def break_even(line: TrafficLine, subject: str, what: str) -> str:
+    """For which traffic a tokenizer needs fewer tokens than its baseline."""
+    pays = line.change(1) < 0
+    if line.break_even is not None:
+        part = share(
+            round(line.break_even, 2) if 0.01 < line.break_even < 0.99 else line.break_even
         )
-    named = (sweep.largest, cheapest) if sweep.largest else (within or cheapest,)
-    for share in {share.percent: share for share in named if share}.values():
-        is_said = {"traffic_cost"} if share is within else set()
-        if unmet := [check for check in share.answer.unmet if check.gate.metric not in is_said]:
-            notes += ["A sweep can't weigh every gate."] * bool(sweep.largest)
-            notes.append(if_applied(unmet, f"A share of {share.percent:.3g}%"))
-    return notes if sweep.largest or policy.has_traffic else [*notes, _SET_TRAFFIC]
+        return (
+            f"{subject} pays only if {'more' if pays else 'less'} than {part} of traffic is {what}."
+        )
+    if line.change(0.5) < 0:
+        return f"{subject} pays whatever share of traffic is {what}."
+    return f"{subject} does not pay, whatever share of traffic is {what}."
 
 
 def about_optimum(optimum: Optimum) -> str:
@@ -56,6 +82,12 @@ def about_optimum(optimum: Optimum) -> str:
         lead = "No mix was found that is fairer than the baseline." if optimum.ginis else no_better
         return lead if policy.has_traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
     if optimum.result is Result.NONE_PASSES:
+        if size := optimum.larger_size:
+            theirs = judged.baseline.scores.vocab_size
+            return (
+                f"No mix passes at {judged.candidate.size:,} slots against a baseline of "
+                f"{theirs:,}. Use {size:,} slots, and search again."
+            )
         clash = _clash([check for check in unmet if check.gate.kind.follows])
         saves_nothing = judged.traffic_change >= 0 and not judged.traffic.gap
         return f"{no_better} {clash}" if saves_nothing else clash
@@ -76,9 +108,8 @@ def about_optimum(optimum: Optimum) -> str:
             parts.append("It was tuned on all of the held-out text, so other text may gain less.")
         if judged.traffic_change >= 0:
             parts.append(no_better)
-    if unmet:
-        parts.append("Fairness ignores the gates." if ginis else "A search can't weigh every gate.")
-    return " ".join([*parts, if_applied(unmet)]).strip()
+    parts += ["Fairness ignores the gates."] * bool(unmet and ginis)
+    return " ".join([*parts, if_applied(judged)]).strip()
 
 
 def _clash(unmet: list[Check]) -> str:

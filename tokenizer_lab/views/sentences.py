@@ -5,15 +5,17 @@ from collections.abc import Mapping, Sequence
 
 from tokenizer_lab.candidates import Candidate, Origin, Way
 from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import briefly
-from tokenizer_lab.views.numbers import percent, share
+from tokenizer_lab.views.numbers import roughly, share
 
 NOTICEABLE = 0.005
+MOST_NAMED = 2  # Corpora in one sentence. More belong in a chart.
 PROBE_LIMITS = (
     "A model this small shows how easy the tokens are to predict early in training. It can't "
     "tell how a large model will reason, translate or write code, and it favours small "
@@ -62,6 +64,10 @@ def highest_and_lowest(rows: Sequence[Record], baseline_rows: Sequence[Record], 
     return f"{metric.label}: from {bottom} for {lowest} to {top} for {highest}{change}."
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def flag(loses_text: bool) -> str:
     return " ⚠" if loses_text else ""
 
@@ -69,27 +75,34 @@ def flag(loses_text: bool) -> str:
 def describe_mix(shares: Mapping[str, float]) -> str:
     """{"a": 0.7, "b": 0.15, "c": 0.15} -> "70% a, the rest in equal shares"."""
     ordered = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
-    left_out = listing((name for name in shares if not shares[name]), 3)
-    but = f" but none for {left_out}" if left_out and len(ordered) > 1 else ""
+    left_out = [name for name in shares if not shares[name]]
+
+    def but(named: int) -> str:
+        few = len(left_out) + named <= MOST_NAMED
+        who = listing(left_out) if few else f"{len(left_out)} other{'s' * (len(left_out) > 1)}"
+        return f" but none for {who}" if left_out and len(ordered) > 1 else ""
+
     for count in range(3):
         rest = [shares[name] for name in ordered[count:]]
         if len(rest) > 1 and math.isclose(rest[0], rest[-1], rel_tol=1e-6):
             named = listing(f"{share(shares[name])} {name}" for name in ordered[:count])
-            return (f"{named}, the rest in equal shares" if count else "equal shares") + but
-    return listing((f"{share(shares[name])} {name}" for name in ordered), 3) + but
+            return (f"{named}, the rest in equal shares" if count else "equal shares") + but(count)
+    return listing((f"{share(shares[name])} {name}" for name in ordered), MOST_NAMED) + but(
+        MOST_NAMED
+    )
 
 
 def describe(candidate: Candidate, size: int) -> str:
     """What a candidate is, in a line. `size` is the size that it reached."""
     if candidate.origin and candidate.is_adapted:
-        return f"{steps_taken(candidate.origin)}, {size:,} tokens"
+        return f"{steps_taken(candidate.origin)}, {size:,} slots"
     if not (recipe := candidate.recipe):
-        return f"ready-made, {size:,} tokens"
+        return f"ready-made, {size:,} slots"
     asked = f" of the {recipe.vocab_size:,} asked for" if (recipe.vocab_size or 0) > size else ""
     options = f" ({', '.join(briefly(recipe))})" if briefly(recipe) else ""
     untrained = candidate.engine.collection.untrained if candidate.live_recipe else []
     shares = {name: part for name, part in candidate.shares.items() if name not in untrained}
-    return f"{recipe.traits.label}{options}, {size:,} tokens{asked}, {describe_mix(shares)}"
+    return f"{recipe.traits.label}{options}, {size:,} slots{asked}, {describe_mix(shares)}"
 
 
 def steps_taken(origin: Origin) -> str:
@@ -112,12 +125,31 @@ def about_stand_in(algorithm: str | None) -> str:
     return f"BPE stands in until {algorithm} is trained. " if algorithm else ""
 
 
+def overall(policy: Policy) -> str:
+    """What a change over all corpora is of."""
+    return "for your traffic" if policy.has_traffic else "overall"
+
+
+def more_or_fewer(change: float, *, digits: bool = False) -> str:
+    """0.052 -> "5.2% more tokens". From 10% on it is rounded, unless `digits` are wanted."""
+    size = f"{abs(change):.{int(digits or abs(change) < 0.0995)}%}"
+    return (
+        "as many tokens" if size == "0.0%" else f"{size} {'more' if change > 0 else 'fewer'} tokens"
+    )
+
+
 def about_trial(tried: Trial) -> str:
-    cost, worst = percent(tried.traffic_change), tried.worst
-    name, change = worst["corpus"], percent(worst["change"])
-    is_partial = tried.traffic.gap is Gap.CORPUS_OFF
-    what = "Without what is off, the cost" if is_partial else "Traffic cost"
-    return f"{what} changes by {cost}, and the worst corpus, {name}, by {change}."
+    is_partial, (_, pays) = tried.traffic.gap is Gap.CORPUS_OFF, gains_and_pays(tried.rows)
+    where = "without what is off" if is_partial else overall(tried.policy)
+    worst = (
+        f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""
+    )
+    return f"It needs {more_or_fewer(tried.traffic_change, digits=True)} {where}{worst}."
+
+
+def too_little_text(size: int, needed_bytes: int | None = None) -> str:
+    more = f"That takes about {roughly(needed_bytes)}." if needed_bytes else ""
+    return f"Too little text to judge a mix at {size:,} slots. {more}".strip()
 
 
 def about_default_size(before: int, after: int) -> str:
@@ -126,12 +158,14 @@ def about_default_size(before: int, after: int) -> str:
 
 def about_probe(table: Sequence[Record]) -> str:
     def having(finding: Effect | None) -> str:
-        return listing((row["corpus"] for row in table if row["finding"] is finding), 4)
+        rows = sorted(table, key=lambda row: -abs(row.get("bits_per_byte_change") or 0))
+        return listing((row["corpus"] for row in rows if row["finding"] is finding), MOST_NAMED)
 
-    parts = [f"{each} for {having(each)}" for each in (Effect.BETTER, Effect.WORSE) if having(each)]
-    found = (
-        f"the model is {'; '.join(parts)}." if parts else "no difference beyond the seeds' noise."
-    )
+    worse, better = having(Effect.WORSE), having(Effect.BETTER)
+    found = "no difference beyond the seeds' noise."
+    if worse or better:
+        found = f"the model is {f'worse for {worse}' if worse else f'better for {better}'}."
+        found += f" It is better for {better}." if worse and better else ""
     if lossy := having(None):
         unjudged = f"no finding for {lossy}, of which a tokenizer loses text."
         return f"{found} There is {unjudged}" if any(r["finding"] for r in table) else unjudged

@@ -5,11 +5,12 @@ import math
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.sizing import Fit, SizeAdvice, SmallestSize
-from tokenizer_lab.errors import listing
+from tokenizer_lab.decision.size_advice import SizeAdvice, SizeRow
+from tokenizer_lab.decision.sizing import Fit, SmallestSize
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.views.checks import apart_from, exactly, if_applied, reasons
+from tokenizer_lab.views.checks import apart_from, exactly, if_applied, in_brief, reasons
+from tokenizer_lab.views.numbers import amount, roughly
 
 MEMORY = GATES["memory_mb"].metric
 FLOPS = "FLOPs are 6 × (body + vocabulary × width) × tokens, which leaves out attention."
@@ -17,8 +18,11 @@ COLUMNS = {
     "vocab_size": Metric("Vocabulary size", ",.0f", "Special tokens included."),
     "traffic_cost": Metric("Traffic cost", ".4f", "Tokens per byte served, measured."),
     "training_flops": Metric("Training FLOPs", ".3e", f"Estimated. {FLOPS}"),
+    "reply_ms": Metric("Reply, ms", ",.0f", "Estimated for the slowest corpus, without encoding."),
     "memory_mb": Metric("Memory, MB", ",.0f", "Estimated: weights, KV cache and tokenizer file."),
-    "recommended": Metric("Recommended", "", "The cheapest to train that is filled and that fits."),
+    "recommended": Metric(
+        "Recommended", "", "The size to take, if there is enough text to judge it."
+    ),
     "reached_size": Metric("Size reached", ",.0f", "Less than the size where merges run out."),
     "enough_text": Metric("Enough text", "", "Whether there is enough training text to judge it."),
 }
@@ -33,74 +37,54 @@ def size_table(advice: SizeAdvice) -> list[dict[str, str]]:
     ]
 
 
-def which_size(advice: SizeAdvice, policy: Policy) -> str:
-    """One sentence: the size to take, the next one up, and the scaling law."""
-    best, above, limit = advice.best, advice.next_up, policy.memory_limit
-    law = f"the scaling law of Tao et al., fitted on English, says {round(advice.law_size, -2):,}"
+def which_size(advice: SizeAdvice) -> str:
+    """The one answer: the size is right, or take this one, or what else it takes."""
+    best, now, limit = advice.best, advice.current, advice.policy.memory_limit
     if not best:
-        return f"None of the usual sizes fits {exactly(MEMORY, limit or 0)}; {law}."
+        return f"No vocabulary fits {exactly(MEMORY, limit or 0)} beside this model."
+    if advice.is_right:
+        near = "is" if advice.extra_cost <= 0 else f"comes within {advice.extra_cost:.1%} of"
+        return f"{now.vocab_size:,} slots {near} {_goal(advice)}."
+    if advice.answer:
+        return f"Take {advice.answer.vocab_size:,} slots, {_goal(advice, advice.answer)}."
+    if advice.unmet:
+        return f"No size is enough: at {best.vocab_size:,} slots, {in_brief(advice.unmet[0])}."
+    return (
+        f"Only more text can settle it: about {roughly(best.needed_bytes)} or more. "
+        f"There is {readable_size(advice.text_bytes)} now."
+    )
+
+
+def size_reasons(advice: SizeAdvice) -> list[str]:
+    """What `which_size` rests on."""
+    best, now, budget = advice.best, advice.current, advice.policy.budget
+    if not best:
+        return [nothing_fits(budget, advice.policy.memory_limit or 0)]
+    said = []
+    if not (advice.is_right or advice.answer or advice.unmet):
+        said.append(f"So far {best.vocab_size:,} slots looks {_goal(advice)}, on too little text.")
+    if advice.extra_cost > 0 and not advice.is_right:
+        what = "a reply takes {} longer" if advice.policy.is_on_device else "training costs {} more"
+        said.append(f"At {now.vocab_size:,} slots, {what.format(f'{advice.extra_cost:.1%}')}.")
+    if advice.answer and not now.enough_text:
+        said.append(f"The text is too little to judge {now.vocab_size:,} slots.")
+    if advice.outsized_by:
+        said.append(f"With fewer slots than the baseline's {advice.outsized_by:,}, this mix fails.")
+    if not advice.policy.is_on_device:
+        law = f"{round(advice.law_size, -2):,}"
+        said.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
+    stand_in = "The figures on size are those of a stand-in, byte-level BPE on the same mix."
+    return said + [stand_in] * advice.is_stand_in
+
+
+def _goal(advice: SizeAdvice, row: SizeRow | None = None) -> str:
+    policy, limit = advice.policy, advice.policy.memory_limit
     within = "" if limit is None else f" within {exactly(MEMORY, limit)}"
-    cheapest = f"the cheapest to train for this model and traffic{within}"
-    parts = [f"Take {best.vocab_size:,} tokens, {cheapest}"]
-    if not best.enough_text:
-        parts = [f"On this little text, {best.vocab_size:,} tokens looks {cheapest}"]
-    if above and above.reached_size < above.vocab_size:
-        parts.append(
-            f"the text fills only {above.reached_size:,} of the next size, {above.vocab_size:,}"
-        )
-    elif above:
-        saved = 1 - above.traffic_cost / best.traffic_cost
-        flops = above.training_flops / best.training_flops - 1
-        parts.append(
-            f"{above.vocab_size:,} would save {saved:.1%} of the tokens, for {abs(flops):.1%} "
-            f"{'more' if flops > 0 else 'fewer'} training FLOPs and "
-            f"{MEMORY.show(above.memory_mb - best.memory_mb)} more memory"
-            + ("" if above.fits_memory else ", which is over the limit")
-        )
-    return f"{'; '.join([*parts, law])}."
-
-
-def advice_notes(advice: SizeAdvice) -> list[str]:
-    """Sentences that qualify `which_size`: too little text, or figures from a stand-in."""
-    notes = []
-    at_issue = [row for row in (advice.current, advice.best, advice.next_up) if row]
-    lacking = [row for row in at_issue if not row.enough_text]
-    if lacking := lacking or [row for row in advice.rows if not row.enough_text][:1]:
-        needs = {row.vocab_size: readable_size(row.needed_bytes) for row in sorted(lacking)}
-        notes.append(
-            f"The training text, {readable_size(advice.text_bytes)}, is too little to judge "
-            f"{listing(f'{size:,} tokens (needs {need})' for size, need in needs.items())}. More "
-            "text would favour larger sizes."
-        )
-    judged = advice.answer and advice.answer.recipe
-    if advice.best and judged and judged.vocab_size != advice.best.vocab_size:
-        notes.append(
-            f"Add text, or take {judged.vocab_size:,}, the best size that this text can judge."
-        )
-    if advice.stand_in:
-        mix = "the same mix" if advice.stand_in.mix else "equal shares"
-        notes.append(
-            f"The figures on size are those of a stand-in, byte-level BPE on {mix}, and not this "
-            "tokenizer's own."
-        )
-    return notes
-
-
-def if_advice_applied(advice: SizeAdvice) -> str:
-    """A warning that the advised size would not pass. Empty if it would, or is the size now."""
-    answer, size = advice.answer, advice.answer and advice.answer.recipe.vocab_size
-    is_news = answer and answer.unmet and size != advice.current.vocab_size
-    return if_applied(answer.unmet, f"A size of {size:,}") if answer and is_news else ""
-
-
-def about_current(advice: SizeAdvice) -> str:
-    now = f"{advice.current.vocab_size:,} tokens"
-    if not advice.best or advice.best.vocab_size == advice.current.vocab_size:
-        is_advised = advice.best and advice.best.enough_text
-        return f"It has {now}, as advised." if is_advised else f"It has {now}."
-    cost = f"{abs(advice.extra_cost):.1%} {'more' if advice.extra_cost > 0 else 'less'} to train"
-    who = "a stand-in of that size costs" if advice.stand_in else "costs"
-    return f"At {now} it is {'far from' if advice.is_far else 'near'} the advice, and {who} {cost}."
+    model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    goal = "fastest to reply" if policy.is_on_device else f"cheapest to train for {model}"
+    about = "about " if row and row.vocab_size != (advice.best or row).vocab_size else ""
+    able = " that can match the baseline" if advice.outsized_by else ""
+    return f"{about}the {goal}{within}{able}"
 
 
 def what_fits(policy: Policy, fit: Fit | None) -> str:
@@ -108,16 +92,11 @@ def what_fits(policy: Policy, fit: Fit | None) -> str:
         return "No memory limit is set."
     if not fit:
         return nothing_fits(policy.budget, limit)
-    size = f"{fit.answer.recipe.vocab_size:,}, at {apart_from(MEMORY, fit.memory_mb, [limit])}"
-    most = " The text gives no larger one." if fit.is_all_there_is else ""
-    lead = f"The largest vocabulary that fits {exactly(MEMORY, limit)} is {size}.{most}"
-    return f"{lead} {if_applied(fit.answer.unmet)}".strip()
-
-
-def about_shrinking(size: int) -> str:
-    return (
-        f"Shrink it to {size:,} tokens, which fits: on the Adapt page, or with the prune command."
+    size = (
+        f"{fit.answer.recipe.vocab_size:,} slots, at {apart_from(MEMORY, fit.memory_mb, [limit])}"
     )
+    most = " The text gives no larger one." if fit.is_all_there_is else ""
+    return f"The largest vocabulary that fits {exactly(MEMORY, limit)} is {size}.{most}"
 
 
 def about_width(budget: Budget, is_the_bases: bool) -> str:
@@ -131,7 +110,7 @@ def nothing_fits(budget: Budget, limit: float) -> str:
     return (
         f"No vocabulary fits {exactly(MEMORY, limit)}: the body and the KV cache alone take "
         f"{apart_from(MEMORY, budget.memory_mb(0, 0), [limit])}. A limit of {needed:,} MB would "
-        "fit 1,000 tokens; or use fewer parameters, fewer bits a weight or a shorter context."
+        "fit 1,000 slots; or use fewer parameters, fewer bits a weight or a shorter context."
     )
 
 
@@ -141,7 +120,7 @@ def about_smallest(found: SmallestSize) -> str:
     lead = f"The smallest vocabulary that passes is {found.answer.recipe.vocab_size:,}."
     if found.to_pin:
         lead += (
-            f" That holds only with equal shares at {found.to_pin.size:,} tokens pinned as "
+            f" That holds only with equal shares at {found.to_pin.size:,} slots pinned as "
             "the baseline, which would otherwise shrink with it."
         )
-    return f"{lead} {if_applied(found.answer.unmet)}".strip()
+    return f"{lead} {if_applied(found.answer)}".strip()

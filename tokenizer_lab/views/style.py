@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 # Blue against orange reads in both themes and with any colour vision.
 BETTER, WORSE, NEUTRAL, LIMIT = "#3b7dd8", "#e8833a", "#98a1b0", "#d1495b"
+OVERALL = "#2f9e96"
 FAINT = "rgba(140, 150, 165, 0.35)"
 KIND_COLOURS = {"code": "#8d6fd6", "language": "#2f9e96", "domain": "#d16ba5"}
 

@@ -33,6 +33,7 @@ CSS = """
 .tokens sup { font-size: 0.7em; margin-inline-start: 2px; }
 .tokens i { font-style: normal; opacity: 0.5; }
 .tokens .broken { outline: 1.5px dashed rgb(140 150 165); outline-offset: -1.5px; }
+.tokens .spans { box-shadow: inset 0 -3px #8d6fd6; }
 .tokens .lost { background: rgb(209 73 91 / 0.12); color: #d1495b; }
 .tokens .lost > bdi { text-decoration: line-through; }
 /* Reversed, it opens scrolled to the last merges. */
@@ -71,6 +72,17 @@ def tokens_html(groups: Sequence[Group], against: Sequence[Group] = (), *, ids: 
     return f'<div class="tokens">{"".join(map(_line, filter(None, lines)))}{more}</div>'
 
 
+def key(groups: Sequence[Group], *, ids: bool) -> str:
+    """How to read these tokens. It names only what is there."""
+    said = ["Ids are under the tokens."] * ids
+    if any(group.is_broken for group in groups):
+        cut = "A dashed box is text cut inside a character, with its bytes in each token."
+        said.append(cut if ids else RAISED_KEY)
+    if any(map(_spans_words, groups)):
+        said.append("An underlined token spans words, which only some tokenizers allow.")
+    return " ".join([*said, "␣ is a space, ↵ a line end and ⇥ a tab."])
+
+
 def count_tokens(groups: Sequence[Group]) -> str:
     tokens = [token for group in groups for token in group.tokens]
     text = f"{len(tokens):,} {'token' if len(tokens) == 1 else 'tokens'}"
@@ -94,6 +106,10 @@ def about_text(text: str) -> list[str]:
     """A sentence on what the eye misses in the text, if there is anything."""
     hidden = [f"U+{ord(c):04X} {_name(c)}" for c in dict.fromkeys(text) if _is_hidden(c)]
     return [f"The text holds invisible characters: {listing(hidden, 6)}."] if hidden else []
+
+
+def _spans_words(group: Group) -> bool:
+    return len(group.tokens) == 1 and bool(re.search(r"\S[ \t]+\S", group.text))
 
 
 def _is_hidden(character: str) -> bool:
@@ -136,6 +152,7 @@ def _chip(group: Group, text: str, surplus: int, ids: bool) -> str:
     kinds = {
         "token": True,
         "broken": group.is_broken,
+        "spans": _spans_words(group),
         "lost": is_unknown or not group.tokens,
         "worse": surplus > 0,
         "better": surplus < 0,

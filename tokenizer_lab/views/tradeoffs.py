@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.trial import Trial
+from tokenizer_lab.errors import numbered
 from tokenizer_lab.views import lines, numbers, style
 from tokenizer_lab.views.grid import Cell, grid
 
@@ -32,7 +33,7 @@ def shown_range(points: Points, limit: float | None) -> tuple[float, float]:
 def sweep_lines(
     points: Points, what: str, now: float, limit: float | None, largest: float | None = None
 ) -> go.Figure:
-    """A sweep's curves, naming the top gainer and two top payers. `largest` still passes."""
+    """A sweep's curves, naming a gainer, two payers and the traffic. `largest` still passes."""
     percents, series = list(points), changes_by_corpus(points)
     end = SHOWN_UP_TO if max(now, largest or 0) <= SHOWN_UP_TO else 100
     last = max(index for index, percent in enumerate(percents) if percent <= end)
@@ -45,10 +46,14 @@ def sweep_lines(
     if largest is not None:
         shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
         shapes[-2]["label"]["yanchor"] = "top"
+    named = {name: style.change_colour(series[name][last]) for name in (ranked[0], *ranked[-2:])}
+    if costs := [point.traffic_change for point in points.values() if isinstance(point, Trial)]:
+        overall = numbered("Overall", series)
+        series[overall], named[overall] = costs, style.OVERALL
     return lines.chart(
         percents,
         series,
-        {name: style.change_colour(series[name][last]) for name in (ranked[0], *ranked[-2:])},
+        named,
         "+.1%",
         at=last,
         xaxis={"title": f"Share of {style.label(what)}", "ticksuffix": "%", "range": [0, end]},

@@ -1,157 +1,183 @@
-"""A verdict in words: what it was measured against, its three questions, and the next step."""
+"""A verdict in words: one sentence, one next step, and a line for each question."""
 
-from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.candidates import Way
 from tokenizer_lab.decision.gate_table import Question
-from tokenizer_lab.decision.gates import Check, Status
-from tokenizer_lab.decision.measures import Gap
-from tokenizer_lab.decision.verdict import Outcome, Verdict
+from tokenizer_lab.decision.gates import Status
+from tokenizer_lab.decision.trial import Trial
+from tokenizer_lab.decision.verdict import Outcome, Step, Verdict
 from tokenizer_lab.errors import listing
-from tokenizer_lab.views import audit, sentences, sizes
+from tokenizer_lab.probe.results import Effect
+from tokenizer_lab.views import checks, sentences, sizes
 from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.checks import reasons
+from tokenizer_lab.views.numbers import roughly
 
 QUESTIONS = {
     Question.MIX: ("Is the mix acceptable?", "the mix"),
     Question.SIZE: ("Is the size right?", "the size"),
     Question.VOCABULARY: ("Is the vocabulary sound?", "the vocabulary"),
 }
-PIN = (
-    "Pin the tokenizer that this one should replace as the baseline: usually the one in use today."
-)
-_RECOMMENDATIONS = {
-    Outcome.CONTINUE: "Go ahead with this tokenizer.",
-    Outcome.RETUNE: "Adjust this tokenizer before using it.",
-    Outcome.ROLL_BACK: "Do not use this tokenizer.",
+_STEPS = {
+    Step.SET_GATES: "Set a gate: a limit that the mix must keep.",
+    Step.SET_TRAFFIC: "Set the traffic, since a mix pays only for text that is served a lot.",
+    Step.PIN: "Pin the tokenizer that this one should replace: usually the one in use today.",
 }
 _RETRIES = {
-    Way.EXTEND: "Add more tokens, or keep them to the usage's script. If that is not enough, train "
-    "a new tokenizer.",
-    Way.SHRINK: "Shrinking always costs some tokens. Keep more of them, or set the gates to what "
-    "the smaller model is worth to you.",
+    Way.EXTEND: "Add more slots, or keep them to the usage's script.",
+    Way.SHRINK: "Keep more slots, or set the gates to what the smaller model is worth to you.",
 }
 
 
 class Part(NamedTuple):
-    """One of the three questions, with its answer and the reasons."""
+    """A question with its answer, in a word and in a line, and the reasons."""
 
-    question: Question
     asked: str
-    answer: str  # In a word or two.
-    is_settled: bool
-    lines: list[str]
+    answer: str
+    line: str
+    reasons: list[str]
+    question: Question | None = None  # None for the one on quality, which only a gate makes count.
+
+    @property
+    def is_settled(self) -> bool:
+        return self.answer == "Yes"
+
+
+def headline(found: Verdict) -> str:
+    """The verdict in a sentence that needs no other."""
+    tried = found.trial
+    if not found.outcome:
+        return "No verdict yet: no limits are set."
+    if found.step is Step.PIN:
+        return "No verdict yet: this tokenizer is its own baseline."
+    if check := found.obstacle:
+        lead = "Do not use it" if found.outcome is Outcome.REJECT else "Retune it"
+        lead = "No verdict yet" if check.status is Status.NOT_MEASURED else lead
+        return f"{lead}: {checks.in_brief(check)}."
+    if tried.may_cross:
+        return f"Not yet: it passes now, but with more text {checks.may_cross(tried.may_cross[0])}."
+    if unsettled := [name for q, (_, name) in QUESTIONS.items() if not found.is_settled(q)]:
+        verb = "are" if len(unsettled) > 1 else "is"
+        return f"Not yet: it keeps every limit, but {listing(unsettled)} {verb} not settled."
+    return f"Go ahead: it keeps every limit{', and should with more text' * bool(tried.ranges)}."
 
 
 def next_step(found: Verdict) -> str:
-    """What to do now. It follows the gates, and also minds what else is outstanding."""
-    candidate, unmet = found.trial.candidate, found.trial.unmet
-    ways = candidate.origin.ways if candidate.origin else ()
-    if found.outcome is Outcome.CONTINUE:
-        if unsettled := [name for q, (_, name) in QUESTIONS.items() if not found.is_settled(q)]:
+    candidate, advice, check = found.trial.candidate, found.advice, found.obstacle
+    ways = candidate.origin.ways if candidate.is_adapted and candidate.origin else ()
+    match found.step:
+        case Step.SHRINK:
+            return f"Shrink it to {found.new_size:,} slots, which fits."
+        case Step.RESIZE if check and check.gate.kind.question is Question.SIZE:
             return (
-                f"The gates pass, but it is not ready to ship. Settle {listing(unsettled)} first."
+                f"Use {found.new_size:,} slots, for the limit on {checks.name_of(check).lower()}."
             )
-        if ways and ways[-1] in _RETRIES:
+        case Step.RESIZE if check:
+            return f"Use {found.new_size:,} slots, since the baseline's vocabulary is larger."
+        case Step.RESIZE:
+            return f"Use {found.new_size:,} slots. The best mix depends on the size."
+        case Step.ADAPT:
+            return _RETRIES.get(ways[-1] if ways else Way.KEEP, "Keep the baseline, or adapt this.")
+        case Step.FIND_MIX | Step.MEND_GATE:
+            return remedy(found)
+        case Step.HOLD:
+            needed = roughly(TIMES * candidate.engine.training_text.total_bytes)
+            return f"Add text, to about {needed} in all, or take the nearest mix that holds."
+        case Step.ADD_TEXT if advice and advice.best:
+            return f"Add text, to about {roughly(advice.best.needed_bytes)} in all."
+        case Step.MEND_CAUTION:
+            return worded(c for question in Question for c in found.outstanding(question))[0]
+        case Step.EXPORT if ways and ways[-1] in _RETRIES:
             training = " Then train it further." * (Way.EXTEND in ways)
             return f"Export it, and fit the model to it with the lines in its README.{training}"
-        return "Export this tokenizer and freeze it."
-    failed = {check.gate.metric for check in unmet if check.status is Status.FAIL}
-    if "memory_mb" in failed and found.size_to_shrink_to:
-        return sizes.about_shrinking(found.size_to_shrink_to)
-    if ways and ways[-1] in _RETRIES and failed - {"memory_mb"}:  # It has no mix to move.
-        return _RETRIES[ways[-1]]
-    if found.outcome is Outcome.ROLL_BACK:
-        return "Go back to the baseline: this costs more for your traffic and breaks other limits."
-    fits = sizes.what_fits(found.trial.policy, found.fit) if candidate.live_recipe else ""
-    return remedy(unmet, fits, found.untrained) if unmet else ""
+    return _STEPS.get(found.step, "Export this tokenizer and freeze it.")
 
 
-def remedy(unmet: Sequence[Check], fits: str = "", untrained: Collection[str] = ()) -> str:
-    """How to pass the first of these checks. `fits` says which size fits the memory limit."""
-    first = next((check for check in unmet if check.gate.metric == "memory_mb"), unmet[0])
-    corpora = [c.measure.corpus for c in unmet if c.gate == first.gate and c.measure.corpus]
-    trained, kind = [name for name in corpora if name not in untrained], first.gate.kind
-    if any(check.measure.gap is Gap.SAME_AS_BASELINE for check in unmet):
-        return PIN
+def remedy(found: Verdict) -> str:
+    """How to pass the check that is first in the way."""
+    first = found.obstacle
+    assert first
+    untrained, kind = found.trial.candidate.engine.collection.untrained, first.gate.kind
     if first.status is Status.NOT_MEASURED:
-        return "Measure what is missing, or remove that gate."
-    if first.gate.metric == "memory_mb" and fits:
-        return fits
-    if corpora and not trained:
-        return f"No share can help {listing(corpora, 3)}. Add training text, or switch it off."
+        return checks.to_measure(first) or "Measure what is missing, or remove that gate."
+    if first.measure.corpus in untrained:
+        return f"No share can help {first.measure.corpus}. Add training text, or switch it off."
     if first.status is Status.TOO_CLOSE:
         return f"Leave more room under the limit, or add {kind.narrowed_by} to narrow the interval."
-    return kind.remedy.format(corpora=listing(trained, 3))
+    return kind.remedy.format(corpora=first.measure.corpus)
 
 
-def recommendation(found: Verdict) -> str:
-    """The verdict in a sentence that needs no other."""
-    if not (word := found.outcome):
-        return "No limits are set, so there is no recommendation."
-    if found.trial.is_baseline and word is not Outcome.CONTINUE:
-        return "No recommendation yet: this tokenizer was compared only with itself."
-    if word is Outcome.CONTINUE and not found.is_ready:
-        return "This tokenizer keeps the limits, but is not ready to ship."
-    return _RECOMMENDATIONS[word]
+def about_nearest(nearest: Trial | None) -> str:
+    if not nearest:
+        return "No mix on the way back to the baseline's holds on this text."
+    shares = nearest.candidate.shares
+    trained = {name: shares[name] for name in nearest.candidate.engine.collection.trainable}
+    return f"The nearest mix that holds is {sentences.describe_mix(trained)}."
 
 
-def measured_against(found: Verdict) -> str:
-    candidate, baseline = found.trial.comparison
-    ours = sentences.describe(candidate, found.costs.vocab_size)
-    theirs = sentences.describe(baseline, found.baseline_costs.vocab_size)
-    traffic = sentences.describe_mix(found.trial.traffic_shares)
+def measured_against(tried: Trial) -> str:
+    ours, theirs = (sentences.describe(side, side.scores.vocab_size) for side in tried.comparison)
+    traffic = sentences.describe_mix(tried.traffic_shares) if tried.policy.has_traffic else ""
     return (
-        f"This tokenizer: {ours}. Measured against: {baseline.name} ({theirs}). Traffic: {traffic}."
+        f"This tokenizer: {ours}. Measured against: {tried.baseline.name} ({theirs}). "
+        f"Traffic: {traffic or 'not set, so every corpus counts alike'}."
     )
 
 
 def parts(found: Verdict) -> list[Part]:
-    return [_part(found, question) for question in Question]
+    return [*(_part(found, question) for question in Question), *_about_quality(found)]
 
 
 def other_cautions(found: Verdict) -> list[str]:
-    """The cautions that none of the three questions shows, in words."""
+    """The cautions that none of the questions shows, in words."""
     shown = [caution for question in Question for caution in found.outstanding(question)]
     return worded(caution for caution in found.cautions if caution not in shown)
 
 
 def _part(found: Verdict, question: Question) -> Part:
-    checks = found.checks_on(question)
-    lines = reasons(checks) or ([_all_pass(checks)] if checks else [])
-    lines += worded(found.outstanding(question))
-    settled = found.is_settled(question)
-    advice = found.advice
-    if question is Question.SIZE and not advice:
-        now, before = found.costs.vocab_size, found.baseline_costs.vocab_size
-        lines.append(f"It has {now:,} tokens, where the baseline has {before:,}.")
-        lines += [] if checks else ["No limit on memory or latency is set."]
+    """The first of its sentences is its line, and the others are its reasons."""
+    tried, own, advice = found.trial, found.checks_on(question), found.advice
+    against = [*checks.reasons(own), *worded(found.outstanding(question))]
+    is_no = any(check.status is Status.FAIL for check in own)
+    asked = QUESTIONS[question][0]
+    if question is Question.MIX:
+        asked = asked if tried.candidate.recipe else "Is the cost acceptable?"
+        changes = [] if tried.is_baseline else [sentences.about_trial(tried)]
+        crossing = [checks.about_crossing(tried.may_cross)] * bool(tried.may_cross)
+        said = [*changes, *against, *crossing] if tried.unmet else [*against, *changes, *crossing]
+        said += ["No gate is set on it."] * (not own)
+        if tried.ranges and found.is_settled(question):
+            said.append(f"{checks.MORE_TEXT}, every change should still keep its limit.")
     elif question is Question.SIZE and advice:
-        lines += [sizes.about_current(advice), sizes.which_size(advice, found.trial.policy)]
-        lines += filter(None, [*sizes.advice_notes(advice), sizes.if_advice_applied(advice)])
-    elif question is Question.MIX:
-        lines += [] if found.trial.is_baseline else [sentences.about_trial(found.trial)]
-        lines += [] if checks else ["No gate is set on it."]
-    elif question is Question.VOCABULARY and settled:
-        trained_here = found.trial.candidate.live_recipe
-        whole = " It fills its size, and no corpus is memorised." if trained_here else ""
-        lines.append(f"It gives back all of the held-out text.{whole}")
-    if question is Question.VOCABULARY:
-        lines.append(audit.summary(found.audit))
-    faults = {
-        Question.SIZE: advice and advice.is_far,
-        Question.VOCABULARY: found.outstanding(question),
-    }
-    is_no = faults.get(question) or any(check.status is Status.FAIL for check in checks)
-    answer = "Yes" if settled else "No" if is_no else "Not yet known"
-    return Part(question, _asked(found, question), answer, settled, lines)
+        said = [sizes.which_size(advice), *against, *sizes.size_reasons(advice)]
+        is_no = is_no or bool(advice.size_to_take)
+    elif question is Question.SIZE:
+        now, before = (side.scores.vocab_size for side in tried.comparison)
+        said = [*against, f"It has {now:,} slots, where the baseline has {before:,}."]
+        said += ["No limit on memory or latency is set."] * (not own)
+    else:
+        said, is_no = against or ["It gives back all of the held-out text."], bool(against)
+    answer = "Yes" if found.is_settled(question) else "No" if is_no else "Not yet known"
+    line, stop, rest = (said or ["It is the baseline itself."])[0].partition(". ")
+    return Part(asked, answer, line + stop.strip(), [*filter(None, [rest]), *said[1:]], question)
 
 
-def _asked(found: Verdict, question: Question) -> str:
-    has_no_mix = found.trial.candidate.is_adapted and question is Question.MIX
-    return "Is the cost acceptable?" if has_no_mix else QUESTIONS[question][0]
-
-
-def _all_pass(checks: list[Check]) -> str:
-    return f"All {len(checks)} checks pass." if len(checks) > 1 else "The one check passes."
+def _about_quality(found: Verdict) -> list[Part]:
+    """What the probe and the imported scores show, whether or not a gate names them."""
+    said, reasons, worse = [], [], False
+    if gains := [row for row in found.downstream_rows if row.gain is not None]:
+        worst = min(gains, key=lambda row: row.gain or 0)
+        worse = (worst.gain or 0) < 0
+        fell = f"Your score on {worst.task} falls by {-(worst.gain or 0):.4g} for {worst.corpus}."
+        said.append(fell if worse else "None of your scores falls.")
+    if found.probe_rows and not found.trial.is_baseline:
+        finds_worse = any(row["finding"] is Effect.WORSE for row in found.probe_rows)
+        said.insert(
+            0 if finds_worse else 1, f"In the probe, {sentences.about_probe(found.probe_rows)}"
+        )
+        worse = worse or finds_worse
+        reasons.append(sentences.PROBE_LIMITS)
+    reasons.append("This counts for the verdict only where a gate names it.")
+    part = Part("Does a model do as well?", "No" if worse else "Yes", " ".join(said), reasons)
+    return [part] if said else []

@@ -59,17 +59,17 @@ def _advice(history: History, word_bytes: int) -> str:
         return f"It has {word_bytes} bytes, and no token may have over {history.most_bytes}."
     trained = [name for name in holders if holders[name]]
     if holders and not trained:
-        return f"Only {listing(holders, 3)} has it, at a share of 0. Give that a share."
-    if history.whole_at:
-        return f"A larger share for {listing(trained, 3) or 'its corpus'} would bring that sooner."
+        return f"Only {listing(holders, 2)} has it, at a share of 0. Give that a share."
+    if trained and history.whole_at:
+        return f"A larger share for {listing(trained, 2)} would bring that sooner."
     if trained and not history.is_of_every_size:
-        return f"A larger vocabulary, or a larger share for {listing(trained, 3)}, may make it one."
+        return f"A larger vocabulary, or a larger share for {listing(trained, 2)}, may make it one."
     if trained:
         return (
-            f"In {listing(trained, 3)} it is too rare, or only part of longer words, for a merge "
+            f"In {listing(trained, 2)} it is too rare, or only part of longer words, for a merge "
             f"to make it one. To have it whole, {_KEEP}."
         )
-    return f"The words that are trained on don't include it. Add text that has it, or {_KEEP}."
+    return f"The training text holds it seldom or never. Add text that has it, or {_KEEP}."
 
 
 def _as_groups(pieces: Sequence[bytes]) -> list[Group]:

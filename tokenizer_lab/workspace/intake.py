@@ -31,7 +31,6 @@ class Upload:
     encoding: str | None = None
     text_column: str | tuple[str, ...] | None = None
     language_column: str | None = None
-    enabled: bool = True
     encoding_errors: Literal["replace"] | None = None
 
     def open(self) -> IO[bytes]:
@@ -124,7 +123,6 @@ def _stored(
             encoding=upload.encoding,
             encoding_errors=upload.encoding_errors,
             text_column=upload.text_column,
-            enabled=upload.enabled,
         )
         column, used = upload.language_column, [*taken, *(each.name for each in corpora)]
         corpora += catalogue.by_language(corpus, column, used) if column else [corpus]

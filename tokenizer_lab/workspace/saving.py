@@ -1,6 +1,6 @@
 """Stores tokenizers in a workspace, so that nothing that happens later can change them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -9,6 +9,7 @@ from tokenizer_lab.candidates.resolve import Resolver, Saved
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import TokenizerFiles
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.workspace import edits, last_recipe
@@ -43,6 +44,18 @@ class Saver:
         )
         self.workspace.update(lambda now: edits.add_tokenizer(now, name, entry), files)
         return name
+
+    @one_step()
+    def add_each(self, sources: Sequence[str]) -> tuple[list[str], dict[str, LabError]]:
+        """Adds those that can be had. Returns their names, and why each of the others can't."""
+        names, problems = [], {}
+        for done, source in enumerate(sources):
+            progress.report(done / len(sources), f"Downloading {source}")
+            try:
+                names.append(self.add(self.resolver(source, allow_path=False)))
+            except LabError as error:
+                problems[source] = error
+        return names, problems
 
     @one_step()
     def pin(self, source: Candidate | str, *, allow_path: bool = True) -> str:

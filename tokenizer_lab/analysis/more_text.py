@@ -1,0 +1,156 @@
+"""What to expect with more training text, from retraining on parts of the text that there is."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from tokenizer_lab import limits
+from tokenizer_lab.candidates import Candidate, Comparison
+from tokenizer_lab.engine import Engine
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.metrics.tally import Scores
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.training.bpe import FIRST_SIZES
+
+TIMES = 4  # The step from a quarter of the text to all of it foretells the next such step.
+# Text is enough for a size while all of it saves at most this share of the tokens that a quarter
+# leaves. Near 10%, slots go to strings seen once whatever the mix, which hides the trade-off.
+SETTLED = 0.05
+NOISES, LONE_NOISES = 1.5, 2.0  # Standard deviations of reach. Four values alone tell less.
+Range = tuple[float, float]
+_SIZES = np.geomspace(512, limits.VOCAB_SIZE, 73).round().astype(int)
+
+
+class Trend(NamedTuple):
+    """Each corpus's change at growing amounts of training text, and its range beyond them."""
+
+    text_bytes: list[float]
+    changes: dict[str, list[float]]
+    ranges: dict[str, Range]
+
+
+def ranges(comparison: Comparison) -> dict[str, Range]:
+    """Each corpus's change to expect with `TIMES` the text. Empty unless both sides retrain."""
+    if not (folds := _on_folds(comparison, TIMES)):
+        return {}
+    rows = comparison.rows()
+    ends = [(row["change_low"] or 0, row["change_high"] or 0) for row in rows]
+    found = _expected(_tokens, comparison, folds, ends)
+    return dict(zip((row["corpus"] for row in rows), found, strict=True))
+
+
+def range_of_cost(
+    comparison: Comparison, cost: Callable[[Scores], float], interval: Range | None
+) -> Range | None:
+    """The same for one figure over all corpora, such as the traffic's cost."""
+    if not (folds := _on_folds(comparison, TIMES)):
+        return None
+    return _expected(lambda scores: [cost(scores)], comparison, folds, [interval or (0, 0)])[0]
+
+
+def trend(comparison: Comparison) -> Trend | None:
+    """The changes on a sixteenth, a quarter, half and all of the text, as means over folds."""
+    if not (beyond := ranges(comparison)):
+        return None
+    amounts = {parts: _on_folds(comparison, parts) for parts in (16, 4, 2)} | {1: [comparison]}
+    counts = {parts: _measured(_tokens, folds) for parts, folds in amounts.items() if folds}
+    means = np.array([(each[:, 0] / each[:, 1] - 1).mean(axis=0) for each in counts.values()])
+    total = comparison.candidate.engine.training_text.total_bytes
+    changes = dict(zip(beyond, means.T.tolist(), strict=True))
+    return Trend([total / parts for parts in counts], changes, beyond)
+
+
+def bytes_per_slot(engine: Engine, largest: int) -> float:
+    """The training bytes that a slot needs with text like this. It looks only up to `largest`.
+
+    It is measured with BPE on equal shares, so it is the same for every mix and algorithm.
+    """
+    total, sizes = engine.training_text.total_bytes, _SIZES[_SIZES <= FIRST_SIZES]
+    gains = _gains(engine, sizes)
+    if largest > FIRST_SIZES and gains.max() <= SETTLED:
+        gains = _gains(engine, sizes := _SIZES)
+    past = int(np.argmax(gains > SETTLED))
+    if past:
+        return float(
+            total / np.interp(SETTLED, gains[past - 1 : past + 1], sizes[past - 1 : past + 1])
+        )
+    # Beyond the sizes tried, the gain grows about in proportion to the size.
+    edge = 0 if gains[0] > SETTLED else -1
+    return float(total * max(gains[edge], 1e-3) / (SETTLED * sizes[edge]))
+
+
+def lacking(engine: Engine, sizes: Sequence[int]) -> dict[int, int]:
+    """For each of these sizes that the text is too little for, about the bytes that it needs."""
+    per_slot, total = bytes_per_slot(engine, max(sizes)), engine.training_text.total_bytes
+    return {size: needed for size in sizes if (needed := round(per_slot * size)) > total}
+
+
+def _gains(engine: Engine, sizes: np.ndarray) -> np.ndarray:
+    """At each size, how many more tokens a quarter of the text leaves than all of it."""
+    collection = engine.collection
+    weights = {n: s.train_bytes / len(s.held_out.data) for n, s in collection.surveys.items()}
+
+    def measure() -> np.ndarray:
+        costs = []
+        for done, each in enumerate([engine, *engine.folds(TIMES)]):
+            progress.report(done / (TIMES + 1), "Checking that the text is enough")
+            with progress.muted():
+                costs.append(_weighted(each.token_curves(Recipe(), sizes.tolist()), weights))
+        return np.asarray(np.mean(costs[1:], axis=0) / costs[0] - 1)
+
+    key = "gains", engine.training_text, collection.scoring_key, len(sizes)
+    return engine.cache.get(key, measure)
+
+
+def _weighted(curves: Mapping[str, list[int]], weights: Mapping[str, float]) -> np.ndarray:
+    return np.asarray(np.dot([weights[name] for name in curves], list(curves.values())))
+
+
+def _on_folds(comparison: Comparison, parts: int) -> list[Comparison]:
+    """The comparison retrained on each fold, or on the first `TIMES` of many."""
+    ours, theirs = (side.live_recipe for side in comparison)
+    if not (ours and theirs) or comparison.is_with_itself:
+        return []
+    engines = comparison.candidate.engine.folds(parts)[:TIMES]
+    folds = [Comparison(Candidate(each, ours), Candidate(each, theirs)) for each in engines]
+    due = [side for fold in folds for side in fold if side.awaits_training]
+    with suppress(LabError):  # SentencePiece can refuse so little text.
+        for done, side in enumerate(due):
+            progress.report(done / len(due), "Retraining on parts of the text")
+            with progress.muted():
+                _ = side.scores
+        return folds
+    return []
+
+
+def _expected(
+    measure: Callable[[Scores], Sequence[float]],
+    comparison: Comparison,
+    folds: Sequence[Comparison],
+    intervals: Sequence[Range],
+) -> list[Range]:
+    """Each change may drift as far again as it did from the folds, give or take its noise."""
+    [whole], parts = _measured(measure, [comparison]), _measured(measure, folds)
+    change, on_parts = whole[0] / whole[1] - 1, parts[:, 0] / parts[:, 1] - 1
+    drift = change - on_parts.mean(axis=0)
+    noise = np.sqrt(on_parts.var(axis=0, ddof=1).mean())  # Pooled, since there are few folds.
+    noises = NOISES if len(change) > 1 else LONE_NOISES
+    reach = np.hypot(noises * noise, np.diff(intervals).ravel() / 2)
+    # With far too little text every mix gives the same, so folds agree and tell nothing.
+    reach = np.maximum(reach, (parts.mean(axis=0) / whole - 1).mean(axis=0) - SETTLED)
+    low, high = change + np.minimum(drift, 0) - reach, change + np.maximum(drift, 0) + reach
+    return list(zip(np.maximum(low, -1).tolist(), high.tolist(), strict=True))
+
+
+def _measured(
+    measure: Callable[[Scores], Sequence[float]], comparisons: Sequence[Comparison]
+) -> np.ndarray:
+    """[comparison, side, figure], and never zero."""
+    return np.maximum([[measure(side.scores) for side in each] for each in comparisons], 1e-12)
+
+
+def _tokens(scores: Scores) -> list[int]:
+    return [tally.tokens for tally in scores.tallies.values()]

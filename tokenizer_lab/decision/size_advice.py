@@ -1,0 +1,192 @@
+"""The one size to take: the cheapest to train or, on a device, the one with the fastest reply."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tokenizer_lab.analysis import more_text
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.decision import latency
+from tokenizer_lab.decision.gate_table import Question
+from tokenizer_lab.decision.gates import Check, Gate
+from tokenizer_lab.decision.measures import Measure, traffic_cost
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.sizing import round_size_within
+from tokenizer_lab.decision.trial import Trial, trial
+
+USUAL_SIZES = [2**power for power in range(10, 19)]
+AS_GOOD = 0.02  # A size is as good as the best while it costs at most this much more.
+_SIZES = np.geomspace(256, 4e6, 20_000)
+
+
+class SizeRow(NamedTuple):
+    vocab_size: int
+    reached_size: int  # Less than `vocab_size` where merges run out.
+    traffic_cost: float  # Tokens per byte served.
+    training_flops: float
+    reply_ms: float  # The model's part, in the slowest corpus that has traffic.
+    memory_mb: float
+    fits_memory: bool
+    needed_bytes: int  # Of training text, to judge this size.
+    enough_text: bool
+    recommended: bool = False
+
+
+@dataclass(frozen=True)
+class SizeAdvice:
+    rows: list[SizeRow]
+    current: SizeRow
+    best: SizeRow | None  # On this text, however little. None where no size fits the memory.
+    answer: SizeRow | None  # Taking it settles the question. None where no size would.
+    is_right: bool
+    extra_cost: float  # Of the current size against the best: 0.02 is 2% more.
+    unmet: list[Check]  # The limits that not even the best size keeps.
+    outsized_by: int | None  # The baseline's size, if that is what rules out smaller ones.
+    policy: Policy
+    law_size: int
+    text_bytes: int
+    is_stand_in: bool  # For BPE, where the tokenizer itself can't be had at every size at once.
+
+    @property
+    def size_to_take(self) -> int | None:
+        return self.answer.vocab_size if self.answer and not self.is_right else None
+
+    def size_to_mend(self, failed: Collection[Gate]) -> int | None:
+        """The best size, if it keeps one of these limits, though it may not settle the question."""
+        mends = set(failed).difference(check.gate for check in self.unmet)
+        return self.best.vocab_size if self.best and mends else None
+
+
+def size_advice(tried: Trial) -> SizeAdvice:
+    """Weighs the usual sizes, and the largest that fits, for a candidate with a live recipe."""
+    sizes, policy = _Sizes(tried), tried.policy
+    usual = [size for size in USUAL_SIZES if size >= sizes.recipe.smallest_size]
+    rows = [sizes.row(size) for size in usual]
+    if over := next((row for row in rows if not row.fits_memory), None):
+        per_slot = sizes.at(over.vocab_size).file_bytes / over.reached_size
+        largest = round_size_within(policy, per_slot)
+        if largest >= sizes.recipe.smallest_size and largest not in usual:
+            rows = sorted([*rows, sizes.row(largest)])
+    current = sizes.row(tried.candidate.size)
+
+    def cost(row: SizeRow) -> float:
+        return row.reply_ms if policy.is_on_device else row.training_flops
+
+    def cheapest(among: list[SizeRow]) -> SizeRow | None:
+        filled = [row for row in among if row.reached_size == row.vocab_size]
+        return min(filled or among[:1], key=cost, default=None)
+
+    fitting = [row for row in rows if row.fits_memory]
+    within = [row for row in fitting if not sizes.unmet(row)] or fitting
+    able = [row for row in within if sizes.can_match_baseline(row)] or within[-1:]
+    best = cheapest(able)
+
+    def settles(row: SizeRow) -> bool:
+        is_able = row in able or (row == current and sizes.can_match_baseline(row))
+        is_as_good = best and cost(row) <= (1 + AS_GOOD) * cost(best)
+        return bool(is_as_good and is_able and row.enough_text and not sizes.unmet(row))
+
+    answer, budget = min(filter(settles, rows), key=cost, default=None), policy.budget
+    return SizeAdvice(
+        [row._replace(recommended=row is (answer or best)) for row in rows],
+        current,
+        best,
+        answer,
+        is_right=settles(current),
+        extra_cost=cost(current) / cost(best) - 1 if best else 0.0,
+        unmet=sizes.unmet(best) if best else [],
+        outsized_by=tried.baseline.size if best != cheapest(within) else None,
+        policy=policy,
+        # At the FLOPs of the body alone, so that the answer does not move with the size.
+        law_size=best_size(budget.body_millions, budget.width, budget.training(0, 1).flops),
+        text_bytes=sizes.text_bytes,
+        is_stand_in=not tried.candidate.is_quick,
+    )
+
+
+def size_against_baseline(tried: Trial) -> int | None:
+    """The larger size to take where the baseline has more slots. None if none fits."""
+    own, theirs = (side.scores.vocab_size for side in tried.comparison)
+    if not tried.candidate.live_recipe or theirs <= max(own, tried.candidate.size):
+        return None
+    advice = size_advice(tried)
+    if advice.answer and advice.answer.vocab_size > own:
+        return advice.answer.vocab_size
+    most = max((row.vocab_size for row in advice.rows if row.fits_memory), default=0)
+    return size if (size := min(theirs, most)) > own and own == tried.candidate.size else None
+
+
+class _Sizes:
+    """A trial's recipe at other sizes."""
+
+    def __init__(self, tried: Trial) -> None:
+        assert tried.candidate.live_recipe
+        self.tried, self.policy, self.engine = tried, tried.policy, tried.candidate.engine
+        self.recipe = tried.candidate.live_recipe.as_bpe()
+        self.text_bytes = self.engine.training_text.total_bytes
+        self._per_slot = more_text.bytes_per_slot(self.engine, USUAL_SIZES[-1])
+        self._scales = latency.content_scales(self.engine.collection)
+        self._before = max(traffic_cost(tried.baseline.scores, tried.traffic_shares), 1e-12)
+
+    def at(self, size: int) -> Candidate:
+        return Candidate(self.engine, self.recipe.at_size(size))
+
+    def row(self, size: int) -> SizeRow:
+        sized, budget, limit = self.at(size), self.policy.budget, self.policy.memory_limit
+        cost = traffic_cost(sized.scores, self.tried.traffic_shares)
+        memory, needed = budget.memory_mb(size, sized.file_bytes), round(self._per_slot * size)
+        return SizeRow(
+            size,
+            sized.scores.vocab_size,
+            cost,
+            budget.training(size, cost / self._before).flops,
+            budget.waits_ms(self._slowest(size)[0])[1],
+            memory,
+            fits_memory=limit is None or memory <= limit,
+            needed_bytes=needed,
+            enough_text=needed <= self.text_bytes,
+        )
+
+    def unmet(self, row: SizeRow) -> list[Check]:
+        """The gates on size that it fails. Encoding is taken to last as long as it does now."""
+        budget, (tokens, slowest) = self.policy.budget, self._slowest(row.vocab_size)
+        gates = [gate for gate in self.policy.all_gates if gate.kind.question is Question.SIZE]
+        encoding = 0.0
+        if any(gate.metric.endswith("_ms") for gate in gates):
+            encoding = max(r["p95"] for r in latency.latency_rows(self.tried.candidate, budget))
+        first, reply = (Measure(slowest, encoding + ms) for ms in budget.waits_ms(tokens))
+        money = budget.training(row.vocab_size, row.traffic_cost / self._before).money
+        measures = {"first_token_ms": first, "reply_ms": reply}
+        measures |= {
+            "memory_mb": Measure(None, row.memory_mb),
+            "training_cost": Measure(None, money),
+        }
+        checks = (Check(gate, measures[gate.metric]) for gate in gates)
+        return [check for check in checks if check.measure.value is not None and not check.passes]
+
+    def can_match_baseline(self, row: SizeRow) -> bool:
+        """A size below a pinned baseline's counts only if this mix passes against it there."""
+        if not self.policy.pinned or row.vocab_size >= self.tried.baseline.scores.vocab_size:
+            return True
+        relative = replace(self.policy, gates=[g for g in self.policy.gates if g.kind.is_relative])
+        unmet = trial(relative, self.at(row.vocab_size), searching=True).unmet
+        return all(check.measure.gap for check in unmet)
+
+    def _slowest(self, size: int) -> tuple[float, str]:
+        """The most tokens that a served corpus takes for a byte of English, and its name."""
+        tallies, traffic = self.at(size).scores.tallies, self.tried.traffic_shares
+        return max(
+            (self._scales[n] * t.tokens / t.bytes, n) for n, t in tallies.items() if traffic[n]
+        )
+
+
+def best_size(body_millions: float, width: int, flops: float) -> int:
+    """The size with the lowest loss by the law of Tao et al. (2024), fitted on English."""
+    # A larger vocabulary leaves FLOPs for fewer tokens.
+    vocabulary_millions = _SIZES * width / 1e6
+    tokens_billions = flops / (6e15 * (body_millions + vocabulary_millions))
+    # The law's other two terms don't depend on the size.
+    loss = 0.195842 / vocabulary_millions**0.670737 + 2.124112 / tokens_billions**0.446606
+    return round(_SIZES[loss.argmin()])

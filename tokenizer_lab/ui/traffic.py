@@ -1,0 +1,39 @@
+"""The traffic's slider on Trade-offs, with the break-even of the current recipe."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from tokenizer_lab.decision.costs import TrafficLine
+from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.ui import jobs, policy_editors
+from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views import searches, sentences
+from tokenizer_lab.views.numbers import share
+
+
+def draw(session: Session, what: str, group: list[str]) -> None:
+    policy, candidate = session.lab.policy, session.candidate()
+    shares = policy.traffic_shares(session.engine)
+    now = round(100 * sum(shares[name] for name in group))
+    chosen = st.slider(
+        f"{literal(what)} in the traffic",
+        *(0, 100, now),
+        format="%d%%",
+        key=f"traffic_{what}_{session.version}",
+        disabled=session.read_only,
+        help="Of the bytes that the model will serve. The other corpora keep their proportions.",
+    )
+    if chosen != now:
+        wanted = policy.traffic_with(session.engine, group, chosen)
+        session.save(lambda settings: replace(settings, traffic=wanted))
+    tried = jobs.fresh("break_even", session.key, lambda: trial(policy, candidate, searching=True))
+    if tried and not tried.is_baseline:
+        subject = f"{share(sum(candidate.shares[name] for name in group))} {what}"
+        st.markdown(
+            f"**{literal(searches.break_even(TrafficLine.of(tried, group), subject, what))}**"
+        )
+        st.caption(literal(sentences.about_trial(tried)))
+    with st.popover("Set all of the traffic"):
+        policy_editors.traffic(session)
