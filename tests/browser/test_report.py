@@ -12,10 +12,6 @@ from tokenizer_lab import Lab, Recipe
 pytestmark = pytest.mark.xdist_group("working")
 HEAVY = Recipe(vocab_size=2000, mix={"Code": 70})
 PRICES = 'served_billions = 100\nprice_per_million = 2\ncurrency = "<i>€"\n'
-# A box of a sentence counts as a word.
-WORDS = """step => [...step.querySelectorAll('*')].flatMap(e => [...e.childNodes])
-    .filter(node => node.nodeType === 3 && !node.parentElement.matches('.token i'))
-    .flatMap(node => node.data.split(/\\s+/)).filter(Boolean).length"""
 
 
 @pytest.fixture
@@ -38,7 +34,7 @@ def walk(page):
     """Each step's id and text. Each must be short, and fit the screen's width."""
     steps = {}
     while (step := page.locator(".step:visible")).count():
-        assert step.evaluate(WORDS) <= 130, step.inner_text()
+        assert len(step.inner_text().split()) <= 130, step.inner_text()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         steps[step.get_attribute("id")] = step.inner_text()
         page.keyboard.press("ArrowRight")
@@ -51,7 +47,7 @@ def test_six_steps_explain_their_words_and_their_sliders_give_real_results(opene
     page = opened(lab.report(HEAVY))
     steps = walk(page)
     assert list(steps) == ["answer", "tokens", "slots", "share", "traffic", "advice"]
-    assert all("pieces called tokens" in text for text in steps.values())
+    assert all("reads text in pieces" in text for text in steps.values())
     assert not re.search("corp|baseline|held-out|BPE|your traffic", " ".join(steps.values()), re.I)
     assert "the same sentence" in steps["tokens"]
 

@@ -1,6 +1,7 @@
 """Commands that lead to a decision."""
 
 import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -168,7 +169,10 @@ def check(
         say(f"{part.asked} {part.answer}.", *(f"  {line}" for line in (part.line, *part.reasons)))
     say(f"Next step: {verdict.next_step(found)}")
     if found.step is Step.HOLD and found.trial.candidate.is_quick:
-        say(verdict.about_nearest(nearest_that_holds(found.trial)))
+        say(verdict.about_nearest(nearest := nearest_that_holds(found.trial)))
+        shares = nearest.candidate.shares.items() if nearest else ()
+        if flags := [f"--mix {shlex.quote(f'{n}={100 * part:.8g}')}" for n, part in shares]:
+            say(f"To train it, give: {' '.join(flags)}")
     if found.step is Step.PIN:
         say("To pin it, run: tokenizer-lab pin TOKENIZER (a model id, a file or a saved name).")
     if found.outcome is not Outcome.CONTINUE:

@@ -51,7 +51,7 @@ def _changed(*names: str, **changes: Any) -> dict[str, GateKind]:
     return {name: replace(GateKind(METRICS[name]), **changes) for name in names}
 
 
-_SLOWEST = "In the slowest corpus, estimated."
+_SLOWEST = "The estimated wait in the slowest corpus."
 _FASTER = "Give {corpora} a larger share, or use a faster model."
 GATES = {
     **_changed(*METRICS),
@@ -74,7 +74,7 @@ GATES = {
         is_relative=True,
     ),
     "memory_mb": _overall(
-        Metric("Memory", ",.0f", "Weights, KV cache and tokenizer file.", unit="MB"),
+        Metric("Memory", ",.0f", "What the model takes while it runs, estimated.", unit="MB"),
         measures.memory,
         "Use a smaller model, or raise the memory limit.",
     ),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.candidates import Candidate, Way
 from tokenizer_lab.decision.downstream import Slice
 from tokenizer_lab.decision.gate_table import Question
@@ -96,6 +97,13 @@ class Verdict:
         failed = (check for check in self.checks_on(Question.SIZE) if check.status is Status.FAIL)
         memory_first = sorted(failed, key=lambda check: check.gate.metric != "memory_mb")
         return next(iter([*memory_first, *self.trial.unmet]), None)
+
+    @property
+    def needed_bytes(self) -> int:
+        """About how much training text would settle all that the text leaves open."""
+        total, advice = self.trial.candidate.engine.training_text.total_bytes, self.advice
+        best = advice.best if advice and not (advice.is_right or advice.answer) else None
+        return max(TIMES * total * bool(self.trial.may_cross), best.needed_bytes if best else 0)
 
     @property
     def step(self) -> Step:

@@ -72,12 +72,12 @@ def start_from_the_best_mix(session: Session, slot: str) -> None:
     )
 
 
-def show(session: Session, slot: str) -> None:
-    """Shows the search's progress, then its answer."""
+def show(session: Session, slot: str, *, sums_up: bool = True) -> None:
+    """Shows the search's progress, then its answer, and if it `sums_up`, what was applied."""
     with st.container():
         if done := jobs.finished(slot, once=False):
             _offer(session, done.result, slot)
-        elif applied := tab().applied.get(slot):
+        elif sums_up and (applied := tab().applied.get(slot)):
             when, summary = applied
             if when == (session.controls, session.lab.workspace.text()):
                 st.success(literal(f"Applied to the controls. {summary}"))

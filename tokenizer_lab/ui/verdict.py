@@ -36,7 +36,7 @@ def draw(session: Session, found: Verdict) -> None:
         with widgets.row():
             st.markdown(f"**Next step:** {literal(verdict.next_step(found))}", width="content")
             _offer(session, found)
-        optimising.show(session, "search")
+        optimising.show(session, "search", sums_up=False)
         questions, chart = st.columns(2, gap="medium")
         with questions, st.container(gap="xsmall"):
             for part in verdict.parts(found):

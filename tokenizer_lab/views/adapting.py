@@ -1,7 +1,6 @@
 """Keeping, extending, shrinking and replacing a model's tokenizer, in words and charts."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -109,11 +108,13 @@ def standing(made: Adaptation) -> list[tuple[Status, str]]:
         Status.TOO_CLOSE: "Too close",
         Status.NOT_MEASURED: "Not measured",
     }
-    lines = []
-    for status, same in groupby(made.unmet, lambda check: check.status):
-        names = listing(dict.fromkeys(name_of(check).lower() for check in same))
-        lines.append((status, f"{SIGNS[status]} {leads[status]}: {names}"))
-    return lines
+    worst = {name_of(check).lower(): check.status for check in reversed(made.unmet)}
+    names = {status: listing(sorted(n for n in worst if worst[n] is status)) for status in leads}
+    return [
+        (status, f"{SIGNS[status]} {leads[status]}: {names[status]}")
+        for status in leads
+        if names[status]
+    ]
 
 
 def asks(ways: Sequence[Way]) -> str:

@@ -49,7 +49,7 @@ def steps(evidence: Evidence) -> dict[str, Words]:
         "advice": _advice(evidence),
     }
     return {
-        name: step | {"terms": explained(step["title"], *step["lines"], step.get("labels", ""))}
+        name: {"terms": explained(step["title"], *step["lines"], step.get("labels", ""))} | step
         for name, step in made.items()
         if step
     }
@@ -128,7 +128,8 @@ def _answer(evidence: Evidence) -> Words:
     found, name = evidence.verdict, name_of(evidence)
     tried, check, names = found.trial, found.obstacle, _shown(found.trial)
     why, lines, asked = _who(tried.rows), [], ""
-    if check and check.gate.metric not in ("change", "traffic_cost"):
+    on_tokens = [each for each in tried.unmet if each.gate.metric in ("change", "traffic_cost")]
+    if check and check not in on_tokens and all(each.measure.gap for each in on_tokens):
         why, lines = (
             checks.in_brief(check),
             [f"{checks.name_of(check)}: {check.gate.kind.metric.meaning}"],
@@ -151,7 +152,8 @@ def _answer(evidence: Evidence) -> Words:
 def _sentence(corpus: str, example: Example, baseline: str) -> Words:
     before, now = example.counts
     was = f"({before} with {baseline})" if before != now else ""
-    html = tokens_html(example.after, example.before, ids=False)
+    # A space stays a space here, since its sign would need explaining.
+    html = tokens_html(example.after, example.before, ids=False).replace("<i>␣</i>", " ")
     return {"label": f"{corpus}: {now} tokens", "was": was, "html": html}
 
 
@@ -170,7 +172,7 @@ def _tokens(evidence: Evidence) -> Words:
         "asked": f"Here is {shown}.",
         "title": "The model reads text in pieces, and each piece is one token.",
         "lines": [key],
-        "labels": baseline,
+        "terms": explained(baseline),  # Its title says what a token is.
         "sentences": [_sentence(name, each, baseline) for name, each in examples.items()],
     }
 

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.candidates import Way
 from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Status
@@ -64,7 +63,7 @@ def headline(found: Verdict) -> str:
 
 
 def next_step(found: Verdict) -> str:
-    candidate, advice, check = found.trial.candidate, found.advice, found.obstacle
+    candidate, check = found.trial.candidate, found.obstacle
     ways = candidate.origin.ways if candidate.is_adapted and candidate.origin else ()
     match found.step:
         case Step.SHRINK:
@@ -82,10 +81,10 @@ def next_step(found: Verdict) -> str:
         case Step.FIND_MIX | Step.MEND_GATE:
             return remedy(found)
         case Step.HOLD:
-            needed = roughly(TIMES * candidate.engine.training_text.total_bytes)
+            needed = roughly(found.needed_bytes)
             return f"Add text, to about {needed} in all, or take the nearest mix that holds."
-        case Step.ADD_TEXT if advice and advice.best:
-            return f"Add text, to about {roughly(advice.best.needed_bytes)} in all."
+        case Step.ADD_TEXT:
+            return f"Add text, to about {roughly(found.needed_bytes)} in all."
         case Step.MEND_CAUTION:
             return worded(c for question in Question for c in found.outstanding(question))[0]
         case Step.EXPORT if ways and ways[-1] in _RETRIES:
