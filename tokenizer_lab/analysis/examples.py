@@ -77,12 +77,17 @@ def same_sentence(comparison: Comparison, changes: Mapping[str, float]) -> dict[
         for name, sentences in zip(changes, zip(*lines, strict=True), strict=bool(lines))
     ]
 
-    def misfit(index: int) -> tuple[int, int, float]:
+    def misfit(index: int) -> tuple[bool, int, int, float]:
         contrary, _, off = map(sum, zip(*(each[index] for each in misfits[1:]), strict=True))
-        return max(len(lines[index][0]), SHORT) // 20, contrary, off
+        length = max(len(lines[index][0]), SHORT) // 20
+        return any(map(_is_cluttered, lines[index])), length, contrary, off
 
     best = lines[min(range(len(lines)), key=misfit)] if lines else ()
     return {name: Example.of(comparison, line) for name, line in zip(changes, best, strict=False)}
+
+
+def _is_cluttered(sentence: str) -> bool:
+    return not sentence.isprintable() or any(map(str.isdigit, sentence))
 
 
 def _misfits(
@@ -93,7 +98,7 @@ def _misfits(
     return [
         (
             bool(change) and (new - old) * change <= 0,
-            old > MOST_TOKENS or bool(re.search(r"\d", text)),
+            old > MOST_TOKENS or _is_cluttered(text),
             abs(new / max(old, 1) - 1 - change),
         )
         for text, old, new in zip(sentences, then, now, strict=True)

@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from tokenizer_lab import limits
 from tokenizer_lab.analysis import examples, slots, terms
 from tokenizer_lab.analysis.audit import Audit, quick_audit
 from tokenizer_lab.analysis.examples import Example
-from tokenizer_lab.analysis.exploration import is_slow
 from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import sweep
@@ -17,6 +17,7 @@ from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.decision.verdict import Step, Verdict
 from tokenizer_lab.runtime import progress
 
+FINE_STOPS_BYTES = 8 * limits.MB  # With more text, the slider moves by 10%.
 LAST_STOP = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
 
 
@@ -138,7 +139,11 @@ def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
     assert recipe
     engine, step = candidate.engine, sweep.usual_step(recipe)
     now = round(100 * sum(candidate.shares[name] for name in subject.group), 6)
-    grid = range(0, LAST_STOP + 1, max(step, 10) if is_slow(candidate) else step)
+    grid = range(
+        0,
+        LAST_STOP + 1,
+        step if engine.training_text.total_bytes < FINE_STOPS_BYTES else max(step, 10),
+    )
     percents, stops = sorted({*grid, now}), list[Stop]()
     for percent in percents:
         progress.report(len(stops) / len(percents), "Retraining for the report's slider")

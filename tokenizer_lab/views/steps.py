@@ -318,39 +318,34 @@ def _traffic(evidence: Evidence) -> Words | None:
 
 def _advice(evidence: Evidence) -> Words:
     found, subject, trade_off = evidence.verdict, evidence.subject, evidence.trade_off
-    tried, title = found.trial, f"{_stance(found, name_of(evidence))}."
-    lines = [f"Next step: {verdict.next_step(found)}"]
-    nearest = [verdict.about_nearest(evidence.nearest)] if evidence.nearest else []
+    tried, name, nearest = found.trial, name_of(evidence), evidence.nearest
+    title, lines = f"{_stance(found, name)}.", [f"Next step: {verdict.next_step(found)}"]
     if subject and trade_off and (edge := trade_off.edge):
-        title += f" Keep {subject.what} at {edge.percent:.3g}% or less."
-        is_unsure = any(check.gate.metric == "change" for check in edge.answer.may_cross)
-        kept = (
-            f"That keeps every text within its limit{', but may not with more text' * is_unsure}."
-        )
-        lines.insert(0, " ".join([kept, *nearest]))
-    else:
-        lines += nearest
-    names = _shown(tried)[-4:]
-    if not tried.ranges:
-        return {"title": title, "lines": [*lines, _key(tried, names)], "data": _bars(tried, names)}
-    worst = max(tried.ranges, key=lambda name: tried.ranges[name][1])
-    names = _shown(tried, [worst])
-    names = [name for name in names if name in (worst, names[0], *names[-2:])]
-    low, high = (percent(end, 0) for end in tried.ranges[worst])
-    ahead = (check.with_more_text for check in tried.unmet if check.measure.more_text)
+        most, kept = share(edge.percent / 100), "That keeps every text within its limit"
+        if nearest:
+            safe = share(sum(nearest.candidate.shares[each] for each in subject.group))
+            most, kept = safe, f"{kept}, with more text too. {most} does so only on today's text"
+        elif any(check.gate.metric == "change" for check in edge.answer.may_cross):
+            kept += ", but only on today's text"
+        title, lines = f"{title} Keep {subject.what} at {most} or less.", [f"{kept}.", *lines]
+    elif nearest:
+        lines.append(verdict.about_nearest(nearest))
+    ranges, shown = tried.ranges, _shown(tried)
+    worst = max(ranges, key=lambda each: ranges[each][1], default=shown[-1])
+    names = [each for each in _shown(tried, [worst]) if each in (worst, shown[0], shown[-1])]
+    outlook = _outlook(tried, name, worst) if ranges else _key(tried, names)
+    outlines = desk.outlines({each: ranges[each] for each in names if ranges})
+    data = _bars(tried, names) | {"ranges": outlines}
+    return {"title": title, "lines": [*lines, outlook], "data": data}
+
+
+def _outlook(tried: Trial, name: str, worst: str) -> str:
+    """Whether the answer holds with more text, and what the outlines are."""
+    ahead = [check.with_more_text for check in tried.unmet if check.measure.more_text]
+    holds = f"Learning from more text should keep {name} within the limits on tokens."
     if any(check.status is Status.FAIL for check in ahead):
-        holds = "More text should not change this answer."
-    elif tried.may_cross or any(check.measure.more_text for check in tried.unmet):
-        holds = "More text may change this answer."
-    else:
-        holds = "The limits on tokens should hold with more text."
-    outlook = (
-        f"{holds} Outlines show the change in tokens to expect after learning "
-        f"from {TIMES} times the text: {low} to {high} for {worst}."
-    )
-    ranges = desk.outlines({name: tried.ranges[name] for name in names})
-    return {
-        "title": title,
-        "lines": [*lines, outlook],
-        "data": _bars(tried, names) | {"ranges": ranges},
-    }
+        holds = f"Learning from more text would not save {name}."
+    elif ahead or tried.may_cross:
+        holds = "Learning from more text may change this answer."
+    low, high = (percent(end, 0) for end in tried.ranges[worst])
+    return f"{holds} Outlines: tokens expected with {TIMES} times as much, {low} to {high} for {worst}."
