@@ -52,6 +52,9 @@ if result:
         named = [result.cheapest, result.largest] if result.largest else [result.within_limits]
         for percent, answer in dict(filter(None, named)).items():
             st.button(f"Use {percent:.3g}%", on_click=partial(session.adopt, answer.recipe))
+        if size := result.larger_size:
+            st.button(f"Use {size:,} slots", on_click=partial(session.adopt, recipe.at_size(size)))
+        safe = st.container(width="content")
     curve, by_size = address.tabs("view", ["Curves", "Share against size"])
     if curve.open:
         with curve:
@@ -74,4 +77,10 @@ if result:
                     "Each cell shows the worst corpus's change. ✓ passes the gates on tokens."
                 )
     widgets.cautions(result.cautions)
+    with safe:
+        find = partial(sweeps.share_that_holds, result, group)
+        holds = jobs.fresh("holds", asked, lambda: [find()])
+        if holds and (share := holds[0]):
+            label = f"Use {share.percent:.3g}%, which holds with more text"
+            st.button(label, type="primary", on_click=partial(session.adopt, share.answer.recipe))
 optimising.draw(session)

@@ -28,7 +28,7 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
     tab.fill("Slots to add", "300").shows("the model's own width of 64")
     assert len(exported(tab, 1, "new_tokens")["tokens"]) == 300
     tab.page.get_by_role("button", name="Save").nth(1).click()
-    tab.settle().click("Save as a candidate")
+    tab.settle().click("Save as a candidate").shows("Extend it: that passes")
 
     limit = "[budget]\ncontext_tokens = 10\nmax_memory_mb = 0.85\n"
     workspace.file.write_text(workspace.text() + limit)
@@ -41,10 +41,10 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
 
 def test_usage_files_may_share_a_name_and_another_kind_can_be_kept_or_replaced(server, visit):
     tab = visit(server, "adapt?frozen=WordPiece%2C+current+mix")
-    for name in ("Usage: Thai", "Usage: Thai 2"):
+    for name in ("Thai (usage)", "Thai (usage) 2"):
         tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the file")
         tab.shows(f"{name}: 0.0%")
-    assert "weight=Usage%3A+Thai%3A0" in tab.shows("You can still keep it").page.url
+    assert "weight=Thai+%28usage%29%3A0" in tab.shows("You can still keep it").page.url
     expect(tab.page.get_by_role("button", name="Export")).to_have_count(2)
 
 

@@ -61,7 +61,7 @@ def test_six_steps_explain_their_words_and_their_sliders_give_real_results(opene
         assert page.locator(f"#share {part}").inner_text() not in before
     page.mouse.click(900, 20)
     page.locator("#traffic input").fill("0")
-    expect(page.locator(".result")).to_contain_text("<i>€ a year more")
+    expect(page.locator(".result")).to_contain_text("<i>€ more on 200,000 a year")
 
     page.emulate_media(media="print")
     assert page.locator("section:visible").count() == 2

@@ -224,3 +224,19 @@ def test_at_the_break_even_the_traffic_costs_what_it_did(engine):
     assert line.change(line.break_even) == pytest.approx(0)
     said = searches.break_even(line, "It", "Code")
     assert said == f"It pays only if more than {line.break_even:.0%} of traffic is Code."
+
+
+def test_a_sweep_names_the_size_against_a_larger_baseline_and_the_share_that_holds(engine):
+    policy = replace(POLICY, pinned=Candidate(engine, Recipe(vocab_size=1200)))
+    small = Recipe(vocab_size=400)
+    said = searches.about_sweep(sweep.sweep(engine, policy, small, ["Code"]), "Code")
+    assert f"Use {verdict_on(policy, Candidate(engine, small)).new_size:,} slots" in said
+    policy = replace(POLICY, gates=[Gate("change", max=0.1)])
+    uneven = replace(START, mix={"Code": 70, "English": 9})
+    found = sweep.sweep(engine, policy, uneven, ["Code"])
+    safe = sweep.share_that_holds(found, ["Code"])
+    there = Candidate(engine, sweep.at_share(engine, uneven, ["Code"], safe.percent))
+    assert (safe.percent < found.edge.percent, trial(policy, there, ahead=True).may_cross) == (
+        True,
+        [],
+    )

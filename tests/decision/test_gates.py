@@ -57,7 +57,10 @@ def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
     lab = Lab(
         [Corpus("Hindi", PARALLEL / "Hindi.txt"), Corpus("Thai", held_out=PARALLEL / "Thai.txt")]
     )
-    for name, step in (("Hindi", "give more of it to Hindi"), ("Thai", "No share can help Thai")):
+    for name, step in (
+        ("Hindi", "give more of it to Hindi"),
+        ("Thai", "Add training text for Thai"),
+    ):
         policy = Policy(gates=[Gate("tokens_per_byte", corpus=name, max=0.01)])
         assert step in next_step(verdict_on(policy, lab.resolver(Recipe())))
 

@@ -63,7 +63,7 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
     )
     for words in ("Only more text can", f"{best:,} slots looks the cheapest", "scaling law"):
         assert words in result.err
-    assert f"about {roughly(rows[best]['needed_bytes'])} or more" in result.err
+    assert f"about {roughly(rows[best]['needed_bytes'])} in all" in result.err
 
 
 def advised(lab, policy, size=None):
@@ -104,7 +104,8 @@ def test_the_one_size_settles_the_question_or_none_is_given(samples, seed):
     before = verdict(policy, samples.resolver(recipe))
     part = parts(before)[1]
     assert not part.is_settled
-    if size := before.advice.size_to_take:
+    assert not before.new_size or f"{before.new_size:,} slots" in part.line
+    if before.advice.answer and (size := before.new_size):
         after = verdict(policy, samples.resolver(recipe.at_size(size)))
         assert f"Take {size:,} slots" in part.line
         assert (parts(after)[1].answer, after.advice.size_to_take) == ("Yes", None)

@@ -36,11 +36,11 @@ class TradeOff(NamedTuple):
     swept: sweep.Sweep
     stops: list[Stop]
     now: float  # The candidate's own share, in percent.
-    edge: sweep.Share | None  # The share to go back to, where some corpus is past its limit.
+    instead: sweep.Share | None  # A lower one that keeps every limit, but maybe that on traffic.
 
 
 class Subject(NamedTuple):
-    """The corpora that the tokenizer favours, under the name that a sweep gives them."""
+    """The corpora whose share is in question, or else the one that gains most."""
 
     what: str
     group: list[str]
@@ -69,12 +69,10 @@ class Evidence:
         sentences, are_translations = _sentences(tried)
         shown = list(sentences)[min(1, len(sentences) - 1)]
         trade_off = None
-        if subject and candidate.live_recipe:
+        if subject and candidate.live_recipe and sweep.groups(candidate.engine):
             trade_off = _trade_off(tried, subject, sentences[shown].text)
-        edge = trade_off and trade_off.edge
-        unsure = tried if verdict.step is Step.HOLD else edge and edge.answer
-        is_sought = unsure and unsure.may_cross and candidate.is_quick
-        nearest = nearest_that_holds(unsure) if unsure and is_sought else None
+        is_sought = verdict.step is Step.HOLD and candidate.is_quick
+        nearest = nearest_that_holds(tried) if is_sought else None
         progress.report(1, "Writing the report")
         with progress.muted():
             now, before = (_slots(side, bool(candidate.live_recipe)) for side in tried.comparison)
@@ -96,7 +94,7 @@ class Evidence:
 def _subject(tried: Trial) -> Subject | None:
     candidate = tried.candidate
     if candidate.live_recipe and (what := sweep.in_question(*tried.comparison)):
-        return Subject(what, sweep.groups(candidate.engine)[what])
+        return Subject(what.removeprefix("all "), sweep.groups(candidate.engine)[what])
     name = min(tried.rows, key=lambda row: row["change"] or 0)["corpus"]
     return Subject(name, [name]) if len(tried.rows) > 1 else None
 
@@ -155,11 +153,14 @@ def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
             example = Example.of(found.comparison, sentence)
             stops.append(Stop(percent, found, _slots(found.candidate, True), example))
     swept = sweep.sweep(engine, policy, recipe, subject.group, step)
-    edge, is_past = (
-        swept.largest or swept.within_limits,
-        "change" in (c.gate.metric for c in tried.unmet),
-    )
-    return TradeOff(swept, stops, now, edge if edge and is_past and edge.percent < now else None)
+    instead = swept.edge if any(check.gate.metric == "change" for check in tried.unmet) else None
+    if instead and instead.percent < now and not _stands_in_the_way(instead.answer):
+        return TradeOff(swept, stops, now, sweep.share_that_holds(swept, subject.group) or instead)
+    return TradeOff(swept, stops, now, None)
+
+
+def _stands_in_the_way(tried: Trial) -> bool:
+    return any(check.gate.metric != "traffic_cost" for check in tried.unmet)
 
 
 def _terms(tried: Trial) -> list[dict[Any, Any]]:

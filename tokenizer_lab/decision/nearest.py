@@ -1,5 +1,6 @@
 """Finds the nearest mix that keeps the limits with more text too."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from tokenizer_lab.candidates import Candidate
@@ -8,17 +9,19 @@ from tokenizer_lab.recipe import mix
 from tokenizer_lab.runtime import progress
 
 
-def nearest_that_holds(start: Trial) -> Trial | None:
+def nearest_that_holds(start: Trial, group: Collection[str] = ()) -> Trial | None:
     """A bisection of the way back to the baseline's mix, to a percent of what moves most.
 
-    Gates that the start does not pass are left aside.
+    With a `group`, only that share moves. Gates that the start does not pass are left aside.
     """
     (candidate, baseline), policy = start.comparison, start.policy
     recipe = candidate.live_recipe
     assert recipe, "Only a recipe has a range."
     own, before = candidate.shares, baseline.shares
-    lead = max(own, key=lambda name: abs(own[name] - before[name]))
-    first, last = 100 * before[lead], 100 * own[lead]
+    if group:
+        before = mix.with_group_share(own, group, sum(before[name] for name in group))
+    lead = group or [max(own, key=lambda name: abs(own[name] - before[name]))]
+    first, last = (100 * sum(side[name] for name in lead) for side in (before, own))
     percents = [p for p in range(101) if min(first, last) + 0.01 < p < max(first, last) - 0.01]
     percents.sort(reverse=first > last)
 

@@ -1,6 +1,5 @@
 """The one size to take: the cheapest to train or, on a device, the one with the fastest reply."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from tokenizer_lab.analysis import more_text
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import latency
 from tokenizer_lab.decision.gate_table import Question
-from tokenizer_lab.decision.gates import Check, Gate
+from tokenizer_lab.decision.gates import Check
 from tokenizer_lab.decision.measures import Measure, traffic_cost
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import round_size_within
@@ -40,6 +39,7 @@ class SizeAdvice:
     current: SizeRow
     best: SizeRow | None  # On this text, however little. None where no size fits the memory.
     answer: SizeRow | None  # Taking it settles the question. None where no size would.
+    stopgap: SizeRow | None  # Without an answer, one that at least mends a gate.
     is_right: bool
     extra_cost: float  # Of the current size against the best: 0.02 is 2% more.
     unmet: list[Check]  # The limits that not even the best size keeps.
@@ -51,12 +51,8 @@ class SizeAdvice:
 
     @property
     def size_to_take(self) -> int | None:
-        return self.answer.vocab_size if self.answer and not self.is_right else None
-
-    def size_to_mend(self, failed: Collection[Gate]) -> int | None:
-        """The best size, if it keeps one of these limits, though it may not settle the question."""
-        mends = set(failed).difference(check.gate for check in self.unmet)
-        return self.best.vocab_size if self.best and mends else None
+        taken = None if self.is_right else self.answer or self.stopgap
+        return taken.vocab_size if taken else None
 
 
 def size_advice(tried: Trial) -> SizeAdvice:
@@ -89,11 +85,14 @@ def size_advice(tried: Trial) -> SizeAdvice:
         return bool(is_as_good and is_able and row.enough_text and not sizes.unmet(row))
 
     answer, budget = min(filter(settles, rows), key=cost, default=None), policy.budget
+    judged = [row for row in able if row.enough_text]
+    stopgap = best if best and sizes.unmet(best) else cheapest(judged or able[:1])
     return SizeAdvice(
         [row._replace(recommended=row is (answer or best)) for row in rows],
         current,
         best,
         answer,
+        stopgap if stopgap and not answer and sizes.mends(current, stopgap) else None,
         is_right=settles(current),
         extra_cost=cost(current) / cost(best) - 1 if best else 0.0,
         unmet=sizes.unmet(best) if best else [],
@@ -107,15 +106,12 @@ def size_advice(tried: Trial) -> SizeAdvice:
 
 
 def size_against_baseline(tried: Trial) -> int | None:
-    """The larger size to take where the baseline has more slots. None if none fits."""
-    own, theirs = (side.scores.vocab_size for side in tried.comparison)
-    if not tried.candidate.live_recipe or theirs <= max(own, tried.candidate.size):
+    """The size to take, where that is larger and a pinned baseline has more slots too."""
+    candidate, baseline = tried.comparison
+    if not (candidate.live_recipe and tried.policy.pinned and baseline.size > candidate.size):
         return None
-    advice = size_advice(tried)
-    if advice.answer and advice.answer.vocab_size > own:
-        return advice.answer.vocab_size
-    most = max((row.vocab_size for row in advice.rows if row.fits_memory), default=0)
-    return size if (size := min(theirs, most)) > own and own == tried.candidate.size else None
+    size = size_advice(tried).size_to_take
+    return size if size and size > candidate.size else None
 
 
 class _Sizes:
@@ -165,6 +161,12 @@ class _Sizes:
         }
         checks = (Check(gate, measures[gate.metric]) for gate in gates)
         return [check for check in checks if check.measure.value is not None and not check.passes]
+
+    def mends(self, now: SizeRow, other: SizeRow) -> bool:
+        """Whether the other size keeps a limit that this one can't."""
+        failed, still = ({check.gate for check in self.unmet(row)} for row in (now, other))
+        is_larger = other.vocab_size > now.vocab_size
+        return bool(failed - still) or (is_larger and not self.can_match_baseline(now))
 
     def can_match_baseline(self, row: SizeRow) -> bool:
         """A size below a pinned baseline's counts only if this mix passes against it there."""

@@ -12,7 +12,9 @@ from tokenizer_lab.analysis.exploration import Exploration, is_slow, quickly
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision.gates import Check, Gate, Status
 from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.nearest import nearest_that_holds
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.size_advice import size_against_baseline
 from tokenizer_lab.decision.trial import Trial, trial, trials
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
@@ -39,15 +41,20 @@ class Sweep:
     cheapest: Share  # For the traffic: among those that pass, if any does.
     untrained: list[str]
     cautions: list[Caution]
+    larger_size: int | None  # The remedy, where no share will do against a larger baseline.
 
     @property
     def largest_passing(self) -> float | None:
         return self.largest.percent if self.largest else None
 
     @property
+    def edge(self) -> Share | None:
+        return self.largest or self.within_limits
+
+    @property
     def first_past_the_edge(self) -> tuple[float, Check] | None:
         """The next share that was tried beyond the largest, and the check that stops it."""
-        if not (edge := self.largest or self.within_limits):
+        if not (edge := self.edge):
             return None
         for percent, point in self.points.items():
             for check in point.unmet if percent > edge.percent and not point.is_baseline else ():
@@ -82,14 +89,15 @@ def groups(engine: Engine) -> dict[str, list[str]]:
 
 
 def in_question(candidate: Candidate, baseline: Candidate) -> str | None:
-    """The one of the `groups` whose share the candidate raised most, or else the first."""
+    """The one of the `groups` whose share the candidate moved most, or else the first."""
     found, own, before = groups(candidate.engine), candidate.shares, baseline.shares
     narrow = [what for what in found if what not in KIND_GROUPS.values() or what == "all code"]
 
-    def raised(what: str) -> float:
-        return round(sum(own.get(name, 0) - before.get(name, 0) for name in found[what]), 6)
+    def moved(what: str) -> tuple[float, float]:
+        by = round(sum(own.get(name, 0) - before.get(name, 0) for name in found[what]), 6)
+        return abs(by), by
 
-    return max(narrow, key=raised, default=None)
+    return max(narrow, key=moved, default=None)
 
 
 def group_of(engine: Engine, name: str) -> list[str]:
@@ -165,7 +173,19 @@ def sweep(
         shown.add(edge.percent + unit)
     warnings = cautions(*points[equal].comparison)
     kept = {percent: points[percent] for percent in sorted(shown)}
-    return Sweep(kept, largest, within_limits, cheapest, untrained, warnings)
+    size = None
+    if not (largest or within_limits):
+        size = size_against_baseline(trial(policy, Candidate(engine, recipe), searching=True))
+    return Sweep(kept, largest, within_limits, cheapest, untrained, warnings, size)
+
+
+def share_that_holds(found: Sweep, group: Collection[str]) -> Share | None:
+    """The largest share that keeps its limits with more text too, where the edge may not."""
+    if not ((edge := found.edge) and edge.answer.may_cross):
+        return None
+    if not (nearest := nearest_that_holds(edge.answer, group)):
+        return None
+    return Share(round(100 * sum(nearest.candidate.shares[name] for name in group)), nearest)
 
 
 def is_quick(engine: Engine, recipe: Recipe, group: Collection[str]) -> bool:

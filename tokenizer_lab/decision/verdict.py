@@ -12,7 +12,7 @@ from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Check, Status
 from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.size_advice import SizeAdvice, size_advice, size_against_baseline
+from tokenizer_lab.decision.size_advice import SizeAdvice, size_advice
 from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.probe import results
@@ -96,7 +96,11 @@ class Verdict:
         """The unmet check to see to first: one on size, since the best mix depends on that."""
         failed = (check for check in self.checks_on(Question.SIZE) if check.status is Status.FAIL)
         memory_first = sorted(failed, key=lambda check: check.gate.metric != "memory_mb")
-        return next(iter([*memory_first, *self.trial.unmet]), None)
+        untrained = self.trial.candidate.engine.collection.untrained
+        trained = (
+            c for c in self.trial.unmet if c.measure.corpus not in untrained and not c.measure.gap
+        )
+        return next(iter([*memory_first, *trained, *self.trial.unmet]), None)
 
     @property
     def needed_bytes(self) -> int:
@@ -123,7 +127,8 @@ class Verdict:
 
     def _step_past(self, check: Check) -> Step:
         kind, candidate = check.gate.kind, self.trial.candidate
-        is_outsized = _costs_more(self.trial) and self.trial.baseline.size > candidate.size
+        is_outsized = candidate.size < min(self.trial.baseline.size, self.new_size or 0)
+        is_outsized = is_outsized and _costs_more(self.trial)
         if self.new_size and (kind.question is Question.SIZE or (is_outsized and self.advice)):
             return Step.RESIZE if self.advice else Step.SHRINK
         if any(each.measure.gap is Gap.SAME_AS_BASELINE for each in self.trial.unmet):
@@ -163,10 +168,7 @@ def verdict(policy: Policy, candidate: Candidate) -> Verdict:
         advice, size = None, size_to_shrink_to(tried.policy, candidate.tokenizer)
     else:
         advice = size_advice(tried)
-        failed = [c.gate for c in tried.checks if c.status is Status.FAIL]
-        size = size_against_baseline(tried) if _costs_more(tried) else None
-        size = size or advice.size_to_take
-        size = size or advice.size_to_mend([g for g in failed if g.kind.question is Question.SIZE])
+        size = advice.size_to_take
     return Verdict(tried, probed, tried.downstream_rows(), advice, size, found)
 
 

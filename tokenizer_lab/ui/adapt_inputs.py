@@ -1,5 +1,6 @@
 """The top of the Adapt page: whose tokenizer, and for what usage."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -7,6 +8,7 @@ import streamlit as st
 
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.candidates import CURRENT, Candidate, Origin
+from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import adding, address, jobs, policy_editors, saving, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
@@ -19,8 +21,7 @@ def base_and_usage(session: Session) -> tuple[Candidate, str, list[str]]:
     engine = session.engine
     news = st.container()
     corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
-    references = [name for name in session.settings.saved if name not in session.settings.recipes]
-    usual = session.settings.baseline or [CURRENT, *references][-1]
+    usual = session.settings.baseline or _last_model(session)
     example = steps.neglected(engine, session.recipe)
     with widgets.row("bottom"):
         bases = address.choice("frozen", session.tokenizer_names, usual)
@@ -74,6 +75,15 @@ def offer_pinning(session: Session, origin: Origin) -> None:
     if st.button("Measure against it on every page", help=f"{about}."):
         session.update(lambda now: replace(now, budget=now.budget.for_model(origin.shape)))
         saving.pin(session, origin.name)
+
+
+def _last_model(session: Session) -> str:
+    """The last reference that was not itself made on this page, or else the current recipe."""
+    for name, entry in reversed(session.settings.saved.items()):
+        with suppress(LabError):
+            if not entry.recipe and not (entry.path and session.candidate(name).origin):
+                return name
+    return CURRENT
 
 
 def _take_up_additions() -> None:

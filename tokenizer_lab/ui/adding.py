@@ -102,7 +102,7 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
         names = catalogue.default_names([file.name for file in files])
         if is_usage:
             names = [
-                numbered(f"Usage: {name[:48]}", session.lab.collection.known) for name in names
+                numbered(f"{name[:48]} (usage)", session.lab.collection.known) for name in names
             ]
         uploads = [
             _described(file, name, reading, labelled=file is files[0])

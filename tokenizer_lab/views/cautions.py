@@ -41,8 +41,8 @@ _SENTENCES = {
     Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",
     Concern.MERGES_RAN_OUT: "Merges ran out: the text supports only {0:,} slots of the {1:,} "
     "asked for. Add text or choose a smaller vocabulary.",
-    Concern.MEMORISED: "Memorised: {corpora}. Training text packs far better than held-out text: "
-    "slots go to words that won't come again, or the held-out file is of another kind. Add text, "
+    Concern.MEMORISED: "Memorised: {corpora}, whose training text packs far better than new text. "
+    "Slots go to words that won't come again, or the held-out file is of another kind. Add text, "
     "or lower the share or the size.",
     Concern.UNKNOWN_TOKENS: "⚠ {who} turns characters into unknown tokens in {corpora}, so those "
     "counts look too good.{example}",

@@ -19,6 +19,7 @@ from tokenizer_lab.views import (
     desk,
     gate_chart,
     numbers,
+    plain,
     searches,
     sentences,
     sizes,
@@ -51,7 +52,7 @@ def report_html(evidence: Evidence) -> str:
     environment.filters |= {"percent": numbers.percent}
     environment.globals |= {"decision": decision, "sentences": sentences, "sizes": sizes}
     environment.globals |= {"verdicts": verdict, "gate_chart": gate_chart, "searches": searches}
-    environment.globals |= {"audit": audit, "explained": steps.explained, "tokens": tokens}
+    environment.globals |= {"audit": audit, "explained": plain.explained, "tokens": tokens}
     return environment.get_template("report.html").render(
         name=candidate.name or "Current recipe",
         date=datetime.date.today().isoformat(),

@@ -23,12 +23,14 @@ def about_sweep(sweep: Sweep, what: str) -> str:
         kept = "its limits" if limit is None else f"{100 * limit:.3g}%"
         most = f"{capitalised(what)} can take up to {within.percent:.3g}%"
         return f"{most} with every corpus within {kept}."
+    if size := sweep.larger_size:
+        return f"No share of {what} passes against the larger baseline. Use {size:,} slots."
     return f"No share of {what} keeps every corpus within its limits."
 
 
 def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     """What stops the share, the cheapest share, and what speaks against a named one."""
-    edge, cheapest, notes = sweep.largest or sweep.within_limits, sweep.cheapest, []
+    edge, cheapest, notes = sweep.edge, sweep.cheapest, []
     if past := sweep.first_past_the_edge:
         notes.append(f"At {past[0]:.3g}%, {in_brief(past[1])}.")
     if within := sweep.within_limits:
@@ -37,7 +39,8 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
         notes.append(f"No share passes the gate on traffic cost too: {there}.")
     if sweep.largest or policy.has_traffic or not edge:
         cost = more_or_fewer(cheapest.answer.traffic_change)
-        notes.append(f"The cheapest is {cheapest.percent:.3g}%, with {cost} {overall(policy)}.")
+        which = "The cheapest that passes" if sweep.largest else "The cheapest"
+        notes.append(f"{which} is {cheapest.percent:.3g}%, with {cost} {overall(policy)}.")
     named = (sweep.largest, cheapest) if sweep.largest else (edge or cheapest,)
     for each in {each.percent: each for each in named if each}.values():
         but = "traffic_cost" if each is within else ""

@@ -49,10 +49,8 @@ def which_size(advice: SizeAdvice) -> str:
         return f"Take {advice.answer.vocab_size:,} slots, {_goal(advice, advice.answer)}."
     if advice.unmet:
         return f"No size is enough: at {best.vocab_size:,} slots, {in_brief(advice.unmet[0])}."
-    return (
-        f"Only more text can settle it: about {roughly(best.needed_bytes)} or more. "
-        f"There is {readable_size(advice.text_bytes)} now."
-    )
+    until = f"; until then, take {advice.size_to_take:,} slots" if advice.stopgap else ""
+    return f"Only more text can settle it, about {roughly(best.needed_bytes)} in all{until}."
 
 
 def size_reasons(advice: SizeAdvice) -> list[str]:
@@ -62,7 +60,8 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
         return [nothing_fits(budget, advice.policy.memory_limit or 0)]
     said = []
     if not (advice.is_right or advice.answer or advice.unmet):
-        said.append(f"So far {best.vocab_size:,} slots looks {_goal(advice)}, on too little text.")
+        so_far = f"On these {readable_size(advice.text_bytes)}, {best.vocab_size:,} slots looks"
+        said.append(f"{so_far} {_goal(advice)}.")
     if advice.extra_cost > 0 and not advice.is_right:
         what = "a reply takes {} longer" if advice.policy.is_on_device else "training costs {} more"
         said.append(f"At {now.vocab_size:,} slots, {what.format(f'{advice.extra_cost:.1%}')}.")

@@ -1,6 +1,5 @@
-"""The report's steps, in words for someone who has never heard of a token."""
+"""What each of the report's steps says and shows, at every position of its slider."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -8,33 +7,19 @@ from typing import Any
 from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.analysis.slots import SPECIAL
-from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES
-from tokenizer_lab.decision.costs import costs
+from tokenizer_lab.decision.costs import TrafficLine, costs
 from tokenizer_lab.decision.evidence import Evidence, Stop
 from tokenizer_lab.decision.gates import Status
 from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.decision.verdict import Outcome, Step, Verdict
-from tokenizer_lab.views import adapting, checks, desk, searches, sentences, verdict
-from tokenizer_lab.views.columns import Record
-from tokenizer_lab.views.numbers import amount, money, percent, share
+from tokenizer_lab.decision.verdict import Step
+from tokenizer_lab.views import adapting, checks, desk, plain, searches, sentences, verdict
+from tokenizer_lab.views.numbers import amount, money, percent, roughly, share
 from tokenizer_lab.views.sentences import capitalised, more_or_fewer
 from tokenizer_lab.views.tokens import tokens_html
 
 Words = dict[str, Any]  # What `report.html` lays out, and under "data" what `report.js` draws.
 MOST_BARS, MOST_OWNERS, SQUARES = 7, 4, 200
-REST = "All else"
-# A step explains each of these that it uses, by the pattern that finds it.
-GLOSSARY = {
-    r"token": "A language model reads text in pieces called tokens. Each costs time and money.",
-    r"tokenizer": "A tokenizer cuts the text.",
-    r"slot|vocabulary": "Its vocabulary has one slot for each different token.",
-    r"\bmix": "The mix is the blend of text that the tokens are learned from.",
-    r"traffic": "Traffic is the text that the model will serve.",
-    r"baseline": "The baseline is what it is compared with.",
-    r"\bgates?\b": "A gate is a limit to keep.",
-    r"corp(us|ora)": "A corpus is one kind of text.",
-}
-_STANCES = {Outcome.REJECT: "Do not use {}", Outcome.RETUNE: "Do not use {} as it is"}
+REST = "Other text"
 
 
 def steps(evidence: Evidence) -> dict[str, Words]:
@@ -49,54 +34,11 @@ def steps(evidence: Evidence) -> dict[str, Words]:
         "advice": _advice(evidence),
     }
     return {
-        name: {"terms": explained(step["title"], *step["lines"], step.get("labels", ""))} | step
+        name: {"terms": plain.explained(step["title"], *step["lines"], step.get("labels", ""))}
+        | step
         for name, step in made.items()
         if step
     }
-
-
-def explained(*texts: str) -> str:
-    """The glossary's sentences for the terms that these texts use."""
-    text = " ".join(texts).lower()
-    return " ".join(said for term, said in GLOSSARY.items() if re.search(term, text))
-
-
-def name_of(evidence: Evidence) -> str:
-    """What the steps call the tokenizer: "70% Code" where that is the point, or its name."""
-    tried, subject, trade_off = evidence.verdict.trial, evidence.subject, evidence.trade_off
-    if trade_off and subject:
-        before = sum(tried.baseline.shares.get(name, 0) for name in subject.group)
-        if tried.baseline.recipe and abs(trade_off.now / 100 - before) > 0.005:
-            return f"{share(trade_off.now / 100)} {subject.what}"
-    name = tried.candidate.name
-    return f"“{name}”" if name not in ("", CURRENT) else "this tokenizer"
-
-
-def _baseline(tried: Trial) -> str:
-    name = tried.baseline.name
-    return "an even mix" if name == EQUAL_SHARES and not tried.baseline.files else f"“{name}”"
-
-
-def _stance(found: Verdict, name: str) -> str:
-    if not found.outcome or found.step is Step.PIN:
-        return f"There is no verdict on {name} yet"
-    if found.is_ready:
-        return f"Go ahead with {name}"
-    is_open = not found.obstacle or found.obstacle.status is Status.NOT_MEASURED
-    return ("Do not commit to {} yet" if is_open else _STANCES[found.outcome]).format(name)
-
-
-def _who(rows: Sequence[Record]) -> str:
-    """The top gainer and the top payer, as a clause."""
-    gains, pays = (
-        [f"{r['corpus']} needs {more_or_fewer(r['change'])}" for r in side[:1]]
-        for side in sentences.gains_and_pays(rows)
-    )
-    if gains and pays:
-        return f"{gains[0]}, but {pays[0].removesuffix(' tokens')}"
-    if gains or pays:
-        return f"{(gains or pays)[0]}, and no text clearly {'pays' if gains else 'gains'}"
-    return "no text clearly gains or pays"
 
 
 def _shown(tried: Trial, also: Iterable[str] = ()) -> list[str]:
@@ -116,35 +58,32 @@ def _bars(tried: Trial, names: Sequence[str]) -> Words:
 def _key(tried: Trial, names: Sequence[str]) -> str:
     limit, hidden = tried.policy.change_limit, len(tried.rows) - len(names)
     return (
-        f"Change in tokens against {_baseline(tried)}."
+        f"Change in tokens against {plain.baseline_of(tried)}."
         + ("" if limit is None else f" Dashes: the limit, {100 * limit:.3g}%.")
-        + f" The appendix has {hidden} more kinds of text." * (hidden > 0)
+        + f" The appendix has all {len(tried.rows)} kinds of text." * (hidden > 0)
         + " ⚠ Some of that text is lost."
         * any("⚠" in bar[2] for bar in _bars(tried, names)["bars"])
     )
 
 
 def _answer(evidence: Evidence) -> Words:
-    found, name = evidence.verdict, name_of(evidence)
+    found, name, asked = evidence.verdict, plain.name_of(evidence), plain.TOKENS
     tried, check, names = found.trial, found.obstacle, _shown(found.trial)
-    why, lines, asked = _who(tried.rows), [], ""
-    on_tokens = [each for each in tried.unmet if each.gate.metric in ("change", "traffic_cost")]
-    if check and check not in on_tokens and all(each.measure.gap for each in on_tokens):
-        why, lines = (
-            checks.in_brief(check),
-            [f"{checks.name_of(check)}: {check.gate.kind.metric.meaning}"],
-        )
-    elif tried.is_baseline:
-        why = "it was compared only with itself"
-    elif found.advice and not found.advice.current.enough_text and not check:
-        why = "there is too little text to judge it"
+    why, lines = plain.reason(found), [_key(found.trial, names)]
+    if check and not check.measure.gap and check.gate.metric not in plain.ON_TOKENS:
+        meaning = f"{checks.name_of(check)}: {check.gate.kind.metric.meaning}"
+        also = f"Also, {checks.in_brief(check)}. " * (why == plain.who_pays(tried.rows))
+        lines.insert(0, also + meaning)
     if evidence.subject and name.endswith(f"% {evidence.subject.what}"):
         part, what = name.split(" ", 1)
-        asked = f"Should {what} be {part} of the text that a model's tokens are learned from?"
+        asked += f" Should {what} be {part} of the text that they are learned from?"
+    title = f"{plain.stance(found, name)}: {why}."
+    terms = plain.explained(title, *lines).removeprefix(plain.TOKENS)
     return {
         "asked": asked,
-        "title": f"{_stance(found, name)}: {why}.",
-        "lines": [*lines, _key(tried, names)],
+        "title": title,
+        "lines": lines,
+        "terms": terms,
         "data": _bars(tried, names),
     }
 
@@ -158,11 +97,12 @@ def _sentence(corpus: str, example: Example, baseline: str) -> Words:
 
 
 def _tokens(evidence: Evidence) -> Words:
-    examples, baseline = evidence.sentences, _baseline(evidence.verdict.trial)
+    examples, baseline = evidence.sentences, plain.baseline_of(evidence.verdict.trial)
     are_cut = any(group.is_broken for each in examples.values() for group in each.after)
-    key = "Each box is a token." + " A small number counts the tokens in a dashed box." * are_cut
-    if any(len(set(each.counts)) > 1 for each in examples.values()):
-        key += " Orange boxes mean extra tokens, and blue ones fewer."
+    key = "Each box is a token" + ", and a dashed box as many as its small number says" * are_cut
+    html = "".join(_sentence(*each, baseline)["html"] for each in examples.items())
+    key += "." + " Orange: cut into more pieces than before." * (' worse"' in html)
+    key += " Blue: cut into fewer pieces than before." * (' better"' in html)
     shown = (
         "the same sentence in each language"
         if evidence.are_translations
@@ -172,7 +112,7 @@ def _tokens(evidence: Evidence) -> Words:
         "asked": f"Here is {shown}.",
         "title": "The model reads text in pieces, and each piece is one token.",
         "lines": [key],
-        "terms": explained(baseline),  # Its title says what a token is.
+        "terms": plain.explained(baseline),  # Its title says what a token is.
         "sentences": [_sentence(name, each, baseline) for name, each in examples.items()],
     }
 
@@ -204,20 +144,20 @@ def _squares(
 def _slots(evidence: Evidence) -> Words:
     tried, owners, (now, before) = evidence.verdict.trial, _owners(evidence), evidence.slots
     title, per_square = (
-        f"There are only {now.total():,} slots.",
+        f"There are only {now.total():,} slots for tokens.",
         max(now.total(), before.total()) / SQUARES,
     )
     for owner, names in list(owners.items())[:1]:
         held, was = (sum(side[name] for name in names) for side in (now, before))
         moved = f", {'up' if held > was else 'down'} from {was:,}" * (held != was)
-        title += f" {owner} holds {held:,}{moved}."
+        title += f" {capitalised(owner)} holds {held:,}{moved}."
     whose = "kind of text" if tried.candidate.live_recipe else "script"
-    sides = {f"With {_baseline(tried)}": before, f"With {name_of(evidence)}": now}
+    sides = {f"With {plain.baseline_of(tried)}": before, f"With {plain.name_of(evidence)}": now}
     return {
         "title": title,
         "lines": [
-            f"A {whose} with fewer slots is cut into more tokens. Each square is about "
-            f"{per_square:,.0f} slots."
+            f"A {whose} with fewer slots is cut into more tokens. Squares are slots, about "
+            f"{per_square:,.0f} in each."
         ],
         "labels": " ".join(sides),
         "data": {"squares": [[n, _squares(side, owners, per_square)] for n, side in sides.items()]},
@@ -232,14 +172,14 @@ def _share(evidence: Evidence) -> Words | None:
         evidence.subject,
         evidence.trade_off,
     )
-    owners, baseline = _owners(evidence), _baseline(tried)
+    owners, baseline = _owners(evidence), plain.baseline_of(tried)
     corpus = list(evidence.sentences)[min(1, len(evidence.sentences) - 1)]
     names = [name for name in _shown(tried, group[:1]) if name in (group[0], corpus, *owners)]
 
     def frame(stop: Stop) -> Words:
         squares = _squares(stop.slots, owners, max(each.slots.total() for each in stops) / SQUARES)
         return _bars(stop.trial, names) | {
-            "title": f"At {share(stop.percent / 100)} {what}, {_who(stop.trial.rows)}.",
+            "title": f"At {share(stop.percent / 100)} {what}, {plain.who_pays(stop.trial.rows)}.",
             "label": f"{what} in the mix: {share(stop.percent / 100)}",
             "squares": [["Slots", squares]],
             "sentence": _sentence(corpus, stop.example, baseline),
@@ -249,24 +189,20 @@ def _share(evidence: Evidence) -> Words | None:
     frames = list(map(frame, stops))
     return {
         "title": frames[start]["title"],
-        "lines": [],
-        "labels": "tokens slots mix",
+        "lines": ["Drag to try another share. The bars are the change in tokens."],
+        "labels": f"slots mix {baseline}",
         "data": {"frames": frames, "start": start},
     }
 
 
 def _model(evidence: Evidence) -> Words:
     tried = evidence.verdict.trial
-    origin, budget = tried.candidate.origin, tried.policy.budget
+    origin = tried.candidate.origin
     now, before = (side.memory.embeddings for side in costs(tried))
     change = f"{abs(now - before):,.0f} MB {'more' if now > before else 'less'}"
     asks = adapting.asks(origin.ways) if origin else "a new training run"
-    model = (
-        "its own model"
-        if origin and origin.shape
-        else f"a model of {amount(budget.body_millions * 1e6)} parameters"
-    )
-    sides = {_baseline(tried): before, name_of(evidence): now}
+    model = "its own model" if origin and origin.shape else "the model that the appendix assumes"
+    sides = {plain.baseline_of(tried): before, plain.name_of(evidence): now}
     return {
         "title": f"Its slots take {change if round(now - before) else 'the same'} memory.",
         "lines": [
@@ -291,10 +227,10 @@ def _traffic(evidence: Evidence) -> Words | None:
 
     def frame(part: float) -> Words:
         change = line.change(part)
-        said = f"{more_or_fewer(change).capitalize()} than with {_baseline(tried)}"
+        said = f"{capitalised(more_or_fewer(change))} than with {plain.baseline_of(tried)}"
         if yearly:
             gap = money(float(f"{yearly * change:.2g}"), currency)
-            said += f": about {gap} a year {'more' if change > 0 else 'less'}"
+            said += f": about {gap} {'more' if change > 0 else 'less'} on {amount(yearly)} a year"
         return {
             "label": f"{what} in the traffic: {share(part)}",
             "result": f"{said}.",
@@ -302,12 +238,10 @@ def _traffic(evidence: Evidence) -> Words | None:
         }
 
     pays = sentences.gains_and_pays(tried.rows)[1][:1]
-    lines = [
-        f"Whatever the traffic, {r['corpus']} needs {more_or_fewer(r['change'])}." for r in pays
-    ]
+    lines = [f"Whatever the traffic, {plain.needs(row)}." for row in pays]
     lines += [f"Your traffic has {share(line.share)} {what}."] * tried.policy.has_traffic
     return {
-        "title": searches.break_even(line, capitalised(name_of(evidence)), what),
+        "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
         "lines": lines,
         "labels": frame(0)["result"],
         "even": line.break_even,
@@ -317,35 +251,40 @@ def _traffic(evidence: Evidence) -> Words | None:
 
 
 def _advice(evidence: Evidence) -> Words:
+    """The recommendation. Where it names another share, the picture and the range are of that."""
     found, subject, trade_off = evidence.verdict, evidence.subject, evidence.trade_off
-    tried, name, nearest = found.trial, name_of(evidence), evidence.nearest
-    title, lines = f"{_stance(found, name)}.", [f"Next step: {verdict.next_step(found)}"]
-    if subject and trade_off and (edge := trade_off.edge):
-        most, kept = share(edge.percent / 100), "That keeps every text within its limit"
-        if nearest:
-            safe = share(sum(nearest.candidate.shares[each] for each in subject.group))
-            most, kept = safe, f"{kept}, with more text too. {most} does so only on today's text"
-        elif any(check.gate.metric == "change" for check in edge.answer.may_cross):
-            kept += ", but only on today's text"
-        title, lines = f"{title} Keep {subject.what} at {most} or less.", [f"{kept}.", *lines]
-    elif nearest:
-        lines.append(verdict.about_nearest(nearest))
+    tried, name, lines = found.trial, plain.name_of(evidence), []
+    title = f"{plain.stance(found, name)}."
+    if subject and trade_off and (instead := trade_off.instead):
+        tried, name = instead.answer, f"{share(instead.percent / 100)} {subject.what}"
+        title += f" Try {name} instead."
+        line = TrafficLine.of(tried, subject.group)
+        pays = searches.break_even(line, "It", subject.what)
+        lines = [f"That keeps every text within its limit. {pays}"]
+    if not lines or found.step is Step.SET_TRAFFIC:
+        text = roughly(found.needed_bytes or 1)
+        step = plain.NEXT_STEPS.get(found.step, "See to what the appendix says about it.")
+        lines.append(f"Next step: {step.format(size=found.new_size, text=text)}")
+    if evidence.nearest:
+        lines.append(verdict.about_nearest(evidence.nearest))
     ranges, shown = tried.ranges, _shown(tried)
     worst = max(ranges, key=lambda each: ranges[each][1], default=shown[-1])
     names = [each for each in _shown(tried, [worst]) if each in (worst, shown[0], shown[-1])]
-    outlook = _outlook(tried, name, worst) if ranges else _key(tried, names)
+    lines.append(_outlook(tried, name, worst) if ranges else _key(tried, names))
     outlines = desk.outlines({each: ranges[each] for each in names if ranges})
-    data = _bars(tried, names) | {"ranges": outlines}
-    return {"title": title, "lines": [*lines, outlook], "data": data}
+    return {"title": title, "lines": lines, "data": _bars(tried, names) | {"ranges": outlines}}
 
 
 def _outlook(tried: Trial, name: str, worst: str) -> str:
-    """Whether the answer holds with more text, and what the outlines are."""
-    ahead = [check.with_more_text for check in tried.unmet if check.measure.more_text]
-    holds = f"Learning from more text should keep {name} within the limits on tokens."
-    if any(check.status is Status.FAIL for check in ahead):
-        holds = f"Learning from more text would not save {name}."
-    elif ahead or tried.may_cross:
-        holds = "Learning from more text may change this answer."
+    """What the bars and the outlines are, and whether the limits on each corpus would hold."""
     low, high = (percent(end, 0) for end in tried.ranges[worst])
-    return f"{holds} Outlines: tokens expected with {TIMES} times as much, {low} to {high} for {worst}."
+    said = (
+        f"Bars: the change in tokens with {name}. Outlines: the same after learning from "
+        f"{TIMES} times the text, {low} to {high} for {worst}."
+    )
+    ahead = {check.with_more_text.status for check in tried.checks if check.gate.metric == "change"}
+    if Status.FAIL in ahead:
+        return f"{said} So more text would not help."
+    if ahead == {Status.PASS}:
+        return f"{said} So the limit should hold."
+    return said + " So the limit may not hold." * bool(ahead)

@@ -54,8 +54,10 @@ def headline(found: Verdict) -> str:
         lead = "Do not use it" if found.outcome is Outcome.REJECT else "Retune it"
         lead = "No verdict yet" if check.status is Status.NOT_MEASURED else lead
         return f"{lead}: {checks.in_brief(check)}."
-    if tried.may_cross:
+    if tried.may_cross and found.step is Step.HOLD:
         return f"Not yet: it passes now, but with more text {checks.may_cross(tried.may_cross[0])}."
+    if found.step is Step.RESIZE:
+        return "Not yet: it keeps every limit, but another size would be better."
     if unsettled := [name for q, (_, name) in QUESTIONS.items() if not found.is_settled(q)]:
         verb = "are" if len(unsettled) > 1 else "is"
         return f"Not yet: it keeps every limit, but {listing(unsettled)} {verb} not settled."
@@ -101,7 +103,7 @@ def remedy(found: Verdict) -> str:
     if first.status is Status.NOT_MEASURED:
         return checks.to_measure(first) or "Measure what is missing, or remove that gate."
     if first.measure.corpus in untrained:
-        return f"No share can help {first.measure.corpus}. Add training text, or switch it off."
+        return f"Add training text for {first.measure.corpus}, which has none, or switch it off."
     if first.status is Status.TOO_CLOSE:
         return f"Leave more room under the limit, or add {kind.narrowed_by} to narrow the interval."
     return kind.remedy.format(corpora=first.measure.corpus)
@@ -144,13 +146,15 @@ def _part(found: Verdict, question: Question) -> Part:
         asked = asked if tried.candidate.recipe else "Is the cost acceptable?"
         changes = [] if tried.is_baseline else [sentences.about_trial(tried)]
         crossing = [checks.about_crossing(tried.may_cross)] * bool(tried.may_cross)
-        said = [*changes, *against, *crossing] if tried.unmet else [*against, *changes, *crossing]
+        over = {c.measure.corpus for c in own if not c.passes and not c.measure.gap} - {None}
+        count = [f"The limits are not kept for {len(over)} of {len(tried.rows)} corpora."]
+        said = [*count * (len(over) > 1), *against, *changes, *crossing]
         said += ["No gate is set on it."] * (not own)
         if tried.ranges and found.is_settled(question):
             said.append(f"{checks.MORE_TEXT}, every change should still keep its limit.")
     elif question is Question.SIZE and advice:
         said = [sizes.which_size(advice), *against, *sizes.size_reasons(advice)]
-        is_no = is_no or bool(advice.size_to_take)
+        is_no = is_no or bool(advice.answer)
     elif question is Question.SIZE:
         now, before = (side.scores.vocab_size for side in tried.comparison)
         said = [*against, f"It has {now:,} slots, where the baseline has {before:,}."]
