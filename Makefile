@@ -10,12 +10,13 @@ run: .venv/installed
 	@echo "Starting the dashboard."
 	$(BIN)/tokenizer-lab $(ARGS)
 
+# Two of the three workers drive a browser at first, and wait for half of their time.
 test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
 bench: .venv/installed-bench .venv/peers
 	$(BIN)/python -m benchmarks $(ARGS)

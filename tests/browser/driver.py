@@ -25,7 +25,7 @@ IS_IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
     && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true],' +
         '.desk[aria-busy=true]')"""
-expect.set_options(timeout=1000 * PATIENCE_SECONDS / 4)
+expect.set_options(timeout=1000 * PATIENCE_SECONDS / 2)
 
 
 def find_chromium():
@@ -88,7 +88,7 @@ class Tab:
         self.page = browser.new_page()
         self.page.set_viewport_size({"width": width, "height": height})
         self.page.emulate_media(color_scheme=color_scheme)
-        self.page.set_default_timeout(1000 * PATIENCE_SECONDS / 4)
+        self.page.set_default_timeout(1000 * PATIENCE_SECONDS / 2)
         self.page.on("pageerror", lambda error: self.problems.append(str(error)))
         self.page.on("console", self._check_console)
         self.page.on("request", self._check_request)

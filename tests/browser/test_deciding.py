@@ -34,6 +34,7 @@ def test_saving_traffic_keeps_the_share_of_a_corpus_that_is_off(server, visit, w
     workspace.file.write_text(workspace.text() + "enabled = false\n[traffic]\nThai = 20\n")
     tab = visit(server, EDITORS).fill("Hindi, %", "30").click("Save traffic")
     assert workspace.settings().traffic == {"Thai": 20, "Hindi": 30}
+    tab.click_text("Is the mix acceptable?")
     tab.shows("switched off or was removed").fill("Thai (off), %", "").click("Save traffic")
     assert workspace.settings().traffic == {"Hindi": 30}
 

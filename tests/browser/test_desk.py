@@ -42,7 +42,7 @@ def expected(samples, column="change", **options):
 
 
 def state(tab):
-    return tab.page.locator(".desk").get_attribute("class").removeprefix("desk ")
+    return tab.page.locator(".desk").get_attribute("class").split()[-1]
 
 
 def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visit, samples):

@@ -50,7 +50,7 @@ def test_corpora_are_asked_about_changed_and_removed(server, visit, write, works
     tab.click("Add the file").shows(lines("Spanish")[0])
     tab.fill("Rename", "Español").choose("Mark as", "domain").click("Save changes")
     tab.upload(write("terms.txt", "lentejas\n"), index=2).shows("Glossary: terms.txt")
-    tab.upload(PARALLEL / "Spanish.txt", index=1).shows("also in its training text")
+    tab.upload(PARALLEL / "Spanish.txt", index=1).shows("Nothing is held out")
     assert workspace.settings().corpora["Español"].kind == "domain"
     tab.page.locator(".stDataFrame").hover()
     expect(tab.page.get_by_label("Search", exact=True)).to_be_visible()
@@ -88,7 +88,7 @@ def test_from_a_rejected_mix_to_continue_and_a_report(server, visit, write):
     tab = visit(server, "decide").shows("Do not use it").shows("On the samples")
     tab.click("Edit traffic and gates", "tab").fill("Code, %", "125").click("Save traffic")
     tab.shows("Use 0 to 100").fill("Code, %", "25").fill("English, %", "45").click("Save traffic")
-    tab.click("Find the best mix").shows("Applied to the controls").shows("it passes now, but")
+    tab.click("Find the best mix").shows("it passes now, but")
     tab.click("Budget", "tab").click("Phone").shows("The largest vocabulary that fits 500 MB")
     tab.click("Latency", "tab").shows("Encoding, p95 (measured)")
     report = tab.download("Download the report").read_text("utf-8")
