@@ -21,7 +21,7 @@ CSS = """
 .grid td { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .grid td.tinted { background: color-mix(in srgb, var(--ink) 30%, transparent); }
 .grid td > div { display: flex; gap: 0.4rem; }
-.grid td > div > span { min-width: var(--digits); margin-left: auto; }
+.grid td > div > span { min-width: calc(var(--digits) + 1ch); margin-left: auto; }
 .grid .track { position: relative; flex: 1; min-width: 2.5rem; }
 .grid .track i { position: absolute; inset-block: 3px; min-width: 1px; background: var(--ink); }
 .grid .track .tick { inset-block: -1px; width: 2px; margin-left: -1px; background: #7a8494; }

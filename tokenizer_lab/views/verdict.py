@@ -146,8 +146,8 @@ def _part(found: Verdict, question: Question) -> Part:
         asked = asked if tried.candidate.recipe else "Is the cost acceptable?"
         changes = [] if tried.is_baseline else [sentences.about_trial(tried)]
         crossing = [checks.about_crossing(tried.may_cross)] * bool(tried.may_cross)
-        over = {c.measure.corpus for c in own if not c.passes and not c.measure.gap} - {None}
-        count = [f"The limits are not kept for {len(over)} of {len(tried.rows)} corpora."]
+        over = {c.measure.corpus for c in own if c.by_value_alone().status is Status.FAIL} - {None}
+        count = [f"{len(over)} of {len(tried.rows)} corpora are past a limit."]
         said = [*count * (len(over) > 1), *against, *changes, *crossing]
         said += ["No gate is set on it."] * (not own)
         if tried.ranges and found.is_settled(question):
