@@ -155,7 +155,10 @@ def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
     swept = sweep.sweep(engine, policy, recipe, subject.group, step)
     instead = swept.edge if any(check.gate.metric == "change" for check in tried.unmet) else None
     if instead and instead.percent < now and not _stands_in_the_way(instead.answer):
-        return TradeOff(swept, stops, now, sweep.share_that_holds(swept, subject.group) or instead)
+        percent, safe = sweep.share_that_holds(swept, subject.group) or instead
+        return TradeOff(
+            swept, stops, now, sweep.Share(percent, trial(policy, safe.candidate, ahead=True))
+        )
     return TradeOff(swept, stops, now, None)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -73,8 +73,6 @@ def feed(session: Session, exact: Exploration | None) -> None:
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact:
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
-        beyond = partial(_with_more_text, exact, _sizes(session))
-        ahead["moreText"] = _work_ahead("more_text", session.key, beyond)
     if session.candidate().is_quick:
         # Where retrains are slow, none is made for a slider until it is in hand.
         is_cheap = exact and not is_slow(session.candidate())
@@ -94,6 +92,9 @@ def feed(session: Session, exact: Exploration | None) -> None:
             ahead[share] = _work_ahead(
                 "stops", inputs, partial(_share_frames, session, slider, framed)
             )
+    if exact and _may_look_ahead(session, exact, ahead.values()):
+        beyond = partial(_with_more_text, exact, _sizes(session))
+        ahead["moreText"] = _work_ahead("more_text", session.key, beyond)
     is_busy = any(state.running for state in ahead.values())
     results = {name: state.result for name, state in ahead.items()}
     data = {"stamp": stamp, "hand": hand, "examples": results.pop("examples", None)}
@@ -102,6 +103,13 @@ def feed(session: Session, exact: Exploration | None) -> None:
     _component("desk_feed")(
         key="desk_feed", data=data, on_hand_change=lambda: None, on_poll_change=lambda: None
     )
+
+
+def _may_look_ahead(session: Session, found: Exploration, others: Iterable[State]) -> bool:
+    """The sliders' frames go first, unless the headline would call the mix harmless meanwhile."""
+    if not any(state.running for state in others) or not sentences.gains_and_pays(found.rows)[1]:
+        tab().requested["more_text"] = session.key
+    return tab().requested.get("more_text") == session.key
 
 
 def _take_move(session: Session) -> None:
