@@ -7,8 +7,8 @@ from pathlib import Path
 from benchmarks import sets
 from tokenizer_lab import LabError
 
-PARTS = ("speed", "growth", "superwords", "reading", "more_text", "optimiser")
-PARTS += ("dashboard", "first_run", "probe")
+PARTS = ("speed", "algorithms", "scoring", "growth", "memory", "superwords", "reading")
+PARTS += ("more_text", "optimiser", "dashboard", "first_run", "probe")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}. Default: all.")

@@ -12,10 +12,11 @@ from pathlib import Path
 import psutil
 
 from benchmarks.sets import Sets, against, note
+from benchmarks.speed import within
 from tests.browser.driver import Tab, find_chromium, launched, serving
 from tokenizer_lab import Lab, LabError, Recipe
 
-VIEWERS, SECONDS = 5, 120
+VIEWERS, SECONDS = 5, 600
 PERCENTS = range(12, 68, 5)  # Between the stops, so that each release is a retrain.
 # From a pointer's event until a frame has been drawn in which `shown` gives something new.
 WATCH = """([kind, shown]) => {
@@ -79,6 +80,8 @@ def main(sets: Sets) -> None:
             tab = Tab(browser, server.url).go("")
             report("pointer move to bars, large set", move_ms(tab), least, 0.3)
             tab.page.close()
+        with serving(sets.scratch / "algorithms") as server:
+            releases(partial(Tab, browser, server.url))
         with serving(sets.scratch / "served") as server:
             process, tabs = psutil.Process(server.process.pid), [Tab(browser, server.url).go("")]
             report("pointer move to bars, samples", move_ms(tabs[0]), least, 0.3)
@@ -107,10 +110,21 @@ def main(sets: Sets) -> None:
                 right == VIEWERS,
                 "d",
             )
-            note("the server's memory half-way, MB", memory[len(memory) // 2], "", ".0f")
-            against(
-                "the server's memory at most, MB", max(memory), "< 600", max(memory) < 600, ".0f"
+            most, half = max(memory), len(memory) // 2
+            within("the server's peak against one viewer's, MB", most, memory[0], 1.4)
+            within(
+                "its later half against the earlier", max(memory[half:]), max(memory[:half]), 1.05
             )
+
+
+def releases(new_tab: Callable[[], Tab]) -> None:
+    times = {}
+    for name in ("bpe", "mingram", "wordpiece", "superbpe"):
+        tab = new_tab().go(f"?algorithm={name}")
+        tab.drag("Share of code", 0.7).settle()
+        times[name] = release_ms(tab, DESK_BARS % ".desk.exact")
+        report(f"release to the exact result: {name} against bpe", times[name], times["bpe"], 3)
+        tab.page.close()
 
 
 def is_right(tab: Tab, lab: Lab) -> bool:

@@ -3,7 +3,7 @@
 import time
 
 from benchmarks.sets import Sets, against, note
-from tokenizer_lab import Corpus, Recipe
+from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.probe import results, runs
 
 VOCAB_SIZE = 2000
@@ -45,14 +45,22 @@ def main(sets: Sets) -> None:
         ".1%",
     )
     superwords(sets)
+    mingram(sets)
 
 
 def superwords(sets: Sets) -> None:
     """On the kinds of text where superwords save most."""
     languages = [Corpus(name, sets.language(name)) for name in ("English", "Spanish", "Swahili")]
     lab = sets.lab([*languages, sets.code(2_500_000)])
-    ours = Recipe(algorithm="superbpe", vocab_size=2 * VOCAB_SIZE, mix="natural")
+    against_bpe(lab, Recipe(algorithm="superbpe", vocab_size=2 * VOCAB_SIZE, mix="natural"))
+
+
+def mingram(sets: Sets) -> None:
+    against_bpe(sets.lab(sets.small()), Recipe(algorithm="mingram", vocab_size=4 * VOCAB_SIZE))
+
+
+def against_bpe(lab: Lab, ours: Recipe) -> None:
     found = runs.run_all([lab.resolver(ours), lab.resolver(ours.as_bpe())], runs.ProbeSettings())
     for row in results.rows(*found):
-        label = f"SuperBPE, {row['corpus']}: tokens {row['change']:+.1%}, bits per byte"
+        label = f"{ours.traits.label}, {row['corpus']}: tokens {row['change']:+.1%}, bits per byte"
         note(label, row["bits_per_byte_change"], row["finding"], "+.1%")

@@ -3,17 +3,15 @@
 import statistics
 import subprocess
 import sys
-from dataclasses import replace
 
 from benchmarks.contestants import measure, timed
 from benchmarks.sets import Sets, against, note
-from tokenizer_lab import Corpus, Recipe
-from tokenizer_lab.analysis.exploration import preview
+from tokenizer_lab import Corpus
 
 # By split rule and peer: how many times faster a new mix and a cold run should be.
 TARGETS = {
     "default": {"tokenizers": (18, 6), "rustbpe": (6, 1)},
-    "gpt2": {"gigabpe": (8, 2), "gigatoken": (8, 2), "ffbpe": (8, 2)},
+    "gpt2": {"gigabpe": (10, 2), "gigatoken": (8, 2), "ffbpe": (8, 2)},
 }
 MOST_MEMORY = {"tokenizers": 1, "rustbpe": 0.8}
 
@@ -50,7 +48,6 @@ def main(sets: Sets) -> None:
         if rule == "default":
             faster("large, new size: a new mix", ours["mix"], ours["size"], 50)
             the_command(sets, corpora, ours["mix"])
-    the_preview(sets, corpora)
 
 
 def the_command(sets: Sets, corpora: list[Corpus], new_mix: float) -> None:
@@ -63,21 +60,3 @@ def the_command(sets: Sets, corpora: list[Corpus], new_mix: float) -> None:
     note("large, the train command with everything cached", min(seconds() for _ in range(3)), "s")
     mixes = statistics.median(seconds("--mix", f"Code={share}") for share in (10, 25, 40))
     within("large, the train command for a new mix, s", mixes, new_mix, 1.5)
-
-
-def the_preview(sets: Sets, corpora: list[Corpus]) -> None:
-    """What the dashboard's job does, once it has shown BPE."""
-    lab, recipe = sets.lab(corpora), Recipe(algorithm="unigram", vocab_size=32_000)
-    heavy, shown = replace(recipe, mix={"Code": 70}), []
-    lab.score(recipe.as_bpe())
-    first = timed(lambda: shown.append(preview(lab.compare(heavy))))
-    within("large, Unigram's preview, s", first, timed(lambda: lab.score(heavy.as_bpe())), 5)
-    note("large, Unigram itself", timed(lambda: lab.score(heavy)), "s", ".0f")
-    pairs = zip(shown[0].rows, lab.compare(heavy).rows(), strict=True)
-    errors = [100 * abs(rough["change"] - exact["change"]) for rough, exact in pairs]
-    note(
-        f"its preview is off by at most {max(errors):.1f}, and on average",
-        statistics.mean(errors),
-        "points",
-        ".1f",
-    )

@@ -10,13 +10,15 @@ from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.folds import WHOLE, Fold
 from tokenizer_lab.metrics.encoded import scores_by_encoding
-from tokenizer_lab.metrics.replay import ReplayScorer, side_by_side
+from tokenizer_lab.metrics.held_out_words import held_out_words
+from tokenizer_lab.metrics.matched import scores_by_matching
+from tokenizer_lab.metrics.replay import MOST_RETRAINS_AT_ONCE, ReplayScorer, side_by_side
 from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
 from tokenizer_lab.metrics.tally import Scores
 from tokenizer_lab.recipe import Recipe, mix
-from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Key, fingerprint
-from tokenizer_lab.tokenizer import Tokenizer
+from tokenizer_lab.runtime.pool import Pool
+from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer
 from tokenizer_lab.training.bpe import Bpe
 from tokenizer_lab.training.trainer import Trainer, TrainingText
 
@@ -84,10 +86,7 @@ class Engine:
 
     def replay(self, recipe: Recipe) -> ReplayScorer | None:
         """The scorer that replays the recipe's merges. None where the text must be encoded."""
-        if not recipe.traits.has_merges:
-            return None
-        unusual = [token.encode() for token in recipe.conventions.unusual_tokens]
-        if any(token in each.text.data for token in unusual for each in self.texts.values()):
+        if not recipe.traits.has_merges or self._has_unusual_tokens(recipe):
             return None
         return ReplayScorer(cast(Bpe, self.trainer(recipe)), self.collection)
 
@@ -100,8 +99,13 @@ class Engine:
 
     def scores(self, recipe: Recipe) -> Scores:
         def compute() -> Scores:
-            replay = self.replay(recipe)
-            return replay.scores() if replay else self.encoded(self.tokenizer(recipe))
+            if replay := self.replay(recipe):
+                return replay.scores()
+            tokenizer, splitter = self.tokenizer(recipe), self.trainer(recipe).splitter
+            if recipe.traits.is_greedy and not self._has_unusual_tokens(recipe):
+                held_out = held_out_words(self.collection, splitter)
+                return scores_by_matching(held_out, cast(JsonTokenizer, tokenizer))
+            return self.encoded(tokenizer)
 
         return self.cache.get(self._scores_key(recipe), compute)
 
@@ -125,11 +129,8 @@ class Engine:
                 runs.setdefault(replay.trainer.mix_key, {})[self._scores_key(recipe)] = replay
         for key, scores in side_by_side(list(runs.values()), doing):
             self.cache.put(key, scores)
-        for done, recipe in enumerate(recipes):
-            if not self.has_scores(recipe):
-                progress.report(done / len(recipes), doing)
-            with progress.muted():
-                self.scores(recipe)
+        due = [recipe for recipe in recipes if not self.has_scores(recipe)]
+        list(Pool(most_threads=MOST_RETRAINS_AT_ONCE).map(self.scores, due, doing))
 
     def token_curves(self, recipe: Recipe, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Held-out tokens of each corpus at each vocabulary size."""
@@ -138,6 +139,10 @@ class Engine:
         recipes = [replace(recipe, vocab_size=size) for size in sizes]
         self.score_all(recipes, "Training at each size")
         return {n: [self.scores(each).tallies[n].tokens for each in recipes] for n in self.texts}
+
+    def _has_unusual_tokens(self, recipe: Recipe) -> bool:
+        unusual = [token.encode() for token in recipe.conventions.unusual_tokens]
+        return any(token in each.text.data for token in unusual for each in self.texts.values())
 
     def _scores_key(self, recipe: Recipe) -> Key:
         return "scores", self.key(recipe), self.collection.scoring_key

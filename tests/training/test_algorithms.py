@@ -1,8 +1,11 @@
 import psutil
 import pytest
-from support import AWKWARD, PARALLEL, SAMPLES
+from support import AWKWARD, PARALLEL, SAMPLES, ready_made, sample
 
-from tokenizer_lab import Lab, Recipe
+from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.metrics import encoded
+from tokenizer_lab.reading.passages import from_stream
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.runtime import progress
 
@@ -42,7 +45,7 @@ def test_the_size_asked_for_is_never_exceeded(algorithm, size):
     assert Lab(PATHS).train(Recipe(algorithm=algorithm, vocab_size=size)).vocab_size <= size
 
 
-@pytest.mark.parametrize("algorithm", ["unigram", "sentencepiece-bpe"])
+@pytest.mark.parametrize("algorithm", ["mingram", "unigram", "sentencepiece-bpe"])
 def test_sentencepiece_loses_nothing(samples, algorithm):
     tokenizer = samples.train(Recipe(algorithm=algorithm))
     assert [tokenizer.decode(tokenizer.encode(text)) for text in AWKWARD] == AWKWARD
@@ -66,3 +69,28 @@ def test_cancelling_sentencepiece_ends_its_process():
     with progress.listening(listener), pytest.raises(progress.Cancelled):
         lab.train(Recipe(algorithm="unigram"))
     assert [child.is_running() for child in set(running) - before] == [False]
+
+
+@pytest.mark.parametrize("options", [{}, {"normalize": "nfc"}, {"character_coverage": 0.95}])
+def test_wordpiece_is_scored_by_matching_as_by_encoding(write, options):
+    awkward = "\n".join([*AWKWARD, "cafe\u0301 e\u0301\u0323 ᚠᚠ <s>x", "a" * 250, "#" * 205])
+    scored = Corpus("Awkward", PARALLEL / "Spanish.txt", held_out=write("held.txt", awkward))
+    lab = Lab([scored, *(Corpus(name, path) for name, path in PATHS.items())])
+    recipe = Recipe(algorithm="wordpiece", vocab_size=3000, **options)
+    matched, real = lab.resolver(recipe).rows(), ready_made(lab, lab.train(recipe)).rows()
+    assert matched[0]["unknown_rate"] > 0
+    for ours, theirs in zip(matched, real, strict=True):
+        assert {name: ours[name] for name in ours if theirs[name] is not None} == {
+            name: value for name, value in theirs.items() if value is not None
+        }
+
+
+@pytest.mark.parametrize("algorithm", ["bpe", "wordpiece", "mingram", "sentencepiece-bpe"])
+def test_a_long_run_is_encoded_in_windows_as_it_is_whole(samples, monkeypatch, algorithm):
+    monkeypatch.setattr(encoded, "WINDOW_BYTES", 2000)
+    code = next((SAMPLES / "Code").glob("*.py")).read_text("utf-8")
+    text = sample("Thai") + code + AWKWARD[2] + sample("English").replace("\n", " ")
+    tokenizer = samples.train(Recipe(algorithm=algorithm))
+    found = encoded.Encoded.of(Text.of(from_stream([text.encode()], "text")), tokenizer)
+    assert found.ids.tolist() == tokenizer.encode(text)
+    assert found.ends.tolist() == tokenizer.encodings([text])[0].ends.tolist()

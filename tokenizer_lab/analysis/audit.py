@@ -8,6 +8,7 @@ from unicodedata import category
 import numpy as np
 
 from tokenizer_lab import limits
+from tokenizer_lab.analysis.characters import CharacterSlots, character_slots
 from tokenizer_lab.analysis.token_sources import ByEncoding, ByReplay, FindUsage
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.scripts import UNSPACED, script_of
@@ -25,6 +26,7 @@ class Finding(StrEnum):
     UNREACHABLE = auto()
     PARTIAL_CHARACTER = auto()
     LONG = auto()
+    RARE_CHARACTER = auto()
     UNUSED = auto()
     ONE_SOURCE = auto()
 
@@ -35,10 +37,16 @@ class Audit:
 
     ids: Mapping[Finding, list[int]]
     pieces: list[bytes]
+    characters: CharacterSlots
 
     @property
     def has_text(self) -> bool:
         return Finding.UNUSED in self.ids
+
+    def cure(self, option: str) -> float | None:
+        """The value to give the option that removes a finding."""
+        values = {"whole_characters": True, "max_token_bytes": LONG_BYTES}
+        return values.get(option, self.characters.coverage)
 
     def records(self) -> list[dict[str, int | str]]:
         return [
@@ -57,14 +65,17 @@ def audit(candidate: Candidate, *, with_text: bool) -> Audit:
         Finding.PARTIAL_CHARACTER: [i for i in learned if not _is_whole(pieces[i])],
         Finding.LONG: [i for i in learned if _is_long(pieces[i])],
     }
+    characters = character_slots(candidate) if with_text else CharacterSlots()
     if with_text:
         text_key = "usage", candidate.key, engine.collection.scoring_key
         uses, main_share = engine.cache.get(text_key, lambda: _usage(candidate))
         is_owed = (uses >= TELLING_USES) & (main_share.round(9) >= NEARLY_ALL)
-        ids[Finding.UNUSED] = [i for i in learned if not uses[i]]
+        ids[Finding.RARE_CHARACTER] = list(characters.rare)
+        told = {*characters.rare, *characters.required}
+        ids[Finding.UNUSED] = [i for i in learned if not uses[i] and i not in told]
         # Empty lines are copies of one line too, but no one's boilerplate.
         ids[Finding.ONE_SOURCE] = [i for i in learned if is_owed[i] and pieces[i].strip()]
-    return Audit(ids, pieces)
+    return Audit(ids, pieces, characters)
 
 
 def unreachable(engine: Engine, tokenizer: Tokenizer) -> np.ndarray:

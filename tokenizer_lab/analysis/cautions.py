@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from itertools import zip_longest
 
+from tokenizer_lab.analysis import characters
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.normalising import composed
@@ -37,6 +38,7 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
         found += about(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
         found += about(Concern.UNTRAINED, engine.collection.untrained)
         found += engine.trainer(recipe).left_out()
+        found += [] if recipe.traits.is_byte_level else _about_characters(candidate)
     found += about_text(candidate)
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
     return found + about_corpora(engine.collection, engine.collection.surveys)
@@ -62,6 +64,13 @@ def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list
     repeated = sorted((-s.repeated_share, n) for n, s in named if s.repeated_share > REPEATED)
     figures = [-share for share, _ in repeated]
     return found + [Caution(Concern.REPEATED, [n for _, n in repeated], figures)] * bool(repeated)
+
+
+def _about_characters(candidate: Candidate) -> list[Caution]:
+    slots = characters.character_slots(candidate)
+    if not slots.coverage or len(slots.rare) < characters.MANY * candidate.scores.vocab_size:
+        return []
+    return [Caution(Concern.RARE_CHARACTERS, figures=[len(slots.rare), slots.coverage])]
 
 
 def _about_normalising(candidate: Candidate) -> list[Caution]:

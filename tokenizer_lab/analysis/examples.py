@@ -94,7 +94,7 @@ def _misfits(
     sentences: Sequence[str], comparison: Comparison, change: float
 ) -> list[tuple[bool, bool, float]]:
     """For each: whether it goes against the change, is hard to read, and how far off it is."""
-    now, then = ([len(e.ids) for e in s.tokenizer.encodings(list(sentences))] for s in comparison)
+    now, then = (s.tokenizer.token_counts(list(sentences)) for s in comparison)
     return [
         (
             bool(change) and (new - old) * change <= 0,

@@ -30,7 +30,6 @@ class Exploration:
     cautions: Sequence[Caution] = ()
     against_bpe: Sequence[Row] = ()  # On the same mix, where it has another algorithm.
     is_preview: bool = False
-    stands_in_for: str | None = None  # The algorithm that was asked for, if this is of another.
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Exploration":
@@ -47,19 +46,8 @@ def explore(comparison: Comparison, on_preview: Callable[[Exploration], None]) -
 
 
 def preview(comparison: Comparison) -> Exploration | None:
-    """A quick, rough result, or None where the exact one is no long wait."""
-    candidate, baseline = comparison
-    if candidate.is_quick:
-        return quickly([comparison])[0] if _awaits_a_slow_run([candidate]) else None
-    if not (candidate.awaits_training or baseline.awaits_training):
-        return None
-    if candidate.files or not (recipe := candidate.recipe):
-        return None
-    # For a slow algorithm BPE stands in, and for a baseline of that algorithm too.
-    if (before := baseline.live_recipe) and before.algorithm == recipe.algorithm:
-        baseline = Candidate(baseline.engine, before.as_bpe(), baseline.name)
-    [rough] = quickly([Comparison(replace(candidate, recipe=recipe.as_bpe()), baseline)])
-    return replace(rough, is_preview=True, stands_in_for=recipe.traits.label)
+    """A result from the frequent words, or None where the exact one is no long wait."""
+    return quickly([comparison])[0] if _awaits_a_slow_run([comparison.candidate]) else None
 
 
 def previewed(
@@ -84,9 +72,12 @@ def quickly(comparisons: Sequence[Comparison]) -> list[Exploration]:
 def is_slow(candidate: Candidate) -> bool:
     """Whether there are so many distinct words that a retrain takes a second or more."""
     engine, recipe = candidate.engine, candidate.live_recipe
-    if not recipe or sum(engine.collection.train_bytes.values()) < SLOW_TABLE_BYTES:
+    if not recipe:
         return False
-    return engine.trainer(recipe.as_bpe()).distinct_bytes >= SLOW_TABLE_BYTES
+    # Every other algorithm takes at least twice as long as BPE.
+    least = SLOW_TABLE_BYTES // (1 if recipe.traits.every_size_from_one_run else 2)
+    is_large = engine.training_text.total_bytes >= least
+    return is_large and engine.trainer(recipe).distinct_bytes >= least
 
 
 def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, list[int]]]:

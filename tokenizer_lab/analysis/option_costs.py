@@ -1,4 +1,4 @@
-"""What the algorithm, and each option that changes merges, costs or saves in held-out tokens."""
+"""What the algorithm, and each limit on tokens, costs or saves in held-out tokens."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,7 +6,8 @@ from typing import NamedTuple
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.recipe import Recipe
 
-CHANGE_MERGES = ("max_token_bytes", "whole_characters", "keep_whole")
+CHANGE_TOKENS = ["max_token_bytes", "whole_characters", "keep_whole"]
+CHANGE_TOKENS += ["character_coverage", "required_characters"]
 
 
 class OptionCost(NamedTuple):
@@ -29,7 +30,7 @@ def option_costs(candidate: Candidate) -> list[OptionCost]:
     recipe = recipe.at_size(candidate.size)  # The default size can depend on an option.
     others = {
         option: Candidate(candidate.engine, replace(recipe, **{option: getattr(Recipe, option)}))
-        for option in CHANGE_MERGES
+        for option in CHANGE_TOKENS
         if option in recipe.options
     }
     if plain := against_bpe(candidate):

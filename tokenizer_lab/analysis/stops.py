@@ -21,10 +21,14 @@ RETRAINS_PER_STEP = 2
 def at_sizes(
     compare: Compare, recipe: Recipe, sizes: Sequence[int]
 ) -> Iterator[tuple[int, Exploration]]:
-    """The exact result at each size."""
-    for size in sizes:
+    """The result at each size, from the slider's place outward. Exact where one run gives all."""
+    now = compare(recipe).candidate.size
+    is_one_run = recipe.traits.every_size_from_one_run
+    for size in sorted(sizes, key=lambda size: 0 if is_one_run else abs(math.log(size / now))):
         progress.stop_if_cancelled()
-        yield size, Exploration.of(compare(replace(recipe, vocab_size=size)))
+        comparison = compare(replace(recipe, vocab_size=size))
+        is_at_hand = is_one_run or size == now
+        yield size, Exploration.of(comparison) if is_at_hand else quickly([comparison])[0]
 
 
 @dataclass(frozen=True)

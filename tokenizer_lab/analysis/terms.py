@@ -46,7 +46,7 @@ def worst_hit(comparison: Comparison, corpus: str, most: int = 30) -> Hits | Non
     if engine.collection.corpora[corpus].kind == "code" and not survey.glossary:
         kind = TermKind.IDENTIFIERS
         terms = [f" {t}" for t in lexed(engine, corpus).distinct_identifiers()]
-        counts = [np.array([len(each.ids) for each in t.encodings(terms)]) for t in tokenizers]
+        counts = [np.array(t.token_counts(terms)) for t in tokenizers]
     else:
         kind = TermKind.GLOSSARY if survey.glossary else TermKind.RARE
         terms = engine.texts[corpus].terms

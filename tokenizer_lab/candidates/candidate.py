@@ -128,7 +128,7 @@ class Candidate:
     @property
     def is_quick(self) -> bool:
         """Whether it can be retrained fast enough to follow a slider."""
-        return bool((recipe := self.live_recipe) and recipe.traits.every_size_from_one_run)
+        return bool((recipe := self.live_recipe) and recipe.traits.learns_from_counts)
 
     @property
     def awaits_training(self) -> bool:
@@ -146,8 +146,9 @@ class Candidate:
 
     def token_uses(self) -> np.ndarray:
         """How often each id occurs in the held-out text."""
-        replay = self.replay
-        return replay.token_uses() if replay else np.asarray(self.scores.token_uses)
+        if replay := self.replay:
+            return replay.token_uses()
+        return np.asarray(self.engine.encoded(self.tokenizer).token_uses)
 
     def rows(self, baseline: "Candidate | None" = None) -> list[table.Row]:
         """Its metrics for each corpus, and with a baseline, the changes against that."""

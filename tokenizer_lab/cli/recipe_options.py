@@ -76,11 +76,20 @@ class RecipeOptions:
     max_token_words: Annotated[
         int | None, Option(metavar="N", help=f"superbpe: words in a token. Default: {MOST_WORDS}.")
     ] = None
+    character_coverage: Annotated[
+        float | None,
+        Option(metavar="FRACTION", help="Of the mix's characters, the part with slots: 0.9995."),
+    ] = None
+    required_characters: Annotated[
+        list[str] | None,
+        Option(metavar="TEXT", help='These get slots: a script, "emoji", or the characters.'),
+    ] = None
 
     def recipe(self, lab: Lab) -> Recipe:
         given = {name: value for name, value in vars(self).items() if name in OPTIONS}
         given |= {"chat_template": self.chat_template and _template(self.chat_template)}
         given |= {"keep_whole": _terms(self.keep_whole) if self.keep_whole else ()}
+        given |= {"required_characters": self.required_characters or ()}
         recipe = Recipe(
             algorithm=self.algorithm.lower(),
             vocab_size=self.vocab_size,

@@ -113,7 +113,7 @@ def audit(
     say(audit_views.summary(found) + ("" if found.has_text else " Give it as CORPUS for that."))
     for finding in filter(found.ids.get, found.ids):
         about = audit_views.FINDINGS[finding]
-        option = f" (--{about.option[0].replace('_', '-')})" if about.option else ""
+        option = f" (--{about.option.replace('_', '-')})" if about.option else ""
         say(f"{finding}: {about.meaning} {about.cure}{option}")
 
 

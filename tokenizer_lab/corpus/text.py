@@ -9,7 +9,7 @@ import numpy as np
 from tokenizer_lab.limits import MB
 from tokenizer_lab.reading.model import Passage
 
-RUN_BYTES = 4 * MB  # `tokenizers` needs about a hundred times a string's size to encode it.
+RUN_BYTES = 4 * MB  # `tokenizers` needs about a hundred times a string's size to split it.
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The one size to take: the cheapest to train or, on a device, the one with the fastest reply."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from tokenizer_lab.decision.trial import Trial, trial
 
 USUAL_SIZES = [2**power for power in range(10, 19)]
 AS_GOOD = 0.02  # A size is as good as the best while it costs at most this much more.
+_DOING = "Retraining at other sizes"
 _SIZES = np.geomspace(256, 4e6, 20_000)
 
 
@@ -47,7 +49,6 @@ class SizeAdvice:
     policy: Policy
     law_size: int
     text_bytes: int
-    is_stand_in: bool  # For BPE, where the tokenizer itself can't be had at every size at once.
 
     @property
     def size_to_take(self) -> int | None:
@@ -58,17 +59,13 @@ class SizeAdvice:
 def size_advice(tried: Trial) -> SizeAdvice:
     """Weighs the usual sizes, and the largest that fits, for a candidate with a live recipe."""
     sizes, policy = _Sizes(tried), tried.policy
-    usual = [size for size in USUAL_SIZES if size >= sizes.recipe.smallest_size]
-    rows = [sizes.row(size) for size in usual]
+    rows, cost = sizes.usual_rows(), sizes.cost
     if over := next((row for row in rows if not row.fits_memory), None):
         per_slot = sizes.at(over.vocab_size).file_bytes / over.reached_size
         largest = round_size_within(policy, per_slot)
-        if largest >= sizes.recipe.smallest_size and largest not in usual:
+        if largest >= sizes.recipe.smallest_size and largest not in USUAL_SIZES:
             rows = sorted([*rows, sizes.row(largest)])
     current = sizes.row(tried.candidate.size)
-
-    def cost(row: SizeRow) -> float:
-        return row.reply_ms if policy.is_on_device else row.training_flops
 
     def cheapest(among: list[SizeRow]) -> SizeRow | None:
         filled = [row for row in among if row.reached_size == row.vocab_size]
@@ -101,7 +98,6 @@ def size_advice(tried: Trial) -> SizeAdvice:
         # At the FLOPs of the body alone, so that the answer does not move with the size.
         law_size=best_size(budget.body_millions, budget.width, budget.training(0, 1).flops),
         text_bytes=sizes.text_bytes,
-        is_stand_in=not tried.candidate.is_quick,
     )
 
 
@@ -120,7 +116,7 @@ class _Sizes:
     def __init__(self, tried: Trial) -> None:
         assert tried.candidate.live_recipe
         self.tried, self.policy, self.engine = tried, tried.policy, tried.candidate.engine
-        self.recipe = tried.candidate.live_recipe.as_bpe()
+        self.recipe = tried.candidate.live_recipe
         self.text_bytes = self.engine.training_text.total_bytes
         self._per_slot = more_text.bytes_per_slot(self.engine, USUAL_SIZES[-1])
         self._scales = latency.content_scales(self.engine.collection)
@@ -128,6 +124,36 @@ class _Sizes:
 
     def at(self, size: int) -> Candidate:
         return Candidate(self.engine, self.recipe.at_size(size))
+
+    def cost(self, row: SizeRow) -> float:
+        return row.reply_ms if self.policy.is_on_device else row.training_flops
+
+    def usual_rows(self) -> list[SizeRow]:
+        """All the usual sizes or, where each is a retrain, those on the way to the answer.
+
+        That way begins at the default size, so the answer does not depend on the current one.
+        """
+        usual = [size for size in USUAL_SIZES if size >= self.recipe.smallest_size]
+        if self.recipe.traits.every_size_from_one_run or len(usual) < 2:
+            return list(map(self.row, usual))
+        low = min(bisect_left(usual, self.engine.default_size), len(usual) - 2)
+        self.engine.score_all([self.recipe.at_size(s) for s in usual[low : low + 2]], _DOING)
+        rows = list(map(self.row, usual[low : low + 2]))
+
+        def leads_on(last: SizeRow, before: SizeRow) -> bool:
+            return self.cost(last) < self.cost(before) or bool(self.unmet(last))
+
+        for size in usual[low + 2 :]:
+            last = rows[-1]
+            is_open = last.fits_memory and last.reached_size == last.vocab_size
+            if not is_open or (self.can_match_baseline(last) and not leads_on(last, rows[-2])):
+                break
+            rows.append(self.row(size))
+        for size in reversed(usual[:low]):
+            if rows[0].fits_memory and rows[0].enough_text and not leads_on(rows[0], rows[1]):
+                break
+            rows.insert(0, self.row(size))
+        return rows
 
     def row(self, size: int) -> SizeRow:
         sized, budget, limit = self.at(size), self.policy.budget, self.policy.memory_limit

@@ -106,7 +106,7 @@ def group_of(engine: Engine, name: str) -> list[str]:
 
 
 def usual_step(recipe: Recipe) -> int:
-    return STEP_PERCENT if recipe.traits.every_size_from_one_run else 20  # Others train slowly.
+    return STEP_PERCENT if recipe.traits.learns_from_counts else 20  # Unigram trains slowly.
 
 
 def sweep(
@@ -126,7 +126,7 @@ def sweep(
         raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
     points: dict[float, Trial] = {}
     untrained = engine.collection.untrained
-    unit = 1 if recipe.traits.every_size_from_one_run else STEP_PERCENT
+    unit = 1 if recipe.traits.learns_from_counts else STEP_PERCENT
 
     def visit(percents: Iterable[float], doing: str) -> None:
         new = [percent for percent in percents if percent not in points]
@@ -191,7 +191,7 @@ def share_that_holds(found: Sweep, group: Collection[str]) -> Share | None:
 def is_quick(engine: Engine, recipe: Recipe, group: Collection[str]) -> bool:
     """Whether `sweep` takes only seconds, because retrains are fast or most of them are cached."""
     steps = (at_share(engine, recipe, group, p) for p in range(0, 101, usual_step(recipe)))
-    is_fast = recipe.traits.every_size_from_one_run and not is_slow(Candidate(engine, recipe))
+    is_fast = recipe.traits.learns_from_counts and not is_slow(Candidate(engine, recipe))
     return is_fast or all(map(engine.has_scores, steps))
 
 

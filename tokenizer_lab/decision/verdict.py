@@ -1,7 +1,7 @@
 """Whether a tokenizer is good enough, all that this rests on, and the one step to take next."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 
 from tokenizer_lab.analysis.cautions import cautions
@@ -16,6 +16,7 @@ from tokenizer_lab.decision.size_advice import SizeAdvice, size_advice
 from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.probe import results
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 
 # What no gate stops, but still stands in the way of a freeze.
@@ -28,6 +29,7 @@ _OUTSTANDING = {
     Question.VOCABULARY: (
         *(Concern.MERGES_RAN_OUT, Concern.MEMORISED, Concern.UNKNOWN_TOKENS),
         *(Concern.LOST_TEXT, Concern.DECOMPOSED, Concern.TERMS_WITHOUT_ROOM),
+        Concern.RARE_CHARACTERS,
     ),
 }
 _CONCERN_OF_WAY = {Way.EXTEND: Concern.NEW_ROWS, Way.SHRINK: Concern.UNFAMILIAR_SPLITS}
@@ -108,6 +110,15 @@ class Verdict:
         total, advice = self.trial.candidate.engine.training_text.total_bytes, self.advice
         best = advice.best if advice and not (advice.is_right or advice.answer) else None
         return max(TIMES * total * bool(self.trial.may_cross), best.needed_bytes if best else 0)
+
+    @property
+    def mended_recipe(self) -> Recipe | None:
+        """Its recipe with the option that mends the first outstanding caution, if one does."""
+        first = next((each for question in Question for each in self.outstanding(question)), None)
+        recipe = self.trial.candidate.live_recipe
+        if recipe and first and first.concern is Concern.RARE_CHARACTERS:
+            return replace(recipe, character_coverage=first.figures[1])
+        return None
 
     @property
     def step(self) -> Step:

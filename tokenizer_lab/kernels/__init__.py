@@ -8,9 +8,9 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tokenizer_lab.kernels import distinct, merging, scanner
+    from tokenizer_lab.kernels import distinct, matching, merging, scanner
 
-__all__ = ["distinct", "merging", "scanner"]
+__all__ = ["distinct", "matching", "merging", "scanner"]
 
 
 def __getattr__(name: str) -> ModuleType:

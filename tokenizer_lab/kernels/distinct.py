@@ -52,6 +52,26 @@ def _distinct(
 
 
 @compiling.kernel
+def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct keys in order of appearance, and each key's number among them."""
+    found, inverse = np.empty_like(keys), np.empty(len(keys), np.int32)
+    count, bits = 0, 10
+    table = np.full(1 << bits, -1, np.int32)
+    for i in range(len(keys)):
+        place = _place(keys[i], bits)
+        while table[place] >= 0 and found[table[place]] != keys[i]:
+            place = (place + 1) & (len(table) - 1)
+        if table[place] < 0:
+            table[place], found[count] = count, keys[i]
+            count += 1
+        inverse[i] = table[place]
+        if 2 * count > len(table):
+            bits += 2
+            table = _table_of(found[:count], bits)
+    return found[:count].copy(), inverse
+
+
+@compiling.kernel
 def gathered(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The slices of `data`, end to end."""
     result = np.empty((ends - starts).sum(), data.dtype)

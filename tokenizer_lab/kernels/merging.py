@@ -19,7 +19,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic
 
-from tokenizer_lab.kernels import compiling
+from tokenizer_lab.kernels import compiling, distinct
 from tokenizer_lab.runtime import progress
 
 EDGE = -1
@@ -142,8 +142,10 @@ def _start(
         np.multiply(symbols[:-1], np.int32(alphabet_size), out=slots[1:-1])
         slots[1:-1] += symbols[1:]
     else:
-        every_code = symbols[:-1].astype(np.int64) * alphabet_size + symbols[1:]
-        codes, slots[1:-1] = np.unique(every_code, return_inverse=True)
+        every_code = np.multiply(symbols[:-1], alphabet_size, dtype=np.int64)
+        every_code += symbols[1:]
+        every_code[ends[:-1] - 1] = 0
+        codes, slots[1:-1] = distinct.numbered(every_code.view(np.uint64))
     slots[0] = slots[ends] = EDGE
     run_lasts = np.flatnonzero(np.diff(weights, append=-1))
     # A merge closes one boundary and makes at most two pairs. Pages never touched cost nothing.

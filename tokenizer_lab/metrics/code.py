@@ -58,7 +58,7 @@ def code_row(lexed: Lexed, tokenizer: Tokenizer) -> dict[str, float | None]:
     data, found = lexed.text.data, Encoded.of(lexed.text, tokenizer)
     clean = 0
     for start, end in lexed.identifiers.tolist():
-        cuts = np.flatnonzero(found.token_ends[start : end - 1]) + 1
+        cuts = np.unique(found.ends[slice(*found.ends.searchsorted((start + 1, end)))]) - start
         clean += all(_PART_BOUNDARY.match(data[start:end], cut) for cut in cuts.tolist())
     spans = zip(found.starts.tolist(), found.ends.tolist(), strict=True)
     blank = sum(not data[start:end].strip() for start, end in spans)

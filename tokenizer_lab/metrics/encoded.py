@@ -1,20 +1,33 @@
 """Scores any tokenizer by really encoding the text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.scoring_text import ScoringText
-from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
+from tokenizer_lab.metrics.tally import Scores, Tally
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Fidelity, Tokenizer
 
-BATCH_CHARACTERS = 1_000_000
-MOST_ENCODING_AT_ONCE = 4  # The libraries take hundreds of bytes for each token.
+# The libraries take about a hundred times a string's size to encode it.
+WINDOW_BYTES, BATCH_BYTES = 64 * 1024, 256 * 1024
+CONTEXT_BYTES = 1024
+TERMS_AT_ONCE = 5000
+MOST_ENCODING_AT_ONCE = 4
+
+
+class Window(NamedTuple):
+    """A stretch of a run. It is encoded with the text around it, so the cut changes no token."""
+
+    start: int
+    end: int
+    text: str
+    text_start: int
 
 
 @dataclass(frozen=True)
@@ -22,38 +35,37 @@ class Encoded:
     ids: np.ndarray
     starts: np.ndarray  # In bytes of the whole text.
     ends: np.ndarray
-    fidelities: np.ndarray  # For each run.
-    text_bytes: int
+    fidelity: Fidelity  # The worst so far.
 
     @classmethod
     def of(cls, text: Text, tokenizer: Tokenizer) -> "Encoded":
-        runs, found = text.runs(), []
-        first = size = 0
-        for index, run in enumerate(runs, 1):
-            size += len(run)
-            if size >= BATCH_CHARACTERS or index == len(runs):
-                progress.stop_if_cancelled()
-                found += tokenizer.encodings(runs[first:index])
-                first, size = index, 0
-        offsets = np.repeat(np.append(0, text.run_ends)[:-1], [len(each.ids) for each in found])
+        parts = list(cls.in_batches(text, len(text.data), tokenizer))
+        columns = zip(*((p.ids, p.starts, p.ends) for p in parts), strict=True)
+        ids, starts, ends = map(np.concatenate, columns) if parts else np.zeros((3, 0), int)
+        return cls(ids, starts, ends, parts[-1].fidelity if parts else Fidelity.EXACT)
 
-        def joined(field: str) -> np.ndarray:
-            return np.concatenate([offsets[:0], *(getattr(each, field) for each in found)])
-
-        # A token of no width at a run's start is counted with that run's first byte.
-        ends = np.maximum(joined("ends"), 1) + offsets
-        fidelities = np.array([each.fidelity for each in found], int)
-        return cls(joined("ids"), joined("starts") + offsets, ends, fidelities, len(text.data))
-
-    @cached_property
-    def token_ends(self) -> np.ndarray:
-        """How many tokens end at each byte."""
-        return np.bincount(self.ends - 1, minlength=self.text_bytes).astype(np.uint16)
+    @classmethod
+    def in_batches(cls, text: Text, size: int, tokenizer: Tokenizer) -> Iterator["Encoded"]:
+        """The tokens of the runs in the text's first `size` bytes, a few at a time."""
+        fidelity = Fidelity.EXACT
+        for _, batch in groupby(_windows(text, size), lambda each: each.start // BATCH_BYTES):
+            progress.stop_if_cancelled()
+            windows = list(batch)
+            texts = [window.text for window in windows]
+            found = tokenizer.encodings(texts, is_lossy=fidelity is Fidelity.CHANGED)
+            fidelity = min(fidelity, *(each.fidelity for each in found))
+            parts = []
+            for window, each in zip(windows, found, strict=True):
+                # A token of no width at a run's start is counted with that run's first byte.
+                ends = np.maximum(each.ends, 1) + window.text_start
+                own = slice(*ends.searchsorted((window.start, window.end), "right"))
+                parts.append((each.ids[own], each.starts[own] + window.text_start, ends[own]))
+            ids, starts, ends = map(np.concatenate, zip(*parts, strict=True))
+            yield cls(ids, starts, ends, fidelity)
 
     def cuts_within(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """The token boundaries strictly inside each span."""
-        so_far = np.append(0, np.cumsum(self.token_ends, dtype=np.int64))
-        return so_far[ends - 1] - so_far[starts]
+        return self.ends.searchsorted(ends) - self.ends.searchsorted(starts, "right")
 
 
 def scores_by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -> Scores:
@@ -67,16 +79,34 @@ def scores_by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -
 
 
 def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray]:
-    size, found = text.held_out_bytes, Encoded.of(text.text, tokenizer)
-    held_out = found.ends <= size
-    unknown = held_out & tokenizer.are_lost(text.text.data, found.ids, found.starts, found.ends)
-    depth = np.bincount(found.starts[unknown], minlength=size + 1)
-    depth -= np.bincount(found.ends[unknown], minlength=size + 1)
-    lost = text.text.array[:size][np.cumsum(depth[:-1]) > 0]
-    tally = from_token_ends(
-        text,
-        found.token_ends,
-        unknown_characters=int(np.count_nonzero(lost & 0xC0 != 0x80)),
-        fidelity=Fidelity(found.fidelities[text.text.run_ends <= size].min()),
+    size, terms, unknown = text.held_out_bytes, text.terms, 0
+    token_ends, uses = np.zeros(size, np.uint8), np.zeros(tokenizer.vocab_size, np.int64)
+    for found in Encoded.in_batches(text.text, size, tokenizer):
+        np.add.at(token_ends, found.ends - 1, np.uint8(1))
+        uses += np.bincount(found.ids, minlength=len(uses))
+        lost = tokenizer.are_lost(text.text.data, found.ids, found.starts, found.ends)
+        unknown += text.characters_in(found.starts[lost], found.ends[lost])
+    batches = (
+        terms[first : first + TERMS_AT_ONCE] for first in range(0, len(terms), TERMS_AT_ONCE)
     )
-    return tally, np.bincount(found.ids[held_out], minlength=tokenizer.vocab_size)
+    by_term = np.array([n for batch in batches for n in tokenizer.token_counts(batch)], np.int32)
+    seen = sum(tokenizer.token_counts(text.seen))
+    return Tally.of(text, token_ends, by_term, seen, unknown, found.fidelity), uses
+
+
+def _windows(text: Text, size: int) -> Iterator[Window]:
+    """The runs, of which the long ones are cut where a passage ends."""
+    data, passage_ends = text.data, text.passage_ends
+    for first, last in pairwise([0, *text.run_ends[text.run_ends <= size].tolist()]):
+        start = first
+        while start < last:
+            end = last
+            if last - start > 2 * WINDOW_BYTES:
+                end = min(int(passage_ends[passage_ends.searchsorted(start + WINDOW_BYTES)]), last)
+            before = data[max(start - CONTEXT_BYTES, first) : start].decode("utf-8", "ignore")
+            after = data[end : min(end + CONTEXT_BYTES, last)].decode("utf-8", "ignore")
+            # Whitespace at an edge that the run lacks could be taken for lost.
+            before, after = before.lstrip(), after.rstrip()
+            around = before + data[start:end].decode() + after
+            yield Window(start, end, around, start - len(before.encode()))
+            start = end

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from tokenizer_lab import kernels
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.metrics.scoring_text import ScoringText
+from tokenizer_lab.metrics.scoring_text import ScoringText, scoring_texts
 from tokenizer_lab.runtime.pool import Threads
 from tokenizer_lab.tokenizer import Fidelity
 from tokenizer_lab.training import bpe
@@ -90,6 +91,18 @@ class HeldOutWords:
 
 
 HeldOut = Mapping[str, tuple[ScoringText, HeldOutWords]]  # By corpus.
+
+
+def held_out_words(collection: Collection, splitter: Splitter) -> HeldOut:
+    def prepare() -> HeldOut:
+        texts, cache = scoring_texts(collection), collection.cache
+        if not (words := cache.find(key, memory=False)):
+            words = {name: HeldOutWords.of(each.text, splitter) for name, each in texts.items()}
+            cache.put(key, words, memory=False)
+        return {name: (texts[name], words[name]) for name in texts}
+
+    key = "words", collection.scoring_key, splitter
+    return collection.prepared.get(key, prepare)
 
 
 @dataclass(frozen=True)

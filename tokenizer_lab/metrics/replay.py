@@ -10,8 +10,7 @@ import numpy as np
 
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.metrics.held_out_words import HeldOut, HeldOutWords, Replayed, replayed
-from tokenizer_lab.metrics.scoring_text import scoring_texts
+from tokenizer_lab.metrics.held_out_words import HeldOut, Replayed, held_out_words, replayed
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Key
@@ -73,16 +72,7 @@ class ReplayScorer:
         return self.trainer.inputs.options.smallest_size, self.trainer.room
 
     def held_out(self) -> HeldOut:
-        def prepare() -> HeldOut:
-            texts, cache = scoring_texts(self.collection), self.collection.cache
-            if not (words := cache.find(key, memory=False)):
-                words = {name: HeldOutWords.of(each.text, splitter) for name, each in texts.items()}
-                cache.put(key, words, memory=False)
-            return {name: (texts[name], words[name]) for name in texts}
-
-        splitter = self.trainer.splitter
-        key = "words", self.collection.scoring_key, splitter
-        return self.collection.prepared.get(key, prepare)
+        return held_out_words(self.collection, self.trainer.splitter)
 
     def _replayed(self) -> Replayed:
         def compute() -> Replayed:

@@ -66,6 +66,16 @@ class ScoringText:
         spans = pairwise([self.held_out_bytes, *self.term_ends.tolist()])
         return [self.text.data[start:end].decode() for start, end in spans]
 
+    @property
+    def seen(self) -> list[str]:
+        """The runs of training text."""
+        ends = self.text.run_ends[self.text.run_ends > self.seen_start].tolist()
+        return [self.text.data[a:b].decode() for a, b in pairwise([self.seen_start, *ends])]
+
+    def characters_in(self, starts: np.ndarray, ends: np.ndarray) -> int:
+        inside = kernels.distinct.gathered(self.text.array, starts, ends) if len(starts) else starts
+        return int(np.count_nonzero(inside & 0xC0 != 0x80))
+
     @cached_property
     def word_bits(self) -> int:
         return int.from_bytes(self.inside_word.tobytes(), "little")

@@ -23,6 +23,33 @@ class Tally:
     unknown_characters: int = 0
     fidelity: int = Fidelity.EXACT
 
+    @classmethod
+    def of(
+        cls,
+        text: ScoringText,
+        ends: np.ndarray,
+        term_tokens: np.ndarray,
+        seen_tokens: int,
+        unknown_characters: int,
+        fidelity: int,
+    ) -> "Tally":
+        """The tally of a text, where `ends[i]` tokens end at its held-out byte i."""
+        cuts = as_bits(ends)
+        return cls(
+            text.held_out_bytes,
+            text.characters,
+            text.words,
+            block_tokens=_sums(ends, text.block_ends),
+            block_bytes=np.diff(text.block_ends, prepend=0),
+            split_words=_runs_cut(text.word_bits, cuts),
+            broken_characters=_runs_cut(text.character_bits, cuts),
+            term_tokens=term_tokens,
+            seen_bytes=len(text.text.data) - text.seen_start,
+            seen_tokens=seen_tokens,
+            unknown_characters=unknown_characters,
+            fidelity=fidelity,
+        )
+
     @property
     def lossless(self) -> bool:
         return self.fidelity == Fidelity.EXACT
@@ -50,21 +77,8 @@ def from_token_ends(
 ) -> Tally:
     """The tally of a text, where `ends[i]` tokens end at byte i of `text.text`."""
     size, seen_start = text.held_out_bytes, text.seen_start
-    cuts = as_bits(ends[:size])
-    return Tally(
-        size,
-        text.characters,
-        text.words,
-        block_tokens=_sums(ends[:size], text.block_ends),
-        block_bytes=np.diff(text.block_ends, prepend=0),
-        split_words=_runs_cut(text.word_bits, cuts),
-        broken_characters=_runs_cut(text.character_bits, cuts),
-        term_tokens=_sums(ends[size:seen_start], text.term_ends - size),
-        seen_bytes=len(ends) - seen_start,
-        seen_tokens=int(ends[seen_start:].sum()),
-        unknown_characters=unknown_characters,
-        fidelity=fidelity,
-    )
+    by_term, seen = _sums(ends[size:seen_start], text.term_ends - size), ends[seen_start:].sum()
+    return Tally.of(text, ends[:size], by_term, int(seen), unknown_characters, fidelity)
 
 
 def _sums(values: np.ndarray, ends: np.ndarray) -> np.ndarray:

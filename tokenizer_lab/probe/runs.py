@@ -127,15 +127,15 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
     engine, tokenizer = candidate.engine, candidate.tokenizer
     collection = engine.collection
     samples = collection.samples(_quota(engine))
-    texts = (samples[name].texts for name in engine.training_text.names)
-    training = Encoded.of(Text.joined(*texts), tokenizer)
+    texts = Text.joined(*(samples[name].texts for name in engine.training_text.names))
+    training = Encoded.of(texts, tokenizer)
     if not len(training.ids):
         raise LabError("The probe has no training text. Add a corpus that is not only scored.")
     classes, rare_class, rare_tokens = _classes(training.ids, tokenizer.vocab_size)
     hashes = np.arange(rare_class + 2)
     hashes[classes] = [zlib.crc32(piece) for piece in tokenizer.pieces]
     model = net.Model(hashes, seed)
-    starts = np.searchsorted(training.ends, net.window_places(training.text_bytes, steps, seed))
+    starts = np.searchsorted(training.ends, net.window_places(len(texts.data), steps, seed))
     net.train(model, classes[training.ids], starts, on_step)
     run = Run({}, {}, {}, net.milliseconds_per_token(model), model.device)
     for name, survey in collection.surveys.items():

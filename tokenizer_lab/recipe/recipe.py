@@ -6,9 +6,12 @@ from functools import cached_property
 from itertools import count, islice
 from typing import Any, Literal
 
+import numpy as np
+
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.recipe.algorithms import ALGORITHMS, Algorithm
+from tokenizer_lab.recipe.characters import code_points_in, entries_in
 from tokenizer_lab.recipe.conventions import Conventions, canonical
 from tokenizer_lab.recipe.roles import guessed_roles, unknown_token
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, across_words
@@ -20,6 +23,7 @@ RANGES = {
     "max_token_bytes": (2, 2**20),
     "superwords_from": (1, 100),
     "max_token_words": (2, 1000),
+    "character_coverage": (0.5, 1.0),
 }
 
 Mix = Mapping[str, float] | Literal["natural"]
@@ -58,6 +62,8 @@ class Recipe:
     keep_whole: tuple[str, ...] = ()
     superwords_from: int | None = None  # In percent of the merges.
     max_token_words: int | None = None
+    character_coverage: float | None = None  # A fraction of the mix's characters.
+    required_characters: tuple[str, ...] = ()  # Characters, names of scripts, or "emoji".
 
     def __post_init__(self) -> None:
         self._tidy()
@@ -70,9 +76,11 @@ class Recipe:
             return
         smallest = self.smallest_size
         if self.vocab_size is not None and not smallest <= self.vocab_size <= limits.VOCAB_SIZE:
+            required = ["the required characters"] * bool(self.required_characters)
+            taken = listing(["the 256 bytes", "the special tokens", *required])
             raise LabError(
-                f"A vocabulary of {self.vocab_size:,} is impossible. Choose from {smallest} "
-                f"(the 256 bytes and the special tokens) to {limits.VOCAB_SIZE:,}."
+                f"A vocabulary of {self.vocab_size:,} is impossible. Choose from {smallest:,} "
+                f"({taken}) to {limits.VOCAB_SIZE:,}."
             )
 
     @property
@@ -91,7 +99,12 @@ class Recipe:
 
     @property
     def smallest_size(self) -> int:
-        return 256 + len(self.conventions.fixed_tokens)
+        required = len(self.required_points) * self.traits.slots_per_character
+        return 256 + len(self.conventions.fixed_tokens) + required
+
+    @property
+    def required_points(self) -> np.ndarray:
+        return code_points_in(self.required_characters)
 
     @cached_property
     def conventions(self) -> Conventions:
@@ -134,8 +147,8 @@ class Recipe:
         return replace(self, algorithm=algorithm, **off)
 
     def as_bpe(self) -> "Recipe":
-        """This recipe if its algorithm gives every size from one run, else the same under BPE."""
-        return self if self.traits.every_size_from_one_run else self.under(Recipe.algorithm)
+        """This very recipe if it is for plain BPE, else the same under that."""
+        return self if self.algorithm == Recipe.algorithm else self.under(Recipe.algorithm)
 
     def written(self) -> dict[str, Any]:
         """The recipe as plain values, without the options that are off."""
@@ -154,6 +167,7 @@ class Recipe:
             "normalize": self.normalize and self.normalize.lower(),
             "roles": canonical({role.lower(): token for role, token in self.roles.items()}),
             "keep_whole": tuple(dict.fromkeys(filter(None, map(str.strip, self.keep_whole)))),
+            "required_characters": entries_in(self.required_characters),
         }
         for name, value in tidy.items():
             object.__setattr__(self, name, value)

@@ -13,8 +13,13 @@ if TYPE_CHECKING:
     import requests, sentencepiece, tokenizers, tomlkit
     from pyarrow import parquet
     from pygments import lexers
+    from sentencepiece import sentencepiece_model_pb2
 
-_PACKAGES = {"parquet": "pyarrow.", "lexers": "pygments."}
+_PACKAGES = {
+    "parquet": "pyarrow.",
+    "lexers": "pygments.",
+    "sentencepiece_model_pb2": "sentencepiece.",
+}
 
 
 def __getattr__(name: str) -> ModuleType:

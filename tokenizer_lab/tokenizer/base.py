@@ -5,11 +5,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from tokenizer_lab.corpus.normalising import are_equivalent
+
+_TRIED = "A first try, isn't it ?\n  Yes."
 
 
 class Fidelity(IntEnum):
@@ -60,8 +62,24 @@ class Tokenizer(ABC):
     @abstractmethod
     def decode(self, ids: Sequence[int]) -> str: ...
 
+    def encodings(self, texts: Sequence[str], *, is_lossy: bool = False) -> list[Encoding]:
+        """Each text's tokens with their spans. What is known to be lossy is not decoded."""
+        if not (spelling := _Spelling.of(self)):
+            return self._aligned(texts, is_lossy)
+        found = list(map(spelling.encoding, texts, self._id_arrays(texts)))
+        rest = [text for text, each in zip(texts, found, strict=True) if not each]
+        aligned = iter(self._aligned(rest, is_lossy) if rest else ())
+        return [each or next(aligned) for each in found]
+
+    def token_counts(self, texts: Sequence[str]) -> list[int]:
+        return list(map(len, self.encode_all(texts)))
+
     @abstractmethod
-    def encodings(self, texts: Sequence[str]) -> list[Encoding]: ...
+    def _id_arrays(self, texts: Sequence[str]) -> list[np.ndarray]: ...
+
+    @abstractmethod
+    def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
+        """The `encodings` from the library's offsets and its decoder, which are slow."""
 
     @property
     @abstractmethod
@@ -103,3 +121,32 @@ class Tokenizer(ABC):
 
     def __repr__(self) -> str:
         return f"<Tokenizer of {self.vocab_size:,} slots>"
+
+
+@dataclass(frozen=True)
+class _Spelling:
+    """A tokenizer's pieces. Where they spell a text out, their lengths give their spans."""
+
+    pieces: np.ndarray  # Bytes as Latin-1, which joins fastest.
+    lengths: np.ndarray
+    prefix: str  # The space that it puts before each text and takes off again, if any.
+
+    @staticmethod
+    @lru_cache(maxsize=4)
+    def of(tokenizer: Tokenizer) -> "_Spelling | None":
+        """None for a tokenizer that changes even plain text."""
+        ids, pieces = tokenizer.encode(_TRIED), tokenizer.pieces
+        prefix = b"".join(pieces[index] for index in ids).decode("latin-1").removesuffix(_TRIED)
+        if prefix not in ("", " ") or tokenizer.decode(ids) != _TRIED:
+            return None
+        spelled = np.array([piece.decode("latin-1") for piece in pieces], object)
+        spelled[list(tokenizer.fixed_ids)] = ""  # These are found and decoded by other rules.
+        return _Spelling(spelled, np.fromiter(map(len, pieces), np.int64), prefix)
+
+    def encoding(self, text: str, ids: np.ndarray) -> Encoding | None:
+        if "".join(self.pieces.take(ids).tolist()) != self.prefix + text.encode().decode("latin-1"):
+            return None
+        bounds = np.zeros(len(ids) + 1, np.int64)
+        self.lengths.take(ids).cumsum(out=bounds[1:])
+        bounds[1:] -= len(self.prefix)
+        return Encoding(ids, bounds[:-1], bounds[1:], Fidelity.EXACT)

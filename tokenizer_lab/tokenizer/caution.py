@@ -26,6 +26,7 @@ class Concern(Enum):
     SAMPLED = auto()  # The megabytes of text that were trained on.
     MERGES_RAN_OUT = auto()  # The size reached, and the size asked for.
     MEMORISED = auto()
+    RARE_CHARACTERS = auto()  # Their slots, and a coverage that leaves few.
     UNKNOWN_TOKENS = auto()  # Each corpus's share of unknown characters.
     LOST_TEXT = auto()
     RECOMPOSED = auto()

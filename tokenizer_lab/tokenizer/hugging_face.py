@@ -6,6 +6,7 @@ import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeGuard
 
 import numpy as np
@@ -81,35 +82,31 @@ class JsonTokenizer(Tokenizer):
             return list(self.backend.encode(text, add_special_tokens=False).ids)
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        with _running_patterns():
-            found = self.backend.encode_batch_fast(list(texts), add_special_tokens=False)
-        return [each.ids for each in found]
+        return [each.ids for each in self._without_offsets(texts)]
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self.backend.decode(list(ids), skip_special_tokens=False))
 
-    def encodings(self, texts: Sequence[str]) -> list[Encoding]:
-        loaded = _loaded(self.file)
-        backend = loaded.backend
-        # The fast one skips offsets, which a byte-level token's length gives anyway.
-        encode = backend.encode_batch_fast if loaded.is_byte_level else backend.encode_batch
+    def _id_arrays(self, texts: Sequence[str]) -> list[np.ndarray]:
+        return [np.fromiter(each.ids, np.int32) for each in self._without_offsets(texts)]
+
+    def _without_offsets(self, texts: Sequence[str]) -> list[Any]:
         with _running_patterns():
-            found = encode(list(texts), add_special_tokens=False)
-        all_ids = [each.ids for each in found]
-        decoded = backend.decode_batch(all_ids, skip_special_tokens=False)
+            return self.backend.encode_batch_fast(list(texts), add_special_tokens=False)
+
+    def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
+        loaded = _loaded(self.file)
+        with _running_patterns():
+            found = loaded.backend.encode_batch(list(texts), add_special_tokens=False)
         result = []
-        for text, each, id_list, again in zip(texts, found, all_ids, decoded, strict=True):
-            ids, fidelity = np.array(id_list, np.int32), Fidelity.of(text, again)
-            lengths = loaded.lengths[ids]
-            is_spelled_out = loaded.is_byte_level and lengths.sum() == len(again.encode())
-            if is_spelled_out and fidelity is not Fidelity.CHANGED:
-                ends = np.cumsum(lengths)
-                if fidelity is Fidelity.RECOMPOSED:
-                    ends = normalising.origins(text, again)[ends - 1] + 1
+        for text, each in zip(texts, found, strict=True):
+            ids, again = np.fromiter(each.ids, np.int32), "" if is_lossy else self.decode(each.ids)
+            fidelity = Fidelity.of(text, again)
+            is_recomposed = loaded.is_byte_level and fidelity is Fidelity.RECOMPOSED
+            if is_recomposed and (ends := loaded.lengths[ids].cumsum())[-1] == len(again.encode()):
+                ends = normalising.origins(text, again)[ends - 1] + 1
                 starts = starts_of(ends)
             else:
-                if loaded.is_byte_level:
-                    each = backend.encode(text, add_special_tokens=False)
                 starts, ends = _byte_spans(text, each.offsets, ids, loaded.pieces)
             result.append(Encoding(ids, starts, ends, fidelity))
         return result
@@ -189,10 +186,11 @@ def _byte_spans(
     """Each token's span in bytes, from offsets, which count characters and can overlap."""
     data = np.frombuffer(text.encode() + b" ", np.uint8)
     character_starts = np.flatnonzero(data & 0xC0 != 0x80)
-    spans = np.array(offsets, np.int64).reshape(-1, 2)
+    spans = np.fromiter(chain.from_iterable(offsets), np.int64, 2 * len(offsets)).reshape(-1, 2)
     # Offsets skip the marks that a normaliser composed or dropped. They go with their letter.
     next_starts = np.append(spans[1:, 0], len(text))[: len(spans)]
-    for index in np.flatnonzero(spans[:, 1] < next_starts).tolist():
+    may_be_marks = (spans[:, 1] < next_starts) & (data[character_starts[spans[:, 1]]] >= 0x80)
+    for index in np.flatnonzero(may_be_marks).tolist():
         while spans[index, 1] < next_starts[index] and normalising.combines(text[spans[index, 1]]):
             spans[index, 1] += 1
     starts, ends = character_starts[spans].T.copy()

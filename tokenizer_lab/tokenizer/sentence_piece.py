@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -50,22 +51,35 @@ class SentencePieceTokenizer(Tokenizer):
     def decode(self, ids: Sequence[int]) -> str:
         return str(self.backend.decode(list(ids)))
 
-    def encodings(self, texts: Sequence[str]) -> list[Encoding]:
+    def _id_arrays(self, texts: Sequence[str]) -> list[np.ndarray]:
+        return self.backend.encode(list(texts), return_type="numpy")
+
+    def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
         backend, _, is_byte = _loaded(self.file)
         found = backend.encode(list(texts), return_type="offset_mapping", return_bytes=True)
         result = []
         for text, each in zip(texts, found, strict=True):
             ids = np.array(each["ids"], np.int32)
-            starts, ends = np.array(each["offsets"], np.int64).reshape(-1, 2).T.copy()
+            offsets = np.fromiter(chain.from_iterable(each["offsets"]), np.int64, 2 * len(ids))
+            starts, ends = offsets[::2], offsets[1::2]
             # Of a character's fallback bytes, all but the last come with no width.
             for index in np.flatnonzero((is_byte[ids] & (starts == ends))[:-1]).tolist():
                 ends[index] = starts[index + 1] = starts[index] + 1
             ends = np.minimum(np.maximum.accumulate(ends), len(text.encode()))
-            again = backend.decode(each["ids"]) if len(ids) else ""
+            again = backend.decode(each["ids"]) if len(ids) and not is_lossy else ""
             result.append(Encoding(ids, np.minimum(starts, ends), ends, Fidelity.of(text, again)))
         return result
 
-    def unigram_json(self, conventions: Conventions) -> JsonTokenizer:
+    @property
+    def proto(self) -> Any:
+        return lazy.sentencepiece_model_pb2.ModelProto.FromString(self.file)
+
+    def as_json(self, conventions: Conventions) -> JsonTokenizer:
+        """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
+        spec = self.proto.trainer_spec
+        return (self._bpe_json if spec.model_type == spec.BPE else self._unigram_json)(conventions)
+
+    def _unigram_json(self, conventions: Conventions) -> JsonTokenizer:
         backend, _, is_byte = _loaded(self.file)
         specials = self.special_ids
         vocab = [
@@ -75,7 +89,7 @@ class SentencePieceTokenizer(Tokenizer):
         model = {"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab}
         return _as_json(model, conventions, pre_tokenizer=_INSIDE_A_BYTES_NAME)
 
-    def bpe_json(self, conventions: Conventions) -> JsonTokenizer:
+    def _bpe_json(self, conventions: Conventions) -> JsonTokenizer:
         names = self._names
         ids = {name: index for index, name in enumerate(names)}
         merges = every_merge(names[len(self.special_ids) + 256 :], ids)
@@ -89,7 +103,6 @@ class SentencePieceTokenizer(Tokenizer):
 
 
 def _as_json(model: dict[str, Any], conventions: Conventions, **steps: Any) -> JsonTokenizer:
-    """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
     restore = {"type": "Replace", "pattern": {"String": "▁"}, "content": " "}
     decoders = [restore, {"type": "ByteFallback"}, {"type": "Fuse"}]
     return JsonTokenizer.of(

@@ -11,7 +11,6 @@ from tokenizer_lab import kernels, limits
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.runtime.pool import Allowance
 from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, byte_level, consumers
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.training import whole_terms
@@ -23,13 +22,11 @@ from tokenizer_lab.training.merges import (
     bpe_tokenizer,
     spelled_bytes,
 )
-from tokenizer_lab.training.trainer import Trainer
+from tokenizer_lab.training.trainer import WORDS_IN_TRAINING, Trainer
 from tokenizer_lab.training.weighted import bytes_of, mixed, within
 
 ALL_MERGES = limits.VOCAB_SIZE - 256
 FIRST_SIZES = 32_768  # A run that stops here takes about half the time and memory of a whole one.
-# The kernel takes about 25 times its words' bytes, so large retrains wait for each other.
-WORDS_IN_TRAINING = Allowance(4 * limits.TRAINING_TABLE_BYTES)
 SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, who supplied a token is estimated.
 
 

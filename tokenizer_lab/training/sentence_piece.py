@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import compress, cycle
 from typing import Any
 
@@ -13,17 +14,20 @@ from tokenizer_lab import limits
 from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe import Conventions, mix
+from tokenizer_lab.recipe.characters import code_points
 from tokenizer_lab.runtime import child, progress
 from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.training.alphabet import Words, alphabet_of, spelled
 from tokenizer_lab.training.trainer import Trainer, TrainingInputs
-from tokenizer_lab.training.weighted import code_points, frequent_characters, mixed
+from tokenizer_lab.training.weighted import mixed
 
 UNIGRAM_BYTES = 16 * limits.MB  # Its memory grows with the text, to about 1 GB here.
 ALPHABET_SHARE = 1 / 2  # Of the slots, at most. Rarer characters fall back to their bytes.
 SENTENCE_CHARACTERS = 4000
+_UPSETTING = set("\t\0▅")  # The trainer fails on these.
 _OPTIONS = {
     "normalization_rule_name": "identity",
     "remove_extra_whitespaces": False,
@@ -43,7 +47,15 @@ SentencePieceTrainer.train(**next(rows), sentence_iterator=rows, model_writer=sy
 """
 
 
-class Unigram(Trainer):
+class SentencePieceTrainer(Trainer):
+    """Trains a `tokenizer.model`, which is exported with the same tokenizer as JSON."""
+
+    def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
+        as_json = SentencePieceTokenizer(tokenizer.file).as_json(self.inputs.options.conventions)
+        return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
+
+
+class Unigram(SentencePieceTrainer):
     """Trains Unigram. It can't take scaled counts, so its weights are quotas of bytes of text."""
 
     @staticmethod
@@ -56,21 +68,16 @@ class Unigram(Trainer):
         drawn = (text for name in quotas for text in _drawn(samples[name], quotas[name]))
         runs = self.splitter.for_training(Text.apart(text.encode() for text in drawn))
         texts = list(compress(runs.normal.runs(), runs.tokens < 0))
-        known_runs = _known_runs(code_points("".join(texts)), None, self.inputs)
+        known_runs = _known_runs(np.bincount(code_points("".join(texts))), self.inputs)
         rows = [run for text in texts for run in known_runs.findall(text)]
         return _train(rows, self.inputs, model_type="unigram")
-
-    def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
-        conventions = self.inputs.options.conventions
-        as_json = SentencePieceTokenizer(tokenizer.file).unigram_json(conventions)
-        return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
 
     def left_out(self) -> list[Caution]:
         sampled = Caution(Concern.SAMPLED, figures=[UNIGRAM_BYTES / limits.MB])
         return [sampled] if self.inputs.text.total_bytes > UNIGRAM_BYTES else []
 
 
-class SentencePieceBpe(Trainer):
+class SentencePieceBpe(SentencePieceTrainer):
     table_bytes = 16 * limits.MB
 
     def train(self) -> Tokenizer:
@@ -78,18 +85,13 @@ class SentencePieceBpe(Trainer):
         words, weights = table.words(), table.counts
         # Scaled down as far as keeps four digits of the lightest word, and its sums from overflow.
         counts = np.maximum(weights // max(weights.min() // 1000, weights.sum() >> 50, 1), 1)
-        by_character = np.repeat(counts, [len(word) for word in words])
-        known_runs = _known_runs(code_points("".join(words)), by_character, self.inputs)
+        known_runs = _known_runs(Words.of(replace(table, counts=counts)).totals(), self.inputs)
         rows = [
             f"{run}\t{count}"
             for word, count in zip(words, counts.tolist(), strict=True)
             for run in known_runs.findall(word)
         ]
         return _train(rows, self.inputs, model_type="bpe", input_format="tsv")
-
-    def files(self, tokenizer: Tokenizer) -> tuple[Files, dict[str, object]]:
-        as_json = SentencePieceTokenizer(tokenizer.file).bpe_json(self.inputs.options.conventions)
-        return {"tokenizer.json": as_json.file, "tokenizer.model": tokenizer.file}, {}
 
 
 def _drawn(sample: RankedSample, quota_bytes: int) -> Iterator[str]:
@@ -102,30 +104,40 @@ def _drawn(sample: RankedSample, quota_bytes: int) -> Iterator[str]:
         yield data.decode("utf-8", "ignore")
 
 
-def _known_runs(
-    points: np.ndarray, weights: np.ndarray | None, inputs: TrainingInputs
-) -> re.Pattern[str]:
-    """Matches stretches of the characters that get a slot. Tabs and "▅" upset the trainer."""
+def slots_for_characters(inputs: TrainingInputs) -> int:
+    """The most characters that get a slot, beside the required ones."""
     smallest = inputs.options.smallest_size
-    most = int((inputs.size - smallest) * ALPHABET_SHARE)
-    if most < 2:
-        raise LabError(f"SentencePiece needs a vocabulary of {smallest + 4} or more.")
-    known = {*map(chr, frequent_characters(points, weights, most).tolist()), " "} - set("\t\0▅")
-    return re.compile(f"[{re.escape(''.join(known))}]{{1,{SENTENCE_CHARACTERS}}}")
+    if (most := int((inputs.size - smallest) * ALPHABET_SHARE)) < 2:
+        raise LabError(f"SentencePiece needs a vocabulary of {smallest + 4:,} or more.")
+    return most
 
 
-def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer:
-    recipe, vocab_size = inputs.options, inputs.size
-    specials, roles = recipe.conventions.special_tokens, recipe.conventions.roles
-    options |= _OPTIONS | {"vocab_size": vocab_size, "split_digits": recipe.split_rule == "digits"}
+def special_options(conventions: Conventions) -> dict[str, Any]:
+    """The special tokens, as the library's `TrainerSpec` names them."""
+    specials, roles = conventions.special_tokens, conventions.roles
+    options: dict[str, Any] = {}
     others = list(specials)
     for role in ("unk", "eos", "bos", "pad"):  # Here a token has one role at most.
         token = roles[role] if roles.get(role) in others else None
         options[f"{role}_id"] = specials.index(token) if token else -1
         options[f"{role}_piece"] = token or f"<no {role}>"
         others = [other for other in others if other != token]
-    if others:
-        options["control_symbols"] = others
+    return options | ({"control_symbols": others} if others else {})
+
+
+def _known_runs(totals: np.ndarray, inputs: TrainingInputs) -> re.Pattern[str]:
+    """Matches stretches of the characters that get a slot."""
+    alphabet = alphabet_of(totals, slots_for_characters(inputs), inputs.options)
+    known = {*spelled(alphabet), " "} - _UPSETTING
+    return re.compile(f"[{re.escape(''.join(known))}]{{1,{SENTENCE_CHARACTERS}}}")
+
+
+def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer:
+    recipe, vocab_size = inputs.options, inputs.size
+    options |= _OPTIONS | {"vocab_size": vocab_size, "split_digits": recipe.split_rule == "digits"}
+    options |= special_options(recipe.conventions)
+    if required := sorted(set(spelled(recipe.required_points)) - _UPSETTING):
+        options["required_chars"] = "".join(required)
 
     def watch(log: str) -> None:
         progress.report(_share_done(log, vocab_size), f"Training {recipe.traits.label}")

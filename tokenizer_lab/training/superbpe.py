@@ -12,10 +12,11 @@ from tokenizer_lab import kernels
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Caution, Concern
-from tokenizer_lab.training.bpe import WORDS_IN_TRAINING, Bpe, symbols_of
+from tokenizer_lab.training.bpe import Bpe, symbols_of
 from tokenizer_lab.training.merges import BYTE_TOKENS
-from tokenizer_lab.training.weighted import bytes_of, mixed
+from tokenizer_lab.training.weighted import mixed
 
 # The saving hardly moves from 40 to 80%, or past four words. A stored recipe that names neither
 # gets these, so they must never change.
@@ -43,10 +44,10 @@ class SuperBpe(Bpe):
         for left, right in first.tolist():
             tokens.append(tokens[left] + tokens[right])
         within = self.limits._replace(most_words=options.max_token_words or MOST_WORDS)
-        with progress.step(1, 2, "Superwords"), WORDS_IN_TRAINING.taking(bytes_of(tables)):
-            lines = {name: _as_tokens(tables[name], first) for name in self.inputs.weights}
-            table = mixed(lines, self.inputs.weights)
-            del lines
+        with progress.step(1, 2, "Superwords"), self.its_turn():
+            weights, pool = self.inputs.weights, Pool(most_threads=4)
+            lines = pool.map(_as_tokens, [tables[name] for name in weights], "Merging", first)
+            table = mixed(dict(zip(weights, lines, strict=True)), weights)
             words = table.data, table.ends, table.counts
             later = kernels.merging.learn(
                 *words, len(tokens), self.room - len(first), rules=within.rules(tokens)
@@ -54,9 +55,8 @@ class SuperBpe(Bpe):
         return np.concatenate([first, later.merges])
 
 
-def _as_tokens(table: WordTable, merges: np.ndarray) -> WordTable:
+def _as_tokens(merges: np.ndarray, table: WordTable) -> WordTable:
     """The same lines, as the ids that `merges` make of them."""
-    progress.stop_if_cancelled()
     symbols = symbols_of(table)
     merged = kernels.merging.MergeReplayer(symbols, table.ends, len(merges)).replay(merges)
     lasts, ids = kernels.merging.tokens_of(symbols, merged.closes(0, len(symbols)), len(merges))

@@ -3,6 +3,7 @@
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -14,9 +15,13 @@ from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.runtime.pool import Allowance
 from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
 from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.training.weighted import bytes_of, within
+
+# The kernel takes about 25 times its words' bytes, so large retrains wait for each other.
+WORDS_IN_TRAINING = Allowance(4 * limits.TRAINING_TABLE_BYTES)
 
 
 class TrainingText:
@@ -38,7 +43,7 @@ class TrainingText:
     def tables(self, splitter: Splitter, most_bytes: int | None = None) -> dict[str, WordTable]:
         def fit() -> dict[str, WordTable]:
             counts = self._collection.counts(splitter, self._fold)
-            return within({n: counts[n] for n in self.names}, most_bytes or self._table_bytes)
+            return within({n: counts[n] for n in self.names}, self._bound(most_bytes))
 
         return self._collection.prepared.get(("tables", self, splitter, most_bytes), fit)
 
@@ -52,9 +57,12 @@ class TrainingText:
             tables = self.tables(splitter, most_bytes)
             return {name: each.exact_from for name, each in tables.items() if each.exact_from > 1}
 
-        if self.total_bytes <= min(most_bytes or self._table_bytes, limits.CORPUS_TABLE_BYTES):
+        if self.total_bytes <= min(self._bound(most_bytes), limits.CORPUS_TABLE_BYTES):
             return {}
         return self.cache.get(("thinned", self, splitter, most_bytes), compute)
+
+    def _bound(self, most_bytes: int | None) -> int:
+        return min(most_bytes or self._table_bytes, self._table_bytes)
 
 
 @dataclass(frozen=True)
@@ -95,6 +103,10 @@ class Trainer(ABC):
         names = [name for name in thinned if name in self.inputs.weights]
         exact_from = [thinned[name] for name in names]
         return [Caution(Concern.THINNED, names, [max(exact_from)])] if names else []
+
+    def its_turn(self) -> AbstractContextManager[None]:
+        """Waits until its words fit in memory beside those of the other retrains."""
+        return WORDS_IN_TRAINING.taking(bytes_of(self.tables))
 
     @property
     def splitter(self) -> Splitter:

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from tokenizer_lab.corpus.word_table import WordTable
 
 
@@ -26,13 +24,3 @@ def within(tables: Mapping[str, WordTable], most_bytes: int) -> dict[str, WordTa
         fitted[name] = tables[name].thinned(room // (len(tables) - done))
         room -= len(fitted[name].data)
     return fitted
-
-
-def frequent_characters(points: np.ndarray, weights: np.ndarray | None, most: int) -> np.ndarray:
-    """The `most` heaviest code points, in order of code point."""
-    totals = np.bincount(points, weights)
-    return np.sort(np.argsort(-totals, kind="stable")[: min(most, np.count_nonzero(totals))])
-
-
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le"), "<u4")

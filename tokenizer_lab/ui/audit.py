@@ -32,8 +32,8 @@ def draw(session: Session, name: str) -> None:
         with told:
             st.markdown(f"**{len(ids):,} {about.label}**  \n{about.meaning}")
             st.caption(about.cure)
-            if about.option and name == CURRENT:
-                _cure_button(session, *about.option)
+            if about.option and name == CURRENT and (value := found.cure(about.option)):
+                _cure_button(session, about.option, value)
         with listed:
             texts = [readable.visible(readable.spelled(found.pieces[index])) for index in ids]
             widths = {"id": st.column_config.Column("Id", width=60, pinned=True)}
@@ -43,7 +43,7 @@ def draw(session: Session, name: str) -> None:
         downloads.csv(records, "audit", Provenance.of(session.candidate(name)))
 
 
-def _cure_button(session: Session, option: str, value: int | bool) -> None:
+def _cure_button(session: Session, option: str, value: float) -> None:
     def apply() -> None:
         tab().controls = session.controls.with_option(option, value)
 

@@ -76,7 +76,7 @@ def feed(session: Session, exact: Exploration | None) -> None:
     if session.candidate().is_quick:
         # Where retrains are slow, none is made for a slider until it is in hand.
         is_cheap = exact and not is_slow(session.candidate())
-        if exact:
+        if exact and (session.recipe.traits.every_size_from_one_run or hand == "size"):
             wants_all = exact.size > FIRST_SIZES or is_cheap or hand == "size"
             sizes = [size for size in _sizes(session) if wants_all or size <= FIRST_SIZES]
             work = partial(_size_frames, session, sizes, framed)

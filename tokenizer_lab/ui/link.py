@@ -99,13 +99,14 @@ def _shares(share: float, weights: dict[str, float], code: list[str]) -> mix.Sha
 
 
 def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, validated. No algorithm takes all, but those with merges do between them."""
+    """The options, validated. No algorithm takes all, but they do between them."""
     validate, options = lazy.pydantic.TypeAdapter(Recipe).validate_python, dict[str, Any]()
     try:
-        for name, algorithm in ALGORITHMS.items():
-            if algorithm.has_merges:
-                own = {key: value for key, value in given.items() if key not in algorithm.lacks}
-                options |= validate(own | {"algorithm": name}).options
+        for name in ALGORITHMS:
+            if not (due := given.keys() - options.keys() - set(ALGORITHMS[name].lacks)):
+                continue
+            # BPE comes first, and checks those that only hold together.
+            options |= validate({key: given[key] for key in due} | {"algorithm": name}).options
     except lazy.pydantic.ValidationError:
         raise LabError("Its options are not those of a recipe.") from None
     return {name: options[name] for name in OPTIONS if name in options}

@@ -46,9 +46,9 @@ def draw(session: Session) -> None:
         shrink = st.button(
             "Find the smallest vocabulary", help="Against the baseline as it is now."
         )
-    if not session.candidate().is_quick:
+    if not session.recipe.traits.every_size_from_one_run:
         label = session.recipe.traits.label
-        st.caption(f"A search retrains a dozen times or more, which takes minutes with {label}.")
+        st.caption(f"A search retrains a dozen times or more, which can take minutes with {label}.")
     if search or shrink:
         work = (
             partial(_best_mix, session, goal, session.recipe)

@@ -10,6 +10,7 @@ import streamlit as st
 
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import ALGORITHMS, Conventions
+from tokenizer_lab.recipe.characters import entries_in
 from tokenizer_lab.recipe.recipe import RANGES
 from tokenizer_lab.recipe.roles import ROLES
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, OFFERED_RULES, SPLIT_RULES
@@ -93,7 +94,7 @@ def _like(session: Session) -> None:
 
 def _splitting(session: Session) -> None:
     controls = session.controls
-    own = [each.label for each in ALGORITHMS.values() if not each.follows_split_rule]
+    own = [each.label for each in ALGORITHMS.values() if not each.learns_from_counts]
     rule = controls.split or (AS_TAKEN if "like" in controls.options else DEFAULT_RULE)
     labels = {AS_TAKEN: AS_TAKEN} if "like" in controls.options else {}
     labels |= {n: SPLIT_RULES[n].label for n in (*OFFERED_RULES, controls.split or DEFAULT_RULE)}
@@ -101,7 +102,7 @@ def _splitting(session: Session) -> None:
         "Split rule",
         format_func=labels.__getitem__,
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
-        f"combining marks. {listing(own)} have their own rule, and follow only single digits.",
+        f"combining marks. {listing(own)} has its own rule, and follows only single digits.",
         **among(
             list(labels),
             bound(
@@ -186,6 +187,14 @@ def _limits(session: Session) -> None:
                 "terms", session.key, lambda: session.engine.trainer(recipe).left_out()
             )
             widgets.cautions(each for each in left_out or () if each.terms)
+    if not ALGORITHMS[controls.algorithm].is_byte_level:
+        meaning = "The commonest characters get a slot, until they make up this part of the mix."
+        coverage = _option(controls, "character_coverage", meaning)
+        st.number_input(step=0.0001, format="%g", placeholder="Such as 0.9995", **coverage)
+        meaning = "These get a slot even if the text lacks them: scripts, emoji or characters."
+        as_words = (lambda entries: " ".join(entries or ())), entries_in
+        required = _option(controls, "required_characters", meaning, *as_words)
+        st.text_input(placeholder="Such as: Thai emoji €£", **required)
     if ALGORITHMS[controls.algorithm].crosses_words:
         meaning = "The merges before this point are those of plain BPE."
         start = _option(controls, "superwords_from", meaning)

@@ -16,7 +16,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.warming import warm_up
 from tokenizer_lab.reading.catalogue import DASHBOARD
 from tokenizer_lab.runtime.jobs import Job
-from tokenizer_lab.training import bpe
+from tokenizer_lab.training.trainer import WORDS_IN_TRAINING
 from tokenizer_lab.ui.access import Access
 
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
@@ -54,7 +54,7 @@ def check_access() -> None:
 @st.cache_resource(show_spinner=False)
 def start_up() -> Job:
     """Bounds the server's memory, and returns the job that loads or compiles the kernels."""
-    bpe.WORDS_IN_TRAINING.most = limits.TRAINING_TABLE_BYTES + 8 * limits.MB
+    WORDS_IN_TRAINING.most = limits.TRAINING_TABLE_BYTES + 8 * limits.MB
     if platform.libc_ver()[0] == "glibc":
         # Left to itself, it keeps what each job's thread has freed, which doubles the memory.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)

@@ -22,8 +22,7 @@ def meanwhile(rough: Exploration | None) -> None:
     """Shows a preview's changes until the first verdict comes. A preview decides nothing."""
     st.subheader("Is it good enough?", anchor=False)
     if rough:
-        said = sentences.about_stand_in(rough.stands_in_for)
-        said += sentences.who_gains_and_pays(rough.rows)
+        said = sentences.who_gains_and_pays(rough.rows)
         st.markdown(f":orange-badge[Preview] {literal(said)}")
         st.html(changes.change_bars(rough.rows))
 
@@ -82,6 +81,8 @@ def _offer(session: Session, found: Verdict) -> None:
             navigation.link("adapt", "Shrink it", frozen=candidate.name, shrink=str(found.new_size))
         case Step.ADAPT:
             navigation.link("adapt", "Go to Adapt", frozen=(candidate.origin or candidate).name)
+        case Step.MEND_CAUTION if recipe := found.mended_recipe:
+            _apply(session, "Set that coverage", recipe, "primary")
         case Step.PIN:
             with st.popover("Pin a baseline", type="primary"):
                 saving.pin_buttons(session)

@@ -6,6 +6,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from tokenizer_lab.analysis.audit import LONG_BYTES, Audit, Finding
+from tokenizer_lab.analysis.characters import RARE_COUNT
 from tokenizer_lab.analysis.option_costs import OptionCost
 from tokenizer_lab.errors import listing
 from tokenizer_lab.views.columns import Record
@@ -18,7 +19,7 @@ class About(NamedTuple):
     label: str
     meaning: str
     cure: str
-    option: tuple[str, int | bool] | None = None  # The cure, where it is an option of a recipe.
+    option: str | None = None  # The cure, where it is an option of a recipe.
 
 
 FINDINGS = {
@@ -32,13 +33,20 @@ FINDINGS = {
         "They are not whole UTF-8.",
         "The option “Whole characters” removes those that reach into another character. The "
         "rest are steps to one character, which byte-level BPE needs.",
-        ("whole_characters", True),
+        "whole_characters",
     ),
     Finding.LONG: About(
         f"over {LONG_BYTES} bytes",
         "Such tokens are often a whole phrase, and are seldom seen in training.",
         f"A longest token of {LONG_BYTES} bytes removes them.",
-        ("max_token_bytes", LONG_BYTES),
+        "max_token_bytes",
+    ),
+    Finding.RARE_CHARACTER: About(
+        "rare characters",
+        f"The training text has each {RARE_COUNT} times or fewer, so a model can hardly learn it.",
+        "A lower character coverage frees their slots. SentencePiece then spells them in bytes, "
+        "and WordPiece loses them.",
+        "character_coverage",
     ),
     Finding.UNUSED: About(
         "unused in training",
@@ -56,6 +64,10 @@ FINDINGS = {
 def summary(found: Audit) -> str:
     counts = [f"{len(ids):,} {FINDINGS[each].label}" for each, ids in found.ids.items() if ids]
     told = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
+    if single := found.characters.slots:
+        required = len(found.characters.required)
+        told += f" {single:,} slots hold a single character beyond ASCII"
+        told += f", {required:,} of them required." if required else "."
     return told if found.has_text else f"{told} Its use in the training text was not audited."
 
 

@@ -44,6 +44,8 @@ _SENTENCES = {
     Concern.MEMORISED: "Memorised: {corpora}, whose training text packs far better than new text. "
     "Slots go to words that won't come again, or the held-out file is of another kind. Add text, "
     "or lower the share or the size.",
+    Concern.RARE_CHARACTERS: "{0:,} slots hold a character that the text has three times or "
+    "fewer. A model can hardly learn those. Set the character coverage to {1:.10g}, or add text.",
     Concern.UNKNOWN_TOKENS: "⚠ {who} turns characters into unknown tokens in {corpora}, so those "
     "counts look too good.{example}",
     Concern.LOST_TEXT: "⚠ {who} does not give back all of {corpora}: it drops or changes "

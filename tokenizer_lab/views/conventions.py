@@ -23,6 +23,8 @@ LABELS = {
     "keep_whole": "Terms to keep whole",
     "superwords_from": "Superwords from, in % of the merges",
     "max_token_words": "Most words in a token",
+    "character_coverage": "Character coverage",
+    "required_characters": "Required characters",
 }
 
 
@@ -39,6 +41,8 @@ def briefly(recipe: Recipe) -> list[str]:
         f"{terms:,} {'term' if terms == 1 else 'terms'} to keep whole": terms,
         f"superwords from {recipe.superwords_from}%": recipe.superwords_from,
         f"tokens up to {recipe.max_token_words} words": recipe.max_token_words,
+        f"character coverage {recipe.character_coverage}": recipe.character_coverage,
+        f"{len(recipe.required_points):,} required characters": recipe.required_characters,
     }
     return [words for words, is_on in parts.items() if is_on]
 
@@ -53,7 +57,8 @@ def about_conventions(recipe: Recipe) -> list[str]:
     """Sentences on what a training run will find: splitting, special tokens, template, length."""
     found = recipe.conventions
     rule = "its own pattern" if found.split_patterns else f"the rule {found.split_rule}"
-    rule = rule if recipe.traits.follows_split_rule else "SentencePiece's rule"
+    rule = rule if recipe.traits.learns_from_counts else "SentencePiece's rule"
+    rule += " in training, and not at all in encoding" * recipe.traits.is_sentencepiece
     rule = "line ends and digits alone" if recipe.traits.crosses_words else rule
     normalised = "normalised to NFC and " if found.normalize else ""
     added = f", and {len(found.added_tokens):,} other added ones" if found.added_tokens else ""

@@ -42,8 +42,7 @@ def frame(found: Exploration, measure: str, limit: float | None) -> dict[str, An
         title += " Move a share."
     return {
         "title": title,
-        "about": sentences.about_stand_in(found.stands_in_for)
-        + f"{recipe}. Scored on held-out text against: {against}.",
+        "about": f"{recipe}. Scored on held-out text against: {against}.",
         "figures": figures(rows, before, limit) + _against_bpe(found),
         "bars": bars(rows, before, measure),
         "isPreview": found.is_preview,

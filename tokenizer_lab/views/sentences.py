@@ -121,10 +121,6 @@ def about_retraining(name: str, earlier: str | None) -> str:
     return f'Retrained "{name}". {kept if earlier else "It is the same tokenizer as before."}'
 
 
-def about_stand_in(algorithm: str | None) -> str:
-    return f"BPE stands in until {algorithm} is trained. " if algorithm else ""
-
-
 def overall(policy: Policy) -> str:
     """What a change over all corpora is of."""
     return "for your traffic" if policy.has_traffic else "overall"

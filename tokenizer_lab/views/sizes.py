@@ -72,8 +72,7 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
     if not advice.policy.is_on_device:
         law = f"{round(advice.law_size, -2):,}"
         said.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
-    stand_in = "The figures on size are those of a stand-in, byte-level BPE on the same mix."
-    return said + [stand_in] * advice.is_stand_in
+    return said
 
 
 def _goal(advice: SizeAdvice, row: SizeRow | None = None) -> str:

@@ -1,0 +1,68 @@
+"""MinGram's saving and its settings, each algorithm's speed, and how far its preview is off."""
+
+import statistics
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
+
+from benchmarks.contestants import timed
+from benchmarks.sets import Sets, against, note
+from benchmarks.speed import faster, within
+from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.analysis.exploration import quickly
+from tokenizer_lab.reading import ntrex
+from tokenizer_lab.training import mingram
+
+SHARES = (10, 40, 70)
+SETTINGS = [(1.15, (1.1, 1)), (1.3, (1.1, 1)), (1.5, (1,)), (1.5, (1.5, 1)), (2, (1.3, 1))]
+
+
+def recipe(algorithm: str, **more) -> Recipe:
+    return Recipe(algorithm=algorithm, vocab_size=32_000, **more)
+
+
+def main(sets: Sets) -> None:
+    lab, seconds = sets.lab(sets.large()), {}
+    for name in ("bpe", "mingram", "wordpiece", "superbpe", "sentencepiece-bpe"):
+        lab.score(recipe(name))
+        mixes = [recipe(name, mix={"Code": share}) for share in SHARES]
+        seconds[name] = statistics.median(timed(partial(lab.score, mix)) for mix in mixes)
+        preview(lab, mixes[-1], seconds[name])
+    unigram = timed(lambda: lab.score(recipe("unigram")))
+    faster("a new mix: MinGram against Unigram", unigram, seconds["mingram"], 15)
+    within("a new mix: SuperBPE against BPE, s", seconds["superbpe"], seconds["bpe"], 5)
+    first = sets.lab(sets.large())
+    first.score(recipe("bpe"))
+    wordpiece = timed(lambda: first.score(recipe("wordpiece")))
+    within("a first WordPiece against a new BPE mix, s", wordpiece, seconds["bpe"], 3)
+    savings(sets, lab)
+
+
+def preview(lab: Lab, mix: Recipe, exact_seconds: float) -> None:
+    quickly([lab.compare(replace(mix, mix={"Code": 50}))])
+    shown, comparison = [], lab.compare(mix)
+    seconds = timed(lambda: shown.extend(quickly([comparison])))
+    pairs = zip(shown[0].rows, comparison.rows(), strict=True)
+    errors = [100 * abs(rough["change"] - exact["change"]) for rough, exact in pairs]
+    label = f"{mix.algorithm}: {exact_seconds:.2f} s, its preview {seconds:.2f} s and off by"
+    note(label, statistics.mean(errors), f"points, and {max(errors):.1f} at most", ".1f")
+
+
+def savings(sets: Sets, lab: Lab) -> None:
+    ours = lab.train(recipe("mingram"))
+    paths = {name: sets.language(name) for name in ntrex.languages()}
+    other = sets.lab([Corpus(name, held_out=path) for name, path in paths.items() if path.exists()])
+    for name, most in (("bpe", -0.025), ("unigram", -0.05), ("sentencepiece-bpe", 0)):
+        changes = lab.score(ours, baseline=recipe(name)).set_index("corpus")["change"]
+        mean, label = changes.mean(), f"MinGram's held-out tokens against {name}"
+        against(label, mean, f"≤ {most:.1%}", mean <= most, "+.2%")
+        worst = changes.max()
+        against(f"  in the worst corpus, {changes.idxmax()}", worst, "≤ 1%", worst <= 0.01, "+.2%")
+        news = other.score(ours, baseline=lab.train(recipe(name))).set_index("corpus")["change"]
+        note("  on NTREX, the mean", news.mean(), f"and the median {news.median():+.2%}", "+.2%")
+        print("   ", ", ".join(f"{n} {change:+.1%}" for n, change in news.sort_values().items()))
+    for seed, steps in SETTINGS:
+        with patch.multiple(mingram, SEED=seed, STEPS=steps):
+            tried = lab.engine.trainer(recipe("mingram")).train()
+        mean = lab.score(tried, baseline=recipe("bpe"))["change"].mean()
+        note(f"with a seed of {seed} and steps of {steps}", mean, "", "+.2%")

@@ -1,0 +1,45 @@
+"""Scores our own WordPiece by matching its pieces on the distinct held-out words."""
+
+import numpy as np
+
+from tokenizer_lab import kernels
+from tokenizer_lab.metrics.held_out_words import HeldOut, HeldOutWords
+from tokenizer_lab.metrics.scoring_text import ScoringText
+from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
+from tokenizer_lab.recipe.characters import code_points
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.pool import Pool
+from tokenizer_lab.tokenizer import Fidelity, JsonTokenizer
+from tokenizer_lab.training import wordpiece
+from tokenizer_lab.training.alphabet import Words
+
+
+def scores_by_matching(held_out: HeldOut, tokenizer: JsonTokenizer) -> Scores:
+    vocab = list(tokenizer.spec["model"]["vocab"])
+    pieces, alphabet = Words.listed(vocab), code_points("".join(t for t in vocab if len(t) == 1))
+    trie = kernels.matching.trie_of(pieces.points, pieces.ends)
+    with progress.muted():
+        tallies = list(Pool().map(_tally, list(held_out.values()), "Scoring", trie, alphabet))
+    return Scores(len(vocab), dict(zip(held_out, tallies, strict=True)))
+
+
+def _tally(trie: np.ndarray, alphabet: np.ndarray, each: tuple[ScoringText, HeldOutWords]) -> Tally:
+    text, found = each
+    words, symbols = wordpiece.in_runs(Words.of(found.words), alphabet)
+    last_bytes = np.flatnonzero(np.append(found.words.data[1:] & 0xC0 != 0x80, True))
+
+    def in_the_text(is_end: np.ndarray) -> np.ndarray:
+        flags = np.zeros(len(found.words.data), np.int32)
+        flags[last_bytes[is_end]] = 1
+        return found.token_ends(flags, 1)
+
+    mark = code_points(wordpiece.INNER_MARK)
+    token_ends = in_the_text(kernels.matching.greedy(trie, words.points, words.ends, mark))
+    lost = np.flatnonzero(in_the_text(symbols < 0)[: text.held_out_bytes]) + 1
+    if found.origins is not None:  # A fixed token stands as its last byte, which may be unknown.
+        lost = np.setdiff1d(lost, found.origins[found.added[:, 0]] + 1)
+    if not len(lost):
+        return from_token_ends(text, token_ends, 0, found.fidelity(text.held_out_bytes))
+    bounds = np.append(0, np.flatnonzero(token_ends) + 1)
+    unknown = text.characters_in(bounds[bounds.searchsorted(lost) - 1], lost)
+    return from_token_ends(text, token_ends, unknown, Fidelity.CHANGED)
