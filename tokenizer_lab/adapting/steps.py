@@ -15,6 +15,7 @@ from tokenizer_lab.corpus.scripts import script_named
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.metrics.encoded import BATCH_BYTES
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.recipe.conventions import parsed_template
 from tokenizer_lab.runtime import lazy, progress
@@ -162,8 +163,10 @@ def _worth(bpe: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, flo
     rates = np.full(bpe.vocab_size, 1 / sum(len(text.data) for text in samples.values()))
     for done, (name, text) in enumerate(samples.items()):
         progress.report(done / len(samples), "Counting the uses of each token")
-        held = [np.unique(np.array(ids, int)) for ids in bpe.encode_all(text.runs())]
-        passages = np.bincount(np.concatenate(held), minlength=bpe.vocab_size)
+        passages = np.zeros(bpe.vocab_size, int)
+        for _, part in text.parts(BATCH_BYTES):
+            for ids in bpe.encode_all(part.runs()):
+                passages[ids] += 1  # Once, however often an id stands there.
         rates += shares[name] * passages / len(text.data)
     return rates / (np.arange(bpe.vocab_size) + EARLY_IDS) ** DISCOUNT
 

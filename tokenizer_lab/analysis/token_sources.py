@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import accumulate
 from zlib import crc32
 
 import numpy as np
 
 from tokenizer_lab import kernels
-from tokenizer_lab.corpus.passes import above
+from tokenizer_lab.corpus.passes import above, in_parts
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.encoded import Encoded
@@ -92,7 +93,10 @@ class FindUsage:
     above_rank: int
 
     def summarise(self, batch: list[Passage]) -> Usage:
-        passages = list(above(batch, self.above_rank))
+        usages = map(self._usage, in_parts(above(batch, self.above_rank)))
+        return reduce(lambda so_far, more: self.merge([so_far, more]), usages)
+
+    def _usage(self, passages: list[Passage]) -> Usage:
         text, nothing = Text.of(passages), np.zeros(0, np.int64)
         ids, lasts = self.encoder.tokens(text) if text.data else (nothing, nothing)
 

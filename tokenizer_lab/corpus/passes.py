@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -46,7 +47,8 @@ class RankedSample:
         return cls(Text.apart(passage.text for passage in kept), ranks, sizes)
 
     def passages(self) -> list[Passage]:
-        texts = (text.encode() for text in self.texts.passages())
+        spans = pairwise([0, *self.texts.passage_ends.tolist()])
+        texts = (self.texts.data[start:end] for start, end in spans)
         return list(map(Passage, texts, self.ranks.tolist(), self.sizes.tolist()))
 
 
@@ -155,6 +157,17 @@ class InFolds:
 
     def merge(self, parts: Sequence[tuple[Any, ...]]) -> tuple[Any, ...]:
         return tuple(map(self.work.merge, zip(*parts, strict=True)))
+
+
+def in_parts(batch: Iterable[Passage]) -> Iterator[list[Passage]]:
+    """A batch in parts of about a megabyte, for work that takes many times its text's size."""
+    part, size = [], 0
+    for passage in batch:
+        part.append(passage)
+        if (size := size + len(passage.text)) >= limits.MB:
+            yield part
+            part, size = [], 0
+    yield part
 
 
 def above(batch: list[Passage], rank: int) -> Iterator[Passage]:

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tokenizer_lab.corpus.passes import in_parts
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.reading.model import Passage
 
@@ -28,9 +29,10 @@ class FindLines:
         return long_lines(self.held_out)
 
     def summarise(self, batch: list[Passage]) -> tuple[Place, ...]:
-        texts = (passage.text for passage in batch if passage.rank > self.above_rank)
-        lines = map(bytes.strip, b"\n".join(texts).split(b"\n"))
-        shared = set(self._lines.values()).intersection(lines)
+        wanted, shared = set(self._lines.values()), set[bytes]()
+        for part in in_parts(passage for passage in batch if passage.rank > self.above_rank):
+            lines = b"\n".join(passage.text for passage in part).split(b"\n")
+            shared |= wanted.intersection(map(bytes.strip, lines))
         return tuple(place for place, line in self._lines.items() if line in shared)
 
     def merge(self, parts: Sequence[tuple[Place, ...]]) -> tuple[Place, ...]:

@@ -1,6 +1,6 @@
 """Many passages packed into one buffer, which is how the kernels take them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -60,6 +60,15 @@ class Text:
         count = max(1, int(np.searchsorted(self.passage_ends, most_bytes, "right")))
         texts = self._slices(self.passage_ends[:count])
         return Text.apart(text[:most_bytes].encode() for text in texts)
+
+    def parts(self, about_bytes: int) -> Iterator[tuple[int, "Text"]]:
+        """Stretches of whole passages, each with the place where it starts."""
+        ends, runs = self.passage_ends, self.run_ends
+        for part in np.split(ends, np.flatnonzero(np.diff(ends // about_bytes)) + 1)[: len(ends)]:
+            start = int(ends[ends < part[0]].max(initial=0))
+            inside = runs[(runs > start) & (runs < part[-1])]
+            run_ends = np.append(inside, part[-1]) - start
+            yield start, Text(self.data[start : part[-1]], part - start, run_ends)
 
     def passages(self) -> list[str]:
         return self._slices(self.passage_ends)

@@ -48,7 +48,8 @@ class Encoded:
     def in_batches(cls, text: Text, size: int, tokenizer: Tokenizer) -> Iterator["Encoded"]:
         """The tokens of the runs in the text's first `size` bytes, a few at a time."""
         fidelity = Fidelity.EXACT
-        for _, batch in groupby(_windows(text, size), lambda each: each.start // BATCH_BYTES):
+        # The first goes alone: as a rule it shows that a lossy tokenizer is, which saves decoding.
+        for _, batch in groupby(_windows(text, size), lambda each: -each.start // BATCH_BYTES):
             progress.stop_if_cancelled()
             windows = list(batch)
             texts = [window.text for window in windows]
@@ -79,16 +80,14 @@ def scores_by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -
 
 
 def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray]:
-    size, terms, unknown = text.held_out_bytes, text.terms, 0
+    size, unknown = text.held_out_bytes, 0
     token_ends, uses = np.zeros(size, np.uint8), np.zeros(tokenizer.vocab_size, np.int64)
     for found in Encoded.in_batches(text.text, size, tokenizer):
         np.add.at(token_ends, found.ends - 1, np.uint8(1))
         uses += np.bincount(found.ids, minlength=len(uses))
         lost = tokenizer.are_lost(text.text.data, found.ids, found.starts, found.ends)
         unknown += text.characters_in(found.starts[lost], found.ends[lost])
-    batches = (
-        terms[first : first + TERMS_AT_ONCE] for first in range(0, len(terms), TERMS_AT_ONCE)
-    )
+    batches = text.terms_in_batches(TERMS_AT_ONCE)
     by_term = np.array([n for batch in batches for n in tokenizer.token_counts(batch)], np.int32)
     seen = sum(tokenizer.token_counts(text.seen))
     return Tally.of(text, token_ends, by_term, seen, unknown, found.fidelity), uses

@@ -1,12 +1,13 @@
 """What is scored for a corpus. None of it depends on the tokenizer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from tokenizer_lab import kernels
+from tokenizer_lab import kernels, limits
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.scripts import is_spaced
 from tokenizer_lab.corpus.splitting import Splitter
@@ -16,6 +17,7 @@ from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime.pool import Pool
 
 RARE_COUNT = 2
+PART_BYTES = 1 * limits.MB  # Finding words takes some twenty times their bytes.
 MOST_BLOCKS = 200  # Left out in turn for intervals; each is one passage or a run of them.
 
 
@@ -36,22 +38,28 @@ class ScoringText:
         """A corpus's text to score. Without `training`, rare terms are those rare in that text."""
         held_out, data = survey.held_out, survey.held_out.array
         spaced = is_spaced(survey.scripts)
-        spans = kernels.scanner.word_spans(data, held_out.run_ends)
-        starts, ends = (span[: None if spaced else 0] for span in spans)
+        inside_word, tables, characters = np.zeros(len(data), bool), [], 0
+        for offset, part in held_out.parts(PART_BYTES):
+            characters += int(np.count_nonzero(part.array & 0xC0 != 0x80))
+            spans = kernels.scanner.word_spans(part.array, part.run_ends)
+            starts, ends = (span[: None if spaced else 0].astype(np.int64) for span in spans)
+            tables.append(WordTable.counted(part.array, starts, ends))
+            steps = np.zeros(len(part.data), np.int8)
+            steps[starts - ((part.array[starts - 1] == 0x20) & (starts > 0))] += 1
+            steps[ends - 1] -= 1
+            inside_word[offset : offset + len(steps)] = np.cumsum(steps, dtype=np.int8)
+            tables = [WordTable.merged(tables)]
         glossary = [term.encode() for term in survey.glossary]
-        terms = glossary or _rare(held_out, starts, ends, training)
-        term_text = Text.apart(b" " + term if spaced else term for term in terms)
-        steps = np.zeros(len(data) + 1, np.int8)
-        steps[starts - ((data[starts - 1] == 0x20) & (starts > 0))] += 1
-        steps[ends - 1] -= 1
+        term_text = Text.apart(b" " * spaced + term for term in glossary)
+        term_text = term_text if glossary else _rare(tables[0], training)
         count = len(held_out.passage_ends)
         block_lasts = np.linspace(0, count, min(count, MOST_BLOCKS) + 1).round().astype(int)[1:] - 1
         return cls(
             Text.joined(held_out, term_text, survey.seen),
             held_out_bytes=len(data),
-            characters=int(np.count_nonzero(data & 0xC0 != 0x80)),
-            words=len(starts),
-            inside_word=np.packbits(np.cumsum(steps, dtype=np.int8), bitorder="little"),
+            characters=characters,
+            words=int(tables[0].counts.sum()),
+            inside_word=np.packbits(inside_word, bitorder="little"),
             block_ends=held_out.passage_ends[block_lasts],
             term_ends=term_text.passage_ends + len(data),
         )
@@ -63,8 +71,13 @@ class ScoringText:
     @cached_property
     def terms(self) -> list[str]:
         """The rare terms as they are scored: after a space, in scripts that have spaces."""
-        spans = pairwise([self.held_out_bytes, *self.term_ends.tolist()])
-        return [self.text.data[start:end].decode() for start, end in spans]
+        return next(self.terms_in_batches(len(self.term_ends) + 1), [])
+
+    def terms_in_batches(self, most: int) -> Iterator[list[str]]:
+        bounds = np.append(self.held_out_bytes, self.term_ends)
+        for first in range(0, len(self.term_ends), most):
+            spans = pairwise(bounds[first : first + most + 1].tolist())
+            yield [self.text.data[start:end].decode() for start, end in spans]
 
     @property
     def seen(self) -> list[str]:
@@ -82,7 +95,7 @@ class ScoringText:
 
     @cached_property
     def character_bits(self) -> int:
-        return as_bits(self.text.array[1 : self.held_out_bytes] & 0xC0 == 0x80)
+        return as_bits(self.text.array[1 : self.held_out_bytes].view(np.int8) < -0x40)
 
 
 def scoring_texts(collection: Collection) -> dict[str, ScoringText]:
@@ -111,10 +124,8 @@ def as_bits(flags: np.ndarray) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-def _rare(
-    held_out: Text, starts: np.ndarray, ends: np.ndarray, training: WordTable | None
-) -> list[bytes]:
-    words = WordTable.counted(held_out.array, starts.astype(np.int64), ends.astype(np.int64))
+def _rare(words: WordTable, training: WordTable | None) -> Text:
+    """The rare ones among the words, each after a space."""
     counts = words.counts
     if training and len(counts):
         seen_starts, seen_ends = kernels.scanner.word_spans(training.data, training.ends)
@@ -126,6 +137,7 @@ def _rare(
             np.concatenate([words.ends, seen_ends + offset]),
         )
         counts = np.bincount(numbers[len(counts) :], seen_counts, len(counts))[: len(counts)]
-    data, rare = words.data.tobytes(), counts <= RARE_COUNT
-    spans = zip(words.starts[rare].tolist(), words.ends[rare].tolist(), strict=True)
-    return [data[start:end] for start, end in spans]
+    rare = counts <= RARE_COUNT
+    found = WordTable.of_slices(words.data, words.starts[rare], words.ends[rare], counts[rare])
+    ends = found.ends + np.arange(1, len(found.ends) + 1)
+    return Text(np.insert(found.data, found.starts, 0x20).tobytes(), ends, ends)

@@ -1,6 +1,7 @@
 """The counts behind every per-corpus metric. Ratios are derived from them late."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,12 +35,12 @@ class Tally:
         fidelity: int,
     ) -> "Tally":
         """The tally of a text, where `ends[i]` tokens end at its held-out byte i."""
-        cuts = as_bits(ends)
+        cuts, blocks = as_bits(ends), pairwise([0, *text.block_ends.tolist()])
         return cls(
             text.held_out_bytes,
             text.characters,
             text.words,
-            block_tokens=_sums(ends, text.block_ends),
+            block_tokens=np.array([ends[a:b].sum(dtype=np.int32) for a, b in blocks]),
             block_bytes=np.diff(text.block_ends, prepend=0),
             split_words=_runs_cut(text.word_bits, cuts),
             broken_characters=_runs_cut(text.character_bits, cuts),

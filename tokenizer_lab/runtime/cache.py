@@ -8,11 +8,12 @@ import json
 import os
 import threading
 import weakref
+import zipfile
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 import numpy as np
 
@@ -112,8 +113,8 @@ class Cache:
         if not self._folder:
             return None
         try:
-            with np.load(self._folder / name, allow_pickle=False) as stored:
-                value = _unpack(json.loads(stored["tree"].tobytes()), stored["arrays"])
+            with zipfile.ZipFile(self._folder / name) as stored:
+                value = _unpack(json.loads(stored.read("tree")), stored.read("arrays"))
         except Exception:  # Missing or damaged, in whatever way: the zip's checksum tells.
             return None
         if self._writable:
@@ -122,11 +123,11 @@ class Cache:
         return value
 
     def _save(self, path: Path, value: Any) -> None:
-        arrays = bytearray()
-        tree = json.dumps(_pack(value, arrays)).encode()
-        with replacing(path, durable=False) as file:
-            np.savez(file, tree=np.frombuffer(tree, "u1"), arrays=np.frombuffer(arrays, "u1"))
-        self._written_bytes += len(tree) + len(arrays)
+        with replacing(path, durable=False) as file, zipfile.ZipFile(file, "w") as archive:
+            with archive.open("arrays", "w", force_zip64=True) as arrays:
+                tree = json.dumps(_Packer(arrays).pack(value))
+            archive.writestr("tree", tree)
+            self._written_bytes += file.tell()
         if self._written_bytes > self._disk_bytes // 20:
             self._written_bytes = 0
             self._trim(path.parent)
@@ -168,33 +169,37 @@ def _size(value: Any) -> int:
     return derived + sum(_size(getattr(value, field.name)) for field in fields)
 
 
-def _pack(value: Any, arrays: bytearray) -> Any:
-    """`value` as JSON, with its bytes and arrays appended to `arrays`."""
-    if isinstance(value, bytes | np.ndarray):
-        arrays += bytes(-len(arrays) % 8)
-        start = len(arrays)
-        arrays += value if isinstance(value, bytes) else value.tobytes()
-        layout = None if isinstance(value, bytes) else (value.dtype.str, value.shape)
-        return {"span": (start, len(arrays)), "layout": layout}
-    if isinstance(value, tuple | list):
-        return [_pack(item, arrays) for item in value]
-    if isinstance(value, dict):
-        return {"items": _pack(list(value.items()), arrays)}
-    if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        fields = [getattr(value, field.name) for field in dataclasses.fields(value)]
-        module = type(value).__module__.removeprefix("tokenizer_lab.")
-        return {"class": (module, type(value).__name__), "fields": _pack(fields, arrays)}
-    return value
+class _Packer:
+    """Turns a value into JSON, and writes its bytes and arrays to a stream without a copy."""
+
+    def __init__(self, arrays: IO[bytes]) -> None:
+        self._arrays, self._size = arrays, 0
+
+    def pack(self, value: Any) -> Any:
+        if isinstance(value, bytes | np.ndarray):
+            data = value if isinstance(value, bytes) else value.ravel().view(np.uint8).data
+            start, self._size = self._size, self._size + self._arrays.write(data)
+            layout = None if isinstance(value, bytes) else (value.dtype.str, value.shape)
+            return {"span": (start, self._size), "layout": layout}
+        if isinstance(value, tuple | list):
+            return list(map(self.pack, value))
+        if isinstance(value, dict):
+            return {"items": self.pack(list(value.items()))}
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            fields = [getattr(value, field.name) for field in dataclasses.fields(value)]
+            module = type(value).__module__.removeprefix("tokenizer_lab.")
+            return {"class": (module, type(value).__name__), "fields": self.pack(fields)}
+        return value
 
 
-def _unpack(node: Any, arrays: np.ndarray) -> Any:
+def _unpack(node: Any, arrays: bytes) -> Any:
     match node:
         case list():
             return tuple(_unpack(item, arrays) for item in node)
         case {"span": (start, end), "layout": None}:
-            return arrays[start:end].tobytes()
+            return arrays[start:end]
         case {"span": (start, end), "layout": (dtype, shape)}:
-            return arrays[start:end].view(dtype).reshape(shape).copy()
+            return np.frombuffer(memoryview(arrays)[start:end], dtype).reshape(shape).copy()
         case {"items": items}:
             return dict(_unpack(items, arrays))
         case {"class": (module, name), "fields": fields}:

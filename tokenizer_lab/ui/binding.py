@@ -32,6 +32,7 @@ def tied(
         # After a drawing was cut short, Streamlit also reports widgets that nobody has touched.
         if held[name].key == key and (new := st.session_state[key]) != held[name].value:
             held[name] = held[name]._replace(value=new)
+            tab().is_drawn = False
             store(new)
 
     return {"key": key, "on_change": changed, given_as: value}

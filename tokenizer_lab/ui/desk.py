@@ -69,6 +69,8 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
 @st.fragment
 def feed(session: Session, exact: Exploration | None) -> None:
     """Sends the desk work done ahead: examples, ranges, sizes, and a slider's stops."""
+    if not tab().is_drawn:  # The browser sent a widget's change along with a poll of this fragment.
+        st.rerun()
     framed, stamp, ahead = _framer(session), _stamp(session), dict[str, State]()
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact:

@@ -44,6 +44,7 @@ def session() -> Session:
 
 def run() -> None:
     server.start_up()
+    tab().is_drawn = True
     st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
     st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "icon.svg"), size="large")
     name, page = navigation.route()

@@ -33,6 +33,7 @@ class Tab:
     notices: tuple[Query, list[str]] | None = None  # On that link, while the address stays this.
 
     held: dict[str, Held] = field(default_factory=dict)
+    is_drawn: bool = True  # False from a widget's change until the whole page is drawn again.
     requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
     applied: dict[str, tuple[object, str]] = field(default_factory=dict)  # A search's summary.
     toast: str = ""
