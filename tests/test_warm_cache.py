@@ -8,7 +8,7 @@ import pytest
 from support import lines, ready_made, rows, sample, warnings_about
 
 from tokenizer_lab import Corpus, Recipe
-from tokenizer_lab.analysis.option_costs import CHANGE_MERGES
+from tokenizer_lab.analysis.option_costs import CHANGE_TOKENS
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.kernels import merging, scanner
@@ -40,6 +40,8 @@ OTHER_OPTIONS = {
     "keep_whole": ("lentejas",),
     "superwords_from": 50,
     "max_token_words": 2,
+    "character_coverage": 0.99,
+    "required_characters": ("€",),
 }
 
 
@@ -78,7 +80,8 @@ CHANGES = {
     "special tokens": {"recipe": replace(RECIPE, special_tokens=("<unk>", "<eos>"))},
     **{
         option: {"recipe": replace(RECIPE, **{option: OTHER_OPTIONS[option]})}
-        for option in ("like", "split_pattern", "reserve", *CHANGE_MERGES)
+        for option in ("like", "split_pattern", "reserve", *CHANGE_TOKENS)
+        if option not in RECIPE.traits.lacks
     },
     "bound on words": {"table_bytes": 20_000},
 }
@@ -147,7 +150,7 @@ def test_a_library_version(result, tmp_path, monkeypatch, request, library):
 @pytest.mark.parametrize("option", [each.name for each in fields(Recipe)])
 def test_every_option_of_a_recipe_is_in_its_key(samples, option):
     other = {"mix": {"Hindi": 70}} if option == "mix" else {option: OTHER_OPTIONS[option]}
-    plain = Recipe(algorithm="superbpe" if option in ALGORITHMS["bpe"].lacks else "bpe")
+    plain = Recipe(algorithm=next(n for n in ALGORITHMS if option not in ALGORITHMS[n].lacks))
     assert samples.engine.key(replace(plain, **other)) != samples.engine.key(plain)
 
 

@@ -39,12 +39,17 @@ def test_a_slow_sweep_waits_to_be_asked_and_has_an_outline(monkeypatch):
     assert not sweep.is_quick(engine, START, ["Code"])
 
 
-def test_bpe_stands_in_for_a_slow_algorithm_on_both_sides():
-    engine, slow = Lab().engine, replace(START, algorithm="unigram")
-    rough = exploration.preview(against(engine, slow, replace(slow, mix={})))
-    assert (rough.is_preview, rough.stands_in_for, engine.has_scores(slow)) == (
-        True,
-        "Unigram",
-        False,
-    )
-    assert rough.rows == rows(engine, START, replace(START, mix={}))
+@pytest.mark.parametrize("algorithm", ["mingram", "wordpiece", "superbpe", "sentencepiece-bpe"])
+def test_a_stop_and_a_preview_are_retrains_of_the_chosen_algorithm(samples, monkeypatch, algorithm):
+    engine, chosen = samples.engine, replace(START, algorithm=algorithm)
+    comparison = against(engine, chosen, replace(chosen, mix={}))
+    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
+    rough = exploration.preview(comparison)  # Its bound on words leaves the samples whole.
+    assert (rough.is_preview, engine.has_scores(chosen)) == (True, False)
+    assert rough.rows == comparison.rows() != rows(engine, START, replace(START, mix={}))
+
+
+def test_the_librarys_unigram_has_no_preview(samples, monkeypatch):
+    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
+    slow = replace(START, algorithm="unigram")
+    assert exploration.preview(against(samples.engine, slow, replace(slow, mix={}))) is None

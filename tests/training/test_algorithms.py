@@ -80,15 +80,13 @@ def test_wordpiece_is_scored_by_matching_as_by_encoding(write, options):
     matched, real = lab.resolver(recipe).rows(), ready_made(lab, lab.train(recipe)).rows()
     assert matched[0]["unknown_rate"] > 0
     for ours, theirs in zip(matched, real, strict=True):
-        assert {name: ours[name] for name in ours if theirs[name] is not None} == {
-            name: value for name, value in theirs.items() if value is not None
-        }
+        assert {name: ours[name] for name in theirs} == theirs
 
 
 @pytest.mark.parametrize("algorithm", ["bpe", "wordpiece", "mingram", "sentencepiece-bpe"])
 def test_a_long_run_is_encoded_in_windows_as_it_is_whole(samples, monkeypatch, algorithm):
     monkeypatch.setattr(encoded, "WINDOW_BYTES", 2000)
-    code = next((SAMPLES / "Code").glob("*.py")).read_text("utf-8")
+    code = (SAMPLES / "Code" / "rate_limiter.py.txt").read_text("utf-8")
     text = sample("Thai") + code + AWKWARD[2] + sample("English").replace("\n", " ")
     tokenizer = samples.train(Recipe(algorithm=algorithm))
     found = encoded.Encoded.of(Text.of(from_stream([text.encode()], "text")), tokenizer)

@@ -49,8 +49,10 @@ def test_a_very_long_text_rounds_no_score(libraries):
 
 
 def test_it_needs_fewer_tokens_than_bpe_and_than_the_librarys_unigram(samples):
-    assert samples.score(MINGRAM, baseline=Recipe())["change"].mean() < -0.02
-    assert samples.score(MINGRAM, baseline=Recipe(algorithm="unigram"))["change"].mean() < -0.02
+    changes = samples.score(MINGRAM, baseline=Recipe()).set_index("corpus")["change"]
+    # So few slots leave out characters of the large scripts, which then cost three bytes each.
+    assert set(changes[changes >= 0].index) <= {"Amharic", "Chinese", "Japanese", "Korean"}
+    assert samples.score(MINGRAM, baseline=Recipe(algorithm="unigram"))["change"].mean() < -0.05
 
 
 def test_a_word_takes_the_fewest_tokens_that_its_pieces_allow(samples):

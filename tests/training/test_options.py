@@ -284,7 +284,8 @@ def test_every_option_reaches_lab_toml_and_the_manifest(command, write, workspac
     said = command("train", *line.split(), *files, "--out", tmp_path / "out").err
     assert "The chat template writes <|user|>, which would be cut up" in said
     stored = workspace.settings().recipes["A"]
-    assert (list(stored.options), stored.chat_template) == (list(OPTIONS[1:-2]), template)
+    taken = [option for option in OPTIONS[1:] if option not in stored.traits.lacks]
+    assert (list(stored.options), stored.chat_template) == (taken, template)
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_bytes())
     assert Recipe(**manifest["recipe"]) == stored
 
