@@ -48,17 +48,19 @@ class ScoringText:
             steps[starts - ((part.array[starts - 1] == 0x20) & (starts > 0))] += 1
             steps[ends - 1] -= 1
             inside_word[offset : offset + len(steps)] = np.cumsum(steps, dtype=np.int8)
-            tables = [WordTable.merged(tables)]
+            if sum(len(table.data) for table in tables) > 1.25 * len(tables[0].data):
+                tables = [WordTable.merged(tables)]
+        words = WordTable.merged(tables)
         glossary = [term.encode() for term in survey.glossary]
         term_text = Text.apart(b" " * spaced + term for term in glossary)
-        term_text = term_text if glossary else _rare(tables[0], training)
+        term_text = term_text if glossary else _rare(words, training)
         count = len(held_out.passage_ends)
         block_lasts = np.linspace(0, count, min(count, MOST_BLOCKS) + 1).round().astype(int)[1:] - 1
         return cls(
             Text.joined(held_out, term_text, survey.seen),
             held_out_bytes=len(data),
             characters=characters,
-            words=int(tables[0].counts.sum()),
+            words=int(words.counts.sum()),
             inside_word=np.packbits(inside_word, bitorder="little"),
             block_ends=held_out.passage_ends[block_lasts],
             term_ends=term_text.passage_ends + len(data),
