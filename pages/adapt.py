@@ -5,11 +5,18 @@ import streamlit as st
 from tokenizer_lab import limits
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.adapting.drift import Drift, drift
-from tokenizer_lab.adapting.extension import Extension
 from tokenizer_lab.adapting.ways import adaptations
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
-from tokenizer_lab.ui import adapt_cards, adapt_inputs, address, jobs, saving, shell, widgets
+from tokenizer_lab.ui import (
+    adapt_cards,
+    adapt_inputs,
+    address,
+    jobs,
+    policy_editors,
+    saving,
+    shell,
+    widgets,
+)
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import adapting, sizes
 from tokenizer_lab.views.columns import SHIFTS
@@ -19,37 +26,42 @@ session = shell.session()
 engine, policy = session.engine, session.lab.policy
 
 
-def extension() -> Extension:
-    return steps.extension(base, engine.only([usage]), request.add, request.scripts)
+def savings() -> dict[int, float]:
+    return steps.savings(base, engine.only(usage), request.add, request.scripts)
 
 
 def shift() -> Drift:
-    others = [corpus for corpus in engine.collection.corpora if corpus != usage] or [usage]
-    return drift(base.tokenizer, engine.only([usage]), engine.only(others))
+    others = [corpus for corpus in engine.collection.corpora if corpus not in usage] or usage
+    return drift(base.tokenizer, engine.only(usage), engine.only(others))
 
 
 st.header("Keep, extend, shrink or replace a model's tokenizer?", anchor=False)
 base, usage, scripts = adapt_inputs.base_and_usage(session)
 headline, cards = st.container(), adapt_cards.empty()
 request = adapt_cards.request(cards, policy, base, usage, scripts)
+named = adapting.usage_name(usage)
 base_on_usage, asked = (base.tokenizer.digest, usage), (session.key, base.name, request)
-budget, compared = policy.budget.for_model(base.model.shape), None
-width = sizes.about_width(budget, bool(base.model.shape))
+own, compared = policy.for_model(base.model.shape), None
+width = sizes.about_width(own.budget, bool(base.model.shape))
 
 with headline:
+    if base.obstacle:
+        st.warning(literal(base.obstacle))
     why = "It makes three tokenizers, and encodes all the held-out text with each."
     is_quick = engine.collection.held_out_bytes < QUICK_HELD_OUT_BYTES
     if is_quick or jobs.on_request("choices", base_on_usage, "Compare the four", why):
         slot = f"choices_{fingerprint(base_on_usage)}"
         compared = jobs.latest(slot, asked, lambda: adaptations(policy, base, request))
     if compared:
-        st.subheader(literal(adapting.answer(compared, usage)[1]), anchor=False)
+        st.subheader(literal(adapting.answer(compared, named)[1]), anchor=False)
         if not policy.has_traffic:
             st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
 with st.container():
     if compared:
-        adapt_cards.fill(session, cards, compared, usage)
+        adapt_cards.fill(session, cards, compared, named)
         st.caption(literal(adapting.basis(compared, width)))
+    if own.lacking:
+        policy_editors.model_size(session, own)
 adapt_inputs.policy_editor(session)
 with st.container():
     if compared:
@@ -59,10 +71,10 @@ with st.container():
     saving.show_progress()
 
 gains, costs = address.tabs("view", ["Saving by slots added", "Where the usage costs more"])
-if gains.open and is_byte_level_bpe(base.tokenizer):
+if gains.open and not base.obstacle:
     with gains:
-        if learned := jobs.fresh("curve", asked, extension):
-            chart(adapting.saving_curve(learned, request.add, budget), "saving")
+        if saved := jobs.fresh("curve", asked, savings):
+            chart(adapting.saving_curve(saved, request.add, own.budget), "saving")
             st.caption(f"Parameters are counted {width}.")
 if costs.open:
     with costs:

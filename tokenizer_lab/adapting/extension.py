@@ -1,87 +1,121 @@
-"""Adds merges to a byte-level BPE tokenizer. Every id that it had keeps its meaning."""
+"""Learns the tokens to add to a tokenizer, by continuing BPE from the tokens that it gives."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from tokenizer_lab import kernels
+from tokenizer_lab.adapting.editing import Edit, Parts, joined
 from tokenizer_lab.corpus.scripts import gives_away
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
-from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, merge_pairs
+from tokenizer_lab.metrics.encoded import BATCH_BYTES
+from tokenizer_lab.runtime import lazy, progress
+from tokenizer_lab.tokenizer import Family, JsonTokenizer, Tokenizer
 
-BATCH_RUNS = 200
-Parts = dict[int, tuple[int, ...]]  # Each new id, and the old ids that it stands for.
-
-
-@dataclass(frozen=True)
-class Extension:
-    """Merges to add, and the held-out tokens after each. Any first few are an extension too."""
-
-    merges: np.ndarray  # Row r makes the symbol `base.vocab_size + r`.
-    held_out_tokens: np.ndarray  # After 0, 1, 2, ... of the merges.
-    held_out_pre_tokens: int  # What the tokenizer's split rule allows at best.
+LEAST_USES = 2  # Of a character that gets a slot.
+_LETTERS = r"[\p{L}\p{M}\u200c\u200d]"
 
 
-def extend(
-    base: JsonTokenizer, usage: Text, held_out: Text, count: int, scripts: tuple[str, ...] = ()
-) -> Extension:
-    """Learns up to `count` merges from the usage, which rank after all the old ones.
+def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = ()) -> list[Parts]:
+    """Up to `count` new tokens, the one that saves most first. Any first few will do as well.
 
-    With `scripts`, each new token gives one of them away, so that no other text can hold it.
+    With `scripts`, each gives one of them away, so that no other text can hold it.
     """
-    ids, ends = _pre_tokens(base, usage)
+    is_allowed = partial(gives_away, scripts=scripts) if scripts else bool
+    characters = [name for name in _missing(base, usage) if is_allowed(name[-1].encode())]
+    wide = Edit([(name,) for name in characters]).of(base) if characters else base
+    ids, ends = words_in(wide, usage)
     firsts, numbers = kernels.distinct.distinct(ids, starts_of(ends), ends)
     counts = np.bincount(numbers)
     order = np.argsort(-counts, kind="stable")
-    starts, ends = starts_of(ends)[firsts[order]], ends[firsts[order]]
-    words = kernels.distinct.gathered(ids, starts, ends)
-    held, held_ends = _pre_tokens(base, held_out)
-    pieces = base.pieces
-
-    def gives_a_script_away(left: int, right: int) -> bool:
-        return gives_away(pieces[left] + pieces[right], scripts)
-
+    starts, ends, counts = starts_of(ends)[firsts[order]], ends[firsts[order]], counts[order]
+    symbols, pieces, names = kernels.distinct.gathered(ids, starts, ends), wide.pieces, wide.names
     learned = kernels.merging.learn(
-        np.concatenate([words, held]),
-        np.concatenate([np.cumsum(ends - starts), held_ends + len(words)]),
-        np.concatenate([counts[order], np.zeros_like(held_ends)]),
-        base.vocab_size,
+        symbols,
+        np.cumsum(ends - starts),
+        counts,
+        len(names),
         count,
-        may_join=gives_a_script_away if scripts else None,
+        may_join=(lambda a, b: is_allowed(pieces[a] + pieces[b])) if scripts else None,
     )
-    closes = np.sort(learned.closes(len(words), len(words) + len(held)))
-    curve = len(held) - np.searchsorted(closes, np.arange(len(learned.merges) + 1))
-    return Extension(learned.merges, curve, len(held_ends))
+    uses = np.bincount(ids, minlength=len(names))[base.vocab_size :].tolist()
+    found: list[tuple[float, Parts]] = [
+        (times * max(len(name[-1].encode()) - 1, 1), (name,))
+        for name, times in zip(characters, uses, strict=True)
+        if times >= LEAST_USES
+    ]
+    known, closes = (
+        {*base.names, *(parts[0] for _, parts in found)},
+        learned.closes(0, len(symbols)),
+    )
+    savings = np.bincount(np.minimum(closes, count), np.repeat(counts, ends - starts), count)
+    for (left, right), saving in zip(learned.merges.tolist(), savings.tolist(), strict=False):
+        names.append(joined(pair := (names[left], names[right]), base.inner_mark))
+        if known.issuperset(pair):
+            known.add(names[-1])
+            found.append((saving, pair))
+    # No token saves more than its parts did, so they stay before it.
+    return [parts for _, parts in sorted(found, key=lambda each: -each[0])[:count]]
 
 
-def with_merges(base: JsonTokenizer, merges: np.ndarray) -> tuple[JsonTokenizer, Parts]:
-    spec, old_size = base.spec, base.vocab_size
-    model = spec["model"]
-    # Added tokens are numbered after the model's own on loading, unless the model lists them.
-    vocab = model["vocab"] = dict(sorted(base.backend.get_vocab().items(), key=lambda i: i[1]))
-    pairs = model["merges"] = merge_pairs(model)
-    names = {index: token for token, index in vocab.items()}
-    made_of: Parts = {}
-    parts: Parts = {}
-    for symbol, (left, right) in enumerate(merges.tolist(), old_size):
-        names[symbol] = token = names[left] + names[right]
-        made_of[symbol] = made_of.get(left, (left,)) + made_of.get(right, (right,))
-        pairs.append([names[left], names[right]])
-        if token not in vocab:
-            vocab[token] = old_size + len(parts)
-            parts[vocab[token]] = made_of[symbol]
-    return JsonTokenizer.from_spec(spec), parts
+def old_ids(base: Tokenizer, added: list[Parts]) -> dict[str, list[int]]:
+    """For each token, the base's ids that it stands for."""
+    found = {name: [index] for index, name in enumerate(base.names)}
+    of_piece = {piece: index for index, piece in enumerate(base.pieces)}
+    for parts in added:
+        in_bytes = [of_piece.get(bytes([byte])) for byte in parts[0][-1].encode()]
+        character = [base.unknown_id] if None in in_bytes else in_bytes
+        spelled = found[parts[0]] + found[parts[1]] if parts[1:] else character
+        found.setdefault(joined(parts, base.inner_mark), [i for i in spelled if i is not None])
+    return found
 
 
-def _pre_tokens(tokenizer: JsonTokenizer, text: Text) -> tuple[np.ndarray, np.ndarray]:
-    """The text's ids, and where each pre-token ends among them. An added token is one alone."""
-    backend, runs, all_ids, lasts = tokenizer.backend, text.runs(), [], []
-    for first in range(0, len(runs), BATCH_RUNS):
-        progress.report(first / len(runs), "Encoding the usage")
-        batch = runs[first : first + BATCH_RUNS]
-        for found in backend.encode_batch(batch, add_special_tokens=False):
-            all_ids.append(np.array(found.ids, np.int32))
-            lasts.append(np.diff(np.array(found.word_ids, np.int64), append=-1) != 0)
+def words_in(tokenizer: Tokenizer, text: Text) -> tuple[np.ndarray, np.ndarray]:
+    """The text's ids, and where each stretch ends among them that one token could span."""
+    begins, goes_on = _in_words(tokenizer)
+    all_ids, lasts = [], []
+    for ids, pre_tokens in _encoded(tokenizer, text):
+        is_joined = begins[ids[:-1]] & goes_on[ids[1:]] & (np.diff(pre_tokens) == 0)
+        all_ids.append(ids)
+        lasts.append(np.append(~is_joined, True)[: len(ids)])
     return np.concatenate(all_ids), np.flatnonzero(np.concatenate(lasts)) + 1
+
+
+def _encoded(tokenizer: Tokenizer, text: Text) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The ids of each run, and the number of each one's pre-token."""
+    for start, part in text.parts(BATCH_BYTES):
+        progress.report(start / len(text.data), "Encoding the usage")
+        if isinstance(tokenizer, JsonTokenizer):
+            for each in tokenizer.backend.encode_batch(part.runs(), add_special_tokens=False):
+                yield np.array(each.ids, np.int32), np.array(each.word_ids)
+        else:
+            for ids in tokenizer.encode_all(part.runs()):
+                yield np.array(ids, np.int32), np.zeros(len(ids))
+
+
+def _in_words(tokenizer: Tokenizer) -> np.ndarray:
+    """By id, whether a token may be joined to the next, and whether to the last.
+
+    Without a split rule of its own to go by, a new token is letters, after a space or not.
+    """
+    flags = np.ones((2, tokenizer.vocab_size), bool)
+    if tokenizer.family is not Family.BYTE_LEVEL:
+        mark = lazy.regex.escape(tokenizer.inner_mark)
+        for row, pattern in enumerate([f"(?:▁|{mark})?{_LETTERS}*", f"{mark}{_LETTERS}+"]):
+            flags[row] = list(map(lazy.regex.compile(pattern).fullmatch, tokenizer.names))
+    flags[:, list(tokenizer.fixed_ids)] = False
+    return flags
+
+
+def _missing(base: Tokenizer, usage: Text) -> list[str]:
+    """A token for each character of the usage that has none, and for its form inside a word."""
+    if base.family is Family.BYTE_LEVEL:
+        return []
+    seen: set[str] = set()
+    for run in usage.runs():
+        seen.update(base.normalised(run))
+    pieces, marks = set(base.pieces), sorted({"", base.inner_mark})
+    names = (mark + c for c in sorted(seen - {"▁", "\0"}) if not c.isspace() for mark in marks)
+    return [name for name in names if name.encode() not in pieces]

@@ -1,26 +1,40 @@
-"""Removes tokens from a byte-level BPE, leaves first (Purason et al. 2025).
+"""The order in which a tokenizer's tokens can go.
 
-A token may go only when no kept token is built from it. So every kept token is still built by
-the same merges, and text that held no removed token keeps its tokens.
+In BPE a token may go only when no kept token is built from it (Purason et al. 2025). So every kept
+token is still built by the same merges, and text that held no removed token keeps its tokens.
 """
 
 import heapq
 import math
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, merge_pairs
+from tokenizer_lab.tokenizer import Family, Tokenizer
+
+DISCOUNT = 1.5  # With less, pruning for one English text does no better on another than a cut.
+EARLY_IDS = 1000  # Among about this many first ids, the order says little.
 
 
-def removal_order(base: JsonTokenizer, worth: np.ndarray, needed: Iterable[int]) -> np.ndarray:
-    """All the ids that can go, the least worth first. Bytes, added tokens and `needed` stay."""
-    parts = _parts(base)
-    staying = {*base.fixed_ids, *needed}
-    staying.update(index for index, piece in enumerate(base.pieces) if len(piece) == 1)
+def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarray:
+    """Each token's worth, from the passages that hold it per byte. One learned late has less.
+
+    A sample overrates the words of its own topics. The order of the ids rests on far more text.
+    """
+    worth = (rates + least_rate) / (np.arange(len(rates)) + EARLY_IDS) ** DISCOUNT
+    if base.family is Family.BYTE_LEVEL:
+        return worth
+    # Such vocabularies serve many languages, and the early tokens of the others are of no use.
+    names = base.names
+    written = set().union(*(names[index] for index in np.flatnonzero(rates).tolist()))
+    return np.where(list(map(written.issuperset, names)), worth, worth * worth.min() / worth.max())
+
+
+def removal_order(base: Tokenizer, worth: np.ndarray, needed: Iterable[int]) -> np.ndarray:
+    """All the ids that can go, the least worth first."""
+    parts, staying = _parts(base), {*base.fixed_ids, *needed, *_spelling(base)}
     weights, holders = worth.tolist(), [0] * base.vocab_size
     for own in parts:
         for part in own:
@@ -38,29 +52,31 @@ def removal_order(base: JsonTokenizer, worth: np.ndarray, needed: Iterable[int])
     return np.array(order, np.int64)
 
 
-def without(base: JsonTokenizer, removed: np.ndarray) -> tuple[JsonTokenizer, list[int]]:
-    """The tokenizer that is left, and the old id of each of its ids. Their order is kept."""
-    old_ids = np.setdiff1d(np.arange(base.vocab_size), removed).tolist()
-    new_ids, spec = {old: new for new, old in enumerate(old_ids)}, base.spec
-    names = {index: token for token, index in base.backend.get_vocab().items()}
-    model = spec["model"]
-    vocab = model["vocab"] = {names[old]: new_ids[old] for old in old_ids if old in names}
-    pairs = merge_pairs(model)
-    model["merges"] = [[a, b] for a, b in pairs if a in vocab and b in vocab and a + b in vocab]
-    for token in spec.get("added_tokens") or ():
-        token["id"] = vocab[token["content"]]
-    if padding := spec.get("padding"):
-        padding["pad_id"] = new_ids.get(padding["pad_id"], 0)
-    _renumber(spec.get("post_processor"), new_ids)
-    return JsonTokenizer.from_spec(spec), old_ids
+def _spelling(base: Tokenizer) -> list[int]:
+    """The bytes and the characters, and the tokens that these could not spell.
+
+    Without one of them, some text would have more unknowns.
+    """
+    found = [i for i, piece in enumerate(base.pieces) if len(piece) == 1 or i == base.unknown_id]
+    if base.family is Family.BYTE_LEVEL:
+        return found
+    names, mark = base.names, base.inner_mark
+    known = set(names)
+    for index, name in enumerate(names):
+        first = len(mark) + 1 if name.startswith(mark) and name != mark else 1
+        if not name[first:] or not known.issuperset(
+            [name[:first], *(mark + c for c in name[first:])]
+        ):
+            found.append(index)
+    return found
 
 
-def _parts(base: JsonTokenizer) -> list[list[int]]:
+def _parts(base: Tokenizer) -> list[list[int]]:
     """What each token is built from. Several merges can spell a token, but only one ever fires."""
-    vocab, fixed = base.backend.get_vocab(), base.fixed_ids
-    ranks = {(a, b): rank for rank, (a, b) in enumerate(merge_pairs(base.spec["model"]))}
+    vocab, fixed = {name: index for index, name in enumerate(base.names)}, base.fixed_ids
+    ranks = {pair: rank for rank, pair in enumerate(base.merges)}
     parts: list[list[int]] = [[] for _ in range(base.vocab_size)]
-    for done, (token, index) in enumerate(vocab.items()):
+    for done, (token, index) in enumerate(vocab.items() if ranks else ()):
         if not done % 4096:
             progress.report(done / len(vocab), "Finding how each token is built")
         symbols = list(token) if len(token) > 1 and index not in fixed else []
@@ -71,16 +87,3 @@ def _parts(base: JsonTokenizer) -> list[list[int]]:
             symbols[at : at + 2] = [symbols[at] + symbols[at + 1]]
         parts[index] = [vocab[symbol] for symbol in symbols if symbol in vocab]
     return parts
-
-
-def _renumber(processor: dict[str, Any] | None, new_ids: dict[int, int]) -> None:
-    """Gives the tokens that a post-processor puts around a text their new ids, in place."""
-    match processor:
-        case {"processors": inner}:
-            for each in inner:
-                _renumber(each, new_ids)
-        case {"special_tokens": tokens}:
-            for token in tokens.values():
-                token["ids"] = [new_ids[old] for old in token["ids"]]
-        case {"cls": first, "sep": last}:
-            first[1], last[1] = new_ids[first[1]], new_ids[last[1]]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tokenizer_lab import kernels, limits
-from tokenizer_lab.adapting import pruning
-from tokenizer_lab.adapting.extension import Extension, extend, with_merges
+from tokenizer_lab.adapting import extension, pruning
+from tokenizer_lab.adapting.editing import Edit, Parts
 from tokenizer_lab.analysis.audit import unreachable
 from tokenizer_lab.candidates import Way
 from tokenizer_lab.candidates.candidate import Candidate, exported_as
@@ -22,20 +22,21 @@ from tokenizer_lab.runtime import lazy, progress
 from tokenizer_lab.tokenizer import (
     Caution,
     Concern,
+    Family,
+    JsonTokenizer,
     Tokenizer,
     TokenizerFiles,
+    byte_level,
     readable,
     stored_config,
 )
-from tokenizer_lab.tokenizer.export import as_json
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe, kind_of
+from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, as_json
+from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.tokenizer.stored_config import Json
 
 USAGE_BYTES = 16 * limits.MB  # Of all the corpora together; a seeded sample beyond that.
 LEAST_MERGES = 16_000  # Learned in any case, so that the curve goes on past the chosen number.
 NEAR_THE_CAP = 1.25
-DISCOUNT = 1.5  # With less, pruning for one English text does no better on another than a cut.
-EARLY_IDS = 1000  # Among about this many first ids, the order says little.
 TEXT_BYTES = bytes(byte for byte in range(0xF5) if byte not in (0xC0, 0xC1))  # Those of UTF-8.
 
 
@@ -50,99 +51,142 @@ def neglected(engine: Engine, recipe: Recipe) -> str:
     return min(engine.collection.trainable, key=attention)
 
 
-def bpe_of(base: Candidate) -> JsonTokenizer:
-    """The base's tokenizer, if byte-level BPE. In other kinds, an edit changes other text too."""
-    if is_byte_level_bpe(tokenizer := base.tokenizer):
-        return tokenizer
-    raise LabError(
-        f"{base.name} is {kind_of(tokenizer)}. Only byte-level BPE can be extended or "
-        "shrunk, such as GPT-2 or SmolLM2. You can still keep it, pin it as the baseline, and "
-        "train a new tokenizer to replace it."
-    )
+def check(base: Candidate) -> Tokenizer:
+    """The base's tokenizer, if it can be extended and shrunk."""
+    if base.obstacle:
+        raise LabError(base.obstacle)
+    return base.tokenizer
 
 
 def kept(base: Candidate) -> Candidate:
     """The base as it is, but judged for its own model."""
-    return _made(base, Way.KEEP, base.tokenizer, {}, {})
-
-
-def extension(base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Extension:
-    """The merges learned from the usage: `count` or more, if the usage has that many."""
-    bpe, collection = bpe_of(base), usage.collection
-    if not 0 < count <= limits.VOCAB_SIZE:
-        raise LabError(f"Can't add {count:,} merges. Choose from 1 to {limits.VOCAB_SIZE:,}.")
-    only, wanted = _scripts_in(usage, scripts), max(count, LEAST_MERGES)
-
-    def learn() -> Extension:
-        sample = Text.joined(*_samples(usage).values())
-        return extend(bpe, sample, _held_out(usage), wanted, only)
-
-    key = "extension", bpe.digest, collection.scoring_key, wanted, only
-    return usage.cache.get(key, learn)
+    return _made(base, Way.KEEP, Edit(), {}, {})
 
 
 def extended(base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Candidate:
-    """The base with `count` more merges, learned from the usage."""
-    bpe, learned = bpe_of(base), extension(base, usage, count, scripts)
-    tokenizer, parts = with_merges(bpe, learned.merges[:count])
-    curve, floor, found = learned.held_out_tokens, learned.held_out_pre_tokens, _lacks(bpe)
-    if len(learned.merges) < count:
-        found.append(Caution(Concern.EXTENSION_RAN_OUT, figures=[len(learned.merges)]))
-    text = _held_out(usage)
-    ours = len(kernels.scanner.pre_token_ends(text.array, text.run_ends, "default"))
-    is_held_back = ours * NEAR_THE_CAP < floor
-    if is_held_back or curve[: count + 1][-1] < NEAR_THE_CAP * floor:
-        found.append(Caution(Concern.EXTENSION_CAPPED, figures=[floor, 1 - floor / curve[0]]))
-    if is_held_back:
-        found.append(Caution(Concern.BETTER_SPLIT_RULE, figures=[ours]))
+    """The base with `count` more tokens, learned from the usage."""
+    added, old = _learned(base, usage, count, scripts)[:count], base.tokenizer
+    edit, old_ids = Edit(added), extension.old_ids(old, list(added))
+    spell = byte_level.to_bytes if old.family is Family.BYTE_LEVEL else _as_text
+    tokens = [
+        {"id": index, "text": readable.spelled(spell(name)), "old_ids": old_ids[name]}
+        for index, name in enumerate(edit.new_names(old), old.vocab_size)
+    ]
     facts = {
-        "added_tokens": len(parts),
+        "added_tokens": len(tokens),
         "only_scripts": _scripts_in(usage, scripts),
         "corpora": usage.collection.facts(),
     }
-    tokens = [
-        {"id": index, "text": readable.spelled(tokenizer.pieces[index]), "old_ids": old_ids}
-        for index, old_ids in parts.items()
-    ]
-    return replace(_made(base, Way.EXTEND, tokenizer, {"tokens": tokens}, facts), cautions=found)
+    made = _made(base, Way.EXTEND, edit, {"tokens": tokens}, facts)
+    found = [Caution(Concern.EXTENSION_RAN_OUT, figures=[len(added)])] * (len(added) < count)
+    return replace(made, cautions=_lacks(old) + found + _caps(old, made.tokenizer, usage))
+
+
+def savings(
+    base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()
+) -> dict[int, float]:
+    """The share of the held-out usage's tokens that `count` new ones save, and fewer, and more."""
+    added, before = _learned(base, usage, count, scripts), _tokens(usage, base.tokenizer)
+    counts = [int(count * times) for times in (1 / 16, 1 / 4, 1 / 2, 1, 2, 4)]
+    found: dict[int, float] = {}
+    for slots in sorted({min(each, len(added)) for each in counts} - {0}):
+        with progress.step(len(found), len(counts), "Trying other numbers of slots"):
+            found[slots] = 1 - _tokens(usage, Edit(added[:slots]).of(base.tokenizer)) / before
+    return found
 
 
 def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: int) -> Candidate:
     """The base shrunk to `size`. `shares` say how much each of the engine's corpora counts."""
-    bpe, chat_texts = bpe_of(base), _chat_texts(base.config)
-
-    def order() -> np.ndarray:
-        worth = _worth(bpe, _samples(engine), shares)
-        worth[unreachable(engine, bpe)] = 0
-        chat = bpe.encode_all(chat_texts)
-        return pruning.removal_order(bpe, worth, [index for ids in chat for index in ids])
-
-    if size >= bpe.vocab_size:
+    old = check(base)
+    if size >= old.vocab_size:
         raise LabError(
-            f"{base.name} has {bpe.vocab_size:,} slots, so it can't be shrunk to {size:,}. "
+            f"{base.name} has {old.vocab_size:,} slots, so it can't be shrunk to {size:,}. "
             "Choose a smaller size."
         )
-    key = "pruning", bpe.digest, chat_texts, engine.collection.scoring_key, shares
-    removable = engine.cache.get(key, order)
-    if size < (least := bpe.vocab_size - len(removable)):
+    names, needed = old.names, _needed(base)
+
+    def order() -> np.ndarray:
+        samples = _samples(engine)
+        least = 1 / sum(len(text.data) for text in samples.values())
+        worth = pruning.worth_of(old, _rates(old, samples, shares), least)
+        worth[unreachable(engine, old)] = 0
+        return pruning.removal_order(old, worth, needed)
+
+    removable = engine.cache.get(
+        ("pruning", old.digest, needed, engine.collection.scoring_key, shares), order
+    )
+    if size < (least := old.vocab_size - len(removable)):
         raise LabError(
-            f"{base.name} can't be shrunk to {size:,} slots. Its bytes, its added tokens and the "
-            f"tokens of its chat template stay, so choose {least:,} or more."
+            f"{base.name} can't be shrunk to {size:,} slots. Its bytes and characters, its added "
+            f"tokens and those that its configs name stay, so choose {least:,} or more."
         )
-    tokenizer, old_ids = pruning.without(bpe, removable[: bpe.vocab_size - size])
+    removed = removable[: old.vocab_size - size]
     facts = {
-        "removed_tokens": bpe.vocab_size - size,
+        "removed_tokens": len(removed),
         "shares": dict(shares),
         "corpora": engine.collection.facts(),
     }
-    made = _made(base, Way.SHRINK, tokenizer, {"old_ids": old_ids}, facts)
-    return replace(made, cautions=_lacks(bpe))
+    edit = Edit(removed={names[index] for index in removed.tolist()})
+    old_ids = [index for index, name in enumerate(names) if name not in edit.removed]
+    made = _made(base, Way.SHRINK, edit, {"old_ids": old_ids}, facts)
+    return replace(made, cautions=_lacks(old))
 
 
-def _made(base: Candidate, way: Way, tokenizer: Tokenizer, step: Json, facts: Json) -> Candidate:
+def _made(base: Candidate, way: Way, edit: Edit, step: Json, facts: Json) -> Candidate:
     origin = base.model.then(way, as_json({"version": 1, **step}) if step else None)
-    files = exported_as(tokenizer, stored_config.renumbered(base.config, tokenizer), origin, facts)
-    return Candidate.read(base.engine, TokenizerFiles.of(files))
+    files = exported_as(*edit.of_formats(base.formats, base.tokenizer), base.config, origin, facts)
+    return Candidate.read(base.engine, TokenizerFiles.of(files, base.engine.cache))
+
+
+def _learned(base: Candidate, usage: Engine, count: int, scripts: Sequence[str]) -> Sequence[Parts]:
+    """The tokens learned from the usage: `count` or more, if the usage has that many."""
+    old = check(base)
+    if not 0 < count <= limits.VOCAB_SIZE:
+        raise LabError(f"Can't add {count:,} tokens. Choose from 1 to {limits.VOCAB_SIZE:,}.")
+    only, wanted = _scripts_in(usage, scripts), max(count, LEAST_MERGES)
+
+    def learn() -> list[Parts]:
+        return extension.learn(old, Text.joined(*_samples(usage).values()), wanted, only)
+
+    key = "extension", old.digest, usage.collection.scoring_key, wanted, only
+    return usage.cache.get(key, learn)
+
+
+def tokens_in(candidate: Candidate) -> int:
+    """The tokens of all its held-out text."""
+    return max(sum(tally.tokens for tally in candidate.scores.tallies.values()), 1)
+
+
+def _tokens(usage: Engine, tokenizer: Tokenizer) -> int:
+    return max(sum(tally.tokens for tally in usage.encoded(tokenizer).tallies.values()), 1)
+
+
+def _as_text(name: str) -> bytes:
+    return name.replace("▁", " ").encode()
+
+
+def _caps(old: Tokenizer, new: Tokenizer, usage: Engine) -> list[Caution]:
+    """Whether a byte-level BPE's split rule holds the gain back."""
+    if old.family is not Family.BYTE_LEVEL:
+        return []
+    text = Text.joined(*(survey.held_out for survey in usage.collection.surveys.values()))
+    floor = len(extension.words_in(old, text)[1])
+    ours = len(kernels.scanner.pre_token_ends(text.array, text.run_ends, "default"))
+    capped = Caution(Concern.EXTENSION_CAPPED, figures=[floor, 1 - floor / _tokens(usage, old)])
+    if ours * NEAR_THE_CAP < floor:
+        return [capped, Caution(Concern.BETTER_SPLIT_RULE, figures=[ours])]
+    return [capped] * (_tokens(usage, new) < NEAR_THE_CAP * floor)
+
+
+def _needed(base: Candidate) -> list[int]:
+    """The ids that the model's configs, its chat templates and a `.model`'s own rules rest on."""
+    names, tokenizer = set(base.model.named_tokens), base.tokenizer
+    for name, file in base.formats.items():
+        pieces = SentencePieceTokenizer(file).proto.pieces if name in SENTENCEPIECE_NAMES else ()
+        names.update(each.piece for each in pieces if each.type != each.NORMAL)
+    around = tokenizer.around if isinstance(tokenizer, JsonTokenizer) else ()
+    used = [*around, *map(tokenizer.encode, _chat_texts(base.config))]
+    return sorted({i for i, name in enumerate(tokenizer.names) if name in names}.union(*used))
 
 
 def _chat_texts(config: Json) -> list[str]:
@@ -155,25 +199,22 @@ def _chat_texts(config: Json) -> list[str]:
     return [text for text in (*found, *roles) if isinstance(text, str)]
 
 
-def _worth(bpe: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, float]) -> np.ndarray:
-    """Each token's worth: the passages that hold it, per byte, less for one learned late.
-
-    A sample overrates the words of its own topics. The order of the ids rests on far more text.
-    """
-    rates = np.full(bpe.vocab_size, 1 / sum(len(text.data) for text in samples.values()))
+def _rates(base: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, float]) -> np.ndarray:
+    """The passages that hold each token, per byte."""
+    rates = np.zeros(base.vocab_size)
     for done, (name, text) in enumerate(samples.items()):
         progress.report(done / len(samples), "Counting the uses of each token")
-        passages = np.zeros(bpe.vocab_size, int)
+        passages = np.zeros(base.vocab_size, int)
         for _, part in text.parts(BATCH_BYTES):
-            for ids in bpe.encode_all(part.runs()):
+            for ids in base.encode_all(part.runs()):
                 passages[ids] += 1  # Once, however often an id stands there.
         rates += shares[name] * passages / len(text.data)
-    return rates / (np.arange(bpe.vocab_size) + EARLY_IDS) ** DISCOUNT
+    return rates
 
 
-def _lacks(bpe: JsonTokenizer) -> list[Caution]:
-    present = set(bpe.pieces)
-    missing = [f"0x{byte:02X}" for byte in TEXT_BYTES if bytes([byte]) not in present]
+def _lacks(base: Tokenizer) -> list[Caution]:
+    present, needed = set(base.pieces), TEXT_BYTES * (base.family is Family.BYTE_LEVEL)
+    missing = [f"0x{byte:02X}" for byte in needed if bytes([byte]) not in present]
     return [Caution(Concern.BYTES_MISSING, figures=[len(missing)], terms=missing)] * bool(missing)
 
 
@@ -192,7 +233,3 @@ def _samples(engine: Engine) -> dict[str, Text]:
         raise LabError("The corpora have held-out text only. Give text to learn from.")
     samples = engine.collection.samples(USAGE_BYTES // len(names))
     return {name: samples[name].texts for name in names}
-
-
-def _held_out(engine: Engine) -> Text:
-    return Text.joined(*(survey.held_out for survey in engine.collection.surveys.values()))

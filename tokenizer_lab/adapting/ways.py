@@ -23,7 +23,7 @@ from tokenizer_lab.tokenizer import Caution, borrowing
 class Request(NamedTuple):
     """What the user asks of extending and of shrinking."""
 
-    usage: str  # The corpus to extend for. It may be switched off.
+    usage: Sequence[str]  # The corpora to extend for. They may be switched off.
     add: int
     scripts: Sequence[str] = ()
     shrunk_size: int | None = None
@@ -35,7 +35,7 @@ class Adaptation(NamedTuple):
     trial: Trial
     ways: tuple[Way, ...]  # All the steps from the tokenizer that the model knows.
     vocab_size: int
-    memory_mb: float
+    memory_mb: float | None  # None where the model's size is not known.
     usage_change: float
     cautions: list[Caution]
 
@@ -54,7 +54,7 @@ Adaptations = dict[Way, Adaptation | str]  # A text says why that way is closed.
 
 def adaptations(policy: Policy, base: Candidate, request: Request) -> Adaptations:
     """All four ways, each made and tried."""
-    usage, found, kept = base.engine.only([request.usage]), Adaptations(), steps.kept(base)
+    usage, found, kept = base.engine.only(request.usage), Adaptations(), steps.kept(base)
     own = policy.for_candidate(kept)
     policy.traffic_shares(base.engine)  # Bad traffic is refused before the work, not after it.
     makers: dict[Way, Callable[[], Candidate]] = {
@@ -76,15 +76,15 @@ def adaptations(policy: Policy, base: Candidate, request: Request) -> Adaptation
 
 def usual_shrunk_size(policy: Policy, base: Candidate) -> int:
     """The size that fits the memory limit, or half where the whole fits."""
-    own = replace(policy, budget=policy.budget.for_model(base.model.shape))
+    own = policy.for_model(base.model.shape)
     half = base.tokenizer.vocab_size // 2 // ROUND_SIZE * ROUND_SIZE
-    return size_to_shrink_to(own, base.tokenizer) or half
+    return size_to_shrink_to(own, base) or half
 
 
 def _extended(usage: Engine, policy: Policy, base: Candidate, request: Request) -> Candidate:
     """The base extended for the usage, and then shrunk if it is over the memory limit."""
     made = steps.extended(base, usage, request.add, request.scripts)
-    if not (size := size_to_shrink_to(policy, made.tokenizer)):
+    if not (size := size_to_shrink_to(policy, made)):
         return made
     shrunk = _shrunk(policy, replace(made, name=base.name), request._replace(shrunk_size=size))
     return replace(shrunk, cautions=made.cautions)
@@ -93,8 +93,8 @@ def _extended(usage: Engine, policy: Policy, base: Candidate, request: Request) 
 def _shrunk(policy: Policy, base: Candidate, request: Request) -> Candidate:
     """The base shrunk for the traffic. Usage that is outside it counts like an average corpus."""
     engine, shares = base.engine, policy.traffic_shares(base.engine)
-    if request.usage not in shares:
-        shares = mix.normalised(shares | {request.usage: 1 / len(shares)})
+    if outside := [name for name in request.usage if name not in shares]:
+        shares = mix.normalised(shares | dict.fromkeys(outside, 1 / len(shares)))
         engine = engine.only(list(shares))
     size = request.shrunk_size or usual_shrunk_size(policy, base)
     return steps.pruned(base, engine, shares, size)
@@ -114,15 +114,15 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     recipe = recipe.at_size(base.tokenizer.vocab_size)
     recipe = recipe.at_size(engine.scores(recipe).vocab_size)
     memory = policy.budget.memory_mb(engine.size_of(recipe), Candidate(engine, recipe).file_bytes)
-    if memory > (policy.memory_limit or memory) and (fit := largest_fit(engine, policy, recipe)):
+    is_over = memory > (policy.memory_limit or memory) and not policy.lacking
+    if is_over and (fit := largest_fit(engine, policy, recipe)):
         recipe = fit.answer.recipe
     return Candidate(engine, recipe, origin=base.model.then(Way.REPLACE))
 
 
 def _tried(tried: Trial, usage: Engine) -> Adaptation:
-    made, [name] = tried.candidate, usage.collection.corpora
-    is_on = name in made.engine.collection.corpora
-    rows = tried.rows if is_on else made.on(usage).rows(tried.baseline)
-    change = next(row["change"] or 0 for row in rows if row["corpus"] == name)
+    made = tried.candidate
+    now, before = (steps.tokens_in(each.on(usage)) for each in tried.comparison)
     ways, size = made.origin.ways if made.origin else (), made.scores.vocab_size
-    return Adaptation(tried, ways, size, tried.memory_mb, change, cautions(made))
+    memory = None if tried.policy.lacking else tried.memory_mb
+    return Adaptation(tried, ways, size, memory, now / before - 1, cautions(made))

@@ -15,7 +15,7 @@ from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.scoring_text import RARE_COUNT
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, merge_pairs
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
 LONGEST = 60
 
@@ -61,7 +61,7 @@ def history(candidate: Candidate, word: str) -> History | None:
         ranks, base = _ranks_of_run(replay.trainer.merges(), text.encode()), replay.size[0]
         sizes: Sequence[int] = range(base + 1, base + 1 + limits.VOCAB_SIZE)
     else:
-        merges = merge_pairs({"merges": []} | tokenizer.spec["model"])
+        merges = tokenizer.merges
         pairs = [(byte_level.to_bytes(a), byte_level.to_bytes(b)) for a, b in merges]
         ranks, made = {pair: rank for rank, pair in enumerate(pairs)}, dict[bytes, int]()
         # From a tiktoken file, several merges make one token.

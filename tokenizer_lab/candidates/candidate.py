@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,9 +16,9 @@ from tokenizer_lab.metrics.replay import ReplayScorer
 from tokenizer_lab.metrics.tally import Scores
 from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer import Caution, Tokenizer, export, pipeline
+from tokenizer_lab.tokenizer import Caution, Family, Tokenizer, export, pipeline, stored_config
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.files import TokenizerFiles, main_name
+from tokenizer_lab.tokenizer.files import TokenizerFiles
 from tokenizer_lab.tokenizer.stored_config import Json
 
 
@@ -76,8 +75,31 @@ class Candidate:
         """The model that adapting it is for: its origin, or else one that was trained with it."""
         if self.origin and self.is_adapted:
             return self.origin
-        shape = self.files.shape if self.files else None
-        return Origin(self.name, TokenizerFiles.holding(self.tokenizer), shape)
+        own = TokenizerFiles.holding(self.tokenizer)
+        return Origin.beside(self.files, self.name, own) if self.files else Origin(self.name, own)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it can't be extended or shrunk, if it can't."""
+        if self.files and not self.files.has_all_ids:
+            return (
+                f"{self.name} does not tell which ids its model uses for special tokens, so it can "
+                "be scored, but not extended or shrunk. Give the model's folder or its id."
+            )
+        if self.tokenizer.family is Family.OTHER:
+            return (
+                f"{self.name} is {Family.OTHER}. Only byte-level BPE, SentencePiece BPE, Unigram "
+                "and WordPiece can be extended or shrunk. You can still keep it, or replace it."
+            )
+        return None
+
+    @property
+    def formats(self) -> export.Files:
+        """The tokenizer in each format that it has."""
+        if self.files:
+            return self.files.formats
+        files = self.engine.trainer(self._recipe).files(self.tokenizer)[0]
+        return {name: file for name, file in files.items() if name in export.FORMATS}
 
     @property
     def live_recipe(self) -> Recipe | None:
@@ -184,7 +206,9 @@ class Candidate:
                 if n in (*export.NAMES, MANIFEST)
             }
         if self.files:
-            return exported_as(self.tokenizer, self.config, self.origin or self.model, {})
+            return exported_as(
+                self.tokenizer, self.formats, self.config, self.origin or self.model, {}
+            )
         recipe, collection = self._recipe, self.engine.collection
         files, notes = self.engine.trainer(recipe).files(self.tokenizer)
         facts: dict[str, object] = {"recipe": asdict(self.engine.settled(recipe))}
@@ -211,10 +235,10 @@ def train_all(candidates: Sequence[Candidate], doing: str) -> None:
 
 
 def exported_as(
-    tokenizer: Tokenizer, config: Json, origin: Origin, facts: Mapping[str, Any]
+    tokenizer: Tokenizer, formats: export.Files, config: Json, origin: Origin, facts: Json
 ) -> export.Files:
     """The export of a tokenizer that was not trained from a recipe."""
     files, written = origin.exported()
-    return export.described(
-        {main_name(tokenizer): tokenizer.file} | files, config, {**written, **facts}
-    )
+    main = next(name for name, file in formats.items() if file == tokenizer.file)
+    config = stored_config.renumbered(config, tokenizer)
+    return export.described(formats | files, config, {"main": main, **written, **facts})

@@ -32,6 +32,8 @@ class Origin:
     name: str
     files: TokenizerFiles
     shape: ModelShape | None = None
+    named_tokens: tuple[str, ...] = ()  # Those that its configs name, which must stay.
+    has_all_ids: bool = True
     ways: tuple[Way, ...] = ()
     steps: Mapping[Way, bytes] = field(default_factory=dict)  # The files of the last ways.
 
@@ -50,7 +52,13 @@ class Origin:
             )
         last = [way for way in dict.fromkeys(reversed(ways)) if way in STEP_FILES][::-1]
         steps = {way: file for way in last if (file := files.read(STEP_FILES[way]))}
-        return cls(name, TokenizerFiles(original, files.read), files.shape, ways, steps)
+        found = cls.beside(files, name, TokenizerFiles(original, files.read))
+        return replace(found, ways=ways, steps=steps)
+
+    @classmethod
+    def beside(cls, files: TokenizerFiles, name: str, original: TokenizerFiles) -> "Origin":
+        """The model that these files tell of."""
+        return cls(name, original, files.shape, files.named_tokens, files.has_all_ids)
 
     def then(self, way: Way, file: bytes | None = None) -> "Origin":
         """The origin one step further. A folder has room for one file of each way."""
@@ -58,13 +66,16 @@ class Origin:
         since = taken[taken.index(way) + 1 :] if way in taken else taken
         steps = {each: self.steps[each] for each in since} | ({way: file} if file else {})
         ways = tuple(each for each in (*self.ways, way) if each != Way.KEEP)
-        return replace(self, ways=ways or (way,), steps={} if way is Way.REPLACE else steps)
+        if way is Way.REPLACE:
+            return replace(self, named_tokens=(), has_all_ids=True, ways=ways, steps={})
+        return replace(self, ways=ways or (way,), steps=steps)
 
     def exported(self) -> tuple[Files, dict[str, Any]]:
         """Its files in an export, and its entry in the manifest."""
         original = self.files.tokenizer
         files = {f"original_{main_name(original)}": original.file} if self.ways else {}
-        written = {"name": self.name, "ways": self.ways, "model": self.shape and asdict(self.shape)}
-        return files | {STEP_FILES[way]: file for way, file in self.steps.items()}, {
-            "origin": written
-        }
+        written: dict[str, Any] = {"name": self.name, "ways": self.ways}
+        written["model"] = self.shape and asdict(self.shape)
+        written |= {"named_tokens": self.named_tokens, "has_all_ids": self.has_all_ids}
+        files |= {STEP_FILES[way]: file for way, file in self.steps.items()}
+        return files, {"origin": written}

@@ -79,7 +79,9 @@ class Resolver:
                 return Candidate(self.engine, files=TokenizerFiles.holding(source))
             case Path():
                 name = source.absolute().name
-                return Candidate.read(self.engine, TokenizerFiles.at(source), name)
+                return Candidate.read(
+                    self.engine, TokenizerFiles.at(source, self.engine.cache), name
+                )
         if source in self._saved():
             found = self._from_entry(source, self._saved()[source])
             return self._beside_path(found) if allow_path else found
@@ -109,6 +111,13 @@ class Resolver:
             raise LabError(f'"{source}" is only a recipe. Export it, and name its folder.')
         found = self(source, allow_path=allow_path)
         return borrowing.conventions_of(found.tokenizer, found.config, source)
+
+    def model_files(self, source: str) -> TokenizerFiles:
+        """A model's own folder or place on the Hub, since a saved copy has no weights."""
+        if os.path.lexists(source) or is_path(source):
+            return self._files_of(Path(source))
+        entry = self._saved().get(source)
+        return self._files_of((entry and entry.model) or WELL_KNOWN.get(source, source))
 
     def on_todays_text(self, name: str, recipe: Recipe) -> Candidate:
         """What a saved recipe gives on today's text."""
@@ -176,9 +185,9 @@ class Resolver:
     def _files_of(self, place: Path | str) -> TokenizerFiles:
         if place not in self._files:
             self._files[place] = (
-                TokenizerFiles.at(place)
+                TokenizerFiles.at(place, self.engine.cache)
                 if isinstance(place, Path)
-                else TokenizerFiles.on_hub(place, download=self._download)
+                else TokenizerFiles.on_hub(place, self.engine.cache, download=self._download)
             )
         return self._files[place]
 

@@ -24,6 +24,7 @@ for command in (
     tokenizers.retrain,
     adapting.extend,
     adapting.prune,
+    adapting.resize,
     deciding.sweep,
     deciding.optimize,
     deciding.size,

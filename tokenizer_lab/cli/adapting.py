@@ -1,10 +1,10 @@
 """Commands for the tokenizer of a model that exists."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.analysis.cautions import cautions
@@ -15,9 +15,11 @@ from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
+from tokenizer_lab.probe import runs
 from tokenizer_lab.tokenizer.export_folder import check_apart
 from tokenizer_lab.views import sizes
 from tokenizer_lab.views.numbers import amount, percent
+from tokenizer_lab.views.resizing import RESIZED, about_resizing
 from tokenizer_lab.views.text_table import text_table
 
 Folder = Annotated[Path, Option(metavar="FOLDER", help="Export the adapted tokenizer here.")]
@@ -32,7 +34,7 @@ class Export(o.Destination):
 
 def extend(
     tokenizer: o.TokenizerSource,
-    add: Annotated[int, Option(metavar="N", help="How many merges to learn.")],
+    add: Annotated[int, Option(metavar="N", help="How many tokens to add.")],
     to: Export,
     given: o.CorpusOptions,
     only_script: Annotated[
@@ -43,7 +45,7 @@ def extend(
     ] = None,
     holdout: o.Holdout = HOLDOUT,
 ) -> None:
-    """Add merges learned from real usage to a byte-level BPE tokenizer, keeping every id."""
+    """Add tokens learned from real usage to a model's tokenizer, keeping every id."""
     home, usage = Lab(workspace=given.workspace), given.lab(holdout)
     base = _base(home, tokenizer, to)
     asked = base, usage.engine, add, only_script or ()
@@ -55,10 +57,9 @@ def extend(
         f"estimated {budget.embedding_mb(added):,.1f} MB "
         f"{sizes.about_width(budget, bool(shape))}."
     )
-    curve = steps.extension(*asked).held_out_tokens
-    for count in sorted({min(int(add * part), len(curve) - 1) for part in (0.5, 1, 2, 4)} - {0}):
+    for count, saving in steps.savings(*asked).items():
         cost = amount(budget.embedding_parameters(count))
-        say(f"  {count:,} slots: {percent(curve[count] / curve[0] - 1)}, for {cost} parameters")
+        say(f"  {count:,} slots: {percent(-saving)}, for {cost} parameters")
 
 
 def prune(
@@ -71,17 +72,18 @@ def prune(
     traffic: o.Traffic = None,
     holdout: o.Holdout = HOLDOUT,
 ) -> None:
-    """Remove the tokens that these corpora need least from a byte-level BPE tokenizer."""
+    """Remove the tokens that these corpora need least from a model's tokenizer."""
     home, lab = Lab(workspace=given.workspace), given.lab(holdout)
     base = _base(home, tokenizer, to)
-    shape = base.model.shape
-    budget = home.settings.budget.for_model(shape)
-    if vocab_size is None:
-        vocab_size = size_to_shrink_to(replace(home.policy, budget=budget), steps.bpe_of(base))
+    own = home.policy.for_model(shape := base.model.shape)
+    budget, vocab_size = (
+        own.budget,
+        size_to_shrink_to(own, base) if vocab_size is None else vocab_size,
+    )
     if vocab_size is None:
         raise LabError(
             "No memory limit in lab.toml tells how far to shrink: there is none, the tokenizer "
-            "fits it already, or no size does. Give --vocab-size."
+            "fits it already, no size does, or the model's size is not known. Give --vocab-size."
         )
     policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), None)
     adapted = steps.pruned(base, lab.engine, policy.traffic_shares(lab.engine), vocab_size)
@@ -94,9 +96,31 @@ def prune(
     )
 
 
+def resize(
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A model's folder, or its id on the Hub.")
+    ],
+    tokenizer: o.TokenizerSource,
+    out: Annotated[Path, Option(metavar="FOLDER", help="Write the model here.")],
+    given: o.CorpusOptions,
+    format: o.OutputFormat = "table",
+) -> None:
+    """Write a model with its new tokenizer, ready for from_pretrained. Needs PyTorch."""
+    if not runs.is_installed():
+        raise LabError('resize needs PyTorch. Run pip install ".[probe]" in a clone.')
+    from tokenizer_lab.adapting import resizing
+
+    home, lab = Lab(workspace=given.workspace), given.lab()
+    candidate = home.resolver(tokenizer).on(lab.engine)
+    done = resizing.resize(home.resolver.model_files(model), candidate, out)
+    show(done.rows, format, ("corpus", *RESIZED), RESIZED)
+    say(f"Wrote {out}.", *about_resizing(done))
+
+
 def _base(home: Lab, source: str, to: Export) -> Candidate:
     """The tokenizer to adapt. Whatever would be refused is refused here, before the work."""
     base = home.resolver(source)
+    steps.check(base)
     check_apart(base.folder, to.out)
     to.check(home)
     warn(base.cautions)
@@ -113,8 +137,7 @@ def _finish(home: Lab, lab: Lab, adapted: Candidate, base: Candidate, to: Export
     say_read(lab)
     if not lab.uses_workspace:
         _say_other_corpora(home, adapted)
-    now, before = (sum(t.tokens for t in side.scores.tallies.values()) for side in step)
-    return now / max(before, 1) - 1
+    return steps.tokens_in(step.candidate) / steps.tokens_in(step.baseline) - 1
 
 
 def _say_other_corpora(home: Lab, adapted: Candidate) -> None:

@@ -59,7 +59,8 @@ class Budget:
     def __post_init__(self) -> None:
         for each in fields(self):
             value = getattr(self, each.name)
-            if type(value) in (int, float) and not 1e-9 <= value < 1e15:
+            is_encoder = (each.name, value) == ("kv_bytes_per_token", 0)
+            if type(value) in (int, float) and not (1e-9 <= value < 1e15 or is_encoder):
                 raise LabError(f"The budget's {each.name} is {value}. Choose from 1e-9 to 1e15.")
         if len(self.currency or "") > CURRENCY_LETTERS:
             raise LabError(f"A currency has at most {CURRENCY_LETTERS} letters. Write it like EUR.")
@@ -112,8 +113,19 @@ class Budget:
         return {f.name: getattr(self, f.name) for f in fewest if f.name not in _SHAPE}
 
     def for_model(self, shape: ModelShape | None) -> "Budget":
+        """The budget with what the model's files tell, and a context that the model can take."""
         known = {name: v for name, v in asdict(shape).items() if v is not None} if shape else {}
-        return replace(self, **known)
+        context = min(self.context_tokens, known.pop("positions", self.context_tokens))
+        return replace(self, **known, context_tokens=context)
+
+    def lacks(self, shape: ModelShape | None) -> list[str]:
+        """The values that the model's files don't tell, and that the user has not given for it."""
+
+        def is_given(name: str) -> bool:
+            return all(getattr(self, name) != getattr(each, name) for each in PRESETS.values())
+
+        untold = [name for name in _SHAPE if shape and getattr(shape, name) is None]
+        return [n for n in untold if not (shape and shape.width == self.width and is_given(n))]
 
     def training(self, vocab_size: int, token_ratio: float) -> Training:
         """A run on the text that the baseline turns into `training_billions`, without attention."""

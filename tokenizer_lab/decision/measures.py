@@ -23,6 +23,7 @@ class Gap(Enum):
     FEW_PASSAGES = auto()
     CORPUS_OFF = auto()
     LOST_TEXT = auto()
+    UNKNOWN_MODEL = auto()
 
 
 class Measure(NamedTuple):
@@ -58,12 +59,18 @@ def of_traffic(trial: "Trial", _: str) -> Iterator[Measure]:
 
 
 def memory(trial: "Trial", _: str) -> Iterator[Measure]:
-    yield Measure(None, trial.memory_mb)
+    yield _of_model(trial, trial.memory_mb)
 
 
 def training_cost(trial: "Trial", _: str) -> Iterator[Measure]:
     size = trial.candidate.scores.vocab_size
-    yield Measure(None, trial.policy.budget.training(size, 1 + trial.traffic_change).money)
+    yield _of_model(trial, trial.policy.budget.training(size, 1 + trial.traffic_change).money)
+
+
+def _of_model(trial: "Trial", value: float | None) -> Measure:
+    return (
+        Measure(None, None, gap=Gap.UNKNOWN_MODEL) if trial.policy.lacking else Measure(None, value)
+    )
 
 
 def waiting(trial: "Trial", metric: str) -> Iterator[Measure]:

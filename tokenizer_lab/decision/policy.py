@@ -14,6 +14,7 @@ from tokenizer_lab.errors import BaselineError, LabError, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.recipe import mix
+from tokenizer_lab.tokenizer.model_shape import ModelShape
 
 DEVICE_MB = 8192  # A model with a memory limit up to this runs on its user's device.
 
@@ -30,6 +31,7 @@ class Policy:
     traffic: Mapping[str, float] = field(default_factory=dict)  # Percentages, as in a mix.
     gates: Sequence[Gate] = DEFAULT_GATES
     budget: Budget = field(default_factory=Budget)
+    lacking: Sequence[str] = ()  # The budget's values that are not those of the model in hand.
     probe: ProbeSettings = field(default_factory=ProbeSettings)
     probe_runs: RunStore = field(default_factory=RunStore)
     downstream: Sequence[Downstream] = ()
@@ -49,8 +51,12 @@ class Policy:
         """The policy with the shape and baseline of the candidate's own model, if it has one."""
         if not candidate.origin:
             return self
-        budget = self.budget.for_model(candidate.origin.shape)
-        return replace(self, pinned=self.compare(candidate).baseline, budget=budget)
+        own = self.for_model(candidate.origin.shape)
+        return replace(own, pinned=self.compare(candidate).baseline)
+
+    def for_model(self, shape: ModelShape | None) -> "Policy":
+        lacking = self.lacking or self.budget.lacks(shape)
+        return replace(self, budget=self.budget.for_model(shape), lacking=lacking)
 
     def overridden(
         self, traffic: Mapping[str, float] | None, max_regression: float | None

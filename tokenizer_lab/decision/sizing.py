@@ -10,8 +10,6 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import Tokenizer
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe
 
 ROUND_SIZE = 64  # Matrices with a multiple of this many rows multiply fastest.
 SMALLEST_SHRUNK = 1024
@@ -45,14 +43,14 @@ def largest_fit(engine: Engine, policy: Policy, recipe: Recipe) -> Fit | None:
     return Fit(trial(policy, _at_size(engine, recipe, size)), tried[size], size == most)
 
 
-def size_to_shrink_to(policy: Policy, tokenizer: Tokenizer) -> int | None:
-    """A size that fits the memory limit, for a byte-level BPE that is over it. Else None."""
-    if not policy.memory_limit or not is_byte_level_bpe(tokenizer):
+def size_to_shrink_to(policy: Policy, candidate: Candidate) -> int | None:
+    """A size that fits the memory limit, if it is over that and can be shrunk."""
+    if not policy.memory_limit or policy.lacking or candidate.obstacle:
         return None
+    tokenizer = candidate.tokenizer
     if policy.budget.memory_mb(tokenizer.vocab_size, len(tokenizer.file)) <= policy.memory_limit:
         return None
-    file_bytes = len(JsonTokenizer.from_spec(tokenizer.spec).file)
-    size = round_size_within(policy, file_bytes / tokenizer.vocab_size)
+    size = round_size_within(policy, len(tokenizer.file) / tokenizer.vocab_size)
     return min(size, tokenizer.vocab_size - 1) if size >= SMALLEST_SHRUNK else None
 
 

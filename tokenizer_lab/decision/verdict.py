@@ -176,7 +176,7 @@ def verdict(policy: Policy, candidate: Candidate) -> Verdict:
     found += about(Concern.SWITCHED_OFF, off)
     found += results.cautions(engine, policy.probe) if probed else []
     if not candidate.live_recipe:
-        advice, size = None, size_to_shrink_to(tried.policy, candidate.tokenizer)
+        advice, size = None, size_to_shrink_to(tried.policy, candidate)
     else:
         advice = size_advice(tried)
         size = advice.size_to_take

@@ -4,7 +4,7 @@ import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -12,6 +12,16 @@ import numpy as np
 from tokenizer_lab.corpus.normalising import are_equivalent
 
 _TRIED = "A first try, isn't it ?\n  Yes."
+
+
+class Family(StrEnum):
+    """How a tokenizer finds its tokens, which decides how it can be changed."""
+
+    BYTE_LEVEL = "byte-level BPE"
+    BPE = "SentencePiece BPE"
+    UNIGRAM = "Unigram"
+    WORDPIECE = "WordPiece"
+    OTHER = "of an unusual kind"
 
 
 class Fidelity(IntEnum):
@@ -85,6 +95,23 @@ class Tokenizer(ABC):
     @abstractmethod
     def pieces(self) -> list[bytes]:
         """What each id stands for. WordPiece's inner forms keep their "##"."""
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """Each id's token as its file spells it, such as "Ġthe" or "▁the"."""
+
+    @property
+    @abstractmethod
+    def family(self) -> Family: ...
+
+    @property
+    @abstractmethod
+    def merges(self) -> list[tuple[str, str]]:
+        """The names that BPE joins, the first in rank first."""
+
+    @abstractmethod
+    def normalised(self, text: str) -> str: ...
 
     @property
     @abstractmethod

@@ -1,15 +1,14 @@
 """Reads an existing byte-level BPE's conventions, to learn a new vocabulary under them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import SPLIT_RULES
 from tokenizer_lab.recipe.conventions import FIRST, FLAGS, SECOND, Conventions
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import stored_config
-from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, is_byte_level_bpe, kind_of
+from tokenizer_lab.tokenizer.base import Family, Tokenizer
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.stored_config import Json
 
 NO_LIMIT = 2**40  # `transformers` writes 1e30 for a length without a limit.
@@ -17,9 +16,9 @@ NO_LIMIT = 2**40  # `transformers` writes 1e30 for a length without a limit.
 
 def conventions_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventions:
     """The conventions of a tokenizer and its whole config. `source` is its name."""
-    if not is_byte_level_bpe(tokenizer):
+    if not isinstance(tokenizer, JsonTokenizer) or tokenizer.family is not Family.BYTE_LEVEL:
         raise LabError(
-            f"{source} is {kind_of(tokenizer)}, not a byte-level BPE, so its conventions can't be "
+            f"{source} is {tokenizer.family}, not a byte-level BPE, so its conventions can't be "
             "taken. Name one such as openai-community/gpt2, or set the options one by one."
         )
     with stored_config.checked(source):
@@ -38,7 +37,7 @@ def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Convent
     added = sorted(spec.get("added_tokens", ()), key=lambda token: token["id"])
     specials = [token["content"] for token in added if token["special"]]
     plain = [token["content"] for token in added if not token["special"]]
-    roles = stored_config.roles(config, specials, {})
+    roles = stored_config.roles(config, specials)
     single, pair = _templates(tokenizer)
     flagged = {flag: [token["content"] for token in added if token.get(flag)] for flag in FLAGS}
     length = config.get("model_max_length") or NO_LIMIT
@@ -59,8 +58,13 @@ def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Convent
     )
     for role in ("bos", "eos"):
         found = found.adding(role) if config.get(f"add_{role}_token") and role in roles else found
-    patterns = [pattern for step in cuts if (pattern := _pattern(step))]
-    return found.split_by(*patterns) if patterns else replace(found, split_patterns=(r"[\s\S]+",))
+    return found.split_by(*split_patterns(tokenizer))
+
+
+def split_patterns(tokenizer: JsonTokenizer) -> list[str]:
+    """The patterns that cut its text, one after another."""
+    cuts = _steps(tokenizer.spec.get("pre_tokenizer")) if tokenizer.is_byte_level else ()
+    return [pattern for step in cuts if (pattern := _pattern(step))] or [r"[\s\S]+"]
 
 
 def _beyond_reach(

@@ -3,15 +3,15 @@
 import base64
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import SPLIT_RULES, Conventions
 from tokenizer_lab.tokenizer import byte_level
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge
+from tokenizer_lab.tokenizer.stored_config import Beside
 
-Beside = Callable[[str], bytes | None]  # Reads another file of the same folder, if it is there.
 MANIFEST = "manifest.json"
 RANKS = re.compile(rb"(?:\xef\xbb\xbf)?\s*[A-Za-z0-9+/]+={0,2} \d+\r?\n")
 # A ranks file does not hold its split rule. The public ones are told apart by their length.
@@ -20,9 +20,10 @@ _PATTERN_BY_LENGTH = {
     50_280: SPLIT_RULES["gpt2"].pattern,  # p50k_base
     100_256: SPLIT_RULES["gpt4"].pattern,  # cl100k_base
     128_000: SPLIT_RULES["gpt4"].pattern,  # Llama 3
+    151_643: SPLIT_RULES["qwen2"].pattern,  # Qwen
     199_998: SPLIT_RULES["gpt4o"].pattern,  # o200k_base
+    200_000: SPLIT_RULES["gpt4o"].pattern,  # Llama 4
 }
-_SPLIT_LIKE_GPT2 = ("GPT2", "Roberta", "Bart", "Longformer", "Deberta", "CodeGen", "Whisper")
 
 
 def from_tiktoken(file: bytes, name: str, beside: Beside) -> JsonTokenizer:
@@ -47,24 +48,6 @@ def from_tekken(spec: Mapping[str, Any]) -> JsonTokenizer:
     used = spec["vocab"][: size - reserved]
     ranks = {base64.b64decode(each["token_bytes"]): reserved + each["rank"] for each in used}
     return _from_ranks(ranks, specials, config["pattern"])
-
-
-def from_vocab_and_merges(vocab: dict[str, int], name: str, beside: Beside) -> JsonTokenizer:
-    if (file := beside("merges.txt")) is None:
-        raise LabError(f"{name} needs its merges.txt. Give the two files together.")
-    lines = file.decode("utf-8-sig").splitlines()
-    merges = [line.split() for line in lines if line.strip() and not line.startswith("#version")]
-    config = json.loads(beside("tokenizer_config.json") or "{}")
-    is_like_gpt2 = config.get("tokenizer_class", "GPT2").startswith(_SPLIT_LIKE_GPT2)
-    if not is_like_gpt2 or config.get("add_prefix_space") or "Ġ" not in vocab or "a</w>" in vocab:
-        raise LabError(
-            f"{name} is of a tokenizer that splits text otherwise than GPT-2, in a way that its "
-            "files don't say. Give its tokenizer.json."
-        )
-    learned = {*byte_level.CHARACTERS, *map("".join, merges)}
-    specials = [token for token in vocab if token not in learned and token.startswith(("<", "["))]
-    conventions = Conventions(split_rule="gpt2", special_tokens=tuple(specials))
-    return JsonTokenizer.byte_level_bpe({"vocab": vocab, "merges": merges}, conventions)
 
 
 def _from_ranks(

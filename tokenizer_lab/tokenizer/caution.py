@@ -36,7 +36,7 @@ class Concern(Enum):
     TERMS_WITHOUT_ROOM = auto()
     SUPERWORDS = auto()
     OTHER_SIZE = auto()  # The baseline's size, and the tokenizer's.
-    EXTENSION_RAN_OUT = auto()  # The merges found.
+    EXTENSION_RAN_OUT = auto()  # The tokens found.
     EXTENSION_CAPPED = auto()  # The pre-tokens, and the largest saving that they allow.
     BETTER_SPLIT_RULE = auto()  # The pre-tokens under the default rule.
     BYTES_MISSING = auto()  # How many.

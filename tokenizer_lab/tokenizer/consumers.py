@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from tokenizer_lab.corpus.patterns import leaves_gaps
 from tokenizer_lab.recipe import SPLIT_RULES, Conventions
+from tokenizer_lab.tokenizer.borrowing import split_patterns
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
 
 class LlamaCpp(NamedTuple):
@@ -29,3 +31,8 @@ def llama_cpp(conventions: Conventions) -> LlamaCpp:
         return LlamaCpp(None, False)
     rule = SPLIT_RULES[conventions.split_rule]
     return LlamaCpp(rule.llama_cpp, rule.llama_cpp_cuts_marks)
+
+
+def pre_tokenizer_of(tokenizer: JsonTokenizer) -> str | None:
+    """llama.cpp's name for the split rule of a byte-level BPE, if it has that rule."""
+    return llama_cpp(Conventions().split_by(*split_patterns(tokenizer))).pre_tokenizer

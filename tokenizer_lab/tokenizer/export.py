@@ -10,22 +10,31 @@ from typing import Any
 
 from tokenizer_lab.recipe import migrations
 from tokenizer_lab.runtime.versions import versions
+from tokenizer_lab.tokenizer import llama_cpp
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
+from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
 README = "README.md"
 READMES = (README, "README.tokenizer.md")  # The second stands beside someone else's.
 NEW_TOKENS, ID_MAP = "new_tokens.json", "id_map.json"
-MAINS = ("tokenizer.model", "tokenizer.json")  # Where both are there, the first is the original.
-ORIGINALS = tuple(f"original_{name}" for name in MAINS)
-NAMES = {*MAINS, *ORIGINALS, *READMES, NEW_TOKENS, ID_MAP}
+SENTENCEPIECE_NAMES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model")
+FORMATS = ("tokenizer.json", *SENTENCEPIECE_NAMES, "vocab.json", "merges.txt", "vocab.txt")
+ORIGINALS = ("original_tokenizer.model", "original_tokenizer.json")
+NAMES = {*FORMATS, *ORIGINALS, *READMES, NEW_TOKENS, ID_MAP}
 NAMES |= {"tokenizer.tiktoken", "tokenizer_config.json"}
 Files = dict[str, bytes]
 
 
 def described(files: Files, config: Mapping[str, Any], facts: Mapping[str, Any]) -> Files:
     """`files`, what `transformers` needs beside them, and a manifest with each file's hash."""
-    files = files | {"tokenizer_config.json": as_json(config)}
-    return _listed(files, {"version": migrations.VERSION, **facts, "versions": versions()})
+    manifest = {"version": migrations.VERSION, **facts, "versions": versions()}
+    return _listed(with_config(files, config), manifest)
+
+
+def with_config(files: Files, config: Mapping[str, Any]) -> Files:
+    if file := files.get("tokenizer.json"):
+        config = {**config, **llama_cpp.settings(JsonTokenizer(file), config)}
+    return files | {"tokenizer_config.json": as_json(config)}
 
 
 def with_readme(files: Files, name: str, content: bytes) -> Files:
@@ -53,9 +62,12 @@ def as_json(value: Any) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n"
 
 
+def hashes(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+
+
 def _listed(files: Files, manifest: Mapping[str, Any]) -> Files:
-    hashes = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
-    return files | {MANIFEST: as_json({**manifest, "files": hashes})}
+    return files | {MANIFEST: as_json({**manifest, "files": hashes(files)})}
 
 
 def zipped(files: Files) -> bytes:

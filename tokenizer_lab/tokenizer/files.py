@@ -1,27 +1,32 @@
 """A tokenizer's files: in a folder, on the Hugging Face Hub, or in memory."""
 
-from collections.abc import Collection, Mapping
+import json
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.runtime.atomic import real_path
-from tokenizer_lab.tokenizer import export, stored_config
+from tokenizer_lab.runtime.cache import Cache
+from tokenizer_lab.tokenizer import export, model_folder, named_ids, stored_config
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.bpe_formats import MANIFEST, Beside
-from tokenizer_lab.tokenizer.hub import Place, check_size
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST, RANKS
+from tokenizer_lab.tokenizer.export import FORMATS, SENTENCEPIECE_NAMES, Files
+from tokenizer_lab.tokenizer.hub import Place
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.loading import from_bytes
-from tokenizer_lab.tokenizer.model_shape import ModelShape
-from tokenizer_lab.tokenizer.stored_config import Json
+from tokenizer_lab.tokenizer.model_shape import TENSORS, ModelShape
+from tokenizer_lab.tokenizer.places import InFolder, OnHub, gathered_templates
+from tokenizer_lab.tokenizer.stored_config import CONFIG, MODEL_CONFIG, TEMPLATES, Beside, Json
 
 # In the order in which they are looked for.
-MAIN_NAMES = ["tokenizer.json", "tokenizer.model", "spiece.model", "sentencepiece.bpe.model"]
-MAIN_NAMES += ["tekken.json", "vocab.json", "tokenizer.tiktoken"]
+MAIN_NAMES = ["tokenizer.json", *SENTENCEPIECE_NAMES, "tekken.json", "vocab.json", "vocab.txt"]
+MAIN_NAMES += ["tokenizer.tiktoken"]
 SUFFIXES = (".json", ".model", ".spm", ".tiktoken", ".txt")
-_COMPANIONS = {MANIFEST, "merges.txt", "tokenizer_config.json", "config.json"}
+_COMPANIONS = {MANIFEST, "merges.txt", *model_folder.SETTINGS, *named_ids.CONFIGS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,51 +37,47 @@ class TokenizerFiles:
     beside: Beside
     folder: Path | None = None  # If they are on this machine.
     model: str | None = None  # If they are on the Hub.
+    cache: Cache = field(default_factory=Cache, repr=False)
     _read: dict[str, bytes | None] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def at(cls, path: Path) -> "TokenizerFiles":
+    def at(cls, path: Path, cache: Cache | None = None) -> "TokenizerFiles":
         """The tokenizer in a file, or in a folder."""
         if not real_path(path).exists():
             raise LabError(f"There is no tokenizer at {path}. Check the path.")
-        folder = path if path.is_dir() else path.parent
-
-        def beside(name: str) -> bytes | None:
-            if not (folder / name).is_file():
-                return None
-            check_size((folder / name).stat().st_size, name)
-            return (folder / name).read_bytes()
-
-        main = path.name
+        beside, main = InFolder(path if path.is_dir() else path.parent), path.name
         if path.is_dir():
             main = _main_among([p.name for p in path.iterdir() if p.is_file()], beside, str(path))
-        return cls("vocab.json" if main == "merges.txt" else main, beside, folder)
+        main = "vocab.json" if main == "merges.txt" else main
+        return cls(main, beside, beside.folder, cache=cache or Cache())
 
     @classmethod
-    def of(cls, files: Mapping[str, bytes]) -> "TokenizerFiles":
+    def of(cls, files: Mapping[str, bytes], cache: Cache | None = None) -> "TokenizerFiles":
         """The tokenizer among these files. One alone may have any name."""
-        own = [name for name in files if name not in _COMPANIONS]
+        own = [name for name in files if name not in _COMPANIONS and not name.endswith(".jinja")]
         main = own[0] if len(own) == 1 else _main_among(files, files.get, "The upload")
-        return cls(main, files.get)
+        with stored_config.checked(main):
+            beside = {TEMPLATES: gathered_templates(files), **files}.get
+        return cls(main, beside, cache=cache or Cache())
 
     @classmethod
     def holding(cls, tokenizer: Tokenizer) -> "TokenizerFiles":
         return cls.of({main_name(tokenizer): tokenizer.file})
 
     @classmethod
-    def on_hub(cls, source: str, *, download: bool = True) -> "TokenizerFiles":
+    def on_hub(
+        cls, source: str, cache: Cache | None = None, *, download: bool = True
+    ) -> "TokenizerFiles":
         """The tokenizer of a model. Files that are on this machine are not asked for again."""
         if not (place := Place.of(source)):
             raise LabError(f'"{source}" is not a model id. One looks like openai-community/gpt2.')
-        is_file = place.path.suffix.lower() in SUFFIXES
-        folder = place.path.parent if is_file else place.path
-
-        def beside(main: str, name: str) -> bytes | None:
-            return place.read(folder / name, download=download, is_main=name == main)
-
+        is_file, cache = place.path.suffix.lower() in SUFFIXES, cache or Cache()
         for name in [place.path.name] if is_file else MAIN_NAMES:
             main = "vocab.json" if name == "merges.txt" else name
-            if (found := cls(main, partial(beside, main), model=source)).read(main) is not None:
+            beside = OnHub(
+                place, place.path.parent if is_file else place.path, main, download, cache
+            )
+            if (found := cls(main, beside, model=source, cache=cache)).read(main) is not None:
                 return found
         raise LabError(
             f'"{source}" has no tokenizer.json or other tokenizer file on the Hugging Face Hub. '
@@ -88,9 +89,18 @@ class TokenizerFiles:
             self._read[name] = self.beside(name)
         return self._read[name]
 
+    def path(self, name: str) -> Path | None:
+        """Where a file of any size is on this machine, after a download if need be."""
+        if isinstance(self.beside, OnHub):
+            return self.beside.place.fetch(self.beside.folder / name, download=self.beside.download)
+        return self.folder / name if self.folder and (self.folder / name).is_file() else None
+
+    def present(self, names: Iterable[str]) -> Files:
+        return {name: file for name in names if (file := self.read(name)) is not None}
+
     @property
     def tokenizer(self) -> Tokenizer:
-        """The tokenizer as its model gets it, with the tokens that only its config names."""
+        """The tokenizer as its model gets it."""
         return self._loaded[0]
 
     @property
@@ -99,12 +109,45 @@ class TokenizerFiles:
         return self._loaded[1]
 
     @property
+    def formats(self) -> Files:
+        """The tokenizer in each format that it came in."""
+        own = self.tokenizer
+        if self.main not in FORMATS or not self.has_all_ids:
+            return {main_name(own): own.file}
+        found = {n: file for n, file in self.present(FORMATS).items() if not RANKS.match(file)}
+        return found | ({"tokenizer.json": own.file} if isinstance(own, JsonTokenizer) else {})
+
+    # An export holds no file of the model, so its manifest has the next three.
+
+    @cached_property
     def shape(self) -> ModelShape | None:
-        """Its model's dimensions. An export has no `config.json`, so its manifest holds them."""
-        with stored_config.checked(self._label):
-            if written := self.manifest.get("origin", {}).get("model"):
+        """Its model's dimensions."""
+        with stored_config.checked(self.label):
+            if written := self._origin.get("model"):
                 return ModelShape(**written)
-            return ModelShape.of(stored_config.json_file(self.read, "config.json"))
+            config = stored_config.json_file(self.read, MODEL_CONFIG)
+            return ModelShape.of(config, config and stored_config.json_file(self.read, TENSORS))
+
+    @cached_property
+    def named_tokens(self) -> tuple[str, ...]:
+        """The tokens whose ids its model's configs name."""
+        with stored_config.checked(self.label):
+            if "named_tokens" in self._origin:
+                return tuple(self._origin["named_tokens"])
+            ids = named_ids.ids_in(
+                [stored_config.json_file(self.read, n) for n in named_ids.CONFIGS]
+            )
+        names = self.tokenizer.names if ids else []
+        return tuple(names[index] for index in sorted(ids) if index < len(names))
+
+    @property
+    def has_all_ids(self) -> bool:
+        """False for ranks, and for a `.model` whose config was not read. Both leave tokens out."""
+        if self.manifest:
+            return bool(self._origin.get("has_all_ids", True))
+        if isinstance(self.tokenizer, JsonTokenizer):
+            return not RANKS.match(self._main_file)
+        return not self.present([CONFIG, "added_tokens.json", "tokenizer.json"])
 
     @cached_property
     def manifest(self) -> dict[str, Any]:
@@ -113,28 +156,68 @@ class TokenizerFiles:
         return manifest if self.main in manifest.get("files", ()) else {}
 
     def is_as_written(self, *names: str) -> bool:
-        """Whether these files, or else all, are as the lab exported them."""
+        """Whether these files, or else all, are as the lab exported them and nothing overrides."""
+        if not names and self.present(model_folder.OVERRIDES):
+            return False
         names = names or self.manifest.get("files", [self.main])
         return all(export.is_as_written(self.manifest, name, self.read(name)) for name in names)
 
-    def contents(self) -> export.Files:
+    def contents(self) -> Files:
         """Every file that it takes to read the same again."""
-        _ = self._loaded, self.shape, [self.read(name) for name in self.manifest.get("files", ())]
-        return {name: file for name, file in dict(self._read).items() if file is not None}
+        _ = (
+            self.formats,
+            self.shape,
+            self.named_tokens,
+            self.present(self.manifest.get("files", ())),
+        )
+        return self.present(list(self._read))
 
     @property
-    def _label(self) -> str:
+    def _origin(self) -> Json:
+        return self.manifest.get("origin", {})
+
+    @property
+    def label(self) -> str:
         return self.model or str(self.folder or self.main)
+
+    @property
+    def _main_file(self) -> bytes:
+        if (file := self.read(self.main)) is None:
+            raise LabError(f"{self.main} is missing. Give it together with its merges.txt.")
+        return file
 
     @cached_property
     def _loaded(self) -> tuple[Tokenizer, Json]:
-        if (file := self.read(self.main)) is None:
-            raise LabError(f"{self.main} is missing. Give it together with its merges.txt.")
-        tokenizer = from_bytes(file, self.main, self.read)
-        if self.main in export.ORIGINALS:  # The config beside it is the adapted tokenizer's.
-            return tokenizer, {}
-        with stored_config.checked(self._label):
-            return stored_config.applied(tokenizer, self.read)
+        with stored_config.checked(self.label):
+            if self.main.startswith("vocab."):
+                return self._as_a_model_gets_it(self._main_file)
+            own = from_bytes(self._main_file, self.main, self.read)
+            if self.main in export.ORIGINALS:  # The config beside it is the adapted tokenizer's.
+                return own, {}
+            config = stored_config.json_file(self.read, CONFIG)
+            if self.is_as_written(self.main, CONFIG) and not self.present(model_folder.OVERRIDES):
+                return own, config
+            is_set = self.main in FORMATS and self.present(model_folder.SETTINGS)
+            if is_set and self.main == "tokenizer.json":
+                return self._as_a_model_gets_it(own.file)
+            if isinstance(own, JsonTokenizer):
+                return own, stored_config.standing_alone(own, {}, {})
+            if is_set and not self.read("tokenizer.json"):
+                with suppress(LabError):  # `sentencepiece` can still count with it.
+                    return self._as_a_model_gets_it(own.file)
+            return own, {}
+
+    def _as_a_model_gets_it(self, file: bytes) -> tuple[Tokenizer, Json]:
+        files = self.present(model_folder.SETTINGS) | {self.main: file}
+        if self.main == "vocab.json":
+            if not (merges := self.read("merges.txt")):
+                raise LabError("vocab.json needs its merges.txt. Give the two files together.")
+            files["merges.txt"] = merges
+        elif self.main == "vocab.txt" and CONFIG not in files:
+            raise LabError(f"vocab.txt does not say whether case counts. Give its {CONFIG} too.")
+        key = "folder", export.hashes(files)
+        found = self.cache.get(key, lambda: model_folder.read(files, self.main, self.label))
+        return JsonTokenizer(found[0]), json.loads(found[1])
 
 
 def main_name(tokenizer: Tokenizer) -> str:
@@ -148,10 +231,9 @@ def is_path(source: str) -> bool:
 
 
 def _main_among(names: Collection[str], read: Beside, where: str) -> str:
-    first = export.MAINS[0]
-    if first in names and export.is_as_written(
-        export.manifest_in(read(MANIFEST)), first, read(first)
-    ):
+    manifest = export.manifest_in(read(MANIFEST))
+    first = manifest.get("main", "tokenizer.model")  # Where both are there, it is the original.
+    if first in names and export.is_as_written(manifest, first, read(first)):
         return first
     if usual := [name for name in MAIN_NAMES if name in names]:
         return usual[0]

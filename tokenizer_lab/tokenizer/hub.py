@@ -1,7 +1,8 @@
 """Files of a model on the Hugging Face Hub."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
@@ -9,6 +10,7 @@ from urllib.parse import unquote
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime import lazy
+from tokenizer_lab.tokenizer.model_shape import Tensors, tensors_in
 
 MOST_SECONDS = 60  # To wait for the Hub to answer, whatever HF_HUB_ETAG_TIMEOUT says.
 _PART = r"\w[\w.-]*"
@@ -39,12 +41,43 @@ class Place:
     def read(self, file: PurePosixPath, *, download: bool, is_main: bool) -> bytes | None:
         """The file, or None if the model lacks it. Where downloads are switched off, a file beside
         the main one also counts as lacking if there is no copy of it, as in `transformers`."""
+        is_to_be_had = is_main or (download and is_online()) or self._cached(file)
+        path = self.fetch(file, download=download) if is_to_be_had else None
+        return path.read_bytes() if path else None
+
+    def fetch(self, file: PurePosixPath, *, download: bool = True) -> Path | None:
+        """Where the file is on this machine, once it is. None if the model lacks it."""
+        with self._explained():
+            stored = self._cached(file) or self._download(str(file), download)
+        return Path(stored) if isinstance(stored, str) else None
+
+    def names_in(self, folder: PurePosixPath) -> list[str]:
         hub = lazy.huggingface_hub
+        with self._explained(), suppress(hub.errors.RemoteEntryNotFoundError):
+            found = hub.list_repo_tree(self.model, str(folder), revision=self.revision)
+            return sorted(PurePosixPath(each.path).name for each in found)
+        return []
+
+    def tensors_in(self, file: PurePosixPath) -> Tensors:
+        """The header of a file of weights, which is asked for without the rest."""
+        if isinstance(stored := self._cached(file), str):
+            return tensors_in(Path(stored))
+        with self._explained():
+            found = lazy.huggingface_hub.parse_safetensors_file_metadata(
+                self.model, str(file), revision=self.revision
+            )
+        return {name: (each.dtype, each.shape) for name, each in found.tensors.items()}
+
+    def _cached(self, file: PurePosixPath) -> object:
+        """Its path in the Hub's cache, a mark that the model lacks it, or None."""
+        with self._explained():
+            find = lazy.huggingface_hub.try_to_load_from_cache
+            return find(self.model, str(file), revision=self.revision)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            stored = hub.try_to_load_from_cache(self.model, str(file), revision=self.revision)
-            if stored is None and (is_main or (download and not hub.constants.HF_HUB_OFFLINE)):
-                stored = self._download(str(file), download)
-            return Path(stored).read_bytes() if isinstance(stored, str) else None
+            yield
         except LabError:
             raise
         except Exception as error:
@@ -61,7 +94,8 @@ class Place:
         try:
             url = hub.hf_hub_url(self.model, file, revision=self.revision)
             seconds = min(hub.constants.HF_HUB_ETAG_TIMEOUT, MOST_SECONDS)
-            check_size(hub.get_hf_file_metadata(url, timeout=seconds).size or 0, file)
+            size = hub.get_hf_file_metadata(url, timeout=seconds).size or 0
+            check_size(0 if file.endswith(".safetensors") else size, file)
         except hub.errors.RemoteEntryNotFoundError:
             pass
         except hub.errors.HfHubHTTPError as error:
@@ -72,6 +106,10 @@ class Place:
         with suppress(hub.errors.RemoteEntryNotFoundError):  # The cache remembers that too.
             return str(hub.hf_hub_download(self.model, file, revision=self.revision))
         return None
+
+
+def is_online() -> bool:
+    return not lazy.huggingface_hub.constants.HF_HUB_OFFLINE
 
 
 def check_size(size: int, name: str) -> None:

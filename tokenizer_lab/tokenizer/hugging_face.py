@@ -6,8 +6,8 @@ import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any, TypeGuard
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from tokenizer_lab.corpus.word_table import starts_of
 from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import byte_level, pipeline
-from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
+from tokenizer_lab.tokenizer.base import Encoding, Family, Fidelity, Tokenizer
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,6 +55,33 @@ class JsonTokenizer(Tokenizer):
     @property
     def pieces(self) -> list[bytes]:
         return _loaded(self.file).pieces
+
+    @property
+    def names(self) -> list[str]:
+        return [self.backend.id_to_token(index) or "" for index in range(self.vocab_size)]
+
+    @property
+    def family(self) -> Family:
+        kind, model = type(self.backend.model).__name__, self.backend.model
+        if kind == "BPE" and not (model.continuing_subword_prefix or model.end_of_word_suffix):
+            return Family.BYTE_LEVEL if self.is_byte_level else Family.BPE
+        is_usual = kind in (Family.UNIGRAM, Family.WORDPIECE) and not self.is_byte_level
+        return Family(kind) if is_usual else Family.OTHER
+
+    @property
+    def merges(self) -> list[tuple[str, str]]:
+        written = self.spec["model"].get("merges", ())
+        pairs = (pair.split(" ") if isinstance(pair, str) else pair for pair in written)
+        return [(left, right) for left, right in pairs]
+
+    @property
+    def around(self) -> tuple[list[int], list[int]]:
+        """The ids that it puts before a text and after it, for a model."""
+        return _loaded(self.file).around
+
+    def normalised(self, text: str) -> str:
+        normalizer = self.backend.normalizer
+        return normalizer.normalize_str(text) if normalizer else text
 
     @property
     def special_ids(self) -> set[int]:
@@ -112,27 +139,6 @@ class JsonTokenizer(Tokenizer):
         return result
 
 
-def is_byte_level_bpe(tokenizer: Tokenizer) -> TypeGuard[JsonTokenizer]:
-    """Whether it is a byte-level BPE that marks neither the inside nor the end of a word."""
-    if not isinstance(tokenizer, JsonTokenizer) or not tokenizer.is_byte_level:
-        return False
-    model = tokenizer.backend.model
-    is_bpe = isinstance(model, lazy.tokenizers.models.BPE)
-    return is_bpe and not (model.continuing_subword_prefix or model.end_of_word_suffix)
-
-
-def kind_of(tokenizer: Tokenizer) -> str:
-    """The name of a tokenizer's kind, for a message that says it is no byte-level BPE."""
-    if not isinstance(tokenizer, JsonTokenizer):
-        return "SentencePiece"
-    return type(tokenizer.backend.model).__name__.replace("BPE", "another kind of BPE")
-
-
-def merge_pairs(model: dict[str, Any]) -> list[list[str]]:
-    """The model's merges as pairs, also where the file writes each as one string."""
-    return [pair.split(" ") if isinstance(pair, str) else pair for pair in model["merges"]]
-
-
 def every_merge(tokens: Iterable[str], vocab: Container[str]) -> list[tuple[str, str]]:
     """Each way to spell one of `tokens` from two of `vocab`, for formats that store no merges."""
     cuts = ((token[:cut], token[cut:]) for token in tokens for cut in range(1, len(token)))
@@ -154,6 +160,12 @@ class _Loaded:
         self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(file)
         backend.no_truncation()
         backend.no_padding()
+        tried = backend.encode("a")
+        first = [*tried.special_tokens_mask, 0].index(0)
+        self.around = (
+            tried.ids[:first],
+            list(compress(tried.ids, tried.special_tokens_mask))[first:],
+        )
         backend.post_processor = None  # It could trim the spaces from offsets.
         if getattr(backend.model, "dropout", None):
             backend.model.dropout = None

@@ -6,10 +6,10 @@ import re
 from tokenizer_lab.errors import LabError, first_line
 from tokenizer_lab.tokenizer import bpe_formats
 from tokenizer_lab.tokenizer.base import Tokenizer
-from tokenizer_lab.tokenizer.bpe_formats import Beside
 from tokenizer_lab.tokenizer.hub import check_size
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.stored_config import Beside
 
 
 def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Tokenizer:
@@ -21,7 +21,7 @@ def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Token
         elif re.search(r"\.(model|spm)(\.\w+)?$", name.lower()) and not name.endswith(".json"):
             tokenizer = SentencePieceTokenizer(file)
         else:
-            tokenizer = _from_json(file.decode(json.detect_encoding(file)), name, beside)
+            tokenizer = _from_json(file.decode(json.detect_encoding(file)))
         tokenizer.encodings(["A first try: ሰላም 🙂"])
     except LabError:
         raise
@@ -33,8 +33,6 @@ def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Token
     return tokenizer
 
 
-def _from_json(text: str, name: str, beside: Beside) -> Tokenizer:
+def _from_json(text: str) -> Tokenizer:
     spec = json.loads(text)
-    if spec and all(isinstance(value, int) for value in spec.values()):
-        return bpe_formats.from_vocab_and_merges(spec, name, beside)
     return bpe_formats.from_tekken(spec) if "config" in spec else JsonTokenizer(text.encode())

@@ -1,40 +1,98 @@
-"""A model's dimensions, as its `config.json` gives them."""
+"""A model's dimensions, from the headers of its weights and from its `config.json`."""
 
-from collections.abc import Mapping
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from tokenizer_lab import limits
+
 KV_BYTES = 2  # For each number in the cache.
+WEIGHTS, WEIGHTS_INDEX = "model.safetensors", "model.safetensors.index.json"
+TENSORS = "tensor_shapes.json"  # The headers as one file, which is stored with a tokenizer.
+Tensors = Mapping[str, tuple[str, list[int]]]  # The type and the shape, by name.
+# Those whose layers are attention and one feed-forward block, so that the config gives their size.
+_DENSE = {"gpt2", "opt", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "phi3", "smollm3"}
+_DENSE |= {"gemma", "gemma2", "gemma3_text", "bert", "roberta", "xlm-roberta"}
+_GENERATES = re.compile("CausalLM|LMHead|ConditionalGeneration")
+_OF_QUANTISING = re.compile(r"scales?(_inv)?$|zeros$|g_idx$|absmax$|quant_(map|state)|SCB$")
 
 
 @dataclass(frozen=True)
 class ModelShape:
-    """A model's dimensions, named as in a `Budget`. Those that its config doesn't tell are None."""
+    """A model's dimensions, named as in a `Budget`. Those that its files don't tell are None."""
 
     width: int
     tied_embeddings: bool
-    body_millions: float | None = None  # Estimated from the layers' matrices.
+    body_millions: float | None = None
     kv_bytes_per_token: float | None = None
+    positions: int | None = None  # The longest context that it takes.
 
     @classmethod
-    def of(cls, config: Mapping[str, Any]) -> "ModelShape | None":
+    def of(cls, config: Mapping[str, Any], tensors: Tensors | None = None) -> "ModelShape | None":
+        config = {**config, **(config.get("text_config") or {})}
+
         def number(*names: str) -> int:
             return next((n for n in map(config.get, names) if type(n) is int and n > 0), 0)
 
-        if not (width := number("hidden_size", "n_embd", "d_model")):
-            inner = config.get("text_config")
-            return cls.of({**config, "text_config": None, **inner}) if inner else None
-        tied = bool(config.get("tie_word_embeddings", True))
-        layers = number("num_hidden_layers", "n_layer")
-        heads = number("num_attention_heads", "n_head")
-        has_experts = any("experts" in name and config[name] for name in config)
-        if not (layers and heads) or has_experts or config.get("is_encoder_decoder"):
-            return cls(width, tied)
-        head = number("head_dim") or width // heads
+        rows = number("vocab_size")
+        tables = [shape for _, shape in (tensors or {}).values() if shape[:-1] == [rows]]
+        if not (hidden := number("hidden_size", "n_embd", "d_model", "dim")):
+            return None
+        width = tables[0][1] if tables else hidden
+        tied = bool(config.get("tie_word_embeddings", len(tables) != 2)) or len(tables) == 1
+        layers = number("decoder_layers", "num_decoder_layers", "num_hidden_layers", "num_layers")
+        layers = layers or number("n_layer")
+        heads = number("num_attention_heads", "n_head", "decoder_attention_heads", "num_heads")
+        head = number("head_dim", "d_kv") or hidden // (heads or 1)
         shared = number("num_key_value_heads")
         keys = (shared or (1 if config.get("multi_query") else heads)) * head
-        attention = 2 * width * (heads * head + keys)
-        is_gated = shared or config.get("hidden_act") == "silu"
-        inner = number("intermediate_size", "n_inner", "ffn_dim") or 4 * width
-        body = layers * (attention + (3 if is_gated else 2) * width * inner)
-        return cls(width, tied, body / 1e6, float(2 * layers * keys * KV_BYTES))
+        body: float | None = None
+        if tensors:
+            body = (_parameters(tensors, config) - sum(map(math.prod, tables))) / 1e6
+        elif layers and heads and config.get("model_type") in _DENSE:
+            matrices = 3 if shared or config.get("hidden_act") == "silu" else 2
+            inner = number("intermediate_size", "n_inner", "ffn_dim") or 4 * hidden
+            body = layers * hidden * (2 * (heads * head + keys) + matrices * inner) / 1e6
+        caches = _caches(config)
+        kv = float(caches * 2 * layers * keys * KV_BYTES) if layers * keys or not caches else None
+        return cls(width, tied, body, kv, number("max_position_embeddings", "n_positions") or None)
+
+
+def weight_files(read: Callable[[str], bytes | None]) -> list[str]:
+    """The names under which a model keeps its weights."""
+    shards = json.loads(read(WEIGHTS_INDEX) or "{}").get("weight_map", {}).values()
+    return sorted({Path(name).name for name in shards}) or [WEIGHTS]
+
+
+def tensors_in(path: Path) -> Tensors:
+    """A safetensors file begins with the length of its header, which is JSON."""
+    with path.open("rb") as file:
+        size = min(int.from_bytes(file.read(8), "little"), limits.TOKENIZER_BYTES)
+        header = json.loads(file.read(size))
+    return {n: (each["dtype"], each["shape"]) for n, each in header.items() if n != "__metadata__"}
+
+
+def _caches(config: Mapping[str, Any]) -> int:
+    """An encoder keeps no keys and values. A decoder behind one keeps those of both."""
+    if config.get("is_encoder_decoder"):
+        return 2
+    if names := config.get("architectures"):
+        return int(bool(config.get("is_decoder") or _GENERATES.search(" ".join(names))))
+    return int("type_vocab_size" not in config)
+
+
+def _parameters(tensors: Tensors, config: Mapping[str, Any]) -> int:
+    """Without masks and the like. In a quantised model, an integer holds several parameters."""
+    quantising, total = config.get("quantization_config") or {}, 0
+    bits = quantising.get("bits") or (8 if quantising.get("load_in_8bit") else 4)
+    for name, (dtype, shape) in tensors.items():
+        is_mask = len(shape) == 4 and shape[:2] == [1, 1]
+        if is_mask or name.endswith("position_ids") or (quantising and _OF_QUANTISING.search(name)):
+            continue
+        is_packed = quantising and dtype in ("U8", "I32", "U32")
+        total += math.prod(shape) * (int(dtype[1:]) if is_packed else bits) // bits
+    return total

@@ -10,7 +10,7 @@ import numpy as np
 
 from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.runtime import lazy
-from tokenizer_lab.tokenizer.base import Encoding, Fidelity, Tokenizer
+from tokenizer_lab.tokenizer.base import Encoding, Family, Fidelity, Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge
 
 NEVER_CHOSEN = -1e4  # As a score: keeps text that spells "<0x41>" or "<s>" from matching them.
@@ -32,6 +32,26 @@ class SentencePieceTokenizer(Tokenizer):
     @property
     def pieces(self) -> list[bytes]:
         return _loaded(self.file)[1]
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.backend.id_to_piece(list(range(self.vocab_size))))
+
+    @functools.cached_property
+    def family(self) -> Family:
+        spec = self.proto.trainer_spec
+        kinds = {spec.BPE: Family.BPE, spec.UNIGRAM: Family.UNIGRAM}
+        return kinds.get(spec.model_type, Family.OTHER)
+
+    @property
+    def merges(self) -> list[tuple[str, str]]:
+        """Any two pieces that spell a third, by the score of that."""
+        scores = {each.piece: each.score for each in self.proto.pieces if each.type == each.NORMAL}
+        by_score = sorted(scores, key=scores.__getitem__, reverse=True)
+        return every_merge(by_score, set(self.names)) if self.family is Family.BPE else []
+
+    def normalised(self, text: str) -> str:
+        return str(self.backend.normalize(text))
 
     @property
     def special_ids(self) -> set[int]:
@@ -76,30 +96,24 @@ class SentencePieceTokenizer(Tokenizer):
 
     def as_json(self, conventions: Conventions) -> JsonTokenizer:
         """The same tokenizer for `tokenizers`. Holds for models trained here, not for all."""
-        spec = self.proto.trainer_spec
-        return (self._bpe_json if spec.model_type == spec.BPE else self._unigram_json)(conventions)
+        return (self._bpe_json if self.family is Family.BPE else self._unigram_json)(conventions)
 
     def _unigram_json(self, conventions: Conventions) -> JsonTokenizer:
         backend, _, is_byte = _loaded(self.file)
         specials = self.special_ids
         vocab = [
             (name, NEVER_CHOSEN if is_byte[i] or i in specials else backend.get_score(i))
-            for i, name in enumerate(self._names)
+            for i, name in enumerate(self.names)
         ]
         model = {"type": "Unigram", "unk_id": self.unknown_id, "vocab": vocab}
         return _as_json(model, conventions, pre_tokenizer=_INSIDE_A_BYTES_NAME)
 
     def _bpe_json(self, conventions: Conventions) -> JsonTokenizer:
-        names = self._names
+        names = self.names
         ids = {name: index for index, name in enumerate(names)}
-        merges = every_merge(names[len(self.special_ids) + 256 :], ids)
         unknown = names[self.unknown_id]
-        model = {"type": "BPE", "unk_token": unknown, "vocab": ids, "merges": merges}
+        model = {"type": "BPE", "unk_token": unknown, "vocab": ids, "merges": self.merges}
         return _as_json(model, conventions)
-
-    @property
-    def _names(self) -> list[str]:
-        return list(self.backend.id_to_piece(list(range(self.vocab_size))))
 
 
 def _as_json(model: dict[str, Any], conventions: Conventions, **steps: Any) -> JsonTokenizer:

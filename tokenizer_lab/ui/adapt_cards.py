@@ -10,7 +10,6 @@ from tokenizer_lab.adapting.ways import Adaptation, Adaptations, Request, usual_
 from tokenizer_lab.candidates import Candidate, Way
 from tokenizer_lab.decision.gates import Status
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.tokenizer.hugging_face import is_byte_level_bpe
 from tokenizer_lab.ui import address, jobs, saving
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
@@ -43,9 +42,9 @@ def empty() -> dict[Way, Card]:
 
 
 def request(
-    cards: dict[Way, Card], policy: Policy, base: Candidate, usage: str, scripts: list[str]
+    cards: dict[Way, Card], policy: Policy, base: Candidate, usage: list[str], scripts: list[str]
 ) -> Request:
-    if not is_byte_level_bpe(base.tokenizer):
+    if base.obstacle:
         return Request(usage, USUAL_ADDED)
     with cards[Way.EXTEND].controls:
         count = address.number("add", USUAL_ADDED, 1, limits.VOCAB_SIZE)

@@ -16,7 +16,7 @@ from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.workspace import intake
 
 
-def base_and_usage(session: Session) -> tuple[Candidate, str, list[str]]:
+def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
     """Asks for the base and the usage; returns them and its scripts. Stops until they load."""
     engine = session.engine
     news = st.container()
@@ -29,26 +29,27 @@ def base_and_usage(session: Session) -> tuple[Candidate, str, list[str]]:
         if not session.read_only:
             with st.popover("Add a model", key=f"base_{session.version}"):
                 saving.add_form(session)
-        usage = st.selectbox("Usage to extend it for", **address.choice("usage", corpora, example))
+        usages = address.choices("usage", corpora, [example])
+        usage = st.multiselect("Usage to extend it for", placeholder=example, **usages) or [example]
         if not session.read_only:
             with st.popover("Upload usage", key=f"usage_{session.stamp}"):
                 adding.form(session, adding.uploader(), is_usage=True)
     with news:
         _take_up_additions()
 
-    def load() -> tuple[Candidate, str, list[str]]:
+    def load() -> tuple[Candidate, list[str], list[str]]:
         base = session.candidate(name)
-        _ = base.model  # Trains or loads it.
-        return base, usage, engine.only([usage]).collection.scripts
+        _ = base.model, base.obstacle  # Trains or loads it.
+        return base, usage, engine.only(usage).collection.scripts
 
     with st.container():
         if name == CURRENT and not address.get("usage"):
             st.markdown(
                 ":blue-badge[A worked example] :small[Suppose that a model has this tokenizer, and "
-                f"that its users turn to {literal(usage)}. Choose your own model and usage above.]"
+                f"that its users turn to {literal(example)}. Choose your own model and usage.]"
             )
-        if usage not in engine.collection.corpora:
-            _offer_switching_on(session, usage)
+        if off := [each for each in usage if each not in engine.collection.corpora]:
+            _offer_switching_on(session, off[0])
         return jobs.fresh("base", (session.key, name, usage), load) or st.stop()
 
 
@@ -58,7 +59,7 @@ def policy_editor(session: Session) -> None:
     )
     if more.open:
         with more:
-            st.caption("Where the model's config gives its shape, that replaces the budget's.")
+            st.caption("Where the model's files give its shape, that replaces the budget's.")
             policy_editors.budget(session)
             policy_editors.traffic_and_gates(session)
 

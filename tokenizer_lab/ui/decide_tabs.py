@@ -80,7 +80,7 @@ def budget(session: Session, found: Verdict) -> None:
 
     def look() -> tuple[Fit | None, int | None, list[Row]]:
         fit = largest_fit(engine, policy, recipe) if recipe else None
-        size = size_to_shrink_to(policy, baseline.tokenizer) if not baseline.recipe else None
+        size = size_to_shrink_to(policy, baseline) if not baseline.recipe else None
         return fit, size, baseline.rows()
 
     if not (result := jobs.fresh("fit", (session.evidence, policy, candidate.key), look)):

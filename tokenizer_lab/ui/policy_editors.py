@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.runtime.cache import fingerprint
@@ -122,6 +123,23 @@ def prices(session: Session) -> None:
             session.save(
                 lambda now: replace(now, budget=replace(now.budget, **_values(typed))), "Saved."
             )
+
+
+def model_size(session: Session, own: Policy) -> None:
+    """Draws a form for what a model's files don't tell of its size."""
+    st.caption("The model's files don't tell all that its memory rests on. Give the rest.")
+    with st.form(key := _key("model_size", own.budget), border=False), widgets.row("bottom"):
+        asked = [field for field in fields(Budget) if field.name in own.lacking]
+        typed = {
+            f.name: _optional(st, f"{key}_{f.name}", f.metadata["label"], None, "") for f in asked
+        }
+        if st.form_submit_button("Save the model's size", disabled=session.read_only):
+
+            def change(now: Settings) -> Settings:
+                given: dict[str, Any] = {name: _number(text) for name, text in typed.items()}
+                return replace(now, budget=replace(own.budget, **given))
+
+            session.save(change, "Saved.")
 
 
 def _with_preset(preset: Budget, now: Settings) -> Settings:

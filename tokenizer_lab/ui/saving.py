@@ -80,7 +80,7 @@ def add_form(session: Session) -> None:
     def add() -> list[str]:
         if not contents:
             return [lab.saver.add(lab.resolver(model, allow_path=False))]
-        files = TokenizerFiles.of(contents)
+        files = TokenizerFiles.of(contents, lab.engine.cache)
         return [lab.saver.add(Candidate.read(lab.engine, files, name or files.main))]
 
     with st.form(f"reference_{session.version}", border=False):
@@ -88,8 +88,8 @@ def add_form(session: Session) -> None:
         model = st.text_input("Hugging Face model id or address", placeholder=example).strip()
         uploads = st.file_uploader(
             "Or its files",
-            help="A tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json, "
-            "with any tokenizer\\_config.json, config.json, merges.txt or manifest.json beside it.",
+            help="All files of the model's folder but its weights, or one tokenizer.json, "
+            "SentencePiece model, tiktoken file or tekken.json.",
             accept_multiple_files=True,
             max_upload_size=100,
             disabled=session.read_only,

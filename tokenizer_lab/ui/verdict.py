@@ -7,6 +7,7 @@ import streamlit as st
 from tokenizer_lab.analysis.audit import quick_audit
 from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.gate_table import Question
+from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.nearest import nearest_that_holds
 from tokenizer_lab.decision.verdict import Outcome, Step, Verdict
 from tokenizer_lab.recipe import Recipe
@@ -93,6 +94,9 @@ def _offer(session: Session, found: Verdict) -> None:
             saving.export_button(session, candidate, "next", "Export it", type="primary")
         case Step.MEND_GATE if metric == "bits_per_byte_change":
             navigation.link("probe", "Go to Probe")
+        case Step.MEND_GATE if check and check.measure.gap is Gap.UNKNOWN_MODEL:
+            with st.popover("Give the model's size", type="primary"):
+                policy_editors.model_size(session, found.trial.policy)
         case Step.MEND_GATE | Step.SET_GATES:
             with st.popover("Edit the gates", type="primary"):
                 policy_editors.gates(session, "next")

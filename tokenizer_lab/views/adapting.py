@@ -1,12 +1,10 @@
 """Keeping, extending, shrinking and replacing a model's tokenizer, in words and charts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import plotly.graph_objects as go
 
-from tokenizer_lab.adapting.extension import Extension
 from tokenizer_lab.adapting.ways import Adaptation, Adaptations
 from tokenizer_lab.candidates import Way
 from tokenizer_lab.decision.budget import Budget
@@ -21,7 +19,6 @@ from tokenizer_lab.views.numbers import amount, percent
 from tokenizer_lab.views.sentences import describe_mix, flag, more_or_fewer, overall
 
 WORTH_TRAINING = 0.05  # The least saving, on the traffic or the usage, that is worth training.
-SHOWN_PAST = 3  # The curve goes on to this many times the chosen number of tokens.
 
 
 class Words(NamedTuple):
@@ -35,6 +32,10 @@ WAYS = {
     Way.SHRINK: Words("Shrink it", "shrinking it"),
     Way.REPLACE: Words("Train a new one", "a new tokenizer"),
 }
+
+
+def usage_name(usage: Sequence[str]) -> str:
+    return " with ".join(usage) if len(usage) < 3 else "The usage"
 
 
 def open_ways(ways: Adaptations) -> dict[Way, Adaptation]:
@@ -80,7 +81,7 @@ def figures(made: Adaptation, usage: str) -> list[tuple[str, str]]:
         (usage, percent(made.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "0.0% or better"),
         ("Slots", f"{made.vocab_size:,}"),
-        ("Memory, est.", f"{made.memory_mb:,.0f} MB"),
+        ("Memory, est.", f"{made.memory_mb:,.0f} MB" if made.memory_mb else "not known"),
         ("Asks of the model", asks(made.ways)),
     ]
 
@@ -148,38 +149,27 @@ def changes(ways: Adaptations) -> str:
     return grid(headings, {name: cells[name] for name in ordered}, corner="Change in tokens")
 
 
-def saving_curve(learned: Extension, chosen: int, budget: Budget) -> go.Figure:
-    curve = learned.held_out_tokens[: SHOWN_PAST * chosen + 1]
-    last, chosen = len(curve) - 1, min(chosen, len(curve) - 1)
-    spaced = np.geomspace(1, max(last, 1), 200).astype(int)
-    added = np.unique([*spaced, chosen]).clip(0, last).tolist()
-    line = style.line("Usage", added, (1 - curve[added] / curve[0]).tolist(), style.BETTER, ".1%")
-    line.update(
-        line_width=3,
-        customdata=[amount(budget.embedding_parameters(count)) for count in added],
-        hovertemplate="%{x:,} slots save %{y:.1%}, for %{customdata} parameters<extra></extra>",
-    )
-    ticks = [count for count in (1, 10, 100, 1000, 10_000, 100_000) if count <= last]
-    texts = [f"{count:,}<br>{amount(budget.embedding_parameters(count))}" for count in ticks]
-    most = 1 - learned.held_out_pre_tokens / curve[0]
-    cap = style.rule("y", most, f"the split rule allows {most:.0%} at best")
-    cap["label"] |= {"textposition": "start", "xanchor": "left"}
+def saving_curve(savings: Mapping[int, float], chosen: int, budget: Budget) -> go.Figure:
+    added = list(savings)
+    line = style.line("Usage", added, list(savings.values()), style.BETTER, ".1%")
+    line.update(mode="lines+markers", hovertemplate="%{y:.1%}<extra></extra>")
+    texts = [f"{count:,}<br>{amount(budget.embedding_parameters(count))}" for count in added]
     return style.figure(
         [line],
         380,
         xaxis={
             "title": "Slots added, and under them the parameters that they cost",
-            "tickvals": ticks,
+            "tickvals": added,
             "ticktext": texts,
             "type": "log",
         },
         yaxis={
             "title": "Saving on the held-out usage",
             "tickformat": ".3~%",
-            "range": [0, 1.12 * most],
+            "rangemode": "tozero",
         },
         margin={"l": 8, "r": 40, "t": 28, "b": 8},
-        shapes=[cap, style.rule("x", chosen, "chosen", style.NEUTRAL)],
+        shapes=[style.rule("x", min(chosen, added[-1]), "chosen", style.NEUTRAL)],
     )
 
 
@@ -190,4 +180,4 @@ def _effect(made: Adaptation, usage: str) -> str:
 
 
 def _is_too_large(made: Adaptation) -> bool:
-    return any(check.gate.metric == "memory_mb" for check in made.unmet)
+    return any(check.gate.metric == "memory_mb" for check in made.missed)

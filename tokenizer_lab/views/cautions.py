@@ -65,8 +65,8 @@ _SENTENCES = {
     Concern.OTHER_SIZE: "The baseline has {0:,} slots and this tokenizer {1:,}. A larger "
     "vocabulary tends to need fewer tokens, so the changes reflect the size as well "
     "as the mix.",
-    Concern.EXTENSION_RAN_OUT: "Merges ran out after {0:,}: each piece of the usage that can be "
-    "merged is one token by then.",
+    Concern.EXTENSION_RAN_OUT: "The usage gives only {0:,} new tokens: each of its words is one "
+    "token by then.",
     Concern.EXTENSION_CAPPED: "The tokenizer's split rule caps the gain: it cuts the held-out "
     "usage into {0:,} pieces, and no token can span two. At best, extending saves {1:.0%} "
     "of the tokens that the usage takes now.",

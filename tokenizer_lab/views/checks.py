@@ -19,6 +19,8 @@ _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
     Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring that back, or "
     "take it out of the gates and the traffic.",
+    Gap.UNKNOWN_MODEL: "The model's files don't tell its size. Give its width, its parameters and "
+    "its KV cache in the budget.",
     Gap.LOST_TEXT: "A tokenizer loses some of that text, and what is lost costs no bits.",
 }
 

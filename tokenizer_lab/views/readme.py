@@ -6,13 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokenizer_lab.adapting import resizing
 from tokenizer_lab.candidates import Candidate, Origin, Way
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import Caution
+from tokenizer_lab.tokenizer import Caution, JsonTokenizer, Tokenizer, llama_cpp
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import MAINS, Files, manifest_in
+from tokenizer_lab.tokenizer.consumers import pre_tokenizer_of
+from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, Files, manifest_in
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.text_table import text_table
@@ -20,8 +20,8 @@ from tokenizer_lab.views.text_table import text_table
 LONGEST_VALUE = 200  # Characters of an option. The manifest has the rest.
 _COLUMNS = ("corpus", "share", "bytes", "tokens", "bytes_per_token", "tokens_per_word", "change")
 _STEPS = {
-    Way.EXTEND: "It was extended: `new_tokens.json` lists each new id with the old ids that it "
-    "stands for. The model needs further training before it can use the new tokens.",
+    Way.EXTEND: "It was extended, and `new_tokens.json` lists the new tokens. The model needs "
+    "further training before it can use the new tokens.",
     Way.SHRINK: "It was shrunk, so its ids have changed: `id_map.json` gives the old id of each "
     "new one.",
 }
@@ -32,7 +32,7 @@ tokenizer = AutoTokenizer.from_pretrained(".")
 ids = tokenizer("Hello, world")["input_ids"]""",
     "tokenizer.model": """import sentencepiece
 
-tokenizer = sentencepiece.SentencePieceProcessor(model_file="tokenizer.model")
+tokenizer = sentencepiece.SentencePieceProcessor(model_file="{name}")
 ids = tokenizer.encode("Hello, world")""",
     "tokenizer.tiktoken": """import json, pathlib
 import tiktoken, tiktoken.load
@@ -57,16 +57,18 @@ def readme(
         *([_block(worded(cautions))] if cautions else []),
     ]
     if recipe := manifest_in(files[MANIFEST]).get("recipe"):
-        return _of_recipe(Recipe(**recipe), size, files, figures)
+        return _of_recipe(
+            Recipe(**recipe), size, files, [*_llama_cpp(candidate.tokenizer), *figures]
+        )
     origin = candidate.origin or candidate.model
-    main = next(name for name in MAINS if name in files)
     return _joined(
         f"# A tokenizer of {size:,} slots",
         "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",
         _block([f"{origin.name}, with {origin.files.tokenizer.vocab_size:,} slots"]),
         *(_STEPS[way] for way in dict.fromkeys(origin.ways) if way in _STEPS),
-        *_loading({main: b""}),
+        *_loading(files),
         *_resizing(origin),
+        *_llama_cpp(candidate.tokenizer),
         *figures,
     )
 
@@ -91,22 +93,31 @@ def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> s
 
 
 def _resizing(origin: Origin) -> list[str]:
-    if not (steps := tuple(origin.steps)):
+    said = "Run this in the folder, with the model's folder or id for MODEL. It needs PyTorch."
+    command = _block(["tokenizer-lab resize MODEL . --out ../resized"], "console")
+    return ["## How to fit the model to it", said, command] if origin.steps else []
+
+
+def _llama_cpp(tokenizer: Tokenizer) -> list[str]:
+    """The step that its converter needs for a byte-level BPE that it has not met."""
+    if not isinstance(tokenizer, JsonTokenizer) or not (name := pre_tokenizer_of(tokenizer)):
         return []
-    calls = " and then ".join(f'`{resizing.FUNCTIONS[way][0]}(model, ".")`' for way in steps)
-    said = f"Load the model with `transformers`, and call {calls}."
-    if steps != origin.ways:
-        said += " Before that, take it through the earlier steps, as their own exports say."
-    elif len(steps) > 1:
-        said += " Leave out the first call if the model has been through that step already."
-    return ["## How to fit the model to it", said, _block([resizing.code(*steps)], "python")]
+    lines = [f'if chkhsh == "{llama_cpp.converter_hash(tokenizer)}":', f'    res = "{name}"']
+    return [
+        "## How to convert its model for llama.cpp",
+        "llama.cpp's converter refuses a vocabulary that it has not met. Add these lines to "
+        "`get_vocab_base_pre` in its `conversion/base.py`, beside the others like them.",
+        _block(lines, "python"),
+        "Then run `python convert_hf_to_gguf.py MODEL` on the folder that has the weights.",
+    ]
 
 
 def _loading(files: Mapping[str, bytes]) -> list[str]:
     # tiktoken keeps a copy of each path that it has read, which only the hash tells from this one.
     blocks = [
-        _block([code.format(digest=hashlib.sha256(files[name]).hexdigest())], "python")
-        for name, code in _LOADING.items()
+        _block([code.format(name=name, digest=hashlib.sha256(files[name]).hexdigest())], "python")
+        for kind, code in _LOADING.items()
+        for name in (SENTENCEPIECE_NAMES if kind in SENTENCEPIECE_NAMES else [kind])
         if name in files
     ]
     return ["## How to load it", "Run this in the folder, or give the folder's path.", *blocks]

@@ -1,7 +1,6 @@
 """The workspace folder. Every write is atomic, and two writers don't undo each other."""
 
 import functools
-import hashlib
 import os
 import re
 import shutil
@@ -20,7 +19,7 @@ from tokenizer_lab.recipe.migrations import VERSION
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import expanded, real_path, replacing
 from tokenizer_lab.runtime.cache import Cache, fingerprint
-from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.tokenizer.export import Files, hashes
 from tokenizer_lab.workspace.history import Direction, Step, Steps
 from tokenizer_lab.workspace.settings import Settings, parse, rewritten, upgraded
 
@@ -77,8 +76,7 @@ class Workspace:
 
     def folder_for(self, files: Files) -> Path:
         """Where a tokenizer's files are stored: a folder named after their content."""
-        hashes = sorted((name, hashlib.sha256(file).hexdigest()) for name, file in files.items())
-        return self.root / "tokenizers" / fingerprint(hashes)[:12]
+        return self.root / "tokenizers" / fingerprint(list(hashes(files).items()))[:12]
 
     def update(self, change: Callable[[Settings], Settings], files: Files | None = None) -> None:
         """Applies `change` to the settings as they are now, whoever saved them last.

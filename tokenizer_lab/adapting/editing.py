@@ -1,0 +1,137 @@
+"""Adds tokens to a tokenizer or removes them, alike in each of its formats."""
+
+import json
+import statistics
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tokenizer_lab.tokenizer import Family, JsonTokenizer, Tokenizer
+from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, Files
+from tokenizer_lab.tokenizer.hugging_face import every_merge
+from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+
+Parts = tuple[str, ...]  # The two tokens that a new one joins, or a new character alone.
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Tokens to add after all others, or to remove. The rest keep their order."""
+
+    added: Sequence[Parts] = ()
+    removed: Collection[str] = frozenset()
+
+    def new_names(self, base: Tokenizer) -> list[str]:
+        known, mark = set(base.names), base.inner_mark
+        names = dict.fromkeys(joined(parts, mark) for parts in self.added)
+        return [name for name in names if name not in known]
+
+    def of(self, base: Tokenizer) -> Tokenizer:
+        if isinstance(base, JsonTokenizer):
+            return self._of_json(base)
+        return self._of_sentencepiece(SentencePieceTokenizer(base.file), base)
+
+    def of_formats(self, formats: Files, base: Tokenizer) -> tuple[Tokenizer, Files]:
+        """The base as edited, and the files of all its formats."""
+        if not (self.added or self.removed):
+            return base, formats
+        result, files = self.of(base), Files()
+        for name, file in formats.items():
+            if file == base.file:
+                files[name] = result.file
+            elif name in SENTENCEPIECE_NAMES:
+                files[name] = self._of_sentencepiece(SentencePieceTokenizer(file), base).file
+            elif name == "tokenizer.json":
+                files[name] = self._of_json(JsonTokenizer(file)).file
+            else:
+                files[name] = _listed(name, result)
+        return result, files
+
+    def _of_json(self, base: JsonTokenizer) -> JsonTokenizer:
+        spec, old, new = base.spec, base.names, self.new_names(base)
+        # Added tokens are numbered after the model's own on loading, unless the model lists them.
+        names = [name for name in old if name not in self.removed] + new
+        model, ids = spec["model"], {name: index for index, name in enumerate(names) if name}
+        if base.family is Family.UNIGRAM:
+            scores = dict(model["vocab"])
+            learned = set(range(len(model["vocab"]))) - base.fixed_ids
+            usual = _usual_score([model["vocab"][i] for i in learned])
+            model["vocab"] = [(name, scores.get(name, usual)) for name in names]
+            model["unk_id"] = model.get("unk_id") and ids[old[model["unk_id"]]]
+        else:
+            model["vocab"] = ids
+        if base.family in (Family.BYTE_LEVEL, Family.BPE):
+            pairs = base.merges + self._merges(base.family, old, new)
+            model["merges"] = [(a, b) for a, b in pairs if a in ids and b in ids and a + b in ids]
+        for token in spec.get("added_tokens") or ():
+            token["id"] = ids[token["content"]]
+        if padding := spec.get("padding"):
+            padding["pad_id"] = ids.get(padding["pad_token"], 0)
+        _renumber(spec.get("post_processor"), lambda index: ids[old[index]])
+        return JsonTokenizer.from_spec(spec)
+
+    def _merges(self, family: Family, old: list[str], new: list[str]) -> list[tuple[str, str]]:
+        if family is Family.BYTE_LEVEL or not self.added:
+            return [(left, right) for left, right in self.added]
+        # `sentencepiece` joins any two pieces that spell a third.
+        fresh, every = set(new), every_merge(old + new, {*old, *new})
+        return [(a, b) for a, b in every if not fresh.isdisjoint((a, b, a + b))]
+
+    def _of_sentencepiece(self, model: SentencePieceTokenizer, base: Tokenizer) -> Tokenizer:
+        """`base` is the tokenizer with all of its ids, which a `.model` beside it may lack."""
+        proto, new, own = model.proto, self.new_names(base), set(model.names)
+        pieces, spec = list(proto.pieces), proto.trainer_spec
+        learned = [(each.piece, each.score) for each in pieces if each.type == each.NORMAL]
+        kept = [each for each in pieces if each.piece not in self.removed]
+        del proto.pieces[:]
+        proto.pieces.extend(kept)
+        # Later ids are held by pieces that no text gives, so a new token has one id in both files.
+        for name in base.names[len(pieces) :] if new else ():
+            if name not in own:
+                proto.pieces.add(piece=name, type=proto.SentencePiece.CONTROL)
+        scores = [_usual_score(learned)] * len(new)
+        if model.family is Family.BPE:  # Each is the next 32-bit number below the last.
+            lowest = np.float32(min(-1, *(score for _, score in learned))).view(np.int32)
+            scores = (lowest + np.arange(1, len(new) + 1, dtype=np.int32)).view(np.float32).tolist()
+        for name, score in zip(new, scores, strict=True):
+            proto.pieces.add(piece=name, score=score)
+        ids = {each.piece: index for index, each in enumerate(proto.pieces)}
+        for role in ("unk_id", "bos_id", "eos_id", "pad_id"):
+            if 0 <= (index := getattr(spec, role)) < len(pieces):
+                setattr(spec, role, ids.get(pieces[index].piece, -1))
+        spec.vocab_size = len(ids)
+        proto.ClearField("self_test_data")  # Its samples may now be split otherwise.
+        return SentencePieceTokenizer(proto.SerializeToString())
+
+
+def joined(parts: Parts, inner_mark: str) -> str:
+    """("un", "##do") -> "undo"."""
+    return parts[0] + "".join(part.removeprefix(inner_mark) for part in parts[1:])
+
+
+def _usual_score(scored: Sequence[tuple[str, float]]) -> float:
+    """All new Unigram pieces get this one score, so that both libraries break their ties alike."""
+    return statistics.median_low(score for name, score in scored if not name.startswith("<0x"))
+
+
+def _listed(name: str, tokenizer: Tokenizer) -> bytes:
+    """A vocab.json, merges.txt or vocab.txt."""
+    if name == "vocab.json":
+        return json.dumps({token: i for i, token in enumerate(tokenizer.names) if token}).encode()
+    merges = ["#version: 0.2", *map(" ".join, tokenizer.merges)]
+    return "\n".join([*(merges if name == "merges.txt" else tokenizer.names), ""]).encode()
+
+
+def _renumber(processor: dict[str, Any] | None, new_id: Callable[[int], int]) -> None:
+    """Gives the tokens that a post-processor puts around a text their new ids, in place."""
+    match processor:
+        case {"processors": inner}:
+            for each in inner:
+                _renumber(each, new_id)
+        case {"special_tokens": tokens}:
+            for token in tokens.values():
+                token["ids"] = list(map(new_id, token["ids"]))
+        case {"cls": first, "sep": last}:
+            first[1], last[1] = new_id(first[1]), new_id(last[1])
