@@ -102,7 +102,7 @@ class Edit:
             if 0 <= (index := getattr(spec, role)) < len(pieces):
                 setattr(spec, role, ids.get(pieces[index].piece, -1))
         spec.vocab_size = len(ids)
-        proto.ClearField("self_test_data")  # Its samples may now be split otherwise.
+        proto.DiscardUnknownFields()  # Such as the samples that older releases test a model on.
         return SentencePieceTokenizer(proto.SerializeToString())
 
 

@@ -6,6 +6,7 @@ token is still built by the same merges, and text that held no removed token kee
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -23,13 +24,16 @@ def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarra
 
     A sample overrates the words of its own topics. The order of the ids rests on far more text.
     """
-    worth = (rates + least_rate) / (np.arange(len(rates)) + EARLY_IDS) ** DISCOUNT
-    if base.family is Family.BYTE_LEVEL:
-        return worth
-    # Such vocabularies serve many languages, and the early tokens of the others are of no use.
-    names = base.names
-    written = set().union(*(names[index] for index in np.flatnonzero(rates).tolist()))
-    return np.where(list(map(written.issuperset, names)), worth, worth * worth.min() / worth.max())
+    lateness = np.arange(len(rates)) + EARLY_IDS
+    if base.family in (Family.BYTE_LEVEL, Family.BPE):
+        return (rates + least_rate) / lateness**DISCOUNT
+    # These serve a hundred languages, so an early token is most often another language's. Those
+    # in use come first, and then the early ones whose rarest character is common in the text.
+    names, uses = base.names, Counter[str]()
+    for index in np.flatnonzero(rates).tolist():
+        uses.update(dict.fromkeys(names[index], rates[index]))
+    rarest = np.array([min(map(uses.__getitem__, name), default=0) for name in names])
+    return rates + least_rate * (rarest + least_rate) / lateness
 
 
 def removal_order(base: Tokenizer, worth: np.ndarray, needed: Iterable[int]) -> np.ndarray:

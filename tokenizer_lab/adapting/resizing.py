@@ -19,7 +19,8 @@ from tokenizer_lab.tokenizer.model_beside import check_model_beside
 from tokenizer_lab.tokenizer.model_shape import WEIGHTS_INDEX, weight_files
 from tokenizer_lab.tokenizer.stored_config import CONFIG, MODEL_CONFIG
 
-WINDOWS, WINDOW_BYTES = 3, 400  # Of each corpus. A window fits a model with 512 positions.
+WINDOWS = 16  # Of all the corpora together, since a large model reads slowly on a CPU.
+WINDOW_BYTES = 400  # These fit a model with 512 positions.
 TRIED_TOKENS = 128
 _COPIED = ("preprocessor_config.json", "processor_config.json", "chat_template.json", "LICENSE")
 
@@ -94,7 +95,8 @@ def resize(model: TokenizerFiles, candidate: Candidate, out: Path) -> Resized:
     _fetch_weights(model)
     size = min(WINDOW_BYTES, getattr(config, "max_position_embeddings", 512) - 8)
     surveys = candidate.engine.collection.surveys
-    texts = {name: _windows(survey.held_out, size) for name, survey in surveys.items()}
+    count = max(WINDOWS // len(surveys), 1)
+    texts = {name: _windows(survey.held_out, count, size) for name, survey in surveys.items()}
     ordinary = sorted(set(both.kept) - named - old.special_ids)
     tried = random.Random(0).sample(ordinary, min(TRIED_TOKENS, size, len(ordinary)))
     tried = [index for index in (*old.around[0], *tried, *old.around[1]) if index in both.kept]
@@ -180,8 +182,8 @@ def _bits(model: LanguageModel, texts: Mapping[str, list[str]]) -> dict[str, flo
     return found
 
 
-def _windows(text: Text, size: int) -> list[str]:
+def _windows(text: Text, count: int, size: int) -> list[str]:
     """The beginnings of passages from all over the text."""
     starts = [0, *text.passage_ends[:-1].tolist()]
-    spread = sorted({starts[len(starts) * number // WINDOWS] for number in range(WINDOWS)})
+    spread = sorted({starts[len(starts) * number // count] for number in range(count)})
     return [text.data[start : start + size].decode(errors="ignore") for start in spread]

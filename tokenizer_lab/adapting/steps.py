@@ -90,7 +90,8 @@ def savings(
     counts = [int(count * times) for times in (1 / 16, 1 / 4, 1 / 2, 1, 2, 4)]
     found: dict[int, float] = {}
     for slots in sorted({min(each, len(added)) for each in counts} - {0}):
-        with progress.step(len(found), len(counts), "Trying other numbers of slots"):
+        progress.report(len(found) / len(counts), "Trying other numbers of slots")
+        with progress.muted():
             found[slots] = 1 - _tokens(usage, Edit(added[:slots]).of(base.tokenizer)) / before
     return found
 

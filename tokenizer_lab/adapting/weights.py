@@ -29,6 +29,7 @@ def rewrite(
             side = shape.index(rows)
             tensors[name] = _rows(tensor.movedim(side, 0), sources).movedim(0, side).contiguous()
     save_file(tensors, target, metadata)
+    target.chmod(target.parent.stat().st_mode & 0o666)  # The library makes it private.
     return sum(tensor.nbytes for tensor in tensors.values())
 
 

@@ -53,7 +53,7 @@ def extend(
     change, shape = _finish(home, usage, adapted, base, to), base.model.shape
     budget, added = home.settings.budget.for_model(shape), adapted.size - base.tokenizer.vocab_size
     say(
-        f"{added:,} new slots change held-out usage by {change:+.1%}, for an "
+        f"{added:,} new slots change held-out usage by {percent(change)}, for an "
         f"estimated {budget.embedding_mb(added):,.1f} MB "
         f"{sizes.about_width(budget, bool(shape))}."
     )
@@ -91,7 +91,7 @@ def prune(
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(
         f"{vocab_size:,} of {base.tokenizer.vocab_size:,} slots stay, which "
-        f"changes the held-out text by {change:+.1%} against {base.name}. That saves an estimated "
+        f"changes the held-out text by {percent(change)} against {base.name}. That saves an estimated "
         f"{saved:,.1f} MB {sizes.about_width(budget, bool(shape))}."
     )
 

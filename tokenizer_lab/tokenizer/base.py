@@ -48,7 +48,7 @@ class Encoding:
     fidelity: Fidelity
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tokenizer(ABC):
     """A trained or loaded tokenizer. It adds no special token to a text, and reads those that
     the text spells as its own library does."""
@@ -145,6 +145,13 @@ class Tokenizer(ABC):
             spans = zip(starts[lost].tolist(), ends[lost].tolist(), strict=True)
             lost[np.flatnonzero(lost)] = [data[start:end].strip() != own for start, end in spans]
         return lost
+
+    # By digest, since comparing two files at each use of a cache would take milliseconds.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tokenizer) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
     def __repr__(self) -> str:
         return f"<Tokenizer of {self.vocab_size:,} slots>"

@@ -19,7 +19,7 @@ from tokenizer_lab.tokenizer import byte_level, pipeline
 from tokenizer_lab.tokenizer.base import Encoding, Family, Fidelity, Tokenizer
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class JsonTokenizer(Tokenizer):
     @classmethod
     def of(cls, model: dict[str, Any], conventions: Conventions, **steps: Any) -> "JsonTokenizer":
@@ -50,15 +50,15 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def backend(self) -> Any:
-        return _loaded(self.file).backend
+        return _loaded(self).backend
 
     @property
     def pieces(self) -> list[bytes]:
-        return _loaded(self.file).pieces
+        return _loaded(self).pieces
 
     @property
     def names(self) -> list[str]:
-        return [self.backend.id_to_token(index) or "" for index in range(self.vocab_size)]
+        return [name or "" for name in map(self.backend.id_to_token, range(self.vocab_size))]
 
     @property
     def family(self) -> Family:
@@ -77,7 +77,7 @@ class JsonTokenizer(Tokenizer):
     @property
     def around(self) -> tuple[list[int], list[int]]:
         """The ids that it puts before a text and after it, for a model."""
-        return _loaded(self.file).around
+        return _loaded(self).around
 
     def normalised(self, text: str) -> str:
         normalizer = self.backend.normalizer
@@ -98,11 +98,11 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def unknown_id(self) -> int | None:
-        return _loaded(self.file).unknown_id
+        return _loaded(self).unknown_id
 
     @property
     def is_byte_level(self) -> bool:
-        return _loaded(self.file).is_byte_level
+        return _loaded(self).is_byte_level
 
     def encode(self, text: str) -> list[int]:
         with _running_patterns():
@@ -122,7 +122,7 @@ class JsonTokenizer(Tokenizer):
             return self.backend.encode_batch_fast(list(texts), add_special_tokens=False)
 
     def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
-        loaded = _loaded(self.file)
+        loaded = _loaded(self)
         with _running_patterns():
             found = loaded.backend.encode_batch(list(texts), add_special_tokens=False)
         result = []
@@ -156,8 +156,8 @@ def _running_patterns() -> Iterator[None]:
 
 
 class _Loaded:
-    def __init__(self, file: bytes) -> None:
-        self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(file)
+    def __init__(self, tokenizer: JsonTokenizer) -> None:
+        self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(tokenizer.file)
         backend.no_truncation()
         backend.no_padding()
         tried = backend.encode("a")
@@ -169,7 +169,7 @@ class _Loaded:
         backend.post_processor = None  # It could trim the spaces from offsets.
         if getattr(backend.model, "dropout", None):
             backend.model.dropout = None
-        spec = json.loads(file)
+        spec = tokenizer.spec
         model = spec["model"]
         steps = json.dumps([spec.get("decoder"), spec.get("pre_tokenizer")])
         self.is_byte_level = '"ByteLevel"' in steps

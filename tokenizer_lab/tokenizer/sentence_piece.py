@@ -23,15 +23,15 @@ _INSIDE_A_BYTES_NAME = {
 }
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class SentencePieceTokenizer(Tokenizer):
     @property
     def backend(self) -> Any:
-        return _loaded(self.file)[0]
+        return _loaded(self)[0]
 
     @property
     def pieces(self) -> list[bytes]:
-        return _loaded(self.file)[1]
+        return _loaded(self)[1]
 
     @property
     def names(self) -> list[str]:
@@ -75,7 +75,7 @@ class SentencePieceTokenizer(Tokenizer):
         return self.backend.encode(list(texts), return_type="numpy")
 
     def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
-        backend, _, is_byte = _loaded(self.file)
+        backend, _, is_byte = _loaded(self)
         found = backend.encode(list(texts), return_type="offset_mapping", return_bytes=True)
         result = []
         for text, each in zip(texts, found, strict=True):
@@ -99,7 +99,7 @@ class SentencePieceTokenizer(Tokenizer):
         return (self._bpe_json if self.family is Family.BPE else self._unigram_json)(conventions)
 
     def _unigram_json(self, conventions: Conventions) -> JsonTokenizer:
-        backend, _, is_byte = _loaded(self.file)
+        backend, _, is_byte = _loaded(self)
         specials = self.special_ids
         vocab = [
             (name, NEVER_CHOSEN if is_byte[i] or i in specials else backend.get_score(i))
@@ -129,8 +129,8 @@ def _as_json(model: dict[str, Any], conventions: Conventions, **steps: Any) -> J
 
 
 @functools.lru_cache(maxsize=8)
-def _loaded(file: bytes) -> tuple[Any, list[bytes], np.ndarray]:
-    backend = lazy.sentencepiece.SentencePieceProcessor(model_proto=file)
+def _loaded(tokenizer: SentencePieceTokenizer) -> tuple[Any, list[bytes], np.ndarray]:
+    backend = lazy.sentencepiece.SentencePieceProcessor(model_proto=tokenizer.file)
     ids = list(range(backend.get_piece_size()))
     is_byte = np.array([backend.is_byte(index) for index in ids], bool)
     pieces = [

@@ -17,7 +17,7 @@ def about_resizing(done: "Resized") -> list[str]:
     said = [
         f"It keeps {done.kept:,} tokens, adds {done.added:,} and drops {done.removed:,}. It was "
         "loaded again, and for the kept tokens it gives what the original gives.",
-        "Bits per byte are from about a kilobyte of each corpus's held-out text, and fewer are "
+        "Bits per byte are from a few sentences of each corpus's held-out text, and fewer are "
         "better. Text with unknown tokens has none, and nor has a model that predicts no tokens.",
     ]
     training = "Where they rose, the model has yet to learn the new tokens: train it on such text."
