@@ -6,7 +6,6 @@ from support import PARALLEL
 from tokenizer_lab import Lab
 from tokenizer_lab.adapting.ways import Request, adaptations
 from tokenizer_lab.candidates.origin import Way
-from tokenizer_lab.tokenizer.model_shape import ModelShape
 from tokenizer_lab.views import adapting
 from tokenizer_lab.workspace import intake
 
@@ -17,24 +16,7 @@ TIGHT = "[budget]\ncontext_tokens = 2000\nmax_memory_mb = 1.8\n"
 
 def compared(base, usage="Tamil"):
     lab = Lab()
-    return adaptations(lab.policy, lab.resolver(base), Request(usage, 300, ["Tamil"]))
-
-
-@pytest.mark.parametrize(
-    ("config", "millions"),
-    [
-        ({"n_embd": 768, "n_layer": 12, "n_head": 12}, (50_257, 124)),  # GPT-2, as published.
-        (
-            {"hidden_size": 4096, "num_hidden_layers": 32, "num_attention_heads": 32}
-            | {"num_key_value_heads": 8, "intermediate_size": 14_336, "tie_word_embeddings": False},
-            (128_256, 8030),  # Llama 3 8B.
-        ),
-    ],
-)
-def test_a_models_shape_gives_its_published_size(config, millions):
-    shape, (rows, total) = ModelShape.of(config), millions
-    embeddings = rows * shape.width * (1 if shape.tied_embeddings else 2) / 1e6
-    assert shape.body_millions + embeddings == pytest.approx(total, rel=0.005)
+    return adaptations(lab.policy, lab.resolver(base), Request([usage], 300, ["Tamil"]))
 
 
 def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspace, tmp_path):
@@ -93,6 +75,15 @@ def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
     assert compared(base, "log")[Way.EXTEND].usage_change < -0.7
 
 
+def test_several_languages_are_extended_for_at_once(base):
+    lab = Lab({name: PARALLEL / f"{name}.txt" for name in ("English", "Tamil", "Thai")})
+    request = Request(["Tamil", "Thai"], 400, ["Tamil", "Thai"])
+    made = adaptations(lab.policy, lab.resolver(base), request)[Way.EXTEND]
+    english, tamil, thai = (row["change"] for row in made.trial.rows)
+    assert (english, max(tamil, thai) < -0.6) == (0, True)
+    assert min(tamil, thai) < made.usage_change < max(tamil, thai)
+
+
 def test_a_chain_of_steps_is_held_against_the_models_own_tokenizer(command, base, tmp_path):
     command("add", ENGLISH, TAMIL)
     command("extend", base, TAMIL, "--add", 300, "--out", tmp_path / "a", "--save", "Tamil")
@@ -111,6 +102,6 @@ def test_an_edited_or_damaged_folder_is_exported_whole_or_refused(command, base,
     command("export", "second", "--out", out)
     for name in ("tokenizer.json", "new_tokens.json", "original_tokenizer.json"):
         assert (out / name).read_bytes() == (second / name).read_bytes()
-    assert "through the earlier steps" in (out / "README.md").read_text("utf-8")
+    assert "tokenizer-lab resize MODEL" in (out / "README.md").read_text("utf-8")
     (first / "original_tokenizer.json").unlink()
     assert "Put it back" in command("prune", first, "--vocab-size", 900, "--out", out).err

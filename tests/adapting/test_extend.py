@@ -8,7 +8,8 @@ from support import AWKWARD, PARALLEL, lines, obvious_bpe, sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.adapting.extension import extend
+from tokenizer_lab.adapting.editing import Edit
+from tokenizer_lab.adapting.extension import learn
 from tokenizer_lab.corpus.scripts import gives_away, script_of
 from tokenizer_lab.corpus.text import Text
 
@@ -159,12 +160,15 @@ def test_each_step_is_priced_at_the_models_own_width(command, base, tmp_path):
     assert f"for {2 * 64 * 200:,} parameters" in said
 
 
-@pytest.mark.parametrize("algorithm", ["wordpiece", "sentencepiece-bpe"])
 @pytest.mark.parametrize("line", ["extend --add 5", "prune --vocab-size 900"])
-def test_other_kinds_are_told_what_they_can_do(command, algorithm, line, tmp_path):
-    command("train", TAMIL, "--algorithm", algorithm, "--out", tmp_path / "base")
-    result = command(*line.split(), tmp_path / "base", TAMIL, "--out", tmp_path / "out")
-    assert (result.code, "You can still keep it" in result.err) == (2, True)
+def test_ranks_alone_are_scored_but_not_adapted(command, samples, line, tmp_path):
+    samples.export(Recipe(), folder := tmp_path / "base")
+    options = json.loads((folder / "manifest.json").read_bytes())["tiktoken"]
+    (folder / "manifest.json").write_text(json.dumps({"tiktoken": options}))
+    ranks = folder / "tokenizer.tiktoken"
+    assert command("evaluate", ranks, TAMIL).code == 0
+    result = command(*line.split(), ranks, TAMIL, "--out", tmp_path / "out")
+    assert (result.code, "does not tell which ids its model uses" in result.err) == (2, True)
 
 
 def test_roles_in_the_older_file_carry_over(command, base, tmp_path):
@@ -179,6 +183,6 @@ def test_the_new_merges_are_those_of_the_obvious_algorithm(base):
     pieces = bpe.backend.pre_tokenizer.pre_tokenize_str(text.data.decode())
     words = [([token.id for token in bpe.backend.model.tokenize(p)], 1) for p, _ in pieces]
     merges, after = obvious_bpe(words, bpe.vocab_size, 150)
-    learned = extend(bpe, text, text, 150)
-    assert list(map(tuple, learned.merges.tolist())) == merges
-    assert learned.held_out_tokens[-1] == sum(map(len, after))
+    new = Edit(learned := learn(bpe, text, 150)).of(bpe)
+    assert [tuple(map(new.backend.token_to_id, pair)) for pair in learned] == merges
+    assert len(new.encode(text.data.decode())) == sum(map(len, after))

@@ -65,6 +65,17 @@ def test_the_chat_templates_tokens_stay_whatever_the_corpora(command, base, tmp_
         assert [old_ids[index] for index in ids] == load_tokenizer(base).encode(role)
 
 
+def test_a_token_that_the_models_configs_name_stays_through_a_chain(command, base, tmp_path):
+    named, ids = load_tokenizer(base).names[2990:2993], {"eos_token_id": [2, 2990]}
+    (base / "generation_config.json").write_text(
+        json.dumps(ids | {"bad_words_ids": [[2991, 2992]]})
+    )
+    command("prune", base, PARALLEL / "Thai.txt", "--vocab-size", 900, "--out", tmp_path / "a")
+    command("prune", tmp_path / "a", ENGLISH, "--vocab-size", 330, "--out", tmp_path / "b")
+    kept = load_tokenizer(tmp_path / "b").names
+    assert (set(named) <= set(kept), load_tokenizer(base).names[2993] in kept) == (True, False)
+
+
 @pytest.mark.parametrize(("size", "message"), [(3001, "a smaller size"), (259, "or more")])
 def test_impossible_sizes_are_refused(base, size, message):
     lab = Lab({"x": ENGLISH})

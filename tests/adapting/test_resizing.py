@@ -1,87 +1,135 @@
-"""The docs' lines, on tiny models."""
+"""`resize` on tiny models, against what `transformers` makes of the result."""
 
 import json
-import re
+import math
 
 import pytest
-from support import PARALLEL, SAMPLES, lines, needs
-
-from tokenizer_lab.adapting import resizing
-from tokenizer_lab.candidates.origin import Way
+from support import PARALLEL, load_tokenizer, needs
 
 pytestmark = needs("torch")
-DOCS = (SAMPLES.parent / "docs" / "adapting.md").read_text("utf-8")
-CODE = re.findall(r"```python\n(.*?)\n```", DOCS, re.DOTALL)[0]
-ENGLISH = PARALLEL / "English.txt"
+ENGLISH, THAI, JSON = PARALLEL / "English.txt", PARALLEL / "Thai.txt", ("--format", "json")
+TEXT = "in the and of the"
+IDS = {"vocab_size": 3008, "bos_token_id": 3000, "eos_token_id": 2, "pad_token_id": 0}
+LAYERS = {
+    "hidden_size": 16,
+    "num_attention_heads": 2,
+    "num_hidden_layers": 1,
+    "intermediate_size": 16,
+}
+BART = {
+    f"{side}_{name}": n
+    for side in ("encoder", "decoder")
+    for name, n in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 16))
+}
+MODELS = {
+    "LlamaForCausalLM": IDS | LAYERS,
+    "PhiForCausalLM": IDS | LAYERS,  # Its head has a bias.
+    "BertForMaskedLM": IDS | LAYERS,
+    "BertModel": IDS | LAYERS,
+    "BartForConditionalGeneration": IDS | BART | {"d_model": 16},
+    "LlavaForConditionalGeneration": {
+        "text_config": IDS | LAYERS,
+        "vision_config": LAYERS | {"image_size": 8, "patch_size": 4},
+        "image_token_index": 3004,  # A row that no token has.
+    },
+}
 
 
-@pytest.fixture(params=["tied", "untied", "with a bias"])
-def model(request):
+def saved(name, folder, **options):
     import torch
     import transformers
 
     torch.manual_seed(0)
-    sizes = {"vocab_size": 3008, "hidden_size": 16, "num_attention_heads": 2}
-    sizes |= {"num_hidden_layers": 1, "intermediate_size": 16}
-    sizes |= {"bos_token_id": 3000, "eos_token_id": [2, 3000], "pad_token_id": 3000}
-    if request.param == "with a bias":
-        found = transformers.PhiForCausalLM(transformers.PhiConfig(**sizes))
-        torch.nn.init.normal_(found.lm_head.bias)
-        return found.eval()
-    config = transformers.LlamaConfig(tie_word_embeddings=request.param == "tied", **sizes)
-    return transformers.LlamaForCausalLM(config).eval()
+    kind = getattr(transformers, name)
+    model = kind(kind.config_class(**MODELS[name])).eval()
+    for key, tensor in model.state_dict().items():
+        if key.endswith("bias"):
+            tensor.normal_()
+    if model.can_generate():
+        model.generation_config.update(suppress_tokens=[2990], bad_words_ids=[[2991, 2992]])
+    model.save_pretrained(folder, **options)
+    return model
 
 
-def logits(model, folder, text):
+def output(model, folder):
+    import torch
+
+    return model(input_ids=torch.tensor([load_tokenizer(folder).encode(TEXT)]))[0][0]
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_each_token_keeps_its_row_through_a_chain(name, command, base, tmp_path):
     from transformers import AutoTokenizer
 
-    return model(**AutoTokenizer.from_pretrained(folder)(text, return_tensors="pt")).logits[0]
+    model, out = saved(name, base, max_shard_size="100KB"), tmp_path / "out"
+    command("add", ENGLISH, THAI)
+    command("prune", base, "--vocab-size", 2000, "--out", tmp_path / "a")
+    command("extend", tmp_path / "a", "--add", 40, "--only-script", "Thai", "--out", tmp_path / "b")
+    command("prune", tmp_path / "b", "--vocab-size", 900, "--out", tmp_path / "c")
+    rows = command("resize", base, tmp_path / "c", "--out", out, *JSON).rows
+    old, new = load_tokenizer(base), load_tokenizer(tmp_path / "c")
+    assert AutoTokenizer.from_pretrained(out).get_vocab() == new.backend.get_vocab()
+    resized = type(model).from_pretrained(out)
+    before, after = output(model, base), output(resized, tmp_path / "c")
+    if name == "BertModel":
+        assert (after.allclose(before), rows["Thai"]["bits_per_byte_after"]) == (True, None)
+        return
+    for index, token in enumerate(new.names):
+        spelled = [old.backend.token_to_id(token)]
+        if spelled == [None]:
+            spelled = [each.id for each in old.backend.model.tokenize(token)]
+        assert after[:, index].allclose(before[:, spelled].mean(1), atol=1e-5)
+    assert set(new.names) - set(old.names)
+    assert resized.config.get_text_config().bos_token_id == new.names.index("<|last|>")
+    if model.can_generate():
+        ids = [new.names.index(token) for token in old.names[2990:2993]]
+        generation = resized.generation_config
+        assert (generation.suppress_tokens, generation.bad_words_ids) == (ids[:1], [ids[1:]])
+    assert getattr(resized.config, "image_token_index", 900) == 900
 
 
-def fitted(model, function, folder):
-    """Saved and loaded again, as it would be."""
-    exec(CODE, names := {})
-    names[function](model, folder)
-    model.save_pretrained(folder / "model")
-    return type(model).from_pretrained(folder / "model")
+def test_bits_per_byte_of_a_model_that_guesses_evenly(command, base, write, tmp_path):
+    model, text = saved("LlamaForCausalLM", base), "The mayor said that the bridge would open."
+    model.lm_head.weight.data.zero_()
+    model.save_pretrained(base)
+    command("prune", base, ENGLISH, "--vocab-size", 500, "--out", small := tmp_path / "small")
+    row = command(
+        "resize", base, small, write("x.txt", text), "--out", tmp_path / "out", *JSON
+    ).rows["x"]
+    for side, folder, size in (("before", base, 3008), ("after", small, 500)):
+        bits = len(load_tokenizer(folder).encode(text)) * math.log2(size)
+        assert row[f"bits_per_byte_{side}"] == pytest.approx(bits / len(text))
 
 
-def test_an_export_holds_the_same_lines():
-    assert resizing.code(Way.EXTEND, Way.SHRINK) == CODE
+def test_nothing_is_written_if_the_logits_differ(command, base, monkeypatch, tmp_path):
+    from tokenizer_lab.adapting import weights
+
+    saved("LlamaForCausalLM", base)
+    command("prune", base, ENGLISH, "--vocab-size", 500, "--out", tmp_path / "small")
+    before = set(tmp_path.iterdir())
+    monkeypatch.setattr(weights, "_rows", lambda table, sources: table[: len(sources)].clone())
+    result = command("resize", base, tmp_path / "small", ENGLISH, "--out", tmp_path / "out")
+    assert (result.code, "gives other logits" in result.err) == (2, True)
+    assert set(tmp_path.iterdir()) == before
 
 
-def test_a_grown_model_keeps_its_logits(model, command, base, tmp_path):
-    out, text = tmp_path / "out", lines("English")[0]
-    command(
-        "extend", base, PARALLEL / "Thai.txt", "--add", 40, "--only-script", "Thai", "--out", out
-    )
-    before = logits(model, base, text)
-    after = logits(fitted(model, "grow", out), out, text)
-    assert after.shape[1] == 3041
-    assert after[:, :3001].allclose(before[:, :3001], atol=1e-6)
-    for token in json.loads((out / "new_tokens.json").read_bytes())["tokens"]:
-        assert after[:, token["id"]].allclose(before[:, token["old_ids"]].mean(1), atol=1e-5)
-
-
-def test_a_shrunk_model_keeps_its_logits_and_its_special_ids(model, command, base, tmp_path):
-    out, text = tmp_path / "out", "in the and of the"
-    command("prune", base, ENGLISH, "--vocab-size", 1000, "--out", out)
-    before, old_ids = logits(model, base, text), json.loads((out / "id_map.json").read_bytes())
-    shrunk = fitted(model, "shrink", out)
-    assert logits(shrunk, out, text).allclose(before[:, old_ids["old_ids"]], atol=1e-6)
-    for config in (shrunk.config, shrunk.generation_config):
-        assert (config.bos_token_id, config.eos_token_id) == (999, [2, 999])
-
-
-def test_the_readme_of_a_chain_takes_the_model_through_both_steps(model, command, base, tmp_path):
-    thai, out, text = PARALLEL / "Thai.txt", tmp_path / "out", "in the and of the"
-    command("extend", base, thai, "--add", 40, "--only-script", "Thai", "--out", tmp_path / "first")
-    command("prune", tmp_path / "first", ENGLISH, thai, "--vocab-size", 1000, "--out", out)
-    before, readme = logits(model, base, text), (out / "README.md").read_text("utf-8")
-    exec(re.findall(r"```python\n(.*?)```", readme, re.DOTALL)[1], names := {})
-    for function in re.findall(r"`(\w+)\(model", readme):
-        names[function](model, out)
-    old_ids = json.loads((out / "id_map.json").read_bytes())["old_ids"]
-    kept = [index for index in old_ids if index < 3001]
-    assert len(kept) < len(old_ids) == model.config.vocab_size
-    assert logits(model, out, text)[:, : len(kept)].allclose(before[:, kept], atol=1e-6)
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (
+            {"model_type": "whisper", "architectures": ["WhisperForConditionalGeneration"]},
+            "timestamps",
+        ),
+        ({"model_type": "vit", "architectures": ["ViTModel"]}, "ViTModel can't be resized"),
+        ({"model_type": "llama", "architectures": ["Own"]}, "own code is never run"),
+        (
+            {"model_type": "llama", "architectures": ["LlamaForCausalLM"], "vocab_size": 3008},
+            "has no model.safetensors",
+        ),
+    ],
+)
+def test_what_it_cannot_take_is_refused_by_name(command, base, config, message, tmp_path):
+    (base / "config.json").write_text(json.dumps(config))
+    result = command("resize", base, base, ENGLISH, "--out", tmp_path / "out")
+    assert (result.code, message in result.err, (tmp_path / "out").exists()) == (2, True, False)
+    assert "there already" in command("resize", base, base, ENGLISH, "--out", base).err

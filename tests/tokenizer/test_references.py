@@ -135,8 +135,9 @@ def test_a_vocab_and_its_merges_load_together(samples, write, workspace):
     for source in (vocab, merges, vocab.parent, "Up"):
         assert_same_ids(load_tokenizer(source), ours.encode)
     write("pair/tokenizer_config.json", '{"tokenizer_class": "Qwen2Tokenizer"}')
-    with pytest.raises(LabError, match="splits text otherwise"):
-        load_tokenizer(vocab)
+    qwen = AutoTokenizer.from_pretrained(vocab.parent)
+    assert_same_ids(load_tokenizer(vocab), qwen.encode)
+    assert qwen.encode(sample("Thai")) != ours.encode(sample("Thai"))
 
 
 @pytest.mark.download

@@ -17,6 +17,7 @@ from tokenizer_lab.tokenizer import Family, Tokenizer
 
 DISCOUNT = 1.5  # With less, pruning for one English text does no better on another than a cut.
 EARLY_IDS = 1000  # Among about this many first ids, the order says little.
+USUAL = 0.001  # A character is usual from this share of the commonest one's uses.
 
 
 def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarray:
@@ -28,12 +29,13 @@ def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarra
     if base.family in (Family.BYTE_LEVEL, Family.BPE):
         return (rates + least_rate) / lateness**DISCOUNT
     # These serve a hundred languages, so an early token is most often another language's. Those
-    # in use come first, and then the early ones whose rarest character is common in the text.
+    # in use come first, and then the early ones that are written in the text's usual characters.
     names, uses = base.names, Counter[str]()
     for index in np.flatnonzero(rates).tolist():
         uses.update(dict.fromkeys(names[index], rates[index]))
     rarest = np.array([min(map(uses.__getitem__, name), default=0) for name in names])
-    return rates + least_rate * (rarest + least_rate) / lateness
+    usual = np.clip(rarest / (USUAL * rarest.max()), USUAL, 1)
+    return rates + least_rate * usual / lateness
 
 
 def removal_order(base: Tokenizer, worth: np.ndarray, needed: Iterable[int]) -> np.ndarray:

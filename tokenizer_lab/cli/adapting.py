@@ -91,8 +91,8 @@ def prune(
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(
         f"{vocab_size:,} of {base.tokenizer.vocab_size:,} slots stay, which "
-        f"changes the held-out text by {percent(change)} against {base.name}. That saves an estimated "
-        f"{saved:,.1f} MB {sizes.about_width(budget, bool(shape))}."
+        f"changes the held-out text by {percent(change)} against {base.name}. That saves an "
+        f"estimated {saved:,.1f} MB {sizes.about_width(budget, bool(shape))}."
     )
 
 
