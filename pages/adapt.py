@@ -4,7 +4,6 @@ import streamlit as st
 
 from tokenizer_lab import limits
 from tokenizer_lab.adapting import steps
-from tokenizer_lab.adapting.drift import Drift, drift
 from tokenizer_lab.adapting.ways import adaptations
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui import (
@@ -19,7 +18,6 @@ from tokenizer_lab.ui import (
 )
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import adapting, sizes
-from tokenizer_lab.views.columns import SHIFTS
 
 QUICK_HELD_OUT_BYTES = 3 * limits.MB
 session = shell.session()
@@ -28,11 +26,6 @@ engine, policy = session.engine, session.lab.policy
 
 def savings() -> dict[int, float]:
     return steps.savings(base, engine.only(usage), request.add, request.scripts)
-
-
-def shift() -> Drift:
-    others = [corpus for corpus in engine.collection.corpora if corpus not in usage] or usage
-    return drift(base.tokenizer, engine.only(usage), engine.only(others))
 
 
 st.header("Keep, extend, shrink or replace a model's tokenizer?", anchor=False)
@@ -70,22 +63,7 @@ with st.container():
         adapt_inputs.offer_pinning(session, base.model)
     saving.show_progress()
 
-gains, costs = address.tabs("view", ["Saving by slots added", "Where the usage costs more"])
-if gains.open and not base.obstacle:
-    with gains:
-        if saved := jobs.fresh("curve", asked, savings):
-            chart(adapting.saving_curve(saved, request.add, own.budget), "saving")
-            st.caption(f"Parameters are counted {width}.")
-if costs.open:
-    with costs:
-        if shifted := jobs.fresh("drift", (session.key, base_on_usage), shift):
-            st.markdown(
-                f"The usage takes {shifted.tokens_per_byte:.3f} tokens per byte, where the other "
-                f"corpora's held-out text takes {shifted.tokens_per_byte_before:.3f}."
-            )
-            by_script, by_term = st.columns(2)
-            with by_script:
-                order = ["script", "share", "share_before", "cost", "cost_before"]
-                widgets.table(shifted.by_script, SHIFTS, column_order=order)
-            with by_term:
-                widgets.table(shifted.by_term, SHIFTS, height=280)
+if not base.obstacle and st.toggle("Show the saving by slots added", **address.switch("curve")):
+    if saved := jobs.fresh("curve", asked, savings):
+        chart(adapting.saving_curve(saved, request.add, own.budget), "saving")
+    st.caption(f"Parameters are counted {width}.")

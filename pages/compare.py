@@ -50,8 +50,8 @@ if not found:
 best = view.which_is_best(found, policy.traffic_shares(engine), is_set=policy.has_traffic)
 title.header(literal(best), anchor=False)
 
-by_corpus, fairness, scripts, code, overall = address.tabs(
-    "view", ["By corpus", "Premium", "Script coverage", "Code", "Overall and digits"]
+by_corpus, scripts, code, overall = address.tabs(
+    "view", ["By corpus", "Script coverage", "Code", "Overall and digits"]
 )
 against = literal(view.about_baselines(found))
 if by_corpus.open:
@@ -66,14 +66,8 @@ if by_corpus.open:
             column = st.selectbox("Metric", width=220, **tied, **widgets.UNLABELLED)
             meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
             st.caption(f"{meaning} {against} ★ is the best in its row.")
-        st.html(view.by_corpus(found, column, view.descriptions(found)))
-if fairness.open:
-    with fairness:
-        st.caption(f"{METRICS['premium'].meaning} {against} The tick is the baseline.")
-        if ginis := view.ginis(found):
-            st.html(view.by_corpus(found, "premium", ginis))
-        else:
-            st.info("Premium needs a parallel set. Add one on the Corpora page.")
+        notes = view.ginis(found) if column == "premium" else view.descriptions(found)
+        st.html(view.by_corpus(found, column, notes))
 more = None
 if scripts.open or code.open or overall.open:
     more = jobs.fresh("details", asked, lambda: details(comparisons()))

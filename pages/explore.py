@@ -3,16 +3,16 @@
 import streamlit as st
 
 from tokenizer_lab.analysis import more_text
-from tokenizer_lab.analysis.exploration import explore, size_curves
+from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, desk, downloads, jobs, presenting, shell, welcome, widgets
 from tokenizer_lab.views import changes
 from tokenizer_lab.views.recipes import Provenance
 
-DETAILS = ["Amount of text", "Vocabulary size", "Table"]
+DETAILS = ["Amount of text", "Table"]
 session = shell.session()
-engine, recipe = session.engine, session.recipe
+recipe = session.recipe
 welcome.draw(session)
 presenting.draw(session)
 place = st.container()
@@ -41,14 +41,6 @@ if detail == "Amount of text" and (
         widgets.chart(changes.by_amount_of_text(trend, session.lab.policy.change_limit), "trend")
     else:
         st.caption("This takes a baseline that differs, and that the lab can retrain on this text.")
-if detail == "Vocabulary size":
-    curves = jobs.fresh("sizes", session.key, lambda: size_curves(engine, recipe))
-    st.caption(
-        "Held-out tokens at each size, on this mix. The corpora that gain most and least from a "
-        "larger size are named. Lines go flat where merges run out."
-    )
-    if curves:
-        widgets.chart(changes.size_curves(*curves, engine.size_of(recipe)), "sizes")
 if detail == "Table":
     first = ["corpus", "share", "change", "change_low", "change_high"]
     widgets.table(found.rows, METRICS, column_order=list(dict.fromkeys([*first, *found.rows[0]])))

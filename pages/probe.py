@@ -1,7 +1,6 @@
 """A tiny language model under each tokenizer."""
 
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
@@ -13,7 +12,6 @@ from tokenizer_lab.ui import address, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import modelling, sentences
 from tokenizer_lab.views.columns import PROBE
-from tokenizer_lab.workspace.settings import Settings
 
 session = shell.session()
 engine, probe = session.engine, jobs.probe()
@@ -35,10 +33,6 @@ def run(names: list[str], settings: runs.ProbeSettings) -> None:
     runs.run_all(candidates, settings, session.lab.workspace.probe_runs)
     if not session.read_only:  # Gates look for the runs with these settings, which now exist.
         session.update(lambda now: replace(now, probe=settings))
-
-
-def use_in_budget(milliseconds: float, now: Settings) -> Settings:
-    return replace(now, budget=replace(now.budget, reply_token_ms=milliseconds))
 
 
 st.header("Does the model get worse, too?", anchor=False)
@@ -77,10 +71,4 @@ for name, (rows, lost) in found.items():
     if any(row["finding"] for row in rows):
         chart(modelling.tokens_against_bits(rows), f"bits_{name}")
     widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])
-    milliseconds = round(rows[0]["milliseconds_per_token"], 3)
-    with widgets.row():
-        timed = f"This tiny model generates a token in **{milliseconds:.2f} ms**"
-        st.markdown(f"{timed}, measured on this server.", width="content")
-        if st.button("Use that in the budget", key=f"use_{name}", disabled=session.read_only):
-            session.save(partial(use_in_budget, milliseconds), "The budget uses it now.")
 st.caption(f"{sentences.PROBE_LIMITS} Token perplexity is not comparable between tokenizers.")

@@ -55,27 +55,15 @@ if result:
         if size := result.larger_size:
             st.button(f"Use {size:,} slots", on_click=partial(session.adopt, recipe.at_size(size)))
         safe = st.container(width="content")
-    curve, by_size = address.tabs("view", ["Curves", "Share against size"])
-    if curve.open:
-        with curve:
-            lines = charts.sweep_lines(result.points, what, now, limit, result.largest_passing)
-            plot, beside = st.columns([5, 2], gap="medium")
-            with plot:
-                chart(lines, "curves")
-            with beside:
-                traffic.draw(session, what, group)
-            st.caption(
-                f"Each point is a real retrain, against: {literal(session.baseline_name)}. "
-                "Overall is the cost of the traffic. Hover over a grey line for its name."
-            )
-    if by_size.open:
-        with by_size:
-            work = partial(sweeps.gate_map, engine, lab.policy, recipe, group)
-            if cells := jobs.fresh("map", asked, work):
-                st.html(charts.gate_map(cells, what))
-                st.caption(
-                    "Each cell shows the worst corpus's change. ✓ passes the gates on tokens."
-                )
+    plot, beside = st.columns([5, 2], gap="medium")
+    with plot:
+        chart(charts.sweep_lines(result.points, what, now, limit, result.largest_passing), "curves")
+    with beside:
+        traffic.draw(session, what, group)
+    st.caption(
+        f"Each point is a real retrain, against: {literal(session.baseline_name)}. "
+        "Overall is the cost of the traffic. Hover over a grey line for its name."
+    )
     widgets.cautions(result.cautions)
     with safe:
         find = partial(sweeps.share_that_holds, result, group)

@@ -8,7 +8,7 @@ from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, audit, jobs, shell, widgets
-from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import vocabulary as charts
 
 USES = {"uses": Metric("Uses", ",.0f", "Occurrences in the held-out text.")}
@@ -37,17 +37,11 @@ if leader := slots.leader(counts):
     holder, held, held_before = leader
     lead = f"{holder} holds {held:,} of {len(now):,} slots; in the baseline, {held_before:,}."
     title.header(literal(lead), anchor=False)
-left, right = st.columns(2, gap="medium")
-with left:
-    st.html(charts.slot_bars(counts))
-    st.caption(charts.about_slots(counts, by_owner=by == "owner", is_estimate=is_estimate))
-with right:
-    chart(charts.order_lines(slots.along_order(now, by), counts), "order")
-    st.caption("Along the merge order: how a vocabulary that stopped there would be divided.")
+st.html(charts.slot_bars(counts))
+st.caption(charts.about_slots(counts, by_owner=by == "owner", is_estimate=is_estimate))
 
-unused = now[(now["uses"] == 0) & (now["owner"] != slots.BASE)]
-changed, doubtful, idle, everything = address.tabs(
-    "tokens", ["Gained and pushed out", "Doubtful", "Unused", "All tokens"]
+changed, doubtful, everything = address.tabs(
+    "tokens", ["Gained and pushed out", "Doubtful", "All tokens"]
 )
 if changed.open:
     sides = ((gained, "gained"), (lost, "pushed out"))
@@ -60,17 +54,6 @@ if changed.open:
 if doubtful.open:
     with doubtful:
         audit.draw(session, name)
-if idle.open:
-    with idle:
-        st.markdown(
-            f"**{len(unused):,} slots ({len(unused) / len(now):.0%})** are never used in the "
-            "held-out text."
-        )
-        st.caption(
-            "Some are only steps to longer tokens, and a small held-out text misses many useful "
-            "ones."
-        )
-        widgets.table(unused, column_order=["id", "token", "owner", "script"], height=420)
 if everything.open:
     with everything:
         query = st.text_input(

@@ -2,7 +2,6 @@ import pytest
 from support import PARALLEL, against, lines, rows, sample
 
 from tokenizer_lab import Corpus, Lab, Recipe
-from tokenizer_lab.adapting.drift import drift
 from tokenizer_lab.analysis import exploration, slots, terms
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.analysis.ranking import details, rank
@@ -43,7 +42,6 @@ def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
     gained, lost = slots.against(now, before)
     assert min(len(gained), len(lost)) > 500
     assert gained["owner"].mode().item() == "Code"
-    assert slots.along_order(now, "owner").sum(axis=1).tolist() == pytest.approx([1] * 60)
 
 
 def test_a_tokenizer_that_loses_text_never_wins(samples):
@@ -67,15 +65,6 @@ def test_a_slow_retrain_is_previewed_and_then_exact(monkeypatch):
     assert [(each.is_preview, each.rows == exact.rows) for each in previews] == [(True, False)]
     assert previews[0].rows[-3]["change"] == pytest.approx(exact.rows[-3]["change"], abs=0.05)
     assert exact.rows == rows(lab.engine, HEAVY, Recipe())
-
-
-def test_drift_finds_the_new_script_and_its_terms():
-    before, usage = (Lab({"x": PARALLEL / f"{name}.txt"}) for name in ("English", "Russian"))
-    found = drift(before.train(), usage.engine, before.engine)
-    top = found.by_script.iloc[0]
-    assert (top["script"], top["share_before"], top["cost"]) == ("Cyrillic", 0, 2)
-    assert found.by_term.iloc[0]["term"] in sample("Russian").split()
-    assert found.tokens_per_byte > 2 * found.tokens_per_byte_before
 
 
 def test_a_corpus_shows_its_own_scripts_terms_before_stray_ones(write):

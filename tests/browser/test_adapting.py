@@ -19,12 +19,17 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
     server, visit, workspace, tmp_path
 ):
     Lab().export(Recipe(mix={"Tamil": 0}, max_length=77), tmp_path)
-    (tmp_path / "config.json").write_text('{"n_embd": 64, "n_layer": 2, "n_head": 2}')
+    (tmp_path / "config.json").write_text(
+        '{"model_type": "gpt2", "n_embd": 64, "n_layer": 2, "n_head": 2}'
+    )
     workspace.file.write_text("version = 1\n[traffic]\nTamil = 50\n")
     tab = visit(server, "adapt", height=1300).shows("A worked example").click("Add a model")
     tab.upload(*tmp_path.glob("*config.json"), tmp_path / "tokenizer.json")
     tab.fill("Name for the files", "Uploaded model").click("Add the tokenizer")
-    tab.choose("Usage to extend it for", "Tamil").shows("Extend it: that passes your gates")
+    tab.page.get_by_role("combobox", name="Usage to extend it for").press("Backspace")
+    tab.settle().choose("Usage to extend it for", "Tamil").shows(
+        "Extend it: that passes your gates"
+    )
     tab.fill("Slots to add", "300").shows("the model's own width of 64")
     assert len(exported(tab, 1, "new_tokens")["tokens"]) == 300
     tab.page.get_by_role("button", name="Save").nth(1).click()
@@ -39,13 +44,13 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
     assert exported(tab, 2, "tokenizer_config")["model_max_length"] == 77
 
 
-def test_usage_files_may_share_a_name_and_another_kind_can_be_kept_or_replaced(server, visit):
+def test_usage_files_may_share_a_name(server, visit):
     tab = visit(server, "adapt?frozen=WordPiece%2C+current+mix")
     for name in ("Thai (usage)", "Thai (usage) 2"):
         tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the file")
         tab.shows(f"{name}: 0.0%")
-    assert "weight=Thai+%28usage%29%3A0" in tab.shows("You can still keep it").page.url
-    expect(tab.page.get_by_role("button", name="Export")).to_have_count(2)
+    assert "weight=Thai+%28usage%29%3A0" in tab.page.url
+    expect(tab.page.get_by_role("button", name="Export")).to_have_count(4)
 
 
 def test_the_budget_is_set_on_the_page_and_a_deleted_tokenizer_comes_back(

@@ -27,15 +27,6 @@ def test_a_sweep_is_real_retrains_and_finds_the_edge(samples):
     assert f"is {edge}%" in about_sweep(found, "Code")
 
 
-def test_the_map_holds_each_size_against_its_own_baseline(samples):
-    cells = sweep.gate_map(samples.engine, POLICY, Recipe(), ["Code"])
-    expected = samples.score(
-        Recipe(mix={"Code": 70}, vocab_size=2000), baseline=Recipe(vocab_size=2000)
-    )
-    assert cells[70, 2000].worst["change"] == expected["change"].max()
-    assert (cells[10, 4000].passes, cells[70, 4000].passes) == (True, False)
-
-
 def test_the_optimisers_mix_is_cheaper_and_earns_continue(samples):
     found = optimiser.optimise(samples.engine, POLICY, Recipe())
     assert verdict_on(POLICY, Candidate(samples.engine, found.recipe)).outcome == "continue"

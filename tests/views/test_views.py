@@ -22,6 +22,7 @@ from tokenizer_lab.views import (
     changes,
     comparison,
     decision,
+    lines,
     modelling,
     recipes,
     style,
@@ -66,7 +67,8 @@ def test_a_grid_keeps_users_text_as_text_and_flags_lost_text():
 
 def test_curves_name_the_extremes_and_leave_the_rest_grey():
     curves = {MARKUP: [9, 3], "b": [9, 5], "c": [9, 6], "d": [9, 8]}
-    figure = changes.size_curves([1000, 2000], curves, 1000)
+    named = {"d": style.WORSE, MARKUP: style.BETTER}
+    figure = lines.chart([1000, 2000], curves, named, ".2f", xaxis={}, yaxis={"range": [0, 10]})
     colours = {trace.name: trace.line.color for trace in figure.data}
     safe = "&lt;img src=x&gt;&lt;s&gt;%&#123;y}"
     assert colours == {safe: style.BETTER, "b": style.FAINT, "c": style.FAINT, "d": style.WORSE}

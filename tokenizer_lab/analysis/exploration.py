@@ -1,4 +1,4 @@
-"""Compares a candidate with its baseline and across sizes, with previews where that is slow."""
+"""Compares a candidate with its baseline, with previews where that is slow."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,6 @@ from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.candidate import Candidate, train_all
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import Caution
 
 T = TypeVar("T")
@@ -78,18 +77,6 @@ def is_slow(candidate: Candidate) -> bool:
     least = SLOW_TABLE_BYTES // (1 if recipe.traits.every_size_from_one_run else 2)
     is_large = engine.training_text.total_bytes >= least
     return is_large and engine.trainer(recipe).distinct_bytes >= least
-
-
-def size_curves(engine: Engine, recipe: Recipe) -> tuple[list[int], dict[str, list[int]]]:
-    """Sizes, and each corpus's held-out tokens at them."""
-    now = engine.size_of(recipe)
-    around = [now / 2, now * 2, now * 4]
-    if recipe.sizes_are_free:
-        around = [500 * 2 ** (step / 4) for step in range(37)]
-    least = 1.5 * recipe.smallest_size
-    wanted = {round(size) for size in around if least < size < limits.VOCAB_SIZE}
-    sizes = sorted({*wanted, now})
-    return sizes, engine.token_curves(recipe, sizes)
 
 
 def _on_frequent_words(comparison: Comparison) -> Comparison:

@@ -91,15 +91,6 @@ def leader(counts: Table) -> tuple[str, int, int] | None:
     return next(owned.itertuples(index=False, name=None), None)
 
 
-def along_order(table: Table, by: str, steps: int = 60) -> Table:
-    """By id, the share that each owner or script holds of the tokens learned up to there."""
-    learned = table[table["owner"] != BASE]
-    width = max(1, -(-len(learned) // steps))
-    stretch = learned["id"].groupby(np.arange(len(learned)) // width).transform("max")
-    so_far = lazy.pandas.crosstab(stretch, learned[by]).cumsum()
-    return so_far.div(so_far.sum(axis=1), axis=0)
-
-
 def search(table: Table, query: str) -> Table:
     found = table["token"].str.contains(readable.visible(query), case=False, regex=False)
     return table[found] if query else table

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.exploration import Exploration, is_slow, quickly
 from tokenizer_lab.candidates import Candidate
@@ -22,7 +21,6 @@ from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.tokenizer import Caution
 
 STEP_PERCENT = 5
-MAP_PERCENTS = range(0, 101, 10)
 OUTLINE_PERCENTS = (5, 25, 50, 75, 90)
 KIND_GROUPS = {"code": "all code", "language": "all languages", "domain": "all domains"}
 NOISE = 0.02  # From one percent to the next, a figure can jump by this much of itself.
@@ -202,22 +200,6 @@ def outline(
     recipes = [at_share(engine, recipe, group, percent) for percent in OUTLINE_PERCENTS]
     found = quickly([policy.compare(Candidate(engine, each)) for each in recipes])
     return dict(zip(OUTLINE_PERCENTS, found, strict=True))
-
-
-def gate_map(
-    engine: Engine, policy: Policy, recipe: Recipe, group: Collection[str]
-) -> dict[tuple[int, int], Trial]:
-    """A trial for each (percentage, vocabulary size)."""
-    _check(engine, group)
-    size = engine.size_of(recipe)
-    around = {round(size * factor) for factor in (0.25, 0.5, 1, 2, 4)}
-    sizes = sorted(
-        s for s in around if 2 * recipe.smallest_size <= s <= limits.VOCAB_SIZE or s == size
-    )
-    cells = [(percent, size) for percent in MAP_PERCENTS for size in sizes]
-    recipes = [replace(at_share(engine, recipe, group, p), vocab_size=size) for p, size in cells]
-    found = trials(engine, policy, recipes, "Retraining for the map")
-    return dict(zip(cells, found, strict=True))
 
 
 def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:

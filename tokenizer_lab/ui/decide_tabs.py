@@ -73,6 +73,9 @@ def budget(session: Session, found: Verdict) -> None:
     candidate, baseline = found.trial.comparison
     recipe = candidate.live_recipe
     assumed, parts = policy.budget, decision.memory_parts(found.trial)
+    if policy.lacking:
+        st.caption("Give the model's width, parameters and KV cache above to see its costs.")
+        return
     with st.container(horizontal=True):
         st.metric("Memory, estimated", f"{sum(parts.values()):,.0f} MB")
         for part, size in parts.items():
@@ -98,9 +101,6 @@ def budget(session: Session, found: Verdict) -> None:
             policy_editors.prices(session)
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
     table(decision.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT)
-    if sum(row["premium"] is not None for row in found.trial.rows) > 1:
-        st.subheader("Translation: output tokens for each input token")
-        st.html(charts.translation_ratios(found.trial.rows, engine.collection.pivots))
 
 
 def offer_shrinking(name: str | None, size: int | None) -> None:

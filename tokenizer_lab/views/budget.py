@@ -1,6 +1,6 @@
-"""Charts of memory, latency and translation cost. What is assumed is dotted or hatched."""
+"""Charts of size and latency. What is assumed is dotted or hatched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,6 @@ import plotly.graph_objects as go
 from tokenizer_lab.decision.size_advice import SizeAdvice
 from tokenizer_lab.views import style
 from tokenizer_lab.views.columns import Record
-from tokenizer_lab.views.grid import Cell, grid
 
 ROW_PIXELS = 26
 
@@ -47,19 +46,6 @@ def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...
         ),
         chart("Memory, MB (estimated)", [row.memory_mb for row in rows], ",.0f", *cap),
     )
-
-
-def translation_ratios(rows: Sequence[Record], pivots: Mapping[str, str]) -> str:
-    known = sorted((row for row in rows if row["premium"]), key=lambda row: row["premium"])
-
-    def cell(source: Record, target: Record) -> Cell:
-        if pivots[source["corpus"]] != pivots[target["corpus"]]:
-            return Cell()
-        ratio = target["premium"] / source["premium"]
-        return Cell(f"{ratio:.2f}", style.change_colour(round(ratio - 1, 1)))
-
-    cells = {source["corpus"]: [cell(source, target) for target in known] for source in known}
-    return grid(list(cells), cells, corner="From ↓ into →")
 
 
 def latency_bars(rows: Sequence[Record], column: str, title: str, limit: float | None) -> go.Figure:

@@ -1,6 +1,6 @@
 """Charts of one tokenizer against its baseline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
@@ -56,22 +56,3 @@ def by_amount_of_text(found: Trend, limit: float | None) -> go.Figure:
         line = style.line(name, *fan, colour, "+.1%", width=0)
         figure.add_trace(line.update(fill="toself", fillcolor=colour, opacity=0.2))
     return figure
-
-
-def size_curves(
-    sizes: Sequence[int], curves: Mapping[str, Sequence[int]], current: int
-) -> go.Figure:
-    """Each corpus's tokens at each size, relative to its tokens at the current one."""
-    here = list(sizes).index(current)
-    series = {name: [count / tokens[here] for count in tokens] for name, tokens in curves.items()}
-    highest = max(max(values) for values in series.values())
-    ranked = sorted(series, key=lambda name: series[name][-1])
-    return lines.chart(
-        sizes,
-        series,
-        {ranked[-1]: style.WORSE, ranked[0]: style.BETTER},
-        ".2f",
-        xaxis=style.size_axis(sizes),
-        yaxis={"title": "Tokens, relative to now", "ticksuffix": "×", "range": [0, 1.05 * highest]},
-        shapes=[style.rule("x", current, f"now: {current:,}", style.NEUTRAL)],
-    )

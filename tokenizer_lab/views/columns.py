@@ -42,14 +42,3 @@ PROBE = {
     "seed_spread": Metric("Seed spread", ".1%", "Standard deviation of the bits over seeds."),
     "token_perplexity": Metric("Token perplexity", ",.1f", "Not comparable between tokenizers."),
 }
-SHIFTS = {
-    "share": Metric("Share of tokens", ".1%", "In the usage."),
-    "share_before": Metric("Before", ".1%", "In the held-out text of the other corpora."),
-    "cost": Metric("Tokens per letter", ".2f", "In the usage."),
-    "cost_before": Metric("Before ", ".2f", "In the held-out text.", "Empty for a new script."),
-    "uses": Metric("Uses", ",.0f", "In the usage sample."),
-    "tokens": Metric("Tokens", ".1f", "For one use."),
-    "extra": Metric(
-        "Extra per 100 KB", ",.0f", "Tokens spent on it, beyond what was spent before."
-    ),
-}

@@ -93,7 +93,9 @@ def pitfalls(conventions: Conventions) -> list[str]:
 def about_consumers(recipe: Recipe) -> list[str]:
     """Sentences on running it in llama.cpp and tiktoken."""
     if recipe.algorithm in ("unigram", "mingram"):
-        return ["llama.cpp would run it as a BPE, with other ids. For that, train SentencePiece BPE."]
+        return [
+            "llama.cpp would run it as a BPE, with other ids. For that, train SentencePiece BPE."
+        ]
     if not recipe.traits.is_byte_level:
         return []
     found = [_about_llama_cpp(recipe.conventions)]

@@ -7,8 +7,7 @@ import plotly.graph_objects as go
 from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import numbered
-from tokenizer_lab.views import lines, numbers, style
-from tokenizer_lab.views.grid import Cell, grid
+from tokenizer_lab.views import lines, style
 
 SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
 Points = Mapping[float, Trial] | Mapping[float, Exploration]  # By percentage, in order.
@@ -62,15 +61,3 @@ def sweep_lines(
         shapes=shapes,
         annotations=notes,
     )
-
-
-def gate_map(cells: Mapping[tuple[int, int], Trial], what: str) -> str:
-    percents, sizes = (sorted({cell[axis] for cell in cells}) for axis in (0, 1))
-    rows = {f"{percent}%": [_cell(cells[percent, size]) for size in sizes] for percent in percents}
-    return grid([f"{size:,}" for size in sizes], rows, corner=f"{what} ↓ size →")
-
-
-def _cell(trial: Trial) -> Cell:
-    text = "✓ " * trial.passes + numbers.percent(trial.worst["change"], 0)
-    colour = style.BETTER if trial.passes else style.WORSE
-    return Cell(text, colour, hint=f"Worst: {trial.worst['corpus']}")

@@ -1,13 +1,11 @@
-"""Charts of who holds a vocabulary's slots."""
+"""Who holds a vocabulary's slots."""
 
 import pandas as pd
-import plotly.graph_objects as go
 
 from tokenizer_lab.metrics.vocabulary import SHARED, UNCLAIMED
-from tokenizer_lab.views import lines, style
+from tokenizer_lab.views import style
 from tokenizer_lab.views.grid import Cell, grid
 
-NAMED_CURVES = 3
 _NO_OWNER = {
     SHARED: "tokens of which no corpus supplied that much",
     UNCLAIMED: "tokens that the text looked at never uses",
@@ -36,23 +34,3 @@ def about_slots(counts: pd.DataFrame, *, by_owner: bool, is_estimate: bool) -> s
         said.append(f"A corpus owns a token when it supplied two thirds of its uses{how}.")
         said += [f"“{n}” are {why}." for n, why in _NO_OWNER.items() if n in {*counts["name"]}]
     return " ".join(said)
-
-
-def order_lines(shares: pd.DataFrame, counts: pd.DataFrame) -> go.Figure:
-    changes = {
-        name: before - now for name, now, before in counts.itertuples(index=False, name=None)
-    }
-    largest = [name for name in changes if name in shares and name not in _NO_OWNER][:NAMED_CURVES]
-    return lines.chart(
-        shares.index.tolist(),
-        {name: shares[name].tolist() for name in shares.columns},
-        {name: style.change_colour(changes[name]) for name in largest},
-        ".0%",
-        xaxis={"title": "Token id, in the order learned"},
-        yaxis={
-            "title": "Share of the slots so far",
-            "tickformat": ".0%",
-            "range": [0, 1.05 * shares.to_numpy().max(initial=0.01)],
-        },
-        height=400,
-    )
