@@ -27,6 +27,7 @@ class Sets:
     scratch: Path
     ntrex_folder: Path | None
     large_folder: Path | None
+    public: list[str]  # Tokenizers to stand beside ours.
 
     def language(self, name: str) -> Path:
         if not self.ntrex_folder:
@@ -80,7 +81,7 @@ class Sets:
 @contextmanager
 def from_arguments(arguments: argparse.Namespace) -> Iterator[Sets]:
     with tempfile.TemporaryDirectory() as scratch:
-        yield Sets(Path(scratch), arguments.ntrex, arguments.large)
+        yield Sets(Path(scratch), arguments.ntrex, arguments.large, arguments.public)
 
 
 def against(label: str, value: float, target: str, met: bool, style: str = ".1f") -> None:

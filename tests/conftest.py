@@ -1,10 +1,12 @@
 import json
 import os
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
 from tokenizer_lab import Lab, LabError, cli
+from tokenizer_lab.tokenizer import model_folder
 from tokenizer_lab.tokenizer.files import TokenizerFiles
 from tokenizer_lab.workspace import store
 
@@ -66,3 +68,18 @@ def download():
             pytest.skip(f"needs a download: {error}")
 
     return download
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _each_folder_is_read_once():
+    """`transformers` takes seconds to start, and many tests have the same model."""
+    answers, ask = {}, model_folder._ask
+
+    def remembering(files, label):
+        key = frozenset(files.items())
+        if key not in answers:
+            answers[key] = ask(files, label)
+        return answers[key]
+
+    with patch.object(model_folder, "_ask", remembering):
+        yield

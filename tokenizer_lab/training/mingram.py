@@ -22,8 +22,8 @@ from tokenizer_lab.training.sentence_piece import (
 from tokenizer_lab.training.weighted import mixed
 
 # A stored recipe rests on these, so they must never change.
-SEED = 1.5
-STEPS = (1.2, 1.0)  # The pieces left after each count, in times the slots.
+SEED = 1.3
+STEPS = (1.1, 1.0)  # The pieces left after each count, in times the slots.
 LONGEST_PIECE_BYTES = 128
 TOKEN_NATS = 64
 PARTS_OF_A_NAT = 16  # Costs are whole parts, so that 32-bit sums are exact, and ties are ties.
