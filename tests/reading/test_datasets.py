@@ -5,18 +5,26 @@ import hashlib
 import io
 import json
 import random
+import re
 import threading
+import time
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.utils import _http
 from support import free_port, lines
 
 from tokenizer_lab import Lab
-from tokenizer_lab.reading import datasets, ntrex, remote
+from tokenizer_lab.reading import datasets, ntrex
+from tokenizer_lab.reading import hub as hub_files
+from tokenizer_lab.reading.model import Notes
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.workspace import intake
 
 FINEWEB = "/datasets/HuggingFaceFW/fineweb-2/resolve/main/data/{}/train/000_00000.parquet"
@@ -47,6 +55,9 @@ FILES = {
     "/datasets/lab/notes/resolve/v2/a.jsonl.gz": gzip.compress(
         "".join(json.dumps({"id": 1, "said": text}) + "\n" for text in HINDI).encode(), 0
     ),
+    "/datasets/lab/notes/resolve/main/a.jsonl": "".join(
+        json.dumps({"text": text}, ensure_ascii=False) + "\r\n" for text in HINDI
+    ).encode("utf-8-sig"),
     "/datasets/lab/notes/resolve/main/two.jsonl": "".join(
         json.dumps({"asked": f"Question {n}?", "said": f"Answer {n}."}) + "\n" for n in range(900)
     ).encode(),
@@ -56,26 +67,53 @@ FILES = {
 }
 
 
+SIGN_IN = b"<!DOCTYPE html><p>Please sign in to use this network.</p>\n" * 50
+
+
 class Hub(BaseHTTPRequestHandler):
+    """It answers with each of the server's `faults` in turn, where None is the right answer."""
+
     def do_GET(self):
-        server, path = self.server, self.path.replace("%20", " ")
-        body, headers = FILES.get(path, b""), {}
-        status = server.statuses.pop(0) if server.statuses else 206 if body else 404
-        if path.startswith("/ntrex"):
-            status = 200
-        elif status in (206, "cut"):
-            start, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
-            headers["Content-Range"] = f"bytes {start}-{last}/{len(body)}"
-            body = body[start : last + 1]
-            server.sent += len(body)
-            server.tokens.add(self.headers["Authorization"])
-        else:
-            body, headers["Retry-After"] = b"", "0"
-        self.send_response(206 if status == "cut" else status)
+        server, path = self.server, unquote(self.path.partition("?")[0])
+        fault = server.faults.pop(0) if server.faults and "ntrex" not in path else None
+        status, headers, body = self.answer(path)
+        if fault == "drop":
+            return
+        if isinstance(fault, int):
+            status, headers, body = (
+                fault,
+                {"RateLimit": '"api";r=0;t=77'} if fault == 429 else {},
+                b"",
+            )
+            headers |= {"X-Error-Code": "GatedRepo"} if fault == 403 else {}
+        elif fault in ("sign-in", "whole"):
+            status, body = 200, SIGN_IN if fault == "sign-in" else FILES[path]
+        body = body[:-9] if fault == "short" else body
+        self.send_response(status)
         for name, value in (headers | {"Content-Length": len(body)}).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body[:-1] if status == "cut" else body)
+        self.wfile.write(body[:-1] if fault == "cut" else body)
+
+    def answer(self, path):
+        if path.startswith("/ntrex"):
+            return 200, {}, FILES.get(path, b"")
+        self.server.tokens.add(self.headers["Authorization"])
+        if tree := re.fullmatch(r"/api(/datasets/.+?)/tree(/[^/]+)(.*)", path):
+            root = f"{tree[1]}/resolve{tree[2]}"
+            listed = [
+                {"type": "file", "path": name[len(root) + 1 :], "size": len(content), "oid": "0"}
+                for name, content in FILES.items()
+                if name.rpartition("/")[0] == root + tree[3].rstrip("/")
+            ]
+            missing = {} if listed else {"X-Error-Code": "EntryNotFound"}
+            return 200 if listed else 404, missing, json.dumps(listed).encode()
+        if path.startswith("/api"):
+            return 200, {}, b'{"id": "lab/notes"}'
+        start, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
+        body = FILES[path][start : last + 1]
+        self.server.sent += len(body)
+        return 206, {"Content-Range": f"bytes {start}-{last}/{len(FILES[path])}"}, body
 
     def log_message(self, *_):
         pass
@@ -86,17 +124,22 @@ def hub(monkeypatch):
     def digest(name):
         return hashlib.sha256(FILES[f"/ntrex/{name}"]).hexdigest()
 
-    codes = {"English": "eng", "Hindi": "hin", "Swahili": "swa"}
     known = {
-        n: ntrex.Language(n, c, n, digest(n.replace("Swahili", "Hindi"))) for n, c in codes.items()
-    }
+        name: replace(ntrex.find(name), path=name, sha256=digest(name.replace("Swahili", "Hindi")))
+        for name in ("English", "Hindi", "Swahili")
+    } | {"Ewe": ntrex.find("Ewe")}
     monkeypatch.setattr(ntrex, "languages", lambda: known)
     monkeypatch.setattr(ntrex, "DOCUMENT_IDS_SHA256", digest("DOCUMENT_IDS.tsv"))
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.statuses, server.sent, server.tokens = [], 0, set()
+        server.faults, server.sent, server.tokens, server.waits = [], 0, set(), []
+        server.clock = SimpleNamespace(sleep=server.waits.append, monotonic=time.monotonic)
+        for module in (_http, hub_files):
+            monkeypatch.setattr(module, "time", server.clock)
         address = f"http://127.0.0.1:{server.server_port}"
         template = address + "/{repo_id}/resolve/{revision}/{filename}"
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setenv(ntrex.URL_VARIABLE, f"{address}/ntrex")
         monkeypatch.setenv("HF_TOKEN", "hf_ours")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -109,13 +152,11 @@ def texts_of(corpus):
 
 
 def test_fineweb_is_trained_on_and_ntrex_held_out(hub, command, workspace):
-    hub.statuses += [429, 206, 429, 429]
-    said = command("fetch", "fineweb", "hindi", "eng", "hat_Latn", "--megabytes", 0.25).err
+    said = command("fetch", "fineweb", "hi", "eng", "hat_Latn", "--megabytes", 0.25).err
     assert "Downloading Hindi" in said
     assert "The file of hat_Latn holds only" in said
-    assert (hub.statuses, hub.tokens) == ([], {"Bearer hf_ours"})
+    assert hub.tokens == {"Bearer hf_ours"}
     hindi = workspace.settings().corpora["Hindi"]
-    assert texts_of(hindi) == HINDI[: len(texts_of(hindi))]
     assert all(part in hindi.credit for part in ("ODC-By", "hin_Deva", "CC BY-SA"))
     assert 0 <= Lab().collection.train_bytes["Hindi"] - 2**18 < 2000
     rows = command("train", "--format", "json").rows
@@ -125,18 +166,77 @@ def test_fineweb_is_trained_on_and_ntrex_held_out(hub, command, workspace):
 
 
 @pytest.mark.parametrize(
-    "what",
+    ("what", "quarters"),
     [
-        ["fineweb", "Hindi"],
-        ["hf://datasets/lab/notes/one group.parquet", "--text-column", "body"],
-        ["https://huggingface.co/datasets/lab/notes/blob/v2/a.jsonl.gz"],
+        (["fineweb", "Hindi"], 4),
+        (["hf://datasets/lab/notes/a.jsonl"], 4),
+        (["hf://datasets/lab/notes/one group.parquet", "--text-column", "body"], 1),
+        (["https://huggingface.co/datasets/lab/notes/blob/v2/a.jsonl.gz"], 1),
     ],
 )
-def test_little_more_is_read_than_was_asked_for(hub, command, workspace, what):
+def test_a_sample_is_spread_and_little_more_is_read(hub, command, workspace, what, quarters):
     assert command("fetch", *what, "--megabytes", 0.5).code == 0
     [corpus] = workspace.settings().corpora.values()
-    assert texts_of(corpus) == HINDI[: len(texts_of(corpus))]
+    rows = list(map({text: row for row, text in enumerate(HINDI)}.__getitem__, texts_of(corpus)))
+    assert len(set(rows)) == len(rows)
+    assert len({(row + 100) * 4 // len(HINDI) for row in rows}) == quarters
     assert 2**19 < hub.sent < 2**21 < len(FILES[FINEWEB.format("hin_Deva")]) / 6
+
+
+@pytest.mark.parametrize("address", ["lab/notes/a.jsonl", FINEWEB.format("hin_Deva")[10:]])
+def test_a_sample_larger_than_the_file_has_each_record_once(hub, address):
+    source = datasets.at(f"hf://datasets/{address.replace('/resolve/main', '')}")
+    datasets.download(source, 2**25, file := io.BytesIO(), Notes())
+    found = [json.loads(line)["text"][:-1] for line in file.getvalue().splitlines()]
+    assert sorted(found) == sorted(HINDI)
+
+
+@pytest.mark.parametrize("fault", [503, 429, "drop", "cut"])
+@pytest.mark.parametrize("request_number", [0, 1, 3])
+def test_one_fault_loses_nothing(hub, fault, request_number):
+    datasets.download(datasets.CODE, 9999, sound := io.BytesIO(), Notes())
+    hub.faults += [None] * request_number + [fault]
+    datasets.download(datasets.CODE, 9999, file := io.BytesIO(), Notes())
+    assert (file.getvalue(), hub.faults) == (sound.getvalue(), [])
+    assert [wait >= 77 for wait in hub.waits] == [fault == 429]
+
+
+@pytest.mark.parametrize("request_number", [0, 3])
+def test_cancel_answers_while_the_hub_is_waited_for(hub, request_number):
+    hub.faults += [None] * request_number + [429]
+    is_waiting = threading.Event()
+    hub.clock.sleep = lambda _: (is_waiting.set(), threading.Event().wait())
+
+    def listener(_):
+        if is_waiting.is_set():
+            raise progress.Cancelled
+
+    start = time.monotonic()
+    with progress.listening(listener), pytest.raises(progress.Cancelled):
+        datasets.download(datasets.CODE, 9999, io.BytesIO(), Notes())
+    assert time.monotonic() - start < 5
+
+
+def test_the_hubs_own_switches_are_obeyed(hub, command, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert ("Unset HF_HUB_OFFLINE" in command("fetch", "code").err, hub.tokens) == (True, set())
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    assert (command("fetch", "code", "--megabytes", 0.01).code, hub.tokens) == (0, {None})
+
+
+def test_bible_text_is_warned_of_before_it_is_fetched(hub, command):
+    said = command("fetch", "fineweb", "Ewe", "Hindi").err
+    assert said.index("About 89% of FineWeb's Ewe is Bible text") < said.index("Downloading Ewe")
+    assert said.count("Bible") == 1
+
+
+def test_a_fetch_takes_the_place_of_one_by_an_earlier_release(hub, command, workspace):
+    command("fetch", "code", "--megabytes", 0.01)
+    old = workspace.settings().corpora["Code"].credit.replace("A sample of", "The first text of")
+    intake.change(workspace, "Code", credit=old)
+    command("fetch", "code", "--megabytes", 0.01)
+    assert list(workspace.settings().corpora) == ["Code"]
 
 
 def test_a_fetch_takes_the_place_of_the_same_text_and_of_no_other(hub, command, workspace, write):
@@ -162,14 +262,18 @@ def test_without_ntrex_the_text_is_still_added(hub, command, workspace):
 
 
 @pytest.mark.parametrize(
-    ("line", "statuses", "message"),
+    ("line", "faults", "message"),
     [
         ("fineweb Hindi Swahili", [], "swh_Latn/train/000_00000.parquet could not be fetched"),
-        ("fineweb Hindi", [429] * (len(remote.WAITS_SECONDS) + 1), "asked too often (429)"),
-        ("fineweb Hindi", [401], "HF_TOKEN"),
-        ("fineweb Hindi", [200], "does not send parts"),
-        ("fineweb Hindi", [206, 206, 206, "cut"], "cut off"),
-        ("fineweb Hindi", [206, 206, 206, 503], "error 503"),
+        ("code", [429] * 9, "asked too often (429)"),
+        ("code", [401] * 9, "HF_TOKEN"),
+        ("code", [403], "Accept its terms"),
+        ("code", [None, None, "whole"], "bytes came for a part of"),
+        ("code", [None, None, "short"], "bytes came for a part of"),
+        ("code", [None, None, *["cut"] * 9], "cut off"),
+        ("code", [None, None, *[503] * 9], "error 503"),
+        ("code", ["sign-in"], "Sign in"),
+        ("hf://datasets/lab/notes/two.jsonl", [None, None, "sign-in"], "Sign in"),
         ("fineweb Hindu", [], 'Did you mean "Hindi"'),
         ("fineweb", [], "Name the languages"),
         ("code --megabytes nan", [], "Choose from 0.01"),
@@ -178,17 +282,27 @@ def test_without_ntrex_the_text_is_still_added(hub, command, workspace):
         ("hf://datasets/lab/notes/broken.parquet", [], "not a whole Parquet"),
     ],
 )
-def test_a_failure_is_named_and_leaves_nothing(hub, command, workspace, line, statuses, message):
-    hub.statuses += statuses
+def test_a_failure_is_named_and_leaves_nothing(hub, command, workspace, line, faults, message):
+    hub.faults += faults
     result = command("fetch", "--megabytes", 0.5, *line.split())
     assert (result.code, message in result.err) == (2, True), result.err
     assert {path.name for path in workspace.root.glob("*")} <= {"cache", "corpora"}
     assert list(workspace.root.glob("corpora/*")) == []
 
 
-def test_every_listed_subset_is_a_language_of_ntrex():
-    assert sorted(datasets.fineweb_languages().values()) == sorted(datasets._SUBSETS)
-    assert "/cmn_Hani/" in datasets.fineweb("zho").file.path
+@pytest.mark.parametrize(
+    ("name", "subset"),
+    [
+        *[("hi", "hin_Deva"), ("TH", "tha_Thai"), ("zh", "cmn_Hani"), ("zho", "cmn_Hani")],
+        *[("sw", "swh_Latn"), ("no", "nob_Latn"), ("srp", "srp_Cyrl"), ("srp_Latn", "srp_Latn")],
+        *[("Hmong", "mww_Latn"), ("hmn", "mww_Latn"), ("pt", "por_Latn")],
+    ],
+)
+def test_a_language_is_found_by_any_of_its_codes(name, subset):
+    assert (f"/{subset}/" in datasets.fineweb(name).file.path, ntrex.find(name).subset) == (
+        True,
+        subset,
+    )
 
 
 def test_fetching_again_keeps_all_that_the_user_gave(hub, command, workspace):

@@ -229,7 +229,8 @@ def test_byte_ranges_cover_a_file_exactly_once(write, monkeypatch, name):
         ("cut.txt.zst", zstd.compress(TEXT.encode())[:-20], "can't be read"),
         ("cut.parquet", parquet()[:-20], "not a whole Parquet file"),
         ("fake.zip", "hello", "can't be read"),
-        ("book.xlsx", zipped({"xl/a.xml": "<a/>" * 99}), "binary file"),
+        ("book.xlsx", zipped({"xl/a.xml": "<a/>" * 99}), "can't be read as a workbook"),
+        ("book.docx", zipped({"word/a.xml": "<a/>" * 99}), "binary file"),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value[-8:] else "",
 )

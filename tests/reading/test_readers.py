@@ -23,8 +23,9 @@ from hypothesis import strategies as st
 from tokenizer_lab import LabError, limits
 from tokenizer_lab.kernels import compiling
 from tokenizer_lab.reading import files, json_records, passages
-from tokenizer_lab.reading.formats import Reading
+from tokenizer_lab.reading.extracting import Reading
 from tokenizer_lab.reading.model import Notes
+from tokenizer_lab.reading.records import Source
 
 AWKWARD = st.text('ab "\t\n,;|\\{}[]:é中🙂', max_size=12)
 TEXTS = st.lists(
@@ -95,7 +96,7 @@ def packed(name, texts, wrap):
 
 
 def read(name, data):
-    members = files.members(io.BytesIO(data), name, files.FolderProfile(), Notes())
+    members = files.members(files.in_memory(data), name, files.FolderProfile(), Notes())
     return [p.text.decode() for member in members for p in Reading().passages(member, Notes())]
 
 
@@ -126,7 +127,9 @@ def test_damaged_bytes_give_an_error_or_text(name, texts, wrap, data):
 def test_a_json_list_is_the_same_wherever_its_chunks_end(values, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(limits, "MB", size)
-        found = list(json_records.read_json(io.StringIO(json.dumps(values)), "a.json"))
+        found = list(
+            json_records.read_json(Source("a.json", None, io.StringIO(json.dumps(values))))
+        )
     assert found == [{"text": str(value)} for value in values]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import pyarrow
 import pyarrow.parquet
@@ -19,6 +20,8 @@ TURKISH = (
     "Dün akşam arkadaşlarımla küçük bir kitapçıya gittik. Sahibi bize eski İstanbul'u anlattı.\n"
 )
 POLISH = "Wczoraj poszliśmy z przyjaciółmi do małej księgarni, która mieści się obok dworca.\n"
+GREEK = "Άνοιξε χθες το βράδυ ένα μικρό βιβλιοπωλείο που βρίσκεται δίπλα στον σταθμό.\n"
+LITHUANIAN = "Vakar su draugais nuėjome į mažą knygyną, kuris yra šalia geležinkelio stočių.\n"
 HEBREW = "אתמול בערב הלכנו עם חברים לחנות ספרים קטנה שנמצאת ליד תחנת הרכבת.\n"
 
 
@@ -142,9 +145,8 @@ def test_logs_are_text(write, name, text):
 
 
 MARKUP = {
-    "a.conllu": "# text = {line}\n1\tThe\tthe\tDET\t_\n2\tend\tend\tNOUN\t_\n\n",
-    "a.srt": "{n}\n00:00:01,000 --> 00:00:02,000\n{line}\nAnd a second line.\n\n",
-    "a.tmx": '<tu>\n  <tuv xml:lang="en"><seg>{line}</seg></tuv>\n</tu>\n',
+    "a.conll": "# text = {line}\n1\tThe\tthe\tDET\t_\n2\tend\tend\tNOUN\t_\n\n",
+    "a.xml": '<tu>\n  <tuv xml:lang="en"><seg>{line}</seg></tuv>\n</tu>\n',
     "a.txt": "{n}\t{line}\n",
     "prose.txt": "{line}\n\tIn {n} words.\n",
 }
@@ -193,6 +195,8 @@ def test_sets_in_folders_of_one_name_stay_apart(write, command, workspace):
     [
         (TURKISH * 9, "cp1254"),
         (POLISH * 9, "cp1250"),
+        (GREEK * 9, "cp1253"),
+        (LITHUANIAN * 9, "cp1257"),
         (HEBREW * 9, "cp1255"),
         (sample("Russian"), "koi8-r"),
         (sample("Japanese"), "euc_jp"),
@@ -204,7 +208,8 @@ def test_legacy_encodings_are_read_and_named(write, command, text, encoding):
     path = write("old.txt", data.replace(b"\n", b"\r\n"))
     assert read(path)[0] == data.decode(encoding)
     told = said(command, path)
-    assert (f"Read old as plain text in {encoding}." in told, "garbled" in told) == (True, False)
+    named = re.search(r"Read old as plain text in (\S+)\.", told)[1]
+    assert (data.decode(named), "garbled" in told) == (data.decode(encoding), False)
 
 
 @pytest.mark.parametrize("language", ["Hindi", "Russian", "Thai", "Chinese", "Arabic"])
@@ -220,26 +225,17 @@ def test_a_stray_byte_is_reported_with_its_line_and_can_be_replaced(write, comma
     assert "Replaced 1 damaged character" in said(command, path, "--encoding-errors", "replace")
 
 
-def test_damaged_utf8_that_passes_for_a_western_encoding_is_warned_of(write, command):
-    text = sample("Spanish").translate(str.maketrans("ÁÍ”", 'AI"')).encode()  # As cp1252 has.
-    path = write("a.txt", text + b"\xff")
-    assert "a looks garbled" in said(command, path)
+@pytest.mark.parametrize("text", [sample("Spanish"), TURKISH * 9, POLISH, "Un café, deux cafés.\n"])
+def test_damaged_utf8_in_the_latin_script_does_not_pass_for_a_code_page(write, text):
+    path, line = write("a.txt", text.encode() + b"\xff"), text.count("\n") + 1
+    with pytest.raises(LabError, match=f"see line {line}\\..*--encoding"):
+        read(path)
+    assert read(path, encoding_errors="replace")[0] == text + "\ufffd"
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "insulin,A hormone\nmetformin,A drug that lowers sugar\n",
-        "Term;Definition\r\ninsulin;A hormone.\r\nmetformin;A drug.\r\n".encode("utf-8-sig"),
-        "Our glossary,,\n,,\nid,meaning,word\n1,A hormone,insulin\n2,A drug,metformin\n",
-        "1\tinsulin\tA hormone\n2\tmetformin\tA drug\n",
-        "insulin\nmetformin\n",
-    ],
-)
-def test_a_glossary_in_a_table_gives_its_terms(write, command, content):
-    corpus, terms = write("a.txt", sample("English")), write("terms.csv", content)
-    told = command("add", corpus, "--glossary", terms).err
-    assert "The glossary of a has 2 terms: “insulin” and “metformin”." in told
+def test_utf8_that_is_set_to_a_code_page_is_warned_of(write, command):
+    text = sample("Spanish").translate(str.maketrans("ÁÍ”", 'AI"'))  # As cp1252 has.
+    assert "a looks garbled" in said(command, write("a.txt", text), "--encoding", "cp1252")
 
 
 @pytest.mark.parametrize(
@@ -294,6 +290,13 @@ def test_a_tsv_of_one_column_can_open_a_quote_and_never_close_it(write):
     assert read(write("a.tsv", "text\n" + joined(texts)))[0] == joined(texts)
 
 
-def test_a_tiny_windows_file_is_read_although_any_guess_at_it_is_weak(write):
+def test_a_guess_too_weak_to_trust_is_an_error_that_names_the_line_and_the_option(write):
     path = write("a.csv", "id;text\n1;café\n2;Größe\n".encode("cp1252"))
-    assert read(path)[0] == "café\nGröße\n"
+    with pytest.raises(LabError, match=r"see line 2\..*set --encoding"):
+        read(path)
+    assert read(path, encoding="cp1252")[0] == "café\nGröße\n"
+
+
+def test_a_tsv_from_excel_has_quotes_around_commas(write):
+    path = write("a.tsv", 'id\ttext\r\n1\t"Yes, it is."\r\n2\tIt is not.\r\n'.encode("utf-16"))
+    assert read(path)[0] == "Yes, it is.\nIt is not.\n"

@@ -248,16 +248,29 @@ def test_two_tables_can_have_the_same_language(workspace, command, write):
     assert list(workspace.settings().corpora) == ["en", "en (books)", "en (law)", "en (news)"]
 
 
-def test_a_parallel_set_named_like_corpora_becomes_their_held_out_text(workspace):
-    def uploads(names, part):
-        texts = {name: "\n".join(sample(name).split("\n")[part]) for name in names}
-        return [intake.Upload(f"{name}.txt", text.encode()) for name, text in texts.items()]
+def sides(names, part=slice(60)):
+    texts = {name: "\n".join(sample(name).split("\n")[part]) for name in names}
+    return [intake.Upload(f"{name}.txt", text.encode()) for name, text in texts.items()]
 
-    intake.add_uploads(
-        workspace, uploads(["English", "Hindi"], slice(60, None)), keep_samples=False
-    )
-    sides = uploads(["English", "Hindi", "Thai"], slice(60))
-    intake.add_uploads(workspace, sides, "News", keep_samples=False)
-    scores = Lab().score(Recipe()).set_index("corpus")
-    assert scores["share"].to_dict() == {"English": 0.5, "Hindi": 0.5, "Thai": 0}
-    assert scores["premium"].notna().all()
+
+@pytest.mark.parametrize("is_uploaded", [True, False])
+@pytest.mark.parametrize(
+    ("use", "trained", "scored"),
+    [
+        ("held-out", ["English"], ["English", "Thai"]),
+        ("training", ["English", "English (News)", "Thai"], ["English (News)", "Thai"]),
+    ],
+)
+def test_the_user_says_what_a_set_named_like_a_corpus_is_for(
+    workspace, command, write, is_uploaded, use, trained, scored
+):
+    intake.add_uploads(workspace, sides(["English"], slice(60, None)), keep_samples=False)
+    uploads = sides(["English", "Thai"])
+    [folder] = {write(f"News/{each.file_name}", each.content).parent for each in uploads}
+    assert "--parallel-as training" in command("add", "--parallel", folder).err
+    if is_uploaded:
+        intake.add_uploads(workspace, uploads, "News", keep_samples=False, use=use)
+    else:
+        command("add", "--parallel", folder, "--parallel-as", use)
+    collection = Lab().collection
+    assert (collection.trainable, collection.pivots) == (trained, dict.fromkeys(scored, scored[0]))

@@ -17,7 +17,7 @@ from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import catalogue, datasets, ntrex
 from tokenizer_lab.reading.model import Kind
 from tokenizer_lab.runtime.pool import Pool
-from tokenizer_lab.views.reading import COLUMNS, about_all, about_fetch, corpus_row
+from tokenizer_lab.views.reading import COLUMNS, about_all, about_bibles, about_fetch, corpus_row
 from tokenizer_lab.views.sentences import about_default_size
 from tokenizer_lab.workspace import fetching, intake
 from tokenizer_lab.workspace.store import Workspace
@@ -34,28 +34,35 @@ def add(
     glossary: Annotated[
         Path | None, Option(metavar="FILE", help="Terms that matter, one a line.")
     ] = None,
+    glossary_column: Annotated[
+        str | None, Option(help="The column of a glossary's terms. Default: the evident one.")
+    ] = None,
     format: o.OutputFormat = "table",
     scheduler: o.Scheduler = None,
 ) -> None:
     """Register local corpora in the workspace without copying them, and count them."""
     home = Workspace.find(options.workspace)
-    known = home.settings().corpora
-    given = options.parsed(known)
+    settings = home.settings()
+    given = options.parsed(settings.corpora)
     if not given:
         raise LabError("Name a file or folder to add, like: tokenizer-lab add Hindi=hindi.jsonl")
+    if glossary_column and not glossary:
+        raise LabError("--glossary-column names a column of a glossary. Give that with --glossary.")
     if (held_out or glossary) and len(given) > 1:
         raise LabError(
             "--held-out and --glossary belong to one corpus. Add the corpora one by one."
         )
     for field, path in (("held_out", held_out), ("glossary", glossary)):
         given = [replace(given[0], **{field: path.absolute()})] if path else given  # type: ignore[arg-type]
-    given = [replace(corpus, kind=kind or corpus.kind) for corpus in given]
-    given = catalogue.in_their_own_set(given, known.values())
+    given = [replace(c, kind=kind or c.kind, glossary_column=glossary_column) for c in given]
+    given = catalogue.in_their_own_set(given, settings.corpora.values())
+    new = intake.joined(given, settings, options.parallel_as)
+    replacing = new != given and options.parallel_as == "held-out"
     with _announcing_default_size(home):
-        intake.register(home, given, keep_samples=False, pool=Pool(scheduler))
-    lab = Lab(given, workspace=options.workspace, scheduler=scheduler)
+        intake.register(home, new, keep_samples=False, replacing=replacing, pool=Pool(scheduler))
+    lab = Lab(new, workspace=options.workspace, scheduler=scheduler)
     lab.collection.counts(Splitter())
-    rows = [corpus_row(corpus, lab.collection.surveys[corpus.name]) for corpus in given]
+    rows = [corpus_row(lab.collection.known[n], each) for n, each in lab.collection.surveys.items()]
     show(rows, format, list(rows[0]), COLUMNS)
     warn(cautions.about_corpora(lab.collection, lab.collection.surveys))
     say_read(lab)
@@ -90,6 +97,7 @@ def fetch(
     sources = _sources(name, wanted, tuple(text_column or ()))
     with _announcing_default_size(home):
         if sources:
+            say(*(f"Warning: {sentence}" for sentence in about_bibles(sources)))
             fetched = fetching.fetch_datasets(home, sources, megabytes, base_url)
             added = list(fetched.notes)
             say(*about_fetch(fetched), *fetched.credits)

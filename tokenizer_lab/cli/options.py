@@ -58,6 +58,9 @@ Holdout = Annotated[float, Option(metavar="FRACTION", help="0 trains and scores 
 Parallel = Annotated[
     Path | None, Option(metavar="FOLDER", help="Line-by-line translations, a file a language.")
 ]
+ParallelAs = Annotated[
+    catalogue.SetUse | None, Option(help="What a set that is named like other corpora is for.")
+]
 Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1252. Default: detected.")]
 EncodingErrors = Annotated[
     Literal["strict", "replace"], Option(help="replace reads on past damaged bytes.")
@@ -83,7 +86,7 @@ Scheduler = Annotated[
 
 # Options that few people need. They stand last in `--help`.
 RARE = {*OPTIONS, "split_rule", "special_token", "role", "holdout", "scheduler", "overwrite"}
-RARE |= {"encoding", "encoding_errors", "text_column", "language_column"}
+RARE |= {"encoding", "encoding_errors", "text_column", "language_column", "parallel_as"}
 RARE -= {"like"}
 
 
@@ -93,6 +96,7 @@ class CorpusOptions:
 
     corpora: Corpora = None
     parallel: Parallel = None
+    parallel_as: ParallelAs = None
     encoding: Encoding = None
     encoding_errors: EncodingErrors = "strict"
     text_column: TextColumns = None
@@ -114,7 +118,8 @@ class CorpusOptions:
             else:
                 found.append(corpus)
         if self.parallel:
-            found = catalogue.with_parallel_folder(found, self.parallel.absolute())
+            sides = catalogue.parallel_set(self.parallel.absolute())
+            found = catalogue.with_parallel_set(found, sides, self.parallel_as)
         return [replace(corpus, encoding_errors=self._errors) for corpus in found] or None
 
     def lab(self, holdout: float = HOLDOUT, scheduler: str | None = None) -> Lab:
@@ -125,10 +130,13 @@ class CorpusOptions:
         return None if self.encoding_errors == "strict" else "replace"
 
     def _corpus(self, name: str, path: Path) -> Corpus:
+        by_column = bool(self.text_column or self.language_column)
         return Corpus(
             name,
             path,
-            kind="code" if name.lower() == "code" else catalogue.guess_kind(path),
+            kind="code"
+            if name.lower() == "code"
+            else catalogue.guess_kind(path, by_column=by_column),
             encoding=self.encoding,
             encoding_errors=self._errors,
             text_column=tuple(self.text_column or ()),

@@ -9,13 +9,9 @@ from typing import Annotated
 from typer import Option
 
 from tokenizer_lab.cli.options import Shares, VocabSize, percentages
-from tokenizer_lab.corpus.collection import terms_in
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.reading import decoding
-from tokenizer_lab.reading.formats import Purpose
-from tokenizer_lab.reading.model import Corpus, Notes
-from tokenizer_lab.reading.shards import plan
+from tokenizer_lab.reading import decoding, glossaries
 from tokenizer_lab.recipe import ALGORITHMS
 from tokenizer_lab.recipe.recipe import OPTIONS, SPECIAL_TOKENS, Mix, Recipe
 from tokenizer_lab.recipe.roles import ROLES, parsed_roles
@@ -88,7 +84,7 @@ class RecipeOptions:
     def recipe(self, lab: Lab) -> Recipe:
         given = {name: value for name, value in vars(self).items() if name in OPTIONS}
         given |= {"chat_template": self.chat_template and _template(self.chat_template)}
-        given |= {"keep_whole": _terms(self.keep_whole) if self.keep_whole else ()}
+        given |= {"keep_whole": glossaries.read(self.keep_whole) if self.keep_whole else ()}
         given |= {"required_characters": self.required_characters or ()}
         recipe = Recipe(
             algorithm=self.algorithm.lower(),
@@ -119,7 +115,3 @@ def _template(path: Path) -> str:
     if not isinstance(text, str) or not text.strip():
         raise LabError(f"{path.name} does not hold one chat template. Give a file with its Jinja.")
     return text
-
-
-def _terms(path: Path) -> tuple[str, ...]:
-    return terms_in(plan(path, Corpus("Terms", path), Notes(), Purpose.TERMS))

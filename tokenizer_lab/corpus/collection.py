@@ -17,8 +17,8 @@ from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.reading import glossaries
 from tokenizer_lab.reading.catalogue import SAMPLE_CREDIT
-from tokenizer_lab.reading.formats import Purpose
 from tokenizer_lab.reading.model import Corpus, Notes
 from tokenizer_lab.reading.parallel import ParallelShard, pivot
 from tokenizer_lab.reading.shards import Readable, plan, read_whole
@@ -35,7 +35,7 @@ class Layout:
 
     training: Sequence[Readable]
     held_out: Sequence[Readable] | None
-    glossary: Sequence[Readable] | None
+    glossary: Sequence[Readable]
     language: str | None
     skipped: dict[str, str]
 
@@ -286,8 +286,7 @@ class Collection:
                 training, held_out = (training, aligned) if corpus.held_out else (aligned, None)
             elif corpus.held_out:
                 held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
-            terms = corpus.glossary
-            glossary = plan(terms, corpus.beside(terms), notes, Purpose.TERMS) if terms else None
+            glossary = glossaries.shards_of(corpus)
         self._layouts[name] = Layout(training, held_out, glossary, corpus.language, notes.skipped)
         return self._layouts[name]
 
@@ -305,13 +304,16 @@ class Collection:
                 raise LabError("The file to score holds no text. Choose a file with text.")
         elif not (held := held_out_count(census, self.holdout)):
             scored = read_whole(layout.training, corpus.language, Notes())
+        about_terms = Notes()
+        terms = glossaries.terms_in(layout.glossary, about_terms) if corpus.glossary else ()
         return survey_of(
             census,
             notes,
             held,
             scored,
             own_held_out=layout.held_out is not None,
-            glossary=terms_in(layout.glossary) if layout.glossary is not None else (),
+            glossary=terms,
+            glossary_notes=about_terms,
         )
 
 
@@ -330,16 +332,6 @@ def check_names(corpora: Sequence[Corpus]) -> None:
     for corpus in corpora:
         if uses[corpus.name.casefold()] > 1:
             raise LabError(f'Two corpora are named "{corpus.name}". Give one another name.')
-
-
-def terms_in(glossary: Sequence[Readable]) -> tuple[str, ...]:
-    """A glossary's distinct terms, one a line. What follows a tab is a definition, and left out."""
-    text = b"\n".join(passage.text for passage in read_whole(glossary, None, Notes())).decode()
-    listed = (line.strip().partition("\t")[0].strip() for line in text.split("\n"))
-    terms = tuple(dict.fromkeys(filter(None, listed)))
-    if not terms:
-        raise LabError("The glossary or list of terms is empty. List one term a line.")
-    return terms
 
 
 @contextmanager

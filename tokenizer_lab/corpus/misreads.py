@@ -15,12 +15,3 @@ _MARKUP = re.compile(
 def is_markup(text: str) -> bool:
     lines = [line for line in text.split("\n") if line.strip()]
     return sum(bool(_MARKUP.match(line)) for line in lines) >= MARKUP_SHARE * len(lines) > 0
-
-
-def is_garbled(text: str, encoding: str) -> bool:
-    """Whether text that was read in a legacy encoding is nearly all UTF-8, as in "Ã©"."""
-    if encoding.startswith("utf"):
-        return False
-    data = text.encode(encoding, "ignore")
-    beyond_ascii = len(data) - len(data.decode("ascii", "ignore"))
-    return len(data) - len(data.decode("utf-8", "ignore").encode()) < beyond_ascii / 4

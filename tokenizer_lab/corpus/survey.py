@@ -7,12 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tokenizer_lab.corpus.folds import bytes_by_fold
-from tokenizer_lab.corpus.misreads import is_garbled, is_markup
+from tokenizer_lab.corpus.misreads import is_markup
 from tokenizer_lab.corpus.normalising import is_decomposed
 from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
 from tokenizer_lab.corpus.repeats import Place, long_lines, without
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
+from tokenizer_lab.reading.decoding import is_garbled
 from tokenizer_lab.reading.model import Notes, Passage
 from tokenizer_lab.runtime.cache import fingerprint
 
@@ -36,6 +37,7 @@ class Survey:
     seen: Text  # A little of the training text, to tell when it is memorised.
     scored_on_training_text: bool
     glossary: tuple[str, ...]
+    glossary_notes: Notes
     scripts: dict[str, float]
     is_decomposed: bool
     is_markup: bool
@@ -94,6 +96,7 @@ def survey_of(
     *,
     own_held_out: bool,
     glossary: tuple[str, ...],
+    glossary_notes: Notes,
 ) -> Survey:
     """A corpus's survey. It scores the `given` passages, or else the `held` lowest ones."""
     lowest = census.lowest.passages()
@@ -124,10 +127,11 @@ def survey_of(
         seen=Text.of(seen),
         scored_on_training_text=not held and not own_held_out,
         glossary=glossary,
+        glossary_notes=glossary_notes,
         scripts=script_shares(sample),
         is_decomposed=is_decomposed(both),
         is_markup=is_markup(both),
-        is_garbled=any(is_garbled(both, encoding) for encoding in notes.encodings),
+        is_garbled=any(is_garbled(both.encode(e, "ignore"), e) for e in notes.encodings),
         opening=census.opening or sample[:1000],
         notes=notes,
         training_key=training_key,

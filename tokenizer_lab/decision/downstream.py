@@ -1,6 +1,5 @@
 """Users' own results, such as chrF or pass rates, by candidate and corpus."""
 
-import io
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,9 +7,7 @@ from typing import NamedTuple
 
 from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.errors import LabError, folded, listing, unknown_name
-from tokenizer_lab.reading.decoding import encoding_of, opened_as_text
-from tokenizer_lab.reading.files import FolderProfile, Member, buffered
-from tokenizer_lab.reading.tables import read_table
+from tokenizer_lab.reading.extracting import read_table
 
 COLUMNS = ("candidate", "corpus", "task", "score", "higher_is_better")
 _YES = dict.fromkeys(("true", "yes", "y", "1", "higher"), True)
@@ -51,14 +48,13 @@ class Slice(NamedTuple):
 def parse(
     file: bytes, name: str, candidates: Collection[str], corpora: Collection[str]
 ) -> list[Downstream]:
-    member = Member(name, buffered(io.BytesIO(file)), FolderProfile(), ".csv")
-    with opened_as_text(member, encoding_of(member, None)) as text:
-        records = list(read_table(text, name, expected=COLUMNS))
+    rows = [
+        {"_".join(key.lower().replace("-", " ").split()): v.strip() for key, v in record.items()}
+        for record in read_table(file, name, COLUMNS)
+    ]
     found: dict[tuple[str, str, str], Downstream] = {}
-    for number, record in enumerate(records, 1):
-        cells = {
-            "_".join(key.lower().replace("-", " ").split()): v.strip() for key, v in record.items()
-        }
+    # A workbook can have other sheets beside the scores.
+    for number, cells in enumerate((row for row in rows if row.keys() & COLUMNS), 1):
         try:
             result = _result(cells, [*candidates, EQUAL_SHARES], corpora)
             if replace(found.setdefault(result.slice, result), task=result.task) != result:

@@ -8,15 +8,17 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
+from typing import Literal
 
 from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.reading import files
-from tokenizer_lab.reading.formats import FORMATS
-from tokenizer_lab.reading.model import NAME_CHARACTERS, Corpus, Kind, Notes
+from tokenizer_lab.reading.formats import BY_ENDING
+from tokenizer_lab.reading.model import NAME_CHARACTERS, NOT_LANGUAGES, Corpus, Kind, Notes
 from tokenizer_lab.reading.parallel import parallel_path
 from tokenizer_lab.reading.shards import languages_in
 from tokenizer_lab.runtime.atomic import real_path
 
+SetUse = Literal["training", "held-out"]
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the dashboard inside the package; a checkout holds it beside.
 DASHBOARD = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
@@ -61,12 +63,13 @@ def parallel_set(folder: Path) -> list[Corpus]:
     return [Corpus(name, path, parallel=label) for name, path in zip(names, found, strict=True)]
 
 
-def with_parallel_folder(corpora: Sequence[Corpus], folder: Path) -> list[Corpus]:
-    """Adds the folder's files: as held-out text if any is named like a corpus, else as corpora."""
-    return with_parallel_set(corpora, parallel_set(folder))
-
-
-def with_parallel_set(corpora: Sequence[Corpus], members: Sequence[Corpus]) -> list[Corpus]:
+def with_parallel_set(
+    corpora: Sequence[Corpus], members: Sequence[Corpus], use: SetUse | None = None
+) -> list[Corpus]:
+    """Adds a set. If a side is named like a corpus, it is held out unless it is for `training`."""
+    if use == "training":
+        taken = (corpus.name for corpus in corpora)
+        return [*corpora, *named_apart(members, taken, str(members[0].parallel))]
     sides = {side.name.casefold(): side for side in members}
     if not any(corpus.name.casefold() in sides for corpus in corpora):
         return [*corpora, *sides.values()]
@@ -89,14 +92,20 @@ def only_scored(corpus: Corpus) -> Corpus:
 
 
 def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[Corpus]:
-    """One corpus for each value of a table's language column."""
+    """One corpus for each value of a language column. Where that is no language, it is off."""
     assert corpus.path
     split = replace(corpus, language_column=column, language="")
     values = languages_in(corpus.path, split)
-    if not values:
-        raise LabError(f"{corpus.path.name} holds no text. Choose a file with text.")
-    named = [replace(split, name=tidy_name(value), language=value) for value in values]
-    return named_apart(named, taken, corpus.name)
+    if NOT_LANGUAGES.issuperset(values):
+        raise LabError(
+            f'{corpus.path.name} has no text with a language in the column "{column}".'
+            " Choose another."
+        )
+    named = [
+        replace(split, name=tidy_name(value), language=value, enabled=value not in NOT_LANGUAGES)
+        for value in values
+    ]
+    return named_apart(sorted(named, key=lambda each: not each.enabled), taken, corpus.name)
 
 
 def default_name(file_name: str) -> str:
@@ -109,7 +118,7 @@ def default_names(file_names: Sequence[str]) -> list[str]:
     uses = Counter(map(str.casefold, stems))
     names = [
         tidy_name(name.rpartition(".")[2])
-        if uses[stem.casefold()] > 1 and files.suffix(name) not in ("", ".txt", *FORMATS)
+        if uses[stem.casefold()] > 1 and files.suffix(name) not in ("", ".txt", *BY_ENDING)
         else stem
         for stem, name in zip(stems, whole, strict=True)
     ]
@@ -150,9 +159,10 @@ def in_their_own_set(corpora: Sequence[Corpus], known: Collection[Corpus]) -> li
     return [replace(corpus, parallel=label(corpus)) for corpus in corpora]
 
 
-def guess_kind(path: Path) -> Kind:
-    names = [relative or path.name for relative in files.walk(path, Notes())]
-    is_code = files.FolderProfile.of(names).repository or "code" in path.name.lower().split(".")
+def guess_kind(path: Path, *, by_column: bool = False) -> Kind:
+    folder = files.FolderProfile.of([each or path.name for each in files.walk(path, Notes())])
+    is_code = folder.repository and not (by_column and folder.is_tables)
+    is_code = is_code or "code" in path.name.lower().split(".")
     return "code" if is_code else "language"
 
 

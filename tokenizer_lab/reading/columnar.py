@@ -1,77 +1,92 @@
 """Parquet and Arrow files -> records. Only the columns that are asked for are converted."""
 
-from collections.abc import Iterator, Sequence
+import io
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from itertools import islice
 from typing import IO, Any
 
 from tokenizer_lab import limits
-from tokenizer_lab.errors import LabError, first_line
-from tokenizer_lab.reading.files import Member, seekable
-from tokenizer_lab.reading.records import Record, flattened
+from tokenizer_lab.reading.records import Record, Source, flattened, in_turns, stretches
 from tokenizer_lab.runtime import lazy
 
-PARQUET, ARROW = "Parquet", "Arrow"
 BATCH_ROWS = 256
 
 
-@dataclass(frozen=True)
-class Columnar:
-    file: IO[bytes]
-    parquet: Any  # None for Arrow.
+def read_parquet(source: Source) -> Iterator[Record]:
+    with _opened(source, "Parquet") as file:
+        # With a buffer, a column is read page by page, however large its row group is.
+        table = lazy.parquet.ParquetFile(file, buffer_size=limits.MB // 8, pre_buffer=False)
 
-    @property
-    def text_columns(self) -> list[str]:
-        return [name for field in self._schema for name in _text_leaves(field.type, field.name)]
-
-    def fields(self, columns: Sequence[str]) -> list[str]:
-        """The top-level fields that hold these columns, in any letter case."""
-        wanted = [f"{column.strip().lower()}." for column in columns]
-        names = self._schema.names
-        return [n for n in names if any(w.startswith(f"{n.strip().lower()}.") for w in wanted)]
-
-    def records(self, fields: Sequence[str]) -> Iterator[Record]:
-        """Each row as a record of these fields, or of all fields if none is given."""
-        if self.parquet:
-            batches = self.parquet.iter_batches(
-                BATCH_ROWS, columns=fields or None, use_threads=False
+        def batches(fields: Sequence[str]) -> Iterator[Any]:
+            rows = BATCH_ROWS // source.places
+            return in_turns(
+                table.iter_batches(rows, groups, fields, use_threads=False)
+                for groups in stretches(table.num_row_groups, source.places)
             )
+
+        yield from _narrowing(source, table.schema_arrow, batches)
+
+
+def read_arrow(source: Source) -> Iterator[Record]:
+    """The records of a Feather file, or of the stream that the `datasets` library writes."""
+    with _opened(source, "Arrow") as file:
+        is_file, ipc = file.read(6) == b"ARROW1", lazy.pyarrow.ipc
+
+        def reader() -> Any:
+            file.seek(0)
+            return ipc.open_file(file) if is_file else ipc.open_stream(file)
+
+        def batches(fields: Sequence[str]) -> Iterator[Any]:
+            found = reader()
+            found = map(found.get_batch, range(found.num_record_batches)) if is_file else found
+            return (batch.select(fields) for batch in found)
+
+        yield from _narrowing(source, reader().schema, batches)
+
+
+@contextmanager
+def _opened(source: Source, format: str) -> Iterator[IO[bytes]]:
+    """The stream itself if it is a plain file, or a temporary copy if it is being unpacked."""
+    raw: Any = source.stream
+    while isinstance(raw, io.BufferedReader):
+        raw = raw.raw
+    try:
+        if isinstance(raw, io.RawIOBase | io.BytesIO):
+            yield source.stream
         else:
-            batches = (batch.select(fields) if fields else batch for batch in self._arrow()[1])
-        for batch in batches:
+            with tempfile.TemporaryFile() as copy:
+                shutil.copyfileobj(source.stream, copy)
+                copy.seek(0)
+                yield copy
+    except (lazy.pyarrow.ArrowException, ValueError, OverflowError, MemoryError, KeyError) as error:
+        raise source.damaged(f"a whole {format} file", error) from None
+
+
+def _narrowing(
+    source: Source, schema: Any, batches: Callable[[Sequence[str]], Iterator[Any]]
+) -> Iterator[Record]:
+    """Records of all fields until the columns are chosen, and from there on of just those."""
+
+    def records(fields: Sequence[str]) -> Iterator[Record]:
+        for batch in batches(fields):
             batch.validate(full=True)  # Damaged offsets would be followed out of bounds.
             plain = lazy.pyarrow.schema(f.with_type(_without_times(f.type)) for f in batch.schema)
             for first in range(0, len(batch), BATCH_ROWS):
                 yield from map(flattened, batch.slice(first, BATCH_ROWS).cast(plain).to_pylist())
 
-    @property
-    def _schema(self) -> Any:
-        return self.parquet.schema_arrow if self.parquet else self._arrow()[0]
-
-    def _arrow(self) -> tuple[Any, Iterator[Any]]:
-        """The `datasets` library writes a stream, and Feather is a file."""
-        self.file.seek(0)
-        is_file = self.file.read(6) == b"ARROW1"
-        self.file.seek(0)
-        if is_file:
-            reader = lazy.pyarrow.ipc.open_file(self.file)
-            return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
-        reader = lazy.pyarrow.ipc.open_stream(self.file)
-        return reader.schema, iter(reader)
-
-
-@contextmanager
-def opened(member: Member, format: str) -> Iterator[Columnar]:
-    try:
-        with seekable(member.stream) as file:
-            # With a buffer, a column is read page by page, however large its row group is.
-            options = {"buffer_size": limits.MB // 4, "pre_buffer": False}
-            parquet = lazy.parquet.ParquetFile(file, **options) if format == PARQUET else None
-            yield Columnar(file, parquet)
-    except (lazy.pyarrow.ArrowException, ValueError, OverflowError, MemoryError, KeyError) as error:
-        raise LabError(
-            f"{member.name} is not a whole {format} file ({first_line(error)}). Export it again."
-        ) from None
+    source.declared = [name for field in schema for name in _text_leaves(field.type, field.name)]
+    whole, given = records(schema.names), 0
+    while not source.wanted:
+        if (record := next(whole, None)) is None:
+            return
+        given += 1
+        yield record
+    wanted = [f"{column.strip().lower()}." for column in source.wanted]
+    fields = [n for n in schema.names if any(w.startswith(f"{n.strip().lower()}.") for w in wanted)]
+    yield from islice(records(fields or schema.names), given, None)
 
 
 def _text_leaves(kind: Any, name: str) -> Iterator[str]:

@@ -8,7 +8,12 @@ from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.reading.records import Record
 
 TEXT_NAMES = ("text", "content", "body", "document", "sentence", "paragraph", "code")
-TERM_NAMES = ("term", "terms", "word", "words", "phrase", "glossary", "text")
+LANGUAGE_NAMES = ("lang", "language", "lang_code", "language_code", "locale")
+TERM_NAMES = tuple(
+    "term terms word words phrase keyword glossary text name begriff begriffe fachbegriff wort "
+    "terme mot término termo termine термин 术语 用語".split()
+)
+GLOSSARY_HEADER = (*TERM_NAMES, "definition", "description", "meaning", "translation", "category")
 EVIDENT_SHARE = 0.8  # Of all characters, for a column with some other name.
 LABEL_CHARACTERS = 12
 SAMPLE_RECORDS = 200
@@ -55,6 +60,10 @@ def is_named_like_text(column: str) -> bool:
     return column.rpartition(".")[2].strip().lower() in TEXT_NAMES
 
 
+def language_column(columns: Iterable[str]) -> str | None:
+    return next((c for c in columns if c.rpartition(".")[2].lower() in LANGUAGE_NAMES), None)
+
+
 def find_column(wanted: str, columns: Iterable[str], name: str) -> str:
     columns = list(columns)
     if (found := _matching(wanted, columns)) is None:
@@ -72,10 +81,11 @@ def with_letters(sample: list[Record]) -> Counter[str]:
 
 
 def term_column(sample: list[Record], name: str) -> str:
-    """The column of a glossary's terms: by its name, else the first with letters but for "id"."""
+    """The column of a glossary's terms: by its name, else the first whose words mostly differ."""
     columns = list(with_letters(sample)) or [evident_text_column(sample, name)]
     named = (c for term in TERM_NAMES for c in columns if c.strip().lower() == term)
-    return next(named, None) or next((c for c in columns if c.lower() != "id"), columns[0])
+    varied = (c for c in columns if 3 * len({row.get(c) for row in sample}) > 2 * len(sample))
+    return next((c for c in chain(named, varied) if c.lower() != "id"), columns[0])
 
 
 def evident_text_column(sample: list[Record], name: str) -> str:

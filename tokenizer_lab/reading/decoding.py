@@ -8,79 +8,75 @@ from pathlib import Path
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.reading.files import FolderProfile, Member, buffered
 from tokenizer_lab.runtime import lazy
 
-# Left free to choose among all that it knows, chardet misreads short Windows-1252 files.
-ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp1256", "cp874"]
-ENCODINGS += ["cp932", "gb18030", "cp949", "cp1250", "cp1254", "cp1255", "koi8-r", "euc-jp"]
-DETECTED_BYTES = 200_000
-WEAK_GUESS = 0.03  # Damaged UTF-8 in other scripts than Latin stays below. Legacy text is above.
-FEW_BYTES = 12  # With no more than this beyond ASCII, a right guess is as weak.
-CHUNK_BYTES = 64 * 1024
-_ASCII = bytes(range(128))
+HEAD_BYTES = 256 * 1024
+WEAK_GUESS = 0.04  # Of the guesses at tiny tables, a fifth were wrong below 0.05, and few above.
+STRAY_SHARE = 0.4  # Of the bytes beyond ASCII. Every code page tried had more that are not UTF-8.
 
 
-class Binary(LabError):
-    """A file is not text. That is an error if it is alone; among other files it is skipped."""
+class NotText(LabError):
+    """A file has no text to read. That is an error if it is alone, and otherwise it is skipped."""
+
+    def __init__(self, message: str, reason: str = "binary") -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
-def is_utf8(data: bytes) -> bool:
-    encoding, confidence = _detected(data)
-    return encoding == "utf-8" and confidence > 0.5
-
-
-def encoding_of(member: Member, chosen: str | None) -> str:
+def encoding_of(head: bytes, name: str, chosen: str | None = None) -> str:
+    """The encoding that was chosen, or else the one that the file's head is found to have."""
     if chosen:
         try:
             b"\0\0\0\0".decode(chosen, "ignore")
         except (LookupError, ValueError):
             raise LabError(f'"{chosen}" is not an encoding. Try utf-8, utf-16 or cp1252.') from None
         return _name(chosen)
-    head = member.stream.peek()[:DETECTED_BYTES]
-    found, confidence = _detected(head)
-    if not found:
-        raise Binary(
-            f"{member.name} is a binary file. Use text, JSON, CSV, Parquet or Arrow. "
+    plain = head.replace(b"\x1b[", b"")  # A terminal's colours would pass for binary.
+    found = lazy.chardet.detect(plain, max_bytes=len(head) + 1, prefer_superset=True)
+    if not found["encoding"]:
+        raise NotText(
+            f"{name} is a binary file. Use text, JSON, CSV, Excel, Parquet or Arrow. "
             "If it is text, set --encoding."
         )
-    # A weak guess is no guess. Reading as UTF-8 then stops at the line that is in doubt.
-    is_weak = confidence < WEAK_GUESS and len(head.translate(None, _ASCII)) > FEW_BYTES
-    return "utf-8" if is_weak else found
+    encoding = _name(found["encoding"])
+    is_ascii = encoding == "cp1252" and head.isascii()  # What follows is most likely UTF-8.
+    # Nothing is read by a doubtful guess. As UTF-8, the file fails at the line that is in doubt.
+    is_doubtful = found["confidence"] < WEAK_GUESS or is_garbled(head, encoding)
+    return "utf-8" if is_ascii or is_doubtful else encoding
+
+
+def is_garbled(data: bytes, encoding: str) -> bool:
+    """Whether the encoding is a code page but the bytes are mostly UTF-8, as in "Ã©"."""
+    beyond_ascii = len(data) - len(data.decode("ascii", "ignore"))
+    stray = len(data) - len(data.decode("utf-8", "ignore").encode())
+    return not encoding.startswith("utf") and stray < STRAY_SHARE * beyond_ascii
 
 
 @contextmanager
 def opened_as_text(
-    member: Member, encoding: str, errors: str | None = None, newline: str | None = None
+    stream: io.BufferedReader,
+    name: str,
+    encoding: str,
+    errors: str | None = None,
+    newline: str | None = None,
 ) -> Iterator[io.TextIOWrapper]:
-    codec, stream = "utf-8-sig" if encoding == "utf-8" else encoding, _LineCounter(member.stream)
+    codec, counter = "utf-8-sig" if encoding == "utf-8" else encoding, _LineCounter(stream)
     try:
-        yield io.TextIOWrapper(stream, codec, errors, newline)
+        yield io.TextIOWrapper(counter, codec, errors, newline)
     except UnicodeError as error:
         ahead = error.object[error.start :] if isinstance(error, UnicodeDecodeError) else b""
-        line = 1 + stream.lines - ahead.count(b"\n")
+        line = 1 + counter.lines - ahead.count(b"\n")
         raise LabError(
-            f"{member.name} is not {encoding} all the way through: see line {line:,}. If it is "
-            "damaged there, go on with --encoding-errors replace. If it has another encoding, "
-            "set --encoding (cp1252 for most Windows files)."
+            f"{name} is not {encoding} all the way through: see line {line:,}. If it is damaged "
+            "there, go on with --encoding-errors replace. If it has another encoding, save it as "
+            "UTF-8, or for a corpus set --encoding (cp1252 for most Windows files)."
         ) from error
 
 
 def read_text(path: Path) -> str:
-    with path.open("rb") as file:
-        member = Member(path.name, buffered(file), FolderProfile(), "")
-        with opened_as_text(member, encoding_of(member, None)) as text:
-            return text.read(limits.LINE_BYTES)
-
-
-def _detected(data: bytes) -> tuple[str | None, float]:
-    found = lazy.chardet.detect(
-        data.replace(b"\x1b[", b""),  # A terminal's colours would pass for binary.
-        max_bytes=max(len(data), 1),
-        include_encodings=["ascii", "utf-8-sig", *ENCODINGS],
-        no_match_encoding="utf-8",
-    )
-    return found["encoding"] and _name(found["encoding"]), found["confidence"]
+    file: io.BufferedReader = io.BufferedReader(io.FileIO(path), HEAD_BYTES)
+    with file, opened_as_text(file, path.name, encoding_of(file.peek(), path.name)) as text:
+        return text.read(limits.LINE_BYTES)
 
 
 def _name(encoding: str) -> str:
@@ -100,6 +96,6 @@ class _LineCounter(io.BufferedIOBase):
         return True
 
     def read1(self, size: int = -1, /) -> bytes:
-        chunk = self._stream.read1(CHUNK_BYTES)
+        chunk = self._stream.read1(HEAD_BYTES)
         self.lines += chunk.count(b"\n")
         return chunk

@@ -5,14 +5,13 @@ import gzip
 import io
 import lzma
 import os
-import shutil
+import re
 import sys
 import tarfile
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -20,6 +19,8 @@ from typing import IO, Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.reading.decoding import HEAD_BYTES
+from tokenizer_lab.reading.formats import BY_ENDING, Is
 from tokenizer_lab.reading.model import Notes
 from tokenizer_lab.runtime import progress
 
@@ -28,7 +29,6 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-HEAD_BYTES = 256 * 1024
 MANY_FILES = 10  # From here on, a file is a document rather than a collection of them.
 # Large dumps are packed with --long=31, a window that zstd takes only when it is told to.
 _open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
@@ -39,8 +39,10 @@ _PACKED = (".zip", ".tar", *COMPRESSED, *_SHORT_FOR)
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
 SOURCE_SUFFIXES = frozenset(
     ".py .pyi .js .jsx .ts .tsx .java .kt .scala .c .h .cc .cpp .hpp .cs .go .rs .rb .php .swift "
-    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue".split()
+    ".sh .sql .lua .r .jl .pl .hs .ml .ex .dart .css .vue .ipynb".split()
 )
+POINTER = b"version https://git-lfs.github.com/spec/"
+_ABOUT_DATA = re.compile(r"(?i)(readme|licen[cs]e|dataset_infos?)(\.\w+)?")
 _DAMAGE = (
     OSError,
     EOFError,
@@ -59,13 +61,23 @@ class FolderProfile:
     files: int = 1
     repository: bool = False
     is_saved_dataset: bool = False  # By `save_to_disk`, which puts notes beside the data.
+    is_tables: bool = False  # It has tables or records, and no more scripts than those.
 
     @classmethod
     def of(cls, names: Sequence[str]) -> "FolderProfile":
         sources = sum(suffix(name.removesuffix(".txt")) in SOURCE_SUFFIXES for name in names)
+        formats = filter(None, (BY_ENDING.get(suffix(unpacked_name(name))) for name in names))
+        is_tables = sum(Is.COLUMNS in format.traits for format in formats) >= max(sources, 1)
         has_state = any(name.rpartition("/")[2] == "state.json" for name in names)
-        is_dataset = has_state and any(map(is_dataset_part, names))
-        return cls(len(names), sources * 3 >= len(names) > 0, is_dataset)
+        is_saved = has_state and any(map(_is_dataset_part, names))
+        return cls(len(names), sources * 3 >= len(names) > 0, is_saved, is_tables)
+
+    def is_about_data(self, name: str, *, by_column: bool) -> bool:
+        """Whether a file only describes or loads the dataset that it stands beside."""
+        if self.is_saved_dataset:
+            return not _is_dataset_part(name)
+        is_note = suffix(name) in SOURCE_SUFFIXES or _ABOUT_DATA.fullmatch(name.rpartition("/")[2])
+        return bool(by_column and self.is_tables and self.files > 1 and is_note)
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,11 @@ class Member:
     name: str
     stream: io.BufferedReader
     folder: FolderProfile
-    format: str  # Its extension, less any for compression.
+
+    @property
+    def ending(self) -> str:
+        """Its extension, less any for compression."""
+        return suffix(unpacked_name(self.name))
 
 
 def suffix(name: str) -> str:
@@ -96,7 +112,15 @@ def is_packed(name: str) -> bool:
     return name.lower().endswith(_PACKED)
 
 
-def is_dataset_part(name: str) -> bool:
+def refuse_pointer(head: bytes, name: str) -> None:
+    if head.startswith(POINTER):
+        raise LabError(
+            f"{name} is only a Git LFS pointer to a file that was never downloaded. Install "
+            'Git LFS, and run "git lfs pull" in the clone.'
+        )
+
+
+def _is_dataset_part(name: str) -> bool:
     return suffix(name) == ".arrow" and not name.rpartition("/")[2].startswith("cache-")
 
 
@@ -142,11 +166,13 @@ def shown(name: str) -> str:
     return name.encode("utf-8", "replace").decode()
 
 
-def members(stream: IO[bytes], name: str, folder: FolderProfile, notes: Notes) -> Iterator[Member]:
+def members(
+    stream: io.BufferedReader, name: str, folder: FolderProfile, notes: Notes
+) -> Iterator[Member]:
     """Yields the file, or each file of an archive. Read each before asking for the next."""
     with explaining_damage(name), _decompressed(stream, name) as unpacked:
         if not is_archive(name):
-            yield Member(name, buffered(unpacked), folder, suffix(unpacked_name(name)))
+            yield Member(name, buffered(unpacked), folder)
             return
         if folder.repository:
             notes.skipped[name] = "archive inside a repository"
@@ -154,12 +180,11 @@ def members(stream: IO[bytes], name: str, folder: FolderProfile, notes: Notes) -
         entries = _zip_entries if suffix(unpacked_name(name)) == ".zip" else _tar_entries
         for inner_name, inner, inner_folder in entries(unpacked, name, notes):
             full_name = f"{name}/{shown(inner_name)}"
-            with explaining_damage(full_name), inner, _decompressed(inner, inner_name) as content:
-                inner_format = suffix(unpacked_name(inner_name))
-                yield Member(full_name, buffered(content), inner_folder, inner_format)
+            with explaining_damage(full_name), inner, _decompressed(inner, full_name) as content:
+                yield Member(full_name, buffered(content), inner_folder)
 
 
-def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
+def unpacks_past(data: bytes, name: str, most_bytes: int) -> bool:
     """Whether the file unpacks to more than `most_bytes`. It stops there, and keeps nothing."""
 
     def is_endless(content: IO[bytes]) -> bool:
@@ -172,13 +197,11 @@ def unpacks_past(stream: IO[bytes], name: str, most_bytes: int) -> bool:
     with explaining_damage(name):
         room = most_bytes
         if is_archive(name) and unpacked_name(name) != name:  # Listing it would unpack it all.
-            if is_endless(_decompressed(stream, name)):
+            if is_endless(_decompressed(in_memory(data), name)):
                 return True
             most_bytes = room
-            stream.seek(0)
-        return any(
-            is_endless(each.stream) for each in members(stream, name, FolderProfile(), Notes())
-        )
+        found = members(in_memory(data), name, FolderProfile(), Notes())
+        return any(is_endless(each.stream) for each in found)
 
 
 @contextmanager
@@ -190,21 +213,6 @@ def explaining_damage(name: str) -> Iterator[None]:
             f"{name} can't be read ({first_line(error)}). Check that it is whole, and that its "
             "extension matches its format."
         ) from error
-
-
-@contextmanager
-def seekable(stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """The stream itself if it is a plain file, or a temporary copy if it is being unpacked."""
-    with ExitStack() as stack:
-        raw: Any = stream
-        while isinstance(raw, io.BufferedReader):
-            raw = raw.raw
-        if not isinstance(raw, io.RawIOBase | io.BytesIO):
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(stream, copy)
-            stream = copy
-            stream.seek(0)
-        yield stream
 
 
 _Entries = Iterator[tuple[str, IO[bytes], FolderProfile]]
@@ -273,11 +281,17 @@ def unpacked_name(name: str) -> str:
     return name.rpartition(".")[0] if suffix(name) in COMPRESSED else name
 
 
-def _decompressed(stream: IO[bytes], name: str) -> Any:
+def _decompressed(stream: Any, name: str) -> Any:
+    if is_packed(name):  # Or it would only be said to be damaged.
+        refuse_pointer(stream.peek(len(POINTER)), name)
     opener = COMPRESSED.get(_SHORT_FOR.get(suffix(name), suffix(name)))
     return opener(stream) if opener else stream
 
 
-def buffered(stream: Any, head_bytes: int = HEAD_BYTES) -> io.BufferedReader:
+def buffered(stream: Any) -> io.BufferedReader:
     """The stream with a buffer so large that one `peek` shows the whole head."""
-    return io.BufferedReader(stream, head_bytes)
+    return io.BufferedReader(stream, HEAD_BYTES)
+
+
+def in_memory(data: bytes) -> io.BufferedReader:
+    return buffered(io.BytesIO(data))

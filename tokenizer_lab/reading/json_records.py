@@ -2,21 +2,19 @@
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
-from typing import Any, TextIO
+from collections.abc import Collection, Generator, Iterable, Iterator
+from itertools import chain, islice, zip_longest
+from typing import Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.reading.columns import SAMPLE_RECORDS, is_named_like_text
 from tokenizer_lab.reading.passages import too_long
-from tokenizer_lab.reading.records import Record, TooDeep, flattened, lines_of
+from tokenizer_lab.reading.records import Record, Source, flattened
 
 # An integer of thousands of digits is too long to convert, and its digits are all that is needed.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
-_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+(?:"\s*+:?|\\?\Z)|[\[\]{}]', re.DOTALL)
-_BETWEEN = re.compile(r"[\s,]*")
+_BETWEEN = re.compile(r"[\s,:]*")
 _CUT_SHORT_WITHIN = 12  # Characters from the end of a chunk, where an error may be only the cut.
 
 
@@ -26,88 +24,163 @@ def first_record(head: str) -> Record | None:
     try:
         is_lines = lines[0].startswith("{") and lines[-1].lstrip()[:1] in ("{", "")
         return flattened(_DECODER.decode(lines[0])) if is_lines else None
-    except RecursionError:
-        raise TooDeep from None
     except ValueError:
         return None
 
 
-def read_json(text: TextIO, name: str) -> Iterator[Record]:
-    """The records of a JSON list, of an object around such a list, or of values in a row."""
-    head = text.read(limits.MB)
-    first, _, rest = head.lstrip().partition("\n")
-    with suppress(ValueError, RecursionError):
-        if rest.strip() and _DECODER.decode(first) is not None:
-            lines = (head + text.readline(limits.LINE_BYTES)).split("\n")
-            return read_json_lines(chain(lines, lines_of(text, name)), name)
-    return map(flattened, _values(head, _start_of_records(head), text, name))
-
-
-def read_json_lines(lines: Iterable[str], name: str) -> Iterator[Record]:
-    for number, line in enumerate(lines, 1):
+def read_json_lines(source: Source) -> Iterator[Record]:
+    for number, line in enumerate(source.lines(), 1):
         try:
             if line.strip():
                 yield flattened(_DECODER.decode(line))
-        except RecursionError:
-            raise TooDeep from None
-        except ValueError:
+        except json.JSONDecodeError:
             raise LabError(
-                f"Line {number:,} of {name} is not JSON. JSON Lines holds one whole record a "
-                "line: mend or remove that line, or name the file .json if it is one list."
+                f"Line {number:,} of {source.name} is not JSON. JSON Lines holds one whole record "
+                "a line: mend or remove that line, or name the file .json if it is one list."
             ) from None
 
 
-def _start_of_records(head: str) -> int:
-    """Just inside the outermost list that holds the most text. 0 if the records are in no list."""
-    characters: Counter[int] = Counter()
-    depth = start = list_depth = 0
-    for count, token in enumerate(_TOKEN.finditer(head)):
-        if not depth and count:
-            return 0
-        if token[0] in "[{":
-            depth += 1
-            if depth > limits.NESTING:
-                raise TooDeep
-            if token[0] == "[" and not start:
-                start, list_depth = token.end(), depth
-            characters[start] += token[0] == "["
-        elif token[0] in "]}":
-            start, depth = (start if depth != list_depth else 0), depth - 1
-        elif not token[0].endswith(":"):
-            characters[start] += len(token[0]) - 2
-    return start or max(characters, key=characters.__getitem__, default=0)
+def read_json(source: Source) -> Iterator[Record]:
+    """The records of a list, of all the lists in an object, of a table, or of values in a row."""
+    parser = _Parser(source)
+    are_records = parser.opens_with_a_record()
+    while start := parser.next_character():
+        if start == "[":
+            yield from map(flattened, _numbered(parser.items()))
+        elif start == "{" and not are_records:
+            rest = yield from parser.listed_records()
+            if not parser.has_listed or any(map(is_named_like_text, rest)):
+                yield from map(flattened, _rows(rest))
+        else:
+            yield flattened(parser.value())
 
 
-def _values(buffer: str, start: int, text: TextIO, name: str) -> Iterator[Any]:
-    """Those of the list that begins before `start`, or all of the text's."""
-    position, is_whole_file, at_end = start, not buffer[: max(start - 1, 0)].strip(), False
-    while True:
-        position = _BETWEEN.match(buffer, position).end()  # type: ignore[union-attr]
-        if start and buffer.startswith("]", position):
-            if is_whole_file and (buffer[position + 1 :] + text.read(limits.MB)).strip():
-                raise _invalid(name, "there is more after its list")
-            return
+def _numbered(items: Iterator[Any]) -> Iterator[Any]:
+    """The items of a list. Where they are the rows of a table, their cells get names."""
+    top = list(islice(items, SAMPLE_RECORDS))
+    widths = {len(item) if isinstance(item, list) else 0 for item in top}
+    is_table = len(widths) == 1 and min(widths) > 1 and not isinstance(top[0][0], dict)
+    for item in chain(top, items):
+        is_row = is_table and isinstance(item, list)
+        yield {f"column {n}": cell for n, cell in enumerate(item, 1)} if is_row else item
+
+
+def _rows(table: dict[str, Any]) -> Iterable[Any]:
+    """The rows of an object in any of the forms of pandas' `to_json` and `to_dict`, or itself."""
+    match table:
+        case {"columns": [*names], "data": [*rows]} if all(type(row) is list for row in rows):
+            return (dict(zip(map(str, names), row, strict=False)) for row in rows)
+    if table and all(isinstance(value, dict) for value in table.values()):
+        inner = dict.fromkeys(chain.from_iterable(table.values()))
+        is_full = 2 * sum(map(len, table.values())) > len(table) * len(inner) > len(inner)
+        if (is_full or _are_numbers(inner)) and _as_columns(table) > _as_columns(inner):
+            return ({name: cells.get(row) for name, cells in table.items()} for row in inner)
+        if is_full:
+            return table.values()
+    if _are_numbers(table):
+        return table.values()
+    lists = {key: items for key, items in table.items() if isinstance(items, list)}
+    if not lists or any(map(is_named_like_text, flattened(table | dict.fromkeys(lists)))):
+        return [table]
+    are_alike = len(lists) > 1 and len(set(map(len, lists.values()))) == 1
+    if are_alike or any(map(is_named_like_text, lists)):
+        return (dict(zip(lists, row, strict=True)) for row in zip_longest(*lists.values()))
+    return _numbered(chain.from_iterable(lists.values()))
+
+
+def _is_record(value: dict[str, Any]) -> bool:
+    """Whether an object's text is its own, and not that of the lists in it."""
+    own = sum(len(item) for item in value.values() if isinstance(item, str))
+    is_most = 2 * own > sum(map(len, flattened(value).values())) and not _are_numbers(value)
+    return is_most or isinstance(value.get("text"), str)
+
+
+def _are_numbers(keys: Collection[str]) -> bool:
+    return all(map(str.isdigit, keys))
+
+
+def _as_columns(keys: Collection[str]) -> tuple[bool, bool, int]:
+    """How much one side of a table looks like its columns. Higher is more."""
+    return any(map(is_named_like_text, keys)), not _are_numbers(keys), -len(keys)
+
+
+class _Parser:
+    """Steps through the outer lists and objects of a file, and parses each value in them whole."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._buffer, self._position = source, "", 0
+        self._held = 0  # Characters parsed since the last record was given away.
+        self.has_listed = False
+
+    def opens_with_a_record(self) -> bool:
+        self.next_character()
         try:
-            value, end = _DECODER.raw_decode(buffer, position)
-            if at_end or end < len(buffer) - _CUT_SHORT_WITHIN:  # A number could go on.
-                yield value
-                position = end
-                continue
-        except RecursionError:
-            raise TooDeep from None
-        except json.JSONDecodeError as error:
-            if at_end and not start and position == len(buffer):
-                return
-            is_cut = error.pos >= len(buffer) - _CUT_SHORT_WITHIN or "Unterminated" in error.msg
-            if at_end or not is_cut:
-                near = buffer[max(error.pos - 20, 0) : error.pos + 20]
-                raise _invalid(name, f"{error.msg.removesuffix(' at')}, near {near!r}") from None
-        buffer, position = buffer[position:], 0
-        if len(buffer) > limits.LINE_BYTES:
-            raise too_long(name)
-        more = text.read(max(limits.MB, len(buffer)))
-        buffer, at_end = buffer + more, not more
+            first, end = _DECODER.raw_decode(self._buffer, self._position)
+        except json.JSONDecodeError:  # It is longer than a chunk.
+            return False
+        return isinstance(first, dict) and bool(self._buffer[end:].strip() or _is_record(first))
 
+    def listed_records(self, depth: int = 0) -> Generator[Record, None, dict[str, Any]]:
+        """Yields the records in an object's lists, at any depth. Returns the rest of the object."""
+        if depth > limits.NESTING:
+            raise RecursionError
+        rest: dict[str, Any] = {}
+        for key in map(str, self._kept(self.items("}"))):
+            start = self.next_character()
+            # In pandas' forms, a number names a row or a cell, and the schema lists no records.
+            if start == "{" and not key.isdigit() and key != "schema":
+                rest[key] = yield from self.listed_records(depth + 1)
+            elif start == "[" and not (key.isdigit() and depth):
+                for item in self._kept(self.items()):
+                    if isinstance(item, dict):
+                        self.has_listed, self._held = True, 0
+                        yield flattened(item)
+                    else:
+                        rest.setdefault(key, []).append(item)
+            else:
+                rest[key] = self.value()
+        return rest
 
-def _invalid(name: str, why: str) -> LabError:
-    return LabError(f"{name} is not valid JSON ({why}). Export it again.")
+    def items(self, closing: str = "]") -> Iterator[Any]:
+        """The items of the list that opens here, or the keys of the object."""
+        self._position += 1
+        while self.next_character() != closing:
+            yield self.value()
+        self._position += 1
+
+    def next_character(self) -> str:
+        """The start of the next value or bracket. Empty at the end of the file."""
+        while True:
+            self._position = _BETWEEN.match(self._buffer, self._position).end()  # type: ignore[union-attr]
+            if self._position < len(self._buffer) or not self._read_on():
+                return self._buffer[self._position : self._position + 1]
+
+    def value(self) -> Any:
+        is_last = False
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._position)
+                if is_last or end < len(self._buffer) - _CUT_SHORT_WITHIN:  # A number could go on.
+                    self._position, self._held = end, self._held + end - self._position
+                    return value
+            except json.JSONDecodeError as error:
+                is_near_the_end = error.pos >= len(self._buffer) - _CUT_SHORT_WITHIN
+                if is_last or not (is_near_the_end or "Unterminated" in error.msg):
+                    near = self._buffer[max(error.pos - 20, 0) : error.pos + 20]
+                    why = f"{error.msg.removesuffix(' at')}, near {near!r}"
+                    raise self._source.damaged("valid JSON", why) from None
+            is_last = not self._read_on()
+
+    def _kept(self, items: Iterator[Any]) -> Iterator[Any]:
+        for item in items:
+            if self._held > limits.IN_MEMORY_BYTES:
+                raise self._source.too_large()
+            yield item
+
+    def _read_on(self) -> bool:
+        kept = self._buffer[self._position :]
+        if len(kept) > limits.LINE_BYTES:
+            raise too_long(self._source.name)
+        more = self._source.text.read(max(limits.MB, len(kept)))
+        self._buffer, self._position = kept + more, 0
+        return bool(more)

@@ -11,6 +11,8 @@ from tokenizer_lab.errors import LabError
 Kind = Literal["language", "code", "domain"]
 KINDS: tuple[Kind, ...] = ("language", "code", "domain")
 NAME_CHARACTERS = 60
+NO_LANGUAGE = "(none)"  # The language of a record whose language column is empty.
+NOT_LANGUAGES = {NO_LANGUAGE, *"NaN NA N/A n/a null NULL None none und unknown Unknown ? -".split()}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Corpus:
     kind: Kind = "language"
     held_out: Path | None = None
     glossary: Path | None = None
+    glossary_column: str | None = None
     parallel: str | None = None
     encoding: str | None = None
     encoding_errors: Literal["replace"] | None = None
@@ -115,6 +118,7 @@ class Notes:
     text_columns: dict[str, int] = field(default_factory=dict)
     language_columns: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)  # Other columns that hold words.
+    languages: dict[str, int] = field(default_factory=dict)  # Records with each value.
     skipped_records: dict[str, int] = field(default_factory=dict)  # By `Skip`.
     replaced_characters: int = 0
     skipped: dict[str, str] = field(default_factory=dict)  # File or folder -> why.

@@ -33,6 +33,12 @@ class Language:
     code: str
     path: str
     sha256: str
+    also: str = ""  # Its other codes, such as that of two letters.
+    subset: str = ""  # Its name in FineWeb 2, which is that of the main variety of a group.
+
+    def is_called(self, name: str) -> bool:
+        names = self.name, self.code, self.subset, self.subset[:3], *self.also.split()
+        return name.strip().lower() in map(str.lower, filter(None, names))
 
 
 @functools.cache
@@ -43,9 +49,8 @@ def languages() -> dict[str, Language]:
 
 def find(name: str) -> Language:
     """The language with this English name or code, in any letter case."""
-    wanted = {"zho": "zho-cn"}.get(name.strip().lower(), name.strip().lower())
     for language in languages().values():
-        if wanted in (language.name.lower(), language.code.lower()):
+        if language.is_called(name):
             return language
     raise unknown_name("NTREX language", name, languages())
 

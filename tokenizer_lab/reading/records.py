@@ -1,26 +1,57 @@
-"""A record of any format as a dictionary of strings, and the lines that records come in."""
+"""What the reader of a format is given, and the records of strings that it gives back."""
 
+import io
 import math
-from collections.abc import Iterator
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise, zip_longest
+from typing import Any, TextIO, TypeVar
 
 from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError, first_line
 from tokenizer_lab.reading.passages import too_long
 
+T = TypeVar("T")
 Record = dict[str, str]
 
 NAME_CHARACTERS = 500  # Each nested field repeats its parent's name.
 _MEDIA = ("image", "audio", "video", "file", "input_")
 
 
-class TooDeep(Exception):
-    """A record is nested past the limit."""
+@dataclass
+class Source:
+    """One open file. A reader takes either its `stream` or its `text`."""
+
+    name: str
+    stream: io.BufferedReader
+    text: TextIO
+    header: Sequence[str] = ()  # Names by which to know a table's header, if it is not a corpus.
+    places: int = 1  # From which to take records in turns, where the format allows it.
+    wanted: Sequence[str] = ()  # The only columns that are needed, as soon as that is known.
+    declared: Sequence[str] = ()  # The columns of text, set by a reader that has a schema.
+
+    def lines(self) -> Iterator[str]:
+        while line := self.text.readline(limits.LINE_BYTES + 1):
+            if len(line) > limits.LINE_BYTES:
+                raise too_long(self.name)
+            yield line
+
+    def damaged(self, what: str, why: object) -> LabError:
+        cause = first_line(why) if isinstance(why, Exception) else why
+        return LabError(f"{self.name} is not {what} ({cause}). Export it again.")
+
+    def too_large(self) -> LabError:
+        limit = limits.readable_size(limits.IN_MEMORY_BYTES)
+        return LabError(
+            f"{self.name} has to be read whole, and is over the limit of {limit} for that. "
+            "Save it as JSON Lines or CSV."
+        )
 
 
 def flattened(value: Any, key: str = "", depth: int = 0) -> Record:
     """{"a": {"b": "x"}, "c": [{"d": "y"}, {"d": "z"}]} -> {"a.b": "x", "c.d": "y\\nz"}."""
     if depth > limits.NESTING:
-        raise TooDeep
+        raise RecursionError
     if isinstance(value, dict):
         record: Record = {}
         for inner, item in value.items():
@@ -39,11 +70,15 @@ def flattened(value: Any, key: str = "", depth: int = 0) -> Record:
     return {key or "text": str(value)} if is_text else {}
 
 
-def lines_of(text: TextIO, name: str) -> Iterator[str]:
-    while line := text.readline(limits.LINE_BYTES + 1):
-        if len(line) > limits.LINE_BYTES:
-            raise too_long(name)
-        yield line
+def stretches(count: int, places: int) -> list[range]:
+    """(5, 2) -> [range(0, 2), range(2, 5)]."""
+    ends = sorted({count * place // places for place in range(places + 1)})
+    return [range(start, end) for start, end in pairwise(ends)]
+
+
+def in_turns(parts: Iterable[Iterable[T]]) -> Iterator[T]:
+    """["ab", "cde"] -> a, c, b, d, e."""
+    return (item for item in chain.from_iterable(zip_longest(*parts)) if item is not None)
 
 
 def _said(part: Any) -> Any:

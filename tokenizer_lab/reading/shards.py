@@ -6,7 +6,7 @@ import os
 import re
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -14,16 +14,16 @@ from typing import NamedTuple, Protocol
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, folded
-from tokenizer_lab.reading import decoding, files
+from tokenizer_lab.reading import files
+from tokenizer_lab.reading.extracting import Purpose, Reading
 from tokenizer_lab.reading.files import FolderProfile, Member
-from tokenizer_lab.reading.formats import FORMATS, JSON_LINES, TEXT, Purpose, Reading
+from tokenizer_lab.reading.formats import BY_ENDING, JSON_LINES
 from tokenizer_lab.reading.model import Corpus, Notes, Passage
 from tokenizer_lab.runtime import lazy
 
 SHARD_BYTES = 16 * limits.MB
 SHARD_FILES = 2000
 SMALL_FILE_BYTES = 8 * 1024  # To open one and find its encoding takes longer than to count it.
-_BY_RANGE = (TEXT, JSON_LINES)
 _ONE_AT_A_TIME = threading.Lock()  # Threads that open small files mostly pass the GIL around.
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
@@ -67,7 +67,7 @@ class Shard:
                     raise LabError(f"{name} changed while it was being read. Try again.")
 
     def _small_files(self) -> dict[Stamp, bytes]:
-        """Those that one call to the detector finds to be UTF-8 together, as nearly always."""
+        """Their bytes, if all of them are UTF-8, as nearly always."""
         found, root = {}, str(self.root)
         if self.folder.files < files.MANY_FILES or self.reading.encoding not in (None, "utf-8"):
             return {}
@@ -79,7 +79,10 @@ class Shard:
                     # One that has changed goes the usual way, which says so.
                     if len(data) == stamp.size and not _CONTROL_BYTE.search(data):
                         found[stamp] = data
-        return found if found and decoding.is_utf8(b"\n".join(found.values())) else {}
+        with suppress(UnicodeDecodeError):
+            b"\n".join(found.values()).decode()
+            return found
+        return {}
 
     def _read_range(
         self, path: Path, name: str, start: int, end: int, notes: Notes
@@ -87,23 +90,17 @@ class Shard:
         whole, found = replace(self, byte_range=None), Notes()
         with closing(whole.read(found)) as head:
             next(head, None)  # The start of the file decides how every range is read.
-        format, encoding = (next(iter(each), "") for each in (found.formats, found.encodings))
-        if format not in _BY_RANGE or encoding.startswith(("utf-16", "utf-32")):
-            yield from whole.read(notes) if start == 0 else ()  # Its lines can't be found.
+        if not (settled := self.reading.for_parts(found)):
+            yield from whole.read(notes) if start == 0 else ()
             return
-        columns, by = tuple(found.text_columns), next(iter(found.language_columns), None)
-        settled = replace(
-            self.reading, encoding=encoding, text_columns=columns, language_column=by, format=format
-        )
         start, end, own = _line_start(path, start), _line_start(path, end), Notes()
         with lazy.pyarrow.OSFile(str(path)) as file:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
-            yield from settled.passages(Member(label, stream, FolderProfile(), ""), own)
-        once, replaced = found if start == 0 else Notes(), own.replaced_characters
-        notes.update(
-            replace(once, skipped_records=own.skipped_records, replaced_characters=replaced)
-        )
+            yield from settled.passages(Member(label, stream, FolderProfile()), own)
+        counted = ("skipped_records", "replaced_characters", "languages")
+        once = found if start == 0 else Notes()
+        notes.update(replace(once, **{name: getattr(own, name) for name in counted}))
 
 
 def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TEXT) -> list[Shard]:
@@ -130,7 +127,7 @@ def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TE
 
 
 def _is_read_by_range(name: str) -> bool:
-    return not files.is_packed(name) and FORMATS.get(files.suffix(name), TEXT) in _BY_RANGE
+    return not files.is_packed(name) and BY_ENDING.get(files.suffix(name)) in (None, JSON_LINES)
 
 
 def language_key(language: str | None) -> str | None:

@@ -1,16 +1,16 @@
 """Reads the start of an upload that is not stored yet, to show how it will be read."""
 
-import io
 from dataclasses import dataclass, field
-from itertools import islice
 
+from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import files
 from tokenizer_lab.reading.columns import AmbiguousColumn
-from tokenizer_lab.reading.formats import TEXT, Reading
+from tokenizer_lab.reading.extracting import TEXT, Reading
 from tokenizer_lab.reading.model import Kind, Notes
 
 PASSAGES = 500
+PASSAGES_FOR_LANGUAGES = 100_000  # A table is often sorted by language.
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,21 @@ class Sniffed:
 
 def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
     notes, alone = Notes(), files.FolderProfile.of([name])
+    most = PASSAGES_FOR_LANGUAGES if reading.language_column else PASSAGES
     try:
-        most_bytes = 20 * len(content)
-        if files.is_archive(name) and files.unpacks_past(io.BytesIO(content), name, most_bytes):
+        if files.is_archive(name) and files.unpacks_past(content, name, 20 * len(content)):
             return Sniffed()
-        for member in files.members(io.BytesIO(content), name, alone, notes):
+        for member in files.members(files.in_memory(content), name, alone, notes):
             if member.folder.repository:
                 return Sniffed("code", Notes(formats={TEXT: 1}))
-            if first := list(islice(reading.passages(member, notes), PASSAGES)):
-                opening = b"".join(p.text[:300] for p in first[:5])[:300].decode("utf-8", "ignore")
-                is_whole = len(first) < PASSAGES and member.folder.files == 1
-                return Sniffed("language", notes, opening, is_whole)
+            opening, size = b"", 0
+            for count, passage in enumerate(reading.passages(member, notes), 1):
+                opening, size = opening + passage.text[: 300 - len(opening)], size + passage.size
+                if count == most or size > 4 * limits.LINE_BYTES:
+                    return Sniffed("language", notes, opening.decode("utf-8", "ignore"))
+            if opening:
+                is_whole = member.folder.files == 1
+                return Sniffed("language", notes, opening.decode("utf-8", "ignore"), is_whole)
     except LabError as error:
         if isinstance(error, AmbiguousColumn):
             notes.columns = dict.fromkeys(map(files.shown, error.columns), 1)

@@ -1,33 +1,69 @@
-"""CSV and TSV -> records, with any usual separator, and titles or empty rows above the header."""
+"""CSV, TSV and workbooks -> records, with titles or empty rows above the header."""
 
 import csv
+import io
+import json
 import re
+import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice, pairwise
-from typing import Any, TextIO
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.reading.columns import SAMPLE_RECORDS, TERM_NAMES, TEXT_NAMES
+from tokenizer_lab.reading.columns import GLOSSARY_HEADER, SAMPLE_RECORDS, TEXT_NAMES
 from tokenizer_lab.reading.passages import too_long
-from tokenizer_lab.reading.records import Record, lines_of
+from tokenizer_lab.reading.records import Record, Source
+from tokenizer_lab.runtime import child, progress
 
-GLOSSARY_HEADER = (*TERM_NAMES, "definition", "description", "meaning", "translation")
 TITLE_ROWS = 10
 HEAD_LINES = 5 * SAMPLE_RECORDS
 _CELL = r'(?:"[^"]*+(?:""[^"]*+)*+"|[^\t"]*+)'
 _AS_A_WRITER_QUOTES = re.compile(rf"{_CELL}(?:\t{_CELL})*+\n?")
+# The library gives every cell of a sheet's rectangle memory, and ends its process if there is none.
+_READ_SHEETS = """
+import contextlib, json, sys, python_calamine
+with contextlib.suppress(ImportError, ValueError):
+    import resource
+    resource.setrlimit(resource.RLIMIT_AS, (%d, resource.getrlimit(resource.RLIMIT_AS)[1]))
+
+def shown(cell):
+    return format(cell, ".15g") if isinstance(cell, float) else str(cell)
+
+book = python_calamine.CalamineWorkbook.from_filelike(sys.stdin.buffer)
+for sheet in book.sheets_metadata:
+    if sheet.visible == python_calamine.SheetVisibleEnum.Visible:
+        rows = book.get_sheet_by_name(sheet.name).to_python()
+        print(json.dumps([list(map(shown, row)) for row in rows if set(row) != {""}]))
+"""
 
 
-def read_table(
-    text: TextIO, name: str, expected: Sequence[str] = TEXT_NAMES, *, guess_header: bool = True
-) -> Iterator[Record]:
-    """The table's rows as records, headed by a row with an `expected` name or with short cells."""
+def read_workbook(source: Source) -> Iterator[Record]:
+    """The rows of every sheet that is not hidden, each under its own header."""
+    data = source.stream.read(limits.IN_MEMORY_BYTES + 1)
+    size = len(data)
+    with suppress(zipfile.BadZipFile, ValueError, RuntimeError):  # An .xls is no zip.
+        size = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
+    if size > limits.IN_MEMORY_BYTES:
+        raise source.too_large()
+    script = _READ_SHEETS % limits.WORKBOOK_MEMORY_BYTES
+    ending = child.run(script, data, lambda _: progress.stop_if_cancelled())
+    if ending.output is None:
+        why = ending.reason.rpartition(": ")[2][:160]
+        if "memory" in ending.log.lower():
+            why = f"its cells need over {limits.readable_size(limits.WORKBOOK_MEMORY_BYTES)}"
+        raise LabError(f"{source.name} can't be read as a workbook ({why}). Save it as CSV.")
+    for sheet in ending.output.splitlines():
+        yield from _headed(json.loads(sheet), source)
+
+
+def read_table(source: Source, separators: str = ",;\t|") -> Iterator[Record]:
+    """The rows of a text table, with whichever of the `separators` fits it best."""
     csv.field_size_limit(limits.LINE_BYTES)
-    lines = lines_of(text, name)
+    lines, expected = source.lines(), source.header or TEXT_NAMES
     head = list(islice(lines, HEAD_LINES))
-    separators = "\t,;|" if ".tsv" in name.lower() else ",;\t|"
     dialects: list[dict[str, Any]] = [
         {"delimiter": separator, "quoting": quoting, "strict": True}
         | {"skipinitialspace": _has_spaced_header(head, separator, expected)}
@@ -35,63 +71,59 @@ def read_table(
         for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE)
     ]
     dialect = max(dialects, key=lambda dialect: _fit(head, dialect, expected))
-    reader: Iterator[list[str]] = csv.reader(chain(head, lines), **dialect)
+    rows: Iterator[list[str]] = csv.reader(chain(head, lines), **dialect)
     if dialect["delimiter"] == "\t" and not dialect["skipinitialspace"]:
         plain = [row for line in head if _has_content(row := line.split("\t"))]
-        if width := len(_header(plain, expected)[0]):
-            quoted = dialect | {"quoting": csv.QUOTE_MINIMAL}
-            reader = _tab_separated(chain(head, lines), width, quoted)
+        rows = _tab_separated(chain(head, lines), len(_header(plain, expected)[0]))
     try:
-        rows = filter(_has_content, reader)
-        top = list(islice(rows, SAMPLE_RECORDS))
-        header, first_data_row = _header(top, expected, guess_header)
-        for row in chain(top[first_data_row:], rows):
-            if _has_content(row[len(header) :]):
-                if len(header) > 1:
-                    raise csv.Error(f'the row that starts "{row[0][:30]}" has too many cells')
-                row = [dialect["delimiter"].join(row)]
-            yield dict(zip(header, row, strict=False))
+        yield from _headed(rows, source, dialect["delimiter"])
     except csv.Error as error:
         if "field limit" in str(error):
-            raise too_long(name) from None
+            raise too_long(source.name) from None
         raise LabError(
-            f"{name} is not a well-formed table ({error}). Put quotes around text that holds "
-            "the separator, or save the file as .txt."
+            f"{source.name} is not a well-formed table ({error}). Put quotes around text that "
+            "holds the separator, or save the file as .txt."
         ) from None
 
 
-def _tab_separated(
-    lines: Iterator[str], width: int, dialect: dict[str, Any]
-) -> Iterator[list[str]]:
-    """Many such files have no quoting, so a quote is text. The first telling quotes settle it."""
-    while window := list(islice(lines, HEAD_LINES)):
-        if votes := _votes_for_quoting(window, width):
-            could_be = any(votes) or width == 1  # With one column, every line is like a row.
-            is_quoted = all(votes) or (could_be and _parses(window, width, dialect))
-            settled: dict[str, Any] = {} if is_quoted else {"quoting": csv.QUOTE_NONE}
-            yield from csv.reader(chain(window, lines), **dialect | settled)
-        else:
-            yield from csv.reader(window, **dialect)
+def _headed(rows: Iterable[list[str]], source: Source, separator: str = "") -> Iterator[Record]:
+    rows, is_glossary = filter(_has_content, rows), source.header == GLOSSARY_HEADER
+    top = list(islice(rows, SAMPLE_RECORDS))
+    if is_glossary and len(top) == 1:  # Its terms stand side by side.
+        top = [[cell] for cell in top[0]]
+    header, first_data_row = _header(top, source.header or TEXT_NAMES)
+    for row in chain(top[first_data_row:], rows):
+        if _has_content(row[len(header) :]):
+            if len(header) == 1:
+                row = [separator.join(row)]
+            elif not is_glossary:
+                raise csv.Error(f'the row that starts "{row[0][:30]}" has too many cells')
+        yield dict(zip(header, row, strict=False))
 
 
-def _parses(lines: list[str], width: int, dialect: dict[str, Any]) -> bool:
-    try:
-        return all(len(row) <= width for row in csv.reader(lines, **dialect))
-    except csv.Error as error:
-        return "end of data" in str(error) and len(lines) == HEAD_LINES
-
-
-def _votes_for_quoting(lines: list[str], width: int) -> list[bool]:
-    """A writer doubles quotes inside a cell, may quote every cell, and lets cells span lines."""
-    filled, votes = [line for line in lines if line.strip()], []
-    for line, following in pairwise([*filled, *filled[-1:]]):
+def _tab_separated(lines: Iterator[str], width: int) -> Iterator[list[str]]:
+    """Many such files have no quoting, so that a quote is text. The first quotes settle it."""
+    for line in lines:
         if '"' in line:
-            is_row = line.count("\t") + 1 == width
-            if not _AS_A_WRITER_QUOTES.fullmatch(line):
-                votes.append(not is_row or following.count("\t") + 1 != width)
-            elif '""' in line or not is_row or line.count('"') == 2 * width:
-                votes.append(True)
-    return votes
+            window = [line, *islice(lines, HEAD_LINES)]
+            quoting: Any = csv.QUOTE_MINIMAL if _is_quoted(window, width) else csv.QUOTE_NONE
+            yield from csv.reader(chain(window, lines), "excel-tab", quoting=quoting, strict=True)
+        else:
+            yield line.removesuffix("\n").split("\t")
+
+
+def _is_quoted(lines: list[str], width: int) -> bool:
+    """Whether the quotes stand as a CSV writer puts them, and it had a reason to."""
+    are_rows = all(line.count("\t") + 1 == width for line in lines if line.strip())
+    if are_rows and width > 1 and lines[0].count('"') != 2 * width:
+        text = "".join(lines)
+        is_for_commas = "," in text and "," not in "".join(text.split('"')[::2])  # As in Excel.
+        has_reason = '""' in text or is_for_commas
+        return has_reason and all(map(_AS_A_WRITER_QUOTES.fullmatch, lines[:HEAD_LINES]))
+    try:  # It quotes every cell, or cells that hold tabs or line ends.
+        return all(len(row) <= width for row in csv.reader(lines, "excel-tab", strict=True))
+    except csv.Error as error:
+        return "end of data" in str(error) and len(lines) > HEAD_LINES
 
 
 def _fit(
@@ -120,20 +152,23 @@ def _has_spaced_header(head: list[str], separator: str, expected: Sequence[str])
     return False
 
 
-def _header(
-    rows: list[list[str]], expected: Sequence[str], guess: bool = True
-) -> tuple[list[str], int]:
+def _header(rows: list[list[str]], expected: Sequence[str]) -> tuple[list[str], int]:
     """The column names, and the index of the first row of data."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(filled).most_common(1)[0][0] if rows else 0
     top = range(min(len(rows), TITLE_ROWS))
     named = [i for i in top if any(cell.strip().lower() in expected for cell in rows[i])]
     wide = [i for i in top if filled[i] >= usual]
+    if expected == GLOSSARY_HEADER:  # Further down, "word" or "name" is a term.
+        named = [i for i in named if i <= min(wide, default=0) + (usual == 1)]
     index = next(iter([i for i in named if i in wide] or named or wide), 0)
     cells = [cell.strip() for cell in rows[index]] if rows else []
-    is_prose = any(len(cell) > 40 or cell.rstrip('"”').endswith(tuple(".!?。")) for cell in cells)
-    if not named and (is_prose or not guess):
-        return [f"column {number}" for number in range(1, len(cells) + 1)], index  # No header.
+    is_data = any(len(cell) > 40 or cell.rstrip('"”').endswith(tuple(".!?。")) for cell in cells)
+    if expected == GLOSSARY_HEADER:  # Terms are as short as names are, but definitions are not.
+        phrases = [any(" " in cell.strip() for cell in row[1:]) for row in rows[index:]]
+        is_data |= any(phrases[:1]) or 2 * sum(phrases) < len(phrases)
+    if is_data and not named:
+        return [f"column {number}" for number in range(1, len(cells) + 1)], index
     header: list[str] = []
     for number, cell in enumerate(cells, 1):
         header.append(cell if cell and cell not in header else f"{cell or 'column'} {number}")

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import chardet, filelock, huggingface_hub, jinja2, pandas, pooch, pyarrow, pydantic, regex
-    import requests, sentencepiece, tokenizers, tomlkit
+    import nbformat, requests, sentencepiece, tokenizers, tomlkit
     from pyarrow import parquet
     from pygments import lexers
     from sentencepiece import sentencepiece_model_pb2
+    from warcio import archiveiterator
 
 _PACKAGES = {
+    "archiveiterator": "warcio.",
     "parquet": "pyarrow.",
     "lexers": "pygments.",
     "sentencepiece_model_pb2": "sentencepiece.",

@@ -9,15 +9,17 @@ import streamlit as st
 
 from tokenizer_lab.errors import listing, numbered
 from tokenizer_lab.reading import catalogue
-from tokenizer_lab.reading.decoding import ENCODINGS
-from tokenizer_lab.reading.formats import Reading
+from tokenizer_lab.reading.columns import language_column
+from tokenizer_lab.reading.extracting import Reading
+from tokenizer_lab.reading.formats import FORMATS
 from tokenizer_lab.reading.model import KINDS
+from tokenizer_lab.reading.parallel import DOCUMENT_IDS
 from tokenizer_lab.reading.sniffing import Sniffed, sniff
 from tokenizer_lab.ui import jobs, real_text, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import finish, literal
-from tokenizer_lab.views.reading import read_as
+from tokenizer_lab.views.reading import about_split, about_uses, read_as
 from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.intake import Added, Upload
 
@@ -69,8 +71,8 @@ def _announce(added: Added, job: object) -> None:
 def uploader(**look: Any) -> list[Any]:
     """Draws a place to drop files, and returns those that are not added yet, for `form`."""
     files = st.file_uploader(
-        "Text, JSON, JSON Lines, CSV, TSV, Parquet or Arrow; also compressed, or in a zip or tar. "
-        "Each file becomes a corpus.",
+        literal(f"Text, {', '.join(format.name for format in FORMATS)}")
+        + "; also compressed, or in a zip or tar. Each file becomes a corpus.",
         accept_multiple_files=True,
         key=f"files_{tab().adding_round}",
         on_change=_clear_errors,
@@ -85,16 +87,7 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
         return
     listed = st.container()
     with widgets.row():
-        encoding = st.selectbox(
-            widgets.ENCODING,
-            ENCODINGS,
-            None,
-            placeholder="Encoding: detect",
-            accept_new_options=True,
-            label_visibility="collapsed",
-            width=200,
-            on_change=_clear_errors,
-        )
+        encoding = encoding_field(None, width=200, on_change=_clear_errors, **widgets.UNLABELLED)
         is_replaced = st.checkbox(widgets.REPLACE, on_change=_clear_errors)
         label = None if is_usage else _parallel_label(session)
     reading = Reading(encoding, "replace" if is_replaced else None)
@@ -105,12 +98,28 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
                 numbered(f"{name[:48]} (usage)", session.lab.collection.known) for name in names
             ]
         uploads = [
-            _described(file, name, reading, labelled=file is files[0])
+            _described(file, name, reading, labelled=file is files[0], may_split=not is_usage)
             for file, name in zip(files, names, strict=True)
         ]
+    add = partial(intake.add_uploads, session.lab.workspace, uploads, label)
+    names = [each.name for each in uploads if each.file_name.lower() != DOCUMENT_IDS.lower()]
+    if label and (there := intake.namesakes(names, session.settings)):
+        uses = about_uses(there, names, label)
+        question = literal(
+            f"You have {listing(c.name for c in there)} already. What is the set for?"
+        )
+        meanings = [literal(meaning) for _, meaning in uses.values()]
+        if not (use := st.radio(question, uses, None, lambda use: uses[use][0], captions=meanings)):
+            return
+        add = partial(add, use=use)
     with widgets.row():
         what = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
-        _add_buttons(session, st.button, what, uploads, label, can_replace=not is_usage)
+        _add_buttons(session, st.button, what, add, can_replace=not is_usage)
+
+
+def encoding_field(now: str | None, **look: Any) -> str | None:
+    typed = st.text_input(widgets.ENCODING, now or "", placeholder="Encoding: detect", **look)
+    return typed.strip() or None
 
 
 def _parallel_label(session: Session) -> str | None:
@@ -121,11 +130,12 @@ def _parallel_label(session: Session) -> str | None:
     new = catalogue.unused_label("Parallel set", session.lab.collection.known.values())
     joins = "To add to a set that is there, give its label."
     typed = st.text_input("Parallel set", new, label_visibility="collapsed", width=200, help=joins)
-    st.caption("A set whose files are named like your corpora becomes their held-out text.")
     return typed.strip() or new
 
 
-def _described(file: Any, name: str, reading: Reading, *, labelled: bool) -> Upload:
+def _described(
+    file: Any, name: str, reading: Reading, *, labelled: bool, may_split: bool
+) -> Upload:
     seen, key = _sniff(file.file_id, reading, file), file.file_id
     columns, evident = list(seen.notes.columns), list(seen.notes.text_columns)
     shown: Any = {"label_visibility": "visible" if labelled or columns else "collapsed"}
@@ -143,16 +153,18 @@ def _described(file: Any, name: str, reading: Reading, *, labelled: bool) -> Upl
             key=f"text_{key}",
             on_change=_clear_errors,
         )
+        taken = () if chosen == evident else tuple(chosen)
+        reading = replace(reading, text_columns=taken, language_column=language_column(columns))
+        is_mixed = may_split and len(_sniff(key, reading, file).notes.languages) > 1
         by = fourth.selectbox(
             "Split by column",
             columns,
-            None,
+            columns.index(str(reading.language_column)) if is_mixed else None,
             placeholder="Don't split",
-            key=f"by_{key}",
+            key=f"by_{key}_{is_mixed}",
             help="Makes a corpus of each value in a language column.",
         )
-        taken = () if chosen == evident else tuple(chosen)
-        reading = replace(reading, text_columns=taken, language_column=by)
+        reading = replace(reading, language_column=by)
     _preview(_sniff(file.file_id, reading, file))
     return Upload(
         file.name,
@@ -173,6 +185,8 @@ def _preview(seen: Sniffed) -> None:
         part = "It reads" if seen.is_whole else "Its start reads"
         opening = f" “{seen.opening[:120].strip()}…”" if seen.opening else ""
         st.caption(literal(f"{part} as {read_as(seen.notes)}{opening}"))
+    if seen.notes.languages:
+        st.markdown(f"**{literal(about_split(seen.notes, is_whole=seen.is_whole))}**")
 
 
 @st.cache_data(max_entries=500, show_spinner=False, hash_funcs={Reading: repr})
@@ -181,15 +195,8 @@ def _sniff(file_id: str, reading: Reading, _file: Any) -> Sniffed:
 
 
 def _add_buttons(
-    session: Session,
-    button: Any,
-    label: str,
-    uploads: list[Upload],
-    parallel: str | None,
-    *,
-    can_replace: bool = True,
+    session: Session, button: Any, label: str, add: Callable[..., Added], *, can_replace: bool
 ) -> None:
-    add = partial(intake.add_uploads, session.lab.workspace, uploads, parallel)
     if button(label, type="primary"):
         start(partial(add, keep_samples=True))
     if can_replace and session.settings.shows_samples and button("Add, and replace the samples"):
@@ -203,4 +210,5 @@ def _paste(session: Session) -> None:
             name = st.text_input("Corpus name", "Pasted text").strip()
             kind = st.selectbox("Kind of text", KINDS)
             upload = Upload("Pasted text.txt", text, name, kind, "utf-8")
-            _add_buttons(session, st.form_submit_button, "Add the text", [upload], None)
+            add = partial(intake.add_uploads, session.lab.workspace, [upload])
+            _add_buttons(session, st.form_submit_button, "Add the text", add, can_replace=True)

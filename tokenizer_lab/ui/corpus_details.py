@@ -1,15 +1,15 @@
 """One corpus: a preview, what reading found, and what can be changed."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import streamlit as st
 
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.reading.decoding import ENCODINGS
-from tokenizer_lab.reading.model import KINDS, Corpus
+from tokenizer_lab.reading.model import KINDS, Corpus, Notes
 from tokenizer_lab.runtime.jobs import Work
-from tokenizer_lab.ui import jobs, widgets
+from tokenizer_lab.ui import adding, jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import attempt, finish, literal
@@ -22,7 +22,7 @@ ROLES: dict[Role, tuple[str, str]] = {
         "Own held-out file",
         "Scored instead of a part of the corpus, all of which is then trained on.",
     ),
-    "glossary": ("Glossary", "Terms that matter, one a line. They become the corpus's rare terms."),
+    "glossary": ("Glossary", "A list or table of terms that matter. They become its rare terms."),
 }
 
 
@@ -40,18 +40,11 @@ def preview(corpus: Corpus, survey: Survey) -> None:
 def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
     workspace, name = session.lab.workspace, corpus.name
     columns = list(dict.fromkeys([*corpus.text_columns, *(survey.notes.columns if survey else ())]))
-    encodings = list(dict.fromkeys(filter(None, [corpus.encoding, *ENCODINGS])))
     with st.form(f"edit_{corpus}", border=False), widgets.row("bottom"):
         wanted: dict[str, Any] = {
             "name": st.text_input("Rename", name).strip(),
             "kind": st.selectbox("Mark as", KINDS, KINDS.index(corpus.kind)),
-            "encoding": st.selectbox(
-                widgets.ENCODING,
-                encodings,
-                0 if corpus.encoding else None,
-                placeholder="Detect",
-                accept_new_options=True,
-            ),
+            "encoding": adding.encoding_field(corpus.encoding),
         }
         if len(columns) > 1 or not survey:
             chosen = st.multiselect(
@@ -71,6 +64,8 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
     for column, role in zip(st.columns(2), ROLES, strict=True):
         with column:
             _attachment(session, corpus, role)
+            if role == "glossary" and survey and reading.has_glossary_choice(survey):
+                _glossary_column(session, corpus, survey.glossary_notes)
     if done := jobs.finished("editing"):
         tab().new_corpus = done.result[1]
         finish("Saved.")
@@ -80,6 +75,8 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
             help="A corpus that is off is kept, but not used.",
         ):
             attempt(lambda: intake.change(workspace, name, enabled=not corpus.enabled))
+        if not corpus.path and st.button("Train on it", help="A part of it stays held out."):
+            _edit(name, lambda: intake.change(workspace, name, path=corpus.held_out, held_out=None))
         with st.popover("Remove…", key=f"remove_{name}"):
             st.caption(
                 "You can undo this. An uploaded copy is kept for that, in the workspace's history. "
@@ -109,6 +106,17 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
             _edit(corpus.name, lambda: intake.attach(workspace, corpus.name, role, upload))
 
     st.file_uploader(label, help=meaning, key=key, on_change=attach)
+
+
+def _glossary_column(session: Session, corpus: Corpus, notes: Notes) -> None:
+    key, columns = f"terms_{corpus}", list(notes.columns)
+
+    def choose() -> None:
+        change = partial(intake.change, glossary_column=st.session_state[key])
+        _edit(corpus.name, partial(change, session.lab.workspace, corpus.name))
+
+    taken = columns.index(next(iter(notes.text_columns)))
+    st.selectbox("Column of the terms", columns, taken, key=key, on_change=choose, width=260)
 
 
 def _edit(new_name: str, change: Work) -> None:

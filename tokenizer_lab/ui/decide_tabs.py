@@ -154,8 +154,8 @@ def scores(session: Session, found: Verdict) -> None:
     if session.read_only:
         return
     file = st.file_uploader(
-        "Import a CSV with the columns candidate, corpus, task, score and higher\\_is\\_better. "
-        f"Name the default baseline “{EQUAL_SHARES}”.",
+        "Import a CSV or Excel file with the columns candidate, corpus, task, score and "
+        f"higher\\_is\\_better. Name the default baseline “{EQUAL_SHARES}”.",
         key=f"scores_{fingerprint(results)}",
     )
     if file and st.button("Import the scores", type="primary"):

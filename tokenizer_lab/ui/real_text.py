@@ -1,14 +1,16 @@
 """Real text in one click: from the Hub, from NTREX, and from Python's own library."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
 
 from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import catalogue, datasets, ntrex
 from tokenizer_lab.ui import jobs, widgets
-from tokenizer_lab.views.reading import about_fetch
+from tokenizer_lab.views.reading import about_bibles, about_fetch
 from tokenizer_lab.workspace import fetching
 from tokenizer_lab.workspace.intake import Added
 from tokenizer_lab.workspace.store import Workspace
@@ -33,12 +35,14 @@ def _from_the_hub(workspace: Workspace) -> None:
     st.markdown("**To train on**, from the Hugging Face Hub")
     languages = st.multiselect(
         "FineWeb: web pages in each language",
-        list(datasets.fineweb_languages()),
+        datasets.fineweb_languages(),
         ["English", "Hindi", "Swahili"],
         accept_new_options=True,
         select_all=False,
         help="For any other language, type its subset's name, like hat\\_Latn.",
     )
+    with suppress(LabError):  # A name that is wrong is reported by the fetch.
+        widgets.warnings(about_bibles(map(datasets.fineweb, languages)))
     with widgets.row("bottom"):
         most = limits.FETCH_BYTES // limits.MB
         megabytes = st.number_input("MB each", 1, most, datasets.MEGABYTES, 10, width=130)
@@ -54,8 +58,8 @@ def _from_the_hub(workspace: Workspace) -> None:
         if st.form_submit_button("Fetch the file"):
             fetch(lambda: [datasets.at(address, tuple(filter(None, [column.strip()])))])
     st.caption(
-        "Only that much is downloaded, and it takes the samples' place. FineWeb is by Hugging "
-        "Face, under ODC-By 1.0. Each of its languages is scored on NTREX, where that has it."
+        "The text is taken from all over the file, and takes the samples' place. FineWeb is by "
+        "Hugging Face, under ODC-By 1.0. Its languages are scored on NTREX, where that has them."
     )
 
 

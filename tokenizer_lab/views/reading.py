@@ -1,12 +1,15 @@
 """What was read of each corpus, as a row and in words, so that a misread shows at once."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.errors import listing
+from tokenizer_lab.errors import folded, listing
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.reading.model import Corpus, Notes, Skip
+from tokenizer_lab.reading.catalogue import SetUse
+from tokenizer_lab.reading.columns import language_column
+from tokenizer_lab.reading.datasets import Dataset
+from tokenizer_lab.reading.model import NOT_LANGUAGES, Corpus, Notes, Skip
 from tokenizer_lab.workspace.fetching import Fetched
 
 _SKIPS: dict[str, str] = {
@@ -35,9 +38,37 @@ def read_as(notes: Notes) -> str:
     if skips := notes.skipped_records:
         counts = (f"{n:,} {_plural('record', n)} with {_SKIPS[why]}" for why, n in skips.items())
         sentences.append(f"Skipped {listing(counts)}.")
+    if count := sum(n for value, n in notes.languages.items() if value in NOT_LANGUAGES):
+        records = f"{count:,} {_plural('record', count)}"
+        sentences.append(f"Set aside {records} with no language, in a corpus that starts as off.")
     if count := notes.replaced_characters:
         sentences.append(f"Replaced {count:,} damaged {_plural('character', count)} with U+FFFD.")
     return " ".join(sentences)
+
+
+def about_split(notes: Notes, *, is_whole: bool) -> str:
+    """The corpora that a language column makes."""
+    first_spelled = {folded(value): value for value in reversed(notes.languages)}
+    names = sorted(set(first_spelled.values()) - NOT_LANGUAGES)
+    count = f"{'' if is_whole else 'at least '}{len(names):,}"
+    return f"This makes {count} {'corpus' if len(names) == 1 else 'corpora'}: {_quoted(names)}."
+
+
+def about_uses(
+    there: Sequence[Corpus], sides: Sequence[str], label: str
+) -> dict[SetUse, tuple[str, str]]:
+    """What a parallel set can be for where it is named like corpora: a title, and what follows."""
+    had = [corpus.name for corpus in there]
+    new = [side for side in sides if side.casefold() not in map(str.casefold, had)]
+    added = listing([*(f"{name} ({label})" for name in had), *new])
+    untrained = f" {listing(new)} can be scored, but not trained on." * bool(new)
+    return {
+        "training": ("Train on it", f"Adds {added}, each with a share of the mix."),
+        "held-out": (
+            "Only score on it",
+            f"It becomes the held-out text of {listing(had)}.{untrained}",
+        ),
+    }
 
 
 def skipped_files(notes: Notes, most: int) -> str:
@@ -45,8 +76,13 @@ def skipped_files(notes: Notes, most: int) -> str:
 
 
 def about_glossary(survey: Survey) -> str:
-    terms = survey.glossary
-    return f"{len(terms):,} {_plural('term', len(terms))}: {_quoted(terms, 8)}"
+    terms, columns = survey.glossary, survey.glossary_notes.text_columns
+    said = f"{len(terms):,} {_plural('term', len(terms))}: {_quoted(terms, 8)}"
+    return said + f". They are from the column {_quoted(columns)}" * has_glossary_choice(survey)
+
+
+def has_glossary_choice(survey: Survey) -> bool:
+    return len(survey.glossary_notes.columns) > 1
 
 
 def about_all(surveys: Mapping[str, Survey]) -> list[str]:
@@ -60,12 +96,25 @@ def about_all(surveys: Mapping[str, Survey]) -> list[str]:
             said.append(f"Skipped in {name}: {skipped_files(survey.notes, 6)}.")
         if survey.glossary:
             said.append(f"The glossary of {name} has {about_glossary(survey)}.")
+        if has_glossary_choice(survey):
+            said.append("To take the terms from another column, set --glossary-column.")
     notes = [survey.notes for survey in surveys.values()]
     if any(each.left_out for each in notes):
         said.append("To take other columns too, repeat --text-column.")
+    if column := language_column(column for each in notes for column in each.left_out):
+        said.append(f"To make a corpus of each language, set --language-column {column}.")
     if any(encoding != "utf-8" for each in notes for encoding in each.encodings):
         said.append("If an encoding is wrong, set --encoding.")
     return said
+
+
+def about_bibles(sources: Iterable[Dataset]) -> list[str]:
+    return [
+        f"About {each.bible_percent}% of FineWeb's {each.name} is Bible text, so a tokenizer "
+        "learns that vocabulary and not today's. Add other text in it if you can."
+        for each in sources
+        if each.bible_percent
+    ]
 
 
 def about_fetch(fetched: Fetched) -> list[str]:

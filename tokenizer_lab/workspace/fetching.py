@@ -58,7 +58,7 @@ def _corpus(
     source: Dataset, path: Path, news: Corpus | None, known: Mapping[str, Corpus]
 ) -> Corpus:
     """The corpus for a download. An earlier fetch of the same keeps all that the user gave it."""
-    same = [old for old in known.values() if (old.credit or "").startswith(source.credit)]
+    same = [old for old in known.values() if f" of {source.origin}" in (old.credit or "")]
     # One that is trained on this NTREX file would be trained on what is now held out.
     same += [
         replace(old, parallel=None) for old in known.values() if news and old.path == news.path
@@ -67,7 +67,8 @@ def _corpus(
     corpus = [*same, *new][0]
     if news and not corpus.held_out and not corpus.parallel:
         corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET)
-    credit = source.credit + f" Held out: {ntrex.CREDIT}" * (corpus.parallel == HELD_OUT_SET)
+    held_out = f" Held out: {ntrex.CREDIT}" * (corpus.parallel == HELD_OUT_SET)
+    credit = f"A sample of {source.origin}{held_out}"
     return replace(corpus, path=path, encoding="utf-8", text_column=None, credit=credit)
 
 

@@ -9,8 +9,9 @@ from typing import IO, Literal, NamedTuple
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection, check_names
-from tokenizer_lab.errors import LabError
+from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.reading import catalogue, files
+from tokenizer_lab.reading.catalogue import SetUse
 from tokenizer_lab.reading.model import Corpus, Kind
 from tokenizer_lab.reading.parallel import DOCUMENT_IDS
 from tokenizer_lab.runtime import progress
@@ -71,11 +72,12 @@ def add_uploads(
     parallel: str | None = None,
     *,
     keep_samples: bool = True,
+    use: SetUse | None = None,
 ) -> Added:
     """Adds the files as corpora, in one change. One that is refused does not stop the others.
 
     A `parallel` set is added whole or not at all, and a `DOCUMENT_IDS.tsv` in it gives its
-    documents. Where it has the names of corpora that are there, it becomes their held-out text.
+    documents. Where it has the names of corpora that are there, its `use` must be given.
     """
     batches = [uploads] if parallel else [[upload] for upload in uploads]
     adding = partial(edits.add_corpora, keep_samples=keep_samples)
@@ -86,16 +88,15 @@ def add_uploads(
             with progress.step(done, len(batches), batch[0].file_name):
                 try:
                     given = _stored(batch, store, parallel, settings.corpora)
-                    there = _trained_on(given, settings) if parallel else []
-                    corpora = catalogue.with_parallel_set(there, given) if there else given
-                    add = partial(adding, corpora=corpora, replacing=bool(there))
+                    corpora = joined(given, settings, use)
+                    add = partial(adding, corpora=corpora, replacing=use == "held-out")
                     _read(workspace, add(settings), corpora)
                 except LabError as error:
                     problems.append(str(error))
                     continue
             settings = add(settings)
             changes.append(add)
-            names += [corpus.name for corpus in given]
+            names += [corpus.name for corpus in corpora if corpus.enabled]
             accepted += [upload.file_name for upload in batch]
         if changes:
             workspace.update(partial(reduce, lambda now, add: add(now), changes))
@@ -130,11 +131,30 @@ def _stored(
     return corpora
 
 
-def _trained_on(parallel_set: Sequence[Corpus], settings: Settings) -> list[Corpus]:
-    """The corpora of the same names, if the set can become their held-out text."""
-    names = {corpus.name.casefold() for corpus in parallel_set}
-    there = [c for c in settings.corpora.values() if c.name.casefold() in names]
-    return [] if any(c.parallel or c.held_out for c in there) else there
+def namesakes(names: Iterable[str], settings: Settings) -> list[Corpus]:
+    wanted = set(map(str.casefold, names))
+    return [corpus for corpus in settings.corpora.values() if corpus.name.casefold() in wanted]
+
+
+def joined(given: Sequence[Corpus], settings: Settings, use: SetUse | None) -> list[Corpus]:
+    """The corpora to add or replace, where a parallel set has the names of some that are there."""
+    sides = [corpus for corpus in given if corpus.parallel]
+    if not (there := namesakes((side.name for side in sides), settings)):
+        return list(given)
+    others, names = [c for c in given if not c.parallel], listing(c.name for c in there)
+    if use == "training":
+        return others + catalogue.named_apart(sides, settings.corpora, str(sides[0].parallel))
+    if not use:
+        raise LabError(
+            f"The workspace has {names} already. Say what the set is for: --parallel-as training "
+            "adds it under other names, and --parallel-as held-out only scores on it."
+        )
+    if any(corpus.parallel or corpus.held_out for corpus in there):
+        raise LabError(
+            f"Of {names}, one is parallel or has a held-out file already. Train on the set instead."
+        )
+    check_names([*settings.corpora.values(), *others])
+    return others + catalogue.with_parallel_set(there, sides)
 
 
 def _read(
@@ -176,7 +196,8 @@ def attach(
 
 def detach(workspace: Workspace, name: str, role: Literal["held_out", "glossary"]) -> None:
     """Takes a file from a corpus. One that was parallel through its held-out file no longer is."""
-    change(workspace, name, **dict.fromkeys([role, "parallel"] if role == "held_out" else [role]))
+    with_it = "parallel" if role == "held_out" else "glossary_column"
+    change(workspace, name, **{role: None, with_it: None})
 
 
 def _check_size(upload: Upload) -> None:
@@ -185,7 +206,7 @@ def _check_size(upload: Upload) -> None:
         limit = limits.readable_size(limits.UPLOAD_BYTES)
         raise LabError(f"{upload.file_name} is over the upload limit of {limit}. {way_round}")
     room = min(max(limits.UNPACK_RATIO * size, ALWAYS_UNPACKED_BYTES), limits.UNPACKED_UPLOAD_BYTES)
-    if files.unpacks_past(upload.open(), upload.file_name, room):
+    if files.unpacks_past(upload.content, upload.file_name, room):
         raise LabError(
             f"{upload.file_name} unpacks to more than the limit of {limits.readable_size(room)} "
             f"for an upload of its size. {way_round}"
