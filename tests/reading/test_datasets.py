@@ -140,6 +140,7 @@ def hub(monkeypatch):
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", address)
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
         monkeypatch.setenv(ntrex.URL_VARIABLE, f"{address}/ntrex")
         monkeypatch.setenv("HF_TOKEN", "hf_ours")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

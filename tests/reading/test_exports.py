@@ -66,7 +66,7 @@ def crawled(text, kind="conversion"):
 
 
 def notebook(sources):
-    plot = {"output_type": "display_data", "metadata": {}, "data": {"image/png": "iVBO" * 10_000}}
+    plot = {"output_type": "display_data", "metadata": {}, "data": {"image/png": "iVBO" * 9}}
     cells = [{"cell_type": "code", "metadata": {}, "outputs": [plot], "source": s} for s in sources]
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}, indent=1, ensure_ascii=False)
 
@@ -83,7 +83,7 @@ TEXT_FORMS = {
     + each("cue {n}\n00:01.000 --> 00:02.000 align:start\n<v Ana><00:01.500>{line}</v>\n\n"),
     "a.conllu": each("# sent_id = {n}\n# text = {line}\n# text_en = No.\n1\tEl\tel\tDET\t_\n\n"),
     "sheet.conllu": each("# text = {line}\t\t\n1\tEl\tel\n\t\t\n"),
-    "a.tmx": f'<?xml version="1.0"?>\n<!DOCTYPE tmx SYSTEM "tmx.dtd">\n<tmx><body>{UNITS}</body></tmx>',
+    "a.tmx": f'<?xml version="1.0"?><!DOCTYPE tmx SYSTEM "a.dtd"><tmx><body>{UNITS}</body></tmx>',
     "wiki_00": DUMP,
     "wiki.txt": DUMP,
     "a.ipynb": notebook([[line[:9], line[9:]] for line in LINES]),
@@ -163,8 +163,9 @@ def test_the_corners_of_each_format(write, name, content, text):
 
 
 def far_apart():
+    """A few kilobytes that span 94 million cells."""
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "text", "far"
+    book.active["A1"], book.active["CL1048576"] = "text", "far"
     book.save(file := io.BytesIO())
     return file.getvalue()
 

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.reading.records import Record, Source, flattened, in_turns, stretches
@@ -48,14 +48,14 @@ def read_arrow(source: Source) -> Iterator[Record]:
 
 
 @contextmanager
-def _opened(source: Source, format: str) -> Iterator[IO[bytes]]:
+def _opened(source: Source, format: str) -> Iterator[Any]:
     """The stream itself if it is a plain file, or a temporary copy if it is being unpacked."""
     raw: Any = source.stream
     while isinstance(raw, io.BufferedReader):
         raw = raw.raw
     try:
         if isinstance(raw, io.RawIOBase | io.BytesIO):
-            yield source.stream
+            yield raw if format == "Parquet" else source.stream  # That has its own buffer.
         else:
             with tempfile.TemporaryFile() as copy:
                 shutil.copyfileobj(source.stream, copy)

@@ -96,6 +96,6 @@ class _LineCounter(io.BufferedIOBase):
         return True
 
     def read1(self, size: int = -1, /) -> bytes:
-        chunk = self._stream.read1(HEAD_BYTES)
+        chunk = self._stream.read1(HEAD_BYTES // 4)
         self.lines += chunk.count(b"\n")
         return chunk
