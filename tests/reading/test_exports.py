@@ -68,7 +68,7 @@ def crawled(text, kind="conversion"):
 def notebook(sources):
     plot = {"output_type": "display_data", "metadata": {}, "data": {"image/png": "iVBO" * 9}}
     cells = [{"cell_type": "code", "metadata": {}, "outputs": [plot], "source": s} for s in sources]
-    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}, indent=1, ensure_ascii=False)
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4}, indent=1)
 
 
 CRAWL = [crawled("software: ours", "warcinfo"), *map(crawled, LINES)]
@@ -90,7 +90,7 @@ TEXT_FORMS = {
     "splits.json": json.dumps({"train": RECORDS[:20], "n": 2, "test": RECORDS[20:]}, indent=1),
     "nested.json": json.dumps({"v": "1", "data": {"a": RECORDS[:5], "b": RECORDS[5:]}}),
     "strings.json": json.dumps({"train": LINES[:20], "test": LINES[20:]}),
-    "by id.json": json.dumps({f"doc-{record['id']}": record for record in RECORDS}),
+    "by id.json": json.dumps({f"d{r['id']}": r | {"by": [{"name": "Ana"}]} for r in RECORDS}),
     "lists.json": json.dumps({"url": URLS, "text": LINES}),
     "series.json": pandas.Series(LINES).to_json(),
     "one.json": json.dumps({"text": TEXT, "segments": [{"text": line} for line in LINES]}),

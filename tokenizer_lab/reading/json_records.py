@@ -49,8 +49,9 @@ def read_json(source: Source) -> Iterator[Record]:
             yield from map(flattened, _numbered(parser.items()))
         elif start == "{" and not are_records:
             rest = yield from parser.listed_records()
-            if not parser.has_listed or any(map(is_named_like_text, rest)):
-                yield from map(flattened, _rows(rest))
+            for row in map(flattened, _rows(rest)):  # Beside lists, it is mostly about them.
+                if not parser.has_listed or any(map(is_named_like_text, row)):
+                    yield row
         else:
             yield flattened(parser.value())
 
@@ -131,12 +132,13 @@ class _Parser:
             if start == "{" and not key.isdigit() and key != "schema":
                 rest[key] = yield from self.listed_records(depth + 1)
             elif start == "[" and not (key.isdigit() and depth):
+                rest[key] = []
                 for item in self._kept(self.items()):
                     if isinstance(item, dict):
                         self.has_listed, self._held = True, 0
                         yield flattened(item)
                     else:
-                        rest.setdefault(key, []).append(item)
+                        rest[key].append(item)
             else:
                 rest[key] = self.value()
         return rest

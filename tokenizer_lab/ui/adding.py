@@ -158,13 +158,13 @@ def _described(
         is_mixed = may_split and len(_sniff(key, reading, file).notes.languages) > 1
         by = fourth.selectbox(
             "Split by column",
-            columns,
-            columns.index(str(reading.language_column)) if is_mixed else None,
-            placeholder="Don't split",
+            ["", *columns],
+            1 + columns.index(str(reading.language_column)) if is_mixed else 0,
+            lambda column: column or "Don't split",
             key=f"by_{key}_{is_mixed}",
             help="Makes a corpus of each value in a language column.",
         )
-        reading = replace(reading, language_column=by)
+        reading = replace(reading, language_column=by or None)
     _preview(_sniff(file.file_id, reading, file))
     return Upload(
         file.name,

@@ -76,7 +76,7 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         ):
             attempt(lambda: intake.change(workspace, name, enabled=not corpus.enabled))
         if not corpus.path and st.button("Train on it", help="A part of it stays held out."):
-            _edit(name, lambda: intake.change(workspace, name, path=corpus.held_out, held_out=None))
+            attempt(lambda: intake.change(workspace, name, path=corpus.held_out, held_out=None))
         with st.popover("Remove…", key=f"remove_{name}"):
             st.caption(
                 "You can undo this. An uploaded copy is kept for that, in the workspace's history. "

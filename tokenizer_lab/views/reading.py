@@ -40,7 +40,7 @@ def read_as(notes: Notes) -> str:
         sentences.append(f"Skipped {listing(counts)}.")
     if count := sum(n for value, n in notes.languages.items() if value in NOT_LANGUAGES):
         records = f"{count:,} {_plural('record', count)}"
-        sentences.append(f"Set aside {records} with no language, in a corpus that starts as off.")
+        sentences.append(f"A corpus for the {records} with no language starts switched off.")
     if count := notes.replaced_characters:
         sentences.append(f"Replaced {count:,} damaged {_plural('character', count)} with U+FFFD.")
     return " ".join(sentences)
