@@ -27,6 +27,7 @@ SAVED = {
     "clean": str.encode,
     "Notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "Unicode": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "Mac": lambda text: text.replace("\n", "\r").encode(),
     "ANSI": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
 }
 
@@ -110,12 +111,10 @@ def test_a_data_frame_gives_its_text_column_in_every_orient(
     write, monkeypatch, orient, column, index
 ):
     frame = pandas.DataFrame(RECORDS, index).rename(columns={"text": column})
-    frame[["id", "url"]] = frame[["id", "url"]].astype(str).map(lambda cell: cell[-9:])
     path, notes = write("a.json", frame.to_json(orient=orient)), Notes()
-    options = {"text_column": column} if (orient, column) == ("table", "frase") else {}
-    assert (read(path, notes, **options), notes.skipped_records) == (TEXT, {})
+    assert (read(path, notes), notes.skipped_records) == (TEXT, {})
     monkeypatch.setattr(limits, "MB", 999)  # As if the file were many chunks long.
-    assert read(path, **options).count("\n") == len(LINES)
+    assert read(path) == TEXT
 
 
 @pytest.mark.parametrize(
@@ -177,6 +176,7 @@ def far_apart():
         ("b.wet", crawled(TEXT).replace(b".\n", b".\r\n") * 2, "not a whole WET file"),
         ("c.wet", "Some text.\n", "not a whole WET file"),
         ("a.warc", crawled("HTTP/1.1 200 OK\r\n\r\n<p>", "response"), "Use the crawl's .wet"),
+        ("a.csv", "url,text\n" + ",\n".join(URLS), "no column of text"),
         ("a.ipynb", "[1]", "not a notebook"),
         ("a.conllu", "Some text.\n", "not CoNLL-U"),
         ("a.tmx", f"<tmx><body>{UNITS}", "not a whole TMX file"),

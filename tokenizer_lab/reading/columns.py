@@ -1,5 +1,6 @@
 """Chooses the columns of some records that hold the text."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -18,6 +19,7 @@ EVIDENT_SHARE = 0.8  # Of all characters, for a column with some other name.
 LABEL_CHARACTERS = 12
 SAMPLE_RECORDS = 200
 LOOK_AHEAD_RECORDS = 100_000
+_URL = re.compile(r"(https?://\S+)?")  # Or an empty cell.
 
 
 class AmbiguousColumn(LabError):
@@ -90,6 +92,9 @@ def term_column(sample: list[Record], name: str) -> str:
 
 def evident_text_column(sample: list[Record], name: str) -> str:
     characters = with_letters(sample)
+    for column in list(characters):
+        if column != "text" and all(_URL.fullmatch(row.get(column, "")) for row in sample):
+            del characters[column]
     if not characters:
         raise LabError(f"{name} has no column of text. Check that it is the right file.")
     named = list(filter(is_named_like_text, characters))

@@ -28,6 +28,7 @@ class Format(NamedTuple):
 
 
 _DATA = Is.COLUMNS | Is.NEVER_CODE
+_PACKED = _DATA | Is.BINARY
 JSON_LINES = Format("JSON Lines", ".jsonl .ndjson", json_records.read_json_lines, _DATA)
 JSON = Format("JSON", ".json", json_records.read_json, Is.COLUMNS, rb'\[\s*\{\s*"')
 CSV = Format("CSV", ".csv", tables.read_table, Is.COLUMNS)
@@ -35,10 +36,10 @@ TSV = Format("TSV", ".tsv", partial(tables.read_table, separators="\t,;|"), Is.C
 FORMATS = (
     *(JSON, JSON_LINES, CSV, TSV),
     Format("Excel", ".xlsx .xlsm .xlsb .xls .ods", tables.read_workbook, Is.COLUMNS | Is.BINARY),
-    Format("Parquet", ".parquet", columnar.read_parquet, _DATA | Is.BINARY, rb"PAR1\x15"),
-    Format("Arrow", ".arrow .feather", columnar.read_arrow, _DATA | Is.BINARY, rb"ARROW1|\xff{4}"),
+    Format("Parquet", ".parquet", columnar.read_parquet, _PACKED, rb"PAR1\x15"),
+    Format("Arrow", ".arrow .feather", columnar.read_arrow, _PACKED, rb"ARROW1\xff|\xff{4}"),
     Format("WET", ".wet .warc", markup.read_crawl, Is.COLUMNS | Is.BINARY, rb"WARC/1\.\d\r?\n"),
-    Format("<doc> tags", "", markup.read_tagged_documents, Is.PROSE, rb"<doc id=.*>\s*\n"),
+    Format("<doc> tags", "", markup.read_tagged_documents, Is.PROSE, rb"<doc id=.*>[\r\n]"),
     Format("Jupyter", ".ipynb", markup.read_notebook, Is.NEVER_CODE),
     Format("SRT", ".srt", markup.read_subtitles, Is.PROSE, rb"\d+\s+[\d:,]+ --> "),
     Format("VTT", ".vtt", markup.read_subtitles, Is.PROSE, rb"WEBVTT\s"),

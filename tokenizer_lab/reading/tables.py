@@ -89,8 +89,8 @@ def read_table(source: Source, separators: str = ",;\t|") -> Iterator[Record]:
 def _headed(rows: Iterable[list[str]], source: Source, separator: str = "") -> Iterator[Record]:
     rows, is_glossary = filter(_has_content, rows), source.header == GLOSSARY_HEADER
     top = list(islice(rows, SAMPLE_RECORDS))
-    if is_glossary and len(top) == 1:  # Its terms stand side by side.
-        top = [[cell] for cell in top[0]]
+    if is_glossary and len(top) == 1 and not {*map(str.lower, top[0])} < {*GLOSSARY_HEADER}:
+        top = [[cell] for cell in top[0]]  # Its terms stand side by side.
     header, first_data_row = _header(top, source.header or TEXT_NAMES)
     for row in chain(top[first_data_row:], rows):
         if _has_content(row[len(header) :]):

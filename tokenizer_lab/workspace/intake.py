@@ -138,10 +138,10 @@ def namesakes(names: Iterable[str], settings: Settings) -> list[Corpus]:
 
 def joined(given: Sequence[Corpus], settings: Settings, use: SetUse | None) -> list[Corpus]:
     """The corpora to add or replace, where a parallel set has the names of some that are there."""
-    sides = [corpus for corpus in given if corpus.parallel]
+    sides = [corpus for corpus in given if corpus.parallel and not corpus.held_out]
     if not (there := namesakes((side.name for side in sides), settings)):
         return list(given)
-    others, names = [c for c in given if not c.parallel], listing(c.name for c in there)
+    others, names = [c for c in given if c not in sides], listing(c.name for c in there)
     if use == "training":
         return others + catalogue.named_apart(sides, settings.corpora, str(sides[0].parallel))
     if not use:
