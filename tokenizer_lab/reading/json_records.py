@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Generator, Iterable, Iterator
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 from typing import Any
 
 from tokenizer_lab import limits
@@ -73,19 +73,22 @@ def _rows(table: dict[str, Any]) -> Iterable[Any]:
             return (dict(zip(map(str, names), row, strict=False)) for row in rows)
     if table and all(isinstance(value, dict) for value in table.values()):
         inner = dict.fromkeys(chain.from_iterable(table.values()))
-        is_full = 2 * sum(map(len, table.values())) > len(table) * len(inner) > len(inner)
-        if (is_full or _are_numbers(inner)) and _as_columns(table) > _as_columns(inner):
+        is_full = 2 * sum(map(len, table.values())) > len(table) * len(inner)
+        if is_full and (len(table) > 1 or _are_numbers(inner)):
+            if _as_columns(table) <= _as_columns(inner):
+                return table.values()
             return ({name: cells.get(row) for name, cells in table.items()} for row in inner)
-        if is_full:
-            return table.values()
     if _are_numbers(table):
         return table.values()
     lists = {key: items for key, items in table.items() if isinstance(items, list)}
     if not lists or any(map(is_named_like_text, flattened(table | dict.fromkeys(lists)))):
         return [table]
-    are_alike = len(lists) > 1 and len(set(map(len, lists.values()))) == 1
-    if are_alike or any(map(is_named_like_text, lists)):
-        return (dict(zip(lists, row, strict=True)) for row in zip_longest(*lists.values()))
+    named = next(filter(is_named_like_text, lists), None)
+    height = len(lists[named or min(lists)])
+    columns = {key: cells for key, cells in lists.items() if len(cells) == height}
+    if named or len(columns) == len(lists) > 1:
+        rows = zip(*columns.values(), strict=True)
+        return (dict(zip(columns, row, strict=True)) for row in rows)
     return _numbered(chain.from_iterable(lists.values()))
 
 
