@@ -1,11 +1,19 @@
 import json
 import os
+import sys
+import threading
 
 import pytest
+import streamlit as st
+from dashboard.driver import Page
 from hypothesis import settings
+from support import PATIENCE_SECONDS
 
 from tokenizer_lab import Lab, LabError, cli
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.jobs import Job
 from tokenizer_lab.tokenizer.files import TokenizerFiles
+from tokenizer_lab.ui import desk, server
 from tokenizer_lab.workspace import store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -18,6 +26,23 @@ def workspace(tmp_path, monkeypatch):
     monkeypatch.setenv(store.VARIABLE, str(tmp_path / "workspace"))
     monkeypatch.setenv(store.READ_ONLY_VARIABLE, "")
     return store.Workspace.find()
+
+
+@pytest.fixture(scope="session")
+def run_cache(tmp_path_factory, worker_id):
+    """One cache for all workers and servers of a run. Its keys hold all that a result rests on."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "cache"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def warm(workspace, run_cache):
+    """Gives the workspace the run's cache. Not for tests that count or falsify what is computed."""
+    workspace.root.mkdir(exist_ok=True)
+    if not (link := workspace.root / "cache").exists():
+        link.symlink_to(run_cache)
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +78,46 @@ def command(capsys):
         return Result(code, *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture
+def open_page(warm, monkeypatch):
+    """Opens a link to the dashboard in a new tab, without a browser."""
+    pages, started = [], Job(None, str)
+    monkeypatch.setattr(
+        server, "start_up", lambda: started
+    )  # It would bound this process's memory.
+    monkeypatch.setattr(desk, "feed", lambda *_: None)  # Only JavaScript reads what it works out.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it.
+
+    def open_page(link=""):
+        pages.append(Page(link))
+        return pages[-1]
+
+    yield open_page
+    for page in pages:
+        page.jobs.close()
+    st.cache_resource.clear()
+    st.cache_data.clear()
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    """Makes a function wait for the event that is returned, so a test can act while it works."""
+    released = threading.Event()
+
+    def hold(owner, name):
+        def held(*arguments, **options):
+            assert released.wait(PATIENCE_SECONDS)
+            progress.stop_if_cancelled()
+            return work(*arguments, **options)
+
+        work = getattr(owner, name)
+        monkeypatch.setattr(owner, name, held)
+        return released
+
+    yield hold
+    released.set()
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ from tokenizer_lab.views.cautions import worded
 
 SAMPLES = DASHBOARD / "sample_corpora"
 PARALLEL = SAMPLES / "parallel"
+PATIENCE_SECONDS = 120  # The deadline of a wait. Only a test that fails reaches it.
 AWKWARD = [
     "def f(x):\n\tif x:\n        return '<s>' ## </s>\n\n\n",
     "  leading, trailing  \r\n\x00\x1b",

@@ -18,7 +18,10 @@ def browser():
     """One context for all tabs, so that Streamlit's scripts are fetched and compiled once."""
     if not find_chromium() and not os.environ.get("CI"):
         pytest.skip("browser tests need Chromium: install it, or set CHROMIUM to its path")
-    with launched("--disable-gpu", "--disable-software-rasterizer") as browser:
+    # A tab closes before optimising its scripts would pay.
+    with launched(
+        "--disable-gpu", "--disable-software-rasterizer", "--js-flags=--no-opt"
+    ) as browser:
         context = browser.new_context()
         context.add_init_script(NO_ANIMATION)
         yield context
@@ -40,8 +43,10 @@ def visit(browser):
 
 
 @pytest.fixture(scope="session")
-def served_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("served")
+def served_folder(tmp_path_factory, run_cache):
+    folder = tmp_path_factory.mktemp("served")
+    (folder / "cache").symlink_to(run_cache)
+    return folder
 
 
 @pytest.fixture(autouse=True)

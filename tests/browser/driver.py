@@ -11,8 +11,11 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 PATIENCE_SECONDS = 120
 QUIET = [
@@ -21,17 +24,30 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
 ]
-IS_IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
+# A widget may hold its value back for a moment, so a page with a short timer has more to do.
+NOTE_TIMERS = """{
+    const [start, stop] = [setTimeout, clearTimeout], due = (window.shortTimers = new Set());
+    window.setTimeout = (work, delay = 0, ...rest) => {
+        const id = start(() => (due.delete(id), work(...rest)), delay);
+        return delay <= 300 && due.add(id), id;
+    };
+    window.clearTimeout = (id) => (due.delete(id), stop(id));
+}"""
+IS_IDLE = """() => [...shortTimers].every((id) => id === window.deskFeed?.timer)
+    && document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
     && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true],' +
         '.desk[aria-busy=true]')"""
+IS_IDLE_ONCE_DRAWN = f"""() => new Promise((answer) => requestAnimationFrame(
+    () => requestIdleCallback(() => answer(!!({IS_IDLE})()), {{ timeout: 2000 }})
+))"""
 expect.set_options(timeout=1000 * PATIENCE_SECONDS / 2)
 
 
 def find_chromium():
-    return (
-        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    )
+    """The headless shell comes first, since it draws no window around each tab."""
+    found = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))
+    return os.environ.get("CHROMIUM") or next(filter(None, found), None)
 
 
 @contextmanager
@@ -51,7 +67,14 @@ class Server:
 
     def stop(self):
         self.process.kill()
-        self.process.wait()
+        self.process.wait(PATIENCE_SECONDS)
+
+    def answers(self):
+        address = "localhost", urlsplit(self.url).port
+        with suppress(OSError), socket.create_connection(address, PATIENCE_SECONDS) as trial:
+            trial.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            return bool(trial.recv(1))  # Else it was only checking that the port is free.
+        return False
 
 
 @contextmanager
@@ -69,12 +92,10 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
             stderr=log,
         )
         server = Server(f"http://localhost:{port}", process, Path(log.name))
+        deadline = time.monotonic() + PATIENCE_SECONDS
         try:
-            while process.poll() is None:
-                with suppress(OSError), socket.create_connection(("localhost", port)) as trial:
-                    trial.sendall(b"GET / HTTP/1.0\r\n\r\n")
-                    if trial.recv(1):  # Else it was only checking that the port is free.
-                        break
+            while not server.answers():
+                assert process.poll() is None and time.monotonic() < deadline, server.output()
                 time.sleep(0.1)
             yield server
         finally:
@@ -82,10 +103,38 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
         assert "Traceback" not in server.output(), server.output()
 
 
+class Runs:
+    """Follows a tab's WebSocket, to tell whether the server still owes it a drawing of the page."""
+
+    def __init__(self):
+        self.is_due = self._has_begun = False
+
+    def follow(self, socket):
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    def expect(self):
+        self.is_due, self._has_begun = True, False
+
+    def _sent(self, frame):
+        asked = BackMsg.FromString(frame)
+        if asked.HasField("rerun_script") and not asked.rerun_script.fragment_id:
+            self.expect()
+
+    def _received(self, frame):
+        told = ForwardMsg.FromString(frame)
+        if told.HasField("new_session"):
+            self._has_begun = True
+        elif told.HasField("script_finished") and self._has_begun:
+            self.is_due &= told.script_finished != ForwardMsg.FINISHED_SUCCESSFULLY
+
+
 class Tab:
     def __init__(self, browser, url, width=1440, height=1000, color_scheme="light"):
-        self.url, self.problems = url, []
+        self.url, self.problems, self._runs = url, [], Runs()
         self.page = browser.new_page()
+        self.page.add_init_script(NOTE_TIMERS)
+        self.page.on("websocket", self._runs.follow)
         self.page.set_viewport_size({"width": width, "height": height})
         self.page.emulate_media(color_scheme=color_scheme)
         self.page.set_default_timeout(1000 * PATIENCE_SECONDS / 2)
@@ -99,11 +148,11 @@ class Tab:
         return self.settle()
 
     def settle(self):
-        calm, deadline = 0, time.monotonic() + PATIENCE_SECONDS
-        while calm < 4:
+        """Waits until the page has sent all, has its answer, and shows no work under way."""
+        deadline, runs = time.monotonic() + PATIENCE_SECONDS, self._runs
+        while runs.is_due or not self.page.evaluate(IS_IDLE_ONCE_DRAWN) or runs.is_due:
             assert time.monotonic() < deadline, "The page is still working"
-            self.page.wait_for_timeout(120)
-            calm = calm + 1 if self.page.evaluate(f"() => !!({IS_IDLE})()") else 0
+            self.page.wait_for_function(IS_IDLE, polling=100, timeout=1000 * PATIENCE_SECONDS)
         self.problems += self.page.locator(".stException").all_inner_texts()
         return self
 
@@ -134,8 +183,8 @@ class Tab:
         return self.settle()
 
     def upload(self, *paths, index=0):
+        self._runs.expect()  # The page asks only once the files have arrived.
         self.page.locator("input[type=file]").nth(index).set_input_files(paths)
-        self.page.wait_for_timeout(300)
         return self.settle()
 
     def grab(self, label):
@@ -175,6 +224,11 @@ class Tab:
             arg=[slider, count],
             polling=100,
         )
+        return self
+
+    def wait_for_frame(self, slider, position):
+        arrived = "([id, position]) => window.deskFeed?.frames[id]?.[position]"
+        self.page.wait_for_function(arrived, arg=[slider, position], polling=100)
         return self
 
     def download(self, name, index=0):

@@ -1,11 +1,17 @@
+import json
+import random
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from support import PARALLEL
 
-from tokenizer_lab import Recipe
+from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis import more_text
 from tokenizer_lab.recipe import mix
+from tokenizer_lab.ui import desk
 from tokenizer_lab.ui.navigation import STEPS
+from tokenizer_lab.views.desk import BARS_JS
 
 pytestmark = pytest.mark.xdist_group("working")
 # Text with a digit that its own box, a chart's frame or the screen cuts off, or that overprints.
@@ -35,6 +41,10 @@ CLIPPED = """() => {
     return found;
 }"""
 
+MOVED = """(cases) => JSON.stringify(JSON.parse(cases).map(([shares, group, percent, locked]) =>
+    Object.fromEntries(moved(new Map(Object.entries(shares)), group, percent, new Set(locked)))
+))"""
+
 
 def expected(samples, column="change", **options):
     table = samples.score(Recipe(**options), baseline=Recipe(**options | {"mix": {}}))
@@ -62,7 +72,7 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
     tab.shows(f"Code needs {-at_33['Code']:.0%} fewer tokens")
     assert not tab.page.evaluate("() => window.sent")
     tab.page.mouse.up()
-    tab.page.wait_for_timeout(300)  # The release is lost on its way, and has to be sent again.
+    tab.page.wait_for_function("window.sent")  # The release is lost, and has to be sent again.
     tab.page.evaluate("() => { WebSocket.prototype.send = window.send }")
     assert (tab.settle().changes(), state(tab)) == (expected(samples, mix={"Code": 33}), "exact")
 
@@ -71,6 +81,35 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
     assert (tab.changes(), state(tab)) == (smaller, "exact")
     tab.page.mouse.up()
     assert tab.settle().page.url.endswith("?size=2000&code=33")
+
+
+def test_a_drag_under_mingram_shows_its_own_stops(server, visit, command):
+    command("add", *(PARALLEL / f"{name}.txt" for name in ("English", "Hindi")))
+    tab = visit(server, "?algorithm=mingram&size=600").grab("Share of Hindi")
+    tab.wait_for_frame("cHindi", 70).move_to(0.7).shows("MinGram, 600 slots; 70% Hindi")
+    at_70 = {"mix": {"Hindi": 70}, "vocab_size": 600}
+    assert (tab.changes(), state(tab)) == (expected(Lab(), algorithm="mingram", **at_70), "exact")
+    assert tab.changes() != expected(Lab(), **at_70)
+    assert "weight" not in tab.page.url  # It is still in hand, so the server has not been told.
+
+
+def test_the_javascript_moves_shares_as_python_does(browser):
+    draw, cases = random.Random(0), []
+    for _ in range(2000):
+        names = list("abcdef")[: draw.randint(1, 6)]
+        weights = {name: draw.choice([0, 0, 1, draw.random(), 1e-6]) for name in names}
+        shares = mix.normalised(weights | {draw.choice(names): 1})
+        group = draw.sample(names, draw.choice([1, draw.randint(1, len(names))]))
+        locked = [name for name in names if draw.random() < 0.3]
+        cases.append((shares, group, draw.choice([0, 1, draw.uniform(-0.1, 1.1)]), locked))
+    source = Path(desk.__file__).with_suffix(".js").read_text("utf-8")
+    with browser.new_page() as page:
+        page.add_script_tag(content=BARS_JS + source + "window.moved = moved", type="module")
+        page.wait_for_function("window.moved")
+        sent = [(mix.percentages(s), group, 100 * to, locked) for s, group, to, locked in cases]
+        found = json.loads(page.evaluate(MOVED, json.dumps(sent)))
+    for case, percents in zip(cases, found, strict=True):
+        assert percents == pytest.approx(mix.percentages(mix.moved(*case)), abs=0.001), case
 
 
 def test_a_typed_share_a_lock_a_group_and_the_keyboard(server, visit, samples):
@@ -117,27 +156,32 @@ def test_a_finger_moves_a_share_and_no_number_is_clipped_on_a_phone(server, visi
         assert (step.title, tab.navigate(step.title).page.evaluate(CLIPPED)) == (step.title, [])
 
 
-def test_levels_are_one_click_away_and_a_sentence_shows_the_change(server, visit, samples):
-    tab = visit(server).click("Premium")
-    assert tab.changes() == expected(samples, "premium", mix={"Code": 70})
+def test_the_desk_shows_the_range_the_levels_and_a_sentence(server, visit, samples):
+    ranges = more_text.ranges(samples.compare(Recipe(mix={"Code": 70})))
+    low, high = max(ranges.values(), key=lambda ends: ends[1])
+    tab = visit(server).shows(f"expect {low:+.1%} to {high:+.1%} for")
+    expect(tab.page.locator(".desk .ahead:visible")).to_have_count(len(ranges))
+
+    assert tab.click("Premium").changes() == expected(samples, "premium", mix={"Code": 70})
     tab.page.get_by_role("button", name="Spanish", exact=True).hover()
     lines = tab.shows("sentence of Spanish").page.locator(".example .tokens")
     sentence = "".join(lines.last.locator("bdi").all_inner_texts()).replace("␣", " ")
     then, now = (len(samples.train(Recipe(mix=m)).encode(sentence)) for m in ({}, {"Code": 70}))
     tab.shows(f"Baseline: {then}").shows(f"Now: {now} (+").click("Thai")
-    visit(server, tab.page.url.removeprefix(f"{server.url}/")).shows("Premium: from").shows(
-        "of Thai"
-    )
+    tab.page.reload()
+    tab.settle().shows("Premium: from").shows("of Thai").click("Change")
+    tab.fill("Vocabulary size, exactly", "16000", "Enter")
+    tab.shows("Too little text to judge a mix at 16,000 slots. That takes about")
 
 
-def test_links_carry_the_mix_and_back_goes_one_step(server, visit):
+def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page):
     tab = visit(server).click_text("Temperature").drag("Exponent (temperature 3.3)", 0.5).settle()
     changes = tab.changes()
     tab.navigate("Vocabulary").click("Unused", "tab").navigate("Inspect").navigate("Vocabulary")
     home = tab.page.get_by_role("link", name="Mix and size").evaluate("link => link.href")
-    other = visit(server, home.removeprefix(f"{server.url}/"))
+    other = open_page(home.removeprefix(f"{server.url}/"))
     assert other.changes() == pytest.approx(changes)
-    expect(other.page.get_by_text("Exponent (temperature 2)")).to_be_visible()
+    assert other.find("Exponent", "slider").label == "Exponent (temperature 2)"
     tab.shows("never used")
     for text in ("How does it split?", "never used", "entries pushed out", "Pays most"):
         tab.page.go_back()
@@ -145,36 +189,3 @@ def test_links_carry_the_mix_and_back_goes_one_step(server, visit):
     assert tab.changes() == changes
     tab.page.go_back()
     expect(tab.page.get_by_text("Exponent (temperature 3.3)")).to_be_visible()
-
-
-def test_the_optimisers_answer_is_a_starting_point_and_is_offered_again(server, visit, workspace):
-    workspace.file.write_text("version = 1\n[traffic]\nCode = 25\nEnglish = 45\n")
-    tab = visit(server).click_text("By traffic")
-    assert (tab.shares()["Code"], tab.shares()["English"]) == (25, 45)
-    best = tab.click_text("Optimiser's answer").shares()
-    expect(tab.page.get_by_text("Applied to the controls")).to_be_visible()
-    later = visit(server, "inspect").shows("Last applied or saved").click("Go on from there")
-    assert later.navigate("Mix and size").shares() == best
-
-
-def test_dropped_files_take_the_samples_place(server, visit):
-    tab = visit(server).shows("model-written").shows("sentence of Swahili")
-    tab.upload(PARALLEL / "Hindi.txt", PARALLEL / "Thai.txt").click("Add, and replace the samples")
-    expect(tab.main).not_to_contain_text("Swahili")
-    assert tab.shares() == {"Hindi": 50, "Thai": 50}
-    expect(tab.main).not_to_contain_text("model-written")
-
-
-def test_a_newcomer_is_told_what_a_token_is_and_why_nothing_moves(server, visit, samples):
-    tab = visit(server, "?" + "&".join(f"lock={name}" for name in samples.collection.corpora))
-    expect(tab.page.get_by_text("pieces called tokens")).to_be_visible()
-    tab.shows("sentence of Swahili").click("Unlock all").click_text("Equal").shows("Move a share")
-
-
-def test_the_desk_shows_the_range_and_says_when_the_text_is_too_little(server, visit, samples):
-    ranges = more_text.ranges(samples.compare(Recipe(mix={"Code": 70})))
-    low, high = max(ranges.values(), key=lambda ends: ends[1])
-    tab = visit(server).shows(f"expect {low:+.1%} to {high:+.1%} for")
-    expect(tab.page.locator(".desk .ahead:visible")).to_have_count(len(ranges))
-    tab.fill("Vocabulary size, exactly", "16000", "Enter")
-    tab.shows("Too little text to judge a mix at 16,000 slots. That takes about")

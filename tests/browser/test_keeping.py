@@ -1,6 +1,7 @@
 """Nothing that the user gave is lost, and what is downloaded is what the page shows."""
 
 import json
+import re
 import select
 import socket
 import socketserver
@@ -12,7 +13,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
-from support import PARALLEL
+from support import PARALLEL, PATIENCE_SECONDS
 
 pytestmark = pytest.mark.xdist_group("working")
 
@@ -38,7 +39,7 @@ def test_a_download_holds_what_was_still_being_typed(server, visit):
 
 
 def test_a_slip_loses_no_share_and_a_removal_no_upload(server, visit, workspace, write):
-    tab = visit(server)
+    tab = visit(server).shows("model-written").shows("sentence of Swahili")
     before = tab.shares()
     tab.fill("Hindi, percent", "300", "Enter").page.keyboard.press("Tab")
     assert (tab.settle().shares(), "weight" in tab.page.url) == (before, False)
@@ -46,8 +47,13 @@ def test_a_slip_loses_no_share_and_a_removal_no_upload(server, visit, workspace,
 
     tab.upload(write("empty.txt", ""), PARALLEL / "Thai.txt", PARALLEL / "Hindi.txt")
     tab.click("Add, and replace the samples").shows("empty.txt holds no text")
+    expect(tab.main).not_to_contain_text(re.compile("Swahili|model-written"))
+    assert tab.shares() == {"Thai": 50, "Hindi": 50}
     tab.fill("Thai, percent", "60", "Enter").navigate("Corpora")
     expect(tab.main).not_to_contain_text("holds no text")
+    tab.page.locator(".stDataFrame").hover()
+    expect(tab.page.get_by_label("Search", exact=True)).to_be_visible()
+    expect(tab.page.get_by_label("Download as CSV")).to_be_hidden()  # It could hold formulas.
     tab.click("Remove…").click("Remove the corpus").click("Undo removing")
     assert all(corpus.path.exists() for corpus in workspace.settings().corpora.values())
     assert tab.navigate("Mix and size").shares() == {"Thai": 60, "Hindi": 40}
@@ -62,9 +68,11 @@ def proxy(server):
         def handle(self):
             with suppress(OSError), socket.create_connection(("localhost", behind.port)) as lab:
                 other = {self.request: lab, lab: self.request}
-                while data := (ready := select.select(list(other), [], [])[0][0]).recv(2**16):
+                while ready := select.select(list(other), [], [], PATIENCE_SECONDS)[0]:
+                    if not (data := ready[0].recv(2**16)):
+                        break
                     asked, passed = f"Host: {front}".encode(), f"Host: {behind.netloc}".encode()
-                    other[ready].sendall(data.replace(asked, passed))
+                    other[ready[0]].sendall(data.replace(asked, passed))
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Forwarding) as running:
         running.daemon_threads, front = True, f"lab.localhost:{running.server_address[1]}"
@@ -73,9 +81,9 @@ def proxy(server):
         running.shutdown()
 
 
-def test_it_works_behind_a_proxy_with_a_base_path_and_a_token(serve, visit, tmp_path, monkeypatch):
+def test_it_works_behind_a_proxy_with_a_base_path_and_a_token(serve, visit, workspace, monkeypatch):
     monkeypatch.setenv("TOKENIZER_LAB_TOKEN", "secret")
-    server = serve(tmp_path, "--allow-host", "lab.localhost", "--base-path", "tools/lab/")
+    server = serve(workspace.root, "--allow-host", "lab.localhost", "--base-path", "tools/lab/")
     with proxy(server) as front:
         tab = visit(front, "corpora?size=300&token=secret").upload(PARALLEL / "Thai.txt")
         tab.click("Add, and replace the samples").navigate("Save and export")

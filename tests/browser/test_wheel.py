@@ -1,23 +1,39 @@
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
-from support import SAMPLES
+from support import PATIENCE_SECONDS, SAMPLES
 
 from browser.driver import serving
+from tokenizer_lab import kernels
 
 
 def run(*command, **options):
-    return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
+    return subprocess.run(
+        command, check=True, capture_output=True, text=True, timeout=5 * PATIENCE_SECONDS, **options
+    ).stdout
+
+
+def lend_compiled_kernels(installed):
+    """Numba reuses them for files of the same size and time, and compiling takes half a minute."""
+    for source in (ours := Path(kernels.__file__).parent).glob("*.py"):
+        shutil.copystat(source, installed / source.name)
+    (installed / "__pycache__").mkdir(exist_ok=True)
+    for compiled in ours.glob("__pycache__/*.nb?"):
+        shutil.copy(compiled, installed / "__pycache__")
 
 
 @pytest.mark.download
 @pytest.mark.xdist_group("exploring")
-def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(tmp_path, visit):
+def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(
+    tmp_path, visit, monkeypatch
+):
     """A new environment that borrows this one's dependencies, but not its checkout."""
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     try:
         run(sys.executable, "-m", "build", "--outdir", tmp_path, SAMPLES.parent)
     except subprocess.CalledProcessError:
@@ -40,6 +56,7 @@ def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(tm
     )
     Path(paths["purelib"], "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     assert str(home) in run(python, "-c", "import tokenizer_lab as t; print(t.__file__)", cwd=home)
+    lend_compiled_kernels(Path(paths["purelib"], "tokenizer_lab", "kernels"))
 
     assert "Amharic" in run(program, "train", "--save", "A", "--vocab-size", "500", cwd=home)
     assert "Who gains and who pays" in run(program, "report", "A", cwd=home)

@@ -1,0 +1,108 @@
+from support import PARALLEL, needs
+
+from tokenizer_lab import Lab
+from tokenizer_lab.decision import optimiser
+from tokenizer_lab.probe import runs
+
+
+def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
+    page = open_page("tradeoffs").shows("% with every corpus within 5%")
+    page.shows("70% Code pays only if more than").fill("Code in the traffic", 80)
+    page.shows("The largest share of Code that passes").shows("fewer tokens for your traffic")
+    assert workspace.settings().traffic == {"Code": 80}
+    assert page.tab("Share against size").shows("✓").grid()[1]
+
+
+def test_the_smallest_size_is_applied_with_its_baseline_and_then_stays(open_page, workspace):
+    workspace.file.write_text("version = 1\n[traffic]\nCode = 80\n")
+    page = open_page("tradeoffs?code=12").click("Find the smallest vocabulary")
+    url = page.click("Pin that baseline and apply").shows("Applied").url
+    assert "size=" in url and page.click("Find the smallest vocabulary").url == url
+    page.follow("Verdict").shows("Equal shares, 4,000 (").shows("Not yet: it")
+
+
+def test_a_search_does_not_undo_what_was_moved_meanwhile(open_page, hold, command):
+    command("add", PARALLEL / "English.txt", PARALLEL.parent / "Code")
+    page, released = open_page("tradeoffs"), hold(optimiser, "optimise")
+    with page.not_waiting():
+        search = page.click("Find the best mix").jobs.started["search"]
+        page.fill("Share of code", 20.0)
+    released.set()
+    assert page.settle().shows("20% Code").url == "tradeoffs?code=20"
+    assert (search.cancelled, page.jobs.started) == (True, {})
+
+
+def test_saving_traffic_keeps_the_share_of_a_corpus_that_is_off(open_page, workspace, command):
+    command("add", *(PARALLEL / f"{name}.txt" for name in ("English", "Hindi", "Thai")))
+    workspace.file.write_text(workspace.text() + "enabled = false\n[traffic]\nThai = 20\n")
+    page = open_page("decide?view=Edit+traffic+and+gates")
+    page.fill("Hindi, %", "30").click("Save traffic")
+    assert workspace.settings().traffic == {"Thai": 20, "Hindi": 30}
+    page.expand("Is the mix acceptable?")
+    page.shows("switched off or was removed").fill("Thai (off), %", "").click("Save traffic")
+    assert workspace.settings().traffic == {"Hindi": 30}
+
+
+def test_an_empty_pass_leads_to_a_pinned_baseline_and_a_size(open_page, command, workspace):
+    command("train", "--vocab-size", 1000, "--save", "Today")
+    page = open_page("decide").choose("Start from", "Equal").shows("is its own baseline")
+    page.shows("Pin a baseline").click("Pin Today").shows("Measured against: Today")
+    assert "freeze" not in page.shows("Only more text can").text
+    workspace.file.write_text(workspace.text() + "[budget]\nbody_millions = 1\nwidth = 128\n")
+    page.settle().click("Use 2,048 slots").shows("Go ahead").shows("freeze it")
+    assert "size=2048" in page.url
+
+
+def test_the_verdicts_steps_lead_to_a_mix_that_holds(open_page):
+    page = open_page("decide?size=1000").shows("Do not use it").shows("On the samples")
+    page.shows("Set the traffic").fill("Code, %", "125").click("Save traffic").shows("Use 0 to 100")
+    page.fill("Code, %", "80").click("Save traffic")
+    page.click("Find the best mix").shows("it passes now, but with more text")
+    page.click("Use the nearest mix").shows("Is the mix acceptable? Yes")
+    assert "size=1000&code=" in page.url
+
+
+def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page, command, write):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
+    page = open_page("decide?size=500&weight=English:3")
+    page.tab("Budget").click("Phone").shows("The largest vocabulary that fits 500 MB")
+    assert "Encoding, p95 (measured)" in str(page.tab("Latency").app.dataframe[0].proto.columns)
+    assert "Who gains and who pays" in page.download("Download the report")[1].decode()
+
+    page.follow("Save and export").fill("Candidate name", "Best").click("Save as a candidate")
+    scores = write("s.csv", "candidate,corpus,task,score,higher_is_better\nBest,Thai,chrF,41.5,yes")
+    page.follow("Verdict").tab("Downstream scores").upload(scores, to="Import a CSV")
+    page.click("Import the scores").shows("41.5").shows("All 1 imported scores")
+    page.choose("Scores to delete", ["Best · Thai · chrF"]).click("Delete the scores")
+    assert Lab().settings.downstream == ()
+
+
+@needs("torch")
+def test_the_probe_runs_and_offers_its_time_to_the_budget(open_page, workspace, command):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
+    page = open_page("probe?size=500&weight=English:3").shows("Too little text to trust")
+    page.fill("Steps", 5).fill("Seeds", 2).click("Run the probe")
+    assert "packs worse, yet models better" in page.app.get("plotly_chart")[0].proto.spec
+    page.click("Use that in the budget")
+    with page.not_waiting():
+        page.fill("Steps", 90_000).click("Run the probe").click("Cancel")
+    assert workspace.settings().probe.steps == 5
+    assert workspace.settings().budget.reply_token_ms != 15
+
+
+@needs("torch")
+def test_the_end_of_the_probe_updates_the_verdict(open_page, workspace, command, hold):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
+    gate = '[[gates]]\nmetric = "bits_per_byte_change"\nmax = 9\n'
+    workspace.file.write_text(f"{workspace.text()}[probe]\nsteps = 1\nseeds = 2\n{gate}")
+    page, released = open_page("decide?size=500&weight=English:3"), hold(runs, "run_all")
+    assert "In the probe," not in page.text
+    with page.not_waiting():
+        page.follow("Go to Probe").click("Run the probe").follow("Verdict")
+    released.set()
+    page.settle().shows("In the probe,").shows("Does a model")
+
+
+def test_a_broken_lab_toml_is_explained(open_page, workspace):
+    workspace.file.write_text("version = 9")
+    assert "from a newer Tokenizer Lab" in open_page("decide").app.error[0].value

@@ -1,0 +1,92 @@
+import csv
+
+import pytest
+from support import PARALLEL
+
+from tokenizer_lab.analysis import exploration
+from tokenizer_lab.training.sentence_piece import Unigram
+from tokenizer_lab.ui.session import ON_CURRENT_MIX
+
+
+def test_impossible_settings_get_a_message_and_can_be_undone(open_page):
+    page = open_page("?size=7").shows("vocabulary of 7 is impossible")
+    page.expand("More options").fill("Exact vocabulary size", 257).shows("257 is impossible")
+    page.fill("Exact vocabulary size", 200_000).shows("Merges ran out")
+
+
+def test_a_cancelled_run_leaves_the_old_result_and_a_new_download_names_its_recipe(open_page, hold):
+    page, released = open_page("?size=1234&detail=Table"), hold(Unigram, "train")
+    before = page.changes()
+    with page.not_waiting():
+        page.choose("Algorithm", "unigram").click("Cancel").shows("Cancelled. Old result shown")
+    assert (page.changes(), page.find("Download CSV", "button").disabled) == (before, True)
+
+    released.set()
+    name, content = page.click("Run again").download("Download CSV")
+    rows = list(csv.DictReader(content.decode("utf-8-sig").splitlines()))
+    changes = {row["corpus"]: float(row["change"]) for row in rows}
+    assert changes == pytest.approx(page.changes()) and changes != pytest.approx(before)
+    assert rows[0]["recipe"].startswith("Unigram, 1,234 slots; 70% Code; 2.1% each ")
+    assert name.startswith("scores-unigram-1234-70-code-")
+
+
+def test_a_preview_is_marked_and_has_no_download(open_page, hold, monkeypatch):
+    page, released = open_page("?detail=Table"), hold(exploration, "cautions")
+    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
+    monkeypatch.setattr("tokenizer_lab.ui.jobs.PATIENCE_SECONDS", 120)  # For the first result.
+    with page.not_waiting():
+        page.choose("Start from", "Temperature").shows("Preview shown")
+    assert page.desk["frame"]["isPreview"] and page.find("Download CSV", "button").disabled
+    released.set()
+    assert not page.settle().desk["frame"]["isPreview"]
+    assert not page.find("Download CSV", "button").disabled
+
+
+def test_the_optimisers_answer_is_a_starting_point_and_is_offered_again(open_page, workspace):
+    workspace.file.write_text("version = 1\n[traffic]\nCode = 25\nEnglish = 45\n")
+    page = open_page().choose("Start from", "By traffic")
+    shares = dict(page.desk["shares"])
+    assert (shares["Code"], shares["English"]) == pytest.approx((25, 45))
+    best = dict(page.choose("Start from", "Optimiser's answer").desk["shares"])
+    assert page.app.sidebar.success[0].value.startswith("Applied to the controls")
+    later = open_page("inspect").shows("Last applied or saved").click("Go on from there")
+    assert dict(later.follow("Mix and size").desk["shares"]) == pytest.approx(best) != shares
+
+
+def test_a_newcomer_is_told_what_a_token_is_and_why_nothing_moves(open_page, samples):
+    page = open_page("?" + "&".join(f"lock={name}" for name in samples.collection.corpora))
+    assert "pieces called **tokens**" in page.app.sidebar.caption[-1].value
+    page.click("Unlock all").choose("Start from", "Equal")
+    assert "Move a share" in page.desk["frame"]["title"]
+
+
+def test_vocabulary_shows_owners_and_searches(open_page):
+    page = open_page("vocabulary").shows("Code holds").shows("entries pushed out")
+    assert "Latin" in page.choose("Group by", "script").grid()[1]
+    tokens = page.tab("All tokens").fill("Search the tokens", " return").app.dataframe[0].value
+    assert "␣return" in list(tokens["token"]) and tokens["token"].str.contains("return").all()
+
+
+def test_compare_trains_every_algorithm(open_page, command):
+    command("add", *(PARALLEL / f"{n}.txt" for n in ("Amharic", "Chinese")))
+    command("add", PARALLEL.parent / "Code")
+    page = open_page("compare?size=1000").shows("the fewest tokens overall")
+    assert page.grid()[0] == ["Current recipe", "Natural mix", "Temperature mix"]
+    page = open_page(page.click("Train every algorithm").url)
+    assert page.grid()[0] == [*ON_CURRENT_MIX, "Natural mix", "Temperature mix"]
+    page.shows("⚠")
+    assert "Ethiopic" in page.tab("Script coverage").grid()[1]
+    assert page.tab("Code").app.dataframe[0].value["tokens_per_identifier"].notna().all()
+    assert "Rényi efficiency" in page.tab("Overall and digits").app.dataframe[0].proto.columns
+
+
+def test_compare_shows_the_premium(open_page):
+    assert "Thai" in open_page("compare").tab("Premium").shows("Gini").grid()[1]
+
+
+def test_a_slower_algorithm_stands_beside_bpe_and_warns_of_a_long_search(open_page, command):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Swahili.txt")
+    page = open_page("compare?algorithm=superbpe&size=500&weight=English:3")
+    assert page.grid()[0][:2] == ["Current recipe", "BPE, current mix"]
+    page.follow("Trade-offs").shows("take minutes with SuperBPE").follow("Mix and size")
+    assert "SuperBPE against BPE" in [label for label, *_ in page.desk["frame"]["figures"]]

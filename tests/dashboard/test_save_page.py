@@ -1,0 +1,66 @@
+import io
+import json
+import zipfile
+
+from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.ui import link_options
+from tokenizer_lab.ui.navigation import STEPS
+from tokenizer_lab.workspace import store
+
+THEIRS = Recipe(
+    special_tokens=("<|im_start|>", "<|im_end|>"), chat_template="{{ messages }}", vocab_size=300
+)
+
+
+def test_options_reach_the_export_through_a_reload_and_a_cure(open_page, tmp_path):
+    Lab().export(THEIRS, tmp_path / "Theirs")
+    Lab().saver.pin(str(tmp_path / "Theirs"))
+    page = open_page("candidates?size=2000").expand("More options")
+    page.choose("Take conventions from", "Theirs").shows("No token has the role pad")
+    page.choose("pad", "<|im_end|>").fill("Your own split pattern", "(").shows("does not compile")
+    page.fill("Your own split pattern", "").fill("Terms to keep whole", "metformin\n\nNew York")
+    page = open_page(page.url).follow("Vocabulary").tab("Doubtful")
+    page.click("Apply “Whole characters”").shows("“Whole characters” changes held-out tokens")
+    page.follow("Verdict").expand("Is the vocabulary sound?").shows("Doubtful tokens")
+    page.shows("hold them: “New York”")
+    with zipfile.ZipFile(io.BytesIO(page.download("Export the tokenizer")[1])) as export:
+        config, manifest = (
+            json.loads(export.read(f"tokenizer/{name}.json"))
+            for name in ("tokenizer_config", "manifest")
+        )
+    assert (config["pad_token"], config["chat_template"]) == ("<|im_end|>", "{{ messages }}")
+    recipe = Recipe(**manifest["recipe"])
+    assert (recipe.whole_characters, recipe.keep_whole) == (True, ("metformin", "New York"))
+
+
+def test_a_reference_file_can_be_the_baseline(open_page, samples, write):
+    model = samples.train(Recipe(algorithm="sentencepiece-bpe", vocab_size=1000))
+    page = open_page("candidates").upload(write("broken.json", "{")).click("Add the tokenizer")
+    page.shows("damaged").upload(write("theirs.model", model.file)).click("Add the tokenizer")
+    page.click("Pin as baseline").follow("Mix and size").shows("The baseline has 1,000 slots")
+    assert Lab().resolver(Lab().settings.baseline).tokenizer == model
+
+
+def test_a_read_only_lab_takes_only_its_own_patterns_and_knows_its_long_links(
+    open_page, monkeypatch
+):
+    terms = tuple(f"w{n**5:x}" for n in range(900))
+    saved = Recipe(split_pattern=r"\s*\S+", keep_whole=terms, vocab_size=1000)
+    Lab().saver.save("Ours", Lab().resolver(saved))
+    monkeypatch.setenv(store.READ_ONLY_VARIABLE, "1")
+    link = link_options.packed(saved.options)
+    assert link.startswith(link_options.BY_HASH)
+    open_page(f"candidates?options={link}").shows("900 terms to keep whole), 11,000 slots")
+    visitors = link_options.packed({"split_pattern": "(a+)+$", "normalize": "nfc"})
+    page = open_page(f"candidates?options={visitors}").shows("takes no split pattern")
+    page.shows("BPE (NFC), 4,000 slots").expand("More options")
+    assert page.find("Your own split pattern", "text_input").disabled
+
+
+def test_read_only_visitors_change_nothing(open_page, monkeypatch, tmp_path):
+    monkeypatch.setenv(store.VARIABLE, str(tmp_path / "shown"))
+    monkeypatch.setenv(store.READ_ONLY_VARIABLE, "1")
+    page = open_page("inspect?size=500").fill("Share of code", 20.0)
+    for step in STEPS.values():
+        assert all(place.disabled for place in page.follow(step.title).app.file_uploader)
+    assert "code=20" in page.url and not (tmp_path / "shown").exists()
