@@ -84,9 +84,7 @@ def command(capsys):
 def open_page(warm, monkeypatch):
     """Opens a link to the dashboard in a new tab, without a browser."""
     pages, started = [], Job(None, str)
-    monkeypatch.setattr(
-        server, "start_up", lambda: started
-    )  # It would bound this process's memory.
+    monkeypatch.setattr(server, "start_up", lambda: started)  # It would tune this process.
     monkeypatch.setattr(desk, "feed", lambda *_: None)  # Only JavaScript reads what it works out.
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # Streamlit replaces it.
 

@@ -7,6 +7,8 @@ import pytest
 from browser.driver import Tab, find_chromium, launched, serving
 from tokenizer_lab.workspace import store
 
+# A tab closes before optimising its scripts would pay.
+FLAGS = ("--disable-gpu", "--disable-software-rasterizer", "--js-flags=--no-opt")
 # Drawn in software, a spinner takes more CPU than the work that it waits for.
 NO_ANIMATION = """addEventListener('DOMContentLoaded', () => document.head.insertAdjacentHTML(
     'beforeend', '<style>* { animation: none !important; transition: none !important }</style>'
@@ -18,10 +20,7 @@ def browser():
     """One context for all tabs, so that Streamlit's scripts are fetched and compiled once."""
     if not find_chromium() and not os.environ.get("CI"):
         pytest.skip("browser tests need Chromium: install it, or set CHROMIUM to its path")
-    # A tab closes before optimising its scripts would pay.
-    with launched(
-        "--disable-gpu", "--disable-software-rasterizer", "--js-flags=--no-opt"
-    ) as browser:
+    with launched(*FLAGS) as browser:
         context = browser.new_context()
         context.add_init_script(NO_ANIMATION)
         yield context

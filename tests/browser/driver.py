@@ -237,26 +237,12 @@ class Tab:
         self.downloaded = started.value.suggested_filename
         return started.value.path()
 
-    def chart(self, key):
-        """The first trace of the chart with this key: its categories or x, and its values."""
-        plot = self.page.locator(f"[class*=st-key-{key}] .js-plotly-plot").first
-        return plot.evaluate(
-            "plot => plot._fullData.map(t => ({x: Array.from(t.x), y: Array.from(t.y)}))[0]"
-        )
-
     def changes(self):
         """The desk's bars, by corpus."""
         return self._strips("output[data-value]:not([data-value=''])", "dataset.value")
 
     def shares(self):
         return self._strips(".strips input[type=number]", "value")
-
-    def grid(self):
-        """The first grid's headings, and its cells' texts by row."""
-        rows = self.main.locator(".grid").first.evaluate(
-            "grid => [...grid.querySelectorAll('tr')].map(r => [...r.cells].map(c => c.innerText))"
-        )
-        return [heading.split("\n")[0] for heading in rows[0][1:]], {r[0]: r[1:] for r in rows[1:]}
 
     def _strips(self, selector, value):
         pairs = self.page.locator(f".desk {selector}").evaluate_all(

@@ -86,7 +86,7 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
 def test_a_drag_under_mingram_shows_its_own_stops(server, visit, command):
     command("add", *(PARALLEL / f"{name}.txt" for name in ("English", "Hindi")))
     tab = visit(server, "?algorithm=mingram&size=600").grab("Share of Hindi")
-    tab.wait_for_frame("cHindi", 70).move_to(0.7).shows("MinGram, 600 slots; 70% Hindi")
+    tab.wait_for_frame("cHindi", 70).move_to(0.7).shows("MinGram, 600 slots, 70% Hindi")
     at_70 = {"mix": {"Hindi": 70}, "vocab_size": 600}
     assert (tab.changes(), state(tab)) == (expected(Lab(), algorithm="mingram", **at_70), "exact")
     assert tab.changes() != expected(Lab(), **at_70)
@@ -105,7 +105,7 @@ def test_the_javascript_moves_shares_as_python_does(browser):
     source = Path(desk.__file__).with_suffix(".js").read_text("utf-8")
     with browser.new_page() as page:
         page.add_script_tag(content=BARS_JS + source + "window.moved = moved", type="module")
-        page.wait_for_function("window.moved")
+        page.wait_for_function("'moved' in window")
         sent = [(mix.percentages(s), group, 100 * to, locked) for s, group, to, locked in cases]
         found = json.loads(page.evaluate(MOVED, json.dumps(sent)))
     for case, percents in zip(cases, found, strict=True):

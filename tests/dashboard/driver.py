@@ -54,6 +54,10 @@ class Page:
         return "\n".join([*(plain(each) for each in said if isinstance(each, str)), *tables])
 
     @property
+    def charts(self):
+        return "".join(chart.proto.spec for chart in self.app.get("plotly_chart"))
+
+    @property
     def desk(self):
         """What `desk.js` is given."""
         return json.loads(self.app.get("bidi_component")[0].proto.json)

@@ -66,7 +66,7 @@ def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page
     command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
     page = open_page("decide?size=500&weight=English:3")
     page.tab("Budget").click("Phone").shows("The largest vocabulary that fits 500 MB")
-    assert "Encoding, p95 (measured)" in str(page.tab("Latency").app.dataframe[0].proto.columns)
+    assert "Encoding, p95 (measured)" in page.tab("Latency").charts
     assert "Who gains and who pays" in page.download("Download the report")[1].decode()
 
     page.follow("Save and export").fill("Candidate name", "Best").click("Save as a candidate")
@@ -82,7 +82,7 @@ def test_the_probe_runs_and_offers_its_time_to_the_budget(open_page, workspace, 
     command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
     page = open_page("probe?size=500&weight=English:3").shows("Too little text to trust")
     page.fill("Steps", 5).fill("Seeds", 2).click("Run the probe")
-    assert "packs worse, yet models better" in page.app.get("plotly_chart")[0].proto.spec
+    assert "packs worse, yet models better" in page.charts
     page.click("Use that in the budget")
     with page.not_waiting():
         page.fill("Steps", 90_000).click("Run the probe").click("Cancel")
