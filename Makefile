@@ -14,6 +14,7 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	DENO_NO_UPDATE_CHECK=1 $(BIN)/deno lint --rules-include=eqeqeq --rules-exclude=no-window tokenizer_lab
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)

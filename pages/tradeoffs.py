@@ -12,9 +12,6 @@ from tokenizer_lab.views import searches
 from tokenizer_lab.views import tradeoffs as charts
 
 session = shell.session()
-if address.get("view") == ["Scrubber"]:  # The desk does what that tab did.
-    address.put("view", None)
-    navigation.go(navigation.HOME)
 lab, engine, recipe = session.lab, session.engine, session.recipe
 limit, groups = change_limit(session.settings.gates), sweeps.groups(engine)
 title = st.empty()

@@ -45,7 +45,7 @@ def test_threads_that_ask_at_once_share_one_computation():
         return "result"
 
     def ask(_):
-        together.wait()
+        together.wait(60)
         return shared.get(("k",), compute)
 
     with ThreadPoolExecutor(4) as pool:

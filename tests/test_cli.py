@@ -140,6 +140,7 @@ def test_a_cached_train_imports_nothing_heavy_and_litters_nothing(command, tmp_p
         capture_output=True,
         text=True,
         check=True,
+        timeout=300,
     )
     assert "English" in ran.stdout
     assert (ran.stdout.splitlines()[-1], list((tmp_path / "empty").iterdir())) == ("set()", [])

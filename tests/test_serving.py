@@ -1,11 +1,13 @@
 """Off loopback, nothing is served without the token."""
 
 import http.client
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
 import requests
 from browser.driver import serving
+from support import PATIENCE_SECONDS
 
 TOKEN = "ours; and only ours"
 UPGRADE = {
@@ -17,7 +19,7 @@ UPGRADE = {
 
 
 def socket_status(server, **headers):
-    connection = http.client.HTTPConnection(urlsplit(server.url).netloc)
+    connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=PATIENCE_SECONDS)
     connection.request("GET", "/_stcore/stream", headers=UPGRADE | headers)
     return connection.getresponse().status
 
@@ -26,6 +28,7 @@ def socket_status(server, **headers):
 def client():
     with requests.Session() as client:
         client.trust_env = False
+        client.request = partial(client.request, timeout=PATIENCE_SECONDS)
         yield client
 
 

@@ -64,7 +64,7 @@ def test_vocabulary_shows_owners_and_searches(open_page):
     page = open_page("vocabulary").shows("Code holds").shows("entries pushed out")
     assert "Latin" in page.choose("Group by", "script").grid()[1]
     tokens = page.tab("All tokens").fill("Search the tokens", " return").app.dataframe[0].value
-    assert "␣return" in list(tokens["token"]) and tokens["token"].str.contains("return").all()
+    assert list(tokens["token"]) == ["␣return", "␣Returns"]
 
 
 def test_compare_trains_every_algorithm(open_page, command):
@@ -76,8 +76,8 @@ def test_compare_trains_every_algorithm(open_page, command):
     assert page.grid()[0] == [*ON_CURRENT_MIX, "Natural mix", "Temperature mix"]
     page.shows("⚠")
     assert "Ethiopic" in page.tab("Script coverage").grid()[1]
-    assert page.tab("Code").app.dataframe[0].value["tokens_per_identifier"].notna().all()
-    assert "Rényi efficiency" in page.tab("Overall and digits").app.dataframe[0].proto.columns
+    assert page.tab("Code").app.dataframe[0].value["tokens_per_identifier"].min() >= 1
+    assert page.tab("Overall and digits").app.dataframe[0].value["renyi_efficiency"].min() > 0
 
 
 def test_compare_shows_the_premium(open_page):

@@ -1,6 +1,6 @@
-"""What the last release offered, which every later one must offer too.
+"""What each release offered, which every later one must offer too.
 
-`released.json` was recorded from that release. A new release adds to it, and changes nothing.
+A file in `records` was made by running the commit that it is named after. Never edit one.
 """
 
 import hashlib
@@ -18,8 +18,21 @@ from tokenizer_lab import Lab, Recipe, cli
 from tokenizer_lab.ui import link
 from tokenizer_lab.ui.navigation import HOME, STEPS
 
-RELEASED = json.loads(Path(__file__).with_name("released.json").read_bytes())
+RECORDS = {
+    path.stem: json.loads(path.read_bytes())
+    for path in sorted(Path(__file__).with_name("records").glob("*.json"))
+}
 ENGLISH, HINDI = PARALLEL / "English.txt", PARALLEL / "Hindi.txt"
+
+
+def recorded(section, marks=lambda name: ()):
+    """Runs a test for each entry of this section, in every record that has it."""
+    cases = [
+        pytest.param(name, released, id=f"{release} {name}", marks=marks(name))
+        for release, record in RECORDS.items()
+        for name, released in record.get(section, {}).items()
+    ]
+    return pytest.mark.parametrize(("name", "released"), cases)
 
 
 def parameters_of_command(name):
@@ -54,12 +67,6 @@ def vocabulary_hash(tokenizer):
     ).hexdigest()
 
 
-def keeps_working(now, was):
-    """An option may come to repeat, and may leave its default to the recipe."""
-    same = all(now[key] == was[key] for key in ("flag", "required"))
-    return same and now["repeats"] >= was["repeats"] and now["default"] in (was["default"], None)
-
-
 def json_columns(command, line, folder):
     command("add", ENGLISH, HINDI)
     command("train", "--mix", "Hindi=70", "--save", "A")
@@ -69,67 +76,82 @@ def json_columns(command, line, folder):
     return list(json.loads(command(*arguments, "--format", "json").out)[0])
 
 
-@pytest.mark.parametrize("name", RELEASED["commands"])
-def test_commands_keep_their_arguments_and_options(name):
-    released, now = RELEASED["commands"][name], parameters_of_command(name)
+@recorded("commands")
+def test_commands_keep_their_arguments_and_options(name, released):
+    now = parameters_of_command(name)
     for option, was in released.items():
-        assert keeps_working(now[option], was), option
+        kept = now[option]
+        assert (kept["flag"], kept["required"]) == (was["flag"], was["required"]), option
+        assert kept["repeats"] or not was["repeats"], option
+        if kept["default"] != was["default"]:  # Then the recipe must fill in the same.
+            filled = getattr(Recipe(), option.lstrip("-").replace("-", "_"))
+            assert (kept["default"], filled) == (None, was["default"]), option
     assert [option for option in now.keys() - released.keys() if now[option]["required"]] == []
     arguments = [[each for each in side if not each.startswith("-")] for side in (released, now)]
     assert arguments[0] == arguments[1]
 
 
-def test_the_python_names_are_there():
-    assert set(RELEASED["exports"]) <= set(tokenizer_lab.__all__) <= set(vars(tokenizer_lab))
+@pytest.mark.parametrize("release", RECORDS)
+def test_the_python_names_and_the_pages_are_there(release):
+    record = RECORDS[release]
+    assert set(record["exports"]) <= set(tokenizer_lab.__all__) <= set(vars(tokenizer_lab))
     assert isinstance(tokenizer_lab.Tokenizer.vocab_size, property)
+    assert set(record["pages"]) <= set(STEPS) and HOME == "explore"
 
 
-@pytest.mark.parametrize("name", RELEASED["signatures"])
-def test_python_calls_keep_their_arguments(name):
-    released, now = RELEASED["signatures"][name], parameters_of_callable(name)
+@recorded("signatures")
+def test_python_calls_keep_their_arguments(name, released):
+    now = parameters_of_callable(name)
     for argument, (place, default) in released.items():
         is_filled_in = name == "Recipe" and repr(getattr(Recipe(), argument)) == default
         assert now[argument] in ([place, default], [place, "None"] * is_filled_in), argument
     assert [new for new in now.keys() - released.keys() if now[new][1] == "required"] == []
 
 
-@pytest.mark.parametrize("method", RELEASED["frames"])
-def test_data_frames_keep_their_columns(method):
+@recorded("frames")
+def test_data_frames_keep_their_columns(name, released, warm):
     lab = Lab({"English": ENGLISH, "Hindi": HINDI})
     frame = {
         "score": lambda: lab.score(Recipe(), baseline=Recipe()),
         "sweep": lambda: lab.sweep("Hindi"),
         "check": lambda: lab.check(Recipe()),
-    }[method]()
-    assert set(RELEASED["frames"][method]) <= set(frame.columns)
+    }[name]()
+    assert set(released) <= set(frame.columns)
+
+
+@recorded("columns", lambda line: [needs("torch")] * line.startswith("probe"))
+def test_json_output_keeps_its_columns(name, released, command, tmp_path, warm):
+    assert set(released) <= set(json_columns(command, name, tmp_path / "out"))
+
+
+@recorded("links")
+def test_a_link_gives_the_same_vocabulary(name, released, samples):
+    controls = link.read(parse_qs(name, keep_blank_values=True), samples.collection.corpora)
+    assert vocabulary_hash(samples.train(controls.recipe(samples.engine))) == released
 
 
 @pytest.mark.parametrize(
-    "line",
+    ("link", "text"),
     [
-        pytest.param(line, marks=[needs("torch")] if line.startswith("probe") else [])
-        for line in RELEASED["columns"]
+        ("?detail=Vocabulary+size", "Held-out tokens at each size"),
+        ("vocabulary?by=By+script&tokens=Unused", "Latin holds"),
+        ("vocabulary?tokens=Unused", "never used in the held-out text"),
+        ("compare?metric=Premium", "The fair way to rank languages"),
+        ("compare?view=Script+coverage", "each script's held-out letters"),
+        ("decide?view=Budget", "Against the baseline, estimated"),
+        ("tradeoffs?vary=Hindi&view=Scrubber&size=500", "“Scrubber”: not offered here"),
     ],
 )
-def test_json_output_keeps_its_columns(line, command, tmp_path):
-    assert set(RELEASED["columns"][line]) <= set(json_columns(command, line, tmp_path / "out"))
+def test_a_link_opens_the_same_view_or_says_that_it_is_gone(open_page, link, text):
+    assert text in open_page(link).text
 
 
-def test_pages_keep_their_urls():
-    assert set(RELEASED["pages"]) <= set(STEPS)
-    assert HOME == "explore"
+def test_a_link_opens_the_desk_on_the_same_measure(open_page):
+    assert open_page("?measure=Premium").desk["measure"] == "Premium"
 
 
-@pytest.mark.parametrize("query", RELEASED["links"])
-def test_a_link_gives_the_same_vocabulary(samples, query):
-    recipe = link.read(parse_qs(query, keep_blank_values=True), samples.collection.corpora).recipe(
-        samples.engine
-    )
-    assert vocabulary_hash(samples.train(recipe)) == RELEASED["links"][query]
-
-
-@pytest.mark.parametrize("name", RELEASED["vocabularies"])
-def test_a_stored_recipe_trains_the_same_ids(samples, workspace, name):
+@recorded("vocabularies")
+def test_a_stored_recipe_trains_the_same_ids(name, released, samples, workspace):
     algorithm, split_rule = name.split()
     workspace.root.mkdir()
     workspace.file.write_text(
@@ -137,4 +159,4 @@ def test_a_stored_recipe_trains_the_same_ids(samples, workspace, name):
         f'split_rule = "{split_rule}"\nmix = {{ Code = 40, Hindi = 20, Legal = 0 }}\n'
     )
     recipe = workspace.settings().recipes["Stored"]
-    assert vocabulary_hash(samples.train(recipe)) == RELEASED["vocabularies"][name]
+    assert vocabulary_hash(samples.train(recipe)) == released

@@ -205,7 +205,7 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(workspace):
         "os.fsync = lambda _: os._exit(9);"
         "Workspace.find().update(lambda now: dataclasses.replace(now, saved={}))"
     )
-    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
+    assert subprocess.run([sys.executable, "-c", script], timeout=120).returncode == 9
     save(workspace, "B")
     assert list(workspace.settings().saved) == ["A", "B"]
 

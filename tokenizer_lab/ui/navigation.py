@@ -65,10 +65,6 @@ def link(page: str, label: str, **view: str) -> None:
     st.page_link(_page(page), label=label, query_params=query, **arrow)
 
 
-def go(page: str) -> None:
-    st.switch_page(_page(page), query_params=address.query(page))
-
-
 def next_step(current: str) -> None:
     names = list(STEPS)
     following = [*names, "decide"][names.index(current) + 1]  # What was adapted needs a verdict.

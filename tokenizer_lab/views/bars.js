@@ -1,4 +1,5 @@
 // A bar for each corpus, as the desk and the report both draw them. `views/desk.py` makes the data.
+// deno-lint-ignore-file no-unused-vars -- The script that follows this one uses them.
 
 const BAR = `<div class="track"><div class="bar"></div><div class="mark"></div><div class="ahead"></div></div><output></output>`;
 
