@@ -14,6 +14,7 @@ THEIRS = Recipe(
 
 def test_options_reach_the_export_through_a_reload_and_a_cure(open_page, tmp_path):
     Lab().export(THEIRS, tmp_path / "Theirs")
+    (tmp_path / "Theirs" / "manifest.json").unlink()
     Lab().saver.pin(str(tmp_path / "Theirs"))
     page = open_page("candidates?size=2000").expand("More options")
     page.choose("Take conventions from", "Theirs").shows("No token has the role pad")

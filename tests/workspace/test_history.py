@@ -1,7 +1,9 @@
 """Every change can be undone, and none takes what the user gave."""
 
 import random
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support import sample
@@ -60,6 +62,14 @@ def test_any_walk_through_undo_and_redo_gives_back_every_byte(workspace, write):
             reverse(workspace, "undo" if goal < place else "redo")
             place += 1 if goal > place else -1
             assert state(workspace) == states[place]
+
+
+@pytest.mark.parametrize(("direction", "name"), [("undo", "Swahili"), ("redo", "Spanish")])
+def test_a_stored_history_still_brings_its_upload_back(workspace, direction, name):
+    shutil.copytree(Path(__file__).with_name("version_2_history"), workspace.root)
+    assert list(workspace.settings().corpora) == ["English"]
+    reverse(workspace, direction)
+    assert workspace.settings().corpora[name].path.read_text("utf-8")[:200] == sample(name)[:200]
 
 
 def test_undo_never_takes_a_later_change_with_it(workspace):
