@@ -48,12 +48,12 @@ def corpora(write, monkeypatch):
 
 
 def test_counts_and_sweeps_equal_the_local_ones(cluster, corpora, tmp_path, monkeypatch):
-    expected = Lab(corpora, workspace=tmp_path / "local").sweep("files")
-    superwords = Recipe(algorithm="superbpe")
+    small, superwords = Recipe(vocab_size=500), Recipe(algorithm="superbpe", vocab_size=500)
+    expected = Lab(corpora, workspace=tmp_path / "local").sweep("files", small)
     local = Lab(corpora, workspace=tmp_path / "local").train(superwords)
     monkeypatch.setattr(shards.Shard, "read", None)  # Only the workers can read now.
     assert Lab(corpora, scheduler=cluster[0]).train(superwords).file == local.file
-    assert Lab(corpora, scheduler=cluster[0]).sweep("files").equals(expected)
+    assert Lab(corpora, scheduler=cluster[0]).sweep("files", small).equals(expected)
     monkeypatch.setattr(
         reader.ShardReading, "run", lambda *_, **__: pytest.fail("No cached counts")
     )

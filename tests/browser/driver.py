@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS, POLL_MS = 120, 100
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -37,7 +37,7 @@ IS_IDLE = """() => [...shortTimers].every((id) => id === window.deskFeed?.timer)
     && document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
     && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true],' +
-        '.desk[aria-busy=true]')"""
+        '[data-testid=stFileChipIconSpinner], .desk[aria-busy=true]')"""
 IS_IDLE_ONCE_DRAWN = f"""() => new Promise((answer) => requestAnimationFrame(
     () => requestIdleCallback(() => answer(!!({IS_IDLE})()), {{ timeout: 2000 }})
 ))"""
@@ -96,7 +96,7 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
         try:
             while not server.answers():
                 assert process.poll() is None and time.monotonic() < deadline, server.output()
-                time.sleep(0.1)
+                time.sleep(POLL_MS / 1000)
             yield server
         finally:
             server.stop()
@@ -113,13 +113,10 @@ class Runs:
         socket.on("framesent", self._sent)
         socket.on("framereceived", self._received)
 
-    def expect(self):
-        self.is_due, self._has_begun = True, False
-
     def _sent(self, frame):
         asked = BackMsg.FromString(frame)
         if asked.HasField("rerun_script") and not asked.rerun_script.fragment_id:
-            self.expect()
+            self.is_due, self._has_begun = True, False
 
     def _received(self, frame):
         told = ForwardMsg.FromString(frame)
@@ -152,7 +149,9 @@ class Tab:
         deadline, runs = time.monotonic() + PATIENCE_SECONDS, self._runs
         while runs.is_due or not self.page.evaluate(IS_IDLE_ONCE_DRAWN) or runs.is_due:
             assert time.monotonic() < deadline, "The page is still working"
-            self.page.wait_for_function(IS_IDLE, polling=100, timeout=1000 * PATIENCE_SECONDS)
+            self.page.wait_for_function(IS_IDLE, polling=POLL_MS, timeout=1000 * PATIENCE_SECONDS)
+            if runs.is_due:
+                self.page.wait_for_timeout(POLL_MS)
         self.problems += self.page.locator(".stException").all_inner_texts()
         return self
 
@@ -183,8 +182,8 @@ class Tab:
         return self.settle()
 
     def upload(self, *paths, index=0):
-        self._runs.expect()  # The page asks only once the files have arrived.
-        self.page.locator("input[type=file]").nth(index).set_input_files(paths)
+        with self.page.expect_response(re.compile("/upload_file/")):
+            self.page.locator("input[type=file]").nth(index).set_input_files(paths)
         return self.settle()
 
     def grab(self, label):
@@ -222,13 +221,13 @@ class Tab:
             "([id, count]) => !window.deskFeed?.isBusy"
             " && Object.keys(window.deskFeed?.frames[id] ?? {}).length >= count",
             arg=[slider, count],
-            polling=100,
+            polling=POLL_MS,
         )
         return self
 
     def wait_for_frame(self, slider, position):
         arrived = "([id, position]) => window.deskFeed?.frames[id]?.[position]"
-        self.page.wait_for_function(arrived, arg=[slider, position], polling=100)
+        self.page.wait_for_function(arrived, arg=[slider, position], polling=POLL_MS)
         return self
 
     def download(self, name, index=0):

@@ -11,7 +11,9 @@ EDITORS = "decide?view=Edit+traffic+and+gates"
 def set_first_gates_max(tab, percent):
     grid = tab.page.locator(".stDataFrame").last
     grid.scroll_into_view_if_needed()
-    grid.dblclick(position={"x": grid.bounding_box()["width"] - 30, "y": 53})
+    grid.click(position={"x": grid.bounding_box()["width"] - 30, "y": 53})
+    expect(grid.locator("td[aria-selected=true]")).to_have_count(1)
+    tab.settle().page.keyboard.press("Enter")
     editor = tab.page.locator("#portal input")
     editor.fill(percent)
     editor.press("Enter")
