@@ -95,7 +95,6 @@ def test_a_port_in_use_is_reported(command):
 
 
 def test_check_exits_1_unless_every_gate_passes(command, tmp_path):
-    command("add", ENGLISH, HINDI, CODE)
     command("train", "--mix", "Code=70", "--save", "Heavy")
     best = command("optimize", "--traffic", "Code=40", "--out", tmp_path / "best", *JSON).rows
     assert best["Code"]["share"] > 0.1 and best["Code"]["change"] < 0

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from support import PARALLEL
+from support import PARALLEL, SAMPLES
 
-from tokenizer_lab import Lab, Recipe
+from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis import more_text
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui import desk
 from tokenizer_lab.ui.navigation import STEPS
 from tokenizer_lab.views.desk import BARS_JS
+from tokenizer_lab.workspace import intake
 
 pytestmark = pytest.mark.xdist_group("working")
 # Text with a digit that its own box, a chart's frame or the screen cuts off, or that overprints.
@@ -55,6 +56,18 @@ def state(tab):
     return tab.page.locator(".desk").get_attribute("class").split()[-1]
 
 
+@pytest.fixture
+def few(workspace):
+    """A lab of four corpora. The desk retrains each new mix dozens of times, ahead of need."""
+    languages = [
+        Corpus(name, PARALLEL / f"{name}.txt", parallel="set")
+        for name in ("English", "Hindi", "Thai")
+    ]
+    code = Corpus("Code", SAMPLES / "Code", kind="code")
+    intake.register(workspace, [*languages, code], keep_samples=False)
+    return Lab()
+
+
 def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visit, samples):
     tab = visit(server)
     assert tab.shows("corpora pay for it").changes() == expected(samples, mix={"Code": 70})
@@ -84,7 +97,7 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
 
 
 def test_a_drag_under_mingram_shows_its_own_stops(server, visit, command):
-    command("add", *(PARALLEL / f"{name}.txt" for name in ("English", "Hindi")))
+    command("add", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
     tab = visit(server, "?algorithm=mingram&size=600").grab("Share of Hindi")
     tab.wait_for_frame("cHindi", 70).move_to(0.7).shows("MinGram, 600 slots, 70% Hindi")
     at_70 = {"mix": {"Hindi": 70}, "vocab_size": 600}
@@ -112,16 +125,16 @@ def test_the_javascript_moves_shares_as_python_does(browser):
         assert percents == pytest.approx(mix.percentages(mix.moved(*case)), abs=0.001), case
 
 
-def test_a_typed_share_a_lock_a_group_and_the_keyboard(server, visit, samples):
+def test_a_typed_share_a_lock_a_group_and_the_keyboard(server, visit, few):
     tab = visit(server)
     tab.page.get_by_role("slider", name="Share of Thai").focus()  # Its stops keep messages coming.
     tab.fill("Hindi, percent", "30", "Enter").click("Lock Hindi")
-    before = mix.with_group_share(samples.engine.shares(Recipe(mix={"Code": 70})), ["Hindi"], 0.3)
-    languages = list(samples.collection.pivots)
+    before = mix.with_group_share(few.engine.shares(Recipe(mix={"Code": 70})), ["Hindi"], 0.3)
+    languages = list(few.collection.pivots)
     wanted = mix.percentages(mix.moved(before, languages, 0.6, ["Hindi"]))
     shares = tab.drag("Share of All languages", 0.6).settle().shares()
     assert {name: shares[name] for name in wanted} == pytest.approx(wanted, abs=0.006)
-    assert (shares["Hindi"], tab.changes()) == (30, expected(samples, mix=wanted))
+    assert (shares["Hindi"], tab.changes()) == (30, expected(few, mix=wanted))
 
     tab.fill("Code, percent", "90", "Enter").page.keyboard.press("Tab")  # The lock leaves 70.
     assert tab.settle().shares() == shares
@@ -129,7 +142,7 @@ def test_a_typed_share_a_lock_a_group_and_the_keyboard(server, visit, samples):
     for _ in range(3):
         slider.press("ArrowLeft")
     tab.shows("67% Code").settle().click_text("Equal").page.reload()
-    assert tab.settle().changes() == expected(samples, mix={"Hindi": 30})
+    assert tab.settle().changes() == expected(few, mix={"Hindi": 30})
     expect(tab.page.get_by_role("button", name="Lock Hindi")).to_have_attribute(
         "aria-pressed", "true"
     )
@@ -174,7 +187,7 @@ def test_the_desk_shows_the_range_the_levels_and_a_sentence(server, visit, sampl
     tab.shows("Too little text to judge a mix at 16,000 slots. That takes about")
 
 
-def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page):
+def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, few):
     tab = visit(server).click_text("Temperature").drag("Exponent (temperature 3.3)", 0.5).settle()
     changes = tab.changes()
     tab.navigate("Vocabulary").click("Unused", "tab").navigate("Inspect").navigate("Vocabulary")

@@ -10,7 +10,7 @@ from browser.driver import Tab
 from tokenizer_lab import Lab, Recipe
 
 pytestmark = pytest.mark.xdist_group("working")
-HEAVY = Recipe(vocab_size=2000, mix={"Code": 70})
+HEAVY = Recipe(vocab_size=2000, mix={"Code": 60})
 PRICES = 'served_billions = 100\nprice_per_million = 2\ncurrency = "<i>€"\n'
 
 
@@ -81,7 +81,7 @@ def test_a_ready_made_tokenizer_gets_steps_that_apply_on_a_dark_phone(opened):
 
 
 def test_present_opens_the_report_on_the_current_recipe(server, visit):
-    tab = visit(server, "?size=1000&code=60").click("Present")
+    tab = visit(server, "?size=2000&code=60").click("Present")
     report = tab.page.frame_locator(".st-key-presentation iframe")
     expect(report.locator(".step:visible")).to_contain_text("Do not use 60% Code")
     tab.page.keyboard.press("ArrowRight")

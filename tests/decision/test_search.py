@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 import pytest
-from support import PARALLEL, ready_made, rows
+from support import ready_made, rows
 
-from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab import LabError, Recipe
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import optimiser, sweep
 from tokenizer_lab.decision.gates import Gate
@@ -57,10 +57,9 @@ def test_fairness_evens_out_the_languages(samples):
     assert after < before / 3
 
 
-def test_gates_that_no_mix_can_meet_say_what_would_work():
-    lab = Lab({name: PARALLEL / f"{name}.txt" for name in ("English", "Hindi")})
+def test_gates_that_no_mix_can_meet_say_what_would_work(samples):
     with pytest.raises(LabError, match=r"No mix meets all the gates.*A limit just past \+"):
-        lab.optimize(max_regression=-10)
+        samples.optimize(max_regression=-10)
 
 
 def test_the_smallest_size_passes_and_the_next_below_does_not(samples):
