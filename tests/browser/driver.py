@@ -11,27 +11,43 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS, POLL_MS = 120, 100
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
 ]
-IS_IDLE = """() => document.querySelector('[data-test-script-state=notRunning]')
+# A widget may hold its value back for a moment, so a page with a short timer has more to do.
+NOTE_TIMERS = """{
+    const [start, stop] = [setTimeout, clearTimeout], due = (window.shortTimers = new Set());
+    window.setTimeout = (work, delay = 0, ...rest) => {
+        const id = start(() => (due.delete(id), work(...rest)), delay);
+        return delay <= 300 && due.add(id), id;
+    };
+    window.clearTimeout = (id) => (due.delete(id), stop(id));
+}"""
+IS_IDLE = """() => [...shortTimers].every((id) => id === window.deskFeed?.timer)
+    && document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
     && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true],' +
-        '.desk[aria-busy=true]')"""
+        '[data-testid=stFileChipIconSpinner], .desk[aria-busy=true]')"""
+IS_IDLE_ONCE_DRAWN = f"""() => new Promise((answer) => requestAnimationFrame(
+    () => requestIdleCallback(() => answer(!!({IS_IDLE})()), {{ timeout: 2000 }})
+))"""
 expect.set_options(timeout=1000 * PATIENCE_SECONDS / 2)
 
 
 def find_chromium():
-    return (
-        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    )
+    """The headless shell comes first, since it draws no window around each tab."""
+    found = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))
+    return os.environ.get("CHROMIUM") or next(filter(None, found), None)
 
 
 @contextmanager
@@ -51,7 +67,14 @@ class Server:
 
     def stop(self):
         self.process.kill()
-        self.process.wait()
+        self.process.wait(PATIENCE_SECONDS)
+
+    def answers(self):
+        address = "localhost", urlsplit(self.url).port
+        with suppress(OSError), socket.create_connection(address, PATIENCE_SECONDS) as trial:
+            trial.sendall(b"GET / HTTP/1.0\r\n\r\n")
+            return bool(trial.recv(1))  # Else it was only checking that the port is free.
+        return False
 
 
 @contextmanager
@@ -69,23 +92,46 @@ def serving(workspace, *options, command=(sys.executable, "-m", "tokenizer_lab",
             stderr=log,
         )
         server = Server(f"http://localhost:{port}", process, Path(log.name))
+        deadline = time.monotonic() + PATIENCE_SECONDS
         try:
-            while process.poll() is None:
-                with suppress(OSError), socket.create_connection(("localhost", port)) as trial:
-                    trial.sendall(b"GET / HTTP/1.0\r\n\r\n")
-                    if trial.recv(1):  # Else it was only checking that the port is free.
-                        break
-                time.sleep(0.1)
+            while not server.answers():
+                assert process.poll() is None and time.monotonic() < deadline, server.output()
+                time.sleep(POLL_MS / 1000)
             yield server
         finally:
             server.stop()
         assert "Traceback" not in server.output(), server.output()
 
 
+class Runs:
+    """Follows a tab's WebSocket, to tell whether the server still owes it a drawing of the page."""
+
+    def __init__(self):
+        self.is_due = self._has_begun = False
+
+    def follow(self, socket):
+        socket.on("framesent", self._sent)
+        socket.on("framereceived", self._received)
+
+    def _sent(self, frame):
+        asked = BackMsg.FromString(frame)
+        if asked.HasField("rerun_script") and not asked.rerun_script.fragment_id:
+            self.is_due, self._has_begun = True, False
+
+    def _received(self, frame):
+        told = ForwardMsg.FromString(frame)
+        if told.HasField("new_session"):
+            self._has_begun = True
+        elif told.HasField("script_finished") and self._has_begun:
+            self.is_due &= told.script_finished != ForwardMsg.FINISHED_SUCCESSFULLY
+
+
 class Tab:
     def __init__(self, browser, url, width=1440, height=1000, color_scheme="light"):
-        self.url, self.problems = url, []
+        self.url, self.problems, self._runs = url, [], Runs()
         self.page = browser.new_page()
+        self.page.add_init_script(NOTE_TIMERS)
+        self.page.on("websocket", self._runs.follow)
         self.page.set_viewport_size({"width": width, "height": height})
         self.page.emulate_media(color_scheme=color_scheme)
         self.page.set_default_timeout(1000 * PATIENCE_SECONDS / 2)
@@ -99,11 +145,13 @@ class Tab:
         return self.settle()
 
     def settle(self):
-        calm, deadline = 0, time.monotonic() + PATIENCE_SECONDS
-        while calm < 4:
+        """Waits until the page has sent all, has its answer, and shows no work under way."""
+        deadline, runs = time.monotonic() + PATIENCE_SECONDS, self._runs
+        while runs.is_due or not self.page.evaluate(IS_IDLE_ONCE_DRAWN) or runs.is_due:
             assert time.monotonic() < deadline, "The page is still working"
-            self.page.wait_for_timeout(120)
-            calm = calm + 1 if self.page.evaluate(f"() => !!({IS_IDLE})()") else 0
+            self.page.wait_for_function(IS_IDLE, polling=POLL_MS, timeout=1000 * PATIENCE_SECONDS)
+            if runs.is_due:
+                self.page.wait_for_timeout(POLL_MS)
         self.problems += self.page.locator(".stException").all_inner_texts()
         return self
 
@@ -134,8 +182,8 @@ class Tab:
         return self.settle()
 
     def upload(self, *paths, index=0):
-        self.page.locator("input[type=file]").nth(index).set_input_files(paths)
-        self.page.wait_for_timeout(300)
+        with self.page.expect_response(re.compile("/upload_file/")):
+            self.page.locator("input[type=file]").nth(index).set_input_files(paths)
         return self.settle()
 
     def grab(self, label):
@@ -173,8 +221,13 @@ class Tab:
             "([id, count]) => !window.deskFeed?.isBusy"
             " && Object.keys(window.deskFeed?.frames[id] ?? {}).length >= count",
             arg=[slider, count],
-            polling=100,
+            polling=POLL_MS,
         )
+        return self
+
+    def wait_for_frame(self, slider, position):
+        arrived = "([id, position]) => window.deskFeed?.frames[id]?.[position]"
+        self.page.wait_for_function(arrived, arg=[slider, position], polling=POLL_MS)
         return self
 
     def download(self, name, index=0):
@@ -183,26 +236,12 @@ class Tab:
         self.downloaded = started.value.suggested_filename
         return started.value.path()
 
-    def chart(self, key):
-        """The first trace of the chart with this key: its categories or x, and its values."""
-        plot = self.page.locator(f"[class*=st-key-{key}] .js-plotly-plot").first
-        return plot.evaluate(
-            "plot => plot._fullData.map(t => ({x: Array.from(t.x), y: Array.from(t.y)}))[0]"
-        )
-
     def changes(self):
         """The desk's bars, by corpus."""
         return self._strips("output[data-value]:not([data-value=''])", "dataset.value")
 
     def shares(self):
         return self._strips(".strips input[type=number]", "value")
-
-    def grid(self):
-        """The first grid's headings, and its cells' texts by row."""
-        rows = self.main.locator(".grid").first.evaluate(
-            "grid => [...grid.querySelectorAll('tr')].map(r => [...r.cells].map(c => c.innerText))"
-        )
-        return [heading.split("\n")[0] for heading in rows[0][1:]], {r[0]: r[1:] for r in rows[1:]}
 
     def _strips(self, selector, value):
         pairs = self.page.locator(f".desk {selector}").evaluate_all(
