@@ -1,8 +1,8 @@
 import json
 import os
-from unittest.mock import patch
 import sys
 import threading
+from unittest.mock import patch
 
 import pytest
 import streamlit as st
@@ -11,9 +11,9 @@ from hypothesis import settings
 from support import PATIENCE_SECONDS
 
 from tokenizer_lab import Lab, LabError, cli
-from tokenizer_lab.tokenizer import model_folder
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.jobs import Job
+from tokenizer_lab.tokenizer import model_folder
 from tokenizer_lab.tokenizer.files import TokenizerFiles
 from tokenizer_lab.ui import desk, server
 from tokenizer_lab.workspace import store

@@ -190,13 +190,13 @@ def test_the_desk_shows_the_range_the_levels_and_a_sentence(server, visit, sampl
 def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, few):
     tab = visit(server).click_text("Temperature").drag("Exponent (temperature 3.3)", 0.5).settle()
     changes = tab.changes()
-    tab.navigate("Vocabulary").click("Unused", "tab").navigate("Inspect").navigate("Vocabulary")
+    tab.navigate("Vocabulary").click("Doubtful", "tab").navigate("Inspect").navigate("Vocabulary")
     home = tab.page.get_by_role("link", name="Mix and size").evaluate("link => link.href")
     other = open_page(home.removeprefix(f"{server.url}/"))
     assert other.changes() == pytest.approx(changes)
     assert other.find("Exponent", "slider").label == "Exponent (temperature 2)"
-    tab.shows("never used")
-    for text in ("How does it split?", "never used", "entries pushed out", "Pays most"):
+    tab.shows("doubtful")
+    for text in ("How does it split?", "doubtful", "entries pushed out", "Pays most"):
         tab.page.go_back()
         tab.settle().shows(text)
     assert tab.changes() == changes

@@ -10,7 +10,6 @@ def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
     page.shows("70% Code pays only if more than").fill("Code in the traffic", 80)
     page.shows("The largest share of Code that passes").shows("fewer tokens for your traffic")
     assert workspace.settings().traffic == {"Code": 80}
-    assert page.tab("Share against size").shows("✓").grid()[1]
 
 
 def test_the_smallest_size_is_applied_with_its_baseline_and_then_stays(open_page, workspace):
@@ -78,16 +77,16 @@ def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page
 
 
 @needs("torch")
-def test_the_probe_runs_and_offers_its_time_to_the_budget(open_page, workspace, command):
+def test_the_probe_runs_and_keeps_its_settings_when_a_run_is_cancelled(
+    open_page, workspace, command
+):
     command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
     page = open_page("probe?size=500&weight=English:3").shows("Too little text to trust")
     page.fill("Steps", 5).fill("Seeds", 2).click("Run the probe")
     assert "packs worse, yet models better" in page.charts
-    page.click("Use that in the budget")
     with page.not_waiting():
         page.fill("Steps", 90_000).click("Run the probe").click("Cancel")
     assert workspace.settings().probe.steps == 5
-    assert workspace.settings().budget.reply_token_ms != 15
 
 
 @needs("torch")

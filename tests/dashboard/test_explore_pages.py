@@ -81,7 +81,7 @@ def test_compare_trains_every_algorithm(open_page, command):
 
 
 def test_compare_shows_the_premium(open_page):
-    assert "Thai" in open_page("compare").tab("Premium").shows("Gini").grid()[1]
+    assert "Thai" in open_page("compare?metric=Premium").shows("Gini").grid()[1]
 
 
 def test_a_slower_algorithm_stands_beside_bpe_and_warns_of_a_long_search(open_page, command):
