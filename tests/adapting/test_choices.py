@@ -76,12 +76,12 @@ def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
 
 
 def test_several_languages_are_extended_for_at_once(base):
-    lab = Lab({name: PARALLEL / f"{name}.txt" for name in ("English", "Tamil", "Thai")})
-    request = Request(["Tamil", "Thai"], 400, ["Tamil", "Thai"])
+    lab = Lab({name: PARALLEL / f"{name}.txt" for name in ("English", "Tamil", "Amharic")})
+    request = Request(["Tamil", "Amharic"], 600, ["Tamil", "Ethiopic"])
     made = adaptations(lab.policy, lab.resolver(base), request)[Way.EXTEND]
-    english, tamil, thai = (row["change"] for row in made.trial.rows)
-    assert (english, max(tamil, thai) < -0.6) == (0, True)
-    assert min(tamil, thai) < made.usage_change < max(tamil, thai)
+    english, *others = (row["change"] for row in made.trial.rows)
+    assert english == 0 and max(others) < -0.6
+    assert min(others) < made.usage_change < max(others)
 
 
 def test_a_chain_of_steps_is_held_against_the_models_own_tokenizer(command, base, tmp_path):

@@ -56,9 +56,8 @@ def test_a_real_model_gives_transformers_ids_before_and_after(
     formats = TokenizerFiles.at(small).formats
     assert formats.keys() == TokenizerFiles.on_hub(model).formats.keys()
     (small / "tokenizer.json").unlink()  # The older formats must say the same.
-    assert AutoTokenizer.from_pretrained(small)(OTHERS, add_special_tokens=False)[
-        "input_ids"
-    ] == shrunk.encode_all(OTHERS)
+    older = type(AutoTokenizer.from_pretrained(model)).from_pretrained(small)
+    assert older(OTHERS, add_special_tokens=False)["input_ids"] == shrunk.encode_all(OTHERS)
 
 
 @pytest.mark.parametrize("algorithm", ["sentencepiece-bpe", "mingram"])
@@ -109,14 +108,15 @@ def test_a_token_in_added_tokens_json_keeps_its_id(command, download, tmp_path):
 
 
 def test_named_chat_templates_carry_over(command, base, write, tmp_path):
-    write("base/chat_template.jinja", "plain")
-    write("base/additional_chat_templates/tools.jinja", "with tools")
+    write("base/chat_template.jinja", "{{ plain }}")
+    write("base/additional_chat_templates/tools.jinja", "{{ tools }}")
     command("extend", base, AMHARIC, "--add", 5, "--out", tmp_path / "wide")
     command("pin", base)
-    command("train", ENGLISH, "--like", "base", "--vocab-size", 500, "--out", tmp_path / "new")
+    like = command("train", ENGLISH, "--like", base, "--out", tmp_path / "new")
+    assert like.code == 0, like.err
     for folder in ("wide", "new"):
         found = AutoTokenizer.from_pretrained(tmp_path / folder).chat_template
-        assert found == {"default": "plain", "tools": "with tools"}
+        assert found == {"default": "{{ plain }}", "tools": "{{ tools }}"}
 
 
 def test_a_models_code_never_runs(base, write, tmp_path):

@@ -87,8 +87,8 @@ def _rows(table: dict[str, Any]) -> Iterable[Any]:
     height = len(lists[named or min(lists)])
     columns = {key: cells for key, cells in lists.items() if len(cells) == height}
     if named or len(columns) == len(lists) > 1:
-        rows = zip(*columns.values(), strict=True)
-        return (dict(zip(columns, row, strict=True)) for row in rows)
+        turned = zip(*columns.values(), strict=True)
+        return (dict(zip(columns, row, strict=True)) for row in turned)
     return _numbered(chain.from_iterable(lists.values()))
 
 
