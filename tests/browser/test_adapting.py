@@ -45,7 +45,7 @@ def test_a_model_is_extended_then_shrunk_for_the_budget_and_judged(
 
 
 def test_usage_files_may_share_a_name(server, visit):
-    tab = visit(server, "adapt?frozen=WordPiece%2C+current+mix")
+    tab = visit(server, "adapt?frozen=WordPiece%2C+current+mix&shrink=3900")
     for name in ("Thai (usage)", "Thai (usage) 2"):
         tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the file")
         tab.shows(f"{name}: 0.0%")

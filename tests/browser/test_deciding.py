@@ -11,8 +11,12 @@ EDITORS = "decide?view=Edit+traffic+and+gates"
 def set_first_gates_max(tab, percent):
     grid = tab.page.locator(".stDataFrame").last
     grid.scroll_into_view_if_needed()
-    grid.click(position={"x": grid.bounding_box()["width"] - 30, "y": 53})
-    expect(grid.locator("td[aria-selected=true]")).to_have_count(1)
+    selected = grid.locator("td[aria-selected=true]")
+    for _ in range(3):  # A grid that was just drawn anew takes the first click only as focus.
+        grid.click(position={"x": grid.bounding_box()["width"] - 30, "y": 53})
+        if tab.settle() and selected.count():
+            break
+    expect(selected).to_have_count(1)
     tab.settle().page.keyboard.press("Enter")
     editor = tab.page.locator("#portal input")
     editor.fill(percent)

@@ -195,8 +195,8 @@ def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, fe
     other = open_page(home.removeprefix(f"{server.url}/"))
     assert other.changes() == pytest.approx(changes)
     assert other.find("Exponent", "slider").label == "Exponent (temperature 2)"
-    tab.shows("doubtful")
-    for text in ("How does it split?", "doubtful", "entries pushed out", "Pays most"):
+    tab.shows("not whole UTF-8")
+    for text in ("How does it split?", "not whole UTF-8", "entries pushed out", "Pays most"):
         tab.page.go_back()
         tab.settle().shows(text)
     assert tab.changes() == changes

@@ -150,8 +150,8 @@ def test_traffic_cost_is_not_measured_where_a_corpus_has_too_few_passages(write)
     [
         ("memory_mb", 500, 500.04, "(at most 500 MB): it is 500.04 MB"),
         ("memory_mb", 499.5, 502, "(at most 499.5 MB): it is 502.0 MB"),
-        ("traffic_cost", 0, 0.00002, "(at most +0.0%): it is +0.002%"),
-        ("traffic_cost", 0.0425, 0.0426, "(at most +4.25%): it is +4.26%"),
+        ("traffic_cost", 0, 0.00002, "(at most 0%): it is +0.002%"),
+        ("traffic_cost", 0.0425, 0.0426, "(at most 4.25%): it is +4.26%"),
     ],
 )
 def test_a_figure_is_told_from_its_limit(metric, limit, value, shown):

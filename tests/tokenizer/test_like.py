@@ -121,7 +121,7 @@ def test_smollms_rule_cuts_as_its_two_steps_do(text):
         ({"pre_tokenizer": pre.Sequence([GPT2, pre.Digits()])}, "after its ByteLevel"),
         ({"added": [AddedToken("<tool>", rstrip=True)]}, "rstrip on the added token <tool>"),
         ({"config": {"extra_special_tokens": {"image_token": "<go>"}}}, "image_token"),
-        ({"config": {"eos_token": 7}}, "damaged"),
+        ({"config": {"eos_token": 7}}, "eos_token"),
     ],
 )
 def test_what_cannot_be_carried_over_is_refused_by_name(model, command, parts, named):
@@ -129,7 +129,7 @@ def test_what_cannot_be_carried_over_is_refused_by_name(model, command, parts, n
     assert (result.code, named in result.err) == (2, True), result.err
 
 
-@pytest.mark.parametrize(("algorithm", "kind"), [("wordpiece", "WordPiece"), ("unigram", "Sent")])
+@pytest.mark.parametrize(("algorithm", "kind"), [("wordpiece", "WordPiece"), ("unigram", "Uni")])
 def test_other_kinds_of_tokenizer_are_refused(tmp_path, algorithm, kind):
     lab = Lab({"English": PARALLEL / "English.txt"})
     lab.export(Recipe(algorithm=algorithm), tmp_path / "out")

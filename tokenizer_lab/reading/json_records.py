@@ -49,7 +49,11 @@ def read_json(source: Source) -> Iterator[Record]:
             yield from map(flattened, _numbered(parser.items()))
         elif start == "{" and not are_records:
             rest = yield from parser.listed_records()
-            for row in map(flattened, _rows(rest)):  # Beside lists, it is mostly about them.
+            if parser.has_listed:  # What stands beside lists of records is mostly about them.
+                rest = {
+                    k: v for k, v in rest.items() if type(v) is not list or is_named_like_text(k)
+                }
+            for row in map(flattened, _rows(rest)):
                 if not parser.has_listed or any(map(is_named_like_text, row)):
                     yield row
         else:

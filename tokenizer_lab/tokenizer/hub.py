@@ -53,10 +53,14 @@ class Place:
 
     def names_in(self, folder: PurePosixPath) -> list[str]:
         hub = lazy.huggingface_hub
-        with self._explained(), suppress(hub.errors.RemoteEntryNotFoundError):
-            found = hub.list_repo_tree(self.model, str(folder), revision=self.revision)
-            return sorted(PurePosixPath(each.path).name for each in found)
-        return []
+        with self._explained():
+            try:
+                found = hub.HfApi().list_repo_tree(self.model, str(folder), revision=self.revision)
+                return sorted(PurePosixPath(each.path).name for each in found)
+            except hub.errors.HfHubHTTPError as error:
+                if error.response.status_code == 404:  # A mirror says no more than that.
+                    return []
+                raise
 
     def tensors_in(self, file: PurePosixPath) -> Tensors:
         """The header of a file of weights, which is asked for without the rest."""

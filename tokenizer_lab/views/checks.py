@@ -122,7 +122,7 @@ def limit_of(gate: Gate) -> str:
     bounds = (("at least", gate.min), ("at most", gate.max))
     metric = gate.kind.metric
     return ", ".join(
-        f"{word} {exactly(metric, bound)}" for word, bound in bounds if bound is not None
+        f"{word} {_plainly(metric, bound)}" for word, bound in bounds if bound is not None
     )
 
 
