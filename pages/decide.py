@@ -70,7 +70,7 @@ if gates.open and found and found.trial.checks:
         decide_tabs.checks(found)
 if size.open and found:
     with size:
-        decide_tabs.size(found)
+        decide_tabs.size(session, found)
 if editors.open:
     with editors:
         policy_editors.traffic_and_gates(session)

@@ -24,6 +24,16 @@ def test_corpora_are_asked_about_changed_and_removed(open_page, write, workspace
     page.shows("no corpus yet").follow("Mix and size").shows("There is no corpus")
 
 
+def test_document_ids_mark_an_upload_as_a_parallel_set_and_make_no_corpus(open_page, write):
+    ids = write("DOCUMENT_IDS.tsv", "".join(f"{n // 5}\n" for n in range(len(lines("Thai")))))
+    files = (write(f"{name[:3]}.txt", "\n".join(lines(name))) for name in ("English", "Thai"))
+    open_page("corpora").upload(*files, ids).click("Add 2 files")
+    added = Lab().settings.corpora
+    assert {name: added[name].parallel for name in added} == dict.fromkeys(
+        ("Eng", "Tha"), "Parallel set"
+    )
+
+
 def test_an_upload_shows_how_it_reads_and_errors_name_controls_and_go(open_page, write):
     damaged = write("Hindi.txt", sample("Hindi").encode().replace(b"\n", b"\n\xff", 1))
     page = open_page("corpora").upload(damaged).shows("go on with “Replace damaged characters”")

@@ -64,7 +64,7 @@ def test_the_verdicts_steps_lead_to_a_mix_that_holds(open_page):
 def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page, command, write):
     command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
     page = open_page("decide?size=500&weight=English:3")
-    page.tab("Budget").click("Phone").shows("The largest vocabulary that fits 500 MB")
+    page.tab("Budget").click("Phone").shows("at most 500 MB")
     assert "Encoding, p95 (measured)" in page.tab("Latency").charts
     assert "Who gains and who pays" in page.download("Download the report")[1].decode()
 
@@ -105,3 +105,11 @@ def test_the_end_of_the_probe_updates_the_verdict(open_page, workspace, command,
 def test_a_broken_lab_toml_is_explained(open_page, workspace):
     workspace.file.write_text("version = 9")
     assert "from a newer Tokenizer Lab" in open_page("decide").app.error[0].value
+
+
+def test_equal_shares_lead_with_traffic_to_a_better_mix(open_page, command):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
+    page = open_page("decide?size=500").shows("its own baseline")
+    assert "Find the best mix" not in page.text
+    page.tab("Edit traffic and gates").fill("English, %", "90").click("Save traffic")
+    assert "its own baseline" not in page.click("Find the best mix").text

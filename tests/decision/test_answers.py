@@ -68,11 +68,7 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
     weighed = [(share.answer, policy) for share in (swept.largest, swept.cheapest) if swept.largest]
     weighed += [(best.answer, policy)] if best.result is Result.BETTER_MIX else []
     pinned = replace(policy, pinned=smallest.to_pin or policy.pinned)
-    others = [
-        (smallest.answer, pinned),
-        (sizing.largest_fit(engine, policy, best.recipe).answer, policy),
-    ]
-    for answer, held_against in weighed + others:
+    for answer, held_against in [*weighed, (smallest.answer, pinned)]:
         # By way of a link, as the dashboard applies it.
         known = engine.collection.corpora
         applied = link.read(link.written(Controls.of(answer.recipe, engine), known), known)

@@ -7,8 +7,7 @@ from support import PARALLEL, SAMPLES, ready_made
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.candidates.candidate import Candidate
-from tokenizer_lab.decision import sizing
-from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.size_advice import best_size, size_advice
 from tokenizer_lab.decision.trial import trial
@@ -111,24 +110,3 @@ def test_the_one_size_settles_the_question_or_none_is_given(samples, seed):
         assert (parts(after)[1].answer, after.advice.size_to_take) == ("Yes", None)
     else:
         assert part.line.startswith(("Only more text can", "No vocabulary fits"))
-
-
-@pytest.mark.parametrize("algorithm", ["bpe", "wordpiece"])
-def test_the_size_that_fits_fits_and_the_next_does_not(samples, algorithm):
-    for limit in (402, 410.5, 425):
-        policy = Policy(budget=replace(PRESETS["Phone"], max_memory_mb=limit))
-        size = sizing.largest_fit(
-            samples.engine, policy, Recipe(algorithm=algorithm, vocab_size=500)
-        ).answer.recipe.vocab_size
-        files = (
-            samples.train(Recipe(algorithm=algorithm, vocab_size=s)).file for s in (size, size + 1)
-        )
-        fits, over = (policy.budget.memory_mb(size + n, len(file)) for n, file in enumerate(files))
-        assert fits <= limit < over
-
-
-def test_the_size_that_fits_is_one_that_the_text_reaches(samples):
-    policy = Policy(budget=PRESETS["Phone"])
-    fit = sizing.largest_fit(samples.engine, policy, Recipe())
-    assert fit.answer.recipe.vocab_size == samples.train(Recipe(vocab_size=262_144)).vocab_size
-    assert "The text gives no larger one" in sizes.what_fits(policy, fit)

@@ -1,5 +1,6 @@
 """The four ways to treat a model's tokenizer: keep it, extend it, shrink it or replace it."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +12,7 @@ from tokenizer_lab.candidates import Candidate, Way
 from tokenizer_lab.decision.gates import Check, Status
 from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.sizing import ROUND_SIZE, largest_fit, size_to_shrink_to
+from tokenizer_lab.decision.sizing import ROUND_SIZE, round_size_within, size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
@@ -113,10 +114,10 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     recipe = Recipe(mix=given, like=like, split_rule=DEFAULT_RULE)
     recipe = recipe.at_size(base.tokenizer.vocab_size)
     recipe = recipe.at_size(engine.scores(recipe).vocab_size)
-    memory = policy.budget.memory_mb(engine.size_of(recipe), Candidate(engine, recipe).file_bytes)
-    is_over = memory > (policy.memory_limit or memory) and not policy.lacking
-    if is_over and (fit := largest_fit(engine, policy, recipe)):
-        recipe = fit.answer.recipe
+    size, file_bytes = engine.size_of(recipe), Candidate(engine, recipe).file_bytes
+    if policy.budget.memory_mb(size, file_bytes) > (policy.memory_limit or math.inf):
+        fitting = 0 if policy.lacking else round_size_within(policy, file_bytes / size)
+        recipe = recipe.at_size(fitting) if recipe.smallest_size <= fitting < size else recipe
     return Candidate(engine, recipe, origin=base.model.then(Way.REPLACE))
 
 

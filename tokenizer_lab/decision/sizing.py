@@ -15,34 +15,6 @@ ROUND_SIZE = 64  # Matrices with a multiple of this many rows multiply fastest.
 SMALLEST_SHRUNK = 1024
 
 
-class Fit(NamedTuple):
-    answer: Trial
-    memory_mb: float
-    is_all_there_is: bool  # Merges ran out, or it is the largest size of all.
-
-
-def largest_fit(engine: Engine, policy: Policy, recipe: Recipe) -> Fit | None:
-    """The largest vocabulary within the memory limit. None without one, or if nothing fits."""
-    if (limit := policy.memory_limit) is None:
-        return None
-    budget, size = replace(policy.budget, max_memory_mb=limit), engine.size_of(recipe)
-    tried: dict[int, float] = {}
-    most = limits.VOCAB_SIZE
-    # The file's bytes per token depend on the size, so each estimate is tried for real.
-    while size >= recipe.smallest_size and size not in tried:
-        sized = _at_size(engine, recipe, size)
-        reached, file_bytes = sized.scores.vocab_size, sized.file_bytes
-        tried[size] = budget.memory_mb(reached, file_bytes)
-        most = reached if reached < size else most
-        estimate = budget.largest_size(file_bytes / reached) or 0
-        size = min(estimate, most, size - 1 if tried[size] > limit else most)
-    fitting = [size for size, memory in tried.items() if memory <= limit and size <= most]
-    if not fitting:
-        return None
-    size = max(fitting)
-    return Fit(trial(policy, _at_size(engine, recipe, size)), tried[size], size == most)
-
-
 def size_to_shrink_to(policy: Policy, candidate: Candidate) -> int | None:
     """A size that fits the memory limit, if it is over that and can be shrunk."""
     if not policy.memory_limit or policy.lacking or candidate.obstacle:

@@ -121,6 +121,11 @@ class Verdict:
         return None
 
     @property
+    def can_search(self) -> bool:
+        """Whether a mix could beat equal shares, which takes traffic that is not equal."""
+        return bool(self.trial.candidate.live_recipe) and self.trial.policy.has_traffic
+
+    @property
     def step(self) -> Step:
         if not self.trial.checks:
             return Step.SET_GATES

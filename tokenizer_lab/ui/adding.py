@@ -86,10 +86,12 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
     if not files:
         return
     listed = st.container()
+    ids = [file for file in files if file.name.lower() == DOCUMENT_IDS.lower()]
     with widgets.row():
         encoding = encoding_field(None, width=200, on_change=_clear_errors, **widgets.UNLABELLED)
         is_replaced = st.checkbox(widgets.REPLACE, on_change=_clear_errors)
-        label = None if is_usage else _parallel_label(session)
+        label = None if is_usage else _parallel_label(session, is_likely=bool(ids))
+    files = [file for file in files if not (label and file in ids)]
     reading = Reading(encoding, "replace" if is_replaced else None)
     with listed:
         names = catalogue.default_names([file.name for file in files])
@@ -101,8 +103,9 @@ def form(session: Session, files: list[Any], *, is_usage: bool = False) -> None:
             _described(file, name, reading, labelled=file is files[0], may_split=not is_usage)
             for file, name in zip(files, names, strict=True)
         ]
+    names = [each.name for each in uploads]
+    uploads += [Upload(file.name, file.getvalue(), file.name) for file in ids if label]
     add = partial(intake.add_uploads, session.lab.workspace, uploads, label)
-    names = [each.name for each in uploads if each.file_name.lower() != DOCUMENT_IDS.lower()]
     if label and (there := intake.namesakes(names, session.settings)):
         uses = about_uses(there, names, label)
         question = literal(
@@ -122,10 +125,9 @@ def encoding_field(now: str | None, **look: Any) -> str | None:
     return typed.strip() or None
 
 
-def _parallel_label(session: Session) -> str | None:
-    if not st.checkbox(
-        "These are line-by-line translations of each other", key=f"parallel_{tab().adding_round}"
-    ):
+def _parallel_label(session: Session, *, is_likely: bool) -> str | None:
+    key = f"parallel_{tab().adding_round}_{is_likely}"
+    if not st.checkbox("These are line-by-line translations of each other", is_likely, key=key):
         return None
     new = catalogue.unused_label("Parallel set", session.lab.collection.known.values())
     joins = "To add to a set that is there, give its label."

@@ -7,13 +7,13 @@ import streamlit as st
 
 from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.decision import downstream, latency
-from tokenizer_lab.decision.sizing import Fit, largest_fit, size_to_shrink_to
+from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.tokenizer import Concern
-from tokenizer_lab.ui import jobs, navigation, policy_editors, widgets
+from tokenizer_lab.ui import jobs, navigation, policy_editors, verdict, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import chart, literal, table
 from tokenizer_lab.views import budget as charts
@@ -46,12 +46,13 @@ def checks(found: Verdict) -> None:
     table(decision.gate_rows(found.trial.checks), tints=decision.STATUS_COLOURS)
 
 
-def size(found: Verdict) -> None:
+def size(session: Session, found: Verdict) -> None:
     if not (advice := found.advice):
         st.caption("The lab advises on size where it can train the tokenizer again.")
         navigation.link("adapt", "Compare other sizes on the Adapt page")
         return
     st.markdown(literal(" ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])))
+    verdict.offer_size(session, found, advice.size_to_take, "secondary", key="size_tab")
     figures = charts.size_charts(advice, found.trial.policy.memory_limit)
     for column, figure, key in zip(
         st.columns(3), figures, ("cost", "flops", "memory"), strict=True
@@ -69,9 +70,8 @@ def size(found: Verdict) -> None:
 
 
 def budget(session: Session, found: Verdict) -> None:
-    engine, policy = session.engine, found.trial.policy
+    policy = found.trial.policy
     candidate, baseline = found.trial.comparison
-    recipe = candidate.live_recipe
     assumed, parts = policy.budget, decision.memory_parts(found.trial)
     if policy.lacking:
         st.caption("Give the model's width, parameters and KV cache above to see its costs.")
@@ -81,18 +81,15 @@ def budget(session: Session, found: Verdict) -> None:
         for part, size in parts.items():
             st.metric(part, f"{size:,.{0 if size >= 100 else 1}f} MB")
 
-    def look() -> tuple[Fit | None, int | None, list[Row]]:
-        fit = largest_fit(engine, policy, recipe) if recipe else None
-        size = size_to_shrink_to(policy, baseline) if not baseline.recipe else None
-        return fit, size, baseline.rows()
+    def look() -> tuple[int | None, list[Row]]:
+        return None if baseline.recipe else size_to_shrink_to(policy, baseline), baseline.rows()
 
     if not (result := jobs.fresh("fit", (session.evidence, policy, candidate.key), look)):
         return
-    fit, baseline_size, baseline_rows = result
-    if recipe:
-        st.markdown(literal(sizes.what_fits(policy, fit)))
-    if recipe and baseline.name in session.settings.saved:
-        offer_shrinking(baseline.name, baseline_size)
+    fitting, baseline_rows = result
+    if fitting and candidate.live_recipe and baseline.name in session.settings.saved:
+        label = f"Shrink {literal(baseline.name)} to {fitting:,} slots, which fits"
+        navigation.link("adapt", label, frozen=baseline.name, shrink=str(fitting))
     st.subheader("Against the baseline, estimated")
     st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
     table(decision.cost_rows(found.trial))
@@ -101,12 +98,6 @@ def budget(session: Session, found: Verdict) -> None:
             policy_editors.prices(session)
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
     table(decision.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT)
-
-
-def offer_shrinking(name: str | None, size: int | None) -> None:
-    if name and size:
-        label = f"Shrink {literal(name)} to {size:,} slots, which fits"
-        navigation.link("adapt", label, frozen=name, shrink=str(size))
 
 
 def timings(session: Session, found: Verdict) -> None:

@@ -40,7 +40,7 @@ def draw(session: Session, *, has_desk: bool) -> None:
         if not has_desk:
             navigation.link(navigation.HOME, "Set every share")
     tied = among(list(ALGORITHMS), bound("algorithm", controls.algorithm))
-    st.selectbox("Algorithm", format_func=lambda name: ALGORITHMS[name].label, **tied)
+    st.selectbox("Algorithm", format_func=_with_library, **tied)
     more = st.expander("More options", key="options_open", on_change="rerun")
     if more.open:
         with more:
@@ -60,6 +60,13 @@ def draw(session: Session, *, has_desk: bool) -> None:
     st.caption(f"Baseline: {literal(session.baseline_name)}")
     if has_desk:
         st.caption(_PRIMER)
+
+
+def _with_library(name: str) -> str:
+    """People are told to use SentencePiece, and not which of its models."""
+    label = ALGORITHMS[name].label
+    is_unsaid = ALGORITHMS[name].is_sentencepiece and "SentencePiece" not in label
+    return f"SentencePiece {label}" if is_unsaid else label
 
 
 def _sliders(session: Session, size: int) -> None:

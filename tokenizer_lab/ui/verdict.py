@@ -57,7 +57,7 @@ def _question(session: Session, found: Verdict, part: verdict.Part) -> None:
     with reasons:
         st.markdown("\n\n".join(f":small[{literal(line)}]" for line in part.reasons))
         if part.question is Question.SIZE and found.advice and found.step is not Step.RESIZE:
-            _resize(session, found, found.advice.size_to_take, "secondary")
+            offer_size(session, found, found.advice.size_to_take, "secondary")
         if part.question is Question.VOCABULARY:
             candidate = found.trial.candidate
             asked = session.key, candidate.key
@@ -71,10 +71,9 @@ def _offer(session: Session, found: Verdict) -> None:
     metric = check.gate.metric if check else ""
     match found.step:
         case Step.RESIZE:
-            _resize(session, found, found.new_size, "primary")
-        case Step.FIND_MIX if recipe := candidate.live_recipe:
-            if st.button("Find the best mix", type="primary", disabled=jobs.shows_unsettled()):
-                optimising.find_the_best_mix(session, "search", recipe)
+            offer_size(session, found, found.new_size, "primary")
+        case Step.FIND_MIX if candidate.live_recipe:
+            _search(session, found, "primary")
         case Step.HOLD:
             navigation.link("corpora", "Add text")
             _nearest(session, found)
@@ -87,6 +86,8 @@ def _offer(session: Session, found: Verdict) -> None:
         case Step.PIN:
             with st.popover("Pin a baseline", type="primary"):
                 saving.pin_buttons(session)
+            if found.can_search:
+                _search(session, found, "secondary")
         case Step.SET_TRAFFIC:
             with st.popover("Set the traffic", type="primary"):
                 policy_editors.traffic(session, "next")
@@ -104,9 +105,16 @@ def _offer(session: Session, found: Verdict) -> None:
             navigation.link("corpora", "Go to Corpora")
 
 
-def _resize(session: Session, found: Verdict, size: int | None, look: widgets.Look) -> None:
+def offer_size(
+    session: Session, found: Verdict, size: int | None, look: widgets.Look, key: str | None = None
+) -> None:
     if size and (recipe := found.trial.candidate.live_recipe):
-        _apply(session, f"Use {size:,} slots", recipe.at_size(size), look)
+        _apply(session, f"Use {size:,} slots", recipe.at_size(size), look, key)
+
+
+def _search(session: Session, found: Verdict, look: widgets.Look) -> None:
+    if st.button("Find the best mix", type=look, disabled=jobs.shows_unsettled()):
+        optimising.find_the_best_mix(session, "search", found.trial.recipe)
 
 
 def _nearest(session: Session, found: Verdict) -> None:
@@ -122,9 +130,11 @@ def _nearest(session: Session, found: Verdict) -> None:
         st.caption(literal(verdict.about_nearest(nearest)), width="content")
 
 
-def _apply(session: Session, label: str, recipe: Recipe, look: widgets.Look) -> None:
+def _apply(
+    session: Session, label: str, recipe: Recipe, look: widgets.Look, key: str | None = None
+) -> None:
     def apply() -> None:
         session.adopt(recipe)
         address.put("judge", None)
 
-    st.button(label, type=look, on_click=apply, disabled=jobs.shows_unsettled())
+    st.button(label, key, type=look, on_click=apply, disabled=jobs.shows_unsettled())

@@ -17,7 +17,7 @@ def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...
     """Traffic cost, what the advice weighs, and memory, over the sizes that the text fills."""
     rows = [row for row in advice.rows if row.reached_size == row.vocab_size] or advice.rows[:1]
     sizes, now = [row.vocab_size for row in rows], advice.current.vocab_size
-    marks = [style.rule("x", now, f"now: {now:,}", style.NEUTRAL)]
+    marks = [style.rule("x", now, "now", style.NEUTRAL)]
     symbols = ["star" if row.recommended else "circle" for row in rows]
 
     def chart(
@@ -27,7 +27,7 @@ def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...
         line.update(mode="lines+markers", marker_symbol=symbols)
         line.marker.size = [18 if row.recommended else 7 for row in rows]
         xaxis = style.size_axis([*sizes, now]) | {"tickvals": sizes[::2]}
-        xaxis["ticktext"] = [f"{size // 1024}k" for size in sizes[::2]]
+        xaxis["ticktext"] = [f"{size:,}" for size in sizes[::2]]
         return style.figure(
             [line], 300, xaxis=xaxis, yaxis={"title": title}, shapes=[*marks, *rules]
         )

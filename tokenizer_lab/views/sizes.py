@@ -4,9 +4,8 @@ import math
 
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gate_table import GATES
-from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.size_advice import SizeAdvice, SizeRow
-from tokenizer_lab.decision.sizing import Fit, SmallestSize
+from tokenizer_lab.decision.sizing import SmallestSize
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views.checks import apart_from, exactly, if_applied, in_brief, reasons
@@ -83,18 +82,6 @@ def _goal(advice: SizeAdvice, row: SizeRow | None = None) -> str:
     about = "about " if row and row.vocab_size != (advice.best or row).vocab_size else ""
     able = " that can match the baseline" if advice.outsized_by else ""
     return f"{about}the {goal}{within}{able}"
-
-
-def what_fits(policy: Policy, fit: Fit | None) -> str:
-    if (limit := policy.memory_limit) is None:
-        return "No memory limit is set."
-    if not fit:
-        return nothing_fits(policy.budget, limit)
-    size = (
-        f"{fit.answer.recipe.vocab_size:,} slots, at {apart_from(MEMORY, fit.memory_mb, [limit])}"
-    )
-    most = " The text gives no larger one." if fit.is_all_there_is else ""
-    return f"The largest vocabulary that fits {exactly(MEMORY, limit)} is {size}.{most}"
 
 
 def about_width(budget: Budget, is_the_bases: bool) -> str:

@@ -21,7 +21,6 @@ QUESTIONS = {
 _STEPS = {
     Step.SET_GATES: "Set a gate: a limit that the mix must keep.",
     Step.SET_TRAFFIC: "Set the traffic, since a mix pays only for text that is served a lot.",
-    Step.PIN: "Pin the tokenizer that this one should replace: usually the one in use today.",
 }
 _RETRIES = {
     Way.EXTEND: "Add more slots, or keep them to the usage's script.",
@@ -80,6 +79,9 @@ def next_step(found: Verdict) -> str:
             return f"Use {found.new_size:,} slots. The best mix depends on the size."
         case Step.ADAPT:
             return _RETRIES.get(ways[-1] if ways else Way.KEEP, "Keep the baseline, or adapt this.")
+        case Step.PIN:
+            search = ", or find a better mix for the traffic" * found.can_search
+            return f"Pin the tokenizer that this one should replace{search}."
         case Step.FIND_MIX | Step.MEND_GATE:
             return remedy(found)
         case Step.HOLD:
