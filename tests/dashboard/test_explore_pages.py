@@ -1,7 +1,7 @@
 import csv
 
 import pytest
-from support import PARALLEL
+from support import PARALLEL, PATIENCE_SECONDS
 
 from tokenizer_lab.analysis import exploration
 from tokenizer_lab.training.sentence_piece import Unigram
@@ -28,6 +28,18 @@ def test_a_cancelled_run_leaves_the_old_result_and_a_new_download_names_its_reci
     assert changes == pytest.approx(page.changes()) and changes != pytest.approx(before)
     assert rows[0]["recipe"].startswith("Unigram, 1,234 slots; 70% Code; 2.1% each ")
     assert name.startswith("scores-unigram-1234-70-code-")
+
+
+def test_a_result_on_other_corpora_is_not_shown_as_old(open_page, command, hold):
+    page = open_page("?size=500")
+    released = hold(exploration, "cautions")
+    command("add", f"Mine={PARALLEL / 'English.txt'}")
+    with page.not_waiting():
+        while not page.settle().app.get("bidi_component"):  # The new corpus is read first.
+            page.jobs._shown["reading"].thread.join(PATIENCE_SECONDS)
+    assert page.desk["frame"] is None
+    released.set()
+    assert list(page.settle().changes()) == ["Mine"]
 
 
 def test_a_preview_is_marked_and_has_no_download(open_page, hold, monkeypatch):

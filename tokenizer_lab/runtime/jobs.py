@@ -87,6 +87,8 @@ class TabJobs:
         self.started: dict[str, Job] = {}  # By a button. These go on when the page changes.
         self._told: set[Job] = set()  # Whose outcome is on the page, until the user goes on.
         self._shown: dict[str, Job] = {}  # For what the page shows.
+        self.text = ""  # Stands for the corpora. A result on other ones is not shown as old.
+        self._text_of: dict[str, str] = {}
         self._wanted: set[str] = set()
         self._drawing, self._inputs, self._page, self._lock = 0, object(), "", threading.Lock()
 
@@ -110,8 +112,9 @@ class TabJobs:
             if not last or last.inputs != inputs:
                 if last:
                     last.cancel()
+                keep_old = keep_old and self._text_of.get(slot) == self.text
                 old = last.state.result if last and keep_old else None
-                self._shown[slot] = Job(inputs, work, old)
+                self._shown[slot], self._text_of[slot] = Job(inputs, work, old), self.text
             return self._shown[slot]
 
     def end_drawing(self, drawing: int) -> None:

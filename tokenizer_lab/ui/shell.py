@@ -110,6 +110,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
         tab().controls = current.controls.like(None).split_by(None, None)
         address.notify("A read-only lab takes no split pattern, so the link's was left out.")
         st.rerun()
+    jobs.of_tab().text = current.stamp
     jobs.of_tab().set_inputs((current.version, current.controls), page)
     try:
         surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
