@@ -88,3 +88,20 @@ def test_the_paths_that_are_counted_are_the_cheapest(words, costs):
     uses = lattice.uses(np.array(list(costs.values())))
     assert uses @ list(costs.values()) == sum(map(cheapest, words))
     assert uses @ list(map(len, costs)) == sum(map(len, words))
+
+
+@given(
+    st.lists(st.text("abé", min_size=1, max_size=9), min_size=1),
+    st.sets(st.text("abé", min_size=1, max_size=4), min_size=1),
+)
+def test_occurrences_are_counted_wherever_a_piece_starts(words, pieces):
+    lattice = Lattice.of(Words.listed(words), Words.listed(pieces := sorted(pieces)))
+    ends = [word[start:] for word in words for start in range(len(word))]
+    found = lattice.occurrences(np.ones(len(ends)))
+    assert found.tolist() == [sum(end.startswith(piece) for end in ends) for piece in pieces]
+
+
+def test_a_corpus_whose_words_all_get_slots_keeps_the_parts_of_words(samples):
+    options = {"vocab_size": 12_000, "mix": {"Tamil": 40}}
+    table = samples.score(Recipe(algorithm="mingram", **options), baseline=Recipe(**options))
+    assert table.set_index("corpus").loc["Tamil", "change"] < 0.02

@@ -38,6 +38,8 @@ class MinGram(SentencePieceTrainer):
         room = self.inputs.size - 256 - len(options.conventions.fixed_tokens)
         with self.its_turn():
             words = Words.of(mixed(self.tables, self.inputs.weights))
+            counts = mixed(self.tables, dict.fromkeys(self.inputs.weights, 1)).counts
+            counts = np.repeat(counts, words.lengths)
             alphabet = alphabet_of(words.totals(), slots_for_characters(self.inputs) - 1, options)
             alphabet = np.setdiff1d(np.append(alphabet, ord(" ")), _NOT_IN_PIECES)
             with progress.step(0, 2, "Seeding"):
@@ -46,7 +48,8 @@ class MinGram(SentencePieceTrainer):
             progress.report(0.5, "Pruning")
             asked = alphabet if options.character_coverage else options.required_points
             stays = np.flatnonzero(np.isin(alphabet, [*asked, ord(" ")]))
-            kept, costs = _pruned(Lattice.of(words, Words.listed(pieces)), alphabet, stays, room)
+            lattice = Lattice.of(words, Words.listed(pieces))
+            kept, costs = _pruned(lattice, alphabet, stays, lattice.occurrences(counts) < 2, room)
         return self._model([pieces[index] for index in kept.tolist()], -costs / PARTS_OF_A_NAT)
 
     def _seed(
@@ -96,6 +99,15 @@ class Lattice:
         longest = kernel.longest_pieces(trie, words.points, words.ends)
         return cls(words, pieces, longest, kernel.prefixes(trie, pieces.points, pieces.ends))
 
+    def occurrences(self, counts: np.ndarray) -> np.ndarray:
+        """How often each piece stands in the text, given how often each code point's word does."""
+        lengths = self.pieces.lengths
+        found = np.bincount(self.longest + 1, counts, len(lengths) + 1)
+        for length in np.unique(lengths)[::-1]:
+            alike = np.flatnonzero(lengths == length)
+            np.add.at(found, self.prefixes[alike] + 1, found[alike + 1])
+        return found[1:]
+
     def uses(self, costs: np.ndarray) -> np.ndarray:
         progress.stop_if_cancelled()
         words, lengths = self.words, self.pieces.lengths
@@ -105,16 +117,20 @@ class Lattice:
 
 
 def _pruned(
-    lattice: Lattice, alphabet: np.ndarray, stays: np.ndarray, room: int
+    lattice: Lattice, alphabet: np.ndarray, stays: np.ndarray, is_lone: np.ndarray, room: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pieces to keep, the cheapest first, and their costs. The first are the `alphabet`."""
+    """The pieces to keep, the cheapest first, and their costs. The first are the `alphabet`.
+
+    A piece that occurs once only fills up. It would hide the parts that unseen words need.
+    """
     pieces, least = lattice.pieces, lattice.words.weights.min()
     characters = alphabet.searchsorted(pieces.points)
     saved_tokens = [max(len(character.encode()) - 1, 1) for character in spelled(alphabet)]
     costs = np.full(len(pieces.ends), TOKEN_NATS * PARTS_OF_A_NAT)
+    is_lone[: len(alphabet)] = False
     for times in STEPS:
-        uses = lattice.uses(costs)
-        worth = np.where(costs < NEVER, uses, -1).astype(float)
+        uses = lattice.uses(np.where(is_lone, NEVER, costs))
+        worth = np.where(costs < NEVER, uses - is_lone / 2, -1)
         worth[: len(alphabet)] *= saved_tokens
         # A piece keeps its characters. The two libraries would differ on a path without them.
         np.maximum.at(worth, characters, np.repeat(worth, pieces.lengths))
