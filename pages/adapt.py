@@ -53,6 +53,9 @@ with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, named)
         st.caption(literal(adapting.basis(compared, width)))
+        st.caption(
+            "`tokenizer-lab resize MODEL EXPORT --out FOLDER` then fits the model's weights."
+        )
     if own.lacking:
         policy_editors.model_size(session, own)
 adapt_inputs.policy_editor(session)

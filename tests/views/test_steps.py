@@ -1,12 +1,13 @@
 """The report's steps say what the verdict says."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from support import PARALLEL, SAMPLES
 
 from tokenizer_lab import Corpus, Lab, Recipe
-from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy
@@ -59,3 +60,11 @@ def test_a_lowered_share_is_the_one_in_question_and_no_limit_holds_where_none_is
 def test_one_corpus_to_train_on_has_no_share_to_move():
     lab = Lab([ENGLISH, Corpus("Tamil", held_out=PARALLEL / "Tamil.txt")])
     assert list(told(lab, {})) == ["answer", "tokens", "slots", "model", "advice"]
+
+
+def test_the_advice_says_what_the_model_takes_of_a_devices_limits(lab):
+    said = told(
+        lab, {}, budget=replace(PRESETS["Phone"], max_first_token_ms=1000, max_reply_ms=None)
+    )["advice"]
+    assert "401 MB of memory (at most 500 MB)" in said
+    assert re.search(r"\d ms to start a reply \(at most 1,000 ms\)", said)

@@ -83,8 +83,15 @@ class Verdict:
     def checks_on(self, question: Question) -> list[Check]:
         return [check for check in self.trial.checks if check.gate.kind.question is question]
 
+    @property
+    def inherited(self) -> set[Concern]:
+        """The ways in which an adapted tokenizer loses text only as its model's own does."""
+        candidate, losses = self.trial.candidate, {Concern.UNKNOWN_TOKENS, Concern.LOST_TEXT}
+        is_edited = candidate.origin and not candidate.recipe
+        return losses & {each.concern for each in self.cautions if each.of_baseline and is_edited}
+
     def outstanding(self, question: Question) -> list[Caution]:
-        concerns = _OUTSTANDING.get(question, ())
+        concerns = set(_OUTSTANDING.get(question, ())) - self.inherited
         return [each for each in self.cautions if each.concern in concerns and not each.of_baseline]
 
     def is_settled(self, question: Question) -> bool:

@@ -35,7 +35,7 @@ WAYS = {
 
 
 def usage_name(usage: Sequence[str]) -> str:
-    return " with ".join(usage) if len(usage) < 3 else "The usage"
+    return usage[0] if len(usage) == 1 else "The usage"
 
 
 def open_ways(ways: Adaptations) -> dict[Way, Adaptation]:

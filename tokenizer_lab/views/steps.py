@@ -9,9 +9,11 @@ from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.analysis.slots import SPECIAL
 from tokenizer_lab.decision.costs import TrafficLine, costs
 from tokenizer_lab.decision.evidence import Evidence, Stop
+from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Status
 from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.decision.verdict import Step
+from tokenizer_lab.decision.verdict import Step, Verdict
+from tokenizer_lab.errors import listing
 from tokenizer_lab.views import adapting, checks, desk, plain, searches, sentences, verdict
 from tokenizer_lab.views.numbers import amount, money, percent, roughly, share
 from tokenizer_lab.views.sentences import capitalised, more_or_fewer
@@ -20,6 +22,7 @@ from tokenizer_lab.views.tokens import tokens_html
 Words = dict[str, Any]  # What `report.html` lays out, and under "data" what `report.js` draws.
 MOST_BARS, MOST_OWNERS, SQUARES = 7, 4, 200
 REST = "Other text"
+_LIMITED = {"memory_mb": "of memory", "first_token_ms": "to start a reply"}
 
 
 def steps(evidence: Evidence) -> dict[str, Words]:
@@ -261,7 +264,9 @@ def _advice(evidence: Evidence) -> Words:
         line = TrafficLine.of(tried, subject.group)
         pays = searches.break_even(line, "It", subject.what)
         lines = [f"That keeps every text within its limit. {pays}"]
-    if not lines or found.step is Step.SET_TRAFFIC:
+    elif fits := _fits(found):
+        lines = [fits]
+    if tried is found.trial or found.step is Step.SET_TRAFFIC:
         text = roughly(found.needed_bytes or 1)
         step = plain.NEXT_STEPS.get(found.step, "See to what the appendix says about it.")
         lines.append(f"Next step: {step.format(size=found.new_size, text=text)}")
@@ -273,6 +278,18 @@ def _advice(evidence: Evidence) -> Words:
     lines.append(_outlook(tried, name, worst) if ranges else _key(tried, names))
     outlines = desk.outlines({each: ranges[each] for each in names if ranges})
     return {"title": title, "lines": lines, "data": _bars(tried, names) | {"ranges": outlines}}
+
+
+def _fits(found: Verdict) -> str:
+    """What it takes of the limits on memory and on waiting, if it keeps them all."""
+    worst = {check.gate: check for check in reversed(found.checks_on(Question.SIZE))}
+    taken = [
+        f"{checks.value_of(check)} {_LIMITED[gate.metric]} ({checks.limit_of(gate)})"
+        for gate, check in worst.items()
+        if gate.metric in _LIMITED
+    ]
+    keeps_all = taken and all(check.passes for check in worst.values())
+    return f"By our estimate, the model takes {listing(taken)}." if keeps_all else ""
 
 
 def _outlook(tried: Trial, name: str, worst: str) -> str:

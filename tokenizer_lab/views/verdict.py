@@ -162,7 +162,11 @@ def _part(found: Verdict, question: Question) -> Part:
         said = [*against, f"It has {now:,} slots, where the baseline has {before:,}."]
         said += ["No limit on memory or latency is set."] * (not own)
     else:
-        said, is_no = against or ["It gives back all of the held-out text."], bool(against)
+        sound = "It gives back all of the held-out text."
+        sound = (
+            "It loses text only in the ways that the baseline does." if found.inherited else sound
+        )
+        said, is_no = against or [sound], bool(against)
     answer = "Yes" if found.is_settled(question) else "No" if is_no else "Not yet known"
     line, stop, rest = (said or ["It is the baseline itself."])[0].partition(". ")
     return Part(asked, answer, line + stop.strip(), [*filter(None, [rest]), *said[1:]], question)
