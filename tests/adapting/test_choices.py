@@ -6,6 +6,8 @@ from support import PARALLEL
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.adapting.ways import Request, adaptations
 from tokenizer_lab.candidates.origin import Way
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.views import adapting
 from tokenizer_lab.views.verdict import parts
 from tokenizer_lab.workspace import intake
@@ -110,8 +112,10 @@ def test_an_edited_or_damaged_folder_is_exported_whole_or_refused(command, base,
 
 def test_what_the_models_own_tokenizer_loses_is_not_held_against_an_edit(command, tmp_path):
     Lab({"x": ENGLISH}).export(Recipe(algorithm="wordpiece", vocab_size=900), tmp_path / "base")
-    command("add", ENGLISH)
+    command("add", ENGLISH, TAMIL)
     command("prune", tmp_path / "base", "--vocab-size", 890, "--out", tmp_path / "small")
-    base, small = (parts(Lab().verdict(Lab().resolver(tmp_path / n)))[2] for n in ("base", "small"))
+    base, small = (
+        parts(verdict(Policy(gates=[]), Lab().resolver(tmp_path / n)))[2] for n in ("base", "small")
+    )
     assert (base.answer, small.answer) == ("No", "Yes")
     assert small.line == "It loses text only in the ways that the baseline does."

@@ -64,7 +64,10 @@ def test_one_corpus_to_train_on_has_no_share_to_move():
 
 def test_the_advice_says_what_the_model_takes_of_a_devices_limits(lab):
     said = told(
-        lab, {}, budget=replace(PRESETS["Phone"], max_first_token_ms=1000, max_reply_ms=None)
+        lab,
+        {"Hindi": 40},
+        gates=[],
+        budget=replace(PRESETS["Phone"], max_first_token_ms=1000, max_reply_ms=None),
     )["advice"]
     assert "401 MB of memory (at most 500 MB)" in said
     assert re.search(r"\d ms to start a reply \(at most 1,000 ms\)", said)
