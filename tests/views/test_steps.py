@@ -71,3 +71,8 @@ def test_the_advice_says_what_the_model_takes_of_a_devices_limits(lab):
     )["advice"]
     assert "401 MB of memory (at most 500 MB)" in said
     assert re.search(r"\d ms to start a reply \(at most 1,000 ms\)", said)
+
+
+def test_traffic_that_nobody_gave_is_called_an_example(lab):
+    assert "so 33.3% is only an example" in told(lab, {"Code": 70})["traffic"]
+    assert "example" not in told(lab, {"Code": 70}, traffic={"Code": 20})["traffic"]

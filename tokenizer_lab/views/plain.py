@@ -30,7 +30,7 @@ GLOSSARY = {
 _STANCES = {Outcome.REJECT: "Do not use {}", Outcome.RETUNE: "Do not use {} as it is"}
 NEXT_STEPS = {
     Step.SET_GATES: "Agree on the limits that it must keep.",
-    Step.SET_TRAFFIC: "Find out what the traffic will be.",
+    Step.SET_TRAFFIC: "Find out what the traffic will be, since that decides whether it pays.",
     Step.PIN: "Compare it with the tokenizer in use today.",
     Step.SHRINK: "Cut it down to {size:,} slots.",
     Step.RESIZE: "Give it {size:,} slots.",

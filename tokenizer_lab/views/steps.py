@@ -62,7 +62,7 @@ def _key(tried: Trial, names: Sequence[str]) -> str:
     limit, hidden = tried.policy.change_limit, len(tried.rows) - len(names)
     return (
         f"Change in tokens against {plain.baseline_of(tried)}."
-        + ("" if limit is None else f" Dashes: the limit, {100 * limit:.3g}%.")
+        + ("" if limit is None else f" Dashes: the most that is allowed, {100 * limit:.3g}%.")
         + f" The appendix has all {len(tried.rows)} kinds of text." * (hidden > 0)
         + " ⚠ Some of that text is lost."
         * any("⚠" in bar[2] for bar in _bars(tried, names)["bars"])
@@ -104,8 +104,8 @@ def _tokens(evidence: Evidence) -> Words:
     are_cut = any(group.is_broken for each in examples.values() for group in each.after)
     key = "Each box is a token" + ", and a dashed box as many as its small number says" * are_cut
     html = "".join(_sentence(*each, baseline)["html"] for each in examples.items())
-    key += "." + " Orange: cut into more pieces than before." * (' worse"' in html)
-    key += " Blue: cut into fewer pieces than before." * (' better"' in html)
+    key += "." + f" Orange: more pieces than with {baseline}." * (' worse"' in html)
+    key += " Blue: fewer pieces." * (' better"' in html)
     shown = (
         "the same sentence in each language"
         if evidence.are_translations
@@ -242,7 +242,9 @@ def _traffic(evidence: Evidence) -> Words | None:
 
     pays = sentences.gains_and_pays(tried.rows)[1][:1]
     lines = [f"Whatever the traffic, {plain.needs(row)}." for row in pays]
-    lines += [f"Your traffic has {share(line.share)} {what}."] * tried.policy.has_traffic
+    known = f"Your traffic has {share(line.share)} {what}."
+    example = f"The traffic is not known yet, so {share(line.share)} is only an example."
+    lines.append(known if tried.policy.has_traffic else example)
     return {
         "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
         "lines": lines,
@@ -296,7 +298,7 @@ def _outlook(tried: Trial, name: str, worst: str) -> str:
     """What the bars and the outlines are, and whether the limits on each corpus would hold."""
     low, high = (percent(end, 0) for end in tried.ranges[worst])
     said = (
-        f"Bars: the change in tokens with {name}. Outlines: the same after learning from "
+        f"Bars: the change in tokens with {name}. Outlines: our estimate after learning from "
         f"{TIMES} times the text, {low} to {high} for {worst}."
     )
     ahead = {check.with_more_text.status for check in tried.checks if check.gate.metric == "change"}
