@@ -113,3 +113,10 @@ def test_equal_shares_lead_with_traffic_to_a_better_mix(open_page, command):
     assert "Find the best mix" not in page.text
     page.tab("Edit traffic and gates").fill("English, %", "90").click("Save traffic")
     assert "its own baseline" not in page.click("Find the best mix").text
+
+
+def test_the_verdict_on_a_shrunk_tokenizer_offers_the_gates(open_page, command, tmp_path):
+    command("add", PARALLEL / "English.txt")
+    command("train", "--vocab-size", 900, "--out", tmp_path / "base")
+    command("prune", tmp_path / "base", "--vocab-size", 700, "--out", tmp_path / "o", "--save", "S")
+    open_page("decide?judge=S").shows("what the smaller model is worth").shows("Edit the gates")

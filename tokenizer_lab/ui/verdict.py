@@ -6,6 +6,7 @@ import streamlit as st
 
 from tokenizer_lab.analysis.audit import quick_audit
 from tokenizer_lab.analysis.exploration import Exploration
+from tokenizer_lab.candidates import Way
 from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.nearest import nearest_that_holds
@@ -81,6 +82,8 @@ def _offer(session: Session, found: Verdict) -> None:
             navigation.link("adapt", "Shrink it", frozen=candidate.name, shrink=str(found.new_size))
         case Step.ADAPT:
             navigation.link("adapt", "Go to Adapt", frozen=(candidate.origin or candidate).name)
+            if candidate.origin and Way.SHRINK in candidate.origin.ways:
+                _edit_gates(session)
         case Step.MEND_CAUTION if recipe := found.mended_recipe:
             _apply(session, "Set that coverage", recipe, "primary")
         case Step.PIN:
@@ -99,8 +102,7 @@ def _offer(session: Session, found: Verdict) -> None:
             with st.popover("Give the model's size", type="primary"):
                 policy_editors.model_size(session, found.trial.policy)
         case Step.MEND_GATE | Step.SET_GATES:
-            with st.popover("Edit the gates", type="primary"):
-                policy_editors.gates(session, "next")
+            _edit_gates(session)
         case _:
             navigation.link("corpora", "Go to Corpora")
 
@@ -110,6 +112,11 @@ def offer_size(
 ) -> None:
     if size and (recipe := found.trial.candidate.live_recipe):
         _apply(session, f"Use {size:,} slots", recipe.at_size(size), look, key)
+
+
+def _edit_gates(session: Session) -> None:
+    with st.popover("Edit the gates", type="primary"):
+        policy_editors.gates(session, "next")
 
 
 def _search(session: Session, found: Verdict, look: widgets.Look) -> None:
