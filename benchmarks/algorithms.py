@@ -8,9 +8,8 @@ from unittest.mock import patch
 from benchmarks.contestants import timed
 from benchmarks.sets import Sets, against, note
 from benchmarks.speed import faster, within
-from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis.exploration import quickly
-from tokenizer_lab.reading import ntrex
 from tokenizer_lab.training import mingram
 
 SHARES = (10, 40, 70)
@@ -50,8 +49,7 @@ def preview(lab: Lab, mix: Recipe, exact_seconds: float) -> None:
 
 def savings(sets: Sets, lab: Lab) -> None:
     ours = lab.train(recipe("mingram"))
-    paths = {name: sets.language(name) for name in ntrex.languages()}
-    other = sets.lab([Corpus(name, held_out=path) for name, path in paths.items() if path.exists()])
+    other = sets.news()
     for name, most in (("bpe", -0.025), ("unigram", -0.05), ("sentencepiece-bpe", 0)):
         changes = lab.score(ours, baseline=recipe(name)).set_index("corpus")["change"]
         mean, label = changes.mean(), f"MinGram's held-out tokens against {name}"

@@ -88,21 +88,15 @@ def main(sets: Sets) -> None:
             tabs[0].drag("Share of code", 0.7).settle()
             exact = release_ms(tabs[0], DESK_BARS % ".desk.exact")
             report("release to the exact result, samples", exact, least, 1.5)
-            memory = [process.memory_info().rss / 1e6]
-            against("the server's memory, MB", memory[0], "< 600", memory[0] < 600, ".0f")
+            idle = process.memory_info().rss / 1e6
+            against("the server's memory, MB", idle, "< 600", idle < 600, ".0f")
 
+            alone = max(while_dragging(tabs, process, SECONDS / VIEWERS / 2))
             tabs += [Tab(browser, server.url).go("") for _ in range(VIEWERS - 1)]
-            chance, end = random.Random(0), time.monotonic() + SECONDS
-            while time.monotonic() < end:
-                for tab in tabs:
-                    tab.drag(
-                        chance.choice(["Share of code", "Share of code", "Vocabulary size"]),
-                        chance.random(),
-                    )
-                memory.append(process.memory_info().rss / 1e6)
+            memory = while_dragging(tabs, process, SECONDS)
             lab = Lab(workspace=sets.scratch / "expected")
             right = sum(is_right(tab.settle(), lab) for tab in tabs)
-            moves = VIEWERS * (len(memory) - 1)
+            moves = VIEWERS * len(memory)
             against(
                 f"viewers with the right chart after {moves} moves",
                 right,
@@ -111,10 +105,21 @@ def main(sets: Sets) -> None:
                 "d",
             )
             most, half = max(memory), len(memory) // 2
-            within("the server's peak against one viewer's, MB", most, memory[0], 1.4)
+            within("the server's peak against one viewer's, MB", most, alone, 1.4)
             within(
                 "its later half against the earlier", max(memory[half:]), max(memory[:half]), 1.05
             )
+
+
+def while_dragging(tabs: list[Tab], server: psutil.Process, seconds: float) -> list[float]:
+    """The server's megabytes after each round of moves."""
+    chance, end, memory = random.Random(0), time.monotonic() + seconds, []
+    while time.monotonic() < end:
+        for tab in tabs:
+            label = chance.choice(["Share of code", "Share of code", "Vocabulary size"])
+            tab.drag(label, chance.random())
+        memory.append(server.memory_info().rss / 1e6)
+    return memory
 
 
 def releases(new_tab: Callable[[], Tab]) -> None:

@@ -36,6 +36,12 @@ class Sets:
         path = self.ntrex_folder / f"{code}.txt"
         return path if path.exists() else path.with_stem(code.split("-")[0])
 
+    def news(self) -> Lab:
+        """All the NTREX files that are there, each once, to be scored only."""
+        names = {self.language(name): name for name in sorted(ntrex.languages(), key=len)[::-1]}
+        found = [Corpus(name, held_out=path) for path, name in names.items() if path.exists()]
+        return self.lab(sorted(found, key=lambda corpus: corpus.name))
+
     def code(self, most_bytes: int) -> Corpus:
         folder = self.scratch / f"code-{most_bytes}"
         folder.mkdir(exist_ok=True)

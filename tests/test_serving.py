@@ -1,13 +1,17 @@
-"""Off loopback, nothing is served without the token."""
+"""Off loopback, nothing is served without the token, and a server's memory stays level."""
 
 import http.client
+import subprocess
+import sys
 from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
 import requests
 from browser.driver import serving
-from support import PATIENCE_SECONDS
+from support import PATIENCE_SECONDS, sample
+
+from tokenizer_lab import Recipe
 
 TOKEN = "ours; and only ours"
 UPGRADE = {
@@ -57,3 +61,24 @@ def test_a_token_can_be_given_or_done_without(workspace, client, monkeypatch, op
         assert client.get(server.url).status_code == status
         assert client.get(server.url, params={"token": TOKEN}).status_code == 200
         assert client.get(server.url).status_code == 200
+
+
+_LOAD_MANY = """
+import sys, threading, psutil, tokenizers
+from tokenizer_lab.ui.server import bound_memory
+bound_memory()
+lines, sizes = sys.stdin.buffer.read().decode().split(), []
+for _ in range(60):
+    tokenizer = tokenizers.Tokenizer.from_file(sys.argv[1])
+    (job := threading.Thread(target=tokenizer.encode_batch, args=[lines])).start()
+    job.join()
+    sizes.append(psutil.Process().memory_info().rss)
+print(sizes[-1] - sizes[10])
+"""
+
+
+def test_a_server_keeps_nothing_of_the_tokenizers_that_it_has_dropped(samples, write):
+    file = write("tokenizer.json", samples.train(Recipe()).file)
+    text = " ".join(map(sample, ("English", "Russian", "Tamil", "Swahili"))).encode()
+    command = [sys.executable, "-c", _LOAD_MANY, file]
+    assert int(subprocess.check_output(command, input=text, timeout=120)) < 10_000_000

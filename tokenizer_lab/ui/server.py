@@ -1,6 +1,7 @@
 """Starts the server, bounds its memory and compiles the kernels."""
 
 import ctypes
+import os
 import platform
 import sys
 import threading
@@ -54,9 +55,15 @@ def check_access() -> None:
 @st.cache_resource(show_spinner=False)
 def start_up() -> Job:
     """Bounds the server's memory, and returns the job that loads or compiles the kernels."""
+    bound_memory()
+    return Job(None, warm_up)
+
+
+def bound_memory() -> None:
     WORDS_IN_TRAINING.most = limits.TRAINING_TABLE_BYTES + 8 * limits.MB
+    # `tokenizers` keeps a cache for each tokenizer in each thread, and its own threads never end.
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
     if platform.libc_ver()[0] == "glibc":
         # Left to itself, it keeps what each job's thread has freed, which doubles the memory.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, limits.MB)
-    return Job(None, warm_up)
