@@ -43,7 +43,7 @@ def test_a_result_on_other_corpora_is_not_shown_as_old(open_page, command, hold)
 
 
 def test_a_preview_is_marked_and_has_no_download(open_page, hold, monkeypatch):
-    page, released = open_page("?detail=Table"), hold(exploration, "cautions")
+    page, released = open_page("?size=1357&detail=Table"), hold(exploration, "cautions")
     monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
     monkeypatch.setattr("tokenizer_lab.ui.jobs.PATIENCE_SECONDS", 120)  # For the first result.
     with page.not_waiting():
