@@ -54,7 +54,7 @@ def test_a_tokenizer_against_itself_passes_no_relative_gate(samples, size):
         ("traffic_cost", "not measured"),
         ("unknown_rate", "pass"),
     }
-    assert "usually the one in use today" in next_step(found)
+    assert next_step(found) == "Pin the tokenizer that this one should replace."
     assert "freeze" not in said(found)
 
 
