@@ -44,7 +44,7 @@ def figures(export, algorithm):
 
 
 @pytest.mark.parametrize(
-    ("seed", "algorithm"), enumerate(["bpe", "unigram", "sentencepiece-bpe", "wordpiece"])
+    ("seed", "algorithm"), list(enumerate(["bpe", "unigram", "sentencepiece-bpe", "wordpiece"]))
 )
 def test_no_rename_changes_a_figure(workspace, write, tmp_path, seed, algorithm):
     draw = random.Random(seed)
