@@ -102,3 +102,12 @@ def test_a_slower_algorithm_stands_beside_bpe_and_warns_of_a_long_search(open_pa
     assert page.grid()[0][:2] == ["Current recipe", "BPE, current mix"]
     page.follow("Trade-offs").shows("take minutes with SuperBPE").follow("Mix and size")
     assert "SuperBPE against BPE" in [label for label, *_ in page.desk["frame"]["figures"]]
+
+
+@pytest.mark.parametrize("algorithm", ["wordpiece", "mingram", "sentencepiece-bpe"])
+def test_the_alphabets_options_reach_the_recipe_and_its_link(open_page, algorithm):
+    page = open_page(f"?algorithm={algorithm}&size=2000").expand("More options")
+    before = page.changes()
+    page.fill("Character coverage", 0.95).fill("Required characters", "€ Georgian")
+    assert page.changes() != before and open_page(page.url).changes() == page.changes()
+    assert not page.choose("Algorithm", "bpe").app.error

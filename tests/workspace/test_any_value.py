@@ -16,8 +16,9 @@ from support import sample
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.recipe import OPTIONS, Conventions
+from tokenizer_lab.recipe import ALGORITHMS, OPTIONS, Conventions
 from tokenizer_lab.ui import link
+from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.views.conventions import about_conventions
 from tokenizer_lab.views.verdict import parts
 
@@ -113,3 +114,23 @@ def test_any_link_is_refused_or_can_be_written_again(query, options):
         assert again.without_mix() == controls.without_mix()
         assert again.shares == pytest.approx(controls.shares)
         assert " ".join(about_conventions(again.without_mix())).encode()
+
+
+OPTIONS_ON = {
+    "split_pattern": r"\S+",
+    "normalize": "nfc",
+    "roles": {"mask": "<pad>"},
+    "chat_template": "{{ messages }}",
+    "keep_whole": ("insulin",),
+    "character_coverage": 0.99,
+    "required_characters": ("emoji",),
+} | dict.fromkeys(("add_bos", "add_eos", "whole_characters"), True)
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_the_controls_give_back_every_option_that_an_algorithm_takes(samples, algorithm):
+    taken = set(OPTIONS) - {"like", *ALGORITHMS[algorithm].lacks}
+    recipe = Recipe(algorithm=algorithm, **{name: OPTIONS_ON.get(name, 20) for name in taken})
+    corpora = {name: samples.collection.corpora[name] for name in samples.collection.trainable}
+    written = link.written(Controls.of(recipe, samples.engine), corpora)
+    assert link.read(written, corpora).recipe(samples.engine) == recipe

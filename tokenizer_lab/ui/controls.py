@@ -54,15 +54,14 @@ class Controls:
         """Their recipe, without its mix and the options that the algorithm can't take."""
         if self.algorithm not in ALGORITHMS:
             raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
-        lacks = set(ALGORITHMS[self.algorithm].lacks)
-        # Of conventions that it can't take, `Recipe.under` keeps the special tokens.
-        return Recipe(
-            algorithm=Recipe.algorithm if "like" in lacks else self.algorithm,
-            vocab_size=self.size,
-            split_rule=self.split,
-            special_tokens=self.special,
-            **{name: value for name, value in self.options.items() if name not in lacks - {"like"}},
-        ).under(self.algorithm)
+        # It starts as BPE: of conventions that it can't take, `under` keeps the special tokens.
+        lacks = set(ALGORITHMS[self.algorithm].lacks) - {"like"}
+        options = {name: value for name, value in self.options.items() if name not in lacks}
+        own = {n: options.pop(n) for n in ALGORITHMS[Recipe.algorithm].lacks if n in options}
+        plain = Recipe(
+            vocab_size=self.size, split_rule=self.split, special_tokens=self.special, **options
+        )
+        return replace(plain.under(self.algorithm), **own)
 
     def with_shares(self, shares: Mapping[str, float]) -> "Controls":
         return replace(self, shares={name: shares[name] for name in self.shares}, exponent=None)
