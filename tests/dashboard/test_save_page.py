@@ -65,3 +65,8 @@ def test_read_only_visitors_change_nothing(open_page, monkeypatch, tmp_path):
     for step in STEPS.values():
         assert all(place.disabled for place in page.follow(step.title).app.file_uploader)
     assert "code=20" in page.url and not (tmp_path / "shown").exists()
+
+
+def test_a_form_sent_empty_says_what_it_lacks(open_page):
+    page = open_page("candidates").click("Add the tokenizer").shows("No tokenizer was given")
+    page.click("Save as a candidate").shows("Give the candidate or reference a name.")

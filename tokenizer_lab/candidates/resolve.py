@@ -82,6 +82,8 @@ class Resolver:
                 return Candidate.read(
                     self.engine, TokenizerFiles.at(source, self.engine.cache), name
                 )
+        if not source:
+            raise LabError("No tokenizer was given. Give a saved name, a model id or its files.")
         if source in self._saved():
             found = self._from_entry(source, self._saved()[source])
             return self._beside_path(found) if allow_path else found

@@ -78,8 +78,10 @@ class Corpus:
 
 
 def check_name(name: str, kind: str) -> None:
+    if not name:
+        raise LabError(f"Give the {kind} a name.")
     printable = not any(point < 32 or 0xD800 <= point < 0xE000 for point in map(ord, name))
-    if not (0 < len(name) <= NAME_CHARACTERS and name == name.strip() and printable):
+    if not (len(name) <= NAME_CHARACTERS and name == name.strip() and printable):
         raise LabError(
             f"{name[:80]!r} can't name a {kind}. Use 1 to {NAME_CHARACTERS} characters on one "
             "line, with no space at either end."

@@ -207,7 +207,7 @@ def _add_buttons(
 
 def _paste(session: Session) -> None:
     with st.form(f"paste_{tab().adding_round}", border=False):
-        text = st.text_area("Text", height=160).encode("utf-8", "replace")
+        text = st.text_area("Text", height=160, required=True).encode("utf-8", "replace")
         with widgets.row("bottom"):
             name = st.text_input("Corpus name", "Pasted text").strip()
             kind = st.selectbox("Kind of text", KINDS)
