@@ -76,3 +76,11 @@ def test_the_advice_says_what_the_model_takes_of_a_devices_limits(lab):
 def test_traffic_that_nobody_gave_is_called_an_example(lab):
     assert "so 33.3% is only an example" in told(lab, {"Code": 70})["traffic"]
     assert "example" not in told(lab, {"Code": 70}, traffic={"Code": 20})["traffic"]
+
+
+def test_a_share_gets_no_credit_for_what_a_larger_size_does(lab):
+    smaller, same = (
+        told(lab, {"Code": 70}, pinned=lab.resolver(Recipe(vocab_size=size)))["answer"]
+        for size in (500, 800)
+    )
+    assert "comes from 800 slots in place of 500." in smaller and "comes from" not in same

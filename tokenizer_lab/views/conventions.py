@@ -56,7 +56,7 @@ def about_roles(conventions: Conventions) -> str:
 def about_conventions(recipe: Recipe) -> list[str]:
     """Sentences on what a training run will find: splitting, special tokens, template, length."""
     found = recipe.conventions
-    rule = "its own pattern" if found.split_patterns else f"the rule {found.split_rule}"
+    rule = "its own pattern" if found.split_patterns else f"the rule “{found.split_rule}”"
     rule = rule if recipe.traits.learns_from_counts else "SentencePiece's rule"
     rule += " in training, and not at all in encoding" * recipe.traits.is_sentencepiece
     rule = "line ends and digits alone" if recipe.traits.crosses_words else rule

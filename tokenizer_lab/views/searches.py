@@ -73,8 +73,8 @@ def break_even(line: TrafficLine, subject: str, what: str) -> str:
             f"{subject} pays only if {'more' if pays else 'less'} than {part} of traffic is {what}."
         )
     if line.change(0.5) < 0:
-        return f"{subject} pays whatever share of traffic is {what}."
-    return f"{subject} does not pay, whatever share of traffic is {what}."
+        return f"{subject} pays off, whatever share of traffic is {what}."
+    return f"{subject} does not pay off, whatever share of traffic is {what}."
 
 
 def about_optimum(optimum: Optimum) -> str:

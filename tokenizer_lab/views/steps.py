@@ -14,6 +14,7 @@ from tokenizer_lab.decision.gates import Status
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.decision.verdict import Step, Verdict
 from tokenizer_lab.errors import listing
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.views import adapting, checks, desk, plain, searches, sentences, verdict
 from tokenizer_lab.views.numbers import amount, money, percent, roughly, share
 from tokenizer_lab.views.sentences import capitalised, more_or_fewer
@@ -80,6 +81,11 @@ def _answer(evidence: Evidence) -> Words:
     if evidence.subject and name.endswith(f"% {evidence.subject.what}"):
         part, what = name.split(" ", 1)
         asked += f" Should {what} be {part} of the text that they are learned from?"
+        lines += [
+            "Part of the change comes from {1:,} slots in place of {0:,}.".format(*caution.figures)
+            for caution in found.cautions
+            if caution.concern is Concern.OTHER_SIZE
+        ]
     title = f"{plain.stance(found, name)}: {why}."
     terms = plain.explained(title, *lines).removeprefix(plain.TOKENS)
     return {
