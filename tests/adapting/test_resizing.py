@@ -88,14 +88,21 @@ def test_each_token_keeps_its_row_through_a_chain(name, command, base, tmp_path)
     assert getattr(resized.config, "image_token_index", 900) == 900
 
 
-def test_bits_per_byte_of_a_model_that_guesses_evenly(command, base, write, tmp_path):
-    model, text = saved("LlamaForCausalLM", base), "The mayor said that the bridge would open."
-    model.lm_head.weight.data.zero_()
+@pytest.mark.parametrize(
+    "name", ["LlamaForCausalLM", "BertForMaskedLM", "BartForConditionalGeneration"]
+)
+def test_bits_per_byte_of_a_model_that_guesses_evenly(name, command, base, write, tmp_path):
+    model, text = saved(name, base), "The mayor said that the bridge would open."
+    for tensor in model.state_dict().values():
+        tensor.zero_()
     model.save_pretrained(base)
+    config = base / "tokenizer_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"mask_token": "<|last|>"}))
     command("prune", base, ENGLISH, "--vocab-size", 500, "--out", small := tmp_path / "small")
     row = command(
         "resize", base, small, write("x.txt", text), "--out", tmp_path / "out", *JSON
     ).rows["x"]
+    text = text[len(text) // 2 :] if model.config.is_encoder_decoder else text
     for side, folder, size in (("before", base, 3008), ("after", small, 500)):
         bits = len(load_tokenizer(folder).encode(text)) * math.log2(size)
         assert row[f"bits_per_byte_{side}"] == pytest.approx(bits / len(text))

@@ -1,6 +1,7 @@
 """Which characters get a slot, and what the audit and the verdict say of them."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from support import PARALLEL, lines
@@ -48,8 +49,11 @@ def test_the_audit_counts_rare_characters_and_the_verdicts_cure_settles_them(lab
     def concerns(verdict):
         return [each.concern for each in verdict.outstanding(Question.VOCABULARY)]
 
-    assert Concern.RARE_CHARACTERS in concerns(lab.verdict(recipe))
+    verdict = lab.verdict(recipe)
+    assert Concern.RARE_CHARACTERS in concerns(verdict)
     cured = Recipe(**recipe.written() | {"character_coverage": found.characters.coverage})
+    rare_alone = [each for each in verdict.cautions if each.concern is Concern.RARE_CHARACTERS]
+    assert replace(verdict, cautions=rare_alone).mended_recipe == cured
     assert Concern.RARE_CHARACTERS not in concerns(lab.verdict(cured))
 
 
