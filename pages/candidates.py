@@ -23,7 +23,9 @@ with current, st.card("The current recipe"):
     st.caption(literal(" ".join([*facts, "Change these under More options."])))
     widgets.warnings(conventions.pitfalls(session.recipe.conventions))
     saving.save_form(session, candidate, "save_candidate")
-    saving.export_button(session, candidate, "export")
+    with widgets.row("bottom"):
+        saving.mix_total_field(session)
+        saving.export_button(session, candidate, "export")
 with others, st.card("Add someone else's tokenizer"):
     saving.todays_button(session)
     saving.add_form(session)

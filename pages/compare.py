@@ -67,7 +67,7 @@ if by_corpus.open:
             meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
             st.caption(f"{meaning} {against} ★ is the best in its row.")
         notes = view.ginis(found) if column == "premium" else view.descriptions(found)
-        st.html(view.by_corpus(found, column, notes))
+        st.html(view.by_corpus(found, column, notes, engine.collection.shown_groups))
 more = None
 if scripts.open or code.open or overall.open:
     more = jobs.fresh("details", asked, lambda: details(comparisons()))

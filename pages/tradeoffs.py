@@ -5,7 +5,6 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.decision import sweep as sweeps
-from tokenizer_lab.decision.gates import change_limit
 from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, traffic, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import searches
@@ -13,7 +12,7 @@ from tokenizer_lab.views import tradeoffs as charts
 
 session = shell.session()
 lab, engine, recipe = session.lab, session.engine, session.recipe
-limit, groups = change_limit(session.settings.gates), sweeps.groups(engine)
+groups = sweeps.groups(engine)
 title = st.empty()
 title.header("What does a larger share cost the others?", anchor=False)
 if not groups:
@@ -26,6 +25,13 @@ what = tools.selectbox("Vary the share of", width=220, **address.choice("vary", 
 group = groups[what]
 now = 100 * sum(engine.shares(recipe)[name] for name in group)
 step, asked = sweeps.usual_step(recipe), (session.key, what)
+curves = partial(
+    charts.sweep_lines,
+    what=what,
+    now=now,
+    gates=session.settings.gates,
+    groups=engine.collection.shown_groups,
+)
 result = None
 if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recipe, group)]):
     cost = f"It finds the largest share that passes, in {100 // step + 1} retrains or more."
@@ -39,7 +45,7 @@ if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recip
         )
         if rough:
             st.caption(f":orange-badge[Preview] {len(rough)} retrains on the frequent words.")
-            chart(charts.sweep_lines(rough, what, now, limit), "outline")
+            chart(curves(rough), "outline")
 
 
 if result:
@@ -54,12 +60,13 @@ if result:
         safe = st.container(width="content")
     plot, beside = st.columns([5, 2], gap="medium")
     with plot:
-        chart(charts.sweep_lines(result.points, what, now, limit, result.largest_passing), "curves")
+        chart(curves(result.points, largest=result.largest_passing), "curves")
     with beside:
         traffic.draw(session, what, group)
     st.caption(
         f"Each point is a real retrain, against: {literal(session.baseline_name)}. "
         "Overall is the cost of the traffic. Hover over a grey line for its name."
+        + (" A group's line follows its worst member." if engine.collection.shown_groups else "")
     )
     widgets.cautions(result.cautions)
     with safe:

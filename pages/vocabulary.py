@@ -32,13 +32,19 @@ found = jobs.latest("slots", (session.key, name), lambda: tables(name))
 if not found:
     st.stop()
 now, before, baseline_name, is_estimate = found
+groups = session.lab.collection.shown_groups
+by = "group" if groups and by == "owner" else by
 counts, (gained, lost) = slots.counted(now, before, by), slots.against(now, before)
 if leader := slots.leader(counts):
     holder, held, held_before = leader
+    holder = f"The {holder} group" if by == "group" else holder
     lead = f"{holder} holds {held:,} of {len(now):,} slots; in the baseline, {held_before:,}."
     title.header(literal(lead), anchor=False)
-st.html(charts.slot_bars(counts))
-st.caption(charts.about_slots(counts, by_owner=by == "owner", is_estimate=is_estimate))
+if by == "group":
+    st.html(charts.group_bars(counts, slots.counted(now, before, "owner"), groups))
+else:
+    st.html(charts.slot_bars(counts))
+st.caption(charts.about_slots(counts, by=by, is_estimate=is_estimate))
 
 changed, doubtful, everything = address.tabs(
     "tokens", ["Gained and pushed out", "Doubtful", "All tokens"]

@@ -18,6 +18,7 @@ from tokenizer_lab.reading.catalogue import DASHBOARD
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer.files import TokenizerFiles
 from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.workspace import changing
 
 SAMPLES = DASHBOARD / "sample_corpora"
 PARALLEL = SAMPLES / "parallel"
@@ -102,3 +103,15 @@ def needs(module):
     return pytest.mark.skipif(
         missing, reason=f'{module} is not installed: pip install -e ".[probe,cluster]"'
     )
+
+
+def id_of(workspace, name):
+    return next(corpus.id for corpus in workspace.settings().all_corpora() if corpus.name == name)
+
+
+def change(workspace, name, /, **fields):
+    changing.change(workspace, [id_of(workspace, name)], **fields)
+
+
+def remove(workspace, *names):
+    changing.remove(workspace, [id_of(workspace, name) for name in names])

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tokenizer_lab import LabError
 from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.selection import Roster
 
 SIZES = {"a": 100, "b": 400, "c": 500, "scored": 0}
 
@@ -76,7 +77,7 @@ def test_percentages_stay_a_valid_mix_when_corpora_go(weights, gone):
 @given(st.integers(0, 100), st.floats(0, 1))
 def test_a_kind_gets_its_share_whichever_member_is_named_too(percent, part):
     kinds = {"a": "code", "b": "code", "c": "code", "d": "language"}
-    given_mix = mix.spread_over_kinds({"kind:Code": percent, "a": percent * part}, kinds)
+    given_mix = Roster(kinds, str).spread({"kind:Code": percent, "a": percent * part})
     assert mix.from_percentages(given_mix, kinds, "mix")["d"] == pytest.approx(
         1 - percent / 100, abs=1e-7
     )

@@ -72,9 +72,9 @@ class Engine:
         return min(size + room, limits.VOCAB_SIZE)
 
     def shares(self, recipe: Recipe) -> mix.Shares:
-        given, kinds = recipe.mix, self.collection.kinds(self.collection.trainable)
-        given = given if isinstance(given, str) else mix.spread_over_kinds(given, kinds)
-        return mix.mix_shares(given, self.collection.train_bytes)
+        roster = self.collection.roster(self.collection.trainable)
+        given = recipe.mix if isinstance(recipe.mix, str) else roster.spread(recipe.mix)
+        return mix.mix_shares(given, self.collection.full_bytes)
 
     def settled(self, recipe: Recipe) -> Recipe:
         """The recipe with its size and every share spelled out."""

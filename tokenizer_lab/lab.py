@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.option_costs import against_bpe, option_costs
+from tokenizer_lab.analysis.sampling import sampling_plan
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.candidates.resolve import Resolver, Source
 from tokenizer_lab.corpus.collection import Collection
@@ -24,11 +25,12 @@ from tokenizer_lab.probe import results
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.recipe import Recipe, mix
+from tokenizer_lab.recipe.selection import is_removed
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import real_path
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Tokenizer
-from tokenizer_lab.tokenizer.export import README, READMES, Files, with_readme
+from tokenizer_lab.tokenizer.export import MIX, README, READMES, Files, with_readme
 from tokenizer_lab.tokenizer.export_folder import (
     check_apart,
     check_folder,
@@ -39,8 +41,9 @@ from tokenizer_lab.tokenizer.model_beside import check_model_beside
 from tokenizer_lab.views import readme
 from tokenizer_lab.views.audit import about_cost
 from tokenizer_lab.views.searches import about_optimum
+from tokenizer_lab.views.text_table import as_csv
 from tokenizer_lab.workspace.saving import Saver
-from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.settings import Settings, total_bytes
 from tokenizer_lab.workspace.store import Workspace
 
 
@@ -164,15 +167,22 @@ class Lab:
         return [about_cost(cost, probed) for cost in option_costs(candidate)]
 
     def files(self, candidate: Candidate, readme_file: str = README) -> Files:
-        """What its export holds. One that was stored with a README keeps that."""
+        """What its export holds. One that was stored keeps its README, unless `mix.csv` changes."""
         stored = candidate.exported() if candidate.files else {}
-        for name in stored.keys() & READMES:
-            return with_readme(stored, readme_file, stored[name])
+        plan = sampling_plan(candidate, self.mix_total_bytes) if candidate.live_recipe else []
+        planned = {MIX: as_csv(plan).encode("utf-8-sig")} if plan else {}
+        if planned.items() <= stored.items():
+            for name in stored.keys() & READMES:
+                return with_readme(stored, readme_file, stored[name])
         # Scoring comes first, since it overlaps with the training.
         rows = Comparison.of(candidate).rows() if candidate.origin else candidate.rows()
-        files, size = stored or candidate.exported(), candidate.scores.vocab_size
-        written = readme.readme(candidate, size, files, rows, cautions(candidate))
+        files, size = (stored or candidate.exported()) | planned, candidate.scores.vocab_size
+        written = readme.readme(candidate, size, files, rows, cautions(candidate), plan)
         return with_readme(files, readme_file, written.encode())
+
+    @cached_property
+    def mix_total_bytes(self) -> int:
+        return total_bytes((self.settings if self.uses_workspace else Settings()).mix_total)
 
     @property
     def collection(self) -> Collection:
@@ -199,11 +209,10 @@ class Lab:
         if not self.uses_workspace:
             return Policy(probe_runs=self.workspace.probe_runs)
         settings, active = self.settings, self.collection.corpora
-        known = [*self.collection.known, *settings.removed, *(c.name for c in catalogue.samples())]
+        removed = filter(is_removed, settings.mentioned)
+        known = [*self.collection.known, *removed, *(c.name for c in catalogue.samples())]
         absent = set(known).difference(active)
-        traffic = mix.spread_over_kinds(
-            settings.traffic, self.collection.kinds(self.collection.known)
-        )
+        traffic = self.collection.roster(self.collection.known).spread(settings.traffic)
         return Policy(
             pinned=settings.baseline,
             traffic=mix.without(traffic, absent, active),

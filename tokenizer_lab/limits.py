@@ -1,7 +1,10 @@
-"""How much input is accepted. `docs/inputs.md` states each figure and the way round it."""
+"""How much input is accepted, and how sizes are written. `docs/inputs.md` states each limit."""
+
+import re
 
 MB = 2**20
 GB = 2**30
+_UNITS = {"": 1, "k": 2**10, "m": MB, "g": GB, "t": 2**40, "p": 2**50}
 
 UPLOAD_BYTES = 1 * GB
 UNPACKED_UPLOAD_BYTES = 8 * GB
@@ -31,3 +34,24 @@ def readable_size(size_bytes: float) -> str:
             return f"{size_bytes:.3g} {unit}"
         size_bytes /= 1024
     return f"{size_bytes:.3g} TB"
+
+
+def size_in_bytes(typed: str | float) -> int | None:
+    """ "1.5 KB" -> 1536. None for what is no size, or has a comma that could mean two things."""
+    size = re.fullmatch(
+        r"(?i)([\d.,]+(?:e\+?\d\d?)?)(?:([kmgtp])i?)?(?:b|bytes?)?", "".join(str(typed).split())
+    )
+    if not size:
+        return None
+    number, unit = size[1], (size[2] or "").lower()
+    if re.fullmatch(r"\d{1,3}(\.\d{3}){2,}", number):
+        number = number.replace(".", "")
+    elif re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", number):
+        if unit and len(re.findall("[.,]", number)) == 1:
+            return None
+        number = number.replace(",", "")
+    try:
+        size_bytes = round(float(number.replace(",", ".")) * _UNITS[unit])
+    except (ValueError, OverflowError):
+        return None
+    return size_bytes if 0 < size_bytes < 2**63 else None

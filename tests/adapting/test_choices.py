@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import PARALLEL
+from support import PARALLEL, change
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.adapting.ways import Request, adaptations
@@ -74,7 +74,7 @@ def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(comman
 
 def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
     intake.add_uploads(workspace, [intake.Upload("log.txt", TAMIL.read_bytes())], keep_samples=True)
-    intake.change(workspace, "log", enabled=False)
+    change(workspace, "log", enabled=False)
     assert compared(base, "log")[Way.EXTEND].usage_change < -0.7
 
 

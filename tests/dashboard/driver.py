@@ -95,7 +95,7 @@ class Page:
         return self._set(self.find(label, *FIELDS), value)
 
     def choose(self, label, value):
-        return self._set(self.find(label, *CHOICES, "button_group"), value)
+        return self._set(self.find(label, *CHOICES, "button_group", "radio"), value)
 
     def upload(self, *paths, to=""):
         files = [(path.name, path.read_bytes(), "application/octet-stream") for path in paths]

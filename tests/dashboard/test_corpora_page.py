@@ -51,13 +51,19 @@ def test_each_parallel_upload_is_a_set_of_its_own(open_page, write):
     page = open_page("corpora").toggle("Use the model-written samples")
     for names, count in ((("news.en", "news.es"), 30), (("talks.eng", "talks.spa"), 40)):
         texts = ("\n".join(lines(name)[:count]) for name in ("English", "Spanish"))
-        page.upload(*map(write, names, texts)).toggle(TRANSLATIONS).click("Add 2 files")
+        page.upload(*map(write, names, texts)).toggle(TRANSLATIONS)
+        if count == 40:
+            page.choose("You have en ← eng; es ← spa already", "training")
+        page.click("Add 2 files")
     assert Lab().collection.pivots == {"en": "en", "es": "en", "eng": "eng", "spa": "eng"}
 
 
 def test_a_rename_keeps_the_weight_in_the_url(open_page, command):
     command("add", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
     page = open_page("corpora?weight=English:3").fill("Rename", "Eng").click("Save changes")
-    assert "weight=Eng%3A3" in page.url
+    assert dict(open_page(page.url.replace("corpora", "")).desk["shares"]) == {
+        "Eng": 75,
+        "Hindi": 25,
+    }
     news = page.toggle("Use the model-written samples").app.sidebar.info[0].value
     assert "default vocabulary size went from 1,000 to 4,000" in news

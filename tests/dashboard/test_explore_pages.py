@@ -82,7 +82,7 @@ def test_vocabulary_shows_owners_and_searches(open_page):
 def test_compare_trains_every_algorithm(open_page, command):
     command("add", *(PARALLEL / f"{n}.txt" for n in ("Amharic", "Chinese")))
     command("add", PARALLEL.parent / "Code")
-    page = open_page("compare?size=1000").shows("the fewest tokens overall")
+    page = open_page("compare?size=1000&code=70").shows("the fewest tokens overall")
     assert page.grid()[0] == ["Current recipe", "Natural mix", "Temperature mix"]
     page = open_page(page.click("Train every algorithm").url)
     assert page.grid()[0] == [*ON_CURRENT_MIX, "Natural mix", "Temperature mix"]

@@ -49,10 +49,10 @@ def test_a_read_only_lab_takes_only_its_own_patterns_and_knows_its_long_links(
     saved = Recipe(split_pattern=r"\s*\S+", keep_whole=terms, vocab_size=1000)
     Lab().saver.save("Ours", Lab().resolver(saved))
     monkeypatch.setenv(store.READ_ONLY_VARIABLE, "1")
-    link = link_options.packed(saved.options)
+    link = link_options.packed(saved.options, 3000)
     assert link.startswith(link_options.BY_HASH)
     open_page(f"candidates?options={link}").shows("900 terms to keep whole), 11,000 slots")
-    visitors = link_options.packed({"split_pattern": "(a+)+$", "normalize": "nfc"})
+    visitors = link_options.packed({"split_pattern": "(a+)+$", "normalize": "nfc"}, 3000)
     page = open_page(f"candidates?options={visitors}").shows("takes no split pattern")
     page.shows("BPE (NFC), 4,000 slots").expand("More options")
     assert page.find("Your own split pattern", "text_input").disabled

@@ -18,14 +18,14 @@ import pyarrow.parquet
 import pytest
 from huggingface_hub import constants
 from huggingface_hub.utils import _http
-from support import free_port, lines
+from support import change, free_port, id_of, lines
 
 from tokenizer_lab import Lab
 from tokenizer_lab.reading import datasets, ntrex
 from tokenizer_lab.reading import hub as hub_files
 from tokenizer_lab.reading.model import Notes
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import changing, intake
 
 FINEWEB = "/datasets/HuggingFaceFW/fineweb-2/resolve/main/data/{}/train/000_00000.parquet"
 ENGLISH = "/datasets/HuggingFaceFW/fineweb/resolve/main/sample/10BT/000_00000.parquet"
@@ -235,7 +235,7 @@ def test_bible_text_is_warned_of_before_it_is_fetched(hub, command):
 def test_a_fetch_takes_the_place_of_one_by_an_earlier_release(hub, command, workspace):
     command("fetch", "code", "--megabytes", 0.01)
     old = workspace.settings().corpora["Code"].credit.replace("A sample of", "The first text of")
-    intake.change(workspace, "Code", credit=old)
+    change(workspace, "Code", credit=old)
     command("fetch", "code", "--megabytes", 0.01)
     assert list(workspace.settings().corpora) == ["Code"]
 
@@ -308,10 +308,15 @@ def test_a_language_is_found_by_any_of_its_codes(name, subset):
 
 def test_fetching_again_keeps_all_that_the_user_gave(hub, command, workspace):
     command("fetch", "fineweb", "Hindi", "English", "--megabytes", 0.05)
-    intake.detach(workspace, "Hindi", "held_out")
+    changing.detach(workspace, id_of(workspace, "Hindi"), "held_out")
     for role in ("held_out", "glossary"):
-        intake.attach(workspace, "Hindi", role, intake.Upload("own.txt", "फ़सल\nबारिश\n".encode()))
-    intake.change(workspace, "Hindi", name="Mine", enabled=False, kind="domain")
+        changing.attach(
+            workspace,
+            id_of(workspace, "Hindi"),
+            role,
+            intake.Upload("own.txt", "फ़सल\nबारिश\n".encode()),
+        )
+    change(workspace, "Hindi", name="Mine", enabled=False, kind="domain")
     command("fetch", "ntrex", "Hindi")
     before = workspace.settings().corpora["Mine"]
     assert command("fetch", "fineweb", "Hindi", "--megabytes", 0.1).code == 0

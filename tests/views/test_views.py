@@ -186,7 +186,10 @@ BAD_OPTIONS = [{"like": "/etc"}, {"mix": {}}, {"reserve": "many"}, {"like": {"si
     "query",
     [
         *({"size": ["9"]}, {"code": ["nan"]}, {"weight": ["a:-1"]}, {"algorithm": ["x"]}),
-        *({"options": [value]} for value in ("eJyr", "é", "~0", *map(packed, BAD_OPTIONS))),
+        *(
+            {"options": [value]}
+            for value in ("eJyr", "é", "~0", *(packed(o, 999) for o in BAD_OPTIONS))
+        ),
     ],
 )
 def test_a_bad_url_is_refused(query):

@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from support import PARALLEL, sample
+from support import PARALLEL, change, remove, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.candidates.resolve import Saved
@@ -13,10 +13,11 @@ from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.tokenizer.caution import Concern
-from tokenizer_lab.workspace import edits, intake
+from tokenizer_lab.workspace import edits
 
-COMMENTED = """version = 2  # one
+COMMENTED = """version = 3  # one
 [corpora.English]
 path = "English.txt"
 
@@ -62,10 +63,10 @@ def update(workspace, **fields):
 
 def test_renames_keep_every_comment_where_it_was(workspace, write):
     write("workspace/lab.toml", COMMENTED)
-    intake.change(workspace, "Hindi", name="हिन्दी text")
+    change(workspace, "Hindi", name="हिन्दी text")
     workspace.update(lambda now: edits.rename_tokenizer(now, "C", "D"))
     expected = COMMENTED.replace('"Hindi"', "Hindi").replace("Hindi", '"हिन्दी text"')
-    expected = expected.replace("# four\n\n", '# four\nfirst_name = "Hindi"\n\n')
+    expected = expected.replace("# four\n\n", '# four\nid = "Hindi"\n\n')
     assert workspace.text() == expected.replace('"हिन्दी text".txt', "Hindi.txt").replace('"C"', "D")
 
 
@@ -89,13 +90,13 @@ def test_a_gate_outlives_its_corpus_as_not_measured(own, workspace, command, how
     update(workspace, **fields)
     assert Lab().check("A")["status"].tolist() == ["fail"]
     if how == "remove":
-        workspace.update(lambda now: edits.remove_corpus(now, "Thai"))
+        remove(workspace, "Thai")
     else:
-        intake.change(workspace, "Thai", enabled=False)
+        change(workspace, "Thai", enabled=False)
     result = command("check", "A", "--format", "json")
     assert (result.code, [row["status"] for row in json.loads(result.out)]) == (1, ["not measured"])
     assert "switched off or was removed" in result.err
-    assert workspace.settings().traffic == fields.get("traffic", {})
+    assert list(workspace.settings().traffic.values()) == list(fields.get("traffic", {}).values())
 
 
 def test_every_score_of_one_tokenizer_counts_whatever_it_is_called(own, workspace, command):
@@ -142,7 +143,9 @@ def test_any_order_of_edits_is_on_disk_and_keeps_the_first_comment(workspace, wr
                 replace(now, gates=tuple(draw.sample(gates, draw.randrange(4)))),
                 replace(now, traffic={n: number for n in now.corpora if draw.random() < 0.6}),
                 replace(now, budget=draw.choice(list(PRESETS.values())), baseline=saved),
-                edits.change_corpus(now, corpus, replace(now.corpora[corpus], name=name)),
+                edits.change_corpora(
+                    now, [replace(now.corpora[corpus], name=name)], Roster({}, str)
+                ),
                 edits.add_tokenizer(
                     now, name, Saved(Recipe(mix={corpus: 5}), trained_on={corpus: "x"})
                 ),
@@ -165,10 +168,12 @@ def test_traffic_that_a_corpus_had_unnamed_stays_its_own(own, workspace, command
     update(workspace, traffic=traffic, gates=(Gate("traffic_cost", max=0),))
     share = Lab().policy.traffic_shares(Lab().engine)["Thai"]
     if how == "remove":
-        workspace.update(lambda now: edits.remove_corpus(now, "Thai"))
+        remove(workspace, "Thai")
     else:
-        intake.change(workspace, "Thai", enabled=False)
-    assert workspace.settings().traffic["Thai"] == pytest.approx(100 * share)
+        change(workspace, "Thai", enabled=False)
+    assert workspace.settings().traffic[
+        "Thai (removed)" if how == "remove" else "Thai"
+    ] == pytest.approx(100 * share)
     assert Lab().check("A")["status"].tolist() == ["not measured"]
 
 

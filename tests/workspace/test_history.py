@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import sample
+from support import change, id_of, remove, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.views.history import about_change
-from tokenizer_lab.workspace import edits, history, intake
+from tokenizer_lab.workspace import changing, edits, history, intake
 from tokenizer_lab.workspace.settings import parse
 
 
@@ -35,24 +35,26 @@ def candidate(lab, size):
 
 CHANGES = {
     "adding a, b and 1 more": lambda w: intake.add_uploads(w, [*map(upload, "abc")]),
-    "the change to a": lambda w: intake.attach(w, "a", "held_out", upload("held", "Hindi")),
+    "the change to a": lambda w: changing.attach(
+        w, id_of(w, "a"), "held_out", upload("held", "Hindi")
+    ),
     "adding A": lambda _: (lab := Lab()).saver.save("A", candidate(lab, 300)),
     "pinning Size 310": lambda _: (lab := Lab()).saver.pin(candidate(lab, 310)),
-    "renaming b": lambda w: intake.change(w, "b", name="d"),
-    "removing a": lambda w: w.update(lambda now: edits.remove_corpus(now, "a")),
+    "renaming b": lambda w: change(w, "b", name="d"),
+    "removing a": lambda w: remove(w, "a"),
     "renaming Size 310": lambda w: w.update(lambda s: edits.rename_tokenizer(s, "Size 310", "P")),
     "unpinning P": lambda w: w.update(lambda now: replace(now, baseline=None)),
     "removing A": lambda w: w.update(lambda now: edits.remove_tokenizer(now, "A")),
     "the change to the gates": lambda w: w.update(lambda now: replace(now, gates=())),
-    "the change to the samples": lambda w: w.update(lambda now: edits.show_samples(now, False)),
+    "the change to the samples": lambda w: w.update(lambda now: replace(now, samples=False)),
 }
 
 
 def test_any_walk_through_undo_and_redo_gives_back_every_byte(workspace, write):
-    write("workspace/lab.toml", "version = 2  # Mine.\n")
+    write("workspace/lab.toml", "version = 3  # Mine.\n")
     states = [state(workspace)]
-    for words, change in CHANGES.items():
-        change(workspace)
+    for words, make in CHANGES.items():
+        make(workspace)
         states.append(state(workspace))
         step = workspace.step_to("undo")
         assert about_change(*(parse(t, workspace.root) for t in (step.before, step.after))) == words
@@ -88,7 +90,7 @@ def test_undo_never_takes_a_later_change_with_it(workspace):
 def test_a_removed_upload_goes_for_good_with_its_step(workspace, monkeypatch):
     monkeypatch.setattr(history, "MOST_STEPS", 2)
     intake.add_uploads(workspace, [upload("a")])
-    workspace.update(lambda now: edits.remove_corpus(now, "a"))
+    remove(workspace, "a")
     for width, copies in ((1, 1), (2, 0)):
         workspace.update(lambda now, width=width: replace(now, budget=Budget(width=width)))
         assert len(list(workspace.root.rglob("a.txt"))) == copies

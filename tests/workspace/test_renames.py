@@ -4,14 +4,14 @@ import random
 from dataclasses import replace
 
 import pytest
-from support import PARALLEL, SAMPLES, sample
+from support import PARALLEL, SAMPLES, change, remove, sample
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.probe import runs
 from tokenizer_lab.ui import link
-from tokenizer_lab.workspace import edits, intake
+from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.toml_editing import edited
 
 NEW_NAMES = [
@@ -71,14 +71,12 @@ def test_no_rename_changes_a_figure(workspace, write, tmp_path, seed, algorithm)
         traffic={"English": 30, "Gone": 0},
         downstream=scores,
     )
-    workspace.update(lambda now: edits.remove_corpus(now, "Gone"))
+    remove(workspace, "Gone")
     before = figures(tmp_path / "out", algorithm)
     for name in ["English", *[None] * 5]:
         names = list(workspace.settings().corpora)
         free = [each for each in NEW_NAMES if each not in names]
-        intake.change(
-            workspace, name or draw.choice(names), name=free[0] if name else draw.choice(free)
-        )
+        change(workspace, name or draw.choice(names), name=free[0] if name else draw.choice(free))
         assert figures(tmp_path / "out", algorithm) == before
 
 
@@ -88,14 +86,14 @@ def test_the_name_of_a_removed_corpus_brings_none_of_its_gates_or_traffic(worksp
     update(
         workspace, traffic={"Hindi": 50, "Thai": 20}, gates=(Gate("change", corpus="Hindi", max=9),)
     )
-    workspace.update(lambda now: edits.remove_corpus(now, "Hindi"))
-    intake.change(workspace, "Thai", name="Hindi")
+    remove(workspace, "Hindi")
+    change(workspace, "Thai", name="Hindi")
     settings = workspace.settings()
     assert settings.traffic == {"Hindi (removed)": 50, "Hindi": 20}
     assert settings.recipes["A"].mix == {"English": 60, "Hindi (removed)": 10, "Hindi": 30}
     assert Lab().check("A")["status"].tolist() == ["not measured"]
-    with pytest.raises(LabError, match="a kind of corpora"):
-        intake.change(workspace, "Hindi", name="kind:code")
+    with pytest.raises(LabError, match="a kind or a group"):
+        change(workspace, "Hindi", name="kind:code")
 
 
 @pytest.mark.parametrize("keep_samples", [False, True])
@@ -104,13 +102,13 @@ def test_a_sample_does_not_take_over_from_a_corpus_of_its_name(workspace, keep_s
     intake.add_uploads(workspace, [upload], keep_samples=keep_samples)
     count = len(Lab().collection.corpora)
     for old, new in (("Medical", "Notes"), ("Notes", "Medical")):
-        intake.change(workspace, old, name=new)
+        change(workspace, old, name=new)
         assert len(Lab().collection.corpora) == count
     update(workspace, gates=(Gate("tokens_per_byte", corpus="Medical", max=9),))
-    workspace.update(lambda now: edits.remove_corpus(now, "Medical"))
+    remove(workspace, "Medical")
     assert Lab().check(Recipe())["status"].tolist() == ["not measured"]
     update(workspace, gates=())
-    workspace.update(lambda now: edits.show_samples(now, True))
+    workspace.update(lambda now: replace(now, samples=True))
     assert "Medical" in Lab().collection.corpora
 
 
@@ -126,7 +124,7 @@ def test_a_probes_runs_outlive_a_rename(workspace, command, monkeypatch):
     command("add", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
     command("train", "--mix", "Hindi=5", "--save", "A")
     before = command("probe", "A", "--format", "json").rows
-    intake.change(workspace, "Hindi", name="Aaa")
+    change(workspace, "Hindi", name="Aaa")
     after = Lab().verdict("A").probe_rows
     assert [row["bits_per_byte_change"] for row in after] == [
         row["bits_per_byte_change"] for row in before.values()
@@ -135,12 +133,13 @@ def test_a_probes_runs_outlive_a_rename(workspace, command, monkeypatch):
 
 
 def test_a_tabs_shares_follow_a_rename_and_a_link_tells_what_is_unknown():
-    before = {name: Corpus(name, "x") for name in "abc"}
-    now = {"z": Corpus("z", "x", first_name="a"), "b": before["b"], "d": Corpus("d", "y")}
+    before = {name: Corpus(name, "x", id=name) for name in "abc"}
+    now = {"z": Corpus("z", "x", id="a"), "b": before["b"], "a": Corpus("a", "y", id="a #2")}
     query = {"weight": ["a:3"], "lock": ["a", "b", "c"]}
     controls = link.read(query, before).following(before, now)
-    assert controls.shares == pytest.approx({"z": 1 / 2, "b": 1 / 6, "d": 1 / 3})
-    assert (controls.locked, link.unknown_corpora(query, now)) == (("z", "b"), ["a", "c"])
+    assert controls.shares == pytest.approx({"z": 0.6, "b": 0.2, "a": 0.2})
+    assert controls.locked == ("z", "b")
+    assert link.weights_in(query, now) == ({"z": 3}, ["z", "b"], ["c"])
 
 
 def test_only_keys_are_renamed_in_toml_and_only_in_their_own_table():

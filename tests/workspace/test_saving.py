@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import PARALLEL, sample
+from support import PARALLEL, change, remove, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.recipe import migrations
 from tokenizer_lab.training.bpe import Bpe
-from tokenizer_lab.workspace import edits, intake, last_recipe
+from tokenizer_lab.workspace import edits, last_recipe
 
 
 @pytest.fixture
@@ -30,29 +30,29 @@ def old_workspace(name, tmp_path):
     return shutil.copytree(Path(__file__).with_name(name), tmp_path / "old")
 
 
-@pytest.mark.parametrize("change", ["text", "name", "off", "removed", "all removed", "trainer"])
+@pytest.mark.parametrize("what", ["text", "name", "off", "removed", "all removed", "trainer"])
 def test_a_saved_tokenizer_is_the_same_after(
-    own, command, workspace, write, tmp_path, monkeypatch, change
+    own, command, workspace, write, tmp_path, monkeypatch, what
 ):
     before, tokens = exported(command, "A", tmp_path / "before"), Lab().score("A")["tokens"][0]
-    if change == "text":
+    if what == "text":
         write("Hindi.txt", sample("Tamil"))
-    elif change in ("name", "off"):
-        intake.change(
-            workspace, "Hindi", **{"name": "Hin"} if change == "name" else {"enabled": False}
-        )
-    elif change == "trainer":
+    elif what in ("name", "off"):
+        change(workspace, "Hindi", **{"name": "Hin"} if what == "name" else {"enabled": False})
+    elif what == "trainer":
         shutil.rmtree(workspace.root / "cache")
         workspace.cache._memory.clear()
         monkeypatch.setattr(Bpe, "room", 50)
     else:
-        for name in ["Hindi"] if change == "removed" else ["Hindi", "Thai", "English"]:
-            workspace.update(lambda now, name=name: edits.remove_corpus(now, name))
-    assert exported(command, "A", tmp_path / "after") == before
-    if change != "all removed":
+        remove(workspace, *["Hindi"] if what == "removed" else ["Hindi", "Thai", "English"])
+    after = exported(command, "A", tmp_path / "after")
+    differing = {name for name in before | after if before[name] != after[name]}
+    assert differing == ({"mix.csv", "README.md", "manifest.json"} if what == "name" else set())
+    if what != "all removed":
         assert Lab().score("A")["tokens"][0] == tokens
-        is_said = "text for Hindi that is no longer here" in command("check", "A").err
-        assert is_said is (change not in ("name", "trainer"))
+        said = command("check", "A").err
+        assert ("that has since changed or gone" in said) is (what in ("text", "removed"))
+        assert ("trained on text that is switched off: Hindi" in said) is (what == "off")
 
 
 def test_writing_over_a_pinned_folder_leaves_the_baseline(own, command, tmp_path):
@@ -147,7 +147,7 @@ def test_the_first_releases_candidates_and_pin_are_stored_but_no_one_elses(
     own, workspace, tmp_path
 ):
     Lab().export(Recipe(), tmp_path / "today")
-    corpora = workspace.text().partition("[candidates")[0].replace("version = 2", "")
+    corpora = workspace.text().partition("[candidates")[0].replace("version = 3", "")
     workspace.file.write_text(
         f'version = 1\nbaseline = "Today"\n'
         f'references.Today.path = "{(tmp_path / "today").as_posix()}"\n'
@@ -166,7 +166,7 @@ def test_version_1_took_the_defaults_beside_like_for_unset(workspace, write):
     like = {"split_rule": "gpt2", "special_tokens": ["<go>"]}
     recipe = {"like": like, "split_rule": "default", "special_tokens": Recipe().special_tokens}
     write("workspace/last_recipe.json", json.dumps({"version": 1, "recipe": recipe}))
-    found = last_recipe.load(workspace).conventions
+    found = last_recipe.load(workspace, Lab().collection.corpora).conventions
     assert (found.split_rule, found.special_tokens) == ("gpt2", ("<go>",))
     today = {"version": 2, "recipe": recipe}
     assert migrations.record(today) == today
@@ -190,7 +190,7 @@ def test_a_version_2_workspace_opens_whole(tmp_path):
 
 def test_no_export_replaces_a_pin_that_is_stored_or_still_to_be(own, command, workspace, tmp_path):
     Lab().export(Recipe(vocab_size=400), today := tmp_path / "today")
-    corpora = workspace.text().partition("[candidates")[0].replace("version = 2", "")
+    corpora = workspace.text().partition("[candidates")[0].replace("version = 3", "")
     pin = f'baseline = "Today"\nreferences.Today.path = "{today.as_posix()}"'
     workspace.file.write_text(f"version = 1\n{pin}\n{corpora}")
     assert command("train", PARALLEL / "Thai.txt", "--vocab-size", 300, "--out", today).code == 0

@@ -13,7 +13,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
-from support import PARALLEL, sample
+from support import PARALLEL, change, remove, sample
 
 from tokenizer_lab import Lab, LabError, Recipe, limits
 from tokenizer_lab.candidates.resolve import Saved
@@ -69,7 +69,10 @@ def test_a_workspace_with_the_later_keys_opens_whole(tmp_path):
         "Small": "025133e8acc4",
     }
     assert lab.resolver("Options").lost_corpora == []
-    assert last_recipe.load(lab.workspace) == lab.settings.recipes["Superwords"]
+    assert (
+        last_recipe.load(lab.workspace, lab.collection.corpora)
+        == lab.settings.recipes["Superwords"]
+    )
     assert len(lab.verdict("Superwords").probe_rows) == 3
     assert lab.resolver("Small").origin.ways == ("extend", "shrink")
     assert {"new_tokens.json", "id_map.json"} <= lab.files(lab.resolver("Small")).keys()
@@ -87,14 +90,14 @@ def test_removing_deletes_an_upload_but_never_a_file_added_by_path(workspace, co
     intake.add_uploads(workspace, [NOTES])
     assert stored_files(workspace) == ["notes.txt"]
     for name in ("own", "Notes"):
-        workspace.update(lambda now, name=name: edits.remove_corpus(now, name))
+        remove(workspace, name)
     assert (own.exists(), stored_files(workspace)) == (True, [])
 
 
 @pytest.mark.parametrize(
     ("upload", "message"),
     [
-        (replace(NOTES, name="NOTES"), "Two corpora are named"),
+        (replace(NOTES, name="NOTES"), "has Notes already"),
         (replace(NOTES, name="a\nb"), "can't name a corpus"),
         (Upload("empty.txt", b""), "holds no text"),
         (Upload("bomb.txt.gz", gzip.compress(b"a " * 3_000_000)), "unpacks to more than"),
@@ -128,7 +131,7 @@ def test_a_rename_follows_the_corpus_everywhere(workspace):
     save(workspace, "A", Recipe(mix={"Notes": 50}))
     gates = (Gate("tokens_per_byte", corpus="Notes", max=1),)
     workspace.update(lambda now: replace(now, traffic={"Notes": 30}, gates=gates, baseline="A"))
-    intake.change(workspace, "Notes", name='New "name".x')
+    change(workspace, "Notes", name='New "name".x')
     workspace.update(lambda now: edits.rename_tokenizer(now, "A", "B"))
     checks = Lab().check("B")
     assert checks[["corpus", "status"]].values.tolist() == [['New "name".x', "pass"]]
@@ -138,7 +141,7 @@ def test_a_corpus_that_is_switched_off_leaves_traffic_and_gates_usable(workspace
     intake.add_uploads(workspace, [NOTES])
     save(workspace, "A", Recipe(mix={"Notes": 50}))
     workspace.update(lambda now: replace(now, traffic={"Notes": 75, "Thai": 25}))
-    intake.change(workspace, "Notes", enabled=False)
+    change(workspace, "Notes", enabled=False)
     assert Lab().policy.traffic == {"Thai": 100}
     with pytest.raises(LabError, match='"A" is trained on Notes, now removed or switched off'):
         Lab().resolver("A")
@@ -161,7 +164,7 @@ def test_saving_keeps_peoples_comments(workspace, write):
     ("text", "message"),
     [
         ("version = 1\n[corpora", "not valid TOML"),
-        ("version = 3\nnew_key = 1", "from a newer Tokenizer Lab"),
+        ("version = 4\nnew_key = 1", "from a newer Tokenizer Lab"),
         ("samples = true", "no valid version"),
         ("version = 1\n[budget]\nwidht = 3", '"budget.widht" is not a known key'),
         ("version = 1\n[candidates.a]\nvocab_size = 'big'", "candidates.a.vocab_size"),

@@ -37,6 +37,7 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
         trained = [name for name, share in candidate.shares.items() if share]
         found += about(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
         found += about(Concern.UNTRAINED, engine.collection.untrained)
+        found += about(Concern.NO_FULL_SIZE, _starved_of_a_full_size(candidate))
         found += engine.trainer(recipe).left_out()
         found += [] if recipe.traits.is_byte_level else _about_characters(candidate)
     found += about_text(candidate)
@@ -47,11 +48,12 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
 def about_text(candidate: Candidate) -> list[Caution]:
     """A caution if the candidate is frozen, and the corpora lack text that it learned from."""
     collection = candidate.engine.collection
-    if not (candidate.files and collection.trainable and (lost := candidate.lost_corpora)):
+    if not (candidate.files and collection.trainable):
         return []
+    lost, off = candidate.lost_corpora, about(Concern.TRAINED_ON_OFF, candidate.off_corpora)
     seen = collection.partly_held_out({name: candidate.trained_on[name] for name in lost})
     gone = [name for name in lost if name not in seen]
-    return about(Concern.SAW_HELD_OUT, seen) + about(Concern.OTHER_TEXT, gone)
+    return about(Concern.SAW_HELD_OUT, seen) + about(Concern.OTHER_TEXT, gone) + off
 
 
 def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list[Caution]:
@@ -64,6 +66,13 @@ def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list
     repeated = sorted((-s.repeated_share, n) for n, s in named if s.repeated_share > REPEATED)
     figures = [-share for share, _ in repeated]
     return found + [Caution(Concern.REPEATED, [n for _, n in repeated], figures)] * bool(repeated)
+
+
+def _starved_of_a_full_size(candidate: Candidate) -> list[str]:
+    """The corpora that lack one, and have less than a tenth of an equal share."""
+    collection, shares = candidate.engine.collection, candidate.shares
+    little = 0.1 / len(collection.trainable)
+    return [name for name in collection.lacking_full_sizes if 0 < shares[name] < little]
 
 
 def _about_characters(candidate: Candidate) -> list[Caution]:

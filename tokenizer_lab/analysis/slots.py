@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.metrics import vocabulary
 from tokenizer_lab.metrics.encoded import Encoded
@@ -34,7 +35,7 @@ class SlotTables(NamedTuple):
 
 
 def slots(candidate: Candidate) -> Table:
-    """One row a token: id, token, script, owner, and its uses on held-out text."""
+    """One row a token: id, token, script, owner, group, and its uses on held-out text."""
     pieces = candidate.tokenizer.pieces
     return lazy.pandas.DataFrame(
         {
@@ -42,6 +43,7 @@ def slots(candidate: Candidate) -> Table:
             "token": [readable.visible(readable.spelled(piece)) for piece in pieces],
             "script": scripts(candidate),
             "owner": owners(candidate),
+            "group": owners(candidate, by_group=True),
             "uses": candidate.token_uses(),
         }
     )
@@ -56,13 +58,14 @@ def scripts(candidate: Candidate) -> list[str]:
     ]
 
 
-def owners(candidate: Candidate) -> list[str]:
-    """Each token's owner, by id."""
-    key = "owners", candidate.key, candidate.engine.collection.scoring_key
-    found, special = (
-        candidate.engine.cache.get(key, lambda: _owners(candidate)),
-        candidate.tokenizer.fixed_ids,
-    )
+def owners(candidate: Candidate, *, by_group: bool = False) -> list[str]:
+    """Each token's owner, by id. A group can own a token that its members share."""
+    collection = candidate.engine.collection
+    groups = collection.roster(collection.corpora).groups
+    key = "owners", candidate.key, collection.scoring_key, groups
+    corpora, own_groups = candidate.engine.cache.get(key, lambda: _owners(candidate, groups))
+    special = candidate.tokenizer.fixed_ids
+    found = own_groups if by_group else corpora
     return [BASE if index in special else owner for index, owner in enumerate(found)]
 
 
@@ -77,7 +80,7 @@ def against(current: Table, baseline: Table) -> tuple[Table, Table]:
 
 
 def counted(current: Table, baseline: Table, by: str) -> Table:
-    """Slots by owner or by script, now and in the baseline, the largest first."""
+    """Slots by owner, group or script, now and in the baseline, the largest first."""
     counts = {"slots": current[by].value_counts(), "baseline": baseline[by].value_counts()}
     table = (
         lazy.pandas.DataFrame(counts).fillna(0).astype(int).drop([BASE, SPECIAL], errors="ignore")
@@ -96,16 +99,29 @@ def search(table: Table, query: str) -> Table:
     return table[found] if query else table
 
 
-def _owners(candidate: Candidate) -> list[str]:
-    """Each token's owner: for BPE from its merges, otherwise from encoding a sample."""
+def _owners(candidate: Candidate, groups: Groups) -> list[list[str]]:
+    """Each token's corpus, and each token's group."""
+    reserved, supply = _supply(candidate)
+    summed = {
+        group: np.sum(own, axis=0)
+        for group, members in groups.items()
+        if (own := [supply[name] for name in members if name in supply])
+    }
+    return [[BASE] * reserved + vocabulary.owners(each) for each in (supply, summed)]
+
+
+def _supply(candidate: Candidate) -> tuple[int, dict[str, np.ndarray]]:
+    """How many ids come before the learned ones, and how much of those each corpus supplied.
+
+    For BPE that is known from its merges, and otherwise from encoding a sample.
+    """
     engine, tokenizer = candidate.engine, candidate.tokenizer
     if replay := candidate.replay:
         reserved, _ = replay.size
-        supply = replay.trainer.supply(tokenizer.vocab_size - reserved)
-        return [BASE] * reserved + vocabulary.owners(supply)
+        return reserved, replay.trainer.supply(tokenizer.vocab_size - reserved)
     shares, supply = engine.shares(candidate.live_recipe or Recipe()), {}
     for name, sample in engine.collection.samples(SAMPLE_BYTES).items():
         if shares[name]:
             uses = np.bincount(Encoded.of(sample.texts, tokenizer).ids, None, tokenizer.vocab_size)
             supply[name] = uses * shares[name] / len(sample.texts.data)
-    return vocabulary.owners(supply)
+    return 0, supply

@@ -103,11 +103,11 @@ class Candidate:
 
     @property
     def live_recipe(self) -> Recipe | None:
-        """Its recipe under the corpora's names today. None unless its training text is here."""
+        """Its recipe under the corpora's names today. None unless all its text is here, and on."""
         if not (self.recipe and self.files):
             return self.recipe
         names = self.engine.collection.names_of(self.trained_on)
-        if len(names) < len(self.trained_on):
+        if len(self.engine.collection.corpora.keys() & names.values()) < len(self.trained_on):
             return None
         return replace(self.recipe, mix={names[n]: p for n, p in self._percentages.items()})
 
@@ -116,6 +116,13 @@ class Candidate:
         """The corpora that it was trained on whose text has since changed or gone."""
         here = self.engine.collection.names_of(self.trained_on) if self.trained_on else {}
         return [name for name in self.trained_on if name not in here]
+
+    @property
+    def off_corpora(self) -> list[str]:
+        """The corpora that it was trained on which are still here, but switched off."""
+        collection = self.engine.collection
+        here = collection.names_of(self.trained_on) if self.trained_on else {}
+        return [name for name in here.values() if name not in collection.corpora]
 
     @property
     def replay(self) -> ReplayScorer | None:
@@ -145,7 +152,14 @@ class Candidate:
         """The mix that it was trained on. Empty for a ready-made tokenizer."""
         if recipe := self.live_recipe:
             return self.engine.shares(self.engine.settled(recipe))  # As its manifest has them.
-        return mix.normalised(self._percentages) if self.recipe else {}
+        if not self.recipe:
+            return {}
+        names, shares = (
+            self.engine.collection.names_of(self.trained_on),
+            mix.normalised(self._percentages),
+        )
+        today = {names.get(name, name): share for name, share in shares.items()}
+        return today if len(today) == len(shares) else shares
 
     @property
     def is_quick(self) -> bool:
@@ -180,7 +194,7 @@ class Candidate:
         )
         if not self.live_recipe:
             return rows
-        return table.with_shares(rows, self.shares, mix.normalised(collection.train_bytes))
+        return table.with_shares(rows, self.shares, mix.normalised(collection.full_bytes))
 
     def is_same(self, other: "Candidate") -> bool:
         """Whether the two are one tokenizer, byte for byte."""

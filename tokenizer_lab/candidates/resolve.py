@@ -11,8 +11,9 @@ from tokenizer_lab.candidates.comparison import EQUAL_SHARES
 from tokenizer_lab.corpus import patterns
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, listing, unknown_name
-from tokenizer_lab.recipe import ALGORITHMS, Conventions, mix
-from tokenizer_lab.recipe.recipe import Mix, Recipe
+from tokenizer_lab.recipe import ALGORITHMS, Conventions, Recipe
+from tokenizer_lab.recipe.mix import Mix
+from tokenizer_lab.recipe.selection import is_several
 from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, borrowing
 from tokenizer_lab.tokenizer.files import TokenizerFiles, is_path
 
@@ -125,7 +126,7 @@ class Resolver:
         """What a saved recipe gives on today's text."""
         named = [] if isinstance(recipe.mix, str) else [n for n, p in recipe.mix.items() if p]
         corpora = self.engine.collection.corpora
-        if missing := [n for n in named if n not in corpora and not mix.is_kind(n)]:
+        if missing := [n for n in named if n not in corpora and not is_several(n)]:
             raise LabError(
                 f'"{name}" is trained on {listing(missing, 4)}, now removed or switched off. '
                 "Bring them back, or use another candidate."
@@ -150,7 +151,7 @@ class Resolver:
         found = Candidate.read(self.engine, self._files_of(entry.path or str(entry.model)), name)
         if entry.recipe and found.recipe and _nameless(entry.recipe) != _nameless(found.recipe):
             return _cautioned(found, Concern.RECIPE_EDITED)
-        return found
+        return _under_names_of(entry.recipe, found) if entry.recipe else found
 
     def _beside_path(self, saved: Candidate) -> Candidate:
         with suppress(LabError, OSError):
@@ -161,14 +162,12 @@ class Resolver:
     def _variation(self, name: str, current: Recipe) -> Recipe | None:
         if (algorithm := ON_CURRENT_MIX.get(name, name)) in ALGORITHMS:
             return current.under(algorithm)
-        if name == TEMPERATURE:
-            shares = mix.tempered(self.engine.collection.train_bytes, mix.EXPONENT)
-            return replace(current, mix=mix.percentages(shares))
         mixes: dict[str, Mix] = {
             CURRENT: current.mix,
             EQUAL_SHARES: {},
             "equal": {},
             NATURAL: "natural",
+            TEMPERATURE: "temperature",
         }
         return replace(current, mix=mixes[name]) if name in mixes else None
 
@@ -197,6 +196,17 @@ class Resolver:
 def _cautioned(candidate: Candidate, concern: Concern, corpora: Sequence[str] = ()) -> Candidate:
     caution = Caution(concern, corpora, terms=[candidate.name])
     return replace(candidate, cautions=[*candidate.cautions, caution])
+
+
+def _under_names_of(entry: Recipe, stored: Candidate) -> Candidate:
+    """A manifest has the names of its day, and the entry's mix has followed each corpus since."""
+    if not stored.recipe:
+        return stored
+    then, now = stored.recipe.mix, entry.mix
+    if isinstance(then, str) or isinstance(now, str) or [*then.values()] != [*now.values()]:
+        return stored
+    marks = dict(zip(now, stored.trained_on.values(), strict=True))
+    return replace(stored, recipe=replace(stored.recipe, mix=now), trained_on=marks)
 
 
 def _nameless(recipe: Recipe) -> object:

@@ -85,7 +85,7 @@ def prune(
             "No memory limit in lab.toml tells how far to shrink: there is none, the tokenizer "
             "fits it already, no size does, or the model's size is not known. Give --vocab-size."
         )
-    policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), None)
+    policy = o.policy(lab, traffic)
     adapted = steps.pruned(base, lab.engine, policy.traffic_shares(lab.engine), vocab_size)
     change = _finish(home, lab, adapted, base, to)
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)

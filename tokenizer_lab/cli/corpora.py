@@ -11,15 +11,25 @@ from typer import Argument, Option
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import say, say_read, show, warn
+from tokenizer_lab.corpus.joining import Use
+from tokenizer_lab.corpus.languages import guessed_kind, script_in
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import catalogue, datasets, ntrex
-from tokenizer_lab.reading.model import Kind
+from tokenizer_lab.reading.model import Corpus, Kind
 from tokenizer_lab.runtime.pool import Pool
-from tokenizer_lab.views.reading import COLUMNS, about_all, about_bibles, about_fetch, corpus_row
+from tokenizer_lab.views.reading import (
+    COLUMNS,
+    about_all,
+    about_bibles,
+    about_fetch,
+    about_import,
+    about_matches,
+    corpus_row,
+)
 from tokenizer_lab.views.sentences import about_default_size
-from tokenizer_lab.workspace import fetching, intake
+from tokenizer_lab.workspace import corpus_table, fetching, intake
 from tokenizer_lab.workspace.store import Workspace
 
 
@@ -37,13 +47,34 @@ def add(
     glossary_column: Annotated[
         str | None, Option(help="The column of a glossary's terms. Default: the evident one.")
     ] = None,
+    append: Annotated[
+        bool, Option("--append", help="Add the text to the corpus of that name or language.")
+    ] = False,
+    is_replacing: Annotated[
+        bool, Option("--replace", help="Replace the text of the corpus of that name or language.")
+    ] = False,
+    table: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help="Set groups, full sizes, traffic, kinds and languages from this table.",
+        ),
+    ] = None,
     format: o.OutputFormat = "table",
     scheduler: o.Scheduler = None,
 ) -> None:
-    """Register local corpora in the workspace without copying them, and count them."""
+    """Add local text to the workspace without copying it, as new corpora or to those there."""
     home = Workspace.find(options.workspace)
     settings = home.settings()
-    given = options.parsed(settings.corpora)
+    if append + is_replacing + bool(options.parallel_as and (append or is_replacing)) > 1:
+        raise LabError("Give only one of --append, --replace and --parallel-as.")
+    use: Use | None = "append" if append else "replace" if is_replacing else options.parallel_as
+    given = options.parsed(() if append or is_replacing else settings.corpora)
+    if table and not given:
+        _import(home, table)
+        return
     if not given:
         raise LabError("Name a file or folder to add, like: tokenizer-lab add Hindi=hindi.jsonl")
     if glossary_column and not glossary:
@@ -54,19 +85,38 @@ def add(
         )
     for field, path in (("held_out", held_out), ("glossary", glossary)):
         given = [replace(given[0], **{field: path.absolute()})] if path else given  # type: ignore[arg-type]
-    given = [replace(c, kind=kind or c.kind, glossary_column=glossary_column) for c in given]
+    given = [
+        replace(c, kind=kind or _guessed_kind(c), glossary_column=glossary_column) for c in given
+    ]
     given = catalogue.in_their_own_set(given, settings.corpora.values())
-    new = intake.joined(given, settings, options.parallel_as)
-    replacing = new != given and options.parallel_as == "held-out"
+    new, matches = intake.joined(given, settings, use)
+    if (append or is_replacing) and not matches:
+        raise unknown_name("corpus", given[0].name, settings.corpora)
+    if (append or is_replacing) and (kind or held_out or glossary):
+        raise LabError("--append and --replace change only a corpus's text. Leave the rest out.")
     with _announcing_default_size(home):
-        intake.register(home, new, keep_samples=False, replacing=replacing, pool=Pool(scheduler))
-    lab = Lab(new, workspace=options.workspace, scheduler=scheduler)
+        new = intake.register(home, new, keep_samples=append or is_replacing, pool=Pool(scheduler))
+    say(*about_matches(matches, use))
+    if table:
+        _import(home, table)
+    lab = Lab(workspace=options.workspace, scheduler=scheduler)
+    lab.engine = lab.engine.only([corpus.name for corpus in new if corpus.enabled])
     lab.collection.counts(Splitter())
-    rows = [corpus_row(lab.collection.known[n], each) for n, each in lab.collection.surveys.items()]
+    rows = [corpus_row(lab.collection, n, each) for n, each in lab.collection.surveys.items()]
     show(rows, format, list(rows[0]), COLUMNS)
     warn(cautions.about_corpora(lab.collection, lab.collection.surveys))
     say_read(lab)
     say(f"Added to {home.file}.")
+
+
+def _guessed_kind(corpus: Corpus) -> Kind:
+    if corpus.kind == "code" or corpus.parallel or corpus.language_column:
+        return corpus.kind
+    return guessed_kind(corpus.name, script_in(corpus))
+
+
+def _import(home: Workspace, table: Path) -> None:
+    say(*about_import(corpus_table.import_table(home, table.read_bytes(), table.name)))
 
 
 def fetch(
@@ -105,8 +155,9 @@ def fetch(
             added = fetching.fetch_standard_library(home, keep_samples=False)
             say(catalogue.STANDARD_LIBRARY_CREDIT)
         else:
-            added = fetching.fetch_ntrex(home, _ntrex_languages(name, wanted), base_url)
-            say(ntrex.CREDIT)
+            news = fetching.fetch_ntrex(home, _ntrex_languages(name, wanted), base_url)
+            added = list(news.corpora)
+            say(*about_matches(news.matches, news.use), ntrex.CREDIT)
     if not sources:
         say(*about_all(Lab(workspace=workspace).collection.survey(added)))
     say(f"Added {listing(added)} to {home.file}." if added else "The workspace has them already.")

@@ -42,7 +42,8 @@ def sweep(
     vary: Annotated[
         str,
         Option(
-            metavar="NAME", help="The corpus whose share goes from 0 to 100%, or a kind: kind:code."
+            metavar="NAME",
+            help="The corpus whose share goes from 0 to 100%, or kind:code, or group:Indic.",
         ),
     ],
     given: o.CorpusOptions,
@@ -57,7 +58,7 @@ def sweep(
     """Retrain as one corpus's share goes from 0 to 100%, and name the largest that passes."""
     lab = given.lab(holdout, scheduler)
     recipe = options.recipe(lab)
-    policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
+    policy = o.policy(lab, traffic, max_regression)
     group = group_of(lab.engine, vary)
     found = run_sweep(lab.engine, policy, recipe, group, step)
     summary = [
@@ -97,7 +98,7 @@ def optimize(
     lab = given.lab(holdout, scheduler)
     recipe = options.recipe(lab)
     to.check(lab)
-    policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), max_regression)
+    policy = o.policy(lab, traffic, max_regression)
     optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
     show((optimum.unseen or optimum.answer).rows, to.format)
     say_read(lab)
@@ -122,7 +123,7 @@ def size(
 ) -> None:
     """Name the vocabulary size to take for lab.toml's model and budget, and this traffic."""
     lab = given.lab(holdout)
-    policy = lab.policy.overridden(o.percentages(traffic or [], "--traffic"), None)
+    policy = o.policy(lab, traffic)
     policy = replace(policy, budget=lab.settings.budget)
     tried = trial(policy, lab.resolver(options.recipe(lab)), searching=True)
     advice = size_advice(tried)
@@ -137,6 +138,9 @@ def pin(
     tokenizer: Annotated[
         str, Argument(help='A saved name, a file or folder, a model id, or "equal" to unpin.')
     ],
+    name: Annotated[
+        str | None, Option(help="What verdicts and reports call it. Default: after its source.")
+    ] = None,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Make a tokenizer the workspace's baseline: usually the one in use today."""
@@ -146,7 +150,7 @@ def pin(
         say("The baseline is equal shares again.")
     else:
         warn(lab.resolver(tokenizer).cautions)
-        say(f'Pinned "{lab.saver.pin(tokenizer)}" as the baseline in {lab.workspace.file}.')
+        say(f'Pinned "{lab.saver.pin(tokenizer, name)}" as the baseline in {lab.workspace.file}.')
 
 
 def check(

@@ -12,16 +12,21 @@ from typer import Argument, Option
 
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.cli.output import Format, say, say_conventions
+from tokenizer_lab.corpus import joining
 from tokenizer_lab.corpus.survey import HOLDOUT
+from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import catalogue, files
 from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.recipe import OPTIONS
+from tokenizer_lab.recipe.mix import PRESETS, Mix
 from tokenizer_lab.runtime.atomic import expanded, real_path
 from tokenizer_lab.tokenizer.export_folder import SET_ASIDE, check_folder
 from tokenizer_lab.views.conventions import about_consumers
+from tokenizer_lab.views.reading import about_matches
 from tokenizer_lab.workspace import edits
+from tokenizer_lab.workspace.settings import total_bytes
 
 Corpora = Annotated[
     list[str] | None,
@@ -44,12 +49,13 @@ Shares = Annotated[
     list[str] | None,
     Option(
         metavar="NAME=PERCENT",
-        help='A corpus, or kind:code. Repeat it; the rest share equally. Or "natural".',
+        help="A corpus, kind:code or group:Indic. Repeat it; the rest share equally. Or one of "
+        "equal, natural and temperature:0.3.",
     ),
 ]
 Traffic = Annotated[
     list[str] | None,
-    Option(metavar="NAME=PERCENT", help="Share of the bytes to be served. Repeat it."),
+    Option(metavar="NAME=PERCENT", help="Share of the bytes to be served, written as for --mix."),
 ]
 MaxRegression = Annotated[
     float | None, Option(metavar="PERCENT", help="Limit on each corpus's change. Default: 5.")
@@ -59,7 +65,7 @@ Parallel = Annotated[
     Path | None, Option(metavar="FOLDER", help="Line-by-line translations, a file a language.")
 ]
 ParallelAs = Annotated[
-    catalogue.SetUse | None, Option(help="What a set that is named like other corpora is for.")
+    joining.SetUse | None, Option(help="What a set in the languages of other corpora is for.")
 ]
 Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1252. Default: detected.")]
 EncodingErrors = Annotated[
@@ -75,6 +81,9 @@ Overwrite = Annotated[
 Save = Annotated[
     str | None, Option(metavar="NAME", help="Store the tokenizer in the workspace under this name.")
 ]
+MixTotal = Annotated[
+    str | None, Option(metavar="SIZE", help="The text that mix.csv divides up. Default: 10 GB.")
+]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False)]
 WorkspaceFolder = Annotated[
     Path | None, Option(metavar="FOLDER", help="Where lab.toml and the cache are.")
@@ -86,7 +95,14 @@ Scheduler = Annotated[
 
 # Options that few people need. They stand last in `--help`.
 RARE = {*OPTIONS, "split_rule", "special_token", "role", "holdout", "scheduler", "overwrite"}
-RARE |= {"encoding", "encoding_errors", "text_column", "language_column", "parallel_as"}
+RARE |= {
+    "encoding",
+    "encoding_errors",
+    "text_column",
+    "language_column",
+    "parallel_as",
+    "mix_total",
+}
 RARE -= {"like"}
 
 
@@ -119,7 +135,8 @@ class CorpusOptions:
                 found.append(corpus)
         if self.parallel:
             sides = catalogue.parallel_set(self.parallel.absolute())
-            found = catalogue.with_parallel_set(found, sides, self.parallel_as)
+            found, matches = joining.with_parallel_set(found, sides, self.parallel_as)
+            say(*about_matches(matches, "held-out"))
         return [replace(corpus, encoding_errors=self._errors) for corpus in found] or None
 
     def lab(self, holdout: float = HOLDOUT, scheduler: str | None = None) -> Lab:
@@ -151,9 +168,12 @@ class Destination:
     save: Save = None
     overwrite: Overwrite = False
     format: OutputFormat = "table"
+    mix_total: MixTotal = None
 
     def check(self, lab: Lab) -> None:
         """Refuses before the work what `keep` would refuse after it."""
+        if self.mix_total:
+            total_bytes(self.mix_total)
         if self.out:
             check_folder(self.out, overwrite=self.overwrite)
         if self.save:
@@ -161,6 +181,8 @@ class Destination:
 
     def keep(self, lab: Lab, candidate: Candidate) -> None:
         """Exports the candidate to `out` and saves it as `save`, where those are given."""
+        if self.mix_total:
+            lab.mix_total_bytes = total_bytes(self.mix_total)
         if self.out:
             for name in lab.write(candidate, self.out, overwrite=self.overwrite):
                 say(f"{name} would override the export, so its name now ends in {SET_ASIDE}.")
@@ -210,6 +232,21 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     spread.__signature__ = inspect.Signature(spread_out)  # type: ignore[attr-defined]
     spread.__annotations__ = {each.name: each.annotation for each in spread_out}
     return spread
+
+
+def mix_in(pairs: Sequence[str], option: str) -> Mix:
+    """The percentages that an option gives, or its one preset."""
+    match [pair.strip().lower() for pair in pairs]:
+        case [preset] if preset.partition(":")[0] in PRESETS and "=" not in preset:
+            return preset
+    return percentages(pairs, option)
+
+
+def policy(lab: Lab, traffic: Sequence[str] | None, max_regression: float | None = None) -> Policy:
+    """The lab's policy, with what --traffic and --max-regression give."""
+    given = mix_in(traffic or [], "--traffic")
+    percents = preset_traffic(lab.collection, given) if isinstance(given, str) else given
+    return lab.policy.overridden(percents, max_regression)
 
 
 def percentages(pairs: Sequence[str], option: str) -> dict[str, float]:

@@ -8,12 +8,12 @@ from typing import Annotated
 
 from typer import Option
 
-from tokenizer_lab.cli.options import Shares, VocabSize, percentages
+from tokenizer_lab.cli.options import Shares, VocabSize, mix_in
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import decoding, glossaries
 from tokenizer_lab.recipe import ALGORITHMS
-from tokenizer_lab.recipe.recipe import OPTIONS, SPECIAL_TOKENS, Mix, Recipe
+from tokenizer_lab.recipe.recipe import OPTIONS, SPECIAL_TOKENS, Recipe
 from tokenizer_lab.recipe.roles import ROLES, parsed_roles
 from tokenizer_lab.recipe.split_rules import OFFERED_RULES
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
@@ -89,22 +89,13 @@ class RecipeOptions:
         recipe = Recipe(
             algorithm=self.algorithm.lower(),
             vocab_size=self.vocab_size,
-            mix=_mix(self.mix or []),
+            mix=mix_in(self.mix or [], "--mix"),
             split_rule=self.split_rule and self.split_rule.lower(),
             special_tokens=tuple(filter(None, self.special_token)) if self.special_token else None,
             roles=parsed_roles(self.role or []),
             **given,
         )
         return lab.resolver.recipe(recipe)
-
-
-def _mix(pairs: list[str]) -> Mix:
-    match [pair.lower() for pair in pairs]:
-        case ["natural"]:
-            return "natural"
-        case ["equal"]:
-            return {}
-    return percentages(pairs, "--mix")
 
 
 def _template(path: Path) -> str:

@@ -157,12 +157,13 @@ def export_candidate(
     candidate: Annotated[str, Argument(help="A name saved in the workspace.")],
     out: Annotated[Path, Option(metavar="FOLDER")],
     overwrite: o.Overwrite = False,
+    mix_total: o.MixTotal = None,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
     """Write a saved candidate as a folder that transformers loads."""
     lab = Lab(workspace=workspace)
     found = lab.resolver(candidate)
-    o.Destination(out, overwrite=overwrite).keep(lab, found)
+    o.Destination(out, overwrite=overwrite, mix_total=mix_total).keep(lab, found)
     warn(found.cautions if found.files else cautions(found), candidate)
 
 

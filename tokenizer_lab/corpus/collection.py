@@ -9,24 +9,33 @@ from functools import cached_property
 from typing import Any
 
 from tokenizer_lab import limits
-from tokenizer_lab.corpus import reader
+from tokenizer_lab.corpus import languages, reader
 from tokenizer_lab.corpus.folds import WHOLE, Fold
 from tokenizer_lab.corpus.passes import Census, Count, InFolds, Pass, RankedSample, Sample
 from tokenizer_lab.corpus.repeats import FindLines
 from tokenizer_lab.corpus.splitting import Splitter
-from tokenizer_lab.corpus.survey import CENSUS, HOLDOUT, Survey, held_out_count, survey_of
+from tokenizer_lab.corpus.survey import (
+    CENSUS,
+    HOLDOUT,
+    PartOfSide,
+    Survey,
+    held_out_count,
+    survey_of,
+)
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.errors import LabError, folded, listing
 from tokenizer_lab.reading import glossaries
 from tokenizer_lab.reading.catalogue import SAMPLE_CREDIT
 from tokenizer_lab.reading.model import Corpus, Notes
-from tokenizer_lab.reading.parallel import ParallelShard, pivot
-from tokenizer_lab.reading.shards import Readable, plan, read_whole
+from tokenizer_lab.reading.parallel import ParallelShard, parallel_path, pivot
+from tokenizer_lab.reading.shards import Readable, plan, plan_added, read_whole
+from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Cache, Key, fingerprint
 from tokenizer_lab.runtime.pool import Pool
 
 PREPARED_BYTES = 512 * limits.MB  # Two split rules at the bound on distinct words, or all below it.
+FEW = 20  # So many corpora fit a screen one by one.
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ class Collection:
         check_names(corpora)
         if not 0 <= holdout < 1:
             raise LabError(f"A hold-out of {holdout:g} is impossible. Use a fraction, like 0.2.")
-        self.known = {corpus.name: corpus for corpus in corpora}
+        self.known = {c.name: c if c.id else replace(c, id=c.name) for c in corpora}
         self.corpora = {name: corpus for name, corpus in self.known.items() if corpus.enabled}
         self.cache, self.pool, self.holdout = cache, pool, holdout
         # What the trainers and scorers work on. It is large, so it has a bound of its own.
@@ -67,6 +76,19 @@ class Collection:
     @cached_property
     def train_bytes(self) -> dict[str, int]:
         return {name: survey.train_bytes for name, survey in self.surveys.items()}
+
+    @cached_property
+    def full_bytes(self) -> dict[str, int]:
+        """How much text the user has of each corpus that is trained on, and 0 for the others."""
+        return {
+            n: size and (self.known[n].full_bytes or size) for n, size in self.train_bytes.items()
+        }
+
+    @property
+    def lacking_full_sizes(self) -> list[str]:
+        """The corpora that count at their sample's size, where others have a full size."""
+        lacking = [name for name in self.trainable if not self.known[name].full_size]
+        return lacking if lacking != self.trainable else []
 
     @property
     def held_out_bytes(self) -> int:
@@ -87,8 +109,33 @@ class Collection:
         found = sum((Counter(survey.scripts) for survey in self.surveys.values()), Counter[str]())
         return [script for script, _ in found.most_common()]
 
-    def kinds(self, names: Iterable[str]) -> dict[str, str]:
-        return {name: self.known[name].kind for name in names}
+    def roster(self, names: Iterable[str]) -> Roster:
+        return Roster({name: self.known[name].kind for name in names}, self.group_of)
+
+    def group_of(self, name: str) -> str:
+        """The user's group for it, or else that of its script or its kind."""
+        corpus = self.known[name]
+        if corpus.group:
+            return self._spelled_groups[folded(corpus.group)]
+        return languages.KIND_GROUPS.get(corpus.kind) or languages.group_of_script(
+            self.script_of(name)
+        )
+
+    def language_of(self, name: str) -> str | None:
+        return languages.language_of(self.known[name], self.script_of(name))
+
+    def script_of(self, name: str) -> str | None:
+        """None for a corpus that can't be read, which is reported when its text is asked for."""
+        with suppress(LabError):
+            return (self._own_surveys.get(name) or self._surveyed([name])[name]).script
+        return None
+
+    @cached_property
+    def shown_groups(self) -> dict[str, list[str]]:
+        """Each group's corpora, where results are shown by group: if there are many, or the user
+        has named a group."""
+        is_grouped = len(self.corpora) > FEW or any(each.group for each in self.corpora.values())
+        return self.roster(self.surveys).groups if is_grouped else {}
 
     @cached_property
     def scoring_key(self) -> str:
@@ -98,14 +145,12 @@ class Collection:
     def pivots(self) -> dict[str, str]:
         """For each parallel corpus, the language that its premium is against."""
         lines = {name: survey.scored_passages for name, survey in self.surveys.items()}
-        return {
-            name: other for name, other in self._pivots().items() if lines[name] == lines[other]
-        }
+        return {name: other for name, other in self._pivots.items() if lines[name] == lines[other]}
 
     @property
     def unaligned(self) -> list[str]:
         """The parallel corpora that have no premium, being scored on other lines than their set."""
-        return [name for name in self._pivots() if name not in self.pivots]
+        return [name for name in self._pivots if name not in self.pivots]
 
     @property
     def is_demonstration(self) -> bool:
@@ -125,8 +170,10 @@ class Collection:
         }
 
     def names_of(self, marks: Mapping[str, str]) -> dict[str, str]:
-        """For each recorded corpus whose training text is still here, its name today."""
+        """For each recorded corpus whose training text is still here, on or off, its name today."""
         today = {name: mark(s.digest, s.train_bytes) for name, s in self.surveys.items()}
+        if not set(marks.values()) <= set(today.values()):
+            today |= self._marks_of_those_off
         names = {name: name for name in marks if today.get(name) == marks[name]}
         for name in [name for name in marks if name not in names]:
             if free := [n for n in today if today[n] == marks[name] and n not in names.values()]:
@@ -204,10 +251,27 @@ class Collection:
                 found.append(str(error))
         return fingerprint(found)
 
+    @cached_property
     def _pivots(self) -> dict[str, str]:
         corpora = [corpus for corpus in self.corpora.values() if corpus.parallel]
-        sets = {c.name: [m for m in corpora if m.parallel == c.parallel] for c in corpora}
-        return {name: pivot(members) for name, members in sets.items() if len(members) > 1}
+        sets = {c.parallel: [m for m in corpora if m.parallel == c.parallel] for c in corpora}
+        of_set = {label: pivot(members) for label, members in sets.items() if len(members) > 1}
+        return {c.name: of_set[c.parallel] for c in corpora if c.parallel in of_set}
+
+    @cached_property
+    def _spelled_groups(self) -> dict[str, str]:
+        """Groups that differ only in letter case are one, spelled as the first is."""
+        groups = [*languages.DEFAULT_GROUPS, *(c.group for c in self.known.values() if c.group)]
+        return {folded(group): group for group in reversed(groups)}
+
+    @cached_property
+    def _marks_of_those_off(self) -> dict[str, str]:
+        marks = {}
+        for name in [name for name in self.known if name not in self.corpora]:
+            with suppress(LabError):  # Text that can't be read is not here.
+                survey = self._surveyed([name])[name]
+                marks[name] = mark(survey.digest, survey.train_bytes)
+        return marks
 
     def _of_training_text(
         self, work: Callable[[int], Pass], doing: str, fold: Fold
@@ -282,10 +346,17 @@ class Collection:
             if corpus.parallel:
                 # Those switched off too: one of them may be the guide to the set's documents.
                 members = [each for each in self.known.values() if each.parallel == corpus.parallel]
-                aligned = [ParallelShard.of(corpus, members)]
-                training, held_out = (training, aligned) if corpus.held_out else (aligned, None)
+                side = ParallelShard.of(corpus, members)
+                if corpus.held_out:
+                    held_out = [side]
+                elif corpus.added:
+                    training = [PartOfSide(side, self.holdout, is_held_out=False)]
+                    held_out = [PartOfSide(side, self.holdout, is_held_out=True)]
+                else:
+                    training = [side]
             elif corpus.held_out:
                 held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
+            training = [*training, *plan_added(corpus, notes)]
             glossary = glossaries.shards_of(corpus)
         self._layouts[name] = Layout(training, held_out, glossary, corpus.language, notes.skipped)
         return self._layouts[name]
@@ -297,8 +368,8 @@ class Collection:
             skipped = f" (skipped: {listing(notes.skipped, 4)})" if notes.skipped else ""
             raise LabError(f"{corpus.path.name} holds no text{skipped}. Choose a file with text.")
         held, scored = 0, None
-        if corpus.held_out and layout.held_out is not None:
-            language = corpus.beside(corpus.held_out).language
+        if layout.held_out is not None:
+            language = corpus.beside(parallel_path(corpus)).language
             scored = read_whole(layout.held_out, language, Notes() if corpus.path else notes)
             if not any(passage.text for passage in scored):
                 raise LabError("The file to score holds no text. Choose a file with text.")
@@ -332,6 +403,12 @@ def check_names(corpora: Sequence[Corpus]) -> None:
     for corpus in corpora:
         if uses[corpus.name.casefold()] > 1:
             raise LabError(f'Two corpora are named "{corpus.name}". Give one another name.')
+    by_id: dict[str, str] = {}
+    for corpus in corpora:
+        if (other := by_id.setdefault(corpus.id or corpus.name, corpus.name)) != corpus.name:
+            raise LabError(
+                f'"{other}" and "{corpus.name}" have the same id. Give the newer its own.'
+            )
 
 
 @contextmanager

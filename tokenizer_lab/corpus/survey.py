@@ -1,7 +1,7 @@
 """What a corpus holds, and which part of it is held out."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,12 +9,13 @@ import numpy as np
 from tokenizer_lab.corpus.folds import bytes_by_fold
 from tokenizer_lab.corpus.misreads import is_markup
 from tokenizer_lab.corpus.normalising import is_decomposed
-from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus
+from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus, above
 from tokenizer_lab.corpus.repeats import Place, long_lines, without
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.reading.decoding import is_garbled
 from tokenizer_lab.reading.model import Notes, Passage
+from tokenizer_lab.reading.parallel import ParallelShard
 from tokenizer_lab.runtime.cache import fingerprint
 
 HOLDOUT = 0.2
@@ -53,6 +54,10 @@ class Survey:
     def train_bytes(self) -> int:
         return int(self.fold_bytes.sum())
 
+    @property
+    def script(self) -> str | None:
+        return next(iter(self.scripts), None)
+
     def repeating(self, places: tuple[Place, ...]) -> "Survey":
         """The survey with its repeats. Where every long line is one, nothing is held out."""
         if places and len(places) == len(long_lines(self.held_out)):
@@ -78,6 +83,29 @@ class Survey:
         passages = self.held_out.passages()
         kept = Text.apart(text.encode() for text in passages[which::2] or passages)
         return replace(self, held_out=kept, scoring_key=fingerprint(self.scoring_key, which))
+
+
+@dataclass(frozen=True)
+class PartOfSide:
+    """The documents of a side that its parallel set holds out, or else all the others.
+
+    A side with added text is read in these two parts, so it is still scored on its set's lines.
+    """
+
+    shard: ParallelShard
+    holdout: float
+    is_held_out: bool
+
+    def read(self, notes: Notes) -> Iterator[Passage]:
+        passages = list(self.shard.read(notes))
+        census = CENSUS.summarise(passages)
+        held = census.lowest.passages()[: held_out_count(census, self.holdout)]
+        if not held:
+            yield from passages
+        elif self.is_held_out:
+            yield from (each._replace(language=self.shard.side.language) for each in held)
+        else:
+            yield from above(passages, held[-1].rank)
 
 
 def held_out_count(census: Census, holdout: float) -> int:

@@ -1,13 +1,16 @@
 """Limits on what is measured, and whether a measurement keeps within them."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from enum import StrEnum
 
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision.gate_table import GATES, GateKind
-from tokenizer_lab.decision.measures import Gap, Measure
+from tokenizer_lab.decision.measures import Gap, Measure, in_rows
 from tokenizer_lab.errors import LabError, folded, unknown_name
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.recipe.selection import Roster
 
 
 class Status(StrEnum):
@@ -21,7 +24,7 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Gate:
-    """A limit on a metric, for one corpus or for each. Rates are fractions: 0.05 is 5%."""
+    """A limit on a metric, for each corpus or each that `corpus` selects. A rate of 0.05 is 5%."""
 
     metric: str
     _: KW_ONLY
@@ -101,18 +104,21 @@ class Check:
         return {**about, **values, **limits, "more_text_low": low, "more_text_high": high}
 
 
-def checks_of(gate: Gate, measures: Iterable[Measure], absent: Collection[str] = ()) -> list[Check]:
-    """A check for each measure that the gate covers. With none, one that is not measured."""
-    found = [
-        measure
-        for measure in measures
-        if gate.corpus in (None, measure.corpus)
-        and (gate.task is None or folded(gate.task) == folded(measure.task or ""))
+def checks_of(
+    gate: Gate, measures: Iterable[Measure], roster: Roster, absent: Container[str] = ()
+) -> list[Check]:
+    """A check for each measure that the gate covers. What it names but lacks is not measured."""
+    of_task = [
+        m for m in measures if gate.task is None or folded(gate.task) == folded(m.task or "")
     ]
-    gap = Gap.CORPUS_OFF if gate.corpus in absent else Gap.NO_VALUE
-    if not found or gap is Gap.CORPUS_OFF:
-        found = [Measure(gate.corpus, None, None, gate.task, gap)]
-    return [Check(gate, measure) for measure in found]
+    checks = []
+    for corpus in roster.find(gate.corpus) if gate.corpus else [None]:
+        found = [measure for measure in of_task if corpus in (None, measure.corpus)]
+        gap = Gap.CORPUS_OFF if corpus in absent else Gap.NO_VALUE
+        if not found or gap is Gap.CORPUS_OFF:
+            found = [Measure(corpus, None, None, gate.task, gap)]
+        checks += [Check(gate, measure) for measure in found]
+    return checks
 
 
 def against_itself(checks: Iterable[Check]) -> list[Check]:
@@ -142,3 +148,15 @@ def change_limit(gates: Iterable[Gate]) -> float | None:
     """The limit on every corpus's change, which charts draw."""
     caps = [gate.max for gate in gates if gate.metric == "change" and not gate.corpus]
     return min((cap for cap in caps if cap is not None), default=None)
+
+
+def checks_of_rows(
+    gates: Iterable[Gate], metric: str, rows: Sequence[Row], collection: Collection
+) -> list[Check]:
+    """The checks that a verdict would make of one column, the worst first."""
+    measures, roster = (
+        list(in_rows(rows, metric, collection, {})),
+        collection.roster(collection.corpora),
+    )
+    own = (gate for gate in gates if gate.metric == metric)
+    return worst_first(check for gate in own for check in checks_of(gate, measures, roster))

@@ -1,10 +1,12 @@
 """How each kind of gate is measured. `gate_table.py` says which of these serves which metric."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
+from tokenizer_lab.analysis.more_text import Range
 from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision import latency
 from tokenizer_lab.metrics import table
 from tokenizer_lab.metrics.intervals import Pair, interval
@@ -39,15 +41,20 @@ class Measure(NamedTuple):
 
 def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
     """A column of the rows, for each corpus where it has a meaning."""
-    collection = trial.candidate.engine.collection
-    for row in trial.rows:
+    yield from in_rows(trial.rows, metric, trial.candidate.engine.collection, trial.ranges)
+
+
+def in_rows(
+    rows: Iterable[table.Row], metric: str, collection: Collection, ranges: Mapping[str, Range]
+) -> Iterator[Measure]:
+    for row in rows:
         name, value = row["corpus"], table.value(row, metric)
         low, high = row["change_low"], row["change_high"]
         ends = None if low is None or high is None else (low, high)
         if metric.startswith("change") and not ends:
             yield Measure(name, value, gap=Gap.FEW_PASSAGES)
         elif metric == "change":
-            yield Measure(name, value, ends, more_text=trial.ranges.get(name))
+            yield Measure(name, value, ends, more_text=ranges.get(name))
         elif value is not None:
             yield Measure(name, float(value))
         elif metric == "premium" and name in (*collection.pivots, *collection.unaligned):

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from tokenizer_lab.candidates import EQUAL_SHARES, Candidate, Comparison
+from tokenizer_lab.corpus.collection import Collection as Corpora
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate, change_limit
@@ -14,6 +15,7 @@ from tokenizer_lab.errors import BaselineError, LabError, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.tokenizer.model_shape import ModelShape
 
 DEVICE_MB = 8192  # A model with a memory limit up to this runs on its user's device.
@@ -69,8 +71,19 @@ class Policy:
         return replace(policy, gates=[Gate("change", max=max_regression / 100), *others])
 
     def traffic_shares(self, engine: Engine) -> mix.Shares:
-        kinds = engine.collection.kinds(engine.collection.corpora)
-        return mix.from_percentages(mix.spread_over_kinds(self.traffic, kinds), kinds, "traffic")
+        served = engine.collection.corpora
+        given = engine.collection.roster(served).spread(self.traffic)
+        return mix.from_percentages(given, served, "traffic")
+
+    def check_gates(self, roster: Roster) -> None:
+        """Refuses a gate on a corpus, a kind or a group that there never was."""
+        try:
+            for selection in filter(None, (gate.corpus for gate in self.gates)):
+                for name in roster.members(selection):
+                    if name not in roster.kinds and name not in self.absent:
+                        raise unknown_name("corpus", name, roster.kinds)
+        except LabError as error:
+            raise LabError(f"In the gates: {error}") from None
 
     def traffic_with(self, engine: Engine, group: Collection[str], percent: float) -> mix.Shares:
         """The traffic's percentages with this much for the group, and few names if that will do."""
@@ -118,3 +131,14 @@ class Policy:
     @property
     def change_limit(self) -> float | None:
         return change_limit(self.gates)
+
+
+def preset_traffic(collection: Corpora, preset: str) -> dict[str, float]:
+    """A mix's preset as percentages of traffic, which a corpus that is only scored has too."""
+    sizes = {
+        name: collection.full_bytes[name]
+        or corpus.full_bytes
+        or len(collection.surveys[name].held_out.data)
+        for name, corpus in collection.corpora.items()
+    }
+    return mix.percentages(mix.mix_shares(preset, sizes))

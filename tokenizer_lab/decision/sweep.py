@@ -76,11 +76,16 @@ class Sweep:
 
 
 def groups(engine: Engine) -> dict[str, list[str]]:
-    """What can be swept: each kind together, and each corpus that has training text."""
-    kinds = engine.collection.kinds(engine.collection.trainable)
+    """What can be swept: code, each group that is shown, each corpus, and the other kinds."""
+    collection = engine.collection
+    kinds = collection.roster(collection.trainable).kinds
     members = {kind: [name for name in kinds if kinds[name] == kind] for kind in KIND_GROUPS}
     code = members["code"]
-    found = {KIND_GROUPS["code"]: code} if len(code) > 1 else {}
+    found = {KIND_GROUPS["code"] if len(code) > 1 else code[0]: code} if code else {}
+    for group, names in sorted(collection.shown_groups.items()):
+        trained = [name for name in names if name in kinds]
+        if len(trained) > 1 and trained != code:
+            found[f"the {group} group"] = trained
     found |= {name: [name] for name in sorted(kinds, key=lambda name: name not in code)}
     found |= {KIND_GROUPS[kind]: names for kind, names in members.items() if len(names) > 1}
     return {what: group for what, group in found.items() if len(group) < len(kinds)}
@@ -99,8 +104,8 @@ def in_question(candidate: Candidate, baseline: Candidate) -> str | None:
 
 
 def group_of(engine: Engine, name: str) -> list[str]:
-    """A corpus, or all those of a kind such as "kind:code"."""
-    return mix.members_of(name, engine.collection.kinds(engine.collection.trainable))
+    """A corpus, or all those of a kind or a group, such as "group:Indic"."""
+    return engine.collection.roster(engine.collection.trainable).members(name)
 
 
 def usual_step(recipe: Recipe) -> int:

@@ -12,7 +12,6 @@ from tokenizer_lab.decision.gates import Check, against_itself, checks_of, worst
 from tokenizer_lab.decision.measures import Gap, Measure, traffic_change, traffic_cost
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
@@ -93,10 +92,9 @@ def trial(
 
     Looking `ahead` adds the ranges with more text, which takes retrains.
     """
-    policy, corpora = policy.for_candidate(candidate), candidate.engine.collection.corpora
-    for gate in policy.gates:
-        if gate.corpus and gate.corpus not in (*corpora, *policy.absent):
-            raise LabError(f"In the gates: {unknown_name('corpus', gate.corpus, corpora)}")
+    policy, collection = policy.for_candidate(candidate), candidate.engine.collection
+    roster = collection.roster(collection.known)
+    policy.check_gates(roster)
     shares, comparison = policy.traffic_shares(candidate.engine), policy.compare(candidate)
     rows, traffic = comparison.rows(), traffic_change(comparison, shares)
     if policy.absent_traffic:
@@ -110,7 +108,7 @@ def trial(
         check
         for gate in policy.all_gates
         if gate.kind.follows or not searching
-        for check in checks_of(gate, gate.kind.measure(found, gate.metric), policy.absent)
+        for check in checks_of(gate, gate.kind.measure(found, gate.metric), roster, policy.absent)
     ]
     return replace(
         found, checks=worst_first(against_itself(checks) if found.is_baseline else checks)

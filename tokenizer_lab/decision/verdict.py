@@ -24,7 +24,7 @@ _OUTSTANDING = {
     Question.MIX: (
         *(Concern.SERVED_UNTRAINED, Concern.NOTHING_HELD_OUT, Concern.OTHER_TEXT),
         *(Concern.NEVER_STORED, Concern.LITTLE_PROBE_TEXT, Concern.FEW_PROBE_STEPS),
-        Concern.SAW_HELD_OUT,
+        *(Concern.SAW_HELD_OUT, Concern.TRAINED_ON_OFF),
     ),
     Question.VOCABULARY: (
         *(Concern.MERGES_RAN_OUT, Concern.MEMORISED, Concern.UNKNOWN_TOKENS),

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Literal
 
 from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.reading import files
@@ -18,7 +17,6 @@ from tokenizer_lab.reading.parallel import parallel_path
 from tokenizer_lab.reading.shards import languages_in
 from tokenizer_lab.runtime.atomic import real_path
 
-SetUse = Literal["training", "held-out"]
 _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the dashboard inside the package; a checkout holds it beside.
 DASHBOARD = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
@@ -38,7 +36,7 @@ def samples() -> list[Corpus]:
         Corpus("Medical", folder / "Medical.txt", kind="domain"),
         Corpus("Legal", folder / "Legal.txt", kind="domain"),
     ]
-    return [replace(corpus, encoding="utf-8", credit=SAMPLE_CREDIT) for corpus in corpora]
+    return [replace(c, id=c.name, encoding="utf-8", credit=SAMPLE_CREDIT) for c in corpora]
 
 
 def standard_library_files() -> list[Path]:
@@ -63,32 +61,13 @@ def parallel_set(folder: Path) -> list[Corpus]:
     return [Corpus(name, path, parallel=label) for name, path in zip(names, found, strict=True)]
 
 
-def with_parallel_set(
-    corpora: Sequence[Corpus], members: Sequence[Corpus], use: SetUse | None = None
-) -> list[Corpus]:
-    """Adds a set. If a side is named like a corpus, it is held out unless it is for `training`."""
-    if use == "training":
-        taken = (corpus.name for corpus in corpora)
-        return [*corpora, *named_apart(members, taken, str(members[0].parallel))]
-    sides = {side.name.casefold(): side for side in members}
-    if not any(corpus.name.casefold() in sides for corpus in corpora):
-        return [*corpora, *sides.values()]
-    matched = [
-        replace(corpus, held_out=side.path, parallel=side.parallel)
-        if (side := sides.pop(corpus.name.casefold(), None))
-        else corpus
-        for corpus in corpora
-    ]
-    return matched + [only_scored(side) for side in sides.values()]
-
-
 def only_scored(corpus: Corpus) -> Corpus:
     """The corpus with all of its text, or its held-out file, scored and none trained on."""
     if corpus.held_out and corpus.path:  # The reading options go with the text that they were for.
         corpus = replace(
             corpus, encoding=None, text_column=None, language_column=None, language=None
         )
-    return replace(corpus, path=None, held_out=corpus.held_out or corpus.path)
+    return replace(corpus, path=None, held_out=corpus.held_out or corpus.path, added=())
 
 
 def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[Corpus]:

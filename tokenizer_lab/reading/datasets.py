@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import IO
 
@@ -16,7 +16,7 @@ from tokenizer_lab.reading.extracting import Reading
 from tokenizer_lab.reading.hub import DatasetFile, HubFile
 from tokenizer_lab.reading.model import Kind, Notes, Passage
 from tokenizer_lab.reading.records import in_turns, stretches
-from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime import lazy, progress
 
 MEGABYTES = 20
 # The subsets that FineWeb 2's makers list as mostly Bible text, and the percentage of that.
@@ -33,6 +33,8 @@ class Dataset:
     in_ntrex: bool = False  # Under the same name.
     asks_for_columns: bool = False  # The user chose them, and may come back for others.
     bible_percent: int = 0  # Where it is most of the text.
+    is_fineweb: bool = False
+    full_size: str | None = None  # Of the text in all of the dataset's files, where that is known.
 
     @property
     def origin(self) -> str:
@@ -59,12 +61,13 @@ def fineweb(language: str) -> Dataset:
     wanted, languages = language.strip().lower(), fineweb_languages()
     for known in map(ntrex.languages().__getitem__, languages):
         if known.is_called(wanted):
-            return _fineweb(known.name, known.subset, in_ntrex=True)
+            dataset = _fineweb(known.name, known.subset)
+            return replace(dataset, in_ntrex=True, full_size=known.fineweb_size or None)
     if not (found := re.fullmatch(r"([a-z]{3})[_-]([a-z]{4})", wanted)):
         unknown = unknown_name("FineWeb language", language, languages)
         raise LabError(f"{unknown} For any other, give its subset's name, like hat_Latn.")
     subset = f"{found[1]}_{found[2].title()}"
-    return _fineweb(subset, subset, in_ntrex=False)
+    return _fineweb(subset, subset)
 
 
 def at(address: str, text_columns: tuple[str, ...] = ()) -> Dataset:
@@ -93,6 +96,20 @@ def download(source: Dataset, text_bytes: int, into: IO[bytes], notes: Notes) ->
     return size
 
 
+def full_size(source: Dataset) -> str | None:
+    """A FineWeb language's size as published, or else the text of its file, by that file's index.
+
+    The languages that NTREX lacks are small, and nearly all have just that one file.
+    """
+    if source.full_size or not source.is_fineweb:
+        return source.full_size
+    index = lazy.parquet.read_metadata(HubFile(source.file))
+    groups = map(index.row_group, range(index.num_row_groups))
+    columns = (group.column(n) for group in groups for n in range(group.num_columns))
+    text = [each.total_uncompressed_size for each in columns if each.path_in_schema == "text"]
+    return limits.readable_size(sum(text))
+
+
 def _sample(source: Dataset, text_bytes: int, notes: Notes) -> Iterator[Passage]:
     """All of a file's passages: from several places in turns, where its format allows that."""
     places = min(max(text_bytes // (2 * limits.MB), 4), 32)  # Each costs a page that is half used.
@@ -115,7 +132,7 @@ def _sample(source: Dataset, text_bytes: int, notes: Notes) -> Iterator[Passage]
         yield from settled.passages(part, notes)
 
 
-def _fineweb(name: str, subset: str, *, in_ntrex: bool) -> Dataset:
+def _fineweb(name: str, subset: str) -> Dataset:
     file = DatasetFile("HuggingFaceFW/fineweb-2", f"data/{subset}/train/000_00000.parquet")
     title = "FineWeb 2"
     if subset == "eng_Latn":
@@ -123,7 +140,7 @@ def _fineweb(name: str, subset: str, *, in_ntrex: bool) -> Dataset:
         title = "FineWeb"
     about = f"{title}, by Hugging Face, from Common Crawl. Licence: ODC-By 1.0."
     bible = BIBLE.get(subset[:3], 0)
-    return Dataset(name, file, about, ("text",), in_ntrex=in_ntrex, bible_percent=bible)
+    return Dataset(name, file, about, ("text",), bible_percent=bible, is_fineweb=True)
 
 
 def _documents(passages: Iterator[Passage], most_bytes: int) -> Iterator[bytes]:

@@ -1,11 +1,14 @@
 """A corpus as the user describes it, and the passages that it is read into."""
 
 import hashlib
-from dataclasses import KW_ONLY, dataclass, field
+import uuid
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
+from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 
 Kind = Literal["language", "code", "domain"]
@@ -16,20 +19,37 @@ NOT_LANGUAGES = {NO_LANGUAGE, *"NaN NA N/A n/a null NULL None none und unknown U
 
 
 @dataclass(frozen=True)
+class AddedText:
+    """A further file or folder of a corpus's training text, with its own options for reading."""
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+
+    path: Path
+    encoding: str | None = None
+    encoding_errors: Literal["replace"] | None = None
+    text_column: str | tuple[str, ...] | None = None
+    language_column: str | None = None
+    language: str | None = None
+
+
+@dataclass(frozen=True)
 class Corpus:
     """A language, code or a domain: a name, and the file or folder that holds its text.
 
     `held_out` names text to score on in place of a part of `path`; a corpus without a `path`
     is only scored. Corpora with the same `parallel` label are line-by-line translations of
     each other (their held-out files are, where they have them). `language` picks the records
-    of a table whose `language_column` has that value. A corpus that is renamed keeps its
-    `first_name`, so that what its name decided stays as it was.
+    of a table whose `language_column` has that value. `docs/workspace.md` describes every field.
     """
 
     name: str
     path: Path | None = None
     _: KW_ONLY
+    id: str = ""  # It never changes. A corpus that is used without one gets its name.
     kind: Kind = "language"
+    language_tag: str | None = None
+    group: str | None = None
+    full_size: str | int | None = None  # Of all such text that the user has, like "5 TB".
     held_out: Path | None = None
     glossary: Path | None = None
     glossary_column: str | None = None
@@ -41,14 +61,24 @@ class Corpus:
     language: str | None = None
     credit: str | None = None
     enabled: bool = True
-    first_name: str | None = None
+    added: tuple[AddedText, ...] = ()
 
     def __post_init__(self) -> None:
         check_name(self.name, "corpus")
-        if not self.path and not self.held_out:
+        if self.group is not None:
+            check_name(self.group, "group")
+        if not self.path and (self.added or not self.held_out):
             raise LabError(f'The corpus "{self.name}" has no text. Give it a path.')
         if (self.language is None) != (self.language_column is None):
-            raise LabError(f'"{self.name}" needs both language and language_column, or neither.')
+            raise LabError(
+                f'"{self.name}" needs both language and language_column, or neither. To say '
+                "which language it is in, use language_tag."
+            )
+        if self.full_size is not None and not self.full_bytes:
+            raise LabError(
+                f'"{self.full_size}" can\'t be the full size of "{self.name}". Write it like '
+                '"5 TB" or "1.5 GB".'
+            )
         if self.encoding_errors not in (None, "replace"):
             raise LabError(
                 f'Encoding errors can be "replace" or unset, not "{self.encoding_errors}".'
@@ -60,21 +90,43 @@ class Corpus:
         for attribute in ("path", "held_out", "glossary"):
             if value := getattr(self, attribute):
                 object.__setattr__(self, attribute, Path(value))
+        added = (AddedText(**each) if isinstance(each, Mapping) else each for each in self.added)
+        object.__setattr__(self, "added", tuple(added))
 
     @property
-    def identity(self) -> str:
-        """Its name before any rename, which orders the corpora and picks a parallel set's pivot."""
-        return self.first_name or self.name
+    def full_bytes(self) -> int | None:
+        return None if self.full_size is None else limits.size_in_bytes(self.full_size)
 
     @property
     def text_columns(self) -> tuple[str, ...]:
         given = self.text_column or ()
         return (given,) if isinstance(given, str) else given
 
+    @property
+    def main_text(self) -> AddedText:
+        """Its `path` with the options for reading that."""
+        assert self.path
+        return AddedText(**{each.name: getattr(self, each.name) for each in fields(AddedText)})
+
+    @property
+    def paths(self) -> list[Path]:
+        """Every file and folder that it is read from."""
+        own = filter(None, (self.path, self.held_out, self.glossary))
+        return [*own, *(each.path for each in self.added)]
+
+    def with_text(self, text: AddedText) -> "Corpus":
+        """The corpus with this as all of its training text."""
+        return replace(self, **vars(text), added=())
+
     def beside(self, path: Path) -> "Corpus":
         """The corpus to read a held-out file or glossary as. Options are for the main text only."""
         plain = Corpus(self.name, path, encoding_errors=self.encoding_errors)
         return self if self.path in (None, path) else plain
+
+
+def new_id(name: str) -> str:
+    """An id that no corpus has had. Ids sort as first names do, which is the order of training."""
+    return f"{name} #{uuid.uuid4().hex[:6]}"
 
 
 def check_name(name: str, kind: str) -> None:

@@ -35,6 +35,7 @@ class Language:
     sha256: str
     also: str = ""  # Its other codes, such as that of two letters.
     subset: str = ""  # Its name in FineWeb 2, which is that of the main variety of a group.
+    fineweb_size: str = ""  # Of that subset's text. `docs/inputs.md` has the source.
 
     def is_called(self, name: str) -> bool:
         names = self.name, self.code, self.subset, self.subset[:3], *self.also.split()

@@ -1,6 +1,7 @@
 """Parallel sets: every language is cut into the same documents, and holds out the same ones."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -46,7 +47,7 @@ class ParallelShard:
 
     @classmethod
     def of(cls, corpus: Corpus, members: list[Corpus]) -> "ParallelShard":
-        leader = next(member for member in members if member.name == pivot(members))
+        leader = {member.name: member for member in members}[pivot(members)]
         beside = parallel_path(leader).parent / DOCUMENT_IDS
         ids = plan(beside, Corpus("ids", beside), Notes())[0] if beside.is_file() else None
         return cls(Side.of(corpus), Side.of(leader), ids)
@@ -81,12 +82,18 @@ class ParallelShard:
 
 
 def pivot(members: list[Corpus]) -> str:
-    """The language that the others are held against: English, else the first by name."""
-    return min(members, key=lambda corpus: (not is_english(corpus), corpus.identity)).name
+    """The language that the others are held against: English, else the first by id."""
+
+    def order(corpus: Corpus) -> tuple[bool, bool, str]:
+        is_regional = is_english(corpus) and "-" in (corpus.language_tag or "")
+        return not is_english(corpus), is_regional, corpus.id
+
+    return min(members, key=order).name
 
 
 def is_english(corpus: Corpus) -> bool:
-    return corpus.identity.lower().replace("_", " ").replace("-", " ").split(" ")[0] in ENGLISH
+    """By its tag, or else by how its id begins. Stored recipes rest on this, through the pivot."""
+    return re.split("[-_ ]", (corpus.language_tag or corpus.id).lower())[0] in ENGLISH
 
 
 def parallel_path(corpus: Corpus) -> Path:

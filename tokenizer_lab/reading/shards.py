@@ -103,6 +103,28 @@ class Shard:
         notes.update(replace(once, **{name: getattr(own, name) for name in counted}))
 
 
+@dataclass(frozen=True)
+class AddedShard:
+    """A shard of added text, whose own language column picks its records."""
+
+    shard: Shard
+    picked: str | None
+    corpus_language: str | None
+
+    def read(self, notes: Notes) -> Iterator[Passage]:
+        for passage in self.shard.read(notes):
+            if language_key(passage.language) == language_key(self.picked):
+                yield passage._replace(language=self.corpus_language)
+
+
+def plan_added(corpus: Corpus, notes: Notes) -> list[AddedShard]:
+    return [
+        AddedShard(shard, text.language, corpus.language)
+        for text in corpus.added
+        for shard in plan(Path(text.path), corpus.with_text(text), notes)
+    ]
+
+
 def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TEXT) -> list[Shard]:
     """The shards of the file or folder at `path`, found without opening any file."""
     found, root = files.walk(path, notes), path.absolute()

@@ -10,6 +10,7 @@ from tokenizer_lab.reading.extracting import TEXT, Reading
 from tokenizer_lab.reading.model import Kind, Notes
 
 PASSAGES = 500
+OPENING_BYTES = 4000  # Enough to tell its script.
 PASSAGES_FOR_LANGUAGES = 100_000  # A table is often sorted by language.
 
 
@@ -33,7 +34,10 @@ def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
                 return Sniffed("code", Notes(formats={TEXT: 1}))
             opening, size = b"", 0
             for count, passage in enumerate(reading.passages(member, notes), 1):
-                opening, size = opening + passage.text[: 300 - len(opening)], size + passage.size
+                opening, size = (
+                    opening + passage.text[: OPENING_BYTES - len(opening)],
+                    size + passage.size,
+                )
                 if count == most or size > 4 * limits.LINE_BYTES:
                     return Sniffed("language", notes, opening.decode("utf-8", "ignore"))
             if opening:

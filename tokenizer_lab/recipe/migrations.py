@@ -4,27 +4,80 @@ Each function takes the plain values of one file, and leaves today's form as it 
 """
 
 import math
+from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 from typing import Any
 
+from tokenizer_lab.errors import numbered
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.recipe.recipe import SPECIAL_TOKENS
 from tokenizer_lab.recipe.roles import unknown_token
+from tokenizer_lab.recipe.selection import as_removed, is_removed
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE
 
 Plain = dict[str, Any]
-VERSION = 2  # Of lab.toml, manifest.json and last_recipe.json.
+SETTINGS_VERSION = 3  # Of lab.toml.
+VERSION = 2  # Of manifest.json and last_recipe.json.
 _ALWAYS_SAVED = {"algorithm", "vocab_size", "mix", "split_rule", "special_tokens"}
 _FIRST_EXPORTS = ["tokenizer.json", "tokenizer_config.json", "tokenizer.model"]
 _FIRST_EXPORTS += ["tokenizer.tiktoken", "new_tokens.json"]
 
 
-def settings(old: Plain) -> Plain:
-    """`lab.toml` in today's form. Version 1 saved only a recipe, and pinned a file by its path.
+def settings(old: Plain, samples: Sequence[str]) -> Plain:
+    """`lab.toml` in today's form. `samples` are the names of the sample corpora."""
+    if type(old.get("version")) is not int:
+        return old
+    second = _second_settings(old) if old["version"] == 1 else old
+    return _third_settings(second, samples) if second["version"] == 2 else second
+
+
+def _third_settings(old: Plain, samples: Sequence[str]) -> Plain:
+    """Version 2 had no ids. It noted a renamed corpus's `first_name`, and the names `removed`."""
+    new = {key: value for key, value in old.items() if key != "removed"}
+    ids: list[str] = []
+    for name, entry in _tables(old, "corpora").items():
+        ids.append(numbered(str(entry.get("first_name", name)), ids))
+        entry = {key: value for key, value in entry.items() if key != "first_name"}
+        new["corpora"] = new["corpora"] | {
+            name: entry | ({"id": ids[-1]} if ids[-1] != name else {})
+        }
+    removed = old["removed"] if isinstance(old.get("removed"), list) else []
+    removed = [str(name) for name in removed if name not in _tables(old, "corpora")]
+    hidden = set(map(str.casefold, removed))
+    shown = [name for name in samples if name.casefold() not in hidden]
+    if old.get("samples") is True and len(shown) < len(samples):
+        new["samples"] = shown
+    names: dict[str, str] = {}
+    for name in filterfalse(is_removed, removed):
+        names[name] = numbered(as_removed(name), [*removed, *names.values()])
+    return _respelled(new, names) | {"version": SETTINGS_VERSION}
+
+
+def _respelled(old: Plain, names: Mapping[str, str]) -> Plain:
+    """`lab.toml` with these corpora under other names wherever it mentions them."""
+
+    def keys(table: Any) -> Any:
+        return {names.get(k, k): v for k, v in table.items()} if isinstance(table, dict) else table
+
+    def row(entry: Any) -> Any:
+        is_named = isinstance(entry, dict) and str(entry.get("corpus")) in names
+        return entry | {"corpus": names[entry["corpus"]]} if is_named else entry
+
+    new = {key: keys(value) if key == "traffic" else value for key, value in old.items()}
+    for key in ("gates", "downstream"):
+        if isinstance(old.get(key), list):
+            new[key] = list(map(row, old[key]))
+    for name, entry in _tables(old, "candidates").items():
+        if "mix" in entry:
+            new["candidates"] = new["candidates"] | {name: entry | {"mix": keys(entry["mix"])}}
+    return new
+
+
+def _second_settings(old: Plain) -> Plain:
+    """Version 1 saved only a recipe, and pinned a file by its path.
 
     Each such entry gets a `trained_on`, which asks the lab to store its tokenizer.
     """
-    if type(old.get("version")) is not int or old["version"] != 1:
-        return old
     new = {key: value for key, value in old.items() if key != "trained_on"}
     marks, pinned = _tables(old, "trained_on"), str(old.get("baseline"))
     for name, entry in _tables(old, "candidates").items():
@@ -36,7 +89,7 @@ def settings(old: Plain) -> Plain:
         metrics = [gate.get("metric") for gate in gates if isinstance(gate, dict)]
         if "training_cost" in metrics:  # Its limit was set at the price that was assumed then.
             new["budget"] = {"gpu_hour_price": 2.5} | old.get("budget", {})
-    return new | {"version": VERSION}
+    return new | {"version": 2}
 
 
 def record(old: Plain) -> Plain:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 
-from tokenizer_lab.errors import LabError, listing, unknown_name
-from tokenizer_lab.recipe.recipe import Mix
+from tokenizer_lab.errors import LabError, unknown_name
 
+Mix = Mapping[str, float] | str  # Percentages by selection, or a preset.
 Shares = dict[str, float]
 EXPONENT = 0.3  # Of temperature sampling, as XLM-R and mT5 chose it.
 ROUNDING_PERCENT = 0.5  # 33.3 three times is a whole mix.
-KIND = "kind:"  # As in "kind:code", which stands for all corpora of that kind.
+PRESETS = {"equal": 0, "natural": 1, "temperature": EXPONENT}
 
 
 def normalised(weights: Mapping[str, float]) -> Shares:
@@ -37,49 +38,32 @@ def from_percentages(given: Mapping[str, float], names: Collection[str], what: s
     return normalised({name: given[name] if name in given else rest / unnamed for name in names})
 
 
-def spread_over_kinds(given: Mapping[str, float], kinds: Mapping[str, str]) -> dict[str, float]:
-    """({"kind:code": 30, "a": 10}, {"a": "code", "b": "code"}) -> {"a": 10, "b": 20}."""
-    named = {name: given[name] for name in given if name in kinds or not is_kind(name)}
-    for kind in sorted(given.keys() - named.keys()):
-        members = members_of(kind, kinds)
-        rest = [name for name in members if name not in named]
-        left = given[kind] - math.fsum(named[name] for name in members if name in named)
-        if left < -1e-6 or (not rest and left > ROUNDING_PERCENT):
-            raise LabError(
-                f"{kind} is given {given[kind]:g}%, but its corpora are given "
-                f"{given[kind] - left:g}%. Make them agree."
-            )
-        named |= {name: max(left, 0) / len(rest) for name in rest}
-    return named
-
-
-def is_kind(name: str) -> bool:
-    return name.lower().startswith(KIND)
-
-
-def members_of(name: str, kinds: Mapping[str, str]) -> list[str]:
-    """The corpora that "kind:code" stands for. Any other name stands for itself."""
-    if name in kinds or not is_kind(name):
-        return [name]
-    wanted = name[len(KIND) :].strip().lower()
-    if members := [corpus for corpus, kind in kinds.items() if kind == wanted]:
-        return members
-    present = listing(KIND + kind for kind in dict.fromkeys(kinds.values()))
-    raise LabError(f'No corpus here is of the kind "{wanted}". Choose from {present}.')
-
-
-def mix_shares(mix: Mix, train_bytes: Mapping[str, int]) -> Shares:
+def mix_shares(mix: Mix, full_bytes: Mapping[str, int]) -> Shares:
     """Each corpus's share. One without training text is only scored, so it gets 0."""
-    trainable = {name: size for name, size in train_bytes.items() if size}
+    trainable = {name: size for name, size in full_bytes.items() if size}
     if not trainable:
         raise LabError("No corpus has training text. Add one.")
     if isinstance(mix, str):
-        return normalised(train_bytes)
+        return tempered(full_bytes, exponent_of(mix))
     for name, percent in mix.items():
-        if percent and train_bytes.get(name) == 0:
+        if percent and full_bytes.get(name) == 0:
             raise LabError(f'"{name}" has held-out text only. Leave it out of the mix.')
     given = {name: percent for name, percent in mix.items() if percent or name in trainable}
-    return dict.fromkeys(train_bytes, 0.0) | from_percentages(given, trainable, "mix")
+    return dict.fromkeys(full_bytes, 0.0) | from_percentages(given, trainable, "mix")
+
+
+def exponent_of(preset: str) -> float:
+    """The exponent of temperature sampling that a preset stands for: "natural" -> 1."""
+    name, colon, number = (part.strip() for part in preset.lower().partition(":"))
+    if not colon and name in PRESETS:
+        return PRESETS[name]
+    with suppress(ValueError):
+        if name == "temperature" and 0 <= (exponent := float(number.replace(",", "."))) <= 1:
+            return exponent
+    raise LabError(
+        f'"{preset}" is no mix. Give percentages by corpus, "equal", "natural", or '
+        '"temperature:0.3" with an exponent from 0 to 1, which is 1 ÷ the temperature.'
+    )
 
 
 def are_close(shares: Mapping[str, float], other: Mapping[str, float]) -> bool:
@@ -88,7 +72,12 @@ def are_close(shares: Mapping[str, float], other: Mapping[str, float]) -> bool:
 
 
 def percentages(shares: Mapping[str, float]) -> dict[str, float]:
-    return {name: round(100 * share, 10) for name, share in shares.items()}
+    """To ten decimals, and more under 1%: beside terabytes, a natural share can be a billionth."""
+
+    def rounded(percent: float) -> float:
+        return round(percent, 10 - math.floor(math.log10(percent)) if 0 < percent < 1 else 10)
+
+    return {name: rounded(100 * share) for name, share in shares.items()}
 
 
 def without(
@@ -158,9 +147,9 @@ def _held(shares: Mapping[str, float], group: Collection[str], locked: Collectio
     return {name for name in shares if name in locked and [name] != list(group)}
 
 
-def tempered(train_bytes: Mapping[str, int], exponent: float) -> Shares:
+def tempered(sizes: Mapping[str, int], exponent: float) -> Shares:
     """Shares by temperature sampling. The exponent is 1 ÷ temperature: 1 is natural, 0 equal."""
-    return normalised({name: size and size**exponent for name, size in train_bytes.items()})
+    return normalised({name: size and size**exponent for name, size in sizes.items()})
 
 
 def multipliers(shares: Mapping[str, float], train_bytes: Mapping[str, int]) -> dict[str, int]:

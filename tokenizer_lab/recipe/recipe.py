@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import count, islice
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.recipe.algorithms import ALGORITHMS, Algorithm
 from tokenizer_lab.recipe.characters import code_points_in, entries_in
 from tokenizer_lab.recipe.conventions import Conventions, canonical
+from tokenizer_lab.recipe.mix import Mix, exponent_of
 from tokenizer_lab.recipe.roles import guessed_roles, unknown_token
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, across_words
 
@@ -26,16 +27,15 @@ RANGES = {
     "character_coverage": (0.5, 1.0),
 }
 
-Mix = Mapping[str, float] | Literal["natural"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """Everything that decides a tokenizer, apart from the text.
 
-    `mix` gives percentages of the training bytes by corpus name; corpora not named share the
-    rest equally. "natural" takes each corpus at its own size. `vocab_size` counts the special
-    tokens too; None chooses a size that suits the amount of text.
+    `mix` gives percentages of the training bytes by corpus, "kind:code" or "group:Indic"; corpora
+    not named share the rest equally. "natural" takes each corpus at its full size, and
+    "temperature:0.3" at that size to this power. `vocab_size` counts the special tokens too;
+    None chooses a size that suits the amount of text.
 
     `like` names a tokenizer whose conventions to take. The other options then change those, and
     `special_tokens` adds to them. Left out, the split rule and the special tokens are that
@@ -69,8 +69,8 @@ class Recipe:
         self._tidy()
         if self.algorithm not in ALGORITHMS:
             raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
-        if isinstance(self.mix, str) and self.mix != "natural":
-            raise LabError(f'A mix is "natural" or percentages by corpus, not "{self.mix}".')
+        if isinstance(self.mix, str):
+            exponent_of(self.mix)
         self._check_options()
         if isinstance(self.like, str):
             return

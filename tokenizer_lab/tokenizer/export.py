@@ -16,11 +16,11 @@ from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
 
 README = "README.md"
 READMES = (README, "README.tokenizer.md")  # The second stands beside someone else's.
-NEW_TOKENS, ID_MAP = "new_tokens.json", "id_map.json"
+NEW_TOKENS, ID_MAP, MIX = "new_tokens.json", "id_map.json", "mix.csv"
 SENTENCEPIECE_NAMES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model")
 FORMATS = ("tokenizer.json", *SENTENCEPIECE_NAMES, "vocab.json", "merges.txt", "vocab.txt")
 ORIGINALS = ("original_tokenizer.model", "original_tokenizer.json")
-NAMES = {*FORMATS, *ORIGINALS, *READMES, NEW_TOKENS, ID_MAP}
+NAMES = {*FORMATS, *ORIGINALS, *READMES, NEW_TOKENS, ID_MAP, MIX}
 NAMES |= {"tokenizer.tiktoken", "tokenizer_config.json"}
 Files = dict[str, bytes]
 

@@ -32,7 +32,7 @@ class TrainingText:
         self.cache, self.train_bytes = collection.cache, collection.bytes_in(fold)
         self.total_bytes = sum(self.train_bytes.values())
         # SentencePiece's result depends on the order, so no rename may change it.
-        self.names = sorted(collection.corpora, key=lambda name: collection.known[name].identity)
+        self.names = sorted(collection.corpora, key=lambda name: collection.known[name].id)
 
     def __repr__(self) -> str:
         # A corpus with no share counts too: it takes room in the tables, and adds to the sample.

@@ -13,7 +13,7 @@ from tokenizer_lab.ui import adding, address, jobs, policy_editors, saving, widg
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace import changing
 
 
 def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
@@ -92,7 +92,8 @@ def _take_up_additions() -> None:
     if usage := tab().new_corpus:
         tab().new_corpus = None
         address.put("usage", [usage])
-        tab().leave_out(usage)  # The recipe stands for a model that has not seen it.
+        if usage in tab().controls.shares:  # The recipe stands for a model that has not seen it.
+            tab().controls = tab().controls.moved([usage], 0)
     if models := saving.added():
         address.put("frozen", models)
     if usage or models:
@@ -107,4 +108,5 @@ def _offer_switching_on(session: Session, usage: str) -> None:
             width="content",
         )
         if not session.read_only and st.button("Switch it on"):
-            widgets.attempt(partial(intake.change, session.lab.workspace, usage, enabled=True))
+            ids = [session.lab.collection.known[usage].id]
+            widgets.attempt(partial(changing.change, session.lab.workspace, ids, enabled=True))

@@ -13,29 +13,36 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokenizer_lab.errors import LabError, listing
+from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.ui import binding, link, link_options
-from tokenizer_lab.ui.controls import Controls, Trainable, code_heavy
+from tokenizer_lab.ui.controls import Controls, are_samples, opening_mix
 from tokenizer_lab.ui.tab import Query, tab
 from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.workspace import last_recipe
 from tokenizer_lab.workspace.store import Workspace
 
 LONGEST_TEXT = 2000  # As it is written in an address. A longer one stands there as its hash.
+OF_CORPORA = {"example", "terms", "usage", "vary"}  # Keys under which a corpus stands as its id.
 
 
-def follow(page: str, corpora: Trainable) -> None:
+def follow(page: str, every: Sequence[Corpus]) -> None:
     """Brings the tab and its address together, at the start of each drawing."""
     state, context = tab(), get_script_run_ctx()
     given = {key: st.query_params.get_all(key) for key in st.query_params}
     before, state.page = state.page, page
+    state.names = {corpus.id: corpus.name for corpus in every}
+    corpora = {corpus.name: corpus for corpus in every if corpus.enabled and corpus.path}
     if has_changed := corpora != state.corpora:
-        state.change_corpora(corpora)
+        state.controls, state.corpora = state.controls.following(state.corpora, corpora), corpora
     if not state.as_opened or (context and context.is_history_navigation):
         _read(page, given)
     elif page != before:  # A link can say what the page is to show.
         _view(page).update({key: values for key, values in given.items() if key not in link.KEYS})
     wanted = query(page)
     is_as_opened = (given, wanted) == state.as_opened and not (has_changed and before)
-    if given != wanted and not is_as_opened:
+    # What a bare address opens on can change, so at first it is spelled out.
+    is_vague = not before and not link.KEYS & given.keys()
+    if given != wanted and (is_vague or not is_as_opened):
         st.query_params.from_dict(wanted)
         if "options" in wanted:
             _keep_long(wanted["options"][0], link_options.as_json(state.controls.options))
@@ -63,7 +70,8 @@ def notify(notice: str) -> None:
 
 
 def get(key: str) -> list[str] | None:
-    return _view(tab().page).get(key)
+    values = _view(tab().page).get(key)
+    return _named(key, values) if values else values
 
 
 def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None:
@@ -72,7 +80,8 @@ def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None
     if values is None:
         view.pop(key, None)
     else:
-        view[key] = list(values) or [""]
+        ids = {name: each for each, name in tab().names.items()} if key in OF_CORPORA else {}
+        view[key] = [ids.get(value, value) for value in values] or [""]
 
 
 def chosen(
@@ -169,9 +178,13 @@ def _view(page: str) -> Query:
     return tab().views.setdefault(page, {})
 
 
+def _named(key: str, values: Sequence[str]) -> list[str]:
+    return [tab().names.get(value, value) if key in OF_CORPORA else value for value in values]
+
+
 def _among(key: str, labels: Sequence[str]) -> list[str]:
     """The key's values that are offered. The page says so if its link named another."""
-    values, linked = get(key) or [], (tab().as_opened or [{}])[0].get(key, ())
+    values, linked = get(key) or [], _named(key, (tab().as_opened or [{}])[0].get(key, ()))
     known = [value for value in values if value in labels]
     if unknown := [value for value in values if value and value in linked and value not in known]:
         put(key, known or None)
@@ -181,9 +194,10 @@ def _among(key: str, labels: Sequence[str]) -> list[str]:
 
 
 def _about_unknown(names: Sequence[str], what: str) -> str:
-    return (
-        f"This link names {listing(f'“{name[:60]}”' for name in names)}: {what}, and so left out."
-    )
+    named = [f"“{name[:60]}”" for name in names if name]
+    if nameless := len(names) - len(named):
+        named.append(f"{nameless} {'corpus' if nameless == 1 else 'corpora'}")
+    return f"This link names {listing(named)}: {what}, and so left out."
 
 
 def _read(page: str, given: Query) -> None:
@@ -192,10 +206,13 @@ def _read(page: str, given: Query) -> None:
     state.notices = None
     try:
         state.controls = link.read(given, state.corpora, _long_options)
-        if unknown := link.unknown_corpora(given, state.corpora):
+        resumes = not link.KEYS & given.keys() and not are_samples(state.corpora)
+        if resumes and (recipe := last_recipe.load(Workspace.find(), state.corpora)):
+            state.controls = Controls.resuming(recipe, state.corpora)
+        if unknown := link.weights_in(given, state.corpora).unknown:
             notify(_about_unknown(unknown, "not among the corpora that are trained on here"))
     except LabError as error:
-        state.controls = Controls(shares=code_heavy(state.corpora))
+        state.controls = Controls(shares=opening_mix(state.corpora))
         notify(f"The settings in this link were ignored. {error}")
     state.as_opened = given, query(page)
 
@@ -212,5 +229,5 @@ def _long(value: str) -> str | None:
 def _long_options(value: str) -> str | None:
     """Those that a link names by their hash: a candidate's, or ones that were seen here lately."""
     saved = (recipe.options for recipe in Workspace.find().settings().recipes.values())
-    found = next((options for options in saved if link_options.packed(options) == value), None)
+    found = next((options for options in saved if link_options.hashed(options) == value), None)
     return link_options.as_json(found) if found else _long(value)

@@ -4,13 +4,14 @@
 
 const SKELETON = `
   <header><h2 aria-live="polite"></h2>
-    <p class="about"><span class="badge"></span><span class="recipe"></span></p><dl></dl></header>
-  <input type="search" placeholder="Find a corpus" aria-label="Find a corpus">
+    <p class="about"><span class="badge"></span><span class="recipe"></span></p><dl></dl>
+    <input type="search" placeholder="Find a corpus" aria-label="Find a corpus"></header>
   <div class="strips"></div><p class="keys"><span class="outlook"></span><span class="key"></span></p><div class="example"></div>`;
 const STRIP = `
   <button class="name"></button><input type="range">
   <span class="typed"><input type="number" step="any"></span><button class="lock"></button>
-  ${BAR}`;
+  ${BAR}<span class="worst"></span>`;
+const GROUP_KEY = " A group shows its mean, its range and its worst member.";
 const SIZE = "size", BUTTONS = 4, FILTER_FROM = 30, KEY_PAUSE_MS = 200, HOVER_MS = 120, RESEND_MS = 2000;
 
 const sum = (shares, names) => names.reduce((total, name) => total + shares.get(name), 0);
@@ -39,6 +40,9 @@ class Desk {
     this.find = (selector) => this.root.querySelector(selector);
     this.moves = 0; // Sent so far. Python says how many it has seen.
     this.kept = new Map(); // The frames of the slider moved last: moving it doesn't outdate them.
+    this.opened = new Map(); // Whether each group that the user has clicked is open.
+    // Rows are put in order again only once the pointer has left them.
+    this.find(".strips").onpointerleave = () => this.sortIfDue();
     this.find("[type=search]").oninput = () => this.filter();
     window.onDeskFeed = () => this.data && this.showFrame();
     window.onresize = () => this.fitHeight();
@@ -61,7 +65,7 @@ class Desk {
     if (!this.isInStep) return;
     Object.assign(this, { size: data.size, shares: new Map(data.shares), locked: new Set(data.locked) });
     // Rows keep their places under the user's own moves, and are sorted again after any other.
-    this.isSorted = isOwn || (this.isSorted && data.recipe === last.recipe && data.corpora === last.corpora);
+    this.isSorted = isOwn || (this.isSorted && data.recipe === last.recipe && data.setting === last.setting);
     if (!this.isSorted) this.build(), (this.isSorted = data.isFresh && !data.frame.isPreview);
     this.showMeasures();
     this.showControls();
@@ -69,19 +73,45 @@ class Desk {
     this.fitHeight();
   }
 
+  sortIfDue() {
+    const isTyping = this.root.contains(document.activeElement) && document.activeElement.type === "number";
+    if (!this.isInStep || !this.data.isFresh || isTyping || this.marked === this.markedNow()) return;
+    const focused = this.strips.find(({ slider }) => slider === document.activeElement);
+    this.build();
+    this.strips.find(({ id }) => id === focused?.id)?.slider.focus({ preventScroll: true });
+    this.showMeasures();
+    this.showControls();
+    this.showFrame();
+  }
+
+  markedNow() {
+    return JSON.stringify(this.data.frame?.bars.filter((bar) => bar[3] === "past").map(([name]) => name));
+  }
+
   build() {
     const rows = [];
     this.strips = [this.strip(SIZE, "Vocabulary size", "size")];
-    for (const { label, colour, members } of this.data.groups) {
+    this.marked = this.markedNow();
+    for (const { label, colour, members, isGroup, isOpen } of this.data.groups) {
       const trained = members.filter((name) => this.shares.has(name));
       const strips = members.map((name) => this.strip(`c${name}`, name, this.shares.has(name) ? "" : "untrained", [name]));
-      if (trained.length > 1 && trained.length < this.shares.size) strips.unshift(this.strip(`g${label}`, label, "group", trained));
+      if (isGroup && members.length > 1) {
+        const head = this.strip(`g${label}`, label, trained.length ? "group" : "group untrained", trained);
+        this.makeOpener(head, members, isOpen);
+        strips.forEach((strip) => ((strip.head = head), strip.row.classList.add("member")));
+        strips.unshift(head);
+      } else if (trained.length > 1 && trained.length < this.shares.size) {
+        strips.unshift(this.strip(`g${label}`, label, "group", trained));
+      }
       strips[0].row.classList.add("starts");
       strips.forEach(({ row }) => row.style.setProperty("--kind", colour));
       this.strips.push(...strips);
       rows.push(...strips.map(({ row }) => row));
     }
-    this.root.style.setProperty("--letters", Math.max(...this.strips.map(({ label }) => label.length)));
+    this.isGrouped = this.strips.some(({ corpora }) => corpora);
+    this.root.toggleAttribute("data-grouped", this.isGrouped);
+    this.root.style.setProperty("--letters", Math.max(...this.strips.map(({ label, corpora }) => label.length + (corpora ? 7 : 0))));
+    this.root.style.setProperty("--groups", this.isGrouped ? this.data.groups.length : 0);
     this.find(".size")?.remove();
     if (this.corpora !== this.data.corpora) this.find(".example").innerHTML = this.exampleHtml = "";
     this.corpora = this.data.corpora;
@@ -90,6 +120,13 @@ class Desk {
     this.find(".strips").replaceChildren(...rows);
     this.find("[type=search]").hidden = rows.length < FILTER_FROM;
     this.filter();
+  }
+
+  makeOpener(head, corpora, isOpenAtFirst) {
+    const name = head.row.querySelector(".name");
+    Object.assign(head, { corpora, isOpen: () => this.opened.get(head.label) ?? isOpenAtFirst });
+    name.dataset.count = corpora.length;
+    name.onclick = () => (this.opened.set(head.label, !head.isOpen()), this.filter());
   }
 
   strip(id, label, kind, members) {
@@ -189,7 +226,7 @@ class Desk {
       slider.style.setProperty("--fill", `${(100 * slider.value) / slider.max}%`);
       slider.ariaValueText = members ? `${+value.toFixed(2)}%` : value.toLocaleString("en");
       const isTyping = typed === document.activeElement && typed.value !== typed.dataset.shown;
-      if (evenFocused || !isTyping) typed.value = typed.dataset.shown = +value.toFixed(2);
+      if (evenFocused || !isTyping) typed.value = typed.dataset.shown = value < 0.01 ? +value.toFixed(4) : +value.toFixed(2);
       if (!members) continue;
       lock.ariaPressed = members.every((name) => this.locked.has(name));
       slider.disabled = typed.disabled = sides(this.shares, members, this.locked).some((side) => !side.length);
@@ -206,7 +243,7 @@ class Desk {
     }
     holder.lastChild.value = measures.indexOf(measure) < BUTTONS ? "More" : measure;
     for (const each of holder.children) each.ariaPressed = each.value === measure;
-    this.find(".key").textContent = this.data.scale.key;
+    this.find(".key").textContent = this.data.scale.key + (this.isGrouped ? GROUP_KEY : "");
   }
 
   // Under the hand, and where it left off until Python has something newer, a frame made ahead.
@@ -234,8 +271,25 @@ class Desk {
       return figure;
     }));
     this.find(".outlook").textContent = beyond?.outlook ?? "";
-    const rows = this.strips.map(({ isCorpus, label, row }) => [isCorpus && label, row]);
-    drawBars(this.root, rows, { bars: frame?.bars, ranges: beyond?.ranges }, data.scale, !!this.hand);
+    this.showBars(frame ?? {}, beyond?.ranges);
+  }
+
+  // Rows go by their strips' ids here, since a group may have the name of a corpus.
+  showBars({ bars = [], groupBars = [] }, ranges = []) {
+    const as = (prefix, rows) => rows.map(([name, ...rest]) => [prefix + name, ...rest]);
+    const { scale } = this.data, own = new Map(scale.limits), notes = byName(groupBars);
+    const limits = as("c", scale.limits);
+    for (const { id, label, corpora, row } of this.strips.filter(({ corpora }) => corpora)) {
+      limits.push([id, [...new Set(corpora.flatMap((name) => own.get(name) ?? []))]]);
+      const [worst = "", figure = "", count = "", isPast = false] = notes.get(label)?.at(-1) ?? [];
+      const note = row.querySelector(".worst");
+      note.replaceChildren(...[worst, figure, count].map((textContent) => element("span", { textContent })));
+      note.classList.toggle("past", isPast);
+      note.title = worst;
+    }
+    const rows = this.strips.map(({ id, row }) => [id, row]);
+    const frame = { bars: [...as("c", bars), ...as("g", groupBars)], ranges: as("c", ranges) };
+    drawBars(this.root, rows, frame, { ...scale, limits }, !!this.hand);
   }
 
   // A long one shrinks to fit, since another line would move the slider from under the hand.
@@ -258,7 +312,13 @@ class Desk {
 
   filter() {
     const wanted = this.find("[type=search]").value.toLowerCase();
-    for (const { row, label, isCorpus } of this.strips) row.hidden = isCorpus && !label.toLowerCase().includes(wanted);
+    const isWanted = (name) => name.toLowerCase().includes(wanted);
+    for (const { row, label, isCorpus, head, corpora, isOpen } of this.strips) {
+      if (isCorpus) row.hidden = wanted ? !isWanted(label) : head?.isOpen() === false;
+      if (!corpora) continue;
+      row.hidden = !isWanted(label) && !corpora.some(isWanted);
+      row.querySelector(".name").ariaExpanded = wanted ? corpora.some(isWanted) : isOpen();
+    }
   }
 
   // The rows scroll, so that the sentence below them stays on the screen.

@@ -14,7 +14,7 @@ from tokenizer_lab import limits
 from tokenizer_lab.analysis import more_text, stops
 from tokenizer_lab.analysis.examples import telling_corpus, typical_sentence
 from tokenizer_lab.analysis.exploration import Exploration, is_slow
-from tokenizer_lab.decision.gates import change_limit
+from tokenizer_lab.decision.gates import checks_of_rows
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.runtime import progress
@@ -35,8 +35,9 @@ _HERE = Path(__file__).parent
 
 def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
     engine, controls = session.engine, session.controls
-    rows, kinds = found.rows if found else [], engine.collection.kinds(engine.collection.corpora)
-    telling = telling_corpus(engine.collection, rows) if rows else next(iter(kinds))
+    rows, names = found.rows if found else [], list(engine.collection.corpora)
+    telling = telling_corpus(engine.collection, rows) if rows else names[0]
+    checks = checks_of_rows(session.settings.gates, _measure(), rows, engine.collection)
     data = {
         "session": tab().desk_id,
         "moves": tab().desk_moves,
@@ -49,13 +50,13 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
         "sizeLimits": [session.recipe.smallest_size, limits.VOCAB_SIZE],
         "shares": [[name, 100 * share] for name, share in controls.shares.items()],
         "locked": controls.locked,
-        "groups": view.groups(kinds, rows),
+        "groups": view.sections(engine.collection, rows, _measure(), checks),
         "measures": [METRICS[name].label for name in view.MEASURES],
         "measure": METRICS[_measure()].label,
-        "scale": view.scale(_measure(), change_limit(session.settings.gates)),
+        "scale": view.scale(_measure(), checks),
         "frame": found and _framer(session)(found),
         "isFresh": bool(found and not is_old),
-        "example": address.chosen("example", list(kinds), telling),
+        "example": address.chosen("example", names, telling),
     }
     _component("desk")(
         key="desk",
@@ -121,7 +122,7 @@ def _take_move(session: Session) -> None:
     controls, state.desk_moves = state.controls, move["moves"]
     now, sent = controls.shares, dict(move["shares"])
     if sent.keys() == now.keys() and min(sent.values()) > -1e-9:
-        shares = mix.normalised({name: part * (part > 1e-9) for name, part in sent.items()})
+        shares = mix.normalised({name: part * (part > 1e-13) for name, part in sent.items()})
         if not all(math.isclose(shares[name], now[name], rel_tol=1e-10) for name in now):
             controls = controls.with_shares(shares)
     if move["size"] != (controls.size or engine.size_of(session.recipe)):
@@ -150,10 +151,11 @@ def _sizes(session: Session) -> list[int]:
 def _groups(session: Session) -> dict[str, list[str]]:
     """Each share's slider, by the id that `desk.js` gives it, and the corpora that it moves."""
     collection, found = session.engine.collection, {}
-    for group in view.groups(collection.kinds(collection.trainable), []):
-        if len(group["members"]) > 1:
-            found[f"g{group['label']}"] = group["members"]
-        found |= {f"c{name}": [name] for name in group["members"]}
+    for section in view.sections(collection):
+        trained = [name for name in section["members"] if name in session.controls.shares]
+        if trained and len(section["members"]) > 1:
+            found[f"g{section['label']}"] = trained
+        found |= {f"c{name}": [name] for name in trained}
     return found
 
 
@@ -161,8 +163,10 @@ Framer = Callable[[Exploration], dict[str, Any]]
 
 
 def _framer(session: Session) -> Framer:
-    limit = change_limit(session.settings.gates)
-    return partial(view.frame, measure=_measure(), limit=limit)
+    gates, measure, collection = session.settings.gates, _measure(), session.engine.collection
+    return lambda found: view.frame(
+        found, measure, checks_of_rows(gates, measure, found.rows, collection)
+    )
 
 
 def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> State:

@@ -16,7 +16,6 @@ from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import OPTIONS
 
-MOST_CHARACTERS = 6000
 BY_HASH = "~"
 Lookup = Callable[[str], str | None]  # From what a link holds to the options' JSON.
 
@@ -25,10 +24,13 @@ def as_json(options: Mapping[str, Any]) -> str:
     return json.dumps(options, sort_keys=True, ensure_ascii=False, default=asdict)
 
 
-def packed(options: Mapping[str, Any]) -> str:
-    data = as_json(options).encode()
-    whole = base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
-    return whole if len(whole) <= MOST_CHARACTERS else BY_HASH + hashlib.sha256(data).hexdigest()
+def packed(options: Mapping[str, Any], most_characters: int) -> str:
+    whole = base64.urlsafe_b64encode(zlib.compress(as_json(options).encode())).decode().rstrip("=")
+    return whole if len(whole) <= most_characters else hashed(options)
+
+
+def hashed(options: Mapping[str, Any]) -> str:
+    return BY_HASH + hashlib.sha256(as_json(options).encode()).hexdigest()
 
 
 def unpacked(value: str, look_up: Lookup) -> dict[str, Any]:

@@ -9,9 +9,10 @@ import pandas as pd
 import streamlit as st
 
 from tokenizer_lab.decision.budget import PRESETS, Budget
-from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.selection import GROUP, KIND, is_several
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.session import Session
@@ -33,43 +34,65 @@ def traffic_and_gates(session: Session) -> None:
 
 
 def traffic(session: Session, place: str = "") -> None:
-    """Draws the traffic's form. `place` tells two on one page apart."""
-    active, given = list(session.lab.collection.corpora), session.settings.traffic
-    names = list(dict.fromkeys([*active, *given]))  # A corpus that is off keeps its share.
-    labels = {
-        name: f"{literal(name)}{'' if name in active or mix.is_kind(name) else ' (off)'}, %"
-        for name in names
-    }
+    """Draws the traffic's presets and its form. `place` tells two on one page apart."""
+    collection, given = session.lab.collection, session.settings.traffic
+    groups = [GROUP + group for group, members in collection.shown_groups.items() if members[1:]]
+    # A corpus that is off keeps its share.
+    names = list(dict.fromkeys([*groups, *filter(is_several, given), *collection.corpora, *given]))
     st.caption(
         "Each corpus's share of the bytes that you will serve. Those left empty share the rest "
-        "equally."
+        + ("of their group's share, or else of the whole." if groups else "equally.")
     )
+    with widgets.row():
+        st.caption("Start from", width="content")
+        for preset in mix.PRESETS:
+            if st.button(
+                preset.capitalize(), key=f"traffic{place}_{preset}", disabled=session.read_only
+            ):
+                wanted = preset_traffic(collection, preset)
+                session.save(partial(replace, traffic=wanted), "Traffic saved.")
     with st.form(key := _key(f"traffic{place}", given), border=False):
         with (
             st.container(height=420 if len(names) > 24 else "content", border=False),
             st.grid(min_column_width=130),
         ):
-            typed = {n: _optional(st, f"{key}_{n}", labels[n], given.get(n), "rest") for n in names}
+            typed = {name: _traffic_field(session, key, name) for name in names}
         if st.form_submit_button("Save traffic", disabled=session.read_only):
 
             def save() -> None:
                 wanted = {name: _number(text) for name, text in typed.items() if text}
-                kinds = session.lab.collection.kinds(session.lab.collection.known)
-                spread = mix.spread_over_kinds(wanted, kinds)
-                mix.from_percentages(spread, {*active, *spread}, "traffic")
+                spread = collection.roster(collection.known).spread(wanted)
+                mix.from_percentages(spread, {*collection.corpora, *spread}, "traffic")
                 session.update(lambda now: replace(now, traffic=wanted))
 
             attempt(save, "Traffic saved.")
 
 
+def _traffic_field(session: Session, form: str, name: str) -> str:
+    corpus = session.lab.collection.known.get(name)
+    label = f"{literal(name)}{' (off)' if corpus and not corpus.enabled else ''}, %"
+    key = f"{form}_{corpus.id if corpus else name}"
+    return _optional(st, key, label, session.settings.traffic.get(name), "rest")
+
+
 def gates(session: Session, place: str = "") -> None:
     st.caption(
-        "Limits that must hold. A gate without a corpus holds for each. Add a row at the bottom."
+        "Limits that must hold. A gate on a group holds for each member, and one without a corpus "
+        "for every corpus. Add a row at the bottom."
     )
     kinds = {"metric": object, "corpus": object, "task": object, "min": float, "max": float}
     rows = pd.DataFrame(decision.editable_gates(session.settings.gates), columns=list(kinds))
     metrics, named = list(decision.GATE_LABELS.values()), [g.corpus for g in session.settings.gates]
-    corpora = list(dict.fromkeys(filter(None, [*session.lab.collection.known, *named])))
+    collection = session.lab.collection
+    roster = collection.roster(collection.corpora)
+    several = [
+        *(GROUP + group for group in sorted(roster.groups)),
+        *(KIND + kind for kind in roster.kinds.values()),
+    ]
+    first, last = (
+        (several, collection.known) if collection.shown_groups else (collection.known, several)
+    )
+    corpora = list(dict.fromkeys(filter(None, [*first, *last, *named])))
     config = st.column_config
     with st.form(key := _key(f"gates{place}", session.settings.gates), border=False):
         edited = st.data_editor(
@@ -80,7 +103,7 @@ def gates(session: Session, place: str = "") -> None:
             placeholder="",
             column_config={
                 "metric": config.SelectboxColumn("Metric", options=metrics, width=170),
-                "corpus": config.SelectboxColumn("Corpus", options=corpora, width=80),
+                "corpus": config.SelectboxColumn("Corpus or group", options=corpora, width=150),
                 "task": config.TextColumn("Task", width=60, help="For downstream scores only."),
                 "min": config.NumberColumn("At least", width=70),
                 "max": config.NumberColumn("At most", width=70),

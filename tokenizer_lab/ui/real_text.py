@@ -64,9 +64,9 @@ def _from_the_hub(workspace: Workspace) -> None:
 
 
 def _small_sets(workspace: Workspace) -> None:
-    def fetch(action: Callable[[], list[str]]) -> Added:
-        added = action()
-        return Added(added, notes=[] if added else ["The workspace has them already."])
+    def fetch_ntrex() -> Added:
+        added = fetching.fetch_ntrex(workspace, chosen)
+        return added._replace(notes=[] if added.corpora else ["The workspace has them already."])
 
     st.markdown("**Smaller sets**, for a quick look")
     label = "NTREX-128: the same news in 128 languages"
@@ -75,8 +75,8 @@ def _small_sets(workspace: Workspace) -> None:
         if st.button(
             "Download from GitHub", disabled=not chosen, help="It takes the samples' place."
         ):
-            jobs.start("adding", lambda: fetch(partial(fetching.fetch_ntrex, workspace, chosen)))
+            jobs.start("adding", fetch_ntrex)
         if st.button("Add Python's standard library", help="Real code, with no download."):
             library = partial(fetching.fetch_standard_library, workspace, keep_samples=True)
-            jobs.start("adding", lambda: fetch(library))
+            jobs.start("adding", lambda: Added(library()))
     st.caption(f"{ntrex.CREDIT} {catalogue.STANDARD_LIBRARY_CREDIT}")

@@ -60,17 +60,36 @@ def export_button(
     made = Provenance(source, source) if isinstance(source, str) else Provenance.of(source)
 
     def make() -> downloads.File:
-        files = lab.files(lab.resolver(source, allow_path=False))
+        candidate = lab.resolver(source, allow_path=False)
+        files = lab.files(candidate)
+        if candidate.recipe and not (candidate.files or candidate.origin):
+            session.remember(candidate.recipe)
         return made.file("tokenizer", "zip"), zipped(files)
 
     downloads.button(
         label,
         make,
         key,
-        help="A folder for AutoTokenizer.from\\_pretrained, with a README and a manifest; tiktoken "
-        f"ranks for BPE; the model file for SentencePiece. {widgets.literal(' '.join(notes))}",
+        help="A folder for AutoTokenizer.from\\_pretrained, with a README, a manifest and mix.csv; "
+        f"tiktoken ranks for BPE; the model file for SentencePiece. "
+        f"{widgets.literal(' '.join(notes))}",
         **look,
     )
+
+
+def mix_total_field(session: Session) -> None:
+    now = str(session.settings.mix_total)
+    about = "The export's mix.csv tells the data team how much of each corpus to sample for this."
+    typed = st.text_input(
+        "Total text for mix.csv",
+        now,
+        key=f"total_{now}",
+        help=about,
+        width=180,
+        disabled=session.read_only,
+    )
+    if typed != now:
+        session.save(lambda settings: replace(settings, mix_total=typed.strip()))
 
 
 def add_form(session: Session) -> None:

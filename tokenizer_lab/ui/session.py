@@ -135,7 +135,10 @@ class Session:
     def adopt(self, recipe: Recipe) -> None:
         """Moves the controls to `recipe`, from the next drawing on."""
         tab().controls = Controls.of(recipe, self.engine)
-        last_recipe.store(self.lab.workspace, self.engine.settled(recipe))
+        self.remember(recipe)
+
+    def remember(self, recipe: Recipe) -> None:
+        last_recipe.store(self.lab.workspace, self.engine.settled(recipe), self.engine.collection)
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)

@@ -29,7 +29,13 @@ from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace
 
 _HERE = Path(__file__).parent
-_CSS = tokens.CSS + gate_chart.CSS + grid.CSS + (_HERE / "shell.css").read_text("utf-8")
+_CSS = (
+    tokens.CSS
+    + gate_chart.CSS
+    + grid.CSS
+    + grid.OPENER_CSS
+    + (_HERE / "shell.css").read_text("utf-8")
+)
 _session: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
@@ -63,9 +69,7 @@ def run() -> None:
             workspace = Workspace.find()
             settings = settings_of(workspace, workspace.text())
             with notices:
-                address.follow(
-                    name, {c.name: c for c in settings.all_corpora() if c.enabled and c.path}
-                )
+                address.follow(name, settings.all_corpora())
             downloads.forget_if_passed_over()
             with path:
                 navigation.draw()

@@ -17,6 +17,7 @@ from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences, style
 from tokenizer_lab.views.conventions import LABELS
+from tokenizer_lab.views.numbers import share
 
 _PRIMER = (
     "A language model reads text in pieces called **tokens**, and each one costs time and money. "
@@ -82,12 +83,22 @@ def _sliders(session: Session, size: int) -> None:
 
 
 def _share_bar(session: Session) -> str:
-    shares, locked = session.controls.shares, session.controls.locked
-    colours = {n: style.KIND_COLOURS[c.kind] for n, c in session.lab.collection.corpora.items()}
+    """The mix to scale: a part for each group where groups are shown, and else for each corpus."""
+    shares, locked, collection = (
+        session.controls.shares,
+        session.controls.locked,
+        session.lab.collection,
+    )
+    groups = collection.shown_groups or {name: [name] for name in shares}
+    totals = {label: sum(shares.get(name, 0) for name in names) for label, names in groups.items()}
+    colours = {
+        label: style.KIND_COLOURS[collection.known[groups[label][0]].kind] for label in groups
+    }
+    order = sorted(filter(totals.get, totals), key=lambda n: (colours[n], totals[n]), reverse=True)
     parts = "".join(
-        f'<div title="{escape(name)}: {shares[name]:.1%}" style="flex: {shares[name]:.6f}; '
-        f'background: {colours[name]}"></div>'
-        for name in sorted(filter(shares.get, shares), key=colours.__getitem__, reverse=True)
+        f'<div title="{escape(label)}: {share(totals[label])}" style="width: {totals[label]:.4%}; '
+        f'background: {colours[label]}"></div>'
+        for label in order
     )
     held = listing((name for name in shares if name in locked), 3)
     words = escape(sentences.describe_mix(shares) + (f". Locked: {held}" if held else ""))

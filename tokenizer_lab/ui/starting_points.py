@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import streamlit as st
 
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.errors import LabError
+from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui import navigation, optimising
 from tokenizer_lab.ui.binding import bound
 from tokenizer_lab.ui.controls import Controls, code_corpora, code_heavy
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
+from tokenizer_lab.ui.widgets import literal
 
 TRAFFIC, TEMPERATURE, OPTIMISED = "By traffic", "Temperature", "Optimiser's answer"
 _MEANING = (
-    "Natural: each corpus at its own size. By traffic: as much as it is served. Temperature: "
+    "Natural: each corpus at its full size. By traffic: as much as it is served. Temperature: "
     "between natural and equal. These keep locked shares. The optimiser moves every share."
 )
 
@@ -51,9 +53,11 @@ def draw(session: Session) -> None:
         if active == TEMPERATURE:
             exponent = _exponent(controls)
             tied = bound("exponent", exponent, lambda now, new: _tempered(now, new, engine))
-            meaning = "Each share is in proportion to the corpus's size to this power."
+            meaning = "Each share is in proportion to the corpus's full size to this power."
             label = f"Exponent (temperature {1 / exponent:.2g})" if exponent else "Exponent"
             st.slider(label, 0.0, 1.0, step=0.05, help=meaning, **tied)
+        if active in ("Natural", TEMPERATURE):
+            _about_full_sizes(engine.collection)
         if is_all_locked:
             st.caption("The locks leave no share for these to move.")
             st.button("Unlock all", on_click=_unlock)
@@ -63,12 +67,22 @@ def draw(session: Session) -> None:
         optimising.show(session, "starting_point")
 
 
+def _about_full_sizes(collection: Collection) -> None:
+    lacking = collection.lacking_full_sizes
+    if lacking or not (
+        collection.is_demonstration or any(c.full_size for c in collection.corpora.values())
+    ):
+        who = listing(lacking, 2) if lacking else "any corpus"
+        st.caption(literal(f"No full size is set for {who}, so the text in the lab counts."))
+        navigation.link("corpora", "Set full sizes")
+
+
 def _unlock() -> None:
     tab().controls = replace(tab().controls, locked=())
 
 
 def _mixes(session: Session) -> dict[str, mix.Shares]:
-    engine, sizes = session.engine, session.engine.collection.train_bytes
+    engine, sizes = session.engine, session.engine.collection.full_bytes
     mixes = {"Equal": mix.mix_shares({}, sizes), "Natural": mix.normalised(sizes)}
     with suppress(LabError):  # The Verdict page says what is wrong with the traffic.
         traffic = session.lab.policy.traffic_shares(engine)
@@ -84,7 +98,7 @@ def _exponent(controls: Controls) -> float:
 
 
 def _tempered(controls: Controls, exponent: float, engine: Engine) -> Controls:
-    shares = mix.tempered(engine.collection.train_bytes, exponent)
+    shares = mix.tempered(engine.collection.full_bytes, exponent)
     return replace(controls.starting_from(shares), exponent=exponent)
 
 

@@ -1,12 +1,11 @@
 """All that one browser tab remembers between drawings."""
 
 import uuid
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
 import streamlit as st
 
-from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui.controls import Controls, Trainable
 
 Query = dict[str, list[str]]
@@ -26,7 +25,7 @@ class Tab:
 
     controls: Controls = field(default_factory=Controls)
     corpora: Trainable = field(default_factory=dict)  # Those that the controls' shares are of.
-    earlier: dict[tuple[str, ...], Controls] = field(default_factory=dict)  # By corpora.
+    names: dict[str, str] = field(default_factory=dict)  # Of every corpus, by id.
     page: str = ""
     views: dict[str, Query] = field(default_factory=dict)  # By page.
     as_opened: tuple[Query, Query] | None = None  # The link, and how the lab would write it.
@@ -49,27 +48,8 @@ class Tab:
     adding_round: int = 0  # A new round gives the inputs new keys, which empties them.
     added_files: set[str] = field(default_factory=set)
     announced: object = None
-    new_corpus: str | None = None  # Just added or changed, so that the page turns to it.
-
-    def change_corpora(self, corpora: Trainable) -> None:
-        """Carries the shares over. Corpora that come back get theirs, unless those moved since."""
-        now, then = self.controls, self.earlier.get(tuple(corpora))
-        self.earlier[tuple(self.corpora)] = now
-        if (
-            then
-            and then.shares
-            and mix.are_close(then.following(corpora, self.corpora).shares, now.shares)
-        ):
-            self.controls = replace(now, shares=then.shares, locked=then.locked)
-        else:
-            self.controls = now.following(self.corpora, corpora)
-        self.corpora = corpora
-
-    def leave_out(self, added: str) -> None:
-        """Gives a corpus that was just added no share, and the others those that they had."""
-        then = self.earlier.get(tuple(name for name in self.corpora if name != added))
-        if then and then.shares and added in self.corpora:
-            self.controls = self.controls.with_shares({**then.shares, added: 0.0})
+    new_corpus: str | None = None  # The name of one just added, so that the page turns to it.
+    previewed: str | None = None  # The id of the corpus on the Corpora page.
 
 
 def tab() -> Tab:

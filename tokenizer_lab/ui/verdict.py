@@ -43,7 +43,8 @@ def draw(session: Session, found: Verdict) -> None:
             for part in verdict.parts(found):
                 _question(session, found, part)
         if found.trial.checks:
-            chart.html(gate_chart.gate_chart(found.trial.checks, CHART_LINES))
+            groups = session.lab.collection.shown_groups
+            chart.html(gate_chart.gate_chart(found.trial.checks, CHART_LINES, groups))
             chart.caption(gate_chart.CAPTION)
         badge = ":gray-badge[On the samples] " * session.lab.collection.is_demonstration
         st.caption(badge + literal(verdict.measured_against(found.trial)))

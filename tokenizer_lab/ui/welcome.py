@@ -5,12 +5,14 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.candidates import Candidate
-from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import ntrex
 from tokenizer_lab.ui import adding, address, widgets
+from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.session import Session
+from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences
+from tokenizer_lab.views.reading import about_collection
 from tokenizer_lab.workspace import fetching, last_recipe
 from tokenizer_lab.workspace.intake import Added
 from tokenizer_lab.workspace.store import Workspace
@@ -23,19 +25,17 @@ _REAL_TEXT = (
 
 def draw(session: Session) -> None:
     with st.container(key="welcome"):
-        if session.lab.collection.is_demonstration:
-            _about_the_samples(session)
+        if session.lab.collection.is_demonstration or not session.read_only:
+            _text_line(session)
 
 
 def offer_the_last_recipe(session: Session) -> None:
-    """Offers it where the tab was opened with no recipe in its address."""
-    engine = session.engine
-    if not (address.is_bare() and (recipe := last_recipe.load(session.lab.workspace))):
+    """Offers it on the samples, which open on their own mix, if the address held no recipe."""
+    engine, corpora = session.engine, tab().corpora
+    if not (address.is_bare() and (last := last_recipe.load(session.lab.workspace, corpora))):
         return
-    try:
-        if engine.key(recipe) == engine.key(session.recipe):
-            return
-    except LabError:  # Its corpora are gone.
+    recipe = Controls.resuming(last, corpora).recipe(engine)
+    if engine.key(recipe) == engine.key(session.recipe):
         return
     words = sentences.describe(Candidate(engine, recipe), engine.size_of(recipe))
     with widgets.row():
@@ -43,13 +43,17 @@ def offer_the_last_recipe(session: Session) -> None:
         st.button("Go on from there", on_click=session.adopt, args=(recipe,), size="small")
 
 
-def _about_the_samples(session: Session) -> None:
-    files = []
+def _text_line(session: Session) -> None:
+    """Says what the text is, beside a place to drop more."""
+    files, collection = [], session.lab.collection
     with st.container(horizontal=True, vertical_alignment="center", key="samples_line"):
-        said = "The samples are small and model-written. Real text can show more, or less."
-        st.markdown(f":orange[:material/science:] :small[{said}]", width="stretch")
+        if collection.is_demonstration:
+            said = "The samples are small and model-written. Real text can show more, or less."
+            st.markdown(f":orange[:material/science:] :small[{said}]", width="stretch")
+        else:
+            st.caption(about_collection(collection), width="stretch")
         if not session.read_only:
-            if st.button("Fetch real text", help=_REAL_TEXT):
+            if collection.is_demonstration and st.button("Fetch real text", help=_REAL_TEXT):
                 adding.start(partial(_fetch, session.lab.workspace))
             files = adding.uploader(width=200, **widgets.UNLABELLED)
     if files:
@@ -58,7 +62,8 @@ def _about_the_samples(session: Session) -> None:
 
 
 def _fetch(workspace: Workspace) -> Added:
-    added = fetching.fetch_ntrex(workspace, ntrex.USUAL)
+    news = fetching.fetch_ntrex(workspace, ntrex.USUAL)
+    added = list(news.corpora)
     if fetching.STANDARD_LIBRARY not in workspace.settings().corpora:
         added += fetching.fetch_standard_library(workspace, keep_samples=False)
-    return Added(added)
+    return news._replace(corpora=added)

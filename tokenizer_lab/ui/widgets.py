@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.tokenizer import Caution
 from tokenizer_lab.ui.tab import tab
@@ -65,7 +66,7 @@ def warnings(lines: Iterable[str]) -> None:
 def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:
     """Draws a table. Columns named in `metrics` get their label, format and help from there.
 
-    `tints` gives a colour to the cells that hold certain texts.
+    `tints` gives a colour to the cells that hold certain texts, and `sizes` are of bytes.
     """
     frame = pd.DataFrame(rows)
     config: dict[str, Any] = {str(c): str(c).replace("_", " ").capitalize() for c in frame}
@@ -82,6 +83,12 @@ def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any
     config |= options.pop("column_config", {})
     options.setdefault("height", "content" if len(frame) <= 30 else 600)
     shown: Any = frame
+    if sizes := options.pop(
+        "sizes", None
+    ):  # As the lab writes them everywhere, and still sortable.
+        config |= {name: st.column_config.NumberColumn(label) for name, label in sizes.items()}
+        frame = frame.astype(dict.fromkeys(sizes, float))
+        shown = frame.style.format(cast(Any, readable_size), list(sizes), na_rep="")
     if tints := options.pop("tints", None):
         shown = frame.style.map(lambda cell: f"color: {tints[cell]}" if cell in tints else "")
     return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **options)

@@ -1,7 +1,7 @@
 // A bar for each corpus, as the desk and the report both draw them. `views/desk.py` makes the data.
 // deno-lint-ignore-file no-unused-vars -- The script that follows this one uses them.
 
-const BAR = `<div class="track"><div class="bar"></div><div class="mark"></div><div class="ahead"></div></div><output></output>`;
+const BAR = `<div class="track"><div class="bar"></div><div class="mark"></div><div class="ahead"></div><div class="limits"></div></div><output></output>`;
 
 const byName = (rows = []) => new Map(rows.map(([name, ...rest]) => [name, rest]));
 
@@ -10,8 +10,13 @@ function element(tag, properties) {
 }
 
 // `rows` are elements that hold a BAR, by name. `root` remembers the scale.
-function drawBars(root, rows, { bars = [], ranges = [] }, { zero, rule }, isMoving) {
-  const ends = [...bars.flatMap(([, value, , , low, high]) => [value, low, high]), ...ranges.flatMap((r) => r.slice(1, 3)), rule];
+function drawBars(root, rows, { bars = [], ranges = [] }, { zero, parity = null, limits = [] }, isMoving) {
+  const ends = [
+    ...bars.flatMap(([, value, , , low, high]) => [value, low, high]),
+    ...ranges.flatMap((range) => range.slice(1, 3)),
+    ...limits.flatMap(([, bounds]) => bounds),
+    parity,
+  ];
   const needed = Math.max(0.02, ...ends.map((end) => (end < 0 ? -end / (zero || 1) : end / (1 - zero))));
   // The scale stands still while it can, or the bars would seem to.
   if (!(needed <= root.span) || (!isMoving && needed < root.span / 2)) root.span = needed * (isMoving ? 1.5 : 1.1);
@@ -22,17 +27,19 @@ function drawBars(root, rows, { bars = [], ranges = [] }, { zero, rule }, isMovi
     style.width = `${Math.abs(place(b) - place(a))}%`;
   };
   root.style.setProperty("--zero", `${place(0)}%`);
-  root.style.setProperty("--rule", rule === null ? "-9px" : `${place(rule)}%`);
-  [bars, ranges] = [bars, ranges].map(byName);
+  root.style.setProperty("--parity", parity === null ? "-9px" : `${place(parity)}%`);
+  [bars, ranges, limits] = [bars, ranges, limits].map(byName);
   for (const [name, row] of rows) {
-    const [bar, mark, ahead, output] = row.querySelectorAll(".track > *, output");
+    const [bar, mark, ahead, rules, output] = row.querySelectorAll(".track > *, output");
     const [value = null, text = "", tone = "", low = null, high = null] = bars.get(name) ?? [];
     const [least = null, most = null, hint = ""] = ranges.get(name) ?? [];
+    const [bounds = []] = limits.get(name) ?? [];
     stretch(bar, 0, value);
     stretch(mark, low, high);
     stretch(ahead, least, most);
-    [bar.className, ahead.title, output.textContent] = [`bar ${tone}`, hint, text];
+    if (rules.children.length !== bounds.length) rules.replaceChildren(...bounds.map(() => element("i")));
+    bounds.forEach((bound, index) => (rules.children[index].style.left = `${place(bound)}%`));
+    [bar.className, ahead.title, output.className, output.textContent] = [`bar ${tone}`, hint, tone, text];
     output.dataset.value = value ?? "";
   }
 }
-

@@ -25,8 +25,12 @@ _SENTENCES = {
     Concern.UNALIGNED: "No premium for {corpora}: it is scored on other lines than the rest of its "
     "parallel set. Give every member a held-out file, or none.",
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
-    Concern.OTHER_TEXT: "{who} was trained on text for {corpora} that is no longer here. It is "
-    "scored as it is, but the lab can't tell that the held-out text is new to it.",
+    Concern.NO_FULL_SIZE: "No full size for {corpora}, so only the text in the lab counts for "
+    "natural and temperature shares, which are then tiny. Give every corpus a full size.",
+    Concern.TRAINED_ON_OFF: "{who} was also trained on text that is switched off: {corpora}. "
+    "Switch that on to judge the whole mix.",
+    Concern.OTHER_TEXT: "{who} was trained on text for {corpora} that has since changed or gone. "
+    "It is scored as it is, but the lab can't tell that the held-out text is new to it.",
     Concern.SAW_HELD_OUT: "{who} was trained on text for {corpora} that is held out here, so its "
     "figures look too good. Judge the same recipe, trained with the usual holdout.",
     Concern.NEVER_STORED: "An earlier release saved only the recipe of “{first}”, and its text for "

@@ -62,7 +62,7 @@ def in_brief(check: Check) -> str:
     is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
     side = "under" if is_low else "over"
     side = "too close to" if check.status is Status.TOO_CLOSE else side
-    limit = _plainly(gate.kind.metric, (gate.min if is_low else gate.max) or 0)
+    limit = plainly(gate.kind.metric, (gate.min if is_low else gate.max) or 0)
     if gate.metric not in ("change", "traffic_cost"):
         return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}"
     return f"{_needs(check, 'needs', value_of(check))}, {side} the limit of {limit}"
@@ -73,7 +73,7 @@ def may_cross(check: Check) -> str:
     low, high = check.measure.more_text or (0, 0)
     gate = check.gate
     end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
-    past = f"past the limit of {_plainly(gate.kind.metric, limit or 0)}"
+    past = f"past the limit of {plainly(gate.kind.metric, limit or 0)}"
     return f"{_needs(check, 'may need', _beside(gate, end))}, {past}"
 
 
@@ -83,7 +83,7 @@ def about_crossing(checks: Sequence[Check]) -> str:
     return f"{MORE_TEXT}, {may_cross(checks[0])}.{others}" if checks else ""
 
 
-def _plainly(metric: Metric, limit: float) -> str:
+def plainly(metric: Metric, limit: float) -> str:
     return exactly(metric, limit).removeprefix("+").replace(".0%", "%")
 
 
@@ -122,7 +122,7 @@ def limit_of(gate: Gate) -> str:
     bounds = (("at least", gate.min), ("at most", gate.max))
     metric = gate.kind.metric
     return ", ".join(
-        f"{word} {_plainly(metric, bound)}" for word, bound in bounds if bound is not None
+        f"{word} {plainly(metric, bound)}" for word, bound in bounds if bound is not None
     )
 
 

@@ -1,9 +1,10 @@
 """Several tokenizers side by side."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from tokenizer_lab.analysis.by_group import Groups, spread
 from tokenizer_lab.analysis.ranking import Ranking
 from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES, Candidate
 from tokenizer_lab.decision.gate_table import GATES
@@ -12,7 +13,7 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import value as value_of
 from tokenizer_lab.views import style
-from tokenizer_lab.views.grid import Cell, grid
+from tokenizer_lab.views.grid import Cell, Group, grid
 from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.sentences import capitalised, describe, flag, more_or_fewer
 
@@ -58,7 +59,7 @@ def _in_a_sentence(name: str) -> str:
     return usual.get(name, f"“{name}”")
 
 
-def by_corpus(found: Ranking, column: str, notes: Mapping[str, str]) -> str:
+def by_corpus(found: Ranking, column: str, notes: Mapping[str, str], groups: Groups) -> str:
     """A grid of one metric, coloured against the baseline. Flattered cells never show as good."""
     metric, table = METRICS[column], found.by_corpus
     is_change = column.startswith("change")
@@ -71,25 +72,59 @@ def by_corpus(found: Ranking, column: str, notes: Mapping[str, str]) -> str:
         for row in rows
     }
 
+    def shown(value: float) -> str:
+        return percent(value) if is_change else metric.show(value)
+
+    def plain_cell(value: float, was: float | None, is_flattered: bool) -> Cell:
+        worse_by = 0 if was is None or column in ("share", "repetition") else value - was
+        worse_by *= 1 if metric.lower_is_better else -1
+        colour = style.change_colour(max(worse_by, 0) if is_flattered else worse_by)
+        hint = "Loses some of this text" if is_flattered else ""
+        return Cell(shown(value) + flag(is_flattered), colour, value, was, hint)
+
     def cell(corpus: str, name: str, value: float, is_flattered: bool) -> Cell:
         if pd.isna(value):
             return Cell(hint=metric.empty_when)
         if not metric.style:
             return Cell("yes" if value else "no", style.BETTER if value else style.WORSE)
-        was, wins = before[name, corpus], name in winners.get(corpus, ())
-        worse_by = 0 if was is None or column in ("share", "repetition") else value - was
-        worse_by *= 1 if metric.lower_is_better else -1
-        colour = style.change_colour(max(worse_by, 0) if is_flattered else worse_by)
-        text = "★ " * wins + (percent(value) if is_change else metric.show(value))
-        hint = "Loses some of this text" if is_flattered else ""
-        return Cell(text + flag(is_flattered), colour, value, was, hint, wins)
+        plain, wins = (
+            plain_cell(value, before[name, corpus], is_flattered),
+            name in winners.get(corpus, ()),
+        )
+        return plain._replace(text=f"★ {plain.text}", is_bold=True) if wins else plain
 
     rows: dict[str, list[Cell]] = {}
     for corpus, *rest in table[["corpus", "tokenizer", column, "flattered"]].to_numpy():
         rows.setdefault(corpus, []).append(cell(corpus, *rest))
     order = sorted(rows, key=lambda name: -max(abs(cell.value or 0) for cell in rows[name]))
     filled = {name: rows[name] for name in order if any(cell.text for cell in rows[name])}
-    return grid(list(found.sizes), filled, [notes.get(name, "") for name in found.sizes])
+
+    def group_cell(members: Sequence[str], place: int) -> Cell:
+        cells = {corpus: filled[corpus][place] for corpus in members}
+        values = {corpus: cell.value for corpus, cell in cells.items()}
+        if not (own := spread(values, members, lower_is_better=metric.lower_is_better)):
+            kept = sum(cell.text == "yes" for cell in cells.values())
+            colour = style.BETTER if kept == len(cells) else style.WORSE
+            return Cell() if metric.style else Cell(f"{kept} of {len(cells)}", colour)
+        was = spread({corpus: cell.tick for corpus, cell in cells.items()}, members)
+        is_flattered = any("⚠" in cell.text for cell in cells.values())
+        worst = f"worst: {own.worst} {shown(values[own.worst] or 0)}"
+        return plain_cell(own.mean, was and was.mean, is_flattered)._replace(note=worst)
+
+    summed = {}
+    for group, corpora in groups.items():
+        if len(members := [name for name in corpora if name in filled]) > 1:
+            summed[group] = Group(
+                [group_cell(members, place) for place in range(len(found.sizes))], members
+            )
+    order = sorted(summed, key=lambda group: -max(abs(c.value or 0) for c in summed[group].cells))
+    return grid(
+        list(found.sizes),
+        filled,
+        [notes.get(name, "") for name in found.sizes],
+        corner="A group shows its mean" if summed else "",
+        groups={group: summed[group] for group in order},
+    )
 
 
 def descriptions(found: Ranking) -> dict[str, str]:

@@ -8,6 +8,12 @@ from typing import NamedTuple
 
 from tokenizer_lab.views import style
 
+OPENER_CSS = """
+.opener summary { cursor: pointer; font-weight: 600; white-space: nowrap; }
+.opener small { font-weight: 400; opacity: 0.7; }
+tbody:has(.opener:not([open])) > tr:not(:first-child) { display: none !important; }
+tbody:has(.opener) > tr:not(:first-child) > :first-child { padding-left: 1.5rem; }
+"""
 CSS = """
 .grid { overflow-x: auto; print-color-adjust: exact; container-type: inline-size; }
 .grid table { width: 100%; border-collapse: collapse; font-size: 0.93rem; }
@@ -20,6 +26,7 @@ CSS = """
 .grid tbody tr:hover { background: #8c96a51f; }
 .grid td { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .grid td.tinted { background: color-mix(in srgb, var(--ink) 30%, transparent); }
+.grid td > small { display: block; opacity: 0.7; line-height: 1.1; white-space: normal; }
 .grid td > div { display: flex; gap: 0.4rem; }
 .grid td > div > span { min-width: calc(var(--digits) + 1ch); margin-left: auto; }
 .grid .track { position: relative; flex: 1; min-width: 2.5rem; }
@@ -43,6 +50,12 @@ class Cell(NamedTuple):
     tick: float | None = None
     hint: str = ""
     is_bold: bool = False
+    note: str = ""  # In small print, under the bar.
+
+
+class Group(NamedTuple):
+    cells: Sequence[Cell]
+    members: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -65,9 +78,14 @@ def grid(
     notes: Sequence[str] = (),
     *,
     corner: str = "",
+    groups: Mapping[str, Group] | None = None,
 ) -> str:
-    """An HTML table whose bars share one scale. `notes` stand under the headings."""
-    cells = [cell for row in rows.values() for cell in row]
+    """An HTML table whose bars share one scale. `notes` stand under the headings.
+
+    `groups` come first, and each opens to its members' rows.
+    """
+    groups = groups or {}
+    cells = [cell for row in (*rows.values(), *(g.cells for g in groups.values())) for cell in row]
     scale, digits = _Scale.of(cells), max((len(cell.text) for cell in cells), default=0)
     head = "".join(
         f'<th style="width: {100 / len(headings):.1f}%">{escape(heading)}'
@@ -75,16 +93,30 @@ def grid(
         for heading, note in zip(headings, notes or [""] * len(headings), strict=True)
     )
     cell_html = partial(_html, scale)
-    body = "".join(
-        f"<tr><th><span>{escape(name)}</span></th>{''.join(map(cell_html, row, headings))}</tr>"
-        for name, row in rows.items()
-    )
+
+    def line(title: str, row: Sequence[Cell]) -> str:
+        return f"<tr><th>{title}</th>{''.join(map(cell_html, row, headings))}</tr>"
+
+    def lines(names: Iterable[str]) -> str:
+        return "".join(line(f"<span>{escape(name)}</span>", rows[name]) for name in names)
+
+    body, grouped = "", {name for group in groups.values() for name in group.members}
+    for label, (own, members) in groups.items():
+        inside = lines(name for name in rows if name in members)
+        body += f"<tbody>{line(opener(label, len(members)), own)}{inside}</tbody>"
+    body += f"<tbody>{lines(name for name in rows if name not in grouped)}</tbody>"
     kind = "wide" if len(headings) > 1 else ""
     return (
         f'<div class="grid"><table class="{kind}" style="--digits: {digits}ch">'
         f"<thead><tr><th><small>{escape(corner)}</small></th>{head}</tr></thead>"
-        f"<tbody>{body}</tbody></table></div>"
+        f"{body}</table></div>"
     )
+
+
+def opener(label: str, count: int) -> str:
+    """The title of a group's row. The rows after it in its `tbody` show only while it is open."""
+    title = f"{escape(label)} <small>{count}</small>"
+    return f'<details class="opener"><summary>{title}</summary></details>'
 
 
 def _html(scale: _Scale, cell: Cell, heading: str) -> str:
@@ -96,5 +128,6 @@ def _html(scale: _Scale, cell: Cell, heading: str) -> str:
     marks = f'<i style="left: {start:.1f}%; width: {end - start:.1f}%"></i>'
     if cell.tick is not None:
         marks += f'<i class="tick" style="left: {scale.place(cell.tick):.1f}%"></i>'
+    note = f"<small>{escape(cell.note)}</small>" if cell.note else ""
     bar = f'<div class="track">{marks}</div><span>{text}</span>'
-    return f'<td {about}><div data-heading="{escape(heading)}">{bar}</div></td>'
+    return f'<td {about}><div data-heading="{escape(heading)}">{bar}</div>{note}</td>'

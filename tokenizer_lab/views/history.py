@@ -11,7 +11,8 @@ _PARTS = {
     "budget": "the budget",
     "probe": "the probe's settings",
     "downstream": "the downstream scores",
-    "shows_samples": "the samples",
+    "samples": "the samples",
+    "mix_total": "the total for mix.csv",
 }
 
 

@@ -3,18 +3,28 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from tokenizer_lab import limits
+from tokenizer_lab.corpus import languages
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.joining import Matches, Use
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.errors import folded, listing
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.reading.catalogue import SetUse
 from tokenizer_lab.reading.columns import language_column
 from tokenizer_lab.reading.datasets import Dataset
-from tokenizer_lab.reading.model import NOT_LANGUAGES, Corpus, Notes, Skip
+from tokenizer_lab.reading.model import NOT_LANGUAGES, Notes, Skip
+from tokenizer_lab.workspace.corpus_table import Imported
 from tokenizer_lab.workspace.fetching import Fetched
 
 _SKIPS: dict[str, str] = {
     Skip.NO_TEXT: "no text",
     Skip.HALF_A_CHARACTER: "half of a character (a lone surrogate)",
+}
+_SET = {
+    "group": "the group",
+    "full_size": "the full size",
+    "traffic": "the traffic",
+    "kind": "the kind",
+    "language_tag": "the language",
 }
 COLUMNS = {
     "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),
@@ -55,20 +65,78 @@ def about_split(notes: Notes, *, is_whole: bool) -> str:
 
 
 def about_uses(
-    there: Sequence[Corpus], sides: Sequence[str], label: str
-) -> dict[SetUse, tuple[str, str]]:
-    """What a parallel set can be for where it is named like corpora: a title, and what follows."""
-    had = [corpus.name for corpus in there]
-    new = [side for side in sides if side.casefold() not in map(str.casefold, had)]
-    added = listing([*(f"{name} ({label})" for name in had), *new])
-    untrained = f" {listing(new)} can be scored, but not trained on." * bool(new)
-    return {
-        "training": ("Train on it", f"Adds {added}, each with a share of the mix."),
-        "held-out": (
-            "Only score on it",
-            f"It becomes the held-out text of {listing(had)}.{untrained}",
+    matches: Matches, names: Sequence[str], *, is_set: bool
+) -> dict[Use, tuple[str, str]]:
+    """What new text can be for where corpora of it are there: a title, and what follows."""
+    had, new = (
+        listing((c.name for c in matches.values()), 4),
+        [n for n in names if n not in matches],
+    )
+    others = f" {listing(new, 4)} will be new." if new else ""
+    uses: dict[Use, tuple[str, str]] = {
+        "append": (
+            "Add it to their text" if len(matches) > 1 else "Add it to its text",
+            f"More text for {had}.{others}",
         ),
+        "replace": (
+            "Replace their text" if len(matches) > 1 else "Replace its text",
+            f"Shares, gates and traffic stay with {had}.{others}",
+        ),
+        "training": ("Train on it apart", "Each file becomes a corpus, with a share of its own."),
     }
+    if not is_set:
+        return uses
+    untrained = f" {listing(new, 4)} can be scored, but not trained on." if new else ""
+    return {
+        "held-out": ("Only score on it", f"It becomes the held-out text of {had}.{untrained}"),
+        **uses,
+    }
+
+
+def pairs(matches: Matches) -> str:
+    """The corpora, and what was matched with each where that has another name."""
+    renamed = {n: c for n, c in matches.items() if folded(n) != folded(c.name)}
+    same = listing((c.name for n, c in matches.items() if n not in renamed), 6)
+    return "; ".join(filter(None, [*(f"{c.name} ← {n}" for n, c in renamed.items()), same]))
+
+
+def about_matches(matches: Matches, use: Use | None) -> list[str]:
+    """A sentence on the corpora that new text was for, if any."""
+    leads = {
+        "append": "Added text to",
+        "replace": "Replaced the text of",
+        "held-out": "The set is now the held-out text of",
+        "training": "Kept apart from the corpora in the same language",
+    }
+    return [f"{leads[use]}: {pairs(matches)}."] if matches and use else []
+
+
+def about_import(imported: Imported) -> list[str]:
+    counts = (
+        f"{_SET[column]} from {count:,} {_plural('row', count)}"
+        for column, count in imported.counts.items()
+    )
+    said = [f"Set {listing(counts)}."]
+    if renamed := {n: c for n, c in imported.matches.items() if folded(n) != folded(c.name)}:
+        said.append(f"Matched by language: {pairs(renamed)}.")
+    if imported.left_out:
+        said.append(f"Left out, as no one corpus here is meant: {listing(imported.left_out, 8)}.")
+    if lacking := imported.lacking_full_sizes:
+        said.append(
+            f"Still without a full size: {listing(lacking, 20)}. Until they have one, natural and "
+            "temperature mixes count only their text in the lab."
+        )
+    return said
+
+
+def about_collection(collection: Collection) -> str:
+    """ "129 corpora in 9 groups, with 41 MB of training text." """
+    count, groups = len(collection.corpora), len(collection.shown_groups)
+    said = f"{count} {'corpus' if count == 1 else 'corpora'}"
+    if groups:
+        said += f" in {groups} {_plural('group', groups)}"
+    size = limits.readable_size(sum(collection.train_bytes.values()))
+    return f"{said}, with {size} of training text."
 
 
 def skipped_files(notes: Notes, most: int) -> str:
@@ -139,11 +207,15 @@ def _plural(word: str, count: int) -> str:
     return word if count == 1 else f"{word}s"
 
 
-def corpus_row(corpus: Corpus, survey: Survey) -> dict[str, object]:
+def corpus_row(collection: Collection, name: str, survey: Survey) -> dict[str, object]:
+    corpus = collection.known[name]
     return {
-        "corpus": corpus.name,
+        "corpus": name,
         "kind": corpus.kind,
+        "language": languages.name_of(collection.language_of(name)),
+        "group": collection.group_of(name),
         "text_bytes": survey.text_bytes,
+        "full_bytes": corpus.full_bytes,
         "passages": survey.passages,
         "scripts": ", ".join(script for script, share in survey.scripts.items() if share >= 0.05),
         "duplicates": survey.duplicate_share,

@@ -6,7 +6,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from tokenizer_lab.analysis.sampling import Sampling
 from tokenizer_lab.candidates import Candidate, Origin, Way
+from tokenizer_lab.errors import listing
+from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import Caution, JsonTokenizer, Tokenizer, llama_cpp
@@ -46,7 +49,12 @@ ids = tokenizer.encode_ordinary("Hello, world")""",
 
 
 def readme(
-    candidate: Candidate, size: int, files: Files, rows: Sequence[Row], cautions: Sequence[Caution]
+    candidate: Candidate,
+    size: int,
+    files: Files,
+    rows: Sequence[Row],
+    cautions: Sequence[Caution],
+    plan: Sequence[Sampling],
 ) -> str:
     """The README beside `files`. `size` is the size that was reached."""
     against = " A change is against the tokenizer that the model was trained with."
@@ -58,7 +66,10 @@ def readme(
     ]
     if recipe := manifest_in(files[MANIFEST]).get("recipe"):
         return _of_recipe(
-            Recipe(**recipe), size, files, [*_llama_cpp(candidate.tokenizer), *figures]
+            Recipe(**recipe),
+            size,
+            files,
+            [*_llama_cpp(candidate.tokenizer), *_about_the_mix(plan), *figures],
         )
     origin = candidate.origin or candidate.model
     return _joined(
@@ -90,6 +101,27 @@ def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> s
         "`manifest.json` holds it in full, with each corpus's hash and credit.",
         _block(options),
     )
+
+
+def _about_the_mix(plan: Sequence[Sampling]) -> list[str]:
+    if not plan:
+        return []
+    repeated = [
+        row["corpus"] for row in sorted(plan, key=lambda r: -r["epochs"]) if row["epochs"] > 1
+    ]
+    lacking = [row["corpus"] for row in plan if not row["has_full_size"]]
+    notes = [f"Text would repeat for {listing(repeated, 6)}."] if repeated else []
+    if lacking:
+        notes.append(f"No full size for {listing(lacking, 6)}: only the text in the lab counts.")
+    return [
+        "## The mix, for the data team",
+        "**This mix is for training the tokenizer, and not for pretraining a model.** It decides "
+        "which texts get the vocabulary's slots, and says nothing of what a model should read.",
+        "`mix.csv` has each corpus's share, and the bytes to sample from it for a total of "
+        f"{readable_size(plan[0]['total_bytes'])}. Its `epochs` are those bytes ÷ the corpus's "
+        "full size, so above 1 the text repeats.",
+        *([_block(notes)] if notes else []),
+    ]
 
 
 def _resizing(origin: Origin) -> list[str]:

@@ -18,6 +18,7 @@ from tokenizer_lab.views import (
     decision,
     desk,
     gate_chart,
+    grid,
     numbers,
     plain,
     searches,
@@ -45,7 +46,13 @@ def report_html(evidence: Evidence) -> str:
     data = {name: step.get("data") for name, step in told.items()}
     data["all"] = {"bars": desk.bars(rows, rows), "ranges": desk.outlines(tried.ranges)}
     script = desk.BARS_JS + (_HERE / "report.js").read_text("utf-8")
-    css = tokens.CSS + gate_chart.CSS + desk.BARS_CSS + (_HERE / "report.css").read_text("utf-8")
+    css = (
+        tokens.CSS
+        + gate_chart.CSS
+        + grid.OPENER_CSS
+        + desk.BARS_CSS
+        + (_HERE / "report.css").read_text("utf-8")
+    )
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -60,7 +67,7 @@ def report_html(evidence: Evidence) -> str:
         found=found,
         tried=tried,
         steps=told,
-        data={"steps": data, "scale": desk.scale("change", policy.change_limit)},
+        data={"steps": data, "scale": desk.scale("change", tried.checks)},
         collection=collection,
         notes={
             topic: worded(c for c in found.cautions if c.concern in concerns)

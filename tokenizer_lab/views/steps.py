@@ -60,10 +60,15 @@ def _bars(tried: Trial, names: Sequence[str]) -> Words:
 
 
 def _key(tried: Trial, names: Sequence[str]) -> str:
-    limit, hidden = tried.policy.change_limit, len(tried.rows) - len(names)
+    hidden = len(tried.rows) - len(names)
+    shown = [
+        c.gate for c in tried.checks if c.gate.metric == "change" and c.measure.corpus in names
+    ]
+    limits = sorted({gate.max for gate in shown if gate.max is not None})
+    allowed = " or ".join(f"{100 * limit:.3g}%" for limit in limits)
     return (
         f"Change in tokens against {plain.baseline_of(tried)}."
-        + ("" if limit is None else f" Dashes: the most that is allowed, {100 * limit:.3g}%.")
+        + (f" Dashes: the most that is allowed, {allowed}." if limits else "")
         + f" The appendix has all {len(tried.rows)} kinds of text." * (hidden > 0)
         + " ⚠ Some of that text is lost."
         * any("⚠" in bar[2] for bar in _bars(tried, names)["bars"])
@@ -222,7 +227,7 @@ def _model(evidence: Evidence) -> Words:
             "bars": [
                 [capitalised(n), mb, f"{mb:,.0f} MB", "", None, None] for n, mb in sides.items()
             ],
-            "scale": {"zero": 0, "rule": None},
+            "scale": {"zero": 0},
         },
     }
 

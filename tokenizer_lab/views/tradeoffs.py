@@ -1,12 +1,14 @@
 """Charts of a sweep."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import plotly.graph_objects as go
 
+from tokenizer_lab.analysis.by_group import Groups, worst_lines
 from tokenizer_lab.analysis.exploration import Exploration
+from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.errors import numbered
+from tokenizer_lab.errors import listing, numbered
 from tokenizer_lab.views import lines, style
 
 SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
@@ -21,26 +23,41 @@ def changes_by_corpus(points: Points) -> dict[str, list[float]]:
     return series
 
 
-def shown_range(points: Points, limit: float | None) -> tuple[float, float]:
-    near = [point for percent, point in points.items() if 0 < percent <= SHOWN_UP_TO]
-    changes = [row["change"] or 0 for point in near for row in point.rows]
-    changes += [limit or 0, -0.02, 0.02]
+def shown_range(
+    percents: Sequence[float], series: lines.Series, limits: Iterable[float]
+) -> tuple[float, float]:
+    near = [place for place, percent in enumerate(percents) if 0 < percent <= SHOWN_UP_TO]
+    changes = [*(line[place] for line in series.values() for place in near), *limits, -0.02, 0.02]
     room = 0.08 * (max(changes) - min(changes))
     return min(changes) - room, max(changes) + room
 
 
 def sweep_lines(
-    points: Points, what: str, now: float, limit: float | None, largest: float | None = None
+    points: Points,
+    what: str,
+    now: float,
+    gates: Iterable[Gate],
+    groups: Groups,
+    largest: float | None = None,
 ) -> go.Figure:
-    """A sweep's curves, naming a gainer, two payers and the traffic. `largest` still passes."""
+    """A sweep's curves, naming a gainer, two payers and the traffic. `largest` still passes.
+
+    With `groups`, a curve follows a group's worst member, since that is what meets a limit.
+    """
     percents, series = list(points), changes_by_corpus(points)
+    series = worst_lines(series, groups) if groups else series
+    limits: dict[float, list[str]] = {}
+    for gate in gates:
+        if gate.metric == "change" and gate.max is not None:
+            limits.setdefault(gate.max, []).append(gate.corpus or "")
     end = SHOWN_UP_TO if max(now, largest or 0) <= SHOWN_UP_TO else 100
     last = max(index for index, percent in enumerate(percents) if percent <= end)
     ranked = sorted(series, key=lambda name: series[name][last])
     shapes = [style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
     notes = []
-    if limit is not None:  # The lines crowd its ends and its middle.
+    for limit, whose in limits.items():  # The lines crowd its ends and its middle.
         shapes, text = [style.rule("y", limit), *shapes], f"limit {100 * limit:+.3g}%"
+        text += f" for {style.label(listing(whose, 2))}" if all(whose) else ""
         notes.append(style.note(text, 0.08, limit, style.LIMIT, xanchor="left", yanchor="bottom"))
     if largest is not None:
         shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
@@ -56,7 +73,7 @@ def sweep_lines(
         "+.1%",
         at=last,
         xaxis={"title": f"Share of {style.label(what)}", "ticksuffix": "%", "range": [0, end]},
-        yaxis=style.percent_axis("Change in tokens", range=shown_range(points, limit)),
+        yaxis=style.percent_axis("Change in tokens", range=shown_range(percents, series, limits)),
         height=400,
         shapes=shapes,
         annotations=notes,

@@ -2,18 +2,34 @@
 
 import pandas as pd
 
+from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.metrics.vocabulary import SHARED, UNCLAIMED
 from tokenizer_lab.views import style
-from tokenizer_lab.views.grid import Cell, grid
+from tokenizer_lab.views.grid import Cell, Group, grid
 
+_HEADING = "Slots, and the change from the baseline"
 _NO_OWNER = {
-    SHARED: "tokens of which no corpus supplied that much",
+    SHARED: "tokens of which none supplied that much",
     UNCLAIMED: "tokens that the text looked at never uses",
 }
 
 
 def slot_bars(counts: pd.DataFrame) -> str:
+    return grid([_HEADING], _rows(counts))
+
+
+def group_bars(counts: pd.DataFrame, by_owner: pd.DataFrame, groups: Groups) -> str:
+    """The groups' `counts`, each of which opens to the slots that its members own alone."""
+    own, corpora = _rows(counts), _rows(by_owner)
+    opening = {g: Group(cells, groups[g]) for g, cells in own.items() if g in groups}
     rows = {
+        name: cells for name, cells in corpora.items() if any(name in groups[g] for g in opening)
+    }
+    return grid([_HEADING], rows | {n: own[n] for n in _NO_OWNER if n in own}, groups=opening)
+
+
+def _rows(counts: pd.DataFrame) -> dict[str, list[Cell]]:
+    return {
         name: [
             Cell(
                 f"{now:,} ({now - before:+,})".replace("-", "−"),
@@ -24,13 +40,13 @@ def slot_bars(counts: pd.DataFrame) -> str:
         ]
         for name, now, before in counts.itertuples(index=False, name=None)
     }
-    return grid(["Slots, and the change from the baseline"], rows)
 
 
-def about_slots(counts: pd.DataFrame, *, by_owner: bool, is_estimate: bool) -> str:
+def about_slots(counts: pd.DataFrame, *, by: str, is_estimate: bool) -> str:
     said = ["The tick is the baseline. Blue has more slots than there, and orange fewer."]
-    if by_owner:
+    if by != "script":
         how = ", which is estimated from a sample here" if is_estimate else ""
-        said.append(f"A corpus owns a token when it supplied two thirds of its uses{how}.")
+        owner = "group" if by == "group" else "corpus"
+        said.append(f"A {owner} owns a token when it supplied two thirds of its uses{how}.")
         said += [f"“{n}” are {why}." for n, why in _NO_OWNER.items() if n in {*counts["name"]}]
     return " ".join(said)

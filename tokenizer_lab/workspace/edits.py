@@ -1,6 +1,6 @@
 """Changes to the settings that must keep names consistent. Each maps old settings to new."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -9,60 +9,61 @@ from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.candidates.resolve import CURRENT, Saved
 from tokenizer_lab.corpus.collection import check_names
 from tokenizer_lab.decision.downstream import Downstream, check_directions
-from tokenizer_lab.errors import LabError, numbered, unknown_name
+from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.model import Corpus, check_name
 from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe.selection import Roster, as_removed, is_removed, is_several
 from tokenizer_lab.workspace.settings import Settings
 
 T = TypeVar("T")
 
 
-def add_corpora(
-    settings: Settings, corpora: Sequence[Corpus], *, keep_samples: bool, replacing: bool = False
-) -> Settings:
-    """Adds the corpora. One that is named like a sample takes that sample's place."""
-    samples = settings.shows_samples if keep_samples else settings.samples and None
-    check_names(corpora if replacing else [*settings.corpora.values(), *corpora])
-    added = replace(
-        settings, samples=samples, corpora=settings.corpora | {c.name: c for c in corpora}
-    )
+def add_corpora(settings: Settings, corpora: Sequence[Corpus], *, keep_samples: bool) -> Settings:
+    """Adds the corpora, or replaces those of their ids. A sample gives way to its namesake."""
+    by_id = {corpus.id: corpus for corpus in (*settings.corpora.values(), *corpora)}
+    check_names(list(by_id.values()))
+    for corpus in corpora:
+        if corpus.name not in settings.corpora:
+            _check_unreserved(corpus.name)
+    samples: bool | tuple[str, ...] | None = settings.samples or settings.shows_samples
+    if not keep_samples:
+        samples = False if settings.samples is False else None
+    added = replace(settings, samples=samples, corpora={c.name: c for c in by_id.values()})
     check_names(added.all_corpora())
-    return replace(added, removed=tuple(n for n in added.removed if n not in added.corpora))
+    return _without_samples(added, ()) if samples else added
 
 
-def change_corpus(settings: Settings, name: str, changed: Corpus) -> Settings:
-    """Replaces a corpus. A new name follows it into the recipes, traffic, gates and scores."""
-    if name not in settings.corpora:
-        raise unknown_name("corpus", name, settings.corpora)
-    check_names([changed if corpus.name == name else corpus for corpus in settings.all_corpora()])
-    old, new = settings.corpora[name], changed.name
-    if old.enabled and not changed.enabled:
-        settings = _with_share_written(settings, name)
-    if new != name:
-        if mix.is_kind(new):
-            raise LabError(f'"{new}" would stand for a kind of corpora. Choose another name.')
-        changed = replace(changed, first_name=old.identity if new != old.identity else None)
-        if new in settings.mentioned:  # What names a corpus that is gone must not fall to this one.
-            gone = numbered(f"{new[:46]} (removed)", {*settings.mentioned, *settings.corpora})
-            settings = _retired(_mentions_renamed(settings, new, gone), gone)
-        settings = _retired(_mentions_renamed(settings, name, new), name)
-    corpora = _renamed(settings.corpora | {name: changed}, name, new)
-    return replace(
-        settings, corpora=corpora, removed=tuple(n for n in settings.removed if n != new)
-    )
+def change_corpora(settings: Settings, changed: Sequence[Corpus], roster: Roster) -> Settings:
+    """Replaces the corpora that have their ids. What mentions a corpus follows it to a new name."""
+    by_id = {corpus.id: corpus for corpus in settings.corpora.values()}
+    leaving = [by_id[c.id].name for c in changed if by_id[c.id].enabled and not c.enabled]
+    settings = _with_shares_written(settings, leaving, roster)
+    names = {by_id[c.id].name: c.name for c in changed if c.name != by_id[c.id].name}
+    for name in names.values():
+        _check_unreserved(name)
+    by_id |= {corpus.id: corpus for corpus in changed}
+    samples = [c for c in settings.all_corpora() if c.name not in settings.corpora]
+    check_names([*by_id.values(), *samples])
+    # Such a mention is of a sample that is not shown, and must not fall to this corpus.
+    settings = _mentioned_as_removed(settings, settings.mentioned & set(names.values()))
+    return replace(_respelled(settings, names), corpora={c.name: c for c in by_id.values()})
 
 
-def remove_corpus(settings: Settings, name: str) -> Settings:
-    """Removes a corpus. Its gates and traffic stay, as not measured."""
-    settings = _with_share_written(settings, name)
-    return _retired(replace(settings, corpora=_without(settings.corpora, name)), name)
-
-
-def show_samples(settings: Settings, are_shown: bool) -> Settings:
-    """Switches the samples, which brings back each one whose name nothing else needs."""
-    removed = tuple(name for name in settings.removed if name in settings.mentioned)
-    return replace(settings, samples=are_shown, removed=removed)
+def remove_corpora(settings: Settings, ids: Collection[str], roster: Roster) -> Settings:
+    """Removes the corpora. Their gates and traffic stay their own, as not measured."""
+    gone = [corpus.name for corpus in settings.all_corpora() if corpus.id in ids]
+    settings = _with_shares_written(settings, gone, roster)
+    traffic = dict(settings.traffic)
+    for selection in filter(is_several, settings.traffic):
+        members = roster.find(selection)
+        traffic[selection] -= sum(traffic.get(name, 0) for name in members if name in gone)
+        traffic[selection] = max(round(traffic[selection], 10), 0)
+        if members and set(members) <= set(gone):
+            del traffic[selection]
+    settings = _without_samples(replace(settings, traffic=traffic), gone)
+    kept = {name: corpus for name, corpus in settings.corpora.items() if name not in gone}
+    return _mentioned_as_removed(replace(settings, corpora=kept), gone)
 
 
 def add_tokenizer(settings: Settings, name: str, entry: Saved) -> Settings:
@@ -119,41 +120,61 @@ def remove_downstream(settings: Settings, results: Sequence[Downstream]) -> Sett
     return replace(settings, downstream=tuple(r for r in settings.downstream if r not in results))
 
 
-def _with_share_written(settings: Settings, name: str) -> Settings:
-    """Before a corpus goes: traffic that it has as part of a kind or of the rest stays its own."""
-    kinds = {corpus.name: corpus.kind for corpus in settings.all_corpora() if corpus.enabled}
-    if settings.traffic and name in kinds and name not in settings.traffic:
-        with suppress(LabError):  # Traffic that is wrong already is reported by the verdict.
-            given = mix.spread_over_kinds(settings.traffic, kinds)
-            if share := mix.from_percentages(given, {*kinds, *given}, "traffic")[name]:
-                return replace(settings, traffic=given | mix.percentages({name: share}))
+def _check_unreserved(name: str) -> None:
+    if is_several(name) or is_removed(name):
+        meaning = "a removed corpus" if is_removed(name) else "a kind or a group of corpora"
+        raise LabError(f'"{name}" would stand for {meaning}. Choose another name.')
+
+
+def _without_samples(settings: Settings, gone: Collection[str]) -> Settings:
+    """Lists the samples that stay, if any is gone or replaced, so that it does not come back."""
+    shown = [c.name for c in settings.all_corpora() if c.name not in (*settings.corpora, *gone)]
+    is_whole = not settings.shows_samples or len(shown) == len(catalogue.samples())
+    return settings if is_whole else replace(settings, samples=tuple(shown) or False)
+
+
+def _with_shares_written(settings: Settings, leaving: Collection[str], roster: Roster) -> Settings:
+    """Before corpora go: their traffic as part of a selection or of the rest stays theirs."""
+    if not (settings.traffic and leaving):
+        return settings
+    served = [corpus.name for corpus in settings.all_corpora() if corpus.enabled]
+    with suppress(LabError):  # Traffic that is wrong already is reported by the verdict.
+        given = roster.spread(settings.traffic)
+        shares = mix.from_percentages(given, {*served, *given}, "traffic")
+        own = {n: shares[n] for n in leaving if shares.get(n) and n not in settings.traffic}
+        return replace(settings, traffic=settings.traffic | mix.percentages(own))
     return settings
 
 
-def _mentions_renamed(settings: Settings, name: str, new: str) -> Settings:
+def _mentioned_as_removed(settings: Settings, gone: Collection[str]) -> Settings:
+    names: dict[str, str] = {}
+    for name in gone:
+        names[name] = numbered(as_removed(name), [*settings.mentioned, *names.values()])
+    return _respelled(settings, names)
+
+
+def _respelled(settings: Settings, names: Mapping[str, str]) -> Settings:
+    """The settings with other names for these corpora wherever they are mentioned."""
+
+    def keys(percents: Mapping[str, float]) -> dict[str, float]:
+        return {names.get(name, name): percent for name, percent in percents.items()}
+
     mixes = {
-        label: replace(settings.saved[label], recipe=replace(r, mix=_renamed(r.mix, name, new)))
-        for label, r in settings.recipes.items()
-        if not isinstance(r.mix, str)
+        label: replace(settings.saved[label], recipe=replace(recipe, mix=keys(recipe.mix)))
+        for label, recipe in settings.recipes.items()
+        if not isinstance(recipe.mix, str)
     }
     return replace(
         settings,
-        traffic=_renamed(settings.traffic, name, new),
+        traffic=keys(settings.traffic),
         saved=settings.saved | mixes,
-        gates=tuple(replace(g, corpus=new) if g.corpus == name else g for g in settings.gates),
+        gates=tuple(
+            replace(g, corpus=g.corpus and names.get(g.corpus, g.corpus)) for g in settings.gates
+        ),
         downstream=tuple(
-            replace(d, corpus=new) if d.corpus == name else d for d in settings.downstream
+            replace(d, corpus=names.get(d.corpus, d.corpus)) for d in settings.downstream
         ),
     )
-
-
-def _retired(settings: Settings, name: str) -> Settings:
-    """Notes a name that its corpus has left, if it is still mentioned or a sample would take it."""
-    shown = catalogue.samples() if settings.samples else []
-    is_needed = name in settings.mentioned or any(
-        c.name.casefold() == name.casefold() for c in shown
-    )
-    return replace(settings, removed=(*settings.removed, name)) if is_needed else settings
 
 
 def _without(entries: Mapping[str, T], name: str) -> dict[str, T]:

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tokenizer_lab import limits
+from tokenizer_lab.corpus import joining
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import catalogue, datasets, ntrex
 from tokenizer_lab.reading.datasets import Dataset
 from tokenizer_lab.reading.model import Corpus, Notes
-from tokenizer_lab.workspace.intake import register
+from tokenizer_lab.workspace.intake import Added, register
 from tokenizer_lab.workspace.store import Workspace
 
 STANDARD_LIBRARY = "Python code"
@@ -39,6 +40,7 @@ def fetch_datasets(
             with tempfile.TemporaryFile(dir=workspace.root) as file:
                 size = datasets.download(source, wanted, file, notes := Notes())
                 file.seek(0)
+                source = replace(source, full_size=datasets.full_size(source))
                 downloads.append((source, store(f"{source.name}.jsonl", file), size, notes))
         news = _news(workspace, sources, base_url, fetched)
         known = dict(workspace.settings().corpora)
@@ -47,9 +49,7 @@ def fetch_datasets(
             known[corpus.name], fetched.notes[corpus.name] = corpus, notes
             if size < wanted:
                 fetched.short[corpus.name] = size
-        register(
-            workspace, [known[name] for name in fetched.notes], keep_samples=False, replacing=True
-        )
+        register(workspace, [known[name] for name in fetched.notes], keep_samples=False)
     fetched.credits += dict.fromkeys(source.about for source in sources)
     return fetched
 
@@ -69,6 +69,7 @@ def _corpus(
         corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET)
     held_out = f" Held out: {ntrex.CREDIT}" * (corpus.parallel == HELD_OUT_SET)
     credit = f"A sample of {source.origin}{held_out}"
+    corpus = replace(corpus, full_size=corpus.full_size or source.full_size)
     return replace(corpus, path=path, encoding="utf-8", text_column=None, credit=credit)
 
 
@@ -89,15 +90,16 @@ def _news(
 
 def fetch_ntrex(
     workspace: Workspace, languages: Sequence[str], base_url: str | None = None
-) -> list[str]:
-    """Adds NTREX's languages in place of the samples, and returns the names that are new."""
+) -> Added:
+    """Adds those of NTREX's languages that the workspace lacks, in place of the samples."""
     with workspace.writing():
         known = workspace.settings().corpora
         corpora = ntrex.download(languages, workspace.root / "corpora" / "ntrex", base_url)
     present = {path for corpus in known.values() for path in (corpus.path, corpus.held_out)}
     new = catalogue.named_apart([c for c in corpora if c.path not in present], known, "NTREX")
+    alike = joining.matched(new, (c for c in known.values() if c.credit != ntrex.CREDIT))
     register(workspace, new, keep_samples=False)
-    return [corpus.name for corpus in new]
+    return Added([corpus.name for corpus in new], matches=alike, use="training")
 
 
 def fetch_standard_library(workspace: Workspace, *, keep_samples: bool) -> list[str]:

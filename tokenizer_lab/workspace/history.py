@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from tokenizer_lab.runtime.atomic import replacing
+from tokenizer_lab.workspace.settings import upgraded
 
 Direction = Literal["undo", "redo"]
 MOST_STEPS = 20
@@ -48,9 +49,10 @@ class Steps:
     def latest(self, text: str) -> Step | None:
         """The step that led to this text. After an edit by hand there is none, so that stays."""
         for folder in self._folders()[-1:]:
-            with suppress(OSError, ValueError, TypeError):
-                step = Step(folder, **json.loads((folder / _FILE).read_bytes()))
-                return step if step.after == text else None
+            with suppress(OSError, ValueError, TypeError, KeyError):
+                stored = json.loads((folder / _FILE).read_bytes())
+                before, after = upgraded(stored["before"]), upgraded(stored["after"])
+                return Step(folder, before, after, stored["action"]) if after == text else None
         return None
 
     def add(self, before: str, after: str, unused: Iterable[Path]) -> None:

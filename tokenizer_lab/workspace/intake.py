@@ -1,19 +1,22 @@
 """Brings corpora into a workspace. Nothing is registered until it has been read."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from pathlib import Path
+from types import MappingProxyType
 from typing import IO, Literal, NamedTuple
 
 from tokenizer_lab import limits
+from tokenizer_lab.corpus import joining, languages
 from tokenizer_lab.corpus.collection import Collection, check_names
+from tokenizer_lab.corpus.joining import Matches, Use
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.reading import catalogue, files
-from tokenizer_lab.reading.catalogue import SetUse
-from tokenizer_lab.reading.model import Corpus, Kind
-from tokenizer_lab.reading.parallel import DOCUMENT_IDS
+from tokenizer_lab.reading.model import Corpus, Kind, new_id
+from tokenizer_lab.reading.parallel import DOCUMENT_IDS, parallel_path
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.workspace import edits
@@ -34,36 +37,36 @@ class Upload:
     language_column: str | None = None
     encoding_errors: Literal["replace"] | None = None
 
+    @property
+    def corpus_name(self) -> str:
+        return self.name or catalogue.default_name(self.file_name)
+
     def open(self) -> IO[bytes]:
         return io.BytesIO(self.content)
 
 
 class Added(NamedTuple):
-    """What adding corpora came to."""
+    """What adding text came to."""
 
     corpora: Sequence[str]
     problems: Sequence[str] = ()  # One for each file that was refused.
     notes: Sequence[str] = ()
     files: Sequence[str] = ()
+    matches: Matches = MappingProxyType({})
+    use: Use | None = None
 
 
 def register(
-    workspace: Workspace,
-    corpora: Sequence[Corpus],
-    *,
-    keep_samples: bool,
-    replacing: bool = False,
-    pool: Pool | None = None,
-) -> Collection:
-    """Reads the corpora, and then adds them: all or none."""
-    add = partial(
-        edits.add_corpora, corpora=corpora, keep_samples=keep_samples, replacing=replacing
-    )
+    workspace: Workspace, corpora: Sequence[Corpus], *, keep_samples: bool, pool: Pool | None = None
+) -> list[Corpus]:
+    """Reads the corpora, and adds all or none. One with an id replaces its earlier self."""
+    corpora = _admitted(corpora)
+    add = partial(edits.add_corpora, corpora=corpora, keep_samples=keep_samples)
     with workspace.writing():
         together = add(workspace.settings())
-    collection = _read(workspace, together, corpora, pool)
+    check_readable(workspace, together, corpora, pool)
     workspace.update(add)
-    return collection
+    return list(corpora)
 
 
 def add_uploads(
@@ -72,35 +75,96 @@ def add_uploads(
     parallel: str | None = None,
     *,
     keep_samples: bool = True,
-    use: SetUse | None = None,
+    use: Use | None = None,
 ) -> Added:
     """Adds the files as corpora, in one change. One that is refused does not stop the others.
 
     A `parallel` set is added whole or not at all, and a `DOCUMENT_IDS.tsv` in it gives its
-    documents. Where it has the names of corpora that are there, its `use` must be given.
+    documents. Where the text is for corpora that are there, its `use` must be given.
     """
+    check_apart([upload.corpus_name for upload in uploads if not upload.language_column], use)
     batches = [uploads] if parallel else [[upload] for upload in uploads]
-    adding = partial(edits.add_corpora, keep_samples=keep_samples)
     names, problems, accepted, changes = [], [], [], []
+    matches: dict[str, Corpus] = {}
     with workspace.uploading() as store:
         settings = workspace.settings()
+        there = set(settings.corpora)
         for done, batch in enumerate(batches):
             with progress.step(done, len(batches), batch[0].file_name):
                 try:
-                    given = _stored(batch, store, parallel, settings.corpora)
-                    corpora = joined(given, settings, use)
-                    add = partial(adding, corpora=corpora, replacing=use == "held-out")
-                    _read(workspace, add(settings), corpora)
+                    taken = () if use in ("append", "replace") else settings.corpora
+                    given = _stored(batch, store, parallel, taken)
+                    corpora, found = joined(given, settings, use, among=there)
+                    corpora = _admitted(corpora)
+                    _keep_documents(corpora, found, store)
+                    add = partial(edits.add_corpora, corpora=corpora, keep_samples=keep_samples)
+                    check_readable(workspace, add(settings), corpora)
                 except LabError as error:
                     problems.append(str(error))
                     continue
             settings = add(settings)
             changes.append(add)
+            matches |= found
             names += [corpus.name for corpus in corpora if corpus.enabled]
             accepted += [upload.file_name for upload in batch]
         if changes:
             workspace.update(partial(reduce, lambda now, add: add(now), changes))
-    return Added(names, problems, files=accepted)
+    return Added(list(dict.fromkeys(names)), problems, (), accepted, matches, use)
+
+
+def check_apart(names: Sequence[str], use: Use | None = None) -> None:
+    """Refuses files under one name, unless they are all to be added to the text of that corpus."""
+    uses = Counter(map(str.casefold, names))
+    if use != "append" and (twice := [name for name in names if uses[name.casefold()] > 1]):
+        raise LabError(
+            f'{uses[twice[0].casefold()]} files are named "{twice[0]}". Give each a name of its '
+            "own, or put them in one zip to make one corpus of them."
+        )
+
+
+def joined(
+    given: Sequence[Corpus],
+    settings: Settings,
+    use: Use | None,
+    among: Container[str] | None = None,
+) -> tuple[list[Corpus], Matches]:
+    """The corpora to add or replace, and those of the workspace that the text is for."""
+    there = [c for c in settings.corpora.values() if among is None or c.name in among]
+    sides = [corpus for corpus in given if corpus.parallel and not corpus.held_out]
+    if use == "training":
+        return joining.joined(given, {}, use, settings.corpora), joining.matched(given, there)
+    new = given if use in ("append", "replace") else sides
+    matches, others = joining.matched(new, there), [c for c in given if c not in new]
+    if clash := [c.name for c in there if c.name.casefold() in {o.name.casefold() for o in others}]:
+        raise LabError(
+            f"The workspace has {listing(clash, 4)} already. Say what the new text is for: "
+            "--append adds to its text, and --replace takes the place of that. Or rename it."
+        )
+    if not matches:
+        return list(given), {}
+    if not use:
+        raise LabError(
+            f"The workspace has {listing((c.name for c in matches.values()), 4)} already. Say what "
+            "the set is for: --parallel-as training adds it as corpora of their own, and "
+            "--parallel-as held-out only scores on it."
+        )
+    return others + joining.joined(new, matches, use, settings.corpora), matches
+
+
+def _admitted(corpora: Sequence[Corpus]) -> list[Corpus]:
+    """The corpora as the workspace keeps them. A new one gets its id and its language."""
+    return [c if c.id else replace(languages.tagged(c), id=new_id(c.name)) for c in corpora]
+
+
+def _keep_documents(corpora: Sequence[Corpus], before: Matches, store: Callable[..., Path]) -> None:
+    """A side with a new file keeps its set's documents, which are listed beside the file."""
+    earlier = {corpus.id: corpus for corpus in before.values()}
+    for corpus in corpora:
+        old = earlier.get(corpus.id)
+        if old and old.parallel and old.parallel == corpus.parallel:
+            source, side = parallel_path(old).with_name(DOCUMENT_IDS), parallel_path(corpus)
+            if source.is_file() and not side.with_name(DOCUMENT_IDS).exists():
+                store(DOCUMENT_IDS, io.BytesIO(source.read_bytes()), beside=side)
 
 
 def _stored(
@@ -112,12 +176,12 @@ def _stored(
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
     for upload in (upload for upload in uploads if upload not in ids):
-        _check_size(upload)
+        check_size(upload)
         path = store(upload.file_name, upload.open())
         if ids:
             store(DOCUMENT_IDS, ids[0].open(), beside=path)
         corpus = Corpus(
-            upload.name or catalogue.default_name(upload.file_name),
+            upload.corpus_name,
             path,
             kind=upload.kind,
             parallel=parallel,
@@ -131,76 +195,16 @@ def _stored(
     return corpora
 
 
-def namesakes(names: Iterable[str], settings: Settings) -> list[Corpus]:
-    wanted = set(map(str.casefold, names))
-    return [corpus for corpus in settings.corpora.values() if corpus.name.casefold() in wanted]
-
-
-def joined(given: Sequence[Corpus], settings: Settings, use: SetUse | None) -> list[Corpus]:
-    """The corpora to add or replace, where a parallel set has the names of some that are there."""
-    sides = [corpus for corpus in given if corpus.parallel and not corpus.held_out]
-    if not (there := namesakes((side.name for side in sides), settings)):
-        return list(given)
-    others, names = [c for c in given if c not in sides], listing(c.name for c in there)
-    if use == "training":
-        return others + catalogue.named_apart(sides, settings.corpora, str(sides[0].parallel))
-    if not use:
-        raise LabError(
-            f"The workspace has {names} already. Say what the set is for: --parallel-as training "
-            "adds it under other names, and --parallel-as held-out only scores on it."
-        )
-    if any(corpus.parallel or corpus.held_out for corpus in there):
-        raise LabError(
-            f"Of {names}, one is parallel or has a held-out file already. Train on the set instead."
-        )
-    check_names([*settings.corpora.values(), *others])
-    return others + catalogue.with_parallel_set(there, sides)
-
-
-def _read(
+def check_readable(
     workspace: Workspace, settings: Settings, new: Sequence[Corpus], pool: Pool | None = None
-) -> Collection:
+) -> None:
+    """Reads the new corpora, and the others of their parallel sets."""
     together, labels = settings.all_corpora(), {corpus.parallel for corpus in new} - {None}
     collection = Collection(together, workspace.cache, pool or Pool())
     collection.survey([c.name for c in together if c in new or c.parallel in labels])
-    return collection
 
 
-def change(workspace: Workspace, name: str, /, **fields: object) -> None:
-    """Changes fields of a corpus, if it can still be read after that."""
-
-    def apply(settings: Settings) -> Settings:
-        if name not in settings.corpora:
-            raise LabError(f'"{name}" was renamed or removed meanwhile. Reload the page.')
-        return edits.change_corpus(settings, name, replace(settings.corpora[name], **fields))  # type: ignore[arg-type]
-
-    changed = apply(workspace.settings())
-    if fields.keys() - {"name", "kind", "enabled"}:
-        _read(workspace, changed, [changed.corpora[str(fields.get("name", name))]])
-    workspace.update(apply)
-
-
-def attach(
-    workspace: Workspace, name: str, role: Literal["held_out", "glossary"], upload: Upload
-) -> None:
-    _check_size(upload)
-    corpus = workspace.settings().corpora.get(name)
-    if role == "held_out" and corpus and corpus.parallel:
-        raise LabError(
-            f'"{name}" is in a parallel set, which holds out the same documents in every '
-            "language. Add its file as a separate corpus to give it a held-out file."
-        )
-    with workspace.uploading() as store:
-        change(workspace, name, **{role: store(upload.file_name, upload.open())})
-
-
-def detach(workspace: Workspace, name: str, role: Literal["held_out", "glossary"]) -> None:
-    """Takes a file from a corpus. One that was parallel through its held-out file no longer is."""
-    with_it = "parallel" if role == "held_out" else "glossary_column"
-    change(workspace, name, **{role: None, with_it: None})
-
-
-def _check_size(upload: Upload) -> None:
+def check_size(upload: Upload) -> None:
     size, way_round = len(upload.content), "Add it by its path with: tokenizer-lab add"
     if size > limits.UPLOAD_BYTES:
         limit = limits.readable_size(limits.UPLOAD_BYTES)

@@ -1,10 +1,13 @@
-"""The recipe that was last applied or saved, which the dashboard offers after a restart."""
+"""The recipe that was last applied, saved or exported, which the dashboard opens on."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.recipe.migrations import VERSION, record
 from tokenizer_lab.runtime.atomic import replacing
@@ -14,14 +17,24 @@ from tokenizer_lab.workspace.store import Workspace
 FILE = "last_recipe.json"
 
 
-def store(workspace: Workspace, recipe: Recipe) -> None:
-    """Notes the recipe. A workspace that can't be written goes without."""
+def store(workspace: Workspace, recipe: Recipe, collection: Collection) -> None:
+    """Notes a settled recipe. A workspace that can't be written goes without."""
+    ids = {name: collection.known[name].id for name in collection.trainable}
     with suppress(LabError), workspace.writing(), replacing(workspace.root / FILE) as file:
-        file.write(as_json({"version": VERSION, "recipe": asdict(recipe)}))
+        file.write(as_json({"version": VERSION, "recipe": asdict(recipe), "ids": ids}))
 
 
-def load(workspace: Workspace) -> Recipe | None:
+def load(workspace: Workspace, corpora: Mapping[str, Corpus]) -> Recipe | None:
+    """The recipe under the corpora's names today. Its mix names only those that it knew."""
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, LabError):
         stored = record(json.loads((workspace.root / FILE).read_bytes()))
-        return Recipe(**stored["recipe"]) if stored["version"] == VERSION else None
+        recipe, names = Recipe(**stored["recipe"]), {c.id: c.name for c in corpora.values()}
+        if stored["version"] != VERSION or isinstance(recipe.mix, str):
+            return None
+        ids = stored.get("ids") or {name: corpus.id for name, corpus in corpora.items()}
+        ids |= {name: name for name in recipe.mix if name not in ids}
+        mix = {
+            names[each]: recipe.mix.get(name, 0.0) for name, each in ids.items() if each in names
+        }
+        return replace(recipe, mix=mix) if any(mix.values()) else None
     return None

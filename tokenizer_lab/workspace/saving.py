@@ -31,7 +31,7 @@ class Saver:
         entry, files = self._frozen(candidate)
         self.workspace.update(lambda now: edits.add_tokenizer(now, name, entry), files)
         if entry.recipe and not candidate.files:
-            last_recipe.store(self.workspace, entry.recipe)
+            last_recipe.store(self.workspace, entry.recipe, candidate.engine.collection)
 
     def add(self, candidate: Candidate) -> str:
         """Saves it under about its own name, unless it is saved already. Returns the name."""
@@ -58,10 +58,19 @@ class Saver:
         return names, problems
 
     @one_step()
-    def pin(self, source: Candidate | str, *, allow_path: bool = True) -> str:
+    def pin(
+        self, source: Candidate | str, name: str | None = None, *, allow_path: bool = True
+    ) -> str:
         """Makes a tokenizer the baseline, stored as it is now. Returns the name that it has."""
-        candidate = self.resolver(source, allow_path=allow_path)
-        if isinstance(source, str) and source in self.workspace.settings().saved:
+        candidate, saved = (
+            self.resolver(source, allow_path=allow_path),
+            self.workspace.settings().saved,
+        )
+        if name is not None and not (name in saved and self.resolver(name).is_same(candidate)):
+            self.save(name, candidate)
+        elif name:
+            self._store(name, candidate)
+        elif isinstance(source, str) and source in saved:
             self._store(name := source, candidate)
         else:
             name = self.add(candidate)

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
+from tokenizer_lab import limits
 from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import Downstream
@@ -18,7 +19,7 @@ from tokenizer_lab.probe.runs import ProbeSettings
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.model import Corpus, check_name
 from tokenizer_lab.recipe import Recipe, migrations
-from tokenizer_lab.recipe.migrations import VERSION
+from tokenizer_lab.recipe.migrations import SETTINGS_VERSION
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import expanded
 from tokenizer_lab.workspace import toml_editing
@@ -33,8 +34,9 @@ class Settings:
 
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
-    version: int = VERSION
-    samples: bool | None = None  # Unset: the samples are on until there is another corpus.
+    version: int = SETTINGS_VERSION
+    # All, none, or those named. Unset: all, until there is another corpus.
+    samples: bool | tuple[str, ...] | None = None
     baseline: str | None = None
     traffic: dict[str, float] = field(default_factory=dict)
     corpora: dict[str, Corpus] = field(default_factory=dict)
@@ -43,13 +45,14 @@ class Settings:
     budget: Budget = field(default_factory=Budget)
     probe: ProbeSettings = field(default_factory=ProbeSettings)
     downstream: tuple[Downstream, ...] = ()
-    removed: tuple[str, ...] = ()  # Names that corpora had, which no sample may take over.
+    mix_total: str | int = "10 GB"  # The text that an export's mix.csv divides among the corpora.
 
     def __post_init__(self) -> None:
         for name in self.saved:
             check_name(name, "candidate or reference")
         if self.baseline is not None and self.baseline not in self.saved:
             raise unknown_name("candidate or reference", self.baseline, self.saved)
+        total_bytes(self.mix_total)
 
     @property
     def recipes(self) -> dict[str, Recipe]:
@@ -69,21 +72,29 @@ class Settings:
 
     @property
     def shows_samples(self) -> bool:
-        return not self.corpora if self.samples is None else self.samples
+        return not self.corpora if self.samples is None else bool(self.samples)
 
     def all_corpora(self) -> list[Corpus]:
-        """The user's own corpora, and the samples whose names none of those has or had."""
-        taken = {name.casefold() for name in (*self.corpora, *self.removed)}
+        """The user's own corpora, and the samples that none of those stands in for."""
+        taken = {each.casefold() for c in self.corpora.values() for each in (c.name, c.id)}
         samples = catalogue.samples() if self.shows_samples else []
+        if isinstance(self.samples, tuple):
+            samples = [corpus for corpus in samples if corpus.name in self.samples]
         return [*self.corpora.values(), *(c for c in samples if c.name.casefold() not in taken)]
 
 
-@lru_cache(maxsize=4)
+def total_bytes(total: str | int) -> int:
+    if size := limits.size_in_bytes(total):
+        return size
+    raise LabError(f'"{total}" can\'t be the total for mix.csv. Write it like "10 GB".')
+
+
+@lru_cache(maxsize=8)
 def upgraded(text: str) -> str:
     """The same file in today's version, with its comments."""
     with suppress(tomllib.TOMLDecodeError):  # `parse` reports that.
         old = tomllib.loads(text)
-        if (new := migrations.settings(old)) != old:
+        if (new := migrations.settings(old, [c.name for c in catalogue.samples()])) != old:
             return toml_editing.edited(text, old, new)
     return text
 
@@ -94,7 +105,7 @@ def parse(text: str, root: Path) -> Settings:
         _check_version(plain.get("version"))
         if isinstance(corpora := plain.get("corpora"), dict):
             plain["corpora"] = {
-                name: {**entry, "name": name} if isinstance(entry, dict) else entry
+                name: {"id": name, **entry, "name": name} if isinstance(entry, dict) else entry
                 for name, entry in corpora.items()
             }
         plain["saved"] = _saved(plain)
@@ -137,8 +148,10 @@ def _validator() -> Any:
 
 def _check_version(version: object) -> None:
     if type(version) is not int or version < 1:
-        raise LabError(f"it states no valid version. Put version = {VERSION} on its first line.")
-    if version > VERSION:
+        raise LabError(
+            f"it states no valid version. Put version = {SETTINGS_VERSION} on its first line."
+        )
+    if version > SETTINGS_VERSION:
         raise LabError(f"it has version {version}, from a newer Tokenizer Lab. Upgrade to open it.")
 
 
@@ -160,6 +173,8 @@ def _saved(plain: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rooted(entry: Any, root: Path) -> Any:
+    if added := getattr(entry, "added", ()):
+        entry = replace(entry, added=tuple(_rooted(text, root) for text in added))
     paths = {key: getattr(entry, key, None) for key in _PATHS}
     return replace(entry, **{key: root / expanded(path) for key, path in paths.items() if path})
 
@@ -179,8 +194,8 @@ def _plain(settings: Settings, root: Path) -> dict[str, Any]:
         written = (entry.recipe.written() if entry.recipe else {}) | vars(entry) | {"recipe": None}
         tables["candidates" if entry.recipe else "references"][name] = written
     result: dict[str, Any] = plain(asdict(settings) | tables | {"saved": None})
-    for corpus in result["corpora"].values():
-        del corpus["name"]
-        if corpus["enabled"]:
-            del corpus["enabled"]
+    for name, corpus in result["corpora"].items():
+        for key, usual in {"name": name, "id": name, "enabled": True, "added": []}.items():
+            if corpus[key] == usual:
+                del corpus[key]
     return result

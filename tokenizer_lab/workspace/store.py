@@ -15,7 +15,7 @@ from platformdirs import user_data_path
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.probe.store import RunStore
-from tokenizer_lab.recipe.migrations import VERSION
+from tokenizer_lab.recipe.migrations import SETTINGS_VERSION
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import expanded, real_path, replacing
 from tokenizer_lab.runtime.cache import Cache, fingerprint
@@ -64,7 +64,7 @@ class Workspace:
         try:
             return upgraded(self.file.read_text("utf-8-sig"))
         except FileNotFoundError:
-            return f"version = {VERSION}\n"
+            return f"version = {SETTINGS_VERSION}\n"
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", "it is not UTF-8")
             raise LabError(
@@ -167,11 +167,11 @@ class Workspace:
 
     def _own_folders(self, settings: Settings) -> set[Path]:
         """The folders that the lab made. Only they are ever moved, and no file added by path."""
-        paths = [p for c in settings.corpora.values() for p in (c.path, c.held_out, c.glossary)]
-        paths += [entry.path for entry in settings.saved.values()]
+        paths = [path for corpus in settings.corpora.values() for path in corpus.paths]
+        paths += [entry.path for entry in settings.saved.values() if entry.path]
         return {
             folder
-            for path in filter(None, paths)
+            for path in paths
             for folder in (path, *path.parents)
             if folder.parent in (self.root / "corpora", self.root / "tokenizers")
             and _OWN_FOLDER.fullmatch(folder.name)

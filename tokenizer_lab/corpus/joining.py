@@ -1,0 +1,96 @@
+"""New text meets the corpora that are there: which one it is for, and what becomes of it."""
+
+import functools
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from tokenizer_lab.corpus import languages
+from tokenizer_lab.errors import LabError, folded, listing
+from tokenizer_lab.reading import catalogue
+from tokenizer_lab.reading.model import Corpus
+
+SetUse = Literal["training", "held-out"]
+Use = SetUse | Literal["append", "replace"]
+Matches = Mapping[str, Corpus]  # By the name of the new text: the corpus that it is for.
+
+
+def matched(
+    new: Sequence[Corpus],
+    there: Iterable[Corpus],
+    script_of: Callable[[Corpus], str | None] = languages.script_in,
+) -> Matches:
+    """Pairs them off by name, then by language and script, and then regardless of region."""
+    script_of = functools.cache(script_of)
+
+    def by_name(corpus: Corpus) -> Hashable:
+        return folded(corpus.name)
+
+    def by_language(corpus: Corpus) -> tuple[str, str | None] | None:
+        if not languages.language_of(corpus, None):  # Then its text need not be opened.
+            return None
+        tag = languages.language_of(corpus, script_of(corpus))
+        return (tag, script_of(corpus)) if tag else None
+
+    def by_any_region(corpus: Corpus) -> Hashable:
+        key = by_language(corpus)
+        return key and (re.sub("-[A-Z]{2}$", "", key[0]), key[1])
+
+    matches: dict[str, Corpus] = {}
+    free = list(there)
+    for key in (by_name, by_language, by_any_region):
+        waiting = [corpus for corpus in new if corpus.name not in matches]
+        offered = {key(corpus): corpus for corpus in reversed(free)} if waiting else {}
+        for corpus in waiting if any(offered) else ():
+            if (wanted := key(corpus)) and wanted in offered:
+                matches[corpus.name] = offered.pop(wanted)
+                free.remove(matches[corpus.name])
+    return {corpus.name: matches[corpus.name] for corpus in new if corpus.name in matches}
+
+
+def joined(new: Sequence[Corpus], matches: Matches, use: Use, taken: Iterable[str]) -> list[Corpus]:
+    """The corpora that the new text makes or changes. `taken` are the names in use."""
+    if use == "training":
+        return catalogue.named_apart(new, taken, new[0].parallel or "new")
+    if use == "held-out":
+        return _scored_on(new, matches)
+    join = _appended if use == "append" else _replaced
+    return [join(matches[each.name], each) if each.name in matches else each for each in new]
+
+
+def with_parallel_set(
+    corpora: Sequence[Corpus], sides: Sequence[Corpus], use: SetUse | None
+) -> tuple[list[Corpus], Matches]:
+    """The corpora and a set. If it has one of their languages, it is held out unless `use` says."""
+    matches = {} if use == "training" else matched(sides, corpora)
+    made = joined(sides, matches, "held-out" if matches else "training", (c.name for c in corpora))
+    return list({corpus.name: corpus for corpus in (*corpora, *made)}.values()), matches
+
+
+def _scored_on(sides: Sequence[Corpus], matches: Matches) -> list[Corpus]:
+    if have_one := [c.name for c in matches.values() if c.parallel or c.held_out]:
+        raise LabError(
+            f"Of these corpora, {listing(have_one, 4)} can't be scored on this set, being parallel "
+            "or having a held-out file already. Train on the set instead."
+        )
+    return [
+        replace(matches[side.name], held_out=side.path, parallel=side.parallel)
+        if side.name in matches
+        else catalogue.only_scored(side)
+        for side in sides
+    ]
+
+
+def _appended(corpus: Corpus, new: Corpus) -> Corpus:
+    if new.path in corpus.paths:
+        raise LabError(f'"{corpus.name}" has {new.path} already. Give it other text.')
+    if not corpus.path:
+        return corpus.with_text(new.main_text)
+    return replace(corpus, added=(*corpus.added, new.main_text))
+
+
+def _replaced(corpus: Corpus, new: Corpus) -> Corpus:
+    """Where the new text is a side of a set, the corpus moves to that set."""
+    changed = replace(corpus.with_text(new.main_text), credit=new.credit)
+    return replace(changed, parallel=new.parallel, held_out=None) if new.parallel else changed

@@ -1,0 +1,147 @@
+"""Which language a corpus is in, from its name and its script, and which group it falls in."""
+
+import functools
+import re
+from contextlib import suppress
+from dataclasses import replace
+
+from tokenizer_lab.corpus.scripts import script_shares
+from tokenizer_lab.errors import LabError, folded
+from tokenizer_lab.reading import ntrex
+from tokenizer_lab.reading.model import Corpus, Kind, Notes
+from tokenizer_lab.reading.shards import language_key, plan
+from tokenizer_lab.reading.sniffing import OPENING_BYTES
+from tokenizer_lab.runtime import lazy
+
+UNKNOWN = "und"  # BCP 47's tag for a language that is not known.
+OTHER_SCRIPTS = "Other scripts"
+KIND_GROUPS = {"code": "Code", "domain": "Domains"}
+# A group for each script would give 128 languages 25 groups, most of them with one member.
+SCRIPT_GROUPS = {
+    "Latin": "Latin",
+    "Cyrillic": "Cyrillic",
+    "Arabic": "Arabic",
+    "Indic": "Devanagari Bengali Gurmukhi Gujarati Oriya Tamil Telugu Kannada Malayalam Sinhala",
+    "CJK": "Han Hiragana Katakana Hangul",
+    "Southeast Asian": "Thai Lao Khmer Myanmar",
+}
+DEFAULT_GROUPS = (*KIND_GROUPS.values(), *SCRIPT_GROUPS, OTHER_SCRIPTS)
+_WITH_SCRIPT = re.compile(r"(?<![a-z])[a-z]{2,3}[-_][A-Z][a-z]{3}(?![a-z])")
+
+
+def group_of_script(script: str | None) -> str:
+    groups = (group for group, scripts in SCRIPT_GROUPS.items() if script in scripts.split())
+    return next(groups, OTHER_SCRIPTS)
+
+
+def language_of(corpus: Corpus, script: str | None) -> str | None:
+    """Its tag, or else the one that its first or its present name tells."""
+    if corpus.kind != "language" or corpus.language_tag == UNKNOWN:
+        return None
+    names = corpus.language, corpus.id.partition(" #")[0], corpus.name
+    tags = (tag_in(name, script) for name in names if name)
+    return corpus.language_tag or next(filter(None, tags), None)
+
+
+def tagged(corpus: Corpus) -> Corpus:
+    """A new corpus with its language written down, so that no rename changes that."""
+    return replace(corpus, language_tag=language_of(corpus, script_in(corpus)))
+
+
+def guessed_kind(name: str, script: str | None) -> Kind:
+    """Text in the Latin script that is named after no language is about a subject."""
+    return "domain" if script == "Latin" and not tag_in(name, script) else "language"
+
+
+def typed_tag(typed: str) -> str:
+    """The tag of a language that the user names, however rare it is. Nothing typed is unknown."""
+    if folded(typed := typed.strip()) in ("", UNKNOWN, "none", "unknown"):
+        return UNKNOWN
+    if tag := _by_name(typed) or _by_code(typed):
+        return tag
+    raise LabError(f'"{typed}" is no language that the lab knows. Give its code, like hi or hin.')
+
+
+def name_of(tag: str | None) -> str | None:
+    """ "hi" -> "Hindi"."""
+    with suppress(ValueError):  # A tag that was mistyped in lab.toml stands for itself.
+        return tag and str(lazy.langcodes.get(tag).display_name())
+    return tag
+
+
+@functools.lru_cache(maxsize=2048)
+def tag_in(name: str, script: str | None = None) -> str | None:
+    """ "eng", "English", "eng_Latn" and "wiki.en" -> "en". `script` is that of the text, if known.
+
+    Most short words are the code of some language, as "law" and "med" are. So a bare code counts
+    only if its language has speakers on record, and the text's script agrees.
+    """
+    if (coded := _WITH_SCRIPT.search(name)) and (tag := _by_code(coded[0])):
+        return tag
+
+    def told_by(part: str) -> str | None:
+        if (tag := _by_name(part)) and _is_widely_known(tag):
+            return tag
+        if (tag := _by_code(part)) and _is_widely_known(tag):
+            is_latin = lazy.langcodes.get(tag).maximize().script == "Latn"
+            return tag if script is None or is_latin == (script == "Latin") else None
+        return None
+
+    if tag := told_by(name) or told_by(name.partition(" (")[0]):
+        return tag
+    words = re.findall(r"[^\W\d_]+", name)
+    tags = set(filter(None, map(told_by, words[:1] + words[-1:])))
+    return tags.pop() if len(tags) == 1 else None
+
+
+def main_script(text: str) -> str | None:
+    return next(iter(script_shares(text)), None)
+
+
+def script_in(corpus: Corpus) -> str | None:
+    """The script of its opening text. None where that can't be read, which reading reports."""
+    path, opening = corpus.path or corpus.held_out, b""
+    assert path
+    with suppress(LabError):
+        for shard in plan(path, corpus, Notes()):
+            for passage in shard.read(Notes()):
+                if language_key(passage.language) == language_key(corpus.language):
+                    opening += passage.text
+                if len(opening) >= OPENING_BYTES:
+                    return main_script(opening[:OPENING_BYTES].decode("utf-8", "ignore"))
+    return main_script(opening.decode("utf-8", "ignore"))
+
+
+def _by_name(name: str) -> str | None:
+    """The library also takes "legal" for Lega, so the name must be the language's own."""
+    wanted = folded(name.replace("_", " "))
+    for language in ntrex.languages().values():
+        if folded(language.name) == wanted:
+            return _by_code(language.code)
+    with suppress(LookupError):
+        found = lazy.langcodes.find(name)
+        if wanted in (folded(found.display_name()), folded(found.autonym())):
+            return _by_code(str(found))
+    return None
+
+
+def _by_code(code: str) -> str | None:
+    """A tag has no script, which the text itself tells, except for Traditional Chinese."""
+    listed = (each for each in ntrex.languages().values() if folded(each.subset) == folded(code))
+    code = next((each.code for each in listed if code), code)
+    if not lazy.langcodes.tag_is_valid(code):
+        return None
+    found = lazy.langcodes.get(lazy.langcodes.standardize_tag(code, macro=True))
+    if found.language == "zh":
+        return "zh-Hant" if found.maximize().script == "Hant" else "zh"
+    return found.language and "-".join(filter(None, [found.language, found.territory]))
+
+
+def _is_widely_known(tag: str) -> bool:
+    language = tag.partition("-")[0]
+    return language in _of_ntrex() or lazy.langcodes.get(language).speaking_population() > 0
+
+
+@functools.cache
+def _of_ntrex() -> set[str | None]:
+    return {_by_code(each.code.partition("-")[0]) for each in ntrex.languages().values()}
