@@ -1,6 +1,7 @@
 import json
 
-from support import PARALLEL, lines, sample
+import pytest
+from support import PARALLEL, SAMPLES, lines, sample
 
 from tokenizer_lab import Lab
 
@@ -67,3 +68,55 @@ def test_a_rename_keeps_the_weight_in_the_url(open_page, command):
     }
     news = page.toggle("Use the model-written samples").app.sidebar.info[0].value
     assert "default vocabulary size went from 1,000 to 4,000" in news
+
+
+def test_new_text_is_asked_about_and_goes_to_its_corpus(open_page, command, write):
+    command("add", PARALLEL / "English.txt")
+    size, legal = Lab().collection.surveys["English"].text_bytes, SAMPLES / "Legal.txt"
+    page = open_page().upload(write("eng.txt", legal.read_bytes()))
+    page.choose("You have English ← eng already", "append").click("Add the file")
+    assert Lab().collection.surveys["English"].text_bytes == size + legal.stat().st_size
+    page.follow("Corpora").shows("Added text: eng.txt").upload(legal, to="New text")
+    page.choose("What is the new text for", "replace").click("Add the file")
+    assert [s.text_bytes for s in Lab().collection.surveys.values()] == [legal.stat().st_size]
+
+
+def test_files_of_one_name_are_settled_first(open_page, write):
+    page = open_page("corpora").upload(write("a.txt", sample("Thai")), write("a.md", "Two.\n"))
+    page.app.text_input(
+        key=[each.key for each in page.app.text_input if each.label == "Name"][1]
+    ).set_value("A")
+    assert '2 files are named "a"' in page.settle().text
+    assert "Add 2 files" not in page.text
+
+
+def test_a_locked_share_stays_with_a_renamed_corpus_in_a_tab_and_in_a_link(open_page, command):
+    command("add", f"eng={PARALLEL / 'English.txt'}", PARALLEL / "Hindi.txt")
+    page = open_page("?weight=Hindi:1.5&lock=eng&example=eng").follow("Corpora")
+    old_link = page.follow("Mix and size").url
+    page.follow("Corpora").fill("Rename", "Old").click("Save changes")
+    command("add", f"eng={SAMPLES / 'Legal.txt'}")
+    desk = page.settle().follow("Mix and size").desk
+    assert dict(desk["shares"]) == pytest.approx({"Old": 40, "Hindi": 30, "eng": 30})
+    linked = open_page(open_page("?example=Old").url).desk
+    assert (desk["locked"], open_page(old_link).desk["locked"]) == (["Old"], ["Old"])
+    assert linked["example"] == "Old"
+
+
+def test_a_pasted_table_groups_every_page(open_page, command):
+    command("add", *(PARALLEL / f"{n}.txt" for n in ("English", "Hindi", "Tamil", "Thai")))
+    page = open_page("corpora?size=600&weight=Hindi:4")
+    page.fill("Paste the table", "code\tgroup\nhi\tSouth\nta\tSouth\nzu\tBantu").click(
+        "Apply the table"
+    )
+    page.shows("Set the group of 2 corpora").shows("Hindi ← hi").shows("no corpus or several: zu")
+    changes = page.follow("Mix and size").changes()
+    [bar] = [bar for bar in page.desk["frame"]["groupBars"] if bar[0] == "South"]
+    low, high = changes["Hindi"], changes["Tamil"]
+    assert [bar[1], *bar[4:6]] == pytest.approx([(low + high) / 2, low, high], abs=1e-4)
+    assert bar[6][0] == "Tamil"
+    page.follow("Vocabulary").shows("The South group holds")
+    page.follow("Compare").shows(f"worst: Tamil {high:+.1%}")
+    page.follow("Trade-offs").shows("share of the South group")
+    assert '"name":"South"' in page.charts
+    page.follow("Verdict").shows("3 groups, by their worst member")

@@ -1,9 +1,12 @@
 import csv
+from dataclasses import replace
 
 import pytest
-from support import PARALLEL, PATIENCE_SECONDS
+from support import PARALLEL, PATIENCE_SECONDS, change
 
+from tokenizer_lab import Recipe
 from tokenizer_lab.analysis import exploration
+from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.training.sentence_piece import Unigram
 from tokenizer_lab.ui.session import ON_CURRENT_MIX
 
@@ -111,3 +114,32 @@ def test_the_alphabets_options_reach_the_recipe_and_its_link(open_page, algorith
     page.fill("Character coverage", 0.95).fill("Required characters", "€ Georgian")
     assert page.changes() != before and open_page(page.url).changes() == page.changes()
     assert not page.choose("Algorithm", "bpe").app.error
+
+
+def test_own_text_opens_on_the_last_recipe_or_else_on_equal_shares(open_page, command, workspace):
+    command("add", PARALLEL / "English.txt", PARALLEL.parent / "Code")
+    first = open_page()
+    assert dict(first.desk["shares"]) == dict(open_page("?size=500").desk["shares"])
+    assert dict(first.desk["shares"]) == {"English": 50, "Code": 50}
+    command("train", "--mix", "Code=20", "--vocab-size", 400, "--save", "A")
+    change(workspace, "English", name="Web")
+    desk = open_page().desk
+    assert (desk["size"], dict(desk["shares"])) == (400, pytest.approx({"Web": 80, "Code": 20}))
+    assert dict(open_page(first.url).desk["shares"]) == {"Web": 50, "Code": 50}
+
+
+def test_the_desk_draws_the_gates_of_its_view_and_leads_with_what_breaks_them(
+    open_page, workspace, samples
+):
+    premiums = samples.score(Recipe(mix={"Code": 70})).set_index("corpus")["premium"]
+    low, high = sorted(["Hindi", "Tamil"], key=premiums.get)
+    limit = round((premiums[low] + premiums[high]) / 2, 2)
+    gates = (Gate("premium", corpus="group:Indic", max=limit), Gate("change", max=0.05))
+    workspace.update(lambda now: replace(now, gates=gates))
+    desk = open_page("?measure=Premium").desk
+    assert dict(desk["scale"]["limits"]) == {"Hindi": [limit], "Tamil": [limit]}
+    assert [bar[0] for bar in desk["frame"]["bars"] if bar[3] == "past" and "✗" in bar[2]] == [high]
+    assert high in [section["members"][0] for section in desk["groups"]]
+    assert [f"Past the limit of {limit:.2f}", "1 of 2"] in [
+        each[:2] for each in desk["frame"]["figures"]
+    ]

@@ -160,6 +160,9 @@ def test_fineweb_is_trained_on_and_ntrex_held_out(hub, command, workspace):
     hindi = workspace.settings().corpora["Hindi"]
     assert all(part in hindi.credit for part in ("ODC-By", "hin_Deva", "CC BY-SA"))
     assert 0 <= Lab().collection.train_bytes["Hindi"] - 2**18 < 2000
+    assert hindi.full_bytes == pytest.approx(129_902_413_849, rel=0.005)  # As published.
+    haitian = sum(len(text.encode()) for text in documents("Spanish", 50))
+    assert workspace.settings().corpora["hat_Latn"].full_bytes == pytest.approx(haitian, rel=0.1)
     rows = command("train", "--format", "json").rows
     assert (list(rows), rows["hat_Latn"]["premium"]) == (["Hindi", "English", "hat_Latn"], None)
     assert rows["Hindi"]["bytes"] == len(FILES["/ntrex/Hindi"])

@@ -22,6 +22,7 @@ RECORDS = {
     path.stem: json.loads(path.read_bytes())
     for path in sorted(Path(__file__).with_name("records").glob("*.json"))
 }
+CHANGELOG = (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
 ENGLISH, HINDI = PARALLEL / "English.txt", PARALLEL / "Hindi.txt"
 
 
@@ -103,6 +104,9 @@ def test_the_python_names_and_the_pages_are_there(release):
 def test_python_calls_keep_their_arguments(name, released):
     now = parameters_of_callable(name)
     for argument, (place, default) in released.items():
+        if argument not in now:
+            assert f"`{argument}`" in CHANGELOG, f"{argument} is gone, with no upgrade step"
+            continue
         is_filled_in = name == "Recipe" and repr(getattr(Recipe(), argument)) == default
         assert now[argument] in ([place, default], [place, "None"] * is_filled_in), argument
     assert [new for new in now.keys() - released.keys() if now[new][1] == "required"] == []

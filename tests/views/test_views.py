@@ -28,7 +28,7 @@ from tokenizer_lab.views import (
     style,
     tokens,
 )
-from tokenizer_lab.workspace import edits
+from tokenizer_lab.workspace import intake
 
 MARKUP = "<img src=x><s>%{y}"
 
@@ -136,7 +136,7 @@ def test_gates_survive_the_editor():
 def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
     corpora = [Corpus(MARKUP, PARALLEL / "Hindi.txt"), Corpus("English", PARALLEL / "English.txt")]
     recipe, scores = Recipe(mix={"English": 90}), (Downstream("<b>A", MARKUP, "<i>chrF", 41.5),)
-    workspace.update(lambda now: edits.add_corpora(now, corpora, keep_samples=False))
+    intake.register(workspace, corpora, keep_samples=False)
     Lab().saver.save("<b>A", Lab().resolver(recipe))
     workspace.update(lambda now: replace(now, downstream=scores))
     lab = Lab()
@@ -194,7 +194,7 @@ BAD_OPTIONS = [{"like": "/etc"}, {"mix": {}}, {"reserve": "many"}, {"like": {"si
 )
 def test_a_bad_url_is_refused(query):
     with pytest.raises(LabError):
-        link.read(query, {})
+        link.read(query, {"a": Corpus("a", "x", id="a")})
 
 
 def test_one_typed_share_makes_a_short_link_and_locks_come_along(samples):

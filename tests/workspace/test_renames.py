@@ -2,16 +2,22 @@
 
 import random
 from dataclasses import replace
+from urllib.parse import urlencode
 
 import pytest
-from support import PARALLEL, SAMPLES, change, remove, sample
+from hypothesis import given
+from hypothesis import strategies as st
+from support import PARALLEL, SAMPLES, change, id_of, remove, sample
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.probe import runs
-from tokenizer_lab.ui import link
-from tokenizer_lab.workspace import intake
+from tokenizer_lab.reading.model import KINDS, new_id
+from tokenizer_lab.recipe import mix
+from tokenizer_lab.ui import link, link_options
+from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.workspace import changing, intake
 from tokenizer_lab.workspace.toml_editing import edited
 
 NEW_NAMES = [
@@ -147,3 +153,88 @@ def test_only_keys_are_renamed_in_toml_and_only_in_their_own_table():
     inner = {"note": "a.txt", "more": {"b": 3}}
     old, new = ({"t": {key: inner}, "u": {"a": 1}, "v": {key: 2}} for key in ("a", "x y"))
     assert edited(text, old, new) == text.replace("t.a", 't."x y"').replace("'a'", '"x y"')
+
+
+def test_a_corpus_that_takes_a_removed_ones_name_takes_nothing_else(workspace, command):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
+    update(workspace, gates=(Gate("tokens_per_byte", corpus="Hindi", max=9),))
+    old = id_of(workspace, "Hindi")
+    remove(workspace, "Hindi")
+    command("add", f"Hindi={PARALLEL / 'Thai.txt'}")
+    assert Lab().check(Recipe())["status"].tolist() == ["not measured"]
+    changing.remove(workspace, [old])
+    with pytest.raises(LabError, match="removed meanwhile"):
+        changing.change(workspace, [old], enabled=False)
+    assert list(Lab().collection.corpora) == ["English", "Hindi"]
+
+
+@pytest.mark.parametrize("then", ["off", "more text"])
+def test_a_saved_candidate_is_described_by_todays_names(workspace, command, then):
+    command("add", *(PARALLEL / f"{name}.txt" for name in ("English", "Hindi", "Thai")))
+    command("train", "--mix", "Hindi=60", "--vocab-size", 400, "--save", "A")
+    change(workspace, "Hindi", name="Hin")
+    if then == "off":
+        change(workspace, "Hin", enabled=False)
+    else:
+        command("add", f"Hin={SAMPLES / 'Legal.txt'}", "--append")
+    said = command("check", "A").err
+    assert "400 slots, 60% Hin, the rest in equal shares" in said and "Hindi" not in said
+
+
+@given(
+    st.lists(st.integers(1, 50), min_size=5, max_size=5),
+    st.permutations("abcd"),
+    st.permutations("abcd"),
+    st.sets(st.sampled_from("abcde"), max_size=3),
+)
+def test_corpora_that_go_and_come_back_in_any_order_get_their_shares(
+    weights, going, coming, locked
+):
+    every = {name: Corpus(name, "x", id=name) for name in "abcde"}
+    start = Controls(
+        shares=mix.normalised(dict(zip(every, weights, strict=True))), locked=(*sorted(locked),)
+    )
+    controls, here = start, every
+    for name in (*going[:1], *going[:1]) if locked else (*going, *coming):
+        before, here = here, {n: c for n, c in every.items() if (n in here) != (n == name)}
+        controls = controls.following(before, here)
+        assert sum(controls.shares.values()) == pytest.approx(1)
+        assert all(controls.shares[n] == pytest.approx(start.shares[n]) for n in controls.locked)
+    assert (controls.shares, controls.locked) == (pytest.approx(start.shares), start.locked)
+
+
+def test_a_link_of_250_corpora_is_short_and_exact_and_outlives_renames():
+    draw = random.Random(0)
+    names = [f"{'भाषा' * 14}{number}" for number in range(250)]
+    corpora = {n: Corpus(n, "x", id=new_id(n), kind=draw.choice(KINDS)) for n in names}
+    shares = mix.normalised({name: draw.random() ** 6 * (draw.random() > 0.02) for name in names})
+    terms = tuple(f"{draw.random()}" for _ in range(400))
+    controls = Controls(32000, shares, tuple(names[::2]), options={"keep_whole": terms})
+    query = link.written(controls, corpora)
+    assert len(urlencode(query, doseq=True)) < 6000
+    renamed = {f"n{i}": replace(c, name=f"n{i}") for i, c in enumerate(corpora.values())}
+    again = link.read(query, renamed, lambda _: link_options.as_json(controls.options))
+    assert list(again.shares.values()) == pytest.approx(list(shares.values()), rel=1e-9, abs=0)
+    assert again.locked == tuple(renamed)[::2]
+    with pytest.raises(LabError, match="cut short"):
+        link.read({"weights": [query["weights"][0][:-40]]}, corpora)
+
+
+def test_version_2s_first_names_and_removed_names_become_ids(workspace, write):
+    paths = {name: (PARALLEL / f"{name}.txt").as_posix() for name in ("English", "Thai")}
+    write(
+        "workspace/lab.toml",
+        'version = 2\nsamples = true\nremoved = ["Tamil", "Old (removed)"]\n'
+        f'[corpora.Web]  # Ours\npath = "{paths["English"]}"\nfirst_name = "eng"\n'
+        f'[corpora.eng]\npath = "{paths["Thai"]}"\n'
+        '[traffic]\nTamil = 10\n"Old (removed)" = 5\n'
+        "[candidates.A]\nmix = { Tamil = 0, Web = 30 }\n"
+        '[[gates]]\nmetric = "change"\ncorpus = "Tamil"\nmax = 1\n',
+    )
+    lab = Lab()
+    assert [corpus.id for corpus in lab.settings.corpora.values()] == ["eng", "eng 2"]
+    assert len(lab.collection.corpora) == 16 and "Tamil" not in lab.collection.corpora
+    assert lab.settings.traffic == {"Tamil (removed)": 10, "Old (removed)": 5}
+    assert lab.settings.recipes["A"].mix == {"Tamil (removed)": 0, "Web": 30}
+    assert lab.check(Recipe())["status"].tolist() == ["not measured"]
+    assert "[corpora.Web]  # Ours" in workspace.text()

@@ -165,6 +165,7 @@ def test_the_first_releases_candidates_and_pin_are_stored_but_no_one_elses(
 def test_version_1_took_the_defaults_beside_like_for_unset(workspace, write):
     like = {"split_rule": "gpt2", "special_tokens": ["<go>"]}
     recipe = {"like": like, "split_rule": "default", "special_tokens": Recipe().special_tokens}
+    recipe["mix"] = {"Hindi": 100.0}
     write("workspace/last_recipe.json", json.dumps({"version": 1, "recipe": recipe}))
     found = last_recipe.load(workspace, Lab().collection.corpora).conventions
     assert (found.split_rule, found.special_tokens) == ("gpt2", ("<go>",))

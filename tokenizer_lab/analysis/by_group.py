@@ -27,6 +27,22 @@ def spread(
     return Spread(fmean(own.values()), min(own.values()), max(own.values()), worst)
 
 
+def totals(shares: Mapping[str, float], groups: Groups) -> dict[str, float]:
+    """The shares with "the Indic group" in place of each group of several corpora."""
+    labels = {
+        name: label(group) for group, members in groups.items() for name in members if members[1:]
+    }
+    summed: dict[str, float] = {}
+    for name, share in shares.items():
+        summed[labels.get(name, name)] = summed.get(labels.get(name, name), 0) + share
+    return summed
+
+
+def label(group: str) -> str:
+    """A group among corpora's names, one of which may be the same."""
+    return f"the {group} group"
+
+
 def worst_lines(series: Mapping[str, Sequence[float]], groups: Groups) -> dict[str, list[float]]:
     """A curve for each group: at every point, the highest of its members' values."""
     return {

@@ -162,7 +162,11 @@ def check(
     if not found.outcome:
         raise LabError(f"{lab.workspace.file} has no gates, so there is nothing to check. Add one.")
     checks = found.trial.checks
-    rows = gate_rows(checks) if format == "table" else [check.record() for check in checks]
+    rows = (
+        gate_rows(checks, lab.collection.shown_groups)
+        if format == "table"
+        else [check.record() for check in checks]
+    )
     show(rows, format, list(rows[0]))
     say_read(lab)
     say(*(f"Warning: {sentence}" for sentence in verdict.other_cautions(found)))

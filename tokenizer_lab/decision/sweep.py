@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from tokenizer_lab.analysis import by_group
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.exploration import Exploration, is_slow, quickly
 from tokenizer_lab.candidates import Candidate
@@ -85,7 +86,7 @@ def groups(engine: Engine) -> dict[str, list[str]]:
     for group, names in sorted(collection.shown_groups.items()):
         trained = [name for name in names if name in kinds]
         if len(trained) > 1 and trained != code:
-            found[f"the {group} group"] = trained
+            found[by_group.label(group)] = trained
     found |= {name: [name] for name in sorted(kinds, key=lambda name: name not in code)}
     found |= {KIND_GROUPS[kind]: names for kind, names in members.items() if len(names) > 1}
     return {what: group for what, group in found.items() if len(group) < len(kinds)}

@@ -2,7 +2,7 @@
 
 from importlib import metadata
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 LIBRARIES = ("tokenizers", "sentencepiece", "regex", "numpy", "chardet", "pygments")
 
 

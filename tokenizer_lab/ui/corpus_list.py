@@ -54,13 +54,15 @@ def draw(session: Session, surveys: Mapping[str, Survey]) -> None:
 
 
 def _tools(session: Session, chosen: Sequence[Corpus]) -> None:
-    with widgets.row():
+    with widgets.row():  # One line either way, so that the rows don't move under the pointer.
         if chosen:
             _actions(session, chosen)
         else:
             st.caption("Tick rows to switch off, group or remove many at once.", width="stretch")
-        with st.popover("Groups, sizes and traffic from a table", key=f"table_{session.version}"):
-            _table_form(session)
+            with st.popover(
+                "Groups, sizes and traffic from a table", key=f"table_{session.version}"
+            ):
+                _table_form(session)
     if done := jobs.finished("importing", once=False):
         if tab().announced is not done:
             tab().announced = done
@@ -72,7 +74,7 @@ def _tools(session: Session, chosen: Sequence[Corpus]) -> None:
 def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
     ids, names = [corpus.id for corpus in chosen], listing((c.name for c in chosen), 2)
     key, change = fingerprint(ids), partial(changing.change, session.lab.workspace, ids)
-    st.markdown(f"**{literal(names)}**", width="stretch")
+    st.markdown(f"**{len(chosen)} ticked**", width="stretch")
     if any(corpus.name not in session.settings.corpora for corpus in chosen):
         st.caption("Samples can only be removed.", width="content")
     else:

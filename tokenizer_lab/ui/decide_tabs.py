@@ -43,7 +43,8 @@ SLICES = {
 
 
 def checks(found: Verdict) -> None:
-    table(decision.gate_rows(found.trial.checks), tints=decision.STATUS_COLOURS)
+    groups = found.trial.candidate.engine.collection.shown_groups
+    table(decision.gate_rows(found.trial.checks, groups), tints=decision.STATUS_COLOURS)
 
 
 def size(session: Session, found: Verdict) -> None:

@@ -126,6 +126,7 @@ class Desk {
     const name = head.row.querySelector(".name");
     Object.assign(head, { corpora, isOpen: () => this.opened.get(head.label) ?? isOpenAtFirst });
     name.dataset.count = corpora.length;
+    name.ariaLabel = `${head.label} group`;
     name.onclick = () => (this.opened.set(head.label, !head.isOpen()), this.filter());
   }
 

@@ -102,9 +102,9 @@ def gates(session: Session, place: str = "") -> None:
             hide_index=True,
             placeholder="",
             column_config={
-                "metric": config.SelectboxColumn("Metric", options=metrics, width=170),
-                "corpus": config.SelectboxColumn("Corpus or group", options=corpora, width=150),
-                "task": config.TextColumn("Task", width=60, help="For downstream scores only."),
+                "metric": config.SelectboxColumn("Metric", options=metrics, width=150),
+                "corpus": config.SelectboxColumn("Corpus or group", options=corpora, width=125),
+                "task": config.TextColumn("Task", width=50, help="For downstream scores only."),
                 "min": config.NumberColumn("At least", width=70),
                 "max": config.NumberColumn("At most", width=70),
             },

@@ -5,8 +5,10 @@ from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.analysis.by_group import totals
 from tokenizer_lab.analysis.cautions import about_text
 from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.corpus.collection import FEW
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import jobs, navigation, saving, widgets
 from tokenizer_lab.ui.session import Session
@@ -27,7 +29,10 @@ def in_short(candidate: Candidate) -> str:
 
 
 def in_full(candidate: Candidate) -> str:
-    parts = whole_recipe(candidate.recipe, candidate.shares) if candidate.recipe else {}
+    shares, groups = candidate.shares, candidate.engine.collection.shown_groups
+    if len(shares) > FEW and groups:
+        shares = totals(shares, groups)
+    parts = whole_recipe(candidate.recipe, shares) if candidate.recipe else {}
     return "  \n".join(f"**{heading}:** {literal(text)}" for heading, text in parts.items())
 
 

@@ -7,6 +7,7 @@ from html import escape
 import streamlit as st
 
 from tokenizer_lab import limits
+from tokenizer_lab.analysis import by_group
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import ALGORITHMS, mix
 from tokenizer_lab.ui import navigation, options, starting_points
@@ -89,17 +90,17 @@ def _share_bar(session: Session) -> str:
         session.controls.locked,
         session.lab.collection,
     )
-    groups = collection.shown_groups or {name: [name] for name in shares}
-    totals = {label: sum(shares.get(name, 0) for name in names) for label, names in groups.items()}
-    colours = {
-        label: style.KIND_COLOURS[collection.known[groups[label][0]].kind] for label in groups
-    }
-    order = sorted(filter(totals.get, totals), key=lambda n: (colours[n], totals[n]), reverse=True)
-    parts = "".join(
-        f'<div title="{escape(label)}: {share(totals[label])}" style="width: {totals[label]:.4%}; '
-        f'background: {colours[label]}"></div>'
-        for label in order
+    groups = collection.shown_groups
+    parts = by_group.totals(shares, groups)
+    leaders = {by_group.label(group): members[0] for group, members in groups.items()}
+    colours = {n: style.KIND_COLOURS[collection.known[leaders.get(n, n)].kind] for n in parts}
+    strip = "".join(
+        f'<div title="{escape(name)}: {share(parts[name])}" style="width: {parts[name]:.4%}; '
+        f'background: {colours[name]}"></div>'
+        for name in sorted(
+            filter(parts.get, parts), key=lambda n: (colours[n], parts[n]), reverse=True
+        )
     )
     held = listing((name for name in shares if name in locked), 3)
     words = escape(sentences.describe_mix(shares) + (f". Locked: {held}" if held else ""))
-    return f'<div class="shares">{parts}</div><small class="quiet">Training bytes: {words}</small>'
+    return f'<div class="shares">{strip}</div><small class="quiet">Training bytes: {words}</small>'

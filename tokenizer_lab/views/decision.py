@@ -5,6 +5,7 @@ from dataclasses import fields
 from itertools import groupby
 from typing import Any
 
+from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.costs import costs
 from tokenizer_lab.decision.gate_table import GATES
@@ -38,11 +39,13 @@ def about_kept_values(budget: Budget) -> str:
     return f"Your own values stay for {listing(own, 4)}." if own else ""
 
 
-def gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
+def gate_rows(checks: Sequence[Check], groups: Groups | None = None) -> list[dict[str, str]]:
+    group_of = {name: group for group, members in (groups or {}).items() for name in members}
     return [
         {
             "status": f"{SIGNS[check.status]} {check.status}",
             "gate": name_of(check),
+            **({"group": group_of.get(check.measure.corpus or "", "")} if groups else {}),
             "corpus": check.measure.corpus or "",
             "value": value_of(check),
             "interval": interval_of(check),

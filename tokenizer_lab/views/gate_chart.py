@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import chain, islice
 
 from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.decision.gates import Check, Gate, Status
@@ -42,7 +43,7 @@ def gate_chart(
 ) -> str:
     """The checks by gate, in about so many lines of HTML. Give them the worst first.
 
-    With `groups`, a gate has a row for each group, which shows its worst member and opens to all.
+    With `groups`, a row is a group, which shows its worst member and opens to all.
     """
     gates: dict[Gate, list[Check]] = {}
     for check in checks:
@@ -64,7 +65,8 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
     for check in checks:
         by_group.setdefault(group_of.get(check.measure.corpus or "", ""), []).append(check)
     is_grouped = len(by_group) > 1 and not alike
-    shown = checks if is_grouped else checks[: 1 if alike else most]
+    worst_groups = dict(islice(by_group.items(), most))
+    shown = [*chain(*worst_groups.values())] if is_grouped else checks[: 1 if alike else most]
     ends = [end for check in shown for end in (*_ends(check), *(check.measure.more_text or ()))]
     ends += [bound for bound in (0, gate.min, gate.max) if bound is not None]
     room = 0.08 * (max(ends) - min(ends)) or 1
@@ -92,7 +94,7 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
         name = f"All {len(checks)}" if alike and len(checks) > 1 else name
         title = escape(name)
         if group:
-            title = f"{opener(group, len(by_group[group]))} <small>{title}</small>"
+            title = f"{opener(group, len(by_group[group]))} <small>· {title}</small>"
         return (
             f'<tr style="--ink: {COLOURS.get(status, "#7a8494")}">'
             f'<td><b title="{told}">{SIGNS[status]}</b> {title}</td>'
@@ -102,7 +104,8 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
 
     about = limit_of(gate) + (f", for {gate.corpus}" if is_several(gate.corpus or "") else "")
     if is_grouped:
-        about += "; each group's worst member"
+        some = f"the worst {most} of " if most < len(by_group) else ""
+        about += f"; {some}{len(by_group)} groups, by their worst member"
     elif len(shown) < len(checks) and not alike:
         about += f"; the worst {len(shown)} of {len(checks)}"
     title = escape(name_of(Check(gate, checks[0].measure._replace(task=gate.task))))
@@ -111,7 +114,7 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
         return f"<tbody>{heading}{''.join(map(row, shown))}</tbody>"
     bodies = (
         (row(own[0], group) if group and own[1:] else "") + "".join(map(row, own))
-        for group, own in by_group.items()
+        for group, own in worst_groups.items()
     )
     return "".join(f"<tbody>{body}</tbody>" for body in (heading, *bodies))
 

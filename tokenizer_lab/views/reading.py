@@ -22,7 +22,6 @@ _SKIPS: dict[str, str] = {
 _SET = {
     "group": "the group",
     "full_size": "the full size",
-    "traffic": "the traffic",
     "kind": "the kind",
     "language_tag": "the language",
 }
@@ -113,14 +112,16 @@ def about_matches(matches: Matches, use: Use | None) -> list[str]:
 
 def about_import(imported: Imported) -> list[str]:
     counts = (
-        f"{_SET[column]} from {count:,} {_plural('row', count)}"
+        "the traffic" if column == "traffic" else f"{_SET[column]} of {_corpora(count)}"
         for column, count in imported.counts.items()
     )
     said = [f"Set {listing(counts)}."]
     if renamed := {n: c for n, c in imported.matches.items() if folded(n) != folded(c.name)}:
         said.append(f"Matched by language: {pairs(renamed)}.")
     if imported.left_out:
-        said.append(f"Left out, as no one corpus here is meant: {listing(imported.left_out, 8)}.")
+        said.append(
+            f"Left out, for matching no corpus or several: {listing(imported.left_out, 8)}."
+        )
     if lacking := imported.lacking_full_sizes:
         said.append(
             f"Still without a full size: {listing(lacking, 20)}. Until they have one, natural and "
@@ -131,8 +132,7 @@ def about_import(imported: Imported) -> list[str]:
 
 def about_collection(collection: Collection) -> str:
     """ "129 corpora in 9 groups, with 41 MB of training text." """
-    count, groups = len(collection.corpora), len(collection.shown_groups)
-    said = f"{count} {'corpus' if count == 1 else 'corpora'}"
+    said, groups = _corpora(len(collection.corpora)), len(collection.shown_groups)
     if groups:
         said += f" in {groups} {_plural('group', groups)}"
     size = limits.readable_size(sum(collection.train_bytes.values()))
@@ -201,6 +201,10 @@ def about_fetch(fetched: Fetched) -> list[str]:
 
 def _quoted(names: Iterable[str], most: int = 12) -> str:
     return listing((f"“{name[:40]}”" for name in names), most)
+
+
+def _corpora(count: int) -> str:
+    return f"{count:,} {'corpus' if count == 1 else 'corpora'}"
 
 
 def _plural(word: str, count: int) -> str:
