@@ -1,7 +1,6 @@
-"""MinGram's saving and its settings, each algorithm's speed, and how far its preview is off."""
+"""MinGram's saving and its settings, and each algorithm's speed."""
 
 import statistics
-from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -9,7 +8,6 @@ from benchmarks.contestants import timed
 from benchmarks.sets import Sets, against, note
 from benchmarks.speed import faster, within
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.analysis.exploration import quickly
 from tokenizer_lab.training import mingram
 
 SHARES = (10, 40, 70)
@@ -26,7 +24,7 @@ def main(sets: Sets) -> None:
         lab.score(recipe(name))
         mixes = [recipe(name, mix={"Code": share}) for share in SHARES]
         seconds[name] = statistics.median(timed(partial(lab.score, mix)) for mix in mixes)
-        preview(lab, mixes[-1], seconds[name])
+        note(f"a new mix with {name}", seconds[name], "s")
     unigram = timed(lambda: lab.score(recipe("unigram")))
     faster("a new mix: MinGram against Unigram", unigram, seconds["mingram"], 15)
     within("a new mix: SuperBPE against BPE, s", seconds["superbpe"], seconds["bpe"], 5)
@@ -35,16 +33,6 @@ def main(sets: Sets) -> None:
     wordpiece = timed(lambda: first.score(recipe("wordpiece")))
     within("a first WordPiece against a new BPE mix, s", wordpiece, seconds["bpe"], 3)
     savings(sets, lab)
-
-
-def preview(lab: Lab, mix: Recipe, exact_seconds: float) -> None:
-    quickly([lab.compare(replace(mix, mix={"Code": 50}))])
-    shown, comparison = [], lab.compare(mix)
-    seconds = timed(lambda: shown.extend(quickly([comparison])))
-    pairs = zip(shown[0].rows, comparison.rows(), strict=True)
-    errors = [100 * abs(rough["change"] - exact["change"]) for rough, exact in pairs]
-    label = f"{mix.algorithm}: {exact_seconds:.2f} s, its preview {seconds:.2f} s and off by"
-    note(label, statistics.mean(errors), f"points, and {max(errors):.1f} at most", ".1f")
 
 
 def savings(sets: Sets, lab: Lab) -> None:

@@ -10,20 +10,19 @@ import psutil
 from benchmarks.contestants import files_of, measure, timed
 from benchmarks.sets import Sets, against, note
 from tokenizer_lab import Corpus, Recipe, limits
-from tokenizer_lab.analysis.exploration import PREVIEW_TABLE_BYTES
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.engine import Engine
 
 
-def tenfold(sets: Sets, corpus: Corpus, *, new_words: bool) -> Corpus:
+def tenfold(sets: Sets, corpus: Corpus, *, new_words: bool, copies: int = 10) -> Corpus:
     """Ten copies. With `new_words`, each copy's letters are shifted, so all its words are new."""
     text = "".join(file.read_text("utf-8") for file in files_of([corpus]))
     letters = sorted(character for character in set(text) if character.isalpha())
     groups = [[c for c in letters if len(c.encode()) == size] for size in (1, 2, 3, 4)]
     path = sets.scratch / f"{corpus.name}-tenfold.txt"
     with path.open("w", encoding="utf-8") as file:
-        for copy in range(10):
+        for copy in range(copies):
             shift = copy * new_words
             shifted = {ord(c): g[(i + shift) % len(g)] for g in groups for i, c in enumerate(g)}
             file.write(text.translate(shifted))
@@ -69,13 +68,13 @@ def main(sets: Sets) -> None:
     lab, recipe = sets.lab(corpora), Recipe(vocab_size=32_000)
     exact = lab.resolver(recipe).rows()
     distinct = sum(len(table.data) for table in lab.collection.counts(Splitter()).values())
-    for kept in (distinct // 2, distinct // 4, PREVIEW_TABLE_BYTES):
+    for kept in (distinct // 2, distinct // 4, 4 * limits.MB):
         rows = Candidate(Engine(lab.collection, kept), recipe).rows()
         cost = sum(row["tokens"] for row in rows) / sum(row["tokens"] for row in exact) - 1
         worst = max(a["tokens"] / b["tokens"] - 1 for a, b in zip(rows, exact, strict=True))
         label = f"{kept / distinct:.0%} of distinct words kept: tokens (worst {worst:+.1%})"
-        if kept == PREVIEW_TABLE_BYTES:
-            note(label, cost, "(a preview)", "+.2%")
+        if kept == 4 * limits.MB:
+            against("4 MB of them kept: the worst corpus", worst, "≤ 1.2%", worst <= 0.012, "+.2%")
         else:
             against(label, cost, "< 0.5%", cost < 0.005, "+.2%")
 

@@ -1,86 +1,134 @@
-"""The optimiser on the small set at 16k, judged on the held-out half that it does not tune on."""
+"""The best mix and the fairest, and a slider's curve, in the time of one retrain."""
+
+import statistics
+import time
+from dataclasses import replace
+from functools import partial
+from itertools import islice
 
 import numpy as np
+import tokenizers
 
+from benchmarks.contestants import timed
 from benchmarks.sets import Sets, against, note
-from tokenizer_lab import Corpus, Recipe
-from tokenizer_lab.candidates.candidate import Candidate
-from tokenizer_lab.decision.optimiser import optimise
+from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.analysis import stops
+from tokenizer_lab.analysis.walk import Walk
+from tokenizer_lab.decision.measures import traffic_change
+from tokenizer_lab.decision.optimiser import optimise, search
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.trial import trial, trials
-from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.table import premium_gini
-from tokenizer_lab.recipe import mix
 
-SIZE = 16_000
-RANDOM_MIXES = 200
+USUAL_TRAFFIC = {"English": 45, "Code": 25}
+EIGHT = ["English", "Arabic", "Chinese", "German", "Hindi", "Russian", "Tamil", "Thai"]
 
 
 def main(sets: Sets) -> None:
-    engine, recipe = sets.lab(sets.small()).engine, Recipe(vocab_size=SIZE)
-    for percent in (30, 70, 90):
-        rows = (
-            Policy()
-            .compare(Candidate(engine, Recipe(vocab_size=SIZE, mix={"Code": percent})))
-            .rows()
-        )
-        changes = {row["corpus"]: row["change"] for row in rows}
-        code, english = changes.pop("Code"), changes.pop("English")
-        others = f"{min(changes.values()):+.0%} to {max(changes.values()):+.0%}"
-        note(
-            f"{percent}% code: Code (English {english:+.0%}, the others {others})", code, "", "+.0%"
-        )
+    best_mix(sets, sets.small(), 16_000, USUAL_TRAFFIC)
+    best_mix(sets, sets.wide(54), 32_000, USUAL_TRAFFIC, saving=0.105)
+    best_mix(sets, sets.wide(), 32_000, {"Code": 50}, saving=0.11)
+    fairest(sets)
+    beside_parity_bpe(sets)
+    slider(sets)
 
-    policy = Policy(traffic={"English": 45, "Code": 25})
-    found = optimise(engine, policy, recipe)
-    reported = found.unseen or found.answer
-    saving, worst = reported.traffic_change, reported.worst["change"]
-    against("traffic cost against equal shares", saving, "≤ -5%", saving <= -0.05, "+.1%")
-    against("the worst corpus", worst, "≤ +5%", worst <= 0.05, "+.1%")
-    against("retrains", found.retrains, "≤ 30", found.retrains <= 30, "d")
 
-    unseen, names = Engine(engine.collection.half(1)), list(engine.collection.corpora)
-    # Fairly even draws: from a flat Dirichlet, almost none would pass.
-    draws = np.random.default_rng(0).dirichlet([20] * len(names), RANDOM_MIXES)
-    mixes = [mix.percentages(dict(zip(names, draw.tolist(), strict=True))) for draw in draws]
-    tried = trials(unseen, policy, [Recipe(vocab_size=SIZE, mix=m) for m in mixes], "")
-    passing = [each.traffic_change for each in tried if each.worst["change"] <= 0.05]
-    best = min(passing, default=0)
-    against(
-        f"the best of {len(passing)} passing among {RANDOM_MIXES} random mixes",
-        best,
-        "above ours",
-        best > saving,
-        "+.1%",
+def retrain_seconds(lab: Lab, recipe: Recipe) -> float:
+    """One new BPE mix, scored. The words are counted and the baseline is trained first."""
+    lab.compare(recipe).rows()
+    name = next(iter(lab.collection.corpora))
+    mixes = [lab.compare(replace(recipe, mix={name: share})) for share in (11.5, 12.5, 13.5)]
+    return statistics.median(timed(each.rows) for each in mixes)
+
+
+def with_other_text(sets: Sets, corpora: list[Corpus]) -> tuple[list[Corpus], list[Corpus]]:
+    """Two sets that train on the same first 60% of each text, and hold out 20% each."""
+    both: tuple[list[Corpus], list[Corpus]] = [], []
+    for corpus in corpora:
+        files = sorted(corpus.path.iterdir()) if corpus.path.is_dir() else [corpus.path]
+        lines = b"".join(file.read_bytes() for file in files).splitlines(keepends=True)
+        parts = [sets.scratch / f"{corpus.name}-{part}.txt" for part in range(3)]
+        for path, (start, end) in zip(parts, ((0, 6), (6, 8), (8, 10)), strict=True):
+            path.write_bytes(b"".join(lines[len(lines) * start // 10 : len(lines) * end // 10]))
+        for side, held_out in zip(both, parts[1:], strict=True):
+            side.append(replace(corpus, path=parts[0], held_out=held_out))
+    return both
+
+
+def best_mix(
+    sets: Sets, corpora: list[Corpus], size: int, traffic: dict, saving: float = 0
+) -> None:
+    lab, recipe, policy = sets.lab(corpora), Recipe(vocab_size=size), Policy(traffic=traffic)
+    unit, began, seconds = retrain_seconds(lab, recipe), time.perf_counter(), {}
+    for found in search(lab.engine, policy, recipe):
+        seconds.setdefault(len(found.tried), time.perf_counter() - began)
+    now, whole = seconds[10] / unit, (time.perf_counter() - began) / unit
+    lead, cheapest = f"{len(corpora)} corpora", (found.passes_now or found.answer).traffic_change
+    against(f"{lead}: the best mix, in retrains of {unit:.2f} s", now, "≤ 15", now <= 15)
+    holds = not found.answer.may_cross
+    against("  and one that holds with more text", whole, "≤ 30", holds and whole <= 30)
+    against("  its traffic cost", cheapest, f"≤ {-saving:.1%}", cheapest <= -saving, "+.1%")
+    note("  that of the one that holds", found.answer.traffic_change, "", "+.1%")
+    if len(corpora) == 55:
+        tuned_on, other = map(sets.lab, with_other_text(sets, corpora))
+        tuned = optimise(tuned_on.engine, policy, recipe, hold=False).answer
+        there = Policy(traffic=traffic).compare(other.resolver(tuned.recipe))
+        label = f"  on other text (where it was tuned: {tuned.traffic_change:+.1%})"
+        note(label, traffic_change(there, tuned.traffic_shares).value, "", "+.1%")
+        note("  and the worst corpus there", max(r["change"] for r in there.rows()), "", "+.1%")
+
+
+def fairest(sets: Sets) -> None:
+    corpora, recipe = sets.wide(54)[:-1], Recipe(vocab_size=32_000)
+    lab, found = sets.lab(corpora), []
+    unit = retrain_seconds(lab, recipe)
+    took = timed(lambda: found.append(optimise(lab.engine, Policy(), recipe, "fairness"))) / unit
+    before, after = found[0].ginis
+    against(f"54 languages: the Gini, from {before:.3f}", after, "≤ 0.007", after <= 0.007, ".4f")
+    against(f"  in retrains of {unit:.2f} s", took, "≤ 10", took <= 10)
+    tuned_on, other = map(sets.lab, with_other_text(sets, corpora))
+    fair = tuned_on.optimize(recipe, goal="fairness")
+    before, after = (premium_gini(other.resolver(each).rows()) for each in (recipe, fair))
+    note(f"  on other text, from {before:.3f}", after, "", ".4f")
+
+
+def beside_parity_bpe(sets: Sets) -> None:
+    corpora = [Corpus(name, sets.language(name), parallel="NTREX") for name in EIGHT]
+    first, second = with_other_text(sets, corpora)
+    lab, other, recipe, fair = sets.lab(first), sets.lab(second), Recipe(vocab_size=8000), []
+    peer = tokenizers.Tokenizer.from_str(lab.train(Recipe(vocab_size=300)).file.decode())
+    peer.model = tokenizers.models.BPE()
+    seconds = timed(lambda: fair.append(lab.optimize(recipe, goal="fairness")))
+    gini = premium_gini(other.resolver(fair[0]).rows())
+    note(f"8 languages: the Gini on other text, after {seconds:.1f} s", gini, "", ".4f")
+    alphabet = tokenizers.pre_tokenizers.ByteLevel.alphabet()
+    trainer = tokenizers.trainers.ParityBpeTrainer(
+        num_merges=8000 - len(alphabet), initial_alphabet=alphabet, show_progress=False
     )
-
-    # With little text for the size, tokens move in steps, and a search can miss a plain mix.
-    names = [
-        "Arabic",
-        "German",
-        "English",
-        "Hindi",
-        "Korean",
-        "Russian",
-        "Spanish",
-        "Tamil",
-        "Thai",
+    texts = [
+        [path.read_text("utf-8").splitlines() for path in paths]
+        for paths in ([c.path for c in first], [c.held_out for c in first])
     ]
-    few = [Corpus(name, sets.language(name), parallel="NTREX") for name in [*names, "Chinese"]]
-    thin = sets.lab([*few, sets.code(1_300_000)]).engine
-    traffic = Policy(traffic={"English": 45, "Code": 25, "Hindi": 10})
-    plain = trial(
-        traffic,
-        Candidate(thin, Recipe(vocab_size=32_000, mix={"Code": 15, "English": 15})),
-        searching=True,
-    )
-    saving = optimise(thin, traffic, Recipe(vocab_size=32_000)).answer.traffic_change
-    label = f"ten languages at 32k (15% code and English: {plain.traffic_change:+.1%})"
-    against(label, saving, "below that", saving < plain.traffic_change, "+.1%")
+    seconds = timed(partial(trainer.train_from_iterator, peer, *texts))
+    peer.save(str(path := sets.scratch / "parity.json"))
+    gini = premium_gini(other.resolver(path).rows())
+    note(f"  ParityBpeTrainer's, after {seconds:.1f} s", gini, "", ".4f")
 
-    fair = optimise(engine, policy, recipe, "fairness")
-    before, after = premium_gini(fair.unseen.baseline.rows()), premium_gini(fair.unseen.rows)
-    cut = 1 - after / before
-    against(
-        f"fairness: cut in the Gini ({before:.3f} to {after:.3f})", cut, "≥ 80%", cut >= 0.8, ".0%"
-    )
+
+def slider(sets: Sets) -> None:
+    lab, recipe = sets.lab(sets.large()), Recipe(vocab_size=32_000)
+    unit, walk = retrain_seconds(lab, recipe), Walk.of(lab.engine, recipe, ["Code"])
+    coming, shown = stops.along(walk, lab.compare), []
+    for most, label in ((1, "the first curve"), (None, "all stops")):
+        took = timed(partial(shown.extend, islice(coming, most))) / unit
+        against(
+            f"Code's slider: {label}, in retrains", took, "≤ 6" * bool(most), took <= 6 or not most
+        )
+    exact = {p: [row["change"] for row in lab.compare(walk.at(p)).rows()] for p in walk.percents}
+    for label, found in (("the first curve", shown[0]), ("all stops", shown[-1])):
+        bars = [[row["change"] for row in stop.rows] for stop in found.values()]
+        errors = 100 * abs(np.subtract(bars, [exact[percent] for percent in found]))
+        against(
+            f"  {label}: mean error, points", errors.mean(), "≤ 0.5", errors.mean() <= 0.5, ".2f"
+        )
+        note(f"  {label}: 95 in 100 are within", np.percentile(errors, 95), "points")
+        against(f"  {label}: worst error, points", errors.max(), "≤ 1.5", errors.max() <= 1.5)

@@ -22,7 +22,7 @@ LARGE_BYTES = 44_000_000
 
 @dataclass(frozen=True)
 class Sets:
-    """`ntrex_folder` holds NTREX files named by code; `large_folder` any .txt files."""
+    """`ntrex_folder` holds NTREX files named by language or code; `large_folder` any .txt files."""
 
     scratch: Path
     ntrex_folder: Path | None
@@ -33,8 +33,8 @@ class Sets:
         if not self.ntrex_folder:
             return ntrex.download([name], DOWNLOADS)[-1].path
         code = ntrex.find(name).code
-        path = self.ntrex_folder / f"{code}.txt"
-        return path if path.exists() else path.with_stem(code.split("-")[0])
+        paths = [self.ntrex_folder / f"{stem}.txt" for stem in (name, code, code.split("-")[0])]
+        return next(filter(Path.exists, paths), paths[0])
 
     def news(self) -> Lab:
         """All the NTREX files that are there, each once, to be scored only."""
@@ -54,6 +54,13 @@ class Sets:
     def small(self) -> list[Corpus]:
         languages = [Corpus(name, self.language(name), parallel="NTREX") for name in ntrex.USUAL]
         return [*languages, self.code(1_000_000)]
+
+    def wide(self, languages: int = 128) -> list[Corpus]:
+        """English, other languages from all over NTREX's list, and code."""
+        names = [name for name in ntrex.languages() if name != "English" and "second" not in name]
+        picked = [names[n * len(names) // (languages - 1)] for n in range(languages - 1)]
+        sides = [Corpus(n, self.language(n), parallel="NTREX") for n in ("English", *picked)]
+        return [*sides, self.code(4_000_000 if languages > 54 else 2_000_000)]
 
     def large(self) -> list[Corpus]:
         if self.large_folder:

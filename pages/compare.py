@@ -2,12 +2,10 @@
 
 import streamlit as st
 
-from tokenizer_lab.analysis.exploration import previewed
 from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.resolve import CURRENT, ON_CURRENT_MIX
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import comparison as view
@@ -44,7 +42,7 @@ if not names:
     st.info("Choose the tokenizers to compare.")
     st.stop()
 asked = session.key, names
-found = jobs.latest("comparison", asked, lambda: previewed(comparisons(), rank, show_meanwhile))
+found = jobs.latest("comparison", asked, lambda: rank(comparisons()))
 if not found:
     st.stop()
 best = view.which_is_best(found, policy.traffic_shares(engine), is_set=policy.has_traffic)

@@ -2,11 +2,9 @@
 
 import streamlit as st
 
-from tokenizer_lab.analysis.exploration import Exploration, preview
 from tokenizer_lab.candidates import CURRENT
-from tokenizer_lab.decision.verdict import Step, Verdict
+from tokenizer_lab.decision.verdict import Step
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import (
     address,
     decide_tabs,
@@ -29,12 +27,6 @@ if session.settings.saved:
 is_current, evidence = judged == CURRENT, (session.evidence, judged)
 
 
-def judge() -> Verdict | Exploration:
-    if rough := preview(session.compare(judged)):
-        show_meanwhile(rough)
-    return lab.verdict(session.candidate(judged))
-
-
 def report() -> downloads.File:
     candidate = session.candidate(judged)
     return Provenance.of(candidate).file("report", "html"), lab.report(candidate).encode()
@@ -43,11 +35,9 @@ def report() -> downloads.File:
 found = None
 with st.container():
     try:
-        result = jobs.latest("verdict", evidence, judge)
-        if isinstance(result, Verdict):
-            found = result
-        else:
-            verdict.meanwhile(result)
+        found = jobs.latest("verdict", evidence, lambda: lab.verdict(session.candidate(judged)))
+        if not found:
+            st.subheader("Is it good enough?", anchor=False)
     except LabError as error:  # The editors below are where it is put right.
         widgets.error(error)
     if found:

@@ -5,8 +5,18 @@ import streamlit as st
 from tokenizer_lab.analysis import more_text
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.runtime.jobs import show_meanwhile
-from tokenizer_lab.ui import address, desk, downloads, jobs, presenting, shell, welcome, widgets
+from tokenizer_lab.ui import (
+    address,
+    desk,
+    downloads,
+    jobs,
+    optimising,
+    presenting,
+    shell,
+    starting_points,
+    welcome,
+    widgets,
+)
 from tokenizer_lab.views import changes
 from tokenizer_lab.views.recipes import Provenance
 
@@ -17,10 +27,11 @@ welcome.draw(session)
 presenting.draw(session)
 place = st.container()
 with st.container(key="desk_status"):
-    found = jobs.latest("explore", session.key, lambda: explore(session.compare(), show_meanwhile))
+    found = jobs.latest("explore", session.key, lambda: explore(session.compare()))
 with place:
-    desk.draw(session, found, is_old=jobs.is_old("explore"))
-    desk.feed(session, None if jobs.shows_unsettled() else found)
+    tried = optimising.latest_round(starting_points.SLOT)
+    desk.draw(session, tried or found, is_old=not tried and jobs.is_old("explore"))
+    desk.feed(session, None if tried or jobs.shows_unsettled() else found)
 if not found:
     st.stop()
 widgets.cautions(found.cautions)

@@ -4,7 +4,9 @@ from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.decision import sweep as sweeps
+from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, traffic, widgets
 from tokenizer_lab.ui.widgets import chart, literal
 from tokenizer_lab.views import searches
@@ -23,32 +25,24 @@ usual = next(iter(groups))
 tools = widgets.row("bottom")
 what = tools.selectbox("Vary the share of", width=220, **address.choice("vary", [*groups], usual))
 group = groups[what]
-now = 100 * sum(engine.shares(recipe)[name] for name in group)
-step, asked = sweeps.usual_step(recipe), (session.key, what)
+walk, asked = Walk.of(engine, recipe, group), (session.key, what)
 curves = partial(
     charts.sweep_lines,
+    walk=walk,
     what=what,
-    now=now,
     gates=session.settings.gates,
     groups=engine.collection.shown_groups,
 )
-result = None
-if known := jobs.fresh("is_quick", asked, lambda: [sweeps.is_quick(engine, recipe, group)]):
-    cost = f"It finds the largest share that passes, in {100 // step + 1} retrains or more."
-    if known[0] or jobs.on_request("sweep", asked, "Run the exact sweep", cost):
-        result = jobs.fresh(
-            "sweep", asked, lambda: sweeps.sweep(engine, lab.policy, recipe, group, step)
-        )
-    if not (known[0] or result) and session.candidate().is_quick:
-        rough = jobs.fresh(
-            "outline", asked, lambda: sweeps.outline(engine, lab.policy, recipe, group)
-        )
-        if rough:
-            st.caption(f":orange-badge[Preview] {len(rough)} retrains on the frequent words.")
-            chart(curves(rough), "outline")
 
 
-if result:
+def sweep() -> sweeps.Sweep | charts.Points:
+    return sweeps.sweep(engine, lab.policy, recipe, group, on_points=show_meanwhile)
+
+
+result, cost = None, "It finds the largest share that passes, in a dozen retrains or more."
+if session.candidate().is_quick or jobs.on_request("sweep", asked, "Run the sweep", cost):
+    result = jobs.fresh("sweep", asked, sweep)
+if isinstance(result, sweeps.Sweep):
     title.header(literal(searches.about_sweep(result, what)), anchor=False)
     st.caption(literal(" ".join(searches.sweep_notes(result, lab.policy))))
     with tools:
@@ -64,15 +58,18 @@ if result:
     with beside:
         traffic.draw(session, what, group)
     st.caption(
-        f"Each point is a real retrain, against: {literal(session.baseline_name)}. "
+        f"Each dot is a real retrain, against: {literal(session.baseline_name)}. "
+        "The curves between the dots are estimates. "
         "Overall is the cost of the traffic. Hover over a grey line for its name."
         + (" A group's line follows its worst member." if engine.collection.shown_groups else "")
     )
     widgets.cautions(result.cautions)
     with safe:
-        find = partial(sweeps.share_that_holds, result, group)
+        find = partial(sweeps.share_that_holds, result)
         holds = jobs.fresh("holds", asked, lambda: [find()])
         if holds and (share := holds[0]):
             label = f"Use {share.percent:.3g}%, which holds with more text"
             st.button(label, type="primary", on_click=partial(session.adopt, share.answer.recipe))
+elif result:
+    chart(curves(result), "first_curves")
 optimising.draw(session)

@@ -3,22 +3,14 @@
 import streamlit as st
 
 from tokenizer_lab.analysis import slots
-from tokenizer_lab.analysis.exploration import previewed
 from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, audit, jobs, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import vocabulary as charts
 
 USES = {"uses": Metric("Uses", ",.0f", "Occurrences in the held-out text.")}
 session = shell.session()
-
-
-def tables(name: str) -> slots.SlotTables:
-    both = {name: session.compare(name)}
-    return previewed(both, lambda each: slots.SlotTables.of(each[name]), show_meanwhile)
-
 
 title = st.empty()
 title.header("Who holds the slots?", anchor=False)
@@ -28,7 +20,9 @@ with widgets.row():
     labels = {"owner": "By corpus", "script": "By script"}
     tied = address.pick("by", list(labels), "owner", labels.__getitem__)
     by = st.segmented_control("Group by", required=True, **tied, **widgets.UNLABELLED)
-found = jobs.latest("slots", (session.key, name), lambda: tables(name))
+found = jobs.latest(
+    "slots", (session.key, name), lambda: slots.SlotTables.of(session.compare(name))
+)
 if not found:
     st.stop()
 now, before, baseline_name, is_estimate = found

@@ -51,7 +51,7 @@ def test_the_docs_name_every_metric_and_export():
 def test_the_stated_limits_are_the_real_ones():
     stated = text("docs/inputs.md")
     for name, value in vars(limits).items():
-        if name.isupper() and name not in ("MB", "GB"):
+        if name.isupper() and name not in ("MB", "GB") and not name.startswith("_"):
             figure = limits.readable_size(value) if name.endswith("BYTES") else f"{value:,}"
             assert is_named(figure, stated), name
     upload_limit = f"maxUploadSize = {limits.UPLOAD_BYTES // limits.MB}"

@@ -63,7 +63,7 @@ class Inputs:
     guide: str = first("English")
     document_ids: str = ids(4)
     glossary: str = "cosecha\n"
-    table_bytes: int = 30_000  # Small enough to thin the words.
+    table_bytes: int = 12_000  # Small enough to thin the words.
 
 
 CHANGES = {
@@ -83,7 +83,7 @@ CHANGES = {
         for option in ("like", "split_pattern", "reserve", *CHANGE_TOKENS)
         if option not in RECIPE.traits.lacks
     },
-    "bound on words": {"table_bytes": 20_000},
+    "bound on words": {"table_bytes": 8_000},
 }
 
 
@@ -156,7 +156,7 @@ def test_every_option_of_a_recipe_is_in_its_key(samples, option):
 
 def test_viewers_on_two_split_rules_keep_their_words_within_a_bound(samples, monkeypatch):
     def tables(rule):
-        return engine.trainer(Recipe(split_rule=rule)).tables
+        return engine.trainer(Recipe(split_rule=rule)).counts
 
     engine = Engine(samples.collection.only(["Hindi", "Code"]))
     default, gpt2 = tables("default"), tables("gpt2")

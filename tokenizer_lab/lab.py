@@ -115,12 +115,14 @@ class Lab:
         traffic: Mapping[str, float] | None = None,
         max_regression: float | None = None,
         goal: str = "cost",
+        hold: bool = True,
     ) -> Recipe:
         """`recipe` with the cheapest mix that passes the gates, or with goal "fairness" the
         fairest. `traffic` and `max_regression` are percentages. Where no mix is cheaper than the
-        baseline's, that is returned."""
+        baseline's, that is returned. Without `hold`, it need not hold with more text."""
         policy = self.policy.overridden(traffic, max_regression)
-        optimum = optimise(self.engine, policy, self.resolver.recipe(recipe or Recipe()), goal)
+        start = self.resolver.recipe(recipe or Recipe())
+        optimum = optimise(self.engine, policy, start, goal, hold=hold)
         if not optimum.found:
             raise LabError(about_optimum(optimum))
         return optimum.recipe

@@ -1,9 +1,8 @@
 import pytest
-from support import PARALLEL, against, lines, rows, sample
+from support import PARALLEL, against, lines, sample
 
 from tokenizer_lab import Corpus, Lab, Recipe
-from tokenizer_lab.analysis import exploration, slots, terms
-from tokenizer_lab.analysis.exploration import explore
+from tokenizer_lab.analysis import slots, terms
 from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates.candidate import Candidate
 
@@ -55,16 +54,6 @@ def test_a_tokenizer_that_loses_text_never_wins(samples):
     coverage = details(comparisons).coverage
     coverage = coverage.set_index(["tokenizer", "script"])["coverage"]
     assert coverage["bpe", "Han"] < 0.9 < coverage["bpe", "Latin"]
-
-
-def test_a_slow_retrain_is_previewed_and_then_exact(monkeypatch):
-    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
-    monkeypatch.setattr(exploration, "PREVIEW_TABLE_BYTES", 150_000)
-    lab, previews = Lab(), []
-    exact = explore(lab.compare(HEAVY), previews.append)
-    assert [(each.is_preview, each.rows == exact.rows) for each in previews] == [(True, False)]
-    assert previews[0].rows[-3]["change"] == pytest.approx(exact.rows[-3]["change"], abs=0.05)
-    assert exact.rows == rows(lab.engine, HEAVY, Recipe())
 
 
 def test_a_corpus_shows_its_own_scripts_terms_before_stray_ones(write):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from tokenizer_lab.analysis import more_text
 from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gates import Gate
-from tokenizer_lab.decision.nearest import nearest_that_holds
+from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.reading.model import Corpus
@@ -60,18 +61,19 @@ def test_the_range_covers_four_times_the_text_where_the_interval_does_not(labs):
     assert np.median(widths) < 0.09
 
 
-def test_a_mix_that_may_cross_passes_but_is_not_frozen_and_the_nearest_holds(labs):
+def test_a_mix_that_may_cross_passes_but_is_not_frozen_and_the_search_finds_one_that_holds(labs):
     lab, heavy = labs[1], Recipe(vocab_size=2048, mix={"A": 50})
     worst = max(row["change_high"] for row in lab.compare(heavy).rows())
     policy = Policy(gates=[Gate("change", max=worst)], budget=Budget(body_millions=1, width=128))
     found = verdict(policy, lab.resolver(heavy))
     assert (found.outcome, words.parts(found)[0].answer) == ("continue", "Not yet known")
     assert f"{found.trial.may_cross[0].measure.corpus} may need" in words.headline(found)
-    assert "MB in all, or take the nearest mix" in words.next_step(found)
-    nearest = nearest_that_holds(found.trial)
-    assert "freeze it" in words.next_step(verdict(policy, nearest.candidate))
-    further = Recipe(vocab_size=2048, mix={"A": round(100 * nearest.candidate.shares["A"]) + 1})
-    assert not verdict(policy, lab.resolver(further)).is_ready
+    assert "MB in all, or search for a mix that holds" in words.next_step(found)
+    policy = replace(policy, traffic={"A": 90})
+    best = optimise(lab.engine, policy, heavy)
+    assert "freeze it" in words.next_step(verdict(policy, best.answer.candidate))
+    assert best.passes_now.traffic_change < best.answer.traffic_change < 0
+    assert not verdict(policy, best.passes_now.candidate).is_ready
 
 
 def test_check_gives_ranges_only_where_both_sides_retrain(command, samples):
@@ -100,7 +102,7 @@ def test_four_times_the_text_is_enough_for_a_larger_size(labs):
 
 def test_too_little_text_is_not_called_harmless(samples):
     comparison = samples.compare(Recipe(vocab_size=100_000, mix={"Hindi": 82}))
-    title = desk.frame(Exploration.of(comparison), "change", 0.05)["title"]
+    title = desk.frame(Exploration.of(comparison), "change", [])["title"]
     assert title.startswith("Too little text to judge a mix at 100,000 slots")
     assert more_text.ranges(comparison)["Thai"][1] > 0.05
 

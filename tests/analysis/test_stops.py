@@ -1,55 +1,58 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
-from support import against, rows
 
-from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.analysis import exploration, stops
-from tokenizer_lab.decision import sweep
-from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab import Recipe
+from tokenizer_lab.analysis import stops
+from tokenizer_lab.analysis.walk import Walk
 
 START = Recipe(mix={"Code": 20, "Hindi": 60}, vocab_size=1000)
+HALVES = Walk(Recipe(), {"a": 0.5, "b": 0.5}, ["a"])
 
 
-def test_stops_are_retrains_within_the_locks_and_what_lies_between_is_a_preview(samples):
-    engine, baseline = samples.engine, Recipe(vocab_size=1000)
-    slider = stops.ShareSlider(START, engine.shares(START), ["Code"], ["Hindi"])
-    steps = [dict(found) for found in slider.retrained(samples.compare)]
-    assert sorted(slider.filled(steps[0])) == list(range(10, 21))  # Around the hand first.
-    filled = slider.filled(steps[-1])
-    assert sorted(filled) == list(range(41))
-    assert [p for p in filled if filled[p].is_preview and p % 5 == 0] == []
-
-    def changes(percent):
-        table = samples.score(replace(START, mix={"Code": percent, "Hindi": 60}), baseline=baseline)
-        return table["change"].tolist()
-
-    assert [row["change"] for row in filled[30].rows] == changes(30)
-    assert filled[27].is_preview
-    assert [row["change"] for row in filled[27].rows] == pytest.approx(changes(27), abs=0.1)
-    assert replace(slider, shares=engine.shares(slider.at(33))).key == slider.key
+def changes(stop):
+    return [row["change"] for row in stop.rows]
 
 
-def test_a_slow_sweep_waits_to_be_asked_and_has_an_outline(monkeypatch):
-    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
-    monkeypatch.setattr(exploration, "PREVIEW_TABLE_BYTES", 50_000)
-    engine = Lab().engine
-    outline = sweep.outline(engine, Policy(), START, ["Code"])
-    assert [each.is_preview for each in outline.values()] == [True] * 5
-    assert not sweep.is_quick(engine, START, ["Code"])
+@pytest.mark.parametrize("algorithm", ["bpe", "wordpiece"])
+def test_stops_are_retrains_within_the_locks_and_what_lies_between_is_a_preview(samples, algorithm):
+    start = replace(START, algorithm=algorithm)
+    walk = Walk(start, samples.engine.shares(start), ["Code"], ["Hindi"])
+    first, *_, last = stops.along(walk, samples.compare)
+    assert sum(not stop.is_preview for stop in first.values()) <= 6
+    assert set(range(2, 40)) <= first.keys()
+    assert sorted(last) == list(range(41))
+
+    def retrained(percent):
+        recipe = replace(start, mix={"Code": percent, "Hindi": 60})
+        return samples.score(recipe, baseline=replace(start, mix={}))["change"].tolist()
+
+    assert (first[12].is_preview, changes(first[12])) == (False, retrained(12))
+    assert first[20].is_preview
+    assert changes(first[20]) == pytest.approx(retrained(20), abs=0.06)
+    assert replace(walk, shares=samples.engine.shares(walk.at(33))).key == walk.key
 
 
-@pytest.mark.parametrize("algorithm", ["mingram", "wordpiece", "superbpe", "sentencepiece-bpe"])
-def test_a_stop_and_a_preview_are_retrains_of_the_chosen_algorithm(samples, monkeypatch, algorithm):
-    engine, chosen = samples.engine, replace(START, algorithm=algorithm)
-    comparison = against(engine, chosen, replace(chosen, mix={}))
-    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
-    rough = exploration.preview(comparison)  # Its bound on words leaves the samples whole.
-    assert (rough.is_preview, engine.has_scores(chosen)) == (True, False)
-    assert rough.rows == comparison.rows() != rows(engine, START, replace(START, mix={}))
+def test_the_curve_is_exact_for_what_is_straight_in_the_log_odds():
+    def figure(percent):
+        return 0.3 * np.log(percent / (100 - percent)) - 2
+
+    curve = HALVES.curve({percent: [figure(percent)] for percent in HALVES.first_stops})
+    assert len(curve) == 97 - 6
+    assert [value for [value] in curve.values()] == pytest.approx(list(map(figure, curve)))
 
 
-def test_the_librarys_unigram_has_no_preview(samples, monkeypatch):
-    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
-    slow = replace(START, algorithm="unigram")
-    assert exploration.preview(against(samples.engine, slow, replace(slow, mix={}))) is None
+@pytest.mark.parametrize("seed", range(5))
+def test_the_curve_never_leaves_the_range_of_its_two_stops(seed):
+    known = dict(zip(HALVES.first_stops, np.random.default_rng(seed).random((6, 4)), strict=True))
+    for percent, values in HALVES.curve(known).items():
+        before, after = max(p for p in known if p < percent), min(p for p in known if p > percent)
+        low, high = np.sort([known[before], known[after]], axis=0)
+        assert np.all((low - 1e-12 <= values) & (values <= high + 1e-12))
+
+
+def test_the_next_stops_are_where_the_figures_jump():
+    known = {0: [0], 10: [0.001], 50: [0.1], 51: [0.9], 100: [1.2]}
+    assert HALVES.next_stops(known) == [75, 30]
+    assert HALVES.next_stops({10: [0], 50: [1]}) == [0, 100]

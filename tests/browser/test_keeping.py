@@ -88,5 +88,5 @@ def test_it_works_behind_a_proxy_with_a_base_path_and_a_token(serve, visit, work
         tab = visit(front, "corpora?size=300&token=secret").upload(PARALLEL / "Thai.txt")
         tab.click("Add, and replace the samples").navigate("Save and export")
         assert zipfile.is_zipfile(tab.download("Export the tokenizer"))
-        assert tab.page.url == f"{front.url}/candidates?size=300"
+        assert tab.page.url == f"{front.url}/candidates?size=300&mix=equal"
         tab.page.close()

@@ -20,7 +20,7 @@ def test_an_uploaded_zip_and_a_candidate_are_there_for_another_process(
         for path in (SAMPLES / "Code").iterdir():
             archive.write(path, f"repo/{path.stem}")
     page = open_page("corpora").upload(tmp_path / "Repository.zip").click("Add the file")
-    page.shows("repo/.git (hidden)").follow("Save and export")
+    page.shows("repo/.git (hidden)").choose("Start from", "Code-heavy").follow("Save and export")
     page.fill("Candidate name", "First try").click("Save as a candidate").click("Pin as baseline")
     before = page.follow("Mix and size").choose("Start from", "Equal").changes()
     assert before["Repository"] > 0.1
@@ -50,6 +50,6 @@ def test_a_hundred_corpora_stay_usable(server, visit, command, write):
     paths = [write(f"c{n:03}.txt", "\n\n".join(text[n % 60 :][:15])) for n in range(100)]
     command("add", *paths)
     tab = visit(server).fill("Find a corpus", "c042")
-    expect(tab.page.get_by_role("slider")).to_have_count(2)
+    expect(tab.page.get_by_role("slider")).to_have_count(3)  # The size, its group and it.
     assert len(tab.fill("c042, percent", "50").shows("50% c042, the rest").changes()) == 100
     assert tab.page.url.endswith("?weight=c042%3A99")

@@ -22,7 +22,7 @@ def test_the_smallest_size_is_applied_with_its_baseline_and_then_stays(open_page
 
 def test_a_search_does_not_undo_what_was_moved_meanwhile(open_page, hold, command):
     command("add", PARALLEL / "English.txt", PARALLEL.parent / "Code")
-    page, released = open_page("tradeoffs"), hold(optimiser, "optimise")
+    page, released = open_page("tradeoffs"), hold(optimiser, "search")
     with page.not_waiting():
         search = page.click("Find the best mix").jobs.started["search"]
         page.fill("Share of code", 20.0)
@@ -56,9 +56,10 @@ def test_the_verdicts_steps_lead_to_a_mix_that_holds(open_page):
     page = open_page("decide?size=1000").shows("Do not use it").shows("On the samples")
     page.shows("Set the traffic").fill("Code, %", "125").click("Save traffic").shows("Use 0 to 100")
     page.fill("Code, %", "80").click("Save traffic")
-    page.click("Find the best mix").shows("it passes now, but with more text")
-    page.click("Use the nearest mix").shows("Is the mix acceptable? Yes")
-    assert "size=1000&code=" in page.url
+    page.click("Find the best mix").shows("Is the mix acceptable? Yes")
+    page.click("Use the one that only passes now").shows("it passes now, but with more text")
+    page.click("Find the best mix").shows("Is the mix acceptable? Yes")
+    assert "size=1000&" in page.url
 
 
 def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page, command, write):

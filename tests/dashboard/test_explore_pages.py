@@ -1,4 +1,5 @@
 import csv
+import threading
 from dataclasses import replace
 
 import pytest
@@ -6,6 +7,7 @@ from support import PARALLEL, PATIENCE_SECONDS, change
 
 from tokenizer_lab import Recipe
 from tokenizer_lab.analysis import exploration
+from tokenizer_lab.decision import optimiser
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.training.sentence_piece import Unigram
 from tokenizer_lab.ui.session import ON_CURRENT_MIX
@@ -45,16 +47,43 @@ def test_a_result_on_other_corpora_is_not_shown_as_old(open_page, command, hold)
     assert list(page.settle().changes()) == ["Mine"]
 
 
-def test_a_preview_is_marked_and_has_no_download(open_page, hold, monkeypatch):
-    page, released = open_page("?size=1357&detail=Table"), hold(exploration, "cautions")
-    monkeypatch.setattr(exploration, "SLOW_TABLE_BYTES", 0)
-    monkeypatch.setattr("tokenizer_lab.ui.jobs.PATIENCE_SECONDS", 120)  # For the first result.
+def test_a_search_moves_the_desks_bars_and_stopping_it_keeps_the_best(
+    open_page, workspace, monkeypatch
+):
+    workspace.file.write_text("version = 1\n[traffic]\nCode = 25\nEnglish = 45\n")
+    page, rounds, go_on = open_page("?mix=equal"), [], threading.Event()
+    search = optimiser.search
+
+    def pausing(*given):
+        for found in search(*given):
+            rounds.append(found)
+            yield found
+            if found.answer.passes:
+                paused.set()
+                go_on.wait(PATIENCE_SECONDS)
+
+    paused = threading.Event()
+    monkeypatch.setattr(optimiser, "search", pausing)
     with page.not_waiting():
-        page.choose("Start from", "Temperature").shows("Preview shown")
-    assert page.desk["frame"]["isPreview"] and page.find("Download CSV", "button").disabled
-    released.set()
-    assert not page.settle().desk["frame"]["isPreview"]
-    assert not page.find("Download CSV", "button").disabled
+        page.choose("Start from", "Optimiser's answer")
+        paused.wait(PATIENCE_SECONDS)
+        best, frame = rounds[-1], page.settle().desk["frame"]
+        assert frame["isPreview"]
+        tried = {row["corpus"]: row["change"] for row in best.tried[-1].rows}
+        assert page.changes() == pytest.approx(tried, abs=1e-3)
+        page.click("Stop, and keep the best")
+    go_on.set()
+    shares = {name: 100 * share for name, share in best.answer.candidate.shares.items()}
+    assert dict(page.settle().desk["shares"]) == pytest.approx(shares)
+
+
+def test_the_optimisers_answer_keeps_the_locks(open_page, workspace):
+    workspace.file.write_text("version = 1\n[traffic]\nCode = 60\n")
+    page = open_page("?size=1000&mix=equal&lock=Thai")
+    before = dict(page.desk["shares"])
+    after = dict(page.choose("Start from", "Optimiser's answer").desk["shares"])
+    assert (page.desk["locked"], after["Thai"]) == (["Thai"], pytest.approx(before["Thai"]))
+    assert after["Code"] > before["Code"]
 
 
 def test_the_optimisers_answer_is_a_starting_point_and_is_offered_again(open_page, workspace):

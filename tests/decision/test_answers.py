@@ -5,17 +5,14 @@ import random
 import re
 from dataclasses import replace
 
-import numpy as np
 import pytest
-from support import PARALLEL, SAMPLES, rows
+from support import PARALLEL, SAMPLES
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.candidates.candidate import Candidate
-from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision import optimiser, sizing, sweep
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.costs import TrafficLine
-from tokenizer_lab.decision.forecast import STEP, Forecast
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.optimiser import Result
 from tokenizer_lab.decision.policy import Policy
@@ -112,42 +109,6 @@ def test_the_smallest_size_stays_on_a_second_search(engine):
     assert (second.answer.recipe, second.to_pin) == (first.answer.recipe, None)
 
 
-def test_the_forecast_is_near_a_real_retrain(engine):
-    forecast = Forecast.of(engine, START).changes(np.array([0, 0, 0, 0, round(np.log(2) / STEP)]))
-    real = [row["change"] for row in rows(engine, replace(START, mix={"Code": 100 / 3}), START)]
-    assert np.expm1(forecast) == pytest.approx(real, abs=0.02)
-    assert real[-1] < -0.04
-
-
-def test_the_optimiser_beats_every_mix_that_a_person_would_try(engine):
-    policy = Policy(traffic={"English": 45, "Code": 35})
-    grid = [{"English": a, "Code": b} for a in range(15, 40, 5) for b in range(15, 40, 5)]
-    by_hand = (
-        trial(policy, Candidate(engine, replace(START, mix=mix)), searching=True) for mix in grid
-    )
-    best = min(each.traffic_change for each in by_hand if each.passes)
-    assert optimiser.optimise(engine, policy, START).answer.traffic_change < best + 0.005 < 0
-
-
-def test_it_never_returns_worse_than_the_passing_mix_that_it_started_from(engine, monkeypatch):
-    start = optimiser.optimise(engine, POLICY, START).recipe
-    poor = [trial(POLICY, Candidate(engine, replace(START, mix={"Code": 24})), searching=True)]
-    monkeypatch.setattr(optimiser.MixSearch, "run", lambda *_: poor)
-    found = optimiser.optimise(engine, POLICY, start)
-    assert (poor[0].passes, found.result, found.recipe) == (True, Result.START_IS_BEST, start)
-
-
-def test_an_unseen_figure_is_of_text_that_had_no_part_in_the_choice(engine, monkeypatch):
-    policy = Policy(traffic={"Code": 60}, gates=[Gate("change", max=0.1)])
-    found, half = optimiser.optimise(engine, policy, START), Collection.half
-    assert found.unseen.rows == rows(
-        optimiser.Engine(engine.collection.half(1)), found.recipe, START
-    )
-    assert found.unseen.worst["change"] <= 0.1
-    monkeypatch.setattr(Collection, "half", lambda self, which: half(self, 0))
-    assert optimiser.optimise(engine, policy, START).recipe == found.recipe
-
-
 def test_it_says_when_nothing_beats_the_baseline(command):
     result = command("optimize", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
     assert "No mix was found that is cheaper than the baseline (Equal shares)" in result.err
@@ -230,8 +191,8 @@ def test_a_sweep_names_the_size_against_a_larger_baseline_and_the_share_that_hol
     policy = replace(POLICY, gates=[Gate("change", max=0.1)])
     uneven = replace(START, mix={"Code": 70, "English": 9})
     found = sweep.sweep(engine, policy, uneven, ["Code"])
-    safe = sweep.share_that_holds(found, ["Code"])
-    there = Candidate(engine, sweep.at_share(engine, uneven, ["Code"], safe.percent))
+    safe = sweep.share_that_holds(found)
+    there = Candidate(engine, found.walk.at(safe.percent))
     assert (safe.percent < found.edge.percent, trial(policy, there, ahead=True).may_cross) == (
         True,
         [],

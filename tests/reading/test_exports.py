@@ -226,7 +226,7 @@ def test_a_clone_of_pointers_is_refused_with_the_cure(clone, name, copies):
 def test_a_named_column_is_all_that_is_read_of_a_dataset_with_a_script(clone, command):
     path = clone({"train.json": json.dumps(RECORDS), "README.md": "About.\n", "load.py": "x = 1\n"})
     [row] = command("add", path, "--text-column", "text", "--format", "json").rows.values()
-    assert (row["text_bytes"], row["kind"]) == (len(TEXT.encode()), "language")
+    assert (row["text_bytes"], row["kind"]) == (len(TEXT.encode()), "domain")
 
 
 def test_a_named_column_leaves_the_settings_of_a_repository_as_they_are(clone):

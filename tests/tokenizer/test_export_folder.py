@@ -83,7 +83,8 @@ def test_an_export_without_hashes_is_still_the_labs_own(samples, tmp_path):
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_bytes())
     del manifest["files"]
     manifest["version"] = 1
-    (tmp_path / "out" / "README.md").unlink()  # Such an export had none.
+    for name in ("README.md", "mix.csv"):  # Such an export had neither.
+        (tmp_path / "out" / name).unlink()
     (tmp_path / "out" / "manifest.json").write_text(json.dumps(manifest))
     samples.export(NEW, tmp_path / "out")
     assert contents(tmp_path / "out") == samples.files(samples.resolver(NEW))

@@ -136,6 +136,18 @@ def test_a_thinned_table_costs_little_and_is_reported(samples):
     assert any("thinned out" in line for line in warnings_about(bounded, recipe))
 
 
+def test_thinning_gives_the_room_to_the_corpora_that_weigh_most(samples):
+    from tokenizer_lab.engine import Engine
+
+    def kept(name, percent):
+        trainer = Engine(samples.collection, 300_000).trainer(Recipe(mix={name: percent}))
+        assert sum(len(table.data) for table in trainer.tables.values()) < 1.05 * 300_000
+        return len(trainer.tables[name].data) / len(trainer.counts[name].data)
+
+    assert kept("Chinese", 1) < 0.3
+    assert kept("Chinese", 50) == 1
+
+
 def test_a_short_run_gives_the_first_merges_and_gives_way_to_a_whole_one(monkeypatch):
     monkeypatch.setattr(bpe, "FIRST_SIZES", 1000)
     lab, small, large = Lab(PATHS), Recipe(vocab_size=900), Recipe(vocab_size=3000)

@@ -123,7 +123,7 @@ def _without_punctuation(word: str) -> str:
 
 
 def _holders(engine: Engine, recipe: Recipe, word: str) -> dict[str, float]:
-    tables, shares = engine.trainer(recipe).tables, engine.shares(recipe)
+    tables, shares = engine.trainer(recipe).counts, engine.shares(recipe)
     wanted = re.compile(re.escape(word.encode()))
 
     def count(name: str) -> int:

@@ -1,7 +1,8 @@
 """Commands that lead to a decision."""
 
 import re
-import shlex
+import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -12,11 +13,10 @@ from typer import Argument, Option
 from tokenizer_lab.analysis.cautions import about_corpora, cautions, losses
 from tokenizer_lab.candidates import EQUAL_SHARES
 from tokenizer_lab.cli import options as o
-from tokenizer_lab.cli.output import say, say_read, show, warn
+from tokenizer_lab.cli.output import Format, say, say_read, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser, sizing
-from tokenizer_lab.decision.nearest import nearest_that_holds
 from tokenizer_lab.decision.size_advice import size_advice
 from tokenizer_lab.decision.sweep import group_of
 from tokenizer_lab.decision.sweep import sweep as run_sweep
@@ -86,6 +86,9 @@ def optimize(
     traffic: o.Traffic = None,
     max_regression: o.MaxRegression = None,
     goal: Annotated[str, Option(help="cost | fairness")] = "cost",
+    passes_now: Annotated[
+        bool, Option("--passes-now", help="Don't go on to a mix that also holds with more text.")
+    ] = False,
     smallest: Annotated[
         bool, Option("--smallest", help="Also name the smallest size that passes.")
     ] = False,
@@ -99,10 +102,11 @@ def optimize(
     recipe = options.recipe(lab)
     to.check(lab)
     policy = o.policy(lab, traffic, max_regression)
-    optimum = optimiser.optimise(lab.engine, policy, recipe, goal.lower())
-    show((optimum.unseen or optimum.answer).rows, to.format)
+    rounds = optimiser.search(lab.engine, policy, recipe, goal.lower(), hold=not passes_now)
+    optimum = _follow(rounds, to.format)
+    show(optimum.answer.rows, to.format)
     say_read(lab)
-    say(f"{searches.about_optimum(optimum)} ({optimum.retrains} retrains)")
+    say(searches.about_optimum(optimum))
     if not optimum.found:
         raise typer.Exit(1)
     warn(cautions(optimum.answer.candidate))
@@ -112,6 +116,23 @@ def optimize(
         if least.found and least.to_pin:
             say("To pin it, train it with --save NAME and run: tokenizer-lab pin NAME")
     to.keep(lab, optimum.answer.candidate)
+
+
+def _follow(rounds: Iterator[optimiser.Optimum], format: Format) -> optimiser.Optimum:
+    """Prints each round, and returns the last. If it is interrupted, it prints the best so far."""
+    best = next(rounds)
+    say(searches.about_round(best))
+    try:
+        for found in rounds:
+            if len(found.tried) > len(best.tried):
+                say(searches.about_round(found))
+            best = found
+    except KeyboardInterrupt:
+        show(best.answer.rows, format)
+        sys.stdout.flush()
+        say(f"Stopped, with the best mix so far. {searches.about_optimum(best)}")
+        raise
+    return best
 
 
 def size(
@@ -176,11 +197,8 @@ def check(
     for part in verdict.parts(found):
         say(f"{part.asked} {part.answer}.", *(f"  {line}" for line in (part.line, *part.reasons)))
     say(f"Next step: {verdict.next_step(found)}")
-    if found.step is Step.HOLD and found.trial.candidate.is_quick:
-        say(verdict.about_nearest(nearest := nearest_that_holds(found.trial)))
-        shares = nearest.candidate.shares.items() if nearest else ()
-        if flags := [f"--mix {shlex.quote(f'{n}={100 * part:.8g}')}" for n, part in shares]:
-            say(f"To train it, give: {' '.join(flags)}")
+    if found.step is Step.HOLD:
+        say("To search for one, run: tokenizer-lab optimize")
     if found.step is Step.PIN:
         say("To pin it, run: tokenizer-lab pin TOKENIZER (a model id, a file or a saved name).")
     if found.outcome is not Outcome.CONTINUE:

@@ -234,13 +234,6 @@ class Collection:
         corpora = [replace(corpus, enabled=corpus.name in names) for corpus in self.known.values()]
         return Collection(corpora, self.cache, self.pool, self.holdout)
 
-    def half(self, which: int) -> "Collection":
-        """The same corpora, scored on every other held-out passage from the first (0) or second."""
-        other = Collection(list(self.known.values()), self.cache, self.pool, self.holdout)
-        other.surveys = {name: survey.half(which) for name, survey in self.surveys.items()}
-        other._layouts, other.prepared = self._layouts, self.prepared
-        return other
-
     def stamp(self) -> str:
         """A hash that changes when a corpus or one of its files does. No file is opened."""
         found: list[object] = [self.known]

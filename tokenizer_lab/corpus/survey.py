@@ -79,11 +79,6 @@ class Survey:
             scoring_key=fingerprint(self.scoring_key, sorted(places)),
         )
 
-    def half(self, which: int) -> "Survey":
-        passages = self.held_out.passages()
-        kept = Text.apart(text.encode() for text in passages[which::2] or passages)
-        return replace(self, held_out=kept, scoring_key=fingerprint(self.scoring_key, which))
-
 
 @dataclass(frozen=True)
 class PartOfSide:

@@ -1,5 +1,6 @@
 """Distinct pre-tokens with their counts: all that training needs of a corpus."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,7 +14,7 @@ from tokenizer_lab import kernels
 class WordTable:
     """Words end to end in `data`. Words of equal count stand together, the most frequent first.
 
-    Counts below `exact_from` were thinned out (see `thinned`).
+    Counts below `exact_from` were thinned out (see `thinned_below`).
     """
 
     data: np.ndarray
@@ -74,25 +75,34 @@ class WordTable:
         return [data[start:end].decode() for start, end in pairwise([0, *self.ends.tolist()])]
 
     def thinned(self, most_bytes: int) -> "WordTable":
-        """About `most_bytes` of words: the frequent ones, and a seeded sample of the rarest.
-
-        A word seen fewer than t times is kept with chance count / t, and then counts t. So each
-        pair keeps its expected count. Just dropping them would starve scripts without spaces,
-        where most of the text is in words seen once.
-        """
+        """About `most_bytes` of words: the frequent ones, and a seeded sample of the rarest."""
         if len(self.data) <= most_bytes:
             return self
-        starts = self.starts
-        lengths = self.ends - starts
-        bytes_by_count = np.bincount(np.minimum(self.counts, 2**16), lengths)
+        bytes_by_count = np.bincount(np.minimum(self.counts, 2**16), self.ends - self.starts)
         counts, floor = np.arange(len(bytes_by_count)), self.exact_from
         while floor < 2**16 and bytes_by_count @ np.minimum(counts / floor, 1) > most_bytes:
             floor += 1 + floor // 8
-        chances = np.random.default_rng(len(self.data)).random(len(lengths))
+        return self.thinned_below(floor)
+
+    def thinned_below(self, floor: float) -> "WordTable":
+        """The table in which a word seen under `floor` times is kept with chance count / floor.
+
+        It then counts `floor`, so each pair keeps its expected count. Just dropping such words
+        would starve scripts without spaces, where most of the text is in words seen once. The
+        random numbers are the table's own, so a near floor keeps nearly the same words.
+        """
+        chances = np.random.default_rng(len(self.data)).random(len(self.counts))
         kept = chances * floor < self.counts
-        kept[0] = True
-        new_counts = np.maximum(self.counts[kept], floor)
-        return self.of_slices(self.data, starts[kept], self.ends[kept], new_counts, floor)
+        kept[:1] = True
+        counts = np.maximum(self.counts[kept], floor)
+        return self.of_slices(
+            self.data, self.starts[kept], self.ends[kept], counts, math.ceil(floor)
+        )
+
+    def bytes_by_count(self) -> np.ndarray:
+        """Two rows: each count that occurs, and the bytes of the words that have it."""
+        counts, places = np.unique(self.counts, return_inverse=True)
+        return np.stack([counts, np.bincount(places, self.ends - self.starts, len(counts))])
 
 
 def starts_of(ends: np.ndarray) -> np.ndarray:

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tokenizer_lab import limits
 from tokenizer_lab.analysis import examples, slots, terms
 from tokenizer_lab.analysis.audit import Audit, quick_audit
 from tokenizer_lab.analysis.examples import Example
@@ -12,12 +11,11 @@ from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import sweep
 from tokenizer_lab.decision.costs import TrafficLine
-from tokenizer_lab.decision.nearest import nearest_that_holds
 from tokenizer_lab.decision.trial import Trial, trial
-from tokenizer_lab.decision.verdict import Step, Verdict
+from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.runtime import progress
 
-FINE_STOPS_BYTES = 8 * limits.MB  # With more text, the slider moves by 10%.
+STEP = 10  # Percent, between the slider's stops and the appendix's rows.
 LAST_STOP = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
 
 
@@ -57,7 +55,6 @@ class Evidence:
     ]  # Of both sides: by owner if retrained, else by script.
     trade_off: TradeOff | None  # Only where the lab can retrain it.
     traffic: TrafficLine | None
-    nearest: Trial | None
     option_costs: list[OptionCost]
     audit: Audit
     terms: list[dict[Any, Any]]
@@ -71,8 +68,6 @@ class Evidence:
         trade_off = None
         if subject and candidate.live_recipe and sweep.groups(candidate.engine):
             trade_off = _trade_off(tried, subject, sentences[shown].text)
-        is_sought = verdict.step is Step.HOLD and candidate.is_quick
-        nearest = nearest_that_holds(tried) if is_sought else None
         progress.report(1, "Writing the report")
         with progress.muted():
             now, before = (_slots(side, bool(candidate.live_recipe)) for side in tried.comparison)
@@ -84,7 +79,6 @@ class Evidence:
                 (now, before),
                 trade_off,
                 TrafficLine.of(tried, subject.group) if subject and not tried.is_baseline else None,
-                nearest,
                 option_costs(candidate),
                 quick_audit(candidate),
                 _terms(tried),
@@ -135,27 +129,18 @@ def _slots(candidate: Candidate, by_owner: bool) -> Counter[str]:
 def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
     candidate, policy, recipe = tried.candidate, tried.policy, tried.candidate.live_recipe
     assert recipe
-    engine, step = candidate.engine, sweep.usual_step(recipe)
-    now = round(100 * sum(candidate.shares[name] for name in subject.group), 6)
-    grid = range(
-        0,
-        LAST_STOP + 1,
-        step if engine.training_text.total_bytes < FINE_STOPS_BYTES else max(step, 10),
-    )
-    percents, stops = sorted({*grid, now}), list[Stop]()
-    for percent in percents:
-        progress.report(len(stops) / len(percents), "Retraining for the report's slider")
+    swept = sweep.sweep(candidate.engine, policy, recipe, subject.group, STEP)
+    now, stops = swept.walk.now, list[Stop]()
+    points = {p: found for p, found in swept.points.items() if p <= LAST_STOP and p % STEP == 0}
+    points[now] = tried
+    for percent, found in sorted(points.items()):
+        progress.report(len(stops) / len(points), "Filling in the report's slider")
         with progress.muted():
-            there = sweep.at_share(engine, recipe, subject.group, percent)
-            found = (
-                tried if percent == now else trial(policy, Candidate(engine, there), searching=True)
-            )
             example = Example.of(found.comparison, sentence)
             stops.append(Stop(percent, found, _slots(found.candidate, True), example))
-    swept = sweep.sweep(engine, policy, recipe, subject.group, step)
     instead = swept.edge if any(check.gate.metric == "change" for check in tried.unmet) else None
     if instead and instead.percent < now and not _stands_in_the_way(instead.answer):
-        percent, safe = sweep.share_that_holds(swept, subject.group) or instead
+        percent, safe = sweep.share_that_holds(swept) or instead
         return TradeOff(
             swept, stops, now, sweep.Share(percent, trial(policy, safe.candidate, ahead=True))
         )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from enum import StrEnum
 
 from tokenizer_lab.corpus.collection import Collection
@@ -102,6 +103,17 @@ class Check:
         limits = {"min": gate.min, "max": gate.max, "status": self.status.value}
         low, high = measure.more_text or (None, None)
         return {**about, **values, **limits, "more_text_low": low, "more_text_high": high}
+
+
+def loosest(check: Check) -> Gate:
+    """The check's gate, loosened until the check passes, to three digits."""
+    gate, measure = check.gate, check.measure
+    low, high = measure.interval or (measure.value or 0,) * 2
+    if gate.max is not None and high > gate.max:
+        gate = replace(gate, max=float(Context(3, ROUND_CEILING).create_decimal(high)))
+    if gate.min is not None and low < gate.min:
+        gate = replace(gate, min=float(Context(3, ROUND_FLOOR).create_decimal(low)))
+    return gate
 
 
 def checks_of(

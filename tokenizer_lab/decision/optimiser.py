@@ -1,17 +1,15 @@
 """Finds the cheapest mix within the gates, or the fairest mix."""
 
+from collections import deque
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.decision.gates import Check, Gate
 from tokenizer_lab.decision.measures import Gap
-from tokenizer_lab.decision.mix_search import (
-    ROUNDS,
-    MixSearch,
-    cheapest_within_gates,
-    evenest_premiums,
-)
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.prices import NEAR, Prices, excesses
 from tokenizer_lab.decision.size_advice import size_against_baseline
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine
@@ -21,6 +19,9 @@ from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import progress
 
 GOALS = ("cost", "fairness")
+ROUNDS, FREE_ROUNDS, HOLDING_ROUNDS, FAIR_ROUNDS = 10, 3, 5, 8
+# How far inside its limits a corpus aims, as a part of its tokens. It widens after each miss.
+MARGIN, HOLDING_MARGIN, WIDER = 0.0025, 0.01, 1.3
 
 
 class Result(Enum):
@@ -32,10 +33,12 @@ class Result(Enum):
 
 @dataclass(frozen=True)
 class Optimum:
+    """The best that a search has found so far."""
+
     result: Result
-    answer: Trial  # On all the held-out text, as the verdict sees it.
-    unseen: Trial | None  # On the half that had no part in choosing it, if one had none.
-    retrains: int
+    answer: Trial  # On every gate, as the verdict sees it.
+    tried: Sequence[Trial]  # Each round's mix, in order.
+    passes_now: Trial | None = None  # A cheaper one, which may not hold with more text.
     ginis: tuple[float, float] | None = None  # The baseline's and its own, if the goal is fairness.
     larger_size: int | None = None  # The remedy, where none passes against a larger baseline.
 
@@ -47,85 +50,156 @@ class Optimum:
     def found(self) -> bool:
         return self.result is not Result.NONE_PASSES
 
+    @property
+    def in_conflict(self) -> list[Check]:
+        """For each gate that the answer misses, or only just keeps, its worst check."""
+        worst: dict[Gate, Check] = {}
+        for check, amount, _ in sorted(excesses(self.answer.checks), key=lambda e: -e.amount):
+            if check.gate.kind.follows and (not check.passes or -NEAR / 2 < amount < 0):
+                worst.setdefault(check.gate, check)
+        return list(worst.values())
 
-def optimise(engine: Engine, policy: Policy, recipe: Recipe, goal: str = "cost") -> Optimum:
+
+def optimise(
+    engine: Engine, policy: Policy, recipe: Recipe, goal: str = "cost", *, hold: bool = True
+) -> Optimum:
+    return deque(search(engine, policy, recipe, goal, hold=hold), maxlen=1).pop()
+
+
+def search(
+    engine: Engine,
+    policy: Policy,
+    recipe: Recipe,
+    goal: str = "cost",
+    locked: Collection[str] = (),
+    *,
+    hold: bool = True,
+) -> Iterator[Optimum]:
+    """Yields the best so far after each round, and last the answer. `locked` corpora keep their
+    shares. Unless told not to `hold`, it goes on to a mix that keeps the limits with more text."""
     if goal not in GOALS:
         raise unknown_name("goal", goal, GOALS)
     policy.traffic_shares(engine)  # Bad traffic is refused before the work, not after it.
-    recipe = replace(recipe, vocab_size=engine.size_of(recipe))
-    return (_cheapest if goal == "cost" else _fairest)(engine, policy, recipe)
+    own = _Search(engine, policy, replace(recipe, vocab_size=engine.size_of(recipe)), locked)
+    return own.cheapest(hold=hold) if goal == "cost" else own.fairest()
 
 
-def _cheapest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
-    """One mix is chosen on half of the held-out text. The other half only accepts or rejects it.
+class _Search:
+    def __init__(
+        self, engine: Engine, policy: Policy, start: Recipe, locked: Collection[str]
+    ) -> None:
+        self.engine, self.policy, self.start = engine, policy, start
+        self.shares = {n: engine.shares(start)[n] for n in engine.collection.trainable}
+        self.free = [name for name in self.shares if name not in locked]
+        self.tried: list[Trial] = []
 
-    The half's intervals are wider than the verdict's, which leaves room for the other half to
-    differ. After a rejection no text is unseen any more. The search then runs on all of it, and
-    reports no unseen figure.
+    def cheapest(self, *, hold: bool) -> Iterator[Optimum]:
+        rounds, locked = ROUNDS + HOLDING_ROUNDS * hold, self.shares.keys() - self.free
+        first = self._trial(self.start)
+        equal = mix.holding(self.shares, dict.fromkeys(self.shares, 1), locked)
+        known = [first, self._trial(self._recipe(equal))]
+        prices, margin = Prices(self.shares, self.free), MARGIN
+        shares = prices.halfway(first.traffic_shares)
+        for number in range(1, ROUNDS + 1):
+            latest = self._round(shares, rounds)
+            yield (best := self._best_of(*known))
+            settling = number >= FREE_ROUNDS and not latest.passes
+            margin = margin * WIDER if settling else MARGIN
+            shares = prices.cheaper(latest, excesses(latest.checks), margin, settling=settling)
+
+        progress.report(ROUNDS / rounds, "Trying it on parts of the text")
+        with progress.muted():
+            best = replace(best, answer=trial(self.policy, best.answer.candidate, ahead=best.found))
+        if any(c.gate.kind.is_relative and not c.measure.gap for c in best.answer.unmet):
+            best = replace(best, larger_size=size_against_baseline(best.answer))
+        yield best
+        if hold and best.found and best.answer.may_cross:
+            yield from self._holding(best, first, rounds)
+
+    def _holding(self, now: Optimum, first: Trial, rounds: int) -> Iterator[Optimum]:
+        """Goes on from a mix that passes now, with each range's top in the interval's place."""
+        prices, latest, margin = Prices(self.shares, self.free), now.answer, HOLDING_MARGIN
+        for _ in range(HOLDING_ROUNDS):
+            both = [*latest.checks, *(check.with_more_text for check in latest.checks)]
+            shares = prices.cheaper(latest, excesses(both), margin, settling=True)
+            latest = self._round(shares, rounds, ahead=True)
+            if _holds(latest):
+                break
+            yield replace(now, tried=tuple(self.tried))
+        if first.passes and (first.traffic_change <= latest.traffic_change or not _holds(latest)):
+            start = self._trial(self.start, ahead=True)
+            latest = start if _holds(start) else latest
+        if _holds(latest):
+            result = Result.START_IS_BEST if latest.recipe == self.start else Result.BETTER_MIX
+            answer = trial(self.policy, latest.candidate, ahead=True)
+            yield Optimum(result, answer, tuple(self.tried), passes_now=now.answer)
+
+    def fairest(self) -> Iterator[Optimum]:
+        languages = [name for name in self.free if name in self.engine.collection.pivots]
+        if len(languages) < 2:
+            raise LabError(
+                "Fairness moves the shares of parallel languages. Add a parallel set of two or "
+                "more, and leave them unlocked."
+            )
+        shares = self.shares
+        if not any(shares[name] for name in languages):
+            shares = mix.moved(shares, languages, 0.5, shares.keys() - self.free)
+        prices = Prices(shares, languages)
+        shares = prices.halfway(dict.fromkeys(languages, 1))
+        for _ in range(FAIR_ROUNDS):
+            shares = prices.fairer(self._round(shares, FAIR_ROUNDS))
+            answer = trial(self.policy, min(self.tried, key=_gini).candidate)
+            result = Result.BASELINE_IS_BEST if answer.is_baseline else Result.BETTER_MIX
+            ginis = premium_gini(answer.baseline.rows()) or 0, _gini(answer)
+            yield Optimum(result, answer, tuple(self.tried), ginis=ginis)
+
+    def _best_of(self, first: Trial, equal: Trial) -> Optimum:
+        """The best of the rounds so far, the mix that it started from, and equal shares."""
+        best = min([first, *self.tried, equal], key=_rank)
+        result = Result.START_IS_BEST if best is first else Result.BETTER_MIX
+        if _stands_as_baseline(equal) and not (best.passes and best.traffic_change < 0):
+            best, result = equal, Result.BASELINE_IS_BEST
+        elif not best.passes:
+            result = Result.NONE_PASSES
+        return Optimum(result, trial(self.policy, best.candidate), tuple(self.tried))
+
+    def _round(self, shares: mix.Shares, rounds: int, *, ahead: bool = False) -> Trial:
+        progress.report(len(self.tried) / rounds, "Searching")
+        self.tried.append(self._trial(self._recipe(shares), ahead=ahead))
+        return self.tried[-1]
+
+    def _trial(self, recipe: Recipe, *, ahead: bool = False) -> Trial:
+        with progress.muted():
+            return trial(self.policy, Candidate(self.engine, recipe), searching=True, ahead=ahead)
+
+    def _recipe(self, shares: mix.Shares) -> Recipe:
+        return replace(self.start, mix=mix.percentages(shares))
+
+
+def _rank(tried: Trial) -> tuple[bool, bool, float, float]:
+    """Those that pass come first, by cost, and the others by how far they are past a limit.
+
+    The baseline's own mix is no nearer to passing for having no change to measure.
     """
-    tuning, other_half = (Engine(engine.collection.half(which)) for which in (0, 1))
-    goal = cheapest_within_gates(engine.collection.pivots)
-
-    def tried(text: Engine, recipe: Recipe) -> Trial:
-        return trial(policy, Candidate(text, recipe), searching=True)
-
-    def best_on(text: Engine) -> Recipe:
-        search = MixSearch(text, policy, goal, engine.collection.trainable)
-        mixes = search.run(replace(start, mix={}))
-        return min(mixes, key=lambda each: (not each.passes, search.loss(each))).recipe
-
-    with progress.step(0, 2, "Searching"):
-        chosen = best_on(tuning)
-    best, unseen = tried(engine, chosen), tried(other_half, chosen)
-    if not (confirmed := best.passes and _is_within_limits(unseen)):
-        with progress.step(1, 2, "Searching on all the held-out text"):
-            best = tried(engine, best_on(engine))
-
-    result = Result.BETTER_MIX if best.passes else Result.NONE_PASSES
-    first, equal = tried(engine, start), tried(engine, replace(start, mix={}))
-    if first.passes and not (best.passes and best.traffic_change < first.traffic_change):
-        best, result = first, Result.START_IS_BEST
-    if _stands_as_baseline(equal) and not (best.passes and best.traffic_change < 0):
-        best, result = equal, Result.BASELINE_IS_BEST
-    reported = unseen if confirmed and result is Result.BETTER_MIX else None
-    retrains = ROUNDS if confirmed else 2 * ROUNDS
-    answer = trial(policy, best.candidate, ahead=best.passes)
-    is_behind = any(check.gate.kind.is_relative and not check.measure.gap for check in best.unmet)
-    size = size_against_baseline(answer) if is_behind else None
-    return Optimum(result, answer, reported, retrains, larger_size=size)
+    past = max((each.amount for each in excesses(tried.unmet)), default=0)
+    return (
+        not tried.passes,
+        tried.is_baseline and not tried.passes,
+        max(past, 0),
+        tried.traffic_change,
+    )
 
 
-def _fairest(engine: Engine, policy: Policy, start: Recipe) -> Optimum:
-    collection = engine.collection
-    pivots = {
-        name: pivot for name, pivot in collection.pivots.items() if name in collection.trainable
-    }
-    if len(pivots) < 2:
-        raise LabError("Fairness compares parallel languages. Add a parallel set of two or more.")
-    current = engine.shares(start)
-    shares = {name: current[name] for name in collection.trainable}
-    together = sum(shares[name] for name in pivots) or 0.5
-    shares = mix.with_group_share(shares | dict.fromkeys(pivots, 1.0), pivots, together)
-    sizes = {
-        name: len(survey.held_out.data) if collection.corpora[name].held_out else survey.text_bytes
-        for name, survey in collection.surveys.items()
-    }
-    tuning, other_half = (Engine(collection.half(which)) for which in (0, 1))
-    search = MixSearch(tuning, policy, evenest_premiums(sizes, pivots), list(pivots))
-    recipe = min(search.run(replace(start, mix=mix.percentages(shares))), key=search.loss).recipe
-    unseen = trial(policy, Candidate(other_half, recipe), searching=True)
-    ginis = premium_gini(unseen.baseline.rows()) or 0, premium_gini(unseen.rows) or 0
-    answer = trial(policy, Candidate(engine, recipe), ahead=True)
-    result = Result.BASELINE_IS_BEST if answer.is_baseline else Result.BETTER_MIX
-    return Optimum(result, answer, unseen, ROUNDS, ginis)
+def _holds(tried: Trial) -> bool:
+    return tried.passes and not tried.may_cross
 
 
-def _is_within_limits(tried: Trial) -> bool:
-    """Whether its values pass. Intervals are ignored, as half of the text makes them wider."""
-    return all(check.by_value_alone().passes for check in tried.checks)
+def _gini(tried: Trial) -> float:
+    return premium_gini(tried.rows) or 0
 
 
 def _stands_as_baseline(tried: Trial) -> bool:
     """Whether it is the baseline, and the gates would have nothing against it otherwise."""
     lacks_corpus = any(check.measure.gap is Gap.CORPUS_OFF for check in tried.checks)
-    return tried.is_baseline and not lacks_corpus and _is_within_limits(tried)
+    passes = all(check.by_value_alone().passes for check in tried.checks)
+    return tried.is_baseline and passes and not lacks_corpus

@@ -1,28 +1,26 @@
-"""One share moved from 0 to 100%, with a real retrain at each step."""
+"""One share moved from 0 to 100%, and the largest and the cheapest share that pass."""
 
 import math
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from tokenizer_lab.analysis import by_group
 from tokenizer_lab.analysis.cautions import cautions
-from tokenizer_lab.analysis.exploration import Exploration, is_slow, quickly
+from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision.gates import Check, Gate, Status
 from tokenizer_lab.decision.measures import Gap
-from tokenizer_lab.decision.nearest import nearest_that_holds
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.size_advice import size_against_baseline
 from tokenizer_lab.decision.trial import Trial, trial, trials
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
-from tokenizer_lab.recipe import Recipe, mix
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import Caution
 
-STEP_PERCENT = 5
-OUTLINE_PERCENTS = (5, 25, 50, 75, 90)
+SLOW_UNIT = 5  # Percent. Unigram trains too slowly to name a share more finely.
 KIND_GROUPS = {"code": "all code", "language": "all languages", "domain": "all domains"}
 NOISE = 0.02  # From one percent to the next, a figure can jump by this much of itself.
 
@@ -34,7 +32,8 @@ class Share(NamedTuple):
 
 @dataclass(frozen=True)
 class Sweep:
-    points: dict[float, Trial]  # By percentage, in order.
+    walk: Walk
+    points: dict[float, Trial]  # By percentage, in order. Each is a real retrain.
     largest: Share | None  # The largest that passes.
     within_limits: Share | None  # Where none does, the largest that fails on traffic cost alone.
     cheapest: Share  # For the traffic: among those that pass, if any does.
@@ -109,33 +108,31 @@ def group_of(engine: Engine, name: str) -> list[str]:
     return engine.collection.roster(engine.collection.trainable).members(name)
 
 
-def usual_step(recipe: Recipe) -> int:
-    return STEP_PERCENT if recipe.traits.learns_from_counts else 20  # Unigram trains slowly.
-
-
 def sweep(
     engine: Engine,
     policy: Policy,
     recipe: Recipe,
     group: Collection[str],
-    step: float = STEP_PERCENT,
+    step: float | None = None,
+    on_points: Callable[[dict[float, Trial]], None] = lambda points: None,
 ) -> Sweep:
     """Trials of the share of `group` from 0 to 100%. The other corpora keep their proportions.
 
-    The largest share that passes is searched for apart from `step`, which only chooses the rows.
+    The named shares are searched for apart from `step`, which only chooses the points to keep.
+    Without one, all that were tried are kept. `on_points` gets them as they come.
     No share can help a corpus without training text, so such a corpus has no say in it.
     """
     _check(engine, group)
-    if not 1 <= step <= 100:
+    if step is not None and not 1 <= step <= 100:
         raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
     points: dict[float, Trial] = {}
-    untrained = engine.collection.untrained
-    unit = 1 if recipe.traits.learns_from_counts else STEP_PERCENT
+    walk, untrained = Walk.of(engine, recipe, group), engine.collection.untrained
+    unit = 1 if recipe.traits.learns_from_counts else SLOW_UNIT
 
     def visit(percents: Iterable[float], doing: str) -> None:
         new = [percent for percent in percents if percent not in points]
-        recipes = [at_share(engine, recipe, group, percent) for percent in new]
-        points.update(zip(new, trials(engine, policy, recipes, doing), strict=True))
+        points.update(zip(new, trials(engine, policy, [*map(walk.at, new)], doing), strict=True))
+        on_points(dict(sorted(points.items())))
 
     def unmet(percent: float, but: str = "") -> list[Check]:
         checks = (check for check in points[percent].checks if check.gate.metric != but)
@@ -155,12 +152,29 @@ def sweep(
             visit(middles, "Finding the edge")
             find_edge(but)
 
-    visit(range(0, 101, usual_step(recipe)), "Retraining at each share")
+    def cheapest_so_far() -> float:
+        whole = [percent for percent in points if percent % unit == 0]
+        return min(passing() or whole, key=lambda percent: points[percent].traffic_change)
+
+    def find_cheapest() -> None:
+        """Halves the gaps on both sides of the cheapest share, until there are none."""
+        if middles := [
+            (low + high) // 2 // unit * unit
+            for low, high in pairwise(sorted(p for p in points if p % unit == 0))
+            if high - low > unit and cheapest_so_far() in (low, high)
+        ]:
+            visit(middles, "Finding the cheapest")
+            find_cheapest()
+
+    visit({percent // unit * unit for percent in walk.first_stops}, "Retraining at each share")
+    equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
+    shown = {0, equal, 100}
+    visit(shown | {round(equal / unit) * unit}, "Retraining at each share")
     find_edge()
     if not passing():
         find_edge(but="traffic_cost")
-    equal = 100 * sum(engine.shares(Recipe())[name] for name in group)
-    shown = {*(step * index for index in range(int(100 / step) + 1)), 100, equal}
+    find_cheapest()
+    shown |= {step * index for index in range(int(100 / step) + 1)} if step else set(points)
     visit(sorted(shown), "Retraining at each share")
 
     def named(percent: float) -> Share:
@@ -171,8 +185,7 @@ def sweep(
     largest = named(max(passing())) if passing() else None
     dearer = [] if largest else passing(but="traffic_cost")
     within_limits = named(max(dearer)) if dearer else None
-    whole = [percent for percent in points if percent % unit == 0]
-    cheapest = named(min(passing() or whole, key=lambda percent: points[percent].traffic_change))
+    cheapest = named(cheapest_so_far())
     if (edge := largest or within_limits) and edge.percent + unit in points:
         shown.add(edge.percent + unit)
     warnings = cautions(*points[equal].comparison)
@@ -180,39 +193,32 @@ def sweep(
     size = None
     if not (largest or within_limits):
         size = size_against_baseline(trial(policy, Candidate(engine, recipe), searching=True))
-    return Sweep(kept, largest, within_limits, cheapest, untrained, warnings, size)
+    return Sweep(walk, kept, largest, within_limits, cheapest, untrained, warnings, size)
 
 
-def share_that_holds(found: Sweep, group: Collection[str]) -> Share | None:
-    """The largest share that keeps its limits with more text too, where the edge may not."""
+def share_that_holds(found: Sweep) -> Share | None:
+    """The largest share that keeps its limits with more text too, where the edge may not.
+
+    It is sought on the way back to the baseline's share. Gates that the edge misses are left aside.
+    """
     if not ((edge := found.edge) and edge.answer.may_cross):
         return None
-    if not (nearest := nearest_that_holds(edge.answer, group)):
-        return None
-    return Share(round(100 * sum(nearest.candidate.shares[name] for name in group)), nearest)
-
-
-def is_quick(engine: Engine, recipe: Recipe, group: Collection[str]) -> bool:
-    """Whether `sweep` takes only seconds, because retrains are fast or most of them are cached."""
-    steps = (at_share(engine, recipe, group, p) for p in range(0, 101, usual_step(recipe)))
-    is_fast = recipe.traits.learns_from_counts and not is_slow(Candidate(engine, recipe))
-    return is_fast or all(map(engine.has_scores, steps))
-
-
-def outline(
-    engine: Engine, policy: Policy, recipe: Recipe, group: Collection[str]
-) -> dict[float, Exploration]:
-    """A few points of the sweep, as `exploration.quickly` gives them."""
-    recipes = [at_share(engine, recipe, group, percent) for percent in OUTLINE_PERCENTS]
-    found = quickly([policy.compare(Candidate(engine, each)) for each in recipes])
-    return dict(zip(OUTLINE_PERCENTS, found, strict=True))
-
-
-def at_share(engine: Engine, recipe: Recipe, group: Collection[str], percent: float) -> Recipe:
-    shares = engine.shares(recipe)
-    trainable = {name: shares[name] for name in engine.collection.trainable}
-    moved = mix.with_group_share(trainable, group, percent / 100)
-    return replace(recipe, mix=mix.percentages(moved))
+    (candidate, baseline), policy = edge.answer.comparison, edge.answer.policy
+    before = 100 * sum(baseline.shares[name] for name in found.walk.group)
+    percents = [
+        percent for percent in found.walk.percents if before + 0.01 < percent < edge.percent
+    ]
+    lost, holds = {check.gate for check in edge.answer.unmet}, None
+    while percents:
+        middle = len(percents) // 2
+        there = Candidate(candidate.engine, found.walk.at(percents[middle]))
+        tried = trial(policy, there, ahead=True)
+        in_the_way = [c for c in (*tried.unmet, *tried.may_cross) if c.gate not in lost]
+        holds = holds if in_the_way else Share(percents[middle], tried)
+        # Toward the baseline every corpus is safer, and only the saving shrinks.
+        is_too_far = any(check.gate.metric == "change" for check in in_the_way)
+        percents = percents[:middle] if is_too_far else percents[middle + 1 :]
+    return holds
 
 
 def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:

@@ -54,7 +54,7 @@ class Step(Enum):
     ADAPT = auto()  # It has no mix to move.
     FIND_MIX = auto()
     MEND_GATE = auto()  # The first unmet check has a remedy of its own.
-    HOLD = auto()  # More text, or the nearest mix that holds.
+    HOLD = auto()  # More text, or a search for a mix that holds.
     ADD_TEXT = auto()
     MEND_CAUTION = auto()
     EXPORT = auto()

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tokenizer_lab.corpus.collection import Collection
-from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.metrics.held_out_words import HeldOut, Replayed, held_out_words, replayed
 from tokenizer_lab.metrics.tally import Scores, Tally, from_token_ends
 from tokenizer_lab.runtime import progress
@@ -17,6 +16,7 @@ from tokenizer_lab.runtime.cache import Key
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.training import bpe
 from tokenizer_lab.training.merges import MergeLimits
+from tokenizer_lab.training.weighted import Floors, Tables, thinned
 
 MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
 Size = tuple[int, int]  # The bytes and special tokens, and the merges.
@@ -24,6 +24,7 @@ Size = tuple[int, int]  # The bytes and special tokens, and the merges.
 
 class Task(NamedTuple):
     weights: Mapping[str, int]
+    floors: Floors
     limits: MergeLimits
     sizes: list[Size]
 
@@ -53,19 +54,13 @@ class ReplayScorer:
 
     def token_curves(self, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Each corpus's held-out tokens at each of these sizes, which the one run must reach."""
-        merges = np.array(sizes) - self.size[0]
-        return {
-            name: (size - np.append(0, np.cumsum(saved))[np.minimum(merges, len(saved))]).tolist()
-            for name, size, saved in self.savings(merges.max())
-        }
-
-    def savings(self, merges: int) -> Iterator[tuple[str, int, np.ndarray]]:
-        """Each corpus, its tokens before any merge, and those that each of these merges saves."""
-        run = self._replayed()
+        run, merges, curves = self._replayed(), np.array(sizes) - self.size[0], {}
         for name, (text, words) in self.held_out().items():
             size = text.held_out_bytes
-            saved = words.savings(run.closes[name], size, min(merges, run.merges))
-            yield name, words.merged_bytes(size), saved
+            saved = words.savings(run.closes[name], size, min(merges.max(), run.merges))
+            so_far = np.append(0, np.cumsum(saved))[np.minimum(merges, len(saved))]
+            curves[name] = (words.merged_bytes(size) - so_far).tolist()
+        return curves
 
     @property
     def size(self) -> Size:
@@ -90,20 +85,24 @@ def side_by_side(
     for group in (list(group) for _, group in by_rule):
         scorers = [list(run.values()) for run in group]
         tasks = [
-            Task(same[0].trainer.inputs.weights, same[0].trainer.limits, [s.size for s in same])
+            Task(
+                same[0].trainer.inputs.weights,
+                same[0].trainer.floors(),
+                same[0].trainer.limits,
+                [s.size for s in same],
+            )
             for same in scorers
         ]
         first = scorers[0][0]
         pool = replace(first.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)
-        found = pool.map(_train_and_score, tasks, doing, first.trainer.tables, first.held_out())
+        found = pool.map(_train_and_score, tasks, doing, first.trainer.counts, first.held_out())
         yield from zip(chain(*group), chain.from_iterable(found), strict=True)
 
 
-def _train_and_score(
-    tables: Mapping[str, WordTable], held_out: HeldOut, task: Task
-) -> list[Scores]:
+def _train_and_score(counts: Tables, held_out: HeldOut, task: Task) -> list[Scores]:
     """One mix's scores at each of its sizes, trained only as far as the largest."""
-    weights, limits, sizes = task
+    weights, floors, limits, sizes = task
+    tables = thinned(counts, weights, floors)
     most = max(merges for _, merges in sizes)
     run = replayed(lambda: held_out, partial(bpe.learn, tables, weights, limits, most), most)
     return [_scores(held_out, run, size) for size in sizes]

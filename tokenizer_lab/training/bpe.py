@@ -23,7 +23,7 @@ from tokenizer_lab.training.merges import (
     spelled_bytes,
 )
 from tokenizer_lab.training.trainer import WORDS_IN_TRAINING, Trainer
-from tokenizer_lab.training.weighted import bytes_of, mixed, within
+from tokenizer_lab.training.weighted import bytes_of, mixed, thinned
 
 ALL_MERGES = limits.VOCAB_SIZE - 256
 FIRST_SIZES = 32_768  # A run that stops here takes about half the time and memory of a whole one.
@@ -80,7 +80,8 @@ class Bpe(Trainer):
 
     def supply(self, count: int) -> dict[str, np.ndarray]:
         """How much of the weighted count of each of the first merges came from each corpus."""
-        tables, merges = within(self.tables, SUPPLY_TABLE_BYTES), self.merges()[:count]
+        tables = thinned(self.counts, self.inputs.weights, self.floors(SUPPLY_TABLE_BYTES))
+        merges = self.merges()[:count]
         supplied: dict[str, np.ndarray] = {}
         for name, weight in self.inputs.weights.items():
             progress.report(len(supplied) / len(tables), "Finding who supplied each token")

@@ -1,68 +1,74 @@
 """What every algorithm's trainer is given, and what it offers."""
 
+import math
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
+
+import numpy as np
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.folds import Fold
 from tokenizer_lab.corpus.passes import RankedSample
 from tokenizer_lab.corpus.splitting import Splitter
-from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.runtime.pool import Allowance
 from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
 from tokenizer_lab.tokenizer.export import Files
-from tokenizer_lab.training.weighted import bytes_of, within
+from tokenizer_lab.training.weighted import Floors, Tables, bytes_of, floors_within, thinned
 
 # The kernel takes about 25 times its words' bytes, so large retrains wait for each other.
 WORDS_IN_TRAINING = Allowance(4 * limits.TRAINING_TABLE_BYTES)
+
+
+@dataclass(frozen=True)
+class Profile:
+    bytes_by_count: np.ndarray
+    exact_from: int  # Above 1 where the corpus alone was past its own bound.
 
 
 class TrainingText:
     """A trainer's only way to the corpora. Its `repr` changes with anything that it gives."""
 
     def __init__(self, collection: Collection, table_bytes: int, fold: Fold) -> None:
-        self._collection, self._table_bytes, self._fold = collection, table_bytes, fold
+        self._collection, self.table_bytes, self._fold = collection, table_bytes, fold
         self.cache, self.train_bytes = collection.cache, collection.bytes_in(fold)
         self.total_bytes = sum(self.train_bytes.values())
         # SentencePiece's result depends on the order, so no rename may change it.
         self.names = sorted(collection.corpora, key=lambda name: collection.known[name].id)
 
     def __repr__(self) -> str:
-        # A corpus with no share counts too: it takes room in the tables, and adds to the sample.
+        # A corpus with no share counts too: it adds to the size of Unigram's sample.
         surveys = self._collection.surveys
         corpora = [(n, surveys[n].training_key) for n in self.names if self.train_bytes[n]]
-        return fingerprint(corpora, self._table_bytes, self._fold)
+        return fingerprint(corpora, self.table_bytes, self._fold)
 
-    def tables(self, splitter: Splitter, most_bytes: int | None = None) -> dict[str, WordTable]:
-        def fit() -> dict[str, WordTable]:
-            counts = self._collection.counts(splitter, self._fold)
-            return within({n: counts[n] for n in self.names}, self._bound(most_bytes))
+    def counts(self, splitter: Splitter) -> Tables:
+        """Each corpus's words. They stay in memory unless they are past the bound."""
+        prepared, key = self._collection.prepared, ("tables", self, splitter)
+        if not (tables := prepared.find(key)):
+            tables = self._collection.counts(splitter, self._fold)
+            if bytes_of(tables) <= self.table_bytes:
+                prepared.put(key, tables)
+        return tables
 
-        return self._collection.prepared.get(("tables", self, splitter, most_bytes), fit)
+    def profiles(self, splitter: Splitter) -> dict[str, Profile]:
+        """What is needed of `counts` to tell how a mix is thinned, without loading them."""
+
+        def compute() -> dict[str, Profile]:
+            tables = self.counts(splitter).items()
+            return {name: Profile(each.bytes_by_count(), each.exact_from) for name, each in tables}
+
+        return self.cache.get(("profiles", self, splitter), compute)
 
     def samples(self, most_bytes: int) -> dict[str, RankedSample]:
         return self._collection.samples(most_bytes, self._fold)
-
-    def exact_from(self, splitter: Splitter, most_bytes: int | None) -> dict[str, int]:
-        """For each table that was thinned, the count from which it is exact."""
-
-        def compute() -> dict[str, int]:
-            tables = self.tables(splitter, most_bytes)
-            return {name: each.exact_from for name, each in tables.items() if each.exact_from > 1}
-
-        if self.total_bytes <= min(self._bound(most_bytes), limits.CORPUS_TABLE_BYTES):
-            return {}
-        return self.cache.get(("thinned", self, splitter, most_bytes), compute)
-
-    def _bound(self, most_bytes: int | None) -> int:
-        return min(most_bytes or self._table_bytes, self._table_bytes)
 
 
 @dataclass(frozen=True)
@@ -78,7 +84,7 @@ class TrainingInputs:
 @dataclass(frozen=True)
 class Trainer(ABC):
     inputs: TrainingInputs
-    table_bytes: ClassVar[int | None] = None  # Its own bound on distinct words, if it has one.
+    table_bytes: ClassVar[int] = limits.TRAINING_TABLE_BYTES  # Its bound on distinct words.
 
     @staticmethod
     def of(recipe: Recipe, shares: mix.Shares, size: int, text: TrainingText) -> "Trainer":
@@ -99,10 +105,13 @@ class Trainer(ABC):
         return {"tokenizer.json": tokenizer.file}, {}
 
     def left_out(self) -> list[Caution]:
-        thinned = self.inputs.text.exact_from(self.splitter, self.table_bytes)
-        names = [name for name in thinned if name in self.inputs.weights]
-        exact_from = [thinned[name] for name in names]
-        return [Caution(Concern.THINNED, names, [max(exact_from)])] if names else []
+        text = self.inputs.text
+        if text.total_bytes <= min(self._bound, limits.CORPUS_TABLE_BYTES):
+            return []
+        profiles, floors = text.profiles(self.splitter), self.floors()
+        exact_from = {n: max(profiles[n].exact_from, floors.get(n, 1)) for n in self.inputs.weights}
+        names = sorted((n for n in exact_from if exact_from[n] > 1), key=lambda n: -exact_from[n])
+        return [Caution(Concern.THINNED, names, [math.ceil(exact_from[names[0]])])] if names else []
 
     def its_turn(self) -> AbstractContextManager[None]:
         """Waits until its words fit in memory beside those of the other retrains."""
@@ -113,11 +122,28 @@ class Trainer(ABC):
         return Splitter.of(self.inputs.options.conventions)
 
     @property
-    def tables(self) -> dict[str, WordTable]:
-        return self.inputs.text.tables(self.splitter, self.table_bytes)
+    def counts(self) -> Tables:
+        return self.inputs.text.counts(self.splitter)
+
+    @cached_property
+    def tables(self) -> Tables:
+        """The words that it learns from."""
+        return thinned(self.counts, self.inputs.weights, self.floors())
+
+    def floors(self, most_bytes: int = limits.TRAINING_TABLE_BYTES) -> Floors:
+        """How this mix is thinned to its bound, or to `most_bytes` if that is less."""
+        text, bound = self.inputs.text, min(most_bytes, self._bound)
+        if text.total_bytes <= bound:
+            return {}
+        sizes = {name: each.bytes_by_count for name, each in text.profiles(self.splitter).items()}
+        return floors_within(sizes, self.inputs.weights, bound)
 
     @property
     def distinct_bytes(self) -> int:
-        """The bytes of the distinct words in `tables`, which tell how long training takes."""
-        key = "distinct", self.inputs.text, self.splitter, self.table_bytes
-        return self.inputs.text.cache.get(key, lambda: bytes_of(self.tables))
+        """The bytes of the corpora's distinct words, which tell how long training takes."""
+        profiles = self.inputs.text.profiles(self.splitter).values()
+        return int(sum(each.bytes_by_count[1].sum() for each in profiles))
+
+    @property
+    def _bound(self) -> int:
+        return min(self.table_bytes, self.inputs.text.table_bytes)

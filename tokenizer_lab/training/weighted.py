@@ -3,24 +3,47 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from tokenizer_lab.corpus.word_table import WordTable
 
+Tables = Mapping[str, WordTable]
+Floors = Mapping[str, float]  # For each corpus that is thinned, the count from which it is whole.
 
-def mixed(tables: Mapping[str, WordTable], multipliers: Mapping[str, int]) -> WordTable:
+
+def mixed(tables: Tables, multipliers: Mapping[str, int]) -> WordTable:
     """The corpora's tables end to end, with the mix's weights as their counts."""
-    parts = [replace(tables[n], counts=tables[n].counts * by) for n, by in multipliers.items()]
+    parts = [
+        replace(tables[name], counts=(tables[name].counts * by).astype(np.int64, copy=False))
+        for name, by in multipliers.items()
+    ]
     return WordTable.joined(parts)
 
 
-def bytes_of(tables: Mapping[str, WordTable]) -> int:
+def bytes_of(tables: Tables) -> int:
     return sum(len(table.data) for table in tables.values())
 
 
-def within(tables: Mapping[str, WordTable], most_bytes: int) -> dict[str, WordTable]:
-    """Thins the largest tables until all of them fit. The mix plays no part in it."""
-    fitted = {}
-    room = most_bytes
-    for done, name in enumerate(sorted(tables, key=lambda name: len(tables[name].data))):
-        fitted[name] = tables[name].thinned(room // (len(tables) - done))
-        room -= len(fitted[name].data)
-    return fitted
+def floors_within(
+    bytes_by_count: Mapping[str, np.ndarray], multipliers: Mapping[str, int], most_bytes: int
+) -> Floors:
+    """How far to thin each corpus so that all fit. One threshold on the weighted count decides, so
+    a corpus with a large share, or with many words seen once, keeps more of its words."""
+    counts = np.concatenate([bytes_by_count[name][0] * by for name, by in multipliers.items()])
+    sizes = np.concatenate([bytes_by_count[name][1] for name in multipliers])
+    if sizes.sum() <= most_bytes:
+        return {}
+    order = np.argsort(counts, kind="stable")
+    counts, sizes = counts[order], sizes[order]
+    # At a threshold t, the words from t on are whole, and the others keep `thinned` / t bytes.
+    whole, thinned = sizes.sum() - sizes.cumsum(), (sizes * counts).cumsum()
+    last = np.count_nonzero(whole + thinned / counts > most_bytes) - 1
+    threshold = float(thinned[last] / (most_bytes - whole[last]))
+    return {name: threshold / by for name, by in multipliers.items() if threshold > by}
+
+
+def thinned(tables: Tables, multipliers: Mapping[str, int], floors: Floors) -> dict[str, WordTable]:
+    """The tables of the corpora that have a share, thinned to their floors."""
+    return {
+        n: tables[n].thinned_below(floors[n]) if n in floors else tables[n] for n in multipliers
+    }

@@ -129,7 +129,7 @@ def form(
     add = partial(intake.add_uploads, session.lab.workspace, uploads, label)
     what = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
     try:
-        matches = _matches(session, scripts)
+        matches = {} if is_usage else _matches(session, scripts)
         use = _use(matches, list(scripts), place, is_set=bool(label)) if matches else None
         intake.check_apart([each.corpus_name for each in uploads if not each.language_column], use)
     except LabError as error:

@@ -92,6 +92,9 @@ class Controls:
         """The controls with these shares, but for those that are locked."""
         return self.with_shares(mix.holding(self.shares, wanted, self.locked))
 
+    def locks_kept_by(self, shares: Mapping[str, float]) -> tuple[str, ...]:
+        return tuple(n for n in self.locked if mix.are_close({n: self.shares[n]}, shares))
+
     def moved(self, group: Collection[str], share: float) -> "Controls":
         return self.with_shares(mix.moved(self.shares, group, share, self.locked))
 

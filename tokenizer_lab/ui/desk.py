@@ -14,6 +14,7 @@ from tokenizer_lab import limits
 from tokenizer_lab.analysis import more_text, stops
 from tokenizer_lab.analysis.examples import telling_corpus, typical_sentence
 from tokenizer_lab.analysis.exploration import Exploration, is_slow
+from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.decision.gates import checks_of_rows
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.recipe import mix
@@ -88,12 +89,10 @@ def feed(session: Session, exact: Exploration | None) -> None:
         first = next(iter(groups)) if is_cheap else None
         if share := hand if hand in groups else first:
             controls = session.controls
-            slider = stops.ShareSlider(
-                session.recipe, dict(controls.shares), groups[share], controls.locked
-            )
-            inputs = session.version, _measure(), share, slider.key
+            walk = Walk(session.recipe, dict(controls.shares), groups[share], controls.locked)
+            inputs = session.version, _measure(), share, walk.key
             ahead[share] = _work_ahead(
-                "stops", inputs, partial(_share_frames, session, slider, framed)
+                "stops", inputs, partial(_share_frames, session, walk, framed)
             )
     if exact and _may_look_ahead(session, exact, ahead.values()):
         beyond = partial(_with_more_text, exact, _sizes(session))
@@ -207,10 +206,10 @@ def _size_frames(session: Session, sizes: list[int], framed: Framer) -> dict[int
     return frames
 
 
-def _share_frames(session: Session, slider: stops.ShareSlider, framed: Framer) -> dict[int, Any]:
+def _share_frames(session: Session, walk: Walk, framed: Framer) -> dict[int, Any]:
     frames: dict[int, Any] = {}
-    for found in slider.retrained(session.lab.compare):
-        frames = {percent: framed(each) for percent, each in slider.filled(found).items()}
+    for found in stops.along(walk, session.lab.compare):
+        frames = {percent: framed(each) for percent, each in found.items()}
         show_meanwhile(frames)
     return frames
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -124,7 +124,8 @@ def start(slot: str, work: Work, *, tied: bool = False) -> None:
 
 
 def finished(slot: str, *, once: bool = True) -> State | None:
-    """Shows a started job's progress or error. Returns its state when it has succeeded."""
+    """Shows a started job's progress or error. Returns its state when it has succeeded, or
+    was stopped with a result to keep."""
     job, status = of_tab().started.get(slot), st.container()
     if not job:
         return None
@@ -134,10 +135,16 @@ def finished(slot: str, *, once: bool = True) -> State | None:
         of_tab().mark_told(slot)
     elif state.running and not job.cancelled:
         with status:
-            _progress(slot, job, state)
+            _progress(slot, job, state, keeps=state.result is not None)
     elif once:
         of_tab().forget(slot)
-    return state if state.succeeded else None
+    return state if state.succeeded or (job.cancelled and state.result is not None) else None
+
+
+def so_far(slot: str) -> Any:
+    """What a started job shows while it goes on."""
+    job = of_tab().started.get(slot)
+    return job.state.result if job and job.state.running and not job.cancelled else None
 
 
 def clear_error(slot: str) -> None:
@@ -157,11 +164,16 @@ def _meanwhile(state: State) -> str:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _progress(slot: str, job: Job, shown: State) -> None:
+def _progress(slot: str, job: Job, shown: State, *, keeps: bool = False) -> None:
     if job.cancelled or job.state is not shown:
         st.rerun()
     with widgets.row("bottom"):
         news = compiling.news if (compiling := server.start_up()).state.running else job.news
-        badge = f" :orange-badge[{_meanwhile(shown)}]" if shown.result is not None else ""
+        is_rough = shown.result is not None and not keeps
+        badge = f" :orange-badge[{_meanwhile(shown)}]" if is_rough else ""
         st.progress(max(news.done, 0.0), f"{literal(news.doing)}…{badge}")
-        st.button("Cancel", key=f"{slot}_cancel", on_click=job.cancel)
+        st.button(
+            "Stop, and keep the best" if keeps else "Cancel",
+            key=f"{slot}_cancel",
+            on_click=job.cancel,
+        )

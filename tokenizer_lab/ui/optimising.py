@@ -5,14 +5,16 @@ from functools import partial
 
 import streamlit as st
 
+from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import optimiser, sizing
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import searches, sizes
+from tokenizer_lab.views import changes, searches, sizes
 
 GOALS = {
     "cost": "Lowest traffic cost within the gates",
@@ -27,6 +29,7 @@ class Proposal:
     passes: bool
     to_pin: Candidate | None = None
     label: str = "Apply anyway"
+    optimum: optimiser.Optimum | None = None  # The search that it comes from.
 
 
 def draw(session: Session) -> None:
@@ -72,27 +75,53 @@ def start_from_the_best_mix(session: Session, slot: str) -> None:
     )
 
 
-def show(session: Session, slot: str, *, sums_up: bool = True) -> None:
-    """Shows the search's progress, then its answer, and if it `sums_up`, what was applied."""
+def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
+    """Shows the search's rounds, then its answer, or what was applied."""
     with st.container():
         if done := jobs.finished(slot, once=False):
             _offer(session, done.result, slot)
-        elif sums_up and (applied := tab().applied.get(slot)):
-            when, summary = applied
+        elif (so_far := jobs.so_far(slot)) and (found := so_far.optimum):
+            st.caption(literal(searches.about_round(found)))
+            if with_bars:
+                groups, limit = session.lab.collection.shown_groups, session.lab.policy.change_limit
+                st.html(changes.steady_bars(found.tried[-1].rows, groups, limit))
+        elif applied := tab().applied.get(slot):
+            when, proposal = applied
             if when == (session.controls, session.lab.workspace.text()):
-                st.success(literal(f"Applied to the controls. {summary}"))
+                st.success(literal(f"Applied to the controls. {proposal.summary}"))
+                _offer_cheaper(session, proposal, slot)
+
+
+def latest_round(slot: str) -> Exploration | None:
+    """The mix that a search under way tried last, for the desk to show in place of its own."""
+    if not (so_far := jobs.so_far(slot)):
+        return None
+    return replace(Exploration.of(so_far.optimum.tried[-1].comparison), is_preview=True)
+
+
+def _offer_cheaper(session: Session, proposal: Proposal, slot: str) -> None:
+    if proposal.optimum and (cheaper := proposal.optimum.passes_now):
+        use = partial(session.adopt, cheaper.recipe)
+        st.button("Use the one that only passes now", key=f"now_{slot}", on_click=use)
 
 
 def _best_mix(
     session: Session, goal: str, start: Recipe, *, even_the_baseline: bool = False
 ) -> Proposal:
-    policy = session.lab.policy
-    found = optimiser.optimise(session.engine, policy, start, goal)
-    summary = f"{searches.about_optimum(found)} ({found.retrains} retrains)"
-    if size := found.larger_size:
-        return Proposal(summary, start.at_size(size), False, label=f"Use {size:,} slots")
-    is_new = found.result is optimiser.Result.BETTER_MIX or (even_the_baseline and found.found)
-    return Proposal(summary, found.recipe if is_new else None, not found.answer.unmet)
+    locked = session.controls.locks_kept_by(session.engine.shares(start))
+    for found in optimiser.search(session.engine, session.lab.policy, start, goal, locked):
+        proposal = Proposal(
+            searches.about_optimum(found), None, not found.answer.unmet, optimum=found
+        )
+        if size := found.larger_size:
+            proposal = replace(proposal, recipe=start.at_size(size), label=f"Use {size:,} slots")
+        elif not found.found:
+            proposal = replace(proposal, recipe=found.recipe, label="Use the closest mix")
+        elif found.result is optimiser.Result.BETTER_MIX or even_the_baseline:
+            proposal = replace(proposal, recipe=found.recipe)
+        stopped = f"Stopped after round {len(found.tried)}, with the best so far."
+        show_meanwhile(replace(proposal, summary=f"{stopped} {proposal.summary}"))
+    return proposal
 
 
 def _smallest(session: Session) -> Proposal:
@@ -112,11 +141,12 @@ def _offer(session: Session, proposal: Proposal, slot: str) -> None:
             session.adopt(recipe)
             address.put("judge", None, page="decide")
         jobs.of_tab().forget(slot)
-        tab().applied[slot] = (tab().controls, session.lab.workspace.text()), proposal.summary
+        tab().applied[slot] = (tab().controls, session.lab.workspace.text()), proposal
 
     if recipe and proposal.passes and not to_pin:
         widgets.attempt(apply)
     (st.info if proposal.passes else st.warning)(literal(proposal.summary))
+    _offer_cheaper(session, proposal, slot)
     label = "Pin that baseline and apply" if to_pin else proposal.label
     if recipe and st.button(
         label, key=f"apply_{slot}", disabled=bool(to_pin) and session.read_only

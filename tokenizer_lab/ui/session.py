@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import streamlit as st
@@ -133,8 +133,9 @@ class Session:
         attempt(lambda: self.update(change), done)
 
     def adopt(self, recipe: Recipe) -> None:
-        """Moves the controls to `recipe`, from the next drawing on."""
-        tab().controls = Controls.of(recipe, self.engine)
+        """Moves the controls to `recipe`, from the next drawing on. A lock that it keeps stays."""
+        moved = Controls.of(recipe, self.engine)
+        tab().controls = replace(moved, locked=tab().controls.locks_kept_by(moved.shares))
         self.remember(recipe)
 
     def remember(self, recipe: Recipe) -> None:

@@ -16,10 +16,11 @@ from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 
+SLOT = "starting_point"  # Of its search.
 TRAFFIC, TEMPERATURE, OPTIMISED = "By traffic", "Temperature", "Optimiser's answer"
 _MEANING = (
     "Natural: each corpus at its full size. By traffic: as much as it is served. Temperature: "
-    "between natural and equal. These keep locked shares. The optimiser moves every share."
+    "between natural and equal. All of them keep locked shares."
 )
 
 
@@ -32,7 +33,7 @@ def draw(session: Session) -> None:
     def apply(now: Controls, name: str | None) -> Controls:
         tab().starting_point = name
         if name == OPTIMISED:
-            optimising.start_from_the_best_mix(session, "starting_point")
+            optimising.start_from_the_best_mix(session, SLOT)
         if name == TEMPERATURE:
             return _tempered(now, mix.EXPONENT, engine)
         return now.starting_from(mixes[name]) if name in mixes else now
@@ -64,7 +65,7 @@ def draw(session: Session) -> None:
         if active == TRAFFIC and not session.settings.traffic:
             st.caption("No traffic is set, so every corpus counts alike.")
             navigation.link("decide", "Set the traffic")
-        optimising.show(session, "starting_point")
+        optimising.show(session, SLOT, with_bars=False)  # The desk has them.
 
 
 def _about_full_sizes(collection: Collection) -> None:

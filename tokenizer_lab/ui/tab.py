@@ -34,7 +34,7 @@ class Tab:
     held: dict[str, Held] = field(default_factory=dict)
     is_drawn: bool = True  # False from a widget's change until the whole page is drawn again.
     requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
-    applied: dict[str, tuple[object, str]] = field(default_factory=dict)  # A search's summary.
+    applied: dict[str, tuple[object, Any]] = field(default_factory=dict)  # A search's proposal.
     toast: str = ""
     left_out: str = ""  # Which of today's tokenizers could not be had, and why.
     download_wanted: str | None = None  # The key of its button.

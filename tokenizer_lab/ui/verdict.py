@@ -5,28 +5,17 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.analysis.audit import quick_audit
-from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.candidates import Way
 from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.measures import Gap
-from tokenizer_lab.decision.nearest import nearest_that_holds
 from tokenizer_lab.decision.verdict import Outcome, Step, Verdict
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.ui import address, jobs, navigation, optimising, policy_editors, saving, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import audit, changes, gate_chart, sentences, verdict
+from tokenizer_lab.views import audit, gate_chart, verdict
 
 CHART_LINES = 13  # What fits beside the questions on a small screen.
-
-
-def meanwhile(rough: Exploration | None) -> None:
-    """Shows a preview's changes until the first verdict comes. A preview decides nothing."""
-    st.subheader("Is it good enough?", anchor=False)
-    if rough:
-        said = sentences.who_gains_and_pays(rough.rows)
-        st.markdown(f":orange-badge[Preview] {literal(said)}")
-        st.html(changes.change_bars(rough.rows))
 
 
 def draw(session: Session, found: Verdict) -> None:
@@ -37,7 +26,7 @@ def draw(session: Session, found: Verdict) -> None:
         with widgets.row():
             st.markdown(f"**Next step:** {literal(verdict.next_step(found))}", width="content")
             _offer(session, found)
-        optimising.show(session, "search", sums_up=False)
+        optimising.show(session, "search")
         questions, chart = st.columns(2, gap="medium")
         with questions, st.container(gap="xsmall"):
             for part in verdict.parts(found):
@@ -78,7 +67,7 @@ def _offer(session: Session, found: Verdict) -> None:
             _search(session, found, "primary")
         case Step.HOLD:
             navigation.link("corpora", "Add text")
-            _nearest(session, found)
+            _search(session, found, "primary")
         case Step.SHRINK:
             navigation.link("adapt", "Shrink it", frozen=candidate.name, shrink=str(found.new_size))
         case Step.ADAPT:
@@ -123,19 +112,6 @@ def _edit_gates(session: Session) -> None:
 def _search(session: Session, found: Verdict, look: widgets.Look) -> None:
     if st.button("Find the best mix", type=look, disabled=jobs.shows_unsettled()):
         optimising.find_the_best_mix(session, "search", found.trial.recipe)
-
-
-def _nearest(session: Session, found: Verdict) -> None:
-    tried = found.trial
-    asked, slow = (session.key, tried.candidate.key), "It takes a few dozen retrains."
-    if jobs.shows_unsettled() or not (
-        tried.candidate.is_quick or jobs.on_request("nearest", asked, "Find the nearest", slow)
-    ):
-        return
-    if done := jobs.fresh("nearest", asked, lambda: [nearest_that_holds(tried)]):
-        if nearest := done[0]:
-            _apply(session, "Use the nearest mix", nearest.recipe, "primary")
-        st.caption(literal(verdict.about_nearest(nearest)), width="content")
 
 
 def _apply(

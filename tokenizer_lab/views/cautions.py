@@ -40,8 +40,8 @@ _SENTENCES = {
     "it was saved until you retrain it.",
     Concern.HIDES_A_PATH: "“{first}” is the tokenizer saved under that name. For the other one at "
     "the path of that name, give ./{first}",
-    Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out: those seen "
-    "fewer than {0} times count by a sample. Scores are exact.",
+    Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out: words seen "
+    "fewer than {0} times, at most, count by a sample. Scores are exact.",
     Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",
     Concern.MERGES_RAN_OUT: "Merges ran out: the text supports only {0:,} slots of the {1:,} "
     "asked for. Add text or choose a smaller vocabulary.",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
+from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.analysis.more_text import TIMES, Trend
 from tokenizer_lab.limits import MB, readable_size
 from tokenizer_lab.metrics.table import is_flattered
@@ -30,6 +31,18 @@ def change_bars(rows: Sequence[Record], limit: float | None = None) -> str:
         for row in rows
     }
     return grid(["Change in tokens"], cells)
+
+
+def steady_bars(rows: Sequence[Record], groups: Groups, limit: float | None) -> str:
+    """The changes as bars that keep their places. A group's bar is its worst member's."""
+    changes = {row["corpus"]: row["change"] or 0.0 for row in rows}
+    if groups:
+        changes = {group: max(changes[name] for name in names) for group, names in groups.items()}
+    cells = {
+        name: [Cell(percent(change), style.change_colour(change), change, limit)]
+        for name, change in changes.items()
+    }
+    return grid(["Change in tokens, at worst" if groups else "Change in tokens"], cells)
 
 
 def by_amount_of_text(found: Trend, limit: float | None) -> go.Figure:

@@ -3,11 +3,13 @@
 from collections.abc import Collection
 
 from tokenizer_lab.decision.costs import TrafficLine
-from tokenizer_lab.decision.gates import Check
+from tokenizer_lab.decision.gates import Check, loosest
 from tokenizer_lab.decision.optimiser import Optimum, Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import Sweep
-from tokenizer_lab.views.checks import if_applied, in_brief, name_of, reasons
+from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.table import premium_gini
+from tokenizer_lab.views.checks import if_applied, in_brief, limit_of, name_of, reasons
 from tokenizer_lab.views.numbers import percent, share
 from tokenizer_lab.views.sentences import about_trial, capitalised, more_or_fewer, overall
 
@@ -91,37 +93,58 @@ def about_optimum(optimum: Optimum) -> str:
                 f"No mix passes at {judged.candidate.size:,} slots against a baseline of "
                 f"{theirs:,}. Use {size:,} slots, and search again."
             )
-        clash = _clash([check for check in unmet if check.gate.kind.follows])
         saves_nothing = judged.traffic_change >= 0 and not judged.traffic.gap
-        return f"{no_better} {clash}" if saves_nothing else clash
+        return f"{no_better} {_conflict(optimum)}" if saves_nothing else _conflict(optimum)
     if ginis := optimum.ginis:
         parts = [
-            f"On held-out text that it was not tuned on, the Gini across languages goes from "
-            f"{ginis[0]:.3f} to {ginis[1]:.3f}. {about_trial(judged)}"
+            f"The Gini across languages goes from {ginis[0]:.3f} to {ginis[1]:.3f}.",
+            about_trial(judged),
         ]
     else:
         is_start = optimum.result is Result.START_IS_BEST
         parts = ["The mix that it started from is the best one found."] if is_start else []
         parts.append(about_trial(judged))
-        if optimum.unseen:
-            unseen = percent(optimum.unseen.traffic_change)
-            half = "the half of the held-out text that it was not tuned on"
-            parts.append(f"On {half}, the cost changes by {unseen}.")
-        elif not is_start:
-            parts.append("It was tuned on all of the held-out text, so other text may gain less.")
+        if cheaper := optimum.passes_now:
+            there = more_or_fewer(cheaper.traffic_change, digits=True)
+            parts.append(f"It should hold with more text. One that only passes now needs {there}.")
         if judged.traffic_change >= 0:
             parts.append(no_better)
+    if optimum.result is Result.BETTER_MIX:
+        parts.append("It was tuned on the held-out text, so other text may gain a little less.")
     parts += ["Fairness ignores the gates."] * bool(unmet and ginis)
     return " ".join([*parts, if_applied(judged)]).strip()
 
 
-def _clash(unmet: list[Check]) -> str:
-    first = unmet[0]
-    same = [check.measure for check in unmet if check.gate == first.gate and not check.measure.gap]
-    reached = [bound for m in same if m.value is not None for bound in m.interval or [m.value]]
-    remedy = ""
-    if reached:
-        bound = min(reached) if first.gate.max is None else max(reached)
-        shown = first.gate.kind.metric.show(bound)
-        remedy = f" A limit just past {shown} on {name_of(first).lower()} would let that gate pass."
-    return f"No mix meets all the gates. With the closest: {' '.join(reasons(unmet))}{remedy}"
+def about_round(optimum: Optimum) -> str:
+    """The mix that a search tried last."""
+    latest, lead = optimum.tried[-1], f"Round {len(optimum.tried)}"
+    if optimum.ginis:
+        return f"{lead}: the Gini across languages is {premium_gini(latest.rows) or 0:.3f}."
+    if unmet := latest.unmet:
+        state = f"but {in_brief(unmet[0])}"
+    elif latest.may_cross:
+        state = "and it passes, but may not with more text"
+    else:
+        state = "and it passes, also with more text" if latest.ranges else "and it passes"
+    cost = more_or_fewer(latest.traffic_change, digits=True)
+    return f"{lead}: {cost} {overall(latest.policy)}, {state}."
+
+
+def _conflict(optimum: Optimum) -> str:
+    """The limits that no mix keeps together, and the values at which the closest mix would pass."""
+    checks = optimum.in_conflict
+    missed = [check for check in checks if not check.passes]
+    if not missed or any(check.measure.gap for check in optimum.answer.unmet):
+        return f"No mix meets all the gates. {' '.join(reasons(optimum.answer.unmet))}"
+    limits = listing([f"{_gate_of(c)} ({limit_of(c.gate)})" for c in checks], len(checks))
+    lead = f"These limits conflict: {limits}." if checks[1:] else f"The limit is on {limits}."
+    loosened = (f"{_gate_of(c)} {limit_of(loosest(c))}" for c in missed)
+    return (
+        f"No mix meets all the gates. {lead} "
+        f"The closest mix would pass with {listing(loosened, len(missed))}."
+    )
+
+
+def _gate_of(check: Check) -> str:
+    name, whose = name_of(check).lower(), check.gate.corpus
+    return f"{name} for {whose}" if whose else name

@@ -15,7 +15,7 @@ from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.decision.verdict import Step, Verdict
 from tokenizer_lab.errors import listing
 from tokenizer_lab.tokenizer import Concern
-from tokenizer_lab.views import adapting, checks, desk, plain, searches, sentences, verdict
+from tokenizer_lab.views import adapting, checks, desk, plain, searches, sentences
 from tokenizer_lab.views.numbers import amount, money, percent, roughly, share
 from tokenizer_lab.views.sentences import capitalised, more_or_fewer
 from tokenizer_lab.views.tokens import tokens_html
@@ -283,8 +283,6 @@ def _advice(evidence: Evidence) -> Words:
         text = roughly(found.needed_bytes or 1)
         step = plain.NEXT_STEPS.get(found.step, "See to what the appendix says about it.")
         lines.append(f"Next step: {step.format(size=found.new_size, text=text)}")
-    if evidence.nearest:
-        lines.append(verdict.about_nearest(evidence.nearest))
     ranges, shown = tried.ranges, _shown(tried)
     worst = max(ranges, key=lambda each: ranges[each][1], default=shown[-1])
     names = [each for each in _shown(tried, [worst]) if each in (worst, shown[0], shown[-1])]

@@ -5,22 +5,26 @@ from collections.abc import Iterable, Mapping, Sequence
 import plotly.graph_objects as go
 
 from tokenizer_lab.analysis.by_group import Groups, worst_lines
-from tokenizer_lab.analysis.exploration import Exploration
+from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing, numbered
 from tokenizer_lab.views import lines, style
 
 SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
-Points = Mapping[float, Trial] | Mapping[float, Exploration]  # By percentage, in order.
+Points = Mapping[float, Trial]  # By percentage.
 
 
-def changes_by_corpus(points: Points) -> dict[str, list[float]]:
-    series: dict[str, list[float]] = {}
-    for point in points.values():
-        for row in point.rows:
-            series.setdefault(row["corpus"], []).append(row["change"] or 0.0)
-    return series
+def curves(points: Points, walk: Walk) -> tuple[list[float], dict[str, list[float]], list[float]]:
+    """The percentages, each corpus's change there, and the traffic's. Exact at the `points`."""
+    figures = {
+        percent: [*(row["change"] or 0.0 for row in point.rows), point.traffic_change]
+        for percent, point in points.items()
+    }
+    figures |= {percent: values.tolist() for percent, values in walk.curve(figures).items()}
+    percents, names = sorted(figures), [row["corpus"] for row in next(iter(points.values())).rows]
+    *changes, costs = map(list, zip(*(figures[percent] for percent in percents), strict=True))
+    return percents, dict(zip(names, changes, strict=True)), costs
 
 
 def shown_range(
@@ -34,8 +38,8 @@ def shown_range(
 
 def sweep_lines(
     points: Points,
+    walk: Walk,
     what: str,
-    now: float,
     gates: Iterable[Gate],
     groups: Groups,
     largest: float | None = None,
@@ -44,7 +48,7 @@ def sweep_lines(
 
     With `groups`, a curve follows a group's worst member, since that is what meets a limit.
     """
-    percents, series = list(points), changes_by_corpus(points)
+    (percents, series, costs), now = curves(points, walk), walk.now
     series = worst_lines(series, groups) if groups else series
     limits: dict[float, list[str]] = {}
     for gate in gates:
@@ -63,10 +67,9 @@ def sweep_lines(
         shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
         shapes[-2]["label"]["yanchor"] = "top"
     named = {name: style.change_colour(series[name][last]) for name in (ranked[0], *ranked[-2:])}
-    if costs := [point.traffic_change for point in points.values() if isinstance(point, Trial)]:
-        overall = numbered("Overall", series)
-        series[overall], named[overall] = costs, style.OVERALL
-    return lines.chart(
+    overall = numbered("Overall", series)
+    series[overall], named[overall] = costs, style.OVERALL
+    figure = lines.chart(
         percents,
         series,
         named,
@@ -78,3 +81,5 @@ def sweep_lines(
         shapes=shapes,
         annotations=notes,
     )
+    dots = {"size": [7 * (percent in points) for percent in percents], "opacity": 1}
+    return figure.update_traces({"mode": "lines+markers", "marker": dots}, {"line_width": 3})

@@ -86,7 +86,7 @@ def next_step(found: Verdict) -> str:
             return remedy(found)
         case Step.HOLD:
             needed = roughly(found.needed_bytes)
-            return f"Add text, to about {needed} in all, or take the nearest mix that holds."
+            return f"Add text, to about {needed} in all, or search for a mix that holds."
         case Step.ADD_TEXT:
             return f"Add text, to about {roughly(found.needed_bytes)} in all."
         case Step.MEND_CAUTION:
@@ -109,14 +109,6 @@ def remedy(found: Verdict) -> str:
     if first.status is Status.TOO_CLOSE:
         return f"Leave more room under the limit, or add {kind.narrowed_by} to narrow the interval."
     return kind.remedy.format(corpora=first.measure.corpus)
-
-
-def about_nearest(nearest: Trial | None) -> str:
-    if not nearest:
-        return "No mix on the way back to the baseline's holds on this text."
-    shares = nearest.candidate.shares
-    trained = {name: shares[name] for name in nearest.candidate.engine.collection.trainable}
-    return f"The nearest mix that holds is {sentences.describe_mix(trained)}."
 
 
 def measured_against(tried: Trial) -> str:
