@@ -21,7 +21,7 @@ def main(sets: Sets) -> None:
 
 
 def from_files_to_export(sets: Sets, megabytes: float) -> tuple[float, float]:
-    """Each corpus is copies of one NTREX language, with shifted letters, so all its words are new."""
+    """Each corpus is copies of one NTREX language, with shifted letters for new words."""
     paths = []
     for corpus in sets.wide()[:-1]:
         copies = math.ceil(megabytes * limits.MB / corpus.path.stat().st_size)

@@ -15,7 +15,7 @@ import numpy as np
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.recipe import Recipe, mix
 
-FIRST_STOPS = (1, 5, 30, 70, 90, 97)  # In percent of the way.
+FIRST_STOPS = (1, 10, 40, 70, 88, 95, 98, 99)  # In percent of the way.
 SMOOTH = 0.02  # Where no figure moves by more between two stops, the curve is close enough.
 
 

@@ -19,9 +19,9 @@ from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import progress
 
 GOALS = ("cost", "fairness")
-ROUNDS, FREE_ROUNDS, HOLDING_ROUNDS, FAIR_ROUNDS = 10, 3, 5, 8
-# How far inside its limits a corpus aims, as a part of its tokens. It widens after each miss.
-MARGIN, HOLDING_MARGIN, WIDER = 0.0025, 0.01, 1.3
+ROUNDS, FREE_ROUNDS, HOLDING_ROUNDS, FAIR_ROUNDS = 10, 3, 5, 9
+MARGIN, HOLDING_MARGIN = 0.0025, 0.012  # How far inside its limits a corpus aims.
+WIDER = 1.3  # The margin after a round that misses.
 
 
 class Result(Enum):
@@ -54,7 +54,10 @@ class Optimum:
     def in_conflict(self) -> list[Check]:
         """For each gate that the answer misses, or only just keeps, its worst check."""
         worst: dict[Gate, Check] = {}
-        for check, amount, _ in sorted(excesses(self.answer.checks), key=lambda e: -e.amount):
+        checks = self.answer.checks
+        if self.answer.is_baseline:
+            checks = [check.by_value_alone() for check in checks]
+        for check, amount, _ in sorted(excesses(checks), key=lambda e: -e.amount):
             if check.gate.kind.follows and (not check.passes or -NEAR / 2 < amount < 0):
                 worst.setdefault(check.gate, check)
         return list(worst.values())
@@ -118,10 +121,10 @@ class _Search:
 
     def _holding(self, now: Optimum, first: Trial, rounds: int) -> Iterator[Optimum]:
         """Goes on from a mix that passes now, with each range's top in the interval's place."""
-        prices, latest, margin = Prices(self.shares, self.free), now.answer, HOLDING_MARGIN
+        prices, latest = Prices(self.shares, self.free), now.answer
         for _ in range(HOLDING_ROUNDS):
             both = [*latest.checks, *(check.with_more_text for check in latest.checks)]
-            shares = prices.cheaper(latest, excesses(both), margin, settling=True)
+            shares = prices.cheaper(latest, excesses(both), HOLDING_MARGIN, settling=True)
             latest = self._round(shares, rounds, ahead=True)
             if _holds(latest):
                 break
@@ -176,11 +179,8 @@ class _Search:
         return replace(self.start, mix=mix.percentages(shares))
 
 
-def _rank(tried: Trial) -> tuple[bool, bool, float, float]:
-    """Those that pass come first, by cost, and the others by how far they are past a limit.
-
-    The baseline's own mix is no nearer to passing for having no change to measure.
-    """
+def _rank(tried: Trial) -> tuple[bool, float, float]:
+    """Those that pass come first, by cost, and the others by how far they are past a limit."""
     past = max((each.amount for each in excesses(tried.unmet)), default=0)
     return (
         not tried.passes,

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from tokenizer_lab.decision.costs import TrafficLine
 from tokenizer_lab.decision.gates import Check, loosest
+from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.optimiser import Optimum, Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import Sweep
@@ -134,7 +135,8 @@ def _conflict(optimum: Optimum) -> str:
     """The limits that no mix keeps together, and the values at which the closest mix would pass."""
     checks = optimum.in_conflict
     missed = [check for check in checks if not check.passes]
-    if not missed or any(check.measure.gap for check in optimum.answer.unmet):
+    gaps = {check.measure.gap for check in optimum.answer.unmet} - {None, Gap.SAME_AS_BASELINE}
+    if gaps or not missed:
         return f"No mix meets all the gates. {' '.join(reasons(optimum.answer.unmet))}"
     limits = listing([f"{_gate_of(c)} ({limit_of(c.gate)})" for c in checks], len(checks))
     lead = f"These limits conflict: {limits}." if checks[1:] else f"The limit is on {limits}."
