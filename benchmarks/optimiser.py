@@ -24,12 +24,23 @@ EIGHT = ["English", "Arabic", "Chinese", "German", "Hindi", "Russian", "Tamil", 
 
 
 def main(sets: Sets) -> None:
+    trade_off(sets)
     best_mix(sets, sets.small(), 16_000, USUAL_TRAFFIC)
     best_mix(sets, sets.wide(54), 32_000, USUAL_TRAFFIC, saving=0.105)
     best_mix(sets, sets.wide(), 32_000, {"Code": 50}, saving=0.11)
     fairest(sets)
     beside_parity_bpe(sets)
     slider(sets)
+
+
+def trade_off(sets: Sets) -> None:
+    lab = sets.lab(sets.small())
+    for percent in (30, 70, 90):
+        rows = lab.compare(Recipe(vocab_size=16_000, mix={"Code": percent})).rows()
+        changes = {row["corpus"]: row["change"] for row in rows}
+        code, english = changes.pop("Code"), changes.pop("English")
+        others = f"{min(changes.values()):+.0%} to {max(changes.values()):+.0%}"
+        note(f"{percent}% code: Code (English {english:+.0%}, others {others})", code, "", "+.0%")
 
 
 def retrain_seconds(lab: Lab, recipe: Recipe) -> float:

@@ -182,12 +182,7 @@ class _Search:
 def _rank(tried: Trial) -> tuple[bool, float, float]:
     """Those that pass come first, by cost, and the others by how far they are past a limit."""
     past = max((each.amount for each in excesses(tried.unmet)), default=0)
-    return (
-        not tried.passes,
-        tried.is_baseline and not tried.passes,
-        max(past, 0),
-        tried.traffic_change,
-    )
+    return not tried.passes, max(past, 0), tried.traffic_change
 
 
 def _holds(tried: Trial) -> bool:
