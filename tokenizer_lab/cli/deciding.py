@@ -130,7 +130,7 @@ def _follow(rounds: Iterator[optimiser.Optimum], format: Format) -> optimiser.Op
     except KeyboardInterrupt:
         show(best.answer.rows, format)
         sys.stdout.flush()
-        say(f"Stopped, with the best mix so far. {searches.about_optimum(best)}")
+        say(searches.about_stopping(best))
         raise
     return best
 

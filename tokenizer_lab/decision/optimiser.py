@@ -158,9 +158,11 @@ class _Search:
 
     def _best_of(self, first: Trial, equal: Trial) -> Optimum:
         """The best of the rounds so far, the mix that it started from, and equal shares."""
-        best = min([first, *self.tried, equal], key=_rank)
+        known = [t for t in (first, *self.tried, equal) if t.passes or not t.is_baseline]
+        best = min(known, key=_rank, default=equal)
         result = Result.START_IS_BEST if best is first else Result.BETTER_MIX
-        if _stands_as_baseline(equal) and not (best.passes and best.traffic_change < 0):
+        saves, is_over = best.passes and best.traffic_change < 0, len(self.tried) == ROUNDS
+        if is_over and not saves and _stands_as_baseline(equal):
             best, result = equal, Result.BASELINE_IS_BEST
         elif not best.passes:
             result = Result.NONE_PASSES

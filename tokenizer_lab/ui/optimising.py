@@ -119,8 +119,7 @@ def _best_mix(
             proposal = replace(proposal, recipe=found.recipe, label="Use the closest mix")
         elif found.result is optimiser.Result.BETTER_MIX or even_the_baseline:
             proposal = replace(proposal, recipe=found.recipe)
-        stopped = f"Stopped after round {len(found.tried)}, with the best so far."
-        show_meanwhile(replace(proposal, summary=f"{stopped} {proposal.summary}"))
+        show_meanwhile(replace(proposal, summary=searches.about_stopping(found)))
     return proposal
 
 

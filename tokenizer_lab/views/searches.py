@@ -94,8 +94,7 @@ def about_optimum(optimum: Optimum) -> str:
                 f"No mix passes at {judged.candidate.size:,} slots against a baseline of "
                 f"{theirs:,}. Use {size:,} slots, and search again."
             )
-        saves_nothing = judged.traffic_change >= 0 and not judged.traffic.gap
-        return f"{no_better} {_conflict(optimum)}" if saves_nothing else _conflict(optimum)
+        return _conflict(optimum)
     if ginis := optimum.ginis:
         parts = [
             f"The Gini across languages goes from {ginis[0]:.3f} to {ginis[1]:.3f}.",
@@ -114,6 +113,16 @@ def about_optimum(optimum: Optimum) -> str:
         parts.append("It was tuned on the held-out text, so other text may gain a little less.")
     parts += ["Fairness ignores the gates."] * bool(unmet and ginis)
     return " ".join([*parts, if_applied(judged)]).strip()
+
+
+def about_stopping(optimum: Optimum) -> str:
+    """What is kept of a search that did not run to its end."""
+    lead = f"Stopped after round {len(optimum.tried)}"
+    if optimum.found:
+        return f"{lead}, with the best mix so far. {about_optimum(optimum)}"
+    closest = optimum.answer
+    why = f"With the closest, {in_brief(closest.unmet[0])}."
+    return f"{lead}, before any mix passed. {why} {about_trial(closest)}"
 
 
 def about_round(optimum: Optimum) -> str:

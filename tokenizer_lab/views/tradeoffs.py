@@ -58,6 +58,7 @@ def sweep_lines(
     last = max(index for index, percent in enumerate(percents) if percent <= end)
     ranked = sorted(series, key=lambda name: series[name][last])
     shapes = [style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
+    shapes[0]["label"]["xanchor"] = "left" if now < 10 else "center"  # Else the axis cuts it off.
     notes = []
     for limit, whose in limits.items():  # The lines crowd its ends and its middle.
         shapes, text = [style.rule("y", limit), *shapes], f"limit {100 * limit:+.3g}%"
