@@ -17,7 +17,7 @@ from tests.browser.driver import Tab, find_chromium, launched, serving
 from tokenizer_lab import Lab, LabError, Recipe
 
 VIEWERS, SECONDS = 5, 600
-PERCENTS = range(12, 68, 5)  # Between the stops, so that each release is a retrain.
+PERCENTS = range(12, 68, 5)
 # From a pointer's event until a frame has been drawn in which `shown` gives something new.
 WATCH = """([kind, shown]) => {
     const bars = eval(shown), before = bars();
@@ -47,7 +47,10 @@ def release_ms(tab: Tab, shown: str) -> float:
     for percent in PERCENTS:
         tab.page.wait_for_timeout(1200)
         tab.grab("Share of code").move_to(percent / 100).page.wait_for_timeout(200)
-        times.append(timed(tab, "pointerup", shown, tab.page.mouse.up))
+        if tab.page.locator(".desk.exact").count():  # On a stop, the release needs no retrain.
+            tab.page.mouse.up()
+        else:
+            times.append(timed(tab, "pointerup", shown, tab.page.mouse.up))
     return statistics.median(times[1:])
 
 

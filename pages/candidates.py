@@ -3,20 +3,19 @@
 import streamlit as st
 
 from tokenizer_lab.errors import listing
-from tokenizer_lab.ui import saved, saving, shell, widgets
+from tokenizer_lab.ui import navigation, saved, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import conventions
 
 session = shell.session()
-candidate = session.candidate()
 
-st.header("Save a tokenizer, and export it", anchor=False)
-st.caption(
-    "What you save is stored as it is, so no later change to the corpora can alter it. Changes are "
-    "measured against equal shares at the same size, until you pin a tokenizer as the baseline."
-)
-current, others = st.columns(2)
-with current, st.card("The current recipe"):
+
+def current_recipe() -> None:
+    if not session.controls.shares or not session.lab.collection.corpora:
+        st.info("There is no text to train on. Add a corpus, or switch one on.")
+        navigation.link("corpora", "Go to Corpora")
+        return
+    candidate = session.candidate()
     st.markdown(literal(saved.in_short(candidate)))
     st.caption(saved.in_full(candidate))
     facts = conventions.about_consumers(session.recipe)
@@ -26,6 +25,16 @@ with current, st.card("The current recipe"):
     with widgets.row("bottom"):
         saving.mix_total_field(session)
         saving.export_button(session, candidate, "export")
+
+
+st.header("Save a tokenizer, and export it", anchor=False)
+st.caption(
+    "What you save is stored as it is, so no later change to the corpora can alter it. Changes are "
+    "measured against equal shares at the same size, until you pin a tokenizer as the baseline."
+)
+current, others = st.columns(2)
+with current, st.card("The current recipe"):
+    current_recipe()
 with others, st.card("Add someone else's tokenizer"):
     saving.todays_button(session)
     saving.add_form(session)

@@ -5,6 +5,7 @@ import streamlit as st
 from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.resolve import CURRENT, ON_CURRENT_MIX
+from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
 from tokenizer_lab.ui.widgets import literal
@@ -63,6 +64,8 @@ if by_corpus.open:
             tied = address.choice("metric", columns, usual, lambda name: METRICS[name].label)
             column = st.selectbox("Metric", width=220, **tied, **widgets.UNLABELLED)
             meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
+            if column == "premium" and (pivots := found.by_corpus["pivot"].dropna()).size:
+                meaning = f"**Against {literal(listing(pivots.unique(), 3))}.** {meaning}"
             st.caption(f"{meaning} {against} ★ is the best in its row.")
         notes = view.ginis(found) if column == "premium" else view.descriptions(found)
         st.html(view.by_corpus(found, column, notes, engine.collection.shown_groups))

@@ -6,7 +6,16 @@ import streamlit as st
 
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.ui import adding, binding, corpus_details, corpus_list, jobs, shell, widgets
+from tokenizer_lab.ui import (
+    adding,
+    binding,
+    corpus_details,
+    corpus_list,
+    jobs,
+    removed_files,
+    shell,
+    widgets,
+)
 from tokenizer_lab.ui.tab import tab
 
 session = shell.session()
@@ -33,6 +42,7 @@ if found is None:
     st.stop()
 if not found:
     st.info("There is no corpus yet. Add one above, or switch the samples on.")
+    removed_files.draw(session)
     st.stop()
 surveys = {name: each for name, each in found.items() if isinstance(each, Survey)}
 for problem in dict.fromkeys(each for each in found.values() if isinstance(each, str)):
@@ -60,3 +70,4 @@ with st.container(border=True):
         corpus_details.preview(collection.known[name], surveys[name])
     if name in settings.corpora and not session.read_only:
         corpus_details.editor(session, collection.known[name], surveys.get(name))
+removed_files.draw(session)

@@ -53,10 +53,10 @@ if isinstance(result, sweeps.Sweep):
             st.button(f"Use {size:,} slots", on_click=partial(session.adopt, recipe.at_size(size)))
         safe = st.container(width="content")
     plot, beside = st.columns([5, 2], gap="medium")
-    with plot:
-        chart(curves(result.points, largest=result.largest_passing), "curves")
     with beside:
-        traffic.draw(session, what, group)
+        served = traffic.draw(session, what, group)
+    with plot:
+        chart(curves(result.points, largest=result.largest_passing, served=served), "curves")
     st.caption(
         f"Each dot is a real retrain, against: {literal(session.baseline_name)}. "
         "The curves between the dots are estimates. "

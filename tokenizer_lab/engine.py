@@ -43,6 +43,12 @@ class Engine:
         """An engine on just these corpora, switched on or not."""
         return Engine(self.collection.only(names), self.table_bytes)
 
+    @cached_property
+    def of_absent_pivots(self) -> "Engine | None":
+        """An engine on the pivots that are switched off. The premiums still need them scored."""
+        absent = {*self.collection.pivots.values()} - self.collection.corpora.keys()
+        return self.only(sorted(absent)) if absent else None
+
     def folds(self, parts: int) -> list["Engine"]:
         """Engines that each train on one of so many parts of the text, and score as this does."""
         return [Engine(self.collection, self.table_bytes, Fold(n, parts)) for n in range(parts)]

@@ -45,6 +45,11 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> LabError:
     return LabError(f'No {kind} is named "{name}". {remedy}')
 
 
+def is_failure(error: BaseException) -> bool:
+    """Whether it is an error, and no request to stop. A panic in Rust is no `Exception`."""
+    return isinstance(error, Exception) or type(error).__name__ == "PanicException"
+
+
 def first_line(error: BaseException) -> str:
     """A library's own account of a failure, short enough to quote."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:160].rstrip(".")

@@ -16,12 +16,13 @@ from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.sweep import group_of, sweep
+from tokenizer_lab.decision.sweep import STEP_PERCENT, group_of, sweep
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import Verdict, verdict
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.probe import results
+from tokenizer_lab.probe.runs import longest_stored
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.model import Corpus
 from tokenizer_lab.recipe import Recipe, mix
@@ -101,12 +102,8 @@ class Lab:
 
     def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
         """The rows of `score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
-        group = group_of(self.engine, corpus)
-        return frame(
-            sweep(
-                self.engine, self.policy, self.resolver.recipe(recipe or Recipe()), group
-            ).records()
-        )
+        group, start = group_of(self.engine, corpus), self.resolver.recipe(recipe or Recipe())
+        return frame(sweep(self.engine, self.policy, start, group, STEP_PERCENT).records())
 
     def optimize(
         self,
@@ -164,8 +161,10 @@ class Lab:
 
     def option_costs(self, candidate: Candidate) -> list[str]:
         """Sentences on what its algorithm, and each of its limits on tokens, costs or saves."""
-        plain, policy = against_bpe(candidate), self.policy
-        probed = results.stored_rows(plain, policy.probe, policy.probe_runs) if plain else []
+        store, probed = self.policy.probe_runs, []
+        if plain := against_bpe(candidate):
+            settings = longest_stored(plain, self.policy.probe, store)
+            probed = results.stored_rows(plain, settings, store)
         return [about_cost(cost, probed) for cost in option_costs(candidate)]
 
     def files(self, candidate: Candidate, readme_file: str = README) -> Files:

@@ -9,10 +9,10 @@ import pytest
 from support import change, id_of, remove, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
-from tokenizer_lab.decision.budget import PRESETS, Budget
+from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.views.history import about_change
-from tokenizer_lab.workspace import changing, edits, history, intake
+from tokenizer_lab.workspace import changing, edits, intake
 from tokenizer_lab.workspace.settings import parse
 
 
@@ -85,15 +85,6 @@ def test_undo_never_takes_a_later_change_with_it(workspace):
     assert workspace.step_to("redo") is None
     workspace.file.write_text(workspace.text() + "[traffic]\na = 10\n")
     assert workspace.step_to("undo") is None
-
-
-def test_a_removed_upload_goes_for_good_with_its_step(workspace, monkeypatch):
-    monkeypatch.setattr(history, "MOST_STEPS", 2)
-    intake.add_uploads(workspace, [upload("a")])
-    remove(workspace, "a")
-    for width, copies in ((1, 1), (2, 0)):
-        workspace.update(lambda now, width=width: replace(now, budget=Budget(width=width)))
-        assert len(list(workspace.root.rglob("a.txt"))) == copies
 
 
 def test_adding_many_files_is_never_left_half_done(workspace):

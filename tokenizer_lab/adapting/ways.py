@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -106,10 +105,9 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
 
     The split rule is the lab's own, since the base's can be what holds a language back.
     """
-    engine, traffic, like = base.engine, policy.traffic_shares(base.engine), None
+    engine, traffic = base.engine, policy.traffic_shares(base.engine)
     shares = {name: traffic[name] for name in engine.collection.trainable}
-    with suppress(LabError):
-        like = borrowing.conventions_of(base.tokenizer, base.config, base.name)
+    like = borrowing.tokens_and_chat_of(base.tokenizer, base.config, base.name)
     given = mix.percentages(mix.normalised(shares)) if any(shares.values()) else {}
     recipe = Recipe(mix=given, like=like, split_rule=DEFAULT_RULE)
     recipe = recipe.at_size(base.tokenizer.vocab_size)

@@ -9,6 +9,7 @@ from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.metrics.tally import Tally
+from tokenizer_lab.recipe.selection import is_removed
 from tokenizer_lab.tokenizer import Fidelity, Tokenizer, readable
 from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 
@@ -42,18 +43,20 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
         found += [] if recipe.traits.is_byte_level else _about_characters(candidate)
     found += about_text(candidate)
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
+    found += about(Concern.NO_PIVOT, engine.collection.without_pivot)
     return found + about_corpora(engine.collection, engine.collection.surveys)
 
 
 def about_text(candidate: Candidate) -> list[Caution]:
     """A caution if the candidate is frozen, and the corpora lack text that it learned from."""
     collection = candidate.engine.collection
-    if not (candidate.files and collection.trainable):
+    if not (candidate.files and collection.corpora):
         return []
-    lost, off = candidate.lost_corpora, about(Concern.TRAINED_ON_OFF, candidate.off_corpora)
-    seen = collection.partly_held_out({name: candidate.trained_on[name] for name in lost})
-    gone = [name for name in lost if name not in seen]
-    return about(Concern.SAW_HELD_OUT, seen) + about(Concern.OTHER_TEXT, gone) + off
+    off = about(Concern.TRAINED_ON_OFF, candidate.off_corpora)
+    gone = [name for name in candidate.lost_corpora if collection.trainable or is_removed(name)]
+    seen = [n for n in candidate.seen_corpora if not collection.surveys[n].scored_on_training_text]
+    changed = [name for name in gone if name not in seen]
+    return about(Concern.SAW_HELD_OUT, seen) + about(Concern.OTHER_TEXT, changed) + off
 
 
 def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list[Caution]:

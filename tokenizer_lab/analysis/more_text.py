@@ -117,7 +117,7 @@ def _on_folds(comparison: Comparison, parts: int) -> list[Comparison]:
     engines = comparison.candidate.engine.folds(parts)[:TIMES]
     folds = [Comparison(Candidate(each, ours), Candidate(each, theirs)) for each in engines]
     due = [side for fold in folds for side in fold if side.awaits_training]
-    with suppress(LabError):  # SentencePiece can refuse so little text.
+    with suppress(LabError):  # SentencePiece can refuse so little text. Callers say so.
         for done, side in enumerate(due):
             progress.report(done / len(due), "Retraining on parts of the text")
             with progress.muted():

@@ -1,7 +1,6 @@
 """The tokenizer being judged, with all that is known about it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
@@ -16,7 +15,15 @@ from tokenizer_lab.metrics.replay import ReplayScorer
 from tokenizer_lab.metrics.tally import Scores
 from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer import Caution, Family, Tokenizer, export, pipeline, stored_config
+from tokenizer_lab.tokenizer import (
+    Caution,
+    Concern,
+    Family,
+    Tokenizer,
+    export,
+    pipeline,
+    stored_config,
+)
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.tokenizer.files import TokenizerFiles
 from tokenizer_lab.tokenizer.stored_config import Json
@@ -42,13 +49,17 @@ class Candidate:
     def read(cls, engine: Engine, files: TokenizerFiles, name: str = "") -> "Candidate":
         """The candidate in some files, with what the manifest among them tells."""
         found, manifest = cls(engine, None, name, files, Origin.of(files)), files.manifest
-        with suppress(KeyError, TypeError, ValueError, AttributeError, LabError):  # Ready-made.
+        if "recipe" not in manifest:
+            return found
+        try:
             recipe, corpora = Recipe(**manifest["recipe"]), manifest["corpora"]
             marks = {
                 n: mark(corpora[n]["sha256"], int(corpora[n]["train_bytes"])) for n in recipe.mix
             }
             if marks and not isinstance(recipe.like, str) and files.is_as_written(files.main):
                 return replace(found, recipe=recipe, trained_on=marks)
+        except (KeyError, TypeError, ValueError, AttributeError, LabError):
+            return replace(found, cautions=[Caution(Concern.RECIPE_UNREADABLE)])
         return found
 
     @property
@@ -116,6 +127,22 @@ class Candidate:
         """The corpora that it was trained on whose text has since changed or gone."""
         here = self.engine.collection.names_of(self.trained_on) if self.trained_on else {}
         return [name for name in self.trained_on if name not in here]
+
+    @property
+    def seen_corpora(self) -> list[str]:
+        """The corpora that it is scored on although it was trained on that very text."""
+        collection, shares = self.engine.collection, self.shares
+        seen = {
+            n for n, s in collection.surveys.items() if s.scored_on_training_text and shares.get(n)
+        }
+        if self.files and (lost := {n: self.trained_on[n] for n in self.lost_corpora}):
+            seen.update(collection.partly_held_out(lost))
+            # With less held out it saw today's held-out text, whatever has been added since.
+            if self.files.manifest.get("holdout", 1) < collection.holdout:
+                seen.update(
+                    n for n in lost if n in collection.corpora and not collection.known[n].held_out
+                )
+        return [name for name in collection.corpora if name in seen]
 
     @property
     def off_corpora(self) -> list[str]:
@@ -189,9 +216,10 @@ class Candidate:
     def rows(self, baseline: "Candidate | None" = None) -> list[table.Row]:
         """Its metrics for each corpus, and with a baseline, the changes against that."""
         collection, before = self.engine.collection, baseline and baseline.on(self.engine).scores
-        rows = table.rows(
-            self.scores.tallies, collection.pivots, before.tallies if before else None
-        )
+        own, absent = self.scores.tallies, self.engine.of_absent_pivots
+        scored = {**own, **absent.encoded(self.tokenizer).tallies} if absent else own
+        pivots = {name: (pivot, scored[pivot]) for name, pivot in collection.pivots.items()}
+        rows = table.rows(own, pivots, before.tallies if before else None)
         if not self.live_recipe:
             return rows
         return table.with_shares(rows, self.shares, mix.normalised(collection.full_bytes))

@@ -14,7 +14,7 @@ from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.recipe import ALGORITHMS, Conventions, Recipe
 from tokenizer_lab.recipe.mix import Mix
 from tokenizer_lab.recipe.selection import is_several
-from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, borrowing
+from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, borrowing, stored
 from tokenizer_lab.tokenizer.files import TokenizerFiles, is_path
 
 Source = Candidate | Recipe | Tokenizer | str | Path
@@ -34,7 +34,6 @@ TODAYS = {
     "Mistral Tekken": "mistralai/Mistral-Nemo-Base-2407",
     "DeepSeek V3": "deepseek-ai/DeepSeek-V3",
 }
-_TRAINED: dict[tuple[str, str], Recipe] = {}  # By `Resolver._trained_key`.
 
 
 @dataclass(frozen=True)
@@ -74,8 +73,8 @@ class Resolver:
                 return source
             case Recipe():
                 return Candidate(self.engine, self.recipe(source))
-            case Tokenizer() if trained := _TRAINED.get(self._trained_key(source)):
-                return self(trained)
+            case Tokenizer(trained_as=(text, recipe)) if text == repr(self.engine.training_text):
+                return self(recipe)
             case Tokenizer():
                 return Candidate(self.engine, files=TokenizerFiles.holding(source))
             case Path():
@@ -97,8 +96,7 @@ class Resolver:
     def train(self, recipe: Recipe) -> Tokenizer:
         """The recipe's tokenizer, which any lab with this text then knows as that recipe."""
         found = self(recipe)
-        _TRAINED[self._trained_key(found.tokenizer)] = found.recipe or recipe
-        return found.tokenizer
+        return replace(found.tokenizer, trained_as=(repr(self.engine.training_text), found.recipe))
 
     def recipe(self, recipe: Recipe) -> Recipe:
         """The recipe with the conventions that its `like` names, and its own pattern tried out."""
@@ -133,9 +131,6 @@ class Resolver:
             )
         return Candidate(self.engine, self.recipe(recipe), name)
 
-    def _trained_key(self, tokenizer: Tokenizer) -> tuple[str, str]:
-        return tokenizer.digest, repr(self.engine.training_text)
-
     def _from_entry(self, name: str, entry: Saved) -> Candidate:
         if entry.recipe and not entry.path:
             found = replace(
@@ -148,7 +143,14 @@ class Resolver:
                 f'The files of "{name}" are missing: there is nothing at {entry.path}. Bring them '
                 f"back{', or retrain it' * bool(entry.recipe)}."
             )
-        found = Candidate.read(self.engine, self._files_of(entry.path or str(entry.model)), name)
+        try:
+            files = self._files_of(entry.path or str(entry.model))
+        except stored.Damaged:
+            raise LabError(
+                f'The files of "{name}" have changed since it was saved, or some are missing. '
+                f"Bring them back as they were{', or retrain it' if entry.recipe else ''}."
+            ) from None
+        found = Candidate.read(self.engine, files, name)
         if entry.recipe and found.recipe and _nameless(entry.recipe) != _nameless(found.recipe):
             return _cautioned(found, Concern.RECIPE_EDITED)
         return _under_names_of(entry.recipe, found) if entry.recipe else found
@@ -186,7 +188,7 @@ class Resolver:
     def _files_of(self, place: Path | str) -> TokenizerFiles:
         if place not in self._files:
             self._files[place] = (
-                TokenizerFiles.at(place, self.engine.cache)
+                stored.checked(place, self.engine.cache)
                 if isinstance(place, Path)
                 else TokenizerFiles.on_hub(place, self.engine.cache, download=self._download)
             )
@@ -198,15 +200,15 @@ def _cautioned(candidate: Candidate, concern: Concern, corpora: Sequence[str] = 
     return replace(candidate, cautions=[*candidate.cautions, caution])
 
 
-def _under_names_of(entry: Recipe, stored: Candidate) -> Candidate:
+def _under_names_of(entry: Recipe, frozen: Candidate) -> Candidate:
     """A manifest has the names of its day, and the entry's mix has followed each corpus since."""
-    if not stored.recipe:
-        return stored
-    then, now = stored.recipe.mix, entry.mix
+    if not frozen.recipe:
+        return frozen
+    then, now = frozen.recipe.mix, entry.mix
     if isinstance(then, str) or isinstance(now, str) or [*then.values()] != [*now.values()]:
-        return stored
-    marks = dict(zip(now, stored.trained_on.values(), strict=True))
-    return replace(stored, recipe=replace(stored.recipe, mix=now), trained_on=marks)
+        return frozen
+    marks = dict(zip(now, frozen.trained_on.values(), strict=True))
+    return replace(frozen, recipe=replace(frozen.recipe, mix=now), trained_on=marks)
 
 
 def _nameless(recipe: Recipe) -> object:

@@ -29,7 +29,9 @@ def dashboard(
     host: Annotated[str, Option(help="The address to listen on; 0.0.0.0 for all.")] = "localhost",
     allow_host: Annotated[
         list[str] | None,
-        Option(help="A host name that visitors use. Repeat it. Default with --host: any."),
+        Option(
+            help="A host name that visitors use. They need the token. Default with --host: any."
+        ),
     ] = None,
     base_path: Annotated[
         str, Option(metavar="PATH", help="The path under which your proxy serves it, like /lab.")
@@ -57,7 +59,8 @@ def dashboard(
     from tokenizer_lab.ui.server import LOCAL_HOSTS, serve  # Streamlit is slow to load.
 
     address, port = _free_address(host, [port] if port else USUAL_PORTS)
-    made = None if address.is_loopback else secrets.token_urlsafe(24)
+    names = [name for name in allow_host or () if name not in LOCAL_HOSTS]
+    made = None if address.is_loopback and not names else secrets.token_urlsafe(24)
     token = None if no_token else os.environ.get(TOKEN_VARIABLE) or made
     usual = LOCAL_HOSTS if host in LOCAL_HOSTS else ["*"]
     hosts = [*(allow_host or usual), *LOCAL_HOSTS]
@@ -65,7 +68,9 @@ def dashboard(
     shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
     link = f"http://{shown}:{port}{base_path}/" + (f"?token={quote(token, '')}" if token else "")
     say(f"Open the lab at {link}")
-    if address.is_unspecified:
+    if names:
+        say(f"Visitors open that link with {names[0]} as its host.")
+    elif address.is_unspecified:
         say("On another machine, put this one's name or address in place of localhost.")
     serve(host, port, hosts, base_path, token, link)
 

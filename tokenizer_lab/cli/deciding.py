@@ -18,7 +18,7 @@ from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser, sizing
 from tokenizer_lab.decision.size_advice import size_advice
-from tokenizer_lab.decision.sweep import group_of
+from tokenizer_lab.decision.sweep import STEP_PERCENT, group_of
 from tokenizer_lab.decision.sweep import sweep as run_sweep
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import Outcome, Step
@@ -48,7 +48,7 @@ def sweep(
     ],
     given: o.CorpusOptions,
     options: RecipeOptions,
-    step: Annotated[float, Option(metavar="PERCENT")] = 5,
+    step: Annotated[float, Option(metavar="PERCENT")] = STEP_PERCENT,
     traffic: o.Traffic = None,
     max_regression: o.MaxRegression = None,
     holdout: o.Holdout = HOLDOUT,

@@ -18,7 +18,7 @@ from tokenizer_lab.views.text_table import as_csv, harmless, text_table
 Format = Literal["table", "csv", "json"]
 SCORE_COLUMNS = (
     *("corpus", "share", "tokens", "tokens_per_byte", "tokens_per_word", "split_word_rate"),
-    *("tokens_per_rare_term", "broken_character_rate", "premium", "change"),
+    *("tokens_per_rare_term", "broken_character_rate", "premium", "pivot", "change"),
     *("unknown_rate", "lossless"),
 )
 _CLEAR_LINE = "\r\x1b[K"

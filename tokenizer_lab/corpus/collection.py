@@ -25,9 +25,9 @@ from tokenizer_lab.corpus.survey import (
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, folded, listing
 from tokenizer_lab.reading import glossaries
-from tokenizer_lab.reading.catalogue import SAMPLE_CREDIT
+from tokenizer_lab.reading.catalogue import SAMPLE_CREDIT, lacking_pivots
 from tokenizer_lab.reading.model import Corpus, Notes
-from tokenizer_lab.reading.parallel import ParallelShard, parallel_path, pivot
+from tokenizer_lab.reading.parallel import ParallelShard, is_english, kept_pivot, parallel_path
 from tokenizer_lab.reading.shards import Readable, plan, plan_added, read_whole
 from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.runtime import progress
@@ -60,6 +60,7 @@ class Collection:
             raise LabError(f"A hold-out of {holdout:g} is impossible. Use a fraction, like 0.2.")
         self.known = {c.name: c if c.id else replace(c, id=c.name) for c in corpora}
         self.corpora = {name: corpus for name, corpus in self.known.items() if corpus.enabled}
+        self._with_pivots = {each.name: each for each in lacking_pivots(corpora)} | self.known
         self.cache, self.pool, self.holdout = cache, pool, holdout
         # What the trainers and scorers work on. It is large, so it has a bound of its own.
         self.prepared = Cache(memory_bytes=PREPARED_BYTES)
@@ -143,14 +144,27 @@ class Collection:
 
     @cached_property
     def pivots(self) -> dict[str, str]:
-        """For each parallel corpus, the language that its premium is against."""
-        lines = {name: survey.scored_passages for name, survey in self.surveys.items()}
-        return {name: other for name, other in self._pivots.items() if lines[name] == lines[other]}
+        """For each parallel corpus, the language that its premium is against. That may be off."""
+        found = self.survey_of_pivots
+        lines = {name: survey.scored_passages for name, survey in (self.surveys | found).items()}
+        return {n: other for n, other in self._pivots.items() if other and lines[n] == lines[other]}
+
+    @cached_property
+    def survey_of_pivots(self) -> dict[str, Survey]:
+        return self.survey(sorted(set(filter(None, self._pivots.values()))))
 
     @property
     def unaligned(self) -> list[str]:
         """The parallel corpora that have no premium, being scored on other lines than their set."""
-        return [name for name in self._pivots if name not in self.pivots]
+        return [name for name, other in self._pivots.items() if other and name not in self.pivots]
+
+    @property
+    def without_pivot(self) -> list[str]:
+        """The parallel corpora that have no premium, because their set's pivot was removed."""
+        return [name for name, other in self._pivots.items() if not other]
+
+    def is_in_english(self, name: str) -> bool:
+        return is_english(self._with_pivots[name])
 
     @property
     def is_demonstration(self) -> bool:
@@ -171,7 +185,8 @@ class Collection:
 
     def names_of(self, marks: Mapping[str, str]) -> dict[str, str]:
         """For each recorded corpus whose training text is still here, on or off, its name today."""
-        today = {name: mark(s.digest, s.train_bytes) for name, s in self.surveys.items()}
+        surveys = self.surveys if self.corpora else {}
+        today = {name: mark(each.digest, each.train_bytes) for name, each in surveys.items()}
         if not set(marks.values()) <= set(today.values()):
             today |= self._marks_of_those_off
         names = {name: name for name in marks if today.get(name) == marks[name]}
@@ -181,13 +196,14 @@ class Collection:
         return names
 
     def partly_held_out(self, marks: Mapping[str, str]) -> list[str]:
-        """The recorded corpora whose text is here, but less of which is trained on today."""
-        sizes = {name: int(each.rpartition(":")[2]) for name, each in marks.items()}
-        today = self.surveys.values()
+        """The corpora whose text was recorded with more of it trained on than is today."""
+        sizes = {each: int(each.rpartition(":")[2]) for each in marks.values()}
         return [
             name
-            for name, size in sizes.items()
-            if any(mark(s.digest, size) == marks[name] and s.train_bytes < size for s in today)
+            for name, today in self.surveys.items()
+            if any(
+                mark(today.digest, n) == each and today.train_bytes < n for each, n in sizes.items()
+            )
         ]
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
@@ -231,7 +247,8 @@ class Collection:
         return ((name, summary) for name, summary, _ in self._read(passes, doing))
 
     def only(self, names: Sequence[str]) -> "Collection":
-        corpora = [replace(corpus, enabled=corpus.name in names) for corpus in self.known.values()]
+        known = self.known | {name: self._with_pivots[name] for name in names}
+        corpora = [replace(corpus, enabled=corpus.name in names) for corpus in known.values()]
         return Collection(corpora, self.cache, self.pool, self.holdout)
 
     def stamp(self) -> str:
@@ -245,11 +262,21 @@ class Collection:
         return fingerprint(found)
 
     @cached_property
-    def _pivots(self) -> dict[str, str]:
+    def _pivots(self) -> dict[str, str | None]:
+        """A set keeps its pivot when that is switched off, or no limit on a premium would hold."""
         corpora = [corpus for corpus in self.corpora.values() if corpus.parallel]
-        sets = {c.parallel: [m for m in corpora if m.parallel == c.parallel] for c in corpora}
-        of_set = {label: pivot(members) for label, members in sets.items() if len(members) > 1}
+        sets = {corpus.parallel: self._set_of(corpus) for corpus in corpora}
+        of_set = {
+            label: kept_pivot(members)
+            for label, members in sets.items()
+            if members[1:] or members[0].pivot
+        }
         return {c.name: of_set[c.parallel] for c in corpora if c.parallel in of_set}
+
+    def _set_of(self, corpus: Corpus) -> list[Corpus]:
+        """Its parallel set, with those that are switched off, so that nothing moves."""
+        known = self._with_pivots.values()
+        return [c for c in known if c.parallel == corpus.parallel] if corpus.parallel else [corpus]
 
     @cached_property
     def _spelled_groups(self) -> dict[str, str]:
@@ -295,10 +322,9 @@ class Collection:
         return {name: self._own_surveys[name] for name in names}
 
     def _aligned(self, name: str) -> Iterator[Survey]:
-        """The surveys that hold out its lines. Those switched off count, so that nothing moves."""
-        label, own = self.known[name].parallel, self._own_surveys[name]
-        members = [n for n, each in self.known.items() if label and each.parallel == label]
-        for member in members or [name]:
+        """The surveys that hold out its lines."""
+        own = self._own_surveys[name]
+        for member in (each.name for each in self._set_of(self._with_pivots[name])):
             with suppress(LabError):  # It is reported when that corpus is asked for.
                 other = self._own_surveys.get(member) or self._surveyed([member])[member]
                 if other.scored_passages == own.scored_passages:
@@ -322,7 +348,9 @@ class Collection:
 
     def _read(self, passes: Mapping[str, Pass], doing: str) -> Iterator[tuple[str, Any, Notes]]:
         requests = {
-            name: reader.Request(self._layout(name).training, self.known[name].language, work)
+            name: reader.Request(
+                self._layout(name).training, self._with_pivots[name].language, work
+            )
             for name, work in passes.items()
         }
         is_census = any(work is CENSUS for work in passes.values())
@@ -332,14 +360,12 @@ class Collection:
     def _layout(self, name: str) -> Layout:
         if name in self._layouts:
             return self._layouts[name]
-        corpus, notes = self.known[name], Notes()
+        corpus, notes = self._with_pivots[name], Notes()
         with _about(name):
             training: Sequence[Readable] = plan(corpus.path, corpus, notes) if corpus.path else []
             held_out: Sequence[Readable] | None = None
             if corpus.parallel:
-                # Those switched off too: one of them may be the guide to the set's documents.
-                members = [each for each in self.known.values() if each.parallel == corpus.parallel]
-                side = ParallelShard.of(corpus, members)
+                side = ParallelShard.of(corpus, self._set_of(corpus))
                 if corpus.held_out:
                     held_out = [side]
                 elif corpus.added:
@@ -355,7 +381,7 @@ class Collection:
         return self._layouts[name]
 
     def _survey(self, name: str, census: Census, notes: Notes) -> Survey:
-        corpus, layout = self.known[name], self._layout(name)
+        corpus, layout = self._with_pivots[name], self._layout(name)
         notes.skipped |= layout.skipped
         if corpus.path and not census.text_bytes:
             skipped = f" (skipped: {listing(notes.skipped, 4)})" if notes.skipped else ""

@@ -111,6 +111,7 @@ def _sentences(tried: Trial) -> tuple[dict[str, Example], bool]:
     first = terms.most_readable(collection)
     lead = next((name for name in prose if name != first), first)
     pivot = collection.pivots.get(lead)
+    pivot = pivot if pivot in collection.corpora else None
     others = [name for name in prose if name != (pivot or first)]
     if same := [name for name in others if pivot and collection.pivots.get(name) == pivot][:2]:
         wanted = {name: changes[name] for name in (str(pivot), *same)}

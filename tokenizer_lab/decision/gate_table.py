@@ -41,6 +41,11 @@ class GateKind:
     to_measure: str = ""  # What to do where it has no value.
     narrowed_by: str = "held-out text"  # What more of makes its interval narrower.
 
+    @property
+    def is_on_held_out_text(self) -> bool:
+        on_other_things = (measures.memory, measures.downstream)
+        return self.follows is not Follows.SHARE and self.measure not in on_other_things
+
 
 def _overall(metric: Metric, measure: Any, remedy: str, **more: Any) -> GateKind:
     usual: dict[str, Any] = {"question": Question.SIZE, "follows": None, "has_corpus": False}

@@ -81,6 +81,11 @@ class Check:
         return self.status is Status.PASS
 
     @property
+    def is_due(self) -> bool:
+        """Whether it waits for what a new tokenizer can't have yet, such as a probe or scores."""
+        return self.status is Status.NOT_MEASURED and not self.gate.kind.follows
+
+    @property
     def may_cross(self) -> bool:
         """Whether it passes, but its range with more text reaches past the limit."""
         return self.passes and not self.with_more_text.passes
@@ -131,6 +136,16 @@ def checks_of(
             found = [Measure(corpus, None, None, gate.task, gap)]
         checks += [Check(gate, measure) for measure in found]
     return checks
+
+
+def on_new_text(checks: Iterable[Check], seen: Container[str | None]) -> list[Check]:
+    """The checks, with those on text that was trained on as not measured. None is all corpora."""
+    return [
+        replace(check, measure=check.measure._replace(gap=Gap.SEEN_TEXT))
+        if check.measure.corpus in seen and check.gate.kind.is_on_held_out_text
+        else check
+        for check in checks
+    ]
 
 
 def against_itself(checks: Iterable[Check]) -> list[Check]:

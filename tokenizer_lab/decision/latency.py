@@ -13,7 +13,6 @@ from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.decision.budget import Budget
-from tokenizer_lab.reading.parallel import is_english
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer
 
@@ -57,18 +56,16 @@ def content_scales(collection: Collection) -> dict[str, float]:
     """The bytes that each corpus takes for the content of one byte of English."""
     scales, assumed = {}, assumed_lengths(collection)
     for name, survey in collection.surveys.items():
-        pivot = collection.pivots.get(name, name)
-        scale = len(survey.held_out.data) / len(collection.surveys[pivot].held_out.data)
-        scales[name] = scale * (_at_most(collection.surveys[pivot]) if name in assumed else 1)
+        pivot = collection.survey_of_pivots.get(collection.pivots.get(name, ""), survey)
+        scale = len(survey.held_out.data) / len(pivot.held_out.data)
+        scales[name] = scale * (_at_most(pivot) if name in assumed else 1)
     return scales
 
 
 def assumed_lengths(collection: Collection) -> list[str]:
     """The corpora for which no parallel text tells how long English's content is in them."""
-    pivots = {
-        name: collection.known[collection.pivots.get(name, name)] for name in collection.corpora
-    }
-    return [name for name, each in pivots.items() if each.kind != "code" and not is_english(each)]
+    prose = [name for name, corpus in collection.corpora.items() if corpus.kind != "code"]
+    return [n for n in prose if not collection.is_in_english(collection.pivots.get(n, n))]
 
 
 def _at_most(survey: Survey) -> float:

@@ -24,6 +24,8 @@ class Gap(Enum):
     SAME_AS_BASELINE = auto()
     FEW_PASSAGES = auto()
     CORPUS_OFF = auto()
+    NO_PIVOT = auto()
+    SEEN_TEXT = auto()
     LOST_TEXT = auto()
     UNKNOWN_MODEL = auto()
 
@@ -37,6 +39,7 @@ class Measure(NamedTuple):
     task: str | None = None
     gap: Gap | None = None
     more_text: tuple[float, float] | None = None  # The range to expect with more training text.
+    pivot: str | None = None  # What a premium is against.
 
 
 def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
@@ -56,7 +59,9 @@ def in_rows(
         elif metric == "change":
             yield Measure(name, value, ends, more_text=ranges.get(name))
         elif value is not None:
-            yield Measure(name, float(value))
+            yield Measure(name, float(value), pivot=row["pivot"] if metric == "premium" else None)
+        elif metric == "premium" and name in collection.without_pivot:
+            yield Measure(name, None, gap=Gap.NO_PIVOT)
         elif metric == "premium" and name in (*collection.pivots, *collection.unaligned):
             yield Measure(name, None, gap=Gap.NO_VALUE)
 

@@ -126,13 +126,13 @@ class _Search:
             both = [*latest.checks, *(check.with_more_text for check in latest.checks)]
             shares = prices.cheaper(latest, excesses(both), HOLDING_MARGIN, settling=True)
             latest = self._round(shares, rounds, ahead=True)
-            if _holds(latest):
+            if latest.holds:
                 break
             yield replace(now, tried=tuple(self.tried))
-        if first.passes and (first.traffic_change <= latest.traffic_change or not _holds(latest)):
+        if first.passes and (first.traffic_change <= latest.traffic_change or not latest.holds):
             start = self._trial(self.start, ahead=True)
-            latest = start if _holds(start) else latest
-        if _holds(latest):
+            latest = start if start.holds else latest
+        if latest.holds:
             result = Result.START_IS_BEST if latest.recipe == self.start else Result.BETTER_MIX
             answer = trial(self.policy, latest.candidate, ahead=True)
             yield Optimum(result, answer, tuple(self.tried), passes_now=now.answer)
@@ -185,10 +185,6 @@ def _rank(tried: Trial) -> tuple[bool, float, float]:
     """Those that pass come first, by cost, and the others by how far they are past a limit."""
     past = max((each.amount for each in excesses(tried.unmet)), default=0)
     return not tried.passes, max(past, 0), tried.traffic_change
-
-
-def _holds(tried: Trial) -> bool:
-    return tried.passes and not tried.may_cross
 
 
 def _gini(tried: Trial) -> float:

@@ -20,6 +20,7 @@ from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import Caution
 
+STEP_PERCENT = 5
 SLOW_UNIT = 5  # Percent. Unigram trains too slowly to name a share more finely.
 KIND_GROUPS = {"code": "all code", "language": "all languages", "domain": "all domains"}
 NOISE = 0.02  # From one percent to the next, a figure can jump by this much of itself.
@@ -55,11 +56,22 @@ class Sweep:
         if not (edge := self.edge):
             return None
         for percent, point in self.points.items():
-            for check in point.unmet if percent > edge.percent and not point.is_baseline else ():
-                is_known = check.gate.metric == "traffic_cost" and not self.largest
-                if check.measure.corpus not in self.untrained and not is_known:
-                    return percent, check
+            if percent > edge.percent and (check := self._first_miss(point)):
+                return percent, check
         return None
+
+    @property
+    def gaps(self) -> list[float]:
+        """The shares that miss, though a smaller and a larger one do not."""
+        kept = [p for p, point in self.points.items() if not self._first_miss(point)]
+        inside = [p for p in self.points if kept and self.edge and kept[0] < p < self.edge.percent]
+        return [percent for percent in inside if percent not in kept]
+
+    def _first_miss(self, point: Trial) -> Check | None:
+        """Where no share passes, the traffic's cost is left aside."""
+        but = "" if self.largest else "traffic_cost"
+        missed = [] if point.is_baseline else _in_the_way(point, self.untrained)
+        return next((check for check in missed if check.gate.metric != but), None)
 
     def records(self) -> list[dict[str, object]]:
         """A record for each step and corpus. `varied_share` is a fraction, as `share` is."""
@@ -131,12 +143,14 @@ def sweep(
 
     def visit(percents: Iterable[float], doing: str) -> None:
         new = [percent for percent in percents if percent not in points]
-        points.update(zip(new, trials(engine, policy, [*map(walk.at, new)], doing), strict=True))
+        tried = trials(engine, policy, [*map(walk.at, new)], doing, searching=False)
+        points.update(zip(new, tried, strict=True))
         on_points(dict(sorted(points.items())))
 
     def unmet(percent: float, but: str = "") -> list[Check]:
-        checks = (check for check in points[percent].checks if check.gate.metric != but)
-        return [c for c in checks if not c.passes and c.measure.corpus not in untrained]
+        return [
+            check for check in _in_the_way(points[percent], untrained) if check.gate.metric != but
+        ]
 
     def passing(but: str = "") -> list[float]:
         return [percent for percent in points if percent % unit == 0 and not unmet(percent, but)]
@@ -214,11 +228,15 @@ def share_that_holds(found: Sweep) -> Share | None:
         there = Candidate(candidate.engine, found.walk.at(percents[middle]))
         tried = trial(policy, there, ahead=True)
         in_the_way = [c for c in (*tried.unmet, *tried.may_cross) if c.gate not in lost]
-        holds = holds if in_the_way else Share(percents[middle], tried)
+        holds = holds if in_the_way or not tried.ranges else Share(percents[middle], tried)
         # Toward the baseline every corpus is safer, and only the saving shrinks.
         is_too_far = any(check.gate.metric == "change" for check in in_the_way)
         percents = percents[:middle] if is_too_far else percents[middle + 1 :]
     return holds
+
+
+def _in_the_way(point: Trial, untrained: Collection[str]) -> list[Check]:
+    return [c for c in point.unmet if not c.is_due and c.measure.corpus not in untrained]
 
 
 def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:

@@ -8,12 +8,13 @@ from tokenizer_lab.analysis import more_text
 from tokenizer_lab.candidates.candidate import Candidate, train_all
 from tokenizer_lab.candidates.comparison import Comparison, equal_shares
 from tokenizer_lab.decision import downstream
-from tokenizer_lab.decision.gates import Check, against_itself, checks_of, worst_first
+from tokenizer_lab.decision.gates import Check, against_itself, checks_of, on_new_text, worst_first
 from tokenizer_lab.decision.measures import Gap, Measure, traffic_change, traffic_cost
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.probe import results
+from tokenizer_lab.probe.runs import ProbeSettings, longest_stored
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.recipe.mix import Shares
 
@@ -58,6 +59,11 @@ class Trial:
         return [check for check in self.checks if check.may_cross]
 
     @property
+    def holds(self) -> bool:
+        """Whether it passes and, having looked ahead, keeps its limits with more text too."""
+        return self.passes and bool(self.ranges) and not self.may_cross
+
+    @property
     def traffic_change(self) -> float:
         return self.traffic.value or 0.0
 
@@ -77,7 +83,10 @@ class Trial:
         return sum(row["tokens"] for row in rows) / max(before, 1) - 1
 
     def probe_rows(self) -> list[results.ProbeRow]:
-        return results.stored_rows(self.comparison, self.policy.probe, self.policy.probe_runs)
+        return results.stored_rows(self.comparison, self.probe_settings(), self.policy.probe_runs)
+
+    def probe_settings(self) -> ProbeSettings:
+        return longest_stored(self.comparison, self.policy.probe, self.policy.probe_runs)
 
     def downstream_rows(self) -> list[downstream.Slice]:
         equal = equal_shares(self.candidate)
@@ -110,14 +119,18 @@ def trial(
         if gate.kind.follows or not searching
         for check in checks_of(gate, gate.kind.measure(found, gate.metric), roster, policy.absent)
     ]
-    return replace(
-        found, checks=worst_first(against_itself(checks) if found.is_baseline else checks)
-    )
+    checks = against_itself(checks) if found.is_baseline else checks
+    seen: set[str | None] = {*candidate.seen_corpora}
+    if any(shares[name] for name in candidate.seen_corpora):
+        seen.add(None)
+    return replace(found, checks=worst_first(on_new_text(checks, seen)))
 
 
-def trials(engine: Engine, policy: Policy, recipes: Sequence[Recipe], doing: str) -> list[Trial]:
-    """A searching trial of each recipe. They are retrained side by side, baselines included."""
+def trials(
+    engine: Engine, policy: Policy, recipes: Sequence[Recipe], doing: str, *, searching: bool = True
+) -> list[Trial]:
+    """A trial of each recipe. They are retrained side by side, baselines included."""
     policy.traffic_shares(engine)  # Bad traffic is refused before the work, not after it.
     candidates = [Candidate(engine, recipe) for recipe in recipes]
     train_all([*(policy.compare(each).baseline for each in candidates), *candidates], doing)
-    return [trial(policy, each, searching=True) for each in candidates]
+    return [trial(policy, each, searching=searching) for each in candidates]

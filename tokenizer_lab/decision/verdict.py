@@ -17,6 +17,7 @@ from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.selection import is_removed
 from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 
 # What no gate stops, but still stands in the way of a freeze.
@@ -24,7 +25,7 @@ _OUTSTANDING = {
     Question.MIX: (
         *(Concern.SERVED_UNTRAINED, Concern.NOTHING_HELD_OUT, Concern.OTHER_TEXT),
         *(Concern.NEVER_STORED, Concern.LITTLE_PROBE_TEXT, Concern.FEW_PROBE_STEPS),
-        *(Concern.SAW_HELD_OUT, Concern.TRAINED_ON_OFF),
+        *(Concern.SAW_HELD_OUT, Concern.TRAINED_ON_OFF, Concern.NO_RANGE),
     ),
     Question.VOCABULARY: (
         *(Concern.MERGES_RAN_OUT, Concern.MEMORISED, Concern.UNKNOWN_TOKENS),
@@ -94,7 +95,15 @@ class Verdict:
         concerns = set(_OUTSTANDING.get(question, ())) - self.inherited
         return [each for each in self.cautions if each.concern in concerns and not each.of_baseline]
 
+    @property
+    def lacks_its_text(self) -> bool:
+        """Whether text that it was trained on is gone or off. Each question needs a retrain."""
+        needing = (Concern.OTHER_TEXT, Concern.SAW_HELD_OUT, Concern.TRAINED_ON_OFF)
+        return any(each.concern in needing for each in self.outstanding(Question.MIX))
+
     def is_settled(self, question: Question) -> bool:
+        if self.lacks_its_text:
+            return False
         checks, size_is_off = self.checks_on(question), self.advice and not self.advice.is_right
         if (question is Question.SIZE and size_is_off) or (question is Question.MIX and not checks):
             return False
@@ -186,13 +195,22 @@ def verdict(policy: Policy, candidate: Candidate) -> Verdict:
     found += about(Concern.SERVED_UNTRAINED, [n for n in unshared if tried.traffic_shares[n]])
     off = [name for name in collection.known if name not in collection.corpora]
     found += about(Concern.SWITCHED_OFF, off)
-    found += results.cautions(engine, policy.probe) if probed else []
+    found += results.cautions(engine, tried.probe_settings()) if probed else []
+    found += [Caution(Concern.NO_RANGE)] if _lacks_its_range(tried) else []
     if not candidate.live_recipe:
         advice, size = None, size_to_shrink_to(tried.policy, candidate)
     else:
         advice = size_advice(tried)
         size = advice.size_to_take
     return Verdict(tried, probed, tried.downstream_rows(), advice, size, found)
+
+
+def _lacks_its_range(tried: Trial) -> bool:
+    """Whether it would have a range with more text, but for a refusal or the baseline's text."""
+    candidate, baseline = tried.comparison
+    is_away = baseline.off_corpora or any(map(is_removed, baseline.lost_corpora))
+    is_due = candidate.live_recipe and (baseline.live_recipe or is_away) and not tried.is_baseline
+    return bool(is_due and not tried.ranges)
 
 
 def _costs_more(tried: Trial) -> bool:

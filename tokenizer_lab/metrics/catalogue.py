@@ -65,7 +65,7 @@ METRICS = {
     "premium": Metric(
         "Premium",
         ".2f",
-        "Tokens ÷ English's tokens for the same content. The fair way to rank languages.",
+        "Tokens ÷ the pivot language's for the same content. The fair way to rank languages.",
         "Empty for corpora that are not parallel, or with over 10% unknown characters.",
     ),
     "change": Metric("Change", "+.1%", "Tokens ÷ the baseline's tokens − 1, on the same text."),

@@ -1,6 +1,6 @@
 """Turns tallies into a row of metrics for each corpus. A value with no meaning is None, never 0."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsFloat, TypedDict
 
 import numpy as np
@@ -33,6 +33,7 @@ class Row(TypedDict, total=False):
     lossless: bool
     recomposed: bool
     premium: float | None
+    pivot: str | None  # What the premium is against.
     change: float | None
     change_low: float | None
     change_high: float | None
@@ -47,17 +48,18 @@ def value(row: Mapping[str, Any], metric: str) -> float | None:
 
 def rows(
     tallies: Mapping[str, Tally],
-    pivots: Mapping[str, str],
+    pivots: Mapping[str, tuple[str, Tally]],
     baseline: Mapping[str, Tally] | None = None,
 ) -> list[Row]:
-    """A row for each corpus. `pivots` names the language that a parallel one is held against."""
+    """A row for each corpus. `pivots` has the language that a parallel one is held against."""
     table = []
     for name, tally in tallies.items():
         row = _measures(name, tally)
         if name in pivots:
-            both = (tally, tallies[pivots[name]])
+            row["pivot"], of_pivot = pivots[name]
+            both = (tally, of_pivot)
             if all(t.unknown_characters <= MOST_UNKNOWN_FOR_PREMIUM * t.characters for t in both):
-                row["premium"] = ratio(tally.tokens, both[1].tokens)
+                row["premium"] = ratio(tally.tokens, of_pivot.tokens)
         table.append(row | _changes(tally, baseline[name]) if baseline else row)
     return table
 
@@ -88,6 +90,10 @@ def gini(values: list[float]) -> float | None:
     return ratio(np.abs(array[:, None] - array).sum(), 2 * len(array) * array.sum())
 
 
+def pivots_in(table: Iterable[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(row["pivot"] for row in table if isinstance(row["pivot"], str)))
+
+
 def premium_gini(table: Sequence[Row]) -> float | None:
     return gini([row["premium"] for row in table if row["premium"] is not None])
 
@@ -116,6 +122,7 @@ def _measures(name: str, tally: Tally) -> Row:
         "lossless": tally.lossless,
         "recomposed": tally.fidelity == Fidelity.RECOMPOSED,
         "premium": None,
+        "pivot": None,
     }
 
 

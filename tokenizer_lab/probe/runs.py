@@ -65,6 +65,17 @@ def stored_runs(
     return None
 
 
+def longest_stored(comparison: Comparison, usual: ProbeSettings, store: RunStore) -> ProbeSettings:
+    """The settings of the longest probe that has run on both sides, or else the `usual` ones."""
+    made = store.steps_and_seeds(comparison.candidate.tokenizer.digest) if store.stamp else ()
+    for steps, seed in sorted(made, reverse=True):
+        if seed and stored_runs(
+            comparison, found := ProbeSettings(steps=steps, seeds=seed + 1), store
+        ):
+            return found
+    return usual
+
+
 def run_all(
     candidates: Sequence[Candidate], settings: ProbeSettings, store: RunStore | None = None
 ) -> list[list[Run]]:

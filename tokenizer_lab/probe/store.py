@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime.atomic import replacing
 
 VERSION = 1
@@ -40,25 +41,42 @@ class RunStore:
 
     def find(self, inputs: Inputs) -> Run | None:
         """The run on the same tokenizer and text, whatever the corpora were called then."""
-        for path in sorted(self.folder.glob("*.json")) if self.folder else ():
-            with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-                stored = json.loads(path.read_bytes())
-                then, run = stored["inputs"], Run(**stored["run"])
-                if stored["version"] == VERSION and _nameless(then) == _nameless(inputs):
+        for then, run in self._stored():
+            with suppress(KeyError, TypeError, AttributeError):  # A damaged run is no run.
+                if _nameless(then) == _nameless(inputs):
                     was = dict(zip(_by_text(inputs), _by_text(then), strict=True))
-                    bits, tokens, sizes = (
-                        {name: stored["run"][key][was[name]] for name in inputs["corpora"]}
-                        for key in ("bits", "tokens", "bytes")
+                    return replace(
+                        run,
+                        bits={name: run.bits[was[name]] for name in inputs["corpora"]},
+                        tokens={name: run.tokens[was[name]] for name in inputs["corpora"]},
+                        bytes={name: run.bytes[was[name]] for name in inputs["corpora"]},
                     )
-                    return replace(run, bits=bits, tokens=tokens, bytes=sizes)
         return None
+
+    def steps_and_seeds(self, digest: str) -> set[tuple[int, int]]:
+        """Of each run on the tokenizer with this digest."""
+        own = (inputs for inputs, _ in self._stored() if inputs.get("tokenizer") == digest)
+        return {(inputs["steps"], inputs["seed"]) for inputs in own}
 
     def put(self, inputs: Inputs, run: Run) -> None:
         if self.folder and self.writable:
             stored = {"version": VERSION, "inputs": inputs, "run": asdict(run)}
             digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
-            with suppress(OSError), replacing(self.folder / f"{digest[:32]}.json") as file:
-                file.write(json.dumps(stored, indent=2).encode())
+            try:
+                with replacing(self.folder / f"{digest[:32]}.json") as file:
+                    file.write(json.dumps(stored, indent=2).encode())
+            except OSError as error:
+                raise LabError(
+                    f"The probe's run can't be kept in {self.folder} ({error.strerror}). Free some "
+                    "space or check the folder's permissions, then run it again."
+                ) from error
+
+    def _stored(self) -> Iterator[tuple[Inputs, Run]]:
+        for path in sorted(self.folder.glob("*.json")) if self.folder else ():
+            with suppress(OSError, ValueError, KeyError, TypeError):  # A damaged run is no run.
+                stored = json.loads(path.read_bytes())
+                if stored["version"] == VERSION:
+                    yield dict(stored["inputs"]), Run(**stored["run"])
 
 
 def _by_text(inputs: Inputs) -> list[str]:

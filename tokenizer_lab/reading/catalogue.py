@@ -13,7 +13,7 @@ from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.reading import files
 from tokenizer_lab.reading.formats import BY_ENDING
 from tokenizer_lab.reading.model import NAME_CHARACTERS, NOT_LANGUAGES, Corpus, Kind, Notes
-from tokenizer_lab.reading.parallel import parallel_path
+from tokenizer_lab.reading.parallel import is_english, parallel_path
 from tokenizer_lab.reading.shards import languages_in
 from tokenizer_lab.runtime.atomic import real_path
 
@@ -37,6 +37,16 @@ def samples() -> list[Corpus]:
         Corpus("Legal", folder / "Legal.txt", kind="domain"),
     ]
     return [replace(c, id=c.name, encoding="utf-8", credit=SAMPLE_CREDIT) for c in corpora]
+
+
+def lacking_pivots(corpora: Sequence[Corpus]) -> list[Corpus]:
+    """The English sample, if it has given way or was removed. The others' premiums need it."""
+    shown = [each for each in corpora if each.parallel and each.credit == SAMPLE_CREDIT]
+    if not shown or any(map(is_english, shown)):
+        return []
+    english = next(filter(is_english, samples()))
+    name = "English (sample)"
+    return [replace(english, name=name, id=f"English #{name}", enabled=False)]
 
 
 def standard_library_files() -> list[Path]:

@@ -54,6 +54,7 @@ class Corpus:
     glossary: Path | None = None
     glossary_column: str | None = None
     parallel: str | None = None
+    pivot: str | None = None  # Its set's, once that has been removed.
     encoding: str | None = None
     encoding_errors: Literal["replace"] | None = None
     text_column: str | tuple[str, ...] | None = None  # Several are joined by line ends.

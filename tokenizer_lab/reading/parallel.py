@@ -91,9 +91,22 @@ def pivot(members: list[Corpus]) -> str:
     return min(members, key=order).name
 
 
+def kept_pivot(members: list[Corpus]) -> str | None:
+    """The `pivot`, but once one was removed, only a member in its language can take its place."""
+    if not (removed := {_language(each.pivot) for each in members if each.pivot}):
+        return pivot(members)
+    heirs = [c for c in members if removed & {_language(c.id), _language(c.language_tag or c.name)}]
+    return pivot(heirs) if heirs else None
+
+
 def is_english(corpus: Corpus) -> bool:
     """By its tag, or else by how its id begins. Stored recipes rest on this, through the pivot."""
-    return re.split("[-_ ]", (corpus.language_tag or corpus.id).lower())[0] in ENGLISH
+    return _language(corpus.language_tag or corpus.id) == "en"
+
+
+def _language(name: str) -> str:
+    word = re.split("[-_ ]", name.lower())[0]
+    return "en" if word in ENGLISH else word
 
 
 def parallel_path(corpus: Corpus) -> Path:

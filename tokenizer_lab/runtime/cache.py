@@ -20,7 +20,7 @@ import numpy as np
 from tokenizer_lab.limits import GB, MB
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.atomic import replacing
-from tokenizer_lab.runtime.versions import versions
+from tokenizer_lab.runtime.versions import all_versions
 
 T = TypeVar("T")
 Key = tuple[Any, ...]  # A kind, then everything that the result depends on.
@@ -156,7 +156,7 @@ def _code_version() -> str:
     files = sorted(Path(__file__).parents[1].rglob("*.py"))
     shown_only = ("ui", "views", "cli")
     sources = [file.read_bytes() for file in files if file.parent.name not in shown_only]
-    return fingerprint(sources, versions())
+    return fingerprint(sources, all_versions())
 
 
 def _size(value: Any) -> int:

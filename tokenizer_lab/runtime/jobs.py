@@ -54,7 +54,7 @@ class Job:
             pass
         except LabError as problem:
             error = problem
-        except Exception as problem:
+        except BaseException as problem:  # A panic in Rust is no `Exception`.
             logging.getLogger(__name__).exception("A job failed")
             cause = first_line(problem)
             error = LabError(f"This failed unexpectedly ({cause}). The server's log has more.")

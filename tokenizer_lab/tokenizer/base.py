@@ -3,9 +3,10 @@
 import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -54,6 +55,8 @@ class Tokenizer(ABC):
     the text spells as its own library does."""
 
     file: bytes  # As it is saved.
+    # From `Lab.train`: its training text and its recipe. The file lacks, say, the chat template.
+    trained_as: tuple[str, Any] | None = field(default=None, kw_only=True)
 
     @cached_property
     def digest(self) -> str:

@@ -1,6 +1,7 @@
-"""Reads an existing byte-level BPE's conventions, to learn a new vocabulary under them."""
+"""Reads an existing tokenizer's conventions, to learn a new vocabulary under them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import SPLIT_RULES
@@ -34,31 +35,46 @@ def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Convent
             f"The lab can't carry over from {source}: {listing(refused)}. Name another tokenizer, "
             "or set the options one by one."
         )
+    return tokens_and_chat_of(tokenizer, config, source).split_by(*split_patterns(tokenizer))
+
+
+def tokens_and_chat_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventions:
+    """What any family can hand on: its fixed tokens, their roles and its chat template."""
+    with stored_config.checked(source):
+        found = Conventions(source=source, special_tokens=tokenizer.special_tokens)
+        if isinstance(tokenizer, JsonTokenizer):
+            found = _of_file(tokenizer, source)
+        length = config.get("model_max_length") or NO_LIMIT
+        found = replace(
+            found,
+            roles=stored_config.roles(config, found.special_tokens),
+            chat_templates=stored_config.chat_templates(config),
+            max_length=int(length) if length < NO_LIMIT else None,
+            padding_side=config.get("padding_side"),
+            truncation_side=config.get("truncation_side"),
+        )
+    for role in ("bos", "eos"):
+        if config.get(f"add_{role}_token") and role in found.roles:
+            found = found.adding(role)
+    return found
+
+
+def _of_file(tokenizer: JsonTokenizer, source: str) -> Conventions:
+    spec = tokenizer.spec
     added = sorted(spec.get("added_tokens", ()), key=lambda token: token["id"])
-    specials = [token["content"] for token in added if token["special"]]
-    plain = [token["content"] for token in added if not token["special"]]
-    roles = stored_config.roles(config, specials)
-    single, pair = _templates(tokenizer)
     flagged = {flag: [token["content"] for token in added if token.get(flag)] for flag in FLAGS}
-    length = config.get("model_max_length") or NO_LIMIT
-    found = Conventions(
+    normalisers = {step["type"] for step in _steps(spec.get("normalizer"))}
+    single, pair = _templates(tokenizer)
+    return Conventions(
         source=source,
-        normalize="nfc" if normalisers else None,
-        special_tokens=tuple(specials),
-        added_tokens=tuple(plain),
+        normalize="nfc" if normalisers == {"NFC"} else None,
+        special_tokens=tuple(token["content"] for token in added if token["special"]),
+        added_tokens=tuple(token["content"] for token in added if not token["special"]),
         flags={flag: tuple(tokens) for flag, tokens in flagged.items() if tokens},
-        roles=roles,
         single=single,
         pair=pair,
         trim_offsets=any(step.get("trim_offsets") for step in _steps(spec.get("post_processor"))),
-        chat_templates=stored_config.chat_templates(config),
-        max_length=int(length) if length < NO_LIMIT else None,
-        padding_side=config.get("padding_side"),
-        truncation_side=config.get("truncation_side"),
     )
-    for role in ("bos", "eos"):
-        found = found.adding(role) if config.get(f"add_{role}_token") and role in roles else found
-    return found.split_by(*split_patterns(tokenizer))
 
 
 def split_patterns(tokenizer: JsonTokenizer) -> list[str]:
@@ -125,9 +141,11 @@ def _templates(tokenizer: JsonTokenizer) -> Iterator[tuple[str, ...]]:
     backend.no_padding()
     backend.no_truncation()
     for found in (backend.encode("a"), backend.encode("a", "b")):
-        names = iter((FIRST, SECOND))
-        tokens = zip(found.ids, found.type_ids, found.special_tokens_mask, strict=True)
-        yield tuple(
-            f"{backend.id_to_token(index) if is_added else next(names)}:{kind}"
-            for index, kind, is_added in tokens
-        )
+        pieces: list[str] = []
+        for index, kind, text in zip(found.ids, found.type_ids, found.sequence_ids, strict=True):
+            piece = (
+                f"{backend.id_to_token(index) if text is None else (FIRST, SECOND)[text]}:{kind}"
+            )
+            if text is None or piece not in pieces:  # A text may take several tokens.
+                pieces.append(piece)
+        yield tuple(pieces)

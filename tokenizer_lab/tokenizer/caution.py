@@ -16,6 +16,8 @@ class Concern(Enum):
     UNTRAINED = auto()
     SERVED_UNTRAINED = auto()
     UNALIGNED = auto()
+    NO_PIVOT = auto()
+    NO_RANGE = auto()
     NO_FULL_SIZE = auto()
     SWITCHED_OFF = auto()
     TRAINED_ON_OFF = auto()
@@ -23,6 +25,7 @@ class Concern(Enum):
     SAW_HELD_OUT = auto()
     NEVER_STORED = auto()
     RECIPE_EDITED = auto()
+    RECIPE_UNREADABLE = auto()
     HIDES_A_PATH = auto()
     THINNED = auto()  # The count below which words were sampled.
     SAMPLED = auto()  # The megabytes of text that were trained on.

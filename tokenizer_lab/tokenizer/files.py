@@ -220,6 +220,16 @@ class TokenizerFiles:
         return JsonTokenizer(found[0]), json.loads(found[1])
 
 
+def stamp_of(path: Path) -> list[tuple[str, int, int]]:
+    """What changes when a file of the tokenizer at this path does. No file is opened."""
+    folder, stamp = path if path.is_dir() else path.parent, []
+    for each in sorted(folder.glob("*")):
+        if each.name == path.name or each.name in (*MAIN_NAMES, *_COMPANIONS) or path == folder:
+            with suppress(OSError):  # It has just gone.
+                stamp.append((each.name, each.stat().st_size, each.stat().st_mtime_ns))
+    return stamp
+
+
 def main_name(tokenizer: Tokenizer) -> str:
     return "tokenizer.json" if isinstance(tokenizer, JsonTokenizer) else "tokenizer.model"
 

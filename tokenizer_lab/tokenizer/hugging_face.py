@@ -13,6 +13,7 @@ import numpy as np
 
 from tokenizer_lab.corpus import normalising, patterns
 from tokenizer_lab.corpus.word_table import starts_of
+from tokenizer_lab.errors import LabError, first_line, is_failure
 from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import byte_level, pipeline
@@ -149,9 +150,14 @@ def every_merge(tokens: Iterable[str], vocab: Container[str]) -> list[tuple[str,
 def _running_patterns() -> Iterator[None]:
     try:
         yield
-    except BaseException as error:  # A panic in Rust is no `Exception`.
+    except BaseException as error:
         if "retry-limit" in str(error):
             raise patterns.never_ends() from None
+        if is_failure(error) and not isinstance(error, Exception):
+            raise LabError(
+                f"The tokenizers library failed on this tokenizer ({first_line(error)}). Check "
+                "that its file is whole."
+            ) from None
         raise
 
 

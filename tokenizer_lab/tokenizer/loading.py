@@ -3,7 +3,7 @@
 import json
 import re
 
-from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.errors import LabError, first_line, is_failure
 from tokenizer_lab.tokenizer import bpe_formats
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.hub import check_size
@@ -25,7 +25,9 @@ def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Token
         tokenizer.encodings(["A first try: ሰላም 🙂"])
     except LabError:
         raise
-    except Exception as error:  # `tokenizers` raises bare exceptions.
+    except BaseException as error:  # `tokenizers` raises bare exceptions, or panics.
+        if not is_failure(error):
+            raise
         raise LabError(
             f"{name} is damaged or is not a tokenizer ({first_line(error)}). Give a whole "
             "tokenizer.json, SentencePiece model, tiktoken file, tekken.json or vocab.json."

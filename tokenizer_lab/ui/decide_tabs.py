@@ -27,7 +27,7 @@ CONTEXT = {
         "Words", ",.0f", "That fit the context window.", METRICS["tokens_per_word"].empty_when
     ),
     "content": Metric(
-        "Content against English", ".0%", "1 ÷ premium.", METRICS["premium"].empty_when
+        "Content against the pivot", ".0%", "1 ÷ premium.", METRICS["premium"].empty_when
     ),
 }
 WAITS = {"first_token_ms": "First token, ms", "reply_ms": "Whole reply, ms"}

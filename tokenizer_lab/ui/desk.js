@@ -134,7 +134,7 @@ class Desk {
     const row = element("div", { className: `strip ${kind}`, innerHTML: STRIP });
     const [name, slider, typed, lock] = row.querySelectorAll("button, input");
     const strip = { id, label, members, row, slider, typed, lock, isCorpus: id[0] === "c" };
-    name.textContent = name.title = label;
+    [name.textContent, name.title] = [isolated(label), label];
     slider.ariaLabel = members ? `Share of ${label}` : label;
     typed.ariaLabel = members ? `${label}, percent` : "Vocabulary size, exactly";
     lock.ariaLabel = lock.title = `Lock ${label}`;
@@ -142,11 +142,13 @@ class Desk {
     slider.onpointerenter = () => (strip.dwell = setTimeout(ask, HOVER_MS));
     slider.onpointerleave = () => clearTimeout(strip.dwell);
     slider.onfocus = ask;
-    slider.onpointerdown = () => (ask(), (strip.pause = 0));
-    slider.onkeydown = () => (strip.pause = KEY_PAUSE_MS);
-    slider.oninput = () => this.move(strip, members ? +slider.value : this.data.sizes[slider.value]);
+    slider.onpointerdown = () => (ask(), Object.assign(strip, { pause: 0, isScrolling: false }));
+    slider.onkeydown = () => Object.assign(strip, { pause: KEY_PAUSE_MS, isScrolling: false });
+    slider.oninput = () => strip.isScrolling ? this.showControls() : this.move(strip, members ? +slider.value : this.data.sizes[slider.value]);
+    // A touch moves the slider at once. If the browser then takes it for a scroll, that is undone.
+    slider.onpointercancel = () => ((strip.isScrolling = true), this.putBack());
     // No `change` comes if the slider ends where it began.
-    slider.onchange = slider.onpointerup = slider.onpointercancel = () => this.release(strip.pause);
+    slider.onchange = slider.onpointerup = () => this.release(strip.pause);
     typed.onfocus = () => typed.select();
     typed.onblur = () => typed.validity.valid || this.showControls(true);
     typed.onchange = () => {
@@ -178,7 +180,7 @@ class Desk {
   move(strip, value) {
     if (this.hand && this.hand.strip !== strip) this.letGo();
     this.releasing = clearTimeout(this.releasing);
-    this.hand ??= { strip, from: this.shares };
+    this.hand ??= { strip, from: this.shares, fromSize: this.size };
     if (strip.members) this.shares = moved(this.hand.from, strip.members, value, this.locked);
     else this.size = value;
     this.hand.value = strip.members ? +sum(this.shares, strip.members).toFixed(6) : value;
@@ -190,6 +192,13 @@ class Desk {
     clearTimeout(this.releasing);
     this.releasing = pause && setTimeout(() => this.release(0), pause);
     if (!pause) this.letGo();
+  }
+
+  putBack() {
+    if (!this.hand) return;
+    [this.shares, this.size, this.hand] = [this.hand.from, this.hand.fromSize, null];
+    this.showControls();
+    this.showFrame();
   }
 
   letGo() {
@@ -265,13 +274,13 @@ class Desk {
     if (frame && showing.every((part, index) => part === this.showing?.[index])) return;
     this.showing = showing;
     this.showTitle(frame ? warning || frame.title : "Who gains, and who pays?");
-    this.find(".recipe").textContent = frame?.about ?? "Training the first tokenizer…";
+    this.find(".recipe").textContent = isolated(frame?.about ?? "Training the first tokenizer…");
     this.find("dl").replaceChildren(...(frame?.figures ?? []).map(([label, value, title]) => {
       const figure = element("div", { title });
       figure.append(element("dt", { textContent: label }), element("dd", { textContent: value }));
       return figure;
     }));
-    this.find(".outlook").textContent = beyond?.outlook ?? "";
+    this.find(".outlook").textContent = isolated(beyond?.outlook ?? "");
     this.showBars(frame ?? {}, beyond?.ranges);
   }
 
@@ -296,7 +305,7 @@ class Desk {
   // A long one shrinks to fit, since another line would move the slider from under the hand.
   showTitle(text) {
     const title = this.find("h2"), room = parseFloat(getComputedStyle(title).minHeight) + 1;
-    title.textContent = text;
+    title.textContent = isolated(text);
     for (const scale of [1, 0.92, 0.84, 0.76]) {
       title.style.setProperty("--scale", scale);
       if (title.offsetHeight <= room) break;

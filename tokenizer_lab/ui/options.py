@@ -57,6 +57,12 @@ def _option(
     return _described(controls, name, help) | tied | ends
 
 
+def _optional_number(arguments: dict[str, Any], **look: Any) -> None:
+    """A number input that starts with a value can't be emptied, so it gets its value as state."""
+    st.session_state.setdefault(arguments["key"], arguments.pop("value"))
+    st.number_input(value=None, **arguments, **look)
+
+
 def _described(controls: Controls, name: str, help: str) -> dict[str, Any]:
     is_lacking = name in ALGORITHMS[controls.algorithm].lacks
     return {"label": LABELS[name], "help": literal(help), "disabled": is_lacking}
@@ -67,7 +73,7 @@ def _like(session: Session) -> None:
         tab().like_wanted = source
         return now if source else now.like(None)
 
-    controls, lab = session.controls, session.lab
+    controls = session.controls
     like: Conventions | None = controls.options.get("like")
     current = like.source if like else None
     stored = [name for name, entry in session.settings.saved.items() if not entry.recipe]
@@ -84,12 +90,22 @@ def _like(session: Session) -> None:
             _described(controls, "like", meaning) | bound("like", current, ask),
         ),
     )
-    if wanted := tab().like_wanted:
-        tab().like_wanted = None
+
+
+def have_conventions(session: Session) -> bool:
+    """Takes the conventions that were asked for. Until then, the recipe is not the user's."""
+    state, lab = tab(), session.lab
+    if wanted := state.like_wanted:
+        state.like_wanted = None
         jobs.start("like", lambda: lab.resolver.conventions(wanted.strip(), allow_path=False))
+    job = jobs.of_tab().started.get("like")
     if done := jobs.finished("like"):
-        tab().controls = controls.like(done.result)
+        state.controls, state.last_drawn = session.controls.like(done.result), None
         st.rerun()
+    if job and (job.state.error or job.cancelled):
+        state.download_wanted = None  # It would lack them.
+        return True
+    return not job
 
 
 def _splitting(session: Session) -> None:
@@ -150,7 +166,7 @@ def _special_tokens(controls: Controls) -> None:
     meaning = "The Jinja text that apply_chat_template runs."
     st.text_area(**_option(controls, "chat_template", meaning, lambda text: text or ""))
     meaning = "The most tokens that the model takes, where truncation cuts."
-    st.number_input(**_option(controls, "max_length", meaning))
+    _optional_number(_option(controls, "max_length", meaning))
 
 
 def _roles(controls: Controls) -> None:
@@ -175,7 +191,7 @@ def _roles(controls: Controls) -> None:
 def _limits(session: Session) -> None:
     controls = session.controls
     meaning = "No merge makes a longer token. The Vocabulary page says what that costs."
-    st.number_input(**_option(controls, "max_token_bytes", meaning))
+    _optional_number(_option(controls, "max_token_bytes", meaning))
     meaning = "No token joins part of one character to another character."
     st.checkbox(**_option(controls, "whole_characters", meaning, bool))
     meaning = "One a line. Each becomes a single token, through ordinary merges."
@@ -190,7 +206,7 @@ def _limits(session: Session) -> None:
     if not ALGORITHMS[controls.algorithm].is_byte_level:
         meaning = "The commonest characters get a slot, until they make up this part of the mix."
         coverage = _option(controls, "character_coverage", meaning)
-        st.number_input(step=0.0001, format="%g", placeholder="Such as 0.9995", **coverage)
+        _optional_number(coverage, step=0.0001, format="%g", placeholder="Such as 0.9995")
         meaning = "These get a slot even if the text lacks them: scripts, emoji or characters."
         as_words = (lambda entries: " ".join(entries or ())), entries_in
         required = _option(controls, "required_characters", meaning, *as_words)
@@ -198,6 +214,6 @@ def _limits(session: Session) -> None:
     if ALGORITHMS[controls.algorithm].crosses_words:
         meaning = "The merges before this point are those of plain BPE."
         start = _option(controls, "superwords_from", meaning)
-        st.number_input(placeholder=str(SWITCH_PERCENT), **start)
+        _optional_number(start, placeholder=str(SWITCH_PERCENT))
         most = _option(controls, "max_token_words", "A word is a stretch without whitespace.")
-        st.number_input(placeholder=str(MOST_WORDS), **most)
+        _optional_number(most, placeholder=str(MOST_WORDS))

@@ -29,8 +29,8 @@ def in_short(candidate: Candidate) -> str:
 
 
 def in_full(candidate: Candidate) -> str:
-    shares, groups = candidate.shares, candidate.engine.collection.shown_groups
-    if len(shares) > FEW and groups:
+    shares, collection = candidate.shares, candidate.engine.collection
+    if len(shares) > FEW and collection.corpora and (groups := collection.shown_groups):
         shares = totals(shares, groups)
     parts = whole_recipe(candidate.recipe, shares) if candidate.recipe else {}
     return "  \n".join(f"**{heading}:** {literal(text)}" for heading, text in parts.items())

@@ -22,6 +22,7 @@ from tokenizer_lab.lab import Lab
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.runtime.pool import Pool
+from tokenizer_lab.tokenizer.files import stamp_of
 from tokenizer_lab.ui import jobs
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.ui.tab import tab
@@ -46,8 +47,9 @@ class Session:
     def open(cls, controls: Controls) -> "Session":
         workspace = Workspace.find()
         text = workspace.text()
-        stamp = _stamp(workspace, text)
-        return cls(_lab(workspace, text, stamp), stamp, fingerprint(text, stamp), controls)
+        stamp, of_tokenizers = _stamps(workspace, text)
+        version = fingerprint(text, stamp, of_tokenizers)
+        return cls(_lab(workspace, version, stamp), stamp, version, controls)
 
     @property
     def engine(self) -> Engine:
@@ -82,7 +84,8 @@ class Session:
 
     def candidate(self, name: str = CURRENT) -> Candidate:
         """A saved tokenizer, or a variation on the current recipe. A model may be downloaded."""
-        return self.lab.resolver(name, self.recipe, allow_path=False)
+        current = None if name in self.settings.saved else self.recipe  # That needs a corpus.
+        return self.lab.resolver(name, current, allow_path=False)
 
     def compare(self, name: str = CURRENT) -> Comparison:
         """The named candidate against its baseline. Ask for it inside a job."""
@@ -148,12 +151,17 @@ def settings_of(workspace: Workspace, text: str) -> Settings:
 
 
 @st.cache_data(ttl=FILE_CHECK_SECONDS, max_entries=4, show_spinner=False)
-def _stamp(workspace: Workspace, text: str) -> str:
-    return Collection(settings_of(workspace, text).all_corpora(), workspace.cache, Pool()).stamp()
+def _stamps(workspace: Workspace, text: str) -> tuple[str, str]:
+    """Hashes that change with the corpora's files, and with the saved tokenizers'."""
+    settings = settings_of(workspace, text)
+    corpora = Collection(settings.all_corpora(), workspace.cache, Pool()).stamp()
+    return corpora, fingerprint(
+        [stamp_of(each.path) for each in settings.saved.values() if each.path]
+    )
 
 
 @st.cache_resource(max_entries=2, show_spinner=False)
-def _lab(workspace: Workspace, text: str, stamp: str) -> Lab:
+def _lab(workspace: Workspace, version: str, stamp: str) -> Lab:
     lab = Lab(workspace=workspace.root)
     lab.engine = _engine(workspace, stamp, lab.engine)
     return lab

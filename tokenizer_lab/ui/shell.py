@@ -15,6 +15,7 @@ from tokenizer_lab.ui import (
     downloads,
     jobs,
     navigation,
+    options,
     server,
     sidebar,
     undo,
@@ -119,7 +120,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
     try:
         surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
     except LabError as error:
-        if page == "corpora":
+        if page == "corpora" or (page == "candidates" and not current.lab.collection.corpora):
             return current
         st.info(literal(widgets.naming_controls(error)), icon=":material/info:")
         navigation.link("corpora", "Go to Corpora")
@@ -133,7 +134,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
                 st.caption("Read-only: nothing here changes the server.")
             if page != "probe":
                 jobs.probe_progress()
-    return current if surveys or page == "corpora" else None
+    return current if (surveys or page == "corpora") and options.have_conventions(current) else None
 
 
 def _announce_default_size(current: Session) -> None:

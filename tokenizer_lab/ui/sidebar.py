@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from html import escape
 
 import streamlit as st
 
@@ -18,6 +17,7 @@ from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import sentences, style
 from tokenizer_lab.views.conventions import LABELS
+from tokenizer_lab.views.direction import escape
 from tokenizer_lab.views.numbers import share
 
 _PRIMER = (

@@ -13,7 +13,8 @@ from tokenizer_lab.views import searches, sentences
 from tokenizer_lab.views.numbers import share
 
 
-def draw(session: Session, what: str, group: list[str]) -> None:
+def draw(session: Session, what: str, group: list[str]) -> float | None:
+    """Returns the share that the slider is tried at, unless that is the saved one."""
     policy, candidate = session.lab.policy, session.candidate()
     shares = policy.traffic_shares(session.engine)
     now = round(100 * sum(shares[name] for name in group))
@@ -22,13 +23,17 @@ def draw(session: Session, what: str, group: list[str]) -> None:
         *(0, 100, now),
         format="%d%%",
         key=f"traffic_{what}_{session.version}",
-        disabled=session.read_only,
         help="Of the bytes that the model will serve. The other corpora keep their proportions.",
     )
     if chosen != now:
-        wanted = policy.traffic_with(session.engine, group, chosen)
-        session.save(lambda settings: replace(settings, traffic=wanted))
-    tried = jobs.fresh("break_even", session.key, lambda: trial(policy, candidate, searching=True))
+        policy = policy.overridden(
+            wanted := policy.traffic_with(session.engine, group, chosen), None
+        )
+        st.caption(f"Not saved. The gates and the searches still take {now}%.")
+        if st.button("Save this traffic", disabled=session.read_only):
+            session.save(lambda settings: replace(settings, traffic=wanted))
+    asked = session.key, what, chosen
+    tried = jobs.fresh("break_even", asked, lambda: trial(policy, candidate, searching=True))
     if tried and not tried.is_baseline:
         subject = f"{share(sum(candidate.shares[name] for name in group))} {what}"
         st.markdown(
@@ -37,3 +42,4 @@ def draw(session: Session, what: str, group: list[str]) -> None:
         st.caption(literal(sentences.about_trial(tried)))
     with st.popover("Set all of the traffic"):
         policy_editors.traffic(session)
+    return None if chosen == now else chosen / 100

@@ -14,6 +14,7 @@ from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.tokenizer import Caution
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.views.direction import isolated
 
 TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"
 _CONTROLS = {
@@ -28,7 +29,7 @@ UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # But for a scre
 
 def literal(text: object) -> str:
     """Text escaped for Markdown. A word joiner also defuses links and :emoji:."""
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(str(text).split()))
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(isolated(text).split()))
     return re.sub(
         r"(\\[:@]|(?<=www)\\\.|\\-(?=\\[->])|\\<(?=\\-))(?=\S)",
         "\\1\u2060",

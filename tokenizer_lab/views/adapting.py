@@ -13,7 +13,7 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.views import style
 from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.checks import SIGNS, name_of, reasons
+from tokenizer_lab.views.checks import SIGNS, called, reasons
 from tokenizer_lab.views.grid import Cell, grid
 from tokenizer_lab.views.numbers import amount, percent
 from tokenizer_lab.views.sentences import describe_mix, flag, more_or_fewer, overall
@@ -109,7 +109,7 @@ def standing(made: Adaptation) -> list[tuple[Status, str]]:
         Status.TOO_CLOSE: "Too close",
         Status.NOT_MEASURED: "Not measured",
     }
-    worst = {name_of(check).lower(): check.status for check in reversed(made.unmet)}
+    worst = {called(check): check.status for check in reversed(made.unmet)}
     names = {status: listing(sorted(n for n in worst if worst[n] is status)) for status in leads}
     return [
         (status, f"{SIGNS[status]} {leads[status]}: {names[status]}")

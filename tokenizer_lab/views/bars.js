@@ -5,8 +5,13 @@ const BAR = `<div class="track"><div class="bar"></div><div class="mark"></div><
 
 const byName = (rows = []) => new Map(rows.map(([name, ...rest]) => [name, rest]));
 
-function element(tag, properties) {
-  return Object.assign(document.createElement(tag), properties);
+// Keeps users' text from reordering the figures beside it, as `views/direction.py` does.
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u.source;
+const RUN = new RegExp(`${RIGHT_TO_LEFT}(?:(?: |\\u200c|\\u200d)*${RIGHT_TO_LEFT})*`, "gu");
+const isolated = (text) => String(text).replace(/[\u202a-\u202e\u2066-\u2069]/g, "").replace(RUN, "\u2067$&\u2069");
+
+function element(tag, { textContent = "", ...properties } = {}) {
+  return Object.assign(document.createElement(tag), { textContent: isolated(textContent) }, properties);
 }
 
 // `rows` are elements that hold a BAR, by name. `root` remembers the scale.
@@ -39,7 +44,7 @@ function drawBars(root, rows, { bars = [], ranges = [] }, { zero, parity = null,
     stretch(ahead, least, most);
     if (rules.children.length !== bounds.length) rules.replaceChildren(...bounds.map(() => element("i")));
     bounds.forEach((bound, index) => (rules.children[index].style.left = `${place(bound)}%`));
-    [bar.className, ahead.title, output.className, output.textContent] = [`bar ${tone}`, hint, tone, text];
+    [bar.className, ahead.title, output.className, output.textContent] = [`bar ${tone}`, hint, tone, isolated(text)];
     output.dataset.value = value ?? "";
   }
 }

@@ -24,6 +24,12 @@ _SENTENCES = {
     "none of it. Add training text and give it a share, or set its traffic to 0.",
     Concern.UNALIGNED: "No premium for {corpora}: it is scored on other lines than the rest of its "
     "parallel set. Give every member a held-out file, or none.",
+    Concern.NO_PIVOT: "No premium for {corpora}: the language that its parallel set was held "
+    "against was removed. Add it to the set again, or delete the set's pivot in lab.toml.",
+    Concern.NO_RANGE: "The range with more text is not known. It takes retraining both tokenizers "
+    "on a quarter of their text, which is too little for SentencePiece, or is not all switched on.",
+    Concern.RECIPE_UNREADABLE: "The recipe in the manifest.json of {who} can't be read, so it is "
+    "judged as a ready-made tokenizer. Export it again.",
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
     Concern.NO_FULL_SIZE: "No full size for {corpora}, so only the text in the lab counts for "
     "natural and temperature shares, which are then tiny. Give every corpus a full size.",

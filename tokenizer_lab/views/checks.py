@@ -19,6 +19,8 @@ _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
     Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring that back, or "
     "take it out of the gates and the traffic.",
+    Gap.NO_PIVOT: "The language that its set was held against was removed. Add it again.",
+    Gap.SEEN_TEXT: "The tokenizer was trained on that text. Train it with some of it held out.",
     Gap.UNKNOWN_MODEL: "The model's files don't tell its size. Give its width, its parameters and "
     "its KV cache in the budget.",
     Gap.LOST_TEXT: "A tokenizer loses some of that text, and what is lost costs no bits.",
@@ -35,7 +37,7 @@ def reasons(checks: Sequence[Check]) -> list[str]:
     )
     found = [_reason(list(group)) for _, group in groups]
     if itself:
-        names = listing(dict.fromkeys(name_of(check).lower() for check in itself))
+        names = listing(dict.fromkeys(called(check) for check in itself))
         found.append(f"This tokenizer is the baseline itself, so {names} can't be measured.")
     return found
 
@@ -43,11 +45,10 @@ def reasons(checks: Sequence[Check]) -> list[str]:
 def if_applied(answer: Trial, what: str = "That", but: str = "") -> str:
     """Why a search's answer would not be advised as it is, apart from one metric. Else empty."""
     unmet = [check for check in answer.unmet if check.gate.metric != but]
-    # Scores and probes belong to one tokenizer, so a new one has none yet.
-    due = [c for c in unmet if c.status is Status.NOT_MEASURED and not c.gate.kind.follows]
+    due = [check for check in unmet if check.is_due]
     if failed := [check for check in unmet if check not in due]:
         return f"{what} would not pass the gates. {' '.join(reasons(failed))}"
-    if names := listing(dict.fromkeys(name_of(check).lower() for check in due)):
+    if names := listing(dict.fromkeys(called(check) for check in due)):
         return f"{what} gives another tokenizer, for which {names} has yet to be measured."
     crossing = [check for check in answer.may_cross if check.gate.metric != but]
     return f"{what} may not hold with more text: {may_cross(crossing[0])}." if crossing else ""
@@ -55,7 +56,7 @@ def if_applied(answer: Trial, what: str = "That", but: str = "") -> str:
 
 def in_brief(check: Check) -> str:
     """Why one check does not pass, as a clause: "Thai needs 9.4% more tokens, over the limit…"."""
-    gate, measure, name = check.gate, check.measure, name_of(check).lower()
+    gate, measure, name = check.gate, check.measure, called(check)
     about = f" for {measure.corpus}" if measure.corpus else ""
     if check.status is Status.NOT_MEASURED:
         return f"{name} is not measured{about}"
@@ -101,7 +102,15 @@ def to_measure(check: Check) -> str:
 
 def name_of(check: Check) -> str:
     label = "Change in tokens" if check.gate.metric == "change" else check.gate.kind.metric.label
+    if check.measure.pivot:
+        return f"{label} against {check.measure.pivot}"
     return f"{label} ({check.measure.task})" if check.measure.task else label
+
+
+def called(check: Check) -> str:
+    """Its name inside a sentence."""
+    name = name_of(check)
+    return name[0].lower() + name[1:]
 
 
 def value_of(check: Check) -> str:

@@ -143,6 +143,7 @@ def context_rows(
             "baseline": tokens * (before["characters_per_token"] or 0),
             "words": tokens / row["tokens_per_word"] if row["tokens_per_word"] else None,
             "content": 1 / row["premium"] if row["premium"] else None,
+            "pivot": row["pivot"],
         }
         for row, before in zip(rows, baseline_rows, strict=True)
     ]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from html import escape
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -19,6 +18,7 @@ from tokenizer_lab.metrics.table import value as value_of
 from tokenizer_lab.views import sentences, style
 from tokenizer_lab.views.checks import MORE_TEXT, SIGNS, plainly
 from tokenizer_lab.views.columns import Record
+from tokenizer_lab.views.direction import escape
 from tokenizer_lab.views.numbers import percent
 from tokenizer_lab.views.tokens import RAISED_KEY, tokens_html
 
@@ -31,6 +31,7 @@ BARS_JS, BARS_CSS = (
     Path(__file__).with_name(f"bars.{e}").read_text("utf-8") for e in ("js", "css")
 )
 KINDS = {"code": "All code", "domain": "All domains", "language": "All languages"}
+_NO_RANGE = "No range with more text: a quarter of the text is too little for this algorithm."
 _GINI = "How unequal the parallel languages' tokens are for the same content. 0 is equal."
 
 
@@ -57,10 +58,10 @@ def frame(found: Exploration, measure: str, checks: Sequence[Check]) -> dict[str
     }
 
 
-def with_more_text(ranges: Mapping[str, Range]) -> dict[str, Any]:
+def with_more_text(ranges: Mapping[str, Range], *, is_due: bool = False) -> dict[str, Any]:
     """The ranges to draw on an exact result's bars, and a sentence on them."""
     if not ranges:
-        return {}
+        return {"ranges": [], "outlook": _NO_RANGE} if is_due else {}
     name = max(ranges, key=lambda name: ranges[name][1])
     low, high = map(percent, ranges[name])
     said = f"Outlines: with {TIMES} times the text, expect {low} to {high} for {name}."

@@ -1,13 +1,13 @@
 """Gates as intervals against their limits, in HTML for both the page and the report."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
 from itertools import chain, islice
 
 from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.decision.gates import Check, Gate, Status
 from tokenizer_lab.recipe.selection import is_several
 from tokenizer_lab.views.checks import COLOURS, SIGNS, limit_of, name_of, value_of
+from tokenizer_lab.views.direction import escape
 from tokenizer_lab.views.grid import opener
 
 MOST_ROWS = 40  # In all. The table has every check.

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from html import escape
 from typing import NamedTuple
 
 from tokenizer_lab.views import style
+from tokenizer_lab.views.direction import escape
 
 OPENER_CSS = """
 .opener summary { cursor: pointer; font-weight: 600; white-space: nowrap; }

@@ -18,6 +18,7 @@ from tokenizer_lab.tokenizer.consumers import pre_tokenizer_of
 from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, Files, manifest_in
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.views.direction import without_overrides
 from tokenizer_lab.views.text_table import text_table
 
 LONGEST_VALUE = 200  # Characters of an option. The manifest has the rest.
@@ -166,7 +167,7 @@ def _short(value: Any) -> str:
 
 
 def _block(lines: Sequence[str], language: str = "text") -> str:
-    text = "\n".join(lines)
+    text = without_overrides("\n".join(lines))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
 

@@ -34,7 +34,7 @@ function follow(id, show) {
   if (!step) return;
   const slider = find("input"), move = (isMoving) => {
     const frame = steps[id].frames[slider.value];
-    find("label b").textContent = slider.ariaValueText = frame.label;
+    find("label b").textContent = slider.ariaValueText = isolated(frame.label);
     show(find, frame, isMoving);
   };
   slider.oninput = () => move(true);
@@ -54,11 +54,11 @@ function go(index) {
 for (const root of document.querySelectorAll("[data-bars]")) showBars(root, steps[root.dataset.bars]);
 showSquares(document.querySelector("#slots .vocabularies"), steps.slots.squares);
 follow("share", (find, frame, isMoving) => {
-  find("h1").textContent = frame.title;
+  find("h1").textContent = isolated(frame.title);
   showSquares(find(".vocabularies"), frame.squares);
   showBars(find(".bars"), frame, isMoving);
-  find(".sentence b").textContent = frame.sentence.label;
-  find(".sentence .quiet").textContent = frame.sentence.was;
+  find(".sentence b").textContent = isolated(frame.sentence.label);
+  find(".sentence .quiet").textContent = isolated(frame.sentence.was);
   find(".tokens").outerHTML = frame.sentence.html; // Python escaped it.
 });
 follow("traffic", (find, { result, point }) => {
@@ -70,7 +70,7 @@ follow("traffic", (find, { result, point }) => {
     find(`.${tone}`).setAttribute("points", ["0,50", ...edge, "100,50"].join(" "));
   }
   [find(".plot i").style.left, find(".plot i").style.top] = place(point).map((at) => `${at}%`);
-  find(".result").textContent = result;
+  find(".result").textContent = isolated(result);
 });
 
 back.onclick = () => go(current - 1);

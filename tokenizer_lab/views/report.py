@@ -29,6 +29,7 @@ from tokenizer_lab.views import (
     verdict,
 )
 from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.views.direction import isolated
 
 BESIDE = {  # Cautions that are repeated beside the figures that they are about.
     "lost": (Concern.UNKNOWN_TOKENS, Concern.LOST_TEXT),
@@ -54,7 +55,10 @@ def report_html(evidence: Evidence) -> str:
         + (_HERE / "report.css").read_text("utf-8")
     )
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE), autoescape=True, undefined=jinja2.StrictUndefined
+        loader=jinja2.FileSystemLoader(_HERE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: isolated(value) if type(value) is str else value,
     )
     environment.filters |= {"percent": numbers.percent}
     environment.globals |= {"decision": decision, "sentences": sentences, "sizes": sizes}

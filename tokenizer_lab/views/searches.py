@@ -10,7 +10,7 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import Sweep
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import premium_gini
-from tokenizer_lab.views.checks import if_applied, in_brief, limit_of, name_of, reasons
+from tokenizer_lab.views.checks import called, if_applied, in_brief, limit_of, reasons
 from tokenizer_lab.views.numbers import percent, share
 from tokenizer_lab.views.sentences import about_trial, capitalised, more_or_fewer, overall
 
@@ -20,7 +20,10 @@ _SET_TRAFFIC = "No traffic is set, so every corpus counts alike."
 def about_sweep(sweep: Sweep, what: str) -> str:
     """How far the share can go."""
     if sweep.largest:
-        return f"The largest share of {what} that passes is {sweep.largest.percent:.3g}%."
+        so_far = (
+            ", as far as measured," if any(c.is_due for c in sweep.largest.answer.unmet) else ""
+        )
+        return f"The largest share of {what} that passes{so_far} is {sweep.largest.percent:.3g}%."
     if within := sweep.within_limits:
         limit = within.answer.policy.change_limit
         kept = "its limits" if limit is None else f"{100 * limit:.3g}%"
@@ -36,6 +39,10 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     edge, cheapest, notes = sweep.edge, sweep.cheapest, []
     if past := sweep.first_past_the_edge:
         notes.append(f"At {past[0]:.3g}%, {in_brief(past[1])}.")
+    if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
+        notes.append(
+            f"Not every smaller share does as well: a limit is missed at {listing(gaps, 4)}."
+        )
     if within := sweep.within_limits:
         cost = more_or_fewer(within.answer.traffic_change)
         there = f"{within.percent:.3g}% needs {cost} {overall(policy)}"
@@ -157,5 +164,5 @@ def _conflict(optimum: Optimum) -> str:
 
 
 def _gate_of(check: Check) -> str:
-    name, whose = name_of(check).lower(), check.gate.corpus
+    name, whose = called(check), check.gate.corpus
     return f"{name} for {whose}" if whose else name

@@ -9,6 +9,7 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.metrics.table import pivots_in
 from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.views.columns import Record
 from tokenizer_lab.views.conventions import briefly
@@ -58,10 +59,15 @@ def highest_and_lowest(rows: Sequence[Record], baseline_rows: Sequence[Record], 
         return f"{metric.label}: no corpus here has a value."
     highest, lowest = (pick(values, key=values.__getitem__) for pick in (max, min))
     top, bottom, was = map(metric.show, (values[highest], values[lowest], before[highest]))
+    label = f"{metric.label} {against_pivots(rows)}" if column == "premium" else metric.label
     if top == bottom:
-        return f"{metric.label}: {top} throughout."
+        return f"{label}: {top} throughout."
     change = f" (baseline {was})" if was not in ("", top) else ""
-    return f"{metric.label}: from {bottom} for {lowest} to {top} for {highest}{change}."
+    return f"{label}: from {bottom} for {lowest} to {top} for {highest}{change}."
+
+
+def against_pivots(rows: Sequence[Record]) -> str:
+    return f"against {listing(pivots_in(rows), 3)}"
 
 
 def capitalised(text: str) -> str:

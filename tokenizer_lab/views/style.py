@@ -6,6 +6,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from tokenizer_lab.views.direction import isolated
+
 # Blue against orange reads in both themes and with any colour vision.
 BETTER, WORSE, NEUTRAL, LIMIT = "#3b7dd8", "#e8833a", "#98a1b0", "#d1495b"
 OVERALL = "#2f9e96"
@@ -15,7 +17,7 @@ KIND_COLOURS = {"code": "#8d6fd6", "language": "#2f9e96", "domain": "#d16ba5"}
 
 def label(text: object) -> str:
     """Text escaped for Plotly, which reads tags in text and %{...} in templates."""
-    return html.escape(str(text), quote=False).replace("%{", "%&#123;")
+    return html.escape(isolated(text), quote=False).replace("%{", "%&#123;")
 
 
 def labels(texts: Iterable[object]) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any
 from rich.cells import cell_len
 
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.views.direction import without_overrides
 
 
 def text_table(
@@ -43,7 +44,7 @@ def text_table(
 
 def harmless(text: str) -> str:
     """The text with spaces for its control characters, so that it can't drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", without_overrides(text))
 
 
 def as_csv(rows: Sequence[Mapping[Any, Any]]) -> str:

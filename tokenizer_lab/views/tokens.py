@@ -126,13 +126,20 @@ def _examples(texts: Iterable[str]) -> str:
 
 
 def _surplus(groups: Sequence[Group], other: Sequence[Group]) -> list[int]:
-    """For each group, how many more tokens its stretch takes here. Both cut at a stretch's ends."""
+    """For each group, how many more tokens its stretch takes here. Both cut at a stretch's ends.
+
+    A stretch of which either side loses text has nothing to compare.
+    """
     ends = sorted({group.end for group in groups} & {group.end for group in other})
-    more = Counter[int]()
+    more, lost = Counter[int](), set[int]()
     for sign, side in ((1, groups), (-1, other)):
         for group in side:
-            more[bisect_left(ends, group.end)] += sign * len(group.tokens)
-    return [more[bisect_left(ends, group.end)] for group in groups]
+            more[stretch := bisect_left(ends, group.end)] += sign * len(group.tokens)
+            is_dropped = not group.tokens and not group.text.isspace()
+            if is_dropped or any(token.unknown for token in group.tokens):
+                lost.add(stretch)
+    stretches = (bisect_left(ends, group.end) for group in groups)
+    return [0 if stretch in lost else more[stretch] for stretch in stretches]
 
 
 def _line(chips: list[tuple[str | None, str]]) -> str:

@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 
 from tokenizer_lab.analysis.by_group import Groups, worst_lines
 from tokenizer_lab.analysis.walk import Walk
+from tokenizer_lab.decision.costs import TrafficLine
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing, numbered
@@ -15,10 +16,18 @@ SHOWN_UP_TO = 90  # Percent. Toward 100 the others lose every slot, which would 
 Points = Mapping[float, Trial]  # By percentage.
 
 
-def curves(points: Points, walk: Walk) -> tuple[list[float], dict[str, list[float]], list[float]]:
+def curves(
+    points: Points, walk: Walk, served: float | None
+) -> tuple[list[float], dict[str, list[float]], list[float]]:
     """The percentages, each corpus's change there, and the traffic's. Exact at the `points`."""
+
+    def cost(point: Trial) -> float:
+        if served is None:
+            return point.traffic_change
+        return TrafficLine.of(point, walk.group).change(served)
+
     figures = {
-        percent: [*(row["change"] or 0.0 for row in point.rows), point.traffic_change]
+        percent: [*(row["change"] or 0.0 for row in point.rows), cost(point)]
         for percent, point in points.items()
     }
     figures |= {percent: values.tolist() for percent, values in walk.curve(figures).items()}
@@ -43,12 +52,14 @@ def sweep_lines(
     gates: Iterable[Gate],
     groups: Groups,
     largest: float | None = None,
+    served: float | None = None,
 ) -> go.Figure:
     """A sweep's curves, naming a gainer, two payers and the traffic. `largest` still passes.
 
     With `groups`, a curve follows a group's worst member, since that is what meets a limit.
+    `served` is a share of the traffic for the walk's corpora, in place of the saved one.
     """
-    (percents, series, costs), now = curves(points, walk), walk.now
+    (percents, series, costs), now = curves(points, walk, served), walk.now
     series = worst_lines(series, groups) if groups else series
     limits: dict[float, list[str]] = {}
     for gate in gates:
@@ -65,7 +76,9 @@ def sweep_lines(
         text += f" for {style.label(listing(whose, 2))}" if all(whose) else ""
         notes.append(style.note(text, 0.08, limit, style.LIMIT, xanchor="left", yanchor="bottom"))
     if largest is not None:
-        shapes.append(style.rule("x", largest, f"passes up to {largest:.3g}%", style.BETTER))
+        shapes.append(
+            style.rule("x", largest, f"largest that passes: {largest:.3g}%", style.BETTER)
+        )
         shapes[-2]["label"]["yanchor"] = "top"
     named = {name: style.change_colour(series[name][last]) for name in (ranked[0], *ranked[-2:])}
     overall = numbered("Overall", series)

@@ -70,9 +70,7 @@ def next_step(found: Verdict) -> str:
         case Step.SHRINK:
             return f"Shrink it to {found.new_size:,} slots, which fits."
         case Step.RESIZE if check and check.gate.kind.question is Question.SIZE:
-            return (
-                f"Use {found.new_size:,} slots, for the limit on {checks.name_of(check).lower()}."
-            )
+            return f"Use {found.new_size:,} slots, for the limit on {checks.called(check)}."
         case Step.RESIZE if check:
             return f"Use {found.new_size:,} slots, since the baseline's vocabulary is larger."
         case Step.RESIZE:
@@ -146,6 +144,8 @@ def _part(found: Verdict, question: Question) -> Part:
         said += ["No gate is set on it."] * (not own)
         if tried.ranges and found.is_settled(question):
             said.append(f"{checks.MORE_TEXT}, every change should still keep its limit.")
+    elif found.lacks_its_text and not against:
+        said = ["That takes all of the text that it was trained on."]
     elif question is Question.SIZE and advice:
         said = [sizes.which_size(advice), *against, *sizes.size_reasons(advice)]
         is_no = is_no or bool(advice.answer)
@@ -172,6 +172,8 @@ def _about_quality(found: Verdict) -> list[Part]:
         worse = (worst.gain or 0) < 0
         fell = f"Your score on {worst.task} falls by {-(worst.gain or 0):.4g} for {worst.corpus}."
         said.append(fell if worse else "None of your scores falls.")
+        if lone := [row.task for row in found.downstream_rows if row.gain is None]:
+            said.append(f"Only one side has a score on {listing(dict.fromkeys(lone), 3)}.")
     if found.probe_rows and not found.trial.is_baseline:
         finds_worse = any(row["finding"] is Effect.WORSE for row in found.probe_rows)
         said.insert(
@@ -180,5 +182,7 @@ def _about_quality(found: Verdict) -> list[Part]:
         worse = worse or finds_worse
         reasons.append(sentences.PROBE_LIMITS)
     reasons.append("This counts for the verdict only where a gate names it.")
-    part = Part("Does a model do as well?", "No" if worse else "Yes", " ".join(said), reasons)
+    findings = [row.gain for row in found.downstream_rows], [r["finding"] for r in found.probe_rows]
+    answer = "No" if worse else "Not yet known" if any(None in each for each in findings) else "Yes"
+    part = Part("Does a model do as well?", answer, " ".join(said), reasons)
     return [part] if said else []

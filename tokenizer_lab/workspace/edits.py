@@ -12,6 +12,7 @@ from tokenizer_lab.decision.downstream import Downstream, check_directions
 from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.model import Corpus, check_name
+from tokenizer_lab.reading.parallel import kept_pivot
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.recipe.selection import Roster, as_removed, is_removed, is_several
 from tokenizer_lab.workspace.settings import Settings
@@ -62,8 +63,18 @@ def remove_corpora(settings: Settings, ids: Collection[str], roster: Roster) -> 
         if members and set(members) <= set(gone):
             del traffic[selection]
     settings = _without_samples(replace(settings, traffic=traffic), gone)
-    kept = {name: corpus for name, corpus in settings.corpora.items() if name not in gone}
-    return _mentioned_as_removed(replace(settings, corpora=kept), gone)
+    return _mentioned_as_removed(replace(settings, corpora=_staying(settings.corpora, gone)), gone)
+
+
+def _staying(corpora: dict[str, Corpus], gone: Collection[str]) -> dict[str, Corpus]:
+    """The corpora that stay. Where a parallel set loses its pivot, the others remember which."""
+    kept = {name: corpus for name, corpus in corpora.items() if name not in gone}
+    for label in {corpus.parallel for corpus in kept.values() if corpus.parallel}:
+        members = [corpus for corpus in corpora.values() if corpus.parallel == label]
+        if (name := kept_pivot(members)) and name in gone:
+            told = corpora[name].language_tag or name
+            kept |= {c.name: replace(c, pivot=told) for c in members if c.name in kept}
+    return kept
 
 
 def add_tokenizer(settings: Settings, name: str, entry: Saved) -> Settings:

@@ -1,12 +1,13 @@
-"""A workspace's latest changes, each with the files that it took away, for Undo and Redo."""
+"""A workspace's latest changes, for Undo and Redo."""
 
 import json
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Literal
 
@@ -33,7 +34,7 @@ def one_step(*, is_recorded: bool = True) -> Iterator[None]:
 class Step:
     """One change, as the text of `lab.toml` before and after it."""
 
-    folder: Path  # Holds what the change took away, laid out as in the workspace.
+    folders: tuple[Path, ...]  # Of its records. It has one for each time that it wrote.
     before: str
     after: str
     action: str
@@ -41,41 +42,41 @@ class Step:
 
 @dataclass(frozen=True)
 class Steps:
-    """The steps that can be undone, or those that can be redone. Change them under the lock."""
+    """The steps that can be undone, or those that can be redone. Change them under the lock.
+
+    A step is recorded before it is made. So a kill can leave a record of what never happened, which
+    no text leads to, but never a change without its record.
+    """
 
     root: Path
     direction: Direction
 
     def latest(self, text: str) -> Step | None:
         """The step that led to this text. After an edit by hand there is none, so that stays."""
-        for folder in self._folders()[-1:]:
-            with suppress(OSError, ValueError, TypeError, KeyError):
-                stored = json.loads((folder / _FILE).read_bytes())
-                before, after = upgraded(stored["before"]), upgraded(stored["after"])
-                return Step(folder, before, after, stored["action"]) if after == text else None
-        return None
+        step = None
+        for record in self._records():
+            if step and not (step.action and record.action == step.action):
+                break
+            if upgraded(record.after) == (step.before if step else text):
+                folders = (*(step.folders if step else ()), *record.folders)
+                step = Step(folders, upgraded(record.before), text, record.action)
+        return step
 
-    def add(self, before: str, after: str, unused: Iterable[Path]) -> None:
-        """Records a change that was made, and takes in the folders that it left unused."""
-        action, last, folders = _action.get(), self.latest(before), self._folders()
-        if action == _UNRECORDED:
+    def add(self, before: str, after: str) -> None:
+        if (action := _action.get()) == _UNRECORDED:
             return
-        folder = self._home / f"{int(folders[-1].name) + 1 if folders else 1:09}"
-        if action and last and last.action == action:
-            folder, before = last.folder, last.before
-        with suppress(OSError):  # The change is saved. What can't be moved stays where it is.
-            with replacing(folder / _FILE) as file:
-                file.write(
-                    json.dumps({"before": before, "after": after, "action": action}).encode()
-                )
-            (self._home.parent / ".gitignore").write_bytes(b"*\n")
-            _move(unused, folder)
-        for old in self._folders()[:-MOST_STEPS]:
-            shutil.rmtree(old, ignore_errors=True)
+        last = max((int(folder.name) for folder in self._folders()), default=0)
+        with replacing(self._home / f"{last + 1:09}" / _FILE) as file:
+            file.write(json.dumps({"before": before, "after": after, "action": action}).encode())
+        (self._home.parent / ".gitignore").write_bytes(b"*\n")
+        steps = groupby(list(self._records()), lambda record: record.action or record.folders)
+        for _, records in islice(steps, MOST_STEPS, None):
+            for record in records:
+                self.forget(record)
 
-    def bring_back(self, step: Step) -> None:
-        """Puts the folders that the step took away where they were."""
-        _move(list(step.folder.glob("*/*")), self.root)
+    def forget(self, step: Step) -> None:
+        for folder in step.folders:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def clear(self) -> None:
         shutil.rmtree(self._home, ignore_errors=True)
@@ -87,10 +88,9 @@ class Steps:
     def _folders(self) -> list[Path]:
         return sorted(self._home.glob("[0-9]" * 9))
 
-
-def _move(folders: Iterable[Path], root: Path) -> None:
-    for folder in folders:
-        target = root / folder.parent.name / folder.name
-        if folder.exists() and not target.exists():
-            target.parent.mkdir(exist_ok=True)
-            folder.rename(target)
+    def _records(self) -> Iterator[Step]:
+        """The newest first."""
+        for folder in reversed(self._folders()):
+            with suppress(OSError, ValueError, TypeError, KeyError):  # Undo then stops there.
+                stored = json.loads((folder / _FILE).read_bytes())
+                yield Step((folder,), stored["before"], stored["after"], stored["action"])

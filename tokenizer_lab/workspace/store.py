@@ -6,7 +6,7 @@ import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -18,15 +18,16 @@ from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.recipe.migrations import SETTINGS_VERSION
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import expanded, real_path, replacing
-from tokenizer_lab.runtime.cache import Cache, fingerprint
-from tokenizer_lab.tokenizer.export import Files, hashes
+from tokenizer_lab.runtime.cache import Cache
+from tokenizer_lab.tokenizer import stored
+from tokenizer_lab.tokenizer.export import Files
 from tokenizer_lab.workspace.history import Direction, Step, Steps
+from tokenizer_lab.workspace.removed import Removed
 from tokenizer_lab.workspace.settings import Settings, parse, rewritten, upgraded
 
 VARIABLE = "TOKENIZER_LAB_WORKSPACE"
 READ_ONLY_VARIABLE = "TOKENIZER_LAB_READ_ONLY"
 LOCK_SECONDS = 30
-_OWN_FOLDER = re.compile("[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,10 @@ class Workspace:
     def probe_runs(self) -> RunStore:
         return RunStore(self.root / "probes", not self.read_only)
 
+    @property
+    def removed(self) -> Removed:
+        return Removed(self.root)
+
     def text(self) -> str:
         """What `lab.toml` says, in today's version."""
         try:
@@ -76,13 +81,13 @@ class Workspace:
 
     def folder_for(self, files: Files) -> Path:
         """Where a tokenizer's files are stored: a folder named after their content."""
-        return self.root / "tokenizers" / fingerprint(list(hashes(files).items()))[:12]
+        return self.root / stored.HOME / stored.folder_name(files)
 
     def update(self, change: Callable[[Settings], Settings], files: Files | None = None) -> None:
         """Applies `change` to the settings as they are now, whoever saved them last.
 
-        `files` are stored first, in their `folder_for`. What is then no longer named goes to the
-        history, from where `reverse` brings it back.
+        `files` are stored first, in their `folder_for`. What is then no longer named goes among
+        the removed, from where `reverse` brings it back.
         """
         with self._locked():
             old = parse(before := self.text(), self.root)
@@ -92,18 +97,16 @@ class Workspace:
                     f"This change doesn't fit the layout of {self.file}. Edit it by hand."
                 )
             folder = self.folder_for(files or {})
-            contents = {folder / name: file for name, file in (files or {}).items()}
             try:
-                for path, content in (contents | {self.file: text.encode()}).items():
-                    with replacing(path) as file:
+                for name, content in (files or {}).items():
+                    with replacing(folder / name) as file:
                         file.write(content)
+                self._change(before, text, "undo")
             except OSError:
-                if folder not in self._own_folders(old):
+                if folder not in self._own_folders(self.settings()):
                     shutil.rmtree(folder, ignore_errors=True)
                 raise
             if text != before:
-                unused = self._own_folders(old) - self._own_folders(new)
-                Steps(self.root, "undo").add(before, text, unused)
                 Steps(self.root, "redo").clear()
 
     def step_to(self, direction: Direction) -> Step | None:
@@ -115,13 +118,14 @@ class Workspace:
         with self._locked():
             if self.step_to(direction) != step:
                 raise LabError("The workspace has changed meanwhile. Look at it, and try again.")
-            Steps(self.root, direction).bring_back(step)
-            with replacing(self.file) as file:
-                file.write(step.before.encode())
-            had, has = (self._own_folders(parse(t, self.root)) for t in (step.after, step.before))
-            opposite = Steps(self.root, "redo" if direction == "undo" else "undo")
-            opposite.add(step.after, step.before, had - has)
-            shutil.rmtree(step.folder, ignore_errors=True)
+            had, needs = (self._own_folders(parse(t, self.root)) for t in (step.after, step.before))
+            self.removed.bring_back(needs - had)
+            self._change(step.after, step.before, "redo" if direction == "undo" else "undo")
+            Steps(self.root, direction).forget(step)
+
+    def clear_removed(self, days: int = 0) -> None:
+        with self._locked():
+            self.removed.clear(days)
 
     @contextmanager
     def uploading(self) -> Iterator[Callable[..., Path]]:
@@ -163,7 +167,22 @@ class Workspace:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         with self.writing(), lazy.filelock.FileLock(self.root / ".lock", timeout=LOCK_SECONDS):
+            self.removed.take_from_steps()
             yield
+
+    def _change(self, before: str, after: str, reversed_by: Direction) -> None:
+        """Writes `lab.toml`, in an order that a kill can't spoil."""
+        had, has = (self._own_folders(parse(text, self.root)) for text in (before, after))
+        for rules in {folder.parent / ".gitattributes" for folder in has}:
+            if not rules.exists():
+                with replacing(rules) as file:
+                    file.write(b"* -text\n")  # So that git leaves the line ends alone.
+        if after != before:
+            Steps(self.root, reversed_by).add(before, after)
+        with replacing(self.file) as file:
+            file.write(after.encode())
+        with suppress(OSError):  # The change is saved. What can't be moved stays where it is.
+            self.removed.take(had - has)
 
     def _own_folders(self, settings: Settings) -> set[Path]:
         """The folders that the lab made. Only they are ever moved, and no file added by path."""
@@ -174,7 +193,7 @@ class Workspace:
             for path in paths
             for folder in (path, *path.parents)
             if folder.parent in (self.root / "corpora", self.root / "tokenizers")
-            and _OWN_FOLDER.fullmatch(folder.name)
+            and stored.FOLDER_NAME.fullmatch(folder.name)
         }
 
 
