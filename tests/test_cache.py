@@ -1,5 +1,7 @@
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import pytest
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.runtime import cache
 from tokenizer_lab.runtime.cache import Cache
+from tokenizer_lab.runtime.versions import all_versions
 
 
 def test_a_result_survives_a_restart(tmp_path):
@@ -50,3 +53,11 @@ def test_threads_that_ask_at_once_share_one_computation():
 
     with ThreadPoolExecutor(4) as pool:
         assert (list(pool.map(ask, range(4))), len(calls)) == (["result"] * 4, 1)
+
+
+def test_the_key_has_every_required_library_that_can_change_a_result():
+    required = Path(__file__).parents[1].joinpath("requirements.txt").read_text("utf-8")
+    names = {name.lower() for name in re.findall(r"^[\w.-]+", required, re.MULTILINE)}
+    showing = {"plotly", "rich", "starlette", "streamlit", "typer"}
+    moving_bytes = {"backports.zstd", "filelock", "platformdirs", "pooch", "requests", "tomlkit"}
+    assert names - showing - moving_bytes <= all_versions().keys()

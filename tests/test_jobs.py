@@ -160,3 +160,14 @@ def test_adding_more_does_not_cancel_what_is_being_added(board, monkeypatch):
     for work in (first, Held("pasted text")):
         ui_jobs.start("adding", work)
     assert (first.finish(board.started["adding"]).result, len(toasts)) == ("files", 1)
+
+
+def test_a_panic_ends_the_job_with_an_error():
+    class PanicException(BaseException):
+        pass
+
+    def work():
+        raise PanicException("index out of bounds")
+
+    (job := Job(None, work)).thread.join(60)
+    assert (job.state.running, "out of bounds" in str(job.state.error)) == (False, True)

@@ -57,6 +57,18 @@ def test_runs_from_before_repeated_lines_were_left_out_still_open(write, tmp_pat
     assert results.stored_rows(sides, settings, store)[0]["finding"] == "worse"
 
 
+def test_a_probe_with_other_steps_leaves_a_tokenizers_finding(samples, tmp_path):
+    store, names = RunStore(tmp_path), samples.collection.corpora
+    sides = Comparison(*(samples.resolver(Recipe(vocab_size=size)) for size in (300, 400)))
+    for steps, both in ((900, (240, 200)), (50, (200, 240))):
+        for side, bits in zip(sides, both, strict=True):
+            for seed, inputs in enumerate(runs._inputs(side, runs.ProbeSettings(steps=steps))):
+                store.put(inputs, run(**dict.fromkeys(names, bits + seed)))
+    for steps in (50, 123, 900):
+        policy = Policy(pinned=sides[1], probe=runs.ProbeSettings(steps=steps), probe_runs=store)
+        assert {row["finding"] for row in trial(policy, sides[0]).probe_rows()} == {"worse"}
+
+
 def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):
     monkeypatch.setattr(runs, "is_installed", lambda: False)
     with pytest.raises(LabError, match=r"pip install \".\[probe\]\""):

@@ -36,6 +36,13 @@ def client():
         yield client
 
 
+@pytest.mark.parametrize(("more", "status"), [((), 401), (("--no-token",), 200)])
+def test_naming_a_host_asks_for_a_token_on_loopback_too(workspace, client, more, status):
+    with serving(workspace.root, "--allow-host", "lab.localhost", *more) as server:
+        assert client.get(server.url).status_code == status
+        assert ("?token=" in server.output()) == (status == 401)
+
+
 def test_a_token_is_made_and_printed_and_then_kept_in_a_cookie(workspace, client):
     with serving(workspace.root, "--host", "0.0.0.0") as server:
         closed = ["", "decide", "media/x.zip", "_stcore/host-config", "?token=x", "?token=é"]

@@ -119,3 +119,14 @@ def test_what_the_models_own_tokenizer_loses_is_not_held_against_an_edit(command
     )
     assert (base.answer, small.answer) == ("No", "Yes")
     assert small.line == "It loses text only in the ways that the baseline does."
+
+
+@pytest.mark.parametrize("algorithm", ["unigram", "wordpiece", "sentencepiece-bpe"])
+def test_a_new_one_keeps_the_special_tokens_and_chat_of_any_family(command, tmp_path, algorithm):
+    command("add", ENGLISH, TAMIL)
+    tokens, template = ("<unk>", "<s>", "</s>", "[INST]"), "[INST]{{ messages[0].content }}"
+    options = {"special_tokens": tokens, "chat_template": template, "add_bos": True}
+    Lab().export(Recipe(algorithm=algorithm, vocab_size=900, **options), tmp_path / "model")
+    new = compared(tmp_path / "model")[Way.REPLACE].trial.candidate
+    assert (set(new.tokenizer.special_tokens), new.config["chat_template"]) == ({*tokens}, template)
+    assert new.recipe.conventions.single == ("<s>:0", "$A:0")

@@ -1,6 +1,7 @@
 import json
 import random
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
@@ -76,12 +77,12 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
         "() => { window.send = WebSocket.prototype.send;"
         " WebSocket.prototype.send = () => window.sent = true }"
     )
-    assert (tab.move_to(0.3).changes(), state(tab)) == (
-        expected(samples, mix={"Code": 30}),
+    assert (tab.move_to(0.1).changes(), state(tab)) == (
+        expected(samples, mix={"Code": 10}),
         "exact",
     )
-    at_30, at_33 = tab.changes(), tab.move_to(0.33).shows("33% Code").shows("Preview").changes()
-    assert at_33["Code"] < at_30["Code"]
+    at_10, at_33 = tab.changes(), tab.move_to(0.33).shows("33% Code").shows("Preview").changes()
+    assert at_33["Code"] < at_10["Code"]
     tab.shows(f"Code needs {-at_33['Code']:.0%} fewer tokens")
     assert not tab.page.evaluate("() => window.sent")
     tab.page.mouse.up()
@@ -94,6 +95,57 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
     assert (tab.changes(), state(tab)) == (smaller, "exact")
     tab.page.mouse.up()
     assert tab.settle().page.url.endswith("?size=2000&code=33")
+
+
+def test_a_swipe_that_starts_on_a_slider_scrolls_and_moves_no_share(server, visit):
+    tab = visit(server, width=390, height=600)
+    before, device = tab.shares(), tab.page.context.new_cdp_session(tab.page)
+    device.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+    slider = tab.page.get_by_role("slider", name="Share of Hindi")
+
+    def swipe(right, down):
+        slider.evaluate("input => input.scrollIntoView({block: 'center'})")
+        box = slider.bounding_box()
+        x, y = box["x"] + 0.9 * box["width"], box["y"] + box["height"] / 2
+        for step in range(11):
+            point = {"x": x + right * step / 10, "y": y + down * step / 10}
+            kind = "touchMove" if step else "touchStart"
+            device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+        device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        return tab.settle().shares()
+
+    assert swipe(0, -150) == before
+    assert swipe(-60, 0)["Hindi"] > 30
+
+
+def test_a_name_does_not_reorder_the_figures_beside_it(server, visit, command):
+    names = ["a\u202eb", "עברית"]
+    command(
+        "add",
+        *(f"{n}={PARALLEL / f}" for n, f in zip(names, ("Thai.txt", "Hindi.txt"), strict=True)),
+    )
+    for name in names:
+        tab = visit(server, f"?weight={quote(name)}:0.05")
+        figure = tab.page.locator(".desk dd").first
+        lefts = figure.evaluate(
+            """dd => [...dd.textContent].map((_, place) => {
+                const range = new Range();
+                range.setStart(dd.firstChild, place), range.setEnd(dd.firstChild, place + 1);
+                return range.getBoundingClientRect().left;
+            })"""
+        )
+        sign = figure.text_content().index("+")
+        assert lefts[sign:] == sorted(lefts[sign:])
+        assert max(lefts[:sign]) <= lefts[sign]
+        assert "\u202e" not in tab.navigate("Verdict").page.locator("body").inner_text()
+
+
+def test_an_optional_number_can_be_emptied(server, visit):
+    tab = visit(server, "?size=500").click_text("More options").fill("Longest token", "8")
+    with_limit = tab.page.url
+    tab = visit(server, with_limit.removeprefix(server.url)).click_text("More options")
+    assert tab.page.get_by_role("spinbutton", name="Longest token").input_value() == "8"
+    assert tab.fill("Longest token", "").page.url == f"{server.url}/?size=500" != with_limit
 
 
 def test_a_drag_under_mingram_shows_its_own_stops(server, visit, command):

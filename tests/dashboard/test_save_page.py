@@ -1,9 +1,13 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
+
+import pytest
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.ui import link_options
+from tokenizer_lab.candidates.resolve import Resolver
+from tokenizer_lab.ui import link_options, session
 from tokenizer_lab.ui.navigation import STEPS
 from tokenizer_lab.workspace import store
 
@@ -70,3 +74,46 @@ def test_read_only_visitors_change_nothing(open_page, monkeypatch, tmp_path):
 def test_a_form_sent_empty_says_what_it_lacks(open_page):
     page = open_page("candidates").click("Add the tokenizer").shows("No tokenizer was given")
     page.click("Save as a candidate").shows("Give the candidate or reference a name.")
+
+
+def test_saved_tokenizers_are_there_with_no_corpus(open_page, command, workspace):
+    command("train", "--vocab-size", 400, "--save", "Kept")
+    whole = Lab().files(Lab().resolver("Kept"))
+    workspace.update(lambda now: replace(now, samples=False))
+    page = open_page("candidates").shows("no text to train on").shows("Kept")
+    with zipfile.ZipFile(io.BytesIO(page.download("Export")[1])) as export:
+        assert {name: export.read(f"tokenizer/{name}") for name in whole} == whole
+
+
+def test_a_reference_written_by_hand_follows_its_file(open_page, samples, write, monkeypatch):
+    path = write("mine/tokenizer.json", samples.train(Recipe(vocab_size=400)).file)
+    write("workspace/lab.toml", f"version = 3\n[references.Mine]\npath = '{path}'\n")
+    page = open_page("decide?judge=Mine").shows("400 slots")
+    path.write_bytes(samples.train(Recipe(vocab_size=500)).file)
+    session._stamps.clear()  # As a few seconds would.
+    page.settle().shows("500 slots")
+
+
+def test_an_export_waits_for_the_conventions(open_page, command, hold, tmp_path):
+    Lab().export(Recipe(vocab_size=400, chat_template="{{ theirs }}"), tmp_path / "model")
+    command("pin", tmp_path / "model" / "tokenizer.json", "--name", "Model")
+    Lab().workspace.update(
+        lambda now: replace(now, saved={"Model": replace(now.saved["Model"], recipe=None)})
+    )
+    page, released = open_page("candidates").expand("More options"), hold(Resolver, "conventions")
+    with page.not_waiting():
+        page.choose("Take conventions from", "Model")
+        assert "Export the tokenizer" not in page.text
+    released.set()
+    with zipfile.ZipFile(io.BytesIO(page.settle().download("Export the tokenizer")[1])) as export:
+        assert b"{{ theirs }}" in export.read("tokenizer/tokenizer_config.json")
+
+
+def test_exploring_the_traffic_writes_nothing_until_it_is_saved(open_page, workspace):
+    workspace.file.parent.mkdir(exist_ok=True)
+    workspace.file.write_text(text := "version = 3\n[traffic]\nEnglish = 45\nCode = 25\n")
+    page = open_page("tradeoffs?size=500").fill("Code in the traffic", 100).shows("Not saved")
+    page.fill("Code in the traffic", 50)
+    assert (workspace.text(), workspace.step_to("undo")) == (text, None)
+    page.click("Save this traffic")
+    assert workspace.settings().traffic["English"] == pytest.approx(30)

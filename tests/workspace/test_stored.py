@@ -145,3 +145,11 @@ def test_a_kill_at_any_write_leaves_undo_its_way_back(workspace, monkeypatch, se
             undo(workspace)
         assert all(corpus.path.exists() for corpus in workspace.settings().corpora.values())
     assert workspace.text() == first
+
+
+def test_two_recipes_that_differ_in_their_chat_template_export_as_themselves(samples, tmp_path):
+    templates = ["{{ one }}", "{{ other }}"]
+    trained = [samples.train(Recipe(vocab_size=400, chat_template=each)) for each in templates]
+    for tokenizer, template in zip(trained, templates, strict=True):
+        samples.export(tokenizer, tmp_path / "out")
+        assert template in (tmp_path / "out" / "tokenizer_config.json").read_text("utf-8")
