@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 
 import pytest
@@ -49,7 +50,7 @@ def test_usage_files_may_share_a_name(server, visit):
     for name in ("Thai (usage)", "Thai (usage) 2"):
         tab.click("Upload usage").upload(PARALLEL / "Thai.txt").click("Add the file")
         tab.shows(f"{name}: 0.0%")
-    assert "weight=Thai+%28usage%29%3A0" in tab.page.url
+    assert re.search(r"weight=Thai\+%28usage%29\+%23\w+%3A0", tab.page.url)
     expect(tab.page.get_by_role("button", name="Export")).to_have_count(4)
 
 

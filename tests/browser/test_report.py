@@ -53,7 +53,7 @@ def test_six_steps_explain_their_words_and_their_sliders_give_real_results(opene
 
     page.get_by_label("Step 4").click()
     before = page.locator("#share").inner_text()
-    page.locator("#share input").fill("6")
+    page.locator("#share input").fill("3")
     change = lab.score(Recipe(vocab_size=2000, mix={"Code": 30}), baseline=Recipe(vocab_size=2000))
     code = change.set_index("corpus")["change"]["Code"]
     expect(page.locator("#share .row", has_text="Code")).to_contain_text(f"{-code:.1%}")

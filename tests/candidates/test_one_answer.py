@@ -36,7 +36,7 @@ def changes(rows):
 def page_figures(lab, source):
     """What the pages draw from. Each page must agree with the others."""
     comparison, verdict = lab.compare(source), lab.verdict(source)
-    rows = explore(comparison, lambda _: None).rows
+    rows = explore(comparison).rows
     ranked = rank({"x": comparison, "other": lab.compare(Recipe(vocab_size=300))}).by_corpus
     ranked = ranked[ranked["tokenizer"] == "x"]
     assert changes(rows) == changes(verdict.trial.rows)

@@ -143,7 +143,7 @@ def test_a_link_gives_the_same_vocabulary(name, released, samples):
         ("compare?metric=Premium", "The fair way to rank languages"),
         ("compare?view=Script+coverage", "each script's held-out letters"),
         ("decide?view=Budget", "Against the baseline, estimated"),
-        ("tradeoffs?vary=Hindi&view=Scrubber&size=500", "Each point is a real retrain"),
+        ("tradeoffs?vary=Hindi&view=Scrubber&size=500", "Each dot is a real retrain"),
     ],
 )
 def test_a_link_opens_the_same_view_or_says_that_it_is_gone(open_page, link, text):

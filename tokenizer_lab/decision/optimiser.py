@@ -9,7 +9,7 @@ from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision.gates import Check, Gate
 from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.prices import NEAR, Prices, excesses
+from tokenizer_lab.decision.prices import Prices, excesses
 from tokenizer_lab.decision.size_advice import size_against_baseline
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.engine import Engine
@@ -21,6 +21,7 @@ from tokenizer_lab.runtime import progress
 GOALS = ("cost", "fairness")
 ROUNDS, FREE_ROUNDS, HOLDING_ROUNDS, FAIR_ROUNDS = 10, 3, 5, 9
 MARGIN, HOLDING_MARGIN = 0.0025, 0.012  # How far inside its limits a corpus aims.
+NEAR, HOLDING_NEAR = 0.02, 0.05  # This close, a limit holds a corpus. Ranges are less steady.
 WIDER = 1.3  # The margin after a round that misses.
 
 
@@ -107,8 +108,8 @@ class _Search:
             latest = self._round(shares, rounds)
             yield (best := self._best_of(*known))
             settling = number >= FREE_ROUNDS and not latest.passes
-            margin = margin * WIDER if settling else MARGIN
-            shares = prices.cheaper(latest, excesses(latest.checks), margin, settling=settling)
+            margin, near = (margin * WIDER, NEAR) if settling else (MARGIN, 0)
+            shares = prices.cheaper(latest, excesses(latest.checks), margin, near)
 
         progress.report(ROUNDS / rounds, "Trying it on parts of the text")
         with progress.muted():
@@ -124,7 +125,7 @@ class _Search:
         prices, latest = Prices(self.shares, self.free), now.answer
         for _ in range(HOLDING_ROUNDS):
             both = [*latest.checks, *(check.with_more_text for check in latest.checks)]
-            shares = prices.cheaper(latest, excesses(both), HOLDING_MARGIN, settling=True)
+            shares = prices.cheaper(latest, excesses(both), HOLDING_MARGIN, HOLDING_NEAR)
             latest = self._round(shares, rounds, ahead=True)
             if latest.holds:
                 break

@@ -21,7 +21,6 @@ RATE_GAIN = 0.3  # A rate, such as that of split words, moves about three times 
 SLOWER, FASTER = 0.6, 1.25  # After a step that overshot, and after one that fell short.
 LARGEST_STEP = 1.0  # As the log of a share's growth.
 LEAST_SHARE = 1e-6
-NEAR = 0.02  # A corpus this close to a limit is held by it.
 
 
 class Excess(NamedTuple):
@@ -71,12 +70,12 @@ class Prices:
         return self._as_mix(shares * self._growth(premiums - np.average(premiums, weights=shares)))
 
     def cheaper(
-        self, tried: Trial, limits: Iterable[Excess], margin: float, *, settling: bool
+        self, tried: Trial, limits: Iterable[Excess], margin: float, near: float
     ) -> mix.Shares:
         """The next mix toward the traffic, in which each corpus aims `margin` inside its limits.
 
         Tokens move in small jumps, so of many corpora on their limits one is always past it.
-        While `settling`, those near a limit give up no share, so that all land inside at once.
+        Those that are `near` a limit give up no share, so that all can land inside at once.
         """
         shares = np.maximum(self._of(tried.candidate.shares), LEAST_SHARE)
         short, surplus = dict[str, Excess](), dict[str, float]()
@@ -88,8 +87,7 @@ class Prices:
                 else:
                     surplus[str(check.measure.corpus)] = excess.amount + margin
         lacks = self._of({name: each.amount + margin for name, each in short.items()}, -np.inf)
-        if settling:
-            lacks[(lacks > -NEAR) & (lacks < 0)] = 0
+        lacks[(lacks > -near) & (lacks < 0)] = 0
         needs = shares * self._growth(lacks)
         most = shares * np.exp(-GAIN * np.minimum(self._of(surplus, -np.inf), 1 / GAIN))
         least, allowed = self._bounds(tried)

@@ -114,6 +114,8 @@ def about_optimum(optimum: Optimum) -> str:
         if cheaper := optimum.passes_now:
             there = more_or_fewer(cheaper.traffic_change, digits=True)
             parts.append(f"It should hold with more text. One that only passes now needs {there}.")
+        elif judged.may_cross and optimum.tried[-1].ranges:
+            parts.append("No mix was found that also holds with more text.")
         if judged.traffic_change >= 0:
             parts.append(no_better)
     if optimum.result is Result.BETTER_MIX:
