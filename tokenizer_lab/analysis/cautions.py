@@ -10,7 +10,7 @@ from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.metrics.tally import Tally
 from tokenizer_lab.recipe.selection import is_removed
-from tokenizer_lab.tokenizer import Fidelity, Tokenizer, readable
+from tokenizer_lab.tokenizer import Fidelity, JsonTokenizer, Tokenizer, readable
 from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
@@ -41,6 +41,8 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
         found += about(Concern.NO_FULL_SIZE, _starved_of_a_full_size(candidate))
         found += engine.trainer(recipe).left_out()
         found += [] if recipe.traits.is_byte_level else _about_characters(candidate)
+    if (files := candidate.files) and not isinstance(files.tokenizer, JsonTokenizer):
+        found += [] if files.has_all_ids else [Caution(Concern.CONFIG_UNREAD)]
     found += about_text(candidate)
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
     found += about(Concern.NO_PIVOT, engine.collection.without_pivot)

@@ -26,6 +26,7 @@ class Concern(Enum):
     NEVER_STORED = auto()
     RECIPE_EDITED = auto()
     RECIPE_UNREADABLE = auto()
+    CONFIG_UNREAD = auto()
     HIDES_A_PATH = auto()
     THINNED = auto()  # The count below which words were sampled.
     SAMPLED = auto()  # The megabytes of text that were trained on.

@@ -14,6 +14,7 @@ from tokenizer_lab.recipe.characters import entries_in
 from tokenizer_lab.recipe.recipe import RANGES
 from tokenizer_lab.recipe.roles import ROLES
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, OFFERED_RULES, SPLIT_RULES
+from tokenizer_lab.runtime import progress
 from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
 from tokenizer_lab.ui import jobs, widgets
 from tokenizer_lab.ui.binding import among, bound
@@ -94,10 +95,15 @@ def _like(session: Session) -> None:
 
 def have_conventions(session: Session) -> bool:
     """Takes the conventions that were asked for. Until then, the recipe is not the user's."""
-    state, lab = tab(), session.lab
+
+    def fetch(source: str) -> Conventions:
+        progress.report(0, f"Taking the conventions of {source}")
+        return session.lab.resolver.conventions(source, allow_path=False)
+
+    state = tab()
     if wanted := state.like_wanted:
         state.like_wanted = None
-        jobs.start("like", lambda: lab.resolver.conventions(wanted.strip(), allow_path=False))
+        jobs.start("like", partial(fetch, wanted.strip()))
     job = jobs.of_tab().started.get("like")
     if done := jobs.finished("like"):
         state.controls, state.last_drawn = session.controls.like(done.result), None

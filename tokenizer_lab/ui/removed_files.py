@@ -19,7 +19,7 @@ def draw(session: Session) -> None:
         return
     size = readable_size(sum(item.size_bytes for item in items))
     with st.expander(f"Removed uploads and tokenizers: {len(items)}, with {size}", key="removed"):
-        st.caption("They stay on the server until you clear them. Undo can't then bring them back.")
+        st.caption("They are kept until you clear them. After that, Undo can't bring them back.")
         by_label = {f"{number}. {_described(item)}": item for number, item in enumerate(items, 1)}
         with widgets.row():
             item = by_label[st.selectbox("Removed", list(by_label), **widgets.UNLABELLED)]

@@ -30,6 +30,8 @@ _SENTENCES = {
     "on a quarter of their text, which is too little for SentencePiece, or is not all switched on.",
     Concern.RECIPE_UNREADABLE: "The recipe in the manifest.json of {who} can't be read, so it is "
     "judged as a ready-made tokenizer. Export it again.",
+    Concern.CONFIG_UNREAD: "{who} is its SentencePiece model alone, without the added tokens and "
+    "the chat template of the files beside it. Give the model's tokenizer.json to have those.",
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
     Concern.NO_FULL_SIZE: "No full size for {corpora}, so only the text in the lab counts for "
     "natural and temperature shares, which are then tiny. Give every corpus a full size.",
