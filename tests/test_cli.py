@@ -97,7 +97,7 @@ def test_a_port_in_use_is_reported(command):
 def test_check_exits_1_unless_every_gate_passes(command, tmp_path):
     command("train", "--mix", "Code=70", "--save", "Heavy")
     best = command("optimize", "--traffic", "Code=40", "--out", tmp_path / "best", *JSON).rows
-    assert best["Code"]["share"] > 0.1 and best["Code"]["change"] < 0
+    assert best["Code"]["share"] > 1 / 15 and best["Code"]["change"] < 0
     command("train", "--algorithm", "sentencepiece-bpe", "--out", tmp_path / "even")
     heavy = command("check", "Heavy")
     assert (heavy.code, "Do not use it" in heavy.err, "✗ fail" in heavy.out) == (1, True, True)

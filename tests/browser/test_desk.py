@@ -141,11 +141,13 @@ def test_a_name_does_not_reorder_the_figures_beside_it(server, visit, command):
 
 
 def test_an_optional_number_can_be_emptied(server, visit):
-    tab = visit(server, "?size=500").click_text("More options").fill("Longest token", "8")
+    tab = visit(server, "?size=500").click_text("More options").fill("Longest token, in bytes", "8")
     with_limit = tab.page.url
     tab = visit(server, with_limit.removeprefix(server.url)).click_text("More options")
-    assert tab.page.get_by_role("spinbutton", name="Longest token").input_value() == "8"
-    assert tab.fill("Longest token", "").page.url == f"{server.url}/?size=500" != with_limit
+    assert tab.page.get_by_role("spinbutton", name="Longest token, in bytes").input_value() == "8"
+    assert (
+        tab.fill("Longest token, in bytes", "").page.url == f"{server.url}/?size=500" != with_limit
+    )
 
 
 def test_a_drag_under_mingram_shows_its_own_stops(server, visit, command):
@@ -234,7 +236,7 @@ def test_the_desk_shows_the_range_the_levels_and_a_sentence(server, visit, sampl
     then, now = (len(samples.train(Recipe(mix=m)).encode(sentence)) for m in ({}, {"Code": 70}))
     tab.shows(f"Baseline: {then}").shows(f"Now: {now} (+").click("Thai")
     tab.page.reload()
-    tab.settle().shows("Premium: from").shows("of Thai").click("Change")
+    tab.settle().shows("Premium against English: from").shows("of Thai").click("Change")
     tab.fill("Vocabulary size, exactly", "16000", "Enter")
     tab.shows("Too little text to judge a mix at 16,000 slots. That takes about")
 

@@ -115,7 +115,7 @@ def test_each_way_to_adapt_reads_the_same_once_it_is_saved(own, is_pinned):
         Lab().saver.pin(replace(Lab().resolver(Recipe(vocab_size=600)), name="Today"))
     lab = Lab()
     base = lab.resolver(CURRENT, Recipe(mix={"Code": 70}, vocab_size=900))
-    for way, adapted in adaptations(lab.policy, base, Request("Hindi", 200)).items():
+    for way, adapted in adaptations(lab.policy, base, Request(["Hindi"], 200)).items():
         lab.saver.save(way, adapted.trial.candidate)
         assert changes(page_figures(Lab(), way)[0]) == changes(adapted.trial.rows)
         assert Lab().verdict(way).trial.memory_mb == adapted.memory_mb

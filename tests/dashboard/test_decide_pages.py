@@ -8,7 +8,9 @@ from tokenizer_lab.probe import runs
 def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
     page = open_page("tradeoffs").shows("% with every corpus within 5%")
     page.shows("70% Code pays only if more than").fill("Code in the traffic", 80)
-    page.shows("The largest share of Code that passes").shows("fewer tokens for your traffic")
+    page.click("Save this traffic").shows("The largest share of Code that passes").shows(
+        "fewer tokens for your traffic"
+    )
     assert workspace.settings().traffic == {"Code": 80}
 
 

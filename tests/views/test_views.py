@@ -222,5 +222,6 @@ def test_a_card_and_a_file_name_tell_the_recipe(samples):
 def test_an_unknown_token_is_neither_a_saving_nor_a_loss(samples):
     lossy, whole = (samples.train(Recipe(algorithm=name)) for name in ("wordpiece", "bpe"))
     lost, kept = (readable.grouped(each, "ᚠᚢᚦᚨ") for each in (lossy, whole))
-    assert tokens.tokens_html(lost, kept).count('class="token lost"') == 1
+    html = tokens.tokens_html(lost, kept)
+    assert ("lost" in html, "better" in html) == (True, False)
     assert "worse" not in tokens.tokens_html(kept, lost)

@@ -45,7 +45,9 @@ def figures(export, algorithm):
     places = {name: place for place, name in enumerate(lab.collection.corpora)}
     tables = [lab.score(Recipe(algorithm=algorithm, vocab_size=600))]
     tables += [call(each) for call in (lab.score, lab.check) for each in ("A", "Typed", export)]
-    tables = [table.assign(corpus=table["corpus"].map(places)) for table in tables]
+    for table in tables:
+        for column in {"corpus", "pivot"} & {*table}:
+            table[column] = table[column].map(places)
     return [sorted(table.to_csv(index=False).splitlines()) for table in tables]
 
 

@@ -109,7 +109,7 @@ def test_stored_files_go_with_the_last_entry_that_names_them(own, command, works
     command("train", "--mix", "English=60", "--save", "B")
     for name, left in (("A", 1), ("B", 0)):
         workspace.update(lambda now, name=name: edits.remove_tokenizer(now, name))
-        assert len(list((workspace.root / "tokenizers").iterdir())) == left
+        assert len(list((workspace.root / "tokenizers").glob("*/"))) == left
 
 
 @pytest.mark.parametrize("is_off", [False, True])

@@ -75,9 +75,10 @@ def test_a_stored_tokenizer_comes_back_whole_or_is_refused(folder, seed):
     path = paths[seed % len(paths)]
     content, place = path.read_bytes(), draw.randrange(path.stat().st_size)
     path.unlink() if seed % 3 else path.write_bytes(content[:place] + b"~~" + content[place:])
-    with pytest.raises(LabError, match=r'The files of "A" .* or retrain it'):
-        exported()
-    Lab().saver.retrain("A")
+    if path.name not in ("README.md", "mix.csv"):
+        with pytest.raises(LabError, match=r'The files of "A" .* or retrain it'):
+            exported()
+        Lab().saver.retrain("A")
     assert exported() == whole
 
 

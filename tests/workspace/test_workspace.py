@@ -33,7 +33,9 @@ def save(workspace, name, recipe=None):
 
 
 def stored_files(workspace):
-    return sorted(path.name for path in (workspace.root / "corpora").rglob("*") if path.is_file())
+    return sorted(
+        path.name for path in (workspace.root / "corpora").rglob("[!.]*") if path.is_file()
+    )
 
 
 def test_a_version_1_workspace_opens_whole(tmp_path):

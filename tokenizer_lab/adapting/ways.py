@@ -17,7 +17,7 @@ from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import DEFAULT_RULE, Recipe, mix
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer import Caution, borrowing
+from tokenizer_lab.tokenizer import Caution, JsonTokenizer, borrowing
 
 
 class Request(NamedTuple):
@@ -107,7 +107,9 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     """
     engine, traffic = base.engine, policy.traffic_shares(base.engine)
     shares = {name: traffic[name] for name in engine.collection.trainable}
-    like = borrowing.tokens_and_chat_of(base.tokenizer, base.config, base.name)
+    file = base.formats.get("tokenizer.json")  # A `.model` does not tell what stands around a text.
+    whole = JsonTokenizer(file) if file else base.tokenizer
+    like = borrowing.tokens_and_chat_of(whole, base.config, base.name)
     given = mix.percentages(mix.normalised(shares)) if any(shares.values()) else {}
     recipe = Recipe(mix=given, like=like, split_rule=DEFAULT_RULE)
     recipe = recipe.at_size(base.tokenizer.vocab_size)

@@ -247,7 +247,7 @@ class Collection:
         return ((name, summary) for name, summary, _ in self._read(passes, doing))
 
     def only(self, names: Sequence[str]) -> "Collection":
-        known = self.known | {name: self._with_pivots[name] for name in names}
+        known = self.known | {n: each for n, each in self._with_pivots.items() if n in names}
         corpora = [replace(corpus, enabled=corpus.name in names) for corpus in known.values()]
         return Collection(corpora, self.cache, self.pool, self.holdout)
 

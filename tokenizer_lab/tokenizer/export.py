@@ -39,8 +39,13 @@ def with_config(files: Files, config: Mapping[str, Any]) -> Files:
 
 def with_readme(files: Files, name: str, content: bytes) -> Files:
     """The same export with this README, in place of any that it had."""
-    others = {each: files[each] for each in files if each not in (*READMES, MANIFEST)}
-    return _listed(others | {name: content}, manifest_in(files[MANIFEST]))
+    return relisted({each: files[each] for each in files if each not in READMES} | {name: content})
+
+
+def relisted(files: Files) -> Files:
+    """An export whose manifest lists just the files that it has now."""
+    others = {name: file for name, file in files.items() if name != MANIFEST}
+    return _listed(others, manifest_in(files[MANIFEST]))
 
 
 def manifest_in(file: bytes | None) -> dict[str, Any]:

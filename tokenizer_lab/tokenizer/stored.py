@@ -8,11 +8,14 @@ from pathlib import Path
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime.cache import Cache, fingerprint
+from tokenizer_lab.tokenizer import export
+from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.tokenizer.export import Files, hashes
 from tokenizer_lab.tokenizer.files import TokenizerFiles
 
 HOME = "tokenizers"
 FOLDER_NAME = re.compile("[0-9a-f]{12}")
+_DESCRIPTIONS = {*export.READMES, export.MIX}
 _LITTER = re.compile(r"\..*|Thumbs\.db|desktop\.ini")  # What file managers leave in a folder.
 
 
@@ -31,11 +34,17 @@ def checked(path: Path, cache: Cache) -> TokenizerFiles:
         return found
     paths = [p for p in sorted(folder.iterdir()) if p.is_file() and not _LITTER.fullmatch(p.name)]
     forms = {each.name: _forms(each.read_bytes()) for each in paths}
+    listed = export.manifest_in(found.beside(MANIFEST)).get("files", {})
+    # What only describes it can be written again, as after a formatter has been at its README.
+    lost = {
+        n: listed[n] for n in _DESCRIPTIONS & listed.keys() if listed[n] not in forms.get(n, ())
+    }
+    forms = {name: each for name, each in forms.items() if name not in lost}
     for digests in itertools.product(*forms.values()):
         chosen = dict(zip(forms, digests, strict=True))
-        if _named_after(chosen) == folder.name:
+        if _named_after(chosen | lost) == folder.name:
             files = {name: forms[name][digest] for name, digest in chosen.items()}
-            return replace(found, beside=files.get)
+            return replace(found, beside=(export.relisted(files) if lost else files).get)
     raise Damaged(f"The files in {folder} have changed since the lab stored them.")
 
 
