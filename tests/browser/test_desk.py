@@ -143,7 +143,7 @@ def test_a_name_does_not_reorder_the_figures_beside_it(server, visit, command):
 def test_an_optional_number_can_be_emptied(server, visit):
     tab = visit(server, "?size=500").click_text("More options").fill("Longest token, in bytes", "8")
     with_limit = tab.page.url
-    tab = visit(server, with_limit.removeprefix(server.url)).click_text("More options")
+    tab = visit(server, with_limit.removeprefix(f"{server.url}/")).click_text("More options")
     assert tab.page.get_by_role("spinbutton", name="Longest token, in bytes").input_value() == "8"
     assert (
         tab.fill("Longest token, in bytes", "").page.url == f"{server.url}/?size=500" != with_limit

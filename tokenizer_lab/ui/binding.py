@@ -32,10 +32,15 @@ def tied(
         # After a drawing was cut short, Streamlit also reports widgets that nobody has touched.
         if held[name].key == key and (new := st.session_state[key]) != held[name].value:
             held[name] = held[name]._replace(value=new)
-            tab().is_drawn = False
+            mark_undrawn()
             store(new)
 
     return {"key": key, "on_change": changed, given_as: value}
+
+
+def mark_undrawn() -> None:
+    """A change can arrive with a poll of the desk's feed, which would redraw only the feed."""
+    tab().is_drawn = False
 
 
 def among(options: Sequence[Any], arguments: dict[str, Any]) -> dict[str, Any]:

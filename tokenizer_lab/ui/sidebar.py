@@ -10,7 +10,7 @@ from tokenizer_lab.analysis import by_group
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import ALGORITHMS, mix
 from tokenizer_lab.ui import navigation, options, starting_points
-from tokenizer_lab.ui.binding import among, bound
+from tokenizer_lab.ui.binding import among, bound, mark_undrawn
 from tokenizer_lab.ui.controls import SIZES, code_corpora
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
@@ -43,7 +43,7 @@ def draw(session: Session, *, has_desk: bool) -> None:
             navigation.link(navigation.HOME, "Set every share")
     tied = among(list(ALGORITHMS), bound("algorithm", controls.algorithm))
     st.selectbox("Algorithm", format_func=_with_library, **tied)
-    more = st.expander("More options", key="options_open", on_change="rerun")
+    more = st.expander("More options", key="options_open", on_change=mark_undrawn)
     if more.open:
         with more:
             tied = bound(
