@@ -9,6 +9,7 @@ import numpy as np
 from benchmarks.sets import Sets, against, note
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis import more_text
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.corpus.folds import Fold
 from tokenizer_lab.limits import GB
 
@@ -18,7 +19,8 @@ MIXES, LIMIT = 6, 0.1
 
 def main(sets: Sets) -> None:
     whole, draw = sets.lab(sets.large()), random.Random(0)
-    names, found = list(whole.collection.corpora), []
+    names, found, fixed = list(whole.collection.corpora), [], []
+    ready_made = whole.resolver(sets.public[0]).files
     for index in range(MIXES):
         quarter = quarter_of(whole, sets, index % 4)
         weights = [draw.lognormvariate(0, 1) for _ in names]
@@ -34,6 +36,12 @@ def main(sets: Sets) -> None:
             for row, real in zip(small.rows(), large.rows(), strict=True):
                 interval = row["change_low"], row["change_high"]
                 found.append((size, real["change"], *ranges[row["corpus"]], *interval))
+            small, large = (
+                Comparison(side.candidate, Candidate(side.candidate.engine, files=ready_made))
+                for side in (small, large)
+            )
+            ranges = more_text.ranges(small)
+            fixed += [(real["change"], *ranges[real["corpus"]]) for real in large.rows()]
     sizes, real, low, high, interval_low, interval_high = np.array(found).T
     covered, widths = (low <= real) & (real <= high), 100 * (high - low)
     for size in SIZES:
@@ -59,6 +67,11 @@ def main(sets: Sets) -> None:
         ".0%",
     )
     note("that the range passes", np.mean(high[real > LIMIT] <= LIMIT), "", ".0%")
+    real, low, high = np.array(fixed).T
+    part, width = np.mean((low <= real) & (real <= high)), 100 * np.median(high - low)
+    against(
+        f"against {sets.public[0]} (median width {width:.1f})", part, "≥ 90%", part >= 0.9, ".0%"
+    )
     cost = np.median([retrains(whole, percent) for percent in (41, 42, 43, 44)][1:])
     against("a new mix's range, in retrains", cost, "≤ 5", cost <= 5)
     note("bytes that a slot needs", more_text.bytes_per_slot(whole.engine, 2**18), "", ".0f")

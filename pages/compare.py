@@ -46,7 +46,8 @@ asked = session.key, names
 found = jobs.latest("comparison", asked, lambda: rank(comparisons()))
 if not found:
     st.stop()
-best = view.which_is_best(found, policy.traffic_shares(engine), is_set=policy.has_traffic)
+traffic = policy.traffic_shares(engine)
+best = view.which_is_best(found, traffic, is_set=policy.has_traffic)
 title.header(literal(best), anchor=False)
 
 by_corpus, scripts, code, overall = address.tabs(
@@ -71,7 +72,7 @@ if by_corpus.open:
         st.html(view.by_corpus(found, column, notes, engine.collection.shown_groups))
 more = None
 if scripts.open or code.open or overall.open:
-    more = jobs.fresh("details", asked, lambda: details(comparisons()))
+    more = jobs.fresh("details", asked, lambda: details(comparisons(), traffic))
 if scripts.open and more:
     with scripts:
         st.caption(

@@ -1,5 +1,7 @@
 """The home page: the mixing desk, with who gains and who pays."""
 
+from functools import partial
+
 import streamlit as st
 
 from tokenizer_lab.analysis import more_text
@@ -23,11 +25,12 @@ from tokenizer_lab.views.recipes import Provenance
 DETAILS = ["Amount of text", "Table"]
 session = shell.session()
 recipe = session.recipe
+traffic = partial(session.lab.policy.traffic_shares, session.engine)
 welcome.draw(session)
 presenting.draw(session)
 place = st.container()
 with st.container(key="desk_status"):
-    found = jobs.latest("explore", session.key, lambda: explore(session.compare()))
+    found = jobs.latest("explore", session.key, lambda: explore(session.compare(), traffic))
 with place:
     tried = optimising.latest_round(starting_points.SLOT)
     desk.draw(session, tried or found, is_old=not tried and jobs.is_old("explore"))
@@ -46,12 +49,12 @@ if detail == "Amount of text" and (
 ):
     if trend := trends[0]:
         st.caption(
-            "The mix and its baseline, retrained on less text. A line that has gone flat has "
-            "settled. The fans are the ranges to expect with more."
+            "The mix on less text, and its baseline too unless that is ready-made. A line that has "
+            "gone flat has settled. The fans are the ranges to expect with more."
         )
         widgets.chart(changes.by_amount_of_text(trend, session.lab.policy.change_limit), "trend")
     else:
-        st.caption("This takes a baseline that differs, and that the lab can retrain on this text.")
+        st.caption("This takes a mix that differs from the baseline's, and enough text to divide.")
 if detail == "Table":
     first = ["corpus", "share", "change", "change_low", "change_high"]
     widgets.table(found.rows, METRICS, column_order=list(dict.fromkeys([*first, *found.rows[0]])))

@@ -19,13 +19,16 @@ with widgets.row():
     name = st.selectbox("Tokenizer", width=300, **tied, **widgets.UNLABELLED)
     labels = {"owner": "By corpus", "script": "By script"}
     tied = address.pick("by", list(labels), "owner", labels.__getitem__)
-    by = st.segmented_control("Group by", required=True, **tied, **widgets.UNLABELLED)
+    choice = st.container(width="content")
 found = jobs.latest(
     "slots", (session.key, name), lambda: slots.SlotTables.of(session.compare(name))
 )
 if not found:
     st.stop()
-now, before, baseline_name, is_estimate = found
+now, before, baseline_name, is_estimate, has_owners = found
+by = "script"
+if has_owners:
+    by = choice.segmented_control("Group by", required=True, **tied, **widgets.UNLABELLED)
 groups = session.lab.collection.shown_groups
 by = "group" if groups and by == "owner" else by
 counts, (gained, lost) = slots.counted(now, before, by), slots.against(now, before)
@@ -44,13 +47,12 @@ changed, doubtful, everything = address.tabs(
     "tokens", ["Gained and pushed out", "Doubtful", "All tokens"]
 )
 if changed.open:
+    columns = ["token", *(["owner"] if has_owners else []), "script", "uses"]
     sides = ((gained, "gained"), (lost, "pushed out"))
     for column, (table, what) in zip(changed.columns(2), sides, strict=True):
         with column:
             st.markdown(f"**{len(table):,} entries {what}**, against: {literal(baseline_name)}")
-            widgets.table(
-                table, USES, column_order=["token", "owner", "script", "uses"], height=420
-            )
+            widgets.table(table, USES, column_order=columns, height=420)
 if doubtful.open:
     with doubtful:
         audit.draw(session, name)

@@ -1,10 +1,19 @@
+from collections import Counter
+from dataclasses import replace
+
 import pytest
-from support import PARALLEL, against, lines, sample
+from support import PARALLEL, against, lines, ready_made, sample
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis import slots, terms
+from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.analysis.ranking import details, rank
+from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.candidate import Candidate
+from tokenizer_lab.decision.evidence import Evidence
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import verdict
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -51,9 +60,35 @@ def test_a_tokenizer_that_loses_text_never_wins(samples):
     tokens = found.by_corpus.set_index(["tokenizer", "corpus"])["tokens"]
     assert tokens["lossy", "Chinese"] < tokens["bpe", "Chinese"]
     assert found.winners("tokens", lower_is_better=True)["Chinese"] == ["bpe"]
-    coverage = details(comparisons).coverage
+    coverage = details(comparisons, dict.fromkeys(samples.collection.corpora, 1)).coverage
     coverage = coverage.set_index(["tokenizer", "script"])["coverage"]
     assert coverage["bpe", "Han"] < 0.9 < coverage["bpe", "Latin"]
+
+
+def test_overall_is_one_figure_on_the_desk_on_compare_and_in_a_trial(samples):
+    policy = Policy(traffic={"Thai": 60, "Code": 30})
+    traffic, plain = policy.traffic_shares(samples.engine), Recipe(vocab_size=1000)
+    both = {name: samples.compare(plain.under(name)) for name in ("bpe", "superbpe")}
+    other = both["superbpe"]
+    change = trial(replace(policy, pinned=both["bpe"].candidate), other.candidate).traffic_change
+    for costs in (
+        rank(both).costs(traffic),
+        details(both, traffic).overall.set_index("tokenizer")["cost"],
+    ):
+        assert costs["superbpe"] / costs["bpe"] - 1 == pytest.approx(change)
+    assert explore(other, lambda: traffic).overall_against_bpe == pytest.approx(change) != 0
+
+
+def test_slots_are_counted_in_one_way_on_both_sides(samples):
+    ours = samples.resolver(Recipe(vocab_size=1000))
+    theirs = ready_made(samples, ours.tokenizer)
+    assert not slots.SlotTables.of(Comparison(ours, theirs)).has_owners
+    found = verdict(Policy(pinned=theirs), samples.resolver(Recipe(vocab_size=1100)))
+    now, before = Evidence.of(found).slots
+    assert before == Counter(slots.scripts(theirs)) <= now
+    other = samples.resolver(Recipe(algorithm="wordpiece", vocab_size=1000))
+    mixed = slots.SlotTables.of(Comparison(other, ours))
+    assert mixed.before["owner"].tolist() == slots.owners(theirs) != slots.owners(ours)
 
 
 def test_a_corpus_shows_its_own_scripts_terms_before_stray_ones(write):

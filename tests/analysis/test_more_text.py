@@ -11,6 +11,7 @@ from support import ready_made
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis import more_text
 from tokenizer_lab.analysis.exploration import Exploration
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.optimiser import optimise
@@ -76,7 +77,19 @@ def test_a_mix_that_may_cross_passes_but_is_not_frozen_and_the_search_finds_one_
     assert not verdict(policy, best.passes_now.candidate).is_ready
 
 
-def test_check_gives_ranges_only_where_both_sides_retrain(command, samples):
+def test_the_range_against_a_ready_made_baseline_covers_the_change_with_more_text(labs):
+    files = ready_made(labs[1], labs[1].train(Recipe(vocab_size=700))).files
+    recipe = Recipe(vocab_size=2048, mix={"A": 50})
+    small, large = (
+        Comparison(lab.resolver(recipe), Candidate(lab.engine, files=files)) for lab in labs
+    )
+    ranges = more_text.ranges(small)
+    for row in large.rows():
+        low, high = ranges[row["corpus"]]
+        assert low < row["change"] < high < low + 0.2
+
+
+def test_check_gives_ranges_only_for_what_can_be_retrained(command, samples):
     command("train", "--mix", "Code=30", "--save", "A")
     rows = json.loads(command("check", "A", "--format", "json").out)
     for row in rows:

@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from support import PARALLEL, SAMPLES, lines
@@ -14,6 +15,7 @@ from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.analysis.ranking import rank
 from tokenizer_lab.analysis.slots import SlotTables
 from tokenizer_lab.candidates import CURRENT, Way
+from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.views.verdict import parts
 
@@ -36,7 +38,7 @@ def changes(rows):
 def page_figures(lab, source):
     """What the pages draw from. Each page must agree with the others."""
     comparison, verdict = lab.compare(source), lab.verdict(source)
-    rows = explore(comparison).rows
+    rows = explore(comparison, partial(Policy().traffic_shares, comparison.candidate.engine)).rows
     ranked = rank({"x": comparison, "other": lab.compare(Recipe(vocab_size=300))}).by_corpus
     ranked = ranked[ranked["tokenizer"] == "x"]
     assert changes(rows) == changes(verdict.trial.rows)

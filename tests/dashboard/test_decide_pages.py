@@ -14,14 +14,6 @@ def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
     assert workspace.settings().traffic == {"Code": 80}
 
 
-def test_the_smallest_size_is_applied_with_its_baseline_and_then_stays(open_page, workspace):
-    workspace.file.write_text("version = 1\n[traffic]\nCode = 80\n")
-    page = open_page("tradeoffs?code=12").click("Find the smallest vocabulary")
-    url = page.click("Pin that baseline and apply").shows("Applied").url
-    assert "size=" in url and page.click("Find the smallest vocabulary").url == url
-    page.follow("Verdict").shows("Equal shares, 4,000 (").shows("Not yet: it")
-
-
 def test_a_search_does_not_undo_what_was_moved_meanwhile(open_page, hold, command):
     command("add", PARALLEL / "English.txt", PARALLEL.parent / "Code")
     page, released = open_page("tradeoffs"), hold(optimiser, "search")

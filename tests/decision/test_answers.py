@@ -10,7 +10,7 @@ from support import PARALLEL, SAMPLES
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.candidates.candidate import Candidate
-from tokenizer_lab.decision import optimiser, sizing, sweep
+from tokenizer_lab.decision import optimiser, sweep
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.costs import TrafficLine
 from tokenizer_lab.decision.gates import Gate
@@ -61,11 +61,9 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
     policy = varied_policy(engine, seed)
     swept = sweep.sweep(engine, policy, START, ["Code"], step=25)
     best = optimiser.optimise(engine, policy, START)
-    smallest = sizing.smallest_size(engine, policy, best.recipe)
     weighed = [(share.answer, policy) for share in (swept.largest, swept.cheapest) if swept.largest]
     weighed += [(best.answer, policy)] if best.result is Result.BETTER_MIX else []
-    pinned = replace(policy, pinned=smallest.to_pin or policy.pinned)
-    for answer, held_against in [*weighed, (smallest.answer, pinned)]:
+    for answer, held_against in weighed:
         # By way of a link, as the dashboard applies it.
         known = engine.collection.corpora
         applied = link.read(link.written(Controls.of(answer.recipe, engine), known), known)
@@ -99,14 +97,6 @@ def test_a_corpus_without_training_text_does_not_set_the_edge(engine):
     found = sweep.sweep(lab.engine, policy, START, ["Code"])
     assert found.largest_passing == sweep.sweep(engine, POLICY, START, ["Code"]).largest_passing
     assert "for Tamil" in " ".join(searches.sweep_notes(found, policy))
-
-
-def test_the_smallest_size_stays_on_a_second_search(engine):
-    recipe = optimiser.optimise(engine, POLICY, START).recipe
-    first = sizing.smallest_size(engine, POLICY, recipe)
-    second = sizing.smallest_size(engine, replace(POLICY, pinned=first.to_pin), first.answer.recipe)
-    assert (first.answer.recipe.vocab_size <= 1500, first.to_pin.size) == (True, 1500)
-    assert (second.answer.recipe, second.to_pin) == (first.answer.recipe, None)
 
 
 def test_it_says_when_nothing_beats_the_baseline(command):

@@ -1,15 +1,10 @@
-from dataclasses import replace
-
 import pytest
 from support import ready_made, rows
 
 from tokenizer_lab import LabError, Recipe
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import optimiser, sweep
-from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.sizing import smallest_size
-from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.metrics.table import premium_gini
 from tokenizer_lab.views.searches import about_sweep
@@ -45,15 +40,3 @@ def test_gates_that_no_mix_can_meet_say_what_would_work(samples):
         LabError, match=r"No mix meets all the gates.*would pass with change in tokens at most"
     ):
         samples.optimize(max_regression=-10)
-
-
-def test_the_smallest_size_passes_and_the_next_below_does_not(samples):
-    policy = Policy(gates=[Gate("tokens_per_word", corpus="English", max=2.5)])
-    size = smallest_size(samples.engine, policy, Recipe()).answer.recipe.vocab_size
-    passes = [
-        trial(policy, Candidate(samples.engine, Recipe(vocab_size=s)), searching=True).passes
-        for s in (size - 100, size)
-    ]
-    assert passes == [False, True]
-    impossible = replace(policy, gates=[Gate("tokens_per_word", max=0.5)])
-    assert not smallest_size(samples.engine, impossible, Recipe()).found

@@ -1,6 +1,6 @@
 """A candidate against its baseline, as the desk shows it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from tokenizer_lab import limits
@@ -8,7 +8,8 @@ from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.option_costs import against_bpe
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.candidate import Candidate
-from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.metrics.table import Row, overall_cost
+from tokenizer_lab.recipe.mix import Shares
 from tokenizer_lab.tokenizer import Caution
 
 SLOW_TABLE_BYTES = 8 * limits.MB
@@ -24,6 +25,7 @@ class Exploration:
     baseline_rows: list[Row]
     cautions: Sequence[Caution] = ()
     against_bpe: Sequence[Row] = ()  # On the same mix, where it has another algorithm.
+    overall_against_bpe: float = 0
     is_preview: bool = False  # Whether the rows are estimates.
 
     @classmethod
@@ -32,10 +34,13 @@ class Exploration:
         return cls(comparison, size, comparison.rows(), comparison.baseline.rows())
 
 
-def explore(comparison: Comparison) -> Exploration:
-    """The result, with its cautions and what its algorithm does."""
-    found, plain = Exploration.of(comparison), against_bpe(comparison.candidate)
-    return replace(found, cautions=cautions(*comparison), against_bpe=plain.rows() if plain else ())
+def explore(comparison: Comparison, traffic: Callable[[], Shares]) -> Exploration:
+    """The result, with its cautions and what its algorithm does. Only that asks for `traffic`."""
+    found = replace(Exploration.of(comparison), cautions=cautions(*comparison))
+    if not (plain := against_bpe(comparison.candidate)):
+        return found
+    now, before = (overall_cost(side.rows(), traffic()) for side in plain)
+    return replace(found, against_bpe=plain.rows(), overall_against_bpe=now / before - 1)
 
 
 def is_slow(candidate: Candidate) -> bool:

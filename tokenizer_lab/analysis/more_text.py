@@ -33,7 +33,7 @@ class Trend(NamedTuple):
 
 
 def ranges(comparison: Comparison) -> dict[str, Range]:
-    """Each corpus's change to expect with `TIMES` the text. Empty unless both sides retrain."""
+    """Each corpus's change to expect with `TIMES` the text. Empty unless it can be retrained."""
     if not (folds := _on_folds(comparison, TIMES)):
         return {}
     rows = comparison.rows()
@@ -110,12 +110,15 @@ def _weighted(curves: Mapping[str, list[int]], weights: Mapping[str, float]) -> 
 
 
 def _on_folds(comparison: Comparison, parts: int) -> list[Comparison]:
-    """The comparison retrained on each fold, or on the first `TIMES` of many."""
-    ours, theirs = (side.live_recipe for side in comparison)
-    if not (ours and theirs) or comparison.is_with_itself:
+    """The comparison on each fold, or on the first `TIMES` of many. What can't retrain stays."""
+
+    def on(engine: Engine, side: Candidate) -> Candidate:
+        return Candidate(engine, recipe) if (recipe := side.live_recipe) else side
+
+    if not comparison.candidate.live_recipe or comparison.is_with_itself:
         return []
     engines = comparison.candidate.engine.folds(parts)[:TIMES]
-    folds = [Comparison(Candidate(each, ours), Candidate(each, theirs)) for each in engines]
+    folds = [Comparison(*(on(each, side) for side in comparison)) for each in engines]
     due = [side for fold in folds for side in fold if side.awaits_training]
     with suppress(LabError):  # SentencePiece can refuse so little text. Callers say so.
         for done, side in enumerate(due):
@@ -139,8 +142,9 @@ def _expected(
     noise = np.sqrt(on_parts.var(axis=0, ddof=1).mean())  # Pooled, since there are few folds.
     noises = NOISES if len(change) > 1 else LONE_NOISES
     reach = np.hypot(noises * noise, np.diff(intervals).ravel() / 2)
-    # With far too little text every mix gives the same, so folds agree and tell nothing.
-    reach = np.maximum(reach, (parts.mean(axis=0) / whole - 1).mean(axis=0) - SETTLED)
+    if comparison.baseline.live_recipe:
+        # With far too little text every mix gives the same, so folds agree and tell nothing.
+        reach = np.maximum(reach, (parts.mean(axis=0) / whole - 1).mean(axis=0) - SETTLED)
     low, high = change + np.minimum(drift, 0) - reach, change + np.maximum(drift, 0) + reach
     return list(zip(np.maximum(low, -1).tolist(), high.tolist(), strict=True))
 

@@ -45,7 +45,7 @@ class Ranking:
         """Each candidate's tokens per byte of the traffic, lowest first, unless it loses some."""
         served = self.by_corpus.assign(part=self.by_corpus["corpus"].map(traffic)).query("part > 0")
         costs = {
-            str(name): float((own["tokens_per_byte"] * own["part"]).sum())
+            str(name): table.overall_cost(own.to_dict("records"), traffic)
             for name, own in served.groupby("tokenizer", sort=False)
             if not own["flattered"].any()
         }
@@ -89,7 +89,7 @@ def rank(comparisons: Mapping[str, Comparison]) -> Ranking:
     )
 
 
-def details(comparisons: Mapping[str, Comparison]) -> Details:
+def details(comparisons: Mapping[str, Comparison], traffic: Mapping[str, float]) -> Details:
     rows, engine = by_corpus(comparisons), next(iter(comparisons.values())).candidate.engine
     characters: Counter[str] = Counter()
     for survey in engine.collection.surveys.values():
@@ -99,7 +99,8 @@ def details(comparisons: Mapping[str, Comparison]) -> Details:
         with progress.step(done, len(comparisons), name):
             own = [row for row in rows if row["tokenizer"] == name]
             tokenizer, uses = candidate.tokenizer, candidate.token_uses()
-            overall.append({"tokenizer": name, **_overall(own, tokenizer, uses)})
+            cost = table.overall_cost(own, traffic)
+            overall.append({"tokenizer": name, "cost": cost, **_overall(own, tokenizer, uses)})
             for row in own:
                 if engine.collection.corpora[corpus := row["corpus"]].kind == "code":
                     about = {"tokenizer": name, "corpus": corpus, "flattered": row["flattered"]}
@@ -114,7 +115,6 @@ def _overall(rows: list[Ranked], tokenizer: Tokenizer, uses: np.ndarray) -> dict
     unknown = sum(row["unknown_rate"] * row["characters"] for row in rows)
     return {
         "size": tokenizer.vocab_size,
-        "tokens": sum(row["tokens"] for row in rows),
         "gini": table.premium_gini(rows),
         "renyi_efficiency": vocabulary.renyi_efficiency(uses),
         "unused_rate": float((uses == 0).mean()),

@@ -25,16 +25,27 @@ class SlotTables(NamedTuple):
     before: Table
     baseline_name: str
     is_estimate: bool  # Whether the owners come from a part of the text.
+    has_owners: bool  # Else only scripts can be compared.
 
     @classmethod
     def of(cls, comparison: Comparison) -> "SlotTables":
-        candidate, baseline = comparison
-        replay = candidate.replay
-        is_estimate = not replay or replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES
-        return cls(slots(candidate), slots(baseline), baseline.name, is_estimate)
+        replay, sampled = comparison.candidate.replay, is_sampled(comparison)
+        is_estimate = sampled or bool(replay and replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES)
+        now, before = (slots(side, sampled=sampled) for side in comparison)
+        return cls(now, before, comparison.baseline.name, is_estimate, have_owners(comparison))
 
 
-def slots(candidate: Candidate) -> Table:
+def have_owners(comparison: Comparison) -> bool:
+    """Whether both were trained on these corpora. Else whose text uses a token tells no owner."""
+    return all(side.live_recipe for side in comparison)
+
+
+def is_sampled(comparison: Comparison) -> bool:
+    """Whether one side's owners come from a sample, so that the other's must too."""
+    return not all(side.replay for side in comparison)
+
+
+def slots(candidate: Candidate, *, sampled: bool = False) -> Table:
     """One row a token: id, token, script, owner, group, and its uses on held-out text."""
     pieces = candidate.tokenizer.pieces
     return lazy.pandas.DataFrame(
@@ -42,8 +53,8 @@ def slots(candidate: Candidate) -> Table:
             "id": range(len(pieces)),
             "token": [readable.visible(readable.spelled(piece)) for piece in pieces],
             "script": scripts(candidate),
-            "owner": owners(candidate),
-            "group": owners(candidate, by_group=True),
+            "owner": owners(candidate, sampled=sampled),
+            "group": owners(candidate, by_group=True, sampled=sampled),
             "uses": candidate.token_uses(),
         }
     )
@@ -58,12 +69,14 @@ def scripts(candidate: Candidate) -> list[str]:
     ]
 
 
-def owners(candidate: Candidate, *, by_group: bool = False) -> list[str]:
+def owners(candidate: Candidate, *, by_group: bool = False, sampled: bool = False) -> list[str]:
     """Each token's owner, by id. A group can own a token that its members share."""
     collection = candidate.engine.collection
     groups = collection.roster(collection.corpora).groups
-    key = "owners", candidate.key, collection.scoring_key, groups
-    corpora, own_groups = candidate.engine.cache.get(key, lambda: _owners(candidate, groups))
+    key = "owners", candidate.key, collection.scoring_key, groups, sampled
+    corpora, own_groups = candidate.engine.cache.get(
+        key, lambda: _owners(candidate, groups, sampled)
+    )
     special = candidate.tokenizer.fixed_ids
     found = own_groups if by_group else corpora
     return [BASE if index in special else owner for index, owner in enumerate(found)]
@@ -99,9 +112,9 @@ def search(table: Table, query: str) -> Table:
     return table[found] if query else table
 
 
-def _owners(candidate: Candidate, groups: Groups) -> list[list[str]]:
+def _owners(candidate: Candidate, groups: Groups, sampled: bool) -> list[list[str]]:
     """Each token's corpus, and each token's group."""
-    reserved, supply = _supply(candidate)
+    reserved, supply = _supply(candidate, sampled)
     summed = {
         group: np.sum(own, axis=0)
         for group, members in groups.items()
@@ -110,13 +123,13 @@ def _owners(candidate: Candidate, groups: Groups) -> list[list[str]]:
     return [[BASE] * reserved + vocabulary.owners(each) for each in (supply, summed)]
 
 
-def _supply(candidate: Candidate) -> tuple[int, dict[str, np.ndarray]]:
+def _supply(candidate: Candidate, sampled: bool) -> tuple[int, dict[str, np.ndarray]]:
     """How many ids come before the learned ones, and how much of those each corpus supplied.
 
     For BPE that is known from its merges, and otherwise from encoding a sample.
     """
     engine, tokenizer = candidate.engine, candidate.tokenizer
-    if replay := candidate.replay:
+    if not sampled and (replay := candidate.replay):
         reserved, _ = replay.size
         return reserved, replay.trainer.supply(tokenizer.vocab_size - reserved)
     shares, supply = engine.shares(candidate.live_recipe or Recipe()), {}

@@ -16,7 +16,7 @@ from tokenizer_lab.cli import options as o
 from tokenizer_lab.cli.output import Format, say, say_read, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus.survey import HOLDOUT
-from tokenizer_lab.decision import optimiser, sizing
+from tokenizer_lab.decision import optimiser
 from tokenizer_lab.decision.size_advice import size_advice
 from tokenizer_lab.decision.sweep import STEP_PERCENT, group_of
 from tokenizer_lab.decision.sweep import sweep as run_sweep
@@ -89,9 +89,6 @@ def optimize(
     passes_now: Annotated[
         bool, Option("--passes-now", help="Don't go on to a mix that also holds with more text.")
     ] = False,
-    smallest: Annotated[
-        bool, Option("--smallest", help="Also name the smallest size that passes.")
-    ] = False,
     holdout: o.Holdout = HOLDOUT,
     *,
     to: o.Destination,
@@ -110,11 +107,6 @@ def optimize(
     if not optimum.found:
         raise typer.Exit(1)
     warn(cautions(optimum.answer.candidate))
-    if smallest:
-        least = sizing.smallest_size(lab.engine, policy, optimum.recipe)
-        say(sizes.about_smallest(least))
-        if least.found and least.to_pin:
-            say("To pin it, train it with --save NAME and run: tokenizer-lab pin NAME")
     to.keep(lab, optimum.answer.candidate)
 
 

@@ -8,7 +8,7 @@ from tokenizer_lab.analysis import examples, slots, terms
 from tokenizer_lab.analysis.audit import Audit, quick_audit
 from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
-from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.decision import sweep
 from tokenizer_lab.decision.costs import TrafficLine
 from tokenizer_lab.decision.trial import Trial, trial
@@ -24,7 +24,7 @@ class Stop(NamedTuple):
 
     percent: float
     trial: Trial
-    slots: Counter[str]  # By owner.
+    slots: Counter[str]  # As `Evidence.slots` has them.
     example: Example
 
 
@@ -52,7 +52,7 @@ class Evidence:
     are_translations: bool
     slots: tuple[
         Counter[str], Counter[str]
-    ]  # Of both sides: by owner if retrained, else by script.
+    ]  # Of both sides: by owner if both were trained here, else by script.
     trade_off: TradeOff | None  # Only where the lab can retrain it.
     traffic: TrafficLine | None
     option_costs: list[OptionCost]
@@ -70,7 +70,7 @@ class Evidence:
             trade_off = _trade_off(tried, subject, sentences[shown].text)
         progress.report(1, "Writing the report")
         with progress.muted():
-            now, before = (_slots(side, bool(candidate.live_recipe)) for side in tried.comparison)
+            now, before = (_slots(side, tried.comparison) for side in tried.comparison)
             return cls(
                 verdict,
                 subject,
@@ -123,8 +123,10 @@ def _sentences(tried: Trial) -> tuple[dict[str, Example], bool]:
     }, False
 
 
-def _slots(candidate: Candidate, by_owner: bool) -> Counter[str]:
-    return Counter(slots.owners(candidate) if by_owner else slots.scripts(candidate))
+def _slots(side: Candidate, comparison: Comparison) -> Counter[str]:
+    if not slots.have_owners(comparison):
+        return Counter(slots.scripts(side))
+    return Counter(slots.owners(side, sampled=slots.is_sampled(comparison)))
 
 
 def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
@@ -138,7 +140,7 @@ def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
         progress.report(len(stops) / len(points), "Filling in the report's slider")
         with progress.muted():
             example = Example.of(found.comparison, sentence)
-            stops.append(Stop(percent, found, _slots(found.candidate, True), example))
+            stops.append(Stop(percent, found, _slots(found.candidate, tried.comparison), example))
     instead = swept.edge if any(check.gate.metric == "change" for check in tried.unmet) else None
     if instead and instead.percent < now and not _stands_in_the_way(instead.answer):
         percent, safe = sweep.share_that_holds(swept) or instead

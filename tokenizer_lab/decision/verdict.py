@@ -206,11 +206,10 @@ def verdict(policy: Policy, candidate: Candidate) -> Verdict:
 
 
 def _lacks_its_range(tried: Trial) -> bool:
-    """Whether it would have a range with more text, but for a refusal or the baseline's text."""
+    """Whether its range with more text was refused, or lacks text that the baseline had."""
     candidate, baseline = tried.comparison
     is_away = baseline.off_corpora or any(map(is_removed, baseline.lost_corpora))
-    is_due = candidate.live_recipe and (baseline.live_recipe or is_away) and not tried.is_baseline
-    return bool(is_due and not tried.ranges)
+    return bool(candidate.live_recipe and not tried.is_baseline and (is_away or not tried.ranges))
 
 
 def _costs_more(tried: Trial) -> bool:

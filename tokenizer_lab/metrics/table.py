@@ -90,6 +90,11 @@ def gini(values: list[float]) -> float | None:
     return ratio(np.abs(array[:, None] - array).sum(), 2 * len(array) * array.sum())
 
 
+def overall_cost(table: Iterable[Mapping[Any, Any]], traffic: Mapping[str, float]) -> float:
+    """Tokens per byte served. Whatever is called "overall" is this, or its change."""
+    return float(sum(traffic[row["corpus"]] * row["tokens_per_byte"] for row in table))
+
+
 def pivots_in(table: Iterable[Mapping[str, Any]]) -> list[str]:
     return list(dict.fromkeys(row["pivot"] for row in table if isinstance(row["pivot"], str)))
 

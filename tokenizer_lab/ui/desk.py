@@ -196,9 +196,8 @@ def _with_more_text(found: Exploration, sizes: list[int]) -> dict[str, Any]:
     lacking = more_text.lacking(engine, sizes)
     titles = {"titles": {size: sentences.too_little_text(size, lacking[size]) for size in lacking}}
     show_meanwhile(titles)
-    comparison = found.comparison
-    is_due = bool(comparison.baseline.live_recipe) and not comparison.is_with_itself
-    return titles | view.with_more_text(more_text.ranges(comparison), is_due=is_due)
+    ranges = more_text.ranges(found.comparison)
+    return titles | view.with_more_text(ranges, is_due=not found.comparison.is_with_itself)
 
 
 def _size_frames(session: Session, sizes: list[int], framed: Framer) -> dict[int, Any]:

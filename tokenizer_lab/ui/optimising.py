@@ -1,4 +1,4 @@
-"""The buttons that search for a mix or a size, and apply what they find."""
+"""The buttons that search for a mix, and apply what they find."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -6,15 +6,14 @@ from functools import partial
 import streamlit as st
 
 from tokenizer_lab.analysis.exploration import Exploration
-from tokenizer_lab.candidates import Candidate
-from tokenizer_lab.decision import optimiser, sizing
+from tokenizer_lab.decision import optimiser
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime.jobs import show_meanwhile
 from tokenizer_lab.ui import address, jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import changes, searches, sizes
+from tokenizer_lab.views import changes, searches
 
 GOALS = {
     "cost": "Lowest traffic cost within the gates",
@@ -27,9 +26,8 @@ class Proposal:
     summary: str
     recipe: Recipe | None  # None where there is nothing to apply.
     passes: bool
-    to_pin: Candidate | None = None
+    optimum: optimiser.Optimum
     label: str = "Apply anyway"
-    optimum: optimiser.Optimum | None = None  # The search that it comes from.
 
 
 def draw(session: Session) -> None:
@@ -46,19 +44,11 @@ def draw(session: Session) -> None:
             persist_state="session",
             label_visibility="collapsed",
         )
-        shrink = st.button(
-            "Find the smallest vocabulary", help="Against the baseline as it is now."
-        )
     if not session.recipe.traits.every_size_from_one_run:
         label = session.recipe.traits.label
         st.caption(f"A search retrains a dozen times or more, which can take minutes with {label}.")
-    if search or shrink:
-        work = (
-            partial(_best_mix, session, goal, session.recipe)
-            if search
-            else partial(_smallest, session)
-        )
-        jobs.start("search", work, tied=True)
+    if search:
+        jobs.start("search", partial(_best_mix, session, goal, session.recipe), tied=True)
     show(session, "search")
 
 
@@ -100,7 +90,7 @@ def latest_round(slot: str) -> Exploration | None:
 
 
 def _offer_cheaper(session: Session, proposal: Proposal, slot: str) -> None:
-    if proposal.optimum and (cheaper := proposal.optimum.passes_now):
+    if cheaper := proposal.optimum.passes_now:
         use = partial(session.adopt, cheaper.recipe)
         st.button("Use the one that only passes now", key=f"now_{slot}", on_click=use)
 
@@ -123,31 +113,18 @@ def _best_mix(
     return proposal
 
 
-def _smallest(session: Session) -> Proposal:
-    found = sizing.smallest_size(session.engine, session.lab.policy, session.recipe)
-    recipe = found.answer.recipe if found.found else None
-    return Proposal(sizes.about_smallest(found), recipe, not found.answer.unmet, found.to_pin)
-
-
 def _offer(session: Session, proposal: Proposal, slot: str) -> None:
-    """What gets Continue and changes only the controls is applied at once. The rest is asked."""
-    recipe, to_pin = proposal.recipe, proposal.to_pin
+    """A mix that passes is applied at once. Any other waits for its button."""
 
-    def apply() -> None:
-        if to_pin:
-            session.lab.saver.pin(replace(to_pin, name=f"{to_pin.name}, {to_pin.size:,}"))
-        if recipe:
-            session.adopt(recipe)
-            address.put("judge", None, page="decide")
+    def apply(recipe: Recipe) -> None:
+        session.adopt(recipe)
+        address.put("judge", None, page="decide")
         jobs.of_tab().forget(slot)
         tab().applied[slot] = (tab().controls, session.lab.workspace.text()), proposal
 
-    if recipe and proposal.passes and not to_pin:
-        widgets.attempt(apply)
+    if proposal.recipe and proposal.passes:
+        widgets.attempt(partial(apply, proposal.recipe))
     (st.info if proposal.passes else st.warning)(literal(proposal.summary))
     _offer_cheaper(session, proposal, slot)
-    label = "Pin that baseline and apply" if to_pin else proposal.label
-    if recipe and st.button(
-        label, key=f"apply_{slot}", disabled=bool(to_pin) and session.read_only
-    ):
-        widgets.attempt(apply)
+    if proposal.recipe and st.button(proposal.label, key=f"apply_{slot}"):
+        widgets.attempt(partial(apply, proposal.recipe))

@@ -8,6 +8,17 @@ from tokenizer_lab.ui.session import Session
 from tokenizer_lab.views.recipes import Provenance
 
 KEY = "present"
+# The keys go to the report, and come back to it after a click on a button around it.
+_KEYS = """<script>if (!window.hasPresentKeys) {
+  window.hasPresentKeys = true;
+  const frame = () => document.querySelector(".st-key-presentation iframe");
+  const close = () => document.querySelector(".st-key-present_close button")?.click();
+  addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  addEventListener("message", ({ source, data }) => {
+    if (source === frame()?.contentWindow && data === "close the report") close();
+  });
+  addEventListener("click", () => setTimeout(() => frame()?.focus()));
+}</script>"""
 
 
 def draw(session: Session) -> None:
@@ -21,6 +32,7 @@ def draw(session: Session) -> None:
         return
     with st.container(key="presentation"):
         tools = st.container(horizontal=True, horizontal_alignment="right", key="present_tools")
+        tools.html(_KEYS, unsafe_allow_javascript=True, width="content")
         html = None
         try:
             html = jobs.fresh(
@@ -36,6 +48,7 @@ def draw(session: Session) -> None:
             )
         tools.button(
             "Close",
+            key="present_close",
             icon=":material/close:",
             type="tertiary",
             on_click=address.put,

@@ -88,6 +88,9 @@ def _offer(session: Session, found: Verdict) -> None:
             saving.export_button(session, candidate, "next", "Export it", type="primary")
         case Step.MEND_GATE if metric == "bits_per_byte_change":
             navigation.link("probe", "Go to Probe")
+        case Step.MEND_GATE if check and check.gate.kind.has_task and check.is_due:
+            scores = "view", ["Downstream scores"]
+            st.button("Import scores", type="primary", on_click=address.put, args=scores)
         case Step.MEND_GATE if check and check.measure.gap is Gap.UNKNOWN_MODEL:
             with st.popover("Give the model's size", type="primary"):
                 policy_editors.model_size(session, found.trial.policy)

@@ -21,8 +21,10 @@ CODE_METRICS = {
     "whitespace_token_rate": Metric("Whitespace tokens", ".1%", "Share of tokens that are blank."),
 }
 OVERALL = {
+    "cost": Metric(
+        "Tokens per byte", ".4f", "Overall: each corpus counts by its share of traffic."
+    ),
     "size": Metric("Size", ",.0f", "Slots in the vocabulary."),
-    "tokens": Metric("Tokens", ",.0f", "In all the held-out text."),
     "gini": Metric(
         "Gini", ".3f", "Inequality of the premiums; 0 is equal.", "Needs a parallel set."
     ),

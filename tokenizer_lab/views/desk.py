@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from statistics import mean
 from typing import Any
 
 from tokenizer_lab.analysis.by_group import Groups, spread
@@ -184,8 +183,8 @@ def example_html(corpus: str, example: Example) -> str:
 def _against_bpe(found: Exploration) -> list[tuple[str, str, str]]:
     if not ((rows := found.against_bpe) and (recipe := found.comparison.candidate.recipe)):
         return []
-    value = percent(mean(row["change"] or 0 for row in rows))
-    why = "What the algorithm does, apart from the mix: the mean over the corpora, on this mix."
+    value = percent(found.overall_against_bpe)
+    why = "What the algorithm does, apart from the mix: the overall change in tokens, on this mix."
     flag = sentences.flag(any(map(is_flattered, rows)))
     return [(f"{recipe.traits.label} against BPE", value + flag, why)]
 

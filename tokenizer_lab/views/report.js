@@ -77,6 +77,7 @@ back.onclick = () => go(current - 1);
 next.onclick = () => go(current + 1);
 stops.forEach((stop, at) => (stop.onclick = () => go(at)));
 onkeydown = ({ key, target, altKey, ctrlKey, metaKey }) => {
+  if (key === "Escape") parent.postMessage("close the report", "*");
   const isStep = current + 1 < pages.length && target.tagName !== "BUTTON";
   const by = { ArrowRight: 1, ArrowLeft: -1, ...(isStep && { " ": 1, PageDown: 1, PageUp: -1, ArrowDown: 1, ArrowUp: -1 }) }[key];
   if (by && target.type !== "range" && !(altKey || ctrlKey || metaKey)) return go(current + by), false;

@@ -5,10 +5,9 @@ import math
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.size_advice import SizeAdvice, SizeRow
-from tokenizer_lab.decision.sizing import SmallestSize
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.views.checks import apart_from, exactly, if_applied, in_brief, reasons
+from tokenizer_lab.views.checks import apart_from, exactly, in_brief
 from tokenizer_lab.views.numbers import amount, roughly
 
 MEMORY = GATES["memory_mb"].metric
@@ -97,15 +96,3 @@ def nothing_fits(budget: Budget, limit: float) -> str:
         f"{apart_from(MEMORY, budget.memory_mb(0, 0), [limit])}. A limit of {needed:,} MB would "
         "fit 1,000 slots; or use fewer parameters, fewer bits a weight or a shorter context."
     )
-
-
-def about_smallest(found: SmallestSize) -> str:
-    if not found.found:
-        return f"No vocabulary size passes with this mix. {' '.join(reasons(found.answer.unmet))}"
-    lead = f"The smallest vocabulary that passes is {found.answer.recipe.vocab_size:,}."
-    if found.to_pin:
-        lead += (
-            f" That holds only with equal shares at {found.to_pin.size:,} slots pinned as "
-            "the baseline, which would otherwise shrink with it."
-        )
-    return f"{lead} {if_applied(found.answer)}".strip()

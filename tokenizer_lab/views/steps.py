@@ -6,7 +6,7 @@ from typing import Any
 
 from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.more_text import TIMES
-from tokenizer_lab.analysis.slots import SPECIAL
+from tokenizer_lab.analysis.slots import SPECIAL, have_owners
 from tokenizer_lab.decision.costs import TrafficLine, costs
 from tokenizer_lab.decision.evidence import Evidence, Stop
 from tokenizer_lab.decision.gate_table import Question
@@ -134,7 +134,7 @@ def _tokens(evidence: Evidence) -> Words:
 def _owners(evidence: Evidence) -> dict[str, Sequence[str]]:
     """The owners that get a colour, each with the corpora or scripts that it stands for."""
     (now, before), subject = evidence.slots, evidence.subject
-    if evidence.trade_off and subject:
+    if evidence.trade_off and subject and have_owners(evidence.verdict.trial.comparison):
         others = [n for n in _shown(evidence.verdict.trial)[::-1] if n not in subject.group]
         return {subject.what: subject.group} | {n: [n] for n in others[: MOST_OWNERS - 1]}
     names = [name for name in now + before if name != SPECIAL and not name.startswith("(")]
@@ -165,7 +165,7 @@ def _slots(evidence: Evidence) -> Words:
         held, was = (sum(side[name] for name in names) for side in (now, before))
         moved = f", {'up' if held > was else 'down'} from {was:,}" * (held != was)
         title += f" {capitalised(owner)} holds {held:,}{moved}."
-    whose = "kind of text" if tried.candidate.live_recipe else "script"
+    whose = "kind of text" if have_owners(tried.comparison) else "script"
     sides = {f"With {plain.baseline_of(tried)}": before, f"With {plain.name_of(evidence)}": now}
     return {
         "title": title,
