@@ -81,6 +81,10 @@ def json_columns(command, line, folder):
 def test_commands_keep_their_arguments_and_options(name, released):
     now = parameters_of_command(name)
     for option, was in released.items():
+        if option not in now:
+            changes = (Path(__file__).parents[2] / "CHANGELOG.md").read_text("utf-8")
+            assert f"`{name} {option}`" in changes, "An option that goes needs an upgrade step."
+            continue
         kept = now[option]
         assert (kept["flag"], kept["required"]) == (was["flag"], was["required"]), option
         assert kept["repeats"] or not was["repeats"], option
