@@ -9,7 +9,6 @@ from tokenizer_lab.analysis import slots, terms
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates import Comparison
-from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
@@ -39,7 +38,7 @@ def test_the_worst_hit_terms_are_counted_by_real_encoding(samples):
 @pytest.mark.parametrize("algorithm", ["bpe", "sentencepiece-bpe"])
 def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
     now, before = (
-        slots.slots(Candidate(samples.engine, Recipe(algorithm=algorithm, mix=m)))
+        slots.SlotTables.of(samples.compare(Recipe(algorithm=algorithm, mix=m))).now
         for m in (HEAVY.mix, {})
     )
     assert set(now[now["script"] == "Tamil"]["owner"]) - {"(unclaimed)"} == {"Tamil"}

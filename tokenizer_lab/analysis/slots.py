@@ -25,14 +25,18 @@ class SlotTables(NamedTuple):
     before: Table
     baseline_name: str
     is_estimate: bool  # Whether the owners come from a part of the text.
-    has_owners: bool  # Else only scripts can be compared.
+    has_owners: bool  # If so, the tables have the columns "owner" and "group" too.
 
     @classmethod
     def of(cls, comparison: Comparison) -> "SlotTables":
         replay, sampled = comparison.candidate.replay, is_sampled(comparison)
         is_estimate = sampled or bool(replay and replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES)
-        now, before = (slots(side, sampled=sampled) for side in comparison)
-        return cls(now, before, comparison.baseline.name, is_estimate, have_owners(comparison))
+        now, before = (slots(side) for side in comparison)
+        if has_owners := have_owners(comparison):
+            for table, side in zip((now, before), comparison, strict=True):
+                table.insert(3, "owner", owners(side, sampled=sampled))
+                table.insert(4, "group", owners(side, by_group=True, sampled=sampled))
+        return cls(now, before, comparison.baseline.name, is_estimate, has_owners)
 
 
 def have_owners(comparison: Comparison) -> bool:
@@ -45,16 +49,14 @@ def is_sampled(comparison: Comparison) -> bool:
     return not all(side.replay for side in comparison)
 
 
-def slots(candidate: Candidate, *, sampled: bool = False) -> Table:
-    """One row a token: id, token, script, owner, group, and its uses on held-out text."""
+def slots(candidate: Candidate) -> Table:
+    """One row a token: id, token, script, and its uses on held-out text."""
     pieces = candidate.tokenizer.pieces
     return lazy.pandas.DataFrame(
         {
             "id": range(len(pieces)),
             "token": [readable.visible(readable.spelled(piece)) for piece in pieces],
             "script": scripts(candidate),
-            "owner": owners(candidate, sampled=sampled),
-            "group": owners(candidate, by_group=True, sampled=sampled),
             "uses": candidate.token_uses(),
         }
     )
