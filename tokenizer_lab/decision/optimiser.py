@@ -93,14 +93,16 @@ class _Search:
         self, engine: Engine, policy: Policy, start: Recipe, locked: Collection[str]
     ) -> None:
         self.engine, self.policy, self.start = engine, policy, start
-        self.shares = {n: engine.shares(start)[n] for n in engine.collection.trainable}
+        shares = engine.shares(start)
+        self.shares = {name: shares[name] for name in engine.collection.trainable}
+        self.locked = locked
         self.free = [name for name in self.shares if name not in locked]
         self.tried: list[Trial] = []
 
     def cheapest(self, *, hold: bool) -> Iterator[Optimum]:
-        rounds, locked = ROUNDS + HOLDING_ROUNDS * hold, self.shares.keys() - self.free
+        rounds = ROUNDS + HOLDING_ROUNDS if hold else ROUNDS
         first = self._trial(self.start)
-        equal = mix.holding(self.shares, dict.fromkeys(self.shares, 1), locked)
+        equal = mix.holding(self.shares, dict.fromkeys(self.shares, 1), self.locked)
         known = [first, self._trial(self._recipe(equal))]
         prices, margin = Prices(self.shares, self.free), MARGIN
         shares = prices.halfway(first.traffic_shares)
@@ -147,7 +149,7 @@ class _Search:
             )
         shares = self.shares
         if not any(shares[name] for name in languages):
-            shares = mix.moved(shares, languages, 0.5, shares.keys() - self.free)
+            shares = mix.moved(shares, languages, 0.5, self.locked)
         prices = Prices(shares, languages)
         shares = prices.halfway(dict.fromkeys(languages, 1))
         for _ in range(FAIR_ROUNDS):

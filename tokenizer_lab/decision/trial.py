@@ -121,7 +121,7 @@ def trial(
     ]
     checks = against_itself(checks) if found.is_baseline else checks
     seen: set[str | None] = {*candidate.seen_corpora}
-    if any(shares[name] for name in candidate.seen_corpora):
+    if any(shares[name] for name in seen if name):
         seen.add(None)
     return replace(found, checks=worst_first(on_new_text(checks, seen)))
 

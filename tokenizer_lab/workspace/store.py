@@ -192,7 +192,7 @@ class Workspace:
             folder
             for path in paths
             for folder in (path, *path.parents)
-            if folder.parent in (self.root / "corpora", self.root / "tokenizers")
+            if folder.parent in (self.root / "corpora", self.root / stored.HOME)
             and stored.FOLDER_NAME.fullmatch(folder.name)
         }
 
