@@ -115,3 +115,10 @@ def test_the_verdict_on_a_shrunk_tokenizer_offers_the_gates(open_page, command, 
     command("train", "--vocab-size", 900, "--out", tmp_path / "base")
     command("prune", tmp_path / "base", "--vocab-size", 700, "--out", tmp_path / "o", "--save", "S")
     open_page("decide?judge=S").shows("what the smaller model is worth").shows("Edit the gates")
+
+
+def test_a_gate_that_waits_for_scores_leads_to_their_import(open_page, workspace):
+    workspace.file.parent.mkdir(exist_ok=True)
+    workspace.file.write_text('version = 3\n[[gates]]\nmetric = "downstream_score"\nmin = 1\n')
+    page = open_page("decide?size=500").click("Import scores")
+    page.shows("Scores are filed under a saved name")
