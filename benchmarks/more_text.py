@@ -74,7 +74,8 @@ def main(sets: Sets) -> None:
     )
     cost = np.median([retrains(whole, percent) for percent in (41, 42, 43, 44)][1:])
     against("a new mix's range, in retrains", cost, "≤ 5", cost <= 5)
-    note("bytes that a slot needs", more_text.bytes_per_slot(whole.engine, 2**18), "", ".0f")
+    supported = more_text.supported_sizes(whole.engine, Recipe(), 2**18)
+    note("slots that every corpus has enough text for", min(supported.values()), "", ",.0f")
     changes = {
         row["corpus"]: row["change"]
         for row in whole.compare(Recipe(vocab_size=32_000, mix={"Code": 70})).rows()

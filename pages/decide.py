@@ -3,7 +3,6 @@
 import streamlit as st
 
 from tokenizer_lab.candidates import CURRENT
-from tokenizer_lab.decision.verdict import Step
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import (
     address,
@@ -11,13 +10,13 @@ from tokenizer_lab.ui import (
     downloads,
     jobs,
     policy_editors,
+    presenting,
     saving,
     shell,
     verdict,
     widgets,
 )
 from tokenizer_lab.views.recipes import Provenance
-from tokenizer_lab.views.verdict import other_cautions
 
 session = shell.session()
 lab, judged = session.lab, CURRENT
@@ -25,11 +24,13 @@ tied = address.choice("judge", [CURRENT, *session.settings.saved], CURRENT)
 if session.settings.saved:
     judged = st.selectbox("Verdict on", width=420, **tied, **widgets.UNLABELLED)
 is_current, evidence = judged == CURRENT, (session.evidence, judged)
+options = presenting.options(session)
 
 
 def report() -> downloads.File:
     candidate = session.candidate(judged)
-    return Provenance.of(candidate).file("report", "html"), lab.report(candidate).encode()
+    html = lab.report(candidate, options)
+    return Provenance.of(candidate).file("report", "html"), html.encode()
 
 
 found = None
@@ -43,14 +44,13 @@ with st.container():
     if found:
         verdict.draw(session, found)
 with widgets.row():
-    if not (found and found.step is Step.PIN):
-        with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
-            saving.pin_buttons(session)
+    with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
+        saving.pin_buttons(session)
     saving.export_button(session, session.candidate() if is_current else judged, "export")
     downloads.button("Download the report", report, "report", disabled=not found)
+    presenting.offer_options(session, "Customise the report")
 with st.container():
     saving.show_progress()
-    widgets.warnings(other_cautions(found) if found else ())
 
 gates, size, editors, budget, latency, scores = address.tabs(
     "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]

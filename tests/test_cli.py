@@ -100,7 +100,11 @@ def test_check_exits_1_unless_every_gate_passes(command, tmp_path):
     assert best["Code"]["share"] > 1 / 15 and best["Code"]["change"] < 0
     command("train", "--algorithm", "sentencepiece-bpe", "--out", tmp_path / "even")
     heavy = command("check", "Heavy")
-    assert (heavy.code, "Do not use it" in heavy.err, "✗ fail" in heavy.out) == (1, True, True)
+    assert (heavy.code, "Verdict: do not use" in heavy.err, "✗ fail" in heavy.out) == (
+        1,
+        True,
+        True,
+    )
     assert command("check", tmp_path / "even").code == 1  # It is its own baseline.
     command("train", "--vocab-size", 2000, "--out", tmp_path / "today")
     command("pin", tmp_path / "today")

@@ -13,7 +13,7 @@ from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.candidates.resolve import Resolver, Source
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.survey import HOLDOUT
-from tokenizer_lab.decision.evidence import Evidence
+from tokenizer_lab.decision.evidence import Evidence, ReportOptions
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import STEP_PERCENT, group_of, sweep
@@ -153,11 +153,13 @@ class Lab:
     def verdict(self, source: Source) -> Verdict:
         return verdict(self.policy, self.resolver(source))
 
-    def report(self, source: Source) -> str:
+    def report(self, source: Source, options: ReportOptions | None = None) -> str:
         """The report on a tokenizer, as HTML."""
         from tokenizer_lab.views.report import report_html  # Plotly is slow to load.
 
-        return report_html(Evidence.of(self.verdict(source)))
+        options = options or ReportOptions()
+        options.check(self.collection)
+        return report_html(Evidence.of(self.verdict(source), options))
 
     def option_costs(self, candidate: Candidate) -> list[str]:
         """Sentences on what its algorithm, and each of its limits on tokens, costs or saves."""

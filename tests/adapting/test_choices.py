@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from support import PARALLEL, change
@@ -6,10 +7,7 @@ from support import PARALLEL, change
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.adapting.ways import Request, adaptations
 from tokenizer_lab.candidates.origin import Way
-from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.views import adapting
-from tokenizer_lab.views.verdict import parts
 from tokenizer_lab.workspace import intake
 
 ENGLISH, TAMIL = PARALLEL / "English.txt", PARALLEL / "Tamil.txt"
@@ -110,15 +108,15 @@ def test_an_edited_or_damaged_folder_is_exported_whole_or_refused(command, base,
     assert "Put it back" in command("prune", first, "--vocab-size", 900, "--out", out).err
 
 
-def test_what_the_models_own_tokenizer_loses_is_not_held_against_an_edit(command, tmp_path):
-    Lab({"x": ENGLISH}).export(Recipe(algorithm="wordpiece", vocab_size=900), tmp_path / "base")
-    command("add", ENGLISH, TAMIL)
-    command("prune", tmp_path / "base", "--vocab-size", 890, "--out", tmp_path / "small")
-    base, small = (
-        parts(verdict(Policy(gates=[]), Lab().resolver(tmp_path / n)))[2] for n in ("base", "small")
-    )
-    assert (base.answer, small.answer) == ("No", "Yes")
-    assert small.line == "It loses text only in the ways that the baseline does."
+def test_a_shrunk_tokenizer_has_default_gates_that_it_can_pass(command, tmp_path, workspace):
+    command("add", ENGLISH)
+    command("train", "--vocab-size", 900, "--out", tmp_path / "base")
+    command("prune", tmp_path / "base", "--vocab-size", 860, "--out", tmp_path / "small")
+    checks = Lab().check(tmp_path / "small").set_index("metric")
+    assert checks.loc["traffic_cost", "value"] > 0
+    assert set(checks["status"]) == {"pass"}
+    workspace.update(lambda now: replace(now, gates=now.gates[2:]))  # Now it is the user's own.
+    assert command("check", tmp_path / "small").code == 1
 
 
 @pytest.mark.parametrize("algorithm", ["unigram", "wordpiece", "sentencepiece-bpe"])

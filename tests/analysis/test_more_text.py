@@ -14,6 +14,7 @@ from tokenizer_lab.analysis.exploration import Exploration
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.decision.next_step import next_step
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict
@@ -62,19 +63,18 @@ def test_the_range_covers_four_times_the_text_where_the_interval_does_not(labs):
     assert np.median(widths) < 0.09
 
 
-def test_a_mix_that_may_cross_passes_but_is_not_frozen_and_the_search_finds_one_that_holds(labs):
+def test_a_mix_that_may_cross_passes_with_a_qualification_and_the_search_finds_one_that_holds(labs):
     lab, heavy = labs[1], Recipe(vocab_size=2048, mix={"A": 50})
     worst = max(row["change_high"] for row in lab.compare(heavy).rows())
     policy = Policy(gates=[Gate("change", max=worst)], budget=Budget(body_millions=1, width=128))
     found = verdict(policy, lab.resolver(heavy))
-    assert (found.outcome, words.parts(found)[0].answer) == ("continue", "Not yet known")
+    assert found.outcome == "continue"
     assert f"{found.trial.may_cross[0].measure.corpus} may need" in words.headline(found)
-    assert "MB in all, or search for a mix that holds" in words.next_step(found)
     policy = replace(policy, traffic={"A": 90})
     best = optimise(lab.engine, policy, heavy)
-    assert "freeze it" in words.next_step(verdict(policy, best.answer.candidate))
+    assert best.answer.holds
     assert best.passes_now.traffic_change < best.answer.traffic_change < 0
-    assert not verdict(policy, best.passes_now.candidate).is_ready
+    assert next_step(verdict(policy, best.passes_now.candidate)).proposal.holds
 
 
 def test_the_range_against_a_ready_made_baseline_covers_the_change_with_more_text(labs):
@@ -104,13 +104,15 @@ def test_check_gives_ranges_only_for_what_can_be_retrained(command, samples):
 
 
 def test_four_times_the_text_is_enough_for_a_larger_size(labs):
-    quarter, whole = (more_text.lacking(lab.engine, [1000, 8000]) for lab in labs)
-    assert (list(quarter), list(whole)) == ([8000], [])
-    assert (
-        labs[0].engine.training_text.total_bytes
-        < quarter[8000]
-        < labs[1].engine.training_text.total_bytes
-    )
+    def lacking(lab, size):
+        supported = more_text.supported_sizes(lab.engine, Recipe(), size)
+        return more_text.lacking(lab.engine, supported, size)
+
+    quarter, whole = labs
+    assert (lacking(quarter, 1000), lacking(whole, 12_000)) == ({}, {})
+    assert lacking(quarter, 12_000)
+    for name, more in lacking(quarter, 12_000).items():
+        assert more < 3 * quarter.collection.surveys[name].text_bytes
 
 
 def test_too_little_text_is_not_called_harmless(samples):

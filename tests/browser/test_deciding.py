@@ -27,7 +27,7 @@ def set_first_gates_max(tab, percent):
 def test_the_verdict_fits_a_small_screen_and_its_forms_are_saved_in_either_order(
     server, visit, workspace
 ):
-    tab = visit(server, f"{EDITORS}&size=1000", width=1280, height=720).shows("Do not use it")
+    tab = visit(server, f"{EDITORS}&size=1000", width=1280, height=720).shows("Verdict: do not use")
     box = tab.page.locator(".st-key-verdict").bounding_box()
     assert box["y"] + box["height"] <= 720
     tab.page.set_viewport_size({"width": 1440, "height": 1600})  # No toast covers the gates.

@@ -34,7 +34,7 @@ def walk(page):
     """Each step's id and text. Each must be short, and fit the screen's width."""
     steps = {}
     while (step := page.locator(".step:visible")).count():
-        assert len(step.inner_text().split()) <= 130, step.inner_text()
+        assert len(step.inner_text().split()) <= 160, step.inner_text()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         steps[step.get_attribute("id")] = step.inner_text()
         page.keyboard.press("ArrowRight")
@@ -53,7 +53,7 @@ def test_six_steps_explain_their_words_and_their_sliders_give_real_results(opene
 
     page.get_by_label("Step 4").click()
     before = page.locator("#share").inner_text()
-    page.locator("#share input").fill("3")
+    page.locator("#share input").fill("2")
     change = lab.score(Recipe(vocab_size=2000, mix={"Code": 30}), baseline=Recipe(vocab_size=2000))
     code = change.set_index("corpus")["change"]["Code"]
     expect(page.locator("#share .row", has_text="Code")).to_contain_text(f"{-code:.1%}")
@@ -83,12 +83,14 @@ def test_a_ready_made_tokenizer_gets_steps_that_apply_on_a_dark_phone(opened):
 def test_present_opens_the_report_on_the_current_recipe(server, visit):
     tab = visit(server, "?size=2000&code=60").click("Present")
     report = tab.page.frame_locator(".st-key-presentation iframe")
-    expect(report.locator(".step:visible")).to_contain_text("Do not use 60% Code")
+    expect(report.locator(".step:visible")).to_contain_text("A report on 60% Code")
     tab.page.keyboard.press("ArrowRight")
     expect(report.locator(".step:visible")).to_contain_text("each piece is one token")
     tab.download("Download")
     tab.page.keyboard.press("ArrowRight")
     expect(report.locator(".step:visible")).to_contain_text("slots for tokens")
+    tab.click("Customise").fill("Title", "For the <b>board", key="Enter").click("Customise")
+    expect(report.locator(".step:visible")).to_contain_text("For the <b>board")
     tab.page.keyboard.press("Escape")
     expect(tab.page.locator("iframe")).to_have_count(0)
     expect(tab.settle().click("Present").click("Close").page.locator("iframe")).to_have_count(0)

@@ -17,7 +17,7 @@ from tokenizer_lab.analysis.slots import SlotTables
 from tokenizer_lab.candidates import CURRENT, Way
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.recipe import Conventions
-from tokenizer_lab.views.verdict import parts
+from tokenizer_lab.views.verdict import advice, headline
 
 NAMES = ["English", "Hindi", "Thai"]
 
@@ -45,7 +45,14 @@ def page_figures(lab, source):
     assert ranked["change"].tolist() == [row["change"] for row in rows]
     slots = SlotTables.of(comparison)
     checks = [check.record() for check in verdict.trial.checks]
-    return rows, checks, parts(verdict), slots.now.to_dict(), slots.before.to_dict()
+    return (
+        rows,
+        checks,
+        headline(verdict),
+        advice(verdict),
+        slots.now.to_dict(),
+        slots.before.to_dict(),
+    )
 
 
 def command_figures(command, source):

@@ -1,13 +1,16 @@
+from dataclasses import replace
+
 from support import PARALLEL, needs
 
 from tokenizer_lab import Lab
 from tokenizer_lab.decision import optimiser
+from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.probe import runs
 
 
 def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
     page = open_page("tradeoffs").shows("% with every corpus within 5%")
-    page.shows("70% Code pays only if more than").fill("Code in the traffic", 80)
+    page.shows("70% Code saves tokens only if more than").fill("Code in the traffic", 80)
     page.click("Save this traffic").shows("The largest share of Code that passes").shows(
         "fewer tokens for your traffic"
     )
@@ -31,7 +34,6 @@ def test_saving_traffic_keeps_the_share_of_a_corpus_that_is_off(open_page, works
     page = open_page("decide?view=Edit+traffic+and+gates")
     page.fill("Hindi, %", "30").click("Save traffic")
     assert workspace.settings().traffic == {"Thai": 20, "Hindi": 30}
-    page.expand("Is the mix acceptable?")
     page.shows("switched off or was removed").fill("Thai (off), %", "").click("Save traffic")
     assert workspace.settings().traffic == {"Hindi": 30}
 
@@ -40,20 +42,31 @@ def test_an_empty_pass_leads_to_a_pinned_baseline_and_a_size(open_page, command,
     command("train", "--vocab-size", 1000, "--save", "Today")
     page = open_page("decide").choose("Start from", "Equal").shows("is its own baseline")
     page.shows("Pin a baseline").click("Pin Today").shows("Measured against: Today")
-    assert "freeze" not in page.shows("Only more text can").text
+    assert "Use 2,048" not in page.shows("Too little text to judge").text
     workspace.file.write_text(workspace.text() + "[budget]\nbody_millions = 1\nwidth = 128\n")
-    page.settle().click("Use 2,048 slots").shows("Go ahead").shows("freeze it")
+    page.settle().click("Use 2,048 slots").shows("Verdict: continue").shows("freeze it")
     assert "size=2048" in page.url
 
 
 def test_the_verdicts_steps_lead_to_a_mix_that_holds(open_page):
-    page = open_page("decide?size=1000").shows("Do not use it").shows("On the samples")
-    page.shows("Set the traffic").fill("Code, %", "125").click("Save traffic").shows("Use 0 to 100")
+    page = open_page("decide?size=1000").shows("Verdict: do not use").shows("On the samples")
+    page.shows("Set the traffic").click("Save traffic").shows("Give at least one share")
+    page.fill("Code, %", "125").click("Save traffic").shows("Use 0 to 100")
     page.fill("Code, %", "80").click("Save traffic")
-    page.click("Find the best mix").shows("Is the mix acceptable? Yes")
-    page.click("Use the one that only passes now").shows("it passes now, but with more text")
-    page.click("Find the best mix").shows("Is the mix acceptable? Yes")
-    assert "size=1000&" in page.url
+    page.click("Use it").shows("Verdict: continue. It keeps every limit, and should")
+    assert "size=1000&" in page.shows("Export it").url
+
+
+def test_the_last_steps_keep_the_baseline_or_loosen_a_limit(open_page, command, workspace):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
+    strict = (Gate("change", max=0),)
+    workspace.update(lambda now: replace(now, traffic={"English": 60}, gates=strict))
+    page = open_page("decide?size=500&weight=English:3").click("Keep the baseline")
+    assert "weight" not in page.shows("Keep it and export it").url
+    impossible = (Gate("tokens_per_byte", corpus="Thai", max=0.01),)
+    workspace.update(lambda now: replace(now, gates=impossible))
+    page.settle().click("Loosen the limits").shows("Verdict: continue")
+    assert workspace.settings().gates[0].max > 0.1
 
 
 def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page, command, write):
@@ -61,7 +74,10 @@ def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page
     page = open_page("decide?size=500&weight=English:3")
     page.tab("Budget").click("Phone").shows("at most 500 MB")
     assert "Encoding, p95 (measured)" in page.tab("Latency").charts
-    assert "Who gains and who pays" in page.download("Download the report")[1].decode()
+    page.fill("Title", "For the board").fill("A sentence of your own", "Hello, reader.")
+    page = open_page(page.choose("Languages to feature", ["Thai"]).follow("Inspect").url)
+    report = page.follow("Verdict").download("Download the report")[1].decode()
+    assert ("Tokenizer report: For the board" in report, "Your sentence" in report) == (True, True)
 
     page.follow("Save and export").fill("Candidate name", "Best").click("Save as a candidate")
     scores = write("s.csv", "candidate,corpus,task,score,higher_is_better\nBest,Thai,chrF,41.5,yes")
@@ -94,7 +110,7 @@ def test_the_end_of_the_probe_updates_the_verdict(open_page, workspace, command,
     with page.not_waiting():
         page.follow("Go to Probe").click("Run the probe").follow("Verdict")
     released.set()
-    page.settle().shows("In the probe,").shows("Does a model")
+    page.settle().shows("In the probe,")
 
 
 def test_a_broken_lab_toml_is_explained(open_page, workspace):
@@ -105,16 +121,16 @@ def test_a_broken_lab_toml_is_explained(open_page, workspace):
 def test_equal_shares_lead_with_traffic_to_a_better_mix(open_page, command):
     command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
     page = open_page("decide?size=500").shows("its own baseline")
-    assert "Find the best mix" not in page.text
+    assert "Use it" not in page.text
     page.tab("Edit traffic and gates").fill("English, %", "90").click("Save traffic")
-    assert "its own baseline" not in page.click("Find the best mix").text
+    assert "its own baseline" not in page.click("Use it").text
 
 
-def test_the_verdict_on_a_shrunk_tokenizer_offers_the_gates(open_page, command, tmp_path):
+def test_the_verdict_on_a_shrunk_tokenizer_leads_to_other_sizes(open_page, command, tmp_path):
     command("add", PARALLEL / "English.txt")
     command("train", "--vocab-size", 900, "--out", tmp_path / "base")
-    command("prune", tmp_path / "base", "--vocab-size", 700, "--out", tmp_path / "o", "--save", "S")
-    open_page("decide?judge=S").shows("what the smaller model is worth").shows("Edit the gates")
+    command("prune", tmp_path / "base", "--vocab-size", 500, "--out", tmp_path / "o", "--save", "S")
+    open_page("decide?judge=S").shows("over the limit of 5%").follow("Go to Adapt")
 
 
 def test_a_gate_that_waits_for_scores_leads_to_their_import(open_page, workspace):

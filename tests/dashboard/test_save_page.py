@@ -26,8 +26,7 @@ def test_options_reach_the_export_through_a_reload_and_a_cure(open_page, tmp_pat
     page.fill("Your own split pattern", "").fill("Terms to keep whole", "metformin\n\nNew York")
     page = open_page(page.url).follow("Vocabulary").tab("Doubtful")
     page.click("Apply “Whole characters”").shows("“Whole characters” changes held-out tokens")
-    page.follow("Verdict").expand("Is the vocabulary sound?").shows("Doubtful tokens")
-    page.shows("hold them: “New York”")
+    page.follow("Verdict").shows("hold them: “New York”")
     with zipfile.ZipFile(io.BytesIO(page.download("Export the tokenizer")[1])) as export:
         config, manifest = (
             json.loads(export.read(f"tokenizer/{name}.json"))

@@ -134,7 +134,11 @@ def test_against_a_larger_baseline_the_remedy_is_the_size(engine):
     found = optimiser.optimise(engine, policy, small)
     said = searches.about_optimum(found)
     assert (f"Use {found.larger_size:,} slots" in said, "limit" in said) == (True, False)
-    assert verdict_on(policy, Candidate(engine, small)).new_size == found.larger_size >= 1200
+    assert (
+        verdict_on(policy, Candidate(engine, small)).size_advice.size_to_take
+        == found.larger_size
+        >= 1200
+    )
     assert optimiser.optimise(engine, policy, small.at_size(found.larger_size)).found
 
 
@@ -170,14 +174,17 @@ def test_at_the_break_even_the_traffic_costs_what_it_did(engine):
         assert line.change(part) == pytest.approx(real)
     assert line.change(line.break_even) == pytest.approx(0)
     said = searches.break_even(line, "It", "Code")
-    assert said == f"It pays only if more than {line.break_even:.0%} of traffic is Code."
+    assert said == f"It saves tokens only if more than {line.break_even:.0%} of traffic is Code."
 
 
 def test_a_sweep_names_the_size_against_a_larger_baseline_and_the_share_that_holds(engine):
     policy = replace(POLICY, pinned=Candidate(engine, Recipe(vocab_size=1200)))
     small = Recipe(vocab_size=400)
     said = searches.about_sweep(sweep.sweep(engine, policy, small, ["Code"]), "Code")
-    assert f"Use {verdict_on(policy, Candidate(engine, small)).new_size:,} slots" in said
+    assert (
+        f"Use {verdict_on(policy, Candidate(engine, small)).size_advice.size_to_take:,} slots"
+        in said
+    )
     policy = replace(POLICY, gates=[Gate("change", max=0.1)])
     uneven = replace(START, mix={"Code": 70, "English": 9})
     found = sweep.sweep(engine, policy, uneven, ["Code"])

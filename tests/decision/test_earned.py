@@ -10,7 +10,6 @@ from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.decision import sweep
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import Downstream
-from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Gate, Status
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
@@ -70,7 +69,17 @@ def test_taking_a_corpus_away_turns_no_failure_or_unknown_into_a_pass(team, seed
     if before.trial.policy.pinned:  # Else the baseline is retrained, and is another tokenizer.
         assert passing(after) <= passing(before)
     assert {each for each in passing(after) if each[0] == "premium"} <= passing(before)
-    assert not any(map(after.is_settled, Question))
+    assert after.outcome != "continue"
+
+
+@pytest.mark.parametrize("is_removed", [False, True])
+def test_a_corpus_that_it_was_trained_on_does_not_escape_the_gate_on_every_corpus(team, is_removed):
+    (lab := Lab()).saver.pin(lab.resolver(Recipe(vocab_size=1000)), "Today")
+    *_, second, worst = sorted(Lab().compare("A").rows(), key=lambda row: row["tokens_per_byte"])
+    set_gates(team, Gate("tokens_per_byte", max=second["tokens_per_byte"] + 1e-6))
+    assert Lab().verdict("A").outcome == "retune"
+    remove(team, worst["corpus"]) if is_removed else change(team, worst["corpus"], enabled=False)
+    assert Lab().verdict("A").outcome == "not known yet"
 
 
 def test_a_pivot_that_is_switched_off_is_still_scored_and_named(team):
@@ -117,17 +126,16 @@ def test_a_gate_on_text_that_was_trained_on_is_not_measured(team, command, write
     assert set(Lab(holdout=0).check(Recipe(mix={"Code": 30}))["status"]) == {"not measured"}
 
 
-def test_a_model_does_as_well_only_where_every_slice_has_a_finding(team):
-    def answer(*scores):
-        team.update(lambda now: replace(now, downstream=scores))
-        return words.parts(Lab().verdict("A"))[-1].answer
-
-    both = [Downstream(name, "Hindi", "QA", 50.0) for name in ("A", "Equal shares")]
-    assert answer(*both) == "Yes"
-    assert answer(*both, Downstream("Equal shares", "Tamil", "QA", 50.0)) == "Not yet known"
-    found = Lab().verdict(Recipe(mix={"Code": 31}))
-    lost = replace(found, probe_rows=[{"corpus": "Hindi", "finding": None}])
-    assert words.parts(lost)[-1].answer == "Not yet known"
+def test_the_advice_says_where_a_model_has_no_finding(team):
+    scores = [Downstream(name, "Hindi", "QA", 50.0) for name in ("A", "Equal shares")]
+    scores.append(Downstream("Equal shares", "Tamil", "NER", 50.0))
+    team.update(lambda now: replace(now, downstream=tuple(scores)))
+    lost = replace(Lab().verdict("A"), probe_rows=[{"corpus": "Hindi", "finding": None}])
+    said = " ".join(words.advice(lost))
+    assert ("no finding for Hindi" in said, "Only one side has a score on NER" in said) == (
+        True,
+        True,
+    )
 
 
 def test_a_sweep_keeps_a_limit_on_latency(team):
@@ -152,7 +160,7 @@ def test_a_sweep_names_the_smaller_shares_that_miss(team):
     assert "missed at 30%" in " ".join(searches.sweep_notes(uneven, policy))
 
 
-def test_a_range_that_is_refused_leaves_the_mix_unsettled(team, monkeypatch):
+def test_a_range_that_is_refused_is_not_said_to_hold(team, monkeypatch):
     train = SentencePieceBpe.train
 
     def refusing(trainer):
@@ -164,4 +172,5 @@ def test_a_range_that_is_refused_leaves_the_mix_unsettled(team, monkeypatch):
     recipe = Recipe(algorithm="sentencepiece-bpe", vocab_size=1000, mix={"Code": 21})
     found = verdict(Policy(gates=[Gate("change", max=0.5)]), Lab().resolver(recipe))
     assert {check.status for check in found.trial.checks} == {Status.PASS}
-    assert [each.concern for each in found.outstanding(Question.MIX)] == [Concern.NO_RANGE]
+    assert Concern.NO_RANGE in [each.concern for each in found.cautions]
+    assert words.headline(found) == "Verdict: continue. It keeps every limit."

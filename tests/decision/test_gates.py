@@ -10,6 +10,7 @@ from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Check, Gate
 from tokenizer_lab.decision.measures import Measure
+from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import outcome
@@ -17,7 +18,6 @@ from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.views.checks import reasons
 from tokenizer_lab.views.decision import about_content
 from tokenizer_lab.views.sizes import nothing_fits
-from tokenizer_lab.views.verdict import next_step
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -50,7 +50,7 @@ def test_the_verdict(change, traffic, word):
         check("traffic_cost", traffic, traffic),
     ]
     assert outcome(checks) == word
-    assert outcome([]) is None
+    assert outcome([]) == "not known yet"
 
 
 def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
@@ -58,11 +58,11 @@ def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
         [Corpus("Hindi", PARALLEL / "Hindi.txt"), Corpus("Thai", held_out=PARALLEL / "Thai.txt")]
     )
     for name, step in (
-        ("Hindi", "give more of it to Hindi"),
-        ("Thai", "Add training text for Thai"),
+        ("Hindi", Action.LOOSEN),
+        ("Thai", Action.TRAIN_ON_IT),
     ):
         policy = Policy(gates=[Gate("tokens_per_byte", corpus=name, max=0.01)])
-        assert step in next_step(verdict_on(policy, lab.resolver(Recipe())))
+        assert next_step(verdict_on(policy, lab.resolver(Recipe()))).action is step
 
 
 def test_reasons_name_their_units():
@@ -104,7 +104,7 @@ def test_what_cannot_be_measured_never_passes(samples, gate):
     found = verdict_on(Policy(gates=[gate]), Candidate(samples.engine, Recipe()))
     assert ([c.status for c in found.trial.checks], found.outcome) == (
         ["not measured"],
-        "retune",
+        "not known yet",
     )
 
 
@@ -143,13 +143,9 @@ def test_the_budgets_limits_are_gates(samples):
     found = verdict_on(Policy(gates=[], budget=tight), Candidate(samples.engine, Recipe()))
     statuses = {check.gate.metric: check.status for check in found.trial.checks}
     assert statuses == {"memory_mb": "fail", "reply_ms": "fail", "first_token_ms": "pass"}
-    assert next_step(found) == f"Use {found.new_size:,} slots, for the limit on memory."
-    mended = verdict_on(found.trial.policy, samples.resolver(Recipe(vocab_size=found.new_size)))
-    assert (found.new_size > 1400, [c.gate.metric for c in mended.trial.unmet]) == (
-        True,
-        ["reply_ms"],
-    )
-    assert "use a faster model" in next_step(mended)
+    step = next_step(found)
+    assert [gate.metric for gate in step.looser] == ["reply_ms"]
+    assert (step.proposal.passes, step.proposal.candidate.size > 1400) == (True, True)
 
 
 def test_latency_adds_the_models_time_to_what_is_measured(samples):

@@ -3,18 +3,18 @@ import random
 from dataclasses import replace
 
 import pytest
-from support import PARALLEL, SAMPLES, ready_made
+from support import PARALLEL, SAMPLES, lines, ready_made
 
 from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.analysis.cautions import memorised
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.size_advice import best_size, size_advice
 from tokenizer_lab.decision.trial import trial
-from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.views import sizes
 from tokenizer_lab.views.numbers import roughly
-from tokenizer_lab.views.verdict import parts
 
 
 @pytest.mark.parametrize(
@@ -60,9 +60,9 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
     assert rows[2048]["training_flops"] / rows[1024]["training_flops"] == pytest.approx(
         flops[2048] / flops[1024]
     )
-    for words in ("Only more text can", f"{best:,} slots looks the cheapest", "scaling law"):
+    for words in ("Too little text to judge", f"{best:,} slots looks the cheapest", "scaling law"):
         assert words in result.err
-    assert f"about {roughly(rows[best]['needed_bytes'])} in all" in result.err
+    assert not rows[best]["enough_text"]
 
 
 def advised(lab, policy, size=None):
@@ -75,7 +75,7 @@ def test_the_advice_keeps_to_the_memory_limit(samples):
         for limit in (None, 15_140, 100)
     )
     assert (free.best.vocab_size > 4096, nothing.best) == (True, None)
-    assert 15_138 < capped.answer.memory_mb <= 15_140
+    assert 15_138 < capped.best.memory_mb <= 15_140
     assert "No vocabulary fits 100 MB" in sizes.which_size(nothing)
 
 
@@ -84,9 +84,11 @@ def test_a_device_takes_the_fastest_reply_that_fits_and_not_the_cheapest_trainin
     server = advised(samples, Policy(budget=model))
     device = advised(samples, Policy(budget=replace(model, max_memory_mb=10)))
     fitting = [row for row in device.rows if row.fits_memory]
-    assert device.answer.reply_ms == min(row.reply_ms for row in fitting)
-    assert server.answer.vocab_size < device.answer.vocab_size
-    assert "the fastest to reply within 10 MB" in sizes.which_size(replace(device, is_right=False))
+    assert device.best.reply_ms == min(row.reply_ms for row in fitting)
+    assert server.best.vocab_size < device.best.vocab_size
+    assert "the fastest to reply within your limits" in " ".join(
+        [sizes.which_size(device), *sizes.size_reasons(device)]
+    )
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -100,13 +102,31 @@ def test_the_one_size_settles_the_question_or_none_is_given(samples, seed):
     )
     pinned = draw.choice([None, samples.resolver(Recipe(vocab_size=draw.choice([700, 3000])))])
     policy, recipe = Policy(budget=budget, pinned=pinned), Recipe(vocab_size=280, mix={"Code": 9})
-    before = verdict(policy, samples.resolver(recipe))
-    part = parts(before)[1]
-    assert not part.is_settled
-    assert not before.new_size or f"{before.new_size:,} slots" in part.line
-    if before.advice.answer and (size := before.new_size):
-        after = verdict(policy, samples.resolver(recipe.at_size(size)))
-        assert f"Take {size:,} slots" in part.line
-        assert (parts(after)[1].answer, after.advice.size_to_take) == ("Yes", None)
+    before = size_advice(trial(policy, samples.resolver(recipe)))
+    assert not before.is_right
+    if size := before.size_to_take:
+        after = size_advice(trial(policy, samples.resolver(recipe.at_size(size))))
+        assert f"{size:,} slots" in sizes.which_size(before)
+        assert (after.size_to_take, after.is_right) == (None, not (after.lacking or after.unmet))
     else:
-        assert part.line.startswith(("Only more text can", "No vocabulary fits"))
+        assert before.lacking or not before.best
+
+
+def test_a_size_is_held_to_the_gates_as_the_verdict_measures_them(samples):
+    budget = Budget(body_millions=1, width=128, gpu_hour_price=1)
+    policy = Policy(gates=[], budget=budget)
+    free = advised(samples, policy, 2048)
+    limit = budget.training(1500, 1).money
+    capped = replace(policy, gates=[Gate("training_cost", max=limit)])
+    size = advised(samples, capped, 2048).size_to_take
+    assert (free.is_right, size) == (True, 1024)
+    assert trial(capped, samples.resolver(Recipe(vocab_size=size))).passes
+
+
+def test_a_small_corpus_that_is_memorised_lacks_text_however_large_the_others(write):
+    lab = Lab({"Code": SAMPLES / "Code", "Thai": write("t.txt", "\n".join(lines("Thai")[:40]))})
+    tried = trial(Policy(), lab.resolver(Recipe(vocab_size=1024)))
+    advice = size_advice(tried)
+    assert memorised(tried.candidate) == ["Thai"]
+    assert (advice.current.enough_text, next(iter(advice.lacking))) == (False, "Thai")
+    assert f"{roughly(advice.lacking['Thai'])} of Thai" in sizes.which_size(advice)

@@ -10,9 +10,9 @@ from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Slice
-from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Check, Gate
 from tokenizer_lab.decision.measures import Measure
+from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import verdict as verdict_on
@@ -24,7 +24,6 @@ from tokenizer_lab.views import decision, verdict
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.checks import reasons
 from tokenizer_lab.views.gate_chart import gate_chart
-from tokenizer_lab.views.verdict import next_step
 
 # A model so small that 2,048 tokens suit it, and a baseline that is easy to beat.
 TINY = Budget(body_millions=1, width=128)
@@ -33,16 +32,6 @@ HEAVY = Recipe(mix={"Code": 70})
 
 def easy(lab, **more):
     return Policy(budget=TINY, pinned=lab.resolver(Recipe(vocab_size=400)), **more)
-
-
-def told(part):
-    return [part.line, *part.reasons]
-
-
-def said(found):
-    return " ".join(
-        [*(line for part in verdict.parts(found) for line in told(part)), next_step(found)]
-    )
 
 
 @pytest.mark.parametrize("size", [300, 4000])
@@ -54,8 +43,7 @@ def test_a_tokenizer_against_itself_passes_no_relative_gate(samples, size):
         ("traffic_cost", "not measured"),
         ("unknown_rate", "pass"),
     }
-    assert next_step(found) == "Pin the tokenizer that this one should replace."
-    assert "freeze" not in said(found)
+    assert (found.outcome, next_step(found).action) == ("not known yet", Action.PIN)
 
 
 def test_the_same_tokenizer_is_known_under_any_description(samples):
@@ -87,28 +75,36 @@ def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
     assert (list(Lab().settings.saved), Lab().settings.baseline) == (["Even", "today"], None)
 
 
-def test_freeze_is_said_when_nothing_is_outstanding(samples):
+def test_a_sound_tokenizer_of_the_right_size_gets_no_advice(samples):
     found = verdict_on(easy(samples), Candidate(samples.engine, Recipe(vocab_size=2048)))
-    assert [part.answer for part in verdict.parts(found)] == ["Yes"] * 3
-    assert "freeze it" in next_step(found)
+    assert (found.outcome, verdict.advice(found)) == ("continue", [])
+    assert next_step(found).action is Action.EXPORT
 
 
 @pytest.mark.parametrize(
-    ("options", "question", "words"),
+    ("options", "words"),
     [
-        ({"vocab_size": 500}, Question.SIZE, "Take 2,048 slots"),
-        ({"mix": {"Legal": 0}}, Question.MIX, "There is traffic in Legal"),
-        ({"vocab_size": 200_000}, Question.VOCABULARY, "Merges ran out"),
-        ({"mix": {"Legal": 90}, "vocab_size": 4000}, Question.VOCABULARY, "Memorised: Legal"),
-        ({"algorithm": "wordpiece"}, Question.VOCABULARY, "into unknown tokens"),
+        ({"vocab_size": 500}, "Take 2,048 slots"),
+        ({"mix": {"Legal": 0}}, "There is traffic in Legal"),
+        ({"vocab_size": 200_000}, "Merges ran out"),
+        ({"mix": {"Legal": 90}, "vocab_size": 4000}, "memorised Legal"),
+        ({"algorithm": "wordpiece"}, "into unknown tokens"),
     ],
 )
-def test_what_is_outstanding_withholds_freeze_but_not_continue(samples, options, question, words):
+def test_advice_is_never_a_second_verdict(samples, options, words):
     policy = easy(samples, gates=[Gate("change", max=9)])
     found = verdict_on(policy, Candidate(samples.engine, Recipe(**{"vocab_size": 2048} | options)))
-    part = next(part for part in verdict.parts(found) if part.question is question)
-    assert (part.is_settled, words in " ".join(told(part))) == (False, True)
-    assert (found.outcome, "freeze" in said(found)) == ("continue", False)
+    assert words in " ".join(verdict.advice(found))
+    assert verdict.headline(found).startswith("Verdict: continue. It keeps every limit, and")
+    assert next_step(found).action is Action.EXPORT
+
+
+def test_the_command_and_the_report_give_the_verdict_in_the_same_words(command):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
+    command("train", "--vocab-size", 600, "--mix", "English=90", "--save", "A")
+    headline = verdict.headline(Lab().verdict("A"))
+    assert re.findall("Verdict.*", command("check", "A").err) == [headline]
+    assert set(re.findall("Verdict[^<]*", command("report", "A").out)) == {headline}
 
 
 def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
@@ -210,12 +206,12 @@ def test_a_probe_and_scores_show_without_a_gate(samples):
     found = verdict_on(Policy(), samples.resolver(HEAVY))
     probed = [{"corpus": "Hindi", "finding": Effect.WORSE, "bits_per_byte_change": 0.1}]
     scored = [Slice("Thai", "chrF", 40, 42, -2, 0.1)]
-    part = verdict.parts(replace(found, probe_rows=probed, downstream_rows=scored))[3]
-    assert (len(verdict.parts(found)), part.answer) == (3, "No")
-    assert (
-        part.line
-        == "In the probe, the model is worse for Hindi. Your score on chrF falls by 2 for Thai."
-    )
+    shown = replace(found, probe_rows=probed, downstream_rows=scored)
+    assert verdict.headline(shown) == verdict.headline(found)
+    assert verdict.other_advice(shown)[:2] == [
+        "In the probe, the model is worse for Hindi.",
+        "Your score on chrF falls by 2 for Thai.",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -228,8 +224,9 @@ def test_a_probe_and_scores_show_without_a_gate(samples):
 )
 def test_no_sentence_lists_more_than_two_corpora_or_speaks_of_what_was_not_given(samples, recipe):
     found = verdict_on(Policy(), samples.resolver(recipe))
-    text = " ".join([verdict.headline(found), said(found), verdict.measured_against(found.trial)])
-    for sentence in [*text.split(". "), *verdict.other_cautions(found)]:
+    said = [verdict.headline(found), *verdict.reasons(found), *verdict.advice(found)]
+    text = " ".join([*said, verdict.measured_against(found.trial)])
+    for sentence in text.split(". "):
         assert sum(name in sentence for name in samples.collection.corpora) <= 2, sentence
     assert not re.search("your traffic|roll back", text, re.IGNORECASE)
 

@@ -139,7 +139,7 @@ def test_memorising_is_reported_only_where_it_happens(samples):
     def warnings(**options):
         return json.dumps(warnings_about(samples.engine, Recipe(**options)))
 
-    assert "Memorised: Legal" in warnings(mix={"Legal": 90})
+    assert "memorised Legal" in warnings(mix={"Legal": 90})
     assert warnings() == "[]"
 
 

@@ -1,14 +1,12 @@
 """Which characters get a slot, and what the audit and the verdict say of them."""
 
 from collections import Counter
-from dataclasses import replace
 
 import pytest
 from support import PARALLEL, lines
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.analysis.audit import Finding, audit
-from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.recipe import ALGORITHMS
 from tokenizer_lab.tokenizer import Concern
 
@@ -47,13 +45,12 @@ def test_the_audit_counts_rare_characters_and_the_verdicts_cure_settles_them(lab
     assert len(found.characters.required) == 1
 
     def concerns(verdict):
-        return [each.concern for each in verdict.outstanding(Question.VOCABULARY)]
+        return [each.concern for each in verdict.cautions]
 
     verdict = lab.verdict(recipe)
     assert Concern.RARE_CHARACTERS in concerns(verdict)
     cured = Recipe(**recipe.written() | {"character_coverage": found.characters.coverage})
-    rare_alone = [each for each in verdict.cautions if each.concern is Concern.RARE_CHARACTERS]
-    assert replace(verdict, cautions=rare_alone).mended_recipe == cured
+    assert verdict.recipe_with_coverage == cured
     assert Concern.RARE_CHARACTERS not in concerns(lab.verdict(cured))
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 from support import PARALLEL, SAMPLES
 
-from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision.budget import PRESETS, Budget
-from tokenizer_lab.decision.evidence import Evidence
-from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.decision.evidence import Evidence, ReportOptions
+from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.views.steps import steps
@@ -27,34 +27,54 @@ def lab(tmp_path_factory):
     return Lab(CORPORA, workspace=tmp_path_factory.mktemp("steps"))
 
 
-def told(lab, mix, **policy):
+def made(lab, mix, options=None, **policy):
     found = verdict(Policy(**policy), lab.resolver(Recipe(vocab_size=800, mix=mix)))
-    return {n: " ".join([s["title"], *s["lines"]]) for n, s in steps(Evidence.of(found)).items()}
+    return steps(Evidence.of(found, options or ReportOptions()))
 
 
-def test_the_share_that_is_advised_keeps_its_limits_with_more_text(lab):
-    gates = [Gate("change", max=0.1)]
-    advice = told(lab, {"Code": 85}, gates=gates)["advice"]
-    percent = int(re.search(r"Do not use 85% Code as it is. Try (\d+)% Code", advice)[1])
-    there = verdict(
-        Policy(gates=gates), lab.resolver(Recipe(vocab_size=800, mix={"Code": percent}))
+def told(lab, mix, **policy):
+    return {n: " ".join([s["title"], *s["lines"]]) for n, s in made(lab, mix, **policy).items()}
+
+
+def test_it_opens_on_the_users_limits_and_ends_on_the_saving_and_its_money(lab):
+    prices = Budget(served_billions=100, price_per_million=2, currency="EUR")
+    gates = [*DEFAULT_GATES, Gate("change", corpus="English", max=0.5)]
+    shown = made(lab, {"Code": 70}, gates=gates, traffic={"Code": 90}, budget=prices)
+    rows = {r["corpus"]: r for r in lab.compare(Recipe(vocab_size=800, mix={"Code": 70})).rows()}
+    missed, own, *_ = shown["answer"]["limits"]
+    assert (missed["sign"], own["sign"]) == ("✗", "✓")
+    assert own["figure"] == f"English {rows['English']['change']:+.1%}, limit 50%"
+    assert re.search(
+        r"fewer tokens for your traffic: about [\d,]+ EUR less", shown["answer"]["overall"]
     )
-    assert (there.trial.passes, there.trial.may_cross, "should hold" in advice) == (True, [], True)
+    assert shown["answer"]["overall"] in shown["advice"]["lines"]
+    assert not re.search(r"\bpays?\b", str(shown))
 
 
-def test_no_share_is_advised_that_would_fail_another_gate(lab):
-    found = told(lab, {"Code": 85}, budget=Budget(max_memory_mb=100))
-    assert ("over the limit of 100 MB" in found["answer"], "Try" in found["advice"]) == (
-        True,
-        False,
-    )
+def test_a_mix_is_named_by_one_share_only_where_that_says_it_all(lab):
+    simple, uneven = made(lab, {"Code": 70}), made(lab, {"Code": 70, "Hindi": 25})
+    assert (simple["answer"]["asked"], "mix" in simple) == ("A report on 70% Code", False)
+    assert "70%" not in uneven["answer"]["asked"]
+    bars = {name: text for name, _, text, _ in uneven["mix"]["data"]["bars"]}
+    assert bars == {"Code": "70%", "Hindi": "25%", "English": "5%"}
 
 
-def test_a_lowered_share_is_the_one_in_question_and_no_limit_holds_where_none_is_set(lab):
+def test_the_user_chooses_the_title_the_languages_and_a_sentence(samples):
+    options = ReportOptions("For the board", ("Swahili",), "def hello(): pass")
+    shown = made(samples, {"Code": 70}, options)
+    assert shown["answer"]["asked"] == "For the board"
+    assert "Swahili" in [bar[0] for bar in shown["answer"]["data"]["bars"]]
+    count = len(samples.train(Recipe(vocab_size=800, mix={"Code": 70})).encode(options.sentence))
+    labels = [each["label"] for each in shown["tokens"]["sentences"]]
+    assert labels[0] == f"Your sentence: {count} tokens"
+    assert [label.split(":")[0] for label in labels[1:]] == ["English", "Swahili"]
+    with pytest.raises(LabError, match='Did you mean "Swahili"'):
+        samples.report(Recipe(), ReportOptions(featured=["Swahli"]))
+
+
+def test_a_lowered_share_is_the_one_in_question(lab):
     found = told(lab, {"Hindi": 2}, gates=[])
-    assert found["answer"].startswith("There is no verdict on 2% Hindi yet: Hindi needs")
-    assert found["traffic"].startswith("2% Hindi pays only if less than")
-    assert "hold" not in found["advice"]
+    assert found["traffic"].startswith("2% Hindi saves tokens only if less than")
 
 
 def test_one_corpus_to_train_on_has_no_share_to_move():
@@ -62,15 +82,11 @@ def test_one_corpus_to_train_on_has_no_share_to_move():
     assert list(told(lab, {})) == ["answer", "tokens", "slots", "model", "advice"]
 
 
-def test_the_advice_says_what_the_model_takes_of_a_devices_limits(lab):
-    said = told(
-        lab,
-        {"Hindi": 40},
-        gates=[],
-        budget=replace(PRESETS["Phone"], max_first_token_ms=1000, max_reply_ms=None),
-    )["advice"]
-    assert "401 MB of memory (at most 500 MB)" in said
-    assert re.search(r"\d ms to start a reply \(at most 1,000 ms\)", said)
+def test_a_devices_limits_stand_beside_what_the_model_takes(lab):
+    budget = replace(PRESETS["Phone"], max_first_token_ms=1000, max_reply_ms=None)
+    limits = made(lab, {"Hindi": 40}, gates=[], budget=budget)["answer"]["limits"]
+    assert limits[0]["figure"] == "401 MB, limit 500 MB"
+    assert re.search(r"\d ms, limit 1,000 ms", limits[1]["figure"])
 
 
 def test_traffic_that_nobody_gave_is_called_an_example(lab):

@@ -148,7 +148,7 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
     for part in (
         f"{MARKUP} ({change:+.1%})",
         "<i>chrF",
-        "Do not use 90% English",
+        "A report on 90% English",
         lab.train(recipe).digest,
     ):
         assert part in page.text

@@ -20,7 +20,7 @@ from tokenizer_lab.recipe import ALGORITHMS, OPTIONS, Conventions
 from tokenizer_lab.ui import link
 from tokenizer_lab.ui.controls import Controls
 from tokenizer_lab.views.conventions import about_conventions
-from tokenizer_lab.views.verdict import parts
+from tokenizer_lab.views.verdict import advice
 
 NUMBERS = [math.nan, math.inf, -1, 0, 1e-320, 1e-9, 1, 9.9e14, 1e308, 2**62]
 TEXTS = ["", " ", "~nouser/x", "a\0", "x" * 5000, "(", "A", "English", "kind:code", "utf-16"]
@@ -83,7 +83,7 @@ def offline(monkeypatch):
 
 
 def test_any_value_gives_a_verdict_or_a_clear_error(workspace, write):
-    assert try_out(workspace, write, DRAWN, lambda lab: parts(lab.verdict("A"))) > 40
+    assert try_out(workspace, write, DRAWN, lambda lab: advice(lab.verdict("A"))) > 40
 
 
 def test_the_smallest_and_largest_budgets_give_a_report(workspace, write):

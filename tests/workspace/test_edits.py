@@ -11,7 +11,6 @@ from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
-from tokenizer_lab.decision.gate_table import Question
 from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.tokenizer.caution import Concern
@@ -189,11 +188,11 @@ def test_a_kind_keeps_a_member_that_is_switched_off_by_hand(own, workspace, comm
     assert "Traffic is equal shares" not in result.err
 
 
-def test_an_export_from_other_text_is_never_ready_to_freeze(own, command, write, tmp_path):
+def test_an_export_from_other_text_says_so(own, command, write, tmp_path):
     command("export", "A", "--out", tmp_path / "out")
     write("Hindi.txt", sample("Tamil"))
     found = Lab().verdict(tmp_path / "out")
-    assert Concern.OTHER_TEXT in [each.concern for each in found.outstanding(Question.MIX)]
+    assert Concern.OTHER_TEXT in [each.concern for each in found.cautions]
 
 
 def test_scores_must_agree_on_their_direction_and_cover_the_baselines_tasks(own, workspace):

@@ -204,7 +204,7 @@ def test_one_trained_on_the_held_out_text_is_told_so_and_is_not_ready(own, comma
     command("train", "--vocab-size", 400, "--holdout", 0, "--save", "All")
     told = command("check", "All").err
     assert ("its figures look too good" in told, "no longer here" in told) == (True, False)
-    assert not Lab().verdict("All").is_ready
+    assert Lab().verdict("All").outcome == "not known yet"
 
 
 def test_a_trained_tokenizer_is_the_same_to_another_lab_and_equal_can_be_unpinned(own, command):

@@ -35,8 +35,7 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
     if scores.vocab_size < candidate.size:
         found.append(Caution(Concern.MERGES_RAN_OUT, figures=[scores.vocab_size, candidate.size]))
     if recipe := candidate.live_recipe:
-        trained = [name for name, share in candidate.shares.items() if share]
-        found += about(Concern.MEMORISED, [n for n in trained if _memorised(scores.tallies[n])])
+        found += about(Concern.MEMORISED, memorised(candidate))
         found += about(Concern.UNTRAINED, engine.collection.untrained)
         found += about(Concern.NO_FULL_SIZE, _starved_of_a_full_size(candidate))
         found += engine.trainer(recipe).left_out()
@@ -47,6 +46,12 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
     found += about(Concern.UNALIGNED, engine.collection.unaligned)
     found += about(Concern.NO_PIVOT, engine.collection.without_pivot)
     return found + about_corpora(engine.collection, engine.collection.surveys)
+
+
+def memorised(candidate: Candidate) -> list[str]:
+    """The corpora in its mix whose training text packs far better than their held-out text."""
+    tallies = candidate.scores.tallies
+    return [name for name, share in candidate.shares.items() if share and _memorised(tallies[name])]
 
 
 def about_text(candidate: Candidate) -> list[Caution]:

@@ -16,9 +16,9 @@ from tokenizer_lab.runtime import progress
 from tokenizer_lab.training.bpe import FIRST_SIZES
 
 TIMES = 4  # The step from a quarter of the text to all of it foretells the next such step.
-# Text is enough for a size while all of it saves at most this share of the tokens that a quarter
-# leaves. Near 10%, slots go to strings seen once whatever the mix, which hides the trade-off.
-SETTLED = 0.05
+# A corpus's *gain* is how many more tokens it needs after training on a quarter of the text.
+SETTLED = 0.05  # A larger gain widens the range.
+ENOUGH = 0.08  # Past this gain, a corpus's slots go to strings that were seen once.
 NOISES, LONE_NOISES = 1.5, 2.0  # Standard deviations of reach. Four values alone tell less.
 Range = tuple[float, float]
 _SIZES = np.geomspace(512, limits.VOCAB_SIZE, 73).round().astype(int)
@@ -63,50 +63,59 @@ def trend(comparison: Comparison) -> Trend | None:
     return Trend([total / parts for parts in counts], changes, beyond)
 
 
-def bytes_per_slot(engine: Engine, largest: int) -> float:
-    """The training bytes that a slot needs with text like this. It looks only up to `largest`.
+def supported_sizes(engine: Engine, recipe: Recipe, largest: int) -> dict[str, float]:
+    """For each corpus in the mix, the vocabulary size up to which it has enough text.
 
-    It is measured with BPE on equal shares, so it is the same for every mix and algorithm.
+    It is measured with BPE on the recipe's mix, at sizes up to `largest`, and estimated beyond.
     """
-    total, sizes = engine.training_text.total_bytes, _SIZES[_SIZES <= FIRST_SIZES]
-    gains = _gains(engine, sizes)
-    if largest > FIRST_SIZES and gains.max() <= SETTLED:
-        gains = _gains(engine, sizes := _SIZES)
-    past = int(np.argmax(gains > SETTLED))
-    if past:
-        return float(
-            total / np.interp(SETTLED, gains[past - 1 : past + 1], sizes[past - 1 : past + 1])
-        )
+    plain = recipe if recipe.sizes_are_free else Recipe(mix=recipe.mix)
+    sizes = _SIZES[(_SIZES <= FIRST_SIZES) & (plain.smallest_size <= _SIZES)]
+    gains = _gains(engine, plain, sizes) if len(sizes) else {}
+    if not gains or (largest > FIRST_SIZES and all(g[-1] <= ENOUGH for g in gains.values())):
+        sizes = _SIZES[plain.smallest_size <= _SIZES]
+        gains = _gains(engine, plain, sizes)
+    return {name: _size_at_enough(own, sizes) for name, own in gains.items()}
+
+
+def lacking(engine: Engine, supported: Mapping[str, float], size: int) -> dict[str, int]:
+    """About how many bytes to add to each corpus with too little text for a size, most first.
+
+    They are bytes of the corpus as it was given, of which a part is held out.
+    """
+    surveys = engine.collection.surveys
+    more = {
+        name: round(surveys[name].text_bytes * (size / most - 1))
+        for name, most in supported.items()
+        if most < size
+    }
+    return {name: more[name] for name in sorted(more, key=supported.__getitem__) if more[name]}
+
+
+def _size_at_enough(gains: np.ndarray, sizes: np.ndarray) -> float:
+    """The size from which on the gain stays above `ENOUGH`."""
+    lasting = np.minimum.accumulate(gains[::-1])[::-1]
+    if lasting[0] < ENOUGH < lasting[-1]:
+        return float(np.interp(ENOUGH, lasting, sizes))
     # Beyond the sizes tried, the gain grows about in proportion to the size.
-    edge = 0 if gains[0] > SETTLED else -1
-    return float(total * max(gains[edge], 1e-3) / (SETTLED * sizes[edge]))
+    edge = 0 if lasting[0] >= ENOUGH else -1
+    return float(sizes[edge] * ENOUGH / max(lasting[edge], 1e-3))
 
 
-def lacking(engine: Engine, sizes: Sequence[int]) -> dict[int, int]:
-    """For each of these sizes that the text is too little for, about the bytes that it needs."""
-    per_slot, total = bytes_per_slot(engine, max(sizes)), engine.training_text.total_bytes
-    return {size: needed for size in sizes if (needed := round(per_slot * size)) > total}
-
-
-def _gains(engine: Engine, sizes: np.ndarray) -> np.ndarray:
-    """At each size, how many more tokens a quarter of the text leaves than all of it."""
-    collection = engine.collection
-    weights = {n: s.train_bytes / len(s.held_out.data) for n, s in collection.surveys.items()}
+def _gains(engine: Engine, recipe: Recipe, sizes: np.ndarray) -> dict[str, np.ndarray]:
+    """The gain of each corpus in the mix, at each size."""
+    trained = [name for name, share in engine.shares(recipe).items() if share]
 
     def measure() -> np.ndarray:
-        costs = []
+        tokens = []
         for done, each in enumerate([engine, *engine.folds(TIMES)]):
             progress.report(done / (TIMES + 1), "Checking that the text is enough")
             with progress.muted():
-                costs.append(_weighted(each.token_curves(Recipe(), sizes.tolist()), weights))
-        return np.asarray(np.mean(costs[1:], axis=0) / costs[0] - 1)
+                curves = each.token_curves(recipe, sizes.tolist())
+            tokens.append([curves[name] for name in trained])
+        return np.asarray(np.mean(tokens[1:], axis=0) / np.maximum(tokens[0], 1) - 1)
 
-    key = "gains", engine.training_text, collection.scoring_key, len(sizes)
-    return engine.cache.get(key, measure)
-
-
-def _weighted(curves: Mapping[str, list[int]], weights: Mapping[str, float]) -> np.ndarray:
-    return np.asarray(np.dot([weights[name] for name in curves], list(curves.values())))
+    key = "gains", engine.key(recipe.at_size(int(sizes[-1]))), engine.collection.scoring_key
+    return dict(zip(trained, engine.cache.get(key, measure), strict=True))
 
 
 def _on_folds(comparison: Comparison, parts: int) -> list[Comparison]:

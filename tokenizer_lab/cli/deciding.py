@@ -1,6 +1,7 @@
 """Commands that lead to a decision."""
 
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,20 +18,24 @@ from tokenizer_lab.cli.output import Format, say, say_read, show, warn
 from tokenizer_lab.cli.recipe_options import RecipeOptions
 from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision import optimiser
+from tokenizer_lab.decision.evidence import ReportOptions
+from tokenizer_lab.decision.next_step import Action, NextStep, next_step
 from tokenizer_lab.decision.size_advice import size_advice
 from tokenizer_lab.decision.sweep import STEP_PERCENT, group_of
 from tokenizer_lab.decision.sweep import sweep as run_sweep
 from tokenizer_lab.decision.trial import trial
-from tokenizer_lab.decision.verdict import Outcome, Step
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.probe import results, runs
+from tokenizer_lab.recipe import mix
 from tokenizer_lab.runtime.atomic import replacing
 from tokenizer_lab.views import searches, sizes, verdict
 from tokenizer_lab.views.columns import PROBE
 from tokenizer_lab.views.decision import gate_rows
-from tokenizer_lab.views.sentences import PROBE_LIMITS
+from tokenizer_lab.views.next_step import worded
+from tokenizer_lab.views.sentences import MOST_NAMED, PROBE_LIMITS
 
 Judged = Annotated[
     str,
@@ -143,6 +148,9 @@ def size(
     show([row._asdict() for row in advice.rows], format, list(sizes.COLUMNS), sizes.COLUMNS)
     say_read(lab)
     say(sizes.which_size(advice), *sizes.size_reasons(advice))
+    if len(advice.lacking) > MOST_NAMED:
+        rows = sizes.lacking_rows(advice, lab.collection)
+        say(*("  {}: it has {}, add about {}".format(*row.values()) for row in rows))
     warn(about_corpora(lab.collection, lab.collection.surveys))
     say(f"FLOPs and memory are estimates. {sizes.FLOPS}")
 
@@ -172,7 +180,7 @@ def check(
     """Hold a candidate or a tokenizer file against lab.toml's gates. Exits 1 unless all pass."""
     lab = Lab(workspace=workspace)
     found = lab.verdict(candidate)
-    if not found.outcome:
+    if not found.trial.checks:
         raise LabError(f"{lab.workspace.file} has no gates, so there is nothing to check. Add one.")
     checks = found.trial.checks
     rows = (
@@ -182,24 +190,50 @@ def check(
     )
     show(rows, format, list(rows[0]))
     say_read(lab)
-    say(*(f"Warning: {sentence}" for sentence in verdict.other_cautions(found)))
-    demonstration = " (a demonstration, on the samples)" if lab.collection.is_demonstration else ""
-    say(f"Verdict: {found.outcome}{demonstration}.", verdict.headline(found))
+    if lab.collection.is_demonstration:
+        say("This is a demonstration, on the samples.")
+    say(verdict.headline(found), *(f"  {line}" for line in verdict.reasons(found)))
     say(verdict.measured_against(found.trial))
-    for part in verdict.parts(found):
-        say(f"{part.asked} {part.answer}.", *(f"  {line}" for line in (part.line, *part.reasons)))
-    say(f"Next step: {verdict.next_step(found)}")
-    if found.step is Step.HOLD:
-        say("To search for one, run: tokenizer-lab optimize")
-    if found.step is Step.PIN:
-        say("To pin it, run: tokenizer-lab pin TOKENIZER (a model id, a file or a saved name).")
+    say(*(f"Advice: {sentence}" for sentence in verdict.advice(found)))
+    step = next_step(found)
+    say(f"Next step: {worded(step, found.trial)}", *_commands_for(step))
     if found.outcome is not Outcome.CONTINUE:
         raise typer.Exit(1)
+
+
+def _commands_for(step: NextStep) -> list[str]:
+    if step.action is Action.PIN:
+        return ["To pin it, run: tokenizer-lab pin TOKENIZER (a model id, a file or a saved name)."]
+    if (
+        step.action in (Action.USE, Action.LOOSEN)
+        and step.proposal
+        and step.proposal.candidate.recipe
+    ):
+        candidate = step.proposal.candidate
+        arguments = [
+            "--algorithm",
+            step.proposal.recipe.algorithm,
+            "--vocab-size",
+            str(candidate.size),
+        ]
+        for name, percent in mix.percentages(candidate.shares).items():
+            arguments += ["--mix", f"{name}={percent}"]
+        return [
+            f"To train it, add your other options to: tokenizer-lab train {shlex.join(arguments)}"
+        ]
+    return []
 
 
 def report(
     candidate: Judged,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print it.")] = None,
+    title: Annotated[str, Option(metavar="TEXT", help="It heads the report.")] = "",
+    feature: Annotated[
+        list[str] | None,
+        Option(metavar="CORPUS", help="Repeat it. Default: those that gain and lose most."),
+    ] = None,
+    sentence: Annotated[str, Option(metavar="TEXT", help="Your own, to show in tokens.")] = "",
+    *,
     overwrite: o.Overwrite = False,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
@@ -209,7 +243,9 @@ def report(
     if out and not overwrite:
         _check_free_for_a_report(out)
     lab = Lab(workspace=workspace)
-    html = lab.report(candidate)
+    roster = lab.collection.roster(lab.collection.corpora)
+    featured = [name for each in feature or () for name in roster.members(each)]
+    html = lab.report(candidate, ReportOptions(title, tuple(dict.fromkeys(featured)), sentence))
     say_read(lab)
     if not out:
         print(html)

@@ -1,6 +1,8 @@
 """What a report shows beyond its verdict: sentences, slots, a share's stops and the traffic."""
 
+import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,15 +10,43 @@ from tokenizer_lab.analysis import examples, slots, terms
 from tokenizer_lab.analysis.audit import Audit, quick_audit
 from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.option_costs import OptionCost, option_costs
+from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.candidates import Candidate, Comparison
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision import sweep
 from tokenizer_lab.decision.costs import TrafficLine
-from tokenizer_lab.decision.trial import Trial, trial
+from tokenizer_lab.decision.next_step import NextStep, next_step
+from tokenizer_lab.decision.trial import Trial, trials
 from tokenizer_lab.decision.verdict import Verdict
+from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import progress
 
-STEP = 10  # Percent, between the slider's stops and the appendix's rows.
-LAST_STOP = 90  # Percent. Toward 100 the others lose every slot, which would dwarf the rest.
+# The slider's shares, in percent. Toward 100 the others lose every slot, which dwarfs the rest.
+STOPS = (0, 10, 30, 50, 70, 90)
+MOST_FEATURED, LONGEST_TITLE, LONGEST_SENTENCE = 4, 100, 200  # What fits on a step.
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    """What the user chooses for a report."""
+
+    title: str = ""
+    featured: Sequence[str] = ()  # Corpora.
+    sentence: str = ""
+    locked: Sequence[str] = ()  # The corpora whose shares the next step must keep.
+
+    def check(self, collection: Collection) -> None:
+        for name in self.featured:
+            if name not in collection.corpora:
+                raise unknown_name("corpus", name, collection.corpora)
+        if len(self.featured) > MOST_FEATURED:
+            raise LabError(f"A report has room to feature {MOST_FEATURED} corpora. Choose fewer.")
+        if len(self.title) > LONGEST_TITLE or len(self.sentence) > LONGEST_SENTENCE:
+            raise LabError(
+                f"A report has room for a title of {LONGEST_TITLE} characters and a sentence of "
+                f"{LONGEST_SENTENCE}. Shorten them."
+            )
 
 
 class Stop(NamedTuple):
@@ -29,12 +59,11 @@ class Stop(NamedTuple):
 
 
 class TradeOff(NamedTuple):
-    """The share in question, swept."""
+    """The share in question, at each of the slider's stops."""
 
-    swept: sweep.Sweep
     stops: list[Stop]
     now: float  # The candidate's own share, in percent.
-    instead: sweep.Share | None  # A lower one that keeps every limit, but maybe that on traffic.
+    tells_the_mix: bool  # Whether the others have equal shares, so that this one says it all.
 
 
 class Subject(NamedTuple):
@@ -47,12 +76,14 @@ class Subject(NamedTuple):
 @dataclass(frozen=True)
 class Evidence:
     verdict: Verdict
+    options: ReportOptions
+    next_step: NextStep
     subject: Subject | None  # None with a single corpus.
-    sentences: dict[str, Example]  # By corpus: one to start from, then those that pay most.
+    sentences: dict[str, Example]  # By corpus: one to start from, then those that are featured.
+    own_sentence: Example | None
     are_translations: bool
-    slots: tuple[
-        Counter[str], Counter[str]
-    ]  # Of both sides: by owner if both were trained here, else by script.
+    # Of both sides: by owner if both were trained here, else by script.
+    slots: tuple[Counter[str], Counter[str]]
     trade_off: TradeOff | None  # Only where the lab can retrain it.
     traffic: TrafficLine | None
     option_costs: list[OptionCost]
@@ -60,29 +91,40 @@ class Evidence:
     terms: list[dict[Any, Any]]
 
     @classmethod
-    def of(cls, verdict: Verdict) -> "Evidence":
+    def of(cls, verdict: Verdict, options: ReportOptions) -> "Evidence":
         tried = verdict.trial
         candidate, subject = tried.candidate, _subject(tried)
-        sentences, are_translations = _sentences(tried)
-        shown = list(sentences)[min(1, len(sentences) - 1)]
+        changes = _changes_to_show(tried, options.featured)
+        sentences, are_translations = _sentences(tried, changes, options.featured)
+        own = Example.of(tried.comparison, options.sentence) if options.sentence.strip() else None
+        step = next_step(verdict, options.locked)
         trade_off = None
         if subject and candidate.live_recipe and sweep.groups(candidate.engine):
-            trade_off = _trade_off(tried, subject, sentences[shown].text)
+            text = options.sentence if own else sentences[example_corpus(sentences)].text
+            trade_off = _trade_off(tried, subject, text)
         progress.report(1, "Writing the report")
         with progress.muted():
             now, before = (_slots(side, tried.comparison) for side in tried.comparison)
             return cls(
                 verdict,
+                options,
+                step,
                 subject,
                 sentences,
+                own,
                 are_translations,
                 (now, before),
                 trade_off,
                 TrafficLine.of(tried, subject.group) if subject and not tried.is_baseline else None,
                 option_costs(candidate),
                 quick_audit(candidate),
-                _terms(tried),
+                _terms(tried, changes),
             )
+
+
+def example_corpus(sentences: dict[str, Example]) -> str:
+    """The corpus whose sentence follows the slider: the first after the one to start from."""
+    return list(sentences)[min(1, len(sentences) - 1)]
 
 
 def _subject(tried: Trial) -> Subject | None:
@@ -93,31 +135,38 @@ def _subject(tried: Trial) -> Subject | None:
     return Subject(name, [name]) if len(tried.rows) > 1 else None
 
 
-def _paying_first(tried: Trial) -> dict[str, float]:
-    """Each corpus's change: those that pay, then those that gain, each with the largest first."""
+def _changes_to_show(tried: Trial, featured: Sequence[str]) -> dict[str, float]:
+    """Each corpus's change. The featured lead, and then those that change most."""
     collection = tried.candidate.engine.collection
 
-    def order(row: Any) -> tuple[bool, bool, float, float]:
-        change, is_untrained = row["change"] or 0, row["corpus"] in collection.untrained
-        is_stray = is_untrained and bool(tried.candidate.live_recipe)
-        return is_stray, change < 0.005, -abs(change), -(row["premium"] or 0)
+    def order(row: Any) -> tuple[bool, float, float]:
+        is_stray = row["corpus"] in collection.untrained and bool(tried.candidate.live_recipe)
+        return is_stray, -abs(row["change"] or 0), -(row["premium"] or 0)
 
-    return {row["corpus"]: row["change"] or 0 for row in sorted(tried.rows, key=order)}
+    changes = {row["corpus"]: row["change"] or 0 for row in sorted(tried.rows, key=order)}
+    return {name: changes[name] for name in featured} | changes
 
 
-def _sentences(tried: Trial) -> tuple[dict[str, Example], bool]:
-    collection, changes = tried.candidate.engine.collection, _paying_first(tried)
-    prose = [name for name in changes if collection.corpora[name].kind != "code"] or [*changes]
+def _sentences(
+    tried: Trial, changes: dict[str, float], featured: Sequence[str]
+) -> tuple[dict[str, Example], bool]:
+    """A sentence to start from and some others, and whether they are translations."""
+    collection = tried.candidate.engine.collection
+    prose = (
+        [*featured] or [n for n in changes if collection.corpora[n].kind != "code"] or [*changes]
+    )
+    count = len(featured) or 2
     first = terms.most_readable(collection)
     lead = next((name for name in prose if name != first), first)
     pivot = collection.pivots.get(lead)
     pivot = pivot if pivot in collection.corpora else None
     others = [name for name in prose if name != (pivot or first)]
-    if same := [name for name in others if pivot and collection.pivots.get(name) == pivot][:2]:
+    same = [name for name in others if pivot and collection.pivots.get(name) == pivot][:count]
+    if same and set(featured) <= {*same, pivot}:
         wanted = {name: changes[name] for name in (str(pivot), *same)}
         if found := examples.same_sentence(tried.comparison, wanted):
             return found, True
-    texts = {name: collection.surveys[name].held_out for name in (pivot or first, *others[:2])}
+    texts = {name: collection.surveys[name].held_out for name in (pivot or first, *others[:count])}
     return {
         n: examples.typical_sentence(texts[n], tried.comparison, changes[n]) for n in texts
     }, False
@@ -130,33 +179,26 @@ def _slots(side: Candidate, comparison: Comparison) -> Counter[str]:
 
 
 def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
-    candidate, policy, recipe = tried.candidate, tried.policy, tried.candidate.live_recipe
+    engine, recipe = tried.candidate.engine, tried.candidate.live_recipe
     assert recipe
-    swept = sweep.sweep(candidate.engine, policy, recipe, subject.group, STEP)
-    now, stops = swept.walk.now, list[Stop]()
-    points = {p: found for p, found in swept.points.items() if p <= LAST_STOP and p % STEP == 0}
-    points[now] = tried
-    for percent, found in sorted(points.items()):
+    walk = Walk.of(engine, recipe, subject.group)
+    percents = [percent for percent in STOPS if abs(percent - walk.now) > 1e-6]
+    retrained = trials(engine, tried.policy, [*map(walk.at, percents)], "Retraining at each share")
+    points: dict[float, Trial] = {walk.now: tried, **dict(zip(percents, retrained, strict=True))}
+    stops: list[Stop] = []
+    for percent, point in sorted(points.items()):
         progress.report(len(stops) / len(points), "Filling in the report's slider")
         with progress.muted():
-            example = Example.of(found.comparison, sentence)
-            stops.append(Stop(percent, found, _slots(found.candidate, tried.comparison), example))
-    instead = swept.edge if any(check.gate.metric == "change" for check in tried.unmet) else None
-    if instead and instead.percent < now and not _stands_in_the_way(instead.answer):
-        percent, safe = sweep.share_that_holds(swept) or instead
-        return TradeOff(
-            swept, stops, now, sweep.Share(percent, trial(policy, safe.candidate, ahead=True))
-        )
-    return TradeOff(swept, stops, now, None)
+            example = Example.of(point.comparison, sentence)
+            stops.append(Stop(percent, point, _slots(point.candidate, tried.comparison), example))
+    among_equals = engine.shares(Walk.of(engine, Recipe(), subject.group).at(walk.now))
+    tells = all(math.isclose(among_equals[n], s, abs_tol=1e-6) for n, s in walk.shares.items())
+    return TradeOff(stops, walk.now, tells)
 
 
-def _stands_in_the_way(tried: Trial) -> bool:
-    return any(check.gate.metric != "traffic_cost" for check in tried.unmet)
-
-
-def _terms(tried: Trial) -> list[dict[Any, Any]]:
+def _terms(tried: Trial, changes: dict[str, float]) -> list[dict[Any, Any]]:
     found = []
-    for name in [name for name, change in _paying_first(tried).items() if change][:8]:
+    for name in sorted(filter(changes.get, changes), key=lambda name: -changes[name])[:8]:
         if hits := terms.worst_hit(tried.comparison, name, most=3):
             found += hits.worst.assign(corpus=name).to_dict("records")
     return found[:9]

@@ -9,14 +9,6 @@ from tokenizer_lab.decision import measures
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 
 
-class Question(Enum):
-    """The three questions that a verdict keeps apart."""
-
-    MIX = auto()
-    SIZE = auto()
-    VOCABULARY = auto()
-
-
 class Follows(Enum):
     """What a metric moves with when the mix changes, so that a search can weigh it."""
 
@@ -28,18 +20,18 @@ class Follows(Enum):
 
 @dataclass(frozen=True)
 class GateKind:
-    """One row of the table. A remedy may name the `{corpora}` that break the gate."""
+    """One row of the table."""
 
     metric: Metric
     measure: Callable[[Any, str], Iterable[measures.Measure]] = measures.per_corpus
-    question: Question = Question.MIX
     follows: Follows | None = Follows.TOKENS  # None where token counts can't settle it.
     is_relative: bool = False  # To the baseline.
+    is_on_size: bool = False  # Whether the vocabulary's size decides it more than the mix does.
+    is_on_lost_text: bool = False  # Byte-level BPE passes these whatever its mix.
     has_corpus: bool = True
     has_task: bool = False
-    remedy: str = "Find the best mix, or give more of it to {corpora}."
     to_measure: str = ""  # What to do where it has no value.
-    narrowed_by: str = "held-out text"  # What more of makes its interval narrower.
+    narrowed_by: str = "held-out text"  # What to add for a narrower interval.
 
     @property
     def is_on_held_out_text(self) -> bool:
@@ -47,9 +39,9 @@ class GateKind:
         return self.follows is not Follows.SHARE and self.measure not in on_other_things
 
 
-def _overall(metric: Metric, measure: Any, remedy: str, **more: Any) -> GateKind:
-    usual: dict[str, Any] = {"question": Question.SIZE, "follows": None, "has_corpus": False}
-    return GateKind(metric, measure, remedy=remedy, **usual | more)
+def _on_size(metric: Metric, measure: Any, **more: Any) -> GateKind:
+    usual: dict[str, Any] = {"is_on_size": True, "follows": None, "has_corpus": False}
+    return GateKind(metric, measure, **usual | more)
 
 
 def _changed(*names: str, **changes: Any) -> dict[str, GateKind]:
@@ -57,45 +49,34 @@ def _changed(*names: str, **changes: Any) -> dict[str, GateKind]:
 
 
 _SLOWEST = "The estimated wait in the slowest corpus."
-_FASTER = "Give {corpora} a larger share, or use a faster model."
 GATES = {
     **_changed(*METRICS),
     **_changed("change", "change_low", "change_high", is_relative=True),
     **_changed("rare_worse_rate", "rare_better_rate", is_relative=True),
     **_changed("premium", follows=Follows.PREMIUM),
     **_changed("share", "repetition", follows=Follows.SHARE),
-    **_changed(
-        "unknown_rate",
-        "lossless",
-        question=Question.VOCABULARY,
-        remedy="Use byte-level BPE, which loses no text, or a larger vocabulary.",
-    ),
-    "traffic_cost": _overall(
+    **_changed("unknown_rate", "lossless", is_on_lost_text=True),
+    "traffic_cost": GateKind(
         Metric("Traffic cost", "+.1%", "Tokens for the traffic, against the baseline."),
         measures.of_traffic,
-        "Find the best mix, which moves it toward the traffic.",
-        question=Question.MIX,
         follows=Follows.TRAFFIC,
+        has_corpus=False,
         is_relative=True,
     ),
-    "memory_mb": _overall(
+    "memory_mb": _on_size(
         Metric("Memory", ",.0f", "What the model takes while it runs, estimated.", unit="MB"),
         measures.memory,
-        "Use a smaller model, or raise the memory limit.",
     ),
-    "training_cost": _overall(
+    "training_cost": _on_size(
         Metric("Training cost", ",.0f", "Money for the whole run, without attention."),
         measures.training_cost,
-        "Lower the traffic cost, or raise the limit.",
         follows=Follows.TRAFFIC,
         to_measure="Give the price of a GPU hour in the budget.",
     ),
-    "first_token_ms": _overall(
-        Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"), measures.waiting, _FASTER
+    "first_token_ms": _on_size(
+        Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"), measures.waiting
     ),
-    "reply_ms": _overall(
-        Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"), measures.waiting, _FASTER
-    ),
+    "reply_ms": _on_size(Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"), measures.waiting),
     "bits_per_byte_change": GateKind(
         Metric("Probe: bits per byte", "+.1%", "Against the baseline."),
         measures.probed,

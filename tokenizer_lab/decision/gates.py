@@ -55,6 +55,8 @@ DEFAULT_GATES = (
     Gate("unknown_rate", max=0.001),
     Gate("traffic_cost", max=0),
 )
+# Shrinking buys memory with tokens, so it can't lower the traffic's cost.
+DEFAULT_GATES_WHEN_SHRUNK = (*DEFAULT_GATES[:2], Gate("traffic_cost", max=0.05))
 
 
 @dataclass(frozen=True)
@@ -169,6 +171,14 @@ def worst_first(checks: Iterable[Check]) -> list[Check]:
         return list(Status).index(check.status), not check.may_cross, *about, past
 
     return sorted(checks, key=order)
+
+
+def worst_of_each_gate(checks: Iterable[Check]) -> list[Check]:
+    """For each gate, its check that is farthest past the limit or closest to it."""
+    worst: dict[Gate, Check] = {}
+    for check in worst_first(checks):
+        worst.setdefault(check.gate, check)
+    return list(worst.values())
 
 
 def change_limit(gates: Iterable[Gate]) -> float | None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TypedDict
 
@@ -13,12 +13,14 @@ from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.metrics import table
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer
 
 PROMPTS = 200
 TIMED_BYTES = 200_000  # A corpus; long prompts are timed fewer times.
 PERCENTILES = (50, 95, 99)
+ENCODING_SPREAD = 10  # No corpus encodes this much more slowly than the one with the most tokens.
 # Characters for one of English, rounded up from NTREX in 24 languages. Yoruba takes most, 1.27.
 MOST_CHARACTERS = 1.3
 CHARACTERS = {"Han": 0.4, "Hiragana": 0.6, "Katakana": 0.6, "Hangul": 0.6, "Ethiopic": 0.8}
@@ -38,18 +40,35 @@ class Latency(TypedDict):
 
 def latency_rows(candidate: Candidate, budget: Budget) -> list[Latency]:
     """A row for each corpus, for the same content in each."""
-    rows, collection = [], candidate.engine.collection
-    for name, scale in content_scales(collection).items():
-        survey, size = collection.surveys[name], round(budget.prompt_bytes * scale)
-        key = "latency", candidate.tokenizer.digest, survey.scoring_key, size
-        timed = partial(_percentiles, candidate.tokenizer, survey.held_out.data, size)
-        p50, p95, p99 = collection.cache.get(key, timed, disk=False)
-        tally = candidate.scores.tallies[name]
-        first, reply = (p95 + ms for ms in budget.waits_ms(scale * tally.tokens / tally.bytes))
-        rows.append(
-            Latency(corpus=name, p50=p50, p95=p95, p99=p99, first_token_ms=first, reply_ms=reply)
-        )
-    return rows
+    scales = content_scales(candidate.engine.collection)
+    return [_latency(candidate, budget, name, scale) for name, scale in scales.items()]
+
+
+def slowest(candidate: Candidate, budget: Budget, among: Sequence[str], wait: str) -> Latency:
+    """The row with the longest `wait`. Corpora that can't be the slowest are not timed."""
+    scales, tokens = content_scales(candidate.engine.collection), content_tokens(candidate)
+    models = {name: budget.waits_ms(tokens[name])[wait == "reply_ms"] for name in among}
+    likeliest = max(among, key=tokens.__getitem__)
+    encoding = _latency(candidate, budget, likeliest, scales[likeliest])["p95"]
+    close = [n for n in among if models[n] + ENCODING_SPREAD * encoding >= models[likeliest]]
+    rows = [_latency(candidate, budget, name, scales[name]) for name in close]
+    return max(rows, key=lambda row: table.value(row, wait) or 0)
+
+
+def content_tokens(candidate: Candidate) -> dict[str, float]:
+    """The tokens that each corpus takes for the content of one byte of English."""
+    scales = content_scales(candidate.engine.collection)
+    return {n: scales[n] * t.tokens / t.bytes for n, t in candidate.scores.tallies.items()}
+
+
+def _latency(candidate: Candidate, budget: Budget, name: str, scale: float) -> Latency:
+    collection, tally = candidate.engine.collection, candidate.scores.tallies[name]
+    survey, size = collection.surveys[name], round(budget.prompt_bytes * scale)
+    key = "latency", candidate.tokenizer.digest, survey.scoring_key, size
+    timed = partial(_percentiles, candidate.tokenizer, survey.held_out.data, size)
+    p50, p95, p99 = collection.cache.get(key, timed, disk=False)
+    first, reply = (p95 + ms for ms in budget.waits_ms(scale * tally.tokens / tally.bytes))
+    return Latency(corpus=name, p50=p50, p95=p95, p99=p99, first_token_ms=first, reply_ms=reply)
 
 
 def content_scales(collection: Collection) -> dict[str, float]:

@@ -12,6 +12,7 @@ from tokenizer_lab.metrics import table
 from tokenizer_lab.metrics.intervals import Pair, interval
 from tokenizer_lab.metrics.tally import Scores
 from tokenizer_lab.recipe.mix import Shares
+from tokenizer_lab.recipe.selection import is_removed
 
 if TYPE_CHECKING:
     from tokenizer_lab.decision.trial import Trial
@@ -43,8 +44,14 @@ class Measure(NamedTuple):
 
 
 def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
-    """A column of the rows, for each corpus where it has a meaning."""
-    yield from in_rows(trial.rows, metric, trial.candidate.engine.collection, trial.ranges)
+    """A column of the rows, for each corpus where it has a meaning.
+
+    A corpus that the tokenizer was trained on does not escape a gate by being taken away.
+    """
+    candidate = trial.candidate
+    yield from in_rows(trial.rows, metric, candidate.engine.collection, trial.ranges)
+    for name in [*candidate.off_corpora, *filter(is_removed, candidate.lost_corpora)]:
+        yield Measure(name, None, gap=Gap.CORPUS_OFF)
 
 
 def in_rows(
@@ -87,9 +94,8 @@ def _of_model(trial: "Trial", value: float | None) -> Measure:
 
 def waiting(trial: "Trial", metric: str) -> Iterator[Measure]:
     """The time in the slowest corpus that has traffic."""
-    rows = latency.latency_rows(trial.candidate, trial.policy.budget)
-    served = (row for row in rows if trial.traffic_shares[row["corpus"]])
-    slowest = max(served, key=lambda row: table.value(row, metric) or 0)
+    served = [name for name, share in trial.traffic_shares.items() if share]
+    slowest = latency.slowest(trial.candidate, trial.policy.budget, served, metric)
     yield Measure(slowest["corpus"], table.value(slowest, metric))
 
 

@@ -65,9 +65,15 @@ class Optimum:
 
 
 def optimise(
-    engine: Engine, policy: Policy, recipe: Recipe, goal: str = "cost", *, hold: bool = True
+    engine: Engine,
+    policy: Policy,
+    recipe: Recipe,
+    goal: str = "cost",
+    locked: Collection[str] = (),
+    *,
+    hold: bool = True,
 ) -> Optimum:
-    return deque(search(engine, policy, recipe, goal, hold=hold), maxlen=1).pop()
+    return deque(search(engine, policy, recipe, goal, locked, hold=hold), maxlen=1).pop()
 
 
 def search(

@@ -4,12 +4,18 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from tokenizer_lab.candidates import EQUAL_SHARES, Candidate, Comparison
+from tokenizer_lab.candidates import EQUAL_SHARES, Candidate, Comparison, Way
 from tokenizer_lab.corpus.collection import Collection as Corpora
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.downstream import Downstream
-from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate, change_limit
+from tokenizer_lab.decision.gates import (
+    DEFAULT_GATES,
+    DEFAULT_GATES_WHEN_SHRUNK,
+    Gate,
+    change_limit,
+)
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import BaselineError, LabError, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
@@ -50,10 +56,13 @@ class Policy:
         return Comparison.of(candidate, pinned)
 
     def for_candidate(self, candidate: Candidate) -> "Policy":
-        """The policy with the shape and baseline of the candidate's own model, if it has one."""
+        """The policy for the candidate's own model, if it has one: with that model's shape and
+        tokenizer, and with default gates that suit what was done to the tokenizer."""
         if not candidate.origin:
             return self
         own = self.for_model(candidate.origin.shape)
+        if Way.SHRINK in candidate.origin.ways and tuple(self.gates) == DEFAULT_GATES:
+            own = replace(own, gates=DEFAULT_GATES_WHEN_SHRUNK)
         return replace(own, pinned=self.compare(candidate).baseline)
 
     def for_model(self, shape: ModelShape | None) -> "Policy":
@@ -69,6 +78,16 @@ class Policy:
             return policy
         others = [gate for gate in self.gates if gate.metric != "change" or gate.corpus]
         return replace(policy, gates=[Gate("change", max=max_regression / 100), *others])
+
+    def loosened(self, looser: Mapping[Gate, Gate]) -> "Policy":
+        """The policy with other gates in the place of some, among its own or the budget's."""
+        caps: dict[str, Any] = {
+            f"max_{new.metric}": new.max
+            for old, new in looser.items()
+            if old.max is not None and old.max == self.budget.caps.get(old.metric)
+        }
+        gates = tuple(looser.get(gate, gate) for gate in self.gates)
+        return replace(self, gates=gates, budget=replace(self.budget, **caps))
 
     def traffic_shares(self, engine: Engine) -> mix.Shares:
         served = engine.collection.corpora

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tokenizer_lab.analysis import more_text
+from tokenizer_lab.analysis.cautions import memorised
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import latency
-from tokenizer_lab.decision.gate_table import Question
-from tokenizer_lab.decision.gates import Check
-from tokenizer_lab.decision.measures import Measure, traffic_cost
+from tokenizer_lab.decision.gates import Check, Gate, Status
+from tokenizer_lab.decision.measures import traffic_cost
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import round_size_within
 from tokenizer_lab.decision.trial import Trial, trial
@@ -30,7 +30,7 @@ class SizeRow(NamedTuple):
     reply_ms: float  # The model's part, in the slowest corpus that has traffic.
     memory_mb: float
     fits_memory: bool
-    needed_bytes: int  # Of training text, to judge this size.
+    needed_bytes: int  # Of training text, to judge this size. Never less than there is.
     enough_text: bool
     recommended: bool = False
 
@@ -40,64 +40,53 @@ class SizeAdvice:
     rows: list[SizeRow]
     current: SizeRow
     best: SizeRow | None  # On this text, however little. None where no size fits the memory.
-    answer: SizeRow | None  # Taking it settles the question. None where no size would.
-    stopgap: SizeRow | None  # Without an answer, one that at least mends a gate.
-    is_right: bool
+    size_to_take: int | None  # The best size, where it mends a limit or is known to be cheaper.
+    is_right: bool  # Whether the current size is as good as the best, on enough text.
     extra_cost: float  # Of the current size against the best: 0.02 is 2% more.
     unmet: list[Check]  # The limits that not even the best size keeps.
-    outsized_by: int | None  # The baseline's size, if that is what rules out smaller ones.
+    judged_size: int  # The size that `lacking` is about.
+    lacking: dict[str, int]  # The bytes to add to each corpus that has too little text.
     policy: Policy
     law_size: int
-    text_bytes: int
-
-    @property
-    def size_to_take(self) -> int | None:
-        taken = None if self.is_right else self.answer or self.stopgap
-        return taken.vocab_size if taken else None
 
 
 def size_advice(tried: Trial) -> SizeAdvice:
     """Weighs the usual sizes, and the largest that fits, for a candidate with a live recipe."""
-    sizes, policy = _Sizes(tried), tried.policy
-    rows, cost = sizes.usual_rows(), sizes.cost
-    if over := next((row for row in rows if not row.fits_memory), None):
-        per_slot = sizes.at(over.vocab_size).file_bytes / over.reached_size
-        largest = round_size_within(policy, per_slot)
-        if largest >= sizes.recipe.smallest_size and largest not in USUAL_SIZES:
-            rows = sorted([*rows, sizes.row(largest)])
+    sizes = _Sizes(tried)
+    rows = sizes.rows()
     current = sizes.row(tried.candidate.size)
+    best = sizes.best_of(rows)
+    if best and sizes.unmet(best) and not sizes.unmet(current):
+        best = current
+    extra_cost = sizes.cost(current) / sizes.cost(best) - 1 if best else 0.0
+    is_as_good = bool(best) and extra_cost <= AS_GOOD and not sizes.unmet(current)
 
-    def cheapest(among: list[SizeRow]) -> SizeRow | None:
-        filled = [row for row in among if row.reached_size == row.vocab_size]
-        return min(filled or among[:1], key=cost, default=None)
+    size_to_take = None
+    if best and not is_as_good and best.vocab_size != current.vocab_size:
+        mends = {c.gate for c in sizes.unmet(current)} - {c.gate for c in sizes.unmet(best)}
+        # Too little text flatters a smaller size, so leaving a larger one takes enough for both.
+        is_known = best.enough_text and current.enough_text
+        is_cheaper = is_known and not sizes.unmet(best)
+        is_closer = best.vocab_size > current.vocab_size and sizes.unmet(current)
+        size_to_take = best.vocab_size if mends or is_cheaper or is_closer else None
 
-    fitting = [row for row in rows if row.fits_memory]
-    within = [row for row in fitting if not sizes.unmet(row)] or fitting
-    able = [row for row in within if sizes.can_match_baseline(row)] or within[-1:]
-    best = cheapest(able)
-
-    def settles(row: SizeRow) -> bool:
-        is_able = row in able or (row == current and sizes.can_match_baseline(row))
-        is_as_good = best and cost(row) <= (1 + AS_GOOD) * cost(best)
-        return bool(is_as_good and is_able and row.enough_text and not sizes.unmet(row))
-
-    answer, budget = min(filter(settles, rows), key=cost, default=None), policy.budget
-    judged = [row for row in able if row.enough_text]
-    stopgap = best if best and sizes.unmet(best) else cheapest(judged or able[:1])
+    judged_size = size_to_take or current.vocab_size
+    if best and not (is_as_good or size_to_take):
+        judged_size = max(current.vocab_size, best.vocab_size)
+    budget = tried.policy.budget
     return SizeAdvice(
-        [row._replace(recommended=row is (answer or best)) for row in rows],
+        [row._replace(recommended=row is best) for row in rows],
         current,
         best,
-        answer,
-        stopgap if stopgap and not answer and sizes.mends(current, stopgap) else None,
-        is_right=settles(current),
-        extra_cost=cost(current) / cost(best) - 1 if best else 0.0,
+        size_to_take,
+        is_right=is_as_good and current.enough_text,
+        extra_cost=extra_cost,
         unmet=sizes.unmet(best) if best else [],
-        outsized_by=tried.baseline.size if best != cheapest(within) else None,
-        policy=policy,
+        judged_size=judged_size,
+        lacking=sizes.lacking(judged_size),
+        policy=tried.policy,
         # At the FLOPs of the body alone, so that the answer does not move with the size.
         law_size=best_size(budget.body_millions, budget.width, budget.training(0, 1).flops),
-        text_bytes=sizes.text_bytes,
     )
 
 
@@ -117,10 +106,9 @@ class _Sizes:
         assert tried.candidate.live_recipe
         self.tried, self.policy, self.engine = tried, tried.policy, tried.candidate.engine
         self.recipe = tried.candidate.live_recipe
-        self.text_bytes = self.engine.training_text.total_bytes
-        self._per_slot = more_text.bytes_per_slot(self.engine, USUAL_SIZES[-1])
-        self._scales = latency.content_scales(self.engine.collection)
+        self._supported = more_text.supported_sizes(self.engine, self.recipe, USUAL_SIZES[-1])
         self._before = max(traffic_cost(tried.baseline.scores, tried.traffic_shares), 1e-12)
+        self._unmet: dict[int, list[Check]] = {}
 
     def at(self, size: int) -> Candidate:
         return Candidate(self.engine, self.recipe.at_size(size))
@@ -128,7 +116,73 @@ class _Sizes:
     def cost(self, row: SizeRow) -> float:
         return row.reply_ms if self.policy.is_on_device else row.training_flops
 
-    def usual_rows(self) -> list[SizeRow]:
+    def best_of(self, rows: list[SizeRow]) -> SizeRow | None:
+        """The cheapest that keeps the limits, or one about as cheap that has enough text."""
+        fitting = [row for row in rows if row.fits_memory]
+        filled = [row for row in fitting if row.reached_size == row.vocab_size] or fitting[:1]
+        by_cost = sorted(filled, key=self.cost)
+        cheapest = next((row for row in by_cost if not self.unmet(row)), None)
+        if not cheapest:  # The largest comes closest to a larger baseline.
+            return min(reversed(filled), key=self._gates_missed, default=None)
+        as_good = (r for r in by_cost if self.cost(r) <= (1 + AS_GOOD) * self.cost(cheapest))
+        return next((row for row in as_good if row.enough_text and not self.unmet(row)), cheapest)
+
+    def rows(self) -> list[SizeRow]:
+        """The usual sizes, and the largest round one within the memory limit."""
+        rows = self._usual_rows()
+        if over := next((row for row in rows if not row.fits_memory), None):
+            per_slot = self.at(over.vocab_size).file_bytes / over.reached_size
+            largest = round_size_within(self.policy, per_slot)
+            if largest >= self.recipe.smallest_size and largest not in USUAL_SIZES:
+                rows = sorted([*rows, self.row(largest)])
+        return rows
+
+    def row(self, size: int) -> SizeRow:
+        sized, budget, limit = self.at(size), self.policy.budget, self.policy.memory_limit
+        traffic = self.tried.traffic_shares
+        cost = traffic_cost(sized.scores, traffic)
+        memory = budget.memory_mb(size, sized.file_bytes)
+        most_tokens = max(t for name, t in latency.content_tokens(sized).items() if traffic[name])
+        lacking = self.lacking(size)
+        return SizeRow(
+            size,
+            sized.scores.vocab_size,
+            cost,
+            budget.training(size, cost / self._before).flops,
+            budget.waits_ms(most_tokens)[1],
+            memory,
+            fits_memory=limit is None or memory <= limit,
+            needed_bytes=self.engine.training_text.total_bytes + sum(lacking.values()),
+            enough_text=not lacking,
+        )
+
+    def lacking(self, size: int) -> dict[str, int]:
+        """The bytes to add to each corpus. A memorised one needs at least twice its text."""
+        supported = self._supported.copy()
+        for name in memorised(self.at(size)):
+            supported[name] = min(supported[name], size / 2)
+        return more_text.lacking(self.engine, supported, size)
+
+    def unmet(self, row: SizeRow) -> list[Check]:
+        """The checks that it misses at this size, among the gates that the size decides."""
+        size = row.vocab_size
+        if size not in self._unmet:
+            gates = [gate for gate in self.policy.gates if self._is_decided_by(size, gate)]
+            policy = replace(self.policy, gates=gates)
+            checks = trial(policy, self.at(size)).unmet if policy.all_gates else []
+            self._unmet[size] = [c for c in checks if c.status is not Status.NOT_MEASURED]
+        return self._unmet[size]
+
+    def _is_decided_by(self, size: int, gate: Gate) -> bool:
+        """Below the size of a pinned baseline, the size also decides what is held against that."""
+        is_smaller = bool(self.policy.pinned) and size < self.tried.baseline.scores.vocab_size
+        return gate.kind.is_on_size or (is_smaller and gate.kind.is_relative)
+
+    def _gates_missed(self, row: SizeRow) -> tuple[int, int]:
+        gates = {check.gate for check in self.unmet(row)}
+        return sum(gate.kind.is_on_size for gate in gates), len(gates)
+
+    def _usual_rows(self) -> list[SizeRow]:
         """All the usual sizes or, where each is a retrain, those on the way to the answer.
 
         That way begins at the default size, so the answer does not depend on the current one.
@@ -146,7 +200,7 @@ class _Sizes:
         for size in usual[low + 2 :]:
             last = rows[-1]
             is_open = last.fits_memory and last.reached_size == last.vocab_size
-            if not is_open or (self.can_match_baseline(last) and not leads_on(last, rows[-2])):
+            if not (is_open and leads_on(last, rows[-2])):
                 break
             rows.append(self.row(size))
         for size in reversed(usual[:low]):
@@ -154,60 +208,6 @@ class _Sizes:
                 break
             rows.insert(0, self.row(size))
         return rows
-
-    def row(self, size: int) -> SizeRow:
-        sized, budget, limit = self.at(size), self.policy.budget, self.policy.memory_limit
-        cost = traffic_cost(sized.scores, self.tried.traffic_shares)
-        memory, needed = budget.memory_mb(size, sized.file_bytes), round(self._per_slot * size)
-        return SizeRow(
-            size,
-            sized.scores.vocab_size,
-            cost,
-            budget.training(size, cost / self._before).flops,
-            budget.waits_ms(self._slowest(size)[0])[1],
-            memory,
-            fits_memory=limit is None or memory <= limit,
-            needed_bytes=needed,
-            enough_text=needed <= self.text_bytes,
-        )
-
-    def unmet(self, row: SizeRow) -> list[Check]:
-        """The gates on size that it fails. Encoding is taken to last as long as it does now."""
-        budget, (tokens, slowest) = self.policy.budget, self._slowest(row.vocab_size)
-        gates = [gate for gate in self.policy.all_gates if gate.kind.question is Question.SIZE]
-        encoding = 0.0
-        if any(gate.metric.endswith("_ms") for gate in gates):
-            encoding = max(r["p95"] for r in latency.latency_rows(self.tried.candidate, budget))
-        first, reply = (Measure(slowest, encoding + ms) for ms in budget.waits_ms(tokens))
-        money = budget.training(row.vocab_size, row.traffic_cost / self._before).money
-        measures = {"first_token_ms": first, "reply_ms": reply}
-        measures |= {
-            "memory_mb": Measure(None, row.memory_mb),
-            "training_cost": Measure(None, money),
-        }
-        checks = (Check(gate, measures[gate.metric]) for gate in gates)
-        return [check for check in checks if check.measure.value is not None and not check.passes]
-
-    def mends(self, now: SizeRow, other: SizeRow) -> bool:
-        """Whether the other size keeps a limit that this one can't."""
-        failed, still = ({check.gate for check in self.unmet(row)} for row in (now, other))
-        is_larger = other.vocab_size > now.vocab_size
-        return bool(failed - still) or (is_larger and not self.can_match_baseline(now))
-
-    def can_match_baseline(self, row: SizeRow) -> bool:
-        """A size below a pinned baseline's counts only if this mix passes against it there."""
-        if not self.policy.pinned or row.vocab_size >= self.tried.baseline.scores.vocab_size:
-            return True
-        relative = replace(self.policy, gates=[g for g in self.policy.gates if g.kind.is_relative])
-        unmet = trial(relative, self.at(row.vocab_size), searching=True).unmet
-        return all(check.measure.gap for check in unmet)
-
-    def _slowest(self, size: int) -> tuple[float, str]:
-        """The most tokens that a served corpus takes for a byte of English, and its name."""
-        tallies, traffic = self.at(size).scores.tallies, self.tried.traffic_shares
-        return max(
-            (self._scales[n] * t.tokens / t.bytes, n) for n, t in tallies.items() if traffic[n]
-        )
 
 
 def best_size(body_millions: float, width: int, flops: float) -> int:

@@ -22,7 +22,9 @@ from tokenizer_lab.workspace import last_recipe
 from tokenizer_lab.workspace.store import Workspace
 
 LONGEST_TEXT = 2000  # As it is written in an address. A longer one stands there as its hash.
-OF_CORPORA = {"example", "terms", "usage", "vary"}  # Keys under which a corpus stands as its id.
+OF_CORPORA = {"example", "featured", "terms", "usage", "vary"}  # A corpus stands as its id.
+OF_EVERY_PAGE = {"title", "featured", "sentence", "sentence_hash"}  # They go along with each link.
+_EVERY_PAGE = "*"
 
 
 def follow(page: str, every: Sequence[Corpus]) -> None:
@@ -37,7 +39,8 @@ def follow(page: str, every: Sequence[Corpus]) -> None:
     if not state.as_opened or (context and context.is_history_navigation):
         _read(page, given)
     elif page != before:  # A link can say what the page is to show.
-        _view(page).update({key: values for key, values in given.items() if key not in link.KEYS})
+        for key in given.keys() - link.KEYS - OF_EVERY_PAGE:
+            _view(page)[key] = given[key]
     wanted = query(page)
     is_as_opened = (given, wanted) == state.as_opened and not (has_changed and before)
     # What a bare address opens on can change, so at first it is spelled out.
@@ -54,7 +57,7 @@ def follow(page: str, every: Sequence[Corpus]) -> None:
 
 def query(page: str) -> Query:
     """What a link to the page holds."""
-    return link.written(tab().controls, tab().corpora) | _view(page)
+    return link.written(tab().controls, tab().corpora) | _view(page) | _view(_EVERY_PAGE)
 
 
 def is_bare() -> bool:
@@ -70,13 +73,13 @@ def notify(notice: str) -> None:
 
 
 def get(key: str) -> list[str] | None:
-    values = _view(tab().page).get(key)
+    values = _view(tab().page, key).get(key)
     return _named(key, values) if values else values
 
 
 def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None:
     """Sets a key of the address from the next drawing on. None goes back to the default."""
-    view = _view(page or tab().page)
+    view = _view(page or tab().page, key)
     if values is None:
         view.pop(key, None)
     else:
@@ -140,12 +143,15 @@ def text(key: str, default: str, also: Callable[[], None] = lambda: None) -> dic
         put_text(key, new)
         also()
 
-    [*_, value] = get(key) or [default]
+    if (hashed := get(f"{key}_hash")) and not _long(hashed[-1]):
+        st.warning("This link's text was too long for it, and the workspace no longer has it.")
+    return _tied(key, get_text(key, default), changed)
+
+
+def get_text(key: str, default: str = "") -> str:
     if hashed := get(f"{key}_hash"):
-        value = _long(hashed[-1]) or default
-        if value is default:
-            st.warning("This link's text was too long for it, and the workspace no longer has it.")
-    return _tied(key, value, changed)
+        return _long(hashed[-1]) or default
+    return (get(key) or [default])[-1]
 
 
 def put_text(key: str, value: str) -> None:
@@ -174,8 +180,9 @@ def _tied(
     return binding.tied(f"{tab().page}_{key}", value, store, given_as, labels)
 
 
-def _view(page: str) -> Query:
-    return tab().views.setdefault(page, {})
+def _view(page: str, key: str = "") -> Query:
+    """The part of the address that is the page's own, or the part that holds the `key`."""
+    return tab().views.setdefault(_EVERY_PAGE if key in OF_EVERY_PAGE else page, {})
 
 
 def _named(key: str, values: Sequence[str]) -> list[str]:
@@ -202,7 +209,10 @@ def _about_unknown(names: Sequence[str], what: str) -> str:
 
 def _read(page: str, given: Query) -> None:
     state = tab()
-    state.views[page] = {key: values for key, values in given.items() if key not in link.KEYS}
+    state.views |= {page: {}, _EVERY_PAGE: {}}
+    for key, values in given.items():
+        if key not in link.KEYS:
+            _view(page, key)[key] = values
     state.notices = None
     try:
         state.controls = link.read(given, state.corpora, _long_options)

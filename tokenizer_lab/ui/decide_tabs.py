@@ -12,7 +12,6 @@ from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.ui import jobs, navigation, policy_editors, verdict, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.widgets import chart, literal, table
@@ -48,12 +47,12 @@ def checks(found: Verdict) -> None:
 
 
 def size(session: Session, found: Verdict) -> None:
-    if not (advice := found.advice):
+    if not (advice := found.size_advice):
         st.caption("The lab advises on size where it can train the tokenizer again.")
         navigation.link("adapt", "Compare other sizes on the Adapt page")
         return
     st.markdown(literal(" ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])))
-    verdict.offer_size(session, found, advice.size_to_take, "secondary", key="size_tab")
+    verdict.offer_size(session, found, "size_tab")
     figures = charts.size_charts(advice, found.trial.policy.memory_limit)
     for column, figure, key in zip(
         st.columns(3), figures, ("cost", "flops", "memory"), strict=True
@@ -68,6 +67,9 @@ def size(session: Session, found: Verdict) -> None:
         for m in sizes.COLUMNS.values()
     }
     table(sizes.size_table(advice), column_config=columns)
+    if advice.lacking:
+        st.subheader(f"Text to add for {advice.judged_size:,} slots", anchor=False)
+        table(sizes.lacking_rows(advice, session.lab.collection))
 
 
 def budget(session: Session, found: Verdict) -> None:
@@ -133,7 +135,6 @@ def scores(session: Session, found: Verdict) -> None:
     results = session.settings.downstream
     if found.downstream_rows:
         table(found.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
-        widgets.cautions(each for each in found.cautions if each.concern is Concern.NEVER_STORED)
     else:
         st.caption(
             "Scores are filed under a saved name, and count for that tokenizer wherever it is "

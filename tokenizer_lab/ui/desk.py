@@ -17,7 +17,7 @@ from tokenizer_lab.analysis.exploration import Exploration, is_slow
 from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.decision.gates import checks_of_rows
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.recipe import mix
+from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.runtime.jobs import State, show_meanwhile
@@ -193,8 +193,11 @@ def _with_more_text(found: Exploration, sizes: list[int]) -> dict[str, Any]:
     engine = found.comparison.candidate.engine
     if found.size <= FIRST_SIZES and is_slow(found.comparison.candidate):
         sizes = [size for size in sizes if size <= FIRST_SIZES]
-    lacking = more_text.lacking(engine, sizes)
-    titles = {"titles": {size: sentences.too_little_text(size, lacking[size]) for size in lacking}}
+    supported = more_text.supported_sizes(engine, Recipe(), max(sizes))  # The same for every mix.
+    lacking = {size: more_text.lacking(engine, supported, size) for size in sizes}
+    titles = {
+        "titles": {n: sentences.too_little_text(n, more) for n, more in lacking.items() if more}
+    }
     show_meanwhile(titles)
     ranges = more_text.ranges(found.comparison)
     return titles | view.with_more_text(ranges, is_due=not found.comparison.is_with_itself)

@@ -52,11 +52,6 @@ def draw(session: Session) -> None:
     show(session, "search")
 
 
-def find_the_best_mix(session: Session, slot: str, recipe: Recipe) -> None:
-    """Starts the search for the lowest cost. Follow it with `show`."""
-    jobs.start(slot, partial(_best_mix, session, "cost", recipe), tied=True)
-
-
 def start_from_the_best_mix(session: Session, slot: str) -> None:
     """Starts the search for the goal last chosen. Follow it with `show`."""
     goal = st.session_state.get("goal", "cost")

@@ -33,7 +33,7 @@ def traffic_and_gates(session: Session) -> None:
         gates(session)
 
 
-def traffic(session: Session, place: str = "") -> None:
+def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> None:
     """Draws the traffic's presets and its form. `place` tells two on one page apart."""
     collection, given = session.lab.collection, session.settings.traffic
     groups = [GROUP + group for group, members in collection.shown_groups.items() if members[1:]]
@@ -61,6 +61,8 @@ def traffic(session: Session, place: str = "") -> None:
 
             def save() -> None:
                 wanted = {name: _number(text) for name, text in typed.items() if text}
+                if not (wanted or may_be_empty):
+                    raise LabError("Give at least one share, or start from Equal.")
                 spread = collection.roster(collection.known).spread(wanted)
                 mix.from_percentages(spread, {*collection.corpora, *spread}, "traffic")
                 session.update(lambda now: replace(now, traffic=wanted))

@@ -1,7 +1,16 @@
-"""The Present button, which opens the report on the current recipe over the whole window."""
+"""The report's options, and the Present button, which opens it over the whole window."""
+
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
+from tokenizer_lab.decision.evidence import (
+    LONGEST_SENTENCE,
+    LONGEST_TITLE,
+    MOST_FEATURED,
+    ReportOptions,
+)
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.ui import address, jobs, widgets
 from tokenizer_lab.ui.session import Session
@@ -17,8 +26,40 @@ _KEYS = """<script>if (!window.hasPresentKeys) {
   addEventListener("message", ({ source, data }) => {
     if (source === frame()?.contentWindow && data === "close the report") close();
   });
-  addEventListener("click", () => setTimeout(() => frame()?.focus()));
+  addEventListener("click", ({ target }) => {
+    const isInAForm = target.closest("[data-testid^=stPopover], [role=listbox]");
+    if (!isInAForm) setTimeout(() => frame()?.focus());
+  });
 }</script>"""
+
+
+def options(session: Session) -> ReportOptions:
+    """What the user has chosen for the report. It is kept in the address of every page."""
+    featured = [
+        name for name in address.get("featured") or () if name in session.engine.collection.corpora
+    ]
+    return ReportOptions(
+        title=address.get_text("title")[:LONGEST_TITLE],
+        featured=tuple(featured[:MOST_FEATURED]),
+        sentence=address.get_text("sentence")[:LONGEST_SENTENCE],
+        locked=session.controls.locked,
+    )
+
+
+def offer_options(session: Session, label: str, **look: Any) -> None:
+    with st.popover(label, icon=":material/edit:", key="report_options", **look):
+        st.text_input("Title", max_chars=LONGEST_TITLE, **address.text("title", ""))
+        st.multiselect(
+            "Languages to feature",
+            max_selections=MOST_FEATURED,
+            placeholder="Those that gain and lose most",
+            **address.choices("featured", list(session.engine.collection.corpora), []),
+        )
+        st.text_input(
+            "A sentence of your own, to show in tokens",
+            max_chars=LONGEST_SENTENCE,
+            **address.text("sentence", ""),
+        )
 
 
 def draw(session: Session) -> None:
@@ -33,11 +74,13 @@ def draw(session: Session) -> None:
     with st.container(key="presentation"):
         tools = st.container(horizontal=True, horizontal_alignment="right", key="present_tools")
         tools.html(_KEYS, unsafe_allow_javascript=True, width="content")
+        with tools:
+            offer_options(session, "Customise", type="tertiary")
         html = None
         try:
-            html = jobs.fresh(
-                "present", session.evidence, lambda: session.lab.report(session.candidate())
-            )
+            chosen = options(session)
+            make = partial(session.lab.report, session.candidate(), chosen)
+            html = jobs.fresh("present", (session.evidence, chosen), make)
         except LabError as error:
             widgets.error(error)
         if html:

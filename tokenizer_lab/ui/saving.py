@@ -143,18 +143,22 @@ def added() -> list[str]:
     return list(done.result) if done else []
 
 
-def pin_buttons(session: Session) -> None:
+def pin_buttons(session: Session, place: str = "") -> None:
     """Offers tokenizers to pin, downloaded if need be. Follow it with `show_progress`."""
     settings = session.settings
     names = [name for name in reversed(settings.saved) if name != settings.baseline]
     with widgets.row():
         offered = list(dict.fromkeys([*names[:6], *_todays_missing(session)]))
         pressed = [
-            n for n in offered if st.button(f"Pin {widgets.literal(n)}", disabled=session.read_only)
+            name
+            for name in offered
+            if st.button(
+                f"Pin {widgets.literal(name)}", f"pin{place}_{name}", disabled=session.read_only
+            )
         ]
-        if settings.baseline and st.button("Unpin", disabled=session.read_only):
+        if settings.baseline and st.button("Unpin", f"unpin{place}", disabled=session.read_only):
             session.save(lambda now: replace(now, baseline=None))
-    with st.form("pin", border=False), widgets.row("bottom"):
+    with st.form(f"pin{place}", border=False), widgets.row("bottom"):
         label = "Or a Hugging Face model id, or a saved name"
         typed = st.text_input(label, placeholder="HuggingFaceTB/SmolLM2-135M", width=380).strip()
         if st.form_submit_button("Pin it", disabled=session.read_only):

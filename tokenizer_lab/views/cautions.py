@@ -1,4 +1,4 @@
-"""Cautions in words."""
+"""The one table of cautions in words. None of them changes a verdict."""
 
 from collections.abc import Iterable
 
@@ -53,9 +53,9 @@ _SENTENCES = {
     Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",
     Concern.MERGES_RAN_OUT: "Merges ran out: the text supports only {0:,} slots of the {1:,} "
     "asked for. Add text or choose a smaller vocabulary.",
-    Concern.MEMORISED: "Memorised: {corpora}, whose training text packs far better than new text. "
-    "Slots go to words that won't come again, or the held-out file is of another kind. Add text, "
-    "or lower the share or the size.",
+    Concern.MEMORISED: "The tokenizer has memorised {corpora}: that training text packs far "
+    "better than new text, so slots go to words that won't come again. Add more of that text, or "
+    "lower its share or the size.",
     Concern.RARE_CHARACTERS: "{0:,} slots hold a character that the text has three times or "
     "fewer. A model can hardly learn those. Set the character coverage to {1:.10g}, or add text.",
     Concern.UNKNOWN_TOKENS: "⚠ {who} turns characters into unknown tokens in {corpora}, so those "
@@ -94,7 +94,8 @@ _SENTENCES = {
     "and not for the model in the budget. The limits and prices are the budget's.",
     Concern.LITTLE_PROBE_TEXT: "Too little text to trust the probe: {0:.2g} MB, where it needs "
     "{1:g} MB or more. The model will memorise it.",
-    Concern.FEW_PROBE_STEPS: "In {0} steps the model learns little more than token counts.",
+    Concern.FEW_PROBE_STEPS: "The probe is short: in {0} steps its model learns little more than "
+    "token counts.",
 }
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.decision.gates import Check, Gate, Status, worst_first
-from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.measures import Gap, Measure
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import Metric
@@ -98,6 +98,23 @@ def to_measure(check: Check) -> str:
     """Why a check is not measured, or what would measure it. Empty if that is not known."""
     kind = check.gate.kind
     return _GAPS.get(check.measure.gap or Gap.NO_VALUE, kind.to_measure or kind.metric.empty_when)
+
+
+def gate_name(gate: Gate) -> str:
+    """A gate's name inside a sentence, with the corpora that it is for."""
+    name = called(Check(gate, Measure(None, None, task=gate.task)))
+    return f"{name} for {gate.corpus}" if gate.corpus else name
+
+
+def beside_its_limit(check: Check) -> str:
+    """A check in a few words: "English +2.3%, limit 3%"."""
+    gate = check.gate
+    has_only_a_most = gate.min is None and gate.max is not None
+    limit = (
+        f"limit {plainly(gate.kind.metric, gate.max or 0)}" if has_only_a_most else limit_of(gate)
+    )
+    value = " ".join(filter(None, [check.measure.corpus, value_of(check) or "not measured"]))
+    return f"{value}, {limit}"
 
 
 def name_of(check: Check) -> str:

@@ -12,7 +12,6 @@ from markupsafe import Markup
 
 from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.runtime.versions import versions
-from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.views import (
     audit,
     decision,
@@ -21,21 +20,15 @@ from tokenizer_lab.views import (
     grid,
     numbers,
     plain,
-    searches,
     sentences,
     sizes,
     steps,
     tokens,
     verdict,
 )
-from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.direction import isolated
+from tokenizer_lab.views.next_step import changed, worded
 
-BESIDE = {  # Cautions that are repeated beside the figures that they are about.
-    "lost": (Concern.UNKNOWN_TOKENS, Concern.LOST_TEXT),
-    "probe": (Concern.LITTLE_PROBE_TEXT, Concern.FEW_PROBE_STEPS),
-    "downstream": (Concern.NEVER_STORED,),
-}
 _HERE = Path(__file__).parent
 
 
@@ -62,10 +55,12 @@ def report_html(evidence: Evidence) -> str:
     )
     environment.filters |= {"percent": numbers.percent}
     environment.globals |= {"decision": decision, "sentences": sentences, "sizes": sizes}
-    environment.globals |= {"verdicts": verdict, "gate_chart": gate_chart, "searches": searches}
+    environment.globals |= {"verdicts": verdict, "gate_chart": gate_chart}
     environment.globals |= {"audit": audit, "explained": plain.explained, "tokens": tokens}
     return environment.get_template("report.html").render(
-        name=candidate.name or "Current recipe",
+        name=evidence.options.title or candidate.name or "Current recipe",
+        next_step=worded(evidence.next_step, tried),
+        proposed=_proposed_recipe(evidence),
         date=datetime.date.today().isoformat(),
         evidence=evidence,
         found=found,
@@ -73,10 +68,6 @@ def report_html(evidence: Evidence) -> str:
         steps=told,
         data={"steps": data, "scale": desk.scale("change", tried.checks)},
         collection=collection,
-        notes={
-            topic: worded(c for c in found.cautions if c.concern in concerns)
-            for topic, concerns in BESIDE.items()
-        },
         assumptions=[
             (f.metadata["label"], getattr(policy.budget, f.name)) for f in fields(policy.budget)
         ],
@@ -88,3 +79,12 @@ def report_html(evidence: Evidence) -> str:
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+
+
+def _proposed_recipe(evidence: Evidence) -> str | None:
+    """The recipe that the next step names, if that is another one."""
+    proposal = evidence.next_step.proposal
+    if not (proposal and changed(proposal, evidence.verdict.trial)) or proposal.is_baseline:
+        return None
+    recipe = proposal.candidate.engine.settled(proposal.recipe)
+    return json.dumps(recipe.written(), ensure_ascii=False)

@@ -1,17 +1,15 @@
 """What a sweep or the optimiser found, in words."""
 
-from collections.abc import Collection
-
 from tokenizer_lab.decision.costs import TrafficLine
-from tokenizer_lab.decision.gates import Check, loosest
+from tokenizer_lab.decision.gates import loosest
 from tokenizer_lab.decision.measures import Gap
 from tokenizer_lab.decision.optimiser import Optimum, Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import Sweep
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import premium_gini
-from tokenizer_lab.views.checks import called, if_applied, in_brief, limit_of, reasons
-from tokenizer_lab.views.numbers import percent, share
+from tokenizer_lab.views.checks import gate_name, if_applied, in_brief, limit_of, reasons
+from tokenizer_lab.views.numbers import share
 from tokenizer_lab.views.sentences import about_trial, capitalised, more_or_fewer, overall
 
 _SET_TRAFFIC = "No traffic is set, so every corpus counts alike."
@@ -58,33 +56,17 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     return [*filter(None, notes), *[_SET_TRAFFIC] * (not policy.has_traffic)]
 
 
-def sweep_rows(sweep: Sweep, group: Collection[str]) -> list[dict[str, str]]:
-    return [
-        {
-            "share": share(at / 100),
-            "its change": percent(point.change_of(group)),
-            "worst corpus": point.worst["corpus"],
-            "worst change": percent(point.worst["change"]),
-            "traffic cost": percent(point.traffic_change),
-            "passes": "the baseline" if point.is_baseline else "yes" if point.passes else "no",
-        }
-        for at, point in sweep.points.items()
-    ]
-
-
 def break_even(line: TrafficLine, subject: str, what: str) -> str:
     """For which traffic a tokenizer needs fewer tokens than its baseline."""
-    pays = line.change(1) < 0
+    side = "more" if line.change(1) < 0 else "less"
     if line.break_even is not None:
         part = share(
             round(line.break_even, 2) if 0.01 < line.break_even < 0.99 else line.break_even
         )
-        return (
-            f"{subject} pays only if {'more' if pays else 'less'} than {part} of traffic is {what}."
-        )
+        return f"{subject} saves tokens only if {side} than {part} of traffic is {what}."
     if line.change(0.5) < 0:
-        return f"{subject} pays off, whatever share of traffic is {what}."
-    return f"{subject} does not pay off, whatever share of traffic is {what}."
+        return f"{subject} saves tokens, whatever share of traffic is {what}."
+    return f"{subject} saves no tokens, whatever share of traffic is {what}."
 
 
 def about_optimum(optimum: Optimum) -> str:
@@ -156,15 +138,10 @@ def _conflict(optimum: Optimum) -> str:
     gaps = {check.measure.gap for check in optimum.answer.unmet} - {None, Gap.SAME_AS_BASELINE}
     if gaps or not missed:
         return f"No mix meets all the gates. {' '.join(reasons(optimum.answer.unmet))}"
-    limits = listing([f"{_gate_of(c)} ({limit_of(c.gate)})" for c in checks], len(checks))
+    limits = listing([f"{gate_name(c.gate)} ({limit_of(c.gate)})" for c in checks], len(checks))
     lead = f"These limits conflict: {limits}." if checks[1:] else f"The limit is on {limits}."
-    loosened = (f"{_gate_of(c)} {limit_of(loosest(c))}" for c in missed)
+    loosened = (f"{gate_name(c.gate)} {limit_of(loosest(c))}" for c in missed)
     return (
         f"No mix meets all the gates. {lead} "
         f"The closest mix would pass with {listing(loosened, len(missed))}."
     )
-
-
-def _gate_of(check: Check) -> str:
-    name, whose = called(check), check.gate.corpus
-    return f"{name} for {whose}" if whose else name

@@ -149,9 +149,20 @@ def about_trial(tried: Trial) -> str:
     return f"It needs {more_or_fewer(tried.traffic_change, digits=True)} {where}{worst}."
 
 
-def too_little_text(size: int, needed_bytes: int | None = None) -> str:
-    more = f"That takes about {roughly(needed_bytes)}." if needed_bytes else ""
-    return f"Too little text to judge a mix at {size:,} slots. {more}".strip()
+def too_little_text(size: int, lacking: Mapping[str, int] | None = None) -> str:
+    """`lacking` has the bytes to add to each corpus."""
+    said = f"Too little text to judge a mix at {size:,} slots."
+    return f"{said} Add {text_to_add(lacking)}." if lacking else said
+
+
+def text_to_add(lacking: Mapping[str, int]) -> str:
+    """ "about 2 MB of Khmer, 1 MB of Lao and 9 MB across 7 more corpora"."""
+    names = list(lacking)
+    parts = [f"{roughly(lacking[name])} of {name}" for name in names[:MOST_NAMED]]
+    if rest := names[MOST_NAMED:]:
+        where = f"across {len(rest)} more corpora" if rest[1:] else "of one more corpus"
+        parts.append(f"{roughly(sum(lacking[name] for name in rest))} {where}")
+    return f"about {listing(parts)}"
 
 
 def about_default_size(before: int, after: int) -> str:

@@ -2,13 +2,15 @@
 
 import math
 
+from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gate_table import GATES
-from tokenizer_lab.decision.size_advice import SizeAdvice, SizeRow
+from tokenizer_lab.decision.size_advice import SizeAdvice
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views.checks import apart_from, exactly, in_brief
 from tokenizer_lab.views.numbers import amount, roughly
+from tokenizer_lab.views.sentences import too_little_text
 
 MEMORY = GATES["memory_mb"].metric
 FLOPS = "FLOPs are 6 × (body + vocabulary × width) × tokens, which leaves out attention."
@@ -43,12 +45,15 @@ def which_size(advice: SizeAdvice) -> str:
     if advice.is_right:
         near = "is" if advice.extra_cost <= 0 else f"comes within {advice.extra_cost:.1%} of"
         return f"{now.vocab_size:,} slots {near} {_goal(advice)}."
-    if advice.answer:
-        return f"Take {advice.answer.vocab_size:,} slots, {_goal(advice, advice.answer)}."
     if advice.unmet:
-        return f"No size is enough: at {best.vocab_size:,} slots, {in_brief(advice.unmet[0])}."
-    until = f"; until then, take {advice.size_to_take:,} slots" if advice.stopgap else ""
-    return f"Only more text can settle it, about {roughly(best.needed_bytes)} in all{until}."
+        return (
+            f"No size keeps the limits with this mix. The closest is {best.vocab_size:,} slots, "
+            f"where {in_brief(advice.unmet[0])}."
+        )
+    said = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."] if advice.size_to_take else []
+    if advice.lacking:
+        said.append(too_little_text(advice.judged_size, advice.lacking))
+    return " ".join(said)
 
 
 def size_reasons(advice: SizeAdvice) -> list[str]:
@@ -57,30 +62,35 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
     if not best:
         return [nothing_fits(budget, advice.policy.memory_limit or 0)]
     said = []
-    if not (advice.is_right or advice.answer or advice.unmet):
-        so_far = f"On these {readable_size(advice.text_bytes)}, {best.vocab_size:,} slots looks"
-        said.append(f"{so_far} {_goal(advice)}.")
+    if not (advice.is_right or advice.size_to_take or advice.unmet):
+        said.append(f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}.")
     if advice.extra_cost > 0 and not advice.is_right:
         what = "a reply takes {} longer" if advice.policy.is_on_device else "training costs {} more"
         said.append(f"At {now.vocab_size:,} slots, {what.format(f'{advice.extra_cost:.1%}')}.")
-    if advice.answer and not now.enough_text:
-        said.append(f"The text is too little to judge {now.vocab_size:,} slots.")
-    if advice.outsized_by:
-        said.append(f"With fewer slots than the baseline's {advice.outsized_by:,}, this mix fails.")
     if not advice.policy.is_on_device:
         law = f"{round(advice.law_size, -2):,}"
         said.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
     return said
 
 
-def _goal(advice: SizeAdvice, row: SizeRow | None = None) -> str:
-    policy, limit = advice.policy, advice.policy.memory_limit
-    within = "" if limit is None else f" within {exactly(MEMORY, limit)}"
+def lacking_rows(advice: SizeAdvice, collection: Collection) -> list[dict[str, str]]:
+    """A row for each corpus that has too little text for the size that is judged."""
+    return [
+        {
+            "corpus": name,
+            "size now": readable_size(collection.surveys[name].text_bytes),
+            "to add, estimated": roughly(more),
+        }
+        for name, more in advice.lacking.items()
+    ]
+
+
+def _goal(advice: SizeAdvice) -> str:
+    policy = advice.policy
     model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
     goal = "fastest to reply" if policy.is_on_device else f"cheapest to train for {model}"
-    about = "about " if row and row.vocab_size != (advice.best or row).vocab_size else ""
-    able = " that can match the baseline" if advice.outsized_by else ""
-    return f"{about}the {goal}{within}{able}"
+    has_limits = policy.pinned or any(gate.kind.is_on_size for gate in policy.all_gates)
+    return f"the {goal} within your limits" if has_limits else f"the {goal}"
 
 
 def about_width(budget: Budget, is_the_bases: bool) -> str:

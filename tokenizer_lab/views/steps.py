@@ -2,28 +2,30 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice, zip_longest
 from typing import Any
 
+from tokenizer_lab.analysis import by_group
+from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.analysis.slots import SPECIAL, have_owners
-from tokenizer_lab.decision.costs import TrafficLine, costs
-from tokenizer_lab.decision.evidence import Evidence, Stop
-from tokenizer_lab.decision.gate_table import Question
-from tokenizer_lab.decision.gates import Status
+from tokenizer_lab.decision.costs import costs
+from tokenizer_lab.decision.evidence import Evidence, Stop, example_corpus
+from tokenizer_lab.decision.gates import DEFAULT_GATES, Status, worst_of_each_gate
 from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.decision.verdict import Step, Verdict
-from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.views import adapting, checks, desk, plain, searches, sentences
-from tokenizer_lab.views.numbers import amount, money, percent, roughly, share
+from tokenizer_lab.views.next_step import worded
+from tokenizer_lab.views.numbers import percent, share
 from tokenizer_lab.views.sentences import capitalised, more_or_fewer
 from tokenizer_lab.views.tokens import tokens_html
+from tokenizer_lab.views.verdict import headline
 
 Words = dict[str, Any]  # What `report.html` lays out, and under "data" what `report.js` draws.
-MOST_BARS, MOST_OWNERS, SQUARES = 7, 4, 200
-REST = "Other text"
-_LIMITED = {"memory_mb": "of memory", "first_token_ms": "to start a reply"}
+MOST_BARS, MOST_LIMITS, MOST_SHARES, MOST_OWNERS, SQUARES = 7, 4, 9, 4, 200
+REST, OWN = "Other text", "Your sentence"
 
 
 def steps(evidence: Evidence) -> dict[str, Words]:
@@ -31,6 +33,7 @@ def steps(evidence: Evidence) -> dict[str, Words]:
     made = {
         "answer": _answer(evidence),
         "tokens": _tokens(evidence),
+        "mix": _mix(evidence),
         "slots": _slots(evidence),
         "share": _share(evidence),
         "model": None if evidence.trade_off else _model(evidence),
@@ -45,12 +48,19 @@ def steps(evidence: Evidence) -> dict[str, Words]:
     }
 
 
-def _shown(tried: Trial, also: Iterable[str] = ()) -> list[str]:
-    """The corpora that get a bar: those that gain most, then those that pay most."""
-    names = [row["corpus"] for row in sorted(tried.rows, key=lambda row: row["change"] or 0)]
-    gains = min(max(len(sentences.gains_and_pays(tried.rows)[0]), 1), MOST_BARS // 2)
-    wanted = list(dict.fromkeys([*also, *names[:gains], *names[::-1]]))[:MOST_BARS]
-    return [name for name in names if name in wanted]
+def _extremes(changes: Mapping[str, float], most: int) -> list[str]:
+    """The names with the largest gains and the largest losses, taken in turn from both ends."""
+    gains = sorted((name for name in changes if changes[name] < 0), key=changes.__getitem__)
+    losses = sorted(changes.keys() - set(gains), key=lambda name: (-changes[name], name))
+    in_turn = (name for pair in zip_longest(losses, gains) for name in pair if name is not None)
+    return list(islice(in_turn, most))
+
+
+def _shown(tried: Trial, also: Iterable[str] = (), most: int = MOST_BARS) -> list[str]:
+    """The corpora that get a bar, from the largest gain to the largest loss."""
+    changes = {row["corpus"]: row["change"] or 0 for row in tried.rows}
+    wanted = list(dict.fromkeys([*also, *_extremes(changes, most)]))[:most]
+    return sorted(wanted, key=changes.__getitem__)
 
 
 def _bars(tried: Trial, names: Sequence[str]) -> Words:
@@ -59,46 +69,98 @@ def _bars(tried: Trial, names: Sequence[str]) -> Words:
     return {"bars": desk.bars(shown, shown)}
 
 
-def _key(tried: Trial, names: Sequence[str]) -> str:
-    hidden = len(tried.rows) - len(names)
-    shown = [
-        c.gate for c in tried.checks if c.gate.metric == "change" and c.measure.corpus in names
+def _group_bars(tried: Trial, groups: Groups, most: int) -> list[Any]:
+    """A bar for the mean of each of the groups that gain and lose most."""
+    changes = {row["corpus"]: row["change"] for row in tried.rows}
+    flattered = {row["corpus"] for row in tried.rows if is_flattered(row)}
+    means, flags = {}, {}
+    for group, members in groups.items():
+        if own := by_group.spread(changes, members):
+            label = f"{group} ({len(members)})"
+            means[label] = own.mean
+            flags[label] = sentences.flag(bool(flattered.intersection(members)))
+    return [
+        [
+            name,
+            means[name],
+            percent(means[name]) + flags[name],
+            "worse" if means[name] > 0 else "better",
+        ]
+        for name in sorted(_extremes(means, most), key=means.__getitem__)
     ]
-    limits = sorted({gate.max for gate in shown if gate.max is not None})
-    allowed = " or ".join(f"{100 * limit:.3g}%" for limit in limits)
-    return (
-        f"Change in tokens against {plain.baseline_of(tried)}."
-        + (f" Dashes: the most that is allowed, {allowed}." if limits else "")
-        + f" The appendix has all {len(tried.rows)} kinds of text." * (hidden > 0)
-        + " ⚠ Some of that text is lost."
-        * any("⚠" in bar[2] for bar in _bars(tried, names)["bars"])
-    )
+
+
+def _limits(tried: Trial) -> list[Words]:
+    """The user's limits, each with its closest figure. Those that are missed lead."""
+    worst = worst_of_each_gate(tried.checks)
+    worst.sort(key=lambda check: (check.passes, check.gate in DEFAULT_GATES))
+    limits = []
+    for check in worst[:MOST_LIMITS]:
+        covered = sum(other.gate == check.gate for other in tried.checks)
+        name = checks.name_of(check)
+        if covered > 1:
+            name += f", worst of {covered}"
+        sign, colour = checks.SIGNS[check.status], checks.COLOURS.get(check.status, "inherit")
+        figure = checks.beside_its_limit(check)
+        if check.status is Status.TOO_CLOSE:
+            figure += ": too close to call"
+        limits.append({"sign": sign, "colour": colour, "name": name, "figure": figure})
+    return limits
 
 
 def _answer(evidence: Evidence) -> Words:
-    found, name, asked = evidence.verdict, plain.name_of(evidence), plain.TOKENS
-    tried, check, names = found.trial, found.obstacle, _shown(found.trial)
-    why, lines = plain.reason(found), [_key(found.trial, names)]
-    if check and not check.measure.gap and check.gate.metric not in plain.ON_TOKENS:
-        meaning = f"{checks.name_of(check)}: {check.gate.kind.metric.meaning}"
-        also = f"Also, {checks.in_brief(check)}. " * (why == plain.who_pays(tried.rows))
-        lines.insert(0, also + meaning)
-    if evidence.subject and name.endswith(f"% {evidence.subject.what}"):
-        part, what = name.split(" ", 1)
-        asked += f" Should {what} be {part} of the text that they are learned from?"
-        lines += [
-            "Part of the change comes from {1:,} slots in place of {0:,}.".format(*caution.figures)
-            for caution in found.cautions
-            if caution.concern is Concern.OTHER_SIZE
-        ]
-    title = f"{plain.stance(found, name)}: {why}."
-    terms = plain.explained(title, *lines).removeprefix(plain.TOKENS)
+    verdict, featured = evidence.verdict, evidence.options.featured
+    tried = verdict.trial
+    groups = tried.candidate.engine.collection.shown_groups
+    key = "Bars: the change in tokens."
+    if groups:
+        own = _bars(tried, _shown(tried, featured, max(len(featured), 2)))["bars"]
+        bars = _group_bars(tried, groups, MOST_BARS + 1 - len(own)) + own
+        key = "Bars: the change in tokens. A group shows the mean of so many members."
+    else:
+        bars = _bars(tried, _shown(tried, featured))["bars"]
+    if any("⚠" in bar[2] for bar in bars):
+        key += " ⚠ Some of that text is lost."
+    if (others := len(worst_of_each_gate(tried.checks)) - MOST_LIMITS) > 0:
+        key += f" The appendix has {others} more of the limits."
+    for caution in verdict.cautions:
+        if caution.concern is Concern.OTHER_SIZE:
+            key += " Part of the change comes from {1:,} slots in place of {0:,}.".format(
+                *caution.figures
+            )
+    limits = _limits(tried)
+    step = {
+        "asked": evidence.options.title or f"A report on {plain.name_of(evidence)}",
+        "title": headline(verdict),
+        "overall": plain.overall(tried),
+        "limits": limits,
+        "lines": [key],
+        "data": {"bars": bars},
+    }
+    names = [limit["name"] for limit in limits]
+    return step | {
+        "terms": plain.explained(plain.TOKENS, *map(str, [step["title"], step["overall"], *names]))
+    }
+
+
+def _mix(evidence: Evidence) -> Words | None:
+    """The shares, unless one figure tells them all."""
+    candidate, trade_off = evidence.verdict.trial.candidate, evidence.trade_off
+    shares = {name: part for name, part in candidate.shares.items() if part}
+    if len(shares) < 2 or (trade_off and trade_off.tells_the_mix):
+        return None
+    totals = by_group.totals(shares, candidate.engine.collection.shown_groups)
+    names = sorted(totals, key=lambda name: -totals[name])
+    shown = {name.removeprefix("the "): totals[name] for name in names[:MOST_SHARES]}
+    if rest := names[MOST_SHARES:]:
+        shown[f"{len(rest)} more"] = sum(totals[name] for name in rest)
     return {
-        "asked": asked,
-        "title": title,
-        "lines": lines,
-        "terms": terms,
-        "data": _bars(tried, names),
+        "title": "Its tokens are learned from this mix.",
+        "lines": [f"The appendix has all {len(shares)} shares, which it takes to build it again."],
+        "data": {
+            "bars": [[name, part, share(part), ""] for name, part in shown.items()],
+            "scale": {"zero": 0},
+        },
     }
 
 
@@ -112,6 +174,8 @@ def _sentence(corpus: str, example: Example, baseline: str) -> Words:
 
 def _tokens(evidence: Evidence) -> Words:
     examples, baseline = evidence.sentences, plain.baseline_of(evidence.verdict.trial)
+    if evidence.own_sentence:
+        examples = {OWN: evidence.own_sentence} | examples
     are_cut = any(group.is_broken for each in examples.values() for group in each.after)
     key = "Each box is a token" + ", and a dashed box as many as its small number says" * are_cut
     html = "".join(_sentence(*each, baseline)["html"] for each in examples.items())
@@ -123,7 +187,7 @@ def _tokens(evidence: Evidence) -> Words:
         else "a typical sentence of each text"
     )
     return {
-        "asked": f"Here is {shown}.",
+        "asked": f"Here is {'your sentence, and ' if evidence.own_sentence else ''}{shown}.",
         "title": "The model reads text in pieces, and each piece is one token.",
         "lines": [key],
         "terms": plain.explained(baseline),  # Its title says what a token is.
@@ -135,7 +199,8 @@ def _owners(evidence: Evidence) -> dict[str, Sequence[str]]:
     """The owners that get a colour, each with the corpora or scripts that it stands for."""
     (now, before), subject = evidence.slots, evidence.subject
     if evidence.trade_off and subject and have_owners(evidence.verdict.trial.comparison):
-        others = [n for n in _shown(evidence.verdict.trial)[::-1] if n not in subject.group]
+        shown = [*evidence.options.featured, *_shown(evidence.verdict.trial)[::-1]]
+        others = [name for name in dict.fromkeys(shown) if name not in subject.group]
         return {subject.what: subject.group} | {n: [n] for n in others[: MOST_OWNERS - 1]}
     names = [name for name in now + before if name != SPECIAL and not name.startswith("(")]
     names.sort(key=lambda name: (-abs(now[name] - before[name]), -now[name]))
@@ -181,29 +246,29 @@ def _slots(evidence: Evidence) -> Words:
 def _share(evidence: Evidence) -> Words | None:
     if not (evidence.trade_off and evidence.subject):
         return None
-    tried, (what, group), (_, stops, now, _) = (
-        evidence.verdict.trial,
-        evidence.subject,
-        evidence.trade_off,
-    )
+    tried = evidence.verdict.trial
+    what, group = evidence.subject
+    stops, now, _ = evidence.trade_off
     owners, baseline = _owners(evidence), plain.baseline_of(tried)
-    corpus = list(evidence.sentences)[min(1, len(evidence.sentences) - 1)]
-    names = [name for name in _shown(tried, group[:1]) if name in (group[0], corpus, *owners)]
+    corpus = example_corpus(evidence.sentences)
+    names = _shown(tried, [group[0], corpus, *evidence.options.featured], most=MOST_OWNERS)
+    label = OWN if evidence.own_sentence else corpus
 
     def frame(stop: Stop) -> Words:
         squares = _squares(stop.slots, owners, max(each.slots.total() for each in stops) / SQUARES)
+        outcome = plain.who_gains_and_loses(stop.trial.rows)
         return _bars(stop.trial, names) | {
-            "title": f"At {share(stop.percent / 100)} {what}, {plain.who_pays(stop.trial.rows)}.",
+            "title": f"At {share(stop.percent / 100)} {what}, {outcome}.",
             "label": f"{what} in the mix: {share(stop.percent / 100)}",
             "squares": [["Slots", squares]],
-            "sentence": _sentence(corpus, stop.example, baseline),
+            "sentence": _sentence(label, stop.example, baseline),
         }
 
     start = [stop.percent for stop in stops].index(now)
     frames = list(map(frame, stops))
     return {
         "title": frames[start]["title"],
-        "lines": ["Drag to try another share. The bars are the change in tokens."],
+        "lines": ["Drag to try another share. The rest keep their proportions."],
         "labels": f"slots mix {baseline}",
         "data": {"frames": frames, "start": start},
     }
@@ -236,29 +301,23 @@ def _traffic(evidence: Evidence) -> Words | None:
     if not (evidence.traffic and evidence.subject):
         return None
     tried, line, what = evidence.verdict.trial, evidence.traffic, evidence.subject.what
-    yearly, currency = tried.policy.yearly_money, tried.policy.budget.currency
     parts = sorted({*(part / 100 for part in range(101)), round(line.share, 10)})
 
     def frame(part: float) -> Words:
         change = line.change(part)
         said = f"{capitalised(more_or_fewer(change))} than with {plain.baseline_of(tried)}"
-        if yearly:
-            gap = money(float(f"{yearly * change:.2g}"), currency)
-            said += f": about {gap} {'more' if change > 0 else 'less'} on {amount(yearly)} a year"
+        said += plain.in_money(change, tried.policy)
         return {
             "label": f"{what} in the traffic: {share(part)}",
             "result": f"{said}.",
             "point": [part, change],
         }
 
-    pays = sentences.gains_and_pays(tried.rows)[1][:1]
-    lines = [f"Whatever the traffic, {plain.needs(row)}." for row in pays]
     known = f"Your traffic has {share(line.share)} {what}."
     example = f"The traffic is not known yet, so {share(line.share)} is only an example."
-    lines.append(known if tried.policy.has_traffic else example)
     return {
         "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
-        "lines": lines,
+        "lines": [known if tried.policy.has_traffic else example],
         "labels": frame(0)["result"],
         "even": line.break_even,
         "ends": [f"No {what}", f"Only {what}"],
@@ -267,52 +326,18 @@ def _traffic(evidence: Evidence) -> Words | None:
 
 
 def _advice(evidence: Evidence) -> Words:
-    """The recommendation. Where it names another share, the picture and the range are of that."""
-    found, subject, trade_off = evidence.verdict, evidence.subject, evidence.trade_off
-    tried, name, lines = found.trial, plain.name_of(evidence), []
-    title = f"{plain.stance(found, name)}."
-    if subject and trade_off and (instead := trade_off.instead):
-        tried, name = instead.answer, f"{share(instead.percent / 100)} {subject.what}"
-        title += f" Try {name} instead."
-        line = TrafficLine.of(tried, subject.group)
-        pays = searches.break_even(line, "It", subject.what)
-        lines = [f"That keeps every text within its limit. {pays}"]
-    elif fits := _fits(found):
-        lines = [fits]
-    if tried is found.trial or found.step is Step.SET_TRAFFIC:
-        text = roughly(found.needed_bytes or 1)
-        step = plain.NEXT_STEPS.get(found.step, "See to what the appendix says about it.")
-        lines.append(f"Next step: {step.format(size=found.new_size, text=text)}")
-    ranges, shown = tried.ranges, _shown(tried)
-    worst = max(ranges, key=lambda each: ranges[each][1], default=shown[-1])
-    names = [each for each in _shown(tried, [worst]) if each in (worst, shown[0], shown[-1])]
-    lines.append(_outlook(tried, name, worst) if ranges else _key(tried, names))
-    outlines = desk.outlines({each: ranges[each] for each in names if ranges})
-    return {"title": title, "lines": lines, "data": _bars(tried, names) | {"ranges": outlines}}
-
-
-def _fits(found: Verdict) -> str:
-    """What it takes of the limits on memory and on waiting, if it keeps them all."""
-    worst = {check.gate: check for check in reversed(found.checks_on(Question.SIZE))}
-    taken = [
-        f"{checks.value_of(check)} {_LIMITED[gate.metric]} ({checks.limit_of(gate)})"
-        for gate, check in worst.items()
-        if gate.metric in _LIMITED
-    ]
-    keeps_all = taken and all(check.passes for check in worst.values())
-    return f"By our estimate, the model takes {listing(taken)}." if keeps_all else ""
-
-
-def _outlook(tried: Trial, name: str, worst: str) -> str:
-    """What the bars and the outlines are, and whether the limits on each corpus would hold."""
-    low, high = (percent(end, 0) for end in tried.ranges[worst])
-    said = (
-        f"Bars: the change in tokens with {name}. Outlines: our estimate after learning from "
-        f"{TIMES} times the text, {low} to {high} for {worst}."
-    )
-    ahead = {check.with_more_text.status for check in tried.checks if check.gate.metric == "change"}
-    if Status.FAIL in ahead:
-        return f"{said} So more text would not help."
-    if ahead == {Status.PASS}:
-        return f"{said} So the limit should hold."
-    return said + " So the limit may not hold." * bool(ahead)
+    """The verdict again, with the next step and what to expect with more text."""
+    verdict = evidence.verdict
+    tried, ranges = verdict.trial, verdict.trial.ranges
+    key = "Bars: the change in tokens."
+    at_risk = [check.measure.corpus for check in tried.may_cross[:1] if check.measure.corpus]
+    names = _shown(tried, [*at_risk, *evidence.options.featured], most=4)
+    if ranges:
+        key += f" Outlines: our estimate after learning from {TIMES} times the text."
+    lines = [plain.overall(tried), f"Next step: {worded(evidence.next_step, tried)}", key]
+    outlines = desk.outlines({name: ranges[name] for name in names if ranges})
+    return {
+        "title": headline(verdict),
+        "lines": list(filter(None, lines)),
+        "data": _bars(tried, names) | {"ranges": outlines},
+    }

@@ -1,0 +1,149 @@
+"""The one thing to do after a verdict. A tokenizer is proposed only after it was tried."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from tokenizer_lab.candidates import Candidate
+from tokenizer_lab.decision import optimiser
+from tokenizer_lab.decision.gates import Check, Gate, Status, loosest
+from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.sizing import size_to_shrink_to
+from tokenizer_lab.decision.trial import Trial, trial
+from tokenizer_lab.decision.verdict import Verdict
+from tokenizer_lab.recipe import Recipe
+
+
+class Action(Enum):
+    SET_GATES = auto()
+    SET_TRAFFIC = auto()
+    PIN = auto()
+    MEASURE = auto()  # The `check` has no value, or too wide an interval.
+    TRAIN_ON_IT = auto()  # The `check` is of a corpus that has no training text.
+    USE = auto()  # The `proposal` keeps every limit that can be measured on it.
+    LOOSEN = auto()  # The `proposal` comes closest, and passes with the `looser` gates.
+    KEEP_BASELINE = auto()
+    SHRINK = auto()  # To the `size`, which fits the memory.
+    ADAPT = auto()  # It was made for a model, and has no mix to move.
+    ADD_TEXT = auto()  # Only more text can tell whether the limits would hold.
+    EXPORT = auto()
+
+
+@dataclass(frozen=True)
+class NextStep:
+    action: Action
+    proposal: Trial | None = None
+    check: Check | None = None
+    looser: Mapping[Gate, Gate] = field(default_factory=dict)
+    size: int | None = None
+
+
+def next_step(verdict: Verdict, locked: Collection[str] = ()) -> NextStep:
+    """This may search for a mix, which keeps the shares of the `locked` corpora."""
+    tried = verdict.trial
+    if not tried.checks:
+        return NextStep(Action.SET_GATES)
+    if tried.passes:
+        return _after_a_pass(tried, locked)
+    if question := _open_question(tried):
+        return question
+    if tried.candidate.origin:
+        size = None if tried.candidate.recipe else size_to_shrink_to(tried.policy, tried.candidate)
+        return NextStep(Action.SHRINK if size else Action.ADAPT, size=size)
+    closest = _closest(verdict, locked) if tried.candidate.live_recipe else tried
+    if not _missed(closest) and not closest.is_baseline:
+        return NextStep(Action.USE, closest)
+    return _after_every_miss(tried, closest)
+
+
+def _after_a_pass(tried: Trial, locked: Collection[str]) -> NextStep:
+    if not tried.may_cross:
+        return NextStep(Action.EXPORT)
+    if not tried.candidate.origin and (recipe := tried.candidate.live_recipe):
+        answer = _search(tried, recipe, locked).answer
+        if answer.ranges and not (answer.may_cross or _missed(answer)):
+            return NextStep(Action.USE, answer)
+    return NextStep(Action.ADD_TEXT)
+
+
+def _open_question(tried: Trial) -> NextStep | None:
+    """What the user must give or measure before any other tokenizer is worth trying."""
+    policy = tried.policy
+    unmeasured = [c for c in tried.unmet if c.status is Status.NOT_MEASURED]
+    blocking = [c for c in unmeasured if not c.is_due and not _is_of_itself(c)]
+    if blocking:
+        return NextStep(Action.MEASURE, check=blocking[0])
+    knows_its_goal = policy.has_traffic or policy.pinned
+    if any(map(_is_of_itself, unmeasured)):
+        return None if knows_its_goal or _missed(tried) else NextStep(Action.PIN)
+    if all(not c.gate.kind.follows and c.status is not Status.FAIL for c in tried.unmet):
+        return NextStep(Action.MEASURE, check=tried.unmet[0])
+    misses_on_traffic = any(check.gate.metric == "traffic_cost" for check in tried.unmet)
+    if misses_on_traffic and tried.candidate.live_recipe and not knows_its_goal:
+        return NextStep(Action.SET_TRAFFIC)  # For equal traffic, hardly a mix beats equal shares.
+    return None
+
+
+def _closest(verdict: Verdict, locked: Collection[str]) -> Trial:
+    """The first tokenizer that keeps the limits, or else the one that comes closest.
+
+    It changes the algorithm if text is lost, then the size, and then the mix.
+    """
+    tried, advice = verdict.trial, verdict.size_advice
+    recipe = tried.candidate.live_recipe
+    assert recipe and advice
+    kinds = [check.gate.kind for check in _missed(tried)]
+    if any(kind.is_on_lost_text for kind in kinds):
+        recipe = recipe.as_bpe()
+    if advice.size_to_take and any(kind.is_on_size for kind in kinds):
+        recipe = recipe.at_size(advice.size_to_take)
+    while True:
+        changed = trial(tried.policy, Candidate(tried.candidate.engine, recipe), ahead=True)
+        missed = _missed(changed)
+        if not (missed or changed.is_baseline):
+            return changed
+        if missed and not any(check.gate.kind.follows for check in missed):
+            return changed
+        optimum = _search(tried, recipe, locked)
+        if not optimum.larger_size:
+            return optimum.answer
+        recipe = recipe.at_size(optimum.larger_size)
+
+
+def _after_every_miss(tried: Trial, closest: Trial) -> NextStep:
+    """The end: the baseline if it keeps the limits, and else limits that can be kept."""
+    missed, policy = _missed(closest), tried.policy
+    untrained = tried.candidate.engine.collection.untrained
+    if tried.candidate.live_recipe and missed:
+        if all(check.measure.corpus in untrained for check in missed):
+            return NextStep(Action.TRAIN_ON_IT, check=missed[0])
+    elif size := size_to_shrink_to(policy, tried.candidate):
+        return NextStep(Action.SHRINK, size=size)
+    baseline = closest if closest.is_baseline else trial(policy, closest.baseline)
+    if not _missed(baseline):
+        is_kept = tried.is_baseline and tried.candidate.is_same(baseline.candidate)
+        return NextStep(Action.EXPORT if is_kept else Action.KEEP_BASELINE, baseline)
+    looser = _loosest_gates(missed or _missed(baseline))
+    loosened = trial(policy.loosened(looser), closest.candidate, ahead=True)
+    return NextStep(Action.LOOSEN, loosened, looser=looser)
+
+
+def _search(tried: Trial, recipe: Recipe, locked: Collection[str]) -> optimiser.Optimum:
+    return optimiser.optimise(tried.candidate.engine, tried.policy, recipe, locked=locked)
+
+
+def _missed(tried: Trial) -> list[Check]:
+    """The checks that it misses. A baseline's changes against itself count as zero."""
+    checks = [c.by_value_alone() if _is_of_itself(c) else c for c in tried.unmet if not c.is_due]
+    return [check for check in checks if not check.passes]
+
+
+def _is_of_itself(check: Check) -> bool:
+    return check.measure.gap is Gap.SAME_AS_BASELINE
+
+
+def _loosest_gates(missed: list[Check]) -> dict[Gate, Gate]:
+    looser: dict[Gate, Gate] = {}
+    for check in missed:
+        looser[check.gate] = loosest(Check(looser.get(check.gate, check.gate), check.measure))
+    return looser
