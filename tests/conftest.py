@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -20,6 +21,12 @@ from tokenizer_lab.workspace import store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Looking for cycles among the imported libraries' objects would take a tenth of the run."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(autouse=True)

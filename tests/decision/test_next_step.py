@@ -84,7 +84,7 @@ def test_a_limit_that_nothing_keeps_is_loosened_in_the_budget_too(lab):
 
 
 def test_lost_text_leads_to_byte_level_bpe(lab):
-    candidate = lab.resolver(Recipe(algorithm="wordpiece", vocab_size=1000))
+    candidate = lab.resolver(Recipe(algorithm="wordpiece", vocab_size=1000, character_coverage=0.9))
     step = next_step(verdict(Policy(gates=[Gate("lossless", min=1)]), candidate))
     assert (step.action, step.proposal.recipe.algorithm) == (Action.USE, "bpe")
 

@@ -125,7 +125,7 @@ def test_a_size_is_held_to_the_gates_as_the_verdict_measures_them(samples):
 
 def test_a_small_corpus_that_is_memorised_lacks_text_however_large_the_others(write):
     lab = Lab({"Code": SAMPLES / "Code", "Thai": write("t.txt", "\n".join(lines("Thai")[:40]))})
-    tried = trial(Policy(), lab.resolver(Recipe(vocab_size=1024)))
+    tried = trial(Policy(), lab.resolver(Recipe(vocab_size=2048)))
     advice = size_advice(tried)
     assert memorised(tried.candidate) == ["Thai"]
     assert (advice.current.enough_text, next(iter(advice.lacking))) == (False, "Thai")

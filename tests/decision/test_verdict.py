@@ -75,9 +75,10 @@ def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
     assert (list(Lab().settings.saved), Lab().settings.baseline) == (["Even", "today"], None)
 
 
-def test_a_sound_tokenizer_of_the_right_size_gets_no_advice(samples):
+def test_a_sound_tokenizer_of_the_right_size_is_told_only_that_its_baseline_is_smaller(samples):
     found = verdict_on(easy(samples), Candidate(samples.engine, Recipe(vocab_size=2048)))
-    assert (found.outcome, verdict.advice(found)) == ("continue", [])
+    assert (found.outcome, len(verdict.advice(found))) == ("continue", 1)
+    assert [caution.concern.name for caution in found.cautions] == ["OTHER_SIZE"]
     assert next_step(found).action is Action.EXPORT
 
 

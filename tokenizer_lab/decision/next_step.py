@@ -8,6 +8,7 @@ from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import optimiser
 from tokenizer_lab.decision.gates import Check, Gate, Status, loosest
 from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.decision.verdict import Verdict
@@ -51,7 +52,7 @@ def next_step(verdict: Verdict, locked: Collection[str] = ()) -> NextStep:
         size = None if tried.candidate.recipe else size_to_shrink_to(tried.policy, tried.candidate)
         return NextStep(Action.SHRINK if size else Action.ADAPT, size=size)
     closest = _closest(verdict, locked) if tried.candidate.live_recipe else tried
-    if not _missed(closest) and not closest.is_baseline:
+    if _will_do(closest):
         return NextStep(Action.USE, closest)
     return _after_every_miss(tried, closest)
 
@@ -73,13 +74,12 @@ def _open_question(tried: Trial) -> NextStep | None:
     blocking = [c for c in unmeasured if not c.is_due and not _is_of_itself(c)]
     if blocking:
         return NextStep(Action.MEASURE, check=blocking[0])
-    knows_its_goal = policy.has_traffic or policy.pinned
     if any(map(_is_of_itself, unmeasured)):
-        return None if knows_its_goal or _missed(tried) else NextStep(Action.PIN)
+        return None if _knows_its_goal(policy) or _missed(tried) else NextStep(Action.PIN)
     if all(not c.gate.kind.follows and c.status is not Status.FAIL for c in tried.unmet):
         return NextStep(Action.MEASURE, check=tried.unmet[0])
     misses_on_traffic = any(check.gate.metric == "traffic_cost" for check in tried.unmet)
-    if misses_on_traffic and tried.candidate.live_recipe and not knows_its_goal:
+    if misses_on_traffic and tried.candidate.live_recipe and not _knows_its_goal(policy):
         return NextStep(Action.SET_TRAFFIC)  # For equal traffic, hardly a mix beats equal shares.
     return None
 
@@ -100,7 +100,7 @@ def _closest(verdict: Verdict, locked: Collection[str]) -> Trial:
     while True:
         changed = trial(tried.policy, Candidate(tried.candidate.engine, recipe), ahead=True)
         missed = _missed(changed)
-        if not (missed or changed.is_baseline):
+        if _will_do(changed):
             return changed
         if missed and not any(check.gate.kind.follows for check in missed):
             return changed
@@ -121,6 +121,8 @@ def _after_every_miss(tried: Trial, closest: Trial) -> NextStep:
         return NextStep(Action.SHRINK, size=size)
     baseline = closest if closest.is_baseline else trial(policy, closest.baseline)
     if not _missed(baseline):
+        if tried.candidate.live_recipe and not _knows_its_goal(policy):
+            return NextStep(Action.SET_TRAFFIC)  # Equal shares win only by default so far.
         is_kept = tried.is_baseline and tried.candidate.is_same(baseline.candidate)
         return NextStep(Action.EXPORT if is_kept else Action.KEEP_BASELINE, baseline)
     looser = _loosest_gates(missed or _missed(baseline))
@@ -130,6 +132,15 @@ def _after_every_miss(tried: Trial, closest: Trial) -> NextStep:
 
 def _search(tried: Trial, recipe: Recipe, locked: Collection[str]) -> optimiser.Optimum:
     return optimiser.optimise(tried.candidate.engine, tried.policy, recipe, locked=locked)
+
+
+def _knows_its_goal(policy: Policy) -> bool:
+    return bool(policy.has_traffic or policy.pinned)
+
+
+def _will_do(tried: Trial) -> bool:
+    """Whether it keeps every limit that can be measured, and none only by being the baseline."""
+    return all(check.is_due and not _is_of_itself(check) for check in tried.unmet)
 
 
 def _missed(tried: Trial) -> list[Check]:

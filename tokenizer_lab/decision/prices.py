@@ -60,7 +60,7 @@ class Prices:
     def halfway(self, traffic: mix.Shares) -> mix.Shares:
         """The mix to start from: between the traffic and equal shares."""
         served = self._of(traffic) + LEAST_SHARE
-        return self._as_mix(served / served.sum() + 1 / len(served))
+        return self._as_mix(served / served.sum() + 1 / max(len(served), 1))
 
     def fairer(self, tried: Trial) -> mix.Shares:
         """The next mix toward equal premiums."""
