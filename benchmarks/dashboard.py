@@ -6,6 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import psutil
 
 from benchmarks.sets import Sets, against, note
 from benchmarks.speed import within
-from tests.browser.driver import Tab, find_chromium, launched, serving
+from tests.browser.driver import Server, Tab, find_chromium, launched, serving
 from tokenizer_lab import Lab, LabError, Recipe
 
 VIEWERS, SECONDS = 5, 600
@@ -69,13 +70,17 @@ def report(what: str, ours: float, least: float, most: float) -> None:
     against(label, ours / least, f"≤ {most}×", ours <= most * least, ".2f")
 
 
+def bare_server(sets: Sets, page: str) -> AbstractContextManager[Server]:
+    bare = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name(page))]
+    bare += ["--browser.gatherUsageStats=false", "--server.address=localhost", "--server.port"]
+    return serving(sets.scratch / "bare", command=bare)
+
+
 def main(sets: Sets) -> None:
     if not find_chromium():
         raise LabError("This part needs Chromium. Put it on PATH, or name it in CHROMIUM.")
-    bare = [sys.executable, "-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))]
-    bare += ["--browser.gatherUsageStats=false", "--server.address=localhost", "--server.port"]
     with launched() as browser:
-        with serving(sets.scratch / "bare", command=bare) as server:
+        with bare_server(sets, "bare_page.py") as server:
             tab = Tab(browser, server.url).go("")
             least = release_ms(tab, PLOTLY_BARS)
             tab.page.close()

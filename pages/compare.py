@@ -2,12 +2,13 @@
 
 import streamlit as st
 
+from tokenizer_lab.analysis.option_costs import under_each_rule
 from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates import Comparison
-from tokenizer_lab.candidates.resolve import CURRENT, ON_CURRENT_MIX
+from tokenizer_lab.candidates.resolve import ON_CURRENT_MIX
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.ui import address, downloads, jobs, saving, shell, widgets
+from tokenizer_lab.ui import address, downloads, jobs, picker, shell, widgets
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import comparison as view
 from tokenizer_lab.views.cautions import worded
@@ -22,23 +23,17 @@ def comparisons() -> dict[str, Comparison]:
     return {name: session.compare(name) for name in names}
 
 
-def show_every_algorithm() -> None:
-    """Adds every algorithm to what is chosen. One of them stands for the current recipe."""
-    others = [name for name in names if name != CURRENT and name not in ON_CURRENT_MIX]
-    address.put("tokenizer", [*ON_CURRENT_MIX, *others])
-
-
 title = st.empty()
 title.header("Which tokenizer?", anchor=False)
 with widgets.row():
-    tied = address.choices("tokenizer", session.tokenizer_names, session.worth_comparing)
-    names = st.multiselect("Tokenizers", wrap=True, **tied, **widgets.UNLABELLED)
-    slow = "On the current mix. Unigram takes a minute or more on real text."
-    st.button("Train every algorithm", on_click=show_every_algorithm, help=slow)
-    saving.todays_button(session)
-if added := saving.added():
-    address.put("tokenizer", [*names, *added])
-    st.rerun()
+    names = picker.choose(session, session.worth_comparing)
+    st.button(
+        "Train every algorithm",
+        on_click=address.put,
+        args=(picker.KEY, list(ON_CURRENT_MIX)),
+        help="On the current mix. Unigram takes a minute or more on real text.",
+    )
+picker.take_added(names)
 if not names:
     st.info("Choose the tokenizers to compare.")
     st.stop()
@@ -50,8 +45,8 @@ traffic = policy.traffic_shares(engine)
 best = view.which_is_best(found, traffic, is_set=policy.has_traffic)
 title.header(literal(best), anchor=False)
 
-by_corpus, scripts, code, overall = address.tabs(
-    "view", ["By corpus", "Script coverage", "Code", "Overall and digits"]
+by_corpus, scripts, code, overall, rules = address.tabs(
+    "view", ["By corpus", "Script coverage", "Code", "Overall and digits", "Split rules"]
 )
 against = literal(view.about_baselines(found))
 if by_corpus.open:
@@ -90,6 +85,12 @@ if code.open and more:
 if overall.open and more:
     with overall:
         widgets.table(view.flagged(more.overall), OVERALL)
+if rules.open:
+    with rules:
+        st.caption(view.RULES_KEY)
+        if under := jobs.fresh("rules", session.key, lambda: under_each_rule(session.candidate())):
+            st.html(view.split_rules(under, traffic))
+
 for name, cautions in found.cautions.items():
     widgets.warnings(worded(cautions, name))
 if found.by_corpus["flattered"].any():

@@ -30,7 +30,10 @@ welcome.draw(session)
 presenting.draw(session)
 place = st.container()
 with st.container(key="desk_status"):
-    found = jobs.latest("explore", session.key, lambda: explore(session.compare(), traffic))
+    sentence = desk.own_sentence()
+    found = jobs.latest(
+        "explore", (session.key, sentence), lambda: explore(session.compare(), traffic, sentence)
+    )
 with place:
     tried = optimising.latest_round(starting_points.SLOT)
     desk.draw(session, tried or found, is_old=not tried and jobs.is_old("explore"))

@@ -1,34 +1,42 @@
 """How a string splits, why, and which terms are hit worst."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from tokenizer_lab.analysis import examples, terms, word_history
+from tokenizer_lab.analysis.inspection import Inspected
 from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.corpus.scripts import is_spaced
 from tokenizer_lab.runtime.jobs import show_meanwhile
-from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.ui import address, jobs, shell, widgets
+from tokenizer_lab.ui import address, jobs, picker, shell, typing_box, widgets
+from tokenizer_lab.ui.typing_box import CHAT, KINDS, TEXT, Shown
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views import tokens
 from tokenizer_lab.views import word_history as word_view
 
-MOST_CHARACTERS = 200_000
+MOST_TOKENIZERS = 8
+
 session = shell.session()
 engine, state = session.engine, st.session_state
 surveys = session.lab.collection.surveys
-forget_word = partial(address.put, "word", None)
+corpus_of_line = {f"A line of {name}": name for name in surveys}
 
 
 def show(text: str) -> None:
     address.put_text("text", text)
-    forget_word()
+    address.put("word", None)
+    address.put("input", None)
 
 
-def show_line() -> None:
-    if state.line_of:
-        show(examples.line(surveys[state.line_of].held_out))
+def show_example() -> None:
+    """The box is emptied again, since the text can change under it."""
+    chosen, state.example = state.example, None
+    if chosen in corpus_of_line:
+        show(examples.line(surveys[corpus_of_line[chosen]].held_out))
+    elif chosen:
+        show(tokens.EXAMPLES[chosen])
 
 
 def show_selected(shown: list[str], key: str) -> None:
@@ -36,67 +44,61 @@ def show_selected(shown: list[str], key: str) -> None:
         show(shown[row])
 
 
-def splits(text: str, names: list[str]) -> dict[str, list[readable.Group]]:
-    found: dict[str, list[readable.Group]] = {}
+def load(names: list[str]) -> Shown:
+    baseline, loaded = Inspected.of(session.compare().baseline), dict[str, Inspected]()
     for name in names:
-        if (candidate := session.candidate(name)).awaits_training and found:
-            show_meanwhile(dict(found))
-        found[name] = readable.grouped(candidate.tokenizer, text)
-    return found
+        if (candidate := session.candidate(name)).awaits_training and loaded:
+            show_meanwhile(Shown(dict(loaded), session.baseline_name, baseline))
+        loaded[name] = Inspected.of(candidate)
+        if session.read_only and name not in session.settings.saved:
+            loaded[name] = replace(loaded[name], template=None)  # A visitor's link could hold it.
+    return Shown(loaded, session.baseline_name, baseline)
 
 
 def trace(name: str, word: str) -> list[word_history.History | None]:
     candidate = session.candidate(name)
-    return [word_history.history(candidate, form) for form in word_history.forms(word)]
+    return [word_history.history(candidate, form) for form in word_history.forms(candidate, word)]
 
 
-st.header("How does it split?", anchor=False)
 with widgets.row():
-    for label, example in tokens.EXAMPLES.items():
-        st.button(label, on_click=show, args=(example,))
+    st.header("How does it split?", anchor=False)
+    tied = address.pick("input", list(KINDS), TEXT)
+    kind = st.segmented_control("Input", required=True, **tied, **widgets.UNLABELLED) or TEXT
     st.selectbox(
-        "A held-out line",
-        list(surveys),
+        "Example",
+        [*tokens.EXAMPLES, *corpus_of_line],
         None,
-        key="line_of",
-        on_change=show_line,
-        placeholder="A line from a corpus…",
-        width=240,
+        key="example",
+        on_change=show_example,
+        placeholder="Try an example…",
+        width=220,
         **widgets.UNLABELLED,
     )
-telling = jobs.latest("telling", session.key, lambda: examples.telling_sentence(session.compare()))
-if not (telling or address.get("text") or address.get("text_hash")):
-    st.stop()
-paying, sentence = telling or (next(iter(surveys)), "")
-tied = address.text("text", sentence, forget_word)
-text = (
-    st.text_area("Text", max_chars=MOST_CHARACTERS, height=68, **tied, **widgets.UNLABELLED) or ""
-)
-tied = address.choices("tokenizer", session.tokenizer_names, [CURRENT, session.baseline_name])
 with widgets.row():
-    names = st.multiselect("Tokenizers", **tied, **widgets.UNLABELLED)
-    ids = st.toggle("Ids and bytes", **address.switch("ids"))
-if text == sentence:
-    st.caption(
-        f"A held-out sentence of {literal(paying)}, which changes about as that corpus does."
+    names = picker.choose(session, [CURRENT, session.baseline_name], MOST_TOKENIZERS)
+    with_ids = st.toggle("Ids and bytes", **address.switch("ids"))
+with st.container(key="loading"):
+    picker.take_added(names)
+    address.warn_if_lost(KINDS[kind].address_key)
+    telling = jobs.latest(
+        "telling", session.key, lambda: examples.telling_sentence(session.compare())
     )
-
-found = jobs.latest("splits", (session.key, text, names), lambda: splits(text, names)) or {}
-last = next(reversed(found), "")
-for name, split in found.items():
-    with st.container(border=True, gap=None):
-        st.markdown(f"**{literal(name)}** · {literal(tokens.count_tokens(split))}")
-        st.html(tokens.tokens_html(split, found[last], ids=ids))
-widgets.warnings(tokens.about_text(text))
-colours = f"Orange takes more tokens than with {literal(last)}, and blue fewer. " * (len(found) > 1)
-st.caption(colours + tokens.key([group for split in found.values() for group in split], ids=ids))
+    shown = jobs.latest("tokenizers", (session.key, names), partial(load, names))
+paying, sentence = telling or (next(iter(surveys)), "")
+text = address.get_text("text", sentence)
+first_text = {TEXT: sentence, CHAT: f"user: {text}"}.get(kind, "")
+typing_box.draw(kind, first_text, shown, with_ids=with_ids)
+if not telling and not text:
+    st.stop()
+if kind == TEXT and text == sentence:
+    st.caption(f"This held-out sentence of {literal(paying)} changes about as that corpus does.")
 
 worst, built = st.columns([3, 2], gap="large")
 with worst:
     st.subheader("The terms hit worst", anchor=False)
     has_terms = paying in surveys and is_spaced(surveys[paying].scripts)
-    usual = paying if has_terms else terms.most_readable(engine.collection)
-    tied = address.choice("terms", list(surveys), usual)
+    first = paying if has_terms else terms.most_readable(engine.collection)
+    tied = address.choice("terms", list(surveys), first)
     corpus = st.selectbox("Corpus", **tied, **widgets.UNLABELLED)
     hits = jobs.latest(
         "hits", (session.key, corpus), lambda: [terms.worst_hit(session.compare(), corpus)]
@@ -125,16 +127,16 @@ with built:
         whose = st.selectbox("By", **tied, **widgets.UNLABELLED)
     traced = jobs.latest("history", (session.key, word, whose), lambda: trace(whose, word or ""))
     if traced and (history := traced[0]):
-        st.markdown(literal(word_view.about_history(history)))
+        usual = next(iter(traced[1:]), None)
+        st.markdown(literal(word_view.about_history(history, usual)))
         st.html(word_view.history_html(history))
         st.caption(
             "A row a merge, at the size that brings it. Faint rows are past the present size. "
             + tokens.RAISED_KEY
         )
-        for bare in filter(None, traced[1:]):
-            if differs := word_view.about_bare_form(history, bare):
-                st.markdown(differs)
-                st.html(word_view.pieces_html(bare))
+        if usual:
+            st.markdown(literal(word_view.about_usual_form(usual)))
+            st.html(word_view.pieces_html(usual))
     elif traced:
         st.caption(
             "Only byte-level BPE builds words by merges. The others look pieces up in their "

@@ -4,7 +4,7 @@ from support import ready_made
 from tokenizer_lab import Recipe
 from tokenizer_lab.analysis.word_history import forms, history, longest_word
 from tokenizer_lab.candidates.candidate import Candidate
-from tokenizer_lab.views.word_history import about_bare_form, about_history
+from tokenizer_lab.views.word_history import about_history, about_usual_form
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -33,27 +33,29 @@ def test_a_word_that_the_split_rule_cuts_is_never_whole(samples):
 @pytest.mark.parametrize(
     ("typed", "traced"),
     [
-        ("government", [" government", "government"]),
-        (" नहीं।” ", [" नहीं", "नहीं"]),
-        ("name_", [" name_", "name_"]),
+        ("government", ["government", " government"]),
+        (" नहीं।” ", [" नहीं"]),
+        ("name_", ["name_", " name_"]),
         ("收成。", ["收成"]),
         ("2031,", ["2031"]),
         ("...", ["..."]),
         ("    ", ["    "]),
+        ("append", ["append", ".append"]),
+        (" append", [" append", ".append"]),
+        (".append", [".append"]),
     ],
 )
-def test_a_word_is_traced_as_it_stands_in_running_text(typed, traced):
-    assert forms(typed) == traced
+def test_a_word_is_traced_as_typed_and_in_its_usual_form(samples, typed, traced):
+    assert forms(samples.resolver(HEAVY), typed) == traced
 
 
-def test_both_forms_are_told_only_where_they_differ(samples):
-    spaced, bare = (history(Candidate(samples.engine, Recipe()), form) for form in forms("नहीं"))
-    assert about_history(spaced).startswith("In running text, after a space, it is one token")
-    assert f"it is {len(samples.train().encode('नहीं'))} tokens" in about_bare_form(spaced, bare)
-    assert not about_bare_form(
-        *(history(Candidate(samples.engine, HEAVY), form) for form in forms("self"))
-    )
-    assert longest_word("No, wait... today") == "today"
+def test_a_word_that_is_frequent_after_a_dot_is_not_called_rare(samples):
+    candidate = samples.resolver(HEAVY)
+    typed, usual = (history(candidate, form) for form in forms(candidate, " append"))
+    assert (typed.whole_at, len(usual.now), list(usual.holders)) == (None, 1, ["Code"])
+    assert "seldom or never" not in about_history(typed, usual)
+    assert "no vocabulary size makes it one" in about_history(typed, usual)
+    assert "“.append”, which is one token" in about_usual_form(usual)
 
 
 @pytest.mark.parametrize(
@@ -74,8 +76,10 @@ def test_the_advice_fits_the_cause(samples, recipe, word, advice):
     )
 
 
-def test_the_word_that_is_traced_first_ends_at_a_bracket():
-    assert longest_word("x = parseResponse(raw_bytes)") == "parseResponse"
+def test_the_word_that_is_traced_first_is_the_longest_as_it_stands():
+    assert longest_word("x = parseResponse(raw_bytes)") == " parseResponse"
+    assert longest_word("name.startswith('a')") == ".startswith"
+    assert longest_word("Tomorrow, wait...") == "Tomorrow"
 
 
 def test_a_tiktoken_files_sizes_are_those_of_its_ranks(samples, tmp_path):

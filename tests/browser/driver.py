@@ -37,7 +37,7 @@ IS_IDLE = """() => [...shortTimers].every((id) => id === window.deskFeed?.timer)
     && document.querySelector('[data-test-script-state=notRunning]')
     && document.querySelector('.stMainBlockContainer .stElementContainer:not(:has(.stHtml:empty))')
     && !document.querySelector('.stProgress, [data-testid*=Skeleton], [data-stale=true],' +
-        '[data-testid=stFileChipIconSpinner], .desk[aria-busy=true]')"""
+        '[data-testid=stFileChipIconSpinner], .desk[aria-busy=true], .typing[aria-busy=true]')"""
 IS_IDLE_ONCE_DRAWN = f"""() => new Promise((answer) => requestAnimationFrame(
     () => requestIdleCallback(() => answer(!!({IS_IDLE})()), {{ timeout: 2000 }})
 ))"""

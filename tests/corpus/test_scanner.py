@@ -43,6 +43,20 @@ def test_the_scanner_agrees_on_every_code_point_of_the_first_planes(rule):
     assert scanned(text, rule) == by_pattern(text, rule)
 
 
+@pytest.mark.parametrize("rule", ["clean", "right-digits", "lines-right-digits"])
+@settings(max_examples=300)
+@given(runs=st.lists(st.tuples(st.sampled_from(" \n\u3000=—1٣a"), st.integers(1, 35)), max_size=5))
+def test_the_scanner_agrees_on_long_runs(rule, runs):
+    text = "".join(character * count for character, count in runs)
+    assert scanned(text, rule) == by_pattern(text, rule)
+
+
+def test_clean_keeps_punctuation_apart_and_digits_can_be_grouped_from_the_right():
+    assert scanned("a.startswith(b):\n", "clean") == ["a", ".", "startswith", "(", "b", "):", "\n"]
+    assert scanned("=" * 20, "clean") == ["=" * 16, "===="]
+    assert scanned("1234567 12", "right-digits") == ["1", "234", "567", " ", "12"]
+
+
 def test_the_default_rule_keeps_marks_and_joiners_inside_words():
     assert scanned("नमस्ते می\u200cخواهم", "default") == ["नमस्ते", " می\u200cخواهم"]
     assert len(scanned("नमस्ते", "gpt2")) == 4

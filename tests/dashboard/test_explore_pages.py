@@ -1,4 +1,6 @@
 import csv
+import json
+import random
 import threading
 from dataclasses import replace
 
@@ -117,11 +119,53 @@ def test_compare_trains_every_algorithm(open_page, command):
     page = open_page("compare?size=1000&code=70").shows("the fewest tokens overall")
     assert page.grid()[0] == ["Current recipe", "Natural mix", "Temperature mix"]
     page = open_page(page.click("Train every algorithm").url)
-    assert page.grid()[0] == [*ON_CURRENT_MIX, "Natural mix", "Temperature mix"]
+    assert page.grid()[0] == list(ON_CURRENT_MIX)
     page.shows("⚠")
     assert "Ethiopic" in page.tab("Script coverage").grid()[1]
     assert page.tab("Code").app.dataframe[0].value["tokens_per_identifier"].min() >= 1
     assert page.tab("Overall and digits").app.dataframe[0].value["renyi_efficiency"].min() > 0
+
+
+def test_compare_shows_what_each_split_rule_costs(open_page, command):
+    command("add", PARALLEL / "Hindi.txt", PARALLEL.parent / "Code")
+    page = open_page("compare?size=1000&view=Split+rules")
+    rules = page.grid()[1]
+    assert {"Default (now)", "Clean", "Digits from the right"} < set(rules)
+    assert rules.index("Default (now)") < rules.index("GPT-2")  # That one cuts Hindi at its marks.
+
+
+def test_the_picker_adds_a_tokenizer_file_and_says_that_ranks_lack_special_tokens(
+    open_page, samples, tmp_path
+):
+    samples.export(Recipe(), tmp_path / "out")
+    pattern = json.loads((tmp_path / "out/manifest.json").read_bytes())["tiktoken"]["pat_str"]
+    (tmp_path / "manifest.json").write_text(json.dumps({"tiktoken": {"pat_str": pattern}}))
+    page = open_page("inspect").upload(
+        tmp_path / "out/tokenizer.tiktoken", tmp_path / "manifest.json"
+    )
+    html = page.fill("Name for the files", "Ranks").click("Add the tokenizer").desk["html"]
+    assert html.count("<section>") == 3 and "knows no special tokens" in html
+    assert html.index("the baseline, Equal shares") < html.index("<section>")
+    open_page("compare?tokenizer=Ranks").shows("knows no special tokens")
+
+
+def test_uneven_numbers_are_cured_with_one_click(open_page, command, write):
+    numbers = random.Random(0)
+    lines = (
+        f"Item {numbers.randrange(100, 400)} costs {numbers.randrange(999)}." for _ in range(3000)
+    )
+    command("add", write("prices.txt", "\n".join(lines)))
+    page = open_page("vocabulary?size=500&tokens=Doubtful").shows(
+        "of the 1,000 three-digit numbers"
+    )
+    page.click("Split numbers into single digits").shows("Already applied: single digits")
+    assert "three-digit" not in page.text and "split=digits" in page.url
+
+
+def test_the_desk_says_when_superwords_lack_text(open_page, command):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Swahili.txt")
+    page = open_page("?algorithm=superbpe&size=2000").shows("more tokens than plain BPE here")
+    assert page.desk["frame"]["figures"][-1][1].startswith("+")
 
 
 def test_compare_shows_the_premium(open_page):

@@ -25,7 +25,9 @@ def test_options_reach_the_export_through_a_reload_and_a_cure(open_page, tmp_pat
     page.choose("pad", "<|im_end|>").fill("Your own split pattern", "(").shows("does not compile")
     page.fill("Your own split pattern", "").fill("Terms to keep whole", "metformin\n\nNew York")
     page = open_page(page.url).follow("Vocabulary").tab("Doubtful")
-    page.click("Apply “Whole characters”").shows("“Whole characters” changes held-out tokens")
+    page.shows("That changes held-out tokens by").click("Keep characters whole")
+    page.shows("Already applied: “Whole characters”").shows("“Whole characters” changes held-out")
+    assert "parts of characters" not in page.shows("harmless tokens").text
     page.follow("Verdict").shows("hold them: “New York”")
     with zipfile.ZipFile(io.BytesIO(page.download("Export the tokenizer")[1])) as export:
         config, manifest = (

@@ -1,8 +1,9 @@
 """Finds a vocabulary's doubtful tokens."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from typing import Any
 from unicodedata import category
 
 import numpy as np
@@ -13,6 +14,7 @@ from tokenizer_lab.analysis.token_sources import ByEncoding, ByReplay, FindUsage
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.scripts import UNSPACED, script_of
 from tokenizer_lab.engine import Engine
+from tokenizer_lab.recipe import SPLIT_RULES, Recipe
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer, byte_level, readable
 
@@ -20,12 +22,14 @@ LONG_BYTES = 32
 NEARLY_ALL = 0.9
 TELLING_USES = 5  # Fewer uses than this often come from one passage by chance.
 TRIED_AT_ONCE = 20_000
+NUMBERS = [f"{number:03}" for number in range(1000)]
 
 
 class Finding(StrEnum):
     UNREACHABLE = auto()
     PARTIAL_CHARACTER = auto()
     LONG = auto()
+    UNEVEN_NUMBER = auto()
     RARE_CHARACTER = auto()
     UNUSED = auto()
     ONE_SOURCE = auto()
@@ -38,15 +42,35 @@ class Audit:
     ids: Mapping[Finding, list[int]]
     pieces: list[bytes]
     characters: CharacterSlots
+    harmless: frozenset[int] = frozenset()  # Parts of characters that are steps to just one.
 
     @property
     def has_text(self) -> bool:
         return Finding.UNUSED in self.ids
 
-    def cure(self, option: str) -> float | None:
-        """The value to give the option that removes a finding."""
-        values = {"whole_characters": True, "max_token_bytes": LONG_BYTES}
-        return values.get(option, self.characters.coverage)
+    def doubtful(self, finding: Finding) -> list[int]:
+        """The finding's ids, without the harmless ones."""
+        harmless = self.harmless if finding is Finding.PARTIAL_CHARACTER else ()
+        return [index for index in self.ids.get(finding, ()) if index not in harmless]
+
+    def cured(self, recipe: Recipe, finding: Finding) -> Recipe | None:
+        """The recipe with the option that removes a finding. None if it can't take one."""
+        rule = SPLIT_RULES[recipe.as_bpe().conventions.split_rule]
+        cures: dict[Finding, dict[str, Any]] = {
+            Finding.PARTIAL_CHARACTER: {"whole_characters": True},
+            Finding.LONG: {"max_token_bytes": LONG_BYTES},
+            Finding.RARE_CHARACTER: {"character_coverage": self.characters.coverage},
+            Finding.UNEVEN_NUMBER: {"split_rule": rule.with_single_digits},
+        }
+        options = cures.get(finding, {})
+        if not options or not all(options.values()) or options.keys() & recipe.traits.lacks:
+            return None
+        if finding is Finding.UNEVEN_NUMBER and recipe.as_bpe().conventions.split_patterns:
+            return None  # A rule would replace the user's own pattern.
+        if finding is Finding.UNEVEN_NUMBER and not recipe.traits.learns_from_counts:
+            options = {"split_rule": "digits"}  # The only rule that it follows.
+        cured = replace(recipe, **options)
+        return None if cured == recipe else cured
 
     def records(self) -> list[dict[str, int | str]]:
         return [
@@ -64,6 +88,7 @@ def audit(candidate: Candidate, *, with_text: bool) -> Audit:
         Finding.UNREACHABLE: unreachable(engine, tokenizer).tolist(),
         Finding.PARTIAL_CHARACTER: [i for i in learned if not _is_whole(pieces[i])],
         Finding.LONG: [i for i in learned if _is_long(pieces[i])],
+        Finding.UNEVEN_NUMBER: _uneven_numbers(tokenizer),
     }
     characters = character_slots(candidate) if with_text else CharacterSlots()
     if with_text:
@@ -75,7 +100,8 @@ def audit(candidate: Candidate, *, with_text: bool) -> Audit:
         ids[Finding.UNUSED] = [i for i in learned if not uses[i] and i not in told]
         # Empty lines are copies of one line too, but no one's boilerplate.
         ids[Finding.ONE_SOURCE] = [i for i in learned if is_owed[i] and pieces[i].strip()]
-    return Audit(ids, pieces, characters)
+    harmless = (i for i in ids[Finding.PARTIAL_CHARACTER] if _is_inside_one_character(pieces[i]))
+    return Audit(ids, pieces, characters, frozenset(harmless))
 
 
 def unreachable(engine: Engine, tokenizer: Tokenizer) -> np.ndarray:
@@ -92,6 +118,18 @@ def _learned(tokenizer: Tokenizer) -> list[int]:
 
 def _is_whole(piece: bytes) -> bool:
     return piece.decode("utf-8", "ignore").encode() == piece
+
+
+def _is_inside_one_character(piece: bytes) -> bool:
+    return piece[0] >= 0x80 and all(byte & 0xC0 == 0x80 for byte in piece[1:])
+
+
+def _uneven_numbers(tokenizer: Tokenizer) -> list[int]:
+    """The three-digit numbers that are one token, unless all of them are."""
+    pieces, whole = tokenizer.pieces, []
+    for number, ids in zip(NUMBERS, tokenizer.encode_all(NUMBERS), strict=True):
+        whole += [index for index in ids if pieces[index].strip() == number.encode()]
+    return whole if len(whole) < len(NUMBERS) else []
 
 
 def _is_long(piece: bytes) -> bool:

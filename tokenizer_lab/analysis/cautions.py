@@ -48,6 +48,14 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
     return found + about_corpora(engine.collection, engine.collection.surveys)
 
 
+def about_special_tokens(candidate: Candidate) -> list[Caution]:
+    """A caution if it was read from ranks alone."""
+    files = candidate.files
+    if files and not files.has_all_ids and not candidate.tokenizer.special_ids:
+        return [Caution(Concern.NO_SPECIAL_TOKENS)]
+    return []
+
+
 def memorised(candidate: Candidate) -> list[str]:
     """The corpora in its mix whose training text packs far better than their held-out text."""
     tallies = candidate.scores.tallies

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 from tokenizer_lab import limits
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.option_costs import against_bpe
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.metrics.table import Row, overall_cost
 from tokenizer_lab.recipe.mix import Shares
-from tokenizer_lab.tokenizer import Caution
+from tokenizer_lab.tokenizer import Caution, Concern
 
 SLOW_TABLE_BYTES = 8 * limits.MB
 
@@ -26,21 +27,37 @@ class Exploration:
     cautions: Sequence[Caution] = ()
     against_bpe: Sequence[Row] = ()  # On the same mix, where it has another algorithm.
     overall_against_bpe: float = 0
+    own_sentence: Example | None = None  # In a preview, as the nearest exact stop splits it.
     is_preview: bool = False  # Whether the rows are estimates.
 
     @classmethod
-    def of(cls, comparison: Comparison) -> "Exploration":
+    def of(cls, comparison: Comparison, sentence: str = "") -> "Exploration":
         size = comparison.candidate.scores.vocab_size
-        return cls(comparison, size, comparison.rows(), comparison.baseline.rows())
+        own = Example.of(comparison, sentence) if sentence else None
+        return cls(
+            comparison, size, comparison.rows(), comparison.baseline.rows(), own_sentence=own
+        )
 
 
-def explore(comparison: Comparison, traffic: Callable[[], Shares]) -> Exploration:
+def explore(
+    comparison: Comparison, traffic: Callable[[], Shares], sentence: str = ""
+) -> Exploration:
     """The result, with its cautions and what its algorithm does. Only that asks for `traffic`."""
-    found = replace(Exploration.of(comparison), cautions=cautions(*comparison))
+    found = replace(Exploration.of(comparison, sentence), cautions=cautions(*comparison))
     if not (plain := against_bpe(comparison.candidate)):
         return found
     now, before = (overall_cost(side.rows(), traffic()) for side in plain)
-    return replace(found, against_bpe=plain.rows(), overall_against_bpe=now / before - 1)
+    found = replace(found, against_bpe=plain.rows(), overall_against_bpe=now / before - 1)
+    if now > before and _superwords_win_on_training_text(plain):
+        lacking = Caution(Concern.SUPERWORDS_LACK_TEXT, figures=[found.overall_against_bpe])
+        return replace(found, cautions=[lacking, *found.cautions])
+    return found
+
+
+def _superwords_win_on_training_text(plain: Comparison) -> bool:
+    recipe = plain.candidate.live_recipe
+    ours, of_bpe = (sum(t.seen_tokens for t in side.scores.tallies.values()) for side in plain)
+    return bool(recipe and recipe.traits.crosses_words) and ours < of_bpe
 
 
 def is_slow(candidate: Candidate) -> bool:

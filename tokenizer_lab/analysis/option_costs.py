@@ -1,10 +1,13 @@
-"""What the algorithm, and each limit on tokens, costs or saves in held-out tokens."""
+"""What the algorithm, the split rule and each limit on tokens cost or save in held-out tokens."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 from tokenizer_lab.candidates import Candidate, Comparison
+from tokenizer_lab.candidates.candidate import train_all
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.split_rules import OFFERED_RULES
+from tokenizer_lab.runtime import progress
 
 CHANGE_TOKENS = ["max_token_bytes", "whole_characters", "keep_whole"]
 CHANGE_TOKENS += ["character_coverage", "required_characters"]
@@ -36,6 +39,26 @@ def option_costs(candidate: Candidate) -> list[OptionCost]:
     if plain := against_bpe(candidate):
         others[recipe.traits.label] = plain.baseline
     return [
-        OptionCost(option, {row["corpus"]: row["change"] or 0.0 for row in candidate.rows(other)})
-        for option, other in others.items()
+        OptionCost(option, changes_against(candidate, other)) for option, other in others.items()
     ]
+
+
+def changes_against(candidate: Candidate, other: Candidate) -> dict[str, float]:
+    return {row["corpus"]: row["change"] or 0.0 for row in candidate.rows(other)}
+
+
+def under_each_rule(candidate: Candidate) -> dict[str, Comparison]:
+    """Its recipe under each split rule, against its own. BPE stands in for Unigram."""
+    assert candidate.live_recipe
+    recipe = candidate.live_recipe.at_size(candidate.size)
+    if not recipe.traits.learns_from_counts:
+        recipe = recipe.as_bpe()
+    own = Candidate(candidate.engine, recipe)
+    others = {
+        rule: Candidate(candidate.engine, replace(recipe, split_rule=rule, split_pattern=None))
+        for rule in OFFERED_RULES
+    }
+    for done, (rule, other) in enumerate(others.items()):
+        with progress.step(done, len(others), f"Retraining under the rule {rule}"):
+            train_all([own, other], "Retraining")
+    return {rule: Comparison(other, own) for rule, other in others.items()}

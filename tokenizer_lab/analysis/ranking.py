@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokenizer_lab.analysis.cautions import losses
+from tokenizer_lab.analysis.cautions import about_special_tokens, losses
 from tokenizer_lab.analysis.terms import lexed
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.candidate import train_all
@@ -85,7 +85,10 @@ def rank(comparisons: Mapping[str, Comparison]) -> Ranking:
         {name: each.baseline.rows() for name, each in comparisons.items()},
         {name: each.scores.vocab_size for name, each in candidates.items()},
         {n: table.premium_gini([r for r in rows if r["tokenizer"] == n]) for n in candidates},
-        {name: [*each.cautions, *losses(each)] for name, each in candidates.items()},
+        {
+            name: [*each.cautions, *about_special_tokens(each), *losses(each)]
+            for name, each in candidates.items()
+        },
     )
 
 

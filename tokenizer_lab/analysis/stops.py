@@ -18,24 +18,25 @@ MOST_STOPS, STOPS_AT_ONCE = 36, 4
 
 
 def at_sizes(
-    compare: Compare, recipe: Recipe, sizes: Sequence[int]
+    compare: Compare, recipe: Recipe, sizes: Sequence[int], sentence: str = ""
 ) -> Iterator[tuple[int, Exploration]]:
     """The result at each size: upward where one run gives all, else from the slider outward."""
     now = compare(recipe).candidate.size
     is_one_run = recipe.traits.every_size_from_one_run
     for size in sorted(sizes, key=lambda size: 0 if is_one_run else abs(math.log(size / now))):
         progress.stop_if_cancelled()
-        yield size, Exploration.of(compare(replace(recipe, vocab_size=size)))
+        yield size, Exploration.of(compare(replace(recipe, vocab_size=size)), sentence)
 
 
-def along(walk: Walk, compare: Compare) -> Iterator[Stops]:
+def along(walk: Walk, compare: Compare, sentence: str = "") -> Iterator[Stops]:
     """Yields ever more exact stops, with a preview at each whole percent between them."""
     stops: Stops = {}
     due = walk.first_stops
     while due and len(stops) < MOST_STOPS:
         comparisons = [compare(walk.at(percent)) for percent in due]
         train_all([side for each in comparisons for side in each], "Retraining at each share")
-        stops |= zip(due, map(Exploration.of, comparisons), strict=True)
+        for percent, comparison in zip(due, comparisons, strict=True):
+            stops[percent] = Exploration.of(comparison, sentence)
         yield stops | _previews(walk, stops)
         changes = {p: [row["change"] or 0 for row in stop.rows] for p, stop in stops.items()}
         due = walk.next_stops(changes)[:STOPS_AT_ONCE]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -34,6 +35,10 @@ class History:
     holders: dict[str, float] | None  # The shares of the corpora that often hold it, if known.
     most_bytes: int | None  # In a token.
     is_of_every_size: bool = False  # Otherwise another size would have other merges.
+
+    @property
+    def word(self) -> str:
+        return "".join(self.pre_tokens)
 
     @property
     def now(self) -> list[bytes]:
@@ -103,17 +108,39 @@ def _merged(pieces: list[bytes], pair: tuple[bytes, bytes]) -> list[bytes]:
     return result
 
 
-def forms(typed: str) -> list[str]:
-    """ "word," -> [" word", "word"]: as in running text, and as at the start of a line."""
-    word = _without_punctuation(typed.strip())
-    if not word:
-        return [typed] if typed else []
-    return [f" {word}", word] if word[0].isalpha() and is_spaced(script_shares(word)) else [word]
+def forms(candidate: Candidate, typed: str) -> list[str]:
+    """The word as it was typed, and then its usual form if that differs, such as " word".
+
+    The usual form is the training text's commonest. Without that text, a space leads the word.
+    """
+    word = _without_punctuation(typed.rstrip()) or typed
+    letters = word if word[:1].isalpha() else word[1:]
+    if not letters[:1].isalpha():
+        return [word] if word else []
+    if (recipe := candidate.live_recipe) and (counts := _forms_seen(candidate, recipe, letters)):
+        usual = max(counts, key=counts.__getitem__)
+    else:
+        usual = f" {letters}" if is_spaced(script_shares(letters)) else word
+    return list(dict.fromkeys([word, usual]))
+
+
+def _forms_seen(candidate: Candidate, recipe: Recipe, letters: str) -> Counter[str]:
+    """How often the training text has the letters as a pre-token, by the sign before them."""
+    wanted, counts = re.compile(re.escape(letters.encode())), Counter[str]()
+    for table in candidate.engine.trainer(recipe.as_bpe()).counts.values():
+        starts = table.starts
+        for match in wanted.finditer(table.data.data):
+            index = table.ends.searchsorted(match.start(), "right")
+            lead = table.data[starts[index] : match.start()].tobytes().decode()
+            if table.ends[index] == match.end() and len(lead) < 2 and not lead.isalpha():
+                counts[lead + letters] += int(table.counts[index])
+    return counts
 
 
 def longest_word(text: str) -> str:
-    words = map(_without_punctuation, re.findall(r"[^\s()\[\]{}=,]+", text[:2000]))
-    return max(words, key=len, default="")[:LONGEST]
+    """The text's longest word, with the space or the dot that it follows there."""
+    words = map(_without_punctuation, re.findall(r"[ .]?[^\s()\[\]{}=,.]+", text[:2000]))
+    return max(words, key=lambda word: len(word.lstrip(" .")), default="")[:LONGEST]
 
 
 def _without_punctuation(word: str) -> str:

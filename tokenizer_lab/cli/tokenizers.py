@@ -111,7 +111,7 @@ def audit(
     if found.has_text:
         say_read(lab)
     say(audit_views.summary(found) + ("" if found.has_text else " Give it as CORPUS for that."))
-    for finding in filter(found.ids.get, found.ids):
+    for finding in filter(found.doubtful, found.ids):
         about = audit_views.FINDINGS[finding]
         option = f" (--{about.option.replace('_', '-')})" if about.option else ""
         say(f"{finding}: {about.meaning} {about.cure}{option}")

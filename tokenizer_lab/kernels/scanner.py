@@ -22,13 +22,18 @@ UPPER, LOWER = 1, 2  # What a byte's character can stand for in a word. Many can
 DEFAULT, DIGITS, GPT2, GPT4, QWEN35, GPT4O, TEKKEN, QWEN2, SMOLLM, LINES, LINES_DIGITS = range(11)
 _RULES = {"default": DEFAULT, "digits": DIGITS, "gpt2": GPT2, "gpt4": GPT4, "qwen35": QWEN35}
 _RULES |= {"gpt4o": GPT4O, "tekken": TEKKEN, "qwen2": QWEN2, "smollm": SMOLLM}
-_RULES |= {"lines": LINES, "lines-digits": LINES_DIGITS}
+CLEAN, CLEAN_RUN = 11, 16  # Its longest run of punctuation or whitespace, in characters.
+_RULES |= {"lines": LINES, "lines-digits": LINES_DIGITS, "clean": CLEAN}
+_FROM_THE_RIGHT = {"right-digits": "default", "lines-right-digits": "lines"}
 
 
 def pre_token_ends(data: np.ndarray, run_ends: np.ndarray, split_rule: str) -> np.ndarray:
     """Where each pre-token of the text ends."""
+    if from_the_left := _FROM_THE_RIGHT.get(split_rule):
+        ends = pre_token_ends(data, run_ends, from_the_left)
+        return _regroup_digits(kinds_of(data), ends, np.isin(ends, run_ends))
     rule = _RULES[split_rule]
-    if rule in (GPT4O, TEKKEN):
+    if rule in (GPT4O, TEKKEN, CLEAN):
         return _scan_by_case(
             data, kinds_of(data), _classify(data, _case_of_code_point()), run_ends, rule
         )
@@ -148,8 +153,14 @@ def _scan_by_case(
     count = i = 0
     for end in run_ends:
         while i < end:
-            stop = _cased_word_end(kinds, cases, i, end)
-            if stop == i:
+            may_lead = not kinds[i] & (NEWLINE | LETTER | DIGIT)
+            if rule == CLEAN:
+                may_lead = data[i] == 0x20
+            body = _next_character(kinds, i, end) if may_lead else i
+            stop = _cased_word_end(kinds, cases, i, body, end)
+            if stop == i and rule == CLEAN:
+                stop = _clean_non_word_end(data, kinds, i, end)
+            elif stop == i:
                 stop = _non_word_end(data, kinds, i, end, rule)
             elif rule == GPT4O and stop < end:
                 stop += _contraction(data, stop, end, True)
@@ -159,9 +170,8 @@ def _scan_by_case(
 
 
 @njit(forceinline=True)
-def _cased_word_end(kinds: np.ndarray, cases: np.ndarray, i: int, end: int) -> int:
-    """The end of the word at `i`, which one other character may lead. `i` if there is none."""
-    body = i if kinds[i] & (NEWLINE | LETTER | DIGIT) else _next_character(kinds, i, end)
+def _cased_word_end(kinds: np.ndarray, cases: np.ndarray, i: int, body: int, end: int) -> int:
+    """The end of the word at `i`, whose letters begin at `body`. `i` if there is none."""
     capitals_end = _skip(cases, body, end, UPPER)
     if capitals_end < end and cases[capitals_end] & LOWER:
         return _skip(cases, capitals_end, end, LOWER)
@@ -192,6 +202,35 @@ def _non_word_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: i
         if kinds[last] & NEWLINE:
             return last + 1
     return _all_but_last_space(kinds, i, stop, end)
+
+
+@njit(forceinline=True)
+def _clean_non_word_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int) -> int:
+    if kinds[i] & DIGIT:
+        return _next_character(kinds, i, end)
+    body = i + 1 if data[i] == 0x20 and i + 1 < end else i
+    if kinds[body] & SYMBOL:
+        return _skip_at_most(kinds, body, end, SYMBOL, CLEAN_RUN)
+    stop = _skip_at_most(kinds, i, end, WHITESPACE, CLEAN_RUN)
+    for last in range(stop - 1, i - 1, -1):
+        if kinds[last] & NEWLINE:
+            return last + 1
+    if stop < end and kinds[stop] & WHITESPACE:
+        return stop
+    return _all_but_last_space(kinds, i, stop, end)
+
+
+@compiling.kernel
+def _regroup_digits(kinds: np.ndarray, ends: np.ndarray, ends_a_run: np.ndarray) -> np.ndarray:
+    """123|45 -> 12|345. A number has as many groups from either side, so only their ends move."""
+    for k in range(len(ends) - 2, -1, -1):
+        if not ends_a_run[k] and kinds[ends[k] - 1] & DIGIT and kinds[ends[k]] & DIGIT:
+            start, digits = ends[k + 1], 0
+            while digits < 3:
+                start -= 1
+                digits += not kinds[start] & TRAILING
+            ends[k] = start
+    return ends
 
 
 @njit(forceinline=True)
@@ -237,6 +276,14 @@ def _all_but_last_space(kinds: np.ndarray, i: int, stop: int, end: int) -> int:
 def _skip(kinds: np.ndarray, i: int, end: int, wanted: int) -> int:
     while i < end and kinds[i] & wanted:
         i += 1
+    return i
+
+
+@njit(forceinline=True)
+def _skip_at_most(kinds: np.ndarray, i: int, end: int, wanted: int, characters: int) -> int:
+    for _ in range(characters):
+        if i < end and kinds[i] & wanted:
+            i = _next_character(kinds, i, end)
     return i
 
 

@@ -24,11 +24,7 @@ _CELL = r'(?:"[^"]*+(?:""[^"]*+)*+"|[^\t"]*+)'
 _AS_A_WRITER_QUOTES = re.compile(rf"{_CELL}(?:\t{_CELL})*+\n?")
 # The library gives every cell of a sheet's rectangle memory, and ends its process if there is none.
 _READ_SHEETS = """
-import contextlib, json, sys, python_calamine
-with contextlib.suppress(ImportError, ValueError):
-    import resource
-    resource.setrlimit(resource.RLIMIT_AS, (%d, resource.getrlimit(resource.RLIMIT_AS)[1]))
-
+import json, sys, python_calamine
 def shown(cell):
     return format(cell, ".15g") if isinstance(cell, float) else str(cell)
 
@@ -48,8 +44,9 @@ def read_workbook(source: Source) -> Iterator[Record]:
         size = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
     if size > limits.IN_MEMORY_BYTES:
         raise source.too_large()
-    script = _READ_SHEETS % limits.WORKBOOK_MEMORY_BYTES
-    ending = child.run(script, data, lambda _: progress.stop_if_cancelled())
+    ending = child.run(
+        _READ_SHEETS, data, lambda _: progress.stop_if_cancelled(), limits.WORKBOOK_MEMORY_BYTES
+    )
     if ending.output is None:
         why = ending.reason.rpartition(": ")[2][:160]
         if "memory" in ending.log.lower():

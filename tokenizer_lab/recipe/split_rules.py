@@ -11,6 +11,7 @@ class SplitRule:
     llama_cpp_cuts_marks: bool = False  # Its copy of the rule does, so its ids differ there.
     in_stages: tuple[str, ...] | None = None  # Patterns that cut the same way, one after another.
     is_offered: bool = True
+    with_single_digits: str = "digits"  # The nearest rule that gives each digit a token.
 
 
 _CONTRACTIONS = "'s|'t|'re|'ve|'m|'ll|'d"
@@ -33,15 +34,28 @@ _GPT4O = [*(f"{word}{_ANY_CASE}?" for word in _CASED_WORDS), r"\p{N}{1,3}", _RES
 _SYMBOLS_WITHOUT_MARKS = r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*"
 _QWEN35 = [_ANY_CASE, _LEAD + r"[\p{L}\p{M}]+", r"\p{N}", _SYMBOLS_WITHOUT_MARKS, _SPACES]
 _TEKKEN = [*_CASED_WORDS, r"\p{N}", _REST_WITH_SLASHES]
+# Tekken's, but only a space leads a word, a line end stands apart, and runs are cut at 16.
+_CLEAN = [
+    *(f" ?{_UPPER}*{_LOWER}+", f" ?{_UPPER}+{_LOWER}*"),
+    *(r"\p{N}", r" ?[^\s\p{L}\p{N}]{1,16}"),
+    r"\s{0,15}[\r\n]|\s{1,16}(?!\S)|\s",
+]
+_FROM_THE_RIGHT = r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))"
 _LINES = r"[^\r\n\p{N}]+[\r\n]*|[\r\n]+"
 
 DEFAULT_RULE = "default"
 SPLIT_RULES = {
     DEFAULT_RULE: SplitRule("Default", _WORD + r"|\p{N}{1,3}|" + _REST),
     "digits": SplitRule("Single digits", _WORD + r"|\p{N}|" + _REST),
-    "gpt2": SplitRule("GPT-2", _GPT2, "gpt-2"),
-    "gpt4": SplitRule("GPT-4 and Llama 3", "|".join(_GPT4), "llama-bpe"),
-    "gpt4o": SplitRule("GPT-4o", "|".join(_GPT4O), "gpt-4o", llama_cpp_cuts_marks=True),
+    "right-digits": SplitRule("Digits from the right", f"{_WORD}|{_FROM_THE_RIGHT}|{_REST}"),
+    "clean": SplitRule("Clean", "|".join(_CLEAN)),
+    "gpt2": SplitRule("GPT-2", _GPT2, "gpt-2", with_single_digits="smollm"),
+    "gpt4": SplitRule(
+        "GPT-4 and Llama 3", "|".join(_GPT4), "llama-bpe", with_single_digits="qwen2"
+    ),
+    "gpt4o": SplitRule(
+        "GPT-4o", "|".join(_GPT4O), "gpt-4o", llama_cpp_cuts_marks=True, with_single_digits="tekken"
+    ),
     "qwen2": SplitRule("Qwen 2 to 3", "|".join(_QWEN2), "qwen2"),
     "qwen35": SplitRule("Qwen 3.5", "|".join(_QWEN35), "qwen35"),
     "tekken": SplitRule("Mistral Tekken", "|".join(_TEKKEN), "tekken", llama_cpp_cuts_marks=True),
@@ -49,11 +63,23 @@ SPLIT_RULES = {
     # What a tokenizer with superwords ends under. BPE under these from the start is worse.
     "lines": SplitRule("Whole lines", r"\p{N}{1,3}|" + _LINES, is_offered=False),
     "lines-digits": SplitRule("Whole lines, single digits", r"\p{N}|" + _LINES, is_offered=False),
+    "lines-right-digits": SplitRule(
+        "Whole lines, digits from the right", f"{_FROM_THE_RIGHT}|{_LINES}", is_offered=False
+    ),
 }
 OFFERED_RULES = [name for name, rule in SPLIT_RULES.items() if rule.is_offered]
 
 
+def has_single_digits(patterns: tuple[str, ...]) -> bool:
+    return bool(_alternatives(patterns) & {r"\p{N}", r"\d", "[0-9]"})
+
+
 def across_words(patterns: tuple[str, ...]) -> str:
-    """The rule that follows these patterns in SuperBPE. Single digits stay single."""
-    alternatives = {part for pattern in patterns for part in pattern.split("|")}
-    return "lines-digits" if alternatives & {r"\p{N}", r"\d", "[0-9]"} else "lines"
+    """The rule that follows these patterns in SuperBPE. Digits are grouped as before."""
+    if _FROM_THE_RIGHT in _alternatives(patterns):
+        return "lines-right-digits"
+    return "lines-digits" if has_single_digits(patterns) else "lines"
+
+
+def _alternatives(patterns: tuple[str, ...]) -> set[str]:
+    return {part for pattern in patterns for part in pattern.split("|")}

@@ -9,6 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 POLL_SECONDS = 0.1
+_BOUND_MEMORY = """
+import contextlib
+with contextlib.suppress(ImportError, ValueError):  # Windows and macOS have no such bound.
+    import resource
+    resource.setrlimit(resource.RLIMIT_AS, (%d, resource.getrlimit(resource.RLIMIT_AS)[1]))
+"""
 
 
 class Ending(NamedTuple):
@@ -21,8 +27,12 @@ class Ending(NamedTuple):
         return ["it was stopped", *self.log.splitlines()][-1]
 
 
-def run(script: str, given: bytes, watch: Callable[[str], None]) -> Ending:
+def run(
+    script: str, given: bytes, watch: Callable[[str], None], memory_bytes: int | None = None
+) -> Ending:
     """Runs `script` with `given` as its stdin. `watch` gets its stderr so far, and can raise."""
+    if memory_bytes:
+        script = _BOUND_MEMORY % memory_bytes + script
     with tempfile.TemporaryDirectory() as folder:
         source, output, log = (Path(folder, name) for name in ("source", "output", "log"))
         source.write_bytes(given)
@@ -31,7 +41,10 @@ def run(script: str, given: bytes, watch: Callable[[str], None]) -> Ending:
             output.open("wb") as stdout,
             log.open("wb") as stderr,
             subprocess.Popen(
-                [sys.executable, "-P", "-c", script], stdin=stdin, stdout=stdout, stderr=stderr
+                [sys.executable, "-P", "-X", "utf8", "-c", script],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
             ) as process,
         ):
             try:

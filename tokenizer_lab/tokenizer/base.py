@@ -12,6 +12,7 @@ import numpy as np
 
 from tokenizer_lab.corpus.normalising import are_equivalent
 
+LOADED = 10  # Kept ready at once: all that a page shows. Each takes many times its file's size.
 _TRIED = "A first try, isn't it ?\n  Yes."
 
 
@@ -169,7 +170,7 @@ class _Spelling:
     prefix: str  # The space that it puts before each text and takes off again, if any.
 
     @staticmethod
-    @lru_cache(maxsize=4)
+    @lru_cache(maxsize=LOADED)
     def of(tokenizer: Tokenizer) -> "_Spelling | None":
         """None for a tokenizer that changes even plain text."""
         ids, pieces = tokenizer.encode(_TRIED), tokenizer.pieces

@@ -41,6 +41,8 @@ class Concern(Enum):
     TERMS_TOO_LONG = auto()
     TERMS_WITHOUT_ROOM = auto()
     SUPERWORDS = auto()
+    SUPERWORDS_LACK_TEXT = auto()  # The change in tokens against BPE.
+    NO_SPECIAL_TOKENS = auto()
     OTHER_SIZE = auto()  # The baseline's size, and the tokenizer's.
     EXTENSION_RAN_OUT = auto()  # The tokens found.
     EXTENSION_CAPPED = auto()  # The pre-tokens, and the largest saving that they allow.

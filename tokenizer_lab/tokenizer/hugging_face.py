@@ -17,7 +17,7 @@ from tokenizer_lab.errors import LabError, first_line, is_failure
 from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import byte_level, pipeline
-from tokenizer_lab.tokenizer.base import Encoding, Family, Fidelity, Tokenizer
+from tokenizer_lab.tokenizer.base import LOADED, Encoding, Family, Fidelity, Tokenizer
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -195,7 +195,7 @@ class _Loaded:
         return token.replace("▁", " ").encode()
 
 
-_loaded = functools.lru_cache(maxsize=8)(_Loaded)  # A loaded tokenizer is many times its file.
+_loaded = functools.lru_cache(maxsize=LOADED)(_Loaded)
 
 
 def _byte_spans(

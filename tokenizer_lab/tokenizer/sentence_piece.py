@@ -10,7 +10,7 @@ import numpy as np
 
 from tokenizer_lab.recipe import Conventions
 from tokenizer_lab.runtime import lazy
-from tokenizer_lab.tokenizer.base import Encoding, Family, Fidelity, Tokenizer
+from tokenizer_lab.tokenizer.base import LOADED, Encoding, Family, Fidelity, Tokenizer
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer, every_merge
 
 NEVER_CHOSEN = -1e4  # As a score: keeps text that spells "<0x41>" or "<s>" from matching them.
@@ -128,7 +128,7 @@ def _as_json(model: dict[str, Any], conventions: Conventions, **steps: Any) -> J
     )
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=LOADED)
 def _loaded(tokenizer: SentencePieceTokenizer) -> tuple[Any, list[bytes], np.ndarray]:
     backend = lazy.sentencepiece.SentencePieceProcessor(model_proto=tokenizer.file)
     ids = list(range(backend.get_piece_size()))

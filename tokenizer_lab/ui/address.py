@@ -6,6 +6,7 @@ browser's history. The address is read when the tab opens, and on Back and Forwa
 
 import hashlib
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -118,11 +119,16 @@ def pick(
     return arguments | {"options": options, "format_func": label}
 
 
-def choices(key: str, options: Sequence[str], default: Sequence[str]) -> dict[str, Any]:
-    """The arguments that tie a multiselect to the address."""
+def choices(
+    key: str,
+    options: Sequence[str],
+    default: Sequence[str],
+    store: Callable[[list[str]], None] | None = None,
+) -> dict[str, Any]:
+    """The arguments that tie a multiselect to the address. `store` takes the place of `put`."""
     _among(key, options)
     names = [name for name in dict.fromkeys(get(key) or default) if name in options]
-    tied = _tied(key, names, lambda new: put(key, new), "default", options)
+    tied = _tied(key, names, store or partial(put, key), "default", options)
     return tied | {"options": options, "select_all": False}
 
 
@@ -138,14 +144,14 @@ def number(key: str, default: int, least: int, most: int) -> dict[str, Any]:
     return tied | {"min_value": least, "max_value": most}
 
 
-def text(key: str, default: str, also: Callable[[], None] = lambda: None) -> dict[str, Any]:
-    def changed(new: str) -> None:
-        put_text(key, new)
-        also()
+def text(key: str, default: str) -> dict[str, Any]:
+    warn_if_lost(key)
+    return _tied(key, get_text(key, default), lambda new: put_text(key, new))
 
+
+def warn_if_lost(key: str) -> None:
     if (hashed := get(f"{key}_hash")) and not _long(hashed[-1]):
         st.warning("This link's text was too long for it, and the workspace no longer has it.")
-    return _tied(key, get_text(key, default), changed)
 
 
 def get_text(key: str, default: str = "") -> str:

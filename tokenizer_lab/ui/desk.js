@@ -6,13 +6,16 @@ const SKELETON = `
   <header><h2 aria-live="polite"></h2>
     <p class="about"><span class="badge"></span><span class="recipe"></span></p><dl></dl>
     <input type="search" placeholder="Find a corpus" aria-label="Find a corpus"></header>
-  <div class="strips"></div><p class="keys"><span class="outlook"></span><span class="key"></span></p><div class="example"></div>`;
+  <div class="strips"></div><p class="keys"><span class="outlook"></span><span class="key"></span></p>
+  <div class="below"><div class="example"></div>
+    <input type="text" dir="auto" placeholder="Or type your own sentence" aria-label="Your own sentence"></div>`;
 const STRIP = `
   <button class="name"></button><input type="range">
   <span class="typed"><input type="number" step="any"></span><button class="lock"></button>
   ${BAR}<span class="worst"></span>`;
 const GROUP_KEY = " A group shows its mean, its range and its worst member.";
 const SIZE = "size", BUTTONS = 4, FILTER_FROM = 30, KEY_PAUSE_MS = 200, HOVER_MS = 120, RESEND_MS = 2000;
+const TYPING_PAUSE_MS = 400;
 
 const sum = (shares, names) => names.reduce((total, name) => total + shares.get(name), 0);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -44,6 +47,10 @@ class Desk {
     // Rows are put in order again only once the pointer has left them.
     this.find(".strips").onpointerleave = () => this.sortIfDue();
     this.find("[type=search]").oninput = () => this.filter();
+    const own = this.find("[type=text]");
+    own.oninput = (event) => event.isComposing || this.sendSentence(TYPING_PAUSE_MS);
+    own.addEventListener("compositionend", () => this.sendSentence(TYPING_PAUSE_MS));
+    own.onchange = () => this.sendSentence(0);
     window.onDeskFeed = () => this.data && this.showFrame();
     window.onresize = () => this.fitHeight();
   }
@@ -62,6 +69,7 @@ class Desk {
     if (data.session !== last?.session) this.moves = 0; // The server has restarted.
     Object.assign(this, { data, send, keep, moves: Math.max(this.moves, data.moves) });
     if (!isOwn && data.stamp !== last?.stamp) this.kept.clear(), (this.left = null);
+    this.showSentenceField();
     if (!this.isInStep) return;
     Object.assign(this, { size: data.size, shares: new Map(data.shares), locked: new Set(data.locked) });
     // Rows keep their places under the user's own moves, and are sorted again after any other.
@@ -71,6 +79,25 @@ class Desk {
     this.showControls();
     this.showFrame();
     this.fitHeight();
+  }
+
+  // Like a move, it is sent again until Python has it.
+  sendSentence(pause) {
+    clearTimeout(this.typing);
+    this.typing = setTimeout(() => {
+      const text = this.find("[type=text]").value;
+      if (!this.root.isConnected || text === this.data.sentence) return (this.typing = null);
+      this.keep("sentence", { text, sentAt: Date.now() });
+      this.sendSentence(RESEND_MS);
+    }, pause);
+  }
+
+  showSentenceField() {
+    const own = this.find("[type=text]"), { sentence, longestSentence } = this.data;
+    own.maxLength = longestSentence;
+    if (own.value === sentence) this.typing = clearTimeout(this.typing);
+    else if (!this.typing && sentence !== this.lastSentence) own.value = sentence;
+    this.lastSentence = sentence;
   }
 
   sortIfDue() {
@@ -265,6 +292,7 @@ class Desk {
     this.root.className = `desk bars ${isOld ? "old" : frame?.isPreview ? "preview" : "exact"}`;
     this.find(".badge").textContent = !frame ? "" : isOld ? `Old result${isDue ? ", retraining…" : ""}` : frame.isPreview ? "Preview" : "";
     this.root.ariaBusy = data.moves < this.moves;
+    this.shown = isOld ? null : frame;
     this.showExample();
     // Whether the text is enough depends only on the size, so that outlasts a move.
     if (this.feed?.moreText) this.tooLittle = { corpora: data.corpora, titles: this.feed.moreText.titles };
@@ -313,8 +341,8 @@ class Desk {
   }
 
   showExample() {
-    const name = this.hovered ?? this.data.example, place = this.find(".example");
-    const html = !this.hand && new Map(this.feed?.examples).get(name);
+    const name = this.data.sentence ? null : this.hovered ?? this.data.example, place = this.find(".example");
+    const html = this.data.sentence ? this.shown?.sentence : !this.hand && new Map(this.feed?.examples).get(name);
     if (html && html !== this.exampleHtml) place.innerHTML = this.exampleHtml = html; // Python escaped it.
     place.classList.toggle("old", !html);
     for (const { row, isCorpus, label } of this.strips) row.classList.toggle("chosen", isCorpus && label === name);

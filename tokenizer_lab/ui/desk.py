@@ -15,6 +15,7 @@ from tokenizer_lab.analysis import more_text, stops
 from tokenizer_lab.analysis.examples import telling_corpus, typical_sentence
 from tokenizer_lab.analysis.exploration import Exploration, is_slow
 from tokenizer_lab.analysis.walk import Walk
+from tokenizer_lab.decision.evidence import LONGEST_SENTENCE
 from tokenizer_lab.decision.gates import checks_of_rows
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.recipe import Recipe, mix
@@ -24,6 +25,7 @@ from tokenizer_lab.runtime.jobs import State, show_meanwhile
 from tokenizer_lab.runtime.pool import Allowance
 from tokenizer_lab.training.bpe import FIRST_SIZES
 from tokenizer_lab.ui import address, jobs
+from tokenizer_lab.ui.binding import mark_undrawn
 from tokenizer_lab.ui.controls import SIZES
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.ui.tab import tab
@@ -45,7 +47,7 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
         "stamp": _stamp(session),
         "recipe": fingerprint(session.recipe),
         "corpora": session.stamp,
-        "setting": fingerprint(session.version, _measure()),
+        "setting": fingerprint(session.version, _measure(), own_sentence()),
         "size": engine.size_of(session.recipe),
         "sizes": _sizes(session),
         "sizeLimits": [session.recipe.smallest_size, limits.VOCAB_SIZE],
@@ -58,6 +60,8 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
         "frame": found and _framer(session)(found),
         "isFresh": bool(found and not is_old),
         "example": address.chosen("example", names, telling),
+        "sentence": own_sentence(),
+        "longestSentence": LONGEST_SENTENCE,
     }
     _component("desk")(
         key="desk",
@@ -65,7 +69,13 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
         on_move_change=partial(_take_move, session),
         on_measure_change=partial(_take_choice, "measure"),
         on_example_change=partial(_take_choice, "example"),
+        on_sentence_change=_take_sentence,
     )
+
+
+def own_sentence() -> str:
+    """The sentence that the user typed for the desk and the report. It may be empty."""
+    return address.get_text("sentence")[:LONGEST_SENTENCE]
 
 
 @st.fragment
@@ -75,7 +85,7 @@ def feed(session: Session, exact: Exploration | None) -> None:
         st.rerun()
     framed, stamp, ahead = _framer(session), _stamp(session), dict[str, State]()
     hand = st.session_state.get("desk_feed", {}).get("hand")
-    if exact:
+    if exact and not own_sentence():
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
     if session.candidate().is_quick:
         # Where retrains are slow, none is made for a slider until it is in hand.
@@ -83,16 +93,16 @@ def feed(session: Session, exact: Exploration | None) -> None:
         if exact and (session.recipe.traits.every_size_from_one_run or hand == "size"):
             wants_all = exact.size > FIRST_SIZES or is_cheap or hand == "size"
             sizes = [size for size in _sizes(session) if wants_all or size <= FIRST_SIZES]
-            work = partial(_size_frames, session, sizes, framed)
+            work = partial(_size_frames, session, sizes, framed, own_sentence())
             ahead["size"] = _work_ahead("size", (stamp, sizes), work)
         groups = _groups(session)
         first = next(iter(groups)) if is_cheap else None
         if share := hand if hand in groups else first:
             controls = session.controls
             walk = Walk(session.recipe, dict(controls.shares), groups[share], controls.locked)
-            inputs = session.version, _measure(), share, walk.key
+            inputs = session.version, _measure(), own_sentence(), share, walk.key
             ahead[share] = _work_ahead(
-                "stops", inputs, partial(_share_frames, session, walk, framed)
+                "stops", inputs, partial(_share_frames, session, walk, framed, own_sentence())
             )
     if exact and _may_look_ahead(session, exact, ahead.values()):
         beyond = partial(_with_more_text, exact, _sizes(session))
@@ -134,12 +144,18 @@ def _take_choice(key: str) -> None:
         address.put(key, [choice])
 
 
+def _take_sentence() -> None:
+    if typed := st.session_state.desk.get("sentence"):
+        address.put_text("sentence", typed["text"])
+        mark_undrawn()
+
+
 def _measure() -> str:
     return address.chosen("measure", view.MEASURES, "change", lambda m: METRICS[m].label)
 
 
 def _stamp(session: Session) -> str:
-    return fingerprint(session.key, session.controls.locked, _measure())
+    return fingerprint(session.key, session.controls.locked, _measure(), own_sentence())
 
 
 def _sizes(session: Session) -> list[int]:
@@ -203,16 +219,18 @@ def _with_more_text(found: Exploration, sizes: list[int]) -> dict[str, Any]:
     return titles | view.with_more_text(ranges, is_due=not found.comparison.is_with_itself)
 
 
-def _size_frames(session: Session, sizes: list[int], framed: Framer) -> dict[int, Any]:
+def _size_frames(
+    session: Session, sizes: list[int], framed: Framer, sentence: str
+) -> dict[int, Any]:
     frames: dict[int, Any] = {}
-    for size, found in stops.at_sizes(session.lab.compare, session.recipe, sizes):
+    for size, found in stops.at_sizes(session.lab.compare, session.recipe, sizes, sentence):
         show_meanwhile(frames := frames | {size: framed(found)})
     return frames
 
 
-def _share_frames(session: Session, walk: Walk, framed: Framer) -> dict[int, Any]:
+def _share_frames(session: Session, walk: Walk, framed: Framer, sentence: str) -> dict[int, Any]:
     frames: dict[int, Any] = {}
-    for found in stops.along(walk, session.lab.compare):
+    for found in stops.along(walk, session.lab.compare, sentence):
         frames = {percent: framed(each) for percent, each in found.items()}
         show_meanwhile(frames)
     return frames

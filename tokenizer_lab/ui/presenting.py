@@ -12,7 +12,7 @@ from tokenizer_lab.decision.evidence import (
     ReportOptions,
 )
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.ui import address, jobs, widgets
+from tokenizer_lab.ui import address, desk, jobs, widgets
 from tokenizer_lab.ui.session import Session
 from tokenizer_lab.views.recipes import Provenance
 
@@ -41,7 +41,7 @@ def options(session: Session) -> ReportOptions:
     return ReportOptions(
         title=address.get_text("title")[:LONGEST_TITLE],
         featured=tuple(featured[:MOST_FEATURED]),
-        sentence=address.get_text("sentence")[:LONGEST_SENTENCE],
+        sentence=desk.own_sentence(),
         locked=session.controls.locked,
     )
 

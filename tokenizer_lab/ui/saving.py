@@ -122,18 +122,24 @@ def add_form(session: Session) -> None:
 
 def todays_button(session: Session) -> None:
     """Offers to add those of today's tokenizers that are missing. Follow it with `added`."""
-    missing, lab = _todays_missing(session), session.lab
+    missing = todays_missing(session)
+    source = f"Downloads {listing(missing)} from the Hugging Face Hub."
+    if missing and not session.read_only and st.button("Add today's tokenizers", help=source):
+        start_adding(session, missing)
+
+
+def start_adding(session: Session, sources: list[str]) -> None:
+    """Starts adding models by name or id, and goes on without one that can't be had."""
 
     def add() -> list[str]:
-        names, problems = lab.saver.add_each(missing)
+        names, problems = session.lab.saver.add_each(sources)
         if problems:
             state.left_out = f"Left out {listing(problems)}. {next(iter(problems.values()))}"
         return names
 
-    state, source = tab(), f"Downloads {listing(missing)} from the Hugging Face Hub."
-    if missing and not session.read_only and st.button("Add today's tokenizers", help=source):
-        state.left_out = ""
-        jobs.start("references", add)
+    state = tab()
+    state.left_out = ""
+    jobs.start("references", add)
 
 
 def added() -> list[str]:
@@ -148,7 +154,7 @@ def pin_buttons(session: Session, place: str = "") -> None:
     settings = session.settings
     names = [name for name in reversed(settings.saved) if name != settings.baseline]
     with widgets.row():
-        offered = list(dict.fromkeys([*names[:6], *_todays_missing(session)]))
+        offered = list(dict.fromkeys([*names[:6], *todays_missing(session)]))
         pressed = [
             name
             for name in offered
@@ -168,6 +174,6 @@ def pin_buttons(session: Session, place: str = "") -> None:
         pin(session, pressed[0])
 
 
-def _todays_missing(session: Session) -> list[str]:
+def todays_missing(session: Session) -> list[str]:
     present = {entry.model for entry in session.settings.saved.values()}
     return [name for name, model in TODAYS.items() if model not in present]

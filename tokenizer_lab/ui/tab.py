@@ -45,6 +45,7 @@ class Tab:
     size_news: tuple[Controls, str] | None = None
     desk_id: str = field(default_factory=lambda: uuid.uuid4().hex)
     desk_moves: int = 0
+    typed_at: int = 0  # The browser's time of the last text that came from the Inspect page's box.
     adding_round: int = 0  # A new round gives the inputs new keys, which empties them.
     added_files: set[str] = field(default_factory=set)
     announced: object = None

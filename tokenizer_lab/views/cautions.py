@@ -73,7 +73,12 @@ _SENTENCES = {
     Concern.TERMS_WITHOUT_ROOM: "The vocabulary is too small to keep these terms whole: {terms}.",
     Concern.SUPERWORDS: "Its tokens can span words. A prompt that ends inside one, such as “of” "
     "from “of the”, is cut as the model rarely saw it and can be continued badly, unless your "
-    "server heals the last token. The saving is in tokens, and promises nothing about quality.",
+    "server heals the last token. Fewer tokens promise nothing about quality.",
+    Concern.SUPERWORDS_LACK_TEXT: "Superwords need {0:.1%} more tokens than plain BPE here, "
+    "because there is too little text for this size. They save tokens on the training text, but "
+    "its phrases seldom come again. Add text, or lower the size.",
+    Concern.NO_SPECIAL_TOKENS: "{who} comes from a ranks file, which knows no special tokens. So "
+    "a marker such as <|endoftext|> is cut like plain text. Add the model's folder to have them.",
     Concern.OTHER_SIZE: "The baseline has {0:,} slots and this tokenizer {1:,}. A larger "
     "vocabulary tends to need fewer tokens, so the changes reflect the size as well "
     "as the mix.",

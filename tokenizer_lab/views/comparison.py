@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from tokenizer_lab.analysis.by_group import Groups, spread
+from tokenizer_lab.analysis.option_costs import changes_against
 from tokenizer_lab.analysis.ranking import Ranking
-from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES, Candidate
+from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES, Candidate, Comparison
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.measures import traffic_change
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import value as value_of
+from tokenizer_lab.recipe import SPLIT_RULES
 from tokenizer_lab.views import style
 from tokenizer_lab.views.grid import Cell, Group, grid
 from tokenizer_lab.views.numbers import percent
@@ -20,6 +22,10 @@ from tokenizer_lab.views.sentences import capitalised, describe, flag, more_or_f
 WELL_COVERED, POORLY_COVERED = 0.99, 0.9
 COVERAGE_KEY = (
     f"Blue is {WELL_COVERED:.0%} or more, grey {POORLY_COVERED:.0%} or more, and orange less."
+)
+RULES_KEY = (
+    "The change in tokens when the current recipe is retrained under each split rule. Choose a "
+    "rule in the sidebar, under More options."
 )
 _UNRANKED = ("unknown_rate", "share", "repetition", "lossless")
 
@@ -125,6 +131,23 @@ def by_corpus(found: Ranking, column: str, notes: Mapping[str, str], groups: Gro
         corner="A group shows its mean" if summed else "",
         groups={group: summed[group] for group in order},
     )
+
+
+def split_rules(comparisons: Mapping[str, Comparison], traffic: Mapping[str, float]) -> str:
+    """A grid with a row for each rule: its overall change, and the corpora at either end."""
+
+    def cell(change: float, note: str = "") -> Cell:
+        return Cell(percent(change), style.change_colour(change), change, note=note)
+
+    rows = {}
+    for rule, comparison in comparisons.items():
+        changes = changes_against(*comparison)
+        ends = (pick(changes, key=changes.__getitem__) for pick in (min, max))
+        overall = traffic_change(comparison, dict(traffic)).value or 0
+        label = SPLIT_RULES[rule].label + (" (now)" if comparison.is_with_itself else "")
+        rows[label] = [cell(overall), *(cell(changes[n], n if changes[n] else "") for n in ends)]
+    cheapest_first = dict(sorted(rows.items(), key=lambda row: row[1][0].value or 0))
+    return grid(["Overall", "Best corpus", "Worst corpus"], cheapest_first)
 
 
 def descriptions(found: Ranking) -> dict[str, str]:

@@ -54,6 +54,7 @@ def frame(found: Exploration, measure: str, checks: Sequence[Check]) -> dict[str
         "bars": bars(rows, before, measure, checks),
         "groupBars": _group_bars(found, measure, checks, shown_groups),
         "isPreview": found.is_preview,
+        "sentence": _own_sentence_html(found),
     }
 
 
@@ -169,6 +170,17 @@ def sections(
 
 
 def example_html(corpus: str, example: Example) -> str:
+    return _sentence_html(f"A held-out sentence of <b>{escape(corpus)}</b>, in tokens.", example)
+
+
+def _own_sentence_html(found: Exploration) -> str | None:
+    if not found.own_sentence:
+        return None
+    where = "at the nearest exact stop" if found.is_preview else "in tokens"
+    return _sentence_html(f"Your sentence, {where}.", found.own_sentence)
+
+
+def _sentence_html(caption: str, example: Example) -> str:
     then, now = example.counts
     change = f" ({percent(now / then - 1, 0)})" if then and now != then else ""
     sides = {
@@ -177,7 +189,7 @@ def example_html(corpus: str, example: Example) -> str:
     }
     key = RAISED_KEY if any(group.is_broken for side in example for group in side) else ""
     rows = "".join(f"<span>{label}</span>{html}" for label, html in sides.items())
-    return f"<p>A held-out sentence of <b>{escape(corpus)}</b>, in tokens. {key}</p>{rows}"
+    return f"<p>{caption} {key}</p>{rows}"
 
 
 def _against_bpe(found: Exploration) -> list[tuple[str, str, str]]:

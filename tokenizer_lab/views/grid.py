@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tokenizer_lab.views import style
 from tokenizer_lab.views.direction import escape
 
+ROOMY_COLUMNS = 4  # With more, a bar stands under its figure and not beside it.
 OPENER_CSS = """
 .opener summary { cursor: pointer; font-weight: 600; white-space: nowrap; }
 .opener small { font-weight: 400; opacity: 0.7; }
@@ -32,6 +33,14 @@ CSS = """
 .grid .track { position: relative; flex: 1; min-width: 2.5rem; }
 .grid .track i { position: absolute; inset-block: 3px; min-width: 1px; background: var(--ink); }
 .grid .track .tick { inset-block: -1px; width: 2px; margin-left: -1px; background: #7a8494; }
+@container (min-width: 561px) {
+  .grid .crowded thead th { font-size: 0.82rem; line-height: 1.2; overflow-wrap: anywhere; }
+  .grid .crowded td > div { flex-direction: column-reverse; gap: 0; }
+  .grid .crowded td > div > span { min-width: 0; }
+  .grid .crowded td > small { overflow-wrap: anywhere; }
+  .grid .crowded .track { flex: none; height: 5px; margin-bottom: 2px; }
+  .grid .crowded .track i { inset-block: 0; }
+}
 @container (max-width: 560px) {
   .grid .wide:has(.track) thead { display: none; }
   .grid .wide:has(.track) :is(tr, th, td) { display: block; width: auto; }
@@ -106,6 +115,8 @@ def grid(
         body += f"<tbody>{line(opener(label, len(members)), own)}{inside}</tbody>"
     body += f"<tbody>{lines(name for name in rows if name not in grouped)}</tbody>"
     kind = "wide" if len(headings) > 1 else ""
+    if len(headings) > ROOMY_COLUMNS:
+        kind += " crowded"
     return (
         f'<div class="grid"><table class="{kind}" style="--digits: {digits}ch">'
         f"<thead><tr><th><small>{escape(corner)}</small></th>{head}</tr></thead>"

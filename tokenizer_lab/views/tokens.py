@@ -54,10 +54,17 @@ EXAMPLES = {
 }
 
 
-def tokens_html(groups: Sequence[Group], against: Sequence[Group] = (), *, ids: bool = True) -> str:
+def tokens_html(
+    groups: Sequence[Group],
+    against: Sequence[Group] = (),
+    *,
+    ids: bool = True,
+    attributes: Sequence[str] = (),
+) -> str:
     """Tokens as HTML: orange where a stretch takes more than in `against`, blue where fewer.
 
-    Without `ids`, a cut character shows how many tokens it takes, and not their bytes.
+    Without `ids`, a cut character shows how many tokens it takes, and not their bytes. Each
+    group's box gets its `attributes`, which are HTML.
     """
     shown, surplus = groups[:MOST_SHOWN], _surplus(groups, against or groups)
     lines: list[list[tuple[str | None, str]]] = [[]]
@@ -65,6 +72,8 @@ def tokens_html(groups: Sequence[Group], against: Sequence[Group] = (), *, ids: 
         before = shown[index - 1].text if index else ""
         after = shown[index + 1].text if index + 1 < len(shown) else ""
         chip = _chip(group, _shaped(group.text, before, after), surplus[index], ids)
+        if attributes:
+            chip = chip.replace(">", f" {attributes[index]}>", 1)
         lines[-1].append((_direction(group.text), chip))
         if "\n" in group.text:
             lines.append([])

@@ -27,36 +27,44 @@ def pieces_html(history: History) -> str:
     return tokens_html(_as_groups(history.now), ids=False)
 
 
-def about_history(history: History) -> str:
-    word, whole_at = b"".join(history.now), history.whole_at
-    it = "In running text, after a space, it" if word.startswith(b" ") and word.strip() else "It"
+def about_history(history: History, usual: History | None = None) -> str:
+    """Why the word has its tokens. `usual` is its usual form, if it was typed in another."""
     if len(history.pre_tokens) > 1:
         return (
             f"The split rule cuts it in {len(history.pre_tokens)} before any merge "
             f"({' | '.join(map(readable.visible, history.pre_tokens))}), so it is never one "
             "token, at any size."
         )
+    word, whole_at = _quoted(history), history.whole_at
     if len(history.now) == 1:
         since = f", from a vocabulary of {whole_at:,} on" if history.is_of_every_size else ""
-        return f"{it} is one token{since}."
-    later = f", and becomes one at a vocabulary of {whole_at:,}" if whole_at else ""
-    return f"{it} is {len(history.now)} tokens now{later}. {_advice(history, len(word))}"
+        return f"{word} is one token{since}."
+    later = ""
+    if whole_at:
+        later = f", and becomes one at a vocabulary of {whole_at:,}"
+    elif history.is_of_every_size:
+        later = ", and no vocabulary size makes it one on this mix"
+    return f"{word} is {len(history.now)} tokens now{later}. {_advice(history, usual)}"
 
 
-def about_bare_form(spaced: History, bare: History) -> str:
-    """A line on the word without its space. Empty where that gives the same pieces."""
-    if [spaced.now[0][1:], *spaced.now[1:]] == bare.now:
-        return ""
-    count = "one token" if len(bare.now) == 1 else f"{len(bare.now)} tokens"
-    return f"With no space before it, as at the start of a line, it is {count}:"
+def about_usual_form(usual: History) -> str:
+    count = "one token" if len(usual.now) == 1 else f"{len(usual.now)} tokens"
+    where = "The training text has it mostly" if usual.holders else "Running text has it mostly"
+    return f"{where} as {_quoted(usual)}, which is {count}:"
 
 
-def _advice(history: History, word_bytes: int) -> str:
-    holders = history.holders
+def _quoted(history: History) -> str:
+    return f"“{readable.visible(history.word)}”"
+
+
+def _advice(history: History, usual: History | None) -> str:
+    holders, word_bytes = history.holders, len(history.word.encode())
     if holders is None:
         return "This tokenizer is ready-made, so no mix changes that. Adapt can add merges to it."
     if word_bytes > (history.most_bytes or word_bytes):
         return f"It has {word_bytes} bytes, and no token may have over {history.most_bytes}."
+    if usual and usual.holders and not history.whole_at:
+        return "The word is rare in this form, and merges are learned for each form apart."
     trained = [name for name in holders if holders[name]]
     if holders and not trained:
         return f"Only {listing(holders, 2)} has it, at a share of 0. Give that a share."
@@ -69,7 +77,8 @@ def _advice(history: History, word_bytes: int) -> str:
             f"In {listing(trained, 2)} it is too rare, or only part of longer words, for a merge "
             f"to make it one. To have it whole, {_KEEP}."
         )
-    return f"The training text holds it seldom or never. Add text that has it, or {_KEEP}."
+    form = " in this form" if usual and usual.holders else ""
+    return f"The training text holds it seldom or never{form}. Add text that has it, or {_KEEP}."
 
 
 def _as_groups(pieces: Sequence[bytes]) -> list[Group]:
