@@ -39,6 +39,7 @@ class Sets:
     def news(self) -> Lab:
         """All the NTREX files that are there, each once, to be scored only."""
         names = {self.language(name): name for name in sorted(ntrex.languages(), key=len)[::-1]}
+        names = {path: name for path, name in names.items() if name not in ntrex.UNLIKE_THE_WEB}
         found = [Corpus(name, held_out=path) for path, name in names.items() if path.exists()]
         return self.lab(sorted(found, key=lambda corpus: corpus.name))
 
@@ -57,7 +58,8 @@ class Sets:
 
     def wide(self, languages: int = 128) -> list[Corpus]:
         """English, other languages from all over NTREX's list, and code."""
-        names = [name for name in ntrex.languages() if name != "English" and "second" not in name]
+        names = [name for name in ntrex.usable() if name != "English" and "second" not in name]
+        languages = min(languages, len(names) + 1)
         picked = [names[n * len(names) // (languages - 1)] for n in range(languages - 1)]
         sides = [Corpus(n, self.language(n), parallel="NTREX") for n in ("English", *picked)]
         return [*sides, self.code(4_000_000 if languages > 54 else 2_000_000)]
@@ -67,7 +69,7 @@ class Sets:
             files = sorted(self.large_folder.glob("*.txt"))
             return [*(Corpus(file.stem, file) for file in files), self.code(4_000_000)]
         corpora, size = [], 0
-        for name in ntrex.languages():
+        for name in ntrex.usable():
             if size < LARGE_BYTES and self.language(name).exists():
                 corpora.append(Corpus(name, self.language(name)))
                 size += corpora[-1].path.stat().st_size

@@ -113,5 +113,5 @@ def test_a_short_probe_finds_a_language_left_out_and_can_be_gated(command, works
         result.out
     )
     assert Lab().check("No Hindi").set_index("corpus").loc["Hindi", "status"] == "fail"
-    assert "In 30 steps" in command("check", "No Hindi").err
-    assert "In 30 steps" in command("report", "No Hindi").out.split("A tiny model")[1]
+    assert "30 steps" in command("check", "No Hindi").err
+    assert "30 steps" in command("report", "No Hindi").out.split("A tiny model")[1]

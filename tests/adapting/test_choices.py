@@ -91,7 +91,7 @@ def test_a_chain_of_steps_is_held_against_the_models_own_tokenizer(command, base
     command("prune", "Tamil", "--vocab-size", 2800, "--out", tmp_path / "b")
     result = command("check", tmp_path / "b")
     assert (result.code, "yet to learn the new tokens" in result.err) == (0, True)
-    assert "where the baseline has 3,001" in result.err
+    assert Lab().compare(tmp_path / "b").baseline.size == 3001
 
 
 def test_an_edited_or_damaged_folder_is_exported_whole_or_refused(command, base, tmp_path):

@@ -9,7 +9,7 @@ from tokenizer_lab.analysis import slots, terms
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.analysis.ranking import details, rank
 from tokenizer_lab.candidates import Comparison
-from tokenizer_lab.decision.evidence import Evidence
+from tokenizer_lab.decision.evidence import Evidence, ReportOptions
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import verdict
@@ -83,7 +83,7 @@ def test_slots_are_counted_in_one_way_on_both_sides(samples):
     theirs = ready_made(samples, ours.tokenizer)
     assert not slots.SlotTables.of(Comparison(ours, theirs)).has_owners
     found = verdict(Policy(pinned=theirs), samples.resolver(Recipe(vocab_size=1100)))
-    now, before = Evidence.of(found).slots
+    now, before = Evidence.of(found, ReportOptions()).slots
     assert before == Counter(slots.scripts(theirs)) <= now
     other = samples.resolver(Recipe(algorithm="wordpiece", vocab_size=1000))
     mixed = slots.SlotTables.of(Comparison(other, ours))

@@ -1,7 +1,7 @@
 import pytest
 from support import ready_made
 
-from tokenizer_lab import Recipe
+from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis.word_history import forms, history, longest_word
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.views.word_history import about_history, about_usual_form
@@ -49,13 +49,14 @@ def test_a_word_is_traced_as_typed_and_in_its_usual_form(samples, typed, traced)
     assert forms(samples.resolver(HEAVY), typed) == traced
 
 
-def test_a_word_that_is_frequent_after_a_dot_is_not_called_rare(samples):
-    candidate = samples.resolver(HEAVY)
-    typed, usual = (history(candidate, form) for form in forms(candidate, " append"))
-    assert (typed.whole_at, len(usual.now), list(usual.holders)) == (None, 1, ["Code"])
+def test_a_word_that_is_frequent_after_a_dot_is_not_called_rare(write):
+    code = "".join(f"if name{n}.startswith(prefix):\n" for n in range(200))
+    candidate = Lab({"Code": write("a.py", code)}).resolver(Recipe(vocab_size=300))
+    typed, usual = (history(candidate, form) for form in forms(candidate, " startswith"))
+    assert (typed.whole_at, list(usual.holders)) == (None, ["Code"])
     assert "seldom or never" not in about_history(typed, usual)
     assert "no vocabulary size makes it one" in about_history(typed, usual)
-    assert "“.append”, which is one token" in about_usual_form(usual)
+    assert "“.startswith”, which is" in about_usual_form(usual)
 
 
 @pytest.mark.parametrize(

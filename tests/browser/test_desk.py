@@ -238,7 +238,7 @@ def test_the_desk_shows_the_range_the_levels_and_a_sentence(server, visit, sampl
     tab.page.reload()
     tab.settle().shows("Premium against English: from").shows("of Thai").click("Change")
     tab.fill("Vocabulary size, exactly", "16000", "Enter")
-    tab.shows("Too little text to judge a mix at 16,000 slots. That takes about")
+    tab.shows("Too little text to judge a mix at 16,000 slots. Add about")
 
 
 def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, few):

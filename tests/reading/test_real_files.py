@@ -144,21 +144,6 @@ def test_logs_are_text(write, name, text):
     assert read(write(name, text))[0] == text
 
 
-MARKUP = {
-    "a.conll": "# text = {line}\n1\tThe\tthe\tDET\t_\n2\tend\tend\tNOUN\t_\n\n",
-    "a.xml": '<tu>\n  <tuv xml:lang="en"><seg>{line}</seg></tuv>\n</tu>\n',
-    "a.txt": "{n}\t{line}\n",
-    "prose.txt": "{line}\n\tIn {n} words.\n",
-}
-
-
-@pytest.mark.parametrize("name", MARKUP)
-def test_markup_is_warned_of(write, command, name):
-    text = "".join(MARKUP[name].format(n=n, line=line) for n, line in enumerate(ENGLISH))
-    assert ("is not running text" in said(command, write(name, text))) is (name != "prose.txt")
-    assert "running text" not in said(command, f"code={write(name, text)}")
-
-
 @pytest.mark.parametrize(
     ("files", "names"),
     [
@@ -233,9 +218,22 @@ def test_damaged_utf8_in_the_latin_script_does_not_pass_for_a_code_page(write, t
     assert read(path, encoding_errors="replace")[0] == text + "\ufffd"
 
 
-def test_utf8_that_is_set_to_a_code_page_is_warned_of(write, command):
-    text = sample("Spanish").translate(str.maketrans("ÁÍ”", 'AI"'))  # As cp1252 has.
-    assert "a looks garbled" in said(command, write("a.txt", text), "--encoding", "cp1252")
+@pytest.mark.parametrize("start", ['<meta charset="iso-8859-1">', "a ~{ b ~}", "# coding: koi8-r"])
+@pytest.mark.parametrize("filler", [0, 300_000])
+def test_valid_utf8_is_utf8_whatever_it_declares(write, start, filler):
+    text = f"{start}\n" + "Plain words.\n" * (filler // 13) + sample("Russian")
+    assert read(write("a.txt", text))[0] == text
+
+
+def test_a_windows_file_with_a_late_euro_sign_is_never_misread(write):
+    early = re.sub("[^\0-\xff]", "", sample("Spanish")) * 12
+    path = write("a.txt", (text := early + "Son 5 €, “sin prisa”.\n").encode("cp1252"))
+    assert len(early) > 256 * 1024
+    try:
+        assert read(path)[0] == text
+    except LabError as error:
+        assert f"see line {text.count(chr(10)):,}" in str(error)
+    assert read(path, encoding="cp1252")[0] == text
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,9 @@ def about_special_tokens(candidate: Candidate) -> list[Caution]:
 
 def memorised(candidate: Candidate) -> list[str]:
     """The corpora in its mix whose training text packs far better than their held-out text."""
-    tallies = candidate.scores.tallies
-    return [name for name, share in candidate.shares.items() if share and _memorised(tallies[name])]
+    tallies, surveys = candidate.scores.tallies, candidate.engine.collection.surveys
+    trained = [name for name, share in candidate.shares.items() if share]
+    return [name for name in trained if _memorised(tallies[name]) and not surveys[name].unlike]
 
 
 def about_text(candidate: Candidate) -> list[Caution]:
@@ -78,9 +79,14 @@ def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list
     named = surveys.items()
     found = about(Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text])
     found += about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
-    markup = [n for n, s in named if s.is_markup and collection.known[n].kind != "code"]
-    found += about(Concern.MARKUP, markup)
-    found += about(Concern.GARBLED, [n for n, s in named if s.is_garbled])
+    misread: dict[str, list[str]] = {}
+    for name, survey in named:
+        if cause := collection.misread(name):
+            misread.setdefault(cause, []).append(name)
+        if survey.unlike:
+            found.append(Caution(Concern.UNLIKE_TRAINING_TEXT, [name], example=survey.unlike))
+    for cause, names in misread.items():
+        found.append(Caution(Concern.NOT_RUNNING_TEXT, names, terms=[cause]))
     repeated = sorted((-s.repeated_share, n) for n, s in named if s.repeated_share > REPEATED)
     figures = [-share for share, _ in repeated]
     return found + [Caution(Concern.REPEATED, [n for _, n in repeated], figures)] * bool(repeated)

@@ -104,6 +104,10 @@ def _size_at_enough(gains: np.ndarray, sizes: np.ndarray) -> float:
 def _gains(engine: Engine, recipe: Recipe, sizes: np.ndarray) -> dict[str, np.ndarray]:
     """The gain of each corpus in the mix, at each size."""
     trained = [name for name, share in engine.shares(recipe).items() if share]
+    trained = [name for name in trained if not engine.collection.surveys[name].unlike]
+
+    if not trained:
+        return {}
 
     def measure() -> np.ndarray:
         tokens = []

@@ -136,6 +136,7 @@ def fetch(
         float, Option(help="Of text for each corpus from the Hub.")
     ] = datasets.MEGABYTES,
     text_column: o.TextColumns = None,
+    as_is: o.AsIs = False,
     base_url: Annotated[
         str | None, Option(metavar="URL", help="A mirror of the NTREX repository.")
     ] = None,
@@ -148,7 +149,7 @@ def fetch(
     with _announcing_default_size(home):
         if sources:
             say(*(f"Warning: {sentence}" for sentence in about_bibles(sources)))
-            fetched = fetching.fetch_datasets(home, sources, megabytes, base_url)
+            fetched = fetching.fetch_datasets(home, sources, megabytes, base_url, as_is=as_is)
             added = list(fetched.notes)
             say(*about_fetch(fetched), *fetched.credits)
         elif name.lower() == "stdlib":
@@ -183,7 +184,7 @@ def _ntrex_languages(name: str, wanted: list[str]) -> Sequence[str]:
         except LabError:
             known = ["fineweb", "code", "ntrex", "stdlib", *ntrex.languages()]
             raise unknown_name("corpus to fetch", name, known) from None
-    return list(ntrex.languages()) if wanted == ["all"] else wanted or ntrex.USUAL
+    return ntrex.usable() if wanted == ["all"] else wanted or ntrex.USUAL
 
 
 @contextmanager

@@ -75,6 +75,7 @@ TextColumns = Annotated[
     list[str] | None, Option(help="Repeat it to join several. Default: the evident one.")
 ]
 LanguageColumn = Annotated[str | None, Option(help="Makes a corpus of each value in this column.")]
+AsIs = Annotated[bool, Option("--as-is", help="Take text that is not running text, such as tags.")]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Let --out replace files that the lab did not write.")
 ]
@@ -101,6 +102,7 @@ RARE |= {
     "text_column",
     "language_column",
     "parallel_as",
+    "as_is",
     "mix_total",
 }
 RARE -= {"like"}
@@ -117,6 +119,7 @@ class CorpusOptions:
     encoding_errors: EncodingErrors = "strict"
     text_column: TextColumns = None
     language_column: LanguageColumn = None
+    as_is: AsIs = False
     workspace: WorkspaceFolder = None
 
     def parsed(self, taken: Iterable[str] = ()) -> list[Corpus] | None:
@@ -137,7 +140,9 @@ class CorpusOptions:
             sides = catalogue.parallel_set(self.parallel.absolute())
             found, matches = joining.with_parallel_set(found, sides, self.parallel_as)
             say(*about_matches(matches, "held-out"))
-        return [replace(corpus, encoding_errors=self._errors) for corpus in found] or None
+        return [
+            replace(corpus, encoding_errors=self._errors, as_is=self.as_is) for corpus in found
+        ] or None
 
     def lab(self, holdout: float = HOLDOUT, scheduler: str | None = None) -> Lab:
         return Lab(self.parsed(), workspace=self.workspace, holdout=holdout, scheduler=scheduler)

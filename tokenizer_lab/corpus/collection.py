@@ -59,6 +59,7 @@ class Collection:
         if not 0 <= holdout < 1:
             raise LabError(f"A hold-out of {holdout:g} is impossible. Use a fraction, like 0.2.")
         self.known = {c.name: c if c.id else replace(c, id=c.name) for c in corpora}
+        self._new = [corpus.name for corpus in corpora if not corpus.id]  # Not from a workspace.
         self.corpora = {name: corpus for name, corpus in self.known.items() if corpus.enabled}
         self._with_pivots = {each.name: each for each in lacking_pivots(corpora)} | self.known
         self.cache, self.pool, self.holdout = cache, pool, holdout
@@ -72,7 +73,21 @@ class Collection:
     def surveys(self) -> dict[str, Survey]:
         if not self.corpora:
             raise LabError("There is no corpus to work on. Add one, or switch the samples on.")
-        return self.survey(list(self.corpora))
+        surveys = self.survey(list(self.corpora))
+        self.refuse_misread([name for name in self._new if name in surveys])
+        return surveys
+
+    def misread(self, name: str) -> str | None:
+        """Why a corpus is not running text. Code need not be."""
+        return None if self.known[name].kind == "code" else self._surveyed([name])[name].misread
+
+    def refuse_misread(self, names: Iterable[str]) -> None:
+        for name in names:
+            if not self.known[name].as_is and (cause := self.misread(name)):
+                raise LabError(
+                    f'"{name}" is not running text. {cause} If this is the text that you mean, '
+                    "call the corpus code, or set --as-is."
+                )
 
     @cached_property
     def train_bytes(self) -> dict[str, int]:

@@ -56,7 +56,10 @@ def joined(new: Sequence[Corpus], matches: Matches, use: Use, taken: Iterable[st
     if use == "held-out":
         return _scored_on(new, matches)
     join = _appended if use == "append" else _replaced
-    return [join(matches[each.name], each) if each.name in matches else each for each in new]
+    return [
+        replace(join(matches[each.name], each), as_is=each.as_is) if each.name in matches else each
+        for each in new
+    ]
 
 
 def with_parallel_set(

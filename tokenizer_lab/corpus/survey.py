@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tokenizer_lab.corpus.folds import bytes_by_fold
-from tokenizer_lab.corpus.misreads import is_markup
+from tokenizer_lab.corpus.misreads import misread_in, unlike_examples
 from tokenizer_lab.corpus.normalising import is_decomposed
 from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus, above
 from tokenizer_lab.corpus.repeats import Place, long_lines, without
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.reading.decoding import is_garbled
 from tokenizer_lab.reading.model import Notes, Passage
 from tokenizer_lab.reading.parallel import ParallelShard
 from tokenizer_lab.runtime.cache import fingerprint
@@ -41,8 +40,10 @@ class Survey:
     glossary_notes: Notes
     scripts: dict[str, float]
     is_decomposed: bool
-    is_markup: bool
-    is_garbled: bool
+    misread: str | None  # A `Misread`, if it is not running text.
+    unlike: tuple[
+        str, ...
+    ]  # A stretch of its held-out and of its training text, if they are unlike.
     opening: str
     notes: Notes
     training_key: str  # Changes with anything that is trained on.
@@ -132,7 +133,12 @@ def survey_of(
             seen.append(passage)
             size += len(passage.text)
     sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
-    both = (scored.data[:SEEN_BYTES] + Text.of(seen).data[:SEEN_BYTES]).decode("utf-8", "ignore")
+    of_scored = scored.data[:SEEN_BYTES].decode("utf-8", "ignore")
+    of_training = Text.of(seen).data[:SEEN_BYTES].decode("utf-8", "ignore")
+    both = of_scored + of_training
+    misreads = (
+        misread_in(text, notes) for text in ([of_training, of_scored] if own_held_out else [both])
+    )
     is_held = census.lowest_ranks <= rank
     held_bytes = bytes_by_fold(census.lowest_ranks[is_held], census.rank_bytes[is_held])
     digest = hashlib.sha256(scored.data + scored.passage_ends.tobytes() + scored.run_ends.tobytes())
@@ -153,8 +159,8 @@ def survey_of(
         glossary_notes=glossary_notes,
         scripts=script_shares(sample),
         is_decomposed=is_decomposed(both),
-        is_markup=is_markup(both),
-        is_garbled=any(is_garbled(both.encode(e, "ignore"), e) for e in notes.encodings),
+        misread=next((str(each) for each in misreads if each), None),
+        unlike=unlike_examples(of_scored, of_training) if own_held_out else (),
         opening=census.opening or sample[:1000],
         notes=notes,
         training_key=training_key,

@@ -1,7 +1,7 @@
 """Limits on what is measured, and whether a measurement keeps within them."""
 
 import math
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from enum import StrEnum
@@ -140,11 +140,11 @@ def checks_of(
     return checks
 
 
-def on_new_text(checks: Iterable[Check], seen: Container[str | None]) -> list[Check]:
-    """The checks, with those on text that was trained on as not measured. None is all corpora."""
+def on_fair_text(checks: Iterable[Check], unfair: Mapping[str | None, Gap]) -> list[Check]:
+    """The checks, with those on unfair held-out text as not measured. None is all corpora."""
     return [
-        replace(check, measure=check.measure._replace(gap=Gap.SEEN_TEXT))
-        if check.measure.corpus in seen and check.gate.kind.is_on_held_out_text
+        replace(check, measure=check.measure._replace(gap=unfair[check.measure.corpus]))
+        if check.measure.corpus in unfair and check.gate.kind.is_on_held_out_text
         else check
         for check in checks
     ]
@@ -196,4 +196,9 @@ def checks_of_rows(
         collection.roster(collection.corpora),
     )
     own = (gate for gate in gates if gate.metric == metric)
-    return worst_first(check for gate in own for check in checks_of(gate, measures, roster))
+    checks = (check for gate in own for check in checks_of(gate, measures, roster))
+    return worst_first(on_fair_text(checks, unlike_texts(collection)))
+
+
+def unlike_texts(collection: Collection) -> dict[str | None, Gap]:
+    return {name: Gap.UNLIKE_TEXT for name, survey in collection.surveys.items() if survey.unlike}

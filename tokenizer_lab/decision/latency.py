@@ -21,7 +21,7 @@ PROMPTS = 200
 TIMED_BYTES = 200_000  # A corpus; long prompts are timed fewer times.
 PERCENTILES = (50, 95, 99)
 ENCODING_SPREAD = 10  # No corpus encodes this much more slowly than the one with the most tokens.
-# Characters for one of English, rounded up from NTREX in 24 languages. Yoruba takes most, 1.27.
+# Characters for one of English, rounded up from NTREX in 22 languages. Tamil takes most, 1.25.
 MOST_CHARACTERS = 1.3
 CHARACTERS = {"Han": 0.4, "Hiragana": 0.6, "Katakana": 0.6, "Hangul": 0.6, "Ethiopic": 0.8}
 WORD_SAMPLE_BYTES = 2_000_000  # In all, to find the frequent words.

@@ -27,6 +27,7 @@ class Gap(Enum):
     CORPUS_OFF = auto()
     NO_PIVOT = auto()
     SEEN_TEXT = auto()
+    UNLIKE_TEXT = auto()
     LOST_TEXT = auto()
     UNKNOWN_MODEL = auto()
 

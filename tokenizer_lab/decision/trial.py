@@ -8,7 +8,14 @@ from tokenizer_lab.analysis import more_text
 from tokenizer_lab.candidates.candidate import Candidate, train_all
 from tokenizer_lab.candidates.comparison import Comparison, equal_shares
 from tokenizer_lab.decision import downstream
-from tokenizer_lab.decision.gates import Check, against_itself, checks_of, on_new_text, worst_first
+from tokenizer_lab.decision.gates import (
+    Check,
+    against_itself,
+    checks_of,
+    on_fair_text,
+    unlike_texts,
+    worst_first,
+)
 from tokenizer_lab.decision.measures import Gap, Measure, traffic_change, traffic_cost
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.engine import Engine
@@ -120,10 +127,10 @@ def trial(
         for check in checks_of(gate, gate.kind.measure(found, gate.metric), roster, policy.absent)
     ]
     checks = against_itself(checks) if found.is_baseline else checks
-    seen: set[str | None] = {*candidate.seen_corpora}
-    if any(shares[name] for name in seen if name):
-        seen.add(None)
-    return replace(found, checks=worst_first(on_new_text(checks, seen)))
+    unfair = unlike_texts(collection) | dict.fromkeys(candidate.seen_corpora, Gap.SEEN_TEXT)
+    if served := [gap for name, gap in unfair.items() if name and shares[name]]:
+        unfair[None] = served[0]
+    return replace(found, checks=worst_first(on_fair_text(checks, unfair)))
 
 
 def trials(

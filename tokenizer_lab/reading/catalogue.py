@@ -21,6 +21,7 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel holds the dashboard inside the package; a checkout holds it beside.
 DASHBOARD = _PACKAGE / "dashboard" if (_PACKAGE / "dashboard").is_dir() else _PACKAGE.parent
 _BESIDE_A_SET = re.compile(r"(?i)\.|(readme|licen[cs]e|document_ids|metadata)([._-]|$)")
+_ALIGNMENTS = (".ids", ".xml", ".scores")  # OPUS puts these beside its two languages.
 SAMPLE_CREDIT = "Model-written sample text."
 STANDARD_LIBRARY_CREDIT = (
     f"The standard library of Python {platform.python_version()}, by the Python Software "
@@ -61,7 +62,7 @@ def parallel_set(folder: Path) -> list[Corpus]:
     """A corpus for each of the folder's .txt files, or where it has none, its other files."""
     if not folder.is_dir():
         raise LabError(f"There is no folder at {folder}. A parallel set has a file a language.")
-    found = [p for p in sorted(folder.iterdir()) if not _BESIDE_A_SET.match(p.name) and p.is_file()]
+    found = [p for p in sorted(folder.iterdir()) if not is_beside_a_set(p.name) and p.is_file()]
     found = [path for path in found if path.suffix.lower() == ".txt"] or found
     if not found:
         raise LabError(
@@ -69,6 +70,12 @@ def parallel_set(folder: Path) -> list[Corpus]:
         )
     names, label = default_names([path.name for path in found]), real_path(folder).name or "set"
     return [Corpus(name, path, parallel=label) for name, path in zip(names, found, strict=True)]
+
+
+def is_beside_a_set(file_name: str) -> bool:
+    """Whether a file only describes a parallel set, and is none of its languages."""
+    ending = files.suffix(files.unpacked_name(file_name))
+    return bool(_BESIDE_A_SET.match(file_name)) or ending in _ALIGNMENTS
 
 
 def only_scored(corpus: Corpus) -> Corpus:

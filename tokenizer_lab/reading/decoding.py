@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,22 +32,32 @@ def encoding_of(head: bytes, name: str, chosen: str | None = None) -> str:
         except (LookupError, ValueError):
             raise LabError(f'"{chosen}" is not an encoding. Try utf-8, utf-16 or cp1252.') from None
         return _name(chosen)
+    if _is_utf8(head):
+        return "utf-8"
     plain = head.replace(b"\x1b[", b"")  # A terminal's colours would pass for binary.
     found = lazy.chardet.detect(plain, max_bytes=len(head) + 1, prefer_superset=True)
     if not found["encoding"]:
         raise NotText(
-            f"{name} is a binary file. Use text, JSON, CSV, Excel, Parquet or Arrow. "
+            f"{name} is a binary file. Use text, a document, JSON, CSV, Excel, Parquet or Arrow. "
             "If it is text, set --encoding."
         )
     encoding = _name(found["encoding"])
-    is_ascii = encoding == "cp1252" and head.isascii()  # What follows is most likely UTF-8.
     # Nothing is read by a doubtful guess. As UTF-8, the file fails at the line that is in doubt.
-    is_doubtful = found["confidence"] < WEAK_GUESS or is_garbled(head, encoding)
-    return "utf-8" if is_ascii or is_doubtful else encoding
+    is_doubtful = found["confidence"] < WEAK_GUESS or _is_damaged_utf8(head, encoding)
+    return "utf-8" if is_doubtful else encoding
 
 
-def is_garbled(data: bytes, encoding: str) -> bool:
-    """Whether the encoding is a code page but the bytes are mostly UTF-8, as in "Ã©"."""
+def _is_utf8(head: bytes) -> bool:
+    """UTF-16, ISO 2022 and binary files can be valid UTF-8 too, but have NULs or escapes."""
+    try:
+        codecs.utf_8_decode(head, "strict", len(head) < HEAD_BYTES)
+    except UnicodeDecodeError:
+        return False
+    return b"\0" not in head and b"\x1b$" not in head
+
+
+def _is_damaged_utf8(data: bytes, encoding: str) -> bool:
+    """Whether the encoding is a code page but the bytes are mostly UTF-8."""
     beyond_ascii = len(data) - len(data.decode("ascii", "ignore"))
     stray = len(data) - len(data.decode("utf-8", "ignore").encode())
     return not encoding.startswith("utf") and stray < STRAY_SHARE * beyond_ascii
@@ -59,17 +70,23 @@ def opened_as_text(
     encoding: str,
     errors: str | None = None,
     newline: str | None = None,
+    *,
+    is_guess: bool = True,
 ) -> Iterator[io.TextIOWrapper]:
-    codec, counter = "utf-8-sig" if encoding == "utf-8" else encoding, _LineCounter(stream)
+    codec = "utf-8-sig" if encoding == "utf-8" else encoding
+    # ISO 8859 decodes any byte, so a wrong guess of it shows only as control codes.
+    counter = _LineCounter(
+        stream, refuses_controls=is_guess and not errors and encoding.startswith("iso8859")
+    )
     try:
         yield io.TextIOWrapper(counter, codec, errors, newline)
     except UnicodeError as error:
         ahead = error.object[error.start :] if isinstance(error, UnicodeDecodeError) else b""
         line = 1 + counter.lines - ahead.count(b"\n")
         raise LabError(
-            f"{name} is not {encoding} all the way through: see line {line:,}. If it is damaged "
-            "there, go on with --encoding-errors replace. If it has another encoding, save it as "
-            "UTF-8, or for a corpus set --encoding (cp1252 for most Windows files)."
+            f"{name} is not {encoding} all the way through: see line {line:,}. If it has another "
+            "encoding, save it as UTF-8, or for a corpus set --encoding (cp1252 for most Windows "
+            "files). If it is damaged there, go on with --encoding-errors replace."
         ) from error
 
 
@@ -89,8 +106,8 @@ class _LineCounter(io.BufferedIOBase):
 
     name = ""
 
-    def __init__(self, stream: io.BufferedReader) -> None:
-        self._stream, self.lines = stream, 0
+    def __init__(self, stream: io.BufferedReader, *, refuses_controls: bool) -> None:
+        self._stream, self._refuses_controls, self.lines = stream, refuses_controls, 0
 
     def readable(self) -> bool:
         return True
@@ -98,4 +115,6 @@ class _LineCounter(io.BufferedIOBase):
     def read1(self, size: int = -1, /) -> bytes:
         chunk = self._stream.read1(HEAD_BYTES // 4)
         self.lines += chunk.count(b"\n")
+        if self._refuses_controls and (control := re.search(rb"[\x80-\x9f]", chunk)):
+            raise UnicodeDecodeError("iso8859", chunk, *control.span(), "a control code")
         return chunk

@@ -39,6 +39,7 @@ class Reading:
     look_ahead: int = limits.LINE_BYTES  # Characters of records in which to seek a text column.
     places: int = 1  # Of a Parquet file, from which to take rows in turns.
     settled: str | None = None  # The format of a part of a file, whose start has set all of these.
+    is_encoding_guessed: bool = False  # From that start.
 
     @classmethod
     def of(cls, corpus: Corpus, purpose: Purpose = Purpose.TEXT) -> "Reading":
@@ -51,7 +52,15 @@ class Reading:
         if format not in (TEXT, JSON_LINES.name) or encoding.startswith(("utf-16", "utf-32")):
             return None
         text, by = tuple(found.text_columns), next(iter(found.language_columns), None)
-        return Reading(encoding, self.encoding_errors, text, by, self.purpose, settled=format)
+        return Reading(
+            encoding,
+            self.encoding_errors,
+            text,
+            by,
+            self.purpose,
+            settled=format,
+            is_encoding_guessed=not self.encoding,
+        )
 
     def passages(self, member: Member, notes: Notes) -> Iterator[Passage]:
         if member.folder.is_about_data(member.name, by_column=bool(self._named)):
@@ -111,7 +120,10 @@ class Reading:
             format = self._by_content(format, head.decode(encoding, "replace"), ending)
         notes.count(notes.formats, format.name if format else TEXT)
         newline = "\n" if self.purpose is Purpose.LINES and not format and b"\n" in head else None
-        with opened_as_text(member.stream, name, encoding, self.encoding_errors, newline) as text:
+        is_guess = self.is_encoding_guessed or not self.encoding
+        with opened_as_text(
+            member.stream, name, encoding, self.encoding_errors, newline, is_guess=is_guess
+        ) as text:
             if format:
                 header = columns.GLOSSARY_HEADER if self.purpose is Purpose.TERMS else ()
                 source = Source(name, member.stream, text, header, self.places)
@@ -159,11 +171,14 @@ class Reading:
             except UnicodeEncodeError:
                 notes.count(notes.skipped_records, Skip.HALF_A_CHARACTER)
                 continue
+            if len(data) > limits.LINE_BYTES + 1:
+                raise passages.too_long(source.name)
             if not parts:
                 notes.count(notes.skipped_records, Skip.NO_TEXT)
                 continue
             if language := by and (row.get(by, "").strip() or NO_LANGUAGE):
                 notes.count(notes.languages, files.shown(language))
+                notes.count(notes.language_bytes, files.shown(language), len(data))
             yield from passages.from_document(data, source.name, language)
 
     def _choose(

@@ -6,7 +6,7 @@ from enum import Flag, auto
 from functools import partial
 from typing import NamedTuple
 
-from tokenizer_lab.reading import columnar, json_records, markup, tables
+from tokenizer_lab.reading import columnar, documents, json_records, markup, tables
 from tokenizer_lab.reading.records import Record, Source
 
 
@@ -45,6 +45,11 @@ FORMATS = (
     Format("VTT", ".vtt", markup.read_subtitles, Is.PROSE, rb"WEBVTT\s"),
     Format("CoNLL-U", ".conllu", markup.read_treebank, Is.PROSE),
     Format("TMX", ".tmx", markup.read_translation_memory, Is.COLUMNS),
+    Format("gettext", ".po .pot", markup.read_translations, Is.PROSE),
+    Format("document", ".docx .pdf .rtf .epub .odt", documents.read, Is.BINARY, rb"%PDF-|\{\\rtf"),
+    Format(
+        "HTML", ".html .htm .xhtml", documents.read_page, Is.PROSE, rb"(?i:<!doctype html|<html)"
+    ),
 )
 BY_ENDING = {ending: format for format in FORMATS for ending in format.endings.split()}
 _STARTS = re.compile(b"|".join(b"(%s)" % format.start for format in FORMATS))

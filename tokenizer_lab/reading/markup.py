@@ -1,4 +1,4 @@
-"""Text inside markup -> records: crawls, dumps, notebooks, subtitles, treebanks and TMX."""
+"""Text inside markup -> records: crawls, dumps, notebooks, subtitles, treebanks, TMX and .po."""
 
 import html
 import re
@@ -17,9 +17,11 @@ from tokenizer_lab.runtime import lazy
 _DOCUMENT_TAG = re.compile(r"\s*(<doc(\s.*)?>|</doc>)\s*$")
 _ESCAPE = re.compile(r"&(amp|lt|gt);")
 _PASTED_IMAGE = re.compile(r"data:[\w/+.-]+;base64,[\w+/=]+")
-_TIMES = re.compile(r"\s*[\d:,.]+\s*-->")
+_TIMES = re.compile(r"\s*(?P<start>[\d:,.]+)\s*-->\s*(?P<end>[\d:,.]*)")
+_ENTITY = re.compile(r"&#?\w{1,32};")
+RUBY_READING = re.compile(r"(?i)<r[tp]\b[^<>]*>[^<]*(</r[tp]>)?")
 _NOT_A_CUE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\s")
-_STYLING = re.compile(r"(?i)</?([biucv]|font|lang|ruby|rt)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
+_STYLING = re.compile(r"(?i)</?([biucv]|font|lang|ruby|rb)\b[^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 _FORMATTING_CODES = {"bpt", "ept", "it", "ph", "ut"}
 
 
@@ -52,8 +54,7 @@ def read_tagged_documents(source: Source) -> Iterator[Record]:
 
 def read_notebook(source: Source) -> Iterator[Record]:
     """The source of each cell, without outputs or the images that were pasted into it."""
-    if len(text := source.text.read(limits.IN_MEMORY_BYTES + 1)) > limits.IN_MEMORY_BYTES:
-        raise source.too_large()
+    text = source.whole_text()
     try:
         cells = lazy.nbformat.convert(lazy.nbformat.reader.reads(text), 4).cells
         sources = [_PASTED_IMAGE.sub("", cell.source) for cell in cells]
@@ -63,19 +64,28 @@ def read_notebook(source: Source) -> Iterator[Record]:
 
 
 def read_subtitles(source: Source) -> Iterator[Record]:
-    """What is said in each cue of an SRT or WebVTT file."""
-    is_web = False
+    """What is said in each cue of an SRT or WebVTT file.
+
+    Rolling captions begin each cue with the line that the last one ended on, which is said once.
+    """
+    is_web, last_line, last_end, may_roll = False, "", "", False
     for lines in _blocks(source, str.isspace):
         is_web = is_web or lines[0].startswith("WEBVTT")
         if is_web and _NOT_A_CUE.match(lines[0]) and not any(map(_TIMES.match, lines)):
             continue
         said = []
         for index, (line, following) in enumerate(zip_longest(lines, lines[1:], fillvalue="")):
-            is_label = _TIMES.match(following) and (index == 0 or line.strip().isdigit())
-            if not (is_label or _TIMES.match(line)):
-                said.append(_STYLING.sub("", line))
+            if times := _TIMES.match(line):
+                may_roll, last_end = times["start"] == last_end, times["end"]
+            elif not (_TIMES.match(following) and (index == 0 or line.strip().isdigit())):
+                plain = _STYLING.sub("", RUBY_READING.sub("", line))
+                if not (may_roll and plain.strip() == last_line):
+                    said.append(plain)
+                last_line, may_roll = plain.strip(), False
         if (text := "".join(said)).strip():
-            yield {"text": html.unescape(text) if is_web else text}
+            yield {
+                "text": _ENTITY.sub(lambda found: html.unescape(found[0]), text) if is_web else text
+            }
 
 
 def read_treebank(source: Source) -> Iterator[Record]:
@@ -101,7 +111,7 @@ def read_translation_memory(source: Source) -> Iterator[Record]:
             before = chunk[-8:]
             for _, element in parser.read_events():
                 if (tag := _plain(element.tag)) in _FORMATTING_CODES:
-                    element.text = None
+                    element.text, element[:] = None, []
                 elif tag == "tuv":
                     marks = {_plain(name): value for name, value in element.items()}
                     parts = (part for seg in element.findall("{*}seg") for part in seg.itertext())
@@ -112,6 +122,18 @@ def read_translation_memory(source: Source) -> Iterator[Record]:
         parser.close()
     except ElementTree.ParseError as error:
         raise source.damaged("a whole TMX file", error) from None
+
+
+def read_translations(source: Source) -> Iterator[Record]:
+    """Each translation in a gettext file, without the original."""
+    try:
+        entries = lazy.polib.pofile(f"\n{source.whole_text()}")  # One line could pass for a path.
+    except (OSError, ValueError, IndexError) as error:
+        raise source.damaged("a whole gettext file", error) from None
+    for entry in entries:
+        if not entry.obsolete:
+            forms = [entry.msgstr, *entry.msgstr_plural.values()]
+            yield {"text": "\n".join(dict.fromkeys(filter(None, forms)))}
 
 
 def _plain(name: str) -> str:

@@ -60,6 +60,7 @@ class Corpus:
     text_column: str | tuple[str, ...] | None = None  # Several are joined by line ends.
     language_column: str | None = None
     language: str | None = None
+    as_is: bool = False  # Whether to take it even if it is not running text.
     credit: str | None = None
     enabled: bool = True
     added: tuple[AddedText, ...] = ()
@@ -174,6 +175,7 @@ class Notes:
     language_columns: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)  # Other columns that hold words.
     languages: dict[str, int] = field(default_factory=dict)  # Records with each value.
+    language_bytes: dict[str, int] = field(default_factory=dict)
     skipped_records: dict[str, int] = field(default_factory=dict)  # By `Skip`.
     replaced_characters: int = 0
     skipped: dict[str, str] = field(default_factory=dict)  # File or folder -> why.

@@ -25,6 +25,9 @@ USUAL = (
     *("Japanese", "Korean", "Swahili", "Amharic"),
 )
 TIMEOUT_SECONDS = 20
+ZAWGYI = "Burmese"  # Zawgyi uses Burmese's code points for other letters, so this is not used.
+# What keeps a language's news from scoring a tokenizer that was trained on other text of it.
+UNLIKE_THE_WEB = {ZAWGYI: "is in Zawgyi, not in Unicode", "Yoruba": "has decomposed letters"}
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ def languages() -> dict[str, Language]:
         return {row["name"]: Language(**row) for row in csv.DictReader(file, delimiter="\t")}
 
 
+def usable() -> list[str]:
+    return [name for name in languages() if name != ZAWGYI]
+
+
 def find(name: str) -> Language:
     """The language with this English name or code, in any letter case."""
     for language in languages().values():
@@ -59,6 +66,11 @@ def find(name: str) -> Language:
 def download(names: Sequence[str], folder: Path, base_url: str | None = None) -> list[Corpus]:
     """Fetches these languages and English, which premiums are against. Files here are kept."""
     wanted = list(dict.fromkeys(map(find, ["English", *names])))
+    if any(language.name == ZAWGYI for language in wanted):
+        raise LabError(
+            f"NTREX's {ZAWGYI} {UNLIKE_THE_WEB[ZAWGYI]}, so its figures would be wrong. Leave it "
+            f"out, and fetch {ZAWGYI} from FineWeb."
+        )
     base_url = (base_url or os.environ.get(URL_VARIABLE) or BASE_URL).rstrip("/")
     _retrieve(base_url, DOCUMENT_IDS, DOCUMENT_IDS_SHA256, folder / DOCUMENT_IDS)
     corpora = []

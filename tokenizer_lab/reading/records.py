@@ -2,7 +2,9 @@
 
 import io
 import math
+import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, pairwise, zip_longest
 from typing import Any, TextIO, TypeVar
@@ -35,6 +37,21 @@ class Source:
             if len(line) > limits.LINE_BYTES:
                 raise too_long(self.name)
             yield line
+
+    def whole(self) -> bytes:
+        """All of its bytes. Workbooks and documents are zips, which count as unpacked."""
+        data = self.stream.read(limits.IN_MEMORY_BYTES + 1)
+        size = len(data)
+        with suppress(zipfile.BadZipFile, ValueError, RuntimeError):  # An .xls or a PDF is no zip.
+            size = max(size, sum(e.file_size for e in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+        if size > limits.IN_MEMORY_BYTES:
+            raise self.too_large()
+        return data
+
+    def whole_text(self) -> str:
+        if len(text := self.text.read(limits.IN_MEMORY_BYTES + 1)) > limits.IN_MEMORY_BYTES:
+            raise self.too_large()
+        return text
 
     def damaged(self, what: str, why: object) -> LabError:
         cause = first_line(why) if isinstance(why, Exception) else why

@@ -98,7 +98,7 @@ class Shard:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
             yield from settled.passages(Member(label, stream, FolderProfile()), own)
-        counted = ("skipped_records", "replaced_characters", "languages")
+        counted = ("skipped_records", "replaced_characters", "languages", "language_bytes")
         once = found if start == 0 else Notes()
         notes.update(replace(once, **{name: getattr(own, name) for name in counted}))
 

@@ -6,7 +6,7 @@ from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import files
 from tokenizer_lab.reading.columns import AmbiguousColumn
-from tokenizer_lab.reading.extracting import TEXT, Reading
+from tokenizer_lab.reading.extracting import Reading
 from tokenizer_lab.reading.model import Kind, Notes
 
 PASSAGES = 500
@@ -30,19 +30,16 @@ def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
         if files.is_archive(name) and files.unpacks_past(content, name, 20 * len(content)):
             return Sniffed()
         for member in files.members(files.in_memory(content), name, alone, notes):
-            if member.folder.repository:
-                return Sniffed("code", Notes(formats={TEXT: 1}))
-            opening, size = b"", 0
+            kind: Kind = "code" if member.folder.repository else "language"
+            opening, size, is_whole = b"", 0, member.folder.files == 1
             for count, passage in enumerate(reading.passages(member, notes), 1):
-                opening, size = (
-                    opening + passage.text[: OPENING_BYTES - len(opening)],
-                    size + passage.size,
-                )
+                opening += passage.text[: OPENING_BYTES - len(opening)]
+                size += passage.size
                 if count == most or size > 4 * limits.LINE_BYTES:
-                    return Sniffed("language", notes, opening.decode("utf-8", "ignore"))
+                    is_whole = False
+                    break
             if opening:
-                is_whole = member.folder.files == 1
-                return Sniffed("language", notes, opening.decode("utf-8", "ignore"), is_whole)
+                return Sniffed(kind, notes, opening.decode("utf-8", "ignore"), is_whole)
     except LabError as error:
         if isinstance(error, AmbiguousColumn):
             notes.columns = dict.fromkeys(map(files.shown, error.columns), 1)

@@ -1,13 +1,10 @@
 """CSV, TSV and workbooks -> records, with titles or empty rows above the header."""
 
 import csv
-import io
 import json
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
@@ -38,19 +35,14 @@ for sheet in book.sheets_metadata:
 
 def read_workbook(source: Source) -> Iterator[Record]:
     """The rows of every sheet that is not hidden, each under its own header."""
-    data = source.stream.read(limits.IN_MEMORY_BYTES + 1)
-    size = len(data)
-    with suppress(zipfile.BadZipFile, ValueError, RuntimeError):  # An .xls is no zip.
-        size = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
-    if size > limits.IN_MEMORY_BYTES:
-        raise source.too_large()
+    data = source.whole()
     ending = child.run(
-        _READ_SHEETS, data, lambda _: progress.stop_if_cancelled(), limits.WORKBOOK_MEMORY_BYTES
+        _READ_SHEETS, data, lambda _: progress.stop_if_cancelled(), limits.CHILD_MEMORY_BYTES
     )
     if ending.output is None:
         why = ending.reason.rpartition(": ")[2][:160]
         if "memory" in ending.log.lower():
-            why = f"its cells need over {limits.readable_size(limits.WORKBOOK_MEMORY_BYTES)}"
+            why = f"its cells need over {limits.readable_size(limits.CHILD_MEMORY_BYTES)}"
         raise LabError(f"{source.name} can't be read as a workbook ({why}). Save it as CSV.")
     for sheet in ending.output.splitlines():
         yield from _headed(json.loads(sheet), source)

@@ -41,6 +41,10 @@ def _third_settings(old: Plain, samples: Sequence[str]) -> Plain:
         new["corpora"] = new["corpora"] | {
             name: entry | ({"id": ids[-1]} if ids[-1] != name else {})
         }
+    if not any("trained_on" in entry for entry in _tables(old, "candidates").values()):
+        # A tokenizer that has yet to be stored needs its text as it was.
+        for name, entry in _tables(new, "corpora").items():
+            new["corpora"] = new["corpora"] | {name: _without_unfit_news(entry)}
     removed = old["removed"] if isinstance(old.get("removed"), list) else []
     removed = [str(name) for name in removed if name not in _tables(old, "corpora")]
     hidden = set(map(str.casefold, removed))
@@ -51,6 +55,16 @@ def _third_settings(old: Plain, samples: Sequence[str]) -> Plain:
     for name in filterfalse(is_removed, removed):
         names[name] = numbered(as_removed(name), [*removed, *names.values()])
     return _respelled(new, names) | {"version": SETTINGS_VERSION}
+
+
+def _without_unfit_news(corpus: Plain) -> Plain:
+    """Version 2 fetched NTREX's Burmese, which is in Zawgyi, and its decomposed Yoruba."""
+    burmese, yoruba = "corpora/ntrex/mya.txt", "corpora/ntrex/yor.txt"
+    if corpus.get("path") and corpus.get("held_out") in (burmese, yoruba):
+        return {key: value for key, value in corpus.items() if key not in ("held_out", "parallel")}
+    if (corpus.get("path") or corpus.get("held_out")) == burmese:
+        return corpus | {"enabled": False}
+    return corpus
 
 
 def _respelled(old: Plain, names: Mapping[str, str]) -> Plain:

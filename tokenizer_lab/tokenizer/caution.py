@@ -11,8 +11,8 @@ class Concern(Enum):
     NOTHING_HELD_OUT = auto()
     LITTLE_HELD_OUT = auto()
     REPEATED = auto()  # Each corpus's share of held-out text that is left out.
-    MARKUP = auto()
-    GARBLED = auto()
+    NOT_RUNNING_TEXT = auto()
+    UNLIKE_TRAINING_TEXT = auto()
     UNTRAINED = auto()
     SERVED_UNTRAINED = auto()
     UNALIGNED = auto()
@@ -60,7 +60,7 @@ class Caution(NamedTuple):
     corpora: Sequence[str] = ()
     figures: Sequence[float] = ()
     of_baseline: bool = False
-    example: Sequence[str] = ()  # Of lost text: as it was, and as it comes back.
+    example: Sequence[str] = ()  # Two stretches of text, which differ.
     terms: Sequence[str] = ()
 
 

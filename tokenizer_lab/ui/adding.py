@@ -10,6 +10,7 @@ import streamlit as st
 
 from tokenizer_lab.corpus import joining, languages
 from tokenizer_lab.corpus.joining import Matches, Use
+from tokenizer_lab.corpus.misreads import misread_in
 from tokenizer_lab.errors import LabError, listing, numbered
 from tokenizer_lab.reading import catalogue
 from tokenizer_lab.reading.columns import language_column
@@ -106,8 +107,9 @@ def form(
         look = {"on_change": _clear_errors, **widgets.UNLABELLED}
         encoding = encoding_field(None, width=200, key=f"encoding_{place}", **look)
         is_replaced = st.checkbox(widgets.REPLACE, key=f"damaged_{place}", on_change=_clear_errors)
+        as_is = _as_is_box(key=f"as_is_{place}", on_change=_clear_errors)
         label = None if is_single else _parallel_label(session, is_likely=bool(ids))
-    files = [file for file in files if not (label and file in ids)]
+    files = [file for file in files if not (label and catalogue.is_beside_a_set(file.name))]
     reading = Reading(encoding, "replace" if is_replaced else None)
     with listed:
         names = _names(session, files, is_usage=is_usage)
@@ -123,7 +125,7 @@ def form(
             )
             for file, name in zip(files, names, strict=True)
         ]
-    uploads = [upload for upload, _ in described]
+    uploads = [replace(upload, as_is=as_is) for upload, _ in described]
     uploads += [Upload(file.name, file.getvalue(), file.name) for file in ids if label]
     scripts = {name: script for _, made in described for name, script in made.items()}
     add = partial(intake.add_uploads, session.lab.workspace, uploads, label)
@@ -139,6 +141,11 @@ def form(
         with widgets.row():
             button = partial(_keyed_button, f"{place}_{tab().adding_round}")
             _add_buttons(session, button, what, partial(add, use=use), can_replace=not is_single)
+
+
+def _as_is_box(**look: Any) -> bool:
+    about = "Text that is mostly tags, counts or garbled characters is refused without this."
+    return st.checkbox(widgets.AS_IS, help=about, **look)
 
 
 def _keyed_button(key: str, label: str, **look: Any) -> bool:
@@ -247,6 +254,8 @@ def _described(
     if not into:
         kind = second.selectbox("Kind", KINDS, KINDS.index(kind), key=f"kind_{key}_{kind}", **shown)
     _preview(seen)
+    if kind != "code" and (cause := misread_in(seen.opening, seen.notes)):
+        widgets.warnings([f"Its start is not running text. {cause}"])
     upload = Upload(
         file.name,
         file.getvalue(),
@@ -295,7 +304,7 @@ def _paste(session: Session) -> None:
                 "Corpus name", numbered("Pasted text", session.settings.corpora), help=about
             ).strip()
             kind = st.selectbox("Kind of text", KINDS)
-            upload = Upload("Pasted text.txt", text, name, kind, "utf-8")
+            upload = Upload("Pasted text.txt", text, name, kind, "utf-8", as_is=_as_is_box())
             use: Use | None = (
                 "append" if name.casefold() in map(str.casefold, session.settings.corpora) else None
             )

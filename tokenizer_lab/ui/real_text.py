@@ -25,9 +25,9 @@ def draw(workspace: Workspace) -> None:
 
 
 def _from_the_hub(workspace: Workspace) -> None:
-    def fetch(sources: Callable[[], list[datasets.Dataset]]) -> None:
+    def fetch(sources: Callable[[], list[datasets.Dataset]], *, as_is: bool = False) -> None:
         def work() -> Added:
-            fetched = fetching.fetch_datasets(workspace, sources(), megabytes)
+            fetched = fetching.fetch_datasets(workspace, sources(), megabytes, as_is=as_is)
             return Added(list(fetched.notes), notes=about_fetch(fetched))
 
         jobs.start("adding", work)
@@ -55,8 +55,10 @@ def _from_the_hub(workspace: Workspace) -> None:
             "Or any dataset's file", placeholder="hf://datasets/OWNER/NAME/FILE"
         )
         column = st.text_input(widgets.TEXT_COLUMNS, placeholder="The evident one", width=130)
+        as_is = st.checkbox(widgets.AS_IS)
         if st.form_submit_button("Fetch the file"):
-            fetch(lambda: [datasets.at(address, tuple(filter(None, [column.strip()])))])
+            columns = tuple(filter(None, [column.strip()]))
+            fetch(lambda: [datasets.at(address, columns)], as_is=as_is)
     st.caption(
         "The text is taken from all over the file, and takes the samples' place. FineWeb is by "
         "Hugging Face, under ODC-By 1.0. Its languages are scored on NTREX, where that has them."
@@ -70,7 +72,7 @@ def _small_sets(workspace: Workspace) -> None:
 
     st.markdown("**Smaller sets**, for a quick look")
     label = "NTREX-128: the same news in 128 languages"
-    chosen = st.multiselect(label, list(ntrex.languages()), ntrex.USUAL, wrap=True)
+    chosen = st.multiselect(label, ntrex.usable(), ntrex.USUAL, wrap=True)
     with widgets.row():
         if st.button(
             "Download from GitHub", disabled=not chosen, help="It takes the samples' place."

@@ -125,7 +125,7 @@ def _offer_to_measure(session: Session, check: Check, tried: Trial) -> None:
             policy_editors.model_size(session, tried.policy)
     elif gap is Gap.SEEN_TEXT and tried.candidate.files:
         navigation.link("candidates", "Retrain it")
-    elif gap in (Gap.CORPUS_OFF, Gap.NO_PIVOT, Gap.FEW_PASSAGES, Gap.SEEN_TEXT):
+    elif gap in (Gap.CORPUS_OFF, Gap.NO_PIVOT, Gap.FEW_PASSAGES, Gap.SEEN_TEXT, Gap.UNLIKE_TEXT):
         navigation.link("corpora", "Go to Corpora")
     elif kind.has_task:
         _open_tab("Import scores", "Downstream scores")

@@ -17,7 +17,9 @@ from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.direction import isolated
 
 TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"
+AS_IS = "Take it as it is"
 _CONTROLS = {
+    "set --as-is": f"tick “{AS_IS}”",
     "--encoding-errors replace": f"“{REPLACE}”",
     "--encoding": f"“{ENCODING}”",
     "--text-column": f"“{TEXT_COLUMNS}”",

@@ -14,10 +14,11 @@ _SENTENCES = {
     "rough. Add text, 50 KB or more a corpus.",
     Concern.REPEATED: "Held-out lines that are trained on too are not scored, which leaves out "
     "part of {corpora}.",
-    Concern.MARKUP: "Most of {corpora} is not running text, but ids, tags, times or columns, and "
-    "the tokenizer learns those too. Keep only the text, name a table .tsv, or mark it as code.",
-    Concern.GARBLED: "{corpora} looks garbled: it seems to be damaged UTF-8 that was read in "
-    "another encoding. Set its encoding to utf-8, and have the damage replaced.",
+    Concern.NOT_RUNNING_TEXT: "{corpora} is not running text. {first}",
+    Concern.UNLIKE_TRAINING_TEXT: "The held-out text of {corpora} is unlike its training text, so "
+    "its figures are wrong, and no gate on it is measured. The two may differ in encoding, script "
+    "or how letters are composed. Held out: “{example[0]}”. Trained on: “{example[1]}”. Remove "
+    "the held-out file, or give one like the training text.",
     Concern.UNTRAINED: "No training text for {corpora}: scored, but outside the mix. A script "
     "that is not trained on can jump on one stray merge.",
     Concern.SERVED_UNTRAINED: "There is traffic in {corpora}, but the tokenizer was trained on "
@@ -59,9 +60,9 @@ _SENTENCES = {
     Concern.RARE_CHARACTERS: "{0:,} slots hold a character that the text has three times or "
     "fewer. A model can hardly learn those. Set the character coverage to {1:.10g}, or add text.",
     Concern.UNKNOWN_TOKENS: "⚠ {who} turns characters into unknown tokens in {corpora}, so those "
-    "counts look too good.{example}",
+    "counts look too good.{loss}",
     Concern.LOST_TEXT: "⚠ {who} does not give back all of {corpora}: it drops or changes "
-    "characters or spaces, so those counts look too good.{example}",
+    "characters or spaces, so those counts look too good.{loss}",
     Concern.RECOMPOSED: "{who} normalises {corpora}: the text comes back with some letters "
     "composed otherwise. It is not lossless byte for byte, but nothing is lost.",
     Concern.DECOMPOSED: "The letters of {corpora} are largely decomposed, and nothing normalises "
@@ -109,14 +110,16 @@ def worded(cautions: Iterable[Caution], who: str = "This tokenizer") -> list[str
 
 
 def _sentence(caution: Caution, who: str) -> str:
-    names, example = caution.corpora, ""
+    names, loss = caution.corpora, ""
     if caution.example:
         text, again = map(visible, caution.example)
-        example = f" In {names[0]}, “{text}” comes back as “{again}”."
+        loss = f" In {names[0]}, “{text}” comes back as “{again}”."
     if caution.concern in (Concern.UNKNOWN_TOKENS, Concern.REPEATED):
         rates = (f"{rate:.1%}" if rate >= 0.001 else "under 0.1%" for rate in caution.figures)
         names = [f"{name} ({rate})" for name, rate in zip(names, rates, strict=True)]
     parts = {"corpora": listing(names, 2), "who": "The baseline" if caution.of_baseline else who}
     parts["terms"] = listing((f"“{term}”" for term in caution.terms), MOST_TERMS)
     parts["first"] = next(iter(caution.terms), "")
-    return _SENTENCES[caution.concern].format(*caution.figures, **parts, example=example)
+    return _SENTENCES[caution.concern].format(
+        *caution.figures, **parts, loss=loss, example=caution.example
+    )

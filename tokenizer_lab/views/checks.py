@@ -21,6 +21,8 @@ _GAPS = {
     "take it out of the gates and the traffic.",
     Gap.NO_PIVOT: "The language that its set was held against was removed. Add it again.",
     Gap.SEEN_TEXT: "The tokenizer was trained on that text. Train it with some of it held out.",
+    Gap.UNLIKE_TEXT: "A held-out file is unlike its corpus's training text. Remove that file, or "
+    "give one like the training text.",
     Gap.UNKNOWN_MODEL: "The model's files don't tell its size. Give its width, its parameters and "
     "its KV cache in the budget.",
     Gap.LOST_TEXT: "A tokenizer loses some of that text, and what is lost costs no bits.",

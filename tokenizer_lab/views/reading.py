@@ -1,5 +1,6 @@
 """What was read of each corpus, as a row and in words, so that a misread shows at once."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from tokenizer_lab import limits
@@ -12,6 +13,7 @@ from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.reading.columns import language_column
 from tokenizer_lab.reading.datasets import Dataset
 from tokenizer_lab.reading.model import NOT_LANGUAGES, Notes, Skip
+from tokenizer_lab.reading.ntrex import UNLIKE_THE_WEB
 from tokenizer_lab.workspace.corpus_table import Imported
 from tokenizer_lab.workspace.fetching import Fetched
 
@@ -60,7 +62,12 @@ def about_split(notes: Notes, *, is_whole: bool) -> str:
     first_spelled = {folded(value): value for value in reversed(notes.languages)}
     names = sorted(set(first_spelled.values()) - NOT_LANGUAGES)
     count = f"{'' if is_whole else 'at least '}{len(names):,}"
-    return f"This makes {count} {'corpus' if len(names) == 1 else 'corpora'}: {_quoted(names)}."
+    sizes = Counter[str]()
+    for value, size in notes.language_bytes.items():
+        sizes[folded(value)] += size
+    more = "" if is_whole else " or more"
+    parts = (f"“{name[:40]}” ({limits.readable_size(sizes[folded(name)])}{more})" for name in names)
+    return f"This makes {count} {'corpus' if len(names) == 1 else 'corpora'}: {listing(parts)}."
 
 
 def about_uses(
@@ -190,6 +197,11 @@ def about_fetch(fetched: Fetched) -> list[str]:
     said += [
         f"The file of {name} holds only {limits.readable_size(size)} of text."
         for name, size in fetched.short.items()
+    ]
+    said += [
+        f"NTREX's {name} {UNLIKE_THE_WEB[name]}. So a part of the web text is held out instead, "
+        f"and {name} has no premium."
+        for name in fetched.unlike_ntrex
     ]
     if fetched.ntrex_problem:
         said.append(

@@ -23,11 +23,17 @@ class Fetched:
     notes: dict[str, Notes] = field(default_factory=dict)  # On each corpus's file at the Hub.
     short: dict[str, int] = field(default_factory=dict)  # The bytes of those that had less text.
     ntrex_problem: str | None = None
+    unlike_ntrex: list[str] = field(default_factory=list)  # Languages that NTREX can't score.
     credits: list[str] = field(default_factory=list)
 
 
 def fetch_datasets(
-    workspace: Workspace, sources: Sequence[Dataset], megabytes: float, base_url: str | None = None
+    workspace: Workspace,
+    sources: Sequence[Dataset],
+    megabytes: float,
+    base_url: str | None = None,
+    *,
+    as_is: bool = False,
 ) -> Fetched:
     """Adds text from the Hub, in place of the samples and of an earlier fetch of the same."""
     if not 0.01 <= megabytes <= limits.FETCH_BYTES / limits.MB:
@@ -45,7 +51,7 @@ def fetch_datasets(
         news = _news(workspace, sources, base_url, fetched)
         known = dict(workspace.settings().corpora)
         for source, path, size, notes in downloads:
-            corpus = _corpus(source, path, news.get(source.name), known)
+            corpus = replace(_corpus(source, path, news.get(source.name), known), as_is=as_is)
             known[corpus.name], fetched.notes[corpus.name] = corpus, notes
             if size < wanted:
                 fetched.short[corpus.name] = size
@@ -77,7 +83,11 @@ def _news(
     workspace: Workspace, sources: Sequence[Dataset], base_url: str | None, fetched: Fetched
 ) -> dict[str, Corpus]:
     """Without NTREX the text is still of use: a part of it is held out, as of any corpus."""
-    if not (names := [source.name for source in sources if source.in_ntrex]):
+    fetched.unlike_ntrex = [
+        s.name for s in sources if s.in_ntrex and s.name in ntrex.UNLIKE_THE_WEB
+    ]
+    names = [s.name for s in sources if s.in_ntrex and s.name not in ntrex.UNLIKE_THE_WEB]
+    if not names:
         return {}
     try:
         found = ntrex.download(names, workspace.root / "corpora" / "ntrex", base_url)

@@ -36,6 +36,7 @@ class Upload:
     text_column: str | tuple[str, ...] | None = None
     language_column: str | None = None
     encoding_errors: Literal["replace"] | None = None
+    as_is: bool = False
 
     @property
     def corpus_name(self) -> str:
@@ -64,7 +65,7 @@ def register(
     add = partial(edits.add_corpora, corpora=corpora, keep_samples=keep_samples)
     with workspace.writing():
         together = add(workspace.settings())
-    check_readable(workspace, together, corpora, pool)
+    check_readable(workspace, together, corpora, pool).refuse_misread(c.name for c in corpora)
     workspace.update(add)
     return list(corpora)
 
@@ -98,7 +99,8 @@ def add_uploads(
                     corpora = _admitted(corpora)
                     _keep_documents(corpora, found, store)
                     add = partial(edits.add_corpora, corpora=corpora, keep_samples=keep_samples)
-                    check_readable(workspace, add(settings), corpora)
+                    read = check_readable(workspace, add(settings), corpora)
+                    read.refuse_misread(corpus.name for corpus in corpora)
                 except LabError as error:
                     problems.append(str(error))
                     continue
@@ -175,7 +177,9 @@ def _stored(
 ) -> list[Corpus]:
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
-    for upload in (upload for upload in uploads if upload not in ids):
+    for upload in uploads:
+        if parallel and catalogue.is_beside_a_set(upload.file_name):
+            continue
         check_size(upload)
         path = store(upload.file_name, upload.open())
         if ids:
@@ -188,20 +192,24 @@ def _stored(
             encoding=upload.encoding,
             encoding_errors=upload.encoding_errors,
             text_column=upload.text_column,
+            as_is=upload.as_is,
         )
         column, used = upload.language_column, [*taken, *(each.name for each in corpora)]
         corpora += catalogue.by_language(corpus, column, used) if column else [corpus]
+    if not corpora:
+        raise LabError("These files only describe a parallel set. Add a file for each language.")
     check_names(corpora)
     return corpora
 
 
 def check_readable(
     workspace: Workspace, settings: Settings, new: Sequence[Corpus], pool: Pool | None = None
-) -> None:
+) -> Collection:
     """Reads the new corpora, and the others of their parallel sets."""
     together, labels = settings.all_corpora(), {corpus.parallel for corpus in new} - {None}
     collection = Collection(together, workspace.cache, pool or Pool())
     collection.survey([c.name for c in together if c in new or c.parallel in labels])
+    return collection
 
 
 def check_size(upload: Upload) -> None:

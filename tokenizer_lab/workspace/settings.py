@@ -92,8 +92,8 @@ def total_bytes(total: str | int) -> int:
 @lru_cache(maxsize=8)
 def upgraded(text: str) -> str:
     """The same file in today's version, with its comments."""
-    with suppress(tomllib.TOMLDecodeError):  # `parse` reports that.
-        old = tomllib.loads(text)
+    with suppress(LabError):  # `parse` reports that.
+        old = _plain_values(text)
         if (new := migrations.settings(old, [c.name for c in catalogue.samples()])) != old:
             return toml_editing.edited(text, old, new)
     return text
@@ -101,7 +101,7 @@ def upgraded(text: str) -> str:
 
 def parse(text: str, root: Path) -> Settings:
     try:
-        plain = tomllib.loads(text)
+        plain = _plain_values(text)
         _check_version(plain.get("version"))
         if isinstance(corpora := plain.get("corpora"), dict):
             plain["corpora"] = {
@@ -110,8 +110,6 @@ def parse(text: str, root: Path) -> Settings:
             }
         plain["saved"] = _saved(plain)
         settings: Settings = _validator().validate_python(plain)
-    except tomllib.TOMLDecodeError as error:
-        problem = f"it is not valid TOML ({first_line(error)}). Mend that line."
     except lazy.pydantic.ValidationError as error:
         first = error.errors()[0]
         key = ".".join(str(part) for part in first["loc"] if "[" not in str(part))
@@ -139,6 +137,19 @@ def parse(text: str, root: Path) -> Settings:
 def rewritten(text: str, old: Settings, new: Settings, root: Path) -> str:
     """`text` with only what changed rewritten, so people's comments and order survive."""
     return toml_editing.edited(text, _plain(old, root), _plain(new, root))
+
+
+def _plain_values(text: str) -> dict[str, Any]:
+    try:
+        plain = tomllib.loads(text)
+        repr(plain)  # A number in hexadecimal is read at any length, but can't be written.
+    except tomllib.TOMLDecodeError as error:
+        raise LabError(f"it is not valid TOML ({first_line(error)}). Mend that line.") from None
+    except ValueError:
+        raise LabError("it has a number of thousands of digits. Shorten that.") from None
+    except RecursionError:
+        raise LabError("it has hundreds of brackets inside each other. Remove those.") from None
+    return plain
 
 
 @cache
@@ -195,7 +206,13 @@ def _plain(settings: Settings, root: Path) -> dict[str, Any]:
         tables["candidates" if entry.recipe else "references"][name] = written
     result: dict[str, Any] = plain(asdict(settings) | tables | {"saved": None})
     for name, corpus in result["corpora"].items():
-        for key, usual in {"name": name, "id": name, "enabled": True, "added": []}.items():
+        for key, usual in {
+            "name": name,
+            "id": name,
+            "enabled": True,
+            "added": [],
+            "as_is": False,
+        }.items():
             if corpus[key] == usual:
                 del corpus[key]
     return result
