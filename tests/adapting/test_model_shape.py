@@ -66,3 +66,37 @@ def test_an_unknown_architecture_is_asked_for(command, base, workspace):
     assert Lab().check(out).set_index("metric").loc["memory_mb", "value"] == pytest.approx(
         40_000, rel=0.001
     )
+
+
+GEMMA_3 = {
+    "model_type": "gemma3_text",
+    "hidden_size": 640,
+    "num_hidden_layers": 18,
+    "head_dim": 256,
+}
+GEMMA_3 |= {"num_attention_heads": 4, "num_key_value_heads": 1, "sliding_window": 512}
+DEEPSEEK_V3 = {"hidden_size": 7168, "num_hidden_layers": 61, "num_attention_heads": 128}
+DEEPSEEK_V3 |= {"kv_lora_rank": 512, "qk_rope_head_dim": 64}
+
+
+@pytest.mark.parametrize(
+    ("config", "kv_bytes"),
+    [
+        (GEMMA_3, 1024 * (3 * 8192 + 15 * 512)),
+        (GEMMA_3 | {"layer_types": ["sliding_attention", "full_attention"] * 9}, 1024 * 9 * 8704),
+        (DEEPSEEK_V3, 8192 * 70_272),  # As its makers publish: 70.272 KB a token.
+        (LLAMA_3 | {"full_attention_interval": 4}, 8192 * 2**17 / 4),
+        (LLAMA_3 | {"sliding_window": 4096}, 4096 * 2**17),
+        (LLAMA_3 | {"sliding_window": 4096, "use_sliding_window": False}, 8192 * 2**17),
+    ],
+)
+def test_the_kv_cache_follows_windows_linear_layers_and_latent_attention(config, kv_bytes):
+    budget = PRESETS["8B model"].for_model(ModelShape.of(config))
+    assert budget.memory_parts_mb(0, 0).kv_cache == pytest.approx(kv_bytes / 1e6)
+
+
+def test_a_quantised_table_has_the_models_width():
+    config = {"hidden_size": 1024, "vocab_size": 1000, "quantization": {"bits": 4}}
+    tensors = {f"embed_tokens.{part}": ("BF16", [1000, 16]) for part in ("biases", "scales")}
+    shape = ModelShape.of(config, tensors | {"embed_tokens.weight": ("U32", [1000, 128])})
+    assert (shape.width, shape.tied_embeddings, shape.body_millions) == (1024, True, 0)

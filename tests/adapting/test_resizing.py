@@ -6,6 +6,8 @@ import math
 import pytest
 from support import PARALLEL, load_tokenizer, needs
 
+from tokenizer_lab.tokenizer.export import zipped
+
 pytestmark = needs("torch")
 ENGLISH, THAI, JSON = PARALLEL / "English.txt", PARALLEL / "Thai.txt", ("--format", "json")
 TEXT = "in the and of the"
@@ -35,13 +37,13 @@ MODELS = {
 }
 
 
-def saved(name, folder, **options):
+def saved(name, folder, config=None, **options):
     import torch
     import transformers
 
     torch.manual_seed(0)
     kind = getattr(transformers, name)
-    model = kind(kind.config_class(**MODELS[name])).eval()
+    model = kind(kind.config_class(**config or MODELS[name])).eval()
     for key, tensor in model.state_dict().items():
         if key.endswith("bias"):
             tensor.normal_()
@@ -103,7 +105,7 @@ def test_bits_per_byte_of_a_model_that_guesses_evenly(name, command, base, write
         "resize", base, small, write("x.txt", text), "--out", tmp_path / "out", *JSON
     ).rows["x"]
     text = text[len(text) // 2 :] if model.config.is_encoder_decoder else text
-    for side, folder, size in (("before", base, 3008), ("after", small, 500)):
+    for side, folder, size in (("before", base, 3008), ("after", small, 512)):
         bits = len(load_tokenizer(folder).encode(text)) * math.log2(size)
         assert row[f"bits_per_byte_{side}"] == pytest.approx(bits / len(text))
 
@@ -140,3 +142,80 @@ def test_what_it_cannot_take_is_refused_by_name(command, base, config, message, 
     result = command("resize", base, base, ENGLISH, "--out", tmp_path / "out")
     assert (result.code, message in result.err, (tmp_path / "out").exists()) == (2, True, False)
     assert "there already" in command("resize", base, base, ENGLISH, "--out", base).err
+
+
+def shrunk(command, base, *options):
+    """Prunes and resizes the model. Returns its new folder, and what `resize` said."""
+    small, out = base.with_name("small"), base.with_name("out")
+    command("prune", base, ENGLISH, "--vocab-size", 1500, "--out", small)
+    result = command("resize", base, small, "--out", out, *options)
+    assert result.code == 0, result.err
+    return out, " ".join(result.err.split())
+
+
+@needs("sentence_transformers")
+def test_an_embedding_model_keeps_its_pooling_dense_layer_prompts_and_length(command, base, write):
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+
+    saved("BertModel", base)
+    layers = [modules.Transformer(str(base), max_seq_length=24), modules.Pooling(16, "cls")]
+    whole = base.with_name("whole")
+    original = SentenceTransformer(
+        modules=[*layers, modules.Dense(16, 4)], prompts={"query": "the "}
+    )
+    original.save(str(whole), safe_serialization=True)
+    for name in (
+        "onnx/model.onnx",
+        "model.Q8.gguf",
+        "adapter_config.json.bak",
+        ".git/HEAD",
+        "NOTICE",
+    ):
+        write(f"whole/{name}", "x")
+    out, said = shrunk(command, whole)
+    text, resized = f"{TEXT} " * 40, SentenceTransformer(str(out))
+    assert (resized.max_seq_length, resized.prompts["query"]) == (24, "the ")
+    assert resized.encode_query(text) == pytest.approx(original.encode_query(text), abs=1e-6)
+    assert "model.Q8.gguf and onnx/model.onnx" in said and "the lab's samples" in said
+    names = {path.name for path in out.iterdir()}
+    assert "NOTICE" in names and names.isdisjoint(["onnx", "model.Q8.gguf", ".git"])
+
+
+def test_a_processor_keeps_its_chat_template(command, base):
+    import transformers
+
+    saved("LlavaForConditionalGeneration", base)
+    parts = transformers.CLIPImageProcessorPil(), transformers.AutoTokenizer.from_pretrained(base)
+    transformers.LlavaProcessor(*parts, patch_size=4, chat_template="{{ 'Mine' }}").save_pretrained(
+        base
+    )
+    processor = transformers.AutoProcessor.from_pretrained(out := shrunk(command, base)[0])
+    assert (processor.chat_template, processor.patch_size) == ("{{ 'Mine' }}", 4)
+    assert processor.tokenizer.get_vocab() == load_tokenizer(out).backend.get_vocab()
+
+
+def test_a_table_for_each_layer_is_resized_too(command, base):
+    config = IDS | LAYERS | {"num_key_value_heads": 1, "head_dim": 8, "num_kv_shared_layers": 0}
+    config |= {"vocab_size_per_layer_input": 3002, "hidden_size_per_layer_input": 4}
+    model = saved("Gemma3nForCausalLM", base, config | {"activation_sparsity_pattern": [0.0]})
+    resized = type(model).from_pretrained(out := shrunk(command, base, "--pad-to", 100)[0])
+    assert len(resized.model.embed_tokens_per_layer.weight) == resized.config.vocab_size == 1500
+    assert output(resized, out)[:, :200].allclose(output(model, base)[:, :200], atol=1e-5)
+
+
+def test_new_tokens_that_fit_into_the_padding_get_their_rows(command, base, write, tmp_path):
+    model, out = saved("LlamaForCausalLM", base), tmp_path / "out"
+    command("add", ENGLISH, THAI)
+    command("extend", base, THAI, "--tokens", write("t.txt", "<|tool|>"), "--out", tmp_path / "a")
+    archive = write("a.zip", zipped({p.name: p.read_bytes() for p in (tmp_path / "a").iterdir()}))
+    leftover = write("out.unfinished-resize/model.safetensors", "of a killed run")
+    assert list(command("resize", base, archive, "--out", out, *JSON).rows) == ["Thai"]
+    before, after = (m.get_input_embeddings().weight for m in (model, model.from_pretrained(out)))
+    assert after.shape == before.shape and not leftover.parent.exists()
+    assert after[3001].allclose(before[load_tokenizer(base).encode("<|tool|>")].mean(0))
+
+
+def test_a_lora_adapter_is_refused_by_name(command, base, tmp_path):
+    (base / "config.json").rename(base / "adapter_config.json")
+    assert "is a LoRA adapter" in command("resize", base, base, "--out", tmp_path / "out").err

@@ -73,3 +73,5 @@ def test_your_own_sentence_follows_a_drag_and_goes_into_the_link_and_the_report(
     expect(tab.settle().page.get_by_label("Your own sentence")).to_have_value(text)
     tab.click("Present")
     expect(tab.page.frame_locator("iframe").locator("#tokens")).to_contain_text("Your sentence")
+    tab.click("Customise").choose("Languages to feature", "Thai")
+    expect(tab.page.frame_locator("iframe").locator("#tokens")).to_contain_text("Thai")

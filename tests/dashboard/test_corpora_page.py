@@ -117,6 +117,6 @@ def test_a_pasted_table_groups_every_page(open_page, command):
     assert bar[6][0] == "Tamil"
     page.follow("Vocabulary").shows("The South group holds")
     page.follow("Compare").shows(f"worst: Tamil {high:+.1%}")
-    page.follow("Trade-offs").shows("share of the South group")
+    page.follow("Trade-offs").shows("share of South text")
     assert '"name":"South"' in page.charts
     page.follow("Verdict").shows("3 groups, by their worst member")

@@ -97,6 +97,21 @@ def test_a_vocabulary_like_smollms_chats_with_no_edit(
     assert found["losses"][1] < found["losses"][0]
 
 
+@needs("torch")
+@pytest.mark.download
+@pytest.mark.parametrize("version", BOTH_VERSIONS)
+def test_an_adapted_export_keeps_the_split_rule_that_was_scored(
+    download, command, tmp_path, version
+):
+    download(SMOLLM)
+    command(
+        "prune", SMOLLM, PARALLEL / "English.txt", "--vocab-size", 40_000, "--out", tmp_path / "out"
+    )
+    texts = ["   12    345\n    6   7890\n", sample("English")]
+    [found] = consumed(version, [tmp_path / "out"], texts)
+    assert found["ids"] == Lab().resolver(tmp_path / "out").tokenizer.encode_all(texts)
+
+
 @pytest.mark.parametrize(
     "recipe",
     [

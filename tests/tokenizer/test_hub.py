@@ -32,6 +32,9 @@ class Hub(BaseHTTPRequestHandler):
         if model == "hangs":
             self.server.closing.wait(60)
             return b""
+        revision = self.server.commits.get(revision, revision)
+        commit = hashlib.sha1(revision.encode()).hexdigest()
+        self.server.commits[commit] = revision
         body = self.server.files.get((revision, file), b"")
         status, code = REFUSALS.get(model, (200, "") if body else (404, "EntryNotFound"))
         code = "" if model == "mirrored" else code
@@ -39,7 +42,7 @@ class Hub(BaseHTTPRequestHandler):
             status, code = 404, "RevisionNotFound"
         self.send_response(status)
         self.send_header("X-Error-Code", code)
-        self.send_header("X-Repo-Commit", hashlib.sha1(revision.encode()).hexdigest())
+        self.send_header("X-Repo-Commit", commit)
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
         self.send_header("Content-Length", str(10**9 if model == "huge" else len(body)))
         self.end_headers()
@@ -58,7 +61,7 @@ def point_at(monkeypatch, port):
 @pytest.fixture
 def hub(samples, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.asked, server.closing = [], threading.Event()
+        server.asked, server.closing, server.commits = [], threading.Event(), {}
         server.files = {
             ("main", "tokenizer.json"): samples.train(Recipe(vocab_size=300)).file,
             ("main", "tokenizer.model"): samples.train(Recipe(algorithm="sentencepiece-bpe")).file,
@@ -124,6 +127,17 @@ def test_conventions_are_taken_from_the_files_that_a_model_has(hub, model):
     hub.files["main", "chat_template.jinja"] = b"{{ messages }}"
     found = Lab().resolver.conventions(model)
     assert (found.roles["eos"], found.chat_templates) == ("</s>", {"default": "{{ messages }}"})
+
+
+def test_a_revision_is_resolved_once_and_headers_are_read_only_for_memory(hub):
+    hub.files["main", "config.json"] = b'{"model_type": "gpt2", "n_embd": 8, "vocab_size": 300}'
+    Lab().saver.add(Lab().resolver("lab/model"))
+    assert {path for path in hub.asked if "/main/" in path} == {
+        "/lab/model/resolve/main/tokenizer.json"
+    }
+    assert not any("safetensors" in path for path in hub.asked)
+    assert Lab().resolver("lab/model").model.shape.width == 8
+    assert any("safetensors" in path for path in hub.asked)
 
 
 def test_an_unusable_cache_is_named(hub, write, monkeypatch):

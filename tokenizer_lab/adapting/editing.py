@@ -1,6 +1,7 @@
 """Adds tokens to a tokenizer or removes them, alike in each of its formats."""
 
 import json
+import re
 import statistics
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -8,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.tokenizer import Family, JsonTokenizer, Tokenizer
 from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, Files
 from tokenizer_lab.tokenizer.hugging_face import every_merge
 from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 
-Parts = tuple[str, ...]  # The two tokens that a new one joins, or a new character alone.
+Parts = tuple[str, ...]  # The tokens that a new one joins, or a new character alone.
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,11 @@ class Edit:
 
     added: Sequence[Parts] = ()
     removed: Collection[str] = frozenset()
+    literal: Sequence[str] = ()  # Added tokens, which are found by their spelling before any split.
 
     def new_names(self, base: Tokenizer) -> list[str]:
         known, mark = set(base.names), base.inner_mark
-        names = dict.fromkeys(joined(parts, mark) for parts in self.added)
+        names = dict.fromkeys([*(joined(parts, mark) for parts in self.added), *self.literal])
         return [name for name in names if name not in known]
 
     def of(self, base: Tokenizer) -> Tokenizer:
@@ -35,7 +38,7 @@ class Edit:
 
     def of_formats(self, formats: Files, base: Tokenizer) -> tuple[Tokenizer, Files]:
         """The base as edited, and the files of all its formats."""
-        if not (self.added or self.removed):
+        if not (self.added or self.removed or self.literal):
             return base, formats
         result, files = self.of(base), Files()
         for name, file in formats.items():
@@ -63,9 +66,12 @@ class Edit:
         else:
             model["vocab"] = ids
         if base.family in (Family.BYTE_LEVEL, Family.BPE):
-            pairs = base.merges + self._merges(base.family, old, new)
+            pairs = base.merges + self._merges(
+                base.family, old, [n for n in new if n not in self.literal]
+            )
             model["merges"] = [(a, b) for a, b in pairs if a in ids and b in ids and a + b in ids]
-        for token in spec.get("added_tokens") or ():
+        spec["added_tokens"] = [*(spec.get("added_tokens") or ()), *map(_added, self.literal)]
+        for token in spec["added_tokens"]:
             token["id"] = ids[token["content"]]
         if padding := spec.get("padding"):
             padding["pad_id"] = ids.get(padding["pad_token"], 0)
@@ -96,7 +102,12 @@ class Edit:
             lowest = np.float32(min(-1, *(score for _, score in learned))).view(np.int32)
             scores = (lowest + np.arange(1, len(new) + 1, dtype=np.int32)).view(np.float32).tolist()
         for name, score in zip(new, scores, strict=True):
-            proto.pieces.add(piece=name, score=score)
+            if name in self.literal:
+                proto.pieces.add(
+                    piece=name.replace(" ", "▁"), type=proto.SentencePiece.USER_DEFINED
+                )
+            else:
+                proto.pieces.add(piece=name, score=score)
         ids = {each.piece: index for index, each in enumerate(proto.pieces)}
         for role in ("unk_id", "bos_id", "eos_id", "pad_id"):
             if 0 <= (index := getattr(spec, role)) < len(pieces):
@@ -104,6 +115,18 @@ class Edit:
         spec.vocab_size = len(ids)
         proto.DiscardUnknownFields()  # Such as the samples that older releases test a model on.
         return SentencePieceTokenizer(proto.SerializeToString())
+
+
+def is_marker(token: str) -> bool:
+    """Whether a token is written like <|tool|>, [MASK] or tam_Taml, and not like a term."""
+    return bool(re.fullmatch(r"<.+>|\[.+\]|__.+__|[a-z]{2,3}_[A-Z][A-Za-z]{1,3}", token))
+
+
+def _added(token: str) -> dict[str, Any]:
+    """A marker is special, and a term is found only as a whole word."""
+    is_word = not is_marker(token) and is_spaced(script_shares(token))
+    flags = {"single_word": is_word, "lstrip": False, "rstrip": False, "normalized": False}
+    return {"content": token, "special": is_marker(token), **flags}
 
 
 def joined(parts: Parts, inner_mark: str) -> str:

@@ -1,13 +1,14 @@
 """Learns the tokens to add to a tokenizer, by continuing BPE from the tokens that it gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
 from tokenizer_lab import kernels
-from tokenizer_lab.adapting.editing import Edit, Parts, joined
-from tokenizer_lab.corpus.scripts import gives_away
+from tokenizer_lab.adapting.editing import Edit, Parts, is_marker, joined
+from tokenizer_lab.corpus.scripts import gives_away, is_spaced, script_shares
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
 from tokenizer_lab.metrics.encoded import BATCH_BYTES
@@ -60,6 +61,55 @@ def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = (
     return [parts for _, parts in sorted(found, key=lambda each: -each[0])[:count]]
 
 
+def named(base: Tokenizer, names: Sequence[str]) -> Edit:
+    """The edit that makes each name one token.
+
+    A term is learned like any word, alone and after a space, so it still fits into running text.
+    A marker, or a term that the split rule cuts, becomes an added token.
+    """
+    terms = [name for name in names if not is_marker(name) and " " not in name]
+    forms = [form for term in terms for form in _forms(term)]
+    added: list[Parts] = []
+    if forms:
+        text = Text.apart(form.encode() for form in forms * LEAST_USES)
+        added = learn(base, text, len(text.data))
+    wide = Edit(added).of(base)
+    whole = [term for term in terms if _is_whole(wide, term)]
+    added = _needed_for([form for term in whole for form in _forms(term)], wide, added)
+    wide = Edit(added).of(base)
+    return Edit(added, literal=[name for name in names if not _is_whole(wide, name)])
+
+
+def _forms(term: str) -> list[str]:
+    return [term, f" {term}"] if is_spaced(script_shares(term)) else [term]
+
+
+def _is_whole(tokenizer: Tokenizer, name: str) -> bool:
+    """Whether it is one token in running text, apart from any token for the space before it."""
+    ids = tokenizer.encode(_forms(name)[-1])
+    own = [index for index in ids if tokenizer.pieces[index].strip()]
+    return len(own) == 1 and own != [tokenizer.unknown_id]
+
+
+def _needed_for(forms: list[str], wide: Tokenizer, added: list[Parts]) -> list[Parts]:
+    """Of the added tokens, those that the forms get, and the steps to them that BPE needs."""
+    names, mark = wide.names, wide.inner_mark
+    wanted = {names[index] for ids in wide.encode_all(forms) for index in ids}
+    made = {joined(parts, mark): parts for parts in added}
+
+    def in_old_tokens(name: str) -> Parts:
+        parts = made.get(name, (name,))
+        return tuple(chain.from_iterable(map(in_old_tokens, parts))) if parts[1:] else parts
+
+    if wide.family in (Family.UNIGRAM, Family.WORDPIECE):  # These take a token in one step.
+        words = [in_old_tokens(name) for name in made if name in wanted]
+        return [parts for parts in added if not parts[1:]] + [parts for parts in words if parts[1:]]
+    for parts in reversed(added):
+        if joined(parts, mark) in wanted:
+            wanted.update(parts)
+    return [parts for parts in added if joined(parts, mark) in wanted]
+
+
 def old_ids(base: Tokenizer, added: list[Parts]) -> dict[str, list[int]]:
     """For each token, the base's ids that it stands for."""
     found = {name: [index] for index, name in enumerate(base.names)}
@@ -67,7 +117,7 @@ def old_ids(base: Tokenizer, added: list[Parts]) -> dict[str, list[int]]:
     for parts in added:
         in_bytes = [of_piece.get(bytes([byte])) for byte in parts[0][-1].encode()]
         character = [base.unknown_id] if None in in_bytes else in_bytes
-        spelled = found[parts[0]] + found[parts[1]] if parts[1:] else character
+        spelled = [index for part in parts for index in found[part]] if parts[1:] else character
         found.setdefault(joined(parts, base.inner_mark), [i for i in spelled if i is not None])
     return found
 

@@ -56,6 +56,11 @@ def shapes_of(folder: Path) -> dict[str, tuple[int, ...]]:
         }
 
 
+def ids_in_transformers(folder: Path, texts: list[str]) -> list[list[int]]:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    return list(tokenizer(texts, add_special_tokens=False)["input_ids"])
+
+
 class LanguageModel:
     def __init__(self, folder: Path, tokenizer: JsonTokenizer, mask_id: int | None) -> None:
         self.tokenizer, self.mask_id, config = tokenizer, mask_id, config_in(folder)

@@ -1,20 +1,29 @@
 """Fits a model's weights to a new tokenizer, and checks the result. It needs PyTorch."""
 
 import json
+import math
 import random
 import shutil
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
-from tokenizer_lab.adapting import language_model, weights
+from tokenizer_lab.adapting import language_model, model_files, weights
 from tokenizer_lab.adapting.language_model import LanguageModel, failing_as
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer import JsonTokenizer, TokenizerFiles, export, named_ids, stored_config
+from tokenizer_lab.runtime.atomic import real_path
+from tokenizer_lab.tokenizer import (
+    JsonTokenizer,
+    Tokenizer,
+    TokenizerFiles,
+    export,
+    named_ids,
+    stored_config,
+)
 from tokenizer_lab.tokenizer.model_beside import check_model_beside
 from tokenizer_lab.tokenizer.model_shape import WEIGHTS_INDEX, weight_files
 from tokenizer_lab.tokenizer.stored_config import CONFIG, MODEL_CONFIG
@@ -22,7 +31,8 @@ from tokenizer_lab.tokenizer.stored_config import CONFIG, MODEL_CONFIG
 WINDOWS = 16  # Of all the corpora together, since a large model reads slowly on a CPU.
 WINDOW_BYTES = 400  # These fit a model with 512 positions.
 TRIED_TOKENS = 128
-_COPIED = ("preprocessor_config.json", "processor_config.json", "chat_template.json", "LICENSE")
+MOST_PADDING = 128
+UNFINISHED = ".unfinished-resize"  # The folder's name ends so until it is checked.
 
 
 class Row(TypedDict):
@@ -36,6 +46,9 @@ class Resized(NamedTuple):
     added: int
     removed: int
     rows: list[Row]
+    table_rows: int
+    left_out: list[str]  # The files that hold the old vocabulary.
+    is_on_samples: bool
 
 
 class Vocabularies:
@@ -45,9 +58,15 @@ class Vocabularies:
         self.old, self.new, self.rows = old, new, rows
         old_ids = {name: index for index, name in enumerate(old.names[:rows]) if name}
         self.kept = {old_ids[name]: i for i, name in enumerate(new.names) if name in old_ids}
+        self._literal = {new.pieces[index].decode() for index in new.fixed_ids}
         self.sources = [
             [old_ids[name]] if name in old_ids else self._spelling(name) for name in new.names
         ]
+
+    def pad(self, multiple: int) -> None:
+        """Adds rows that no token has. As an average of many, none wins a prediction."""
+        many = list(self.kept)[:: max(len(self.kept) // 1000, 1)]
+        self.sources += [many] * (-len(self.sources) % multiple)
 
     def new_id(self, index: int) -> int:
         """The id in place of one that a config names. A row that no token has is kept for it."""
@@ -62,41 +81,55 @@ class Vocabularies:
         return self.kept.get(index, index)
 
     def _spelling(self, name: str) -> list[int]:
-        found = [token.id for token in self.old.backend.model.tokenize(name)]
+        if name in self._literal:
+            found = self.old.encode(name)
+        else:
+            found = [token.id for token in self.old.backend.model.tokenize(name)]
         return [index for index in found if index < self.rows] or list(self.kept)[:TRIED_TOKENS]
 
 
-def resize(model: TokenizerFiles, candidate: Candidate, out: Path) -> Resized:
+def corpora_adapted_on(candidate: Candidate) -> list[str]:
+    """Those of the corpora whose text its last step was made for."""
+    recorded = candidate.files.manifest.get("corpora", {}) if candidate.files else {}
+    digests = {facts.get("sha256") for facts in recorded.values()}
+    return [n for n, each in candidate.engine.collection.surveys.items() if each.digest in digests]
+
+
+def resize(
+    model: TokenizerFiles, candidate: Candidate, out: Path, pad_to: int | None = None
+) -> Resized:
     """Writes the model with the candidate as its tokenizer to `out`, which is new or empty."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise LabError(f"{out} is there already. Choose a new or empty folder.")
-    if not (path := model.path(MODEL_CONFIG)):
-        raise LabError(f"{model.label} has no {MODEL_CONFIG}. Give the model's folder or its id.")
+    source = _folder_of(model)
     with failing_as(f"transformers can't read {model.label}"):
-        language_model.class_of(config := language_model.config_in(source := path.parent))
-        rows = config.get_text_config().vocab_size
+        language_model.class_of(config := language_model.config_in(source))
+        rows, width = config.get_text_config().vocab_size, config.get_text_config().hidden_size
     files = _as_the_model_gets_it(model, candidate, source)
-    old, new = model.tokenizer, files.tokenizer
-    if (
-        not (isinstance(old, JsonTokenizer) and isinstance(new, JsonTokenizer))
-        or old.family != new.family
-    ):
-        raise LabError(
-            f"The model's tokenizer is {old.family}, and {candidate.name} is {new.family}, so "
-            "their tokens can't be matched. Give one that was extended or shrunk from the model's."
-        )
-    both, configs = Vocabularies(old, new, rows), {}
+    both = _matched(model.tokenizer, files.tokenizer, candidate.name, rows)
+    old, new = both.old, both.new
+    configs = {}
     for name, file in model.present(named_ids.CONFIGS).items():
         with stored_config.checked(model.label):
             configs[name] = json.loads(file), config.to_dict() if name == MODEL_CONFIG else {}
+    if len(both.kept) < new.vocab_size and '"vocab_offset"' in config.to_json_string(False):
+        raise LabError(
+            f"A {config.model_type} model reads every id past its text tokens as image or sound, "
+            "so it can be shrunk but not extended. Extend its text-only version."
+        )
     named = named_ids.ids_in(list(configs.values()))
     for index in sorted(named):
         both.new_id(index)
+    both.pad(pad_to or math.gcd(rows, MOST_PADDING))
     _fetch_weights(model)
+    copied, left_out = model_files.sort(model, rows * width)
+    if not candidate.is_adapted and candidate.config.get("chat_template"):
+        copied = [name for name in copied if "chat_template" not in name]  # It brings its own.
+
     size = min(WINDOW_BYTES, getattr(config, "max_position_embeddings", 512) - 8)
-    surveys = candidate.engine.collection.surveys
-    count = max(WINDOWS // len(surveys), 1)
-    texts = {name: _windows(survey.held_out, count, size) for name, survey in surveys.items()}
+    collection = candidate.engine.collection
+    count = max(WINDOWS // len(collection.surveys), 1)
+    texts = {n: _windows(each.held_out, count, size) for n, each in collection.surveys.items()}
     ordinary = sorted(set(both.kept) - named - old.special_ids)
     tried = random.Random(0).sample(ordinary, min(TRIED_TOKENS, size, len(ordinary)))
     tried = [index for index in (*old.around[0], *tried, *old.around[1]) if index in both.kept]
@@ -104,19 +137,15 @@ def resize(model: TokenizerFiles, candidate: Candidate, out: Path) -> Resized:
         original = _loaded(source, old, model)
         expected, before = original.outputs(tried, list(both.kept)), _bits(original, texts)
         del original
-    out.absolute().parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".partial", ".", out.absolute().parent) as scratch:
-        (folder := Path(scratch, "model")).mkdir()
-        for name, file in (
-            model.present(_COPIED) | export.with_config(files.formats, files.config)
-        ).items():
+
+    with _finished_or_not_at_all(out) as folder:
+        model_files.copy(model, copied, folder)
+        for name, file in export.with_config(files.formats, files.config).items():
             (folder / name).write_bytes(file)
-        for name, (written, in_full) in configs.items():
-            changed = weights.renumbered(written, in_full, both.new_id, rows, len(both.sources))
-            (folder / name).write_bytes(export.as_json(changed))
         with progress.step(1, 3, "Writing the weights"), failing_as("The weights can't be copied"):
-            _write_weights(model, source, folder, both)
+            _write_weights(model, configs, source, folder, both)
         with progress.step(2, 3, "The result"), failing_as("The resized model does not run"):
+            _check_ids(folder, new, [text for windows in texts.values() for text in windows])
             result = _loaded(folder, new, files)
             found = result.outputs([both.kept[index] for index in tried], list(both.kept.values()))
             if not language_model.are_alike(expected, found):
@@ -126,16 +155,63 @@ def resize(model: TokenizerFiles, candidate: Candidate, out: Path) -> Resized:
                 )
             after = _bits(result, texts)
             del result
+    kept = sum(index < old.vocab_size for index in both.kept)
+    scores = [
+        Row(corpus=n, bits_per_byte_before=before[n], bits_per_byte_after=after[n]) for n in texts
+    ]
+    counts = kept, new.vocab_size - kept, old.vocab_size - kept
+    return Resized(*counts, scores, len(both.sources), left_out, collection.is_demonstration)
+
+
+def _folder_of(model: TokenizerFiles) -> Path:
+    if path := model.path(MODEL_CONFIG):
+        return path.parent
+    if model.read("adapter_config.json"):
+        raise LabError(
+            f"{model.label} is a LoRA adapter. Merge it into its model, and resize that. An "
+            "adapter with embedding rows does not fit a resized model."
+        )
+    raise LabError(f"{model.label} has no {MODEL_CONFIG}. Give the model's folder or its id.")
+
+
+def _matched(old: Tokenizer, new: Tokenizer, name: str, rows: int) -> Vocabularies:
+    if (
+        isinstance(old, JsonTokenizer)
+        and isinstance(new, JsonTokenizer)
+        and old.family == new.family
+    ):
+        return Vocabularies(old, new, rows)
+    raise LabError(
+        f"The model's tokenizer is {old.family}, and {name} is {new.family}, so their tokens "
+        "can't be matched. Give one that was extended or shrunk from the model's."
+    )
+
+
+@contextmanager
+def _finished_or_not_at_all(out: Path) -> Iterator[Path]:
+    """A folder that becomes `out`. If the run is killed, it stays in sight until the next one."""
+    out = real_path(out)
+    folder = out.with_name(out.name + UNFINISHED)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    try:
+        yield folder
         if out.exists():
             for path in folder.iterdir():
                 shutil.move(path, out)
         else:
             folder.rename(out)
-    kept = sum(index < old.vocab_size for index in both.kept)
-    scores = [
-        Row(corpus=n, bits_per_byte_before=before[n], bits_per_byte_after=after[n]) for n in texts
-    ]
-    return Resized(kept, new.vocab_size - kept, old.vocab_size - kept, scores)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _check_ids(folder: Path, tokenizer: JsonTokenizer, texts: list[str]) -> None:
+    """The model's own loader must give the ids that the lab scored."""
+    if language_model.ids_in_transformers(folder, texts) != tokenizer.encode_all(texts):
+        raise LabError(
+            "Beside this model's config, transformers splits text otherwise than the tokenizer's "
+            "file says, so nothing was written. Adapt the tokenizer from the model's own folder."
+        )
 
 
 def _as_the_model_gets_it(model: TokenizerFiles, new: Candidate, source: Path) -> TokenizerFiles:
@@ -143,6 +219,8 @@ def _as_the_model_gets_it(model: TokenizerFiles, new: Candidate, source: Path) -
     if not new.is_adapted:
         check_model_beside(source, new.tokenizer)
     config = stored_config.renumbered(model.config if new.is_adapted else new.config, new.tokenizer)
+    if processor := model.config.get("processor_class"):
+        config = {**config, "processor_class": processor}
     files = new.formats | {CONFIG: export.as_json(config)} | model.present([MODEL_CONFIG])
     return TokenizerFiles.of(files, model.cache)
 
@@ -158,11 +236,29 @@ def _fetch_weights(model: TokenizerFiles) -> None:
             )
 
 
-def _write_weights(model: TokenizerFiles, source: Path, folder: Path, both: Vocabularies) -> None:
-    names, wanted, size = weight_files(model.read), language_model.shapes_of(folder), 0
+def _write_weights(
+    model: TokenizerFiles,
+    configs: Mapping[str, tuple[Any, Any]],
+    source: Path,
+    folder: Path,
+    both: Vocabularies,
+) -> None:
+    """Writes the weights and the `configs`, each of which is given as written and in full."""
+    old_rows = weights.table_sizes(configs[MODEL_CONFIG][1], both.rows)
+
+    def write_configs(rows: int) -> None:
+        for name, (written, in_full) in configs.items():
+            changed = weights.renumbered(written, in_full, both.new_id, old_rows, rows)
+            (folder / name).write_bytes(export.as_json(changed))
+
+    # The tables are the tensors whose shape follows the size, which may well stay the same.
+    write_configs(both.rows + len(both.sources))
+    other_shapes = language_model.shapes_of(folder)
+    write_configs(len(both.sources))
+    names, size = weight_files(model.read), 0
     for done, name in enumerate(names):
         progress.report(done / len(names), name)
-        size += weights.rewrite(source / name, folder / name, both.rows, both.sources, wanted)
+        size += weights.rewrite(source / name, folder / name, old_rows, both.sources, other_shapes)
     if index := stored_config.json_file(model.read, WEIGHTS_INDEX):
         (folder / WEIGHTS_INDEX).write_bytes(
             export.as_json({**index, "metadata": {"total_size": size}})

@@ -63,13 +63,35 @@ def kept(base: Candidate) -> Candidate:
     return _made(base, Way.KEEP, Edit(), {}, {})
 
 
-def extended(base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()) -> Candidate:
-    """The base with `count` more tokens, learned from the usage."""
-    added, old = _learned(base, usage, count, scripts)[:count], base.tokenizer
-    edit, old_ids = Edit(added), extension.old_ids(old, list(added))
-    spell = byte_level.to_bytes if old.family is Family.BYTE_LEVEL else _as_text
+def extended(
+    base: Candidate,
+    usage: Engine,
+    count: int,
+    scripts: Sequence[str] = (),
+    names: Sequence[str] = (),
+) -> Candidate:
+    """The base with a token for each of the `names`, and `count` more, learned from the usage."""
+    old = check(base)
+    if len(names) > limits.KEPT_TERMS:
+        raise LabError(
+            f"{len(names):,} names are over the limit of {limits.KEPT_TERMS:,}. Give fewer."
+        )
+    named = extension.named(old, names) if names else Edit()
+    if names and not (count or named.new_names(old)):
+        raise LabError("Each of those is one token already, so there is nothing to add.")
+    with_names = named.of(old) if names else old
+    learned = _learned(with_names, usage, count, scripts)[:count] if count or not names else []
+    edit = replace(named, added=[*named.added, *learned])
+    old_ids = extension.old_ids(old, list(edit.added)) | {n: old.encode(n) for n in edit.literal}
+
+    def spelled(name: str) -> str:
+        if name in edit.literal:
+            return name
+        is_byte_level = old.family is Family.BYTE_LEVEL
+        return readable.spelled(byte_level.to_bytes(name) if is_byte_level else _as_text(name))
+
     tokens = [
-        {"id": index, "text": readable.spelled(spell(name)), "old_ids": old_ids[name]}
+        {"id": index, "text": spelled(name), "old_ids": old_ids[name]}
         for index, name in enumerate(edit.new_names(old), old.vocab_size)
     ]
     facts = {
@@ -77,16 +99,22 @@ def extended(base: Candidate, usage: Engine, count: int, scripts: Sequence[str] 
         "only_scripts": _scripts_in(usage, scripts),
         "corpora": usage.collection.facts(),
     }
-    made = _made(base, Way.EXTEND, edit, {"tokens": tokens}, facts)
-    found = [Caution(Concern.EXTENSION_RAN_OUT, figures=[len(added)])] * (len(added) < count)
-    return replace(made, cautions=_lacks(old) + found + _caps(old, made.tokenizer, usage))
+    made = _made(base, Way.EXTEND, edit, {"tokens": tokens}, facts, named.new_names(old))
+    cautions = _lacks(old)
+    if len(learned) < count:
+        cautions.append(Caution(Concern.EXTENSION_RAN_OUT, figures=[len(learned)]))
+    if count:
+        cautions += _caps(old, made.tokenizer, usage)
+    return replace(made, cautions=cautions)
 
 
 def savings(
     base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()
 ) -> dict[int, float]:
     """The share of the held-out usage's tokens that `count` new ones save, and fewer, and more."""
-    added, before = _learned(base, usage, count, scripts), _tokens(usage, base.tokenizer)
+    if not count:
+        return {}
+    added, before = _learned(check(base), usage, count, scripts), _tokens(usage, base.tokenizer)
     counts = [int(count * times) for times in (1 / 16, 1 / 4, 1 / 2, 1, 2, 4)]
     found: dict[int, float] = {}
     for slots in sorted({min(each, len(added)) for each in counts} - {0}):
@@ -133,15 +161,18 @@ def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: i
     return replace(made, cautions=_lacks(old))
 
 
-def _made(base: Candidate, way: Way, edit: Edit, step: Json, facts: Json) -> Candidate:
+def _made(
+    base: Candidate, way: Way, edit: Edit, step: Json, facts: Json, staying: Sequence[str] = ()
+) -> Candidate:
+    """The base after one step. The tokens that are `staying` outlast a later shrinking."""
     origin = base.model.then(way, as_json({"version": 1, **step}) if step else None)
+    origin = replace(origin, named_tokens=(*origin.named_tokens, *staying))
     files = exported_as(*edit.of_formats(base.formats, base.tokenizer), base.config, origin, facts)
     return Candidate.read(base.engine, TokenizerFiles.of(files, base.engine.cache))
 
 
-def _learned(base: Candidate, usage: Engine, count: int, scripts: Sequence[str]) -> Sequence[Parts]:
+def _learned(old: Tokenizer, usage: Engine, count: int, scripts: Sequence[str]) -> Sequence[Parts]:
     """The tokens learned from the usage: `count` or more, if the usage has that many."""
-    old = check(base)
     if not 0 < count <= limits.VOCAB_SIZE:
         raise LabError(f"Can't add {count:,} tokens. Choose from 1 to {limits.VOCAB_SIZE:,}.")
     only, wanted = _scripts_in(usage, scripts), max(count, LEAST_MERGES)

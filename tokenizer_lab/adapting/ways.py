@@ -27,6 +27,7 @@ class Request(NamedTuple):
     add: int
     scripts: Sequence[str] = ()
     shrunk_size: int | None = None
+    names: Sequence[str] = ()  # Of tokens to add, beside those that are learned.
 
 
 class Adaptation(NamedTuple):
@@ -83,7 +84,7 @@ def usual_shrunk_size(policy: Policy, base: Candidate) -> int:
 
 def _extended(usage: Engine, policy: Policy, base: Candidate, request: Request) -> Candidate:
     """The base extended for the usage, and then shrunk if it is over the memory limit."""
-    made = steps.extended(base, usage, request.add, request.scripts)
+    made = steps.extended(base, usage, request.add, request.scripts, request.names)
     if not (size := size_to_shrink_to(policy, made)):
         return made
     shrunk = _shrunk(policy, replace(made, name=base.name), request._replace(shrunk_size=size))

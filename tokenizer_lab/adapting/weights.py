@@ -1,5 +1,6 @@
 """Rewrites a model's files for another vocabulary. Only `resize` imports this."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,38 +12,61 @@ from safetensors.torch import save_file
 from tokenizer_lab.tokenizer import named_ids
 
 Sources = Sequence[Sequence[int]]  # For each new row, the old ones whose mean it is.
+NEARLY_ALL = 0.9
+_SIZE_KEY = re.compile(r"(\w+_)?vocab_size(_\w+)?")
+
+
+def table_sizes(config: Mapping[str, Any], rows: int) -> set[int]:
+    """The rows of each table that has one for every token. Some leave the last few tokens out."""
+    sizes = {rows}
+    for key, value in config.items():
+        if isinstance(value, dict):
+            sizes |= table_sizes(value, rows)
+        elif (
+            _SIZE_KEY.fullmatch(str(key))
+            and type(value) is int
+            and NEARLY_ALL * rows < value < rows
+        ):
+            sizes.add(value)
+    return sizes
 
 
 def rewrite(
-    source: Path, target: Path, rows: int, sources: Sources, wanted: Mapping[str, tuple[int, ...]]
+    source: Path,
+    target: Path,
+    old_rows: set[int],
+    sources: Sources,
+    other_shapes: Mapping[str, tuple[int, ...]],
 ) -> int:
     """Copies a file of weights with new rows in each table of tokens. Returns their bytes.
 
-    A table has `rows` along one side, unless the new model's shapes, `wanted`, have it as it is.
+    A table has one of the `old_rows` along a side, and another shape among the `other_shapes`,
+    which are those of the same model with another vocabulary size.
     """
-    as_they_are = {(_ending(name), shape) for name, shape in wanted.items()}
+    as_they_are = {(_ending(name), shape) for name, shape in other_shapes.items()}
     with safe_open(source, "pt") as file:
         tensors, metadata = {n: file.get_tensor(n) for n in file.offset_keys()}, file.metadata()
     for name, tensor in tensors.items():
         shape = tuple(tensor.shape)
-        if len(shape) <= 2 and rows in shape and (_ending(name), shape) not in as_they_are:
-            side = shape.index(rows)
-            tensors[name] = _rows(tensor.movedim(side, 0), sources).movedim(0, side).contiguous()
+        sides = [side for side, length in enumerate(shape) if length in old_rows]
+        if len(shape) <= 2 and sides and (_ending(name), shape) not in as_they_are:
+            table = _rows(tensor.movedim(sides[0], 0), sources)
+            tensors[name] = table.movedim(0, sides[0]).contiguous()
     save_file(tensors, target, metadata)
     target.chmod(target.parent.stat().st_mode & 0o666)  # The library makes it private.
     return sum(tensor.nbytes for tensor in tensors.values())
 
 
 def renumbered(
-    written: Any, in_full: Any, new_id: Callable[[int], int], rows: int, new_rows: int
+    written: Any, in_full: Any, new_id: Callable[[int], int], old_rows: set[int], new_rows: int
 ) -> dict[str, Any]:
     """A config with its new ids and size. `in_full` also has the defaults that it leaves out."""
     changed, config = named_ids.with_ids(in_full, new_id), named_ids.with_ids(written, new_id)
     for key, value in in_full.items():
-        if key == "vocab_size" and value == rows:
+        if _SIZE_KEY.fullmatch(str(key)) and type(value) is int and value in old_rows:
             config[key] = new_rows
         elif key.endswith(("_config", "encoder", "decoder")) and isinstance(value, dict):
-            if inner := renumbered(written.get(key) or {}, value, new_id, rows, new_rows):
+            if inner := renumbered(written.get(key) or {}, value, new_id, old_rows, new_rows):
                 config[key] = inner
         elif changed[key] != value:
             config[key] = changed[key]
@@ -50,6 +74,8 @@ def renumbered(
 
 
 def _rows(table: Any, sources: Sources) -> Any:
+    # A model gives the first row to the tokens that a shorter table leaves out.
+    sources = [[row if row < len(table) else 0 for row in each] for each in sources]
     found = table[torch.tensor([each[0] for each in sources])]
     for index, each in enumerate(sources):
         if len(each) > 1:

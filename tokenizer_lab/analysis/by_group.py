@@ -40,7 +40,7 @@ def totals(shares: Mapping[str, float], groups: Groups) -> dict[str, float]:
 
 def label(group: str) -> str:
     """A group among corpora's names, one of which may be the same."""
-    return f"the {group} group"
+    return f"{group} text"
 
 
 def worst_lines(series: Mapping[str, Sequence[float]], groups: Groups) -> dict[str, list[float]]:

@@ -10,6 +10,7 @@ from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.tokenizer import Caution, JsonTokenizer, Tokenizer, chat, readable, stored_config
 from tokenizer_lab.tokenizer.readable import Group, Token
+from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 
 
 class Split(NamedTuple):
@@ -39,7 +40,7 @@ class Inspected:
         templates = stored_config.chat_templates(config)
         template = templates.get("default") or next(iter(templates.values()), None)
         for_chat = tokenizer
-        if template and not isinstance(tokenizer, JsonTokenizer):
+        if template and isinstance(tokenizer, SentencePieceTokenizer):
             file = candidate.formats.get("tokenizer.json")
             for_chat = JsonTokenizer(file) if file else tokenizer
         roles = stored_config.roles(config, tokenizer.special_tokens)

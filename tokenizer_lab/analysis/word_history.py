@@ -120,7 +120,7 @@ def forms(candidate: Candidate, typed: str) -> list[str]:
     if (recipe := candidate.live_recipe) and (counts := _forms_seen(candidate, recipe, letters)):
         usual = max(counts, key=counts.__getitem__)
     else:
-        usual = f" {letters}" if is_spaced(script_shares(letters)) else word
+        usual = f" {letters}" if word == letters and is_spaced(script_shares(word)) else word
     return list(dict.fromkeys([word, usual]))
 
 

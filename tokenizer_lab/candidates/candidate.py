@@ -25,7 +25,8 @@ from tokenizer_lab.tokenizer import (
     stored_config,
 )
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.files import TokenizerFiles
+from tokenizer_lab.tokenizer.files import ONLY_SCORED, TokenizerFiles
+from tokenizer_lab.tokenizer.in_python import PythonTokenizer
 from tokenizer_lab.tokenizer.stored_config import Json
 
 
@@ -92,6 +93,8 @@ class Candidate:
     @property
     def obstacle(self) -> str | None:
         """Why it can't be extended or shrunk, if it can't."""
+        if isinstance(self.tokenizer, PythonTokenizer):
+            return f"{self.name} {ONLY_SCORED}"
         if self.files and not self.files.has_all_ids:
             return (
                 f"{self.name} does not tell which ids its model uses for special tokens, so it can "

@@ -144,7 +144,7 @@ class Resolver:
                 f"back{', or retrain it' * bool(entry.recipe)}."
             )
         try:
-            files = self._files_of(entry.path or str(entry.model))
+            files = self._files_of(entry.path or str(entry.model), entry.model)
         except stored.Damaged:
             raise LabError(
                 f'The files of "{name}" have changed since it was saved, or some are missing. '
@@ -185,10 +185,12 @@ class Resolver:
                 raise unknown_name("candidate", source, self._saved()) from None
             raise
 
-    def _files_of(self, place: Path | str) -> TokenizerFiles:
+    def _files_of(self, place: Path | str, copy_of: str | None = None) -> TokenizerFiles:
         if place not in self._files:
             self._files[place] = (
-                stored.checked(place, self.engine.cache)
+                stored.checked(place, self.engine.cache).copied_from(
+                    copy_of, download=self._download
+                )
                 if isinstance(place, Path)
                 else TokenizerFiles.on_hub(place, self.engine.cache, download=self._download)
             )

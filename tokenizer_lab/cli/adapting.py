@@ -16,6 +16,7 @@ from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.probe import runs
+from tokenizer_lab.reading import glossaries
 from tokenizer_lab.tokenizer.export_folder import check_apart
 from tokenizer_lab.views import sizes
 from tokenizer_lab.views.numbers import amount, percent
@@ -34,9 +35,13 @@ class Export(o.Destination):
 
 def extend(
     tokenizer: o.TokenizerSource,
-    add: Annotated[int, Option(metavar="N", help="How many tokens to add.")],
     to: Export,
     given: o.CorpusOptions,
+    add: Annotated[int, Option(metavar="N", help="How many tokens to learn from the usage.")] = 0,
+    tokens: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Terms, language codes or markers to add, one a line."),
+    ] = None,
     only_script: Annotated[
         list[str] | None,
         Option(
@@ -45,11 +50,16 @@ def extend(
     ] = None,
     holdout: o.Holdout = HOLDOUT,
 ) -> None:
-    """Add tokens learned from real usage to a model's tokenizer, keeping every id."""
+    """Add tokens to a model's tokenizer, by name or learned from usage, keeping every id."""
+    if not (add or tokens):
+        raise LabError(
+            "Say what to add: --add N learns so many tokens, and --tokens FILE names some."
+        )
+    names = glossaries.read(tokens) if tokens else ()
     home, usage = Lab(workspace=given.workspace), given.lab(holdout)
     base = _base(home, tokenizer, to)
     asked = base, usage.engine, add, only_script or ()
-    adapted = steps.extended(*asked)
+    adapted = steps.extended(*asked, names)
     change, shape = _finish(home, usage, adapted, base, to), base.model.shape
     budget, added = home.settings.budget.for_model(shape), adapted.size - base.tokenizer.vocab_size
     say(
@@ -103,6 +113,15 @@ def resize(
     tokenizer: o.TokenizerSource,
     out: Annotated[Path, Option(metavar="FOLDER", help="Write the model here.")],
     given: o.CorpusOptions,
+    pad_to: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            max=65_536,
+            help="Keep the rows a multiple of this. Default: as the model's are, up to 128.",
+        ),
+    ] = None,
     format: o.OutputFormat = "table",
 ) -> None:
     """Write a model with its new tokenizer, ready for from_pretrained. Needs PyTorch."""
@@ -112,7 +131,9 @@ def resize(
 
     home, lab = Lab(workspace=given.workspace), given.lab()
     candidate = home.resolver(tokenizer).on(lab.engine)
-    done = resizing.resize(home.resolver.model_files(model), candidate, out)
+    if lab.uses_workspace and (own := resizing.corpora_adapted_on(candidate)):
+        candidate = candidate.on(lab.engine.only(own))
+    done = resizing.resize(home.resolver.model_files(model), candidate, out, pad_to)
     show(done.rows, format, ("corpus", *RESIZED), RESIZED)
     say(f"Wrote {out}.", *about_resizing(done))
 

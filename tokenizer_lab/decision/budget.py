@@ -1,7 +1,7 @@
 """What a vocabulary costs a model in memory, training and context. All of it is estimated."""
 
 import math
-from dataclasses import Field, asdict, dataclass, field, fields, replace
+from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tokenizer_lab import limits
@@ -114,8 +114,12 @@ class Budget:
 
     def for_model(self, shape: ModelShape | None) -> "Budget":
         """The budget with what the model's files tell, and a context that the model can take."""
-        known = {name: v for name, v in asdict(shape).items() if v is not None} if shape else {}
-        context = min(self.context_tokens, known.pop("positions", self.context_tokens))
+        if not shape:
+            return self
+        context = min(self.context_tokens, shape.positions or self.context_tokens)
+        told = {name: getattr(shape, name) for name in _SHAPE}
+        told["kv_bytes_per_token"] = shape.kv_bytes_at(context)
+        known = {name: value for name, value in told.items() if value is not None}
         return replace(self, **known, context_tokens=context)
 
     def lacks(self, shape: ModelShape | None) -> list[str]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import chardet, filelock, huggingface_hub, jinja2, pandas, pooch, pyarrow, pydantic, regex
-    import langcodes, nbformat, polib, requests, sentencepiece, tokenizers, tomlkit
+    import langcodes, nbformat, polib, requests, sentencepiece, tokenizers, tomlkit, transformers
     from pyarrow import parquet
     from pygments import lexers
     from sentencepiece import sentencepiece_model_pb2

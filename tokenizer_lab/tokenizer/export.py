@@ -4,10 +4,14 @@ import hashlib
 import io
 import json
 import zipfile
+import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Any
 
+from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError, first_line
 from tokenizer_lab.recipe import migrations
 from tokenizer_lab.runtime.versions import versions
 from tokenizer_lab.tokenizer import llama_cpp
@@ -81,3 +85,24 @@ def zipped(files: Files) -> bytes:
         for name, content in files.items():
             archive.writestr(f"tokenizer/{name}", content)
     return buffer.getvalue()
+
+
+def unzipped(data: bytes, name: str) -> Files:
+    """The files of an export's zip, by their names alone."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            named = {
+                PurePosixPath(each.filename).name: each
+                for each in archive.infolist()
+                if not each.is_dir()
+            }
+            named = {key: each for key, each in named.items() if not key.startswith(".")}
+            if sum(each.file_size for each in named.values()) > 3 * limits.TOKENIZER_BYTES:
+                raise LabError(
+                    f"{name} holds more than a tokenizer. Leave the model's weights out."
+                )
+            return {key: archive.read(each) for key, each in named.items()}
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
+        raise LabError(
+            f"{name} can't be unpacked ({first_line(error)}). Export it again."
+        ) from None

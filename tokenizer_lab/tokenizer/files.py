@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,17 +15,23 @@ from tokenizer_lab.tokenizer import export, model_folder, named_ids, stored_conf
 from tokenizer_lab.tokenizer.base import Tokenizer
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST, RANKS
 from tokenizer_lab.tokenizer.export import FORMATS, SENTENCEPIECE_NAMES, Files
-from tokenizer_lab.tokenizer.hub import Place
+from tokenizer_lab.tokenizer.hub import Place, check_size
 from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.in_python import PythonTokenizer
 from tokenizer_lab.tokenizer.loading import from_bytes
 from tokenizer_lab.tokenizer.model_shape import TENSORS, ModelShape
 from tokenizer_lab.tokenizer.places import InFolder, OnHub, gathered_templates
+from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.tokenizer.stored_config import CONFIG, MODEL_CONFIG, TEMPLATES, Beside, Json
 
 # In the order in which they are looked for.
 MAIN_NAMES = ["tokenizer.json", *SENTENCEPIECE_NAMES, "tekken.json", "vocab.json", "vocab.txt"]
 MAIN_NAMES += ["tokenizer.tiktoken"]
 SUFFIXES = (".json", ".model", ".spm", ".tiktoken", ".txt")
+ONLY_SCORED = (
+    "runs in Python alone, so the lab can score it, but can't adapt or export it. To replace it, "
+    "train a new one."
+)
 _COMPANIONS = {MANIFEST, "merges.txt", *model_folder.SETTINGS, *named_ids.CONFIGS}
 
 
@@ -38,6 +44,8 @@ class TokenizerFiles:
     folder: Path | None = None  # If they are on this machine.
     model: str | None = None  # If they are on the Hub.
     cache: Cache = field(default_factory=Cache, repr=False)
+    is_stored: bool = False  # By the lab, in a workspace.
+    weights: Beside | None = None  # Reads the model that a stored copy is from.
     _read: dict[str, bytes | None] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -45,6 +53,9 @@ class TokenizerFiles:
         """The tokenizer in a file, or in a folder."""
         if not real_path(path).exists():
             raise LabError(f"There is no tokenizer at {path}. Check the path.")
+        if path.is_file() and path.suffix.lower() == ".zip":
+            check_size(path.stat().st_size, path.name)
+            return cls.of({path.name: path.read_bytes()}, cache)
         beside, main = InFolder(path if path.is_dir() else path.parent), path.name
         if path.is_dir():
             main = _main_among([p.name for p in path.iterdir() if p.is_file()], beside, str(path))
@@ -53,7 +64,11 @@ class TokenizerFiles:
 
     @classmethod
     def of(cls, files: Mapping[str, bytes], cache: Cache | None = None) -> "TokenizerFiles":
-        """The tokenizer among these files. One alone may have any name."""
+        """The tokenizer among these files. One alone may have any name, or be a zip."""
+        for name in [name for name in files if name.lower().endswith(".zip")]:
+            files = {each: files[each] for each in files if each != name} | export.unzipped(
+                files[name], name
+            )
         own = [name for name in files if name not in _COMPANIONS and not name.endswith(".jinja")]
         main = own[0] if len(own) == 1 else _main_among(files, files.get, "The upload")
         with stored_config.checked(main):
@@ -72,17 +87,26 @@ class TokenizerFiles:
         if not (place := Place.of(source)):
             raise LabError(f'"{source}" is not a model id. One looks like openai-community/gpt2.')
         is_file, cache = place.path.suffix.lower() in SUFFIXES, cache or Cache()
-        for name in [place.path.name] if is_file else MAIN_NAMES:
+        for name in [place.path.name] if is_file else [*MAIN_NAMES, CONFIG]:
             main = "vocab.json" if name == "merges.txt" else name
             beside = OnHub(
                 place, place.path.parent if is_file else place.path, main, download, cache
             )
-            if (found := cls(main, beside, model=source, cache=cache)).read(main) is not None:
-                return found
+            if file := place.fetch(beside.folder / main, download=download):
+                # Every other file is then of the same commit, even if the model changes meanwhile.
+                beside = replace(beside, place=place.at_commit_of(file))
+                return cls(main, beside, model=source, cache=cache)
         raise LabError(
             f'"{source}" has no tokenizer.json or other tokenizer file on the Hugging Face Hub. '
             "Check the spelling, or give the address of its folder or file."
         )
+
+    def copied_from(self, model: str | None, *, download: bool) -> "TokenizerFiles":
+        """These files, with the model on the Hub to ask for its weights' headers."""
+        if not (model and (place := Place.of(model))):
+            return self
+        folder = place.path.parent if place.path.suffix.lower() in SUFFIXES else place.path
+        return replace(self, weights=OnHub(place, folder, self.main, download, self.cache))
 
     def read(self, name: str) -> bytes | None:
         if name not in self._read:
@@ -92,7 +116,8 @@ class TokenizerFiles:
     def path(self, name: str) -> Path | None:
         """Where a file of any size is on this machine, after a download if need be."""
         if isinstance(self.beside, OnHub):
-            return self.beside.place.fetch(self.beside.folder / name, download=self.beside.download)
+            place = replace(self.beside.place, takes_any_size=True)
+            return place.fetch(self.beside.folder / name, download=self.beside.download)
         return self.folder / name if self.folder and (self.folder / name).is_file() else None
 
     def present(self, names: Iterable[str]) -> Files:
@@ -112,6 +137,8 @@ class TokenizerFiles:
     def formats(self) -> Files:
         """The tokenizer in each format that it came in."""
         own = self.tokenizer
+        if isinstance(own, PythonTokenizer):
+            raise LabError(f"This tokenizer {ONLY_SCORED}")
         if self.main not in FORMATS or not self.has_all_ids:
             return {main_name(own): own.file}
         found = {n: file for n, file in self.present(FORMATS).items() if not RANKS.match(file)}
@@ -126,7 +153,8 @@ class TokenizerFiles:
             if written := self._origin.get("model"):
                 return ModelShape(**written)
             config = stored_config.json_file(self.read, MODEL_CONFIG)
-            return ModelShape.of(config, config and stored_config.json_file(self.read, TENSORS))
+            headers = config and (self.read(TENSORS) or (self.weights and self.weights(TENSORS)))
+            return ModelShape.of(config, json.loads(headers or "{}"))
 
     @cached_property
     def named_tokens(self) -> tuple[str, ...]:
@@ -145,7 +173,7 @@ class TokenizerFiles:
         """False for ranks, and for a `.model` whose config was not read. Both leave tokens out."""
         if self.manifest:
             return bool(self._origin.get("has_all_ids", True))
-        if isinstance(self.tokenizer, JsonTokenizer):
+        if not isinstance(self.tokenizer, SentencePieceTokenizer):
             return not RANKS.match(self._main_file)
         return not self.present([CONFIG, "added_tokens.json", "tokenizer.json"])
 
@@ -163,14 +191,29 @@ class TokenizerFiles:
         return all(export.is_as_written(self.manifest, name, self.read(name)) for name in names)
 
     def contents(self) -> Files:
-        """Every file that it takes to read the same again."""
+        """Every file that it takes to read the same again.
+
+        The headers of a Hub model's weights take hundreds of requests, so they are left for later.
+        """
+        if not isinstance(self.tokenizer, PythonTokenizer):
+            _ = self.formats
         _ = (
-            self.formats,
-            self.shape,
             self.named_tokens,
+            self.model or self.shape,
             self.present(self.manifest.get("files", ())),
         )
-        return self.present(list(self._read))
+        return self.present([name for name in self._read if not (self.model and name == TENSORS)])
+
+    def sizes(self) -> dict[str, int]:
+        """The bytes of each file of its model, by the path inside the model's folder."""
+        if isinstance(self.beside, OnHub):
+            return self.beside.place.sizes_under(self.beside.folder)
+        paths = sorted(self.folder.rglob("*")) if self.folder else []
+        return {
+            path.relative_to(str(self.folder)).as_posix(): path.stat().st_size
+            for path in paths
+            if path.is_file()
+        }
 
     @property
     def _origin(self) -> Json:
@@ -189,7 +232,7 @@ class TokenizerFiles:
     @cached_property
     def _loaded(self) -> tuple[Tokenizer, Json]:
         with stored_config.checked(self.label):
-            if self.main.startswith("vocab."):
+            if self.main.startswith("vocab.") or self.main == CONFIG:
                 return self._as_a_model_gets_it(self._main_file)
             own = from_bytes(self._main_file, self.main, self.read)
             if self.main in export.ORIGINALS:  # The config beside it is the adapted tokenizer's.
@@ -203,21 +246,13 @@ class TokenizerFiles:
             if isinstance(own, JsonTokenizer):
                 return own, stored_config.standing_alone(own, {}, {})
             if is_set and not self.read("tokenizer.json"):
-                with suppress(LabError):  # `sentencepiece` can still count with it.
+                # One that was stored as its `.model` alone must still open. A caution says so.
+                with suppress(LabError) if self.is_stored else nullcontext():
                     return self._as_a_model_gets_it(own.file)
             return own, {}
 
     def _as_a_model_gets_it(self, file: bytes) -> tuple[Tokenizer, Json]:
-        files = self.present(model_folder.SETTINGS) | {self.main: file}
-        if self.main == "vocab.json":
-            if not (merges := self.read("merges.txt")):
-                raise LabError("vocab.json needs its merges.txt. Give the two files together.")
-            files["merges.txt"] = merges
-        elif self.main == "vocab.txt" and CONFIG not in files:
-            raise LabError(f"vocab.txt does not say whether case counts. Give its {CONFIG} too.")
-        key = "folder", export.hashes(files)
-        found = self.cache.get(key, lambda: model_folder.read(files, self.main, self.label))
-        return JsonTokenizer(found[0]), json.loads(found[1])
+        return model_folder.read(self.read, self.main, file, self.label, self.cache)
 
 
 def stamp_of(path: Path) -> list[tuple[str, int, int]]:
@@ -247,6 +282,8 @@ def _main_among(names: Collection[str], read: Beside, where: str) -> str:
         return first
     if usual := [name for name in MAIN_NAMES if name in names]:
         return usual[0]
+    if CONFIG in names:  # Its class tells which files it needs, if any.
+        return CONFIG
     others = sorted(name for name in names if name.endswith((".model", ".spm", ".tiktoken")))
     if len(others) > 1:
         raise LabError(f"{where} holds several tokenizers: {listing(others)}. Name one file.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -29,6 +29,7 @@ class Place:
     model: str
     revision: str | None
     path: PurePosixPath
+    takes_any_size: bool = False  # For weights. A tokenizer's files are bounded.
 
     @classmethod
     def of(cls, source: str) -> "Place | None":
@@ -50,6 +51,19 @@ class Place:
         with self._explained():
             stored = self._cached(file) or self._download(str(file), download)
         return Path(stored) if isinstance(stored, str) else None
+
+    def at_commit_of(self, fetched: Path) -> "Place":
+        """The same place, at the commit that a file in the Hub's cache is of."""
+        commits = (folder.name for folder in fetched.parents if folder.parent.name == "snapshots")
+        return replace(self, revision=next(commits, self.revision))
+
+    def sizes_under(self, folder: PurePosixPath) -> dict[str, int]:
+        with self._explained():
+            entries = lazy.huggingface_hub.HfApi().list_repo_tree(
+                self.model, "/".join(folder.parts) or None, recursive=True, revision=self.revision
+            )
+            files = (each for each in entries if hasattr(each, "size"))
+            return {str(PurePosixPath(each.path).relative_to(folder)): each.size for each in files}
 
     def names_in(self, folder: PurePosixPath) -> list[str]:
         hub = lazy.huggingface_hub
@@ -99,7 +113,7 @@ class Place:
             url = hub.hf_hub_url(self.model, file, revision=self.revision)
             seconds = min(hub.constants.HF_HUB_ETAG_TIMEOUT, MOST_SECONDS)
             size = hub.get_hf_file_metadata(url, timeout=seconds).size or 0
-            check_size(0 if file.endswith(".safetensors") else size, file)
+            check_size(0 if self.takes_any_size else size, file)
         except hub.errors.RemoteEntryNotFoundError:
             pass
         except hub.errors.HfHubHTTPError as error:

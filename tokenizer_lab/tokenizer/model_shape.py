@@ -17,8 +17,12 @@ Tensors = Mapping[str, tuple[str, list[int]]]  # The type and the shape, by name
 # Those whose layers are attention and one feed-forward block, so that the config gives their size.
 _DENSE = {"gpt2", "opt", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "phi3", "smollm3"}
 _DENSE |= {"gemma", "gemma2", "gemma3_text", "bert", "roberta", "xlm-roberta"}
+_FULL, _SLIDING, _LINEAR = "full", "sliding", "linear"
+_KINDS = dict.fromkeys(("sliding_attention", "chunked_attention"), _SLIDING)
+_KINDS |= dict.fromkeys(("linear_attention", "mamba", "conv", "recurrent", "mlp", "moe"), _LINEAR)
+_USUAL_PERIODS = {"gemma2": 2, "gemma3_text": 6, "cohere2": 4}  # Their configs leave it unsaid.
 _GENERATES = re.compile("CausalLM|LMHead|ConditionalGeneration")
-_OF_QUANTISING = re.compile(r"scales?(_inv)?$|zeros$|g_idx$|absmax$|quant_(map|state)|SCB$")
+_OF_QUANTISING = re.compile(r"scales?(_inv)?$|biases$|zeros$|g_idx$|absmax$|quant_(map|state)|SCB$")
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,13 @@ class ModelShape:
     body_millions: float | None = None
     kv_bytes_per_token: float | None = None
     positions: int | None = None  # The longest context that it takes.
+    window: int | None = None  # The tokens that a sliding layer keeps.
+    sliding_part: float = 0  # Of `kv_bytes_per_token`, what is in such layers.
+
+    def kv_bytes_at(self, context: int) -> float | None:
+        """The KV cache for each token of a full context."""
+        forgotten = self.sliding_part * max(1 - (self.window or context) / context, 0)
+        return self.kv_bytes_per_token and self.kv_bytes_per_token * (1 - forgotten)
 
     @classmethod
     def of(cls, config: Mapping[str, Any], tensors: Tensors | None = None) -> "ModelShape | None":
@@ -39,10 +50,12 @@ class ModelShape:
             return next((n for n in map(config.get, names) if type(n) is int and n > 0), 0)
 
         rows = number("vocab_size")
-        tables = [shape for _, shape in (tensors or {}).values() if shape[:-1] == [rows]]
+        counts = _parameters(tensors or {}, config)
+        tables = [counts[n] // rows for n in counts if tensors and tensors[n][1][:-1] == [rows]]
         if not (hidden := number("hidden_size", "n_embd", "d_model", "dim")):
             return None
-        width = tables[0][1] if tables else hidden
+        tables = [each for each in tables if each == hidden] or tables  # Not those for each layer.
+        width = tables[0] if tables else hidden
         tied = bool(config.get("tie_word_embeddings", len(tables) != 2)) or len(tables) == 1
         layers = number("decoder_layers", "num_decoder_layers", "num_hidden_layers", "num_layers")
         layers = layers or number("n_layer")
@@ -52,14 +65,21 @@ class ModelShape:
         keys = (shared or (1 if config.get("multi_query") else heads)) * head
         body: float | None = None
         if tensors:
-            body = (_parameters(tensors, config) - sum(map(math.prod, tables))) / 1e6
+            body = (sum(counts.values()) - rows * sum(tables)) / 1e6
         elif layers and heads and config.get("model_type") in _DENSE:
             matrices = 3 if shared or config.get("hidden_act") == "silu" else 2
             inner = number("intermediate_size", "n_inner", "ffn_dim") or 4 * hidden
             body = layers * hidden * (2 * (heads * head + keys) + matrices * inner) / 1e6
-        caches = _caches(config)
-        kv = float(caches * 2 * layers * keys * KV_BYTES) if layers * keys or not caches else None
-        return cls(width, tied, body, kv, number("max_position_embeddings", "n_positions") or None)
+        # Latent attention keeps one compressed vector in place of the keys and the values.
+        latent = number("kv_lora_rank")
+        numbers = latent + number("qk_rope_head_dim") if latent else 2 * keys
+        kinds = _layer_kinds(config, layers)[: layers - number("num_kv_shared_layers")]
+        sliding = kinds.count(_SLIDING)
+        cached, caches = sliding + kinds.count(_FULL), _caches(config)
+        kv = float(caches * cached * numbers * KV_BYTES) if layers * keys or not caches else None
+        positions = number("max_position_embeddings", "n_positions") or None
+        window = number("sliding_window", "attention_chunk_size") or None
+        return cls(width, tied, body, kv, positions, window, sliding / max(cached, 1))
 
 
 def weight_files(read: Callable[[str], bytes | None]) -> list[str]:
@@ -85,14 +105,35 @@ def _caches(config: Mapping[str, Any]) -> int:
     return int("type_vocab_size" not in config)
 
 
-def _parameters(tensors: Tensors, config: Mapping[str, Any]) -> int:
-    """Without masks and the like. In a quantised model, an integer holds several parameters."""
-    quantising, total = config.get("quantization_config") or {}, 0
+def _layer_kinds(config: Mapping[str, Any], layers: int) -> list[str]:
+    """Whether each layer keeps keys and values for all tokens, for a window, or not at all."""
+    if named := config.get("layer_types") or config.get("layers_block_type"):
+        return [_KINDS.get(name, _FULL) for name in named]
+    if pattern := config.get("hybrid_override_pattern"):
+        return [_FULL if sign == "*" else _LINEAR for sign in pattern]
+
+    def one_full_in(period: int, others: str) -> list[str]:
+        return [others if number % period else _FULL for number in range(1, layers + 1)]
+
+    if period := config.get("full_attention_interval") or config.get("attn_layer_period"):
+        return one_full_in(period, _LINEAR)
+    if not config.get("sliding_window") or config.get("use_sliding_window") is False:
+        return [_FULL] * layers
+    period = config.get("sliding_window_pattern") or _USUAL_PERIODS.get(
+        config.get("model_type", "")
+    )
+    return one_full_in(period, _SLIDING) if isinstance(period, int) else [_SLIDING] * layers
+
+
+def _parameters(tensors: Tensors, config: Mapping[str, Any]) -> dict[str, int]:
+    """By tensor, without masks and the like. In a quantised one, an integer holds several."""
+    quantising = config.get("quantization_config") or config.get("quantization") or {}
     bits = quantising.get("bits") or (8 if quantising.get("load_in_8bit") else 4)
+    counts = {}
     for name, (dtype, shape) in tensors.items():
         is_mask = len(shape) == 4 and shape[:2] == [1, 1]
         if is_mask or name.endswith("position_ids") or (quantising and _OF_QUANTISING.search(name)):
             continue
         is_packed = quantising and dtype in ("U8", "I32", "U32")
-        total += math.prod(shape) * (int(dtype[1:]) if is_packed else bits) // bits
-    return total
+        counts[name] = math.prod(shape) * (int(dtype[1:]) if is_packed else bits) // bits
+    return counts

@@ -7,7 +7,7 @@ from typing import Any
 CONFIGS = ("config.json", "generation_config.json")
 _HOLDS_IDS = re.compile(
     r".*_token_(id|ids|index|idx)|(begin_)?suppress_tokens|(bad|force)_words_ids|sequence_bias"
-    r"|(lang|task)_to_id|(bos|eos|pad|unk|mask)_(index|idx)"
+    r"|(lang|task)_to_id|vocab_offset|(bos|eos|pad|unk|mask)_(index|idx)"
 )
 
 

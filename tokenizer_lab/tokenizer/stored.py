@@ -44,7 +44,9 @@ def checked(path: Path, cache: Cache) -> TokenizerFiles:
         chosen = dict(zip(forms, digests, strict=True))
         if _named_after(chosen | lost) == folder.name:
             files = {name: forms[name][digest] for name, digest in chosen.items()}
-            return replace(found, beside=(export.relisted(files) if lost else files).get)
+            return replace(
+                found, beside=(export.relisted(files) if lost else files).get, is_stored=True
+            )
     raise Damaged(f"The files in {folder} have changed since the lab stored them.")
 
 

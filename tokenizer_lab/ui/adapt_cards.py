@@ -47,7 +47,7 @@ def request(
     if base.obstacle:
         return Request(usage, USUAL_ADDED)
     with cards[Way.EXTEND].controls:
-        count = address.number("add", USUAL_ADDED, 1, limits.VOCAB_SIZE)
+        count = address.number("add", USUAL_ADDED, 0, limits.VOCAB_SIZE)
         add = st.number_input("Slots to add", step=500, **count)
         only = st.multiselect(
             "Only in these scripts",
@@ -55,12 +55,19 @@ def request(
             help="Text in other scripts then keeps its ids exactly, unless it is shrunk too.",
             **address.choices("script", scripts, []),
         )
+        with st.popover("Tokens by name", type="tertiary"):
+            typed = st.text_area(
+                "Terms, language codes or markers such as <|tool|>, one a line",
+                help="Each becomes one token. To add only these, set the slots to add to 0.",
+                **address.text("names", ""),
+            )
+        names = tuple(dict.fromkeys(filter(None, map(str.strip, (typed or "").splitlines()))))
     with cards[Way.SHRINK].controls:
         usual = usual_shrunk_size(policy, base)
         size = address.number("shrink", usual, 1, base.tokenizer.vocab_size - 1)
         about = "At first it is what fits the budget's memory limit, or else half."
         kept = st.number_input("Slots to keep", step=1024, help=about, **size)
-    return Request(usage, add, only, kept)
+    return Request(usage, add, only, kept, names)
 
 
 def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage: str) -> None:

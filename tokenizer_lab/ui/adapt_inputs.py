@@ -39,7 +39,7 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
 
     def load() -> tuple[Candidate, list[str], list[str]]:
         base = session.candidate(name)
-        _ = base.model, base.obstacle  # Trains or loads it.
+        _ = base.model, base.obstacle, base.formats  # Trains or loads it, or says why it can't.
         return base, usage, engine.only(usage).collection.scripts
 
     with st.container():

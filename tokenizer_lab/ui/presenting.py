@@ -22,7 +22,8 @@ _KEYS = """<script>if (!window.hasPresentKeys) {
   window.hasPresentKeys = true;
   const frame = () => document.querySelector(".st-key-presentation iframe");
   const close = () => document.querySelector(".st-key-present_close button")?.click();
-  addEventListener("keydown", ({ key }) => key === "Escape" && close());
+  const hasOpenForm = () => document.querySelector("[data-testid=stPopoverBody]");
+  addEventListener("keydown", ({ key }) => key === "Escape" && !hasOpenForm() && close(), true);
   addEventListener("message", ({ source, data }) => {
     if (source === frame()?.contentWindow && data === "close the report") close();
   });

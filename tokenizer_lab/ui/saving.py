@@ -108,7 +108,7 @@ def add_form(session: Session) -> None:
         uploads = st.file_uploader(
             "Or its files",
             help="All files of the model's folder but its weights, or one tokenizer.json, "
-            "SentencePiece model, tiktoken file or tekken.json.",
+            "SentencePiece model, tiktoken file or tekken.json, or the zip of an export.",
             accept_multiple_files=True,
             max_upload_size=100,
             disabled=session.read_only,

@@ -17,7 +17,7 @@ function element(tag, { textContent = "", ...properties } = {}) {
 // `rows` are elements that hold a BAR, by name. `root` remembers the scale.
 function drawBars(root, rows, { bars = [], ranges = [] }, { zero, parity = null, limits = [] }, isMoving) {
   const ends = [
-    ...bars.flatMap(([, value, , , low, high]) => [value, low, high]),
+    ...bars.flatMap(([, value, , , low = null, high = null]) => [value, low, high]),
     ...ranges.flatMap((range) => range.slice(1, 3)),
     ...limits.flatMap(([, bounds]) => bounds),
     parity,

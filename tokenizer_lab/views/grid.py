@@ -35,6 +35,7 @@ CSS = """
 .grid .track .tick { inset-block: -1px; width: 2px; margin-left: -1px; background: #7a8494; }
 @container (min-width: 561px) {
   .grid .crowded thead th { font-size: 0.82rem; line-height: 1.2; overflow-wrap: anywhere; }
+  .grid .crowded thead small { max-height: 3lh; overflow: hidden; }
   .grid .crowded td > div { flex-direction: column-reverse; gap: 0; }
   .grid .crowded td > div > span { min-width: 0; }
   .grid .crowded td > small { overflow-wrap: anywhere; }
@@ -98,7 +99,7 @@ def grid(
     scale, digits = _Scale.of(cells), max((len(cell.text) for cell in cells), default=0)
     head = "".join(
         f'<th style="width: {100 / len(headings):.1f}%">{escape(heading)}'
-        f"<small>{escape(note)}</small></th>"
+        f'<small title="{escape(note)}">{escape(note)}</small></th>'
         for heading, note in zip(headings, notes or [""] * len(headings), strict=True)
     )
     cell_html = partial(_html, scale)

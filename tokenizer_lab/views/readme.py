@@ -16,6 +16,7 @@ from tokenizer_lab.tokenizer import Caution, JsonTokenizer, Tokenizer, llama_cpp
 from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
 from tokenizer_lab.tokenizer.consumers import pre_tokenizer_of
 from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, Files, manifest_in
+from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.views import conventions
 from tokenizer_lab.views.cautions import worded
 from tokenizer_lab.views.direction import without_overrides
@@ -78,7 +79,7 @@ def readme(
         "It was exported from Tokenizer Lab, for the model that was trained with this tokenizer:",
         _block([f"{origin.name}, with {origin.files.tokenizer.vocab_size:,} slots"]),
         *(_STEPS[way] for way in dict.fromkeys(origin.ways) if way in _STEPS),
-        *_loading(files),
+        *_loading(_with_its_ids(files, candidate.tokenizer)),
         *_resizing(origin),
         *_llama_cpp(candidate.tokenizer),
         *figures,
@@ -143,6 +144,18 @@ def _llama_cpp(tokenizer: Tokenizer) -> list[str]:
         _block(lines, "python"),
         "Then run `python convert_hf_to_gguf.py MODEL` on the folder that has the weights.",
     ]
+
+
+def _with_its_ids(files: Files, tokenizer: Tokenizer) -> Files:
+    """The files, less a `.model` that numbers the tokens otherwise than the model, as XLM-R's."""
+
+    def has_its_ids(file: bytes) -> bool:
+        names = SentencePieceTokenizer(file).names
+        return names == tokenizer.names[: len(names)]
+
+    return {
+        n: file for n, file in files.items() if n not in SENTENCEPIECE_NAMES or has_its_ids(file)
+    }
 
 
 def _loading(files: Mapping[str, bytes]) -> list[str]:

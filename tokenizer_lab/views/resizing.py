@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import Metric
 
 if TYPE_CHECKING:
@@ -15,10 +16,26 @@ RESIZED = {
 
 def about_resizing(done: "Resized") -> list[str]:
     said = [
-        f"It keeps {done.kept:,} tokens, adds {done.added:,} and drops {done.removed:,}. It was "
-        "loaded again, and for the kept tokens it gives what the original gives.",
+        f"It keeps {done.kept:,} tokens, adds {done.added:,} and drops {done.removed:,}, in a "
+        f"table of {done.table_rows:,} rows. Loaded again, its tokenizer gives the lab's ids, and "
+        "for the kept tokens its network gives what the original's gives.",
+    ]
+    if done.left_out:
+        said.append(
+            f"Left out, since they hold the old vocabulary: {listing(done.left_out, 8)}. Convert "
+            "the new model again if you need them. All its other files were copied."
+        )
+    said += [
+        "A LoRA adapter that has embedding rows no longer fits. Merge it before you resize.",
         "Bits per byte are from a few sentences of each corpus's held-out text, and fewer are "
         "better. Text with unknown tokens has none, and nor has a model that predicts no tokens.",
     ]
-    training = "Where they rose, the model has yet to learn the new tokens: train it on such text."
-    return said + [training] * bool(done.added)
+    if done.is_on_samples:
+        said.append(
+            "These corpora are the lab's samples. Give your own text as CORPUS to score that."
+        )
+    if done.added:
+        said.append(
+            "Where they rose, the model has yet to learn the new tokens: train it on such text."
+        )
+    return said

@@ -50,7 +50,9 @@ def which_size(advice: SizeAdvice) -> str:
             f"No size keeps the limits with this mix. The closest is {best.vocab_size:,} slots, "
             f"where {in_brief(advice.unmet[0])}."
         )
-    said = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."] if advice.size_to_take else []
+    said = [f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}."]
+    if advice.size_to_take:
+        said = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
     if advice.lacking:
         said.append(too_little_text(advice.judged_size, advice.lacking))
     return " ".join(said)
@@ -62,8 +64,6 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
     if not best:
         return [nothing_fits(budget, advice.policy.memory_limit or 0)]
     said = []
-    if not (advice.is_right or advice.size_to_take or advice.unmet):
-        said.append(f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}.")
     if advice.extra_cost > 0 and not advice.is_right:
         what = "a reply takes {} longer" if advice.policy.is_on_device else "training costs {} more"
         said.append(f"At {now.vocab_size:,} slots, {what.format(f'{advice.extra_cost:.1%}')}.")

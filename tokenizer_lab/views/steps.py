@@ -151,7 +151,7 @@ def _mix(evidence: Evidence) -> Words | None:
         return None
     totals = by_group.totals(shares, candidate.engine.collection.shown_groups)
     names = sorted(totals, key=lambda name: -totals[name])
-    shown = {name.removeprefix("the "): totals[name] for name in names[:MOST_SHARES]}
+    shown = {name: totals[name] for name in names[:MOST_SHARES]}
     if rest := names[MOST_SHARES:]:
         shown[f"{len(rest)} more"] = sum(totals[name] for name in rest)
     return {

@@ -49,8 +49,9 @@ def about_history(history: History, usual: History | None = None) -> str:
 
 def about_usual_form(usual: History) -> str:
     count = "one token" if len(usual.now) == 1 else f"{len(usual.now)} tokens"
-    where = "The training text has it mostly" if usual.holders else "Running text has it mostly"
-    return f"{where} as {_quoted(usual)}, which is {count}:"
+    if usual.holders:
+        return f"The training text has it mostly as {_quoted(usual)}, which is {count}:"
+    return f"In the form {_quoted(usual)} it is {count}:"
 
 
 def _quoted(history: History) -> str:
