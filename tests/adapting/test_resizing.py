@@ -210,7 +210,8 @@ def test_new_tokens_that_fit_into_the_padding_get_their_rows(command, base, writ
     command("extend", base, THAI, "--tokens", write("t.txt", "<|tool|>"), "--out", tmp_path / "a")
     archive = write("a.zip", zipped({p.name: p.read_bytes() for p in (tmp_path / "a").iterdir()}))
     leftover = write("out.unfinished-resize/model.safetensors", "of a killed run")
-    assert list(command("resize", base, archive, "--out", out, *JSON).rows) == ["Thai"]
+    rows = command("resize", base, archive, "--out", out, *JSON).rows
+    assert {name: row["same_split_rate"] for name, row in rows.items()} == {"Thai": 1}
     before, after = (m.get_input_embeddings().weight for m in (model, model.from_pretrained(out)))
     assert after.shape == before.shape and not leftover.parent.exists()
     assert after[3001].allclose(before[load_tokenizer(base).encode("<|tool|>")].mean(0))

@@ -32,11 +32,13 @@ WINDOWS = 16  # Of all the corpora together, since a large model reads slowly on
 WINDOW_BYTES = 400  # These fit a model with 512 positions.
 TRIED_TOKENS = 128
 MOST_PADDING = 128
+MOST_LINES = 2000
 UNFINISHED = ".unfinished-resize"  # The folder's name ends so until it is checked.
 
 
 class Row(TypedDict):
     corpus: str
+    same_split_rate: float
     bits_per_byte_before: float | None
     bits_per_byte_after: float | None
 
@@ -79,6 +81,12 @@ class Vocabularies:
                 "tokenizer lacks. Make that from the model's folder or id, or with --like."
             )
         return self.kept.get(index, index)
+
+    def same_split_rate(self, text: Text) -> float:
+        """The share of lines that get the same tokens as before, and so the same outputs."""
+        lines = [line for line in text.data.decode().split("\n") if line.strip()][:MOST_LINES]
+        pairs = zip(self.old.encode_all(lines), self.new.encode_all(lines), strict=True)
+        return sum(list(map(self.kept.get, old)) == new for old, new in pairs) / max(len(lines), 1)
 
     def _spelling(self, name: str) -> list[int]:
         if name in self._literal:
@@ -157,7 +165,13 @@ def resize(
             del result
     kept = sum(index < old.vocab_size for index in both.kept)
     scores = [
-        Row(corpus=n, bits_per_byte_before=before[n], bits_per_byte_after=after[n]) for n in texts
+        Row(
+            corpus=n,
+            same_split_rate=both.same_split_rate(collection.surveys[n].held_out),
+            bits_per_byte_before=before[n],
+            bits_per_byte_after=after[n],
+        )
+        for n in texts
     ]
     counts = kept, new.vocab_size - kept, old.vocab_size - kept
     return Resized(*counts, scores, len(both.sources), left_out, collection.is_demonstration)

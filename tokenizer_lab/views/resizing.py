@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from tokenizer_lab.adapting.resizing import Resized
 
 RESIZED = {
+    "same_split_rate": Metric("Lines split as before", ".1%", "These get the same outputs."),
     "bits_per_byte_before": Metric("Bits per byte before", ".3f", "The original model's."),
     "bits_per_byte_after": Metric("Bits per byte after", ".3f", "The resized model's."),
 }
@@ -25,17 +26,22 @@ def about_resizing(done: "Resized") -> list[str]:
             f"Left out, since they hold the old vocabulary: {listing(done.left_out, 8)}. Convert "
             "the new model again if you need them. All its other files were copied."
         )
-    said += [
-        "A LoRA adapter that has embedding rows no longer fits. Merge it before you resize.",
-        "Bits per byte are from a few sentences of each corpus's held-out text, and fewer are "
-        "better. Text with unknown tokens has none, and nor has a model that predicts no tokens.",
-    ]
+    said.append(
+        "A line that is split as before gets exactly the outputs that it got before. To keep more "
+        "lines so, shrink to a larger size, or for more text."
+    )
+    if any(row["bits_per_byte_after"] for row in done.rows):
+        said.append(
+            "Bits per byte are from a few sentences of each corpus's held-out text, and fewer are "
+            "better. Text with unknown tokens has none."
+        )
+    said.append(
+        "A LoRA adapter that has embedding rows no longer fits. Merge it before you resize."
+    )
     if done.is_on_samples:
         said.append(
             "These corpora are the lab's samples. Give your own text as CORPUS to score that."
         )
     if done.added:
-        said.append(
-            "Where they rose, the model has yet to learn the new tokens: train it on such text."
-        )
+        said.append("The model has yet to learn the new tokens. Train it on text that has them.")
     return said
