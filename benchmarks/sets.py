@@ -12,7 +12,8 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from tokenizer_lab import Corpus, Lab
-from tokenizer_lab.reading import catalogue, ntrex
+from tokenizer_lab.downloading import ntrex
+from tokenizer_lab.reading import ready_corpora
 from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.store import Workspace
 
@@ -46,7 +47,7 @@ class Sets:
     def code(self, most_bytes: int) -> Corpus:
         folder = self.scratch / f"code-{most_bytes}"
         folder.mkdir(exist_ok=True)
-        for source in catalogue.standard_library_files():
+        for source in ready_corpora.standard_library_files():
             if most_bytes > 0:
                 shutil.copy2(source, folder)
                 most_bytes -= source.stat().st_size

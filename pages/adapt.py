@@ -6,18 +6,14 @@ from tokenizer_lab import limits
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.adapting.ways import adaptations
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.ui import (
-    adapt_cards,
-    adapt_inputs,
-    address,
-    jobs,
-    policy_editors,
-    saving,
-    shell,
-    widgets,
-)
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.decide import policy_editors
+from tokenizer_lab.ui.frame import shell
+from tokenizer_lab.ui.ship import adapt_cards, adapt_inputs, save_forms
+from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.widgets import chart, literal
-from tokenizer_lab.views import adapting, sizes
+from tokenizer_lab.views.decide import sizes
+from tokenizer_lab.views.ship import way_words
 
 QUICK_HELD_OUT_BYTES = 3 * limits.MB
 session = shell.session()
@@ -32,7 +28,7 @@ st.header("Keep, extend, shrink or replace a model's tokenizer?", anchor=False)
 base, usage, scripts = adapt_inputs.base_and_usage(session)
 headline, cards = st.container(), adapt_cards.empty()
 request = adapt_cards.request(cards, policy, base, usage, scripts)
-named = adapting.usage_name(usage)
+named = way_words.usage_name(usage)
 base_on_usage, asked = (base.tokenizer.digest, usage), (session.key, base.name, request)
 own, compared = policy.for_model(base.model.shape), None
 width = sizes.about_width(own.budget, bool(base.model.shape))
@@ -46,13 +42,13 @@ with headline:
         slot = f"choices_{fingerprint(base_on_usage)}"
         compared = jobs.latest(slot, asked, lambda: adaptations(policy, base, request))
     if compared:
-        st.subheader(literal(adapting.answer(compared, named)[1]), anchor=False)
+        st.subheader(literal(way_words.answer(compared, named)), anchor=False)
         if not policy.has_traffic:
             st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
 with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, named)
-        st.caption(literal(adapting.basis(compared, width)))
+        st.caption(literal(way_words.basis(compared, width)))
         st.caption(
             "`tokenizer-lab resize MODEL EXPORT --out FOLDER` then fits the model's weights."
         )
@@ -61,12 +57,12 @@ with st.container():
 adapt_inputs.policy_editor(session)
 with st.container():
     if compared:
-        st.html(adapting.changes(compared))
-        widgets.warnings(adapting.notes(compared))
+        st.html(way_words.changes(compared))
+        widgets.warnings(way_words.notes(compared))
         adapt_inputs.offer_pinning(session, base.model)
-    saving.show_progress()
+    save_forms.show_progress()
 
 if not base.obstacle and st.toggle("Show the saving by slots added", **address.switch("curve")):
     if saved := jobs.fresh("curve", asked, savings):
-        chart(adapting.saving_curve(saved, request.add, own.budget), "saving")
+        chart(way_words.saving_curve(saved, request.add, own.budget), "saving")
     st.caption(f"Parameters are counted {width}.")

@@ -3,9 +3,11 @@
 import streamlit as st
 
 from tokenizer_lab.errors import listing
-from tokenizer_lab.ui import navigation, saved, saving, shell, widgets
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.frame import navigation, shell
+from tokenizer_lab.ui.ship import save_forms, saved_card
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import conventions
+from tokenizer_lab.views.common import recipe_words
 
 session = shell.session()
 
@@ -16,15 +18,15 @@ def current_recipe() -> None:
         navigation.link("corpora", "Go to Corpora")
         return
     candidate = session.candidate()
-    st.markdown(literal(saved.in_short(candidate)))
-    st.caption(saved.in_full(candidate))
-    facts = conventions.about_consumers(session.recipe)
+    st.markdown(literal(saved_card.in_short(candidate)))
+    st.caption(saved_card.in_full(candidate))
+    facts = recipe_words.about_consumers(session.recipe)
     st.caption(literal(" ".join([*facts, "Change these under More options."])))
-    widgets.warnings(conventions.pitfalls(session.recipe.conventions))
-    saving.save_form(session, candidate, "save_candidate")
+    widgets.warnings(recipe_words.pitfalls(session.recipe.conventions))
+    save_forms.save_form(session, candidate, "save_candidate")
     with widgets.row("bottom"):
-        saving.mix_total_field(session)
-        saving.export_button(session, candidate, "export")
+        save_forms.mix_total_field(session)
+        save_forms.export_button(session, candidate, "export")
 
 
 st.header("Save a tokenizer, and export it", anchor=False)
@@ -36,13 +38,13 @@ current, others = st.columns(2)
 with current, st.card("The current recipe"):
     current_recipe()
 with others, st.card("Add someone else's tokenizer"):
-    saving.todays_button(session)
-    saving.add_form(session)
+    save_forms.todays_button(session)
+    save_forms.add_form(session)
 
 news = st.container()
 for name in session.settings.saved:
-    saved.card(session, name)
+    saved_card.card(session, name)
 with news:
-    saving.show_progress()
-    if added := saving.added():
+    save_forms.show_progress()
+    if added := save_forms.added():
         widgets.finish(f"Added {listing(added)}.")

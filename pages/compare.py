@@ -8,12 +8,15 @@ from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.resolve import ON_CURRENT_MIX
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.ui import address, downloads, jobs, picker, shell, widgets
+from tokenizer_lab.ui import downloads, widgets
+from tokenizer_lab.ui.explore import picker
+from tokenizer_lab.ui.frame import shell
+from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import comparison as view
-from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.columns import CODE_METRICS, OVERALL
-from tokenizer_lab.views.recipes import Provenance
+from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.provenance import Provenance
+from tokenizer_lab.views.common.table_columns import CODE_METRICS, OVERALL
+from tokenizer_lab.views.explore import compare_grids as view
 
 session = shell.session()
 engine, policy = session.engine, session.lab.policy

@@ -6,17 +6,11 @@ import streamlit as st
 
 from tokenizer_lab.analysis import cautions
 from tokenizer_lab.corpus.survey import Survey
-from tokenizer_lab.ui import (
-    adding,
-    binding,
-    corpus_details,
-    corpus_list,
-    jobs,
-    removed_files,
-    shell,
-    widgets,
-)
-from tokenizer_lab.ui.tab import tab
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.corpora import adding, corpus_details, corpus_list, removed_files
+from tokenizer_lab.ui.frame import shell
+from tokenizer_lab.ui.state import binding, jobs
+from tokenizer_lab.ui.state.tab import tab
 
 session = shell.session()
 collection, settings = session.lab.collection, session.settings

@@ -4,19 +4,12 @@ import streamlit as st
 
 from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.ui import (
-    address,
-    decide_tabs,
-    downloads,
-    jobs,
-    policy_editors,
-    presenting,
-    saving,
-    shell,
-    verdict,
-    widgets,
-)
-from tokenizer_lab.views.recipes import Provenance
+from tokenizer_lab.ui import downloads, widgets
+from tokenizer_lab.ui.decide import decide_tabs, policy_editors, presenting, verdict_panel
+from tokenizer_lab.ui.frame import shell
+from tokenizer_lab.ui.ship import save_forms
+from tokenizer_lab.ui.state import address, jobs
+from tokenizer_lab.views.common.provenance import Provenance
 
 session = shell.session()
 lab, judged = session.lab, CURRENT
@@ -42,15 +35,15 @@ with st.container():
     except LabError as error:  # The editors below are where it is put right.
         widgets.error(error)
     if found:
-        verdict.draw(session, found)
+        verdict_panel.draw(session, found)
 with widgets.row():
     with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
-        saving.pin_buttons(session)
-    saving.export_button(session, session.candidate() if is_current else judged, "export")
+        save_forms.pin_buttons(session)
+    save_forms.export_button(session, session.candidate() if is_current else judged, "export")
     downloads.button("Download the report", report, "report", disabled=not found)
     presenting.offer_options(session, "Customise the report")
 with st.container():
-    saving.show_progress()
+    save_forms.show_progress()
 
 gates, size, editors, budget, latency, scores = address.tabs(
     "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]

@@ -7,20 +7,13 @@ import streamlit as st
 from tokenizer_lab.analysis import more_text
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.ui import (
-    address,
-    desk,
-    downloads,
-    jobs,
-    optimising,
-    presenting,
-    shell,
-    starting_points,
-    welcome,
-    widgets,
-)
-from tokenizer_lab.views import changes
-from tokenizer_lab.views.recipes import Provenance
+from tokenizer_lab.ui import downloads, widgets
+from tokenizer_lab.ui.decide import optimising, presenting
+from tokenizer_lab.ui.explore import desk
+from tokenizer_lab.ui.frame import shell, starting_points, welcome
+from tokenizer_lab.ui.state import address, jobs
+from tokenizer_lab.views.common.provenance import Provenance
+from tokenizer_lab.views.explore import change_charts
 
 DETAILS = ["Amount of text", "Table"]
 session = shell.session()
@@ -46,7 +39,7 @@ details = [*DETAILS, *["Against BPE"] * (recipe.as_bpe() is not recipe)]
 detail = st.pills("More detail", **address.pick("detail", details, None))
 if detail == "Against BPE" and found.against_bpe:
     st.caption("What the algorithm does, apart from the mix: against BPE on the same mix and size.")
-    st.html(changes.change_bars(found.against_bpe))
+    st.html(change_charts.change_bars(found.against_bpe))
 if detail == "Amount of text" and (
     trends := jobs.fresh("trend", session.key, lambda: [more_text.trend(session.compare())])
 ):
@@ -55,7 +48,9 @@ if detail == "Amount of text" and (
             "The mix on less text, and its baseline too unless that is ready-made. A line that has "
             "gone flat has settled. The fans are the ranges to expect with more."
         )
-        widgets.chart(changes.by_amount_of_text(trend, session.lab.policy.change_limit), "trend")
+        widgets.chart(
+            change_charts.by_amount_of_text(trend, session.lab.policy.change_limit), "trend"
+        )
     else:
         st.caption("This takes a mix that differs from the baseline's, and enough text to divide.")
 if detail == "Table":

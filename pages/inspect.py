@@ -9,12 +9,15 @@ from tokenizer_lab.analysis import examples, terms, word_history
 from tokenizer_lab.analysis.inspection import Inspected
 from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.corpus.scripts import is_spaced
-from tokenizer_lab.runtime.jobs import show_meanwhile
-from tokenizer_lab.ui import address, jobs, picker, shell, typing_box, widgets
-from tokenizer_lab.ui.typing_box import CHAT, KINDS, TEXT, Shown
+from tokenizer_lab.runtime.background import show_meanwhile
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.explore import picker, typing_box
+from tokenizer_lab.ui.explore.typing_box import CHAT, KINDS, TEXT, Shown
+from tokenizer_lab.ui.frame import shell
+from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import tokens
-from tokenizer_lab.views import word_history as word_view
+from tokenizer_lab.views.common import tokens
+from tokenizer_lab.views.explore import merge_steps as word_view
 
 MOST_TOKENIZERS = 8
 

@@ -8,10 +8,13 @@ from tokenizer_lab.analysis.cautions import losses
 from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.probe import results, runs
 from tokenizer_lab.tokenizer import Caution
-from tokenizer_lab.ui import address, jobs, shell, widgets
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.frame import shell
+from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.widgets import chart, literal
-from tokenizer_lab.views import modelling, sentences
-from tokenizer_lab.views.columns import PROBE
+from tokenizer_lab.views.common import sentences
+from tokenizer_lab.views.common.table_columns import PROBE
+from tokenizer_lab.views.decide import probe_chart
 
 session = shell.session()
 engine, probe = session.engine, jobs.probe()
@@ -69,6 +72,6 @@ for name, (rows, lost) in found.items():
     st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
     widgets.cautions(lost)
     if any(row["finding"] for row in rows):
-        chart(modelling.tokens_against_bits(rows), f"bits_{name}")
+        chart(probe_chart.tokens_against_bits(rows), f"bits_{name}")
     widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])
 st.caption(f"{sentences.PROBE_LIMITS} Token perplexity is not comparable between tokenizers.")

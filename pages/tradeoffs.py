@@ -6,11 +6,14 @@ import streamlit as st
 
 from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.decision import sweep as sweeps
-from tokenizer_lab.runtime.jobs import show_meanwhile
-from tokenizer_lab.ui import address, jobs, navigation, optimising, shell, traffic, widgets
+from tokenizer_lab.runtime.background import show_meanwhile
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.decide import optimising, traffic_slider
+from tokenizer_lab.ui.frame import navigation, shell
+from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.widgets import chart, literal
-from tokenizer_lab.views import searches
-from tokenizer_lab.views import tradeoffs as charts
+from tokenizer_lab.views.decide import searches
+from tokenizer_lab.views.decide import sweep_charts as charts
 
 session = shell.session()
 lab, engine, recipe = session.lab, session.engine, session.recipe
@@ -54,7 +57,7 @@ if isinstance(result, sweeps.Sweep):
         safe = st.container(width="content")
     plot, beside = st.columns([5, 2], gap="medium")
     with beside:
-        served = traffic.draw(session, what, group)
+        served = traffic_slider.draw(session, what, group)
     with plot:
         chart(curves(result.points, largest=result.largest_passing, served=served), "curves")
     st.caption(

@@ -5,9 +5,12 @@ import streamlit as st
 from tokenizer_lab.analysis import slots
 from tokenizer_lab.candidates import CURRENT
 from tokenizer_lab.metrics.catalogue import Metric
-from tokenizer_lab.ui import address, audit, jobs, shell, widgets
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.explore import audit_tab
+from tokenizer_lab.ui.frame import shell
+from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views import vocabulary as charts
+from tokenizer_lab.views.explore import slot_charts as charts
 
 USES = {"uses": Metric("Uses", ",.0f", "Occurrences in the held-out text.")}
 session = shell.session()
@@ -55,7 +58,7 @@ if changed.open:
             widgets.table(table, USES, column_order=columns, height=420)
 if doubtful.open:
     with doubtful:
-        audit.draw(session, name)
+        audit_tab.draw(session, name)
 if everything.open:
     with everything:
         query = st.text_input(

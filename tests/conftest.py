@@ -13,10 +13,11 @@ from support import PATIENCE_SECONDS
 
 from tokenizer_lab import Lab, LabError, cli
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.runtime.jobs import Job
-from tokenizer_lab.tokenizer import model_folder
-from tokenizer_lab.tokenizer.files import TokenizerFiles
-from tokenizer_lab.ui import desk, server
+from tokenizer_lab.runtime.background import Job
+from tokenizer_lab.tokenizer.loading import model_folder
+from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
+from tokenizer_lab.ui.explore import desk
+from tokenizer_lab.ui.frame import server
 from tokenizer_lab.workspace import store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

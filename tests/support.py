@@ -14,10 +14,10 @@ from tokenizer_lab import Lab
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.candidates.comparison import Comparison
-from tokenizer_lab.reading.catalogue import DASHBOARD
+from tokenizer_lab.reading.ready_corpora import DASHBOARD
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
-from tokenizer_lab.tokenizer.files import TokenizerFiles
-from tokenizer_lab.views.cautions import worded
+from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
+from tokenizer_lab.views.common.caution_words import worded
 from tokenizer_lab.workspace import changing
 
 SAMPLES = DASHBOARD / "sample_corpora"

@@ -1,6 +1,7 @@
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 
 import numpy as np
@@ -55,9 +56,22 @@ def test_threads_that_ask_at_once_share_one_computation():
         assert (list(pool.map(ask, range(4))), len(calls)) == (["result"] * 4, 1)
 
 
-def test_the_key_has_every_required_library_that_can_change_a_result():
-    required = Path(__file__).parents[1].joinpath("requirements.txt").read_text("utf-8")
-    names = {name.lower() for name in re.findall(r"^[\w.-]+", required, re.MULTILINE)}
-    showing = {"plotly", "rich", "starlette", "streamlit", "typer"}
-    moving_bytes = {"backports.zstd", "filelock", "platformdirs", "pooch", "requests", "tomlkit"}
-    assert names - showing - moving_bytes <= all_versions().keys()
+def test_the_key_has_every_library_that_the_computing_code_imports():
+    """The code is searched, with the scripts for child processes, so a new import fails this."""
+    package = Path(cache.__file__).parents[1]
+    computing = [
+        p
+        for p in package.rglob("*.py")
+        if p.relative_to(package).parts[0] not in ("ui", "views", "cli")
+    ]
+    source = "\n".join(path.read_text("utf-8") for path in computing)
+    lines = re.findall(r"(?m)^\s*(?:from (\w+)[\w.]* import |import ([\w., ]+)$)", source)
+    modules = {
+        name.strip().partition(".")[0] for line in lines for name in ",".join(line).split(",")
+    }
+    known = metadata.packages_distributions()
+    libraries = {known[name][0].lower().replace("_", "-") for name in modules & known.keys()}
+    moving_bytes = {"backports.zstd", "filelock", "pooch", "requests", "tomlkit", "platformdirs"}
+    never_cached = {"torch", "distributed", "dask", "tokenizer-lab"}
+    assert {"kreuzberg", "numba", "python-calamine"} <= libraries
+    assert libraries - moving_bytes - never_cached <= all_versions().keys()

@@ -7,12 +7,12 @@ import pytest
 from support import PARALLEL, SAMPLES
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
-from tokenizer_lab.adapting.ways import Request, adaptations
+from tokenizer_lab.adapting.ways import AdaptRequest, adaptations
 from tokenizer_lab.candidates import Way
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine
-from tokenizer_lab.tokenizer import stored_config
-from tokenizer_lab.tokenizer.places import InFolder
+from tokenizer_lab.tokenizer.loading import stored_config
+from tokenizer_lab.tokenizer.loading.places import InFolder
 from tokenizer_lab.workspace import intake
 
 FALLIBLE = [(Engine, "scores"), (Engine, "encoded"), (Collection, "_layout")]
@@ -37,7 +37,7 @@ def judged(model):
 
 def replaced(model):
     lab = Lab()
-    new = adaptations(lab.policy, lab.resolver(model), Request(["Tamil"], 20))[Way.REPLACE]
+    new = adaptations(lab.policy, lab.resolver(model), AdaptRequest(["Tamil"], 20))[Way.REPLACE]
     if isinstance(new, str):
         raise LabError(new)
     return new.trial.recipe, {caution.concern for caution in new.cautions}

@@ -5,10 +5,10 @@ import threading
 import pytest
 
 from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.background import Job, SharedJob, TabJobs
 from tokenizer_lab.runtime.cache import Cache
-from tokenizer_lab.runtime.jobs import Job, SharedJob, TabJobs
 from tokenizer_lab.runtime.pool import Allowance
-from tokenizer_lab.ui import jobs as ui_jobs
+from tokenizer_lab.ui.state import jobs as ui_jobs
 
 
 class Held:

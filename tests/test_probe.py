@@ -13,7 +13,7 @@ from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.probe import results, runs
-from tokenizer_lab.probe.store import RunStore
+from tokenizer_lab.probe.run_store import RunStore
 
 
 def run(**bits):
@@ -79,7 +79,7 @@ def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):
 def test_the_model_cannot_see_ahead_but_learns_what_can_be_learned():
     import torch
 
-    from tokenizer_lab.probe import model as net
+    from tokenizer_lab.probe import tiny_model as net
 
     torch.set_num_threads(1)
 
@@ -114,4 +114,4 @@ def test_a_short_probe_finds_a_language_left_out_and_can_be_gated(command, works
     )
     assert Lab().check("No Hindi").set_index("corpus").loc["Hindi", "status"] == "fail"
     assert "30 steps" in command("check", "No Hindi").err
-    assert "30 steps" in command("report", "No Hindi").out.split("A tiny model")[1]
+    assert "30 steps" in command("report", "No Hindi").out

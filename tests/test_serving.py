@@ -72,7 +72,7 @@ def test_a_token_can_be_given_or_done_without(workspace, client, monkeypatch, op
 
 _LOAD_MANY = """
 import sys, threading, psutil, tokenizers
-from tokenizer_lab.ui.server import bound_memory
+from tokenizer_lab.ui.frame.server import bound_memory
 bound_memory()
 lines, sizes = sys.stdin.buffer.read().decode().split(), []
 for _ in range(30):

@@ -7,13 +7,20 @@ TYPE_CHECKING = False  # Without importing `typing`: the command can't hear Ctrl
 if TYPE_CHECKING:
     from tokenizer_lab.errors import LabError
     from tokenizer_lab.lab import Lab
-    from tokenizer_lab.reading.model import Corpus
+    from tokenizer_lab.reading.corpus_model import Corpus
     from tokenizer_lab.recipe.recipe import Recipe
     from tokenizer_lab.runtime.versions import __version__
-    from tokenizer_lab.tokenizer.base import Tokenizer
+    from tokenizer_lab.tokenizer.backends.base import Tokenizer
 
 __all__ = ["Corpus", "Lab", "LabError", "Recipe", "Tokenizer", "__version__"]
-_MODULES = ["reading.model", "lab", "errors", "recipe.recipe", "tokenizer.base", "runtime.versions"]
+_MODULES = [
+    "reading.corpus_model",
+    "lab",
+    "errors",
+    "recipe.recipe",
+    "tokenizer.backends.base",
+    "runtime.versions",
+]
 
 
 def __dir__() -> list[str]:

@@ -23,26 +23,26 @@ from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.probe import results
 from tokenizer_lab.probe.runs import longest_stored
-from tokenizer_lab.reading import catalogue
-from tokenizer_lab.reading.model import Corpus
-from tokenizer_lab.recipe import Recipe, mix
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.reading.corpus_model import Corpus
+from tokenizer_lab.recipe import Recipe, migrations, mix
 from tokenizer_lab.recipe.selection import is_removed
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import real_path
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Tokenizer
-from tokenizer_lab.tokenizer.export import MIX, README, READMES, Files, with_readme
-from tokenizer_lab.tokenizer.export_folder import (
+from tokenizer_lab.tokenizer.exporting.export import MIX, README, READMES, Files, with_readme
+from tokenizer_lab.tokenizer.exporting.export_folder import (
     check_apart,
     check_folder,
     readme_name,
     write_folder,
 )
-from tokenizer_lab.tokenizer.model_beside import check_model_beside
-from tokenizer_lab.views import readme
-from tokenizer_lab.views.audit import about_cost
-from tokenizer_lab.views.searches import about_optimum
-from tokenizer_lab.views.text_table import as_csv
+from tokenizer_lab.tokenizer.exporting.model_beside import check_model_beside
+from tokenizer_lab.views.common.text_table import as_csv
+from tokenizer_lab.views.decide.searches import about_optimum
+from tokenizer_lab.views.explore.audit_words import about_cost
+from tokenizer_lab.views.ship import readme
 from tokenizer_lab.workspace.saving import Saver
 from tokenizer_lab.workspace.settings import Settings, total_bytes
 from tokenizer_lab.workspace.store import Workspace
@@ -70,7 +70,7 @@ class Lab:
         if isinstance(corpora, Mapping):
             paths = {name: Path(path) for name, path in corpora.items()}
             corpora = [
-                Corpus(n, path, kind=catalogue.guess_kind(path)) for n, path in paths.items()
+                Corpus(n, path, kind=ready_corpora.guess_kind(path)) for n, path in paths.items()
             ]
         chosen = self.settings.all_corpora() if corpora is None else list(corpora)
         self.engine = Engine(Collection(chosen, self.workspace.cache, Pool(scheduler), holdout))
@@ -137,8 +137,8 @@ class Lab:
         check_folder(folder, overwrite=overwrite)
         if real_path(folder).is_relative_to(self.workspace.root / "tokenizers"):
             raise LabError(f"{folder} is where the lab stores saved tokenizers. Choose another.")
-        with suppress(LabError):  # The folder may hold a pin that an earlier release did not store.
-            if folder.exists() and "trained_on" in self.workspace.text():
+        with suppress(LabError):  # The folder may hold a pin that has yet to be stored.
+            if folder.exists() and migrations.may_have_tokenizers_to_store(self.workspace.text()):
                 Lab(workspace=self.workspace.root)
         candidate = self.resolver(source)
         check_apart(candidate.folder, folder)
@@ -155,7 +155,7 @@ class Lab:
 
     def report(self, source: Source, options: ReportOptions | None = None) -> str:
         """The report on a tokenizer, as HTML."""
-        from tokenizer_lab.views.report import report_html  # Plotly is slow to load.
+        from tokenizer_lab.views.report.report_page import report_html  # Plotly is slow to load.
 
         options = options or ReportOptions()
         options.check(self.collection)
@@ -213,7 +213,7 @@ class Lab:
             return Policy(probe_runs=self.workspace.probe_runs)
         settings, active = self.settings, self.collection.corpora
         removed = filter(is_removed, settings.mentioned)
-        known = [*self.collection.known, *removed, *(c.name for c in catalogue.samples())]
+        known = [*self.collection.known, *removed, *(c.name for c in ready_corpora.samples())]
         absent = set(known).difference(active)
         traffic = self.collection.roster(self.collection.known).spread(settings.traffic)
         return Policy(

@@ -5,9 +5,9 @@ import pytest
 from support import PARALLEL, change
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.adapting.ways import Request, adaptations
+from tokenizer_lab.adapting.ways import AdaptRequest, adaptations, advise
 from tokenizer_lab.candidates.origin import Way
-from tokenizer_lab.views import adapting
+from tokenizer_lab.views.ship import way_words
 from tokenizer_lab.workspace import intake
 
 ENGLISH, TAMIL = PARALLEL / "English.txt", PARALLEL / "Tamil.txt"
@@ -17,7 +17,7 @@ TIGHT = "[budget]\ncontext_tokens = 2000\nmax_memory_mb = 1.8\n"
 
 def compared(base, usage="Tamil"):
     lab = Lab()
-    return adaptations(lab.policy, lab.resolver(base), Request([usage], 300, ["Tamil"]))
+    return adaptations(lab.policy, lab.resolver(base), AdaptRequest([usage], 300, ["Tamil"]))
 
 
 def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspace, tmp_path):
@@ -46,16 +46,18 @@ def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspac
 
 def test_the_answer_follows_the_gates(command, base, workspace):
     command("add", ENGLISH, TAMIL)
-    best, words = adapting.answer(found := compared(base), "Tamil")
+    found = compared(base)
+    best, words = advise(found).way, way_words.answer(found, "Tamil")
     assert best is Way.EXTEND
     assert f"{-found[best].trial.traffic_change:.0%} fewer tokens overall" in words
     workspace.file.write_text(workspace.text() + TIGHT)
     workspace.file.write_text(workspace.text() + '[[gates]]\nmetric = "change"\nmax = 0.5\n')
-    best, words = adapting.answer(found := compared(base), "Tamil")
+    found = compared(base)
+    best, words = advise(found).way, way_words.answer(found, "Tamil")
     assert words.startswith("Extend, then shrink it")
     assert (found[best].memory_mb <= 1.8, found[best].usage_change < -0.7) == (True, True)
     assert {"new_tokens.json", "id_map.json"} <= found[best].trial.candidate.exported().keys()
-    assert adapting.standing(found[Way.KEEP]) == [("fail", "✗ Misses: memory")]
+    assert way_words.standing(found[Way.KEEP]) == [("fail", "✗ Misses: memory")]
 
 
 def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(command, base, workspace):
@@ -64,10 +66,11 @@ def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(comman
         '[[gates]]\nmetric = "change"\nmax = 0.05\n[[gates]]\nmetric = "downstream_gain"\nmin = 0\n'
     )
     workspace.file.write_text(f"{workspace.text()}[traffic]\nTamil = 1\n{gates}")
-    best, words = adapting.answer(found := compared(base), "Tamil")
+    found = compared(base)
+    best, words = advise(found).way, way_words.answer(found, "Tamil")
     assert (best, found[best].trial.traffic_change > -0.05) == (Way.EXTEND, True)
     assert f"are measured. Tamil needs {-found[best].usage_change:.0%} fewer tokens" in words
-    assert adapting.standing(found[best]) == [("not measured", "? Not measured: downstream gain")]
+    assert way_words.standing(found[best]) == [("not measured", "? Not measured: downstream gain")]
 
 
 def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
@@ -78,7 +81,7 @@ def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
 
 def test_several_languages_are_extended_for_at_once(base):
     lab = Lab({name: PARALLEL / f"{name}.txt" for name in ("English", "Tamil", "Amharic")})
-    request = Request(["Tamil", "Amharic"], 600, ["Tamil", "Ethiopic"])
+    request = AdaptRequest(["Tamil", "Amharic"], 600, ["Tamil", "Ethiopic"])
     made = adaptations(lab.policy, lab.resolver(base), request)[Way.EXTEND]
     english, *others = (row["change"] for row in made.trial.rows)
     assert english == 0 and max(others) < -0.6

@@ -33,7 +33,7 @@ def configuration(source):
         "length": auto.model_max_length,
         "side": auto.padding_side,
         "chat": auto.chat_template and auto.apply_chat_template(CHAT, tokenize=False),
-        "encoded": auto.convert_ids_to_tokens(auto("The  1 one", "is the one")["input_ids"]),
+        "encoded": auto.convert_ids_to_tokens(auto("The one", "is the one")["input_ids"]),
         "inputs": auto.model_input_names,
     }
 

@@ -9,7 +9,8 @@ from support import AWKWARD, PARALLEL, lines, load_tokenizer, sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Lab, Recipe
-from tokenizer_lab.tokenizer import TokenizerFiles, llama_cpp
+from tokenizer_lab.tokenizer import TokenizerFiles
+from tokenizer_lab.tokenizer.exporting import llama_cpp
 
 ENGLISH, AMHARIC = PARALLEL / "English.txt", PARALLEL / "Amharic.txt"
 OTHERS = [*lines("English")[:30], *lines("Russian")[:10], *lines("Thai")[:10]]

@@ -6,7 +6,7 @@ from support import PARALLEL
 from tokenizer_lab import Lab
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.tokenizer import TokenizerFiles
-from tokenizer_lab.tokenizer.model_shape import ModelShape
+from tokenizer_lab.tokenizer.loading.model_shape import ModelShape
 
 LLAMA_3 = {"model_type": "llama", "hidden_size": 4096, "num_hidden_layers": 32}
 LLAMA_3 |= {"num_attention_heads": 32, "num_key_value_heads": 8, "intermediate_size": 14_336}

@@ -6,7 +6,7 @@ import math
 import pytest
 from support import PARALLEL, load_tokenizer, needs
 
-from tokenizer_lab.tokenizer.export import zipped
+from tokenizer_lab.tokenizer.exporting.export import zipped
 
 pytestmark = needs("torch")
 ENGLISH, THAI, JSON = PARALLEL / "English.txt", PARALLEL / "Thai.txt", ("--format", "json")

@@ -10,9 +10,9 @@ from tokenizer_lab.analysis.audit import Finding, audit, quick_audit
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.corpus import reader
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
-from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
-from tokenizer_lab.views.audit import summary
+from tokenizer_lab.tokenizer.backends import byte_level
+from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
+from tokenizer_lab.views.explore.audit_words import summary
 
 NOTICE = "Copyright Zyxwvuts, all rights reserved.\n"
 

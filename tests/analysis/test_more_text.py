@@ -18,9 +18,9 @@ from tokenizer_lab.decision.next_step import next_step
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict
-from tokenizer_lab.reading.model import Corpus
-from tokenizer_lab.views import desk
-from tokenizer_lab.views import verdict as words
+from tokenizer_lab.reading.corpus_model import Corpus
+from tokenizer_lab.views.decide import verdict_words as words
+from tokenizer_lab.views.explore import desk_frames
 
 ALPHABETS = ["abcdefghiklmn", "opqrstuvwxyzj", "абвгдежзиклмн", "αβγδεζηθικλμν"]
 
@@ -117,7 +117,7 @@ def test_four_times_the_text_is_enough_for_a_larger_size(labs):
 
 def test_too_little_text_is_not_called_harmless(samples):
     comparison = samples.compare(Recipe(vocab_size=100_000, mix={"Hindi": 82}))
-    title = desk.frame(Exploration.of(comparison), "change", [])["title"]
+    title = desk_frames.frame(Exploration.of(comparison), "change", [])["title"]
     assert title.startswith("Too little text to judge a mix at 100,000 slots")
     assert more_text.ranges(comparison)["Thai"][1] > 0.05
 

@@ -4,7 +4,7 @@ from support import ready_made
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis.word_history import forms, history, longest_word
 from tokenizer_lab.candidates.candidate import Candidate
-from tokenizer_lab.views.word_history import about_history, about_usual_form
+from tokenizer_lab.views.explore.merge_steps import about_history, about_usual_form
 
 HEAVY = Recipe(mix={"Code": 70})
 

@@ -10,9 +10,9 @@ from support import PARALLEL, SAMPLES
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis import more_text
 from tokenizer_lab.recipe import mix
-from tokenizer_lab.ui import desk
-from tokenizer_lab.ui.navigation import STEPS
-from tokenizer_lab.views.desk import BARS_JS
+from tokenizer_lab.ui.explore import desk
+from tokenizer_lab.ui.frame.navigation import STEPS
+from tokenizer_lab.views.explore.desk_frames import BARS_JS
 from tokenizer_lab.workspace import intake
 
 pytestmark = pytest.mark.xdist_group("working")
@@ -249,8 +249,8 @@ def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, fe
     other = open_page(home.removeprefix(f"{server.url}/"))
     assert other.changes() == pytest.approx(changes)
     assert other.find("Exponent", "slider").label == "Exponent (temperature 2)"
-    tab.shows("not whole UTF-8")
-    for text in ("How does it split?", "not whole UTF-8", "entries pushed out", "Pays most"):
+    tab.shows("parts of characters")
+    for text in ("How does it split?", "parts of characters", "entries pushed out", "Pays most"):
         tab.page.go_back()
         tab.settle().shows(text)
     assert tab.changes() == changes

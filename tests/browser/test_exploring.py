@@ -39,7 +39,7 @@ def test_the_tokens_follow_the_keys_and_leave_the_caret_alone(server, visit, sam
     input_method = page.context.new_cdp_session(page)
     composing = {"text": "に", "selectionStart": 1, "selectionEnd": 1}
     input_method.send("Input.imeSetComposition", composing)
-    page.get_by_text("Ids and bytes").evaluate("label => label.click()")  # Python draws it anew.
+    page.get_by_label("Ids and bytes").evaluate("box => box.click()")  # Python draws it anew.
     expect(page.locator(".typing .token small").first).to_be_visible()
     input_method.send("Input.insertText", {"text": "日本"})
     text = "🙂 the government日本 ends"
@@ -63,7 +63,7 @@ def test_your_own_sentence_follows_a_drag_and_goes_into_the_link_and_the_report(
     text = "Serikali imetangaza kwamba"
     tab = visit(server).fill("Your own sentence", text).shows("Your sentence, in tokens")
     example = tab.page.locator(".desk .example")
-    tab.grab("Share of code").wait_for_frames("cCode", 100)
+    tab.grab("Share of code").wait_for_frame("cCode", 99).wait_for_frame("cCode", 1)
     for percent in (99, 1):
         count = len(samples.train(Recipe(mix={"Code": percent})).encode(text))
         tab.move_to(percent / 100)

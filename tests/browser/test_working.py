@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support import PARALLEL, SAMPLES, sample
 
 from tokenizer_lab import Lab
-from tokenizer_lab.ui.navigation import STEPS
+from tokenizer_lab.ui.frame.navigation import STEPS
 
 pytestmark = pytest.mark.xdist_group("exploring")
 MARKUP = "![a](http://a.test/a) <s>*b* :red[c] $d$"

@@ -10,14 +10,14 @@ from support import PARALLEL, SAMPLES, lines
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Corpus, Lab, Recipe
-from tokenizer_lab.adapting.ways import Request, adaptations
+from tokenizer_lab.adapting.ways import AdaptRequest, adaptations
 from tokenizer_lab.analysis.exploration import explore
 from tokenizer_lab.analysis.ranking import rank
 from tokenizer_lab.analysis.slots import SlotTables
 from tokenizer_lab.candidates import CURRENT, Way
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.recipe import Conventions
-from tokenizer_lab.views.verdict import advice, headline
+from tokenizer_lab.views.decide.verdict_words import advice, headline
 
 NAMES = ["English", "Hindi", "Thai"]
 
@@ -124,7 +124,7 @@ def test_each_way_to_adapt_reads_the_same_once_it_is_saved(own, is_pinned):
         Lab().saver.pin(replace(Lab().resolver(Recipe(vocab_size=600)), name="Today"))
     lab = Lab()
     base = lab.resolver(CURRENT, Recipe(mix={"Code": 70}, vocab_size=900))
-    for way, adapted in adaptations(lab.policy, base, Request(["Hindi"], 200)).items():
+    for way, adapted in adaptations(lab.policy, base, AdaptRequest(["Hindi"], 200)).items():
         lab.saver.save(way, adapted.trial.candidate)
         assert changes(page_figures(Lab(), way)[0]) == changes(adapted.trial.rows)
         assert Lab().verdict(way).trial.memory_mb == adapted.memory_mb

@@ -10,7 +10,7 @@ from support import PARALLEL, lines, sample, warnings_about
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus.folds import WHOLE, Fold
 from tokenizer_lab.corpus.splitting import Splitter
-from tokenizer_lab.reading import catalogue, passages, shards
+from tokenizer_lab.reading import passages, ready_corpora, shards
 
 
 def survey(path, **options):
@@ -58,7 +58,7 @@ def test_sharding_records_changes_nothing(write, monkeypatch, tmp_path):
 
 def held_out_numbers(folder):
     """Each line is a language's letter and the line's number."""
-    surveys = Lab(catalogue.parallel_set(folder)).collection.surveys
+    surveys = Lab(ready_corpora.parallel_set(folder)).collection.surveys
     return [[int(word[1:]) for word in s.held_out.data.decode().split()] for s in surveys.values()]
 
 

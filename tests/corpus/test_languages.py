@@ -3,7 +3,7 @@ from support import PARALLEL, sample
 
 from tokenizer_lab import Corpus, LabError
 from tokenizer_lab.corpus import joining, languages
-from tokenizer_lab.reading import ntrex
+from tokenizer_lab.downloading import ntrex
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
 from tokenizer_lab.kernels.distinct import distinct
 from tokenizer_lab.kernels.scanner import pre_token_ends
-from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.reading.corpus_model import Passage
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 
 TRICKY = "/ǅʰAaSſtrevlLmd'  \n\r\t\u00a0\u3000\u0085\x1c1²٣.#क\u093f\u200c\u200d中🙂"

@@ -12,10 +12,10 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 from support import PATIENCE_SECONDS
 
-from tokenizer_lab.reading.catalogue import DASHBOARD
-from tokenizer_lab.runtime.jobs import TabJobs
-from tokenizer_lab.ui import jobs
-from tokenizer_lab.ui.navigation import HOME
+from tokenizer_lab.reading.ready_corpora import DASHBOARD
+from tokenizer_lab.runtime.background import TabJobs
+from tokenizer_lab.ui.frame.navigation import HOME
+from tokenizer_lab.ui.state import jobs
 
 CHOICES = ("selectbox", "multiselect")
 FIELDS = ("text_input", "text_area", "number_input", "slider")

@@ -11,8 +11,8 @@ from tokenizer_lab import Recipe
 from tokenizer_lab.analysis import exploration
 from tokenizer_lab.decision import optimiser
 from tokenizer_lab.decision.gates import Gate
-from tokenizer_lab.training.sentence_piece import Unigram
-from tokenizer_lab.ui.session import ON_CURRENT_MIX
+from tokenizer_lab.training.library_trainers import Unigram
+from tokenizer_lab.ui.state.session import ON_CURRENT_MIX
 
 
 def test_impossible_settings_get_a_message_and_can_be_undone(open_page):
@@ -162,8 +162,15 @@ def test_uneven_numbers_are_cured_with_one_click(open_page, command, write):
     assert "three-digit" not in page.text and "split=digits" in page.url
 
 
-def test_the_desk_says_when_superwords_lack_text(open_page, command):
-    command("add", PARALLEL / "English.txt", PARALLEL / "Swahili.txt")
+def test_the_desk_says_when_superwords_lack_text(open_page, command, write):
+    """Each paragraph repeats a phrase of its own, so no phrase comes again in held-out text."""
+    draw = random.Random(0)
+    words = ["".join(draw.choices("aeioubdgklmnprst", k=7)) for _ in range(2000)]
+    paragraphs = (
+        " ".join(draw.choices(words[:100], k=2) * 20 + draw.choices(words, k=40))
+        for _ in range(300)
+    )
+    command("add", write("phrases.txt", "\n\n".join(paragraphs)))
     page = open_page("?algorithm=superbpe&size=2000").shows("more tokens than plain BPE here")
     assert page.desk["frame"]["figures"][-1][1].startswith("+")
 

@@ -7,8 +7,8 @@ import pytest
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.candidates.resolve import Resolver
-from tokenizer_lab.ui import link_options, session
-from tokenizer_lab.ui.navigation import STEPS
+from tokenizer_lab.ui.frame.navigation import STEPS
+from tokenizer_lab.ui.state import link_options, session
 from tokenizer_lab.workspace import store
 
 THEIRS = Recipe(

@@ -18,10 +18,10 @@ from tokenizer_lab.decision.optimiser import Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import verdict as verdict_on
-from tokenizer_lab.ui import link
-from tokenizer_lab.ui.controls import Controls
-from tokenizer_lab.views import searches
-from tokenizer_lab.views.checks import if_applied, name_of
+from tokenizer_lab.ui.state import link
+from tokenizer_lab.ui.state.controls import Controls
+from tokenizer_lab.views.decide import searches
+from tokenizer_lab.views.decide.checks import if_applied, name_of
 
 NAMES = ["English", "Hindi", "Russian", "Thai"]
 START = Recipe(vocab_size=1500)

@@ -16,10 +16,10 @@ from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.tokenizer import Concern
-from tokenizer_lab.training.sentence_piece import SentencePieceBpe
-from tokenizer_lab.views import searches
-from tokenizer_lab.views import verdict as words
-from tokenizer_lab.views.checks import name_of
+from tokenizer_lab.training.library_trainers import SentencePieceBpe
+from tokenizer_lab.views.decide import searches
+from tokenizer_lab.views.decide import verdict_words as words
+from tokenizer_lab.views.decide.checks import name_of
 from tokenizer_lab.workspace import intake
 
 LANGUAGES = ["English", "Amharic", "Hindi", "Tamil"]

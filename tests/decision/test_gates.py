@@ -8,16 +8,15 @@ from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import downstream, latency
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Downstream
-from tokenizer_lab.decision.gates import Check, Gate
-from tokenizer_lab.decision.measures import Measure
+from tokenizer_lab.decision.gates import Check, Gate, Measure
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import outcome
 from tokenizer_lab.decision.verdict import verdict as verdict_on
-from tokenizer_lab.views.checks import reasons
-from tokenizer_lab.views.decision import about_content
-from tokenizer_lab.views.sizes import nothing_fits
+from tokenizer_lab.views.decide.checks import reasons
+from tokenizer_lab.views.decide.policy_tables import about_content
+from tokenizer_lab.views.decide.sizes import nothing_fits
 
 HEAVY = Recipe(mix={"Code": 70})
 

@@ -14,8 +14,8 @@ from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.limits import readable_size
-from tokenizer_lab.views.next_step import worded
-from tokenizer_lab.views.numbers import roughly
+from tokenizer_lab.views.common.numbers import roughly
+from tokenizer_lab.views.decide.next_step_words import worded
 
 LANGUAGES = ["English", "Hindi", "Thai"]
 SMALL = Budget(body_millions=1, width=128, context_tokens=1)

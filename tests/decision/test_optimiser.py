@@ -15,7 +15,7 @@ from tokenizer_lab.decision.optimiser import Result, optimise, search
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial, trials
 from tokenizer_lab.recipe import mix
-from tokenizer_lab.views import searches
+from tokenizer_lab.views.decide import searches
 
 GROUPS = {"English": "West", "Russian": "West", "Hindi": "East", "Thai": "East"}
 NAMES = [*GROUPS, "Code"]

@@ -7,7 +7,7 @@ from tokenizer_lab.decision import optimiser, sweep
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.metrics.table import premium_gini
-from tokenizer_lab.views.searches import about_sweep
+from tokenizer_lab.views.decide.searches import about_sweep
 
 POLICY = Policy(traffic={"English": 45, "Code": 25})
 

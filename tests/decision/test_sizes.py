@@ -13,8 +13,8 @@ from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.size_advice import best_size, size_advice
 from tokenizer_lab.decision.trial import trial
-from tokenizer_lab.views import sizes
-from tokenizer_lab.views.numbers import roughly
+from tokenizer_lab.views.common.numbers import roughly
+from tokenizer_lab.views.decide import sizes
 
 
 @pytest.mark.parametrize(

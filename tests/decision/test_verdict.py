@@ -10,20 +10,19 @@ from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Slice
-from tokenizer_lab.decision.gates import Check, Gate
-from tokenizer_lab.decision.measures import Measure
+from tokenizer_lab.decision.gates import Check, Gate, Measure
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.probe.results import Effect
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.readable import visible
-from tokenizer_lab.training.sentence_piece import SentencePieceBpe
-from tokenizer_lab.views import decision, verdict
-from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.checks import reasons
-from tokenizer_lab.views.gate_chart import gate_chart
+from tokenizer_lab.training.library_trainers import SentencePieceBpe
+from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.decide import policy_tables, verdict_words
+from tokenizer_lab.views.decide.checks import reasons
+from tokenizer_lab.views.decide.gate_chart import gate_chart
 
 # A model so small that 2,048 tokens suit it, and a baseline that is easy to beat.
 TINY = Budget(body_millions=1, width=128)
@@ -77,7 +76,7 @@ def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
 
 def test_a_sound_tokenizer_of_the_right_size_is_told_only_that_its_baseline_is_smaller(samples):
     found = verdict_on(easy(samples), Candidate(samples.engine, Recipe(vocab_size=2048)))
-    assert (found.outcome, len(verdict.advice(found))) == ("continue", 1)
+    assert (found.outcome, len(verdict_words.advice(found))) == ("continue", 1)
     assert [caution.concern.name for caution in found.cautions] == ["OTHER_SIZE"]
     assert next_step(found).action is Action.EXPORT
 
@@ -95,15 +94,15 @@ def test_a_sound_tokenizer_of_the_right_size_is_told_only_that_its_baseline_is_s
 def test_advice_is_never_a_second_verdict(samples, options, words):
     policy = easy(samples, gates=[Gate("change", max=9)])
     found = verdict_on(policy, Candidate(samples.engine, Recipe(**{"vocab_size": 2048} | options)))
-    assert words in " ".join(verdict.advice(found))
-    assert verdict.headline(found).startswith("Verdict: continue. It keeps every limit, and")
+    assert words in " ".join(verdict_words.advice(found))
+    assert verdict_words.headline(found).startswith("Verdict: continue. It keeps every limit, and")
     assert next_step(found).action is Action.EXPORT
 
 
 def test_the_command_and_the_report_give_the_verdict_in_the_same_words(command):
     command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
     command("train", "--vocab-size", 600, "--mix", "English=90", "--save", "A")
-    headline = verdict.headline(Lab().verdict("A"))
+    headline = verdict_words.headline(Lab().verdict("A"))
     assert re.findall("Verdict.*", command("check", "A").err) == [headline]
     assert set(re.findall("Verdict[^<]*", command("report", "A").out)) == {headline}
 
@@ -183,7 +182,7 @@ def test_money_appears_only_with_a_volume_a_price_and_a_currency(samples):
         tried = trial(
             Policy(traffic={"Thai": 100}, budget=Budget(**given)), samples.resolver(HEAVY)
         )
-        return {row["estimate"]: row for row in decision.cost_rows(tried)}
+        return {row["estimate"]: row for row in policy_tables.cost_rows(tried)}
 
     prices = {"served_billions": 2, "price_per_million": 5, "currency": "EUR"}
     change = samples.score(HEAVY, baseline=Recipe()).set_index("corpus")["change"]["Thai"]
@@ -208,8 +207,8 @@ def test_a_probe_and_scores_show_without_a_gate(samples):
     probed = [{"corpus": "Hindi", "finding": Effect.WORSE, "bits_per_byte_change": 0.1}]
     scored = [Slice("Thai", "chrF", 40, 42, -2, 0.1)]
     shown = replace(found, probe_rows=probed, downstream_rows=scored)
-    assert verdict.headline(shown) == verdict.headline(found)
-    assert verdict.other_advice(shown)[:2] == [
+    assert verdict_words.headline(shown) == verdict_words.headline(found)
+    assert verdict_words.other_advice(shown)[:2] == [
         "In the probe, the model is worse for Hindi.",
         "Your score on chrF falls by 2 for Thai.",
     ]
@@ -225,8 +224,12 @@ def test_a_probe_and_scores_show_without_a_gate(samples):
 )
 def test_no_sentence_lists_more_than_two_corpora_or_speaks_of_what_was_not_given(samples, recipe):
     found = verdict_on(Policy(), samples.resolver(recipe))
-    said = [verdict.headline(found), *verdict.reasons(found), *verdict.advice(found)]
-    text = " ".join([*said, verdict.measured_against(found.trial)])
+    said = [
+        verdict_words.headline(found),
+        *verdict_words.reasons(found),
+        *verdict_words.advice(found),
+    ]
+    text = " ".join([*said, verdict_words.measured_against(found.trial)])
     for sentence in text.split(". "):
         assert sum(name in sentence for name in samples.collection.corpora) <= 2, sentence
     assert not re.search("your traffic|roll back", text, re.IGNORECASE)

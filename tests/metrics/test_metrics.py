@@ -8,9 +8,9 @@ from support import PARALLEL, warnings_about
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.metrics import code, table, vocabulary
+from tokenizer_lab.metrics import code, table, vocabulary_metrics
 from tokenizer_lab.metrics.tally import Tally
-from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.training.merges import bpe_tokenizer
 
 
@@ -108,13 +108,13 @@ def test_two_passages_give_no_interval():
 def test_gini_and_renyi_efficiency():
     assert table.gini([1, 3]) == 0.25
     assert table.gini([5, 5, 5]) == 0
-    assert vocabulary.renyi_efficiency(np.array([7, 7, 7, 7])) == pytest.approx(1)
-    assert vocabulary.renyi_efficiency(np.array([7, 7, 0, 0])) == pytest.approx(0.5)
+    assert vocabulary_metrics.renyi_efficiency(np.array([7, 7, 7, 7])) == pytest.approx(1)
+    assert vocabulary_metrics.renyi_efficiency(np.array([7, 7, 0, 0])) == pytest.approx(0.5)
 
 
 def test_an_owner_supplied_two_thirds():
     supply = {"a": np.array([2.0, 1, 0, 0]), "b": np.array([1.0, 1, 5, 0])}
-    assert vocabulary.owners(supply) == ["a", "(shared)", "b", "(unclaimed)"]
+    assert vocabulary_metrics.owners(supply) == ["a", "(shared)", "b", "(unclaimed)"]
 
 
 def test_code_metrics_on_a_worked_example():
@@ -132,7 +132,7 @@ def test_code_metrics_on_a_worked_example():
 
 
 def test_digit_grouping():
-    assert vocabulary.digit_grouping(with_tokens("123", "45")) == ("123|45|6|7|8|9|0", 3)
+    assert vocabulary_metrics.digit_grouping(with_tokens("123", "45")) == ("123|45|6|7|8|9|0", 3)
 
 
 def test_memorising_is_reported_only_where_it_happens(samples):

@@ -21,9 +21,9 @@ from huggingface_hub.utils import _http
 from support import change, free_port, id_of, lines
 
 from tokenizer_lab import Lab
-from tokenizer_lab.reading import datasets, ntrex
-from tokenizer_lab.reading import hub as hub_files
-from tokenizer_lab.reading.model import Notes
+from tokenizer_lab.downloading import dataset_file as hub_files
+from tokenizer_lab.downloading import datasets, ntrex
+from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.workspace import changing, intake
 
@@ -59,7 +59,8 @@ FILES = {
         json.dumps({"text": text}, ensure_ascii=False) + "\r\n" for text in HINDI
     ).encode("utf-8-sig"),
     "/datasets/lab/notes/resolve/main/two.jsonl": "".join(
-        json.dumps({"asked": f"Question {n}?", "said": f"Answer {n}."}) + "\n" for n in range(900)
+        json.dumps({"asked": f"Question {n}?", "said": f"Answer {n} is yes."}) + "\n"
+        for n in range(900)
     ).encode(),
     "/datasets/lab/notes/resolve/main/broken.parquet": b"PAR1 and no more",
     "/ntrex/DOCUMENT_IDS.tsv": "\n".join(f"d{n // 5}" for n in range(len(lines("Hindi")))).encode(),
@@ -333,4 +334,4 @@ def test_each_column_of_a_file_is_a_corpus_of_its_own(hub, command, workspace):
     for column in ("asked", "said", "asked"):
         command("fetch", "hf://datasets/lab/notes/two.jsonl", "--text-column", column)
     first, second = map(texts_of, workspace.settings().corpora.values())
-    assert ("Question 1?" in "".join(first), "Answer 1." in "".join(second)) == (True, True)
+    assert ("Question 1?" in "".join(first), "Answer 1 is yes." in "".join(second)) == (True, True)

@@ -12,11 +12,11 @@ from support import lines, sample
 
 from tokenizer_lab import Corpus, Lab, LabError, limits
 from tokenizer_lab.decision import downstream
-from tokenizer_lab.reading import catalogue, glossaries, shards
+from tokenizer_lab.reading import glossaries, ready_corpora, shards
+from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.reading.extracting import Reading
-from tokenizer_lab.reading.model import Notes
 from tokenizer_lab.reading.sniffing import sniff
-from tokenizer_lab.views.reading import about_split
+from tokenizer_lab.views.corpora.corpus_notes import about_split
 
 LINES = lines("Spanish")[:30]
 TEXT = "".join(f"{line}\n" for line in LINES)
@@ -291,7 +291,10 @@ MIXED = "lang,text\n" + "en,One more.\n" * 600 + "EN,Two.\nhi,तीन\n,Four.\
 
 def test_a_split_is_previewed_with_the_corpora_that_it_makes():
     seen = sniff(MIXED.encode(), "a.csv", Reading(language_column="lang"))
-    assert about_split(seen.notes, is_whole=seen.is_whole) == "This makes 2 corpora: “en” and “hi”."
+    assert (
+        about_split(seen.notes, is_whole=seen.is_whole)
+        == "This makes 2 corpora: “en” (5.86 KB) and “hi” (10 bytes)."
+    )
 
 
 def test_rows_with_no_language_get_no_share(write, command, workspace):
@@ -306,7 +309,7 @@ def test_rows_with_no_language_get_no_share(write, command, workspace):
 def test_a_translation_memory_splits_by_language(write):
     unit = '<tuv xml:lang="en"><seg>A <hi>cat</hi></seg></tuv><tuv lang="fr"><seg>Chat</seg></tuv>'
     path = write("a.tmx", f'<tmx xmlns="urn:tmx"><body><tu>{unit}</tu></body></tmx>')
-    surveys = Lab(catalogue.by_language(Corpus("x", path), "lang")).collection.surveys
+    surveys = Lab(ready_corpora.by_language(Corpus("x", path), "lang")).collection.surveys
     assert {name: s.held_out.data for name, s in surveys.items()} == {
         "en": b"A cat\n",
         "fr": b"Chat\n",

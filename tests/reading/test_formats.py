@@ -13,9 +13,9 @@ import pytest
 from support import lines
 
 from tokenizer_lab import Corpus, Lab, LabError, limits
-from tokenizer_lab.reading import catalogue, shards
+from tokenizer_lab.reading import ready_corpora, shards
+from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.reading.files import zstd
-from tokenizer_lab.reading.model import Notes
 
 LINES = [*lines("Spanish")[:120], "NA", 'Dijo "sí"; no, 5 €.', "null"]
 TEXT = "".join(f"{line}\n" for line in LINES)
@@ -169,7 +169,7 @@ def test_labels_are_not_taken_for_the_text_that_is_missing(write):
 
 def test_a_language_is_one_corpus_in_any_letter_case(write):
     path = write("cases.csv", "lang,text\nen,one\nEN,two\nEn ,three\nes,uno\n")
-    lab = Lab(catalogue.by_language(Corpus("x", path), "lang"), holdout=0)
+    lab = Lab(ready_corpora.by_language(Corpus("x", path), "lang"), holdout=0)
     found = {name: survey.held_out.data for name, survey in lab.collection.surveys.items()}
     assert found == {"en": b"one\ntwo\nthree\n", "es": b"uno\n"}
     assert lab.collection.train_bytes == {"en": 14, "es": 4}
@@ -179,7 +179,7 @@ def test_a_language_column_splits_a_file_that_is_read_once(write, monkeypatch):
     names = ("Hindi", "Thai")
     records = [{"lang": name, "text": line} for name in names for line in lines(name)]
     path = write("mixed.jsonl", "\n".join(map(json.dumps, records)))
-    corpora = catalogue.by_language(Corpus("mixed", path), "lang")
+    corpora = ready_corpora.by_language(Corpus("mixed", path), "lang")
     readings, original = [], shards.Shard.read
 
     def read(*arguments):
@@ -202,7 +202,7 @@ def test_a_repository_skips_what_is_not_its_own_text_and_says_so(write, tmp_path
     notes = Notes()
     assert read(tmp_path / "repo", notes) == "".join(kept.values())
     assert notes.skipped == {".git": "hidden", "node_modules": "dependencies", "logo.png": "binary"}
-    assert catalogue.guess_kind(tmp_path / "repo") == "code"
+    assert ready_corpora.guess_kind(tmp_path / "repo") == "code"
 
 
 @pytest.mark.parametrize("name", ["plain.txt", "WINDOWS.TXT", "notepad.txt", "a.jsonl", "wiki_00"])
@@ -230,7 +230,7 @@ def test_byte_ranges_cover_a_file_exactly_once(write, monkeypatch, name):
         ("cut.parquet", parquet()[:-20], "not a whole Parquet file"),
         ("fake.zip", "hello", "can't be read"),
         ("book.xlsx", zipped({"xl/a.xml": "<a/>" * 99}), "can't be read as a workbook"),
-        ("book.docx", zipped({"word/a.xml": "<a/>" * 99}), "binary file"),
+        ("book.docx", zipped({"word/a.xml": "<a/>" * 99}), "not a document that can be read"),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value[-8:] else "",
 )

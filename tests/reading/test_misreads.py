@@ -11,12 +11,11 @@ from support import PARALLEL, lines, sample
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus.misreads import Misread
-from tokenizer_lab.decision.gates import Status
-from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.gates import Gap, Status
 from tokenizer_lab.reading.extracting import Reading
 from tokenizer_lab.reading.sniffing import sniff
-from tokenizer_lab.views.reading import about_split
-from tokenizer_lab.views.verdict import advice
+from tokenizer_lab.views.corpora.corpus_notes import about_split
+from tokenizer_lab.views.decide.verdict_words import advice
 
 ENGLISH = lines("English")[:60]
 COUNTS = Counter(word for word in sample("English").split() if word.isalpha()).most_common()

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from support import free_port, lines
 
-from tokenizer_lab.reading import ntrex
+from tokenizer_lab.downloading import ntrex
 
 FILES = {f"NTREX-128/{name}": "\r\n".join(lines(name)).encode() for name in ("English", "Hindi")}
 FILES["DOCUMENT_IDS.tsv"] = "\n".join(f"d{n // 5}" for n in range(len(lines("Hindi")))).encode()

@@ -23,8 +23,8 @@ from hypothesis import strategies as st
 from tokenizer_lab import LabError, limits
 from tokenizer_lab.kernels import compiling
 from tokenizer_lab.reading import files, json_records, passages
+from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.reading.extracting import Reading
-from tokenizer_lab.reading.model import Notes
 from tokenizer_lab.reading.records import Source
 
 AWKWARD = st.text('ab "\t\n,;|\\{}[]:é中🙂', max_size=12)

@@ -10,8 +10,8 @@ import pytest
 from support import lines, sample
 
 from tokenizer_lab import Corpus, Lab, LabError
-from tokenizer_lab.reading import catalogue, shards
-from tokenizer_lab.reading.model import Notes
+from tokenizer_lab.reading import ready_corpora, shards
+from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.ui.widgets import naming_controls
 
 ENGLISH = lines("English")[:60]
@@ -274,7 +274,7 @@ def test_a_saved_dataset_is_read_without_its_notes(write, tmp_path):
         file.write_table(table)
     survey = Lab({"x": tmp_path / "saved"}).collection.surveys["x"]
     assert (survey.passages, survey.notes.skipped) == (60, {"state.json": "about the dataset"})
-    assert catalogue.guess_kind(tmp_path / "saved") == "language"
+    assert ready_corpora.guess_kind(tmp_path / "saved") == "language"
 
 
 def test_a_short_column_named_like_text_does_not_hide_the_text(write):

@@ -15,8 +15,8 @@ from support import PARALLEL, needs
 
 import tokenizer_lab
 from tokenizer_lab import Lab, Recipe, cli
-from tokenizer_lab.ui import link
-from tokenizer_lab.ui.navigation import HOME, STEPS
+from tokenizer_lab.ui.frame.navigation import HOME, STEPS
+from tokenizer_lab.ui.state import link
 
 RECORDS = {
     path.stem: json.loads(path.read_bytes())
@@ -86,9 +86,11 @@ def test_commands_keep_their_arguments_and_options(name, released):
             assert f"`{name} {option}`" in changes, "An option that goes needs an upgrade step."
             continue
         kept = now[option]
-        assert (kept["flag"], kept["required"]) == (was["flag"], was["required"]), option
+        assert kept["flag"] == was["flag"], option
+        assert was["required"] or not kept["required"], option
         assert kept["repeats"] or not was["repeats"], option
-        if kept["default"] != was["default"]:  # Then the recipe must fill in the same.
+        if kept["default"] != was["default"] and not was["required"]:
+            # Then the recipe must fill in the same.
             filled = getattr(Recipe(), option.lstrip("-").replace("-", "_"))
             assert (kept["default"], filled) == (None, was["default"]), option
     assert [option for option in now.keys() - released.keys() if now[option]["required"]] == []

@@ -10,8 +10,8 @@ from support import sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import LabError, Recipe
-from tokenizer_lab.tokenizer.export_folder import write_folder
-from tokenizer_lab.tokenizer.model_beside import IMPOSED
+from tokenizer_lab.tokenizer.exporting.export_folder import write_folder
+from tokenizer_lab.tokenizer.exporting.model_beside import IMPOSED
 
 OLD, NEW = Recipe(algorithm="sentencepiece-bpe"), Recipe(special_tokens=("<eos>",))
 
@@ -153,7 +153,8 @@ def test_exports_at_once_leave_one_of_them_whole(samples, write):
 def test_the_next_export_clears_what_a_killed_one_left(samples, write, tmp_path, shared):
     folder = write("model/weights.bin", "").parent if shared else tmp_path / "model"
     script = (
-        "import os, sys, pathlib; from tokenizer_lab.tokenizer.export_folder import write_folder;"
+        "import os, sys, pathlib;"
+        "from tokenizer_lab.tokenizer.exporting.export_folder import write_folder;"
         "os.fsync = lambda _: os._exit(9); write_folder({'a': b''}, pathlib.Path(sys.argv[1]))"
     )
     subprocess.run([sys.executable, "-c", script, folder], check=False)

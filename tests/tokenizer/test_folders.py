@@ -11,7 +11,7 @@ from support import PARALLEL, SAMPLES, lines, load_tokenizer, sample
 from transformers import AutoTokenizer
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
-from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
 
 ENGLISH = PARALLEL / "English.txt"
 

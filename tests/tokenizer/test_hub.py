@@ -11,7 +11,7 @@ from support import free_port, load_tokenizer
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.candidates.resolve import TODAYS
-from tokenizer_lab.tokenizer.files import TokenizerFiles
+from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
 from tokenizer_lab.workspace.saving import Saver
 
 REFUSALS = {

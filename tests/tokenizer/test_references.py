@@ -13,7 +13,7 @@ from tokenizer_lab.candidates.resolve import WELL_KNOWN
 from tokenizer_lab.recipe.recipe import ALGORITHMS
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.tokenizer.files import TokenizerFiles
+from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
 
 NAMES = ("English", "Amharic", "Thai")
 

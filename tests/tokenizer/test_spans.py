@@ -11,7 +11,7 @@ from tokenizers import AddedToken, normalizers
 from tokenizer_lab import Recipe
 from tokenizer_lab.corpus import normalising
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 
 TRICKY = "ea \n\u0301\u0323é\u1100\u1161\u11a8가\u0958\u093c\u0995\u09c7\u09be\u212b\u0344\u0f73"
 

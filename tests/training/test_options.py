@@ -23,11 +23,11 @@ from tokenizer_lab.kernels import merging
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.recipe.recipe import OPTIONS
 from tokenizer_lab.recipe.roles import guessed_roles
-from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.training import bpe, whole_terms
 from tokenizer_lab.training.merges import ID_OF_BYTE, MergeLimits
-from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.conventions import LABELS
+from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.recipe_words import LABELS
 
 TERMS = ("acetaminophen", "Kubernetes", "हाइड्रोजन", "量子计算", "aaaaaa")
 WORDS = st.lists(st.text("ab éक中🙂", min_size=1, max_size=7), min_size=1, max_size=6)

@@ -1,5 +1,6 @@
 import hashlib
 import re
+import unicodedata
 from itertools import pairwise
 
 import numpy as np
@@ -12,8 +13,8 @@ from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.training import bpe
 from tokenizer_lab.training.merges import BYTE_TOKENS, MergeLimits
-from tokenizer_lab.ui import link
-from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.ui.state import link
+from tokenizer_lab.ui.state.controls import Controls
 
 SUPER = Recipe(algorithm="superbpe", vocab_size=6000)
 
@@ -81,7 +82,8 @@ def test_it_saves_tokens_and_its_counts_are_those_of_real_encoding(samples, opti
     assert table.set_index("corpus").loc["Code", "change"] < -0.02
     assert max(map(len, tokenizer.pieces)) <= options.get("max_token_bytes", 999)
     assert len(tokenizer.encode("1000")) == (4 if options else 2)
-    assert options or [tokenizer.decode(tokenizer.encode(text)) for text in AWKWARD] == AWKWARD
+    texts = [unicodedata.normalize("NFC", text) for text in AWKWARD]
+    assert [tokenizer.decode(tokenizer.encode(text)) for text in texts] == texts
 
 
 def test_a_stored_recipe_keeps_its_ids(samples):

@@ -1,4 +1,4 @@
-from tokenizer_lab.ui import binding
+from tokenizer_lab.ui.state import binding
 
 
 def test_only_a_new_value_in_the_current_widget_is_stored(monkeypatch):

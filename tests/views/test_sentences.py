@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tokenizer_lab.errors import listing
 from tokenizer_lab.recipe import mix
-from tokenizer_lab.views import desk, sentences
+from tokenizer_lab.views.common import sentences
+from tokenizer_lab.views.explore import desk_frames
 
 NAMES = ["Akan", "Basque", "Czech", "Dutch", "Ewe"]
 CHANGES = st.sampled_from([0, 0.0049, 0.005, -0.005]) | st.floats(-0.5, 0.5)
@@ -38,7 +39,7 @@ def test_the_sentence_names_only_clear_gains_and_losses():
 def test_the_headline_agrees_with_the_figures_and_the_bars(measured):
     rows = [row(name, *each) for name, each in zip(NAMES, measured, strict=False)]
     said, changes = sentences.who_gains_and_pays(rows), {r["corpus"]: r["change"] for r in rows}
-    (_, pays_most, _), (_, gains_most, _) = desk.figures(rows, rows, [])
+    (_, pays_most, _), (_, gains_most, _) = desk_frames.figures(rows, rows, [])
     for figure, word, sign in ((pays_most, "more", 1), (gains_most, "fewer", -1)):
         told = re.search(rf"({'|'.join(NAMES)})[a-z, ]+([\d.]+)% {word}", said)
         assert (told[1] if told else "–") == figure.split()[0]

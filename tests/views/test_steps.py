@@ -12,7 +12,7 @@ from tokenizer_lab.decision.evidence import Evidence, ReportOptions
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict
-from tokenizer_lab.views.steps import steps
+from tokenizer_lab.views.report.report_steps import steps
 
 ENGLISH = Corpus("English", PARALLEL / "English.txt")
 CORPORA = [

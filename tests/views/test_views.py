@@ -15,19 +15,12 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.recipe.conventions import Conventions
 from tokenizer_lab.tokenizer import readable
-from tokenizer_lab.ui import link
-from tokenizer_lab.ui.controls import Controls
-from tokenizer_lab.ui.link_options import packed
-from tokenizer_lab.views import (
-    changes,
-    comparison,
-    decision,
-    lines,
-    modelling,
-    recipes,
-    style,
-    tokens,
-)
+from tokenizer_lab.ui.state import link
+from tokenizer_lab.ui.state.controls import Controls
+from tokenizer_lab.ui.state.link_options import packed
+from tokenizer_lab.views.common import lines, provenance, style, tokens
+from tokenizer_lab.views.decide import policy_tables, probe_chart
+from tokenizer_lab.views.explore import change_charts, compare_grids
 from tokenizer_lab.workspace import intake
 
 MARKUP = "<img src=x><s>%{y}"
@@ -60,7 +53,7 @@ def row(name, change, spread=0.01):
 
 def test_a_grid_keeps_users_text_as_text_and_flags_lost_text():
     rows = [row("007", -0.2), row(MARKUP, 0.3), row("Lossy", 0.1) | {"unknown_rate": 0.5}]
-    page = Page(changes.change_bars(rows))
+    page = Page(change_charts.change_bars(rows))
     assert page.text.endswith(f"{MARKUP}+30.0%007−20.0%Lossy+10.0% ⚠")
     assert not page.tags & {"img", "s"}
 
@@ -77,7 +70,7 @@ def test_curves_name_the_extremes_and_leave_the_rest_grey():
 
 def test_coverage_is_coloured_by_its_own_level():
     table = pd.DataFrame({"tokenizer": ["a", "b", "c"], "script": "Han", "coverage": [1, 0.991, 0]})
-    inks = re.findall("--ink: (#\\w+)", comparison.coverage(table))
+    inks = re.findall("--ink: (#\\w+)", compare_grids.coverage(table))
     assert inks == [style.BETTER, style.BETTER, style.WORSE]
 
 
@@ -85,13 +78,13 @@ def test_the_probes_chart_leaves_out_a_name_that_would_cover_a_dot():
     bits = {f"bits_per_byte_change{end}": 0.05 for end in ("", "_low", "_high")}
     bits["finding"] = None
     rows = [row("Thai", 0.2) | bits, row("Tamil", 0.21) | bits, row("Code", -0.2) | bits]
-    dots = modelling.tokens_against_bits(rows).data[0]
+    dots = probe_chart.tokens_against_bits(rows).data[0]
     assert (dots.text, dots.hovertext[0]) == (("", "Tamil", "Code"), "Thai")
 
 
 def test_the_reports_gates_list_all_trouble_and_the_closest_pass(samples):
     found = verdict_on(Policy(), Candidate(samples.engine, Recipe(mix={"Code": 70})))
-    rows = decision.brief_gate_rows(found.trial.checks)
+    rows = policy_tables.brief_gate_rows(found.trial.checks)
     passing = [check for check in found.trial.checks if check.status == "pass"]
     assert len(rows) == len(found.trial.checks) - len(passing) + 2
     closest = max((c for c in passing if c.gate.metric == "change"), key=lambda c: c.measure.value)
@@ -128,9 +121,11 @@ def test_marks_and_arabic_letters_stay_readable_when_cut():
 
 
 def test_gates_survive_the_editor():
-    rows = decision.editable_gates(DEFAULT_GATES)
+    rows = policy_tables.editable_gates(DEFAULT_GATES)
     assert rows[0]["max"] == 5
-    assert decision.edited_gates([*rows, dict.fromkeys(rows[0], float("nan"))]) == DEFAULT_GATES
+    assert (
+        policy_tables.edited_gates([*rows, dict.fromkeys(rows[0], float("nan"))]) == DEFAULT_GATES
+    )
 
 
 def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
@@ -208,7 +203,7 @@ def test_one_typed_share_makes_a_short_link_and_locks_come_along(samples):
 
 def test_a_card_and_a_file_name_tell_the_recipe(samples):
     recipe = Recipe(mix={"Code": 40, "Hindi": 8, "Thai": 0}, keep_whole=("insulin",), reserve=1)
-    card = recipes.whole_recipe(recipe, samples.engine.shares(recipe))
+    card = provenance.whole_recipe(recipe, samples.engine.shares(recipe))
     assert re.fullmatch(
         r"40% Code; 8% Hindi; 4\.3% each (\w+, ){10}\w+ and \w+; 0% Thai", card["Mix"]
     )
@@ -216,7 +211,7 @@ def test_a_card_and_a_file_name_tell_the_recipe(samples):
         "insulin",
         True,
     )
-    assert recipes.Provenance("", '../हिंदी "x"').file("scores", "csv") == "scores-हिंदी-x.csv"
+    assert provenance.Provenance("", '../हिंदी "x"').file("scores", "csv") == "scores-हिंदी-x.csv"
 
 
 def test_an_unknown_token_is_neither_a_saving_nor_a_loss(samples):

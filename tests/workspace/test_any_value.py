@@ -17,10 +17,10 @@ from support import sample
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.recipe import ALGORITHMS, OPTIONS, Conventions
-from tokenizer_lab.ui import link
-from tokenizer_lab.ui.controls import Controls
-from tokenizer_lab.views.conventions import about_conventions
-from tokenizer_lab.views.verdict import advice
+from tokenizer_lab.ui.state import link
+from tokenizer_lab.ui.state.controls import Controls
+from tokenizer_lab.views.common.recipe_words import about_conventions
+from tokenizer_lab.views.decide.verdict_words import advice
 
 NUMBERS = [math.nan, math.inf, -1, 0, 1e-320, 1e-9, 1, 9.9e14, 1e308, 2**62]
 TEXTS = ["", " ", "~nouser/x", "a\0", "x" * 5000, "(", "A", "English", "kind:code", "utf-16"]

@@ -11,7 +11,7 @@ from support import change, id_of, remove, sample
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.views.history import about_change
+from tokenizer_lab.views.corpora.change_names import about_change
 from tokenizer_lab.workspace import changing, edits, intake
 from tokenizer_lab.workspace.settings import parse
 

@@ -13,10 +13,10 @@ from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.probe import runs
-from tokenizer_lab.reading.model import KINDS, new_id
+from tokenizer_lab.reading.corpus_model import KINDS, new_id
 from tokenizer_lab.recipe import mix
-from tokenizer_lab.ui import link, link_options
-from tokenizer_lab.ui.controls import Controls
+from tokenizer_lab.ui.state import link, link_options
+from tokenizer_lab.ui.state.controls import Controls
 from tokenizer_lab.workspace import changing, intake
 from tokenizer_lab.workspace.toml_editing import edited
 

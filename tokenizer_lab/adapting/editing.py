@@ -11,9 +11,9 @@ import numpy as np
 
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.tokenizer import Family, JsonTokenizer, Tokenizer
-from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, Files
-from tokenizer_lab.tokenizer.hugging_face import every_merge
-from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.backends.hugging_face import every_merge
+from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.exporting.export import SENTENCEPIECE_NAMES, Files
 
 Parts = tuple[str, ...]  # The tokens that a new one joins, or a new character alone.
 

@@ -6,8 +6,10 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer import TokenizerFiles, export, named_ids
-from tokenizer_lab.tokenizer.model_shape import WEIGHTS_INDEX, weight_files
+from tokenizer_lab.tokenizer import TokenizerFiles
+from tokenizer_lab.tokenizer.exporting import export
+from tokenizer_lab.tokenizer.loading import named_ids
+from tokenizer_lab.tokenizer.loading.model_shape import WEIGHTS_INDEX, weight_files
 
 _OF_THE_TOKENIZER = {*export.NAMES, "added_tokens.json", "special_tokens_map.json", "tekken.json"}
 _OF_THE_TOKENIZER -= {export.README}  # That is the model's card.

@@ -16,17 +16,12 @@ from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.atomic import real_path
-from tokenizer_lab.tokenizer import (
-    JsonTokenizer,
-    Tokenizer,
-    TokenizerFiles,
-    export,
-    named_ids,
-    stored_config,
-)
-from tokenizer_lab.tokenizer.model_beside import check_model_beside
-from tokenizer_lab.tokenizer.model_shape import WEIGHTS_INDEX, weight_files
-from tokenizer_lab.tokenizer.stored_config import CONFIG, MODEL_CONFIG
+from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer, TokenizerFiles
+from tokenizer_lab.tokenizer.exporting import export
+from tokenizer_lab.tokenizer.exporting.model_beside import check_model_beside
+from tokenizer_lab.tokenizer.loading import named_ids, stored_config
+from tokenizer_lab.tokenizer.loading.model_shape import WEIGHTS_INDEX, weight_files
+from tokenizer_lab.tokenizer.loading.stored_config import CONFIG, MODEL_CONFIG
 
 WINDOWS = 16  # Of all the corpora together, since a large model reads slowly on a CPU.
 WINDOW_BYTES = 400  # These fit a model with 512 positions.
@@ -36,7 +31,7 @@ MOST_LINES = 2000
 UNFINISHED = ".unfinished-resize"  # The folder's name ends so until it is checked.
 
 
-class Row(TypedDict):
+class ResizedRow(TypedDict):
     corpus: str
     same_split_rate: float
     bits_per_byte_before: float | None
@@ -47,7 +42,7 @@ class Resized(NamedTuple):
     kept: int  # Tokens, as are the next two.
     added: int
     removed: int
-    rows: list[Row]
+    rows: list[ResizedRow]
     table_rows: int
     left_out: list[str]  # The files that hold the old vocabulary.
     is_on_samples: bool
@@ -165,7 +160,7 @@ def resize(
             del result
     kept = sum(index < old.vocab_size for index in both.kept)
     scores = [
-        Row(
+        ResizedRow(
             corpus=n,
             same_split_rate=both.same_split_rate(collection.surveys[n].held_out),
             bits_per_byte_before=before[n],

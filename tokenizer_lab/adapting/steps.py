@@ -26,13 +26,13 @@ from tokenizer_lab.tokenizer import (
     JsonTokenizer,
     Tokenizer,
     TokenizerFiles,
-    byte_level,
     readable,
-    stored_config,
 )
-from tokenizer_lab.tokenizer.export import SENTENCEPIECE_NAMES, as_json
-from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
-from tokenizer_lab.tokenizer.stored_config import Json
+from tokenizer_lab.tokenizer.backends import byte_level
+from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.exporting.export import SENTENCEPIECE_NAMES, as_json
+from tokenizer_lab.tokenizer.loading import stored_config
+from tokenizer_lab.tokenizer.loading.stored_config import Json
 
 USAGE_BYTES = 16 * limits.MB  # Of all the corpora together; a seeded sample beyond that.
 LEAST_MERGES = 16_000  # Learned in any case, so that the curve goes on past the chosen number.

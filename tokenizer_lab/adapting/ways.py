@@ -8,8 +8,7 @@ from typing import NamedTuple
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates import Candidate, Way
-from tokenizer_lab.decision.gates import Check, Status
-from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.gates import Check, Gap, Status
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import ROUND_SIZE, round_size_within, size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
@@ -17,10 +16,13 @@ from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import DEFAULT_RULE, Recipe, mix
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer import Caution, JsonTokenizer, borrowing
+from tokenizer_lab.tokenizer import Caution, JsonTokenizer
+from tokenizer_lab.tokenizer.loading import borrowing
+
+WORTH_TRAINING = 0.05  # The least saving, on the traffic or the usage, that is worth training.
 
 
-class Request(NamedTuple):
+class AdaptRequest(NamedTuple):
     """What the user asks of extending and of shrinking."""
 
     usage: Sequence[str]  # The corpora to extend for. They may be switched off.
@@ -49,11 +51,43 @@ class Adaptation(NamedTuple):
     def missed(self) -> list[Check]:
         return [check for check in self.unmet if check.status is not Status.NOT_MEASURED]
 
+    @property
+    def fits_memory(self) -> bool:
+        return not any(check.gate.kind.is_on_memory for check in self.missed)
+
 
 Adaptations = dict[Way, Adaptation | str]  # A text says why that way is closed.
 
 
-def adaptations(policy: Policy, base: Candidate, request: Request) -> Adaptations:
+def open_ways(ways: Adaptations) -> dict[Way, Adaptation]:
+    return {way: made for way, made in ways.items() if isinstance(made, Adaptation)}
+
+
+class Advice(NamedTuple):
+    """Which way to take."""
+
+    way: Way | None  # None if every way misses a gate.
+    saving_of_a_new_one: float | None = None  # Where a new tokenizer would save far more.
+
+
+def advise(ways: Adaptations) -> Advice:
+    """The cheapest way that misses no gate, keeping the model if possible."""
+    made = open_ways(ways)
+    costs = {way: each.trial.traffic_change for way, each in made.items() if not each.missed}
+    cost_of_new = costs.pop(Way.REPLACE, None)
+    if not costs:
+        return Advice(None if cost_of_new is None else Way.REPLACE)
+    best = min(costs, key=costs.__getitem__)
+    if Way.KEEP in costs and costs[best] > costs[Way.KEEP] - WORTH_TRAINING:
+        enough = made[Way.KEEP].usage_change - WORTH_TRAINING
+        helps_the_usage = Way.EXTEND in costs and made[Way.EXTEND].usage_change < enough
+        best = Way.EXTEND if helps_the_usage else Way.KEEP
+    if cost_of_new is not None and cost_of_new < min(costs[best], 0) - WORTH_TRAINING:
+        return Advice(best, -cost_of_new)
+    return Advice(best)
+
+
+def adaptations(policy: Policy, base: Candidate, request: AdaptRequest) -> Adaptations:
     """All four ways, each made and tried."""
     usage, found, kept = base.engine.only(request.usage), Adaptations(), steps.kept(base)
     own = policy.for_candidate(kept)
@@ -82,7 +116,7 @@ def usual_shrunk_size(policy: Policy, base: Candidate) -> int:
     return size_to_shrink_to(own, base) or half
 
 
-def _extended(usage: Engine, policy: Policy, base: Candidate, request: Request) -> Candidate:
+def _extended(usage: Engine, policy: Policy, base: Candidate, request: AdaptRequest) -> Candidate:
     """The base extended for the usage, and then shrunk if it is over the memory limit."""
     made = steps.extended(base, usage, request.add, request.scripts, request.names)
     if not (size := size_to_shrink_to(policy, made)):
@@ -91,7 +125,7 @@ def _extended(usage: Engine, policy: Policy, base: Candidate, request: Request) 
     return replace(shrunk, cautions=made.cautions)
 
 
-def _shrunk(policy: Policy, base: Candidate, request: Request) -> Candidate:
+def _shrunk(policy: Policy, base: Candidate, request: AdaptRequest) -> Candidate:
     """The base shrunk for the traffic. Usage that is outside it counts like an average corpus."""
     engine, shares = base.engine, policy.traffic_shares(base.engine)
     if outside := [name for name in request.usage if name not in shares]:

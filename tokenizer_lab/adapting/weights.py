@@ -9,7 +9,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from tokenizer_lab.tokenizer import named_ids
+from tokenizer_lab.tokenizer.loading import named_ids
 
 Sources = Sequence[Sequence[int]]  # For each new row, the old ones whose mean it is.
 NEARLY_ALL = 0.9

@@ -9,14 +9,15 @@ from unicodedata import category
 import numpy as np
 
 from tokenizer_lab import limits
-from tokenizer_lab.analysis.characters import CharacterSlots, character_slots
+from tokenizer_lab.analysis.rare_characters import CharacterSlots, character_slots
 from tokenizer_lab.analysis.token_sources import ByEncoding, ByReplay, FindUsage
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.scripts import UNSPACED, script_of
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.recipe import SPLIT_RULES, Recipe
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer, byte_level, readable
+from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer, readable
+from tokenizer_lab.tokenizer.backends import byte_level
 
 LONG_BYTES = 32
 NEARLY_ALL = 0.9

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from itertools import zip_longest
 
-from tokenizer_lab.analysis import characters
+from tokenizer_lab.analysis import rare_characters
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.normalising import composed
@@ -100,8 +100,8 @@ def _starved_of_a_full_size(candidate: Candidate) -> list[str]:
 
 
 def _about_characters(candidate: Candidate) -> list[Caution]:
-    slots = characters.character_slots(candidate)
-    if not slots.coverage or len(slots.rare) < characters.MANY * candidate.scores.vocab_size:
+    slots = rare_characters.character_slots(candidate)
+    if not slots.coverage or len(slots.rare) < rare_characters.MANY * candidate.scores.vocab_size:
         return []
     return [Caution(Concern.RARE_CHARACTERS, figures=[len(slots.rare), slots.coverage])]
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from tokenizer_lab.analysis.cautions import about_special_tokens
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.tokenizer import Caution, JsonTokenizer, Tokenizer, chat, readable, stored_config
+from tokenizer_lab.tokenizer import Caution, JsonTokenizer, Tokenizer, chat, readable
+from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.loading import stored_config
 from tokenizer_lab.tokenizer.readable import Group, Token
-from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
 
 
 class Split(NamedTuple):

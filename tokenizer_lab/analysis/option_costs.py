@@ -6,11 +6,9 @@ from typing import NamedTuple
 from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.candidates.candidate import train_all
 from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.option_table import OPTION_TABLE
 from tokenizer_lab.recipe.split_rules import OFFERED_RULES
 from tokenizer_lab.runtime import progress
-
-CHANGE_TOKENS = ["max_token_bytes", "whole_characters", "keep_whole"]
-CHANGE_TOKENS += ["character_coverage", "required_characters"]
 
 
 class OptionCost(NamedTuple):
@@ -33,8 +31,8 @@ def option_costs(candidate: Candidate) -> list[OptionCost]:
     recipe = recipe.at_size(candidate.size)  # The default size can depend on an option.
     others = {
         option: Candidate(candidate.engine, replace(recipe, **{option: getattr(Recipe, option)}))
-        for option in CHANGE_TOKENS
-        if option in recipe.options
+        for option in recipe.options
+        if OPTION_TABLE[option].changes_tokens
     }
     if plain := against_bpe(candidate):
         others[recipe.traits.label] = plain.baseline

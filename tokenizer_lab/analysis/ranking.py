@@ -11,7 +11,7 @@ from tokenizer_lab.analysis.cautions import about_special_tokens, losses
 from tokenizer_lab.analysis.terms import lexed
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.candidates.candidate import train_all
-from tokenizer_lab.metrics import table, vocabulary
+from tokenizer_lab.metrics import table, vocabulary_metrics
 from tokenizer_lab.metrics.code import code_row
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.runtime import lazy, progress
@@ -108,18 +108,18 @@ def details(comparisons: Mapping[str, Comparison], traffic: Mapping[str, float])
                 if engine.collection.corpora[corpus := row["corpus"]].kind == "code":
                     about = {"tokenizer": name, "corpus": corpus, "flattered": row["flattered"]}
                     code.append({**about, **code_row(lexed(engine, corpus), tokenizer)})
-            for script, share in vocabulary.script_coverage(tokenizer, characters).items():
+            for script, share in vocabulary_metrics.script_coverage(tokenizer, characters).items():
                 coverage.append({"tokenizer": name, "script": script, "coverage": share})
     return Details(*map(lazy.pandas.DataFrame, (overall, code, coverage)))
 
 
 def _overall(rows: list[Ranked], tokenizer: Tokenizer, uses: np.ndarray) -> dict[str, object]:
-    digits, most_digits = vocabulary.digit_grouping(tokenizer)
+    digits, most_digits = vocabulary_metrics.digit_grouping(tokenizer)
     unknown = sum(row["unknown_rate"] * row["characters"] for row in rows)
     return {
         "size": tokenizer.vocab_size,
         "gini": table.premium_gini(rows),
-        "renyi_efficiency": vocabulary.renyi_efficiency(uses),
+        "renyi_efficiency": vocabulary_metrics.renyi_efficiency(uses),
         "unused_rate": float((uses == 0).mean()),
         "unknown_rate": unknown / sum(row["characters"] for row in rows),
         "lossless": all(row["lossless"] for row in rows),

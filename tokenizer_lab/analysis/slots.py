@@ -6,7 +6,7 @@ import numpy as np
 
 from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.candidates import Candidate, Comparison
-from tokenizer_lab.metrics import vocabulary
+from tokenizer_lab.metrics import vocabulary_metrics
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import lazy
@@ -66,7 +66,7 @@ def scripts(candidate: Candidate) -> list[str]:
     """Each token's script, by id."""
     special = candidate.tokenizer.fixed_ids
     return [
-        SPECIAL if index in special else vocabulary.script_of_piece(piece)
+        SPECIAL if index in special else vocabulary_metrics.script_of_piece(piece)
         for index, piece in enumerate(candidate.tokenizer.pieces)
     ]
 
@@ -105,7 +105,7 @@ def counted(current: Table, baseline: Table, by: str) -> Table:
 
 def leader(counts: Table) -> tuple[str, int, int] | None:
     """The corpus or script with the most slots: its name, its slots, and the baseline's."""
-    owned = counts[~counts["name"].isin([vocabulary.SHARED, vocabulary.UNCLAIMED])]
+    owned = counts[~counts["name"].isin([vocabulary_metrics.SHARED, vocabulary_metrics.UNCLAIMED])]
     return next(owned.itertuples(index=False, name=None), None)
 
 
@@ -122,7 +122,7 @@ def _owners(candidate: Candidate, groups: Groups, sampled: bool) -> list[list[st
         for group, members in groups.items()
         if (own := [supply[name] for name in members if name in supply])
     }
-    return [[BASE] * reserved + vocabulary.owners(each) for each in (supply, summed)]
+    return [[BASE] * reserved + vocabulary_metrics.owners(each) for each in (supply, summed)]
 
 
 def _supply(candidate: Candidate, sampled: bool) -> tuple[int, dict[str, np.ndarray]]:

@@ -14,7 +14,7 @@ from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.encoded import Encoded
 from tokenizer_lab.metrics.held_out_words import HeldOutWords
-from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.reading.corpus_model import Passage
 from tokenizer_lab.tokenizer import Tokenizer
 from tokenizer_lab.training.bpe import symbols_of
 

@@ -15,21 +15,23 @@ from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.scoring_text import RARE_COUNT
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import byte_level
-from tokenizer_lab.tokenizer.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.backends import byte_level
+from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 
 LONGEST = 60
 
 
 @dataclass(frozen=True)
-class Step:
+class AfterMerge:
     vocab_size: int  # The smallest vocabulary that has this merge.
     pieces: list[bytes]
 
 
 @dataclass(frozen=True)
 class History:
-    steps: list[Step]  # From single bytes on, past the tokenizer's own size where that is known.
+    steps: list[
+        AfterMerge
+    ]  # From single bytes on, past the tokenizer's own size where that is known.
     pre_tokens: list[str]
     vocab_size: int
     holders: dict[str, float] | None  # The shares of the corpora that often hold it, if known.
@@ -76,12 +78,12 @@ def history(candidate: Candidate, word: str) -> History | None:
     if not words or not (ranks or replay):
         return None
     pre_tokens = [b"".join(pieces).decode("utf-8", "ignore") for pieces in words]
-    steps = [Step(base, [piece for pieces in words for piece in pieces])]
+    steps = [AfterMerge(base, [piece for pieces in words for piece in pieces])]
     while possible := {pair for pieces in words for pair in pairwise(pieces) if pair in ranks}:
         pair = min(possible, key=ranks.__getitem__)
         words = [_merged(pieces, pair) for pieces in words]
         size = max(sizes[ranks[pair]], steps[-1].vocab_size)
-        steps.append(Step(size, [piece for pieces in words for piece in pieces]))
+        steps.append(AfterMerge(size, [piece for pieces in words for piece in pieces]))
     holders = _holders(engine, recipe, text) if recipe else None
     most_bytes = recipe.max_token_bytes if recipe else None
     return History(steps, pre_tokens, tokenizer.vocab_size, holders, most_bytes, is_of_every_size)

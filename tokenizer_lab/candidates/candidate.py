@@ -15,19 +15,14 @@ from tokenizer_lab.metrics.replay import ReplayScorer
 from tokenizer_lab.metrics.tally import Scores
 from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer import (
-    Caution,
-    Concern,
-    Family,
-    Tokenizer,
-    export,
-    pipeline,
-    stored_config,
-)
-from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.files import ONLY_SCORED, TokenizerFiles
-from tokenizer_lab.tokenizer.in_python import PythonTokenizer
-from tokenizer_lab.tokenizer.stored_config import Json
+from tokenizer_lab.tokenizer import Caution, Concern, Family, Tokenizer
+from tokenizer_lab.tokenizer.backends import pipeline
+from tokenizer_lab.tokenizer.backends.in_python import PythonTokenizer
+from tokenizer_lab.tokenizer.exporting import export
+from tokenizer_lab.tokenizer.loading import stored_config
+from tokenizer_lab.tokenizer.loading.file_formats import MANIFEST
+from tokenizer_lab.tokenizer.loading.stored_config import Json
+from tokenizer_lab.tokenizer.loading.tokenizer_files import ONLY_SCORED, TokenizerFiles
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,11 @@ from enum import StrEnum
 from typing import Any
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.tokenizer import stored_config
-from tokenizer_lab.tokenizer.bpe_formats import MANIFEST
-from tokenizer_lab.tokenizer.export import ID_MAP, NEW_TOKENS, ORIGINALS, Files
-from tokenizer_lab.tokenizer.files import TokenizerFiles, main_name
-from tokenizer_lab.tokenizer.model_shape import ModelShape
+from tokenizer_lab.tokenizer.exporting.export import ID_MAP, NEW_TOKENS, ORIGINALS, Files
+from tokenizer_lab.tokenizer.loading import stored_config
+from tokenizer_lab.tokenizer.loading.file_formats import MANIFEST
+from tokenizer_lab.tokenizer.loading.model_shape import ModelShape
+from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles, main_name
 
 
 class Way(StrEnum):

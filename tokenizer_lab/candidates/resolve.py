@@ -14,8 +14,9 @@ from tokenizer_lab.errors import LabError, listing, unknown_name
 from tokenizer_lab.recipe import ALGORITHMS, Conventions, Recipe
 from tokenizer_lab.recipe.mix import Mix
 from tokenizer_lab.recipe.selection import is_several
-from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, borrowing, stored
-from tokenizer_lab.tokenizer.files import TokenizerFiles, is_path
+from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
+from tokenizer_lab.tokenizer.loading import borrowing, stored
+from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles, is_path
 
 Source = Candidate | Recipe | Tokenizer | str | Path
 CURRENT, NATURAL, TEMPERATURE = "Current recipe", "Natural mix", "Temperature mix"

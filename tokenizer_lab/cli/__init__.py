@@ -8,7 +8,13 @@ from contextlib import suppress
 
 import typer
 
-from tokenizer_lab.cli import adapting, corpora, dashboard, deciding, tokenizers
+from tokenizer_lab.cli import (
+    adapt_commands,
+    corpus_commands,
+    dashboard,
+    decide_commands,
+    tokenizer_commands,
+)
 from tokenizer_lab.cli.options import with_groups
 from tokenizer_lab.cli.output import say, showing_progress
 from tokenizer_lab.errors import LabError
@@ -16,27 +22,27 @@ from tokenizer_lab.errors import LabError
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.callback(invoke_without_command=True)(dashboard.dashboard)
 for command in (
-    tokenizers.train,
-    tokenizers.evaluate,
-    tokenizers.split,
-    tokenizers.audit,
-    tokenizers.compare,
-    tokenizers.retrain,
-    adapting.extend,
-    adapting.prune,
-    adapting.resize,
-    deciding.sweep,
-    deciding.optimize,
-    deciding.size,
-    deciding.pin,
-    deciding.check,
-    deciding.report,
-    deciding.probe,
-    corpora.add,
-    corpora.fetch,
+    tokenizer_commands.train,
+    tokenizer_commands.evaluate,
+    tokenizer_commands.split,
+    tokenizer_commands.audit,
+    tokenizer_commands.compare,
+    tokenizer_commands.retrain,
+    adapt_commands.extend,
+    adapt_commands.prune,
+    adapt_commands.resize,
+    decide_commands.sweep,
+    decide_commands.optimize,
+    decide_commands.size,
+    decide_commands.pin,
+    decide_commands.check,
+    decide_commands.report,
+    decide_commands.probe,
+    corpus_commands.add,
+    corpus_commands.fetch,
 ):
     app.command()(with_groups(command))
-app.command("export")(tokenizers.export_candidate)
+app.command("export")(tokenizer_commands.export_candidate)
 
 
 def run(arguments: list[str]) -> int:

@@ -56,7 +56,10 @@ def dashboard(
     if context.invoked_subcommand:
         return
     os.environ[store.VARIABLE] = str(store.Workspace.find().root)
-    from tokenizer_lab.ui.server import LOCAL_HOSTS, serve  # Streamlit is slow to load.
+    from tokenizer_lab.ui.frame.server import (
+        LOCAL_HOSTS,
+        serve,  # Streamlit is slow to load.
+    )
 
     address, port = _free_address(host, [port] if port else USUAL_PORTS)
     names = [name for name in allow_host or () if name not in LOCAL_HOSTS]

@@ -17,14 +17,14 @@ from tokenizer_lab.corpus.survey import HOLDOUT
 from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
-from tokenizer_lab.reading import catalogue, files
-from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.reading import files, ready_corpora
+from tokenizer_lab.reading.corpus_model import Corpus
 from tokenizer_lab.recipe import OPTIONS
 from tokenizer_lab.recipe.mix import PRESETS, Mix
 from tokenizer_lab.runtime.atomic import expanded, real_path
-from tokenizer_lab.tokenizer.export_folder import SET_ASIDE, check_folder
-from tokenizer_lab.views.conventions import about_consumers
-from tokenizer_lab.views.reading import about_matches
+from tokenizer_lab.tokenizer.exporting.export_folder import SET_ASIDE, check_folder
+from tokenizer_lab.views.common.recipe_words import about_consumers
+from tokenizer_lab.views.corpora.corpus_notes import about_matches
 from tokenizer_lab.workspace import edits
 from tokenizer_lab.workspace.settings import total_bytes
 
@@ -126,18 +126,18 @@ class CorpusOptions:
         """The corpora given, if any. Those from a language column avoid the names `taken`."""
         given = [_named_path(argument) for argument in self.corpora or []]
         unnamed = [path for name, path in given if name is None]
-        names = iter(catalogue.default_names([_file_name(path) for path in unnamed]))
+        names = iter(ready_corpora.default_names([_file_name(path) for path in unnamed]))
         found: list[Corpus] = []
         for name, path in given:
             corpus = self._corpus(next(names) if name is None else name, path)
             is_table = corpus.kind != "code" and files.suffix(path.name) != ".txt"
             if self.language_column and is_table:
                 used = [*taken, *(each.name for each in found)]
-                found += catalogue.by_language(corpus, self.language_column, used)
+                found += ready_corpora.by_language(corpus, self.language_column, used)
             else:
                 found.append(corpus)
         if self.parallel:
-            sides = catalogue.parallel_set(self.parallel.absolute())
+            sides = ready_corpora.parallel_set(self.parallel.absolute())
             found, matches = joining.with_parallel_set(found, sides, self.parallel_as)
             say(*about_matches(matches, "held-out"))
         return [
@@ -158,7 +158,7 @@ class CorpusOptions:
             path,
             kind="code"
             if name.lower() == "code"
-            else catalogue.guess_kind(path, by_column=by_column),
+            else ready_corpora.guess_kind(path, by_column=by_column),
             encoding=self.encoding,
             encoding_errors=self._errors,
             text_column=tuple(self.text_column or ()),

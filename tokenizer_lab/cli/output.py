@@ -11,9 +11,10 @@ from tokenizer_lab.metrics.catalogue import METRICS, Metric
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import Caution
-from tokenizer_lab.views import conventions, reading
-from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.text_table import as_csv, harmless, text_table
+from tokenizer_lab.views.common import recipe_words
+from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.text_table import as_csv, harmless, text_table
+from tokenizer_lab.views.corpora import corpus_notes
 
 Format = Literal["table", "csv", "json"]
 SCORE_COLUMNS = (
@@ -73,9 +74,9 @@ def _clear_progress() -> None:
 
 
 def say_conventions(recipe: Recipe) -> None:
-    say(" ".join(conventions.about_conventions(recipe)))
-    say(*(f"Warning: {sentence}" for sentence in conventions.pitfalls(recipe.conventions)))
+    say(" ".join(recipe_words.about_conventions(recipe)))
+    say(*(f"Warning: {sentence}" for sentence in recipe_words.pitfalls(recipe.conventions)))
 
 
 def say_read(lab: Lab) -> None:
-    say(*reading.about_all(lab.collection.surveys))
+    say(*corpus_notes.about_all(lab.collection.surveys))

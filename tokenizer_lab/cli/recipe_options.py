@@ -2,9 +2,10 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, make_dataclass
+from itertools import starmap
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -13,79 +14,67 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.reading import decoding, glossaries
 from tokenizer_lab.recipe import ALGORITHMS
+from tokenizer_lab.recipe.option_table import (
+    OPTION_TABLE,
+    Form,
+    RecipeOption,
+)
 from tokenizer_lab.recipe.recipe import OPTIONS, SPECIAL_TOKENS, Recipe
-from tokenizer_lab.recipe.roles import ROLES, parsed_roles
+from tokenizer_lab.recipe.roles import parsed_roles
 from tokenizer_lab.recipe.split_rules import OFFERED_RULES
-from tokenizer_lab.training.superbpe import MOST_WORDS, SWITCH_PERCENT
+
+_TYPES: dict[Form, Any] = {
+    Form.SWITCH: bool,
+    Form.COUNT: int | None,
+    Form.FRACTION: float | None,
+    Form.TEXT: str | None,
+    Form.FILE: Path | None,
+    Form.SEVERAL: list[str] | None,
+}
 
 
-def _file(help: str) -> object:
-    return Option(metavar="FILE", help=help, exists=True, dir_okay=False)
+def _as_field(name: str, option: RecipeOption) -> tuple[str, Any, Any]:
+    """A row of the table as a field that Typer makes a flag of."""
+    name = "role" if name == "roles" else name  # It is given once for each.
+    is_file = option.form is Form.FILE
+    flag = Option(
+        f"--{name.replace('_', '-')}",
+        metavar=option.metavar,
+        help=option.meaning,
+        exists=is_file,
+        dir_okay=False,
+    )
+    default = False if option.form is Form.SWITCH else None
+    return name, Annotated[_TYPES[option.form], flag], field(default=default)
+
+
+_Flags: Any = make_dataclass("_Flags", starmap(_as_field, OPTION_TABLE.items()), frozen=True)
 
 
 @dataclass(frozen=True)
-class RecipeOptions:
+class _Basics:
     algorithm: Annotated[str, Option(help=" | ".join(ALGORITHMS))] = "bpe"
     vocab_size: VocabSize = None
     mix: Shares = None
-    like: Annotated[
-        str | None,
-        Option(
-            metavar="TOKENIZER",
-            help="Take this byte-level BPE's split rule, special tokens, chat template and so on.",
-        ),
-    ] = None
     split_rule: Annotated[
         str | None, Option(help=f"{' | '.join(OFFERED_RULES)}. gpt4 is Llama 3's too.")
-    ] = None
-    split_pattern: Annotated[
-        str | None, Option(metavar="REGEX", help="Your own, in place of a split rule.")
-    ] = None
-    normalize: Annotated[
-        str | None, Option(metavar="nfc", help="Compose letters and their marks first.")
     ] = None
     special_token: Annotated[
         list[str] | None,
         Option(help=f'Repeat it. Replaces {" ".join(SPECIAL_TOKENS)}; "" for none.'),
     ] = None
-    role: Annotated[
-        list[str] | None,
-        Option(metavar="ROLE=TOKEN", help=f"{' | '.join(ROLES)}. Default: by well-known names."),
-    ] = None
-    add_bos: Annotated[bool, Option("--add-bos", help="Begin each text with bos.")] = False
-    add_eos: Annotated[bool, Option("--add-eos", help="End each text with eos.")] = False
-    reserve: Annotated[int, Option(metavar="N", help="Spare special tokens, for later.")] = 0
-    chat_template: Annotated[Path | None, _file("A Jinja template for chats.")] = None
-    max_length: Annotated[int | None, Option(metavar="N", help="The model's, in tokens.")] = None
-    max_token_bytes: Annotated[int | None, Option(metavar="N", help="No token is longer.")] = None
-    whole_characters: Annotated[
-        bool, Option("--whole-characters", help="No token joins part of a character to another.")
-    ] = False
-    keep_whole: Annotated[Path | None, _file("Terms, one a line, to be single tokens.")] = None
-    superwords_from: Annotated[
-        int | None,
-        Option(
-            metavar="PERCENT",
-            help=f"superbpe: merges cross spaces from here on. Default: {SWITCH_PERCENT}.",
-        ),
-    ] = None
-    max_token_words: Annotated[
-        int | None, Option(metavar="N", help=f"superbpe: words in a token. Default: {MOST_WORDS}.")
-    ] = None
-    character_coverage: Annotated[
-        float | None,
-        Option(metavar="FRACTION", help="Of the mix's characters, the part with slots: 0.9995."),
-    ] = None
-    required_characters: Annotated[
-        list[str] | None,
-        Option(metavar="TEXT", help='These get slots: a script, "emoji", or the characters.'),
-    ] = None
+
+
+@dataclass(frozen=True)
+class RecipeOptions(_Flags, _Basics):  # type: ignore[misc]
+    """The basics of a recipe, and a flag for each row of the table of options."""
 
     def recipe(self, lab: Lab) -> Recipe:
-        given = {name: value for name, value in vars(self).items() if name in OPTIONS}
-        given |= {"chat_template": self.chat_template and _template(self.chat_template)}
-        given |= {"keep_whole": glossaries.read(self.keep_whole) if self.keep_whole else ()}
-        given |= {"required_characters": self.required_characters or ()}
+        given = {n: value for n, value in vars(self).items() if n in OPTIONS and value is not None}
+        if self.chat_template:
+            given["chat_template"] = _template(self.chat_template)
+        if self.keep_whole:
+            given["keep_whole"] = glossaries.read(self.keep_whole)
         recipe = Recipe(
             algorithm=self.algorithm.lower(),
             vocab_size=self.vocab_size,

@@ -25,9 +25,9 @@ from tokenizer_lab.corpus.survey import (
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, folded, listing
 from tokenizer_lab.reading import glossaries
-from tokenizer_lab.reading.catalogue import SAMPLE_CREDIT, lacking_pivots
-from tokenizer_lab.reading.model import Corpus, Notes
+from tokenizer_lab.reading.corpus_model import Corpus, Notes
 from tokenizer_lab.reading.parallel import ParallelShard, is_english, kept_pivot, parallel_path
+from tokenizer_lab.reading.ready_corpora import SAMPLE_CREDIT, lacking_pivots
 from tokenizer_lab.reading.shards import Readable, plan, plan_added, read_whole
 from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.runtime import progress
@@ -363,7 +363,7 @@ class Collection:
 
     def _read(self, passes: Mapping[str, Pass], doing: str) -> Iterator[tuple[str, Any, Notes]]:
         requests = {
-            name: reader.Request(
+            name: reader.ReadRequest(
                 self._layout(name).training, self._with_pivots[name].language, work
             )
             for name, work in passes.items()

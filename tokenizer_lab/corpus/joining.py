@@ -8,8 +8,8 @@ from typing import Literal
 
 from tokenizer_lab.corpus import languages
 from tokenizer_lab.errors import LabError, folded, listing
-from tokenizer_lab.reading import catalogue
-from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.reading.corpus_model import Corpus
 
 SetUse = Literal["training", "held-out"]
 Use = SetUse | Literal["append", "replace"]
@@ -52,7 +52,7 @@ def matched(
 def joined(new: Sequence[Corpus], matches: Matches, use: Use, taken: Iterable[str]) -> list[Corpus]:
     """The corpora that the new text makes or changes. `taken` are the names in use."""
     if use == "training":
-        return catalogue.named_apart(new, taken, new[0].parallel or "new")
+        return ready_corpora.named_apart(new, taken, new[0].parallel or "new")
     if use == "held-out":
         return _scored_on(new, matches)
     join = _appended if use == "append" else _replaced
@@ -80,7 +80,7 @@ def _scored_on(sides: Sequence[Corpus], matches: Matches) -> list[Corpus]:
     return [
         replace(matches[side.name], held_out=side.path, parallel=side.parallel)
         if side.name in matches
-        else catalogue.only_scored(side)
+        else ready_corpora.only_scored(side)
         for side in sides
     ]
 

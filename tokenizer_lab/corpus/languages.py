@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tokenizer_lab.corpus.scripts import script_shares
+from tokenizer_lab.downloading import ntrex
 from tokenizer_lab.errors import LabError, folded
-from tokenizer_lab.reading import ntrex
-from tokenizer_lab.reading.model import Corpus, Kind, Notes
+from tokenizer_lab.reading.corpus_model import Corpus, Kind, Notes
 from tokenizer_lab.reading.shards import language_key, plan
 from tokenizer_lab.reading.sniffing import OPENING_BYTES
 from tokenizer_lab.runtime import lazy

@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
-from tokenizer_lab.reading.model import Notes
+from tokenizer_lab.reading.corpus_model import Notes
 
 MARKUP_SHARE = 0.4  # Of the lines. Subtitles have two lines of it to three of text, at most.
 LIST_SHARE = 0.8

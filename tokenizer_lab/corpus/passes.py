@@ -13,7 +13,7 @@ from tokenizer_lab.corpus.folds import bytes_by_fold
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import RUN_BYTES, Text
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.reading.corpus_model import Passage
 from tokenizer_lab.runtime.cache import fingerprint
 
 RANKS_KEPT = 1_000_000  # The lowest hashes are a fair sample in which to look for duplicates.

@@ -7,7 +7,7 @@ from typing import Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus.passes import Pass
-from tokenizer_lab.reading.model import Notes, Passage
+from tokenizer_lab.reading.corpus_model import Notes, Passage
 from tokenizer_lab.reading.shards import SHARD_BYTES, Readable, language_key
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Cache
@@ -21,7 +21,7 @@ Via = Callable[[Readable, Iterator[Batches]], Iterable[Batches]]
 
 
 @dataclass(frozen=True)
-class Request:
+class ReadRequest:
     shards: Sequence[Readable]
     language: str | None
     work: Pass
@@ -88,7 +88,7 @@ class Merger:
 
 
 def read(
-    requests: Mapping[str, Request], cache: Cache, pool: Pool, doing: str, via: Via
+    requests: Mapping[str, ReadRequest], cache: Cache, pool: Pool, doing: str, via: Via
 ) -> Iterator[tuple[str, Any, Notes]]:
     """Each request's name, summary and notes, as soon as its last shard is done.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tokenizer_lab.corpus.passes import in_parts
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.reading.corpus_model import Passage
 
 LONG_LINE_BYTES = 40  # Shorter lines are shared by unrelated texts too.
 Place = tuple[int, int]  # A passage, and a line in it. It is the same in every translation.

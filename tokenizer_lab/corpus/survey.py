@@ -13,7 +13,7 @@ from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus, above
 from tokenizer_lab.corpus.repeats import Place, long_lines, without
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
-from tokenizer_lab.reading.model import Notes, Passage
+from tokenizer_lab.reading.corpus_model import Notes, Passage
 from tokenizer_lab.reading.parallel import ParallelShard
 from tokenizer_lab.runtime.cache import fingerprint
 

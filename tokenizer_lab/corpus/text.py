@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from tokenizer_lab.limits import MB
-from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.reading.corpus_model import Passage
 
 RUN_BYTES = 4 * MB  # `tokenizers` needs about a hundred times a string's size to split it.
 

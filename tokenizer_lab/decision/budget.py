@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.tokenizer.model_shape import ModelShape
+from tokenizer_lab.tokenizer.loading.model_shape import ModelShape
 
 MEGABYTE = 1e6
 CURRENCY_LETTERS = 12

@@ -1,12 +1,25 @@
 """Every metric that a gate can limit, and all that the lab knows about gating it."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Any
 
-from tokenizer_lab.decision import measures
 from tokenizer_lab.metrics.catalogue import METRICS, Metric
+
+
+class Source(Enum):
+    """Where a metric's values come from. `measures.py` has a function for each."""
+
+    ROW = auto()  # A column of each corpus's row.
+    CHANGE = auto()  # That column too, with its interval and its range.
+    END_OF_CHANGE = auto()
+    PREMIUM = auto()
+    TRAFFIC = auto()
+    MEMORY = auto()
+    TRAINING = auto()
+    LATENCY = auto()
+    PROBE = auto()
+    DOWNSTREAM = auto()
 
 
 class Follows(Enum):
@@ -23,11 +36,12 @@ class GateKind:
     """One row of the table."""
 
     metric: Metric
-    measure: Callable[[Any, str], Iterable[measures.Measure]] = measures.per_corpus
+    source: Source = Source.ROW
     follows: Follows | None = Follows.TOKENS  # None where token counts can't settle it.
     is_relative: bool = False  # To the baseline.
     is_on_size: bool = False  # Whether the vocabulary's size decides it more than the mix does.
     is_on_lost_text: bool = False  # Byte-level BPE passes these whatever its mix.
+    is_times_natural: bool = False  # Its limit is on the share ÷ the natural share.
     has_corpus: bool = True
     has_task: bool = False
     to_measure: str = ""  # What to do where it has no value.
@@ -35,13 +49,26 @@ class GateKind:
 
     @property
     def is_on_held_out_text(self) -> bool:
-        on_other_things = (measures.memory, measures.downstream)
-        return self.follows is not Follows.SHARE and self.measure not in on_other_things
+        on_other_things = (Source.MEMORY, Source.DOWNSTREAM)
+        return self.follows is not Follows.SHARE and self.source not in on_other_things
+
+    @property
+    def is_on_change(self) -> bool:
+        """Whether it limits a corpus's change in tokens."""
+        return self.source is Source.CHANGE
+
+    @property
+    def is_on_traffic(self) -> bool:
+        return self.source is Source.TRAFFIC
+
+    @property
+    def is_on_memory(self) -> bool:
+        return self.source is Source.MEMORY
 
 
-def _on_size(metric: Metric, measure: Any, **more: Any) -> GateKind:
+def _on_size(metric: Metric, source: Source, **more: Any) -> GateKind:
     usual: dict[str, Any] = {"is_on_size": True, "follows": None, "has_corpus": False}
-    return GateKind(metric, measure, **usual | more)
+    return GateKind(metric, source, **usual | more)
 
 
 def _changed(*names: str, **changes: Any) -> dict[str, GateKind]:
@@ -51,35 +78,37 @@ def _changed(*names: str, **changes: Any) -> dict[str, GateKind]:
 _SLOWEST = "The estimated wait in the slowest corpus."
 GATES = {
     **_changed(*METRICS),
-    **_changed("change", "change_low", "change_high", is_relative=True),
+    **_changed("change", source=Source.CHANGE, is_relative=True),
+    **_changed("change_low", "change_high", source=Source.END_OF_CHANGE, is_relative=True),
     **_changed("rare_worse_rate", "rare_better_rate", is_relative=True),
-    **_changed("premium", follows=Follows.PREMIUM),
-    **_changed("share", "repetition", follows=Follows.SHARE),
+    **_changed("premium", source=Source.PREMIUM, follows=Follows.PREMIUM),
+    **_changed("share", follows=Follows.SHARE),
+    **_changed("repetition", follows=Follows.SHARE, is_times_natural=True),
     **_changed("unknown_rate", "lossless", is_on_lost_text=True),
     "traffic_cost": GateKind(
         Metric("Traffic cost", "+.1%", "Tokens for the traffic, against the baseline."),
-        measures.of_traffic,
+        Source.TRAFFIC,
         follows=Follows.TRAFFIC,
         has_corpus=False,
         is_relative=True,
     ),
     "memory_mb": _on_size(
         Metric("Memory", ",.0f", "What the model takes while it runs, estimated.", unit="MB"),
-        measures.memory,
+        Source.MEMORY,
     ),
     "training_cost": _on_size(
         Metric("Training cost", ",.0f", "Money for the whole run, without attention."),
-        measures.training_cost,
+        Source.TRAINING,
         follows=Follows.TRAFFIC,
         to_measure="Give the price of a GPU hour in the budget.",
     ),
     "first_token_ms": _on_size(
-        Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"), measures.waiting
+        Metric("Time to first token", ",.0f", _SLOWEST, unit="ms"), Source.LATENCY
     ),
-    "reply_ms": _on_size(Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"), measures.waiting),
+    "reply_ms": _on_size(Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"), Source.LATENCY),
     "bits_per_byte_change": GateKind(
         Metric("Probe: bits per byte", "+.1%", "Against the baseline."),
-        measures.probed,
+        Source.PROBE,
         follows=None,
         is_relative=True,
         to_measure="Run the probe on this tokenizer and the baseline.",
@@ -87,14 +116,14 @@ GATES = {
     ),
     "downstream_score": GateKind(
         Metric("Downstream score", ".4g", "Your own result on a task."),
-        measures.downstream,
+        Source.DOWNSTREAM,
         follows=None,
         has_task=True,
         to_measure="Import downstream scores for this candidate.",
     ),
     "downstream_gain": GateKind(
         Metric("Downstream gain", "+.4g", "Points better than the baseline on a task.", "", False),
-        measures.downstream,
+        Source.DOWNSTREAM,
         follows=None,
         is_relative=True,
         has_task=True,

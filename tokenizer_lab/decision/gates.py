@@ -1,17 +1,41 @@
 """Limits on what is measured, and whether a measurement keeps within them."""
 
 import math
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
-from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision.gate_table import GATES, GateKind
-from tokenizer_lab.decision.measures import Gap, Measure, in_rows
 from tokenizer_lab.errors import LabError, folded, unknown_name
-from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.recipe.selection import Roster
+
+
+class Gap(Enum):
+    """Why a measure settles nothing."""
+
+    NO_VALUE = auto()
+    SAME_AS_BASELINE = auto()
+    FEW_PASSAGES = auto()
+    CORPUS_OFF = auto()
+    NO_PIVOT = auto()
+    SEEN_TEXT = auto()
+    UNLIKE_TEXT = auto()
+    LOST_TEXT = auto()
+    UNKNOWN_MODEL = auto()
+
+
+class Measure(NamedTuple):
+    """One value that a gate is checked against."""
+
+    corpus: str | None
+    value: float | None
+    interval: tuple[float, float] | None = None
+    task: str | None = None
+    gap: Gap | None = None
+    more_text: tuple[float, float] | None = None  # The range to expect with more training text.
+    pivot: str | None = None  # What a premium is against.
 
 
 class Status(StrEnum):
@@ -160,6 +184,11 @@ def against_itself(checks: Iterable[Check]) -> list[Check]:
     ]
 
 
+def apart_from_cost(checks: Iterable[Check]) -> list[Check]:
+    """The checks, less those on the traffic's cost."""
+    return [check for check in checks if not check.gate.kind.is_on_traffic]
+
+
 def worst_first(checks: Iterable[Check]) -> list[Check]:
     """The checks by status, then by gate, then the farthest past its limit."""
 
@@ -183,22 +212,5 @@ def worst_of_each_gate(checks: Iterable[Check]) -> list[Check]:
 
 def change_limit(gates: Iterable[Gate]) -> float | None:
     """The limit on every corpus's change, which charts draw."""
-    caps = [gate.max for gate in gates if gate.metric == "change" and not gate.corpus]
+    caps = [gate.max for gate in gates if gate.kind.is_on_change and not gate.corpus]
     return min((cap for cap in caps if cap is not None), default=None)
-
-
-def checks_of_rows(
-    gates: Iterable[Gate], metric: str, rows: Sequence[Row], collection: Collection
-) -> list[Check]:
-    """The checks that a verdict would make of one column, the worst first."""
-    measures, roster = (
-        list(in_rows(rows, metric, collection, {})),
-        collection.roster(collection.corpora),
-    )
-    own = (gate for gate in gates if gate.metric == metric)
-    checks = (check for gate in own for check in checks_of(gate, measures, roster))
-    return worst_first(on_fair_text(checks, unlike_texts(collection)))
-
-
-def unlike_texts(collection: Collection) -> dict[str | None, Gap]:
-    return {name: Gap.UNLIKE_TEXT for name, survey in collection.surveys.items() if survey.unlike}

@@ -1,56 +1,80 @@
 """How each kind of gate is measured. `gate_table.py` says which of these serves which metric."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
 
 from tokenizer_lab.analysis.more_text import Range
-from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.candidates import Candidate, Comparison
+from tokenizer_lab.candidates.comparison import equal_shares
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision import latency
+from tokenizer_lab.decision.downstream import Slice, slices
+from tokenizer_lab.decision.gate_table import GATES, Source
+from tokenizer_lab.decision.gates import Gap, Measure
+from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.metrics import table
 from tokenizer_lab.metrics.intervals import Pair, interval
+from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.metrics.tally import Scores
+from tokenizer_lab.probe import results
+from tokenizer_lab.probe.runs import ProbeSettings, longest_stored
 from tokenizer_lab.recipe.mix import Shares
 from tokenizer_lab.recipe.selection import is_removed
 
-if TYPE_CHECKING:
-    from tokenizer_lab.decision.trial import Trial
+
+@dataclass(frozen=True)
+class Measured:
+    """A candidate against its baseline, with all that a gate can be checked against."""
+
+    comparison: Comparison
+    policy: Policy  # For the candidate's own model, if it has one.
+    is_baseline: bool
+    rows: list[Row]
+    traffic: Measure
+    traffic_shares: Shares
+    ranges: Mapping[str, Range]  # Of each corpus's change, where it looked ahead.
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.comparison.candidate
+
+    @property
+    def baseline(self) -> Candidate:
+        return self.comparison.baseline
+
+    @property
+    def traffic_change(self) -> float:
+        return self.traffic.value or 0.0
+
+    @property
+    def memory_mb(self) -> float:
+        size, file_bytes = self.candidate.scores.vocab_size, self.candidate.file_bytes
+        return self.policy.budget.memory_mb(size, file_bytes)
+
+    def probe_rows(self) -> list[results.ProbeRow]:
+        return results.stored_rows(self.comparison, self.probe_settings(), self.policy.probe_runs)
+
+    def probe_settings(self) -> ProbeSettings:
+        return longest_stored(self.comparison, self.policy.probe, self.policy.probe_runs)
+
+    def downstream_rows(self) -> list[Slice]:
+        equal = equal_shares(self.candidate)
+        ours, before = (self.policy.scores_of(side, equal) for side in self.comparison)
+        return slices(ours, before, {row["corpus"]: row["change"] for row in self.rows})
 
 
-class Gap(Enum):
-    """Why a measure settles nothing."""
-
-    NO_VALUE = auto()
-    SAME_AS_BASELINE = auto()
-    FEW_PASSAGES = auto()
-    CORPUS_OFF = auto()
-    NO_PIVOT = auto()
-    SEEN_TEXT = auto()
-    UNLIKE_TEXT = auto()
-    LOST_TEXT = auto()
-    UNKNOWN_MODEL = auto()
+def measures_of(measured: Measured, metric: str) -> Iterator[Measure]:
+    """The values that a gate on this metric is checked against."""
+    return _BY_SOURCE[GATES[metric].source](measured, metric)
 
 
-class Measure(NamedTuple):
-    """One value that a gate is checked against."""
-
-    corpus: str | None
-    value: float | None
-    interval: tuple[float, float] | None = None
-    task: str | None = None
-    gap: Gap | None = None
-    more_text: tuple[float, float] | None = None  # The range to expect with more training text.
-    pivot: str | None = None  # What a premium is against.
-
-
-def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
+def per_corpus(measured: Measured, metric: str) -> Iterator[Measure]:
     """A column of the rows, for each corpus where it has a meaning.
 
     A corpus that the tokenizer was trained on does not escape a gate by being taken away.
     """
-    candidate = trial.candidate
-    yield from in_rows(trial.rows, metric, candidate.engine.collection, trial.ranges)
+    candidate = measured.candidate
+    yield from in_rows(measured.rows, metric, candidate.engine.collection, measured.ranges)
     for name in [*candidate.off_corpora, *filter(is_removed, candidate.lost_corpora)]:
         yield Measure(name, None, gap=Gap.CORPUS_OFF)
 
@@ -58,59 +82,77 @@ def per_corpus(trial: "Trial", metric: str) -> Iterator[Measure]:
 def in_rows(
     rows: Iterable[table.Row], metric: str, collection: Collection, ranges: Mapping[str, Range]
 ) -> Iterator[Measure]:
+    source = GATES[metric].source
     for row in rows:
         name, value = row["corpus"], table.value(row, metric)
         low, high = row["change_low"], row["change_high"]
         ends = None if low is None or high is None else (low, high)
-        if metric.startswith("change") and not ends:
+        if source in (Source.CHANGE, Source.END_OF_CHANGE) and not ends:
             yield Measure(name, value, gap=Gap.FEW_PASSAGES)
-        elif metric == "change":
+        elif source is Source.CHANGE:
             yield Measure(name, value, ends, more_text=ranges.get(name))
         elif value is not None:
-            yield Measure(name, float(value), pivot=row["pivot"] if metric == "premium" else None)
-        elif metric == "premium" and name in collection.without_pivot:
+            yield Measure(
+                name, float(value), pivot=row["pivot"] if source is Source.PREMIUM else None
+            )
+        elif source is Source.PREMIUM and name in collection.without_pivot:
             yield Measure(name, None, gap=Gap.NO_PIVOT)
-        elif metric == "premium" and name in (*collection.pivots, *collection.unaligned):
+        elif source is Source.PREMIUM and name in (*collection.pivots, *collection.unaligned):
             yield Measure(name, None, gap=Gap.NO_VALUE)
 
 
-def of_traffic(trial: "Trial", _: str) -> Iterator[Measure]:
-    yield trial.traffic
+def of_traffic(measured: Measured, _: str) -> Iterator[Measure]:
+    yield measured.traffic
 
 
-def memory(trial: "Trial", _: str) -> Iterator[Measure]:
-    yield _of_model(trial, trial.memory_mb)
+def memory(measured: Measured, _: str) -> Iterator[Measure]:
+    yield _of_model(measured, measured.memory_mb)
 
 
-def training_cost(trial: "Trial", _: str) -> Iterator[Measure]:
-    size = trial.candidate.scores.vocab_size
-    yield _of_model(trial, trial.policy.budget.training(size, 1 + trial.traffic_change).money)
-
-
-def _of_model(trial: "Trial", value: float | None) -> Measure:
-    return (
-        Measure(None, None, gap=Gap.UNKNOWN_MODEL) if trial.policy.lacking else Measure(None, value)
+def training_cost(measured: Measured, _: str) -> Iterator[Measure]:
+    size = measured.candidate.scores.vocab_size
+    yield _of_model(
+        measured, measured.policy.budget.training(size, 1 + measured.traffic_change).money
     )
 
 
-def waiting(trial: "Trial", metric: str) -> Iterator[Measure]:
+def _of_model(measured: Measured, value: float | None) -> Measure:
+    return (
+        Measure(None, None, gap=Gap.UNKNOWN_MODEL)
+        if measured.policy.lacking
+        else Measure(None, value)
+    )
+
+
+def waiting(measured: Measured, metric: str) -> Iterator[Measure]:
     """The time in the slowest corpus that has traffic."""
-    served = [name for name, share in trial.traffic_shares.items() if share]
-    slowest = latency.slowest(trial.candidate, trial.policy.budget, served, metric)
+    served = [name for name, share in measured.traffic_shares.items() if share]
+    slowest = latency.slowest(measured.candidate, measured.policy.budget, served, metric)
     yield Measure(slowest["corpus"], table.value(slowest, metric))
 
 
-def probed(trial: "Trial", _: str) -> Iterator[Measure]:
-    for row in trial.probe_rows():
+def probed(measured: Measured, _: str) -> Iterator[Measure]:
+    for row in measured.probe_rows():
         low, high = row["bits_per_byte_change_low"], row["bits_per_byte_change_high"]
         ends, gap = (None, Gap.LOST_TEXT) if low is None or high is None else ((low, high), None)
         yield Measure(row["corpus"], row["bits_per_byte_change"], ends, gap=gap)
 
 
-def downstream(trial: "Trial", metric: str) -> Iterator[Measure]:
-    for each in trial.downstream_rows():
-        value = each.gain if metric == "downstream_gain" else each.score
+def downstream(measured: Measured, metric: str) -> Iterator[Measure]:
+    for each in measured.downstream_rows():
+        value = each.gain if GATES[metric].is_relative else each.score
         yield Measure(each.corpus, value, task=each.task)
+
+
+_BY_SOURCE = {
+    **dict.fromkeys((Source.ROW, Source.CHANGE, Source.END_OF_CHANGE, Source.PREMIUM), per_corpus),
+    Source.TRAFFIC: of_traffic,
+    Source.MEMORY: memory,
+    Source.TRAINING: training_cost,
+    Source.LATENCY: waiting,
+    Source.PROBE: probed,
+    Source.DOWNSTREAM: downstream,
+}
 
 
 def traffic_cost(scores: Scores, traffic: Shares) -> float:

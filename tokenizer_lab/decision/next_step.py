@@ -6,8 +6,7 @@ from enum import Enum, auto
 
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.decision import optimiser
-from tokenizer_lab.decision.gates import Check, Gate, Status, loosest
-from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.gates import Check, Gap, Gate, Status, loosest
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sizing import size_to_shrink_to
 from tokenizer_lab.decision.trial import Trial, trial
@@ -78,7 +77,7 @@ def _open_question(tried: Trial) -> NextStep | None:
         return None if _knows_its_goal(policy) or _missed(tried) else NextStep(Action.PIN)
     if all(not c.gate.kind.follows and c.status is not Status.FAIL for c in tried.unmet):
         return NextStep(Action.MEASURE, check=tried.unmet[0])
-    misses_on_traffic = any(check.gate.metric == "traffic_cost" for check in tried.unmet)
+    misses_on_traffic = any(check.gate.kind.is_on_traffic for check in tried.unmet)
     if misses_on_traffic and tried.candidate.live_recipe and not _knows_its_goal(policy):
         return NextStep(Action.SET_TRAFFIC)  # For equal traffic, hardly a mix beats equal shares.
     return None

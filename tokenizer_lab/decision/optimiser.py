@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from tokenizer_lab.candidates import Candidate
-from tokenizer_lab.decision.gates import Check, Gate
-from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.gates import Check, Gap, Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.prices import Prices, excesses
 from tokenizer_lab.decision.size_advice import size_against_baseline

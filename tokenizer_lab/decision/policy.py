@@ -18,11 +18,11 @@ from tokenizer_lab.decision.gates import (
 )
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import BaselineError, LabError, unknown_name
+from tokenizer_lab.probe.run_store import RunStore
 from tokenizer_lab.probe.runs import ProbeSettings
-from tokenizer_lab.probe.store import RunStore
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.recipe.selection import Roster
-from tokenizer_lab.tokenizer.model_shape import ModelShape
+from tokenizer_lab.tokenizer.loading.model_shape import ModelShape
 
 DEVICE_MB = 8192  # A model with a memory limit up to this runs on its user's device.
 
@@ -76,7 +76,7 @@ class Policy:
         policy = replace(self, traffic=traffic, absent_traffic=()) if traffic else self
         if max_regression is None:
             return policy
-        others = [gate for gate in self.gates if gate.metric != "change" or gate.corpus]
+        others = [gate for gate in self.gates if not gate.kind.is_on_change or gate.corpus]
         return replace(policy, gates=[Gate("change", max=max_regression / 100), *others])
 
     def loosened(self, looser: Mapping[Gate, Gate]) -> "Policy":
@@ -132,7 +132,7 @@ class Policy:
 
     @property
     def memory_limit(self) -> float | None:
-        caps = (gate.max for gate in self.all_gates if gate.metric == "memory_mb")
+        caps = (gate.max for gate in self.all_gates if gate.kind.is_on_memory)
         return min((cap for cap in caps if cap is not None), default=None)
 
     @property

@@ -121,7 +121,7 @@ class Prices:
         for check in tried.checks:
             gate, name = check.gate, str(check.measure.corpus)
             if gate.kind.follows is Follows.SHARE and name in natural:
-                unit = natural[name] if gate.metric == "repetition" else 1
+                unit = natural[name] if gate.kind.is_times_natural else 1
                 if gate.min is not None:
                     least[name] = max(least.get(name, 0), gate.min * unit * (1 + 1e-6))
                 if gate.max is not None:

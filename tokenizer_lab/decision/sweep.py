@@ -10,8 +10,7 @@ from tokenizer_lab.analysis import by_group
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.candidates import Candidate
-from tokenizer_lab.decision.gates import Check, Gate, Status
-from tokenizer_lab.decision.measures import Gap
+from tokenizer_lab.decision.gates import Check, Gap, Gate, Status, apart_from_cost
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.size_advice import size_against_baseline
 from tokenizer_lab.decision.trial import Trial, trial, trials
@@ -69,9 +68,8 @@ class Sweep:
 
     def _first_miss(self, point: Trial) -> Check | None:
         """Where no share passes, the traffic's cost is left aside."""
-        but = "" if self.largest else "traffic_cost"
         missed = [] if point.is_baseline else _in_the_way(point, self.untrained)
-        return next((check for check in missed if check.gate.metric != but), None)
+        return next(iter(missed if self.largest else apart_from_cost(missed)), None)
 
     def records(self) -> list[dict[str, object]]:
         """A record for each step and corpus. `varied_share` is a fraction, as `share` is."""
@@ -147,24 +145,26 @@ def sweep(
         points.update(zip(new, tried, strict=True))
         on_points(dict(sorted(points.items())))
 
-    def unmet(percent: float, but: str = "") -> list[Check]:
+    def unmet(percent: float, at_any_cost: bool = False) -> list[Check]:
+        checks = _in_the_way(points[percent], untrained)
+        return apart_from_cost(checks) if at_any_cost else checks
+
+    def passing(at_any_cost: bool = False) -> list[float]:
         return [
-            check for check in _in_the_way(points[percent], untrained) if check.gate.metric != but
+            percent for percent in points if percent % unit == 0 and not unmet(percent, at_any_cost)
         ]
 
-    def passing(but: str = "") -> list[float]:
-        return [percent for percent in points if percent % unit == 0 and not unmet(percent, but)]
-
-    def find_edge(but: str = "") -> None:
+    def find_edge(at_any_cost: bool = False) -> None:
         """Halves each gap above the largest pass, unless a check is hopeless at both its ends."""
-        edge = max(passing(but), default=0)
+        edge = max(passing(at_any_cost), default=0)
         if middles := [
             (low + high) // 2 // unit * unit
             for low, high in pairwise(sorted(p for p in points if p >= edge and p % unit == 0))
-            if high - low > unit and not _hopeless(unmet(low, but)) & _hopeless(unmet(high, but))
+            if high - low > unit
+            and not _hopeless(unmet(low, at_any_cost)) & _hopeless(unmet(high, at_any_cost))
         ]:
             visit(middles, "Finding the edge")
-            find_edge(but)
+            find_edge(at_any_cost)
 
     def cheapest_so_far() -> float:
         whole = [percent for percent in points if percent % unit == 0]
@@ -186,7 +186,7 @@ def sweep(
     visit(shown | {round(equal / unit) * unit}, "Retraining at each share")
     find_edge()
     if not passing():
-        find_edge(but="traffic_cost")
+        find_edge(at_any_cost=True)
     find_cheapest()
     shown |= {step * index for index in range(int(100 / step) + 1)} if step else set(points)
     visit(sorted(shown), "Retraining at each share")
@@ -197,7 +197,7 @@ def sweep(
         return Share(percent, trial(policy, candidate, ahead=candidate.is_quick))
 
     largest = named(max(passing())) if passing() else None
-    dearer = [] if largest else passing(but="traffic_cost")
+    dearer = [] if largest else passing(at_any_cost=True)
     within_limits = named(max(dearer)) if dearer else None
     cheapest = named(cheapest_so_far())
     if (edge := largest or within_limits) and edge.percent + unit in points:
@@ -230,7 +230,7 @@ def share_that_holds(found: Sweep) -> Share | None:
         in_the_way = [c for c in (*tried.unmet, *tried.may_cross) if c.gate not in lost]
         holds = holds if in_the_way or not tried.ranges else Share(percents[middle], tried)
         # Toward the baseline every corpus is safer, and only the saving shrinks.
-        is_too_far = any(check.gate.metric == "change" for check in in_the_way)
+        is_too_far = any(check.gate.kind.is_on_change for check in in_the_way)
         percents = percents[:middle] if is_too_far else percents[middle + 1 :]
     return holds
 

@@ -1,51 +1,39 @@
 """A candidate against its baseline, the traffic and the gates. Every check comes from here."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from tokenizer_lab.analysis import more_text
 from tokenizer_lab.candidates.candidate import Candidate, train_all
-from tokenizer_lab.candidates.comparison import Comparison, equal_shares
-from tokenizer_lab.decision import downstream
+from tokenizer_lab.corpus.collection import Collection as Corpora
 from tokenizer_lab.decision.gates import (
     Check,
+    Gap,
+    Gate,
     against_itself,
     checks_of,
     on_fair_text,
-    unlike_texts,
     worst_first,
 )
-from tokenizer_lab.decision.measures import Gap, Measure, traffic_change, traffic_cost
+from tokenizer_lab.decision.measures import (
+    Measured,
+    in_rows,
+    measures_of,
+    traffic_change,
+    traffic_cost,
+)
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.metrics.table import Row
-from tokenizer_lab.probe import results
-from tokenizer_lab.probe.runs import ProbeSettings, longest_stored
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.recipe.mix import Shares
 
 
 @dataclass(frozen=True)
-class Trial:
+class Trial(Measured):
     """A comparison with its checks. Searches and verdicts both use it, so they can't differ."""
 
-    comparison: Comparison
-    policy: Policy  # For the candidate's own model, if it has one.
-    is_baseline: bool
-    rows: list[Row]
-    traffic: Measure
-    traffic_shares: Shares
-    ranges: Mapping[str, more_text.Range]  # Of each corpus's change, where it looked ahead.
     checks: Sequence[Check] = ()  # The worst first.
-
-    @property
-    def candidate(self) -> Candidate:
-        return self.comparison.candidate
-
-    @property
-    def baseline(self) -> Candidate:
-        return self.comparison.baseline
 
     @property
     def recipe(self) -> Recipe:
@@ -71,34 +59,14 @@ class Trial:
         return self.passes and bool(self.ranges) and not self.may_cross
 
     @property
-    def traffic_change(self) -> float:
-        return self.traffic.value or 0.0
-
-    @property
     def worst(self) -> Row:
         return max(self.rows, key=lambda row: row["change"] or 0)
-
-    @property
-    def memory_mb(self) -> float:
-        size, file_bytes = self.candidate.scores.vocab_size, self.candidate.file_bytes
-        return self.policy.budget.memory_mb(size, file_bytes)
 
     def change_of(self, corpora: Collection[str]) -> float:
         """The change in the tokens of these corpora together."""
         rows = [row for row in self.rows if row["corpus"] in corpora]
         before = sum(row["tokens"] / (1 + (row["change"] or 0)) for row in rows if row["tokens"])
         return sum(row["tokens"] for row in rows) / max(before, 1) - 1
-
-    def probe_rows(self) -> list[results.ProbeRow]:
-        return results.stored_rows(self.comparison, self.probe_settings(), self.policy.probe_runs)
-
-    def probe_settings(self) -> ProbeSettings:
-        return longest_stored(self.comparison, self.policy.probe, self.policy.probe_runs)
-
-    def downstream_rows(self) -> list[downstream.Slice]:
-        equal = equal_shares(self.candidate)
-        ours, before = (self.policy.scores_of(side, equal) for side in self.comparison)
-        return downstream.slices(ours, before, {row["corpus"]: row["change"] for row in self.rows})
 
 
 def trial(
@@ -124,7 +92,7 @@ def trial(
         check
         for gate in policy.all_gates
         if gate.kind.follows or not searching
-        for check in checks_of(gate, gate.kind.measure(found, gate.metric), roster, policy.absent)
+        for check in checks_of(gate, measures_of(found, gate.metric), roster, policy.absent)
     ]
     checks = against_itself(checks) if found.is_baseline else checks
     unfair = unlike_texts(collection) | dict.fromkeys(candidate.seen_corpora, Gap.SEEN_TEXT)
@@ -141,3 +109,18 @@ def trials(
     candidates = [Candidate(engine, recipe) for recipe in recipes]
     train_all([*(policy.compare(each).baseline for each in candidates), *candidates], doing)
     return [trial(policy, each, searching=searching) for each in candidates]
+
+
+def checks_of_rows(
+    gates: Iterable[Gate], metric: str, rows: Sequence[Row], collection: Corpora
+) -> list[Check]:
+    """The checks that a verdict would make of one column, the worst first."""
+    measures = list(in_rows(rows, metric, collection, {}))
+    roster = collection.roster(collection.corpora)
+    own = (gate for gate in gates if gate.metric == metric)
+    checks = (check for gate in own for check in checks_of(gate, measures, roster))
+    return worst_first(on_fair_text(checks, unlike_texts(collection)))
+
+
+def unlike_texts(collection: Corpora) -> dict[str | None, Gap]:
+    return {name: Gap.UNLIKE_TEXT for name, survey in collection.surveys.items() if survey.unlike}

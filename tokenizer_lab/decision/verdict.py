@@ -51,7 +51,7 @@ class Verdict:
             is_measured = check.status is not Status.NOT_MEASURED
             fails_on_size = check.gate.kind.is_on_size and check.status is Status.FAIL
             is_trained = check.measure.corpus not in untrained
-            return is_measured, fails_on_size, check.gate.metric == "memory_mb", is_trained
+            return is_measured, fails_on_size, check.gate.kind.is_on_memory, is_trained
 
         return max(self.trial.unmet, key=order, default=None)
 
@@ -71,8 +71,10 @@ def outcome(checks: Sequence[Check]) -> Outcome:
         return Outcome.CONTINUE
     if not statuses & {Status.FAIL, Status.TOO_CLOSE}:
         return Outcome.UNKNOWN
-    failed = {check.gate.metric for check in checks if check.status is Status.FAIL}
-    return Outcome.REJECT if "traffic_cost" in failed and len(failed) > 1 else Outcome.RETUNE
+    failed = [check.gate.kind for check in checks if check.status is Status.FAIL]
+    on_traffic = [kind.is_on_traffic for kind in failed]
+    costs_more_and_breaks_another_limit = any(on_traffic) and not all(on_traffic)
+    return Outcome.REJECT if costs_more_and_breaks_another_limit else Outcome.RETUNE
 
 
 def verdict(policy: Policy, candidate: Candidate) -> Verdict:

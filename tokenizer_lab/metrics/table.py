@@ -12,6 +12,9 @@ from tokenizer_lab.tokenizer import Fidelity
 MOST_UNKNOWN_FOR_PREMIUM = 0.1
 
 
+NOTICEABLE = 0.005  # A smaller change is not called a gain or a loss.
+
+
 class Row(TypedDict, total=False):
     """One corpus's metrics (see `catalogue.py`). Changes need a baseline, and shares a recipe."""
 
@@ -141,3 +144,20 @@ def _changes(tally: Tally, baseline: Tally) -> Row:
         "rare_worse_rate": ratio(np.count_nonzero(terms > before), len(terms)),
         "rare_better_rate": ratio(np.count_nonzero(terms < before), len(terms)),
     }
+
+
+def gains_and_pays(
+    rows: Sequence[Mapping[str, Any]],
+) -> tuple[list[Mapping[str, Any]], list[Mapping[str, Any]]]:
+    """The rows that gain and those that pay, noticeably and clear of zero, the largest first.
+
+    Whatever names a corpus as gaining or paying takes it from here.
+    """
+    clear = sorted(filter(_is_clear, rows), key=lambda row: -abs(row["change"]))
+    return [row for row in clear if row["change"] < 0], [row for row in clear if row["change"] > 0]
+
+
+def _is_clear(row: Mapping[str, Any]) -> bool:
+    if row["change"] is None or abs(row["change"]) < NOTICEABLE:
+        return False
+    return row["change_low"] is None or row["change_low"] * row["change_high"] > 0

@@ -9,8 +9,8 @@ import numpy as np
 from tokenizer_lab import limits
 from tokenizer_lab.candidates import Comparison
 from tokenizer_lab.engine import Engine
+from tokenizer_lab.probe.run_store import Run, RunStore
 from tokenizer_lab.probe.runs import TRUSTED_TEXT_BYTES, ProbeSettings, stored_runs, text_bytes
-from tokenizer_lab.probe.store import Run, RunStore
 from tokenizer_lab.tokenizer import Caution, Concern
 
 STANDARD_ERRORS = 3  # Wide, because a dozen corpora or more are judged at once.

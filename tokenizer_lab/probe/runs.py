@@ -17,7 +17,8 @@ from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics.encoded import Encoded
-from tokenizer_lab.probe.store import Run, RunStore
+from tokenizer_lab.probe.run_store import Run, RunStore
+from tokenizer_lab.recipe import migrations
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.pool import Pool
 
@@ -51,11 +52,8 @@ def text_bytes(engine: Engine) -> int:
 def stored_runs(
     comparison: Comparison, settings: ProbeSettings, store: RunStore
 ) -> tuple[list[Run], list[Run]] | None:
-    """The runs of both sides, if all were made on the same text.
-
-    Earlier releases scored repeated lines too, so their runs are filed under another hash.
-    """
-    for with_repeats in (False, True):
+    """The runs of both sides, if all were made on the same text."""
+    for with_repeats in migrations.PROBES_WITH_REPEATS:
         ours, theirs = (
             [_find(side.engine, inputs, store) for inputs in _inputs(side, settings, with_repeats)]
             for side in comparison
@@ -132,7 +130,7 @@ def _quota(engine: Engine) -> int:
 def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None]) -> Run:
     import torch
 
-    from tokenizer_lab.probe import model as net
+    from tokenizer_lab.probe import tiny_model as net
 
     torch.set_num_threads(1)  # So small a model gains more from running seeds side by side.
     engine, tokenizer = candidate.engine, candidate.tokenizer

@@ -83,6 +83,5 @@ def _paragraphs(source: Source, data: bytes, kind: str = "") -> list[str]:
         raise NotText(
             f"{source.name} is locked with a password. Save a copy without one.", "locked"
         )
-    raise NotText(
-        str(source.damaged("a document that can be read", ending.reason[:160])), "damaged"
-    )
+    cause = ending.reason.rpartition("Error: ")[2][:160]
+    raise NotText(str(source.damaged("a document that can be read", cause)), "damaged")

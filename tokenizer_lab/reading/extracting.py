@@ -11,10 +11,10 @@ from typing import TextIO
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import columns, files, formats, json_records, passages
+from tokenizer_lab.reading.corpus_model import NO_LANGUAGE, Corpus, Notes, Passage, Skip
 from tokenizer_lab.reading.decoding import HEAD_BYTES, NotText, encoding_of, opened_as_text
 from tokenizer_lab.reading.files import FolderProfile, Member
 from tokenizer_lab.reading.formats import BY_ENDING, CSV, JSON, JSON_LINES, TSV, Format, Is
-from tokenizer_lab.reading.model import NO_LANGUAGE, Corpus, Notes, Passage, Skip
 from tokenizer_lab.reading.records import Record, Source
 
 TEXT = "plain text"

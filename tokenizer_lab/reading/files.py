@@ -19,9 +19,9 @@ from typing import IO, Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, first_line
+from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.reading.decoding import HEAD_BYTES
 from tokenizer_lab.reading.formats import BY_ENDING, Is
-from tokenizer_lab.reading.model import Notes
 from tokenizer_lab.runtime import progress
 
 if sys.version_info >= (3, 14):

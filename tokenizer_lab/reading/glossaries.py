@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.reading.corpus_model import Corpus, Notes
 from tokenizer_lab.reading.extracting import Purpose
-from tokenizer_lab.reading.model import Corpus, Notes
 from tokenizer_lab.reading.shards import Readable, plan, read_whole
 
 _BETWEEN_TERMS = re.compile(r";|(?<!\d),|,(?!\d)|[，、،]")  # But "1,2-diol" is one.

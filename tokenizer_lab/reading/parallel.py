@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import passages
+from tokenizer_lab.reading.corpus_model import Corpus, Notes, Passage
 from tokenizer_lab.reading.extracting import Purpose
-from tokenizer_lab.reading.model import Corpus, Notes, Passage
 from tokenizer_lab.reading.shards import Shard, plan, read_whole
 
 DOCUMENT_IDS = "DOCUMENT_IDS.tsv"

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.reading.model import Passage
+from tokenizer_lab.reading.corpus_model import Passage
 
 WHOLE_DOCUMENT_BYTES = 64 * 1024
 LONGEST_TARGET = 4096

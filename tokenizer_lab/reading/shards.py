@@ -15,10 +15,10 @@ from typing import NamedTuple, Protocol
 from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, folded
 from tokenizer_lab.reading import files
+from tokenizer_lab.reading.corpus_model import Corpus, Notes, Passage
 from tokenizer_lab.reading.extracting import Purpose, Reading
 from tokenizer_lab.reading.files import FolderProfile, Member
 from tokenizer_lab.reading.formats import BY_ENDING, JSON_LINES
-from tokenizer_lab.reading.model import Corpus, Notes, Passage
 from tokenizer_lab.runtime import lazy
 
 SHARD_BYTES = 16 * limits.MB

@@ -6,8 +6,8 @@ from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.reading import files
 from tokenizer_lab.reading.columns import AmbiguousColumn
+from tokenizer_lab.reading.corpus_model import Kind, Notes
 from tokenizer_lab.reading.extracting import Reading
-from tokenizer_lab.reading.model import Kind, Notes
 
 PASSAGES = 500
 OPENING_BYTES = 4000  # Enough to tell its script.

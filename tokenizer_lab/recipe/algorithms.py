@@ -61,14 +61,14 @@ ALGORITHMS = {
     ),
     "unigram": Algorithm(
         "Unigram",
-        "sentence_piece:Unigram",
+        "library_trainers:Unigram",
         learns_from_counts=False,
         is_sentencepiece=True,
         lacks=_NOT_IN_SENTENCEPIECE,
     ),
     "sentencepiece-bpe": Algorithm(
         "SentencePiece BPE",
-        "sentence_piece:SentencePieceBpe",
+        "library_trainers:SentencePieceBpe",
         is_sentencepiece=True,
         lacks=_NOT_IN_SENTENCEPIECE,
     ),

@@ -18,6 +18,11 @@ from tokenizer_lab.recipe.split_rules import DEFAULT_RULE
 Plain = dict[str, Any]
 SETTINGS_VERSION = 3  # Of lab.toml.
 VERSION = 2  # Of manifest.json and last_recipe.json.
+# A version 2 workspace kept removed files in the folders of its steps to undo and to redo.
+REMOVED_IN_STEPS = "history/*do/*/*/*"
+# Whether a stored run of the probe scored repeated lines. Those of the first release did.
+PROBES_WITH_REPEATS = (False, True)
+
 _ALWAYS_SAVED = {"algorithm", "vocab_size", "mix", "split_rule", "special_tokens"}
 _FIRST_EXPORTS = ["tokenizer.json", "tokenizer_config.json", "tokenizer.model"]
 _FIRST_EXPORTS += ["tokenizer.tiktoken", "new_tokens.json"]
@@ -112,6 +117,17 @@ def record(old: Plain) -> Plain:
         return old
     recipe = {"recipe": _recipe(old["recipe"])} if "recipe" in old else {}
     return {"files": dict.fromkeys(_FIRST_EXPORTS)} | old | recipe | {"version": VERSION}
+
+
+def ids_in_last_recipe(stored: Plain, ids_today: Mapping[str, str]) -> dict[str, str]:
+    """Each corpus's id by its name in that recipe. Before there were ids, names served."""
+    names = {name: name for name in stored["recipe"]["mix"]}
+    return names | dict(stored.get("ids") or ids_today)
+
+
+def may_have_tokenizers_to_store(text: str) -> bool:
+    """Whether the text of an upgraded `lab.toml` may hold an entry that version 1 left unstored."""
+    return "trained_on" in text
 
 
 def _recipe(old: Plain) -> Plain:

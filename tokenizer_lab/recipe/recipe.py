@@ -1,7 +1,7 @@
 """The recipe: every choice that decides a tokenizer, and the checks on those choices."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import count, islice
 from typing import Any
@@ -14,18 +14,12 @@ from tokenizer_lab.recipe.algorithms import ALGORITHMS, Algorithm
 from tokenizer_lab.recipe.characters import code_points_in, entries_in
 from tokenizer_lab.recipe.conventions import Conventions, canonical
 from tokenizer_lab.recipe.mix import Mix, exponent_of
+from tokenizer_lab.recipe.option_table import OPTION_TABLE
 from tokenizer_lab.recipe.roles import guessed_roles, unknown_token
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, across_words
 
 SPECIAL_TOKENS = ("<unk>", "<pad>", "<s>", "</s>")
-RANGES = {
-    "reserve": (0, limits.RESERVED_TOKENS),
-    "max_length": (1, 2**40),
-    "max_token_bytes": (2, 2**20),
-    "superwords_from": (1, 100),
-    "max_token_words": (2, 1000),
-    "character_coverage": (0.5, 1.0),
-}
+OPTIONS = tuple(OPTION_TABLE)  # Each is a field of a recipe, and is off by default.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,7 +173,10 @@ class Recipe:
             raise LabError(
                 f"{self.traits.label} can't take {names}. Use {able.label}, or leave that out."
             )
-        for name, (least, most) in RANGES.items():
+        for name, option in OPTION_TABLE.items():
+            if not option.bounds:
+                continue
+            least, most = option.bounds
             if (value := getattr(self, name)) is not None and not least <= value <= most:
                 raise LabError(f"{name} can't be {value:,}. Choose from {least} to {most:,}.")
         if self.split_pattern and self.split_rule not in (None, DEFAULT_RULE):
@@ -206,8 +203,3 @@ class Recipe:
                 )
             roles["unk"] = token
         return roles
-
-
-# What a recipe may add to a plain vocabulary. Each is off by default.
-_FIELDS = [each.name for each in fields(Recipe)]
-OPTIONS = tuple(_FIELDS[_FIELDS.index("like") :])

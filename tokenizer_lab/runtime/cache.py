@@ -153,9 +153,14 @@ def _name(key: Key) -> str:
 @functools.cache
 def _code_version() -> str:
     """Changes with any library or source file that computes, so no upgrade reads a stale result."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    package = Path(__file__).parents[1]
     shown_only = ("ui", "views", "cli")
-    sources = [file.read_bytes() for file in files if file.parent.name not in shown_only]
+    files = (
+        f
+        for f in sorted(package.rglob("*.py"))
+        if f.relative_to(package).parts[0] not in shown_only
+    )
+    sources = [file.read_bytes() for file in files]
     return fingerprint(sources, all_versions())
 
 

@@ -1,9 +1,12 @@
 """Tokens as people read them."""
 
 import unicodedata
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tokenizer_lab.tokenizer.base import Tokenizer
+from tokenizer_lab.tokenizer.backends.base import Tokenizer
 
 _VISIBLE = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍"}
 
@@ -88,3 +91,20 @@ def visible(text: str) -> str:
 def _is_invisible(character: str) -> bool:
     joins = character in "\u200c\u200d" or "\U000e0020" <= character <= "\U000e007f"
     return not joins and unicodedata.category(character) in ("Cc", "Cf", "Zs", "Zl", "Zp")
+
+
+def surplus(groups: Sequence[Group], other: Sequence[Group]) -> list[int]:
+    """For each group, how many more tokens its stretch takes here. Both cut at a stretch's ends.
+
+    A stretch of which either side loses text has nothing to compare.
+    """
+    ends = sorted({group.end for group in groups} & {group.end for group in other})
+    more, lost = Counter[int](), set[int]()
+    for sign, side in ((1, groups), (-1, other)):
+        for group in side:
+            more[stretch := bisect_left(ends, group.end)] += sign * len(group.tokens)
+            is_dropped = not group.tokens and not group.text.isspace()
+            if is_dropped or any(token.unknown for token in group.tokens):
+                lost.add(stretch)
+    stretches = (bisect_left(ends, group.end) for group in groups)
+    return [0 if stretch in lost else more[stretch] for stretch in stretches]

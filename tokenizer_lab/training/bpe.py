@@ -11,8 +11,10 @@ from tokenizer_lab import kernels, limits
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
-from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer, byte_level, consumers
-from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
+from tokenizer_lab.tokenizer.backends import byte_level
+from tokenizer_lab.tokenizer.exporting import consumers
+from tokenizer_lab.tokenizer.exporting.export import Files
 from tokenizer_lab.training import whole_terms
 from tokenizer_lab.training.merges import (
     BYTE_TOKENS,

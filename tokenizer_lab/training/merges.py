@@ -9,7 +9,8 @@ import numpy as np
 from tokenizer_lab import kernels
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.tokenizer import JsonTokenizer, byte_level
+from tokenizer_lab.tokenizer import JsonTokenizer
+from tokenizer_lab.tokenizer.backends import byte_level
 
 ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
 BYTE_TOKENS = [bytes([byte]) for byte in byte_level.BYTES]

@@ -11,14 +11,14 @@ import numpy as np
 from tokenizer_lab import kernels
 from tokenizer_lab.recipe.characters import code_points
 from tokenizer_lab.runtime import lazy, progress
-from tokenizer_lab.tokenizer.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.training.alphabet import Words, alphabet_of, spelled
-from tokenizer_lab.training.merges import MergeLimits, numbered
-from tokenizer_lab.training.sentence_piece import (
+from tokenizer_lab.training.library_trainers import (
     SentencePieceTrainer,
     slots_for_characters,
     special_options,
 )
+from tokenizer_lab.training.merges import MergeLimits, numbered
 from tokenizer_lab.training.weighted import mixed
 
 # A stored recipe rests on these, so they must never change.

@@ -10,6 +10,7 @@ import numpy as np
 
 from tokenizer_lab import kernels
 from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.recipe.option_table import MOST_WORDS, SWITCH_PERCENT
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.runtime.pool import Pool
@@ -17,10 +18,6 @@ from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.training.bpe import Bpe, symbols_of
 from tokenizer_lab.training.merges import BYTE_TOKENS
 from tokenizer_lab.training.weighted import mixed
-
-# The saving hardly moves from 40 to 80%, or past four words. A stored recipe that names neither
-# gets these, so they must never change.
-SWITCH_PERCENT, MOST_WORDS = 60, 4
 
 
 class SuperBpe(Bpe):

@@ -20,7 +20,7 @@ from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.runtime.pool import Allowance
 from tokenizer_lab.tokenizer import Caution, Concern, Tokenizer
-from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.tokenizer.exporting.export import Files
 from tokenizer_lab.training.weighted import Floors, Tables, bytes_of, floors_within, thinned
 
 # The kernel takes about 25 times its words' bytes, so large retrains wait for each other.

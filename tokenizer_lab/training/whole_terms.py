@@ -13,7 +13,7 @@ from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.tokenizer import byte_level
+from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.training.merges import ID_OF_BYTE, OWED_BY_BYTE, MergeLimits
 
 Pair = tuple[int, int]

@@ -5,7 +5,7 @@ import numpy as np
 from tokenizer_lab import kernels
 from tokenizer_lab.corpus.word_table import starts_of
 from tokenizer_lab.tokenizer import JsonTokenizer
-from tokenizer_lab.tokenizer.pipeline import splits
+from tokenizer_lab.tokenizer.backends.pipeline import splits
 from tokenizer_lab.training.alphabet import Words, alphabet_of, spelled
 from tokenizer_lab.training.merges import numbered
 from tokenizer_lab.training.trainer import Trainer

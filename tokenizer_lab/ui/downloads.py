@@ -12,10 +12,10 @@ from typing import Any
 
 import streamlit as st
 
-from tokenizer_lab.ui import jobs
-from tokenizer_lab.ui.tab import tab
-from tokenizer_lab.views.recipes import Provenance
-from tokenizer_lab.views.text_table import as_csv
+from tokenizer_lab.ui.state import jobs
+from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.views.common.provenance import Provenance
+from tokenizer_lab.views.common.text_table import as_csv
 
 File = tuple[str, bytes]  # Its name and its content.
 _SLOT = "download_"

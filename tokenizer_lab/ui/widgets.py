@@ -12,9 +12,9 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.tokenizer import Caution
-from tokenizer_lab.ui.tab import tab
-from tokenizer_lab.views.cautions import worded
-from tokenizer_lab.views.direction import isolated
+from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.direction import isolated
 
 TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"
 AS_IS = "Take it as it is"
@@ -63,7 +63,7 @@ def cautions(found: Iterable[Caution]) -> None:
 def warnings(lines: Iterable[str]) -> None:
     with st.container(gap=None):
         for line in lines:
-            st.markdown(f":orange[:material/warning:] :small[{literal(line.removeprefix('⚠ '))}]")
+            st.markdown(f":orange[:material/warning:] :small[{literal(line)}]")
 
 
 def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.reading.corpus_model import Corpus
 from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.workspace import edits, intake

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from tokenizer_lab.corpus import languages
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.errors import LabError, folded, listing, unknown_name
-from tokenizer_lab.reading import catalogue
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.reading.corpus_model import KINDS, Corpus
 from tokenizer_lab.reading.extracting import read_table
-from tokenizer_lab.reading.model import KINDS, Corpus
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.recipe.selection import is_several
 from tokenizer_lab.runtime.pool import Pool
@@ -95,7 +95,7 @@ def _rows(content: bytes, file_name: str) -> dict[str, Row]:
     for record in read_table(content, file_name, known):
         row = _cells(record)
         if (name := row.pop("corpus", "")) and row:
-            name = spelled.setdefault(folded(name), catalogue.tidy_name(name))
+            name = spelled.setdefault(folded(name), ready_corpora.tidy_name(name))
             if rows.setdefault(name, row) != row:
                 raise LabError(f'{file_name} has two rows for "{name}" that differ. Keep one.')
     if not rows:

@@ -10,8 +10,8 @@ from tokenizer_lab.candidates.resolve import CURRENT, Saved
 from tokenizer_lab.corpus.collection import check_names
 from tokenizer_lab.decision.downstream import Downstream, check_directions
 from tokenizer_lab.errors import LabError, numbered
-from tokenizer_lab.reading import catalogue
-from tokenizer_lab.reading.model import Corpus, check_name
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.reading.corpus_model import Corpus, check_name
 from tokenizer_lab.reading.parallel import kept_pivot
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.recipe.selection import Roster, as_removed, is_removed, is_several
@@ -140,7 +140,7 @@ def _check_unreserved(name: str) -> None:
 def _without_samples(settings: Settings, gone: Collection[str]) -> Settings:
     """Lists the samples that stay, if any is gone or replaced, so that it does not come back."""
     shown = [c.name for c in settings.all_corpora() if c.name not in (*settings.corpora, *gone)]
-    is_whole = not settings.shows_samples or len(shown) == len(catalogue.samples())
+    is_whole = not settings.shows_samples or len(shown) == len(ready_corpora.samples())
     return settings if is_whole else replace(settings, samples=tuple(shown) or False)
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus import joining
+from tokenizer_lab.downloading import datasets, ntrex
+from tokenizer_lab.downloading.datasets import Dataset
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.reading import catalogue, datasets, ntrex
-from tokenizer_lab.reading.datasets import Dataset
-from tokenizer_lab.reading.model import Corpus, Notes
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.reading.corpus_model import Corpus, Notes
 from tokenizer_lab.workspace.intake import Added, register
 from tokenizer_lab.workspace.store import Workspace
 
@@ -69,7 +70,7 @@ def _corpus(
     same += [
         replace(old, parallel=None) for old in known.values() if news and old.path == news.path
     ]
-    new = catalogue.named_apart([Corpus(source.name, path, kind=source.kind)], known, "Hub")
+    new = ready_corpora.named_apart([Corpus(source.name, path, kind=source.kind)], known, "Hub")
     corpus = [*same, *new][0]
     if news and not corpus.held_out and not corpus.parallel:
         corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET)
@@ -106,7 +107,7 @@ def fetch_ntrex(
         known = workspace.settings().corpora
         corpora = ntrex.download(languages, workspace.root / "corpora" / "ntrex", base_url)
     present = {path for corpus in known.values() for path in (corpus.path, corpus.held_out)}
-    new = catalogue.named_apart([c for c in corpora if c.path not in present], known, "NTREX")
+    new = ready_corpora.named_apart([c for c in corpora if c.path not in present], known, "NTREX")
     alike = joining.matched(new, (c for c in known.values() if c.credit != ntrex.CREDIT))
     register(workspace, new, keep_samples=False)
     return Added([corpus.name for corpus in new], matches=alike, use="training")
@@ -116,11 +117,11 @@ def fetch_standard_library(workspace: Workspace, *, keep_samples: bool) -> list[
     """Adds a copy of Python's library, so the corpus stays the same when Python is upgraded."""
     with workspace.uploading() as store:
         path = None
-        for source in catalogue.standard_library_files():
+        for source in ready_corpora.standard_library_files():
             with source.open("rb") as content:
                 path = store(source.name, content, beside=path)
         assert path
-        credit = catalogue.STANDARD_LIBRARY_CREDIT
+        credit = ready_corpora.STANDARD_LIBRARY_CREDIT
         corpus = Corpus(STANDARD_LIBRARY, path.parent, kind="code", credit=credit)
         register(workspace, [corpus], keep_samples=keep_samples)
     return [STANDARD_LIBRARY]

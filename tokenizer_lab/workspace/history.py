@@ -31,7 +31,7 @@ def one_step(*, is_recorded: bool = True) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Step:
+class UndoStep:
     """One change, as the text of `lab.toml` before and after it."""
 
     folders: tuple[Path, ...]  # Of its records. It has one for each time that it wrote.
@@ -51,7 +51,7 @@ class Steps:
     root: Path
     direction: Direction
 
-    def latest(self, text: str) -> Step | None:
+    def latest(self, text: str) -> UndoStep | None:
         """The step that led to this text. After an edit by hand there is none, so that stays."""
         step = None
         for record in self._records():
@@ -59,7 +59,7 @@ class Steps:
                 break
             if upgraded(record.after) == (step.before if step else text):
                 folders = (*(step.folders if step else ()), *record.folders)
-                step = Step(folders, upgraded(record.before), text, record.action)
+                step = UndoStep(folders, upgraded(record.before), text, record.action)
         return step
 
     def add(self, before: str, after: str) -> None:
@@ -74,7 +74,7 @@ class Steps:
             for record in records:
                 self.forget(record)
 
-    def forget(self, step: Step) -> None:
+    def forget(self, step: UndoStep) -> None:
         for folder in step.folders:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -88,9 +88,9 @@ class Steps:
     def _folders(self) -> list[Path]:
         return sorted(self._home.glob("[0-9]" * 9))
 
-    def _records(self) -> Iterator[Step]:
+    def _records(self) -> Iterator[UndoStep]:
         """The newest first."""
         for folder in reversed(self._folders()):
             with suppress(OSError, ValueError, TypeError, KeyError):  # Undo then stops there.
                 stored = json.loads((folder / _FILE).read_bytes())
-                yield Step((folder,), stored["before"], stored["after"], stored["action"])
+                yield UndoStep((folder,), stored["before"], stored["after"], stored["action"])

@@ -14,8 +14,8 @@ from tokenizer_lab.corpus import joining, languages
 from tokenizer_lab.corpus.collection import Collection, check_names
 from tokenizer_lab.corpus.joining import Matches, Use
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.reading import catalogue, files
-from tokenizer_lab.reading.model import Corpus, Kind, new_id
+from tokenizer_lab.reading import files, ready_corpora
+from tokenizer_lab.reading.corpus_model import Corpus, Kind, new_id
 from tokenizer_lab.reading.parallel import DOCUMENT_IDS, parallel_path
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.pool import Pool
@@ -40,7 +40,7 @@ class Upload:
 
     @property
     def corpus_name(self) -> str:
-        return self.name or catalogue.default_name(self.file_name)
+        return self.name or ready_corpora.default_name(self.file_name)
 
     def open(self) -> IO[bytes]:
         return io.BytesIO(self.content)
@@ -178,7 +178,7 @@ def _stored(
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
     for upload in uploads:
-        if parallel and catalogue.is_beside_a_set(upload.file_name):
+        if parallel and ready_corpora.is_beside_a_set(upload.file_name):
             continue
         check_size(upload)
         path = store(upload.file_name, upload.open())
@@ -195,7 +195,7 @@ def _stored(
             as_is=upload.as_is,
         )
         column, used = upload.language_column, [*taken, *(each.name for each in corpora)]
-        corpora += catalogue.by_language(corpus, column, used) if column else [corpus]
+        corpora += ready_corpora.by_language(corpus, column, used) if column else [corpus]
     if not corpora:
         raise LabError("These files only describe a parallel set. Add a file for each language.")
     check_names(corpora)

@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.reading.model import Corpus
+from tokenizer_lab.reading.corpus_model import Corpus
 from tokenizer_lab.recipe import Recipe
-from tokenizer_lab.recipe.migrations import VERSION, record
+from tokenizer_lab.recipe.migrations import VERSION, ids_in_last_recipe, record
 from tokenizer_lab.runtime.atomic import replacing
-from tokenizer_lab.tokenizer.export import as_json
+from tokenizer_lab.tokenizer.exporting.export import as_json
 from tokenizer_lab.workspace.store import Workspace
 
 FILE = "last_recipe.json"
@@ -31,8 +31,7 @@ def load(workspace: Workspace, corpora: Mapping[str, Corpus]) -> Recipe | None:
         recipe, names = Recipe(**stored["recipe"]), {c.id: c.name for c in corpora.values()}
         if stored["version"] != VERSION or isinstance(recipe.mix, str):
             return None
-        ids = stored.get("ids") or {name: corpus.id for name, corpus in corpora.items()}
-        ids |= {name: name for name in recipe.mix if name not in ids}
+        ids = ids_in_last_recipe(stored, {name: corpus.id for name, corpus in corpora.items()})
         mix = {
             names[each]: recipe.mix.get(name, 0.0) for name, each in ids.items() if each in names
         }

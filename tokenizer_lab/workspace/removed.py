@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe.migrations import REMOVED_IN_STEPS
 
 OLD_DAYS = 30
-_IN_VERSION_2_STEPS = "history/*do/*/*/*"  # Under "undo" and "redo".
 _DAY_SECONDS = 24 * 60 * 60
 
 
@@ -47,8 +47,8 @@ class Removed:
             os.utime(folder.rename(target))
 
     def take_from_steps(self) -> None:
-        """A version 2 workspace has them in the folders of the steps that removed them."""
-        self.take(list(self.root.glob(_IN_VERSION_2_STEPS)))
+        """Takes over those that stand in the folders of the steps that removed them."""
+        self.take(list(self.root.glob(REMOVED_IN_STEPS)))
 
     def bring_back(self, folders: Iterable[Path]) -> None:
         """Puts them all where they were, or else none."""
@@ -72,7 +72,7 @@ class Removed:
         return self.root / "history" / "removed"
 
     def _folders(self) -> list[Path]:
-        return [*self._home.glob("*/*"), *self.root.glob(_IN_VERSION_2_STEPS)]
+        return [*self._home.glob("*/*"), *self.root.glob(REMOVED_IN_STEPS)]
 
 
 def _under(root: Path, folder: Path) -> Path:

@@ -11,7 +11,7 @@ from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError, unknown_name
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import TokenizerFiles
-from tokenizer_lab.tokenizer.export import Files
+from tokenizer_lab.tokenizer.exporting.export import Files
 from tokenizer_lab.workspace import edits, last_recipe
 from tokenizer_lab.workspace.history import one_step
 from tokenizer_lab.workspace.settings import Settings

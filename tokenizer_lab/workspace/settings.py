@@ -16,8 +16,8 @@ from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.errors import LabError, first_line, unknown_name
 from tokenizer_lab.probe.runs import ProbeSettings
-from tokenizer_lab.reading import catalogue
-from tokenizer_lab.reading.model import Corpus, check_name
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.reading.corpus_model import Corpus, check_name
 from tokenizer_lab.recipe import Recipe, migrations
 from tokenizer_lab.recipe.migrations import SETTINGS_VERSION
 from tokenizer_lab.runtime import lazy
@@ -77,7 +77,7 @@ class Settings:
     def all_corpora(self) -> list[Corpus]:
         """The user's own corpora, and the samples that none of those stands in for."""
         taken = {each.casefold() for c in self.corpora.values() for each in (c.name, c.id)}
-        samples = catalogue.samples() if self.shows_samples else []
+        samples = ready_corpora.samples() if self.shows_samples else []
         if isinstance(self.samples, tuple):
             samples = [corpus for corpus in samples if corpus.name in self.samples]
         return [*self.corpora.values(), *(c for c in samples if c.name.casefold() not in taken)]
@@ -94,7 +94,7 @@ def upgraded(text: str) -> str:
     """The same file in today's version, with its comments."""
     with suppress(LabError):  # `parse` reports that.
         old = _plain_values(text)
-        if (new := migrations.settings(old, [c.name for c in catalogue.samples()])) != old:
+        if (new := migrations.settings(old, [c.name for c in ready_corpora.samples()])) != old:
             return toml_editing.edited(text, old, new)
     return text
 

@@ -14,14 +14,14 @@ from typing import IO
 from platformdirs import user_data_path
 
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.probe.store import RunStore
+from tokenizer_lab.probe.run_store import RunStore
 from tokenizer_lab.recipe.migrations import SETTINGS_VERSION
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.runtime.atomic import expanded, real_path, replacing
 from tokenizer_lab.runtime.cache import Cache
-from tokenizer_lab.tokenizer import stored
-from tokenizer_lab.tokenizer.export import Files
-from tokenizer_lab.workspace.history import Direction, Step, Steps
+from tokenizer_lab.tokenizer.exporting.export import Files
+from tokenizer_lab.tokenizer.loading import stored
+from tokenizer_lab.workspace.history import Direction, Steps, UndoStep
 from tokenizer_lab.workspace.removed import Removed
 from tokenizer_lab.workspace.settings import Settings, parse, rewritten, upgraded
 
@@ -109,11 +109,11 @@ class Workspace:
             if text != before:
                 Steps(self.root, "redo").clear()
 
-    def step_to(self, direction: Direction) -> Step | None:
+    def step_to(self, direction: Direction) -> UndoStep | None:
         """The change that Undo, or Redo, would reverse."""
         return Steps(self.root, direction).latest(self.text())
 
-    def reverse(self, direction: Direction, step: Step) -> None:
+    def reverse(self, direction: Direction, step: UndoStep) -> None:
         """Undoes or redoes a step, files and all, unless another change has come since."""
         with self._locked():
             if self.step_to(direction) != step:

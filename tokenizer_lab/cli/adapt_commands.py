@@ -1,0 +1,171 @@
+"""Commands for the tokenizer of a model that exists."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokenizer_lab.adapting import steps
+from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.candidates import Candidate, Comparison
+from tokenizer_lab.cli import options as o
+from tokenizer_lab.cli.output import say, say_read, show, warn
+from tokenizer_lab.corpus.survey import HOLDOUT
+from tokenizer_lab.decision.sizing import size_to_shrink_to
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.probe import runs
+from tokenizer_lab.reading import glossaries
+from tokenizer_lab.tokenizer.exporting.export_folder import check_apart
+from tokenizer_lab.views.common.numbers import amount, percent
+from tokenizer_lab.views.common.text_table import text_table
+from tokenizer_lab.views.decide import sizes
+from tokenizer_lab.views.ship.resize_words import RESIZED, about_resizing
+
+Folder = Annotated[Path, Option(metavar="FOLDER", help="Export the adapted tokenizer here.")]
+
+
+@dataclass(frozen=True)
+class Export(o.Destination):
+    """A destination whose folder must be given."""
+
+    out: Folder = field()  # Drops the default.
+
+
+def extend(
+    tokenizer: o.TokenizerSource,
+    to: Export,
+    given: o.CorpusOptions,
+    add: Annotated[int, Option(metavar="N", help="How many tokens to learn from the usage.")] = 0,
+    tokens: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Terms, language codes or markers to add, one a line."),
+    ] = None,
+    only_script: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Such as Telugu. Text in other scripts keeps its ids. Repeats."
+        ),
+    ] = None,
+    holdout: o.Holdout = HOLDOUT,
+) -> None:
+    """Add tokens to a model's tokenizer, by name or learned from usage, keeping every id."""
+    if not (add or tokens):
+        raise LabError(
+            "Say what to add: --add N learns so many tokens, and --tokens FILE names some."
+        )
+    names = glossaries.read(tokens) if tokens else ()
+    home, usage = Lab(workspace=given.workspace), given.lab(holdout)
+    base = _base(home, tokenizer, to)
+    asked = base, usage.engine, add, only_script or ()
+    adapted = steps.extended(*asked, names)
+    change, shape = _finish(home, usage, adapted, base, to), base.model.shape
+    budget, added = home.settings.budget.for_model(shape), adapted.size - base.tokenizer.vocab_size
+    say(
+        f"{added:,} new slots change held-out usage by {percent(change)}, for an "
+        f"estimated {budget.embedding_mb(added):,.1f} MB "
+        f"{sizes.about_width(budget, bool(shape))}."
+    )
+    for count, saving in steps.savings(*asked).items():
+        cost = amount(budget.embedding_parameters(count))
+        say(f"  {count:,} slots: {percent(-saving)}, for {cost} parameters")
+
+
+def prune(
+    tokenizer: o.TokenizerSource,
+    to: Export,
+    given: o.CorpusOptions,
+    vocab_size: Annotated[
+        int | None, Option(metavar="N", help="Default: what fits lab.toml's memory limit.")
+    ] = None,
+    traffic: o.Traffic = None,
+    holdout: o.Holdout = HOLDOUT,
+) -> None:
+    """Remove the tokens that these corpora need least from a model's tokenizer."""
+    home, lab = Lab(workspace=given.workspace), given.lab(holdout)
+    base = _base(home, tokenizer, to)
+    own = home.policy.for_model(shape := base.model.shape)
+    budget, vocab_size = (
+        own.budget,
+        size_to_shrink_to(own, base) if vocab_size is None else vocab_size,
+    )
+    if vocab_size is None:
+        raise LabError(
+            "No memory limit in lab.toml tells how far to shrink: there is none, the tokenizer "
+            "fits it already, no size does, or the model's size is not known. Give --vocab-size."
+        )
+    policy = o.policy(lab, traffic)
+    adapted = steps.pruned(base, lab.engine, policy.traffic_shares(lab.engine), vocab_size)
+    change = _finish(home, lab, adapted, base, to)
+    saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
+    say(
+        f"{vocab_size:,} of {base.tokenizer.vocab_size:,} slots stay, which "
+        f"changes the held-out text by {percent(change)} against {base.name}. That saves an "
+        f"estimated {saved:,.1f} MB {sizes.about_width(budget, bool(shape))}."
+    )
+
+
+def resize(
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="A model's folder, or its id on the Hub.")
+    ],
+    tokenizer: o.TokenizerSource,
+    out: Annotated[Path, Option(metavar="FOLDER", help="Write the model here.")],
+    given: o.CorpusOptions,
+    pad_to: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            max=65_536,
+            help="Keep the rows a multiple of this. Default: as the model's are, up to 128.",
+        ),
+    ] = None,
+    format: o.OutputFormat = "table",
+) -> None:
+    """Write a model with its new tokenizer, ready for from_pretrained. Needs PyTorch."""
+    if not runs.is_installed():
+        raise LabError('resize needs PyTorch. Run pip install ".[probe]" in a clone.')
+    from tokenizer_lab.adapting import resizing
+
+    home, lab = Lab(workspace=given.workspace), given.lab()
+    candidate = home.resolver(tokenizer).on(lab.engine)
+    if lab.uses_workspace and (own := resizing.corpora_adapted_on(candidate)):
+        candidate = candidate.on(lab.engine.only(own))
+    done = resizing.resize(home.resolver.model_files(model), candidate, out, pad_to)
+    show(done.rows, format, ("corpus", *RESIZED), RESIZED)
+    say(f"Wrote {out}.", *about_resizing(done))
+
+
+def _base(home: Lab, source: str, to: Export) -> Candidate:
+    """The tokenizer to adapt. Whatever would be refused is refused here, before the work."""
+    base = home.resolver(source)
+    steps.check(base)
+    check_apart(base.folder, to.out)
+    to.check(home)
+    warn(base.cautions)
+    return base
+
+
+def _finish(home: Lab, lab: Lab, adapted: Candidate, base: Candidate, to: Export) -> float:
+    """Scores, writes and saves it. Returns this step's change in `lab`'s held-out tokens."""
+    step = Comparison.of(adapted.on(lab.engine), base)
+    rows = step.rows()
+    to.keep(lab, step.candidate)
+    show(rows, to.format)
+    warn(cautions(step.candidate))
+    say_read(lab)
+    if not lab.uses_workspace:
+        _say_other_corpora(home, adapted)
+    return steps.tokens_in(step.candidate) / steps.tokens_in(step.baseline) - 1
+
+
+def _say_other_corpora(home: Lab, adapted: Candidate) -> None:
+    try:
+        comparison = home.compare(adapted)
+        table = text_table(comparison.rows(), ("corpus", "tokens", "change"))
+    except LabError as error:
+        say(f"Warning: the workspace's corpora were not scored. {error}")
+    else:
+        say(f"In the workspace's corpora, against {comparison.baseline.name}:", *table)

@@ -1,0 +1,177 @@
+"""Commands that train, score, audit, compare and export a tokenizer."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from tokenizer_lab.analysis import ranking
+from tokenizer_lab.analysis.audit import audit as run_audit
+from tokenizer_lab.analysis.cautions import cautions, losses
+from tokenizer_lab.cli import options as o
+from tokenizer_lab.cli.output import say, say_conventions, say_read, show, warn
+from tokenizer_lab.cli.recipe_options import RecipeOptions
+from tokenizer_lab.corpus.survey import HOLDOUT
+from tokenizer_lab.errors import listing, unknown_name
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.metrics.table import value
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.tokenizer import readable
+from tokenizer_lab.views.common.sentences import about_retraining, flag
+from tokenizer_lab.views.explore import audit_words as audit_views
+
+Baseline = Annotated[
+    str | None,
+    Option(metavar="TOKENIZER", help='Add the change against this, or against "equal" shares.'),
+]
+
+
+def train(
+    given: o.CorpusOptions,
+    options: RecipeOptions,
+    holdout: o.Holdout = HOLDOUT,
+    baseline: Baseline = None,
+    *,
+    to: o.Destination,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Train a tokenizer and score it on held-out text."""
+    lab = given.lab(holdout, scheduler)
+    recipe = options.recipe(lab)
+    to.check(lab)
+    lab.engine.shares(recipe)
+    candidate = lab.resolver(recipe)
+    before = lab.resolver(baseline, recipe) if baseline else None
+    rows = candidate.rows(before)
+    costs = lab.option_costs(lab.resolver(recipe))
+    to.keep(lab, candidate)
+    show(rows, to.format)
+    say(*costs)
+    if not to.out and recipe.conventions != Recipe(split_rule=recipe.split_rule).conventions:
+        say_conventions(recipe)
+    warn(cautions(candidate, before))
+    say_read(lab)
+
+
+def evaluate(
+    tokenizer: o.TokenizerSource,
+    given: o.CorpusOptions,
+    baseline: Annotated[
+        str | None, Option(metavar="TOKENIZER", help="Add the change against this.")
+    ] = None,
+    format: o.OutputFormat = "table",
+) -> None:
+    """Score a tokenizer on all of the text given."""
+    home = Lab(workspace=given.workspace)
+    candidate, before = home.resolver(tokenizer), home.resolver(baseline) if baseline else None
+    scored = map(ready_corpora.only_scored, given.parsed() or home.collection.corpora.values())
+    lab = Lab(scored, workspace=given.workspace)
+    candidate, before = candidate.on(lab.engine), before and before.on(lab.engine)
+    show(candidate.rows(before), format)
+    warn(cautions(candidate, before))
+    say_read(lab)
+
+
+def split(
+    tokenizer: o.TokenizerSource,
+    text: Annotated[str, Argument(help="Put -- before text that starts with a dash.")],
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Show how a string splits into tokens."""
+    candidate = Lab(workspace=workspace).resolver(tokenizer)
+    tokens = readable.split(candidate.tokenizer, text)
+    warn(candidate.cautions)
+    if format == "table":
+        tokens = [replace(token, text=readable.visible(token.text)) for token in tokens]
+    show([asdict(token) for token in tokens], format, ("id", "text", "start", "end"))
+    if lost := [token.text for token in tokens if token.unknown]:
+        examples = listing((f"“{text}”" for text in dict.fromkeys(lost)), 3)
+        say(
+            f"Warning: {len(lost)} of the {len(tokens)} tokens are unknown, which loses {examples}."
+        )
+
+
+def audit(
+    tokenizer: o.TokenizerSource, given: o.CorpusOptions, format: o.OutputFormat = "table"
+) -> None:
+    """List a vocabulary's doubtful tokens. Give its training text to find unused ones too."""
+    lab = Lab(workspace=given.workspace)
+    candidate, corpora = lab.resolver(tokenizer), given.parsed()
+    lab = Lab(corpora, workspace=given.workspace) if corpora else lab
+    found = run_audit(candidate.on(lab.engine), with_text=bool(corpora or candidate.live_recipe))
+    warn(candidate.cautions)
+    records = found.records()
+    if format == "table":
+        records = [each | {"text": readable.visible(str(each["text"]))} for each in records]
+    show(records, format, ("id", "text", "finding"))
+    if found.has_text:
+        say_read(lab)
+    say(audit_views.summary(found) + ("" if found.has_text else " Give it as CORPUS for that."))
+    for finding in filter(found.doubtful, found.ids):
+        about = audit_views.FINDINGS[finding]
+        option = f" (--{about.option.replace('_', '-')})" if about.option else ""
+        say(f"{finding}: {about.meaning} {about.cure}{option}")
+
+
+def compare(
+    tokenizers: Annotated[
+        list[str],
+        Argument(
+            metavar="TOKENIZER...", help="Saved names, files, model ids, or algorithms to train."
+        ),
+    ],
+    metric: Annotated[str, Option(help="The column that the table shows.")] = "tokens",
+    vocab_size: o.VocabSize = None,
+    mix: o.Shares = None,
+    format: o.OutputFormat = "table",
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Score several tokenizers on the workspace's held-out text."""
+    lab = Lab(workspace=workspace)
+    recipe = RecipeOptions(vocab_size=vocab_size, mix=mix).recipe(lab)
+    if metric not in METRICS:
+        raise unknown_name("metric", metric, METRICS)
+    candidates = {name: lab.resolver(name, recipe) for name in tokenizers}
+    comparisons = {name: lab.compare(each) for name, each in candidates.items()}
+    rows = ranking.by_corpus(comparisons)
+    if format == "table":
+        wide = {row["corpus"]: {"corpus": row["corpus"]} for row in rows}
+        for row in rows:
+            found = value(row, metric)
+            cell = str(found) if isinstance(found, bool) else METRICS[metric].show(found)
+            wide[row["corpus"]][row["tokenizer"]] = cell + flag(row["flattered"])
+        headings = {name: Metric(name, "", "") for name in candidates}
+        show(list(wide.values()), format, ["corpus", *candidates], headings)
+    else:
+        show(rows, format)
+    for name, candidate in candidates.items():
+        warn([*candidate.cautions, *losses(candidate)], name)
+    say_read(lab)
+
+
+def export_candidate(
+    candidate: Annotated[str, Argument(help="A name saved in the workspace.")],
+    out: Annotated[Path, Option(metavar="FOLDER")],
+    overwrite: o.Overwrite = False,
+    mix_total: o.MixTotal = None,
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Write a saved candidate as a folder that transformers loads."""
+    lab = Lab(workspace=workspace)
+    found = lab.resolver(candidate)
+    o.Destination(out, overwrite=overwrite, mix_total=mix_total).keep(lab, found)
+    warn(found.cautions if found.files else cautions(found), candidate)
+
+
+def retrain(
+    candidate: Annotated[str, Argument(help="A name saved in the workspace.")],
+    workspace: o.WorkspaceFolder = None,
+) -> None:
+    """Train a saved candidate's recipe on today's text, and store the result under its name."""
+    lab = Lab(workspace=workspace)
+    say(about_retraining(candidate, lab.saver.retrain(candidate)))
+    say_read(lab)

@@ -1,0 +1,1 @@
+"""Fetches real text: datasets on the Hugging Face Hub, and NTREX."""

@@ -1,0 +1,1 @@
+"""One interface over the libraries that run a tokenizer."""

@@ -1,0 +1,1 @@
+"""Writes a tokenizer's files for the libraries that will use it."""

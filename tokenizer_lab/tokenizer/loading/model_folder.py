@@ -1,0 +1,182 @@
+"""A model's folder as `transformers` reads it. That library is asked, and is not imitated."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.runtime import child, lazy, progress
+from tokenizer_lab.runtime.cache import Cache
+from tokenizer_lab.tokenizer.backends.base import Family, Tokenizer
+from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
+from tokenizer_lab.tokenizer.backends.in_python import PythonTokenizer
+from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.exporting.export import SENTENCEPIECE_NAMES, hashes
+from tokenizer_lab.tokenizer.loading import stored_config
+from tokenizer_lab.tokenizer.loading.stored_config import (
+    CONFIG,
+    MODEL_CONFIG,
+    TEMPLATES,
+    Beside,
+    Json,
+)
+
+# What can change a tokenizer from beside its vocabulary. No code is among them, so none can run.
+OVERRIDES = ("special_tokens_map.json", "added_tokens.json", "chat_template.jinja", TEMPLATES)
+SETTINGS = (CONFIG, MODEL_CONFIG, *OVERRIDES)
+_SWITCHES = ("add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chinese_chars")
+_NO_MERGES = "vocab.json needs its merges.txt. Give the two files together."
+_PLAIN_TEXT = "Ça va, Zoë? 你好"
+# Text on which split rules and normalisers differ.
+TELLING_TEXT = (
+    " Ça va,  Zoë?\n\tx = [  1,   250]; I'LL pay 12345 ｆｕｌｌ e\u0301 नमस्ते 你好 🙂 \r\n\n end "
+)
+_SCRIPT = """
+import json, sys
+sys.modules["torch"] = None  # It would treble the time.
+import transformers
+from transformers.models.auto import tokenization_auto as auto
+folder, name, model_type = json.load(sys.stdin.buffer)
+def leave_to_python(kind):
+    json.dump({"python_files": list(kind.vocab_files_names.values())}, sys.stdout)
+    sys.exit()
+name = name or auto.TOKENIZER_MAPPING_NAMES.get(model_type)
+kind = name and auto.tokenizer_class_from_name(name)
+if kind and issubclass(kind, transformers.PythonBackend):
+    leave_to_python(kind)
+found = transformers.AutoTokenizer.from_pretrained(
+    folder, trust_remote_code=False, local_files_only=True
+)
+if not found.is_fast:
+    leave_to_python(type(found))
+config = {name: str(token) for name, token in found.special_tokens_map.items()}
+config["additional_special_tokens"] = list(map(str, found.extra_special_tokens))
+for name in ("chat_template", "model_max_length", "padding_side", "model_input_names"):
+    config[name] = getattr(found, name)
+about = {"class": type(found).__name__, "translates": hasattr(found, "src_lang")}
+json.dump({**about, "config": config, "file": found.backend_tokenizer.to_str()}, sys.stdout)
+"""
+
+
+def read(
+    beside: Beside, main: str, file: bytes, label: str, cache: Cache
+) -> tuple[Tokenizer, Json]:
+    """The tokenizer that a folder means, and a config that stands alone beside it."""
+    names = (*SETTINGS, "merges.txt") if main == "vocab.json" else SETTINGS
+    files = _present(beside, names) | {main: file}
+    given = stored_config.json_file(files.get, CONFIG)
+    if "auto_map" in given and main != "tokenizer.json":
+        raise LabError(
+            f"{label} needs code of its own, and none is run. Give its tokenizer.json. To count "
+            f"with {main} alone, whose ids may not be the model's, copy that to an empty folder."
+        )
+    if main == "vocab.json" and files.keys().isdisjoint(["merges.txt", CONFIG, MODEL_CONFIG]):
+        raise LabError(_NO_MERGES)
+    if main == "vocab.txt" and CONFIG not in files and not beside("bpe.codes"):
+        raise LabError(f"vocab.txt does not say whether case counts. Give its {CONFIG} too.")
+    laid_out = _laid_out(files, stored_config.without_paths(given), main)
+
+    def convert() -> tuple[bytes, bytes]:
+        answer = json.loads(_ask(laid_out, label))
+        if "python_files" in answer:
+            return b"", json.dumps(answer["python_files"]).encode()
+        tokenizer, config = _as_json(answer, files, main, label)
+        return tokenizer.file, json.dumps(config).encode()
+
+    converted, rest = cache.get(("folder", hashes(files)), convert)
+    if converted:
+        return JsonTokenizer(converted), json.loads(rest)
+    in_python = PythonTokenizer.of(_present(beside, json.loads(rest)) | laid_out, label)
+    return in_python, stored_config.without_paths(given)
+
+
+def _present(beside: Beside, names: Iterable[str]) -> dict[str, bytes]:
+    return {name: file for name in names if (file := beside(name)) is not None}
+
+
+def _as_json(
+    answer: Json, files: Mapping[str, bytes], main: str, label: str
+) -> tuple[JsonTokenizer, Json]:
+    """The `tokenizer.json` to score, and a config under which every version loads just that."""
+    if main == CONFIG:
+        raise LabError(
+            f"{label} holds no tokenizer.json or tokenizer.model. Name its tokenizer's file."
+        )
+    if main == "vocab.json" and "merges.txt" not in files:
+        raise LabError(_NO_MERGES)
+    if main.startswith("vocab.") and answer["class"] == stored_config.PLAIN_CLASSES[1]:
+        raise LabError(f"{label} does not say how text is split. Give its tokenizer.json.")
+    given = stored_config.json_file(files.get, CONFIG)
+    theirs = ours = JsonTokenizer(answer["file"].encode())
+    if main in SENTENCEPIECE_NAMES and theirs.family is Family.BPE:
+        # Version 5 orders the merges by id, where `sentencepiece` goes by score.
+        spec, known = theirs.spec, set(theirs.names)
+        merges = SentencePieceTokenizer(files[main]).merges
+        spec["model"]["merges"] = [(a, b) for a, b in merges if known.issuperset((a, b, a + b))]
+        ours = JsonTokenizer.from_spec(spec)
+    elif main == "tokenizer.json" and not answer["translates"]:  # That takes its own class.
+        ours = _with_own_steps(JsonTokenizer(files[main]), theirs, given)
+        if ours.encode(TELLING_TEXT) != theirs.encode(TELLING_TEXT):
+            given = {**given, "tokenizer_class": stored_config.PLAIN_CLASSES[0]}
+    return ours, stored_config.standing_alone(ours, given, answer["config"])
+
+
+def _laid_out(files: Mapping[str, bytes], config: Json, main: str) -> dict[str, bytes]:
+    """The files under the names that `transformers` looks for, with a class if none is named."""
+    is_named = "model_type" in stored_config.json_file(files.get, MODEL_CONFIG)
+    if main == "vocab.json" and not (is_named or "tokenizer_class" in config):
+        config = stored_config.as_gpt2(json.loads(files[main])) | dict(config)
+    elif not is_named:
+        config = {"tokenizer_class": stored_config.PLAIN_CLASSES[0], **config}
+    named = enumerate(stored_config.json_file(files.get, TEMPLATES).items())
+    templates = {
+        f"additional_chat_templates/{Path(name).name or number}.jinja": text.encode()
+        for number, (name, text) in named
+    }
+    return {**files, **templates, CONFIG: json.dumps(config).encode()}
+
+
+def _ask(files: Mapping[str, bytes], label: str) -> bytes:
+    """In another process, which keeps the library's import and its memory out of this one."""
+    config, model = (stored_config.json_file(files.get, each) for each in (CONFIG, MODEL_CONFIG))
+    name = config.get("tokenizer_class") or model.get("tokenizer_class")
+    with tempfile.TemporaryDirectory() as folder, progress.routine():
+        for each, file in files.items():
+            Path(folder, each).parent.mkdir(exist_ok=True)
+            Path(folder, each).write_bytes(file)
+        request = json.dumps([folder, name, model.get("model_type")]).encode()
+        ending = child.run(_SCRIPT, request, lambda _: progress.report(0, "Reading"))
+    if ending.output is None:
+        raise LabError(
+            f"transformers can't read {label} ({ending.reason.replace(folder, '.')[:200]}). "
+            "Give an unchanged copy, or copy its tokenizer file alone to an empty folder."
+        )
+    return ending.output
+
+
+def _with_own_steps(own: JsonTokenizer, theirs: JsonTokenizer, config: Json) -> JsonTokenizer:
+    """The file with the library's added tokens, and with those that it puts around a text.
+
+    Some classes of version 5 put their own steps in place of those that the model was trained
+    with. So the file's stay, unless the config switches one that plain text then shows.
+    """
+    is_switched = any(config.get(name) is not None for name in _SWITCHES)
+    if is_switched and own.encode(_PLAIN_TEXT) != theirs.encode(_PLAIN_TEXT):
+        return theirs
+    spec, changes = theirs.spec, dict[str, Any]()
+    if _added(own) != _added(theirs):
+        changes["added_tokens"] = spec["added_tokens"]
+    if own.around != theirs.around:
+        changes["post_processor"] = spec["post_processor"]
+    if not changes:
+        return own
+    return JsonTokenizer(
+        lazy.tokenizers.Tokenizer.from_str(json.dumps(own.spec | changes)).to_str().encode()
+    )
+
+
+def _added(tokenizer: JsonTokenizer) -> dict[int, object]:
+    tokens = tokenizer.backend.get_added_tokens_decoder().items()
+    return {i: (t.content, t.special, t.lstrip, t.rstrip, t.single_word) for i, t in tokens}

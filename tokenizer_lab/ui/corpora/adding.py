@@ -1,0 +1,323 @@
+"""The ways to add a corpus: files, pasted text, and real text. Every page shares these forms."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from tokenizer_lab.corpus import joining, languages
+from tokenizer_lab.corpus.joining import Matches, Use
+from tokenizer_lab.corpus.misreads import misread_in
+from tokenizer_lab.errors import LabError, listing, numbered
+from tokenizer_lab.reading import ready_corpora
+from tokenizer_lab.reading.columns import language_column
+from tokenizer_lab.reading.corpus_model import KINDS, Corpus
+from tokenizer_lab.reading.extracting import Reading
+from tokenizer_lab.reading.formats import FORMATS
+from tokenizer_lab.reading.parallel import DOCUMENT_IDS
+from tokenizer_lab.reading.sniffing import Sniffed, sniff
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.corpora import real_text
+from tokenizer_lab.ui.state import jobs
+from tokenizer_lab.ui.state.session import Session
+from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.ui.widgets import finish, literal
+from tokenizer_lab.views.corpora.corpus_notes import (
+    about_matches,
+    about_split,
+    about_uses,
+    pairs,
+    read_as,
+)
+from tokenizer_lab.workspace import intake
+from tokenizer_lab.workspace.intake import Added, Upload
+
+_clear_errors = partial(jobs.clear_error, "adding")
+
+
+def draw(session: Session) -> None:
+    files, paste, real = st.tabs(["Upload files", "Paste text", "Real text in one click"])
+    with files:
+        form(session, uploader())
+    with paste:
+        _paste(session)
+    with real:
+        real_text.draw(session.lab.workspace)
+    show_progress()
+
+
+def start(work: Callable[[], Added]) -> None:
+    """Starts adding, and redraws, since its progress stands above the page."""
+    jobs.start("adding", work)
+    st.rerun()
+
+
+def show_progress() -> None:
+    """Shows the progress of adding, and then what it came to."""
+    if not (done := jobs.finished("adding", once=False)):
+        return
+    added: Added = done.result
+    if added.corpora and tab().announced is not done:
+        _announce(added, done)
+    for problem in added.problems:
+        widgets.error(problem)
+    for note in (*about_matches(added.matches, added.use), *added.notes):
+        st.caption(literal(widgets.naming_controls(note)))
+    jobs.of_tab().mark_told("adding")
+
+
+def _announce(added: Added, job: object) -> None:
+    """Says what was added. A refused file stays, so that it can be set up and added again."""
+    state = tab()
+    files = st.session_state.get(f"files_{state.adding_round}") or ()
+    state.added_files |= {file.file_id for file in files if file.name in added.files}
+    state.adding_round += not added.problems
+    state.announced, state.new_corpus = job, added.corpora[0]
+    changed = {c.name for c in added.matches.values()} if added.use != "training" else set()
+    new = [name for name in added.corpora if name not in changed]
+    said = f"Added {listing(new, 5)}." if new else f"Updated {listing(added.corpora, 5)}."
+    refused = f" Refused: {len(added.problems)}, as the page says." * bool(added.problems)
+    finish(said + refused)
+
+
+def uploader(**look: Any) -> list[Any]:
+    """Draws a place to drop files, and returns those that are not added yet, for `form`."""
+    files = st.file_uploader(
+        literal(f"Text, {', '.join(format.name for format in FORMATS)}")
+        + "; also compressed, or in a zip or tar. Each file becomes a corpus.",
+        accept_multiple_files=True,
+        key=f"files_{tab().adding_round}",
+        on_change=_take_files,
+        **look,
+    )
+    return [file for file in files if file.file_id not in tab().added_files]
+
+
+def _take_files() -> None:
+    _clear_errors()
+    tab().is_drawn = False  # They may have come with a poll, which redraws only the desk's feed.
+
+
+def form(
+    session: Session, files: list[Any], *, is_usage: bool = False, into: Corpus | None = None
+) -> None:
+    """Asks how to read the files, and offers to add them: as corpora, or `into` one."""
+    if not files:
+        return
+    listed = st.container(height=360 if len(files) > 5 else "content", border=len(files) > 5)
+    ids = [file for file in files if file.name.lower() == DOCUMENT_IDS.lower()]
+    place, is_single = into.id if into else "", is_usage or bool(into)
+    with widgets.row():
+        look = {"on_change": _clear_errors, **widgets.UNLABELLED}
+        encoding = encoding_field(None, width=200, key=f"encoding_{place}", **look)
+        is_replaced = st.checkbox(widgets.REPLACE, key=f"damaged_{place}", on_change=_clear_errors)
+        as_is = _as_is_box(key=f"as_is_{place}", on_change=_clear_errors)
+        label = None if is_single else _parallel_label(session, is_likely=bool(ids))
+    files = [file for file in files if not (label and ready_corpora.is_beside_a_set(file.name))]
+    reading = Reading(encoding, "replace" if is_replaced else None)
+    with listed:
+        names = _names(session, files, is_usage=is_usage)
+        described = [
+            _described(
+                file,
+                name,
+                reading,
+                into,
+                is_first=file is files[0],
+                is_in_set=bool(label),
+                may_split=not is_single,
+            )
+            for file, name in zip(files, names, strict=True)
+        ]
+    uploads = [replace(upload, as_is=as_is) for upload, _ in described]
+    uploads += [Upload(file.name, file.getvalue(), file.name) for file in ids if label]
+    scripts = {name: script for _, made in described for name, script in made.items()}
+    add = partial(intake.add_uploads, session.lab.workspace, uploads, label)
+    what = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
+    try:
+        matches = {} if is_usage else _matches(session, scripts)
+        use = _use(matches, list(scripts), place, is_set=bool(label)) if matches else None
+        intake.check_apart([each.corpus_name for each in uploads if not each.language_column], use)
+    except LabError as error:
+        widgets.error(error)
+        return
+    if use or not matches:
+        with widgets.row():
+            button = partial(_keyed_button, f"{place}_{tab().adding_round}")
+            _add_buttons(session, button, what, partial(add, use=use), can_replace=not is_single)
+
+
+def _as_is_box(**look: Any) -> bool:
+    about = "Text that is mostly tags, counts or garbled characters is refused without this."
+    return st.checkbox(widgets.AS_IS, help=about, **look)
+
+
+def _keyed_button(key: str, label: str, **look: Any) -> bool:
+    return st.button(label, key=f"{label}_{key}", **look)
+
+
+def _names(session: Session, files: list[Any], *, is_usage: bool) -> list[str]:
+    """A name to propose for each file, no two alike."""
+    names: list[str] = []
+    for name in ready_corpora.default_names([file.name for file in files]):
+        taken = [*names, *session.lab.collection.known] if is_usage else names
+        names.append(numbered(f"{name[:48]} (usage)" if is_usage else name, taken))
+    return names
+
+
+def _matches(session: Session, scripts: Mapping[str, str | None]) -> Matches:
+    """The workspace's corpora that new ones of these names and scripts are for."""
+
+    def script_of(corpus: Corpus) -> str | None:
+        return _script_in(corpus, session.stamp) if corpus.id else scripts[corpus.name]
+
+    new = [Corpus(name, Path(name)) for name in scripts]
+    return joining.matched(new, session.settings.corpora.values(), script_of)
+
+
+@st.cache_data(max_entries=500, show_spinner=False, hash_funcs={Corpus: repr})
+def _script_in(corpus: Corpus, stamp: str) -> str | None:
+    return languages.script_in(corpus)
+
+
+def _use(matches: Matches, names: list[str], into: str, *, is_set: bool) -> Use | None:
+    """Asks what the text is for, where the workspace has corpora of it."""
+    uses = about_uses(matches, names, is_set=is_set)
+    question = f"You have {pairs(matches)} already. What is the new text for?"
+    if into:
+        question = "What is the new text for?"
+        del uses["training"]
+    meanings = [literal(meaning) for _, meaning in uses.values()]
+    ids = [corpus.id for corpus in matches.values()]
+    key = f"use_{fingerprint(into, tab().adding_round, list(uses), ids)}"
+    return st.radio(literal(question), uses, None, lambda use: uses[use][0], key, captions=meanings)
+
+
+def encoding_field(now: str | None, **look: Any) -> str | None:
+    typed = st.text_input(widgets.ENCODING, now or "", placeholder="Encoding: detect", **look)
+    return typed.strip() or None
+
+
+def _parallel_label(session: Session, *, is_likely: bool) -> str | None:
+    key = f"parallel_{tab().adding_round}_{is_likely}"
+    if not st.checkbox("These are line-by-line translations of each other", is_likely, key=key):
+        return None
+    new = ready_corpora.unused_label("Parallel set", session.lab.collection.known.values())
+    joins = "To add to a set that is there, give its label."
+    typed = st.text_input("Parallel set", new, label_visibility="collapsed", width=200, help=joins)
+    return typed.strip() or new
+
+
+def _described(
+    file: Any,
+    name: str,
+    reading: Reading,
+    into: Corpus | None,
+    *,
+    is_first: bool,
+    is_in_set: bool,
+    may_split: bool,
+) -> tuple[Upload, dict[str, str | None]]:
+    """Draws a file's row. Returns its upload, and the script of each corpus that it makes."""
+    seen, key = _sniff(file.file_id, reading, file), file.file_id
+    columns, evident = list(seen.notes.columns), list(seen.notes.text_columns)
+    shown: Any = {"label_visibility": "visible" if is_first or columns else "collapsed"}
+    first, second, third, fourth = st.columns([3, 2, 3, 2])
+    if into:
+        name, third = into.name, first
+    else:
+        name = first.text_input("Name", name, key=f"name_{key}_{name}", **shown).strip()
+    if len(columns) > 1:
+        chosen = third.multiselect(
+            widgets.TEXT_COLUMNS,
+            columns,
+            evident,
+            placeholder="Which holds the text?",
+            select_all=False,
+            help="Choose several to join them, in that order.",
+            key=f"text_{key}",
+            on_change=_clear_errors,
+        )
+        taken = () if chosen == evident else tuple(chosen)
+        reading = replace(reading, text_columns=taken, language_column=language_column(columns))
+        is_mixed = may_split and len(_sniff(key, reading, file).notes.languages) > 1
+        by = fourth.selectbox(
+            "Split by column",
+            ["", *columns],
+            1 + columns.index(str(reading.language_column)) if is_mixed else 0,
+            lambda column: column or "Don't split",
+            key=f"by_{key}_{is_mixed}",
+            help="Makes a corpus of each value in a language column.",
+        )
+        reading = replace(reading, language_column=by or None)
+    seen = _sniff(file.file_id, reading, file)
+    name, script = (
+        name or ready_corpora.default_name(file.name),
+        languages.main_script(seen.opening),
+    )
+    kind = seen.kind
+    if kind != "code" and not (is_in_set or reading.language_column):
+        kind = "code" if name.lower() == "code" else languages.guessed_kind(name, script)
+    if not into:
+        kind = second.selectbox("Kind", KINDS, KINDS.index(kind), key=f"kind_{key}_{kind}", **shown)
+    _preview(seen)
+    if kind != "code" and (cause := misread_in(seen.opening, seen.notes)):
+        widgets.warnings([f"Its start is not running text. {cause}"])
+    upload = Upload(
+        file.name,
+        file.getvalue(),
+        name,
+        kind,
+        reading.encoding,
+        reading.text_columns,
+        reading.language_column,
+        encoding_errors="replace" if reading.encoding_errors else None,
+    )
+    values = map(ready_corpora.tidy_name, seen.notes.languages)
+    return upload, dict.fromkeys(values) if reading.language_column else {name: script}
+
+
+def _preview(seen: Sniffed) -> None:
+    if seen.problem:
+        widgets.warnings([widgets.naming_controls(seen.problem)])
+    elif seen.notes.formats:
+        part = "It reads" if seen.is_whole else "Its start reads"
+        opening = f" “{seen.opening[:120].strip()}…”" if seen.opening else ""
+        st.caption(literal(f"{part} as {read_as(seen.notes)}{opening}"))
+    if seen.notes.languages:
+        st.markdown(f"**{literal(about_split(seen.notes, is_whole=seen.is_whole))}**")
+
+
+@st.cache_data(max_entries=500, show_spinner=False, hash_funcs={Reading: repr})
+def _sniff(file_id: str, reading: Reading, _file: Any) -> Sniffed:
+    return sniff(_file.getvalue(), _file.name, reading)
+
+
+def _add_buttons(
+    session: Session, button: Any, label: str, add: Callable[..., Added], *, can_replace: bool
+) -> None:
+    if button(label, type="primary"):
+        start(partial(add, keep_samples=True))
+    if can_replace and session.settings.shows_samples and button("Add, and replace the samples"):
+        start(partial(add, keep_samples=False))
+
+
+def _paste(session: Session) -> None:
+    with st.form(f"paste_{tab().adding_round}", border=False):
+        text = st.text_area("Text", height=160, required=True).encode("utf-8", "replace")
+        with widgets.row("bottom"):
+            about = "Give the name of a corpus that you have to add the text to that corpus."
+            name = st.text_input(
+                "Corpus name", numbered("Pasted text", session.settings.corpora), help=about
+            ).strip()
+            kind = st.selectbox("Kind of text", KINDS)
+            upload = Upload("Pasted text.txt", text, name, kind, "utf-8", as_is=_as_is_box())
+            use: Use | None = (
+                "append" if name.casefold() in map(str.casefold, session.settings.corpora) else None
+            )
+            add = partial(intake.add_uploads, session.lab.workspace, [upload], use=use)
+            _add_buttons(session, st.form_submit_button, "Add the text", add, can_replace=True)

@@ -1,0 +1,1 @@
+"""The parts of Trade-offs and Verdict, and the Present button."""

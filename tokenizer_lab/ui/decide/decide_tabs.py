@@ -1,0 +1,172 @@
+"""The Decide page's tabs on gates, size, cost, latency and downstream scores."""
+
+from dataclasses import asdict
+from functools import partial
+
+import streamlit as st
+
+from tokenizer_lab.candidates import EQUAL_SHARES
+from tokenizer_lab.decision import downstream, latency
+from tokenizer_lab.decision.sizing import size_to_shrink_to
+from tokenizer_lab.decision.verdict import Verdict
+from tokenizer_lab.metrics.catalogue import METRICS, Metric
+from tokenizer_lab.metrics.table import Row
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.decide import policy_editors, verdict_panel
+from tokenizer_lab.ui.frame import navigation
+from tokenizer_lab.ui.state import jobs
+from tokenizer_lab.ui.state.session import Session
+from tokenizer_lab.ui.widgets import chart, literal, table
+from tokenizer_lab.views.decide import budget_charts as charts
+from tokenizer_lab.views.decide import policy_tables, sizes
+from tokenizer_lab.workspace import edits
+
+CONTEXT = {
+    "characters": Metric("Characters", ",.0f", "That fit the context window."),
+    "baseline": Metric("With the baseline", ",.0f", "Characters that fit with the baseline."),
+    "words": Metric(
+        "Words", ",.0f", "That fit the context window.", METRICS["tokens_per_word"].empty_when
+    ),
+    "content": Metric(
+        "Content against the pivot", ".0%", "1 ÷ premium.", METRICS["premium"].empty_when
+    ),
+}
+WAITS = {"first_token_ms": "First token, ms", "reply_ms": "Whole reply, ms"}
+TIMINGS = {f"p{p}": Metric(f"p{p}", ".2f", "Milliseconds to encode.") for p in latency.PERCENTILES}
+SLICES = {
+    "baseline_score": Metric("Baseline", ".4g", "The baseline's score."),
+    "score": Metric("This candidate", ".4g", "This candidate's score."),
+    "gain": Metric(
+        "Gain", "+.4g", "Positive where it is better.", "Empty without a baseline score."
+    ),
+    "change": Metric("Change in tokens", "+.1%", METRICS["change"].meaning),
+}
+
+
+def checks(found: Verdict) -> None:
+    groups = found.trial.candidate.engine.collection.shown_groups
+    table(policy_tables.gate_rows(found.trial.checks, groups), tints=policy_tables.STATUS_COLOURS)
+
+
+def size(session: Session, found: Verdict) -> None:
+    if not (advice := found.size_advice):
+        st.caption("The lab advises on size where it can train the tokenizer again.")
+        navigation.link("adapt", "Compare other sizes on the Adapt page")
+        return
+    st.markdown(literal(" ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])))
+    verdict_panel.offer_size(session, found, "size_tab")
+    figures = charts.size_charts(advice, found.trial.policy.memory_limit)
+    for column, figure, key in zip(
+        st.columns(3), figures, ("cost", "flops", "memory"), strict=True
+    ):
+        with column:
+            chart(figure, key)
+    st.caption(
+        f"The star is the best size on this text. The model is set under Budget. {sizes.FLOPS}"
+    )
+    columns = {
+        m.label: st.column_config.TextColumn(m.label, help=m.meaning, alignment="right")
+        for m in sizes.COLUMNS.values()
+    }
+    table(sizes.size_table(advice), column_config=columns)
+    if advice.lacking:
+        st.subheader(f"Text to add for {advice.judged_size:,} slots", anchor=False)
+        table(sizes.lacking_rows(advice, session.lab.collection))
+
+
+def budget(session: Session, found: Verdict) -> None:
+    policy = found.trial.policy
+    candidate, baseline = found.trial.comparison
+    assumed, parts = policy.budget, policy_tables.memory_parts(found.trial)
+    if policy.lacking:
+        st.caption("Give the model's width, parameters and KV cache above to see its costs.")
+        return
+    with st.container(horizontal=True):
+        st.metric("Memory, estimated", f"{sum(parts.values()):,.0f} MB")
+        for part, size in parts.items():
+            st.metric(part, f"{size:,.{0 if size >= 100 else 1}f} MB")
+
+    def look() -> tuple[int | None, list[Row]]:
+        return None if baseline.recipe else size_to_shrink_to(policy, baseline), baseline.rows()
+
+    if not (result := jobs.fresh("fit", (session.evidence, policy, candidate.key), look)):
+        return
+    fitting, baseline_rows = result
+    if fitting and candidate.live_recipe and baseline.name in session.settings.saved:
+        label = f"Shrink {literal(baseline.name)} to {fitting:,} slots, which fits"
+        navigation.link("adapt", label, frozen=baseline.name, shrink=str(fitting))
+    st.subheader("Against the baseline, estimated")
+    st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
+    table(policy_tables.cost_rows(found.trial))
+    if not policy.is_on_device:
+        with st.popover("Volume and price"):
+            policy_editors.prices(session)
+    st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
+    table(
+        policy_tables.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT
+    )
+
+
+def timings(session: Session, found: Verdict) -> None:
+    assumed, candidate = found.trial.policy.budget, found.trial.candidate
+
+    def measure() -> tuple[list[latency.Latency], float | None]:
+        rate = latency.cache_hit_rate(candidate, assumed.cached_words, found.trial.traffic_shares)
+        return latency.latency_rows(candidate, assumed), rate
+
+    if not (result := jobs.latest("latency", (session.key, assumed, candidate.key), measure)):
+        return
+    rows, hit_rate = result
+    content = policy_tables.about_content(assumed, latency.assumed_lengths(session.lab.collection))
+    st.caption(
+        f"{literal(content)} Each wait is the encoding, measured on this server, and the model's "
+        "time. That is estimated from the times per token under Budget. A tick marks the limit."
+    )
+    for column, (metric, title) in zip(st.columns(2), WAITS.items(), strict=True):
+        with column:
+            limit = getattr(assumed, f"max_{metric}")
+            st.html(charts.latency_bars(rows, metric, title, limit))
+    st.subheader("Encoding a prompt, in milliseconds, measured")
+    table(rows, TIMINGS, column_order=["corpus", *TIMINGS])
+    if hit_rate:
+        st.caption(
+            f"A cache of the {assumed.cached_words:,} most frequent words would hold "
+            f"{hit_rate:.0%} of the words served, which then need no merging."
+        )
+
+
+def scores(session: Session, found: Verdict) -> None:
+    results = session.settings.downstream
+    if found.downstream_rows:
+        table(found.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
+    else:
+        st.caption(
+            "Scores are filed under a saved name, and count for that tokenizer wherever it is "
+            "judged. This one has none."
+        )
+        navigation.link("candidates", "See the candidates and references")
+    if results:
+        with st.expander(f"All {len(results)} imported scores"):
+            _all_scores(session)
+    if session.read_only:
+        return
+    file = st.file_uploader(
+        "Import a CSV or Excel file with the columns candidate, corpus, task, score and "
+        f"higher\\_is\\_better. Name the default baseline “{EQUAL_SHARES}”.",
+        key=f"scores_{fingerprint(results)}",
+    )
+    if file and st.button("Import the scores", type="primary"):
+        names, corpora = session.settings.saved, session.lab.collection.known
+        read = partial(downstream.parse, file.getvalue(), file.name, names, corpora)
+        session.save(lambda now: edits.add_downstream(now, read()), "Scores imported.")
+
+
+def _all_scores(session: Session) -> None:
+    results = session.settings.downstream
+    table([asdict(result) for result in results])
+    with widgets.row("bottom"):
+        labels = {f"{r.candidate} · {r.corpus} · {r.task}": r for r in results}
+        chosen = [labels[label] for label in st.multiselect("Scores to delete", labels)]
+        if st.button("Delete the scores", disabled=session.read_only or not chosen):
+            session.save(lambda now: edits.remove_downstream(now, chosen), "Deleted.")

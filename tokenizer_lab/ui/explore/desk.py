@@ -1,0 +1,251 @@
+"""The home page's mixing desk: `desk.js` on one side, the controls and the stops on the other."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from tokenizer_lab import limits
+from tokenizer_lab.analysis import more_text, stops
+from tokenizer_lab.analysis.examples import telling_corpus, typical_sentence
+from tokenizer_lab.analysis.exploration import Exploration, is_slow
+from tokenizer_lab.analysis.walk import Walk
+from tokenizer_lab.decision.evidence import LONGEST_SENTENCE
+from tokenizer_lab.decision.trial import checks_of_rows
+from tokenizer_lab.metrics.catalogue import METRICS
+from tokenizer_lab.metrics.table import gains_and_pays
+from tokenizer_lab.recipe import Recipe, mix
+from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.background import JobState, show_meanwhile
+from tokenizer_lab.runtime.cache import fingerprint
+from tokenizer_lab.runtime.pool import Allowance
+from tokenizer_lab.training.bpe import FIRST_SIZES
+from tokenizer_lab.ui.state import address, jobs
+from tokenizer_lab.ui.state.binding import mark_undrawn
+from tokenizer_lab.ui.state.controls import SIZES
+from tokenizer_lab.ui.state.session import Session
+from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.views.common import sentences
+from tokenizer_lab.views.explore import desk_frames as view
+
+HEAD_START_SECONDS = 0.15  # For the result that was asked for to reach the screen first.
+_HERE = Path(__file__).parent
+
+
+def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
+    engine, controls = session.engine, session.controls
+    rows, names = found.rows if found else [], list(engine.collection.corpora)
+    telling = telling_corpus(engine.collection, rows) if rows else names[0]
+    checks = checks_of_rows(session.settings.gates, _measure(), rows, engine.collection)
+    data = {
+        "session": tab().desk_id,
+        "moves": tab().desk_moves,
+        "stamp": _stamp(session),
+        "recipe": fingerprint(session.recipe),
+        "corpora": session.stamp,
+        "setting": fingerprint(session.version, _measure(), own_sentence()),
+        "size": engine.size_of(session.recipe),
+        "sizes": _sizes(session),
+        "sizeLimits": [session.recipe.smallest_size, limits.VOCAB_SIZE],
+        "shares": [[name, 100 * share] for name, share in controls.shares.items()],
+        "locked": controls.locked,
+        "groups": view.sections(engine.collection, rows, _measure(), checks),
+        "measures": [METRICS[name].label for name in view.MEASURES],
+        "measure": METRICS[_measure()].label,
+        "scale": view.scale(_measure(), checks),
+        "frame": found and _framer(session)(found),
+        "isFresh": bool(found and not is_old),
+        "example": address.chosen("example", names, telling),
+        "sentence": own_sentence(),
+        "longestSentence": LONGEST_SENTENCE,
+    }
+    _component("desk")(
+        key="desk",
+        data=data,
+        on_move_change=partial(_take_move, session),
+        on_measure_change=partial(_take_choice, "measure"),
+        on_example_change=partial(_take_choice, "example"),
+        on_sentence_change=_take_sentence,
+    )
+
+
+def own_sentence() -> str:
+    """The sentence that the user typed for the desk and the report. It may be empty."""
+    return address.get_text("sentence")[:LONGEST_SENTENCE]
+
+
+@st.fragment
+def feed(session: Session, exact: Exploration | None) -> None:
+    """Sends the desk work done ahead: examples, ranges, sizes, and a slider's stops."""
+    if not tab().is_drawn:  # The browser sent a widget's change along with a poll of this fragment.
+        st.rerun()
+    framed, stamp, ahead = _framer(session), _stamp(session), dict[str, JobState]()
+    hand = st.session_state.get("desk_feed", {}).get("hand")
+    if exact and not own_sentence():
+        ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
+    if session.candidate().is_quick:
+        # Where retrains are slow, none is made for a slider until it is in hand.
+        is_cheap = exact and not is_slow(session.candidate())
+        if exact and (session.recipe.traits.every_size_from_one_run or hand == "size"):
+            wants_all = exact.size > FIRST_SIZES or is_cheap or hand == "size"
+            sizes = [size for size in _sizes(session) if wants_all or size <= FIRST_SIZES]
+            work = partial(_size_frames, session, sizes, framed, own_sentence())
+            ahead["size"] = _work_ahead("size", (stamp, sizes), work)
+        groups = _groups(session)
+        first = next(iter(groups)) if is_cheap else None
+        if share := hand if hand in groups else first:
+            controls = session.controls
+            walk = Walk(session.recipe, dict(controls.shares), groups[share], controls.locked)
+            inputs = session.version, _measure(), own_sentence(), share, walk.key
+            ahead[share] = _work_ahead(
+                "stops", inputs, partial(_share_frames, session, walk, framed, own_sentence())
+            )
+    if exact and _may_look_ahead(session, exact, ahead.values()):
+        beyond = partial(_with_more_text, exact, _sizes(session))
+        ahead["moreText"] = _work_ahead("more_text", session.key, beyond)
+    is_busy = any(state.running for state in ahead.values())
+    results = {name: state.result for name, state in ahead.items()}
+    data = {"stamp": stamp, "hand": hand, "examples": results.pop("examples", None)}
+    data["moreText"] = results.pop("moreText", None)
+    data |= {"frames": results, "isBusy": is_busy and time.time()}  # A new value asks again.
+    _component("desk_feed")(
+        key="desk_feed", data=data, on_hand_change=lambda: None, on_poll_change=lambda: None
+    )
+
+
+def _may_look_ahead(session: Session, found: Exploration, others: Iterable[JobState]) -> bool:
+    """The sliders' frames go first, unless the headline would call the mix harmless meanwhile."""
+    if not any(state.running for state in others) or not gains_and_pays(found.rows)[1]:
+        tab().requested["more_text"] = session.key
+    return tab().requested.get("more_text") == session.key
+
+
+def _take_move(session: Session) -> None:
+    state, engine = tab(), session.engine
+    if not (move := st.session_state.desk.get("move")) or move["moves"] <= state.desk_moves:
+        return
+    controls, state.desk_moves = state.controls, move["moves"]
+    now, sent = controls.shares, dict(move["shares"])
+    if sent.keys() == now.keys() and min(sent.values()) > -1e-9:
+        shares = mix.normalised({name: part * (part > 1e-13) for name, part in sent.items()})
+        if not all(math.isclose(shares[name], now[name], rel_tol=1e-10) for name in now):
+            controls = controls.with_shares(shares)
+    if move["size"] != (controls.size or engine.size_of(session.recipe)):
+        controls = replace(controls, size=int(move["size"]))
+    state.controls = replace(controls, locked=tuple(n for n in now if n in move["locked"]))
+
+
+def _take_choice(key: str) -> None:
+    if choice := st.session_state.desk[key]:
+        address.put(key, [choice])
+
+
+def _take_sentence() -> None:
+    if typed := st.session_state.desk.get("sentence"):
+        address.put_text("sentence", typed["text"])
+        mark_undrawn()
+
+
+def _measure() -> str:
+    return address.chosen("measure", view.MEASURES, "change", lambda m: METRICS[m].label)
+
+
+def _stamp(session: Session) -> str:
+    return fingerprint(session.key, session.controls.locked, _measure(), own_sentence())
+
+
+def _sizes(session: Session) -> list[int]:
+    possible = [size for size in SIZES if size >= session.recipe.smallest_size]
+    return sorted({*possible, session.engine.size_of(session.recipe)})
+
+
+def _groups(session: Session) -> dict[str, list[str]]:
+    """Each share's slider, by the id that `desk.js` gives it, and the corpora that it moves."""
+    collection, found = session.engine.collection, {}
+    for section in view.sections(collection):
+        trained = [name for name in section["members"] if name in session.controls.shares]
+        if trained and len(section["members"]) > 1:
+            found[f"g{section['label']}"] = trained
+        found |= {f"c{name}": [name] for name in trained}
+    return found
+
+
+Framer = Callable[[Exploration], dict[str, Any]]
+
+
+def _framer(session: Session) -> Framer:
+    gates, measure, collection = session.settings.gates, _measure(), session.engine.collection
+    return lambda found: view.frame(
+        found, measure, checks_of_rows(gates, measure, found.rows, collection)
+    )
+
+
+def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> JobState:
+    def after_a_pause() -> Any:
+        time.sleep(HEAD_START_SECONDS)
+        progress.stop_if_cancelled()
+        with _ahead(slot).taking(1):
+            return work()
+
+    return jobs.quietly(f"desk_{slot}", inputs, after_a_pause)
+
+
+def _examples(session: Session, found: Exploration) -> list[tuple[str, str]]:
+    engine, examples = session.engine, []
+    for row in found.rows:
+        progress.stop_if_cancelled()
+        text = engine.collection.surveys[row["corpus"]].held_out
+        example = typical_sentence(text, found.comparison, row["change"] or 0)
+        examples.append((row["corpus"], view.example_html(row["corpus"], example)))
+    return examples
+
+
+def _with_more_text(found: Exploration, sizes: list[int]) -> dict[str, Any]:
+    """The headline of each size that the text is too little for, and then the ranges too."""
+    engine = found.comparison.candidate.engine
+    if found.size <= FIRST_SIZES and is_slow(found.comparison.candidate):
+        sizes = [size for size in sizes if size <= FIRST_SIZES]
+    supported = more_text.supported_sizes(engine, Recipe(), max(sizes))  # The same for every mix.
+    lacking = {size: more_text.lacking(engine, supported, size) for size in sizes}
+    titles = {
+        "titles": {n: sentences.too_little_text(n, more) for n, more in lacking.items() if more}
+    }
+    show_meanwhile(titles)
+    ranges = more_text.ranges(found.comparison)
+    return titles | view.with_more_text(ranges, is_due=not found.comparison.is_with_itself)
+
+
+def _size_frames(
+    session: Session, sizes: list[int], framed: Framer, sentence: str
+) -> dict[int, Any]:
+    frames: dict[int, Any] = {}
+    for size, found in stops.at_sizes(session.lab.compare, session.recipe, sizes, sentence):
+        show_meanwhile(frames := frames | {size: framed(found)})
+    return frames
+
+
+def _share_frames(session: Session, walk: Walk, framed: Framer, sentence: str) -> dict[int, Any]:
+    frames: dict[int, Any] = {}
+    for found in stops.along(walk, session.lab.compare, sentence):
+        frames = {percent: framed(each) for percent, each in found.items()}
+        show_meanwhile(frames)
+    return frames
+
+
+@st.cache_resource(show_spinner=False)
+def _ahead(slot: str) -> Allowance:
+    """However many viewers there are, work ahead takes only so much of the server."""
+    return Allowance(2 if slot == "stops" else 1)
+
+
+@st.cache_resource(show_spinner=False)
+def _component(name: str) -> Any:
+    js, css = (_HERE / f"{name}.js").read_text("utf-8"), None
+    if name == "desk":
+        js, css = view.BARS_JS + js, view.BARS_CSS + (_HERE / "desk.css").read_text("utf-8")
+    return st.components.v2.component(name, js=js, css=css, isolate_styles=False)

@@ -1,0 +1,146 @@
+"""What surrounds every page: navigation, the controls, the URL, and errors."""
+
+from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tokenizer_lab.errors import BaselineError, LabError
+from tokenizer_lab.lab import Lab
+from tokenizer_lab.ui import downloads, widgets
+from tokenizer_lab.ui.corpora import adding
+from tokenizer_lab.ui.frame import more_options, navigation, server, sidebar, undo, welcome
+from tokenizer_lab.ui.state import address, jobs
+from tokenizer_lab.ui.state.session import Session, settings_of
+from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.views.common import grid, sentences, tokens
+from tokenizer_lab.views.decide import gate_chart
+from tokenizer_lab.workspace.settings import Settings
+from tokenizer_lab.workspace.store import Workspace
+
+_HERE = Path(__file__).parent
+_CSS = (
+    tokens.CSS
+    + gate_chart.CSS
+    + grid.CSS
+    + grid.OPENER_CSS
+    + (_HERE / "shell.css").read_text("utf-8")
+)
+_session: ContextVar[Session | None] = ContextVar("session", default=None)
+
+
+def session() -> Session:
+    """The page's `Session`. Call it first: a deep link skips `app.py`, so it runs the shell."""
+    current = _session.get()
+    if not current:
+        run()
+        st.stop()
+    return current
+
+
+def run() -> None:
+    server.start_up()
+    tab().is_drawn = True
+    st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
+    st.logo(str(_HERE / "logo.svg"), icon_image=str(_HERE / "icon.svg"), size="large")
+    name, page = navigation.route()
+    st.html(f"<style>{_CSS}{navigation.css(name)}</style>")
+    st.set_page_config(page_title=f"{page.title} · Tokenizer Lab")
+    if message := tab().toast:
+        tab().toast = ""
+        st.toast(literal(message))
+    # Each part keeps its place, whatever the others hold and wherever the page stops.
+    path, body, end = st.container(), st.container(), st.container()
+    controls, history = st.sidebar.container(), st.sidebar.container(gap=None)
+    with body:
+        notices = st.container(key="notices")
+        try:
+            server.check_access()
+            workspace = Workspace.find()
+            settings = settings_of(workspace, workspace.text())
+            with notices:
+                address.follow(name, settings.all_corpora())
+            downloads.forget_if_passed_over()
+            with path:
+                navigation.draw()
+            with end:
+                navigation.next_step(name)
+            with history:
+                undo.draw(workspace)
+            with jobs.drawing():
+                with notices:
+                    current = (
+                        _prepare(name, controls) if _is_upgraded(workspace, settings) else None
+                    )
+                    if current and name != "corpora" and "adding" in jobs.of_tab().started:
+                        with st.container(key="adding_status"):  # It is told on any page.
+                            adding.show_progress()
+                with end, st.container(key="deliveries"):
+                    downloads.deliver()
+                if current:
+                    token = _session.set(current)
+                    try:
+                        page.run()
+                    finally:
+                        _session.reset(token)
+        except LabError as error:
+            widgets.error(error)
+            if isinstance(error, BaselineError):
+                navigation.link("candidates", "See the candidates and references")
+
+
+def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
+    """Whether no tokenizer saved only as a recipe is left to store. Opening a `Lab` stores them."""
+    is_due = settings.has_due_tokenizers and not workspace.read_only
+    return not is_due or bool(
+        jobs.fresh("upgrade", workspace, partial(Lab, workspace=workspace.root))
+    )
+
+
+def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
+    """Draws the sidebar. None if the page can't be drawn, but Corpora, which mends them, can."""
+    current = Session.open(tab().controls)
+    if current.has_a_visitors_pattern():
+        tab().controls = current.controls.like(None).split_by(None, None)
+        address.notify("A read-only lab takes no split pattern, so the link's was left out.")
+        st.rerun()
+    jobs.of_tab().text = current.stamp
+    jobs.of_tab().set_inputs((current.version, current.controls), page)
+    try:
+        surveys = jobs.fresh("reading", current.stamp, lambda: current.lab.collection.surveys)
+    except LabError as error:
+        if page == "corpora" or (page == "candidates" and not current.lab.collection.corpora):
+            return current
+        st.info(literal(widgets.naming_controls(error)), icon=":material/info:")
+        navigation.link("corpora", "Go to Corpora")
+        return None
+    if surveys:
+        welcome.offer_the_last_recipe(current)
+        with controls:
+            _announce_default_size(current)
+            sidebar.draw(current, has_desk=page == navigation.HOME)
+            if current.read_only:
+                st.caption("Read-only: nothing here changes the server.")
+            if page != "probe":
+                jobs.probe_progress()
+    return (
+        current
+        if (surveys or page == "corpora") and more_options.have_conventions(current)
+        else None
+    )
+
+
+def _announce_default_size(current: Session) -> None:
+    """Says that the default size has changed, until the controls move."""
+    state, size = tab(), current.engine.default_size
+    before, state.default_size = state.default_size or size, size
+    if before != size and not current.controls.size:
+        state.size_news = current.controls, sentences.about_default_size(before, size)
+    with st.container():
+        if state.size_news and state.size_news[0] == current.controls:
+            st.info(state.size_news[1])
+        else:
+            state.size_news = None

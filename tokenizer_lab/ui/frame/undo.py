@@ -1,0 +1,31 @@
+"""Undo and Redo for the changes to the workspace."""
+
+from functools import partial
+
+import streamlit as st
+
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.views.corpora.change_names import about_change
+from tokenizer_lab.workspace.history import Direction
+from tokenizer_lab.workspace.settings import parse
+from tokenizer_lab.workspace.store import Workspace
+
+_DONE: dict[Direction, str] = {"undo": "Undid", "redo": "Redid"}
+
+
+def draw(workspace: Workspace) -> None:
+    """Draws a button for each direction that has a step, and so none in a new workspace."""
+    for direction, done in _DONE.items():
+        if not workspace.read_only and (step := workspace.step_to(direction)):
+            texts = (step.before, step.after) if direction == "undo" else (step.after, step.before)
+            what = _described(workspace, *texts)
+            label = widgets.literal(f"{direction.capitalize()} {what}")
+            # With a key of its own, a press can't fall on a step that someone has taken since.
+            key, icon = f"{direction}_{hash(step)}", f":material/{direction}:"
+            if st.button(label, key=key, icon=icon, type="tertiary", wrap=True):
+                widgets.attempt(partial(workspace.reverse, direction, step), f"{done} {what}.")
+
+
+@st.cache_data(max_entries=8, show_spinner=False)
+def _described(workspace: Workspace, before: str, after: str) -> str:
+    return about_change(parse(before, workspace.root), parse(after, workspace.root))

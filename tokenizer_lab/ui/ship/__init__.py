@@ -1,0 +1,1 @@
+"""The parts of Save and export, and of Adapt."""

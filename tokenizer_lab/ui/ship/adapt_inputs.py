@@ -1,0 +1,116 @@
+"""The top of the Adapt page: whose tokenizer, and for what usage."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from tokenizer_lab.adapting import steps
+from tokenizer_lab.candidates import CURRENT, Candidate, Origin
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.corpora import adding
+from tokenizer_lab.ui.decide import policy_editors
+from tokenizer_lab.ui.ship import save_forms
+from tokenizer_lab.ui.state import address, jobs
+from tokenizer_lab.ui.state.session import Session
+from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.workspace import changing
+
+
+def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
+    """Asks for the base and the usage; returns them and its scripts. Stops until they load."""
+    engine = session.engine
+    news = st.container()
+    corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
+    usual = session.settings.baseline or _last_model(session)
+    example = steps.neglected(engine, session.recipe)
+    with widgets.row("bottom"):
+        bases = address.choice("frozen", session.tokenizer_names, usual)
+        name = st.selectbox("The model's tokenizer", **bases)
+        if not session.read_only:
+            with st.popover("Add a model", key=f"base_{session.version}"):
+                save_forms.add_form(session)
+        usages = address.choices("usage", corpora, [example])
+        usage = st.multiselect("Usage to extend it for", placeholder=example, **usages) or [example]
+        if not session.read_only:
+            with st.popover("Upload usage", key=f"usage_{session.stamp}"):
+                adding.form(session, adding.uploader(), is_usage=True)
+    with news:
+        _take_up_additions()
+
+    def load() -> tuple[Candidate, list[str], list[str]]:
+        base = session.candidate(name)
+        _ = base.model, base.obstacle, base.formats  # Trains or loads it, or says why it can't.
+        return base, usage, engine.only(usage).collection.scripts
+
+    with st.container():
+        if name == CURRENT and not address.get("usage"):
+            st.markdown(
+                ":blue-badge[A worked example] :small[Suppose that a model has this tokenizer, and "
+                f"that its users turn to {literal(example)}. Choose your own model and usage.]"
+            )
+        if off := [each for each in usage if each not in engine.collection.corpora]:
+            _offer_switching_on(session, off[0])
+        return jobs.fresh("base", (session.key, name, usage), load) or st.stop()
+
+
+def policy_editor(session: Session) -> None:
+    more = st.expander(
+        "Set the traffic, the gates and the budget", key="adapt_policy", on_change="rerun"
+    )
+    if more.open:
+        with more:
+            st.caption("Where the model's files give its shape, that replaces the budget's.")
+            policy_editors.budget(session)
+            policy_editors.traffic_and_gates(session)
+
+
+def offer_pinning(session: Session, origin: Origin) -> None:
+    """Offers to pin the base and budget for its model, so other pages give the same figures."""
+    settings = session.settings
+    if origin.name not in settings.saved or session.read_only:
+        return
+    is_budgeted = settings.budget.for_model(origin.shape) == settings.budget
+    if settings.baseline == origin.name and is_budgeted:
+        return
+    about = "Pins it as the baseline" + ", and puts its model in the budget" * bool(origin.shape)
+    if st.button("Measure against it on every page", help=f"{about}."):
+        session.update(lambda now: replace(now, budget=now.budget.for_model(origin.shape)))
+        save_forms.pin(session, origin.name)
+
+
+def _last_model(session: Session) -> str:
+    """The last reference that was not itself made on this page, or else the current recipe."""
+    for name, entry in reversed(session.settings.saved.items()):
+        with suppress(LabError):
+            if not entry.recipe and not (entry.path and session.candidate(name).origin):
+                return name
+    return CURRENT
+
+
+def _take_up_additions() -> None:
+    """What was just added becomes the page's choice."""
+    if usage := tab().new_corpus:
+        tab().new_corpus = None
+        address.put("usage", [usage])
+        if usage in tab().controls.shares:  # The recipe stands for a model that has not seen it.
+            tab().controls = tab().controls.moved([usage], 0)
+    if models := save_forms.added():
+        address.put("frozen", models)
+    if usage or models:
+        st.rerun()
+
+
+def _offer_switching_on(session: Session, usage: str) -> None:
+    with widgets.row():
+        st.caption(
+            f"{literal(usage)} is switched off, so it is outside the traffic and the gates, and a "
+            "new tokenizer doesn't learn from it.",
+            width="content",
+        )
+        if not session.read_only and st.button("Switch it on"):
+            ids = [session.lab.collection.known[usage].id]
+            widgets.attempt(partial(changing.change, session.lab.workspace, ids, enabled=True))

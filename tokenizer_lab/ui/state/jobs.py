@@ -1,0 +1,180 @@
+"""Jobs on a page: their progress, their Cancel button and their result."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from tokenizer_lab.runtime.background import Job, JobState, SharedJob, TabJobs, Work
+from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui.frame import server
+from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.workspace import history
+
+T = TypeVar("T")
+PATIENCE_SECONDS = 1.2  # Work that ends sooner shows no progress bar.
+FIRST_PATIENCE_SECONDS = 0.5  # With nothing to show meanwhile, the page's frame comes sooner.
+POLL_SECONDS = 0.4
+RELOAD_SECONDS = 60
+_drawing: ContextVar[int | None] = ContextVar("drawing", default=None)
+_unsettled: ContextVar[dict[str, JobState]] = ContextVar("unsettled")
+
+
+@st.cache_resource(show_spinner=False)
+def probe() -> SharedJob:
+    """The server's one probe job, which every tab shows."""
+    return SharedJob(RELOAD_SECONDS)
+
+
+def of_tab() -> TabJobs:
+    return _opened()[0]
+
+
+def _close(both: tuple[TabJobs, SharedJob]) -> None:
+    own, shared = both
+    own.close()
+    shared.leave(own)
+
+
+@st.cache_resource(scope="session", on_release=_close, show_spinner=False)
+def _opened() -> tuple[TabJobs, SharedJob]:
+    """This tab's jobs and the probe's. Streamlit releases them when the tab closes."""
+    probe().join(own := TabJobs())
+    return own, probe()
+
+
+@contextmanager
+def drawing() -> Iterator[None]:
+    """Marks one drawing of a whole page. Jobs for what it no longer shows stop at its end."""
+    jobs = of_tab()
+    token = _drawing.set(number := jobs.begin_drawing())
+    _unsettled.set({})
+    try:
+        yield
+    finally:
+        _drawing.reset(token)
+        jobs.end_drawing(number)
+
+
+def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool = True) -> T | None:
+    """The result of `work` for `inputs`; until then, the slot's last result, marked as old."""
+    job = of_tab().want(_drawing.get(), slot, inputs, work, keep_old) or st.stop()
+    job.wait(PATIENCE_SECONDS if job.state.is_old else FIRST_PATIENCE_SECONDS)
+    state, status = job.state, st.container()
+    if state.error:
+        job.drop()
+        raise state.error
+    if state.result is not None and not state.succeeded:
+        _unsettled.get()[slot] = state
+    if job.cancelled and not state.succeeded:
+        with status, widgets.row():
+            shown = f" {_meanwhile(state)}." if state.result is not None else ""
+            st.caption(f"Cancelled.{shown}", width="content")
+            st.button("Run again", key=f"{slot}_again", on_click=job.drop)
+    elif state.running:
+        with status:
+            _progress(slot, job, state)
+    return state.result
+
+
+def fresh(slot: str, inputs: object, work: Callable[[], T]) -> T | None:
+    """The result of `work` for `inputs`, as `latest` gives it, but never an old one."""
+    return latest(slot, inputs, work, keep_old=False)
+
+
+def shows_unsettled() -> bool:
+    """Whether the page so far shows a result that is old, or a preview."""
+    return bool(_unsettled.get())
+
+
+def is_old(slot: str) -> bool:
+    """Whether what `latest` gave for the slot belongs to earlier inputs."""
+    return slot in _unsettled.get() and _unsettled.get()[slot].is_old
+
+
+def quietly(slot: str, inputs: object, work: Work) -> JobState:
+    """Starts work ahead of need, and returns its state. No progress or error is shown."""
+    job = of_tab().want(_drawing.get(), slot, inputs, work, keep_old=False) or st.stop()
+    return job.state
+
+
+def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
+    """Whether a button for slow work was pressed for these `inputs`. Until then, it draws it."""
+    if tab().requested.get(slot) == inputs:
+        return True
+    with widgets.row():
+        st.button(label, type="primary", on_click=lambda: tab().requested.update({slot: inputs}))
+        st.caption(literal(about))
+    return False
+
+
+def start(slot: str, work: Work, *, tied: bool = False) -> None:
+    """Starts work that the user asked for. One Undo reverses all that it changes.
+
+    If `tied`, it stops when the controls or the settings change, or the tab closes. Other work
+    holds what the user gave, so not even more work for its slot cancels it.
+    """
+    job = of_tab().started.get(slot)
+    if not tied and job and job.state.running and not job.cancelled:
+        st.toast("That was not started. Wait for the work that is under way, or cancel it.")
+        return
+    of_tab().start(slot, history.one_step()(work), tied=tied).wait(PATIENCE_SECONDS)
+
+
+def finished(slot: str, *, once: bool = True) -> JobState | None:
+    """Shows a started job's progress or error. Returns its state when it has succeeded, or
+    was stopped with a result to keep."""
+    job, status = of_tab().started.get(slot), st.container()
+    if not job:
+        return None
+    if (state := job.state).error:
+        with status:
+            widgets.error(state.error)
+        of_tab().mark_told(slot)
+    elif state.running and not job.cancelled:
+        with status:
+            _progress(slot, job, state, keeps=state.result is not None)
+    elif once:
+        of_tab().forget(slot)
+    return state if state.succeeded or (job.cancelled and state.result is not None) else None
+
+
+def so_far(slot: str) -> Any:
+    """What a started job shows while it goes on."""
+    job = of_tab().started.get(slot)
+    return job.state.result if job and job.state.running and not job.cancelled else None
+
+
+def clear_error(slot: str) -> None:
+    """Forgets what a finished job said. One that still runs goes on."""
+    if (job := of_tab().started.get(slot)) and not job.state.running:
+        of_tab().forget(slot)
+
+
+def probe_progress() -> None:
+    """Shows the probe's progress, and redraws the page when it ends."""
+    if (job := probe().job) and (state := job.state).running and not job.cancelled:
+        _progress("probe", job, state)
+
+
+def _meanwhile(state: JobState) -> str:
+    return "Old result shown" if state.is_old else "Preview shown"
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _progress(slot: str, job: Job, shown: JobState, *, keeps: bool = False) -> None:
+    if job.cancelled or job.state is not shown:
+        st.rerun()
+    with widgets.row("bottom"):
+        news = compiling.news if (compiling := server.start_up()).state.running else job.news
+        is_rough = shown.result is not None and not keeps
+        badge = f" :orange-badge[{_meanwhile(shown)}]" if is_rough else ""
+        st.progress(max(news.done, 0.0), f"{literal(news.doing)}…{badge}")
+        st.button(
+            "Stop, and keep the best" if keeps else "Cancel",
+            key=f"{slot}_cancel",
+            on_click=job.cancel,
+        )

@@ -1,0 +1,197 @@
+"""The controls as a link's parameters.
+
+A link gives the mix as the share of `code`, and a `weight` within code or within the rest for each
+corpus that differs from the others. It names corpora by id, and people may type names. Many weights
+and locks are packed into one value, `weights`. Only this module knows these forms.
+"""
+
+import base64
+import hashlib
+import math
+import statistics
+import struct
+import zlib
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from tokenizer_lab import limits
+from tokenizer_lab.errors import LabError
+from tokenizer_lab.recipe import ALGORITHMS, OPTIONS, Recipe, mix
+from tokenizer_lab.runtime import lazy
+from tokenizer_lab.ui.state import link_options
+from tokenizer_lab.ui.state.controls import (
+    CODE_HEAVY,
+    Controls,
+    Trainable,
+    are_samples,
+    code_corpora,
+    equal_mix,
+    opening_mix,
+)
+from tokenizer_lab.ui.state.tab import Query
+
+KEYS = {"size", "mix", "code", "weight", "weights", "lock", "exponent"}
+KEYS |= {"algorithm", "split", "special", "options"}
+MOST_WEIGHT = 1e6
+PLAIN_CHARACTERS = 1000  # Weights and locks that take more are packed.
+MOST_CHARACTERS = 5500  # Servers take 8 KB, and a page's own choices need room too.
+_ENTRY = struct.Struct(">4sd")  # A hash of the id, and the weight, which is negative if locked.
+
+
+class Weights(NamedTuple):
+    """What a link says of single corpora."""
+
+    by_name: dict[str, float]
+    locked: list[str]
+    unknown: list[str]  # Those that are not here. Packed, they have no name.
+
+
+def written(controls: Controls, corpora: Trainable) -> Query:
+    """The controls as a link's parameters, without those that are at their defaults."""
+    values = {
+        "size": controls.size,
+        "exponent": controls.exponent,
+        "algorithm": None if controls.algorithm == Controls.algorithm else controls.algorithm,
+        "split": controls.split,
+        "special": None if controls.special is None else " ".join(controls.special),
+    }
+    query = {key: [str(value)] for key, value in values.items() if value is not None}
+    query |= _written_mix(controls, corpora)
+    if controls.options:
+        room = MOST_CHARACTERS - len(urlencode(query, doseq=True))
+        query["options"] = [link_options.packed(controls.options, room)]
+    return query
+
+
+def read(
+    query: Mapping[str, Sequence[str]],
+    corpora: Trainable,
+    look_up: link_options.Lookup = lambda _: None,
+) -> Controls:
+    """The controls that a link holds, without the corpora that are unknown here."""
+    last = {key: values[-1] for key, values in query.items() if values}
+    try:
+        size = int(last["size"]) if "size" in last else None
+        exponent = float(last["exponent"]) if "exponent" in last else None
+        code = float(last["code"]) / 100 if "code" in last else CODE_HEAVY
+        weights, locked, _ = weights_in(query, corpora)
+    except ValueError:
+        raise LabError("Its size, code share, weights and exponent must be numbers.") from None
+    if not 0 <= code <= 1 or not all(0 <= weight < MOST_WEIGHT for weight in weights.values()):
+        raise LabError("Its code share must be 0 to 100, and its weights 0 or more.")
+    if not 0 <= (exponent or 0) <= 1:
+        raise LabError("Its exponent must be 0 to 1.")
+    if last.get("mix", "equal") != "equal":
+        raise LabError('Its mix can only be "equal". Give any other as code and weights.')
+    shares = equal_mix(corpora) if "mix" in last else opening_mix(corpora)
+    if last.keys() & {"code", "weight", "weights"} and "mix" not in last:
+        shares = _shares(code, dict.fromkeys(corpora, 1.0) | weights, code_corpora(corpora))
+    split = last.get("split")
+    special = tuple(last["special"].split()) if "special" in last else None
+    options = link_options.unpacked(last["options"], look_up) if "options" in last else {}
+    controls = Controls(
+        size,
+        shares,
+        tuple(name for name in corpora if name in locked),
+        exponent,
+        last.get("algorithm", Controls.algorithm),
+        split,
+        special,
+        options and _checked(options | {"split_rule": split, "special_tokens": special}),
+    )
+    controls.without_mix()
+    return controls
+
+
+def weights_in(query: Mapping[str, Sequence[str]], corpora: Trainable) -> Weights:
+    # An id comes before a name, so a corpus that takes another's old name takes nothing else.
+    names = {name: name for name in corpora} | {c.id: name for name, c in corpora.items()}
+    given = dict(value.rpartition(":")[::2] for value in query.get("weight", ()))
+    locks = query.get("lock", ())
+    found = Weights(
+        {names[each]: float(weight) for each, weight in given.items() if each in names},
+        [names[each] for each in locks if each in names],
+        [each for each in dict.fromkeys([*given, *locks]) if each not in names],
+    )
+    for packed in query.get("weights", ())[-1:]:
+        by_hash = {_hash(corpus.id): name for name, corpus in corpora.items()}
+        for each, weight in _unpacked(packed):
+            if each not in by_hash:
+                found.unknown.append("")
+                continue
+            found.by_name[by_hash[each]] = abs(weight)
+            if math.copysign(1, weight) < 0:
+                found.locked.append(by_hash[each])
+    return found
+
+
+def _written_mix(controls: Controls, corpora: Trainable) -> Query:
+    shares, code, weights = controls.shares, code_corpora(corpora), dict[str, str]()
+    for group in (code, [name for name in shares if name not in code]):
+        if positive := [shares[name] for name in group if shares[name]]:
+            # The commonest share gets the weight 1, which is left out.
+            unit = max(min(statistics.multimode(positive)), 10 * max(positive) / MOST_WEIGHT)
+            weights |= {name: f"{shares[name] / unit:.11g}" for name in group}
+    weights = {name: weight for name, weight in weights.items() if weight != "1"}
+    query = {
+        "weight": [f"{corpora[name].id}:{weight}" for name, weight in weights.items()],
+        "lock": [corpora[name].id for name in controls.locked],
+    }
+    if len(urlencode(query, doseq=True)) > PLAIN_CHARACTERS:
+        query = {"weights": [_packed(weights, controls.locked, corpora)]}
+    percent = f"{100 * min(sum(shares[name] for name in code), 1):.11g}"
+    # On the user's own text the mix is always stated, since a bare address opens the last recipe.
+    if not are_samples(corpora) and mix.are_close(shares, equal_mix(corpora)):
+        query = {"mix": ["equal"], **query}
+    elif code and not (are_samples(corpora) and percent == f"{100 * CODE_HEAVY:.11g}"):
+        query = {"code": [percent], **query}
+    return {key: values for key, values in query.items() if values}
+
+
+def _packed(weights: Mapping[str, str], locked: Sequence[str], corpora: Trainable) -> str:
+    entries = (
+        _ENTRY.pack(_hash(corpus.id), float(weights.get(name, 1)) * (-1 if name in locked else 1))
+        for name, corpus in corpora.items()
+        if name in weights or name in locked
+    )
+    # Compressing adds a checksum, so a link that was cut short is refused.
+    return base64.urlsafe_b64encode(zlib.compress(b"".join(entries))).decode().rstrip("=")
+
+
+def _unpacked(packed: str) -> list[tuple[bytes, float]]:
+    with suppress(ValueError, struct.error, zlib.error):
+        stream = zlib.decompressobj()
+        entries = stream.decompress(base64.urlsafe_b64decode(packed + "=="), limits.MB)
+        if stream.eof:
+            return list(_ENTRY.iter_unpack(entries))
+    raise LabError("Its weights are cut short or damaged. Copy the whole link.")
+
+
+def _hash(corpus_id: str) -> bytes:
+    return hashlib.sha256(corpus_id.encode()).digest()[:4]
+
+
+def _shares(share: float, weights: dict[str, float], code: list[str]) -> mix.Shares:
+    if not any(weights[name] for name in weights if name not in code):
+        share = 1.0
+    if len(code) > 1 and not any(weights[name] for name in code):
+        share = 0.0
+    if not any(weights.values()):
+        return weights and mix.normalised(weights)
+    return mix.normalised(mix.with_group_share(weights, code, share))
+
+
+def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, validated. No algorithm takes all, but they do between them."""
+    validate, options = lazy.pydantic.TypeAdapter(Recipe).validate_python, dict[str, Any]()
+    try:
+        for name in ALGORITHMS:
+            if not (due := given.keys() - options.keys() - set(ALGORITHMS[name].lacks)):
+                continue
+            # BPE comes first, and checks those that only hold together.
+            options |= validate({key: given[key] for key in due} | {"algorithm": name}).options
+    except lazy.pydantic.ValidationError:
+        raise LabError("Its options are not those of a recipe.") from None
+    return {name: options[name] for name in OPTIONS if name in options}

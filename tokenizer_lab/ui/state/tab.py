@@ -1,0 +1,59 @@
+"""All that one browser tab remembers between drawings."""
+
+import uuid
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+import streamlit as st
+
+from tokenizer_lab.ui.state.controls import Controls, Trainable
+
+Query = dict[str, list[str]]
+
+
+class Held(NamedTuple):
+    """What a tied widget shows, and under which key."""
+
+    generation: int
+    value: Any
+    key: str
+
+
+@dataclass
+class Tab:
+    """The controls and each page's choices, which the address mirrors, and what is under way."""
+
+    controls: Controls = field(default_factory=Controls)
+    corpora: Trainable = field(default_factory=dict)  # Those that the controls' shares are of.
+    names: dict[str, str] = field(default_factory=dict)  # Of every corpus, by id.
+    page: str = ""
+    views: dict[str, Query] = field(default_factory=dict)  # By page.
+    as_opened: tuple[Query, Query] | None = None  # The link, and how the lab would write it.
+    notices: tuple[Query, list[str]] | None = None  # On that link, while the address stays this.
+
+    held: dict[str, Held] = field(default_factory=dict)
+    is_drawn: bool = True  # False from a widget's change until the whole page is drawn again.
+    requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
+    applied: dict[str, tuple[object, Any]] = field(default_factory=dict)  # A search's proposal.
+    toast: str = ""
+    left_out: str = ""  # Which of today's tokenizers could not be had, and why.
+    download_wanted: str | None = None  # The key of its button.
+    last_drawn: tuple[str, Controls] | None = None  # The page, and the controls.
+    starting_point: str | None = None
+    like_wanted: str | None = None
+    default_size: int | None = None
+    size_news: tuple[Controls, str] | None = None
+    desk_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    desk_moves: int = 0
+    typed_at: int = 0  # The browser's time of the last text that came from the Inspect page's box.
+    adding_round: int = 0  # A new round gives the inputs new keys, which empties them.
+    added_files: set[str] = field(default_factory=set)
+    announced: object = None
+    new_corpus: str | None = None  # The name of one just added, so that the page turns to it.
+    previewed: str | None = None  # The id of the corpus on the Corpora page.
+
+
+def tab() -> Tab:
+    if "tab" not in st.session_state:
+        st.session_state["tab"] = Tab()
+    return cast(Tab, st.session_state["tab"])

@@ -1,0 +1,1 @@
+"""Numbers, sentences, tables and bars that many views use."""

@@ -1,0 +1,105 @@
+"""A recipe's options and conventions in words."""
+
+import re
+
+from tokenizer_lab.errors import listing
+from tokenizer_lab.recipe import DEFAULT_RULE, SPLIT_RULES, Recipe
+from tokenizer_lab.recipe.conventions import FIRST, Conventions, typed
+from tokenizer_lab.recipe.option_table import OPTION_TABLE
+from tokenizer_lab.recipe.roles import ROLES
+from tokenizer_lab.tokenizer.exporting import consumers
+
+LABELS = {name: option.label for name, option in OPTION_TABLE.items()}
+
+
+def briefly(recipe: Recipe) -> list[str]:
+    """A few words for each option in use that changes how text is counted."""
+    terms = len(recipe.keep_whole)
+    values = recipe.options | {
+        "like": recipe.like.source if isinstance(recipe.like, Conventions) else recipe.like,
+        "keep_whole": f"{terms:,} {'term' if terms == 1 else 'terms'}",
+        "required_characters": f"{len(recipe.required_points):,}",
+    }
+    parts = [OPTION_TABLE[name].brief.format(values[name]) for name in recipe.options]
+    if recipe.split_rule and (recipe.like or recipe.split_rule != DEFAULT_RULE):
+        parts.insert(1 if recipe.like else 0, f"split rule {recipe.split_rule}")
+    return list(filter(None, parts))
+
+
+def about_roles(conventions: Conventions) -> str:
+    roles = conventions.roles
+    named = ", ".join(f"{role} {roles[role]}" for role in ROLES if role in roles)
+    return f"Roles: {named}." if named else "No special token has a role."
+
+
+def about_conventions(recipe: Recipe) -> list[str]:
+    """Sentences on what a training run will find: splitting, special tokens, template, length."""
+    found = recipe.conventions
+    rule = "its own pattern" if found.split_patterns else f"the rule “{found.split_rule}”"
+    rule = rule if recipe.traits.learns_from_counts else "SentencePiece's rule"
+    rule += " in training, and not at all in encoding" * recipe.traits.is_sentencepiece
+    rule = "line ends and digits alone" if recipe.traits.crosses_words else rule
+    normalised = "normalised to NFC and " if found.normalize else ""
+    added = f", and {len(found.added_tokens):,} other added ones" if found.added_tokens else ""
+    single = " ".join("TEXT" if piece == FIRST else piece for piece, _ in typed(found.single))
+    facts = [
+        f"Text is {normalised}split by {rule}.",
+        f"Special tokens: {len(found.special_tokens):,}{added}.",
+        about_roles(found),
+        f"A text is encoded as “{single}”." if found.around else "",
+        "It has a chat template." if found.chat_templates else "",
+        f"Its maximum length is {found.max_length:,}." if found.max_length else "",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def pitfalls(conventions: Conventions) -> list[str]:
+    """Sentences on what would stop a training run, or mislead it."""
+    found = []
+    if "pad" not in conventions.roles:
+        found.append(
+            "No token has the role pad, so transformers can't pad a batch. Give it to one."
+        )
+    markers = re.findall(r"<\|[\w-]+\|>", " ".join(conventions.chat_templates.values()))
+    if plain := [each for each in dict.fromkeys(markers) if each not in conventions.fixed_tokens]:
+        found.append(
+            f"The chat template writes {listing(plain, 4)}, which would be cut up like plain "
+            "text. Add what is a marker to the special tokens."
+        )
+    return found
+
+
+def about_consumers(recipe: Recipe) -> list[str]:
+    """Sentences on running it in llama.cpp and tiktoken."""
+    if recipe.algorithm in ("unigram", "mingram"):
+        return [
+            "llama.cpp would run it as a BPE, with other ids. For that, train SentencePiece BPE."
+        ]
+    if not recipe.traits.is_byte_level:
+        return []
+    found = [_about_llama_cpp(recipe.conventions)]
+    if obstacle := consumers.beyond_tiktoken(recipe.conventions):
+        found.append(f"There is no tiktoken file, because {obstacle}.")
+    return found
+
+
+def _about_llama_cpp(conventions: Conventions) -> str:
+    name, cuts_marks = consumers.llama_cpp(conventions)
+    if name:
+        said = f'In llama.cpp, its pre-tokenizer is "{name}".'
+        if cuts_marks:
+            said += (
+                " It cuts words at combining marks, so ids differ in scripts like Hindi and Thai."
+            )
+        if conventions.normalize:
+            said += " It does not normalise, so give it text in NFC."
+        return said
+    if not SPLIT_RULES[conventions.split_rule].is_offered:
+        return "llama.cpp has no pre-tokenizer for superwords, and would give other ids."
+    known = listing(n for n, r in SPLIT_RULES.items() if r.llama_cpp and not r.llama_cpp_cuts_marks)
+    rule = f'the split rule "{conventions.split_rule}"'
+    rule = "this split pattern" if conventions.split_patterns else rule
+    return (
+        f"llama.cpp has no pre-tokenizer for {rule}, and would give other ids. "
+        f"These rules give the same ids there: {known}."
+    )

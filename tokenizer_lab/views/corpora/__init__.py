@@ -1,0 +1,1 @@
+"""Words on what was read, and on changes to the workspace."""

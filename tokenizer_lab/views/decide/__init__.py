@@ -1,0 +1,1 @@
+"""Verdicts, gates, searches and budgets, in words and charts."""

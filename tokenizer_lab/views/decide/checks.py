@@ -1,0 +1,207 @@
+"""Gates and their checks in words."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+from tokenizer_lab.analysis.more_text import TIMES
+from tokenizer_lab.decision.gates import (
+    Check,
+    Gap,
+    Gate,
+    Measure,
+    Status,
+    apart_from_cost,
+    worst_first,
+)
+from tokenizer_lab.decision.trial import Trial
+from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.catalogue import Metric
+
+SIGNS = {Status.PASS: "✓", Status.FAIL: "✗", Status.TOO_CLOSE: "≈", Status.NOT_MEASURED: "?"}
+COLOURS = {Status.PASS: "#3b7dd8", Status.FAIL: "#d1495b", Status.TOO_CLOSE: "#d9772b"}
+MOST_DIGITS = 9
+MORE_TEXT = f"With {TIMES} times the text"
+_GAPS = {
+    Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
+    Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring that back, or "
+    "take it out of the gates and the traffic.",
+    Gap.NO_PIVOT: "The language that its set was held against was removed. Add it again.",
+    Gap.SEEN_TEXT: "The tokenizer was trained on that text. Train it with some of it held out.",
+    Gap.UNLIKE_TEXT: "A held-out file is unlike its corpus's training text. Remove that file, or "
+    "give one like the training text.",
+    Gap.UNKNOWN_MODEL: "The model's files don't tell its size. Give its width, its parameters and "
+    "its KV cache in the budget.",
+    Gap.LOST_TEXT: "A tokenizer loses some of that text, and what is lost costs no bits.",
+}
+
+
+def reasons(checks: Sequence[Check]) -> list[str]:
+    """A sentence for each gate that does not pass, the worst first."""
+    unmet = worst_first(check for check in checks if not check.passes)
+    itself = [check for check in unmet if check.measure.gap is Gap.SAME_AS_BASELINE]
+    others = (check for check in unmet if check not in itself)
+    groups = groupby(
+        others, lambda c: (c.status, name_of(c), c.gate.min, c.gate.max, c.measure.gap)
+    )
+    found = [_reason(list(group)) for _, group in groups]
+    if itself:
+        names = listing(dict.fromkeys(called(check) for check in itself))
+        found.append(f"This tokenizer is the baseline itself, so {names} can't be measured.")
+    return found
+
+
+def if_applied(answer: Trial, what: str = "That", *, at_any_cost: bool = False) -> str:
+    """Why a search's answer would not be advised as it is, if there is a reason. Else empty."""
+    unmet = apart_from_cost(answer.unmet) if at_any_cost else answer.unmet
+    due = [check for check in unmet if check.is_due]
+    if failed := [check for check in unmet if check not in due]:
+        return f"{what} would not pass the gates. {' '.join(reasons(failed))}"
+    if names := listing(dict.fromkeys(called(check) for check in due)):
+        return f"{what} gives another tokenizer, for which {names} has yet to be measured."
+    crossing = apart_from_cost(answer.may_cross) if at_any_cost else answer.may_cross
+    return f"{what} may not hold with more text: {may_cross(crossing[0])}." if crossing else ""
+
+
+def in_brief(check: Check) -> str:
+    """Why one check does not pass, as a clause: "Thai needs 9.4% more tokens, over the limit…"."""
+    gate, measure, name = check.gate, check.measure, called(check)
+    about = f" for {measure.corpus}" if measure.corpus else ""
+    if check.status is Status.NOT_MEASURED:
+        return f"{name} is not measured{about}"
+    is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
+    side = "under" if is_low else "over"
+    side = "too close to" if check.status is Status.TOO_CLOSE else side
+    limit = plainly(gate.kind.metric, (gate.min if is_low else gate.max) or 0)
+    if not (gate.kind.is_on_change or gate.kind.is_on_traffic):
+        return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}"
+    return f"{_needs(check, 'needs', value_of(check))}, {side} the limit of {limit}"
+
+
+def may_cross(check: Check) -> str:
+    """Where a check may be with more text, as a clause."""
+    low, high = check.measure.more_text or (0, 0)
+    gate = check.gate
+    end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
+    past = f"past the limit of {plainly(gate.kind.metric, limit or 0)}"
+    return f"{_needs(check, 'may need', _beside(gate, end))}, {past}"
+
+
+def about_crossing(checks: Sequence[Check]) -> str:
+    """A sentence on the checks that may cross their limits, the worst first. Empty for none."""
+    others = f" {len(checks) - 1} more may cross too." * (len(checks) > 1)
+    return f"{MORE_TEXT}, {may_cross(checks[0])}.{others}" if checks else ""
+
+
+def plainly(metric: Metric, limit: float) -> str:
+    return exactly(metric, limit).removeprefix("+").replace(".0%", "%")
+
+
+def _needs(check: Check, verb: str, change: str) -> str:
+    amount = f"{change.lstrip('+−')} {'fewer' if change.startswith('−') else 'more'} tokens"
+    corpus = check.measure.corpus
+    return f"{corpus} {verb} {amount}" if corpus else f"it {verb} {amount} overall"
+
+
+def to_measure(check: Check) -> str:
+    """Why a check is not measured, or what would measure it. Empty if that is not known."""
+    kind = check.gate.kind
+    return _GAPS.get(check.measure.gap or Gap.NO_VALUE, kind.to_measure or kind.metric.empty_when)
+
+
+def gate_name(gate: Gate) -> str:
+    """A gate's name inside a sentence, with the corpora that it is for."""
+    name = called(Check(gate, Measure(None, None, task=gate.task)))
+    return f"{name} for {gate.corpus}" if gate.corpus else name
+
+
+def beside_its_limit(check: Check) -> str:
+    """A check in a few words: "English +2.3%, limit 3%"."""
+    gate = check.gate
+    has_only_a_most = gate.min is None and gate.max is not None
+    limit = (
+        f"limit {plainly(gate.kind.metric, gate.max or 0)}" if has_only_a_most else limit_of(gate)
+    )
+    value = " ".join(filter(None, [check.measure.corpus, value_of(check) or "not measured"]))
+    return f"{value}, {limit}"
+
+
+def name_of(check: Check) -> str:
+    label = "Change in tokens" if check.gate.kind.is_on_change else check.gate.kind.metric.label
+    if check.measure.pivot:
+        return f"{label} against {check.measure.pivot}"
+    return f"{label} ({check.measure.task})" if check.measure.task else label
+
+
+def called(check: Check) -> str:
+    """Its name inside a sentence."""
+    name = name_of(check)
+    return name[0].lower() + name[1:]
+
+
+def value_of(check: Check) -> str:
+    return "" if check.measure.gap else _beside(check.gate, check.measure.value)
+
+
+def interval_of(check: Check) -> str:
+    ends = () if check.measure.gap else check.measure.interval or ()
+    return " to ".join(_beside(check.gate, end) for end in ends)
+
+
+def range_of(check: Check) -> str:
+    ends = () if check.measure.gap else check.measure.more_text or ()
+    return " to ".join(_beside(check.gate, end) for end in ends)
+
+
+def limit_of(gate: Gate) -> str:
+    bounds = (("at least", gate.min), ("at most", gate.max))
+    metric = gate.kind.metric
+    return ", ".join(
+        f"{word} {plainly(metric, bound)}" for word, bound in bounds if bound is not None
+    )
+
+
+def exactly(metric: Metric, limit: float) -> str:
+    """A limit with all the digits that it was given."""
+    return metric.show(limit, _digits_of(metric, limit))
+
+
+def apart_from(metric: Metric, value: float, limits: Sequence[float]) -> str:
+    """A value with enough digits to tell it from each limit: 500.3 against 500 is not "500"."""
+    fewest = max((_digits_of(metric, limit) for limit in limits), default=0)
+    for digits in range(fewest, MOST_DIGITS):
+        shown = _number(metric.show(value, digits))
+        if all(value == limit or shown != _number(metric.show(limit, digits)) for limit in limits):
+            break
+    return metric.show(value, digits)
+
+
+def _beside(gate: Gate, value: float | None) -> str:
+    bounds = [bound for bound in (gate.min, gate.max) if bound is not None]
+    return "" if value is None else apart_from(gate.kind.metric, value, bounds)
+
+
+def _digits_of(metric: Metric, limit: float) -> int:
+    """The digits that `limit` needs beyond the metric's usual ones."""
+    full = _number(metric.show(limit, MOST_DIGITS))
+    enough = (d for d in range(MOST_DIGITS) if math.isclose(_number(metric.show(limit, d)), full))
+    return next(enough, MOST_DIGITS - 1)
+
+
+def _number(shown: str) -> float:
+    return float(shown.split()[0].replace("−", "-").replace(",", "").removesuffix("%"))
+
+
+def _reason(same: list[Check]) -> str:
+    first = same[0]
+    name = name_of(first)
+    if first.status is Status.NOT_MEASURED:
+        corpora = listing((check.measure.corpus for check in same if check.measure.corpus), 2)
+        about = f" for {corpora}" * bool(corpora)
+        return f"{name} is not measured{about}. {to_measure(first)}".strip()
+    fails = first.status is Status.FAIL
+    verb, shown = ("breaks", value_of) if fails else ("is too close to call against", interval_of)
+    where = f": it is {shown(first)}"
+    if first.measure.corpus:
+        where = " for " + listing((f"{check.measure.corpus} ({shown(check)})" for check in same), 2)
+    return f"{name} {verb} its limit ({limit_of(first.gate)}){where}."

@@ -1,0 +1,111 @@
+"""The step after a verdict, in words."""
+
+from tokenizer_lab.analysis.more_text import TIMES
+from tokenizer_lab.candidates import Way
+from tokenizer_lab.decision.gates import Check, Status
+from tokenizer_lab.decision.next_step import Action, NextStep
+from tokenizer_lab.decision.trial import Trial
+from tokenizer_lab.errors import listing
+from tokenizer_lab.limits import readable_size
+from tokenizer_lab.views.common import sentences
+from tokenizer_lab.views.common.numbers import roughly
+from tokenizer_lab.views.decide import checks
+
+_UNBEATEN = "No mix that the lab tried beats it within the limits."
+_FIXED = {
+    Action.SET_GATES: "Set the limits that it must keep.",
+    Action.SET_TRAFFIC: "Set the traffic, so that the lab can search for a mix that serves it.",
+    Action.PIN: "Pin the tokenizer that this one should replace.",
+    Action.ADAPT: "Try other numbers of slots on the Adapt page, which holds each to the limits.",
+}
+
+
+def worded(step: NextStep, tried: Trial) -> str:
+    """`tried` is the verdict's trial."""
+    match step:
+        case NextStep(Action.MEASURE, check=Check() as check):
+            return _to_measure(check)
+        case NextStep(Action.TRAIN_ON_IT, check=Check() as check):
+            return f"Add training text for {check.measure.corpus}, which has none."
+        case NextStep(Action.USE, Trial() as proposal):
+            return f"Use {changed(proposal, tried)}, which {_promise(proposal)}."
+        case NextStep(Action.LOOSEN, Trial() as proposal):
+            return _to_loosen(step, proposal, tried)
+        case NextStep(Action.KEEP_BASELINE, Trial() as baseline):
+            kept = baseline.candidate.name or baseline.baseline.name
+            why = _UNBEATEN if tried.candidate.live_recipe else "It keeps the limits."
+            return f"Keep the baseline, “{kept}”. {why}"
+        case NextStep(Action.SHRINK):
+            return f"Shrink it to {step.size:,} slots, which fits the memory."
+        case NextStep(Action.ADD_TEXT):
+            return _to_add_text(tried)
+        case NextStep(Action.EXPORT):
+            return _to_export(tried)
+    return _FIXED[step.action]
+
+
+def changed(proposal: Trial, tried: Trial) -> str:
+    """How the proposal differs, such as "8,192 slots and the best mix found". May be empty."""
+    new, old = proposal.candidate, tried.candidate
+    if not (new.recipe and old.recipe):
+        return ""
+    parts = []
+    if new.recipe.algorithm != old.recipe.algorithm:
+        parts.append(new.recipe.traits.label)
+    if new.size != old.size:
+        parts.append(f"{new.size:,} slots")
+    if any(abs(share - old.shares.get(name, 0)) > 1e-6 for name, share in new.shares.items()):
+        parts.append("the best mix found")
+    return listing(parts)
+
+
+def _promise(proposal: Trial) -> str:
+    if due := listing(dict.fromkeys(map(checks.called, proposal.unmet))):
+        keeps = f"keeps every limit but that on {due}, which has yet to be measured,"
+    elif proposal.may_cross:
+        keeps = "keeps every limit on this text"
+    else:
+        keeps = "keeps every limit"
+    cost = sentences.more_or_fewer(proposal.traffic_change, digits=True)
+    return f"{keeps} and needs {cost} {sentences.overall(proposal.policy)}"
+
+
+def _to_loosen(step: NextStep, proposal: Trial, tried: Trial) -> str:
+    limits = [
+        f"{checks.gate_name(gate)} to {checks.limit_of(gate)}" for gate in step.looser.values()
+    ]
+    said = f"Nothing that the lab tried keeps every limit. Loosen {listing(limits, len(limits))}"
+    if other := changed(proposal, tried):
+        return f"{said}, and use {other}."
+    return f"{said}."
+
+
+def _to_measure(check: Check) -> str:
+    if check.status is Status.TOO_CLOSE:
+        return (
+            f"Add {check.gate.kind.narrowed_by} to narrow the interval of {checks.called(check)}."
+        )
+    return checks.to_measure(check) or f"Remove the gate on {checks.called(check)}."
+
+
+def _to_add_text(tried: Trial) -> str:
+    collection = tried.candidate.engine.collection
+    trained = [name for name, share in tried.candidate.shares.items() if share]
+    now = sum(collection.surveys[name].text_bytes for name in trained)
+    return (
+        f"Add about {roughly((TIMES - 1) * now)} to the {readable_size(now)} here, so that every "
+        f"corpus in the mix has {TIMES} times its text. No mix that the lab tried is sure to hold."
+    )
+
+
+def _to_export(tried: Trial) -> str:
+    candidate = tried.candidate
+    if tried.is_baseline and not tried.passes:
+        if not candidate.live_recipe:
+            return "Keep it, or judge another tokenizer against it."
+        return f"Keep it and export it. {_UNBEATEN}"
+    ways = candidate.origin.ways if candidate.is_adapted and candidate.origin else ()
+    if not ways or ways[-1] is Way.KEEP:
+        return "Export this tokenizer and freeze it."
+    said = "Export it, and fit the model to it with the lines in its README."
+    return f"{said} Then train the model further." if Way.EXTEND in ways else said

@@ -1,0 +1,147 @@
+"""What a sweep or the optimiser found, in words."""
+
+from tokenizer_lab.decision.costs import TrafficLine
+from tokenizer_lab.decision.gates import Gap, loosest
+from tokenizer_lab.decision.optimiser import Optimum, Result
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.sweep import Sweep
+from tokenizer_lab.errors import listing
+from tokenizer_lab.metrics.table import premium_gini
+from tokenizer_lab.views.common.numbers import share
+from tokenizer_lab.views.common.sentences import about_trial, capitalised, more_or_fewer, overall
+from tokenizer_lab.views.decide.checks import gate_name, if_applied, in_brief, limit_of, reasons
+
+_SET_TRAFFIC = "No traffic is set, so every corpus counts alike."
+
+
+def about_sweep(sweep: Sweep, what: str) -> str:
+    """How far the share can go."""
+    if sweep.largest:
+        so_far = (
+            ", as far as measured," if any(c.is_due for c in sweep.largest.answer.unmet) else ""
+        )
+        return f"The largest share of {what} that passes{so_far} is {sweep.largest.percent:.3g}%."
+    if within := sweep.within_limits:
+        limit = within.answer.policy.change_limit
+        kept = "its limits" if limit is None else f"{100 * limit:.3g}%"
+        most = f"{capitalised(what)} can take up to {within.percent:.3g}%"
+        return f"{most} with every corpus within {kept}."
+    if size := sweep.larger_size:
+        return f"No share of {what} passes against the larger baseline. Use {size:,} slots."
+    return f"No share of {what} keeps every corpus within its limits."
+
+
+def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
+    """What stops the share, the cheapest share, and what speaks against a named one."""
+    edge, cheapest, notes = sweep.edge, sweep.cheapest, []
+    if past := sweep.first_past_the_edge:
+        notes.append(f"At {past[0]:.3g}%, {in_brief(past[1])}.")
+    if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
+        notes.append(
+            f"Not every smaller share does as well: a limit is missed at {listing(gaps, 4)}."
+        )
+    if within := sweep.within_limits:
+        cost = more_or_fewer(within.answer.traffic_change)
+        there = f"{within.percent:.3g}% needs {cost} {overall(policy)}"
+        notes.append(f"No share passes the gate on traffic cost too: {there}.")
+    if sweep.largest or policy.has_traffic or not edge:
+        cost = more_or_fewer(cheapest.answer.traffic_change)
+        which = "The cheapest that passes" if sweep.largest else "The cheapest"
+        notes.append(f"{which} is {cheapest.percent:.3g}%, with {cost} {overall(policy)}.")
+    named = (sweep.largest, cheapest) if sweep.largest else (edge or cheapest,)
+    for each in {each.percent: each for each in named if each}.values():
+        notes.append(
+            if_applied(each.answer, f"A share of {each.percent:.3g}%", at_any_cost=each is within)
+        )
+    return [*filter(None, notes), *[_SET_TRAFFIC] * (not policy.has_traffic)]
+
+
+def break_even(line: TrafficLine, subject: str, what: str) -> str:
+    """For which traffic a tokenizer needs fewer tokens than its baseline."""
+    side = "more" if line.change(1) < 0 else "less"
+    if line.break_even is not None:
+        part = share(
+            round(line.break_even, 2) if 0.01 < line.break_even < 0.99 else line.break_even
+        )
+        return f"{subject} saves tokens only if {side} than {part} of traffic is {what}."
+    if line.change(0.5) < 0:
+        return f"{subject} saves tokens, whatever share of traffic is {what}."
+    return f"{subject} saves no tokens, whatever share of traffic is {what}."
+
+
+def about_optimum(optimum: Optimum) -> str:
+    judged, unmet, policy = optimum.answer, optimum.answer.unmet, optimum.answer.policy
+    baseline = f"the baseline ({judged.baseline.name})"
+    no_better = f"No mix was found that is cheaper than {baseline} within the gates."
+    if optimum.result is Result.BASELINE_IS_BEST:
+        lead = "No mix was found that is fairer than the baseline." if optimum.ginis else no_better
+        return lead if policy.has_traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
+    if optimum.result is Result.NONE_PASSES:
+        if size := optimum.larger_size:
+            theirs = judged.baseline.scores.vocab_size
+            return (
+                f"No mix passes at {judged.candidate.size:,} slots against a baseline of "
+                f"{theirs:,}. Use {size:,} slots, and search again."
+            )
+        return _conflict(optimum)
+    if ginis := optimum.ginis:
+        parts = [
+            f"The Gini across languages goes from {ginis[0]:.3f} to {ginis[1]:.3f}.",
+            about_trial(judged),
+        ]
+    else:
+        is_start = optimum.result is Result.START_IS_BEST
+        parts = ["The mix that it started from is the best one found."] if is_start else []
+        parts.append(about_trial(judged))
+        if cheaper := optimum.passes_now:
+            there = more_or_fewer(cheaper.traffic_change, digits=True)
+            parts.append(f"It should hold with more text. One that only passes now needs {there}.")
+        elif judged.may_cross and optimum.tried[-1].ranges:
+            parts.append("No mix was found that also holds with more text.")
+        if judged.traffic_change >= 0:
+            parts.append(no_better)
+    if optimum.result is Result.BETTER_MIX:
+        parts.append("It was tuned on the held-out text, so other text may gain a little less.")
+    parts += ["Fairness ignores the gates."] * bool(unmet and ginis)
+    return " ".join([*parts, if_applied(judged)]).strip()
+
+
+def about_stopping(optimum: Optimum) -> str:
+    """What is kept of a search that did not run to its end."""
+    lead = f"Stopped after round {len(optimum.tried)}"
+    if optimum.found:
+        return f"{lead}, with the best mix so far. {about_optimum(optimum)}"
+    closest = optimum.answer
+    why = f"With the closest, {in_brief(closest.unmet[0])}."
+    return f"{lead}, before any mix passed. {why} {about_trial(closest)}"
+
+
+def about_round(optimum: Optimum) -> str:
+    """The mix that a search tried last."""
+    latest, lead = optimum.tried[-1], f"Round {len(optimum.tried)}"
+    if optimum.ginis:
+        return f"{lead}: the Gini across languages is {premium_gini(latest.rows) or 0:.3f}."
+    if unmet := latest.unmet:
+        state = f"but {in_brief(unmet[0])}"
+    elif latest.may_cross:
+        state = "and it passes, but may not with more text"
+    else:
+        state = "and it passes, also with more text" if latest.ranges else "and it passes"
+    cost = more_or_fewer(latest.traffic_change, digits=True)
+    return f"{lead}: {cost} {overall(latest.policy)}, {state}."
+
+
+def _conflict(optimum: Optimum) -> str:
+    """The limits that no mix keeps together, and the values at which the closest mix would pass."""
+    checks = optimum.in_conflict
+    missed = [check for check in checks if not check.passes]
+    gaps = {check.measure.gap for check in optimum.answer.unmet} - {None, Gap.SAME_AS_BASELINE}
+    if gaps or not missed:
+        return f"No mix meets all the gates. {' '.join(reasons(optimum.answer.unmet))}"
+    limits = listing([f"{gate_name(c.gate)} ({limit_of(c.gate)})" for c in checks], len(checks))
+    lead = f"These limits conflict: {limits}." if checks[1:] else f"The limit is on {limits}."
+    loosened = (f"{gate_name(c.gate)} {limit_of(loosest(c))}" for c in missed)
+    return (
+        f"No mix meets all the gates. {lead} "
+        f"The closest mix would pass with {listing(loosened, len(missed))}."
+    )

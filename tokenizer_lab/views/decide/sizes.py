@@ -1,0 +1,108 @@
+"""The answers on size, in words."""
+
+import math
+
+from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.decision.budget import Budget
+from tokenizer_lab.decision.gate_table import GATES
+from tokenizer_lab.decision.size_advice import SizeAdvice
+from tokenizer_lab.limits import readable_size
+from tokenizer_lab.metrics.catalogue import Metric
+from tokenizer_lab.views.common.numbers import amount, roughly
+from tokenizer_lab.views.common.sentences import too_little_text
+from tokenizer_lab.views.decide.checks import apart_from, exactly, in_brief
+
+MEMORY = GATES["memory_mb"].metric
+FLOPS = "FLOPs are 6 × (body + vocabulary × width) × tokens, which leaves out attention."
+COLUMNS = {
+    "vocab_size": Metric("Vocabulary size", ",.0f", "Special tokens included."),
+    "traffic_cost": Metric("Traffic cost", ".4f", "Tokens per byte served, measured."),
+    "training_flops": Metric("Training FLOPs", ".3e", f"Estimated. {FLOPS}"),
+    "reply_ms": Metric("Reply, ms", ",.0f", "Estimated for the slowest corpus, without encoding."),
+    "memory_mb": Metric("Memory, MB", ",.0f", "Estimated: weights, KV cache and tokenizer file."),
+    "recommended": Metric(
+        "Recommended", "", "The size to take, if there is enough text to judge it."
+    ),
+    "reached_size": Metric("Size reached", ",.0f", "Less than the size where merges run out."),
+    "enough_text": Metric("Enough text", "", "Whether there is enough training text to judge it."),
+}
+
+
+def size_table(advice: SizeAdvice) -> list[dict[str, str]]:
+    def cell(metric: Metric, value: float) -> str:
+        return metric.show(value) if metric.style else "yes" if value else "no"
+
+    return [
+        {m.label: cell(m, getattr(row, key)) for key, m in COLUMNS.items()} for row in advice.rows
+    ]
+
+
+def which_size(advice: SizeAdvice) -> str:
+    """The one answer: the size is right, or take this one, or what else it takes."""
+    best, now, limit = advice.best, advice.current, advice.policy.memory_limit
+    if not best:
+        return f"No vocabulary fits {exactly(MEMORY, limit or 0)} beside this model."
+    if advice.is_right:
+        near = "is" if advice.extra_cost <= 0 else f"comes within {advice.extra_cost:.1%} of"
+        return f"{now.vocab_size:,} slots {near} {_goal(advice)}."
+    if advice.unmet:
+        return (
+            f"No size keeps the limits with this mix. The closest is {best.vocab_size:,} slots, "
+            f"where {in_brief(advice.unmet[0])}."
+        )
+    said = [f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}."]
+    if advice.size_to_take:
+        said = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
+    if advice.lacking:
+        said.append(too_little_text(advice.judged_size, advice.lacking))
+    return " ".join(said)
+
+
+def size_reasons(advice: SizeAdvice) -> list[str]:
+    """What `which_size` rests on."""
+    best, now, budget = advice.best, advice.current, advice.policy.budget
+    if not best:
+        return [nothing_fits(budget, advice.policy.memory_limit or 0)]
+    said = []
+    if advice.extra_cost > 0 and not advice.is_right:
+        what = "a reply takes {} longer" if advice.policy.is_on_device else "training costs {} more"
+        said.append(f"At {now.vocab_size:,} slots, {what.format(f'{advice.extra_cost:.1%}')}.")
+    if not advice.policy.is_on_device:
+        law = f"{round(advice.law_size, -2):,}"
+        said.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
+    return said
+
+
+def lacking_rows(advice: SizeAdvice, collection: Collection) -> list[dict[str, str]]:
+    """A row for each corpus that has too little text for the size that is judged."""
+    return [
+        {
+            "corpus": name,
+            "size now": readable_size(collection.surveys[name].text_bytes),
+            "to add, estimated": roughly(more),
+        }
+        for name, more in advice.lacking.items()
+    ]
+
+
+def _goal(advice: SizeAdvice) -> str:
+    policy = advice.policy
+    model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    goal = "fastest to reply" if policy.is_on_device else f"cheapest to train for {model}"
+    has_limits = policy.pinned or any(gate.kind.is_on_size for gate in policy.all_gates)
+    return f"the {goal} within your limits" if has_limits else f"the {goal}"
+
+
+def about_width(budget: Budget, is_the_bases: bool) -> str:
+    whose = "the model's own" if is_the_bases else "the budget's"
+    tied = "tied" if budget.tied_embeddings else "untied"
+    return f"at {whose} width of {budget.width:,}, with {tied} embeddings"
+
+
+def nothing_fits(budget: Budget, limit: float) -> str:
+    needed = math.ceil(budget.memory_mb(1000, 50_000))  # A file takes under 50 bytes a token.
+    return (
+        f"No vocabulary fits {exactly(MEMORY, limit)}: the body and the KV cache alone take "
+        f"{apart_from(MEMORY, budget.memory_mb(0, 0), [limit])}. A limit of {needed:,} MB would "
+        "fit 1,000 slots; or use fewer parameters, fewer bits a weight or a shorter context."
+    )

@@ -1,0 +1,1 @@
+"""What the desk, Inspect, Vocabulary and Compare show."""

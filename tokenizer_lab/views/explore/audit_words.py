@@ -1,0 +1,119 @@
+"""An audit in words, with what cures each finding."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from statistics import mean
+from typing import NamedTuple
+
+from tokenizer_lab.analysis.audit import LONG_BYTES, Audit, Finding
+from tokenizer_lab.analysis.option_costs import OptionCost
+from tokenizer_lab.analysis.rare_characters import RARE_COUNT
+from tokenizer_lab.errors import listing
+from tokenizer_lab.recipe import Recipe
+from tokenizer_lab.recipe.split_rules import has_single_digits
+from tokenizer_lab.views.common.numbers import percent
+from tokenizer_lab.views.common.recipe_words import LABELS
+from tokenizer_lab.views.common.sentences import about_probe
+from tokenizer_lab.views.common.table_columns import Record
+
+
+class About(NamedTuple):
+    label: str
+    meaning: str
+    cure: str
+    option: str | None = None  # The cure, where it is an option of a recipe.
+    button: str = ""
+
+
+FINDINGS = {
+    Finding.UNREACHABLE: About(
+        "unreachable",
+        "Encoding their own text never gives them, so a model never learns them.",
+        "Train a new vocabulary under the split rule and normaliser that it will run with.",
+    ),
+    Finding.PARTIAL_CHARACTER: About(
+        "parts of characters",
+        "They join a part of one character to another character.",
+        "The option “Whole characters” removes them.",
+        "whole_characters",
+        "Keep characters whole",
+    ),
+    Finding.LONG: About(
+        f"over {LONG_BYTES} bytes",
+        "Such tokens are often a whole phrase, and are seldom seen in training.",
+        f"A longest token of {LONG_BYTES} bytes removes them.",
+        "max_token_bytes",
+        f"Limit tokens to {LONG_BYTES} bytes",
+    ),
+    Finding.UNEVEN_NUMBER: About(
+        "of the 1,000 three-digit numbers",
+        "These are one token each, and the others are cut. So a model sees like numbers in unlike "
+        "forms, which makes arithmetic harder to learn.",
+        "A split rule with single digits cuts every number alike.",
+        "split_rule",
+        "Split numbers into single digits",
+    ),
+    Finding.RARE_CHARACTER: About(
+        "rare characters",
+        f"The training text has each {RARE_COUNT} times or fewer, so a model can hardly learn it.",
+        "A lower character coverage frees their slots. SentencePiece then spells them in bytes, "
+        "and WordPiece loses them.",
+        "character_coverage",
+        "Lower the character coverage",
+    ),
+    Finding.UNUSED: About(
+        "unused in training",
+        "They never occur in the training text. Most are only steps to a longer token.",
+        "No option removes them all. More text or a smaller vocabulary leaves fewer.",
+    ),
+    Finding.ONE_SOURCE: About(
+        "from one source",
+        "Nearly all their uses are in one passage or one repeated line: boilerplate, or a name.",
+        "Remove repeated lines from the text, or lower the share of a small corpus.",
+    ),
+}
+
+
+def summary(found: Audit) -> str:
+    doubtful = {finding: found.doubtful(finding) for finding in found.ids}
+    counts = [f"{len(ids):,} {FINDINGS[each].label}" for each, ids in doubtful.items() if ids]
+    told = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
+    if found.harmless:
+        told += f" {len(found.harmless):,} harmless tokens are steps toward one character."
+    if single := found.characters.slots:
+        required = len(found.characters.required)
+        told += f" {single:,} slots hold a single character beyond ASCII"
+        told += f", {required:,} of them required." if required else "."
+    return told if found.has_text else f"{told} Its use in the training text was not audited."
+
+
+def applied_cures(recipe: Recipe) -> str:
+    """A sentence on the cures that the recipe has already. Empty if it has none."""
+    options = [about.option for about in FINDINGS.values() if about.option in recipe.options]
+    cures = [f"“{LABELS[option]}”" for option in options if option]
+    if has_single_digits(recipe.conventions.patterns):
+        cures.append("single digits")
+    return f"Already applied: {listing(cures)}." if cures else ""
+
+
+def about_cure(changes: Mapping[str, float]) -> str:
+    return f"That changes held-out tokens {_by_how_much(changes)}"
+
+
+def _by_how_much(changes: Mapping[str, float]) -> str:
+    signed = partial(percent, digits=2)
+    ends = dict.fromkeys(pick(changes, key=changes.__getitem__) for pick in (min, max))
+    spread = " to ".join(f"{signed(changes[name])} for {name}" for name in ends)
+    average = f"by {signed(mean(changes.values()))} on average"
+    return f"{average}, from {spread}." if len(ends) > 1 else f"{average}."
+
+
+def about_cost(cost: OptionCost, probed: Sequence[Record] = ()) -> str:
+    """An option's cost in words. `probed` is the probe of its algorithm against BPE, if it ran."""
+    by = _by_how_much(cost.changes)
+    if cost.option in LABELS:
+        return f"The option “{LABELS[cost.option]}” changes held-out tokens {by}"
+    quality = (
+        f" In the probe, {about_probe(probed)}" if probed else " That says nothing of quality."
+    )
+    return f"Against BPE on the same mix, {cost.option} changes held-out tokens {by}{quality}"

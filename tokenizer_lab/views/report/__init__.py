@@ -1,0 +1,1 @@
+"""The report: its steps, its plain words and its page."""

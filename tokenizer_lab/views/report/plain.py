@@ -1,0 +1,86 @@
+"""Words for a reader who has never heard of a token."""
+
+import re
+from collections.abc import Sequence
+
+from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES
+from tokenizer_lab.decision.evidence import Evidence
+from tokenizer_lab.decision.gates import Gap
+from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.trial import Trial
+from tokenizer_lab.metrics.table import gains_and_pays
+from tokenizer_lab.views.common import sentences
+from tokenizer_lab.views.common.numbers import amount, money, share
+from tokenizer_lab.views.common.sentences import more_or_fewer
+from tokenizer_lab.views.common.table_columns import Record
+
+TOKENS = "A language model reads text in pieces called tokens. Each costs time and money."
+# A step explains each of these that it uses, by the pattern that finds it.
+GLOSSARY = {
+    r"token": TOKENS,
+    r"tokenizer": "A tokenizer cuts the text.",
+    r"slot": "The model has one slot for each different token.",
+    r"\bmix": "The mix is the blend of text that tokens are learned from.",
+    r"even mix": "An even one has equal shares.",
+    r"script": "A script is a way of writing, such as an alphabet.",
+    r"premium": "A premium compares two languages' tokens for the same content.",
+    r"traffic": "Traffic is the text that the model will serve.",
+    r"baseline": "The baseline is what it is compared with.",
+    r"corp(us|ora)": "A corpus is one kind of text.",
+}
+
+
+def explained(*texts: str) -> str:
+    """The glossary's sentences for the terms that these texts use."""
+    text = " ".join(texts).lower()
+    return " ".join(said for term, said in GLOSSARY.items() if re.search(term, text))
+
+
+def name_of(evidence: Evidence) -> str:
+    """What the steps call the tokenizer: "70% Code" where that says it all, or its name."""
+    tried, subject, trade_off = evidence.verdict.trial, evidence.subject, evidence.trade_off
+    if trade_off and subject and trade_off.tells_the_mix:
+        before = sum(tried.baseline.shares.get(name, 0) for name in subject.group)
+        if tried.baseline.recipe and abs(trade_off.now / 100 - before) > 0.005:
+            return f"{share(trade_off.now / 100)} {subject.what}"
+    name = tried.candidate.name
+    return f"“{name}”" if name not in ("", CURRENT) else "this tokenizer"
+
+
+def baseline_of(tried: Trial) -> str:
+    name = tried.baseline.name
+    return "an even mix" if name == EQUAL_SHARES and not tried.baseline.files else f"“{name}”"
+
+
+def who_gains_and_loses(rows: Sequence[Record]) -> str:
+    """The corpus that loses most and the one that gains most, as a clause."""
+    gains, losses = ([needs(row) for row in side[:1]] for side in gains_and_pays(rows))
+    if gains and losses:
+        return f"{losses[0]}, while {gains[0].removesuffix(' tokens')}"
+    if gains or losses:
+        return f"{(gains or losses)[0]}, and no text clearly {'loses' if gains else 'gains'}"
+    return "no text clearly gains or loses"
+
+
+def needs(row: Record) -> str:
+    return f"{row['corpus']} needs {more_or_fewer(row['change'], digits=True)}"
+
+
+def overall(tried: Trial) -> str:
+    """The saving or the loss over all text, and in money where that is known."""
+    if tried.is_baseline:
+        return ""
+    where = sentences.overall(tried.policy)
+    if tried.traffic.gap is Gap.CORPUS_OFF:
+        where = "without the text that is switched off"
+    change = tried.traffic_change
+    needed = f"{more_or_fewer(change, digits=True)} {where}"
+    return f"Against {baseline_of(tried)}, it needs {needed}{in_money(change, tried.policy)}."
+
+
+def in_money(change: float, policy: Policy) -> str:
+    """A clause on what a change in tokens comes to in a year. Empty without the user's prices."""
+    if not (yearly := policy.yearly_money):
+        return ""
+    gap = money(float(f"{yearly * change:.2g}"), policy.budget.currency)
+    return f": about {gap} {'more' if change > 0 else 'less'} on {amount(yearly)} a year"

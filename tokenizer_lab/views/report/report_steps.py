@@ -1,0 +1,351 @@
+"""What each of the report's steps says and shows, at every position of its slider."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice, zip_longest
+from typing import Any
+
+from tokenizer_lab.analysis import by_group
+from tokenizer_lab.analysis.by_group import Groups
+from tokenizer_lab.analysis.examples import Example
+from tokenizer_lab.analysis.more_text import TIMES
+from tokenizer_lab.analysis.slots import SPECIAL, have_owners
+from tokenizer_lab.decision.costs import costs
+from tokenizer_lab.decision.evidence import Evidence, Stop, example_corpus
+from tokenizer_lab.decision.gates import DEFAULT_GATES, Status, worst_of_each_gate
+from tokenizer_lab.decision.trial import Trial
+from tokenizer_lab.metrics.table import is_flattered
+from tokenizer_lab.tokenizer import Concern
+from tokenizer_lab.tokenizer.readable import surplus
+from tokenizer_lab.views.common import sentences
+from tokenizer_lab.views.common.numbers import percent, share
+from tokenizer_lab.views.common.sentences import capitalised, more_or_fewer
+from tokenizer_lab.views.common.tokens import tokens_html
+from tokenizer_lab.views.decide import checks, searches
+from tokenizer_lab.views.decide.next_step_words import worded
+from tokenizer_lab.views.decide.verdict_words import headline
+from tokenizer_lab.views.explore import desk_frames
+from tokenizer_lab.views.report import plain
+from tokenizer_lab.views.ship import way_words
+
+Words = dict[str, Any]  # What `report.html` lays out, and under "data" what `report.js` draws.
+MOST_BARS, MOST_LIMITS, MOST_SHARES, MOST_OWNERS, SQUARES = 7, 4, 9, 4, 200
+REST, OWN = "Other text", "Your sentence"
+
+
+def steps(evidence: Evidence) -> dict[str, Words]:
+    """The steps that apply, by name and in order."""
+    made = {
+        "answer": _answer(evidence),
+        "tokens": _tokens(evidence),
+        "mix": _mix(evidence),
+        "slots": _slots(evidence),
+        "share": _share(evidence),
+        "model": None if evidence.trade_off else _model(evidence),
+        "traffic": _traffic(evidence),
+        "advice": _advice(evidence),
+    }
+    return {
+        name: {"terms": plain.explained(step["title"], *step["lines"], step.get("labels", ""))}
+        | step
+        for name, step in made.items()
+        if step
+    }
+
+
+def _extremes(changes: Mapping[str, float], most: int) -> list[str]:
+    """The names with the largest gains and the largest losses, taken in turn from both ends."""
+    gains = sorted((name for name in changes if changes[name] < 0), key=changes.__getitem__)
+    losses = sorted(changes.keys() - set(gains), key=lambda name: (-changes[name], name))
+    in_turn = (name for pair in zip_longest(losses, gains) for name in pair if name is not None)
+    return list(islice(in_turn, most))
+
+
+def _shown(tried: Trial, also: Iterable[str] = (), most: int = MOST_BARS) -> list[str]:
+    """The corpora that get a bar, from the largest gain to the largest loss."""
+    changes = {row["corpus"]: row["change"] or 0 for row in tried.rows}
+    wanted = list(dict.fromkeys([*also, *_extremes(changes, most)]))[:most]
+    return sorted(wanted, key=changes.__getitem__)
+
+
+def _bars(tried: Trial, names: Sequence[str]) -> Words:
+    rows = {row["corpus"]: row for row in tried.rows}
+    shown = [rows[name] | {"change_low": None, "change_high": None} for name in names]
+    return {"bars": desk_frames.bars(shown, shown)}
+
+
+def _group_bars(tried: Trial, groups: Groups, most: int) -> list[Any]:
+    """A bar for the mean of each of the groups that gain and lose most."""
+    changes = {row["corpus"]: row["change"] for row in tried.rows}
+    flattered = {row["corpus"] for row in tried.rows if is_flattered(row)}
+    means, flags = {}, {}
+    for group, members in groups.items():
+        if own := by_group.spread(changes, members):
+            label = f"{group} ({len(members)})"
+            means[label] = own.mean
+            flags[label] = sentences.flag(bool(flattered.intersection(members)))
+    return [
+        [
+            name,
+            means[name],
+            percent(means[name]) + flags[name],
+            "worse" if means[name] > 0 else "better",
+        ]
+        for name in sorted(_extremes(means, most), key=means.__getitem__)
+    ]
+
+
+def _limits(tried: Trial) -> list[Words]:
+    """The user's limits, each with its closest figure. Those that are missed lead."""
+    worst = worst_of_each_gate(tried.checks)
+    worst.sort(key=lambda check: (check.passes, check.gate in DEFAULT_GATES))
+    limits = []
+    for check in worst[:MOST_LIMITS]:
+        covered = sum(other.gate == check.gate for other in tried.checks)
+        name = checks.name_of(check)
+        if covered > 1:
+            name += f", worst of {covered}"
+        sign, colour = checks.SIGNS[check.status], checks.COLOURS.get(check.status, "inherit")
+        figure = checks.beside_its_limit(check)
+        if check.status is Status.TOO_CLOSE:
+            figure += ": too close to call"
+        limits.append({"sign": sign, "colour": colour, "name": name, "figure": figure})
+    return limits
+
+
+def _answer(evidence: Evidence) -> Words:
+    verdict, featured = evidence.verdict, evidence.options.featured
+    tried = verdict.trial
+    groups = tried.candidate.engine.collection.shown_groups
+    key = "Bars: the change in tokens."
+    if groups:
+        own = _bars(tried, _shown(tried, featured, max(len(featured), 2)))["bars"]
+        bars = _group_bars(tried, groups, MOST_BARS + 1 - len(own)) + own
+        key = "Bars: the change in tokens. A group shows the mean of so many members."
+    else:
+        bars = _bars(tried, _shown(tried, featured))["bars"]
+    if any(map(is_flattered, tried.rows)):
+        key += " ⚠ Some of that text is lost."
+    if (others := len(worst_of_each_gate(tried.checks)) - MOST_LIMITS) > 0:
+        key += f" The appendix has {others} more of the limits."
+    for caution in verdict.cautions:
+        if caution.concern is Concern.OTHER_SIZE:
+            key += " Part of the change comes from {1:,} slots in place of {0:,}.".format(
+                *caution.figures
+            )
+    limits = _limits(tried)
+    step = {
+        "asked": evidence.options.title or f"A report on {plain.name_of(evidence)}",
+        "title": headline(verdict),
+        "overall": plain.overall(tried),
+        "limits": limits,
+        "lines": [key],
+        "data": {"bars": bars},
+    }
+    names = [limit["name"] for limit in limits]
+    return step | {
+        "terms": plain.explained(plain.TOKENS, *map(str, [step["title"], step["overall"], *names]))
+    }
+
+
+def _mix(evidence: Evidence) -> Words | None:
+    """The shares, unless one figure tells them all."""
+    candidate, trade_off = evidence.verdict.trial.candidate, evidence.trade_off
+    shares = {name: part for name, part in candidate.shares.items() if part}
+    if len(shares) < 2 or (trade_off and trade_off.tells_the_mix):
+        return None
+    totals = by_group.totals(shares, candidate.engine.collection.shown_groups)
+    names = sorted(totals, key=lambda name: -totals[name])
+    shown = {name: totals[name] for name in names[:MOST_SHARES]}
+    if rest := names[MOST_SHARES:]:
+        shown[f"{len(rest)} more"] = sum(totals[name] for name in rest)
+    return {
+        "title": "Its tokens are learned from this mix.",
+        "lines": [f"The appendix has all {len(shares)} shares, which it takes to build it again."],
+        "data": {
+            "bars": [[name, part, share(part), ""] for name, part in shown.items()],
+            "scale": {"zero": 0},
+        },
+    }
+
+
+def _sentence(corpus: str, example: Example, baseline: str) -> Words:
+    before, now = example.counts
+    was = f"({before} with {baseline})" if before != now else ""
+    # A space stays a space here, since its sign would need explaining.
+    html = tokens_html(example.after, example.before, ids=False, space=" ")
+    return {"label": f"{corpus}: {now} tokens", "was": was, "html": html}
+
+
+def _tokens(evidence: Evidence) -> Words:
+    examples, baseline = evidence.sentences, plain.baseline_of(evidence.verdict.trial)
+    if evidence.own_sentence:
+        examples = {OWN: evidence.own_sentence} | examples
+    are_cut = any(group.is_broken for each in examples.values() for group in each.after)
+    key = "Each box is a token" + ", and a dashed box as many as its small number says" * are_cut
+    key += "."
+    differences = [n for each in examples.values() for n in surplus(each.after, each.before)]
+    if max(differences, default=0) > 0:
+        key += f" Orange: more pieces than with {baseline}."
+    if min(differences, default=0) < 0:
+        key += " Blue: fewer pieces."
+    shown = (
+        "the same sentence in each language"
+        if evidence.are_translations
+        else "a typical sentence of each text"
+    )
+    return {
+        "asked": f"Here is {'your sentence, and ' if evidence.own_sentence else ''}{shown}.",
+        "title": "The model reads text in pieces, and each piece is one token.",
+        "lines": [key],
+        "terms": plain.explained(baseline),  # Its title says what a token is.
+        "sentences": [_sentence(name, each, baseline) for name, each in examples.items()],
+    }
+
+
+def _owners(evidence: Evidence) -> dict[str, Sequence[str]]:
+    """The owners that get a colour, each with the corpora or scripts that it stands for."""
+    (now, before), subject = evidence.slots, evidence.subject
+    if evidence.trade_off and subject and have_owners(evidence.verdict.trial.comparison):
+        shown = [*evidence.options.featured, *_shown(evidence.verdict.trial)[::-1]]
+        others = [name for name in dict.fromkeys(shown) if name not in subject.group]
+        return {subject.what: subject.group} | {n: [n] for n in others[: MOST_OWNERS - 1]}
+    names = [name for name in now + before if name != SPECIAL and not name.startswith("(")]
+    names.sort(key=lambda name: (-abs(now[name] - before[name]), -now[name]))
+    return {name: [name] for name in names[:MOST_OWNERS]}
+
+
+def _squares(
+    slots: Counter[str], owners: Mapping[str, Sequence[str]], per_square: float
+) -> list[Any]:
+    """For each owner and for the rest: its label, and its squares."""
+    held = {owner: sum(slots[name] for name in names) for owner, names in owners.items()}
+    parts, total = [], 0
+    for owner, count in [*held.items(), (REST, slots.total() - sum(held.values()))]:
+        squares = round((total + count) / per_square) - round(total / per_square)
+        parts.append([f"{owner} {count:,}", squares])
+        total += count
+    return parts
+
+
+def _slots(evidence: Evidence) -> Words:
+    tried, owners, (now, before) = evidence.verdict.trial, _owners(evidence), evidence.slots
+    title, per_square = (
+        f"There are only {now.total():,} slots for tokens.",
+        max(now.total(), before.total()) / SQUARES,
+    )
+    for owner, names in list(owners.items())[:1]:
+        held, was = (sum(side[name] for name in names) for side in (now, before))
+        moved = f", {'up' if held > was else 'down'} from {was:,}" * (held != was)
+        title += f" {capitalised(owner)} holds {held:,}{moved}."
+    whose = "kind of text" if have_owners(tried.comparison) else "script"
+    sides = {f"With {plain.baseline_of(tried)}": before, f"With {plain.name_of(evidence)}": now}
+    return {
+        "title": title,
+        "lines": [
+            f"A {whose} with fewer slots is cut into more tokens. Squares are slots, about "
+            f"{per_square:,.0f} in each."
+        ],
+        "labels": " ".join(sides),
+        "data": {"squares": [[n, _squares(side, owners, per_square)] for n, side in sides.items()]},
+    }
+
+
+def _share(evidence: Evidence) -> Words | None:
+    if not (evidence.trade_off and evidence.subject):
+        return None
+    tried = evidence.verdict.trial
+    what, group = evidence.subject
+    stops, now, _ = evidence.trade_off
+    owners, baseline = _owners(evidence), plain.baseline_of(tried)
+    corpus = example_corpus(evidence.sentences)
+    names = _shown(tried, [group[0], corpus, *evidence.options.featured], most=MOST_OWNERS)
+    label = OWN if evidence.own_sentence else corpus
+
+    def frame(stop: Stop) -> Words:
+        squares = _squares(stop.slots, owners, max(each.slots.total() for each in stops) / SQUARES)
+        outcome = plain.who_gains_and_loses(stop.trial.rows)
+        return _bars(stop.trial, names) | {
+            "title": f"At {share(stop.percent / 100)} {what}, {outcome}.",
+            "label": f"{what} in the mix: {share(stop.percent / 100)}",
+            "squares": [["Slots", squares]],
+            "sentence": _sentence(label, stop.example, baseline),
+        }
+
+    start = [stop.percent for stop in stops].index(now)
+    frames = list(map(frame, stops))
+    return {
+        "title": frames[start]["title"],
+        "lines": ["Drag to try another share. The rest keep their proportions."],
+        "labels": f"slots mix {baseline}",
+        "data": {"frames": frames, "start": start},
+    }
+
+
+def _model(evidence: Evidence) -> Words:
+    tried = evidence.verdict.trial
+    origin = tried.candidate.origin
+    now, before = (side.memory.embeddings for side in costs(tried))
+    change = f"{abs(now - before):,.0f} MB {'more' if now > before else 'less'}"
+    asks = way_words.asks(origin.ways) if origin else "a new training run"
+    model = "its own model" if origin and origin.shape else "the model that the appendix assumes"
+    sides = {plain.baseline_of(tried): before, plain.name_of(evidence): now}
+    return {
+        "title": f"Its slots take {change if round(now - before) else 'the same'} memory.",
+        "lines": [
+            f"Each slot needs room in the model. This is estimated for {model}.",
+            "The model works as it is." if asks == "nothing" else f"The model needs {asks}.",
+        ],
+        "data": {
+            "bars": [
+                [capitalised(n), mb, f"{mb:,.0f} MB", "", None, None] for n, mb in sides.items()
+            ],
+            "scale": {"zero": 0},
+        },
+    }
+
+
+def _traffic(evidence: Evidence) -> Words | None:
+    if not (evidence.traffic and evidence.subject):
+        return None
+    tried, line, what = evidence.verdict.trial, evidence.traffic, evidence.subject.what
+    parts = sorted({*(part / 100 for part in range(101)), round(line.share, 10)})
+
+    def frame(part: float) -> Words:
+        change = line.change(part)
+        said = f"{capitalised(more_or_fewer(change))} than with {plain.baseline_of(tried)}"
+        said += plain.in_money(change, tried.policy)
+        return {
+            "label": f"{what} in the traffic: {share(part)}",
+            "result": f"{said}.",
+            "point": [part, change],
+        }
+
+    known = f"Your traffic has {share(line.share)} {what}."
+    example = f"The traffic is not known yet, so {share(line.share)} is only an example."
+    return {
+        "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
+        "lines": [known if tried.policy.has_traffic else example],
+        "labels": frame(0)["result"],
+        "even": line.break_even,
+        "ends": [f"No {what}", f"Only {what}"],
+        "data": {"frames": list(map(frame, parts)), "start": parts.index(round(line.share, 10))},
+    }
+
+
+def _advice(evidence: Evidence) -> Words:
+    """The verdict again, with the next step and what to expect with more text."""
+    verdict = evidence.verdict
+    tried, ranges = verdict.trial, verdict.trial.ranges
+    key = "Bars: the change in tokens."
+    at_risk = [check.measure.corpus for check in tried.may_cross[:1] if check.measure.corpus]
+    names = _shown(tried, [*at_risk, *evidence.options.featured], most=4)
+    if ranges:
+        key += f" Outlines: our estimate after learning from {TIMES} times the text."
+    lines = [plain.overall(tried), f"Next step: {worded(evidence.next_step, tried)}", key]
+    outlines = desk_frames.outlines({name: ranges[name] for name in names if ranges})
+    return {
+        "title": headline(verdict),
+        "lines": list(filter(None, lines)),
+        "data": _bars(tried, names) | {"ranges": outlines},
+    }

@@ -1,0 +1,1 @@
+"""Words on exports and on adapting a model's tokenizer."""
