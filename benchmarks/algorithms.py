@@ -19,7 +19,8 @@ def recipe(algorithm: str, **more) -> Recipe:
 
 
 def main(sets: Sets) -> None:
-    lab, seconds = sets.lab(sets.large()), {}
+    lab = sets.lab(sets.large())
+    seconds = {}
     for name in ("bpe", "mingram", "wordpiece", "superbpe", "sentencepiece-bpe"):
         lab.score(recipe(name))
         mixes = [recipe(name, mix={"Code": share}) for share in SHARES]
@@ -40,7 +41,8 @@ def savings(sets: Sets, lab: Lab) -> None:
     other = sets.news()
     for name, most in (("bpe", -0.025), ("unigram", -0.05), ("sentencepiece-bpe", 0)):
         changes = lab.score(ours, baseline=recipe(name)).set_index("corpus")["change"]
-        mean, label = changes.mean(), f"MinGram's held-out tokens against {name}"
+        mean = changes.mean()
+        label = f"MinGram's held-out tokens against {name}"
         against(label, mean, f"≤ {most:.1%}", mean <= most, "+.2%")
         worst = changes.max()
         note(f"  in the worst corpus, {changes.idxmax()}", worst, "≤ 1%" * (name == "bpe"), "+.2%")

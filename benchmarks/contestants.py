@@ -49,7 +49,8 @@ def ours(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
     from tokenizer_lab.metrics.warming import warm_up
 
     warm_up()
-    lab, equal = Lab(corpora, workspace=workspace), Recipe(vocab_size=size, split_rule=rule)
+    lab = Lab(corpora, workspace=workspace)
+    equal = Recipe(vocab_size=size, split_rule=rule)
 
     def score(share: int, vocab_size: int) -> float:
         recipe = Recipe(mix={"Code": share}, vocab_size=vocab_size, split_rule=rule)
@@ -68,14 +69,16 @@ def ours_cold(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> d
     from tokenizer_lab.metrics.warming import warm_up
 
     warm_up()
-    lab, recipe = Lab(corpora, workspace=workspace), Recipe(vocab_size=size, split_rule=rule)
+    lab = Lab(corpora, workspace=workspace)
+    recipe = Recipe(vocab_size=size, split_rule=rule)
     cold = timed(lambda: lab.export(recipe, workspace / "out"))
     tables = lab.collection.counts(Splitter(rule)).values()
     return {"cold": cold, "distinct_mb": sum(len(table.data) for table in tables) / 1e6}
 
 
 def superbpe(corpora: list[Corpus], rule: str, size: int, workspace: Path) -> dict:
-    lab, recipe = Lab(corpora, workspace=workspace), Recipe(algorithm="superbpe", vocab_size=size)
+    lab = Lab(corpora, workspace=workspace)
+    recipe = Recipe(algorithm="superbpe", vocab_size=size)
     return {"cold": timed(lambda: lab.export(recipe, workspace / "out"))}
 
 

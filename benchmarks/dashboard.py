@@ -17,7 +17,8 @@ from benchmarks.speed import within
 from tests.browser.driver import Server, Tab, find_chromium, launched, serving
 from tokenizer_lab import Lab, LabError, Recipe
 
-VIEWERS, SECONDS = 5, 600
+VIEWERS = 5
+SECONDS = 600
 PERCENTS = range(12, 68, 5)
 # From a pointer's event until a frame has been drawn in which `shown` gives something new.
 WATCH = """([kind, shown]) => {
@@ -91,7 +92,8 @@ def main(sets: Sets) -> None:
         with serving(sets.scratch / "algorithms") as server:
             releases(partial(Tab, browser, server.url))
         with serving(sets.scratch / "served") as server:
-            process, tabs = psutil.Process(server.process.pid), [Tab(browser, server.url).go("")]
+            process = psutil.Process(server.process.pid)
+            tabs = [Tab(browser, server.url).go("")]
             report("pointer move to bars, samples", move_ms(tabs[0]), least, 0.3)
             tabs[0].drag("Share of code", 0.7).settle()
             exact = release_ms(tabs[0], DESK_BARS % ".desk.exact")
@@ -112,7 +114,8 @@ def main(sets: Sets) -> None:
                 right == VIEWERS,
                 "d",
             )
-            most, half = max(memory), len(memory) // 2
+            most = max(memory)
+            half = len(memory) // 2
             within("the server's peak against one viewer's, MB", most, alone, 1.4)
             within(
                 "its later half against the earlier", max(memory[half:]), max(memory[:half]), 1.05
@@ -121,7 +124,9 @@ def main(sets: Sets) -> None:
 
 def while_dragging(tabs: list[Tab], server: psutil.Process, seconds: float) -> list[float]:
     """The server's megabytes after each round of moves."""
-    chance, end, memory = random.Random(0), time.monotonic() + seconds, []
+    chance = random.Random(0)
+    end = time.monotonic() + seconds
+    memory = []
     while time.monotonic() < end:
         for tab in tabs:
             label = chance.choice(["Share of code", "Share of code", "Vocabulary size"])

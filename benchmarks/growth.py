@@ -52,10 +52,8 @@ def main(sets: Sets) -> None:
         )
         ratio = found["cold"] / once["cold"]
         against(f"ten times, {label}: time ({found['cold']:.0f} s)", ratio, "≤ 10×", ratio <= 10)
-        memory, ratio = (
-            f"ten times, {label}: memory ({found['peak_mb']:.0f} MB)",
-            found["peak_mb"] / once["peak_mb"],
-        )
+        memory = f"ten times, {label}: memory ({found['peak_mb']:.0f} MB)"
+        ratio = found["peak_mb"] / once["peak_mb"]
         if new_words:
             note(memory, ratio, "×")
         else:
@@ -65,7 +63,8 @@ def main(sets: Sets) -> None:
         )
         superwords(f"ten times, {label}", grown)
 
-    lab, recipe = sets.lab(corpora), Recipe(vocab_size=32_000)
+    lab = sets.lab(corpora)
+    recipe = Recipe(vocab_size=32_000)
     exact = lab.resolver(recipe).rows()
     distinct = sum(len(table.data) for table in lab.collection.counts(Splitter()).values())
     for kept in (distinct // 2, distinct // 4, 4 * limits.MB):
@@ -78,7 +77,8 @@ def main(sets: Sets) -> None:
         else:
             against(label, cost, "< 0.5%", cost < 0.005, "+.2%")
 
-    peak, done = [0], threading.Event()
+    peak = [0]
+    done = threading.Event()
 
     def watch() -> None:
         while not done.is_set():

@@ -34,7 +34,8 @@ def main(sets: Sets) -> None:
 
     def file(megabytes: float, copies: int = 1) -> Path:
         """Lines from all over the large set."""
-        step, path = whole / (megabytes * 1e6), sets.scratch / f"{megabytes}x{copies}.txt"
+        step = whole / (megabytes * 1e6)
+        path = sets.scratch / f"{megabytes}x{copies}.txt"
         text = b"".join(lines[int(n * step)] for n in range(int(len(lines) / step)))
         path.write_bytes(text * copies)
         return path

@@ -14,12 +14,16 @@ from tokenizer_lab.corpus.folds import Fold
 from tokenizer_lab.limits import GB
 
 SIZES = (4000, 8000, 16_000, 32_000)
-MIXES, LIMIT = 6, 0.1
+MIXES = 6
+LIMIT = 0.1
 
 
 def main(sets: Sets) -> None:
-    whole, draw = sets.lab(sets.large()), random.Random(0)
-    names, found, fixed = list(whole.collection.corpora), [], []
+    whole = sets.lab(sets.large())
+    draw = random.Random(0)
+    names = list(whole.collection.corpora)
+    found = []
+    fixed = []
     ready_made = whole.resolver(sets.public[0]).files
     for index in range(MIXES):
         quarter = quarter_of(whole, sets, index % 4)
@@ -43,7 +47,8 @@ def main(sets: Sets) -> None:
             ranges = more_text.ranges(small)
             fixed += [(real["change"], *ranges[real["corpus"]]) for real in large.rows()]
     sizes, real, low, high, interval_low, interval_high = np.array(found).T
-    covered, widths = (low <= real) & (real <= high), 100 * (high - low)
+    covered = (low <= real) & (real <= high)
+    widths = 100 * (high - low)
     for size in SIZES:
         width = np.median(widths[sizes == size])
         note(
@@ -68,7 +73,8 @@ def main(sets: Sets) -> None:
     )
     note("that the range passes", np.mean(high[real > LIMIT] <= LIMIT), "", ".0%")
     real, low, high = np.array(fixed).T
-    part, width = np.mean((low <= real) & (real <= high)), 100 * np.median(high - low)
+    part = np.mean((low <= real) & (real <= high))
+    width = 100 * np.median(high - low)
     against(
         f"against {sets.public[0]} (median width {width:.1f})", part, "≥ 90%", part >= 0.9, ".0%"
     )
@@ -96,7 +102,8 @@ def quarter_of(whole: Lab, sets: Sets, which: int) -> Lab:
 
 def retrains(lab: Lab, percent: int) -> float:
     """The time of a new mix's ranges, against that of the mix itself."""
-    comparison, times = lab.compare(Recipe(vocab_size=32_000, mix={"Code": percent})), []
+    comparison = lab.compare(Recipe(vocab_size=32_000, mix={"Code": percent}))
+    times = []
     for work in (comparison.rows, lambda: more_text.ranges(comparison)):
         began = time.perf_counter()
         work()

@@ -38,7 +38,8 @@ def trade_off(sets: Sets) -> None:
     for percent in (30, 70, 90):
         rows = lab.compare(Recipe(vocab_size=16_000, mix={"Code": percent})).rows()
         changes = {row["corpus"]: row["change"] for row in rows}
-        code, english = changes.pop("Code"), changes.pop("English")
+        code = changes.pop("Code")
+        english = changes.pop("English")
         others = f"{min(changes.values()):+.0%} to {max(changes.values()):+.0%}"
         note(f"{percent}% code: Code (English {english:+.0%}, others {others})", code, "", "+.0%")
 
@@ -68,12 +69,18 @@ def with_other_text(sets: Sets, corpora: list[Corpus]) -> tuple[list[Corpus], li
 def best_mix(
     sets: Sets, corpora: list[Corpus], size: int, traffic: dict, saving: float = 0
 ) -> None:
-    lab, recipe, policy = sets.lab(corpora), Recipe(vocab_size=size), Policy(traffic=traffic)
-    unit, began, seconds = retrain_seconds(lab, recipe), time.perf_counter(), {}
+    lab = sets.lab(corpora)
+    recipe = Recipe(vocab_size=size)
+    policy = Policy(traffic=traffic)
+    unit = retrain_seconds(lab, recipe)
+    began = time.perf_counter()
+    seconds = {}
     for found in search(lab.engine, policy, recipe):
         seconds.setdefault(len(found.tried), time.perf_counter() - began)
-    now, whole = seconds[10] / unit, (time.perf_counter() - began) / unit
-    lead, cheapest = f"{len(corpora)} corpora", (found.passes_now or found.answer).traffic_change
+    now = seconds[10] / unit
+    whole = (time.perf_counter() - began) / unit
+    lead = f"{len(corpora)} corpora"
+    cheapest = (found.passes_now or found.answer).traffic_change
     against(f"{lead}: the best mix, in retrains of {unit:.2f} s", now, "≤ 15", now <= 15)
     holds = not found.answer.may_cross
     against("  and one that holds with more text", whole, "≤ 30", holds and whole <= 30)
@@ -89,8 +96,10 @@ def best_mix(
 
 
 def fairest(sets: Sets) -> None:
-    corpora, recipe = sets.wide(54)[:-1], Recipe(vocab_size=32_000)
-    lab, found = sets.lab(corpora), []
+    corpora = sets.wide(54)[:-1]
+    recipe = Recipe(vocab_size=32_000)
+    lab = sets.lab(corpora)
+    found = []
     unit = retrain_seconds(lab, recipe)
     took = timed(lambda: found.append(optimise(lab.engine, Policy(), recipe, "fairness"))) / unit
     before, after = found[0].ginis
@@ -105,7 +114,10 @@ def fairest(sets: Sets) -> None:
 def beside_parity_bpe(sets: Sets) -> None:
     corpora = [Corpus(name, sets.language(name), parallel="NTREX") for name in EIGHT]
     first, second = with_other_text(sets, corpora)
-    lab, other, recipe, fair = sets.lab(first), sets.lab(second), Recipe(vocab_size=8000), []
+    lab = sets.lab(first)
+    other = sets.lab(second)
+    recipe = Recipe(vocab_size=8000)
+    fair = []
     peer = tokenizers.Tokenizer.from_str(lab.train(Recipe(vocab_size=300)).file.decode())
     peer.model = tokenizers.models.BPE()
     seconds = timed(lambda: fair.append(lab.optimize(recipe, goal="fairness")))
@@ -126,9 +138,12 @@ def beside_parity_bpe(sets: Sets) -> None:
 
 
 def slider(sets: Sets) -> None:
-    lab, recipe = sets.lab(sets.large()), Recipe(vocab_size=32_000)
-    unit, walk = retrain_seconds(lab, recipe), Walk.of(lab.engine, recipe, ["Code"])
-    coming, shown = stops.along(walk, lab.compare), []
+    lab = sets.lab(sets.large())
+    recipe = Recipe(vocab_size=32_000)
+    unit = retrain_seconds(lab, recipe)
+    walk = Walk.of(lab.engine, recipe, ["Code"])
+    coming = stops.along(walk, lab.compare)
+    shown = []
     for most, label in ((1, "the first curve"), (None, "all stops")):
         took = timed(partial(shown.extend, islice(coming, most))) / unit
         against(

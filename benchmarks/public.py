@@ -7,7 +7,8 @@ SIZE = 128_000
 
 
 def main(sets: Sets) -> None:
-    lab, news = sets.lab(sets.large()), sets.news()
+    lab = sets.lab(sets.large())
+    news = sets.news()
     tokenizers = {"ours": lab.train(Recipe(vocab_size=SIZE))}
     tokenizers |= {source: lab.resolver(source).tokenizer for source in sets.public}
     for name, tokenizer in tokenizers.items():

@@ -10,14 +10,16 @@ from pathlib import Path
 
 from benchmarks.sets import Sets, against, note
 
-FILES, FILE_CHARACTERS = 20_000, 200
+FILES = 20_000
+FILE_CHARACTERS = 200
 
 
 def cpu_seconds(sets: Sets, corpus: Path, *, is_refused: bool = False) -> float:
     def so_far() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    before, workspace = so_far(), tempfile.mkdtemp(dir=sets.scratch)
+    before = so_far()
+    workspace = tempfile.mkdtemp(dir=sets.scratch)
     command = [sys.executable, "-m", "tokenizer_lab", "train", corpus, "--workspace", workspace]
     assert subprocess.run(command, capture_output=True).returncode == (2 if is_refused else 0)
     return so_far() - before

@@ -29,5 +29,6 @@ def main(sets: Sets) -> None:
 
 
 def set_limit(folder: Path, limit: float) -> None:
-    gates, traffic = (Gate("change", max=limit),), {"Code": 30.0}
+    gates = (Gate("change", max=limit),)
+    traffic = {"Code": 30.0}
     Workspace.find(folder / "lab").update(lambda now: replace(now, gates=gates, traffic=traffic))

@@ -69,7 +69,8 @@ class Sets:
         if self.large_folder:
             files = sorted(self.large_folder.glob("*.txt"))
             return [*(Corpus(file.stem, file) for file in files), self.code(4_000_000)]
-        corpora, size = [], 0
+        corpora = []
+        size = 0
         for name in ntrex.usable():
             if size < LARGE_BYTES and self.language(name).exists():
                 corpora.append(Corpus(name, self.language(name)))

@@ -40,7 +40,8 @@ def main(sets: Sets) -> None:
             theirs = measure(peer, large, rule)
             faster(f"large, new mix: {peer}", theirs["cold"], ours["mix"], new_mix)
             faster(f"large, cold: {peer}", theirs["cold"], ours["cold"], cold)
-            label, peaks = f"large, peak MB: {peer}", (ours["peak_mb"], theirs["peak_mb"])
+            label = f"large, peak MB: {peer}"
+            peaks = (ours["peak_mb"], theirs["peak_mb"])
             if peer in MOST_MEMORY:
                 within(label, *peaks, MOST_MEMORY[peer])
             else:

@@ -16,9 +16,11 @@ def main(sets: Sets) -> None:
     paths = sorted(sets.ntrex_folder.glob("*.txt")) if sets.ntrex_folder else []
     news = [Corpus(path.stem, None, held_out=path) for path in paths]
     for size, target in TARGETS.items():
-        ours, plain = Recipe(algorithm="superbpe", vocab_size=size), Recipe(vocab_size=size)
+        ours = Recipe(algorithm="superbpe", vocab_size=size)
+        plain = Recipe(vocab_size=size)
         changes = changes_in(lab.score(ours, baseline=plain))
-        mean, worst = statistics.mean(changes.values()), max(changes.values())
+        mean = statistics.mean(changes.values())
+        worst = max(changes.values())
         against(f"{size:,}, held out: mean", mean, f"≤ {target:+.0%}", mean <= target, "+.2%")
         against("  the worst corpus", worst, f"≤ {MOST_WORSE:+.1%}", worst <= MOST_WORSE, "+.2%")
         print("   ", listed(changes))

@@ -44,7 +44,8 @@ def from_files_to_export(sets: Sets, megabytes: float) -> tuple[float, float]:
 def run(arguments: list, folder: Path) -> tuple[float, int]:
     """A command's seconds, and the peak of its memory with that of its workers."""
     command = [sys.executable, "-m", "tokenizer_lab", *arguments, "--workspace", folder / "lab"]
-    began, peak = time.perf_counter(), 0
+    began = time.perf_counter()
+    peak = 0
     with (folder / "log.txt").open("w") as log:
         process = psutil.Popen(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT)
         while process.poll() is None:

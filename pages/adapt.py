@@ -17,7 +17,8 @@ from tokenizer_lab.views.ship import way_words
 
 QUICK_HELD_OUT_BYTES = 3 * limits.MB
 session = shell.session()
-engine, policy = session.engine, session.lab.policy
+engine = session.engine
+policy = session.lab.policy
 
 
 def savings() -> dict[int, float]:
@@ -26,11 +27,14 @@ def savings() -> dict[int, float]:
 
 st.header("Keep, extend, shrink or replace a model's tokenizer?", anchor=False)
 base, usage, scripts = adapt_inputs.base_and_usage(session)
-headline, cards = st.container(), adapt_cards.empty()
+headline = st.container()
+cards = adapt_cards.empty()
 request = adapt_cards.request(cards, policy, base, usage, scripts)
 named = way_words.usage_name(usage)
-base_on_usage, asked = (base.tokenizer.digest, usage), (session.key, base.name, request)
-own, compared = policy.for_model(base.model.shape), None
+base_on_usage = (base.tokenizer.digest, usage)
+asked = (session.key, base.name, request)
+own = policy.for_model(base.model.shape)
+compared = None
 width = sizes.about_width(own.budget, bool(base.model.shape))
 
 with headline:

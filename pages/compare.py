@@ -19,7 +19,8 @@ from tokenizer_lab.views.common.table_columns import CODE_METRICS, OVERALL
 from tokenizer_lab.views.explore import compare_grids as view
 
 session = shell.session()
-engine, policy = session.engine, session.lab.policy
+engine = session.engine
+policy = session.lab.policy
 
 
 def comparisons() -> dict[str, Comparison]:

@@ -13,7 +13,8 @@ from tokenizer_lab.ui.state import binding, jobs
 from tokenizer_lab.ui.state.tab import tab
 
 session = shell.session()
-collection, settings = session.lab.collection, session.settings
+collection = session.lab.collection
+settings = session.settings
 
 
 def preview(corpus_id: str) -> None:
@@ -27,7 +28,8 @@ if not session.read_only:
     with st.container(border=True):
         adding.draw(session)
 shown = settings.shows_samples
-label, key = "Use the model-written samples", f"samples_{shown}"
+label = "Use the model-written samples"
+key = f"samples_{shown}"
 if st.toggle(label, shown, key=key, disabled=session.read_only) != shown:
     session.save(lambda now: replace(now, samples=not shown))
 
@@ -48,7 +50,8 @@ widgets.cautions(cautions.about_corpora(collection, in_use))
 
 with st.container(border=True):
     names = {collection.known[n].id: n for n in sorted(found, key=lambda name: name in surveys)}
-    added, tab().new_corpus = tab().new_corpus, None
+    added = tab().new_corpus
+    tab().new_corpus = None
     if added in found:
         tab().previewed = collection.known[added].id
     if tab().previewed not in names:

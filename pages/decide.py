@@ -12,11 +12,13 @@ from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.views.common.provenance import Provenance
 
 session = shell.session()
-lab, judged = session.lab, CURRENT
+lab = session.lab
+judged = CURRENT
 tied = address.choice("judge", [CURRENT, *session.settings.saved], CURRENT)
 if session.settings.saved:
     judged = st.selectbox("Verdict on", width=420, **tied, **widgets.UNLABELLED)
-is_current, evidence = judged == CURRENT, (session.evidence, judged)
+is_current = judged == CURRENT
+evidence = (session.evidence, judged)
 options = presenting.options(session)
 
 

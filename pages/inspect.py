@@ -22,7 +22,8 @@ from tokenizer_lab.views.explore import merge_steps as word_view
 MOST_TOKENIZERS = 8
 
 session = shell.session()
-engine, state = session.engine, st.session_state
+engine = session.engine
+state = st.session_state
 surveys = session.lab.collection.surveys
 corpus_of_line = {f"A line of {name}": name for name in surveys}
 
@@ -35,7 +36,8 @@ def show(text: str) -> None:
 
 def show_example() -> None:
     """The box is emptied again, since the text can change under it."""
-    chosen, state.example = state.example, None
+    chosen = state.example
+    state.example = None
     if chosen in corpus_of_line:
         show(examples.line(surveys[corpus_of_line[chosen]].held_out))
     elif chosen:
@@ -48,7 +50,8 @@ def show_selected(shown: list[str], key: str) -> None:
 
 
 def load(names: list[str]) -> Shown:
-    baseline, loaded = Inspected.of(session.compare().baseline), dict[str, Inspected]()
+    baseline = Inspected.of(session.compare().baseline)
+    loaded = dict[str, Inspected]()
     for name in names:
         if (candidate := session.candidate(name)).awaits_training and loaded:
             show_meanwhile(Shown(dict(loaded), session.baseline_name, baseline))

@@ -17,7 +17,8 @@ from tokenizer_lab.views.common.table_columns import PROBE
 from tokenizer_lab.views.decide import probe_chart
 
 session = shell.session()
-engine, probe = session.engine, jobs.probe()
+engine = session.engine
+probe = jobs.probe()
 
 
 def stored(
@@ -48,7 +49,8 @@ if not runs.is_installed():
     st.info(literal(runs.HOW_TO_INSTALL))
     st.stop()
 with widgets.row("bottom"):
-    label, options = "Tokenizers, each against its baseline", session.tokenizer_names
+    label = "Tokenizers, each against its baseline"
+    options = session.tokenizer_names
     names = st.multiselect(label, **address.choices("tokenizer", options, [CURRENT]))
     settings = runs.ProbeSettings(
         steps=st.number_input("Steps", 1, 100_000, session.settings.probe.steps, 100, width=150),

@@ -16,7 +16,9 @@ from tokenizer_lab.views.decide import searches
 from tokenizer_lab.views.decide import sweep_charts as charts
 
 session = shell.session()
-lab, engine, recipe = session.lab, session.engine, session.recipe
+lab = session.lab
+engine = session.engine
+recipe = session.recipe
 groups = sweeps.groups(engine)
 title = st.empty()
 title.header("What does a larger share cost the others?", anchor=False)
@@ -28,7 +30,8 @@ usual = next(iter(groups))
 tools = widgets.row("bottom")
 what = tools.selectbox("Vary the share of", width=220, **address.choice("vary", [*groups], usual))
 group = groups[what]
-walk, asked = Walk.of(engine, recipe, group), (session.key, what)
+walk = Walk.of(engine, recipe, group)
+asked = (session.key, what)
 curves = partial(
     charts.sweep_lines,
     walk=walk,
@@ -42,7 +45,8 @@ def sweep() -> sweeps.Sweep | charts.Points:
     return sweeps.sweep(engine, lab.policy, recipe, group, on_points=show_meanwhile)
 
 
-result, cost = None, "It finds the largest share that passes, in a dozen retrains or more."
+result = None
+cost = "It finds the largest share that passes, in a dozen retrains or more."
 if session.candidate().is_quick or jobs.on_request("sweep", asked, "Run the sweep", cost):
     result = jobs.fresh("sweep", asked, sweep)
 if isinstance(result, sweeps.Sweep):

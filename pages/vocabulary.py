@@ -34,7 +34,8 @@ if has_owners:
     by = choice.segmented_control("Group by", required=True, **tied, **widgets.UNLABELLED)
 groups = session.lab.collection.shown_groups
 by = "group" if groups and by == "owner" else by
-counts, (gained, lost) = slots.counted(now, before, by), slots.against(now, before)
+counts = slots.counted(now, before, by)
+(gained, lost) = slots.against(now, before)
 if leader := slots.leader(counts):
     holder, held, held_before = leader
     holder = f"The {holder} group" if by == "group" else holder

@@ -37,7 +37,9 @@ class Engine:
         fold: Fold = WHOLE,
     ) -> None:
         self.fold = fold
-        self.collection, self.cache, self.table_bytes = collection, collection.cache, table_bytes
+        self.collection = collection
+        self.cache = collection.cache
+        self.table_bytes = table_bytes
 
     def only(self, names: Sequence[str]) -> "Engine":
         """An engine on just these corpora, switched on or not."""
@@ -107,7 +109,8 @@ class Engine:
         def compute() -> Scores:
             if replay := self.replay(recipe):
                 return replay.scores()
-            tokenizer, splitter = self.tokenizer(recipe), self.trainer(recipe).splitter
+            tokenizer = self.tokenizer(recipe)
+            splitter = self.trainer(recipe).splitter
             if recipe.traits.is_greedy and not self._has_unusual_tokens(recipe):
                 held_out = held_out_words(self.collection, splitter)
                 return scores_by_matching(held_out, cast(JsonTokenizer, tokenizer))

@@ -66,7 +66,8 @@ class Lab:
         holdout: float = HOLDOUT,
         scheduler: str | None = None,
     ) -> None:
-        self.workspace, self.uses_workspace = Workspace.find(workspace), corpora is None
+        self.workspace = Workspace.find(workspace)
+        self.uses_workspace = corpora is None
         if isinstance(corpora, Mapping):
             paths = {name: Path(path) for name, path in corpora.items()}
             corpora = [
@@ -102,7 +103,8 @@ class Lab:
 
     def sweep(self, corpus: str, recipe: Recipe | None = None) -> "lazy.pandas.DataFrame":
         """The rows of `score` against the baseline as `corpus` goes from 0 to 100% of the mix."""
-        group, start = group_of(self.engine, corpus), self.resolver.recipe(recipe or Recipe())
+        group = group_of(self.engine, corpus)
+        start = self.resolver.recipe(recipe or Recipe())
         return frame(sweep(self.engine, self.policy, start, group, STEP_PERCENT).records())
 
     def optimize(
@@ -163,7 +165,8 @@ class Lab:
 
     def option_costs(self, candidate: Candidate) -> list[str]:
         """Sentences on what its algorithm, and each of its limits on tokens, costs or saves."""
-        store, probed = self.policy.probe_runs, []
+        store = self.policy.probe_runs
+        probed = []
         if plain := against_bpe(candidate):
             settings = longest_stored(plain, self.policy.probe, store)
             probed = results.stored_rows(plain, settings, store)
@@ -179,7 +182,8 @@ class Lab:
                 return with_readme(stored, readme_file, stored[name])
         # Scoring comes first, since it overlaps with the training.
         rows = Comparison.of(candidate).rows() if candidate.origin else candidate.rows()
-        files, size = (stored or candidate.exported()) | planned, candidate.scores.vocab_size
+        files = (stored or candidate.exported()) | planned
+        size = candidate.scores.vocab_size
         written = readme.readme(candidate, size, files, rows, cautions(candidate), plan)
         return with_readme(files, readme_file, written.encode())
 
@@ -211,7 +215,8 @@ class Lab:
         """The workspace's baseline, traffic and gates, which hold only for its own corpora."""
         if not self.uses_workspace:
             return Policy(probe_runs=self.workspace.probe_runs)
-        settings, active = self.settings, self.collection.corpora
+        settings = self.settings
+        active = self.collection.corpora
         removed = filter(is_removed, settings.mentioned)
         known = [*self.collection.known, *removed, *(c.name for c in ready_corpora.samples())]
         absent = set(known).difference(active)

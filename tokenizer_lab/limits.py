@@ -43,7 +43,8 @@ def size_in_bytes(typed: str | float) -> int | None:
     )
     if not size:
         return None
-    number, unit = size[1], (size[2] or "").lower()
+    number = size[1]
+    unit = (size[2] or "").lower()
     if re.fullmatch(r"\d{1,3}(\.\d{3}){2,}", number):
         number = number.replace(".", "")
     elif re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", number):

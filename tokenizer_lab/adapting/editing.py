@@ -27,7 +27,8 @@ class Edit:
     literal: Sequence[str] = ()  # Added tokens, which are found by their spelling before any split.
 
     def new_names(self, base: Tokenizer) -> list[str]:
-        known, mark = set(base.names), base.inner_mark
+        known = set(base.names)
+        mark = base.inner_mark
         names = dict.fromkeys([*(joined(parts, mark) for parts in self.added), *self.literal])
         return [name for name in names if name not in known]
 
@@ -40,7 +41,8 @@ class Edit:
         """The base as edited, and the files of all its formats."""
         if not (self.added or self.removed or self.literal):
             return base, formats
-        result, files = self.of(base), Files()
+        result = self.of(base)
+        files = Files()
         for name, file in formats.items():
             if file == base.file:
                 files[name] = result.file
@@ -53,10 +55,13 @@ class Edit:
         return result, files
 
     def _of_json(self, base: JsonTokenizer) -> JsonTokenizer:
-        spec, old, new = base.spec, base.names, self.new_names(base)
+        spec = base.spec
+        old = base.names
+        new = self.new_names(base)
         # Added tokens are numbered after the model's own on loading, unless the model lists them.
         names = [name for name in old if name not in self.removed] + new
-        model, ids = spec["model"], {name: index for index, name in enumerate(names) if name}
+        model = spec["model"]
+        ids = {name: index for index, name in enumerate(names) if name}
         if base.family is Family.UNIGRAM:
             scores = dict(model["vocab"])
             learned = set(range(len(model["vocab"]))) - base.fixed_ids
@@ -82,13 +87,17 @@ class Edit:
         if family is Family.BYTE_LEVEL or not self.added:
             return [(left, right) for left, right in self.added]
         # `sentencepiece` joins any two pieces that spell a third.
-        fresh, every = set(new), every_merge(old + new, {*old, *new})
+        fresh = set(new)
+        every = every_merge(old + new, {*old, *new})
         return [(a, b) for a, b in every if not fresh.isdisjoint((a, b, a + b))]
 
     def _of_sentencepiece(self, model: SentencePieceTokenizer, base: Tokenizer) -> Tokenizer:
         """`base` is the tokenizer with all of its ids, which a `.model` beside it may lack."""
-        proto, new, own = model.proto, self.new_names(base), set(model.names)
-        pieces, spec = list(proto.pieces), proto.trainer_spec
+        proto = model.proto
+        new = self.new_names(base)
+        own = set(model.names)
+        pieces = list(proto.pieces)
+        spec = proto.trainer_spec
         learned = [(each.piece, each.score) for each in pieces if each.type == each.NORMAL]
         kept = [each for each in pieces if each.piece not in self.removed]
         del proto.pieces[:]
@@ -157,4 +166,5 @@ def _renumber(processor: dict[str, Any] | None, new_id: Callable[[int], int]) ->
             for token in tokens.values():
                 token["ids"] = list(map(new_id, token["ids"]))
         case {"cls": first, "sep": last}:
-            first[1], last[1] = new_id(first[1]), new_id(last[1])
+            first[1] = new_id(first[1])
+            last[1] = new_id(last[1])

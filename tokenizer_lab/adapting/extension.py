@@ -31,8 +31,12 @@ def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = (
     firsts, numbers = kernels.distinct.distinct(ids, starts_of(ends), ends)
     counts = np.bincount(numbers)
     order = np.argsort(-counts, kind="stable")
-    starts, ends, counts = starts_of(ends)[firsts[order]], ends[firsts[order]], counts[order]
-    symbols, pieces, names = kernels.distinct.gathered(ids, starts, ends), wide.pieces, wide.names
+    starts = starts_of(ends)[firsts[order]]
+    ends = ends[firsts[order]]
+    counts = counts[order]
+    symbols = kernels.distinct.gathered(ids, starts, ends)
+    pieces = wide.pieces
+    names = wide.names
     learned = kernels.merging.learn(
         symbols,
         np.cumsum(ends - starts),
@@ -47,10 +51,8 @@ def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = (
         for name, times in zip(characters, uses, strict=True)
         if times >= LEAST_USES
     ]
-    known, closes = (
-        {*base.names, *(parts[0] for _, parts in found)},
-        learned.closes(0, len(symbols)),
-    )
+    known = {*base.names, *(parts[0] for _, parts in found)}
+    closes = learned.closes(0, len(symbols))
     savings = np.bincount(np.minimum(closes, count), np.repeat(counts, ends - starts), count)
     for (left, right), saving in zip(learned.merges.tolist(), savings.tolist(), strict=False):
         names.append(joined(pair := (names[left], names[right]), base.inner_mark))
@@ -93,7 +95,8 @@ def _is_whole(tokenizer: Tokenizer, name: str) -> bool:
 
 def _needed_for(forms: list[str], wide: Tokenizer, added: list[Parts]) -> list[Parts]:
     """Of the added tokens, those that the forms get, and the steps to them that BPE needs."""
-    names, mark = wide.names, wide.inner_mark
+    names = wide.names
+    mark = wide.inner_mark
     wanted = {names[index] for ids in wide.encode_all(forms) for index in ids}
     made = {joined(parts, mark): parts for parts in added}
 
@@ -125,7 +128,8 @@ def old_ids(base: Tokenizer, added: list[Parts]) -> dict[str, list[int]]:
 def words_in(tokenizer: Tokenizer, text: Text) -> tuple[np.ndarray, np.ndarray]:
     """The text's ids, and where each stretch ends among them that one token could span."""
     begins, goes_on = _in_words(tokenizer)
-    all_ids, lasts = [], []
+    all_ids = []
+    lasts = []
     for ids, pre_tokens in _encoded(tokenizer, text):
         is_joined = begins[ids[:-1]] & goes_on[ids[1:]] & (np.diff(pre_tokens) == 0)
         all_ids.append(ids)
@@ -166,6 +170,7 @@ def _missing(base: Tokenizer, usage: Text) -> list[str]:
     seen: set[str] = set()
     for run in usage.runs():
         seen.update(base.normalised(run))
-    pieces, marks = set(base.pieces), sorted({"", base.inner_mark})
+    pieces = set(base.pieces)
+    marks = sorted({"", base.inner_mark})
     names = (mark + c for c in sorted(seen - {"▁", "\0"}) if not c.isspace() for mark in marks)
     return [name for name in names if name.encode() not in pieces]

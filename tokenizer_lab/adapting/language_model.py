@@ -63,7 +63,9 @@ def ids_in_transformers(folder: Path, texts: list[str]) -> list[list[int]]:
 
 class LanguageModel:
     def __init__(self, folder: Path, tokenizer: JsonTokenizer, mask_id: int | None) -> None:
-        self.tokenizer, self.mask_id, config = tokenizer, mask_id, config_in(folder)
+        self.tokenizer = tokenizer
+        self.mask_id = mask_id
+        config = config_in(folder)
         self.model = class_of(config).from_pretrained(folder, use_safetensors=True).eval()
         self.has_logits = self.model.get_output_embeddings() is not None
         self.is_masked = "MaskedLM" in type(self.model).__name__
@@ -81,7 +83,8 @@ class LanguageModel:
         is_lost = any(self.tokenizer.unknown_id in ids for ids in self.tokenizer.encode_all(texts))
         if is_lost or not self.has_logits or (self.is_masked and self.mask_id is None):
             return None
-        nats, size = 0.0, 0
+        nats = 0.0
+        size = 0
         for text in texts:
             cut = len(text) // 2 if self.has_decoder else 0  # The encoder reads the first half.
             nats += sum(self._nats(*self.tokenizer.encode_all([text[:cut], text[cut:]])))
@@ -94,7 +97,8 @@ class LanguageModel:
             yield _loss(self._run(input_ids=[*before, *given, *after], labels=ids).logits[0], ids)
         elif self.is_masked:
             for first in range(min(MASKING_PASSES, len(ids))):
-                hidden, masked = slice(first, len(ids), MASKING_PASSES), list(ids)
+                hidden = slice(first, len(ids), MASKING_PASSES)
+                masked = list(ids)
                 masked[hidden] = [self.mask_id or 0] * len(ids[hidden])
                 logits = self._run(input_ids=[*before, *masked, *after]).logits[0]
                 yield _loss(logits[len(before) :][hidden], ids[hidden])

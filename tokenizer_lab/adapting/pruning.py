@@ -30,7 +30,8 @@ def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarra
         return (rates + least_rate) / lateness**DISCOUNT
     # These serve a hundred languages, so an early token is most often another language's. Those
     # in use come first, and then the early ones that are written in the text's usual characters.
-    names, uses = base.names, Counter[str]()
+    names = base.names
+    uses = Counter[str]()
     for index in np.flatnonzero(rates).tolist():
         uses.update(dict.fromkeys(names[index], rates[index]))
     rarest = np.array([min(map(uses.__getitem__, name), default=0) for name in names])
@@ -40,8 +41,10 @@ def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarra
 
 def removal_order(base: Tokenizer, worth: np.ndarray, needed: Iterable[int]) -> np.ndarray:
     """All the ids that can go, the least worth first."""
-    parts, staying = _parts(base), {*base.fixed_ids, *needed, *_spelling(base)}
-    weights, holders = worth.tolist(), [0] * base.vocab_size
+    parts = _parts(base)
+    staying = {*base.fixed_ids, *needed, *_spelling(base)}
+    weights = worth.tolist()
+    holders = [0] * base.vocab_size
     for own in parts:
         for part in own:
             holders[part] += 1
@@ -66,7 +69,8 @@ def _spelling(base: Tokenizer) -> list[int]:
     found = [i for i, piece in enumerate(base.pieces) if len(piece) == 1 or i == base.unknown_id]
     if base.family is Family.BYTE_LEVEL:
         return found
-    names, mark = base.names, base.inner_mark
+    names = base.names
+    mark = base.inner_mark
     known = set(names)
     for index, name in enumerate(names):
         first = len(mark) + 1 if name.startswith(mark) and name != mark else 1
@@ -79,7 +83,8 @@ def _spelling(base: Tokenizer) -> list[int]:
 
 def _parts(base: Tokenizer) -> list[list[int]]:
     """What each token is built from. Several merges can spell a token, but only one ever fires."""
-    vocab, fixed = {name: index for index, name in enumerate(base.names)}, base.fixed_ids
+    vocab = {name: index for index, name in enumerate(base.names)}
+    fixed = base.fixed_ids
     ranks = {pair: rank for rank, pair in enumerate(base.merges)}
     parts: list[list[int]] = [[] for _ in range(base.vocab_size)]
     for done, (token, index) in enumerate(vocab.items() if ranks else ()):

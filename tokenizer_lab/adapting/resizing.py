@@ -52,7 +52,9 @@ class Vocabularies:
     """The model's tokenizer and the new one, matched by token."""
 
     def __init__(self, old: JsonTokenizer, new: JsonTokenizer, rows: int) -> None:
-        self.old, self.new, self.rows = old, new, rows
+        self.old = old
+        self.new = new
+        self.rows = rows
         old_ids = {name: index for index, name in enumerate(old.names[:rows]) if name}
         self.kept = {old_ids[name]: i for i, name in enumerate(new.names) if name in old_ids}
         self._literal = {new.pieces[index].decode() for index in new.fixed_ids}
@@ -107,10 +109,12 @@ def resize(
     source = _folder_of(model)
     with failing_as(f"transformers can't read {model.label}"):
         language_model.class_of(config := language_model.config_in(source))
-        rows, width = config.get_text_config().vocab_size, config.get_text_config().hidden_size
+        rows = config.get_text_config().vocab_size
+        width = config.get_text_config().hidden_size
     files = _as_the_model_gets_it(model, candidate, source)
     both = _matched(model.tokenizer, files.tokenizer, candidate.name, rows)
-    old, new = both.old, both.new
+    old = both.old
+    new = both.new
     configs = {}
     for name, file in model.present(named_ids.CONFIGS).items():
         with stored_config.checked(model.label):
@@ -138,7 +142,8 @@ def resize(
     tried = [index for index in (*old.around[0], *tried, *old.around[1]) if index in both.kept]
     with progress.step(0, 3, "The original"), failing_as(f"{model.label} does not run"):
         original = _loaded(source, old, model)
-        expected, before = original.outputs(tried, list(both.kept)), _bits(original, texts)
+        expected = original.outputs(tried, list(both.kept))
+        before = _bits(original, texts)
         del original
 
     with _finished_or_not_at_all(out) as folder:
@@ -264,7 +269,8 @@ def _write_weights(
     write_configs(both.rows + len(both.sources))
     other_shapes = language_model.shapes_of(folder)
     write_configs(len(both.sources))
-    names, size = weight_files(model.read), 0
+    names = weight_files(model.read)
+    size = 0
     for done, name in enumerate(names):
         progress.report(done / len(names), name)
         size += weights.rewrite(source / name, folder / name, old_rows, both.sources, other_shapes)

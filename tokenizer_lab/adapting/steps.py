@@ -42,7 +42,8 @@ TEXT_BYTES = bytes(byte for byte in range(0xF5) if byte not in (0xC0, 0xC1))  # 
 
 def neglected(engine: Engine, recipe: Recipe) -> str:
     """The corpus with the least share. Among equals, the largest outside the Latin script."""
-    shares, surveys = engine.shares(recipe), engine.collection.surveys
+    shares = engine.shares(recipe)
+    surveys = engine.collection.surveys
 
     def attention(name: str) -> tuple[float, bool, int]:
         is_latin = surveys[name].scripts.get("Latin", 0) > 0.5
@@ -114,7 +115,8 @@ def savings(
     """The share of the held-out usage's tokens that `count` new ones save, and fewer, and more."""
     if not count:
         return {}
-    added, before = _learned(check(base), usage, count, scripts), _tokens(usage, base.tokenizer)
+    added = _learned(check(base), usage, count, scripts)
+    before = _tokens(usage, base.tokenizer)
     counts = [int(count * times) for times in (1 / 16, 1 / 4, 1 / 2, 1, 2, 4)]
     found: dict[int, float] = {}
     for slots in sorted({min(each, len(added)) for each in counts} - {0}):
@@ -132,7 +134,8 @@ def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: i
             f"{base.name} has {old.vocab_size:,} slots, so it can't be shrunk to {size:,}. "
             "Choose a smaller size."
         )
-    names, needed = old.names, _needed(base)
+    names = old.names
+    needed = _needed(base)
 
     def order() -> np.ndarray:
         samples = _samples(engine)
@@ -175,7 +178,8 @@ def _learned(old: Tokenizer, usage: Engine, count: int, scripts: Sequence[str]) 
     """The tokens learned from the usage: `count` or more, if the usage has that many."""
     if not 0 < count <= limits.VOCAB_SIZE:
         raise LabError(f"Can't add {count:,} tokens. Choose from 1 to {limits.VOCAB_SIZE:,}.")
-    only, wanted = _scripts_in(usage, scripts), max(count, LEAST_MERGES)
+    only = _scripts_in(usage, scripts)
+    wanted = max(count, LEAST_MERGES)
 
     def learn() -> list[Parts]:
         return extension.learn(old, Text.joined(*_samples(usage).values()), wanted, only)
@@ -212,7 +216,8 @@ def _caps(old: Tokenizer, new: Tokenizer, usage: Engine) -> list[Caution]:
 
 def _needed(base: Candidate) -> list[int]:
     """The ids that the model's configs, its chat templates and a `.model`'s own rules rest on."""
-    names, tokenizer = set(base.model.named_tokens), base.tokenizer
+    names = set(base.model.named_tokens)
+    tokenizer = base.tokenizer
     for name, file in base.formats.items():
         pieces = SentencePieceTokenizer(file).proto.pieces if name in SENTENCEPIECE_NAMES else ()
         names.update(each.piece for each in pieces if each.type != each.NORMAL)
@@ -245,7 +250,8 @@ def _rates(base: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, fl
 
 
 def _lacks(base: Tokenizer) -> list[Caution]:
-    present, needed = set(base.pieces), TEXT_BYTES * (base.family is Family.BYTE_LEVEL)
+    present = set(base.pieces)
+    needed = TEXT_BYTES * (base.family is Family.BYTE_LEVEL)
     missing = [f"0x{byte:02X}" for byte in needed if bytes([byte]) not in present]
     return [Caution(Concern.BYTES_MISSING, figures=[len(missing)], terms=missing)] * bool(missing)
 

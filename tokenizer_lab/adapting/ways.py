@@ -89,7 +89,9 @@ def advise(ways: Adaptations) -> Advice:
 
 def adaptations(policy: Policy, base: Candidate, request: AdaptRequest) -> Adaptations:
     """All four ways, each made and tried."""
-    usage, found, kept = base.engine.only(request.usage), Adaptations(), steps.kept(base)
+    usage = base.engine.only(request.usage)
+    found = Adaptations()
+    kept = steps.kept(base)
     own = policy.for_candidate(kept)
     policy.traffic_shares(base.engine)  # Bad traffic is refused before the work, not after it.
     makers: dict[Way, Callable[[], Candidate]] = {
@@ -127,7 +129,8 @@ def _extended(usage: Engine, policy: Policy, base: Candidate, request: AdaptRequ
 
 def _shrunk(policy: Policy, base: Candidate, request: AdaptRequest) -> Candidate:
     """The base shrunk for the traffic. Usage that is outside it counts like an average corpus."""
-    engine, shares = base.engine, policy.traffic_shares(base.engine)
+    engine = base.engine
+    shares = policy.traffic_shares(base.engine)
     if outside := [name for name in request.usage if name not in shares]:
         shares = mix.normalised(shares | dict.fromkeys(outside, 1 / len(shares)))
         engine = engine.only(list(shares))
@@ -140,7 +143,8 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
 
     The split rule is the lab's own, since the base's can be what holds a language back.
     """
-    engine, traffic = base.engine, policy.traffic_shares(base.engine)
+    engine = base.engine
+    traffic = policy.traffic_shares(base.engine)
     shares = {name: traffic[name] for name in engine.collection.trainable}
     file = base.formats.get("tokenizer.json")  # A `.model` does not tell what stands around a text.
     whole = JsonTokenizer(file) if file else base.tokenizer
@@ -149,7 +153,8 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     recipe = Recipe(mix=given, like=like, split_rule=DEFAULT_RULE)
     recipe = recipe.at_size(base.tokenizer.vocab_size)
     recipe = recipe.at_size(engine.scores(recipe).vocab_size)
-    size, file_bytes = engine.size_of(recipe), Candidate(engine, recipe).file_bytes
+    size = engine.size_of(recipe)
+    file_bytes = Candidate(engine, recipe).file_bytes
     if policy.budget.memory_mb(size, file_bytes) > (policy.memory_limit or math.inf):
         fitting = 0 if policy.lacking else round_size_within(policy, file_bytes / size)
         recipe = recipe.at_size(fitting) if recipe.smallest_size <= fitting < size else recipe
@@ -159,6 +164,7 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
 def _tried(tried: Trial, usage: Engine) -> Adaptation:
     made = tried.candidate
     now, before = (steps.tokens_in(each.on(usage)) for each in tried.comparison)
-    ways, size = made.origin.ways if made.origin else (), made.scores.vocab_size
+    ways = made.origin.ways if made.origin else ()
+    size = made.scores.vocab_size
     memory = None if tried.policy.lacking else tried.memory_mb
     return Adaptation(tried, ways, size, memory, now / before - 1, cautions(made))

@@ -45,7 +45,8 @@ def rewrite(
     """
     as_they_are = {(_ending(name), shape) for name, shape in other_shapes.items()}
     with safe_open(source, "pt") as file:
-        tensors, metadata = {n: file.get_tensor(n) for n in file.offset_keys()}, file.metadata()
+        tensors = {n: file.get_tensor(n) for n in file.offset_keys()}
+        metadata = file.metadata()
     for name, tensor in tensors.items():
         shape = tuple(tensor.shape)
         sides = [side for side, length in enumerate(shape) if length in old_rows]
@@ -61,7 +62,8 @@ def renumbered(
     written: Any, in_full: Any, new_id: Callable[[int], int], old_rows: set[int], new_rows: int
 ) -> dict[str, Any]:
     """A config with its new ids and size. `in_full` also has the defaults that it leaves out."""
-    changed, config = named_ids.with_ids(in_full, new_id), named_ids.with_ids(written, new_id)
+    changed = named_ids.with_ids(in_full, new_id)
+    config = named_ids.with_ids(written, new_id)
     for key, value in in_full.items():
         if _SIZE_KEY.fullmatch(str(key)) and type(value) is int and value in old_rows:
             config[key] = new_rows

@@ -83,8 +83,10 @@ class Audit:
 
 def audit(candidate: Candidate, *, with_text: bool) -> Audit:
     """Finds a candidate's doubtful tokens. The text is its training text, or else all corpora."""
-    engine, tokenizer = candidate.engine, candidate.tokenizer
-    pieces, learned = tokenizer.pieces, _learned(tokenizer)
+    engine = candidate.engine
+    tokenizer = candidate.tokenizer
+    pieces = tokenizer.pieces
+    learned = _learned(tokenizer)
     ids = {
         Finding.UNREACHABLE: unreachable(engine, tokenizer).tolist(),
         Finding.PARTIAL_CHARACTER: [i for i in learned if not _is_whole(pieces[i])],
@@ -127,7 +129,8 @@ def _is_inside_one_character(piece: bytes) -> bool:
 
 def _uneven_numbers(tokenizer: Tokenizer) -> list[int]:
     """The three-digit numbers that are one token, unless all of them are."""
-    pieces, whole = tokenizer.pieces, []
+    pieces = tokenizer.pieces
+    whole = []
     for number, ids in zip(NUMBERS, tokenizer.encode_all(NUMBERS), strict=True):
         whole += [index for index in ids if pieces[index].strip() == number.encode()]
     return whole if len(whole) < len(NUMBERS) else []
@@ -138,7 +141,8 @@ def _is_long(piece: bytes) -> bool:
 
 
 def _unreachable(tokenizer: Tokenizer) -> list[int]:
-    pieces, ids = tokenizer.pieces, _learned(tokenizer)
+    pieces = tokenizer.pieces
+    ids = _learned(tokenizer)
     left = [index for index in ids if _is_whole(pieces[index])]
     for before in _contexts(tokenizer):
         left = list(_not_given(tokenizer, left, before))
@@ -163,7 +167,8 @@ def _contexts(tokenizer: Tokenizer) -> list[str]:
 
 
 def _not_given(tokenizer: Tokenizer, ids: list[int], before: str) -> Iterator[int]:
-    pieces, mark = tokenizer.pieces, tokenizer.inner_mark
+    pieces = tokenizer.pieces
+    mark = tokenizer.inner_mark
     for first in range(0, len(ids), TRIED_AT_ONCE):
         progress.report(first / len(ids), "Encoding each token")
         batch = ids[first : first + TRIED_AT_ONCE]
@@ -174,7 +179,8 @@ def _not_given(tokenizer: Tokenizer, ids: list[int], before: str) -> Iterator[in
 
 def _usage(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
     """Each token's uses, and the share of its weighted uses that its main source has."""
-    collection, tokenizer = candidate.engine.collection, candidate.tokenizer
+    collection = candidate.engine.collection
+    tokenizer = candidate.tokenizer
     weights = dict.fromkeys(collection.trainable, 1.0)
     encoder: ByEncoding | ByReplay = ByEncoding(tokenizer)
     if shares := candidate.live_recipe and candidate.shares:

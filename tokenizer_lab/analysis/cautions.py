@@ -23,7 +23,8 @@ CONTEXT = 14  # Characters on each side of a difference.
 
 def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Caution]:
     """Every caution about the candidate's figures, and about its changes against a baseline."""
-    engine, scores = candidate.engine, candidate.scores
+    engine = candidate.engine
+    scores = candidate.scores
     found = [*candidate.cautions, *losses(candidate), *_about_normalising(candidate)]
     if baseline and not Comparison(candidate, baseline).is_with_itself:
         found += [each._replace(of_baseline=True) for each in baseline.cautions]
@@ -58,7 +59,8 @@ def about_special_tokens(candidate: Candidate) -> list[Caution]:
 
 def memorised(candidate: Candidate) -> list[str]:
     """The corpora in its mix whose training text packs far better than their held-out text."""
-    tallies, surveys = candidate.scores.tallies, candidate.engine.collection.surveys
+    tallies = candidate.scores.tallies
+    surveys = candidate.engine.collection.surveys
     trained = [name for name, share in candidate.shares.items() if share]
     return [name for name in trained if _memorised(tallies[name]) and not surveys[name].unlike]
 
@@ -94,7 +96,8 @@ def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list
 
 def _starved_of_a_full_size(candidate: Candidate) -> list[str]:
     """The corpora that lack one, and have less than a tenth of an equal share."""
-    collection, shares = candidate.engine.collection, candidate.shares
+    collection = candidate.engine.collection
+    shares = candidate.shares
     little = 0.1 / len(collection.trainable)
     return [name for name in collection.lacking_full_sizes if 0 < shares[name] < little]
 
@@ -107,7 +110,8 @@ def _about_characters(candidate: Candidate) -> list[Caution]:
 
 
 def _about_normalising(candidate: Candidate) -> list[Caution]:
-    tallies, surveys = candidate.scores.tallies, candidate.engine.collection.surveys
+    tallies = candidate.scores.tallies
+    surveys = candidate.engine.collection.surveys
     recomposed = [name for name in tallies if tallies[name].fidelity == Fidelity.RECOMPOSED]
     decomposed = [name for name in surveys if surveys[name].is_decomposed]
     if decomposed and len({*map(tuple, candidate.tokenizer.encode_all(_BOTH_FORMS))}) == 1:
@@ -126,7 +130,8 @@ def _memorised(tally: Tally) -> bool:
 
 def losses(candidate: Candidate, *, of_baseline: bool = False) -> list[Caution]:
     """Cautions about unknown or changed text. Together they name every corpus with a ⚠."""
-    tallies, found = candidate.scores.tallies, []
+    tallies = candidate.scores.tallies
+    found = []
     rates = {name: t.unknown_characters / t.characters for name, t in tallies.items()}
     unknown = sorted((name for name in rates if rates[name]), key=lambda name: -rates[name])
     changed = [name for name in tallies if tallies[name].loses_text and not rates[name]]
@@ -153,7 +158,8 @@ def _unknown(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
     lost = next((token for token in readable.split(tokenizer, text) if token.unknown), None)
     if not lost:
         return ()
-    data, unknown = text.encode(), tokenizer.pieces[lost.id].decode("utf-8", "replace")
+    data = text.encode()
+    unknown = tokenizer.pieces[lost.id].decode("utf-8", "replace")
     before = data[: lost.start].decode("utf-8", "ignore")[-CONTEXT:]
     word = lost.text if len(lost.text) <= 2 * CONTEXT else f"{lost.text[: 2 * CONTEXT]}…"
     return before + word, before + unknown

@@ -12,7 +12,9 @@ from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer import readable
 
 SENTENCES = 120  # Tried in each corpus.
-SHORT, LONGEST = 59, 90  # Characters.
+# Characters.
+SHORT = 59
+LONGEST = 90
 MOST_TOKENS = 32  # More don't fit a line.
 
 
@@ -36,14 +38,16 @@ class Example(NamedTuple):
 def telling_corpus(collection: Collection, rows: Sequence[Row]) -> str:
     """The corpus to show first: one that pays, in the Latin script if one pays nearly the most."""
     ranked = sorted(rows, key=lambda row: ((row["change"] or 0) <= 0, -abs(row["change"] or 0)))
-    names, most = [row["corpus"] for row in ranked], ranked[0]["change"] or 0
+    names = [row["corpus"] for row in ranked]
+    most = ranked[0]["change"] or 0
     near = (row["corpus"] for row in ranked if not most or (row["change"] or 0) / most > 0.5)
     return next((name for name in near if is_readable(collection, name)), names[0])
 
 
 def telling_sentence(comparison: Comparison) -> tuple[str, str]:
     """The `telling_corpus`, and a sentence of it."""
-    rows, collection = comparison.rows(), comparison.candidate.engine.collection
+    rows = comparison.rows()
+    collection = comparison.candidate.engine.collection
     name = telling_corpus(collection, rows)
     [change] = [row["change"] or 0 for row in rows if row["corpus"] == name]
     return name, typical_sentence(collection.surveys[name].held_out, comparison, change).text

@@ -62,7 +62,8 @@ def _superwords_win_on_training_text(plain: Comparison) -> bool:
 
 def is_slow(candidate: Candidate) -> bool:
     """Whether there are so many distinct words that a retrain takes a second or more."""
-    engine, recipe = candidate.engine, candidate.live_recipe
+    engine = candidate.engine
+    recipe = candidate.live_recipe
     if not recipe:
         return False
     # Every other algorithm takes at least twice as long as BPE.

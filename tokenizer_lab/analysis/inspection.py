@@ -36,7 +36,8 @@ class Inspected:
 
     @classmethod
     def of(cls, candidate: Candidate) -> "Inspected":
-        tokenizer, config = candidate.tokenizer, candidate.config
+        tokenizer = candidate.tokenizer
+        config = candidate.config
         readable.split(tokenizer, " ")  # This loads it.
         templates = stored_config.chat_templates(config)
         template = templates.get("default") or next(iter(templates.values()), None)
@@ -52,10 +53,12 @@ class Inspected:
 
     def ids(self, typed: str) -> Split:
         """The tokens with these ids, which need not be those that their text would get."""
-        pieces, ids = self.tokenizer.pieces, ids_in(typed)
+        pieces = self.tokenizer.pieces
+        ids = ids_in(typed)
         if beyond := [index for index in ids if index >= len(pieces) or not pieces[index]]:
             raise LabError(f"It has no token {beyond[0]}. Its ids go up to {len(pieces) - 1}.")
-        tokens, start = [], 0
+        tokens = []
+        start = 0
         for index in ids:
             end = start + len(pieces[index])
             tokens.append(Token(index, readable.spelled(pieces[index]), start, end, False))

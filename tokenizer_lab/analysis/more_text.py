@@ -19,7 +19,9 @@ TIMES = 4  # The step from a quarter of the text to all of it foretells the next
 # A corpus's *gain* is how many more tokens it needs after training on a quarter of the text.
 SETTLED = 0.05  # A larger gain widens the range.
 ENOUGH = 0.08  # Past this gain, a corpus's slots go to strings that were seen once.
-NOISES, LONE_NOISES = 1.5, 2.0  # Standard deviations of reach. Four values alone tell less.
+# Standard deviations of reach. Four values alone tell less.
+NOISES = 1.5
+LONE_NOISES = 2.0
 Range = tuple[float, float]
 _SIZES = np.geomspace(512, limits.VOCAB_SIZE, 73).round().astype(int)
 
@@ -149,8 +151,10 @@ def _expected(
     intervals: Sequence[Range],
 ) -> list[Range]:
     """Each change may drift as far again as it did from the folds, give or take its noise."""
-    [whole], parts = _measured(measure, [comparison]), _measured(measure, folds)
-    change, on_parts = whole[0] / whole[1] - 1, parts[:, 0] / parts[:, 1] - 1
+    [whole] = _measured(measure, [comparison])
+    parts = _measured(measure, folds)
+    change = whole[0] / whole[1] - 1
+    on_parts = parts[:, 0] / parts[:, 1] - 1
     drift = change - on_parts.mean(axis=0)
     noise = np.sqrt(on_parts.var(axis=0, ddof=1).mean())  # Pooled, since there are few folds.
     noises = NOISES if len(change) > 1 else LONE_NOISES
@@ -158,7 +162,8 @@ def _expected(
     if comparison.baseline.live_recipe:
         # With far too little text every mix gives the same, so folds agree and tell nothing.
         reach = np.maximum(reach, (parts.mean(axis=0) / whole - 1).mean(axis=0) - SETTLED)
-    low, high = change + np.minimum(drift, 0) - reach, change + np.maximum(drift, 0) + reach
+    low = change + np.minimum(drift, 0) - reach
+    high = change + np.maximum(drift, 0) + reach
     return list(zip(np.maximum(low, -1).tolist(), high.tolist(), strict=True))
 
 

@@ -78,7 +78,8 @@ def by_corpus(comparisons: Mapping[str, Comparison]) -> list[Ranked]:
 
 def rank(comparisons: Mapping[str, Comparison]) -> Ranking:
     train_all([side for each in comparisons.values() for side in each], "Training")
-    rows, candidates = by_corpus(comparisons), {n: c.candidate for n, c in comparisons.items()}
+    rows = by_corpus(comparisons)
+    candidates = {n: c.candidate for n, c in comparisons.items()}
     return Ranking(
         comparisons,
         lazy.pandas.DataFrame(rows),
@@ -93,7 +94,8 @@ def rank(comparisons: Mapping[str, Comparison]) -> Ranking:
 
 
 def details(comparisons: Mapping[str, Comparison], traffic: Mapping[str, float]) -> Details:
-    rows, engine = by_corpus(comparisons), next(iter(comparisons.values())).candidate.engine
+    rows = by_corpus(comparisons)
+    engine = next(iter(comparisons.values())).candidate.engine
     characters: Counter[str] = Counter()
     for survey in engine.collection.surveys.values():
         characters.update(survey.held_out.data[:SCRIPT_SAMPLE_BYTES].decode("utf-8", "ignore"))
@@ -101,7 +103,8 @@ def details(comparisons: Mapping[str, Comparison], traffic: Mapping[str, float])
     for done, (name, (candidate, _)) in enumerate(comparisons.items()):
         with progress.step(done, len(comparisons), name):
             own = [row for row in rows if row["tokenizer"] == name]
-            tokenizer, uses = candidate.tokenizer, candidate.token_uses()
+            tokenizer = candidate.tokenizer
+            uses = candidate.token_uses()
             cost = table.overall_cost(own, traffic)
             overall.append({"tokenizer": name, "cost": cost, **_overall(own, tokenizer, uses)})
             for row in own:

@@ -13,7 +13,9 @@ from tokenizer_lab.tokenizer import JsonTokenizer
 from tokenizer_lab.training.alphabet import CODE_POINTS, Words
 
 RARE_COUNT = 3
-FEW, MANY = 0.01, 0.05  # Of the slots.
+# Of the slots.
+FEW = 0.01
+MANY = 0.05
 
 
 class CharacterSlots(NamedTuple):
@@ -25,10 +27,12 @@ class CharacterSlots(NamedTuple):
 
 def character_slots(candidate: Candidate) -> CharacterSlots:
     """Counted in its training text, or else in all corpora. Bytes are no alphabet, so have none."""
-    tokenizer, collection = candidate.tokenizer, candidate.engine.collection
+    tokenizer = candidate.tokenizer
+    collection = candidate.engine.collection
     if isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level:
         return CharacterSlots()
-    mark, recipe = tokenizer.inner_mark, candidate.live_recipe
+    mark = tokenizer.inner_mark
+    recipe = candidate.live_recipe
     texts = (piece.decode("utf-8", "ignore").removeprefix(mark) for piece in tokenizer.pieces)
     # ASCII has its bytes' slots anyway.
     single = [(i, ord(text)) for i, text in enumerate(texts) if len(text) == 1 and text > "\x7f"]

@@ -22,7 +22,8 @@ class Sampling(TypedDict):
 
 def sampling_plan(candidate: Candidate, total_bytes: int) -> list[Sampling]:
     """A row for each corpus in the mix of a candidate with a live recipe, the largest first."""
-    collection, shares = candidate.engine.collection, candidate.shares
+    collection = candidate.engine.collection
+    shares = candidate.shares
     return [
         Sampling(
             corpus=name,

@@ -13,7 +13,8 @@ from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.training.bpe import SUPPLY_TABLE_BYTES
 
-BASE, SPECIAL = "(bytes and special tokens)", "Special"
+BASE = "(bytes and special tokens)"
+SPECIAL = "Special"
 Table: TypeAlias = "lazy.pandas.DataFrame"
 SAMPLE_BYTES = 512 * 1024
 
@@ -29,7 +30,8 @@ class SlotTables(NamedTuple):
 
     @classmethod
     def of(cls, comparison: Comparison) -> "SlotTables":
-        replay, sampled = comparison.candidate.replay, is_sampled(comparison)
+        replay = comparison.candidate.replay
+        sampled = is_sampled(comparison)
         is_estimate = sampled or bool(replay and replay.trainer.distinct_bytes > SUPPLY_TABLE_BYTES)
         now, before = (slots(side) for side in comparison)
         if has_owners := have_owners(comparison):
@@ -130,11 +132,13 @@ def _supply(candidate: Candidate, sampled: bool) -> tuple[int, dict[str, np.ndar
 
     For BPE that is known from its merges, and otherwise from encoding a sample.
     """
-    engine, tokenizer = candidate.engine, candidate.tokenizer
+    engine = candidate.engine
+    tokenizer = candidate.tokenizer
     if not sampled and (replay := candidate.replay):
         reserved, _ = replay.size
         return reserved, replay.trainer.supply(tokenizer.vocab_size - reserved)
-    shares, supply = engine.shares(candidate.live_recipe or Recipe()), {}
+    shares = engine.shares(candidate.live_recipe or Recipe())
+    supply = {}
     for name, sample in engine.collection.samples(SAMPLE_BYTES).items():
         if shares[name]:
             uses = np.bincount(Encoded.of(sample.texts, tokenizer).ids, None, tokenizer.vocab_size)

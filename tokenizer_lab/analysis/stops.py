@@ -14,7 +14,8 @@ from tokenizer_lab.runtime import progress
 
 Stops = dict[int, Exploration]  # By vocabulary size, or by whole percent.
 Compare = Callable[[Recipe], Comparison]
-MOST_STOPS, STOPS_AT_ONCE = 36, 4
+MOST_STOPS = 36
+STOPS_AT_ONCE = 4
 
 
 def at_sizes(

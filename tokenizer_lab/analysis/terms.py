@@ -40,7 +40,8 @@ def lexed(engine: Engine, corpus: str) -> Lexed:
 
 def worst_hit(comparison: Comparison, corpus: str, most: int = 30) -> Hits | None:
     """The corpus's terms that got worse. None without terms, as in a script without spaces."""
-    engine, sides = comparison.candidate.engine, comparison[::-1]
+    engine = comparison.candidate.engine
+    sides = comparison[::-1]
     tokenizers = [each.tokenizer for each in sides]
     survey = engine.collection.surveys[corpus]
     if engine.collection.corpora[corpus].kind == "code" and not survey.glossary:

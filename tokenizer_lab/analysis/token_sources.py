@@ -76,7 +76,8 @@ class ByReplay:
     first_byte_id: int
 
     def tokens(self, text: Text) -> tuple[np.ndarray, np.ndarray]:
-        found, count = HeldOutWords.of(text, self.splitter), len(self.merges)
+        found = HeldOutWords.of(text, self.splitter)
+        count = len(self.merges)
         symbols = symbols_of(found.words)
         merged = kernels.merging.MergeReplayer(symbols, found.words.ends, count).replay(self.merges)
         ids, lasts = found.tokens(merged.closes(0, len(symbols)), count)
@@ -97,7 +98,8 @@ class FindUsage:
         return reduce(lambda so_far, more: self.merge([so_far, more]), usages)
 
     def _usage(self, passages: list[Passage]) -> Usage:
-        text, nothing = Text.of(passages), np.zeros(0, np.int64)
+        text = Text.of(passages)
+        nothing = np.zeros(0, np.int64)
         ids, lasts = self.encoder.tokens(text) if text.data else (nothing, nothing)
 
         def main_sources(texts: list[bytes]) -> MainSources:

@@ -94,13 +94,16 @@ def _monotone_cubic(x: np.ndarray, y: np.ndarray, asked: np.ndarray) -> np.ndarr
     """Each column of `y` at `asked`, by Fritsch and Butland's cubic, which never overshoots."""
     widths = np.diff(x)[:, None]
     slopes = np.diff(y, axis=0) / widths
-    before, after = slopes[:-1], slopes[1:]
-    first, second = 2 * widths[1:] + widths[:-1], widths[1:] + 2 * widths[:-1]
+    before = slopes[:-1]
+    after = slopes[1:]
+    first = 2 * widths[1:] + widths[:-1]
+    second = widths[1:] + 2 * widths[:-1]
     agree = before * after > 0
     mean = (first + second) * before * after / np.where(agree, first * after + second * before, 1)
     tangents = np.concatenate([slopes[:1], np.where(agree, mean, 0), slopes[-1:]])
     left = np.searchsorted(x, asked) - 1
-    width, slope = widths[left], slopes[left]
+    width = widths[left]
+    slope = slopes[left]
     part = (asked - x[left])[:, None] / width
     bend = (1 - part) * (tangents[left] - slope) - part * (tangents[left + 1] - slope)
     return np.asarray(y[left] + width * part * (slope + (1 - part) * bend))

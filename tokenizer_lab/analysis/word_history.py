@@ -53,24 +53,29 @@ class History:
 
 def history(candidate: Candidate, word: str) -> History | None:
     """The merges that build `word`. None unless the tokenizer is byte-level BPE."""
-    engine, tokenizer, recipe = candidate.engine, candidate.tokenizer, candidate.live_recipe
+    engine = candidate.engine
+    tokenizer = candidate.tokenizer
+    recipe = candidate.live_recipe
     if not (isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level):
         return None
     backend = tokenizer.backend
     text = backend.normalizer.normalize_str(word) if backend.normalizer else word
     found = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
     words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in found]
-    replay, is_unfinished = candidate.replay, len(tokenizer.encode(word)) > len(words)
+    replay = candidate.replay
+    is_unfinished = len(tokenizer.encode(word)) > len(words)
     is_of_every_size = bool(replay and recipe and recipe.sizes_are_free)
     if recipe and is_of_every_size and is_unfinished:  # The largest size tells how it goes on.
         replay = engine.replay(recipe.at_size(limits.VOCAB_SIZE))
     if replay:
-        ranks, base = _ranks_of_run(replay.trainer.merges(), text.encode()), replay.size[0]
+        ranks = _ranks_of_run(replay.trainer.merges(), text.encode())
+        base = replay.size[0]
         sizes: Sequence[int] = range(base + 1, base + 1 + limits.VOCAB_SIZE)
     else:
         merges = tokenizer.merges
         pairs = [(byte_level.to_bytes(a), byte_level.to_bytes(b)) for a, b in merges]
-        ranks, made = {pair: rank for rank, pair in enumerate(pairs)}, dict[bytes, int]()
+        ranks = {pair: rank for rank, pair in enumerate(pairs)}
+        made = dict[bytes, int]()
         # From a tiktoken file, several merges make one token.
         counts = [made.setdefault(b"".join(pair), len(made) + 1) for pair in pairs]
         base = tokenizer.vocab_size - len(made)
@@ -128,7 +133,8 @@ def forms(candidate: Candidate, typed: str) -> list[str]:
 
 def _forms_seen(candidate: Candidate, recipe: Recipe, letters: str) -> Counter[str]:
     """How often the training text has the letters as a pre-token, by the sign before them."""
-    wanted, counts = re.compile(re.escape(letters.encode())), Counter[str]()
+    wanted = re.compile(re.escape(letters.encode()))
+    counts = Counter[str]()
     for table in candidate.engine.trainer(recipe.as_bpe()).counts.values():
         starts = table.starts
         for match in wanted.finditer(table.data.data):
@@ -152,7 +158,8 @@ def _without_punctuation(word: str) -> str:
 
 
 def _holders(engine: Engine, recipe: Recipe, word: str) -> dict[str, float]:
-    tables, shares = engine.trainer(recipe).counts, engine.shares(recipe)
+    tables = engine.trainer(recipe).counts
+    shares = engine.shares(recipe)
     wanted = re.compile(re.escape(word.encode()))
 
     def count(name: str) -> int:

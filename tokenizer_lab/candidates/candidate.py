@@ -44,11 +44,13 @@ class Candidate:
     @classmethod
     def read(cls, engine: Engine, files: TokenizerFiles, name: str = "") -> "Candidate":
         """The candidate in some files, with what the manifest among them tells."""
-        found, manifest = cls(engine, None, name, files, Origin.of(files)), files.manifest
+        found = cls(engine, None, name, files, Origin.of(files))
+        manifest = files.manifest
         if "recipe" not in manifest:
             return found
         try:
-            recipe, corpora = Recipe(**manifest["recipe"]), manifest["corpora"]
+            recipe = Recipe(**manifest["recipe"])
+            corpora = manifest["corpora"]
             marks = {
                 n: mark(corpora[n]["sha256"], int(corpora[n]["train_bytes"])) for n in recipe.mix
             }
@@ -129,7 +131,8 @@ class Candidate:
     @property
     def seen_corpora(self) -> list[str]:
         """The corpora that it is scored on although it was trained on that very text."""
-        collection, shares = self.engine.collection, self.shares
+        collection = self.engine.collection
+        shares = self.shares
         seen = {
             n for n, s in collection.surveys.items() if s.scored_on_training_text and shares.get(n)
         }
@@ -152,7 +155,8 @@ class Candidate:
     @property
     def replay(self) -> ReplayScorer | None:
         """The scorer that replays its merges, where today's trainer gives this very tokenizer."""
-        recipe, engine = self.live_recipe, self.engine
+        recipe = self.live_recipe
+        engine = self.engine
         if not (recipe and (replay := engine.replay(recipe))):
             return None
         if self.files:
@@ -179,10 +183,8 @@ class Candidate:
             return self.engine.shares(self.engine.settled(recipe))  # As its manifest has them.
         if not self.recipe:
             return {}
-        names, shares = (
-            self.engine.collection.names_of(self.trained_on),
-            mix.normalised(self._percentages),
-        )
+        names = self.engine.collection.names_of(self.trained_on)
+        shares = mix.normalised(self._percentages)
         today = {names.get(name, name): share for name, share in shares.items()}
         return today if len(today) == len(shares) else shares
 
@@ -213,8 +215,10 @@ class Candidate:
 
     def rows(self, baseline: "Candidate | None" = None) -> list[table.Row]:
         """Its metrics for each corpus, and with a baseline, the changes against that."""
-        collection, before = self.engine.collection, baseline and baseline.on(self.engine).scores
-        own, absent = self.scores.tallies, self.engine.of_absent_pivots
+        collection = self.engine.collection
+        before = baseline and baseline.on(self.engine).scores
+        own = self.scores.tallies
+        absent = self.engine.of_absent_pivots
         scored = {**own, **absent.encoded(self.tokenizer).tallies} if absent else own
         pivots = {name: (pivot, scored[pivot]) for name, pivot in collection.pivots.items()}
         rows = table.rows(own, pivots, before.tallies if before else None)
@@ -249,7 +253,8 @@ class Candidate:
             return exported_as(
                 self.tokenizer, self.formats, self.config, self.origin or self.model, {}
             )
-        recipe, collection = self._recipe, self.engine.collection
+        recipe = self._recipe
+        collection = self.engine.collection
         files, notes = self.engine.trainer(recipe).files(self.tokenizer)
         facts: dict[str, object] = {"recipe": asdict(self.engine.settled(recipe))}
         facts |= {"roles": recipe.conventions.roles}

@@ -25,7 +25,8 @@ class Comparison(NamedTuple):
         Otherwise one that was made for a model is held against that model's tokenizer, and any
         other against equal shares. No other code chooses a baseline.
         """
-        engine, origin = candidate.engine, candidate.origin
+        engine = candidate.engine
+        origin = candidate.origin
         if chosen:
             return cls(candidate, chosen.on(engine))
         if origin:

@@ -42,7 +42,8 @@ class Origin:
         """The origin that an export records, if a step was taken from it."""
         with stored_config.checked(files.main):
             written = files.manifest.get("origin", {})
-            name, ways = str(written.get("name")), tuple(map(Way, written.get("ways", ())))
+            name = str(written.get("name"))
+            ways = tuple(map(Way, written.get("ways", ())))
         if not ways:
             return None
         if not (original := next(filter(files.read, ORIGINALS), None)):

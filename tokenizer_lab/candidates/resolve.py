@@ -19,7 +19,9 @@ from tokenizer_lab.tokenizer.loading import borrowing, stored
 from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles, is_path
 
 Source = Candidate | Recipe | Tokenizer | str | Path
-CURRENT, NATURAL, TEMPERATURE = "Current recipe", "Natural mix", "Temperature mix"
+CURRENT = "Current recipe"
+NATURAL = "Natural mix"
+TEMPERATURE = "Temperature mix"
 ON_CURRENT_MIX = {f"{each.label}, current mix": name for name, each in ALGORITHMS.items()}
 VARIATIONS = (CURRENT, EQUAL_SHARES, NATURAL, TEMPERATURE, *ON_CURRENT_MIX)
 WELL_KNOWN = {
@@ -58,7 +60,9 @@ class Resolver:
         self, engine: Engine, saved: Callable[[], Mapping[str, Saved]], *, download: bool
     ) -> None:
         """`saved` is asked only for a name, so a recipe needs no `lab.toml`."""
-        self.engine, self._saved, self._download = engine, saved, download
+        self.engine = engine
+        self._saved = saved
+        self._download = download
         self._files: dict[Path | str, TokenizerFiles] = {}
 
     def __call__(
@@ -207,7 +211,8 @@ def _under_names_of(entry: Recipe, frozen: Candidate) -> Candidate:
     """A manifest has the names of its day, and the entry's mix has followed each corpus since."""
     if not frozen.recipe:
         return frozen
-    then, now = frozen.recipe.mix, entry.mix
+    then = frozen.recipe.mix
+    now = entry.mix
     if isinstance(then, str) or isinstance(now, str) or [*then.values()] != [*now.values()]:
         return frozen
     marks = dict(zip(now, frozen.trained_on.values(), strict=True))

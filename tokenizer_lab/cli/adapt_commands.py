@@ -56,12 +56,15 @@ def extend(
             "Say what to add: --add N learns so many tokens, and --tokens FILE names some."
         )
     names = glossaries.read(tokens) if tokens else ()
-    home, usage = Lab(workspace=given.workspace), given.lab(holdout)
+    home = Lab(workspace=given.workspace)
+    usage = given.lab(holdout)
     base = _base(home, tokenizer, to)
     asked = base, usage.engine, add, only_script or ()
     adapted = steps.extended(*asked, names)
-    change, shape = _finish(home, usage, adapted, base, to), base.model.shape
-    budget, added = home.settings.budget.for_model(shape), adapted.size - base.tokenizer.vocab_size
+    change = _finish(home, usage, adapted, base, to)
+    shape = base.model.shape
+    budget = home.settings.budget.for_model(shape)
+    added = adapted.size - base.tokenizer.vocab_size
     say(
         f"{added:,} new slots change held-out usage by {percent(change)}, for an "
         f"estimated {budget.embedding_mb(added):,.1f} MB "
@@ -83,13 +86,12 @@ def prune(
     holdout: o.Holdout = HOLDOUT,
 ) -> None:
     """Remove the tokens that these corpora need least from a model's tokenizer."""
-    home, lab = Lab(workspace=given.workspace), given.lab(holdout)
+    home = Lab(workspace=given.workspace)
+    lab = given.lab(holdout)
     base = _base(home, tokenizer, to)
     own = home.policy.for_model(shape := base.model.shape)
-    budget, vocab_size = (
-        own.budget,
-        size_to_shrink_to(own, base) if vocab_size is None else vocab_size,
-    )
+    budget = own.budget
+    vocab_size = size_to_shrink_to(own, base) if vocab_size is None else vocab_size
     if vocab_size is None:
         raise LabError(
             "No memory limit in lab.toml tells how far to shrink: there is none, the tokenizer "
@@ -129,7 +131,8 @@ def resize(
         raise LabError('resize needs PyTorch. Run pip install ".[probe]" in a clone.')
     from tokenizer_lab.adapting import resizing
 
-    home, lab = Lab(workspace=given.workspace), given.lab()
+    home = Lab(workspace=given.workspace)
+    lab = given.lab()
     candidate = home.resolver(tokenizer).on(lab.engine)
     if lab.uses_workspace and (own := resizing.corpora_adapted_on(candidate)):
         candidate = candidate.on(lab.engine.only(own))

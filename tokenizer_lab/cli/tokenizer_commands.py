@@ -66,10 +66,12 @@ def evaluate(
 ) -> None:
     """Score a tokenizer on all of the text given."""
     home = Lab(workspace=given.workspace)
-    candidate, before = home.resolver(tokenizer), home.resolver(baseline) if baseline else None
+    candidate = home.resolver(tokenizer)
+    before = home.resolver(baseline) if baseline else None
     scored = map(ready_corpora.only_scored, given.parsed() or home.collection.corpora.values())
     lab = Lab(scored, workspace=given.workspace)
-    candidate, before = candidate.on(lab.engine), before and before.on(lab.engine)
+    candidate = candidate.on(lab.engine)
+    before = before and before.on(lab.engine)
     show(candidate.rows(before), format)
     warn(cautions(candidate, before))
     say_read(lab)
@@ -100,7 +102,8 @@ def audit(
 ) -> None:
     """List a vocabulary's doubtful tokens. Give its training text to find unused ones too."""
     lab = Lab(workspace=given.workspace)
-    candidate, corpora = lab.resolver(tokenizer), given.parsed()
+    candidate = lab.resolver(tokenizer)
+    corpora = given.parsed()
     lab = Lab(corpora, workspace=given.workspace) if corpora else lab
     found = run_audit(candidate.on(lab.engine), with_text=bool(corpora or candidate.live_recipe))
     warn(candidate.cautions)

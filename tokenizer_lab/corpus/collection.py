@@ -62,7 +62,9 @@ class Collection:
         self._new = [corpus.name for corpus in corpora if not corpus.id]  # Not from a workspace.
         self.corpora = {name: corpus for name, corpus in self.known.items() if corpus.enabled}
         self._with_pivots = {each.name: each for each in lacking_pivots(corpora)} | self.known
-        self.cache, self.pool, self.holdout = cache, pool, holdout
+        self.cache = cache
+        self.pool = pool
+        self.holdout = holdout
         # What the trainers and scorers work on. It is large, so it has a bound of its own.
         self.prepared = Cache(memory_bytes=PREPARED_BYTES)
         self._layouts: dict[str, Layout] = {}
@@ -375,7 +377,8 @@ class Collection:
     def _layout(self, name: str) -> Layout:
         if name in self._layouts:
             return self._layouts[name]
-        corpus, notes = self._with_pivots[name], Notes()
+        corpus = self._with_pivots[name]
+        notes = Notes()
         with _about(name):
             training: Sequence[Readable] = plan(corpus.path, corpus, notes) if corpus.path else []
             held_out: Sequence[Readable] | None = None
@@ -396,12 +399,14 @@ class Collection:
         return self._layouts[name]
 
     def _survey(self, name: str, census: Census, notes: Notes) -> Survey:
-        corpus, layout = self._with_pivots[name], self._layout(name)
+        corpus = self._with_pivots[name]
+        layout = self._layout(name)
         notes.skipped |= layout.skipped
         if corpus.path and not census.text_bytes:
             skipped = f" (skipped: {listing(notes.skipped, 4)})" if notes.skipped else ""
             raise LabError(f"{corpus.path.name} holds no text{skipped}. Choose a file with text.")
-        held, scored = 0, None
+        held = 0
+        scored = None
         if layout.held_out is not None:
             language = corpus.beside(parallel_path(corpus)).language
             scored = read_whole(layout.held_out, language, Notes() if corpus.path else notes)

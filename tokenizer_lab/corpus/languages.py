@@ -100,7 +100,8 @@ def main_script(text: str) -> str | None:
 
 def script_in(corpus: Corpus) -> str | None:
     """The script of its opening text. None where that can't be read, which reading reports."""
-    path, opening = corpus.path or corpus.held_out, b""
+    path = corpus.path or corpus.held_out
+    opening = b""
     assert path
     with suppress(LabError):
         for shard in plan(path, corpus, Notes()):

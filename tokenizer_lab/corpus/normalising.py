@@ -41,9 +41,12 @@ def origins(text: str, equivalent: str) -> np.ndarray:
     bytes are matched from its start while they are equal, and from its end after that.
     """
     old, new = (np.frombuffer(each.encode(), np.uint8) for each in (text, equivalent))
-    old_edges, new_edges = _cluster_edges(text, old), _cluster_edges(equivalent, new)
+    old_edges = _cluster_edges(text, old)
+    new_edges = _cluster_edges(equivalent, new)
     cluster = np.repeat(np.arange(len(new_edges) - 1), np.diff(new_edges))
-    places, start, last = np.arange(len(new)), old_edges[cluster], old_edges[cluster + 1] - 1
+    places = np.arange(len(new))
+    start = old_edges[cluster]
+    last = old_edges[cluster + 1] - 1
     from_start = np.minimum(start + places - new_edges[cluster], last)
     from_end = np.maximum(last - (new_edges[cluster + 1] - 1 - places), start)
     differences = np.append(0, np.cumsum(old[from_start] != new))

@@ -161,12 +161,14 @@ class InFolds:
 
 def in_parts(batch: Iterable[Passage]) -> Iterator[list[Passage]]:
     """A batch in parts of about a megabyte, for work that takes many times its text's size."""
-    part, size = [], 0
+    part = []
+    size = 0
     for passage in batch:
         part.append(passage)
         if (size := size + len(passage.text)) >= limits.MB:
             yield part
-            part, size = [], 0
+            part = []
+            size = 0
     yield part
 
 

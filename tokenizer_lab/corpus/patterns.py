@@ -15,7 +15,9 @@ from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, first_line
 from tokenizer_lab.runtime import child, lazy, progress
 
-SECONDS, SECONDS_PER_MB = 15, 10  # A sound pattern takes about half a second a megabyte.
+# A sound pattern takes about half a second a megabyte.
+SECONDS = 15
+SECONDS_PER_MB = 10
 _SCRIPT = """
 import array, json, sys
 from tokenizers import Regex, pre_tokenizers

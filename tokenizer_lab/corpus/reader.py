@@ -136,5 +136,6 @@ def _batches(passages: Iterator[Passage]) -> Iterator[Batches]:
         if size > BATCH_BYTES:
             yield by_language
             progress.stop_if_cancelled()
-            by_language, size = {}, 0
+            by_language = {}
+            size = 0
     yield by_language

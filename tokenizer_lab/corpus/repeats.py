@@ -29,7 +29,8 @@ class FindLines:
         return long_lines(self.held_out)
 
     def summarise(self, batch: list[Passage]) -> tuple[Place, ...]:
-        wanted, shared = set(self._lines.values()), set[bytes]()
+        wanted = set(self._lines.values())
+        shared = set[bytes]()
         for part in in_parts(passage for passage in batch if passage.rank > self.above_rank):
             lines = b"\n".join(passage.text for passage in part).split(b"\n")
             shared |= wanted.intersection(map(bytes.strip, lines))

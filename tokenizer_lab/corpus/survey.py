@@ -127,7 +127,8 @@ def survey_of(
     rank = lowest[held - 1].rank if held else -1
     passages = given or lowest[:held]
     scored = Text.of(passages)
-    seen, size = [], 0
+    seen = []
+    size = 0
     for passage in lowest[held:] if held or own_held_out else []:
         if size < SEEN_BYTES:
             seen.append(passage)

@@ -26,7 +26,9 @@ class Text:
 
     @classmethod
     def of(cls, passages: Iterable[Passage], run_bytes: int = RUN_BYTES) -> "Text":
-        texts, run_starts, position = [], [0], 0
+        texts = []
+        run_starts = [0]
+        position = 0
         for passage in passages:
             if position and (not passage.continues or position - run_starts[-1] > run_bytes):
                 run_starts.append(position)
@@ -63,7 +65,8 @@ class Text:
 
     def parts(self, about_bytes: int) -> Iterator[tuple[int, "Text"]]:
         """Stretches of whole passages, each with the place where it starts."""
-        ends, runs = self.passage_ends, self.run_ends
+        ends = self.passage_ends
+        runs = self.run_ends
         for part in np.split(ends, np.flatnonzero(np.diff(ends // about_bytes)) + 1)[: len(ends)]:
             start = int(ends[ends < part[0]].max(initial=0))
             inside = runs[(runs > start) & (runs < part[-1])]

@@ -79,7 +79,8 @@ class WordTable:
         if len(self.data) <= most_bytes:
             return self
         bytes_by_count = np.bincount(np.minimum(self.counts, 2**16), self.ends - self.starts)
-        counts, floor = np.arange(len(bytes_by_count)), self.exact_from
+        counts = np.arange(len(bytes_by_count))
+        floor = self.exact_from
         while floor < 2**16 and bytes_by_count @ np.minimum(counts / floor, 1) > most_bytes:
             floor += 1 + floor // 8
         return self.thinned_below(floor)

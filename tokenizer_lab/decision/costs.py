@@ -20,7 +20,8 @@ class Costs(NamedTuple):
 
 def costs(tried: Trial) -> tuple[Costs, Costs]:
     """The candidate's costs, and the baseline's."""
-    budget, money = tried.policy.budget, tried.policy.yearly_money
+    budget = tried.policy.budget
+    money = tried.policy.yearly_money
 
     def of(side: Candidate, token_ratio: float) -> Costs:
         size = side.scores.vocab_size

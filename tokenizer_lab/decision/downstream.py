@@ -82,7 +82,8 @@ def slices(
     best = {r.slice[1:]: r for r in sorted(before, key=merit)}
     rows = []
     for key, r in {r.slice[1:]: r for r in (*before, *ours) if ours}.items():
-        new, old = worst.get(key), best.get(key)
+        new = worst.get(key)
+        old = best.get(key)
         gain = round(merit(new) - merit(old), 12) if new and old else None
         score, was = (each.score if each else None for each in (new, old))
         rows.append(Slice(r.corpus, r.task, score, was, gain, changes.get(r.corpus)))

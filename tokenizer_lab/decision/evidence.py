@@ -24,7 +24,10 @@ from tokenizer_lab.runtime import progress
 
 # The slider's shares, in percent. Toward 100 the others lose every slot, which dwarfs the rest.
 STOPS = (0, 10, 30, 50, 70, 90)
-MOST_FEATURED, LONGEST_TITLE, LONGEST_SENTENCE = 4, 100, 200  # What fits on a step.
+# What fits on a step.
+MOST_FEATURED = 4
+LONGEST_TITLE = 100
+LONGEST_SENTENCE = 200
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,8 @@ class Evidence:
     @classmethod
     def of(cls, verdict: Verdict, options: ReportOptions) -> "Evidence":
         tried = verdict.trial
-        candidate, subject = tried.candidate, _subject(tried)
+        candidate = tried.candidate
+        subject = _subject(tried)
         changes = _changes_to_show(tried, options.featured)
         sentences, are_translations = _sentences(tried, changes, options.featured)
         own = Example.of(tried.comparison, options.sentence) if options.sentence.strip() else None
@@ -179,7 +183,8 @@ def _slots(side: Candidate, comparison: Comparison) -> Counter[str]:
 
 
 def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
-    engine, recipe = tried.candidate.engine, tried.candidate.live_recipe
+    engine = tried.candidate.engine
+    recipe = tried.candidate.live_recipe
     assert recipe
     walk = Walk.of(engine, recipe, subject.group)
     percents = [percent for percent in STOPS if abs(percent - walk.now) > 1e-6]

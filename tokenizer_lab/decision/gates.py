@@ -126,7 +126,8 @@ class Check:
         return replace(self, measure=self.measure._replace(interval=None, gap=None))
 
     def record(self) -> dict[str, object]:
-        gate, measure = self.gate, self.measure
+        gate = self.gate
+        measure = self.measure
         measure = Measure(measure.corpus, None, task=measure.task) if measure.gap else measure
         low, high = measure.interval or (None, None)
         about = {"metric": gate.metric, "corpus": measure.corpus, "task": measure.task}
@@ -138,7 +139,8 @@ class Check:
 
 def loosest(check: Check) -> Gate:
     """The check's gate, loosened until the check passes, to three digits."""
-    gate, measure = check.gate, check.measure
+    gate = check.gate
+    measure = check.measure
     low, high = measure.interval or (measure.value or 0,) * 2
     if gate.max is not None and high > gate.max:
         gate = replace(gate, max=float(Context(3, ROUND_CEILING).create_decimal(high)))
@@ -193,7 +195,8 @@ def worst_first(checks: Iterable[Check]) -> list[Check]:
     """The checks by status, then by gate, then the farthest past its limit."""
 
     def order(check: Check) -> tuple[int, bool, str, str, float]:
-        gate, measure = check.gate, check.measure
+        gate = check.gate
+        measure = check.measure
         ends = measure.more_text if check.may_cross and measure.more_text else [measure.value or 0]
         about = gate.kind.metric.label, f"{measure.task, gate.min, gate.max}"
         past = min(ends) if gate.max is None else -max(ends)

@@ -46,7 +46,8 @@ def latency_rows(candidate: Candidate, budget: Budget) -> list[Latency]:
 
 def slowest(candidate: Candidate, budget: Budget, among: Sequence[str], wait: str) -> Latency:
     """The row with the longest `wait`. Corpora that can't be the slowest are not timed."""
-    scales, tokens = content_scales(candidate.engine.collection), content_tokens(candidate)
+    scales = content_scales(candidate.engine.collection)
+    tokens = content_tokens(candidate)
     models = {name: budget.waits_ms(tokens[name])[wait == "reply_ms"] for name in among}
     likeliest = max(among, key=tokens.__getitem__)
     encoding = _latency(candidate, budget, likeliest, scales[likeliest])["p95"]
@@ -62,8 +63,10 @@ def content_tokens(candidate: Candidate) -> dict[str, float]:
 
 
 def _latency(candidate: Candidate, budget: Budget, name: str, scale: float) -> Latency:
-    collection, tally = candidate.engine.collection, candidate.scores.tallies[name]
-    survey, size = collection.surveys[name], round(budget.prompt_bytes * scale)
+    collection = candidate.engine.collection
+    tally = candidate.scores.tallies[name]
+    survey = collection.surveys[name]
+    size = round(budget.prompt_bytes * scale)
     key = "latency", candidate.tokenizer.digest, survey.scoring_key, size
     timed = partial(_percentiles, candidate.tokenizer, survey.held_out.data, size)
     p50, p95, p99 = collection.cache.get(key, timed, disk=False)
@@ -73,7 +76,8 @@ def _latency(candidate: Candidate, budget: Budget, name: str, scale: float) -> L
 
 def content_scales(collection: Collection) -> dict[str, float]:
     """The bytes that each corpus takes for the content of one byte of English."""
-    scales, assumed = {}, assumed_lengths(collection)
+    scales = {}
+    assumed = assumed_lengths(collection)
     for name, survey in collection.surveys.items():
         pivot = collection.survey_of_pivots.get(collection.pivots.get(name, ""), survey)
         scale = len(survey.held_out.data) / len(pivot.held_out.data)
@@ -103,7 +107,8 @@ def cache_hit_rate(
 
     Those need no merging. None for a tokenizer that does not cut text into words first.
     """
-    tokenizer, collection = candidate.tokenizer, candidate.engine.collection
+    tokenizer = candidate.tokenizer
+    collection = candidate.engine.collection
     if not (isinstance(tokenizer, JsonTokenizer) and (splitter := tokenizer.backend.pre_tokenizer)):
         return None
 
@@ -126,9 +131,11 @@ def _percentiles(tokenizer: Tokenizer, data: bytes, size: int) -> list[float]:
     """The percentiles of the time to encode prompts of `size` bytes from all over `data`."""
     progress.stop_if_cancelled()
     tokenizer.encode("")  # Loads it.
-    count, times = min(max(TIMED_BYTES // max(size, 1), 20), PROMPTS), []
+    count = min(max(TIMED_BYTES // max(size, 1), 20), PROMPTS)
+    times = []
     for start in np.linspace(0, max(len(data) - size, 0), count).astype(int).tolist():
-        prompt, began = data[start : start + size].decode("utf-8", "ignore"), time.perf_counter()
+        prompt = data[start : start + size].decode("utf-8", "ignore")
+        began = time.perf_counter()
         tokenizer.encode(prompt)
         times.append(1000 * (time.perf_counter() - began))
     return list(np.percentile(times, PERCENTILES).tolist())

@@ -48,7 +48,8 @@ class Measured:
 
     @property
     def memory_mb(self) -> float:
-        size, file_bytes = self.candidate.scores.vocab_size, self.candidate.file_bytes
+        size = self.candidate.scores.vocab_size
+        file_bytes = self.candidate.file_bytes
         return self.policy.budget.memory_mb(size, file_bytes)
 
     def probe_rows(self) -> list[results.ProbeRow]:
@@ -84,8 +85,10 @@ def in_rows(
 ) -> Iterator[Measure]:
     source = GATES[metric].source
     for row in rows:
-        name, value = row["corpus"], table.value(row, metric)
-        low, high = row["change_low"], row["change_high"]
+        name = row["corpus"]
+        value = table.value(row, metric)
+        low = row["change_low"]
+        high = row["change_high"]
         ends = None if low is None or high is None else (low, high)
         if source in (Source.CHANGE, Source.END_OF_CHANGE) and not ends:
             yield Measure(name, value, gap=Gap.FEW_PASSAGES)
@@ -133,7 +136,8 @@ def waiting(measured: Measured, metric: str) -> Iterator[Measure]:
 
 def probed(measured: Measured, _: str) -> Iterator[Measure]:
     for row in measured.probe_rows():
-        low, high = row["bits_per_byte_change_low"], row["bits_per_byte_change_high"]
+        low = row["bits_per_byte_change_low"]
+        high = row["bits_per_byte_change_high"]
         ends, gap = (None, Gap.LOST_TEXT) if low is None or high is None else ((low, high), None)
         yield Measure(row["corpus"], row["bits_per_byte_change"], ends, gap=gap)
 
@@ -166,7 +170,8 @@ def traffic_cost(scores: Scores, traffic: Shares) -> float:
 def traffic_change(comparison: Comparison, traffic: Shares) -> Measure:
     """The change in traffic cost against the baseline, with its interval."""
     now, before = (each.scores for each in comparison)
-    pivots, samples = comparison.candidate.engine.collection.pivots, dict[str, list[Pair]]()
+    pivots = comparison.candidate.engine.collection.pivots
+    samples = dict[str, list[Pair]]()
     for name, share in traffic.items():
         if share:
             pair = Pair(now.tallies[name], before.tallies[name], share)

@@ -88,7 +88,8 @@ def _closest(verdict: Verdict, locked: Collection[str]) -> Trial:
 
     It changes the algorithm if text is lost, then the size, and then the mix.
     """
-    tried, advice = verdict.trial, verdict.size_advice
+    tried = verdict.trial
+    advice = verdict.size_advice
     recipe = tried.candidate.live_recipe
     assert recipe and advice
     kinds = [check.gate.kind for check in _missed(tried)]
@@ -111,7 +112,8 @@ def _closest(verdict: Verdict, locked: Collection[str]) -> Trial:
 
 def _after_every_miss(tried: Trial, closest: Trial) -> NextStep:
     """The end: the baseline if it keeps the limits, and else limits that can be kept."""
-    missed, policy = _missed(closest), tried.policy
+    missed = _missed(closest)
+    policy = tried.policy
     untrained = tried.candidate.engine.collection.untrained
     if tried.candidate.live_recipe and missed:
         if all(check.measure.corpus in untrained for check in missed):

@@ -18,9 +18,16 @@ from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import progress
 
 GOALS = ("cost", "fairness")
-ROUNDS, FREE_ROUNDS, HOLDING_ROUNDS, FAIR_ROUNDS = 10, 3, 5, 9
-MARGIN, HOLDING_MARGIN = 0.0025, 0.012  # How far inside its limits a corpus aims.
-NEAR, HOLDING_NEAR = 0.02, 0.05  # This close, a limit holds a corpus. Ranges are less steady.
+ROUNDS = 10
+FREE_ROUNDS = 3
+HOLDING_ROUNDS = 5
+FAIR_ROUNDS = 9
+# How far inside its limits a corpus aims.
+MARGIN = 0.0025
+HOLDING_MARGIN = 0.012
+# This close, a limit holds a corpus. Ranges are less steady.
+NEAR = 0.02
+HOLDING_NEAR = 0.05
 WIDER = 1.3  # The margin after a round that misses.
 
 
@@ -97,7 +104,9 @@ class _Search:
     def __init__(
         self, engine: Engine, policy: Policy, start: Recipe, locked: Collection[str]
     ) -> None:
-        self.engine, self.policy, self.start = engine, policy, start
+        self.engine = engine
+        self.policy = policy
+        self.start = start
         shares = engine.shares(start)
         self.shares = {name: shares[name] for name in engine.collection.trainable}
         self.locked = locked
@@ -109,7 +118,8 @@ class _Search:
         first = self._trial(self.start)
         equal = mix.holding(self.shares, dict.fromkeys(self.shares, 1), self.locked)
         known = [first, self._trial(self._recipe(equal))]
-        prices, margin = Prices(self.shares, self.free), MARGIN
+        prices = Prices(self.shares, self.free)
+        margin = MARGIN
         shares = prices.halfway(first.traffic_shares)
         for number in range(1, ROUNDS + 1):
             latest = self._round(shares, rounds)
@@ -129,7 +139,8 @@ class _Search:
 
     def _holding(self, now: Optimum, first: Trial, rounds: int) -> Iterator[Optimum]:
         """Goes on from a mix that passes now, with each range's top in the interval's place."""
-        prices, latest = Prices(self.shares, self.free), now.answer
+        prices = Prices(self.shares, self.free)
+        latest = now.answer
         for _ in range(HOLDING_ROUNDS):
             both = [*latest.checks, *(check.with_more_text for check in latest.checks)]
             shares = prices.cheaper(latest, excesses(both), HOLDING_MARGIN, HOLDING_NEAR)
@@ -169,9 +180,11 @@ class _Search:
         known = [t for t in (first, *self.tried, equal) if t.passes or not t.is_baseline]
         best = min(known, key=_rank, default=equal)
         result = Result.START_IS_BEST if best is first else Result.BETTER_MIX
-        saves, is_over = best.passes and best.traffic_change < 0, len(self.tried) == ROUNDS
+        saves = best.passes and best.traffic_change < 0
+        is_over = len(self.tried) == ROUNDS
         if is_over and not saves and _stands_as_baseline(equal):
-            best, result = equal, Result.BASELINE_IS_BEST
+            best = equal
+            result = Result.BASELINE_IS_BEST
         elif not best.passes:
             result = Result.NONE_PASSES
         return Optimum(result, trial(self.policy, best.candidate), tuple(self.tried))

@@ -143,7 +143,8 @@ class Policy:
     def yearly_money(self) -> float | None:
         """What serving with the baseline costs. None unless the user gave all that it rests on."""
         budget = self.budget
-        volume, price = budget.served_billions, budget.price_per_million
+        volume = budget.served_billions
+        price = budget.price_per_million
         is_known = budget.currency and not self.is_on_device
         return 1000 * volume * price if volume and price and is_known else None
 

@@ -18,7 +18,9 @@ from tokenizer_lab.recipe import mix
 
 GAIN = 5.0  # To save a corpus 1% of its tokens takes about 5% more share.
 RATE_GAIN = 0.3  # A rate, such as that of split words, moves about three times as fast as tokens.
-SLOWER, FASTER = 0.6, 1.25  # After a step that overshot, and after one that fell short.
+# After a step that overshot, and after one that fell short.
+SLOWER = 0.6
+FASTER = 1.25
 LARGEST_STEP = 1.0  # As the log of a share's growth.
 LEAST_SHARE = 1e-6
 
@@ -34,7 +36,9 @@ class Excess(NamedTuple):
 def excesses(checks: Iterable[Check]) -> list[Excess]:
     found = []
     for check in checks:
-        gate, measure, metric = check.gate, check.measure, check.gate.kind.metric
+        gate = check.gate
+        measure = check.measure
+        metric = check.gate.kind.metric
         if measure.value is None or (not metric.style and check.passes):
             continue
         low, high = measure.interval or (measure.value, measure.value)
@@ -52,7 +56,8 @@ class Prices:
     """The state of one search. The `free` corpora trade shares, and the others keep theirs."""
 
     def __init__(self, shares: mix.Shares, free: Collection[str]) -> None:
-        self._fixed, self._free = shares, [name for name in shares if name in free]
+        self._fixed = shares
+        self._free = [name for name in shares if name in free]
         self._room = math.fsum(shares[name] for name in self._free)
         self._gains = np.full(len(self._free), GAIN)
         self._last = np.zeros(len(self._free))
@@ -78,7 +83,8 @@ class Prices:
         Those that are `near` a limit give up no share, so that all can land inside at once.
         """
         shares = np.maximum(self._of(tried.candidate.shares), LEAST_SHARE)
-        short, surplus = dict[str, Excess](), dict[str, float]()
+        short = dict[str, Excess]()
+        surplus = dict[str, float]()
         for excess in sorted(limits, key=lambda each: each.amount):
             check = excess.check
             if check.gate.kind.follows in (Follows.TOKENS, Follows.PREMIUM):
@@ -91,7 +97,8 @@ class Prices:
         needs = shares * self._growth(lacks)
         most = shares * np.exp(-GAIN * np.minimum(self._of(surplus, -np.inf), 1 / GAIN))
         least, allowed = self._bounds(tried)
-        traffic, rebates = self._of(tried.traffic_shares) + LEAST_SHARE, self._rebates(tried, short)
+        traffic = self._of(tried.traffic_shares) + LEAST_SHARE
+        rebates = self._rebates(tried, short)
 
         def at(level: float) -> np.ndarray:
             """Up to a level of 0 the needs are met in part. What is left goes to the traffic."""
@@ -100,7 +107,8 @@ class Prices:
             wanted = np.maximum(needs * math.exp(min(level, 0)), served)
             return np.clip(np.minimum(wanted, most), least, allowed)
 
-        low, high = -20.0, 20.0
+        low = -20.0
+        high = 20.0
         while high - low > 1e-12:
             middle = (low + high) / 2
             low, high = (middle, high) if at(middle).sum() < self._room else (low, middle)
@@ -111,15 +119,18 @@ class Prices:
         lacks = np.maximum(lacks, -1)
         agreement = np.sign(lacks * self._last)
         self._gains *= np.select([agreement < 0, agreement > 0], [SLOWER, FASTER], 1)
-        self._gains, self._last = np.minimum(self._gains, 2 * GAIN), lacks
+        self._gains = np.minimum(self._gains, 2 * GAIN)
+        self._last = lacks
         return np.exp(np.clip(self._gains * lacks, -LARGEST_STEP, LARGEST_STEP))
 
     def _bounds(self, tried: Trial) -> tuple[np.ndarray, np.ndarray]:
         """The least and the most share that the gates on shares leave each corpus."""
-        least, most = dict[str, float](), dict[str, float]()
+        least = dict[str, float]()
+        most = dict[str, float]()
         natural = mix.normalised(tried.candidate.engine.collection.full_bytes)
         for check in tried.checks:
-            gate, name = check.gate, str(check.measure.corpus)
+            gate = check.gate
+            name = str(check.measure.corpus)
             if gate.kind.follows is Follows.SHARE and name in natural:
                 unit = natural[name] if gate.kind.is_times_natural else 1
                 if gate.min is not None:

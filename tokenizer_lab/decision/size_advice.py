@@ -104,7 +104,9 @@ class _Sizes:
 
     def __init__(self, tried: Trial) -> None:
         assert tried.candidate.live_recipe
-        self.tried, self.policy, self.engine = tried, tried.policy, tried.candidate.engine
+        self.tried = tried
+        self.policy = tried.policy
+        self.engine = tried.candidate.engine
         self.recipe = tried.candidate.live_recipe
         self._supported = more_text.supported_sizes(self.engine, self.recipe, USUAL_SIZES[-1])
         self._before = max(traffic_cost(tried.baseline.scores, tried.traffic_shares), 1e-12)
@@ -138,7 +140,9 @@ class _Sizes:
         return rows
 
     def row(self, size: int) -> SizeRow:
-        sized, budget, limit = self.at(size), self.policy.budget, self.policy.memory_limit
+        sized = self.at(size)
+        budget = self.policy.budget
+        limit = self.policy.memory_limit
         traffic = self.tried.traffic_shares
         cost = traffic_cost(sized.scores, traffic)
         memory = budget.memory_mb(size, sized.file_bytes)

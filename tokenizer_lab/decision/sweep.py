@@ -103,7 +103,9 @@ def groups(engine: Engine) -> dict[str, list[str]]:
 
 def in_question(candidate: Candidate, baseline: Candidate) -> str | None:
     """The one of the `groups` whose share the candidate moved most, or else the first."""
-    found, own, before = groups(candidate.engine), candidate.shares, baseline.shares
+    found = groups(candidate.engine)
+    own = candidate.shares
+    before = baseline.shares
     narrow = [what for what in found if what not in KIND_GROUPS.values() or what == "all code"]
 
     def moved(what: str) -> tuple[float, float]:
@@ -136,7 +138,8 @@ def sweep(
     if step is not None and not 1 <= step <= 100:
         raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
     points: dict[float, Trial] = {}
-    walk, untrained = Walk.of(engine, recipe, group), engine.collection.untrained
+    walk = Walk.of(engine, recipe, group)
+    untrained = engine.collection.untrained
     unit = 1 if recipe.traits.learns_from_counts else SLOW_UNIT
 
     def visit(percents: Iterable[float], doing: str) -> None:
@@ -217,12 +220,14 @@ def share_that_holds(found: Sweep) -> Share | None:
     """
     if not ((edge := found.edge) and edge.answer.may_cross):
         return None
-    (candidate, baseline), policy = edge.answer.comparison, edge.answer.policy
+    (candidate, baseline) = edge.answer.comparison
+    policy = edge.answer.policy
     before = 100 * sum(baseline.shares[name] for name in found.walk.group)
     percents = [
         percent for percent in found.walk.percents if before + 0.01 < percent < edge.percent
     ]
-    lost, holds = {check.gate for check in edge.answer.unmet}, None
+    lost = {check.gate for check in edge.answer.unmet}
+    holds = None
     while percents:
         middle = len(percents) // 2
         there = Candidate(candidate.engine, found.walk.at(percents[middle]))
@@ -243,7 +248,8 @@ def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:
     """The checks that a slightly different share would not pass either."""
 
     def is_near(check: Check) -> bool:
-        measure, bounds = check.measure, (check.gate.min, check.gate.max)
+        measure = check.measure
+        bounds = (check.gate.min, check.gate.max)
         if measure.gap or measure.value is None:
             return measure.gap is Gap.SAME_AS_BASELINE
         if measure.interval:

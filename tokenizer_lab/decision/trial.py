@@ -76,11 +76,14 @@ def trial(
 
     Looking `ahead` adds the ranges with more text, which takes retrains.
     """
-    policy, collection = policy.for_candidate(candidate), candidate.engine.collection
+    policy = policy.for_candidate(candidate)
+    collection = candidate.engine.collection
     roster = collection.roster(collection.known)
     policy.check_gates(roster)
-    shares, comparison = policy.traffic_shares(candidate.engine), policy.compare(candidate)
-    rows, traffic = comparison.rows(), traffic_change(comparison, shares)
+    shares = policy.traffic_shares(candidate.engine)
+    comparison = policy.compare(candidate)
+    rows = comparison.rows()
+    traffic = traffic_change(comparison, shares)
     if policy.absent_traffic:
         traffic = traffic._replace(gap=Gap.CORPUS_OFF)
     if ranges := more_text.ranges(comparison) if ahead else {}:

@@ -82,7 +82,8 @@ class HubFile(io.RawIOBase):
 
     def _open(self) -> Any:
         """The library tries every request again, apart from its first."""
-        hub, (dataset, path, revision) = lazy.huggingface_hub, self._file
+        hub = lazy.huggingface_hub
+        (dataset, path, revision) = self._file
         address = f"datasets/{dataset}@{quote(revision or 'main', safe='')}/{path}"
         files = hub.HfFileSystem(skip_instance_cache=True)
         refusals = hub.errors.OfflineModeIsEnabled, hub.errors.GatedRepoError

@@ -59,7 +59,8 @@ def fineweb_languages() -> list[str]:
 
 def fineweb(language: str) -> Dataset:
     """A language's dataset, by English name, by code, or by a subset's name like "hat_Latn"."""
-    wanted, languages = language.strip().lower(), fineweb_languages()
+    wanted = language.strip().lower()
+    languages = fineweb_languages()
     for known in map(ntrex.languages().__getitem__, languages):
         if known.is_called(wanted):
             dataset = _fineweb(known.name, known.subset)
@@ -84,7 +85,8 @@ def at(address: str, text_columns: tuple[str, ...] = ()) -> Dataset:
 
 def download(source: Dataset, text_bytes: int, into: IO[bytes], notes: Notes) -> int:
     """Writes a sample of the file's documents as JSON Lines, and returns the bytes of its text."""
-    size, passages = 0, _sample(source, text_bytes, notes)
+    size = 0
+    passages = _sample(source, text_bytes, notes)
     progress.report(0, f"Downloading {source.name}")
     for text in _documents(passages, min(text_bytes // 16, limits.MB)):
         into.write(json.dumps({"text": text.decode()}, ensure_ascii=False).encode() + b"\n")
@@ -116,14 +118,17 @@ def _sample(source: Dataset, text_bytes: int, notes: Notes) -> Iterator[Passage]
     places = min(max(text_bytes // (2 * limits.MB), 4), 32)  # Each costs a page that is half used.
     look_ahead = min(text_bytes // 2, limits.MB)
     reading = Reading(text_columns=source.text_columns, look_ahead=look_ahead, places=places)
-    remote, name, alone = HubFile(source.file), source.file.path, files.FolderProfile()
+    remote = HubFile(source.file)
+    name = source.file.path
+    alone = files.FolderProfile()
     members = files.members(files.buffered(remote), name, alone, notes)
     whole = chain.from_iterable(reading.passages(member, notes) for member in members)
     first = list(islice(whole, 1))
     if files.is_packed(name) or not (settled := reading.for_parts(notes)):
         yield from chain(first, whole)
         return
-    step, stream = min(text_bytes // places + 1, limits.MB), io.BufferedReader(remote, 64 * 1024)
+    step = min(text_bytes // places + 1, limits.MB)
+    stream = io.BufferedReader(remote, 64 * 1024)
     notes.skipped_records.clear()
     for block in in_turns(stretches(remote.size // step + 1, places)):
         stream.seek(block * step)

@@ -17,7 +17,9 @@ def distinct(
     Returns each distinct string's first index, and each string's number.
     """
     if (width := data.itemsize) > 1:
-        data, starts, ends = data.view(np.uint8), starts * width, ends * width
+        data = data.view(np.uint8)
+        starts = starts * width
+        ends = ends * width
     padded = np.append(data, np.zeros(8, np.uint8))
     eights: np.ndarray = np.ndarray(len(data) + 1, "<u8", padded, strides=1)  # From each byte on.
     return _distinct(eights, starts, ends)
@@ -28,8 +30,12 @@ def _distinct(
     eights: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The table grows with the distinct strings, which are few enough for the CPU's cache."""
-    keys, firsts = np.empty(len(starts), np.uint64), np.empty(len(starts), np.int64)  # By number.
-    inverse, count, bits = np.empty(len(starts), np.int32), 0, 10
+    # By number.
+    keys = np.empty(len(starts), np.uint64)
+    firsts = np.empty(len(starts), np.int64)
+    inverse = np.empty(len(starts), np.int32)
+    count = 0
+    bits = 10
     table = np.full(1 << bits, -1, np.int32)
     for i in range(len(starts)):
         key = _key(eights, starts[i], ends[i])
@@ -42,7 +48,9 @@ def _distinct(
                 break
             place = (place + 1) & (len(table) - 1)
         if table[place] < 0:
-            table[place], keys[count], firsts[count] = count, key, i
+            table[place] = count
+            keys[count] = key
+            firsts[count] = i
             count += 1
         inverse[i] = table[place]
         if 2 * count > len(table):
@@ -54,15 +62,18 @@ def _distinct(
 @compiling.kernel
 def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys in order of appearance, and each key's number among them."""
-    found, inverse = np.empty_like(keys), np.empty(len(keys), np.int32)
-    count, bits = 0, 10
+    found = np.empty_like(keys)
+    inverse = np.empty(len(keys), np.int32)
+    count = 0
+    bits = 10
     table = np.full(1 << bits, -1, np.int32)
     for i in range(len(keys)):
         place = _place(keys[i], bits)
         while table[place] >= 0 and found[table[place]] != keys[i]:
             place = (place + 1) & (len(table) - 1)
         if table[place] < 0:
-            table[place], found[count] = count, keys[i]
+            table[place] = count
+            found[count] = keys[i]
             count += 1
         inverse[i] = table[place]
         if 2 * count > len(table):

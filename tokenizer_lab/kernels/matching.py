@@ -24,7 +24,8 @@ def trie_of(points: np.ndarray, ends: np.ndarray) -> np.ndarray:
 @compiling.kernel
 def decoded(data: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The code points of words in UTF-8, and where each word ends among them."""
-    points, point_ends = np.empty(len(data), np.int32), np.empty_like(ends)
+    points = np.empty(len(data), np.int32)
+    point_ends = np.empty_like(ends)
     count = i = 0
     for word in range(len(ends)):
         while i < ends[word]:
@@ -33,7 +34,8 @@ def decoded(data: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]
             points[count] = lead if length == 1 else lead & (0x7F >> length)
             for k in range(1, length):
                 points[count] = points[count] << 6 | data[i + k] & 0x3F
-            count, i = count + 1, i + length
+            count = count + 1
+            i = i + length
         point_ends[word] = count
     return points[:count], point_ends
 
@@ -46,16 +48,19 @@ def known_runs(
 
     An unknown symbol, which is below 0, stands alone. So does a `mark` that would open a run twice.
     """
-    run_ends, words = np.empty(len(symbols), np.int64), np.empty(len(symbols), np.int32)
+    run_ends = np.empty(len(symbols), np.int64)
+    words = np.empty(len(symbols), np.int32)
     count = i = 0
     for word in range(len(ends)):
         while i < ends[word]:
-            last, first = min(ends[word], i + most), symbols[i]
+            last = min(ends[word], i + most)
+            first = symbols[i]
             i += 1
             if first >= 0 and not (i < last and first == symbols[i] == mark):
                 while i < last and symbols[i] >= 0:
                     i += 1
-            run_ends[count], words[count] = i, word
+            run_ends[count] = i
+            words[count] = word
             count += 1
     return run_ends[:count].copy(), words[:count].copy()
 
@@ -71,19 +76,22 @@ def greedy(
     inner = ROOT
     for point in inner_mark:
         inner = _place(trie, inner, point)
-    is_end, i = np.zeros(len(points), np.bool_), 0
+    is_end = np.zeros(len(points), np.bool_)
+    i = 0
     for end in ends:
         node = ROOT
         while i < end:
             i = _longest(trie, node, points, i, end)[1]
-            is_end[i - 1], node = True, inner
+            is_end[i - 1] = True
+            node = inner
     return is_end
 
 
 @compiling.kernel
 def longest_pieces(trie: np.ndarray, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The longest piece that starts at each code point and stays in its word, or NONE."""
-    found, start = np.empty(len(points), np.int32), 0
+    found = np.empty(len(points), np.int32)
+    start = 0
     for end in ends:
         for i in range(start, end):
             found[i] = _longest(trie, ROOT, points, i, end)[0]
@@ -94,7 +102,8 @@ def longest_pieces(trie: np.ndarray, points: np.ndarray, ends: np.ndarray) -> np
 @compiling.kernel
 def prefixes(trie: np.ndarray, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """For each of the trie's own pieces, the longest other one that it begins with, or NONE."""
-    found, start = np.empty(len(ends), np.int32), 0
+    found = np.empty(len(ends), np.int32)
+    start = 0
     for piece in range(len(ends)):
         found[piece] = _longest(trie, ROOT, points, start, ends[piece] - 1)[0]
         start = ends[piece]
@@ -115,18 +124,24 @@ def uses_on_cheapest_paths(
     The pieces that start at a place are the `longest` there, its `prefix`, and so on. A code point
     with none is passed over.
     """
-    uses, start = np.zeros(len(costs), np.int64), 0
+    uses = np.zeros(len(costs), np.int64)
+    start = 0
     most = np.diff(np.append(0, ends)).max() + 1
-    to_end, first = np.zeros(most, np.int64), np.empty(most, np.int32)  # By code points left.
+    # By code points left.
+    to_end = np.zeros(most, np.int64)
+    first = np.empty(most, np.int32)
     for word in range(len(ends)):
         end = ends[word]
         for left in range(1, end - start + 1):
-            piece, best, least = longest[end - left], NONE, 2**62
+            piece = longest[end - left]
+            best = NONE
+            least = 2**62
             while piece != NONE:
                 cost = costs[piece] + to_end[left - lengths[piece]]
                 best, least = (piece, cost) if cost < least else (best, least)
                 piece = prefix[piece]
-            first[left], to_end[left] = best, to_end[left - 1] if best == NONE else least
+            first[left] = best
+            to_end[left] = to_end[left - 1] if best == NONE else least
         left = end - start
         while left:
             if first[left] == NONE:
@@ -144,7 +159,8 @@ def _fill(trie: np.ndarray, points: np.ndarray, ends: np.ndarray) -> None:
     for piece in range(len(ends)):
         node = ROOT
         for point in points[start : ends[piece]]:
-            parent, node = node, _place(trie, node, point)
+            parent = node
+            node = _place(trie, node, point)
             trie[node].key = _key(parent, point)
         if trie[node].piece == NONE:
             trie[node].piece = piece
@@ -154,20 +170,23 @@ def _fill(trie: np.ndarray, points: np.ndarray, ends: np.ndarray) -> None:
 @njit(forceinline=True)
 def _longest(trie: np.ndarray, node: int, points: np.ndarray, i: int, end: int) -> tuple[int, int]:
     """The longest piece from `node` on, and where it ends. NONE ends after one code point."""
-    piece, stop = NONE, i + 1
+    piece = NONE
+    stop = i + 1
     for k in range(i, end):
         node = _place(trie, node, points[k])
         if trie[node].key == NONE:
             break
         if trie[node].piece != NONE:
-            piece, stop = trie[node].piece, k + 1
+            piece = trie[node].piece
+            stop = k + 1
     return piece, stop
 
 
 @njit(forceinline=True)
 def _place(trie: np.ndarray, parent: int, point: int) -> int:
     """Where the child is, or else the empty place where it would be."""
-    key, last = _key(parent, point), len(trie) - 1
+    key = _key(parent, point)
+    last = len(trie) - 1
     place = np.int64(np.uint64(key) * _SPREAD >> np.uint64(32)) & last
     while trie[place].key != key and trie[place].key != NONE:
         place = (place + 1) & last

@@ -135,7 +135,8 @@ def tokens_of(
 def _start(
     symbols: np.ndarray, ends: np.ndarray, weights: np.ndarray, alphabet_size: int, wanted: int
 ) -> State:
-    size, tokens = len(symbols), alphabet_size + wanted
+    size = len(symbols)
+    tokens = alphabet_size + wanted
     slots = np.empty(size + 1, np.int32)
     if alphabet_size <= 256:
         codes = np.arange(alphabet_size**2)
@@ -171,10 +172,13 @@ def _start(
 
 @compiling.kernel
 def _list_first_pairs(state: State) -> None:
-    slots, pairs, pool = state.slots, state.pairs, state.pool
+    slots = state.slots
+    pairs = state.pairs
+    pool = state.pool
     start = 0
     for run in range(len(state.run_ends)):
-        end, weight = state.run_ends[run], state.run_weights[run]
+        end = state.run_ends[run]
+        weight = state.run_weights[run]
         for pair in slots[start:end]:
             if pair != EDGE:
                 pairs[pair].count += weight
@@ -193,7 +197,8 @@ def _merge_down_to(state: State, floor: int, alphabet_size: int) -> bool:
     Counts only fall once a pair exists. So the heap needs just the pairs above the floor, and
     may hold old counts: a pair is put back if its count turns out to have fallen.
     """
-    pairs, used = state.pairs, state.used
+    pairs = state.pairs
+    used = state.used
     heap = [_entry(pairs, pair) for pair in range(used[PAIRS]) if pairs[pair].count >= floor]
     heapq.heapify(heap)
     work = max(WORK_PER_CALL, used[PAIRS])
@@ -227,10 +232,14 @@ def _replay(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
     pairs = state.pairs
     spare = len(pairs) - 1  # Stands in for a pair that these words don't have.
     for rank in range(state.used[MERGES], len(merges)):
-        left, right = merges[rank, 0], merges[rank, 1]
-        made_by, pair = max(left, right) - 256, 256 * left + right
+        left = merges[rank, 0]
+        right = merges[rank, 1]
+        made_by = max(left, right) - 256
+        pair = 256 * left + right
         if made_by >= 0:
-            pair, pairs[spare].left, pairs[spare].right = spare, left, right
+            pair = spare
+            pairs[spare].left = left
+            pairs[spare].right = right
             for other in range(first_pairs[made_by], first_pairs[made_by + 1]):
                 if pairs[other].left == left and pairs[other].right == right:
                     pair = other
@@ -242,10 +251,14 @@ def _replay(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
 @njit(forceinline=True)
 def _join(rules: Rules, left_id: int, right_id: int, new_id: int) -> bool:
     """Notes the traits of the token that two would make, and says whether it is allowed."""
-    left, right, new = rules.traits[left_id], rules.traits[right_id], rules.traits[new_id]
-    new.bytes, new.owed = left.bytes + right.bytes, left.owed + right.owed
+    left = rules.traits[left_id]
+    right = rules.traits[right_id]
+    new = rules.traits[new_id]
+    new.bytes = left.bytes + right.bytes
+    new.owed = left.owed + right.owed
     new.words = left.words + right.words - (left.closes and right.opens)
-    new.opens, new.closes = left.opens, right.closes
+    new.opens = left.opens
+    new.closes = right.closes
     fits = new.bytes <= rules.most_bytes and new.words <= rules.most_words
     return fits and (right.owed < 0 or left.owed == right.owed == 0)
 
@@ -262,10 +275,19 @@ def _merge(state: State, pair: int, token: int) -> None:
     Each pair that this makes contains `token`. So `before` and `after` stand in for a hash map,
     and the new pairs' lists of occurrences are complete at the end.
     """
-    slots, pairs, pool, fresh, used = state.slots, state.pairs, state.pool, state.fresh, state.used
-    before, after, run_ends = state.before, state.after, state.run_ends
-    left, right, start = pairs[pair].left, pairs[pair].right, pairs[pair].start
-    reach_left, reach_right = state.lengths[left], state.lengths[right]
+    slots = state.slots
+    pairs = state.pairs
+    pool = state.pool
+    fresh = state.fresh
+    used = state.used
+    before = state.before
+    after = state.after
+    run_ends = state.run_ends
+    left = pairs[pair].left
+    right = pairs[pair].right
+    start = pairs[pair].start
+    reach_left = state.lengths[left]
+    reach_right = state.lengths[right]
     first_new = next_new = used[PAIRS]
     closed = -2 - used[MERGES]
     fresh_count = run_end = weight = 0
@@ -277,7 +299,8 @@ def _merge(state: State, pair: int, token: int) -> None:
         slots[slot] = closed
         if slot >= run_end:
             run = np.searchsorted(run_ends, slot, side="right")
-            run_end, weight = run_ends[run], state.run_weights[run]
+            run_end = run_ends[run]
+            weight = state.run_weights[run]
         for on_left in (True, False):
             beside = slot - reach_left if on_left else slot + reach_right
             old = slots[beside]
@@ -287,19 +310,26 @@ def _merge(state: State, pair: int, token: int) -> None:
             neighbour = pairs[old].left if on_left else pairs[old].right
             new = before[neighbour] if on_left else after[neighbour]
             if new < first_new:
-                new, next_new = next_new, next_new + 1
+                new = next_new
+                next_new = next_new + 1
                 if on_left:
-                    pairs[new].left, pairs[new].right, before[neighbour] = neighbour, token, new
+                    pairs[new].left = neighbour
+                    pairs[new].right = token
+                    before[neighbour] = new
                 else:
-                    pairs[new].left, pairs[new].right, after[neighbour] = token, neighbour, new
+                    pairs[new].left = token
+                    pairs[new].right = neighbour
+                    after[neighbour] = new
             pairs[new].count += weight
             pairs[new].size += 1
             slots[beside] = new
-            fresh[fresh_count, 0], fresh[fresh_count, 1] = beside, new
+            fresh[fresh_count, 0] = beside
+            fresh[fresh_count, 1] = new
             fresh_count += 1
     pairs[pair].count = 0
     state.lengths[token] = reach_left + reach_right
-    state.merges[used[MERGES], 0], state.merges[used[MERGES], 1] = left, right
+    state.merges[used[MERGES], 0] = left
+    state.merges[used[MERGES], 1] = right
     used[MERGES] += 1
     used[PAIRS] = next_new
     _make_room(state, first_new)
@@ -310,7 +340,8 @@ def _merge(state: State, pair: int, token: int) -> None:
 @njit(forceinline=True)
 def _make_room(state: State, first_pair: int) -> None:
     """Gives each pair from `first_pair` on an empty stretch of the pool, as long as its size."""
-    pairs, position = state.pairs, state.used[POOL]
+    pairs = state.pairs
+    position = state.used[POOL]
     for pair in range(first_pair, state.used[PAIRS]):
         pairs[pair].start = position
         position += pairs[pair].size
@@ -330,7 +361,8 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        pointer, int32 = ir.IntType(8).as_pointer(), ir.IntType(32)
+        pointer = ir.IntType(8).as_pointer()
+        int32 = ir.IntType(32)
         address = builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
         kind = ir.FunctionType(ir.VoidType(), [pointer, int32, int32, int32])
         prefetch = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)

@@ -15,7 +15,8 @@ from tokenizer_lab.kernels import compiling
 LETTER, MARK, JOINER, DIGIT, SPACE, NEWLINE, OTHER, TRAILING = 1, 2, 4, 8, 16, 32, 64, 128
 WHITESPACE = SPACE | NEWLINE
 SYMBOL = MARK | JOINER | OTHER
-WORD_START, WORD_REST = LETTER | MARK, LETTER | MARK | JOINER
+WORD_START = LETTER | MARK
+WORD_REST = LETTER | MARK | JOINER
 
 UPPER, LOWER = 1, 2  # What a byte's character can stand for in a word. Many can be either.
 
@@ -193,7 +194,8 @@ def _non_word_end(data: np.ndarray, kinds: np.ndarray, i: int, end: int, rule: i
     body = second if data[i] == 0x20 and second < end else i
     symbols = SYMBOL & ~MARK if rule == QWEN35 else SYMBOL
     if kinds[body] & symbols:
-        stop, slashes = _skip(kinds, body, end, symbols), rule in (GPT4O, TEKKEN)
+        stop = _skip(kinds, body, end, symbols)
+        slashes = rule in (GPT4O, TEKKEN)
         while stop < end and (kinds[stop] & NEWLINE or (slashes and data[stop] == ord("/"))):
             stop += 1
         return stop
@@ -225,7 +227,8 @@ def _regroup_digits(kinds: np.ndarray, ends: np.ndarray, ends_a_run: np.ndarray)
     """123|45 -> 12|345. A number has as many groups from either side, so only their ends move."""
     for k in range(len(ends) - 2, -1, -1):
         if not ends_a_run[k] and kinds[ends[k] - 1] & DIGIT and kinds[ends[k]] & DIGIT:
-            start, digits = ends[k + 1], 0
+            start = ends[k + 1]
+            digits = 0
             while digits < 3:
                 start -= 1
                 digits += not kinds[start] & TRAILING
@@ -255,7 +258,8 @@ def _contraction(data: np.ndarray, i: int, end: int, any_case: bool) -> int:
     if data[i] != ord("'") or i + 1 == end:
         return 0
     lower = 0x20 if any_case else 0
-    a, b = data[i + 1] | lower, data[i + 2] | lower if i + 2 < end else 0
+    a = data[i + 1] | lower
+    b = data[i + 2] | lower if i + 2 < end else 0
     if a == ord("s") or a == ord("t") or a == ord("m") or a == ord("d"):
         return 2
     if ((a == ord("r") or a == ord("v")) and b == ord("e")) or a == b == ord("l"):
@@ -301,6 +305,7 @@ def _words(kinds: np.ndarray, run_ends: np.ndarray) -> tuple[np.ndarray, np.ndar
             start = _skip(kinds, i, end, WHITESPACE | SYMBOL | DIGIT)
             i = _skip(kinds, start, end, WORD_REST)
             if i > start:
-                spans[0, count], spans[1, count] = start, i
+                spans[0, count] = start
+                spans[1, count] = i
                 count += 1
     return spans[0, :count].copy(), spans[1, :count].copy()

@@ -55,7 +55,8 @@ class Lexed:
 
 
 def code_row(lexed: Lexed, tokenizer: Tokenizer) -> dict[str, float | None]:
-    data, found = lexed.text.data, Encoded.of(lexed.text, tokenizer)
+    data = lexed.text.data
+    found = Encoded.of(lexed.text, tokenizer)
     clean = 0
     for start, end in lexed.identifiers.tolist():
         cuts = np.unique(found.ends[slice(*found.ends.searchsorted((start + 1, end)))]) - start
@@ -63,7 +64,8 @@ def code_row(lexed: Lexed, tokenizer: Tokenizer) -> dict[str, float | None]:
     spans = zip(found.starts.tolist(), found.ends.tolist(), strict=True)
     blank = sum(not data[start:end].strip() for start, end in spans)
     whole = np.count_nonzero(found.cuts_within(*lexed.operators.T) == 0)
-    count, identifier_cuts = len(lexed.identifiers), found.cuts_within(*lexed.identifiers.T).sum()
+    count = len(lexed.identifiers)
+    identifier_cuts = found.cuts_within(*lexed.identifiers.T).sum()
     return {
         "tokens_per_identifier": ratio(count + identifier_cuts, count),
         "clean_identifier_rate": ratio(clean, count),

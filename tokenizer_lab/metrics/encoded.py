@@ -15,7 +15,8 @@ from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Fidelity, Tokenizer
 
 # The libraries take about a hundred times a string's size to encode it.
-WINDOW_BYTES, BATCH_BYTES = 64 * 1024, 256 * 1024
+WINDOW_BYTES = 64 * 1024
+BATCH_BYTES = 256 * 1024
 CONTEXT_BYTES = 1024
 TERMS_AT_ONCE = 5000
 MOST_ENCODING_AT_ONCE = 4
@@ -70,8 +71,10 @@ class Encoded:
 
 
 def scores_by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -> Scores:
-    tallies, uses = {}, np.zeros(tokenizer.vocab_size, np.int64)
-    pool, items = Pool(most_threads=MOST_ENCODING_AT_ONCE), list(texts.values())
+    tallies = {}
+    uses = np.zeros(tokenizer.vocab_size, np.int64)
+    pool = Pool(most_threads=MOST_ENCODING_AT_ONCE)
+    items = list(texts.values())
     results = pool.map(_encoded, items, "Encoding held-out text", tokenizer)
     for name, (tally, own_uses) in zip(texts, results, strict=True):
         tallies[name] = tally
@@ -80,8 +83,10 @@ def scores_by_encoding(texts: Mapping[str, ScoringText], tokenizer: Tokenizer) -
 
 
 def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray]:
-    size, unknown = text.held_out_bytes, 0
-    token_ends, uses = np.zeros(size, np.uint8), np.zeros(tokenizer.vocab_size, np.int64)
+    size = text.held_out_bytes
+    unknown = 0
+    token_ends = np.zeros(size, np.uint8)
+    uses = np.zeros(tokenizer.vocab_size, np.int64)
     for found in Encoded.in_batches(text.text, size, tokenizer):
         np.add.at(token_ends, found.ends - 1, np.uint8(1))
         uses += np.bincount(found.ids, minlength=len(uses))
@@ -95,7 +100,8 @@ def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray
 
 def _windows(text: Text, size: int) -> Iterator[Window]:
     """The runs, of which the long ones are cut where a passage ends."""
-    data, passage_ends = text.data, text.passage_ends
+    data = text.data
+    passage_ends = text.passage_ends
     for first, last in pairwise([0, *text.run_ends[text.run_ends <= size].tolist()]):
         start = first
         while start < last:
@@ -105,7 +111,8 @@ def _windows(text: Text, size: int) -> Iterator[Window]:
             before = data[max(start - CONTEXT_BYTES, first) : start].decode("utf-8", "ignore")
             after = data[end : min(end + CONTEXT_BYTES, last)].decode("utf-8", "ignore")
             # Whitespace at an edge that the run lacks could be taken for lost.
-            before, after = before.lstrip(), after.rstrip()
+            before = before.lstrip()
+            after = after.rstrip()
             around = before + data[start:end].decode() + after
             yield Window(start, end, around, start - len(before.encode()))
             start = end

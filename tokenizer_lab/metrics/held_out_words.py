@@ -35,11 +35,14 @@ class HeldOutWords:
     @classmethod
     def of(cls, text: Text, splitter: Splitter) -> "HeldOutWords":
         runs = splitter.for_encoding(text)
-        data, (starts, ends) = runs.normal.array, splitter.spans(runs)
+        data = runs.normal.array
+        (starts, ends) = splitter.spans(runs)
         token_ends = runs.normal.run_ends[runs.tokens >= 0]
-        origins, added = None, np.zeros((0, 2), int)
+        origins = None
+        added = np.zeros((0, 2), int)
         if len(token_ends) or runs.normal is not runs.original:
-            starts, ends = np.union1d(starts, token_ends - 1), np.union1d(ends, token_ends)
+            starts = np.union1d(starts, token_ends - 1)
+            ends = np.union1d(ends, token_ends)
             origins = kernels.distinct.gathered(runs.origins(), starts, ends)
             at = np.cumsum(ends - starts)[np.searchsorted(ends, token_ends)] - 1
             added = np.c_[at, runs.tokens[runs.tokens >= 0] - len(splitter.fixed_tokens)]
@@ -50,7 +53,8 @@ class HeldOutWords:
     @cached_property
     def places(self) -> np.ndarray:
         """For each byte of the text, its place in `words.data`."""
-        words, every = self.words, np.arange(len(self.words.data), dtype=np.int32)
+        words = self.words
+        every = np.arange(len(self.words.data), dtype=np.int32)
         return kernels.distinct.gathered(
             every, words.starts[self.numbers], words.ends[self.numbers]
         )
@@ -95,7 +99,8 @@ HeldOut = Mapping[str, tuple[ScoringText, HeldOutWords]]  # By corpus.
 
 def held_out_words(collection: Collection, splitter: Splitter) -> HeldOut:
     def prepare() -> HeldOut:
-        texts, cache = scoring_texts(collection), collection.cache
+        texts = scoring_texts(collection)
+        cache = collection.cache
         if not (words := cache.find(key, memory=False)):
             words = {name: HeldOutWords.of(each.text, splitter) for name, each in texts.items()}
             cache.put(key, words, memory=False)
@@ -129,7 +134,9 @@ def replayed(
         held_out = beside.submit(prepare)
         replayer = beside.submit(start)
         merges = learn(catch_up)
-    merged, closes, position = replayer.result().replay(merges), {}, 0
+    merged = replayer.result().replay(merges)
+    closes = {}
+    position = 0
     for name, (_, each) in held_out.result().items():
         closes[name] = merged.closes(position, position + len(each.words.data))
         position += len(each.words.data)

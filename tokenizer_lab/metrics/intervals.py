@@ -29,7 +29,8 @@ def interval(samples: Sequence[Sequence[Pair]]) -> tuple[float, float] | None:
         return None
     costs = [sum(map(_costs, sample), np.zeros((2, 1))) for sample in samples]
     whole = np.maximum(sum(cost[:, :1] for cost in costs), 1e-12)
-    variances, freedoms = [], []
+    variances = []
+    freedoms = []
     for sample, cost in zip(samples, costs, strict=True):
         now, before = np.log(np.maximum(whole - cost[:, :1] + cost[:, 1:], 1e-12))
         variances.append((len(now) - 1) * float(np.var(now - before)))
@@ -39,7 +40,8 @@ def interval(samples: Sequence[Sequence[Pair]]) -> tuple[float, float] | None:
         # Welch and Satterthwaite's degrees of freedom for a sum of variances.
         freedom = variance**2 / np.sum(np.square(variances) / freedoms)
         margin = student_t(round(freedom, 1)) * math.sqrt(variance)
-    ratio, spread = float(whole[0, 0] / whole[1, 0]), math.exp(min(margin, 20))
+    ratio = float(whole[0, 0] / whole[1, 0])
+    spread = math.exp(min(margin, 20))
     return ratio / spread - 1, ratio * spread - 1
 
 

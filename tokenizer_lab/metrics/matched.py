@@ -16,7 +16,8 @@ from tokenizer_lab.training.alphabet import Words
 
 def scores_by_matching(held_out: HeldOut, tokenizer: JsonTokenizer) -> Scores:
     vocab = list(tokenizer.spec["model"]["vocab"])
-    pieces, alphabet = Words.listed(vocab), code_points("".join(t for t in vocab if len(t) == 1))
+    pieces = Words.listed(vocab)
+    alphabet = code_points("".join(t for t in vocab if len(t) == 1))
     trie = kernels.matching.trie_of(pieces.points, pieces.ends)
     with progress.muted():
         tallies = list(Pool().map(_tally, list(held_out.values()), "Scoring", trie, alphabet))

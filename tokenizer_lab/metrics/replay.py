@@ -44,7 +44,8 @@ class ReplayScorer:
         return _scores(self.held_out(), run, self.size)
 
     def token_uses(self) -> np.ndarray:
-        run, (reserved, merges) = self._replayed(), self.size
+        run = self._replayed()
+        (reserved, merges) = self.size
         merges = min(merges, run.merges)
         uses = np.zeros(reserved + merges, np.int64)
         for name, (text, words) in self.held_out().items():
@@ -54,7 +55,9 @@ class ReplayScorer:
 
     def token_curves(self, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Each corpus's held-out tokens at each of these sizes, which the one run must reach."""
-        run, merges, curves = self._replayed(), np.array(sizes) - self.size[0], {}
+        run = self._replayed()
+        merges = np.array(sizes) - self.size[0]
+        curves = {}
         for name, (text, words) in self.held_out().items():
             size = text.held_out_bytes
             saved = words.savings(run.closes[name], size, min(merges.max(), run.merges))
@@ -109,7 +112,8 @@ def _train_and_score(counts: Tables, held_out: HeldOut, task: Task) -> list[Scor
 
 
 def _scores(held_out: HeldOut, run: Replayed, size: Size) -> Scores:
-    reserved, merges = size[0], min(size[1], run.merges)
+    reserved = size[0]
+    merges = min(size[1], run.merges)
 
     def tally(name: str) -> Tally:
         text, words = held_out[name]

@@ -36,9 +36,12 @@ class ScoringText:
     @classmethod
     def of(cls, survey: Survey, training: WordTable | None) -> "ScoringText":
         """A corpus's text to score. Without `training`, rare terms are those rare in that text."""
-        held_out, data = survey.held_out, survey.held_out.array
+        held_out = survey.held_out
+        data = survey.held_out.array
         spaced = is_spaced(survey.scripts)
-        inside_word, tables, characters = np.zeros(len(data), bool), [], 0
+        inside_word = np.zeros(len(data), bool)
+        tables = []
+        characters = 0
         for offset, part in held_out.parts(PART_BYTES):
             characters += int(np.count_nonzero(part.array & 0xC0 != 0x80))
             spans = kernels.scanner.word_spans(part.array, part.run_ends)
@@ -106,7 +109,8 @@ def scoring_texts(collection: Collection) -> dict[str, ScoringText]:
 
 
 def _scoring_texts(collection: Collection) -> dict[str, ScoringText]:
-    surveys, cache = collection.surveys, collection.cache
+    surveys = collection.surveys
+    cache = collection.cache
     keys = {name: ("scoring", survey.scoring_key) for name, survey in surveys.items()}
     found = {name: cache.find(key) for name, key in keys.items()}
     missing = [name for name in found if found[name] is None]

@@ -75,7 +75,8 @@ def with_shares(
     def of(name: str) -> Row:
         times = ratio(shares[name], natural[name])
         # Rounded, so that a share of 30% is not above a limit of 30% in the last digit.
-        share, repetition = round(shares[name], 10), times and round(times, 6)
+        share = round(shares[name], 10)
+        repetition = times and round(times, 6)
         return {"corpus": name, "share": share, "repetition": repetition}
 
     return [of(row["corpus"]) | row for row in table]
@@ -112,7 +113,8 @@ def is_flattered(row: Mapping[str, Any]) -> bool:
 
 
 def _measures(name: str, tally: Tally) -> Row:
-    tokens, terms = tally.tokens, tally.term_tokens
+    tokens = tally.tokens
+    terms = tally.term_tokens
     return {
         "corpus": name,
         "bytes": tally.bytes,
@@ -136,7 +138,8 @@ def _measures(name: str, tally: Tally) -> Row:
 
 def _changes(tally: Tally, baseline: Tally) -> Row:
     low, high = interval([[Pair(tally, baseline)]]) or (None, None)
-    terms, before = tally.term_tokens, baseline.term_tokens
+    terms = tally.term_tokens
+    before = baseline.term_tokens
     return {
         "change": tally.tokens / baseline.tokens - 1 if baseline.tokens else None,
         "change_low": low,

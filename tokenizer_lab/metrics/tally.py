@@ -35,7 +35,8 @@ class Tally:
         fidelity: int,
     ) -> "Tally":
         """The tally of a text, where `ends[i]` tokens end at its held-out byte i."""
-        cuts, blocks = as_bits(ends), pairwise([0, *text.block_ends.tolist()])
+        cuts = as_bits(ends)
+        blocks = pairwise([0, *text.block_ends.tolist()])
         return cls(
             text.held_out_bytes,
             text.characters,
@@ -77,8 +78,10 @@ def from_token_ends(
     text: ScoringText, ends: np.ndarray, unknown_characters: int = 0, fidelity: int = Fidelity.EXACT
 ) -> Tally:
     """The tally of a text, where `ends[i]` tokens end at byte i of `text.text`."""
-    size, seen_start = text.held_out_bytes, text.seen_start
-    by_term, seen = _sums(ends[size:seen_start], text.term_ends - size), ends[seen_start:].sum()
+    size = text.held_out_bytes
+    seen_start = text.seen_start
+    by_term = _sums(ends[size:seen_start], text.term_ends - size)
+    seen = ends[seen_start:].sum()
     return Tally.of(text, ends[:size], by_term, int(seen), unknown_characters, fidelity)
 
 

@@ -11,7 +11,8 @@ from tokenizer_lab.tokenizer import Tokenizer, readable
 
 RENYI_ORDER = 2.5
 OWNER_SHARE = 2 / 3
-SHARED, UNCLAIMED = "(shared)", "(unclaimed)"
+SHARED = "(shared)"
+UNCLAIMED = "(unclaimed)"
 
 
 def script_of_piece(piece: bytes) -> str:

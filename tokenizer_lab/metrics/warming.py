@@ -33,7 +33,8 @@ def warm_up() -> None:
 
 
 def _warm_up_the_trainer() -> None:
-    symbols, ends = np.zeros(2, np.uint8), np.array([2])
+    symbols = np.zeros(2, np.uint8)
+    ends = np.array([2])
     with progress.muted():
         merges = kernels.merging.learn(symbols, ends, np.array([1]), 256, 1).merges
     kernels.merging.MergeReplayer(symbols, ends, 1).replay(merges)

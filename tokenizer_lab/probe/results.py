@@ -59,7 +59,8 @@ def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> l
         bits, before = (float(np.mean([run.bits[name] for run in s])) for s in (runs, baseline))
         change = bits / before - 1
         margin = 0.0 if runs == baseline else max(float(margins[index]), SMALLEST_MARGIN)
-        tokens, direction = runs[0].tokens[name], Effect.WORSE if change > 0 else Effect.BETTER
+        tokens = runs[0].tokens[name]
+        direction = Effect.WORSE if change > 0 else Effect.BETTER
         table.append(
             {
                 "corpus": name,

@@ -78,7 +78,8 @@ def run_all(
     candidates: Sequence[Candidate], settings: ProbeSettings, store: RunStore | None = None
 ) -> list[list[Run]]:
     """For each candidate, a run for each seed. Finished runs are kept, even after a cancel."""
-    engine, kept = candidates[0].engine, store or RunStore()
+    engine = candidates[0].engine
+    kept = store or RunStore()
     wanted = [_inputs(each, settings) for each in candidates]
     jobs = {
         repr(inputs): (inputs, candidate, seed)
@@ -89,7 +90,8 @@ def run_all(
     missing = [key for key in jobs if not runs[key]]
     if missing and not is_installed():
         raise LabError(HOW_TO_INSTALL)
-    steps_done, report = itertools.count(1), progress.reporter()
+    steps_done = itertools.count(1)
+    report = progress.reporter()
 
     def on_step() -> None:
         report(next(steps_done) / (len(missing) * settings.steps), "Training the probe's models")
@@ -110,7 +112,8 @@ def _inputs(
     candidate: Candidate, settings: ProbeSettings, with_repeats: bool = False
 ) -> list[dict[str, object]]:
     """What each seed's run is made on. Runs are filed under these, so they must never change."""
-    collection, corpora = candidate.engine.collection, {}
+    collection = candidate.engine.collection
+    corpora = {}
     for name, facts in collection.facts().items():
         whole = collection.surveys[name].held_out_digest
         scored = whole if with_repeats else facts["held_out_sha256"]
@@ -133,7 +136,8 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
     from tokenizer_lab.probe import tiny_model as net
 
     torch.set_num_threads(1)  # So small a model gains more from running seeds side by side.
-    engine, tokenizer = candidate.engine, candidate.tokenizer
+    engine = candidate.engine
+    tokenizer = candidate.tokenizer
     collection = engine.collection
     samples = collection.samples(_quota(engine))
     texts = Text.joined(*(samples[name].texts for name in engine.training_text.names))
@@ -152,7 +156,8 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
         stream = classes[Encoded.of(text, tokenizer).ids]
         which_rare = np.count_nonzero(stream == rare_class) * math.log2(max(rare_tokens, 1))
         run.bits[name] = net.bits(model, stream) + float(which_rare)
-        run.tokens[name], run.bytes[name] = len(stream), len(text.data)
+        run.tokens[name] = len(stream)
+        run.bytes[name] = len(text.data)
     return run
 
 

@@ -9,7 +9,11 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-LAYERS, WIDTH, HEADS, CONTEXT, BATCH = 2, 96, 4, 64, 24
+LAYERS = 2
+WIDTH = 96
+HEADS = 4
+CONTEXT = 64
+BATCH = 24
 LEARNING_RATE = 3e-3
 START = 0  # The class that opens every window.
 HASHED_ROWS = 2**16
@@ -77,7 +81,8 @@ class Model(nn.Module):  # type: ignore[misc]
 
 def window_places(text_bytes: int, steps: int, seed: int) -> np.ndarray:
     """The byte at which each window of each step starts, the same under every tokenizer."""
-    chance, count = np.random.default_rng(seed), steps * BATCH
+    chance = np.random.default_rng(seed)
+    count = steps * BATCH
     evenly = (np.arange(count) + chance.random()) * text_bytes / count
     return chance.permutation(evenly).reshape(steps, BATCH, 1)
 
@@ -88,7 +93,8 @@ def train(
     optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, (0.9, 0.95), fused=True)
     steps = len(starts)
     for step in range(steps):
-        warm_up, decay = (step + 1) / (0.05 * steps + 1), 2 * (1 - step / steps)
+        warm_up = (step + 1) / (0.05 * steps + 1)
+        decay = 2 * (1 - step / steps)
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(warm_up, 1, decay)
         optimiser.zero_grad()
         (-model(stream.take(starts[step] + np.arange(CONTEXT), mode="wrap")).mean()).backward()

@@ -33,7 +33,8 @@ def read_parquet(source: Source) -> Iterator[Record]:
 def read_arrow(source: Source) -> Iterator[Record]:
     """The records of a Feather file, or of the stream that the `datasets` library writes."""
     with _opened(source, "Arrow") as file:
-        is_file, ipc = file.read(6) == b"ARROW1", lazy.pyarrow.ipc
+        is_file = file.read(6) == b"ARROW1"
+        ipc = lazy.pyarrow.ipc
 
         def reader() -> Any:
             file.seek(0)
@@ -78,7 +79,8 @@ def _narrowing(
                 yield from map(flattened, batch.slice(first, BATCH_ROWS).cast(plain).to_pylist())
 
     source.declared = [name for field in schema for name in _text_leaves(field.type, field.name)]
-    whole, given = records(schema.names), 0
+    whole = records(schema.names)
+    given = 0
     while not source.wanted:
         if (record := next(whole, None)) is None:
             return

@@ -47,14 +47,17 @@ def looked_at(
     # A short column named "code" or "document" holds ids, and is no reason to stop.
     longest = [column for column, _ in with_letters(taken).most_common(1)]
     minor = {c for c in _filled(taken) if c not in longest and c.strip().lower() != "text"}
-    sample, missing, characters = taken.copy(), {*(wanted or ["text"])} - shown(taken), 0
+    sample = taken.copy()
+    missing = {*(wanted or ["text"])} - shown(taken)
+    characters = 0
     while missing and len(taken) < LOOK_AHEAD_RECORDS and characters < most_characters:
         if not (more := list(islice(rows, SAMPLE_RECORDS))):
             break
         taken += more
         characters += sum(len(text) for record in more for text in record.values())
         if found := missing & shown(more):
-            sample, missing = (sample if wanted else []) + more, missing - found
+            sample = (sample if wanted else []) + more
+            missing = missing - found
     return taken, sample
 
 
@@ -126,7 +129,8 @@ def _filled(records: list[Record]) -> set[str]:
 
 def _matching(wanted: str, columns: Iterable[str]) -> str | None:
     """In any letter case. The parts of a message's content can be named by their "text" too."""
-    columns, name = list(columns), wanted.strip().lower()
+    columns = list(columns)
+    name = wanted.strip().lower()
     spellings = (name, name.replace("content.text", "content"))
     alike = (column for each in spellings for column in columns if column.strip().lower() == each)
     return wanted if wanted in columns else next(alike, None)

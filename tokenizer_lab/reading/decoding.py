@@ -107,7 +107,9 @@ class _LineCounter(io.BufferedIOBase):
     name = ""
 
     def __init__(self, stream: io.BufferedReader, *, refuses_controls: bool) -> None:
-        self._stream, self._refuses_controls, self.lines = stream, refuses_controls, 0
+        self._stream = stream
+        self._refuses_controls = refuses_controls
+        self.lines = 0
 
     def readable(self) -> bool:
         return True

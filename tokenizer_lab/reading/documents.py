@@ -73,7 +73,8 @@ def _mended(data: bytes) -> bytes:
 
 
 def _paragraphs(source: Source, data: bytes, kind: str = "") -> list[str]:
-    script, memory = _EXTRACT % kind, limits.CHILD_MEMORY_BYTES
+    script = _EXTRACT % kind
+    memory = limits.CHILD_MEMORY_BYTES
     ending = child.run(script, data, lambda _: progress.stop_if_cancelled(), memory)
     if ending.output is not None:
         return [

@@ -51,7 +51,8 @@ class Reading:
         format, encoding = (next(iter(each), "") for each in (found.formats, found.encodings))
         if format not in (TEXT, JSON_LINES.name) or encoding.startswith(("utf-16", "utf-32")):
             return None
-        text, by = tuple(found.text_columns), next(iter(found.language_columns), None)
+        text = tuple(found.text_columns)
+        by = next(iter(found.language_columns), None)
         return Reading(
             encoding,
             self.encoding_errors,
@@ -103,12 +104,15 @@ class Reading:
         return [*self.text_columns, *filter(None, [self.language_column])]
 
     def _passages(self, member: Member, notes: Notes) -> Iterator[Passage]:
-        head, name, ending = member.stream.peek(), member.name, member.ending
+        head = member.stream.peek()
+        name = member.name
+        ending = member.ending
         is_asset = ending not in ("", *BY_ENDING, *_NAMED_AS_TEXT)
         if member.folder.repository and is_asset and head.startswith(files.POINTER):
             raise NotText(name, "a Git LFS pointer")  # A picture, say, which is of no use anyway.
         files.refuse_pointer(head, name)
-        format, encoding = BY_ENDING.get(ending) or formats.by_start(formats.opening(head)), "utf-8"
+        format = BY_ENDING.get(ending) or formats.by_start(formats.opening(head))
+        encoding = "utf-8"
         if format and (self.settled or self._is_code(format, member, head)):
             format = None
         if not (format and Is.BINARY in format.traits):
@@ -153,15 +157,19 @@ class Reading:
 
     def _from_source(self, format: Format, source: Source, notes: Notes) -> Iterator[Passage]:
         source.wanted = self._named if self.text_columns else ()
-        rows, text, by = format.read(source), self.text_columns, self.language_column
+        rows = format.read(source)
+        text = self.text_columns
+        by = self.language_column
         if Is.COLUMNS not in format.traits:
-            text, by = ("text",), None
+            text = ("text",)
+            by = None
         elif not self.settled:
             taken, sample = columns.looked_at(rows, text, self.look_ahead)
             if not taken:
                 return
             text, by = self._choose(sample, source, notes)
-            rows, source.wanted = chain(taken, rows), [*text, *filter(None, [by])]
+            rows = chain(taken, rows)
+            source.wanted = [*text, *filter(None, [by])]
         for row in rows:
             parts = [part for column in text if (part := row.get(column, "")).strip()]
             joined = "\n".join(parts).replace("\r\n", "\n").replace("\r", "\n")
@@ -185,7 +193,8 @@ class Reading:
         self, sample: list[Record], source: Source, notes: Notes
     ) -> tuple[tuple[str, ...], str | None]:
         """The columns of the text, and that of the language."""
-        name, declared = source.name, source.declared
+        name = source.name
+        declared = source.declared
         known = dict.fromkeys(chain(*sample, declared))
         by = self.language_column and columns.find_column(self.language_column, known, name)
         others = [{key: text for key, text in row.items() if key != by} for row in sample]
@@ -209,7 +218,8 @@ class Reading:
 
 def read_table(content: bytes, name: str, header: Sequence[str]) -> list[Record]:
     """The rows of a workbook or a CSV file, under a header that has some of these names."""
-    stream, format = files.in_memory(content), BY_ENDING.get(files.suffix(name), CSV)
+    stream = files.in_memory(content)
+    format = BY_ENDING.get(files.suffix(name), CSV)
     encoding = "utf-8" if Is.BINARY in format.traits else encoding_of(stream.peek(), name)
     with opened_as_text(stream, name, encoding) as text:
         return list(format.read(Source(name, stream, text, header)))
@@ -222,7 +232,8 @@ def _from_text(text: TextIO, member: Member, *, is_by_line: bool) -> Iterator[Pa
             found = re.sub(r"\r+\n", "\n", found + (text.read(1) if found.endswith("\r") else ""))
         return found.encode()
 
-    first, many = chunk(), member.folder.files >= files.MANY_FILES
+    first = chunk()
+    many = member.folder.files >= files.MANY_FILES
     if many and len(first) <= passages.WHOLE_DOCUMENT_BYTES:
         yield from [Passage.of(first)] if first.strip() else []
     elif first.strip() or len(first) >= limits.MB:

@@ -130,9 +130,11 @@ def walk(root: Path, notes: Notes) -> list[str]:
         return [""]
     if not os.path.isdir(root):  # noqa: PTH112
         raise LabError(f"There is no file or folder at {root}. Check the path.")
-    found, waiting = [], [""]
+    found = []
+    waiting = [""]
     while waiting:
-        folder, inner = waiting.pop(), []
+        folder = waiting.pop()
+        inner = []
         try:
             entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
         except OSError as error:

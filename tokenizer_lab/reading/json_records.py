@@ -116,7 +116,9 @@ class _Parser:
     """Steps through the outer lists and objects of a file, and parses each value in them whole."""
 
     def __init__(self, source: Source) -> None:
-        self._source, self._buffer, self._position = source, "", 0
+        self._source = source
+        self._buffer = ""
+        self._position = 0
         self._held = 0  # Characters parsed since the last record was given away.
         self.has_listed = False
 
@@ -142,7 +144,8 @@ class _Parser:
                 rest[key] = []
                 for item in self._kept(self.items()):
                     if isinstance(item, dict):
-                        self.has_listed, self._held = True, 0
+                        self.has_listed = True
+                        self._held = 0
                         yield flattened(item)
                     else:
                         rest[key].append(item)
@@ -191,5 +194,6 @@ class _Parser:
         if len(kept) > limits.LINE_BYTES:
             raise too_long(self._source.name)
         more = self._source.text.read(max(limits.MB, len(kept)))
-        self._buffer, self._position = kept + more, 0
+        self._buffer = kept + more
+        self._position = 0
         return bool(more)

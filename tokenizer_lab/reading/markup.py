@@ -68,7 +68,10 @@ def read_subtitles(source: Source) -> Iterator[Record]:
 
     Rolling captions begin each cue with the line that the last one ended on, which is said once.
     """
-    is_web, last_line, last_end, may_roll = False, "", "", False
+    is_web = False
+    last_line = ""
+    last_end = ""
+    may_roll = False
     for lines in _blocks(source, str.isspace):
         is_web = is_web or lines[0].startswith("WEBVTT")
         if is_web and _NOT_A_CUE.match(lines[0]) and not any(map(_TIMES.match, lines)):
@@ -76,12 +79,14 @@ def read_subtitles(source: Source) -> Iterator[Record]:
         said = []
         for index, (line, following) in enumerate(zip_longest(lines, lines[1:], fillvalue="")):
             if times := _TIMES.match(line):
-                may_roll, last_end = times["start"] == last_end, times["end"]
+                may_roll = times["start"] == last_end
+                last_end = times["end"]
             elif not (_TIMES.match(following) and (index == 0 or line.strip().isdigit())):
                 plain = _STYLING.sub("", RUBY_READING.sub("", line))
                 if not (may_roll and plain.strip() == last_line):
                     said.append(plain)
-                last_line, may_roll = plain.strip(), False
+                last_line = plain.strip()
+                may_roll = False
         if (text := "".join(said)).strip():
             yield {
                 "text": _ENTITY.sub(lambda found: html.unescape(found[0]), text) if is_web else text
@@ -100,7 +105,8 @@ def read_treebank(source: Source) -> Iterator[Record]:
 def read_translation_memory(source: Source) -> Iterator[Record]:
     """Each segment of a TMX file, with its language."""
     parser: Any = ElementTree.XMLPullParser()
-    before, waiting = "", 0
+    before = ""
+    waiting = 0
     try:
         while chunk := source.text.read(limits.MB):
             if "<!ENTITY" in before + chunk:  # A few of them can stand for gigabytes.
@@ -111,7 +117,8 @@ def read_translation_memory(source: Source) -> Iterator[Record]:
             before = chunk[-8:]
             for _, element in parser.read_events():
                 if (tag := _plain(element.tag)) in _FORMATTING_CODES:
-                    element.text, element[:] = None, []
+                    element.text = None
+                    element[:] = []
                 elif tag == "tuv":
                     marks = {_plain(name): value for name, value in element.items()}
                     parts = (part for seg in element.findall("{*}seg") for part in seg.itertext())
@@ -142,7 +149,8 @@ def _plain(name: str) -> str:
 
 
 def _spelled(lines: list[str], source: Source) -> str:
-    words, covered = [], 0
+    words = []
+    covered = 0
     for cells in (line.split("\t") for line in lines if not line.startswith("#")):
         if len(cells) < 2 or not re.fullmatch(r"[0-9]{1,9}([.-][0-9]{1,9})?", cells[0]):
             raise source.damaged("CoNLL-U", f"the line {cells[0].strip()[:30]!r} is no word")
@@ -164,5 +172,6 @@ def _blocks(source: Source, is_break: Callable[[str], object]) -> Iterator[list[
                 raise too_long(source.name)
         elif block:
             yield block
-            block, size = [], 0
+            block = []
+            size = 0
     yield from filter(None, [block])

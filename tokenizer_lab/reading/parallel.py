@@ -53,8 +53,10 @@ class ParallelShard:
         return cls(Side.of(corpus), Side.of(leader), ids)
 
     def read(self, notes: Notes) -> Iterator[Passage]:
-        lines, guide_lines = self.side.lines(notes), self.guide.lines(Notes())
-        count, guide_count = _filled(lines), _filled(guide_lines)
+        lines = self.side.lines(notes)
+        guide_lines = self.guide.lines(Notes())
+        count = _filled(lines)
+        guide_count = _filled(guide_lines)
         if count != guide_count and len(lines) != len(guide_lines):
             raise _unequal(self.side.label, count, self.guide.label, guide_count)
         for start, end in pairwise([0, *self._document_starts(guide_lines[:guide_count]), None]):
@@ -72,7 +74,9 @@ class ParallelShard:
         starts = [i for i in range(1, len(lines)) if lines[i].strip() and not lines[i - 1].strip()]
         if len(starts) >= 4:  # Fewer are stray empty lines, not a file of documents.
             return starts
-        target, starts, size = passages.target_bytes(sum(map(len, lines))), [], 0
+        target = passages.target_bytes(sum(map(len, lines)))
+        starts = []
+        size = 0
         for index, line in enumerate(lines):
             if size >= target:
                 starts.append(index)

@@ -32,7 +32,10 @@ def from_document(text: bytes, name: str, language: str | None = None) -> Iterat
 
 def from_stream(chunks: Iterable[bytes], name: str) -> Iterator[Passage]:
     """Cuts chunks into passages. The first chunk sets their size, so make it 256 KB or more."""
-    pending, target, continues, searched = b"", 0, False, 0
+    pending = b""
+    target = 0
+    continues = False
+    searched = 0
     for chunk in chain(chunks, [b""]):
         pending += chunk
         target = target or target_bytes(len(pending))
@@ -44,7 +47,8 @@ def from_stream(chunks: Iterable[bytes], name: str) -> Iterator[Passage]:
             if end is None:
                 break
             yield Passage.of(pending[start:end], continues)
-            start, continues = end, True
+            start = end
+            continues = True
         pending = pending[start:]
         searched = len(pending)
         if len(pending) > limits.LINE_BYTES:

@@ -68,7 +68,8 @@ def parallel_set(folder: Path) -> list[Corpus]:
         raise LabError(
             f"{folder} holds no .txt files or other text. A parallel set has one for each language."
         )
-    names, label = default_names([path.name for path in found]), real_path(folder).name or "set"
+    names = default_names([path.name for path in found])
+    label = real_path(folder).name or "set"
     return [Corpus(name, path, parallel=label) for name, path in zip(names, found, strict=True)]
 
 
@@ -110,7 +111,8 @@ def default_name(file_name: str) -> str:
 
 def default_names(file_names: Sequence[str]) -> list[str]:
     """["news.en", "news.hi"] -> ["en", "hi"]: where stems are equal, the ending is the language."""
-    stems, whole = list(map(default_name, file_names)), list(map(files.unpacked_name, file_names))
+    stems = list(map(default_name, file_names))
+    whole = list(map(files.unpacked_name, file_names))
     uses = Counter(map(str.casefold, stems))
     names = [
         tidy_name(name.rpartition(".")[2])
@@ -127,7 +129,8 @@ def default_names(file_names: Sequence[str]) -> list[str]:
 
 def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) -> list[Corpus]:
     """The corpora under names that are free: "en" becomes "en (source)" where it is taken."""
-    used, named = {name.casefold() for name in taken}, []
+    used = {name.casefold() for name in taken}
+    named = []
     for corpus in corpora:
         sources = chain([source[:22]], (f"{source[:22]} {number}" for number in count(2)))
         tries = (f"{corpus.name[:30]} ({each})" for each in sources)

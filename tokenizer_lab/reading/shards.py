@@ -68,7 +68,8 @@ class Shard:
 
     def _small_files(self) -> dict[Stamp, bytes]:
         """Their bytes, if all of them are UTF-8, as nearly always."""
-        found, root = {}, str(self.root)
+        found = {}
+        root = str(self.root)
         if self.folder.files < files.MANY_FILES or self.reading.encoding not in (None, "utf-8"):
             return {}
         with files.explaining_damage(self.root.name):
@@ -87,13 +88,16 @@ class Shard:
     def _read_range(
         self, path: Path, name: str, start: int, end: int, notes: Notes
     ) -> Iterator[Passage]:
-        whole, found = replace(self, byte_range=None), Notes()
+        whole = replace(self, byte_range=None)
+        found = Notes()
         with closing(whole.read(found)) as head:
             next(head, None)  # The start of the file decides how every range is read.
         if not (settled := self.reading.for_parts(found)):
             yield from whole.read(notes) if start == 0 else ()
             return
-        start, end, own = _line_start(path, start), _line_start(path, end), Notes()
+        start = _line_start(path, start)
+        end = _line_start(path, end)
+        own = Notes()
         with lazy.pyarrow.OSFile(str(path)) as file:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
@@ -127,7 +131,8 @@ def plan_added(corpus: Corpus, notes: Notes) -> list[AddedShard]:
 
 def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TEXT) -> list[Shard]:
     """The shards of the file or folder at `path`, found without opening any file."""
-    found, root = files.walk(path, notes), path.absolute()
+    found = files.walk(path, notes)
+    root = path.absolute()
     folder = FolderProfile.of([relative or path.name for relative in found])
     empty = Shard(root, (), folder, Reading.of(corpus, purpose))
     shards: list[Shard] = []
@@ -144,7 +149,8 @@ def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TE
         group_bytes += stamp.size
         if group_bytes >= SHARD_BYTES or len(group) == SHARD_FILES:
             shards.append(replace(empty, stamps=tuple(group)))
-            group, group_bytes = [], 0
+            group = []
+            group_bytes = 0
     return shards + ([replace(empty, stamps=tuple(group))] if group else [])
 
 
@@ -159,7 +165,8 @@ def language_key(language: str | None) -> str | None:
 
 def read_whole(shards: Sequence[Readable], language: str | None, notes: Notes) -> list[Passage]:
     """Every passage at once, for text that is scored in full or aligned line by line."""
-    kept, size = [], 0
+    kept = []
+    size = 0
     for passage in chain.from_iterable(shard.read(notes) for shard in shards):
         if language_key(passage.language) == language_key(language):
             kept.append(passage)

@@ -24,14 +24,17 @@ class Sniffed:
 
 
 def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
-    notes, alone = Notes(), files.FolderProfile.of([name])
+    notes = Notes()
+    alone = files.FolderProfile.of([name])
     most = PASSAGES_FOR_LANGUAGES if reading.language_column else PASSAGES
     try:
         if files.is_archive(name) and files.unpacks_past(content, name, 20 * len(content)):
             return Sniffed()
         for member in files.members(files.in_memory(content), name, alone, notes):
             kind: Kind = "code" if member.folder.repository else "language"
-            opening, size, is_whole = b"", 0, member.folder.files == 1
+            opening = b""
+            size = 0
+            is_whole = member.folder.files == 1
             for count, passage in enumerate(reading.passages(member, notes), 1):
                 opening += passage.text[: OPENING_BYTES - len(opening)]
                 size += passage.size

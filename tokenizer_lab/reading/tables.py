@@ -51,7 +51,8 @@ def read_workbook(source: Source) -> Iterator[Record]:
 def read_table(source: Source, separators: str = ",;\t|") -> Iterator[Record]:
     """The rows of a text table, with whichever of the `separators` fits it best."""
     csv.field_size_limit(limits.LINE_BYTES)
-    lines, expected = source.lines(), source.header or TEXT_NAMES
+    lines = source.lines()
+    expected = source.header or TEXT_NAMES
     head = list(islice(lines, HEAD_LINES))
     dialects: list[dict[str, Any]] = [
         {"delimiter": separator, "quoting": quoting, "strict": True}
@@ -76,7 +77,8 @@ def read_table(source: Source, separators: str = ",;\t|") -> Iterator[Record]:
 
 
 def _headed(rows: Iterable[list[str]], source: Source, separator: str = "") -> Iterator[Record]:
-    rows, is_glossary = filter(_has_content, rows), source.header == GLOSSARY_HEADER
+    rows = filter(_has_content, rows)
+    is_glossary = source.header == GLOSSARY_HEADER
     top = list(islice(rows, SAMPLE_RECORDS))
     if is_glossary and len(top) == 1 and not {*map(str.lower, top[0])} < {*GLOSSARY_HEADER}:
         top = [[cell] for cell in top[0]]  # Its terms stand side by side.

@@ -10,7 +10,9 @@ from tokenizer_lab.recipe.roles import ROLES
 from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, SPLIT_RULES
 from tokenizer_lab.runtime import lazy
 
-FIRST, SECOND = "$A", "$B"  # The texts in `single` and `pair`.
+# The texts in `single` and `pair`.
+FIRST = "$A"
+SECOND = "$B"
 FLAGS = ("single_word", "lstrip", "rstrip", "normalized")
 
 

@@ -64,7 +64,8 @@ def _third_settings(old: Plain, samples: Sequence[str]) -> Plain:
 
 def _without_unfit_news(corpus: Plain) -> Plain:
     """Version 2 fetched NTREX's Burmese, which is in Zawgyi, and its decomposed Yoruba."""
-    burmese, yoruba = "corpora/ntrex/mya.txt", "corpora/ntrex/yor.txt"
+    burmese = "corpora/ntrex/mya.txt"
+    yoruba = "corpora/ntrex/yor.txt"
     if corpus.get("path") and corpus.get("held_out") in (burmese, yoruba):
         return {key: value for key, value in corpus.items() if key not in ("held_out", "parallel")}
     if (corpus.get("path") or corpus.get("held_out")) == burmese:
@@ -98,7 +99,8 @@ def _second_settings(old: Plain) -> Plain:
     Each such entry gets a `trained_on`, which asks the lab to store its tokenizer.
     """
     new = {key: value for key, value in old.items() if key != "trained_on"}
-    marks, pinned = _tables(old, "trained_on"), str(old.get("baseline"))
+    marks = _tables(old, "trained_on")
+    pinned = str(old.get("baseline"))
     for name, entry in _tables(old, "candidates").items():
         due = {"trained_on": marks.get(name, {})} if name in marks or _was_saved(entry) else {}
         new["candidates"] = new["candidates"] | {name: _recipe(entry) | due}

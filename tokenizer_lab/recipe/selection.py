@@ -9,7 +9,8 @@ from functools import cached_property
 from tokenizer_lab.errors import LabError, folded, listing
 from tokenizer_lab.recipe.mix import ROUNDING_PERCENT
 
-KIND, GROUP = "kind:", "group:"
+KIND = "kind:"
+GROUP = "group:"
 
 
 def is_several(selection: str) -> bool:
@@ -44,7 +45,8 @@ class Roster:
         """The corpora of a kind or a group, if any. Any other selection stands for itself."""
         if selection in self.kinds or not is_several(selection):
             return [selection]
-        wanted, label_of = folded(selection.partition(":")[2].strip()), self._labels(selection)
+        wanted = folded(selection.partition(":")[2].strip())
+        label_of = self._labels(selection)
         return [name for name in self.kinds if folded(label_of(name)) == wanted]
 
     def members(self, selection: str) -> list[str]:

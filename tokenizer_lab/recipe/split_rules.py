@@ -23,7 +23,8 @@ _REST, _REST_WITH_SLASHES = (_SYMBOLS + ends + _SPACES for ends in (r"[\r\n]*|",
 # Marks stay with their letters, and so do the joiners inside Persian and Sinhala words.
 _WORD = _LEAD + r"[\p{L}\p{M}][\p{L}\p{M}\u200c\u200d]*"
 # A capital begins a new word, as in camelCase. Marks and letters without case count as both.
-_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _CASED_WORDS = (f"{_LEAD}{_UPPER}*{_LOWER}+", f"{_LEAD}{_UPPER}+{_LOWER}*")
 
 _GPT2 = _CONTRACTIONS + r"| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"

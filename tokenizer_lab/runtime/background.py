@@ -27,9 +27,12 @@ class JobState:
 
 class Job:
     def __init__(self, inputs: object, work: Work, old: Any = None) -> None:
-        self.inputs, self.state = inputs, JobState(old, is_old=old is not None)
-        self.news, self.cancelled = progress.News(0, "Working"), False
-        self._changed, self._began = threading.Event(), time.monotonic()
+        self.inputs = inputs
+        self.state = JobState(old, is_old=old is not None)
+        self.news = progress.News(0, "Working")
+        self.cancelled = False
+        self._changed = threading.Event()
+        self._began = time.monotonic()
         self.thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         self.thread.start()
 
@@ -42,7 +45,8 @@ class Job:
 
     def drop(self) -> None:
         """Cancels it so that asking for the same inputs starts again."""
-        self.cancelled, self.inputs = True, object()
+        self.cancelled = True
+        self.inputs = object()
 
     def _run(self, work: Work) -> None:
         _job.set(self)
@@ -90,11 +94,15 @@ class TabJobs:
         self.text = ""  # Stands for the corpora. A result on other ones is not shown as old.
         self._text_of: dict[str, str] = {}
         self._wanted: set[str] = set()
-        self._drawing, self._inputs, self._page, self._lock = 0, object(), "", threading.Lock()
+        self._drawing = 0
+        self._inputs = object()
+        self._page = ""
+        self._lock = threading.Lock()
 
     def begin_drawing(self) -> int:
         with self._lock:
-            self._drawing, self._wanted = self._drawing + 1, set()
+            self._drawing = self._drawing + 1
+            self._wanted = set()
             return self._drawing
 
     def want(
@@ -114,7 +122,8 @@ class TabJobs:
                     last.cancel()
                 keep_old = keep_old and self._text_of.get(slot) == self.text
                 old = last.state.result if last and keep_old else None
-                self._shown[slot], self._text_of[slot] = Job(inputs, work, old), self.text
+                self._shown[slot] = Job(inputs, work, old)
+                self._text_of[slot] = self.text
             return self._shown[slot]
 
     def end_drawing(self, drawing: int) -> None:
@@ -132,7 +141,8 @@ class TabJobs:
     def set_inputs(self, inputs: object, page: str) -> None:
         """Forgets the jobs that were tied to other inputs, and the outcomes that are old news."""
         has_gone_on = (inputs, page) != (self._inputs, self._page)
-        self._inputs, self._page = inputs, page
+        self._inputs = inputs
+        self._page = page
         for slot, job in list(self.started.items()):
             if job.inputs not in (None, inputs) or (has_gone_on and job in self._told):
                 self.forget(slot)
@@ -156,7 +166,8 @@ class SharedJob:
 
     def __init__(self, grace_seconds: float) -> None:
         self.job: Job | None = None
-        self._grace_seconds, self._tabs = grace_seconds, set[object]()
+        self._grace_seconds = grace_seconds
+        self._tabs = set[object]()
         self.countdown: threading.Timer | None = None
 
     @property

@@ -32,7 +32,8 @@ SMALLEST_ENTRY_BYTES = 16_000
 
 class _Turn:
     def __init__(self) -> None:
-        self.lock, self.waiting = threading.Lock(), set[int]()
+        self.lock = threading.Lock()
+        self.waiting = set[int]()
 
 
 class Cache:
@@ -46,9 +47,12 @@ class Cache:
         disk_bytes: int = DISK_BYTES,
         memory_bytes: int | None = None,
     ) -> None:
-        self._folder, self._writable, self._disk_bytes = folder, writable, disk_bytes
+        self._folder = folder
+        self._writable = writable
+        self._disk_bytes = disk_bytes
         self._memory: OrderedDict[str, tuple[Any, int]] = OrderedDict()
-        self._memory_bytes, self._most_memory_bytes = 0, memory_bytes or MEMORY_BYTES
+        self._memory_bytes = 0
+        self._most_memory_bytes = memory_bytes or MEMORY_BYTES
         self._written_bytes = disk_bytes  # So the first write of a process trims the folder.
         self._lock = threading.Lock()
         self._computing = weakref.WeakValueDictionary[str, _Turn]()
@@ -178,12 +182,14 @@ class _Packer:
     """Turns a value into JSON, and writes its bytes and arrays to a stream without a copy."""
 
     def __init__(self, arrays: IO[bytes]) -> None:
-        self._arrays, self._size = arrays, 0
+        self._arrays = arrays
+        self._size = 0
 
     def pack(self, value: Any) -> Any:
         if isinstance(value, bytes | np.ndarray):
             data = value if isinstance(value, bytes) else value.ravel().view(np.uint8).data
-            start, self._size = self._size, self._size + self._arrays.write(data)
+            start = self._size
+            self._size = self._size + self._arrays.write(data)
             layout = None if isinstance(value, bytes) else (value.dtype.str, value.shape)
             return {"span": (start, self._size), "layout": layout}
         if isinstance(value, tuple | list):

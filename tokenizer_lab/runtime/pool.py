@@ -83,7 +83,9 @@ class Allowance:
     """Bounds how much of something all threads use at once. Any one user alone may go ahead."""
 
     def __init__(self, most: int) -> None:
-        self.most, self._used, self._changed = most, 0, threading.Condition()
+        self.most = most
+        self._used = 0
+        self._changed = threading.Condition()
 
     @contextmanager
     def taking(self, amount: int) -> Iterator[None]:

@@ -13,8 +13,11 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime import child
 
 ROLES = ("system", "user", "assistant", "tool")
-MOST_SECONDS, MOST_CHARACTERS = 5, 1_000_000
-_OPEN, _CLOSE = "\U0010fff0", "\U0010fff1"  # Private characters, which mark what was typed.
+MOST_SECONDS = 5
+MOST_CHARACTERS = 1_000_000
+# Private characters, which mark what was typed.
+_OPEN = "\U0010fff0"
+_CLOSE = "\U0010fff1"
 _ROLE = re.compile(rf"(?im)^({'|'.join(ROLES)}) *: ?")
 
 # A template is a program from a stranger, so it runs in Jinja's sandbox, in a process of its own.

@@ -99,7 +99,8 @@ def surplus(groups: Sequence[Group], other: Sequence[Group]) -> list[int]:
     A stretch of which either side loses text has nothing to compare.
     """
     ends = sorted({group.end for group in groups} & {group.end for group in other})
-    more, lost = Counter[int](), set[int]()
+    more = Counter[int]()
+    lost = set[int]()
     for sign, side in ((1, groups), (-1, other)):
         for group in side:
             more[stretch := bisect_left(ends, group.end)] += sign * len(group.tokens)

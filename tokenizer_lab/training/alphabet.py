@@ -45,7 +45,8 @@ class Words:
         """The words cut as `known_runs` cuts them, and each point's place in the alphabet or -1."""
         symbol_of = np.full(CODE_POINTS, -1, np.int32)
         symbol_of[alphabet] = np.arange(len(alphabet))
-        symbols, twice = symbol_of[self.points], int(symbol_of[ord(mark)]) if mark else -1
+        symbols = symbol_of[self.points]
+        twice = int(symbol_of[ord(mark)]) if mark else -1
         ends, words = kernels.matching.known_runs(symbols, self.ends, most, twice)
         return Words(self.points, ends, self.weights[words]), symbols
 

@@ -66,7 +66,8 @@ class Bpe(Trainer):
                 lambda: learn(self.tables, self.inputs.weights, self.limits, most, on_merges),
             )
 
-        cache, most = self.inputs.text.cache, self._run_merges
+        cache = self.inputs.text.cache
+        most = self._run_merges
         if not self.inputs.options.keep_whole:
             return learned(on_merges)
         return cache.get(
@@ -156,7 +157,8 @@ def learn(
 ) -> np.ndarray:
     with WORDS_IN_TRAINING.taking(bytes_of(tables)):
         table = mixed(tables, weights)
-        words, rules = (symbols_of(table), table.ends, table.counts), allowed.rules(BYTE_TOKENS)
+        words = (symbols_of(table), table.ends, table.counts)
+        rules = allowed.rules(BYTE_TOKENS)
         return kernels.merging.learn(*words, 256, merges, on_merges, rules=rules).merges
 
 

@@ -64,7 +64,8 @@ class Unigram(SentencePieceTrainer):
         return {name: round(share * budget) for name, share in shares.items()}
 
     def train(self) -> Tokenizer:
-        samples, quotas = self.inputs.text.samples(UNIGRAM_BYTES), self.inputs.weights
+        samples = self.inputs.text.samples(UNIGRAM_BYTES)
+        quotas = self.inputs.weights
         drawn = (text for name in quotas for text in _drawn(samples[name], quotas[name]))
         runs = self.splitter.for_training(Text.apart(text.encode() for text in drawn))
         texts = list(compress(runs.normal.runs(), runs.tokens < 0))
@@ -82,7 +83,8 @@ class SentencePieceBpe(SentencePieceTrainer):
 
     def train(self) -> Tokenizer:
         table = mixed(self.tables, self.inputs.weights)
-        words, weights = table.words(), table.counts
+        words = table.words()
+        weights = table.counts
         # Scaled down as far as keeps four digits of the lightest word, and its sums from overflow.
         counts = np.maximum(weights // max(weights.min() // 1000, weights.sum() >> 50, 1), 1)
         known_runs = _known_runs(Words.of(replace(table, counts=counts)).totals(), self.inputs)
@@ -114,7 +116,8 @@ def slots_for_characters(inputs: TrainingInputs) -> int:
 
 def special_options(conventions: Conventions) -> dict[str, Any]:
     """The special tokens, as the library's `TrainerSpec` names them."""
-    specials, roles = conventions.special_tokens, conventions.roles
+    specials = conventions.special_tokens
+    roles = conventions.roles
     options: dict[str, Any] = {}
     others = list(specials)
     for role in ("unk", "eos", "bos", "pad"):  # Here a token has one role at most.
@@ -133,7 +136,8 @@ def _known_runs(totals: np.ndarray, inputs: TrainingInputs) -> re.Pattern[str]:
 
 
 def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer:
-    recipe, vocab_size = inputs.options, inputs.size
+    recipe = inputs.options
+    vocab_size = inputs.size
     options |= _OPTIONS | {"vocab_size": vocab_size, "split_digits": recipe.split_rule == "digits"}
     options |= special_options(recipe.conventions)
     if required := sorted(set(spelled(recipe.required_points)) - _UPSETTING):

@@ -41,7 +41,8 @@ class MergeLimits(NamedTuple):
 
 
 def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:
-    tokens, pairs = list(byte_level.CHARACTERS), []
+    tokens = list(byte_level.CHARACTERS)
+    pairs = []
     for left, right in merges.tolist():
         pairs.append((tokens[left], tokens[right]))
         tokens.append(tokens[left] + tokens[right])

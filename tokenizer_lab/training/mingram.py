@@ -71,7 +71,8 @@ class MinGram(SentencePieceTrainer):
             trainer_spec={"byte_fallback": True, **special_options(conventions)},
             normalizer_spec=_AS_IT_IS,
         )
-        names, kinds = [piece.replace(" ", "▁") for piece in pieces], model.SentencePiece
+        names = [piece.replace(" ", "▁") for piece in pieces]
+        kinds = model.SentencePiece
         for token in conventions.fixed_tokens:
             is_unknown = token == conventions.roles["unk"]
             model.pieces.add(piece=token, type=kinds.UNKNOWN if is_unknown else kinds.CONTROL)
@@ -110,7 +111,8 @@ class Lattice:
 
     def uses(self, costs: np.ndarray) -> np.ndarray:
         progress.stop_if_cancelled()
-        words, lengths = self.words, self.pieces.lengths
+        words = self.words
+        lengths = self.pieces.lengths
         return kernels.matching.uses_on_cheapest_paths(
             self.longest, words.ends, words.weights, self.prefixes, lengths, costs
         )
@@ -123,7 +125,8 @@ def _pruned(
 
     A piece that occurs once only fills up. It would hide the parts that unseen words need.
     """
-    pieces, least = lattice.pieces, lattice.words.weights.min()
+    pieces = lattice.pieces
+    least = lattice.words.weights.min()
     characters = alphabet.searchsorted(pieces.points)
     saved_tokens = [max(len(character.encode()) - 1, 1) for character in spelled(alphabet)]
     costs = np.full(len(pieces.ends), TOKEN_NATS * PARTS_OF_A_NAT)

@@ -33,7 +33,8 @@ class SuperBpe(Bpe):
         return [Caution(Concern.SUPERWORDS), *super().left_out()]
 
     def _learn(self) -> np.ndarray:
-        options, tables = self.inputs.options, self.tables
+        options = self.inputs.options
+        tables = self.tables
         switch = self.room * (options.superwords_from or SWITCH_PERCENT) // 100
         with progress.step(0, 2, "Subwords"):
             first = Bpe(replace(self.inputs, options=options.as_bpe())).merges()[:switch]
@@ -42,7 +43,8 @@ class SuperBpe(Bpe):
             tokens.append(tokens[left] + tokens[right])
         within = self.limits._replace(most_words=options.max_token_words or MOST_WORDS)
         with progress.step(1, 2, "Superwords"), self.its_turn():
-            weights, pool = self.inputs.weights, Pool(most_threads=4)
+            weights = self.inputs.weights
+            pool = Pool(most_threads=4)
             lines = pool.map(_as_tokens, [tables[name] for name in weights], "Merging", first)
             table = mixed(dict(zip(weights, lines, strict=True)), weights)
             words = table.data, table.ends, table.counts

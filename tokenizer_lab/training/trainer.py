@@ -37,8 +37,11 @@ class TrainingText:
     """A trainer's only way to the corpora. Its `repr` changes with anything that it gives."""
 
     def __init__(self, collection: Collection, table_bytes: int, fold: Fold) -> None:
-        self._collection, self.table_bytes, self._fold = collection, table_bytes, fold
-        self.cache, self.train_bytes = collection.cache, collection.bytes_in(fold)
+        self._collection = collection
+        self.table_bytes = table_bytes
+        self._fold = fold
+        self.cache = collection.cache
+        self.train_bytes = collection.bytes_in(fold)
         self.total_bytes = sum(self.train_bytes.values())
         # SentencePiece's result depends on the order, so no rename may change it.
         self.names = sorted(collection.corpora, key=lambda name: collection.known[name].id)
@@ -51,7 +54,8 @@ class TrainingText:
 
     def counts(self, splitter: Splitter) -> Tables:
         """Each corpus's words. They stay in memory unless they are past the bound."""
-        prepared, key = self._collection.prepared, ("tables", self, splitter)
+        prepared = self._collection.prepared
+        key = ("tables", self, splitter)
         if not (tables := prepared.find(key)):
             tables = self._collection.counts(splitter, self._fold)
             if bytes_of(tables) <= self.table_bytes:
@@ -108,7 +112,8 @@ class Trainer(ABC):
         text = self.inputs.text
         if text.total_bytes <= min(self._bound, limits.CORPUS_TABLE_BYTES):
             return []
-        profiles, floors = text.profiles(self.splitter), self.floors()
+        profiles = text.profiles(self.splitter)
+        floors = self.floors()
         exact_from = {n: max(profiles[n].exact_from, floors.get(n, 1)) for n in self.inputs.weights}
         names = sorted((n for n in exact_from if exact_from[n] > 1), key=lambda n: -exact_from[n])
         return [Caution(Concern.THINNED, names, [math.ceil(exact_from[names[0]])])] if names else []
@@ -132,7 +137,8 @@ class Trainer(ABC):
 
     def floors(self, most_bytes: int = limits.TRAINING_TABLE_BYTES) -> Floors:
         """How this mix is thinned to its bound, or to `most_bytes` if that is less."""
-        text, bound = self.inputs.text, min(most_bytes, self._bound)
+        text = self.inputs.text
+        bound = min(most_bytes, self._bound)
         if text.total_bytes <= bound:
             return {}
         sizes = {name: each.bytes_by_count for name, each in text.profiles(self.splitter).items()}

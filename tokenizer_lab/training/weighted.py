@@ -34,9 +34,11 @@ def floors_within(
     if sizes.sum() <= most_bytes:
         return {}
     order = np.argsort(counts, kind="stable")
-    counts, sizes = counts[order], sizes[order]
+    counts = counts[order]
+    sizes = sizes[order]
     # At a threshold t, the words from t on are whole, and the others keep `thinned` / t bytes.
-    whole, thinned = sizes.sum() - sizes.cumsum(), (sizes * counts).cumsum()
+    whole = sizes.sum() - sizes.cumsum()
+    thinned = (sizes * counts).cumsum()
     last = np.count_nonzero(whole + thinned / counts > most_bytes) - 1
     threshold = float(thinned[last] / (most_bytes - whole[last]))
     return {name: threshold / by for name, by in multipliers.items() if threshold > by}

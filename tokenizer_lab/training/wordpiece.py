@@ -18,7 +18,8 @@ INNER_MARK = "##"
 
 class WordPiece(Trainer):
     def train(self) -> JsonTokenizer:
-        options, conventions = self.inputs.options, self.inputs.options.conventions
+        options = self.inputs.options
+        conventions = self.inputs.options.conventions
         room = self.inputs.size - len(conventions.fixed_tokens)
         most = int((room - 2 * len(options.required_points)) * ALPHABET_SHARE) // 2
         with self.its_turn():

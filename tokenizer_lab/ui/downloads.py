@@ -30,7 +30,8 @@ def button(label: str, make: Callable[[], File], key: str, **more: Any) -> None:
     """Offers the file that `make` gives, but not beside an old result or a preview."""
 
     def ask() -> None:
-        tab().download_wanted, tab().last_drawn = key, None
+        tab().download_wanted = key
+        tab().last_drawn = None
 
     if jobs.shows_unsettled():
         more |= {"disabled": True, "help": "The result on this page is not up to date."}

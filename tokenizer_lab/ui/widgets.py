@@ -16,7 +16,9 @@ from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.views.common.caution_words import worded
 from tokenizer_lab.views.common.direction import isolated
 
-TEXT_COLUMNS, ENCODING, REPLACE = "Text column", "Encoding", "Replace damaged characters"
+TEXT_COLUMNS = "Text column"
+ENCODING = "Encoding"
+REPLACE = "Replace damaged characters"
 AS_IS = "Take it as it is"
 _CONTROLS = {
     "set --as-is": f"tick “{AS_IS}”",

@@ -40,7 +40,9 @@ def fetch_datasets(
     if not 0.01 <= megabytes <= limits.FETCH_BYTES / limits.MB:
         most = limits.FETCH_BYTES // limits.MB
         raise LabError(f"Can't fetch {megabytes:g} megabytes. Choose from 0.01 to {most:,}.")
-    sources, wanted, fetched = list(dict.fromkeys(sources)), int(megabytes * limits.MB), Fetched()
+    sources = list(dict.fromkeys(sources))
+    wanted = int(megabytes * limits.MB)
+    fetched = Fetched()
     with workspace.uploading() as store:
         downloads = []
         for source in sources:
@@ -53,7 +55,8 @@ def fetch_datasets(
         known = dict(workspace.settings().corpora)
         for source, path, size, notes in downloads:
             corpus = replace(_corpus(source, path, news.get(source.name), known), as_is=as_is)
-            known[corpus.name], fetched.notes[corpus.name] = corpus, notes
+            known[corpus.name] = corpus
+            fetched.notes[corpus.name] = notes
             if size < wanted:
                 fetched.short[corpus.name] = size
         register(workspace, [known[name] for name in fetched.notes], keep_samples=False)

@@ -16,7 +16,8 @@ from tokenizer_lab.workspace.settings import upgraded
 
 Direction = Literal["undo", "redo"]
 MOST_STEPS = 20
-_FILE, _UNRECORDED = "step.json", "unrecorded"
+_FILE = "step.json"
+_UNRECORDED = "unrecorded"
 _action: ContextVar[str] = ContextVar("action", default="")
 
 

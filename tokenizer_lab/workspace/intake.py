@@ -85,7 +85,10 @@ def add_uploads(
     """
     check_apart([upload.corpus_name for upload in uploads if not upload.language_column], use)
     batches = [uploads] if parallel else [[upload] for upload in uploads]
-    names, problems, accepted, changes = [], [], [], []
+    names = []
+    problems = []
+    accepted = []
+    changes = []
     matches: dict[str, Corpus] = {}
     with workspace.uploading() as store:
         settings = workspace.settings()
@@ -136,7 +139,8 @@ def joined(
     if use == "training":
         return joining.joined(given, {}, use, settings.corpora), joining.matched(given, there)
     new = given if use in ("append", "replace") else sides
-    matches, others = joining.matched(new, there), [c for c in given if c not in new]
+    matches = joining.matched(new, there)
+    others = [c for c in given if c not in new]
     if clash := [c.name for c in there if c.name.casefold() in {o.name.casefold() for o in others}]:
         raise LabError(
             f"The workspace has {listing(clash, 4)} already. Say what the new text is for: "
@@ -164,7 +168,8 @@ def _keep_documents(corpora: Sequence[Corpus], before: Matches, store: Callable[
     for corpus in corpora:
         old = earlier.get(corpus.id)
         if old and old.parallel and old.parallel == corpus.parallel:
-            source, side = parallel_path(old).with_name(DOCUMENT_IDS), parallel_path(corpus)
+            source = parallel_path(old).with_name(DOCUMENT_IDS)
+            side = parallel_path(corpus)
             if source.is_file() and not side.with_name(DOCUMENT_IDS).exists():
                 store(DOCUMENT_IDS, io.BytesIO(source.read_bytes()), beside=side)
 
@@ -194,7 +199,8 @@ def _stored(
             text_column=upload.text_column,
             as_is=upload.as_is,
         )
-        column, used = upload.language_column, [*taken, *(each.name for each in corpora)]
+        column = upload.language_column
+        used = [*taken, *(each.name for each in corpora)]
         corpora += ready_corpora.by_language(corpus, column, used) if column else [corpus]
     if not corpora:
         raise LabError("These files only describe a parallel set. Add a file for each language.")
@@ -206,14 +212,16 @@ def check_readable(
     workspace: Workspace, settings: Settings, new: Sequence[Corpus], pool: Pool | None = None
 ) -> Collection:
     """Reads the new corpora, and the others of their parallel sets."""
-    together, labels = settings.all_corpora(), {corpus.parallel for corpus in new} - {None}
+    together = settings.all_corpora()
+    labels = {corpus.parallel for corpus in new} - {None}
     collection = Collection(together, workspace.cache, pool or Pool())
     collection.survey([c.name for c in together if c in new or c.parallel in labels])
     return collection
 
 
 def check_size(upload: Upload) -> None:
-    size, way_round = len(upload.content), "Add it by its path with: tokenizer-lab add"
+    size = len(upload.content)
+    way_round = "Add it by its path with: tokenizer-lab add"
     if size > limits.UPLOAD_BYTES:
         limit = limits.readable_size(limits.UPLOAD_BYTES)
         raise LabError(f"{upload.file_name} is over the upload limit of {limit}. {way_round}")

@@ -28,7 +28,8 @@ def load(workspace: Workspace, corpora: Mapping[str, Corpus]) -> Recipe | None:
     """The recipe under the corpora's names today. Its mix names only those that it knew."""
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, LabError):
         stored = record(json.loads((workspace.root / FILE).read_bytes()))
-        recipe, names = Recipe(**stored["recipe"]), {c.id: c.name for c in corpora.values()}
+        recipe = Recipe(**stored["recipe"])
+        names = {c.id: c.name for c in corpora.values()}
         if stored["version"] != VERSION or isinstance(recipe.mix, str):
             return None
         ids = ids_in_last_recipe(stored, {name: corpus.id for name, corpus in corpora.items()})

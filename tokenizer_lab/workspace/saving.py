@@ -48,7 +48,8 @@ class Saver:
     @one_step()
     def add_each(self, sources: Sequence[str]) -> tuple[list[str], dict[str, LabError]]:
         """Adds those that can be had. Returns their names, and why each of the others can't."""
-        names, problems = [], {}
+        names = []
+        problems = {}
         for done, source in enumerate(sources):
             progress.report(done / len(sources), f"Downloading {source}")
             try:
@@ -62,10 +63,8 @@ class Saver:
         self, source: Candidate | str, name: str | None = None, *, allow_path: bool = True
     ) -> str:
         """Makes a tokenizer the baseline, stored as it is now. Returns the name that it has."""
-        candidate, saved = (
-            self.resolver(source, allow_path=allow_path),
-            self.workspace.settings().saved,
-        )
+        candidate = self.resolver(source, allow_path=allow_path)
+        saved = self.workspace.settings().saved
         if name is not None and not (name in saved and self.resolver(name).is_same(candidate)):
             self.save(name, candidate)
         elif name:
@@ -85,11 +84,9 @@ class Saver:
         settings = self.workspace.settings()
         if name not in settings.recipes:
             raise unknown_name("candidate with a recipe", name, settings.recipes)
-        old, fresh, earlier = (
-            settings.saved[name],
-            self.resolver.on_todays_text(name, settings.recipes[name]),
-            None,
-        )
+        old = settings.saved[name]
+        fresh = self.resolver.on_todays_text(name, settings.recipes[name])
+        earlier = None
         with suppress(LabError):  # Its files may be missing.
             before = self.resolver(name, allow_path=False)
             fresh = replace(fresh, origin=before.origin)
@@ -107,12 +104,14 @@ class Saver:
     @one_step(is_recorded=False)
     def store_due(self, settings: Settings) -> None:
         """Stores each tokenizer that a migration left to store, if its text is still to be had."""
-        engine, every = self.resolver.engine, replace(settings, samples=True).all_corpora()
+        engine = self.resolver.engine
+        every = replace(settings, samples=True).all_corpora()
         for name, entry in settings.saved.items():
             if entry.trained_on is None:
                 continue
             with suppress(LabError):
-                needed, own = set(entry.recipe.mix if entry.recipe else ()), self.resolver
+                needed = set(entry.recipe.mix if entry.recipe else ())
+                own = self.resolver
                 if not needed <= engine.collection.corpora.keys():  # Some are switched off.
                     corpora = [replace(each, enabled=each.name in needed) for each in every]
                     collection = Collection(corpora, engine.cache, engine.collection.pool)

@@ -168,7 +168,8 @@ def _check_version(version: object) -> None:
 
 def _saved(plain: dict[str, Any]) -> dict[str, Any]:
     """Takes the candidates and the references out of `plain`, as the entries of one table."""
-    candidates, references = plain.pop("candidates", {}), plain.pop("references", {})
+    candidates = plain.pop("candidates", {})
+    references = plain.pop("references", {})
     tables = [candidates, references]
     if "saved" in plain or not all(
         isinstance(each, dict) and all(isinstance(entry, dict) for entry in each.values())

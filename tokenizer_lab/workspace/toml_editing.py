@@ -52,9 +52,12 @@ def _respelled(text: str, renames: Renames) -> str:
     }
     key = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, forms))})(?=[ \t]*[.=\]])")
     # Digits, since they also parse where the name was part of a value, such as the 1 of 1.5.
-    found, prefix, numbers = key.findall(text), str(uuid.uuid4().int), count()
+    found = key.findall(text)
+    prefix = str(uuid.uuid4().int)
+    numbers = count()
     marker = re.compile(rf"{prefix}(\d+)")
-    marked, spelled = key.sub(lambda _: f"{prefix}{next(numbers)}", text), list(found)
+    marked = key.sub(lambda _: f"{prefix}{next(numbers)}", text)
+    spelled = list(found)
 
     def visit(table: Plain, path: tuple[str, ...]) -> None:
         for each, value in table.items():

@@ -173,7 +173,8 @@ class _Spelling:
     @lru_cache(maxsize=LOADED)
     def of(tokenizer: Tokenizer) -> "_Spelling | None":
         """None for a tokenizer that changes even plain text."""
-        ids, pieces = tokenizer.encode(_TRIED), tokenizer.pieces
+        ids = tokenizer.encode(_TRIED)
+        pieces = tokenizer.pieces
         prefix = b"".join(pieces[index] for index in ids).decode("latin-1").removesuffix(_TRIED)
         if prefix not in ("", " ") or tokenizer.decode(ids) != _TRIED:
             return None

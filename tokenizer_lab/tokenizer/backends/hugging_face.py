@@ -63,7 +63,8 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def family(self) -> Family:
-        kind, model = type(self.backend.model).__name__, self.backend.model
+        kind = type(self.backend.model).__name__
+        model = self.backend.model
         if kind == "BPE" and not (model.continuing_subword_prefix or model.end_of_word_suffix):
             return Family.BYTE_LEVEL if self.is_byte_level else Family.BPE
         is_usual = kind in (Family.UNIGRAM, Family.WORDPIECE) and not self.is_byte_level
@@ -128,7 +129,8 @@ class JsonTokenizer(Tokenizer):
             found = loaded.backend.encode_batch(list(texts), add_special_tokens=False)
         result = []
         for text, each in zip(texts, found, strict=True):
-            ids, again = np.fromiter(each.ids, np.int32), "" if is_lossy else self.decode(each.ids)
+            ids = np.fromiter(each.ids, np.int32)
+            again = "" if is_lossy else self.decode(each.ids)
             fidelity = Fidelity.of(text, again)
             is_recomposed = loaded.is_byte_level and fidelity is Fidelity.RECOMPOSED
             if is_recomposed and (ends := loaded.lengths[ids].cumsum())[-1] == len(again.encode()):
@@ -213,7 +215,8 @@ def _byte_spans(
             spans[index, 1] += 1
     starts, ends = character_starts[spans].T.copy()
     for index in np.flatnonzero(starts[1:] < ends[:-1]).tolist():
-        piece, start = pieces[ids[index]], starts[index]
+        piece = pieces[ids[index]]
+        start = starts[index]
         length = len(piece) if data[start] == 0x20 else len(piece.lstrip(b" "))
         ends[index] = max(min(ends[index], start + length), starts[index + 1], start)
         starts[index + 1] = ends[index]

@@ -78,7 +78,8 @@ class PythonTokenizer(Tokenizer):
         return [np.array(ids, np.int32) for ids in self.encode_all(texts)]
 
     def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
-        loaded, encodings = _loaded(self), []
+        loaded = _loaded(self)
+        encodings = []
         for text in texts:
             names = loaded.backend.tokenize(text)  # An unknown token still has its spelling here.
             ids = loaded.backend.convert_tokens_to_ids(names)
@@ -133,7 +134,8 @@ def _ends(data: bytes, pieces: list[bytes]) -> np.ndarray:
         ends += (
             np.linspace(position, start, unplaced + 1, dtype=int)[1:].tolist() if unplaced else []
         )
-        position, unplaced = start + len(piece), 0
+        position = start + len(piece)
+        unplaced = 0
         ends.append(position)
     ends += np.linspace(position, len(data), unplaced + 1, dtype=int)[1:].tolist()
     return np.array(ends, np.int64)

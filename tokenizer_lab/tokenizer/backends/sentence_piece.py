@@ -81,7 +81,8 @@ class SentencePieceTokenizer(Tokenizer):
         for text, each in zip(texts, found, strict=True):
             ids = np.array(each["ids"], np.int32)
             offsets = np.fromiter(chain.from_iterable(each["offsets"]), np.int64, 2 * len(ids))
-            starts, ends = offsets[::2], offsets[1::2]
+            starts = offsets[::2]
+            ends = offsets[1::2]
             # Of a character's fallback bytes, all but the last come with no width.
             for index in np.flatnonzero((is_byte[ids] & (starts == ends))[:-1]).tolist():
                 ends[index] = starts[index + 1] = starts[index] + 1

@@ -20,7 +20,9 @@ from tokenizer_lab.tokenizer.loading.file_formats import MANIFEST
 
 README = "README.md"
 READMES = (README, "README.tokenizer.md")  # The second stands beside someone else's.
-NEW_TOKENS, ID_MAP, MIX = "new_tokens.json", "id_map.json", "mix.csv"
+NEW_TOKENS = "new_tokens.json"
+ID_MAP = "id_map.json"
+MIX = "mix.csv"
 SENTENCEPIECE_NAMES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "spm.model")
 FORMATS = ("tokenizer.json", *SENTENCEPIECE_NAMES, "vocab.json", "merges.txt", "vocab.txt")
 ORIGINALS = ("original_tokenizer.model", "original_tokenizer.json")

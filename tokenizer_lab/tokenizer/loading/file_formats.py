@@ -73,7 +73,8 @@ def from_tiktoken(file: bytes, name: str, beside: Beside) -> JsonTokenizer:
 def from_tekken(spec: Mapping[str, Any]) -> JsonTokenizer:
     """Reads a `tekken.json`. Its special tokens come first, and its last ranks go unused."""
     config = spec["config"]
-    reserved, size = config["default_num_special_tokens"], config["default_vocab_size"]
+    reserved = config["default_num_special_tokens"]
+    size = config["default_vocab_size"]
     names = {each["rank"]: each["token_str"] for each in spec.get("special_tokens") or ()}
     specials = {names.get(index, f"<SPECIAL_{index}>"): index for index in range(reserved)}
     used = spec["vocab"][: size - reserved]

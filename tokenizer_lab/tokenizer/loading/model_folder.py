@@ -112,7 +112,8 @@ def _as_json(
     theirs = ours = JsonTokenizer(answer["file"].encode())
     if main in SENTENCEPIECE_NAMES and theirs.family is Family.BPE:
         # Version 5 orders the merges by id, where `sentencepiece` goes by score.
-        spec, known = theirs.spec, set(theirs.names)
+        spec = theirs.spec
+        known = set(theirs.names)
         merges = SentencePieceTokenizer(files[main]).merges
         spec["model"]["merges"] = [(a, b) for a, b in merges if known.issuperset((a, b, a + b))]
         ours = JsonTokenizer.from_spec(spec)
@@ -165,7 +166,8 @@ def _with_own_steps(own: JsonTokenizer, theirs: JsonTokenizer, config: Json) -> 
     is_switched = any(config.get(name) is not None for name in _SWITCHES)
     if is_switched and own.encode(_PLAIN_TEXT) != theirs.encode(_PLAIN_TEXT):
         return theirs
-    spec, changes = theirs.spec, dict[str, Any]()
+    spec = theirs.spec
+    changes = dict[str, Any]()
     if _added(own) != _added(theirs):
         changes["added_tokens"] = spec["added_tokens"]
     if own.around != theirs.around:

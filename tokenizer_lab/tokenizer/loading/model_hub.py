@@ -14,7 +14,8 @@ from tokenizer_lab.tokenizer.loading.model_shape import Tensors, tensors_in
 
 MOST_SECONDS = 60  # To wait for the Hub to answer, whatever HF_HUB_ETAG_TIMEOUT says.
 _PART = r"\w[\w.-]*"
-_MODEL, _PATH = rf"(?P<model>{_PART}(?:/{_PART})?)", rf"(?P<path>(?:/{_PART})*)/?"
+_MODEL = rf"(?P<model>{_PART}(?:/{_PART})?)"
+_PATH = rf"(?P<path>(?:/{_PART})*)/?"
 _ID = re.compile(rf"(?:hf://)?{_MODEL}(?:@(?P<revision>[\w.%-]+))?{_PATH}")
 _URL = re.compile(
     rf"(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/{_MODEL}"

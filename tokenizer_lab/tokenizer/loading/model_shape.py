@@ -11,13 +11,16 @@ from typing import Any
 from tokenizer_lab import limits
 
 KV_BYTES = 2  # For each number in the cache.
-WEIGHTS, WEIGHTS_INDEX = "model.safetensors", "model.safetensors.index.json"
+WEIGHTS = "model.safetensors"
+WEIGHTS_INDEX = "model.safetensors.index.json"
 TENSORS = "tensor_shapes.json"  # The headers as one file, which is stored with a tokenizer.
 Tensors = Mapping[str, tuple[str, list[int]]]  # The type and the shape, by name.
 # Those whose layers are attention and one feed-forward block, so that the config gives their size.
 _DENSE = {"gpt2", "opt", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "phi3", "smollm3"}
 _DENSE |= {"gemma", "gemma2", "gemma3_text", "bert", "roberta", "xlm-roberta"}
-_FULL, _SLIDING, _LINEAR = "full", "sliding", "linear"
+_FULL = "full"
+_SLIDING = "sliding"
+_LINEAR = "linear"
 _KINDS = dict.fromkeys(("sliding_attention", "chunked_attention"), _SLIDING)
 _KINDS |= dict.fromkeys(("linear_attention", "mamba", "conv", "recurrent", "mlp", "moe"), _LINEAR)
 _USUAL_PERIODS = {"gemma2": 2, "gemma3_text": 6, "cohere2": 4}  # Their configs leave it unsaid.
@@ -75,7 +78,8 @@ class ModelShape:
         numbers = latent + number("qk_rope_head_dim") if latent else 2 * keys
         kinds = _layer_kinds(config, layers)[: layers - number("num_kv_shared_layers")]
         sliding = kinds.count(_SLIDING)
-        cached, caches = sliding + kinds.count(_FULL), _caches(config)
+        cached = sliding + kinds.count(_FULL)
+        caches = _caches(config)
         kv = float(caches * cached * numbers * KV_BYTES) if layers * keys or not caches else None
         positions = number("max_position_embeddings", "n_positions") or None
         window = number("sliding_window", "attention_chunk_size") or None

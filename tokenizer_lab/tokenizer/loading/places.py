@@ -16,7 +16,8 @@ from tokenizer_lab.tokenizer.loading.model_hub import HubPlace, check_size, is_o
 from tokenizer_lab.tokenizer.loading.model_shape import TENSORS, tensors_in, weight_files
 from tokenizer_lab.tokenizer.loading.stored_config import TEMPLATES
 
-TEMPLATES_FOLDER, DEFAULT_TEMPLATE = "additional_chat_templates", "chat_template.jinja"
+TEMPLATES_FOLDER = "additional_chat_templates"
+DEFAULT_TEMPLATE = "chat_template.jinja"
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ def folder_name(files: Files) -> str:
 
 def checked(path: Path, cache: Cache) -> TokenizerFiles:
     """The tokenizer at a path. One that the lab stored must be as it was, but for line ends."""
-    found, folder = TokenizerFiles.at(path, cache), path.parent
+    found = TokenizerFiles.at(path, cache)
+    folder = path.parent
     if not (folder.parent.name == HOME and FOLDER_NAME.fullmatch(folder.name)):
         return found
     paths = [p for p in sorted(folder.iterdir()) if p.is_file() and not _LITTER.fullmatch(p.name)]

@@ -13,7 +13,8 @@ from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 
 Json = Mapping[str, Any]
 Beside = Callable[[str], bytes | None]  # Reads another file of the same folder, if it is there.
-CONFIG, MODEL_CONFIG = "tokenizer_config.json", "config.json"
+CONFIG = "tokenizer_config.json"
+MODEL_CONFIG = "config.json"
 TEMPLATES = "additional_chat_templates.json"  # That folder's templates by name, as one file.
 DECLARED = "added_tokens_decoder"  # The config's list of added tokens, by id.
 PLAIN_CLASSES = (pipeline.PLAIN_CLASS, "TokenizersBackend")  # Version 4 lacks the second.

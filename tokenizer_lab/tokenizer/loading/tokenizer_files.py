@@ -62,7 +62,8 @@ class TokenizerFiles:
         if path.is_file() and path.suffix.lower() == ".zip":
             check_size(path.stat().st_size, path.name)
             return cls.of({path.name: path.read_bytes()}, cache)
-        beside, main = InFolder(path if path.is_dir() else path.parent), path.name
+        beside = InFolder(path if path.is_dir() else path.parent)
+        main = path.name
         if path.is_dir():
             main = _main_among([p.name for p in path.iterdir() if p.is_file()], beside, str(path))
         main = "vocab.json" if main == "merges.txt" else main
@@ -92,7 +93,8 @@ class TokenizerFiles:
         """The tokenizer of a model. Files that are on this machine are not asked for again."""
         if not (place := HubPlace.of(source)):
             raise LabError(f'"{source}" is not a model id. One looks like openai-community/gpt2.')
-        is_file, cache = place.path.suffix.lower() in SUFFIXES, cache or Cache()
+        is_file = place.path.suffix.lower() in SUFFIXES
+        cache = cache or Cache()
         for name in [place.path.name] if is_file else [*MAIN_NAMES, CONFIG]:
             main = "vocab.json" if name == "merges.txt" else name
             beside = OnHub(
@@ -263,7 +265,8 @@ class TokenizerFiles:
 
 def stamp_of(path: Path) -> list[tuple[str, int, int]]:
     """What changes when a file of the tokenizer at this path does. No file is opened."""
-    folder, stamp = path if path.is_dir() else path.parent, []
+    folder = path if path.is_dir() else path.parent
+    stamp = []
     for each in sorted(folder.glob("*")):
         if each.name == path.name or each.name in (*MAIN_NAMES, *_COMPANIONS) or path == folder:
             with suppress(OSError):  # It has just gone.

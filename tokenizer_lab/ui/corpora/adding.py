@@ -76,7 +76,8 @@ def _announce(added: Added, job: object) -> None:
     files = st.session_state.get(f"files_{state.adding_round}") or ()
     state.added_files |= {file.file_id for file in files if file.name in added.files}
     state.adding_round += not added.problems
-    state.announced, state.new_corpus = job, added.corpora[0]
+    state.announced = job
+    state.new_corpus = added.corpora[0]
     changed = {c.name for c in added.matches.values()} if added.use != "training" else set()
     new = [name for name in added.corpora if name not in changed]
     said = f"Added {listing(new, 5)}." if new else f"Updated {listing(added.corpora, 5)}."
@@ -110,7 +111,8 @@ def form(
         return
     listed = st.container(height=360 if len(files) > 5 else "content", border=len(files) > 5)
     ids = [file for file in files if file.name.lower() == DOCUMENT_IDS.lower()]
-    place, is_single = into.id if into else "", is_usage or bool(into)
+    place = into.id if into else ""
+    is_single = is_usage or bool(into)
     with widgets.row():
         look = {"on_change": _clear_errors, **widgets.UNLABELLED}
         encoding = encoding_field(None, width=200, key=f"encoding_{place}", **look)
@@ -223,12 +225,15 @@ def _described(
     may_split: bool,
 ) -> tuple[Upload, dict[str, str | None]]:
     """Draws a file's row. Returns its upload, and the script of each corpus that it makes."""
-    seen, key = _sniff(file.file_id, reading, file), file.file_id
-    columns, evident = list(seen.notes.columns), list(seen.notes.text_columns)
+    seen = _sniff(file.file_id, reading, file)
+    key = file.file_id
+    columns = list(seen.notes.columns)
+    evident = list(seen.notes.text_columns)
     shown: Any = {"label_visibility": "visible" if is_first or columns else "collapsed"}
     first, second, third, fourth = st.columns([3, 2, 3, 2])
     if into:
-        name, third = into.name, first
+        name = into.name
+        third = first
     else:
         name = first.text_input("Name", name, key=f"name_{key}_{name}", **shown).strip()
     if len(columns) > 1:
@@ -255,10 +260,8 @@ def _described(
         )
         reading = replace(reading, language_column=by or None)
     seen = _sniff(file.file_id, reading, file)
-    name, script = (
-        name or ready_corpora.default_name(file.name),
-        languages.main_script(seen.opening),
-    )
+    name = name or ready_corpora.default_name(file.name)
+    script = languages.main_script(seen.opening)
     kind = seen.kind
     if kind != "code" and not (is_in_set or reading.language_column):
         kind = "code" if name.lower() == "code" else languages.guessed_kind(name, script)

@@ -61,10 +61,8 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
     if jobs.finished("editing"):
         finish("Saved.")
     with st.container(horizontal=True):
-        label, about = (
-            "Switch off" if corpus.enabled else "Switch on",
-            "Off, it is kept but not used.",
-        )
+        label = "Switch off" if corpus.enabled else "Switch on"
+        about = "Off, it is kept but not used."
         if st.button(label, key=f"{label}_{corpus.id}", help=about):
             attempt(lambda: change(enabled=not corpus.enabled))
         about = "A part of it stays held out."
@@ -134,7 +132,8 @@ def _fields(session: Session, corpus: Corpus, survey: Survey | None) -> None:
 
 
 def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
-    workspace, (label, meaning) = session.lab.workspace, ROLES[role]
+    workspace = session.lab.workspace
+    (label, meaning) = ROLES[role]
     key = f"{role}_{corpus.id}_{session.version}"
     if path := getattr(corpus, role):
         st.markdown(f"{label}: {literal(path.name)}")
@@ -153,7 +152,8 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
 
 
 def _glossary_column(session: Session, corpus: Corpus, notes: Notes) -> None:
-    key, columns = f"terms_{corpus}", list(notes.columns)
+    key = f"terms_{corpus}"
+    columns = list(notes.columns)
 
     def choose() -> None:
         change = partial(changing.change, session.lab.workspace, [corpus.id])

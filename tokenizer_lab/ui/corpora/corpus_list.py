@@ -74,8 +74,10 @@ def _tools(session: Session, chosen: Sequence[Corpus]) -> None:
 
 
 def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
-    ids, names = [corpus.id for corpus in chosen], listing((c.name for c in chosen), 2)
-    key, change = fingerprint(ids), partial(changing.change, session.lab.workspace, ids)
+    ids = [corpus.id for corpus in chosen]
+    names = listing((c.name for c in chosen), 2)
+    key = fingerprint(ids)
+    change = partial(changing.change, session.lab.workspace, ids)
     st.markdown(f"**{len(chosen)} ticked**", width="stretch")
     if any(corpus.name not in session.settings.corpora for corpus in chosen):
         st.caption("Samples can only be removed.", width="content")

@@ -78,7 +78,8 @@ def size(session: Session, found: Verdict) -> None:
 def budget(session: Session, found: Verdict) -> None:
     policy = found.trial.policy
     candidate, baseline = found.trial.comparison
-    assumed, parts = policy.budget, policy_tables.memory_parts(found.trial)
+    assumed = policy.budget
+    parts = policy_tables.memory_parts(found.trial)
     if policy.lacking:
         st.caption("Give the model's width, parameters and KV cache above to see its costs.")
         return
@@ -109,7 +110,8 @@ def budget(session: Session, found: Verdict) -> None:
 
 
 def timings(session: Session, found: Verdict) -> None:
-    assumed, candidate = found.trial.policy.budget, found.trial.candidate
+    assumed = found.trial.policy.budget
+    candidate = found.trial.candidate
 
     def measure() -> tuple[list[latency.Latency], float | None]:
         rate = latency.cache_hit_rate(candidate, assumed.cached_words, found.trial.traffic_shares)
@@ -157,7 +159,8 @@ def scores(session: Session, found: Verdict) -> None:
         key=f"scores_{fingerprint(results)}",
     )
     if file and st.button("Import the scores", type="primary"):
-        names, corpora = session.settings.saved, session.lab.collection.known
+        names = session.settings.saved
+        corpora = session.lab.collection.known
         read = partial(downstream.parse, file.getvalue(), file.name, names, corpora)
         session.save(lambda now: edits.add_downstream(now, read()), "Scores imported.")
 

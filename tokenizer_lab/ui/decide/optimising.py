@@ -70,7 +70,8 @@ def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
         elif (so_far := jobs.so_far(slot)) and (found := so_far.optimum):
             st.caption(literal(searches.about_round(found)))
             if with_bars:
-                groups, limit = session.lab.collection.shown_groups, session.lab.policy.change_limit
+                groups = session.lab.collection.shown_groups
+                limit = session.lab.policy.change_limit
                 st.html(change_charts.steady_bars(found.tried[-1].rows, groups, limit))
         elif applied := tab().applied.get(slot):
             when, proposal = applied

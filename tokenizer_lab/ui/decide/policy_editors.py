@@ -35,7 +35,8 @@ def traffic_and_gates(session: Session) -> None:
 
 def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> None:
     """Draws the traffic's presets and its form. `place` tells two on one page apart."""
-    collection, given = session.lab.collection, session.settings.traffic
+    collection = session.lab.collection
+    given = session.settings.traffic
     groups = [GROUP + group for group, members in collection.shown_groups.items() if members[1:]]
     # A corpus that is off keeps its share.
     names = list(dict.fromkeys([*groups, *filter(is_several, given), *collection.corpora, *given]))
@@ -84,10 +85,8 @@ def gates(session: Session, place: str = "") -> None:
     )
     kinds = {"metric": object, "corpus": object, "task": object, "min": float, "max": float}
     rows = pd.DataFrame(policy_tables.editable_gates(session.settings.gates), columns=list(kinds))
-    metrics, named = (
-        list(policy_tables.GATE_LABELS.values()),
-        [g.corpus for g in session.settings.gates],
-    )
+    metrics = list(policy_tables.GATE_LABELS.values())
+    named = [g.corpus for g in session.settings.gates]
     collection = session.lab.collection
     roster = collection.roster(collection.corpora)
     several = [
@@ -182,7 +181,9 @@ def _key(form: str, saved: object) -> str:
 
 
 def _input(place: Any, form: str, field: Field[Any], value: Any) -> Any:
-    label, default, key = field.metadata["label"], field.default, f"{form}_{field.name}"
+    label = field.metadata["label"]
+    default = field.default
+    key = f"{form}_{field.name}"
     if isinstance(default, bool):
         return place.checkbox(label, value, key=key)
     if default is None:

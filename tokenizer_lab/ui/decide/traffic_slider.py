@@ -17,7 +17,8 @@ from tokenizer_lab.views.decide import searches
 
 def draw(session: Session, what: str, group: list[str]) -> float | None:
     """Returns the share that the slider is tried at, unless that is the saved one."""
-    policy, candidate = session.lab.policy, session.candidate()
+    policy = session.lab.policy
+    candidate = session.candidate()
     shares = policy.traffic_shares(session.engine)
     now = round(100 * sum(shares[name] for name in group))
     chosen = st.slider(

@@ -52,7 +52,8 @@ def draw(session: Session, verdict: Verdict) -> None:
 
 def offer_size(session: Session, verdict: Verdict, key: str) -> None:
     """Draws a button for the size to take, if there is one."""
-    advice, recipe = verdict.size_advice, verdict.trial.candidate.live_recipe
+    advice = verdict.size_advice
+    recipe = verdict.trial.candidate.live_recipe
     if advice and recipe and (size := advice.size_to_take):
         _offer_recipe(session, f"Use {size:,} slots", recipe.at_size(size), key)
 
@@ -123,7 +124,8 @@ def _offer_proposal(session: Session, step: NextStep, proposal: Trial) -> None:
 
 
 def _offer_to_measure(session: Session, check: Check, tried: Trial) -> None:
-    kind, gap = check.gate.kind, check.measure.gap
+    kind = check.gate.kind
+    gap = check.measure.gap
     if gap is Gap.UNKNOWN_MODEL:
         with st.popover("Give the model's size", type="primary"):
             policy_editors.model_size(session, tried.policy)

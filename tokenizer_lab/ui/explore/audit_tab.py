@@ -28,7 +28,8 @@ class Cure(NamedTuple):
 def draw(session: Session, name: str) -> None:
     def find() -> tuple[Audit, list[str]]:
         candidate = session.candidate(name)
-        notes, recipe = session.lab.option_costs(candidate), candidate.live_recipe
+        notes = session.lab.option_costs(candidate)
+        recipe = candidate.live_recipe
         if recipe and (applied := words.applied_cures(recipe)):
             notes.insert(0, applied)
         return audit(candidate, with_text=bool(recipe)), notes
@@ -42,7 +43,8 @@ def draw(session: Session, name: str) -> None:
         st.markdown(f":small[{literal(note)}]")
     cures = jobs.fresh("cures", asked, partial(_cures, session, found)) if name == CURRENT else {}
     for finding in filter(found.doubtful, found.ids):
-        about, ids = words.FINDINGS[finding], found.doubtful(finding)
+        about = words.FINDINGS[finding]
+        ids = found.doubtful(finding)
         told, listed = st.container(border=True).columns([2, 3], gap="medium")
         with told:
             st.markdown(f"**{len(ids):,} {about.label}**  \n{about.meaning}")

@@ -38,8 +38,10 @@ _HERE = Path(__file__).parent
 
 
 def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
-    engine, controls = session.engine, session.controls
-    rows, names = found.rows if found else [], list(engine.collection.corpora)
+    engine = session.engine
+    controls = session.controls
+    rows = found.rows if found else []
+    names = list(engine.collection.corpora)
     telling = telling_corpus(engine.collection, rows) if rows else names[0]
     checks = checks_of_rows(session.settings.gates, _measure(), rows, engine.collection)
     data = {
@@ -84,7 +86,9 @@ def feed(session: Session, exact: Exploration | None) -> None:
     """Sends the desk work done ahead: examples, ranges, sizes, and a slider's stops."""
     if not tab().is_drawn:  # The browser sent a widget's change along with a poll of this fragment.
         st.rerun()
-    framed, stamp, ahead = _framer(session), _stamp(session), dict[str, JobState]()
+    framed = _framer(session)
+    stamp = _stamp(session)
+    ahead = dict[str, JobState]()
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact and not own_sentence():
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
@@ -126,11 +130,14 @@ def _may_look_ahead(session: Session, found: Exploration, others: Iterable[JobSt
 
 
 def _take_move(session: Session) -> None:
-    state, engine = tab(), session.engine
+    state = tab()
+    engine = session.engine
     if not (move := st.session_state.desk.get("move")) or move["moves"] <= state.desk_moves:
         return
-    controls, state.desk_moves = state.controls, move["moves"]
-    now, sent = controls.shares, dict(move["shares"])
+    controls = state.controls
+    state.desk_moves = move["moves"]
+    now = controls.shares
+    sent = dict(move["shares"])
     if sent.keys() == now.keys() and min(sent.values()) > -1e-9:
         shares = mix.normalised({name: part * (part > 1e-13) for name, part in sent.items()})
         if not all(math.isclose(shares[name], now[name], rel_tol=1e-10) for name in now):
@@ -166,7 +173,8 @@ def _sizes(session: Session) -> list[int]:
 
 def _groups(session: Session) -> dict[str, list[str]]:
     """Each share's slider, by the id that `desk.js` gives it, and the corpora that it moves."""
-    collection, found = session.engine.collection, {}
+    collection = session.engine.collection
+    found = {}
     for section in view.sections(collection):
         trained = [name for name in section["members"] if name in session.controls.shares]
         if trained and len(section["members"]) > 1:
@@ -179,7 +187,9 @@ Framer = Callable[[Exploration], dict[str, Any]]
 
 
 def _framer(session: Session) -> Framer:
-    gates, measure, collection = session.settings.gates, _measure(), session.engine.collection
+    gates = session.settings.gates
+    measure = _measure()
+    collection = session.engine.collection
     return lambda found: view.frame(
         found, measure, checks_of_rows(gates, measure, found.rows, collection)
     )
@@ -196,7 +206,8 @@ def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> JobState:
 
 
 def _examples(session: Session, found: Exploration) -> list[tuple[str, str]]:
-    engine, examples = session.engine, []
+    engine = session.engine
+    examples = []
     for row in found.rows:
         progress.stop_if_cancelled()
         text = engine.collection.surveys[row["corpus"]].held_out
@@ -245,7 +256,9 @@ def _ahead(slot: str) -> Allowance:
 
 @st.cache_resource(show_spinner=False)
 def _component(name: str) -> Any:
-    js, css = (_HERE / f"{name}.js").read_text("utf-8"), None
+    js = (_HERE / f"{name}.js").read_text("utf-8")
+    css = None
     if name == "desk":
-        js, css = view.BARS_JS + js, view.BARS_CSS + (_HERE / "desk.css").read_text("utf-8")
+        js = view.BARS_JS + js
+        css = view.BARS_CSS + (_HERE / "desk.css").read_text("utf-8")
     return st.components.v2.component(name, js=js, css=css, isolate_styles=False)

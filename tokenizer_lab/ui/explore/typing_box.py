@@ -17,7 +17,9 @@ from tokenizer_lab.views.common.caution_words import worded
 from tokenizer_lab.views.explore import split_boxes as view
 
 MOST_CHARACTERS = 200_000
-TEXT, CHAT, IDS = "Text", "Chat", "Ids"
+TEXT = "Text"
+CHAT = "Chat"
+IDS = "Ids"
 
 
 class Kind(NamedTuple):
@@ -61,7 +63,8 @@ def draw(kind: str, default: str, shown: Shown | None, *, with_ids: bool) -> Non
 
 
 def _take_typed() -> None:
-    typed, state = st.session_state.typing_box.get("typed"), tab()
+    typed = st.session_state.typing_box.get("typed")
+    state = tab()
     if not typed or typed["sentAt"] <= state.typed_at or typed["kind"] not in KINDS:
         return
     state.typed_at = typed["sentAt"]
@@ -72,7 +75,8 @@ def _take_typed() -> None:
 
 
 def _results_html(kind: str, typed: str, shown: Shown, with_ids: bool) -> str:
-    sections, groups = [], []
+    sections = []
+    groups = []
     of_baseline = cache(shown.baseline.text)
     for name, inspected in shown.tokenizers.items():
         try:

@@ -43,7 +43,8 @@ class Access:
         await answer(scope, receive, send)
 
     def _instead_of_the_page(self, request: HTTPConnection) -> Response | None:
-        path, query = request.scope["path"], request.query_params
+        path = request.scope["path"]
+        query = request.query_params
         if not self.token or path == f"{self.base_path}/_stcore/health":
             return None
         others = [(key, value) for key, value in query.multi_items() if key != "token"]

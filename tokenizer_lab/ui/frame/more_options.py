@@ -25,7 +25,8 @@ from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views.common.recipe_words import LABELS, about_conventions, pitfalls
 
 SUGGESTED = ("HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2")
-NO_TOKEN, AS_TAKEN = "no token", "As in those conventions"
+NO_TOKEN = "no token"
+AS_TAKEN = "As in those conventions"
 
 
 def draw(session: Session) -> None:
@@ -105,7 +106,8 @@ def have_conventions(session: Session) -> bool:
         jobs.start("like", partial(fetch, wanted.strip()))
     job = jobs.of_tab().started.get("like")
     if done := jobs.finished("like"):
-        state.controls, state.last_drawn = session.controls.like(done.result), None
+        state.controls = session.controls.like(done.result)
+        state.last_drawn = None
         st.rerun()
     if job and (job.state.error or job.cancelled):
         state.download_wanted = None  # It would lack them.

@@ -21,7 +21,8 @@ from tokenizer_lab.training.trainer import WORDS_IN_TRAINING
 from tokenizer_lab.ui.frame.access import Access
 
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
-_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_M_MMAP_THRESHOLD = -3
+_M_ARENA_MAX = -8
 _has_access = threading.Event()  # Whether `Access` stands in front of the pages.
 
 

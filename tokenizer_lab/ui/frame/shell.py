@@ -53,8 +53,11 @@ def run() -> None:
         tab().toast = ""
         st.toast(literal(message))
     # Each part keeps its place, whatever the others hold and wherever the page stops.
-    path, body, end = st.container(), st.container(), st.container()
-    controls, history = st.sidebar.container(), st.sidebar.container(gap=None)
+    path = st.container()
+    body = st.container()
+    end = st.container()
+    controls = st.sidebar.container()
+    history = st.sidebar.container(gap=None)
     with body:
         notices = st.container(key="notices")
         try:
@@ -135,8 +138,10 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
 
 def _announce_default_size(current: Session) -> None:
     """Says that the default size has changed, until the controls move."""
-    state, size = tab(), current.engine.default_size
-    before, state.default_size = state.default_size or size, size
+    state = tab()
+    size = current.engine.default_size
+    before = state.default_size or size
+    state.default_size = size
     if before != size and not current.controls.size:
         state.size_news = current.controls, sentences.about_default_size(before, size)
     with st.container():

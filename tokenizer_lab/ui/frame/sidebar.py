@@ -30,7 +30,8 @@ _PRIMER = (
 
 def draw(session: Session, *, has_desk: bool) -> None:
     """Draws the sidebar. A page that `has_desk` sets the size and the shares there instead."""
-    controls, engine = session.controls, session.engine
+    controls = session.controls
+    engine = session.engine
     size = controls.size or engine.default_size
     with suppress(LabError):  # The page says what is wrong.
         size = engine.size_of(session.recipe)
@@ -72,7 +73,8 @@ def _with_library(name: str) -> str:
 
 
 def _sliders(session: Session, size: int) -> None:
-    controls, sizes = session.controls, sorted({*SIZES, size})
+    controls = session.controls
+    sizes = sorted({*SIZES, size})
     st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **bound("size", size))
     if code := code_corpora(tab().corpora):
         rest = "Of the training bytes. The other corpora keep their proportions, and their locks."
@@ -85,11 +87,9 @@ def _sliders(session: Session, size: int) -> None:
 
 def _share_bar(session: Session) -> str:
     """The mix to scale: a part for each group where groups are shown, and else for each corpus."""
-    shares, locked, collection = (
-        session.controls.shares,
-        session.controls.locked,
-        session.lab.collection,
-    )
+    shares = session.controls.shares
+    locked = session.controls.locked
+    collection = session.lab.collection
     groups = collection.shown_groups
     parts = by_group.totals(shares, groups)
     leaders = {by_group.label(group): members[0] for group, members in groups.items()}

@@ -18,7 +18,9 @@ from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.ui.widgets import literal
 
 SLOT = "starting_point"  # Of its search.
-TRAFFIC, TEMPERATURE, OPTIMISED = "By traffic", "Temperature", "Optimiser's answer"
+TRAFFIC = "By traffic"
+TEMPERATURE = "Temperature"
+OPTIMISED = "Optimiser's answer"
 _MEANING = (
     "Natural: each corpus at its full size. By traffic: as much as it is served. Temperature: "
     "between natural and equal. All of them keep locked shares."
@@ -26,7 +28,8 @@ _MEANING = (
 
 
 def draw(session: Session) -> None:
-    engine, controls = session.engine, session.controls
+    engine = session.engine
+    controls = session.controls
     if not engine.collection.trainable:
         return
     mixes = _mixes(session)
@@ -84,7 +87,8 @@ def _unlock() -> None:
 
 
 def _mixes(session: Session) -> dict[str, mix.Shares]:
-    engine, sizes = session.engine, session.engine.collection.full_bytes
+    engine = session.engine
+    sizes = session.engine.collection.full_bytes
     mixes = {"Equal": mix.mix_shares({}, sizes), "Natural": mix.normalised(sizes)}
     with suppress(LabError):  # The Verdict page says what is wrong with the traffic.
         traffic = session.lab.policy.traffic_shares(engine)

@@ -21,7 +21,8 @@ def draw(workspace: Workspace) -> None:
             what = _described(workspace, *texts)
             label = widgets.literal(f"{direction.capitalize()} {what}")
             # With a key of its own, a press can't fall on a step that someone has taken since.
-            key, icon = f"{direction}_{hash(step)}", f":material/{direction}:"
+            key = f"{direction}_{hash(step)}"
+            icon = f":material/{direction}:"
             if st.button(label, key=key, icon=icon, type="tertiary", wrap=True):
                 widgets.attempt(partial(workspace.reverse, direction, step), f"{done} {what}.")
 

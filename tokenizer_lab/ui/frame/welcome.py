@@ -33,7 +33,8 @@ def draw(session: Session) -> None:
 
 def offer_the_last_recipe(session: Session) -> None:
     """Offers it on the samples, which open on their own mix, if the address held no recipe."""
-    engine, corpora = session.engine, tab().corpora
+    engine = session.engine
+    corpora = tab().corpora
     if not (address.is_bare() and (last := last_recipe.load(session.lab.workspace, corpora))):
         return
     recipe = Controls.resuming(last, corpora).recipe(engine)
@@ -47,7 +48,8 @@ def offer_the_last_recipe(session: Session) -> None:
 
 def _text_line(session: Session) -> None:
     """Says what the text is, beside a place to drop more."""
-    files, collection = [], session.lab.collection
+    files = []
+    collection = session.lab.collection
     with st.container(horizontal=True, vertical_alignment="center", key="samples_line"):
         if collection.is_demonstration:
             said = "The samples are small and model-written. Real text can show more, or less."

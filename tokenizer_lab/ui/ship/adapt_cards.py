@@ -40,7 +40,8 @@ class Card(NamedTuple):
 def empty() -> dict[Way, Card]:
     cards = {}
     for way, column in zip(Way, st.columns(len(Way), border=True), strict=True):
-        title, figures = column.empty(), column.container(gap="xsmall")
+        title = column.empty()
+        figures = column.container(gap="xsmall")
         column.space("stretch")
         controls = column.container(gap="xsmall")
         actions = column.container(horizontal=True, gap="xsmall")
@@ -113,6 +114,7 @@ def _take(session: Session, way: Way, made: Candidate) -> None:
     steps = sentences.steps_taken(replace(made.origin, name=short))
     named = replace(made, name=edits.free_name(session.settings, steps.replace(",", "")))
     save_forms.export_button(session, named, f"export_{way}", "Export")
-    key, is_off = f"save_{way}_{session.version}", session.read_only or jobs.shows_unsettled()
+    key = f"save_{way}_{session.version}"
+    is_off = session.read_only or jobs.shows_unsettled()
     with st.popover("Save", key=key, disabled=is_off):
         save_forms.save_form(session, named, f"{key}_form", named.name)

@@ -32,7 +32,8 @@ def in_short(candidate: Candidate) -> str:
 
 
 def in_full(candidate: Candidate) -> str:
-    shares, collection = candidate.shares, candidate.engine.collection
+    shares = candidate.shares
+    collection = candidate.engine.collection
     if len(shares) > FEW and collection.corpora and (groups := collection.shown_groups):
         shares = totals(shares, groups)
     parts = whole_recipe(candidate.recipe, shares) if candidate.recipe else {}
@@ -40,7 +41,8 @@ def in_full(candidate: Candidate) -> str:
 
 
 def card(session: Session, name: str) -> None:
-    entry, candidate = session.settings.saved[name], None
+    entry = session.settings.saved[name]
+    candidate = None
     try:
         candidate = session.candidate(name) if entry.path or not entry.model else None
         about = (
@@ -68,7 +70,8 @@ def card(session: Session, name: str) -> None:
 
 
 def _actions(session: Session, name: str) -> None:
-    pinned, saver = name == session.settings.baseline, session.lab.saver
+    pinned = name == session.settings.baseline
+    saver = session.lab.saver
     if st.button("Unpin" if pinned else "Pin as baseline", key=f"pin_{name}"):
         if pinned:
             session.save(lambda now: replace(now, baseline=None))

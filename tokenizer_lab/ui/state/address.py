@@ -30,13 +30,16 @@ _EVERY_PAGE = "*"
 
 def follow(page: str, every: Sequence[Corpus]) -> None:
     """Brings the tab and its address together, at the start of each drawing."""
-    state, context = tab(), get_script_run_ctx()
+    state = tab()
+    context = get_script_run_ctx()
     given = {key: st.query_params.get_all(key) for key in st.query_params}
-    before, state.page = state.page, page
+    before = state.page
+    state.page = page
     state.names = {corpus.id: corpus.name for corpus in every}
     corpora = {corpus.name: corpus for corpus in every if corpus.enabled and corpus.path}
     if has_changed := corpora != state.corpora:
-        state.controls, state.corpora = state.controls.following(state.corpora, corpora), corpora
+        state.controls = state.controls.following(state.corpora, corpora)
+        state.corpora = corpora
     if not state.as_opened or (context and context.is_history_navigation):
         _read(page, given)
     elif page != before:  # A link can say what the page is to show.
@@ -197,7 +200,8 @@ def _named(key: str, values: Sequence[str]) -> list[str]:
 
 def _among(key: str, labels: Sequence[str]) -> list[str]:
     """The key's values that are offered. The page says so if its link named another."""
-    values, linked = get(key) or [], _named(key, (tab().as_opened or [{}])[0].get(key, ()))
+    values = get(key) or []
+    linked = _named(key, (tab().as_opened or [{}])[0].get(key, ()))
     known = [value for value in values if value in labels]
     if unknown := [value for value in values if value and value in linked and value not in known]:
         put(key, known or None)

@@ -63,7 +63,8 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
     """The result of `work` for `inputs`; until then, the slot's last result, marked as old."""
     job = of_tab().want(_drawing.get(), slot, inputs, work, keep_old) or st.stop()
     job.wait(PATIENCE_SECONDS if job.state.is_old else FIRST_PATIENCE_SECONDS)
-    state, status = job.state, st.container()
+    state = job.state
+    status = st.container()
     if state.error:
         job.drop()
         raise state.error
@@ -127,7 +128,8 @@ def start(slot: str, work: Work, *, tied: bool = False) -> None:
 def finished(slot: str, *, once: bool = True) -> JobState | None:
     """Shows a started job's progress or error. Returns its state when it has succeeded, or
     was stopped with a result to keep."""
-    job, status = of_tab().started.get(slot), st.container()
+    job = of_tab().started.get(slot)
+    status = st.container()
     if not job:
         return None
     if (state := job.state).error:

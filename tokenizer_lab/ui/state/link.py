@@ -128,7 +128,9 @@ def weights_in(query: Mapping[str, Sequence[str]], corpora: Trainable) -> Weight
 
 
 def _written_mix(controls: Controls, corpora: Trainable) -> Query:
-    shares, code, weights = controls.shares, code_corpora(corpora), dict[str, str]()
+    shares = controls.shares
+    code = code_corpora(corpora)
+    weights = dict[str, str]()
     for group in (code, [name for name in shares if name not in code]):
         if positive := [shares[name] for name in group if shares[name]]:
             # The commonest share gets the weight 1, which is left out.
@@ -185,7 +187,8 @@ def _shares(share: float, weights: dict[str, float], code: list[str]) -> mix.Sha
 
 def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
     """The options, validated. No algorithm takes all, but they do between them."""
-    validate, options = lazy.pydantic.TypeAdapter(Recipe).validate_python, dict[str, Any]()
+    validate = lazy.pydantic.TypeAdapter(Recipe).validate_python
+    options = dict[str, Any]()
     try:
         for name in ALGORITHMS:
             if not (due := given.keys() - options.keys() - set(ALGORITHMS[name].lacks)):

@@ -69,7 +69,8 @@ class Session:
 
     def has_a_visitors_pattern(self) -> bool:
         """Whether a read-only lab is given a split pattern not its own, which could stall it."""
-        like, lab = self.controls.options.get("like"), self.lab
+        like = self.controls.options.get("like")
+        lab = self.lab
         typed = self.controls.options.get("split_pattern")
         patterns = {*(like.split_patterns if like else ()), *filter(None, [typed])}
         if not (self.read_only and patterns):
@@ -114,7 +115,8 @@ class Session:
     @property
     def worth_comparing(self) -> list[str]:
         """A few tokenizers that are quick to score, and differ from the baseline and each other."""
-        saved, names = self.settings.saved, dict[str, str]()
+        saved = self.settings.saved
+        names = dict[str, str]()
         plain = next(iter(ON_CURRENT_MIX))  # BPE, which differs only under another algorithm.
         for name in [self.baseline_name, CURRENT, plain, *reversed(saved), NATURAL, TEMPERATURE]:
             if name in saved and not saved[name].recipe:

@@ -110,7 +110,8 @@ def worded(cautions: Iterable[Caution], who: str = "This tokenizer") -> list[str
 
 
 def _sentence(caution: Caution, who: str) -> str:
-    names, loss = caution.corpora, ""
+    names = caution.corpora
+    loss = ""
     if caution.example:
         text, again = map(visible, caution.example)
         loss = f" In {names[0]}, “{text}” comes back as “{again}”."

@@ -104,7 +104,8 @@ def grid(
     """
     groups = groups or {}
     cells = [cell for row in (*rows.values(), *(g.cells for g in groups.values())) for cell in row]
-    scale, digits = Scale.of(cells), max((len(cell.text) for cell in cells), default=0)
+    scale = Scale.of(cells)
+    digits = max((len(cell.text) for cell in cells), default=0)
     head = "".join(
         f'<th style="width: {100 / len(headings):.1f}%">{escape(heading)}'
         f'<small title="{escape(note)}">{escape(note)}</small></th>'
@@ -118,7 +119,8 @@ def grid(
     def lines(names: Iterable[str]) -> str:
         return "".join(line(f"<span>{escape(name)}</span>", rows[name]) for name in names)
 
-    body, grouped = "", {name for group in groups.values() for name in group.members}
+    body = ""
+    grouped = {name for group in groups.values() for name in group.members}
     for label, (own, members) in groups.items():
         inside = lines(name for name in rows if name in members)
         body += f"<tbody>{line(opener(label, len(members)), own)}{inside}</tbody>"

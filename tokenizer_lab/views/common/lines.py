@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 from tokenizer_lab.views.common import style
 
 Series = Mapping[str, Sequence[float]]
-_LABEL_PIXELS, _LETTER_PIXELS = 20, 7.5
+_LABEL_PIXELS = 20
+_LETTER_PIXELS = 7.5
 
 
 def chart(
@@ -46,7 +47,8 @@ def chart(
 
 def spread_out(wanted: Sequence[float], gap: float, low: float, high: float) -> list[float]:
     """Heights near those wanted, at least `gap` apart and from `high` down."""
-    order, placed = sorted(range(len(wanted)), key=lambda index: -wanted[index]), list(wanted)
+    order = sorted(range(len(wanted)), key=lambda index: -wanted[index])
+    placed = list(wanted)
     for index in order:
         placed[index] = min(wanted[index], high)
         high = placed[index] - gap

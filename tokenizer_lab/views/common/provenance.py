@@ -24,7 +24,9 @@ class Provenance(NamedTuple):
     @classmethod
     def of(cls, candidate: Candidate) -> "Provenance":
         """The words and the file stem for a candidate. A hash in both tells any two apart."""
-        name, size, shares = candidate.name, candidate.size, candidate.shares
+        name = candidate.name
+        size = candidate.size
+        shares = candidate.shares
         mark = candidate.key[:6]
         if not (recipe := candidate.recipe):
             return cls(f"{name}: {describe(candidate, size)} ({mark})", f"{name[:64]}-{mark}")

@@ -43,7 +43,8 @@ def who_gains_and_pays(rows: Sequence[Record]) -> str:
 
 
 def highest_and_lowest(rows: Sequence[Record], baseline_rows: Sequence[Record], column: str) -> str:
-    metric, before = METRICS[column], {row["corpus"]: row[column] for row in baseline_rows}
+    metric = METRICS[column]
+    before = {row["corpus"]: row[column] for row in baseline_rows}
     values = {row["corpus"]: row[column] for row in rows if row[column] is not None}
     if not values:
         return f"{metric.label}: no corpus here has a value."
@@ -131,7 +132,8 @@ def more_or_fewer(change: float, *, digits: bool = False) -> str:
 
 
 def about_trial(tried: Trial) -> str:
-    is_partial, (_, pays) = tried.traffic.gap is Gap.CORPUS_OFF, gains_and_pays(tried.rows)
+    is_partial = tried.traffic.gap is Gap.CORPUS_OFF
+    (_, pays) = gains_and_pays(tried.rows)
     where = "without what is off" if is_partial else overall(tried.policy)
     worst = (
         f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""
@@ -164,7 +166,8 @@ def about_probe(table: Sequence[Record]) -> str:
         rows = sorted(table, key=lambda row: -abs(row.get("bits_per_byte_change") or 0))
         return listing((row["corpus"] for row in rows if row["finding"] is finding), MOST_NAMED)
 
-    worse, better = having(Effect.WORSE), having(Effect.BETTER)
+    worse = having(Effect.WORSE)
+    better = having(Effect.BETTER)
     found = "no difference beyond the seeds' noise."
     if worse or better:
         found = f"the model is {f'worse for {worse}' if worse else f'better for {better}'}."
@@ -176,7 +179,8 @@ def about_probe(table: Sequence[Record]) -> str:
 
 
 def _who(rows: Sequence[Record], direction: str) -> str:
-    first, amount = rows[0]["corpus"], _amount(rows[0])
+    first = rows[0]["corpus"]
+    amount = _amount(rows[0])
     if len(rows) == 1:
         return f"{first} needs {amount} {direction} tokens."
     verb = "gain" if direction == "fewer" else "pay"

@@ -9,7 +9,10 @@ import plotly.graph_objects as go
 from tokenizer_lab.views.common.direction import isolated
 
 # Blue against orange reads in both themes and with any colour vision.
-BETTER, WORSE, NEUTRAL, LIMIT = "#3b7dd8", "#e8833a", "#98a1b0", "#d1495b"
+BETTER = "#3b7dd8"
+WORSE = "#e8833a"
+NEUTRAL = "#98a1b0"
+LIMIT = "#d1495b"
 OVERALL = "#2f9e96"
 FAINT = "rgba(140, 150, 165, 0.35)"
 KIND_COLOURS = {"code": "#8d6fd6", "language": "#2f9e96", "domain": "#d16ba5"}

@@ -65,7 +65,8 @@ def tokens_html(
     Without `ids`, a cut character shows how many tokens it takes, and not their bytes. Each
     group's box gets its `attributes`, which are HTML.
     """
-    shown, surplus = groups[:MOST_SHOWN], readable.surplus(groups, against or groups)
+    shown = groups[:MOST_SHOWN]
+    surplus = readable.surplus(groups, against or groups)
     lines: list[list[tuple[str | None, str]]] = [[]]
     for index, group in enumerate(shown):
         before = shown[index - 1].text if index else ""

@@ -35,7 +35,8 @@ def _changes(before: Settings, after: Settings) -> Iterator[str]:
 
 
 def _of_entries(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[str]:
-    new, gone = [n for n in after if n not in before], [n for n in before if n not in after]
+    new = [n for n in after if n not in before]
+    gone = [n for n in before if n not in after]
     if new and gone:
         yield f"renaming {listing(gone, 2)}"
     elif changed := [name for name in after if before.get(name, after[name]) != after[name]]:

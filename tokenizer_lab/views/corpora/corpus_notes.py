@@ -74,10 +74,8 @@ def about_uses(
     matches: Matches, names: Sequence[str], *, is_set: bool
 ) -> dict[Use, tuple[str, str]]:
     """What new text can be for where corpora of it are there: a title, and what follows."""
-    had, new = (
-        listing((c.name for c in matches.values()), 4),
-        [n for n in names if n not in matches],
-    )
+    had = listing((c.name for c in matches.values()), 4)
+    new = [n for n in names if n not in matches]
     others = f" {listing(new, 4)} will be new." if new else ""
     uses: dict[Use, tuple[str, str]] = {
         "append": (
@@ -139,7 +137,8 @@ def about_import(imported: Imported) -> list[str]:
 
 def about_collection(collection: Collection) -> str:
     """ "129 corpora in 9 groups, with 41 MB of training text." """
-    said, groups = _corpora(len(collection.corpora)), len(collection.shown_groups)
+    said = _corpora(len(collection.corpora))
+    groups = len(collection.shown_groups)
     if groups:
         said += f" in {groups} {_plural('group', groups)}"
     size = limits.readable_size(sum(collection.train_bytes.values()))
@@ -151,7 +150,8 @@ def skipped_files(notes: Notes, most: int) -> str:
 
 
 def about_glossary(survey: Survey) -> str:
-    terms, columns = survey.glossary, survey.glossary_notes.text_columns
+    terms = survey.glossary
+    columns = survey.glossary_notes.text_columns
     said = f"{len(terms):,} {_plural('term', len(terms))}: {_quoted(terms, 8)}"
     return said + f". They are from the column {_quoted(columns)}" * has_glossary_choice(survey)
 

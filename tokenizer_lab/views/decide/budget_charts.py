@@ -16,7 +16,8 @@ ROW_PIXELS = 26
 def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...]:
     """Traffic cost, what the advice weighs, and memory, over the sizes that the text fills."""
     rows = [row for row in advice.rows if row.reached_size == row.vocab_size] or advice.rows[:1]
-    sizes, now = [row.vocab_size for row in rows], advice.current.vocab_size
+    sizes = [row.vocab_size for row in rows]
+    now = advice.current.vocab_size
     marks = [style.rule("x", now, "now", style.NEUTRAL)]
     symbols = ["star" if row.recommended else "circle" for row in rows]
 

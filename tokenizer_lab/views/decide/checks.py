@@ -65,7 +65,9 @@ def if_applied(answer: Trial, what: str = "That", *, at_any_cost: bool = False) 
 
 def in_brief(check: Check) -> str:
     """Why one check does not pass, as a clause: "Thai needs 9.4% more tokens, over the limit…"."""
-    gate, measure, name = check.gate, check.measure, called(check)
+    gate = check.gate
+    measure = check.measure
+    name = called(check)
     about = f" for {measure.corpus}" if measure.corpus else ""
     if check.status is Status.NOT_MEASURED:
         return f"{name} is not measured{about}"

@@ -60,7 +60,8 @@ def _are_alike(checks: list[Check]) -> bool:
 
 
 def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
-    gate, alike = checks[0].gate, _are_alike(checks)
+    gate = checks[0].gate
+    alike = _are_alike(checks)
     by_group: dict[str, list[Check]] = {}
     for check in checks:
         by_group.setdefault(group_of.get(check.measure.corpus or "", ""), []).append(check)
@@ -70,7 +71,8 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
     ends = [end for check in shown for end in (*_ends(check), *(check.measure.more_text or ()))]
     ends += [bound for bound in (0, gate.min, gate.max) if bound is not None]
     room = 0.08 * (max(ends) - min(ends)) or 1
-    low, high = min(ends) - room, max(ends) + room
+    low = min(ends) - room
+    high = max(ends) + room
     mark = Scale(low, high).mark
     limits = ""
     if gate.min is not None:

@@ -46,7 +46,8 @@ def worded(step: NextStep, tried: Trial) -> str:
 
 def changed(proposal: Trial, tried: Trial) -> str:
     """How the proposal differs, such as "8,192 slots and the best mix found". May be empty."""
-    new, old = proposal.candidate, tried.candidate
+    new = proposal.candidate
+    old = tried.candidate
     if not (new.recipe and old.recipe):
         return ""
     parts = []

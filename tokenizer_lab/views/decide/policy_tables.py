@@ -78,7 +78,8 @@ def editable_gates(gates: Iterable[Gate]) -> list[Record]:
 
 
 def edited_gates(rows: Iterable[Mapping[Any, Any]]) -> tuple[Gate, ...]:
-    names, gates = {label: name for name, label in GATE_LABELS.items()}, []
+    names = {label: name for name, label in GATE_LABELS.items()}
+    gates = []
     for row in rows:
         cells = {
             key: value for key, value in row.items() if value == value and value not in (None, "")
@@ -97,7 +98,8 @@ def edited_gates(rows: Iterable[Mapping[Any, Any]]) -> tuple[Gate, ...]:
 
 def cost_rows(tried: Trial) -> list[Record]:
     """The estimates beside the baseline's. Money is there only where its prices were given."""
-    currency, sides = tried.policy.budget.currency, costs(tried)
+    currency = tried.policy.budget.currency
+    sides = costs(tried)
     estimates: dict[str, list[float | None]] = {"Memory, MB": [sum(side.memory) for side in sides]}
     if not tried.candidate.is_adapted:  # Its run is over.
         names = ["Training tokens", "Training FLOPs", "GPU hours"]

@@ -15,7 +15,8 @@ _FINDINGS = {Effect.BETTER: style.BETTER, Effect.WORSE: style.WORSE}
 def tokens_against_bits(rows: Sequence[Record]) -> go.Figure:
     rows = [row for row in rows if row["bits_per_byte_change"] is not None]
     ends = [row[f"bits_per_byte_change_{end}"] for row in rows for end in ("low", "high")]
-    x_reach, y_reach = _reach([row["change"] for row in rows]), _reach(ends)
+    x_reach = _reach([row["change"] for row in rows])
+    y_reach = _reach(ends)
     margins = [row["bits_per_byte_change_high"] - row["bits_per_byte_change"] for row in rows]
     colours = [_FINDINGS.get(row["finding"], style.NEUTRAL) for row in rows]
     dots = go.Scatter(

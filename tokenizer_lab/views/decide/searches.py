@@ -33,7 +33,9 @@ def about_sweep(sweep: Sweep, what: str) -> str:
 
 def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     """What stops the share, the cheapest share, and what speaks against a named one."""
-    edge, cheapest, notes = sweep.edge, sweep.cheapest, []
+    edge = sweep.edge
+    cheapest = sweep.cheapest
+    notes = []
     if past := sweep.first_past_the_edge:
         notes.append(f"At {past[0]:.3g}%, {in_brief(past[1])}.")
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
@@ -70,7 +72,9 @@ def break_even(line: TrafficLine, subject: str, what: str) -> str:
 
 
 def about_optimum(optimum: Optimum) -> str:
-    judged, unmet, policy = optimum.answer, optimum.answer.unmet, optimum.answer.policy
+    judged = optimum.answer
+    unmet = optimum.answer.unmet
+    policy = optimum.answer.policy
     baseline = f"the baseline ({judged.baseline.name})"
     no_better = f"No mix was found that is cheaper than {baseline} within the gates."
     if optimum.result is Result.BASELINE_IS_BEST:
@@ -118,7 +122,8 @@ def about_stopping(optimum: Optimum) -> str:
 
 def about_round(optimum: Optimum) -> str:
     """The mix that a search tried last."""
-    latest, lead = optimum.tried[-1], f"Round {len(optimum.tried)}"
+    latest = optimum.tried[-1]
+    lead = f"Round {len(optimum.tried)}"
     if optimum.ginis:
         return f"{lead}: the Gini across languages is {premium_gini(latest.rows) or 0:.3f}."
     if unmet := latest.unmet:

@@ -39,7 +39,9 @@ def size_table(advice: SizeAdvice) -> list[dict[str, str]]:
 
 def which_size(advice: SizeAdvice) -> str:
     """The one answer: the size is right, or take this one, or what else it takes."""
-    best, now, limit = advice.best, advice.current, advice.policy.memory_limit
+    best = advice.best
+    now = advice.current
+    limit = advice.policy.memory_limit
     if not best:
         return f"No vocabulary fits {exactly(MEMORY, limit or 0)} beside this model."
     if advice.is_right:
@@ -60,7 +62,9 @@ def which_size(advice: SizeAdvice) -> str:
 
 def size_reasons(advice: SizeAdvice) -> list[str]:
     """What `which_size` rests on."""
-    best, now, budget = advice.best, advice.current, advice.policy.budget
+    best = advice.best
+    now = advice.current
+    budget = advice.policy.budget
     if not best:
         return [nothing_fits(budget, advice.policy.memory_limit or 0)]
     said = []

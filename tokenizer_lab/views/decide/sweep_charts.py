@@ -31,7 +31,8 @@ def curves(
         for percent, point in points.items()
     }
     figures |= {percent: values.tolist() for percent, values in walk.curve(figures).items()}
-    percents, names = sorted(figures), [row["corpus"] for row in next(iter(points.values())).rows]
+    percents = sorted(figures)
+    names = [row["corpus"] for row in next(iter(points.values())).rows]
     *changes, costs = map(list, zip(*(figures[percent] for percent in percents), strict=True))
     return percents, dict(zip(names, changes, strict=True)), costs
 
@@ -59,7 +60,8 @@ def sweep_lines(
     With `groups`, a curve follows a group's worst member, since that is what meets a limit.
     `served` is a share of the traffic for the walk's corpora, in place of the saved one.
     """
-    (percents, series, costs), now = curves(points, walk, served), walk.now
+    (percents, series, costs) = curves(points, walk, served)
+    now = walk.now
     series = worst_lines(series, groups) if groups else series
     limits: dict[float, list[str]] = {}
     for gate in gates:
@@ -72,7 +74,8 @@ def sweep_lines(
     shapes[0]["label"]["xanchor"] = "left" if now < 10 else "center"  # Else the axis cuts it off.
     notes = []
     for limit, whose in limits.items():  # The lines crowd its ends and its middle.
-        shapes, text = [style.rule("y", limit), *shapes], f"limit {100 * limit:+.3g}%"
+        shapes = [style.rule("y", limit), *shapes]
+        text = f"limit {100 * limit:+.3g}%"
         text += f" for {style.label(listing(whose, 2))}" if all(whose) else ""
         notes.append(style.note(text, 0.08, limit, style.LIMIT, xanchor="left", yanchor="bottom"))
     if largest is not None:
@@ -82,7 +85,8 @@ def sweep_lines(
         shapes[-2]["label"]["yanchor"] = "top"
     named = {name: style.change_colour(series[name][last]) for name in (ranked[0], *ranked[-2:])}
     overall = numbered("Overall", series)
-    series[overall], named[overall] = costs, style.OVERALL
+    series[overall] = costs
+    named[overall] = style.OVERALL
     figure = lines.chart(
         percents,
         series,

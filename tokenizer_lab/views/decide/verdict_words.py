@@ -11,7 +11,8 @@ from tokenizer_lab.views.decide import checks, sizes
 
 def headline(verdict: Verdict) -> str:
     """The outcome and its reason."""
-    tried, obstacle = verdict.trial, verdict.obstacle
+    tried = verdict.trial
+    obstacle = verdict.obstacle
     lead = f"Verdict: {verdict.outcome}"
     if not tried.checks:
         return f"{lead}, because no limits are set."

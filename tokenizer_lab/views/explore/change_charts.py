@@ -50,9 +50,11 @@ def by_amount_of_text(found: Trend, limit: float | None) -> go.Figure:
     megabytes = [size / MB for size in found.text_bytes]
     ranked = sorted(found.changes, key=lambda name: found.changes[name][-1])
     named = {n: style.change_colour(found.changes[n][-1]) for n in (ranked[0], *ranked[-2:])}
-    ticks, beyond = [*megabytes, TIMES * megabytes[-1]], TIMES * megabytes[-1]
+    ticks = [*megabytes, TIMES * megabytes[-1]]
+    beyond = TIMES * megabytes[-1]
     values = [v for n in ranked for v in (*found.changes[n], *found.ranges[n] * (n in named))]
-    low, high = min(*values, 0) - 0.01, max(*values, limit or 0) + 0.01
+    low = min(*values, 0) - 0.01
+    high = max(*values, limit or 0) + 0.01
     texts = [readable_size(MB * tick) for tick in ticks]
     texts[-2:] = f"{texts[-2]}: yours", f"{texts[-1]}: expected"
     figure = lines.chart(

@@ -19,7 +19,8 @@ from tokenizer_lab.views.common.grid import Cell, RowGroup, grid
 from tokenizer_lab.views.common.numbers import is_nil, percent
 from tokenizer_lab.views.common.sentences import capitalised, describe, flag, more_or_fewer
 
-WELL_COVERED, POORLY_COVERED = 0.99, 0.9
+WELL_COVERED = 0.99
+POORLY_COVERED = 0.9
 COVERAGE_KEY = (
     f"Blue is {WELL_COVERED:.0%} or more, grey {POORLY_COVERED:.0%} or more, and orange less."
 )
@@ -68,7 +69,8 @@ def _in_a_sentence(name: str) -> str:
 
 def by_corpus(found: Ranking, column: str, notes: Mapping[str, str], groups: Groups) -> str:
     """A grid of one metric, coloured against the baseline. Flattered cells never show as good."""
-    metric, table = METRICS[column], found.by_corpus
+    metric = METRICS[column]
+    table = found.by_corpus
     is_change = column.startswith("change")
     is_relative = is_change or GATES[column].is_relative
     is_ranked = column not in _UNRANKED and (found.has_one_baseline or not is_relative)
@@ -94,10 +96,8 @@ def by_corpus(found: Ranking, column: str, notes: Mapping[str, str], groups: Gro
             return Cell(hint=metric.empty_when)
         if not metric.style:
             return Cell("yes" if value else "no", style.BETTER if value else style.WORSE)
-        plain, wins = (
-            plain_cell(value, before[name, corpus], is_flattered),
-            name in winners.get(corpus, ()),
-        )
+        plain = plain_cell(value, before[name, corpus], is_flattered)
+        wins = name in winners.get(corpus, ())
         return plain._replace(text=f"★ {plain.text}", is_bold=True) if wins else plain
 
     rows: dict[str, list[Cell]] = {}

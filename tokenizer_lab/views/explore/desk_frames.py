@@ -36,10 +36,12 @@ _GINI = "How unequal the parallel languages' tokens are for the same content. 0 
 
 def frame(found: Exploration, measure: str, checks: Sequence[Check]) -> dict[str, Any]:
     """`checks` are those on the measure, the worst first."""
-    rows, before = found.rows, found.baseline_rows
+    rows = found.rows
+    before = found.baseline_rows
     shown_groups = found.comparison.candidate.engine.collection.shown_groups
     recipe = sentences.describe(found.comparison.candidate, found.size)
-    title, against = sentences.who_gains_and_pays(rows), found.comparison.baseline.name
+    title = sentences.who_gains_and_pays(rows)
+    against = found.comparison.baseline.name
     has_mix = sum(row["repetition"] is not None for row in rows) > 1
     if measure != "change":
         title = sentences.highest_and_lowest(rows, before, measure)
@@ -94,7 +96,8 @@ def figures(
     rows: Sequence[Record], before: Sequence[Any], checks: Sequence[Check]
 ) -> list[tuple[str, str, str]]:
     """The desk's key figures, each as a label, a value and an explanation."""
-    flag, found = sentences.flag(any(map(is_flattered, [*rows, *before]))), []
+    flag = sentences.flag(any(map(is_flattered, [*rows, *before])))
+    found = []
     gains, pays = gains_and_pays(rows)
     for label, side in (("Pays most", pays), ("Gains most", gains)):
         value = f"{side[0]['corpus']} {percent(side[0]['change'])}{flag}" if side else "–"
@@ -114,7 +117,8 @@ def figures(
 
 def scale(measure: str, checks: Sequence[Check]) -> dict[str, Any]:
     """Where zero lies across the bars, each corpus's limits, and how to read them."""
-    metric, limits = METRICS[measure], dict[str | None, set[float]]()
+    metric = METRICS[measure]
+    limits = dict[str | None, set[float]]()
     own = [check for check in checks if check.gate.metric == measure]
     for check in own:
         bounds = (bound for bound in (check.gate.min, check.gate.max) if bound is not None)
@@ -141,7 +145,8 @@ def sections(
     checks: Sequence[Check] = (),
 ) -> list[dict[str, Any]]:
     """The desk's rows, by group or else by kind. Those past a limit lead, and then the largest."""
-    unmet, sizes = list(_unmet(checks)), {row["corpus"]: abs(row[measure] or 0) for row in rows}
+    unmet = list(_unmet(checks))
+    sizes = {row["corpus"]: abs(row[measure] or 0) for row in rows}
     gains, pays = gains_and_pays(rows) if measure == "change" else ([], [])
     first = [*unmet, *(side[0]["corpus"] for side in (pays, gains) if side)]
     places = {name: place for place, name in reversed(list(enumerate(first)))}
@@ -203,13 +208,16 @@ def _against_bpe(found: Exploration) -> list[tuple[str, str, str]]:
 
 def _bar(row: Record, before: Record, measure: str, unmet: Check | None) -> list[Any]:
     """Its value, its text, its tone (better, worse or past a limit), and the ends of its mark."""
-    value, flag = row[measure], sentences.flag(is_flattered(row) or is_flattered(before))
+    value = row[measure]
+    flag = sentences.flag(is_flattered(row) or is_flattered(before))
     if value is None:
         return [None, "–", "", None, None]
     if measure == "change":
-        was, ends = 0, [row["change_low"], row["change_high"]]
+        was = 0
+        ends = [row["change_low"], row["change_high"]]
     else:
-        was, ends = before[measure], [before[measure]] * 2
+        was = before[measure]
+        ends = [before[measure]] * 2
     tone = "past" if unmet and _is_past(unmet) else _tone(value, was)
     text = f"{_sign(unmet)}{_shown(measure, value)}{flag}"
     return [value, text, tone, *(end and round(end, 4) for end in ends)]
@@ -224,7 +232,8 @@ def _group_bars(
         for rows in (found.rows, found.baseline_rows)
     )
     flattered = {row["corpus"] for row in (*found.rows, *found.baseline_rows) if is_flattered(row)}
-    unmet, result = _unmet(checks), []
+    unmet = _unmet(checks)
+    result = []
     for group, members in groups.items():
         if not (own := spread(values, members)):
             continue

@@ -35,7 +35,8 @@ def about_history(history: History, usual: History | None = None) -> str:
             f"({' | '.join(map(readable.visible, history.pre_tokens))}), so it is never one "
             "token, at any size."
         )
-    word, whole_at = _quoted(history), history.whole_at
+    word = _quoted(history)
+    whole_at = history.whole_at
     if len(history.now) == 1:
         since = f", from a vocabulary of {whole_at:,} on" if history.is_of_every_size else ""
         return f"{word} is one token{since}."
@@ -59,7 +60,8 @@ def _quoted(history: History) -> str:
 
 
 def _advice(history: History, usual: History | None) -> str:
-    holders, word_bytes = history.holders, len(history.word.encode())
+    holders = history.holders
+    word_bytes = len(history.word.encode())
     if holders is None:
         return "This tokenizer is ready-made, so no mix changes that. Adapt can add merges to it."
     if word_bytes > (history.most_bytes or word_bytes):
@@ -83,7 +85,8 @@ def _advice(history: History, usual: History | None) -> str:
 
 
 def _as_groups(pieces: Sequence[bytes]) -> list[Group]:
-    tokens, position = [], 0
+    tokens = []
+    position = 0
     for piece in pieces:
         end = position + len(piece)
         tokens.append(readable.Token(-1, readable.spelled(piece), position, end, False))

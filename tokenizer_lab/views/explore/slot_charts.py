@@ -20,7 +20,8 @@ def slot_bars(counts: pd.DataFrame) -> str:
 
 def group_bars(counts: pd.DataFrame, by_owner: pd.DataFrame, groups: Groups) -> str:
     """The groups' `counts`, each of which opens to the slots that its members own alone."""
-    own, corpora = _rows(counts), _rows(by_owner)
+    own = _rows(counts)
+    corpora = _rows(by_owner)
     opening = {g: RowGroup(cells, groups[g]) for g, cells in own.items() if g in groups}
     rows = {
         name: cells for name, cells in corpora.items() if any(name in groups[g] for g in opening)

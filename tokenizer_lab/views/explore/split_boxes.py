@@ -18,7 +18,8 @@ def split_html(
     name: str, split: Split, against: Sequence[Group], notes: Sequence[str], *, ids: bool
 ) -> str:
     """`against` is the baseline's split of the same text. With it, each box names its place."""
-    shown, attributes = split.groups[: tokens.MOST_SHOWN], []
+    shown = split.groups[: tokens.MOST_SHOWN]
+    attributes = []
     count = tokens.count_tokens(split.groups)
     if split.of_template is not None:
         parts = zip(split.groups, split.of_template, strict=True)

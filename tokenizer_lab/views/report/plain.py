@@ -38,7 +38,9 @@ def explained(*texts: str) -> str:
 
 def name_of(evidence: Evidence) -> str:
     """What the steps call the tokenizer: "70% Code" where that says it all, or its name."""
-    tried, subject, trade_off = evidence.verdict.trial, evidence.subject, evidence.trade_off
+    tried = evidence.verdict.trial
+    subject = evidence.subject
+    trade_off = evidence.trade_off
     if trade_off and subject and trade_off.tells_the_mix:
         before = sum(tried.baseline.shares.get(name, 0) for name in subject.group)
         if tried.baseline.recipe and abs(trade_off.now / 100 - before) > 0.005:

@@ -23,10 +23,15 @@ _HERE = Path(__file__).parent
 
 
 def report_html(evidence: Evidence) -> str:
-    found, tried, told = evidence.verdict, evidence.verdict.trial, report_steps.steps(evidence)
-    candidate, policy, collection = tried.candidate, tried.policy, tried.candidate.engine.collection
+    found = evidence.verdict
+    tried = evidence.verdict.trial
+    told = report_steps.steps(evidence)
+    candidate = tried.candidate
+    policy = tried.policy
+    collection = tried.candidate.engine.collection
     recipe = candidate.engine.settled(live) if (live := candidate.live_recipe) else candidate.recipe
-    rows, facts = sorted(tried.rows, key=lambda row: row["change"] or 0), collection.facts()
+    rows = sorted(tried.rows, key=lambda row: row["change"] or 0)
+    facts = collection.facts()
     data = {name: step.get("data") for name, step in told.items()}
     data["all"] = {
         "bars": desk_frames.bars(rows, rows),

@@ -29,8 +29,13 @@ from tokenizer_lab.views.report import plain
 from tokenizer_lab.views.ship import way_words
 
 Words = dict[str, Any]  # What `report.html` lays out, and under "data" what `report.js` draws.
-MOST_BARS, MOST_LIMITS, MOST_SHARES, MOST_OWNERS, SQUARES = 7, 4, 9, 4, 200
-REST, OWN = "Other text", "Your sentence"
+MOST_BARS = 7
+MOST_LIMITS = 4
+MOST_SHARES = 9
+MOST_OWNERS = 4
+SQUARES = 200
+REST = "Other text"
+OWN = "Your sentence"
 
 
 def steps(evidence: Evidence) -> dict[str, Words]:
@@ -78,7 +83,8 @@ def _group_bars(tried: Trial, groups: Groups, most: int) -> list[Any]:
     """A bar for the mean of each of the groups that gain and lose most."""
     changes = {row["corpus"]: row["change"] for row in tried.rows}
     flattered = {row["corpus"] for row in tried.rows if is_flattered(row)}
-    means, flags = {}, {}
+    means = {}
+    flags = {}
     for group, members in groups.items():
         if own := by_group.spread(changes, members):
             label = f"{group} ({len(members)})"
@@ -105,7 +111,8 @@ def _limits(tried: Trial) -> list[Words]:
         name = checks.name_of(check)
         if covered > 1:
             name += f", worst of {covered}"
-        sign, colour = checks.SIGNS[check.status], checks.COLOURS.get(check.status, "inherit")
+        sign = checks.SIGNS[check.status]
+        colour = checks.COLOURS.get(check.status, "inherit")
         figure = checks.beside_its_limit(check)
         if check.status is Status.TOO_CLOSE:
             figure += ": too close to call"
@@ -114,7 +121,8 @@ def _limits(tried: Trial) -> list[Words]:
 
 
 def _answer(evidence: Evidence) -> Words:
-    verdict, featured = evidence.verdict, evidence.options.featured
+    verdict = evidence.verdict
+    featured = evidence.options.featured
     tried = verdict.trial
     groups = tried.candidate.engine.collection.shown_groups
     key = "Bars: the change in tokens."
@@ -150,7 +158,8 @@ def _answer(evidence: Evidence) -> Words:
 
 def _mix(evidence: Evidence) -> Words | None:
     """The shares, unless one figure tells them all."""
-    candidate, trade_off = evidence.verdict.trial.candidate, evidence.trade_off
+    candidate = evidence.verdict.trial.candidate
+    trade_off = evidence.trade_off
     shares = {name: part for name, part in candidate.shares.items() if part}
     if len(shares) < 2 or (trade_off and trade_off.tells_the_mix):
         return None
@@ -178,7 +187,8 @@ def _sentence(corpus: str, example: Example, baseline: str) -> Words:
 
 
 def _tokens(evidence: Evidence) -> Words:
-    examples, baseline = evidence.sentences, plain.baseline_of(evidence.verdict.trial)
+    examples = evidence.sentences
+    baseline = plain.baseline_of(evidence.verdict.trial)
     if evidence.own_sentence:
         examples = {OWN: evidence.own_sentence} | examples
     are_cut = any(group.is_broken for each in examples.values() for group in each.after)
@@ -205,7 +215,8 @@ def _tokens(evidence: Evidence) -> Words:
 
 def _owners(evidence: Evidence) -> dict[str, Sequence[str]]:
     """The owners that get a colour, each with the corpora or scripts that it stands for."""
-    (now, before), subject = evidence.slots, evidence.subject
+    (now, before) = evidence.slots
+    subject = evidence.subject
     if evidence.trade_off and subject and have_owners(evidence.verdict.trial.comparison):
         shown = [*evidence.options.featured, *_shown(evidence.verdict.trial)[::-1]]
         others = [name for name in dict.fromkeys(shown) if name not in subject.group]
@@ -220,7 +231,8 @@ def _squares(
 ) -> list[Any]:
     """For each owner and for the rest: its label, and its squares."""
     held = {owner: sum(slots[name] for name in names) for owner, names in owners.items()}
-    parts, total = [], 0
+    parts = []
+    total = 0
     for owner, count in [*held.items(), (REST, slots.total() - sum(held.values()))]:
         squares = round((total + count) / per_square) - round(total / per_square)
         parts.append([f"{owner} {count:,}", squares])
@@ -229,11 +241,11 @@ def _squares(
 
 
 def _slots(evidence: Evidence) -> Words:
-    tried, owners, (now, before) = evidence.verdict.trial, _owners(evidence), evidence.slots
-    title, per_square = (
-        f"There are only {now.total():,} slots for tokens.",
-        max(now.total(), before.total()) / SQUARES,
-    )
+    tried = evidence.verdict.trial
+    owners = _owners(evidence)
+    (now, before) = evidence.slots
+    title = f"There are only {now.total():,} slots for tokens."
+    per_square = max(now.total(), before.total()) / SQUARES
     for owner, names in list(owners.items())[:1]:
         held, was = (sum(side[name] for name in names) for side in (now, before))
         moved = f", {'up' if held > was else 'down'} from {was:,}" * (held != was)
@@ -257,7 +269,8 @@ def _share(evidence: Evidence) -> Words | None:
     tried = evidence.verdict.trial
     what, group = evidence.subject
     stops, now, _ = evidence.trade_off
-    owners, baseline = _owners(evidence), plain.baseline_of(tried)
+    owners = _owners(evidence)
+    baseline = plain.baseline_of(tried)
     corpus = example_corpus(evidence.sentences)
     names = _shown(tried, [group[0], corpus, *evidence.options.featured], most=MOST_OWNERS)
     label = OWN if evidence.own_sentence else corpus
@@ -308,7 +321,9 @@ def _model(evidence: Evidence) -> Words:
 def _traffic(evidence: Evidence) -> Words | None:
     if not (evidence.traffic and evidence.subject):
         return None
-    tried, line, what = evidence.verdict.trial, evidence.traffic, evidence.subject.what
+    tried = evidence.verdict.trial
+    line = evidence.traffic
+    what = evidence.subject.what
     parts = sorted({*(part / 100 for part in range(101)), round(line.share, 10)})
 
     def frame(part: float) -> Words:
@@ -336,7 +351,8 @@ def _traffic(evidence: Evidence) -> Words | None:
 def _advice(evidence: Evidence) -> Words:
     """The verdict again, with the next step and what to expect with more text."""
     verdict = evidence.verdict
-    tried, ranges = verdict.trial, verdict.trial.ranges
+    tried = verdict.trial
+    ranges = verdict.trial.ranges
     key = "Bars: the change in tokens."
     at_risk = [check.measure.corpus for check in tried.may_cross[:1] if check.measure.corpus]
     names = _shown(tried, [*at_risk, *evidence.options.featured], most=4)

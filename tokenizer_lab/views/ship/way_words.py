@@ -116,7 +116,8 @@ def asks(ways: Sequence[Way]) -> str:
 
 def notes(ways: Adaptations) -> list[str]:
     """Why a way misses a gate, and each caution, once, with the ways that it is about."""
-    found, about = open_ways(ways), dict[str, list[str]]()
+    found = open_ways(ways)
+    about = dict[str, list[str]]()
     for way, made in found.items():
         for line in (*reasons(made.unmet), *worded(made.cautions, "It")):
             about.setdefault(line, []).append(WAYS[way].doing)
