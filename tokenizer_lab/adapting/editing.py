@@ -51,7 +51,7 @@ class Edit:
             elif name == "tokenizer.json":
                 files[name] = self._of_json(JsonTokenizer(file)).file
             else:
-                files[name] = _listed(name, result)
+                files[name] = _vocabulary_file(name, result)
         return result, files
 
     def _of_json(self, base: JsonTokenizer) -> JsonTokenizer:
@@ -71,11 +71,10 @@ class Edit:
         else:
             model["vocab"] = ids
         if base.family in (Family.BYTE_LEVEL, Family.BPE):
-            pairs = base.merges + self._merges(
-                base.family, old, [n for n in new if n not in self.literal]
-            )
+            merged = [name for name in new if name not in self.literal]
+            pairs = base.merges + self._merges(base.family, old, merged)
             model["merges"] = [(a, b) for a, b in pairs if a in ids and b in ids and a + b in ids]
-        spec["added_tokens"] = [*(spec.get("added_tokens") or ()), *map(_added, self.literal)]
+        spec["added_tokens"] = [*(spec.get("added_tokens") or ()), *map(_added_token, self.literal)]
         for token in spec["added_tokens"]:
             token["id"] = ids[token["content"]]
         if padding := spec.get("padding"):
@@ -102,12 +101,12 @@ class Edit:
         kept = [each for each in pieces if each.piece not in self.removed]
         del proto.pieces[:]
         proto.pieces.extend(kept)
-        # Later ids are held by pieces that no text gives, so a new token has one id in both files.
+        # Control pieces fill the ids that the `.model` lacks, so new ids agree in both files.
         for name in base.names[len(pieces) :] if new else ():
             if name not in own:
                 proto.pieces.add(piece=name, type=proto.SentencePiece.CONTROL)
         scores = [_usual_score(learned)] * len(new)
-        if model.family is Family.BPE:  # Each is the next 32-bit number below the last.
+        if model.family is Family.BPE:  # Each score is the next 32-bit float below the last.
             lowest = np.float32(min(-1, *(score for _, score in learned))).view(np.int32)
             scores = (lowest + np.arange(1, len(new) + 1, dtype=np.int32)).view(np.float32).tolist()
         for name, score in zip(new, scores, strict=True):
@@ -131,7 +130,7 @@ def is_marker(token: str) -> bool:
     return bool(re.fullmatch(r"<.+>|\[.+\]|__.+__|[a-z]{2,3}_[A-Z][A-Za-z]{1,3}", token))
 
 
-def _added(token: str) -> dict[str, Any]:
+def _added_token(token: str) -> dict[str, Any]:
     """A marker is special, and a term is found only as a whole word."""
     is_word = not is_marker(token) and is_spaced(script_shares(token))
     flags = {"single_word": is_word, "lstrip": False, "rstrip": False, "normalized": False}
@@ -148,7 +147,7 @@ def _usual_score(scored: Sequence[tuple[str, float]]) -> float:
     return statistics.median_low(score for name, score in scored if not name.startswith("<0x"))
 
 
-def _listed(name: str, tokenizer: Tokenizer) -> bytes:
+def _vocabulary_file(name: str, tokenizer: Tokenizer) -> bytes:
     """A vocab.json, merges.txt or vocab.txt."""
     if name == "vocab.json":
         return json.dumps({token: i for i, token in enumerate(tokenizer.names) if token}).encode()

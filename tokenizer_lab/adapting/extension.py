@@ -15,14 +15,14 @@ from tokenizer_lab.metrics.encoded import BATCH_BYTES
 from tokenizer_lab.runtime import lazy, progress
 from tokenizer_lab.tokenizer import Family, JsonTokenizer, Tokenizer
 
-LEAST_USES = 2  # Of a character that gets a slot.
+LEAST_USES = 2  # A character must occur this often to get a slot.
 _LETTERS = r"[\p{L}\p{M}\u200c\u200d]"
 
 
 def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = ()) -> list[Parts]:
-    """Up to `count` new tokens, the one that saves most first. Any first few will do as well.
+    """Up to `count` new tokens, the one that saves most first. The list can be cut anywhere.
 
-    With `scripts`, each gives one of them away, so that no other text can hold it.
+    With `scripts`, every token is recognisably in one of them, so no other text can hold it.
     """
     is_allowed = partial(gives_away, scripts=scripts) if scripts else bool
     characters = [name for name in _missing(base, usage) if is_allowed(name[-1].encode())]
@@ -46,21 +46,22 @@ def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = (
         may_join=(lambda a, b: is_allowed(pieces[a] + pieces[b])) if scripts else None,
     )
     uses = np.bincount(ids, minlength=len(names))[base.vocab_size :].tolist()
-    found: list[tuple[float, Parts]] = [
+    ranked: list[tuple[float, Parts]] = [
         (times * max(len(name[-1].encode()) - 1, 1), (name,))
         for name, times in zip(characters, uses, strict=True)
         if times >= LEAST_USES
     ]
-    known = {*base.names, *(parts[0] for _, parts in found)}
+    known = {*base.names, *(parts[0] for _, parts in ranked)}
     closes = learned.closes(0, len(symbols))
     savings = np.bincount(np.minimum(closes, count), np.repeat(counts, ends - starts), count)
     for (left, right), saving in zip(learned.merges.tolist(), savings.tolist(), strict=False):
-        names.append(joined(pair := (names[left], names[right]), base.inner_mark))
+        pair = (names[left], names[right])
+        names.append(joined(pair, base.inner_mark))
         if known.issuperset(pair):
             known.add(names[-1])
-            found.append((saving, pair))
-    # No token saves more than its parts did, so they stay before it.
-    return [parts for _, parts in sorted(found, key=lambda each: -each[0])[:count]]
+            ranked.append((saving, pair))
+    # No token saves more than its parts did, so sorting keeps its parts before it.
+    return [parts for _, parts in sorted(ranked, key=lambda each: -each[0])[:count]]
 
 
 def named(base: Tokenizer, names: Sequence[str]) -> Edit:
@@ -98,14 +99,14 @@ def _needed_for(forms: list[str], wide: Tokenizer, added: list[Parts]) -> list[P
     names = wide.names
     mark = wide.inner_mark
     wanted = {names[index] for ids in wide.encode_all(forms) for index in ids}
-    made = {joined(parts, mark): parts for parts in added}
+    parts_of = {joined(parts, mark): parts for parts in added}
 
     def in_old_tokens(name: str) -> Parts:
-        parts = made.get(name, (name,))
+        parts = parts_of.get(name, (name,))
         return tuple(chain.from_iterable(map(in_old_tokens, parts))) if parts[1:] else parts
 
     if wide.family in (Family.UNIGRAM, Family.WORDPIECE):  # These take a token in one step.
-        words = [in_old_tokens(name) for name in made if name in wanted]
+        words = [in_old_tokens(name) for name in parts_of if name in wanted]
         return [parts for parts in added if not parts[1:]] + [parts for parts in words if parts[1:]]
     for parts in reversed(added):
         if joined(parts, mark) in wanted:
@@ -115,18 +116,18 @@ def _needed_for(forms: list[str], wide: Tokenizer, added: list[Parts]) -> list[P
 
 def old_ids(base: Tokenizer, added: list[Parts]) -> dict[str, list[int]]:
     """For each token, the base's ids that it stands for."""
-    found = {name: [index] for index, name in enumerate(base.names)}
+    ids_of = {name: [index] for index, name in enumerate(base.names)}
     of_piece = {piece: index for index, piece in enumerate(base.pieces)}
     for parts in added:
         in_bytes = [of_piece.get(bytes([byte])) for byte in parts[0][-1].encode()]
         character = [base.unknown_id] if None in in_bytes else in_bytes
-        spelled = [index for part in parts for index in found[part]] if parts[1:] else character
-        found.setdefault(joined(parts, base.inner_mark), [i for i in spelled if i is not None])
-    return found
+        spelled = [index for part in parts for index in ids_of[part]] if parts[1:] else character
+        ids_of.setdefault(joined(parts, base.inner_mark), [i for i in spelled if i is not None])
+    return ids_of
 
 
 def words_in(tokenizer: Tokenizer, text: Text) -> tuple[np.ndarray, np.ndarray]:
-    """The text's ids, and where each stretch ends among them that one token could span."""
+    """The text's ids, and the ends of the stretches of ids that could become one token."""
     begins, goes_on = _in_words(tokenizer)
     all_ids = []
     lasts = []
@@ -150,9 +151,10 @@ def _encoded(tokenizer: Tokenizer, text: Text) -> Iterator[tuple[np.ndarray, np.
 
 
 def _in_words(tokenizer: Tokenizer) -> np.ndarray:
-    """By id, whether a token may be joined to the next, and whether to the last.
+    """By id, whether a token may be joined to the next token, and whether to the previous one.
 
-    Without a split rule of its own to go by, a new token is letters, after a space or not.
+    Only a byte-level BPE has a split rule to go by. In other families a new token is a run of
+    letters, with or without a space before it.
     """
     flags = np.ones((2, tokenizer.vocab_size), bool)
     if tokenizer.family is not Family.BYTE_LEVEL:

@@ -36,19 +36,19 @@ def config_in(folder: Path) -> Any:
 def class_of(config: Any) -> Any:
     """The model's class, if `resize` can take it."""
     [name, *_] = config.architectures or [config.model_type]
-    if not (found := getattr(transformers, name, None)):
+    if not (model_class := getattr(transformers, name, None)):
         raise LabError(f"transformers has no {name}, and a model's own code is never run.")
     if config.model_type == "whisper":
         raise LabError("Whisper can't be resized: it would read the new ids as timestamps.")
-    if found.main_input_name != "input_ids":
+    if model_class.main_input_name != "input_ids":
         raise LabError(f"{name} can't be resized: it does not read text. Give a text model.")
     if getattr(config, "quantization_config", None):
-        raise LabError(f"This {name} is quantised. Resize the full model, and quantise that.")
-    return found
+        raise LabError(f"This {name} is quantised. Resize the full model, and quantise the result.")
+    return model_class
 
 
 def shapes_of(folder: Path) -> dict[str, tuple[int, ...]]:
-    """The shape of each tensor that the folder's config asks for. None of them is made."""
+    """The shape of each tensor that the folder's config asks for. No tensor is allocated."""
     config = config_in(folder)
     with torch.device("meta"):
         return {
@@ -72,14 +72,14 @@ class LanguageModel:
         self.has_decoder = bool(getattr(config, "is_encoder_decoder", False))
 
     def outputs(self, ids: Sequence[int], tokens: Sequence[int]) -> Any:
-        """Its logits for `tokens` after each of `ids`, or what else it gives."""
+        """Its logits for `tokens` after each of `ids`, or its first output if it has no logits."""
         more = {"decoder_input_ids": ids} if self.has_decoder and self.has_logits else {}
-        found = self._run(input_ids=ids, **more)
-        found = found.get("logits", next(iter(found.values())))
-        return found[..., list(tokens)] if self.has_logits else found
+        outputs = self._run(input_ids=ids, **more)
+        tensor = outputs.get("logits", next(iter(outputs.values())))
+        return tensor[..., list(tokens)] if self.has_logits else tensor
 
     def bits_per_byte(self, texts: Sequence[str]) -> float | None:
-        """None if it predicts no tokens, or if some text is unknown to it, which is free."""
+        """None if it predicts no tokens, or if some text is unknown and so would cost nothing."""
         is_lost = any(self.tokenizer.unknown_id in ids for ids in self.tokenizer.encode_all(texts))
         if is_lost or not self.has_logits or (self.is_masked and self.mask_id is None):
             return None
@@ -91,10 +91,11 @@ class LanguageModel:
             size += len(text[cut:].encode())
         return nats / math.log(2) / max(size, 1)
 
-    def _nats(self, given: list[int], ids: list[int]) -> Iterator[float]:
+    def _nats(self, encoder_ids: list[int], ids: list[int]) -> Iterator[float]:
         before, after = self.tokenizer.around
         if self.has_decoder:
-            yield _loss(self._run(input_ids=[*before, *given, *after], labels=ids).logits[0], ids)
+            logits = self._run(input_ids=[*before, *encoder_ids, *after], labels=ids).logits[0]
+            yield _loss(logits, ids)
         elif self.is_masked:
             for first in range(min(MASKING_PASSES, len(ids))):
                 hidden = slice(first, len(ids), MASKING_PASSES)

@@ -1,4 +1,4 @@
-"""Which of a model's files go along when it gets a new tokenizer: all that do not hold the old."""
+"""Which files to copy when a model is resized: all that do not hold the old vocabulary."""
 
 import re
 import shutil

@@ -15,21 +15,23 @@ import numpy as np
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import Family, Tokenizer
 
-DISCOUNT = 1.5  # With less, pruning for one English text does no better on another than a cut.
+# How fast worth falls with a token's id. With less, pruning for one English text does no better on
+# another text than cutting off the last ids.
+DISCOUNT = 1.5
 EARLY_IDS = 1000  # Among about this many first ids, the order says little.
 USUAL = 0.001  # A character is usual from this share of the commonest one's uses.
 
 
 def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarray:
-    """Each token's worth, from the passages that hold it per byte. One learned late has less.
+    """Each token's worth, from the passages that hold it per byte. A later id is worth less.
 
     A sample overrates the words of its own topics. The order of the ids rests on far more text.
     """
     lateness = np.arange(len(rates)) + EARLY_IDS
     if base.family in (Family.BYTE_LEVEL, Family.BPE):
         return (rates + least_rate) / lateness**DISCOUNT
-    # These serve a hundred languages, so an early token is most often another language's. Those
-    # in use come first, and then the early ones that are written in the text's usual characters.
+    # Unigram and WordPiece models serve a hundred languages, so an early token is most often
+    # another language's. Tokens in use rank first, then early ones in the text's usual characters.
     names = base.names
     uses = Counter[str]()
     for index in np.flatnonzero(rates).tolist():
@@ -42,7 +44,7 @@ def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarra
 def removal_order(base: Tokenizer, worth: np.ndarray, needed: Iterable[int]) -> np.ndarray:
     """All the ids that can go, the least worth first."""
     parts = _parts(base)
-    staying = {*base.fixed_ids, *needed, *_spelling(base)}
+    staying = {*base.fixed_ids, *needed, *_needed_to_spell(base)}
     weights = worth.tolist()
     holders = [0] * base.vocab_size
     for own in parts:
@@ -61,24 +63,23 @@ def removal_order(base: Tokenizer, worth: np.ndarray, needed: Iterable[int]) -> 
     return np.array(order, np.int64)
 
 
-def _spelling(base: Tokenizer) -> list[int]:
+def _needed_to_spell(base: Tokenizer) -> list[int]:
     """The bytes and the characters, and the tokens that these could not spell.
 
     Without one of them, some text would have more unknowns.
     """
-    found = [i for i, piece in enumerate(base.pieces) if len(piece) == 1 or i == base.unknown_id]
+    ids = [i for i, piece in enumerate(base.pieces) if len(piece) == 1 or i == base.unknown_id]
     if base.family is Family.BYTE_LEVEL:
-        return found
+        return ids
     names = base.names
     mark = base.inner_mark
     known = set(names)
     for index, name in enumerate(names):
         first = len(mark) + 1 if name.startswith(mark) and name != mark else 1
-        if not name[first:] or not known.issuperset(
-            [name[:first], *(mark + c for c in name[first:])]
-        ):
-            found.append(index)
-    return found
+        characters = [name[:first], *(mark + c for c in name[first:])]
+        if not name[first:] or not known.issuperset(characters):
+            ids.append(index)
+    return ids
 
 
 def _parts(base: Tokenizer) -> list[list[int]]:

@@ -28,7 +28,7 @@ WINDOW_BYTES = 400  # These fit a model with 512 positions.
 TRIED_TOKENS = 128
 MOST_PADDING = 128
 MOST_LINES = 2000
-UNFINISHED = ".unfinished-resize"  # The folder's name ends so until it is checked.
+UNFINISHED = ".unfinished-resize"  # Ends the folder's name until the model has been checked.
 
 
 class ResizedRow(TypedDict):
@@ -63,19 +63,20 @@ class Vocabularies:
         ]
 
     def pad(self, multiple: int) -> None:
-        """Adds rows that no token has. As an average of many, none wins a prediction."""
+        """Adds rows that no token has. Each averages many rows, so it is never predicted."""
         many = list(self.kept)[:: max(len(self.kept) // 1000, 1)]
         self.sources += [many] * (-len(self.sources) % multiple)
 
     def new_id(self, index: int) -> int:
-        """The id in place of one that a config names. A row that no token has is kept for it."""
+        """The new id for one that a config names. If it is a row without a token, that is kept."""
         if self.old.vocab_size <= index < self.rows and index not in self.kept:
             self.kept[index] = len(self.sources)
             self.sources.append([index])
         if index < self.rows and index not in self.kept:
             raise LabError(
                 f"The model's config names the token {self.old.names[index]}, which the new "
-                "tokenizer lacks. Make that from the model's folder or id, or with --like."
+                "tokenizer lacks. Make the new tokenizer from the model's folder or id, or with "
+                "--like."
             )
         return self.kept.get(index, index)
 
@@ -87,14 +88,14 @@ class Vocabularies:
 
     def _spelling(self, name: str) -> list[int]:
         if name in self._literal:
-            found = self.old.encode(name)
+            ids = self.old.encode(name)
         else:
-            found = [token.id for token in self.old.backend.model.tokenize(name)]
-        return [index for index in found if index < self.rows] or list(self.kept)[:TRIED_TOKENS]
+            ids = [token.id for token in self.old.backend.model.tokenize(name)]
+        return [index for index in ids if index < self.rows] or list(self.kept)[:TRIED_TOKENS]
 
 
 def corpora_adapted_on(candidate: Candidate) -> list[str]:
-    """Those of the corpora whose text its last step was made for."""
+    """The corpora whose text the candidate's last step was made for."""
     recorded = candidate.files.manifest.get("corpora", {}) if candidate.files else {}
     digests = {facts.get("sha256") for facts in recorded.values()}
     return [n for n, each in candidate.engine.collection.surveys.items() if each.digest in digests]
@@ -108,42 +109,45 @@ def resize(
         raise LabError(f"{out} is there already. Choose a new or empty folder.")
     source = _folder_of(model)
     with failing_as(f"transformers can't read {model.label}"):
-        language_model.class_of(config := language_model.config_in(source))
+        config = language_model.config_in(source)
+        language_model.class_of(config)  # Refuses a model that can't be resized.
         rows = config.get_text_config().vocab_size
         width = config.get_text_config().hidden_size
     files = _as_the_model_gets_it(model, candidate, source)
-    both = _matched(model.tokenizer, files.tokenizer, candidate.name, rows)
-    old = both.old
-    new = both.new
+    vocabularies = _matched(model.tokenizer, files.tokenizer, candidate.name, rows)
+    old = vocabularies.old
+    new = vocabularies.new
     configs = {}
     for name, file in model.present(named_ids.CONFIGS).items():
         with stored_config.checked(model.label):
             configs[name] = json.loads(file), config.to_dict() if name == MODEL_CONFIG else {}
-    if len(both.kept) < new.vocab_size and '"vocab_offset"' in config.to_json_string(False):
+    if len(vocabularies.kept) < new.vocab_size and '"vocab_offset"' in config.to_json_string(False):
         raise LabError(
             f"A {config.model_type} model reads every id past its text tokens as image or sound, "
             "so it can be shrunk but not extended. Extend its text-only version."
         )
     named = named_ids.ids_in(list(configs.values()))
     for index in sorted(named):
-        both.new_id(index)
-    both.pad(pad_to or math.gcd(rows, MOST_PADDING))
+        vocabularies.new_id(index)
+    vocabularies.pad(pad_to or math.gcd(rows, MOST_PADDING))
     _fetch_weights(model)
     copied, left_out = model_files.sort(model, rows * width)
     if not candidate.is_adapted and candidate.config.get("chat_template"):
-        copied = [name for name in copied if "chat_template" not in name]  # It brings its own.
+        copied = [name for name in copied if "chat_template" not in name]  # The candidate has one.
 
     size = min(WINDOW_BYTES, getattr(config, "max_position_embeddings", 512) - 8)
     collection = candidate.engine.collection
     count = max(WINDOWS // len(collection.surveys), 1)
     texts = {n: _windows(each.held_out, count, size) for n, each in collection.surveys.items()}
-    ordinary = sorted(set(both.kept) - named - old.special_ids)
-    tried = random.Random(0).sample(ordinary, min(TRIED_TOKENS, size, len(ordinary)))
-    tried = [index for index in (*old.around[0], *tried, *old.around[1]) if index in both.kept]
+    ordinary = sorted(set(vocabularies.kept) - named - old.special_ids)
+    test_ids = random.Random(0).sample(ordinary, min(TRIED_TOKENS, size, len(ordinary)))
+    test_ids = [
+        index for index in (*old.around[0], *test_ids, *old.around[1]) if index in vocabularies.kept
+    ]
     with progress.step(0, 3, "The original"), failing_as(f"{model.label} does not run"):
         original = _loaded(source, old, model)
-        expected = original.outputs(tried, list(both.kept))
-        before = _bits(original, texts)
+        expected = original.outputs(test_ids, list(vocabularies.kept))
+        before = _bits_per_byte(original, texts)
         del original
 
     with _finished_or_not_at_all(out) as folder:
@@ -151,30 +155,34 @@ def resize(
         for name, file in export.with_config(files.formats, files.config).items():
             (folder / name).write_bytes(file)
         with progress.step(1, 3, "Writing the weights"), failing_as("The weights can't be copied"):
-            _write_weights(model, configs, source, folder, both)
+            _write_weights(model, configs, source, folder, vocabularies)
         with progress.step(2, 3, "The result"), failing_as("The resized model does not run"):
             _check_ids(folder, new, [text for windows in texts.values() for text in windows])
             result = _loaded(folder, new, files)
-            found = result.outputs([both.kept[index] for index in tried], list(both.kept.values()))
-            if not language_model.are_alike(expected, found):
+            actual = result.outputs(
+                [vocabularies.kept[index] for index in test_ids], list(vocabularies.kept.values())
+            )
+            if not language_model.are_alike(expected, actual):
                 raise LabError(
                     "The resized model gives other logits for the tokens that it kept, so nothing "
                     f"was written. A {config.model_type} model can't take this tokenizer."
                 )
-            after = _bits(result, texts)
+            after = _bits_per_byte(result, texts)
             del result
-    kept = sum(index < old.vocab_size for index in both.kept)
+    kept = sum(index < old.vocab_size for index in vocabularies.kept)
     scores = [
         ResizedRow(
             corpus=n,
-            same_split_rate=both.same_split_rate(collection.surveys[n].held_out),
+            same_split_rate=vocabularies.same_split_rate(collection.surveys[n].held_out),
             bits_per_byte_before=before[n],
             bits_per_byte_after=after[n],
         )
         for n in texts
     ]
     counts = kept, new.vocab_size - kept, old.vocab_size - kept
-    return Resized(*counts, scores, len(both.sources), left_out, collection.is_demonstration)
+    return Resized(
+        *counts, scores, len(vocabularies.sources), left_out, collection.is_demonstration
+    )
 
 
 def _folder_of(model: TokenizerFiles) -> Path:
@@ -182,8 +190,8 @@ def _folder_of(model: TokenizerFiles) -> Path:
         return path.parent
     if model.read("adapter_config.json"):
         raise LabError(
-            f"{model.label} is a LoRA adapter. Merge it into its model, and resize that. An "
-            "adapter with embedding rows does not fit a resized model."
+            f"{model.label} is a LoRA adapter. Merge it into its model, and resize the merged "
+            "model. An adapter with embedding rows does not fit a resized model."
         )
     raise LabError(f"{model.label} has no {MODEL_CONFIG}. Give the model's folder or its id.")
 
@@ -197,13 +205,13 @@ def _matched(old: Tokenizer, new: Tokenizer, name: str, rows: int) -> Vocabulari
         return Vocabularies(old, new, rows)
     raise LabError(
         f"The model's tokenizer is {old.family}, and {name} is {new.family}, so their tokens "
-        "can't be matched. Give one that was extended or shrunk from the model's."
+        "can't be matched. Give a tokenizer that was extended or shrunk from the model's."
     )
 
 
 @contextmanager
 def _finished_or_not_at_all(out: Path) -> Iterator[Path]:
-    """A folder that becomes `out`. If the run is killed, it stays in sight until the next one."""
+    """A folder that becomes `out`. After a kill it is left, visible, until the next run."""
     out = real_path(out)
     folder = out.with_name(out.name + UNFINISHED)
     shutil.rmtree(folder, ignore_errors=True)
@@ -223,8 +231,8 @@ def _check_ids(folder: Path, tokenizer: JsonTokenizer, texts: list[str]) -> None
     """The model's own loader must give the ids that the lab scored."""
     if language_model.ids_in_transformers(folder, texts) != tokenizer.encode_all(texts):
         raise LabError(
-            "Beside this model's config, transformers splits text otherwise than the tokenizer's "
-            "file says, so nothing was written. Adapt the tokenizer from the model's own folder."
+            "With this model's config, transformers splits text differently from the tokenizer's "
+            "own file, so nothing was written. Adapt the tokenizer from the model's own folder."
         )
 
 
@@ -255,25 +263,28 @@ def _write_weights(
     configs: Mapping[str, tuple[Any, Any]],
     source: Path,
     folder: Path,
-    both: Vocabularies,
+    vocabularies: Vocabularies,
 ) -> None:
     """Writes the weights and the `configs`, each of which is given as written and in full."""
-    old_rows = weights.table_sizes(configs[MODEL_CONFIG][1], both.rows)
+    old_rows = weights.table_sizes(configs[MODEL_CONFIG][1], vocabularies.rows)
 
     def write_configs(rows: int) -> None:
         for name, (written, in_full) in configs.items():
-            changed = weights.renumbered(written, in_full, both.new_id, old_rows, rows)
+            changed = weights.renumbered(written, in_full, vocabularies.new_id, old_rows, rows)
             (folder / name).write_bytes(export.as_json(changed))
 
-    # The tables are the tensors whose shape follows the size, which may well stay the same.
-    write_configs(both.rows + len(both.sources))
+    # The token tables are the tensors whose shape follows the vocabulary size. The new size may
+    # equal the old, so a config with a made-up size is written first to find them.
+    write_configs(vocabularies.rows + len(vocabularies.sources))
     other_shapes = language_model.shapes_of(folder)
-    write_configs(len(both.sources))
+    write_configs(len(vocabularies.sources))
     names = weight_files(model.read)
     size = 0
     for done, name in enumerate(names):
         progress.report(done / len(names), name)
-        size += weights.rewrite(source / name, folder / name, old_rows, both.sources, other_shapes)
+        size += weights.rewrite(
+            source / name, folder / name, old_rows, vocabularies.sources, other_shapes
+        )
     if index := stored_config.json_file(model.read, WEIGHTS_INDEX):
         (folder / WEIGHTS_INDEX).write_bytes(
             export.as_json({**index, "metadata": {"total_size": size}})
@@ -285,12 +296,12 @@ def _loaded(folder: Path, tokenizer: JsonTokenizer, files: TokenizerFiles) -> La
     return LanguageModel(folder, tokenizer, tokenizer.backend.token_to_id(mask))
 
 
-def _bits(model: LanguageModel, texts: Mapping[str, list[str]]) -> dict[str, float | None]:
-    found: dict[str, float | None] = {}
+def _bits_per_byte(model: LanguageModel, texts: Mapping[str, list[str]]) -> dict[str, float | None]:
+    by_corpus: dict[str, float | None] = {}
     for name, windows in texts.items():
-        progress.report(len(found) / len(texts), "Reading held-out text")
-        found[name] = model.bits_per_byte(windows)
-    return found
+        progress.report(len(by_corpus) / len(texts), "Reading held-out text")
+        by_corpus[name] = model.bits_per_byte(windows)
+    return by_corpus
 
 
 def _windows(text: Text, count: int, size: int) -> list[str]:

@@ -35,7 +35,7 @@ from tokenizer_lab.tokenizer.loading import stored_config
 from tokenizer_lab.tokenizer.loading.stored_config import Json
 
 USAGE_BYTES = 16 * limits.MB  # Of all the corpora together; a seeded sample beyond that.
-LEAST_MERGES = 16_000  # Learned in any case, so that the curve goes on past the chosen number.
+LEAST_MERGES = 16_000  # Always learned, so the curve of savings goes past the chosen number.
 NEAR_THE_CAP = 1.25
 TEXT_BYTES = bytes(byte for byte in range(0xF5) if byte not in (0xC0, 0xC1))  # Those of UTF-8.
 
@@ -61,7 +61,7 @@ def check(base: Candidate) -> Tokenizer:
 
 def kept(base: Candidate) -> Candidate:
     """The base as it is, but judged for its own model."""
-    return _made(base, Way.KEEP, Edit(), {}, {})
+    return _after_step(base, Way.KEEP, Edit(), {}, {})
 
 
 def extended(
@@ -79,7 +79,7 @@ def extended(
         )
     named = extension.named(old, names) if names else Edit()
     if names and not (count or named.new_names(old)):
-        raise LabError("Each of those is one token already, so there is nothing to add.")
+        raise LabError("Each name that you gave is one token already, so there is nothing to add.")
     with_names = named.of(old) if names else old
     learned = _learned(with_names, usage, count, scripts)[:count] if count or not names else []
     edit = replace(named, added=[*named.added, *learned])
@@ -100,30 +100,31 @@ def extended(
         "only_scripts": _scripts_in(usage, scripts),
         "corpora": usage.collection.facts(),
     }
-    made = _made(base, Way.EXTEND, edit, {"tokens": tokens}, facts, named.new_names(old))
-    cautions = _lacks(old)
+    candidate = _after_step(base, Way.EXTEND, edit, {"tokens": tokens}, facts, named.new_names(old))
+    cautions = _missing_byte_cautions(old)
     if len(learned) < count:
         cautions.append(Caution(Concern.EXTENSION_RAN_OUT, figures=[len(learned)]))
     if count:
-        cautions += _caps(old, made.tokenizer, usage)
-    return replace(made, cautions=cautions)
+        cautions += _split_rule_cautions(old, candidate.tokenizer, usage)
+    return replace(candidate, cautions=cautions)
 
 
 def savings(
     base: Candidate, usage: Engine, count: int, scripts: Sequence[str] = ()
 ) -> dict[int, float]:
-    """The share of the held-out usage's tokens that `count` new ones save, and fewer, and more."""
+    """The share of the usage's held-out tokens saved, by number of new tokens around `count`."""
     if not count:
         return {}
     added = _learned(check(base), usage, count, scripts)
     before = _tokens(usage, base.tokenizer)
     counts = [int(count * times) for times in (1 / 16, 1 / 4, 1 / 2, 1, 2, 4)]
-    found: dict[int, float] = {}
+    saving_by_slots: dict[int, float] = {}
     for slots in sorted({min(each, len(added)) for each in counts} - {0}):
-        progress.report(len(found) / len(counts), "Trying other numbers of slots")
+        progress.report(len(saving_by_slots) / len(counts), "Trying other numbers of slots")
         with progress.muted():
-            found[slots] = 1 - _tokens(usage, Edit(added[:slots]).of(base.tokenizer)) / before
-    return found
+            after = _tokens(usage, Edit(added[:slots]).of(base.tokenizer))
+            saving_by_slots[slots] = 1 - after / before
+    return saving_by_slots
 
 
 def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: int) -> Candidate:
@@ -135,7 +136,7 @@ def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: i
             "Choose a smaller size."
         )
     names = old.names
-    needed = _needed(base)
+    needed = _needed_ids(base)
 
     def order() -> np.ndarray:
         samples = _samples(engine)
@@ -149,8 +150,9 @@ def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: i
     )
     if size < (least := old.vocab_size - len(removable)):
         raise LabError(
-            f"{base.name} can't be shrunk to {size:,} slots. Its bytes and characters, its added "
-            f"tokens and those that its configs name stay, so choose {least:,} or more."
+            f"{base.name} can't be shrunk to {size:,} slots. It must keep its bytes and "
+            "characters, its added tokens and the tokens that its configs name, so choose "
+            f"{least:,} or more."
         )
     removed = removable[: old.vocab_size - size]
     facts = {
@@ -160,11 +162,11 @@ def pruned(base: Candidate, engine: Engine, shares: Mapping[str, float], size: i
     }
     edit = Edit(removed={names[index] for index in removed.tolist()})
     old_ids = [index for index, name in enumerate(names) if name not in edit.removed]
-    made = _made(base, Way.SHRINK, edit, {"old_ids": old_ids}, facts)
-    return replace(made, cautions=_lacks(old))
+    candidate = _after_step(base, Way.SHRINK, edit, {"old_ids": old_ids}, facts)
+    return replace(candidate, cautions=_missing_byte_cautions(old))
 
 
-def _made(
+def _after_step(
     base: Candidate, way: Way, edit: Edit, step: Json, facts: Json, staying: Sequence[str] = ()
 ) -> Candidate:
     """The base after one step. The tokens that are `staying` outlast a later shrinking."""
@@ -201,7 +203,7 @@ def _as_text(name: str) -> bytes:
     return name.replace("▁", " ").encode()
 
 
-def _caps(old: Tokenizer, new: Tokenizer, usage: Engine) -> list[Caution]:
+def _split_rule_cautions(old: Tokenizer, new: Tokenizer, usage: Engine) -> list[Caution]:
     """Whether a byte-level BPE's split rule holds the gain back."""
     if old.family is not Family.BYTE_LEVEL:
         return []
@@ -211,10 +213,10 @@ def _caps(old: Tokenizer, new: Tokenizer, usage: Engine) -> list[Caution]:
     capped = Caution(Concern.EXTENSION_CAPPED, figures=[floor, 1 - floor / _tokens(usage, old)])
     if ours * NEAR_THE_CAP < floor:
         return [capped, Caution(Concern.BETTER_SPLIT_RULE, figures=[ours])]
-    return [capped] * (_tokens(usage, new) < NEAR_THE_CAP * floor)
+    return [capped] if _tokens(usage, new) < NEAR_THE_CAP * floor else []
 
 
-def _needed(base: Candidate) -> list[int]:
+def _needed_ids(base: Candidate) -> list[int]:
     """The ids that the model's configs, its chat templates and a `.model`'s own rules rest on."""
     names = set(base.model.named_tokens)
     tokenizer = base.tokenizer
@@ -230,10 +232,10 @@ def _chat_texts(config: Json) -> list[str]:
     """What the chat templates put around the messages."""
     trees = list(map(parsed_template, stored_config.chat_templates(config).values()))
     nodes = lazy.jinja2.nodes
-    found = [node.data for tree in trees for node in tree.find_all(nodes.TemplateData)]
-    found += [node.value for tree in trees for node in tree.find_all(nodes.Const)]
-    roles = ["system", "user", "assistant"] if found else []
-    return [text for text in (*found, *roles) if isinstance(text, str)]
+    literals = [node.data for tree in trees for node in tree.find_all(nodes.TemplateData)]
+    literals += [node.value for tree in trees for node in tree.find_all(nodes.Const)]
+    roles = ["system", "user", "assistant"] if literals else []
+    return [text for text in (*literals, *roles) if isinstance(text, str)]
 
 
 def _rates(base: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, float]) -> np.ndarray:
@@ -249,11 +251,13 @@ def _rates(base: Tokenizer, samples: Mapping[str, Text], shares: Mapping[str, fl
     return rates
 
 
-def _lacks(base: Tokenizer) -> list[Caution]:
+def _missing_byte_cautions(base: Tokenizer) -> list[Caution]:
     present = set(base.pieces)
-    needed = TEXT_BYTES * (base.family is Family.BYTE_LEVEL)
+    needed = TEXT_BYTES if base.family is Family.BYTE_LEVEL else b""
     missing = [f"0x{byte:02X}" for byte in needed if bytes([byte]) not in present]
-    return [Caution(Concern.BYTES_MISSING, figures=[len(missing)], terms=missing)] * bool(missing)
+    if not missing:
+        return []
+    return [Caution(Concern.BYTES_MISSING, figures=[len(missing)], terms=missing)]
 
 
 def _scripts_in(usage: Engine, names: Sequence[str]) -> tuple[str, ...]:

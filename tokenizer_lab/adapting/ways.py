@@ -56,11 +56,13 @@ class Adaptation(NamedTuple):
         return not any(check.gate.kind.is_on_memory for check in self.missed)
 
 
-Adaptations = dict[Way, Adaptation | str]  # A text says why that way is closed.
+Adaptations = dict[Way, Adaptation | str]  # A string says why that way can't be taken.
 
 
 def open_ways(ways: Adaptations) -> dict[Way, Adaptation]:
-    return {way: made for way, made in ways.items() if isinstance(made, Adaptation)}
+    return {
+        way: adaptation for way, adaptation in ways.items() if isinstance(adaptation, Adaptation)
+    }
 
 
 class Advice(NamedTuple):
@@ -72,15 +74,15 @@ class Advice(NamedTuple):
 
 def advise(ways: Adaptations) -> Advice:
     """The cheapest way that misses no gate, keeping the model if possible."""
-    made = open_ways(ways)
-    costs = {way: each.trial.traffic_change for way, each in made.items() if not each.missed}
+    available = open_ways(ways)
+    costs = {way: each.trial.traffic_change for way, each in available.items() if not each.missed}
     cost_of_new = costs.pop(Way.REPLACE, None)
     if not costs:
         return Advice(None if cost_of_new is None else Way.REPLACE)
     best = min(costs, key=costs.__getitem__)
     if Way.KEEP in costs and costs[best] > costs[Way.KEEP] - WORTH_TRAINING:
-        enough = made[Way.KEEP].usage_change - WORTH_TRAINING
-        helps_the_usage = Way.EXTEND in costs and made[Way.EXTEND].usage_change < enough
+        enough = available[Way.KEEP].usage_change - WORTH_TRAINING
+        helps_the_usage = Way.EXTEND in costs and available[Way.EXTEND].usage_change < enough
         best = Way.EXTEND if helps_the_usage else Way.KEEP
     if cost_of_new is not None and cost_of_new < min(costs[best], 0) - WORTH_TRAINING:
         return Advice(best, -cost_of_new)
@@ -88,27 +90,27 @@ def advise(ways: Adaptations) -> Advice:
 
 
 def adaptations(policy: Policy, base: Candidate, request: AdaptRequest) -> Adaptations:
-    """All four ways, each made and tried."""
+    """For each of the four ways, its candidate's trial, or why it has no candidate."""
     usage = base.engine.only(request.usage)
-    found = Adaptations()
+    ways = Adaptations()
     kept = steps.kept(base)
-    own = policy.for_candidate(kept)
+    own_policy = policy.for_candidate(kept)
     policy.traffic_shares(base.engine)  # Bad traffic is refused before the work, not after it.
     makers: dict[Way, Callable[[], Candidate]] = {
         Way.KEEP: lambda: kept,
-        Way.EXTEND: lambda: _extended(usage, own, base, request),
-        Way.SHRINK: lambda: _shrunk(own, base, request),
-        Way.REPLACE: lambda: _replacement(own, base),
+        Way.EXTEND: lambda: _extended(usage, own_policy, base, request),
+        Way.SHRINK: lambda: _shrunk(own_policy, base, request),
+        Way.REPLACE: lambda: _replacement(own_policy, base),
     }
     for way, make in makers.items():
-        with progress.step(len(found), len(makers), way.name.capitalize()):
+        with progress.step(len(ways), len(makers), way.name.capitalize()):
             try:
-                made = make()
+                candidate = make()
             except LabError as error:
-                found[way] = str(error)
+                ways[way] = str(error)
             else:
-                found[way] = _tried(trial(policy, made), usage)
-    return found
+                ways[way] = _adaptation(trial(policy, candidate), usage)
+    return ways
 
 
 def usual_shrunk_size(policy: Policy, base: Candidate) -> int:
@@ -120,15 +122,15 @@ def usual_shrunk_size(policy: Policy, base: Candidate) -> int:
 
 def _extended(usage: Engine, policy: Policy, base: Candidate, request: AdaptRequest) -> Candidate:
     """The base extended for the usage, and then shrunk if it is over the memory limit."""
-    made = steps.extended(base, usage, request.add, request.scripts, request.names)
-    if not (size := size_to_shrink_to(policy, made)):
-        return made
-    shrunk = _shrunk(policy, replace(made, name=base.name), request._replace(shrunk_size=size))
-    return replace(shrunk, cautions=made.cautions)
+    extended = steps.extended(base, usage, request.add, request.scripts, request.names)
+    if not (size := size_to_shrink_to(policy, extended)):
+        return extended
+    shrunk = _shrunk(policy, replace(extended, name=base.name), request._replace(shrunk_size=size))
+    return replace(shrunk, cautions=extended.cautions)
 
 
 def _shrunk(policy: Policy, base: Candidate, request: AdaptRequest) -> Candidate:
-    """The base shrunk for the traffic. Usage that is outside it counts like an average corpus."""
+    """The base shrunk for the traffic. A usage corpus without traffic gets an average share."""
     engine = base.engine
     shares = policy.traffic_shares(base.engine)
     if outside := [name for name in request.usage if name not in shares]:
@@ -139,7 +141,7 @@ def _shrunk(policy: Policy, base: Candidate, request: AdaptRequest) -> Candidate
 
 
 def _replacement(policy: Policy, base: Candidate) -> Candidate:
-    """A new candidate on the traffic's mix, with the base's conventions and, if it fits, size.
+    """A new candidate on the traffic's mix, with the base's conventions and, if it fits, its size.
 
     The split rule is the lab's own, since the base's can be what holds a language back.
     """
@@ -149,8 +151,8 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     file = base.formats.get("tokenizer.json")  # A `.model` does not tell what stands around a text.
     whole = JsonTokenizer(file) if file else base.tokenizer
     like = borrowing.tokens_and_chat_of(whole, base.config, base.name)
-    given = mix.percentages(mix.normalised(shares)) if any(shares.values()) else {}
-    recipe = Recipe(mix=given, like=like, split_rule=DEFAULT_RULE)
+    percentages = mix.percentages(mix.normalised(shares)) if any(shares.values()) else {}
+    recipe = Recipe(mix=percentages, like=like, split_rule=DEFAULT_RULE)
     recipe = recipe.at_size(base.tokenizer.vocab_size)
     recipe = recipe.at_size(engine.scores(recipe).vocab_size)
     size = engine.size_of(recipe)
@@ -161,10 +163,10 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     return Candidate(engine, recipe, origin=base.model.then(Way.REPLACE))
 
 
-def _tried(tried: Trial, usage: Engine) -> Adaptation:
-    made = tried.candidate
-    now, before = (steps.tokens_in(each.on(usage)) for each in tried.comparison)
-    ways = made.origin.ways if made.origin else ()
-    size = made.scores.vocab_size
-    memory = None if tried.policy.lacking else tried.memory_mb
-    return Adaptation(tried, ways, size, memory, now / before - 1, cautions(made))
+def _adaptation(way_trial: Trial, usage: Engine) -> Adaptation:
+    candidate = way_trial.candidate
+    now, before = (steps.tokens_in(each.on(usage)) for each in way_trial.comparison)
+    ways = candidate.origin.ways if candidate.origin else ()
+    size = candidate.scores.vocab_size
+    memory = None if way_trial.policy.lacking else way_trial.memory_mb
+    return Adaptation(way_trial, ways, size, memory, now / before - 1, cautions(candidate))

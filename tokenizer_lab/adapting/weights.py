@@ -40,17 +40,17 @@ def rewrite(
 ) -> int:
     """Copies a file of weights with new rows in each table of tokens. Returns their bytes.
 
-    A table has one of the `old_rows` along a side, and another shape among the `other_shapes`,
-    which are those of the same model with another vocabulary size.
+    A tensor is such a table if one side's length is in `old_rows` and its shape differs in
+    `other_shapes`, which describes the same model with another vocabulary size.
     """
-    as_they_are = {(_ending(name), shape) for name, shape in other_shapes.items()}
+    fixed_shapes = {(_ending(name), shape) for name, shape in other_shapes.items()}
     with safe_open(source, "pt") as file:
         tensors = {n: file.get_tensor(n) for n in file.offset_keys()}
         metadata = file.metadata()
     for name, tensor in tensors.items():
         shape = tuple(tensor.shape)
         sides = [side for side, length in enumerate(shape) if length in old_rows]
-        if len(shape) <= 2 and sides and (_ending(name), shape) not in as_they_are:
+        if len(shape) <= 2 and sides and (_ending(name), shape) not in fixed_shapes:
             table = _rows(tensor.movedim(sides[0], 0), sources)
             tensors[name] = table.movedim(0, sides[0]).contiguous()
     save_file(tensors, target, metadata)
@@ -78,11 +78,11 @@ def renumbered(
 def _rows(table: Any, sources: Sources) -> Any:
     # A model gives the first row to the tokens that a shorter table leaves out.
     sources = [[row if row < len(table) else 0 for row in each] for each in sources]
-    found = table[torch.tensor([each[0] for each in sources])]
+    new_table = table[torch.tensor([each[0] for each in sources])]
     for index, each in enumerate(sources):
         if len(each) > 1:
-            found[index] = table[list(each)].float().mean(0)
-    return found
+            new_table[index] = table[list(each)].float().mean(0)
+    return new_table
 
 
 def _ending(name: str) -> str:

@@ -5,7 +5,8 @@ from typing import Any
 from numba import njit
 from numba.core import entrypoints
 
-# Left to the first call, loading other packages' extensions breaks a thread that is compiling.
+# Loads other packages' Numba extensions now. If that is left to a kernel's first call, it breaks
+# any other thread that is compiling.
 entrypoints.init_all()
 
 

@@ -30,7 +30,7 @@ def _distinct(
     eights: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The table grows with the distinct strings, which are few enough for the CPU's cache."""
-    # By number.
+    # These two are indexed by a distinct string's number.
     keys = np.empty(len(starts), np.uint64)
     firsts = np.empty(len(starts), np.int64)
     inverse = np.empty(len(starts), np.int32)
@@ -62,24 +62,24 @@ def _distinct(
 @compiling.kernel
 def numbered(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct keys in order of appearance, and each key's number among them."""
-    found = np.empty_like(keys)
+    distinct_keys = np.empty_like(keys)
     inverse = np.empty(len(keys), np.int32)
     count = 0
     bits = 10
     table = np.full(1 << bits, -1, np.int32)
     for i in range(len(keys)):
         place = _place(keys[i], bits)
-        while table[place] >= 0 and found[table[place]] != keys[i]:
+        while table[place] >= 0 and distinct_keys[table[place]] != keys[i]:
             place = (place + 1) & (len(table) - 1)
         if table[place] < 0:
             table[place] = count
-            found[count] = keys[i]
+            distinct_keys[count] = keys[i]
             count += 1
         inverse[i] = table[place]
         if 2 * count > len(table):
             bits += 2
-            table = _table_of(found[:count], bits)
-    return found[:count].copy(), inverse
+            table = _table_of(distinct_keys[:count], bits)
+    return distinct_keys[:count].copy(), inverse
 
 
 @compiling.kernel

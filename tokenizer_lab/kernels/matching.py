@@ -46,7 +46,8 @@ def known_runs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cuts words into runs of up to `most` known symbols. Returns their ends, and their words.
 
-    An unknown symbol, which is below 0, stands alone. So does a `mark` that would open a run twice.
+    An unknown symbol, which is below 0, stands alone. So does the first of two `mark`s
+    that would open a run.
     """
     run_ends = np.empty(len(symbols), np.int64)
     words = np.empty(len(symbols), np.int32)
@@ -90,24 +91,24 @@ def greedy(
 @compiling.kernel
 def longest_pieces(trie: np.ndarray, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The longest piece that starts at each code point and stays in its word, or NONE."""
-    found = np.empty(len(points), np.int32)
+    pieces = np.empty(len(points), np.int32)
     start = 0
     for end in ends:
         for i in range(start, end):
-            found[i] = _longest(trie, ROOT, points, i, end)[0]
+            pieces[i] = _longest(trie, ROOT, points, i, end)[0]
         start = end
-    return found
+    return pieces
 
 
 @compiling.kernel
 def prefixes(trie: np.ndarray, points: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """For each of the trie's own pieces, the longest other one that it begins with, or NONE."""
-    found = np.empty(len(ends), np.int32)
+    prefix_of = np.empty(len(ends), np.int32)
     start = 0
     for piece in range(len(ends)):
-        found[piece] = _longest(trie, ROOT, points, start, ends[piece] - 1)[0]
+        prefix_of[piece] = _longest(trie, ROOT, points, start, ends[piece] - 1)[0]
         start = ends[piece]
-    return found
+    return prefix_of
 
 
 @compiling.kernel
@@ -127,7 +128,7 @@ def uses_on_cheapest_paths(
     uses = np.zeros(len(costs), np.int64)
     start = 0
     most = np.diff(np.append(0, ends)).max() + 1
-    # By code points left.
+    # These two are indexed by how many code points are left in the word.
     to_end = np.zeros(most, np.int64)
     first = np.empty(most, np.int32)
     for word in range(len(ends)):

@@ -234,13 +234,13 @@ def _replay(state: State, merges: np.ndarray, first_pairs: np.ndarray) -> None:
     for rank in range(state.used[MERGES], len(merges)):
         left = merges[rank, 0]
         right = merges[rank, 1]
-        made_by = max(left, right) - 256
+        later_rank = max(left, right) - 256
         pair = 256 * left + right
-        if made_by >= 0:
+        if later_rank >= 0:
             pair = spare
             pairs[spare].left = left
             pairs[spare].right = right
-            for other in range(first_pairs[made_by], first_pairs[made_by + 1]):
+            for other in range(first_pairs[later_rank], first_pairs[later_rank + 1]):
                 if pairs[other].left == left and pairs[other].right == right:
                     pair = other
                     break

@@ -21,7 +21,7 @@ class Metric:
 
 
 _UNSPACED = "Empty for scripts written without spaces."
-_NO_TERMS = "Empty without rare terms, as in scripts written without spaces."
+_NO_TERMS = "Empty for a corpus without rare terms, as in scripts written without spaces."
 _FEW = "Empty with fewer than three held-out passages."
 
 METRICS = {
@@ -31,9 +31,10 @@ METRICS = {
     "tokens_per_byte": Metric(
         "Tokens per byte",
         ".3f",
-        "Compares tokenizers on one corpus. Not a ranking of languages: scripts differ in bytes.",
+        "Compares tokenizers on one corpus. Not a ranking of languages: scripts differ in bytes "
+        "per character.",
     ),
-    "bytes_per_token": Metric("Bytes per token", ".2f", "How much a token holds.", "", False),
+    "bytes_per_token": Metric("Bytes per token", ".2f", "How many bytes a token holds.", "", False),
     "characters_per_token": Metric(
         "Characters per token", ".2f", "How many characters a token holds.", "", False
     ),
@@ -65,19 +66,23 @@ METRICS = {
     "premium": Metric(
         "Premium",
         ".2f",
-        "Tokens ÷ the pivot language's for the same content. The fair way to rank languages.",
+        "Tokens ÷ the pivot language's tokens for the same content. The fair way to rank "
+        "languages.",
         "Empty for corpora that are not parallel, or with over 10% unknown characters.",
     ),
     "change": Metric("Change", "+.1%", "Tokens ÷ the baseline's tokens − 1, on the same text."),
     "change_low": Metric("Change, low", "+.1%", "Lower end of the 95% interval.", _FEW),
     "change_high": Metric("Change, high", "+.1%", "Upper end of the 95% interval.", _FEW),
     "rare_worse_rate": Metric(
-        "Rare terms worse", ".1%", "Share of rare terms in more tokens than before.", _NO_TERMS
+        "Rare terms worse",
+        ".1%",
+        "Share of rare terms that take more tokens than with the baseline.",
+        _NO_TERMS,
     ),
     "rare_better_rate": Metric(
         "Rare terms better",
         ".1%",
-        "Share of rare terms in fewer tokens than before.",
+        "Share of rare terms that take fewer tokens than with the baseline.",
         _NO_TERMS,
         False,
     ),

@@ -56,22 +56,22 @@ class Lexed:
 
 def code_row(lexed: Lexed, tokenizer: Tokenizer) -> dict[str, float | None]:
     data = lexed.text.data
-    found = Encoded.of(lexed.text, tokenizer)
+    encoded = Encoded.of(lexed.text, tokenizer)
     clean = 0
     for start, end in lexed.identifiers.tolist():
-        cuts = np.unique(found.ends[slice(*found.ends.searchsorted((start + 1, end)))]) - start
+        cuts = np.unique(encoded.ends[slice(*encoded.ends.searchsorted((start + 1, end)))]) - start
         clean += all(_PART_BOUNDARY.match(data[start:end], cut) for cut in cuts.tolist())
-    spans = zip(found.starts.tolist(), found.ends.tolist(), strict=True)
+    spans = zip(encoded.starts.tolist(), encoded.ends.tolist(), strict=True)
     blank = sum(not data[start:end].strip() for start, end in spans)
-    whole = np.count_nonzero(found.cuts_within(*lexed.operators.T) == 0)
+    whole = np.count_nonzero(encoded.cuts_within(*lexed.operators.T) == 0)
     count = len(lexed.identifiers)
-    identifier_cuts = found.cuts_within(*lexed.identifiers.T).sum()
+    identifier_cuts = encoded.cuts_within(*lexed.identifiers.T).sum()
     return {
         "tokens_per_identifier": ratio(count + identifier_cuts, count),
         "clean_identifier_rate": ratio(clean, count),
         "whole_operator_rate": ratio(whole, len(lexed.operators)),
-        "tokens_per_line": ratio(len(found.ids), data.count(b"\n")),
-        "whitespace_token_rate": ratio(blank, len(found.ids)),
+        "tokens_per_line": ratio(len(encoded.ids), data.count(b"\n")),
+        "whitespace_token_rate": ratio(blank, len(encoded.ids)),
     }
 
 
@@ -83,7 +83,7 @@ def lexer_for(passage: str) -> Any:
         words = {text for kind, text in tokens if kind in Keyword or kind in Name.Builtin}
         if lexer.name == "SQL":  # It takes much of English for keywords.
             words = set(filter(str.isupper, words))
-        if lexer.name == "TypeScript":  # And it takes any name after a colon for one.
+        if lexer.name == "TypeScript":  # It takes any name after a colon for a keyword.
             words -= {text for kind, text in tokens if kind is Keyword.Type}
         has_comments = any(
             kind in Comment.Single or kind is Comment.Multiline for kind, _ in tokens

@@ -49,15 +49,16 @@ class Encoded:
     def in_batches(cls, text: Text, size: int, tokenizer: Tokenizer) -> Iterator["Encoded"]:
         """The tokens of the runs in the text's first `size` bytes, a few at a time."""
         fidelity = Fidelity.EXACT
-        # The first goes alone: as a rule it shows that a lossy tokenizer is, which saves decoding.
+        # The first window is a batch of its own. It usually shows whether the tokenizer is lossy,
+        # and then the others need no decoding.
         for _, batch in groupby(_windows(text, size), lambda each: -each.start // BATCH_BYTES):
             progress.stop_if_cancelled()
             windows = list(batch)
             texts = [window.text for window in windows]
-            found = tokenizer.encodings(texts, is_lossy=fidelity is Fidelity.CHANGED)
-            fidelity = min(fidelity, *(each.fidelity for each in found))
+            encodings = tokenizer.encodings(texts, is_lossy=fidelity is Fidelity.CHANGED)
+            fidelity = min(fidelity, *(each.fidelity for each in encodings))
             parts = []
-            for window, each in zip(windows, found, strict=True):
+            for window, each in zip(windows, encodings, strict=True):
                 # A token of no width at a run's start is counted with that run's first byte.
                 ends = np.maximum(each.ends, 1) + window.text_start
                 own = slice(*ends.searchsorted((window.start, window.end), "right"))
@@ -87,15 +88,17 @@ def _encoded(tokenizer: Tokenizer, text: ScoringText) -> tuple[Tally, np.ndarray
     unknown = 0
     token_ends = np.zeros(size, np.uint8)
     uses = np.zeros(tokenizer.vocab_size, np.int64)
-    for found in Encoded.in_batches(text.text, size, tokenizer):
-        np.add.at(token_ends, found.ends - 1, np.uint8(1))
-        uses += np.bincount(found.ids, minlength=len(uses))
-        lost = tokenizer.are_lost(text.text.data, found.ids, found.starts, found.ends)
-        unknown += text.characters_in(found.starts[lost], found.ends[lost])
-    batches = text.terms_in_batches(TERMS_AT_ONCE)
-    by_term = np.array([n for batch in batches for n in tokenizer.token_counts(batch)], np.int32)
+    for batch in Encoded.in_batches(text.text, size, tokenizer):
+        np.add.at(token_ends, batch.ends - 1, np.uint8(1))
+        uses += np.bincount(batch.ids, minlength=len(uses))
+        lost = tokenizer.are_lost(text.text.data, batch.ids, batch.starts, batch.ends)
+        unknown += text.characters_in(batch.starts[lost], batch.ends[lost])
+    term_batches = text.terms_in_batches(TERMS_AT_ONCE)
+    by_term = np.array(
+        [n for terms in term_batches for n in tokenizer.token_counts(terms)], np.int32
+    )
     seen = sum(tokenizer.token_counts(text.seen))
-    return Tally.of(text, token_ends, by_term, seen, unknown, found.fidelity), uses
+    return Tally.of(text, token_ends, by_term, seen, unknown, batch.fidelity), uses
 
 
 def _windows(text: Text, size: int) -> Iterator[Window]:

@@ -28,7 +28,7 @@ class HeldOutWords:
     numbers: np.ndarray  # For each pre-token of the text, which of `words` it is.
     # The text that is merged may be normalised, and has each fixed token as just one byte.
     origins: np.ndarray | None  # For each of its bytes, the place in the text as it was.
-    added: np.ndarray  # Rows of such a byte, and its token's id less that of the first byte.
+    added: np.ndarray  # For each fixed token: its byte's place, and its id minus the first byte's.
     text_bytes: int
     first_change: int | None
 
@@ -36,7 +36,7 @@ class HeldOutWords:
     def of(cls, text: Text, splitter: Splitter) -> "HeldOutWords":
         runs = splitter.for_encoding(text)
         data = runs.normal.array
-        (starts, ends) = splitter.spans(runs)
+        starts, ends = splitter.spans(runs)
         token_ends = runs.normal.run_ends[runs.tokens >= 0]
         origins = None
         added = np.zeros((0, 2), int)
@@ -84,14 +84,14 @@ class HeldOutWords:
         return np.bincount(ranks, minlength=merges + 1)[:merges]
 
     def tokens(self, closes: np.ndarray, merges: int) -> tuple[np.ndarray, np.ndarray]:
-        """Each token's id, less that of the first byte, and the place of its last byte."""
+        """Each token's id minus the id of the first byte token, and the place of its last byte."""
         is_end = closes >= merges
         ids = np.zeros(len(closes), np.int32)
         ids[is_end] = kernels.merging.tokens_of(bpe.symbols_of(self.words), closes, merges)[1]
         at = np.flatnonzero(kernels.distinct.taken(is_end, self.places))
-        found = ids[self.places[at]]
-        found[at.searchsorted(self.added[:, 0])] = self.added[:, 1]
-        return found, at if self.origins is None else self.origins[at]
+        text_ids = ids[self.places[at]]
+        text_ids[at.searchsorted(self.added[:, 0])] = self.added[:, 1]
+        return text_ids, at if self.origins is None else self.origins[at]
 
 
 HeldOut = Mapping[str, tuple[ScoringText, HeldOutWords]]  # By corpus.

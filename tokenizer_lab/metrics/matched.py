@@ -25,22 +25,22 @@ def scores_by_matching(held_out: HeldOut, tokenizer: JsonTokenizer) -> Scores:
 
 
 def _tally(trie: np.ndarray, alphabet: np.ndarray, each: tuple[ScoringText, HeldOutWords]) -> Tally:
-    text, found = each
-    words, symbols = wordpiece.in_runs(Words.of(found.words), alphabet)
-    last_bytes = np.flatnonzero(np.append(found.words.data[1:] & 0xC0 != 0x80, True))
+    text, held_out = each
+    words, symbols = wordpiece.in_runs(Words.of(held_out.words), alphabet)
+    last_bytes = np.flatnonzero(np.append(held_out.words.data[1:] & 0xC0 != 0x80, True))
 
     def in_the_text(is_end: np.ndarray) -> np.ndarray:
-        flags = np.zeros(len(found.words.data), np.int32)
+        flags = np.zeros(len(held_out.words.data), np.int32)
         flags[last_bytes[is_end]] = 1
-        return found.token_ends(flags, 1)
+        return held_out.token_ends(flags, 1)
 
     mark = code_points(wordpiece.INNER_MARK)
     token_ends = in_the_text(kernels.matching.greedy(trie, words.points, words.ends, mark))
     lost = np.flatnonzero(in_the_text(symbols < 0)[: text.held_out_bytes]) + 1
-    if found.origins is not None:  # A fixed token stands as its last byte, which may be unknown.
-        lost = np.setdiff1d(lost, found.origins[found.added[:, 0]] + 1)
+    if held_out.origins is not None:  # A fixed token stands as its last byte, which may be unknown.
+        lost = np.setdiff1d(lost, held_out.origins[held_out.added[:, 0]] + 1)
     if not len(lost):
-        return from_token_ends(text, token_ends, 0, found.fidelity(text.held_out_bytes))
+        return from_token_ends(text, token_ends, 0, held_out.fidelity(text.held_out_bytes))
     bounds = np.append(0, np.flatnonzero(token_ends) + 1)
     unknown = text.characters_in(bounds[bounds.searchsorted(lost) - 1], lost)
     return from_token_ends(text, token_ends, unknown, Fidelity.CHANGED)

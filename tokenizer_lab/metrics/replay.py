@@ -19,7 +19,7 @@ from tokenizer_lab.training.merges import MergeLimits
 from tokenizer_lab.training.weighted import Floors, Tables, thinned
 
 MOST_RETRAINS_AT_ONCE = 4  # Each holds its own copy of the words.
-Size = tuple[int, int]  # The bytes and special tokens, and the merges.
+Size = tuple[int, int]  # The slots for bytes and special tokens, and the number of merges.
 
 
 class Task(NamedTuple):
@@ -45,7 +45,7 @@ class ReplayScorer:
 
     def token_uses(self) -> np.ndarray:
         run = self._replayed()
-        (reserved, merges) = self.size
+        reserved, merges = self.size
         merges = min(merges, run.merges)
         uses = np.zeros(reserved + merges, np.int64)
         for name, (text, words) in self.held_out().items():
@@ -98,8 +98,8 @@ def side_by_side(
         ]
         first = scorers[0][0]
         pool = replace(first.collection.pool, most_threads=MOST_RETRAINS_AT_ONCE)
-        found = pool.map(_train_and_score, tasks, doing, first.trainer.counts, first.held_out())
-        yield from zip(chain(*group), chain.from_iterable(found), strict=True)
+        results = pool.map(_train_and_score, tasks, doing, first.trainer.counts, first.held_out())
+        yield from zip(chain(*group), chain.from_iterable(results), strict=True)
 
 
 def _train_and_score(counts: Tables, held_out: HeldOut, task: Task) -> list[Scores]:

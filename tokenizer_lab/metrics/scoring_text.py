@@ -55,7 +55,8 @@ class ScoringText:
                 tables = [WordTable.merged(tables)]
         words = WordTable.merged(tables)
         glossary = [term.encode() for term in survey.glossary]
-        term_text = Text.apart(b" " * spaced + term for term in glossary)
+        space = b" " if spaced else b""
+        term_text = Text.apart(space + term for term in glossary)
         term_text = term_text if glossary else _rare(words, training)
         count = len(held_out.passage_ends)
         block_lasts = np.linspace(0, count, min(count, MOST_BLOCKS) + 1).round().astype(int)[1:] - 1
@@ -86,7 +87,7 @@ class ScoringText:
 
     @property
     def seen(self) -> list[str]:
-        """The runs of training text."""
+        """The runs of training text that are scored too."""
         ends = self.text.run_ends[self.text.run_ends > self.seen_start].tolist()
         return [self.text.data[a:b].decode() for a, b in pairwise([self.seen_start, *ends])]
 
@@ -112,8 +113,8 @@ def _scoring_texts(collection: Collection) -> dict[str, ScoringText]:
     surveys = collection.surveys
     cache = collection.cache
     keys = {name: ("scoring", survey.scoring_key) for name, survey in surveys.items()}
-    found = {name: cache.find(key) for name, key in keys.items()}
-    missing = [name for name in found if found[name] is None]
+    texts = {name: cache.find(key) for name, key in keys.items()}
+    missing = [name for name in texts if texts[name] is None]
     trained = set(missing).intersection(collection.trainable)
     counts = collection.counts(Splitter()) if trained else {}
 
@@ -122,8 +123,8 @@ def _scoring_texts(collection: Collection) -> dict[str, ScoringText]:
 
     for name, text in zip(missing, Pool().map(prepare, missing, "Finding rare terms"), strict=True):
         cache.put(keys[name], text)
-        found[name] = text
-    return found
+        texts[name] = text
+    return texts
 
 
 def as_bits(flags: np.ndarray) -> int:
@@ -144,6 +145,6 @@ def _rare(words: WordTable, training: WordTable | None) -> Text:
         )
         counts = np.bincount(numbers[len(counts) :], seen_counts, len(counts))[: len(counts)]
     rare = counts <= RARE_COUNT
-    found = WordTable.of_slices(words.data, words.starts[rare], words.ends[rare], counts[rare])
-    ends = found.ends + np.arange(1, len(found.ends) + 1)
-    return Text(np.insert(found.data, found.starts, 0x20).tobytes(), ends, ends)
+    table = WordTable.of_slices(words.data, words.starts[rare], words.ends[rare], counts[rare])
+    ends = table.ends + np.arange(1, len(table.ends) + 1)
+    return Text(np.insert(table.data, table.starts, 0x20).tobytes(), ends, ends)

@@ -70,7 +70,7 @@ def rows(
 def with_shares(
     table: list[Row], shares: Mapping[str, float], natural: Mapping[str, float]
 ) -> list[Row]:
-    """The rows with each corpus's share of the mix, and that against its natural share."""
+    """The rows with each corpus's share of the mix, and its ratio to the natural share."""
 
     def of(name: str) -> Row:
         times = ratio(shares[name], natural[name])
@@ -152,9 +152,10 @@ def _changes(tally: Tally, baseline: Tally) -> Row:
 def gains_and_pays(
     rows: Sequence[Mapping[str, Any]],
 ) -> tuple[list[Mapping[str, Any]], list[Mapping[str, Any]]]:
-    """The rows that gain and those that pay, noticeably and clear of zero, the largest first.
+    """The rows that take fewer tokens, and those that take more, the largest change first.
 
-    Whatever names a corpus as gaining or paying takes it from here.
+    A change counts if it is noticeable and its interval excludes zero. Every sentence that says
+    that a corpus gains or loses rests on this.
     """
     clear = sorted(filter(_is_clear, rows), key=lambda row: -abs(row["change"]))
     return [row for row in clear if row["change"] < 0], [row for row in clear if row["change"] > 0]

@@ -22,13 +22,18 @@ def script_of_piece(piece: bytes) -> str:
         return script
     if len(text.encode()) < len(piece):
         return "Parts of characters"
-    return "Digits" if any(map(str.isdigit, text)) else "Symbols" if text.strip() else "Whitespace"
+    if any(map(str.isdigit, text)):
+        return "Digits"
+    return "Symbols" if text.strip() else "Whitespace"
 
 
 def owners(supply: Mapping[str, np.ndarray]) -> list[str]:
     """For each token, the corpus that supplied two thirds of its weighted count, if one did."""
     names = list(supply)
-    total, most, index = (np.zeros(len(supply[names[0]]), kind) for kind in (float, float, int))
+    tokens = len(supply[names[0]])
+    total = np.zeros(tokens, float)
+    most = np.zeros(tokens, float)
+    index = np.zeros(tokens, int)
     for number, amounts in enumerate(supply.values()):
         total += amounts
         index[amounts > most] = number
@@ -53,7 +58,7 @@ def script_coverage(tokenizer: Tokenizer, characters: Mapping[str, int]) -> dict
     for character, count in characters.items():
         if script := script_of(character):
             total[script] += count
-            covered[script] += count * (character in known)
+            covered[script] += count if character in known else 0
     least = 0.001 * total.total()
     return {
         script: covered[script] / count for script, count in total.most_common() if count > least

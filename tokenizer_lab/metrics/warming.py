@@ -22,7 +22,7 @@ def warm_up() -> None:
     text = Text.apart([b"warm warm"])
     progress.report(0, DOING)
     kernels.scanner.word_spans(text.array, text.run_ends)
-    kernels.scanner.kinds_of(text.array.copy())  # An array that can be written is another type.
+    kernels.scanner.kinds_of(text.array.copy())  # Numba compiles again for a writable array.
     progress.report(0.1, DOING)
     held_out = HeldOutWords.of(text, Splitter())
     progress.report(0.45, DOING)
@@ -50,7 +50,8 @@ def _warm_up_the_alphabets() -> None:
 
 
 if __name__ == "__main__":
-    (beside := Process(target=_warm_up_the_trainer)).start()  # Numba compiles on one core.
+    beside = Process(target=_warm_up_the_trainer)  # Numba compiles on one core a process.
+    beside.start()
     _warm_up_the_alphabets()
     warm_up()
     beside.join()

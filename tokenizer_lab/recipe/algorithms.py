@@ -11,7 +11,7 @@ class Algorithm:
     has_merges: bool = False  # Its trainer has `merges` and `supply`, so it is scored by replay.
     every_size_from_one_run: bool = False
     learns_from_counts: bool = True  # So it follows the split rule, and can follow a slider.
-    crosses_words: bool = False  # It ends under a rule that cuts only lines and digits apart.
+    crosses_words: bool = False  # Its last merges use a rule that cuts only at lines and digits.
     is_byte_level: bool = False
     is_sentencepiece: bool = False  # That library runs it, and cuts nothing before it encodes.
     is_greedy: bool = False  # It takes the longest piece, so it is scored by matching.

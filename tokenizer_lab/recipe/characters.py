@@ -14,7 +14,7 @@ _EMOJI = r"(?!\p{ASCII})[\p{Emoji}\p{Emoji_Component}]"
 
 
 def entries_in(typed: str | Sequence[str]) -> tuple[str, ...]:
-    """ "Thai, emoji €£" -> ("Thai", "emoji", "€£"). A comma beside a name only sets it apart."""
+    """ "Thai, emoji €£" -> ("Thai", "emoji", "€£"). A comma beside a name is a separator."""
     text = typed if isinstance(typed, str) else " ".join(typed)
     return tuple(dict.fromkeys(re.sub(r"(?<=[A-Za-z])[,;]|[,;](?=[A-Za-z])", " ", text).split()))
 
@@ -38,7 +38,7 @@ def _characters(entry: str) -> str:
     except lazy.regex.error:
         raise LabError(
             f'"{entry}" is neither "emoji" nor a script, such as Thai or Ethiopic. '
-            "To require its letters, give each one apart."
+            "To require the letters themselves, put a space between them."
         ) from None
     every = np.r_[1:0xD800, 0xE000:0x40000, 0xE0000:0xE1000].astype("<u4")
     return "".join(members.findall(every.tobytes().decode("utf-32-le")))

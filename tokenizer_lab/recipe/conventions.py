@@ -24,7 +24,8 @@ class Conventions:
     normalize: str | None = None
     special_tokens: tuple[str, ...] = ()
     added_tokens: tuple[str, ...] = ()  # Not special: these are found in plain text too.
-    flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)  # Its tokens.
+    # For each of `FLAGS`, the tokens that have it.
+    flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     roles: Mapping[str, str] = field(default_factory=dict, hash=False)
     # What stands around one text and around two, each piece with its type id.
     single: tuple[str, ...] = (f"{FIRST}:0",)
@@ -50,7 +51,7 @@ class Conventions:
             if token not in known:
                 raise LabError(
                     f'"{token}" is given a role, but is not among the special tokens. '
-                    "Add it to them, or check its spelling."
+                    "Add it to the special tokens, or check its spelling."
                 )
         for template in self.chat_templates.values():
             _check_template(template)
@@ -88,7 +89,7 @@ class Conventions:
         if not (token := self.roles.get(role)):
             raise LabError(
                 f"No special token has the role {role}, so none can be added to each text. "
-                f"Give one that role, as in {role}=<token>."
+                f"Give a special token that role, as in {role}=<token>."
             )
         step = 1 if role == "bos" else -1
 
@@ -107,10 +108,10 @@ class Conventions:
 
 def typed(pieces: tuple[str, ...]) -> list[tuple[str, int]]:
     """("<s>:0", "$B:1") -> [("<s>", 0), ("$B", 1)]."""
-    found = [re.fullmatch(r"(.+):(\d)", piece, re.DOTALL) for piece in pieces]
-    if not all(found):
+    matches = [re.fullmatch(r"(.+):(\d)", piece, re.DOTALL) for piece in pieces]
+    if not all(matches):
         raise LabError('Each piece around a text needs its type id, as in "<s>:0" and "$A:0".')
-    return [(each[1], int(each[2])) for each in found if each]
+    return [(each[1], int(each[2])) for each in matches if each]
 
 
 def canonical(value: object) -> object:
@@ -122,10 +123,11 @@ def canonical(value: object) -> object:
 
 @functools.lru_cache(maxsize=32)
 def _check_template(template: str) -> None:
-    """It is only parsed. To run it could take for ever."""
+    """The template is only parsed, since running it could take for ever."""
     if "{{" not in template:
         raise LabError(
-            "The chat template puts out no message: it has no {{ … }}. Give the Jinja text of one."
+            "The chat template puts out no message: it has no {{ … }}. "
+            "Give the Jinja text of a chat template."
         )
     parsed_template(template)
 

@@ -20,7 +20,7 @@ SETTINGS_VERSION = 3  # Of lab.toml.
 VERSION = 2  # Of manifest.json and last_recipe.json.
 # A version 2 workspace kept removed files in the folders of its steps to undo and to redo.
 REMOVED_IN_STEPS = "history/*do/*/*/*"
-# Whether a stored run of the probe scored repeated lines. Those of the first release did.
+# Whether a stored run of the probe scored repeated lines. The first release's runs did.
 PROBES_WITH_REPEATS = (False, True)
 
 _ALWAYS_SAVED = {"algorithm", "vocab_size", "mix", "split_rule", "special_tokens"}
@@ -32,11 +32,11 @@ def settings(old: Plain, samples: Sequence[str]) -> Plain:
     """`lab.toml` in today's form. `samples` are the names of the sample corpora."""
     if type(old.get("version")) is not int:
         return old
-    second = _second_settings(old) if old["version"] == 1 else old
-    return _third_settings(second, samples) if second["version"] == 2 else second
+    second = _to_version_2(old) if old["version"] == 1 else old
+    return _to_version_3(second, samples) if second["version"] == 2 else second
 
 
-def _third_settings(old: Plain, samples: Sequence[str]) -> Plain:
+def _to_version_3(old: Plain, samples: Sequence[str]) -> Plain:
     """Version 2 had no ids. It noted a renamed corpus's `first_name`, and the names `removed`."""
     new = {key: value for key, value in old.items() if key != "removed"}
     ids: list[str] = []
@@ -49,7 +49,7 @@ def _third_settings(old: Plain, samples: Sequence[str]) -> Plain:
     if not any("trained_on" in entry for entry in _tables(old, "candidates").values()):
         # A tokenizer that has yet to be stored needs its text as it was.
         for name, entry in _tables(new, "corpora").items():
-            new["corpora"] = new["corpora"] | {name: _without_unfit_news(entry)}
+            new["corpora"] = new["corpora"] | {name: _without_unfit_ntrex(entry)}
     removed = old["removed"] if isinstance(old.get("removed"), list) else []
     removed = [str(name) for name in removed if name not in _tables(old, "corpora")]
     hidden = set(map(str.casefold, removed))
@@ -62,7 +62,7 @@ def _third_settings(old: Plain, samples: Sequence[str]) -> Plain:
     return _respelled(new, names) | {"version": SETTINGS_VERSION}
 
 
-def _without_unfit_news(corpus: Plain) -> Plain:
+def _without_unfit_ntrex(corpus: Plain) -> Plain:
     """Version 2 fetched NTREX's Burmese, which is in Zawgyi, and its decomposed Yoruba."""
     burmese = "corpora/ntrex/mya.txt"
     yoruba = "corpora/ntrex/yor.txt"
@@ -93,7 +93,7 @@ def _respelled(old: Plain, names: Mapping[str, str]) -> Plain:
     return new
 
 
-def _second_settings(old: Plain) -> Plain:
+def _to_version_2(old: Plain) -> Plain:
     """Version 1 saved only a recipe, and pinned a file by its path.
 
     Each such entry gets a `trained_on`, which asks the lab to store its tokenizer.

@@ -20,22 +20,24 @@ def normalised(weights: Mapping[str, float]) -> Shares:
     return {name: weight / total for name, weight in weights.items()}
 
 
-def from_percentages(given: Mapping[str, float], names: Collection[str], what: str) -> Shares:
+def from_percentages(percents: Mapping[str, float], names: Collection[str], what: str) -> Shares:
     """({"a": 50}, "abc") -> {"a": 0.5, "b": 0.25, "c": 0.25}."""
-    for name, percent in given.items():
+    for name, percent in percents.items():
         if name not in names:
             raise LabError(f"In the {what}: {unknown_name('corpus', name, names)}")
         if not 0 <= percent <= 100:
             raise LabError(f'The {what} gives "{name}" {percent:g}%. Use 0 to 100.')
-    total = math.fsum(given.values())
-    unnamed = len(names) - len(given)
+    total = math.fsum(percents.values())
+    unnamed = len(names) - len(percents)
     if total > 100 + ROUNDING_PERCENT or (not unnamed and total < 100 - ROUNDING_PERCENT):
         raise LabError(
-            f"The {what} adds up to {total:g}%. Make it 100%, or less with some corpora "
-            "left unnamed to share the rest."
+            f"The {what} adds up to {total:g}%. Make it 100%, or make it less and leave some "
+            "corpora unnamed to share the rest."
         )
     rest = 100 - total if total < 100 - 1e-6 else 0
-    return normalised({name: given[name] if name in given else rest / unnamed for name in names})
+    return normalised(
+        {name: percents[name] if name in percents else rest / unnamed for name in names}
+    )
 
 
 def mix_shares(mix: Mix, full_bytes: Mapping[str, int]) -> Shares:
@@ -48,8 +50,8 @@ def mix_shares(mix: Mix, full_bytes: Mapping[str, int]) -> Shares:
     for name, percent in mix.items():
         if percent and full_bytes.get(name) == 0:
             raise LabError(f'"{name}" has held-out text only. Leave it out of the mix.')
-    given = {name: percent for name, percent in mix.items() if percent or name in trainable}
-    return dict.fromkeys(full_bytes, 0.0) | from_percentages(given, trainable, "mix")
+    percents = {name: percent for name, percent in mix.items() if percent or name in trainable}
+    return dict.fromkeys(full_bytes, 0.0) | from_percentages(percents, trainable, "mix")
 
 
 def exponent_of(preset: str) -> float:
@@ -67,7 +69,7 @@ def exponent_of(preset: str) -> float:
 
 
 def are_close(shares: Mapping[str, float], other: Mapping[str, float]) -> bool:
-    """Whether each of `shares` is the other's, but for rounding."""
+    """Whether each of `shares` equals its share in `other`, apart from rounding."""
     return all(math.isclose(shares[name], other.get(name, 0), rel_tol=1e-8) for name in shares)
 
 
@@ -81,12 +83,12 @@ def percentages(shares: Mapping[str, float]) -> dict[str, float]:
 
 
 def without(
-    given: Mapping[str, float], gone: Collection[str], names: Collection[str]
+    percents: Mapping[str, float], gone: Collection[str], names: Collection[str]
 ) -> dict[str, float]:
-    """Percentages less those of `gone`, scaled up if they had been a whole mix."""
-    kept = {name: percent for name, percent in given.items() if name not in gone}
-    was_whole = math.fsum(given.values()) >= 100 - ROUNDING_PERCENT
-    if len(kept) == len(given) or not (was_whole or kept.keys() >= set(names)):
+    """The percentages without the corpora in `gone`, scaled up if they had been a whole mix."""
+    kept = {name: percent for name, percent in percents.items() if name not in gone}
+    was_whole = math.fsum(percents.values()) >= 100 - ROUNDING_PERCENT
+    if len(kept) == len(percents) or not (was_whole or kept.keys() >= set(names)):
         return kept
     return percentages(normalised(kept)) if any(kept.values()) else {}
 
@@ -153,7 +155,7 @@ def tempered(sizes: Mapping[str, int], exponent: float) -> Shares:
 
 
 def multipliers(shares: Mapping[str, float], train_bytes: Mapping[str, int]) -> dict[str, int]:
-    """One integer a corpus, by which its counts are multiplied to give it its share.
+    """One integer for each corpus, by which its counts are multiplied to give it its share.
 
     Seven digits are kept, so rounding noise in the shares can't break a tie: natural shares
     give equal multipliers, and so exactly the merges of training on the text as it is.

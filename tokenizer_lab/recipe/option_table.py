@@ -54,14 +54,16 @@ OPTION_TABLE = {
     "normalize": RecipeOption(
         "Normalise to NFC",
         Form.TEXT,
-        "Compose letters and their marks first, so that both spellings get the same tokens.",
+        "Compose letters and their marks first, so that composed and decomposed text get the "
+        "same tokens.",
         "nfc",
         brief="NFC",
     ),
     "roles": RecipeOption(
         "Roles",
         Form.SEVERAL,
-        f"Give a special token one of the roles {', '.join(ROLES)}. Well-known names have theirs.",
+        f"Give a special token one of the roles {', '.join(ROLES)}. Tokens with well-known names "
+        "get their roles automatically.",
         "ROLE=TOKEN",
     ),
     "add_bos": RecipeOption(
@@ -110,7 +112,7 @@ OPTION_TABLE = {
     "keep_whole": RecipeOption(
         "Terms to keep whole",
         Form.FILE,
-        "Terms, one a line. Each becomes a single token, through ordinary merges.",
+        "Terms, one on each line. Each becomes a single token, through ordinary merges.",
         "FILE",
         brief="{} to keep whole",
         changes_tokens=True,
@@ -134,7 +136,8 @@ OPTION_TABLE = {
     "character_coverage": RecipeOption(
         "Character coverage",
         Form.FRACTION,
-        "The commonest characters get a slot, until they make up this part of the mix.",
+        "The commonest characters each get a slot, until they cover this fraction of the mix's "
+        "characters.",
         "FRACTION",
         (LEAST_COVERAGE, 1.0),
         "character coverage {}",
@@ -143,7 +146,8 @@ OPTION_TABLE = {
     "required_characters": RecipeOption(
         "Required characters",
         Form.SEVERAL,
-        'These get a slot even if the text lacks them: a script, "emoji", or the characters.',
+        "Characters that get a slot even if the text lacks them. Give the name of a script, "
+        '"emoji", or the characters themselves.',
         "TEXT",
         brief="{} required characters",
         changes_tokens=True,

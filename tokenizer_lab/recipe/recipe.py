@@ -70,7 +70,7 @@ class Recipe:
             return
         smallest = self.smallest_size
         if self.vocab_size is not None and not smallest <= self.vocab_size <= limits.VOCAB_SIZE:
-            required = ["the required characters"] * bool(self.required_characters)
+            required = ["the required characters"] if self.required_characters else []
             taken = listing(["the 256 bytes", "the special tokens", *required])
             raise LabError(
                 f"A vocabulary of {self.vocab_size:,} is impossible. Choose from {smallest:,} "
@@ -107,23 +107,24 @@ class Recipe:
         own = tuple(t for t in self.special_tokens or () if t not in base.fixed_tokens)
         taken = {*base.fixed_tokens, *own}
         spare = (name for n in count() if (name := f"<|reserved_{n}|>") not in taken)
-        given = {"default": self.chat_template} if self.chat_template else None
-        found = replace(
+        templates = {"default": self.chat_template} if self.chat_template else None
+        conventions = replace(
             base,
             normalize=self.normalize or base.normalize,
             special_tokens=(*base.special_tokens, *own, *islice(spare, self.reserve)),
             roles=self._roles({**guessed_roles(own), **base.roles}),
-            chat_templates=given or base.chat_templates,
+            chat_templates=templates or base.chat_templates,
             max_length=self.max_length or base.max_length,
         )
         if self.split_pattern:
-            found = found.split_by(self.split_pattern)
+            conventions = conventions.split_by(self.split_pattern)
         elif self.split_rule:
-            found = replace(found, split_rule=self.split_rule, split_patterns=())
+            conventions = replace(conventions, split_rule=self.split_rule, split_patterns=())
         if self.traits.crosses_words:
-            found = replace(found, split_rule=across_words(found.patterns), split_patterns=())
-        found = found.adding("bos") if self.add_bos else found
-        return found.adding("eos") if self.add_eos else found
+            rule = across_words(conventions.patterns)
+            conventions = replace(conventions, split_rule=rule, split_patterns=())
+        conventions = conventions.adding("bos") if self.add_bos else conventions
+        return conventions.adding("eos") if self.add_eos else conventions
 
     def at_size(self, size: int) -> "Recipe":
         """The same recipe, as near to that size as a vocabulary can be."""
@@ -141,7 +142,7 @@ class Recipe:
         return replace(self, algorithm=algorithm, **off)
 
     def as_bpe(self) -> "Recipe":
-        """This very recipe if it is for plain BPE, else the same under that."""
+        """The recipe itself if it is for plain BPE, else a copy under plain BPE."""
         return self if self.algorithm == Recipe.algorithm else self.under(Recipe.algorithm)
 
     def written(self) -> dict[str, Any]:
@@ -168,10 +169,11 @@ class Recipe:
 
     def _check_options(self) -> None:
         if lacking := [name for name in self.options if name in self.traits.lacks]:
-            able = next(each for each in ALGORITHMS.values() if lacking[0] not in each.lacks)
+            alternative = next(each for each in ALGORITHMS.values() if lacking[0] not in each.lacks)
             names = listing(f'"{name}"' for name in lacking)
             raise LabError(
-                f"{self.traits.label} can't take {names}. Use {able.label}, or leave that out."
+                f"{self.traits.label} can't take {names}. "
+                f"Use {alternative.label}, or leave that out."
             )
         for name, option in OPTION_TABLE.items():
             if not option.bounds:
@@ -193,13 +195,13 @@ class Recipe:
                     "like <eos>."
                 )
 
-    def _roles(self, found: Mapping[str, str]) -> dict[str, str]:
-        roles = {role: token for role, token in {**found, **self.roles}.items() if token}
+    def _roles(self, implied: Mapping[str, str]) -> dict[str, str]:
+        roles = {role: token for role, token in {**implied, **self.roles}.items() if token}
         if self.traits.needs_unknown_token and "unk" not in roles:
             if not (token := unknown_token(self.special_tokens or ())):
                 raise LabError(
                     f"{self.traits.label} needs a special token for unknown text. "
-                    "Add one, such as <unk>, or give one the role unk."
+                    "Add one, such as <unk>, or give a special token the role unk."
                 )
             roles["unk"] = token
         return roles

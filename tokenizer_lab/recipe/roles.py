@@ -43,6 +43,9 @@ def parsed_roles(pairs: Sequence[str]) -> dict[str, str]:
         role, equals, token = (part.strip() for part in pair.partition("="))
         role = role.lower().removesuffix("_token")
         if not equals or role in roles:
-            raise LabError(f'"{pair}" is no role, or a second one. Give each once, like eos=</s>.')
+            raise LabError(
+                f'"{pair}" is not written as ROLE=TOKEN, or repeats a role. '
+                "Give each role once, like eos=</s>."
+            )
         roles[role] = token
     return roles

@@ -32,7 +32,7 @@ class Roster:
     """The corpora that a selection chooses among."""
 
     kinds: Mapping[str, str]  # By the corpus's name.
-    group_of: Callable[[str], str]  # It may read the text, so it is asked only for a group.
+    group_of: Callable[[str], str]  # It may read the text, so it is called only for "group:".
 
     @cached_property
     def groups(self) -> dict[str, list[str]]:
@@ -60,20 +60,22 @@ class Roster:
             f"Choose from {listing(f'{what.lower()}:{label}' for label in labels)}."
         )
 
-    def spread(self, given: Mapping[str, float]) -> dict[str, float]:
+    def spread(self, percents: Mapping[str, float]) -> dict[str, float]:
         """{"kind:code": 30, "a": 10} -> {"a": 10, "b": 20}, where a and b are code.
 
         The smaller selections come first, and count toward the larger ones that hold them.
         """
-        named = {n: percent for n, percent in given.items() if n in self.kinds or not is_several(n)}
-        several = {each: self.members(each) for each in sorted(given.keys() - named.keys())}
+        named = {
+            n: percent for n, percent in percents.items() if n in self.kinds or not is_several(n)
+        }
+        several = {each: self.members(each) for each in sorted(percents.keys() - named.keys())}
         for selection, members in sorted(several.items(), key=lambda item: len(item[1])):
             rest = [name for name in members if name not in named]
-            left = given[selection] - math.fsum(named[name] for name in members if name in named)
+            left = percents[selection] - math.fsum(named[name] for name in members if name in named)
             if left < -1e-6 or (not rest and left > ROUNDING_PERCENT):
                 raise LabError(
-                    f"{selection} is given {given[selection]:g}%, but its corpora are given "
-                    f"{given[selection] - left:g}%. Make them agree."
+                    f"{selection} is given {percents[selection]:g}%, but its corpora are given "
+                    f"{percents[selection] - left:g}%. Make them agree."
                 )
             named |= {name: max(left, 0) / len(rest) for name in rest}
         return named

@@ -8,7 +8,7 @@ class SplitRule:
     label: str
     pattern: str
     llama_cpp: str | None = None  # Its name there. llama.cpp runs only the rules built into it.
-    llama_cpp_cuts_marks: bool = False  # Its copy of the rule does, so its ids differ there.
+    llama_cpp_cuts_marks: bool = False  # llama.cpp's copy cuts at marks, so its ids differ there.
     in_stages: tuple[str, ...] | None = None  # Patterns that cut the same way, one after another.
     is_offered: bool = True
     with_single_digits: str = "digits"  # The nearest rule that gives each digit a token.
@@ -61,7 +61,7 @@ SPLIT_RULES = {
     "qwen35": SplitRule("Qwen 3.5", "|".join(_QWEN35), "qwen35"),
     "tekken": SplitRule("Mistral Tekken", "|".join(_TEKKEN), "tekken", llama_cpp_cuts_marks=True),
     "smollm": SplitRule("SmolLM", _SMOLLM, "smollm", in_stages=(r"\p{N}", _GPT2)),
-    # What a tokenizer with superwords ends under. BPE under these from the start is worse.
+    # The rules for SuperBPE's later merges. BPE that uses them from the first merge is worse.
     "lines": SplitRule("Whole lines", r"\p{N}{1,3}|" + _LINES, is_offered=False),
     "lines-digits": SplitRule("Whole lines, single digits", r"\p{N}|" + _LINES, is_offered=False),
     "lines-right-digits": SplitRule(

@@ -12,7 +12,7 @@ from tokenizer_lab.errors import LabError
 
 
 def expanded(path: str | Path) -> Path:
-    """The path with its ~ spelled out. That of an unknown user stays, as in a shell."""
+    """The path with its ~ spelled out. The ~ of an unknown user stays, as in a shell."""
     if "\0" in str(path):
         raise LabError(f"{str(path)!r} can't be a path. Take the null character out.")
     return Path(os.path.expanduser(path))  # noqa: PTH111 (`Path.expanduser` would raise)

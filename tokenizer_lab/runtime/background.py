@@ -89,9 +89,9 @@ class TabJobs:
 
     def __init__(self) -> None:
         self.started: dict[str, Job] = {}  # By a button. These go on when the page changes.
-        self._told: set[Job] = set()  # Whose outcome is on the page, until the user goes on.
+        self._reported: set[Job] = set()  # Jobs whose outcome is shown until the user goes on.
         self._shown: dict[str, Job] = {}  # For what the page shows.
-        self.text = ""  # Stands for the corpora. A result on other ones is not shown as old.
+        self.text = ""  # Identifies the corpora. An old result on other corpora is not shown.
         self._text_of: dict[str, str] = {}
         self._wanted: set[str] = set()
         self._drawing = 0
@@ -110,7 +110,7 @@ class TabJobs:
     ) -> Job | None:
         """The slot's job for these inputs. None for a drawing that is out of date.
 
-        A part of the page that is redrawn alone belongs to the newest drawing, and names none.
+        A part of the page that is redrawn alone passes None, which stands for the newest drawing.
         """
         with self._lock:
             if drawing not in (None, self._drawing):
@@ -139,24 +139,24 @@ class TabJobs:
         return job
 
     def set_inputs(self, inputs: object, page: str) -> None:
-        """Forgets the jobs that were tied to other inputs, and the outcomes that are old news."""
+        """Forgets jobs tied to other inputs, and reported ones if the inputs or page changed."""
         has_gone_on = (inputs, page) != (self._inputs, self._page)
         self._inputs = inputs
         self._page = page
         for slot, job in list(self.started.items()):
-            if job.inputs not in (None, inputs) or (has_gone_on and job in self._told):
+            if job.inputs not in (None, inputs) or (has_gone_on and job in self._reported):
                 self.forget(slot)
 
     def mark_told(self, slot: str) -> None:
-        self._told.add(self.started[slot])
+        self._reported.add(self.started[slot])
 
     def forget(self, slot: str) -> None:
         if job := self.started.pop(slot, None):
             job.cancel()
-            self._told.discard(job)
+            self._reported.discard(job)
 
     def close(self) -> None:
-        """Stops the work for the page. What isn't tied, such as adding files, is finished."""
+        """Stops the work for the page. An untied job, such as adding files, runs to its end."""
         self.end_drawing(self.begin_drawing())
         self.set_inputs(object(), "")
 

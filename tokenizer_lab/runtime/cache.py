@@ -156,7 +156,7 @@ def _name(key: Key) -> str:
 
 @functools.cache
 def _code_version() -> str:
-    """Changes with any library or source file that computes, so no upgrade reads a stale result."""
+    """A hash of the libraries and the code that compute, so no upgrade reads a stale result."""
     package = Path(__file__).parents[1]
     shown_only = ("ui", "views", "cli")
     files = (

@@ -28,14 +28,14 @@ class Ending(NamedTuple):
 
 
 def run(
-    script: str, given: bytes, watch: Callable[[str], None], memory_bytes: int | None = None
+    script: str, request: bytes, watch: Callable[[str], None], memory_bytes: int | None = None
 ) -> Ending:
-    """Runs `script` with `given` as its stdin. `watch` gets its stderr so far, and can raise."""
+    """Runs `script` with `request` as its stdin. `watch` gets its stderr so far, and can raise."""
     if memory_bytes:
         script = _BOUND_MEMORY % memory_bytes + script
     with tempfile.TemporaryDirectory() as folder:
         source, output, log = (Path(folder, name) for name in ("source", "output", "log"))
-        source.write_bytes(given)
+        source.write_bytes(request)
         with (
             source.open("rb") as stdin,
             output.open("wb") as stdout,

@@ -80,7 +80,7 @@ class Threads(ThreadPoolExecutor):
 
 
 class Allowance:
-    """Bounds how much of something all threads use at once. Any one user alone may go ahead."""
+    """Bounds how much of something all threads use at once. A lone thread may exceed the bound."""
 
     def __init__(self, most: int) -> None:
         self.most = most

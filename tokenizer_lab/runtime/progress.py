@@ -12,7 +12,7 @@ class News(NamedTuple):
     routine: bool = False  # Left out of a log, so that bad input gives a single line there.
 
 
-Listener = Callable[[News | None], None]  # Hears None when only asked whether to stop.
+Listener = Callable[[News | None], None]  # Gets None when it is only asked whether to stop.
 _listener: ContextVar[Listener] = ContextVar("listener", default=lambda _: None)
 
 

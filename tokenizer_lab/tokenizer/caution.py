@@ -1,4 +1,4 @@
-"""Cautions, which say where a figure misleads. `views/cautions.py` puts them into words."""
+"""Cautions, which say where a figure misleads. `views/common/caution_words.py` words them."""
 
 from collections.abc import Sequence
 from enum import Enum, auto

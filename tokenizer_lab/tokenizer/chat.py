@@ -15,7 +15,7 @@ from tokenizer_lab.runtime import child
 ROLES = ("system", "user", "assistant", "tool")
 MOST_SECONDS = 5
 MOST_CHARACTERS = 1_000_000
-# Private characters, which mark what was typed.
+# Private-use characters, which mark where each message's content begins and ends.
 _OPEN = "\U0010fff0"
 _CLOSE = "\U0010fff1"
 _ROLE = re.compile(rf"(?im)^({'|'.join(ROLES)}) *: ?")
@@ -59,7 +59,7 @@ def messages_in(typed: str) -> tuple[Message, ...]:
 
 
 def prompt(template: str, roles: Mapping[str, str], messages: Sequence[Message]) -> Prompt:
-    """The messages in the template. Unless the assistant spoke last, its turn is begun."""
+    """The messages in the template. Unless the assistant spoke last, its turn is opened."""
     variables: dict[str, object] = {f"{role}_token": token for role, token in roles.items()}
     variables["add_generation_prompt"] = messages[-1].role != "assistant"
     plain = [message._asdict() for message in messages]
@@ -73,7 +73,7 @@ def prompt(template: str, roles: Mapping[str, str], messages: Sequence[Message])
 
 
 def _marked(content: str) -> str:
-    """The marks stand inside any whitespace, which many templates trim."""
+    """The content between the two marks. Whitespace stays outside, as many templates trim it."""
     return re.sub(r"(?s)\S(?:.*\S)?", rf"{_OPEN}\g<0>{_CLOSE}", content)
 
 

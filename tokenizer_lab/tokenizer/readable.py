@@ -22,8 +22,8 @@ class Token:
 
 def split(tokenizer: Tokenizer, text: str) -> list[Token]:
     data = text.encode("utf-8", "replace")
-    found = tokenizer.encodings([data.decode()])[0]
-    spans = found.ids, found.starts, found.ends
+    encoding = tokenizer.encodings([data.decode()])[0]
+    spans = encoding.ids, encoding.starts, encoding.ends
     columns = (each.tolist() for each in (*spans, tokenizer.are_lost(data, *spans)))
     tokens = zip(*columns, strict=True)
     return [Token(i, spelled(data[start:end]), start, end, lost) for i, start, end, lost in tokens]
@@ -94,16 +94,17 @@ def _is_invisible(character: str) -> bool:
 
 
 def surplus(groups: Sequence[Group], other: Sequence[Group]) -> list[int]:
-    """For each group, how many more tokens its stretch takes here. Both cut at a stretch's ends.
+    """For each group, how many more tokens its stretch of text takes in `groups` than in `other`.
 
-    A stretch of which either side loses text has nothing to compare.
+    A stretch runs between two cuts that both sides make. It gets 0 if either side loses text in it.
     """
     ends = sorted({group.end for group in groups} & {group.end for group in other})
     more = Counter[int]()
     lost = set[int]()
     for sign, side in ((1, groups), (-1, other)):
         for group in side:
-            more[stretch := bisect_left(ends, group.end)] += sign * len(group.tokens)
+            stretch = bisect_left(ends, group.end)
+            more[stretch] += sign * len(group.tokens)
             is_dropped = not group.tokens and not group.text.isspace()
             if is_dropped or any(token.unknown for token in group.tokens):
                 lost.add(stretch)

@@ -52,7 +52,7 @@ class Words:
 
 
 def alphabet_of(totals: np.ndarray, most: int, options: Recipe) -> np.ndarray:
-    """The required code points, and up to `most` others: the heaviest, as far as the coverage."""
+    """The required code points, and up to `most` of the commonest others within the coverage."""
     order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
     if (coverage := options.character_coverage or 1) < 1:
         order = order[: np.cumsum(totals[order]).searchsorted(coverage * totals.sum()) + 1]

@@ -29,7 +29,7 @@ from tokenizer_lab.training.weighted import bytes_of, mixed, thinned
 
 ALL_MERGES = limits.VOCAB_SIZE - 256
 FIRST_SIZES = 32_768  # A run that stops here takes about half the time and memory of a whole one.
-SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, who supplied a token is estimated.
+SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, each corpus's part in a token is estimated.
 
 
 class Bpe(Trainer):
@@ -87,7 +87,7 @@ class Bpe(Trainer):
         merges = self.merges()[:count]
         supplied: dict[str, np.ndarray] = {}
         for name, weight in self.inputs.weights.items():
-            progress.report(len(supplied) / len(tables), "Finding who supplied each token")
+            progress.report(len(supplied) / len(tables), "Finding which corpus supplied each token")
             table = tables[name]
             replayer = kernels.merging.MergeReplayer(symbols_of(table), table.ends, count)
             ranks = np.minimum(replayer.replay(merges).closes(0, len(table.data)), count)
@@ -100,7 +100,9 @@ class Bpe(Trainer):
         files = {"tokenizer.json": tokenizer.file}
         facts: dict[str, object] = {"llama_cpp": consumers.llama_cpp(conventions)._asdict()}
         if self.inputs.options.keep_whole:
-            facts["terms_not_whole"] = [term for each in self._terms_left() for term in each.terms]
+            facts["terms_not_whole"] = [
+                term for each in self._term_cautions() for term in each.terms
+            ]
         if not consumers.beyond_tiktoken(conventions):
             vocab = list(json.loads(tokenizer.file)["model"]["vocab"].items())
             fixed = len(conventions.fixed_tokens)
@@ -113,7 +115,8 @@ class Bpe(Trainer):
         return files, facts
 
     def left_out(self) -> list[Caution]:
-        return super().left_out() + (self._terms_left() if self.inputs.options.keep_whole else [])
+        cautions = super().left_out()
+        return cautions + self._term_cautions() if self.inputs.options.keep_whole else cautions
 
     @cached_property
     def _run_merges(self) -> int:
@@ -131,7 +134,7 @@ class Bpe(Trainer):
         key = "slots", self.inputs.options.keep_whole, self.splitter, self.limits
         return self.inputs.text.cache.get(key, lambda: whole_terms.slots_for([*self._forms.words]))
 
-    def _terms_left(self) -> list[Caution]:
+    def _term_cautions(self) -> list[Caution]:
 
         def find() -> dict[str, list[str]]:
             forms = self._forms
@@ -142,9 +145,11 @@ class Bpe(Trainer):
                 Concern.TERMS_WITHOUT_ROOM.name: list(dict.fromkeys(forms.words[w] for w in words)),
             }
 
-        found = self.inputs.text.cache.get(("terms", self.merges_key), find)
+        by_concern = self.inputs.text.cache.get(("terms", self.merges_key), find)
         return [
-            Caution(Concern[name], terms=tuple(terms)) for name, terms in found.items() if terms
+            Caution(Concern[name], terms=tuple(terms))
+            for name, terms in by_concern.items()
+            if terms
         ]
 
 

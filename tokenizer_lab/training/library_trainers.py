@@ -27,7 +27,7 @@ from tokenizer_lab.training.weighted import mixed
 UNIGRAM_BYTES = 16 * limits.MB  # Its memory grows with the text, to about 1 GB here.
 ALPHABET_SHARE = 1 / 2  # Of the slots, at most. Rarer characters fall back to their bytes.
 SENTENCE_CHARACTERS = 4000
-_UPSETTING = set("\t\0▅")  # The trainer fails on these.
+_UNTRAINABLE = set("\t\0▅")  # The trainer fails on these.
 _OPTIONS = {
     "normalization_rule_name": "identity",
     "remove_extra_whitespaces": False,
@@ -85,7 +85,7 @@ class SentencePieceBpe(SentencePieceTrainer):
         table = mixed(self.tables, self.inputs.weights)
         words = table.words()
         weights = table.counts
-        # Scaled down as far as keeps four digits of the lightest word, and its sums from overflow.
+        # Scaled down until the lightest word has four digits, or further if a sum could overflow.
         counts = np.maximum(weights // max(weights.min() // 1000, weights.sum() >> 50, 1), 1)
         known_runs = _known_runs(Words.of(replace(table, counts=counts)).totals(), self.inputs)
         rows = [
@@ -131,7 +131,7 @@ def special_options(conventions: Conventions) -> dict[str, Any]:
 def _known_runs(totals: np.ndarray, inputs: TrainingInputs) -> re.Pattern[str]:
     """Matches stretches of the characters that get a slot."""
     alphabet = alphabet_of(totals, slots_for_characters(inputs), inputs.options)
-    known = {*spelled(alphabet), " "} - _UPSETTING
+    known = {*spelled(alphabet), " "} - _UNTRAINABLE
     return re.compile(f"[{re.escape(''.join(known))}]{{1,{SENTENCE_CHARACTERS}}}")
 
 
@@ -140,7 +140,7 @@ def _train(rows: list[str], inputs: TrainingInputs, **options: Any) -> Tokenizer
     vocab_size = inputs.size
     options |= _OPTIONS | {"vocab_size": vocab_size, "split_digits": recipe.split_rule == "digits"}
     options |= special_options(recipe.conventions)
-    if required := sorted(set(spelled(recipe.required_points)) - _UPSETTING):
+    if required := sorted(set(spelled(recipe.required_points)) - _UNTRAINABLE):
         options["required_chars"] = "".join(required)
 
     def watch(log: str) -> None:

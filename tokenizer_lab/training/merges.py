@@ -14,7 +14,7 @@ from tokenizer_lab.tokenizer.backends import byte_level
 
 ID_OF_BYTE = bytes(byte_level.BYTES.index(byte) for byte in range(256))
 BYTE_TOKENS = [bytes([byte]) for byte in byte_level.BYTES]
-# A character's first byte is owed the rest, and each of those pays one.
+# By byte: how many more bytes its character needs, or -1 for a byte that continues a character.
 OWED_BY_BYTE = [0] * 0x80 + [-1] * 0x40 + [1] * 0x20 + [2] * 0x10 + [3] * 0x10
 
 

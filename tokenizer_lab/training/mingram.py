@@ -23,7 +23,7 @@ from tokenizer_lab.training.weighted import mixed
 
 # A stored recipe rests on these, so they must never change.
 SEED = 1.3
-STEPS = (1.1, 1.0)  # The pieces left after each count, in times the slots.
+STEPS = (1.1, 1.0)  # The pieces left after each round of pruning, as a multiple of the slots.
 LONGEST_PIECE_BYTES = 128
 TOKEN_NATS = 64
 PARTS_OF_A_NAT = 16  # Costs are whole parts, so that 32-bit sums are exact, and ties are ties.
@@ -103,11 +103,11 @@ class Lattice:
     def occurrences(self, counts: np.ndarray) -> np.ndarray:
         """How often each piece stands in the text, given how often each code point's word does."""
         lengths = self.pieces.lengths
-        found = np.bincount(self.longest + 1, counts, len(lengths) + 1)
+        totals = np.bincount(self.longest + 1, counts, len(lengths) + 1)
         for length in np.unique(lengths)[::-1]:
             alike = np.flatnonzero(lengths == length)
-            np.add.at(found, self.prefixes[alike] + 1, found[alike + 1])
-        return found[1:]
+            np.add.at(totals, self.prefixes[alike] + 1, totals[alike + 1])
+        return totals[1:]
 
     def uses(self, costs: np.ndarray) -> np.ndarray:
         progress.stop_if_cancelled()
@@ -121,9 +121,10 @@ class Lattice:
 def _pruned(
     lattice: Lattice, alphabet: np.ndarray, stays: np.ndarray, is_lone: np.ndarray, room: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The pieces to keep, the cheapest first, and their costs. The first are the `alphabet`.
+    """The pieces to keep, cheapest first, and their costs. The lattice begins with `alphabet`.
 
-    A piece that occurs once only fills up. It would hide the parts that unseen words need.
+    A piece that occurs once is kept only to fill spare slots, since it would hide the smaller
+    pieces that unseen words need.
     """
     pieces = lattice.pieces
     least = lattice.words.weights.min()

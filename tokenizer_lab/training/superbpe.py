@@ -26,7 +26,7 @@ class SuperBpe(Bpe):
         return fingerprint(self.inputs)
 
     def merges(self, on_merges: "kernels.merging.OnMerges" = None) -> np.ndarray:
-        """The merges, only as many as it has room for, since the switch moves with the size."""
+        """The merges, only as many as fit, since the switch to superwords moves with the size."""
         return self.inputs.text.cache.get(("merges", self.merges_key), self._learn)
 
     def left_out(self) -> list[Caution]:

@@ -30,7 +30,7 @@ WORDS_IN_TRAINING = Allowance(4 * limits.TRAINING_TABLE_BYTES)
 @dataclass(frozen=True)
 class Profile:
     bytes_by_count: np.ndarray
-    exact_from: int  # Above 1 where the corpus alone was past its own bound.
+    exact_from: int  # The lowest exact count. Above 1 if the corpus was thinned when counted.
 
 
 class TrainingText:

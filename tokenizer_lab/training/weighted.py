@@ -8,7 +8,7 @@ import numpy as np
 from tokenizer_lab.corpus.word_table import WordTable
 
 Tables = Mapping[str, WordTable]
-Floors = Mapping[str, float]  # For each corpus that is thinned, the count from which it is whole.
+Floors = Mapping[str, float]  # By thinned corpus, the count from which every word is kept.
 
 
 def mixed(tables: Tables, multipliers: Mapping[str, int]) -> WordTable:

@@ -48,20 +48,20 @@ class Forms:
 
 
 def with_terms(learned: np.ndarray, words: Sequence[bytes], room: int) -> np.ndarray:
-    """As many of the learned merges as leave room for the words, and then the words' own."""
+    """As many of the learned merges as leave room for the words, then the words' own merges."""
     pairs = [(left, right) for left, right in learned[:room].tolist()]
     symbols = [list(word.translate(ID_OF_BYTE)) for word in words]
-    kept = len(pairs)
+    kept_count = len(pairs)
     while True:
         progress.stop_if_cancelled()
-        merges = _Merges(pairs[:kept])
+        merges = _Merges(pairs[:kept_count])
         for word in symbols:
             merges.complete(word)
-        if len(merges.ranks) <= room or not kept:
+        if len(merges.ranks) <= room or not kept_count:
             break
-        kept = max(kept - (len(merges.ranks) - room), 0)
+        kept_count = max(kept_count - (len(merges.ranks) - room), 0)
     # Stopping earlier can save a merge. Learned tokens that were displaced then fill the gap.
-    for token in range(256 + kept, 256 + len(pairs)):
+    for token in range(256 + kept_count, 256 + len(pairs)):
         if len(merges.ranks) < room:
             merges.complete(list(_spelled(token, pairs)))
     return np.array(list(merges.ranks)[:room], np.int32).reshape(-1, 2)

@@ -12,8 +12,9 @@ import numpy as np
 
 from tokenizer_lab.corpus.normalising import are_equivalent
 
-LOADED = 10  # Kept ready at once: all that a page shows. Each takes many times its file's size.
-_TRIED = "A first try, isn't it ?\n  Yes."
+# How many tokenizers stay loaded: as many as a page shows. Each takes many times its file's size.
+LOADED = 10
+_PLAIN_TEXT = "A first try, isn't it ?\n  Yes."
 
 
 class Family(StrEnum):
@@ -56,7 +57,7 @@ class Tokenizer(ABC):
     the text spells as its own library does."""
 
     file: bytes  # As it is saved.
-    # From `Lab.train`: its training text and its recipe. The file lacks, say, the chat template.
+    # Its training text and recipe, set by `Lab.train`, as the file lacks, say, the chat template.
     trained_as: tuple[str, Any] | None = field(default=None, kw_only=True)
 
     @cached_property
@@ -77,13 +78,13 @@ class Tokenizer(ABC):
     def decode(self, ids: Sequence[int]) -> str: ...
 
     def encodings(self, texts: Sequence[str], *, is_lossy: bool = False) -> list[Encoding]:
-        """Each text's tokens with their spans. What is known to be lossy is not decoded."""
+        """Each text's tokens with their spans. `is_lossy` skips the check by decoding."""
         if not (spelling := _Spelling.of(self)):
             return self._aligned(texts, is_lossy)
-        found = list(map(spelling.encoding, texts, self._id_arrays(texts)))
-        rest = [text for text, each in zip(texts, found, strict=True) if not each]
+        spelled_out = list(map(spelling.encoding, texts, self._id_arrays(texts)))
+        rest = [text for text, each in zip(texts, spelled_out, strict=True) if not each]
         aligned = iter(self._aligned(rest, is_lossy) if rest else ())
-        return [each or next(aligned) for each in found]
+        return [each or next(aligned) for each in spelled_out]
 
     def token_counts(self, texts: Sequence[str]) -> list[int]:
         return list(map(len, self.encode_all(texts)))
@@ -112,7 +113,7 @@ class Tokenizer(ABC):
     @property
     @abstractmethod
     def merges(self) -> list[tuple[str, str]]:
-        """The names that BPE joins, the first in rank first."""
+        """The pairs of token names that BPE joins, in order of rank."""
 
     @abstractmethod
     def normalised(self, text: str) -> str: ...
@@ -142,12 +143,14 @@ class Tokenizer(ABC):
     def are_lost(
         self, data: bytes, ids: np.ndarray, starts: np.ndarray, ends: np.ndarray
     ) -> np.ndarray:
-        """For each token, whether it stands for unknown text. Text that spells it is not lost."""
+        """For each token, whether it stands for unknown text. A literal "<unk>" is not lost."""
         lost = ids == self.unknown_id
         if lost.any():
-            own = self.pieces[ids[lost][0]]
+            unknown_piece = self.pieces[ids[lost][0]]
             spans = zip(starts[lost].tolist(), ends[lost].tolist(), strict=True)
-            lost[np.flatnonzero(lost)] = [data[start:end].strip() != own for start, end in spans]
+            lost[np.flatnonzero(lost)] = [
+                data[start:end].strip() != unknown_piece for start, end in spans
+            ]
         return lost
 
     # By digest, since comparing two files at each use of a cache would take milliseconds.
@@ -173,10 +176,11 @@ class _Spelling:
     @lru_cache(maxsize=LOADED)
     def of(tokenizer: Tokenizer) -> "_Spelling | None":
         """None for a tokenizer that changes even plain text."""
-        ids = tokenizer.encode(_TRIED)
+        ids = tokenizer.encode(_PLAIN_TEXT)
         pieces = tokenizer.pieces
-        prefix = b"".join(pieces[index] for index in ids).decode("latin-1").removesuffix(_TRIED)
-        if prefix not in ("", " ") or tokenizer.decode(ids) != _TRIED:
+        joined = b"".join(pieces[index] for index in ids).decode("latin-1")
+        prefix = joined.removesuffix(_PLAIN_TEXT)
+        if prefix not in ("", " ") or tokenizer.decode(ids) != _PLAIN_TEXT:
             return None
         spelled = np.array([piece.decode("latin-1") for piece in pieces], object)
         spelled[list(tokenizer.fixed_ids)] = ""  # These are found and decoded by other rules.

@@ -78,7 +78,7 @@ class JsonTokenizer(Tokenizer):
 
     @property
     def around(self) -> tuple[list[int], list[int]]:
-        """The ids that it puts before a text and after it, for a model."""
+        """The ids that it puts before a text and after it, when encoding for a model."""
         return _loaded(self).around
 
     def normalised(self, text: str) -> str:
@@ -126,15 +126,16 @@ class JsonTokenizer(Tokenizer):
     def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
         loaded = _loaded(self)
         with _running_patterns():
-            found = loaded.backend.encode_batch(list(texts), add_special_tokens=False)
+            batch = loaded.backend.encode_batch(list(texts), add_special_tokens=False)
         result = []
-        for text, each in zip(texts, found, strict=True):
+        for text, each in zip(texts, batch, strict=True):
             ids = np.fromiter(each.ids, np.int32)
-            again = "" if is_lossy else self.decode(each.ids)
-            fidelity = Fidelity.of(text, again)
+            decoded = "" if is_lossy else self.decode(each.ids)
+            fidelity = Fidelity.of(text, decoded)
             is_recomposed = loaded.is_byte_level and fidelity is Fidelity.RECOMPOSED
-            if is_recomposed and (ends := loaded.lengths[ids].cumsum())[-1] == len(again.encode()):
-                ends = normalising.origins(text, again)[ends - 1] + 1
+            if is_recomposed and loaded.lengths[ids].sum() == len(decoded.encode()):
+                ends = loaded.lengths[ids].cumsum()
+                ends = normalising.origins(text, decoded)[ends - 1] + 1
                 starts = starts_of(ends)
             else:
                 starts, ends = _byte_spans(text, each.offsets, ids, loaded.pieces)
@@ -158,7 +159,7 @@ def _running_patterns() -> Iterator[None]:
         if is_failure(error) and not isinstance(error, Exception):
             raise LabError(
                 f"The tokenizers library failed on this tokenizer ({first_line(error)}). Check "
-                "that its file is whole."
+                "that the tokenizer's file is whole."
             ) from None
         raise
 
@@ -168,11 +169,11 @@ class _Loaded:
         self.backend = backend = lazy.tokenizers.Tokenizer.from_buffer(tokenizer.file)
         backend.no_truncation()
         backend.no_padding()
-        tried = backend.encode("a")
-        first = [*tried.special_tokens_mask, 0].index(0)
+        sample = backend.encode("a")
+        first = [*sample.special_tokens_mask, 0].index(0)
         self.around = (
-            tried.ids[:first],
-            list(compress(tried.ids, tried.special_tokens_mask))[first:],
+            sample.ids[:first],
+            list(compress(sample.ids, sample.special_tokens_mask))[first:],
         )
         backend.post_processor = None  # It could trim the spaces from offsets.
         if getattr(backend.model, "dropout", None):

@@ -17,7 +17,7 @@ from tokenizer_lab.errors import LabError, first_line
 from tokenizer_lab.runtime import lazy
 from tokenizer_lab.tokenizer.backends.base import LOADED, Encoding, Family, Fidelity, Tokenizer
 
-REACH_BYTES = 16  # How far on a token may stand, after spaces or signs that were dropped.
+REACH_BYTES = 16  # How far ahead a token is looked for, past spaces or signs that were dropped.
 _MARKS = re.compile("^##|@@$|</w>$")  # Of a token that is inside a word, or ends one.
 
 
@@ -119,10 +119,11 @@ _loaded = functools.lru_cache(maxsize=LOADED)(_Loaded)
 def _ends(data: bytes, pieces: list[bytes]) -> np.ndarray:
     """Where each token ends. The library gives no offsets, so each is looked for in the text.
 
-    One that is not found there, having been normalised, reaches to the next that is.
+    A token that was normalised can't be found, so it takes the text up to the next one found.
     """
     ends: list[int] = []
-    position = unplaced = 0
+    position = 0
+    unplaced = 0
     for piece in pieces:
         if not data.startswith(piece, position):
             piece = piece.strip()
@@ -131,9 +132,8 @@ def _ends(data: bytes, pieces: list[bytes]) -> np.ndarray:
         if start < 0 or (unplaced and not piece):
             unplaced += 1
             continue
-        ends += (
-            np.linspace(position, start, unplaced + 1, dtype=int)[1:].tolist() if unplaced else []
-        )
+        if unplaced:
+            ends += np.linspace(position, start, unplaced + 1, dtype=int)[1:].tolist()
         position = start + len(piece)
         unplaced = 0
         ends.append(position)

@@ -5,7 +5,7 @@ from typing import Any
 from tokenizer_lab.recipe.conventions import FIRST, FLAGS, SECOND, Conventions, typed
 
 PLAIN_CLASS = "PreTrainedTokenizerFast"  # It runs a `tokenizer.json` as it is.
-# Or transformers 4 adds token_type_ids, which causal models reject.
+# Without this list, transformers 4 adds token_type_ids, which causal models reject.
 MODEL_INPUTS = ["input_ids", "attention_mask"]
 BYTE_LEVEL = {
     "type": "ByteLevel",
@@ -16,7 +16,7 @@ BYTE_LEVEL = {
 
 
 def steps(conventions: Conventions, ids: dict[str, int]) -> dict[str, Any]:
-    """The parts around the model, but for splitting and decoding. `ids` are the fixed tokens'."""
+    """The steps around the model, except splitting and decoding. `ids` has the fixed tokens."""
     flagged = {flag: set(conventions.flags.get(flag, ())) for flag in FLAGS}
     plain = set(conventions.added_tokens)
     added = [

@@ -14,7 +14,8 @@ from tokenizer_lab.tokenizer.backends.base import LOADED, Encoding, Family, Fide
 from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer, every_merge
 
 NEVER_CHOSEN = -1e4  # As a score: keeps text that spells "<0x41>" or "<s>" from matching them.
-# No score helps where "x" has no piece. A cut does, and no piece joins a digit to a letter.
+# Where "x" has no piece, "<0x41>" would match at any score, so such text is cut after "<0".
+# The cut changes nothing else, since no piece joins a digit to a letter.
 _INSIDE_A_BYTES_NAME = {
     "type": "Split",
     "pattern": {"Regex": "<0(?=x[0-9A-F]{2}>)"},
@@ -45,7 +46,7 @@ class SentencePieceTokenizer(Tokenizer):
 
     @property
     def merges(self) -> list[tuple[str, str]]:
-        """Any two pieces that spell a third, by the score of that."""
+        """Any two pieces that spell a third, in order of the third piece's score."""
         scores = {each.piece: each.score for each in self.proto.pieces if each.type == each.NORMAL}
         by_score = sorted(scores, key=scores.__getitem__, reverse=True)
         return every_merge(by_score, set(self.names)) if self.family is Family.BPE else []
@@ -76,9 +77,9 @@ class SentencePieceTokenizer(Tokenizer):
 
     def _aligned(self, texts: Sequence[str], is_lossy: bool) -> list[Encoding]:
         backend, _, is_byte = _loaded(self)
-        found = backend.encode(list(texts), return_type="offset_mapping", return_bytes=True)
+        batch = backend.encode(list(texts), return_type="offset_mapping", return_bytes=True)
         result = []
-        for text, each in zip(texts, found, strict=True):
+        for text, each in zip(texts, batch, strict=True):
             ids = np.array(each["ids"], np.int32)
             offsets = np.fromiter(chain.from_iterable(each["offsets"]), np.int64, 2 * len(ids))
             starts = offsets[::2]
@@ -87,8 +88,8 @@ class SentencePieceTokenizer(Tokenizer):
             for index in np.flatnonzero((is_byte[ids] & (starts == ends))[:-1]).tolist():
                 ends[index] = starts[index + 1] = starts[index] + 1
             ends = np.minimum(np.maximum.accumulate(ends), len(text.encode()))
-            again = backend.decode(each["ids"]) if len(ids) and not is_lossy else ""
-            result.append(Encoding(ids, np.minimum(starts, ends), ends, Fidelity.of(text, again)))
+            decoded = backend.decode(each["ids"]) if len(ids) and not is_lossy else ""
+            result.append(Encoding(ids, np.minimum(starts, ends), ends, Fidelity.of(text, decoded)))
         return result
 
     @property

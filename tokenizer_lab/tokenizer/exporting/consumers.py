@@ -22,8 +22,9 @@ def beyond_tiktoken(conventions: Conventions) -> str | None:
         return "tiktoken has no added tokens that are not special"
     if len(patterns) > 1:
         return "tiktoken splits by one pattern only"
-    drops = "tiktoken drops the text that the split pattern doesn't match"
-    return drops if patterns and leaves_gaps(*patterns) else None
+    if patterns and leaves_gaps(*patterns):
+        return "tiktoken drops the text that the split pattern doesn't match"
+    return None
 
 
 def llama_cpp(conventions: Conventions) -> LlamaCpp:

@@ -19,7 +19,7 @@ from tokenizer_lab.tokenizer.exporting import llama_cpp
 from tokenizer_lab.tokenizer.loading.file_formats import MANIFEST
 
 README = "README.md"
-READMES = (README, "README.tokenizer.md")  # The second stands beside someone else's.
+READMES = (README, "README.tokenizer.md")  # The second is used if README.md is taken.
 NEW_TOKENS = "new_tokens.json"
 ID_MAP = "id_map.json"
 MIX = "mix.csv"
@@ -34,7 +34,7 @@ Files = dict[str, bytes]
 def described(files: Files, config: Mapping[str, Any], facts: Mapping[str, Any]) -> Files:
     """`files`, what `transformers` needs beside them, and a manifest with each file's hash."""
     manifest = {"version": migrations.VERSION, **facts, "versions": versions()}
-    return _listed(with_config(files, config), manifest)
+    return _with_manifest(with_config(files, config), manifest)
 
 
 def with_config(files: Files, config: Mapping[str, Any]) -> Files:
@@ -51,7 +51,7 @@ def with_readme(files: Files, name: str, content: bytes) -> Files:
 def relisted(files: Files) -> Files:
     """An export whose manifest lists just the files that it has now."""
     others = {name: file for name, file in files.items() if name != MANIFEST}
-    return _listed(others, manifest_in(files[MANIFEST]))
+    return _with_manifest(others, manifest_in(files[MANIFEST]))
 
 
 def manifest_in(file: bytes | None) -> dict[str, Any]:
@@ -64,7 +64,7 @@ def manifest_in(file: bytes | None) -> dict[str, Any]:
 
 
 def is_as_written(manifest: Mapping[str, Any], name: str, content: bytes | None) -> bool:
-    """Whether the manifest lists the file, and has no other hash for it."""
+    """Whether the manifest lists the file with this content's hash, or with no hash at all."""
     digest = content and hashlib.sha256(content).hexdigest()
     return manifest.get("files", {}).get(name, "") in (None, digest)
 
@@ -77,7 +77,7 @@ def hashes(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
 
 
-def _listed(files: Files, manifest: Mapping[str, Any]) -> Files:
+def _with_manifest(files: Files, manifest: Mapping[str, Any]) -> Files:
     return files | {MANIFEST: as_json({**manifest, "files": hashes(files)})}
 
 

@@ -19,7 +19,7 @@ from tokenizer_lab.tokenizer.exporting.export import (
 )
 from tokenizer_lab.tokenizer.loading.file_formats import MANIFEST
 
-_ALWAYS = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
+_ALWAYS_WRITTEN = (MANIFEST, "tokenizer_config.json", "tokenizer.json")
 # What `transformers` prefers to an export's own files, if it finds them beside it.
 _OVERRIDING = (
     *("added_tokens.json", "special_tokens_map.json", "tekken.json", "tokenizer.json"),
@@ -46,15 +46,17 @@ def readme_name(folder: Path) -> str:
     return READMES[1] if is_taken else README
 
 
-def check_folder(folder: Path, names: Iterable[str] = _ALWAYS, *, overwrite: bool = False) -> None:
+def check_folder(
+    folder: Path, names: Iterable[str] = _ALWAYS_WRITTEN, *, overwrite: bool = False
+) -> None:
     """Refuses a folder where a file is in the way. Call it before the work too, to fail early."""
     if any(path.is_file() for path in (real_path(folder), *folder.parents)):
         raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
-    if not overwrite and (theirs := _theirs(folder, [*names, *_OVERRIDING])):
+    if not overwrite and (in_the_way := _foreign_files(folder, [*names, *_OVERRIDING])):
         raise LabError(
-            f"{folder} holds {listing(theirs)}, which the lab did not write or which was edited "
-            "since, and which the export would replace or be overridden by. Choose another folder, "
-            "or allow it with --overwrite (overwrite=True in Python)."
+            f"{folder} holds {listing(in_the_way)}, which the lab did not write or which was "
+            "edited since. The export would replace such a file, or be overridden by it. Choose "
+            "another folder, or allow the export with --overwrite (overwrite=True in Python)."
         )
 
 
@@ -67,27 +69,28 @@ def check_apart(base: Path | None, folder: Path) -> None:
 
 
 def write_folder(files: Files, folder: Path, *, overwrite: bool = False) -> list[str]:
-    """Writes the export, and returns the files that it set aside as they would override it."""
+    """Writes the export. Returns the files that were set aside because they would override it."""
     user = fingerprint(expanded("~"))[:8]
     with lazy.filelock.FileLock(Path(tempfile.gettempdir(), f"tokenizer-lab-export-{user}.lock")):
         check_folder(folder, files, overwrite=overwrite)
-        overriding = _theirs(folder, (name for name in _OVERRIDING if name not in files))
+        overriding = _foreign_files(folder, (name for name in _OVERRIDING if name not in files))
         _write(files, real_path(folder), overriding)
         return overriding
 
 
-def _theirs(folder: Path, names: Iterable[str]) -> list[str]:
+def _foreign_files(folder: Path, names: Iterable[str]) -> list[str]:
     ours = own_files(folder)
     return [name for name in dict.fromkeys(names) if (folder / name).exists() and name not in ours]
 
 
 def _write(files: Files, folder: Path, overriding: Iterable[str]) -> None:
-    hidden = f".{fingerprint(folder.name)}.partial"  # So the next export finds a killed one's.
+    # The name is always the same, so the next export can clear up after one that was killed.
+    hidden = f".{fingerprint(folder.name)}.partial"
     for place in (folder, folder.parent):
         shutil.rmtree(place / hidden, ignore_errors=True)
     present = {path.name for path in folder.iterdir()} if folder.exists() else set()
     outdated = present.intersection([*own_files(folder), *files])
-    # A folder that someone stands in, or that is a mounted volume, can't give way to another.
+    # The working directory and a mounted volume can't be swapped for another folder.
     is_swapped = present == outdated and folder != Path.cwd() and not os.path.ismount(folder)
     is_beside = is_swapped and (not folder.parent.exists() or os.access(folder.parent, os.W_OK))
     scratch = (folder.parent if is_beside else folder) / hidden
@@ -120,8 +123,11 @@ def _swap(new: Path, folder: Path, old: Path) -> None:
 
 
 def _move_files(new: Path, folder: Path, outdated: set[str]) -> None:
-    """Moves the new files in among others. The old ones all go first, and `tokenizer.json` goes
-    first and comes last, so a kill leaves nothing that loads as a mix of the two."""
+    """Moves the new files into a folder that can't be swapped whole.
+
+    All the old files are deleted first. `tokenizer.json` is the first to go and the last to
+    arrive, so a kill leaves nothing that loads as a mix of old and new.
+    """
 
     def order(name: str) -> int:
         return {MANIFEST: 0, "tokenizer.json": 2}.get(name, 1)

@@ -8,7 +8,7 @@ from tokenizer_lab.tokenizer.backends.base import Family
 from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 
 # The converter knows a tokenizer by its ids for this text, which is llama.cpp's (MIT licence).
-_TELLING_TEXT = (
+_CONVERTER_TEXT = (
     "\n \n\n \n\n\n \t \t\t \t\n  \n   \n    \n     \n"
     "🚀 (normal) 😶\u200d🌫️ (multiple emojis concatenated) ✅ 🦙🦙"
     " 3 33 333 3333 33333 333333 3333333 33333333 3.3 3..3 3...3 "
@@ -21,14 +21,14 @@ _TELLING_TEXT = (
 
 def converter_hash(tokenizer: JsonTokenizer) -> str:
     before, after = tokenizer.around
-    ids = [*before, *tokenizer.encode(_TELLING_TEXT), *after]
+    ids = [*before, *tokenizer.encode(_CONVERTER_TEXT), *after]
     return hashlib.sha256(str(ids).encode()).hexdigest()
 
 
 def settings(tokenizer: JsonTokenizer, config: Mapping[str, Any]) -> dict[str, bool]:
-    """For the config. Unless it is told not to, llama.cpp may add a start token or a space."""
-    found = {} if any(tokenizer.around) else {"add_bos_token": False}
+    """The config entries that keep llama.cpp from adding a start token or a space."""
+    switches = {} if any(tokenizer.around) else {"add_bos_token": False}
     is_spaced = tokenizer.family in (Family.BPE, Family.UNIGRAM)
     if is_spaced and not tokenizer.pieces[tokenizer.encode("a")[0]].startswith(b" "):
-        found["add_prefix_space"] = False
-    return {name: value for name, value in found.items() if config.get(name) is None}
+        switches["add_prefix_space"] = False
+    return {name: value for name, value in switches.items() if config.get(name) is None}

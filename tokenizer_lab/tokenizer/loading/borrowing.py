@@ -20,7 +20,8 @@ def conventions_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventio
     if not isinstance(tokenizer, JsonTokenizer) or tokenizer.family is not Family.BYTE_LEVEL:
         raise LabError(
             f"{source} is {tokenizer.family}, not a byte-level BPE, so its conventions can't be "
-            "taken. Name one such as openai-community/gpt2, or set the options one by one."
+            "taken. Name a byte-level BPE such as openai-community/gpt2, or set the options one "
+            "by one."
         )
     with stored_config.checked(source):
         return _conventions(tokenizer, config, source)
@@ -30,7 +31,7 @@ def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Convent
     spec = tokenizer.spec
     normalisers = [step["type"] for step in _steps(spec.get("normalizer"))]
     cuts = list(_steps(spec.get("pre_tokenizer")))
-    if refused := list(_beyond_reach(spec, normalisers, cuts, config)):
+    if refused := list(_unsupported_parts(spec, normalisers, cuts, config)):
         raise LabError(
             f"The lab can't carry over from {source}: {listing(refused)}. Name another tokenizer, "
             "or set the options one by one."
@@ -39,24 +40,24 @@ def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Convent
 
 
 def tokens_and_chat_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventions:
-    """What any family can hand on: its fixed tokens, their roles and its chat template."""
+    """The conventions that any family has: fixed tokens, their roles and the chat template."""
     with stored_config.checked(source):
-        found = Conventions(source=source, special_tokens=tokenizer.special_tokens)
+        conventions = Conventions(source=source, special_tokens=tokenizer.special_tokens)
         if isinstance(tokenizer, JsonTokenizer):
-            found = _of_file(tokenizer, source)
+            conventions = _of_file(tokenizer, source)
         length = config.get("model_max_length") or NO_LIMIT
-        found = replace(
-            found,
-            roles=stored_config.roles(config, found.special_tokens),
+        conventions = replace(
+            conventions,
+            roles=stored_config.roles(config, conventions.special_tokens),
             chat_templates=stored_config.chat_templates(config),
             max_length=int(length) if length < NO_LIMIT else None,
             padding_side=config.get("padding_side"),
             truncation_side=config.get("truncation_side"),
         )
     for role in ("bos", "eos"):
-        if config.get(f"add_{role}_token") and role in found.roles:
-            found = found.adding(role)
-    return found
+        if config.get(f"add_{role}_token") and role in conventions.roles:
+            conventions = conventions.adding(role)
+    return conventions
 
 
 def _of_file(tokenizer: JsonTokenizer, source: str) -> Conventions:
@@ -83,7 +84,7 @@ def split_patterns(tokenizer: JsonTokenizer) -> list[str]:
     return [pattern for step in cuts if (pattern := _pattern(step))] or [r"[\s\S]+"]
 
 
-def _beyond_reach(
+def _unsupported_parts(
     spec: Json, normalisers: list[str], cuts: list[Json], config: Json
 ) -> Iterator[str]:
     yield from (f"its normaliser {name}" for name in normalisers if name != "NFC")
@@ -136,16 +137,17 @@ def _pattern(step: Json) -> str | None:
 
 
 def _templates(tokenizer: JsonTokenizer) -> Iterator[tuple[str, ...]]:
-    """The templates for one text and for two, found by trying, so any post-processor will do."""
+    """The templates for one text and for two, found by encoding, for any post-processor."""
     backend = lazy.tokenizers.Tokenizer.from_buffer(tokenizer.file)
     backend.no_padding()
     backend.no_truncation()
-    for found in (backend.encode("a"), backend.encode("a", "b")):
+    for encoding in (backend.encode("a"), backend.encode("a", "b")):
         pieces: list[str] = []
-        for index, kind, text in zip(found.ids, found.type_ids, found.sequence_ids, strict=True):
-            piece = (
-                f"{backend.id_to_token(index) if text is None else (FIRST, SECOND)[text]}:{kind}"
-            )
+        for index, kind, text in zip(
+            encoding.ids, encoding.type_ids, encoding.sequence_ids, strict=True
+        ):
+            name = backend.id_to_token(index) if text is None else (FIRST, SECOND)[text]
+            piece = f"{name}:{kind}"
             if text is None or piece not in pieces:  # A text may take several tokens.
                 pieces.append(piece)
         yield tuple(pieces)

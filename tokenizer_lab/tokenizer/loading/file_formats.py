@@ -30,7 +30,10 @@ _PATTERN_BY_LENGTH = {
 
 
 def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Tokenizer:
-    """The tokenizer in a file. Content beats name: Llama 3's `tokenizer.model` is tiktoken's."""
+    """The tokenizer in a file.
+
+    The content decides before the name does: Llama 3's `tokenizer.model` is a tiktoken file.
+    """
     check_size(len(file), name)
     try:
         if RANKS.match(file):
@@ -65,7 +68,8 @@ def from_tiktoken(file: bytes, name: str, beside: Beside) -> JsonTokenizer:
     if not (pattern := options.get("pat_str", public)):
         raise LabError(
             f"{name} does not say how text is split before its merges. Give the {MANIFEST} of its "
-            'export with it, or write one that holds {"tiktoken": {"pat_str": "YOUR PATTERN"}}.'
+            f"export too, or write a {MANIFEST} that holds "
+            '{"tiktoken": {"pat_str": "YOUR PATTERN"}}.'
         )
     return _from_ranks(ranks, options.get("special_tokens", {}), pattern)
 

@@ -1,4 +1,4 @@
-"""A model's folder as `transformers` reads it. That library is asked, and is not imitated."""
+"""A model's folder as `transformers` reads it, found by running that library on the folder."""
 
 import json
 import tempfile
@@ -23,7 +23,7 @@ from tokenizer_lab.tokenizer.loading.stored_config import (
     Json,
 )
 
-# What can change a tokenizer from beside its vocabulary. No code is among them, so none can run.
+# The files beside a vocabulary that can change the tokenizer. None is code, so no code can run.
 OVERRIDES = ("special_tokens_map.json", "added_tokens.json", "chat_template.jinja", TEMPLATES)
 SETTINGS = (CONFIG, MODEL_CONFIG, *OVERRIDES)
 _SWITCHES = ("add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chinese_chars")
@@ -46,37 +46,38 @@ name = name or auto.TOKENIZER_MAPPING_NAMES.get(model_type)
 kind = name and auto.tokenizer_class_from_name(name)
 if kind and issubclass(kind, transformers.PythonBackend):
     leave_to_python(kind)
-found = transformers.AutoTokenizer.from_pretrained(
+tokenizer = transformers.AutoTokenizer.from_pretrained(
     folder, trust_remote_code=False, local_files_only=True
 )
-if not found.is_fast:
-    leave_to_python(type(found))
-config = {name: str(token) for name, token in found.special_tokens_map.items()}
-config["additional_special_tokens"] = list(map(str, found.extra_special_tokens))
+if not tokenizer.is_fast:
+    leave_to_python(type(tokenizer))
+config = {name: str(token) for name, token in tokenizer.special_tokens_map.items()}
+config["additional_special_tokens"] = list(map(str, tokenizer.extra_special_tokens))
 for name in ("chat_template", "model_max_length", "padding_side", "model_input_names"):
-    config[name] = getattr(found, name)
-about = {"class": type(found).__name__, "translates": hasattr(found, "src_lang")}
-json.dump({**about, "config": config, "file": found.backend_tokenizer.to_str()}, sys.stdout)
+    config[name] = getattr(tokenizer, name)
+about = {"class": type(tokenizer).__name__, "translates": hasattr(tokenizer, "src_lang")}
+json.dump({**about, "config": config, "file": tokenizer.backend_tokenizer.to_str()}, sys.stdout)
 """
 
 
 def read(
     beside: Beside, main: str, file: bytes, label: str, cache: Cache
 ) -> tuple[Tokenizer, Json]:
-    """The tokenizer that a folder means, and a config that stands alone beside it."""
+    """The tokenizer that a folder loads as, and one config that holds all of its settings."""
     names = (*SETTINGS, "merges.txt") if main == "vocab.json" else SETTINGS
     files = _present(beside, names) | {main: file}
-    given = stored_config.json_file(files.get, CONFIG)
-    if "auto_map" in given and main != "tokenizer.json":
+    written_config = stored_config.json_file(files.get, CONFIG)
+    if "auto_map" in written_config and main != "tokenizer.json":
         raise LabError(
-            f"{label} needs code of its own, and none is run. Give its tokenizer.json. To count "
-            f"with {main} alone, whose ids may not be the model's, copy that to an empty folder."
+            f"{label} needs code of its own, which the lab never runs. Give its tokenizer.json. "
+            f"Or copy {main} alone to an empty folder to count tokens with it, though its ids "
+            "may not be the model's."
         )
     if main == "vocab.json" and files.keys().isdisjoint(["merges.txt", CONFIG, MODEL_CONFIG]):
         raise LabError(_NO_MERGES)
     if main == "vocab.txt" and CONFIG not in files and not beside("bpe.codes"):
         raise LabError(f"vocab.txt does not say whether case counts. Give its {CONFIG} too.")
-    laid_out = _laid_out(files, stored_config.without_paths(given), main)
+    laid_out = _laid_out(files, stored_config.without_paths(written_config), main)
 
     def convert() -> tuple[bytes, bytes]:
         answer = json.loads(_ask(laid_out, label))
@@ -89,7 +90,7 @@ def read(
     if converted:
         return JsonTokenizer(converted), json.loads(rest)
     in_python = PythonTokenizer.of(_present(beside, json.loads(rest)) | laid_out, label)
-    return in_python, stored_config.without_paths(given)
+    return in_python, stored_config.without_paths(written_config)
 
 
 def _present(beside: Beside, names: Iterable[str]) -> dict[str, bytes]:
@@ -99,7 +100,7 @@ def _present(beside: Beside, names: Iterable[str]) -> dict[str, bytes]:
 def _as_json(
     answer: Json, files: Mapping[str, bytes], main: str, label: str
 ) -> tuple[JsonTokenizer, Json]:
-    """The `tokenizer.json` to score, and a config under which every version loads just that."""
+    """The `tokenizer.json` to score, and a config under which `transformers` 4 and 5 load it."""
     if main == CONFIG:
         raise LabError(
             f"{label} holds no tokenizer.json or tokenizer.model. Name its tokenizer's file."
@@ -108,20 +109,21 @@ def _as_json(
         raise LabError(_NO_MERGES)
     if main.startswith("vocab.") and answer["class"] == stored_config.PLAIN_CLASSES[1]:
         raise LabError(f"{label} does not say how text is split. Give its tokenizer.json.")
-    given = stored_config.json_file(files.get, CONFIG)
-    theirs = ours = JsonTokenizer(answer["file"].encode())
+    written_config = stored_config.json_file(files.get, CONFIG)
+    theirs = JsonTokenizer(answer["file"].encode())
+    ours = theirs
     if main in SENTENCEPIECE_NAMES and theirs.family is Family.BPE:
-        # Version 5 orders the merges by id, where `sentencepiece` goes by score.
+        # `transformers` 5 orders the merges by id, where `sentencepiece` goes by score.
         spec = theirs.spec
         known = set(theirs.names)
         merges = SentencePieceTokenizer(files[main]).merges
         spec["model"]["merges"] = [(a, b) for a, b in merges if known.issuperset((a, b, a + b))]
         ours = JsonTokenizer.from_spec(spec)
-    elif main == "tokenizer.json" and not answer["translates"]:  # That takes its own class.
-        ours = _with_own_steps(JsonTokenizer(files[main]), theirs, given)
+    elif main == "tokenizer.json" and not answer["translates"]:  # A translator needs its class.
+        ours = _keeping_file_steps(JsonTokenizer(files[main]), theirs, written_config)
         if ours.encode(TELLING_TEXT) != theirs.encode(TELLING_TEXT):
-            given = {**given, "tokenizer_class": stored_config.PLAIN_CLASSES[0]}
-    return ours, stored_config.standing_alone(ours, given, answer["config"])
+            written_config = {**written_config, "tokenizer_class": stored_config.PLAIN_CLASSES[0]}
+    return ours, stored_config.standing_alone(ours, written_config, answer["config"])
 
 
 def _laid_out(files: Mapping[str, bytes], config: Json, main: str) -> dict[str, bytes]:
@@ -140,7 +142,7 @@ def _laid_out(files: Mapping[str, bytes], config: Json, main: str) -> dict[str, 
 
 
 def _ask(files: Mapping[str, bytes], label: str) -> bytes:
-    """In another process, which keeps the library's import and its memory out of this one."""
+    """Asks `transformers` in another process, to keep its import and memory out of this one."""
     config, model = (stored_config.json_file(files.get, each) for each in (CONFIG, MODEL_CONFIG))
     name = config.get("tokenizer_class") or model.get("tokenizer_class")
     with tempfile.TemporaryDirectory() as folder, progress.routine():
@@ -157,11 +159,11 @@ def _ask(files: Mapping[str, bytes], label: str) -> bytes:
     return ending.output
 
 
-def _with_own_steps(own: JsonTokenizer, theirs: JsonTokenizer, config: Json) -> JsonTokenizer:
-    """The file with the library's added tokens, and with those that it puts around a text.
+def _keeping_file_steps(own: JsonTokenizer, theirs: JsonTokenizer, config: Json) -> JsonTokenizer:
+    """The file's tokenizer, with the added tokens and the post-processor of `transformers`.
 
-    Some classes of version 5 put their own steps in place of those that the model was trained
-    with. So the file's stay, unless the config switches one that plain text then shows.
+    Some classes of `transformers` 5 replace the steps that the model was trained with. So the
+    file's steps stay, unless the config sets a switch and the two then differ on plain text.
     """
     is_switched = any(config.get(name) is not None for name in _SWITCHES)
     if is_switched and own.encode(_PLAIN_TEXT) != theirs.encode(_PLAIN_TEXT):

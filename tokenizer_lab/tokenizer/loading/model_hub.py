@@ -35,26 +35,26 @@ class HubPlace:
     @classmethod
     def of(cls, source: str) -> "HubPlace | None":
         """Reads "owner/model", "owner/model@revision/folder" or such a page's address, or None."""
-        if not (found := _URL.fullmatch(source) or _ID.fullmatch(source)):
+        if not (match := _URL.fullmatch(source) or _ID.fullmatch(source)):
             return None
-        revision = found["revision"] and unquote(found["revision"])
-        return cls(found["model"], revision, PurePosixPath((found["path"] or "").lstrip("/")))
+        revision = match["revision"] and unquote(match["revision"])
+        return cls(match["model"], revision, PurePosixPath((match["path"] or "").lstrip("/")))
 
     def read(self, file: PurePosixPath, *, download: bool, is_main: bool) -> bytes | None:
         """The file, or None if the model lacks it. Where downloads are switched off, a file beside
         the main one also counts as lacking if there is no copy of it, as in `transformers`."""
-        is_to_be_had = is_main or (download and is_online()) or self._cached(file)
-        path = self.fetch(file, download=download) if is_to_be_had else None
+        should_fetch = is_main or (download and is_online()) or self._cached(file)
+        path = self.fetch(file, download=download) if should_fetch else None
         return path.read_bytes() if path else None
 
     def fetch(self, file: PurePosixPath, *, download: bool = True) -> Path | None:
-        """Where the file is on this machine, once it is. None if the model lacks it."""
+        """The file's local path, after a download if need be. None if the model lacks it."""
         with self._explained():
             stored = self._cached(file) or self._download(str(file), download)
         return Path(stored) if isinstance(stored, str) else None
 
     def at_commit_of(self, fetched: Path) -> "HubPlace":
-        """The same place, at the commit that a file in the Hub's cache is of."""
+        """The same place, pinned to the commit of a file in the Hub's cache."""
         commits = (folder.name for folder in fetched.parents if folder.parent.name == "snapshots")
         return replace(self, revision=next(commits, self.revision))
 
@@ -70,10 +70,12 @@ class HubPlace:
         hub = lazy.huggingface_hub
         with self._explained():
             try:
-                found = hub.HfApi().list_repo_tree(self.model, str(folder), revision=self.revision)
-                return sorted(PurePosixPath(each.path).name for each in found)
+                entries = hub.HfApi().list_repo_tree(
+                    self.model, str(folder), revision=self.revision
+                )
+                return sorted(PurePosixPath(each.path).name for each in entries)
             except hub.errors.HfHubHTTPError as error:
-                if error.response.status_code == 404:  # A mirror says no more than that.
+                if error.response.status_code == 404:  # A mirror gives only the status code.
                     return []
                 raise
 
@@ -82,10 +84,10 @@ class HubPlace:
         if isinstance(stored := self._cached(file), str):
             return tensors_in(Path(stored))
         with self._explained():
-            found = lazy.huggingface_hub.parse_safetensors_file_metadata(
+            header = lazy.huggingface_hub.parse_safetensors_file_metadata(
                 self.model, str(file), revision=self.revision
             )
-        return {name: (each.dtype, each.shape) for name, each in found.tensors.items()}
+        return {name: (each.dtype, each.shape) for name, each in header.tensors.items()}
 
     def _cached(self, file: PurePosixPath) -> object:
         """Its path in the Hub's cache, a mark that the model lacks it, or None."""
@@ -107,7 +109,7 @@ class HubPlace:
         if not allowed:
             raise LabError(
                 f'"{self.model}" is not on this machine, and a read-only lab downloads nothing. '
-                "Use it once without --read-only."
+                "Use the model once without --read-only."
             )
         # Asked first, because a download retries for minutes and then hides the cause.
         try:
@@ -118,11 +120,11 @@ class HubPlace:
         except hub.errors.RemoteEntryNotFoundError:
             pass
         except hub.errors.HfHubHTTPError as error:
-            # A mirror says no more than 404 of a file that it lacks.
+            # For a file that it lacks, a mirror gives a bare 404.
             if error.response.status_code == 404 and not error.response.headers.get("X-Error-Code"):
                 return None
             raise
-        with suppress(hub.errors.RemoteEntryNotFoundError):  # The cache remembers that too.
+        with suppress(hub.errors.RemoteEntryNotFoundError):  # The cache notes a missing file.
             return str(hub.hf_hub_download(self.model, file, revision=self.revision))
         return None
 
@@ -152,7 +154,7 @@ def _problem(error: Exception) -> str:
     if status in (401, 403, 404):
         return (
             "is neither a file here nor a model that the Hugging Face Hub will serve. "
-            "Check the spelling; for a private one, set HF_TOKEN"
+            "Check the spelling; for a private model, set HF_TOKEN"
         )
     if status == 429:
         return "was refused: the Hub was asked too often (429). Wait some minutes, or set HF_TOKEN"

@@ -15,7 +15,7 @@ WEIGHTS = "model.safetensors"
 WEIGHTS_INDEX = "model.safetensors.index.json"
 TENSORS = "tensor_shapes.json"  # The headers as one file, which is stored with a tokenizer.
 Tensors = Mapping[str, tuple[str, list[int]]]  # The type and the shape, by name.
-# Those whose layers are attention and one feed-forward block, so that the config gives their size.
+# Model types whose layers are attention and one feed-forward block, so the config gives their size.
 _DENSE = {"gpt2", "opt", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "phi3", "smollm3"}
 _DENSE |= {"gemma", "gemma2", "gemma3_text", "bert", "roberta", "xlm-roberta"}
 _FULL = "full"
@@ -23,7 +23,8 @@ _SLIDING = "sliding"
 _LINEAR = "linear"
 _KINDS = dict.fromkeys(("sliding_attention", "chunked_attention"), _SLIDING)
 _KINDS |= dict.fromkeys(("linear_attention", "mamba", "conv", "recurrent", "mlp", "moe"), _LINEAR)
-_USUAL_PERIODS = {"gemma2": 2, "gemma3_text": 6, "cohere2": 4}  # Their configs leave it unsaid.
+# One layer in this many has full attention. These models' configs do not say so.
+_USUAL_PERIODS = {"gemma2": 2, "gemma3_text": 6, "cohere2": 4}
 _GENERATES = re.compile("CausalLM|LMHead|ConditionalGeneration")
 _OF_QUANTISING = re.compile(r"scales?(_inv)?$|biases$|zeros$|g_idx$|absmax$|quant_(map|state)|SCB$")
 
@@ -38,7 +39,7 @@ class ModelShape:
     kv_bytes_per_token: float | None = None
     positions: int | None = None  # The longest context that it takes.
     window: int | None = None  # The tokens that a sliding layer keeps.
-    sliding_part: float = 0  # Of `kv_bytes_per_token`, what is in such layers.
+    sliding_part: float = 0  # The fraction of `kv_bytes_per_token` that is in sliding layers.
 
     def kv_bytes_at(self, context: int) -> float | None:
         """The KV cache for each token of a full context."""
@@ -54,33 +55,38 @@ class ModelShape:
 
         rows = number("vocab_size")
         counts = _parameters(tensors or {}, config)
-        tables = [counts[n] // rows for n in counts if tensors and tensors[n][1][:-1] == [rows]]
+        table_widths = [
+            counts[n] // rows for n in counts if tensors and tensors[n][1][:-1] == [rows]
+        ]
         if not (hidden := number("hidden_size", "n_embd", "d_model", "dim")):
             return None
-        tables = [each for each in tables if each == hidden] or tables  # Not those for each layer.
-        width = tables[0] if tables else hidden
-        tied = bool(config.get("tie_word_embeddings", len(tables) != 2)) or len(tables) == 1
+        # Tables of the hidden width are the embeddings. Any others belong to the layers.
+        table_widths = [each for each in table_widths if each == hidden] or table_widths
+        width = table_widths[0] if table_widths else hidden
+        tables = len(table_widths)
+        tied = bool(config.get("tie_word_embeddings", tables != 2)) or tables == 1
         layers = number("decoder_layers", "num_decoder_layers", "num_hidden_layers", "num_layers")
         layers = layers or number("n_layer")
         heads = number("num_attention_heads", "n_head", "decoder_attention_heads", "num_heads")
-        head = number("head_dim", "d_kv") or hidden // (heads or 1)
-        shared = number("num_key_value_heads")
-        keys = (shared or (1 if config.get("multi_query") else heads)) * head
+        head_width = number("head_dim", "d_kv") or hidden // (heads or 1)
+        kv_heads = number("num_key_value_heads")
+        key_width = (kv_heads or (1 if config.get("multi_query") else heads)) * head_width
         body: float | None = None
         if tensors:
-            body = (sum(counts.values()) - rows * sum(tables)) / 1e6
+            body = (sum(counts.values()) - rows * sum(table_widths)) / 1e6
         elif layers and heads and config.get("model_type") in _DENSE:
-            matrices = 3 if shared or config.get("hidden_act") == "silu" else 2
+            matrices = 3 if kv_heads or config.get("hidden_act") == "silu" else 2
             inner = number("intermediate_size", "n_inner", "ffn_dim") or 4 * hidden
-            body = layers * hidden * (2 * (heads * head + keys) + matrices * inner) / 1e6
+            body = layers * hidden * (2 * (heads * head_width + key_width) + matrices * inner) / 1e6
         # Latent attention keeps one compressed vector in place of the keys and the values.
         latent = number("kv_lora_rank")
-        numbers = latent + number("qk_rope_head_dim") if latent else 2 * keys
+        numbers = latent + number("qk_rope_head_dim") if latent else 2 * key_width
         kinds = _layer_kinds(config, layers)[: layers - number("num_kv_shared_layers")]
         sliding = kinds.count(_SLIDING)
         cached = sliding + kinds.count(_FULL)
         caches = _caches(config)
-        kv = float(caches * cached * numbers * KV_BYTES) if layers * keys or not caches else None
+        is_kv_known = layers * key_width or not caches
+        kv = float(caches * cached * numbers * KV_BYTES) if is_kv_known else None
         positions = number("max_position_embeddings", "n_positions") or None
         window = number("sliding_window", "attention_chunk_size") or None
         return cls(width, tied, body, kv, positions, window, sliding / max(cached, 1))
@@ -101,7 +107,7 @@ def tensors_in(path: Path) -> Tensors:
 
 
 def _caches(config: Mapping[str, Any]) -> int:
-    """An encoder keeps no keys and values. A decoder behind one keeps those of both."""
+    """How many KV caches a layer has: none in an encoder, one in a decoder, two with both."""
     if config.get("is_encoder_decoder"):
         return 2
     if names := config.get("architectures"):
@@ -123,14 +129,13 @@ def _layer_kinds(config: Mapping[str, Any], layers: int) -> list[str]:
         return one_full_in(period, _LINEAR)
     if not config.get("sliding_window") or config.get("use_sliding_window") is False:
         return [_FULL] * layers
-    period = config.get("sliding_window_pattern") or _USUAL_PERIODS.get(
-        config.get("model_type", "")
-    )
+    model_type = config.get("model_type", "")
+    period = config.get("sliding_window_pattern") or _USUAL_PERIODS.get(model_type)
     return one_full_in(period, _SLIDING) if isinstance(period, int) else [_SLIDING] * layers
 
 
 def _parameters(tensors: Tensors, config: Mapping[str, Any]) -> dict[str, int]:
-    """By tensor, without masks and the like. In a quantised one, an integer holds several."""
+    """Each tensor's parameters, without masks and the like. A quantised integer holds several."""
     quantising = config.get("quantization_config") or config.get("quantization") or {}
     bits = quantising.get("bits") or (8 if quantising.get("load_in_8bit") else 4)
     counts = {}

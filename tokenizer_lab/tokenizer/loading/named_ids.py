@@ -26,6 +26,6 @@ def with_ids(config: Any, new_id: Callable[[int], int], key: str = "") -> Any:
 
 
 def ids_in(config: Any) -> set[int]:
-    found: dict[int, int] = {}
-    with_ids(config, lambda index: found.setdefault(index, index))
-    return set(found)
+    ids: dict[int, int] = {}
+    with_ids(config, lambda index: ids.setdefault(index, index))
+    return set(ids)

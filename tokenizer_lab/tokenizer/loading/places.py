@@ -70,7 +70,7 @@ class OnHub:
 
 
 def gathered_templates(files: Mapping[str, bytes | None]) -> bytes | None:
-    """The named templates among some files, as one."""
+    """The named chat templates among some files, as one JSON file."""
     return _as_file(
         {
             name.removesuffix(".jinja"): file.decode("utf-8-sig")
@@ -80,5 +80,5 @@ def gathered_templates(files: Mapping[str, bytes | None]) -> bytes | None:
     )
 
 
-def _as_file(found: Mapping[str, object]) -> bytes | None:
-    return json.dumps(found).encode() if found else None
+def _as_file(entries: Mapping[str, object]) -> bytes | None:
+    return json.dumps(entries).encode() if entries else None

@@ -28,15 +28,15 @@ def folder_name(files: Files) -> str:
 
 
 def checked(path: Path, cache: Cache) -> TokenizerFiles:
-    """The tokenizer at a path. One that the lab stored must be as it was, but for line ends."""
-    found = TokenizerFiles.at(path, cache)
+    """The tokenizer at a path. If the lab stored it, only its line ends may have changed."""
+    on_disk = TokenizerFiles.at(path, cache)
     folder = path.parent
     if not (folder.parent.name == HOME and FOLDER_NAME.fullmatch(folder.name)):
-        return found
+        return on_disk
     paths = [p for p in sorted(folder.iterdir()) if p.is_file() and not _LITTER.fullmatch(p.name)]
     forms = {each.name: _forms(each.read_bytes()) for each in paths}
-    listed = export.manifest_in(found.beside(MANIFEST)).get("files", {})
-    # What only describes it can be written again, as after a formatter has been at its README.
+    listed = export.manifest_in(on_disk.beside(MANIFEST)).get("files", {})
+    # A file that only describes the tokenizer may change, as when a formatter edits the README.
     lost = {
         n: listed[n] for n in _DESCRIPTIONS & listed.keys() if listed[n] not in forms.get(n, ())
     }
@@ -46,7 +46,7 @@ def checked(path: Path, cache: Cache) -> TokenizerFiles:
         if _named_after(chosen | lost) == folder.name:
             files = {name: forms[name][digest] for name, digest in chosen.items()}
             return replace(
-                found, beside=(export.relisted(files) if lost else files).get, is_stored=True
+                on_disk, beside=(export.relisted(files) if lost else files).get, is_stored=True
             )
     raise Damaged(f"The files in {folder} have changed since the lab stored them.")
 

@@ -20,14 +20,14 @@ DECLARED = "added_tokens_decoder"  # The config's list of added tokens, by id.
 PLAIN_CLASSES = (pipeline.PLAIN_CLASS, "TokenizersBackend")  # Version 4 lacks the second.
 
 
-def standing_alone(tokenizer: JsonTokenizer, given: Json, found: Json) -> Json:
-    """The `given` config with what was `found` to hold for it, for versions 4 and 5 alike."""
-    config = without_paths(given) | {key: value for key, value in found.items() if value}
+def standing_alone(tokenizer: JsonTokenizer, written: Json, loaded: Json) -> Json:
+    """The `written` config plus the values that `transformers` `loaded`, for versions 4 and 5."""
+    config = without_paths(written) | {key: value for key, value in loaded.items() if value}
     if isinstance(templates := config.get("chat_template"), Mapping):
         config["chat_template"] = [{"name": n, "template": t} for n, t in templates.items()]
     if not isinstance(config.get("extra_special_tokens"), Mapping):
         config.pop("extra_special_tokens", None)
-    if "auto_map" in given or given.get("tokenizer_class") in (None, *PLAIN_CLASSES):
+    if "auto_map" in written or written.get("tokenizer_class") in (None, *PLAIN_CLASSES):
         config["tokenizer_class"] = pipeline.PLAIN_CLASS
         config.setdefault("model_input_names", pipeline.MODEL_INPUTS)
     guessed = roles(config, tokenizer.special_tokens)
@@ -43,10 +43,9 @@ def as_gpt2(vocab: Collection[str]) -> dict[str, Any]:
     """The config for a `vocab.json` that comes without one."""
     if "Ġ" not in vocab or "a</w>" in vocab:
         raise LabError("vocab.json is not split as GPT-2's is. Give its whole folder.")
-    found = dict.fromkeys(("bos", "eos", "unk")) | guessed_roles(
-        [t for t in vocab if t[0] + t[-1] in ("<>", "[]")]
-    )
-    return {"tokenizer_class": "GPT2Tokenizer"} | {f"{r}_token": t for r, t in found.items()}
+    bracketed = [t for t in vocab if t[0] + t[-1] in ("<>", "[]")]
+    tokens = dict.fromkeys(("bos", "eos", "unk")) | guessed_roles(bracketed)
+    return {"tokenizer_class": "GPT2Tokenizer"} | {f"{r}_token": t for r, t in tokens.items()}
 
 
 def renumbered(config: Json, tokenizer: Tokenizer) -> Json:
@@ -77,12 +76,12 @@ def checked(source: str) -> Iterator[None]:
 def roles(config: Json, specials: Sequence[str]) -> dict[str, str]:
     """The token of each role, declared or else guessed."""
     declared = {role: config[f"{role}_token"] for role in ROLES if f"{role}_token" in config}
-    found = (declared or guessed_roles(specials)).items()
-    return {role: t if isinstance(t, str) else t["content"] for role, t in found if t}
+    tokens = (declared or guessed_roles(specials)).items()
+    return {role: t if isinstance(t, str) else t["content"] for role, t in tokens if t}
 
 
 def chat_templates(config: Json) -> dict[str, str]:
-    given = config.get("chat_template") or []
-    if isinstance(given, str):
-        return {"default": given}
-    return {each["name"]: each["template"] for each in given}
+    written = config.get("chat_template") or []
+    if isinstance(written, str):
+        return {"default": written}
+    return {each["name"]: each["template"] for each in written}

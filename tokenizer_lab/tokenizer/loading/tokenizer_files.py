@@ -36,14 +36,14 @@ MAIN_NAMES += ["tokenizer.tiktoken"]
 SUFFIXES = (".json", ".model", ".spm", ".tiktoken", ".txt")
 ONLY_SCORED = (
     "runs in Python alone, so the lab can score it, but can't adapt or export it. To replace it, "
-    "train a new one."
+    "train a new tokenizer."
 )
 _COMPANIONS = {MANIFEST, "merges.txt", *model_folder.SETTINGS, *named_ids.CONFIGS}
 
 
 @dataclass(frozen=True, eq=False)
 class TokenizerFiles:
-    """A tokenizer's main file by name, and a way to read it and those beside it, each once."""
+    """A tokenizer's main file by name, and a way to read each of its folder's files once."""
 
     main: str
     beside: Beside
@@ -71,11 +71,10 @@ class TokenizerFiles:
 
     @classmethod
     def of(cls, files: Mapping[str, bytes], cache: Cache | None = None) -> "TokenizerFiles":
-        """The tokenizer among these files. One alone may have any name, or be a zip."""
+        """The tokenizer among these files. A single file may have any name, or be a zip."""
         for name in [name for name in files if name.lower().endswith(".zip")]:
-            files = {each: files[each] for each in files if each != name} | export.unzipped(
-                files[name], name
-            )
+            others = {each: files[each] for each in files if each != name}
+            files = others | export.unzipped(files[name], name)
         own = [name for name in files if name not in _COMPANIONS and not name.endswith(".jinja")]
         main = own[0] if len(own) == 1 else _main_among(files, files.get, "The upload")
         with stored_config.checked(main):
@@ -149,10 +148,10 @@ class TokenizerFiles:
             raise LabError(f"This tokenizer {ONLY_SCORED}")
         if self.main not in FORMATS or not self.has_all_ids:
             return {main_name(own): own.file}
-        found = {n: file for n, file in self.present(FORMATS).items() if not RANKS.match(file)}
-        return found | ({"tokenizer.json": own.file} if isinstance(own, JsonTokenizer) else {})
+        files = {n: file for n, file in self.present(FORMATS).items() if not RANKS.match(file)}
+        return files | ({"tokenizer.json": own.file} if isinstance(own, JsonTokenizer) else {})
 
-    # An export holds no file of the model, so its manifest has the next three.
+    # An export holds no file of the model, so the next three properties come from its manifest.
 
     @cached_property
     def shape(self) -> ModelShape | None:
@@ -170,15 +169,14 @@ class TokenizerFiles:
         with stored_config.checked(self.label):
             if "named_tokens" in self._origin:
                 return tuple(self._origin["named_tokens"])
-            ids = named_ids.ids_in(
-                [stored_config.json_file(self.read, n) for n in named_ids.CONFIGS]
-            )
+            configs = [stored_config.json_file(self.read, name) for name in named_ids.CONFIGS]
+            ids = named_ids.ids_in(configs)
         names = self.tokenizer.names if ids else []
         return tuple(names[index] for index in sorted(ids) if index < len(names))
 
     @property
     def has_all_ids(self) -> bool:
-        """False for ranks, and for a `.model` whose config was not read. Both leave tokens out."""
+        """False for a tiktoken file, or a `.model` whose config was not read: both lack tokens."""
         if self.manifest:
             return bool(self._origin.get("has_all_ids", True))
         if not isinstance(self.tokenizer, SentencePieceTokenizer):
@@ -192,17 +190,18 @@ class TokenizerFiles:
         return manifest if self.main in manifest.get("files", ()) else {}
 
     def is_as_written(self, *names: str) -> bool:
-        """Whether these files, or else all, are as the lab exported them and nothing overrides."""
+        """Whether these files are as exported. With no names: all are, and none is overridden."""
         if not names and self.present(model_folder.OVERRIDES):
             return False
         names = names or self.manifest.get("files", [self.main])
         return all(export.is_as_written(self.manifest, name, self.read(name)) for name in names)
 
     def contents(self) -> Files:
-        """Every file that it takes to read the same again.
+        """Every file that is needed to load the same tokenizer again.
 
         The headers of a Hub model's weights take hundreds of requests, so they are left for later.
         """
+        # Asking for each of these fills `_read` with the files that it needs.
         if not isinstance(self.tokenizer, PythonTokenizer):
             _ = self.formats
         _ = (
@@ -248,13 +247,13 @@ class TokenizerFiles:
             config = stored_config.json_file(self.read, CONFIG)
             if self.is_as_written(self.main, CONFIG) and not self.present(model_folder.OVERRIDES):
                 return own, config
-            is_set = self.main in FORMATS and self.present(model_folder.SETTINGS)
-            if is_set and self.main == "tokenizer.json":
+            has_settings = self.main in FORMATS and self.present(model_folder.SETTINGS)
+            if has_settings and self.main == "tokenizer.json":
                 return self._as_a_model_gets_it(own.file)
             if isinstance(own, JsonTokenizer):
                 return own, stored_config.standing_alone(own, {}, {})
-            if is_set and not self.read("tokenizer.json"):
-                # One that was stored as its `.model` alone must still open. A caution says so.
+            if has_settings and not self.read("tokenizer.json"):
+                # A tokenizer stored as its `.model` alone must still open. It gets a caution.
                 with suppress(LabError) if self.is_stored else nullcontext():
                     return self._as_a_model_gets_it(own.file)
             return own, {}
@@ -269,7 +268,7 @@ def stamp_of(path: Path) -> list[tuple[str, int, int]]:
     stamp = []
     for each in sorted(folder.glob("*")):
         if each.name == path.name or each.name in (*MAIN_NAMES, *_COMPANIONS) or path == folder:
-            with suppress(OSError):  # It has just gone.
+            with suppress(OSError):  # The file has just been deleted.
                 stamp.append((each.name, each.stat().st_size, each.stat().st_mtime_ns))
     return stamp
 
@@ -291,7 +290,7 @@ def _main_among(names: Collection[str], read: Beside, where: str) -> str:
         return first
     if usual := [name for name in MAIN_NAMES if name in names]:
         return usual[0]
-    if CONFIG in names:  # Its class tells which files it needs, if any.
+    if CONFIG in names:  # The class that it names tells which files it needs, if any.
         return CONFIG
     others = sorted(name for name in names if name.endswith((".model", ".spm", ".tiktoken")))
     if len(others) > 1:
