@@ -30,34 +30,34 @@ base, usage, scripts = adapt_inputs.base_and_usage(session)
 headline = st.container()
 cards = adapt_cards.empty()
 request = adapt_cards.request(cards, policy, base, usage, scripts)
-named = way_words.usage_name(usage)
+usage_name = way_words.usage_name(usage)
 base_on_usage = (base.tokenizer.digest, usage)
-asked = (session.key, base.name, request)
-own = policy.for_model(base.model.shape)
+inputs = (session.key, base.name, request)
+model_policy = policy.for_model(base.model.shape)
 compared = None
-width = sizes.about_width(own.budget, bool(base.model.shape))
+width = sizes.about_width(model_policy.budget, bool(base.model.shape))
 
 with headline:
     if base.obstacle:
         st.warning(literal(base.obstacle))
-    why = "It makes three tokenizers, and encodes all the held-out text with each."
+    why = "Comparing makes three new tokenizers, and encodes all the held-out text with each."
     is_quick = engine.collection.held_out_bytes < QUICK_HELD_OUT_BYTES
     if is_quick or jobs.on_request("choices", base_on_usage, "Compare the four", why):
         slot = f"choices_{fingerprint(base_on_usage)}"
-        compared = jobs.latest(slot, asked, lambda: adaptations(policy, base, request))
+        compared = jobs.latest(slot, inputs, lambda: adaptations(policy, base, request))
     if compared:
-        st.subheader(literal(way_words.answer(compared, named)), anchor=False)
+        st.subheader(literal(way_words.answer(compared, usage_name)), anchor=False)
         if not policy.has_traffic:
             st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
 with st.container():
     if compared:
-        adapt_cards.fill(session, cards, compared, named)
+        adapt_cards.fill(session, cards, compared, usage_name)
         st.caption(literal(way_words.basis(compared, width)))
         st.caption(
             "`tokenizer-lab resize MODEL EXPORT --out FOLDER` then fits the model's weights."
         )
-    if own.lacking:
-        policy_editors.model_size(session, own)
+    if model_policy.lacking:
+        policy_editors.model_size(session, model_policy)
 adapt_inputs.policy_editor(session)
 with st.container():
     if compared:
@@ -67,6 +67,6 @@ with st.container():
     save_forms.show_progress()
 
 if not base.obstacle and st.toggle("Show the saving by slots added", **address.switch("curve")):
-    if saved := jobs.fresh("curve", asked, savings):
-        chart(way_words.saving_curve(saved, request.add, own.budget), "saving")
+    if saved := jobs.fresh("curve", inputs, savings):
+        chart(way_words.saving_curve(saved, request.add, model_policy.budget), "saving")
     st.caption(f"Parameters are counted {width}.")

@@ -21,7 +21,7 @@ def current_recipe() -> None:
     st.markdown(literal(saved_card.in_short(candidate)))
     st.caption(saved_card.in_full(candidate))
     facts = recipe_words.about_consumers(session.recipe)
-    st.caption(literal(" ".join([*facts, "Change these under More options."])))
+    st.caption(literal(" ".join([*facts, "Change the recipe's options under More options."])))
     widgets.warnings(recipe_words.pitfalls(session.recipe.conventions))
     save_forms.save_form(session, candidate, "save_candidate")
     with widgets.row("bottom"):

@@ -35,73 +35,74 @@ with widgets.row():
         "Train every algorithm",
         on_click=address.put,
         args=(picker.KEY, list(ON_CURRENT_MIX)),
-        help="On the current mix. Unigram takes a minute or more on real text.",
+        help="Trains each on the current mix. Unigram takes a minute or more on real text.",
     )
 picker.take_added(names)
 if not names:
     st.info("Choose the tokenizers to compare.")
     st.stop()
-asked = session.key, names
-found = jobs.latest("comparison", asked, lambda: rank(comparisons()))
-if not found:
+inputs = session.key, names
+ranking = jobs.latest("comparison", inputs, lambda: rank(comparisons()))
+if not ranking:
     st.stop()
 traffic = policy.traffic_shares(engine)
-best = view.which_is_best(found, traffic, is_set=policy.has_traffic)
+best = view.which_is_best(ranking, traffic, is_set=policy.has_traffic)
 title.header(literal(best), anchor=False)
 
 by_corpus, scripts, code, overall, rules = address.tabs(
     "view", ["By corpus", "Script coverage", "Code", "Overall and digits", "Split rules"]
 )
-against = literal(view.about_baselines(found))
+against = literal(view.about_baselines(ranking))
 if by_corpus.open:
     with by_corpus:
         with widgets.row():
             columns = [
-                n for n in METRICS if n in found.by_corpus and n not in ("bytes", "characters")
+                n for n in METRICS if n in ranking.by_corpus and n not in ("bytes", "characters")
             ]
             # Changes against different baselines can't be read across a row.
-            usual = "change" if found.has_one_baseline else "tokens_per_byte"
+            usual = "change" if ranking.has_one_baseline else "tokens_per_byte"
             tied = address.choice("metric", columns, usual, lambda name: METRICS[name].label)
             column = st.selectbox("Metric", width=220, **tied, **widgets.UNLABELLED)
             meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
-            if column == "premium" and (pivots := found.by_corpus["pivot"].dropna()).size:
+            if column == "premium" and (pivots := ranking.by_corpus["pivot"].dropna()).size:
                 meaning = f"**Against {literal(listing(pivots.unique(), 3))}.** {meaning}"
             st.caption(f"{meaning} {against} ★ is the best in its row.")
-        notes = view.ginis(found) if column == "premium" else view.descriptions(found)
-        st.html(view.by_corpus(found, column, notes, engine.collection.shown_groups))
-more = None
+        notes = view.ginis(ranking) if column == "premium" else view.descriptions(ranking)
+        st.html(view.by_corpus(ranking, column, notes, engine.collection.shown_groups))
+detail_tables = None
 if scripts.open or code.open or overall.open:
-    more = jobs.fresh("details", asked, lambda: details(comparisons(), traffic))
-if scripts.open and more:
+    detail_tables = jobs.fresh("details", inputs, lambda: details(comparisons(), traffic))
+if scripts.open and detail_tables:
     with scripts:
         st.caption(
             "Share of each script's held-out letters that are whole inside some token. The rest "
             f"become bytes or unknowns. {view.COVERAGE_KEY}"
         )
-        if len(more.coverage):
-            st.html(view.coverage(more.coverage))
-if code.open and more:
+        if len(detail_tables.coverage):
+            st.html(view.coverage(detail_tables.coverage))
+if code.open and detail_tables:
     with code:
-        if len(more.code):
-            widgets.table(view.flagged(more.code), CODE_METRICS)
+        if len(detail_tables.code):
+            widgets.table(view.flagged(detail_tables.code), CODE_METRICS)
         else:
             st.info("No corpus is marked as code. Mark one on the Corpora page.")
-if overall.open and more:
+if overall.open and detail_tables:
     with overall:
-        widgets.table(view.flagged(more.overall), OVERALL)
+        widgets.table(view.flagged(detail_tables.overall), OVERALL)
 if rules.open:
     with rules:
         st.caption(view.RULES_KEY)
-        if under := jobs.fresh("rules", session.key, lambda: under_each_rule(session.candidate())):
-            st.html(view.split_rules(under, traffic))
+        by_rule = jobs.fresh("rules", session.key, lambda: under_each_rule(session.candidate()))
+        if by_rule:
+            st.html(view.split_rules(by_rule, traffic))
 
-for name, cautions in found.cautions.items():
+for name, cautions in ranking.cautions.items():
     widgets.warnings(worded(cautions, name))
-if found.by_corpus["flattered"].any():
+if ranking.by_corpus["flattered"].any():
     st.caption("A figure marked ⚠ never wins a ranking.")
-if len(sizes := set(found.sizes.values())) > 1:
+if len(sizes := set(ranking.sizes.values())) > 1:
     spread = f"Sizes differ, from {min(sizes):,} to {max(sizes):,}."
     widgets.warnings([f"{spread} A larger vocabulary packs better, and costs more memory."])
-words = {name: Provenance.of(each.candidate).words for name, each in found.comparisons.items()}
-rows = found.by_corpus.assign(recipe=found.by_corpus["tokenizer"].map(words)).to_dict("records")
+words = {name: Provenance.of(each.candidate).words for name, each in ranking.comparisons.items()}
+rows = ranking.by_corpus.assign(recipe=ranking.by_corpus["tokenizer"].map(words)).to_dict("records")
 downloads.csv(rows, "comparison", Provenance("", " vs ".join(name[:24] for name in names[:4])))

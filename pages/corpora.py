@@ -23,25 +23,28 @@ def preview(corpus_id: str) -> None:
 
 
 st.header("Corpora", anchor=False)
-st.caption("A corpus is a language, code or a domain. Part of each is held out, and only scored.")
+st.caption(
+    "A corpus is a language, code or a domain. Part of each is held out from training, "
+    "and used only for scoring."
+)
 if not session.read_only:
     with st.container(border=True):
         adding.draw(session)
-shown = settings.shows_samples
+shows_samples = settings.shows_samples
 label = "Use the model-written samples"
-key = f"samples_{shown}"
-if st.toggle(label, shown, key=key, disabled=session.read_only) != shown:
-    session.save(lambda now: replace(now, samples=not shown))
+key = f"samples_{shows_samples}"
+if st.toggle(label, shows_samples, key=key, disabled=session.read_only) != shows_samples:
+    session.save(lambda now: replace(now, samples=not shows_samples))
 
-found = jobs.fresh("corpora", session.stamp, collection.survey_or_problem)
-if found is None:
+survey_or_problem = jobs.fresh("corpora", session.stamp, collection.survey_or_problem)
+if survey_or_problem is None:
     st.stop()
-if not found:
+if not survey_or_problem:
     st.info("There is no corpus yet. Add one above, or switch the samples on.")
     removed_files.draw(session)
     st.stop()
-surveys = {name: each for name, each in found.items() if isinstance(each, Survey)}
-for problem in dict.fromkeys(each for each in found.values() if isinstance(each, str)):
+surveys = {name: each for name, each in survey_or_problem.items() if isinstance(each, Survey)}
+for problem in dict.fromkeys(each for each in survey_or_problem.values() if isinstance(each, str)):
     widgets.error(problem)
 if surveys:
     corpus_list.draw(session, surveys)
@@ -49,20 +52,20 @@ in_use = {name: survey for name, survey in surveys.items() if name in collection
 widgets.cautions(cautions.about_corpora(collection, in_use))
 
 with st.container(border=True):
-    names = {collection.known[n].id: n for n in sorted(found, key=lambda name: name in surveys)}
+    unreadable_first = sorted(survey_or_problem, key=lambda name: name in surveys)
+    names = {collection.known[name].id: name for name in unreadable_first}
     added = tab().new_corpus
     tab().new_corpus = None
-    if added in found:
+    if added in survey_or_problem:
         tab().previewed = collection.known[added].id
     if tab().previewed not in names:
         tab().previewed = next(iter(names))
     tied = binding.tied("corpus", tab().previewed, preview, "value", [*names.values()])
     label = "Preview and change, or tick a row above"
-    name = names[
-        st.selectbox(
-            label, format_func=names.__getitem__, width=360, **binding.among([*names], tied)
-        )
-    ]
+    chosen_id = st.selectbox(
+        label, format_func=names.__getitem__, width=360, **binding.among([*names], tied)
+    )
+    name = names[chosen_id]
     if name in surveys:
         corpus_details.preview(collection.known[name], surveys[name])
     if name in settings.corpora and not session.read_only:

@@ -28,21 +28,21 @@ def report() -> downloads.File:
     return Provenance.of(candidate).file("report", "html"), html.encode()
 
 
-found = None
+verdict = None
 with st.container():
     try:
-        found = jobs.latest("verdict", evidence, lambda: lab.verdict(session.candidate(judged)))
-        if not found:
+        verdict = jobs.latest("verdict", evidence, lambda: lab.verdict(session.candidate(judged)))
+        if not verdict:
             st.subheader("Is it good enough?", anchor=False)
-    except LabError as error:  # The editors below are where it is put right.
+    except LabError as error:  # Go on, since the editors below can put it right.
         widgets.error(error)
-    if found:
-        verdict_panel.draw(session, found)
+    if verdict:
+        verdict_panel.draw(session, verdict)
 with widgets.row():
     with st.popover("Change the baseline", key=f"baseline_{session.baseline_name}"):
         save_forms.pin_buttons(session)
     save_forms.export_button(session, session.candidate() if is_current else judged, "export")
-    downloads.button("Download the report", report, "report", disabled=not found)
+    downloads.button("Download the report", report, "report", disabled=not verdict)
     presenting.offer_options(session, "Customise the report")
 with st.container():
     save_forms.show_progress()
@@ -50,23 +50,23 @@ with st.container():
 gates, size, editors, budget, latency, scores = address.tabs(
     "view", ["Gates", "Size", "Edit traffic and gates", "Budget", "Latency", "Downstream scores"]
 )
-if gates.open and found and found.trial.checks:
+if gates.open and verdict and verdict.trial.checks:
     with gates:
-        decide_tabs.checks(found)
-if size.open and found:
+        decide_tabs.checks(verdict)
+if size.open and verdict:
     with size:
-        decide_tabs.size(session, found)
+        decide_tabs.size(session, verdict)
 if editors.open:
     with editors:
         policy_editors.traffic_and_gates(session)
 if budget.open:
     with budget:
         policy_editors.budget(session)
-        if found:
-            decide_tabs.budget(session, found)
-if latency.open and found:
+        if verdict:
+            decide_tabs.budget(session, verdict)
+if latency.open and verdict:
     with latency:
-        decide_tabs.timings(session, found)
-if scores.open and found:
+        decide_tabs.timings(session, verdict)
+if scores.open and verdict:
     with scores:
-        decide_tabs.scores(session, found)
+        decide_tabs.scores(session, verdict)

@@ -24,36 +24,46 @@ presenting.draw(session)
 place = st.container()
 with st.container(key="desk_status"):
     sentence = desk.own_sentence()
-    found = jobs.latest(
+    exploration = jobs.latest(
         "explore", (session.key, sentence), lambda: explore(session.compare(), traffic, sentence)
     )
 with place:
-    tried = optimising.latest_round(starting_points.SLOT)
-    desk.draw(session, tried or found, is_old=not tried and jobs.is_old("explore"))
-    desk.feed(session, None if tried or jobs.shows_unsettled() else found)
-if not found:
+    search_round = optimising.latest_round(starting_points.SLOT)
+    desk.draw(
+        session, search_round or exploration, is_old=not search_round and jobs.is_old("explore")
+    )
+    desk.feed(session, None if search_round or jobs.shows_unsettled() else exploration)
+if not exploration:
     st.stop()
-widgets.cautions(found.cautions)
+widgets.cautions(exploration.cautions)
 
-details = [*DETAILS, *["Against BPE"] * (recipe.as_bpe() is not recipe)]
+details = DETAILS if recipe.as_bpe() is recipe else [*DETAILS, "Against BPE"]
 detail = st.pills("More detail", **address.pick("detail", details, None))
-if detail == "Against BPE" and found.against_bpe:
-    st.caption("What the algorithm does, apart from the mix: against BPE on the same mix and size.")
-    st.html(change_charts.change_bars(found.against_bpe))
+if detail == "Against BPE" and exploration.against_bpe:
+    st.caption(
+        "The effect of the algorithm alone: the change against BPE at the same mix and size."
+    )
+    st.html(change_charts.change_bars(exploration.against_bpe))
 if detail == "Amount of text" and (
     trends := jobs.fresh("trend", session.key, lambda: [more_text.trend(session.compare())])
 ):
     if trend := trends[0]:
         st.caption(
-            "The mix on less text, and its baseline too unless that is ready-made. A line that has "
-            "gone flat has settled. The fans are the ranges to expect with more."
+            "The mix is retrained on less and less text, and so is the baseline unless it is "
+            "ready-made. Where a line has gone flat, the change has settled. The fans are the "
+            "ranges to expect with more text."
         )
         widgets.chart(
             change_charts.by_amount_of_text(trend, session.lab.policy.change_limit), "trend"
         )
     else:
-        st.caption("This takes a mix that differs from the baseline's, and enough text to divide.")
+        st.caption(
+            "This chart needs a mix that differs from the baseline's, and enough text to retrain "
+            "on parts of it."
+        )
 if detail == "Table":
     first = ["corpus", "share", "change", "change_low", "change_high"]
-    widgets.table(found.rows, METRICS, column_order=list(dict.fromkeys([*first, *found.rows[0]])))
-    downloads.csv(found.rows, "scores", Provenance.of(session.candidate()))
+    widgets.table(
+        exploration.rows, METRICS, column_order=list(dict.fromkeys([*first, *exploration.rows[0]]))
+    )
+    downloads.csv(exploration.rows, "scores", Provenance.of(session.candidate()))

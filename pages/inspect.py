@@ -35,7 +35,7 @@ def show(text: str) -> None:
 
 
 def show_example() -> None:
-    """The box is emptied again, since the text can change under it."""
+    """Shows the chosen example, and clears the select box, since the user may edit the text."""
     chosen = state.example
     state.example = None
     if chosen in corpus_of_line:
@@ -57,7 +57,8 @@ def load(names: list[str]) -> Shown:
             show_meanwhile(Shown(dict(loaded), session.baseline_name, baseline))
         loaded[name] = Inspected.of(candidate)
         if session.read_only and name not in session.settings.saved:
-            loaded[name] = replace(loaded[name], template=None)  # A visitor's link could hold it.
+            # The chat template could come from a visitor's link, so it is not run.
+            loaded[name] = replace(loaded[name], template=None)
     return Shown(loaded, session.baseline_name, baseline)
 
 
@@ -90,20 +91,23 @@ with st.container(key="loading"):
         "telling", session.key, lambda: examples.telling_sentence(session.compare())
     )
     shown = jobs.latest("tokenizers", (session.key, names), partial(load, names))
-paying, sentence = telling or (next(iter(surveys)), "")
+telling_corpus, sentence = telling or (next(iter(surveys)), "")
 text = address.get_text("text", sentence)
 first_text = {TEXT: sentence, CHAT: f"user: {text}"}.get(kind, "")
 typing_box.draw(kind, first_text, shown, with_ids=with_ids)
 if not telling and not text:
     st.stop()
 if kind == TEXT and text == sentence:
-    st.caption(f"This held-out sentence of {literal(paying)} changes about as that corpus does.")
+    st.caption(
+        f"This is a held-out sentence of {literal(telling_corpus)}. Its token count changes about "
+        "as much as that of the whole corpus."
+    )
 
 worst, built = st.columns([3, 2], gap="large")
 with worst:
     st.subheader("The terms hit worst", anchor=False)
-    has_terms = paying in surveys and is_spaced(surveys[paying].scripts)
-    first = paying if has_terms else terms.most_readable(engine.collection)
+    has_terms = telling_corpus in surveys and is_spaced(surveys[telling_corpus].scripts)
+    first = telling_corpus if has_terms else terms.most_readable(engine.collection)
     tied = address.choice("terms", list(surveys), first)
     corpus = st.selectbox("Corpus", **tied, **widgets.UNLABELLED)
     hits = jobs.latest(
@@ -121,8 +125,8 @@ with worst:
             st.caption(f"Click a term to inspect it. {tokens.SPLIT_KEY}")
     elif hits:
         st.caption(
-            "This corpus has no rare terms, as with scripts written without spaces. Give it a "
-            "glossary."
+            "This corpus has no rare terms, which is usual for scripts written without spaces. "
+            "Give the corpus a glossary on the Corpora page."
         )
 with built:
     st.subheader("How a word is built", anchor=False)
@@ -130,15 +134,17 @@ with built:
         tied = address.text("word", word_history.longest_word(text))
         word = st.text_input("Word", max_chars=word_history.LONGEST, **tied, **widgets.UNLABELLED)
         tied = address.choice("by", names or [CURRENT], [*names, CURRENT][0])
-        whose = st.selectbox("By", **tied, **widgets.UNLABELLED)
-    traced = jobs.latest("history", (session.key, word, whose), lambda: trace(whose, word or ""))
+        traced_name = st.selectbox("By", **tied, **widgets.UNLABELLED)
+    traced = jobs.latest(
+        "history", (session.key, word, traced_name), lambda: trace(traced_name, word or "")
+    )
     if traced and (history := traced[0]):
         usual = next(iter(traced[1:]), None)
         st.markdown(literal(word_view.about_history(history, usual)))
         st.html(word_view.history_html(history))
         st.caption(
-            "A row a merge, at the size that brings it. Faint rows are past the present size. "
-            + tokens.RAISED_KEY
+            "Each row is one merge, with the vocabulary size at which it is learned. Faint rows "
+            "need a larger vocabulary than the present one. " + tokens.RAISED_KEY
         )
         if usual:
             st.markdown(literal(word_view.about_usual_form(usual)))

@@ -24,12 +24,12 @@ probe = jobs.probe()
 def stored(
     names: list[str], settings: runs.ProbeSettings
 ) -> dict[str, tuple[list[results.ProbeRow], list[Caution]]]:
-    found = {}
+    by_name = {}
     for name in names:
         ours, theirs = comparison = session.compare(name)
         if rows := results.stored_rows(comparison, settings, session.lab.workspace.probe_runs):
-            found[name] = rows, losses(ours) + losses(theirs, of_baseline=True)
-    return found
+            by_name[name] = rows, losses(ours) + losses(theirs, of_baseline=True)
+    return by_name
 
 
 def run(names: list[str], settings: runs.ProbeSettings) -> None:
@@ -69,10 +69,10 @@ with st.container():
 widgets.cautions(results.cautions(engine, settings))
 
 key = session.evidence, names, settings
-found = jobs.fresh("probed", key, lambda: stored(names, settings)) or {}
-for name, (rows, lost) in found.items():
+probed = jobs.fresh("probed", key, lambda: stored(names, settings)) or {}
+for name, (rows, loss_cautions) in probed.items():
     st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
-    widgets.cautions(lost)
+    widgets.cautions(loss_cautions)
     if any(row["finding"] for row in rows):
         chart(probe_chart.tokens_against_bits(rows), f"bits_{name}")
     widgets.table(rows, PROBE, column_order=["corpus", "finding", *PROBE])

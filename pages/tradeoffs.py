@@ -31,7 +31,7 @@ tools = widgets.row("bottom")
 what = tools.selectbox("Vary the share of", width=220, **address.choice("vary", [*groups], usual))
 group = groups[what]
 walk = Walk.of(engine, recipe, group)
-asked = (session.key, what)
+inputs = (session.key, what)
 curves = partial(
     charts.sweep_lines,
     walk=walk,
@@ -46,19 +46,19 @@ def sweep() -> sweeps.Sweep | charts.Points:
 
 
 result = None
-cost = "It finds the largest share that passes, in a dozen retrains or more."
-if session.candidate().is_quick or jobs.on_request("sweep", asked, "Run the sweep", cost):
-    result = jobs.fresh("sweep", asked, sweep)
+cost = "The sweep finds the largest share that passes the gates, in a dozen retrains or more."
+if session.candidate().is_quick or jobs.on_request("sweep", inputs, "Run the sweep", cost):
+    result = jobs.fresh("sweep", inputs, sweep)
 if isinstance(result, sweeps.Sweep):
     title.header(literal(searches.about_sweep(result, what)), anchor=False)
     st.caption(literal(" ".join(searches.sweep_notes(result, lab.policy))))
     with tools:
-        named = [result.cheapest, result.largest] if result.largest else [result.within_limits]
-        for percent, answer in dict(filter(None, named)).items():
+        offered = [result.cheapest, result.largest] if result.largest else [result.within_limits]
+        for percent, answer in dict(filter(None, offered)).items():
             st.button(f"Use {percent:.3g}%", on_click=partial(session.adopt, answer.recipe))
         if size := result.larger_size:
             st.button(f"Use {size:,} slots", on_click=partial(session.adopt, recipe.at_size(size)))
-        safe = st.container(width="content")
+        holds_button_place = st.container(width="content")
     plot, beside = st.columns([5, 2], gap="medium")
     with beside:
         served = traffic_slider.draw(session, what, group)
@@ -67,13 +67,13 @@ if isinstance(result, sweeps.Sweep):
     st.caption(
         f"Each dot is a real retrain, against: {literal(session.baseline_name)}. "
         "The curves between the dots are estimates. "
-        "Overall is the cost of the traffic. Hover over a grey line for its name."
+        "The Overall line is the traffic cost. Hover over a grey line for its name."
         + (" A group's line follows its worst member." if engine.collection.shown_groups else "")
     )
     widgets.cautions(result.cautions)
-    with safe:
+    with holds_button_place:
         find = partial(sweeps.share_that_holds, result)
-        holds = jobs.fresh("holds", asked, lambda: [find()])
+        holds = jobs.fresh("holds", inputs, lambda: [find()])
         if holds and (share := holds[0]):
             label = f"Use {share.percent:.3g}%, which holds with more text"
             st.button(label, type="primary", on_click=partial(session.adopt, share.answer.recipe))

@@ -23,19 +23,19 @@ with widgets.row():
     labels = {"owner": "By corpus", "script": "By script"}
     tied = address.pick("by", list(labels), "owner", labels.__getitem__)
     choice = st.container(width="content")
-found = jobs.latest(
+slot_tables = jobs.latest(
     "slots", (session.key, name), lambda: slots.SlotTables.of(session.compare(name))
 )
-if not found:
+if not slot_tables:
     st.stop()
-now, before, baseline_name, is_estimate, has_owners = found
+now, before, baseline_name, is_estimate, has_owners = slot_tables
 by = "script"
 if has_owners:
     by = choice.segmented_control("Group by", required=True, **tied, **widgets.UNLABELLED)
 groups = session.lab.collection.shown_groups
 by = "group" if groups and by == "owner" else by
 counts = slots.counted(now, before, by)
-(gained, lost) = slots.against(now, before)
+gained, lost = slots.against(now, before)
 if leader := slots.leader(counts):
     holder, held, held_before = leader
     holder = f"The {holder} group" if by == "group" else holder

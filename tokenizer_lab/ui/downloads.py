@@ -1,8 +1,9 @@
 """The files that pages offer. Each is made from what the page shows, and names its recipe.
 
-A download button of Streamlit's would hand out its file before the server has seen a field that
-was still being typed in. So ours is a plain button, whose press arrives with that field. The file
-is made once the page is up to date, and a hidden download button is then clicked for the user.
+Streamlit's download button would hand out its file before the server has seen the text of a field
+that is still being typed in. So we draw a plain button, whose press arrives together with that
+text. The file is made once the page is up to date, and a script then clicks a hidden download
+button for the user.
 """
 
 import uuid
@@ -18,7 +19,7 @@ from tokenizer_lab.views.common.provenance import Provenance
 from tokenizer_lab.views.common.text_table import as_csv
 
 File = tuple[str, bytes]  # Its name and its content.
-_SLOT = "download_"
+_SLOT_PREFIX = "download_"
 _CLICK_ONCE = """<script>(function click() {
   const button = document.querySelector(".st-key-KEY button");
   if (window.KEY) return;
@@ -26,24 +27,24 @@ _CLICK_ONCE = """<script>(function click() {
 })()</script>"""
 
 
-def button(label: str, make: Callable[[], File], key: str, **more: Any) -> None:
-    """Offers the file that `make` gives, but not beside an old result or a preview."""
+def button(label: str, make: Callable[[], File], key: str, **arguments: Any) -> None:
+    """Offers the file that `make` gives, unless the page shows an old result or a preview."""
 
     def ask() -> None:
         tab().download_wanted = key
         tab().last_drawn = None
 
     if jobs.shows_unsettled():
-        more |= {"disabled": True, "help": "The result on this page is not up to date."}
-    st.button(label, key=_SLOT + key, on_click=ask, icon=":material/download:", **more)
-    if tab().download_wanted == key and not more.get("disabled"):
+        arguments |= {"disabled": True, "help": "The result on this page is not up to date."}
+    st.button(label, key=_SLOT_PREFIX + key, on_click=ask, icon=":material/download:", **arguments)
+    if tab().download_wanted == key and not arguments.get("disabled"):
         tab().download_wanted = None
-        jobs.start(f"{_SLOT}{uuid.uuid4().hex}", make, tied=True)
+        jobs.start(f"{_SLOT_PREFIX}{uuid.uuid4().hex}", make, tied=True)
         st.rerun()
 
 
 def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Provenance) -> None:
-    """Offers rows as CSV with a `recipe` column. Rows of several tokenizers bring their own."""
+    """Offers rows as CSV with a `recipe` column, which `source` fills where a row has none."""
 
     def make() -> File:
         text = as_csv([{**row, "recipe": row.get("recipe", source.words)} for row in rows])
@@ -53,7 +54,7 @@ def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Provenance) -> Non
 
 
 def forget_if_passed_over() -> None:
-    """Drops a download that still waits when the user goes on, say after an error."""
+    """Drops a download that is still waiting once the user changes the page or the controls."""
     state = tab()
     if state.last_drawn not in (None, (state.page, state.controls)):
         state.download_wanted = None
@@ -62,12 +63,12 @@ def forget_if_passed_over() -> None:
 
 def deliver() -> None:
     """Shows the progress of each file that is being made, and hands over those that are ready."""
-    own = jobs.of_tab()
-    for slot in [slot for slot in own.started if slot.startswith(_SLOT)]:
+    tab_jobs = jobs.of_tab()
+    for slot in [slot for slot in tab_jobs.started if slot.startswith(_SLOT_PREFIX)]:
         if done := jobs.finished(slot, once=False):
             name, content = done.result
             with st.container(key=f"ready_{slot}"):
                 st.download_button(
-                    name, content, name, key=slot, on_click=partial(own.forget, slot)
+                    name, content, name, key=slot, on_click=partial(tab_jobs.forget, slot)
                 )
                 st.html(_CLICK_ONCE.replace("KEY", slot), unsafe_allow_javascript=True)

@@ -20,7 +20,7 @@ TEXT_COLUMNS = "Text column"
 ENCODING = "Encoding"
 REPLACE = "Replace damaged characters"
 AS_IS = "Take it as it is"
-_CONTROLS = {
+_CONTROL_FOR_FLAG = {
     "set --as-is": f"tick “{AS_IS}”",
     "--encoding-errors replace": f"“{REPLACE}”",
     "--encoding": f"“{ENCODING}”",
@@ -28,11 +28,11 @@ _CONTROLS = {
     "--base-url or ": "the server's variable ",
 }
 Look = Literal["primary", "secondary"]
-UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # But for a screen reader.
+UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # Screen readers still read it.
 
 
 def literal(text: object) -> str:
-    """Text escaped for Markdown. A word joiner also defuses links and :emoji:."""
+    """Text escaped for Markdown. Word joiners stop it from turning into links or :emoji:."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(isolated(text).split()))
     return re.sub(
         r"(\\[:@]|(?<=www)\\\.|\\-(?=\\[->])|\\<(?=\\-))(?=\S)",
@@ -49,7 +49,7 @@ def error(problem: object) -> None:
 def naming_controls(problem: object) -> str:
     """A message with the page's controls in place of the command line's flags."""
     message = str(problem)
-    for flag, control in _CONTROLS.items():
+    for flag, control in _CONTROL_FOR_FLAG.items():
         message = message.replace(flag, control)
     return message
 
@@ -58,8 +58,8 @@ def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False}, height=figure.layout.height)
 
 
-def cautions(found: Iterable[Caution]) -> None:
-    warnings(worded(found))
+def cautions(raised: Iterable[Caution]) -> None:
+    warnings(worded(raised))
 
 
 def warnings(lines: Iterable[str]) -> None:
@@ -71,26 +71,26 @@ def warnings(lines: Iterable[str]) -> None:
 def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:
     """Draws a table. Columns named in `metrics` get their label, format and help from there.
 
-    `tints` gives a colour to the cells that hold certain texts, and `sizes` are of bytes.
+    The option `tints` maps a cell's text to its colour. The option `sizes` maps each column of
+    byte counts to its label.
     """
     frame = pd.DataFrame(rows)
     config: dict[str, Any] = {str(c): str(c).replace("_", " ").capitalize() for c in frame}
     for column, metric in (metrics or {}).items():
         if column in frame:
-            why = f"{metric.meaning} {metric.empty_when}".strip() or None
+            explanation = f"{metric.meaning} {metric.empty_when}".strip() or None
             if "%" in metric.style:
                 frame[column] = frame[column].astype(float) * 100
             style = "%" + metric.style.replace("%", "f%%")
-            number = st.column_config.NumberColumn(metric.label, help=why, format=style)
+            number = st.column_config.NumberColumn(metric.label, help=explanation, format=style)
             config[column] = (
-                number if metric.style else st.column_config.Column(metric.label, help=why)
+                number if metric.style else st.column_config.Column(metric.label, help=explanation)
             )
     config |= options.pop("column_config", {})
     options.setdefault("height", "content" if len(frame) <= 30 else 600)
     shown: Any = frame
-    if sizes := options.pop(
-        "sizes", None
-    ):  # As the lab writes them everywhere, and still sortable.
+    if sizes := options.pop("sizes", None):
+        # They read as sizes do elsewhere in the lab, but stay numbers so that they can be sorted.
         config |= {name: st.column_config.NumberColumn(label) for name, label in sizes.items()}
         frame = frame.astype(dict.fromkeys(sizes, float))
         shown = frame.style.format(cast(Any, readable_size), list(sizes), na_rep="")
@@ -100,7 +100,7 @@ def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any
 
 
 def attempt(action: Callable[[], object], done: str = "") -> None:
-    """Does what a button was pressed for, then redraws; or says here why it can't."""
+    """Runs a button's action and redraws with the toast `done`, or shows the action's error."""
     try:
         action()
     except LabError as problem:

@@ -51,13 +51,13 @@ def draw(session: Session) -> None:
 
 
 def start(work: Callable[[], Added]) -> None:
-    """Starts adding, and redraws, since its progress stands above the page."""
+    """Starts adding, and redraws, since the progress bar is drawn before the page."""
     jobs.start("adding", work)
     st.rerun()
 
 
 def show_progress() -> None:
-    """Shows the progress of adding, and then what it came to."""
+    """Shows the progress of adding, and then the result."""
     if not (done := jobs.finished("adding", once=False)):
         return
     added: Added = done.result
@@ -75,14 +75,16 @@ def _announce(added: Added, job: object) -> None:
     state = tab()
     files = st.session_state.get(f"files_{state.adding_round}") or ()
     state.added_files |= {file.file_id for file in files if file.name in added.files}
-    state.adding_round += not added.problems
+    if not added.problems:
+        state.adding_round += 1
     state.announced = job
     state.new_corpus = added.corpora[0]
     changed = {c.name for c in added.matches.values()} if added.use != "training" else set()
     new = [name for name in added.corpora if name not in changed]
-    said = f"Added {listing(new, 5)}." if new else f"Updated {listing(added.corpora, 5)}."
-    refused = f" Refused: {len(added.problems)}, as the page says." * bool(added.problems)
-    finish(said + refused)
+    message = f"Added {listing(new, 5)}." if new else f"Updated {listing(added.corpora, 5)}."
+    if added.problems:
+        message += f" Refused: {len(added.problems)}. The page says why."
+    finish(message)
 
 
 def uploader(**look: Any) -> list[Any]:
@@ -100,7 +102,7 @@ def uploader(**look: Any) -> list[Any]:
 
 def _take_files() -> None:
     _clear_errors()
-    tab().is_drawn = False  # They may have come with a poll, which redraws only the desk's feed.
+    tab().is_drawn = False  # Files may come with a poll, which redraws only the desk's feed.
 
 
 def form(
@@ -109,8 +111,8 @@ def form(
     """Asks how to read the files, and offers to add them: as corpora, or `into` one."""
     if not files:
         return
-    listed = st.container(height=360 if len(files) > 5 else "content", border=len(files) > 5)
-    ids = [file for file in files if file.name.lower() == DOCUMENT_IDS.lower()]
+    file_rows = st.container(height=360 if len(files) > 5 else "content", border=len(files) > 5)
+    id_files = [file for file in files if file.name.lower() == DOCUMENT_IDS.lower()]
     place = into.id if into else ""
     is_single = is_usage or bool(into)
     with widgets.row():
@@ -118,31 +120,33 @@ def form(
         encoding = encoding_field(None, width=200, key=f"encoding_{place}", **look)
         is_replaced = st.checkbox(widgets.REPLACE, key=f"damaged_{place}", on_change=_clear_errors)
         as_is = _as_is_box(key=f"as_is_{place}", on_change=_clear_errors)
-        label = None if is_single else _parallel_label(session, is_likely=bool(ids))
-    files = [file for file in files if not (label and ready_corpora.is_beside_a_set(file.name))]
+        set_label = None if is_single else _parallel_label(session, is_likely=bool(id_files))
+    files = [file for file in files if not (set_label and ready_corpora.is_beside_a_set(file.name))]
     reading = Reading(encoding, "replace" if is_replaced else None)
-    with listed:
+    with file_rows:
         names = _names(session, files, is_usage=is_usage)
         described = [
-            _described(
+            _file_row(
                 file,
                 name,
                 reading,
                 into,
                 is_first=file is files[0],
-                is_in_set=bool(label),
+                is_in_set=bool(set_label),
                 may_split=not is_single,
             )
             for file, name in zip(files, names, strict=True)
         ]
     uploads = [replace(upload, as_is=as_is) for upload, _ in described]
-    uploads += [Upload(file.name, file.getvalue(), file.name) for file in ids if label]
-    scripts = {name: script for _, made in described for name, script in made.items()}
-    add = partial(intake.add_uploads, session.lab.workspace, uploads, label)
-    what = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
+    uploads += [Upload(file.name, file.getvalue(), file.name) for file in id_files if set_label]
+    scripts = {name: script for _, own_scripts in described for name, script in own_scripts.items()}
+    add = partial(intake.add_uploads, session.lab.workspace, uploads, set_label)
+    button_label = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
     try:
         matches = {} if is_usage else _matches(session, scripts)
-        use = _use(matches, list(scripts), place, is_set=bool(label)) if matches else None
+        use = (
+            _ask_for_use(matches, list(scripts), place, is_set=bool(set_label)) if matches else None
+        )
         intake.check_apart([each.corpus_name for each in uploads if not each.language_column], use)
     except LabError as error:
         widgets.error(error)
@@ -150,11 +154,15 @@ def form(
     if use or not matches:
         with widgets.row():
             button = partial(_keyed_button, f"{place}_{tab().adding_round}")
-            _add_buttons(session, button, what, partial(add, use=use), can_replace=not is_single)
+            _add_buttons(
+                session, button, button_label, partial(add, use=use), can_replace=not is_single
+            )
 
 
 def _as_is_box(**look: Any) -> bool:
-    about = "Text that is mostly tags, counts or garbled characters is refused without this."
+    about = (
+        "Unless you tick this, text that is mostly tags, counts or garbled characters is refused."
+    )
     return st.checkbox(widgets.AS_IS, help=about, **look)
 
 
@@ -172,7 +180,7 @@ def _names(session: Session, files: list[Any], *, is_usage: bool) -> list[str]:
 
 
 def _matches(session: Session, scripts: Mapping[str, str | None]) -> Matches:
-    """The workspace's corpora that new ones of these names and scripts are for."""
+    """The workspace's corpora that match new corpora with these names and scripts."""
 
     def script_of(corpus: Corpus) -> str | None:
         return _script_in(corpus, session.stamp) if corpus.id else scripts[corpus.name]
@@ -186,8 +194,8 @@ def _script_in(corpus: Corpus, stamp: str) -> str | None:
     return languages.script_in(corpus)
 
 
-def _use(matches: Matches, names: list[str], into: str, *, is_set: bool) -> Use | None:
-    """Asks what the text is for, where the workspace has corpora of it."""
+def _ask_for_use(matches: Matches, names: list[str], into: str, *, is_set: bool) -> Use | None:
+    """Asks what the new text is for, given that it matches corpora in the workspace."""
     uses = about_uses(matches, names, is_set=is_set)
     question = f"You have {pairs(matches)} already. What is the new text for?"
     if into:
@@ -209,12 +217,12 @@ def _parallel_label(session: Session, *, is_likely: bool) -> str | None:
     if not st.checkbox("These are line-by-line translations of each other", is_likely, key=key):
         return None
     new = ready_corpora.unused_label("Parallel set", session.lab.collection.known.values())
-    joins = "To add to a set that is there, give its label."
+    joins = "To add to an existing parallel set, type that set's label."
     typed = st.text_input("Parallel set", new, label_visibility="collapsed", width=200, help=joins)
     return typed.strip() or new
 
 
-def _described(
+def _file_row(
     file: Any,
     name: str,
     reading: Reading,
@@ -225,17 +233,17 @@ def _described(
     may_split: bool,
 ) -> tuple[Upload, dict[str, str | None]]:
     """Draws a file's row. Returns its upload, and the script of each corpus that it makes."""
-    seen = _sniff(file.file_id, reading, file)
+    sniffed = _sniff(file.file_id, reading, file)
     key = file.file_id
-    columns = list(seen.notes.columns)
-    evident = list(seen.notes.text_columns)
-    shown: Any = {"label_visibility": "visible" if is_first or columns else "collapsed"}
+    columns = list(sniffed.notes.columns)
+    evident = list(sniffed.notes.text_columns)
+    label_look: Any = {"label_visibility": "visible" if is_first or columns else "collapsed"}
     first, second, third, fourth = st.columns([3, 2, 3, 2])
     if into:
         name = into.name
         third = first
     else:
-        name = first.text_input("Name", name, key=f"name_{key}_{name}", **shown).strip()
+        name = first.text_input("Name", name, key=f"name_{key}_{name}", **label_look).strip()
     if len(columns) > 1:
         chosen = third.multiselect(
             widgets.TEXT_COLUMNS,
@@ -247,10 +255,12 @@ def _described(
             key=f"text_{key}",
             on_change=_clear_errors,
         )
-        taken = () if chosen == evident else tuple(chosen)
-        reading = replace(reading, text_columns=taken, language_column=language_column(columns))
+        text_columns = () if chosen == evident else tuple(chosen)
+        reading = replace(
+            reading, text_columns=text_columns, language_column=language_column(columns)
+        )
         is_mixed = may_split and len(_sniff(key, reading, file).notes.languages) > 1
-        by = fourth.selectbox(
+        split_column = fourth.selectbox(
             "Split by column",
             ["", *columns],
             1 + columns.index(str(reading.language_column)) if is_mixed else 0,
@@ -258,18 +268,20 @@ def _described(
             key=f"by_{key}_{is_mixed}",
             help="Makes a corpus of each value in a language column.",
         )
-        reading = replace(reading, language_column=by or None)
-    seen = _sniff(file.file_id, reading, file)
+        reading = replace(reading, language_column=split_column or None)
+    sniffed = _sniff(file.file_id, reading, file)
     name = name or ready_corpora.default_name(file.name)
-    script = languages.main_script(seen.opening)
-    kind = seen.kind
+    script = languages.main_script(sniffed.opening)
+    kind = sniffed.kind
     if kind != "code" and not (is_in_set or reading.language_column):
         kind = "code" if name.lower() == "code" else languages.guessed_kind(name, script)
     if not into:
-        kind = second.selectbox("Kind", KINDS, KINDS.index(kind), key=f"kind_{key}_{kind}", **shown)
-    _preview(seen)
-    if kind != "code" and (cause := misread_in(seen.opening, seen.notes)):
-        widgets.warnings([f"Its start is not running text. {cause}"])
+        kind = second.selectbox(
+            "Kind", KINDS, KINDS.index(kind), key=f"kind_{key}_{kind}", **label_look
+        )
+    _preview(sniffed)
+    if kind != "code" and (cause := misread_in(sniffed.opening, sniffed.notes)):
+        widgets.warnings([f"The start of this file is not running text. {cause}"])
     upload = Upload(
         file.name,
         file.getvalue(),
@@ -280,19 +292,19 @@ def _described(
         reading.language_column,
         encoding_errors="replace" if reading.encoding_errors else None,
     )
-    values = map(ready_corpora.tidy_name, seen.notes.languages)
+    values = map(ready_corpora.tidy_name, sniffed.notes.languages)
     return upload, dict.fromkeys(values) if reading.language_column else {name: script}
 
 
-def _preview(seen: Sniffed) -> None:
-    if seen.problem:
-        widgets.warnings([widgets.naming_controls(seen.problem)])
-    elif seen.notes.formats:
-        part = "It reads" if seen.is_whole else "Its start reads"
-        opening = f" “{seen.opening[:120].strip()}…”" if seen.opening else ""
-        st.caption(literal(f"{part} as {read_as(seen.notes)}{opening}"))
-    if seen.notes.languages:
-        st.markdown(f"**{literal(about_split(seen.notes, is_whole=seen.is_whole))}**")
+def _preview(sniffed: Sniffed) -> None:
+    if sniffed.problem:
+        widgets.warnings([widgets.naming_controls(sniffed.problem)])
+    elif sniffed.notes.formats:
+        part = "It reads" if sniffed.is_whole else "Its start reads"
+        opening = f" “{sniffed.opening[:120].strip()}…”" if sniffed.opening else ""
+        st.caption(literal(f"{part} as {read_as(sniffed.notes)}{opening}"))
+    if sniffed.notes.languages:
+        st.markdown(f"**{literal(about_split(sniffed.notes, is_whole=sniffed.is_whole))}**")
 
 
 @st.cache_data(max_entries=500, show_spinner=False, hash_funcs={Reading: repr})
@@ -313,7 +325,7 @@ def _paste(session: Session) -> None:
     with st.form(f"paste_{tab().adding_round}", border=False):
         text = st.text_area("Text", height=160, required=True).encode("utf-8", "replace")
         with widgets.row("bottom"):
-            about = "Give the name of a corpus that you have to add the text to that corpus."
+            about = "To add the text to an existing corpus, type that corpus's name."
             name = st.text_input(
                 "Corpus name", numbered("Pasted text", session.settings.corpora), help=about
             ).strip()

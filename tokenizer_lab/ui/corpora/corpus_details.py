@@ -1,4 +1,4 @@
-"""One corpus: a preview, what reading found, and what can be changed."""
+"""One corpus: a preview, notes on how it was read, and the forms that change it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,9 +25,12 @@ from tokenizer_lab.workspace.changing import Role
 ROLES: dict[Role, tuple[str, str]] = {
     "held_out": (
         "Own held-out file",
-        "Scored instead of a part of the corpus, all of which is then trained on.",
+        "This file is scored instead of a part of the corpus, so the whole corpus is trained on.",
     ),
-    "glossary": ("Glossary", "A list or table of terms that matter. They become its rare terms."),
+    "glossary": (
+        "Glossary",
+        "A list or table of terms that matter, used as the corpus's rare terms.",
+    ),
 }
 
 
@@ -49,7 +52,7 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
     change = partial(changing.change, session.lab.workspace, [corpus.id])
     _fields(session, corpus, survey)
     more, *others = st.columns(3)
-    about = "It can be added to this corpus's text, or replace it."
+    about = "The file can be added to this corpus's text, or replace that text."
     file = more.file_uploader("New text", help=about, key=f"more_{corpus.id}_{tab().adding_round}")
     for column, role in zip(others, ROLES, strict=True):
         with column:
@@ -62,10 +65,10 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         finish("Saved.")
     with st.container(horizontal=True):
         label = "Switch off" if corpus.enabled else "Switch on"
-        about = "Off, it is kept but not used."
+        about = "A corpus that is switched off is kept, but not used."
         if st.button(label, key=f"{label}_{corpus.id}", help=about):
             attempt(lambda: change(enabled=not corpus.enabled))
-        about = "A part of it stays held out."
+        about = "A part of the text stays held out."
         if not corpus.path and st.button("Train on it", key=f"train_{corpus.id}", help=about):
             attempt(lambda: change(path=corpus.held_out, held_out=None))
         remove_button(session, [corpus], "Remove the corpus")
@@ -76,9 +79,9 @@ def remove_button(session: Session, corpora: Sequence[Corpus], label: str) -> No
     key = f"{label}_{fingerprint(ids)}"
     with st.popover("Remove…", key=key):
         st.caption(
-            "You can undo this. An uploaded copy is kept for that, in the workspace's history. "
-            "Saved tokenizers stay as they are. Gates and traffic that name a removed corpus stay "
-            "too, as not measured, until you edit them."
+            "You can undo this, because uploaded files are kept in the workspace's history. "
+            "Saved tokenizers stay as they are. Gates and traffic that name a removed corpus also "
+            "stay, and count as not measured until you edit them."
         )
         if st.button(label, key=f"{key}_sure", type="primary"):
             done = f"Removed {listing((corpus.name for corpus in corpora), 3)}."
@@ -100,7 +103,7 @@ def _fields(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         wanted["group"] = (
             st.text_input("Group", corpus.group or "", placeholder=usual).strip() or None
         )
-        about = "How much such text you have. Natural and temperature mixes follow it."
+        about = "How much such text you have in all. Natural and temperature mixes use this size."
         typed_size = st.text_input(
             "Full size", size, placeholder="Such as 5 TB", help=about
         ).strip()
@@ -133,7 +136,7 @@ def _fields(session: Session, corpus: Corpus, survey: Survey | None) -> None:
 
 def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
     workspace = session.lab.workspace
-    (label, meaning) = ROLES[role]
+    label, meaning = ROLES[role]
     key = f"{role}_{corpus.id}_{session.version}"
     if path := getattr(corpus, role):
         st.markdown(f"{label}: {literal(path.name)}")
@@ -159,5 +162,7 @@ def _glossary_column(session: Session, corpus: Corpus, notes: Notes) -> None:
         change = partial(changing.change, session.lab.workspace, [corpus.id])
         jobs.start("editing", partial(change, glossary_column=st.session_state[key]))
 
-    taken = columns.index(next(iter(notes.text_columns)))
-    st.selectbox("Column of the terms", columns, taken, key=key, on_change=choose, width=260)
+    current_index = columns.index(next(iter(notes.text_columns)))
+    st.selectbox(
+        "Column of the terms", columns, current_index, key=key, on_change=choose, width=260
+    )

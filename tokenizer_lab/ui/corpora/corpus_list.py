@@ -25,7 +25,7 @@ _EXAMPLE = "corpus,group,full size,traffic\nHindi,Indic,120 GB,8%\nCode,,3 TB,25
 def draw(session: Session, surveys: Mapping[str, Survey]) -> None:
     collection = session.lab.collection
     corpora = [collection.known[name] for name in surveys]
-    # A selection is of row numbers, so it must end when the rows are other corpora.
+    # Streamlit selects by row number, so a new key clears the selection when the corpora change.
     key = f"corpora_{fingerprint([corpus.id for corpus in corpora])}"
 
     def preview() -> None:
@@ -83,8 +83,8 @@ def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
         st.caption("Samples can only be removed.", width="content")
     else:
         for label, is_on in (("Switch off", False), ("Switch on", True)):
-            is_due = any(corpus.enabled != is_on for corpus in chosen)
-            if st.button(label, key=f"{label}_{key}", disabled=not is_due):
+            would_change = any(corpus.enabled != is_on for corpus in chosen)
+            if st.button(label, key=f"{label}_{key}", disabled=not would_change):
                 attempt(partial(change, enabled=is_on), f"Switched {label.split()[1]} {names}.")
         with (
             st.popover("Group…", key=f"group_{key}_{session.version}"),
@@ -104,7 +104,7 @@ def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
 def _table_form(session: Session) -> None:
     with st.form(f"table_form_{session.version}", border=False, width=480):
         st.caption(
-            "A row for each corpus, by its name or its language's code. The other columns are "
+            "Give each corpus a row, with its name or its language's code. The other columns are "
             "optional: group, full size, traffic, kind and language tag."
         )
         pasted = st.text_area("Paste the table", placeholder=_EXAMPLE, height=130)

@@ -62,8 +62,8 @@ def _from_the_hub(workspace: Workspace) -> None:
             columns = tuple(filter(None, [column.strip()]))
             fetch(lambda: [datasets.at(address, columns)], as_is=as_is)
     st.caption(
-        "The text is taken from all over the file, and takes the samples' place. FineWeb is by "
-        "Hugging Face, under ODC-By 1.0. Its languages are scored on NTREX, where that has them."
+        "The text is taken from all over the file, and replaces the samples. FineWeb is by Hugging "
+        "Face, under ODC-By 1.0. A FineWeb language that NTREX also has is scored on NTREX."
     )
 
 
@@ -77,7 +77,7 @@ def _small_sets(workspace: Workspace) -> None:
     chosen = st.multiselect(label, ntrex.usable(), ntrex.USUAL, wrap=True)
     with widgets.row():
         if st.button(
-            "Download from GitHub", disabled=not chosen, help="It takes the samples' place."
+            "Download from GitHub", disabled=not chosen, help="NTREX replaces the samples."
         ):
             jobs.start("adding", fetch_ntrex)
         if st.button("Add Python's standard library", help="Real code, with no download."):

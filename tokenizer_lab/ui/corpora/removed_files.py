@@ -1,4 +1,4 @@
-"""The removed uploads and tokenizers, to take back or to clear."""
+"""The removed uploads and tokenizers, to download or to delete for good."""
 
 import io
 import zipfile

@@ -1,4 +1,4 @@
-"""The Decide page's tabs on gates, size, cost, latency and downstream scores."""
+"""The Verdict page's tabs on gates, size, cost, latency and downstream scores."""
 
 from dataclasses import asdict
 from functools import partial
@@ -23,10 +23,10 @@ from tokenizer_lab.views.decide import policy_tables, sizes
 from tokenizer_lab.workspace import edits
 
 CONTEXT = {
-    "characters": Metric("Characters", ",.0f", "That fit the context window."),
+    "characters": Metric("Characters", ",.0f", "Characters that fit the context window."),
     "baseline": Metric("With the baseline", ",.0f", "Characters that fit with the baseline."),
     "words": Metric(
-        "Words", ",.0f", "That fit the context window.", METRICS["tokens_per_word"].empty_when
+        "Words", ",.0f", "Words that fit the context window.", METRICS["tokens_per_word"].empty_when
     ),
     "content": Metric(
         "Content against the pivot", ".0%", "1 ÷ premium.", METRICS["premium"].empty_when
@@ -38,32 +38,36 @@ SLICES = {
     "baseline_score": Metric("Baseline", ".4g", "The baseline's score."),
     "score": Metric("This candidate", ".4g", "This candidate's score."),
     "gain": Metric(
-        "Gain", "+.4g", "Positive where it is better.", "Empty without a baseline score."
+        "Gain",
+        "+.4g",
+        "Positive where this candidate is better.",
+        "Empty without a baseline score.",
     ),
     "change": Metric("Change in tokens", "+.1%", METRICS["change"].meaning),
 }
 
 
-def checks(found: Verdict) -> None:
-    groups = found.trial.candidate.engine.collection.shown_groups
-    table(policy_tables.gate_rows(found.trial.checks, groups), tints=policy_tables.STATUS_COLOURS)
+def checks(verdict: Verdict) -> None:
+    groups = verdict.trial.candidate.engine.collection.shown_groups
+    table(policy_tables.gate_rows(verdict.trial.checks, groups), tints=policy_tables.STATUS_COLOURS)
 
 
-def size(session: Session, found: Verdict) -> None:
-    if not (advice := found.size_advice):
-        st.caption("The lab advises on size where it can train the tokenizer again.")
+def size(session: Session, verdict: Verdict) -> None:
+    if not (advice := verdict.size_advice):
+        st.caption("The lab advises on size only for a tokenizer that it can retrain.")
         navigation.link("adapt", "Compare other sizes on the Adapt page")
         return
     st.markdown(literal(" ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])))
-    verdict_panel.offer_size(session, found, "size_tab")
-    figures = charts.size_charts(advice, found.trial.policy.memory_limit)
+    verdict_panel.offer_size(session, verdict, "size_tab")
+    figures = charts.size_charts(advice, verdict.trial.policy.memory_limit)
     for column, figure, key in zip(
         st.columns(3), figures, ("cost", "flops", "memory"), strict=True
     ):
         with column:
             chart(figure, key)
     st.caption(
-        f"The star is the best size on this text. The model is set under Budget. {sizes.FLOPS}"
+        "The star is the best size on this text. Set the model's size in the Budget tab. "
+        f"{sizes.FLOPS}"
     )
     columns = {
         m.label: st.column_config.TextColumn(m.label, help=m.meaning, alignment="right")
@@ -75,11 +79,11 @@ def size(session: Session, found: Verdict) -> None:
         table(sizes.lacking_rows(advice, session.lab.collection))
 
 
-def budget(session: Session, found: Verdict) -> None:
-    policy = found.trial.policy
-    candidate, baseline = found.trial.comparison
+def budget(session: Session, verdict: Verdict) -> None:
+    policy = verdict.trial.policy
+    candidate, baseline = verdict.trial.comparison
     assumed = policy.budget
-    parts = policy_tables.memory_parts(found.trial)
+    parts = policy_tables.memory_parts(verdict.trial)
     if policy.lacking:
         st.caption("Give the model's width, parameters and KV cache above to see its costs.")
         return
@@ -88,33 +92,35 @@ def budget(session: Session, found: Verdict) -> None:
         for part, size in parts.items():
             st.metric(part, f"{size:,.{0 if size >= 100 else 1}f} MB")
 
-    def look() -> tuple[int | None, list[Row]]:
+    def fitting_size_and_rows() -> tuple[int | None, list[Row]]:
         return None if baseline.recipe else size_to_shrink_to(policy, baseline), baseline.rows()
 
-    if not (result := jobs.fresh("fit", (session.evidence, policy, candidate.key), look)):
+    inputs = session.evidence, policy, candidate.key
+    if not (result := jobs.fresh("fit", inputs, fitting_size_and_rows)):
         return
-    fitting, baseline_rows = result
-    if fitting and candidate.live_recipe and baseline.name in session.settings.saved:
-        label = f"Shrink {literal(baseline.name)} to {fitting:,} slots, which fits"
-        navigation.link("adapt", label, frozen=baseline.name, shrink=str(fitting))
+    fitting_size, baseline_rows = result
+    if fitting_size and candidate.live_recipe and baseline.name in session.settings.saved:
+        label = f"Shrink {literal(baseline.name)} to {fitting_size:,} slots, which fits"
+        navigation.link("adapt", label, frozen=baseline.name, shrink=str(fitting_size))
     st.subheader("Against the baseline, estimated")
-    st.caption(f"The same text for both, in the traffic's proportions. {sizes.FLOPS}")
-    table(policy_tables.cost_rows(found.trial))
+    st.caption(f"Both tokenizers get the same text, in the traffic's proportions. {sizes.FLOPS}")
+    table(policy_tables.cost_rows(verdict.trial))
     if not policy.is_on_device:
         with st.popover("Volume and price"):
             policy_editors.prices(session)
     st.subheader(f"What fits in {assumed.context_tokens:,} tokens of context")
     table(
-        policy_tables.context_rows(found.trial.rows, baseline_rows, assumed.context_tokens), CONTEXT
+        policy_tables.context_rows(verdict.trial.rows, baseline_rows, assumed.context_tokens),
+        CONTEXT,
     )
 
 
-def timings(session: Session, found: Verdict) -> None:
-    assumed = found.trial.policy.budget
-    candidate = found.trial.candidate
+def timings(session: Session, verdict: Verdict) -> None:
+    assumed = verdict.trial.policy.budget
+    candidate = verdict.trial.candidate
 
     def measure() -> tuple[list[latency.Latency], float | None]:
-        rate = latency.cache_hit_rate(candidate, assumed.cached_words, found.trial.traffic_shares)
+        rate = latency.cache_hit_rate(candidate, assumed.cached_words, verdict.trial.traffic_shares)
         return latency.latency_rows(candidate, assumed), rate
 
     if not (result := jobs.latest("latency", (session.key, assumed, candidate.key), measure)):
@@ -122,8 +128,9 @@ def timings(session: Session, found: Verdict) -> None:
     rows, hit_rate = result
     content = policy_tables.about_content(assumed, latency.assumed_lengths(session.lab.collection))
     st.caption(
-        f"{literal(content)} Each wait is the encoding, measured on this server, and the model's "
-        "time. That is estimated from the times per token under Budget. A tick marks the limit."
+        f"{literal(content)} Each wait is the time to encode, measured on this server, plus the "
+        "model's time, estimated from the times per token in the Budget tab. A tick marks the "
+        "limit."
     )
     for column, (metric, title) in zip(st.columns(2), WAITS.items(), strict=True):
         with column:
@@ -138,14 +145,14 @@ def timings(session: Session, found: Verdict) -> None:
         )
 
 
-def scores(session: Session, found: Verdict) -> None:
+def scores(session: Session, verdict: Verdict) -> None:
     results = session.settings.downstream
-    if found.downstream_rows:
-        table(found.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
+    if verdict.downstream_rows:
+        table(verdict.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
     else:
         st.caption(
             "Scores are filed under a saved name, and count for that tokenizer wherever it is "
-            "judged. This one has none."
+            "judged. This tokenizer has no scores."
         )
         navigation.link("candidates", "See the candidates and references")
     if results:

@@ -67,21 +67,21 @@ def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
     with st.container():
         if done := jobs.finished(slot, once=False):
             _offer(session, done.result, slot)
-        elif (so_far := jobs.so_far(slot)) and (found := so_far.optimum):
-            st.caption(literal(searches.about_round(found)))
+        elif (so_far := jobs.so_far(slot)) and (optimum := so_far.optimum):
+            st.caption(literal(searches.about_round(optimum)))
             if with_bars:
                 groups = session.lab.collection.shown_groups
                 limit = session.lab.policy.change_limit
-                st.html(change_charts.steady_bars(found.tried[-1].rows, groups, limit))
+                st.html(change_charts.steady_bars(optimum.tried[-1].rows, groups, limit))
         elif applied := tab().applied.get(slot):
-            when, proposal = applied
-            if when == (session.controls, session.lab.workspace.text()):
+            state_when_applied, proposal = applied
+            if state_when_applied == (session.controls, session.lab.workspace.text()):
                 st.success(literal(f"Applied to the controls. {proposal.summary}"))
                 _offer_cheaper(session, proposal, slot)
 
 
 def latest_round(slot: str) -> Exploration | None:
-    """The mix that a search under way tried last, for the desk to show in place of its own."""
+    """The last mix that a running search tried, which the desk shows instead of the controls'."""
     if not (so_far := jobs.so_far(slot)):
         return None
     return replace(Exploration.of(so_far.optimum.tried[-1].comparison), is_preview=True)
@@ -97,17 +97,17 @@ def _best_mix(
     session: Session, goal: str, start: Recipe, *, even_the_baseline: bool = False
 ) -> Proposal:
     locked = session.controls.locks_kept_by(session.engine.shares(start))
-    for found in optimiser.search(session.engine, session.lab.policy, start, goal, locked):
+    for optimum in optimiser.search(session.engine, session.lab.policy, start, goal, locked):
         proposal = Proposal(
-            searches.about_optimum(found), None, not found.answer.unmet, optimum=found
+            searches.about_optimum(optimum), None, not optimum.answer.unmet, optimum=optimum
         )
-        if size := found.larger_size:
+        if size := optimum.larger_size:
             proposal = replace(proposal, recipe=start.at_size(size), label=f"Use {size:,} slots")
-        elif not found.found:
-            proposal = replace(proposal, recipe=found.recipe, label="Use the closest mix")
-        elif found.result is optimiser.Result.BETTER_MIX or even_the_baseline:
-            proposal = replace(proposal, recipe=found.recipe)
-        show_meanwhile(replace(proposal, summary=searches.about_stopping(found)))
+        elif not optimum.found:
+            proposal = replace(proposal, recipe=optimum.recipe, label="Use the closest mix")
+        elif optimum.result is optimiser.Result.BETTER_MIX or even_the_baseline:
+            proposal = replace(proposal, recipe=optimum.recipe)
+        show_meanwhile(replace(proposal, summary=searches.about_stopping(optimum)))
     return proposal
 
 

@@ -34,15 +34,16 @@ def traffic_and_gates(session: Session) -> None:
 
 
 def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> None:
-    """Draws the traffic's presets and its form. `place` tells two on one page apart."""
+    """Draws the traffic's presets and its form. `place` keeps two such forms' keys apart."""
     collection = session.lab.collection
-    given = session.settings.traffic
+    saved_traffic = session.settings.traffic
     groups = [GROUP + group for group, members in collection.shown_groups.items() if members[1:]]
     # A corpus that is off keeps its share.
-    names = list(dict.fromkeys([*groups, *filter(is_several, given), *collection.corpora, *given]))
+    in_order = [*groups, *filter(is_several, saved_traffic), *collection.corpora, *saved_traffic]
+    names = list(dict.fromkeys(in_order))
     st.caption(
-        "Each corpus's share of the bytes that you will serve. Those left empty share the rest "
-        + ("of their group's share, or else of the whole." if groups else "equally.")
+        "Each corpus's share of the bytes that you will serve. Corpora left empty share the rest "
+        + ("of their group's share if it has one, or else of the whole." if groups else "equally.")
     )
     with widgets.row():
         st.caption("Start from", width="content")
@@ -52,7 +53,7 @@ def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> 
             ):
                 wanted = preset_traffic(collection, preset)
                 session.save(partial(replace, traffic=wanted), "Traffic saved.")
-    with st.form(key := _key(f"traffic{place}", given), border=False):
+    with st.form(key := _key(f"traffic{place}", saved_traffic), border=False):
         with (
             st.container(height=420 if len(names) > 24 else "content", border=False),
             st.grid(min_column_width=130),
@@ -80,11 +81,13 @@ def _traffic_field(session: Session, form: str, name: str) -> str:
 
 def gates(session: Session, place: str = "") -> None:
     st.caption(
-        "Limits that must hold. A gate on a group holds for each member, and one without a corpus "
-        "for every corpus. Add a row at the bottom."
+        "Limits that must hold. A gate on a group applies to each member, and a gate that names no "
+        "corpus applies to every corpus. To add a gate, fill in the bottom row."
     )
-    kinds = {"metric": object, "corpus": object, "task": object, "min": float, "max": float}
-    rows = pd.DataFrame(policy_tables.editable_gates(session.settings.gates), columns=list(kinds))
+    column_types = {"metric": object, "corpus": object, "task": object, "min": float, "max": float}
+    rows = pd.DataFrame(
+        policy_tables.editable_gates(session.settings.gates), columns=list(column_types)
+    )
     metrics = list(policy_tables.GATE_LABELS.values())
     named = [g.corpus for g in session.settings.gates]
     collection = session.lab.collection
@@ -93,14 +96,15 @@ def gates(session: Session, place: str = "") -> None:
         *(GROUP + group for group in sorted(roster.groups)),
         *(KIND + kind for kind in roster.kinds.values()),
     ]
-    first, last = (
-        (several, collection.known) if collection.shown_groups else (collection.known, several)
-    )
-    corpora = list(dict.fromkeys(filter(None, [*first, *last, *named])))
+    if collection.shown_groups:
+        offered = [*several, *collection.known]
+    else:
+        offered = [*collection.known, *several]
+    corpora = list(dict.fromkeys(filter(None, [*offered, *named])))
     config = st.column_config
     with st.form(key := _key(f"gates{place}", session.settings.gates), border=False):
         edited = st.data_editor(
-            rows.astype(kinds),
+            rows.astype(column_types),
             key=f"{key}_rows",
             num_rows="dynamic",
             hide_index=True,
@@ -144,29 +148,32 @@ def budget(session: Session) -> None:
 def prices(session: Session) -> None:
     """Draws a form for the volume, the price and the currency behind the money per year."""
     current = session.settings.budget
-    own = [field for field in fields(Budget) if field.name in PRICES]
-    key = _key("prices", [getattr(current, field.name) for field in own])
+    price_fields = [field for field in fields(Budget) if field.name in PRICES]
+    key = _key("prices", [getattr(current, field.name) for field in price_fields])
     with st.form(key, border=False):
-        typed = {field.name: _input(st, key, field, getattr(current, field.name)) for field in own}
+        typed = {
+            field.name: _input(st, key, field, getattr(current, field.name))
+            for field in price_fields
+        }
         if st.form_submit_button("Save volume and price", disabled=session.read_only):
             session.save(
                 lambda now: replace(now, budget=replace(now.budget, **_values(typed))), "Saved."
             )
 
 
-def model_size(session: Session, own: Policy) -> None:
-    """Draws a form for what a model's files don't tell of its size."""
-    st.caption("The model's files don't tell all that its memory rests on. Give the rest.")
-    with st.form(key := _key("model_size", own.budget), border=False), widgets.row("bottom"):
-        asked = [field for field in fields(Budget) if field.name in own.lacking]
+def model_size(session: Session, policy: Policy) -> None:
+    """Draws a form for the figures on a model's size that its files don't give."""
+    st.caption("The model's files lack some figures needed to estimate its memory. Give them here.")
+    with st.form(key := _key("model_size", policy.budget), border=False), widgets.row("bottom"):
+        lacking = [field for field in fields(Budget) if field.name in policy.lacking]
         typed = {
-            f.name: _optional(st, f"{key}_{f.name}", f.metadata["label"], None, "") for f in asked
+            f.name: _optional(st, f"{key}_{f.name}", f.metadata["label"], None, "") for f in lacking
         }
         if st.form_submit_button("Save the model's size", disabled=session.read_only):
 
             def change(now: Settings) -> Settings:
-                given: dict[str, Any] = {name: _number(text) for name, text in typed.items()}
-                return replace(now, budget=replace(own.budget, **given))
+                numbers: dict[str, Any] = {name: _number(text) for name, text in typed.items()}
+                return replace(now, budget=replace(policy.budget, **numbers))
 
             session.save(change, "Saved.")
 
@@ -190,9 +197,9 @@ def _input(place: Any, form: str, field: Field[Any], value: Any) -> Any:
         return _optional(
             place, key, label, value, "no limit" if "max_" in field.name else "not given"
         )
-    shown = "%g" if isinstance(default, float) else None
+    number_format = "%g" if isinstance(default, float) else None
     return place.number_input(
-        label, value=float(value) if shown else int(value), format=shown, key=key
+        label, value=float(value) if number_format else int(value), format=number_format, key=key
     )
 
 

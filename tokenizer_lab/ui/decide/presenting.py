@@ -19,8 +19,8 @@ from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.views.common.provenance import Provenance
 
 KEY = "present"
-# The keys go to the report, and come back to it after a click on a button around it.
-_KEYS = """<script>if (!window.hasPresentKeys) {
+# Escape closes the report. After a click outside it, the report gets the keyboard's focus back.
+_KEYBOARD_SCRIPT = """<script>if (!window.hasPresentKeys) {
   window.hasPresentKeys = true;
   const frame = () => document.querySelector(".st-key-presentation iframe");
   const close = () => document.querySelector(".st-key-present_close button")?.click();
@@ -68,7 +68,7 @@ def offer_options(session: Session, label: str, **look: Any) -> None:
 def draw(session: Session) -> None:
     if not address.get(KEY):
         with st.container(key="present_button"):
-            why = "Opens the report on this recipe, in steps for a stakeholder."
+            why = "Opens the report on this recipe, to take a stakeholder through step by step."
             start = KEY, ["1"]
             st.button(
                 "Present", icon=":material/slideshow:", help=why, on_click=address.put, args=start
@@ -76,7 +76,7 @@ def draw(session: Session) -> None:
         return
     with st.container(key="presentation"):
         tools = st.container(horizontal=True, horizontal_alignment="right", key="present_tools")
-        tools.html(_KEYS, unsafe_allow_javascript=True, width="content")
+        tools.html(_KEYBOARD_SCRIPT, unsafe_allow_javascript=True, width="content")
         with tools:
             offer_options(session, "Customise", type="tertiary")
         html = None

@@ -16,33 +16,32 @@ from tokenizer_lab.views.decide import searches
 
 
 def draw(session: Session, what: str, group: list[str]) -> float | None:
-    """Returns the share that the slider is tried at, unless that is the saved one."""
+    """Draws the slider, and returns its share, or None while it stands at the saved share."""
     policy = session.lab.policy
     candidate = session.candidate()
     shares = policy.traffic_shares(session.engine)
-    now = round(100 * sum(shares[name] for name in group))
+    saved_percent = round(100 * sum(shares[name] for name in group))
     chosen = st.slider(
         f"{literal(what)} in the traffic",
-        *(0, 100, now),
+        *(0, 100, saved_percent),
         format="%d%%",
         key=f"traffic_{what}_{session.version}",
-        help="Of the bytes that the model will serve. The other corpora keep their proportions.",
+        help="The share of the bytes that the model will serve. The other corpora keep their "
+        "proportions.",
     )
-    if chosen != now:
-        policy = policy.overridden(
-            wanted := policy.traffic_with(session.engine, group, chosen), None
-        )
-        st.caption(f"Not saved. The gates and the searches still take {now}%.")
+    if chosen != saved_percent:
+        wanted = policy.traffic_with(session.engine, group, chosen)
+        policy = policy.overridden(wanted, None)
+        st.caption(f"Not saved. The gates and the searches still use {saved_percent}%.")
         if st.button("Save this traffic", disabled=session.read_only):
             session.save(lambda settings: replace(settings, traffic=wanted))
-    asked = session.key, what, chosen
-    tried = jobs.fresh("break_even", asked, lambda: trial(policy, candidate, searching=True))
-    if tried and not tried.is_baseline:
+    inputs = session.key, what, chosen
+    at_traffic = jobs.fresh("break_even", inputs, lambda: trial(policy, candidate, searching=True))
+    if at_traffic and not at_traffic.is_baseline:
         subject = f"{share(sum(candidate.shares[name] for name in group))} {what}"
-        st.markdown(
-            f"**{literal(searches.break_even(TrafficLine.of(tried, group), subject, what))}**"
-        )
-        st.caption(literal(sentences.about_trial(tried)))
+        break_even = searches.break_even(TrafficLine.of(at_traffic, group), subject, what)
+        st.markdown(f"**{literal(break_even)}**")
+        st.caption(literal(sentences.about_trial(at_traffic)))
     with st.popover("Set all of the traffic"):
         policy_editors.traffic(session)
-    return None if chosen == now else chosen / 100
+    return None if chosen == saved_percent else chosen / 100

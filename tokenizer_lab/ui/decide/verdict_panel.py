@@ -32,7 +32,7 @@ SIGNS = {
 
 
 def draw(session: Session, verdict: Verdict) -> None:
-    tried = verdict.trial
+    trial = verdict.trial
     with st.container(key="verdict", gap="xsmall"):
         st.subheader(f"{SIGNS[verdict.outcome]} {literal(words.headline(verdict))}", anchor=False)
         with st.container():
@@ -42,12 +42,12 @@ def draw(session: Session, verdict: Verdict) -> None:
         with reasons, st.container(gap="xsmall"):
             st.markdown("\n".join(f"- {literal(line)}" for line in words.reasons(verdict)))
             _advice(session, verdict)
-        if tried.checks:
+        if trial.checks:
             groups = session.lab.collection.shown_groups
-            chart.html(gate_chart.gate_chart(tried.checks, CHART_LINES, groups))
+            chart.html(gate_chart.gate_chart(trial.checks, CHART_LINES, groups))
             chart.caption(gate_chart.CAPTION)
         badge = ":gray-badge[On the samples] " if session.lab.collection.is_demonstration else ""
-        st.caption(badge + literal(words.measured_against(tried)))
+        st.caption(badge + literal(words.measured_against(trial)))
 
 
 def offer_size(session: Session, verdict: Verdict, key: str) -> None:
@@ -64,30 +64,30 @@ def _advice(session: Session, verdict: Verdict) -> None:
     st.caption("Advice, which does not change the verdict")
     widgets.warnings(advice)
     with widgets.row():
-        if verdict.trial.passes:  # Otherwise the next step has the size.
+        if verdict.trial.passes:  # Otherwise the next step offers the size.
             offer_size(session, verdict, "advised_size")
         if recipe := verdict.recipe_with_coverage:
             _offer_recipe(session, "Set that coverage", recipe, "advised_coverage")
 
 
 def _next_step(session: Session, verdict: Verdict) -> None:
-    tried = verdict.trial
-    locked = session.controls.locks_kept_by(tried.candidate.shares)
-    asked = session.evidence, tried.candidate.key, tried.candidate.name, locked
-    if step := jobs.fresh("next_step", asked, partial(next_step, verdict, locked)):
-        st.markdown(f"**Next step:** {literal(worded(step, tried))}")
+    trial = verdict.trial
+    locked = session.controls.locks_kept_by(trial.candidate.shares)
+    inputs = session.evidence, trial.candidate.key, trial.candidate.name, locked
+    if step := jobs.fresh("next_step", inputs, partial(next_step, verdict, locked)):
+        st.markdown(f"**Next step:** {literal(worded(step, trial))}")
         with widgets.row():
-            _offer(session, step, tried)
+            _offer(session, step, trial)
 
 
-def _offer(session: Session, step: NextStep, tried: Trial) -> None:
+def _offer(session: Session, step: NextStep, trial: Trial) -> None:
     """The next step's button."""
-    candidate = tried.candidate
+    candidate = trial.candidate
     match step:
         case NextStep(Action.USE | Action.KEEP_BASELINE | Action.LOOSEN, Trial() as proposal):
             _offer_proposal(session, step, proposal)
         case NextStep(Action.MEASURE, check=Check() as check):
-            _offer_to_measure(session, check, tried)
+            _offer_to_measure(session, check, trial)
         case NextStep(Action.SHRINK):
             navigation.link("adapt", "Shrink it", frozen=candidate.name, shrink=str(step.size))
         case NextStep(Action.ADAPT):
@@ -115,21 +115,21 @@ def _offer_proposal(session: Session, step: NextStep, proposal: Trial) -> None:
         if candidate.name in session.settings.saved:
             address.put("judge", [candidate.name])
         elif candidate.recipe:
-            _judge(session, candidate.recipe)
+            _adopt_and_judge(session, candidate.recipe)
 
     labels = {Action.KEEP_BASELINE: "Keep the baseline", Action.LOOSEN: "Loosen the limits"}
-    is_barred = bool(step.looser) and session.read_only
-    if st.button(labels.get(step.action, "Use it"), type="primary", disabled=is_barred):
+    is_disabled = bool(step.looser) and session.read_only
+    if st.button(labels.get(step.action, "Use it"), type="primary", disabled=is_disabled):
         widgets.attempt(take)
 
 
-def _offer_to_measure(session: Session, check: Check, tried: Trial) -> None:
+def _offer_to_measure(session: Session, check: Check, trial: Trial) -> None:
     kind = check.gate.kind
     gap = check.measure.gap
     if gap is Gap.UNKNOWN_MODEL:
         with st.popover("Give the model's size", type="primary"):
-            policy_editors.model_size(session, tried.policy)
-    elif gap is Gap.SEEN_TEXT and tried.candidate.files:
+            policy_editors.model_size(session, trial.policy)
+    elif gap is Gap.SEEN_TEXT and trial.candidate.files:
         navigation.link("candidates", "Retrain it")
     elif gap in (Gap.CORPUS_OFF, Gap.NO_PIVOT, Gap.FEW_PASSAGES, Gap.SEEN_TEXT, Gap.UNLIKE_TEXT):
         navigation.link("corpora", "Go to Corpora")
@@ -153,9 +153,15 @@ def _edit_gates(session: Session) -> None:
 
 
 def _offer_recipe(session: Session, label: str, recipe: Recipe, key: str) -> None:
-    st.button(label, key, on_click=_judge, args=(session, recipe), disabled=jobs.shows_unsettled())
+    st.button(
+        label,
+        key,
+        on_click=_adopt_and_judge,
+        args=(session, recipe),
+        disabled=jobs.shows_unsettled(),
+    )
 
 
-def _judge(session: Session, recipe: Recipe) -> None:
+def _adopt_and_judge(session: Session, recipe: Recipe) -> None:
     session.adopt(recipe)
     address.put("judge", None)

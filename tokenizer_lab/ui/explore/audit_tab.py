@@ -26,7 +26,7 @@ class Cure(NamedTuple):
 
 
 def draw(session: Session, name: str) -> None:
-    def find() -> tuple[Audit, list[str]]:
+    def audit_and_notes() -> tuple[Audit, list[str]]:
         candidate = session.candidate(name)
         notes = session.lab.option_costs(candidate)
         recipe = candidate.live_recipe
@@ -34,38 +34,40 @@ def draw(session: Session, name: str) -> None:
             notes.insert(0, applied)
         return audit(candidate, with_text=bool(recipe)), notes
 
-    asked = session.evidence, name
-    if not (result := jobs.fresh("audit", asked, find)):
+    inputs = session.evidence, name
+    if not (result := jobs.fresh("audit", inputs, audit_and_notes)):
         return
-    found, notes = result
-    st.markdown(f"**{literal(words.summary(found))}**")
+    audited, notes = result
+    st.markdown(f"**{literal(words.summary(audited))}**")
     for note in notes:
         st.markdown(f":small[{literal(note)}]")
-    cures = jobs.fresh("cures", asked, partial(_cures, session, found)) if name == CURRENT else {}
-    for finding in filter(found.doubtful, found.ids):
+    cures = (
+        jobs.fresh("cures", inputs, partial(_cures, session, audited)) if name == CURRENT else {}
+    )
+    for finding in filter(audited.doubtful, audited.ids):
         about = words.FINDINGS[finding]
-        ids = found.doubtful(finding)
-        told, listed = st.container(border=True).columns([2, 3], gap="medium")
-        with told:
+        ids = audited.doubtful(finding)
+        explanation, token_list = st.container(border=True).columns([2, 3], gap="medium")
+        with explanation:
             st.markdown(f"**{len(ids):,} {about.label}**  \n{about.meaning}")
             if cure := (cures or {}).get(finding):
                 st.caption(literal(f"{about.cure} {words.about_cure(cure.changes)}"))
                 st.button(about.button, on_click=session.adopt, args=(cure.recipe,))
             else:
                 st.caption(about.cure)
-        with listed:
-            texts = [readable.visible(readable.spelled(found.pieces[index])) for index in ids]
+        with token_list:
+            texts = [readable.visible(readable.spelled(audited.pieces[index])) for index in ids]
             widths = {"id": st.column_config.Column("Id", width=60, pinned=True)}
             height = 213 if len(ids) > 5 else "content"
             widgets.table({"id": ids, "text": texts}, height=height, column_config=widths)
-    if records := found.records():
+    if records := audited.records():
         downloads.csv(records, "audit", Provenance.of(session.candidate(name)))
 
 
-def _cures(session: Session, found: Audit) -> dict[Finding, Cure]:
+def _cures(session: Session, audited: Audit) -> dict[Finding, Cure]:
     cures = {}
-    for finding in filter(found.doubtful, found.ids):
-        if recipe := found.cured(session.recipe, finding):
+    for finding in filter(audited.doubtful, audited.ids):
+        if recipe := audited.cured(session.recipe, finding):
             changes = changes_against(session.lab.resolver(recipe), session.candidate())
             cures[finding] = Cure(recipe, changes)
     return cures

@@ -1,6 +1,6 @@
 // The mixing desk. Python sends what to show at each position of a slider (a frame), and this
 // places it. The only arithmetic here is that of the shares, which follows `mix.moved`.
-// `views/bars.js` stands before it.
+// `desk.py` puts `views/explore/bars.js` in front of this file, so its functions are in scope.
 
 const SKELETON = `
   <header><h2 aria-live="polite"></h2>
@@ -41,20 +41,21 @@ class Desk {
   constructor(parent) {
     this.root = parent.appendChild(element("div", { className: "desk bars", innerHTML: SKELETON }));
     this.find = (selector) => this.root.querySelector(selector);
-    this.moves = 0; // Sent so far. Python says how many it has seen.
-    this.kept = new Map(); // The frames of the slider moved last: moving it doesn't outdate them.
+    this.moves = 0; // The number of moves sent. `data.moves` is the number that Python has seen.
+    this.keptFrames = new Map(); // The frames of the slider moved last, which its own move leaves valid.
     this.opened = new Map(); // Whether each group that the user has clicked is open.
     // Rows are put in order again only once the pointer has left them.
     this.find(".strips").onpointerleave = () => this.sortIfDue();
     this.find("[type=search]").oninput = () => this.filter();
-    const own = this.find("[type=text]");
-    own.oninput = (event) => event.isComposing || this.sendSentence(TYPING_PAUSE_MS);
-    own.addEventListener("compositionend", () => this.sendSentence(TYPING_PAUSE_MS));
-    own.onchange = () => this.sendSentence(0);
+    const field = this.find("[type=text]");
+    field.oninput = (event) => event.isComposing || this.sendSentence(TYPING_PAUSE_MS);
+    field.addEventListener("compositionend", () => this.sendSentence(TYPING_PAUSE_MS));
+    field.onchange = () => this.sendSentence(0);
     window.onDeskFeed = () => this.data && this.showFrame();
     window.onresize = () => this.fitHeight();
   }
 
+  // `hand` is the move under way, if any: its strip, its value, and the shares and size before it.
   get isInStep() {
     return !this.hand && this.data.moves >= this.moves;
   }
@@ -64,16 +65,16 @@ class Desk {
     return isCurrent ? window.deskFeed : null;
   }
 
-  update(data, send, keep) {
-    const last = this.data, isOwn = last && data.moves > last.moves && data.setting === last.setting;
+  update(data, trigger, setState) {
+    const last = this.data, isOwnMove = last && data.moves > last.moves && data.setting === last.setting;
     if (data.session !== last?.session) this.moves = 0; // The server has restarted.
-    Object.assign(this, { data, send, keep, moves: Math.max(this.moves, data.moves) });
-    if (!isOwn && data.stamp !== last?.stamp) this.kept.clear(), (this.left = null);
+    Object.assign(this, { data, trigger, setState, moves: Math.max(this.moves, data.moves) });
+    if (!isOwnMove && data.stamp !== last?.stamp) this.keptFrames.clear(), (this.lastMove = null);
     this.showSentenceField();
     if (!this.isInStep) return;
     Object.assign(this, { size: data.size, shares: new Map(data.shares), locked: new Set(data.locked) });
     // Rows keep their places under the user's own moves, and are sorted again after any other.
-    this.isSorted = isOwn || (this.isSorted && data.recipe === last.recipe && data.setting === last.setting);
+    this.isSorted = isOwnMove || (this.isSorted && data.recipe === last.recipe && data.setting === last.setting);
     if (!this.isSorted) this.build(), (this.isSorted = data.isFresh && !data.frame.isPreview);
     this.showMeasures();
     this.showControls();
@@ -81,28 +82,28 @@ class Desk {
     this.fitHeight();
   }
 
-  // Like a move, it is sent again until Python has it.
+  // Like a move, the sentence is sent again until Python has it.
   sendSentence(pause) {
     clearTimeout(this.typing);
     this.typing = setTimeout(() => {
       const text = this.find("[type=text]").value;
       if (!this.root.isConnected || text === this.data.sentence) return (this.typing = null);
-      this.keep("sentence", { text, sentAt: Date.now() });
+      this.setState("sentence", { text, sentAt: Date.now() });
       this.sendSentence(RESEND_MS);
     }, pause);
   }
 
   showSentenceField() {
-    const own = this.find("[type=text]"), { sentence, longestSentence } = this.data;
-    own.maxLength = longestSentence;
-    if (own.value === sentence) this.typing = clearTimeout(this.typing);
-    else if (!this.typing && sentence !== this.lastSentence) own.value = sentence;
+    const field = this.find("[type=text]"), { sentence, longestSentence } = this.data;
+    field.maxLength = longestSentence;
+    if (field.value === sentence) this.typing = clearTimeout(this.typing);
+    else if (!this.typing && sentence !== this.lastSentence) field.value = sentence;
     this.lastSentence = sentence;
   }
 
   sortIfDue() {
     const isTyping = this.root.contains(document.activeElement) && document.activeElement.type === "number";
-    if (!this.isInStep || !this.data.isFresh || isTyping || this.marked === this.markedNow()) return;
+    if (!this.isInStep || !this.data.isFresh || isTyping || this.pastLimitAtBuild === this.pastLimitNow()) return;
     const focused = this.strips.find(({ slider }) => slider === document.activeElement);
     this.build();
     this.strips.find(({ id }) => id === focused?.id)?.slider.focus({ preventScroll: true });
@@ -111,14 +112,14 @@ class Desk {
     this.showFrame();
   }
 
-  markedNow() {
+  pastLimitNow() {
     return JSON.stringify(this.data.frame?.bars.filter((bar) => bar[3] === "past").map(([name]) => name));
   }
 
   build() {
     const rows = [];
     this.strips = [this.strip(SIZE, "Vocabulary size", "size")];
-    this.marked = this.markedNow();
+    this.pastLimitAtBuild = this.pastLimitNow();
     for (const { label, colour, members, isGroup, isOpen } of this.data.groups) {
       const trained = members.filter((name) => this.shares.has(name));
       const strips = members.map((name) => this.strip(`c${name}`, name, this.shares.has(name) ? "" : "untrained", [name]));
@@ -173,13 +174,13 @@ class Desk {
     slider.onkeydown = () => Object.assign(strip, { pause: KEY_PAUSE_MS, isScrolling: false });
     slider.oninput = () => strip.isScrolling ? this.showControls() : this.move(strip, members ? +slider.value : this.data.sizes[slider.value]);
     // A touch moves the slider at once. If the browser then takes it for a scroll, that is undone.
-    slider.onpointercancel = () => ((strip.isScrolling = true), this.putBack());
+    slider.onpointercancel = () => ((strip.isScrolling = true), this.cancelMove());
     // No `change` comes if the slider ends where it began.
     slider.onchange = slider.onpointerup = () => this.release(strip.pause);
     typed.onfocus = () => typed.select();
     typed.onblur = () => typed.validity.valid || this.showControls(true);
     typed.onchange = () => {
-      // A slip of the finger must not push the other shares to nothing.
+      // A share out of reach is refused, not clamped, so a typo can't push the others to zero.
       const reach = (end) => +sum(moved(this.shares, members, end, this.locked), members).toFixed(2);
       [typed.min, typed.max] = members ? [0, 100].map(reach) : this.data.sizeLimits;
       if (typed.value && !typed.reportValidity()) return;
@@ -190,7 +191,7 @@ class Desk {
     lock.onclick = () => {
       const isLocked = members.every((each) => this.locked.has(each));
       members.forEach((each) => (isLocked ? this.locked.delete(each) : this.locked.add(each)));
-      this.kept.clear();
+      this.keptFrames.clear();
       this.showControls();
       this.commit();
     };
@@ -199,7 +200,7 @@ class Desk {
         this.hovered = event.type === "pointerenter" ? label : null;
         this.showExample();
       };
-      name.onclick = () => this.send("example", label);
+      name.onclick = () => this.trigger("example", label);
     }
     return strip;
   }
@@ -221,7 +222,7 @@ class Desk {
     if (!pause) this.letGo();
   }
 
-  putBack() {
+  cancelMove() {
     if (!this.hand) return;
     [this.shares, this.size, this.hand] = [this.hand.from, this.hand.fromSize, null];
     this.showControls();
@@ -231,8 +232,8 @@ class Desk {
   letGo() {
     if (!this.hand) return;
     const { id } = this.hand.strip;
-    this.kept = new Map([[id, this.frames(id)]]);
-    [this.left, this.hand] = [this.hand, null];
+    this.keptFrames = new Map([[id, this.frames(id)]]);
+    [this.lastMove, this.hand] = [this.hand, null];
     this.commit();
   }
 
@@ -242,16 +243,16 @@ class Desk {
   }
 
   // Streamlit may drop a message, or fold it into one of the feed's, which redraws only the feed.
-  // So each holds all of the state, and is sent again until Python has seen it.
+  // So each message holds all of the state, and is sent again until Python has seen it.
   deliver(move, wait) {
     clearTimeout(this.resending);
-    this.keep("move", { ...move, wait });
+    this.setState("move", { ...move, wait });
     const isLost = () => this.root.isConnected && this.data.moves < this.moves;
     this.resending = setTimeout(() => isLost() && this.deliver(move, 2 * wait), wait);
   }
 
   frames(id) {
-    return { ...this.kept.get(id), ...this.feed?.frames[id] };
+    return { ...this.keptFrames.get(id), ...this.feed?.frames[id] };
   }
 
   showControls(evenFocused) {
@@ -273,9 +274,9 @@ class Desk {
   showMeasures() {
     const { measures, measure } = this.data, holder = this.find(".measures");
     if (!holder.children.length) {
-      const menu = element("select", { ariaLabel: "More measures", onchange: () => this.send("measure", menu.value) });
+      const menu = element("select", { ariaLabel: "More measures", onchange: () => this.trigger("measure", menu.value) });
       menu.append(element("option", { textContent: "More", hidden: true }), ...measures.slice(BUTTONS).map((m) => new Option(m)));
-      const button = (m) => element("button", { textContent: m, value: m, onclick: () => this.send("measure", m) });
+      const button = (m) => element("button", { textContent: m, value: m, onclick: () => this.trigger("measure", m) });
       holder.append(...measures.slice(0, BUTTONS).map(button), menu);
     }
     holder.lastChild.value = measures.indexOf(measure) < BUTTONS ? "More" : measure;
@@ -283,10 +284,10 @@ class Desk {
     this.find(".key").textContent = this.data.scale.key + (this.isGrouped ? GROUP_KEY : "");
   }
 
-  // Under the hand, and where it left off until Python has something newer, a frame made ahead.
+  // During a move, and after it until Python's result comes, this shows a frame made ahead.
   showFrame() {
     const { data } = this, isFresh = this.isInStep && data.isFresh;
-    const at = this.hand ?? (isFresh ? null : this.left), ahead = at && this.frames(at.strip.id)?.[at.value];
+    const at = this.hand ?? (isFresh ? null : this.lastMove), ahead = at && this.frames(at.strip.id)?.[at.value];
     const frame = ahead ?? data.frame, isOld = !ahead && !isFresh && (at || !data.isFresh);
     const isDue = at && at.strip.id === this.feed?.hand;
     this.root.className = `desk bars ${isOld ? "old" : frame?.isPreview ? "preview" : "exact"}`;
@@ -294,11 +295,11 @@ class Desk {
     this.root.ariaBusy = data.moves < this.moves;
     this.shown = isOld ? null : frame;
     this.showExample();
-    // Whether the text is enough depends only on the size, so that outlasts a move.
+    // Whether there is enough text depends only on the size, so these titles stay valid after a move.
     if (this.feed?.moreText) this.tooLittle = { corpora: data.corpora, titles: this.feed.moreText.titles };
     const isChange = data.scale.zero > 0, warning = isChange && this.tooLittle?.corpora === data.corpora && this.tooLittle.titles[this.size];
-    const beyond = isChange && !at && isFresh && this.feed?.moreText?.ranges ? this.feed.moreText : null;
-    const showing = [frame, this.strips, warning, JSON.stringify(beyond?.ranges)];
+    const moreText = isChange && !at && isFresh && this.feed?.moreText?.ranges ? this.feed.moreText : null;
+    const showing = [frame, this.strips, warning, JSON.stringify(moreText?.ranges)];
     if (frame && showing.every((part, index) => part === this.showing?.[index])) return;
     this.showing = showing;
     this.showTitle(frame ? warning || frame.title : "Who gains, and who pays?");
@@ -308,17 +309,17 @@ class Desk {
       figure.append(element("dt", { textContent: label }), element("dd", { textContent: value }));
       return figure;
     }));
-    this.find(".outlook").textContent = isolated(beyond?.outlook ?? "");
-    this.showBars(frame ?? {}, beyond?.ranges);
+    this.find(".outlook").textContent = isolated(moreText?.outlook ?? "");
+    this.showBars(frame ?? {}, moreText?.ranges);
   }
 
   // Rows go by their strips' ids here, since a group may have the name of a corpus.
   showBars({ bars = [], groupBars = [] }, ranges = []) {
     const as = (prefix, rows) => rows.map(([name, ...rest]) => [prefix + name, ...rest]);
-    const { scale } = this.data, own = new Map(scale.limits), notes = byName(groupBars);
+    const { scale } = this.data, limitsOf = new Map(scale.limits), notes = byName(groupBars);
     const limits = as("c", scale.limits);
     for (const { id, label, corpora, row } of this.strips.filter(({ corpora }) => corpora)) {
-      limits.push([id, [...new Set(corpora.flatMap((name) => own.get(name) ?? []))]]);
+      limits.push([id, [...new Set(corpora.flatMap((name) => limitsOf.get(name) ?? []))]]);
       const [worst = "", figure = "", count = "", isPast = false] = notes.get(label)?.at(-1) ?? [];
       const note = row.querySelector(".worst");
       note.replaceChildren(...[worst, figure, count].map((textContent) => element("span", { textContent })));
@@ -330,7 +331,7 @@ class Desk {
     drawBars(this.root, rows, frame, { ...scale, limits }, !!this.hand);
   }
 
-  // A long one shrinks to fit, since another line would move the slider from under the hand.
+  // A long title shrinks to fit, since another line would move the slider from under the hand.
   showTitle(text) {
     const title = this.find("h2"), room = parseFloat(getComputedStyle(title).minHeight) + 1;
     title.textContent = isolated(text);

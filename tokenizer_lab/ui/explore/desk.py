@@ -1,4 +1,4 @@
-"""The home page's mixing desk: `desk.js` on one side, the controls and the stops on the other."""
+"""The Python side of the mixing desk: it sends `desk.js` frames, and stores the user's moves."""
 
 import math
 import time
@@ -33,14 +33,14 @@ from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.explore import desk_frames as view
 
-HEAD_START_SECONDS = 0.15  # For the result that was asked for to reach the screen first.
+HEAD_START_SECONDS = 0.15  # Lets the result that the user asked for reach the screen first.
 _HERE = Path(__file__).parent
 
 
-def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
+def draw(session: Session, exploration: Exploration | None, *, is_old: bool) -> None:
     engine = session.engine
     controls = session.controls
-    rows = found.rows if found else []
+    rows = exploration.rows if exploration else []
     names = list(engine.collection.corpora)
     telling = telling_corpus(engine.collection, rows) if rows else names[0]
     checks = checks_of_rows(session.settings.gates, _measure(), rows, engine.collection)
@@ -60,8 +60,8 @@ def draw(session: Session, found: Exploration | None, *, is_old: bool) -> None:
         "measures": [METRICS[name].label for name in view.MEASURES],
         "measure": METRICS[_measure()].label,
         "scale": view.scale(_measure(), checks),
-        "frame": found and _framer(session)(found),
-        "isFresh": bool(found and not is_old),
+        "frame": exploration and _framer(session)(exploration),
+        "isFresh": bool(exploration and not is_old),
         "example": address.chosen("example", names, telling),
         "sentence": own_sentence(),
         "longestSentence": LONGEST_SENTENCE,
@@ -86,45 +86,53 @@ def feed(session: Session, exact: Exploration | None) -> None:
     """Sends the desk work done ahead: examples, ranges, sizes, and a slider's stops."""
     if not tab().is_drawn:  # The browser sent a widget's change along with a poll of this fragment.
         st.rerun()
-    framed = _framer(session)
+    to_frame = _framer(session)
     stamp = _stamp(session)
     ahead = dict[str, JobState]()
     hand = st.session_state.get("desk_feed", {}).get("hand")
     if exact and not own_sentence():
         ahead["examples"] = _work_ahead("examples", session.key, partial(_examples, session, exact))
     if session.candidate().is_quick:
-        # Where retrains are slow, none is made for a slider until it is in hand.
+        # Where retrains are slow, a slider gets none until the user reaches for it (its `hand`).
         is_cheap = exact and not is_slow(session.candidate())
         if exact and (session.recipe.traits.every_size_from_one_run or hand == "size"):
             wants_all = exact.size > FIRST_SIZES or is_cheap or hand == "size"
             sizes = [size for size in _sizes(session) if wants_all or size <= FIRST_SIZES]
-            work = partial(_size_frames, session, sizes, framed, own_sentence())
+            work = partial(_size_frames, session, sizes, to_frame, own_sentence())
             ahead["size"] = _work_ahead("size", (stamp, sizes), work)
-        groups = _groups(session)
-        first = next(iter(groups)) if is_cheap else None
-        if share := hand if hand in groups else first:
+        sliders = _share_sliders(session)
+        first_slider = next(iter(sliders)) if is_cheap else None
+        slider = hand if hand in sliders else first_slider
+        if slider:
             controls = session.controls
-            walk = Walk(session.recipe, dict(controls.shares), groups[share], controls.locked)
-            inputs = session.version, _measure(), own_sentence(), share, walk.key
-            ahead[share] = _work_ahead(
-                "stops", inputs, partial(_share_frames, session, walk, framed, own_sentence())
+            walk = Walk(session.recipe, dict(controls.shares), sliders[slider], controls.locked)
+            inputs = session.version, _measure(), own_sentence(), slider, walk.key
+            ahead[slider] = _work_ahead(
+                "stops", inputs, partial(_share_frames, session, walk, to_frame, own_sentence())
             )
-    if exact and _may_look_ahead(session, exact, ahead.values()):
-        beyond = partial(_with_more_text, exact, _sizes(session))
-        ahead["moreText"] = _work_ahead("more_text", session.key, beyond)
+    if exact and _may_estimate_more_text(session, exact, ahead.values()):
+        estimate = partial(_with_more_text, exact, _sizes(session))
+        ahead["moreText"] = _work_ahead("more_text", session.key, estimate)
     is_busy = any(state.running for state in ahead.values())
     results = {name: state.result for name, state in ahead.items()}
     data = {"stamp": stamp, "hand": hand, "examples": results.pop("examples", None)}
     data["moreText"] = results.pop("moreText", None)
-    data |= {"frames": results, "isBusy": is_busy and time.time()}  # A new value asks again.
+    # The time makes the data differ on each run, so that the browser polls again.
+    data |= {"frames": results, "isBusy": is_busy and time.time()}
     _component("desk_feed")(
         key="desk_feed", data=data, on_hand_change=lambda: None, on_poll_change=lambda: None
     )
 
 
-def _may_look_ahead(session: Session, found: Exploration, others: Iterable[JobState]) -> bool:
-    """The sliders' frames go first, unless the headline would call the mix harmless meanwhile."""
-    if not any(state.running for state in others) or not gains_and_pays(found.rows)[1]:
+def _may_estimate_more_text(
+    session: Session, exploration: Exploration, others: Iterable[JobState]
+) -> bool:
+    """Whether to work out the ranges with more text yet. Once true for a recipe, it stays true.
+
+    The `others` go first, unless no corpus loses: the headline would then call the mix harmless,
+    perhaps on too little text.
+    """
+    if not any(state.running for state in others) or not gains_and_pays(exploration.rows)[1]:
         tab().requested["more_text"] = session.key
     return tab().requested.get("more_text") == session.key
 
@@ -136,15 +144,17 @@ def _take_move(session: Session) -> None:
         return
     controls = state.controls
     state.desk_moves = move["moves"]
-    now = controls.shares
+    before = controls.shares
     sent = dict(move["shares"])
-    if sent.keys() == now.keys() and min(sent.values()) > -1e-9:
-        shares = mix.normalised({name: part * (part > 1e-13) for name, part in sent.items()})
-        if not all(math.isclose(shares[name], now[name], rel_tol=1e-10) for name in now):
+    if sent.keys() == before.keys() and min(sent.values()) > -1e-9:
+        shares = mix.normalised(
+            {name: part if part > 1e-13 else 0.0 for name, part in sent.items()}
+        )
+        if not all(math.isclose(shares[name], before[name], rel_tol=1e-10) for name in before):
             controls = controls.with_shares(shares)
     if move["size"] != (controls.size or engine.size_of(session.recipe)):
         controls = replace(controls, size=int(move["size"]))
-    state.controls = replace(controls, locked=tuple(n for n in now if n in move["locked"]))
+    state.controls = replace(controls, locked=tuple(n for n in before if n in move["locked"]))
 
 
 def _take_choice(key: str) -> None:
@@ -171,16 +181,16 @@ def _sizes(session: Session) -> list[int]:
     return sorted({*possible, session.engine.size_of(session.recipe)})
 
 
-def _groups(session: Session) -> dict[str, list[str]]:
+def _share_sliders(session: Session) -> dict[str, list[str]]:
     """Each share's slider, by the id that `desk.js` gives it, and the corpora that it moves."""
     collection = session.engine.collection
-    found = {}
+    members_by_slider = {}
     for section in view.sections(collection):
         trained = [name for name in section["members"] if name in session.controls.shares]
         if trained and len(section["members"]) > 1:
-            found[f"g{section['label']}"] = trained
-        found |= {f"c{name}": [name] for name in trained}
-    return found
+            members_by_slider[f"g{section['label']}"] = trained
+        members_by_slider |= {f"c{name}": [name] for name in trained}
+    return members_by_slider
 
 
 Framer = Callable[[Exploration], dict[str, Any]]
@@ -190,8 +200,8 @@ def _framer(session: Session) -> Framer:
     gates = session.settings.gates
     measure = _measure()
     collection = session.engine.collection
-    return lambda found: view.frame(
-        found, measure, checks_of_rows(gates, measure, found.rows, collection)
+    return lambda exploration: view.frame(
+        exploration, measure, checks_of_rows(gates, measure, exploration.rows, collection)
     )
 
 
@@ -199,27 +209,27 @@ def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> JobState:
     def after_a_pause() -> Any:
         time.sleep(HEAD_START_SECONDS)
         progress.stop_if_cancelled()
-        with _ahead(slot).taking(1):
+        with _allowance(slot).taking(1):
             return work()
 
     return jobs.quietly(f"desk_{slot}", inputs, after_a_pause)
 
 
-def _examples(session: Session, found: Exploration) -> list[tuple[str, str]]:
+def _examples(session: Session, exploration: Exploration) -> list[tuple[str, str]]:
     engine = session.engine
     examples = []
-    for row in found.rows:
+    for row in exploration.rows:
         progress.stop_if_cancelled()
         text = engine.collection.surveys[row["corpus"]].held_out
-        example = typical_sentence(text, found.comparison, row["change"] or 0)
+        example = typical_sentence(text, exploration.comparison, row["change"] or 0)
         examples.append((row["corpus"], view.example_html(row["corpus"], example)))
     return examples
 
 
-def _with_more_text(found: Exploration, sizes: list[int]) -> dict[str, Any]:
-    """The headline of each size that the text is too little for, and then the ranges too."""
-    engine = found.comparison.candidate.engine
-    if found.size <= FIRST_SIZES and is_slow(found.comparison.candidate):
+def _with_more_text(exploration: Exploration, sizes: list[int]) -> dict[str, Any]:
+    """A headline for each size that needs more text, and the ranges. The headlines show first."""
+    engine = exploration.comparison.candidate.engine
+    if exploration.size <= FIRST_SIZES and is_slow(exploration.comparison.candidate):
         sizes = [size for size in sizes if size <= FIRST_SIZES]
     supported = more_text.supported_sizes(engine, Recipe(), max(sizes))  # The same for every mix.
     lacking = {size: more_text.lacking(engine, supported, size) for size in sizes}
@@ -227,30 +237,31 @@ def _with_more_text(found: Exploration, sizes: list[int]) -> dict[str, Any]:
         "titles": {n: sentences.too_little_text(n, more) for n, more in lacking.items() if more}
     }
     show_meanwhile(titles)
-    ranges = more_text.ranges(found.comparison)
-    return titles | view.with_more_text(ranges, is_due=not found.comparison.is_with_itself)
+    ranges = more_text.ranges(exploration.comparison)
+    return titles | view.with_more_text(ranges, is_due=not exploration.comparison.is_with_itself)
 
 
 def _size_frames(
-    session: Session, sizes: list[int], framed: Framer, sentence: str
+    session: Session, sizes: list[int], to_frame: Framer, sentence: str
 ) -> dict[int, Any]:
     frames: dict[int, Any] = {}
-    for size, found in stops.at_sizes(session.lab.compare, session.recipe, sizes, sentence):
-        show_meanwhile(frames := frames | {size: framed(found)})
+    for size, exploration in stops.at_sizes(session.lab.compare, session.recipe, sizes, sentence):
+        frames = frames | {size: to_frame(exploration)}  # A copy, as the page may hold the last.
+        show_meanwhile(frames)
     return frames
 
 
-def _share_frames(session: Session, walk: Walk, framed: Framer, sentence: str) -> dict[int, Any]:
+def _share_frames(session: Session, walk: Walk, to_frame: Framer, sentence: str) -> dict[int, Any]:
     frames: dict[int, Any] = {}
-    for found in stops.along(walk, session.lab.compare, sentence):
-        frames = {percent: framed(each) for percent, each in found.items()}
+    for by_percent in stops.along(walk, session.lab.compare, sentence):
+        frames = {percent: to_frame(each) for percent, each in by_percent.items()}
         show_meanwhile(frames)
     return frames
 
 
 @st.cache_resource(show_spinner=False)
-def _ahead(slot: str) -> Allowance:
-    """However many viewers there are, work ahead takes only so much of the server."""
+def _allowance(slot: str) -> Allowance:
+    """Limits how many jobs of one kind work ahead at once, across all viewers."""
     return Allowance(2 if slot == "stops" else 1)
 
 

@@ -2,7 +2,8 @@
 
 const POLL_MS = 250;
 
-// A poll could swallow a move that is on its way. That move redraws the feed, which then polls on.
+// Streamlit could merge a poll with a move that is on its way, so no poll is sent during a move.
+// The move itself redraws the feed, which then polls again.
 const isDeskAtRest = () => document.querySelector(".desk:not([aria-busy=true])");
 
 export default function ({ data, setStateValue, setTriggerValue }) {

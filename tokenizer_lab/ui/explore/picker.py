@@ -1,4 +1,4 @@
-"""The choice of tokenizers on Inspect and Compare, which also takes those that are not here yet."""
+"""The picker of tokenizers on Inspect and Compare, which can also add one to the workspace."""
 
 from collections.abc import Sequence
 
@@ -13,18 +13,18 @@ KEY = "tokenizer"
 
 
 def choose(session: Session, default: Sequence[str], most: int | None = None) -> list[str]:
-    """Draws the picker and the way to add a file, for a row. Follow it with `take_added`."""
-    here = session.tokenizer_names
+    """Draws the picker and its "Add a tokenizer" button in a row. Follow it with `take_added`."""
+    available = session.tokenizer_names
 
     def store(chosen: list[str]) -> None:
-        address.put(KEY, [name for name in chosen if name in here])
-        if new := [name.strip() for name in chosen if name not in here]:
+        address.put(KEY, [name for name in chosen if name in available])
+        if new := [name.strip() for name in chosen if name not in available]:
             save_forms.start_adding(session, new)
 
-    tied = address.choices(KEY, here, default, store)
+    tied = address.choices(KEY, available, default, store)
     tied["default"] = tied["default"][:most]
     if not session.read_only:
-        tied["options"] = list(dict.fromkeys([*here, *save_forms.todays_missing(session)]))
+        tied["options"] = list(dict.fromkeys([*available, *save_forms.todays_missing(session)]))
     names = st.multiselect(
         "Tokenizers",
         wrap=True,
@@ -38,11 +38,11 @@ def choose(session: Session, default: Sequence[str], most: int | None = None) ->
         with st.popover("Add a tokenizer"):
             save_forms.todays_button(session)
             save_forms.add_form(session)
-    return [name for name in names if name in here]
+    return [name for name in names if name in available]
 
 
 def take_added(names: Sequence[str]) -> None:
-    """Shows the progress of adding, and then chooses what was added, after the `names`."""
+    """Shows the progress of adding, and then selects `names` and the added tokenizers."""
     if added := save_forms.added():
         address.put(KEY, [*names, *added])
         st.rerun()

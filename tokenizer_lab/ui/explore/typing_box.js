@@ -1,5 +1,5 @@
 // A text box that sends each key to Python, and the tokens that come back.
-// Python's answer never touches the box while the user is ahead of it, so the caret stays put.
+// An answer to older text never overwrites the box, so the caret stays put.
 
 const SETTLE_MS = 700, COPIED_MS = 1500;
 const SKELETON = `
@@ -28,15 +28,15 @@ class TypingBox {
   send(isSettled) {
     if (this.isComposing) return;
     this.sentAt = Math.max(Date.now(), this.sentAt + 1);
-    this.keep("typed", { text: this.field.value, kind: this.data.kind, sentAt: this.sentAt, isSettled });
+    this.setState("typed", { text: this.field.value, kind: this.data.kind, sentAt: this.sentAt, isSettled });
     this.root.ariaBusy = true;
     clearTimeout(this.settling);
     this.settling = !isSettled && setTimeout(() => this.send(true), SETTLE_MS);
   }
 
-  update(data, keep) {
+  update(data, setState) {
     const isOtherKind = data.kind !== this.data?.kind;
-    Object.assign(this, { data, keep });
+    Object.assign(this, { data, setState });
     Object.assign(this.field, { ariaLabel: data.kind, maxLength: data.longest, placeholder: data.hint });
     const isInStep = data.sentAt >= this.sentAt && !this.isComposing;
     if ((isInStep || isOtherKind) && this.field.value !== data.text) this.field.value = data.text;
@@ -53,7 +53,7 @@ class TypingBox {
     this.markText(from, to);
   }
 
-  // The mirror lies under the box. It gives the box its height, and carries the mark.
+  // The mirror lies under the box. It gives the box its height, and highlights a token's text.
   markText(from = 0, to = 0) {
     const text = this.field.value, mark = document.createElement("mark");
     mark.textContent = text.slice(from, to);

@@ -1,4 +1,4 @@
-"""The Inspect page's box, whose tokens follow each key: `typing_box.js` on one side."""
+"""The Python side of `typing_box.js`: the Inspect page's box, whose tokens follow each key."""
 
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -38,7 +38,7 @@ KINDS = {
 
 
 class Shown(NamedTuple):
-    """The tokenizers that were chosen, by name, and the one that colours are held against."""
+    """The tokenizers that were chosen, by name, and the baseline that sets their colours."""
 
     tokenizers: Mapping[str, Inspected]
     baseline_name: str
@@ -47,7 +47,7 @@ class Shown(NamedTuple):
 
 @st.fragment
 def draw(kind: str, default: str, shown: Shown | None, *, with_ids: bool) -> None:
-    """A key redraws only this. After a pause the whole page follows, and so does its link."""
+    """A keystroke redraws only this fragment. After a pause, the page and its address follow."""
     if not tab().is_drawn:
         st.rerun()
     typed = address.get_text(KINDS[kind].address_key, default)[:MOST_CHARACTERS]
@@ -77,20 +77,21 @@ def _take_typed() -> None:
 def _results_html(kind: str, typed: str, shown: Shown, with_ids: bool) -> str:
     sections = []
     groups = []
-    of_baseline = cache(shown.baseline.text)
+    baseline_split = cache(shown.baseline.text)
     for name, inspected in shown.tokenizers.items():
         try:
             split = KINDS[kind].split(inspected, typed)
-            against = of_baseline(typed).groups if kind == TEXT else []
+            baseline_groups = baseline_split(typed).groups if kind == TEXT else []
         except LabError as error:
             sections.append(view.refusal_html(name, str(error)))
             continue
         notes = worded(inspected.cautions, name)
-        sections.append(view.split_html(name, split, against, notes, ids=with_ids))
+        sections.append(view.split_html(name, split, baseline_groups, notes, ids=with_ids))
         groups += split.groups
     above = {
         TEXT: view.about_colours(shown.baseline_name),
-        CHAT: f"{KINDS[CHAT].hint} This is what the model gets. Violet tokens are the template's.",
+        CHAT: f"{KINDS[CHAT].hint} The tokens below are what the model gets. Violet tokens come "
+        "from the chat template.",
         IDS: "The tokens with these ids, and then the text that they decode to.",
     }
     below = [*tokens.about_text(typed), tokens.key(groups, ids=with_ids)]

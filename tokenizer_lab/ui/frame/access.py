@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 COOKIE_SECONDS = 30 * 24 * 3600
-_ASKING = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Tokenizer Lab</title>
+_TOKEN_FORM = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Tokenizer Lab</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
 <link rel="icon" href="data:,">
 <body style="font: 1rem/1.5 system-ui; max-width: 30rem; margin: 20vh auto; padding: 0 1rem">
@@ -29,7 +29,7 @@ class Access:
 
     app: ASGIApp
     token: str | None
-    hosts: Collection[str]  # Those whose pages may connect, besides the one that was asked.
+    hosts: Collection[str]  # Hosts whose pages may connect, besides the request's own host.
     base_path: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -64,17 +64,19 @@ class Access:
         if self._is_let_in(request):
             return None
         problem = "That token is wrong or old." if "token" in query else "This lab needs a token."
-        kept = (f'<input type="hidden" name="{escape(k)}" value="{escape(v)}">' for k, v in others)
-        return HTMLResponse(_ASKING.format(problem=problem, kept="".join(kept)), 401)
+        hidden_fields = (
+            f'<input type="hidden" name="{escape(k)}" value="{escape(v)}">' for k, v in others
+        )
+        return HTMLResponse(_TOKEN_FORM.format(problem=problem, kept="".join(hidden_fields)), 401)
 
     def _is_let_in(self, connection: HTTPConnection) -> bool:
         return not self.token or self._is_token(unquote(connection.cookies.get(self._cookie, "")))
 
-    def _is_token(self, given: str) -> bool:
-        return secrets.compare_digest(given.encode(), str(self.token).encode())
+    def _is_token(self, offered: str) -> bool:
+        return secrets.compare_digest(offered.encode(), str(self.token).encode())
 
     def _is_from_our_page(self, socket: HTTPConnection) -> bool:
-        """Streamlit checks this too, but asks an outside service for its address to refuse one."""
+        """Streamlit checks this too, but before refusing it asks an outside service for our IP."""
         if "origin" not in socket.headers:
             return True
         origin = urlsplit(socket.headers["origin"])

@@ -54,17 +54,17 @@ def _option(
     """The arguments of the widget for an option. `shown` and `read` convert its value."""
     value = shown(controls.options.get(name))
     tied = bound(name, value, lambda now, new: now.with_option(name, read(new)))
-    ends = dict(zip(("min_value", "max_value"), OPTION_TABLE[name].bounds or (), strict=False))
-    return _described(controls, name) | tied | ends
+    bounds = dict(zip(("min_value", "max_value"), OPTION_TABLE[name].bounds or (), strict=False))
+    return _label_and_help(controls, name) | tied | bounds
 
 
 def _optional_number(arguments: dict[str, Any], **look: Any) -> None:
-    """A number input that starts with a value can't be emptied, so it gets its value as state."""
+    """A number input that can be emptied. For that, its value must come from session state."""
     st.session_state.setdefault(arguments["key"], arguments.pop("value"))
     st.number_input(value=None, **arguments, **look)
 
 
-def _described(controls: Controls, name: str) -> dict[str, Any]:
+def _label_and_help(controls: Controls, name: str) -> dict[str, Any]:
     is_lacking = name in ALGORITHMS[controls.algorithm].lacks
     return {
         "label": LABELS[name],
@@ -88,13 +88,13 @@ def _like(session: Session) -> None:
         accept_new_options=not session.read_only,
         **among(
             list(dict.fromkeys(filter(None, names))),
-            _described(controls, "like") | bound("like", current, ask),
+            _label_and_help(controls, "like") | bound("like", current, ask),
         ),
     )
 
 
 def have_conventions(session: Session) -> bool:
-    """Takes the conventions that were asked for. Until then, the recipe is not the user's."""
+    """Fetches the conventions that were asked for. False while the recipe still lacks them."""
 
     def fetch(source: str) -> Conventions:
         progress.report(0, f"Taking the conventions of {source}")
@@ -110,22 +110,23 @@ def have_conventions(session: Session) -> bool:
         state.last_drawn = None
         st.rerun()
     if job and (job.state.error or job.cancelled):
-        state.download_wanted = None  # It would lack them.
+        state.download_wanted = None  # The file would lack the conventions.
         return True
     return not job
 
 
 def _splitting(session: Session) -> None:
     controls = session.controls
-    own = [each.label for each in ALGORITHMS.values() if not each.learns_from_counts]
+    with_own_rule = [each.label for each in ALGORITHMS.values() if not each.learns_from_counts]
     rule = controls.split or (AS_TAKEN if "like" in controls.options else DEFAULT_RULE)
     labels = {AS_TAKEN: AS_TAKEN} if "like" in controls.options else {}
     labels |= {n: SPLIT_RULES[n].label for n in (*OFFERED_RULES, controls.split or DEFAULT_RULE)}
     st.selectbox(
         "Split rule",
         format_func=labels.__getitem__,
-        help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's cut words at "
-        f"combining marks. {listing(own)} has its own rule, and follows only single digits.",
+        help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's rules cut words at "
+        f"combining marks. {listing(with_own_rule)} has its own rule, and takes from this one only "
+        "whether digits stand alone.",
         **among(
             list(labels),
             bound(
@@ -136,7 +137,7 @@ def _splitting(session: Session) -> None:
             ),
         ),
     )
-    pattern = _described(controls, "split_pattern")
+    pattern = _label_and_help(controls, "split_pattern")
     pattern |= bound(
         "split_pattern",
         controls.options.get("split_pattern", ""),
@@ -173,18 +174,17 @@ def _roles(controls: Controls) -> None:
         roles = {**now.options.get("roles", {}), role: "" if token == NO_TOKEN else token}
         return now.with_option("roles", roles)
 
-    naming = {n: v for n, v in controls.options.items() if n in ("like", "reserve", "roles")}
+    token_options = {n: v for n, v in controls.options.items() if n in ("like", "reserve", "roles")}
+    as_bpe = replace(controls, algorithm="bpe", size=None, options=token_options)
     try:
-        found = (
-            replace(controls, algorithm="bpe", size=None, options=naming).without_mix().conventions
-        )
+        conventions = as_bpe.without_mix().conventions
     except LabError as error:
         st.caption(literal(error))
         return
-    st.caption("They are guessed from well-known names until you choose.")
+    st.caption("Until you choose, each role is guessed from well-known token names.")
     for role in ROLES:
-        chosen = bound(f"role_{role}", found.roles.get(role, NO_TOKEN), partial(give, role))
-        st.selectbox(role, **among([NO_TOKEN, *found.fixed_tokens], chosen))
+        chosen = bound(f"role_{role}", conventions.roles.get(role, NO_TOKEN), partial(give, role))
+        st.selectbox(role, **among([NO_TOKEN, *conventions.fixed_tokens], chosen))
 
 
 def _limits(session: Session) -> None:

@@ -10,7 +10,7 @@ from tokenizer_lab.ui.state import address
 
 class PageEntry(NamedTuple):
     title: str
-    invitation: str  # How the page before it leads here.
+    invitation: str  # The text of the "Next" link that leads to this page.
 
 
 PAGES = {
@@ -37,7 +37,8 @@ HOME = "explore"
 
 def route() -> tuple[str, Any]:
     """The page that the address names, and its script."""
-    # A link to the default page has no path, so in a new tab it would open the page that holds it.
+    # Home is listed twice. A link to the default page has no path, so in a new tab it would open
+    # the page that the link stands on. Links therefore go to the second entry.
     bare = st.Page(_script(HOME), title=STEPS[HOME].title, url_path="home", default=True)
     page = st.navigation([bare, *map(_page, STEPS)], position="hidden")
     return page.url_path or HOME, page

@@ -29,7 +29,7 @@ _has_access = threading.Event()  # Whether `Access` stands in front of the pages
 def serve(
     host: str, port: int, hosts: Sequence[str], base_path: str, token: str | None, link: str
 ) -> None:
-    """Serves the dashboard to those who ask for one of the `hosts`, and opens `link` if it can."""
+    """Serves the dashboard under the names in `hosts`, and opens `link` in a browser if it can."""
 
     @asynccontextmanager
     async def opening(_: object) -> AsyncIterator[None]:
@@ -38,7 +38,8 @@ def serve(
         yield
 
     names = [name.lower() for name in hosts if "*" not in name]
-    sys.argv = [str(script := DASHBOARD / "app.py")]  # Streamlit reads the config beside this.
+    script = DASHBOARD / "app.py"
+    sys.argv = [str(script)]  # Streamlit reads the config beside this script.
     _has_access.set()
     config = {"address": host, "port": port, "allowedHosts": list(hosts), "baseUrlPath": base_path}
     config["corsAllowedOrigins"] = [f"{s}://{name}" for name in names for s in ("http", "https")]
@@ -48,9 +49,9 @@ def serve(
 
 
 def check_access() -> None:
-    """Refuses to show anything where `streamlit run` was told to listen on the network."""
+    """Refuses to show anything if a plain `streamlit run`, with no token, is on the network."""
     if not _has_access.is_set() and st.get_option("server.address") not in (None, *LOCAL_HOSTS):
-        raise LabError("To serve it on a network, start the lab with the tokenizer-lab command.")
+        raise LabError("To serve the lab on a network, start it with the tokenizer-lab command.")
 
 
 @st.cache_resource(show_spinner=False)
@@ -65,6 +66,6 @@ def bound_memory() -> None:
     # `tokenizers` keeps a cache for each tokenizer in each thread, and its own threads never end.
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     if platform.libc_ver()[0] == "glibc":
-        # Left to itself, it keeps what each job's thread has freed, which doubles the memory.
+        # By default glibc keeps what each job's thread has freed, which doubles the memory.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 2)
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, limits.MB)

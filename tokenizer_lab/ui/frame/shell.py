@@ -75,11 +75,10 @@ def run() -> None:
                 undo.draw(workspace)
             with jobs.drawing():
                 with notices:
-                    current = (
-                        _prepare(name, controls) if _is_upgraded(workspace, settings) else None
-                    )
+                    is_upgraded = _is_upgraded(workspace, settings)
+                    current = _prepare(name, controls) if is_upgraded else None
                     if current and name != "corpora" and "adding" in jobs.of_tab().started:
-                        with st.container(key="adding_status"):  # It is told on any page.
+                        with st.container(key="adding_status"):  # Shown on every page.
                             adding.show_progress()
                 with end, st.container(key="deliveries"):
                     downloads.deliver()
@@ -96,7 +95,7 @@ def run() -> None:
 
 
 def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
-    """Whether no tokenizer saved only as a recipe is left to store. Opening a `Lab` stores them."""
+    """Whether tokenizers saved only as recipes have been stored, which opening a `Lab` does."""
     is_due = settings.has_due_tokenizers and not workspace.read_only
     return not is_due or bool(
         jobs.fresh("upgrade", workspace, partial(Lab, workspace=workspace.root))
@@ -104,11 +103,14 @@ def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
 
 
 def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
-    """Draws the sidebar. None if the page can't be drawn, but Corpora, which mends them, can."""
+    """Draws the sidebar, and returns the session, or None if the page can't be drawn.
+
+    The Corpora page is drawn even where the corpora can't be read, since they are mended there.
+    """
     current = Session.open(tab().controls)
     if current.has_a_visitors_pattern():
         tab().controls = current.controls.like(None).split_by(None, None)
-        address.notify("A read-only lab takes no split pattern, so the link's was left out.")
+        address.notify("A read-only lab takes no split pattern, so the one in the link is ignored.")
         st.rerun()
     jobs.of_tab().text = current.stamp
     jobs.of_tab().set_inputs((current.version, current.controls), page)
@@ -129,11 +131,9 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
                 st.caption("Read-only: nothing here changes the server.")
             if page != "probe":
                 jobs.probe_progress()
-    return (
-        current
-        if (surveys or page == "corpora") and more_options.have_conventions(current)
-        else None
-    )
+    if not surveys and page != "corpora":
+        return None
+    return current if more_options.have_conventions(current) else None
 
 
 def _announce_default_size(current: Session) -> None:

@@ -23,8 +23,8 @@ from tokenizer_lab.views.common.recipe_words import LABELS
 _PRIMER = (
     "A language model reads text in pieces called **tokens**, and each one costs time and money. "
     "Its vocabulary has only so many **slots** for different pieces. A slider sets how much of one "
-    "kind of text they are learned from. Its bar shows how many more or fewer tokens that text "
-    "then needs."
+    "kind of text the pieces are learned from. The bar beside the slider shows how many more or "
+    "fewer tokens that text then needs."
 )
 
 
@@ -58,18 +58,19 @@ def draw(session: Session, *, has_desk: bool) -> None:
     elif names := [LABELS[name] for name in controls.options]:
         st.caption(literal(f"Options in use: {'; '.join(names)}."))
     algorithm = ALGORITHMS[controls.algorithm]
-    if idle := [f"“{LABELS[name]}”" for name in controls.options if name in algorithm.lacks]:
-        st.caption(literal(f"{algorithm.label} can't take {listing(idle)}, and trains without."))
+    if ignored := [f"“{LABELS[name]}”" for name in controls.options if name in algorithm.lacks]:
+        note = f"{algorithm.label} can't take {listing(ignored)}, which training therefore ignores."
+        st.caption(literal(note))
     st.caption(f"Baseline: {literal(session.baseline_name)}")
     if has_desk:
         st.caption(_PRIMER)
 
 
 def _with_library(name: str) -> str:
-    """People are told to use SentencePiece, and not which of its models."""
+    """An algorithm's label, with "SentencePiece" where it applies, as people look for that name."""
     label = ALGORITHMS[name].label
-    is_unsaid = ALGORITHMS[name].is_sentencepiece and "SentencePiece" not in label
-    return f"SentencePiece {label}" if is_unsaid else label
+    needs_prefix = ALGORITHMS[name].is_sentencepiece and "SentencePiece" not in label
+    return f"SentencePiece {label}" if needs_prefix else label
 
 
 def _sliders(session: Session, size: int) -> None:
@@ -77,12 +78,15 @@ def _sliders(session: Session, size: int) -> None:
     sizes = sorted({*SIZES, size})
     st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **bound("size", size))
     if code := code_corpora(tab().corpora):
-        rest = "Of the training bytes. The other corpora keep their proportions, and their locks."
+        about = (
+            "Code's share of the training bytes. Locked corpora keep their shares, and the others "
+            "keep their proportions."
+        )
         percent = round(100 * sum(controls.shares[name] for name in code), 6)
         tied = bound("code", percent, lambda now, new: now.moved(code, new / 100))
         low, high = mix.reach(controls.shares, code, controls.locked)
         tied["disabled"] = low == high
-        st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=rest, **tied)
+        st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=about, **tied)
 
 
 def _share_bar(session: Session) -> str:
@@ -92,15 +96,15 @@ def _share_bar(session: Session) -> str:
     collection = session.lab.collection
     groups = collection.shown_groups
     parts = by_group.totals(shares, groups)
-    leaders = {by_group.label(group): members[0] for group, members in groups.items()}
-    colours = {n: style.KIND_COLOURS[collection.known[leaders.get(n, n)].kind] for n in parts}
+    first_members = {by_group.label(group): members[0] for group, members in groups.items()}
+    colours = {n: style.KIND_COLOURS[collection.known[first_members.get(n, n)].kind] for n in parts}
+    in_order = sorted(filter(parts.get, parts), key=lambda n: (colours[n], parts[n]), reverse=True)
     strip = "".join(
         f'<div title="{escape(name)}: {share(parts[name])}" style="width: {parts[name]:.4%}; '
         f'background: {colours[name]}"></div>'
-        for name in sorted(
-            filter(parts.get, parts), key=lambda n: (colours[n], parts[n]), reverse=True
-        )
+        for name in in_order
     )
-    held = listing((name for name in shares if name in locked), 3)
-    words = escape(sentences.describe_mix(shares) + (f". Locked: {held}" if held else ""))
+    locked_names = listing((name for name in shares if name in locked), 3)
+    lock_note = f". Locked: {locked_names}" if locked_names else ""
+    words = escape(sentences.describe_mix(shares) + lock_note)
     return f'<div class="shares">{strip}</div><small class="quiet">Training bytes: {words}</small>'

@@ -17,13 +17,13 @@ from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.ui.widgets import literal
 
-SLOT = "starting_point"  # Of its search.
+SLOT = "starting_point"  # The job slot of the search for the optimiser's answer.
 TRAFFIC = "By traffic"
 TEMPERATURE = "Temperature"
 OPTIMISED = "Optimiser's answer"
 _MEANING = (
-    "Natural: each corpus at its full size. By traffic: as much as it is served. Temperature: "
-    "between natural and equal. All of them keep locked shares."
+    "Natural: shares in proportion to each corpus's full size. By traffic: the same shares as in "
+    "the traffic. Temperature: between natural and equal. Locked shares never move."
 )
 
 
@@ -46,7 +46,7 @@ def draw(session: Session) -> None:
     picked = TEMPERATURE if controls.exponent is not None else tab().starting_point
     names = sorted(mixes, key=lambda name: name != picked)
     matching = [name for name in names if _is_at(controls, mixes[name])]
-    is_all_locked = controls.locked and len(matching) == len(names)  # Then none of them moves it.
+    is_all_locked = controls.locked and len(matching) == len(names)  # No preset can move the mix.
     active = matching[0] if matching and not is_all_locked else None
     st.pills(
         "Start from",
@@ -58,18 +58,18 @@ def draw(session: Session) -> None:
         if active == TEMPERATURE:
             exponent = _exponent(controls)
             tied = bound("exponent", exponent, lambda now, new: _tempered(now, new, engine))
-            meaning = "Each share is in proportion to the corpus's full size to this power."
+            meaning = "Each share is in proportion to the corpus's full size, raised to this power."
             label = f"Exponent (temperature {1 / exponent:.2g})" if exponent else "Exponent"
             st.slider(label, 0.0, 1.0, step=0.05, help=meaning, **tied)
         if active in ("Natural", TEMPERATURE):
             _about_full_sizes(engine.collection)
         if is_all_locked:
-            st.caption("The locks leave no share for these to move.")
+            st.caption("The locks leave no share free, so these mixes change nothing.")
             st.button("Unlock all", on_click=_unlock)
         if active == TRAFFIC and not session.settings.traffic:
             st.caption("No traffic is set, so every corpus counts alike.")
             navigation.link("decide", "Set the traffic")
-        optimising.show(session, SLOT, with_bars=False)  # The desk has them.
+        optimising.show(session, SLOT, with_bars=False)  # The desk shows the bars.
 
 
 def _about_full_sizes(collection: Collection) -> None:
@@ -78,7 +78,8 @@ def _about_full_sizes(collection: Collection) -> None:
         collection.is_demonstration or any(c.full_size for c in collection.corpora.values())
     ):
         who = listing(lacking, 2) if lacking else "any corpus"
-        st.caption(literal(f"No full size is set for {who}, so the text in the lab counts."))
+        note = f"No full size is set for {who}, so the size of the text in the lab is used instead."
+        st.caption(literal(note))
         navigation.link("corpora", "Set full sizes")
 
 
@@ -92,7 +93,7 @@ def _mixes(session: Session) -> dict[str, mix.Shares]:
     mixes = {"Equal": mix.mix_shares({}, sizes), "Natural": mix.normalised(sizes)}
     with suppress(LabError):  # The Verdict page says what is wrong with the traffic.
         traffic = session.lab.policy.traffic_shares(engine)
-        mixes[TRAFFIC] = mix.normalised({n: traffic[n] * bool(sizes[n]) for n in sizes})
+        mixes[TRAFFIC] = mix.normalised({n: traffic[n] if sizes[n] else 0.0 for n in sizes})
     mixes[TEMPERATURE] = mix.tempered(sizes, _exponent(session.controls))
     if code_corpora(tab().corpora):
         mixes["Code-heavy"] = code_heavy(tab().corpora)

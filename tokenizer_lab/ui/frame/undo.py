@@ -14,13 +14,13 @@ _DONE: dict[Direction, str] = {"undo": "Undid", "redo": "Redid"}
 
 
 def draw(workspace: Workspace) -> None:
-    """Draws a button for each direction that has a step, and so none in a new workspace."""
+    """Draws Undo and Redo, each only if there is a step for it to reverse."""
     for direction, done in _DONE.items():
         if not workspace.read_only and (step := workspace.step_to(direction)):
             texts = (step.before, step.after) if direction == "undo" else (step.after, step.before)
             what = _described(workspace, *texts)
             label = widgets.literal(f"{direction.capitalize()} {what}")
-            # With a key of its own, a press can't fall on a step that someone has taken since.
+            # The key names the step, so a press can't reverse a step that someone took since.
             key = f"{direction}_{hash(step)}"
             icon = f":material/{direction}:"
             if st.button(label, key=key, icon=icon, type="tertiary", wrap=True):

@@ -1,4 +1,4 @@
-"""What the home page offers a newcomer, and every page someone who comes back."""
+"""The home page's offer of real text, and every page's offer to resume the last recipe."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ from tokenizer_lab.workspace.store import Workspace
 
 _REAL_TEXT = (
     f"Downloads NTREX-128 news in {len(ntrex.USUAL)} languages from GitHub, and adds Python's "
-    "standard library as code. They take the samples' place."
+    "standard library as code. These corpora replace the samples."
 )
 
 
@@ -32,7 +32,7 @@ def draw(session: Session) -> None:
 
 
 def offer_the_last_recipe(session: Session) -> None:
-    """Offers it on the samples, which open on their own mix, if the address held no recipe."""
+    """Offers to resume where a bare address opened on another recipe, as it does on the samples."""
     engine = session.engine
     corpora = tab().corpora
     if not (address.is_bare() and (last := last_recipe.load(session.lab.workspace, corpora))):
@@ -52,8 +52,10 @@ def _text_line(session: Session) -> None:
     collection = session.lab.collection
     with st.container(horizontal=True, vertical_alignment="center", key="samples_line"):
         if collection.is_demonstration:
-            said = "The samples are small and model-written. Real text can show more, or less."
-            st.markdown(f":orange[:material/science:] :small[{said}]", width="stretch")
+            caveat = (
+                "The samples are small and model-written. Real effects may be larger or smaller."
+            )
+            st.markdown(f":orange[:material/science:] :small[{caveat}]", width="stretch")
         else:
             st.caption(about_collection(collection), width="stretch")
         if not session.read_only:

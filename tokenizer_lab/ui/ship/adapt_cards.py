@@ -61,7 +61,8 @@ def request(
         only = st.multiselect(
             "Only in these scripts",
             placeholder="Any script",
-            help="Text in other scripts then keeps its ids exactly, unless it is shrunk too.",
+            help="Text in other scripts then keeps its ids exactly, unless the tokenizer is also "
+            "shrunk.",
             **address.choices("script", scripts, []),
         )
         with st.popover("Tokens by name", type="tertiary"):
@@ -74,7 +75,10 @@ def request(
     with cards[Way.SHRINK].controls:
         usual = usual_shrunk_size(policy, base)
         size = address.number("shrink", usual, 1, base.tokenizer.vocab_size - 1)
-        about = "At first it is what fits the budget's memory limit, or else half."
+        about = (
+            "Starts at the size that fits the budget's memory limit if the tokenizer is over that "
+            "limit, or else at half the vocabulary."
+        )
         kept = st.number_input("Slots to keep", step=1024, help=about, **size)
     return AdaptRequest(usage, add, only, kept, names)
 
@@ -85,12 +89,12 @@ def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage:
         if isinstance(adaptation, str):
             cards[way].figures.caption(literal(adaptation))
             continue
-        badge = " :blue-badge[Advised]" * (way is best)
+        badge = " :blue-badge[Advised]" if way is best else ""
         cards[way].title.markdown(f"**{way_words.title(way, adaptation)}**{badge}")
         with cards[way].figures:
             _figures(adaptation, usage)
         with cards[way].actions:
-            _take(session, way, adaptation.trial.candidate)
+            _offer_export_and_save(session, way, adaptation.trial.candidate)
 
 
 def _figures(adaptation: Adaptation, usage: str) -> None:
@@ -108,11 +112,11 @@ def _figures(adaptation: Adaptation, usage: str) -> None:
     st.markdown("  \n".join(lines))
 
 
-def _take(session: Session, way: Way, made: Candidate) -> None:
-    assert made.origin
-    short = made.origin.name.rpartition("/")[2][:32]
-    steps = sentences.steps_taken(replace(made.origin, name=short))
-    named = replace(made, name=edits.free_name(session.settings, steps.replace(",", "")))
+def _offer_export_and_save(session: Session, way: Way, adapted: Candidate) -> None:
+    assert adapted.origin
+    short = adapted.origin.name.rpartition("/")[2][:32]
+    steps = sentences.steps_taken(replace(adapted.origin, name=short))
+    named = replace(adapted, name=edits.free_name(session.settings, steps.replace(",", "")))
     save_forms.export_button(session, named, f"export_{way}", "Export")
     key = f"save_{way}_{session.version}"
     is_off = session.read_only or jobs.shows_unsettled()

@@ -21,7 +21,7 @@ from tokenizer_lab.workspace import changing
 
 
 def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
-    """Asks for the base and the usage; returns them and its scripts. Stops until they load."""
+    """Asks for the base and the usage. Returns both, and the usage's scripts, once they load."""
     engine = session.engine
     news = st.container()
     corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
@@ -39,7 +39,7 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
             with st.popover("Upload usage", key=f"usage_{session.stamp}"):
                 adding.form(session, adding.uploader(), is_usage=True)
     with news:
-        _take_up_additions()
+        _select_additions()
 
     def load() -> tuple[Candidate, list[str], list[str]]:
         base = session.candidate(name)
@@ -63,20 +63,22 @@ def policy_editor(session: Session) -> None:
     )
     if more.open:
         with more:
-            st.caption("Where the model's files give its shape, that replaces the budget's.")
+            st.caption("If the model's files give its shape, that is used instead of the budget's.")
             policy_editors.budget(session)
             policy_editors.traffic_and_gates(session)
 
 
 def offer_pinning(session: Session, origin: Origin) -> None:
-    """Offers to pin the base and budget for its model, so other pages give the same figures."""
+    """Offers to pin the base and put its model in the budget, so that other pages agree."""
     settings = session.settings
     if origin.name not in settings.saved or session.read_only:
         return
     is_budgeted = settings.budget.for_model(origin.shape) == settings.budget
     if settings.baseline == origin.name and is_budgeted:
         return
-    about = "Pins it as the baseline" + ", and puts its model in the budget" * bool(origin.shape)
+    about = "Pins the model's tokenizer as the baseline"
+    if origin.shape:
+        about += ", and puts the model's shape in the budget"
     if st.button("Measure against it on every page", help=f"{about}."):
         session.update(lambda now: replace(now, budget=now.budget.for_model(origin.shape)))
         save_forms.pin(session, origin.name)
@@ -91,12 +93,13 @@ def _last_model(session: Session) -> str:
     return CURRENT
 
 
-def _take_up_additions() -> None:
+def _select_additions() -> None:
     """What was just added becomes the page's choice."""
     if usage := tab().new_corpus:
         tab().new_corpus = None
         address.put("usage", [usage])
-        if usage in tab().controls.shares:  # The recipe stands for a model that has not seen it.
+        # The recipe stands for a model that never saw the usage, so the usage gets no share.
+        if usage in tab().controls.shares:
             tab().controls = tab().controls.moved([usage], 0)
     if models := save_forms.added():
         address.put("frozen", models)

@@ -1,4 +1,4 @@
-"""Saving a tokenizer, taking it away, pinning it, and adding other people's."""
+"""Saving, exporting and pinning a tokenizer, and adding other people's tokenizers."""
 
 from dataclasses import replace
 from typing import Any
@@ -30,7 +30,7 @@ def save_form(session: Session, candidate: Candidate, key: str, name: str = "") 
         name = st.text_input("Candidate name", name, placeholder="Such as: Phone, 32k").strip()
         if st.form_submit_button("Save as a candidate", type="primary", disabled=session.read_only):
             jobs.start("saving", save)
-            if candidate.origin:  # No control leads to it, so the next page must be told.
+            if candidate.origin:  # The controls can't show an adapted tokenizer, so name it.
                 address.put("judge", [name], page="decide")
 
 
@@ -41,7 +41,7 @@ def pin(session: Session, source: str) -> None:
 
 
 def show_progress() -> None:
-    """Shows the progress of saving, pinning or retraining, and then what it came to."""
+    """Shows the progress of saving, pinning or retraining, and then the result."""
     if done := jobs.finished("saving"):
         widgets.finish(done.result)
 
@@ -59,14 +59,14 @@ def export_button(
     notes = []
     if recipe and not isinstance(recipe.like, str):
         notes = recipe_words.pitfalls(recipe.conventions) + recipe_words.about_consumers(recipe)
-    made = Provenance(source, source) if isinstance(source, str) else Provenance.of(source)
+    provenance = Provenance(source, source) if isinstance(source, str) else Provenance.of(source)
 
     def make() -> downloads.File:
         candidate = lab.resolver(source, allow_path=False)
         files = lab.files(candidate)
         if candidate.recipe and not (candidate.files or candidate.origin):
             session.remember(candidate.recipe)
-        return made.file("tokenizer", "zip"), zipped(files)
+        return provenance.file("tokenizer", "zip"), zipped(files)
 
     downloads.button(
         label,
@@ -81,7 +81,7 @@ def export_button(
 
 def mix_total_field(session: Session) -> None:
     now = str(session.settings.mix_total)
-    about = "The export's mix.csv tells the data team how much of each corpus to sample for this."
+    about = "The export's mix.csv says how much of each corpus to sample to reach this total."
     typed = st.text_input(
         "Total text for mix.csv",
         now,
@@ -123,7 +123,7 @@ def add_form(session: Session) -> None:
 
 
 def todays_button(session: Session) -> None:
-    """Offers to add those of today's tokenizers that are missing. Follow it with `added`."""
+    """Offers to add the tokenizers in `TODAYS` that are missing. Follow it with `added`."""
     missing = todays_missing(session)
     source = f"Downloads {listing(missing)} from the Hugging Face Hub."
     if missing and not session.read_only and st.button("Add today's tokenizers", help=source):
@@ -131,7 +131,7 @@ def todays_button(session: Session) -> None:
 
 
 def start_adding(session: Session, sources: list[str]) -> None:
-    """Starts adding models by name or id, and goes on without one that can't be had."""
+    """Starts adding models by name or id, and skips any that can't be fetched."""
 
     def add() -> list[str]:
         names, problems = session.lab.saver.add_each(sources)

@@ -45,12 +45,13 @@ def card(session: Session, name: str) -> None:
     candidate = None
     try:
         candidate = session.candidate(name) if entry.path or not entry.model else None
-        about = (
-            in_short(candidate) if candidate and not entry.model else f"Reference: {entry.model}"
-        )
+        if candidate and not entry.model:
+            about = in_short(candidate)
+        else:
+            about = f"Reference: {entry.model}"
     except LabError as error:
         about = str(error)
-    badges = " :blue-badge[Baseline]" * (name == session.settings.baseline)
+    badges = " :blue-badge[Baseline]" if name == session.settings.baseline else ""
     if not entry.path and not entry.model:
         badges += " :gray-badge[Not stored: it follows today's text]"
     with st.container(border=True, gap="xsmall"):
@@ -58,7 +59,8 @@ def card(session: Session, name: str) -> None:
             st.markdown(f"**{literal(name)}**{badges}  \n:small[{literal(about)}]", width="stretch")
             if candidate and (recipe := candidate.live_recipe):
                 load = partial(session.adopt, recipe)
-                st.button("Load", key=f"load_{name}", on_click=load, help="Into the controls.")
+                meaning = "Sets the controls to this recipe."
+                st.button("Load", key=f"load_{name}", on_click=load, help=meaning)
             navigation.link("decide", "Verdict and report", judge=name)
             if candidate or entry.model:
                 save_forms.export_button(session, name, f"export_{name}", "Export")
@@ -78,15 +80,15 @@ def _actions(session: Session, name: str) -> None:
         else:
             save_forms.pin(session, name)
     with st.popover("More", key=f"more_{name}_{session.version}"):
-        keeps = "If that gives another tokenizer, this one is kept beside it, with its scores."
+        about = "If retraining changes the tokenizer, the old one is kept too, with its scores."
         label = "Retrain on today's text"
-        if name in session.settings.recipes and st.button(label, key=f"retrain_{name}", help=keeps):
+        if name in session.settings.recipes and st.button(label, key=f"retrain_{name}", help=about):
             jobs.start("saving", lambda: sentences.about_retraining(name, saver.retrain(name)))
         new = st.text_input("New name", name, key=f"name_{name}").strip()
         if st.button("Rename", key=f"rename_{name}"):
             session.save(lambda now: edits.rename_tokenizer(now, name, new))
         after = "Verdicts are against equal shares again." if pinned else ""
         if pinned:
-            st.caption("Deleting it unpins it, which changes every verdict.")
+            st.caption("Deleting this tokenizer unpins the baseline, which changes every verdict.")
         if st.button("Delete", key=f"delete_{name}", icon=":material/delete:"):
             session.save(lambda now: edits.remove_tokenizer(now, name), f"Deleted {name}. {after}")

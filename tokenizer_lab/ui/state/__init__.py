@@ -1,1 +1,1 @@
-"""What a browser tab remembers, how its address mirrors that, and its jobs."""
+"""A browser tab's state, the address that mirrors the state, and the tab's jobs."""

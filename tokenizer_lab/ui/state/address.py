@@ -22,37 +22,37 @@ from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.workspace import last_recipe
 from tokenizer_lab.workspace.store import Workspace
 
-LONGEST_TEXT = 2000  # As it is written in an address. A longer one stands there as its hash.
-OF_CORPORA = {"example", "featured", "terms", "usage", "vary"}  # A corpus stands as its id.
-OF_EVERY_PAGE = {"title", "featured", "sentence", "sentence_hash"}  # They go along with each link.
+LONGEST_TEXT = 2000  # Characters in the address. A longer text is replaced by its hash.
+OF_CORPORA = {"example", "featured", "terms", "usage", "vary"}  # Keys that hold corpus ids.
+OF_EVERY_PAGE = {"title", "featured", "sentence", "sentence_hash"}  # Keys that every link carries.
 _EVERY_PAGE = "*"
 
 
-def follow(page: str, every: Sequence[Corpus]) -> None:
+def follow(page: str, all_corpora: Sequence[Corpus]) -> None:
     """Brings the tab and its address together, at the start of each drawing."""
     state = tab()
     context = get_script_run_ctx()
-    given = {key: st.query_params.get_all(key) for key in st.query_params}
-    before = state.page
+    in_address = {key: st.query_params.get_all(key) for key in st.query_params}
+    previous_page = state.page
     state.page = page
-    state.names = {corpus.id: corpus.name for corpus in every}
-    corpora = {corpus.name: corpus for corpus in every if corpus.enabled and corpus.path}
+    state.names = {corpus.id: corpus.name for corpus in all_corpora}
+    corpora = {corpus.name: corpus for corpus in all_corpora if corpus.enabled and corpus.path}
     if has_changed := corpora != state.corpora:
         state.controls = state.controls.following(state.corpora, corpora)
         state.corpora = corpora
     if not state.as_opened or (context and context.is_history_navigation):
-        _read(page, given)
-    elif page != before:  # A link can say what the page is to show.
-        for key in given.keys() - link.KEYS - OF_EVERY_PAGE:
-            _view(page)[key] = given[key]
+        _read(page, in_address)
+    elif page != previous_page:  # A link can say what the page is to show.
+        for key in in_address.keys() - link.KEYS - OF_EVERY_PAGE:
+            _part_of_address(page)[key] = in_address[key]
     wanted = query(page)
-    is_as_opened = (given, wanted) == state.as_opened and not (has_changed and before)
-    # What a bare address opens on can change, so at first it is spelled out.
-    is_vague = not before and not link.KEYS & given.keys()
-    if given != wanted and (is_vague or not is_as_opened):
+    is_as_opened = (in_address, wanted) == state.as_opened and not (has_changed and previous_page)
+    # A bare address may open on other controls later, so the first drawing writes them into it.
+    is_vague = not previous_page and not link.KEYS & in_address.keys()
+    if in_address != wanted and (is_vague or not is_as_opened):
         st.query_params.from_dict(wanted)
         if "options" in wanted:
-            _keep_long(wanted["options"][0], link_options.as_json(state.controls.options))
+            _store_if_hashed(wanted["options"][0], link_options.as_json(state.controls.options))
     if state.notices and state.notices[0] != wanted:
         state.notices = None
     for notice in state.notices[1] if state.notices else ():
@@ -61,7 +61,11 @@ def follow(page: str, every: Sequence[Corpus]) -> None:
 
 def query(page: str) -> Query:
     """What a link to the page holds."""
-    return link.written(tab().controls, tab().corpora) | _view(page) | _view(_EVERY_PAGE)
+    return (
+        link.written(tab().controls, tab().corpora)
+        | _part_of_address(page)
+        | _part_of_address(_EVERY_PAGE)
+    )
 
 
 def is_bare() -> bool:
@@ -77,13 +81,13 @@ def notify(notice: str) -> None:
 
 
 def get(key: str) -> list[str] | None:
-    values = _view(tab().page, key).get(key)
-    return _named(key, values) if values else values
+    values = _part_of_address(tab().page, key).get(key)
+    return _ids_as_names(key, values) if values else values
 
 
 def put(key: str, values: Sequence[str] | None, page: str | None = None) -> None:
     """Sets a key of the address from the next drawing on. None goes back to the default."""
-    view = _view(page or tab().page, key)
+    view = _part_of_address(page or tab().page, key)
     if values is None:
         view.pop(key, None)
     else:
@@ -95,7 +99,7 @@ def chosen(
     key: str, options: Sequence[Any], default: Any, label: Callable[[Any], str] = str
 ) -> Any:
     """The option whose label the address holds, or else `default`."""
-    wanted = _among(key, [*map(label, options)])[-1:]
+    wanted = _offered_values(key, [*map(label, options)])[-1:]
     return next((option for option in options if label(option) in wanted), default)
 
 
@@ -129,7 +133,7 @@ def choices(
     store: Callable[[list[str]], None] | None = None,
 ) -> dict[str, Any]:
     """The arguments that tie a multiselect to the address. `store` takes the place of `put`."""
-    _among(key, options)
+    _offered_values(key, options)
     names = [name for name in dict.fromkeys(get(key) or default) if name in options]
     tied = _tied(key, names, store or partial(put, key), "default", options)
     return tied | {"options": options, "select_all": False}
@@ -153,13 +157,13 @@ def text(key: str, default: str) -> dict[str, Any]:
 
 
 def warn_if_lost(key: str) -> None:
-    if (hashed := get(f"{key}_hash")) and not _long(hashed[-1]):
+    if (hashed := get(f"{key}_hash")) and not _text_of_hash(hashed[-1]):
         st.warning("This link's text was too long for it, and the workspace no longer has it.")
 
 
 def get_text(key: str, default: str = "") -> str:
     if hashed := get(f"{key}_hash"):
-        return _long(hashed[-1]) or default
+        return _text_of_hash(hashed[-1]) or default
     return (get(key) or [default])[-1]
 
 
@@ -168,7 +172,7 @@ def put_text(key: str, value: str) -> None:
     is_long = len(quote(data)) > LONGEST_TEXT
     hashed = link_options.BY_HASH + hashlib.sha256(data).hexdigest()
     if is_long:
-        _keep_long(hashed, value)
+        _store_if_hashed(hashed, value)
     put(key, None if is_long else [value])
     put(f"{key}_hash", [hashed] if is_long else None)
 
@@ -183,25 +187,25 @@ def _tied(
     key: str,
     value: Any,
     store: Callable[[Any], None],
-    given_as: str = "value",
+    parameter: str = "value",
     labels: Sequence[str] = (),
 ) -> dict[str, Any]:
-    return binding.tied(f"{tab().page}_{key}", value, store, given_as, labels)
+    return binding.tied(f"{tab().page}_{key}", value, store, parameter, labels)
 
 
-def _view(page: str, key: str = "") -> Query:
-    """The part of the address that is the page's own, or the part that holds the `key`."""
+def _part_of_address(page: str, key: str = "") -> Query:
+    """The page's own part of the address, or the shared part if `key` is of every page."""
     return tab().views.setdefault(_EVERY_PAGE if key in OF_EVERY_PAGE else page, {})
 
 
-def _named(key: str, values: Sequence[str]) -> list[str]:
+def _ids_as_names(key: str, values: Sequence[str]) -> list[str]:
     return [tab().names.get(value, value) if key in OF_CORPORA else value for value in values]
 
 
-def _among(key: str, labels: Sequence[str]) -> list[str]:
-    """The key's values that are offered. The page says so if its link named another."""
+def _offered_values(key: str, labels: Sequence[str]) -> list[str]:
+    """The key's values that are among `labels`. Warns if the opening link named any other."""
     values = get(key) or []
-    linked = _named(key, (tab().as_opened or [{}])[0].get(key, ()))
+    linked = _ids_as_names(key, (tab().as_opened or [{}])[0].get(key, ()))
     known = [value for value in values if value in labels]
     if unknown := [value for value in values if value and value in linked and value not in known]:
         put(key, known or None)
@@ -217,37 +221,37 @@ def _about_unknown(names: Sequence[str], what: str) -> str:
     return f"This link names {listing(named)}: {what}, and so left out."
 
 
-def _read(page: str, given: Query) -> None:
+def _read(page: str, in_address: Query) -> None:
     state = tab()
     state.views |= {page: {}, _EVERY_PAGE: {}}
-    for key, values in given.items():
+    for key, values in in_address.items():
         if key not in link.KEYS:
-            _view(page, key)[key] = values
+            _part_of_address(page, key)[key] = values
     state.notices = None
     try:
-        state.controls = link.read(given, state.corpora, _long_options)
-        resumes = not link.KEYS & given.keys() and not are_samples(state.corpora)
+        state.controls = link.read(in_address, state.corpora, _long_options)
+        resumes = not link.KEYS & in_address.keys() and not are_samples(state.corpora)
         if resumes and (recipe := last_recipe.load(Workspace.find(), state.corpora)):
             state.controls = Controls.resuming(recipe, state.corpora)
-        if unknown := link.weights_in(given, state.corpora).unknown:
+        if unknown := link.weights_in(in_address, state.corpora).unknown:
             notify(_about_unknown(unknown, "not among the corpora that are trained on here"))
     except LabError as error:
         state.controls = Controls(shares=opening_mix(state.corpora))
         notify(f"The settings in this link were ignored. {error}")
-    state.as_opened = given, query(page)
+    state.as_opened = in_address, query(page)
 
 
-def _keep_long(value: str, content: str) -> None:
+def _store_if_hashed(value: str, content: str) -> None:
     if value.startswith(link_options.BY_HASH):
         Workspace.find().cache.put(("linked", value), content)
 
 
-def _long(value: str) -> str | None:
+def _text_of_hash(value: str) -> str | None:
     return Workspace.find().cache.find(("linked", value))
 
 
 def _long_options(value: str) -> str | None:
-    """Those that a link names by their hash: a candidate's, or ones that were seen here lately."""
+    """The JSON of the options with this hash, from a saved candidate or else from the cache."""
     saved = (recipe.options for recipe in Workspace.find().settings().recipes.values())
-    found = next((options for options in saved if link_options.hashed(options) == value), None)
-    return link_options.as_json(found) if found else _long(value)
+    matching = next((options for options in saved if link_options.hashed(options) == value), None)
+    return link_options.as_json(matching) if matching else _text_of_hash(value)

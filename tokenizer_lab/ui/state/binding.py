@@ -14,9 +14,9 @@ Change = Callable[[Controls, Any], Controls]
 
 
 def tied(
-    name: str, value: Any, store: Callable[[Any], None], given_as: str, labels: Sequence[str] = ()
+    name: str, value: Any, store: Callable[[Any], None], parameter: str, labels: Sequence[str] = ()
 ) -> dict[str, Any]:
-    """The arguments of a widget that shows `value`, which it takes under the name `given_as`.
+    """The arguments of a widget that shows `value`, which it takes as its `parameter`.
 
     When the value changes elsewhere, the widget gets a new key. If it were set in place, a message
     that the browser had sent before would bring the old value back, as if the user had chosen it.
@@ -35,11 +35,11 @@ def tied(
             mark_undrawn()
             store(new)
 
-    return {"key": key, "on_change": changed, given_as: value}
+    return {"key": key, "on_change": changed, parameter: value}
 
 
 def mark_undrawn() -> None:
-    """A change can arrive with a poll of the desk's feed, which would redraw only the feed."""
+    """Asks to redraw the page: a change that arrives with a poll redraws only the desk's feed."""
     tab().is_drawn = False
 
 
@@ -54,7 +54,7 @@ def bound(
     name: str,
     value: Any,
     change: Change | None = None,
-    given_as: str = "value",
+    parameter: str = "value",
     labels: Sequence[str] = (),
 ) -> dict[str, Any]:
     """The arguments that tie a widget to the control `name`, or that apply `change`."""
@@ -63,4 +63,4 @@ def bound(
         now = tab().controls
         tab().controls = change(now, new) if change else replace(now, **{name: new})
 
-    return tied(f"control_{name}", value, store, given_as, labels)
+    return tied(f"control_{name}", value, store, parameter, labels)

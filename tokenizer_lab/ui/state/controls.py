@@ -1,4 +1,4 @@
-"""Where a browser tab's controls stand."""
+"""The values of a browser tab's controls, and the recipe that they give."""
 
 import math
 import statistics
@@ -39,10 +39,9 @@ class Controls:
     algorithm: str = "bpe"
     split: str | None = None
     special: tuple[str, ...] | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)  # A recipe's, those that are on.
-    away: Mapping[str, MixPlace] = field(
-        default_factory=dict, compare=False
-    )  # Of those off, by id.
+    options: Mapping[str, Any] = field(default_factory=dict)  # The recipe's options that are on.
+    # By id, the places of corpora that have left the mix, in case they come back.
+    away: Mapping[str, MixPlace] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, recipe: Recipe, engine: Engine) -> "Controls":
@@ -75,23 +74,23 @@ class Controls:
         return replace(self.without_mix(), mix=_snapped(self.shares, engine))
 
     def without_mix(self) -> Recipe:
-        """Their recipe, without its mix and the options that the algorithm can't take."""
+        """The controls' recipe, without its mix and the options that the algorithm can't take."""
         if self.algorithm not in ALGORITHMS:
             raise unknown_name("algorithm", self.algorithm, ALGORITHMS)
-        # It starts as BPE: of conventions that it can't take, `under` keeps the special tokens.
+        # Start as BPE, so that `under` keeps the special tokens of conventions that it must drop.
         lacks = set(ALGORITHMS[self.algorithm].lacks) - {"like"}
         options = {name: value for name, value in self.options.items() if name not in lacks}
-        own = {n: options.pop(n) for n in ALGORITHMS[Recipe.algorithm].lacks if n in options}
+        beyond_bpe = {n: options.pop(n) for n in ALGORITHMS[Recipe.algorithm].lacks if n in options}
         plain = Recipe(
             vocab_size=self.size, split_rule=self.split, special_tokens=self.special, **options
         )
-        return replace(plain.under(self.algorithm), **own)
+        return replace(plain.under(self.algorithm), **beyond_bpe)
 
     def with_shares(self, shares: Mapping[str, float]) -> "Controls":
         return replace(self, shares={name: shares[name] for name in self.shares}, exponent=None)
 
     def starting_from(self, wanted: Mapping[str, float]) -> "Controls":
-        """The controls with these shares, but for those that are locked."""
+        """The controls with the `wanted` shares, except that locked corpora keep theirs."""
         return self.with_shares(mix.holding(self.shares, wanted, self.locked))
 
     def locks_kept_by(self, shares: Mapping[str, float]) -> tuple[str, ...]:
@@ -103,7 +102,7 @@ class Controls:
     def following(self, before: Trainable, now: Trainable) -> "Controls":
         """The controls after the corpora have changed. Each share and lock stays with its id.
 
-        A new corpus gets the median share, and one that comes back gets its own.
+        A new corpus gets the median share, and one that comes back gets the share that it had.
         """
         by_id = {before[n].id: MixPlace(self.shares[n], n in self.locked) for n in self.shares}
         by_id |= self.away
@@ -115,17 +114,18 @@ class Controls:
             return replace(self, shares=opening_mix(now), locked=(), away={})
         locked = tuple(name for name, place in kept.items() if place.is_locked)
         positive = [place for place in kept.values() if place.share]
-        usual = statistics.median(
-            p.share for p in [p for p in positive if not p.is_locked] or positive
+        unlocked = [place for place in positive if not place.is_locked]
+        median_share = statistics.median(place.share for place in unlocked or positive)
+        weights = {name: kept[name].share if name in kept else median_share for name in now}
+        locked_total = math.fsum(weights[name] for name in locked)
+        free_total = math.fsum(weights.values()) - locked_total
+        can_keep_locks = locked_total < 1 - 1e-9 and free_total > 1e-12
+        scale = (
+            (1 - locked_total) / free_total if can_keep_locks else 1 / (locked_total + free_total)
         )
-        weights = {name: kept[name].share if name in kept else usual for name in now}
-        held = math.fsum(weights[name] for name in locked)
-        free = math.fsum(weights.values()) - held
-        can_hold = held < 1 - 1e-9 and free > 1e-12
-        scale = (1 - held) / free if can_hold else 1 / (held + free)
 
         def scaled(share: float, is_locked: bool) -> float:
-            return share if is_locked and can_hold else share * scale
+            return share if is_locked and can_keep_locks else share * scale
 
         return replace(
             self,
@@ -143,7 +143,7 @@ class Controls:
         return replace(self, split=None if is_unset else rule).with_option("split_pattern", pattern)
 
     def like(self, conventions: Conventions | None) -> "Controls":
-        """The controls under other conventions. Chosen roles go, as they name the old tokens."""
+        """The controls under other conventions. Roles are cleared, as they name the old tokens."""
         unset = replace(self, special=self.special or None)
         return unset.with_option("like", conventions).with_option("roles", None)
 
@@ -160,7 +160,7 @@ class Controls:
 
 
 def code_corpora(corpora: Trainable) -> list[str]:
-    """The corpora of code. Empty unless there are others too, and so a share of code to set."""
+    """The corpora of code. Empty if all are code, since there is then no share of code to set."""
     code = [name for name, corpus in corpora.items() if corpus.kind == "code"]
     return code if len(code) < len(corpora) else []
 
@@ -170,7 +170,7 @@ def are_samples(corpora: Trainable) -> bool:
 
 
 def opening_mix(corpora: Trainable) -> mix.Shares:
-    """The mix before any is chosen: equal shares, but on the samples one that shows a trade-off."""
+    """The mix before any is chosen: equal shares, or code-heavy on the samples, for a trade-off."""
     return code_heavy(corpora) if are_samples(corpora) else equal_mix(corpora)
 
 
@@ -184,7 +184,7 @@ def code_heavy(corpora: Trainable) -> mix.Shares:
 
 
 def _snapped(shares: Mapping[str, float], engine: Engine) -> Mix:
-    """The equal and natural mixes by name, so that rounding in a URL can't blur them."""
+    """The shares as a mix: exactly equal or natural if close to that, to undo a URL's rounding."""
     named: tuple[Mix, ...] = ({}, "natural")
     for exact in named:
         if mix.are_close(shares, mix.mix_shares(exact, engine.collection.full_bytes)):

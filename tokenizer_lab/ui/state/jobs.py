@@ -30,27 +30,29 @@ def probe() -> SharedJob:
 
 
 def of_tab() -> TabJobs:
-    return _opened()[0]
+    return _tab_and_probe_jobs()[0]
 
 
 def _close(both: tuple[TabJobs, SharedJob]) -> None:
-    own, shared = both
-    own.close()
-    shared.leave(own)
+    tab_jobs, probe_job = both
+    tab_jobs.close()
+    probe_job.leave(tab_jobs)
 
 
 @st.cache_resource(scope="session", on_release=_close, show_spinner=False)
-def _opened() -> tuple[TabJobs, SharedJob]:
+def _tab_and_probe_jobs() -> tuple[TabJobs, SharedJob]:
     """This tab's jobs and the probe's. Streamlit releases them when the tab closes."""
-    probe().join(own := TabJobs())
-    return own, probe()
+    tab_jobs = TabJobs()
+    probe().join(tab_jobs)
+    return tab_jobs, probe()
 
 
 @contextmanager
 def drawing() -> Iterator[None]:
-    """Marks one drawing of a whole page. Jobs for what it no longer shows stop at its end."""
+    """Marks one drawing of a whole page. At the end, jobs that the page did not ask for stop."""
     jobs = of_tab()
-    token = _drawing.set(number := jobs.begin_drawing())
+    number = jobs.begin_drawing()
+    token = _drawing.set(number)
     _unsettled.set({})
     try:
         yield
@@ -72,7 +74,7 @@ def latest(slot: str, inputs: object, work: Callable[[], T], *, keep_old: bool =
         _unsettled.get()[slot] = state
     if job.cancelled and not state.succeeded:
         with status, widgets.row():
-            shown = f" {_meanwhile(state)}." if state.result is not None else ""
+            shown = f" {_stand_in_label(state)}." if state.result is not None else ""
             st.caption(f"Cancelled.{shown}", width="content")
             st.button("Run again", key=f"{slot}_again", on_click=job.drop)
     elif state.running:
@@ -103,7 +105,7 @@ def quietly(slot: str, inputs: object, work: Work) -> JobState:
 
 
 def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
-    """Whether a button for slow work was pressed for these `inputs`. Until then, it draws it."""
+    """Whether the user has asked for slow work on these `inputs`. If not, draws its button."""
     if tab().requested.get(slot) == inputs:
         return True
     with widgets.row():
@@ -115,8 +117,9 @@ def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
 def start(slot: str, work: Work, *, tied: bool = False) -> None:
     """Starts work that the user asked for. One Undo reverses all that it changes.
 
-    If `tied`, it stops when the controls or the settings change, or the tab closes. Other work
-    holds what the user gave, so not even more work for its slot cancels it.
+    If `tied`, it stops when the controls or the settings change, or the tab closes. Work that is
+    not tied holds the user's input, such as an upload, so new work for its slot is refused
+    instead of cancelling it.
     """
     job = of_tab().started.get(slot)
     if not tied and job and job.state.running and not job.cancelled:
@@ -145,13 +148,13 @@ def finished(slot: str, *, once: bool = True) -> JobState | None:
 
 
 def so_far(slot: str) -> Any:
-    """What a started job shows while it goes on."""
+    """The interim result of a started job that is still running, or None."""
     job = of_tab().started.get(slot)
     return job.state.result if job and job.state.running and not job.cancelled else None
 
 
 def clear_error(slot: str) -> None:
-    """Forgets what a finished job said. One that still runs goes on."""
+    """Forgets a finished job's error or result. A job that is still running goes on."""
     if (job := of_tab().started.get(slot)) and not job.state.running:
         of_tab().forget(slot)
 
@@ -162,7 +165,7 @@ def probe_progress() -> None:
         _progress("probe", job, state)
 
 
-def _meanwhile(state: JobState) -> str:
+def _stand_in_label(state: JobState) -> str:
     return "Old result shown" if state.is_old else "Preview shown"
 
 
@@ -171,9 +174,10 @@ def _progress(slot: str, job: Job, shown: JobState, *, keeps: bool = False) -> N
     if job.cancelled or job.state is not shown:
         st.rerun()
     with widgets.row("bottom"):
-        news = compiling.news if (compiling := server.start_up()).state.running else job.news
-        is_rough = shown.result is not None and not keeps
-        badge = f" :orange-badge[{_meanwhile(shown)}]" if is_rough else ""
+        compiling = server.start_up()
+        news = compiling.news if compiling.state.running else job.news
+        shows_stand_in = shown.result is not None and not keeps
+        badge = f" :orange-badge[{_stand_in_label(shown)}]" if shows_stand_in else ""
         st.progress(max(news.done, 0.0), f"{literal(news.doing)}…{badge}")
         st.button(
             "Stop, and keep the best" if keeps else "Cancel",

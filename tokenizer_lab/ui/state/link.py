@@ -1,8 +1,9 @@
 """The controls as a link's parameters.
 
-A link gives the mix as the share of `code`, and a `weight` within code or within the rest for each
-corpus that differs from the others. It names corpora by id, and people may type names. Many weights
-and locks are packed into one value, `weights`. Only this module knows these forms.
+A link gives the mix in two steps. `code` is the share of all code corpora together. A `weight` then
+sets one corpus against the others on its side, code or not code, and is left out where it is 1.
+We write corpora by id, but also read names, which people type. Where the weights and locks would
+make the link long, they are packed into one value, `weights`. Only this module knows these forms.
 """
 
 import base64
@@ -35,17 +36,17 @@ from tokenizer_lab.ui.state.tab import Query
 KEYS = {"size", "mix", "code", "weight", "weights", "lock", "exponent"}
 KEYS |= {"algorithm", "split", "special", "options"}
 MOST_WEIGHT = 1e6
-PLAIN_CHARACTERS = 1000  # Weights and locks that take more are packed.
+PLAIN_CHARACTERS = 1000  # Weights and locks that take more characters than this are packed.
 MOST_CHARACTERS = 5500  # Servers take 8 KB, and a page's own choices need room too.
 _ENTRY = struct.Struct(">4sd")  # A hash of the id, and the weight, which is negative if locked.
 
 
 class Weights(NamedTuple):
-    """What a link says of single corpora."""
+    """The weights and locks that a link gives to single corpora."""
 
     by_name: dict[str, float]
     locked: list[str]
-    unknown: list[str]  # Those that are not here. Packed, they have no name.
+    unknown: list[str]  # Corpora that are not trained on here. A packed one's name is "".
 
 
 def written(controls: Controls, corpora: Trainable) -> Query:
@@ -78,13 +79,13 @@ def read(
         code = float(last["code"]) / 100 if "code" in last else CODE_HEAVY
         weights, locked, _ = weights_in(query, corpora)
     except ValueError:
-        raise LabError("Its size, code share, weights and exponent must be numbers.") from None
+        raise LabError("The size, code share, weights and exponent must be numbers.") from None
     if not 0 <= code <= 1 or not all(0 <= weight < MOST_WEIGHT for weight in weights.values()):
-        raise LabError("Its code share must be 0 to 100, and its weights 0 or more.")
+        raise LabError("The code share must be 0 to 100, and the weights 0 or more.")
     if not 0 <= (exponent or 0) <= 1:
-        raise LabError("Its exponent must be 0 to 1.")
+        raise LabError("The exponent must be 0 to 1.")
     if last.get("mix", "equal") != "equal":
-        raise LabError('Its mix can only be "equal". Give any other as code and weights.')
+        raise LabError('"mix" can only be "equal". Give any other mix with "code" and "weight".')
     shares = equal_mix(corpora) if "mix" in last else opening_mix(corpora)
     if last.keys() & {"code", "weight", "weights"} and "mix" not in last:
         shares = _shares(code, dict.fromkeys(corpora, 1.0) | weights, code_corpora(corpora))
@@ -101,30 +102,30 @@ def read(
         special,
         options and _checked(options | {"split_rule": split, "special_tokens": special}),
     )
-    controls.without_mix()
+    controls.without_mix()  # Raises if the controls make no valid recipe.
     return controls
 
 
 def weights_in(query: Mapping[str, Sequence[str]], corpora: Trainable) -> Weights:
-    # An id comes before a name, so a corpus that takes another's old name takes nothing else.
+    # Ids win over names, so a corpus that takes another's old name does not get its weight.
     names = {name: name for name in corpora} | {c.id: name for name, c in corpora.items()}
-    given = dict(value.rpartition(":")[::2] for value in query.get("weight", ()))
+    weight_texts = dict(value.rpartition(":")[::2] for value in query.get("weight", ()))
     locks = query.get("lock", ())
-    found = Weights(
-        {names[each]: float(weight) for each, weight in given.items() if each in names},
+    weights = Weights(
+        {names[each]: float(weight) for each, weight in weight_texts.items() if each in names},
         [names[each] for each in locks if each in names],
-        [each for each in dict.fromkeys([*given, *locks]) if each not in names],
+        [each for each in dict.fromkeys([*weight_texts, *locks]) if each not in names],
     )
     for packed in query.get("weights", ())[-1:]:
         by_hash = {_hash(corpus.id): name for name, corpus in corpora.items()}
         for each, weight in _unpacked(packed):
             if each not in by_hash:
-                found.unknown.append("")
+                weights.unknown.append("")
                 continue
-            found.by_name[by_hash[each]] = abs(weight)
+            weights.by_name[by_hash[each]] = abs(weight)
             if math.copysign(1, weight) < 0:
-                found.locked.append(by_hash[each])
-    return found
+                weights.locked.append(by_hash[each])
+    return weights
 
 
 def _written_mix(controls: Controls, corpora: Trainable) -> Query:
@@ -134,8 +135,8 @@ def _written_mix(controls: Controls, corpora: Trainable) -> Query:
     for group in (code, [name for name in shares if name not in code]):
         if positive := [shares[name] for name in group if shares[name]]:
             # The commonest share gets the weight 1, which is left out.
-            unit = max(min(statistics.multimode(positive)), 10 * max(positive) / MOST_WEIGHT)
-            weights |= {name: f"{shares[name] / unit:.11g}" for name in group}
+            unit_share = max(min(statistics.multimode(positive)), 10 * max(positive) / MOST_WEIGHT)
+            weights |= {name: f"{shares[name] / unit_share:.11g}" for name in group}
     weights = {name: weight for name, weight in weights.items() if weight != "1"}
     query = {
         "weight": [f"{corpora[name].id}:{weight}" for name, weight in weights.items()],
@@ -168,33 +169,34 @@ def _unpacked(packed: str) -> list[tuple[bytes, float]]:
         entries = stream.decompress(base64.urlsafe_b64decode(packed + "=="), limits.MB)
         if stream.eof:
             return list(_ENTRY.iter_unpack(entries))
-    raise LabError("Its weights are cut short or damaged. Copy the whole link.")
+    raise LabError("The weights are cut short or damaged. Copy the whole link.")
 
 
 def _hash(corpus_id: str) -> bytes:
     return hashlib.sha256(corpus_id.encode()).digest()[:4]
 
 
-def _shares(share: float, weights: dict[str, float], code: list[str]) -> mix.Shares:
+def _shares(code_share: float, weights: dict[str, float], code: list[str]) -> mix.Shares:
     if not any(weights[name] for name in weights if name not in code):
-        share = 1.0
+        code_share = 1.0
     if len(code) > 1 and not any(weights[name] for name in code):
-        share = 0.0
+        code_share = 0.0
     if not any(weights.values()):
         return weights and mix.normalised(weights)
-    return mix.normalised(mix.with_group_share(weights, code, share))
+    return mix.normalised(mix.with_group_share(weights, code, code_share))
 
 
-def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The options, validated. No algorithm takes all, but they do between them."""
+def _checked(unchecked: Mapping[str, Any]) -> dict[str, Any]:
+    """The options, validated. No algorithm takes them all, so each checks those that it takes."""
     validate = lazy.pydantic.TypeAdapter(Recipe).validate_python
     options = dict[str, Any]()
     try:
         for name in ALGORITHMS:
-            if not (due := given.keys() - options.keys() - set(ALGORITHMS[name].lacks)):
+            if not (remaining := unchecked.keys() - options.keys() - set(ALGORITHMS[name].lacks)):
                 continue
-            # BPE comes first, and checks those that only hold together.
-            options |= validate({key: given[key] for key in due} | {"algorithm": name}).options
+            # BPE comes first, so it checks the options that are only valid together.
+            fields = {key: unchecked[key] for key in remaining} | {"algorithm": name}
+            options |= validate(fields).options
     except lazy.pydantic.ValidationError:
-        raise LabError("Its options are not those of a recipe.") from None
+        raise LabError("The options do not make a valid recipe.") from None
     return {name: options[name] for name in OPTIONS if name in options}

@@ -1,7 +1,7 @@
 """A recipe's options as one value in a link.
 
-They are compressed, since a chat template or a list of terms is long. Past what servers take in
-an address, the link holds only their hash, and the workspace has to know them.
+They are compressed, since a chat template or a list of terms is long. If they are still too long
+for an address, the link holds only their hash, which is looked up in the workspace.
 """
 
 import base64
@@ -44,14 +44,14 @@ def unpacked(value: str, look_up: Lookup) -> dict[str, Any]:
             text = zlib.decompressobj().decompress(data, limits.MB)
         if text is None:
             raise LabError(
-                "Its options were too long for a link, and this workspace no longer knows them. "
-                "Save such a recipe as a candidate, and its links will last."
+                "The options were too long for a link, and this workspace no longer knows them. "
+                "To make links to a recipe with long options last, save it as a candidate."
             )
         options = dict(json.loads(text))
         as_json(options).encode()  # JSON can spell half a character, which no text may hold.
     except (ValueError, TypeError, RecursionError, zlib.error):
-        raise LabError("Its options are cut short or damaged. Copy the whole link.") from None
-    # A name could be a path on the server, so a link holds the conventions themselves.
+        raise LabError("The options are cut short or damaged. Copy the whole link.") from None
+    # A name in `like` could be a path on the server, so a link must hold the conventions in full.
     if options.keys() - OPTIONS or isinstance(options.get("like"), str):
-        raise LabError("It holds options that a link can't set.")
+        raise LabError("The link holds options that a link can't set.")
     return options

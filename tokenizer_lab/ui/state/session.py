@@ -40,15 +40,15 @@ class Session:
 
     lab: Lab
     stamp: str  # Changes with the corpora and their files.
-    version: str  # Changes with those, and with anything else in the workspace's settings.
+    version: str  # Changes with the stamp, and with anything else in the workspace's settings.
     controls: Controls
 
     @classmethod
     def open(cls, controls: Controls) -> "Session":
         workspace = Workspace.find()
         text = workspace.text()
-        stamp, of_tokenizers = _stamps(workspace, text)
-        version = fingerprint(text, stamp, of_tokenizers)
+        stamp, tokenizers_stamp = _stamps(workspace, text)
+        version = fingerprint(text, stamp, tokenizers_stamp)
         return cls(_lab(workspace, version, stamp), stamp, version, controls)
 
     @property
@@ -68,7 +68,7 @@ class Session:
         return self.lab.resolver.recipe(self.controls.recipe(self.engine))
 
     def has_a_visitors_pattern(self) -> bool:
-        """Whether a read-only lab is given a split pattern not its own, which could stall it."""
+        """Whether a visitor gave a read-only lab a new split pattern, which could stall it."""
         like = self.controls.options.get("like")
         lab = self.lab
         typed = self.controls.options.get("split_pattern")
@@ -85,7 +85,8 @@ class Session:
 
     def candidate(self, name: str = CURRENT) -> Candidate:
         """A saved tokenizer, or a variation on the current recipe. A model may be downloaded."""
-        current = None if name in self.settings.saved else self.recipe  # That needs a corpus.
+        # The current recipe needs a corpus, and a saved tokenizer must load without one.
+        current = None if name in self.settings.saved else self.recipe
         return self.lab.resolver(name, current, allow_path=False)
 
     def compare(self, name: str = CURRENT) -> Comparison:
@@ -123,9 +124,10 @@ class Session:
                 names.setdefault(name, name)
                 continue
             with suppress(LabError):  # A recipe whose corpora are gone.
-                found = self.candidate(name)
-                if not names or name == CURRENT or found.is_quick or not found.awaits_training:
-                    recipe = found.live_recipe
+                candidate = self.candidate(name)
+                is_needed = not names or name == CURRENT
+                if is_needed or candidate.is_quick or not candidate.awaits_training:
+                    recipe = candidate.live_recipe
                     names.setdefault(self.engine.key(recipe) if recipe else name, name)
         others = [name for name in names.values() if name != self.baseline_name]
         return others[: 4 if len(saved) > 2 else 3] or [CURRENT]
@@ -138,7 +140,7 @@ class Session:
         attempt(lambda: self.update(change), done)
 
     def adopt(self, recipe: Recipe) -> None:
-        """Moves the controls to `recipe`, from the next drawing on. A lock that it keeps stays."""
+        """Moves the controls to `recipe` from the next drawing on. Unmoved shares stay locked."""
         moved = Controls.of(recipe, self.engine)
         tab().controls = replace(moved, locked=tab().controls.locks_kept_by(moved.shares))
         self.remember(recipe)

@@ -24,19 +24,19 @@ class Tab:
     """The controls and each page's choices, which the address mirrors, and what is under way."""
 
     controls: Controls = field(default_factory=Controls)
-    corpora: Trainable = field(default_factory=dict)  # Those that the controls' shares are of.
-    names: dict[str, str] = field(default_factory=dict)  # Of every corpus, by id.
+    corpora: Trainable = field(default_factory=dict)  # The corpora in the controls' mix.
+    names: dict[str, str] = field(default_factory=dict)  # Every corpus's name, by id.
     page: str = ""
-    views: dict[str, Query] = field(default_factory=dict)  # By page.
+    views: dict[str, Query] = field(default_factory=dict)  # Each page's own choices.
     as_opened: tuple[Query, Query] | None = None  # The link, and how the lab would write it.
-    notices: tuple[Query, list[str]] | None = None  # On that link, while the address stays this.
+    notices: tuple[Query, list[str]] | None = None  # An address, and the warnings shown on it.
 
     held: dict[str, Held] = field(default_factory=dict)
     is_drawn: bool = True  # False from a widget's change until the whole page is drawn again.
     requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
     applied: dict[str, tuple[object, Any]] = field(default_factory=dict)  # A search's proposal.
     toast: str = ""
-    left_out: str = ""  # Which of today's tokenizers could not be had, and why.
+    left_out: str = ""  # Which tokenizers could not be added, and why.
     download_wanted: str | None = None  # The key of its button.
     last_drawn: tuple[str, Controls] | None = None  # The page, and the controls.
     starting_point: str | None = None
@@ -48,7 +48,7 @@ class Tab:
     typed_at: int = 0  # The browser's time of the last text that came from the Inspect page's box.
     adding_round: int = 0  # A new round gives the inputs new keys, which empties them.
     added_files: set[str] = field(default_factory=set)
-    announced: object = None
+    announced: object = None  # The finished job whose result was last announced.
     new_corpus: str | None = None  # The name of one just added, so that the page turns to it.
     previewed: str | None = None  # The id of the corpus on the Corpora page.
 
