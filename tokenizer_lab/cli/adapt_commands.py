@@ -45,7 +45,9 @@ def extend(
     only_script: Annotated[
         list[str] | None,
         Option(
-            metavar="NAME", help="Such as Telugu. Text in other scripts keeps its ids. Repeats."
+            metavar="NAME",
+            help="Learn tokens only for this script, such as Telugu. Text in other scripts keeps "
+            "its ids. Repeat it for more.",
         ),
     ] = None,
     holdout: o.Holdout = HOLDOUT,
@@ -53,14 +55,14 @@ def extend(
     """Add tokens to a model's tokenizer, by name or learned from usage, keeping every id."""
     if not (add or tokens):
         raise LabError(
-            "Say what to add: --add N learns so many tokens, and --tokens FILE names some."
+            "Say what to add: --add N learns N tokens, and --tokens FILE adds those in the file."
         )
     names = glossaries.read(tokens) if tokens else ()
     home = Lab(workspace=given.workspace)
     usage = given.lab(holdout)
     base = _base(home, tokenizer, to)
-    asked = base, usage.engine, add, only_script or ()
-    adapted = steps.extended(*asked, names)
+    arguments = base, usage.engine, add, only_script or ()
+    adapted = steps.extended(*arguments, names)
     change = _finish(home, usage, adapted, base, to)
     shape = base.model.shape
     budget = home.settings.budget.for_model(shape)
@@ -70,7 +72,7 @@ def extend(
         f"estimated {budget.embedding_mb(added):,.1f} MB "
         f"{sizes.about_width(budget, bool(shape))}."
     )
-    for count, saving in steps.savings(*asked).items():
+    for count, saving in steps.savings(*arguments).items():
         cost = amount(budget.embedding_parameters(count))
         say(f"  {count:,} slots: {percent(-saving)}, for {cost} parameters")
 
@@ -89,9 +91,10 @@ def prune(
     home = Lab(workspace=given.workspace)
     lab = given.lab(holdout)
     base = _base(home, tokenizer, to)
-    own = home.policy.for_model(shape := base.model.shape)
-    budget = own.budget
-    vocab_size = size_to_shrink_to(own, base) if vocab_size is None else vocab_size
+    shape = base.model.shape
+    model_policy = home.policy.for_model(shape)
+    budget = model_policy.budget
+    vocab_size = size_to_shrink_to(model_policy, base) if vocab_size is None else vocab_size
     if vocab_size is None:
         raise LabError(
             "No memory limit in lab.toml tells how far to shrink: there is none, the tokenizer "
@@ -121,7 +124,8 @@ def resize(
             metavar="N",
             min=1,
             max=65_536,
-            help="Keep the rows a multiple of this. Default: as the model's are, up to 128.",
+            help="Pad the embedding rows to a multiple of this. Default: the model's own multiple, "
+            "up to 128.",
         ),
     ] = None,
     format: o.OutputFormat = "table",
@@ -134,11 +138,11 @@ def resize(
     home = Lab(workspace=given.workspace)
     lab = given.lab()
     candidate = home.resolver(tokenizer).on(lab.engine)
-    if lab.uses_workspace and (own := resizing.corpora_adapted_on(candidate)):
-        candidate = candidate.on(lab.engine.only(own))
-    done = resizing.resize(home.resolver.model_files(model), candidate, out, pad_to)
-    show(done.rows, format, ("corpus", *RESIZED), RESIZED)
-    say(f"Wrote {out}.", *about_resizing(done))
+    if lab.uses_workspace and (adapted_on := resizing.corpora_adapted_on(candidate)):
+        candidate = candidate.on(lab.engine.only(adapted_on))
+    resized = resizing.resize(home.resolver.model_files(model), candidate, out, pad_to)
+    show(resized.rows, format, ("corpus", *RESIZED), RESIZED)
+    say(f"Wrote {out}.", *about_resizing(resized))
 
 
 def _base(home: Lab, source: str, to: Export) -> Candidate:
@@ -152,7 +156,7 @@ def _base(home: Lab, source: str, to: Export) -> Candidate:
 
 
 def _finish(home: Lab, lab: Lab, adapted: Candidate, base: Candidate, to: Export) -> float:
-    """Scores, writes and saves it. Returns this step's change in `lab`'s held-out tokens."""
+    """Scores, writes and saves `adapted`. Returns its change in `lab`'s held-out tokens."""
     step = Comparison.of(adapted.on(lab.engine), base)
     rows = step.rows()
     to.keep(lab, step.candidate)

@@ -40,13 +40,14 @@ def add(
         Kind | None, Option(case_sensitive=False, help="Default: guessed from the files.")
     ] = None,
     held_out: Annotated[
-        Path | None, Option(metavar="PATH", help="Score on this instead of a part of the corpus.")
+        Path | None,
+        Option(metavar="PATH", help="Score on this text instead of a part of the corpus."),
     ] = None,
     glossary: Annotated[
         Path | None, Option(metavar="FILE", help="Terms that matter, one a line.")
     ] = None,
     glossary_column: Annotated[
-        str | None, Option(help="The column of a glossary's terms. Default: the evident one.")
+        str | None, Option(help="The column of a glossary's terms. Default: detected.")
     ] = None,
     append: Annotated[
         bool, Option("--append", help="Add the text to the corpus of that name or language.")
@@ -66,35 +67,40 @@ def add(
     format: o.OutputFormat = "table",
     scheduler: o.Scheduler = None,
 ) -> None:
-    """Add local text to the workspace without copying it, as new corpora or to those there."""
+    """Add local text to the workspace without copying it, as new corpora or to existing ones."""
     home = Workspace.find(options.workspace)
     settings = home.settings()
-    if append + is_replacing + bool(options.parallel_as and (append or is_replacing)) > 1:
+    if sum([append, is_replacing, bool(options.parallel_as)]) > 1:
         raise LabError("Give only one of --append, --replace and --parallel-as.")
     use: Use | None = "append" if append else "replace" if is_replacing else options.parallel_as
-    given = options.parsed(() if append or is_replacing else settings.corpora)
-    if table and not given:
+    corpora = options.parsed(() if append or is_replacing else settings.corpora)
+    if table and not corpora:
         _import(home, table)
         return
-    if not given:
+    if not corpora:
         raise LabError("Name a file or folder to add, like: tokenizer-lab add Hindi=hindi.jsonl")
     if glossary_column and not glossary:
-        raise LabError("--glossary-column names a column of a glossary. Give that with --glossary.")
-    if (held_out or glossary) and len(given) > 1:
+        raise LabError(
+            "--glossary-column names a column of a glossary. Give the file with --glossary."
+        )
+    if (held_out or glossary) and len(corpora) > 1:
         raise LabError(
             "--held-out and --glossary belong to one corpus. Add the corpora one by one."
         )
     for field, path in (("held_out", held_out), ("glossary", glossary)):
-        given = [replace(given[0], **{field: path.absolute()})] if path else given  # type: ignore[arg-type]
-    given = [
-        replace(c, kind=kind or _guessed_kind(c), glossary_column=glossary_column) for c in given
+        corpora = [replace(corpora[0], **{field: path.absolute()})] if path else corpora  # type: ignore[arg-type]
+    corpora = [
+        replace(c, kind=kind or _guessed_kind(c), glossary_column=glossary_column) for c in corpora
     ]
-    given = ready_corpora.in_their_own_set(given, settings.corpora.values())
-    new, matches = intake.joined(given, settings, use)
+    corpora = ready_corpora.in_their_own_set(corpora, settings.corpora.values())
+    new, matches = intake.joined(corpora, settings, use)
     if (append or is_replacing) and not matches:
-        raise unknown_name("corpus", given[0].name, settings.corpora)
+        raise unknown_name("corpus", corpora[0].name, settings.corpora)
     if (append or is_replacing) and (kind or held_out or glossary):
-        raise LabError("--append and --replace change only a corpus's text. Leave the rest out.")
+        raise LabError(
+            "--append and --replace change only a corpus's text. Leave out --kind, --held-out "
+            "and --glossary."
+        )
     with _announcing_default_size(home):
         new = intake.register(home, new, keep_samples=append or is_replacing, pool=Pool(scheduler))
     say(*about_matches(matches, use))
@@ -130,11 +136,12 @@ def fetch(
     languages: Annotated[
         list[str] | None,
         Argument(
-            help='By name or code, for fineweb and ntrex. ntrex takes "all", and defaults to 13.'
+            help='By name or code, for fineweb and ntrex. ntrex also takes "all", and defaults to '
+            "13 languages."
         ),
     ] = None,
     megabytes: Annotated[
-        float, Option(help="Of text for each corpus from the Hub.")
+        float, Option(help="How much text to take for each corpus from the Hub.")
     ] = datasets.MEGABYTES,
     text_column: o.TextColumns = None,
     as_is: o.AsIs = False,

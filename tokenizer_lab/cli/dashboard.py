@@ -30,7 +30,8 @@ def dashboard(
     allow_host: Annotated[
         list[str] | None,
         Option(
-            help="A host name that visitors use. They need the token. Default with --host: any."
+            help="A host name that visitors use. They need the access token. Default with --host: "
+            "any name."
         ),
     ] = None,
     base_path: Annotated[
@@ -56,15 +57,13 @@ def dashboard(
     if context.invoked_subcommand:
         return
     os.environ[store.VARIABLE] = str(store.Workspace.find().root)
-    from tokenizer_lab.ui.frame.server import (
-        LOCAL_HOSTS,
-        serve,  # Streamlit is slow to load.
-    )
+    # Imported here, because Streamlit is slow to load.
+    from tokenizer_lab.ui.frame.server import LOCAL_HOSTS, serve
 
     address, port = _free_address(host, [port] if port else USUAL_PORTS)
     names = [name for name in allow_host or () if name not in LOCAL_HOSTS]
-    made = None if address.is_loopback and not names else secrets.token_urlsafe(24)
-    token = None if no_token else os.environ.get(TOKEN_VARIABLE) or made
+    new_token = None if address.is_loopback and not names else secrets.token_urlsafe(24)
+    token = None if no_token else os.environ.get(TOKEN_VARIABLE) or new_token
     usual = LOCAL_HOSTS if host in LOCAL_HOSTS else ["*"]
     hosts = [*(allow_host or usual), *LOCAL_HOSTS]
     base_path = f"/{base_path.strip('/')}".rstrip("/")
@@ -74,7 +73,7 @@ def dashboard(
     if names:
         say(f"Visitors open that link with {names[0]} as its host.")
     elif address.is_unspecified:
-        say("On another machine, put this one's name or address in place of localhost.")
+        say("On another machine, put this server's name or address in place of localhost.")
     serve(host, port, hosts, base_path, token, link)
 
 
@@ -83,8 +82,8 @@ def _free_address(host: str, ports: Sequence[int]) -> tuple[IPv4Address | IPv6Ad
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for port in ports:
         try:
-            with socket.create_server((host, port), family=family) as trial:
-                return ip_address(trial.getsockname()[0]), port
+            with socket.create_server((host, port), family=family) as listener:
+                return ip_address(listener.getsockname()[0]), port
         except OSError as error:
             reason = os.strerror(error.errno or 0)
     raise LabError(

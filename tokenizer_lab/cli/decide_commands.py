@@ -65,7 +65,7 @@ def sweep(
     recipe = options.recipe(lab)
     policy = o.policy(lab, traffic, max_regression)
     group = group_of(lab.engine, vary)
-    found = run_sweep(lab.engine, policy, recipe, group, step)
+    result = run_sweep(lab.engine, policy, recipe, group, step)
     summary = [
         {
             "share": percent / 100,
@@ -75,14 +75,14 @@ def sweep(
             "traffic": point.traffic_change,
             "passes": point.passes,
         }
-        for percent, point in found.points.items()
+        for percent, point in result.points.items()
     ]
     labels = {"change": "Its change", "worst": "Worst change", "traffic": "Traffic cost"}
     metrics = METRICS | {column: Metric(label, "+.1%", "") for column, label in labels.items()}
-    show(summary if format == "table" else found.records(), format, list(summary[0]), metrics)
+    show(summary if format == "table" else result.records(), format, list(summary[0]), metrics)
     say_read(lab)
-    warn(found.cautions)
-    say(searches.about_sweep(found, vary), *searches.sweep_notes(found, policy))
+    warn(result.cautions)
+    say(searches.about_sweep(result, vary), *searches.sweep_notes(result, policy))
 
 
 def optimize(
@@ -92,7 +92,11 @@ def optimize(
     max_regression: o.MaxRegression = None,
     goal: Annotated[str, Option(help="cost | fairness")] = "cost",
     passes_now: Annotated[
-        bool, Option("--passes-now", help="Don't go on to a mix that also holds with more text.")
+        bool,
+        Option(
+            "--passes-now",
+            help="Stop at a mix that passes now, even if it may fail with more text.",
+        ),
     ] = False,
     holdout: o.Holdout = HOLDOUT,
     *,
@@ -120,10 +124,10 @@ def _follow(rounds: Iterator[optimiser.Optimum], format: Format) -> optimiser.Op
     best = next(rounds)
     say(searches.about_round(best))
     try:
-        for found in rounds:
-            if len(found.tried) > len(best.tried):
-                say(searches.about_round(found))
-            best = found
+        for latest in rounds:
+            if len(latest.tried) > len(best.tried):
+                say(searches.about_round(latest))
+            best = latest
     except KeyboardInterrupt:
         show(best.answer.rows, format)
         sys.stdout.flush()
@@ -143,8 +147,8 @@ def size(
     lab = given.lab(holdout)
     policy = o.policy(lab, traffic)
     policy = replace(policy, budget=lab.settings.budget)
-    tried = trial(policy, lab.resolver(options.recipe(lab)), searching=True)
-    advice = size_advice(tried)
+    candidate = lab.resolver(options.recipe(lab))
+    advice = size_advice(trial(policy, candidate, searching=True))
     show([row._asdict() for row in advice.rows], format, list(sizes.COLUMNS), sizes.COLUMNS)
     say_read(lab)
     say(sizes.which_size(advice), *sizes.size_reasons(advice))
@@ -160,7 +164,8 @@ def pin(
         str, Argument(help='A saved name, a file or folder, a model id, or "equal" to unpin.')
     ],
     name: Annotated[
-        str | None, Option(help="What verdicts and reports call it. Default: after its source.")
+        str | None,
+        Option(help="What verdicts and reports call it. Default: named after its source."),
     ] = None,
     workspace: o.WorkspaceFolder = None,
 ) -> None:
@@ -177,12 +182,12 @@ def pin(
 def check(
     candidate: Judged, format: o.OutputFormat = "table", workspace: o.WorkspaceFolder = None
 ) -> None:
-    """Hold a candidate or a tokenizer file against lab.toml's gates. Exits 1 unless all pass."""
+    """Check a candidate or a tokenizer file against lab.toml's gates. Exits 1 unless all pass."""
     lab = Lab(workspace=workspace)
-    found = lab.verdict(candidate)
-    if not found.trial.checks:
+    verdict = lab.verdict(candidate)
+    if not verdict.trial.checks:
         raise LabError(f"{lab.workspace.file} has no gates, so there is nothing to check. Add one.")
-    checks = found.trial.checks
+    checks = verdict.trial.checks
     rows = (
         gate_rows(checks, lab.collection.shown_groups)
         if format == "table"
@@ -192,30 +197,22 @@ def check(
     say_read(lab)
     if lab.collection.is_demonstration:
         say("This is a demonstration, on the samples.")
-    say(verdict_words.headline(found), *(f"  {line}" for line in verdict_words.reasons(found)))
-    say(verdict_words.measured_against(found.trial))
-    say(*(f"Advice: {sentence}" for sentence in verdict_words.advice(found)))
-    step = next_step(found)
-    say(f"Next step: {worded(step, found.trial)}", *_commands_for(step))
-    if found.outcome is not Outcome.CONTINUE:
+    say(verdict_words.headline(verdict), *(f"  {line}" for line in verdict_words.reasons(verdict)))
+    say(verdict_words.measured_against(verdict.trial))
+    say(*(f"Advice: {sentence}" for sentence in verdict_words.advice(verdict)))
+    step = next_step(verdict)
+    say(f"Next step: {worded(step, verdict.trial)}", *_commands_for(step))
+    if verdict.outcome is not Outcome.CONTINUE:
         raise typer.Exit(1)
 
 
 def _commands_for(step: NextStep) -> list[str]:
     if step.action is Action.PIN:
         return ["To pin it, run: tokenizer-lab pin TOKENIZER (a model id, a file or a saved name)."]
-    if (
-        step.action in (Action.USE, Action.LOOSEN)
-        and step.proposal
-        and step.proposal.candidate.recipe
-    ):
-        candidate = step.proposal.candidate
-        arguments = [
-            "--algorithm",
-            step.proposal.recipe.algorithm,
-            "--vocab-size",
-            str(candidate.size),
-        ]
+    proposal = step.proposal
+    if step.action in (Action.USE, Action.LOOSEN) and proposal and proposal.candidate.recipe:
+        candidate = proposal.candidate
+        arguments = ["--algorithm", proposal.recipe.algorithm, "--vocab-size", str(candidate.size)]
         for name, percent in mix.percentages(candidate.shares).items():
             arguments += ["--mix", f"{name}={percent}"]
         return [
@@ -227,12 +224,17 @@ def _commands_for(step: NextStep) -> list[str]:
 def report(
     candidate: Judged,
     out: Annotated[Path | None, Option(metavar="FILE", help="Default: print it.")] = None,
-    title: Annotated[str, Option(metavar="TEXT", help="It heads the report.")] = "",
+    title: Annotated[str, Option(metavar="TEXT", help="The report's title.")] = "",
     feature: Annotated[
         list[str] | None,
-        Option(metavar="CORPUS", help="Repeat it. Default: those that gain and lose most."),
+        Option(
+            metavar="CORPUS",
+            help="A corpus to feature. Repeat it for more. Default: those that gain and lose most.",
+        ),
     ] = None,
-    sentence: Annotated[str, Option(metavar="TEXT", help="Your own, to show in tokens.")] = "",
+    sentence: Annotated[
+        str, Option(metavar="TEXT", help="A sentence of your own, to show in tokens.")
+    ] = "",
     *,
     overwrite: o.Overwrite = False,
     workspace: o.WorkspaceFolder = None,
@@ -277,8 +279,8 @@ def probe(
 ) -> None:
     """Train a tiny language model under each tokenizer and compare held-out bits per byte."""
     lab = Lab(workspace=workspace)
-    given = {"steps": steps, "seeds": seeds}
-    settings = replace(lab.policy.probe, **{k: v for k, v in given.items() if v is not None})
+    overrides = {"steps": steps, "seeds": seeds}
+    settings = replace(lab.policy.probe, **{k: v for k, v in overrides.items() if v is not None})
     policy = replace(lab.policy, pinned=lab.resolver(baseline)) if baseline else lab.policy
     comparisons = {name: policy.compare(lab.resolver(name)) for name in candidates}
     runs.run_all(

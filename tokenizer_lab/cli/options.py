@@ -49,8 +49,8 @@ Shares = Annotated[
     list[str] | None,
     Option(
         metavar="NAME=PERCENT",
-        help="A corpus, kind:code or group:Indic. Repeat it; the rest share equally. Or one of "
-        "equal, natural and temperature:0.3.",
+        help="The share of a corpus, kind:code or group:Indic. Repeat it for more; corpora that "
+        "you don't name share the rest equally. Or give one of equal, natural and temperature:0.3.",
     ),
 ]
 Traffic = Annotated[
@@ -60,19 +60,28 @@ Traffic = Annotated[
 MaxRegression = Annotated[
     float | None, Option(metavar="PERCENT", help="Limit on each corpus's change. Default: 5.")
 ]
-Holdout = Annotated[float, Option(metavar="FRACTION", help="0 trains and scores on everything.")]
+Holdout = Annotated[
+    float,
+    Option(
+        metavar="FRACTION",
+        help="The part of each corpus to hold out for scoring. 0 trains and scores on everything.",
+    ),
+]
 Parallel = Annotated[
-    Path | None, Option(metavar="FOLDER", help="Line-by-line translations, a file a language.")
+    Path | None, Option(metavar="FOLDER", help="Line-by-line translations, one file per language.")
 ]
 ParallelAs = Annotated[
-    joining.SetUse | None, Option(help="What a set in the languages of other corpora is for.")
+    joining.SetUse | None,
+    Option(help="How to use a parallel set whose languages already have corpora."),
 ]
 Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1252. Default: detected.")]
 EncodingErrors = Annotated[
-    Literal["strict", "replace"], Option(help="replace reads on past damaged bytes.")
+    Literal["strict", "replace"],
+    Option(help="With replace, damaged bytes are replaced and reading goes on."),
 ]
 TextColumns = Annotated[
-    list[str] | None, Option(help="Repeat it to join several. Default: the evident one.")
+    list[str] | None,
+    Option(help="The column with the text. Repeat it to join several. Default: detected."),
 ]
 LanguageColumn = Annotated[str | None, Option(help="Makes a corpus of each value in this column.")]
 AsIs = Annotated[bool, Option("--as-is", help="Take text that is not running text, such as tags.")]
@@ -83,7 +92,8 @@ Save = Annotated[
     str | None, Option(metavar="NAME", help="Store the tokenizer in the workspace under this name.")
 ]
 MixTotal = Annotated[
-    str | None, Option(metavar="SIZE", help="The text that mix.csv divides up. Default: 10 GB.")
+    str | None,
+    Option(metavar="SIZE", help="The amount of text that mix.csv divides up. Default: 10 GB."),
 ]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False)]
 WorkspaceFolder = Annotated[
@@ -124,24 +134,24 @@ class CorpusOptions:
 
     def parsed(self, taken: Iterable[str] = ()) -> list[Corpus] | None:
         """The corpora given, if any. Those from a language column avoid the names `taken`."""
-        given = [_named_path(argument) for argument in self.corpora or []]
-        unnamed = [path for name, path in given if name is None]
+        named_paths = [_named_path(argument) for argument in self.corpora or []]
+        unnamed = [path for name, path in named_paths if name is None]
         names = iter(ready_corpora.default_names([_file_name(path) for path in unnamed]))
-        found: list[Corpus] = []
-        for name, path in given:
+        corpora: list[Corpus] = []
+        for name, path in named_paths:
             corpus = self._corpus(next(names) if name is None else name, path)
             is_table = corpus.kind != "code" and files.suffix(path.name) != ".txt"
             if self.language_column and is_table:
-                used = [*taken, *(each.name for each in found)]
-                found += ready_corpora.by_language(corpus, self.language_column, used)
+                used = [*taken, *(each.name for each in corpora)]
+                corpora += ready_corpora.by_language(corpus, self.language_column, used)
             else:
-                found.append(corpus)
+                corpora.append(corpus)
         if self.parallel:
             sides = ready_corpora.parallel_set(self.parallel.absolute())
-            found, matches = joining.with_parallel_set(found, sides, self.parallel_as)
+            corpora, matches = joining.with_parallel_set(corpora, sides, self.parallel_as)
             say(*about_matches(matches, "held-out"))
         return [
-            replace(corpus, encoding_errors=self._errors, as_is=self.as_is) for corpus in found
+            replace(corpus, encoding_errors=self._errors, as_is=self.as_is) for corpus in corpora
         ] or None
 
     def lab(self, holdout: float = HOLDOUT, scheduler: str | None = None) -> Lab:
@@ -211,24 +221,28 @@ def _named_path(argument: str) -> tuple[str | None, Path]:
 
 
 def _file_name(path: Path) -> str:
-    """The name of a file. A folder keeps all of its name, so it gets an ending to lose."""
+    """The name of a file. A folder gets ".txt", so that dropping the suffix keeps its name."""
     return real_path(path).name + (".txt" if path.is_dir() else "")
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """`command`, with each parameter that is a dataclass spread into an option a field."""
-    own = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {p.name: p.annotation for p in own if is_dataclass(p.annotation)}
+    """`command`, with each dataclass parameter replaced by one option for each of its fields."""
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {
+        p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
+    }
 
     @functools.wraps(command, assigned=("__name__", "__doc__"))
-    def spread(**given: Any) -> None:
+    def spread(**arguments: Any) -> None:
         for name, group in groups.items():
-            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
-        command(**given)
+            arguments[name] = group(
+                **{field.name: arguments.pop(field.name) for field in fields(group)}
+            )
+        command(**arguments)
 
     spread_out = [
         each.replace(kind=each.KEYWORD_ONLY)
-        for p in own
+        for p in parameters
         for each in (
             inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
         )
@@ -249,13 +263,13 @@ def mix_in(pairs: Sequence[str], option: str) -> Mix:
 
 def policy(lab: Lab, traffic: Sequence[str] | None, max_regression: float | None = None) -> Policy:
     """The lab's policy, with what --traffic and --max-regression give."""
-    given = mix_in(traffic or [], "--traffic")
-    percents = preset_traffic(lab.collection, given) if isinstance(given, str) else given
+    mix = mix_in(traffic or [], "--traffic")
+    percents = preset_traffic(lab.collection, mix) if isinstance(mix, str) else mix
     return lab.policy.overridden(percents, max_regression)
 
 
 def percentages(pairs: Sequence[str], option: str) -> dict[str, float]:
-    given: dict[str, float] = {}
+    percents: dict[str, float] = {}
     for pair in pairs:
         name, _, number = (part.strip() for part in pair.rpartition("="))
         try:
@@ -266,7 +280,7 @@ def percentages(pairs: Sequence[str], option: str) -> dict[str, float]:
             raise LabError(
                 f'{option} "{pair}" is not NAME=PERCENT. Write it like {option} code=30.'
             )
-        if name in given:
+        if name in percents:
             raise LabError(f'{option} names "{name}" twice. Give it once.')
-        given[name] = percent
-    return given
+        percents[name] = percent
+    return percents

@@ -53,7 +53,7 @@ def show(
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """Shows progress: one line that is rewritten on a terminal, or in a log a line a stage."""
+    """Shows progress. A terminal gets one line that is rewritten, and a log one line per stage."""
     last = ""
 
     def listener(news: progress.News | None) -> None:

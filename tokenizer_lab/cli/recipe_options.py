@@ -35,7 +35,7 @@ _TYPES: dict[Form, Any] = {
 
 def _as_field(name: str, option: RecipeOption) -> tuple[str, Any, Any]:
     """A row of the table as a field that Typer makes a flag of."""
-    name = "role" if name == "roles" else name  # It is given once for each.
+    name = "role" if name == "roles" else name  # The flag is repeated, once for each role.
     is_file = option.form is Form.FILE
     flag = Option(
         f"--{name.replace('_', '-')}",
@@ -61,7 +61,9 @@ class _Basics:
     ] = None
     special_token: Annotated[
         list[str] | None,
-        Option(help=f'Repeat it. Replaces {" ".join(SPECIAL_TOKENS)}; "" for none.'),
+        Option(
+            help=f'Repeat it for each token. Replaces {" ".join(SPECIAL_TOKENS)}. Give "" for none.'
+        ),
     ] = None
 
 
@@ -70,11 +72,13 @@ class RecipeOptions(_Flags, _Basics):  # type: ignore[misc]
     """The basics of a recipe, and a flag for each row of the table of options."""
 
     def recipe(self, lab: Lab) -> Recipe:
-        given = {n: value for n, value in vars(self).items() if n in OPTIONS and value is not None}
+        options = {
+            n: value for n, value in vars(self).items() if n in OPTIONS and value is not None
+        }
         if self.chat_template:
-            given["chat_template"] = _template(self.chat_template)
+            options["chat_template"] = _template(self.chat_template)
         if self.keep_whole:
-            given["keep_whole"] = glossaries.read(self.keep_whole)
+            options["keep_whole"] = glossaries.read(self.keep_whole)
         recipe = Recipe(
             algorithm=self.algorithm.lower(),
             vocab_size=self.vocab_size,
@@ -82,7 +86,7 @@ class RecipeOptions(_Flags, _Basics):  # type: ignore[misc]
             split_rule=self.split_rule and self.split_rule.lower(),
             special_tokens=tuple(filter(None, self.special_token)) if self.special_token else None,
             roles=parsed_roles(self.role or []),
-            **given,
+            **options,
         )
         return lab.resolver.recipe(recipe)
 
@@ -93,5 +97,7 @@ def _template(path: Path) -> str:
     with suppress(ValueError, KeyError, TypeError):
         text = json.loads(text)["chat_template"]
     if not isinstance(text, str) or not text.strip():
-        raise LabError(f"{path.name} does not hold one chat template. Give a file with its Jinja.")
+        raise LabError(
+            f"{path.name} does not hold one chat template. Give a file with the template's Jinja."
+        )
     return text

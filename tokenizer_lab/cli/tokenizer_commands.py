@@ -21,11 +21,14 @@ from tokenizer_lab.reading import ready_corpora
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.views.common.sentences import about_retraining, flag
-from tokenizer_lab.views.explore import audit_words as audit_views
+from tokenizer_lab.views.explore import audit_words
 
 Baseline = Annotated[
     str | None,
-    Option(metavar="TOKENIZER", help='Add the change against this, or against "equal" shares.'),
+    Option(
+        metavar="TOKENIZER",
+        help='Also show the change against this tokenizer, or against "equal" shares.',
+    ),
 ]
 
 
@@ -44,15 +47,15 @@ def train(
     to.check(lab)
     lab.engine.shares(recipe)
     candidate = lab.resolver(recipe)
-    before = lab.resolver(baseline, recipe) if baseline else None
-    rows = candidate.rows(before)
+    resolved_baseline = lab.resolver(baseline, recipe) if baseline else None
+    rows = candidate.rows(resolved_baseline)
     costs = lab.option_costs(lab.resolver(recipe))
     to.keep(lab, candidate)
     show(rows, to.format)
     say(*costs)
     if not to.out and recipe.conventions != Recipe(split_rule=recipe.split_rule).conventions:
         say_conventions(recipe)
-    warn(cautions(candidate, before))
+    warn(cautions(candidate, resolved_baseline))
     say_read(lab)
 
 
@@ -60,20 +63,20 @@ def evaluate(
     tokenizer: o.TokenizerSource,
     given: o.CorpusOptions,
     baseline: Annotated[
-        str | None, Option(metavar="TOKENIZER", help="Add the change against this.")
+        str | None, Option(metavar="TOKENIZER", help="Also show the change against this tokenizer.")
     ] = None,
     format: o.OutputFormat = "table",
 ) -> None:
     """Score a tokenizer on all of the text given."""
     home = Lab(workspace=given.workspace)
     candidate = home.resolver(tokenizer)
-    before = home.resolver(baseline) if baseline else None
+    resolved_baseline = home.resolver(baseline) if baseline else None
     scored = map(ready_corpora.only_scored, given.parsed() or home.collection.corpora.values())
     lab = Lab(scored, workspace=given.workspace)
     candidate = candidate.on(lab.engine)
-    before = before and before.on(lab.engine)
-    show(candidate.rows(before), format)
-    warn(cautions(candidate, before))
+    resolved_baseline = resolved_baseline and resolved_baseline.on(lab.engine)
+    show(candidate.rows(resolved_baseline), format)
+    warn(cautions(candidate, resolved_baseline))
     say_read(lab)
 
 
@@ -105,17 +108,18 @@ def audit(
     candidate = lab.resolver(tokenizer)
     corpora = given.parsed()
     lab = Lab(corpora, workspace=given.workspace) if corpora else lab
-    found = run_audit(candidate.on(lab.engine), with_text=bool(corpora or candidate.live_recipe))
+    result = run_audit(candidate.on(lab.engine), with_text=bool(corpora or candidate.live_recipe))
     warn(candidate.cautions)
-    records = found.records()
+    records = result.records()
     if format == "table":
         records = [each | {"text": readable.visible(str(each["text"]))} for each in records]
     show(records, format, ("id", "text", "finding"))
-    if found.has_text:
+    if result.has_text:
         say_read(lab)
-    say(audit_views.summary(found) + ("" if found.has_text else " Give it as CORPUS for that."))
-    for finding in filter(found.doubtful, found.ids):
-        about = audit_views.FINDINGS[finding]
+    hint = "" if result.has_text else " To audit that, give the training text as CORPUS."
+    say(audit_words.summary(result) + hint)
+    for finding in filter(result.doubtful, result.ids):
+        about = audit_words.FINDINGS[finding]
         option = f" (--{about.option.replace('_', '-')})" if about.option else ""
         say(f"{finding}: {about.meaning} {about.cure}{option}")
 
@@ -144,8 +148,8 @@ def compare(
     if format == "table":
         wide = {row["corpus"]: {"corpus": row["corpus"]} for row in rows}
         for row in rows:
-            found = value(row, metric)
-            cell = str(found) if isinstance(found, bool) else METRICS[metric].show(found)
+            figure = value(row, metric)
+            cell = str(figure) if isinstance(figure, bool) else METRICS[metric].show(figure)
             wide[row["corpus"]][row["tokenizer"]] = cell + flag(row["flattered"])
         headings = {name: Metric(name, "", "") for name in candidates}
         show(list(wide.values()), format, ["corpus", *candidates], headings)
@@ -165,9 +169,9 @@ def export_candidate(
 ) -> None:
     """Write a saved candidate as a folder that transformers loads."""
     lab = Lab(workspace=workspace)
-    found = lab.resolver(candidate)
-    o.Destination(out, overwrite=overwrite, mix_total=mix_total).keep(lab, found)
-    warn(found.cautions if found.files else cautions(found), candidate)
+    resolved = lab.resolver(candidate)
+    o.Destination(out, overwrite=overwrite, mix_total=mix_total).keep(lab, resolved)
+    warn(resolved.cautions if resolved.files else cautions(resolved), candidate)
 
 
 def retrain(

@@ -1,1 +1,1 @@
-"""Tables -> figures, sentences and HTML. Users' text is escaped here, and Streamlit is unknown."""
+"""Turns results into charts, sentences and HTML. Escapes users' text, and never uses Streamlit."""

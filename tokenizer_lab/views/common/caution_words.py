@@ -9,62 +9,66 @@ from tokenizer_lab.tokenizer.readable import visible
 MOST_TERMS = 20  # An export's manifest lists them all.
 _SENTENCES = {
     Concern.NOTHING_HELD_OUT: "Nothing is held out for {corpora}: scores are on the training "
-    "text, which flatters them.",
+    "text, so they look too good.",
     Concern.LITTLE_HELD_OUT: "Too little held-out text for {corpora}: figures and intervals are "
     "rough. Add text, 50 KB or more a corpus.",
-    Concern.REPEATED: "Held-out lines that are trained on too are not scored, which leaves out "
-    "part of {corpora}.",
+    Concern.REPEATED: "Held-out lines that also occur in the training text are not scored, which "
+    "leaves out part of {corpora}.",
     Concern.NOT_RUNNING_TEXT: "{corpora} is not running text. {first}",
     Concern.UNLIKE_TRAINING_TEXT: "The held-out text of {corpora} is unlike its training text, so "
     "its figures are wrong, and no gate on it is measured. The two may differ in encoding, script "
     "or how letters are composed. Held out: “{example[0]}”. Trained on: “{example[1]}”. Remove "
     "the held-out file, or give one like the training text.",
-    Concern.UNTRAINED: "No training text for {corpora}: scored, but outside the mix. A script "
-    "that is not trained on can jump on one stray merge.",
+    Concern.UNTRAINED: "No training text for {corpora}: scored, but outside the mix. For a script "
+    "that is not trained on, one stray merge can change the token count sharply.",
     Concern.SERVED_UNTRAINED: "There is traffic in {corpora}, but the tokenizer was trained on "
-    "none of it. Add training text and give it a share, or set its traffic to 0.",
-    Concern.UNALIGNED: "No premium for {corpora}: it is scored on other lines than the rest of its "
-    "parallel set. Give every member a held-out file, or none.",
-    Concern.NO_PIVOT: "No premium for {corpora}: the language that its parallel set was held "
-    "against was removed. Add it to the set again, or delete the set's pivot in lab.toml.",
-    Concern.NO_RANGE: "The range with more text is not known. It takes retraining both tokenizers "
-    "on a quarter of their text, which is too little for SentencePiece, or is not all switched on.",
+    "no such text. Add training text and give it a share, or set that traffic to 0.",
+    Concern.UNALIGNED: "No premium for {corpora}: it is not scored on the same lines as the rest "
+    "of its parallel set. Give a held-out file to every member of the set, or to none.",
+    Concern.NO_PIVOT: "No premium for {corpora}: the language that its parallel set is compared "
+    "with was removed. Add that language to the set again, or delete the set's pivot in lab.toml.",
+    Concern.NO_RANGE: "The range with more text is not known. To estimate it, the lab retrains "
+    "both tokenizers on a quarter of their text. Either a quarter is too little for SentencePiece, "
+    "or some of the text is switched off or was removed.",
     Concern.RECIPE_UNREADABLE: "The recipe in the manifest.json of {who} can't be read, so it is "
     "judged as a ready-made tokenizer. Export it again.",
-    Concern.CONFIG_UNREAD: "{who} is its SentencePiece model alone, without the added tokens and "
-    "the chat template of the files beside it. Give the model's tokenizer.json to have those.",
+    Concern.CONFIG_UNREAD: "{who} was read from its SentencePiece model alone, without the added "
+    "tokens and the chat template in the files beside it. Give the model's tokenizer.json to "
+    "include them.",
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
     Concern.NO_FULL_SIZE: "No full size for {corpora}, so only the text in the lab counts for "
     "natural and temperature shares, which are then tiny. Give every corpus a full size.",
     Concern.TRAINED_ON_OFF: "{who} was also trained on text that is switched off: {corpora}. "
-    "Switch that on to judge the whole mix.",
+    "Switch that text on to judge the whole mix.",
     Concern.OTHER_TEXT: "{who} was trained on text for {corpora} that has since changed or gone. "
     "It is scored as it is, but the lab can't tell that the held-out text is new to it.",
     Concern.SAW_HELD_OUT: "{who} was trained on text for {corpora} that is held out here, so its "
     "figures look too good. Judge the same recipe, trained with the usual holdout.",
     Concern.NEVER_STORED: "An earlier release saved only the recipe of “{first}”, and its text for "
-    "{corpora} has changed since. Today's text gives another tokenizer, which its downstream "
-    "scores are not of. Bring the text back, or retrain it.",
+    "{corpora} has changed since. Today's text gives a different tokenizer, so the saved "
+    "downstream scores don't apply to it. Bring the old text back, or retrain the tokenizer.",
     Concern.RECIPE_EDITED: "The recipe of “{first}” was edited in lab.toml. The tokenizer stays as "
     "it was saved until you retrain it.",
-    Concern.HIDES_A_PATH: "“{first}” is the tokenizer saved under that name. For the other one at "
-    "the path of that name, give ./{first}",
-    Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out: words seen "
-    "fewer than {0} times, at most, count by a sample. Scores are exact.",
-    Concern.SAMPLED: "To bound memory, it was trained on a sample of {0:g} MB. Scores are exact.",
+    Concern.HIDES_A_PATH: "“{first}” is the tokenizer saved under that name. For the file or "
+    "folder of the same name, give ./{first}",
+    Concern.THINNED: "To bound memory, the rarest words of {corpora} were thinned out, so their "
+    "counts come from a sample. Words seen {0} times or more are all counted. Scores are exact.",
+    Concern.SAMPLED: "To bound memory, the tokenizer was trained on a sample of {0:g} MB. Scores "
+    "are exact.",
     Concern.MERGES_RAN_OUT: "Merges ran out: the text supports only {0:,} slots of the {1:,} "
     "asked for. Add text or choose a smaller vocabulary.",
-    Concern.MEMORISED: "The tokenizer has memorised {corpora}: that training text packs far "
-    "better than new text, so slots go to words that won't come again. Add more of that text, or "
-    "lower its share or the size.",
+    Concern.MEMORISED: "The tokenizer has memorised {corpora}: that training text takes far "
+    "fewer tokens per byte than new text, so slots go to words that won't come again. Add more of "
+    "that text, lower its share, or choose a smaller vocabulary.",
     Concern.RARE_CHARACTERS: "{0:,} slots hold a character that the text has three times or "
-    "fewer. A model can hardly learn those. Set the character coverage to {1:.10g}, or add text.",
+    "fewer. A model can hardly learn such tokens. Set the character coverage to {1:.10g}, or add "
+    "text.",
     Concern.UNKNOWN_TOKENS: "{who} turns characters into unknown tokens in {corpora}, so the "
     "counts that are marked ⚠ look too good.{loss}",
     Concern.LOST_TEXT: "{who} does not give back all of {corpora}: it drops or changes "
     "characters or spaces, so the counts that are marked ⚠ look too good.{loss}",
     Concern.RECOMPOSED: "{who} normalises {corpora}: the text comes back with some letters "
-    "composed otherwise. It is not lossless byte for byte, but nothing is lost.",
+    "composed differently. It is not lossless byte for byte, but nothing is lost.",
     Concern.DECOMPOSED: "The letters of {corpora} are largely decomposed, and nothing normalises "
     "them. The same words typed in the usual, composed way take other tokens, and one of the two "
     "forms takes many more. Use a BPE or WordPiece that normalises to NFC.",
@@ -73,18 +77,19 @@ _SENTENCES = {
     "be: {terms}.",
     Concern.TERMS_WITHOUT_ROOM: "The vocabulary is too small to keep these terms whole: {terms}.",
     Concern.SUPERWORDS: "Its tokens can span words. A prompt that ends inside one, such as “of” "
-    "from “of the”, is cut as the model rarely saw it and can be continued badly, unless your "
-    "server heals the last token. Fewer tokens promise nothing about quality.",
+    "from “of the”, is split in a way that the model rarely saw. The model may then continue it "
+    "badly, unless your server heals the last token. Fewer tokens promise nothing about quality.",
     Concern.SUPERWORDS_LACK_TEXT: "Superwords need {0:.1%} more tokens than plain BPE here, "
     "because there is too little text for this size. They save tokens on the training text, but "
     "its phrases seldom come again. Add text, or lower the size.",
     Concern.NO_SPECIAL_TOKENS: "{who} comes from a ranks file, which knows no special tokens. So "
-    "a marker such as <|endoftext|> is cut like plain text. Add the model's folder to have them.",
+    "a marker such as <|endoftext|> is cut like plain text. Add the model's folder to get its "
+    "special tokens.",
     Concern.OTHER_SIZE: "The baseline has {0:,} slots and this tokenizer {1:,}. A larger "
     "vocabulary tends to need fewer tokens, so the changes reflect the size as well "
     "as the mix.",
-    Concern.EXTENSION_RAN_OUT: "The usage gives only {0:,} new tokens: each of its words is one "
-    "token by then.",
+    Concern.EXTENSION_RAN_OUT: "The usage gives only {0:,} new tokens: with these, each of its "
+    "words is already one token.",
     Concern.EXTENSION_CAPPED: "The tokenizer's split rule caps the gain: it cuts the held-out "
     "usage into {0:,} pieces, and no token can span two. At best, extending saves {1:.0%} "
     "of the tokens that the usage takes now.",

@@ -14,7 +14,7 @@ def without_overrides(text: str) -> str:
 
 
 def isolated(text: object) -> str:
-    """The text with each right-to-left run by itself, so that a figure after it stays in order.
+    """The text with each right-to-left run isolated, so that a figure after it stays in order.
 
     `isolated` in `bars.js` is the same rule.
     """

@@ -70,7 +70,7 @@ class RowGroup(NamedTuple):
 
 @dataclass(frozen=True)
 class Scale:
-    """The values at the two ends of a track. Every bar that stands still is drawn by this."""
+    """The values at the two ends of a track. All bars are drawn by this, except in `bars.js`."""
 
     low: float
     high: float
@@ -121,9 +121,9 @@ def grid(
 
     body = ""
     grouped = {name for group in groups.values() for name in group.members}
-    for label, (own, members) in groups.items():
+    for label, (group_cells, members) in groups.items():
         inside = lines(name for name in rows if name in members)
-        body += f"<tbody>{line(opener(label, len(members)), own)}{inside}</tbody>"
+        body += f"<tbody>{line(opener(label, len(members)), group_cells)}{inside}</tbody>"
     body += f"<tbody>{lines(name for name in rows if name not in grouped)}</tbody>"
     kind = "wide" if len(headings) > 1 else ""
     if len(headings) > ROOMY_COLUMNS:

@@ -46,7 +46,7 @@ def chart(
 
 
 def spread_out(wanted: Sequence[float], gap: float, low: float, high: float) -> list[float]:
-    """Heights near those wanted, at least `gap` apart and from `high` down."""
+    """Heights near the `wanted` ones, at least `gap` apart, from `low` to `high` if they fit."""
     order = sorted(range(len(wanted)), key=lambda index: -wanted[index])
     placed = list(wanted)
     for index in order:

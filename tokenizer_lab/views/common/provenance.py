@@ -49,18 +49,19 @@ def whole_mix(shares: Mapping[str, float]) -> str:
     parts = []
     for amount, group in groupby(ordered, lambda name: share(shares[name])):
         names = list(group)
-        parts.append(f"{amount} {'each ' * (len(names) > 1)}{listing(names, len(names))}")
+        each = "each " if len(names) > 1 else ""
+        parts.append(f"{amount} {each}{listing(names, len(names))}")
     return "; ".join(parts)
 
 
 def whole_recipe(recipe: Recipe, shares: Mapping[str, float]) -> dict[str, str]:
     """All that the one-line description leaves out, by heading."""
-    found = recipe.conventions
+    conventions = recipe.conventions
     parts = {
         "Mix": whole_mix(shares),
         "Conventions": " ".join(recipe_words.about_conventions(recipe)),
-        "Split pattern": " then ".join(found.split_patterns),
-        "Special tokens": listing(found.special_tokens, _LISTED),
+        "Split pattern": " then ".join(conventions.split_patterns),
+        "Special tokens": listing(conventions.special_tokens, _LISTED),
         "Terms to keep whole": listing(recipe.keep_whole, _LISTED),
     }
     return {heading: text for heading, text in parts.items() if text}

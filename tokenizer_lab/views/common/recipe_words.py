@@ -33,67 +33,79 @@ def about_roles(conventions: Conventions) -> str:
 
 
 def about_conventions(recipe: Recipe) -> list[str]:
-    """Sentences on what a training run will find: splitting, special tokens, template, length."""
-    found = recipe.conventions
-    rule = "its own pattern" if found.split_patterns else f"the rule “{found.split_rule}”"
-    rule = rule if recipe.traits.learns_from_counts else "SentencePiece's rule"
-    rule += " in training, and not at all in encoding" * recipe.traits.is_sentencepiece
-    rule = "line ends and digits alone" if recipe.traits.crosses_words else rule
-    normalised = "normalised to NFC and " if found.normalize else ""
-    added = f", and {len(found.added_tokens):,} other added ones" if found.added_tokens else ""
-    single = " ".join("TEXT" if piece == FIRST else piece for piece, _ in typed(found.single))
+    """Sentences for whoever trains the model: splitting, special tokens, template and length."""
+    conventions = recipe.conventions
+    if not recipe.traits.learns_from_counts:
+        rule = "SentencePiece's rule"
+    elif conventions.split_patterns:
+        rule = "its own pattern"
+    else:
+        rule = f"the rule “{conventions.split_rule}”"
+    if recipe.traits.is_sentencepiece:
+        rule += " in training, and not at all in encoding"
+    if recipe.traits.crosses_words:
+        rule = "line ends and digits alone"
+    normalised = "normalised to NFC and " if conventions.normalize else ""
+    added = (
+        f", and {len(conventions.added_tokens):,} other added ones"
+        if conventions.added_tokens
+        else ""
+    )
+    single = " ".join("TEXT" if piece == FIRST else piece for piece, _ in typed(conventions.single))
     facts = [
         f"Text is {normalised}split by {rule}.",
-        f"Special tokens: {len(found.special_tokens):,}{added}.",
-        about_roles(found),
-        f"A text is encoded as “{single}”." if found.around else "",
-        "It has a chat template." if found.chat_templates else "",
-        f"Its maximum length is {found.max_length:,}." if found.max_length else "",
+        f"Special tokens: {len(conventions.special_tokens):,}{added}.",
+        about_roles(conventions),
+        f"A text is encoded as “{single}”." if conventions.around else "",
+        "It has a chat template." if conventions.chat_templates else "",
+        f"Its maximum length is {conventions.max_length:,}." if conventions.max_length else "",
     ]
     return [fact for fact in facts if fact]
 
 
 def pitfalls(conventions: Conventions) -> list[str]:
     """Sentences on what would stop a training run, or mislead it."""
-    found = []
+    sentences = []
     if "pad" not in conventions.roles:
-        found.append(
-            "No token has the role pad, so transformers can't pad a batch. Give it to one."
+        sentences.append(
+            "No token has the role pad, so transformers can't pad a batch. Give that role to a "
+            "special token."
         )
     markers = re.findall(r"<\|[\w-]+\|>", " ".join(conventions.chat_templates.values()))
     if plain := [each for each in dict.fromkeys(markers) if each not in conventions.fixed_tokens]:
-        found.append(
+        sentences.append(
             f"The chat template writes {listing(plain, 4)}, which would be cut up like plain "
-            "text. Add what is a marker to the special tokens."
+            "text. Add any that are markers to the special tokens."
         )
-    return found
+    return sentences
 
 
 def about_consumers(recipe: Recipe) -> list[str]:
     """Sentences on running it in llama.cpp and tiktoken."""
     if recipe.algorithm in ("unigram", "mingram"):
         return [
-            "llama.cpp would run it as a BPE, with other ids. For that, train SentencePiece BPE."
+            "llama.cpp would run it as a BPE, with other ids. For llama.cpp, train SentencePiece "
+            "BPE."
         ]
     if not recipe.traits.is_byte_level:
         return []
-    found = [_about_llama_cpp(recipe.conventions)]
+    sentences = [_about_llama_cpp(recipe.conventions)]
     if obstacle := consumers.beyond_tiktoken(recipe.conventions):
-        found.append(f"There is no tiktoken file, because {obstacle}.")
-    return found
+        sentences.append(f"There is no tiktoken file, because {obstacle}.")
+    return sentences
 
 
 def _about_llama_cpp(conventions: Conventions) -> str:
     name, cuts_marks = consumers.llama_cpp(conventions)
     if name:
-        said = f'In llama.cpp, its pre-tokenizer is "{name}".'
+        text = f'In llama.cpp, its pre-tokenizer is "{name}".'
         if cuts_marks:
-            said += (
+            text += (
                 " It cuts words at combining marks, so ids differ in scripts like Hindi and Thai."
             )
         if conventions.normalize:
-            said += " It does not normalise, so give it text in NFC."
-        return said
+            text += " It does not normalise, so give it text in NFC."
+        return text
     if not SPLIT_RULES[conventions.split_rule].is_offered:
         return "llama.cpp has no pre-tokenizer for superwords, and would give other ids."
     known = listing(n for n, r in SPLIT_RULES.items() if r.llama_cpp and not r.llama_cpp_cuts_marks)

@@ -31,15 +31,16 @@ def who_gains_and_pays(rows: Sequence[Record]) -> str:
             return "No corpus differs clearly from the baseline."
         return "Every corpus takes the same tokens as in the baseline."
     if not gains:
-        return f"No corpus {'clearly ' * (min(changes) < 0)}gains. {_who(pays, 'more')}"
+        clearly = "clearly " if min(changes) < 0 else ""
+        return f"No corpus {clearly}gains. {_about_side(pays, 'more')}"
     if len(pays) > 1:
         led = f"led by {pays[0]['corpus']} with {_amount(pays[0])} more"
-        return f"{_who(gains, 'fewer')} {len(pays)} corpora pay for it, {led}."
+        return f"{_about_side(gains, 'fewer')} {len(pays)} corpora pay for it, {led}."
     if pays:
-        return (
-            f"{_who(gains, 'fewer')} {pays[0]['corpus']} pays for it, with {_amount(pays[0])} more."
-        )
-    return f"{_who(gains, 'fewer')} No corpus {'clearly ' * (max(changes) > 0)}pays for it."
+        cost = f"{pays[0]['corpus']} pays for it, with {_amount(pays[0])} more"
+        return f"{_about_side(gains, 'fewer')} {cost}."
+    clearly = "clearly " if max(changes) > 0 else ""
+    return f"{_about_side(gains, 'fewer')} No corpus {clearly}pays for it."
 
 
 def highest_and_lowest(rows: Sequence[Record], baseline_rows: Sequence[Record], column: str) -> str:
@@ -74,19 +75,21 @@ def describe_mix(shares: Mapping[str, float]) -> str:
     ordered = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
     left_out = [name for name in shares if not shares[name]]
 
-    def but(named: int) -> str:
+    def but_none_for(named: int) -> str:
         few = len(left_out) + named <= MOST_NAMED
-        who = listing(left_out) if few else f"{len(left_out)} other{'s' * (len(left_out) > 1)}"
+        others = "others" if len(left_out) > 1 else "other"
+        who = listing(left_out) if few else f"{len(left_out)} {others}"
         return f" but none for {who}" if left_out and len(ordered) > 1 else ""
 
     for count in range(3):
         rest = [shares[name] for name in ordered[count:]]
         if len(rest) > 1 and math.isclose(rest[0], rest[-1], rel_tol=1e-6):
             named = listing(f"{share(shares[name])} {name}" for name in ordered[:count])
-            return (f"{named}, the rest in equal shares" if count else "equal shares") + but(count)
-    return listing((f"{share(shares[name])} {name}" for name in ordered), MOST_NAMED) + but(
-        MOST_NAMED
-    )
+            return (
+                f"{named}, the rest in equal shares" if count else "equal shares"
+            ) + but_none_for(count)
+    largest = listing((f"{share(shares[name])} {name}" for name in ordered), MOST_NAMED)
+    return largest + but_none_for(MOST_NAMED)
 
 
 def describe(candidate: Candidate, size: int) -> str:
@@ -104,22 +107,22 @@ def describe(candidate: Candidate, size: int) -> str:
 
 def steps_taken(origin: Origin) -> str:
     """An adapted tokenizer's base and steps, such as "GPT-2, extended and shrunk"."""
-    done = {
+    participles = {
         Way.KEEP: "as it is",
         Way.EXTEND: "extended",
         Way.SHRINK: "shrunk",
         Way.REPLACE: "replaced",
     }
-    return f"{origin.name}, {listing(done[way] for way in dict.fromkeys(origin.ways))}"
+    return f"{origin.name}, {listing(participles[way] for way in dict.fromkeys(origin.ways))}"
 
 
 def about_retraining(name: str, earlier: str | None) -> str:
-    kept = f'The tokenizer that it was is now "{earlier}", with its scores and any pin.'
+    kept = f'The earlier tokenizer is now "{earlier}", and keeps its scores and any pin.'
     return f'Retrained "{name}". {kept if earlier else "It is the same tokenizer as before."}'
 
 
 def overall(policy: Policy) -> str:
-    """What a change over all corpora is of."""
+    """The words that follow a change over all corpora."""
     return "for your traffic" if policy.has_traffic else "overall"
 
 
@@ -131,20 +134,20 @@ def more_or_fewer(change: float, *, digits: bool = False) -> str:
     return f"{size} {'more' if change > 0 else 'fewer'} tokens"
 
 
-def about_trial(tried: Trial) -> str:
-    is_partial = tried.traffic.gap is Gap.CORPUS_OFF
-    (_, pays) = gains_and_pays(tried.rows)
-    where = "without what is off" if is_partial else overall(tried.policy)
+def about_trial(trial: Trial) -> str:
+    is_partial = trial.traffic.gap is Gap.CORPUS_OFF
+    (_, pays) = gains_and_pays(trial.rows)
+    where = "without the text that is switched off" if is_partial else overall(trial.policy)
     worst = (
         f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""
     )
-    return f"It needs {more_or_fewer(tried.traffic_change, digits=True)} {where}{worst}."
+    return f"It needs {more_or_fewer(trial.traffic_change, digits=True)} {where}{worst}."
 
 
 def too_little_text(size: int, lacking: Mapping[str, int] | None = None) -> str:
     """`lacking` has the bytes to add to each corpus."""
-    said = f"Too little text to judge a mix at {size:,} slots."
-    return f"{said} Add {text_to_add(lacking)}." if lacking else said
+    sentence = f"Too little text to judge a mix at {size:,} slots."
+    return f"{sentence} Add {text_to_add(lacking)}." if lacking else sentence
 
 
 def text_to_add(lacking: Mapping[str, int]) -> str:
@@ -168,17 +171,17 @@ def about_probe(table: Sequence[Record]) -> str:
 
     worse = having(Effect.WORSE)
     better = having(Effect.BETTER)
-    found = "no difference beyond the seeds' noise."
+    result = "no difference beyond the seeds' noise."
     if worse or better:
-        found = f"the model is {f'worse for {worse}' if worse else f'better for {better}'}."
-        found += f" It is better for {better}." if worse and better else ""
+        result = f"the model is {f'worse for {worse}' if worse else f'better for {better}'}."
+        result += f" It is better for {better}." if worse and better else ""
     if lossy := having(None):
-        unjudged = f"no finding for {lossy}, of which a tokenizer loses text."
-        return f"{found} There is {unjudged}" if any(r["finding"] for r in table) else unjudged
-    return found
+        unjudged = f"no finding for {lossy}, because a tokenizer loses some of that text."
+        return f"{result} There is {unjudged}" if any(r["finding"] for r in table) else unjudged
+    return result
 
 
-def _who(rows: Sequence[Record], direction: str) -> str:
+def _about_side(rows: Sequence[Record], direction: str) -> str:
     first = rows[0]["corpus"]
     amount = _amount(rows[0])
     if len(rows) == 1:

@@ -29,17 +29,19 @@ OVERALL = {
         "Gini", ".3f", "Inequality of the premiums; 0 is equal.", "Needs a parallel set."
     ),
     "renyi_efficiency": Metric(
-        "Rényi efficiency", ".3f", "How evenly tokens are used; 1 is evenly."
+        "Rényi efficiency", ".3f", "How evenly the tokens are used; 1 is perfectly even."
     ),
     "unused_rate": Metric("Unused", ".0%", "Share of tokens absent from the held-out text."),
     "unknown_rate": METRICS["unknown_rate"],
     "lossless": METRICS["lossless"],
     "digits": Metric("1234567890", "", "How that number is cut."),
-    "most_digits": Metric("Most digits", ".0f", "In any one token."),
+    "most_digits": Metric("Most digits", ".0f", "The most digits that any one token holds."),
 }
 PROBE = {
     "change": Metric("Change in tokens", "+.1%", "On the text that the probe scores."),
-    "bits_per_byte": Metric("Bits per byte", ".3f", "Held out. Comparable between tokenizers."),
+    "bits_per_byte": Metric(
+        "Bits per byte", ".3f", "On held-out text. Comparable between tokenizers."
+    ),
     "bits_per_byte_change": Metric("Change in bits", "+.1%", "Against the baseline's model."),
     "seed_spread": Metric("Seed spread", ".1%", "Standard deviation of the bits over seeds."),
     "token_perplexity": Metric("Token perplexity", ",.1f", "Not comparable between tokenizers."),

@@ -49,7 +49,8 @@ def harmless(text: str) -> str:
 
 def as_csv(rows: Sequence[Mapping[Any, Any]]) -> str:
     lines: list[str] = []
-    # `csv` quotes only the characters that end its lines, so it is given both, and one is cut.
+    # `csv` quotes a cell for \r or \n only if its own line ending has that character. So it writes
+    # \r\n, and the \r is cut off afterwards.
     file = SimpleNamespace(write=lambda line: lines.append(line.removesuffix("\r\n") + "\n"))
     writer = csv.DictWriter(file, list(dict.fromkeys(key for row in rows for key in row)))
     writer.writeheader()
@@ -60,4 +61,4 @@ def as_csv(rows: Sequence[Mapping[Any, Any]]) -> str:
 def _cell(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"
-    return None if value != value else value  # Not a number: empty.
+    return None if value != value else value  # NaN becomes an empty cell.

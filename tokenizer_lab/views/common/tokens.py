@@ -15,11 +15,12 @@ from tokenizer_lab.views.common.numbers import share
 MOST_SHOWN = 600
 RAISED_KEY = "A dashed box takes several tokens, and its small number says how many."
 SPLIT_KEY = (
-    "Dots part the tokens. Text that is cut inside a character stays together, and its count of "
-    "tokens follows in brackets."
+    "Dots separate the tokens. Where a cut falls inside a character, the text is shown whole, "
+    "with its number of tokens in brackets."
 )
 _NEVER_JOINS_NEXT = "ءآأؤإاةدذرزوژڈڑۀے"
-# Indic scripts, Burmese and Khmer. A circle of ours before their marks can break font fallback.
+# Indic scripts, Burmese and Khmer. Their fonts draw a dotted circle under a lone mark, and adding
+# one ourselves can break font fallback.
 _CIRCLED_BY_THE_FONT = re.compile("[\u0900-\u0dff\u1000-\u109f\u1780-\u17ff]")
 CSS = """
 .tokens { line-height: 1.3; font-size: 1.2rem; }
@@ -34,7 +35,7 @@ CSS = """
 .tokens .spans { box-shadow: inset 0 -3px #8d6fd6; }
 .tokens .lost { background: rgb(209 73 91 / 0.12); color: #d1495b; }
 .tokens .lost > bdi { text-decoration: line-through; }
-/* Reversed, it opens scrolled to the last merges. */
+/* column-reverse makes the history open scrolled to its last merges. */
 .history { max-height: 520px; overflow: auto; display: flex; flex-direction: column-reverse; }
 .history .tokens { font-size: 1rem; }
 .history td:first-child { padding-right: 0.8rem; text-align: right; white-space: nowrap;
@@ -81,14 +82,16 @@ def tokens_html(
 
 
 def key(groups: Sequence[Group], *, ids: bool) -> str:
-    """How to read these tokens. It names only what is there."""
-    said = ["Ids are under the tokens."] * ids
+    """How to read these tokens. It explains only the kinds of box that occur."""
+    sentences = ["Ids are under the tokens."] if ids else []
     if any(group.is_broken for group in groups):
-        cut = "A dashed box is text cut inside a character, with its bytes in each token."
-        said.append(cut if ids else RAISED_KEY)
+        cut = (
+            "A dashed box is text that is cut inside a character. Each token's bytes are under it."
+        )
+        sentences.append(cut if ids else RAISED_KEY)
     if any(map(_spans_words, groups)):
-        said.append("An underlined token spans words, which only some tokenizers allow.")
-    return " ".join([*said, "␣ is a space, ↵ a line end and ⇥ a tab."])
+        sentences.append("An underlined token spans words, which only some tokenizers allow.")
+    return " ".join([*sentences, "␣ is a space, ↵ a line end and ⇥ a tab."])
 
 
 def count_tokens(groups: Sequence[Group]) -> str:
@@ -111,7 +114,7 @@ def about_hits(hits: Hits) -> str:
 
 
 def about_text(text: str) -> list[str]:
-    """A sentence on what the eye misses in the text, if there is anything."""
+    """A sentence on the text's invisible characters, if it has any."""
     hidden = [f"U+{ord(c):04X} {_name(c)}" for c in dict.fromkeys(text) if _is_hidden(c)]
     return [f"The text holds invisible characters: {listing(hidden, 6)}."] if hidden else []
 

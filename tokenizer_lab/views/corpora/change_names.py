@@ -17,24 +17,24 @@ _PARTS = {
 
 
 def about_change(before: Settings, after: Settings) -> str:
-    """Its main part, such as "removing Hindi". What only follows from that is left out."""
+    """The main part of a change, such as "removing Hindi", without its side effects."""
     return next(_changes(before, after), "the last change")
 
 
 def _changes(before: Settings, after: Settings) -> Iterator[str]:
-    yield from _of_entries(before.corpora, after.corpora)
+    yield from _changes_to_entries(before.corpora, after.corpora)
     if before.saved.get(before.baseline or "") != after.saved.get(after.baseline or ""):
         if after.baseline:
             yield f"pinning {after.baseline}"
         elif before.baseline in after.saved:
             yield f"unpinning {before.baseline}"
-    yield from _of_entries(before.saved, after.saved)
+    yield from _changes_to_entries(before.saved, after.saved)
     for field, words in _PARTS.items():
         if getattr(before, field) != getattr(after, field):
             yield f"the change to {words}"
 
 
-def _of_entries(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[str]:
+def _changes_to_entries(before: Mapping[str, object], after: Mapping[str, object]) -> Iterator[str]:
     new = [n for n in after if n not in before]
     gone = [n for n in before if n not in after]
     if new and gone:

@@ -21,7 +21,7 @@ _SKIPS: dict[str, str] = {
     Skip.NO_TEXT: "no text",
     Skip.HALF_A_CHARACTER: "half of a character (a lone surrogate)",
 }
-_SET = {
+_IMPORTED_COLUMNS = {
     "group": "the group",
     "full_size": "the full size",
     "kind": "the kind",
@@ -31,19 +31,21 @@ COLUMNS = {
     "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),
     "duplicates": Metric("Duplicates", ".1%", "Share of passages that repeat an earlier one."),
     "repeated_lines": Metric(
-        "Repeated lines", ".1%", "Share of the held-out text left out, as it is trained on too."
+        "Repeated lines",
+        ".1%",
+        "Share of the held-out text that is not scored, because it is also in the training text.",
     ),
 }
 
 
 def read_as(notes: Notes) -> str:
     """What follows "Read X as": the format, the columns and the encoding, then what is missing."""
-    said = listing(notes.formats)
+    description = listing(notes.formats)
     if any(encoding != "utf-8" for encoding in notes.encodings):
-        said += f" in {listing(notes.encodings)}"
-    if taken := notes.text_columns:
-        said += f", from the {_plural('column', len(taken))} {_quoted(taken)}"
-    sentences = [f"{said}."]
+        description += f" in {listing(notes.encodings)}"
+    if columns := notes.text_columns:
+        description += f", from the {_plural('column', len(columns))} {_quoted(columns)}"
+    sentences = [f"{description}."]
     if notes.left_out:
         sentences.append(f"Left out: {_quoted(notes.left_out, 8)}.")
     if skips := notes.skipped_records:
@@ -73,18 +75,18 @@ def about_split(notes: Notes, *, is_whole: bool) -> str:
 def about_uses(
     matches: Matches, names: Sequence[str], *, is_set: bool
 ) -> dict[Use, tuple[str, str]]:
-    """What new text can be for where corpora of it are there: a title, and what follows."""
-    had = listing((c.name for c in matches.values()), 4)
+    """What can be done with new text that matches existing corpora: a title and its effect."""
+    existing = listing((c.name for c in matches.values()), 4)
     new = [n for n in names if n not in matches]
     others = f" {listing(new, 4)} will be new." if new else ""
     uses: dict[Use, tuple[str, str]] = {
         "append": (
             "Add it to their text" if len(matches) > 1 else "Add it to its text",
-            f"More text for {had}.{others}",
+            f"More text for {existing}.{others}",
         ),
         "replace": (
             "Replace their text" if len(matches) > 1 else "Replace its text",
-            f"Shares, gates and traffic stay with {had}.{others}",
+            f"The shares, gates and traffic of {existing} stay as they are.{others}",
         ),
         "training": ("Train on it apart", "Each file becomes a corpus, with a share of its own."),
     }
@@ -92,13 +94,13 @@ def about_uses(
         return uses
     untrained = f" {listing(new, 4)} can be scored, but not trained on." if new else ""
     return {
-        "held-out": ("Only score on it", f"It becomes the held-out text of {had}.{untrained}"),
+        "held-out": ("Only score on it", f"It becomes the held-out text of {existing}.{untrained}"),
         **uses,
     }
 
 
 def pairs(matches: Matches) -> str:
-    """The corpora, and what was matched with each where that has another name."""
+    """The matched corpora, as "English ← eng" where the new text has another name."""
     renamed = {n: c for n, c in matches.items() if folded(n) != folded(c.name)}
     same = listing((c.name for n, c in matches.items() if n not in renamed), 6)
     return "; ".join(filter(None, [*(f"{c.name} ← {n}" for n, c in renamed.items()), same]))
@@ -117,32 +119,34 @@ def about_matches(matches: Matches, use: Use | None) -> list[str]:
 
 def about_import(imported: Imported) -> list[str]:
     counts = (
-        "the traffic" if column == "traffic" else f"{_SET[column]} of {_corpora(count)}"
+        "the traffic"
+        if column == "traffic"
+        else f"{_IMPORTED_COLUMNS[column]} of {_corpora(count)}"
         for column, count in imported.counts.items()
     )
-    said = [f"Set {listing(counts)}."]
+    sentences = [f"Set {listing(counts)}."]
     if renamed := {n: c for n, c in imported.matches.items() if folded(n) != folded(c.name)}:
-        said.append(f"Matched by language: {pairs(renamed)}.")
+        sentences.append(f"Matched by language: {pairs(renamed)}.")
     if imported.left_out:
-        said.append(
-            f"Left out, for matching no corpus or several: {listing(imported.left_out, 8)}."
+        sentences.append(
+            f"Left out, because they match no corpus or several: {listing(imported.left_out, 8)}."
         )
     if lacking := imported.lacking_full_sizes:
-        said.append(
+        sentences.append(
             f"Still without a full size: {listing(lacking, 20)}. Until they have one, natural and "
-            "temperature mixes count only their text in the lab."
+            "temperature mixes count only the text that the lab holds for them."
         )
-    return said
+    return sentences
 
 
 def about_collection(collection: Collection) -> str:
     """ "129 corpora in 9 groups, with 41 MB of training text." """
-    said = _corpora(len(collection.corpora))
+    corpora = _corpora(len(collection.corpora))
     groups = len(collection.shown_groups)
     if groups:
-        said += f" in {groups} {_plural('group', groups)}"
+        corpora += f" in {groups} {_plural('group', groups)}"
     size = limits.readable_size(sum(collection.train_bytes.values()))
-    return f"{said}, with {size} of training text."
+    return f"{corpora}, with {size} of training text."
 
 
 def skipped_files(notes: Notes, most: int) -> str:
@@ -152,8 +156,10 @@ def skipped_files(notes: Notes, most: int) -> str:
 def about_glossary(survey: Survey) -> str:
     terms = survey.glossary
     columns = survey.glossary_notes.text_columns
-    said = f"{len(terms):,} {_plural('term', len(terms))}: {_quoted(terms, 8)}"
-    return said + f". They are from the column {_quoted(columns)}" * has_glossary_choice(survey)
+    description = f"{len(terms):,} {_plural('term', len(terms))}: {_quoted(terms, 8)}"
+    if has_glossary_choice(survey):
+        description += f". They are from the column {_quoted(columns)}"
+    return description
 
 
 def has_glossary_choice(survey: Survey) -> bool:
@@ -165,50 +171,50 @@ def about_all(surveys: Mapping[str, Survey]) -> list[str]:
     alike: dict[str, list[str]] = {}
     for name, survey in surveys.items():
         alike.setdefault(read_as(survey.notes), []).append(name)
-    said = [f"Read {listing(names, 30)} as {how}" for how, names in alike.items()]
+    sentences = [f"Read {listing(names, 30)} as {how}" for how, names in alike.items()]
     for name, survey in surveys.items():
         if survey.notes.skipped:
-            said.append(f"Skipped in {name}: {skipped_files(survey.notes, 6)}.")
+            sentences.append(f"Skipped in {name}: {skipped_files(survey.notes, 6)}.")
         if survey.glossary:
-            said.append(f"The glossary of {name} has {about_glossary(survey)}.")
+            sentences.append(f"The glossary of {name} has {about_glossary(survey)}.")
         if has_glossary_choice(survey):
-            said.append("To take the terms from another column, set --glossary-column.")
+            sentences.append("To take the terms from another column, set --glossary-column.")
     notes = [survey.notes for survey in surveys.values()]
     if any(each.left_out for each in notes):
-        said.append("To take other columns too, repeat --text-column.")
+        sentences.append("To take other columns too, repeat --text-column.")
     if column := language_column(column for each in notes for column in each.left_out):
-        said.append(f"To make a corpus of each language, set --language-column {column}.")
+        sentences.append(f"To make a corpus of each language, set --language-column {column}.")
     if any(encoding != "utf-8" for each in notes for encoding in each.encodings):
-        said.append("If an encoding is wrong, set --encoding.")
-    return said
+        sentences.append("If an encoding is wrong, set --encoding.")
+    return sentences
 
 
 def about_bibles(sources: Iterable[Dataset]) -> list[str]:
     return [
         f"About {each.bible_percent}% of FineWeb's {each.name} is Bible text, so a tokenizer "
-        "learns that vocabulary and not today's. Add other text in it if you can."
+        "learns the Bible's vocabulary and not today's. Add other text in that language if you can."
         for each in sources
         if each.bible_percent
     ]
 
 
 def about_fetch(fetched: Fetched) -> list[str]:
-    said = [f"Fetched {name} as {read_as(notes)}" for name, notes in fetched.notes.items()]
-    said += [
+    sentences = [f"Fetched {name} as {read_as(notes)}" for name, notes in fetched.notes.items()]
+    sentences += [
         f"The file of {name} holds only {limits.readable_size(size)} of text."
         for name, size in fetched.short.items()
     ]
-    said += [
+    sentences += [
         f"NTREX's {name} {UNLIKE_THE_WEB[name]}. So a part of the web text is held out instead, "
         f"and {name} has no premium."
         for name in fetched.unlike_ntrex
     ]
     if fetched.ntrex_problem:
-        said.append(
+        sentences.append(
             "Without NTREX, a part of each text is held out instead, and there is no premium. "
             + fetched.ntrex_problem
         )
-    return said
+    return sentences
 
 
 def _quoted(names: Iterable[str], most: int = 12) -> str:

@@ -14,7 +14,7 @@ ROW_PIXELS = 26
 
 
 def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...]:
-    """Traffic cost, what the advice weighs, and memory, over the sizes that the text fills."""
+    """Charts of traffic cost, reply time or FLOPs, and memory, at sizes that the text fills."""
     rows = [row for row in advice.rows if row.reached_size == row.vocab_size] or advice.rows[:1]
     sizes = [row.vocab_size for row in rows]
     now = advice.current.vocab_size
@@ -34,18 +34,18 @@ def size_charts(advice: SizeAdvice, limit: float | None) -> tuple[go.Figure, ...
         )
 
     cheapest = min(row.training_flops for row in rows)
-    over = [row.training_flops / cheapest - 1 for row in rows]
-    cap = [] if limit is None else [style.rule("y", limit, "limit")]
+    extra_flops = [row.training_flops / cheapest - 1 for row in rows]
+    limit_rules = [] if limit is None else [style.rule("y", limit, "limit")]
     return (
         chart(
             "Tokens per byte served (measured)", [r.traffic_cost for r in rows], ".3f", dash="solid"
         ),
         chart("Reply, ms (estimated)", [row.reply_ms for row in rows], ",.0f")
         if advice.policy.is_on_device
-        else chart("FLOPs over the least (estimated)", over, "+.1%").update_yaxes(
+        else chart("FLOPs over the least (estimated)", extra_flops, "+.1%").update_yaxes(
             tickformat="+.0%"
         ),
-        chart("Memory, MB (estimated)", [row.memory_mb for row in rows], ",.0f", *cap),
+        chart("Memory, MB (estimated)", [row.memory_mb for row in rows], ",.0f", *limit_rules),
     )
 
 

@@ -24,35 +24,38 @@ MOST_DIGITS = 9
 MORE_TEXT = f"With {TIMES} times the text"
 _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
-    Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring that back, or "
-    "take it out of the gates and the traffic.",
-    Gap.NO_PIVOT: "The language that its set was held against was removed. Add it again.",
-    Gap.SEEN_TEXT: "The tokenizer was trained on that text. Train it with some of it held out.",
+    Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring the corpus "
+    "back, or take it out of the gates and the traffic.",
+    Gap.NO_PIVOT: "The language that its parallel set is compared with was removed. Add that "
+    "language again.",
+    Gap.SEEN_TEXT: "The tokenizer was trained on that text. Retrain it with some of the text "
+    "held out.",
     Gap.UNLIKE_TEXT: "A held-out file is unlike its corpus's training text. Remove that file, or "
     "give one like the training text.",
     Gap.UNKNOWN_MODEL: "The model's files don't tell its size. Give its width, its parameters and "
     "its KV cache in the budget.",
-    Gap.LOST_TEXT: "A tokenizer loses some of that text, and what is lost costs no bits.",
+    Gap.LOST_TEXT: "A tokenizer loses some of that text. Lost text costs no bits, so its figure "
+    "would look too good.",
 }
 
 
 def reasons(checks: Sequence[Check]) -> list[str]:
     """A sentence for each gate that does not pass, the worst first."""
     unmet = worst_first(check for check in checks if not check.passes)
-    itself = [check for check in unmet if check.measure.gap is Gap.SAME_AS_BASELINE]
-    others = (check for check in unmet if check not in itself)
+    against_itself = [check for check in unmet if check.measure.gap is Gap.SAME_AS_BASELINE]
+    others = (check for check in unmet if check not in against_itself)
     groups = groupby(
         others, lambda c: (c.status, name_of(c), c.gate.min, c.gate.max, c.measure.gap)
     )
-    found = [_reason(list(group)) for _, group in groups]
-    if itself:
-        names = listing(dict.fromkeys(called(check) for check in itself))
-        found.append(f"This tokenizer is the baseline itself, so {names} can't be measured.")
-    return found
+    sentences = [_reason(list(group)) for _, group in groups]
+    if against_itself:
+        names = listing(dict.fromkeys(called(check) for check in against_itself))
+        sentences.append(f"This tokenizer is the baseline itself, so {names} can't be measured.")
+    return sentences
 
 
 def if_applied(answer: Trial, what: str = "That", *, at_any_cost: bool = False) -> str:
-    """Why a search's answer would not be advised as it is, if there is a reason. Else empty."""
+    """A warning on what the verdict would hold against a search's answer. Empty for none."""
     unmet = apart_from_cost(answer.unmet) if at_any_cost else answer.unmet
     due = [check for check in unmet if check.is_due]
     if failed := [check for check in unmet if check not in due]:
@@ -60,7 +63,9 @@ def if_applied(answer: Trial, what: str = "That", *, at_any_cost: bool = False) 
     if names := listing(dict.fromkeys(called(check) for check in due)):
         return f"{what} gives another tokenizer, for which {names} has yet to be measured."
     crossing = apart_from_cost(answer.may_cross) if at_any_cost else answer.may_cross
-    return f"{what} may not hold with more text: {may_cross(crossing[0])}." if crossing else ""
+    return (
+        f"{what} could cross a limit with more text: {may_cross(crossing[0])}." if crossing else ""
+    )
 
 
 def in_brief(check: Check) -> str:
@@ -86,12 +91,12 @@ def may_cross(check: Check) -> str:
     gate = check.gate
     end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
     past = f"past the limit of {plainly(gate.kind.metric, limit or 0)}"
-    return f"{_needs(check, 'may need', _beside(gate, end))}, {past}"
+    return f"{_needs(check, 'may need', _formatted(gate, end))}, {past}"
 
 
 def about_crossing(checks: Sequence[Check]) -> str:
     """A sentence on the checks that may cross their limits, the worst first. Empty for none."""
-    others = f" {len(checks) - 1} more may cross too." * (len(checks) > 1)
+    others = f" {len(checks) - 1} more may cross a limit too." if len(checks) > 1 else ""
     return f"{MORE_TEXT}, {may_cross(checks[0])}.{others}" if checks else ""
 
 
@@ -120,9 +125,11 @@ def gate_name(gate: Gate) -> str:
 def beside_its_limit(check: Check) -> str:
     """A check in a few words: "English +2.3%, limit 3%"."""
     gate = check.gate
-    has_only_a_most = gate.min is None and gate.max is not None
+    has_only_a_maximum = gate.min is None and gate.max is not None
     limit = (
-        f"limit {plainly(gate.kind.metric, gate.max or 0)}" if has_only_a_most else limit_of(gate)
+        f"limit {plainly(gate.kind.metric, gate.max or 0)}"
+        if has_only_a_maximum
+        else limit_of(gate)
     )
     value = " ".join(filter(None, [check.measure.corpus, value_of(check) or "not measured"]))
     return f"{value}, {limit}"
@@ -136,23 +143,23 @@ def name_of(check: Check) -> str:
 
 
 def called(check: Check) -> str:
-    """Its name inside a sentence."""
+    """A check's name as it stands inside a sentence."""
     name = name_of(check)
     return name[0].lower() + name[1:]
 
 
 def value_of(check: Check) -> str:
-    return "" if check.measure.gap else _beside(check.gate, check.measure.value)
+    return "" if check.measure.gap else _formatted(check.gate, check.measure.value)
 
 
 def interval_of(check: Check) -> str:
     ends = () if check.measure.gap else check.measure.interval or ()
-    return " to ".join(_beside(check.gate, end) for end in ends)
+    return " to ".join(_formatted(check.gate, end) for end in ends)
 
 
 def range_of(check: Check) -> str:
     ends = () if check.measure.gap else check.measure.more_text or ()
-    return " to ".join(_beside(check.gate, end) for end in ends)
+    return " to ".join(_formatted(check.gate, end) for end in ends)
 
 
 def limit_of(gate: Gate) -> str:
@@ -178,7 +185,8 @@ def apart_from(metric: Metric, value: float, limits: Sequence[float]) -> str:
     return metric.show(value, digits)
 
 
-def _beside(gate: Gate, value: float | None) -> str:
+def _formatted(gate: Gate, value: float | None) -> str:
+    """The value, with enough digits to tell it from the gate's limits."""
     bounds = [bound for bound in (gate.min, gate.max) if bound is not None]
     return "" if value is None else apart_from(gate.kind.metric, value, bounds)
 
@@ -199,7 +207,7 @@ def _reason(same: list[Check]) -> str:
     name = name_of(first)
     if first.status is Status.NOT_MEASURED:
         corpora = listing((check.measure.corpus for check in same if check.measure.corpus), 2)
-        about = f" for {corpora}" * bool(corpora)
+        about = f" for {corpora}" if corpora else ""
         return f"{name} is not measured{about}. {to_measure(first)}".strip()
     fails = first.status is Status.FAIL
     verb, shown = ("breaks", value_of) if fails else ("is too close to call against", interval_of)

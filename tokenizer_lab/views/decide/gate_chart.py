@@ -12,8 +12,8 @@ from tokenizer_lab.views.decide.checks import COLOURS, SIGNS, limit_of, name_of,
 
 MOST_ROWS = 40  # In all. The table has every check.
 CAPTION = (
-    "Dot: the value. Bar: its 95% interval, which must clear the shade past the limit. "
-    "Outline: the range with more text."
+    "Dot: the value. Bar: its 95% interval, which must stay out of the shaded area past the limit. "
+    "Outline: the range that we expect with more training text."
 )
 CSS = """
 .gates { width: 100%; border-collapse: collapse; font-size: 0.95rem; }
@@ -41,17 +41,17 @@ CSS = """
 def gate_chart(
     checks: Sequence[Check], lines: int = MOST_ROWS, groups: Groups | None = None
 ) -> str:
-    """The checks by gate, in about so many lines of HTML. Give them the worst first.
+    """An HTML table of the checks by gate, about `lines` rows long. `checks` come worst first.
 
-    With `groups`, a row is a group, which shows its worst member and opens to all.
+    With `groups`, a row is a group, which shows its worst member and opens to show every member.
     """
     gates: dict[Gate, list[Check]] = {}
     for check in checks:
         gates.setdefault(check.gate, []).append(check)
-    long = sum(not _are_alike(each) for each in gates.values())
-    rows = 1 + max(lines - 2 * len(gates), 0) // max(long, 1)
+    long_gates = sum(not _are_alike(each) for each in gates.values())
+    rows_per_gate = 1 + max(lines - 2 * len(gates), 0) // max(long_gates, 1)
     group_of = {name: group for group, members in (groups or {}).items() for name in members}
-    body = "".join(_gate(each, rows, group_of) for each in gates.values())
+    body = "".join(_gate_html(each, rows_per_gate, group_of) for each in gates.values())
     return f'<table class="gates">{body}</table>'
 
 
@@ -59,7 +59,7 @@ def _are_alike(checks: list[Check]) -> bool:
     return len({(check.status, value_of(check)) for check in checks}) == 1
 
 
-def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
+def _gate_html(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
     gate = checks[0].gate
     alike = _are_alike(checks)
     by_group: dict[str, list[Check]] = {}
@@ -82,11 +82,13 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
 
     def row(check: Check, group: str = "") -> str:
         marks = ""
-        if found := _ends(check):
-            marks = mark("span", found[0], found[2]) + mark("dot", found[1], found[1])
-            marks += mark("ahead", *ahead) if (ahead := check.measure.more_text) else ""
+        if interval := _ends(check):
+            start, value, stop = interval
+            marks = mark("span", start, stop) + mark("dot", value, value)
+            if more_text := check.measure.more_text:
+                marks += mark("ahead", *more_text)
         status = Status.TOO_CLOSE if check.may_cross else check.status
-        told = "may cross with more text" if check.may_cross else check.status
+        hint = "may cross with more text" if check.may_cross else check.status
         name = ", ".join(filter(None, [check.measure.corpus, check.measure.task])) or "Overall"
         name = f"All {len(checks)}" if alike and len(checks) > 1 else name
         title = escape(name)
@@ -94,7 +96,7 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
             title = f"{opener(group, len(by_group[group]))} <small>· {title}</small>"
         return (
             f'<tr style="--ink: {COLOURS.get(status, "#7a8494")}">'
-            f'<td><b title="{told}">{SIGNS[status]}</b> {title}</td>'
+            f'<td><b title="{hint}">{SIGNS[status]}</b> {title}</td>'
             f'<td class="scale">{limits}{marks}</td>'
             f'<td class="figure">{value_of(check) or check.status}</td></tr>'
         )
@@ -110,8 +112,8 @@ def _gate(checks: list[Check], most: int, group_of: Mapping[str, str]) -> str:
     if not is_grouped:
         return f"<tbody>{heading}{''.join(map(row, shown))}</tbody>"
     bodies = (
-        (row(own[0], group) if group and own[1:] else "") + "".join(map(row, own))
-        for group, own in worst_groups.items()
+        (row(members[0], group) if group and members[1:] else "") + "".join(map(row, members))
+        for group, members in worst_groups.items()
     )
     return "".join(f"<tbody>{body}</tbody>" for body in (heading, *bodies))
 

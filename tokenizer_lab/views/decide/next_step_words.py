@@ -11,43 +11,44 @@ from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide import checks
 
-_UNBEATEN = "No mix that the lab tried beats it within the limits."
-_FIXED = {
-    Action.SET_GATES: "Set the limits that it must keep.",
+_UNBEATEN = "No mix that the lab tried does better and still keeps the limits."
+_FIXED_SENTENCES = {
+    Action.SET_GATES: "Set the limits that the tokenizer must keep.",
     Action.SET_TRAFFIC: "Set the traffic, so that the lab can search for a mix that serves it.",
     Action.PIN: "Pin the tokenizer that this one should replace.",
-    Action.ADAPT: "Try other numbers of slots on the Adapt page, which holds each to the limits.",
+    Action.ADAPT: "Try other numbers of slots on the Adapt page, which checks each number "
+    "against the limits.",
 }
 
 
-def worded(step: NextStep, tried: Trial) -> str:
-    """`tried` is the verdict's trial."""
+def worded(step: NextStep, trial: Trial) -> str:
+    """The next step as a sentence or two. `trial` is the verdict's trial."""
     match step:
         case NextStep(Action.MEASURE, check=Check() as check):
             return _to_measure(check)
         case NextStep(Action.TRAIN_ON_IT, check=Check() as check):
             return f"Add training text for {check.measure.corpus}, which has none."
         case NextStep(Action.USE, Trial() as proposal):
-            return f"Use {changed(proposal, tried)}, which {_promise(proposal)}."
+            return f"Use {changed(proposal, trial)}, which {_promise(proposal)}."
         case NextStep(Action.LOOSEN, Trial() as proposal):
-            return _to_loosen(step, proposal, tried)
+            return _to_loosen(step, proposal, trial)
         case NextStep(Action.KEEP_BASELINE, Trial() as baseline):
             kept = baseline.candidate.name or baseline.baseline.name
-            why = _UNBEATEN if tried.candidate.live_recipe else "It keeps the limits."
+            why = _UNBEATEN if trial.candidate.live_recipe else "It keeps the limits."
             return f"Keep the baseline, “{kept}”. {why}"
         case NextStep(Action.SHRINK):
-            return f"Shrink it to {step.size:,} slots, which fits the memory."
+            return f"Shrink it to {step.size:,} slots, which fits the memory limit."
         case NextStep(Action.ADD_TEXT):
-            return _to_add_text(tried)
+            return _to_add_text(trial)
         case NextStep(Action.EXPORT):
-            return _to_export(tried)
-    return _FIXED[step.action]
+            return _to_export(trial)
+    return _FIXED_SENTENCES[step.action]
 
 
-def changed(proposal: Trial, tried: Trial) -> str:
+def changed(proposal: Trial, trial: Trial) -> str:
     """How the proposal differs, such as "8,192 slots and the best mix found". May be empty."""
     new = proposal.candidate
-    old = tried.candidate
+    old = trial.candidate
     if not (new.recipe and old.recipe):
         return ""
     parts = []
@@ -62,7 +63,7 @@ def changed(proposal: Trial, tried: Trial) -> str:
 
 def _promise(proposal: Trial) -> str:
     if due := listing(dict.fromkeys(map(checks.called, proposal.unmet))):
-        keeps = f"keeps every limit but that on {due}, which has yet to be measured,"
+        keeps = f"keeps every limit that is known ({due} has yet to be measured)"
     elif proposal.may_cross:
         keeps = "keeps every limit on this text"
     else:
@@ -71,14 +72,16 @@ def _promise(proposal: Trial) -> str:
     return f"{keeps} and needs {cost} {sentences.overall(proposal.policy)}"
 
 
-def _to_loosen(step: NextStep, proposal: Trial, tried: Trial) -> str:
+def _to_loosen(step: NextStep, proposal: Trial, trial: Trial) -> str:
     limits = [
         f"{checks.gate_name(gate)} to {checks.limit_of(gate)}" for gate in step.looser.values()
     ]
-    said = f"Nothing that the lab tried keeps every limit. Loosen {listing(limits, len(limits))}"
-    if other := changed(proposal, tried):
-        return f"{said}, and use {other}."
-    return f"{said}."
+    sentence = (
+        f"Nothing that the lab tried keeps every limit. Loosen {listing(limits, len(limits))}"
+    )
+    if other := changed(proposal, trial):
+        return f"{sentence}, and use {other}."
+    return f"{sentence}."
 
 
 def _to_measure(check: Check) -> str:
@@ -89,24 +92,25 @@ def _to_measure(check: Check) -> str:
     return checks.to_measure(check) or f"Remove the gate on {checks.called(check)}."
 
 
-def _to_add_text(tried: Trial) -> str:
-    collection = tried.candidate.engine.collection
-    trained = [name for name, share in tried.candidate.shares.items() if share]
+def _to_add_text(trial: Trial) -> str:
+    collection = trial.candidate.engine.collection
+    trained = [name for name, share in trial.candidate.shares.items() if share]
     now = sum(collection.surveys[name].text_bytes for name in trained)
     return (
         f"Add about {roughly((TIMES - 1) * now)} to the {readable_size(now)} here, so that every "
-        f"corpus in the mix has {TIMES} times its text. No mix that the lab tried is sure to hold."
+        f"corpus in the mix has {TIMES} times its text. Every mix that the lab tried could cross "
+        "a limit with more text."
     )
 
 
-def _to_export(tried: Trial) -> str:
-    candidate = tried.candidate
-    if tried.is_baseline and not tried.passes:
+def _to_export(trial: Trial) -> str:
+    candidate = trial.candidate
+    if trial.is_baseline and not trial.passes:
         if not candidate.live_recipe:
             return "Keep it, or judge another tokenizer against it."
         return f"Keep it and export it. {_UNBEATEN}"
     ways = candidate.origin.ways if candidate.is_adapted and candidate.origin else ()
     if not ways or ways[-1] is Way.KEEP:
         return "Export this tokenizer and freeze it."
-    said = "Export it, and fit the model to it with the lines in its README."
-    return f"{said} Then train the model further." if Way.EXTEND in ways else said
+    sentence = "Export it, and fit the model to the new tokenizer as the export's README explains."
+    return f"{sentence} Then train the model further." if Way.EXTEND in ways else sentence

@@ -33,7 +33,7 @@ GATE_LABELS = {
 
 
 def about_kept_values(budget: Budget) -> str:
-    """What a preset leaves as it is, if anything."""
+    """A sentence on the user's own values, which a preset leaves alone. Empty for none."""
     kept = budget.own_values
     own = [f"“{f.metadata['label']}”" for f in fields(budget) if f.name in kept]
     return f"Your own values stay for {listing(own, 4)}." if own else ""
@@ -57,7 +57,10 @@ def gate_rows(checks: Sequence[Check], groups: Groups | None = None) -> list[dic
 
 
 def brief_gate_rows(checks: Sequence[Check]) -> list[dict[str, str]]:
-    """Rows for the checks that don't pass, then for each gate's closest pass. Give worst first."""
+    """Rows for the checks that don't pass, then for each gate's closest pass.
+
+    `checks` must come worst first.
+    """
     rows = gate_rows([check for check in checks if not check.passes])
     passed = (check for check in checks if check.passes)
     for _, group in groupby(passed, lambda check: (name_of(check), check.gate)):
@@ -96,14 +99,15 @@ def edited_gates(rows: Iterable[Mapping[Any, Any]]) -> tuple[Gate, ...]:
     return tuple(gates)
 
 
-def cost_rows(tried: Trial) -> list[Record]:
+def cost_rows(trial: Trial) -> list[Record]:
     """The estimates beside the baseline's. Money is there only where its prices were given."""
-    currency = tried.policy.budget.currency
-    sides = costs(tried)
+    currency = trial.policy.budget.currency
+    sides = costs(trial)
     estimates: dict[str, list[float | None]] = {"Memory, MB": [sum(side.memory) for side in sides]}
-    if not tried.candidate.is_adapted:  # Its run is over.
+    if not trial.candidate.is_adapted:  # An adapted tokenizer's model is trained already.
         names = ["Training tokens", "Training FLOPs", "GPU hours"]
-        names += [f"Training, {currency}"] * bool(currency)
+        if currency:
+            names.append(f"Training, {currency}")
         estimates |= {name: [s.training[index] for s in sides] for index, name in enumerate(names)}
     estimates[f"Serving, {currency} a year"] = [side.yearly_money for side in sides]
     rows: list[Record] = []
@@ -117,22 +121,25 @@ def cost_rows(tried: Trial) -> list[Record]:
     return rows
 
 
-def memory_parts(tried: Trial) -> dict[str, float]:
-    parts = costs(tried)[0].memory
+def memory_parts(trial: Trial) -> dict[str, float]:
+    parts = costs(trial)[0].memory
     return dict(zip(("Body", "Embeddings", "KV cache", "Tokenizer file"), parts, strict=True))
 
 
 def about_content(budget: Budget, assumed: Sequence[str]) -> str:
-    """What the latencies are of. `assumed` are the corpora without parallel text."""
-    said = (
+    """The content that latencies are estimated for. `assumed` are corpora without parallel text."""
+    text = (
         f"Every corpus gets the same content: what English says in a prompt of "
         f"{budget.prompt_bytes:,} bytes and a reply of {budget.reply_bytes:,}."
     )
-    return said + bool(assumed) * (
-        f" No parallel text tells how long that is in {listing(assumed, 2)}, so the longest "
-        f"that is usual for the script is assumed, up to {MOST_CHARACTERS} characters for each of "
-        "English. That errs against the limit."
-    )
+    if assumed:
+        text += (
+            f" No parallel text tells how long that content is in {listing(assumed, 2)}. So the "
+            "lab assumes the greatest length that is usual for the script, up to "
+            f"{MOST_CHARACTERS} characters for each English character. That errs against the "
+            "limit: the real wait may be shorter."
+        )
+    return text
 
 
 def context_rows(

@@ -11,7 +11,7 @@ from tokenizer_lab.views.common.numbers import share
 from tokenizer_lab.views.common.sentences import about_trial, capitalised, more_or_fewer, overall
 from tokenizer_lab.views.decide.checks import gate_name, if_applied, in_brief, limit_of, reasons
 
-_SET_TRAFFIC = "No traffic is set, so every corpus counts alike."
+_NO_TRAFFIC = "No traffic is set, so every corpus counts alike."
 
 
 def about_sweep(sweep: Sweep, what: str) -> str:
@@ -32,7 +32,7 @@ def about_sweep(sweep: Sweep, what: str) -> str:
 
 
 def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
-    """What stops the share, the cheapest share, and what speaks against a named one."""
+    """Notes on what limits the share, on the cheapest share, and on the drawbacks of either."""
     edge = sweep.edge
     cheapest = sweep.cheapest
     notes = []
@@ -44,18 +44,20 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
         )
     if within := sweep.within_limits:
         cost = more_or_fewer(within.answer.traffic_change)
-        there = f"{within.percent:.3g}% needs {cost} {overall(policy)}"
-        notes.append(f"No share passes the gate on traffic cost too: {there}.")
+        at_that_share = f"{within.percent:.3g}% needs {cost} {overall(policy)}"
+        notes.append(f"No share also passes the gate on traffic cost: {at_that_share}.")
     if sweep.largest or policy.has_traffic or not edge:
         cost = more_or_fewer(cheapest.answer.traffic_change)
-        which = "The cheapest that passes" if sweep.largest else "The cheapest"
+        which = "The cheapest share that passes" if sweep.largest else "The cheapest share"
         notes.append(f"{which} is {cheapest.percent:.3g}%, with {cost} {overall(policy)}.")
     named = (sweep.largest, cheapest) if sweep.largest else (edge or cheapest,)
     for each in {each.percent: each for each in named if each}.values():
         notes.append(
             if_applied(each.answer, f"A share of {each.percent:.3g}%", at_any_cost=each is within)
         )
-    return [*filter(None, notes), *[_SET_TRAFFIC] * (not policy.has_traffic)]
+    if not policy.has_traffic:
+        notes.append(_NO_TRAFFIC)
+    return [note for note in notes if note]
 
 
 def break_even(line: TrafficLine, subject: str, what: str) -> str:
@@ -72,42 +74,48 @@ def break_even(line: TrafficLine, subject: str, what: str) -> str:
 
 
 def about_optimum(optimum: Optimum) -> str:
-    judged = optimum.answer
+    answer = optimum.answer
     unmet = optimum.answer.unmet
     policy = optimum.answer.policy
-    baseline = f"the baseline ({judged.baseline.name})"
+    baseline = f"the baseline ({answer.baseline.name})"
     no_better = f"No mix was found that is cheaper than {baseline} within the gates."
     if optimum.result is Result.BASELINE_IS_BEST:
         lead = "No mix was found that is fairer than the baseline." if optimum.ginis else no_better
-        return lead if policy.has_traffic or optimum.ginis else f"{lead} {_SET_TRAFFIC}"
+        return lead if policy.has_traffic or optimum.ginis else f"{lead} {_NO_TRAFFIC}"
     if optimum.result is Result.NONE_PASSES:
         if size := optimum.larger_size:
-            theirs = judged.baseline.scores.vocab_size
+            baseline_size = answer.baseline.scores.vocab_size
             return (
-                f"No mix passes at {judged.candidate.size:,} slots against a baseline of "
-                f"{theirs:,}. Use {size:,} slots, and search again."
+                f"No mix passes at {answer.candidate.size:,} slots against a baseline of "
+                f"{baseline_size:,}. Use {size:,} slots, and search again."
             )
         return _conflict(optimum)
     if ginis := optimum.ginis:
         parts = [
             f"The Gini across languages goes from {ginis[0]:.3f} to {ginis[1]:.3f}.",
-            about_trial(judged),
+            about_trial(answer),
         ]
     else:
         is_start = optimum.result is Result.START_IS_BEST
-        parts = ["The mix that it started from is the best one found."] if is_start else []
-        parts.append(about_trial(judged))
+        parts = ["The mix that the search started from is the best one found."] if is_start else []
+        parts.append(about_trial(answer))
         if cheaper := optimum.passes_now:
-            there = more_or_fewer(cheaper.traffic_change, digits=True)
-            parts.append(f"It should hold with more text. One that only passes now needs {there}.")
-        elif judged.may_cross and optimum.tried[-1].ranges:
-            parts.append("No mix was found that also holds with more text.")
-        if judged.traffic_change >= 0:
+            cost = more_or_fewer(cheaper.traffic_change, digits=True)
+            parts.append(
+                "This mix should keep the limits with more text too. A mix that passes only on "
+                f"today's text needs {cost}."
+            )
+        elif answer.may_cross and optimum.tried[-1].ranges:
+            parts.append("Every mix that was found could cross a limit with more text.")
+        if answer.traffic_change >= 0:
             parts.append(no_better)
     if optimum.result is Result.BETTER_MIX:
-        parts.append("It was tuned on the held-out text, so other text may gain a little less.")
-    parts += ["Fairness ignores the gates."] * bool(unmet and ginis)
-    return " ".join([*parts, if_applied(judged)]).strip()
+        parts.append(
+            "The mix was tuned on the held-out text, so other text may gain a little less."
+        )
+    if unmet and ginis:
+        parts.append("The search for the fairest mix ignores the gates.")
+    return " ".join([*parts, if_applied(answer)]).strip()
 
 
 def about_stopping(optimum: Optimum) -> str:
@@ -116,7 +124,7 @@ def about_stopping(optimum: Optimum) -> str:
     if optimum.found:
         return f"{lead}, with the best mix so far. {about_optimum(optimum)}"
     closest = optimum.answer
-    why = f"With the closest, {in_brief(closest.unmet[0])}."
+    why = f"With the closest mix, {in_brief(closest.unmet[0])}."
     return f"{lead}, before any mix passed. {why} {about_trial(closest)}"
 
 
@@ -144,7 +152,11 @@ def _conflict(optimum: Optimum) -> str:
     if gaps or not missed:
         return f"No mix meets all the gates. {' '.join(reasons(optimum.answer.unmet))}"
     limits = listing([f"{gate_name(c.gate)} ({limit_of(c.gate)})" for c in checks], len(checks))
-    lead = f"These limits conflict: {limits}." if checks[1:] else f"The limit is on {limits}."
+    lead = (
+        f"These limits conflict: {limits}."
+        if checks[1:]
+        else f"The limit that is missed is on {limits}."
+    )
     loosened = (f"{gate_name(c.gate)} {limit_of(loosest(c))}" for c in missed)
     return (
         f"No mix meets all the gates. {lead} "

@@ -23,8 +23,12 @@ COLUMNS = {
     "recommended": Metric(
         "Recommended", "", "The size to take, if there is enough text to judge it."
     ),
-    "reached_size": Metric("Size reached", ",.0f", "Less than the size where merges run out."),
-    "enough_text": Metric("Enough text", "", "Whether there is enough training text to judge it."),
+    "reached_size": Metric(
+        "Size reached", ",.0f", "Less than the vocabulary size if the merges run out first."
+    ),
+    "enough_text": Metric(
+        "Enough text", "", "Whether there is enough training text to judge this size."
+    ),
 }
 
 
@@ -38,7 +42,7 @@ def size_table(advice: SizeAdvice) -> list[dict[str, str]]:
 
 
 def which_size(advice: SizeAdvice) -> str:
-    """The one answer: the size is right, or take this one, or what else it takes."""
+    """The advice on size: that it is right, which size to take, or why no size will do."""
     best = advice.best
     now = advice.current
     limit = advice.policy.memory_limit
@@ -52,12 +56,12 @@ def which_size(advice: SizeAdvice) -> str:
             f"No size keeps the limits with this mix. The closest is {best.vocab_size:,} slots, "
             f"where {in_brief(advice.unmet[0])}."
         )
-    said = [f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}."]
+    sentences = [f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}."]
     if advice.size_to_take:
-        said = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
+        sentences = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
     if advice.lacking:
-        said.append(too_little_text(advice.judged_size, advice.lacking))
-    return " ".join(said)
+        sentences.append(too_little_text(advice.judged_size, advice.lacking))
+    return " ".join(sentences)
 
 
 def size_reasons(advice: SizeAdvice) -> list[str]:
@@ -67,14 +71,17 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
     budget = advice.policy.budget
     if not best:
         return [nothing_fits(budget, advice.policy.memory_limit or 0)]
-    said = []
+    sentences = []
     if advice.extra_cost > 0 and not advice.is_right:
-        what = "a reply takes {} longer" if advice.policy.is_on_device else "training costs {} more"
-        said.append(f"At {now.vocab_size:,} slots, {what.format(f'{advice.extra_cost:.1%}')}.")
+        if advice.policy.is_on_device:
+            cost = f"a reply takes {advice.extra_cost:.1%} longer"
+        else:
+            cost = f"training costs {advice.extra_cost:.1%} more"
+        sentences.append(f"At {now.vocab_size:,} slots, {cost}.")
     if not advice.policy.is_on_device:
         law = f"{round(advice.law_size, -2):,}"
-        said.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
-    return said
+        sentences.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
+    return sentences
 
 
 def lacking_rows(advice: SizeAdvice, collection: Collection) -> list[dict[str, str]]:
@@ -108,5 +115,5 @@ def nothing_fits(budget: Budget, limit: float) -> str:
     return (
         f"No vocabulary fits {exactly(MEMORY, limit)}: the body and the KV cache alone take "
         f"{apart_from(MEMORY, budget.memory_mb(0, 0), [limit])}. A limit of {needed:,} MB would "
-        "fit 1,000 slots; or use fewer parameters, fewer bits a weight or a shorter context."
+        "fit 1,000 slots. Or use fewer parameters, fewer bits a weight or a shorter context."
     )

@@ -19,7 +19,10 @@ Points = Mapping[float, Trial]  # By percentage.
 def curves(
     points: Points, walk: Walk, served: float | None
 ) -> tuple[list[float], dict[str, list[float]], list[float]]:
-    """The percentages, each corpus's change there, and the traffic's. Exact at the `points`."""
+    """The percentages, each corpus's change at them, and the change in traffic cost.
+
+    The curves are exact at the `points`, and interpolated between them.
+    """
 
     def cost(point: Trial) -> float:
         if served is None:
@@ -55,8 +58,9 @@ def sweep_lines(
     largest: float | None = None,
     served: float | None = None,
 ) -> go.Figure:
-    """A sweep's curves, naming a gainer, two payers and the traffic. `largest` still passes.
+    """A sweep's curves. The best corpus, the two worst and the traffic get a colour and a name.
 
+    `largest` is the largest percentage that passes.
     With `groups`, a curve follows a group's worst member, since that is what meets a limit.
     `served` is a share of the traffic for the walk's corpora, in place of the saved one.
     """
@@ -73,10 +77,11 @@ def sweep_lines(
     shapes = [style.rule("x", now, f"now: {now:.0f}%", style.NEUTRAL)]
     shapes[0]["label"]["xanchor"] = "left" if now < 10 else "center"  # Else the axis cuts it off.
     notes = []
-    for limit, whose in limits.items():  # The lines crowd its ends and its middle.
+    for limit, corpora in limits.items():
         shapes = [style.rule("y", limit), *shapes]
         text = f"limit {100 * limit:+.3g}%"
-        text += f" for {style.label(listing(whose, 2))}" if all(whose) else ""
+        text += f" for {style.label(listing(corpora, 2))}" if all(corpora) else ""
+        # The label stands a little in from the left, as the curves crowd the ends and the middle.
         notes.append(style.note(text, 0.08, limit, style.LIMIT, xanchor="left", yanchor="bottom"))
     if largest is not None:
         shapes.append(
@@ -99,5 +104,5 @@ def sweep_lines(
         shapes=shapes,
         annotations=notes,
     )
-    dots = {"size": [7 * (percent in points) for percent in percents], "opacity": 1}
+    dots = {"size": [7 if percent in points else 0 for percent in percents], "opacity": 1}
     return figure.update_traces({"mode": "lines+markers", "marker": dots}, {"line_width": 3})

@@ -11,35 +11,35 @@ from tokenizer_lab.views.decide import checks, sizes
 
 def headline(verdict: Verdict) -> str:
     """The outcome and its reason."""
-    tried = verdict.trial
+    trial = verdict.trial
     obstacle = verdict.obstacle
     lead = f"Verdict: {verdict.outcome}"
-    if not tried.checks:
+    if not trial.checks:
         return f"{lead}, because no limits are set."
-    if obstacle and tried.is_baseline and obstacle.measure.gap is Gap.SAME_AS_BASELINE:
+    if obstacle and trial.is_baseline and obstacle.measure.gap is Gap.SAME_AS_BASELINE:
         return f"{lead}, because this tokenizer is its own baseline."
     if obstacle:
         return f"{lead}, because {checks.in_brief(obstacle)}."
-    if tried.may_cross:
-        crossing = checks.may_cross(tried.may_cross[0])
-        return f"{lead}. It keeps every limit now, but with more text {crossing}."
-    if any(check.measure.more_text for check in tried.checks):
-        return f"{lead}. It keeps every limit, and should with more text too."
+    if trial.may_cross:
+        crossing = checks.may_cross(trial.may_cross[0])
+        return f"{lead}. It keeps every limit now, but with more training text {crossing}."
+    if any(check.measure.more_text for check in trial.checks):
+        return f"{lead}. It keeps every limit, and should do so with more training text too."
     return f"{lead}. It keeps every limit."
 
 
 def reasons(verdict: Verdict) -> list[str]:
     """What the headline rests on."""
-    tried = verdict.trial
-    said = [] if tried.is_baseline else [sentences.about_trial(tried)]
-    failing = (c for c in tried.checks if c.by_value_alone().status is Status.FAIL)
+    trial = verdict.trial
+    lines = [] if trial.is_baseline else [sentences.about_trial(trial)]
+    failing = (c for c in trial.checks if c.by_value_alone().status is Status.FAIL)
     past = {check.measure.corpus for check in failing if not check.measure.gap} - {None}
     if len(past) > 1:
-        said.append(f"{len(past)} of {len(tried.rows)} corpora are past a limit.")
-    said += checks.reasons(tried.checks)
-    if tried.may_cross:
-        said.append(checks.about_crossing(tried.may_cross))
-    return said
+        lines.append(f"{len(past)} of {len(trial.rows)} corpora are past a limit.")
+    lines += checks.reasons(trial.checks)
+    if trial.may_cross:
+        lines.append(checks.about_crossing(trial.may_cross))
+    return lines
 
 
 def advice_on_size(verdict: Verdict) -> str:
@@ -50,10 +50,10 @@ def advice_on_size(verdict: Verdict) -> str:
 
 def other_advice(verdict: Verdict) -> list[str]:
     """What the probe and the imported scores show, and the cautions."""
-    said = []
+    lines = []
     if verdict.probe_rows and not verdict.trial.is_baseline:
-        said.append(f"In the probe, {sentences.about_probe(verdict.probe_rows)}")
-    return [*said, *_about_scores(verdict), *worded(verdict.cautions)]
+        lines.append(f"In the probe, {sentences.about_probe(verdict.probe_rows)}")
+    return [*lines, *_about_scores(verdict), *worded(verdict.cautions)]
 
 
 def advice(verdict: Verdict) -> list[str]:
@@ -61,11 +61,11 @@ def advice(verdict: Verdict) -> list[str]:
     return list(filter(None, [advice_on_size(verdict), *other_advice(verdict)]))
 
 
-def measured_against(tried: Trial) -> str:
-    ours, theirs = (sentences.describe(side, side.scores.vocab_size) for side in tried.comparison)
-    traffic = sentences.describe_mix(tried.traffic_shares) if tried.policy.has_traffic else ""
+def measured_against(trial: Trial) -> str:
+    ours, theirs = (sentences.describe(side, side.scores.vocab_size) for side in trial.comparison)
+    traffic = sentences.describe_mix(trial.traffic_shares) if trial.policy.has_traffic else ""
     return (
-        f"This tokenizer: {ours}. Measured against: {tried.baseline.name} ({theirs}). "
+        f"This tokenizer: {ours}. Measured against: {trial.baseline.name} ({theirs}). "
         f"Traffic: {traffic or 'not set, so every corpus counts alike'}."
     )
 
@@ -76,9 +76,9 @@ def _about_scores(verdict: Verdict) -> list[str]:
         return []
     worst = min(paired, key=lambda row: row.gain or 0)
     if (fall := -(worst.gain or 0)) > 0:
-        said = [f"Your score on {worst.task} falls by {fall:.4g} for {worst.corpus}."]
+        lines = [f"Your score on {worst.task} falls by {fall:.4g} for {worst.corpus}."]
     else:
-        said = ["Where both tokenizers have a score of yours, none falls."]
-    if lone := [row.task for row in verdict.downstream_rows if row.gain is None]:
-        said.append(f"Only one side has a score on {listing(dict.fromkeys(lone), 3)}.")
-    return said
+        lines = ["None of your scores falls, among those that you gave for both tokenizers."]
+    if unpaired := [row.task for row in verdict.downstream_rows if row.gain is None]:
+        lines.append(f"Only one side has a score on {listing(dict.fromkeys(unpaired), 3)}.")
+    return lines

@@ -28,7 +28,7 @@ class About(NamedTuple):
 FINDINGS = {
     Finding.UNREACHABLE: About(
         "unreachable",
-        "Encoding their own text never gives them, so a model never learns them.",
+        "Even their own text is encoded as other tokens, so a model never learns them.",
         "Train a new vocabulary under the split rule and normaliser that it will run with.",
     ),
     Finding.PARTIAL_CHARACTER: About(
@@ -41,14 +41,14 @@ FINDINGS = {
     Finding.LONG: About(
         f"over {LONG_BYTES} bytes",
         "Such tokens are often a whole phrase, and are seldom seen in training.",
-        f"A longest token of {LONG_BYTES} bytes removes them.",
+        f"Limiting tokens to {LONG_BYTES} bytes removes them.",
         "max_token_bytes",
         f"Limit tokens to {LONG_BYTES} bytes",
     ),
     Finding.UNEVEN_NUMBER: About(
         "of the 1,000 three-digit numbers",
-        "These are one token each, and the others are cut. So a model sees like numbers in unlike "
-        "forms, which makes arithmetic harder to learn.",
+        "These are one token each, and the others are cut. So a model sees similar numbers in "
+        "different forms, which makes arithmetic harder to learn.",
         "A split rule with single digits cuts every number alike.",
         "split_rule",
         "Split numbers into single digits",
@@ -74,17 +74,19 @@ FINDINGS = {
 }
 
 
-def summary(found: Audit) -> str:
-    doubtful = {finding: found.doubtful(finding) for finding in found.ids}
+def summary(audit: Audit) -> str:
+    doubtful = {finding: audit.doubtful(finding) for finding in audit.ids}
     counts = [f"{len(ids):,} {FINDINGS[each].label}" for each, ids in doubtful.items() if ids]
-    told = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
-    if found.harmless:
-        told += f" {len(found.harmless):,} harmless tokens are steps toward one character."
-    if single := found.characters.slots:
-        required = len(found.characters.required)
-        told += f" {single:,} slots hold a single character beyond ASCII"
-        told += f", {required:,} of them required." if required else "."
-    return told if found.has_text else f"{told} Its use in the training text was not audited."
+    text = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
+    if audit.harmless:
+        text += f" {len(audit.harmless):,} harmless tokens are steps toward one character."
+    if single := audit.characters.slots:
+        required = len(audit.characters.required)
+        text += f" {single:,} slots hold a single character beyond ASCII"
+        text += f", {required:,} of them required." if required else "."
+    if not audit.has_text:
+        text += " The tokens' use in the training text was not audited."
+    return text
 
 
 def applied_cures(recipe: Recipe) -> str:

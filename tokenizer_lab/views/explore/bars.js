@@ -1,11 +1,11 @@
-// A bar for each corpus, as the desk and the report both draw them. `views/desk.py` makes the data.
-// deno-lint-ignore-file no-unused-vars -- The script that follows this one uses them.
+// A bar for each corpus, as the desk and the report both draw them. `desk_frames.py` makes the data.
+// deno-lint-ignore-file no-unused-vars -- The script that follows this one uses these names.
 
 const BAR = `<div class="track"><div class="bar"></div><div class="mark"></div><div class="ahead"></div><div class="limits"></div></div><output></output>`;
 
 const byName = (rows = []) => new Map(rows.map(([name, ...rest]) => [name, rest]));
 
-// Keeps users' text from reordering the figures beside it, as `views/direction.py` does.
+// Keeps users' text from reordering the figures beside it, as `views/common/direction.py` does.
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u.source;
 const RUN = new RegExp(`${RIGHT_TO_LEFT}(?:(?: |\\u200c|\\u200d)*${RIGHT_TO_LEFT})*`, "gu");
 const isolated = (text) => String(text).replace(/[\u202a-\u202e\u2066-\u2069]/g, "").replace(RUN, "\u2067$&\u2069");
@@ -23,7 +23,7 @@ function drawBars(root, rows, { bars = [], ranges = [] }, { zero, parity = null,
     parity,
   ];
   const needed = Math.max(0.02, ...ends.map((end) => (end < 0 ? -end / (zero || 1) : end / (1 - zero))));
-  // The scale stands still while it can, or the bars would seem to.
+  // Keep the scale for as long as the bars fit it. If it followed them, they would seem not to move.
   if (!(needed <= root.span) || (!isMoving && needed < root.span / 2)) root.span = needed * (isMoving ? 1.5 : 1.1);
   const place = (value) => 100 * (zero + value / root.span);
   const stretch = ({ style }, a, b) => {

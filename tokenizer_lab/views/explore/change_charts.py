@@ -45,21 +45,25 @@ def steady_bars(rows: Sequence[Record], groups: Groups, limit: float | None) -> 
     return grid(["Change in tokens, at worst" if groups else "Change in tokens"], cells)
 
 
-def by_amount_of_text(found: Trend, limit: float | None) -> go.Figure:
-    """Each corpus's change against the training text, with the range beyond it for a few."""
-    megabytes = [size / MB for size in found.text_bytes]
-    ranked = sorted(found.changes, key=lambda name: found.changes[name][-1])
-    named = {n: style.change_colour(found.changes[n][-1]) for n in (ranked[0], *ranked[-2:])}
+def by_amount_of_text(trend: Trend, limit: float | None) -> go.Figure:
+    """Each corpus's change by amount of training text.
+
+    The best corpus and the two worst also show their range with more text.
+    """
+    megabytes = [size / MB for size in trend.text_bytes]
+    ranked = sorted(trend.changes, key=lambda name: trend.changes[name][-1])
+    named = {n: style.change_colour(trend.changes[n][-1]) for n in (ranked[0], *ranked[-2:])}
     ticks = [*megabytes, TIMES * megabytes[-1]]
     beyond = TIMES * megabytes[-1]
-    values = [v for n in ranked for v in (*found.changes[n], *found.ranges[n] * (n in named))]
+    values = [change for name in ranked for change in trend.changes[name]]
+    values += [end for name in named for end in trend.ranges[name]]
     low = min(*values, 0) - 0.01
     high = max(*values, limit or 0) + 0.01
     texts = [readable_size(MB * tick) for tick in ticks]
     texts[-2:] = f"{texts[-2]}: yours", f"{texts[-1]}: expected"
     figure = lines.chart(
         megabytes,
-        found.changes,
+        trend.changes,
         named,
         "+.1%",
         xaxis={"title": "Training text", "type": "log", "tickvals": ticks, "ticktext": texts},
@@ -67,7 +71,7 @@ def by_amount_of_text(found: Trend, limit: float | None) -> go.Figure:
         shapes=[] if limit is None else [style.rule("y", limit, "limit")],
     )
     for name, colour in named.items():
-        fan = [megabytes[-1], beyond, beyond], [found.changes[name][-1], *found.ranges[name]]
+        fan = [megabytes[-1], beyond, beyond], [trend.changes[name][-1], *trend.ranges[name]]
         line = style.line(name, *fan, colour, "+.1%", width=0)
         figure.add_trace(line.update(fill="toself", fillcolor=colour, opacity=0.2))
     return figure

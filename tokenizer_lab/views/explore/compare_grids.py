@@ -31,31 +31,31 @@ RULES_KEY = (
 _UNRANKED = ("unknown_rate", "share", "repetition", "lossless")
 
 
-def which_is_best(found: Ranking, traffic: Mapping[str, float], *, is_set: bool) -> str:
+def which_is_best(ranking: Ranking, traffic: Mapping[str, float], *, is_set: bool) -> str:
     """A sentence on which takes the fewest tokens for the traffic, of those that lose no text."""
-    costs = found.costs(traffic)
+    costs = ranking.costs(traffic)
     where = "for your traffic" if is_set else "overall"
     if not costs:
         return "Each of these loses some of the text, so their counts can't be ranked."
     best, *others = costs
     first = _in_a_sentence(best)
-    but = " Those that lose text are left out." if len(costs) < len(found.sizes) else ""
-    if not others and but:
+    left_out = " Those that lose text are left out." if len(costs) < len(ranking.sizes) else ""
+    if not others and left_out:
         return f"Only {first} keeps all of the text."
     if not others:
-        comparison = found.comparisons[best]
+        comparison = ranking.comparisons[best]
         change = traffic_change(comparison, dict(traffic)).value or 0
         than = "as" if is_nil(change) else "than"
         baseline = _in_a_sentence(comparison.baseline.name)
-        said = f"{first} needs {more_or_fewer(change)} {where} {than} {baseline}."
+        sentence = f"{first} needs {more_or_fewer(change)} {where} {than} {baseline}."
     elif tied := [name for name in others if is_nil(costs[best] / costs[name] - 1)]:
-        said = (
+        sentence = (
             f"{listing(map(_in_a_sentence, [best, *tied]), 4)} tie for the fewest tokens {where}."
         )
     else:
         lead = f"{1 - costs[best] / costs[others[0]]:.1%} fewer than {_in_a_sentence(others[0])}"
-        said = f"{first} needs the fewest tokens {where}, {lead}."
-    return capitalised(said) + but
+        sentence = f"{first} needs the fewest tokens {where}, {lead}."
+    return capitalised(sentence) + left_out
 
 
 def _in_a_sentence(name: str) -> str:
@@ -67,17 +67,17 @@ def _in_a_sentence(name: str) -> str:
     return usual.get(name, f"“{name}”")
 
 
-def by_corpus(found: Ranking, column: str, notes: Mapping[str, str], groups: Groups) -> str:
-    """A grid of one metric, coloured against the baseline. Flattered cells never show as good."""
+def by_corpus(ranking: Ranking, column: str, notes: Mapping[str, str], groups: Groups) -> str:
+    """A grid of one metric, coloured against the baseline. A cell with lost text is never blue."""
     metric = METRICS[column]
-    table = found.by_corpus
+    table = ranking.by_corpus
     is_change = column.startswith("change")
     is_relative = is_change or GATES[column].is_relative
-    is_ranked = column not in _UNRANKED and (found.has_one_baseline or not is_relative)
-    winners = found.winners(column, metric.lower_is_better) if is_ranked else {}
+    is_ranked = column not in _UNRANKED and (ranking.has_one_baseline or not is_relative)
+    winners = ranking.winners(column, metric.lower_is_better) if is_ranked else {}
     before = {
         (name, row["corpus"]): 0 if is_change else value_of(row, column)
-        for name, rows in found.baseline_rows.items()
+        for name, rows in ranking.baseline_rows.items()
         for row in rows
     }
 
@@ -106,32 +106,32 @@ def by_corpus(found: Ranking, column: str, notes: Mapping[str, str], groups: Gro
     order = sorted(rows, key=lambda name: -max(abs(cell.value or 0) for cell in rows[name]))
     filled = {name: rows[name] for name in order if any(cell.text for cell in rows[name])}
 
-    names = list(found.sizes)
+    names = list(ranking.sizes)
 
     def group_cell(members: Sequence[str], place: int) -> Cell:
         cells = {corpus: filled[corpus][place] for corpus in members}
         own_rows = table[table["corpus"].isin(members) & table["tokenizer"].eq(names[place])]
         values = {corpus: cell.value for corpus, cell in cells.items()}
-        if not (own := spread(values, members, lower_is_better=metric.lower_is_better)):
+        if not (group_spread := spread(values, members, lower_is_better=metric.lower_is_better)):
             kept = int(own_rows[column].eq(True).sum())
             colour = style.BETTER if kept == len(cells) else style.WORSE
             return Cell() if metric.style else Cell(f"{kept} of {len(cells)}", colour)
         was = spread({corpus: cell.tick for corpus, cell in cells.items()}, members)
         is_flattered = bool(own_rows["flattered"].any())
-        worst = f"worst: {own.worst} {shown(values[own.worst] or 0)}"
-        return plain_cell(own.mean, was and was.mean, is_flattered)._replace(note=worst)
+        worst = f"worst: {group_spread.worst} {shown(values[group_spread.worst] or 0)}"
+        return plain_cell(group_spread.mean, was and was.mean, is_flattered)._replace(note=worst)
 
     summed = {}
     for group, corpora in groups.items():
         if len(members := [name for name in corpora if name in filled]) > 1:
             summed[group] = RowGroup(
-                [group_cell(members, place) for place in range(len(found.sizes))], members
+                [group_cell(members, place) for place in range(len(ranking.sizes))], members
             )
     order = sorted(summed, key=lambda group: -max(abs(c.value or 0) for c in summed[group].cells))
     return grid(
-        list(found.sizes),
+        list(ranking.sizes),
         filled,
-        [notes.get(name, "") for name in found.sizes],
+        [notes.get(name, "") for name in ranking.sizes],
         corner="A group shows its mean" if summed else "",
         groups={group: summed[group] for group in order},
     )
@@ -157,21 +157,22 @@ def split_rules(comparisons: Mapping[str, Comparison], traffic: Mapping[str, flo
     return grid(["Overall", "Best corpus", "Worst corpus"], cheapest_first)
 
 
-def descriptions(found: Ranking) -> dict[str, str]:
-    """What each column is, whatever it is called, and its baseline where those differ."""
-    against = "" if found.has_one_baseline else "; against {}"
+def descriptions(ranking: Ranking) -> dict[str, str]:
+    """A description of each column's tokenizer, with its baseline if the baselines differ."""
+    against = "" if ranking.has_one_baseline else "; against {}"
     return {
-        name: describe(candidate, found.sizes[name]) + against.format(_baseline(baseline))
-        for name, (candidate, baseline) in found.comparisons.items()
+        name: describe(candidate, ranking.sizes[name]) + against.format(_baseline(baseline))
+        for name, (candidate, baseline) in ranking.comparisons.items()
     }
 
 
-def about_baselines(found: Ranking) -> str:
-    first = next(iter(found.comparisons.values())).baseline.name
-    if found.has_one_baseline:
+def about_baselines(ranking: Ranking) -> str:
+    first = next(iter(ranking.comparisons.values())).baseline.name
+    if ranking.has_one_baseline:
         return f"Blue is better than the baseline ({first}), and orange worse."
     return (
-        "Each has its own baseline until you pin one. Blue is better than that, and orange worse."
+        "Each tokenizer has its own baseline until you pin one. Blue is better than that "
+        "baseline, and orange worse."
     )
 
 
@@ -180,8 +181,8 @@ def _baseline(baseline: Candidate) -> str:
     return f"{recipe.traits.label} of that size on equal shares" if recipe else baseline.name
 
 
-def ginis(found: Ranking) -> dict[str, str]:
-    return {name: f"Gini {gini:.3f}" for name, gini in found.ginis.items() if gini is not None}
+def ginis(ranking: Ranking) -> dict[str, str]:
+    return {name: f"Gini {gini:.3f}" for name, gini in ranking.ginis.items() if gini is not None}
 
 
 def coverage(table: pd.DataFrame) -> str:

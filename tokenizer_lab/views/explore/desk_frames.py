@@ -31,32 +31,32 @@ BARS_JS, BARS_CSS = (
 )
 KINDS = {"code": "All code", "domain": "All domains", "language": "All languages"}
 _NO_RANGE = "No range with more text: a quarter of the text is too little for this algorithm."
-_GINI = "How unequal the parallel languages' tokens are for the same content. 0 is equal."
+_GINI = "How unequal the parallel languages' token counts are for the same content. 0 is equal."
 
 
-def frame(found: Exploration, measure: str, checks: Sequence[Check]) -> dict[str, Any]:
-    """`checks` are those on the measure, the worst first."""
-    rows = found.rows
-    before = found.baseline_rows
-    shown_groups = found.comparison.candidate.engine.collection.shown_groups
-    recipe = sentences.describe(found.comparison.candidate, found.size)
+def frame(exploration: Exploration, measure: str, checks: Sequence[Check]) -> dict[str, Any]:
+    """Everything on the desk for one result. `checks` are those on the measure, worst first."""
+    rows = exploration.rows
+    before = exploration.baseline_rows
+    shown_groups = exploration.comparison.candidate.engine.collection.shown_groups
+    recipe = sentences.describe(exploration.comparison.candidate, exploration.size)
     title = sentences.who_gains_and_pays(rows)
-    against = found.comparison.baseline.name
+    against = exploration.comparison.baseline.name
     has_mix = sum(row["repetition"] is not None for row in rows) > 1
     if measure != "change":
         title = sentences.highest_and_lowest(rows, before, measure)
-    elif found.size < found.comparison.candidate.size:
-        title = sentences.too_little_text(found.comparison.candidate.size)
+    elif exploration.size < exploration.comparison.candidate.size:
+        title = sentences.too_little_text(exploration.comparison.candidate.size)
     elif has_mix and not any(row["change"] for row in rows):
         title += " Move a share."
     return {
         "title": title,
         "about": f"{recipe}. Scored on held-out text against: {against}.",
-        "figures": figures(rows, before, checks) + _against_bpe(found),
+        "figures": figures(rows, before, checks) + _against_bpe(exploration),
         "bars": bars(rows, before, measure, checks),
-        "groupBars": _group_bars(found, measure, checks, shown_groups),
-        "isPreview": found.is_preview,
-        "sentence": _own_sentence_html(found),
+        "groupBars": _group_bars(exploration, measure, checks, shown_groups),
+        "isPreview": exploration.is_preview,
+        "sentence": _own_sentence_html(exploration),
     }
 
 
@@ -66,8 +66,8 @@ def with_more_text(ranges: Mapping[str, Range], *, is_due: bool = False) -> dict
         return {"ranges": [], "outlook": _NO_RANGE} if is_due else {}
     name = max(ranges, key=lambda name: ranges[name][1])
     low, high = map(percent, ranges[name])
-    said = f"Outlines: with {TIMES} times the text, expect {low} to {high} for {name}."
-    return {"ranges": outlines(ranges), "outlook": said}
+    outlook = f"Outlines: with {TIMES} times the text, expect {low} to {high} for {name}."
+    return {"ranges": outlines(ranges), "outlook": outlook}
 
 
 def bars(
@@ -97,38 +97,44 @@ def figures(
 ) -> list[tuple[str, str, str]]:
     """The desk's key figures, each as a label, a value and an explanation."""
     flag = sentences.flag(any(map(is_flattered, [*rows, *before])))
-    found = []
+    key_figures = []
     gains, pays = gains_and_pays(rows)
     for label, side in (("Pays most", pays), ("Gains most", gains)):
         value = f"{side[0]['corpus']} {percent(side[0]['change'])}{flag}" if side else "–"
-        found.append((label, value, "Among the changes whose 95% interval is clear of zero."))
+        key_figures.append(
+            (label, value, "Among the changes whose 95% interval does not include zero.")
+        )
     if limited := {check.measure.corpus for check in checks if check.measure.value is not None}:
         past = {check.measure.corpus for check in checks if _is_past(check)}
         limit = _one_limit(checks)
         label = f"Past the limit of {limit}" if limit else "Past their limits"
-        found.append(
+        key_figures.append(
             (label, f"{len(past)} of {len(limited)}{flag}", "Set limits on the Verdict page.")
         )
     if (gini := premium_gini(rows)) is not None:  # type: ignore[arg-type]
         was = premium_gini(before) or 0
-        found.append(("Inequality", f"{gini:.3f}{flag}", f"{_GINI} The baseline has {was:.3f}."))
-    return found
+        key_figures.append(
+            ("Inequality", f"{gini:.3f}{flag}", f"{_GINI} The baseline has {was:.3f}.")
+        )
+    return key_figures
 
 
 def scale(measure: str, checks: Sequence[Check]) -> dict[str, Any]:
     """Where zero lies across the bars, each corpus's limits, and how to read them."""
     metric = METRICS[measure]
     limits = dict[str | None, set[float]]()
-    own = [check for check in checks if check.gate.metric == measure]
-    for check in own:
+    relevant = [check for check in checks if check.gate.metric == measure]
+    for check in relevant:
         bounds = (bound for bound in (check.gate.min, check.gate.max) if bound is not None)
         limits.setdefault(check.measure.corpus, set()).update(bounds)
     key = f"{metric.meaning} {metric.empty_when} The tick is the baseline."
     if measure == "change":
         key = "Left: fewer tokens. Right: more. Whiskers: 95% interval."
-    if own:
+    if relevant:
         key += (
-            f" Dashes: the limit of {limit}." if (limit := _one_limit(own)) else " Dashes: limits."
+            f" Dashes: the limit of {limit}."
+            if (limit := _one_limit(relevant))
+            else " Dashes: limits."
         )
     return {
         "zero": 0.38 if measure == "change" else 0,
@@ -144,7 +150,7 @@ def sections(
     measure: str = "change",
     checks: Sequence[Check] = (),
 ) -> list[dict[str, Any]]:
-    """The desk's rows, by group or else by kind. Those past a limit lead, and then the largest."""
+    """The desk's rows, by group or else by kind. Missed limits come first, then large values."""
     unmet = list(_unmet(checks))
     sizes = {row["corpus"]: abs(row[measure] or 0) for row in rows}
     gains, pays = gains_and_pays(rows) if measure == "change" else ([], [])
@@ -178,11 +184,11 @@ def example_html(corpus: str, example: Example) -> str:
     return _sentence_html(f"A held-out sentence of <b>{escape(corpus)}</b>, in tokens.", example)
 
 
-def _own_sentence_html(found: Exploration) -> str | None:
-    if not found.own_sentence:
+def _own_sentence_html(exploration: Exploration) -> str | None:
+    if not exploration.own_sentence:
         return None
-    where = "at the nearest exact stop" if found.is_preview else "in tokens"
-    return _sentence_html(f"Your sentence, {where}.", found.own_sentence)
+    where = "at the nearest share that was retrained" if exploration.is_preview else "in tokens"
+    return _sentence_html(f"Your sentence, {where}.", exploration.own_sentence)
 
 
 def _sentence_html(caption: str, example: Example) -> str:
@@ -197,11 +203,13 @@ def _sentence_html(caption: str, example: Example) -> str:
     return f"<p>{caption} {key}</p>{rows}"
 
 
-def _against_bpe(found: Exploration) -> list[tuple[str, str, str]]:
-    if not ((rows := found.against_bpe) and (recipe := found.comparison.candidate.recipe)):
+def _against_bpe(exploration: Exploration) -> list[tuple[str, str, str]]:
+    if not (
+        (rows := exploration.against_bpe) and (recipe := exploration.comparison.candidate.recipe)
+    ):
         return []
-    value = percent(found.overall_against_bpe)
-    why = "What the algorithm does, apart from the mix: the overall change in tokens, on this mix."
+    value = percent(exploration.overall_against_bpe)
+    why = "The effect of the algorithm alone: the overall change in tokens against BPE on this mix."
     flag = sentences.flag(any(map(is_flattered, rows)))
     return [(f"{recipe.traits.label} against BPE", value + flag, why)]
 
@@ -224,35 +232,41 @@ def _bar(row: Record, before: Record, measure: str, unmet: Check | None) -> list
 
 
 def _group_bars(
-    found: Exploration, measure: str, checks: Sequence[Check], groups: Groups
+    exploration: Exploration, measure: str, checks: Sequence[Check], groups: Groups
 ) -> list[Any]:
-    """A bar for each group's mean, marked from its lowest to its highest, and its worst member."""
+    """A bar for each group's mean, with its members' range and a note on its worst member."""
     values, before = (
         {row["corpus"]: value_of(row, measure) for row in rows}
-        for rows in (found.rows, found.baseline_rows)
+        for rows in (exploration.rows, exploration.baseline_rows)
     )
-    flattered = {row["corpus"] for row in (*found.rows, *found.baseline_rows) if is_flattered(row)}
+    flattered = {
+        row["corpus"]
+        for row in (*exploration.rows, *exploration.baseline_rows)
+        if is_flattered(row)
+    }
     unmet = _unmet(checks)
     result = []
     for group, members in groups.items():
-        if not (own := spread(values, members)):
+        if not (group_spread := spread(values, members)):
             continue
-        was = 0 if measure == "change" else (spread(before, members) or own).mean
-        worst = next((name for name in unmet if name in members), own.worst)
+        was = 0 if measure == "change" else (spread(before, members) or group_spread).mean
+        worst = next((name for name in unmet if name in members), group_spread.worst)
         past = sum(_is_past(unmet[name]) for name in members if name in unmet)
-        text = _shown(measure, own.mean) + sentences.flag(bool(flattered.intersection(members)))
+        text = _shown(measure, group_spread.mean) + sentences.flag(
+            bool(flattered.intersection(members))
+        )
         figure = _sign(unmet.get(worst)) + _shown(measure, values[worst] or 0)
         note = [worst, figure, f"{past} past" if past > 1 else "", past > 0]
-        if own.low == own.high and worst not in unmet:
+        if group_spread.low == group_spread.high and worst not in unmet:
             note = []
         result.append(
             [
                 group,
-                own.mean,
+                group_spread.mean,
                 text,
-                _tone(own.mean, was),
-                round(own.low, 4),
-                round(own.high, 4),
+                _tone(group_spread.mean, was),
+                round(group_spread.low, 4),
+                round(group_spread.high, 4),
                 note,
             ]
         )

@@ -31,7 +31,7 @@ def about_history(history: History, usual: History | None = None) -> str:
     """Why the word has its tokens. `usual` is its usual form, if it was typed in another."""
     if len(history.pre_tokens) > 1:
         return (
-            f"The split rule cuts it in {len(history.pre_tokens)} before any merge "
+            f"The split rule cuts it into {len(history.pre_tokens)} pieces before any merge "
             f"({' | '.join(map(readable.visible, history.pre_tokens))}), so it is never one "
             "token, at any size."
         )
@@ -67,12 +67,12 @@ def _advice(history: History, usual: History | None) -> str:
     if word_bytes > (history.most_bytes or word_bytes):
         return f"It has {word_bytes} bytes, and no token may have over {history.most_bytes}."
     if usual and usual.holders and not history.whole_at:
-        return "The word is rare in this form, and merges are learned for each form apart."
+        return "The word is rare in this form, and merges are learned separately for each form."
     trained = [name for name in holders if holders[name]]
     if holders and not trained:
-        return f"Only {listing(holders, 2)} has it, at a share of 0. Give that a share."
+        return f"Only {listing(holders, 2)} has it, at a share of 0. Give that text a share."
     if trained and history.whole_at:
-        return f"A larger share for {listing(trained, 2)} would bring that sooner."
+        return f"A larger share for {listing(trained, 2)} would make it one at a smaller size."
     if trained and not history.is_of_every_size:
         return f"A larger vocabulary, or a larger share for {listing(trained, 2)}, may make it one."
     if trained:

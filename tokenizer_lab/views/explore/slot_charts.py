@@ -9,8 +9,8 @@ from tokenizer_lab.views.common.grid import Cell, RowGroup, grid
 
 _HEADING = "Slots, and the change from the baseline"
 _NO_OWNER = {
-    SHARED: "tokens of which none supplied that much",
-    UNCLAIMED: "tokens that the text looked at never uses",
+    SHARED: "tokens that have no such owner",
+    UNCLAIMED: "tokens that never occur in the text that was examined",
 }
 
 
@@ -20,13 +20,15 @@ def slot_bars(counts: pd.DataFrame) -> str:
 
 def group_bars(counts: pd.DataFrame, by_owner: pd.DataFrame, groups: Groups) -> str:
     """The groups' `counts`, each of which opens to the slots that its members own alone."""
-    own = _rows(counts)
+    group_rows = _rows(counts)
     corpora = _rows(by_owner)
-    opening = {g: RowGroup(cells, groups[g]) for g, cells in own.items() if g in groups}
+    opening = {g: RowGroup(cells, groups[g]) for g, cells in group_rows.items() if g in groups}
     rows = {
         name: cells for name, cells in corpora.items() if any(name in groups[g] for g in opening)
     }
-    return grid([_HEADING], rows | {n: own[n] for n in _NO_OWNER if n in own}, groups=opening)
+    return grid(
+        [_HEADING], rows | {n: group_rows[n] for n in _NO_OWNER if n in group_rows}, groups=opening
+    )
 
 
 def _rows(counts: pd.DataFrame) -> dict[str, list[Cell]]:
@@ -44,10 +46,14 @@ def _rows(counts: pd.DataFrame) -> dict[str, list[Cell]]:
 
 
 def about_slots(counts: pd.DataFrame, *, by: str, is_estimate: bool) -> str:
-    said = ["The tick is the baseline. Blue has more slots than there, and orange fewer."]
+    sentences = [
+        "The tick is the baseline. Blue has more slots than in the baseline, and orange fewer."
+    ]
     if by != "script":
         how = ", which is estimated from a sample here" if is_estimate else ""
         owner = "group" if by == "group" else "corpus"
-        said.append(f"A {owner} owns a token when it supplied two thirds of its uses{how}.")
-        said += [f"“{n}” are {why}." for n, why in _NO_OWNER.items() if n in {*counts["name"]}]
-    return " ".join(said)
+        sentences.append(
+            f"A {owner} owns a token if it supplied two thirds of the token's uses{how}."
+        )
+        sentences += [f"“{n}” are {why}." for n, why in _NO_OWNER.items() if n in {*counts["name"]}]
+    return " ".join(sentences)

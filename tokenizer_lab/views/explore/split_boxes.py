@@ -1,4 +1,4 @@
-"""The Inspect page's results: each tokenizer's tokens, under a line on what they come to."""
+"""The Inspect page's results: each tokenizer's tokens, under a line that counts them."""
 
 import html
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ def about_colours(baseline: str) -> str:
 def split_html(
     name: str, split: Split, against: Sequence[Group], notes: Sequence[str], *, ids: bool
 ) -> str:
-    """`against` is the baseline's split of the same text. With it, each box names its place."""
+    """`against` is the baseline's split of the same text. With it, boxes carry their offsets."""
     shown = split.groups[: tokens.MOST_SHOWN]
     attributes = []
     count = tokens.count_tokens(split.groups)

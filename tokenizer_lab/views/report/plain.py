@@ -15,17 +15,17 @@ from tokenizer_lab.views.common.sentences import more_or_fewer
 from tokenizer_lab.views.common.table_columns import Record
 
 TOKENS = "A language model reads text in pieces called tokens. Each costs time and money."
-# A step explains each of these that it uses, by the pattern that finds it.
+# A pattern that finds a term, and the sentence that a step shows if it uses the term.
 GLOSSARY = {
     r"token": TOKENS,
-    r"tokenizer": "A tokenizer cuts the text.",
+    r"tokenizer": "A tokenizer cuts text into tokens.",
     r"slot": "The model has one slot for each different token.",
     r"\bmix": "The mix is the blend of text that tokens are learned from.",
-    r"even mix": "An even one has equal shares.",
+    r"even mix": "An even mix has equal shares of every text.",
     r"script": "A script is a way of writing, such as an alphabet.",
-    r"premium": "A premium compares two languages' tokens for the same content.",
+    r"premium": "A premium compares how many tokens two languages need to say the same thing.",
     r"traffic": "Traffic is the text that the model will serve.",
-    r"baseline": "The baseline is what it is compared with.",
+    r"baseline": "The baseline is the tokenizer that this one is compared with.",
     r"corp(us|ora)": "A corpus is one kind of text.",
 }
 
@@ -33,30 +33,32 @@ GLOSSARY = {
 def explained(*texts: str) -> str:
     """The glossary's sentences for the terms that these texts use."""
     text = " ".join(texts).lower()
-    return " ".join(said for term, said in GLOSSARY.items() if re.search(term, text))
+    return " ".join(sentence for term, sentence in GLOSSARY.items() if re.search(term, text))
 
 
 def name_of(evidence: Evidence) -> str:
-    """What the steps call the tokenizer: "70% Code" where that says it all, or its name."""
-    tried = evidence.verdict.trial
+    """What the steps call the tokenizer: "70% Code" if one share tells the mix, else its name."""
+    trial = evidence.verdict.trial
     subject = evidence.subject
     trade_off = evidence.trade_off
     if trade_off and subject and trade_off.tells_the_mix:
-        before = sum(tried.baseline.shares.get(name, 0) for name in subject.group)
-        if tried.baseline.recipe and abs(trade_off.now / 100 - before) > 0.005:
+        before = sum(trial.baseline.shares.get(name, 0) for name in subject.group)
+        if trial.baseline.recipe and abs(trade_off.now / 100 - before) > 0.005:
             return f"{share(trade_off.now / 100)} {subject.what}"
-    name = tried.candidate.name
+    name = trial.candidate.name
     return f"“{name}”" if name not in ("", CURRENT) else "this tokenizer"
 
 
-def baseline_of(tried: Trial) -> str:
-    name = tried.baseline.name
-    return "an even mix" if name == EQUAL_SHARES and not tried.baseline.files else f"“{name}”"
+def baseline_of(trial: Trial) -> str:
+    name = trial.baseline.name
+    return "an even mix" if name == EQUAL_SHARES and not trial.baseline.files else f"“{name}”"
 
 
 def who_gains_and_loses(rows: Sequence[Record]) -> str:
     """The corpus that loses most and the one that gains most, as a clause."""
-    gains, losses = ([needs(row) for row in side[:1]] for side in gains_and_pays(rows))
+    gainers, losers = gains_and_pays(rows)
+    gains = [needs(row) for row in gainers[:1]]
+    losses = [needs(row) for row in losers[:1]]
     if gains and losses:
         return f"{losses[0]}, while {gains[0].removesuffix(' tokens')}"
     if gains or losses:
@@ -68,21 +70,22 @@ def needs(row: Record) -> str:
     return f"{row['corpus']} needs {more_or_fewer(row['change'], digits=True)}"
 
 
-def overall(tried: Trial) -> str:
+def overall(trial: Trial) -> str:
     """The saving or the loss over all text, and in money where that is known."""
-    if tried.is_baseline:
+    if trial.is_baseline:
         return ""
-    where = sentences.overall(tried.policy)
-    if tried.traffic.gap is Gap.CORPUS_OFF:
+    where = sentences.overall(trial.policy)
+    if trial.traffic.gap is Gap.CORPUS_OFF:
         where = "without the text that is switched off"
-    change = tried.traffic_change
+    change = trial.traffic_change
     needed = f"{more_or_fewer(change, digits=True)} {where}"
-    return f"Against {baseline_of(tried)}, it needs {needed}{in_money(change, tried.policy)}."
+    cost = in_money(change, trial.policy)
+    return f"Compared with {baseline_of(trial)}, this tokenizer needs {needed}{cost}."
 
 
 def in_money(change: float, policy: Policy) -> str:
     """A clause on what a change in tokens comes to in a year. Empty without the user's prices."""
     if not (yearly := policy.yearly_money):
         return ""
-    gap = money(float(f"{yearly * change:.2g}"), policy.budget.currency)
-    return f": about {gap} {'more' if change > 0 else 'less'} on {amount(yearly)} a year"
+    difference = money(float(f"{yearly * change:.2g}"), policy.budget.currency)
+    return f": about {difference} {'more' if change > 0 else 'less'} on {amount(yearly)} a year"

@@ -1,4 +1,4 @@
-// Moves through the report's steps, and places what Python made for each position of a slider.
+// Moves through the report's steps, and shows the frame that Python prepared for each slider position.
 
 const { steps, scale } = JSON.parse(document.querySelector("[type='application/json']").textContent);
 const pages = [...document.querySelectorAll(".step, #appendix")];
@@ -38,7 +38,7 @@ function follow(id, show) {
     show(find, frame, isMoving);
   };
   slider.oninput = () => move(true);
-  slider.onpointerup = () => setTimeout(() => slider.blur()); // The arrow keys turn the page again.
+  slider.onpointerup = () => setTimeout(() => slider.blur()); // Without the focus, arrow keys turn the page again.
   move(false);
 }
 

@@ -1,4 +1,4 @@
-"""The report: one HTML file that presents itself in steps, and opens offline and prints."""
+"""The report: one HTML file that shows as a series of steps, works offline and can be printed."""
 
 import base64
 import datetime
@@ -23,19 +23,19 @@ _HERE = Path(__file__).parent
 
 
 def report_html(evidence: Evidence) -> str:
-    found = evidence.verdict
-    tried = evidence.verdict.trial
-    told = report_steps.steps(evidence)
-    candidate = tried.candidate
-    policy = tried.policy
-    collection = tried.candidate.engine.collection
+    verdict = evidence.verdict
+    trial = verdict.trial
+    steps = report_steps.steps(evidence)
+    candidate = trial.candidate
+    policy = trial.policy
+    collection = trial.candidate.engine.collection
     recipe = candidate.engine.settled(live) if (live := candidate.live_recipe) else candidate.recipe
-    rows = sorted(tried.rows, key=lambda row: row["change"] or 0)
+    rows = sorted(trial.rows, key=lambda row: row["change"] or 0)
     facts = collection.facts()
-    data = {name: step.get("data") for name, step in told.items()}
-    data["all"] = {
+    step_data = {name: step.get("data") for name, step in steps.items()}
+    step_data["all"] = {  # The appendix's chart, which has every corpus.
         "bars": desk_frames.bars(rows, rows),
-        "ranges": desk_frames.outlines(tried.ranges),
+        "ranges": desk_frames.outlines(trial.ranges),
     }
     script = desk_frames.BARS_JS + (_HERE / "report.js").read_text("utf-8")
     css = (
@@ -52,24 +52,31 @@ def report_html(evidence: Evidence) -> str:
         finalize=lambda value: isolated(value) if type(value) is str else value,
     )
     environment.filters |= {"percent": numbers.percent}
-    environment.globals |= {"decision": policy_tables, "sentences": sentences, "sizes": sizes}
-    environment.globals |= {"verdicts": verdict_words, "gate_chart": gate_chart}
-    environment.globals |= {"audit": audit_words, "explained": plain.explained, "tokens": tokens}
+    environment.globals |= {
+        "audit_words": audit_words,
+        "explained": plain.explained,
+        "gate_chart": gate_chart,
+        "policy_tables": policy_tables,
+        "sentences": sentences,
+        "sizes": sizes,
+        "tokens": tokens,
+        "verdict_words": verdict_words,
+    }
     return environment.get_template("report.html").render(
         name=evidence.options.title or candidate.name or "Current recipe",
-        next_step=worded(evidence.next_step, tried),
+        next_step=worded(evidence.next_step, trial),
         proposed=_proposed_recipe(evidence),
         date=datetime.date.today().isoformat(),
         evidence=evidence,
-        found=found,
-        tried=tried,
-        steps=told,
-        data={"steps": data, "scale": desk_frames.scale("change", tried.checks)},
+        verdict=verdict,
+        trial=trial,
+        steps=steps,
+        data={"steps": step_data, "scale": desk_frames.scale("change", trial.checks)},
         collection=collection,
         assumptions=[
             (f.metadata["label"], getattr(policy.budget, f.name)) for f in fields(policy.budget)
         ],
-        corpora=[{"share": None, **row, **facts[row["corpus"]]} for row in tried.rows],
+        corpora=[{"share": None, **row, **facts[row["corpus"]]} for row in trial.rows],
         credits=sorted({c.credit for c in collection.corpora.values() if c.credit}),
         recipe=recipe and json.dumps(recipe.written(), ensure_ascii=False),
         versions=versions(),
@@ -80,7 +87,7 @@ def report_html(evidence: Evidence) -> str:
 
 
 def _proposed_recipe(evidence: Evidence) -> str | None:
-    """The recipe that the next step names, if that is another one."""
+    """The recipe that the next step proposes, as JSON. None unless it is a new recipe."""
     proposal = evidence.next_step.proposal
     if not (proposal and changed(proposal, evidence.verdict.trial)) or proposal.is_baseline:
         return None

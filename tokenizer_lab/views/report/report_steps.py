@@ -40,7 +40,7 @@ OWN = "Your sentence"
 
 def steps(evidence: Evidence) -> dict[str, Words]:
     """The steps that apply, by name and in order."""
-    made = {
+    all_steps = {
         "answer": _answer(evidence),
         "tokens": _tokens(evidence),
         "mix": _mix(evidence),
@@ -53,7 +53,7 @@ def steps(evidence: Evidence) -> dict[str, Words]:
     return {
         name: {"terms": plain.explained(step["title"], *step["lines"], step.get("labels", ""))}
         | step
-        for name, step in made.items()
+        for name, step in all_steps.items()
         if step
     }
 
@@ -66,29 +66,29 @@ def _extremes(changes: Mapping[str, float], most: int) -> list[str]:
     return list(islice(in_turn, most))
 
 
-def _shown(tried: Trial, also: Iterable[str] = (), most: int = MOST_BARS) -> list[str]:
+def _corpora_with_bars(trial: Trial, also: Iterable[str] = (), most: int = MOST_BARS) -> list[str]:
     """The corpora that get a bar, from the largest gain to the largest loss."""
-    changes = {row["corpus"]: row["change"] or 0 for row in tried.rows}
+    changes = {row["corpus"]: row["change"] or 0 for row in trial.rows}
     wanted = list(dict.fromkeys([*also, *_extremes(changes, most)]))[:most]
     return sorted(wanted, key=changes.__getitem__)
 
 
-def _bars(tried: Trial, names: Sequence[str]) -> Words:
-    rows = {row["corpus"]: row for row in tried.rows}
+def _bars(trial: Trial, names: Sequence[str]) -> Words:
+    rows = {row["corpus"]: row for row in trial.rows}
     shown = [rows[name] | {"change_low": None, "change_high": None} for name in names]
     return {"bars": desk_frames.bars(shown, shown)}
 
 
-def _group_bars(tried: Trial, groups: Groups, most: int) -> list[Any]:
+def _group_bars(trial: Trial, groups: Groups, most: int) -> list[Any]:
     """A bar for the mean of each of the groups that gain and lose most."""
-    changes = {row["corpus"]: row["change"] for row in tried.rows}
-    flattered = {row["corpus"] for row in tried.rows if is_flattered(row)}
+    changes = {row["corpus"]: row["change"] for row in trial.rows}
+    flattered = {row["corpus"] for row in trial.rows if is_flattered(row)}
     means = {}
     flags = {}
     for group, members in groups.items():
-        if own := by_group.spread(changes, members):
+        if spread := by_group.spread(changes, members):
             label = f"{group} ({len(members)})"
-            means[label] = own.mean
+            means[label] = spread.mean
             flags[label] = sentences.flag(bool(flattered.intersection(members)))
     return [
         [
@@ -101,13 +101,13 @@ def _group_bars(tried: Trial, groups: Groups, most: int) -> list[Any]:
     ]
 
 
-def _limits(tried: Trial) -> list[Words]:
-    """The user's limits, each with its closest figure. Those that are missed lead."""
-    worst = worst_of_each_gate(tried.checks)
+def _limits(trial: Trial) -> list[Words]:
+    """The user's limits, each beside its worst figure. Missed limits come first."""
+    worst = worst_of_each_gate(trial.checks)
     worst.sort(key=lambda check: (check.passes, check.gate in DEFAULT_GATES))
     limits = []
     for check in worst[:MOST_LIMITS]:
-        covered = sum(other.gate == check.gate for other in tried.checks)
+        covered = sum(other.gate == check.gate for other in trial.checks)
         name = checks.name_of(check)
         if covered > 1:
             name += f", worst of {covered}"
@@ -123,29 +123,30 @@ def _limits(tried: Trial) -> list[Words]:
 def _answer(evidence: Evidence) -> Words:
     verdict = evidence.verdict
     featured = evidence.options.featured
-    tried = verdict.trial
-    groups = tried.candidate.engine.collection.shown_groups
+    trial = verdict.trial
+    groups = trial.candidate.engine.collection.shown_groups
     key = "Bars: the change in tokens."
     if groups:
-        own = _bars(tried, _shown(tried, featured, max(len(featured), 2)))["bars"]
-        bars = _group_bars(tried, groups, MOST_BARS + 1 - len(own)) + own
-        key = "Bars: the change in tokens. A group shows the mean of so many members."
+        corpora = _corpora_with_bars(trial, featured, max(len(featured), 2))
+        corpus_bars = _bars(trial, corpora)["bars"]
+        bars = _group_bars(trial, groups, MOST_BARS + 1 - len(corpus_bars)) + corpus_bars
+        key += " A group's bar is the average of its members, whose number is in brackets."
     else:
-        bars = _bars(tried, _shown(tried, featured))["bars"]
-    if any(map(is_flattered, tried.rows)):
-        key += " ⚠ Some of that text is lost."
-    if (others := len(worst_of_each_gate(tried.checks)) - MOST_LIMITS) > 0:
+        bars = _bars(trial, _corpora_with_bars(trial, featured))["bars"]
+    if any(map(is_flattered, trial.rows)):
+        key += " ⚠ marks text that is partly lost."
+    if (others := len(worst_of_each_gate(trial.checks)) - MOST_LIMITS) > 0:
         key += f" The appendix has {others} more of the limits."
     for caution in verdict.cautions:
         if caution.concern is Concern.OTHER_SIZE:
             key += " Part of the change comes from {1:,} slots in place of {0:,}.".format(
                 *caution.figures
             )
-    limits = _limits(tried)
+    limits = _limits(trial)
     step = {
         "asked": evidence.options.title or f"A report on {plain.name_of(evidence)}",
         "title": headline(verdict),
-        "overall": plain.overall(tried),
+        "overall": plain.overall(trial),
         "limits": limits,
         "lines": [key],
         "data": {"bars": bars},
@@ -157,7 +158,7 @@ def _answer(evidence: Evidence) -> Words:
 
 
 def _mix(evidence: Evidence) -> Words | None:
-    """The shares, unless one figure tells them all."""
+    """The step on the mix. None if the tokenizer's name, such as "70% Code", tells the mix."""
     candidate = evidence.verdict.trial.candidate
     trade_off = evidence.trade_off
     shares = {name: part for name, part in candidate.shares.items() if part}
@@ -169,8 +170,8 @@ def _mix(evidence: Evidence) -> Words | None:
     if rest := names[MOST_SHARES:]:
         shown[f"{len(rest)} more"] = sum(totals[name] for name in rest)
     return {
-        "title": "Its tokens are learned from this mix.",
-        "lines": [f"The appendix has all {len(shares)} shares, which it takes to build it again."],
+        "title": "The tokenizer learned its tokens from this mix.",
+        "lines": [f"The appendix lists all {len(shares)} shares, for rebuilding the tokenizer."],
         "data": {
             "bars": [[name, part, share(part), ""] for name, part in shown.items()],
             "scale": {"zero": 0},
@@ -181,7 +182,7 @@ def _mix(evidence: Evidence) -> Words | None:
 def _sentence(corpus: str, example: Example, baseline: str) -> Words:
     before, now = example.counts
     was = f"({before} with {baseline})" if before != now else ""
-    # A space stays a space here, since its sign would need explaining.
+    # Spaces are shown as spaces here, because the sign ␣ would need explaining.
     html = tokens_html(example.after, example.before, ids=False, space=" ")
     return {"label": f"{corpus}: {now} tokens", "was": was, "html": html}
 
@@ -191,9 +192,10 @@ def _tokens(evidence: Evidence) -> Words:
     baseline = plain.baseline_of(evidence.verdict.trial)
     if evidence.own_sentence:
         examples = {OWN: evidence.own_sentence} | examples
-    are_cut = any(group.is_broken for each in examples.values() for group in each.after)
-    key = "Each box is a token" + ", and a dashed box as many as its small number says" * are_cut
-    key += "."
+    has_cut_characters = any(group.is_broken for each in examples.values() for group in each.after)
+    key = "Each box is a token."
+    if has_cut_characters:
+        key += " A dashed box is several tokens, and its small number says how many."
     differences = [n for each in examples.values() for n in surplus(each.after, each.before)]
     if max(differences, default=0) > 0:
         key += f" Orange: more pieces than with {baseline}."
@@ -218,7 +220,7 @@ def _owners(evidence: Evidence) -> dict[str, Sequence[str]]:
     (now, before) = evidence.slots
     subject = evidence.subject
     if evidence.trade_off and subject and have_owners(evidence.verdict.trial.comparison):
-        shown = [*evidence.options.featured, *_shown(evidence.verdict.trial)[::-1]]
+        shown = [*evidence.options.featured, *_corpora_with_bars(evidence.verdict.trial)[::-1]]
         others = [name for name in dict.fromkeys(shown) if name not in subject.group]
         return {subject.what: subject.group} | {n: [n] for n in others[: MOST_OWNERS - 1]}
     names = [name for name in now + before if name != SPECIAL and not name.startswith("(")]
@@ -230,10 +232,10 @@ def _squares(
     slots: Counter[str], owners: Mapping[str, Sequence[str]], per_square: float
 ) -> list[Any]:
     """For each owner and for the rest: its label, and its squares."""
-    held = {owner: sum(slots[name] for name in names) for owner, names in owners.items()}
+    slots_held = {owner: sum(slots[name] for name in names) for owner, names in owners.items()}
     parts = []
     total = 0
-    for owner, count in [*held.items(), (REST, slots.total() - sum(held.values()))]:
+    for owner, count in [*slots_held.items(), (REST, slots.total() - sum(slots_held.values()))]:
         squares = round((total + count) / per_square) - round(total / per_square)
         parts.append([f"{owner} {count:,}", squares])
         total += count
@@ -241,22 +243,22 @@ def _squares(
 
 
 def _slots(evidence: Evidence) -> Words:
-    tried = evidence.verdict.trial
+    trial = evidence.verdict.trial
     owners = _owners(evidence)
     (now, before) = evidence.slots
     title = f"There are only {now.total():,} slots for tokens."
     per_square = max(now.total(), before.total()) / SQUARES
     for owner, names in list(owners.items())[:1]:
         held, was = (sum(side[name] for name in names) for side in (now, before))
-        moved = f", {'up' if held > was else 'down'} from {was:,}" * (held != was)
+        moved = f", {'up' if held > was else 'down'} from {was:,}" if held != was else ""
         title += f" {capitalised(owner)} holds {held:,}{moved}."
-    whose = "kind of text" if have_owners(tried.comparison) else "script"
-    sides = {f"With {plain.baseline_of(tried)}": before, f"With {plain.name_of(evidence)}": now}
+    owner_kind = "kind of text" if have_owners(trial.comparison) else "script"
+    sides = {f"With {plain.baseline_of(trial)}": before, f"With {plain.name_of(evidence)}": now}
     return {
         "title": title,
         "lines": [
-            f"A {whose} with fewer slots is cut into more tokens. Squares are slots, about "
-            f"{per_square:,.0f} in each."
+            f"A {owner_kind} with fewer slots is cut into more tokens. Each square stands for "
+            f"about {per_square:,.0f} slots."
         ],
         "labels": " ".join(sides),
         "data": {"squares": [[n, _squares(side, owners, per_square)] for n, side in sides.items()]},
@@ -266,13 +268,15 @@ def _slots(evidence: Evidence) -> Words:
 def _share(evidence: Evidence) -> Words | None:
     if not (evidence.trade_off and evidence.subject):
         return None
-    tried = evidence.verdict.trial
+    trial = evidence.verdict.trial
     what, group = evidence.subject
     stops, now, _ = evidence.trade_off
     owners = _owners(evidence)
-    baseline = plain.baseline_of(tried)
+    baseline = plain.baseline_of(trial)
     corpus = example_corpus(evidence.sentences)
-    names = _shown(tried, [group[0], corpus, *evidence.options.featured], most=MOST_OWNERS)
+    names = _corpora_with_bars(
+        trial, [group[0], corpus, *evidence.options.featured], most=MOST_OWNERS
+    )
     label = OWN if evidence.own_sentence else corpus
 
     def frame(stop: Stop) -> Words:
@@ -289,24 +293,26 @@ def _share(evidence: Evidence) -> Words | None:
     frames = list(map(frame, stops))
     return {
         "title": frames[start]["title"],
-        "lines": ["Drag to try another share. The rest keep their proportions."],
+        "lines": ["Drag to try another share. The other texts keep their proportions."],
         "labels": f"slots mix {baseline}",
         "data": {"frames": frames, "start": start},
     }
 
 
 def _model(evidence: Evidence) -> Words:
-    tried = evidence.verdict.trial
-    origin = tried.candidate.origin
-    now, before = (side.memory.embeddings for side in costs(tried))
+    trial = evidence.verdict.trial
+    origin = trial.candidate.origin
+    now, before = (side.memory.embeddings for side in costs(trial))
     change = f"{abs(now - before):,.0f} MB {'more' if now > before else 'less'}"
     asks = way_words.asks(origin.ways) if origin else "a new training run"
-    model = "its own model" if origin and origin.shape else "the model that the appendix assumes"
-    sides = {plain.baseline_of(tried): before, plain.name_of(evidence): now}
+    model = "the model that the appendix assumes"
+    if origin and origin.shape:
+        model = "the model that this tokenizer was made for"
+    sides = {plain.baseline_of(trial): before, plain.name_of(evidence): now}
     return {
         "title": f"Its slots take {change if round(now - before) else 'the same'} memory.",
         "lines": [
-            f"Each slot needs room in the model. This is estimated for {model}.",
+            f"Each slot needs room in the model. The memory is estimated for {model}.",
             "The model works as it is." if asks == "nothing" else f"The model needs {asks}.",
         ],
         "data": {
@@ -321,26 +327,26 @@ def _model(evidence: Evidence) -> Words:
 def _traffic(evidence: Evidence) -> Words | None:
     if not (evidence.traffic and evidence.subject):
         return None
-    tried = evidence.verdict.trial
+    trial = evidence.verdict.trial
     line = evidence.traffic
     what = evidence.subject.what
     parts = sorted({*(part / 100 for part in range(101)), round(line.share, 10)})
 
     def frame(part: float) -> Words:
         change = line.change(part)
-        said = f"{capitalised(more_or_fewer(change))} than with {plain.baseline_of(tried)}"
-        said += plain.in_money(change, tried.policy)
+        result = f"{capitalised(more_or_fewer(change))} than with {plain.baseline_of(trial)}"
+        result += plain.in_money(change, trial.policy)
         return {
             "label": f"{what} in the traffic: {share(part)}",
-            "result": f"{said}.",
+            "result": f"{result}.",
             "point": [part, change],
         }
 
-    known = f"Your traffic has {share(line.share)} {what}."
-    example = f"The traffic is not known yet, so {share(line.share)} is only an example."
+    if_known = f"Your traffic has {share(line.share)} {what}."
+    if_unknown = f"The traffic is not known yet, so {share(line.share)} is only an example."
     return {
         "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
-        "lines": [known if tried.policy.has_traffic else example],
+        "lines": [if_known if trial.policy.has_traffic else if_unknown],
         "labels": frame(0)["result"],
         "even": line.break_even,
         "ends": [f"No {what}", f"Only {what}"],
@@ -351,17 +357,17 @@ def _traffic(evidence: Evidence) -> Words | None:
 def _advice(evidence: Evidence) -> Words:
     """The verdict again, with the next step and what to expect with more text."""
     verdict = evidence.verdict
-    tried = verdict.trial
+    trial = verdict.trial
     ranges = verdict.trial.ranges
     key = "Bars: the change in tokens."
-    at_risk = [check.measure.corpus for check in tried.may_cross[:1] if check.measure.corpus]
-    names = _shown(tried, [*at_risk, *evidence.options.featured], most=4)
+    at_risk = [check.measure.corpus for check in trial.may_cross[:1] if check.measure.corpus]
+    names = _corpora_with_bars(trial, [*at_risk, *evidence.options.featured], most=4)
     if ranges:
-        key += f" Outlines: our estimate after learning from {TIMES} times the text."
-    lines = [plain.overall(tried), f"Next step: {worded(evidence.next_step, tried)}", key]
+        key += f" Outlines: what we expect with {TIMES} times the training text."
+    lines = [plain.overall(trial), f"Next step: {worded(evidence.next_step, trial)}", key]
     outlines = desk_frames.outlines({name: ranges[name] for name in names if ranges})
     return {
         "title": headline(verdict),
         "lines": list(filter(None, lines)),
-        "data": _bars(tried, names) | {"ranges": outlines},
+        "data": _bars(trial, names) | {"ranges": outlines},
     }

@@ -60,7 +60,7 @@ def readme(
     plan: Sequence[Sampling],
 ) -> str:
     """The README beside `files`. `size` is the size that was reached."""
-    against = " A change is against the tokenizer that the model was trained with."
+    against = " Each change is measured against the tokenizer that the model was trained with."
     figures = [
         "## Figures",
         f"These are counted on held-out text.{against if candidate.origin else ''}",
@@ -88,10 +88,13 @@ def readme(
 
 
 def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> str:
-    found = recipe.conventions
-    notes = recipe_words.about_conventions(recipe) + recipe_words.pitfalls(found)
-    if found.around and len(files.keys() & _LOADING.keys()) > 1:
-        notes.append("Only tokenizer.json adds tokens around a text. Elsewhere, add them yourself.")
+    conventions = recipe.conventions
+    notes = recipe_words.about_conventions(recipe) + recipe_words.pitfalls(conventions)
+    if conventions.around and len(files.keys() & _LOADING.keys()) > 1:
+        notes.append(
+            "Only tokenizer.json adds tokens around a text. With the other files, add them "
+            "yourself."
+        )
     options = [f"{name}: {_short(value)}" for name, value in recipe.written().items()]
     return _joined(
         f"# A {recipe.traits.label} tokenizer of {size:,} slots",
@@ -128,13 +131,16 @@ def _about_the_mix(plan: Sequence[Sampling]) -> list[str]:
 
 
 def _resizing(origin: Origin) -> list[str]:
-    said = "Run this in the folder, with the model's folder or id for MODEL. It needs PyTorch."
+    instruction = (
+        "Run this in the export's folder, with the model's folder or id in place of MODEL. "
+        "It needs PyTorch."
+    )
     command = _block(["tokenizer-lab resize MODEL . --out ../resized"], "console")
-    return ["## How to fit the model to it", said, command] if origin.steps else []
+    return ["## How to fit the model to it", instruction, command] if origin.steps else []
 
 
 def _llama_cpp(tokenizer: Tokenizer) -> list[str]:
-    """The step that its converter needs for a byte-level BPE that it has not met."""
+    """The section on the edit that llama.cpp's converter needs for a new byte-level BPE."""
     if not isinstance(tokenizer, JsonTokenizer) or not (name := pre_tokenizer_of(tokenizer)):
         return []
     lines = [f'if chkhsh == "{llama_cpp.converter_hash(tokenizer)}":', f'    res = "{name}"']
@@ -148,7 +154,7 @@ def _llama_cpp(tokenizer: Tokenizer) -> list[str]:
 
 
 def _with_its_ids(files: Files, tokenizer: Tokenizer) -> Files:
-    """The files, less a `.model` that numbers the tokens otherwise than the model, as XLM-R's."""
+    """The files, without any `.model` whose ids differ from the model's, as XLM-R's do."""
 
     def has_its_ids(file: bytes) -> bool:
         names = SentencePieceTokenizer(file).names
@@ -160,7 +166,7 @@ def _with_its_ids(files: Files, tokenizer: Tokenizer) -> Files:
 
 
 def _loading(files: Mapping[str, bytes]) -> list[str]:
-    # tiktoken keeps a copy of each path that it has read, which only the hash tells from this one.
+    # tiktoken caches files by path. Without the hash it could load an earlier export's ranks.
     blocks = [
         _block([code.format(name=name, digest=hashlib.sha256(files[name]).hexdigest())], "python")
         for kind, code in _LOADING.items()

@@ -9,39 +9,44 @@ if TYPE_CHECKING:
     from tokenizer_lab.adapting.resizing import Resized
 
 RESIZED = {
-    "same_split_rate": Metric("Lines split as before", ".1%", "These get the same outputs."),
+    "same_split_rate": Metric(
+        "Lines split as before", ".1%", "The model's outputs for these lines are unchanged."
+    ),
     "bits_per_byte_before": Metric("Bits per byte before", ".3f", "The original model's."),
     "bits_per_byte_after": Metric("Bits per byte after", ".3f", "The resized model's."),
 }
 
 
-def about_resizing(done: "Resized") -> list[str]:
-    said = [
-        f"It keeps {done.kept:,} tokens, adds {done.added:,} and drops {done.removed:,}, in a "
-        f"table of {done.table_rows:,} rows. Loaded again, its tokenizer gives the lab's ids, and "
-        "for the kept tokens its network gives what the original's gives.",
+def about_resizing(resized: "Resized") -> list[str]:
+    sentences = [
+        f"The new model keeps {resized.kept:,} tokens, adds {resized.added:,} and drops "
+        f"{resized.removed:,}, in an embedding table of {resized.table_rows:,} rows. The lab "
+        "loaded it again to check it: its tokenizer gives the lab's ids, and for the kept tokens "
+        "its network gives the same outputs as the original.",
     ]
-    if done.left_out:
-        said.append(
-            f"Left out, since they hold the old vocabulary: {listing(done.left_out, 8)}. Convert "
-            "the new model again if you need them. All its other files were copied."
+    if resized.left_out:
+        sentences.append(
+            f"Left out, since they hold the old vocabulary: {listing(resized.left_out, 8)}. "
+            "Convert the new model again if you need them. All its other files were copied."
         )
-    said.append(
+    sentences.append(
         "A line that is split as before gets exactly the outputs that it got before. To keep more "
-        "lines so, shrink to a larger size, or for more text."
+        "lines split as before, shrink to a larger size, or give more text when you shrink."
     )
-    if any(row["bits_per_byte_after"] for row in done.rows):
-        said.append(
+    if any(row["bits_per_byte_after"] for row in resized.rows):
+        sentences.append(
             "Bits per byte are from a few sentences of each corpus's held-out text, and fewer are "
-            "better. Text with unknown tokens has none."
+            "better. Text with unknown tokens gets no figure."
         )
-    said.append(
+    sentences.append(
         "A LoRA adapter that has embedding rows no longer fits. Merge it before you resize."
     )
-    if done.is_on_samples:
-        said.append(
+    if resized.is_on_samples:
+        sentences.append(
             "These corpora are the lab's samples. Give your own text as CORPUS to score that."
         )
-    if done.added:
-        said.append("The model has yet to learn the new tokens. Train it on text that has them.")
-    return said
+    if resized.added:
+        sentences.append(
+            "The model has yet to learn the new tokens. Train it on text that has them."
+        )
+    return sentences

@@ -38,67 +38,70 @@ def usage_name(usage: Sequence[str]) -> str:
 
 def answer(ways: Adaptations, usage: str) -> str:
     """The advice in words."""
-    made = open_ways(ways)
+    adaptations = open_ways(ways)
     way, saving_of_a_new_one = advise(ways)
     if way is None:
-        return _none_passes(made)
+        return _none_passes(adaptations)
     if way is Way.REPLACE:
-        return f"Only a new tokenizer {_effect(made[way], usage)}"
-    said = f"{title(way, made[way])}: that {_effect(made[way], usage)}"
+        return f"Only a new tokenizer {_effect(adaptations[way], usage)}"
+    advice = f"{title(way, adaptations[way])}: that {_effect(adaptations[way], usage)}"
     if way is Way.KEEP:
-        said = "Keep it: neither extending nor shrinking it saves much within your gates."
+        advice = "Keep it: neither extending nor shrinking it saves much within your gates."
     if saving_of_a_new_one:
-        said += f" A new one saves {saving_of_a_new_one:.1%}, but needs a new training run."
-    return said
+        advice += f" A new one saves {saving_of_a_new_one:.1%}, but needs a new training run."
+    return advice
 
 
-def _none_passes(made: Mapping[Way, Adaptation]) -> str:
-    fitting = [way for way in made if made[way].fits_memory]
+def _none_passes(adaptations: Mapping[Way, Adaptation]) -> str:
+    fitting = [way for way in adaptations if adaptations[way].fits_memory]
     if not fitting:
         return "None of them passes your gates, and none fits the memory limit."
-    if len(fitting) == len(made):
+    if len(fitting) == len(adaptations):
         return "None of them passes your gates."
     names = listing(WAYS[way].doing for way in fitting)
     verb = "fit" if len(fitting) > 1 else "fits"
     return f"None of them passes your gates. Only {names} {verb} the memory limit."
 
 
-def figures(made: Adaptation, usage: str) -> list[tuple[str, str]]:
-    worst = made.trial.worst
+def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
+    worst = adaptation.trial.worst
     pays = f"{worst['corpus']} {percent(worst['change'])}{flag(is_flattered(worst))}"
     return [
-        (usage, percent(made.usage_change)),
+        (usage, percent(adaptation.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "0.0% or better"),
-        ("Slots", f"{made.vocab_size:,}"),
-        ("Memory, est.", f"{made.memory_mb:,.0f} MB" if made.memory_mb else "not known"),
-        ("Asks of the model", asks(made.ways)),
+        ("Slots", f"{adaptation.vocab_size:,}"),
+        (
+            "Memory, est.",
+            f"{adaptation.memory_mb:,.0f} MB" if adaptation.memory_mb else "not known",
+        ),
+        ("Asks of the model", asks(adaptation.ways)),
     ]
 
 
 def basis(ways: Adaptations, width: str) -> str:
     """What the cards' figures are measured against, and what their estimates assume."""
-    tried = next(iter(open_ways(ways).values())).trial
-    budget = tried.policy.budget
+    trial = next(iter(open_ways(ways).values())).trial
+    budget = trial.policy.budget
     return (
-        f"Each percentage is the change in tokens against {tried.baseline.name}, on held-out text. "
-        f"Traffic: {describe_mix(tried.traffic_shares)}. Memory is estimated {width}, "
+        f"Each percentage is the change in tokens against {trial.baseline.name}, on held-out text. "
+        f"Traffic: {describe_mix(trial.traffic_shares)}. Memory is estimated {width}, "
         f"{budget.weight_bits:g} bits a weight and a context of {budget.context_tokens:,} tokens."
     )
 
 
-def title(way: Way, made: Adaptation) -> str:
-    is_shrunk_too = way is Way.EXTEND and made.ways[-1] is Way.SHRINK
+def title(way: Way, adaptation: Adaptation) -> str:
+    is_shrunk_too = way is Way.EXTEND and adaptation.ways[-1] is Way.SHRINK
     return "Extend, then shrink it" if is_shrunk_too else WAYS[way].title
 
 
-def standing(made: Adaptation) -> list[tuple[Status, str]]:
-    """A line for each way in which gates are unmet: missed, too close, or not measured."""
+def standing(adaptation: Adaptation) -> list[tuple[Status, str]]:
+    """A line for each status of the unmet gates: missed, too close, or not measured."""
     leads = {
         Status.FAIL: "Misses",
         Status.TOO_CLOSE: "Too close",
         Status.NOT_MEASURED: "Not measured",
     }
-    worst = {called(check): check.status for check in reversed(made.unmet)}
+    worst = {called(check): check.status for check in reversed(adaptation.unmet)}
     names = {status: listing(sorted(n for n in worst if worst[n] is status)) for status in leads}
     return [
         (status, f"{SIGNS[status]} {leads[status]}: {names[status]}")
@@ -115,27 +118,31 @@ def asks(ways: Sequence[Way]) -> str:
 
 
 def notes(ways: Adaptations) -> list[str]:
-    """Why a way misses a gate, and each caution, once, with the ways that it is about."""
-    found = open_ways(ways)
-    about = dict[str, list[str]]()
-    for way, made in found.items():
-        for line in (*reasons(made.unmet), *worded(made.cautions, "It")):
-            about.setdefault(line, []).append(WAYS[way].doing)
+    """Each missed gate and each caution, once. A note names its ways, unless it is about all."""
+    adaptations = open_ways(ways)
+    ways_of_note = dict[str, list[str]]()
+    for way, adaptation in adaptations.items():
+        for line in (*reasons(adaptation.unmet), *worded(adaptation.cautions, "It")):
+            ways_of_note.setdefault(line, []).append(WAYS[way].doing)
     return [
-        line if len(named) == len(found) else f"{listing(named).capitalize()}: {line}"
-        for line, named in about.items()
+        line if len(named) == len(adaptations) else f"{listing(named).capitalize()}: {line}"
+        for line, named in ways_of_note.items()
     ]
 
 
 def changes(ways: Adaptations) -> str:
-    found = {way: made for way, made in open_ways(ways).items() if not made.trial.is_baseline}
+    adaptations = {
+        way: adaptation
+        for way, adaptation in open_ways(ways).items()
+        if not adaptation.trial.is_baseline
+    }
     cells: dict[str, list[Cell]] = {}
-    for row in (row for made in found.values() for row in made.trial.rows):
+    for row in (row for adaptation in adaptations.values() for row in adaptation.trial.rows):
         change = row["change"] or 0
         text = percent(change) + flag(is_flattered(row))
         cells.setdefault(row["corpus"], []).append(Cell(text, style.change_colour(change), change))
     ordered = sorted(cells, key=lambda name: cells[name][0].value or 0)
-    headings = [title(*each) for each in found.items()]
+    headings = [title(*each) for each in adaptations.items()]
     return grid(headings, {name: cells[name] for name in ordered}, corner="Change in tokens")
 
 
@@ -163,7 +170,7 @@ def saving_curve(savings: Mapping[int, float], chosen: int, budget: Budget) -> g
     )
 
 
-def _effect(made: Adaptation, usage: str) -> str:
-    whole = f"{more_or_fewer(made.trial.traffic_change)} {overall(made.trial.policy)}"
-    passes = "passes the gates that are measured" if made.unmet else "passes your gates"
-    return f"{passes}. {usage} needs {more_or_fewer(made.usage_change)}, which makes {whole}."
+def _effect(adaptation: Adaptation, usage: str) -> str:
+    whole = f"{more_or_fewer(adaptation.trial.traffic_change)} {overall(adaptation.trial.policy)}"
+    passes = "passes the gates that are measured" if adaptation.unmet else "passes your gates"
+    return f"{passes}. {usage} needs {more_or_fewer(adaptation.usage_change)}, which makes {whole}."
