@@ -34,8 +34,9 @@ from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Cache, Key, fingerprint
 from tokenizer_lab.runtime.pool import Pool
 
-PREPARED_BYTES = 512 * limits.MB  # Two split rules at the bound on distinct words, or all below it.
-FEW = 20  # So many corpora fit a screen one by one.
+# Room for two split rules at the limit on distinct words, or for every rule with less text.
+PREPARED_BYTES = 512 * limits.MB
+FEW = 20  # Up to this many corpora fit on a screen without being grouped.
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ class Collection:
             if not self.known[name].as_is and (cause := self.misread(name)):
                 raise LabError(
                     f'"{name}" is not running text. {cause} If this is the text that you mean, '
-                    "call the corpus code, or set --as-is."
+                    "set the corpus's kind to code, or set --as-is."
                 )
 
     @cached_property
@@ -99,12 +100,13 @@ class Collection:
     def full_bytes(self) -> dict[str, int]:
         """How much text the user has of each corpus that is trained on, and 0 for the others."""
         return {
-            n: size and (self.known[n].full_bytes or size) for n, size in self.train_bytes.items()
+            name: (self.known[name].full_bytes or size) if size else 0
+            for name, size in self.train_bytes.items()
         }
 
     @property
     def lacking_full_sizes(self) -> list[str]:
-        """The corpora that count at their sample's size, where others have a full size."""
+        """The trainable corpora that have no full size, if some others have one."""
         lacking = [name for name in self.trainable if not self.known[name].full_size]
         return lacking if lacking != self.trainable else []
 
@@ -124,14 +126,14 @@ class Collection:
     @property
     def scripts(self) -> list[str]:
         """The scripts that the corpora are written in, the commonest first."""
-        found = sum((Counter(survey.scripts) for survey in self.surveys.values()), Counter[str]())
-        return [script for script, _ in found.most_common()]
+        shares = sum((Counter(survey.scripts) for survey in self.surveys.values()), Counter[str]())
+        return [script for script, _ in shares.most_common()]
 
     def roster(self, names: Iterable[str]) -> Roster:
         return Roster({name: self.known[name].kind for name in names}, self.group_of)
 
     def group_of(self, name: str) -> str:
-        """The user's group for it, or else that of its script or its kind."""
+        """The group that the user gave the corpus, or else the group of its kind or its script."""
         corpus = self.known[name]
         if corpus.group:
             return self._spelled_groups[folded(corpus.group)]
@@ -150,8 +152,10 @@ class Collection:
 
     @cached_property
     def shown_groups(self) -> dict[str, list[str]]:
-        """Each group's corpora, where results are shown by group: if there are many, or the user
-        has named a group."""
+        """Each group's corpora if results are shown by group, and otherwise nothing.
+
+        Results are grouped when there are many corpora, or when the user has named a group.
+        """
         is_grouped = len(self.corpora) > FEW or any(each.group for each in self.corpora.values())
         return self.roster(self.surveys).groups if is_grouped else {}
 
@@ -161,10 +165,12 @@ class Collection:
 
     @cached_property
     def pivots(self) -> dict[str, str]:
-        """For each parallel corpus, the language that its premium is against. That may be off."""
-        found = self.survey_of_pivots
-        lines = {name: survey.scored_passages for name, survey in (self.surveys | found).items()}
-        return {n: other for n, other in self._pivots.items() if other and lines[n] == lines[other]}
+        """For each parallel corpus, the one that its premium is against, even if switched off."""
+        pivot_surveys = self.survey_of_pivots
+        lines = {
+            name: survey.scored_passages for name, survey in (self.surveys | pivot_surveys).items()
+        }
+        return {n: pivot for n, pivot in self._pivots.items() if pivot and lines[n] == lines[pivot]}
 
     @cached_property
     def survey_of_pivots(self) -> dict[str, Survey]:
@@ -172,7 +178,7 @@ class Collection:
 
     @property
     def unaligned(self) -> list[str]:
-        """The parallel corpora that have no premium, being scored on other lines than their set."""
+        """Parallel corpora that have no premium, as they are not scored on their set's lines."""
         return [name for name, other in self._pivots.items() if other and name not in self.pivots]
 
     @property
@@ -201,11 +207,11 @@ class Collection:
         }
 
     def names_of(self, marks: Mapping[str, str]) -> dict[str, str]:
-        """For each recorded corpus whose training text is still here, on or off, its name today."""
+        """Recorded name -> today's name, where any corpus, on or off, still has that text."""
         surveys = self.surveys if self.corpora else {}
         today = {name: mark(each.digest, each.train_bytes) for name, each in surveys.items()}
         if not set(marks.values()) <= set(today.values()):
-            today |= self._marks_of_those_off
+            today |= self._marks_of_disabled
         names = {name: name for name in marks if today.get(name) == marks[name]}
         for name in [name for name in marks if name not in names]:
             if free := [n for n in today if today[n] == marks[name] and n not in names.values()]:
@@ -213,53 +219,55 @@ class Collection:
         return names
 
     def partly_held_out(self, marks: Mapping[str, str]) -> list[str]:
-        """The corpora whose text was recorded with more of it trained on than is today."""
-        sizes = {each: int(each.rpartition(":")[2]) for each in marks.values()}
+        """The corpora with the same text as was recorded, but with less of it trained on today."""
+        sizes = {recorded: int(recorded.rpartition(":")[2]) for recorded in marks.values()}
         return [
             name
             for name, today in self.surveys.items()
             if any(
-                mark(today.digest, n) == each and today.train_bytes < n for each, n in sizes.items()
+                mark(today.digest, size) == recorded and today.train_bytes < size
+                for recorded, size in sizes.items()
             )
         ]
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
-        """Their surveys. No line is scored that is trained on, in any of its translations."""
-        found = self._surveyed(names)
-        for name, survey in found.items():
-            places = {place for each in self._aligned(name) for place in each.repeats}
-            found[name] = survey.without(places)
-        return found
+        """The corpora's surveys, less the held-out lines that are trained on in any translation."""
+        surveys = self._surveyed(names)
+        for name, survey in surveys.items():
+            repeated = {place for each in self._aligned(name) for place in each.repeats}
+            surveys[name] = survey.without(repeated)
+        return surveys
 
     def survey_or_problem(self) -> dict[str, Survey | str]:
         """Each corpus's survey, or why it can't be read. Those switched off are included."""
-        found: dict[str, Survey | str] = {}
+        results: dict[str, Survey | str] = {}
         for name in self.known:
-            with progress.step(len(found), len(self.known), name):
+            with progress.step(len(results), len(self.known), name):
                 try:
-                    found |= self.survey([name])
+                    results |= self.survey([name])
                 except LabError as error:
-                    found[name] = str(error)
-        return found
+                    results[name] = str(error)
+        return results
 
     def counts(self, splitter: Splitter, fold: Fold = WHOLE) -> dict[str, WordTable]:
-        found = self._of_training_text(lambda rank: Count(splitter, rank), "Counting", fold)
-        if splitter == Splitter():  # Scoring finds rare terms in these, so they come last.
+        tables = self._of_training_text(lambda rank: Count(splitter, rank), "Counting", fold)
+        # The default counts, in which scoring finds rare terms, are the last use of kept passages.
+        if splitter == Splitter():
             self._recent.clear()
-        return found
+        return tables
 
     def samples(self, most_bytes: int, fold: Fold = WHOLE) -> dict[str, RankedSample]:
         """Up to `most_bytes` of each corpus's training text."""
         return self._of_training_text(lambda rank: Sample(most_bytes, rank), "Sampling", fold)
 
     def bytes_in(self, fold: Fold) -> dict[str, int]:
-        """Each corpus's training bytes in a fold. One that has none there takes part whole."""
+        """Each corpus's training bytes in a fold. A corpus with none in it gives all its text."""
         return {n: fold.bytes_in(s.fold_bytes) or s.train_bytes for n, s in self.surveys.items()}
 
     def summaries(
         self, work: Callable[[int], Pass], names: Iterable[str], doing: str
     ) -> Iterator[tuple[str, Any]]:
-        """Each corpus's summary by a pass, uncached. `work` makes it from the held-out rank."""
+        """Each corpus's summary by a pass, uncached. `work` makes the pass for a held-out rank."""
         passes = {name: work(self.surveys[name].held_out_rank) for name in names}
         return ((name, summary) for name, summary, _ in self._read(passes, doing))
 
@@ -270,28 +278,31 @@ class Collection:
 
     def stamp(self) -> str:
         """A hash that changes when a corpus or one of its files does. No file is opened."""
-        found: list[object] = [self.known]
+        parts: list[object] = [self.known]
         for name in self.known:
             try:
-                found.append(self._layout(name))
+                parts.append(self._layout(name))
             except LabError as error:
-                found.append(str(error))
-        return fingerprint(found)
+                parts.append(str(error))
+        return fingerprint(parts)
 
     @cached_property
     def _pivots(self) -> dict[str, str | None]:
-        """A set keeps its pivot when that is switched off, or no limit on a premium would hold."""
+        """Each parallel corpus's pivot, or None if that was removed.
+
+        A set keeps a pivot that is switched off. Otherwise no limit on a premium would hold.
+        """
         corpora = [corpus for corpus in self.corpora.values() if corpus.parallel]
         sets = {corpus.parallel: self._set_of(corpus) for corpus in corpora}
-        of_set = {
+        pivot_of_set = {
             label: kept_pivot(members)
             for label, members in sets.items()
-            if members[1:] or members[0].pivot
+            if len(members) > 1 or members[0].pivot
         }
-        return {c.name: of_set[c.parallel] for c in corpora if c.parallel in of_set}
+        return {c.name: pivot_of_set[c.parallel] for c in corpora if c.parallel in pivot_of_set}
 
     def _set_of(self, corpus: Corpus) -> list[Corpus]:
-        """Its parallel set, with those that are switched off, so that nothing moves."""
+        """Its parallel set. Members that are off count too, so a switch changes no other corpus."""
         known = self._with_pivots.values()
         return [c for c in known if c.parallel == corpus.parallel] if corpus.parallel else [corpus]
 
@@ -302,10 +313,10 @@ class Collection:
         return {folded(group): group for group in reversed(groups)}
 
     @cached_property
-    def _marks_of_those_off(self) -> dict[str, str]:
+    def _marks_of_disabled(self) -> dict[str, str]:
         marks = {}
         for name in [name for name in self.known if name not in self.corpora]:
-            with suppress(LabError):  # Text that can't be read is not here.
+            with suppress(LabError):  # Text that can't be read counts as gone.
                 survey = self._surveyed([name])[name]
                 marks[name] = mark(survey.digest, survey.train_bytes)
         return marks
@@ -319,27 +330,32 @@ class Collection:
             whole = work(survey.held_out_rank)
             passes[name] = InFolds(whole, fold.parts) if is_part else whole
         keys = {n: (doing.lower(), self.surveys[n].training_key, passes[n]) for n in passes}
-        found = self._cached(passes, keys, doing)
-        return {n: s[fold.remainder] if type(passes[n]) is InFolds else s for n, s in found.items()}
+        summaries = self._cached(passes, keys, doing)
+        return {
+            name: summary[fold.remainder] if type(passes[name]) is InFolds else summary
+            for name, summary in summaries.items()
+        }
 
     def _surveyed(self, names: Sequence[str]) -> dict[str, Survey]:
-        """Their surveys, each by itself."""
+        """Each corpus's own survey, before the lines that its parallel set repeats are left out."""
         new = [name for name in names if name not in self._own_surveys]
         keys = {name: ("survey", self._layout(name), self.holdout) for name in new}
         with progress.routine():
-            found = self._cached(dict.fromkeys(new, CENSUS), keys, "Reading", self._survey)
-            finds = {
+            surveys = self._cached(
+                dict.fromkeys(new, CENSUS), keys, "Reading", self._survey_from_census
+            )
+            searches = {
                 name: FindLines(each.scoring_key, each.held_out, each.held_out_rank)
-                for name, each in found.items()
+                for name, each in surveys.items()
                 if each.train_bytes and not each.scored_on_training_text
             }
-            keys_of_finds = {name: ("repeats", find) for name, find in finds.items()}
-            repeats = self._cached(finds, keys_of_finds, "Reading")
-        self._own_surveys |= {n: each.repeating(repeats.get(n, ())) for n, each in found.items()}
+            search_keys = {name: ("repeats", search) for name, search in searches.items()}
+            repeats = self._cached(searches, search_keys, "Reading")
+        self._own_surveys |= {n: each.repeating(repeats.get(n, ())) for n, each in surveys.items()}
         return {name: self._own_surveys[name] for name in names}
 
     def _aligned(self, name: str) -> Iterator[Survey]:
-        """The surveys that hold out its lines."""
+        """The surveys in the corpus's parallel set that hold out the same lines, its own too."""
         own = self._own_surveys[name]
         for member in (each.name for each in self._set_of(self._with_pivots[name])):
             with suppress(LabError):  # It is reported when that corpus is asked for.
@@ -355,13 +371,13 @@ class Collection:
         finish: Callable[[str, Any, Notes], Any] = lambda name, summary, notes: summary,
     ) -> dict[str, Any]:
         with self.cache.turn((doing, *keys.values())):
-            found = {name: self.cache.find(key) for name, key in keys.items()}
-            missing = {name: passes[name] for name in found if found[name] is None}
+            results = {name: self.cache.find(key) for name, key in keys.items()}
+            missing = {name: passes[name] for name in results if results[name] is None}
             for name, summary, notes in self._read(missing, doing):
-                with _about(name):
-                    found[name] = finish(name, summary, notes)
-                self.cache.put(keys[name], found[name])
-        return found
+                with _naming_corpus_in_errors(name):
+                    results[name] = finish(name, summary, notes)
+                self.cache.put(keys[name], results[name])
+        return results
 
     def _read(self, passes: Mapping[str, Pass], doing: str) -> Iterator[tuple[str, Any, Notes]]:
         requests = {
@@ -379,7 +395,7 @@ class Collection:
             return self._layouts[name]
         corpus = self._with_pivots[name]
         notes = Notes()
-        with _about(name):
+        with _naming_corpus_in_errors(name):
             training: Sequence[Readable] = plan(corpus.path, corpus, notes) if corpus.path else []
             held_out: Sequence[Readable] | None = None
             if corpus.parallel:
@@ -398,32 +414,32 @@ class Collection:
         self._layouts[name] = Layout(training, held_out, glossary, corpus.language, notes.skipped)
         return self._layouts[name]
 
-    def _survey(self, name: str, census: Census, notes: Notes) -> Survey:
+    def _survey_from_census(self, name: str, census: Census, notes: Notes) -> Survey:
         corpus = self._with_pivots[name]
         layout = self._layout(name)
         notes.skipped |= layout.skipped
         if corpus.path and not census.text_bytes:
             skipped = f" (skipped: {listing(notes.skipped, 4)})" if notes.skipped else ""
             raise LabError(f"{corpus.path.name} holds no text{skipped}. Choose a file with text.")
-        held = 0
+        held_count = 0
         scored = None
         if layout.held_out is not None:
             language = corpus.beside(parallel_path(corpus)).language
             scored = read_whole(layout.held_out, language, Notes() if corpus.path else notes)
             if not any(passage.text for passage in scored):
                 raise LabError("The file to score holds no text. Choose a file with text.")
-        elif not (held := held_out_count(census, self.holdout)):
+        elif not (held_count := held_out_count(census, self.holdout)):
             scored = read_whole(layout.training, corpus.language, Notes())
-        about_terms = Notes()
-        terms = glossaries.terms_in(layout.glossary, about_terms) if corpus.glossary else ()
+        glossary_notes = Notes()
+        terms = glossaries.terms_in(layout.glossary, glossary_notes) if corpus.glossary else ()
         return survey_of(
             census,
             notes,
-            held,
+            held_count,
             scored,
             own_held_out=layout.held_out is not None,
             glossary=terms,
-            glossary_notes=about_terms,
+            glossary_notes=glossary_notes,
         )
 
 
@@ -446,12 +462,13 @@ def check_names(corpora: Sequence[Corpus]) -> None:
     for corpus in corpora:
         if (other := by_id.setdefault(corpus.id or corpus.name, corpus.name)) != corpus.name:
             raise LabError(
-                f'"{other}" and "{corpus.name}" have the same id. Give the newer its own.'
+                f'"{other}" and "{corpus.name}" have the same id. Give the newer corpus an id of '
+                "its own."
             )
 
 
 @contextmanager
-def _about(name: str) -> Iterator[None]:
+def _naming_corpus_in_errors(name: str) -> Iterator[None]:
     try:
         yield
     except LabError as error:

@@ -1,4 +1,4 @@
-"""New text meets the corpora that are there: which one it is for, and what becomes of it."""
+"""Matches new text with existing corpora, and adds it to them, replaces them or scores them."""
 
 import functools
 import re
@@ -18,10 +18,10 @@ Matches = Mapping[str, Corpus]  # By the name of the new text: the corpus that i
 
 def matched(
     new: Sequence[Corpus],
-    there: Iterable[Corpus],
+    existing: Iterable[Corpus],
     script_of: Callable[[Corpus], str | None] = languages.script_in,
 ) -> Matches:
-    """Pairs them off by name, then by language and script, and then regardless of region."""
+    """Pairs new with existing corpora: by name, then language and script, then ignoring region."""
     script_of = functools.cache(script_of)
 
     def by_name(corpus: Corpus) -> Hashable:
@@ -38,11 +38,13 @@ def matched(
         return key and (re.sub("-[A-Z]{2}$", "", key[0]), key[1])
 
     matches: dict[str, Corpus] = {}
-    free = list(there)
+    free = list(existing)
     for key in (by_name, by_language, by_any_region):
-        waiting = [corpus for corpus in new if corpus.name not in matches]
-        offered = {key(corpus): corpus for corpus in reversed(free)} if waiting else {}
-        for corpus in waiting if any(offered) else ():
+        unmatched = [corpus for corpus in new if corpus.name not in matches]
+        offered = {key(corpus): corpus for corpus in reversed(free)} if unmatched else {}
+        if not any(offered):
+            continue
+        for corpus in unmatched:
             if (wanted := key(corpus)) and wanted in offered:
                 matches[corpus.name] = offered.pop(wanted)
                 free.remove(matches[corpus.name])
@@ -65,17 +67,22 @@ def joined(new: Sequence[Corpus], matches: Matches, use: Use, taken: Iterable[st
 def with_parallel_set(
     corpora: Sequence[Corpus], sides: Sequence[Corpus], use: SetUse | None
 ) -> tuple[list[Corpus], Matches]:
-    """The corpora and a set. If it has one of their languages, it is held out unless `use` says."""
+    """The corpora with a parallel set added, and the corpora that the set's sides matched.
+
+    A set that shares a language with the corpora is held out, unless `use` is "training".
+    """
     matches = {} if use == "training" else matched(sides, corpora)
-    made = joined(sides, matches, "held-out" if matches else "training", (c.name for c in corpora))
-    return list({corpus.name: corpus for corpus in (*corpora, *made)}.values()), matches
+    taken = (corpus.name for corpus in corpora)
+    changed = joined(sides, matches, "held-out" if matches else "training", taken)
+    return list({corpus.name: corpus for corpus in (*corpora, *changed)}.values()), matches
 
 
 def _scored_on(sides: Sequence[Corpus], matches: Matches) -> list[Corpus]:
-    if have_one := [c.name for c in matches.values() if c.parallel or c.held_out]:
+    if already_scored := [c.name for c in matches.values() if c.parallel or c.held_out]:
         raise LabError(
-            f"Of these corpora, {listing(have_one, 4)} can't be scored on this set, being parallel "
-            "or having a held-out file already. Train on the set instead."
+            f"Of these corpora, {listing(already_scored, 4)} can't be scored on this set: a "
+            "corpus that is in a parallel set, or has a held-out file, already has its text to "
+            "score on. Train on the set instead."
         )
     return [
         replace(matches[side.name], held_out=side.path, parallel=side.parallel)

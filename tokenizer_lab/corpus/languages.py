@@ -35,7 +35,7 @@ def group_of_script(script: str | None) -> str:
 
 
 def language_of(corpus: Corpus, script: str | None) -> str | None:
-    """Its tag, or else the one that its first or its present name tells."""
+    """The corpus's language tag, or else the one that its original or present name implies."""
     if corpus.kind != "language" or corpus.language_tag == UNKNOWN:
         return None
     names = corpus.language, corpus.id.partition(" #")[0], corpus.name
@@ -54,7 +54,7 @@ def guessed_kind(name: str, script: str | None) -> Kind:
 
 
 def typed_tag(typed: str) -> str:
-    """The tag of a language that the user names, however rare it is. Nothing typed is unknown."""
+    """The tag of a language that the user names, however rare. Empty text gives `UNKNOWN`."""
     if folded(typed := typed.strip()) in ("", UNKNOWN, "none", "unknown"):
         return UNKNOWN
     if tag := _by_name(typed) or _by_code(typed):
@@ -79,7 +79,7 @@ def tag_in(name: str, script: str | None = None) -> str | None:
     if (coded := _WITH_SCRIPT.search(name)) and (tag := _by_code(coded[0])):
         return tag
 
-    def told_by(part: str) -> str | None:
+    def tag_of(part: str) -> str | None:
         if (tag := _by_name(part)) and _is_widely_known(tag):
             return tag
         if (tag := _by_code(part)) and _is_widely_known(tag):
@@ -87,10 +87,10 @@ def tag_in(name: str, script: str | None = None) -> str | None:
             return tag if script is None or is_latin == (script == "Latin") else None
         return None
 
-    if tag := told_by(name) or told_by(name.partition(" (")[0]):
+    if tag := tag_of(name) or tag_of(name.partition(" (")[0]):
         return tag
     words = re.findall(r"[^\W\d_]+", name)
-    tags = set(filter(None, map(told_by, words[:1] + words[-1:])))
+    tags = set(filter(None, map(tag_of, words[:1] + words[-1:])))
     return tags.pop() if len(tags) == 1 else None
 
 
@@ -99,7 +99,7 @@ def main_script(text: str) -> str | None:
 
 
 def script_in(corpus: Corpus) -> str | None:
-    """The script of its opening text. None where that can't be read, which reading reports."""
+    """The script of the corpus's first text. None if it can't be read: a survey reports that."""
     path = corpus.path or corpus.held_out
     opening = b""
     assert path
@@ -114,35 +114,35 @@ def script_in(corpus: Corpus) -> str | None:
 
 
 def _by_name(name: str) -> str | None:
-    """The library also takes "legal" for Lega, so the name must be the language's own."""
+    """The tag for a language's exact name. By itself, the library takes "legal" for Lega."""
     wanted = folded(name.replace("_", " "))
     for language in ntrex.languages().values():
         if folded(language.name) == wanted:
             return _by_code(language.code)
     with suppress(LookupError):
-        found = lazy.langcodes.find(name)
-        if wanted in (folded(found.display_name()), folded(found.autonym())):
-            return _by_code(str(found))
+        closest = lazy.langcodes.find(name)
+        if wanted in (folded(closest.display_name()), folded(closest.autonym())):
+            return _by_code(str(closest))
     return None
 
 
 def _by_code(code: str) -> str | None:
-    """A tag has no script, which the text itself tells, except for Traditional Chinese."""
+    """The tag for a code. Only Traditional Chinese keeps a script, as the text shows the rest."""
     listed = (each for each in ntrex.languages().values() if folded(each.subset) == folded(code))
     code = next((each.code for each in listed if code), code)
     if not lazy.langcodes.tag_is_valid(code):
         return None
-    found = lazy.langcodes.get(lazy.langcodes.standardize_tag(code, macro=True))
-    if found.language == "zh":
-        return "zh-Hant" if found.maximize().script == "Hant" else "zh"
-    return found.language and "-".join(filter(None, [found.language, found.territory]))
+    standard = lazy.langcodes.get(lazy.langcodes.standardize_tag(code, macro=True))
+    if standard.language == "zh":
+        return "zh-Hant" if standard.maximize().script == "Hant" else "zh"
+    return standard.language and "-".join(filter(None, [standard.language, standard.territory]))
 
 
 def _is_widely_known(tag: str) -> bool:
     language = tag.partition("-")[0]
-    return language in _of_ntrex() or lazy.langcodes.get(language).speaking_population() > 0
+    return language in _ntrex_tags() or lazy.langcodes.get(language).speaking_population() > 0
 
 
 @functools.cache
-def _of_ntrex() -> set[str | None]:
+def _ntrex_tags() -> set[str | None]:
     return {_by_code(each.code.partition("-")[0]) for each in ntrex.languages().values()}

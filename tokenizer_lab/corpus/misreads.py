@@ -10,20 +10,23 @@ import numpy as np
 from tokenizer_lab.corpus.scripts import is_spaced, script_shares
 from tokenizer_lab.reading.corpus_model import Notes
 
-MARKUP_SHARE = 0.4  # Of the lines. Subtitles have two lines of it to three of text, at most.
+MARKUP_SHARE = 0.4  # Of the lines. Subtitles have at least two in every five.
 LIST_SHARE = 0.8
 GARBLED_SHARE = 0.01  # Of the characters. Web text has a few garbled quotes, which do no harm.
-# In bits. News against other text of its language stays under 0.05, and against LaTeX under 0.15.
-# Burmese in Zawgyi against Unicode has 0.39.
+# A divergence, in bits. News against other text of its language stays under 0.05, and against
+# LaTeX under 0.15. Burmese in Zawgyi against Unicode has 0.39.
 UNLIKE = 0.2
 LEAST_PAIRS = 1000
 EXAMPLE_CHARACTERS = 40
 
 
 class Misread(StrEnum):
-    """Why a text is not running text, and the way on."""
+    """Why a text is not running text, and what the user can do about it."""
 
-    MARKUP = "Much of it is ids, tags, times or markup. Keep only the text, or name a table .tsv."
+    MARKUP = (
+        "Much of it is ids, tags, times or markup. Keep only the text, or if the file is a table, "
+        "give it the extension .tsv."
+    )
     WORD_LIST = (
         "It is a list of words with counts or tags, so each word would count once. Give the text "
         "that the list was made from."
@@ -70,15 +73,16 @@ def misread_in(text: str, notes: Notes) -> Misread | None:
 def unlike_examples(held_out: str, training: str) -> tuple[str, ...]:
     """A typical stretch of each, if their pairs of characters are too unlike for one kind of text.
 
-    That is their Jensen–Shannon divergence, less the divergence between two halves of either.
+    The measure is their Jensen–Shannon divergence, less that between two halves of either text.
     """
     pairs = [_pairs(held_out), _pairs(training)]
     half = min(map(len, pairs)) // 2
     if half < LEAST_PAIRS:
         return ()
-    (a, b), (c, d) = ((each[:half], each[half : 2 * half]) for each in pairs)
-    between = (_divergence(a, c) + _divergence(b, d)) / 2
-    if between - max(_divergence(a, b), _divergence(c, d)) < UNLIKE:
+    held_halves, training_halves = ((each[:half], each[half : 2 * half]) for each in pairs)
+    between = sum(map(_divergence, held_halves, training_halves)) / 2
+    within = max(_divergence(*held_halves), _divergence(*training_halves))
+    if between - within < UNLIKE:
         return ()
     return _least_like(held_out, pairs[1]), _least_like(training, pairs[0])
 
@@ -92,12 +96,11 @@ def _is_garbled(text: str, encoding: str) -> bool:
     if encoding.startswith("utf"):
         return False
     in_ascii = len(text.encode("ascii", "ignore"))
-    spelled = text.encode(encoding, "ignore").decode("utf-8", "ignore")
-    garbled = len(spelled.encode()) - len(spelled.encode("ascii", "ignore"))
+    repaired = text.encode(encoding, "ignore").decode("utf-8", "ignore")
+    garbled = len(repaired.encode()) - len(repaired.encode("ascii", "ignore"))
     is_one_byte_each = len("é€яあ".encode(encoding, "replace")) == 4
-    return is_one_byte_each and garbled > max(
-        0.6 * (len(text) - in_ascii), GARBLED_SHARE * len(text)
-    )
+    threshold = max(0.6 * (len(text) - in_ascii), GARBLED_SHARE * len(text))
+    return is_one_byte_each and garbled > threshold
 
 
 def _are_single_words(lines: list[str]) -> bool:
@@ -110,12 +113,13 @@ def _are_single_words(lines: list[str]) -> bool:
 
 
 def _pairs(text: str) -> np.ndarray:
+    """Each pair of neighbouring characters, as one integer."""
     points = np.frombuffer(text.encode("utf-32-le"), "<u4").astype(np.int64)
     return points[:-1] << 21 | points[1:]
 
 
 def _divergence(one: np.ndarray, other: np.ndarray) -> float:
-    """Jensen–Shannon's, in bits, between two samples of one length."""
+    """The Jensen–Shannon divergence, in bits, between two samples of equal length."""
     kinds, numbers = np.unique(np.concatenate([one, other]), return_inverse=True)
     counts = [np.bincount(each, minlength=len(kinds)) for each in np.split(numbers, 2)]
     mean = (counts[0] + counts[1]) / 2

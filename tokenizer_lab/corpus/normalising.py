@@ -10,7 +10,7 @@ from tokenizer_lab.runtime import lazy
 def composed(text: str) -> str:
     """The text in NFC as `tokenizers` makes it, with tables older than Python's.
 
-    That is slow, so it gets only the lines that Python would change.
+    The library is slow, so it gets only the lines that Python would change.
     """
     compose = lazy.tokenizers.normalizers.NFC().normalize_str
     lines = text.split("\n")

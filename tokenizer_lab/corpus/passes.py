@@ -69,12 +69,14 @@ class Sample:
 
 @dataclass(frozen=True)
 class Census:
+    """What the first pass finds in a corpus. The `Survey` is worked out from it."""
+
     digest: str
     cuts_digest: str  # Of where passages end and how they rank, which a parallel guide decides.
     fold_bytes: np.ndarray  # Of each of the finest folds.
     passages: int
     lowest_ranks: np.ndarray  # With repeats.
-    rank_bytes: np.ndarray
+    rank_bytes: np.ndarray  # The size of the passage at each of the `lowest_ranks`.
     lowest: RankedSample
     opening: str
 
@@ -173,6 +175,7 @@ def in_parts(batch: Iterable[Passage]) -> Iterator[list[Passage]]:
 
 
 def above(batch: list[Passage], rank: int) -> Iterator[Passage]:
+    """The passages above a rank. One that follows a dropped passage starts a new run."""
     after_gap = False
     for passage in batch:
         if passage.rank > rank:

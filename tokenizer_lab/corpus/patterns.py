@@ -30,25 +30,26 @@ for text in texts:
 # A pattern that backtracks without end does so on a long run that ends in something else.
 _UNITS = ["a", "A", "x", "1", " ", "\n", ".", "é", "कि", "中", "ab ", "a1", "aB"]
 _ENDS = ["\0", "\0" + string.printable]  # Oniguruma gives up at once if a literal is missing.
-_TRIALS = [unit * 3000 + end for unit in _UNITS for end in _ENDS]
+_STRESS_TEXTS = [unit * 3000 + end for unit in _UNITS for end in _ENDS]
 _CHARACTERS = [*string.printable, *"\0\x7f\u00a0\u200déÉǅʰжक\u093f中٣²½€🙂\ue000"]
 
 
 def pre_token_ends(texts: Sequence[str], patterns: Sequence[str]) -> np.ndarray:
     """Where each pre-token ends, in bytes of the texts laid end to end."""
-    given = json.dumps([patterns, texts], ensure_ascii=False).encode()
-    deadline = time.monotonic() + SECONDS + SECONDS_PER_MB * len(given) / limits.MB
+    request = json.dumps([patterns, texts], ensure_ascii=False).encode()
+    deadline = time.monotonic() + SECONDS + SECONDS_PER_MB * len(request) / limits.MB
 
     def watch(_: str) -> None:
         progress.stop_if_cancelled()
         if time.monotonic() > deadline:
             raise never_ends()
 
-    ending = child.run(_SCRIPT, given, watch)
+    ending = child.run(_SCRIPT, request, watch)
     if ending.output is None:
+        if "retry-limit" in ending.log:
+            raise never_ends()
         reason = ending.reason[:160]
-        failed = LabError(f"The split pattern could not be run ({reason}). Use a split rule.")
-        raise never_ends() if "retry-limit" in ending.log else failed
+        raise LabError(f"The split pattern could not be run ({reason}). Use a split rule.")
     return np.cumsum(np.frombuffer(ending.output, np.intc), dtype=np.int64)
 
 
@@ -70,7 +71,7 @@ def check(patterns: tuple[str, ...]) -> None:
                 f"The split pattern does not compile ({first_line(error)}). Write it in "
                 "Oniguruma's syntax, which tokenizer.json uses."
             ) from None
-    pre_token_ends(_TRIALS, patterns)
+    pre_token_ends(_STRESS_TEXTS, patterns)
 
 
 @functools.lru_cache(maxsize=64)

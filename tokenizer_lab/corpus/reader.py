@@ -107,22 +107,22 @@ def read(
     stored = {job for job in jobs if cache.has(("shard", job))}
     run = ShardReading.run if pool.scheduler else partial(ShardReading.run, via=via)
     fresh = pool.map(run, [job for job in jobs if job not in stored], doing)
-    growing = {name: (Merger(request.work), Notes()) for name, request in requests.items()}
-    left = {name: len(request.shards) for name, request in requests.items()}
+    unfinished = {name: (Merger(request.work), Notes()) for name, request in requests.items()}
+    shards_left = {name: len(request.shards) for name, request in requests.items()}
     for job, names in zip(jobs, readers.values(), strict=True):
         if job in stored:
-            summaries, found = cache.find(("shard", job)) or job.run()
+            summaries, shard_notes = cache.find(("shard", job)) or job.run()
         else:
-            summaries, found = next(fresh)
+            summaries, shard_notes = next(fresh)
             if any(len(requests[name].shards) > 1 for name in names):
-                cache.put(("shard", job), (summaries, found), memory=False)
+                cache.put(("shard", job), (summaries, shard_notes), memory=False)
         for name, summary in zip(names, summaries, strict=True):
-            merger, notes = growing[name]
+            merger, notes = unfinished[name]
             merger.add(summary)
-            notes.update(found)
-            left[name] -= 1
-            if not left[name]:
-                del growing[name]
+            notes.update(shard_notes)
+            shards_left[name] -= 1
+            if not shards_left[name]:
+                del unfinished[name]
                 yield name, merger.result(), notes
     next(fresh, None)  # Lets the pool close.
 

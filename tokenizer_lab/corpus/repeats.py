@@ -20,7 +20,7 @@ Place = tuple[int, int]  # A passage, and a line in it. It is the same in every 
 class FindLines:
     """A pass that finds which long lines of `held_out` stand in the passages above a rank."""
 
-    key: str  # Of that text.
+    key: str  # Stands for `held_out` in cache keys.
     held_out: Text = field(repr=False, compare=False)
     above_rank: int
 

@@ -43,8 +43,9 @@ def is_spaced(shares: dict[str, float]) -> bool:
 
 
 def script_named(name: str) -> str:
-    if found := next((script for script in _SCRIPTS if folded(script) == folded(name.strip())), ""):
-        return found
+    for script in _SCRIPTS:
+        if folded(script) == folded(name.strip()):
+            return script
     raise unknown_name("script", name, _SCRIPTS)
 
 
@@ -55,6 +56,7 @@ def gives_away(piece: bytes, scripts: tuple[str, ...]) -> bool:
 
 @functools.lru_cache(maxsize=65_536)
 def _begins_only(start: bytes, scripts: tuple[str, ...]) -> bool:
+    """Whether every character that begins with these bytes is in one of the scripts."""
     length = 1 + sum(start[0] >= lead for lead in (0xC0, 0xE0, 0xF0))
     endings = product(range(0x80, 0xC0), repeat=max(length - len(start), 0))
     characters = ((start + bytes(ending)).decode("utf-8", "ignore") for ending in endings)

@@ -19,7 +19,7 @@ _ALONE = rb"(?<![\w\x80-\xff])%s(?![\w\x80-\xff])"
 
 @dataclass(frozen=True)
 class Runs:
-    """A text that is cut at each of some tokens, so that those are runs of their own."""
+    """A text that is cut at its special and added tokens, so that each is a run of its own."""
 
     original: Text
     normal: Text  # The same runs, as the normaliser leaves them.
@@ -70,7 +70,8 @@ class Splitter:
 
     def for_training(self, text: Text) -> Runs:
         """The text cut at special and added tokens, so nothing is learned from their spelling."""
-        # One that is spelled like a word would cut other words apart. It is refused if learned.
+        # A special token that is spelled like a word matches only a whole word, or it would cut
+        # other words apart. It is refused if training learns it.
         specials = [
             _ALONE % token.encode() if token.isalpha() else re.escape(token.encode())
             for token in self.special_tokens
@@ -83,7 +84,7 @@ class Splitter:
         return self._runs(text, [re.escape(token.encode()) for token in self.fixed_tokens])
 
     def spans(self, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
-        """The start and end of each pre-token in `runs.normal`, but for runs that are tokens."""
+        """The start and end of each pre-token in `runs.normal`, except in runs that are tokens."""
         text = runs.normal
         if self.patterns:
             ends = patterns.pre_token_ends(text.runs(), self.patterns)
@@ -95,28 +96,30 @@ class Splitter:
         return starts_of(ends)[is_text], ends[is_text]
 
     def _runs(self, text: Text, expressions: Sequence[bytes]) -> Runs:
-        found = _occurrences(text, [token.encode() for token in self.fixed_tokens], expressions)
-        if len(found):
-            ends = np.union1d(text.run_ends, found[:, :2])
+        tokens = [token.encode() for token in self.fixed_tokens]
+        occurrences = _occurrences(text, tokens, expressions)
+        if len(occurrences):
+            ends = np.union1d(text.run_ends, occurrences[:, :2])
             text = Text(text.data, text.passage_ends, ends[ends > 0])
-        numbers = np.full(len(text.run_ends), -1)
-        numbers[np.searchsorted(text.run_ends, found[:, 1])] = found[:, 2]
+        token_indices = np.full(len(text.run_ends), -1)
+        token_indices[np.searchsorted(text.run_ends, occurrences[:, 1])] = occurrences[:, 2]
         if self.composes:
             normal = Text.apart(self.normalised(run).encode() for run in text.runs())
-            return Runs(text, text if normal.data == text.data else normal, numbers)
-        return Runs(text, text, numbers)
+            return Runs(text, text if normal.data == text.data else normal, token_indices)
+        return Runs(text, text, token_indices)
 
 
 def _occurrences(text: Text, tokens: Sequence[bytes], expressions: Sequence[bytes]) -> np.ndarray:
     """Rows of start, end and the token's index. The longest wins, as in `tokenizers`."""
     beginnings = b"|".join(map(re.escape, {token[:4] for token in tokens}))
-    is_possible = tokens and re.search(beginnings, text.data)  # One quick look, as a rule the last.
+    # Most text holds no such token, and this one quick search shows that.
+    is_possible = tokens and re.search(beginnings, text.data)
     openings = {o for o in {token[:4] for token in tokens} if is_possible and o in text.data}
     indices = {token: index for index, token in enumerate(tokens) if token[:4] in openings}
-    found = []
+    rows = []
     if indices:
         longest_first = sorted(indices, key=len, reverse=True)
         search = re.compile(b"|".join(expressions[indices[token]] for token in longest_first))
         for start, end in pairwise([0, *text.run_ends.tolist()]):
-            found += [(*m.span(), indices[m[0]]) for m in search.finditer(text.data, start, end)]
-    return np.array(found, np.int64).reshape(-1, 3)
+            rows += [(*m.span(), indices[m[0]]) for m in search.finditer(text.data, start, end)]
+    return np.array(rows, np.int64).reshape(-1, 3)

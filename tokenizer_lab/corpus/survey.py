@@ -32,8 +32,8 @@ class Survey:
     duplicate_share: float
     held_out_rank: int  # Passages that rank above it are trained on.
     held_out: Text
-    held_out_digest: str  # Of that text, before repeated lines were left out of it.
-    scored_passages: str  # Equal in a parallel set where the same lines are scored.
+    held_out_digest: str  # Of `held_out`, before repeated lines were left out of it.
+    scored_passages: str  # A hash, equal for sides of a set that are scored on the same lines.
     seen: Text  # A little of the training text, to tell when it is memorised.
     scored_on_training_text: bool
     glossary: tuple[str, ...]
@@ -41,15 +41,13 @@ class Survey:
     scripts: dict[str, float]
     is_decomposed: bool
     misread: str | None  # A `Misread`, if it is not running text.
-    unlike: tuple[
-        str, ...
-    ]  # A stretch of its held-out and of its training text, if they are unlike.
+    unlike: tuple[str, ...]  # An example each of held-out and training text, if they differ much.
     opening: str
     notes: Notes
     training_key: str  # Changes with anything that is trained on.
-    scoring_key: str  # Changes with that, and with anything that is scored.
-    repeats: tuple[Place, ...] = ()  # Its held-out lines that it is trained on too.
-    repeated_share: float = 0.0  # Of the held-out bytes, those left out for such lines.
+    scoring_key: str  # Changes with anything that is trained on or scored.
+    repeats: tuple[Place, ...] = ()  # The held-out lines that are in its training text too.
+    repeated_share: float = 0.0  # The share of held-out bytes that was left out as repeats.
 
     @property
     def train_bytes(self) -> int:
@@ -60,7 +58,7 @@ class Survey:
         return next(iter(self.scripts), None)
 
     def repeating(self, places: tuple[Place, ...]) -> "Survey":
-        """The survey with its repeats. Where every long line is one, nothing is held out."""
+        """The survey with its repeats. If all long lines repeat, it is scored on training text."""
         if places and len(places) == len(long_lines(self.held_out)):
             return replace(self, scored_on_training_text=True)
         return replace(self, repeats=places)
@@ -115,31 +113,31 @@ def held_out_count(census: Census, holdout: float) -> int:
 def survey_of(
     census: Census,
     notes: Notes,
-    held: int,
-    given: Sequence[Passage] | None,
+    held_count: int,
+    to_score: Sequence[Passage] | None,
     *,
     own_held_out: bool,
     glossary: tuple[str, ...],
     glossary_notes: Notes,
 ) -> Survey:
-    """A corpus's survey. It scores the `given` passages, or else the `held` lowest ones."""
+    """A corpus's survey. It scores `to_score`, or else the `held_count` lowest-ranked passages."""
     lowest = census.lowest.passages()
-    rank = lowest[held - 1].rank if held else -1
-    passages = given or lowest[:held]
+    rank = lowest[held_count - 1].rank if held_count else -1
+    passages = to_score or lowest[:held_count]
     scored = Text.of(passages)
     seen = []
     size = 0
-    for passage in lowest[held:] if held or own_held_out else []:
+    trained_only = lowest[held_count:] if held_count or own_held_out else []
+    for passage in trained_only:
         if size < SEEN_BYTES:
             seen.append(passage)
             size += len(passage.text)
     sample = scored.data[:HELD_OUT_BYTES].decode("utf-8", "ignore")
-    of_scored = scored.data[:SEEN_BYTES].decode("utf-8", "ignore")
-    of_training = Text.of(seen).data[:SEEN_BYTES].decode("utf-8", "ignore")
-    both = of_scored + of_training
-    misreads = (
-        misread_in(text, notes) for text in ([of_training, of_scored] if own_held_out else [both])
-    )
+    scored_start = scored.data[:SEEN_BYTES].decode("utf-8", "ignore")
+    training_start = Text.of(seen).data[:SEEN_BYTES].decode("utf-8", "ignore")
+    both = scored_start + training_start
+    texts_to_check = [training_start, scored_start] if own_held_out else [both]
+    misreads = (misread_in(text, notes) for text in texts_to_check)
     is_held = census.lowest_ranks <= rank
     held_bytes = bytes_by_fold(census.lowest_ranks[is_held], census.rank_bytes[is_held])
     digest = hashlib.sha256(scored.data + scored.passage_ends.tobytes() + scored.run_ends.tobytes())
@@ -155,13 +153,13 @@ def survey_of(
         held_out_digest=hashlib.sha256(scored.data).hexdigest(),
         scored_passages=fingerprint(sorted(passage.rank for passage in passages)),
         seen=Text.of(seen),
-        scored_on_training_text=not held and not own_held_out,
+        scored_on_training_text=not held_count and not own_held_out,
         glossary=glossary,
         glossary_notes=glossary_notes,
         scripts=script_shares(sample),
         is_decomposed=is_decomposed(both),
         misread=next((str(each) for each in misreads if each), None),
-        unlike=unlike_examples(of_scored, of_training) if own_held_out else (),
+        unlike=unlike_examples(scored_start, training_start) if own_held_out else (),
         opening=census.opening or sample[:1000],
         notes=notes,
         training_key=training_key,

@@ -44,8 +44,8 @@ class WordTable:
         counts: np.ndarray,
         exact_from: int = 1,
     ) -> "WordTable":
-        lengths = np.cumsum(ends - starts, dtype=np.int64)
-        return cls(kernels.distinct.gathered(data, starts, ends), lengths, counts, exact_from)
+        new_ends = np.cumsum(ends - starts, dtype=np.int64)
+        return cls(kernels.distinct.gathered(data, starts, ends), new_ends, counts, exact_from)
 
     @classmethod
     def joined(cls, tables: Sequence["WordTable"]) -> "WordTable":

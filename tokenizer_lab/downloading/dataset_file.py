@@ -37,9 +37,9 @@ class DatasetFile(NamedTuple):
     @classmethod
     def at(cls, address: str) -> "DatasetFile":
         for form in _ADDRESSES:
-            found = re.fullmatch(form, address.strip())
-            if found and not {"", ".", ".."} & {*(path := unquote(found[3])).split("/")}:
-                return cls(found[1], path, found[2] and unquote(found[2]))
+            match = re.fullmatch(form, address.strip())
+            if match and not {"", ".", ".."} & {*(path := unquote(match[3])).split("/")}:
+                return cls(match[1], path, match[2] and unquote(match[2]))
         raise LabError(
             f'"{address}" does not name a file of a dataset. Write hf://datasets/OWNER/NAME/FILE.'
         )
@@ -54,7 +54,7 @@ class HubFile(io.RawIOBase):
 
     def __init__(self, file: DatasetFile) -> None:
         self._file = file
-        self._remote = self._awaited(self._open)
+        self._remote = self._wait_for(self._open)
         self.size: int = self._remote.size
 
     def readable(self) -> bool:
@@ -69,21 +69,21 @@ class HubFile(io.RawIOBase):
     def readinto(self, buffer: Any, /) -> int:
         start = self._remote.tell()
         count = max(min(len(buffer), self.size - start), 0)
-        data = self._awaited(lambda: self._remote.read(count))
+        data = self._wait_for(lambda: self._remote.read(count))
         if start == 0 and _WEB_PAGE.match(data) and ".htm" not in self._file.path:
             raise self._failed("a web page came in its place. Sign in to your network or proxy")
         if len(data) != count:
             raise self._failed(
-                f"{len(data):,} bytes came for a part of {count:,}. Try again, or download the "
-                "file and add it"
+                f"{len(data):,} bytes came where {count:,} were asked for. Try again, or download "
+                "the file and add it"
             )
         buffer[:count] = data
         return count
 
     def _open(self) -> Any:
-        """The library tries every request again, apart from its first."""
+        """Opens the file with retries, as the library retries every request but its first."""
         hub = lazy.huggingface_hub
-        (dataset, path, revision) = self._file
+        dataset, path, revision = self._file
         address = f"datasets/{dataset}@{quote(revision or 'main', safe='')}/{path}"
         files = hub.HfFileSystem(skip_instance_cache=True)
         refusals = hub.errors.OfflineModeIsEnabled, hub.errors.GatedRepoError
@@ -98,8 +98,8 @@ class HubFile(io.RawIOBase):
                 time.sleep(limit.reset_in_seconds if limit and not limit.remaining else seconds)
         return files.open(address, cache_type="none")
 
-    def _awaited(self, request: Callable[[], T]) -> T:
-        """The request's answer. It is made on a thread that a cancelled fetch leaves behind."""
+    def _wait_for(self, request: Callable[[], T]) -> T:
+        """The request's answer. It runs on a thread, which a cancelled fetch can abandon."""
         answer: Future[T] = Future()
 
         def run() -> None:
@@ -110,10 +110,10 @@ class HubFile(io.RawIOBase):
 
         progress.stop_if_cancelled()
         threading.Thread(target=run, daemon=True).start()
-        slow = time.monotonic() + SLOW_SECONDS
+        slow_from = time.monotonic() + SLOW_SECONDS
         while not wait([answer], timeout=0.1).done:
             progress.stop_if_cancelled()
-            if time.monotonic() > slow:
+            if time.monotonic() > slow_from:
                 progress.report(0, "Waiting for the Hub, which is slow or was asked too often")
         return answer.result()
 
@@ -132,4 +132,4 @@ def _problem(error: Exception) -> str:
         return _PROBLEMS[404]
     if isinstance(error, ValueError):  # Its answer is not JSON.
         return "a web page came in place of the Hub's answer. Sign in to your network or proxy"
-    return "the Hugging Face Hub is out of reach, or was cut off. Check the connection"
+    return "the Hugging Face Hub is out of reach, or the download was cut off. Check the connection"

@@ -31,9 +31,9 @@ class Dataset:
     about: str
     text_columns: tuple[str, ...] = ()
     kind: Kind = "language"
-    in_ntrex: bool = False  # Under the same name.
-    asks_for_columns: bool = False  # The user chose them, and may come back for others.
-    bible_percent: int = 0  # Where it is most of the text.
+    in_ntrex: bool = False  # Whether NTREX has a language of the same name.
+    asks_for_columns: bool = False  # The user chose the columns, and may fetch others later.
+    bible_percent: int = 0  # Set only where most of the text is from the Bible.
     is_fineweb: bool = False
     full_size: str | None = None  # Of the text in all of the dataset's files, where that is known.
 
@@ -65,10 +65,10 @@ def fineweb(language: str) -> Dataset:
         if known.is_called(wanted):
             dataset = _fineweb(known.name, known.subset)
             return replace(dataset, in_ntrex=True, full_size=known.fineweb_size or None)
-    if not (found := re.fullmatch(r"([a-z]{3})[_-]([a-z]{4})", wanted)):
+    if not (match := re.fullmatch(r"([a-z]{3})[_-]([a-z]{4})", wanted)):
         unknown = unknown_name("FineWeb language", language, languages)
-        raise LabError(f"{unknown} For any other, give its subset's name, like hat_Latn.")
-    subset = f"{found[1]}_{found[2].title()}"
+        raise LabError(f"{unknown} For any other language, give its subset's name, like hat_Latn.")
+    subset = f"{match[1]}_{match[2].title()}"
     return _fineweb(subset, subset)
 
 
@@ -100,7 +100,7 @@ def download(source: Dataset, text_bytes: int, into: IO[bytes], notes: Notes) ->
 
 
 def full_size(source: Dataset) -> str | None:
-    """A FineWeb language's size as published, or else the text of its file, by that file's index.
+    """A FineWeb language's published size, or else the size of its file's text, from the index.
 
     The languages that NTREX lacks are small, and nearly all have just that one file.
     """
@@ -115,13 +115,14 @@ def full_size(source: Dataset) -> str | None:
 
 def _sample(source: Dataset, text_bytes: int, notes: Notes) -> Iterator[Passage]:
     """All of a file's passages: from several places in turns, where its format allows that."""
-    places = min(max(text_bytes // (2 * limits.MB), 4), 32)  # Each costs a page that is half used.
+    # The places are few, because each downloads a Parquet page that is only half used.
+    places = min(max(text_bytes // (2 * limits.MB), 4), 32)
     look_ahead = min(text_bytes // 2, limits.MB)
     reading = Reading(text_columns=source.text_columns, look_ahead=look_ahead, places=places)
     remote = HubFile(source.file)
     name = source.file.path
-    alone = files.FolderProfile()
-    members = files.members(files.buffered(remote), name, alone, notes)
+    lone_file = files.FolderProfile()
+    members = files.members(files.buffered(remote), name, lone_file, notes)
     whole = chain.from_iterable(reading.passages(member, notes) for member in members)
     first = list(islice(whole, 1))
     if files.is_packed(name) or not (settled := reading.for_parts(notes)):
@@ -132,9 +133,12 @@ def _sample(source: Dataset, text_bytes: int, notes: Notes) -> Iterator[Passage]
     notes.skipped_records.clear()
     for block in in_turns(stretches(remote.size // step + 1, places)):
         stream.seek(block * step)
-        left = step - len(stream.readline(limits.LINE_BYTES) if block else b"")
-        lines = stream.read(left) + stream.readline(limits.LINE_BYTES) if left >= 0 else b""
-        part = files.Member(f"{name} (from byte {block * step:,})", files.in_memory(lines), alone)
+        bytes_left = step - len(stream.readline(limits.LINE_BYTES) if block else b"")
+        lines = b""
+        if bytes_left >= 0:  # The lines that start in this block, the last one to its end.
+            lines = stream.read(bytes_left) + stream.readline(limits.LINE_BYTES)
+        label = f"{name} (from byte {block * step:,})"
+        part = files.Member(label, files.in_memory(lines), lone_file)
         yield from settled.passages(part, notes)
 
 
@@ -157,4 +161,5 @@ def _documents(passages: Iterator[Passage], most_bytes: int) -> Iterator[bytes]:
             yield document
             document = b""
         document += passage.text
-    yield from filter(None, [document])
+    if document:
+        yield document

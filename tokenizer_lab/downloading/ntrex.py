@@ -25,8 +25,8 @@ USUAL = (
     *("Japanese", "Korean", "Swahili", "Amharic"),
 )
 TIMEOUT_SECONDS = 20
-ZAWGYI = "Burmese"  # Zawgyi uses Burmese's code points for other letters, so this is not used.
-# What keeps a language's news from scoring a tokenizer that was trained on other text of it.
+ZAWGYI = "Burmese"  # Never used: its file is in Zawgyi, which gives code points other meanings.
+# Why a language's news can't score a tokenizer that was trained on web text in that language.
 UNLIKE_THE_WEB = {ZAWGYI: "is in Zawgyi, not in Unicode", "Yoruba": "has decomposed letters"}
 
 
@@ -37,7 +37,7 @@ class Language:
     path: str
     sha256: str
     also: str = ""  # Its other codes, such as that of two letters.
-    subset: str = ""  # Its name in FineWeb 2, which is that of the main variety of a group.
+    subset: str = ""  # Its name in FineWeb 2. For a group of varieties, the main variety's name.
     fineweb_size: str = ""  # Of that subset's text. `docs/inputs.md` has the source.
 
     def is_called(self, name: str) -> bool:
@@ -64,7 +64,7 @@ def find(name: str) -> Language:
 
 
 def download(names: Sequence[str], folder: Path, base_url: str | None = None) -> list[Corpus]:
-    """Fetches these languages and English, which premiums are against. Files here are kept."""
+    """Fetches these languages, and English for premiums. Files already in `folder` are reused."""
     wanted = list(dict.fromkeys(map(find, ["English", *names])))
     if any(language.name == ZAWGYI for language in wanted):
         raise LabError(

@@ -1,1 +1,1 @@
-"""Bytes -> records -> passages: files, encodings, formats and downloads."""
+"""Bytes -> records -> passages: files, encodings and formats."""

@@ -27,7 +27,7 @@ def read_parquet(source: Source) -> Iterator[Record]:
                 for groups in stretches(table.num_row_groups, source.places)
             )
 
-        yield from _narrowing(source, table.schema_arrow, batches)
+        yield from _wanted_records(source, table.schema_arrow, batches)
 
 
 def read_arrow(source: Source) -> Iterator[Record]:
@@ -41,11 +41,12 @@ def read_arrow(source: Source) -> Iterator[Record]:
             return ipc.open_file(file) if is_file else ipc.open_stream(file)
 
         def batches(fields: Sequence[str]) -> Iterator[Any]:
-            found = reader()
-            found = map(found.get_batch, range(found.num_record_batches)) if is_file else found
-            return (batch.select(fields) for batch in found)
+            all_batches = reader()  # A stream's reader iterates over them, but a file's does not.
+            if is_file:
+                all_batches = map(all_batches.get_batch, range(all_batches.num_record_batches))
+            return (batch.select(fields) for batch in all_batches)
 
-        yield from _narrowing(source, reader().schema, batches)
+        yield from _wanted_records(source, reader().schema, batches)
 
 
 @contextmanager
@@ -56,7 +57,8 @@ def _opened(source: Source, format: str) -> Iterator[Any]:
         raw = raw.raw
     try:
         if isinstance(raw, io.RawIOBase | io.BytesIO):
-            yield raw if format == "Parquet" else source.stream  # That has its own buffer.
+            # Parquet's reader has a buffer of its own.
+            yield raw if format == "Parquet" else source.stream
         else:
             with tempfile.TemporaryFile() as copy:
                 shutil.copyfileobj(source.stream, copy)
@@ -66,10 +68,10 @@ def _opened(source: Source, format: str) -> Iterator[Any]:
         raise source.damaged(f"a whole {format} file", error) from None
 
 
-def _narrowing(
+def _wanted_records(
     source: Source, schema: Any, batches: Callable[[Sequence[str]], Iterator[Any]]
 ) -> Iterator[Record]:
-    """Records of all fields until the columns are chosen, and from there on of just those."""
+    """Records with every field until `source.wanted` is set, and then with only those columns."""
 
     def records(fields: Sequence[str]) -> Iterator[Record]:
         for batch in batches(fields):
@@ -78,31 +80,34 @@ def _narrowing(
             for first in range(0, len(batch), BATCH_ROWS):
                 yield from map(flattened, batch.slice(first, BATCH_ROWS).cast(plain).to_pylist())
 
-    source.declared = [name for field in schema for name in _text_leaves(field.type, field.name)]
-    whole = records(schema.names)
-    given = 0
+    source.declared = [name for field in schema for name in _string_fields(field.type, field.name)]
+    with_every_field = records(schema.names)
+    rows_yielded = 0
     while not source.wanted:
-        if (record := next(whole, None)) is None:
+        if (record := next(with_every_field, None)) is None:
             return
-        given += 1
+        rows_yielded += 1
         yield record
-    wanted = [f"{column.strip().lower()}." for column in source.wanted]
-    fields = [n for n in schema.names if any(w.startswith(f"{n.strip().lower()}.") for w in wanted)]
-    yield from islice(records(fields or schema.names), given, None)
+    wanted_paths = [f"{column.strip().lower()}." for column in source.wanted]
+    fields = [
+        n for n in schema.names if any(w.startswith(f"{n.strip().lower()}.") for w in wanted_paths)
+    ]
+    yield from islice(records(fields or schema.names), rows_yielded, None)
 
 
-def _text_leaves(kind: Any, name: str) -> Iterator[str]:
+def _string_fields(kind: Any, name: str) -> Iterator[str]:
+    """The dotted names of the string fields in an Arrow type, however deeply they are nested."""
     if lazy.pyarrow.types.is_struct(kind):
         for field in kind:
-            yield from _text_leaves(field.type, f"{name}.{field.name}")
+            yield from _string_fields(field.type, f"{name}.{field.name}")
     elif hasattr(kind, "value_type"):
-        yield from _text_leaves(kind.value_type, name)
+        yield from _string_fields(kind.value_type, name)
     elif "string" in str(kind):
         yield name
 
 
 def _without_times(kind: Any) -> Any:
-    """Times as plain numbers, since Python has no date for some of them."""
+    """The Arrow type with times as integers, since some times are beyond Python's dates."""
     arrow = lazy.pyarrow
     if arrow.types.is_struct(kind):
         return arrow.struct(field.with_type(_without_times(field.type)) for field in kind)

@@ -1,4 +1,4 @@
-"""Chooses the columns of some records that hold the text."""
+"""Chooses which columns hold the text, from a sample of a file's records."""
 
 import re
 from collections import Counter
@@ -15,7 +15,8 @@ TERM_NAMES = tuple(
     "terme mot término termo termine термин 术语 用語".split()
 )
 GLOSSARY_HEADER = (*TERM_NAMES, "definition", "description", "meaning", "translation", "category")
-EVIDENT_SHARE = 0.8  # Of all characters, for a column with some other name.
+# The longest column is the text, whatever its name, if it has this share of the two longest.
+EVIDENT_SHARE = 0.8
 LABEL_CHARACTERS = 12
 SAMPLE_RECORDS = 200
 LOOK_AHEAD_RECORDS = 100_000
@@ -31,14 +32,14 @@ class AmbiguousColumn(LabError):
 def looked_at(
     rows: Iterator[Record], wanted: Sequence[str], most_characters: int
 ) -> tuple[list[Record], list[Record]]:
-    """The records that were taken from `rows`, and those of them to choose columns by.
+    """Returns all the records that were taken from `rows`, and a sample to choose columns by.
 
-    A column can be empty for a long while. So this goes on, within bounds, until each of the
-    `wanted` ones has shown, or without any, until one that is named like text has.
+    A column can be empty for many rows. So this reads on, within bounds, until each `wanted` column
+    has had a value. If none is wanted, it reads on until a column named like text has had one.
     """
 
-    def shown(records: list[Record]) -> set[str]:
-        filled = _filled(records)
+    def with_values(records: list[Record]) -> set[str]:
+        filled = _filled_columns(records)
         if wanted:
             return {column for column in wanted if _matching(column, filled)}
         return {"text"} if any(map(is_named_like_text, filled - minor)) else set()
@@ -46,18 +47,18 @@ def looked_at(
     taken = list(islice(rows, SAMPLE_RECORDS))
     # A short column named "code" or "document" holds ids, and is no reason to stop.
     longest = [column for column, _ in with_letters(taken).most_common(1)]
-    minor = {c for c in _filled(taken) if c not in longest and c.strip().lower() != "text"}
+    minor = {c for c in _filled_columns(taken) if c not in longest and c.strip().lower() != "text"}
     sample = taken.copy()
-    missing = {*(wanted or ["text"])} - shown(taken)
+    missing = {*(wanted or ["text"])} - with_values(taken)
     characters = 0
     while missing and len(taken) < LOOK_AHEAD_RECORDS and characters < most_characters:
         if not (more := list(islice(rows, SAMPLE_RECORDS))):
             break
         taken += more
         characters += sum(len(text) for record in more for text in record.values())
-        if found := missing & shown(more):
+        if appeared := missing & with_values(more):
             sample = (sample if wanted else []) + more
-            missing = missing - found
+            missing = missing - appeared
     return taken, sample
 
 
@@ -71,13 +72,13 @@ def language_column(columns: Iterable[str]) -> str | None:
 
 def find_column(wanted: str, columns: Iterable[str], name: str) -> str:
     columns = list(columns)
-    if (found := _matching(wanted, columns)) is None:
+    if (column := _matching(wanted, columns)) is None:
         raise LabError(f"In {name}: {unknown_name('column', wanted, columns)}")
-    return found
+    return column
 
 
 def with_letters(sample: list[Record]) -> Counter[str]:
-    """The characters in each column, of the values that hold a letter."""
+    """The number of characters in each column. Only values that hold a letter count."""
     characters: Counter[str] = Counter()
     for record in sample:
         lettered = {key: len(text) for key, text in record.items() if any(map(str.isalpha, text))}
@@ -86,7 +87,7 @@ def with_letters(sample: list[Record]) -> Counter[str]:
 
 
 def term_column(sample: list[Record], name: str) -> str:
-    """The column of a glossary's terms: by its name, else the first whose words mostly differ."""
+    """A glossary's column of terms: one named like terms, else the first with varied values."""
     columns = list(with_letters(sample)) or [evident_text_column(sample, name)]
     named = (c for term in TERM_NAMES for c in columns if c.strip().lower() == term)
     varied = (c for c in columns if 3 * len({row.get(c) for row in sample}) > 2 * len(sample))
@@ -103,32 +104,35 @@ def evident_text_column(sample: list[Record], name: str) -> str:
     named = list(filter(is_named_like_text, characters))
     if plain := [column for column in named if column.strip().lower() == "text"]:
         return plain[0]
-    longest, most = characters.most_common(1)[0]
+    longest, longest_size = characters.most_common(1)[0]
     if longest in named and len(named) == 1:
         return longest
     values = {record.get(longest) for record in sample}
-    if most <= LABEL_CHARACTERS * len(sample) and 5 * len(values) <= len(sample):
+    if longest_size <= LABEL_CHARACTERS * len(sample) and 5 * len(values) <= len(sample):
         raise LabError(
             f'{name} has no column of text: "{longest}" holds only short labels. Check that it is '
             "the right file."
         )
-    rival = (characters.most_common(2)[1:] or [("", 0)])[0][1]
-    if most >= EVIDENT_SHARE * (most + rival) or rival <= LABEL_CHARACTERS * len(sample) < most / 2:
+    second_size = (characters.most_common(2)[1:] or [("", 0)])[0][1]
+    is_far_longest = longest_size >= EVIDENT_SHARE * (longest_size + second_size)
+    others_are_labels = second_size <= LABEL_CHARACTERS * len(sample) < longest_size / 2
+    if is_far_longest or others_are_labels:
         return longest
     error = AmbiguousColumn(
         f"{name} has text in several columns: {listing(characters)}. "
-        "Name one or more with --text-column. To make a corpus of each, add the file for each."
+        "Name one or more with --text-column. To make a corpus of each column, add the file once "
+        "for each column."
     )
     error.columns = tuple(dict.fromkeys(chain.from_iterable(sample)))
     raise error
 
 
-def _filled(records: list[Record]) -> set[str]:
+def _filled_columns(records: list[Record]) -> set[str]:
     return {key for record in records for key, text in record.items() if text.strip()}
 
 
 def _matching(wanted: str, columns: Iterable[str]) -> str | None:
-    """In any letter case. The parts of a message's content can be named by their "text" too."""
+    """The column of this name, in any letter case. "content.text" also finds "content"."""
     columns = list(columns)
     name = wanted.strip().lower()
     spellings = (name, name.replace("content.text", "content"))

@@ -45,22 +45,22 @@ class Corpus:
     name: str
     path: Path | None = None
     _: KW_ONLY
-    id: str = ""  # It never changes. A corpus that is used without one gets its name.
+    id: str = ""  # It never changes. A corpus that has no id uses its name as one.
     kind: Kind = "language"
     language_tag: str | None = None
     group: str | None = None
-    full_size: str | int | None = None  # Of all such text that the user has, like "5 TB".
+    full_size: str | int | None = None  # Of the text that this is a sample of, like "5 TB".
     held_out: Path | None = None
     glossary: Path | None = None
     glossary_column: str | None = None
     parallel: str | None = None
-    pivot: str | None = None  # Its set's, once that has been removed.
+    pivot: str | None = None  # The language of its parallel set's pivot, if that was removed.
     encoding: str | None = None
     encoding_errors: Literal["replace"] | None = None
     text_column: str | tuple[str, ...] | None = None  # Several are joined by line ends.
     language_column: str | None = None
     language: str | None = None
-    as_is: bool = False  # Whether to take it even if it is not running text.
+    as_is: bool = False  # Whether to accept it even if it is not running text.
     credit: str | None = None
     enabled: bool = True
     added: tuple[AddedText, ...] = ()
@@ -74,7 +74,7 @@ class Corpus:
         if (self.language is None) != (self.language_column is None):
             raise LabError(
                 f'"{self.name}" needs both language and language_column, or neither. To say '
-                "which language it is in, use language_tag."
+                "which language the corpus is in, use language_tag."
             )
         if self.full_size is not None and not self.full_bytes:
             raise LabError(
@@ -87,7 +87,7 @@ class Corpus:
             )
         if not isinstance(self.text_column, str | None):
             several = tuple(dict.fromkeys(self.text_column))
-            column = several if several[1:] else "".join(several) or None
+            column = several if len(several) > 1 else ("".join(several) or None)
             object.__setattr__(self, "text_column", column)
         for attribute in ("path", "held_out", "glossary"):
             if value := getattr(self, attribute):
@@ -101,12 +101,12 @@ class Corpus:
 
     @property
     def text_columns(self) -> tuple[str, ...]:
-        given = self.text_column or ()
-        return (given,) if isinstance(given, str) else given
+        columns = self.text_column or ()
+        return (columns,) if isinstance(columns, str) else columns
 
     @property
     def main_text(self) -> AddedText:
-        """Its `path` with the options for reading that."""
+        """The corpus's `path`, with the options for reading it."""
         assert self.path
         return AddedText(**{each.name: getattr(self, each.name) for each in fields(AddedText)})
 
@@ -121,13 +121,13 @@ class Corpus:
         return replace(self, **vars(text), added=())
 
     def beside(self, path: Path) -> "Corpus":
-        """The corpus to read a held-out file or glossary as. Options are for the main text only."""
+        """The corpus to read a held-out file or glossary as, less the main text's options."""
         plain = Corpus(self.name, path, encoding_errors=self.encoding_errors)
         return self if self.path in (None, path) else plain
 
 
 def new_id(name: str) -> str:
-    """An id that no corpus has had. Ids sort as first names do, which is the order of training."""
+    """An id that no corpus has had. It starts with the name, as corpora train in order of id."""
     return f"{name} #{uuid.uuid4().hex[:6]}"
 
 
@@ -168,13 +168,14 @@ class Skip(StrEnum):
 class Notes:
     """What reading found out, shown so that a misread is seen at once."""
 
-    formats: dict[str, int] = field(default_factory=dict)  # Files in each, as in the next five.
+    # These six count files: how many had each format, each encoding, each column and so on.
+    formats: dict[str, int] = field(default_factory=dict)
     encodings: dict[str, int] = field(default_factory=dict)
     columns: dict[str, int] = field(default_factory=dict)
     text_columns: dict[str, int] = field(default_factory=dict)
     language_columns: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)  # Other columns that hold words.
-    languages: dict[str, int] = field(default_factory=dict)  # Records with each value.
+    languages: dict[str, int] = field(default_factory=dict)  # Records in each language.
     language_bytes: dict[str, int] = field(default_factory=dict)
     skipped_records: dict[str, int] = field(default_factory=dict)  # By `Skip`.
     replaced_characters: int = 0

@@ -12,12 +12,14 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.runtime import lazy
 
 HEAD_BYTES = 256 * 1024
-WEAK_GUESS = 0.04  # Of the guesses at tiny tables, a fifth were wrong below 0.05, and few above.
-STRAY_SHARE = 0.4  # Of the bytes beyond ASCII. Every code page tried had more that are not UTF-8.
+# chardet's confidence. On tiny tables, a fifth of its guesses below 0.05 were wrong, and few above.
+WEAK_GUESS = 0.04
+# In every code page that was tried, more than this share of the non-ASCII bytes was invalid UTF-8.
+STRAY_SHARE = 0.4
 
 
 class NotText(LabError):
-    """A file has no text to read. That is an error if it is alone, and otherwise it is skipped."""
+    """A file has no text to read. A lone file is refused, and one among several is skipped."""
 
     def __init__(self, message: str, reason: str = "binary") -> None:
         super().__init__(message)
@@ -31,19 +33,19 @@ def encoding_of(head: bytes, name: str, chosen: str | None = None) -> str:
             b"\0\0\0\0".decode(chosen, "ignore")
         except (LookupError, ValueError):
             raise LabError(f'"{chosen}" is not an encoding. Try utf-8, utf-16 or cp1252.') from None
-        return _name(chosen)
+        return _canonical_name(chosen)
     if _is_utf8(head):
         return "utf-8"
     plain = head.replace(b"\x1b[", b"")  # A terminal's colours would pass for binary.
-    found = lazy.chardet.detect(plain, max_bytes=len(head) + 1, prefer_superset=True)
-    if not found["encoding"]:
+    guess = lazy.chardet.detect(plain, max_bytes=len(head) + 1, prefer_superset=True)
+    if not guess["encoding"]:
         raise NotText(
             f"{name} is a binary file. Use text, a document, JSON, CSV, Excel, Parquet or Arrow. "
             "If it is text, set --encoding."
         )
-    encoding = _name(found["encoding"])
-    # Nothing is read by a doubtful guess. As UTF-8, the file fails at the line that is in doubt.
-    is_doubtful = found["confidence"] < WEAK_GUESS or _is_damaged_utf8(head, encoding)
+    encoding = _canonical_name(guess["encoding"])
+    # A doubtful guess is never used. Read as UTF-8, the file fails with the line that is in doubt.
+    is_doubtful = guess["confidence"] < WEAK_GUESS or _is_damaged_utf8(head, encoding)
     return "utf-8" if is_doubtful else encoding
 
 
@@ -96,7 +98,7 @@ def read_text(path: Path) -> str:
         return text.read(limits.LINE_BYTES)
 
 
-def _name(encoding: str) -> str:
+def _canonical_name(encoding: str) -> str:
     name = codecs.lookup(encoding).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
 

@@ -29,7 +29,7 @@ kind = %r or kreuzberg.detect_mime_type_from_bytes(data)
 sys.stdout.buffer.write(kreuzberg.extract_bytes_sync(data, kind, config).content.encode())
 """
 _XML_ENTITY = re.compile(rb"&(amp|lt|gt|quot|apos|#x?[0-9A-Fa-f]{1,7});")
-_STAND_INS = {ord(sign): 0x10FF00 + ord(sign) for sign in "&<>\"'"}  # Private characters.
+_STAND_INS = {ord(sign): 0x10FF00 + ord(sign) for sign in "&<>\"'"}  # Private-use area.
 _SIGNS = {stand_in: sign for sign, stand_in in _STAND_INS.items()}
 
 
@@ -47,15 +47,17 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def read_page(source: Source) -> Iterator[Record]:
-    """An HTML page is text, so it has an encoding to detect, as no other document has."""
-    paragraphs = _paragraphs(
-        source, RUBY_READING.sub("", source.whole_text()).encode(), "text/html"
-    )
+    """The paragraphs of an HTML page. Unlike other documents, it has an encoding to detect."""
+    page = RUBY_READING.sub("", source.whole_text())
+    paragraphs = _paragraphs(source, page.encode(), "text/html")
     return ({"text": each} for each in paragraphs)
 
 
 def _mended(data: bytes) -> bytes:
-    """kreuzberg 4.10 drops Word's entities, such as &amp;, and the text of OpenDocument's links."""
+    """The zipped document, rewritten so that kreuzberg 4.10 loses none of its text.
+
+    That version drops Word's entities, such as &amp;, and the text of OpenDocument's links.
+    """
 
     def spelled_out(entity: re.Match[bytes]) -> bytes:
         return html.unescape(entity[0].decode()).translate(_STAND_INS).encode()

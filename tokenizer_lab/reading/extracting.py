@@ -37,34 +37,34 @@ class Reading:
     language_column: str | None = None
     purpose: Purpose = Purpose.TEXT
     look_ahead: int = limits.LINE_BYTES  # Characters of records in which to seek a text column.
-    places: int = 1  # Of a Parquet file, from which to take rows in turns.
-    settled: str | None = None  # The format of a part of a file, whose start has set all of these.
-    is_encoding_guessed: bool = False  # From that start.
+    places: int = 1  # From how many places in a Parquet file to take rows in turns.
+    # For reading a part of a file: its format. The file's start has then set all of these options.
+    settled: str | None = None
+    is_encoding_guessed: bool = False  # Whether `encoding` was guessed from the file's start.
 
     @classmethod
     def of(cls, corpus: Corpus, purpose: Purpose = Purpose.TEXT) -> "Reading":
         options = corpus.encoding, corpus.encoding_errors, corpus.text_columns
         return cls(*options, corpus.language_column, purpose)
 
-    def for_parts(self, found: Notes) -> "Reading | None":
-        """How to read any run of a file's lines, given the notes on its start. None if none can."""
-        format, encoding = (next(iter(each), "") for each in (found.formats, found.encodings))
+    def for_parts(self, notes_on_start: Notes) -> "Reading | None":
+        """How to read any run of a file's lines. None if the file must be read from its start."""
+        format = next(iter(notes_on_start.formats), "")
+        encoding = next(iter(notes_on_start.encodings), "")
         if format not in (TEXT, JSON_LINES.name) or encoding.startswith(("utf-16", "utf-32")):
             return None
-        text = tuple(found.text_columns)
-        by = next(iter(found.language_columns), None)
         return Reading(
-            encoding,
-            self.encoding_errors,
-            text,
-            by,
-            self.purpose,
+            encoding=encoding,
+            encoding_errors=self.encoding_errors,
+            text_columns=tuple(notes_on_start.text_columns),
+            language_column=next(iter(notes_on_start.language_columns), None),
+            purpose=self.purpose,
             settled=format,
             is_encoding_guessed=not self.encoding,
         )
 
     def passages(self, member: Member, notes: Notes) -> Iterator[Passage]:
-        if member.folder.is_about_data(member.name, by_column=bool(self._named)):
+        if member.folder.is_about_data(member.name, by_column=bool(self._named_columns)):
             notes.skipped[member.name] = "about the dataset"
             return
         try:
@@ -88,7 +88,8 @@ class Reading:
     ) -> Iterable[Passage]:
         """The passages of a small UTF-8 file among many. Plain text is read without a stream."""
         start = formats.opening(data)
-        is_usual = self.purpose is Purpose.TEXT and not (folder.is_saved_dataset or self._named)
+        expects_records = folder.is_saved_dataset or bool(self._named_columns)
+        is_usual = self.purpose is Purpose.TEXT and not expects_records
         has_format = files.suffix(name) in BY_ENDING or formats.by_start(start)
         if not is_usual or has_format or start.startswith((b"{", files.POINTER)):
             member = Member(name, files.in_memory(data), folder)
@@ -99,7 +100,7 @@ class Reading:
         return [Passage.of(text)] if text.strip() else []
 
     @property
-    def _named(self) -> list[str]:
+    def _named_columns(self) -> list[str]:
         """The columns that the user named."""
         return [*self.text_columns, *filter(None, [self.language_column])]
 
@@ -121,7 +122,7 @@ class Reading:
         if self.settled:
             format = None if self.settled == TEXT else JSON_LINES
         elif ending not in BY_ENDING and not member.folder.repository:
-            format = self._by_content(format, head.decode(encoding, "replace"), ending)
+            format = self._format_by_content(format, head.decode(encoding, "replace"), ending)
         notes.count(notes.formats, format.name if format else TEXT)
         newline = "\n" if self.purpose is Purpose.LINES and not format and b"\n" in head else None
         is_guess = self.is_encoding_guessed or not self.encoding
@@ -136,42 +137,46 @@ class Reading:
                 yield from _from_text(text, member, is_by_line=bool(newline))
 
     def _is_code(self, format: Format, member: Member, head: bytes) -> bool:
-        """Whether a file in a format is a part of a repository's source, as its settings are."""
+        """Whether to read the file as a repository's source code, like its package.json."""
         if not member.folder.repository or Is.NEVER_CODE in format.traits:
             return False
-        spelled = (column.rpartition(".")[2].lower().encode() for column in self._named)
-        cells = (rb'(?im)(^|[,;\t"])%s([,;\t"\r]|$)' % re.escape(each) for each in spelled)
-        return not any(member.folder.is_tables or re.search(cell, head) for cell in cells)
+        headings = (column.rpartition(".")[2].lower().encode() for column in self._named_columns)
+        cell_patterns = (rb'(?im)(^|[,;\t"])%s([,;\t"\r]|$)' % re.escape(each) for each in headings)
+        return not any(member.folder.is_tables or re.search(cell, head) for cell in cell_patterns)
 
-    def _by_content(self, format: Format | None, head: str, ending: str) -> Format | None:
-        """Under a name that says text, JSON can be the text itself, as in a log."""
+    def _format_by_content(self, format: Format | None, head: str, ending: str) -> Format | None:
+        """The format that the file's head suggests, or None for plain text.
+
+        In a file that is named as text, JSON can be the text itself, as it is in a log.
+        """
         head = head.removeprefix("\ufeff").replace("\r", "\n")
         if self.purpose is Purpose.TERMS and not format and "\t" in head.partition("\n")[0].strip():
             return TSV  # As spreadsheets save "text".
         record = json_records.first_record(head)
         if ending in _NAMED_AS_TEXT:
-            has_text = any(map(columns.is_named_like_text, record or ()))
-            return JSON_LINES if has_text else None if format is JSON else format
+            if any(map(columns.is_named_like_text, record or ())):
+                return JSON_LINES
+            return None if format is JSON else format
         is_one_long_line = len(head) > HEAD_BYTES // 4 and "\n" not in head and head[:2] == '{"'
         return JSON_LINES if record is not None or is_one_long_line else format
 
     def _from_source(self, format: Format, source: Source, notes: Notes) -> Iterator[Passage]:
-        source.wanted = self._named if self.text_columns else ()
+        source.wanted = self._named_columns if self.text_columns else ()
         rows = format.read(source)
-        text = self.text_columns
-        by = self.language_column
+        text_columns = self.text_columns
+        language_column = self.language_column
         if Is.COLUMNS not in format.traits:
-            text = ("text",)
-            by = None
+            text_columns = ("text",)
+            language_column = None
         elif not self.settled:
-            taken, sample = columns.looked_at(rows, text, self.look_ahead)
+            taken, sample = columns.looked_at(rows, text_columns, self.look_ahead)
             if not taken:
                 return
-            text, by = self._choose(sample, source, notes)
+            text_columns, language_column = self._choose_columns(sample, source, notes)
             rows = chain(taken, rows)
-            source.wanted = [*text, *filter(None, [by])]
+            source.wanted = [*text_columns, *filter(None, [language_column])]
         for row in rows:
-            parts = [part for column in text if (part := row.get(column, "")).strip()]
+            parts = [part for column in text_columns if (part := row.get(column, "")).strip()]
             joined = "\n".join(parts).replace("\r\n", "\n").replace("\r", "\n")
             try:
                 # A record ends its line, so text counts the same in records as in a text file.
@@ -184,36 +189,47 @@ class Reading:
             if not parts:
                 notes.count(notes.skipped_records, Skip.NO_TEXT)
                 continue
-            if language := by and (row.get(by, "").strip() or NO_LANGUAGE):
+            language = language_column and (row.get(language_column, "").strip() or NO_LANGUAGE)
+            if language:
                 notes.count(notes.languages, files.shown(language))
                 notes.count(notes.language_bytes, files.shown(language), len(data))
             yield from passages.from_document(data, source.name, language)
 
-    def _choose(
+    def _choose_columns(
         self, sample: list[Record], source: Source, notes: Notes
     ) -> tuple[tuple[str, ...], str | None]:
-        """The columns of the text, and that of the language."""
+        """The text columns and the language column. The choice is recorded in `notes`."""
         name = source.name
         declared = source.declared
         known = dict.fromkeys(chain(*sample, declared))
-        by = self.language_column and columns.find_column(self.language_column, known, name)
-        others = [{key: text for key, text in row.items() if key != by} for row in sample]
+        language_column = self.language_column
+        if language_column:
+            language_column = columns.find_column(language_column, known, name)
+        without_language = [
+            {key: cell for key, cell in row.items() if key != language_column} for row in sample
+        ]
         if self.text_columns:
-            text = tuple(columns.find_column(each, known, name) for each in self.text_columns)
+            text_columns = tuple(
+                columns.find_column(each, known, name) for each in self.text_columns
+            )
         elif self.purpose is Purpose.TERMS:
-            text = (columns.term_column(others, name),)
+            text_columns = (columns.term_column(without_language, name),)
         elif "text" in declared and not any(map(columns.is_named_like_text, chain(*sample))):
-            text = ("text",)  # It is empty for longer than was looked.
+            text_columns = ("text",)  # The schema has it, though it is empty in the sample.
         else:
-            text = (columns.evident_text_column(others, name),)
-        lettered = [column for column, _ in columns.with_letters(others).most_common()]
-        left_out = [c for c in dict.fromkeys([*lettered, *declared]) if c not in (*text, by)]
-        tallies = (notes.columns, known), (notes.text_columns, text), (notes.left_out, left_out)
-        for tally, found in tallies:
-            for column in found:
-                notes.count(tally, files.shown(column))
-        notes.language_columns |= {by: 1} if by else {}
-        return text, by
+            text_columns = (columns.evident_text_column(without_language, name),)
+        lettered = [column for column, _ in columns.with_letters(without_language).most_common()]
+        used = (*text_columns, language_column)
+        left_out = [c for c in dict.fromkeys([*lettered, *declared]) if c not in used]
+        for column in known:
+            notes.count(notes.columns, files.shown(column))
+        for column in text_columns:
+            notes.count(notes.text_columns, files.shown(column))
+        for column in left_out:
+            notes.count(notes.left_out, files.shown(column))
+        if language_column:
+            notes.language_columns[language_column] = 1
+        return text_columns, language_column
 
 
 def read_table(content: bytes, name: str, header: Sequence[str]) -> list[Record]:
@@ -227,14 +243,17 @@ def read_table(content: bytes, name: str, header: Sequence[str]) -> list[Record]
 
 def _from_text(text: TextIO, member: Member, *, is_by_line: bool) -> Iterator[Passage]:
     def chunk() -> bytes:
-        found = text.read(limits.MB)
+        piece = text.read(limits.MB)
         if is_by_line:
-            found = re.sub(r"\r+\n", "\n", found + (text.read(1) if found.endswith("\r") else ""))
-        return found.encode()
+            if piece.endswith("\r"):  # Its line feed may come next.
+                piece += text.read(1)
+            piece = re.sub(r"\r+\n", "\n", piece)
+        return piece.encode()
 
     first = chunk()
-    many = member.folder.files >= files.MANY_FILES
-    if many and len(first) <= passages.WHOLE_DOCUMENT_BYTES:
-        yield from [Passage.of(first)] if first.strip() else []
+    is_among_many = member.folder.files >= files.MANY_FILES
+    if is_among_many and len(first) <= passages.WHOLE_DOCUMENT_BYTES:
+        if first.strip():
+            yield Passage.of(first)
     elif first.strip() or len(first) >= limits.MB:
         yield from passages.from_stream(chain([first], iter(chunk, b"")), member.name)

@@ -29,12 +29,12 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-MANY_FILES = 10  # From here on, a file is a document rather than a collection of them.
+MANY_FILES = 10  # In a folder with this many, each file is one document and not a collection.
 # Large dumps are packed with --long=31, a window that zstd takes only when it is told to.
 _open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
 COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".zst": _open_zstd, ".zstd": _open_zstd}
 COMPRESSED |= {".xz": lzma.open, ".bz2": bz2.open}
-_SHORT_FOR = {".tgz": ".gz", ".txz": ".xz", ".tbz2": ".bz2"}  # For a tar, so compressed.
+_SHORT_FOR = {".tgz": ".gz", ".txz": ".xz", ".tbz2": ".bz2"}  # A tar with that compression.
 _PACKED = (".zip", ".tar", *COMPRESSED, *_SHORT_FOR)
 SKIPPED_FOLDERS = {"node_modules", "site-packages", "venv", "vendor", "__pycache__", "__MACOSX"}
 SOURCE_SUFFIXES = frozenset(
@@ -61,7 +61,7 @@ class FolderProfile:
     files: int = 1
     repository: bool = False
     is_saved_dataset: bool = False  # By `save_to_disk`, which puts notes beside the data.
-    is_tables: bool = False  # It has tables or records, and no more scripts than those.
+    is_tables: bool = False  # It has files of tables or records, at least as many as source files.
 
     @classmethod
     def of(cls, names: Sequence[str]) -> "FolderProfile":
@@ -70,7 +70,8 @@ class FolderProfile:
         is_tables = sum(Is.COLUMNS in format.traits for format in formats) >= max(sources, 1)
         has_state = any(name.rpartition("/")[2] == "state.json" for name in names)
         is_saved = has_state and any(map(_is_dataset_part, names))
-        return cls(len(names), sources * 3 >= len(names) > 0, is_saved, is_tables)
+        is_repository = sources * 3 >= len(names) > 0
+        return cls(len(names), is_repository, is_saved, is_tables)
 
     def is_about_data(self, name: str, *, by_column: bool) -> bool:
         """Whether a file only describes or loads the dataset that it stands beside."""
@@ -130,33 +131,33 @@ def walk(root: Path, notes: Notes) -> list[str]:
         return [""]
     if not os.path.isdir(root):  # noqa: PTH112
         raise LabError(f"There is no file or folder at {root}. Check the path.")
-    found = []
+    file_paths = []
     waiting = [""]
     while waiting:
         folder = waiting.pop()
-        inner = []
+        subfolders = []
         try:
             entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
         except OSError as error:
             notes.skipped[shown(folder or root.name)] = str(error.strerror).lower()
             continue
         for entry in entries:
-            is_folder, is_file = _kind(entry)
+            is_folder, is_file = _folder_or_file(entry)
             why = _why_skipped(entry.name, is_folder)
             if why or not (is_file or is_folder):
                 notes.skipped[shown(folder + entry.name)] = why or "not a regular file"
             elif is_file:
-                found.append(folder + entry.name)
+                file_paths.append(folder + entry.name)
             elif entry.is_symlink():
                 notes.skipped[shown(folder + entry.name)] = "a link to a folder"
             else:
-                inner.append(f"{folder}{entry.name}/")
-        waiting += reversed(inner)
-        _check_count(len(found), root.name)
-    return found
+                subfolders.append(f"{folder}{entry.name}/")
+        waiting += reversed(subfolders)
+        _check_count(len(file_paths), root.name)
+    return file_paths
 
 
-def _kind(entry: os.DirEntry[str]) -> tuple[bool, bool]:
+def _folder_or_file(entry: os.DirEntry[str]) -> tuple[bool, bool]:
     """Whether it is a folder, and whether a file. A link that leads to itself is neither."""
     try:
         return entry.is_dir(), entry.is_file()
@@ -165,6 +166,7 @@ def _kind(entry: os.DirEntry[str]) -> tuple[bool, bool]:
 
 
 def shown(name: str) -> str:
+    """The name with "?" for whatever UTF-8 can't encode, so that it can be printed."""
     return name.encode("utf-8", "replace").decode()
 
 
@@ -189,7 +191,7 @@ def members(
 def unpacks_past(data: bytes, name: str, most_bytes: int) -> bool:
     """Whether the file unpacks to more than `most_bytes`. It stops there, and keeps nothing."""
 
-    def is_endless(content: IO[bytes]) -> bool:
+    def passes_limit(content: IO[bytes]) -> bool:
         nonlocal most_bytes
         while most_bytes >= 0 and (chunk := content.read(limits.MB)):
             most_bytes -= len(chunk)
@@ -197,13 +199,13 @@ def unpacks_past(data: bytes, name: str, most_bytes: int) -> bool:
         return most_bytes < 0
 
     with explaining_damage(name):
-        room = most_bytes
+        limit_bytes = most_bytes
         if is_archive(name) and unpacked_name(name) != name:  # Listing it would unpack it all.
-            if is_endless(_decompressed(in_memory(data), name)):
+            if passes_limit(_decompressed(in_memory(data), name)):
                 return True
-            most_bytes = room
-        found = members(in_memory(data), name, FolderProfile(), Notes())
-        return any(is_endless(each.stream) for each in found)
+            most_bytes = limit_bytes
+        unpacked = members(in_memory(data), name, FolderProfile(), Notes())
+        return any(passes_limit(each.stream) for each in unpacked)
 
 
 @contextmanager
@@ -224,7 +226,7 @@ def _zip_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
     try:
         with zipfile.ZipFile(stream) as archive:
             files = [entry for entry in archive.infolist() if not entry.filename.endswith("/")]
-            kept = _kept([entry.filename for entry in files], name, notes)
+            kept = _names_to_read([entry.filename for entry in files], name, notes)
             folder = FolderProfile.of(list(kept))
             for entry in files:
                 if entry.filename in kept:
@@ -240,15 +242,17 @@ def _tar_entries(stream: IO[bytes], name: str, notes: Notes) -> _Entries:
         files = []
         for index, entry in enumerate(archive):
             _check_count(index // 2, name)  # Folders and skipped files count too, more loosely.
-            files += [entry] if entry.isfile() else []
-        kept = _kept([entry.name for entry in files], name, notes)
+            if entry.isfile():
+                files.append(entry)
+        kept = _names_to_read([entry.name for entry in files], name, notes)
         folder = FolderProfile.of(list(kept))
         for entry in files:
             if entry.name in kept and (inner := archive.extractfile(entry)):
                 yield entry.name, inner, folder
 
 
-def _kept(names: list[str], archive: str, notes: Notes) -> set[str]:
+def _names_to_read(names: list[str], archive: str, notes: Notes) -> set[str]:
+    """The names of the archive's files that are to be read. The others are noted as skipped."""
     kept = set()
     for name in names:
         parts = [part for part in name.replace("\\", "/").split("/") if part.strip(".")]
@@ -284,7 +288,7 @@ def unpacked_name(name: str) -> str:
 
 
 def _decompressed(stream: Any, name: str) -> Any:
-    if is_packed(name):  # Or it would only be said to be damaged.
+    if is_packed(name):  # Otherwise a Git LFS pointer would be reported as a damaged file.
         refuse_pointer(stream.peek(len(POINTER)), name)
     opener = COMPRESSED.get(_SHORT_FOR.get(suffix(name), suffix(name)))
     return opener(stream) if opener else stream

@@ -16,7 +16,7 @@ class Is(Flag):
     PROSE = 0  # Each record has just a "text".
     COLUMNS = auto()
     BINARY = auto()  # It has no encoding to detect.
-    NEVER_CODE = auto()  # Any other format in a repository is a part of its code, and plain text.
+    NEVER_CODE = auto()  # Without this trait, a repository's file can count as plain source.
 
 
 class Format(NamedTuple):
@@ -24,7 +24,7 @@ class Format(NamedTuple):
     endings: str
     read: Callable[[Source], Iterator[Record]]
     traits: Is
-    start: bytes = b"(?!)"  # A pattern by which to know it under another name.
+    start: bytes = b"(?!)"  # A pattern for its first bytes, for a file with another extension.
 
 
 _DATA = Is.COLUMNS | Is.NEVER_CODE
@@ -62,5 +62,5 @@ def opening(head: bytes) -> bytes:
 
 
 def by_start(opening: bytes) -> Format | None:
-    found = _STARTS.match(opening)
-    return FORMATS[found.lastindex - 1] if found and found.lastindex else None
+    match = _STARTS.match(opening)
+    return FORMATS[match.lastindex - 1] if match and match.lastindex else None

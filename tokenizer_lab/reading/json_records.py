@@ -15,7 +15,8 @@ from tokenizer_lab.reading.records import Record, Source, flattened
 # An integer of thousands of digits is too long to convert, and its digits are all that is needed.
 _DECODER = json.JSONDecoder(strict=False, parse_int=str)
 _BETWEEN = re.compile(r"[\s,:]*")
-_CUT_SHORT_WITHIN = 12  # Characters from the end of a chunk, where an error may be only the cut.
+# An error within this many characters of a chunk's end may mean only that the value is cut short.
+_CUT_SHORT_WITHIN = 12
 
 
 def first_record(head: str) -> Record | None:
@@ -36,7 +37,7 @@ def read_json_lines(source: Source) -> Iterator[Record]:
         except json.JSONDecodeError:
             raise LabError(
                 f"Line {number:,} of {source.name} is not JSON. JSON Lines holds one whole record "
-                "a line: mend or remove that line, or name the file .json if it is one list."
+                "on each line: mend or remove that line, or name the file .json if it is one list."
             ) from None
 
 
@@ -46,10 +47,10 @@ def read_json(source: Source) -> Iterator[Record]:
     are_records = parser.opens_with_a_record()
     while start := parser.next_character():
         if start == "[":
-            yield from map(flattened, _numbered(parser.items()))
+            yield from map(flattened, _with_named_cells(parser.items()))
         elif start == "{" and not are_records:
             rest = yield from parser.listed_records()
-            if parser.has_listed:  # What stands beside lists of records is mostly about them.
+            if parser.has_listed:  # What stands beside lists of records is mostly metadata.
                 rest = {
                     k: v for k, v in rest.items() if type(v) is not list or is_named_like_text(k)
                 }
@@ -60,8 +61,8 @@ def read_json(source: Source) -> Iterator[Record]:
             yield flattened(parser.value())
 
 
-def _numbered(items: Iterator[Any]) -> Iterator[Any]:
-    """The items of a list. Where they are the rows of a table, their cells get names."""
+def _with_named_cells(items: Iterator[Any]) -> Iterator[Any]:
+    """The items of a list. If they are rows, their cells are named "column 1" and so on."""
     top = list(islice(items, SAMPLE_RECORDS))
     widths = {len(item) if isinstance(item, list) else 0 for item in top}
     is_table = len(widths) == 1 and min(widths) > 1 and not isinstance(top[0][0], dict)
@@ -71,17 +72,17 @@ def _numbered(items: Iterator[Any]) -> Iterator[Any]:
 
 
 def _rows(table: dict[str, Any]) -> Iterable[Any]:
-    """The rows of an object in any of the forms of pandas' `to_json` and `to_dict`, or itself."""
+    """The rows of a table in any form of pandas' `to_json` or `to_dict`, else the object alone."""
     match table:
         case {"columns": [*names], "data": [*rows]} if all(type(row) is list for row in rows):
             return (dict(zip(map(str, names), row, strict=False)) for row in rows)
     if table and all(isinstance(value, dict) for value in table.values()):
-        inner = dict.fromkeys(chain.from_iterable(table.values()))
-        is_full = 2 * sum(map(len, table.values())) > len(table) * len(inner)
-        if is_full and (len(table) > 1 or _are_numbers(inner)):
-            if _as_columns(table) <= _as_columns(inner):
+        inner_keys = dict.fromkeys(chain.from_iterable(table.values()))
+        is_full = 2 * sum(map(len, table.values())) > len(table) * len(inner_keys)
+        if is_full and (len(table) > 1 or _are_numbers(inner_keys)):
+            if _column_likeness(table) <= _column_likeness(inner_keys):
                 return table.values()
-            return ({name: cells.get(row) for name, cells in table.items()} for row in inner)
+            return ({name: cells.get(row) for name, cells in table.items()} for row in inner_keys)
     if _are_numbers(table):
         return table.values()
     lists = {key: items for key, items in table.items() if isinstance(items, list)}
@@ -91,13 +92,13 @@ def _rows(table: dict[str, Any]) -> Iterable[Any]:
     height = len(lists[named or min(lists)])
     columns = {key: cells for key, cells in lists.items() if len(cells) == height}
     if named or len(columns) == len(lists) > 1:
-        turned = zip(*columns.values(), strict=True)
-        return (dict(zip(columns, row, strict=True)) for row in turned)
-    return _numbered(chain.from_iterable(lists.values()))
+        transposed = zip(*columns.values(), strict=True)
+        return (dict(zip(columns, row, strict=True)) for row in transposed)
+    return _with_named_cells(chain.from_iterable(lists.values()))
 
 
 def _is_record(value: dict[str, Any]) -> bool:
-    """Whether an object's text is its own, and not that of the lists in it."""
+    """Whether an object is one record, with text of its own, and not a wrapper around lists."""
     own = sum(len(item) for item in value.values() if isinstance(item, str))
     is_most = 2 * own > sum(map(len, flattened(value).values())) and not _are_numbers(value)
     return is_most or isinstance(value.get("text"), str)
@@ -107,8 +108,8 @@ def _are_numbers(keys: Collection[str]) -> bool:
     return all(map(str.isdigit, keys))
 
 
-def _as_columns(keys: Collection[str]) -> tuple[bool, bool, int]:
-    """How much one side of a table looks like its columns. Higher is more."""
+def _column_likeness(keys: Collection[str]) -> tuple[bool, bool, int]:
+    """A score for how much these keys look like column names and not like row labels."""
     return any(map(is_named_like_text, keys)), not _are_numbers(keys), -len(keys)
 
 
@@ -119,8 +120,8 @@ class _Parser:
         self._source = source
         self._buffer = ""
         self._position = 0
-        self._held = 0  # Characters parsed since the last record was given away.
-        self.has_listed = False
+        self._held_characters = 0  # Characters parsed since the last record was yielded.
+        self.has_listed = False  # Whether `listed_records` has yielded any record.
 
     def opens_with_a_record(self) -> bool:
         self.next_character()
@@ -135,17 +136,17 @@ class _Parser:
         if depth > limits.NESTING:
             raise RecursionError
         rest: dict[str, Any] = {}
-        for key in map(str, self._kept(self.items("}"))):
+        for key in map(str, self._within_memory(self.items("}"))):
             start = self.next_character()
             # In pandas' forms, a number names a row or a cell, and the schema lists no records.
             if start == "{" and not key.isdigit() and key != "schema":
                 rest[key] = yield from self.listed_records(depth + 1)
             elif start == "[" and not (key.isdigit() and depth):
                 rest[key] = []
-                for item in self._kept(self.items()):
+                for item in self._within_memory(self.items()):
                     if isinstance(item, dict):
                         self.has_listed = True
-                        self._held = 0
+                        self._held_characters = 0
                         yield flattened(item)
                     else:
                         rest[key].append(item)
@@ -173,7 +174,8 @@ class _Parser:
             try:
                 value, end = _DECODER.raw_decode(self._buffer, self._position)
                 if is_last or end < len(self._buffer) - _CUT_SHORT_WITHIN:  # A number could go on.
-                    self._position, self._held = end, self._held + end - self._position
+                    self._held_characters += end - self._position
+                    self._position = end
                     return value
             except json.JSONDecodeError as error:
                 is_near_the_end = error.pos >= len(self._buffer) - _CUT_SHORT_WITHIN
@@ -183,17 +185,18 @@ class _Parser:
                     raise self._source.damaged("valid JSON", why) from None
             is_last = not self._read_on()
 
-    def _kept(self, items: Iterator[Any]) -> Iterator[Any]:
+    def _within_memory(self, items: Iterator[Any]) -> Iterator[Any]:
         for item in items:
-            if self._held > limits.IN_MEMORY_BYTES:
+            if self._held_characters > limits.IN_MEMORY_BYTES:
                 raise self._source.too_large()
             yield item
 
     def _read_on(self) -> bool:
-        kept = self._buffer[self._position :]
-        if len(kept) > limits.LINE_BYTES:
+        """Adds the next chunk to the buffer. False at the end of the file."""
+        unparsed = self._buffer[self._position :]
+        if len(unparsed) > limits.LINE_BYTES:
             raise too_long(self._source.name)
-        more = self._source.text.read(max(limits.MB, len(kept)))
-        self._buffer = kept + more
+        more = self._source.text.read(max(limits.MB, len(unparsed)))
+        self._buffer = unparsed + more
         self._position = 0
         return bool(more)

@@ -49,7 +49,7 @@ def read_crawl(source: Source) -> Iterator[Record]:
 def read_tagged_documents(source: Source) -> Iterator[Record]:
     for lines in _blocks(source, _DOCUMENT_TAG.match):
         if text := "".join(lines).strip("\n"):
-            yield {"text": _ESCAPE.sub(lambda found: html.unescape(found[0]), text)}
+            yield {"text": _ESCAPE.sub(lambda match: html.unescape(match[0]), text)}
 
 
 def read_notebook(source: Source) -> Iterator[Record]:
@@ -66,17 +66,17 @@ def read_notebook(source: Source) -> Iterator[Record]:
 def read_subtitles(source: Source) -> Iterator[Record]:
     """What is said in each cue of an SRT or WebVTT file.
 
-    Rolling captions begin each cue with the line that the last one ended on, which is said once.
+    Rolling captions begin each cue with the last line of the cue before. That line is kept once.
     """
-    is_web = False
+    is_webvtt = False
     last_line = ""
     last_end = ""
     may_roll = False
     for lines in _blocks(source, str.isspace):
-        is_web = is_web or lines[0].startswith("WEBVTT")
-        if is_web and _NOT_A_CUE.match(lines[0]) and not any(map(_TIMES.match, lines)):
+        is_webvtt = is_webvtt or lines[0].startswith("WEBVTT")
+        if is_webvtt and _NOT_A_CUE.match(lines[0]) and not any(map(_TIMES.match, lines)):
             continue
-        said = []
+        spoken_lines = []
         for index, (line, following) in enumerate(zip_longest(lines, lines[1:], fillvalue="")):
             if times := _TIMES.match(line):
                 may_roll = times["start"] == last_end
@@ -84,20 +84,21 @@ def read_subtitles(source: Source) -> Iterator[Record]:
             elif not (_TIMES.match(following) and (index == 0 or line.strip().isdigit())):
                 plain = _STYLING.sub("", RUBY_READING.sub("", line))
                 if not (may_roll and plain.strip() == last_line):
-                    said.append(plain)
+                    spoken_lines.append(plain)
                 last_line = plain.strip()
                 may_roll = False
-        if (text := "".join(said)).strip():
-            yield {
-                "text": _ENTITY.sub(lambda found: html.unescape(found[0]), text) if is_web else text
-            }
+        if (text := "".join(spoken_lines)).strip():
+            if is_webvtt:
+                text = _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+            yield {"text": text}
 
 
 def read_treebank(source: Source) -> Iterator[Record]:
     """Each sentence of a CoNLL-U file: as its comment gives it, or else as its words spell it."""
     for lines in _blocks(source, str.isspace):
-        given = (re.match(r"#\s*text\s*=(.*)", line) for line in lines)
-        text = next((found[1] for found in given if found), None) or _spelled(lines, source)
+        matches = (re.match(r"#\s*text\s*=(.*)", line) for line in lines)
+        comment = next((match[1] for match in matches if match), None)
+        text = comment or _sentence_from_words(lines, source)
         if text.strip():
             yield {"text": text.strip()}
 
@@ -105,27 +106,27 @@ def read_treebank(source: Source) -> Iterator[Record]:
 def read_translation_memory(source: Source) -> Iterator[Record]:
     """Each segment of a TMX file, with its language."""
     parser: Any = ElementTree.XMLPullParser()
-    before = ""
-    waiting = 0
+    previous_tail = ""
+    unit_characters = 0
     try:
         while chunk := source.text.read(limits.MB):
-            if "<!ENTITY" in before + chunk:  # A few of them can stand for gigabytes.
+            if "<!ENTITY" in previous_tail + chunk:  # A few of them can stand for gigabytes.
                 raise LabError(f"{source.name} defines XML entities. Export it without them.")
-            if (waiting := waiting + len(chunk)) > limits.LINE_BYTES + limits.MB:
+            if (unit_characters := unit_characters + len(chunk)) > limits.LINE_BYTES + limits.MB:
                 raise too_long(source.name)
             parser.feed(chunk)
-            before = chunk[-8:]
+            previous_tail = chunk[-8:]
             for _, element in parser.read_events():
-                if (tag := _plain(element.tag)) in _FORMATTING_CODES:
+                if (tag := _local_name(element.tag)) in _FORMATTING_CODES:
                     element.text = None
                     element[:] = []
                 elif tag == "tuv":
-                    marks = {_plain(name): value for name, value in element.items()}
+                    attributes = {_local_name(name): value for name, value in element.items()}
                     parts = (part for seg in element.findall("{*}seg") for part in seg.itertext())
-                    yield {"text": "".join(parts), "lang": marks.get("lang", "")}
+                    yield {"text": "".join(parts), "lang": attributes.get("lang", "")}
                 elif tag == "tu":
                     element.clear()
-                    waiting = 0
+                    unit_characters = 0
         parser.close()
     except ElementTree.ParseError as error:
         raise source.damaged("a whole TMX file", error) from None
@@ -143,20 +144,23 @@ def read_translations(source: Source) -> Iterator[Record]:
             yield {"text": "\n".join(dict.fromkeys(filter(None, forms)))}
 
 
-def _plain(name: str) -> str:
+def _local_name(name: str) -> str:
     """An XML name without its namespace."""
     return name.rpartition("}")[2]
 
 
-def _spelled(lines: list[str], source: Source) -> str:
+def _sentence_from_words(lines: list[str], source: Source) -> str:
     words = []
     covered = 0
     for cells in (line.split("\t") for line in lines if not line.startswith("#")):
         if len(cells) < 2 or not re.fullmatch(r"[0-9]{1,9}([.-][0-9]{1,9})?", cells[0]):
-            raise source.damaged("CoNLL-U", f"the line {cells[0].strip()[:30]!r} is no word")
+            raise source.damaged(
+                "CoNLL-U", f"the line {cells[0].strip()[:30]!r} is not a numbered word"
+            )
         # "1-2" is a contraction of the two words that follow, and "1.1" is not written at all.
         if "." not in cells[0] and (last := int(cells[0].rpartition("-")[2])) > covered:
-            words.append(cells[1].strip() + " " * ("SpaceAfter=No" not in cells[-1]))
+            space = "" if "SpaceAfter=No" in cells[-1] else " "
+            words.append(cells[1].strip() + space)
             covered = last
     return "".join(words)
 
@@ -174,4 +178,5 @@ def _blocks(source: Source, is_break: Callable[[str], object]) -> Iterator[list[
             yield block
             block = []
             size = 0
-    yield from filter(None, [block])
+    if block:
+        yield block

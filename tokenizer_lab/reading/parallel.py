@@ -33,13 +33,13 @@ class Side:
         return cls(label, tuple(plan(path, corpus, Notes(), Purpose.LINES)), corpus.language)
 
     def lines(self, notes: Notes) -> list[bytes]:
-        found = read_whole(self.shards, self.language, notes)
-        return io.BytesIO(b"".join(passage.text for passage in found)).readlines()
+        side_passages = read_whole(self.shards, self.language, notes)
+        return io.BytesIO(b"".join(passage.text for passage in side_passages)).readlines()
 
 
 @dataclass(frozen=True)
 class ParallelShard:
-    """A side, read in the documents of the `guide` side and ranked as those are."""
+    """A side that is cut into the same documents as the `guide` side, with the same ranks."""
 
     side: Side
     guide: Side
@@ -47,18 +47,18 @@ class ParallelShard:
 
     @classmethod
     def of(cls, corpus: Corpus, members: list[Corpus]) -> "ParallelShard":
-        leader = {member.name: member for member in members}[pivot(members)]
-        beside = parallel_path(leader).parent / DOCUMENT_IDS
-        ids = plan(beside, Corpus("ids", beside), Notes())[0] if beside.is_file() else None
-        return cls(Side.of(corpus), Side.of(leader), ids)
+        guide = {member.name: member for member in members}[pivot(members)]
+        ids_path = parallel_path(guide).parent / DOCUMENT_IDS
+        ids = plan(ids_path, Corpus("ids", ids_path), Notes())[0] if ids_path.is_file() else None
+        return cls(Side.of(corpus), Side.of(guide), ids)
 
     def read(self, notes: Notes) -> Iterator[Passage]:
         lines = self.side.lines(notes)
         guide_lines = self.guide.lines(Notes())
-        count = _filled(lines)
-        guide_count = _filled(guide_lines)
+        count = _line_count(lines)
+        guide_count = _line_count(guide_lines)
         if count != guide_count and len(lines) != len(guide_lines):
-            raise _unequal(self.side.label, count, self.guide.label, guide_count)
+            raise _unequal_lines(self.side.label, count, self.guide.label, guide_count)
         for start, end in pairwise([0, *self._document_starts(guide_lines[:guide_count]), None]):
             original = Passage.of(b"".join(guide_lines[start:end]))
             if text := b"".join(lines[start:end]):
@@ -67,9 +67,10 @@ class ParallelShard:
     def _document_starts(self, lines: list[bytes]) -> list[int]:
         if self.document_ids:
             ids = self.document_ids.root.read_bytes().rstrip().splitlines()
-            ids = ids if len(ids) == len(lines) else list(filter(bytes.strip, ids))
             if len(ids) != len(lines):
-                raise _unequal(DOCUMENT_IDS, len(ids), self.guide.label, len(lines))
+                ids = list(filter(bytes.strip, ids))
+            if len(ids) != len(lines):
+                raise _unequal_lines(DOCUMENT_IDS, len(ids), self.guide.label, len(lines))
             return [i for i in range(1, len(ids)) if ids[i].strip() != ids[i - 1].strip()]
         starts = [i for i in range(1, len(lines)) if lines[i].strip() and not lines[i - 1].strip()]
         if len(starts) >= 4:  # Fewer are stray empty lines, not a file of documents.
@@ -96,7 +97,7 @@ def pivot(members: list[Corpus]) -> str:
 
 
 def kept_pivot(members: list[Corpus]) -> str | None:
-    """The `pivot`, but once one was removed, only a member in its language can take its place."""
+    """The set's `pivot`. If that was removed, only a member in its language can succeed it."""
     if not (removed := {_language(each.pivot) for each in members if each.pivot}):
         return pivot(members)
     heirs = [c for c in members if removed & {_language(c.id), _language(c.language_tag or c.name)}]
@@ -104,7 +105,10 @@ def kept_pivot(members: list[Corpus]) -> str | None:
 
 
 def is_english(corpus: Corpus) -> bool:
-    """By its tag, or else by how its id begins. Stored recipes rest on this, through the pivot."""
+    """Judged by its tag, or else by how its id begins.
+
+    This chooses a set's pivot, on which stored recipes depend.
+    """
     return _language(corpus.language_tag or corpus.id) == "en"
 
 
@@ -119,7 +123,7 @@ def parallel_path(corpus: Corpus) -> Path:
     return path
 
 
-def _filled(lines: list[bytes]) -> int:
+def _line_count(lines: list[bytes]) -> int:
     """The number of lines, less empty ones at the end."""
     count = len(lines)
     while count and not lines[count - 1].strip():
@@ -127,7 +131,7 @@ def _filled(lines: list[bytes]) -> int:
     return count
 
 
-def _unequal(name: str, lines: int, other: str, other_lines: int) -> LabError:
+def _unequal_lines(name: str, lines: int, other: str, other_lines: int) -> LabError:
     return LabError(
         f"{name} has {lines:,} lines but {other} has {other_lines:,}. The files of a parallel "
         "set must match line by line: align them, or add them as separate corpora."

@@ -18,7 +18,7 @@ _ANY_CUT = re.compile(rb"[ \n](?:(?<=\S )(?=\S)|(?<=\n)(?=[ \t]*\S))")
 
 
 def target_bytes(text_bytes: int) -> int:
-    """Long runs of lines, yet enough of them in a small file to hold some out."""
+    """A passage's size: long, but short enough that a small file has some to hold out."""
     return min(max(text_bytes // 64, 256), LONGEST_TARGET)
 
 
@@ -65,13 +65,13 @@ def too_long(name: str) -> LabError:
 
 
 def _next_cut(data: bytes, start: int, target: int) -> int | None:
-    """Of the best kind of place in reach, the one with the lowest hash.
+    """Where the passage ends: of the best kind of cut within reach, the one with the lowest hash.
 
     Repeated text is then cut alike wherever it stands, and its copies are held out together.
     """
     for rule, reach in zip(_CUTS, (4, 2, 2), strict=True):
-        found = rule.finditer(data, start + target // 2, start + reach * target)
-        if places := [match.end() for match in found]:
+        matches = rule.finditer(data, start + target // 2, start + reach * target)
+        if places := [match.end() for match in matches]:
             near = [place for place in places if place <= start + 2 * target] or places[:1]
             return min(near, key=lambda place: crc32(data[place - 32 : place + 32]))
     if match := _CUTS[1].search(data, start + target, start + 7 * target):

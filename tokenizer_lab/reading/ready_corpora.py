@@ -41,9 +41,9 @@ def samples() -> list[Corpus]:
 
 
 def lacking_pivots(corpora: Sequence[Corpus]) -> list[Corpus]:
-    """The English sample, if it has given way or was removed. The others' premiums need it."""
-    shown = [each for each in corpora if each.parallel and each.credit == SAMPLE_CREDIT]
-    if not shown or any(map(is_english, shown)):
+    """The English sample, if it was replaced or removed. The other samples' premiums need it."""
+    parallel_samples = [each for each in corpora if each.parallel and each.credit == SAMPLE_CREDIT]
+    if not parallel_samples or any(map(is_english, parallel_samples)):
         return []
     english = next(filter(is_english, samples()))
     name = "English (sample)"
@@ -52,25 +52,31 @@ def lacking_pivots(corpora: Sequence[Corpus]) -> list[Corpus]:
 
 def standard_library_files() -> list[Path]:
     """This Python's top-level modules: about 4 MB of real code, without its tests."""
-    found = sorted(Path(sysconfig.get_path("stdlib")).glob("[!_]*.py"))
-    if not found:
-        raise LabError("This Python has no source for its standard library. Add a repository.")
-    return found
+    modules = sorted(Path(sysconfig.get_path("stdlib")).glob("[!_]*.py"))
+    if not modules:
+        raise LabError(
+            "This Python has no source for its standard library. Add a code repository instead."
+        )
+    return modules
 
 
 def parallel_set(folder: Path) -> list[Corpus]:
     """A corpus for each of the folder's .txt files, or where it has none, its other files."""
     if not folder.is_dir():
-        raise LabError(f"There is no folder at {folder}. A parallel set has a file a language.")
-    found = [p for p in sorted(folder.iterdir()) if not is_beside_a_set(p.name) and p.is_file()]
-    found = [path for path in found if path.suffix.lower() == ".txt"] or found
-    if not found:
         raise LabError(
-            f"{folder} holds no .txt files or other text. A parallel set has one for each language."
+            f"There is no folder at {folder}. A parallel set is a folder with one file for each "
+            "language."
         )
-    names = default_names([path.name for path in found])
+    paths = [p for p in sorted(folder.iterdir()) if not is_beside_a_set(p.name) and p.is_file()]
+    paths = [path for path in paths if path.suffix.lower() == ".txt"] or paths
+    if not paths:
+        raise LabError(
+            f"{folder} holds no .txt files or other text. A parallel set has one file for each "
+            "language."
+        )
+    names = default_names([path.name for path in paths])
     label = real_path(folder).name or "set"
-    return [Corpus(name, path, parallel=label) for name, path in zip(names, found, strict=True)]
+    return [Corpus(name, path, parallel=label) for name, path in zip(names, paths, strict=True)]
 
 
 def is_beside_a_set(file_name: str) -> bool:
@@ -89,14 +95,14 @@ def only_scored(corpus: Corpus) -> Corpus:
 
 
 def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[Corpus]:
-    """One corpus for each value of a language column. Where that is no language, it is off."""
+    """One corpus for each value of a language column. For values like "unknown" it is off."""
     assert corpus.path
     split = replace(corpus, language_column=column, language="")
     values = languages_in(corpus.path, split)
     if NOT_LANGUAGES.issuperset(values):
         raise LabError(
             f'{corpus.path.name} has no text with a language in the column "{column}".'
-            " Choose another."
+            " Choose another column."
         )
     named = [
         replace(split, name=tidy_name(value), language=value, enabled=value not in NOT_LANGUAGES)
@@ -112,18 +118,18 @@ def default_name(file_name: str) -> str:
 def default_names(file_names: Sequence[str]) -> list[str]:
     """["news.en", "news.hi"] -> ["en", "hi"]: where stems are equal, the ending is the language."""
     stems = list(map(default_name, file_names))
-    whole = list(map(files.unpacked_name, file_names))
+    full_names = list(map(files.unpacked_name, file_names))
     uses = Counter(map(str.casefold, stems))
     names = [
         tidy_name(name.rpartition(".")[2])
         if uses[stem.casefold()] > 1 and files.suffix(name) not in ("", ".txt", *BY_ENDING)
         else stem
-        for stem, name in zip(stems, whole, strict=True)
+        for stem, name in zip(stems, full_names, strict=True)
     ]
     uses = Counter(map(str.casefold, names))
     return [
         tidy_name(files.shown(full)) if name != stem and uses[name.casefold()] > 1 else name
-        for name, stem, full in zip(names, stems, whole, strict=True)
+        for name, stem, full in zip(names, stems, full_names, strict=True)
     ]
 
 
@@ -133,8 +139,9 @@ def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) ->
     named = []
     for corpus in corpora:
         sources = chain([source[:22]], (f"{source[:22]} {number}" for number in count(2)))
-        tries = (f"{corpus.name[:30]} ({each})" for each in sources)
-        name = next(each for each in chain([corpus.name], tries) if each.casefold() not in used)
+        longer_names = (f"{corpus.name[:30]} ({each})" for each in sources)
+        choices = chain([corpus.name], longer_names)
+        name = next(each for each in choices if each.casefold() not in used)
         used.add(name.casefold())
         named.append(replace(corpus, name=name))
     return named
@@ -146,7 +153,7 @@ def unused_label(label: str, corpora: Iterable[Corpus]) -> str:
 
 
 def in_their_own_set(corpora: Sequence[Corpus], known: Collection[Corpus]) -> list[Corpus]:
-    """The corpora with the label of the known set in their folder, or else with an unused one."""
+    """The corpora, labelled as the known parallel set in their folder, or else as a new set."""
 
     def label(corpus: Corpus) -> str | None:
         if not corpus.parallel:

@@ -27,8 +27,8 @@ class Source:
     name: str
     stream: io.BufferedReader
     text: TextIO
-    header: Sequence[str] = ()  # Names by which to know a table's header, if it is not a corpus.
-    places: int = 1  # From which to take records in turns, where the format allows it.
+    header: Sequence[str] = ()  # The headings to look for, in a table that is not a corpus.
+    places: int = 1  # From how many places to take records in turns, where the format allows it.
     wanted: Sequence[str] = ()  # The only columns that are needed, as soon as that is known.
     declared: Sequence[str] = ()  # The columns of text, set by a reader that has a schema.
 
@@ -39,7 +39,7 @@ class Source:
             yield line
 
     def whole(self) -> bytes:
-        """All of its bytes. Workbooks and documents are zips, which count as unpacked."""
+        """All of its bytes. For zipped workbooks and documents, the limit is on unpacked size."""
         data = self.stream.read(limits.IN_MEMORY_BYTES + 1)
         size = len(data)
         with suppress(zipfile.BadZipFile, ValueError, RuntimeError):  # An .xls or a PDF is no zip.
@@ -60,8 +60,8 @@ class Source:
     def too_large(self) -> LabError:
         limit = limits.readable_size(limits.IN_MEMORY_BYTES)
         return LabError(
-            f"{self.name} has to be read whole, and is over the limit of {limit} for that. "
-            "Save it as JSON Lines or CSV."
+            f"{self.name} has to be read whole, and is over the limit of {limit} for such a "
+            "file. Save it as JSON Lines or CSV."
         )
 
 
@@ -77,7 +77,8 @@ def flattened(value: Any, key: str = "", depth: int = 0) -> Record:
         return record
     if isinstance(value, list):
         parts: dict[str, list[str]] = {}
-        for item in map(_said, value) if key.endswith("content") else value:
+        items = map(_text_of_part, value) if key.endswith("content") else value
+        for item in items:
             for path, text in flattened(item, key, depth + 1).items():
                 parts.setdefault(path, []).append(text)
         return {path: "\n".join(texts) for path, texts in parts.items()}
@@ -98,8 +99,8 @@ def in_turns(parts: Iterable[Iterable[T]]) -> Iterator[T]:
     return (item for item in chain.from_iterable(zip_longest(*parts)) if item is not None)
 
 
-def _said(part: Any) -> Any:
-    """A message's content can be a list of typed parts. Those of text stand for their text."""
+def _text_of_part(part: Any) -> Any:
+    """One typed part of a chat message's content: its text, None for media, or else the part."""
     if isinstance(part, dict) and "type" in part:
         return part.get("text", None if str(part["type"]).startswith(_MEDIA) else part)
     return part

@@ -23,7 +23,7 @@ from tokenizer_lab.runtime import lazy
 
 SHARD_BYTES = 16 * limits.MB
 SHARD_FILES = 2000
-SMALL_FILE_BYTES = 8 * 1024  # To open one and find its encoding takes longer than to count it.
+SMALL_FILE_BYTES = 8 * 1024  # Below this, opening a stream takes longer than counting the text.
 _ONE_AT_A_TIME = threading.Lock()  # Threads that open small files mostly pass the GIL around.
 _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
@@ -67,8 +67,8 @@ class Shard:
                     raise LabError(f"{name} changed while it was being read. Try again.")
 
     def _small_files(self) -> dict[Stamp, bytes]:
-        """Their bytes, if all of them are UTF-8, as nearly always."""
-        found = {}
+        """The bytes of the shard's small files if all are UTF-8, as they nearly always are."""
+        contents = {}
         root = str(self.root)
         if self.folder.files < files.MANY_FILES or self.reading.encoding not in (None, "utf-8"):
             return {}
@@ -77,34 +77,36 @@ class Shard:
                 if stamp.size < SMALL_FILE_BYTES and not files.is_packed(stamp.relative):
                     with io.FileIO(f"{root}/{stamp.relative}") as file:
                         data = file.read(SMALL_FILE_BYTES)
-                    # One that has changed goes the usual way, which says so.
+                    # A file that has changed is left to `read`, which reports the change.
                     if len(data) == stamp.size and not _CONTROL_BYTE.search(data):
-                        found[stamp] = data
+                        contents[stamp] = data
         with suppress(UnicodeDecodeError):
-            b"\n".join(found.values()).decode()
-            return found
+            b"\n".join(contents.values()).decode()
+            return contents
         return {}
 
     def _read_range(
         self, path: Path, name: str, start: int, end: int, notes: Notes
     ) -> Iterator[Passage]:
         whole = replace(self, byte_range=None)
-        found = Notes()
-        with closing(whole.read(found)) as head:
+        notes_on_start = Notes()
+        with closing(whole.read(notes_on_start)) as head:
             next(head, None)  # The start of the file decides how every range is read.
-        if not (settled := self.reading.for_parts(found)):
-            yield from whole.read(notes) if start == 0 else ()
+        if not (settled := self.reading.for_parts(notes_on_start)):
+            if start == 0:  # The first range reads the whole file, and the others nothing.
+                yield from whole.read(notes)
             return
         start = _line_start(path, start)
         end = _line_start(path, end)
-        own = Notes()
+        range_notes = Notes()
         with lazy.pyarrow.OSFile(str(path)) as file:
             label = name if start == 0 else f"{name} (counting from byte {start:,})"
             stream = files.buffered(file.get_stream(start, end - start))
-            yield from settled.passages(Member(label, stream, FolderProfile()), own)
+            yield from settled.passages(Member(label, stream, FolderProfile()), range_notes)
         counted = ("skipped_records", "replaced_characters", "languages", "language_bytes")
-        once = found if start == 0 else Notes()
-        notes.update(replace(once, **{name: getattr(own, name) for name in counted}))
+        # Only the first range reports the file's format and columns, so that they count once.
+        file_notes = notes_on_start if start == 0 else Notes()
+        notes.update(replace(file_notes, **{name: getattr(range_notes, name) for name in counted}))
 
 
 @dataclass(frozen=True)
@@ -131,15 +133,16 @@ def plan_added(corpus: Corpus, notes: Notes) -> list[AddedShard]:
 
 def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TEXT) -> list[Shard]:
     """The shards of the file or folder at `path`, found without opening any file."""
-    found = files.walk(path, notes)
+    relative_paths = files.walk(path, notes)
     root = path.absolute()
-    folder = FolderProfile.of([relative or path.name for relative in found])
+    folder = FolderProfile.of([relative or path.name for relative in relative_paths])
     empty = Shard(root, (), folder, Reading.of(corpus, purpose))
     shards: list[Shard] = []
     group: list[Stamp] = []
     group_bytes = 0
-    for relative in found:
-        status, name = os.stat(f"{root}/{relative}".removesuffix("/")), relative or path.name  # noqa: PTH116
+    for relative in relative_paths:
+        status = os.stat(f"{root}/{relative}".removesuffix("/"))  # noqa: PTH116
+        name = relative or path.name
         stamp = Stamp(relative, status.st_size, status.st_mtime_ns)
         if stamp.size > 2 * SHARD_BYTES and _is_read_by_range(name):
             ranges = [(start, start + SHARD_BYTES) for start in range(0, stamp.size, SHARD_BYTES)]
@@ -151,7 +154,9 @@ def plan(path: Path, corpus: Corpus, notes: Notes, purpose: Purpose = Purpose.TE
             shards.append(replace(empty, stamps=tuple(group)))
             group = []
             group_bytes = 0
-    return shards + ([replace(empty, stamps=tuple(group))] if group else [])
+    if group:
+        shards.append(replace(empty, stamps=tuple(group)))
+    return shards
 
 
 def _is_read_by_range(name: str) -> bool:
@@ -175,25 +180,29 @@ def read_whole(shards: Sequence[Readable], language: str | None, notes: Notes) -
             raise LabError(
                 "The text is over the limit of "
                 f"{limits.readable_size(limits.IN_MEMORY_BYTES)} for text that is scored in "
-                "full or is parallel. Use a part of it: a few megabytes give tight intervals."
+                "full or is in a parallel set. Use a part of it: a few megabytes give tight "
+                "intervals."
             )
     return kept
 
 
 def languages_in(path: Path, corpus: Corpus) -> list[str]:
     """The values of the corpus's language column, each as it is first spelled."""
-    found: dict[str | None, str] = {}
+    spellings: dict[str | None, str] = {}
     for shard in plan(path, corpus, Notes()):
         for passage in shard.read(Notes()):
             if passage.language is None:
-                raise LabError(f"{path.name} is not all tables or records, so it has no columns.")
-            found.setdefault(language_key(passage.language), passage.language)
-            if len(found) > limits.CORPORA:
+                raise LabError(
+                    f"{path.name} is not all tables or records, so it has no columns to take a "
+                    "language from."
+                )
+            spellings.setdefault(language_key(passage.language), passage.language)
+            if len(spellings) > limits.CORPORA:
                 raise LabError(
                     f'The column "{corpus.language_column}" has more values than the limit of '
                     f"{limits.CORPORA} corpora. Choose the column that names each row's language."
                 )
-    return sorted(found.values())
+    return sorted(spellings.values())
 
 
 def _line_start(path: Path, position: int) -> int:

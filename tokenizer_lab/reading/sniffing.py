@@ -25,12 +25,12 @@ class Sniffed:
 
 def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
     notes = Notes()
-    alone = files.FolderProfile.of([name])
-    most = PASSAGES_FOR_LANGUAGES if reading.language_column else PASSAGES
+    lone_file = files.FolderProfile.of([name])
+    most_passages = PASSAGES_FOR_LANGUAGES if reading.language_column else PASSAGES
     try:
         if files.is_archive(name) and files.unpacks_past(content, name, 20 * len(content)):
             return Sniffed()
-        for member in files.members(files.in_memory(content), name, alone, notes):
+        for member in files.members(files.in_memory(content), name, lone_file, notes):
             kind: Kind = "code" if member.folder.repository else "language"
             opening = b""
             size = 0
@@ -38,7 +38,7 @@ def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
             for count, passage in enumerate(reading.passages(member, notes), 1):
                 opening += passage.text[: OPENING_BYTES - len(opening)]
                 size += passage.size
-                if count == most or size > 4 * limits.LINE_BYTES:
+                if count == most_passages or size > 4 * limits.LINE_BYTES:
                     is_whole = False
                     break
             if opening:

@@ -19,7 +19,8 @@ TITLE_ROWS = 10
 HEAD_LINES = 5 * SAMPLE_RECORDS
 _CELL = r'(?:"[^"]*+(?:""[^"]*+)*+"|[^\t"]*+)'
 _AS_A_WRITER_QUOTES = re.compile(rf"{_CELL}(?:\t{_CELL})*+\n?")
-# The library gives every cell of a sheet's rectangle memory, and ends its process if there is none.
+# This runs in another process: the library allocates every cell of a sheet's rectangle, and ends
+# its process if memory runs out.
 _READ_SHEETS = """
 import json, sys, python_calamine
 def shown(cell):
@@ -42,10 +43,10 @@ def read_workbook(source: Source) -> Iterator[Record]:
     if ending.output is None:
         why = ending.reason.rpartition(": ")[2][:160]
         if "memory" in ending.log.lower():
-            why = f"its cells need over {limits.readable_size(limits.CHILD_MEMORY_BYTES)}"
+            why = f"its cells need over {limits.readable_size(limits.CHILD_MEMORY_BYTES)} of memory"
         raise LabError(f"{source.name} can't be read as a workbook ({why}). Save it as CSV.")
     for sheet in ending.output.splitlines():
-        yield from _headed(json.loads(sheet), source)
+        yield from _records_under_header(json.loads(sheet), source)
 
 
 def read_table(source: Source, separators: str = ",;\t|") -> Iterator[Record]:
@@ -66,7 +67,7 @@ def read_table(source: Source, separators: str = ",;\t|") -> Iterator[Record]:
         plain = [row for line in head if _has_content(row := line.split("\t"))]
         rows = _tab_separated(chain(head, lines), len(_header(plain, expected)[0]))
     try:
-        yield from _headed(rows, source, dialect["delimiter"])
+        yield from _records_under_header(rows, source, dialect["delimiter"])
     except csv.Error as error:
         if "field limit" in str(error):
             raise too_long(source.name) from None
@@ -76,7 +77,9 @@ def read_table(source: Source, separators: str = ",;\t|") -> Iterator[Record]:
         ) from None
 
 
-def _headed(rows: Iterable[list[str]], source: Source, separator: str = "") -> Iterator[Record]:
+def _records_under_header(
+    rows: Iterable[list[str]], source: Source, separator: str = ""
+) -> Iterator[Record]:
     rows = filter(_has_content, rows)
     is_glossary = source.header == GLOSSARY_HEADER
     top = list(islice(rows, SAMPLE_RECORDS))
@@ -93,7 +96,7 @@ def _headed(rows: Iterable[list[str]], source: Source, separator: str = "") -> I
 
 
 def _tab_separated(lines: Iterator[str], width: int) -> Iterator[list[str]]:
-    """Many such files have no quoting, so that a quote is text. The first quotes settle it."""
+    """A TSV's rows. In many, a quote is just text: the first lines with quotes show which."""
     for line in lines:
         if '"' in line:
             window = [line, *islice(lines, HEAD_LINES)]
@@ -125,17 +128,18 @@ def _fit(
     try:
         rows.extend(filter(_has_content, csv.reader(head, **dialect)))
     except csv.Error as error:
-        if "end of data" not in str(error):  # That one is just the head, stopping inside a cell.
+        if "end of data" not in str(error):  # Which only means that the head stops inside a cell.
             return False, False, 0, False
     header, first_data_row = _header(rows, expected)
     body = rows[first_data_row:]
-    regular = sum(len(row) == len(header) for row in body) / len(body) if body else 1.0
-    named = any(cell.lower() in expected for cell in header)
-    return named, len(header) > 1 and regular > 0.8, regular, len(header) > 1
+    regular_share = sum(len(row) == len(header) for row in body) / len(body) if body else 1.0
+    has_known_heading = any(cell.lower() in expected for cell in header)
+    has_columns = len(header) > 1
+    return has_known_heading, has_columns and regular_share > 0.8, regular_share, has_columns
 
 
 def _has_spaced_header(head: list[str], separator: str, expected: Sequence[str]) -> bool:
-    """Like "id, text". Under any other header, a leading space is part of the text."""
+    """Whether the header is like "id, text". If not, a cell's leading space is part of its text."""
     for line in head[:TITLE_ROWS]:
         first, *rest = line.split(separator)
         if rest and any(cell.strip(' "\n').lower() in expected for cell in (first, *rest)):
@@ -146,13 +150,14 @@ def _has_spaced_header(head: list[str], separator: str, expected: Sequence[str])
 def _header(rows: list[list[str]], expected: Sequence[str]) -> tuple[list[str], int]:
     """The column names, and the index of the first row of data."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = Counter(filled).most_common(1)[0][0] if rows else 0
+    usual_width = Counter(filled).most_common(1)[0][0] if rows else 0
     top = range(min(len(rows), TITLE_ROWS))
     named = [i for i in top if any(cell.strip().lower() in expected for cell in rows[i])]
-    wide = [i for i in top if filled[i] >= usual]
-    if expected == GLOSSARY_HEADER:  # Further down, "word" or "name" is a term.
-        named = [i for i in named if i <= min(wide, default=0) + (usual == 1)]
-    index = next(iter([i for i in named if i in wide] or named or wide), 0)
+    wide = [i for i in top if filled[i] >= usual_width]
+    if expected == GLOSSARY_HEADER:  # Further down, "word" or "name" is a term, not a heading.
+        named = [i for i in named if i <= min(wide, default=0) + (usual_width == 1)]
+    named_and_wide = [i for i in named if i in wide]
+    index = next(iter(named_and_wide or named or wide), 0)
     cells = [cell.strip() for cell in rows[index]] if rows else []
     is_data = any(len(cell) > 40 or cell.rstrip('"”').endswith(tuple(".!?。")) for cell in cells)
     if expected == GLOSSARY_HEADER:  # Terms are as short as names are, but definitions are not.

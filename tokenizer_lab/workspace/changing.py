@@ -1,4 +1,4 @@
-"""Changes or removes a workspace's corpora. They go by id, so a rename meanwhile misleads none."""
+"""Changes or removes a workspace's corpora. They go by id, so a rename meanwhile does no harm."""
 
 from collections.abc import Collection as Ids
 from dataclasses import replace
@@ -21,12 +21,12 @@ def change(workspace: Workspace, ids: Ids[str], /, **fields: Any) -> None:
     """Changes fields of the corpora, in one step, if they can still be read after that."""
 
     def apply(settings: Settings) -> Settings:
-        changed = [replace(corpus, **fields) for corpus in _own(settings, ids)]
+        changed = [replace(corpus, **fields) for corpus in _corpora_with_ids(settings, ids)]
         return edits.change_corpora(settings, changed, roster(workspace, settings))
 
     if fields.keys() - _NOT_ABOUT_READING:
         after = apply(workspace.settings())
-        intake.check_readable(workspace, after, _own(after, ids))
+        intake.check_readable(workspace, after, _corpora_with_ids(after, ids))
     workspace.update(apply)
 
 
@@ -36,7 +36,7 @@ def remove(workspace: Workspace, ids: Ids[str]) -> None:
 
 def attach(workspace: Workspace, corpus_id: str, role: Role, upload: intake.Upload) -> None:
     intake.check_size(upload)
-    [corpus] = _own(workspace.settings(), [corpus_id])
+    [corpus] = _corpora_with_ids(workspace.settings(), [corpus_id])
     if role == "held_out" and corpus.parallel:
         raise LabError(
             f'"{corpus.name}" is in a parallel set, which holds out the same documents in every '
@@ -47,9 +47,9 @@ def attach(workspace: Workspace, corpus_id: str, role: Role, upload: intake.Uplo
 
 
 def detach(workspace: Workspace, corpus_id: str, role: Role) -> None:
-    """Takes a file from a corpus. One that was parallel through its held-out file no longer is."""
-    with_it = "parallel" if role == "held_out" else "glossary_column"
-    change(workspace, [corpus_id], **{role: None, with_it: None})
+    """Takes a file from a corpus. Without its held-out file, a corpus leaves its parallel set."""
+    dependent_field = "parallel" if role == "held_out" else "glossary_column"
+    change(workspace, [corpus_id], **{role: None, dependent_field: None})
 
 
 def roster(workspace: Workspace, settings: Settings) -> Roster:
@@ -58,7 +58,7 @@ def roster(workspace: Workspace, settings: Settings) -> Roster:
     return collection.roster(collection.known)
 
 
-def _own(settings: Settings, ids: Ids[str]) -> list[Corpus]:
+def _corpora_with_ids(settings: Settings, ids: Ids[str]) -> list[Corpus]:
     corpora = [corpus for corpus in settings.corpora.values() if corpus.id in ids]
     if len(corpora) < len(ids):
         raise LabError("That corpus was removed meanwhile, so nothing was changed.")

@@ -33,29 +33,29 @@ Row = dict[str, str]  # Its cells that are filled, by the keys of `HEADINGS`.
 
 
 class Imported(NamedTuple):
-    """What a table came to."""
+    """What importing a table did."""
 
     counts: dict[str, int]  # How many rows gave each column a value.
     matches: dict[str, Corpus]  # By the row's name.
-    left_out: list[str]  # Rows that are of no corpus here.
+    left_out: list[str]  # Rows that match no corpus in the workspace.
     lacking_full_sizes: list[str]
 
 
 def import_table(workspace: Workspace, content: bytes, file_name: str) -> Imported:
-    """Applies the table as one change. An empty cell changes nothing, but for traffic."""
+    """Applies the table as one change. An empty cell changes nothing, except in the traffic."""
     rows = _rows(content, file_name)
     collection = Collection(workspace.settings().all_corpora(), workspace.cache, Pool())
     matches = _matched([name for name in rows if not is_several(name)], collection)
     left_out = [name for name in rows if name not in matches and not is_several(name)]
     if len(left_out) == len(rows):
         raise LabError(f"In {file_name}: {unknown_name('corpus', left_out[0], collection.known)}")
-    if lost := [name for name in left_out if _number(rows[name].get("traffic", "0"))]:
+    if unmatched_traffic := [name for name in left_out if _number(rows[name].get("traffic", "0"))]:
         raise LabError(
-            f"{file_name} gives traffic to {listing(lost, 4)}, which no corpus here is. Add the "
-            "text, or take that traffic out of the table."
+            f"{file_name} gives traffic to {listing(unmatched_traffic, 4)}, for which the "
+            "workspace has no corpus. Add the text, or take that traffic out of the table."
         )
     changes = {corpus.id: _fields(rows[name], name) for name, corpus in matches.items()}
-    served = {
+    traffic_cells = {
         matches[name].name if name in matches else name: row["traffic"]
         for name, row in rows.items()
         if "traffic" in row and name not in left_out
@@ -70,8 +70,8 @@ def import_table(workspace: Workspace, content: bytes, file_name: str) -> Import
             )
         changed = [replace(own[each], **changes[each]) for each in changes if each in own]
         now = edits.change_corpora(now, changed, collection.roster(collection.known))
-        if served:
-            now = replace(now, traffic=_percentages(served))
+        if traffic_cells:
+            now = replace(now, traffic=_percentages(traffic_cells))
             after = Collection(now.all_corpora(), workspace.cache, Pool())
             spread = after.roster(after.known).spread(now.traffic)
             mix.from_percentages(spread, {*after.corpora, *spread}, "traffic")
@@ -80,11 +80,10 @@ def import_table(workspace: Workspace, content: bytes, file_name: str) -> Import
     workspace.update(apply)
     used = [row for name, row in rows.items() if name not in left_out]
     counts = {column: sum(column in row for row in used) for column in HEADINGS}
-    own = [c for c in workspace.settings().all_corpora() if c.enabled and c.path]
-    lacking = [c.name for c in own if not c.full_size] if counts["full_size"] else []
-    return Imported(
-        {c: n for c, n in counts.items() if n and c != "corpus"}, matches, left_out, lacking
-    )
+    trainable = [c for c in workspace.settings().all_corpora() if c.enabled and c.path]
+    lacking = [c.name for c in trainable if not c.full_size] if counts["full_size"] else []
+    filled = {column: count for column, count in counts.items() if count and column != "corpus"}
+    return Imported(filled, matches, left_out, lacking)
 
 
 def _rows(content: bytes, file_name: str) -> dict[str, Row]:
@@ -101,20 +100,19 @@ def _rows(content: bytes, file_name: str) -> dict[str, Row]:
     if not rows:
         raise LabError(
             f"{file_name} has nothing to set. It needs a header with the column corpus, and with "
-            "group, full size or traffic."
+            "at least one of the columns group, full size and traffic."
         )
     return rows
 
 
 def _cells(record: Mapping[str, str]) -> Row:
-    """A heading's unit, as in "Size (GB)", goes to the cells that have none."""
+    """A record as a `Row`. A heading's unit, as in "Size (GB)", goes to cells that have none."""
     by_heading = {}
     for heading, cell in record.items():
         name, unit = re.findall(_HEADING, heading.strip().lower())[0]
         unit = "%" if unit == "percent" else unit or ""
-        by_heading[name] = (
-            f"{cell.strip()} {unit}".strip() if cell.strip()[-1:].isdigit() else cell.strip()
-        )
+        value = cell.strip()
+        by_heading[name] = f"{value} {unit}".strip() if value[-1:].isdigit() else value
     row = {}
     for column, headings in HEADINGS.items():
         if cell := next((by_heading[each] for each in headings if each in by_heading), ""):
@@ -123,7 +121,7 @@ def _cells(record: Mapping[str, str]) -> Row:
 
 
 def _matched(names: Sequence[str], collection: Collection) -> dict[str, Corpus]:
-    """Each row's corpus: the one of its name, or else the only other one in its language."""
+    """Each row's corpus: the one with its name, or else the only unmatched one in its language."""
     by_name = {folded(name): corpus for name, corpus in collection.known.items()}
     matches = {name: by_name.pop(folded(name)) for name in names if folded(name) in by_name}
     for name in [name for name in names if name not in matches]:

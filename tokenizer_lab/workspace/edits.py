@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 def add_corpora(settings: Settings, corpora: Sequence[Corpus], *, keep_samples: bool) -> Settings:
-    """Adds the corpora, or replaces those of their ids. A sample gives way to its namesake."""
+    """Adds the corpora. Each replaces any corpus with its id, and any sample with its name."""
     by_id = {corpus.id: corpus for corpus in (*settings.corpora.values(), *corpora)}
     check_names(list(by_id.values()))
     for corpus in corpora:
@@ -36,25 +36,25 @@ def add_corpora(settings: Settings, corpora: Sequence[Corpus], *, keep_samples: 
 
 
 def change_corpora(settings: Settings, changed: Sequence[Corpus], roster: Roster) -> Settings:
-    """Replaces the corpora that have their ids. What mentions a corpus follows it to a new name."""
+    """Replaces the corpora with the same ids. Every mention of a renamed corpus is renamed too."""
     by_id = {corpus.id: corpus for corpus in settings.corpora.values()}
-    leaving = [by_id[c.id].name for c in changed if by_id[c.id].enabled and not c.enabled]
-    settings = _with_shares_written(settings, leaving, roster)
-    names = {by_id[c.id].name: c.name for c in changed if c.name != by_id[c.id].name}
-    for name in names.values():
+    switched_off = [by_id[c.id].name for c in changed if by_id[c.id].enabled and not c.enabled]
+    settings = _with_traffic_written_out(settings, switched_off, roster)
+    new_names = {by_id[c.id].name: c.name for c in changed if c.name != by_id[c.id].name}
+    for name in new_names.values():
         _check_unreserved(name)
     by_id |= {corpus.id: corpus for corpus in changed}
     samples = [c for c in settings.all_corpora() if c.name not in settings.corpora]
     check_names([*by_id.values(), *samples])
-    # Such a mention is of a sample that is not shown, and must not fall to this corpus.
-    settings = _mentioned_as_removed(settings, settings.mentioned & set(names.values()))
-    return replace(_respelled(settings, names), corpora={c.name: c for c in by_id.values()})
+    # An existing mention of a new name means a hidden sample, and must not pass to this corpus.
+    settings = _mentioned_as_removed(settings, settings.mentioned & set(new_names.values()))
+    return replace(_respelled(settings, new_names), corpora={c.name: c for c in by_id.values()})
 
 
 def remove_corpora(settings: Settings, ids: Collection[str], roster: Roster) -> Settings:
-    """Removes the corpora. Their gates and traffic stay their own, as not measured."""
+    """Removes the corpora. Their gates and traffic are kept, and count as not measured."""
     gone = [corpus.name for corpus in settings.all_corpora() if corpus.id in ids]
-    settings = _with_shares_written(settings, gone, roster)
+    settings = _with_traffic_written_out(settings, gone, roster)
     traffic = dict(settings.traffic)
     for selection in filter(is_several, settings.traffic):
         members = roster.find(selection)
@@ -72,8 +72,8 @@ def _staying(corpora: dict[str, Corpus], gone: Collection[str]) -> dict[str, Cor
     for label in {corpus.parallel for corpus in kept.values() if corpus.parallel}:
         members = [corpus for corpus in corpora.values() if corpus.parallel == label]
         if (name := kept_pivot(members)) and name in gone:
-            told = corpora[name].language_tag or name
-            kept |= {c.name: replace(c, pivot=told) for c in members if c.name in kept}
+            pivot_language = corpora[name].language_tag or name
+            kept |= {c.name: replace(c, pivot=pivot_language) for c in members if c.name in kept}
     return kept
 
 
@@ -138,22 +138,24 @@ def _check_unreserved(name: str) -> None:
 
 
 def _without_samples(settings: Settings, gone: Collection[str]) -> Settings:
-    """Lists the samples that stay, if any is gone or replaced, so that it does not come back."""
+    """If a sample is gone or replaced, lists the others by name so that it does not come back."""
     shown = [c.name for c in settings.all_corpora() if c.name not in (*settings.corpora, *gone)]
     is_whole = not settings.shows_samples or len(shown) == len(ready_corpora.samples())
     return settings if is_whole else replace(settings, samples=tuple(shown) or False)
 
 
-def _with_shares_written(settings: Settings, leaving: Collection[str], roster: Roster) -> Settings:
-    """Before corpora go: their traffic as part of a selection or of the rest stays theirs."""
+def _with_traffic_written_out(
+    settings: Settings, leaving: Collection[str], roster: Roster
+) -> Settings:
+    """Writes out the traffic that leaving corpora have through a selection or the remainder."""
     if not (settings.traffic and leaving):
         return settings
     served = [corpus.name for corpus in settings.all_corpora() if corpus.enabled]
     with suppress(LabError):  # Traffic that is wrong already is reported by the verdict.
-        given = roster.spread(settings.traffic)
-        shares = mix.from_percentages(given, {*served, *given}, "traffic")
-        own = {n: shares[n] for n in leaving if shares.get(n) and n not in settings.traffic}
-        return replace(settings, traffic=settings.traffic | mix.percentages(own))
+        spread = roster.spread(settings.traffic)
+        shares = mix.from_percentages(spread, {*served, *spread}, "traffic")
+        implied = {n: shares[n] for n in leaving if shares.get(n) and n not in settings.traffic}
+        return replace(settings, traffic=settings.traffic | mix.percentages(implied))
     return settings
 
 

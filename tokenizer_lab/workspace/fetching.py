@@ -22,7 +22,7 @@ HELD_OUT_SET = "NTREX, held out"
 @dataclass
 class Fetched:
     notes: dict[str, Notes] = field(default_factory=dict)  # On each corpus's file at the Hub.
-    short: dict[str, int] = field(default_factory=dict)  # The bytes of those that had less text.
+    short: dict[str, int] = field(default_factory=dict)  # Bytes fetched, if fewer than asked for.
     ntrex_problem: str | None = None
     unlike_ntrex: list[str] = field(default_factory=list)  # Languages that NTREX can't score.
     credits: list[str] = field(default_factory=list)
@@ -36,7 +36,7 @@ def fetch_datasets(
     *,
     as_is: bool = False,
 ) -> Fetched:
-    """Adds text from the Hub, in place of the samples and of an earlier fetch of the same."""
+    """Adds text from the Hub, in place of the samples and of an earlier fetch of that dataset."""
     if not 0.01 <= megabytes <= limits.FETCH_BYTES / limits.MB:
         most = limits.FETCH_BYTES // limits.MB
         raise LabError(f"Can't fetch {megabytes:g} megabytes. Choose from 0.01 to {most:,}.")
@@ -51,10 +51,11 @@ def fetch_datasets(
                 file.seek(0)
                 source = replace(source, full_size=datasets.full_size(source))
                 downloads.append((source, store(f"{source.name}.jsonl", file), size, notes))
-        news = _news(workspace, sources, base_url, fetched)
+        news = _fetch_held_out_news(workspace, sources, base_url, fetched)
         known = dict(workspace.settings().corpora)
         for source, path, size, notes in downloads:
-            corpus = replace(_corpus(source, path, news.get(source.name), known), as_is=as_is)
+            corpus = _downloaded_corpus(source, path, news.get(source.name), known)
+            corpus = replace(corpus, as_is=as_is)
             known[corpus.name] = corpus
             fetched.notes[corpus.name] = notes
             if size < wanted:
@@ -64,29 +65,33 @@ def fetch_datasets(
     return fetched
 
 
-def _corpus(
+def _downloaded_corpus(
     source: Dataset, path: Path, news: Corpus | None, known: Mapping[str, Corpus]
 ) -> Corpus:
-    """The corpus for a download. An earlier fetch of the same keeps all that the user gave it."""
-    same = [old for old in known.values() if f" of {source.origin}" in (old.credit or "")]
-    # One that is trained on this NTREX file would be trained on what is now held out.
-    same += [
+    """The corpus for a download. One that was fetched before keeps all the user's settings."""
+    earlier = [old for old in known.values() if f" of {source.origin}" in (old.credit or "")]
+    # A corpus that trains on this NTREX file is replaced too, since that file is now held out.
+    earlier += [
         replace(old, parallel=None) for old in known.values() if news and old.path == news.path
     ]
     new = ready_corpora.named_apart([Corpus(source.name, path, kind=source.kind)], known, "Hub")
-    corpus = [*same, *new][0]
+    corpus = [*earlier, *new][0]
     if news and not corpus.held_out and not corpus.parallel:
         corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET)
-    held_out = f" Held out: {ntrex.CREDIT}" * (corpus.parallel == HELD_OUT_SET)
-    credit = f"A sample of {source.origin}{held_out}"
+    credit = f"A sample of {source.origin}"
+    if corpus.parallel == HELD_OUT_SET:
+        credit += f" Held out: {ntrex.CREDIT}"
     corpus = replace(corpus, full_size=corpus.full_size or source.full_size)
     return replace(corpus, path=path, encoding="utf-8", text_column=None, credit=credit)
 
 
-def _news(
+def _fetch_held_out_news(
     workspace: Workspace, sources: Sequence[Dataset], base_url: str | None, fetched: Fetched
 ) -> dict[str, Corpus]:
-    """Without NTREX the text is still of use: a part of it is held out, as of any corpus."""
+    """NTREX's news in the sources' languages, to score them on.
+
+    If NTREX can't be fetched, the text is still of use: a part of it is held out, as usual.
+    """
     fetched.unlike_ntrex = [
         s.name for s in sources if s.in_ntrex and s.name in ntrex.UNLIKE_THE_WEB
     ]
@@ -94,12 +99,12 @@ def _news(
     if not names:
         return {}
     try:
-        found = ntrex.download(names, workspace.root / "corpora" / "ntrex", base_url)
+        corpora = ntrex.download(names, workspace.root / "corpora" / "ntrex", base_url)
     except LabError as error:
         fetched.ntrex_problem = str(error)
         return {}
     fetched.credits.append(ntrex.CREDIT)
-    return {corpus.name: corpus for corpus in found}
+    return {corpus.name: corpus for corpus in corpora}
 
 
 def fetch_ntrex(

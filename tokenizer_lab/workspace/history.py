@@ -23,7 +23,7 @@ _action: ContextVar[str] = ContextVar("action", default="")
 
 @contextmanager
 def one_step(*, is_recorded: bool = True) -> Iterator[None]:
-    """Makes all the changes inside it one step, or else none."""
+    """Records all the changes inside the block as one step, or as none if not `is_recorded`."""
     token = _action.set((_action.get() or uuid.uuid4().hex) if is_recorded else _UNRECORDED)
     try:
         yield
@@ -35,7 +35,7 @@ def one_step(*, is_recorded: bool = True) -> Iterator[None]:
 class UndoStep:
     """One change, as the text of `lab.toml` before and after it."""
 
-    folders: tuple[Path, ...]  # Of its records. It has one for each time that it wrote.
+    folders: tuple[Path, ...]  # Of its records: one for each time that it wrote `lab.toml`.
     before: str
     after: str
     action: str
@@ -45,15 +45,15 @@ class UndoStep:
 class Steps:
     """The steps that can be undone, or those that can be redone. Change them under the lock.
 
-    A step is recorded before it is made. So a kill can leave a record of what never happened, which
-    no text leads to, but never a change without its record.
+    A step is recorded before it is made, so a killed process never leaves a change without its
+    record. It can leave a record of a change that never happened, which `latest` passes over.
     """
 
     root: Path
     direction: Direction
 
     def latest(self, text: str) -> UndoStep | None:
-        """The step that led to this text. After an edit by hand there is none, so that stays."""
+        """The step that led to this text. None after an edit by hand, which is never undone."""
         step = None
         for record in self._records():
             if step and not (step.action and record.action == step.action):

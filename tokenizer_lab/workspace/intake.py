@@ -47,7 +47,7 @@ class Upload:
 
 
 class Added(NamedTuple):
-    """What adding text came to."""
+    """What adding text did."""
 
     corpora: Sequence[str]
     problems: Sequence[str] = ()  # One for each file that was refused.
@@ -60,8 +60,8 @@ class Added(NamedTuple):
 def register(
     workspace: Workspace, corpora: Sequence[Corpus], *, keep_samples: bool, pool: Pool | None = None
 ) -> list[Corpus]:
-    """Reads the corpora, and adds all or none. One with an id replaces its earlier self."""
-    corpora = _admitted(corpora)
+    """Reads the corpora, and adds all or none. A corpus replaces any that has the same id."""
+    corpora = _with_ids(corpora)
     add = partial(edits.add_corpora, corpora=corpora, keep_samples=keep_samples)
     with workspace.writing():
         together = add(workspace.settings())
@@ -81,7 +81,7 @@ def add_uploads(
     """Adds the files as corpora, in one change. One that is refused does not stop the others.
 
     A `parallel` set is added whole or not at all, and a `DOCUMENT_IDS.tsv` in it gives its
-    documents. Where the text is for corpora that are there, its `use` must be given.
+    documents. Where the text is for existing corpora, its `use` must be given.
     """
     check_apart([upload.corpus_name for upload in uploads if not upload.language_column], use)
     batches = [uploads] if parallel else [[upload] for upload in uploads]
@@ -92,24 +92,24 @@ def add_uploads(
     matches: dict[str, Corpus] = {}
     with workspace.uploading() as store:
         settings = workspace.settings()
-        there = set(settings.corpora)
+        existing_names = set(settings.corpora)
         for done, batch in enumerate(batches):
             with progress.step(done, len(batches), batch[0].file_name):
                 try:
                     taken = () if use in ("append", "replace") else settings.corpora
-                    given = _stored(batch, store, parallel, taken)
-                    corpora, found = joined(given, settings, use, among=there)
-                    corpora = _admitted(corpora)
-                    _keep_documents(corpora, found, store)
+                    uploaded = _store_as_corpora(batch, store, parallel, taken)
+                    corpora, batch_matches = joined(uploaded, settings, use, among=existing_names)
+                    corpora = _with_ids(corpora)
+                    _copy_document_ids(corpora, batch_matches, store)
                     add = partial(edits.add_corpora, corpora=corpora, keep_samples=keep_samples)
-                    read = check_readable(workspace, add(settings), corpora)
-                    read.refuse_misread(corpus.name for corpus in corpora)
+                    collection = check_readable(workspace, add(settings), corpora)
+                    collection.refuse_misread(corpus.name for corpus in corpora)
                 except LabError as error:
                     problems.append(str(error))
                     continue
             settings = add(settings)
             changes.append(add)
-            matches |= found
+            matches |= batch_matches
             names += [corpus.name for corpus in corpora if corpus.enabled]
             accepted += [upload.file_name for upload in batch]
         if changes:
@@ -128,42 +128,47 @@ def check_apart(names: Sequence[str], use: Use | None = None) -> None:
 
 
 def joined(
-    given: Sequence[Corpus],
+    corpora: Sequence[Corpus],
     settings: Settings,
     use: Use | None,
     among: Container[str] | None = None,
 ) -> tuple[list[Corpus], Matches]:
     """The corpora to add or replace, and those of the workspace that the text is for."""
-    there = [c for c in settings.corpora.values() if among is None or c.name in among]
-    sides = [corpus for corpus in given if corpus.parallel and not corpus.held_out]
+    existing = [c for c in settings.corpora.values() if among is None or c.name in among]
+    sides = [corpus for corpus in corpora if corpus.parallel and not corpus.held_out]
     if use == "training":
-        return joining.joined(given, {}, use, settings.corpora), joining.matched(given, there)
-    new = given if use in ("append", "replace") else sides
-    matches = joining.matched(new, there)
-    others = [c for c in given if c not in new]
-    if clash := [c.name for c in there if c.name.casefold() in {o.name.casefold() for o in others}]:
+        named_apart = joining.joined(corpora, {}, use, settings.corpora)
+        return named_apart, joining.matched(corpora, existing)
+    new = corpora if use in ("append", "replace") else sides
+    matches = joining.matched(new, existing)
+    others = [c for c in corpora if c not in new]
+    other_names = {c.name.casefold() for c in others}
+    if clash := [c.name for c in existing if c.name.casefold() in other_names]:
         raise LabError(
             f"The workspace has {listing(clash, 4)} already. Say what the new text is for: "
-            "--append adds to its text, and --replace takes the place of that. Or rename it."
+            "--append adds to its text, and --replace replaces its text. Or give the new corpus "
+            "another name."
         )
     if not matches:
-        return list(given), {}
+        return list(corpora), {}
     if not use:
         raise LabError(
             f"The workspace has {listing((c.name for c in matches.values()), 4)} already. Say what "
             "the set is for: --parallel-as training adds it as corpora of their own, and "
-            "--parallel-as held-out only scores on it."
+            "--parallel-as held-out uses it only for scoring."
         )
     return others + joining.joined(new, matches, use, settings.corpora), matches
 
 
-def _admitted(corpora: Sequence[Corpus]) -> list[Corpus]:
+def _with_ids(corpora: Sequence[Corpus]) -> list[Corpus]:
     """The corpora as the workspace keeps them. A new one gets its id and its language."""
     return [c if c.id else replace(languages.tagged(c), id=new_id(c.name)) for c in corpora]
 
 
-def _keep_documents(corpora: Sequence[Corpus], before: Matches, store: Callable[..., Path]) -> None:
-    """A side with a new file keeps its set's documents, which are listed beside the file."""
+def _copy_document_ids(
+    corpora: Sequence[Corpus], before: Matches, store: Callable[..., Path]
+) -> None:
+    """Copies a parallel set's list of documents to stand beside a side's new file."""
     earlier = {corpus.id: corpus for corpus in before.values()}
     for corpus in corpora:
         old = earlier.get(corpus.id)
@@ -174,7 +179,7 @@ def _keep_documents(corpora: Sequence[Corpus], before: Matches, store: Callable[
                 store(DOCUMENT_IDS, io.BytesIO(source.read_bytes()), beside=side)
 
 
-def _stored(
+def _store_as_corpora(
     uploads: Sequence[Upload],
     store: Callable[..., Path],
     parallel: str | None,
@@ -221,13 +226,13 @@ def check_readable(
 
 def check_size(upload: Upload) -> None:
     size = len(upload.content)
-    way_round = "Add it by its path with: tokenizer-lab add"
+    remedy = "Add it by its path with: tokenizer-lab add"
     if size > limits.UPLOAD_BYTES:
         limit = limits.readable_size(limits.UPLOAD_BYTES)
-        raise LabError(f"{upload.file_name} is over the upload limit of {limit}. {way_round}")
+        raise LabError(f"{upload.file_name} is over the upload limit of {limit}. {remedy}")
     room = min(max(limits.UNPACK_RATIO * size, ALWAYS_UNPACKED_BYTES), limits.UNPACKED_UPLOAD_BYTES)
     if files.unpacks_past(upload.content, upload.file_name, room):
         raise LabError(
             f"{upload.file_name} unpacks to more than the limit of {limits.readable_size(room)} "
-            f"for an upload of its size. {way_round}"
+            f"for an upload of its size. {remedy}"
         )

@@ -18,14 +18,14 @@ FILE = "last_recipe.json"
 
 
 def store(workspace: Workspace, recipe: Recipe, collection: Collection) -> None:
-    """Notes a settled recipe. A workspace that can't be written goes without."""
+    """Records a settled recipe. Nothing happens in a workspace that can't be written."""
     ids = {name: collection.known[name].id for name in collection.trainable}
     with suppress(LabError), workspace.writing(), replacing(workspace.root / FILE) as file:
         file.write(as_json({"version": VERSION, "recipe": asdict(recipe), "ids": ids}))
 
 
 def load(workspace: Workspace, corpora: Mapping[str, Corpus]) -> Recipe | None:
-    """The recipe under the corpora's names today. Its mix names only those that it knew."""
+    """The recipe with today's corpus names. Its mix leaves out corpora that were added since."""
     with suppress(OSError, ValueError, KeyError, TypeError, AttributeError, LabError):
         stored = record(json.loads((workspace.root / FILE).read_bytes()))
         recipe = Recipe(**stored["recipe"])

@@ -26,7 +26,7 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class Removed:
-    """Their folders, laid out as in the workspace. Change them under the lock."""
+    """The removed folders, laid out as they were in the workspace. Change them under the lock."""
 
     root: Path
 
@@ -47,11 +47,11 @@ class Removed:
             os.utime(folder.rename(target))
 
     def take_from_steps(self) -> None:
-        """Takes over those that stand in the folders of the steps that removed them."""
+        """Takes over the removed folders that a version 2 workspace kept inside its undo steps."""
         self.take(list(self.root.glob(REMOVED_IN_STEPS)))
 
     def bring_back(self, folders: Iterable[Path]) -> None:
-        """Puts them all where they were, or else none."""
+        """Puts all of the folders back where they were, or none if any is missing."""
         sources = {folder: _under(self._home, folder) for folder in folders if not folder.exists()}
         if not all(map(Path.exists, sources.values())):
             raise LabError(
@@ -62,7 +62,7 @@ class Removed:
             source.rename(folder)
 
     def clear(self, days: int) -> None:
-        """Deletes those that were removed at least so many days ago."""
+        """Deletes the items that were removed at least `days` days ago."""
         for item in self.items():
             if item.days >= days:
                 shutil.rmtree(item.folder)

@@ -34,7 +34,7 @@ class Saver:
             last_recipe.store(self.workspace, entry.recipe, candidate.engine.collection)
 
     def add(self, candidate: Candidate) -> str:
-        """Saves it under about its own name, unless it is saved already. Returns the name."""
+        """Saves the candidate under a free name like its own, if it is new. Returns its name."""
         entry, files = self._frozen(candidate)
         settings = self.workspace.settings()
         if known := [name for name, each in settings.saved.items() if each.path == entry.path]:
@@ -47,7 +47,7 @@ class Saver:
 
     @one_step()
     def add_each(self, sources: Sequence[str]) -> tuple[list[str], dict[str, LabError]]:
-        """Adds those that can be had. Returns their names, and why each of the others can't."""
+        """Adds each source that loads. Returns the saved names, and the error of each other."""
         names = []
         problems = {}
         for done, source in enumerate(sources):
@@ -77,9 +77,9 @@ class Saver:
         return name
 
     def retrain(self, name: str) -> str | None:
-        """Puts what its recipe gives on today's text under the name.
+        """Trains a saved candidate's recipe on today's text, and saves it under the same name.
 
-        Another tokenizer that stood there keeps its scores and its pin, under the name returned.
+        If the old tokenizer differs, it keeps its scores and its pin under the name returned.
         """
         settings = self.workspace.settings()
         if name not in settings.recipes:
@@ -103,20 +103,20 @@ class Saver:
 
     @one_step(is_recorded=False)
     def store_due(self, settings: Settings) -> None:
-        """Stores each tokenizer that a migration left to store, if its text is still to be had."""
+        """Stores each tokenizer that a migration left unstored, if its text is still here."""
         engine = self.resolver.engine
-        every = replace(settings, samples=True).all_corpora()
+        all_corpora = replace(settings, samples=True).all_corpora()
         for name, entry in settings.saved.items():
             if entry.trained_on is None:
                 continue
             with suppress(LabError):
                 needed = set(entry.recipe.mix if entry.recipe else ())
-                own = self.resolver
+                resolver = self.resolver
                 if not needed <= engine.collection.corpora.keys():  # Some are switched off.
-                    corpora = [replace(each, enabled=each.name in needed) for each in every]
+                    corpora = [replace(each, enabled=each.name in needed) for each in all_corpora]
                     collection = Collection(corpora, engine.cache, engine.collection.pool)
-                    own = Resolver(Engine(collection), lambda: settings.saved, download=False)
-                self._store(name, own(name, allow_path=False))
+                    resolver = Resolver(Engine(collection), lambda: settings.saved, download=False)
+                self._store(name, resolver(name, allow_path=False))
 
     def _store(self, name: str, candidate: Candidate) -> None:
         """Freezes a saved entry that is still a recipe, a model id or someone's own path."""
@@ -125,18 +125,19 @@ class Saver:
         old = self.workspace.settings().saved[name]
         if not (old.path and old.path.is_relative_to(self.workspace.root / "tokenizers")):
             entry, files = self._frozen(candidate)
-            entry = replace(entry, recipe=old.recipe and entry.recipe)  # It stays in its table.
+            entry = replace(entry, recipe=old.recipe and entry.recipe)  # A reference stays one.
             self.workspace.update(lambda now: edits.set_tokenizer(now, name, entry), files)
 
     def _frozen(self, candidate: Candidate) -> tuple[Saved, Files]:
-        given = candidate.files
-        if given and (given.folder or given.model or not given.is_as_written()):
-            files = {safe_file_name(name): file for name, file in given.contents().items()}
-            main = safe_file_name(given.main)
+        """The candidate's entry for `lab.toml`, and the files to store with it."""
+        own_files = candidate.files
+        if own_files and (own_files.folder or own_files.model or not own_files.is_as_written()):
+            files = {safe_file_name(name): file for name, file in own_files.contents().items()}
+            main = safe_file_name(own_files.main)
         else:
-            main = TokenizerFiles.of(files := self.export(candidate)).main
+            files = self.export(candidate)
+            main = TokenizerFiles.of(files).main
         live = candidate.live_recipe
         recipe = candidate.engine.settled(live) if live else candidate.recipe
-        return Saved(
-            recipe, given.model if given else None, self.workspace.folder_for(files) / main
-        ), files
+        model = own_files.model if own_files else None
+        return Saved(recipe, model, self.workspace.folder_for(files) / main), files

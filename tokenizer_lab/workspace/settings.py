@@ -75,7 +75,7 @@ class Settings:
         return not self.corpora if self.samples is None else bool(self.samples)
 
     def all_corpora(self) -> list[Corpus]:
-        """The user's own corpora, and the samples that none of those stands in for."""
+        """The user's own corpora, and the samples that none of them replaces."""
         taken = {each.casefold() for c in self.corpora.values() for each in (c.name, c.id)}
         samples = ready_corpora.samples() if self.shows_samples else []
         if isinstance(self.samples, tuple):
@@ -146,9 +146,9 @@ def _plain_values(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise LabError(f"it is not valid TOML ({first_line(error)}). Mend that line.") from None
     except ValueError:
-        raise LabError("it has a number of thousands of digits. Shorten that.") from None
+        raise LabError("it has a number of thousands of digits. Shorten that number.") from None
     except RecursionError:
-        raise LabError("it has hundreds of brackets inside each other. Remove those.") from None
+        raise LabError("it has hundreds of brackets inside each other. Remove them.") from None
     return plain
 
 
@@ -175,7 +175,7 @@ def _saved(plain: dict[str, Any]) -> dict[str, Any]:
         isinstance(each, dict) and all(isinstance(entry, dict) for entry in each.values())
         for each in tables
     ):
-        raise LabError("a candidate or reference is no table. Write it like [candidates.NAME].")
+        raise LabError("a candidate or reference is not a table. Write it like [candidates.NAME].")
     if both := candidates.keys() & references.keys():
         raise LabError(f'"{min(both)}" names both a candidate and a reference. Rename one.')
     return {
@@ -185,6 +185,7 @@ def _saved(plain: dict[str, Any]) -> dict[str, Any]:
 
 
 def _rooted(entry: Any, root: Path) -> Any:
+    """The corpus or saved tokenizer with its relative paths taken from the workspace's root."""
     if added := getattr(entry, "added", ()):
         entry = replace(entry, added=tuple(_rooted(text, root) for text in added))
     paths = {key: getattr(entry, key, None) for key in _PATHS}
@@ -207,13 +208,8 @@ def _plain(settings: Settings, root: Path) -> dict[str, Any]:
         tables["candidates" if entry.recipe else "references"][name] = written
     result: dict[str, Any] = plain(asdict(settings) | tables | {"saved": None})
     for name, corpus in result["corpora"].items():
-        for key, usual in {
-            "name": name,
-            "id": name,
-            "enabled": True,
-            "added": [],
-            "as_is": False,
-        }.items():
-            if corpus[key] == usual:
+        defaults = {"name": name, "id": name, "enabled": True, "added": [], "as_is": False}
+        for key, default in defaults.items():
+            if corpus[key] == default:
                 del corpus[key]
     return result

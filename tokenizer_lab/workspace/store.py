@@ -86,12 +86,14 @@ class Workspace:
     def update(self, change: Callable[[Settings], Settings], files: Files | None = None) -> None:
         """Applies `change` to the settings as they are now, whoever saved them last.
 
-        `files` are stored first, in their `folder_for`. What is then no longer named goes among
-        the removed, from where `reverse` brings it back.
+        `files` are stored first, in their `folder_for`. Folders that `lab.toml` then no longer
+        names are moved to `removed`, from where `reverse` can bring them back.
         """
         with self._locked():
-            old = parse(before := self.text(), self.root)
-            text = rewritten(before, old, new := change(old), self.root)
+            before = self.text()
+            old = parse(before, self.root)
+            new = change(old)
+            text = rewritten(before, old, new, self.root)
             if parse(text, self.root) != new:
                 raise LabError(
                     f"This change doesn't fit the layout of {self.file}. Edit it by hand."
@@ -118,8 +120,9 @@ class Workspace:
         with self._locked():
             if self.step_to(direction) != step:
                 raise LabError("The workspace has changed meanwhile. Look at it, and try again.")
-            had, needs = (self._own_folders(parse(t, self.root)) for t in (step.after, step.before))
-            self.removed.bring_back(needs - had)
+            present = self._own_folders(parse(step.after, self.root))
+            needed = self._own_folders(parse(step.before, self.root))
+            self.removed.bring_back(needed - present)
             self._change(step.after, step.before, "redo" if direction == "undo" else "undo")
             Steps(self.root, direction).forget(step)
 
@@ -129,14 +132,16 @@ class Workspace:
 
     @contextmanager
     def uploading(self) -> Iterator[Callable[..., Path]]:
-        """Gives a function that stores a file. Unless `lab.toml` comes to name it, it goes."""
+        """Gives a function that stores a file.
+
+        When the block ends, whatever was stored that `lab.toml` does not name is deleted.
+        """
         folders = []
 
         def store(name: str, content: IO[bytes], beside: Path | None = None) -> Path:
-            folders.append(
-                beside.parent if beside else self.root / "corpora" / uuid.uuid4().hex[:12]
-            )
-            path = folders[-1] / safe_file_name(name)
+            folder = beside.parent if beside else self.root / "corpora" / uuid.uuid4().hex[:12]
+            folders.append(folder)
+            path = folder / safe_file_name(name)
             with replacing(path) as file:
                 shutil.copyfileobj(content, file)
             return path
@@ -153,7 +158,7 @@ class Workspace:
     def writing(self) -> Iterator[None]:
         if self.read_only:
             raise LabError(
-                "This workspace is read-only. Start it without --read-only to change it."
+                "This workspace is read-only. To change it, start the lab without --read-only."
             )
         try:
             self.root.mkdir(parents=True, exist_ok=True)
@@ -171,21 +176,22 @@ class Workspace:
             yield
 
     def _change(self, before: str, after: str, reversed_by: Direction) -> None:
-        """Writes `lab.toml`, in an order that a kill can't spoil."""
-        had, has = (self._own_folders(parse(text, self.root)) for text in (before, after))
-        for rules in {folder.parent / ".gitattributes" for folder in has}:
-            if not rules.exists():
-                with replacing(rules) as file:
+        """Writes `lab.toml`, in an order that is safe if the process is killed at any point."""
+        old_folders = self._own_folders(parse(before, self.root))
+        new_folders = self._own_folders(parse(after, self.root))
+        for attributes_file in {folder.parent / ".gitattributes" for folder in new_folders}:
+            if not attributes_file.exists():
+                with replacing(attributes_file) as file:
                     file.write(b"* -text\n")  # So that git leaves the line ends alone.
         if after != before:
             Steps(self.root, reversed_by).add(before, after)
         with replacing(self.file) as file:
             file.write(after.encode())
         with suppress(OSError):  # The change is saved. What can't be moved stays where it is.
-            self.removed.take(had - has)
+            self.removed.take(old_folders - new_folders)
 
     def _own_folders(self, settings: Settings) -> set[Path]:
-        """The folders that the lab made. Only they are ever moved, and no file added by path."""
+        """The folders that the lab made. Only they are moved, never a file added by its path."""
         paths = [path for corpus in settings.corpora.values() for path in corpus.paths]
         paths += [entry.path for entry in settings.saved.values() if entry.path]
         return {

@@ -17,7 +17,7 @@ Renames = dict[tuple[str, ...], str]  # The path to a key, and its new name.
 
 
 def edited(text: str, old: Plain, new: Plain) -> str:
-    """The text that means `new`. `old` is what `text` means, its defaults included."""
+    """`text`, edited to hold the values `new`. `old` is what it holds now, with its defaults."""
     renames: Renames = {}
     old = _renamed(old, new, (), renames)
     document = lazy.tomlkit.parse(_respelled(text, renames) if renames else text)
@@ -26,16 +26,21 @@ def edited(text: str, old: Plain, new: Plain) -> str:
 
 
 def _renamed(old: Plain, new: Plain, path: tuple[str, ...], renames: Renames) -> Plain:
-    """`old`, in which a key that gives its place to a new one has that name. Notes each."""
+    """`old` with the keys that `new` renames, each of which is also added to `renames`.
+
+    A key counts as renamed when it is gone and a new key stands in its position.
+    """
     pairs = zip(old, new, strict=True) if len(old) == len(new) else ()
     names = {was: now for was, now in pairs if was not in new and now not in old}
     renames |= {(*path, was): now for was, now in names.items()}
-    return {
-        names.get(key, key): _renamed(value, after, (*path, key), renames)
-        if isinstance(value, Mapping) and isinstance(after := new.get(names.get(key, key)), Mapping)
-        else value
-        for key, value in old.items()
-    }
+    result: dict[str, Any] = {}
+    for key, value in old.items():
+        new_key = names.get(key, key)
+        if isinstance(value, Mapping) and isinstance(after := new.get(new_key), Mapping):
+            result[new_key] = _renamed(value, after, (*path, key), renames)
+        else:
+            result[new_key] = value
+    return result
 
 
 def _respelled(text: str, renames: Renames) -> str:
@@ -48,31 +53,31 @@ def _respelled(text: str, renames: Renames) -> str:
     forms = {
         form: n
         for n in names
-        for form in (_spelled(n), json.dumps(n, ensure_ascii=False), f"'{n}'")
+        for form in (_as_toml_key(n), json.dumps(n, ensure_ascii=False), f"'{n}'")
     }
     key = re.compile(rf"(?<![\w-])({'|'.join(map(re.escape, forms))})(?=[ \t]*[.=\]])")
-    # Digits, since they also parse where the name was part of a value, such as the 1 of 1.5.
-    found = key.findall(text)
+    originals = key.findall(text)
+    # A marker is digits, which also parse where the name was part of a value, like the 1 of 1.5.
     prefix = str(uuid.uuid4().int)
     numbers = count()
     marker = re.compile(rf"{prefix}(\d+)")
     marked = key.sub(lambda _: f"{prefix}{next(numbers)}", text)
-    spelled = list(found)
+    replacements = list(originals)
 
     def visit(table: Plain, path: tuple[str, ...]) -> None:
         for each, value in table.items():
-            here = (*path, marker.sub(lambda m: forms[found[int(m[1])]], each))
+            here = (*path, marker.sub(lambda m: forms[originals[int(m[1])]], each))
             if here in renames and (whole := marker.fullmatch(each)):
-                spelled[int(whole[1])] = _spelled(renames[here])
+                replacements[int(whole[1])] = _as_toml_key(renames[here])
             if isinstance(value, Mapping):
                 visit(value, here)
 
     with suppress(tomllib.TOMLDecodeError):
         visit(tomllib.loads(marked), ())
-    return marker.sub(lambda m: spelled[int(m[1])], marked)
+    return marker.sub(lambda m: replacements[int(m[1])], marked)
 
 
-def _spelled(name: str) -> str:
+def _as_toml_key(name: str) -> str:
     return str(lazy.tomlkit.key(name).as_string())
 
 
