@@ -3,7 +3,8 @@
 The names below are the public API. Every submodule is internal and may change.
 """
 
-TYPE_CHECKING = False  # Without importing `typing`: the command can't hear Ctrl-C until this ends.
+# Importing `typing` takes time, and the command can't handle Ctrl-C until this module has loaded.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokenizer_lab.errors import LabError
     from tokenizer_lab.lab import Lab
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from tokenizer_lab.tokenizer.backends.base import Tokenizer
 
 __all__ = ["Corpus", "Lab", "LabError", "Recipe", "Tokenizer", "__version__"]
+# The module of each name in `__all__`, in the same order.
 _MODULES = [
     "reading.corpus_model",
     "lab",
@@ -34,6 +36,6 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
-        for each, module in zip(__all__, _MODULES, strict=True):
-            globals()[each] = getattr(import_module(f"{__name__}.{module}"), each)
+        for public_name, module in zip(__all__, _MODULES, strict=True):
+            globals()[public_name] = getattr(import_module(f"{__name__}.{module}"), public_name)
         return globals()[name]

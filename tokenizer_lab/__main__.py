@@ -4,16 +4,16 @@ import os
 import signal
 import threading
 
-CLEAN_UP_SECONDS = 1.0  # Then a thread that is deep in a kernel is not waited for.
+CLEAN_UP_SECONDS = 1.0  # After this long, exit without waiting for threads that are in a kernel.
 
 
 def main() -> None:
-    is_heard = signal.getsignal(signal.SIGINT) is not signal.SIG_IGN
-    if is_heard:
+    handles_ctrl_c = signal.getsignal(signal.SIGINT) is not signal.SIG_IGN
+    if handles_ctrl_c:
         signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # Nothing needs cleaning up yet.
     from tokenizer_lab import cli
 
-    if is_heard:
+    if handles_ctrl_c:
         signal.signal(signal.SIGINT, _interrupt)
     try:
         cli.main()

@@ -1,4 +1,4 @@
-"""Looks up a recipe's trainer and scorer, and caches what they give."""
+"""Looks up a recipe's trainer and scorer, and caches their results."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,8 @@ from tokenizer_lab.training.bpe import Bpe
 from tokenizer_lab.training.trainer import Trainer, TrainingText
 
 DEFAULT_SIZES = (1000, 2000, 4000, 8000, 16_000, 32_000)
-SHARE_TO_SPARE = 0.5  # Of the default size, for tokens that are not learned from the text.
+# Tokens that are not learned from the text can take this share of the default size before it grows.
+SHARE_TO_SPARE = 0.5
 BYTES_PER_SLOT = 150  # For the default size. Stored recipes rest on it, so it must never change.
 
 
@@ -52,13 +53,14 @@ class Engine:
         return self.only(sorted(absent)) if absent else None
 
     def folds(self, parts: int) -> list["Engine"]:
-        """Engines that each train on one of so many parts of the text, and score as this does."""
+        """An engine for each fold of the training text. All score on the same held-out text."""
         return [Engine(self.collection, self.table_bytes, Fold(n, parts)) for n in range(parts)]
 
     @cached_property
     def default_size(self) -> int:
         supported = sum(self.collection.train_bytes.values()) / BYTES_PER_SLOT
-        return max(size for size in DEFAULT_SIZES if size <= max(supported, DEFAULT_SIZES[0]))
+        largest_allowed = max(supported, DEFAULT_SIZES[0])
+        return max(size for size in DEFAULT_SIZES if size <= largest_allowed)
 
     @property
     def texts(self) -> dict[str, ScoringText]:
@@ -73,16 +75,17 @@ class Engine:
         if recipe.vocab_size:
             return recipe.vocab_size
         size = self.default_size
-        taken = recipe.smallest_size - 256
+        fixed_slots = recipe.smallest_size - 256
         if recipe.keep_whole:
-            taken += cast(Bpe, self.trainer(recipe.at_size(size))).slots_for_terms
-        room = 0 if taken <= size * SHARE_TO_SPARE else 1000 * math.ceil(taken / 1000)
-        return min(size + room, limits.VOCAB_SIZE)
+            fixed_slots += cast(Bpe, self.trainer(recipe.at_size(size))).slots_for_terms
+        if fixed_slots > size * SHARE_TO_SPARE:
+            size += 1000 * math.ceil(fixed_slots / 1000)
+        return min(size, limits.VOCAB_SIZE)
 
     def shares(self, recipe: Recipe) -> mix.Shares:
         roster = self.collection.roster(self.collection.trainable)
-        given = recipe.mix if isinstance(recipe.mix, str) else roster.spread(recipe.mix)
-        return mix.mix_shares(given, self.collection.full_bytes)
+        typed_mix = recipe.mix if isinstance(recipe.mix, str) else roster.spread(recipe.mix)
+        return mix.mix_shares(typed_mix, self.collection.full_bytes)
 
     def settled(self, recipe: Recipe) -> Recipe:
         """The recipe with its size and every share spelled out."""
@@ -130,7 +133,7 @@ class Engine:
         return bool((replay := self.replay(recipe)) and self.cache.has(replay.key))
 
     def score_all(self, recipes: Sequence[Recipe], doing: str) -> None:
-        """Fills the cache. Where they can, sizes of one mix share a run, and runs go at once."""
+        """Caches each recipe's scores, in parallel. Where they can, sizes of a mix share a run."""
         runs: dict[str, dict[Key, ReplayScorer]] = {}
         for recipe in recipes:
             replay = self.replay(recipe)
@@ -138,8 +141,8 @@ class Engine:
                 runs.setdefault(replay.trainer.mix_key, {})[self._scores_key(recipe)] = replay
         for key, scores in side_by_side(list(runs.values()), doing):
             self.cache.put(key, scores)
-        due = [recipe for recipe in recipes if not self.has_scores(recipe)]
-        list(Pool(most_threads=MOST_RETRAINS_AT_ONCE).map(self.scores, due, doing))
+        unscored = [recipe for recipe in recipes if not self.has_scores(recipe)]
+        list(Pool(most_threads=MOST_RETRAINS_AT_ONCE).map(self.scores, unscored, doing))
 
     def token_curves(self, recipe: Recipe, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Held-out tokens of each corpus at each vocabulary size."""

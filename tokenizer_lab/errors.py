@@ -25,8 +25,8 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 def numbered(name: str, taken: Iterable[str]) -> str:
     """ "a" -> "a", else "a 2", "a 3", ... Letter case makes no difference."""
     used = set(map(str.casefold, taken))
-    tries = chain([name], (f"{name} {number}" for number in count(2)))
-    return next(each for each in tries if each.casefold() not in used)
+    choices = chain([name], (f"{name} {number}" for number in count(2)))
+    return next(each for each in choices if each.casefold() not in used)
 
 
 def folded(name: str) -> str:
@@ -46,7 +46,7 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> LabError:
 
 
 def is_failure(error: BaseException) -> bool:
-    """Whether it is an error, and no request to stop. A panic in Rust is no `Exception`."""
+    """Whether it is an error rather than a request to stop. Rust's panics count as errors."""
     return isinstance(error, Exception) or type(error).__name__ == "PanicException"
 
 

@@ -1,4 +1,4 @@
-"""`Lab`: the one door for notebooks, the command line and the dashboard."""
+"""`Lab`: the entry point for notebooks, the command line and the dashboard."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -71,12 +71,13 @@ class Lab:
         if isinstance(corpora, Mapping):
             paths = {name: Path(path) for name, path in corpora.items()}
             corpora = [
-                Corpus(n, path, kind=ready_corpora.guess_kind(path)) for n, path in paths.items()
+                Corpus(name, path, kind=ready_corpora.guess_kind(path))
+                for name, path in paths.items()
             ]
         chosen = self.settings.all_corpora() if corpora is None else list(corpora)
         self.engine = Engine(Collection(chosen, self.workspace.cache, Pool(scheduler), holdout))
-        is_usual = self.uses_workspace and holdout == HOLDOUT and not self.workspace.read_only
-        if is_usual and self.settings.has_due_tokenizers:
+        may_store = self.uses_workspace and holdout == HOLDOUT and not self.workspace.read_only
+        if may_store and self.settings.has_due_tokenizers:
             self.saver.store_due(self.settings)
             del self.settings, self.resolver, self.saver  # They are made anew when needed.
 
@@ -87,12 +88,13 @@ class Lab:
     def score(
         self, tokenizer: Source, *, baseline: Source | None = None
     ) -> "lazy.pandas.DataFrame":
-        """One row of held-out metrics a corpus; with a `baseline`, the changes against it too.
+        """A row of held-out metrics for each corpus, with the changes against a `baseline`, if any.
 
-        Either is a recipe, a tokenizer, a saved name, a path, or a Hugging Face model id.
+        `tokenizer` and `baseline` can each be a recipe, a tokenizer, a saved name, a path, or a
+        Hugging Face model id.
         """
-        before = None if baseline is None else self.resolver(baseline)
-        return frame(self.resolver(tokenizer).rows(before))
+        baseline_candidate = None if baseline is None else self.resolver(baseline)
+        return frame(self.resolver(tokenizer).rows(baseline_candidate))
 
     def export(self, recipe: Source, folder: str | Path, *, overwrite: bool = False) -> None:
         """Writes a recipe's tokenizer, or a saved one, as a folder that `transformers` loads.
@@ -116,9 +118,12 @@ class Lab:
         goal: str = "cost",
         hold: bool = True,
     ) -> Recipe:
-        """`recipe` with the cheapest mix that passes the gates, or with goal "fairness" the
-        fairest. `traffic` and `max_regression` are percentages. Where no mix is cheaper than the
-        baseline's, that is returned. Without `hold`, it need not hold with more text."""
+        """`recipe` with the cheapest mix that passes the gates, or the fairest for goal "fairness".
+
+        `traffic` and `max_regression` are percentages. Where no mix is cheaper than the baseline's,
+        the baseline's mix is returned. With `hold`, the search goes on to look for a mix that is
+        also expected to keep the limits with more training text.
+        """
         policy = self.policy.overridden(traffic, max_regression)
         start = self.resolver.recipe(recipe or Recipe())
         optimum = optimise(self.engine, policy, start, goal, hold=hold)
@@ -127,9 +132,9 @@ class Lab:
         return optimum.recipe
 
     def check(self, tokenizer: Source) -> "lazy.pandas.DataFrame":
-        """One row a gate and corpus, with its value, interval, limit and status.
+        """A row for each gate and corpus, with its value, interval, limit and status.
 
-        A change also has the range to expect with four times the training text.
+        A row on a change in tokens also has the range to expect with four times the training text.
         """
         checks = trial(self.policy, self.resolver(tokenizer), ahead=True).checks
         return frame([check.record() for check in checks])
@@ -138,8 +143,11 @@ class Lab:
         """Does `export`, and returns the folder's files that were set aside for it."""
         check_folder(folder, overwrite=overwrite)
         if real_path(folder).is_relative_to(self.workspace.root / "tokenizers"):
-            raise LabError(f"{folder} is where the lab stores saved tokenizers. Choose another.")
-        with suppress(LabError):  # The folder may hold a pin that has yet to be stored.
+            raise LabError(
+                f"{folder} is where the lab stores saved tokenizers. Choose another folder."
+            )
+        # The folder may hold a pinned tokenizer that is not stored yet. Opening a lab stores it.
+        with suppress(LabError):
             if folder.exists() and migrations.may_have_tokenizers_to_store(self.workspace.text()):
                 Lab(workspace=self.workspace.root)
         candidate = self.resolver(source)
@@ -164,28 +172,28 @@ class Lab:
         return report_html(Evidence.of(self.verdict(source), options))
 
     def option_costs(self, candidate: Candidate) -> list[str]:
-        """Sentences on what its algorithm, and each of its limits on tokens, costs or saves."""
+        """Sentences on what the candidate's algorithm and its limits on tokens cost or save."""
         store = self.policy.probe_runs
-        probed = []
-        if plain := against_bpe(candidate):
-            settings = longest_stored(plain, self.policy.probe, store)
-            probed = results.stored_rows(plain, settings, store)
-        return [about_cost(cost, probed) for cost in option_costs(candidate)]
+        probe_rows = []
+        if bpe_comparison := against_bpe(candidate):
+            settings = longest_stored(bpe_comparison, self.policy.probe, store)
+            probe_rows = results.stored_rows(bpe_comparison, settings, store)
+        return [about_cost(cost, probe_rows) for cost in option_costs(candidate)]
 
     def files(self, candidate: Candidate, readme_file: str = README) -> Files:
-        """What its export holds. One that was stored keeps its README, unless `mix.csv` changes."""
+        """The files to export. A stored candidate keeps its README unless `mix.csv` changes."""
         stored = candidate.exported() if candidate.files else {}
         plan = sampling_plan(candidate, self.mix_total_bytes) if candidate.live_recipe else []
-        planned = {MIX: as_csv(plan).encode("utf-8-sig")} if plan else {}
-        if planned.items() <= stored.items():
+        mix_file = {MIX: as_csv(plan).encode("utf-8-sig")} if plan else {}
+        if mix_file.items() <= stored.items():
             for name in stored.keys() & READMES:
                 return with_readme(stored, readme_file, stored[name])
         # Scoring comes first, since it overlaps with the training.
         rows = Comparison.of(candidate).rows() if candidate.origin else candidate.rows()
-        files = (stored or candidate.exported()) | planned
+        files = (stored or candidate.exported()) | mix_file
         size = candidate.scores.vocab_size
-        written = readme.readme(candidate, size, files, rows, cautions(candidate), plan)
-        return with_readme(files, readme_file, written.encode())
+        readme_text = readme.readme(candidate, size, files, rows, cautions(candidate), plan)
+        return with_readme(files, readme_file, readme_text.encode())
 
     @cached_property
     def mix_total_bytes(self) -> int:
@@ -212,7 +220,7 @@ class Lab:
 
     @cached_property
     def policy(self) -> Policy:
-        """The workspace's baseline, traffic and gates, which hold only for its own corpora."""
+        """The workspace's baseline, traffic and gates, if the lab uses the workspace's corpora."""
         if not self.uses_workspace:
             return Policy(probe_runs=self.workspace.probe_runs)
         settings = self.settings
@@ -238,5 +246,8 @@ class Lab:
 def frame(rows: Sequence[Mapping[str, object]]) -> "lazy.pandas.DataFrame":
     """The rows as a table, in which a metric that is empty throughout is still numeric."""
     filled = {column for row in rows for column, value in row.items() if value is not None}
-    cells = [{c: v if c in filled else math.nan for c, v in row.items()} for row in rows]
+    cells = [
+        {column: value if column in filled else math.nan for column, value in row.items()}
+        for row in rows
+    ]
     return lazy.pandas.DataFrame(cells)

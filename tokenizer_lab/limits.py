@@ -37,14 +37,14 @@ def readable_size(size_bytes: float) -> str:
 
 
 def size_in_bytes(typed: str | float) -> int | None:
-    """ "1.5 KB" -> 1536. None for what is no size, or has a comma that could mean two things."""
-    size = re.fullmatch(
+    """ "1.5 KB" -> 1536. None if it is not a size, or is ambiguous, as "1,500 KB" is."""
+    match = re.fullmatch(
         r"(?i)([\d.,]+(?:e\+?\d\d?)?)(?:([kmgtp])i?)?(?:b|bytes?)?", "".join(str(typed).split())
     )
-    if not size:
+    if not match:
         return None
-    number = size[1]
-    unit = (size[2] or "").lower()
+    number = match[1]
+    unit = (match[2] or "").lower()
     if re.fullmatch(r"\d{1,3}(\.\d{3}){2,}", number):
         number = number.replace(".", "")
     elif re.fullmatch(r"\d{1,3}(,\d{3})+(\.\d+)?", number):

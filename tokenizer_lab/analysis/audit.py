@@ -43,7 +43,7 @@ class Audit:
     ids: Mapping[Finding, list[int]]
     pieces: list[bytes]
     characters: CharacterSlots
-    harmless: frozenset[int] = frozenset()  # Parts of characters that are steps to just one.
+    harmless: frozenset[int] = frozenset()  # Partial tokens that lie inside a single character.
 
     @property
     def has_text(self) -> bool:
@@ -55,7 +55,7 @@ class Audit:
         return [index for index in self.ids.get(finding, ()) if index not in harmless]
 
     def cured(self, recipe: Recipe, finding: Finding) -> Recipe | None:
-        """The recipe with the option that removes a finding. None if it can't take one."""
+        """The recipe with the option that removes a finding. None if no option would."""
         rule = SPLIT_RULES[recipe.as_bpe().conventions.split_rule]
         cures: dict[Finding, dict[str, Any]] = {
             Finding.PARTIAL_CHARACTER: {"whole_characters": True},
@@ -69,7 +69,7 @@ class Audit:
         if finding is Finding.UNEVEN_NUMBER and recipe.as_bpe().conventions.split_patterns:
             return None  # A rule would replace the user's own pattern.
         if finding is Finding.UNEVEN_NUMBER and not recipe.traits.learns_from_counts:
-            options = {"split_rule": "digits"}  # The only rule that it follows.
+            options = {"split_rule": "digits"}  # The only rule that this algorithm follows.
         cured = replace(recipe, **options)
         return None if cured == recipe else cured
 
@@ -86,7 +86,7 @@ def audit(candidate: Candidate, *, with_text: bool) -> Audit:
     engine = candidate.engine
     tokenizer = candidate.tokenizer
     pieces = tokenizer.pieces
-    learned = _learned(tokenizer)
+    learned = _learned_ids(tokenizer)
     ids = {
         Finding.UNREACHABLE: unreachable(engine, tokenizer).tolist(),
         Finding.PARTIAL_CHARACTER: [i for i in learned if not _is_whole(pieces[i])],
@@ -97,23 +97,23 @@ def audit(candidate: Candidate, *, with_text: bool) -> Audit:
     if with_text:
         text_key = "usage", candidate.key, engine.collection.scoring_key
         uses, main_share = engine.cache.get(text_key, lambda: _usage(candidate))
-        is_owed = (uses >= TELLING_USES) & (main_share.round(9) >= NEARLY_ALL)
+        has_one_source = (uses >= TELLING_USES) & (main_share.round(9) >= NEARLY_ALL)
         ids[Finding.RARE_CHARACTER] = list(characters.rare)
-        told = {*characters.rare, *characters.required}
-        ids[Finding.UNUSED] = [i for i in learned if not uses[i] and i not in told]
-        # Empty lines are copies of one line too, but no one's boilerplate.
-        ids[Finding.ONE_SOURCE] = [i for i in learned if is_owed[i] and pieces[i].strip()]
+        already_listed = {*characters.rare, *characters.required}
+        ids[Finding.UNUSED] = [i for i in learned if not uses[i] and i not in already_listed]
+        # Empty lines are all copies of one line, but they are not boilerplate.
+        ids[Finding.ONE_SOURCE] = [i for i in learned if has_one_source[i] and pieces[i].strip()]
     harmless = (i for i in ids[Finding.PARTIAL_CHARACTER] if _is_inside_one_character(pieces[i]))
     return Audit(ids, pieces, characters, frozenset(harmless))
 
 
 def unreachable(engine: Engine, tokenizer: Tokenizer) -> np.ndarray:
-    """The ids that no text gives."""
+    """The ids that encoding never produces, whatever the text."""
     key = "unreachable", tokenizer.digest
     return engine.cache.get(key, lambda: np.array(_unreachable(tokenizer), int))
 
 
-def _learned(tokenizer: Tokenizer) -> list[int]:
+def _learned_ids(tokenizer: Tokenizer) -> list[int]:
     """The ids that are neither fixed nor a single byte, which has its slot even if unused."""
     fixed = tokenizer.fixed_ids
     return [i for i, piece in enumerate(tokenizer.pieces) if len(piece) > 1 and i not in fixed]
@@ -142,22 +142,22 @@ def _is_long(piece: bytes) -> bool:
 
 def _unreachable(tokenizer: Tokenizer) -> list[int]:
     pieces = tokenizer.pieces
-    ids = _learned(tokenizer)
-    left = [index for index in ids if _is_whole(pieces[index])]
+    ids = _learned_ids(tokenizer)
+    unreached = [index for index in ids if _is_whole(pieces[index])]
     for before in _contexts(tokenizer):
-        left = list(_not_given(tokenizer, left, before))
+        unreached = list(_ids_not_produced(tokenizer, unreached, before))
     if isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level:
-        # Part of a character is no text, so it goes to the merges directly.
+        # Part of a character can't be encoded as text, so it goes to the merges directly.
         merge = tokenizer.backend.model.tokenize
         partial = (index for index in ids if not _is_whole(pieces[index]))
-        left += [i for i in partial if merge(byte_level.from_bytes(pieces[i]))[0].id != i]
-    return sorted(left)
+        unreached += [i for i in partial if merge(byte_level.from_bytes(pieces[i]))[0].id != i]
+    return sorted(unreached)
 
 
 def _contexts(tokenizer: Tokenizer) -> list[str]:
     """What to put before a token's text, since some tokens only ever follow another.
 
-    For the inside of a word, rare characters of each class do, as they begin few longer tokens.
+    For a token inside a word, we use rare characters of each class, as few tokens begin with them.
     """
     classes: dict[str, list[str]] = {}
     for text in (piece.decode("utf-8", "ignore") for piece in tokenizer.pieces):
@@ -166,15 +166,17 @@ def _contexts(tokenizer: Tokenizer) -> list[str]:
     return ["", ".", *(text for members in classes.values() for text in members[-3:])]
 
 
-def _not_given(tokenizer: Tokenizer, ids: list[int], before: str) -> Iterator[int]:
+def _ids_not_produced(tokenizer: Tokenizer, ids: list[int], before: str) -> Iterator[int]:
     pieces = tokenizer.pieces
     mark = tokenizer.inner_mark
     for first in range(0, len(ids), TRIED_AT_ONCE):
         progress.report(first / len(ids), "Encoding each token")
         batch = ids[first : first + TRIED_AT_ONCE]
         texts = [before + pieces[i].decode().removeprefix(mark) for i in batch]
-        found = tokenizer.encode_all(texts)
-        yield from (index for index, given in zip(batch, found, strict=True) if index not in given)
+        encodings = tokenizer.encode_all(texts)
+        yield from (
+            index for index, encoding in zip(batch, encodings, strict=True) if index not in encoding
+        )
 
 
 def _usage(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
@@ -192,13 +194,15 @@ def _usage(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
     def find(rank: int) -> FindUsage:
         return FindUsage(tokenizer.digest, tokenizer.vocab_size, encoder, rank if shares else -1)
 
-    uses, weighted, most = np.zeros((3, tokenizer.vocab_size))
-    for name, found in collection.summaries(find, [n for n in weights if weights[n]], "Auditing"):
-        uses += found.uses
-        weighted += weights[name] * found.uses
-        for main in (found.passages, found.lines):
-            most[main.ids] = np.maximum(most[main.ids], weights[name] * main.counts)
-    return uses, most / np.where(uses, weighted, 1)
+    uses, weighted, from_main_source = np.zeros((3, tokenizer.vocab_size))
+    for name, usage in collection.summaries(find, [n for n in weights if weights[n]], "Auditing"):
+        uses += usage.uses
+        weighted += weights[name] * usage.uses
+        for main in (usage.passages, usage.lines):
+            from_main_source[main.ids] = np.maximum(
+                from_main_source[main.ids], weights[name] * main.counts
+            )
+    return uses, from_main_source / np.where(uses, weighted, 1)
 
 
 def quick_audit(candidate: Candidate) -> Audit:

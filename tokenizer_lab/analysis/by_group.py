@@ -8,7 +8,7 @@ Groups = Mapping[str, Sequence[str]]  # Each group's corpora.
 
 
 class Spread(NamedTuple):
-    """A figure over a group's members. Each counts alike, whatever its size or share."""
+    """A figure over a group's members. Each member counts alike, whatever its size or share."""
 
     mean: float
     low: float
@@ -20,26 +20,30 @@ def spread(
     values: Mapping[str, float | None], members: Sequence[str], *, lower_is_better: bool = True
 ) -> Spread | None:
     """None where no member has a value."""
-    own = {name: value for name in members if (value := values.get(name)) is not None}
-    if not own:
+    known = {name: value for name in members if (value := values.get(name)) is not None}
+    if not known:
         return None
-    worst = (max if lower_is_better else min)(own, key=own.__getitem__)
-    return Spread(fmean(own.values()), min(own.values()), max(own.values()), worst)
+    worst = (max if lower_is_better else min)(known, key=known.__getitem__)
+    return Spread(fmean(known.values()), min(known.values()), max(known.values()), worst)
 
 
 def totals(shares: Mapping[str, float], groups: Groups) -> dict[str, float]:
-    """The shares with "the Indic group" in place of each group of several corpora."""
+    """The shares, with each group of several corpora summed under its `label`."""
     labels = {
-        name: label(group) for group, members in groups.items() for name in members if members[1:]
+        name: label(group)
+        for group, members in groups.items()
+        for name in members
+        if len(members) > 1
     }
     summed: dict[str, float] = {}
     for name, share in shares.items():
-        summed[labels.get(name, name)] = summed.get(labels.get(name, name), 0) + share
+        key = labels.get(name, name)
+        summed[key] = summed.get(key, 0) + share
     return summed
 
 
 def label(group: str) -> str:
-    """A group among corpora's names, one of which may be the same."""
+    """What a group is called in a list of corpora, where a corpus may have the group's name."""
     return f"{group} text"
 
 

@@ -25,32 +25,36 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
     """Every caution about the candidate's figures, and about its changes against a baseline."""
     engine = candidate.engine
     scores = candidate.scores
-    found = [*candidate.cautions, *losses(candidate), *_about_normalising(candidate)]
+    warnings = [*candidate.cautions, *losses(candidate), *_about_normalising(candidate)]
     if baseline and not Comparison(candidate, baseline).is_with_itself:
-        found += [each._replace(of_baseline=True) for each in baseline.cautions]
-        found += losses(baseline, of_baseline=True)
+        warnings += [each._replace(of_baseline=True) for each in baseline.cautions]
+        warnings += losses(baseline, of_baseline=True)
         sizes = [baseline.scores.vocab_size, scores.vocab_size]
-        # Another size is the point of adapting, and hides nothing.
+        # Adapting is meant to change the size, so an adapted candidate gets no caution for it.
         if sizes[0] != sizes[1] and baseline.size != candidate.size and not candidate.is_adapted:
-            found.append(Caution(Concern.OTHER_SIZE, figures=sizes))
+            warnings.append(Caution(Concern.OTHER_SIZE, figures=sizes))
     if scores.vocab_size < candidate.size:
-        found.append(Caution(Concern.MERGES_RAN_OUT, figures=[scores.vocab_size, candidate.size]))
+        warnings.append(
+            Caution(Concern.MERGES_RAN_OUT, figures=[scores.vocab_size, candidate.size])
+        )
     if recipe := candidate.live_recipe:
-        found += about(Concern.MEMORISED, memorised(candidate))
-        found += about(Concern.UNTRAINED, engine.collection.untrained)
-        found += about(Concern.NO_FULL_SIZE, _starved_of_a_full_size(candidate))
-        found += engine.trainer(recipe).left_out()
-        found += [] if recipe.traits.is_byte_level else _about_characters(candidate)
-    if (files := candidate.files) and not isinstance(files.tokenizer, JsonTokenizer):
-        found += [] if files.has_all_ids else [Caution(Concern.CONFIG_UNREAD)]
-    found += about_text(candidate)
-    found += about(Concern.UNALIGNED, engine.collection.unaligned)
-    found += about(Concern.NO_PIVOT, engine.collection.without_pivot)
-    return found + about_corpora(engine.collection, engine.collection.surveys)
+        warnings += about(Concern.MEMORISED, memorised(candidate))
+        warnings += about(Concern.UNTRAINED, engine.collection.untrained)
+        warnings += about(Concern.NO_FULL_SIZE, _starved_without_a_full_size(candidate))
+        warnings += engine.trainer(recipe).left_out()
+        if not recipe.traits.is_byte_level:
+            warnings += _about_characters(candidate)
+    files = candidate.files
+    if files and not isinstance(files.tokenizer, JsonTokenizer) and not files.has_all_ids:
+        warnings.append(Caution(Concern.CONFIG_UNREAD))
+    warnings += about_text(candidate)
+    warnings += about(Concern.UNALIGNED, engine.collection.unaligned)
+    warnings += about(Concern.NO_PIVOT, engine.collection.without_pivot)
+    return warnings + about_corpora(engine.collection, engine.collection.surveys)
 
 
 def about_special_tokens(candidate: Candidate) -> list[Caution]:
-    """A caution if it was read from ranks alone."""
+    """A caution if the candidate was read from a file of ranks, which has no special tokens."""
     files = candidate.files
     if files and not files.has_all_ids and not candidate.tokenizer.special_ids:
         return [Caution(Concern.NO_SPECIAL_TOKENS)]
@@ -62,7 +66,7 @@ def memorised(candidate: Candidate) -> list[str]:
     tallies = candidate.scores.tallies
     surveys = candidate.engine.collection.surveys
     trained = [name for name, share in candidate.shares.items() if share]
-    return [name for name in trained if _memorised(tallies[name]) and not surveys[name].unlike]
+    return [name for name in trained if _is_memorised(tallies[name]) and not surveys[name].unlike]
 
 
 def about_text(candidate: Candidate) -> list[Caution]:
@@ -79,23 +83,25 @@ def about_text(candidate: Candidate) -> list[Caution]:
 
 def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list[Caution]:
     named = surveys.items()
-    found = about(Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text])
-    found += about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
+    warnings = about(Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text])
+    warnings += about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
     misread: dict[str, list[str]] = {}
     for name, survey in named:
         if cause := collection.misread(name):
             misread.setdefault(cause, []).append(name)
         if survey.unlike:
-            found.append(Caution(Concern.UNLIKE_TRAINING_TEXT, [name], example=survey.unlike))
+            warnings.append(Caution(Concern.UNLIKE_TRAINING_TEXT, [name], example=survey.unlike))
     for cause, names in misread.items():
-        found.append(Caution(Concern.NOT_RUNNING_TEXT, names, terms=[cause]))
+        warnings.append(Caution(Concern.NOT_RUNNING_TEXT, names, terms=[cause]))
     repeated = sorted((-s.repeated_share, n) for n, s in named if s.repeated_share > REPEATED)
     figures = [-share for share, _ in repeated]
-    return found + [Caution(Concern.REPEATED, [n for _, n in repeated], figures)] * bool(repeated)
+    if repeated:
+        warnings.append(Caution(Concern.REPEATED, [name for _, name in repeated], figures))
+    return warnings
 
 
-def _starved_of_a_full_size(candidate: Candidate) -> list[str]:
-    """The corpora that lack one, and have less than a tenth of an equal share."""
+def _starved_without_a_full_size(candidate: Candidate) -> list[str]:
+    """The corpora that have no full size, and get less than a tenth of an equal share."""
     collection = candidate.engine.collection
     shares = candidate.shares
     little = 0.1 / len(collection.trainable)
@@ -124,37 +130,39 @@ def _is_too_little(survey: Survey) -> bool:
     return len(held_out.data) < LEAST_HELD_OUT_BYTES or len(held_out.passage_ends) < LEAST_PASSAGES
 
 
-def _memorised(tally: Tally) -> bool:
+def _is_memorised(tally: Tally) -> bool:
     return 0 < tally.seen_tokens * tally.bytes < MEMORISED * tally.tokens * tally.seen_bytes
 
 
 def losses(candidate: Candidate, *, of_baseline: bool = False) -> list[Caution]:
     """Cautions about unknown or changed text. Together they name every corpus with a ⚠."""
     tallies = candidate.scores.tallies
-    found = []
+    warnings = []
     rates = {name: t.unknown_characters / t.characters for name, t in tallies.items()}
     unknown = sorted((name for name in rates if rates[name]), key=lambda name: -rates[name])
     changed = [name for name in tallies if tallies[name].loses_text and not rates[name]]
     for concern, names in ((Concern.UNKNOWN_TOKENS, unknown), (Concern.LOST_TEXT, changed)):
         if names:
             example = _example(candidate, names[0], concern)
-            found.append(Caution(concern, names, [rates[n] for n in names], of_baseline, example))
-    return found
+            warnings.append(
+                Caution(concern, names, [rates[n] for n in names], of_baseline, example)
+            )
+    return warnings
 
 
 def _example(candidate: Candidate, corpus: str, concern: Concern) -> tuple[str, ...]:
     def find() -> tuple[str, ...]:
         tokenizer = candidate.tokenizer
-        look = _unknown if concern is Concern.UNKNOWN_TOKENS else _changed
+        find_in = _first_unknown if concern is Concern.UNKNOWN_TOKENS else _first_change
         texts = (*survey.held_out.passages(), *survey.held_out.runs())
-        return next(filter(None, (look(tokenizer, text) for text in texts)), ())
+        return next(filter(None, (find_in(tokenizer, text) for text in texts)), ())
 
     survey = candidate.engine.collection.surveys[corpus]
     return candidate.engine.cache.get(("loss", candidate.key, survey.scoring_key), find)
 
 
-def _unknown(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
-    """The stretch of `text` up to its first unknown token, and how it comes back."""
+def _first_unknown(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
+    """The stretch of `text` up to its first unknown token, and the same stretch decoded."""
     lost = next((token for token in readable.split(tokenizer, text) if token.unknown), None)
     if not lost:
         return ()
@@ -165,10 +173,11 @@ def _unknown(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
     return before + word, before + unknown
 
 
-def _changed(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
-    """The stretch of `text` where it first comes back otherwise, and how."""
+def _first_change(tokenizer: Tokenizer, text: str) -> tuple[str, ...]:
+    """The first stretch of `text` that encoding and decoding change, before and after."""
     # Composed alike, since two forms of one letter would look the same.
-    text, again = composed(text), composed(tokenizer.decode(tokenizer.encode(text)))
-    place = next((i for i, (a, b) in enumerate(zip_longest(text, again)) if a != b), 0)
+    decoded = composed(tokenizer.decode(tokenizer.encode(text)))
+    text = composed(text)
+    place = next((i for i, (a, b) in enumerate(zip_longest(text, decoded)) if a != b), 0)
     around = slice(max(place - CONTEXT, 0), place + CONTEXT)
-    return () if again == text else (text[around], again[around])
+    return () if decoded == text else (text[around], decoded[around])

@@ -11,8 +11,8 @@ from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.table import Row
 from tokenizer_lab.tokenizer import readable
 
-SENTENCES = 120  # Tried in each corpus.
-# Characters.
+SENTENCES = 120  # How many are tried in each corpus.
+# Lengths of a sentence, in characters.
 SHORT = 59
 LONGEST = 90
 MOST_TOKENS = 32  # More don't fit a line.
@@ -36,11 +36,18 @@ class Example(NamedTuple):
 
 
 def telling_corpus(collection: Collection, rows: Sequence[Row]) -> str:
-    """The corpus to show first: one that pays, in the Latin script if one pays nearly the most."""
+    """The corpus to show first: the one whose tokens rise most or, if none rises, fall most.
+
+    Prose in the Latin script is preferred, if its change is more than half as large.
+    """
     ranked = sorted(rows, key=lambda row: ((row["change"] or 0) <= 0, -abs(row["change"] or 0)))
     names = [row["corpus"] for row in ranked]
-    most = ranked[0]["change"] or 0
-    near = (row["corpus"] for row in ranked if not most or (row["change"] or 0) / most > 0.5)
+    leading_change = ranked[0]["change"] or 0
+    near = (
+        row["corpus"]
+        for row in ranked
+        if not leading_change or (row["change"] or 0) / leading_change > 0.5
+    )
     return next((name for name in near if is_readable(collection, name)), names[0])
 
 
@@ -57,9 +64,9 @@ def typical_sentence(text: Text, comparison: Comparison, change: float) -> Examp
     """A short sentence whose count changes by about the corpus's own `change`."""
     content = text.data[:60_000].decode("utf-8", "ignore")
     parts = (part.strip() for part in re.split(r"(?<=[.!?।።។။])\s+|(?<=[。！？])|\n", content))
-    parts_once = list(filter(None, dict.fromkeys(parts)))
-    whole = [part for part in parts_once if 14 <= len(part) <= LONGEST]
-    usable = whole or [part[:LONGEST] for part in parts_once] or [content[:LONGEST]]
+    distinct_parts = list(filter(None, dict.fromkeys(parts)))
+    whole = [part for part in distinct_parts if 14 <= len(part) <= LONGEST]
+    usable = whole or [part[:LONGEST] for part in distinct_parts] or [content[:LONGEST]]
     sentences = usable[:SENTENCES]
     _, sentence = min(zip(_misfits(sentences, comparison, change), sentences, strict=True))
     return Example.of(comparison, sentence)
@@ -82,9 +89,9 @@ def same_sentence(comparison: Comparison, changes: Mapping[str, float]) -> dict[
     ]
 
     def misfit(index: int) -> tuple[bool, int, int, float]:
-        contrary, _, off = map(sum, zip(*(each[index] for each in misfits[1:]), strict=True))
+        contrary, _, distance = map(sum, zip(*(each[index] for each in misfits[1:]), strict=True))
         length = max(len(lines[index][0]), SHORT) // 20
-        return any(map(_is_cluttered, lines[index])), length, contrary, off
+        return any(map(_is_cluttered, lines[index])), length, contrary, distance
 
     best = lines[min(range(len(lines)), key=misfit)] if lines else ()
     return {name: Example.of(comparison, line) for name, line in zip(changes, best, strict=False)}
@@ -97,15 +104,19 @@ def _is_cluttered(sentence: str) -> bool:
 def _misfits(
     sentences: Sequence[str], comparison: Comparison, change: float
 ) -> list[tuple[bool, bool, float]]:
-    """For each: whether it goes against the change, is hard to read, and how far off it is."""
-    now, then = (s.tokenizer.token_counts(list(sentences)) for s in comparison)
+    """For each sentence, three measures of how poor an example of `change` it is.
+
+    They are whether its count fails to move the same way, whether it is hard to read, and how far
+    its own change is from `change`.
+    """
+    now, before = (side.tokenizer.token_counts(list(sentences)) for side in comparison)
     return [
         (
             bool(change) and (new - old) * change <= 0,
             old > MOST_TOKENS or _is_cluttered(text),
             abs(new / max(old, 1) - 1 - change),
         )
-        for text, old, new in zip(sentences, then, now, strict=True)
+        for text, old, new in zip(sentences, before, now, strict=True)
     ]
 
 

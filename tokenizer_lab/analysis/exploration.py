@@ -21,11 +21,11 @@ class Exploration:
     """A comparison's rows, as the desk shows them."""
 
     comparison: Comparison
-    size: int  # As reached.
+    size: int  # The vocabulary size that was reached.
     rows: list[Row]
     baseline_rows: list[Row]
     cautions: Sequence[Caution] = ()
-    against_bpe: Sequence[Row] = ()  # On the same mix, where it has another algorithm.
+    against_bpe: Sequence[Row] = ()  # Against BPE on the same mix, if the candidate is not BPE.
     overall_against_bpe: float = 0
     own_sentence: Example | None = None  # In a preview, as the nearest exact stop splits it.
     is_preview: bool = False  # Whether the rows are estimates.
@@ -33,30 +33,37 @@ class Exploration:
     @classmethod
     def of(cls, comparison: Comparison, sentence: str = "") -> "Exploration":
         size = comparison.candidate.scores.vocab_size
-        own = Example.of(comparison, sentence) if sentence else None
+        example = Example.of(comparison, sentence) if sentence else None
         return cls(
-            comparison, size, comparison.rows(), comparison.baseline.rows(), own_sentence=own
+            comparison, size, comparison.rows(), comparison.baseline.rows(), own_sentence=example
         )
 
 
 def explore(
     comparison: Comparison, traffic: Callable[[], Shares], sentence: str = ""
 ) -> Exploration:
-    """The result, with its cautions and what its algorithm does. Only that asks for `traffic`."""
-    found = replace(Exploration.of(comparison, sentence), cautions=cautions(*comparison))
-    if not (plain := against_bpe(comparison.candidate)):
-        return found
-    now, before = (overall_cost(side.rows(), traffic()) for side in plain)
-    found = replace(found, against_bpe=plain.rows(), overall_against_bpe=now / before - 1)
-    if now > before and _superwords_win_on_training_text(plain):
-        lacking = Caution(Concern.SUPERWORDS_LACK_TEXT, figures=[found.overall_against_bpe])
-        return replace(found, cautions=[lacking, *found.cautions])
-    return found
+    """The comparison's rows and cautions, and how the candidate's algorithm does against BPE.
+
+    `traffic` is called only for the comparison with BPE.
+    """
+    exploration = replace(Exploration.of(comparison, sentence), cautions=cautions(*comparison))
+    if not (bpe_comparison := against_bpe(comparison.candidate)):
+        return exploration
+    now, before = (overall_cost(side.rows(), traffic()) for side in bpe_comparison)
+    exploration = replace(
+        exploration, against_bpe=bpe_comparison.rows(), overall_against_bpe=now / before - 1
+    )
+    if now > before and _superwords_win_on_training_text(bpe_comparison):
+        caution = Caution(Concern.SUPERWORDS_LACK_TEXT, figures=[exploration.overall_against_bpe])
+        return replace(exploration, cautions=[caution, *exploration.cautions])
+    return exploration
 
 
-def _superwords_win_on_training_text(plain: Comparison) -> bool:
-    recipe = plain.candidate.live_recipe
-    ours, of_bpe = (sum(t.seen_tokens for t in side.scores.tallies.values()) for side in plain)
+def _superwords_win_on_training_text(bpe_comparison: Comparison) -> bool:
+    recipe = bpe_comparison.candidate.live_recipe
+    ours, of_bpe = (
+        sum(t.seen_tokens for t in side.scores.tallies.values()) for side in bpe_comparison
+    )
     return bool(recipe and recipe.traits.crosses_words) and ours < of_bpe
 
 

@@ -16,8 +16,8 @@ from tokenizer_lab.tokenizer.readable import Group, Token
 
 class Split(NamedTuple):
     groups: list[Group]
-    of_template: Sequence[bool] | None = None  # For each group of a chat, if that can be told.
-    decoded: str | None = None  # Of ids.
+    of_template: Sequence[bool] | None = None  # Whether a chat's template wrote each group.
+    decoded: str | None = None  # The decoded text, if ids were typed.
 
     @property
     def ids(self) -> list[int]:
@@ -26,7 +26,7 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Inspected:
-    """A tokenizer that is trained and loaded, so that it can answer each key at once."""
+    """A tokenizer that is trained and loaded, so that it can answer each keystroke at once."""
 
     tokenizer: Tokenizer
     template: str | None
@@ -55,8 +55,10 @@ class Inspected:
         """The tokens with these ids, which need not be those that their text would get."""
         pieces = self.tokenizer.pieces
         ids = ids_in(typed)
-        if beyond := [index for index in ids if index >= len(pieces) or not pieces[index]]:
-            raise LabError(f"It has no token {beyond[0]}. Its ids go up to {len(pieces) - 1}.")
+        if missing := [index for index in ids if index >= len(pieces) or not pieces[index]]:
+            raise LabError(
+                f"This tokenizer has no token {missing[0]}. Its ids go up to {len(pieces) - 1}."
+            )
         tokens = []
         start = 0
         for index in ids:
@@ -69,7 +71,7 @@ class Inspected:
 
     def chat(self, typed: str) -> Split:
         if not self.template:
-            raise LabError("It has no chat template.")
+            raise LabError("This tokenizer has no chat template.")
         if not (messages := chat.messages_in(typed)):
             return Split([], [])
         prompt = chat.prompt(self.template, self.roles, messages)

@@ -15,11 +15,12 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.training.bpe import FIRST_SIZES
 
-TIMES = 4  # The step from a quarter of the text to all of it foretells the next such step.
+TIMES = 4  # The step from a quarter of the text to all of it predicts the step to four times it.
 # A corpus's *gain* is how many more tokens it needs after training on a quarter of the text.
 SETTLED = 0.05  # A larger gain widens the range.
 ENOUGH = 0.08  # Past this gain, a corpus's slots go to strings that were seen once.
-# Standard deviations of reach. Four values alone tell less.
+# How many standard deviations of noise a range reaches to each side. A single figure has only its
+# own four folds to estimate the noise from, so it takes more.
 NOISES = 1.5
 LONE_NOISES = 2.0
 Range = tuple[float, float]
@@ -39,15 +40,15 @@ def ranges(comparison: Comparison) -> dict[str, Range]:
     if not (folds := _on_folds(comparison, TIMES)):
         return {}
     rows = comparison.rows()
-    ends = [(row["change_low"] or 0, row["change_high"] or 0) for row in rows]
-    found = _expected(_tokens, comparison, folds, ends)
-    return dict(zip((row["corpus"] for row in rows), found, strict=True))
+    intervals = [(row["change_low"] or 0, row["change_high"] or 0) for row in rows]
+    expected = _expected(_tokens, comparison, folds, intervals)
+    return dict(zip((row["corpus"] for row in rows), expected, strict=True))
 
 
 def range_of_cost(
     comparison: Comparison, cost: Callable[[Scores], float], interval: Range | None
 ) -> Range | None:
-    """The same for one figure over all corpora, such as the traffic's cost."""
+    """Like `ranges`, for one figure over all corpora, such as the traffic's cost."""
     if not (folds := _on_folds(comparison, TIMES)):
         return None
     return _expected(lambda scores: [cost(scores)], comparison, folds, [interval or (0, 0)])[0]
@@ -55,14 +56,14 @@ def range_of_cost(
 
 def trend(comparison: Comparison) -> Trend | None:
     """The changes on a sixteenth, a quarter, half and all of the text, as means over folds."""
-    if not (beyond := ranges(comparison)):
+    if not (expected := ranges(comparison)):
         return None
     amounts = {parts: _on_folds(comparison, parts) for parts in (16, 4, 2)} | {1: [comparison]}
     counts = {parts: _measured(_tokens, folds) for parts, folds in amounts.items() if folds}
     means = np.array([(each[:, 0] / each[:, 1] - 1).mean(axis=0) for each in counts.values()])
     total = comparison.candidate.engine.training_text.total_bytes
-    changes = dict(zip(beyond, means.T.tolist(), strict=True))
-    return Trend([total / parts for parts in counts], changes, beyond)
+    changes = dict(zip(expected, means.T.tolist(), strict=True))
+    return Trend([total / parts for parts in counts], changes, expected)
 
 
 def supported_sizes(engine: Engine, recipe: Recipe, largest: int) -> dict[str, float]:
@@ -76,25 +77,27 @@ def supported_sizes(engine: Engine, recipe: Recipe, largest: int) -> dict[str, f
     if not gains or (largest > FIRST_SIZES and all(g[-1] <= ENOUGH for g in gains.values())):
         sizes = _SIZES[plain.smallest_size <= _SIZES]
         gains = _gains(engine, plain, sizes)
-    return {name: _size_at_enough(own, sizes) for name, own in gains.items()}
+    return {name: _size_at_enough(corpus_gains, sizes) for name, corpus_gains in gains.items()}
 
 
 def lacking(engine: Engine, supported: Mapping[str, float], size: int) -> dict[str, int]:
     """About how many bytes to add to each corpus with too little text for a size, most first.
 
-    They are bytes of the corpus as it was given, of which a part is held out.
+    The bytes include the part of the new text that will be held out.
     """
     surveys = engine.collection.surveys
-    more = {
-        name: round(surveys[name].text_bytes * (size / most - 1))
-        for name, most in supported.items()
-        if most < size
+    to_add = {
+        name: round(surveys[name].text_bytes * (size / supported_size - 1))
+        for name, supported_size in supported.items()
+        if supported_size < size
     }
-    return {name: more[name] for name in sorted(more, key=supported.__getitem__) if more[name]}
+    return {
+        name: to_add[name] for name in sorted(to_add, key=supported.__getitem__) if to_add[name]
+    }
 
 
 def _size_at_enough(gains: np.ndarray, sizes: np.ndarray) -> float:
-    """The size from which on the gain stays above `ENOUGH`."""
+    """The size past which the gain stays above `ENOUGH`."""
     lasting = np.minimum.accumulate(gains[::-1])[::-1]
     if lasting[0] < ENOUGH < lasting[-1]:
         return float(np.interp(ENOUGH, lasting, sizes))
@@ -125,7 +128,10 @@ def _gains(engine: Engine, recipe: Recipe, sizes: np.ndarray) -> dict[str, np.nd
 
 
 def _on_folds(comparison: Comparison, parts: int) -> list[Comparison]:
-    """The comparison on each fold, or on the first `TIMES` of many. What can't retrain stays."""
+    """The comparison retrained on each fold, for at most `TIMES` folds.
+
+    A baseline that can't be retrained stays as it is.
+    """
 
     def on(engine: Engine, side: Candidate) -> Candidate:
         return Candidate(engine, recipe) if (recipe := side.live_recipe) else side
@@ -134,10 +140,10 @@ def _on_folds(comparison: Comparison, parts: int) -> list[Comparison]:
         return []
     engines = comparison.candidate.engine.folds(parts)[:TIMES]
     folds = [Comparison(*(on(each, side) for side in comparison)) for each in engines]
-    due = [side for fold in folds for side in fold if side.awaits_training]
+    untrained = [side for fold in folds for side in fold if side.awaits_training]
     with suppress(LabError):  # SentencePiece can refuse so little text. Callers say so.
-        for done, side in enumerate(due):
-            progress.report(done / len(due), "Retraining on parts of the text")
+        for done, side in enumerate(untrained):
+            progress.report(done / len(untrained), "Retraining on parts of the text")
             with progress.muted():
                 _ = side.scores
         return folds
@@ -150,7 +156,10 @@ def _expected(
     folds: Sequence[Comparison],
     intervals: Sequence[Range],
 ) -> list[Range]:
-    """Each change may drift as far again as it did from the folds, give or take its noise."""
+    """The range of each figure's change with more text.
+
+    A change may drift as far again as it did from the folds to the whole text, give or take noise.
+    """
     [whole] = _measured(measure, [comparison])
     parts = _measured(measure, folds)
     change = whole[0] / whole[1] - 1
@@ -170,7 +179,7 @@ def _expected(
 def _measured(
     measure: Callable[[Scores], Sequence[float]], comparisons: Sequence[Comparison]
 ) -> np.ndarray:
-    """[comparison, side, figure], and never zero."""
+    """The figures, indexed by [comparison, side, figure]. They are kept above zero."""
     return np.maximum([[measure(side.scores) for side in each] for each in comparisons], 1e-12)
 
 

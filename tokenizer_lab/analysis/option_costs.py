@@ -17,7 +17,7 @@ class OptionCost(NamedTuple):
 
 
 def against_bpe(candidate: Candidate) -> Comparison | None:
-    """The candidate against BPE of its size on its mix. None if it is that, or has no recipe."""
+    """The candidate against BPE of its size on its mix. None for BPE, or without a recipe."""
     recipe = candidate.live_recipe
     if not recipe or recipe.as_bpe() is recipe:
         return None
@@ -46,7 +46,7 @@ def changes_against(candidate: Candidate, other: Candidate) -> dict[str, float]:
 
 
 def under_each_rule(candidate: Candidate) -> dict[str, Comparison]:
-    """Its recipe under each split rule, against its own. BPE stands in for Unigram."""
+    """The recipe under each split rule, against its own rule. BPE stands in for Unigram."""
     assert candidate.live_recipe
     recipe = candidate.live_recipe.at_size(candidate.size)
     if not recipe.traits.learns_from_counts:

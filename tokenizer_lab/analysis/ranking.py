@@ -42,12 +42,15 @@ class Ranking:
         return all(rows == first for rows in others)
 
     def costs(self, traffic: Mapping[str, float]) -> dict[str, float]:
-        """Each candidate's tokens per byte of the traffic, lowest first, unless it loses some."""
+        """Each candidate's tokens per byte of the traffic, lowest first.
+
+        A candidate that loses some of the traffic's text is left out.
+        """
         served = self.by_corpus.assign(part=self.by_corpus["corpus"].map(traffic)).query("part > 0")
         costs = {
-            str(name): table.overall_cost(own.to_dict("records"), traffic)
-            for name, own in served.groupby("tokenizer", sort=False)
-            if not own["flattered"].any()
+            str(name): table.overall_cost(rows.to_dict("records"), traffic)
+            for name, rows in served.groupby("tokenizer", sort=False)
+            if not rows["flattered"].any()
         }
         return dict(sorted(costs.items(), key=lambda item: item[1]))
 
@@ -55,8 +58,12 @@ class Ranking:
         """By corpus, the best tokenizers among those that lose none of its text."""
         fair = self.by_corpus[~self.by_corpus["flattered"]].dropna(subset=metric)
         best = fair.groupby("corpus")[metric].transform("min" if lower_is_better else "max")
-        found = fair[fair[metric] == best].groupby("corpus")["tokenizer"]
-        return {str(corpus): list(names) for corpus, names in found if len(names) < len(self.sizes)}
+        best_by_corpus = fair[fair[metric] == best].groupby("corpus")["tokenizer"]
+        return {
+            str(corpus): list(names)
+            for corpus, names in best_by_corpus
+            if len(names) < len(self.sizes)
+        }
 
 
 class Details(NamedTuple):
@@ -71,15 +78,17 @@ def by_corpus(comparisons: Mapping[str, Comparison]) -> list[Ranked]:
     rows: list[Ranked] = []
     for done, (name, comparison) in enumerate(comparisons.items()):
         with progress.step(done, len(comparisons), name):
-            found = comparison.rows()
-        rows += [{"tokenizer": name, **row, "flattered": table.is_flattered(row)} for row in found]
+            own_rows = comparison.rows()
+        rows += [
+            {"tokenizer": name, **row, "flattered": table.is_flattered(row)} for row in own_rows
+        ]
     return rows
 
 
 def rank(comparisons: Mapping[str, Comparison]) -> Ranking:
     train_all([side for each in comparisons.values() for side in each], "Training")
     rows = by_corpus(comparisons)
-    candidates = {n: c.candidate for n, c in comparisons.items()}
+    candidates = {name: comparison.candidate for name, comparison in comparisons.items()}
     return Ranking(
         comparisons,
         lazy.pandas.DataFrame(rows),
@@ -99,7 +108,9 @@ def details(comparisons: Mapping[str, Comparison], traffic: Mapping[str, float])
     characters: Counter[str] = Counter()
     for survey in engine.collection.surveys.values():
         characters.update(survey.held_out.data[:SCRIPT_SAMPLE_BYTES].decode("utf-8", "ignore"))
-    overall, code, coverage = (list[dict[str, object]]() for _ in range(3))
+    overall: list[dict[str, object]] = []
+    code: list[dict[str, object]] = []
+    coverage: list[dict[str, object]] = []
     for done, (name, (candidate, _)) in enumerate(comparisons.items()):
         with progress.step(done, len(comparisons), name):
             own = [row for row in rows if row["tokenizer"] == name]

@@ -13,7 +13,7 @@ from tokenizer_lab.tokenizer import JsonTokenizer
 from tokenizer_lab.training.alphabet import CODE_POINTS, Words
 
 RARE_COUNT = 3
-# Of the slots.
+# Shares of the vocabulary's slots.
 FEW = 0.01
 MANY = 0.05
 
@@ -22,11 +22,14 @@ class CharacterSlots(NamedTuple):
     slots: int = 0
     required: tuple[int, ...] = ()  # Ids.
     rare: tuple[int, ...] = ()  # Without the required ones.
-    coverage: float | None = None  # One that leaves few rare ones, where there are more.
+    coverage: float | None = None  # A character coverage that would leave only `FEW` rare ones.
 
 
 def character_slots(candidate: Candidate) -> CharacterSlots:
-    """Counted in its training text, or else in all corpora. Bytes are no alphabet, so have none."""
+    """The candidate's slots for single characters. A byte-level tokenizer has none.
+
+    Characters are counted in its training text or, without a live recipe, in all corpora.
+    """
     tokenizer = candidate.tokenizer
     collection = candidate.engine.collection
     if isinstance(tokenizer, JsonTokenizer) and tokenizer.is_byte_level:
@@ -45,17 +48,18 @@ def character_slots(candidate: Candidate) -> CharacterSlots:
             weights[own_points] += own_counts * (shares[name] / collection.train_bytes[name])
     is_required = np.isin(points, candidate.recipe.required_points if candidate.recipe else [])
     is_rare = (counts[points] <= RARE_COUNT) & ~is_required
-    lightest_kept = np.sort(weights[points[is_rare]])[::-1][int(FEW * tokenizer.vocab_size) :]
+    heaviest_first = np.sort(weights[points[is_rare]])[::-1]
+    to_drop = heaviest_first[int(FEW * tokenizer.vocab_size) :]
     return CharacterSlots(
         len(ids),
         tuple(ids[is_required].tolist()),
         tuple(ids[is_rare].tolist()),
-        _coverage_above(weights, lightest_kept[0]) if recipe and len(lightest_kept) else None,
+        _coverage_above(weights, to_drop[0]) if recipe and len(to_drop) else None,
     )
 
 
 def _coverage_above(weights: np.ndarray, weight: float) -> float:
-    """The share of the characters that are heavier than this, rounded down: 0.99973."""
+    """The share of the text in characters heavier than `weight`, rounded down, as in 0.99973."""
     left_out = max(weights[(weights > 0) & (weights <= weight)].sum() / weights.sum(), 1e-7)
     digits = 1 - math.floor(math.log10(left_out))
     coverage = round(1 - math.ceil(left_out * 10**digits) / 10**digits, digits)

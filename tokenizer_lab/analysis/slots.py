@@ -42,7 +42,7 @@ class SlotTables(NamedTuple):
 
 
 def have_owners(comparison: Comparison) -> bool:
-    """Whether both were trained on these corpora. Else whose text uses a token tells no owner."""
+    """Whether both sides were trained on these corpora. Only then can a corpus own a token."""
     return all(side.live_recipe for side in comparison)
 
 
@@ -52,7 +52,7 @@ def is_sampled(comparison: Comparison) -> bool:
 
 
 def slots(candidate: Candidate) -> Table:
-    """One row a token: id, token, script, and its uses on held-out text."""
+    """A row for each token: id, token, script, and its uses on held-out text."""
     pieces = candidate.tokenizer.pieces
     return lazy.pandas.DataFrame(
         {
@@ -78,20 +78,20 @@ def owners(candidate: Candidate, *, by_group: bool = False, sampled: bool = Fals
     collection = candidate.engine.collection
     groups = collection.roster(collection.corpora).groups
     key = "owners", candidate.key, collection.scoring_key, groups, sampled
-    corpora, own_groups = candidate.engine.cache.get(
+    owning_corpora, owning_groups = candidate.engine.cache.get(
         key, lambda: _owners(candidate, groups, sampled)
     )
     special = candidate.tokenizer.fixed_ids
-    found = own_groups if by_group else corpora
-    return [BASE if index in special else owner for index, owner in enumerate(found)]
+    owner_by_id = owning_groups if by_group else owning_corpora
+    return [BASE if index in special else owner for index, owner in enumerate(owner_by_id)]
 
 
 def against(current: Table, baseline: Table) -> tuple[Table, Table]:
     """The tokens gained and those pushed out, the most used first."""
 
     def only_in(one: Table, other: Table) -> Table:
-        found = one[~one["token"].isin(other["token"])]
-        return found.sort_values("uses", ascending=False, kind="stable")
+        unique = one[~one["token"].isin(other["token"])]
+        return unique.sort_values("uses", ascending=False, kind="stable")
 
     return only_in(current, baseline), only_in(baseline, current)
 
@@ -112,8 +112,8 @@ def leader(counts: Table) -> tuple[str, int, int] | None:
 
 
 def search(table: Table, query: str) -> Table:
-    found = table["token"].str.contains(readable.visible(query), case=False, regex=False)
-    return table[found] if query else table
+    matches = table["token"].str.contains(readable.visible(query), case=False, regex=False)
+    return table[matches] if query else table
 
 
 def _owners(candidate: Candidate, groups: Groups, sampled: bool) -> list[list[str]]:
@@ -128,9 +128,9 @@ def _owners(candidate: Candidate, groups: Groups, sampled: bool) -> list[list[st
 
 
 def _supply(candidate: Candidate, sampled: bool) -> tuple[int, dict[str, np.ndarray]]:
-    """How many ids come before the learned ones, and how much of those each corpus supplied.
+    """How many ids come before the learned ones, and each corpus's supply of each learned one.
 
-    For BPE that is known from its merges, and otherwise from encoding a sample.
+    BPE's supply is known from its merges. Any other comes from encoding a sample.
     """
     engine = candidate.engine
     tokenizer = candidate.tokenizer

@@ -22,9 +22,11 @@ def at_sizes(
     compare: Compare, recipe: Recipe, sizes: Sequence[int], sentence: str = ""
 ) -> Iterator[tuple[int, Exploration]]:
     """The result at each size: upward where one run gives all, else from the slider outward."""
-    now = compare(recipe).candidate.size
+    current_size = compare(recipe).candidate.size
     is_one_run = recipe.traits.every_size_from_one_run
-    for size in sorted(sizes, key=lambda size: 0 if is_one_run else abs(math.log(size / now))):
+    for size in sorted(
+        sizes, key=lambda size: 0 if is_one_run else abs(math.log(size / current_size))
+    ):
         progress.stop_if_cancelled()
         yield size, Exploration.of(compare(replace(recipe, vocab_size=size)), sentence)
 
@@ -32,15 +34,15 @@ def at_sizes(
 def along(walk: Walk, compare: Compare, sentence: str = "") -> Iterator[Stops]:
     """Yields ever more exact stops, with a preview at each whole percent between them."""
     stops: Stops = {}
-    due = walk.first_stops
-    while due and len(stops) < MOST_STOPS:
-        comparisons = [compare(walk.at(percent)) for percent in due]
+    next_percents = walk.first_stops
+    while next_percents and len(stops) < MOST_STOPS:
+        comparisons = [compare(walk.at(percent)) for percent in next_percents]
         train_all([side for each in comparisons for side in each], "Retraining at each share")
-        for percent, comparison in zip(due, comparisons, strict=True):
+        for percent, comparison in zip(next_percents, comparisons, strict=True):
             stops[percent] = Exploration.of(comparison, sentence)
         yield stops | _previews(walk, stops)
         changes = {p: [row["change"] or 0 for row in stop.rows] for p, stop in stops.items()}
-        due = walk.next_stops(changes)[:STOPS_AT_ONCE]
+        next_percents = walk.next_stops(changes)[:STOPS_AT_ONCE]
 
 
 def _previews(walk: Walk, stops: Stops) -> Stops:
@@ -56,11 +58,11 @@ def _previews(walk: Walk, stops: Stops) -> Stops:
     }
     previews = {}
     for percent, values in walk.curve(figures).items():
-        near = stops[min(stops, key=lambda stop: abs(stop - percent))]
-        estimated: list[Any] = [dict(row) for row in near.rows]
+        nearest = stops[min(stops, key=lambda stop: abs(stop - percent))]
+        estimated: list[Any] = [dict(row) for row in nearest.rows]
         for (place, column), value in zip(cells, values.tolist(), strict=True):
             estimated[place][column] = value
-        candidate, baseline = near.comparison
-        here = Comparison(replace(candidate, recipe=walk.at(percent)), baseline)
-        previews[percent] = replace(near, comparison=here, rows=estimated, is_preview=True)
+        candidate, baseline = nearest.comparison
+        comparison = Comparison(replace(candidate, recipe=walk.at(percent)), baseline)
+        previews[percent] = replace(nearest, comparison=comparison, rows=estimated, is_preview=True)
     return previews

@@ -55,8 +55,9 @@ def worst_hit(comparison: Comparison, corpus: str, most: int = 30) -> Hits | Non
     if not terms:
         return None
     before, after = counts
-    own = {script for script, share in survey.scripts.items() if share > OWN_SCRIPT_SHARE}
-    is_foreign = [script_of(term[-1]) not in (*own, None) for term in terms]  # These come last.
+    own_scripts = {script for script, share in survey.scripts.items() if share > OWN_SCRIPT_SHARE}
+    # Terms in another script come last.
+    is_foreign = [script_of(term[-1]) not in (*own_scripts, None) for term in terms]
     growth = after / np.maximum(before, 1)
     order = np.lexsort((-after, -growth, before - after, np.array(is_foreign))).tolist()
     shown = [i for i in order if after[i] > before[i] and len(terms[i]) <= LONGEST_TERM][:most]

@@ -33,16 +33,16 @@ class MainSources:
     def of(
         cls, ids: np.ndarray, sources: np.ndarray, counts: np.ndarray | None = None
     ) -> "MainSources":
-        both = ids.astype(np.int64) << 32 | sources
+        packed = ids.astype(np.int64) << 32 | sources
         if counts is None:
-            pairs, counts = np.unique(both, return_counts=True)
+            pairs, counts = np.unique(packed, return_counts=True)
         else:
-            pairs, numbers = np.unique(both, return_inverse=True)
+            pairs, numbers = np.unique(packed, return_inverse=True)
             counts = np.bincount(numbers, counts).astype(np.int64)
         firsts = np.flatnonzero(np.diff(pairs >> 32, prepend=-1))
         most = np.maximum.reduceat(counts << 32 | pairs & _LOW_BITS, firsts)
-        found = pairs[firsts] >> 32, most & _LOW_BITS, most >> 32
-        return cls(*(each.astype(np.uint32) for each in found))
+        columns = pairs[firsts] >> 32, most & _LOW_BITS, most >> 32
+        return cls(*(each.astype(np.uint32) for each in columns))
 
     @classmethod
     def merged(cls, parts: Sequence["MainSources"]) -> "MainSources":
@@ -63,8 +63,8 @@ class ByEncoding:
 
     def tokens(self, text: Text) -> tuple[np.ndarray, np.ndarray]:
         """The id of each token of the text, and the place of its last byte."""
-        found = Encoded.of(text, self.tokenizer)
-        return found.ids, found.ends - 1
+        encoded = Encoded.of(text, self.tokenizer)
+        return encoded.ids, encoded.ends - 1
 
 
 @dataclass(frozen=True)
@@ -76,11 +76,12 @@ class ByReplay:
     first_byte_id: int
 
     def tokens(self, text: Text) -> tuple[np.ndarray, np.ndarray]:
-        found = HeldOutWords.of(text, self.splitter)
+        split_text = HeldOutWords.of(text, self.splitter)
         count = len(self.merges)
-        symbols = symbols_of(found.words)
-        merged = kernels.merging.MergeReplayer(symbols, found.words.ends, count).replay(self.merges)
-        ids, lasts = found.tokens(merged.closes(0, len(symbols)), count)
+        symbols = symbols_of(split_text.words)
+        replayer = kernels.merging.MergeReplayer(symbols, split_text.words.ends, count)
+        merged = replayer.replay(self.merges)
+        ids, lasts = split_text.tokens(merged.closes(0, len(symbols)), count)
         return ids + self.first_byte_id, lasts
 
 

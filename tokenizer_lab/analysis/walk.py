@@ -54,7 +54,7 @@ class Walk:
 
     @property
     def first_stops(self) -> list[int]:
-        """Enough for a first curve."""
+        """The percentages to retrain at first, which are enough for a rough curve."""
         percents = self.percents
         places = {round(part / 100 * (len(percents) - 1)) for part in FIRST_STOPS if percents}
         return [percents[place] for place in sorted(places)]
@@ -73,16 +73,18 @@ class Walk:
     def curve(self, stops: Mapping[float, Iterable[float]]) -> dict[int, np.ndarray]:
         """Estimates of the stops' figures at each whole percent between them.
 
-        At an end some corpus loses every slot, so no curve leads there.
+        At an end some corpus loses every slot, so the curve leaves out the stops at the ends.
         """
         low, high = self._reach
         inner = sorted(percent for percent in stops if low + 1e-6 < percent < high - 1e-6)
         wanted = [p for p in self.percents if inner and inner[0] < p < inner[-1] and p not in stops]
         if not wanted:
             return {}
-        known, asked = (np.log((np.array(p) - low) / (high - np.array(p))) for p in (inner, wanted))
+        known_log_odds = np.log((np.array(inner) - low) / (high - np.array(inner)))
+        wanted_log_odds = np.log((np.array(wanted) - low) / (high - np.array(wanted)))
         values = np.array([list(stops[percent]) for percent in inner], float)
-        return dict(zip(wanted, _monotone_cubic(known, values, asked), strict=True))
+        estimates = _monotone_cubic(known_log_odds, values, wanted_log_odds)
+        return dict(zip(wanted, estimates, strict=True))
 
     @cached_property
     def _reach(self) -> tuple[float, float]:

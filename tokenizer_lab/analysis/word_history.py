@@ -29,13 +29,12 @@ class AfterMerge:
 
 @dataclass(frozen=True)
 class History:
-    steps: list[
-        AfterMerge
-    ]  # From single bytes on, past the tokenizer's own size where that is known.
+    # They start from single bytes, and go past the tokenizer's size where later merges are known.
+    steps: list[AfterMerge]
     pre_tokens: list[str]
     vocab_size: int
     holders: dict[str, float] | None  # The shares of the corpora that often hold it, if known.
-    most_bytes: int | None  # In a token.
+    most_bytes: int | None  # The recipe's limit on a token's length.
     is_of_every_size: bool = False  # Otherwise another size would have other merges.
 
     @property
@@ -60,12 +59,12 @@ def history(candidate: Candidate, word: str) -> History | None:
         return None
     backend = tokenizer.backend
     text = backend.normalizer.normalize_str(word) if backend.normalizer else word
-    found = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
-    words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in found]
+    parts = backend.pre_tokenizer.pre_tokenize_str(text) if backend.pre_tokenizer else []
+    words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in parts]
     replay = candidate.replay
     is_unfinished = len(tokenizer.encode(word)) > len(words)
     is_of_every_size = bool(replay and recipe and recipe.sizes_are_free)
-    if recipe and is_of_every_size and is_unfinished:  # The largest size tells how it goes on.
+    if recipe and is_of_every_size and is_unfinished:  # The largest size has the later merges.
         replay = engine.replay(recipe.at_size(limits.VOCAB_SIZE))
     if replay:
         ranks = _ranks_of_run(replay.trainer.merges(), text.encode())
@@ -75,10 +74,12 @@ def history(candidate: Candidate, word: str) -> History | None:
         merges = tokenizer.merges
         pairs = [(byte_level.to_bytes(a), byte_level.to_bytes(b)) for a, b in merges]
         ranks = {pair: rank for rank, pair in enumerate(pairs)}
-        made = dict[bytes, int]()
+        token_numbers = dict[bytes, int]()
         # From a tiktoken file, several merges make one token.
-        counts = [made.setdefault(b"".join(pair), len(made) + 1) for pair in pairs]
-        base = tokenizer.vocab_size - len(made)
+        counts = [
+            token_numbers.setdefault(b"".join(pair), len(token_numbers) + 1) for pair in pairs
+        ]
+        base = tokenizer.vocab_size - len(token_numbers)
         sizes = [base + count for count in counts]
     if not words or not (ranks or replay):
         return None
@@ -169,9 +170,9 @@ def _holders(engine: Engine, recipe: Recipe, word: str) -> dict[str, float]:
         return int(table.counts[words[table.ends[words] >= spans[:, 1]]].sum())
 
     rates = {
-        n: seen / engine.collection.train_bytes[n]
-        for n in tables
-        if (seen := count(n)) > RARE_COUNT
+        name: seen / engine.collection.train_bytes[name]
+        for name in tables
+        if (seen := count(name)) > RARE_COUNT
     }
     most = max(rates.values(), default=0)
     # More of a corpus helps only where the word is about as common as anywhere.

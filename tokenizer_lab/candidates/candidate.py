@@ -29,36 +29,37 @@ from tokenizer_lab.tokenizer.loading.tokenizer_files import ONLY_SCORED, Tokeniz
 class Candidate:
     """A tokenizer on an engine's corpora. It is loaded, or trained, only when it is needed.
 
-    With `files` it is frozen: it is what they hold, and its `recipe`, if known, says how that was
-    trained. Without files it is what its `recipe` gives on today's text.
+    With `files` it is frozen: it is the tokenizer in those files, and `recipe`, if known, says how
+    that tokenizer was trained. Without files it is what `recipe` trains on today's text.
     """
 
     engine: Engine
     recipe: Recipe | None = None
     name: str = ""
     files: TokenizerFiles | None = None
-    origin: Origin | None = None  # Where it was made for a model that exists.
+    origin: Origin | None = None  # Set if it was made for an existing model.
     trained_on: Mapping[str, str] = field(default_factory=dict)  # A mark of each corpus's text.
-    cautions: Sequence[Caution] = ()  # From finding or making it.
+    cautions: Sequence[Caution] = ()  # Those that arose while it was found or made.
 
     @classmethod
     def read(cls, engine: Engine, files: TokenizerFiles, name: str = "") -> "Candidate":
-        """The candidate in some files, with what the manifest among them tells."""
-        found = cls(engine, None, name, files, Origin.of(files))
+        """The candidate in these files, with the recipe and origin that their manifest records."""
+        candidate = cls(engine, None, name, files, Origin.of(files))
         manifest = files.manifest
         if "recipe" not in manifest:
-            return found
+            return candidate
         try:
             recipe = Recipe(**manifest["recipe"])
             corpora = manifest["corpora"]
             marks = {
-                n: mark(corpora[n]["sha256"], int(corpora[n]["train_bytes"])) for n in recipe.mix
+                corpus: mark(corpora[corpus]["sha256"], int(corpora[corpus]["train_bytes"]))
+                for corpus in recipe.mix
             }
             if marks and not isinstance(recipe.like, str) and files.is_as_written(files.main):
-                return replace(found, recipe=recipe, trained_on=marks)
+                return replace(candidate, recipe=recipe, trained_on=marks)
         except (KeyError, TypeError, ValueError, AttributeError, LabError):
-            return replace(found, cautions=[Caution(Concern.RECIPE_UNREADABLE)])
-        return found
+            return replace(candidate, cautions=[Caution(Concern.RECIPE_UNREADABLE)])
+        return candidate
 
     @property
     def tokenizer(self) -> Tokenizer:
@@ -81,7 +82,7 @@ class Candidate:
 
     @property
     def model(self) -> Origin:
-        """The model that adapting it is for: its origin, or else one that was trained with it."""
+        """The model to adapt it for: its origin if it is adapted, else a model trained with it."""
         if self.origin and self.is_adapted:
             return self.origin
         own = TokenizerFiles.holding(self.tokenizer)
@@ -95,7 +96,8 @@ class Candidate:
         if self.files and not self.files.has_all_ids:
             return (
                 f"{self.name} does not tell which ids its model uses for special tokens, so it can "
-                "be scored, but not extended or shrunk. Give the model's folder or its id."
+                "be scored, but not extended or shrunk. Give the model's folder or its Hugging "
+                "Face model id."
             )
         if self.tokenizer.family is Family.OTHER:
             return (
@@ -114,19 +116,24 @@ class Candidate:
 
     @property
     def live_recipe(self) -> Recipe | None:
-        """Its recipe under the corpora's names today. None unless all its text is here, and on."""
+        """Its recipe, with the names that its corpora have today.
+
+        None if any of its training text has changed, is gone, or is switched off.
+        """
         if not (self.recipe and self.files):
             return self.recipe
         names = self.engine.collection.names_of(self.trained_on)
-        if len(self.engine.collection.corpora.keys() & names.values()) < len(self.trained_on):
+        switched_on = self.engine.collection.corpora.keys() & names.values()
+        if len(switched_on) < len(self.trained_on):
             return None
-        return replace(self.recipe, mix={names[n]: p for n, p in self._percentages.items()})
+        renamed = {names[name]: percent for name, percent in self._percentages.items()}
+        return replace(self.recipe, mix=renamed)
 
     @property
     def lost_corpora(self) -> list[str]:
         """The corpora that it was trained on whose text has since changed or gone."""
-        here = self.engine.collection.names_of(self.trained_on) if self.trained_on else {}
-        return [name for name in self.trained_on if name not in here]
+        todays_names = self.engine.collection.names_of(self.trained_on) if self.trained_on else {}
+        return [name for name in self.trained_on if name not in todays_names]
 
     @property
     def seen_corpora(self) -> list[str]:
@@ -134,11 +141,13 @@ class Candidate:
         collection = self.engine.collection
         shares = self.shares
         seen = {
-            n for n, s in collection.surveys.items() if s.scored_on_training_text and shares.get(n)
+            name
+            for name, survey in collection.surveys.items()
+            if survey.scored_on_training_text and shares.get(name)
         }
         if self.files and (lost := {n: self.trained_on[n] for n in self.lost_corpora}):
             seen.update(collection.partly_held_out(lost))
-            # With less held out it saw today's held-out text, whatever has been added since.
+            # If less was held out then, it saw today's held-out text, whatever was added since.
             if self.files.manifest.get("holdout", 1) < collection.holdout:
                 seen.update(
                     n for n in lost if n in collection.corpora and not collection.known[n].held_out
@@ -149,8 +158,8 @@ class Candidate:
     def off_corpora(self) -> list[str]:
         """The corpora that it was trained on which are still here, but switched off."""
         collection = self.engine.collection
-        here = collection.names_of(self.trained_on) if self.trained_on else {}
-        return [name for name in here.values() if name not in collection.corpora]
+        todays_names = collection.names_of(self.trained_on) if self.trained_on else {}
+        return [name for name in todays_names.values() if name not in collection.corpora]
 
     @property
     def replay(self) -> ReplayScorer | None:
@@ -168,8 +177,9 @@ class Candidate:
     @property
     def key(self) -> str:
         """A hash that changes with the tokenizer, and with what is known of its training."""
-        trained = (recipe := self.live_recipe) and self.engine.key(recipe)
-        return fingerprint(self.tokenizer.digest, trained) if self.files else str(trained)
+        recipe = self.live_recipe
+        recipe_key = self.engine.key(recipe) if recipe else None
+        return fingerprint(self.tokenizer.digest, recipe_key) if self.files else str(recipe_key)
 
     @property
     def size(self) -> int:
@@ -185,13 +195,15 @@ class Candidate:
             return {}
         names = self.engine.collection.names_of(self.trained_on)
         shares = mix.normalised(self._percentages)
-        today = {names.get(name, name): share for name, share in shares.items()}
-        return today if len(today) == len(shares) else shares
+        renamed = {names.get(name, name): share for name, share in shares.items()}
+        names_collide = len(renamed) != len(shares)
+        return shares if names_collide else renamed
 
     @property
     def is_quick(self) -> bool:
         """Whether it can be retrained fast enough to follow a slider."""
-        return bool((recipe := self.live_recipe) and recipe.traits.learns_from_counts)
+        recipe = self.live_recipe
+        return bool(recipe and recipe.traits.learns_from_counts)
 
     @property
     def awaits_training(self) -> bool:
@@ -214,14 +226,16 @@ class Candidate:
         return np.asarray(self.engine.encoded(self.tokenizer).token_uses)
 
     def rows(self, baseline: "Candidate | None" = None) -> list[table.Row]:
-        """Its metrics for each corpus, and with a baseline, the changes against that."""
+        """Its metrics for each corpus, with the changes against the baseline if there is one."""
         collection = self.engine.collection
-        before = baseline and baseline.on(self.engine).scores
-        own = self.scores.tallies
-        absent = self.engine.of_absent_pivots
-        scored = {**own, **absent.encoded(self.tokenizer).tallies} if absent else own
-        pivots = {name: (pivot, scored[pivot]) for name, pivot in collection.pivots.items()}
-        rows = table.rows(own, pivots, before.tallies if before else None)
+        baseline_scores = baseline and baseline.on(self.engine).scores
+        tallies = self.scores.tallies
+        pivot_engine = self.engine.of_absent_pivots
+        with_pivots = (
+            {**tallies, **pivot_engine.encoded(self.tokenizer).tallies} if pivot_engine else tallies
+        )
+        pivots = {name: (pivot, with_pivots[pivot]) for name, pivot in collection.pivots.items()}
+        rows = table.rows(tallies, pivots, baseline_scores.tallies if baseline_scores else None)
         if not self.live_recipe:
             return rows
         return table.with_shares(rows, self.shares, mix.normalised(collection.full_bytes))
@@ -245,9 +259,9 @@ class Candidate:
         """The files of its export. They have a README only if they were stored with one."""
         if self.files and self.files.is_as_written():
             return {
-                n: file
-                for n, file in self.files.contents().items()
-                if n in (*export.NAMES, MANIFEST)
+                name: file
+                for name, file in self.files.contents().items()
+                if name in (*export.NAMES, MANIFEST)
             }
         if self.files:
             return exported_as(
@@ -259,8 +273,8 @@ class Candidate:
         facts: dict[str, object] = {"recipe": asdict(self.engine.settled(recipe))}
         facts |= {"roles": recipe.conventions.roles}
         facts |= {"holdout": collection.holdout, "corpora": collection.facts(), **notes}
-        more, origin = self.origin.exported() if self.origin else ({}, {})
-        return export.described(files | more, self.config, facts | origin)
+        origin_files, origin_facts = self.origin.exported() if self.origin else ({}, {})
+        return export.described(files | origin_files, self.config, facts | origin_facts)
 
     @property
     def _recipe(self) -> Recipe:
@@ -269,12 +283,13 @@ class Candidate:
 
     @property
     def _percentages(self) -> Mapping[str, float]:
-        """A manifest's mix spells out every share."""
-        return {} if isinstance(given := self._recipe.mix, str) else given
+        """The recipe's mix. One from a manifest spells out every share, and is never a preset."""
+        percentages = self._recipe.mix
+        return {} if isinstance(percentages, str) else percentages
 
 
 def train_all(candidates: Sequence[Candidate], doing: str) -> None:
-    """Trains those that are not frozen, side by side. They share one engine."""
+    """Trains the candidates that are not frozen, side by side. All must have the same engine."""
     if recipes := [each.recipe for each in candidates if each.recipe and not each.files]:
         candidates[0].engine.score_all(recipes, doing)
 
@@ -283,7 +298,7 @@ def exported_as(
     tokenizer: Tokenizer, formats: export.Files, config: Json, origin: Origin, facts: Json
 ) -> export.Files:
     """The export of a tokenizer that was not trained from a recipe."""
-    files, written = origin.exported()
+    origin_files, origin_facts = origin.exported()
     main = next(name for name, file in formats.items() if file == tokenizer.file)
     config = stored_config.renumbered(config, tokenizer)
-    return export.described(formats | files, config, {"main": main, **written, **facts})
+    return export.described(formats | origin_files, config, {"main": main, **origin_facts, **facts})

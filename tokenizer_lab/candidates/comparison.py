@@ -22,8 +22,8 @@ class Comparison(NamedTuple):
     def of(cls, candidate: Candidate, chosen: Candidate | None = None) -> "Comparison":
         """The candidate against the baseline that the user chose, if any.
 
-        Otherwise one that was made for a model is held against that model's tokenizer, and any
-        other against equal shares. No other code chooses a baseline.
+        Otherwise a candidate that was made for a model is held against that model's tokenizer, and
+        any other candidate against equal shares. No other code chooses a baseline.
         """
         engine = candidate.engine
         origin = candidate.origin
@@ -42,15 +42,17 @@ class Comparison(NamedTuple):
         ours, theirs = (each.scores.tallies for each in self)
         if not all(np.array_equal(ours[n].block_tokens, theirs[n].block_tokens) for n in ours):
             return False
-        return self.candidate.is_same(self.baseline) or _learned(self[0]) == _learned(self[1])
+        if self.candidate.is_same(self.baseline):
+            return True
+        return _learned_pieces(self.candidate) == _learned_pieces(self.baseline)
 
 
 def equal_shares(candidate: Candidate) -> Candidate:
-    """Its own recipe with equal shares, or BPE of its size where no recipe is known."""
+    """The candidate's recipe with equal shares, or BPE of its size where no recipe is known."""
     recipe = candidate.recipe or Recipe().at_size(candidate.size)
     return Candidate(candidate.engine, replace(recipe, mix={}), EQUAL_SHARES)
 
 
-def _learned(candidate: Candidate) -> set[bytes]:
+def _learned_pieces(candidate: Candidate) -> set[bytes]:
     tokenizer = candidate.tokenizer
     return set(tokenizer.pieces) - {tokenizer.pieces[index] for index in tokenizer.special_ids}

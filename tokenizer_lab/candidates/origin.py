@@ -32,18 +32,18 @@ class Origin:
     name: str
     files: TokenizerFiles
     shape: ModelShape | None = None
-    named_tokens: tuple[str, ...] = ()  # Those that its configs name, which must stay.
+    named_tokens: tuple[str, ...] = ()  # The tokens that the model's configs name. They must stay.
     has_all_ids: bool = True
     ways: tuple[Way, ...] = ()
-    steps: Mapping[Way, bytes] = field(default_factory=dict)  # The files of the last ways.
+    steps: Mapping[Way, bytes] = field(default_factory=dict)  # Each way's latest step file.
 
     @classmethod
     def of(cls, files: TokenizerFiles) -> "Origin | None":
         """The origin that an export records, if a step was taken from it."""
         with stored_config.checked(files.main):
-            written = files.manifest.get("origin", {})
-            name = str(written.get("name"))
-            ways = tuple(map(Way, written.get("ways", ())))
+            recorded = files.manifest.get("origin", {})
+            name = str(recorded.get("name"))
+            ways = tuple(map(Way, recorded.get("ways", ())))
         if not ways:
             return None
         if not (original := next(filter(files.read, ORIGINALS), None)):
@@ -51,21 +51,23 @@ class Origin:
                 f"{ORIGINALS[-1]} is missing, so the lab can't tell what this tokenizer was "
                 f"adapted from. Put it back, or delete the {MANIFEST} beside it."
             )
-        last = [way for way in dict.fromkeys(reversed(ways)) if way in STEP_FILES][::-1]
-        steps = {way: file for way in last if (file := files.read(STEP_FILES[way]))}
-        found = cls.beside(files, name, TokenizerFiles(original, files.read))
-        return replace(found, ways=ways, steps=steps)
+        ways_with_files = [way for way in dict.fromkeys(reversed(ways)) if way in STEP_FILES][::-1]
+        steps = {way: file for way in ways_with_files if (file := files.read(STEP_FILES[way]))}
+        origin = cls.beside(files, name, TokenizerFiles(original, files.read))
+        return replace(origin, ways=ways, steps=steps)
 
     @classmethod
     def beside(cls, files: TokenizerFiles, name: str, original: TokenizerFiles) -> "Origin":
-        """The model that these files tell of."""
+        """The model that `files` describe, with `original` as its tokenizer."""
         return cls(name, original, files.shape, files.named_tokens, files.has_all_ids)
 
     def then(self, way: Way, file: bytes | None = None) -> "Origin":
-        """The origin one step further. A folder has room for one file of each way."""
-        taken = list(self.steps)
-        since = taken[taken.index(way) + 1 :] if way in taken else taken
-        steps = {each: self.steps[each] for each in since} | ({way: file} if file else {})
+        """The origin one step further. A folder has room for only one step file of each way."""
+        stored_ways = list(self.steps)
+        kept_ways = stored_ways[stored_ways.index(way) + 1 :] if way in stored_ways else stored_ways
+        steps = {each: self.steps[each] for each in kept_ways}
+        if file:
+            steps[way] = file
         ways = tuple(each for each in (*self.ways, way) if each != Way.KEEP)
         if way is Way.REPLACE:
             return replace(self, named_tokens=(), has_all_ids=True, ways=ways, steps={})
@@ -75,8 +77,8 @@ class Origin:
         """Its files in an export, and its entry in the manifest."""
         original = self.files.tokenizer
         files = {f"original_{main_name(original)}": original.file} if self.ways else {}
-        written: dict[str, Any] = {"name": self.name, "ways": self.ways}
-        written["model"] = self.shape and asdict(self.shape)
-        written |= {"named_tokens": self.named_tokens, "has_all_ids": self.has_all_ids}
+        entry: dict[str, Any] = {"name": self.name, "ways": self.ways}
+        entry["model"] = self.shape and asdict(self.shape)
+        entry |= {"named_tokens": self.named_tokens, "has_all_ids": self.has_all_ids}
         files |= {STEP_FILES[way]: file for way, file in self.steps.items()}
-        return files, {"origin": written}
+        return files, {"origin": entry}

@@ -1,4 +1,4 @@
-"""A name, a path, a model id or a recipe -> a candidate. No other code does that."""
+"""Turns a name, a path, a model id or a recipe into a candidate. No other code does that."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -41,7 +41,7 @@ TODAYS = {
 
 @dataclass(frozen=True)
 class Saved:
-    """A workspace's entry for a tokenizer: the first there is of its path, model and recipe."""
+    """A workspace's entry for a tokenizer. It comes from `path`, or else `model` or `recipe`."""
 
     recipe: Recipe | None = None
     model: str | None = None
@@ -54,12 +54,12 @@ class Saved:
 
 
 class Resolver:
-    """Finds candidates for one engine, among a workspace's saved entries and beyond."""
+    """Finds candidates for one engine, among saved entries, on disk and on the Hub."""
 
     def __init__(
         self, engine: Engine, saved: Callable[[], Mapping[str, Saved]], *, download: bool
     ) -> None:
-        """`saved` is asked only for a name, so a recipe needs no `lab.toml`."""
+        """`saved` is called only to look up a name, so a recipe needs no `lab.toml`."""
         self.engine = engine
         self._saved = saved
         self._download = download
@@ -70,8 +70,8 @@ class Resolver:
     ) -> Candidate:
         """The candidate that `source` stands for.
 
-        A text is a saved name, else a path, a variation on `current`, or a model on the Hub.
-        Text from a browser must not `allow_path`.
+        A string is tried as a saved name, a path, a variation on `current` and a model on the Hub,
+        in that order. For a string from a browser, `allow_path` must be false.
         """
         match source:
             case Candidate():
@@ -90,8 +90,8 @@ class Resolver:
         if not source:
             raise LabError("No tokenizer was given. Give a saved name, a model id or its files.")
         if source in self._saved():
-            found = self._from_entry(source, self._saved()[source])
-            return self._beside_path(found) if allow_path else found
+            candidate = self._from_entry(source, self._saved()[source])
+            return self._cautioned_if_hiding_a_path(candidate) if allow_path else candidate
         if allow_path and os.path.lexists(source):
             return self(Path(source))
         if current and (recipe := self._variation(source, current)):
@@ -99,24 +99,26 @@ class Resolver:
         return self._from_hub(source, allow_path)
 
     def train(self, recipe: Recipe) -> Tokenizer:
-        """The recipe's tokenizer, which any lab with this text then knows as that recipe."""
-        found = self(recipe)
-        return replace(found.tokenizer, trained_as=(repr(self.engine.training_text), found.recipe))
+        """The recipe's tokenizer, marked so that any lab with the same text knows its recipe."""
+        candidate = self(recipe)
+        return replace(
+            candidate.tokenizer, trained_as=(repr(self.engine.training_text), candidate.recipe)
+        )
 
     def recipe(self, recipe: Recipe) -> Recipe:
-        """The recipe with the conventions that its `like` names, and its own pattern tried out."""
+        """The recipe with the conventions that its `like` names. Refuses a bad split pattern."""
         if isinstance(recipe.like, str):
             recipe = replace(recipe, like=self.conventions(recipe.like))
-        if own := recipe.as_bpe().conventions.split_patterns:
-            patterns.check(own)
+        if own_patterns := recipe.as_bpe().conventions.split_patterns:
+            patterns.check(own_patterns)
         return recipe
 
     def conventions(self, source: str, *, allow_path: bool = True) -> Conventions:
         entry = self._saved().get(source)
         if entry and entry.recipe and not entry.path:
-            raise LabError(f'"{source}" is only a recipe. Export it, and name its folder.')
-        found = self(source, allow_path=allow_path)
-        return borrowing.conventions_of(found.tokenizer, found.config, source)
+            raise LabError(f'"{source}" is only a recipe. Export it, and give the exported folder.')
+        candidate = self(source, allow_path=allow_path)
+        return borrowing.conventions_of(candidate.tokenizer, candidate.config, source)
 
     def model_files(self, source: str) -> TokenizerFiles:
         """A model's own folder or place on the Hub, since a saved copy has no weights."""
@@ -127,40 +129,46 @@ class Resolver:
 
     def on_todays_text(self, name: str, recipe: Recipe) -> Candidate:
         """What a saved recipe gives on today's text."""
-        named = [] if isinstance(recipe.mix, str) else [n for n, p in recipe.mix.items() if p]
+        percentages: Mapping[str, float] = {} if isinstance(recipe.mix, str) else recipe.mix
+        in_mix = [corpus for corpus, percent in percentages.items() if percent]
         corpora = self.engine.collection.corpora
-        if missing := [n for n in named if n not in corpora and not is_several(n)]:
+        if missing := [n for n in in_mix if n not in corpora and not is_several(n)]:
             raise LabError(
                 f'"{name}" is trained on {listing(missing, 4)}, now removed or switched off. '
-                "Bring them back, or use another candidate."
+                "Bring that text back, or use another candidate."
             )
         return Candidate(self.engine, self.recipe(recipe), name)
 
     def _from_entry(self, name: str, entry: Saved) -> Candidate:
         if entry.recipe and not entry.path:
-            found = replace(
+            candidate = replace(
                 self.on_todays_text(name, entry.recipe), trained_on=entry.trained_on or {}
             )
-            lost = found.lost_corpora
-            return _cautioned(found, Concern.NEVER_STORED, lost) if lost else found
+            lost = candidate.lost_corpora
+            return _cautioned(candidate, Concern.NEVER_STORED, lost) if lost else candidate
+        or_retrain = ", or retrain it" if entry.recipe else ""
         if entry.path and not os.path.lexists(entry.path):
             raise LabError(
                 f'The files of "{name}" are missing: there is nothing at {entry.path}. Bring them '
-                f"back{', or retrain it' * bool(entry.recipe)}."
+                f"back{or_retrain}."
             )
         try:
             files = self._files_of(entry.path or str(entry.model), entry.model)
         except stored.Damaged:
             raise LabError(
                 f'The files of "{name}" have changed since it was saved, or some are missing. '
-                f"Bring them back as they were{', or retrain it' if entry.recipe else ''}."
+                f"Bring them back as they were{or_retrain}."
             ) from None
-        found = Candidate.read(self.engine, files, name)
-        if entry.recipe and found.recipe and _nameless(entry.recipe) != _nameless(found.recipe):
-            return _cautioned(found, Concern.RECIPE_EDITED)
-        return _under_names_of(entry.recipe, found) if entry.recipe else found
+        candidate = Candidate.read(self.engine, files, name)
+        if (
+            entry.recipe
+            and candidate.recipe
+            and _without_corpus_names(entry.recipe) != _without_corpus_names(candidate.recipe)
+        ):
+            return _cautioned(candidate, Concern.RECIPE_EDITED)
+        return _with_corpus_names_of(entry.recipe, candidate) if entry.recipe else candidate
 
-    def _beside_path(self, saved: Candidate) -> Candidate:
+    def _cautioned_if_hiding_a_path(self, saved: Candidate) -> Candidate:
         with suppress(LabError, OSError):
             if Path(saved.name).exists() and not self(Path(saved.name)).is_same(saved):
                 return _cautioned(saved, Concern.HIDES_A_PATH)
@@ -207,19 +215,26 @@ def _cautioned(candidate: Candidate, concern: Concern, corpora: Sequence[str] = 
     return replace(candidate, cautions=[*candidate.cautions, caution])
 
 
-def _under_names_of(entry: Recipe, frozen: Candidate) -> Candidate:
-    """A manifest has the names of its day, and the entry's mix has followed each corpus since."""
+def _with_corpus_names_of(entry: Recipe, frozen: Candidate) -> Candidate:
+    """The frozen candidate, with the corpus names of its saved entry.
+
+    A manifest keeps the names from when it was written. The entry's mix follows each rename.
+    """
     if not frozen.recipe:
         return frozen
-    then = frozen.recipe.mix
-    now = entry.mix
-    if isinstance(then, str) or isinstance(now, str) or [*then.values()] != [*now.values()]:
+    manifest_mix = frozen.recipe.mix
+    entry_mix = entry.mix
+    if (
+        isinstance(manifest_mix, str)
+        or isinstance(entry_mix, str)
+        or [*manifest_mix.values()] != [*entry_mix.values()]
+    ):
         return frozen
-    marks = dict(zip(now, frozen.trained_on.values(), strict=True))
-    return replace(frozen, recipe=replace(frozen.recipe, mix=now), trained_on=marks)
+    marks = dict(zip(entry_mix, frozen.trained_on.values(), strict=True))
+    return replace(frozen, recipe=replace(frozen.recipe, mix=entry_mix), trained_on=marks)
 
 
-def _nameless(recipe: Recipe) -> object:
-    """What a rename of the corpora leaves of a recipe."""
+def _without_corpus_names(recipe: Recipe) -> object:
+    """The parts of a recipe that stay the same when its corpora are renamed."""
     shares = () if isinstance(recipe.mix, str) else recipe.mix.values()
     return replace(recipe, mix={}), sorted(round(share, 6) for share in shares)

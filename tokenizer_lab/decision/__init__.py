@@ -1,1 +1,1 @@
-"""Traffic, gates and a budget -> a verdict; and the search for mixes that pass."""
+"""Judges a tokenizer on the traffic, the gates and a budget, and searches for mixes that pass."""

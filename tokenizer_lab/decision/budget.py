@@ -27,7 +27,7 @@ class Training(NamedTuple):
     money: float | None  # None without a price.
 
 
-def _assumed(default: Any, group: str, label: str) -> Any:
+def _setting(default: Any, group: str, label: str) -> Any:
     return field(default=default, metadata={"group": group, "label": label})
 
 
@@ -35,26 +35,26 @@ def _assumed(default: Any, group: str, label: str) -> Any:
 class Budget:
     """A model, its training run, its serving and its limits. By default, 7B on 1T tokens."""
 
-    body_millions: float = _assumed(7000.0, "Model", "Parameters outside embeddings, millions")
-    width: int = _assumed(4096, "Model", "Width")
-    tied_embeddings: bool = _assumed(False, "Model", "Tied embeddings")
-    weight_bits: float = _assumed(16.0, "Model", "Bits per weight")
-    context_tokens: int = _assumed(8192, "Model", "Context window, tokens")
-    kv_bytes_per_token: float = _assumed(131_072.0, "Model", "KV cache per token, bytes")
-    training_billions: float = _assumed(1000.0, "Training", "Baseline's tokens, billions")
-    gpu_tflops: float = _assumed(400.0, "Training", "Sustained TFLOP/s per GPU")
-    gpu_hour_price: float | None = _assumed(None, "Training", "Price of a GPU hour")
-    served_billions: float | None = _assumed(None, "Serving", "Baseline's tokens a year, billions")
-    price_per_million: float | None = _assumed(None, "Serving", "Price of a million tokens")
-    currency: str | None = _assumed(None, "Serving", "Currency")
-    prompt_bytes: int = _assumed(2000, "Serving", "Prompt, bytes of English")
-    reply_bytes: int = _assumed(1000, "Serving", "Reply, bytes of English")
-    prompt_token_ms: float = _assumed(0.1, "Serving", "Time per prompt token, ms")
-    reply_token_ms: float = _assumed(15.0, "Serving", "Time per generated token, ms")
-    cached_words: int = _assumed(10_000, "Serving", "Cache of frequent words, entries")
-    max_memory_mb: float | None = _assumed(None, "Limits", "Memory, MB")
-    max_first_token_ms: float | None = _assumed(None, "Limits", "First token, ms")
-    max_reply_ms: float | None = _assumed(None, "Limits", "Whole reply, ms")
+    body_millions: float = _setting(7000.0, "Model", "Parameters outside embeddings, millions")
+    width: int = _setting(4096, "Model", "Width")
+    tied_embeddings: bool = _setting(False, "Model", "Tied embeddings")
+    weight_bits: float = _setting(16.0, "Model", "Bits per weight")
+    context_tokens: int = _setting(8192, "Model", "Context window, tokens")
+    kv_bytes_per_token: float = _setting(131_072.0, "Model", "KV cache per token, bytes")
+    training_billions: float = _setting(1000.0, "Training", "Baseline's tokens, billions")
+    gpu_tflops: float = _setting(400.0, "Training", "Sustained TFLOP/s per GPU")
+    gpu_hour_price: float | None = _setting(None, "Training", "Price of a GPU hour")
+    served_billions: float | None = _setting(None, "Serving", "Baseline's tokens a year, billions")
+    price_per_million: float | None = _setting(None, "Serving", "Price of a million tokens")
+    currency: str | None = _setting(None, "Serving", "Currency")
+    prompt_bytes: int = _setting(2000, "Serving", "Prompt, bytes of English")
+    reply_bytes: int = _setting(1000, "Serving", "Reply, bytes of English")
+    prompt_token_ms: float = _setting(0.1, "Serving", "Time per prompt token, ms")
+    reply_token_ms: float = _setting(15.0, "Serving", "Time per generated token, ms")
+    cached_words: int = _setting(10_000, "Serving", "Cache of frequent words, entries")
+    max_memory_mb: float | None = _setting(None, "Limits", "Memory, MB")
+    max_first_token_ms: float | None = _setting(None, "Limits", "First token, ms")
+    max_reply_ms: float | None = _setting(None, "Limits", "Whole reply, ms")
 
     def __post_init__(self) -> None:
         for each in fields(self):
@@ -67,9 +67,11 @@ class Budget:
 
     @property
     def caps(self) -> dict[str, float]:
-        """The limits that are set, by the metric that each gates."""
-        named = {name.removeprefix("max_"): v for name, v in vars(self).items() if "max_" in name}
-        return {metric: cap for metric, cap in named.items() if cap is not None}
+        """The limits that are set, by the name of the metric that each one limits."""
+        by_metric = {
+            name.removeprefix("max_"): value for name, value in vars(self).items() if "max_" in name
+        }
+        return {metric: cap for metric, cap in by_metric.items() if cap is not None}
 
     def embedding_parameters(self, vocab_size: int) -> int:
         return vocab_size * self.width * (1 if self.tied_embeddings else 2)
@@ -94,9 +96,11 @@ class Budget:
         return min(math.floor((self.max_memory_mb - fixed) / per_token), limits.VOCAB_SIZE)
 
     def waits_ms(self, tokens_per_byte: float) -> tuple[float, float]:
-        """The model's time to the first and the last token, at these tokens a byte of English."""
-        first = self.prompt_bytes * tokens_per_byte * self.prompt_token_ms + self.reply_token_ms
-        return first, first + max(self.reply_bytes * tokens_per_byte - 1, 0) * self.reply_token_ms
+        """The model's time to the first and the last token, given tokens per byte of English."""
+        prompt_tokens = self.prompt_bytes * tokens_per_byte
+        later_tokens = max(self.reply_bytes * tokens_per_byte - 1, 0)
+        first_ms = prompt_tokens * self.prompt_token_ms + self.reply_token_ms
+        return first_ms, first_ms + later_tokens * self.reply_token_ms
 
     def with_preset(self, preset: "Budget") -> "Budget":
         """The preset's budget, but with every value that is the user's own."""
@@ -104,22 +108,22 @@ class Budget:
 
     @property
     def own_values(self) -> dict[str, Any]:
-        """Its values that the nearest preset does not have, apart from the model's shape."""
+        """The values that differ from the nearest preset, apart from the model's shape."""
 
         def changed(preset: Budget) -> list[Field[Any]]:
             return [f for f in fields(self) if getattr(self, f.name) != getattr(preset, f.name)]
 
-        fewest = min(map(changed, PRESETS.values()), key=len)
-        return {f.name: getattr(self, f.name) for f in fewest if f.name not in _SHAPE}
+        differing = min(map(changed, PRESETS.values()), key=len)
+        return {f.name: getattr(self, f.name) for f in differing if f.name not in _SHAPE}
 
     def for_model(self, shape: ModelShape | None) -> "Budget":
         """The budget with what the model's files tell, and a context that the model can take."""
         if not shape:
             return self
         context = min(self.context_tokens, shape.positions or self.context_tokens)
-        told = {name: getattr(shape, name) for name in _SHAPE}
-        told["kv_bytes_per_token"] = shape.kv_bytes_at(context)
-        known = {name: value for name, value in told.items() if value is not None}
+        from_files = {name: getattr(shape, name) for name in _SHAPE}
+        from_files["kv_bytes_per_token"] = shape.kv_bytes_at(context)
+        known = {name: value for name, value in from_files.items() if value is not None}
         return replace(self, **known, context_tokens=context)
 
     def lacks(self, shape: ModelShape | None) -> list[str]:
@@ -128,11 +132,15 @@ class Budget:
         def is_given(name: str) -> bool:
             return all(getattr(self, name) != getattr(each, name) for each in PRESETS.values())
 
-        untold = [name for name in _SHAPE if shape and getattr(shape, name) is None]
-        return [n for n in untold if not (shape and shape.width == self.width and is_given(n))]
+        not_in_files = [name for name in _SHAPE if shape and getattr(shape, name) is None]
+        is_for_this_model = shape and shape.width == self.width
+        return [name for name in not_in_files if not (is_for_this_model and is_given(name))]
 
     def training(self, vocab_size: int, token_ratio: float) -> Training:
-        """A run on the text that the baseline turns into `training_billions`, without attention."""
+        """The cost of training on the text that the baseline encodes in `training_billions`.
+
+        The FLOPs of attention are left out.
+        """
         tokens = self.training_billions * 1e9 * token_ratio
         flops = 6 * (self.body_millions * 1e6 + vocab_size * self.width) * tokens
         hours = flops / (self.gpu_tflops * 1e12) / 3600

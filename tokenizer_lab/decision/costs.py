@@ -1,4 +1,4 @@
-"""What a tokenizer costs its model, and for which traffic it pays."""
+"""What a tokenizer costs its model, and for which traffic it is cheaper than the baseline."""
 
 from collections.abc import Collection
 from typing import NamedTuple
@@ -18,17 +18,17 @@ class Costs(NamedTuple):
     yearly_money: float | None
 
 
-def costs(tried: Trial) -> tuple[Costs, Costs]:
+def costs(trial: Trial) -> tuple[Costs, Costs]:
     """The candidate's costs, and the baseline's."""
-    budget = tried.policy.budget
-    money = tried.policy.yearly_money
+    budget = trial.policy.budget
+    money = trial.policy.yearly_money
 
-    def of(side: Candidate, token_ratio: float) -> Costs:
+    def costs_of(side: Candidate, token_ratio: float) -> Costs:
         size = side.scores.vocab_size
         memory = budget.memory_parts_mb(size, side.file_bytes)
         return Costs(memory, budget.training(size, token_ratio), money and money * token_ratio)
 
-    return of(tried.candidate, 1 + tried.traffic_change), of(tried.baseline, 1)
+    return costs_of(trial.candidate, 1 + trial.traffic_change), costs_of(trial.baseline, 1)
 
 
 class TrafficLine(NamedTuple):
@@ -36,24 +36,26 @@ class TrafficLine(NamedTuple):
 
     now: tuple[float, float]
     before: tuple[float, float]
-    share: float  # In the policy's traffic.
+    share: float  # The group's share of the policy's traffic.
 
     @classmethod
-    def of(cls, tried: Trial, group: Collection[str]) -> "TrafficLine":
-        shares = tried.traffic_shares
-        none, only = (mix.with_group_share(shares, group, share) for share in (0, 1))
+    def of(cls, trial: Trial, group: Collection[str]) -> "TrafficLine":
+        shares = trial.traffic_shares
+        without_group, only_group = (mix.with_group_share(shares, group, share) for share in (0, 1))
         now, before = (
-            (traffic_cost(side.scores, none), traffic_cost(side.scores, only))
-            for side in tried.comparison
+            (traffic_cost(side.scores, without_group), traffic_cost(side.scores, only_group))
+            for side in trial.comparison
         )
         return cls(now, before, sum(shares[name] for name in group))
 
     def change(self, share: float) -> float:
-        now, before = (rest + share * (own - rest) for rest, own in (self.now, self.before))
+        now, before = (at_0 + share * (at_100 - at_0) for at_0, at_100 in (self.now, self.before))
         return now / max(before, 1e-12) - 1
 
     @property
     def break_even(self) -> float | None:
-        """The share at which the cost equals the baseline's. None if it never crosses that."""
-        rest, own = (now - before for now, before in zip(self.now, self.before, strict=True))
-        return rest / (rest - own) if rest * own < 0 else None
+        """The share at which the cost equals the baseline's. None if the two never cross."""
+        extra_at_0, extra_at_100 = (
+            now - before for now, before in zip(self.now, self.before, strict=True)
+        )
+        return extra_at_0 / (extra_at_0 - extra_at_100) if extra_at_0 * extra_at_100 < 0 else None

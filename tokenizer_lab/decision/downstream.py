@@ -23,9 +23,9 @@ class Downstream:
     higher_is_better: bool = True
 
     def __post_init__(self) -> None:
-        if not abs(self.score) < 1e100:  # Which "nan" is not, either.
+        if not abs(self.score) < 1e100:  # Written this way so that NaN is refused too.
             raise LabError(
-                f"The score {self.score} for {self.task} can't be used. Write one like 54.2."
+                f"The score {self.score} for {self.task} can't be used. Write a number like 54.2."
             )
 
     @property
@@ -49,54 +49,64 @@ def parse(
     file: bytes, name: str, candidates: Collection[str], corpora: Collection[str]
 ) -> list[Downstream]:
     rows = [
-        {"_".join(key.lower().replace("-", " ").split()): v.strip() for key, v in record.items()}
+        {
+            "_".join(key.lower().replace("-", " ").split()): cell.strip()
+            for key, cell in record.items()
+        }
         for record in read_table(file, name, COLUMNS)
     ]
-    found: dict[tuple[str, str, str], Downstream] = {}
+    results: dict[tuple[str, str, str], Downstream] = {}
     # A workbook can have other sheets beside the scores.
     for number, cells in enumerate((row for row in rows if row.keys() & COLUMNS), 1):
         try:
             result = _result(cells, [*candidates, EQUAL_SHARES], corpora)
-            if replace(found.setdefault(result.slice, result), task=result.task) != result:
-                raise LabError("It gives another score for the same slice. Keep one.")
+            first = results.setdefault(result.slice, result)
+            if replace(first, task=result.task) != result:
+                raise LabError(
+                    "An earlier result gives another score for the same candidate, corpus and "
+                    "task. Keep only one of the two."
+                )
         except LabError as error:
             raise LabError(f"Result {number} of {name}: {error}") from None
-    if not found:
+    if not results:
         raise LabError(f"{name} holds no results. It needs the columns {listing(COLUMNS)}.")
-    return list(found.values())
+    return list(results.values())
 
 
 def slices(
     ours: Sequence[Downstream], before: Sequence[Downstream], changes: Mapping[str, float | None]
 ) -> list[Slice]:
-    """A candidate's scores beside the baseline's. Where only the baseline has one, it is None.
+    """A candidate's scores beside the baseline's. A score that either side lacks is None.
 
-    Where one tokenizer has several scores for a slice, the one counts that is hardest to pass.
+    Where a slice has several scores, the candidate's worst and the baseline's best are used.
     """
 
     def merit(result: Downstream) -> float:
         return result.score if result.higher_is_better else -result.score
 
     check_directions([*ours, *before])
-    worst = {r.slice[1:]: r for r in sorted(ours, key=merit, reverse=True)}
-    best = {r.slice[1:]: r for r in sorted(before, key=merit)}
+    worst = {result.slice[1:]: result for result in sorted(ours, key=merit, reverse=True)}
+    best = {result.slice[1:]: result for result in sorted(before, key=merit)}
     rows = []
-    for key, r in {r.slice[1:]: r for r in (*before, *ours) if ours}.items():
+    of_either = {result.slice[1:]: result for result in (*before, *ours)} if ours else {}
+    for key, result in of_either.items():
         new = worst.get(key)
         old = best.get(key)
         gain = round(merit(new) - merit(old), 12) if new and old else None
-        score, was = (each.score if each else None for each in (new, old))
-        rows.append(Slice(r.corpus, r.task, score, was, gain, changes.get(r.corpus)))
+        score, baseline_score = (each.score if each else None for each in (new, old))
+        change = changes.get(result.corpus)
+        rows.append(Slice(result.corpus, result.task, score, baseline_score, gain, change))
     return rows
 
 
 def check_directions(results: Iterable[Downstream]) -> None:
     first: dict[tuple[str, ...], Downstream] = {}
-    for r in results:
-        if (other := first.setdefault(r.slice[1:], r)).higher_is_better != r.higher_is_better:
+    for result in results:
+        other = first.setdefault(result.slice[1:], result)
+        if other.higher_is_better != result.higher_is_better:
             raise LabError(
-                f'The scores of "{other.candidate}" and "{r.candidate}" on {r.task} for {r.corpus} '
-                "disagree on higher_is_better. Give both the same."
+                f'The scores of "{other.candidate}" and "{result.candidate}" on {result.task} for '
+                f"{result.corpus} disagree on higher_is_better. Give both the same value."
             )
 
 
@@ -126,7 +136,10 @@ def _matching(name: str, known: Collection[str], kind: str) -> str:
 def _number(cell: str) -> float:
     whole, comma, fraction = cell.removesuffix("%").strip().replace("−", "-").partition(",")
     if comma and len(fraction) == 3 and whole.lstrip("-+") != "0":
-        raise LabError(f'The score "{cell}" could be thousands or decimals. Write it with a point.')
+        raise LabError(
+            f'The score "{cell}" could be thousands or decimals. Write decimals with a point, and '
+            "thousands without a comma."
+        )
     try:
         number = float(f"{whole}.{fraction}" if comma else whole)
     except ValueError:

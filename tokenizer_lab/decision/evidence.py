@@ -24,7 +24,7 @@ from tokenizer_lab.runtime import progress
 
 # The slider's shares, in percent. Toward 100 the others lose every slot, which dwarfs the rest.
 STOPS = (0, 10, 30, 50, 70, 90)
-# What fits on a step.
+# What fits on one step of the report.
 MOST_FEATURED = 4
 LONGEST_TITLE = 100
 LONGEST_SENTENCE = 200
@@ -35,7 +35,7 @@ class ReportOptions:
     """What the user chooses for a report."""
 
     title: str = ""
-    featured: Sequence[str] = ()  # Corpora.
+    featured: Sequence[str] = ()  # The names of the corpora to show first.
     sentence: str = ""
     locked: Sequence[str] = ()  # The corpora whose shares the next step must keep.
 
@@ -48,7 +48,7 @@ class ReportOptions:
         if len(self.title) > LONGEST_TITLE or len(self.sentence) > LONGEST_SENTENCE:
             raise LabError(
                 f"A report has room for a title of {LONGEST_TITLE} characters and a sentence of "
-                f"{LONGEST_SENTENCE}. Shorten them."
+                f"{LONGEST_SENTENCE}. Shorten whichever is too long."
             )
 
 
@@ -66,7 +66,7 @@ class TradeOff(NamedTuple):
 
     stops: list[Stop]
     now: float  # The candidate's own share, in percent.
-    tells_the_mix: bool  # Whether the others have equal shares, so that this one says it all.
+    tells_the_mix: bool  # Whether the others have equal shares, so this share describes the mix.
 
 
 class Subject(NamedTuple):
@@ -85,7 +85,7 @@ class Evidence:
     sentences: dict[str, Example]  # By corpus: one to start from, then those that are featured.
     own_sentence: Example | None
     are_translations: bool
-    # Of both sides: by owner if both were trained here, else by script.
+    # Each side's slots, counted by owner if both sides were trained here, and else by script.
     slots: tuple[Counter[str], Counter[str]]
     trade_off: TradeOff | None  # Only where the lab can retrain it.
     traffic: TrafficLine | None
@@ -95,34 +95,36 @@ class Evidence:
 
     @classmethod
     def of(cls, verdict: Verdict, options: ReportOptions) -> "Evidence":
-        tried = verdict.trial
-        candidate = tried.candidate
-        subject = _subject(tried)
-        changes = _changes_to_show(tried, options.featured)
-        sentences, are_translations = _sentences(tried, changes, options.featured)
-        own = Example.of(tried.comparison, options.sentence) if options.sentence.strip() else None
+        trial = verdict.trial
+        candidate = trial.candidate
+        subject = _subject(trial)
+        changes = _changes_to_show(trial, options.featured)
+        sentences, are_translations = _sentences(trial, changes, options.featured)
+        own_sentence = (
+            Example.of(trial.comparison, options.sentence) if options.sentence.strip() else None
+        )
         step = next_step(verdict, options.locked)
         trade_off = None
         if subject and candidate.live_recipe and sweep.groups(candidate.engine):
-            text = options.sentence if own else sentences[example_corpus(sentences)].text
-            trade_off = _trade_off(tried, subject, text)
+            text = options.sentence if own_sentence else sentences[example_corpus(sentences)].text
+            trade_off = _trade_off(trial, subject, text)
         progress.report(1, "Writing the report")
         with progress.muted():
-            now, before = (_slots(side, tried.comparison) for side in tried.comparison)
+            now, before = (_slots(side, trial.comparison) for side in trial.comparison)
             return cls(
                 verdict,
                 options,
                 step,
                 subject,
                 sentences,
-                own,
+                own_sentence,
                 are_translations,
                 (now, before),
                 trade_off,
-                TrafficLine.of(tried, subject.group) if subject and not tried.is_baseline else None,
+                TrafficLine.of(trial, subject.group) if subject and not trial.is_baseline else None,
                 option_costs(candidate),
                 quick_audit(candidate),
-                _terms(tried, changes),
+                _terms(trial, changes),
             )
 
 
@@ -131,49 +133,54 @@ def example_corpus(sentences: dict[str, Example]) -> str:
     return list(sentences)[min(1, len(sentences) - 1)]
 
 
-def _subject(tried: Trial) -> Subject | None:
-    candidate = tried.candidate
-    if candidate.live_recipe and (what := sweep.in_question(*tried.comparison)):
+def _subject(trial: Trial) -> Subject | None:
+    candidate = trial.candidate
+    if candidate.live_recipe and (what := sweep.in_question(*trial.comparison)):
         return Subject(what.removeprefix("all "), sweep.groups(candidate.engine)[what])
-    name = min(tried.rows, key=lambda row: row["change"] or 0)["corpus"]
-    return Subject(name, [name]) if len(tried.rows) > 1 else None
+    name = min(trial.rows, key=lambda row: row["change"] or 0)["corpus"]
+    return Subject(name, [name]) if len(trial.rows) > 1 else None
 
 
-def _changes_to_show(tried: Trial, featured: Sequence[str]) -> dict[str, float]:
-    """Each corpus's change. The featured lead, and then those that change most."""
-    collection = tried.candidate.engine.collection
+def _changes_to_show(trial: Trial, featured: Sequence[str]) -> dict[str, float]:
+    """Each corpus's change. The featured corpora come first, then those that change most."""
+    collection = trial.candidate.engine.collection
 
     def order(row: Any) -> tuple[bool, float, float]:
-        is_stray = row["corpus"] in collection.untrained and bool(tried.candidate.live_recipe)
-        return is_stray, -abs(row["change"] or 0), -(row["premium"] or 0)
+        is_only_scored = row["corpus"] in collection.untrained and bool(trial.candidate.live_recipe)
+        return is_only_scored, -abs(row["change"] or 0), -(row["premium"] or 0)
 
-    changes = {row["corpus"]: row["change"] or 0 for row in sorted(tried.rows, key=order)}
+    changes = {row["corpus"]: row["change"] or 0 for row in sorted(trial.rows, key=order)}
     return {name: changes[name] for name in featured} | changes
 
 
 def _sentences(
-    tried: Trial, changes: dict[str, float], featured: Sequence[str]
+    trial: Trial, changes: dict[str, float], featured: Sequence[str]
 ) -> tuple[dict[str, Example], bool]:
     """A sentence to start from and some others, and whether they are translations."""
-    collection = tried.candidate.engine.collection
+    collection = trial.candidate.engine.collection
     prose = (
         [*featured] or [n for n in changes if collection.corpora[n].kind != "code"] or [*changes]
     )
     count = len(featured) or 2
-    first = terms.most_readable(collection)
-    lead = next((name for name in prose if name != first), first)
+    most_readable = terms.most_readable(collection)
+    lead = next((name for name in prose if name != most_readable), most_readable)
     pivot = collection.pivots.get(lead)
     pivot = pivot if pivot in collection.corpora else None
-    others = [name for name in prose if name != (pivot or first)]
-    same = [name for name in others if pivot and collection.pivots.get(name) == pivot][:count]
-    if same and set(featured) <= {*same, pivot}:
-        wanted = {name: changes[name] for name in (str(pivot), *same)}
-        if found := examples.same_sentence(tried.comparison, wanted):
-            return found, True
-    texts = {name: collection.surveys[name].held_out for name in (pivot or first, *others[:count])}
-    return {
-        n: examples.typical_sentence(texts[n], tried.comparison, changes[n]) for n in texts
-    }, False
+    others = [name for name in prose if name != (pivot or most_readable)]
+    parallel = [name for name in others if pivot and collection.pivots.get(name) == pivot][:count]
+    if parallel and set(featured) <= {*parallel, pivot}:
+        wanted = {name: changes[name] for name in (str(pivot), *parallel)}
+        if translations := examples.same_sentence(trial.comparison, wanted):
+            return translations, True
+    texts = {
+        name: collection.surveys[name].held_out
+        for name in (pivot or most_readable, *others[:count])
+    }
+    typical = {
+        name: examples.typical_sentence(text, trial.comparison, changes[name])
+        for name, text in texts.items()
+    }
+    return typical, False
 
 
 def _slots(side: Candidate, comparison: Comparison) -> Counter[str]:
@@ -182,28 +189,30 @@ def _slots(side: Candidate, comparison: Comparison) -> Counter[str]:
     return Counter(slots.owners(side, sampled=slots.is_sampled(comparison)))
 
 
-def _trade_off(tried: Trial, subject: Subject, sentence: str) -> TradeOff:
-    engine = tried.candidate.engine
-    recipe = tried.candidate.live_recipe
+def _trade_off(trial: Trial, subject: Subject, sentence: str) -> TradeOff:
+    engine = trial.candidate.engine
+    recipe = trial.candidate.live_recipe
     assert recipe
     walk = Walk.of(engine, recipe, subject.group)
     percents = [percent for percent in STOPS if abs(percent - walk.now) > 1e-6]
-    retrained = trials(engine, tried.policy, [*map(walk.at, percents)], "Retraining at each share")
-    points: dict[float, Trial] = {walk.now: tried, **dict(zip(percents, retrained, strict=True))}
+    retrained = trials(engine, trial.policy, [*map(walk.at, percents)], "Retraining at each share")
+    points: dict[float, Trial] = {walk.now: trial, **dict(zip(percents, retrained, strict=True))}
     stops: list[Stop] = []
     for percent, point in sorted(points.items()):
         progress.report(len(stops) / len(points), "Filling in the report's slider")
         with progress.muted():
             example = Example.of(point.comparison, sentence)
-            stops.append(Stop(percent, point, _slots(point.candidate, tried.comparison), example))
+            stops.append(Stop(percent, point, _slots(point.candidate, trial.comparison), example))
     among_equals = engine.shares(Walk.of(engine, Recipe(), subject.group).at(walk.now))
-    tells = all(math.isclose(among_equals[n], s, abs_tol=1e-6) for n, s in walk.shares.items())
-    return TradeOff(stops, walk.now, tells)
+    tells_the_mix = all(
+        math.isclose(among_equals[name], share, abs_tol=1e-6) for name, share in walk.shares.items()
+    )
+    return TradeOff(stops, walk.now, tells_the_mix)
 
 
-def _terms(tried: Trial, changes: dict[str, float]) -> list[dict[Any, Any]]:
-    found = []
+def _terms(trial: Trial, changes: dict[str, float]) -> list[dict[Any, Any]]:
+    worst_terms = []
     for name in sorted(filter(changes.get, changes), key=lambda name: -changes[name])[:8]:
-        if hits := terms.worst_hit(tried.comparison, name, most=3):
-            found += hits.worst.assign(corpus=name).to_dict("records")
-    return found[:9]
+        if hits := terms.worst_hit(trial.comparison, name, most=3):
+            worst_terms += hits.worst.assign(corpus=name).to_dict("records")
+    return worst_terms[:9]

@@ -11,7 +11,7 @@ class Source(Enum):
     """Where a metric's values come from. `measures.py` has a function for each."""
 
     ROW = auto()  # A column of each corpus's row.
-    CHANGE = auto()  # That column too, with its interval and its range.
+    CHANGE = auto()  # The column "change", with its interval and its range.
     END_OF_CHANGE = auto()
     PREMIUM = auto()
     TRAFFIC = auto()
@@ -25,7 +25,7 @@ class Source(Enum):
 class Follows(Enum):
     """What a metric moves with when the mix changes, so that a search can weigh it."""
 
-    TOKENS = auto()  # Its corpus's.
+    TOKENS = auto()  # Its corpus's tokens.
     PREMIUM = auto()  # Its corpus's tokens, against its pivot's.
     SHARE = auto()
     TRAFFIC = auto()
@@ -38,7 +38,7 @@ class GateKind:
     metric: Metric
     source: Source = Source.ROW
     follows: Follows | None = Follows.TOKENS  # None where token counts can't settle it.
-    is_relative: bool = False  # To the baseline.
+    is_relative: bool = False  # Whether it is measured against the baseline.
     is_on_size: bool = False  # Whether the vocabulary's size decides it more than the mix does.
     is_on_lost_text: bool = False  # Byte-level BPE passes these whatever its mix.
     is_times_natural: bool = False  # Its limit is on the share ÷ the natural share.
@@ -71,20 +71,20 @@ def _on_size(metric: Metric, source: Source, **more: Any) -> GateKind:
     return GateKind(metric, source, **usual | more)
 
 
-def _changed(*names: str, **changes: Any) -> dict[str, GateKind]:
+def _kinds_with(*names: str, **changes: Any) -> dict[str, GateKind]:
     return {name: replace(GateKind(METRICS[name]), **changes) for name in names}
 
 
-_SLOWEST = "The estimated wait in the slowest corpus."
+_SLOWEST = "The estimated wait in the slowest corpus that has traffic."
 GATES = {
-    **_changed(*METRICS),
-    **_changed("change", source=Source.CHANGE, is_relative=True),
-    **_changed("change_low", "change_high", source=Source.END_OF_CHANGE, is_relative=True),
-    **_changed("rare_worse_rate", "rare_better_rate", is_relative=True),
-    **_changed("premium", source=Source.PREMIUM, follows=Follows.PREMIUM),
-    **_changed("share", follows=Follows.SHARE),
-    **_changed("repetition", follows=Follows.SHARE, is_times_natural=True),
-    **_changed("unknown_rate", "lossless", is_on_lost_text=True),
+    **_kinds_with(*METRICS),
+    **_kinds_with("change", source=Source.CHANGE, is_relative=True),
+    **_kinds_with("change_low", "change_high", source=Source.END_OF_CHANGE, is_relative=True),
+    **_kinds_with("rare_worse_rate", "rare_better_rate", is_relative=True),
+    **_kinds_with("premium", source=Source.PREMIUM, follows=Follows.PREMIUM),
+    **_kinds_with("share", follows=Follows.SHARE),
+    **_kinds_with("repetition", follows=Follows.SHARE, is_times_natural=True),
+    **_kinds_with("unknown_rate", "lossless", is_on_lost_text=True),
     "traffic_cost": GateKind(
         Metric("Traffic cost", "+.1%", "Tokens for the traffic, against the baseline."),
         Source.TRAFFIC,
@@ -97,7 +97,11 @@ GATES = {
         Source.MEMORY,
     ),
     "training_cost": _on_size(
-        Metric("Training cost", ",.0f", "Money for the whole run, without attention."),
+        Metric(
+            "Training cost",
+            ",.0f",
+            "Money for the whole training run, leaving out attention's FLOPs.",
+        ),
         Source.TRAINING,
         follows=Follows.TRAFFIC,
         to_measure="Give the price of a GPU hour in the budget.",
@@ -107,7 +111,11 @@ GATES = {
     ),
     "reply_ms": _on_size(Metric("Time for a reply", ",.0f", _SLOWEST, unit="ms"), Source.LATENCY),
     "bits_per_byte_change": GateKind(
-        Metric("Probe: bits per byte", "+.1%", "Against the baseline."),
+        Metric(
+            "Probe: bits per byte",
+            "+.1%",
+            "The change in the probe's bits per byte, against the baseline.",
+        ),
         Source.PROBE,
         follows=None,
         is_relative=True,

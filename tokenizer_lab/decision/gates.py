@@ -13,7 +13,7 @@ from tokenizer_lab.recipe.selection import Roster
 
 
 class Gap(Enum):
-    """Why a measure settles nothing."""
+    """Why a measure can't decide its check."""
 
     NO_VALUE = auto()
     SAME_AS_BASELINE = auto()
@@ -35,7 +35,7 @@ class Measure(NamedTuple):
     task: str | None = None
     gap: Gap | None = None
     more_text: tuple[float, float] | None = None  # The range to expect with more training text.
-    pivot: str | None = None  # What a premium is against.
+    pivot: str | None = None  # The corpus that a premium is measured against.
 
 
 class Status(StrEnum):
@@ -67,7 +67,9 @@ class Gate:
         if self.corpus and not self.kind.has_corpus:
             raise LabError(f"{self.metric} covers all corpora. Leave out the gate's corpus.")
         if self.task and not self.kind.has_task:
-            raise LabError(f"Only downstream gates have a task. Leave it out for {self.metric}.")
+            raise LabError(
+                f"Only downstream gates have a task. Leave the task out for {self.metric}."
+            )
 
     @property
     def kind(self) -> GateKind:
@@ -79,7 +81,7 @@ DEFAULT_GATES = (
     Gate("unknown_rate", max=0.001),
     Gate("traffic_cost", max=0),
 )
-# Shrinking buys memory with tokens, so it can't lower the traffic's cost.
+# Shrinking saves memory at the price of more tokens, so it can't lower the traffic's cost.
 DEFAULT_GATES_WHEN_SHRUNK = (*DEFAULT_GATES[:2], Gate("traffic_cost", max=0.05))
 
 
@@ -118,7 +120,7 @@ class Check:
 
     @property
     def with_more_text(self) -> "Check":
-        """The check with its range with more text, if it has one, in the interval's place."""
+        """The same check, judged on the range to expect with more text where there is one."""
         ends = self.measure.more_text or self.measure.interval
         return replace(self, measure=self.measure._replace(interval=ends))
 
@@ -128,7 +130,8 @@ class Check:
     def record(self) -> dict[str, object]:
         gate = self.gate
         measure = self.measure
-        measure = Measure(measure.corpus, None, task=measure.task) if measure.gap else measure
+        if measure.gap:
+            measure = Measure(measure.corpus, None, task=measure.task)
         low, high = measure.interval or (None, None)
         about = {"metric": gate.metric, "corpus": measure.corpus, "task": measure.task}
         values = {"value": measure.value, "low": low, "high": high}
@@ -152,22 +155,30 @@ def loosest(check: Check) -> Gate:
 def checks_of(
     gate: Gate, measures: Iterable[Measure], roster: Roster, absent: Container[str] = ()
 ) -> list[Check]:
-    """A check for each measure that the gate covers. What it names but lacks is not measured."""
+    """A check for each measure that the gate covers.
+
+    A corpus that the gate names, but that has no measure, gets a check that is not measured.
+    """
     of_task = [
-        m for m in measures if gate.task is None or folded(gate.task) == folded(m.task or "")
+        measure
+        for measure in measures
+        if gate.task is None or folded(gate.task) == folded(measure.task or "")
     ]
     checks = []
     for corpus in roster.find(gate.corpus) if gate.corpus else [None]:
-        found = [measure for measure in of_task if corpus in (None, measure.corpus)]
+        covered = [measure for measure in of_task if corpus in (None, measure.corpus)]
         gap = Gap.CORPUS_OFF if corpus in absent else Gap.NO_VALUE
-        if not found or gap is Gap.CORPUS_OFF:
-            found = [Measure(corpus, None, None, gate.task, gap)]
-        checks += [Check(gate, measure) for measure in found]
+        if not covered or gap is Gap.CORPUS_OFF:
+            covered = [Measure(corpus, None, None, gate.task, gap)]
+        checks += [Check(gate, measure) for measure in covered]
     return checks
 
 
 def on_fair_text(checks: Iterable[Check], unfair: Mapping[str | None, Gap]) -> list[Check]:
-    """The checks, with those on unfair held-out text as not measured. None is all corpora."""
+    """The checks, with those on unfair held-out text marked as not measured.
+
+    In `unfair`, the key None stands for the measures that cover all corpora.
+    """
     return [
         replace(check, measure=check.measure._replace(gap=unfair[check.measure.corpus]))
         if check.measure.corpus in unfair and check.gate.kind.is_on_held_out_text
@@ -198,9 +209,9 @@ def worst_first(checks: Iterable[Check]) -> list[Check]:
         gate = check.gate
         measure = check.measure
         ends = measure.more_text if check.may_cross and measure.more_text else [measure.value or 0]
-        about = gate.kind.metric.label, f"{measure.task, gate.min, gate.max}"
-        past = min(ends) if gate.max is None else -max(ends)
-        return list(Status).index(check.status), not check.may_cross, *about, past
+        which_gate = gate.kind.metric.label, f"{measure.task, gate.min, gate.max}"
+        farthest_first = min(ends) if gate.max is None else -max(ends)
+        return list(Status).index(check.status), not check.may_cross, *which_gate, farthest_first
 
     return sorted(checks, key=order)
 

@@ -18,10 +18,11 @@ from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import JsonTokenizer, Tokenizer
 
 PROMPTS = 200
-TIMED_BYTES = 200_000  # A corpus; long prompts are timed fewer times.
+TIMED_BYTES = 200_000  # For each corpus, so long prompts are timed fewer times.
 PERCENTILES = (50, 95, 99)
 ENCODING_SPREAD = 10  # No corpus encodes this much more slowly than the one with the most tokens.
-# Characters for one of English, rounded up from NTREX in 22 languages. Tamil takes most, 1.25.
+# How many characters a language takes for the content of one English character. Rounded up from
+# NTREX in 22 languages, of which Tamil takes most, 1.25.
 MOST_CHARACTERS = 1.3
 CHARACTERS = {"Han": 0.4, "Hiragana": 0.6, "Katakana": 0.6, "Hangul": 0.6, "Ethiopic": 0.8}
 WORD_SAMPLE_BYTES = 2_000_000  # In all, to find the frequent words.
@@ -48,18 +49,26 @@ def slowest(candidate: Candidate, budget: Budget, among: Sequence[str], wait: st
     """The row with the longest `wait`. Corpora that can't be the slowest are not timed."""
     scales = content_scales(candidate.engine.collection)
     tokens = content_tokens(candidate)
-    models = {name: budget.waits_ms(tokens[name])[wait == "reply_ms"] for name in among}
+    wait_index = 1 if wait == "reply_ms" else 0
+    model_ms = {name: budget.waits_ms(tokens[name])[wait_index] for name in among}
     likeliest = max(among, key=tokens.__getitem__)
-    encoding = _latency(candidate, budget, likeliest, scales[likeliest])["p95"]
-    close = [n for n in among if models[n] + ENCODING_SPREAD * encoding >= models[likeliest]]
-    rows = [_latency(candidate, budget, name, scales[name]) for name in close]
+    encoding_ms = _latency(candidate, budget, likeliest, scales[likeliest])["p95"]
+    contenders = [
+        name
+        for name in among
+        if model_ms[name] + ENCODING_SPREAD * encoding_ms >= model_ms[likeliest]
+    ]
+    rows = [_latency(candidate, budget, name, scales[name]) for name in contenders]
     return max(rows, key=lambda row: table.value(row, wait) or 0)
 
 
 def content_tokens(candidate: Candidate) -> dict[str, float]:
     """The tokens that each corpus takes for the content of one byte of English."""
     scales = content_scales(candidate.engine.collection)
-    return {n: scales[n] * t.tokens / t.bytes for n, t in candidate.scores.tallies.items()}
+    return {
+        name: scales[name] * tally.tokens / tally.bytes
+        for name, tally in candidate.scores.tallies.items()
+    }
 
 
 def _latency(candidate: Candidate, budget: Budget, name: str, scale: float) -> Latency:
@@ -81,23 +90,23 @@ def content_scales(collection: Collection) -> dict[str, float]:
     for name, survey in collection.surveys.items():
         pivot = collection.survey_of_pivots.get(collection.pivots.get(name, ""), survey)
         scale = len(survey.held_out.data) / len(pivot.held_out.data)
-        scales[name] = scale * (_at_most(pivot) if name in assumed else 1)
+        scales[name] = scale * (_most_bytes_per_english_byte(pivot) if name in assumed else 1)
     return scales
 
 
 def assumed_lengths(collection: Collection) -> list[str]:
-    """The corpora for which no parallel text tells how long English's content is in them."""
+    """The prose corpora whose length against English is assumed, for lack of parallel text."""
     prose = [name for name, corpus in collection.corpora.items() if corpus.kind != "code"]
     return [n for n in prose if not collection.is_in_english(collection.pivots.get(n, n))]
 
 
-def _at_most(survey: Survey) -> float:
+def _most_bytes_per_english_byte(survey: Survey) -> float:
     text = survey.held_out.data[:TIMED_BYTES].decode("utf-8", "ignore")
-    # Each letter says as much as so many of English, at the least.
-    said = sum(
-        part / CHARACTERS.get(name, MOST_CHARACTERS) for name, part in survey.scripts.items()
+    # The least content that a character of this corpus carries, in English characters.
+    english_per_character = sum(
+        share / CHARACTERS.get(script, MOST_CHARACTERS) for script, share in survey.scripts.items()
     )
-    return len(text.encode()) / len(text) / (said or 1)
+    return len(text.encode()) / len(text) / (english_per_character or 1)
 
 
 def cache_hit_rate(
@@ -105,7 +114,7 @@ def cache_hit_rate(
 ) -> float | None:
     """The share of the traffic's held-out words that a cache of the most frequent ones holds.
 
-    Those need no merging. None for a tokenizer that does not cut text into words first.
+    Cached words need no merging. None for a tokenizer that does not cut text into words first.
     """
     tokenizer = candidate.tokenizer
     collection = candidate.engine.collection
@@ -113,11 +122,13 @@ def cache_hit_rate(
         return None
 
     def per_byte_served(texts: Mapping[str, Text]) -> Counter[str]:
-        found = Counter[str]()
+        rates = Counter[str]()
         for name, text in texts.items():
-            cut = Counter(w for each in text.passages() for w, _ in splitter.pre_tokenize_str(each))
-            found.update({word: n * traffic[name] / len(text.data) for word, n in cut.items()})
-        return found
+            counts = Counter(
+                w for each in text.passages() for w, _ in splitter.pre_tokenize_str(each)
+            )
+            rates.update({word: n * traffic[name] / len(text.data) for word, n in counts.items()})
+        return rates
 
     samples = collection.samples(WORD_SAMPLE_BYTES // len(traffic))
     trained = per_byte_served({name: sample.texts for name, sample in samples.items()})

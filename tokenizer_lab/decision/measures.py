@@ -32,7 +32,7 @@ class Measured:
     rows: list[Row]
     traffic: Measure
     traffic_shares: Shares
-    ranges: Mapping[str, Range]  # Of each corpus's change, where it looked ahead.
+    ranges: Mapping[str, Range]  # Each corpus's change with more text, if the trial looked ahead.
 
     @property
     def candidate(self) -> Candidate:
@@ -72,7 +72,7 @@ def measures_of(measured: Measured, metric: str) -> Iterator[Measure]:
 def per_corpus(measured: Measured, metric: str) -> Iterator[Measure]:
     """A column of the rows, for each corpus where it has a meaning.
 
-    A corpus that the tokenizer was trained on does not escape a gate by being taken away.
+    A corpus that the tokenizer was trained on can't escape a gate by being switched off or removed.
     """
     candidate = measured.candidate
     yield from in_rows(measured.rows, metric, candidate.engine.collection, measured.ranges)
@@ -95,9 +95,8 @@ def in_rows(
         elif source is Source.CHANGE:
             yield Measure(name, value, ends, more_text=ranges.get(name))
         elif value is not None:
-            yield Measure(
-                name, float(value), pivot=row["pivot"] if source is Source.PREMIUM else None
-            )
+            pivot = row["pivot"] if source is Source.PREMIUM else None
+            yield Measure(name, float(value), pivot=pivot)
         elif source is Source.PREMIUM and name in collection.without_pivot:
             yield Measure(name, None, gap=Gap.NO_PIVOT)
         elif source is Source.PREMIUM and name in (*collection.pivots, *collection.unaligned):
@@ -109,22 +108,19 @@ def of_traffic(measured: Measured, _: str) -> Iterator[Measure]:
 
 
 def memory(measured: Measured, _: str) -> Iterator[Measure]:
-    yield _of_model(measured, measured.memory_mb)
+    yield _if_model_is_known(measured, measured.memory_mb)
 
 
 def training_cost(measured: Measured, _: str) -> Iterator[Measure]:
     size = measured.candidate.scores.vocab_size
-    yield _of_model(
-        measured, measured.policy.budget.training(size, 1 + measured.traffic_change).money
-    )
+    training = measured.policy.budget.training(size, 1 + measured.traffic_change)
+    yield _if_model_is_known(measured, training.money)
 
 
-def _of_model(measured: Measured, value: float | None) -> Measure:
-    return (
-        Measure(None, None, gap=Gap.UNKNOWN_MODEL)
-        if measured.policy.lacking
-        else Measure(None, value)
-    )
+def _if_model_is_known(measured: Measured, value: float | None) -> Measure:
+    if measured.policy.lacking:
+        return Measure(None, None, gap=Gap.UNKNOWN_MODEL)
+    return Measure(None, value)
 
 
 def waiting(measured: Measured, metric: str) -> Iterator[Measure]:
@@ -138,7 +134,8 @@ def probed(measured: Measured, _: str) -> Iterator[Measure]:
     for row in measured.probe_rows():
         low = row["bits_per_byte_change_low"]
         high = row["bits_per_byte_change_high"]
-        ends, gap = (None, Gap.LOST_TEXT) if low is None or high is None else ((low, high), None)
+        ends = None if low is None or high is None else (low, high)
+        gap = None if ends else Gap.LOST_TEXT
         yield Measure(row["corpus"], row["bits_per_byte_change"], ends, gap=gap)
 
 

@@ -24,7 +24,7 @@ class Action(Enum):
     LOOSEN = auto()  # The `proposal` comes closest, and passes with the `looser` gates.
     KEEP_BASELINE = auto()
     SHRINK = auto()  # To the `size`, which fits the memory.
-    ADAPT = auto()  # It was made for a model, and has no mix to move.
+    ADAPT = auto()  # The candidate was made for a model, and has no mix to move.
     ADD_TEXT = auto()  # Only more text can tell whether the limits would hold.
     EXPORT = auto()
 
@@ -39,46 +39,49 @@ class NextStep:
 
 
 def next_step(verdict: Verdict, locked: Collection[str] = ()) -> NextStep:
-    """This may search for a mix, which keeps the shares of the `locked` corpora."""
-    tried = verdict.trial
-    if not tried.checks:
+    """What to do next. Any search for a better mix keeps the shares of the `locked` corpora."""
+    current = verdict.trial
+    if not current.checks:
         return NextStep(Action.SET_GATES)
-    if tried.passes:
-        return _after_a_pass(tried, locked)
-    if question := _open_question(tried):
+    if current.passes:
+        return _after_a_pass(current, locked)
+    if question := _open_question(current):
         return question
-    if tried.candidate.origin:
-        size = None if tried.candidate.recipe else size_to_shrink_to(tried.policy, tried.candidate)
+    candidate = current.candidate
+    if candidate.origin:
+        size = None if candidate.recipe else size_to_shrink_to(current.policy, candidate)
         return NextStep(Action.SHRINK if size else Action.ADAPT, size=size)
-    closest = _closest(verdict, locked) if tried.candidate.live_recipe else tried
-    if _will_do(closest):
+    closest = _closest(verdict, locked) if candidate.live_recipe else current
+    if _is_acceptable(closest):
         return NextStep(Action.USE, closest)
-    return _after_every_miss(tried, closest)
+    return _when_nothing_passes(current, closest)
 
 
-def _after_a_pass(tried: Trial, locked: Collection[str]) -> NextStep:
-    if not tried.may_cross:
+def _after_a_pass(current: Trial, locked: Collection[str]) -> NextStep:
+    if not current.may_cross:
         return NextStep(Action.EXPORT)
-    if not tried.candidate.origin and (recipe := tried.candidate.live_recipe):
-        answer = _search(tried, recipe, locked).answer
+    if not current.candidate.origin and (recipe := current.candidate.live_recipe):
+        answer = _search(current, recipe, locked).answer
         if answer.ranges and not (answer.may_cross or _missed(answer)):
             return NextStep(Action.USE, answer)
     return NextStep(Action.ADD_TEXT)
 
 
-def _open_question(tried: Trial) -> NextStep | None:
+def _open_question(current: Trial) -> NextStep | None:
     """What the user must give or measure before any other tokenizer is worth trying."""
-    policy = tried.policy
-    unmeasured = [c for c in tried.unmet if c.status is Status.NOT_MEASURED]
-    blocking = [c for c in unmeasured if not c.is_due and not _is_of_itself(c)]
+    policy = current.policy
+    unmeasured = [check for check in current.unmet if check.status is Status.NOT_MEASURED]
+    blocking = [check for check in unmeasured if not check.is_due and not _is_against_itself(check)]
     if blocking:
         return NextStep(Action.MEASURE, check=blocking[0])
-    if any(map(_is_of_itself, unmeasured)):
-        return None if _knows_its_goal(policy) or _missed(tried) else NextStep(Action.PIN)
-    if all(not c.gate.kind.follows and c.status is not Status.FAIL for c in tried.unmet):
-        return NextStep(Action.MEASURE, check=tried.unmet[0])
-    misses_on_traffic = any(check.gate.kind.is_on_traffic for check in tried.unmet)
-    if misses_on_traffic and tried.candidate.live_recipe and not _knows_its_goal(policy):
+    if any(map(_is_against_itself, unmeasured)):
+        return None if _knows_its_goal(policy) or _missed(current) else NextStep(Action.PIN)
+    if all(
+        not check.gate.kind.follows and check.status is not Status.FAIL for check in current.unmet
+    ):
+        return NextStep(Action.MEASURE, check=current.unmet[0])
+    misses_on_traffic = any(check.gate.kind.is_on_traffic for check in current.unmet)
+    if misses_on_traffic and current.candidate.live_recipe and not _knows_its_goal(policy):
         return NextStep(Action.SET_TRAFFIC)  # For equal traffic, hardly a mix beats equal shares.
     return None
 
@@ -86,76 +89,81 @@ def _open_question(tried: Trial) -> NextStep | None:
 def _closest(verdict: Verdict, locked: Collection[str]) -> Trial:
     """The first tokenizer that keeps the limits, or else the one that comes closest.
 
-    It changes the algorithm if text is lost, then the size, and then the mix.
+    We first change the algorithm, if text is lost, then the size, and then the mix.
     """
-    tried = verdict.trial
+    current = verdict.trial
     advice = verdict.size_advice
-    recipe = tried.candidate.live_recipe
+    recipe = current.candidate.live_recipe
     assert recipe and advice
-    kinds = [check.gate.kind for check in _missed(tried)]
+    kinds = [check.gate.kind for check in _missed(current)]
     if any(kind.is_on_lost_text for kind in kinds):
         recipe = recipe.as_bpe()
     if advice.size_to_take and any(kind.is_on_size for kind in kinds):
         recipe = recipe.at_size(advice.size_to_take)
     while True:
-        changed = trial(tried.policy, Candidate(tried.candidate.engine, recipe), ahead=True)
+        changed = trial(current.policy, Candidate(current.candidate.engine, recipe), ahead=True)
         missed = _missed(changed)
-        if _will_do(changed):
+        if _is_acceptable(changed):
             return changed
         if missed and not any(check.gate.kind.follows for check in missed):
             return changed
-        optimum = _search(tried, recipe, locked)
+        optimum = _search(current, recipe, locked)
         if not optimum.larger_size:
             return optimum.answer
         recipe = recipe.at_size(optimum.larger_size)
 
 
-def _after_every_miss(tried: Trial, closest: Trial) -> NextStep:
-    """The end: the baseline if it keeps the limits, and else limits that can be kept."""
+def _when_nothing_passes(current: Trial, closest: Trial) -> NextStep:
+    """The last resort: the baseline if it keeps the limits, or else looser limits."""
     missed = _missed(closest)
-    policy = tried.policy
-    untrained = tried.candidate.engine.collection.untrained
-    if tried.candidate.live_recipe and missed:
+    policy = current.policy
+    untrained = current.candidate.engine.collection.untrained
+    if current.candidate.live_recipe and missed:
         if all(check.measure.corpus in untrained for check in missed):
             return NextStep(Action.TRAIN_ON_IT, check=missed[0])
-    elif size := size_to_shrink_to(policy, tried.candidate):
+    elif size := size_to_shrink_to(policy, current.candidate):
         return NextStep(Action.SHRINK, size=size)
     baseline = closest if closest.is_baseline else trial(policy, closest.baseline)
     if not _missed(baseline):
-        if tried.candidate.live_recipe and not _knows_its_goal(policy):
+        if current.candidate.live_recipe and not _knows_its_goal(policy):
             return NextStep(Action.SET_TRAFFIC)  # Equal shares win only by default so far.
-        is_kept = tried.is_baseline and tried.candidate.is_same(baseline.candidate)
+        is_kept = current.is_baseline and current.candidate.is_same(baseline.candidate)
         return NextStep(Action.EXPORT if is_kept else Action.KEEP_BASELINE, baseline)
     looser = _loosest_gates(missed or _missed(baseline))
     loosened = trial(policy.loosened(looser), closest.candidate, ahead=True)
     return NextStep(Action.LOOSEN, loosened, looser=looser)
 
 
-def _search(tried: Trial, recipe: Recipe, locked: Collection[str]) -> optimiser.Optimum:
-    return optimiser.optimise(tried.candidate.engine, tried.policy, recipe, locked=locked)
+def _search(current: Trial, recipe: Recipe, locked: Collection[str]) -> optimiser.Optimum:
+    return optimiser.optimise(current.candidate.engine, current.policy, recipe, locked=locked)
 
 
 def _knows_its_goal(policy: Policy) -> bool:
     return bool(policy.has_traffic or policy.pinned)
 
 
-def _will_do(tried: Trial) -> bool:
-    """Whether it keeps every limit that can be measured, and none only by being the baseline."""
-    return all(check.is_due and not _is_of_itself(check) for check in tried.unmet)
+def _is_acceptable(attempt: Trial) -> bool:
+    """Whether it keeps every limit that can be measured, and not just by being the baseline."""
+    return all(check.is_due and not _is_against_itself(check) for check in attempt.unmet)
 
 
-def _missed(tried: Trial) -> list[Check]:
+def _missed(attempt: Trial) -> list[Check]:
     """The checks that it misses. A baseline's changes against itself count as zero."""
-    checks = [c.by_value_alone() if _is_of_itself(c) else c for c in tried.unmet if not c.is_due]
+    checks = [
+        check.by_value_alone() if _is_against_itself(check) else check
+        for check in attempt.unmet
+        if not check.is_due
+    ]
     return [check for check in checks if not check.passes]
 
 
-def _is_of_itself(check: Check) -> bool:
+def _is_against_itself(check: Check) -> bool:
     return check.measure.gap is Gap.SAME_AS_BASELINE
 
 
 def _loosest_gates(missed: list[Check]) -> dict[Gate, Gate]:
     looser: dict[Gate, Gate] = {}
     for check in missed:
-        looser[check.gate] = loosest(Check(looser.get(check.gate, check.gate), check.measure))
+        so_far = looser.get(check.gate, check.gate)
+        looser[check.gate] = loosest(Check(so_far, check.measure))
     return looser

@@ -25,10 +25,10 @@ FAIR_ROUNDS = 9
 # How far inside its limits a corpus aims.
 MARGIN = 0.0025
 HOLDING_MARGIN = 0.012
-# This close, a limit holds a corpus. Ranges are less steady.
+# A corpus this close to a limit gives up no share. Ranges are less steady than intervals.
 NEAR = 0.02
 HOLDING_NEAR = 0.05
-WIDER = 1.3  # The margin after a round that misses.
+WIDER = 1.3  # What the margin is multiplied by after a round that misses.
 
 
 class Result(Enum):
@@ -46,7 +46,7 @@ class Optimum:
     answer: Trial  # On every gate, as the verdict sees it.
     tried: Sequence[Trial]  # Each round's mix, in order.
     passes_now: Trial | None = None  # A cheaper one, which may not hold with more text.
-    ginis: tuple[float, float] | None = None  # The baseline's and its own, if the goal is fairness.
+    ginis: tuple[float, float] | None = None  # The baseline's and the answer's, for fairness.
     larger_size: int | None = None  # The remedy, where none passes against a larger baseline.
 
     @property
@@ -91,13 +91,16 @@ def search(
     *,
     hold: bool = True,
 ) -> Iterator[Optimum]:
-    """Yields the best so far after each round, and last the answer. `locked` corpora keep their
-    shares. Unless told not to `hold`, it goes on to a mix that keeps the limits with more text."""
+    """Yields the best so far after each round, and last the answer.
+
+    `locked` corpora keep their shares. With `hold`, the search goes on to look for a mix that also
+    keeps the limits with more text.
+    """
     if goal not in GOALS:
         raise unknown_name("goal", goal, GOALS)
     policy.traffic_shares(engine)  # Bad traffic is refused before the work, not after it.
-    own = _Search(engine, policy, replace(recipe, vocab_size=engine.size_of(recipe)), locked)
-    return own.cheapest(hold=hold) if goal == "cost" else own.fairest()
+    searcher = _Search(engine, policy, replace(recipe, vocab_size=engine.size_of(recipe)), locked)
+    return searcher.cheapest(hold=hold) if goal == "cost" else searcher.fairest()
 
 
 class _Search:
@@ -111,24 +114,26 @@ class _Search:
         self.shares = {name: shares[name] for name in engine.collection.trainable}
         self.locked = locked
         self.free = [name for name in self.shares if name not in locked]
-        self.tried: list[Trial] = []
+        self.trials: list[Trial] = []
 
     def cheapest(self, *, hold: bool) -> Iterator[Optimum]:
         rounds = ROUNDS + HOLDING_ROUNDS if hold else ROUNDS
         first = self._trial(self.start)
         equal = mix.holding(self.shares, dict.fromkeys(self.shares, 1), self.locked)
-        known = [first, self._trial(self._recipe(equal))]
+        equal_trial = self._trial(self._recipe(equal))
         prices = Prices(self.shares, self.free)
         margin = MARGIN
         shares = prices.halfway(first.traffic_shares)
         for number in range(1, ROUNDS + 1):
             latest = self._round(shares, rounds)
-            yield (best := self._best_of(*known))
+            best = self._best_of(first, equal_trial)
+            yield best
             settling = number >= FREE_ROUNDS and not latest.passes
-            margin, near = (margin * WIDER, NEAR) if settling else (MARGIN, 0)
+            margin = margin * WIDER if settling else MARGIN
+            near = NEAR if settling else 0
             shares = prices.cheaper(latest, excesses(latest.checks), margin, near)
 
-        progress.report(ROUNDS / rounds, "Trying it on parts of the text")
+        progress.report(ROUNDS / rounds, "Trying the best mix on parts of the text")
         with progress.muted():
             best = replace(best, answer=trial(self.policy, best.answer.candidate, ahead=best.found))
         if any(c.gate.kind.is_relative and not c.measure.gap for c in best.answer.unmet):
@@ -138,30 +143,30 @@ class _Search:
             yield from self._holding(best, first, rounds)
 
     def _holding(self, now: Optimum, first: Trial, rounds: int) -> Iterator[Optimum]:
-        """Goes on from a mix that passes now, with each range's top in the interval's place."""
+        """Searches on from a mix that passes now, for one that also passes with more text."""
         prices = Prices(self.shares, self.free)
         latest = now.answer
         for _ in range(HOLDING_ROUNDS):
-            both = [*latest.checks, *(check.with_more_text for check in latest.checks)]
-            shares = prices.cheaper(latest, excesses(both), HOLDING_MARGIN, HOLDING_NEAR)
+            now_and_ahead = [*latest.checks, *(check.with_more_text for check in latest.checks)]
+            shares = prices.cheaper(latest, excesses(now_and_ahead), HOLDING_MARGIN, HOLDING_NEAR)
             latest = self._round(shares, rounds, ahead=True)
             if latest.holds:
                 break
-            yield replace(now, tried=tuple(self.tried))
+            yield replace(now, tried=tuple(self.trials))
         if first.passes and (first.traffic_change <= latest.traffic_change or not latest.holds):
             start = self._trial(self.start, ahead=True)
             latest = start if start.holds else latest
         if latest.holds:
             result = Result.START_IS_BEST if latest.recipe == self.start else Result.BETTER_MIX
             answer = trial(self.policy, latest.candidate, ahead=True)
-            yield Optimum(result, answer, tuple(self.tried), passes_now=now.answer)
+            yield Optimum(result, answer, tuple(self.trials), passes_now=now.answer)
 
     def fairest(self) -> Iterator[Optimum]:
         languages = [name for name in self.free if name in self.engine.collection.pivots]
         if len(languages) < 2:
             raise LabError(
-                "Fairness moves the shares of parallel languages. Add a parallel set of two or "
-                "more, and leave them unlocked."
+                "The search for fairness moves the shares of parallel languages. Add a parallel "
+                "set of two or more languages, and leave them unlocked."
             )
         shares = self.shares
         if not any(shares[name] for name in languages):
@@ -170,29 +175,31 @@ class _Search:
         shares = prices.halfway(dict.fromkeys(languages, 1))
         for _ in range(FAIR_ROUNDS):
             shares = prices.fairer(self._round(shares, FAIR_ROUNDS))
-            answer = trial(self.policy, min(self.tried, key=_gini).candidate)
+            answer = trial(self.policy, min(self.trials, key=_gini).candidate)
             result = Result.BASELINE_IS_BEST if answer.is_baseline else Result.BETTER_MIX
             ginis = premium_gini(answer.baseline.rows()) or 0, _gini(answer)
-            yield Optimum(result, answer, tuple(self.tried), ginis=ginis)
+            yield Optimum(result, answer, tuple(self.trials), ginis=ginis)
 
     def _best_of(self, first: Trial, equal: Trial) -> Optimum:
-        """The best of the rounds so far, the mix that it started from, and equal shares."""
-        known = [t for t in (first, *self.tried, equal) if t.passes or not t.is_baseline]
-        best = min(known, key=_rank, default=equal)
+        """The best of the rounds so far, the mix that the search started from, and equal shares."""
+        contenders = [
+            each for each in (first, *self.trials, equal) if each.passes or not each.is_baseline
+        ]
+        best = min(contenders, key=_rank, default=equal)
         result = Result.START_IS_BEST if best is first else Result.BETTER_MIX
         saves = best.passes and best.traffic_change < 0
-        is_over = len(self.tried) == ROUNDS
+        is_over = len(self.trials) == ROUNDS
         if is_over and not saves and _stands_as_baseline(equal):
             best = equal
             result = Result.BASELINE_IS_BEST
         elif not best.passes:
             result = Result.NONE_PASSES
-        return Optimum(result, trial(self.policy, best.candidate), tuple(self.tried))
+        return Optimum(result, trial(self.policy, best.candidate), tuple(self.trials))
 
     def _round(self, shares: mix.Shares, rounds: int, *, ahead: bool = False) -> Trial:
-        progress.report(len(self.tried) / rounds, "Searching")
-        self.tried.append(self._trial(self._recipe(shares), ahead=ahead))
-        return self.tried[-1]
+        progress.report(len(self.trials) / rounds, "Searching")
+        self.trials.append(self._trial(self._recipe(shares), ahead=ahead))
+        return self.trials[-1]
 
     def _trial(self, recipe: Recipe, *, ahead: bool = False) -> Trial:
         with progress.muted():
@@ -202,18 +209,18 @@ class _Search:
         return replace(self.start, mix=mix.percentages(shares))
 
 
-def _rank(tried: Trial) -> tuple[bool, float, float]:
-    """Those that pass come first, by cost, and the others by how far they are past a limit."""
-    past = max((each.amount for each in excesses(tried.unmet)), default=0)
-    return not tried.passes, max(past, 0), tried.traffic_change
+def _rank(attempt: Trial) -> tuple[bool, float, float]:
+    """Trials that pass come first, by cost, and the others by how far they are past a limit."""
+    past = max((each.amount for each in excesses(attempt.unmet)), default=0)
+    return not attempt.passes, max(past, 0), attempt.traffic_change
 
 
-def _gini(tried: Trial) -> float:
-    return premium_gini(tried.rows) or 0
+def _gini(attempt: Trial) -> float:
+    return premium_gini(attempt.rows) or 0
 
 
-def _stands_as_baseline(tried: Trial) -> bool:
-    """Whether it is the baseline, and the gates would have nothing against it otherwise."""
-    lacks_corpus = any(check.measure.gap is Gap.CORPUS_OFF for check in tried.checks)
-    passes = all(check.by_value_alone().passes for check in tried.checks)
-    return tried.is_baseline and passes and not lacks_corpus
+def _stands_as_baseline(attempt: Trial) -> bool:
+    """Whether it is the baseline, and passes every gate when judged by its values alone."""
+    lacks_corpus = any(check.measure.gap is Gap.CORPUS_OFF for check in attempt.checks)
+    passes = all(check.by_value_alone().passes for check in attempt.checks)
+    return attempt.is_baseline and passes and not lacks_corpus

@@ -39,7 +39,9 @@ class Policy:
     traffic: Mapping[str, float] = field(default_factory=dict)  # Percentages, as in a mix.
     gates: Sequence[Gate] = DEFAULT_GATES
     budget: Budget = field(default_factory=Budget)
-    lacking: Sequence[str] = ()  # The budget's values that are not those of the model in hand.
+    lacking: Sequence[
+        str
+    ] = ()  # The budget's values that are not known for the model being judged.
     probe: ProbeSettings = field(default_factory=ProbeSettings)
     probe_runs: RunStore = field(default_factory=RunStore)
     downstream: Sequence[Downstream] = ()
@@ -56,14 +58,17 @@ class Policy:
         return Comparison.of(candidate, pinned)
 
     def for_candidate(self, candidate: Candidate) -> "Policy":
-        """The policy for the candidate's own model, if it has one: with that model's shape and
-        tokenizer, and with default gates that suit what was done to the tokenizer."""
+        """The policy for the candidate's own model, if it has one.
+
+        The budget takes that model's shape, and its tokenizer is the baseline unless one is pinned.
+        A shrunk candidate gets its own default gates.
+        """
         if not candidate.origin:
             return self
-        own = self.for_model(candidate.origin.shape)
+        policy = self.for_model(candidate.origin.shape)
         if Way.SHRINK in candidate.origin.ways and tuple(self.gates) == DEFAULT_GATES:
-            own = replace(own, gates=DEFAULT_GATES_WHEN_SHRUNK)
-        return replace(own, pinned=self.compare(candidate).baseline)
+            policy = replace(policy, gates=DEFAULT_GATES_WHEN_SHRUNK)
+        return replace(policy, pinned=self.compare(candidate).baseline)
 
     def for_model(self, shape: ModelShape | None) -> "Policy":
         lacking = self.lacking or self.budget.lacks(shape)
@@ -80,7 +85,7 @@ class Policy:
         return replace(policy, gates=[Gate("change", max=max_regression / 100), *others])
 
     def loosened(self, looser: Mapping[Gate, Gate]) -> "Policy":
-        """The policy with other gates in the place of some, among its own or the budget's."""
+        """The policy with each gate in `looser` replaced, the budget's limits included."""
         caps: dict[str, Any] = {
             f"max_{new.metric}": new.max
             for old, new in looser.items()
@@ -91,11 +96,11 @@ class Policy:
 
     def traffic_shares(self, engine: Engine) -> mix.Shares:
         served = engine.collection.corpora
-        given = engine.collection.roster(served).spread(self.traffic)
-        return mix.from_percentages(given, served, "traffic")
+        percentages = engine.collection.roster(served).spread(self.traffic)
+        return mix.from_percentages(percentages, served, "traffic")
 
     def check_gates(self, roster: Roster) -> None:
-        """Refuses a gate on a corpus, a kind or a group that there never was."""
+        """Refuses a gate on a corpus, a kind or a group that never existed."""
         try:
             for selection in filter(None, (gate.corpus for gate in self.gates)):
                 for name in roster.members(selection):
@@ -105,7 +110,10 @@ class Policy:
             raise LabError(f"In the gates: {error}") from None
 
     def traffic_with(self, engine: Engine, group: Collection[str], percent: float) -> mix.Shares:
-        """The traffic's percentages with this much for the group, and few names if that will do."""
+        """The traffic's percentages, with `percent` for the group.
+
+        If the group is one corpus and the traffic names no other, the result names only that one.
+        """
         if len(group) == 1 and set(self.traffic) <= set(group):
             return dict.fromkeys(group, float(percent))
         return mix.percentages(
@@ -116,7 +124,7 @@ class Policy:
         """The downstream scores of this tokenizer, under whichever name they were filed."""
         names = set()
         for name in {each.candidate for each in self.downstream}:
-            with suppress(LabError):  # One that can't be had is not this one.
+            with suppress(LabError):  # A tokenizer that can't be loaded is not this one.
                 if candidate.is_same(equal if name == EQUAL_SHARES else self.saved(name)):
                     names.add(name)
         return [each for each in self.downstream if each.candidate in names]
@@ -141,7 +149,7 @@ class Policy:
 
     @property
     def yearly_money(self) -> float | None:
-        """What serving with the baseline costs. None unless the user gave all that it rests on."""
+        """What a year of serving with the baseline costs. None unless the user gave every input."""
         budget = self.budget
         volume = budget.served_billions
         price = budget.price_per_million
@@ -154,7 +162,7 @@ class Policy:
 
 
 def preset_traffic(collection: Corpora, preset: str) -> dict[str, float]:
-    """A mix's preset as percentages of traffic, which a corpus that is only scored has too."""
+    """A mix's preset as percentages of traffic. Corpora that are only scored get traffic too."""
     sizes = {
         name: collection.full_bytes[name]
         or corpus.full_bytes

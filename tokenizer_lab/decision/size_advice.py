@@ -30,7 +30,7 @@ class SizeRow(NamedTuple):
     reply_ms: float  # The model's part, in the slowest corpus that has traffic.
     memory_mb: float
     fits_memory: bool
-    needed_bytes: int  # Of training text, to judge this size. Never less than there is.
+    needed_bytes: int  # The training text needed to judge this size, and at least today's.
     enough_text: bool
     recommended: bool = False
 
@@ -39,7 +39,7 @@ class SizeRow(NamedTuple):
 class SizeAdvice:
     rows: list[SizeRow]
     current: SizeRow
-    best: SizeRow | None  # On this text, however little. None where no size fits the memory.
+    best: SizeRow | None  # Even if the text is too little. None where no size fits the memory.
     size_to_take: int | None  # The best size, where it mends a limit or is known to be cheaper.
     is_right: bool  # Whether the current size is as good as the best, on enough text.
     extra_cost: float  # Of the current size against the best: 0.02 is 2% more.
@@ -50,11 +50,11 @@ class SizeAdvice:
     law_size: int
 
 
-def size_advice(tried: Trial) -> SizeAdvice:
+def size_advice(own_trial: Trial) -> SizeAdvice:
     """Weighs the usual sizes, and the largest that fits, for a candidate with a live recipe."""
-    sizes = _Sizes(tried)
+    sizes = _Sizes(own_trial)
     rows = sizes.rows()
-    current = sizes.row(tried.candidate.size)
+    current = sizes.row(own_trial.candidate.size)
     best = sizes.best_of(rows)
     if best and sizes.unmet(best) and not sizes.unmet(current):
         best = current
@@ -63,17 +63,17 @@ def size_advice(tried: Trial) -> SizeAdvice:
 
     size_to_take = None
     if best and not is_as_good and best.vocab_size != current.vocab_size:
-        mends = {c.gate for c in sizes.unmet(current)} - {c.gate for c in sizes.unmet(best)}
-        # Too little text flatters a smaller size, so leaving a larger one takes enough for both.
-        is_known = best.enough_text and current.enough_text
-        is_cheaper = is_known and not sizes.unmet(best)
+        mended_gates = {c.gate for c in sizes.unmet(current)} - {c.gate for c in sizes.unmet(best)}
+        # Too little text flatters a smaller size, so a saving counts only with enough for both.
+        both_have_enough_text = best.enough_text and current.enough_text
+        is_cheaper = both_have_enough_text and not sizes.unmet(best)
         is_closer = best.vocab_size > current.vocab_size and sizes.unmet(current)
-        size_to_take = best.vocab_size if mends or is_cheaper or is_closer else None
+        size_to_take = best.vocab_size if mended_gates or is_cheaper or is_closer else None
 
     judged_size = size_to_take or current.vocab_size
     if best and not (is_as_good or size_to_take):
         judged_size = max(current.vocab_size, best.vocab_size)
-    budget = tried.policy.budget
+    budget = own_trial.policy.budget
     return SizeAdvice(
         [row._replace(recommended=row is best) for row in rows],
         current,
@@ -84,32 +84,34 @@ def size_advice(tried: Trial) -> SizeAdvice:
         unmet=sizes.unmet(best) if best else [],
         judged_size=judged_size,
         lacking=sizes.lacking(judged_size),
-        policy=tried.policy,
+        policy=own_trial.policy,
         # At the FLOPs of the body alone, so that the answer does not move with the size.
         law_size=best_size(budget.body_millions, budget.width, budget.training(0, 1).flops),
     )
 
 
-def size_against_baseline(tried: Trial) -> int | None:
-    """The size to take, where that is larger and a pinned baseline has more slots too."""
-    candidate, baseline = tried.comparison
-    if not (candidate.live_recipe and tried.policy.pinned and baseline.size > candidate.size):
+def size_against_baseline(own_trial: Trial) -> int | None:
+    """The advised size, if both it and the pinned baseline are larger than the candidate."""
+    candidate, baseline = own_trial.comparison
+    if not (candidate.live_recipe and own_trial.policy.pinned and baseline.size > candidate.size):
         return None
-    size = size_advice(tried).size_to_take
+    size = size_advice(own_trial).size_to_take
     return size if size and size > candidate.size else None
 
 
 class _Sizes:
     """A trial's recipe at other sizes."""
 
-    def __init__(self, tried: Trial) -> None:
-        assert tried.candidate.live_recipe
-        self.tried = tried
-        self.policy = tried.policy
-        self.engine = tried.candidate.engine
-        self.recipe = tried.candidate.live_recipe
-        self._supported = more_text.supported_sizes(self.engine, self.recipe, USUAL_SIZES[-1])
-        self._before = max(traffic_cost(tried.baseline.scores, tried.traffic_shares), 1e-12)
+    def __init__(self, own_trial: Trial) -> None:
+        assert own_trial.candidate.live_recipe
+        self.own_trial = own_trial
+        self.policy = own_trial.policy
+        self.engine = own_trial.candidate.engine
+        self.recipe = own_trial.candidate.live_recipe
+        self._supported_sizes = more_text.supported_sizes(self.engine, self.recipe, USUAL_SIZES[-1])
+        self._baseline_cost = max(
+            traffic_cost(own_trial.baseline.scores, own_trial.traffic_shares), 1e-12
+        )
         self._unmet: dict[int, list[Check]] = {}
 
     def at(self, size: int) -> Candidate:
@@ -119,22 +121,26 @@ class _Sizes:
         return row.reply_ms if self.policy.is_on_device else row.training_flops
 
     def best_of(self, rows: list[SizeRow]) -> SizeRow | None:
-        """The cheapest that keeps the limits, or one about as cheap that has enough text."""
-        fitting = [row for row in rows if row.fits_memory]
-        filled = [row for row in fitting if row.reached_size == row.vocab_size] or fitting[:1]
-        by_cost = sorted(filled, key=self.cost)
+        """The cheapest size that keeps the limits, or one about as cheap that has enough text."""
+        within_memory = [row for row in rows if row.fits_memory]
+        reachable = [row for row in within_memory if row.reached_size == row.vocab_size]
+        if not reachable:
+            reachable = within_memory[:1]
+        by_cost = sorted(reachable, key=self.cost)
         cheapest = next((row for row in by_cost if not self.unmet(row)), None)
         if not cheapest:  # The largest comes closest to a larger baseline.
-            return min(reversed(filled), key=self._gates_missed, default=None)
+            return min(reversed(reachable), key=self._gates_missed, default=None)
         as_good = (r for r in by_cost if self.cost(r) <= (1 + AS_GOOD) * self.cost(cheapest))
         return next((row for row in as_good if row.enough_text and not self.unmet(row)), cheapest)
 
     def rows(self) -> list[SizeRow]:
         """The usual sizes, and the largest round one within the memory limit."""
         rows = self._usual_rows()
-        if over := next((row for row in rows if not row.fits_memory), None):
-            per_slot = self.at(over.vocab_size).file_bytes / over.reached_size
-            largest = round_size_within(self.policy, per_slot)
+        if first_too_large := next((row for row in rows if not row.fits_memory), None):
+            file_bytes_per_slot = (
+                self.at(first_too_large.vocab_size).file_bytes / first_too_large.reached_size
+            )
+            largest = round_size_within(self.policy, file_bytes_per_slot)
             if largest >= self.recipe.smallest_size and largest not in USUAL_SIZES:
                 rows = sorted([*rows, self.row(largest)])
         return rows
@@ -143,7 +149,7 @@ class _Sizes:
         sized = self.at(size)
         budget = self.policy.budget
         limit = self.policy.memory_limit
-        traffic = self.tried.traffic_shares
+        traffic = self.own_trial.traffic_shares
         cost = traffic_cost(sized.scores, traffic)
         memory = budget.memory_mb(size, sized.file_bytes)
         most_tokens = max(t for name, t in latency.content_tokens(sized).items() if traffic[name])
@@ -152,7 +158,7 @@ class _Sizes:
             size,
             sized.scores.vocab_size,
             cost,
-            budget.training(size, cost / self._before).flops,
+            budget.training(size, cost / self._baseline_cost).flops,
             budget.waits_ms(most_tokens)[1],
             memory,
             fits_memory=limit is None or memory <= limit,
@@ -162,13 +168,13 @@ class _Sizes:
 
     def lacking(self, size: int) -> dict[str, int]:
         """The bytes to add to each corpus. A memorised one needs at least twice its text."""
-        supported = self._supported.copy()
+        supported = self._supported_sizes.copy()
         for name in memorised(self.at(size)):
             supported[name] = min(supported[name], size / 2)
         return more_text.lacking(self.engine, supported, size)
 
     def unmet(self, row: SizeRow) -> list[Check]:
-        """The checks that it misses at this size, among the gates that the size decides."""
+        """The checks that are unmet at this size, among the gates that the size decides."""
         size = row.vocab_size
         if size not in self._unmet:
             gates = [gate for gate in self.policy.gates if self._is_decided_by(size, gate)]
@@ -178,8 +184,11 @@ class _Sizes:
         return self._unmet[size]
 
     def _is_decided_by(self, size: int, gate: Gate) -> bool:
-        """Below the size of a pinned baseline, the size also decides what is held against that."""
-        is_smaller = bool(self.policy.pinned) and size < self.tried.baseline.scores.vocab_size
+        """Whether the size decides this gate.
+
+        Below the size of a pinned baseline, that includes every gate that is relative to it.
+        """
+        is_smaller = bool(self.policy.pinned) and size < self.own_trial.baseline.scores.vocab_size
         return gate.kind.is_on_size or (is_smaller and gate.kind.is_relative)
 
     def _gates_missed(self, row: SizeRow) -> tuple[int, int]:
@@ -187,9 +196,9 @@ class _Sizes:
         return sum(gate.kind.is_on_size for gate in gates), len(gates)
 
     def _usual_rows(self) -> list[SizeRow]:
-        """All the usual sizes or, where each is a retrain, those on the way to the answer.
+        """All the usual sizes or, where each size needs a retrain, those on the way to the best.
 
-        That way begins at the default size, so the answer does not depend on the current one.
+        The search starts at the default size, so its answer does not depend on the current size.
         """
         usual = [size for size in USUAL_SIZES if size >= self.recipe.smallest_size]
         if self.recipe.traits.every_size_from_one_run or len(usual) < 2:
@@ -198,17 +207,19 @@ class _Sizes:
         self.engine.score_all([self.recipe.at_size(s) for s in usual[low : low + 2]], _DOING)
         rows = list(map(self.row, usual[low : low + 2]))
 
-        def leads_on(last: SizeRow, before: SizeRow) -> bool:
+        def is_worth_going_on(last: SizeRow, before: SizeRow) -> bool:
             return self.cost(last) < self.cost(before) or bool(self.unmet(last))
 
         for size in usual[low + 2 :]:
             last = rows[-1]
-            is_open = last.fits_memory and last.reached_size == last.vocab_size
-            if not (is_open and leads_on(last, rows[-2])):
+            can_grow = last.fits_memory and last.reached_size == last.vocab_size
+            if not (can_grow and is_worth_going_on(last, rows[-2])):
                 break
             rows.append(self.row(size))
         for size in reversed(usual[:low]):
-            if rows[0].fits_memory and rows[0].enough_text and not leads_on(rows[0], rows[1]):
+            smallest = rows[0]
+            is_usable = smallest.fits_memory and smallest.enough_text
+            if is_usable and not is_worth_going_on(smallest, rows[1]):
                 break
             rows.insert(0, self.row(size))
         return rows

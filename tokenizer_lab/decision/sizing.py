@@ -10,7 +10,7 @@ SMALLEST_SHRUNK = 1024
 
 
 def size_to_shrink_to(policy: Policy, candidate: Candidate) -> int | None:
-    """A size that fits the memory limit, if it is over that and can be shrunk."""
+    """A size that fits the memory limit, if the candidate is over the limit and can be shrunk."""
     if not policy.memory_limit or policy.lacking or candidate.obstacle:
         return None
     tokenizer = candidate.tokenizer

@@ -61,14 +61,14 @@ class Sweep:
 
     @property
     def gaps(self) -> list[float]:
-        """The shares that miss, though a smaller and a larger one do not."""
+        """The shares that miss a limit, though a smaller and a larger share do not."""
         kept = [p for p, point in self.points.items() if not self._first_miss(point)]
         inside = [p for p in self.points if kept and self.edge and kept[0] < p < self.edge.percent]
         return [percent for percent in inside if percent not in kept]
 
     def _first_miss(self, point: Trial) -> Check | None:
-        """Where no share passes, the traffic's cost is left aside."""
-        missed = [] if point.is_baseline else _in_the_way(point, self.untrained)
+        """The first check that stops a point. Where no share passes, traffic cost is ignored."""
+        missed = [] if point.is_baseline else _blocking_checks(point, self.untrained)
         return next(iter(missed if self.largest else apart_from_cost(missed)), None)
 
     def records(self) -> list[dict[str, object]]:
@@ -91,28 +91,28 @@ def groups(engine: Engine) -> dict[str, list[str]]:
     kinds = collection.roster(collection.trainable).kinds
     members = {kind: [name for name in kinds if kinds[name] == kind] for kind in KIND_GROUPS}
     code = members["code"]
-    found = {KIND_GROUPS["code"] if len(code) > 1 else code[0]: code} if code else {}
+    by_label = {KIND_GROUPS["code"] if len(code) > 1 else code[0]: code} if code else {}
     for group, names in sorted(collection.shown_groups.items()):
         trained = [name for name in names if name in kinds]
         if len(trained) > 1 and trained != code:
-            found[by_group.label(group)] = trained
-    found |= {name: [name] for name in sorted(kinds, key=lambda name: name not in code)}
-    found |= {KIND_GROUPS[kind]: names for kind, names in members.items() if len(names) > 1}
-    return {what: group for what, group in found.items() if len(group) < len(kinds)}
+            by_label[by_group.label(group)] = trained
+    by_label |= {name: [name] for name in sorted(kinds, key=lambda name: name not in code)}
+    by_label |= {KIND_GROUPS[kind]: names for kind, names in members.items() if len(names) > 1}
+    return {what: group for what, group in by_label.items() if len(group) < len(kinds)}
 
 
 def in_question(candidate: Candidate, baseline: Candidate) -> str | None:
     """The one of the `groups` whose share the candidate moved most, or else the first."""
-    found = groups(candidate.engine)
+    by_label = groups(candidate.engine)
     own = candidate.shares
     before = baseline.shares
-    narrow = [what for what in found if what not in KIND_GROUPS.values() or what == "all code"]
+    choices = [what for what in by_label if what not in KIND_GROUPS.values() or what == "all code"]
 
     def moved(what: str) -> tuple[float, float]:
-        by = round(sum(own.get(name, 0) - before.get(name, 0) for name in found[what]), 6)
+        by = round(sum(own.get(name, 0) - before.get(name, 0) for name in by_label[what]), 6)
         return abs(by), by
 
-    return max(narrow, key=moved, default=None)
+    return max(choices, key=moved, default=None)
 
 
 def group_of(engine: Engine, name: str) -> list[str]:
@@ -130,11 +130,11 @@ def sweep(
 ) -> Sweep:
     """Trials of the share of `group` from 0 to 100%. The other corpora keep their proportions.
 
-    The named shares are searched for apart from `step`, which only chooses the points to keep.
-    Without one, all that were tried are kept. `on_points` gets them as they come.
-    No share can help a corpus without training text, so such a corpus has no say in it.
+    The largest and the cheapest share are searched for whatever the `step`, which only chooses the
+    points to keep. Without a step, every point that was tried is kept. `on_points` gets the points
+    as they come. No share can help a corpus without training text, so its checks are ignored.
     """
-    _check(engine, group)
+    _check_group(engine, group)
     if step is not None and not 1 <= step <= 100:
         raise LabError(f"A step of {step:g}% is impossible. Choose from 1 to 100.")
     points: dict[float, Trial] = {}
@@ -144,12 +144,12 @@ def sweep(
 
     def visit(percents: Iterable[float], doing: str) -> None:
         new = [percent for percent in percents if percent not in points]
-        tried = trials(engine, policy, [*map(walk.at, new)], doing, searching=False)
-        points.update(zip(new, tried, strict=True))
+        new_trials = trials(engine, policy, [*map(walk.at, new)], doing, searching=False)
+        points.update(zip(new, new_trials, strict=True))
         on_points(dict(sorted(points.items())))
 
     def unmet(percent: float, at_any_cost: bool = False) -> list[Check]:
-        checks = _in_the_way(points[percent], untrained)
+        checks = _blocking_checks(points[percent], untrained)
         return apart_from_cost(checks) if at_any_cost else checks
 
     def passing(at_any_cost: bool = False) -> list[float]:
@@ -166,7 +166,7 @@ def sweep(
             if high - low > unit
             and not _hopeless(unmet(low, at_any_cost)) & _hopeless(unmet(high, at_any_cost))
         ]:
-            visit(middles, "Finding the edge")
+            visit(middles, "Finding the largest share")
             find_edge(at_any_cost)
 
     def cheapest_so_far() -> float:
@@ -180,7 +180,7 @@ def sweep(
             for low, high in pairwise(sorted(p for p in points if p % unit == 0))
             if high - low > unit and cheapest_so_far() in (low, high)
         ]:
-            visit(middles, "Finding the cheapest")
+            visit(middles, "Finding the cheapest share")
             find_cheapest()
 
     visit({percent // unit * unit for percent in walk.first_stops}, "Retraining at each share")
@@ -194,53 +194,59 @@ def sweep(
     shown |= {step * index for index in range(int(100 / step) + 1)} if step else set(points)
     visit(sorted(shown), "Retraining at each share")
 
-    def named(percent: float) -> Share:
+    def keep_share(percent: float) -> Share:
         shown.add(percent)
         candidate = points[percent].candidate
         return Share(percent, trial(policy, candidate, ahead=candidate.is_quick))
 
-    largest = named(max(passing())) if passing() else None
-    dearer = [] if largest else passing(at_any_cost=True)
-    within_limits = named(max(dearer)) if dearer else None
-    cheapest = named(cheapest_so_far())
+    largest = keep_share(max(passing())) if passing() else None
+    passing_but_for_cost = [] if largest else passing(at_any_cost=True)
+    within_limits = keep_share(max(passing_but_for_cost)) if passing_but_for_cost else None
+    cheapest = keep_share(cheapest_so_far())
     if (edge := largest or within_limits) and edge.percent + unit in points:
         shown.add(edge.percent + unit)
     warnings = cautions(*points[equal].comparison)
     kept = {percent: points[percent] for percent in sorted(shown)}
-    size = None
+    larger_size = None
     if not (largest or within_limits):
-        size = size_against_baseline(trial(policy, Candidate(engine, recipe), searching=True))
-    return Sweep(walk, kept, largest, within_limits, cheapest, untrained, warnings, size)
+        larger_size = size_against_baseline(
+            trial(policy, Candidate(engine, recipe), searching=True)
+        )
+    return Sweep(walk, kept, largest, within_limits, cheapest, untrained, warnings, larger_size)
 
 
-def share_that_holds(found: Sweep) -> Share | None:
+def share_that_holds(swept: Sweep) -> Share | None:
     """The largest share that keeps its limits with more text too, where the edge may not.
 
-    It is sought on the way back to the baseline's share. Gates that the edge misses are left aside.
+    It is sought between the edge and the baseline's share. Gates that the edge misses are ignored.
     """
-    if not ((edge := found.edge) and edge.answer.may_cross):
+    edge = swept.edge
+    if not (edge and edge.answer.may_cross):
         return None
-    (candidate, baseline) = edge.answer.comparison
+    candidate, baseline = edge.answer.comparison
     policy = edge.answer.policy
-    before = 100 * sum(baseline.shares[name] for name in found.walk.group)
+    baseline_percent = 100 * sum(baseline.shares[name] for name in swept.walk.group)
     percents = [
-        percent for percent in found.walk.percents if before + 0.01 < percent < edge.percent
+        percent
+        for percent in swept.walk.percents
+        if baseline_percent + 0.01 < percent < edge.percent
     ]
-    lost = {check.gate for check in edge.answer.unmet}
+    missed_at_edge = {check.gate for check in edge.answer.unmet}
     holds = None
     while percents:
         middle = len(percents) // 2
-        there = Candidate(candidate.engine, found.walk.at(percents[middle]))
-        tried = trial(policy, there, ahead=True)
-        in_the_way = [c for c in (*tried.unmet, *tried.may_cross) if c.gate not in lost]
-        holds = holds if in_the_way or not tried.ranges else Share(percents[middle], tried)
+        retrained = Candidate(candidate.engine, swept.walk.at(percents[middle]))
+        attempt = trial(policy, retrained, ahead=True)
+        blocking = [c for c in (*attempt.unmet, *attempt.may_cross) if c.gate not in missed_at_edge]
+        if not blocking and attempt.ranges:
+            holds = Share(percents[middle], attempt)
         # Toward the baseline every corpus is safer, and only the saving shrinks.
-        is_too_far = any(check.gate.kind.is_on_change for check in in_the_way)
+        is_too_far = any(check.gate.kind.is_on_change for check in blocking)
         percents = percents[:middle] if is_too_far else percents[middle + 1 :]
     return holds
 
 
-def _in_the_way(point: Trial, untrained: Collection[str]) -> list[Check]:
+def _blocking_checks(point: Trial, untrained: Collection[str]) -> list[Check]:
     return [c for c in point.unmet if not c.is_due and c.measure.corpus not in untrained]
 
 
@@ -254,12 +260,15 @@ def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:
             return measure.gap is Gap.SAME_AS_BASELINE
         if measure.interval:
             return check.status is Status.TOO_CLOSE
-        return any(b is not None and math.isclose(measure.value, b, rel_tol=NOISE) for b in bounds)
+        return any(
+            bound is not None and math.isclose(measure.value, bound, rel_tol=NOISE)
+            for bound in bounds
+        )
 
     return {(check.gate, check.measure.corpus) for check in unmet if not is_near(check)}
 
 
-def _check(engine: Engine, group: Collection[str]) -> None:
+def _check_group(engine: Engine, group: Collection[str]) -> None:
     trainable = engine.collection.trainable
     for name in group:
         if name not in trainable:

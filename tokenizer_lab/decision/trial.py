@@ -55,7 +55,7 @@ class Trial(Measured):
 
     @property
     def holds(self) -> bool:
-        """Whether it passes and, having looked ahead, keeps its limits with more text too."""
+        """Whether it passes, and its ranges with more text are known and keep the limits too."""
         return self.passes and bool(self.ranges) and not self.may_cross
 
     @property
@@ -72,9 +72,9 @@ class Trial(Measured):
 def trial(
     policy: Policy, candidate: Candidate, *, searching: bool = False, ahead: bool = False
 ) -> Trial:
-    """The candidate's trial on every gate or, when `searching`, on those that counts settle.
+    """The candidate's trial on every gate or, if `searching`, on those that token counts decide.
 
-    Looking `ahead` adds the ranges with more text, which takes retrains.
+    `ahead` adds the ranges to expect with more text, which takes several retrains.
     """
     policy = policy.for_candidate(candidate)
     collection = candidate.engine.collection
@@ -86,22 +86,24 @@ def trial(
     traffic = traffic_change(comparison, shares)
     if policy.absent_traffic:
         traffic = traffic._replace(gap=Gap.CORPUS_OFF)
-    if ranges := more_text.ranges(comparison) if ahead else {}:
+    ranges = more_text.ranges(comparison) if ahead else {}
+    if ranges:
         cost = partial(traffic_cost, traffic=shares)
-        beyond = more_text.range_of_cost(comparison, cost, traffic.interval)
-        traffic = traffic._replace(more_text=beyond)
-    found = Trial(comparison, policy, comparison.is_with_itself, rows, traffic, shares, ranges)
+        cost_range = more_text.range_of_cost(comparison, cost, traffic.interval)
+        traffic = traffic._replace(more_text=cost_range)
+    unchecked = Trial(comparison, policy, comparison.is_with_itself, rows, traffic, shares, ranges)
     checks = [
         check
         for gate in policy.all_gates
         if gate.kind.follows or not searching
-        for check in checks_of(gate, measures_of(found, gate.metric), roster, policy.absent)
+        for check in checks_of(gate, measures_of(unchecked, gate.metric), roster, policy.absent)
     ]
-    checks = against_itself(checks) if found.is_baseline else checks
+    if unchecked.is_baseline:
+        checks = against_itself(checks)
     unfair = unlike_texts(collection) | dict.fromkeys(candidate.seen_corpora, Gap.SEEN_TEXT)
-    if served := [gap for name, gap in unfair.items() if name and shares[name]]:
-        unfair[None] = served[0]
-    return replace(found, checks=worst_first(on_fair_text(checks, unfair)))
+    if gaps_in_traffic := [gap for name, gap in unfair.items() if name and shares[name]]:
+        unfair[None] = gaps_in_traffic[0]
+    return replace(unchecked, checks=worst_first(on_fair_text(checks, unfair)))
 
 
 def trials(
@@ -120,8 +122,8 @@ def checks_of_rows(
     """The checks that a verdict would make of one column, the worst first."""
     measures = list(in_rows(rows, metric, collection, {}))
     roster = collection.roster(collection.corpora)
-    own = (gate for gate in gates if gate.metric == metric)
-    checks = (check for gate in own for check in checks_of(gate, measures, roster))
+    on_metric = (gate for gate in gates if gate.metric == metric)
+    checks = (check for gate in on_metric for check in checks_of(gate, measures, roster))
     return worst_first(on_fair_text(checks, unlike_texts(collection)))
 
 

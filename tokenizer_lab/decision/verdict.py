@@ -44,7 +44,7 @@ class Verdict:
 
     @property
     def obstacle(self) -> Check | None:
-        """The unmet check to name first. The size comes before the mix, which depends on it."""
+        """The unmet check to name first. Size comes before mix, as the best mix depends on it."""
         untrained = self.trial.candidate.engine.collection.untrained
 
         def order(check: Check) -> tuple[bool, bool, bool, bool]:
@@ -78,34 +78,40 @@ def outcome(checks: Sequence[Check]) -> Outcome:
 
 
 def verdict(policy: Policy, candidate: Candidate) -> Verdict:
-    tried = trial(policy, candidate, ahead=True)
-    probed = tried.probe_rows()
-    found = _cautions(tried)
-    if tried.policy.budget != policy.budget:
-        found.append(Caution(Concern.OWN_MODEL, figures=[tried.policy.budget.width]))
-    if probed:
-        found += results.cautions(candidate.engine, tried.probe_settings())
-    advice = size_advice(tried) if candidate.live_recipe else None
-    return Verdict(tried, probed, tried.downstream_rows(), advice, found)
+    own_trial = trial(policy, candidate, ahead=True)
+    probe_rows = own_trial.probe_rows()
+    warnings = _cautions(own_trial)
+    if own_trial.policy.budget != policy.budget:
+        warnings.append(Caution(Concern.OWN_MODEL, figures=[own_trial.policy.budget.width]))
+    if probe_rows:
+        warnings += results.cautions(candidate.engine, own_trial.probe_settings())
+    advice = size_advice(own_trial) if candidate.live_recipe else None
+    return Verdict(own_trial, probe_rows, own_trial.downstream_rows(), advice, warnings)
 
 
-def _cautions(tried: Trial) -> list[Caution]:
-    candidate = tried.candidate
+def _cautions(own_trial: Trial) -> list[Caution]:
+    candidate = own_trial.candidate
     collection = candidate.engine.collection
-    found = cautions(*tried.comparison)
+    warnings = cautions(*own_trial.comparison)
     ways = candidate.origin.ways if candidate.origin else ()
-    found += [Caution(concern) for way, concern in _CONCERN_OF_WAY.items() if way in ways]
-    unshared = [row["corpus"] for row in tried.rows if row.get("share") == 0]
-    found += about(Concern.SERVED_UNTRAINED, [n for n in unshared if tried.traffic_shares[n]])
+    warnings += [Caution(concern) for way, concern in _CONCERN_OF_WAY.items() if way in ways]
+    without_share = [row["corpus"] for row in own_trial.rows if row.get("share") == 0]
+    warnings += about(
+        Concern.SERVED_UNTRAINED, [n for n in without_share if own_trial.traffic_shares[n]]
+    )
     off = [name for name in collection.known if name not in collection.corpora]
-    found += about(Concern.SWITCHED_OFF, off)
-    if _lacks_its_range(tried):
-        found.append(Caution(Concern.NO_RANGE))
-    return found
+    warnings += about(Concern.SWITCHED_OFF, off)
+    if _lacks_its_range(own_trial):
+        warnings.append(Caution(Concern.NO_RANGE))
+    return warnings
 
 
-def _lacks_its_range(tried: Trial) -> bool:
-    """Whether its range with more text was refused, or lacks text that the baseline had."""
-    candidate, baseline = tried.comparison
-    is_away = baseline.off_corpora or any(map(is_removed, baseline.lost_corpora))
-    return bool(candidate.live_recipe and not tried.is_baseline and (is_away or not tried.ranges))
+def _lacks_its_range(own_trial: Trial) -> bool:
+    """Whether its range with more text is missing, or lacks text that the baseline had."""
+    candidate, baseline = own_trial.comparison
+    baseline_lacks_text = baseline.off_corpora or any(map(is_removed, baseline.lost_corpora))
+    return bool(
+        candidate.live_recipe
+        and not own_trial.is_baseline
+        and (baseline_lacks_text or not own_trial.ranges)
+    )

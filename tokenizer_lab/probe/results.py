@@ -38,14 +38,19 @@ class ProbeRow(TypedDict):
 
 def stored_rows(comparison: Comparison, settings: ProbeSettings, store: RunStore) -> list[ProbeRow]:
     """The `rows` of a comparison. Empty until the probe has run on both of its sides."""
-    if not (both := stored_runs(comparison, settings, store)):
+    if not (runs_of_both := stored_runs(comparison, settings, store)):
         return []
-    lossy = {n for each in comparison for n, t in each.scores.tallies.items() if t.loses_text}
-    return rows(*both, lossy)
+    lossy = {
+        name
+        for side in comparison
+        for name, tally in side.scores.tallies.items()
+        if tally.loses_text
+    }
+    return rows(*runs_of_both, lossy)
 
 
 def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> list[ProbeRow]:
-    """A row for each corpus. Lost text costs no bits, so one in `lossy` gets no finding."""
+    """A row for each corpus. Lost text costs no bits, so a `lossy` corpus gets no finding."""
     names = list(runs[0].bits)
     ours, theirs = (
         np.log([[run.bits[n] for n in names] for run in side]) for side in (runs, baseline)
@@ -56,8 +61,9 @@ def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> l
     milliseconds = float(np.median([run.milliseconds_per_token for run in runs]))
     table: list[ProbeRow] = []
     for index, name in enumerate(names):
-        bits, before = (float(np.mean([run.bits[name] for run in s])) for s in (runs, baseline))
-        change = bits / before - 1
+        bits = float(np.mean([run.bits[name] for run in runs]))
+        baseline_bits = float(np.mean([run.bits[name] for run in baseline]))
+        change = bits / baseline_bits - 1
         margin = 0.0 if runs == baseline else max(float(margins[index]), SMALLEST_MARGIN)
         tokens = runs[0].tokens[name]
         direction = Effect.WORSE if change > 0 else Effect.BETTER
@@ -82,10 +88,10 @@ def rows(runs: list[Run], baseline: list[Run], lossy: Collection[str] = ()) -> l
 
 
 def cautions(engine: Engine, settings: ProbeSettings) -> list[Caution]:
-    found = []
+    warnings = []
     if (size := text_bytes(engine)) < TRUSTED_TEXT_BYTES:
         megabytes = [size / limits.MB, TRUSTED_TEXT_BYTES / limits.MB]
-        found.append(Caution(Concern.LITTLE_PROBE_TEXT, figures=megabytes))
+        warnings.append(Caution(Concern.LITTLE_PROBE_TEXT, figures=megabytes))
     if settings.steps < ProbeSettings().steps // 2:
-        found.append(Caution(Concern.FEW_PROBE_STEPS, figures=[settings.steps]))
-    return found
+        warnings.append(Caution(Concern.FEW_PROBE_STEPS, figures=[settings.steps]))
+    return warnings

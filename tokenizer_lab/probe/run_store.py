@@ -41,22 +41,24 @@ class RunStore:
 
     def find(self, inputs: Inputs) -> Run | None:
         """The run on the same tokenizer and text, whatever the corpora were called then."""
-        for then, run in self._stored():
-            with suppress(KeyError, TypeError, AttributeError):  # A damaged run is no run.
-                if _nameless(then) == _nameless(inputs):
-                    was = dict(zip(_by_text(inputs), _by_text(then), strict=True))
+        for stored_inputs, run in self._stored():
+            with suppress(KeyError, TypeError, AttributeError):  # Skips a damaged run.
+                if _without_corpus_names(stored_inputs) == _without_corpus_names(inputs):
+                    names_now = _names_in_text_order(inputs)
+                    names_then = _names_in_text_order(stored_inputs)
+                    stored_name = dict(zip(names_now, names_then, strict=True))
                     return replace(
                         run,
-                        bits={name: run.bits[was[name]] for name in inputs["corpora"]},
-                        tokens={name: run.tokens[was[name]] for name in inputs["corpora"]},
-                        bytes={name: run.bytes[was[name]] for name in inputs["corpora"]},
+                        bits={name: run.bits[stored_name[name]] for name in inputs["corpora"]},
+                        tokens={name: run.tokens[stored_name[name]] for name in inputs["corpora"]},
+                        bytes={name: run.bytes[stored_name[name]] for name in inputs["corpora"]},
                     )
         return None
 
     def steps_and_seeds(self, digest: str) -> set[tuple[int, int]]:
-        """Of each run on the tokenizer with this digest."""
-        own = (inputs for inputs, _ in self._stored() if inputs.get("tokenizer") == digest)
-        return {(inputs["steps"], inputs["seed"]) for inputs in own}
+        """The steps and the seed of each stored run on the tokenizer with this digest."""
+        matching = (inputs for inputs, _ in self._stored() if inputs.get("tokenizer") == digest)
+        return {(inputs["steps"], inputs["seed"]) for inputs in matching}
 
     def put(self, inputs: Inputs, run: Run) -> None:
         if self.folder and self.writable:
@@ -73,15 +75,15 @@ class RunStore:
 
     def _stored(self) -> Iterator[tuple[Inputs, Run]]:
         for path in sorted(self.folder.glob("*.json")) if self.folder else ():
-            with suppress(OSError, ValueError, KeyError, TypeError):  # A damaged run is no run.
+            with suppress(OSError, ValueError, KeyError, TypeError):  # Skips a damaged run.
                 stored = json.loads(path.read_bytes())
                 if stored["version"] == VERSION:
                     yield dict(stored["inputs"]), Run(**stored["run"])
 
 
-def _by_text(inputs: Inputs) -> list[str]:
+def _names_in_text_order(inputs: Inputs) -> list[str]:
     return sorted(inputs["corpora"], key=lambda name: repr(inputs["corpora"][name]))
 
 
-def _nameless(inputs: Inputs) -> Inputs:
-    return {**inputs, "corpora": [inputs["corpora"][name] for name in _by_text(inputs)]}
+def _without_corpus_names(inputs: Inputs) -> Inputs:
+    return {**inputs, "corpora": [inputs["corpora"][name] for name in _names_in_text_order(inputs)]}

@@ -24,8 +24,11 @@ from tokenizer_lab.runtime.pool import Pool
 
 TEXT_BYTES = 7 * limits.MB
 TRUSTED_TEXT_BYTES = 2 * limits.MB
-SCORED_BYTES = 48 * 1024  # A corpus.
-HOW_TO_INSTALL = 'The probe needs PyTorch. Run pip install ".[probe]" in a clone, then restart.'
+SCORED_BYTES = 48 * 1024  # For each corpus.
+HOW_TO_INSTALL = (
+    'The probe needs PyTorch. Run pip install ".[probe]" in a clone of the repository, then '
+    "restart the lab."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +39,7 @@ class ProbeSettings:
     def __post_init__(self) -> None:
         if not (1 <= self.steps <= 100_000 and 2 <= self.seeds <= 20):
             raise LabError(
-                "The probe takes 1 to 100,000 steps and 2 to 20 seeds. Choose within those."
+                "The probe takes 1 to 100,000 steps and 2 to 20 seeds. Choose within those ranges."
             )
 
 
@@ -45,7 +48,7 @@ def is_installed() -> bool:
 
 
 def text_bytes(engine: Engine) -> int:
-    quota = _quota(engine)
+    quota = _bytes_per_corpus(engine)
     return sum(min(size, quota) for size in engine.collection.train_bytes.values())
 
 
@@ -65,12 +68,13 @@ def stored_runs(
 
 def longest_stored(comparison: Comparison, usual: ProbeSettings, store: RunStore) -> ProbeSettings:
     """The settings of the longest probe that has run on both sides, or else the `usual` ones."""
-    made = store.steps_and_seeds(comparison.candidate.tokenizer.digest) if store.stamp else ()
-    for steps, seed in sorted(made, reverse=True):
-        if seed and stored_runs(
-            comparison, found := ProbeSettings(steps=steps, seeds=seed + 1), store
-        ):
-            return found
+    stored = store.steps_and_seeds(comparison.candidate.tokenizer.digest) if store.stamp else ()
+    for steps, seed in sorted(stored, reverse=True):
+        if not seed:  # Seeds count from 0, and a probe needs at least two.
+            continue
+        settings = ProbeSettings(steps=steps, seeds=seed + 1)
+        if stored_runs(comparison, settings, store):
+            return settings
     return usual
 
 
@@ -79,14 +83,14 @@ def run_all(
 ) -> list[list[Run]]:
     """For each candidate, a run for each seed. Finished runs are kept, even after a cancel."""
     engine = candidates[0].engine
-    kept = store or RunStore()
-    wanted = [_inputs(each, settings) for each in candidates]
+    run_store = store or RunStore()
+    inputs_by_candidate = [_inputs(each, settings) for each in candidates]
     jobs = {
         repr(inputs): (inputs, candidate, seed)
-        for candidate, seeds in zip(candidates, wanted, strict=True)
+        for candidate, seeds in zip(candidates, inputs_by_candidate, strict=True)
         for seed, inputs in enumerate(seeds)
     }
-    runs = {key: _find(engine, inputs, kept) for key, (inputs, *_) in jobs.items()}
+    runs = {key: _find(engine, inputs, run_store) for key, (inputs, *_) in jobs.items()}
     missing = [key for key in jobs if not runs[key]]
     if missing and not is_installed():
         raise LabError(HOW_TO_INSTALL)
@@ -99,13 +103,13 @@ def run_all(
     def run(key: str) -> Run:
         inputs, candidate, seed = jobs[key]
         train = partial(_run, candidate, seed, settings.steps, on_step)
-        found = engine.cache.get(("probe", inputs), train, disk=False)
-        kept.put(inputs, found)
-        return found
+        result = engine.cache.get(("probe", inputs), train, disk=False)
+        run_store.put(inputs, result)
+        return result
 
     with progress.muted():
         runs |= dict(zip(missing, Pool().map(run, missing, ""), strict=True))
-    return [[cast(Run, runs[repr(inputs)]) for inputs in seeds] for seeds in wanted]
+    return [[cast(Run, runs[repr(inputs)]) for inputs in seeds] for seeds in inputs_by_candidate]
 
 
 def _inputs(
@@ -126,7 +130,7 @@ def _find(engine: Engine, inputs: dict[str, object], store: RunStore) -> Run | N
     return store.find(inputs) or engine.cache.find(("probe", inputs))
 
 
-def _quota(engine: Engine) -> int:
+def _bytes_per_corpus(engine: Engine) -> int:
     return TEXT_BYTES // max(1, len(engine.collection.trainable))
 
 
@@ -139,7 +143,7 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
     engine = candidate.engine
     tokenizer = candidate.tokenizer
     collection = engine.collection
-    samples = collection.samples(_quota(engine))
+    samples = collection.samples(_bytes_per_corpus(engine))
     texts = Text.joined(*(samples[name].texts for name in engine.training_text.names))
     training = Encoded.of(texts, tokenizer)
     if not len(training.ids):
@@ -154,8 +158,8 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
     for name, survey in collection.surveys.items():
         text = survey.held_out.head(SCORED_BYTES)
         stream = classes[Encoded.of(text, tokenizer).ids]
-        which_rare = np.count_nonzero(stream == rare_class) * math.log2(max(rare_tokens, 1))
-        run.bits[name] = net.bits(model, stream) + float(which_rare)
+        rare_bits = np.count_nonzero(stream == rare_class) * math.log2(max(rare_tokens, 1))
+        run.bits[name] = net.bits(model, stream) + float(rare_bits)
         run.tokens[name] = len(stream)
         run.bytes[name] = len(text.data)
     return run
@@ -164,7 +168,8 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
 def _classes(ids: np.ndarray, vocab_size: int) -> tuple[np.ndarray, int, int]:
     """Each id's class by frequency, from 1. Tokens seen at most once share the last class.
 
-    That keeps a vocabulary of 250,000 affordable; saying which rare token is paid for in bits.
+    That keeps a vocabulary of 250,000 affordable. The score adds the bits that it takes to say
+    which of the rare tokens came. Also returns the rare class, and how many tokens share it.
     """
     counts = np.bincount(ids, minlength=vocab_size)
     frequent = int(np.count_nonzero(counts > 1))

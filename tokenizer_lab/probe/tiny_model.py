@@ -81,10 +81,10 @@ class Model(nn.Module):  # type: ignore[misc]
 
 def window_places(text_bytes: int, steps: int, seed: int) -> np.ndarray:
     """The byte at which each window of each step starts, the same under every tokenizer."""
-    chance = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     count = steps * BATCH
-    evenly = (np.arange(count) + chance.random()) * text_bytes / count
-    return chance.permutation(evenly).reshape(steps, BATCH, 1)
+    evenly_spaced = (np.arange(count) + generator.random()) * text_bytes / count
+    return generator.permutation(evenly_spaced).reshape(steps, BATCH, 1)
 
 
 def train(
@@ -97,7 +97,9 @@ def train(
         decay = 2 * (1 - step / steps)
         optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(warm_up, 1, decay)
         optimiser.zero_grad()
-        (-model(stream.take(starts[step] + np.arange(CONTEXT), mode="wrap")).mean()).backward()
+        windows = stream.take(starts[step] + np.arange(CONTEXT), mode="wrap")
+        loss = -model(windows).mean()
+        loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         on_step()
