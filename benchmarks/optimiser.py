@@ -76,7 +76,7 @@ def best_mix(
     began = time.perf_counter()
     seconds = {}
     for found in search(lab.engine, policy, recipe):
-        seconds.setdefault(len(found.tried), time.perf_counter() - began)
+        seconds.setdefault(len(found.rounds), time.perf_counter() - began)
     now = seconds[10] / unit
     whole = (time.perf_counter() - began) / unit
     lead = f"{len(corpora)} corpora"

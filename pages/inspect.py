@@ -88,7 +88,7 @@ with st.container(key="loading"):
     picker.take_added(names)
     address.warn_if_lost(KINDS[kind].address_key)
     telling = jobs.latest(
-        "telling", session.key, lambda: examples.telling_sentence(session.compare())
+        "telling", session.key, lambda: examples.example_sentence(session.compare())
     )
     shown = jobs.latest("tokenizers", (session.key, names), partial(load, names))
 telling_corpus, sentence = telling or (next(iter(surveys)), "")

@@ -31,8 +31,11 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(autouse=True)
-def workspace(tmp_path, monkeypatch):
-    """No test touches the user's own workspace."""
+def workspace(tmp_path, monkeypatch, run_cache, request):
+    """A new workspace for each test. It has the run's cache, unless the test is marked `cold`."""
+    if not request.node.get_closest_marker("cold"):
+        (tmp_path / "workspace").mkdir()
+        (tmp_path / "workspace" / "cache").symlink_to(run_cache)
     monkeypatch.setenv(store.VARIABLE, str(tmp_path / "workspace"))
     monkeypatch.setenv(store.READ_ONLY_VARIABLE, "")
     return store.Workspace.find()
@@ -47,16 +50,9 @@ def run_cache(tmp_path_factory, worker_id):
     return folder
 
 
-@pytest.fixture
-def warm(workspace, run_cache):
-    """Gives the workspace the run's cache. Not for tests that count or falsify what is computed."""
-    workspace.root.mkdir(exist_ok=True)
-    if not (link := workspace.root / "cache").exists():
-        link.symlink_to(run_cache)
-
-
 @pytest.fixture(scope="session")
 def samples(tmp_path_factory):
+    """A lab on the samples. Its cache is its own, so it can tell whether a page is right."""
     return Lab(workspace=tmp_path_factory.mktemp("samples"))
 
 
@@ -91,7 +87,7 @@ def command(capsys):
 
 
 @pytest.fixture
-def open_page(warm, monkeypatch):
+def open_page(monkeypatch):
     """Opens a link to the dashboard in a new tab, without a browser."""
     pages, started = [], Job(None, str)
     monkeypatch.setattr(server, "start_up", lambda: started)  # It would tune this process.

@@ -77,7 +77,7 @@ def test_a_name_never_becomes_a_formula(command, write):
         (["train", "--workspace", ENGLISH], "is not a folder"),
         (["evaluate", "missing/tokenizer.json", ENGLISH], "There is no tokenizer at"),
         (["sweep", "--vary", "Klingon"], 'named "Klingon"'),
-        (["sweep", ENGLISH, "--vary", "English"], "Add a second corpus"),
+        (["sweep", ENGLISH, "--vary", "English"], "add a second corpus"),
         (["optimize", "--traffic", "Klingon=5"], "In the traffic"),
         (["optimize", ENGLISH, CODE, "--goal", "fairness"], "Add a parallel set"),
         (["add"], "Name a file or folder"),
@@ -131,6 +131,7 @@ def test_sweep_gives_a_record_for_each_share_and_corpus(command):
     assert "The largest share of Hindi that passes" in result.err
 
 
+@pytest.mark.cold
 def test_a_cached_train_imports_nothing_heavy_and_litters_nothing(command, tmp_path):
     command("train", ENGLISH)
     script = (

@@ -47,6 +47,7 @@ def corpora(write, monkeypatch):
     return {"ranges": PARALLEL / "Tamil.txt", "files": folder}
 
 
+@pytest.mark.cold
 def test_counts_and_sweeps_equal_the_local_ones(cluster, corpora, tmp_path, monkeypatch):
     small, superwords = Recipe(vocab_size=500), Recipe(algorithm="superbpe", vocab_size=500)
     expected = Lab(corpora, workspace=tmp_path / "local").sweep("files", small)

@@ -20,7 +20,7 @@ FALLIBLE += [(stored_config, "chat_templates"), (stored_config, "roles"), (InFol
 
 
 @pytest.fixture
-def model(warm, workspace, tmp_path):
+def model(workspace, tmp_path):
     corpora = [Corpus(n, PARALLEL / f"{n}.txt", parallel="Set") for n in ("English", "Tamil")]
     intake.register(workspace, [*corpora, Corpus("Code", SAMPLES / "Code")], keep_samples=False)
     Lab().export(

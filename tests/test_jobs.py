@@ -100,7 +100,7 @@ def test_when_the_tab_closes_only_an_upload_goes_on(board):
 def test_an_outcome_waits_until_it_is_told_and_goes_with_the_next_step(board, next_step):
     board.start("upload", lambda: "refused", tied=False)
     board.set_inputs(1, "page")
-    board.mark_told("upload")
+    board.mark_shown("upload")
     board.set_inputs(1, "page")
     assert list(board.started) == ["upload"]
     board.set_inputs(*next_step)

@@ -28,6 +28,7 @@ def test_only_a_change_beyond_the_seeds_spread_is_a_finding():
     assert rows[0]["token_perplexity"] == pytest.approx(2 ** (221 / 50))
 
 
+@pytest.mark.cold
 def test_lost_text_gets_no_finding_and_passes_no_gate(samples, monkeypatch):
     lossy, names = Recipe(algorithm="wordpiece", vocab_size=500), samples.collection.corpora
 
@@ -69,6 +70,7 @@ def test_a_probe_with_other_steps_leaves_a_tokenizers_finding(samples, tmp_path)
         assert {row["finding"] for row in trial(policy, sides[0]).probe_rows()} == {"worse"}
 
 
+@pytest.mark.cold
 def test_without_pytorch_it_says_how_to_get_it(samples, monkeypatch):
     monkeypatch.setattr(runs, "is_installed", lambda: False)
     with pytest.raises(LabError, match=r"pip install \".\[probe\]\""):
@@ -94,6 +96,7 @@ def test_the_model_cannot_see_ahead_but_learns_what_can_be_learned():
     assert bits_per_token(np.arange(50_000) % 8 + 1) < 0.5
 
 
+@pytest.mark.cold
 @needs("torch")
 def test_a_short_probe_finds_a_language_left_out_and_can_be_gated(command, workspace, monkeypatch):
     command("add", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")

@@ -47,7 +47,7 @@ class Engine:
         return Engine(self.collection.only(names), self.table_bytes)
 
     @cached_property
-    def of_absent_pivots(self) -> "Engine | None":
+    def absent_pivot_engine(self) -> "Engine | None":
         """An engine on the pivots that are switched off. The premiums still need them scored."""
         absent = {*self.collection.pivots.values()} - self.collection.corpora.keys()
         return self.only(sorted(absent)) if absent else None
@@ -137,7 +137,7 @@ class Engine:
         runs: dict[str, dict[Key, ReplayScorer]] = {}
         for recipe in recipes:
             replay = self.replay(recipe)
-            if replay and recipe.sizes_are_free and not self.has_scores(recipe):
+            if replay and recipe.one_run_gives_every_size and not self.has_scores(recipe):
                 runs.setdefault(replay.trainer.mix_key, {})[self._scores_key(recipe)] = replay
         for key, scores in side_by_side(list(runs.values()), doing):
             self.cache.put(key, scores)
@@ -146,7 +146,7 @@ class Engine:
 
     def token_curves(self, recipe: Recipe, sizes: Sequence[int]) -> dict[str, list[int]]:
         """Held-out tokens of each corpus at each vocabulary size."""
-        if recipe.sizes_are_free and (replay := self.replay(recipe.at_size(max(sizes)))):
+        if recipe.one_run_gives_every_size and (replay := self.replay(recipe.at_size(max(sizes)))):
             return replay.token_curves(sizes)
         recipes = [replace(recipe, vocab_size=size) for size in sizes]
         self.score_all(recipes, "Training at each size")

@@ -33,8 +33,8 @@ from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Tokenizer
 from tokenizer_lab.tokenizer.exporting.export import MIX, README, READMES, Files, with_readme
 from tokenizer_lab.tokenizer.exporting.export_folder import (
-    check_apart,
     check_folder,
+    check_not_into_base,
     readme_name,
     write_folder,
 )
@@ -78,7 +78,7 @@ class Lab:
         self.engine = Engine(Collection(chosen, self.workspace.cache, Pool(scheduler), holdout))
         may_store = self.uses_workspace and holdout == HOLDOUT and not self.workspace.read_only
         if may_store and self.settings.has_due_tokenizers:
-            self.saver.store_due(self.settings)
+            self.saver.store_migrated(self.settings)
             del self.settings, self.resolver, self.saver  # They are made anew when needed.
 
     def train(self, recipe: Recipe | None = None) -> Tokenizer:
@@ -127,7 +127,7 @@ class Lab:
         policy = self.policy.overridden(traffic, max_regression)
         start = self.resolver.recipe(recipe or Recipe())
         optimum = optimise(self.engine, policy, start, goal, hold=hold)
-        if not optimum.found:
+        if not optimum.has_answer:
             raise LabError(about_optimum(optimum))
         return optimum.recipe
 
@@ -151,7 +151,7 @@ class Lab:
             if folder.exists() and migrations.may_have_tokenizers_to_store(self.workspace.text()):
                 Lab(workspace=self.workspace.root)
         candidate = self.resolver(source)
-        check_apart(candidate.folder, folder)
+        check_not_into_base(candidate.folder, folder)
         files = self.files(candidate, readme_name(folder))
         check_model_beside(folder, candidate.tokenizer)
         return write_folder(files, folder, overwrite=overwrite)

@@ -10,7 +10,7 @@ from transformers import AutoTokenizer
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.adapting.editing import Edit
 from tokenizer_lab.adapting.extension import learn
-from tokenizer_lab.corpus.scripts import gives_away, script_of
+from tokenizer_lab.corpus.scripts import implies_script, script_of
 from tokenizer_lab.corpus.text import Text
 
 TAMIL, JSON = PARALLEL / "Tamil.txt", ("--format", "json")
@@ -128,12 +128,14 @@ def test_only_script_leaves_the_ids_of_all_other_text(command, base, write, tmp_
 def test_no_stretch_of_other_text_gives_a_script_away(text, data):
     script = data.draw(st.sampled_from(["Telugu", "Devanagari", "Cyrillic", "Latin", "Hiragana"]))
     other = "".join(c for c in text if script_of(c) != script).encode()
-    assert not any(gives_away(other[:end], (script,)) for end in range(len(other) + 1))
+    assert not any(implies_script(other[:end], (script,)) for end in range(len(other) + 1))
 
 
 def test_the_start_of_a_letter_gives_its_script_away_unless_others_share_it():
-    assert gives_away("క".encode()[:2], ("Telugu",))
-    assert not gives_away("्".encode()[:2], ("Devanagari",))  # Bengali's full stop begins so too.
+    assert implies_script("క".encode()[:2], ("Telugu",))
+    assert not implies_script(
+        "्".encode()[:2], ("Devanagari",)
+    )  # Bengali's full stop begins so too.
 
 
 @pytest.mark.parametrize(

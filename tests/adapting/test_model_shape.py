@@ -40,6 +40,7 @@ def test_the_headers_give_the_published_size(download, model, rows, published, k
     assert (budget.kv_bytes_per_token, budget.context_tokens) == (kv_bytes, context)
 
 
+@pytest.mark.cold
 def test_packed_experts_count_as_the_parameters_that_they_hold():
     config = LLAMA_3 | {
         "model_type": "gpt_oss",
@@ -79,6 +80,7 @@ DEEPSEEK_V3 = {"hidden_size": 7168, "num_hidden_layers": 61, "num_attention_head
 DEEPSEEK_V3 |= {"kv_lora_rank": 512, "qk_rope_head_dim": 64}
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("config", "kv_bytes"),
     [

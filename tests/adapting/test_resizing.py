@@ -110,6 +110,7 @@ def test_bits_per_byte_of_a_model_that_guesses_evenly(name, command, base, write
         assert row[f"bits_per_byte_{side}"] == pytest.approx(bits / len(text))
 
 
+@pytest.mark.cold
 def test_nothing_is_written_if_the_logits_differ(command, base, monkeypatch, tmp_path):
     from tokenizer_lab.adapting import weights
 

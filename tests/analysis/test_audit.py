@@ -47,6 +47,7 @@ def test_gpt2_has_the_published_counts(download, command):
     assert (counts["partial_character"], counts["unreachable"]) == (216, 0)
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("batch_bytes", [reader.BATCH_BYTES, 5000])
 def test_unused_tokens_and_those_of_one_source(command, write, tmp_path, monkeypatch, batch_bytes):
     monkeypatch.setattr(reader, "BATCH_BYTES", batch_bytes)

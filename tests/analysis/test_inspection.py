@@ -47,6 +47,7 @@ def test_a_real_models_template(samples, download):
     assert split.of_template.count(False) == len(theirs.encode("Hello there"))
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("template", "cause"),
     [

@@ -47,6 +47,7 @@ def test_duplicates_land_on_one_side(write):
     assert thrice.duplicate_share == pytest.approx(2 / 3)
 
 
+@pytest.mark.cold
 def test_sharding_records_changes_nothing(write, monkeypatch, tmp_path):
     path = write("a.jsonl", "\n".join(map(json.dumps, lines("Russian"))))
     whole = Lab({"x": path})
@@ -165,6 +166,7 @@ def test_a_changed_file_is_noticed(write):
     assert next(iter(survey(path).scripts)) == "Thai"
 
 
+@pytest.mark.cold
 def test_an_interrupted_count_resumes_from_its_finished_shards(write, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 10_000)
     path = write("a.txt", sample("Tamil"))

@@ -71,7 +71,7 @@ def test_a_search_moves_the_desks_bars_and_stopping_it_keeps_the_best(
         paused.wait(PATIENCE_SECONDS)
         best, frame = rounds[-1], page.settle().desk["frame"]
         assert frame["isPreview"]
-        tried = {row["corpus"]: row["change"] for row in best.tried[-1].rows}
+        tried = {row["corpus"]: row["change"] for row in best.rounds[-1].rows}
         assert page.changes() == pytest.approx(tried, abs=1e-3)
         page.click("Stop, and keep the best")
     go_on.set()

@@ -115,6 +115,6 @@ def test_exploring_the_traffic_writes_nothing_until_it_is_saved(open_page, works
     workspace.file.write_text(text := "version = 3\n[traffic]\nEnglish = 45\nCode = 25\n")
     page = open_page("tradeoffs?size=500").fill("Code in the traffic", 100).shows("Not saved")
     page.fill("Code in the traffic", 50)
-    assert (workspace.text(), workspace.step_to("undo")) == (text, None)
+    assert (workspace.text(), workspace.latest_step("undo")) == (text, None)
     page.click("Save this traffic")
     assert workspace.settings().traffic["English"] == pytest.approx(30)

@@ -21,7 +21,7 @@ from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.ui.state import link
 from tokenizer_lab.ui.state.controls import Controls
 from tokenizer_lab.views.decide import searches
-from tokenizer_lab.views.decide.checks import if_applied, name_of
+from tokenizer_lab.views.decide.checks import name_of, warning_about
 
 NAMES = ["English", "Hindi", "Russian", "Thai"]
 START = Recipe(vocab_size=1500)
@@ -70,7 +70,7 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
         found = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
         failing = [check for check in found.trial.checks if not check.passes]
         assert (found.outcome == "continue") == (not answer.unmet)
-        assert all(name_of(check).lower() in if_applied(answer).lower() for check in failing)
+        assert all(name_of(check).lower() in warning_about(answer).lower() for check in failing)
     assert [c for answer, _ in weighed for c in answer.unmet if c.gate.kind.follows] == []
 
 
@@ -139,7 +139,7 @@ def test_against_a_larger_baseline_the_remedy_is_the_size(engine):
         == found.larger_size
         >= 1200
     )
-    assert optimiser.optimise(engine, policy, small.at_size(found.larger_size)).found
+    assert optimiser.optimise(engine, policy, small.at_size(found.larger_size)).has_answer
 
 
 @pytest.mark.parametrize("seed", range(6))

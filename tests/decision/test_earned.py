@@ -160,6 +160,7 @@ def test_a_sweep_names_the_smaller_shares_that_miss(team):
     assert "missed at 30%" in " ".join(searches.sweep_notes(uneven, policy))
 
 
+@pytest.mark.cold
 def test_a_range_that_is_refused_is_not_said_to_hold(team, monkeypatch):
     train = SentencePieceBpe.train
 

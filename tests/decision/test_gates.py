@@ -169,6 +169,7 @@ def test_without_parallel_text_no_language_looks_faster_than_it_is(samples):
     assert "errs against the limit" in about_content(Budget(), latency.assumed_lengths(apart))
 
 
+@pytest.mark.cold
 def test_a_cache_holds_more_of_a_spaced_language_and_more_when_it_is_larger(samples):
     def rate(name, entries):
         traffic = Policy(traffic={name: 100}).traffic_shares(samples.engine)

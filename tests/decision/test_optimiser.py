@@ -67,7 +67,7 @@ def test_each_round_keeps_the_best_so_far_and_the_answer_stays_on_a_second_searc
     rounds = list(search(engine, POLICY, START, hold=False))
     costs = [each.answer.traffic_change for each in rounds if each.answer.passes]
     assert costs == sorted(costs, reverse=True)
-    assert costs[-1] == min(each.traffic_change for each in rounds[-1].tried if each.passes) < 0
+    assert costs[-1] == min(each.traffic_change for each in rounds[-1].rounds if each.passes) < 0
     again = optimise(engine, POLICY, rounds[-1].recipe, hold=False)
     assert (again.result, again.recipe) == (Result.START_IS_BEST, rounds[-1].recipe)
 
@@ -76,10 +76,10 @@ def test_each_round_keeps_the_best_so_far_and_the_answer_stays_on_a_second_searc
 def test_locked_corpora_keep_their_shares(engine, goal):
     start = replace(START, mix={"Thai": 23, "Hindi": 21})
     *_, best = search(engine, POLICY, start, goal, ["Thai", "Hindi"])
-    for tried in (*best.tried, best.answer):
+    for tried in (*best.rounds, best.answer):
         shares = tried.candidate.shares
         assert (shares["Thai"], shares["Hindi"]) == pytest.approx((0.23, 0.21))
-    assert best.tried[-1].candidate.shares != engine.shares(start)
+    assert best.rounds[-1].candidate.shares != engine.shares(start)
 
 
 def test_a_limit_on_a_share_is_kept(engine):
@@ -105,7 +105,7 @@ def test_limits_that_conflict_are_named_with_values_at_which_the_closest_mix_pas
         gates=[*gates, Gate("change", corpus="group:West", max=0.02), Gate("premium", max=9)]
     )
     best = optimise(engine, policy, START)
-    assert (best.found, {c.gate for c in best.in_conflict}) == (False, {*policy.gates[:3]})
+    assert (best.has_answer, {c.gate for c in best.in_conflict}) == (False, {*policy.gates[:3]})
     loosened = [loosest(check) for check in best.in_conflict]
     assert trial(replace(policy, gates=loosened), best.answer.candidate).passes
     said = searches.about_optimum(best)
@@ -113,6 +113,7 @@ def test_limits_that_conflict_are_named_with_values_at_which_the_closest_mix_pas
     assert "premium" not in said
 
 
+@pytest.mark.cold
 def test_the_command_prints_each_round_and_the_best_so_far_when_interrupted(command, monkeypatch):
     arguments = "optimize", "--traffic", "Code=60", "--vocab-size", 1000, "--format", "json"
     said = command(*arguments, "--passes-now").err
@@ -120,7 +121,7 @@ def test_the_command_prints_each_round_and_the_best_so_far_when_interrupted(comm
 
     def interrupted(*given, **named):
         for found in search(*given, **named):
-            if len(found.tried) > 3:
+            if len(found.rounds) > 3:
                 raise KeyboardInterrupt
             yield found
 

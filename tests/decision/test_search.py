@@ -26,7 +26,7 @@ def test_the_optimisers_mix_is_cheaper_and_earns_continue(samples):
     found = optimiser.optimise(samples.engine, POLICY, Recipe(), hold=False)
     assert verdict_on(POLICY, Candidate(samples.engine, found.recipe)).outcome == "continue"
     assert found.answer.traffic_change < -0.03
-    assert len(found.tried) <= 10
+    assert len(found.rounds) <= 10
 
 
 def test_fairness_evens_out_the_languages(samples):

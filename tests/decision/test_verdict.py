@@ -171,6 +171,7 @@ def test_a_premium_needs_the_same_lines():
     )
 
 
+@pytest.mark.cold
 def test_sentencepiece_bpe_says_when_it_thins_its_words(samples, monkeypatch):
     monkeypatch.setattr(SentencePieceBpe, "table_bytes", 100_000)
     recipe = Recipe(algorithm="sentencepiece-bpe", vocab_size=1234)

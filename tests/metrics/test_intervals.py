@@ -4,7 +4,7 @@ import pytest
 from tokenizer_lab.metrics.intervals import Pair, interval, student_t
 from tokenizer_lab.metrics.tally import Tally
 
-NOISES = {
+NOISE_DEVIATIONS = {
     "in proportion": lambda random, before: before * random.normal(1.1, 0.05, before.shape),
     "word by word": lambda random, before: random.normal(1.1 * before, 0.6 * np.sqrt(before)),
     "skewed": lambda random, before: before * (1 + random.gamma(4, 0.025, before.shape)),
@@ -25,12 +25,14 @@ def test_students_t_agrees_with_the_printed_table(freedom, table):
     assert student_t(freedom) == pytest.approx(table, abs=0.006)
 
 
-@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("noise", NOISE_DEVIATIONS)
 @pytest.mark.parametrize("passages", [3, 8, 15, 100])
 def test_it_covers_the_true_change_on_uneven_passages(noise, passages):
     random = np.random.default_rng(passages)
     befores = 20 + random.lognormal(5.5, 1, (1500, passages))
-    ends = np.array([interval([[pair(NOISES[noise](random, b), b, 4 * b)]]) for b in befores])
+    ends = np.array(
+        [interval([[pair(NOISE_DEVIATIONS[noise](random, b), b, 4 * b)]]) for b in befores]
+    )
     assert 0.93 <= np.mean((ends[:, 0] <= 0.1) & (ends[:, 1] >= 0.1)) <= 0.995
 
 

@@ -222,6 +222,7 @@ def test_cancel_answers_while_the_hub_is_waited_for(hub, request_number):
     assert time.monotonic() - start < 5
 
 
+@pytest.mark.cold
 def test_the_hubs_own_switches_are_obeyed(hub, command, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert ("Unset HF_HUB_OFFLINE" in command("fetch", "code").err, hub.tokens) == (True, set())
@@ -266,6 +267,7 @@ def test_without_ntrex_the_text_is_still_added(hub, command, workspace):
     assert ("Without NTREX" in said, workspace.settings().corpora["Hindi"].held_out) == (True, None)
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("line", "faults", "message"),
     [
@@ -273,8 +275,8 @@ def test_without_ntrex_the_text_is_still_added(hub, command, workspace):
         ("code", [429] * 9, "asked too often (429)"),
         ("code", [401] * 9, "HF_TOKEN"),
         ("code", [403], "Accept its terms"),
-        ("code", [None, None, "whole"], "bytes came for a part of"),
-        ("code", [None, None, "short"], "bytes came for a part of"),
+        ("code", [None, None, "whole"], "bytes came where"),
+        ("code", [None, None, "short"], "bytes came where"),
         ("code", [None, None, *["cut"] * 9], "cut off"),
         ("code", [None, None, *[503] * 9], "error 503"),
         ("code", ["sign-in"], "Sign in"),

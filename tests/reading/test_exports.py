@@ -104,6 +104,7 @@ def test_only_the_running_text_is_read_however_the_file_was_saved(write, name):
     assert found == dict.fromkeys(SAVED, TEXT)
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("orient", ["columns", "index", "split", "records", "values", "table"])
 @pytest.mark.parametrize("column", ["text", "frase"])
 @pytest.mark.parametrize("index", [None, URLS], ids=["numbered", "named"])
@@ -169,6 +170,7 @@ def far_apart():
     return file.getvalue()
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

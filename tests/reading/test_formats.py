@@ -175,6 +175,7 @@ def test_a_language_is_one_corpus_in_any_letter_case(write):
     assert lab.collection.train_bytes == {"en": 14, "es": 4}
 
 
+@pytest.mark.cold
 def test_a_language_column_splits_a_file_that_is_read_once(write, monkeypatch):
     names = ("Hindi", "Thai")
     records = [{"lang": name, "text": line} for name in names for line in lines(name)]
@@ -205,6 +206,7 @@ def test_a_repository_skips_what_is_not_its_own_text_and_says_so(write, tmp_path
     assert ready_corpora.guess_kind(tmp_path / "repo") == "code"
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("name", ["plain.txt", "WINDOWS.TXT", "notepad.txt", "a.jsonl", "wiki_00"])
 def test_byte_ranges_cover_a_file_exactly_once(write, monkeypatch, name):
     monkeypatch.setattr(shards, "SHARD_BYTES", 1000)
@@ -240,6 +242,7 @@ def test_a_bad_file_gets_a_message_that_names_it(write, name, content, message):
     assert name in str(raised.value)
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("name", ["long.txt", "long.jsonl", "long.csv", "long.json"])
 def test_a_line_past_the_limit_is_refused(write, monkeypatch, name):
     monkeypatch.setattr(limits, "LINE_BYTES", 100_000)
@@ -247,6 +250,7 @@ def test_a_line_past_the_limit_is_refused(write, monkeypatch, name):
         read(write(name, '["' + "a" * 3_000_000 + '"]'))
 
 
+@pytest.mark.cold
 def test_too_many_files_are_refused(write, monkeypatch):
     monkeypatch.setattr(limits, "FILES_PER_CORPUS", 3)
     files = {f"{number}.txt": "text" for number in range(4)}

@@ -50,6 +50,7 @@ def test_a_fetch_adds_a_parallel_set_with_its_documents_and_credit(mirror, comma
     assert "already" in command("fetch", "hindi", "--base-url", f"{mirror}/missing").err
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("fault", "message"), [("cut", "cut off"), ("corrupt", "checksum"), ("missing", "(404)")]
 )

@@ -122,6 +122,7 @@ def test_damaged_bytes_give_an_error_or_text(name, texts, wrap, data):
         assert all(text.strip() for text in read(name, damaged))
 
 
+@pytest.mark.cold
 @settings(max_examples=200)
 @given(st.lists(AWKWARD | st.integers() | st.floats(0, 1e9), max_size=9), st.integers(1, 40))
 def test_a_json_list_is_the_same_wherever_its_chunks_end(values, size):
@@ -133,6 +134,7 @@ def test_a_json_list_is_the_same_wherever_its_chunks_end(values, size):
     assert found == [{"text": str(value)} for value in values]
 
 
+@pytest.mark.cold
 @settings(max_examples=500)
 @given(st.text("a \t\n", max_size=30), st.integers(0, 9))
 def test_the_last_resort_for_a_cut_is_before_a_word_or_a_line(text, target):
@@ -167,6 +169,7 @@ def test_links_in_a_folder_that_lead_nowhere_are_skipped(write):
     assert (files.walk(folder, notes), list(notes.skipped)) == (["a.txt"], ["loop", "up"])
 
 
+@pytest.mark.cold
 def test_a_full_disk_is_named_by_its_path(command, tmp_path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")

@@ -12,7 +12,7 @@ from support import lines, sample
 from tokenizer_lab import Corpus, Lab, LabError
 from tokenizer_lab.reading import ready_corpora, shards
 from tokenizer_lab.reading.corpus_model import Notes
-from tokenizer_lab.ui.widgets import naming_controls
+from tokenizer_lab.ui.widgets import with_control_names
 
 ENGLISH = lines("English")[:60]
 # Model-written, for encodings that the samples have no language of.
@@ -117,6 +117,7 @@ def test_odd_values_spoil_no_other_record(write, command, name):
     assert "Skipped 2 records with no text and 1 record with half of a" in said(command, path)
 
 
+@pytest.mark.cold
 def test_skips_are_counted_in_every_range_of_a_large_file(write, monkeypatch):
     monkeypatch.setattr(shards, "SHARD_BYTES", 1000)
     records = [{"body": line if number % 3 else None} for number, line in enumerate(ENGLISH)]
@@ -205,7 +206,7 @@ def test_a_stray_byte_is_reported_with_its_line_and_can_be_replaced(write, comma
     path = write("a.txt", b"\n".join(rows))
     with pytest.raises(LabError, match=f"see line {line:,}\\.") as raised:
         read(path)
-    assert "--" not in naming_controls(raised.value)
+    assert "--" not in with_control_names(raised.value)
     assert read(path, encoding_errors="replace")[0] == b"\n".join(rows).decode("utf-8", "replace")
     assert "Replaced 1 damaged character" in said(command, path, "--encoding-errors", "replace")
 

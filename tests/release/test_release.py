@@ -119,7 +119,7 @@ def test_python_calls_keep_their_arguments(name, released):
 
 
 @recorded("frames")
-def test_data_frames_keep_their_columns(name, released, warm):
+def test_data_frames_keep_their_columns(name, released):
     lab = Lab({"English": ENGLISH, "Hindi": HINDI})
     frame = {
         "score": lambda: lab.score(Recipe(), baseline=Recipe()),
@@ -130,7 +130,7 @@ def test_data_frames_keep_their_columns(name, released, warm):
 
 
 @recorded("columns", lambda line: [needs("torch")] * line.startswith("probe"))
-def test_json_output_keeps_its_columns(name, released, command, tmp_path, warm):
+def test_json_output_keeps_its_columns(name, released, command, tmp_path):
     assert set(released) <= set(json_columns(command, name, tmp_path / "out"))
 
 

@@ -20,6 +20,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.glob("*") if path.is_file()}
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("shared", [False, True])
 def test_a_kill_at_any_step_leaves_no_mix_of_two_tokenizers(samples, tmp_path, monkeypatch, shared):
     folder, seen = tmp_path / "out", []
@@ -47,6 +48,7 @@ def test_a_kill_at_any_step_leaves_no_mix_of_two_tokenizers(samples, tmp_path, m
         assert state.items() <= old.items() or state.items() <= new.items()
 
 
+@pytest.mark.cold
 def test_a_full_disk_leaves_the_old_export(samples, tmp_path, monkeypatch):
     samples.export(OLD, tmp_path / "out")
     before, _ = contents(tmp_path / "out"), samples.files(samples.resolver(NEW))

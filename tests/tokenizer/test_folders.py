@@ -91,6 +91,7 @@ def test_merges_go_by_score_where_the_ids_do_not(pieces, write, command, tmp_pat
     assert theirs == load_tokenizer(out).encode(code)
 
 
+@pytest.mark.cold
 def test_a_folder_is_read_under_any_user_name_and_locale(samples, tmp_path, monkeypatch):
     samples.export(Recipe(max_length=4321), tmp_path / "m")
     (tmp_path / "m" / "config.json").write_text('{"model_type": "llama", "n": "locale"}')

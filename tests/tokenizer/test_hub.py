@@ -10,7 +10,7 @@ from huggingface_hub import constants
 from support import free_port, load_tokenizer
 
 from tokenizer_lab import Lab, LabError, Recipe
-from tokenizer_lab.candidates.resolve import TODAYS
+from tokenizer_lab.candidates.resolve import CURRENT_MODELS
 from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
 from tokenizer_lab.workspace.saving import Saver
 
@@ -95,6 +95,7 @@ def test_an_id_or_an_address_names_a_revision_a_folder_or_a_file(hub, source, si
     assert (load_tokenizer(source).vocab_size, hub.asked) == (size, [])
 
 
+@pytest.mark.cold
 def test_what_the_cache_holds_does_not_decide_which_file_is_scored(hub, monkeypatch):
     huggingface_hub.hf_hub_download("lab/model", "tokenizer.model")
     with monkeypatch.context() as offline, pytest.raises(LabError, match="out of reach"):
@@ -103,6 +104,7 @@ def test_what_the_cache_holds_does_not_decide_which_file_is_scored(hub, monkeypa
     assert load_tokenizer("lab/model").vocab_size == 300
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("source", "message"),
     [
@@ -140,6 +142,7 @@ def test_a_revision_is_resolved_once_and_headers_are_read_only_for_memory(hub):
     assert any("safetensors" in path for path in hub.asked)
 
 
+@pytest.mark.cold
 def test_an_unusable_cache_is_named(hub, write, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(write("a file", "") / "hub"))
     with pytest.raises(LabError, match="can't be kept in the Hub's cache"):
@@ -158,9 +161,13 @@ def test_a_read_only_lab_uses_what_is_there_and_downloads_nothing(
     assert Lab().resolver("Theirs").size == 300
 
 
+@pytest.mark.cold
 def test_todays_tokenizers_are_added_without_one_that_cannot_be_had(hub, monkeypatch):
     monkeypatch.setitem(REFUSALS, "Qwen3-0.6B", REFUSALS["gated"])
     monkeypatch.setattr(Saver, "add", lambda _, found: found.tokenizer and found.name)
-    added, problems = Lab().saver.add_each(list(TODAYS))
-    assert (added, list(problems)) == ([name for name in TODAYS if name != "Qwen 3"], ["Qwen 3"])
+    added, problems = Lab().saver.add_each(list(CURRENT_MODELS))
+    assert (added, list(problems)) == (
+        [name for name in CURRENT_MODELS if name != "Qwen 3"],
+        ["Qwen 3"],
+    )
     assert "/deepseek-ai/DeepSeek-V3/resolve/main/tokenizer.json" in hub.asked

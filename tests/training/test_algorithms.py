@@ -83,6 +83,7 @@ def test_wordpiece_is_scored_by_matching_as_by_encoding(write, options):
         assert {name: ours[name] for name in theirs} == theirs
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("algorithm", ["bpe", "wordpiece", "mingram", "sentencepiece-bpe"])
 def test_a_long_run_is_encoded_in_windows_as_it_is_whole(samples, monkeypatch, algorithm):
     monkeypatch.setattr(encoded, "WINDOW_BYTES", 2000)

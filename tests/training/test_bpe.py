@@ -57,6 +57,7 @@ def ours(lab, **options):
     return model["vocab"], model["merges"]
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("rule", OFFERED_RULES)
 def test_natural_weights_give_the_merges_of_tokenizers_until_they_run_out(rule, monkeypatch):
     monkeypatch.setattr(merging, "WORK_PER_CALL", 100)
@@ -100,6 +101,7 @@ def test_the_order_of_the_corpora_does_not_matter(tmp_path):
     assert one.equals(other[::-1].reset_index(drop=True))
 
 
+@pytest.mark.cold
 def test_a_new_size_retrains_nothing_even_after_a_restart(monkeypatch, workspace):
     first = Lab(PATHS).score(Recipe(vocab_size=500))
     workspace.cache._memory.clear()
@@ -148,6 +150,7 @@ def test_thinning_gives_the_room_to_the_corpora_that_weigh_most(samples):
     assert kept("Chinese", 50) == 1
 
 
+@pytest.mark.cold
 def test_a_short_run_gives_the_first_merges_and_gives_way_to_a_whole_one(monkeypatch):
     monkeypatch.setattr(bpe, "FIRST_SIZES", 1000)
     lab, small, large = Lab(PATHS), Recipe(vocab_size=900), Recipe(vocab_size=3000)

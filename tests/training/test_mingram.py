@@ -55,6 +55,7 @@ def test_it_needs_fewer_tokens_than_bpe_and_than_the_librarys_unigram(samples):
     assert samples.score(MINGRAM, baseline=Recipe(algorithm="unigram"))["change"].mean() < -0.05
 
 
+@pytest.mark.cold
 def test_a_word_takes_the_fewest_tokens_that_its_pieces_allow(samples):
     tokenizer = samples.train(MINGRAM)
     pieces = set(tokenizer.pieces)

@@ -103,6 +103,7 @@ def test_scores_equal_real_encoding(samples, options, size):
     assert Candidate(engine, recipe).file_bytes == len(tokenizer.file)
 
 
+@pytest.mark.cold
 def test_limits_hold_for_every_token_and_keep_every_size_free(samples, monkeypatch):
     recipe = Recipe(max_token_bytes=9, whole_characters=True)
     plain, pieces = samples.train().pieces[4:], samples.train(recipe).pieces[4:]
@@ -174,6 +175,7 @@ def test_an_own_pattern_gives_the_merges_of_tokenizers():
     assert ours.spec["model"]["merges"] == json.loads(theirs.to_str())["model"]["merges"]
 
 
+@pytest.mark.cold
 def test_a_pattern_that_stalls_only_on_the_users_text_is_an_error_too(write, monkeypatch):
     recipe, stalls = Recipe(split_pattern="(ж+)+$"), "ж" * 50 + "!"
     with pytest.raises(LabError, match="never ends"):

@@ -26,7 +26,7 @@ SAME_TABLE = [
 
 
 @pytest.fixture
-def own(workspace, warm):
+def own(workspace):
     sides = [
         Corpus(n, PARALLEL / f"{n}.txt", parallel="Set")
         for n in ("English", "Hindi", "Tamil", "Thai")
@@ -91,7 +91,7 @@ def test_removing_members_leaves_the_others_their_traffic_and_is_one_step(own, w
     assert workspace.settings().traffic == pytest.approx(
         {"group:Indic": 30, "Tamil (removed)": 30, "Thai (removed)": 40 / 3}
     )
-    workspace.reverse("undo", workspace.step_to("undo"))
+    workspace.reverse("undo", workspace.latest_step("undo"))
     assert workspace.text() == before
 
 
@@ -175,7 +175,7 @@ def test_a_table_sets_groups_sizes_and_traffic_however_it_is_saved(own, workspac
         None,
     ]
     assert lab.settings.traffic == {"Hindi": 20, "English": 50}
-    assert workspace.step_to("undo").before == before
+    assert workspace.latest_step("undo").before == before
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def state(workspace):
 
 
 def reverse(workspace, direction="undo"):
-    workspace.reverse(direction, workspace.step_to(direction))
+    workspace.reverse(direction, workspace.latest_step(direction))
 
 
 def candidate(lab, size):
@@ -56,7 +56,7 @@ def test_any_walk_through_undo_and_redo_gives_back_every_byte(workspace, write):
     for words, make in CHANGES.items():
         make(workspace)
         states.append(state(workspace))
-        step = workspace.step_to("undo")
+        step = workspace.latest_step("undo")
         assert about_change(*(parse(t, workspace.root) for t in (step.before, step.after))) == words
     draw, place = random.Random(0), len(CHANGES)
     for goal in [0, place, *(draw.randrange(place) for _ in range(6))]:
@@ -76,15 +76,15 @@ def test_a_stored_history_still_brings_its_upload_back(workspace, direction, nam
 
 def test_undo_never_takes_a_later_change_with_it(workspace):
     intake.add_uploads(workspace, [upload("a")])
-    seen = workspace.step_to("undo")
+    seen = workspace.latest_step("undo")
     intake.add_uploads(workspace, [upload("b")])
     with pytest.raises(LabError, match="changed meanwhile"):
         workspace.reverse("undo", seen)
     reverse(workspace)
     intake.add_uploads(workspace, [upload("c")])
-    assert workspace.step_to("redo") is None
+    assert workspace.latest_step("redo") is None
     workspace.file.write_text(workspace.text() + "[traffic]\na = 10\n")
-    assert workspace.step_to("undo") is None
+    assert workspace.latest_step("undo") is None
 
 
 def test_adding_many_files_is_never_left_half_done(workspace):

@@ -49,7 +49,7 @@ def test_added_text_is_read_by_its_own_options(command, workspace, write):
     assert survey("es").text_bytes == size + len(more.encode())
     remove(workspace, "es")
     assert not list((workspace.root / "corpora").rglob("more.txt"))
-    workspace.reverse("undo", workspace.step_to("undo"))
+    workspace.reverse("undo", workspace.latest_step("undo"))
     assert survey("es").text_bytes == size + len(more.encode())
 
 

@@ -120,6 +120,7 @@ def test_a_sample_does_not_take_over_from_a_corpus_of_its_name(workspace, keep_s
     assert "Medical" in Lab().collection.corpora
 
 
+@pytest.mark.cold
 def test_a_probes_runs_outlive_a_rename(workspace, command, monkeypatch):
     def run(candidate, seed, *_):
         tokens = {name: tally.tokens for name, tally in candidate.scores.tallies.items()}

@@ -30,6 +30,7 @@ def old_workspace(name, tmp_path):
     return shutil.copytree(Path(__file__).with_name(name), tmp_path / "old")
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("what", ["text", "name", "off", "removed", "all removed", "trainer"])
 def test_a_saved_tokenizer_is_the_same_after(
     own, command, workspace, write, tmp_path, monkeypatch, what

@@ -31,7 +31,7 @@ def widen(workspace, width):
 
 
 def undo(workspace, direction="undo"):
-    workspace.reverse(direction, workspace.step_to(direction))
+    workspace.reverse(direction, workspace.latest_step(direction))
 
 
 def exported(root=None):
@@ -82,6 +82,7 @@ def test_a_stored_tokenizer_comes_back_whole_or_is_refused(folder, seed):
     assert exported() == whole
 
 
+@pytest.mark.cold
 def test_an_upload_outlives_its_undo_and_any_number_of_changes(workspace, monkeypatch):
     monkeypatch.setattr(history, "MOST_STEPS", 2)
     upload(workspace, "undone")
@@ -96,7 +97,7 @@ def test_an_upload_outlives_its_undo_and_any_number_of_changes(workspace, monkey
     workspace.clear_removed(30)
     assert [item.files[0].name for item in workspace.removed.items()] == ["removed.txt"]
     undo(workspace), undo(workspace)
-    assert workspace.step_to("undo") is None
+    assert workspace.latest_step("undo") is None
 
 
 def test_an_undo_whose_files_are_gone_refuses(workspace):
@@ -109,6 +110,7 @@ def test_an_undo_whose_files_are_gone_refuses(workspace):
     assert workspace.text() == text
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("seed", range(10))
 def test_a_kill_at_any_write_leaves_undo_its_way_back(workspace, monkeypatch, seed):
     draw, first, writes_left = random.Random(seed), workspace.text(), [99]
@@ -132,7 +134,7 @@ def test_a_kill_at_any_write_leaves_undo_its_way_back(workspace, monkeypatch, se
             match draw.randrange(4):
                 case 0 if names:
                     remove(workspace, names[0])
-                case 1 if workspace.step_to("undo"):
+                case 1 if workspace.latest_step("undo"):
                     undo(workspace)
                 case 2:
                     two_writes(number)

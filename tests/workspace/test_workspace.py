@@ -96,6 +96,7 @@ def test_removing_deletes_an_upload_but_never_a_file_added_by_path(workspace, co
     assert (own.exists(), stored_files(workspace)) == (True, [])
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize(
     ("upload", "message"),
     [
@@ -115,6 +116,7 @@ def test_a_refused_upload_leaves_nothing_behind(workspace, monkeypatch, upload, 
     )
 
 
+@pytest.mark.cold
 def test_no_name_reaches_outside_the_workspace(workspace, tmp_path):
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as file:
@@ -188,6 +190,7 @@ def test_writers_at_once_lose_nothing(workspace):
     assert len(workspace.settings().saved) == 24
 
 
+@pytest.mark.cold
 def test_a_full_disk_loses_nothing(workspace, monkeypatch):
     save(workspace, "A")
 
@@ -215,6 +218,7 @@ def test_a_kill_in_the_middle_of_a_write_loses_nothing(workspace):
     assert list(workspace.settings().saved) == ["A", "B"]
 
 
+@pytest.mark.cold
 def test_read_only_changes_nothing_on_disk(workspace, monkeypatch):
     monkeypatch.setenv("TOKENIZER_LAB_READ_ONLY", "1")
     lab = Lab()

@@ -8,7 +8,7 @@ import numpy as np
 
 from tokenizer_lab import kernels
 from tokenizer_lab.adapting.editing import Edit, Parts, is_marker, joined
-from tokenizer_lab.corpus.scripts import gives_away, is_spaced, script_shares
+from tokenizer_lab.corpus.scripts import implies_script, is_spaced, script_shares
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
 from tokenizer_lab.metrics.encoded import BATCH_BYTES
@@ -24,7 +24,7 @@ def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = (
 
     With `scripts`, every token is recognisably in one of them, so no other text can hold it.
     """
-    is_allowed = partial(gives_away, scripts=scripts) if scripts else bool
+    is_allowed = partial(implies_script, scripts=scripts) if scripts else bool
     characters = [name for name in _missing(base, usage) if is_allowed(name[-1].encode())]
     wide = Edit([(name,) for name in characters]).of(base) if characters else base
     ids, ends = words_in(wide, usage)

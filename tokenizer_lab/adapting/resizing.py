@@ -25,7 +25,7 @@ from tokenizer_lab.tokenizer.loading.stored_config import CONFIG, MODEL_CONFIG
 
 WINDOWS = 16  # Of all the corpora together, since a large model reads slowly on a CPU.
 WINDOW_BYTES = 400  # These fit a model with 512 positions.
-TRIED_TOKENS = 128
+TEST_TOKENS = 128
 MOST_PADDING = 128
 MOST_LINES = 2000
 UNFINISHED = ".unfinished-resize"  # Ends the folder's name until the model has been checked.
@@ -91,7 +91,7 @@ class Vocabularies:
             ids = self.old.encode(name)
         else:
             ids = [token.id for token in self.old.backend.model.tokenize(name)]
-        return [index for index in ids if index < self.rows] or list(self.kept)[:TRIED_TOKENS]
+        return [index for index in ids if index < self.rows] or list(self.kept)[:TEST_TOKENS]
 
 
 def corpora_adapted_on(candidate: Candidate) -> list[str]:
@@ -140,7 +140,7 @@ def resize(
     count = max(WINDOWS // len(collection.surveys), 1)
     texts = {n: _windows(each.held_out, count, size) for n, each in collection.surveys.items()}
     ordinary = sorted(set(vocabularies.kept) - named - old.special_ids)
-    test_ids = random.Random(0).sample(ordinary, min(TRIED_TOKENS, size, len(ordinary)))
+    test_ids = random.Random(0).sample(ordinary, min(TEST_TOKENS, size, len(ordinary)))
     test_ids = [
         index for index in (*old.around[0], *test_ids, *old.around[1]) if index in vocabularies.kept
     ]

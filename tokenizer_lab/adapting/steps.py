@@ -40,7 +40,7 @@ NEAR_THE_CAP = 1.25
 TEXT_BYTES = bytes(byte for byte in range(0xF5) if byte not in (0xC0, 0xC1))  # Those of UTF-8.
 
 
-def neglected(engine: Engine, recipe: Recipe) -> str:
+def least_trained_corpus(engine: Engine, recipe: Recipe) -> str:
     """The corpus with the least share. Among equals, the largest outside the Latin script."""
     shares = engine.shares(recipe)
     surveys = engine.collection.surveys

@@ -54,7 +54,7 @@ class Audit:
         harmless = self.harmless if finding is Finding.PARTIAL_CHARACTER else ()
         return [index for index in self.ids.get(finding, ()) if index not in harmless]
 
-    def cured(self, recipe: Recipe, finding: Finding) -> Recipe | None:
+    def recipe_without(self, recipe: Recipe, finding: Finding) -> Recipe | None:
         """The recipe with the option that removes a finding. None if no option would."""
         rule = SPLIT_RULES[recipe.as_bpe().conventions.split_rule]
         cures: dict[Finding, dict[str, Any]] = {

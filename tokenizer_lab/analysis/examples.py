@@ -51,7 +51,7 @@ def telling_corpus(collection: Collection, rows: Sequence[Row]) -> str:
     return next((name for name in near if is_readable(collection, name)), names[0])
 
 
-def telling_sentence(comparison: Comparison) -> tuple[str, str]:
+def example_sentence(comparison: Comparison) -> tuple[str, str]:
     """The `telling_corpus`, and a sentence of it."""
     rows = comparison.rows()
     collection = comparison.candidate.engine.collection

@@ -56,9 +56,9 @@ class Inspected:
         pieces = self.tokenizer.pieces
         ids = ids_in(typed)
         if missing := [index for index in ids if index >= len(pieces) or not pieces[index]]:
-            raise LabError(
-                f"This tokenizer has no token {missing[0]}. Its ids go up to {len(pieces) - 1}."
-            )
+            is_past_the_end = missing[0] >= len(pieces)
+            why = f"Its ids go up to {len(pieces) - 1}" if is_past_the_end else "That id is unused"
+            raise LabError(f"This tokenizer has no token {missing[0]}. {why}.")
         tokens = []
         start = 0
         for index in ids:

@@ -21,7 +21,7 @@ SETTLED = 0.05  # A larger gain widens the range.
 ENOUGH = 0.08  # Past this gain, a corpus's slots go to strings that were seen once.
 # How many standard deviations of noise a range reaches to each side. A single figure has only its
 # own four folds to estimate the noise from, so it takes more.
-NOISES = 1.5
+NOISE_DEVIATIONS = 1.5
 LONE_NOISES = 2.0
 Range = tuple[float, float]
 _SIZES = np.geomspace(512, limits.VOCAB_SIZE, 73).round().astype(int)
@@ -71,7 +71,7 @@ def supported_sizes(engine: Engine, recipe: Recipe, largest: int) -> dict[str, f
 
     It is measured with BPE on the recipe's mix, at sizes up to `largest`, and estimated beyond.
     """
-    plain = recipe if recipe.sizes_are_free else Recipe(mix=recipe.mix)
+    plain = recipe if recipe.one_run_gives_every_size else Recipe(mix=recipe.mix)
     sizes = _SIZES[(_SIZES <= FIRST_SIZES) & (plain.smallest_size <= _SIZES)]
     gains = _gains(engine, plain, sizes) if len(sizes) else {}
     if not gains or (largest > FIRST_SIZES and all(g[-1] <= ENOUGH for g in gains.values())):
@@ -166,7 +166,7 @@ def _expected(
     on_parts = parts[:, 0] / parts[:, 1] - 1
     drift = change - on_parts.mean(axis=0)
     noise = np.sqrt(on_parts.var(axis=0, ddof=1).mean())  # Pooled, since there are few folds.
-    noises = NOISES if len(change) > 1 else LONE_NOISES
+    noises = NOISE_DEVIATIONS if len(change) > 1 else LONE_NOISES
     reach = np.hypot(noises * noise, np.diff(intervals).ravel() / 2)
     if comparison.baseline.live_recipe:
         # With far too little text every mix gives the same, so folds agree and tell nothing.

@@ -63,7 +63,7 @@ def history(candidate: Candidate, word: str) -> History | None:
     words = [[bytes([byte]) for byte in byte_level.to_bytes(part)] for part, _ in parts]
     replay = candidate.replay
     is_unfinished = len(tokenizer.encode(word)) > len(words)
-    is_of_every_size = bool(replay and recipe and recipe.sizes_are_free)
+    is_of_every_size = bool(replay and recipe and recipe.one_run_gives_every_size)
     if recipe and is_of_every_size and is_unfinished:  # The largest size has the later merges.
         replay = engine.replay(recipe.at_size(limits.VOCAB_SIZE))
     if replay:

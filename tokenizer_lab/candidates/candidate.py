@@ -230,7 +230,7 @@ class Candidate:
         collection = self.engine.collection
         baseline_scores = baseline and baseline.on(self.engine).scores
         tallies = self.scores.tallies
-        pivot_engine = self.engine.of_absent_pivots
+        pivot_engine = self.engine.absent_pivot_engine
         with_pivots = (
             {**tallies, **pivot_engine.encoded(self.tokenizer).tallies} if pivot_engine else tallies
         )

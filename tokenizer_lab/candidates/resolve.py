@@ -30,7 +30,7 @@ WELL_KNOWN = {
     "Multilingual BERT": "google-bert/bert-base-multilingual-cased",
 }
 # Where to get today's tokenizers without signing in.
-TODAYS = {
+CURRENT_MODELS = {
     "GPT-4o (gpt-oss)": "openai/gpt-oss-20b",
     "Llama 3 (SmolLM3)": "HuggingFaceTB/SmolLM3-3B",
     "Qwen 3": "Qwen/Qwen3-0.6B",
@@ -187,7 +187,7 @@ class Resolver:
         return replace(current, mix=mixes[name]) if name in mixes else None
 
     def _from_hub(self, source: str, allow_path: bool) -> Candidate:
-        model = (WELL_KNOWN | TODAYS).get(source, source)
+        model = (WELL_KNOWN | CURRENT_MODELS).get(source, source)
         name = next((name for name, known in WELL_KNOWN.items() if known == model), source)
         try:
             if allow_path and is_path(model):

@@ -17,7 +17,7 @@ from tokenizer_lab.errors import LabError
 from tokenizer_lab.lab import Lab
 from tokenizer_lab.probe import runs
 from tokenizer_lab.reading import glossaries
-from tokenizer_lab.tokenizer.exporting.export_folder import check_apart
+from tokenizer_lab.tokenizer.exporting.export_folder import check_not_into_base
 from tokenizer_lab.views.common.numbers import amount, percent
 from tokenizer_lab.views.common.text_table import text_table
 from tokenizer_lab.views.decide import sizes
@@ -149,7 +149,7 @@ def _base(home: Lab, source: str, to: Export) -> Candidate:
     """The tokenizer to adapt. Whatever would be refused is refused here, before the work."""
     base = home.resolver(source)
     steps.check(base)
-    check_apart(base.folder, to.out)
+    check_not_into_base(base.folder, to.out)
     to.check(home)
     warn(base.cautions)
     return base

@@ -113,7 +113,7 @@ def optimize(
     show(optimum.answer.rows, to.format)
     say_read(lab)
     say(searches.about_optimum(optimum))
-    if not optimum.found:
+    if not optimum.has_answer:
         raise typer.Exit(1)
     warn(cautions(optimum.answer.candidate))
     to.keep(lab, optimum.answer.candidate)
@@ -125,7 +125,7 @@ def _follow(rounds: Iterator[optimiser.Optimum], format: Format) -> optimiser.Op
     say(searches.about_round(best))
     try:
         for latest in rounds:
-            if len(latest.tried) > len(best.tried):
+            if len(latest.rounds) > len(best.rounds):
                 say(searches.about_round(latest))
             best = latest
     except KeyboardInterrupt:

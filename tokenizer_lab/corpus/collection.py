@@ -26,7 +26,7 @@ from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, folded, listing
 from tokenizer_lab.reading import glossaries
 from tokenizer_lab.reading.corpus_model import Corpus, Notes
-from tokenizer_lab.reading.parallel import ParallelShard, is_english, kept_pivot, parallel_path
+from tokenizer_lab.reading.parallel import ParallelShard, is_english, parallel_path, surviving_pivot
 from tokenizer_lab.reading.ready_corpora import SAMPLE_CREDIT, lacking_pivots
 from tokenizer_lab.reading.shards import Readable, plan, plan_added, read_whole
 from tokenizer_lab.recipe.selection import Roster
@@ -295,7 +295,7 @@ class Collection:
         corpora = [corpus for corpus in self.corpora.values() if corpus.parallel]
         sets = {corpus.parallel: self._set_of(corpus) for corpus in corpora}
         pivot_of_set = {
-            label: kept_pivot(members)
+            label: surviving_pivot(members)
             for label, members in sets.items()
             if len(members) > 1 or members[0].pivot
         }

@@ -54,7 +54,7 @@ def matched(
 def joined(new: Sequence[Corpus], matches: Matches, use: Use, taken: Iterable[str]) -> list[Corpus]:
     """The corpora that the new text makes or changes. `taken` are the names in use."""
     if use == "training":
-        return ready_corpora.named_apart(new, taken, new[0].parallel or "new")
+        return ready_corpora.with_unique_names(new, taken, new[0].parallel or "new")
     if use == "held-out":
         return _scored_on(new, matches)
     join = _appended if use == "append" else _replaced

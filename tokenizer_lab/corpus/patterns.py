@@ -42,18 +42,18 @@ def pre_token_ends(texts: Sequence[str], patterns: Sequence[str]) -> np.ndarray:
     def watch(_: str) -> None:
         progress.stop_if_cancelled()
         if time.monotonic() > deadline:
-            raise never_ends()
+            raise backtracking_error()
 
     ending = child.run(_SCRIPT, request, watch)
     if ending.output is None:
         if "retry-limit" in ending.log:
-            raise never_ends()
+            raise backtracking_error()
         reason = ending.reason[:160]
         raise LabError(f"The split pattern could not be run ({reason}). Use a split rule.")
     return np.cumsum(np.frombuffer(ending.output, np.intc), dtype=np.int64)
 
 
-def never_ends() -> LabError:
+def backtracking_error() -> LabError:
     return LabError(
         "The split pattern never ends on some text: it backtracks too much. Avoid a repeat "
         "inside a repeat, like (a+)+, and repeats in a row that match the same characters."

@@ -49,7 +49,7 @@ def script_named(name: str) -> str:
     raise unknown_name("script", name, _SCRIPTS)
 
 
-def gives_away(piece: bytes, scripts: tuple[str, ...]) -> bool:
+def implies_script(piece: bytes, scripts: tuple[str, ...]) -> bool:
     """Whether any text that holds these bytes must hold a character of one of the scripts."""
     return any(_begins_only(start, scripts) for start in _CHARACTER_START.findall(piece))
 

@@ -66,7 +66,7 @@ class TradeOff(NamedTuple):
 
     stops: list[Stop]
     now: float  # The candidate's own share, in percent.
-    tells_the_mix: bool  # Whether the others have equal shares, so this share describes the mix.
+    others_are_equal: bool  # Whether the others have equal shares, so this share describes the mix.
 
 
 class Subject(NamedTuple):
@@ -135,7 +135,7 @@ def example_corpus(sentences: dict[str, Example]) -> str:
 
 def _subject(trial: Trial) -> Subject | None:
     candidate = trial.candidate
-    if candidate.live_recipe and (what := sweep.in_question(*trial.comparison)):
+    if candidate.live_recipe and (what := sweep.most_moved_group(*trial.comparison)):
         return Subject(what.removeprefix("all "), sweep.groups(candidate.engine)[what])
     name = min(trial.rows, key=lambda row: row["change"] or 0)["corpus"]
     return Subject(name, [name]) if len(trial.rows) > 1 else None
@@ -204,10 +204,10 @@ def _trade_off(trial: Trial, subject: Subject, sentence: str) -> TradeOff:
             example = Example.of(point.comparison, sentence)
             stops.append(Stop(percent, point, _slots(point.candidate, trial.comparison), example))
     among_equals = engine.shares(Walk.of(engine, Recipe(), subject.group).at(walk.now))
-    tells_the_mix = all(
+    others_are_equal = all(
         math.isclose(among_equals[name], share, abs_tol=1e-6) for name, share in walk.shares.items()
     )
-    return TradeOff(stops, walk.now, tells_the_mix)
+    return TradeOff(stops, walk.now, others_are_equal)
 
 
 def _terms(trial: Trial, changes: dict[str, float]) -> list[dict[Any, Any]]:

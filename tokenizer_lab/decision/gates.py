@@ -109,7 +109,7 @@ class Check:
         return self.status is Status.PASS
 
     @property
-    def is_due(self) -> bool:
+    def awaits_evidence(self) -> bool:
         """Whether it waits for what a new tokenizer can't have yet, such as a probe or scores."""
         return self.status is Status.NOT_MEASURED and not self.gate.kind.follows
 

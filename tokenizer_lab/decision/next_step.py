@@ -71,7 +71,9 @@ def _open_question(current: Trial) -> NextStep | None:
     """What the user must give or measure before any other tokenizer is worth trying."""
     policy = current.policy
     unmeasured = [check for check in current.unmet if check.status is Status.NOT_MEASURED]
-    blocking = [check for check in unmeasured if not check.is_due and not _is_against_itself(check)]
+    blocking = [
+        check for check in unmeasured if not check.awaits_evidence and not _is_against_itself(check)
+    ]
     if blocking:
         return NextStep(Action.MEASURE, check=blocking[0])
     if any(map(_is_against_itself, unmeasured)):
@@ -144,7 +146,7 @@ def _knows_its_goal(policy: Policy) -> bool:
 
 def _is_acceptable(attempt: Trial) -> bool:
     """Whether it keeps every limit that can be measured, and not just by being the baseline."""
-    return all(check.is_due and not _is_against_itself(check) for check in attempt.unmet)
+    return all(check.awaits_evidence and not _is_against_itself(check) for check in attempt.unmet)
 
 
 def _missed(attempt: Trial) -> list[Check]:
@@ -152,7 +154,7 @@ def _missed(attempt: Trial) -> list[Check]:
     checks = [
         check.by_value_alone() if _is_against_itself(check) else check
         for check in attempt.unmet
-        if not check.is_due
+        if not check.awaits_evidence
     ]
     return [check for check in checks if not check.passes]
 

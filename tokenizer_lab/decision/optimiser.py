@@ -44,7 +44,7 @@ class Optimum:
 
     result: Result
     answer: Trial  # On every gate, as the verdict sees it.
-    tried: Sequence[Trial]  # Each round's mix, in order.
+    rounds: Sequence[Trial]  # Each round's mix, in order.
     passes_now: Trial | None = None  # A cheaper one, which may not hold with more text.
     ginis: tuple[float, float] | None = None  # The baseline's and the answer's, for fairness.
     larger_size: int | None = None  # The remedy, where none passes against a larger baseline.
@@ -54,7 +54,7 @@ class Optimum:
         return self.answer.recipe
 
     @property
-    def found(self) -> bool:
+    def has_answer(self) -> bool:
         return self.result is not Result.NONE_PASSES
 
     @property
@@ -135,11 +135,13 @@ class _Search:
 
         progress.report(ROUNDS / rounds, "Trying the best mix on parts of the text")
         with progress.muted():
-            best = replace(best, answer=trial(self.policy, best.answer.candidate, ahead=best.found))
+            best = replace(
+                best, answer=trial(self.policy, best.answer.candidate, ahead=best.has_answer)
+            )
         if any(c.gate.kind.is_relative and not c.measure.gap for c in best.answer.unmet):
             best = replace(best, larger_size=size_against_baseline(best.answer))
         yield best
-        if hold and best.found and best.answer.may_cross:
+        if hold and best.has_answer and best.answer.may_cross:
             yield from self._holding(best, first, rounds)
 
     def _holding(self, now: Optimum, first: Trial, rounds: int) -> Iterator[Optimum]:
@@ -152,7 +154,7 @@ class _Search:
             latest = self._round(shares, rounds, ahead=True)
             if latest.holds:
                 break
-            yield replace(now, tried=tuple(self.trials))
+            yield replace(now, rounds=tuple(self.trials))
         if first.passes and (first.traffic_change <= latest.traffic_change or not latest.holds):
             start = self._trial(self.start, ahead=True)
             latest = start if start.holds else latest

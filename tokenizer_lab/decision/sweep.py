@@ -101,7 +101,7 @@ def groups(engine: Engine) -> dict[str, list[str]]:
     return {what: group for what, group in by_label.items() if len(group) < len(kinds)}
 
 
-def in_question(candidate: Candidate, baseline: Candidate) -> str | None:
+def most_moved_group(candidate: Candidate, baseline: Candidate) -> str | None:
     """The one of the `groups` whose share the candidate moved most, or else the first."""
     by_label = groups(candidate.engine)
     own = candidate.shares
@@ -247,7 +247,7 @@ def share_that_holds(swept: Sweep) -> Share | None:
 
 
 def _blocking_checks(point: Trial, untrained: Collection[str]) -> list[Check]:
-    return [c for c in point.unmet if not c.is_due and c.measure.corpus not in untrained]
+    return [c for c in point.unmet if not c.awaits_evidence and c.measure.corpus not in untrained]
 
 
 def _hopeless(unmet: list[Check]) -> set[tuple[Gate, str | None]]:
@@ -274,4 +274,7 @@ def _check_group(engine: Engine, group: Collection[str]) -> None:
         if name not in trainable:
             raise unknown_name("corpus with training text", name, trainable)
     if len(group) == len(trainable):
-        raise LabError("A sweep trades one corpus against the others. Add a second corpus.")
+        raise LabError(
+            "A sweep trades one share against the others, and this share holds every corpus. "
+            "Vary a part of them, or add a second corpus."
+        )

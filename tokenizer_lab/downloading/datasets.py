@@ -16,7 +16,7 @@ from tokenizer_lab.reading import files
 from tokenizer_lab.reading.corpus_model import Kind, Notes, Passage
 from tokenizer_lab.reading.extracting import Reading
 from tokenizer_lab.reading.ready_corpora import tidy_name
-from tokenizer_lab.reading.records import in_turns, stretches
+from tokenizer_lab.reading.records import even_ranges, interleaved
 from tokenizer_lab.runtime import lazy, progress
 
 MEGABYTES = 20
@@ -131,7 +131,7 @@ def _sample(source: Dataset, text_bytes: int, notes: Notes) -> Iterator[Passage]
     step = min(text_bytes // places + 1, limits.MB)
     stream = io.BufferedReader(remote, 64 * 1024)
     notes.skipped_records.clear()
-    for block in in_turns(stretches(remote.size // step + 1, places)):
+    for block in interleaved(even_ranges(remote.size // step + 1, places)):
         stream.seek(block * step)
         bytes_left = step - len(stream.readline(limits.LINE_BYTES) if block else b"")
         lines = b""

@@ -149,7 +149,7 @@ def _changes(tally: Tally, baseline: Tally) -> Row:
     }
 
 
-def gains_and_pays(
+def gains_and_losses(
     rows: Sequence[Mapping[str, Any]],
 ) -> tuple[list[Mapping[str, Any]], list[Mapping[str, Any]]]:
     """The rows that take fewer tokens, and those that take more, the largest change first.

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from tokenizer_lab import limits
-from tokenizer_lab.reading.records import Record, Source, flattened, in_turns, stretches
+from tokenizer_lab.reading.records import Record, Source, even_ranges, flattened, interleaved
 from tokenizer_lab.runtime import lazy
 
 BATCH_ROWS = 256
@@ -22,9 +22,9 @@ def read_parquet(source: Source) -> Iterator[Record]:
 
         def batches(fields: Sequence[str]) -> Iterator[Any]:
             rows = BATCH_ROWS // source.places
-            return in_turns(
+            return interleaved(
                 table.iter_batches(rows, groups, fields, use_threads=False)
-                for groups in stretches(table.num_row_groups, source.places)
+                for groups in even_ranges(table.num_row_groups, source.places)
             )
 
         yield from _wanted_records(source, table.schema_arrow, batches)

@@ -29,7 +29,7 @@ class AmbiguousColumn(LabError):
     columns: tuple[str, ...] = ()
 
 
-def looked_at(
+def sample_records(
     rows: Iterator[Record], wanted: Sequence[str], most_characters: int
 ) -> tuple[list[Record], list[Record]]:
     """Returns all the records that were taken from `rows`, and a sample to choose columns by.
@@ -46,7 +46,7 @@ def looked_at(
 
     taken = list(islice(rows, SAMPLE_RECORDS))
     # A short column named "code" or "document" holds ids, and is no reason to stop.
-    longest = [column for column, _ in with_letters(taken).most_common(1)]
+    longest = [column for column, _ in characters_by_column(taken).most_common(1)]
     minor = {c for c in _filled_columns(taken) if c not in longest and c.strip().lower() != "text"}
     sample = taken.copy()
     missing = {*(wanted or ["text"])} - with_values(taken)
@@ -77,7 +77,7 @@ def find_column(wanted: str, columns: Iterable[str], name: str) -> str:
     return column
 
 
-def with_letters(sample: list[Record]) -> Counter[str]:
+def characters_by_column(sample: list[Record]) -> Counter[str]:
     """The number of characters in each column. Only values that hold a letter count."""
     characters: Counter[str] = Counter()
     for record in sample:
@@ -88,14 +88,14 @@ def with_letters(sample: list[Record]) -> Counter[str]:
 
 def term_column(sample: list[Record], name: str) -> str:
     """A glossary's column of terms: one named like terms, else the first with varied values."""
-    columns = list(with_letters(sample)) or [evident_text_column(sample, name)]
+    columns = list(characters_by_column(sample)) or [evident_text_column(sample, name)]
     named = (c for term in TERM_NAMES for c in columns if c.strip().lower() == term)
     varied = (c for c in columns if 3 * len({row.get(c) for row in sample}) > 2 * len(sample))
     return next((c for c in chain(named, varied) if c.lower() != "id"), columns[0])
 
 
 def evident_text_column(sample: list[Record], name: str) -> str:
-    characters = with_letters(sample)
+    characters = characters_by_column(sample)
     for column in list(characters):
         if column != "text" and all(_URL.fullmatch(row.get(column, "")) for row in sample):
             del characters[column]

@@ -169,7 +169,7 @@ class Reading:
             text_columns = ("text",)
             language_column = None
         elif not self.settled:
-            taken, sample = columns.looked_at(rows, text_columns, self.look_ahead)
+            taken, sample = columns.sample_records(rows, text_columns, self.look_ahead)
             if not taken:
                 return
             text_columns, language_column = self._choose_columns(sample, source, notes)
@@ -218,7 +218,9 @@ class Reading:
             text_columns = ("text",)  # The schema has it, though it is empty in the sample.
         else:
             text_columns = (columns.evident_text_column(without_language, name),)
-        lettered = [column for column, _ in columns.with_letters(without_language).most_common()]
+        lettered = [
+            column for column, _ in columns.characters_by_column(without_language).most_common()
+        ]
         used = (*text_columns, language_column)
         left_out = [c for c in dict.fromkeys([*lettered, *declared]) if c not in used]
         for column in known:

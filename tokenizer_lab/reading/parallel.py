@@ -96,7 +96,7 @@ def pivot(members: list[Corpus]) -> str:
     return min(members, key=order).name
 
 
-def kept_pivot(members: list[Corpus]) -> str | None:
+def surviving_pivot(members: list[Corpus]) -> str | None:
     """The set's `pivot`. If that was removed, only a member in its language can succeed it."""
     if not (removed := {_language(each.pivot) for each in members if each.pivot}):
         return pivot(members)

@@ -67,7 +67,7 @@ def parallel_set(folder: Path) -> list[Corpus]:
             f"There is no folder at {folder}. A parallel set is a folder with one file for each "
             "language."
         )
-    paths = [p for p in sorted(folder.iterdir()) if not is_beside_a_set(p.name) and p.is_file()]
+    paths = [p for p in sorted(folder.iterdir()) if not is_set_metadata(p.name) and p.is_file()]
     paths = [path for path in paths if path.suffix.lower() == ".txt"] or paths
     if not paths:
         raise LabError(
@@ -79,7 +79,7 @@ def parallel_set(folder: Path) -> list[Corpus]:
     return [Corpus(name, path, parallel=label) for name, path in zip(names, paths, strict=True)]
 
 
-def is_beside_a_set(file_name: str) -> bool:
+def is_set_metadata(file_name: str) -> bool:
     """Whether a file only describes a parallel set, and is none of its languages."""
     ending = files.suffix(files.unpacked_name(file_name))
     return bool(_BESIDE_A_SET.match(file_name)) or ending in _ALIGNMENTS
@@ -108,7 +108,7 @@ def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[
         replace(split, name=tidy_name(value), language=value, enabled=value not in NOT_LANGUAGES)
         for value in values
     ]
-    return named_apart(sorted(named, key=lambda each: not each.enabled), taken, corpus.name)
+    return with_unique_names(sorted(named, key=lambda each: not each.enabled), taken, corpus.name)
 
 
 def default_name(file_name: str) -> str:
@@ -133,7 +133,7 @@ def default_names(file_names: Sequence[str]) -> list[str]:
     ]
 
 
-def named_apart(corpora: Sequence[Corpus], taken: Iterable[str], source: str) -> list[Corpus]:
+def with_unique_names(corpora: Sequence[Corpus], taken: Iterable[str], source: str) -> list[Corpus]:
     """The corpora under names that are free: "en" becomes "en (source)" where it is taken."""
     used = {name.casefold() for name in taken}
     named = []

@@ -88,13 +88,13 @@ def flattened(value: Any, key: str = "", depth: int = 0) -> Record:
     return {key or "text": str(value)} if is_text else {}
 
 
-def stretches(count: int, places: int) -> list[range]:
+def even_ranges(count: int, places: int) -> list[range]:
     """(5, 2) -> [range(0, 2), range(2, 5)]."""
     ends = sorted({count * place // places for place in range(places + 1)})
     return [range(start, end) for start, end in pairwise(ends)]
 
 
-def in_turns(parts: Iterable[Iterable[T]]) -> Iterator[T]:
+def interleaved(parts: Iterable[Iterable[T]]) -> Iterator[T]:
     """["ab", "cde"] -> a, c, b, d, e."""
     return (item for item in chain.from_iterable(zip_longest(*parts)) if item is not None)
 

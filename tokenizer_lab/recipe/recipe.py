@@ -87,7 +87,7 @@ class Recipe:
         return {name: value for name in OPTIONS if (value := getattr(self, name))}
 
     @property
-    def sizes_are_free(self) -> bool:
+    def one_run_gives_every_size(self) -> bool:
         """Whether one run gives every size. With terms kept whole, each has its own last merges."""
         return self.traits.every_size_from_one_run and not self.keep_whole
 

@@ -147,7 +147,7 @@ class TabJobs:
             if job.inputs not in (None, inputs) or (has_gone_on and job in self._reported):
                 self.forget(slot)
 
-    def mark_told(self, slot: str) -> None:
+    def mark_shown(self, slot: str) -> None:
         self._reported.add(self.started[slot])
 
     def forget(self, slot: str) -> None:

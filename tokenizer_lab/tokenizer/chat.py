@@ -87,6 +87,7 @@ def _render(request: str) -> list[str]:
     ending = child.run(_RENDER, request.encode(), watch, 512 * limits.MB)
     if ending.output is None:
         raise LabError(f"The chat template refuses these messages ({ending.reason[:200]}).")
-    if len(ending.output) > 12 * MOST_CHARACTERS:
+    renderings: list[str] = json.loads(ending.output)
+    if max(map(len, renderings)) > MOST_CHARACTERS:
         raise LabError(f"The chat template puts out over {MOST_CHARACTERS:,} characters.")
-    return list(json.loads(ending.output))
+    return renderings

@@ -103,7 +103,7 @@ class Bpe(Trainer):
             facts["terms_not_whole"] = [
                 term for each in self._term_cautions() for term in each.terms
             ]
-        if not consumers.beyond_tiktoken(conventions):
+        if not consumers.why_not_tiktoken(conventions):
             vocab = list(json.loads(tokenizer.file)["model"]["vocab"].items())
             fixed = len(conventions.fixed_tokens)
             files["tokenizer.tiktoken"] = b"".join(

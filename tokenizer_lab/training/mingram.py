@@ -36,7 +36,7 @@ class MinGram(SentencePieceTrainer):
     def train(self) -> SentencePieceTokenizer:
         options = self.inputs.options
         room = self.inputs.size - 256 - len(options.conventions.fixed_tokens)
-        with self.its_turn():
+        with self.wait_for_memory():
             words = Words.of(mixed(self.tables, self.inputs.weights))
             counts = mixed(self.tables, dict.fromkeys(self.inputs.weights, 1)).counts
             counts = np.repeat(counts, words.lengths)

@@ -42,7 +42,7 @@ class SuperBpe(Bpe):
         for left, right in first.tolist():
             tokens.append(tokens[left] + tokens[right])
         within = self.limits._replace(most_words=options.max_token_words or MOST_WORDS)
-        with progress.step(1, 2, "Superwords"), self.its_turn():
+        with progress.step(1, 2, "Superwords"), self.wait_for_memory():
             weights = self.inputs.weights
             pool = Pool(most_threads=4)
             lines = pool.map(_as_tokens, [tables[name] for name in weights], "Merging", first)

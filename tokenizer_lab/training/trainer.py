@@ -118,7 +118,7 @@ class Trainer(ABC):
         names = sorted((n for n in exact_from if exact_from[n] > 1), key=lambda n: -exact_from[n])
         return [Caution(Concern.THINNED, names, [math.ceil(exact_from[names[0]])])] if names else []
 
-    def its_turn(self) -> AbstractContextManager[None]:
+    def wait_for_memory(self) -> AbstractContextManager[None]:
         """Waits until its words fit in memory beside those of the other retrains."""
         return WORDS_IN_TRAINING.taking(bytes_of(self.tables))
 

@@ -22,7 +22,7 @@ class WordPiece(Trainer):
         conventions = self.inputs.options.conventions
         room = self.inputs.size - len(conventions.fixed_tokens)
         most = int((room - 2 * len(options.required_points)) * ALPHABET_SHARE) // 2
-        with self.its_turn():
+        with self.wait_for_memory():
             words = Words.of(mixed(self.tables, self.inputs.weights))
             alphabet = alphabet_of(words.totals(), most, options)
             words, symbols = in_runs(words, alphabet)

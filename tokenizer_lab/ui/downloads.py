@@ -53,7 +53,7 @@ def csv(rows: Sequence[Mapping[Any, Any]], what: str, source: Provenance) -> Non
     button("Download CSV", make, what)
 
 
-def forget_if_passed_over() -> None:
+def drop_stale_request() -> None:
     """Drops a download that is still waiting once the user changes the page or the controls."""
     state = tab()
     if state.last_drawn not in (None, (state.page, state.controls)):

@@ -43,10 +43,10 @@ def literal(text: object) -> str:
 
 
 def error(problem: object) -> None:
-    st.error(literal(naming_controls(problem)))
+    st.error(literal(with_control_names(problem)))
 
 
-def naming_controls(problem: object) -> str:
+def with_control_names(problem: object) -> str:
     """A message with the page's controls in place of the command line's flags."""
     message = str(problem)
     for flag, control in _CONTROL_FOR_FLAG.items():

@@ -12,7 +12,7 @@ from tokenizer_lab.decision.downstream import Downstream, check_directions
 from tokenizer_lab.errors import LabError, numbered
 from tokenizer_lab.reading import ready_corpora
 from tokenizer_lab.reading.corpus_model import Corpus, check_name
-from tokenizer_lab.reading.parallel import kept_pivot
+from tokenizer_lab.reading.parallel import surviving_pivot
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.recipe.selection import Roster, as_removed, is_removed, is_several
 from tokenizer_lab.workspace.settings import Settings
@@ -71,7 +71,7 @@ def _staying(corpora: dict[str, Corpus], gone: Collection[str]) -> dict[str, Cor
     kept = {name: corpus for name, corpus in corpora.items() if name not in gone}
     for label in {corpus.parallel for corpus in kept.values() if corpus.parallel}:
         members = [corpus for corpus in corpora.values() if corpus.parallel == label]
-        if (name := kept_pivot(members)) and name in gone:
+        if (name := surviving_pivot(members)) and name in gone:
             pivot_language = corpora[name].language_tag or name
             kept |= {c.name: replace(c, pivot=pivot_language) for c in members if c.name in kept}
     return kept

@@ -74,7 +74,9 @@ def _downloaded_corpus(
     earlier += [
         replace(old, parallel=None) for old in known.values() if news and old.path == news.path
     ]
-    new = ready_corpora.named_apart([Corpus(source.name, path, kind=source.kind)], known, "Hub")
+    new = ready_corpora.with_unique_names(
+        [Corpus(source.name, path, kind=source.kind)], known, "Hub"
+    )
     corpus = [*earlier, *new][0]
     if news and not corpus.held_out and not corpus.parallel:
         corpus = replace(corpus, held_out=news.path, parallel=HELD_OUT_SET)
@@ -115,7 +117,9 @@ def fetch_ntrex(
         known = workspace.settings().corpora
         corpora = ntrex.download(languages, workspace.root / "corpora" / "ntrex", base_url)
     present = {path for corpus in known.values() for path in (corpus.path, corpus.held_out)}
-    new = ready_corpora.named_apart([c for c in corpora if c.path not in present], known, "NTREX")
+    new = ready_corpora.with_unique_names(
+        [c for c in corpora if c.path not in present], known, "NTREX"
+    )
     alike = joining.matched(new, (c for c in known.values() if c.credit != ntrex.CREDIT))
     register(workspace, new, keep_samples=False)
     return Added([corpus.name for corpus in new], matches=alike, use="training")

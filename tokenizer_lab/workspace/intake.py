@@ -83,7 +83,9 @@ def add_uploads(
     A `parallel` set is added whole or not at all, and a `DOCUMENT_IDS.tsv` in it gives its
     documents. Where the text is for existing corpora, its `use` must be given.
     """
-    check_apart([upload.corpus_name for upload in uploads if not upload.language_column], use)
+    check_distinct_names(
+        [upload.corpus_name for upload in uploads if not upload.language_column], use
+    )
     batches = [uploads] if parallel else [[upload] for upload in uploads]
     names = []
     problems = []
@@ -117,7 +119,7 @@ def add_uploads(
     return Added(list(dict.fromkeys(names)), problems, (), accepted, matches, use)
 
 
-def check_apart(names: Sequence[str], use: Use | None = None) -> None:
+def check_distinct_names(names: Sequence[str], use: Use | None = None) -> None:
     """Refuses files under one name, unless they are all to be added to the text of that corpus."""
     uses = Counter(map(str.casefold, names))
     if use != "append" and (twice := [name for name in names if uses[name.casefold()] > 1]):
@@ -137,8 +139,8 @@ def joined(
     existing = [c for c in settings.corpora.values() if among is None or c.name in among]
     sides = [corpus for corpus in corpora if corpus.parallel and not corpus.held_out]
     if use == "training":
-        named_apart = joining.joined(corpora, {}, use, settings.corpora)
-        return named_apart, joining.matched(corpora, existing)
+        with_unique_names = joining.joined(corpora, {}, use, settings.corpora)
+        return with_unique_names, joining.matched(corpora, existing)
     new = corpora if use in ("append", "replace") else sides
     matches = joining.matched(new, existing)
     others = [c for c in corpora if c not in new]
@@ -188,7 +190,7 @@ def _store_as_corpora(
     ids = [u for u in uploads if parallel and u.file_name.lower() == DOCUMENT_IDS.lower()]
     corpora: list[Corpus] = []
     for upload in uploads:
-        if parallel and ready_corpora.is_beside_a_set(upload.file_name):
+        if parallel and ready_corpora.is_set_metadata(upload.file_name):
             continue
         check_size(upload)
         path = store(upload.file_name, upload.open())

@@ -102,7 +102,7 @@ class Saver:
         return earlier
 
     @one_step(is_recorded=False)
-    def store_due(self, settings: Settings) -> None:
+    def store_migrated(self, settings: Settings) -> None:
         """Stores each tokenizer that a migration left unstored, if its text is still here."""
         engine = self.resolver.engine
         all_corpora = replace(settings, samples=True).all_corpora()

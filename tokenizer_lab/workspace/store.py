@@ -111,14 +111,14 @@ class Workspace:
             if text != before:
                 Steps(self.root, "redo").clear()
 
-    def step_to(self, direction: Direction) -> UndoStep | None:
+    def latest_step(self, direction: Direction) -> UndoStep | None:
         """The change that Undo, or Redo, would reverse."""
         return Steps(self.root, direction).latest(self.text())
 
     def reverse(self, direction: Direction, step: UndoStep) -> None:
         """Undoes or redoes a step, files and all, unless another change has come since."""
         with self._locked():
-            if self.step_to(direction) != step:
+            if self.latest_step(direction) != step:
                 raise LabError("The workspace has changed meanwhile. Look at it, and try again.")
             present = self._own_folders(parse(step.after, self.root))
             needed = self._own_folders(parse(step.before, self.root))

@@ -155,7 +155,7 @@ def _running_patterns() -> Iterator[None]:
         yield
     except BaseException as error:
         if "retry-limit" in str(error):
-            raise patterns.never_ends() from None
+            raise patterns.backtracking_error() from None
         if is_failure(error) and not isinstance(error, Exception):
             raise LabError(
                 f"The tokenizers library failed on this tokenizer ({first_line(error)}). Check "

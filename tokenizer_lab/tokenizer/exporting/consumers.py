@@ -13,7 +13,7 @@ class LlamaCpp(NamedTuple):
     cuts_marks: bool
 
 
-def beyond_tiktoken(conventions: Conventions) -> str | None:
+def why_not_tiktoken(conventions: Conventions) -> str | None:
     """Why tiktoken would give other ids, if it would."""
     patterns = conventions.split_patterns
     if conventions.normalize:

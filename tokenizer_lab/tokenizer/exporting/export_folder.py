@@ -60,7 +60,7 @@ def check_folder(
         )
 
 
-def check_apart(base: Path | None, folder: Path) -> None:
+def check_not_into_base(base: Path | None, folder: Path) -> None:
     if base and base.exists() and folder.exists() and base.samefile(folder):
         raise LabError(
             f"{folder} is the base's own folder. Writing there would replace the tokenizer and the "

@@ -30,7 +30,7 @@ _SWITCHES = ("add_prefix_space", "do_lower_case", "strip_accents", "tokenize_chi
 _NO_MERGES = "vocab.json needs its merges.txt. Give the two files together."
 _PLAIN_TEXT = "Ça va, Zoë? 你好"
 # Text on which split rules and normalisers differ.
-TELLING_TEXT = (
+TEST_TEXT = (
     " Ça va,  Zoë?\n\tx = [  1,   250]; I'LL pay 12345 ｆｕｌｌ e\u0301 नमस्ते 你好 🙂 \r\n\n end "
 )
 _SCRIPT = """
@@ -121,7 +121,7 @@ def _as_json(
         ours = JsonTokenizer.from_spec(spec)
     elif main == "tokenizer.json" and not answer["translates"]:  # A translator needs its class.
         ours = _keeping_file_steps(JsonTokenizer(files[main]), theirs, written_config)
-        if ours.encode(TELLING_TEXT) != theirs.encode(TELLING_TEXT):
+        if ours.encode(TEST_TEXT) != theirs.encode(TEST_TEXT):
             written_config = {**written_config, "tokenizer_class": stored_config.PLAIN_CLASSES[0]}
     return ours, stored_config.standing_alone(ours, written_config, answer["config"])
 

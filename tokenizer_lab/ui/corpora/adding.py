@@ -66,8 +66,8 @@ def show_progress() -> None:
     for problem in added.problems:
         widgets.error(problem)
     for note in (*about_matches(added.matches, added.use), *added.notes):
-        st.caption(literal(widgets.naming_controls(note)))
-    jobs.of_tab().mark_told("adding")
+        st.caption(literal(widgets.with_control_names(note)))
+    jobs.of_tab().mark_shown("adding")
 
 
 def _announce(added: Added, job: object) -> None:
@@ -121,7 +121,7 @@ def form(
         is_replaced = st.checkbox(widgets.REPLACE, key=f"damaged_{place}", on_change=_clear_errors)
         as_is = _as_is_box(key=f"as_is_{place}", on_change=_clear_errors)
         set_label = None if is_single else _parallel_label(session, is_likely=bool(id_files))
-    files = [file for file in files if not (set_label and ready_corpora.is_beside_a_set(file.name))]
+    files = [file for file in files if not (set_label and ready_corpora.is_set_metadata(file.name))]
     reading = Reading(encoding, "replace" if is_replaced else None)
     with file_rows:
         names = _names(session, files, is_usage=is_usage)
@@ -147,7 +147,9 @@ def form(
         use = (
             _ask_for_use(matches, list(scripts), place, is_set=bool(set_label)) if matches else None
         )
-        intake.check_apart([each.corpus_name for each in uploads if not each.language_column], use)
+        intake.check_distinct_names(
+            [each.corpus_name for each in uploads if not each.language_column], use
+        )
     except LabError as error:
         widgets.error(error)
         return
@@ -298,7 +300,7 @@ def _file_row(
 
 def _preview(sniffed: Sniffed) -> None:
     if sniffed.problem:
-        widgets.warnings([widgets.naming_controls(sniffed.problem)])
+        widgets.warnings([widgets.with_control_names(sniffed.problem)])
     elif sniffed.notes.formats:
         part = "It reads" if sniffed.is_whole else "Its start reads"
         opening = f" “{sniffed.opening[:120].strip()}…”" if sniffed.opening else ""

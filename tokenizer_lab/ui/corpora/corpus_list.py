@@ -70,7 +70,7 @@ def _tools(session: Session, chosen: Sequence[Corpus]) -> None:
             tab().announced = done
             st.rerun()
         st.info("  \n".join(map(literal, about_import(done.result))))
-        jobs.of_tab().mark_told("importing")
+        jobs.of_tab().mark_shown("importing")
 
 
 def _actions(session: Session, chosen: Sequence[Corpus]) -> None:

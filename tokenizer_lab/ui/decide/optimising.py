@@ -72,7 +72,7 @@ def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
             if with_bars:
                 groups = session.lab.collection.shown_groups
                 limit = session.lab.policy.change_limit
-                st.html(change_charts.steady_bars(optimum.tried[-1].rows, groups, limit))
+                st.html(change_charts.steady_bars(optimum.rounds[-1].rows, groups, limit))
         elif applied := tab().applied.get(slot):
             state_when_applied, proposal = applied
             if state_when_applied == (session.controls, session.lab.workspace.text()):
@@ -84,7 +84,7 @@ def latest_round(slot: str) -> Exploration | None:
     """The last mix that a running search tried, which the desk shows instead of the controls'."""
     if not (so_far := jobs.so_far(slot)):
         return None
-    return replace(Exploration.of(so_far.optimum.tried[-1].comparison), is_preview=True)
+    return replace(Exploration.of(so_far.optimum.rounds[-1].comparison), is_preview=True)
 
 
 def _offer_cheaper(session: Session, proposal: Proposal, slot: str) -> None:
@@ -103,7 +103,7 @@ def _best_mix(
         )
         if size := optimum.larger_size:
             proposal = replace(proposal, recipe=start.at_size(size), label=f"Use {size:,} slots")
-        elif not optimum.found:
+        elif not optimum.has_answer:
             proposal = replace(proposal, recipe=optimum.recipe, label="Use the closest mix")
         elif optimum.result is optimiser.Result.BETTER_MIX or even_the_baseline:
             proposal = replace(proposal, recipe=optimum.recipe)

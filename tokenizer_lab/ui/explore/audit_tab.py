@@ -67,7 +67,7 @@ def draw(session: Session, name: str) -> None:
 def _cures(session: Session, audited: Audit) -> dict[Finding, Cure]:
     cures = {}
     for finding in filter(audited.doubtful, audited.ids):
-        if recipe := audited.cured(session.recipe, finding):
+        if recipe := audited.recipe_without(session.recipe, finding):
             changes = changes_against(session.lab.resolver(recipe), session.candidate())
             cures[finding] = Cure(recipe, changes)
     return cures

@@ -18,7 +18,7 @@ from tokenizer_lab.analysis.walk import Walk
 from tokenizer_lab.decision.evidence import LONGEST_SENTENCE
 from tokenizer_lab.decision.trial import checks_of_rows
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.metrics.table import gains_and_pays
+from tokenizer_lab.metrics.table import gains_and_losses
 from tokenizer_lab.recipe import Recipe, mix
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.background import JobState, show_meanwhile
@@ -132,7 +132,7 @@ def _may_estimate_more_text(
     The `others` go first, unless no corpus loses: the headline would then call the mix harmless,
     perhaps on too little text.
     """
-    if not any(state.running for state in others) or not gains_and_pays(exploration.rows)[1]:
+    if not any(state.running for state in others) or not gains_and_losses(exploration.rows)[1]:
         tab().requested["more_text"] = session.key
     return tab().requested.get("more_text") == session.key
 
@@ -212,7 +212,7 @@ def _work_ahead(slot: str, inputs: object, work: Callable[[], Any]) -> JobState:
         with _allowance(slot).taking(1):
             return work()
 
-    return jobs.quietly(f"desk_{slot}", inputs, after_a_pause)
+    return jobs.start_ahead(f"desk_{slot}", inputs, after_a_pause)
 
 
 def _examples(session: Session, exploration: Exploration) -> list[tuple[str, str]]:
@@ -238,7 +238,9 @@ def _with_more_text(exploration: Exploration, sizes: list[int]) -> dict[str, Any
     }
     show_meanwhile(titles)
     ranges = more_text.ranges(exploration.comparison)
-    return titles | view.with_more_text(ranges, is_due=not exploration.comparison.is_with_itself)
+    return titles | view.with_more_text(
+        ranges, awaits_evidence=not exploration.comparison.is_with_itself
+    )
 
 
 def _size_frames(

@@ -93,7 +93,7 @@ def _like(session: Session) -> None:
     )
 
 
-def have_conventions(session: Session) -> bool:
+def fetch_conventions(session: Session) -> bool:
     """Fetches the conventions that were asked for. False while the recipe still lacks them."""
 
     def fetch(source: str) -> Conventions:

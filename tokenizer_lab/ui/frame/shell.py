@@ -66,7 +66,7 @@ def run() -> None:
             settings = settings_of(workspace, workspace.text())
             with notices:
                 address.follow(name, settings.all_corpora())
-            downloads.forget_if_passed_over()
+            downloads.drop_stale_request()
             with path:
                 navigation.draw()
             with end:
@@ -96,8 +96,8 @@ def run() -> None:
 
 def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
     """Whether tokenizers saved only as recipes have been stored, which opening a `Lab` does."""
-    is_due = settings.has_due_tokenizers and not workspace.read_only
-    return not is_due or bool(
+    awaits_evidence = settings.has_due_tokenizers and not workspace.read_only
+    return not awaits_evidence or bool(
         jobs.fresh("upgrade", workspace, partial(Lab, workspace=workspace.root))
     )
 
@@ -108,7 +108,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
     The Corpora page is drawn even where the corpora can't be read, since they are mended there.
     """
     current = Session.open(tab().controls)
-    if current.has_a_visitors_pattern():
+    if current.has_untrusted_pattern():
         tab().controls = current.controls.like(None).split_by(None, None)
         address.notify("A read-only lab takes no split pattern, so the one in the link is ignored.")
         st.rerun()
@@ -119,7 +119,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
     except LabError as error:
         if page == "corpora" or (page == "candidates" and not current.lab.collection.corpora):
             return current
-        st.info(literal(widgets.naming_controls(error)), icon=":material/info:")
+        st.info(literal(widgets.with_control_names(error)), icon=":material/info:")
         navigation.link("corpora", "Go to Corpora")
         return None
     if surveys:
@@ -133,7 +133,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
                 jobs.probe_progress()
     if not surveys and page != "corpora":
         return None
-    return current if more_options.have_conventions(current) else None
+    return current if more_options.fetch_conventions(current) else None
 
 
 def _announce_default_size(current: Session) -> None:

@@ -16,7 +16,7 @@ _DONE: dict[Direction, str] = {"undo": "Undid", "redo": "Redid"}
 def draw(workspace: Workspace) -> None:
     """Draws Undo and Redo, each only if there is a step for it to reverse."""
     for direction, done in _DONE.items():
-        if not workspace.read_only and (step := workspace.step_to(direction)):
+        if not workspace.read_only and (step := workspace.latest_step(direction)):
             texts = (step.before, step.after) if direction == "undo" else (step.after, step.before)
             what = _described(workspace, *texts)
             label = widgets.literal(f"{direction.capitalize()} {what}")

@@ -26,7 +26,7 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
     news = st.container()
     corpora = [name for name, corpus in engine.collection.known.items() if corpus.path]
     usual = session.settings.baseline or _last_model(session)
-    example = steps.neglected(engine, session.recipe)
+    example = steps.least_trained_corpus(engine, session.recipe)
     with widgets.row("bottom"):
         bases = address.choice("frozen", session.tokenizer_names, usual)
         name = st.selectbox("The model's tokenizer", **bases)

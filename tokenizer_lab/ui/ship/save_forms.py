@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from tokenizer_lab.candidates import Candidate
-from tokenizer_lab.candidates.resolve import TODAYS
+from tokenizer_lab.candidates.resolve import CURRENT_MODELS
 from tokenizer_lab.errors import listing
 from tokenizer_lab.tokenizer import TokenizerFiles
 from tokenizer_lab.tokenizer.exporting.export import zipped
@@ -123,7 +123,7 @@ def add_form(session: Session) -> None:
 
 
 def todays_button(session: Session) -> None:
-    """Offers to add the tokenizers in `TODAYS` that are missing. Follow it with `added`."""
+    """Offers to add the tokenizers in `CURRENT_MODELS` that are missing. Follow it with `added`."""
     missing = todays_missing(session)
     source = f"Downloads {listing(missing)} from the Hugging Face Hub."
     if missing and not session.read_only and st.button("Add today's tokenizers", help=source):
@@ -178,4 +178,4 @@ def pin_buttons(session: Session, place: str = "") -> None:
 
 def todays_missing(session: Session) -> list[str]:
     present = {entry.model for entry in session.settings.saved.values()}
-    return [name for name, model in TODAYS.items() if model not in present]
+    return [name for name, model in CURRENT_MODELS.items() if model not in present]

@@ -98,7 +98,7 @@ def is_old(slot: str) -> bool:
     return slot in _unsettled.get() and _unsettled.get()[slot].is_old
 
 
-def quietly(slot: str, inputs: object, work: Work) -> JobState:
+def start_ahead(slot: str, inputs: object, work: Work) -> JobState:
     """Starts work ahead of need, and returns its state. No progress or error is shown."""
     job = of_tab().want(_drawing.get(), slot, inputs, work, keep_old=False) or st.stop()
     return job.state
@@ -138,7 +138,7 @@ def finished(slot: str, *, once: bool = True) -> JobState | None:
     if (state := job.state).error:
         with status:
             widgets.error(state.error)
-        of_tab().mark_told(slot)
+        of_tab().mark_shown(slot)
     elif state.running and not job.cancelled:
         with status:
             _progress(slot, job, state, keeps=state.result is not None)

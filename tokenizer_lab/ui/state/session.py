@@ -67,7 +67,7 @@ class Session:
     def recipe(self) -> Recipe:
         return self.lab.resolver.recipe(self.controls.recipe(self.engine))
 
-    def has_a_visitors_pattern(self) -> bool:
+    def has_untrusted_pattern(self) -> bool:
         """Whether a visitor gave a read-only lab a new split pattern, which could stall it."""
         like = self.controls.options.get("like")
         lab = self.lab

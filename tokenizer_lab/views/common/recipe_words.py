@@ -90,7 +90,7 @@ def about_consumers(recipe: Recipe) -> list[str]:
     if not recipe.traits.is_byte_level:
         return []
     sentences = [_about_llama_cpp(recipe.conventions)]
-    if obstacle := consumers.beyond_tiktoken(recipe.conventions):
+    if obstacle := consumers.why_not_tiktoken(recipe.conventions):
         sentences.append(f"There is no tiktoken file, because {obstacle}.")
     return sentences
 

@@ -9,7 +9,7 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.metrics.table import gains_and_pays, pivots_in
+from tokenizer_lab.metrics.table import gains_and_losses, pivots_in
 from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.views.common.numbers import is_nil, roughly, share
 from tokenizer_lab.views.common.recipe_words import briefly
@@ -24,7 +24,7 @@ PROBE_LIMITS = (
 
 
 def who_gains_and_pays(rows: Sequence[Record]) -> str:
-    gains, pays = gains_and_pays(rows)
+    gains, pays = gains_and_losses(rows)
     changes = [row["change"] or 0 for row in rows]
     if not gains and not pays:
         if any(changes):
@@ -136,7 +136,7 @@ def more_or_fewer(change: float, *, digits: bool = False) -> str:
 
 def about_trial(trial: Trial) -> str:
     is_partial = trial.traffic.gap is Gap.CORPUS_OFF
-    (_, pays) = gains_and_pays(trial.rows)
+    (_, pays) = gains_and_losses(trial.rows)
     where = "without the text that is switched off" if is_partial else overall(trial.policy)
     worst = (
         f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""

@@ -54,10 +54,10 @@ def reasons(checks: Sequence[Check]) -> list[str]:
     return sentences
 
 
-def if_applied(answer: Trial, what: str = "That", *, at_any_cost: bool = False) -> str:
+def warning_about(answer: Trial, what: str = "That", *, at_any_cost: bool = False) -> str:
     """A warning on what the verdict would hold against a search's answer. Empty for none."""
     unmet = apart_from_cost(answer.unmet) if at_any_cost else answer.unmet
-    due = [check for check in unmet if check.is_due]
+    due = [check for check in unmet if check.awaits_evidence]
     if failed := [check for check in unmet if check not in due]:
         return f"{what} would not pass the gates. {' '.join(reasons(failed))}"
     if names := listing(dict.fromkeys(called(check) for check in due)):
@@ -79,7 +79,7 @@ def in_brief(check: Check) -> str:
     is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
     side = "under" if is_low else "over"
     side = "too close to" if check.status is Status.TOO_CLOSE else side
-    limit = plainly(gate.kind.metric, (gate.min if is_low else gate.max) or 0)
+    limit = short_limit(gate.kind.metric, (gate.min if is_low else gate.max) or 0)
     if not (gate.kind.is_on_change or gate.kind.is_on_traffic):
         return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}"
     return f"{_needs(check, 'needs', value_of(check))}, {side} the limit of {limit}"
@@ -90,7 +90,7 @@ def may_cross(check: Check) -> str:
     low, high = check.measure.more_text or (0, 0)
     gate = check.gate
     end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
-    past = f"past the limit of {plainly(gate.kind.metric, limit or 0)}"
+    past = f"past the limit of {short_limit(gate.kind.metric, limit or 0)}"
     return f"{_needs(check, 'may need', _formatted(gate, end))}, {past}"
 
 
@@ -100,8 +100,8 @@ def about_crossing(checks: Sequence[Check]) -> str:
     return f"{MORE_TEXT}, {may_cross(checks[0])}.{others}" if checks else ""
 
 
-def plainly(metric: Metric, limit: float) -> str:
-    return exactly(metric, limit).removeprefix("+").replace(".0%", "%")
+def short_limit(metric: Metric, limit: float) -> str:
+    return full_limit(metric, limit).removeprefix("+").replace(".0%", "%")
 
 
 def _needs(check: Check, verb: str, change: str) -> str:
@@ -127,7 +127,7 @@ def beside_its_limit(check: Check) -> str:
     gate = check.gate
     has_only_a_maximum = gate.min is None and gate.max is not None
     limit = (
-        f"limit {plainly(gate.kind.metric, gate.max or 0)}"
+        f"limit {short_limit(gate.kind.metric, gate.max or 0)}"
         if has_only_a_maximum
         else limit_of(gate)
     )
@@ -166,16 +166,16 @@ def limit_of(gate: Gate) -> str:
     bounds = (("at least", gate.min), ("at most", gate.max))
     metric = gate.kind.metric
     return ", ".join(
-        f"{word} {plainly(metric, bound)}" for word, bound in bounds if bound is not None
+        f"{word} {short_limit(metric, bound)}" for word, bound in bounds if bound is not None
     )
 
 
-def exactly(metric: Metric, limit: float) -> str:
+def full_limit(metric: Metric, limit: float) -> str:
     """A limit with all the digits that it was given."""
     return metric.show(limit, _digits_of(metric, limit))
 
 
-def apart_from(metric: Metric, value: float, limits: Sequence[float]) -> str:
+def distinct_from_limits(metric: Metric, value: float, limits: Sequence[float]) -> str:
     """A value with enough digits to tell it from each limit: 500.3 against 500 is not "500"."""
     fewest = max((_digits_of(metric, limit) for limit in limits), default=0)
     for digits in range(fewest, MOST_DIGITS):
@@ -188,7 +188,7 @@ def apart_from(metric: Metric, value: float, limits: Sequence[float]) -> str:
 def _formatted(gate: Gate, value: float | None) -> str:
     """The value, with enough digits to tell it from the gate's limits."""
     bounds = [bound for bound in (gate.min, gate.max) if bound is not None]
-    return "" if value is None else apart_from(gate.kind.metric, value, bounds)
+    return "" if value is None else distinct_from_limits(gate.kind.metric, value, bounds)
 
 
 def _digits_of(metric: Metric, limit: float) -> int:

@@ -9,7 +9,7 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import premium_gini
 from tokenizer_lab.views.common.numbers import share
 from tokenizer_lab.views.common.sentences import about_trial, capitalised, more_or_fewer, overall
-from tokenizer_lab.views.decide.checks import gate_name, if_applied, in_brief, limit_of, reasons
+from tokenizer_lab.views.decide.checks import gate_name, in_brief, limit_of, reasons, warning_about
 
 _NO_TRAFFIC = "No traffic is set, so every corpus counts alike."
 
@@ -18,7 +18,9 @@ def about_sweep(sweep: Sweep, what: str) -> str:
     """How far the share can go."""
     if sweep.largest:
         so_far = (
-            ", as far as measured," if any(c.is_due for c in sweep.largest.answer.unmet) else ""
+            ", as far as measured,"
+            if any(c.awaits_evidence for c in sweep.largest.answer.unmet)
+            else ""
         )
         return f"The largest share of {what} that passes{so_far} is {sweep.largest.percent:.3g}%."
     if within := sweep.within_limits:
@@ -53,7 +55,9 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     named = (sweep.largest, cheapest) if sweep.largest else (edge or cheapest,)
     for each in {each.percent: each for each in named if each}.values():
         notes.append(
-            if_applied(each.answer, f"A share of {each.percent:.3g}%", at_any_cost=each is within)
+            warning_about(
+                each.answer, f"A share of {each.percent:.3g}%", at_any_cost=each is within
+            )
         )
     if not policy.has_traffic:
         notes.append(_NO_TRAFFIC)
@@ -105,7 +109,7 @@ def about_optimum(optimum: Optimum) -> str:
                 "This mix should keep the limits with more text too. A mix that passes only on "
                 f"today's text needs {cost}."
             )
-        elif answer.may_cross and optimum.tried[-1].ranges:
+        elif answer.may_cross and optimum.rounds[-1].ranges:
             parts.append("Every mix that was found could cross a limit with more text.")
         if answer.traffic_change >= 0:
             parts.append(no_better)
@@ -115,13 +119,13 @@ def about_optimum(optimum: Optimum) -> str:
         )
     if unmet and ginis:
         parts.append("The search for the fairest mix ignores the gates.")
-    return " ".join([*parts, if_applied(answer)]).strip()
+    return " ".join([*parts, warning_about(answer)]).strip()
 
 
 def about_stopping(optimum: Optimum) -> str:
     """What is kept of a search that did not run to its end."""
-    lead = f"Stopped after round {len(optimum.tried)}"
-    if optimum.found:
+    lead = f"Stopped after round {len(optimum.rounds)}"
+    if optimum.has_answer:
         return f"{lead}, with the best mix so far. {about_optimum(optimum)}"
     closest = optimum.answer
     why = f"With the closest mix, {in_brief(closest.unmet[0])}."
@@ -130,8 +134,8 @@ def about_stopping(optimum: Optimum) -> str:
 
 def about_round(optimum: Optimum) -> str:
     """The mix that a search tried last."""
-    latest = optimum.tried[-1]
-    lead = f"Round {len(optimum.tried)}"
+    latest = optimum.rounds[-1]
+    lead = f"Round {len(optimum.rounds)}"
     if optimum.ginis:
         return f"{lead}: the Gini across languages is {premium_gini(latest.rows) or 0:.3f}."
     if unmet := latest.unmet:

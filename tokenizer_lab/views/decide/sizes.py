@@ -10,7 +10,7 @@ from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views.common.numbers import amount, roughly
 from tokenizer_lab.views.common.sentences import too_little_text
-from tokenizer_lab.views.decide.checks import apart_from, exactly, in_brief
+from tokenizer_lab.views.decide.checks import distinct_from_limits, full_limit, in_brief
 
 MEMORY = GATES["memory_mb"].metric
 FLOPS = "FLOPs are 6 × (body + vocabulary × width) × tokens, which leaves out attention."
@@ -47,7 +47,7 @@ def which_size(advice: SizeAdvice) -> str:
     now = advice.current
     limit = advice.policy.memory_limit
     if not best:
-        return f"No vocabulary fits {exactly(MEMORY, limit or 0)} beside this model."
+        return f"No vocabulary fits {full_limit(MEMORY, limit or 0)} beside this model."
     if advice.is_right:
         near = "is" if advice.extra_cost <= 0 else f"comes within {advice.extra_cost:.1%} of"
         return f"{now.vocab_size:,} slots {near} {_goal(advice)}."
@@ -113,7 +113,8 @@ def about_width(budget: Budget, is_the_bases: bool) -> str:
 def nothing_fits(budget: Budget, limit: float) -> str:
     needed = math.ceil(budget.memory_mb(1000, 50_000))  # A file takes under 50 bytes a token.
     return (
-        f"No vocabulary fits {exactly(MEMORY, limit)}: the body and the KV cache alone take "
-        f"{apart_from(MEMORY, budget.memory_mb(0, 0), [limit])}. A limit of {needed:,} MB would "
+        f"No vocabulary fits {full_limit(MEMORY, limit)}: the body and the KV cache alone take "
+        f"{distinct_from_limits(MEMORY, budget.memory_mb(0, 0), [limit])}. "
+        f"A limit of {needed:,} MB would "
         "fit 1,000 slots. Or use fewer parameters, fewer bits a weight or a shorter context."
     )

@@ -12,14 +12,14 @@ from tokenizer_lab.analysis.more_text import TIMES, Range
 from tokenizer_lab.corpus.collection import FEW, Collection
 from tokenizer_lab.decision.gates import Check, Status
 from tokenizer_lab.metrics.catalogue import METRICS
-from tokenizer_lab.metrics.table import gains_and_pays, is_flattered, premium_gini
+from tokenizer_lab.metrics.table import gains_and_losses, is_flattered, premium_gini
 from tokenizer_lab.metrics.table import value as value_of
 from tokenizer_lab.views.common import sentences, style
 from tokenizer_lab.views.common.direction import escape
 from tokenizer_lab.views.common.numbers import percent
 from tokenizer_lab.views.common.table_columns import Record
 from tokenizer_lab.views.common.tokens import RAISED_KEY, tokens_html
-from tokenizer_lab.views.decide.checks import MORE_TEXT, SIGNS, plainly
+from tokenizer_lab.views.decide.checks import MORE_TEXT, SIGNS, short_limit
 
 # The first four are buttons, and the others are in a menu.
 MEASURES = (
@@ -60,10 +60,10 @@ def frame(exploration: Exploration, measure: str, checks: Sequence[Check]) -> di
     }
 
 
-def with_more_text(ranges: Mapping[str, Range], *, is_due: bool = False) -> dict[str, Any]:
+def with_more_text(ranges: Mapping[str, Range], *, awaits_evidence: bool = False) -> dict[str, Any]:
     """The ranges to draw on an exact result's bars, and a sentence on them."""
     if not ranges:
-        return {"ranges": [], "outlook": _NO_RANGE} if is_due else {}
+        return {"ranges": [], "outlook": _NO_RANGE} if awaits_evidence else {}
     name = max(ranges, key=lambda name: ranges[name][1])
     low, high = map(percent, ranges[name])
     outlook = f"Outlines: with {TIMES} times the text, expect {low} to {high} for {name}."
@@ -98,7 +98,7 @@ def figures(
     """The desk's key figures, each as a label, a value and an explanation."""
     flag = sentences.flag(any(map(is_flattered, [*rows, *before])))
     key_figures = []
-    gains, pays = gains_and_pays(rows)
+    gains, pays = gains_and_losses(rows)
     for label, side in (("Pays most", pays), ("Gains most", gains)):
         value = f"{side[0]['corpus']} {percent(side[0]['change'])}{flag}" if side else "–"
         key_figures.append(
@@ -153,7 +153,7 @@ def sections(
     """The desk's rows, by group or else by kind. Missed limits come first, then large values."""
     unmet = list(_unmet(checks))
     sizes = {row["corpus"]: abs(row[measure] or 0) for row in rows}
-    gains, pays = gains_and_pays(rows) if measure == "change" else ([], [])
+    gains, pays = gains_and_losses(rows) if measure == "change" else ([], [])
     first = [*unmet, *(side[0]["corpus"] for side in (pays, gains) if side)]
     places = {name: place for place, name in reversed(list(enumerate(first)))}
     names = sorted(collection.corpora, key=lambda n: (places.get(n, len(first)), -sizes.get(n, 0)))
@@ -289,7 +289,7 @@ def _is_past(check: Check) -> bool:
 def _one_limit(checks: Sequence[Check]) -> str | None:
     """The limit in words, if the checks have only one."""
     bounds = {bound for c in checks for bound in (c.gate.min, c.gate.max) if bound is not None}
-    return plainly(checks[0].gate.kind.metric, bounds.pop()) if len(bounds) == 1 else None
+    return short_limit(checks[0].gate.kind.metric, bounds.pop()) if len(bounds) == 1 else None
 
 
 def _sign(unmet: Check | None) -> str:

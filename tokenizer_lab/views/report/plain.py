@@ -8,7 +8,7 @@ from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.metrics.table import gains_and_pays
+from tokenizer_lab.metrics.table import gains_and_losses
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import amount, money, share
 from tokenizer_lab.views.common.sentences import more_or_fewer
@@ -41,7 +41,7 @@ def name_of(evidence: Evidence) -> str:
     trial = evidence.verdict.trial
     subject = evidence.subject
     trade_off = evidence.trade_off
-    if trade_off and subject and trade_off.tells_the_mix:
+    if trade_off and subject and trade_off.others_are_equal:
         before = sum(trial.baseline.shares.get(name, 0) for name in subject.group)
         if trial.baseline.recipe and abs(trade_off.now / 100 - before) > 0.005:
             return f"{share(trade_off.now / 100)} {subject.what}"
@@ -56,7 +56,7 @@ def baseline_of(trial: Trial) -> str:
 
 def who_gains_and_loses(rows: Sequence[Record]) -> str:
     """The corpus that loses most and the one that gains most, as a clause."""
-    gainers, losers = gains_and_pays(rows)
+    gainers, losers = gains_and_losses(rows)
     gains = [needs(row) for row in gainers[:1]]
     losses = [needs(row) for row in losers[:1]]
     if gains and losses:

@@ -18,7 +18,7 @@ from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.tokenizer.readable import surplus
 from tokenizer_lab.views.common import sentences
-from tokenizer_lab.views.common.numbers import percent, share
+from tokenizer_lab.views.common.numbers import is_nil, percent, share
 from tokenizer_lab.views.common.sentences import capitalised, more_or_fewer
 from tokenizer_lab.views.common.tokens import tokens_html
 from tokenizer_lab.views.decide import checks, searches
@@ -162,7 +162,7 @@ def _mix(evidence: Evidence) -> Words | None:
     candidate = evidence.verdict.trial.candidate
     trade_off = evidence.trade_off
     shares = {name: part for name, part in candidate.shares.items() if part}
-    if len(shares) < 2 or (trade_off and trade_off.tells_the_mix):
+    if len(shares) < 2 or (trade_off and trade_off.others_are_equal):
         return None
     totals = by_group.totals(shares, candidate.engine.collection.shown_groups)
     names = sorted(totals, key=lambda name: -totals[name])
@@ -334,7 +334,8 @@ def _traffic(evidence: Evidence) -> Words | None:
 
     def frame(part: float) -> Words:
         change = line.change(part)
-        result = f"{capitalised(more_or_fewer(change))} than with {plain.baseline_of(trial)}"
+        than = "as" if is_nil(change) else "than"
+        result = f"{capitalised(more_or_fewer(change))} {than} with {plain.baseline_of(trial)}"
         result += plain.in_money(change, trial.policy)
         return {
             "label": f"{what} in the traffic: {share(part)}",
