@@ -24,15 +24,15 @@ def current_recipe() -> None:
     st.caption(literal(" ".join([*facts, "Change the recipe's options under More options."])))
     widgets.warnings(recipe_words.pitfalls(session.recipe.conventions))
     save_forms.save_form(session, candidate, "save_candidate")
-    with widgets.row("bottom"):
-        save_forms.mix_total_field(session)
-        save_forms.export_button(session, candidate, "export")
+    save_forms.export_button(session, candidate, "export")
+    save_forms.offer_mix_file(session, candidate)
 
 
 st.header("Save a tokenizer, and export it", anchor=False)
+baseline = session.settings.baseline or "equal shares at the same size, until you pin a baseline"
 st.caption(
     "What you save is stored as it is, so no later change to the corpora can alter it. Changes are "
-    "measured against equal shares at the same size, until you pin a tokenizer as the baseline."
+    f"measured against {literal(baseline)}."
 )
 current, others = st.columns(2)
 with current, st.card("The current recipe"):

@@ -61,7 +61,7 @@ with st.container(border=True):
     if tab().previewed not in names:
         tab().previewed = next(iter(names))
     tied = binding.tied("corpus", tab().previewed, preview, "value", [*names.values()])
-    label = "Preview and change, or tick a row above"
+    label = "Corpus to preview and change"
     chosen_id = st.selectbox(
         label, format_func=names.__getitem__, width=360, **binding.among([*names], tied)
     )

@@ -10,9 +10,9 @@ pytestmark = pytest.mark.xdist_group("working")
 
 def test_a_double_or_a_late_click_removes_only_its_own_corpus(server, visit, command, workspace):
     command("add", *(PARALLEL / f"{name}.txt" for name in ("English", "Hindi", "Thai", "Tamil")))
-    tab = visit(server, "corpora").choose("Preview and change", "Thai").click("Remove…")
+    tab = visit(server, "corpora").choose("Corpus to preview", "Thai").click("Remove…")
     tab.page.get_by_role("button", name="Remove the corpus").dblclick()
-    tab.settle().choose("Preview and change", "Tamil").click("Remove…")
+    tab.settle().choose("Corpus to preview", "Tamil").click("Remove…")
     assert list(workspace.settings().corpora) == ["English", "Hindi", "Tamil"]
     change(workspace, "Tamil", name="Renamed")
     tab.click("Remove the corpus")

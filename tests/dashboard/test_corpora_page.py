@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pytest
@@ -120,3 +121,26 @@ def test_a_pasted_table_groups_every_page(open_page, command):
     page.follow("Trade-offs").shows("share of South text")
     assert '"name":"South"' in page.charts
     page.follow("Verdict").shows("3 groups, by their worst member")
+
+
+def test_a_folders_worth_of_source_files_becomes_one_corpus(open_page, write, workspace):
+    body = "import os\n\n\ndef part_{0}(x):\n    return os.path.join(x, '{0}')\n"
+    files = [write(f"module_{n}.py", body.format(n)) for n in range(21)]
+    open_page("corpora").upload(*files).click("Add, and replace the samples")
+    [(name, corpus)] = workspace.settings().corpora.items()
+    assert (name, corpus.kind) == ("Code", "code")
+    written = sum(file.stat().st_size for file in files)
+    assert Lab().collection.surveys["Code"].text_bytes == pytest.approx(written, rel=0.05)
+
+
+def test_a_table_gives_only_the_chosen_columns_and_mix_csv_uses_them(open_page, command):
+    command("add", PARALLEL / "Hindi.txt", PARALLEL / "Tamil.txt")
+    table = "language,family,size\nhi,Indo-European,20 GB\nta,Dravidian,1 GB"
+    page = open_page("corpora?size=600").fill("Paste the table", table)
+    page.choose("Columns to take", ["full_size"]).click("Apply the table")
+    _, content = page.follow("Save and export").download("Download mix.csv")
+    rows = csv.DictReader(content.decode("utf-8-sig").splitlines())
+    assert {row["corpus"]: (row["group"], float(row["epochs"])) for row in rows} == {
+        "Hindi": ("Indic", 0.25),
+        "Tamil": ("Indic", 5),
+    }

@@ -86,7 +86,7 @@ def test_a_device_takes_the_fastest_reply_that_fits_and_not_the_cheapest_trainin
     fitting = [row for row in device.rows if row.fits_memory]
     assert device.best.reply_ms == min(row.reply_ms for row in fitting)
     assert server.best.vocab_size < device.best.vocab_size
-    assert "the fastest to reply within your limits" in " ".join(
+    assert "the fastest to reply, of the sizes that your limits allow" in " ".join(
         [sizes.which_size(device), *sizes.size_reasons(device)]
     )
 

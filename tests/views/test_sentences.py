@@ -68,3 +68,9 @@ def test_a_mix_in_words_is_the_mix(weights):
 def test_a_mix_names_the_corpora_that_it_leaves_out():
     shares = {"eng": 0.4, "deu": 0.3, "code": 0.3, "hin": 0}
     assert sentences.describe_mix(shares) == "40% eng, the rest in equal shares but none for hin"
+
+
+def test_an_uneven_mix_is_told_by_its_groups():
+    shares = {"English": 0.26, "Hindi": 0.25, "Tamil": 0.24, "Code": 0.15, "Thai": 0.1}
+    words = sentences.describe_mix(shares, {"Indic": ["Hindi", "Tamil"], "Latin": ["English"]})
+    assert words.startswith("49% Indic text, 26% English")

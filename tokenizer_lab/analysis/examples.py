@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tokenizer_lab.analysis.terms import is_readable
-from tokenizer_lab.candidates import Comparison
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.table import Row
@@ -24,7 +24,14 @@ class Example(NamedTuple):
 
     @classmethod
     def of(cls, comparison: Comparison, text: str) -> "Example":
-        return cls(*(readable.grouped(side.tokenizer, text) for side in comparison[::-1]))
+        def split_by(side: Candidate) -> list[readable.Group]:
+            # A large tokenizer takes seconds to build, and few of them stay in memory.
+            key = "example", side.key, text
+            return side.engine.cache.get(
+                key, lambda: readable.grouped(side.tokenizer, text), disk=False
+            )
+
+        return cls(split_by(comparison.baseline), split_by(comparison.candidate))
 
     @property
     def text(self) -> str:

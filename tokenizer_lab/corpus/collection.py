@@ -242,7 +242,7 @@ class Collection:
         """Each corpus's survey, or why it can't be read. Those switched off are included."""
         results: dict[str, Survey | str] = {}
         for name in self.known:
-            with progress.step(len(results), len(self.known), name):
+            with progress.step(len(results), len(self.known), f"Reading {name}"):
                 try:
                     results |= self.survey([name])
                 except LabError as error:

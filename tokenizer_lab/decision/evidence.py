@@ -103,12 +103,14 @@ class Evidence:
         own_sentence = (
             Example.of(trial.comparison, options.sentence) if options.sentence.strip() else None
         )
-        step = next_step(verdict, options.locked)
+        with progress.step(0, 3, "Step 1 of 3, the next step"):
+            step = next_step(verdict, options.locked)
         trade_off = None
         if subject and candidate.live_recipe and sweep.groups(candidate.engine):
             text = options.sentence if own_sentence else sentences[example_corpus(sentences)].text
-            trade_off = _trade_off(trial, subject, text)
-        progress.report(1, "Writing the report")
+            with progress.step(1, 3, "Step 2 of 3, the report's slider"):
+                trade_off = _trade_off(trial, subject, text)
+        progress.report(2 / 3, "Step 3 of 3, writing the report")
         with progress.muted():
             now, before = (_slots(side, trial.comparison) for side in trial.comparison)
             return cls(
@@ -185,7 +187,8 @@ def _sentences(
 
 def _slots(side: Candidate, comparison: Comparison) -> Counter[str]:
     if not slots.have_owners(comparison):
-        return Counter(slots.scripts(side))
+        key = "scripts", side.key
+        return Counter(side.engine.cache.get(key, lambda: dict(Counter(slots.scripts(side)))))
     return Counter(slots.owners(side, sampled=slots.is_sampled(comparison)))
 
 
@@ -199,7 +202,7 @@ def _trade_off(trial: Trial, subject: Subject, sentence: str) -> TradeOff:
     points: dict[float, Trial] = {walk.now: trial, **dict(zip(percents, retrained, strict=True))}
     stops: list[Stop] = []
     for percent, point in sorted(points.items()):
-        progress.report(len(stops) / len(points), "Filling in the report's slider")
+        progress.report(len(stops) / len(points), "Splitting a sentence at each share")
         with progress.muted():
             example = Example.of(point.comparison, sentence)
             stops.append(Stop(percent, point, _slots(point.candidate, trial.comparison), example))

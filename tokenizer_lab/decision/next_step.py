@@ -22,7 +22,7 @@ class Action(Enum):
     TRAIN_ON_IT = auto()  # The `check` is of a corpus that has no training text.
     USE = auto()  # The `proposal` keeps every limit that can be measured on it.
     LOOSEN = auto()  # The `proposal` comes closest, and passes with the `looser` gates.
-    KEEP_BASELINE = auto()
+    KEEP_BASELINE = auto()  # The closest tokenizer had this `size`, and missed this `check`.
     SHRINK = auto()  # To the `size`, which fits the memory.
     ADAPT = auto()  # The candidate was made for a model, and has no mix to move.
     ADD_TEXT = auto()  # Only more text can tell whether the limits would hold.
@@ -130,7 +130,11 @@ def _when_nothing_passes(current: Trial, closest: Trial) -> NextStep:
         if current.candidate.live_recipe and not _knows_its_goal(policy):
             return NextStep(Action.SET_TRAFFIC)  # Equal shares win only by default so far.
         is_kept = current.is_baseline and current.candidate.is_same(baseline.candidate)
-        return NextStep(Action.EXPORT if is_kept else Action.KEEP_BASELINE, baseline)
+        if is_kept:
+            return NextStep(Action.EXPORT, baseline)
+        nearest_miss = next(iter(missed), None)
+        size = closest.candidate.size
+        return NextStep(Action.KEEP_BASELINE, baseline, check=nearest_miss, size=size)
     looser = _loosest_gates(missed or _missed(baseline))
     loosened = trial(policy.loosened(looser), closest.candidate, ahead=True)
     return NextStep(Action.LOOSEN, loosened, looser=looser)

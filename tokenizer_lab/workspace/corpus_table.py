@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -41,9 +41,11 @@ class Imported(NamedTuple):
     lacking_full_sizes: list[str]
 
 
-def import_table(workspace: Workspace, content: bytes, file_name: str) -> Imported:
-    """Applies the table as one change. An empty cell changes nothing, except in the traffic."""
-    rows = _rows(content, file_name)
+def import_table(
+    workspace: Workspace, content: bytes, file_name: str, columns: Container[str] = HEADINGS
+) -> Imported:
+    """Applies the `columns` as one change. An empty cell changes nothing, except in the traffic."""
+    rows = _rows(content, file_name, columns)
     collection = Collection(workspace.settings().all_corpora(), workspace.cache, Pool())
     matches = _matched([name for name in rows if not is_several(name)], collection)
     left_out = [name for name in rows if name not in matches and not is_several(name)]
@@ -86,14 +88,16 @@ def import_table(workspace: Workspace, content: bytes, file_name: str) -> Import
     return Imported(filled, matches, left_out, lacking)
 
 
-def _rows(content: bytes, file_name: str) -> dict[str, Row]:
+def _rows(content: bytes, file_name: str, columns: Container[str]) -> dict[str, Row]:
     """The table's rows by the name in each."""
     known = [heading for headings in HEADINGS.values() for heading in headings]
     rows: dict[str, Row] = {}
     spelled: dict[str, str] = {}
     for record in read_table(content, file_name, known):
-        row = _cells(record)
-        if (name := row.pop("corpus", "")) and row:
+        cells = _cells(record)
+        name = cells.pop("corpus", "")
+        row = {column: cell for column, cell in cells.items() if column in columns}
+        if name and row:
             name = spelled.setdefault(folded(name), ready_corpora.tidy_name(name))
             if rows.setdefault(name, row) != row:
                 raise LabError(f'{file_name} has two rows for "{name}" that differ. Keep one.')

@@ -1,14 +1,17 @@
 """The ways to add a corpus: files, pasted text, and real text. Every page shares these forms."""
 
+import io
+import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from tokenizer_lab.corpus import joining, languages
+from tokenizer_lab.corpus.collection import FEW
 from tokenizer_lab.corpus.joining import Matches, Use
 from tokenizer_lab.corpus.misreads import misread_in
 from tokenizer_lab.errors import LabError, listing, numbered
@@ -121,6 +124,9 @@ def form(
         is_replaced = st.checkbox(widgets.REPLACE, key=f"damaged_{place}", on_change=_clear_errors)
         as_is = _as_is_box(key=f"as_is_{place}", on_change=_clear_errors)
         set_label = None if is_single else _parallel_label(session, is_likely=bool(id_files))
+        is_joined = len(files) > 1 and not (set_label or into) and _joining_box(files)
+    if is_joined:
+        files = [_Archive.of(files)]
     files = [file for file in files if not (set_label and ready_corpora.is_set_metadata(file.name))]
     reading = Reading(encoding, "replace" if is_replaced else None)
     with file_rows:
@@ -159,6 +165,34 @@ def form(
             _add_buttons(
                 session, button, button_label, partial(add, use=use), can_replace=not is_single
             )
+
+
+def _joining_box(files: list[Any]) -> bool:
+    """It is ticked at first for a folder's worth of source files, which are one body of code."""
+    is_likely = len(files) > FEW and _sniff(files[0].file_id, Reading(), files[0]).kind == "code"
+    key = f"joined_{tab().adding_round}_{is_likely}"
+    return st.checkbox("Join the files into one corpus", is_likely, key=key)
+
+
+class _Archive(NamedTuple):
+    """Several uploaded files, which stand in the form as one zip."""
+
+    name: str
+    file_id: str
+    files: list[Any]
+
+    @classmethod
+    def of(cls, files: list[Any]) -> "_Archive":
+        is_code = _sniff(files[0].file_id, Reading(), files[0]).kind == "code"
+        file_id = fingerprint([file.file_id for file in files])
+        return cls("Code.zip" if is_code else "Joined files.zip", file_id, files)
+
+    def getvalue(self) -> bytes:
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for number, file in enumerate(self.files):  # Two files may have the same name.
+                archive.writestr(zipfile.ZipInfo(f"{number:05}/{file.name}"), file.getvalue())
+        return packed.getvalue()
 
 
 def _as_is_box(**look: Any) -> bool:
@@ -302,7 +336,7 @@ def _preview(sniffed: Sniffed) -> None:
     if sniffed.problem:
         widgets.warnings([widgets.with_control_names(sniffed.problem)])
     elif sniffed.notes.formats:
-        part = "It reads" if sniffed.is_whole else "Its start reads"
+        part = "It reads" if sniffed.is_whole else "The start of the file reads"
         opening = f" “{sniffed.opening[:120].strip()}…”" if sniffed.opening else ""
         st.caption(literal(f"{part} as {read_as(sniffed.notes)}{opening}"))
     if sniffed.notes.languages:

@@ -19,6 +19,13 @@ from tokenizer_lab.views.corpora.corpus_notes import COLUMNS, about_import, corp
 from tokenizer_lab.workspace import changing, corpus_table
 
 _SIZES = {"text_bytes": "Size", "full_bytes": "Full size", "held_out_bytes": "Held out"}
+_TABLE_COLUMNS = {
+    "group": "Group or family",
+    "full_size": "Full size",
+    "traffic": "Traffic",
+    "kind": "Kind",
+    "language_tag": "Language tag",
+}
 _EXAMPLE = "corpus,group,full size,traffic\nHindi,Indic,120 GB,8%\nCode,,3 TB,25%"
 
 
@@ -103,16 +110,20 @@ def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
 
 def _table_form(session: Session) -> None:
     with st.form(f"table_form_{session.version}", border=False, width=480):
-        st.caption(
-            "Give each corpus a row, with its name or its language's code. The other columns are "
-            "optional: group, full size, traffic, kind and language tag."
-        )
+        st.caption("Give each corpus a row, with its name or its language's code.")
         pasted = st.text_area("Paste the table", placeholder=_EXAMPLE, height=130)
         file = st.file_uploader("Or a CSV or Excel file")
+        columns = st.pills(
+            "Columns to take, where the table has them",
+            _TABLE_COLUMNS,
+            selection_mode="multi",
+            default=list(_TABLE_COLUMNS),
+            format_func=_TABLE_COLUMNS.__getitem__,
+        )
         if st.form_submit_button("Apply the table", type="primary"):
             content = file.getvalue() if file else pasted.encode("utf-8-sig", "replace")
             name = file.name if file else "The pasted table"
             jobs.start(
                 "importing",
-                partial(corpus_table.import_table, session.lab.workspace, content, name),
+                partial(corpus_table.import_table, session.lab.workspace, content, name, columns),
             )

@@ -74,7 +74,8 @@ def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> 
 
 def _traffic_field(session: Session, form: str, name: str) -> str:
     corpus = session.lab.collection.known.get(name)
-    label = f"{literal(name)}{' (off)' if corpus and not corpus.enabled else ''}, %"
+    title = f"All of {name.removeprefix(GROUP)}" if name.startswith(GROUP) else name
+    label = f"{literal(title)}{' (off)' if corpus and not corpus.enabled else ''}, %"
     key = f"{form}_{corpus.id if corpus else name}"
     return _optional(st, key, label, session.settings.traffic.get(name), "rest")
 

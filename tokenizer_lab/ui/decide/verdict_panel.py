@@ -20,7 +20,7 @@ from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.widgets import literal
 from tokenizer_lab.views.decide import gate_chart
 from tokenizer_lab.views.decide import verdict_words as words
-from tokenizer_lab.views.decide.next_step_words import worded
+from tokenizer_lab.views.decide.next_step_words import changed, worded
 
 CHART_LINES = 13  # What fits beside the reasons on a small screen.
 SIGNS = {
@@ -85,7 +85,7 @@ def _offer(session: Session, step: NextStep, trial: Trial) -> None:
     candidate = trial.candidate
     match step:
         case NextStep(Action.USE | Action.KEEP_BASELINE | Action.LOOSEN, Trial() as proposal):
-            _offer_proposal(session, step, proposal)
+            _offer_proposal(session, step, proposal, trial)
         case NextStep(Action.MEASURE, check=Check() as check):
             _offer_to_measure(session, check, trial)
         case NextStep(Action.SHRINK):
@@ -106,7 +106,7 @@ def _offer(session: Session, step: NextStep, trial: Trial) -> None:
             navigation.link("corpora", "Add text")
 
 
-def _offer_proposal(session: Session, step: NextStep, proposal: Trial) -> None:
+def _offer_proposal(session: Session, step: NextStep, proposal: Trial, trial: Trial) -> None:
     def take() -> None:
         if step.looser:
             looser = session.lab.policy.loosened(step.looser)
@@ -118,6 +118,8 @@ def _offer_proposal(session: Session, step: NextStep, proposal: Trial) -> None:
             _adopt_and_judge(session, candidate.recipe)
 
     labels = {Action.KEEP_BASELINE: "Keep the baseline", Action.LOOSEN: "Loosen the limits"}
+    if changed(proposal, trial):
+        labels[Action.LOOSEN] = "Loosen the limits, and use that tokenizer"
     is_disabled = bool(step.looser) and session.read_only
     if st.button(labels.get(step.action, "Use it"), type="primary", disabled=is_disabled):
         widgets.attempt(take)

@@ -106,5 +106,5 @@ def _share_bar(session: Session) -> str:
     )
     locked_names = listing((name for name in shares if name in locked), 3)
     lock_note = f". Locked: {locked_names}" if locked_names else ""
-    words = escape(sentences.describe_mix(shares) + lock_note)
+    words = escape(sentences.describe_mix(shares, collection.shown_groups) + lock_note)
     return f'<div class="shares">{strip}</div><small class="quiet">Training bytes: {words}</small>'

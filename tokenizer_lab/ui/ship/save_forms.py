@@ -9,7 +9,7 @@ from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.candidates.resolve import CURRENT_MODELS
 from tokenizer_lab.errors import listing
 from tokenizer_lab.tokenizer import TokenizerFiles
-from tokenizer_lab.tokenizer.exporting.export import zipped
+from tokenizer_lab.tokenizer.exporting.export import MIX, zipped
 from tokenizer_lab.ui import downloads, widgets
 from tokenizer_lab.ui.frame import navigation
 from tokenizer_lab.ui.state import address, jobs
@@ -79,7 +79,25 @@ def export_button(
     )
 
 
-def mix_total_field(session: Session) -> None:
+def offer_mix_file(session: Session, candidate: Candidate) -> None:
+    """Offers an export's `mix.csv` by itself, beside the total that it divides up."""
+
+    def make() -> downloads.File:
+        return MIX, session.lab.files(candidate)[MIX]
+
+    with widgets.row("bottom"):
+        _mix_total_field(session)
+        downloads.button("Download mix.csv", make, "mix")
+    if lacking := session.lab.collection.lacking_full_sizes:
+        widgets.warnings(
+            [
+                f"No full size is given for {listing(lacking, 3)}, so mix.csv counts only the "
+                "lab's sample, and overstates how often that text would repeat."
+            ]
+        )
+
+
+def _mix_total_field(session: Session) -> None:
     now = str(session.settings.mix_total)
     about = "The export's mix.csv says how much of each corpus to sample to reach this total."
     typed = st.text_input(
@@ -116,7 +134,7 @@ def add_form(session: Session) -> None:
             disabled=session.read_only,
         )
         with widgets.row("bottom"):
-            name = st.text_input("Name for the files", placeholder="After the file").strip()
+            name = st.text_input("Name for the files", placeholder="The file's own name").strip()
             if st.form_submit_button("Add the tokenizer", disabled=session.read_only):
                 contents = {file.name: file.getvalue() for file in uploads}
                 jobs.start("references", add)

@@ -178,7 +178,8 @@ def _progress(slot: str, job: Job, shown: JobState, *, keeps: bool = False) -> N
         news = compiling.news if compiling.state.running else job.news
         shows_stand_in = shown.result is not None and not keeps
         badge = f" :orange-badge[{_stand_in_label(shown)}]" if shows_stand_in else ""
-        st.progress(max(news.done, 0.0), f"{literal(news.doing)}…{badge}")
+        done = max(float(news.done), 0.0)  # Streamlit would read a whole number as a percentage.
+        st.progress(done, f"{literal(news.doing)}…{badge}")
         st.button(
             "Stop, and keep the best" if keeps else "Cancel",
             key=f"{slot}_cancel",

@@ -113,5 +113,5 @@ def _about_llama_cpp(conventions: Conventions) -> str:
     rule = "this split pattern" if conventions.split_patterns else rule
     return (
         f"llama.cpp has no pre-tokenizer for {rule}, and would give other ids. "
-        f"These rules give the same ids there: {known}."
+        f"For the same ids in llama.cpp, choose one of the split rules {known}."
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from tokenizer_lab.analysis import by_group
 from tokenizer_lab.candidates import Candidate, Origin, Way
 from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.decision.policy import Policy
@@ -70,7 +71,7 @@ def flag(loses_text: bool) -> str:
     return " ⚠" if loses_text else ""
 
 
-def describe_mix(shares: Mapping[str, float]) -> str:
+def describe_mix(shares: Mapping[str, float], groups: by_group.Groups | None = None) -> str:
     """{"a": 0.7, "b": 0.15, "c": 0.15} -> "70% a, the rest in equal shares"."""
     ordered = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
     left_out = [name for name in shares if not shares[name]]
@@ -88,7 +89,9 @@ def describe_mix(shares: Mapping[str, float]) -> str:
             return (
                 f"{named}, the rest in equal shares" if count else "equal shares"
             ) + but_none_for(count)
-    largest = listing((f"{share(shares[name])} {name}" for name in ordered), MOST_NAMED)
+    totals = by_group.totals({name: shares[name] for name in ordered}, groups or {})
+    by_size = sorted(totals, key=lambda name: -totals[name])
+    largest = listing((f"{share(totals[name])} {name}" for name in by_size), MOST_NAMED)
     return largest + but_none_for(MOST_NAMED)
 
 
@@ -102,7 +105,12 @@ def describe(candidate: Candidate, size: int) -> str:
     options = f" ({', '.join(briefly(recipe))})" if briefly(recipe) else ""
     untrained = candidate.engine.collection.untrained if candidate.live_recipe else []
     shares = {name: part for name, part in candidate.shares.items() if name not in untrained}
-    return f"{recipe.traits.label}{options}, {size:,} slots{asked}, {describe_mix(shares)}"
+    groups = candidate.engine.collection.shown_groups if candidate.live_recipe else {}
+    return f"{recipe.traits.label}{options}, {size:,} slots{asked}, {describe_mix(shares, groups)}"
+
+
+def describe_traffic(trial: Trial) -> str:
+    return describe_mix(trial.traffic_shares, trial.candidate.engine.collection.shown_groups)
 
 
 def steps_taken(origin: Origin) -> str:

@@ -96,7 +96,7 @@ def may_cross(check: Check) -> str:
 
 def about_crossing(checks: Sequence[Check]) -> str:
     """A sentence on the checks that may cross their limits, the worst first. Empty for none."""
-    others = f" {len(checks) - 1} more may cross a limit too." if len(checks) > 1 else ""
+    others = f" {len(checks) - 1} more figures may cross a limit too." if len(checks) > 1 else ""
     return f"{MORE_TEXT}, {may_cross(checks[0])}.{others}" if checks else ""
 
 
@@ -210,7 +210,8 @@ def _reason(same: list[Check]) -> str:
         about = f" for {corpora}" if corpora else ""
         return f"{name} is not measured{about}. {to_measure(first)}".strip()
     fails = first.status is Status.FAIL
-    verb, shown = ("breaks", value_of) if fails else ("is too close to call against", interval_of)
+    verb = "breaks" if fails else "may be on either side of"
+    shown = value_of if fails else interval_of
     where = f": it is {shown(first)}"
     if first.measure.corpus:
         where = " for " + listing((f"{check.measure.corpus} ({shown(check)})" for check in same), 2)

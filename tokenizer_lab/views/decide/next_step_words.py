@@ -6,7 +6,6 @@ from tokenizer_lab.decision.gates import Check, Status
 from tokenizer_lab.decision.next_step import Action, NextStep
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
-from tokenizer_lab.limits import readable_size
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide import checks
@@ -34,8 +33,7 @@ def worded(step: NextStep, trial: Trial) -> str:
             return _to_loosen(step, proposal, trial)
         case NextStep(Action.KEEP_BASELINE, Trial() as baseline):
             kept = baseline.candidate.name or baseline.baseline.name
-            why = _UNBEATEN if trial.candidate.live_recipe else "It keeps the limits."
-            return f"Keep the baseline, “{kept}”. {why}"
+            return f"Keep the baseline, “{kept}”. {_why_keep_the_baseline(step, trial)}"
         case NextStep(Action.SHRINK):
             return f"Shrink it to {step.size:,} slots, which fits the memory limit."
         case NextStep(Action.ADD_TEXT):
@@ -59,6 +57,17 @@ def changed(proposal: Trial, trial: Trial) -> str:
     if any(abs(share - old.shares.get(name, 0)) > 1e-6 for name, share in new.shares.items()):
         parts.append("the best mix found")
     return listing(parts)
+
+
+def _why_keep_the_baseline(step: NextStep, trial: Trial) -> str:
+    if not trial.candidate.live_recipe:
+        return "It keeps the limits."
+    if not step.check:
+        return _UNBEATEN
+    return (
+        f"{_UNBEATEN} The closest has {step.size:,} slots, and with it "
+        f"{checks.in_brief(step.check)}."
+    )
 
 
 def _promise(proposal: Trial) -> str:
@@ -97,9 +106,9 @@ def _to_add_text(trial: Trial) -> str:
     trained = [name for name, share in trial.candidate.shares.items() if share]
     now = sum(collection.surveys[name].text_bytes for name in trained)
     return (
-        f"Add about {roughly((TIMES - 1) * now)} to the {readable_size(now)} here, so that every "
-        f"corpus in the mix has {TIMES} times its text. Every mix that the lab tried could cross "
-        "a limit with more text."
+        "Every mix that the lab tried could cross a limit with more text. To find out, give each "
+        f"corpus in the mix {TIMES} times its text, which is about {roughly((TIMES - 1) * now)} "
+        "more in all."
     )
 
 

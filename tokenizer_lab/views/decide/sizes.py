@@ -98,10 +98,10 @@ def lacking_rows(advice: SizeAdvice, collection: Collection) -> list[dict[str, s
 
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
-    model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    model = f"the budget's model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
     goal = "fastest to reply" if policy.is_on_device else f"cheapest to train for {model}"
     has_limits = policy.pinned or any(gate.kind.is_on_size for gate in policy.all_gates)
-    return f"the {goal} within your limits" if has_limits else f"the {goal}"
+    return f"the {goal}, of the sizes that your limits allow" if has_limits else f"the {goal}"
 
 
 def about_width(budget: Budget, is_the_bases: bool) -> str:

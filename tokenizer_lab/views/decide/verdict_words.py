@@ -63,7 +63,7 @@ def advice(verdict: Verdict) -> list[str]:
 
 def measured_against(trial: Trial) -> str:
     ours, theirs = (sentences.describe(side, side.scores.vocab_size) for side in trial.comparison)
-    traffic = sentences.describe_mix(trial.traffic_shares) if trial.policy.has_traffic else ""
+    traffic = sentences.describe_traffic(trial) if trial.policy.has_traffic else ""
     return (
         f"This tokenizer: {ours}. Measured against: {trial.baseline.name} ({theirs}). "
         f"Traffic: {traffic or 'not set, so every corpus counts alike'}."

@@ -15,7 +15,7 @@ from tokenizer_lab.views.common import style
 from tokenizer_lab.views.common.caution_words import worded
 from tokenizer_lab.views.common.grid import Cell, grid
 from tokenizer_lab.views.common.numbers import amount, percent
-from tokenizer_lab.views.common.sentences import describe_mix, flag, more_or_fewer, overall
+from tokenizer_lab.views.common.sentences import describe_traffic, flag, more_or_fewer, overall
 from tokenizer_lab.views.decide.checks import SIGNS, called, reasons
 
 
@@ -84,7 +84,7 @@ def basis(ways: Adaptations, width: str) -> str:
     budget = trial.policy.budget
     return (
         f"Each percentage is the change in tokens against {trial.baseline.name}, on held-out text. "
-        f"Traffic: {describe_mix(trial.traffic_shares)}. Memory is estimated {width}, "
+        f"Traffic: {describe_traffic(trial)}. Memory is estimated {width}, "
         f"{budget.weight_bits:g} bits a weight and a context of {budget.context_tokens:,} tokens."
     )
 
