@@ -4,7 +4,8 @@ import streamlit as st
 
 from tokenizer_lab import limits
 from tokenizer_lab.adapting import steps
-from tokenizer_lab.adapting.ways import adaptations
+from tokenizer_lab.adapting.ways import Adaptations, adaptations
+from tokenizer_lab.runtime.background import show_meanwhile
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.decide import policy_editors
@@ -16,9 +17,16 @@ from tokenizer_lab.views.decide import sizes
 from tokenizer_lab.views.ship import way_words
 
 QUICK_HELD_OUT_BYTES = 3 * limits.MB
+SLOW_SLOTS = 100_000  # From this size on, each card is filled as soon as it is ready.
 session = shell.session()
 engine = session.engine
 policy = session.lab.policy
+
+
+def compare() -> Adaptations:
+    if base.size < SLOW_SLOTS:
+        return adaptations(policy, base, request)
+    return adaptations(policy, base, request, show_meanwhile)
 
 
 def savings() -> dict[int, float]:
@@ -44,8 +52,8 @@ with headline:
     is_quick = engine.collection.held_out_bytes < QUICK_HELD_OUT_BYTES
     if is_quick or jobs.on_request("choices", base_on_usage, "Compare the four", why):
         slot = f"choices_{fingerprint(base_on_usage)}"
-        compared = jobs.latest(slot, inputs, lambda: adaptations(policy, base, request))
-    if compared:
+        compared = jobs.latest(slot, inputs, compare)
+    if compared and len(compared) == len(cards):
         st.subheader(literal(way_words.answer(compared, usage_name)), anchor=False)
         if not policy.has_traffic:
             st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
@@ -54,7 +62,8 @@ with st.container():
         adapt_cards.fill(session, cards, compared, usage_name)
         st.caption(literal(way_words.basis(compared, width)))
         st.caption(
-            "`tokenizer-lab resize MODEL EXPORT --out FOLDER` then fits the model's weights."
+            "To fit the model's weights to an export, install PyTorch and run "
+            "`tokenizer-lab resize MODEL EXPORT.zip --out FOLDER`."
         )
     if model_policy.lacking:
         policy_editors.model_size(session, model_policy)

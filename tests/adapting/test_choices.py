@@ -1,12 +1,15 @@
 import json
 from dataclasses import replace
+from statistics import fmean
 
 import pytest
+import tokenizers
 from support import PARALLEL, change
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.adapting.ways import AdaptRequest, adaptations, advise
 from tokenizer_lab.candidates.origin import Way
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.views.ship import way_words
 from tokenizer_lab.workspace import intake
 
@@ -131,3 +134,26 @@ def test_a_new_one_keeps_the_special_tokens_and_chat_of_any_family(command, tmp_
     new = compared(tmp_path / "model")[Way.REPLACE].trial.candidate
     assert (set(new.tokenizer.special_tokens), new.config["chat_template"]) == ({*tokens}, template)
     assert new.recipe.conventions.single == ("<s>:0", "$A:0")
+
+
+def test_the_card_and_the_verdict_give_the_lines_that_a_shrunk_tokenizer_splits_anew(base):
+    lab = Lab()
+    shrunk = compared(base)[Way.SHRINK]
+    old = tokenizers.Tokenizer.from_file(str(base / "tokenizer.json"))
+    new = tokenizers.Tokenizer.from_str(shrunk.trial.candidate.tokenizer.file.decode())
+    rates = {}
+    for name, survey in lab.collection.surveys.items():
+        lines = [line for line in survey.held_out.data.decode().split("\n") if line.strip()]
+        rates[name] = fmean(old.encode(line).tokens == new.encode(line).tokens for line in lines)
+    assert shrunk.same_split_rate == pytest.approx(min(rates.values()))
+    cautions = lab.verdict(shrunk.trial.candidate).cautions
+    [caution] = [each for each in cautions if each.concern is Concern.CHANGED_SPLITS]
+    assert caution.figures == pytest.approx([1 - rates[caution.corpora[0]]])
+
+
+def test_a_model_with_a_long_id_keeps_its_own_name_whole(base):
+    lab = Lab()
+    model = "paraphrase-multilingual-MiniLM-L12-v2"
+    assert (
+        lab.saver.add(replace(lab.resolver(base), name=f"sentence-transformers/{model}")) == model
+    )

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from tokenizer_lab.adapting import language_model, model_files, weights
 from tokenizer_lab.adapting.language_model import LanguageModel, failing_as
+from tokenizer_lab.analysis.same_splits import same_split_rate
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.errors import LabError
@@ -27,7 +28,6 @@ WINDOWS = 16  # Of all the corpora together, since a large model reads slowly on
 WINDOW_BYTES = 400  # These fit a model with 512 positions.
 TEST_TOKENS = 128
 MOST_PADDING = 128
-MOST_LINES = 2000
 UNFINISHED = ".unfinished-resize"  # Ends the folder's name until the model has been checked.
 
 
@@ -79,12 +79,6 @@ class Vocabularies:
                 "--like."
             )
         return self.kept.get(index, index)
-
-    def same_split_rate(self, text: Text) -> float:
-        """The share of lines that get the same tokens as before, and so the same outputs."""
-        lines = [line for line in text.data.decode().split("\n") if line.strip()][:MOST_LINES]
-        pairs = zip(self.old.encode_all(lines), self.new.encode_all(lines), strict=True)
-        return sum(list(map(self.kept.get, old)) == new for old, new in pairs) / max(len(lines), 1)
 
     def _spelling(self, name: str) -> list[int]:
         if name in self._literal:
@@ -173,7 +167,9 @@ def resize(
     scores = [
         ResizedRow(
             corpus=n,
-            same_split_rate=vocabularies.same_split_rate(collection.surveys[n].held_out),
+            same_split_rate=same_split_rate(
+                vocabularies.old, vocabularies.new, collection.surveys[n].held_out
+            ),
             bits_per_byte_before=before[n],
             bits_per_byte_after=after[n],
         )

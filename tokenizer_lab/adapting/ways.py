@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tokenizer_lab.adapting import steps
 from tokenizer_lab.analysis.cautions import cautions
+from tokenizer_lab.analysis.same_splits import same_split_rates
 from tokenizer_lab.candidates import Candidate, Way
 from tokenizer_lab.decision.gates import Check, Gap, Status
 from tokenizer_lab.decision.policy import Policy
@@ -41,6 +42,7 @@ class Adaptation(NamedTuple):
     memory_mb: float | None  # None where the model's size is not known.
     usage_change: float
     cautions: list[Caution]
+    same_split_rate: float | None  # In the worst corpus. Only for a way that shrinks.
 
     @property
     def unmet(self) -> list[Check]:
@@ -89,7 +91,12 @@ def advise(ways: Adaptations) -> Advice:
     return Advice(best)
 
 
-def adaptations(policy: Policy, base: Candidate, request: AdaptRequest) -> Adaptations:
+def adaptations(
+    policy: Policy,
+    base: Candidate,
+    request: AdaptRequest,
+    on_each: Callable[[Adaptations], None] = lambda ways_so_far: None,
+) -> Adaptations:
     """For each of the four ways, its candidate's trial, or why it has no candidate."""
     usage = base.engine.only(request.usage)
     ways = Adaptations()
@@ -110,6 +117,7 @@ def adaptations(policy: Policy, base: Candidate, request: AdaptRequest) -> Adapt
                 ways[way] = str(error)
             else:
                 ways[way] = _adaptation(trial(policy, candidate), usage)
+        on_each(dict(ways))
     return ways
 
 
@@ -169,4 +177,7 @@ def _adaptation(way_trial: Trial, usage: Engine) -> Adaptation:
     ways = candidate.origin.ways if candidate.origin else ()
     size = candidate.scores.vocab_size
     memory = None if way_trial.policy.lacking else way_trial.memory_mb
-    return Adaptation(way_trial, ways, size, memory, now / before - 1, cautions(candidate))
+    is_shrunk = candidate.is_adapted and Way.SHRINK in ways
+    same_splits = min(same_split_rates(candidate).values()) if is_shrunk else None
+    usage_change = now / before - 1
+    return Adaptation(way_trial, ways, size, memory, usage_change, cautions(candidate), same_splits)

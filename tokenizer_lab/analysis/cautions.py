@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from itertools import zip_longest
 
 from tokenizer_lab.analysis import rare_characters
-from tokenizer_lab.candidates import Candidate, Comparison
+from tokenizer_lab.analysis.same_splits import same_split_rates
+from tokenizer_lab.candidates import Candidate, Comparison, Way
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.corpus.survey import Survey
@@ -44,6 +45,8 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
         warnings += engine.trainer(recipe).left_out()
         if not recipe.traits.is_byte_level:
             warnings += _about_characters(candidate)
+    if candidate.origin and candidate.is_adapted and Way.SHRINK in candidate.origin.ways:
+        warnings.append(_about_changed_splits(candidate))
     files = candidate.files
     if files and not isinstance(files.tokenizer, JsonTokenizer) and not files.has_all_ids:
         warnings.append(Caution(Concern.CONFIG_UNREAD))
@@ -98,6 +101,13 @@ def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list
     if repeated:
         warnings.append(Caution(Concern.REPEATED, [name for _, name in repeated], figures))
     return warnings
+
+
+def _about_changed_splits(shrunk: Candidate) -> Caution:
+    worst, rate = next(iter(same_split_rates(shrunk).items()))
+    if rate == 1:
+        return Caution(Concern.UNFAMILIAR_SPLITS)
+    return Caution(Concern.CHANGED_SPLITS, [worst], [1 - rate])
 
 
 def _starved_without_a_full_size(candidate: Candidate) -> list[str]:

@@ -105,9 +105,10 @@ def prune(
     change = _finish(home, lab, adapted, base, to)
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(
-        f"{vocab_size:,} of {base.tokenizer.vocab_size:,} slots stay, which "
-        f"changes the held-out text by {percent(change)} against {base.name}. That saves an "
-        f"estimated {saved:,.1f} MB {sizes.about_width(budget, bool(shape))}."
+        f"{vocab_size:,} of {base.tokenizer.vocab_size:,} slots stay, which changes the number "
+        f"of held-out tokens by {percent(change)} against {base.name}. That saves an estimated "
+        f"{saved:,.1f} MB {sizes.about_width(budget, bool(shape))} and {budget.weight_bits:g} "
+        "bits a weight."
     )
 
 
@@ -132,7 +133,10 @@ def resize(
 ) -> None:
     """Write a model with its new tokenizer, ready for from_pretrained. Needs PyTorch."""
     if not runs.is_installed():
-        raise LabError('resize needs PyTorch. Run pip install ".[probe]" in a clone.')
+        raise LabError(
+            "resize needs PyTorch. In a clone, with the lab's environment active, run "
+            'pip install ".[probe]", which installs it.'
+        )
     from tokenizer_lab.adapting import resizing
 
     home = Lab(workspace=given.workspace)

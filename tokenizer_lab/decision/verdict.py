@@ -16,8 +16,6 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.recipe.selection import is_removed
 from tokenizer_lab.tokenizer.caution import Caution, Concern, about
 
-_CONCERN_OF_WAY = {Way.EXTEND: Concern.NEW_ROWS, Way.SHRINK: Concern.UNFAMILIAR_SPLITS}
-
 
 class Outcome(StrEnum):
     """What the gates come to."""
@@ -93,8 +91,8 @@ def _cautions(own_trial: Trial) -> list[Caution]:
     candidate = own_trial.candidate
     collection = candidate.engine.collection
     warnings = cautions(*own_trial.comparison)
-    ways = candidate.origin.ways if candidate.origin else ()
-    warnings += [Caution(concern) for way, concern in _CONCERN_OF_WAY.items() if way in ways]
+    if candidate.origin and Way.EXTEND in candidate.origin.ways:
+        warnings.append(Caution(Concern.NEW_ROWS))
     without_share = [row["corpus"] for row in own_trial.rows if row.get("share") == 0]
     warnings += about(
         Concern.SERVED_UNTRAINED, [n for n in without_share if own_trial.traffic_shares[n]]

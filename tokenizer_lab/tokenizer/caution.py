@@ -50,6 +50,7 @@ class Concern(Enum):
     BYTES_MISSING = auto()  # How many.
     NEW_ROWS = auto()
     UNFAMILIAR_SPLITS = auto()
+    CHANGED_SPLITS = auto()
     OWN_MODEL = auto()  # The model's width.
     LITTLE_PROBE_TEXT = auto()  # The megabytes there are, and those needed.
     FEW_PROBE_STEPS = auto()  # The steps.

@@ -19,6 +19,8 @@ from tokenizer_lab.workspace.settings import Settings
 
 T = TypeVar("T")
 
+MOST_CHARACTERS = 56  # Of a name that the lab proposes, which leaves room for a number.
+
 
 def add_corpora(settings: Settings, corpora: Sequence[Corpus], *, keep_samples: bool) -> Settings:
     """Adds the corpora. Each replaces any corpus with its id, and any sample with its name."""
@@ -92,7 +94,7 @@ def check_free(settings: Settings, name: str) -> None:
         raise LabError(f'The name "{name}" is taken. Choose another.')
 
 
-def free_name(settings: Settings, wanted: str, most_characters: int = 56) -> str:
+def free_name(settings: Settings, wanted: str, most_characters: int = MOST_CHARACTERS) -> str:
     return numbered(wanted[:most_characters].strip(), [*settings.saved, EQUAL_SHARES, CURRENT])
 
 

@@ -39,9 +39,10 @@ class Saver:
         settings = self.workspace.settings()
         if known := [name for name, each in settings.saved.items() if each.path == entry.path]:
             return known[0]
-        name = edits.free_name(
-            settings, candidate.name.removeprefix("https://huggingface.co/")[-56:]
-        )
+        name = candidate.name.removeprefix("https://huggingface.co/")
+        while len(name) > edits.MOST_CHARACTERS and "/" in name:  # The last part tells the most.
+            name = name.partition("/")[2]
+        name = edits.free_name(settings, name)
         self.workspace.update(lambda now: edits.add_tokenizer(now, name, entry), files)
         return name
 

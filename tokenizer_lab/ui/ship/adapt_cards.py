@@ -84,7 +84,7 @@ def request(
 
 
 def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage: str) -> None:
-    best = advise(compared).way
+    best = advise(compared).way if len(compared) == len(cards) else None
     for way, adaptation in compared.items():
         if isinstance(adaptation, str):
             cards[way].figures.caption(literal(adaptation))
@@ -114,7 +114,7 @@ def _figures(adaptation: Adaptation, usage: str) -> None:
 
 def _offer_export_and_save(session: Session, way: Way, adapted: Candidate) -> None:
     assert adapted.origin
-    short = adapted.origin.name.rpartition("/")[2][:32]
+    short = adapted.origin.name.rpartition("/")[2][:40]
     steps = sentences.steps_taken(replace(adapted.origin, name=short))
     named = replace(adapted, name=edits.free_name(session.settings, steps.replace(",", "")))
     save_forms.export_button(session, named, f"export_{way}", "Export")

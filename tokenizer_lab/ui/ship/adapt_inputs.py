@@ -34,7 +34,9 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
             with st.popover("Add a model", key=f"base_{session.version}"):
                 save_forms.add_form(session)
         usages = address.choices("usage", corpora, [example])
-        usage = st.multiselect("Usage to extend it for", placeholder=example, **usages) or [example]
+        about = "Only extending learns from the usage. Shrinking keeps what all your corpora need."
+        usage = st.multiselect("Usage to extend it for", placeholder=example, help=about, **usages)
+        usage = usage or [example]
         if not session.read_only:
             with st.popover("Upload usage", key=f"usage_{session.stamp}"):
                 adding.form(session, adding.uploader(), is_usage=True)
@@ -49,8 +51,9 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
     with st.container():
         if name == CURRENT and not address.get("usage"):
             st.markdown(
-                ":blue-badge[A worked example] :small[Suppose that a model has this tokenizer, and "
-                f"that its users turn to {literal(example)}. Choose your own model and usage.]"
+                ":blue-badge[A worked example] :small[Here the current recipe stands for a "
+                f"model's tokenizer, and {literal(example)} for a language that the model should "
+                "now serve. Choose your own model and usage.]"
             )
         if off := [each for each in usage if each not in engine.collection.corpora]:
             _offer_switching_on(session, off[0])
@@ -79,7 +82,7 @@ def offer_pinning(session: Session, origin: Origin) -> None:
     about = "Pins the model's tokenizer as the baseline"
     if origin.shape:
         about += ", and puts the model's shape in the budget"
-    if st.button("Measure against it on every page", help=f"{about}."):
+    if st.button("Make this model the baseline on every page", help=f"{about}."):
         session.update(lambda now: replace(now, budget=now.budget.for_model(origin.shape)))
         save_forms.pin(session, origin.name)
 

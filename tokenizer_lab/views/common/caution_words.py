@@ -99,8 +99,12 @@ _SENTENCES = {
     "{first}. It drops them or reads them as unknown, and so does the adapted tokenizer.",
     Concern.NEW_ROWS: "The model has yet to learn the new tokens. Train it further on text that "
     "holds them before you serve such text.",
-    Concern.UNFAMILIAR_SPLITS: "Text that held a removed token is now split in a way that the "
+    Concern.UNFAMILIAR_SPLITS: "The held-out lines are split as before, so the model's outputs for "
+    "them stay the same. Other text may hold a removed token, and is then split in a way that the "
     "model has rarely seen. Try the model on your own tasks before you ship it.",
+    Concern.CHANGED_SPLITS: "{0:.1%} of the held-out lines of {corpora} are now split in a way "
+    "that the model has rarely seen, so its outputs for them change. Expect more on other topics. "
+    "Keep more slots, or try the model on your own tasks before you ship it.",
     Concern.OWN_MODEL: "Memory and cost are estimated for the base's own model, of width {0:,}, "
     "and not for the model in the budget. The limits and prices are the budget's.",
     Concern.LITTLE_PROBE_TEXT: "Too little text to trust the probe: {0:.2g} MB, where it needs "

@@ -106,8 +106,9 @@ def grid(
     cells = [cell for row in (*rows.values(), *(g.cells for g in groups.values())) for cell in row]
     scale = Scale.of(cells)
     digits = max((len(cell.text) for cell in cells), default=0)
+    width = 99 // max(len(headings), 1)  # Past 100% in all, the last column's bars would shrink.
     head = "".join(
-        f'<th style="width: {100 / len(headings):.1f}%">{escape(heading)}'
+        f'<th style="width: {width}%">{escape(heading)}'
         f'<small title="{escape(note)}">{escape(note)}</small></th>'
         for heading, note in zip(headings, notes or [""] * len(headings), strict=True)
     )

@@ -31,7 +31,8 @@ def about_resizing(resized: "Resized") -> list[str]:
         )
     sentences.append(
         "A line that is split as before gets exactly the outputs that it got before. To keep more "
-        "lines split as before, shrink to a larger size, or give more text when you shrink."
+        "lines split as before, shrink to a larger size, or give more text when you shrink. Text "
+        "on other topics than your corpora's keeps fewer."
     )
     if any(row["bits_per_byte_after"] for row in resized.rows):
         sentences.append(

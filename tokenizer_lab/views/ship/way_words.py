@@ -66,14 +66,14 @@ def _none_passes(adaptations: Mapping[Way, Adaptation]) -> str:
 def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
     worst = adaptation.trial.worst
     pays = f"{worst['corpus']} {percent(worst['change'])}{flag(is_flattered(worst))}"
+    rate = adaptation.same_split_rate
+    memory = f"{adaptation.memory_mb:,.0f} MB" if adaptation.memory_mb else "not known"
     return [
         (usage, percent(adaptation.usage_change)),
-        ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "0.0% or better"),
+        ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "no more tokens"),
+        *([] if rate is None else [("Lines split as before", f"{rate:.1%} at worst")]),
         ("Slots", f"{adaptation.vocab_size:,}"),
-        (
-            "Memory, est.",
-            f"{adaptation.memory_mb:,.0f} MB" if adaptation.memory_mb else "not known",
-        ),
+        (f"Memory at {adaptation.trial.policy.budget.weight_bits:g} bits, est.", memory),
         ("Asks of the model", asks(adaptation.ways)),
     ]
 
