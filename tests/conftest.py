@@ -3,6 +3,7 @@ import json
 import os
 import sys
 import threading
+import traceback
 from unittest.mock import patch
 
 import pytest
@@ -12,9 +13,9 @@ from hypothesis import settings
 from support import PATIENCE_SECONDS
 
 from tokenizer_lab import Lab, LabError, cli
-from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime import child, progress
 from tokenizer_lab.runtime.background import Job
-from tokenizer_lab.tokenizer.loading import model_folder
+from tokenizer_lab.tokenizer.loading import ask_transformers, model_folder
 from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
 from tokenizer_lab.ui.explore import desk
 from tokenizer_lab.ui.frame import server
@@ -138,15 +139,14 @@ def download():
 
 
 @pytest.fixture(autouse=True, scope="session")
-def _each_folder_is_read_once():
-    """`transformers` takes seconds to start, and many tests have the same model."""
-    answers, ask = {}, model_folder._ask
+def _folders_are_read_in_this_process():
+    """A new process takes seconds to import `transformers`. The browser's tests still start one."""
 
-    def remembering(files, label):
-        key = frozenset(files.items())
-        if key not in answers:
-            answers[key] = ask(files, label)
-        return answers[key]
+    def describe(*arguments):
+        try:
+            return child.Ending(json.dumps(ask_transformers.describe(*arguments)).encode(), "")
+        except Exception:
+            return child.Ending(None, traceback.format_exc())
 
-    with patch.object(model_folder, "_ask", remembering):
+    with patch.object(model_folder, "_describe_in_child", describe):
         yield

@@ -12,6 +12,8 @@ from tokenizer_lab.runtime import cache
 from tokenizer_lab.runtime.cache import Cache
 from tokenizer_lab.runtime.versions import all_versions
 
+pytestmark = pytest.mark.cold
+
 
 def test_a_result_survives_a_restart(tmp_path):
     Cache(tmp_path).put(("k", 1), {"é": (Text.apart([b"ab", b"c"]), None, np.eye(2))})

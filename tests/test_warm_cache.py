@@ -8,16 +8,19 @@ import pytest
 from support import lines, ready_made, rows, sample, warnings_about
 
 from tokenizer_lab import Corpus, Recipe
-from tokenizer_lab.analysis.option_costs import CHANGE_TOKENS
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.kernels import merging, scanner
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.recipe.conventions import Conventions
+from tokenizer_lab.recipe.option_table import OPTION_TABLE
 from tokenizer_lab.runtime import cache
 from tokenizer_lab.runtime.cache import Cache
 from tokenizer_lab.runtime.pool import Pool
 
+pytestmark = pytest.mark.cold
+
+CHANGE_TOKENS = [name for name, option in OPTION_TABLE.items() if option.changes_tokens]
 LINES = 120
 RECIPE = Recipe(vocab_size=600, mix={"Hindi": 40, "Idle": 0})
 OTHER_OPTIONS = {

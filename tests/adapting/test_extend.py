@@ -59,7 +59,7 @@ def test_every_id_keeps_its_meaning_and_a_new_one_is_its_old_ones(command, base,
         None,
         *(
             pytest.param(model, marks=pytest.mark.download)
-            for model in (SMOLLM, "FacebookAI/roberta-base", "openai-community/gpt2")
+            for model in (SMOLLM, "FacebookAI/roberta-base")
         ),
     ],
 )

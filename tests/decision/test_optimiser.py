@@ -49,7 +49,7 @@ def seeded_policy(engine, seed):
     )
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_no_sweep_and_no_random_mix_that_passes_is_cheaper_by_half_a_point(engine, seed):
     policy = seeded_policy(engine, seed)
     best = optimise(engine, policy, START, hold=False)

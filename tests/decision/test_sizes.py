@@ -39,7 +39,7 @@ def test_a_files_length_is_known_without_building_it(samples, size):
 
 
 def test_size_gives_a_record_for_each_usual_size(command, workspace):
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text("version = 1\n[budget]\nbody_millions = 20\nwidth = 512\n")
     paths = {"Hindi": PARALLEL / "Hindi.txt", "Code": SAMPLES / "Code"}
     result = command("size", *paths.values(), "--traffic", "Code=80", "--format", "json")

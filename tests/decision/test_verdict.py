@@ -197,7 +197,7 @@ def test_money_appears_only_with_a_volume_a_price_and_a_currency(samples):
 
 
 def test_a_released_gate_on_training_cost_keeps_its_price(workspace):
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text('version = 1\n[[gates]]\nmetric = "training_cost"\nmax = 1e6\n')
     [value] = Lab().check(Recipe())["value"]
     assert value == pytest.approx(6 * (7e9 + 4000 * 4096) * 1e12 / 400e12 / 3600 * 2.5)

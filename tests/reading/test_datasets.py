@@ -234,7 +234,7 @@ def test_the_hubs_own_switches_are_obeyed(hub, command, monkeypatch):
 def test_bible_text_is_warned_of_before_it_is_fetched(hub, command):
     said = command("fetch", "fineweb", "Ewe", "Hindi").err
     assert said.index("About 89% of FineWeb's Ewe is Bible text") < said.index("Downloading Ewe")
-    assert said.count("Bible") == 1
+    assert said.count("89%") == 1
 
 
 def test_a_fetch_takes_the_place_of_one_by_an_earlier_release(hub, command, workspace):

@@ -66,7 +66,7 @@ def test_it_is_refused_with_its_cause_unless_it_is_code_or_meant(write, command,
 
 def test_one_that_is_in_a_workspace_stays_with_the_warning(write, command, workspace):
     path = write("counts.txt", NOT_RUNNING_TEXT["counts.txt"][0])
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(f"version = 2\n[corpora.Old]\npath = {json.dumps(str(path))}\n")
     result = command("train")
     assert (result.code, "Old is not running text" in result.err) == (0, True)
@@ -107,7 +107,7 @@ def test_a_held_out_text_in_another_form_is_named_and_not_judged(write, form):
 
 
 def test_a_workspace_that_fetched_unfit_news_no_longer_uses_it(workspace):
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(
         """version = 2
         [corpora]
@@ -130,7 +130,7 @@ def test_zawgyi_is_not_fetched(command):
     "value", ["9" * 5000, "0x" + "f" * 5000, "[" * 2000 + "]" * 2000, "9" * 400]
 )
 def test_a_monstrous_value_in_the_settings_is_an_error(command, workspace, value):
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(f"version = 2\n[traffic]\nEnglish = {value}\n")
     result = command("train")
     assert (result.code, "was left as it is" in result.err) == (2, True)

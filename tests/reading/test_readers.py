@@ -197,6 +197,7 @@ main()
 """
 
 
+@pytest.mark.cold
 @pytest.mark.parametrize("loading", ["numpy", "numba"])
 def test_ctrl_c_ends_the_command_quietly_at_its_start_and_in_its_work(loading):
     script = [sys.executable, "-c", INTERRUPTED % loading, "train"]

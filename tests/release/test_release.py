@@ -163,7 +163,7 @@ def test_a_link_opens_the_desk_on_the_same_measure(open_page):
 @recorded("vocabularies")
 def test_a_stored_recipe_trains_the_same_ids(name, released, samples, workspace):
     algorithm, split_rule = name.split()
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(
         f'version = 1\n[candidates.Stored]\nalgorithm = "{algorithm}"\nvocab_size = 3000\n'
         f'split_rule = "{split_rule}"\nmix = {{ Code = 40, Hindi = 20, Legal = 0 }}\n'

@@ -161,7 +161,7 @@ def test_a_saved_recipe_and_a_manifest_outlive_the_tokenizer_that_they_are_like(
 
 
 def test_lab_toml_can_name_a_reference_to_be_like(model, workspace):
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(
         f'version = 1\nreferences.Old.path = "{model().as_posix()}"\ncandidates.New.like = "Old"\n'
     )

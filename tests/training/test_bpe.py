@@ -1,11 +1,22 @@
 import json
+from unicodedata import normalize
 
 import numpy as np
 import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PARALLEL, obvious_bpe, ready_made, rows, sample, splitter, warnings_about
+from support import (
+    AWKWARD,
+    PARALLEL,
+    lines,
+    obvious_bpe,
+    ready_made,
+    rows,
+    sample,
+    splitter,
+    warnings_about,
+)
 from tokenizers import pre_tokenizers
 
 from tokenizer_lab import Lab, LabError, Recipe
@@ -109,6 +120,7 @@ def test_a_new_size_retrains_nothing_even_after_a_restart(monkeypatch, workspace
     assert (Lab(PATHS).score(Recipe(vocab_size=5000))["tokens"] < first["tokens"]).all()
 
 
+@pytest.mark.cold
 def test_training_stops_when_cancelled():
     lab, heard = Lab(PATHS), []
 
@@ -159,3 +171,15 @@ def test_a_short_run_gives_the_first_merges_and_gives_way_to_a_whole_one(monkeyp
     assert curve == [lab.score(each)["tokens"][1] for each in (small, large)]
     whole = lab.engine.trainer(small).merges()
     assert (len(short), len(whole) > 3000, whole[:744].tolist()) == (744, True, short.tolist())
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"normalize": "nfc"}, {"algorithm": "superbpe"}, {"keep_whole": ("lentejas",)}]
+)
+def test_a_tokenizer_for_one_text_splits_it_as_the_whole_one_does(samples, options):
+    recipe = Recipe(vocab_size=3000, **options)
+    whole, trainer = samples.engine.tokenizer(recipe), samples.engine.trainer(recipe)
+    texts = [lines(name)[3] for name in ("Spanish", "Thai", "Korean")]
+    for text in [*texts, *AWKWARD, normalize("NFD", texts[0]), "las lentejas <s> de la casa"]:
+        small = trainer.train_for(text)
+        assert small.backend.encode(text).tokens == whole.backend.encode(text).tokens

@@ -230,7 +230,7 @@ def test_roles_can_be_given_and_taken_away_and_are_shown(command):
 
 
 def test_a_stored_recipe_keeps_an_unknown_token_that_would_no_longer_be_guessed(workspace):
-    workspace.root.mkdir()
+    workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(
         'version = 1\n[candidates.A]\nalgorithm = "wordpiece"\n'
         'special_tokens = ["<s>", "<|chunk|>"]\n'

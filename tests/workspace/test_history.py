@@ -68,7 +68,9 @@ def test_any_walk_through_undo_and_redo_gives_back_every_byte(workspace, write):
 
 @pytest.mark.parametrize(("direction", "name"), [("undo", "Swahili"), ("redo", "Spanish")])
 def test_a_stored_history_still_brings_its_upload_back(workspace, direction, name):
-    shutil.copytree(Path(__file__).with_name("version_2_history"), workspace.root)
+    shutil.copytree(
+        Path(__file__).with_name("version_2_history"), workspace.root, dirs_exist_ok=True
+    )
     assert list(workspace.settings().corpora) == ["English"]
     reverse(workspace, direction)
     assert workspace.settings().corpora[name].path.read_text("utf-8")[:200] == sample(name)[:200]

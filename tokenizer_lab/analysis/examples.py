@@ -19,19 +19,14 @@ MOST_TOKENS = 32  # More don't fit a line.
 
 
 class Example(NamedTuple):
+    """A text as the baseline and the candidate split it. Its tokens' ids mean nothing."""
+
     before: list[readable.Group]
     after: list[readable.Group]
 
     @classmethod
     def of(cls, comparison: Comparison, text: str) -> "Example":
-        def split_by(side: Candidate) -> list[readable.Group]:
-            # A large tokenizer takes seconds to build, and few of them stay in memory.
-            key = "example", side.key, text
-            return side.engine.cache.get(
-                key, lambda: readable.grouped(side.tokenizer, text), disk=False
-            )
-
-        return cls(split_by(comparison.baseline), split_by(comparison.candidate))
+        return cls(_split(comparison.baseline, text), _split(comparison.candidate, text))
 
     @property
     def text(self) -> str:
@@ -131,3 +126,12 @@ def line(text: Text, longest: int = 160) -> str:
     """A line of held-out text that is long enough to show something."""
     lines = text.data[:20_000].decode("utf-8", "ignore").split("\n")
     return min(lines[:30], key=lambda line: abs(len(line.encode()) - longest * 0.8))[:longest]
+
+
+def _split(side: Candidate, text: str) -> list[readable.Group]:
+    def split() -> list[readable.Group]:
+        # A slider has many stops, and a whole tokenizer for each would take seconds to build.
+        replay = None if side.files else side.replay
+        return readable.grouped(replay.trainer.train_for(text) if replay else side.tokenizer, text)
+
+    return side.engine.cache.get(("example", side.key, text), split, disk=False)

@@ -8,7 +8,7 @@ LIBRARIES = ("tokenizers", "sentencepiece", "regex", "numpy", "chardet", "pygmen
 # These read corpora and models' folders. An export does not name them, but the cache needs them.
 READERS = ["transformers", "protobuf", "jinja2", "safetensors", "huggingface-hub", "langcodes"]
 READERS += ["pyarrow", "python-calamine", "nbformat", "warcio", "pandas", "numba", "pydantic"]
-READERS += ["kreuzberg", "polib"]
+READERS += ["kreuzberg", "polib", "chardet", "llvmlite"]
 
 
 def versions() -> dict[str, str]:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from tokenizer_lab import kernels, limits
+from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import fingerprint
@@ -35,6 +36,24 @@ SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, each corpus's part in a token 
 class Bpe(Trainer):
     def train(self) -> Tokenizer:
         return bpe_tokenizer(self.merges()[: self.room], self.inputs.options)
+
+    def train_for(self, text: str) -> Tokenizer:
+        """A tokenizer that splits `text` as `train`'s does, though with other ids.
+
+        It has only the merges whose token occurs in the text, so it is far quicker to build.
+        """
+        data = f"{text}\n{composed(text)}".encode("utf-8", "replace")
+        tokens = [bytes([byte]) for byte in byte_level.BYTES]
+        new_ids = {index: index for index in range(len(tokens))}
+        kept = []
+        for index, (left, right) in enumerate(self.merges()[: self.room].tolist(), len(tokens)):
+            if left in new_ids and right in new_ids:
+                token = tokens[new_ids[left]] + tokens[new_ids[right]]
+                if token in data:
+                    kept.append((new_ids[left], new_ids[right]))
+                    new_ids[index] = len(tokens)
+                    tokens.append(token)
+        return bpe_tokenizer(np.array(kept, int).reshape(-1, 2), self.inputs.options)
 
     @property
     def room(self) -> int:

@@ -14,7 +14,7 @@ from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.backends.in_python import PythonTokenizer
 from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
 from tokenizer_lab.tokenizer.exporting.export import SENTENCEPIECE_NAMES, hashes
-from tokenizer_lab.tokenizer.loading import stored_config
+from tokenizer_lab.tokenizer.loading import ask_transformers, stored_config
 from tokenizer_lab.tokenizer.loading.stored_config import (
     CONFIG,
     MODEL_CONFIG,
@@ -33,31 +33,6 @@ _PLAIN_TEXT = "Ça va, Zoë? 你好"
 TEST_TEXT = (
     " Ça va,  Zoë?\n\tx = [  1,   250]; I'LL pay 12345 ｆｕｌｌ e\u0301 नमस्ते 你好 🙂 \r\n\n end "
 )
-_SCRIPT = """
-import json, sys
-sys.modules["torch"] = None  # It would treble the time.
-import transformers
-from transformers.models.auto import tokenization_auto as auto
-folder, name, model_type = json.load(sys.stdin.buffer)
-def leave_to_python(kind):
-    json.dump({"python_files": list(kind.vocab_files_names.values())}, sys.stdout)
-    sys.exit()
-name = name or auto.TOKENIZER_MAPPING_NAMES.get(model_type)
-kind = name and auto.tokenizer_class_from_name(name)
-if kind and issubclass(kind, transformers.PythonBackend):
-    leave_to_python(kind)
-tokenizer = transformers.AutoTokenizer.from_pretrained(
-    folder, trust_remote_code=False, local_files_only=True
-)
-if not tokenizer.is_fast:
-    leave_to_python(type(tokenizer))
-config = {name: str(token) for name, token in tokenizer.special_tokens_map.items()}
-config["additional_special_tokens"] = list(map(str, tokenizer.extra_special_tokens))
-for name in ("chat_template", "model_max_length", "padding_side", "model_input_names"):
-    config[name] = getattr(tokenizer, name)
-about = {"class": type(tokenizer).__name__, "translates": hasattr(tokenizer, "src_lang")}
-json.dump({**about, "config": config, "file": tokenizer.backend_tokenizer.to_str()}, sys.stdout)
-"""
 
 
 def read(
@@ -149,14 +124,19 @@ def _ask(files: Mapping[str, bytes], label: str) -> bytes:
         for each, file in files.items():
             Path(folder, each).parent.mkdir(exist_ok=True)
             Path(folder, each).write_bytes(file)
-        request = json.dumps([folder, name, model.get("model_type")]).encode()
-        ending = child.run(_SCRIPT, request, lambda _: progress.report(0, "Reading"))
+        ending = _describe_in_child(folder, name, model.get("model_type"))
     if ending.output is None:
         raise LabError(
             f"transformers can't read {label} ({ending.reason.replace(folder, '.')[:200]}). "
             "Give an unchanged copy, or copy its tokenizer file alone to an empty folder."
         )
     return ending.output
+
+
+def _describe_in_child(*arguments: str | None) -> child.Ending:
+    script = Path(ask_transformers.__file__).read_text("utf-8")
+    request = json.dumps(arguments).encode()
+    return child.run(script, request, lambda _: progress.report(0, "Reading"))
 
 
 def _keeping_file_steps(own: JsonTokenizer, theirs: JsonTokenizer, config: Json) -> JsonTokenizer:
