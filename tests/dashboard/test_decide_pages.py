@@ -73,7 +73,7 @@ def test_a_verdict_has_its_budget_its_report_and_its_downstream_scores(open_page
     command("add", PARALLEL / "English.txt", PARALLEL / "Thai.txt")
     page = open_page("decide?size=500&weight=English:3")
     page.tab("Budget").click("Phone").shows("at most 500 MB")
-    assert "Encoding, p95 (measured)" in page.tab("Latency").grid()[0]
+    assert "Thai" in page.tab("Latency").grid()[1]
     page.fill("Title", "For the board").fill("A sentence of your own", "Hello, reader.")
     page = open_page(page.choose("Languages to feature", ["Thai"]).follow("Inspect").url)
     report = page.follow("Verdict").download("Download the report")[1].decode()

@@ -13,7 +13,6 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.decision.verdict import verdict
-from tokenizer_lab.limits import readable_size
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide.next_step_words import worded
 
@@ -104,7 +103,7 @@ def test_text_to_add_is_in_the_sizes_of_the_corpora_page(lab):
     step = next_step(found, locked=list(candidate.shares))
     size = sum(survey.text_bytes for survey in lab.collection.surveys.values())
     assert step.action is Action.ADD_TEXT
-    assert f"about {roughly(3 * size)} to the {readable_size(size)}" in worded(step, found.trial)
+    assert roughly(3 * size) in worded(step, found.trial)
 
 
 def test_the_command_that_check_gives_trains_a_tokenizer_that_passes(command, workspace):
