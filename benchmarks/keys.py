@@ -23,7 +23,8 @@ def key_ms(tab: Tab, selector: str) -> float:
 
 def main(sets: Sets) -> None:
     workspace = sets.workspace(sets.small())
-    public = [Lab(workspace=workspace).saver.add_each([name])[0][0] for name in sets.public]
+    lab = Lab(workspace=workspace)
+    public = [lab.saver.add(lab.resolver(name)) for name in sets.public]
     chosen = ["Current recipe", "Equal shares", *public]
     link = "inspect?size=32000&code=50" + "".join(f"&tokenizer={name}" for name in chosen)
     with launched() as browser:

@@ -3,7 +3,7 @@
 import statistics
 
 from benchmarks.sets import Sets, against, note
-from tokenizer_lab import Corpus, Recipe
+from tokenizer_lab import Recipe
 
 TARGETS = {32_000: -0.04, 128_000: -0.08}
 MOST_WORSE = 0.025
@@ -13,8 +13,6 @@ OTHER_SETTINGS += [{"max_token_words": words} for words in (2, 3, 100)]
 
 def main(sets: Sets) -> None:
     lab = sets.lab(sets.large())
-    paths = sorted(sets.ntrex_folder.glob("*.txt")) if sets.ntrex_folder else []
-    news = [Corpus(path.stem, None, held_out=path) for path in paths]
     for size, target in TARGETS.items():
         ours = Recipe(algorithm="superbpe", vocab_size=size)
         plain = Recipe(vocab_size=size)
@@ -24,8 +22,8 @@ def main(sets: Sets) -> None:
         against(f"{size:,}, held out: mean", mean, f"≤ {target:+.0%}", mean <= target, "+.2%")
         against("  the worst corpus", worst, f"≤ {MOST_WORSE:+.1%}", worst <= MOST_WORSE, "+.2%")
         print("   ", listed(changes))
-        if news and sets.large_folder:  # Otherwise the large set is that news.
-            changes = changes_in(sets.lab(news).score(lab.train(ours), baseline=lab.train(plain)))
+        if sets.ntrex_folder and sets.large_folder:  # Otherwise the large set is that news.
+            changes = changes_in(sets.news().score(lab.train(ours), baseline=lab.train(plain)))
             note(f"{size:,}, on NTREX: mean", statistics.mean(changes.values()), "", "+.2%")
             print("   ", listed(changes))
     for setting in OTHER_SETTINGS:

@@ -81,9 +81,7 @@ def owners(candidate: Candidate, *, by_group: bool = False, sampled: bool = Fals
     owning_corpora, owning_groups = candidate.engine.cache.get(
         key, lambda: _owners(candidate, groups, sampled)
     )
-    special = candidate.tokenizer.fixed_ids
-    owner_by_id = owning_groups if by_group else owning_corpora
-    return [BASE if index in special else owner for index, owner in enumerate(owner_by_id)]
+    return list(owning_groups if by_group else owning_corpora)
 
 
 def against(current: Table, baseline: Table) -> tuple[Table, Table]:
@@ -124,7 +122,10 @@ def _owners(candidate: Candidate, groups: Groups, sampled: bool) -> list[list[st
         for group, members in groups.items()
         if (own := [supply[name] for name in members if name in supply])
     }
-    return [[BASE] * reserved + vocabulary_metrics.owners(each) for each in (supply, summed)]
+    both = [[BASE] * reserved + vocabulary_metrics.owners(each) for each in (supply, summed)]
+    # Reserved ids hold all the special tokens, so then the tokenizer need not be built.
+    special = () if reserved else candidate.tokenizer.fixed_ids
+    return [[BASE if i in special else owner for i, owner in enumerate(each)] for each in both]
 
 
 def _supply(candidate: Candidate, sampled: bool) -> tuple[int, dict[str, np.ndarray]]:
@@ -133,10 +134,10 @@ def _supply(candidate: Candidate, sampled: bool) -> tuple[int, dict[str, np.ndar
     BPE's supply is known from its merges. Any other comes from encoding a sample.
     """
     engine = candidate.engine
-    tokenizer = candidate.tokenizer
     if not sampled and (replay := candidate.replay):
         reserved, _ = replay.size
-        return reserved, replay.trainer.supply(tokenizer.vocab_size - reserved)
+        return reserved, replay.trainer.supply(candidate.scores.vocab_size - reserved)
+    tokenizer = candidate.tokenizer
     shares = engine.shares(candidate.live_recipe or Recipe())
     supply = {}
     for name, sample in engine.collection.samples(SAMPLE_BYTES).items():

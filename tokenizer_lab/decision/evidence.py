@@ -19,8 +19,10 @@ from tokenizer_lab.decision.next_step import NextStep, next_step
 from tokenizer_lab.decision.trial import Trial, trials
 from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.errors import LabError, unknown_name
+from tokenizer_lab.metrics.replay import MOST_RETRAINS_AT_ONCE
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import progress
+from tokenizer_lab.runtime.pool import Pool
 
 # The slider's shares, in percent. Toward 100 the others lose every slot, which dwarfs the rest.
 STOPS = (0, 10, 30, 50, 70, 90)
@@ -198,14 +200,18 @@ def _trade_off(trial: Trial, subject: Subject, sentence: str) -> TradeOff:
     assert recipe
     walk = Walk.of(engine, recipe, subject.group)
     percents = [percent for percent in STOPS if abs(percent - walk.now) > 1e-6]
-    retrained = trials(engine, trial.policy, [*map(walk.at, percents)], "Retraining at each share")
-    points: dict[float, Trial] = {walk.now: trial, **dict(zip(percents, retrained, strict=True))}
-    stops: list[Stop] = []
-    for percent, point in sorted(points.items()):
-        progress.report(len(stops) / len(points), "Splitting a sentence at each share")
-        with progress.muted():
-            example = Example.of(point.comparison, sentence)
-            stops.append(Stop(percent, point, _slots(point.candidate, trial.comparison), example))
+
+    def stop_at(percent: float) -> Stop:
+        point = trial
+        if percent != walk.now:
+            candidate = Candidate(engine, walk.at(percent))
+            _ = candidate.scores  # Scored by itself, it keeps its merges for the lines below.
+            [point] = trials(engine, trial.policy, [walk.at(percent)], "Retraining")
+        slots_held = _slots(point.candidate, trial.comparison)
+        return Stop(percent, point, slots_held, Example.of(point.comparison, sentence))
+
+    pool = Pool(most_threads=MOST_RETRAINS_AT_ONCE)
+    stops = list(pool.map(stop_at, sorted([*percents, walk.now]), "Retraining at each share"))
     among_equals = engine.shares(Walk.of(engine, Recipe(), subject.group).at(walk.now))
     others_are_equal = all(
         math.isclose(among_equals[name], share, abs_tol=1e-6) for name, share in walk.shares.items()
