@@ -114,7 +114,7 @@ def form(
     """Asks how to read the files, and offers to add them: as corpora, or `into` one."""
     if not files:
         return
-    file_rows = st.container(height=360 if len(files) > 5 else "content", border=len(files) > 5)
+    file_rows = st.container()
     id_files = [file for file in files if file.name.lower() == DOCUMENT_IDS.lower()]
     place = into.id if into else ""
     is_single = is_usage or bool(into)
@@ -129,7 +129,8 @@ def form(
         files = [_Archive.of(files)]
     files = [file for file in files if not (set_label and ready_corpora.is_set_metadata(file.name))]
     reading = Reading(encoding, "replace" if is_replaced else None)
-    with file_rows:
+    is_long = len(files) > 5
+    with file_rows, st.container(height=360 if is_long else "content", border=is_long):
         names = _names(session, files, is_usage=is_usage)
         described = [
             _file_row(

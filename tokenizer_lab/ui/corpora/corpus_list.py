@@ -110,8 +110,8 @@ def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
 
 def _table_form(session: Session) -> None:
     with st.form(f"table_form_{session.version}", border=False, width=480):
-        st.caption("Give each corpus a row, with its name or its language's code.")
-        pasted = st.text_area("Paste the table", placeholder=_EXAMPLE, height=130)
+        label = "Paste the table, with a row for each corpus's name or language code"
+        pasted = st.text_area(label, placeholder=_EXAMPLE, height=100)
         file = st.file_uploader("Or a CSV or Excel file")
         columns = st.pills(
             "Columns to take, where the table has them",

@@ -67,7 +67,9 @@ def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
     worst = adaptation.trial.worst
     pays = f"{worst['corpus']} {percent(worst['change'])}{flag(is_flattered(worst))}"
     rate = adaptation.same_split_rate
-    memory = f"{adaptation.memory_mb:,.0f} MB" if adaptation.memory_mb else "not known"
+    memory = (
+        f"{adaptation.memory_mb:,.0f}\N{NO-BREAK SPACE}MB" if adaptation.memory_mb else "not known"
+    )
     return [
         (usage, percent(adaptation.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "no more tokens"),
