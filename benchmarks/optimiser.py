@@ -142,7 +142,7 @@ def slider(sets: Sets) -> None:
     recipe = Recipe(vocab_size=32_000)
     unit = retrain_seconds(lab, recipe)
     walk = Walk.of(lab.engine, recipe, ["Code"])
-    coming = stops.along(walk, lab.compare)
+    coming = stops.stops_along(walk, lab.compare)
     shown = []
     for most, label in ((1, "the first curve"), (None, "all stops")):
         took = timed(partial(shown.extend, islice(coming, most))) / unit

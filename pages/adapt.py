@@ -12,7 +12,7 @@ from tokenizer_lab.ui.decide import policy_editors
 from tokenizer_lab.ui.frame import shell
 from tokenizer_lab.ui.ship import adapt_cards, adapt_inputs, save_forms
 from tokenizer_lab.ui.state import address, jobs
-from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.ui.widgets import chart, escape_markdown
 from tokenizer_lab.views.decide import sizes
 from tokenizer_lab.views.ship import way_words
 
@@ -46,26 +46,26 @@ compared = None
 width = sizes.about_width(model_policy.budget, bool(base.model.shape))
 
 with headline:
-    if base.obstacle:
-        st.warning(literal(base.obstacle))
+    if base.why_not_adaptable:
+        st.warning(escape_markdown(base.why_not_adaptable))
     why = "Comparing makes three new tokenizers, and encodes all the held-out text with each."
     is_quick = engine.collection.held_out_bytes < QUICK_HELD_OUT_BYTES
     if is_quick or jobs.on_request("choices", base_on_usage, "Compare the four", why):
         slot = f"choices_{fingerprint(base_on_usage)}"
         compared = jobs.latest(slot, inputs, compare)
     if compared and len(compared) == len(cards):
-        st.subheader(literal(way_words.answer(compared, usage_name)), anchor=False)
+        st.subheader(escape_markdown(way_words.answer(compared, usage_name)), anchor=False)
         if not policy.has_traffic:
             st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
 with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, usage_name)
-        st.caption(literal(way_words.basis(compared, width)))
+        st.caption(escape_markdown(way_words.basis_note(compared, width)))
         st.caption(
             "To fit the model's weights to an export, install PyTorch and run "
             "`tokenizer-lab resize MODEL EXPORT.zip --out FOLDER`."
         )
-    if model_policy.lacking:
+    if model_policy.missing_values:
         policy_editors.model_size(session, model_policy)
 adapt_inputs.policy_editor(session)
 with st.container():
@@ -75,7 +75,9 @@ with st.container():
         adapt_inputs.offer_pinning(session, base.model)
     save_forms.show_progress()
 
-if not base.obstacle and st.toggle("Show the saving by slots added", **address.switch("curve")):
+if not base.why_not_adaptable and st.toggle(
+    "Show the saving by slots added", **address.switch("curve")
+):
     if saved := jobs.fresh("curve", inputs, savings):
         chart(way_words.saving_curve(saved, request.add, model_policy.budget), "saving")
     st.caption(f"Parameters are counted {width}.")

@@ -6,7 +6,7 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.frame import navigation, shell
 from tokenizer_lab.ui.ship import save_forms, saved_card
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import recipe_words
 
 session = shell.session()
@@ -18,10 +18,12 @@ def current_recipe() -> None:
         navigation.link("corpora", "Go to Corpora")
         return
     candidate = session.candidate()
-    st.markdown(literal(saved_card.in_short(candidate)))
+    st.markdown(escape_markdown(saved_card.in_short(candidate)))
     st.caption(saved_card.in_full(candidate))
     facts = recipe_words.about_consumers(session.recipe)
-    st.caption(literal(" ".join([*facts, "Change the recipe's options under More options."])))
+    st.caption(
+        escape_markdown(" ".join([*facts, "Change the recipe's options under More options."]))
+    )
     widgets.warnings(recipe_words.pitfalls(session.recipe.conventions))
     save_forms.save_form(session, candidate, "save_candidate")
     save_forms.export_button(session, candidate, "export")
@@ -32,7 +34,7 @@ st.header("Save a tokenizer, and export it", anchor=False)
 baseline = session.settings.baseline or "equal shares at the same size, until you pin a baseline"
 st.caption(
     "What you save is stored as it is, so no later change to the corpora can alter it. Changes are "
-    f"measured against {literal(baseline)}."
+    f"measured against {escape_markdown(baseline)}."
 )
 current, others = st.columns(2)
 with current, st.card("The current recipe"):
@@ -46,5 +48,5 @@ for name in session.settings.saved:
     saved_card.card(session, name)
 with news:
     save_forms.show_progress()
-    if added := save_forms.added():
+    if added := save_forms.added_references():
         widgets.finish(f"Added {listing(added)}.")

@@ -12,8 +12,8 @@ from tokenizer_lab.ui import downloads, widgets
 from tokenizer_lab.ui.explore import picker
 from tokenizer_lab.ui.frame import shell
 from tokenizer_lab.ui.state import address, jobs
-from tokenizer_lab.ui.widgets import literal
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.ui.widgets import escape_markdown
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.provenance import Provenance
 from tokenizer_lab.views.common.table_columns import CODE_METRICS, OVERALL
 from tokenizer_lab.views.explore import compare_grids as view
@@ -47,12 +47,12 @@ if not ranking:
     st.stop()
 traffic = policy.traffic_shares(engine)
 best = view.which_is_best(ranking, traffic, is_set=policy.has_traffic)
-title.header(literal(best), anchor=False)
+title.header(escape_markdown(best), anchor=False)
 
 by_corpus, scripts, code, overall, rules = address.tabs(
     "view", ["By corpus", "Script coverage", "Code", "Overall and digits", "Split rules"]
 )
-against = literal(view.about_baselines(ranking))
+against = escape_markdown(view.about_baselines(ranking))
 if by_corpus.open:
     with by_corpus:
         with widgets.row():
@@ -65,7 +65,7 @@ if by_corpus.open:
             column = st.selectbox("Metric", width=220, **tied, **widgets.UNLABELLED)
             meaning = f"{METRICS[column].meaning} {METRICS[column].empty_when}"
             if column == "premium" and (pivots := ranking.by_corpus["pivot"].dropna()).size:
-                meaning = f"**Against {literal(listing(pivots.unique(), 3))}.** {meaning}"
+                meaning = f"**Against {escape_markdown(listing(pivots.unique(), 3))}.** {meaning}"
             st.caption(f"{meaning} {against} ★ is the best in its row.")
         notes = view.ginis(ranking) if column == "premium" else view.descriptions(ranking)
         st.html(view.by_corpus(ranking, column, notes, engine.collection.shown_groups))
@@ -83,12 +83,12 @@ if scripts.open and detail_tables:
 if code.open and detail_tables:
     with code:
         if len(detail_tables.code):
-            widgets.table(view.flagged(detail_tables.code), CODE_METRICS)
+            widgets.table(view.with_flags(detail_tables.code), CODE_METRICS)
         else:
             st.info("No corpus is marked as code. Mark one on the Corpora page.")
 if overall.open and detail_tables:
     with overall:
-        widgets.table(view.flagged(detail_tables.overall), OVERALL)
+        widgets.table(view.with_flags(detail_tables.overall), OVERALL)
 if rules.open:
     with rules:
         st.caption(view.RULES_KEY)
@@ -97,7 +97,7 @@ if rules.open:
             st.html(view.split_rules(by_rule, traffic))
 
 for name, cautions in ranking.cautions.items():
-    widgets.warnings(worded(cautions, name))
+    widgets.warnings(caution_sentences(cautions, name))
 if ranking.by_corpus["flattered"].any():
     st.caption("A figure marked ⚠ never wins a ranking.")
 if len(sizes := set(ranking.sizes.values())) > 1:

@@ -60,10 +60,13 @@ with st.container(border=True):
         tab().previewed = collection.known[added].id
     if tab().previewed not in names:
         tab().previewed = next(iter(names))
-    tied = binding.tied("corpus", tab().previewed, preview, "value", [*names.values()])
+    tied = binding.widget_arguments("corpus", tab().previewed, preview, "value", [*names.values()])
     label = "Corpus to preview and change"
     chosen_id = st.selectbox(
-        label, format_func=names.__getitem__, width=360, **binding.among([*names], tied)
+        label,
+        format_func=names.__getitem__,
+        width=360,
+        **binding.select_box_arguments([*names], tied),
     )
     name = names[chosen_id]
     if name in surveys:

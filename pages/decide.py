@@ -18,7 +18,7 @@ tied = address.choice("judge", [CURRENT, *session.settings.saved], CURRENT)
 if session.settings.saved:
     judged = st.selectbox("Verdict on", width=420, **tied, **widgets.UNLABELLED)
 is_current = judged == CURRENT
-evidence = (session.evidence, judged)
+verdict_key = (session.verdict_key, judged)
 options = presenting.options(session)
 
 
@@ -31,7 +31,9 @@ def report() -> downloads.File:
 verdict = None
 with st.container():
     try:
-        verdict = jobs.latest("verdict", evidence, lambda: lab.verdict(session.candidate(judged)))
+        verdict = jobs.latest(
+            "verdict", verdict_key, lambda: lab.verdict(session.candidate(judged))
+        )
         if not verdict:
             st.subheader("Is it good enough?", anchor=False)
     except LabError as error:  # Go on, since the editors below can put it right.

@@ -12,10 +12,10 @@ from tokenizer_lab.corpus.scripts import is_spaced
 from tokenizer_lab.runtime.background import show_meanwhile
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.explore import picker, typing_box
-from tokenizer_lab.ui.explore.typing_box import CHAT, KINDS, TEXT, Shown
+from tokenizer_lab.ui.explore.typing_box import CHAT, KINDS, TEXT, ChosenTokenizers
 from tokenizer_lab.ui.frame import shell
 from tokenizer_lab.ui.state import address, jobs
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import tokens
 from tokenizer_lab.views.explore import merge_steps as word_view
 
@@ -39,7 +39,7 @@ def show_example() -> None:
     chosen = state.example
     state.example = None
     if chosen in corpus_of_line:
-        show(examples.line(surveys[corpus_of_line[chosen]].held_out))
+        show(examples.example_line(surveys[corpus_of_line[chosen]].held_out))
     elif chosen:
         show(tokens.EXAMPLES[chosen])
 
@@ -49,17 +49,17 @@ def show_selected(shown: list[str], key: str) -> None:
         show(shown[row])
 
 
-def load(names: list[str]) -> Shown:
+def load(names: list[str]) -> ChosenTokenizers:
     baseline = Inspected.of(session.compare().baseline)
     loaded = dict[str, Inspected]()
     for name in names:
         if (candidate := session.candidate(name)).awaits_training and loaded:
-            show_meanwhile(Shown(dict(loaded), session.baseline_name, baseline))
+            show_meanwhile(ChosenTokenizers(dict(loaded), session.baseline_name, baseline))
         loaded[name] = Inspected.of(candidate)
         if session.read_only and name not in session.settings.saved:
             # The chat template could come from a visitor's link, so it is not run.
             loaded[name] = replace(loaded[name], template=None)
-    return Shown(loaded, session.baseline_name, baseline)
+    return ChosenTokenizers(loaded, session.baseline_name, baseline)
 
 
 def trace(name: str, word: str) -> list[word_history.History | None]:
@@ -99,8 +99,8 @@ if not telling and not text:
     st.stop()
 if kind == TEXT and text == sentence:
     st.caption(
-        f"This is a held-out sentence of {literal(telling_corpus)}. Its token count changes about "
-        "as much as that of the whole corpus."
+        f"This is a held-out sentence of {escape_markdown(telling_corpus)}. "
+        "Its token count changes about as much as that of the whole corpus."
     )
 
 worst, built = st.columns([3, 2], gap="large")
@@ -140,14 +140,14 @@ with built:
     )
     if traced and (history := traced[0]):
         usual = next(iter(traced[1:]), None)
-        st.markdown(literal(word_view.about_history(history, usual)))
+        st.markdown(escape_markdown(word_view.about_history(history, usual)))
         st.html(word_view.history_html(history))
         st.caption(
             "Each row is one merge, with the vocabulary size at which it is learned. Faint rows "
             "need a larger vocabulary than the present one. " + tokens.RAISED_KEY
         )
         if usual:
-            st.markdown(literal(word_view.about_usual_form(usual)))
+            st.markdown(escape_markdown(word_view.about_usual_form(usual)))
             st.html(word_view.pieces_html(usual))
     elif traced:
         st.caption(

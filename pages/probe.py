@@ -11,14 +11,14 @@ from tokenizer_lab.tokenizer import Caution
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.frame import shell
 from tokenizer_lab.ui.state import address, jobs
-from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.ui.widgets import chart, escape_markdown
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.table_columns import PROBE
 from tokenizer_lab.views.decide import probe_chart
 
 session = shell.session()
 engine = session.engine
-probe = jobs.probe()
+probe = jobs.probe_job()
 
 
 def stored(
@@ -46,7 +46,7 @@ st.caption(
     "lower is better."
 )
 if not runs.is_installed():
-    st.info(literal(runs.HOW_TO_INSTALL))
+    st.info(escape_markdown(runs.HOW_TO_INSTALL))
     st.stop()
 with widgets.row("bottom"):
     label = "Tokenizers, each against its baseline"
@@ -68,10 +68,10 @@ with st.container():
         widgets.error(error)
 widgets.cautions(results.cautions(engine, settings))
 
-key = session.evidence, names, settings
+key = session.verdict_key, names, settings
 probed = jobs.fresh("probed", key, lambda: stored(names, settings)) or {}
 for name, (rows, loss_cautions) in probed.items():
-    st.subheader(literal(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
+    st.subheader(escape_markdown(f"{name}: {sentences.about_probe(rows)}"), anchor=False)
     widgets.cautions(loss_cautions)
     if any(row["finding"] for row in rows):
         chart(probe_chart.tokens_against_bits(rows), f"bits_{name}")

@@ -11,7 +11,7 @@ from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.decide import optimising, traffic_slider
 from tokenizer_lab.ui.frame import navigation, shell
 from tokenizer_lab.ui.state import address, jobs
-from tokenizer_lab.ui.widgets import chart, literal
+from tokenizer_lab.ui.widgets import chart, escape_markdown
 from tokenizer_lab.views.decide import searches
 from tokenizer_lab.views.decide import sweep_charts as charts
 
@@ -50,8 +50,8 @@ cost = "The sweep finds the largest share that passes the gates, in a dozen retr
 if session.candidate().is_quick or jobs.on_request("sweep", inputs, "Run the sweep", cost):
     result = jobs.fresh("sweep", inputs, sweep)
 if isinstance(result, sweeps.Sweep):
-    title.header(literal(searches.about_sweep(result, what)), anchor=False)
-    st.caption(literal(" ".join(searches.sweep_notes(result, lab.policy))))
+    title.header(escape_markdown(searches.about_sweep(result, what)), anchor=False)
+    st.caption(escape_markdown(" ".join(searches.sweep_notes(result, lab.policy))))
     with tools:
         offered = [result.cheapest, result.largest] if result.largest else [result.within_limits]
         for percent, answer in dict(filter(None, offered)).items():
@@ -65,7 +65,7 @@ if isinstance(result, sweeps.Sweep):
     with plot:
         chart(curves(result.points, largest=result.largest_passing, served=served), "curves")
     st.caption(
-        f"Each dot is a real retrain, against: {literal(session.baseline_name)}. "
+        f"Each dot is a real retrain, against: {escape_markdown(session.baseline_name)}. "
         "The curves between the dots are estimates. "
         "The Overall line is the traffic cost. Hover over a grey line for its name."
         + (" A group's line follows its worst member." if engine.collection.shown_groups else "")

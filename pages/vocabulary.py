@@ -9,7 +9,7 @@ from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.explore import audit_tab
 from tokenizer_lab.ui.frame import shell
 from tokenizer_lab.ui.state import address, jobs
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.explore import slot_charts as charts
 
 USES = {"uses": Metric("Uses", ",.0f", "Occurrences in the held-out text.")}
@@ -34,15 +34,15 @@ if has_owners:
     by = choice.segmented_control("Group by", required=True, **tied, **widgets.UNLABELLED)
 groups = session.lab.collection.shown_groups
 by = "group" if groups and by == "owner" else by
-counts = slots.counted(now, before, by)
-gained, lost = slots.against(now, before)
+counts = slots.slot_counts(now, before, by)
+gained, lost = slots.gained_and_lost(now, before)
 if leader := slots.leader(counts):
     holder, held, held_before = leader
     holder = f"The {holder} group" if by == "group" else holder
     lead = f"{holder} holds {held:,} of {len(now):,} slots; in the baseline, {held_before:,}."
-    title.header(literal(lead), anchor=False)
+    title.header(escape_markdown(lead), anchor=False)
 if by == "group":
-    st.html(charts.group_bars(counts, slots.counted(now, before, "owner"), groups))
+    st.html(charts.group_bars(counts, slots.slot_counts(now, before, "owner"), groups))
 else:
     st.html(charts.slot_bars(counts))
 st.caption(charts.about_slots(counts, by=by, is_estimate=is_estimate))
@@ -55,7 +55,9 @@ if changed.open:
     sides = ((gained, "gained"), (lost, "pushed out"))
     for column, (table, what) in zip(changed.columns(2), sides, strict=True):
         with column:
-            st.markdown(f"**{len(table):,} entries {what}**, against: {literal(baseline_name)}")
+            st.markdown(
+                f"**{len(table):,} entries {what}**, against: {escape_markdown(baseline_name)}"
+            )
             widgets.table(table, USES, column_order=columns, height=420)
 if doubtful.open:
     with doubtful:

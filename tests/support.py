@@ -17,7 +17,7 @@ from tokenizer_lab.candidates.comparison import Comparison
 from tokenizer_lab.reading.ready_corpora import DASHBOARD
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
 from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.workspace import changing
 
 SAMPLES = DASHBOARD / "sample_corpora"
@@ -72,7 +72,9 @@ def _joined(symbols, pair, token):
 
 
 def warnings_about(engine, recipe, baseline=None):
-    return worded(cautions(Candidate(engine, recipe), baseline and Candidate(engine, baseline)))
+    return caution_sentences(
+        cautions(Candidate(engine, recipe), baseline and Candidate(engine, baseline))
+    )
 
 
 def ready_made(lab, tokenizer):

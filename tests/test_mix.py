@@ -91,7 +91,10 @@ def test_a_kind_gets_its_share_whichever_member_is_named_too(percent, part):
 )
 def test_a_move_keeps_the_sum_the_locks_and_the_others_proportions(weights, group, locked, share):
     before = mix.normalised(dict(zip("abcd", weights, strict=True)))
-    after, (low, high) = mix.moved(before, group, share, locked), mix.reach(before, group, locked)
+    after, (low, high) = (
+        mix.moved(before, group, share, locked),
+        mix.share_limits(before, group, locked),
+    )
     held = locked - group if len(group) == 1 else locked
     assert sum(after.values()) == pytest.approx(1)
     assert min(after.values()) >= 0

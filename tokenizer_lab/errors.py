@@ -29,7 +29,7 @@ def numbered(name: str, taken: Iterable[str]) -> str:
     return next(each for each in choices if each.casefold() not in used)
 
 
-def folded(name: str) -> str:
+def name_key(name: str) -> str:
     """Equal for names that differ only in case, or in how their letters are encoded."""
     return unicodedata.normalize("NFKC", name).casefold()
 

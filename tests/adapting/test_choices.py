@@ -60,7 +60,7 @@ def test_the_answer_follows_the_gates(command, base, workspace):
     assert words.startswith("Extend, then shrink it")
     assert (found[best].memory_mb <= 1.8, found[best].usage_change < -0.7) == (True, True)
     assert {"new_tokens.json", "id_map.json"} <= found[best].trial.candidate.exported().keys()
-    assert way_words.standing(found[Way.KEEP]) == [("fail", "✗ Misses: memory")]
+    assert way_words.unmet_lines(found[Way.KEEP]) == [("fail", "✗ Misses: memory")]
 
 
 def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(command, base, workspace):
@@ -73,7 +73,9 @@ def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(comman
     best, words = advise(found).way, way_words.answer(found, "Tamil")
     assert (best, found[best].trial.traffic_change > -0.05) == (Way.EXTEND, True)
     assert f"are measured. Tamil needs {-found[best].usage_change:.0%} fewer tokens" in words
-    assert way_words.standing(found[best]) == [("not measured", "? Not measured: downstream gain")]
+    assert way_words.unmet_lines(found[best]) == [
+        ("not measured", "? Not measured: downstream gain")
+    ]
 
 
 def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):

@@ -46,7 +46,7 @@ def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
         now["uses"].sum()
         == samples.score(Recipe(algorithm=algorithm, mix=HEAVY.mix))["tokens"].sum()
     )
-    gained, lost = slots.against(now, before)
+    gained, lost = slots.gained_and_lost(now, before)
     assert min(len(gained), len(lost)) > 500
     assert gained["owner"].mode().item() == "Code"
 
@@ -67,7 +67,7 @@ def test_a_tokenizer_that_loses_text_never_wins(samples):
 def test_overall_is_one_figure_on_the_desk_on_compare_and_in_a_trial(samples):
     policy = Policy(traffic={"Thai": 60, "Code": 30})
     traffic, plain = policy.traffic_shares(samples.engine), Recipe(vocab_size=1000)
-    both = {name: samples.compare(plain.under(name)) for name in ("bpe", "superbpe")}
+    both = {name: samples.compare(plain.with_algorithm(name)) for name in ("bpe", "superbpe")}
     other = both["superbpe"]
     change = trial(replace(policy, pinned=both["bpe"].candidate), other.candidate).traffic_change
     for costs in (

@@ -106,7 +106,7 @@ def test_check_gives_ranges_only_for_what_can_be_retrained(command, samples):
 def test_four_times_the_text_is_enough_for_a_larger_size(labs):
     def lacking(lab, size):
         supported = more_text.supported_sizes(lab.engine, Recipe(), size)
-        return more_text.lacking(lab.engine, supported, size)
+        return more_text.bytes_to_add(lab.engine, supported, size)
 
     quarter, whole = labs
     assert (lacking(quarter, 1000), lacking(whole, 12_000)) == ({}, {})

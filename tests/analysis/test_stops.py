@@ -19,7 +19,7 @@ def changes(stop):
 def test_stops_are_retrains_within_the_locks_and_what_lies_between_is_a_preview(samples, algorithm):
     start = replace(START, algorithm=algorithm)
     walk = Walk(start, samples.engine.shares(start), ["Code"], ["Hindi"])
-    first, *_, last = stops.along(walk, samples.compare)
+    first, *_, last = stops.stops_along(walk, samples.compare)
     assert sum(not stop.is_preview for stop in first.values()) <= 8
     assert set(range(4, 40)) <= first.keys()
     assert sorted(last) == list(range(41))

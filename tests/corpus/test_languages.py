@@ -45,7 +45,7 @@ def test_a_side_finds_the_corpus_of_its_language_script_and_region(write):
     there.append(Corpus("hin", PARALLEL / "Hindi.txt", kind="domain"))
     texts = {"srp_Cyrl": "Russian", "srp_Latn": "Spanish", "British English": "English"}
     texts |= {"English": "English", "por-BR": "Spanish", "hin_Deva": "Hindi"}
-    matches = joining.matched([corpus(*each) for each in texts.items()], there)
+    matches = joining.match_corpora([corpus(*each) for each in texts.items()], there)
     assert {side: found.name for side, found in matches.items()} == {
         "srp_Latn": "Serbian",
         "English": "eng",

@@ -66,7 +66,7 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
     for answer, held_against in weighed:
         # By way of a link, as the dashboard applies it.
         known = engine.collection.corpora
-        applied = link.read(link.written(Controls.of(answer.recipe, engine), known), known)
+        applied = link.from_query(link.to_query(Controls.of(answer.recipe, engine), known), known)
         found = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
         failing = [check for check in found.trial.checks if not check.passes]
         assert (found.outcome == "continue") == (not answer.unmet)

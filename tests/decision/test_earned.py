@@ -88,7 +88,7 @@ def test_a_pivot_that_is_switched_off_is_still_scored_and_named(team):
     assert premiums().equals(before)
     assert before["pivot"].dropna().tolist() == ["English"] * 3
     set_gates(team, Gate("premium", corpus="Tamil", max=1))
-    assert name_of(Lab().verdict("A").obstacle) == "Premium against English"
+    assert name_of(Lab().verdict("A").first_unmet) == "Premium against English"
     live = Lab().train(Recipe(vocab_size=1000))
     held_out = Lab().collection.survey(["English", "Tamil"])
     english, tamil = (sum(live.token_counts(each.held_out.runs())) for each in held_out.values())

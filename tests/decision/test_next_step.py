@@ -14,7 +14,7 @@ from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.views.common.numbers import roughly
-from tokenizer_lab.views.decide.next_step_words import worded
+from tokenizer_lab.views.decide.next_step_words import step_sentence
 
 LANGUAGES = ["English", "Hindi", "Thai"]
 SMALL = Budget(body_millions=1, width=128, context_tokens=1)
@@ -34,7 +34,7 @@ def follow(lab, policy, candidate):
     while len(steps) < 6:
         found = verdict(policy, candidate)
         steps.append(step := next_step(found))
-        assert worded(step, found.trial).endswith(".")
+        assert step_sentence(step, found.trial).endswith(".")
         if step.action in ENDS:
             break
         if step.action is Action.SET_TRAFFIC:
@@ -103,7 +103,7 @@ def test_text_to_add_is_in_the_sizes_of_the_corpora_page(lab):
     step = next_step(found, locked=list(candidate.shares))
     size = sum(survey.text_bytes for survey in lab.collection.surveys.values())
     assert step.action is Action.ADD_TEXT
-    assert roughly(3 * size) in worded(step, found.trial)
+    assert roughly(3 * size) in step_sentence(step, found.trial)
 
 
 def test_the_command_that_check_gives_trains_a_tokenizer_that_passes(command, workspace):

@@ -107,9 +107,12 @@ def test_the_one_size_settles_the_question_or_none_is_given(samples, seed):
     if size := before.size_to_take:
         after = size_advice(trial(policy, samples.resolver(recipe.at_size(size))))
         assert f"{size:,} slots" in sizes.which_size(before)
-        assert (after.size_to_take, after.is_right) == (None, not (after.lacking or after.unmet))
+        assert (after.size_to_take, after.is_right) == (
+            None,
+            not (after.bytes_to_add or after.unmet),
+        )
     else:
-        assert before.lacking or not before.best
+        assert before.bytes_to_add or not before.best
 
 
 def test_a_size_is_held_to_the_gates_as_the_verdict_measures_them(samples):
@@ -128,5 +131,5 @@ def test_a_small_corpus_that_is_memorised_lacks_text_however_large_the_others(wr
     tried = trial(Policy(), lab.resolver(Recipe(vocab_size=2048)))
     advice = size_advice(tried)
     assert memorised(tried.candidate) == ["Thai"]
-    assert (advice.current.enough_text, next(iter(advice.lacking))) == (False, "Thai")
-    assert f"{roughly(advice.lacking['Thai'])} of Thai" in sizes.which_size(advice)
+    assert (advice.current.enough_text, next(iter(advice.bytes_to_add))) == (False, "Thai")
+    assert f"{roughly(advice.bytes_to_add['Thai'])} of Thai" in sizes.which_size(advice)

@@ -19,7 +19,7 @@ from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.readable import visible
 from tokenizer_lab.training.library_trainers import SentencePieceBpe
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.decide import policy_tables, verdict_words
 from tokenizer_lab.views.decide.checks import reasons
 from tokenizer_lab.views.decide.gate_chart import gate_chart
@@ -115,11 +115,15 @@ def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
 
 
 def test_a_warning_sign_comes_with_what_is_lost(samples):
-    [unknown] = worded(cautions(ready_made(samples, samples.train(Recipe(algorithm="wordpiece")))))
+    [unknown] = caution_sentences(
+        cautions(ready_made(samples, samples.train(Recipe(algorithm="wordpiece"))))
+    )
     corpus, text, again = re.search("In (.*), “(.*)” comes back as “(.*)”", unknown).groups()
     assert (text in visible(sample(corpus)), "<unk>" in again) == (True, True)
     spec = samples.train().spec | {"normalizer": {"type": "Lowercase"}}
-    [changed] = worded(cautions(samples.resolver(JsonTokenizer(json.dumps(spec).encode()))))
+    [changed] = caution_sentences(
+        cautions(samples.resolver(JsonTokenizer(json.dumps(spec).encode())))
+    )
     text, again = re.search("“(.*)” comes back as “(.*)”", changed).groups()
     assert text.lower() == again != text
 

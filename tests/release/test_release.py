@@ -136,7 +136,7 @@ def test_json_output_keeps_its_columns(name, released, command, tmp_path):
 
 @recorded("links")
 def test_a_link_gives_the_same_vocabulary(name, released, samples):
-    controls = link.read(parse_qs(name, keep_blank_values=True), samples.collection.corpora)
+    controls = link.from_query(parse_qs(name, keep_blank_values=True), samples.collection.corpora)
     assert vocabulary_hash(samples.train(controls.recipe(samples.engine))) == released
 
 

@@ -49,7 +49,7 @@ def test_the_audit_counts_rare_characters_and_the_verdicts_cure_settles_them(lab
 
     verdict = lab.verdict(recipe)
     assert Concern.RARE_CHARACTERS in concerns(verdict)
-    cured = Recipe(**recipe.written() | {"character_coverage": found.characters.coverage})
+    cured = Recipe(**recipe.as_dict() | {"character_coverage": found.characters.coverage})
     assert verdict.recipe_with_coverage == cured
     assert Concern.RARE_CHARACTERS not in concerns(lab.verdict(cured))
 

@@ -26,7 +26,7 @@ from tokenizer_lab.recipe.roles import guessed_roles
 from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.training import bpe, whole_terms
 from tokenizer_lab.training.merges import ID_OF_BYTE, MergeLimits
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.recipe_words import LABELS
 
 TERMS = ("acetaminophen", "Kubernetes", "हाइड्रोजन", "量子计算", "aaaaaa")
@@ -73,7 +73,7 @@ def test_terms_take_the_last_slots_and_leave_none_empty(words, terms, room):
     assert min(room, len(natural)) <= len(merges) <= room
     assert len(set(pieces)) == len(pieces)
     assert all(map(keeps_characters_whole, pieces))
-    assert whole_terms.unfinished(merges, terms) == [term for term in terms if term not in pieces]
+    assert whole_terms.still_split(merges, terms) == [term for term in terms if term not in pieces]
     if room >= sum(map(len, terms)):
         assert set(terms) <= set(pieces)
 
@@ -203,7 +203,7 @@ def test_decomposed_text_is_warned_of_and_costs_no_more_once_normalised(write, a
     assert (row["bytes"], row["lossless"]) == (len(decomposed.encode()), False)
     assert row["tokens"] == rows(usual.engine, recipe)[0]["tokens"]
     for source in (normalising, ready_made(lab, lab.train(normalising))):
-        said = " ".join(worded(cautions(lab.resolver(source))))
+        said = " ".join(caution_sentences(cautions(lab.resolver(source))))
         assert ("nothing is lost" in said, "⚠" in said, "decomposed" in said) == (
             True,
             False,

@@ -96,8 +96,8 @@ def test_its_options_are_its_own_and_wait_under_other_algorithms():
         Recipe(max_token_words=3)
     controls = Controls(options={"max_token_words": 3, "keep_whole": ("insulin",)})
     assert list(controls.without_mix().options) == ["keep_whole"]
-    url = link.written(controls, {}) | {"algorithm": ["superbpe"]}
-    assert link.read(url, {}).without_mix().options == {"max_token_words": 3}
+    url = link.to_query(controls, {}) | {"algorithm": ["superbpe"]}
+    assert link.from_query(url, {}).without_mix().options == {"max_token_words": 3}
 
 
 def test_train_stores_the_options_and_gives_the_saving_with_its_risks(command, workspace):

@@ -9,9 +9,11 @@ def test_only_a_new_value_in_the_current_widget_is_stored(monkeypatch):
         state[widget["key"]] = value
         widget["on_change"]()
 
-    first = binding.tied("share", 70, stored.append, "value")
+    first = binding.widget_arguments("share", 70, stored.append, "value")
     report(first, 70)
-    second = binding.tied("share", 47, stored.append, "value")  # The optimiser has moved it.
+    second = binding.widget_arguments(
+        "share", 47, stored.append, "value"
+    )  # The optimiser has moved it.
     report(first, 70)
     report(second, 50)
     report(second, 47)

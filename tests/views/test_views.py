@@ -151,7 +151,7 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
 
 def linked(lab, controls, **more):
     corpora = lab.collection.corpora
-    return link.read(json.loads(json.dumps(link.written(controls, corpora))) | more, corpora)
+    return link.from_query(json.loads(json.dumps(link.to_query(controls, corpora))) | more, corpora)
 
 
 def test_a_url_gives_back_the_same_tokenizer(samples):
@@ -161,7 +161,7 @@ def test_a_url_gives_back_the_same_tokenizer(samples):
         again = linked(samples, Controls.of(recipe, engine)).recipe(engine)
         assert engine.key(again) == engine.key(recipe)
     corpora = samples.collection.corpora
-    assert link.written(link.read({}, corpora), corpora) == {}
+    assert link.to_query(link.from_query({}, corpora), corpora) == {}
 
 
 def test_a_url_holds_every_option_and_those_that_an_algorithm_lacks_wait(samples):
@@ -189,15 +189,15 @@ BAD_OPTIONS = [{"like": "/etc"}, {"mix": {}}, {"reserve": "many"}, {"like": {"si
 )
 def test_a_bad_url_is_refused(query):
     with pytest.raises(LabError):
-        link.read(query, {"a": Corpus("a", "x", id="a")})
+        link.from_query(query, {"a": Corpus("a", "x", id="a")})
 
 
 def test_one_typed_share_makes_a_short_link_and_locks_come_along(samples):
     shares = samples.engine.shares(Recipe(mix={"Code": 44, "Hindi": 30}))
     controls, corpora = Controls(shares=shares, locked=("Hindi",)), samples.collection.corpora
-    written = link.written(controls, corpora)
+    written = link.to_query(controls, corpora)
     assert written == {"code": ["44"], "weight": ["Hindi:15"], "lock": ["Hindi"]}
-    moved = link.read(written, corpora).moved(["Code"], 0.05)
+    moved = link.from_query(written, corpora).moved(["Code"], 0.05)
     assert [moved.shares[name] for name in ("Hindi", "Thai")] == pytest.approx([0.3, 0.05])
 
 

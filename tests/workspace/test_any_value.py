@@ -108,9 +108,9 @@ def test_any_link_is_refused_or_can_be_written_again(query, options):
     packed = base64.urlsafe_b64encode(zlib.compress(json.dumps(options).encode())).decode()
     controls = None
     with suppress(LabError):
-        controls = link.read({"options": [packed]} | query, corpora)
+        controls = link.from_query({"options": [packed]} | query, corpora)
     if controls:
-        again = link.read(link.written(controls, corpora), corpora)
+        again = link.from_query(link.to_query(controls, corpora), corpora)
         assert again.without_mix() == controls.without_mix()
         assert again.shares == pytest.approx(controls.shares)
         assert " ".join(about_conventions(again.without_mix())).encode()
@@ -132,5 +132,5 @@ def test_the_controls_give_back_every_option_that_an_algorithm_takes(samples, al
     taken = set(OPTIONS) - {"like", *ALGORITHMS[algorithm].lacks}
     recipe = Recipe(algorithm=algorithm, **{name: OPTIONS_ON.get(name, 20) for name in taken})
     corpora = {name: samples.collection.corpora[name] for name in samples.collection.trainable}
-    written = link.written(Controls.of(recipe, samples.engine), corpora)
-    assert link.read(written, corpora).recipe(samples.engine) == recipe
+    written = link.to_query(Controls.of(recipe, samples.engine), corpora)
+    assert link.from_query(written, corpora).recipe(samples.engine) == recipe

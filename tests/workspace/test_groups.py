@@ -164,7 +164,7 @@ def test_a_table_sets_groups_sizes_and_traffic_however_it_is_saved(own, workspac
         workspace.text(),
         (table.encode(), "a.csv") if table else (as_workbook(), "a.xlsx"),
     )
-    assert corpus_table.import_table(workspace, *file).lacking_full_sizes == ["Thai", "Code"]
+    assert corpus_table.import_table(workspace, *file).without_full_size == ["Thai", "Code"]
     lab = Lab()
     assert lab.collection.shown_groups["South"] == ["Hindi", "Tamil"]
     assert [c.full_bytes for c in lab.settings.corpora.values()] == [

@@ -145,7 +145,7 @@ def test_a_tabs_shares_follow_a_rename_and_a_link_tells_what_is_unknown():
     before = {name: Corpus(name, "x", id=name) for name in "abc"}
     now = {"z": Corpus("z", "x", id="a"), "b": before["b"], "a": Corpus("a", "y", id="a #2")}
     query = {"weight": ["a:3"], "lock": ["a", "b", "c"]}
-    controls = link.read(query, before).following(before, now)
+    controls = link.from_query(query, before).following(before, now)
     assert controls.shares == pytest.approx({"z": 0.6, "b": 0.2, "a": 0.2})
     assert controls.locked == ("z", "b")
     assert link.weights_in(query, now) == ({"z": 3}, ["z", "b"], ["c"])
@@ -213,14 +213,14 @@ def test_a_link_of_250_corpora_is_short_and_exact_and_outlives_renames():
     shares = mix.normalised({name: draw.random() ** 6 * (draw.random() > 0.02) for name in names})
     terms = tuple(f"{draw.random()}" for _ in range(400))
     controls = Controls(32000, shares, tuple(names[::2]), options={"keep_whole": terms})
-    query = link.written(controls, corpora)
+    query = link.to_query(controls, corpora)
     assert len(urlencode(query, doseq=True)) < 6000
     renamed = {f"n{i}": replace(c, name=f"n{i}") for i, c in enumerate(corpora.values())}
-    again = link.read(query, renamed, lambda _: link_options.as_json(controls.options))
+    again = link.from_query(query, renamed, lambda _: link_options.as_json(controls.options))
     assert list(again.shares.values()) == pytest.approx(list(shares.values()), rel=1e-9, abs=0)
     assert again.locked == tuple(renamed)[::2]
     with pytest.raises(LabError, match="cut short"):
-        link.read({"weights": [query["weights"][0][:-40]]}, corpora)
+        link.from_query({"weights": [query["weights"][0][:-40]]}, corpora)
 
 
 def test_version_2s_first_names_and_removed_names_become_ids(workspace, write):

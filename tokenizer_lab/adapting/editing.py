@@ -29,7 +29,7 @@ class Edit:
     def new_names(self, base: Tokenizer) -> list[str]:
         known = set(base.names)
         mark = base.inner_mark
-        names = dict.fromkeys([*(joined(parts, mark) for parts in self.added), *self.literal])
+        names = dict.fromkeys([*(joined_piece(parts, mark) for parts in self.added), *self.literal])
         return [name for name in names if name not in known]
 
     def of(self, base: Tokenizer) -> Tokenizer:
@@ -137,7 +137,7 @@ def _added_token(token: str) -> dict[str, Any]:
     return {"content": token, "special": is_marker(token), **flags}
 
 
-def joined(parts: Parts, inner_mark: str) -> str:
+def joined_piece(parts: Parts, inner_mark: str) -> str:
     """("un", "##do") -> "undo"."""
     return parts[0] + "".join(part.removeprefix(inner_mark) for part in parts[1:])
 

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from tokenizer_lab import kernels
-from tokenizer_lab.adapting.editing import Edit, Parts, is_marker, joined
+from tokenizer_lab.adapting.editing import Edit, Parts, is_marker, joined_piece
 from tokenizer_lab.corpus.scripts import implies_script, is_spaced, script_shares
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.corpus.word_table import starts_of
@@ -56,7 +56,7 @@ def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = (
     savings = np.bincount(np.minimum(closes, count), np.repeat(counts, ends - starts), count)
     for (left, right), saving in zip(learned.merges.tolist(), savings.tolist(), strict=False):
         pair = (names[left], names[right])
-        names.append(joined(pair, base.inner_mark))
+        names.append(joined_piece(pair, base.inner_mark))
         if known.issuperset(pair):
             known.add(names[-1])
             ranked.append((saving, pair))
@@ -64,7 +64,7 @@ def learn(base: Tokenizer, usage: Text, count: int, scripts: tuple[str, ...] = (
     return [parts for _, parts in sorted(ranked, key=lambda each: -each[0])[:count]]
 
 
-def named(base: Tokenizer, names: Sequence[str]) -> Edit:
+def edit_for_names(base: Tokenizer, names: Sequence[str]) -> Edit:
     """The edit that makes each name one token.
 
     A term is learned like any word, alone and after a space, so it still fits into running text.
@@ -99,7 +99,7 @@ def _needed_for(forms: list[str], wide: Tokenizer, added: list[Parts]) -> list[P
     names = wide.names
     mark = wide.inner_mark
     wanted = {names[index] for ids in wide.encode_all(forms) for index in ids}
-    parts_of = {joined(parts, mark): parts for parts in added}
+    parts_of = {joined_piece(parts, mark): parts for parts in added}
 
     def in_old_tokens(name: str) -> Parts:
         parts = parts_of.get(name, (name,))
@@ -109,9 +109,9 @@ def _needed_for(forms: list[str], wide: Tokenizer, added: list[Parts]) -> list[P
         words = [in_old_tokens(name) for name in parts_of if name in wanted]
         return [parts for parts in added if not parts[1:]] + [parts for parts in words if parts[1:]]
     for parts in reversed(added):
-        if joined(parts, mark) in wanted:
+        if joined_piece(parts, mark) in wanted:
             wanted.update(parts)
-    return [parts for parts in added if joined(parts, mark) in wanted]
+    return [parts for parts in added if joined_piece(parts, mark) in wanted]
 
 
 def old_ids(base: Tokenizer, added: list[Parts]) -> dict[str, list[int]]:
@@ -122,7 +122,9 @@ def old_ids(base: Tokenizer, added: list[Parts]) -> dict[str, list[int]]:
         in_bytes = [of_piece.get(bytes([byte])) for byte in parts[0][-1].encode()]
         character = [base.unknown_id] if None in in_bytes else in_bytes
         spelled = [index for part in parts for index in ids_of[part]] if parts[1:] else character
-        ids_of.setdefault(joined(parts, base.inner_mark), [i for i in spelled if i is not None])
+        ids_of.setdefault(
+            joined_piece(parts, base.inner_mark), [i for i in spelled if i is not None]
+        )
     return ids_of
 
 

@@ -20,7 +20,7 @@ _CONVERTED = re.compile(
 _WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".h5", ".msgpack", ".ot", ".npz", ".safetensors")
 
 
-def sort(model: TokenizerFiles, table_numbers: int) -> tuple[list[str], list[str]]:
+def to_copy_and_to_leave(model: TokenizerFiles, table_numbers: int) -> tuple[list[str], list[str]]:
     """The files to copy, and those to leave out since they hold the old vocabulary.
 
     The others are written anew. `table_numbers` is the size of the model's embedding table.

@@ -113,7 +113,7 @@ def resize(
     new = vocabularies.new
     configs = {}
     for name, file in model.present(named_ids.CONFIGS).items():
-        with stored_config.checked(model.label):
+        with stored_config.reporting_bad_config(model.label):
             configs[name] = json.loads(file), config.to_dict() if name == MODEL_CONFIG else {}
     if len(vocabularies.kept) < new.vocab_size and '"vocab_offset"' in config.to_json_string(False):
         raise LabError(
@@ -125,7 +125,7 @@ def resize(
         vocabularies.new_id(index)
     vocabularies.pad(pad_to or math.gcd(rows, MOST_PADDING))
     _fetch_weights(model)
-    copied, left_out = model_files.sort(model, rows * width)
+    copied, left_out = model_files.to_copy_and_to_leave(model, rows * width)
     if not candidate.is_adapted and candidate.config.get("chat_template"):
         copied = [name for name in copied if "chat_template" not in name]  # The candidate has one.
 

@@ -54,12 +54,12 @@ def least_trained_corpus(engine: Engine, recipe: Recipe) -> str:
 
 def check(base: Candidate) -> Tokenizer:
     """The base's tokenizer, if it can be extended and shrunk."""
-    if base.obstacle:
-        raise LabError(base.obstacle)
+    if base.why_not_adaptable:
+        raise LabError(base.why_not_adaptable)
     return base.tokenizer
 
 
-def kept(base: Candidate) -> Candidate:
+def unchanged(base: Candidate) -> Candidate:
     """The base as it is, but judged for its own model."""
     return _after_step(base, Way.KEEP, Edit(), {}, {})
 
@@ -77,7 +77,7 @@ def extended(
         raise LabError(
             f"{len(names):,} names are over the limit of {limits.KEPT_TERMS:,}. Give fewer."
         )
-    named = extension.named(old, names) if names else Edit()
+    named = extension.edit_for_names(old, names) if names else Edit()
     if names and not (count or named.new_names(old)):
         raise LabError("Each name that you gave is one token already, so there is nothing to add.")
     with_names = named.of(old) if names else old

@@ -100,7 +100,7 @@ def adaptations(
     """For each of the four ways, its candidate's trial, or why it has no candidate."""
     usage = base.engine.only(request.usage)
     ways = Adaptations()
-    kept = steps.kept(base)
+    kept = steps.unchanged(base)
     own_policy = policy.for_candidate(kept)
     policy.traffic_shares(base.engine)  # Bad traffic is refused before the work, not after it.
     makers: dict[Way, Callable[[], Candidate]] = {
@@ -166,17 +166,17 @@ def _replacement(policy: Policy, base: Candidate) -> Candidate:
     size = engine.size_of(recipe)
     file_bytes = Candidate(engine, recipe).file_bytes
     if policy.budget.memory_mb(size, file_bytes) > (policy.memory_limit or math.inf):
-        fitting = 0 if policy.lacking else round_size_within(policy, file_bytes / size)
+        fitting = 0 if policy.missing_values else round_size_within(policy, file_bytes / size)
         recipe = recipe.at_size(fitting) if recipe.smallest_size <= fitting < size else recipe
     return Candidate(engine, recipe, origin=base.model.then(Way.REPLACE))
 
 
 def _adaptation(way_trial: Trial, usage: Engine) -> Adaptation:
     candidate = way_trial.candidate
-    now, before = (steps.tokens_in(each.on(usage)) for each in way_trial.comparison)
+    now, before = (steps.tokens_in(each.scored_on(usage)) for each in way_trial.comparison)
     ways = candidate.origin.ways if candidate.origin else ()
     size = candidate.scores.vocab_size
-    memory = None if way_trial.policy.lacking else way_trial.memory_mb
+    memory = None if way_trial.policy.missing_values else way_trial.memory_mb
     is_shrunk = candidate.is_adapted and Way.SHRINK in ways
     same_splits = min(same_split_rates(candidate).values()) if is_shrunk else None
     usage_change = now / before - 1

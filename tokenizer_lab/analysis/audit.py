@@ -189,7 +189,7 @@ def _usage(candidate: Candidate) -> tuple[np.ndarray, np.ndarray]:
         weights = {name: shares[name] / collection.train_bytes[name] for name in weights}
     if replay := candidate.replay:
         bpe = replay.trainer
-        encoder = ByReplay(bpe.splitter, bpe.merges()[: bpe.room], replay.size[0] - 256)
+        encoder = ByReplay(bpe.splitter, bpe.merges()[: bpe.merge_slots], replay.size[0] - 256)
 
     def find(rank: int) -> FindUsage:
         return FindUsage(tokenizer.digest, tokenizer.vocab_size, encoder, rank if shares else -1)

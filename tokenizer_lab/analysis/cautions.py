@@ -12,7 +12,7 @@ from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.metrics.tally import Tally
 from tokenizer_lab.recipe.selection import is_removed
 from tokenizer_lab.tokenizer import Fidelity, JsonTokenizer, Tokenizer, readable
-from tokenizer_lab.tokenizer.caution import Caution, Concern, about
+from tokenizer_lab.tokenizer.caution import Caution, Concern, caution_about
 
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
 LEAST_HELD_OUT_BYTES = 3000
@@ -39,9 +39,9 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
             Caution(Concern.MERGES_RAN_OUT, figures=[scores.vocab_size, candidate.size])
         )
     if recipe := candidate.live_recipe:
-        warnings += about(Concern.MEMORISED, memorised(candidate))
-        warnings += about(Concern.UNTRAINED, engine.collection.untrained)
-        warnings += about(Concern.NO_FULL_SIZE, _starved_without_a_full_size(candidate))
+        warnings += caution_about(Concern.MEMORISED, memorised(candidate))
+        warnings += caution_about(Concern.UNTRAINED, engine.collection.untrained)
+        warnings += caution_about(Concern.NO_FULL_SIZE, _starved_without_a_full_size(candidate))
         warnings += engine.trainer(recipe).left_out()
         if not recipe.traits.is_byte_level:
             warnings += _about_characters(candidate)
@@ -51,8 +51,8 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
     if files and not isinstance(files.tokenizer, JsonTokenizer) and not files.has_all_ids:
         warnings.append(Caution(Concern.CONFIG_UNREAD))
     warnings += about_text(candidate)
-    warnings += about(Concern.UNALIGNED, engine.collection.unaligned)
-    warnings += about(Concern.NO_PIVOT, engine.collection.without_pivot)
+    warnings += caution_about(Concern.UNALIGNED, engine.collection.unaligned)
+    warnings += caution_about(Concern.NO_PIVOT, engine.collection.without_pivot)
     return warnings + about_corpora(engine.collection, engine.collection.surveys)
 
 
@@ -77,17 +77,21 @@ def about_text(candidate: Candidate) -> list[Caution]:
     collection = candidate.engine.collection
     if not (candidate.files and collection.corpora):
         return []
-    off = about(Concern.TRAINED_ON_OFF, candidate.off_corpora)
+    off = caution_about(Concern.TRAINED_ON_OFF, candidate.off_corpora)
     gone = [name for name in candidate.lost_corpora if collection.trainable or is_removed(name)]
     seen = [n for n in candidate.seen_corpora if not collection.surveys[n].scored_on_training_text]
     changed = [name for name in gone if name not in seen]
-    return about(Concern.SAW_HELD_OUT, seen) + about(Concern.OTHER_TEXT, changed) + off
+    return (
+        caution_about(Concern.SAW_HELD_OUT, seen) + caution_about(Concern.OTHER_TEXT, changed) + off
+    )
 
 
 def about_corpora(collection: Collection, surveys: Mapping[str, Survey]) -> list[Caution]:
     named = surveys.items()
-    warnings = about(Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text])
-    warnings += about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
+    warnings = caution_about(
+        Concern.NOTHING_HELD_OUT, [n for n, s in named if s.scored_on_training_text]
+    )
+    warnings += caution_about(Concern.LITTLE_HELD_OUT, [n for n, s in named if _is_too_little(s)])
     misread: dict[str, list[str]] = {}
     for name, survey in named:
         if cause := collection.misread(name):
@@ -115,7 +119,7 @@ def _starved_without_a_full_size(candidate: Candidate) -> list[str]:
     collection = candidate.engine.collection
     shares = candidate.shares
     little = 0.1 / len(collection.trainable)
-    return [name for name in collection.lacking_full_sizes if 0 < shares[name] < little]
+    return [name for name in collection.without_full_size if 0 < shares[name] < little]
 
 
 def _about_characters(candidate: Candidate) -> list[Caution]:
@@ -132,7 +136,9 @@ def _about_normalising(candidate: Candidate) -> list[Caution]:
     decomposed = [name for name in surveys if surveys[name].is_decomposed]
     if decomposed and len({*map(tuple, candidate.tokenizer.encode_all(_BOTH_FORMS))}) == 1:
         decomposed = []
-    return about(Concern.RECOMPOSED, recomposed) + about(Concern.DECOMPOSED, decomposed)
+    return caution_about(Concern.RECOMPOSED, recomposed) + caution_about(
+        Concern.DECOMPOSED, decomposed
+    )
 
 
 def _is_too_little(survey: Survey) -> bool:

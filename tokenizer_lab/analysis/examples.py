@@ -122,7 +122,7 @@ def _misfits(
     ]
 
 
-def line(text: Text, longest: int = 160) -> str:
+def example_line(text: Text, longest: int = 160) -> str:
     """A line of held-out text that is long enough to show something."""
     lines = text.data[:20_000].decode("utf-8", "ignore").split("\n")
     return min(lines[:30], key=lambda line: abs(len(line.encode()) - longest * 0.8))[:longest]

@@ -80,7 +80,7 @@ def supported_sizes(engine: Engine, recipe: Recipe, largest: int) -> dict[str, f
     return {name: _size_at_enough(corpus_gains, sizes) for name, corpus_gains in gains.items()}
 
 
-def lacking(engine: Engine, supported: Mapping[str, float], size: int) -> dict[str, int]:
+def bytes_to_add(engine: Engine, supported: Mapping[str, float], size: int) -> dict[str, int]:
     """About how many bytes to add to each corpus with too little text for a size, most first.
 
     The bytes include the part of the new text that will be held out.

@@ -84,7 +84,7 @@ def owners(candidate: Candidate, *, by_group: bool = False, sampled: bool = Fals
     return list(owning_groups if by_group else owning_corpora)
 
 
-def against(current: Table, baseline: Table) -> tuple[Table, Table]:
+def gained_and_lost(current: Table, baseline: Table) -> tuple[Table, Table]:
     """The tokens gained and those pushed out, the most used first."""
 
     def only_in(one: Table, other: Table) -> Table:
@@ -94,7 +94,7 @@ def against(current: Table, baseline: Table) -> tuple[Table, Table]:
     return only_in(current, baseline), only_in(baseline, current)
 
 
-def counted(current: Table, baseline: Table, by: str) -> Table:
+def slot_counts(current: Table, baseline: Table, by: str) -> Table:
     """Slots by owner, group or script, now and in the baseline, the largest first."""
     counts = {"slots": current[by].value_counts(), "baseline": baseline[by].value_counts()}
     table = (
@@ -136,7 +136,7 @@ def _supply(candidate: Candidate, sampled: bool) -> tuple[int, dict[str, np.ndar
     engine = candidate.engine
     if not sampled and (replay := candidate.replay):
         reserved, _ = replay.size
-        return reserved, replay.trainer.supply(candidate.scores.vocab_size - reserved)
+        return reserved, replay.trainer.merge_sources(candidate.scores.vocab_size - reserved)
     tokenizer = candidate.tokenizer
     shares = engine.shares(candidate.live_recipe or Recipe())
     supply = {}

@@ -31,7 +31,7 @@ def at_sizes(
         yield size, Exploration.of(compare(replace(recipe, vocab_size=size)), sentence)
 
 
-def along(walk: Walk, compare: Compare, sentence: str = "") -> Iterator[Stops]:
+def stops_along(walk: Walk, compare: Compare, sentence: str = "") -> Iterator[Stops]:
     """Yields ever more exact stops, with a preview at each whole percent between them."""
     stops: Stops = {}
     next_percents = walk.first_stops

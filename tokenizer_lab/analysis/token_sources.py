@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from tokenizer_lab import kernels
-from tokenizer_lab.corpus.passes import above, in_parts
+from tokenizer_lab.corpus.passes import in_parts, passages_above
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics.encoded import Encoded
@@ -95,7 +95,7 @@ class FindUsage:
     above_rank: int
 
     def summarise(self, batch: list[Passage]) -> Usage:
-        usages = map(self._usage, in_parts(above(batch, self.above_rank)))
+        usages = map(self._usage, in_parts(passages_above(batch, self.above_rank)))
         return reduce(lambda so_far, more: self.merge([so_far, more]), usages)
 
     def _usage(self, passages: list[Passage]) -> Usage:

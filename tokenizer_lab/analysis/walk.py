@@ -88,7 +88,7 @@ class Walk:
 
     @cached_property
     def _reach(self) -> tuple[float, float]:
-        low, high = mix.reach(self.shares, self.group, self.locked)
+        low, high = mix.share_limits(self.shares, self.group, self.locked)
         return 100 * low, 100 * high
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tokenizer_lab.candidates.origin import Origin, Way
-from tokenizer_lab.corpus.collection import mark
+from tokenizer_lab.corpus.collection import text_mark
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.metrics import table
@@ -52,7 +52,7 @@ class Candidate:
             recipe = Recipe(**manifest["recipe"])
             corpora = manifest["corpora"]
             marks = {
-                corpus: mark(corpora[corpus]["sha256"], int(corpora[corpus]["train_bytes"]))
+                corpus: text_mark(corpora[corpus]["sha256"], int(corpora[corpus]["train_bytes"]))
                 for corpus in recipe.mix
             }
             if marks and not isinstance(recipe.like, str) and files.is_as_written(files.main):
@@ -89,7 +89,7 @@ class Candidate:
         return Origin.beside(self.files, self.name, own) if self.files else Origin(self.name, own)
 
     @property
-    def obstacle(self) -> str | None:
+    def why_not_adaptable(self) -> str | None:
         """Why it can't be extended or shrunk, if it can't."""
         if isinstance(self.tokenizer, PythonTokenizer):
             return f"{self.name} {ONLY_SCORED}"
@@ -228,7 +228,7 @@ class Candidate:
     def rows(self, baseline: "Candidate | None" = None) -> list[table.Row]:
         """Its metrics for each corpus, with the changes against the baseline if there is one."""
         collection = self.engine.collection
-        baseline_scores = baseline and baseline.on(self.engine).scores
+        baseline_scores = baseline and baseline.scored_on(self.engine).scores
         tallies = self.scores.tallies
         pivot_engine = self.engine.absent_pivot_engine
         with_pivots = (
@@ -246,7 +246,7 @@ class Candidate:
             return self.tokenizer.digest == other.tokenizer.digest
         return self.key == other.key
 
-    def on(self, engine: Engine) -> "Candidate":
+    def scored_on(self, engine: Engine) -> "Candidate":
         """The same tokenizer, to be scored on another engine's corpora."""
         if engine is self.engine:
             return self
@@ -274,7 +274,7 @@ class Candidate:
         facts |= {"roles": recipe.conventions.roles}
         facts |= {"holdout": collection.holdout, "corpora": collection.facts(), **notes}
         origin_files, origin_facts = self.origin.exported() if self.origin else ({}, {})
-        return export.described(files | origin_files, self.config, facts | origin_facts)
+        return export.with_manifest(files | origin_files, self.config, facts | origin_facts)
 
     @property
     def _recipe(self) -> Recipe:
@@ -301,4 +301,6 @@ def exported_as(
     origin_files, origin_facts = origin.exported()
     main = next(name for name, file in formats.items() if file == tokenizer.file)
     config = stored_config.renumbered(config, tokenizer)
-    return export.described(formats | origin_files, config, {"main": main, **origin_facts, **facts})
+    return export.with_manifest(
+        formats | origin_files, config, {"main": main, **origin_facts, **facts}
+    )

@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
         engine = candidate.engine
         origin = candidate.origin
         if chosen:
-            return cls(candidate, chosen.on(engine))
+            return cls(candidate, chosen.scored_on(engine))
         if origin:
             return cls(candidate, Candidate(engine, name=origin.name, files=origin.files))
         return cls(candidate, equal_shares(candidate))

@@ -40,7 +40,7 @@ class Origin:
     @classmethod
     def of(cls, files: TokenizerFiles) -> "Origin | None":
         """The origin that an export records, if a step was taken from it."""
-        with stored_config.checked(files.main):
+        with stored_config.reporting_bad_config(files.main):
             recorded = files.manifest.get("origin", {})
             name = str(recorded.get("name"))
             ways = tuple(map(Way, recorded.get("ways", ())))

@@ -176,7 +176,7 @@ class Resolver:
 
     def _variation(self, name: str, current: Recipe) -> Recipe | None:
         if (algorithm := ON_CURRENT_MIX.get(name, name)) in ALGORITHMS:
-            return current.under(algorithm)
+            return current.with_algorithm(algorithm)
         mixes: dict[str, Mix] = {
             CURRENT: current.mix,
             EQUAL_SHARES: {},
@@ -201,7 +201,7 @@ class Resolver:
     def _files_of(self, place: Path | str, copy_of: str | None = None) -> TokenizerFiles:
         if place not in self._files:
             self._files[place] = (
-                stored.checked(place, self.engine.cache).copied_from(
+                stored.open_verified(place, self.engine.cache).copied_from(
                     copy_of, download=self._download
                 )
                 if isinstance(place, Path)

@@ -141,9 +141,9 @@ def resize(
 
     home = Lab(workspace=given.workspace)
     lab = given.lab()
-    candidate = home.resolver(tokenizer).on(lab.engine)
+    candidate = home.resolver(tokenizer).scored_on(lab.engine)
     if lab.uses_workspace and (adapted_on := resizing.corpora_adapted_on(candidate)):
-        candidate = candidate.on(lab.engine.only(adapted_on))
+        candidate = candidate.scored_on(lab.engine.only(adapted_on))
     resized = resizing.resize(home.resolver.model_files(model), candidate, out, pad_to)
     show(resized.rows, format, ("corpus", *RESIZED), RESIZED)
     say(f"Wrote {out}.", *about_resizing(resized))
@@ -161,7 +161,7 @@ def _base(home: Lab, source: str, to: Export) -> Candidate:
 
 def _finish(home: Lab, lab: Lab, adapted: Candidate, base: Candidate, to: Export) -> float:
     """Scores, writes and saves `adapted`. Returns its change in `lab`'s held-out tokens."""
-    step = Comparison.of(adapted.on(lab.engine), base)
+    step = Comparison.of(adapted.scored_on(lab.engine), base)
     rows = step.rows()
     to.keep(lab, step.candidate)
     show(rows, to.format)

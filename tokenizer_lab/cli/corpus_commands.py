@@ -93,7 +93,7 @@ def add(
         replace(c, kind=kind or _guessed_kind(c), glossary_column=glossary_column) for c in corpora
     ]
     corpora = ready_corpora.in_their_own_set(corpora, settings.corpora.values())
-    new, matches = intake.joined(corpora, settings, use)
+    new, matches = intake.plan_addition(corpora, settings, use)
     if (append or is_replacing) and not matches:
         raise unknown_name("corpus", corpora[0].name, settings.corpora)
     if (append or is_replacing) and (kind or held_out or glossary):

@@ -34,7 +34,7 @@ from tokenizer_lab.runtime.atomic import replacing
 from tokenizer_lab.views.common.sentences import MOST_NAMED, PROBE_LIMITS
 from tokenizer_lab.views.common.table_columns import PROBE
 from tokenizer_lab.views.decide import searches, sizes, verdict_words
-from tokenizer_lab.views.decide.next_step_words import worded
+from tokenizer_lab.views.decide.next_step_words import step_sentence
 from tokenizer_lab.views.decide.policy_tables import gate_rows
 
 Judged = Annotated[
@@ -152,8 +152,8 @@ def size(
     show([row._asdict() for row in advice.rows], format, list(sizes.COLUMNS), sizes.COLUMNS)
     say_read(lab)
     say(sizes.which_size(advice), *sizes.size_reasons(advice))
-    if len(advice.lacking) > MOST_NAMED:
-        rows = sizes.lacking_rows(advice, lab.collection)
+    if len(advice.bytes_to_add) > MOST_NAMED:
+        rows = sizes.text_to_add_rows(advice, lab.collection)
         say(*("  {}: it has {}, add about {}".format(*row.values()) for row in rows))
     warn(about_corpora(lab.collection, lab.collection.surveys))
     say(f"FLOPs and memory are estimates. {sizes.FLOPS}")
@@ -201,7 +201,7 @@ def check(
     say(verdict_words.measured_against(verdict.trial))
     say(*(f"Advice: {sentence}" for sentence in verdict_words.advice(verdict)))
     step = next_step(verdict)
-    say(f"Next step: {worded(step, verdict.trial)}", *_commands_for(step))
+    say(f"Next step: {step_sentence(step, verdict.trial)}", *_commands_for(step))
     if verdict.outcome is not Outcome.CONTINUE:
         raise typer.Exit(1)
 

@@ -12,8 +12,8 @@ from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.tokenizer import Caution
 from tokenizer_lab.views.common import recipe_words
-from tokenizer_lab.views.common.caution_words import worded
-from tokenizer_lab.views.common.text_table import as_csv, harmless, text_table
+from tokenizer_lab.views.common.caution_words import caution_sentences
+from tokenizer_lab.views.common.text_table import as_csv, text_table, without_controls
 from tokenizer_lab.views.corpora import corpus_notes
 
 Format = Literal["table", "csv", "json"]
@@ -28,11 +28,11 @@ _CLEAR_LINE = "\r\x1b[K"
 def say(*lines: str) -> None:
     for line in lines:
         _clear_progress()
-        print(harmless(line), file=sys.stderr)
+        print(without_controls(line), file=sys.stderr)
 
 
 def warn(cautions: Sequence[Caution], who: str = "This tokenizer") -> None:
-    say(*(f"Warning: {sentence}" for sentence in worded(cautions, who)))
+    say(*(f"Warning: {sentence}" for sentence in caution_sentences(cautions, who)))
 
 
 def show(
@@ -59,7 +59,7 @@ def showing_progress() -> Iterator[None]:
     def listener(news: progress.News | None) -> None:
         nonlocal last
         if news and sys.stderr.isatty():
-            sys.stderr.write(f"{_CLEAR_LINE}{harmless(news.doing)} {news.done:.0%}")
+            sys.stderr.write(f"{_CLEAR_LINE}{without_controls(news.doing)} {news.done:.0%}")
             sys.stderr.flush()
         elif news and news.doing != last and not news.routine:
             say(last := news.doing)

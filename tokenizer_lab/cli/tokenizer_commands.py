@@ -73,8 +73,8 @@ def evaluate(
     resolved_baseline = home.resolver(baseline) if baseline else None
     scored = map(ready_corpora.only_scored, given.parsed() or home.collection.corpora.values())
     lab = Lab(scored, workspace=given.workspace)
-    candidate = candidate.on(lab.engine)
-    resolved_baseline = resolved_baseline and resolved_baseline.on(lab.engine)
+    candidate = candidate.scored_on(lab.engine)
+    resolved_baseline = resolved_baseline and resolved_baseline.scored_on(lab.engine)
     show(candidate.rows(resolved_baseline), format)
     warn(cautions(candidate, resolved_baseline))
     say_read(lab)
@@ -108,7 +108,9 @@ def audit(
     candidate = lab.resolver(tokenizer)
     corpora = given.parsed()
     lab = Lab(corpora, workspace=given.workspace) if corpora else lab
-    result = run_audit(candidate.on(lab.engine), with_text=bool(corpora or candidate.live_recipe))
+    result = run_audit(
+        candidate.scored_on(lab.engine), with_text=bool(corpora or candidate.live_recipe)
+    )
     warn(candidate.cautions)
     records = result.records()
     if format == "table":

@@ -23,7 +23,7 @@ from tokenizer_lab.corpus.survey import (
     survey_of,
 )
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.errors import LabError, folded, listing
+from tokenizer_lab.errors import LabError, listing, name_key
 from tokenizer_lab.reading import glossaries
 from tokenizer_lab.reading.corpus_model import Corpus, Notes
 from tokenizer_lab.reading.parallel import ParallelShard, is_english, parallel_path, surviving_pivot
@@ -105,7 +105,7 @@ class Collection:
         }
 
     @property
-    def lacking_full_sizes(self) -> list[str]:
+    def without_full_size(self) -> list[str]:
         """The trainable corpora that have no full size, if some others have one."""
         lacking = [name for name in self.trainable if not self.known[name].full_size]
         return lacking if lacking != self.trainable else []
@@ -136,7 +136,7 @@ class Collection:
         """The group that the user gave the corpus, or else the group of its kind or its script."""
         corpus = self.known[name]
         if corpus.group:
-            return self._spelled_groups[folded(corpus.group)]
+            return self._spelled_groups[name_key(corpus.group)]
         return languages.KIND_GROUPS.get(corpus.kind) or languages.group_of_script(
             self.script_of(name)
         )
@@ -209,7 +209,7 @@ class Collection:
     def names_of(self, marks: Mapping[str, str]) -> dict[str, str]:
         """Recorded name -> today's name, where any corpus, on or off, still has that text."""
         surveys = self.surveys if self.corpora else {}
-        today = {name: mark(each.digest, each.train_bytes) for name, each in surveys.items()}
+        today = {name: text_mark(each.digest, each.train_bytes) for name, each in surveys.items()}
         if not set(marks.values()) <= set(today.values()):
             today |= self._marks_of_disabled
         names = {name: name for name in marks if today.get(name) == marks[name]}
@@ -225,7 +225,7 @@ class Collection:
             name
             for name, today in self.surveys.items()
             if any(
-                mark(today.digest, size) == recorded and today.train_bytes < size
+                text_mark(today.digest, size) == recorded and today.train_bytes < size
                 for recorded, size in sizes.items()
             )
         ]
@@ -310,7 +310,7 @@ class Collection:
     def _spelled_groups(self) -> dict[str, str]:
         """Groups that differ only in letter case are one, spelled as the first is."""
         groups = [*languages.DEFAULT_GROUPS, *(c.group for c in self.known.values() if c.group)]
-        return {folded(group): group for group in reversed(groups)}
+        return {name_key(group): group for group in reversed(groups)}
 
     @cached_property
     def _marks_of_disabled(self) -> dict[str, str]:
@@ -318,7 +318,7 @@ class Collection:
         for name in [name for name in self.known if name not in self.corpora]:
             with suppress(LabError):  # Text that can't be read counts as gone.
                 survey = self._surveyed([name])[name]
-                marks[name] = mark(survey.digest, survey.train_bytes)
+                marks[name] = text_mark(survey.digest, survey.train_bytes)
         return marks
 
     def _of_training_text(
@@ -340,7 +340,7 @@ class Collection:
         """Each corpus's own survey, before the lines that its parallel set repeats are left out."""
         new = [name for name in names if name not in self._own_surveys]
         keys = {name: ("survey", self._layout(name), self.holdout) for name in new}
-        with progress.routine():
+        with progress.as_routine():
             surveys = self._cached(
                 dict.fromkeys(new, CENSUS), keys, "Reading", self._survey_from_census
             )
@@ -370,7 +370,7 @@ class Collection:
         doing: str,
         finish: Callable[[str, Any, Notes], Any] = lambda name, summary, notes: summary,
     ) -> dict[str, Any]:
-        with self.cache.turn((doing, *keys.values())):
+        with self.cache.exclusively((doing, *keys.values())):
             results = {name: self.cache.find(key) for name, key in keys.items()}
             missing = {name: passes[name] for name in results if results[name] is None}
             for name, summary, notes in self._read(missing, doing):
@@ -443,7 +443,7 @@ class Collection:
         )
 
 
-def mark(digest: str, train_bytes: int) -> str:
+def text_mark(digest: str, train_bytes: int) -> str:
     """A short record of a corpus's training text."""
     return f"{digest[:16]}:{train_bytes}"
 

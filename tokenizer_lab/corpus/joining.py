@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from tokenizer_lab.corpus import languages
-from tokenizer_lab.errors import LabError, folded, listing
+from tokenizer_lab.errors import LabError, listing, name_key
 from tokenizer_lab.reading import ready_corpora
 from tokenizer_lab.reading.corpus_model import Corpus
 
@@ -16,7 +16,7 @@ Use = SetUse | Literal["append", "replace"]
 Matches = Mapping[str, Corpus]  # By the name of the new text: the corpus that it is for.
 
 
-def matched(
+def match_corpora(
     new: Sequence[Corpus],
     existing: Iterable[Corpus],
     script_of: Callable[[Corpus], str | None] = languages.script_in,
@@ -25,7 +25,7 @@ def matched(
     script_of = functools.cache(script_of)
 
     def by_name(corpus: Corpus) -> Hashable:
-        return folded(corpus.name)
+        return name_key(corpus.name)
 
     def by_language(corpus: Corpus) -> tuple[str, str | None] | None:
         if not languages.language_of(corpus, None):  # Then its text need not be opened.
@@ -51,7 +51,9 @@ def matched(
     return {corpus.name: matches[corpus.name] for corpus in new if corpus.name in matches}
 
 
-def joined(new: Sequence[Corpus], matches: Matches, use: Use, taken: Iterable[str]) -> list[Corpus]:
+def corpora_after_joining(
+    new: Sequence[Corpus], matches: Matches, use: Use, taken: Iterable[str]
+) -> list[Corpus]:
     """The corpora that the new text makes or changes. `taken` are the names in use."""
     if use == "training":
         return ready_corpora.with_unique_names(new, taken, new[0].parallel or "new")
@@ -71,9 +73,9 @@ def with_parallel_set(
 
     A set that shares a language with the corpora is held out, unless `use` is "training".
     """
-    matches = {} if use == "training" else matched(sides, corpora)
+    matches = {} if use == "training" else match_corpora(sides, corpora)
     taken = (corpus.name for corpus in corpora)
-    changed = joined(sides, matches, "held-out" if matches else "training", taken)
+    changed = corpora_after_joining(sides, matches, "held-out" if matches else "training", taken)
     return list({corpus.name: corpus for corpus in (*corpora, *changed)}.values()), matches
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.downloading import ntrex
-from tokenizer_lab.errors import LabError, folded
+from tokenizer_lab.errors import LabError, name_key
 from tokenizer_lab.reading.corpus_model import Corpus, Kind, Notes
 from tokenizer_lab.reading.shards import language_key, plan
 from tokenizer_lab.reading.sniffing import OPENING_BYTES
@@ -43,7 +43,7 @@ def language_of(corpus: Corpus, script: str | None) -> str | None:
     return corpus.language_tag or next(filter(None, tags), None)
 
 
-def tagged(corpus: Corpus) -> Corpus:
+def with_language(corpus: Corpus) -> Corpus:
     """A new corpus with its language written down, so that no rename changes that."""
     return replace(corpus, language_tag=language_of(corpus, script_in(corpus)))
 
@@ -55,7 +55,7 @@ def guessed_kind(name: str, script: str | None) -> Kind:
 
 def typed_tag(typed: str) -> str:
     """The tag of a language that the user names, however rare. Empty text gives `UNKNOWN`."""
-    if folded(typed := typed.strip()) in ("", UNKNOWN, "none", "unknown"):
+    if name_key(typed := typed.strip()) in ("", UNKNOWN, "none", "unknown"):
         return UNKNOWN
     if tag := _by_name(typed) or _by_code(typed):
         return tag
@@ -115,20 +115,22 @@ def script_in(corpus: Corpus) -> str | None:
 
 def _by_name(name: str) -> str | None:
     """The tag for a language's exact name. By itself, the library takes "legal" for Lega."""
-    wanted = folded(name.replace("_", " "))
+    wanted = name_key(name.replace("_", " "))
     for language in ntrex.languages().values():
-        if folded(language.name) == wanted:
+        if name_key(language.name) == wanted:
             return _by_code(language.code)
     with suppress(LookupError):
         closest = lazy.langcodes.find(name)
-        if wanted in (folded(closest.display_name()), folded(closest.autonym())):
+        if wanted in (name_key(closest.display_name()), name_key(closest.autonym())):
             return _by_code(str(closest))
     return None
 
 
 def _by_code(code: str) -> str | None:
     """The tag for a code. Only Traditional Chinese keeps a script, as the text shows the rest."""
-    listed = (each for each in ntrex.languages().values() if folded(each.subset) == folded(code))
+    listed = (
+        each for each in ntrex.languages().values() if name_key(each.subset) == name_key(code)
+    )
     code = next((each.code for each in listed if code), code)
     if not lazy.langcodes.tag_is_valid(code):
         return None

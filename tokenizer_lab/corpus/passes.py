@@ -137,7 +137,9 @@ class Count:
 
     def summarise(self, batch: list[Passage]) -> WordTable:
         run_bytes = RUN_BYTES if self.splitter.patterns else limits.GB
-        runs = self.splitter.for_training(Text.of(above(batch, self.above_rank), run_bytes))
+        runs = self.splitter.for_training(
+            Text.of(passages_above(batch, self.above_rank), run_bytes)
+        )
         return WordTable.counted(runs.normal.array, *self.splitter.spans(runs))
 
     def merge(self, parts: Sequence[WordTable]) -> WordTable:
@@ -174,7 +176,7 @@ def in_parts(batch: Iterable[Passage]) -> Iterator[list[Passage]]:
     yield part
 
 
-def above(batch: list[Passage], rank: int) -> Iterator[Passage]:
+def passages_above(batch: list[Passage], rank: int) -> Iterator[Passage]:
     """The passages above a rank. One that follows a dropped passage starts a new run."""
     after_gap = False
     for passage in batch:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tokenizer_lab.errors import folded, unknown_name
+from tokenizer_lab.errors import name_key, unknown_name
 from tokenizer_lab.runtime import lazy
 
 _SCRIPTS = (
@@ -44,7 +44,7 @@ def is_spaced(shares: dict[str, float]) -> bool:
 
 def script_named(name: str) -> str:
     for script in _SCRIPTS:
-        if folded(script) == folded(name.strip()):
+        if name_key(script) == name_key(name.strip()):
             return script
     raise unknown_name("script", name, _SCRIPTS)
 

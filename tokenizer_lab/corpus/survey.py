@@ -9,7 +9,7 @@ import numpy as np
 from tokenizer_lab.corpus.folds import bytes_by_fold
 from tokenizer_lab.corpus.misreads import misread_in, unlike_examples
 from tokenizer_lab.corpus.normalising import is_decomposed
-from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus, above
+from tokenizer_lab.corpus.passes import Census, Sample, TakeCensus, passages_above
 from tokenizer_lab.corpus.repeats import Place, long_lines, without
 from tokenizer_lab.corpus.scripts import script_shares
 from tokenizer_lab.corpus.text import Text
@@ -99,7 +99,7 @@ class PartOfSide:
         elif self.is_held_out:
             yield from (each._replace(language=self.shard.side.language) for each in held)
         else:
-            yield from above(passages, held[-1].rank)
+            yield from passages_above(passages, held[-1].rank)
 
 
 def held_out_count(census: Census, holdout: float) -> int:

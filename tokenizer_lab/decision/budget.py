@@ -126,7 +126,7 @@ class Budget:
         known = {name: value for name, value in from_files.items() if value is not None}
         return replace(self, **known, context_tokens=context)
 
-    def lacks(self, shape: ModelShape | None) -> list[str]:
+    def missing_values(self, shape: ModelShape | None) -> list[str]:
         """The values that the model's files don't tell, and that the user has not given for it."""
 
         def is_given(name: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tokenizer_lab.candidates import EQUAL_SHARES
-from tokenizer_lab.errors import LabError, folded, listing, unknown_name
+from tokenizer_lab.errors import LabError, listing, name_key, unknown_name
 from tokenizer_lab.reading.extracting import read_table
 
 COLUMNS = ("candidate", "corpus", "task", "score", "higher_is_better")
@@ -31,7 +31,7 @@ class Downstream:
     @property
     def slice(self) -> tuple[str, str, str]:
         """What the score is of: the candidate, the corpus and the task in any letter case."""
-        return self.candidate, self.corpus, folded(self.task)
+        return self.candidate, self.corpus, name_key(self.task)
 
 
 class Slice(NamedTuple):
@@ -128,7 +128,7 @@ def _result(
 
 def _matching(name: str, known: Collection[str], kind: str) -> str:
     for choice in known:
-        if folded(choice) == folded(name):
+        if name_key(choice) == name_key(name):
             return choice
     raise unknown_name(kind, name, known)
 

@@ -8,7 +8,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from tokenizer_lab.decision.gate_table import GATES, GateKind
-from tokenizer_lab.errors import LabError, folded, unknown_name
+from tokenizer_lab.errors import LabError, name_key, unknown_name
 from tokenizer_lab.recipe.selection import Roster
 
 
@@ -162,7 +162,7 @@ def checks_of(
     of_task = [
         measure
         for measure in measures
-        if gate.task is None or folded(gate.task) == folded(measure.task or "")
+        if gate.task is None or name_key(gate.task) == name_key(measure.task or "")
     ]
     checks = []
     for corpus in roster.find(gate.corpus) if gate.corpus else [None]:

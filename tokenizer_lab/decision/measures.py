@@ -118,19 +118,19 @@ def training_cost(measured: Measured, _: str) -> Iterator[Measure]:
 
 
 def _if_model_is_known(measured: Measured, value: float | None) -> Measure:
-    if measured.policy.lacking:
+    if measured.policy.missing_values:
         return Measure(None, None, gap=Gap.UNKNOWN_MODEL)
     return Measure(None, value)
 
 
-def waiting(measured: Measured, metric: str) -> Iterator[Measure]:
+def waiting_time(measured: Measured, metric: str) -> Iterator[Measure]:
     """The time in the slowest corpus that has traffic."""
     served = [name for name, share in measured.traffic_shares.items() if share]
     slowest = latency.slowest(measured.candidate, measured.policy.budget, served, metric)
     yield Measure(slowest["corpus"], table.value(slowest, metric))
 
 
-def probed(measured: Measured, _: str) -> Iterator[Measure]:
+def probe_effects(measured: Measured, _: str) -> Iterator[Measure]:
     for row in measured.probe_rows():
         low = row["bits_per_byte_change_low"]
         high = row["bits_per_byte_change_high"]
@@ -150,8 +150,8 @@ _BY_SOURCE = {
     Source.TRAFFIC: of_traffic,
     Source.MEMORY: memory,
     Source.TRAINING: training_cost,
-    Source.LATENCY: waiting,
-    Source.PROBE: probed,
+    Source.LATENCY: waiting_time,
+    Source.PROBE: probe_effects,
     Source.DOWNSTREAM: downstream,
 }
 

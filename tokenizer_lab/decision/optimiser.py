@@ -119,7 +119,7 @@ class _Search:
     def cheapest(self, *, hold: bool) -> Iterator[Optimum]:
         rounds = ROUNDS + HOLDING_ROUNDS if hold else ROUNDS
         first = self._trial(self.start)
-        equal = mix.holding(self.shares, dict.fromkeys(self.shares, 1), self.locked)
+        equal = mix.keeping_locked(self.shares, dict.fromkeys(self.shares, 1), self.locked)
         equal_trial = self._trial(self._recipe(equal))
         prices = Prices(self.shares, self.free)
         margin = MARGIN

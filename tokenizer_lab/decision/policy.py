@@ -39,9 +39,8 @@ class Policy:
     traffic: Mapping[str, float] = field(default_factory=dict)  # Percentages, as in a mix.
     gates: Sequence[Gate] = DEFAULT_GATES
     budget: Budget = field(default_factory=Budget)
-    lacking: Sequence[
-        str
-    ] = ()  # The budget's values that are not known for the model being judged.
+    # The budget's values that are not known for the model being judged.
+    missing_values: Sequence[str] = ()
     probe: ProbeSettings = field(default_factory=ProbeSettings)
     probe_runs: RunStore = field(default_factory=RunStore)
     downstream: Sequence[Downstream] = ()
@@ -71,8 +70,8 @@ class Policy:
         return replace(policy, pinned=self.compare(candidate).baseline)
 
     def for_model(self, shape: ModelShape | None) -> "Policy":
-        lacking = self.lacking or self.budget.lacks(shape)
-        return replace(self, budget=self.budget.for_model(shape), lacking=lacking)
+        missing_values = self.missing_values or self.budget.missing_values(shape)
+        return replace(self, budget=self.budget.for_model(shape), missing_values=missing_values)
 
     def overridden(
         self, traffic: Mapping[str, float] | None, max_regression: float | None

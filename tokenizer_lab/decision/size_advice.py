@@ -44,8 +44,8 @@ class SizeAdvice:
     is_right: bool  # Whether the current size is as good as the best, on enough text.
     extra_cost: float  # Of the current size against the best: 0.02 is 2% more.
     unmet: list[Check]  # The limits that not even the best size keeps.
-    judged_size: int  # The size that `lacking` is about.
-    lacking: dict[str, int]  # The bytes to add to each corpus that has too little text.
+    judged_size: int  # The size that `bytes_to_add` is about.
+    bytes_to_add: dict[str, int]  # For each corpus that has too little text.
     policy: Policy
     law_size: int
 
@@ -83,7 +83,7 @@ def size_advice(own_trial: Trial) -> SizeAdvice:
         extra_cost=extra_cost,
         unmet=sizes.unmet(best) if best else [],
         judged_size=judged_size,
-        lacking=sizes.lacking(judged_size),
+        bytes_to_add=sizes.bytes_to_add(judged_size),
         policy=own_trial.policy,
         # At the FLOPs of the body alone, so that the answer does not move with the size.
         law_size=best_size(budget.body_millions, budget.width, budget.training(0, 1).flops),
@@ -153,7 +153,7 @@ class _Sizes:
         cost = traffic_cost(sized.scores, traffic)
         memory = budget.memory_mb(size, sized.file_bytes)
         most_tokens = max(t for name, t in latency.content_tokens(sized).items() if traffic[name])
-        lacking = self.lacking(size)
+        lacking = self.bytes_to_add(size)
         return SizeRow(
             size,
             sized.scores.vocab_size,
@@ -166,12 +166,12 @@ class _Sizes:
             enough_text=not lacking,
         )
 
-    def lacking(self, size: int) -> dict[str, int]:
+    def bytes_to_add(self, size: int) -> dict[str, int]:
         """The bytes to add to each corpus. A memorised one needs at least twice its text."""
         supported = self._supported_sizes.copy()
         for name in memorised(self.at(size)):
             supported[name] = min(supported[name], size / 2)
-        return more_text.lacking(self.engine, supported, size)
+        return more_text.bytes_to_add(self.engine, supported, size)
 
     def unmet(self, row: SizeRow) -> list[Check]:
         """The checks that are unmet at this size, among the gates that the size decides."""

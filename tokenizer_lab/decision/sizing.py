@@ -11,7 +11,7 @@ SMALLEST_SHRUNK = 1024
 
 def size_to_shrink_to(policy: Policy, candidate: Candidate) -> int | None:
     """A size that fits the memory limit, if the candidate is over the limit and can be shrunk."""
-    if not policy.memory_limit or policy.lacking or candidate.obstacle:
+    if not policy.memory_limit or policy.missing_values or candidate.why_not_adaptable:
         return None
     tokenizer = candidate.tokenizer
     if policy.budget.memory_mb(tokenizer.vocab_size, len(tokenizer.file)) <= policy.memory_limit:

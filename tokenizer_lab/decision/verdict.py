@@ -14,7 +14,7 @@ from tokenizer_lab.decision.trial import Trial, trial
 from tokenizer_lab.probe import results
 from tokenizer_lab.recipe import Recipe
 from tokenizer_lab.recipe.selection import is_removed
-from tokenizer_lab.tokenizer.caution import Caution, Concern, about
+from tokenizer_lab.tokenizer.caution import Caution, Concern, caution_about
 
 
 class Outcome(StrEnum):
@@ -41,7 +41,7 @@ class Verdict:
         return outcome(self.trial.checks)
 
     @property
-    def obstacle(self) -> Check | None:
+    def first_unmet(self) -> Check | None:
         """The unmet check to name first. Size comes before mix, as the best mix depends on it."""
         untrained = self.trial.candidate.engine.collection.untrained
 
@@ -94,11 +94,11 @@ def _cautions(own_trial: Trial) -> list[Caution]:
     if candidate.origin and Way.EXTEND in candidate.origin.ways:
         warnings.append(Caution(Concern.NEW_ROWS))
     without_share = [row["corpus"] for row in own_trial.rows if row.get("share") == 0]
-    warnings += about(
+    warnings += caution_about(
         Concern.SERVED_UNTRAINED, [n for n in without_share if own_trial.traffic_shares[n]]
     )
     off = [name for name in collection.known if name not in collection.corpora]
-    warnings += about(Concern.SWITCHED_OFF, off)
+    warnings += caution_about(Concern.SWITCHED_OFF, off)
     if _lacks_its_range(own_trial):
         warnings.append(Caution(Concern.NO_RANGE))
     return warnings

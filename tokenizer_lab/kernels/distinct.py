@@ -95,7 +95,7 @@ def gathered(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarr
 
 
 @compiling.kernel
-def taken(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
+def flags_at(flags: np.ndarray, places: np.ndarray) -> np.ndarray:
     """`flags[places]`, without NumPy's copy of the indices as 64-bit."""
     result = np.empty(len(places), np.bool_)
     for i in range(len(places)):

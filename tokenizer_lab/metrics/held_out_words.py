@@ -73,7 +73,7 @@ class HeldOutWords:
 
     def token_ends(self, closes: np.ndarray, merges: int) -> np.ndarray:
         """How many tokens end at each byte of the text, with the first `merges` merges."""
-        is_end = kernels.distinct.taken(closes >= merges, self.places)
+        is_end = kernels.distinct.flags_at(closes >= merges, self.places)
         if self.origins is None:
             return is_end
         return np.bincount(self.origins[is_end], minlength=self.text_bytes).astype(np.uint16)
@@ -88,7 +88,7 @@ class HeldOutWords:
         is_end = closes >= merges
         ids = np.zeros(len(closes), np.int32)
         ids[is_end] = kernels.merging.tokens_of(bpe.symbols_of(self.words), closes, merges)[1]
-        at = np.flatnonzero(kernels.distinct.taken(is_end, self.places))
+        at = np.flatnonzero(kernels.distinct.flags_at(is_end, self.places))
         text_ids = ids[self.places[at]]
         text_ids[at.searchsorted(self.added[:, 0])] = self.added[:, 1]
         return text_ids, at if self.origins is None else self.origins[at]

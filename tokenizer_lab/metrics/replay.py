@@ -67,7 +67,7 @@ class ReplayScorer:
 
     @property
     def size(self) -> Size:
-        return self.trainer.inputs.options.smallest_size, self.trainer.room
+        return self.trainer.inputs.options.smallest_size, self.trainer.merge_slots
 
     def held_out(self) -> HeldOut:
         return held_out_words(self.collection, self.trainer.splitter)
@@ -90,7 +90,7 @@ def side_by_side(
         tasks = [
             Task(
                 same[0].trainer.inputs.weights,
-                same[0].trainer.floors(),
+                same[0].trainer.thinning_floors(),
                 same[0].trainer.limits,
                 [s.size for s in same],
             )

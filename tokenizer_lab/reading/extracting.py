@@ -14,7 +14,7 @@ from tokenizer_lab.reading import columns, files, formats, json_records, passage
 from tokenizer_lab.reading.corpus_model import NO_LANGUAGE, Corpus, Notes, Passage, Skip
 from tokenizer_lab.reading.decoding import HEAD_BYTES, NotText, encoding_of, opened_as_text
 from tokenizer_lab.reading.files import FolderProfile, Member
-from tokenizer_lab.reading.formats import BY_ENDING, CSV, JSON, JSON_LINES, TSV, Format, Is
+from tokenizer_lab.reading.formats import BY_ENDING, CSV, JSON, JSON_LINES, TSV, Format, Trait
 from tokenizer_lab.reading.records import Record, Source
 
 TEXT = "plain text"
@@ -87,7 +87,7 @@ class Reading:
         self, name: str, data: bytes, folder: FolderProfile, notes: Notes
     ) -> Iterable[Passage]:
         """The passages of a small UTF-8 file among many. Plain text is read without a stream."""
-        start = formats.opening(data)
+        start = formats.first_characters(data)
         expects_records = folder.is_saved_dataset or bool(self._named_columns)
         is_usual = self.purpose is Purpose.TEXT and not expects_records
         has_format = files.suffix(name) in BY_ENDING or formats.by_start(start)
@@ -112,11 +112,11 @@ class Reading:
         if member.folder.repository and is_asset and head.startswith(files.POINTER):
             raise NotText(name, "a Git LFS pointer")  # A picture, say, which is of no use anyway.
         files.refuse_pointer(head, name)
-        format = BY_ENDING.get(ending) or formats.by_start(formats.opening(head))
+        format = BY_ENDING.get(ending) or formats.by_start(formats.first_characters(head))
         encoding = "utf-8"
         if format and (self.settled or self._is_code(format, member, head)):
             format = None
-        if not (format and Is.BINARY in format.traits):
+        if not (format and Trait.BINARY in format.traits):
             encoding = encoding_of(head, name, self.encoding)
             notes.count(notes.encodings, encoding)
         if self.settled:
@@ -138,7 +138,7 @@ class Reading:
 
     def _is_code(self, format: Format, member: Member, head: bytes) -> bool:
         """Whether to read the file as a repository's source code, like its package.json."""
-        if not member.folder.repository or Is.NEVER_CODE in format.traits:
+        if not member.folder.repository or Trait.NEVER_CODE in format.traits:
             return False
         headings = (column.rpartition(".")[2].lower().encode() for column in self._named_columns)
         cell_patterns = (rb'(?im)(^|[,;\t"])%s([,;\t"\r]|$)' % re.escape(each) for each in headings)
@@ -165,7 +165,7 @@ class Reading:
         rows = format.read(source)
         text_columns = self.text_columns
         language_column = self.language_column
-        if Is.COLUMNS not in format.traits:
+        if Trait.COLUMNS not in format.traits:
             text_columns = ("text",)
             language_column = None
         elif not self.settled:
@@ -191,8 +191,8 @@ class Reading:
                 continue
             language = language_column and (row.get(language_column, "").strip() or NO_LANGUAGE)
             if language:
-                notes.count(notes.languages, files.shown(language))
-                notes.count(notes.language_bytes, files.shown(language), len(data))
+                notes.count(notes.languages, files.printable_name(language))
+                notes.count(notes.language_bytes, files.printable_name(language), len(data))
             yield from passages.from_document(data, source.name, language)
 
     def _choose_columns(
@@ -224,11 +224,11 @@ class Reading:
         used = (*text_columns, language_column)
         left_out = [c for c in dict.fromkeys([*lettered, *declared]) if c not in used]
         for column in known:
-            notes.count(notes.columns, files.shown(column))
+            notes.count(notes.columns, files.printable_name(column))
         for column in text_columns:
-            notes.count(notes.text_columns, files.shown(column))
+            notes.count(notes.text_columns, files.printable_name(column))
         for column in left_out:
-            notes.count(notes.left_out, files.shown(column))
+            notes.count(notes.left_out, files.printable_name(column))
         if language_column:
             notes.language_columns[language_column] = 1
         return text_columns, language_column
@@ -238,7 +238,7 @@ def read_table(content: bytes, name: str, header: Sequence[str]) -> list[Record]
     """The rows of a workbook or a CSV file, under a header that has some of these names."""
     stream = files.in_memory(content)
     format = BY_ENDING.get(files.suffix(name), CSV)
-    encoding = "utf-8" if Is.BINARY in format.traits else encoding_of(stream.peek(), name)
+    encoding = "utf-8" if Trait.BINARY in format.traits else encoding_of(stream.peek(), name)
     with opened_as_text(stream, name, encoding) as text:
         return list(format.read(Source(name, stream, text, header)))
 

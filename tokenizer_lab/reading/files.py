@@ -21,7 +21,7 @@ from tokenizer_lab import limits
 from tokenizer_lab.errors import LabError, first_line
 from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.reading.decoding import HEAD_BYTES
-from tokenizer_lab.reading.formats import BY_ENDING, Is
+from tokenizer_lab.reading.formats import BY_ENDING, Trait
 from tokenizer_lab.runtime import progress
 
 if sys.version_info >= (3, 14):
@@ -67,7 +67,7 @@ class FolderProfile:
     def of(cls, names: Sequence[str]) -> "FolderProfile":
         sources = sum(suffix(name.removesuffix(".txt")) in SOURCE_SUFFIXES for name in names)
         formats = filter(None, (BY_ENDING.get(suffix(unpacked_name(name))) for name in names))
-        is_tables = sum(Is.COLUMNS in format.traits for format in formats) >= max(sources, 1)
+        is_tables = sum(Trait.COLUMNS in format.traits for format in formats) >= max(sources, 1)
         has_state = any(name.rpartition("/")[2] == "state.json" for name in names)
         is_saved = has_state and any(map(_is_dataset_part, names))
         is_repository = sources * 3 >= len(names) > 0
@@ -139,17 +139,17 @@ def walk(root: Path, notes: Notes) -> list[str]:
         try:
             entries = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
         except OSError as error:
-            notes.skipped[shown(folder or root.name)] = str(error.strerror).lower()
+            notes.skipped[printable_name(folder or root.name)] = str(error.strerror).lower()
             continue
         for entry in entries:
             is_folder, is_file = _folder_or_file(entry)
             why = _why_skipped(entry.name, is_folder)
             if why or not (is_file or is_folder):
-                notes.skipped[shown(folder + entry.name)] = why or "not a regular file"
+                notes.skipped[printable_name(folder + entry.name)] = why or "not a regular file"
             elif is_file:
                 file_paths.append(folder + entry.name)
             elif entry.is_symlink():
-                notes.skipped[shown(folder + entry.name)] = "a link to a folder"
+                notes.skipped[printable_name(folder + entry.name)] = "a link to a folder"
             else:
                 subfolders.append(f"{folder}{entry.name}/")
         waiting += reversed(subfolders)
@@ -165,7 +165,7 @@ def _folder_or_file(entry: os.DirEntry[str]) -> tuple[bool, bool]:
         return False, False
 
 
-def shown(name: str) -> str:
+def printable_name(name: str) -> str:
     """The name with "?" for whatever UTF-8 can't encode, so that it can be printed."""
     return name.encode("utf-8", "replace").decode()
 
@@ -183,7 +183,7 @@ def members(
             return
         entries = _zip_entries if suffix(unpacked_name(name)) == ".zip" else _tar_entries
         for inner_name, inner, inner_folder in entries(unpacked, name, notes):
-            full_name = f"{name}/{shown(inner_name)}"
+            full_name = f"{name}/{printable_name(inner_name)}"
             with explaining_damage(full_name), inner, _decompressed(inner, full_name) as content:
                 yield Member(full_name, buffered(content), inner_folder)
 
@@ -259,7 +259,9 @@ def _names_to_read(names: list[str], archive: str, notes: Notes) -> set[str]:
         for depth, part in enumerate(parts, 1):
             why = _why_skipped(part, is_folder=depth < len(parts))
             if why or (depth == len(parts) and is_archive(part)):
-                notes.skipped[shown("/".join(parts[:depth]))] = why or "archive inside an archive"
+                notes.skipped[printable_name("/".join(parts[:depth]))] = (
+                    why or "archive inside an archive"
+                )
                 break
         else:
             kept.add(name)

@@ -112,7 +112,7 @@ def by_language(corpus: Corpus, column: str, taken: Iterable[str] = ()) -> list[
 
 
 def default_name(file_name: str) -> str:
-    return tidy_name(files.stem(files.shown(file_name)))
+    return tidy_name(files.stem(files.printable_name(file_name)))
 
 
 def default_names(file_names: Sequence[str]) -> list[str]:
@@ -128,7 +128,9 @@ def default_names(file_names: Sequence[str]) -> list[str]:
     ]
     uses = Counter(map(str.casefold, names))
     return [
-        tidy_name(files.shown(full)) if name != stem and uses[name.casefold()] > 1 else name
+        tidy_name(files.printable_name(full))
+        if name != stem and uses[name.casefold()] > 1
+        else name
         for name, stem, full in zip(names, stems, full_names, strict=True)
     ]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from tokenizer_lab import limits
-from tokenizer_lab.errors import LabError, folded
+from tokenizer_lab.errors import LabError, name_key
 from tokenizer_lab.reading import files
 from tokenizer_lab.reading.corpus_model import Corpus, Notes, Passage
 from tokenizer_lab.reading.extracting import Purpose, Reading
@@ -52,7 +52,7 @@ class Shard:
         with _ONE_AT_A_TIME:
             small = self._small_files()
         for stamp in self.stamps:
-            name = files.shown(stamp.relative or self.root.name)
+            name = files.printable_name(stamp.relative or self.root.name)
             if (data := small.get(stamp)) is not None:
                 yield from self.reading.of_small_file(name, data, self.folder, notes)
                 continue
@@ -165,7 +165,7 @@ def _is_read_by_range(name: str) -> bool:
 
 def language_key(language: str | None) -> str | None:
     """In a language column, "en" and "EN" are one language."""
-    return language and folded(language)
+    return language and name_key(language)
 
 
 def read_whole(shards: Sequence[Readable], language: str | None, notes: Notes) -> list[Passage]:

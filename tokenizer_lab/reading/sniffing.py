@@ -45,6 +45,6 @@ def sniff(content: bytes, name: str, reading: Reading) -> Sniffed:
                 return Sniffed(kind, notes, opening.decode("utf-8", "ignore"), is_whole)
     except LabError as error:
         if isinstance(error, AmbiguousColumn):
-            notes.columns = dict.fromkeys(map(files.shown, error.columns), 1)
+            notes.columns = dict.fromkeys(map(files.printable_name, error.columns), 1)
         return Sniffed(notes=notes, problem=str(error))
     return Sniffed()

@@ -74,7 +74,7 @@ class Conventions:
     @property
     def around(self) -> list[str]:
         """The tokens that encoding adds."""
-        pieces = dict.fromkeys(token for token, _ in typed(self.single + self.pair))
+        pieces = dict.fromkeys(token for token, _ in with_type_ids(self.single + self.pair))
         return [token for token in pieces if token not in (FIRST, SECOND)]
 
     def split_by(self, *patterns: str) -> "Conventions":
@@ -95,18 +95,18 @@ class Conventions:
 
         def added(pieces: tuple[str, ...]) -> tuple[str, ...]:
             result: list[tuple[str, int]] = []
-            for piece, kind in typed(pieces)[::step]:
+            for piece, kind in with_type_ids(pieces)[::step]:
                 if piece in (FIRST, SECOND):
                     result.append((token, kind))
                 result.append((piece, kind))
             return tuple(f"{piece}:{kind}" for piece, kind in result[::step])
 
-        if token in [piece for piece, _ in typed(self.single)][::step][:1]:
+        if token in [piece for piece, _ in with_type_ids(self.single)][::step][:1]:
             return self
         return replace(self, single=added(self.single), pair=added(self.pair))
 
 
-def typed(pieces: tuple[str, ...]) -> list[tuple[str, int]]:
+def with_type_ids(pieces: tuple[str, ...]) -> list[tuple[str, int]]:
     """("<s>:0", "$B:1") -> [("<s>", 0), ("$B", 1)]."""
     matches = [re.fullmatch(r"(.+):(\d)", piece, re.DOTALL) for piece in pieces]
     if not all(matches):

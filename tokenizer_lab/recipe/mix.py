@@ -115,14 +115,14 @@ def moved(
     """
     held = _held(shares, group, locked)
     free = {name: value for name, value in shares.items() if name not in held}
-    low, high = reach(shares, group, locked)
+    low, high = share_limits(shares, group, locked)
     if high - low < 1e-9:
         return dict(shares)
     part = (min(max(share, low), high) - low) / (high - low)
-    return holding(shares, with_group_share(free, group, part), held)
+    return keeping_locked(shares, with_group_share(free, group, part), held)
 
 
-def reach(
+def share_limits(
     shares: Mapping[str, float], group: Collection[str], locked: Collection[str]
 ) -> tuple[float, float]:
     """The least and the most that `moved` can give the group."""
@@ -134,7 +134,7 @@ def reach(
     return inside, 1 - math.fsum(shares[name] for name in held if name not in group)
 
 
-def holding(
+def keeping_locked(
     shares: Mapping[str, float], wanted: Mapping[str, float], locked: Collection[str]
 ) -> Shares:
     """Shares in which the locked keep theirs, and the others divide the rest as in `wanted`."""

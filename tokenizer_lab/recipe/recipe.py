@@ -130,7 +130,7 @@ class Recipe:
         """The same recipe, as near to that size as a vocabulary can be."""
         return replace(self, vocab_size=min(max(size, self.smallest_size), limits.VOCAB_SIZE))
 
-    def under(self, algorithm: str) -> "Recipe":
+    def with_algorithm(self, algorithm: str) -> "Recipe":
         """The same recipe under another algorithm, without the options that it can't take."""
         off = {name: getattr(Recipe, name) for name in ALGORITHMS[algorithm].lacks}
         if self.like and "like" in off:  # Its tokens stay, since roles and templates name them.
@@ -143,9 +143,9 @@ class Recipe:
 
     def as_bpe(self) -> "Recipe":
         """The recipe itself if it is for plain BPE, else a copy under plain BPE."""
-        return self if self.algorithm == Recipe.algorithm else self.under(Recipe.algorithm)
+        return self if self.algorithm == Recipe.algorithm else self.with_algorithm(Recipe.algorithm)
 
-    def written(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         """The recipe as plain values, without the options that are off."""
         unset = ("split_rule", "special_tokens") if self.like else ()
         return {name: v for name, v in asdict(self).items() if v or name not in OPTIONS + unset}

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from tokenizer_lab.errors import LabError, folded, listing
+from tokenizer_lab.errors import LabError, listing, name_key
 from tokenizer_lab.recipe.mix import ROUNDING_PERCENT
 
 KIND = "kind:"
@@ -45,9 +45,9 @@ class Roster:
         """The corpora of a kind or a group, if any. Any other selection stands for itself."""
         if selection in self.kinds or not is_several(selection):
             return [selection]
-        wanted = folded(selection.partition(":")[2].strip())
+        wanted = name_key(selection.partition(":")[2].strip())
         label_of = self._labels(selection)
-        return [name for name in self.kinds if folded(label_of(name)) == wanted]
+        return [name for name in self.kinds if name_key(label_of(name)) == wanted]
 
     def members(self, selection: str) -> list[str]:
         """What `find` gives, but a kind or a group with no corpus is an error."""

@@ -59,7 +59,7 @@ class Cache:
 
     def get(self, key: Key, compute: Callable[[], T], *, disk: bool = True) -> T:
         """The stored result, else `compute()`, once however many threads ask."""
-        with self.turn(key):
+        with self.exclusively(key):
             value = self.find(key)
             if value is None:
                 value = compute()
@@ -67,7 +67,7 @@ class Cache:
             return cast(T, value)
 
     @contextmanager
-    def turn(self, key: Key) -> Iterator[None]:
+    def exclusively(self, key: Key) -> Iterator[None]:
         """Waits until no other thread computes `key`. Work that is waited for isn't cancelled."""
         with self._lock:
             turn = self._computing.setdefault(_name(key), _Turn())
@@ -78,7 +78,7 @@ class Cache:
         finally:
             turn.waiting.remove(threading.get_ident())
         try:
-            with progress.shielded(lambda: bool(turn.waiting)):
+            with progress.shielded_from_cancel(lambda: bool(turn.waiting)):
                 yield
         finally:
             turn.lock.release()

@@ -49,7 +49,7 @@ def muted() -> AbstractContextManager[None]:
     return listening(lambda _: outer(None))
 
 
-def routine() -> AbstractContextManager[None]:
+def as_routine() -> AbstractContextManager[None]:
     outer = _listener.get()
     return listening(lambda news: outer(news and news._replace(routine=True)))
 
@@ -63,7 +63,7 @@ def step(index: int, count: int, name: str) -> AbstractContextManager[None]:
     )
 
 
-def shielded(is_needed: Callable[[], bool]) -> AbstractContextManager[None]:
+def shielded_from_cancel(is_needed: Callable[[], bool]) -> AbstractContextManager[None]:
     """Keeps what runs inside from being cancelled while `is_needed()` is true."""
     outer = _listener.get()
 

@@ -65,6 +65,6 @@ class Caution(NamedTuple):
     terms: Sequence[str] = ()
 
 
-def about(concern: Concern, corpora: Sequence[str]) -> list[Caution]:
+def caution_about(concern: Concern, corpora: Sequence[str]) -> list[Caution]:
     """A caution if there are such corpora, else none."""
     return [Caution(concern, corpora)] if corpora else []

@@ -93,7 +93,7 @@ def _is_invisible(character: str) -> bool:
     return not joins and unicodedata.category(character) in ("Cc", "Cf", "Zs", "Zl", "Zp")
 
 
-def surplus(groups: Sequence[Group], other: Sequence[Group]) -> list[int]:
+def extra_tokens(groups: Sequence[Group], other: Sequence[Group]) -> list[int]:
     """For each group, how many more tokens its stretch of text takes in `groups` than in `other`.
 
     A stretch runs between two cuts that both sides make. It gets 0 if either side loses text in it.

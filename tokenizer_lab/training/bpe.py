@@ -35,7 +35,7 @@ SUPPLY_TABLE_BYTES = 16 * limits.MB  # Past this, each corpus's part in a token 
 
 class Bpe(Trainer):
     def train(self) -> Tokenizer:
-        return bpe_tokenizer(self.merges()[: self.room], self.inputs.options)
+        return bpe_tokenizer(self.merges()[: self.merge_slots], self.inputs.options)
 
     def train_for(self, text: str) -> Tokenizer:
         """A tokenizer that splits `text` as `train`'s does, though with other ids.
@@ -46,7 +46,9 @@ class Bpe(Trainer):
         tokens = [bytes([byte]) for byte in byte_level.BYTES]
         new_ids = {index: index for index in range(len(tokens))}
         kept = []
-        for index, (left, right) in enumerate(self.merges()[: self.room].tolist(), len(tokens)):
+        for index, (left, right) in enumerate(
+            self.merges()[: self.merge_slots].tolist(), len(tokens)
+        ):
             if left in new_ids and right in new_ids:
                 token = tokens[new_ids[left]] + tokens[new_ids[right]]
                 if token in data:
@@ -56,7 +58,7 @@ class Bpe(Trainer):
         return bpe_tokenizer(np.array(kept, int).reshape(-1, 2), self.inputs.options)
 
     @property
-    def room(self) -> int:
+    def merge_slots(self) -> int:
         """How many merges its size has slots for."""
         return self.inputs.size - self.inputs.options.smallest_size
 
@@ -74,7 +76,7 @@ class Bpe(Trainer):
     def merges_key(self) -> str:
         """A hash of what decides `merges`. Many sizes share it, unless terms are kept whole."""
         terms = self.inputs.options.keep_whole
-        return fingerprint(self.mix_key, self._run_merges, terms and (terms, self.room))
+        return fingerprint(self.mix_key, self._run_merges, terms and (terms, self.merge_slots))
 
     def merges(self, on_merges: "kernels.merging.OnMerges" = None) -> np.ndarray:
         """All the merges of the run, which other sizes reuse. The tokenizer has the first ones."""
@@ -91,18 +93,20 @@ class Bpe(Trainer):
             return learned(on_merges)
         return cache.get(
             ("completed", self.merges_key),
-            lambda: whole_terms.with_terms(learned(None), list(self._forms.words), self.room),
+            lambda: whole_terms.with_terms(
+                learned(None), list(self._forms.words), self.merge_slots
+            ),
         )
 
     def file_bytes(self) -> int:
         """The length of `train().file`, without building it at each size."""
         key = "lengths", self.merges_key
         spelled = self.inputs.text.cache.get(key, lambda: spelled_bytes(self.merges()), disk=False)
-        return bpe_file_bytes(spelled[: self.room], self.inputs.options)
+        return bpe_file_bytes(spelled[: self.merge_slots], self.inputs.options)
 
-    def supply(self, count: int) -> dict[str, np.ndarray]:
+    def merge_sources(self, count: int) -> dict[str, np.ndarray]:
         """How much of the weighted count of each of the first merges came from each corpus."""
-        tables = thinned(self.counts, self.inputs.weights, self.floors(SUPPLY_TABLE_BYTES))
+        tables = thinned(self.counts, self.inputs.weights, self.thinning_floors(SUPPLY_TABLE_BYTES))
         merges = self.merges()[:count]
         supplied: dict[str, np.ndarray] = {}
         for name, weight in self.inputs.weights.items():
@@ -157,7 +161,7 @@ class Bpe(Trainer):
 
         def find() -> dict[str, list[str]]:
             forms = self._forms
-            words = whole_terms.unfinished(self.merges(), list(forms.words))
+            words = whole_terms.still_split(self.merges(), list(forms.words))
             return {
                 Concern.TERMS_CUT.name: forms.cut,
                 Concern.TERMS_TOO_LONG.name: forms.too_long,

@@ -35,7 +35,7 @@ class SuperBpe(Bpe):
     def _learn(self) -> np.ndarray:
         options = self.inputs.options
         tables = self.tables
-        switch = self.room * (options.superwords_from or SWITCH_PERCENT) // 100
+        switch = self.merge_slots * (options.superwords_from or SWITCH_PERCENT) // 100
         with progress.step(0, 2, "Subwords"):
             first = Bpe(replace(self.inputs, options=options.as_bpe())).merges()[:switch]
         tokens = list(BYTE_TOKENS)
@@ -49,7 +49,7 @@ class SuperBpe(Bpe):
             table = mixed(dict(zip(weights, lines, strict=True)), weights)
             words = table.data, table.ends, table.counts
             later = kernels.merging.learn(
-                *words, len(tokens), self.room - len(first), rules=within.rules(tokens)
+                *words, len(tokens), self.merge_slots - len(first), rules=within.rules(tokens)
             )
         return np.concatenate([first, later.merges])
 

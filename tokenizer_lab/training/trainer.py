@@ -113,7 +113,7 @@ class Trainer(ABC):
         if text.total_bytes <= min(self._bound, limits.CORPUS_TABLE_BYTES):
             return []
         profiles = text.profiles(self.splitter)
-        floors = self.floors()
+        floors = self.thinning_floors()
         exact_from = {n: max(profiles[n].exact_from, floors.get(n, 1)) for n in self.inputs.weights}
         names = sorted((n for n in exact_from if exact_from[n] > 1), key=lambda n: -exact_from[n])
         return [Caution(Concern.THINNED, names, [math.ceil(exact_from[names[0]])])] if names else []
@@ -133,9 +133,9 @@ class Trainer(ABC):
     @cached_property
     def tables(self) -> Tables:
         """The words that it learns from."""
-        return thinned(self.counts, self.inputs.weights, self.floors())
+        return thinned(self.counts, self.inputs.weights, self.thinning_floors())
 
-    def floors(self, most_bytes: int = limits.TRAINING_TABLE_BYTES) -> Floors:
+    def thinning_floors(self, most_bytes: int = limits.TRAINING_TABLE_BYTES) -> Floors:
         """How this mix is thinned to its bound, or to `most_bytes` if that is less."""
         text = self.inputs.text
         bound = min(most_bytes, self._bound)

@@ -75,7 +75,7 @@ def slots_for(words: Sequence[bytes]) -> int:
     return len(merges.ranks)
 
 
-def unfinished(merges: np.ndarray, words: Sequence[bytes]) -> list[bytes]:
+def still_split(merges: np.ndarray, words: Sequence[bytes]) -> list[bytes]:
     known = _Merges([(left, right) for left, right in merges.tolist()])
     return [word for word in words if len(known.applied(list(word.translate(ID_OF_BYTE)))) > 1]
 

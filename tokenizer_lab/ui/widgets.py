@@ -13,7 +13,7 @@ from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.tokenizer import Caution
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.direction import isolated
 
 TEXT_COLUMNS = "Text column"
@@ -31,7 +31,7 @@ Look = Literal["primary", "secondary"]
 UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # Screen readers still read it.
 
 
-def literal(text: object) -> str:
+def escape_markdown(text: object) -> str:
     """Text escaped for Markdown. Word joiners stop it from turning into links or :emoji:."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(isolated(text).split()))
     return re.sub(
@@ -43,7 +43,7 @@ def literal(text: object) -> str:
 
 
 def error(problem: object) -> None:
-    st.error(literal(with_control_names(problem)))
+    st.error(escape_markdown(with_control_names(problem)))
 
 
 def with_control_names(problem: object) -> str:
@@ -59,13 +59,13 @@ def chart(figure: go.Figure, key: str) -> None:
 
 
 def cautions(raised: Iterable[Caution]) -> None:
-    warnings(worded(raised))
+    warnings(caution_sentences(raised))
 
 
 def warnings(lines: Iterable[str]) -> None:
     with st.container(gap=None):
         for line in lines:
-            st.markdown(f":orange[:material/warning:] :small[{literal(line)}]")
+            st.markdown(f":orange[:material/warning:] :small[{escape_markdown(line)}]")
 
 
 def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any) -> Any:
@@ -99,7 +99,7 @@ def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any
     return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", **options)
 
 
-def attempt(action: Callable[[], object], done: str = "") -> None:
+def run_action(action: Callable[[], object], done: str = "") -> None:
     """Runs a button's action and redraws with the toast `done`, or shows the action's error."""
     try:
         action()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tokenizer_lab.corpus import languages
 from tokenizer_lab.corpus.collection import Collection
-from tokenizer_lab.errors import LabError, folded, listing, unknown_name
+from tokenizer_lab.errors import LabError, listing, name_key, unknown_name
 from tokenizer_lab.reading import ready_corpora
 from tokenizer_lab.reading.corpus_model import KINDS, Corpus
 from tokenizer_lab.reading.extracting import read_table
@@ -38,7 +38,7 @@ class Imported(NamedTuple):
     counts: dict[str, int]  # How many rows gave each column a value.
     matches: dict[str, Corpus]  # By the row's name.
     left_out: list[str]  # Rows that match no corpus in the workspace.
-    lacking_full_sizes: list[str]
+    without_full_size: list[str]
 
 
 def import_table(
@@ -98,7 +98,7 @@ def _rows(content: bytes, file_name: str, columns: Container[str]) -> dict[str, 
         name = cells.pop("corpus", "")
         row = {column: cell for column, cell in cells.items() if column in columns}
         if name and row:
-            name = spelled.setdefault(folded(name), ready_corpora.tidy_name(name))
+            name = spelled.setdefault(name_key(name), ready_corpora.tidy_name(name))
             if rows.setdefault(name, row) != row:
                 raise LabError(f'{file_name} has two rows for "{name}" that differ. Keep one.')
     if not rows:
@@ -126,15 +126,15 @@ def _cells(record: Mapping[str, str]) -> Row:
 
 def _matched(names: Sequence[str], collection: Collection) -> dict[str, Corpus]:
     """Each row's corpus: the one with its name, or else the only unmatched one in its language."""
-    by_name = {folded(name): corpus for name, corpus in collection.known.items()}
-    matches = {name: by_name.pop(folded(name)) for name in names if folded(name) in by_name}
+    by_name = {name_key(name): corpus for name, corpus in collection.known.items()}
+    matches = {name: by_name.pop(name_key(name)) for name in names if name_key(name) in by_name}
     for name in [name for name in names if name not in matches]:
         tag = languages.tag_in(name)
         same = [c for c in by_name.values() if tag and collection.language_of(c.name) == tag]
         if len(same) > 1:  # "srp_Cyrl" and "Serbian (Cyrillic)" both begin the script's name.
             same = [c for c in same if str(collection.script_of(c.name))[:3] in name[1:]]
         if len(same) == 1:
-            matches[name] = by_name.pop(folded(same[0].name))
+            matches[name] = by_name.pop(name_key(same[0].name))
     return matches
 
 

@@ -120,7 +120,7 @@ def fetch_ntrex(
     new = ready_corpora.with_unique_names(
         [c for c in corpora if c.path not in present], known, "NTREX"
     )
-    alike = joining.matched(new, (c for c in known.values() if c.credit != ntrex.CREDIT))
+    alike = joining.match_corpora(new, (c for c in known.values() if c.credit != ntrex.CREDIT))
     register(workspace, new, keep_samples=False)
     return Added([corpus.name for corpus in new], matches=alike, use="training")
 

@@ -100,7 +100,9 @@ def add_uploads(
                 try:
                     taken = () if use in ("append", "replace") else settings.corpora
                     uploaded = _store_as_corpora(batch, store, parallel, taken)
-                    corpora, batch_matches = joined(uploaded, settings, use, among=existing_names)
+                    corpora, batch_matches = plan_addition(
+                        uploaded, settings, use, among=existing_names
+                    )
                     corpora = _with_ids(corpora)
                     _copy_document_ids(corpora, batch_matches, store)
                     add = partial(edits.add_corpora, corpora=corpora, keep_samples=keep_samples)
@@ -129,7 +131,7 @@ def check_distinct_names(names: Sequence[str], use: Use | None = None) -> None:
         )
 
 
-def joined(
+def plan_addition(
     corpora: Sequence[Corpus],
     settings: Settings,
     use: Use | None,
@@ -139,10 +141,10 @@ def joined(
     existing = [c for c in settings.corpora.values() if among is None or c.name in among]
     sides = [corpus for corpus in corpora if corpus.parallel and not corpus.held_out]
     if use == "training":
-        with_unique_names = joining.joined(corpora, {}, use, settings.corpora)
-        return with_unique_names, joining.matched(corpora, existing)
+        with_unique_names = joining.corpora_after_joining(corpora, {}, use, settings.corpora)
+        return with_unique_names, joining.match_corpora(corpora, existing)
     new = corpora if use in ("append", "replace") else sides
-    matches = joining.matched(new, existing)
+    matches = joining.match_corpora(new, existing)
     others = [c for c in corpora if c not in new]
     other_names = {c.name.casefold() for c in others}
     if clash := [c.name for c in existing if c.name.casefold() in other_names]:
@@ -159,12 +161,12 @@ def joined(
             "the set is for: --parallel-as training adds it as corpora of their own, and "
             "--parallel-as held-out uses it only for scoring."
         )
-    return others + joining.joined(new, matches, use, settings.corpora), matches
+    return others + joining.corpora_after_joining(new, matches, use, settings.corpora), matches
 
 
 def _with_ids(corpora: Sequence[Corpus]) -> list[Corpus]:
     """The corpora as the workspace keeps them. A new one gets its id and its language."""
-    return [c if c.id else replace(languages.tagged(c), id=new_id(c.name)) for c in corpora]
+    return [c if c.id else replace(languages.with_language(c), id=new_id(c.name)) for c in corpora]
 
 
 def _copy_document_ids(

@@ -204,7 +204,7 @@ def _plain(settings: Settings, root: Path) -> dict[str, Any]:
 
     tables: dict[str, Any] = {"candidates": {}, "references": {}}
     for name, entry in settings.saved.items():
-        written = (entry.recipe.written() if entry.recipe else {}) | vars(entry) | {"recipe": None}
+        written = (entry.recipe.as_dict() if entry.recipe else {}) | vars(entry) | {"recipe": None}
         tables["candidates" if entry.recipe else "references"][name] = written
     result: dict[str, Any] = plain(asdict(settings) | tables | {"saved": None})
     for name, corpus in result["corpora"].items():

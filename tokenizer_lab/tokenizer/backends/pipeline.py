@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tokenizer_lab.recipe.conventions import FIRST, FLAGS, SECOND, Conventions, typed
+from tokenizer_lab.recipe.conventions import FIRST, FLAGS, SECOND, Conventions, with_type_ids
 
 PLAIN_CLASS = "PreTrainedTokenizerFast"  # It runs a `tokenizer.json` as it is.
 # Without this list, transformers 4 adds token_type_ids, which causal models reject.
@@ -66,7 +66,7 @@ def _post_processor(conventions: Conventions, ids: dict[str, int]) -> dict[str, 
             {"Sequence": {"id": piece[1], "type_id": kind}}
             if piece in (FIRST, SECOND)
             else {"SpecialToken": {"id": piece, "type_id": kind}}
-            for piece, kind in typed(pieces)
+            for piece, kind in with_type_ids(pieces)
         ]
 
     processors = [BYTE_LEVEL | {"trim_offsets": True}] if conventions.trim_offsets else []

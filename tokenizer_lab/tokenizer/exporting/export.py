@@ -31,7 +31,7 @@ NAMES |= {"tokenizer.tiktoken", "tokenizer_config.json"}
 Files = dict[str, bytes]
 
 
-def described(files: Files, config: Mapping[str, Any], facts: Mapping[str, Any]) -> Files:
+def with_manifest(files: Files, config: Mapping[str, Any], facts: Mapping[str, Any]) -> Files:
     """`files`, what `transformers` needs beside them, and a manifest with each file's hash."""
     manifest = {"version": migrations.VERSION, **facts, "versions": versions()}
     return _with_manifest(with_config(files, config), manifest)
@@ -45,10 +45,12 @@ def with_config(files: Files, config: Mapping[str, Any]) -> Files:
 
 def with_readme(files: Files, name: str, content: bytes) -> Files:
     """The same export with this README, in place of any that it had."""
-    return relisted({each: files[each] for each in files if each not in READMES} | {name: content})
+    return with_updated_manifest(
+        {each: files[each] for each in files if each not in READMES} | {name: content}
+    )
 
 
-def relisted(files: Files) -> Files:
+def with_updated_manifest(files: Files) -> Files:
     """An export whose manifest lists just the files that it has now."""
     others = {name: file for name, file in files.items() if name != MANIFEST}
     return _with_manifest(others, manifest_in(files[MANIFEST]))

@@ -23,7 +23,7 @@ def conventions_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventio
             "taken. Name a byte-level BPE such as openai-community/gpt2, or set the options one "
             "by one."
         )
-    with stored_config.checked(source):
+    with stored_config.reporting_bad_config(source):
         return _conventions(tokenizer, config, source)
 
 
@@ -41,7 +41,7 @@ def _conventions(tokenizer: JsonTokenizer, config: Json, source: str) -> Convent
 
 def tokens_and_chat_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventions:
     """The conventions that any family has: fixed tokens, their roles and the chat template."""
-    with stored_config.checked(source):
+    with stored_config.reporting_bad_config(source):
         conventions = Conventions(source=source, special_tokens=tokenizer.special_tokens)
         if isinstance(tokenizer, JsonTokenizer):
             conventions = _of_file(tokenizer, source)

@@ -120,7 +120,7 @@ def _ask(files: Mapping[str, bytes], label: str) -> bytes:
     """Asks `transformers` in another process, to keep its import and memory out of this one."""
     config, model = (stored_config.json_file(files.get, each) for each in (CONFIG, MODEL_CONFIG))
     name = config.get("tokenizer_class") or model.get("tokenizer_class")
-    with tempfile.TemporaryDirectory() as folder, progress.routine():
+    with tempfile.TemporaryDirectory() as folder, progress.as_routine():
         for each, file in files.items():
             Path(folder, each).parent.mkdir(exist_ok=True)
             Path(folder, each).write_bytes(file)

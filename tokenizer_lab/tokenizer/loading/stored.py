@@ -27,7 +27,7 @@ def folder_name(files: Files) -> str:
     return _named_after(hashes(files))
 
 
-def checked(path: Path, cache: Cache) -> TokenizerFiles:
+def open_verified(path: Path, cache: Cache) -> TokenizerFiles:
     """The tokenizer at a path. If the lab stored it, only its line ends may have changed."""
     on_disk = TokenizerFiles.at(path, cache)
     folder = path.parent
@@ -46,7 +46,9 @@ def checked(path: Path, cache: Cache) -> TokenizerFiles:
         if _named_after(chosen | lost) == folder.name:
             files = {name: forms[name][digest] for name, digest in chosen.items()}
             return replace(
-                on_disk, beside=(export.relisted(files) if lost else files).get, is_stored=True
+                on_disk,
+                beside=(export.with_updated_manifest(files) if lost else files).get,
+                is_stored=True,
             )
     raise Damaged(f"The files in {folder} have changed since the lab stored them.")
 

@@ -64,7 +64,7 @@ def json_file(beside: Beside, name: str) -> Json:
 
 
 @contextmanager
-def checked(source: str) -> Iterator[None]:
+def reporting_bad_config(source: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, KeyError, TypeError, AttributeError) as error:

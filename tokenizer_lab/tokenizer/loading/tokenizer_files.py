@@ -77,7 +77,7 @@ class TokenizerFiles:
             files = others | export.unzipped(files[name], name)
         own = [name for name in files if name not in _COMPANIONS and not name.endswith(".jinja")]
         main = own[0] if len(own) == 1 else _main_among(files, files.get, "The upload")
-        with stored_config.checked(main):
+        with stored_config.reporting_bad_config(main):
             beside = {TEMPLATES: gathered_templates(files), **files}.get
         return cls(main, beside, cache=cache or Cache())
 
@@ -156,7 +156,7 @@ class TokenizerFiles:
     @cached_property
     def shape(self) -> ModelShape | None:
         """Its model's dimensions."""
-        with stored_config.checked(self.label):
+        with stored_config.reporting_bad_config(self.label):
             if written := self._origin.get("model"):
                 return ModelShape(**written)
             config = stored_config.json_file(self.read, MODEL_CONFIG)
@@ -166,7 +166,7 @@ class TokenizerFiles:
     @cached_property
     def named_tokens(self) -> tuple[str, ...]:
         """The tokens whose ids its model's configs name."""
-        with stored_config.checked(self.label):
+        with stored_config.reporting_bad_config(self.label):
             if "named_tokens" in self._origin:
                 return tuple(self._origin["named_tokens"])
             configs = [stored_config.json_file(self.read, name) for name in named_ids.CONFIGS]
@@ -238,7 +238,7 @@ class TokenizerFiles:
 
     @cached_property
     def _loaded(self) -> tuple[Tokenizer, Json]:
-        with stored_config.checked(self.label):
+        with stored_config.reporting_bad_config(self.label):
             if self.main.startswith("vocab.") or self.main == CONFIG:
                 return self._as_a_model_gets_it(self._main_file)
             own = from_bytes(self._main_file, self.main, self.read)

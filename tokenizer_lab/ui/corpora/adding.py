@@ -28,12 +28,12 @@ from tokenizer_lab.ui.corpora import real_text
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import finish, literal
+from tokenizer_lab.ui.widgets import escape_markdown, finish
 from tokenizer_lab.views.corpora.corpus_notes import (
     about_matches,
     about_split,
     about_uses,
-    pairs,
+    matches_text,
     read_as,
 )
 from tokenizer_lab.workspace import intake
@@ -69,7 +69,7 @@ def show_progress() -> None:
     for problem in added.problems:
         widgets.error(problem)
     for note in (*about_matches(added.matches, added.use), *added.notes):
-        st.caption(literal(widgets.with_control_names(note)))
+        st.caption(escape_markdown(widgets.with_control_names(note)))
     jobs.of_tab().mark_shown("adding")
 
 
@@ -93,7 +93,7 @@ def _announce(added: Added, job: object) -> None:
 def uploader(**look: Any) -> list[Any]:
     """Draws a place to drop files, and returns those that are not added yet, for `form`."""
     files = st.file_uploader(
-        literal(f"Text, {', '.join(format.name for format in FORMATS)}")
+        escape_markdown(f"Text, {', '.join(format.name for format in FORMATS)}")
         + "; also compressed, or in a zip or tar. Each file becomes a corpus.",
         accept_multiple_files=True,
         key=f"files_{tab().adding_round}",
@@ -223,7 +223,7 @@ def _matches(session: Session, scripts: Mapping[str, str | None]) -> Matches:
         return _script_in(corpus, session.stamp) if corpus.id else scripts[corpus.name]
 
     new = [Corpus(name, Path(name)) for name in scripts]
-    return joining.matched(new, session.settings.corpora.values(), script_of)
+    return joining.match_corpora(new, session.settings.corpora.values(), script_of)
 
 
 @st.cache_data(max_entries=500, show_spinner=False, hash_funcs={Corpus: repr})
@@ -234,14 +234,16 @@ def _script_in(corpus: Corpus, stamp: str) -> str | None:
 def _ask_for_use(matches: Matches, names: list[str], into: str, *, is_set: bool) -> Use | None:
     """Asks what the new text is for, given that it matches corpora in the workspace."""
     uses = about_uses(matches, names, is_set=is_set)
-    question = f"You have {pairs(matches)} already. What is the new text for?"
+    question = f"You have {matches_text(matches)} already. What is the new text for?"
     if into:
         question = "What is the new text for?"
         del uses["training"]
-    meanings = [literal(meaning) for _, meaning in uses.values()]
+    meanings = [escape_markdown(meaning) for _, meaning in uses.values()]
     ids = [corpus.id for corpus in matches.values()]
     key = f"use_{fingerprint(into, tab().adding_round, list(uses), ids)}"
-    return st.radio(literal(question), uses, None, lambda use: uses[use][0], key, captions=meanings)
+    return st.radio(
+        escape_markdown(question), uses, None, lambda use: uses[use][0], key, captions=meanings
+    )
 
 
 def encoding_field(now: str | None, **look: Any) -> str | None:
@@ -339,9 +341,9 @@ def _preview(sniffed: Sniffed) -> None:
     elif sniffed.notes.formats:
         part = "It reads" if sniffed.is_whole else "The start of the file reads"
         opening = f" “{sniffed.opening[:120].strip()}…”" if sniffed.opening else ""
-        st.caption(literal(f"{part} as {read_as(sniffed.notes)}{opening}"))
+        st.caption(escape_markdown(f"{part} as {read_as(sniffed.notes)}{opening}"))
     if sniffed.notes.languages:
-        st.markdown(f"**{literal(about_split(sniffed.notes, is_whole=sniffed.is_whole))}**")
+        st.markdown(f"**{escape_markdown(about_split(sniffed.notes, is_whole=sniffed.is_whole))}**")
 
 
 @st.cache_data(max_entries=500, show_spinner=False, hash_funcs={Reading: repr})

@@ -17,7 +17,7 @@ from tokenizer_lab.ui.corpora import adding
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import attempt, finish, literal
+from tokenizer_lab.ui.widgets import escape_markdown, finish, run_action
 from tokenizer_lab.views.corpora import corpus_notes
 from tokenizer_lab.workspace import changing, intake
 from tokenizer_lab.workspace.changing import Role
@@ -36,15 +36,17 @@ ROLES: dict[Role, tuple[str, str]] = {
 
 def preview(corpus: Corpus, survey: Survey) -> None:
     st.code(survey.opening[:1200], language=None, wrap_lines=True, height=190)
-    st.caption(literal(f"Read as {corpus_notes.read_as(survey.notes)}"))
+    st.caption(escape_markdown(f"Read as {corpus_notes.read_as(survey.notes)}"))
     if survey.notes.skipped:
-        st.caption(literal(f"Skipped: {corpus_notes.skipped_files(survey.notes, 12)}"))
+        st.caption(escape_markdown(f"Skipped: {corpus_notes.skipped_files(survey.notes, 12)}"))
     if survey.glossary:
-        st.caption(literal(f"Its glossary has {corpus_notes.about_glossary(survey)}."))
+        st.caption(escape_markdown(f"Its glossary has {corpus_notes.about_glossary(survey)}."))
     if corpus.added:
-        st.caption(literal(f"Added text: {listing(text.path.name for text in corpus.added)}."))
+        st.caption(
+            escape_markdown(f"Added text: {listing(text.path.name for text in corpus.added)}.")
+        )
     if corpus.credit:
-        st.caption(literal(corpus.credit))
+        st.caption(escape_markdown(corpus.credit))
 
 
 def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
@@ -67,10 +69,10 @@ def editor(session: Session, corpus: Corpus, survey: Survey | None) -> None:
         label = "Switch off" if corpus.enabled else "Switch on"
         about = "A corpus that is switched off is kept, but not used."
         if st.button(label, key=f"{label}_{corpus.id}", help=about):
-            attempt(lambda: change(enabled=not corpus.enabled))
+            run_action(lambda: change(enabled=not corpus.enabled))
         about = "A part of the text stays held out."
         if not corpus.path and st.button("Train on it", key=f"train_{corpus.id}", help=about):
-            attempt(lambda: change(path=corpus.held_out, held_out=None))
+            run_action(lambda: change(path=corpus.held_out, held_out=None))
         remove_button(session, [corpus], "Remove the corpus")
 
 
@@ -85,7 +87,7 @@ def remove_button(session: Session, corpora: Sequence[Corpus], label: str) -> No
         )
         if st.button(label, key=f"{key}_sure", type="primary"):
             done = f"Removed {listing((corpus.name for corpus in corpora), 3)}."
-            attempt(partial(changing.remove, session.lab.workspace, ids), done)
+            run_action(partial(changing.remove, session.lab.workspace, ids), done)
 
 
 def _fields(session: Session, corpus: Corpus, survey: Survey | None) -> None:
@@ -139,7 +141,7 @@ def _attachment(session: Session, corpus: Corpus, role: Role) -> None:
     label, meaning = ROLES[role]
     key = f"{role}_{corpus.id}_{session.version}"
     if path := getattr(corpus, role):
-        st.markdown(f"{label}: {literal(path.name)}")
+        st.markdown(f"{label}: {escape_markdown(path.name)}")
         removal = f"Remove the {label.lower().removeprefix('own ')}"
         if corpus.path and st.button(removal, key=f"remove_{key}"):
             jobs.start("editing", partial(changing.detach, workspace, corpus.id, role))

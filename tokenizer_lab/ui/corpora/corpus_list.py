@@ -14,7 +14,7 @@ from tokenizer_lab.ui.corpora import corpus_details
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import attempt, literal
+from tokenizer_lab.ui.widgets import escape_markdown, run_action
 from tokenizer_lab.views.corpora.corpus_notes import COLUMNS, about_import, corpus_row
 from tokenizer_lab.workspace import changing, corpus_table
 
@@ -76,7 +76,7 @@ def _tools(session: Session, chosen: Sequence[Corpus]) -> None:
         if tab().announced is not done:
             tab().announced = done
             st.rerun()
-        st.info("  \n".join(map(literal, about_import(done.result))))
+        st.info("  \n".join(map(escape_markdown, about_import(done.result))))
         jobs.of_tab().mark_shown("importing")
 
 
@@ -92,19 +92,19 @@ def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
         for label, is_on in (("Switch off", False), ("Switch on", True)):
             would_change = any(corpus.enabled != is_on for corpus in chosen)
             if st.button(label, key=f"{label}_{key}", disabled=not would_change):
-                attempt(partial(change, enabled=is_on), f"Switched {label.split()[1]} {names}.")
+                run_action(partial(change, enabled=is_on), f"Switched {label.split()[1]} {names}.")
         with (
             st.popover("Group…", key=f"group_{key}_{session.version}"),
             st.form(f"group_{key}", border=False),
         ):
             group = st.text_input("Group", placeholder="Empty: by script or kind").strip()
             if st.form_submit_button("Set the group", type="primary"):
-                attempt(partial(change, group=group or None), f"Grouped {names}.")
+                run_action(partial(change, group=group or None), f"Grouped {names}.")
         with st.popover("Kind…", key=f"kind_{key}_{session.version}"):
             for kind in KINDS:
                 if st.button(f"Mark as {kind}", key=f"{kind}_{key}", type="tertiary"):
-                    attempt(partial(change, kind=kind), f"Marked {names} as {kind}.")
-    label = f"Remove {len(chosen)} corpora" if chosen[1:] else f"Remove {literal(names)}"
+                    run_action(partial(change, kind=kind), f"Marked {names} as {kind}.")
+    label = f"Remove {len(chosen)} corpora" if chosen[1:] else f"Remove {escape_markdown(names)}"
     corpus_details.remove_button(session, chosen, label)
 
 

@@ -27,10 +27,12 @@ def draw(session: Session) -> None:
         with widgets.row():
             is_old = any(item.days >= OLD_DAYS for item in items)
             if st.button(f"Clear those older than {OLD_DAYS} days", disabled=not is_old):
-                widgets.attempt(partial(workspace.clear_removed, OLD_DAYS), "Cleared the old ones.")
+                widgets.run_action(
+                    partial(workspace.clear_removed, OLD_DAYS), "Cleared the old ones."
+                )
             with st.popover("Clear all"):
                 if st.button(f"Delete {size} for good", type="primary"):
-                    widgets.attempt(workspace.clear_removed, "Cleared them all.")
+                    widgets.run_action(workspace.clear_removed, "Cleared them all.")
 
 
 def _described(item: Item) -> str:

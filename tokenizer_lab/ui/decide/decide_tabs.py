@@ -17,7 +17,7 @@ from tokenizer_lab.ui.decide import policy_editors, verdict_panel
 from tokenizer_lab.ui.frame import navigation
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
-from tokenizer_lab.ui.widgets import chart, literal, table
+from tokenizer_lab.ui.widgets import chart, escape_markdown, table
 from tokenizer_lab.views.decide import budget_charts as charts
 from tokenizer_lab.views.decide import policy_tables, sizes
 from tokenizer_lab.workspace import edits
@@ -57,7 +57,7 @@ def size(session: Session, verdict: Verdict) -> None:
         st.caption("The lab advises on size only for a tokenizer that it can retrain.")
         navigation.link("adapt", "Compare other sizes on the Adapt page")
         return
-    st.markdown(literal(" ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])))
+    st.markdown(escape_markdown(" ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])))
     verdict_panel.offer_size(session, verdict, "size_tab")
     figures = charts.size_charts(advice, verdict.trial.policy.memory_limit)
     for column, figure, key in zip(
@@ -74,9 +74,9 @@ def size(session: Session, verdict: Verdict) -> None:
         for m in sizes.COLUMNS.values()
     }
     table(sizes.size_table(advice), column_config=columns)
-    if advice.lacking:
+    if advice.bytes_to_add:
         st.subheader(f"Text to add for {advice.judged_size:,} slots", anchor=False)
-        table(sizes.lacking_rows(advice, session.lab.collection))
+        table(sizes.text_to_add_rows(advice, session.lab.collection))
 
 
 def budget(session: Session, verdict: Verdict) -> None:
@@ -84,7 +84,7 @@ def budget(session: Session, verdict: Verdict) -> None:
     candidate, baseline = verdict.trial.comparison
     assumed = policy.budget
     parts = policy_tables.memory_parts(verdict.trial)
-    if policy.lacking:
+    if policy.missing_values:
         st.caption("Give the model's width, parameters and KV cache above to see its costs.")
         return
     with st.container(horizontal=True):
@@ -95,12 +95,12 @@ def budget(session: Session, verdict: Verdict) -> None:
     def fitting_size_and_rows() -> tuple[int | None, list[Row]]:
         return None if baseline.recipe else size_to_shrink_to(policy, baseline), baseline.rows()
 
-    inputs = session.evidence, policy, candidate.key
+    inputs = session.verdict_key, policy, candidate.key
     if not (result := jobs.fresh("fit", inputs, fitting_size_and_rows)):
         return
     fitting_size, baseline_rows = result
     if fitting_size and candidate.live_recipe and baseline.name in session.settings.saved:
-        label = f"Shrink {literal(baseline.name)} to {fitting_size:,} slots, which fits"
+        label = f"Shrink {escape_markdown(baseline.name)} to {fitting_size:,} slots, which fits"
         navigation.link("adapt", label, frozen=baseline.name, shrink=str(fitting_size))
     st.subheader("Against the baseline, estimated")
     st.caption(f"Both tokenizers get the same text, in the traffic's proportions. {sizes.FLOPS}")
@@ -128,9 +128,9 @@ def timings(session: Session, verdict: Verdict) -> None:
     rows, hit_rate = result
     content = policy_tables.about_content(assumed, latency.assumed_lengths(session.lab.collection))
     st.caption(
-        f"{literal(content)} Each wait is the time to encode, measured on this server, plus the "
-        "model's time, estimated from the times per token in the Budget tab. A tick marks the "
-        "limit."
+        f"{escape_markdown(content)} Each wait is the time to encode, measured on this server, "
+        "plus the model's time, estimated from the times per token in the Budget tab. A tick "
+        "marks the limit."
     )
     for column, (metric, title) in zip(st.columns(2), WAITS.items(), strict=True):
         with column:

@@ -13,7 +13,7 @@ from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.decide import searches
 from tokenizer_lab.views.explore import change_charts
 
@@ -68,7 +68,7 @@ def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
         if done := jobs.finished(slot, once=False):
             _offer(session, done.result, slot)
         elif (so_far := jobs.so_far(slot)) and (optimum := so_far.optimum):
-            st.caption(literal(searches.about_round(optimum)))
+            st.caption(escape_markdown(searches.about_round(optimum)))
             if with_bars:
                 groups = session.lab.collection.shown_groups
                 limit = session.lab.policy.change_limit
@@ -76,7 +76,7 @@ def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
         elif applied := tab().applied.get(slot):
             state_when_applied, proposal = applied
             if state_when_applied == (session.controls, session.lab.workspace.text()):
-                st.success(literal(f"Applied to the controls. {proposal.summary}"))
+                st.success(escape_markdown(f"Applied to the controls. {proposal.summary}"))
                 _offer_cheaper(session, proposal, slot)
 
 
@@ -121,8 +121,8 @@ def _offer(session: Session, proposal: Proposal, slot: str) -> None:
         tab().applied[slot] = (tab().controls, session.lab.workspace.text()), proposal
 
     if proposal.recipe and proposal.passes:
-        widgets.attempt(partial(apply, proposal.recipe))
-    (st.info if proposal.passes else st.warning)(literal(proposal.summary))
+        widgets.run_action(partial(apply, proposal.recipe))
+    (st.info if proposal.passes else st.warning)(escape_markdown(proposal.summary))
     _offer_cheaper(session, proposal, slot)
     if proposal.recipe and st.button(proposal.label, key=f"apply_{slot}"):
-        widgets.attempt(partial(apply, proposal.recipe))
+        widgets.run_action(partial(apply, proposal.recipe))

@@ -16,7 +16,7 @@ from tokenizer_lab.recipe.selection import GROUP, KIND, is_several
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.state.session import Session
-from tokenizer_lab.ui.widgets import attempt, literal
+from tokenizer_lab.ui.widgets import escape_markdown, run_action
 from tokenizer_lab.views.decide import policy_tables
 from tokenizer_lab.workspace.settings import Settings
 
@@ -69,13 +69,13 @@ def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> 
                 mix.from_percentages(spread, {*collection.corpora, *spread}, "traffic")
                 session.update(lambda now: replace(now, traffic=wanted))
 
-            attempt(save, "Traffic saved.")
+            run_action(save, "Traffic saved.")
 
 
 def _traffic_field(session: Session, form: str, name: str) -> str:
     corpus = session.lab.collection.known.get(name)
     title = f"All of {name.removeprefix(GROUP)}" if name.startswith(GROUP) else name
-    label = f"{literal(title)}{' (off)' if corpus and not corpus.enabled else ''}, %"
+    label = f"{escape_markdown(title)}{' (off)' if corpus and not corpus.enabled else ''}, %"
     key = f"{form}_{corpus.id if corpus else name}"
     return _optional(st, key, label, session.settings.traffic.get(name), "rest")
 
@@ -166,7 +166,7 @@ def model_size(session: Session, policy: Policy) -> None:
     """Draws a form for the figures on a model's size that its files don't give."""
     st.caption("The model's files lack some figures needed to estimate its memory. Give them here.")
     with st.form(key := _key("model_size", policy.budget), border=False), widgets.row("bottom"):
-        lacking = [field for field in fields(Budget) if field.name in policy.lacking]
+        lacking = [field for field in fields(Budget) if field.name in policy.missing_values]
         typed = {
             f.name: _optional(st, f"{key}_{f.name}", f.metadata["label"], None, "") for f in lacking
         }

@@ -83,7 +83,7 @@ def draw(session: Session) -> None:
         try:
             chosen = options(session)
             make = partial(session.lab.report, session.candidate(), chosen)
-            html = jobs.fresh("present", (session.evidence, chosen), make)
+            html = jobs.fresh("present", (session.verdict_key, chosen), make)
         except LabError as error:
             widgets.error(error)
         if html:

@@ -9,7 +9,7 @@ from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.ui.decide import policy_editors
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import share
 from tokenizer_lab.views.decide import searches
@@ -22,7 +22,7 @@ def draw(session: Session, what: str, group: list[str]) -> float | None:
     shares = policy.traffic_shares(session.engine)
     saved_percent = round(100 * sum(shares[name] for name in group))
     chosen = st.slider(
-        f"{literal(what)} in the traffic",
+        f"{escape_markdown(what)} in the traffic",
         *(0, 100, saved_percent),
         format="%d%%",
         key=f"traffic_{what}_{session.version}",
@@ -40,8 +40,8 @@ def draw(session: Session, what: str, group: list[str]) -> float | None:
     if at_traffic and not at_traffic.is_baseline:
         subject = f"{share(sum(candidate.shares[name] for name in group))} {what}"
         break_even = searches.break_even(TrafficLine.of(at_traffic, group), subject, what)
-        st.markdown(f"**{literal(break_even)}**")
-        st.caption(literal(sentences.about_trial(at_traffic)))
+        st.markdown(f"**{escape_markdown(break_even)}**")
+        st.caption(escape_markdown(sentences.about_trial(at_traffic)))
     with st.popover("Set all of the traffic"):
         policy_editors.traffic(session)
     return None if chosen == saved_percent else chosen / 100

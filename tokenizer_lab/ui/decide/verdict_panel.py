@@ -17,10 +17,10 @@ from tokenizer_lab.ui.frame import navigation
 from tokenizer_lab.ui.ship import save_forms
 from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.state.session import Session
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.decide import gate_chart
 from tokenizer_lab.views.decide import verdict_words as words
-from tokenizer_lab.views.decide.next_step_words import changed, worded
+from tokenizer_lab.views.decide.next_step_words import proposed_change, step_sentence
 
 CHART_LINES = 13  # What fits beside the reasons on a small screen.
 SIGNS = {
@@ -34,20 +34,22 @@ SIGNS = {
 def draw(session: Session, verdict: Verdict) -> None:
     trial = verdict.trial
     with st.container(key="verdict", gap="xsmall"):
-        st.subheader(f"{SIGNS[verdict.outcome]} {literal(words.headline(verdict))}", anchor=False)
+        st.subheader(
+            f"{SIGNS[verdict.outcome]} {escape_markdown(words.headline(verdict))}", anchor=False
+        )
         with st.container():
             if not jobs.shows_unsettled():
                 _next_step(session, verdict)
         reasons, chart = st.columns(2, gap="medium")
         with reasons, st.container(gap="xsmall"):
-            st.markdown("\n".join(f"- {literal(line)}" for line in words.reasons(verdict)))
+            st.markdown("\n".join(f"- {escape_markdown(line)}" for line in words.reasons(verdict)))
             _advice(session, verdict)
         if trial.checks:
             groups = session.lab.collection.shown_groups
             chart.html(gate_chart.gate_chart(trial.checks, CHART_LINES, groups))
             chart.caption(gate_chart.CAPTION)
         badge = ":gray-badge[On the samples] " if session.lab.collection.is_demonstration else ""
-        st.caption(badge + literal(words.measured_against(trial)))
+        st.caption(badge + escape_markdown(words.measured_against(trial)))
 
 
 def offer_size(session: Session, verdict: Verdict, key: str) -> None:
@@ -73,9 +75,9 @@ def _advice(session: Session, verdict: Verdict) -> None:
 def _next_step(session: Session, verdict: Verdict) -> None:
     trial = verdict.trial
     locked = session.controls.locks_kept_by(trial.candidate.shares)
-    inputs = session.evidence, trial.candidate.key, trial.candidate.name, locked
+    inputs = session.verdict_key, trial.candidate.key, trial.candidate.name, locked
     if step := jobs.fresh("next_step", inputs, partial(next_step, verdict, locked)):
-        st.markdown(f"**Next step:** {literal(worded(step, trial))}")
+        st.markdown(f"**Next step:** {escape_markdown(step_sentence(step, trial))}")
         with widgets.row():
             _offer(session, step, trial)
 
@@ -118,11 +120,11 @@ def _offer_proposal(session: Session, step: NextStep, proposal: Trial, trial: Tr
             _adopt_and_judge(session, candidate.recipe)
 
     labels = {Action.KEEP_BASELINE: "Keep the baseline", Action.LOOSEN: "Loosen the limits"}
-    if changed(proposal, trial):
+    if proposed_change(proposal, trial):
         labels[Action.LOOSEN] = "Loosen the limits, and use that tokenizer"
     is_disabled = bool(step.looser) and session.read_only
     if st.button(labels.get(step.action, "Use it"), type="primary", disabled=is_disabled):
-        widgets.attempt(take)
+        widgets.run_action(take)
 
 
 def _offer_to_measure(session: Session, check: Check, trial: Trial) -> None:

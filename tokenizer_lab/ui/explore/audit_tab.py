@@ -13,7 +13,7 @@ from tokenizer_lab.tokenizer import readable
 from tokenizer_lab.ui import downloads, widgets
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common.provenance import Provenance
 from tokenizer_lab.views.explore import audit_words as words
 
@@ -34,13 +34,13 @@ def draw(session: Session, name: str) -> None:
             notes.insert(0, applied)
         return audit(candidate, with_text=bool(recipe)), notes
 
-    inputs = session.evidence, name
+    inputs = session.verdict_key, name
     if not (result := jobs.fresh("audit", inputs, audit_and_notes)):
         return
     audited, notes = result
-    st.markdown(f"**{literal(words.summary(audited))}**")
+    st.markdown(f"**{escape_markdown(words.summary(audited))}**")
     for note in notes:
-        st.markdown(f":small[{literal(note)}]")
+        st.markdown(f":small[{escape_markdown(note)}]")
     cures = (
         jobs.fresh("cures", inputs, partial(_cures, session, audited)) if name == CURRENT else {}
     )
@@ -51,7 +51,7 @@ def draw(session: Session, name: str) -> None:
         with explanation:
             st.markdown(f"**{len(ids):,} {about.label}**  \n{about.meaning}")
             if cure := (cures or {}).get(finding):
-                st.caption(literal(f"{about.cure} {words.about_cure(cure.changes)}"))
+                st.caption(escape_markdown(f"{about.cure} {words.about_cure(cure.changes)}"))
                 st.button(about.button, on_click=session.adopt, args=(cure.recipe,))
             else:
                 st.caption(about.cure)

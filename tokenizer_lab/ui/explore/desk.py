@@ -232,7 +232,7 @@ def _with_more_text(exploration: Exploration, sizes: list[int]) -> dict[str, Any
     if exploration.size <= FIRST_SIZES and is_slow(exploration.comparison.candidate):
         sizes = [size for size in sizes if size <= FIRST_SIZES]
     supported = more_text.supported_sizes(engine, Recipe(), max(sizes))  # The same for every mix.
-    lacking = {size: more_text.lacking(engine, supported, size) for size in sizes}
+    lacking = {size: more_text.bytes_to_add(engine, supported, size) for size in sizes}
     titles = {
         "titles": {n: sentences.too_little_text(n, more) for n, more in lacking.items() if more}
     }
@@ -255,7 +255,7 @@ def _size_frames(
 
 def _share_frames(session: Session, walk: Walk, to_frame: Framer, sentence: str) -> dict[int, Any]:
     frames: dict[int, Any] = {}
-    for by_percent in stops.along(walk, session.lab.compare, sentence):
+    for by_percent in stops.stops_along(walk, session.lab.compare, sentence):
         frames = {percent: to_frame(each) for percent, each in by_percent.items()}
         show_meanwhile(frames)
     return frames

@@ -43,6 +43,6 @@ def choose(session: Session, default: Sequence[str], most: int | None = None) ->
 
 def take_added(names: Sequence[str]) -> None:
     """Shows the progress of adding, and then selects `names` and the added tokenizers."""
-    if added := save_forms.added():
+    if added := save_forms.added_references():
         address.put(KEY, [*names, *added])
         st.rerun()

@@ -13,7 +13,7 @@ from tokenizer_lab.ui.state import address
 from tokenizer_lab.ui.state.binding import mark_undrawn
 from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.views.common import tokens
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.explore import split_boxes as view
 
 MOST_CHARACTERS = 200_000
@@ -37,7 +37,7 @@ KINDS = {
 }
 
 
-class Shown(NamedTuple):
+class ChosenTokenizers(NamedTuple):
     """The tokenizers that were chosen, by name, and the baseline that sets their colours."""
 
     tokenizers: Mapping[str, Inspected]
@@ -46,7 +46,7 @@ class Shown(NamedTuple):
 
 
 @st.fragment
-def draw(kind: str, default: str, shown: Shown | None, *, with_ids: bool) -> None:
+def draw(kind: str, default: str, shown: ChosenTokenizers | None, *, with_ids: bool) -> None:
     """A keystroke redraws only this fragment. After a pause, the page and its address follow."""
     if not tab().is_drawn:
         st.rerun()
@@ -74,7 +74,7 @@ def _take_typed() -> None:
         mark_undrawn()
 
 
-def _results_html(kind: str, typed: str, shown: Shown, with_ids: bool) -> str:
+def _results_html(kind: str, typed: str, shown: ChosenTokenizers, with_ids: bool) -> str:
     sections = []
     groups = []
     baseline_split = cache(shown.baseline.text)
@@ -85,7 +85,7 @@ def _results_html(kind: str, typed: str, shown: Shown, with_ids: bool) -> str:
         except LabError as error:
             sections.append(view.refusal_html(name, str(error)))
             continue
-        notes = worded(inspected.cautions, name)
+        notes = caution_sentences(inspected.cautions, name)
         sections.append(view.split_html(name, split, baseline_groups, notes, ids=with_ids))
         groups += split.groups
     above = {

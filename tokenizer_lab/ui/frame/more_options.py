@@ -17,11 +17,11 @@ from tokenizer_lab.recipe.split_rules import DEFAULT_RULE, OFFERED_RULES, SPLIT_
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.state import jobs
-from tokenizer_lab.ui.state.binding import among, bound
+from tokenizer_lab.ui.state.binding import control_arguments, select_box_arguments
 from tokenizer_lab.ui.state.controls import Controls
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common.recipe_words import LABELS, about_conventions, pitfalls
 
 SUGGESTED = ("HuggingFaceTB/SmolLM2-135M-Instruct", "openai-community/gpt2")
@@ -42,7 +42,7 @@ def draw(session: Session) -> None:
         recipe = controls.without_mix()
     except LabError:  # The page says what is wrong.
         return
-    st.caption(literal(" ".join(about_conventions(recipe) + pitfalls(recipe.conventions))))
+    st.caption(escape_markdown(" ".join(about_conventions(recipe) + pitfalls(recipe.conventions))))
 
 
 def _option(
@@ -53,7 +53,7 @@ def _option(
 ) -> dict[str, Any]:
     """The arguments of the widget for an option. `shown` and `read` convert its value."""
     value = shown(controls.options.get(name))
-    tied = bound(name, value, lambda now, new: now.with_option(name, read(new)))
+    tied = control_arguments(name, value, lambda now, new: now.with_option(name, read(new)))
     bounds = dict(zip(("min_value", "max_value"), OPTION_TABLE[name].bounds or (), strict=False))
     return _label_and_help(controls, name) | tied | bounds
 
@@ -68,7 +68,7 @@ def _label_and_help(controls: Controls, name: str) -> dict[str, Any]:
     is_lacking = name in ALGORITHMS[controls.algorithm].lacks
     return {
         "label": LABELS[name],
-        "help": literal(OPTION_TABLE[name].meaning),
+        "help": escape_markdown(OPTION_TABLE[name].meaning),
         "disabled": is_lacking,
     }
 
@@ -86,9 +86,9 @@ def _like(session: Session) -> None:
     st.selectbox(
         placeholder="A reference" if session.read_only else "A reference or a model id",
         accept_new_options=not session.read_only,
-        **among(
+        **select_box_arguments(
             list(dict.fromkeys(filter(None, names))),
-            _label_and_help(controls, "like") | bound("like", current, ask),
+            _label_and_help(controls, "like") | control_arguments("like", current, ask),
         ),
     )
 
@@ -127,9 +127,9 @@ def _splitting(session: Session) -> None:
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's rules cut words at "
         f"combining marks. {listing(with_own_rule)} has its own rule, and takes from this one only "
         "whether digits stand alone.",
-        **among(
+        **select_box_arguments(
             list(labels),
-            bound(
+            control_arguments(
                 "split",
                 rule,
                 lambda now, new: now.split_by(None if new == AS_TAKEN else new, None),
@@ -138,7 +138,7 @@ def _splitting(session: Session) -> None:
         ),
     )
     pattern = _label_and_help(controls, "split_pattern")
-    pattern |= bound(
+    pattern |= control_arguments(
         "split_pattern",
         controls.options.get("split_pattern", ""),
         lambda now, text: now.split_by(None, text),
@@ -153,7 +153,7 @@ def _special_tokens(controls: Controls) -> None:
     st.text_input(
         "More special tokens" if is_like else "Special tokens",
         help="Separated by spaces. They take the first ids.",
-        **bound(
+        **control_arguments(
             "more_special" if is_like else "special",
             " ".join(controls.own_special_tokens),
             lambda now, text: now.with_special_tokens(text.split()),
@@ -179,12 +179,14 @@ def _roles(controls: Controls) -> None:
     try:
         conventions = as_bpe.without_mix().conventions
     except LabError as error:
-        st.caption(literal(error))
+        st.caption(escape_markdown(error))
         return
     st.caption("Until you choose, each role is guessed from well-known token names.")
     for role in ROLES:
-        chosen = bound(f"role_{role}", conventions.roles.get(role, NO_TOKEN), partial(give, role))
-        st.selectbox(role, **among([NO_TOKEN, *conventions.fixed_tokens], chosen))
+        chosen = control_arguments(
+            f"role_{role}", conventions.roles.get(role, NO_TOKEN), partial(give, role)
+        )
+        st.selectbox(role, **select_box_arguments([NO_TOKEN, *conventions.fixed_tokens], chosen))
 
 
 def _limits(session: Session) -> None:

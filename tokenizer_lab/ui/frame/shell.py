@@ -15,7 +15,7 @@ from tokenizer_lab.ui.frame import more_options, navigation, server, sidebar, un
 from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.state.session import Session, settings_of
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import grid, sentences, tokens
 from tokenizer_lab.views.decide import gate_chart
 from tokenizer_lab.workspace.settings import Settings
@@ -51,7 +51,7 @@ def run() -> None:
     st.set_page_config(page_title=f"{page.title} · Tokenizer Lab")
     if message := tab().toast:
         tab().toast = ""
-        st.toast(literal(message))
+        st.toast(escape_markdown(message))
     # Each part keeps its place, whatever the others hold and wherever the page stops.
     path = st.container()
     body = st.container()
@@ -119,7 +119,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
     except LabError as error:
         if page == "corpora" or (page == "candidates" and not current.lab.collection.corpora):
             return current
-        st.info(literal(widgets.with_control_names(error)), icon=":material/info:")
+        st.info(escape_markdown(widgets.with_control_names(error)), icon=":material/info:")
         navigation.link("corpora", "Go to Corpora")
         return None
     if surveys:

@@ -10,11 +10,11 @@ from tokenizer_lab.analysis import by_group
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import ALGORITHMS, mix
 from tokenizer_lab.ui.frame import more_options, navigation, starting_points
-from tokenizer_lab.ui.state.binding import among, bound, mark_undrawn
+from tokenizer_lab.ui.state.binding import control_arguments, mark_undrawn, select_box_arguments
 from tokenizer_lab.ui.state.controls import SIZES, code_corpora
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import sentences, style
 from tokenizer_lab.views.common.direction import escape
 from tokenizer_lab.views.common.numbers import share
@@ -42,12 +42,14 @@ def draw(session: Session, *, has_desk: bool) -> None:
         st.html(_share_bar(session))
         if not has_desk:
             navigation.link(navigation.HOME, "Set every share")
-    tied = among(list(ALGORITHMS), bound("algorithm", controls.algorithm))
+    tied = select_box_arguments(
+        list(ALGORITHMS), control_arguments("algorithm", controls.algorithm)
+    )
     st.selectbox("Algorithm", format_func=_with_library, **tied)
     more = st.expander("More options", key="options_open", on_change=mark_undrawn)
     if more.open:
         with more:
-            tied = bound(
+            tied = control_arguments(
                 "exact_size",
                 min(max(size, 256), limits.VOCAB_SIZE),
                 lambda now, value: replace(now, size=value),
@@ -56,12 +58,12 @@ def draw(session: Session, *, has_desk: bool) -> None:
             st.number_input("Exact vocabulary size", 256, limits.VOCAB_SIZE, step=1000, **tied)
             more_options.draw(session)
     elif names := [LABELS[name] for name in controls.options]:
-        st.caption(literal(f"Options in use: {'; '.join(names)}."))
+        st.caption(escape_markdown(f"Options in use: {'; '.join(names)}."))
     algorithm = ALGORITHMS[controls.algorithm]
     if ignored := [f"“{LABELS[name]}”" for name in controls.options if name in algorithm.lacks]:
         note = f"{algorithm.label} can't take {listing(ignored)}, which training therefore ignores."
-        st.caption(literal(note))
-    st.caption(f"Baseline: {literal(session.baseline_name)}")
+        st.caption(escape_markdown(note))
+    st.caption(f"Baseline: {escape_markdown(session.baseline_name)}")
     if has_desk:
         st.caption(_PRIMER)
 
@@ -76,15 +78,17 @@ def _with_library(name: str) -> str:
 def _sliders(session: Session, size: int) -> None:
     controls = session.controls
     sizes = sorted({*SIZES, size})
-    st.select_slider("Vocabulary size", sizes, format_func="{:,}".format, **bound("size", size))
+    st.select_slider(
+        "Vocabulary size", sizes, format_func="{:,}".format, **control_arguments("size", size)
+    )
     if code := code_corpora(tab().corpora):
         about = (
             "Code's share of the training bytes. Locked corpora keep their shares, and the others "
             "keep their proportions."
         )
         percent = round(100 * sum(controls.shares[name] for name in code), 6)
-        tied = bound("code", percent, lambda now, new: now.moved(code, new / 100))
-        low, high = mix.reach(controls.shares, code, controls.locked)
+        tied = control_arguments("code", percent, lambda now, new: now.moved(code, new / 100))
+        low, high = mix.share_limits(controls.shares, code, controls.locked)
         tied["disabled"] = low == high
         st.slider("Share of code", 0.0, 100.0, step=1.0, format="%.0f%%", help=about, **tied)
 

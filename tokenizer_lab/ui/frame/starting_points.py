@@ -11,11 +11,11 @@ from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui.decide import optimising
 from tokenizer_lab.ui.frame import navigation
-from tokenizer_lab.ui.state.binding import bound
+from tokenizer_lab.ui.state.binding import control_arguments
 from tokenizer_lab.ui.state.controls import Controls, code_corpora, code_heavy
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 
 SLOT = "starting_point"  # The job slot of the search for the optimiser's answer.
 TRAFFIC = "By traffic"
@@ -52,12 +52,14 @@ def draw(session: Session) -> None:
         "Start from",
         [*mixes, OPTIMISED],
         help=_MEANING,
-        **bound("preset", active, apply, "default"),
+        **control_arguments("preset", active, apply, "default"),
     )
     with st.container():
         if active == TEMPERATURE:
             exponent = _exponent(controls)
-            tied = bound("exponent", exponent, lambda now, new: _tempered(now, new, engine))
+            tied = control_arguments(
+                "exponent", exponent, lambda now, new: _tempered(now, new, engine)
+            )
             meaning = "Each share is in proportion to the corpus's full size, raised to this power."
             label = f"Exponent (temperature {1 / exponent:.2g})" if exponent else "Exponent"
             st.slider(label, 0.0, 1.0, step=0.05, help=meaning, **tied)
@@ -73,13 +75,13 @@ def draw(session: Session) -> None:
 
 
 def _about_full_sizes(collection: Collection) -> None:
-    lacking = collection.lacking_full_sizes
+    lacking = collection.without_full_size
     if lacking or not (
         collection.is_demonstration or any(c.full_size for c in collection.corpora.values())
     ):
         who = listing(lacking, 2) if lacking else "any corpus"
         note = f"No full size is set for {who}, so the size of the text in the lab is used instead."
-        st.caption(literal(note))
+        st.caption(escape_markdown(note))
         navigation.link("corpora", "Set full sizes")
 
 

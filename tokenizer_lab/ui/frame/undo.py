@@ -19,12 +19,12 @@ def draw(workspace: Workspace) -> None:
         if not workspace.read_only and (step := workspace.latest_step(direction)):
             texts = (step.before, step.after) if direction == "undo" else (step.after, step.before)
             what = _described(workspace, *texts)
-            label = widgets.literal(f"{direction.capitalize()} {what}")
+            label = widgets.escape_markdown(f"{direction.capitalize()} {what}")
             # The key names the step, so a press can't reverse a step that someone took since.
             key = f"{direction}_{hash(step)}"
             icon = f":material/{direction}:"
             if st.button(label, key=key, icon=icon, type="tertiary", wrap=True):
-                widgets.attempt(partial(workspace.reverse, direction, step), f"{done} {what}.")
+                widgets.run_action(partial(workspace.reverse, direction, step), f"{done} {what}.")
 
 
 @st.cache_data(max_entries=8, show_spinner=False)

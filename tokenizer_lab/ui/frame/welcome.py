@@ -12,7 +12,7 @@ from tokenizer_lab.ui.state import address
 from tokenizer_lab.ui.state.controls import Controls
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.corpora.corpus_notes import about_collection
 from tokenizer_lab.workspace import fetching, last_recipe
@@ -42,7 +42,7 @@ def offer_the_last_recipe(session: Session) -> None:
         return
     words = sentences.describe(Candidate(engine, recipe), engine.size_of(recipe))
     with widgets.row():
-        st.markdown(f":small[Last applied or saved: {literal(words)}.]", width="stretch")
+        st.markdown(f":small[Last applied or saved: {escape_markdown(words)}.]", width="stretch")
         st.button("Go on from there", on_click=session.adopt, args=(recipe,), size="small")
 
 

@@ -19,7 +19,7 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.ui.ship import save_forms
 from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.state.session import Session
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import percent
 from tokenizer_lab.views.ship import way_words
@@ -53,7 +53,7 @@ def empty() -> dict[Way, Card]:
 def request(
     cards: dict[Way, Card], policy: Policy, base: Candidate, usage: list[str], scripts: list[str]
 ) -> AdaptRequest:
-    if base.obstacle:
+    if base.why_not_adaptable:
         return AdaptRequest(usage, USUAL_ADDED)
     with cards[Way.EXTEND].controls:
         count = address.number("add", USUAL_ADDED, 0, limits.VOCAB_SIZE)
@@ -87,7 +87,7 @@ def fill(session: Session, cards: dict[Way, Card], compared: Adaptations, usage:
     best = advise(compared).way if len(compared) == len(cards) else None
     for way, adaptation in compared.items():
         if isinstance(adaptation, str):
-            cards[way].figures.caption(literal(adaptation))
+            cards[way].figures.caption(escape_markdown(adaptation))
             continue
         badge = " :blue-badge[Advised]" if way is best else ""
         cards[way].title.markdown(f"**{way_words.title(way, adaptation)}**{badge}")
@@ -101,14 +101,17 @@ def _figures(adaptation: Adaptation, usage: str) -> None:
     st.metric("Traffic cost", percent(adaptation.trial.traffic_change))
     if adaptation.unmet:
         lines = [
-            f":{'gray' if status is Status.NOT_MEASURED else 'orange'}[**{literal(line)}**]"
-            for status, line in way_words.standing(adaptation)
+            f":{'gray' if status is Status.NOT_MEASURED else 'orange'}[**{escape_markdown(line)}**]"
+            for status, line in way_words.unmet_lines(adaptation)
         ]
     elif adaptation.trial.is_baseline:
         lines = [":gray-badge[The baseline]"]
     else:
         lines = [":blue-badge[✓ Passes the gates]"]
-    lines += [f":gray[{literal(k)}:] {literal(v)}" for k, v in way_words.figures(adaptation, usage)]
+    lines += [
+        f":gray[{escape_markdown(k)}:] {escape_markdown(v)}"
+        for k, v in way_words.figures(adaptation, usage)
+    ]
     st.markdown("  \n".join(lines))
 
 

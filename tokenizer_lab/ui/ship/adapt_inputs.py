@@ -16,7 +16,7 @@ from tokenizer_lab.ui.ship import save_forms
 from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.workspace import changing
 
 
@@ -45,15 +45,19 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
 
     def load() -> tuple[Candidate, list[str], list[str]]:
         base = session.candidate(name)
-        _ = base.model, base.obstacle, base.formats  # Trains or loads it, or says why it can't.
+        _ = (
+            base.model,
+            base.why_not_adaptable,
+            base.formats,
+        )  # Trains or loads it, or says why it can't.
         return base, usage, engine.only(usage).collection.scripts
 
     with st.container():
         if name == CURRENT and not address.get("usage"):
             st.markdown(
                 ":blue-badge[A worked example] :small[Here the current recipe stands for a "
-                f"model's tokenizer, and {literal(example)} for a language that the model should "
-                "now serve. Choose your own model and usage.]"
+                f"model's tokenizer, and {escape_markdown(example)} for a language that the "
+                "model should now serve. Choose your own model and usage.]"
             )
         if off := [each for each in usage if each not in engine.collection.corpora]:
             _offer_switching_on(session, off[0])
@@ -104,7 +108,7 @@ def _select_additions() -> None:
         # The recipe stands for a model that never saw the usage, so the usage gets no share.
         if usage in tab().controls.shares:
             tab().controls = tab().controls.moved([usage], 0)
-    if models := save_forms.added():
+    if models := save_forms.added_references():
         address.put("frozen", models)
     if usage or models:
         st.rerun()
@@ -113,10 +117,10 @@ def _select_additions() -> None:
 def _offer_switching_on(session: Session, usage: str) -> None:
     with widgets.row():
         st.caption(
-            f"{literal(usage)} is switched off, so it is outside the traffic and the gates, and a "
-            "new tokenizer doesn't learn from it.",
+            f"{escape_markdown(usage)} is switched off, so it is outside the traffic and the "
+            "gates, and a new tokenizer doesn't learn from it.",
             width="content",
         )
         if not session.read_only and st.button("Switch it on"):
             ids = [session.lab.collection.known[usage].id]
-            widgets.attempt(partial(changing.change, session.lab.workspace, ids, enabled=True))
+            widgets.run_action(partial(changing.change, session.lab.workspace, ids, enabled=True))

@@ -74,7 +74,7 @@ def export_button(
         key,
         help="A folder for AutoTokenizer.from\\_pretrained, with a README, a manifest and mix.csv; "
         f"tiktoken ranks for BPE; the model file for SentencePiece. "
-        f"{widgets.literal(' '.join(notes))}",
+        f"{widgets.escape_markdown(' '.join(notes))}",
         **look,
     )
 
@@ -88,7 +88,7 @@ def offer_mix_file(session: Session, candidate: Candidate) -> None:
     with widgets.row("bottom"):
         _mix_total_field(session)
         downloads.button("Download mix.csv", make, "mix")
-    if lacking := session.lab.collection.lacking_full_sizes:
+    if lacking := session.lab.collection.without_full_size:
         widgets.warnings(
             [
                 f"No full size is given for {listing(lacking, 3)}, so mix.csv counts only the "
@@ -162,7 +162,7 @@ def start_adding(session: Session, sources: list[str]) -> None:
     jobs.start("references", add)
 
 
-def added() -> list[str]:
+def added_references() -> list[str]:
     """Shows the progress of adding references, and returns their names once."""
     done = jobs.finished("references")
     widgets.warnings(filter(None, [tab().left_out]))
@@ -179,7 +179,9 @@ def pin_buttons(session: Session, place: str = "") -> None:
             name
             for name in offered
             if st.button(
-                f"Pin {widgets.literal(name)}", f"pin{place}_{name}", disabled=session.read_only
+                f"Pin {widgets.escape_markdown(name)}",
+                f"pin{place}_{name}",
+                disabled=session.read_only,
             )
         ]
         if settings.baseline and st.button("Unpin", f"unpin{place}", disabled=session.read_only):

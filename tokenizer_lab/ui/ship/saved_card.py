@@ -15,9 +15,9 @@ from tokenizer_lab.ui.frame import navigation
 from tokenizer_lab.ui.ship import save_forms
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.views.common import sentences
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.provenance import whole_recipe
 from tokenizer_lab.workspace import edits
 
@@ -37,7 +37,7 @@ def in_full(candidate: Candidate) -> str:
     if len(shares) > FEW and collection.corpora and (groups := collection.shown_groups):
         shares = totals(shares, groups)
     parts = whole_recipe(candidate.recipe, shares) if candidate.recipe else {}
-    return "  \n".join(f"**{heading}:** {literal(text)}" for heading, text in parts.items())
+    return "  \n".join(f"**{heading}:** {escape_markdown(text)}" for heading, text in parts.items())
 
 
 def card(session: Session, name: str) -> None:
@@ -56,7 +56,10 @@ def card(session: Session, name: str) -> None:
         badges += " :gray-badge[Not stored: it follows today's text]"
     with st.container(border=True, gap="xsmall"):
         with widgets.row():
-            st.markdown(f"**{literal(name)}**{badges}  \n:small[{literal(about)}]", width="stretch")
+            st.markdown(
+                f"**{escape_markdown(name)}**{badges}  \n:small[{escape_markdown(about)}]",
+                width="stretch",
+            )
             if candidate and (recipe := candidate.live_recipe):
                 load = partial(session.adopt, recipe)
                 meaning = "Sets the controls to this recipe."
@@ -68,7 +71,7 @@ def card(session: Session, name: str) -> None:
                 _actions(session, name)
         if candidate and candidate.recipe:
             st.caption(in_full(candidate))
-            widgets.warnings(worded([*candidate.cautions, *about_text(candidate)], "It"))
+            widgets.warnings(caution_sentences([*candidate.cautions, *about_text(candidate)], "It"))
 
 
 def _actions(session: Session, name: str) -> None:

@@ -18,7 +18,7 @@ from tokenizer_lab.reading.corpus_model import Corpus
 from tokenizer_lab.ui.state import binding, link, link_options
 from tokenizer_lab.ui.state.controls import Controls, are_samples, opening_mix
 from tokenizer_lab.ui.state.tab import Query, tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.workspace import last_recipe
 from tokenizer_lab.workspace.store import Workspace
 
@@ -56,13 +56,13 @@ def follow(page: str, all_corpora: Sequence[Corpus]) -> None:
     if state.notices and state.notices[0] != wanted:
         state.notices = None
     for notice in state.notices[1] if state.notices else ():
-        st.warning(literal(notice))
+        st.warning(escape_markdown(notice))
 
 
 def query(page: str) -> Query:
     """What a link to the page holds."""
     return (
-        link.written(tab().controls, tab().corpora)
+        link.to_query(tab().controls, tab().corpora)
         | _part_of_address(page)
         | _part_of_address(_EVERY_PAGE)
     )
@@ -109,7 +109,7 @@ def choice(
     """The arguments that tie a select box to the address."""
     arguments = pick(key, options, default, label)
     arguments["value"] = arguments.pop("default")
-    return binding.among(options, arguments)
+    return binding.select_box_arguments(options, arguments)
 
 
 def pick(
@@ -190,7 +190,7 @@ def _tied(
     parameter: str = "value",
     labels: Sequence[str] = (),
 ) -> dict[str, Any]:
-    return binding.tied(f"{tab().page}_{key}", value, store, parameter, labels)
+    return binding.widget_arguments(f"{tab().page}_{key}", value, store, parameter, labels)
 
 
 def _part_of_address(page: str, key: str = "") -> Query:
@@ -229,7 +229,7 @@ def _read(page: str, in_address: Query) -> None:
             _part_of_address(page, key)[key] = values
     state.notices = None
     try:
-        state.controls = link.read(in_address, state.corpora, _long_options)
+        state.controls = link.from_query(in_address, state.corpora, _long_options)
         resumes = not link.KEYS & in_address.keys() and not are_samples(state.corpora)
         if resumes and (recipe := last_recipe.load(Workspace.find(), state.corpora)):
             state.controls = Controls.resuming(recipe, state.corpora)

@@ -8,12 +8,12 @@ import streamlit as st
 
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui.state.controls import Controls
-from tokenizer_lab.ui.state.tab import Held, tab
+from tokenizer_lab.ui.state.tab import WidgetValue, tab
 
 Change = Callable[[Controls, Any], Controls]
 
 
-def tied(
+def widget_arguments(
     name: str, value: Any, store: Callable[[Any], None], parameter: str, labels: Sequence[str] = ()
 ) -> dict[str, Any]:
     """The arguments of a widget that shows `value`, which it takes as its `parameter`.
@@ -23,10 +23,10 @@ def tied(
     The browser answers with one of the `labels`, so new labels need a new key too.
     """
     held = tab().held
-    last = held.get(name, Held(0, value, ""))
+    last = held.get(name, WidgetValue(0, value, ""))
     generation = last.generation + (last.value != value)
     key = f"{name}_{generation}_{fingerprint(list(labels))[:6]}"
-    held[name] = Held(generation, value, key)
+    held[name] = WidgetValue(generation, value, key)
 
     def changed() -> None:
         # After a drawing was cut short, Streamlit also reports widgets that nobody has touched.
@@ -43,14 +43,14 @@ def mark_undrawn() -> None:
     tab().is_drawn = False
 
 
-def among(options: Sequence[Any], arguments: dict[str, Any]) -> dict[str, Any]:
+def select_box_arguments(options: Sequence[Any], arguments: dict[str, Any]) -> dict[str, Any]:
     """A widget's arguments recast for a select box, which takes its value's index."""
     value = arguments.pop("value")
     index = options.index(value) if value in options else None
     return arguments | {"options": options, "index": index}
 
 
-def bound(
+def control_arguments(
     name: str,
     value: Any,
     change: Change | None = None,
@@ -63,4 +63,4 @@ def bound(
         now = tab().controls
         tab().controls = change(now, new) if change else replace(now, **{name: new})
 
-    return tied(f"control_{name}", value, store, parameter, labels)
+    return widget_arguments(f"control_{name}", value, store, parameter, labels)

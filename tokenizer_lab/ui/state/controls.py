@@ -84,14 +84,14 @@ class Controls:
         plain = Recipe(
             vocab_size=self.size, split_rule=self.split, special_tokens=self.special, **options
         )
-        return replace(plain.under(self.algorithm), **beyond_bpe)
+        return replace(plain.with_algorithm(self.algorithm), **beyond_bpe)
 
     def with_shares(self, shares: Mapping[str, float]) -> "Controls":
         return replace(self, shares={name: shares[name] for name in self.shares}, exponent=None)
 
     def starting_from(self, wanted: Mapping[str, float]) -> "Controls":
         """The controls with the `wanted` shares, except that locked corpora keep theirs."""
-        return self.with_shares(mix.holding(self.shares, wanted, self.locked))
+        return self.with_shares(mix.keeping_locked(self.shares, wanted, self.locked))
 
     def locks_kept_by(self, shares: Mapping[str, float]) -> tuple[str, ...]:
         return tuple(n for n in self.locked if mix.are_close({n: self.shares[n]}, shares))

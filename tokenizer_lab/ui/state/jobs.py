@@ -11,7 +11,7 @@ from tokenizer_lab.runtime.background import Job, JobState, SharedJob, TabJobs, 
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.frame import server
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import literal
+from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.workspace import history
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ _unsettled: ContextVar[dict[str, JobState]] = ContextVar("unsettled")
 
 
 @st.cache_resource(show_spinner=False)
-def probe() -> SharedJob:
+def probe_job() -> SharedJob:
     """The server's one probe job, which every tab shows."""
     return SharedJob(RELOAD_SECONDS)
 
@@ -43,8 +43,8 @@ def _close(both: tuple[TabJobs, SharedJob]) -> None:
 def _tab_and_probe_jobs() -> tuple[TabJobs, SharedJob]:
     """This tab's jobs and the probe's. Streamlit releases them when the tab closes."""
     tab_jobs = TabJobs()
-    probe().join(tab_jobs)
-    return tab_jobs, probe()
+    probe_job().join(tab_jobs)
+    return tab_jobs, probe_job()
 
 
 @contextmanager
@@ -110,7 +110,7 @@ def on_request(slot: str, inputs: object, label: str, about: str) -> bool:
         return True
     with widgets.row():
         st.button(label, type="primary", on_click=lambda: tab().requested.update({slot: inputs}))
-        st.caption(literal(about))
+        st.caption(escape_markdown(about))
     return False
 
 
@@ -161,7 +161,7 @@ def clear_error(slot: str) -> None:
 
 def probe_progress() -> None:
     """Shows the probe's progress, and redraws the page when it ends."""
-    if (job := probe().job) and (state := job.state).running and not job.cancelled:
+    if (job := probe_job().job) and (state := job.state).running and not job.cancelled:
         _progress("probe", job, state)
 
 
@@ -179,7 +179,7 @@ def _progress(slot: str, job: Job, shown: JobState, *, keeps: bool = False) -> N
         shows_stand_in = shown.result is not None and not keeps
         badge = f" :orange-badge[{_stand_in_label(shown)}]" if shows_stand_in else ""
         done = max(float(news.done), 0.0)  # Streamlit would read a whole number as a percentage.
-        st.progress(done, f"{literal(news.doing)}…{badge}")
+        st.progress(done, f"{escape_markdown(news.doing)}…{badge}")
         st.button(
             "Stop, and keep the best" if keeps else "Cancel",
             key=f"{slot}_cancel",

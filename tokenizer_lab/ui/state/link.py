@@ -49,7 +49,7 @@ class Weights(NamedTuple):
     unknown: list[str]  # Corpora that are not trained on here. A packed one's name is "".
 
 
-def written(controls: Controls, corpora: Trainable) -> Query:
+def to_query(controls: Controls, corpora: Trainable) -> Query:
     """The controls as a link's parameters, without those that are at their defaults."""
     values = {
         "size": controls.size,
@@ -66,7 +66,7 @@ def written(controls: Controls, corpora: Trainable) -> Query:
     return query
 
 
-def read(
+def from_query(
     query: Mapping[str, Sequence[str]],
     corpora: Trainable,
     look_up: link_options.Lookup = lambda _: None,

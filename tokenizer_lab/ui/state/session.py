@@ -26,7 +26,7 @@ from tokenizer_lab.tokenizer.loading.tokenizer_files import stamp_of
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.controls import Controls
 from tokenizer_lab.ui.state.tab import tab
-from tokenizer_lab.ui.widgets import attempt
+from tokenizer_lab.ui.widgets import run_action
 from tokenizer_lab.workspace import last_recipe
 from tokenizer_lab.workspace.settings import Settings, parse
 from tokenizer_lab.workspace.store import Workspace
@@ -103,9 +103,9 @@ class Session:
         return fingerprint(self.version, self.recipe)
 
     @property
-    def evidence(self) -> tuple[object, ...]:
+    def verdict_key(self) -> tuple[object, ...]:
         """`key`, and what else a verdict rests on: the probe's runs."""
-        probe = jobs.probe()
+        probe = jobs.probe_job()
         runs = self.lab.workspace.probe_runs.stamp, probe.job, probe.is_running
         return self.key, runs
 
@@ -137,7 +137,7 @@ class Session:
 
     def save(self, change: Callable[[Settings], Settings], done: str = "") -> None:
         """Updates the settings and redraws, or says why it can't."""
-        attempt(lambda: self.update(change), done)
+        run_action(lambda: self.update(change), done)
 
     def adopt(self, recipe: Recipe) -> None:
         """Moves the controls to `recipe` from the next drawing on. Unmoved shares stay locked."""

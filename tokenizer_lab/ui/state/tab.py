@@ -11,7 +11,7 @@ from tokenizer_lab.ui.state.controls import Controls, Trainable
 Query = dict[str, list[str]]
 
 
-class Held(NamedTuple):
+class WidgetValue(NamedTuple):
     """What a tied widget shows, and under which key."""
 
     generation: int
@@ -31,7 +31,7 @@ class Tab:
     as_opened: tuple[Query, Query] | None = None  # The link, and how the lab would write it.
     notices: tuple[Query, list[str]] | None = None  # An address, and the warnings shown on it.
 
-    held: dict[str, Held] = field(default_factory=dict)
+    held: dict[str, WidgetValue] = field(default_factory=dict)
     is_drawn: bool = True  # False from a widget's change until the whole page is drawn again.
     requested: dict[str, object] = field(default_factory=dict)  # The inputs of slow work, by slot.
     applied: dict[str, tuple[object, Any]] = field(default_factory=dict)  # A search's proposal.

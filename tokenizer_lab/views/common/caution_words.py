@@ -114,7 +114,7 @@ _SENTENCES = {
 }
 
 
-def worded(cautions: Iterable[Caution], who: str = "This tokenizer") -> list[str]:
+def caution_sentences(cautions: Iterable[Caution], who: str = "This tokenizer") -> list[str]:
     return list(dict.fromkeys(_sentence(caution, who) for caution in cautions))
 
 

@@ -124,7 +124,7 @@ def grid(
     grouped = {name for group in groups.values() for name in group.members}
     for label, (group_cells, members) in groups.items():
         inside = lines(name for name in rows if name in members)
-        body += f"<tbody>{line(opener(label, len(members)), group_cells)}{inside}</tbody>"
+        body += f"<tbody>{line(group_title(label, len(members)), group_cells)}{inside}</tbody>"
     body += f"<tbody>{lines(name for name in rows if name not in grouped)}</tbody>"
     kind = "wide" if len(headings) > 1 else ""
     if len(headings) > ROOMY_COLUMNS:
@@ -136,7 +136,7 @@ def grid(
     )
 
 
-def opener(label: str, count: int) -> str:
+def group_title(label: str, count: int) -> str:
     """The title of a group's row. The rows after it in its `tbody` show only while it is open."""
     title = f"{escape(label)} <small>{count}</small>"
     return f'<details class="opener"><summary>{title}</summary></details>'

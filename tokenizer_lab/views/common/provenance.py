@@ -30,7 +30,7 @@ class Provenance(NamedTuple):
         mark = candidate.key[:6]
         if not (recipe := candidate.recipe):
             return cls(f"{name}: {describe(candidate, size)} ({mark})", f"{name[:64]}-{mark}")
-        options = "".join(f"; {each}" for each in recipe_words.briefly(recipe))
+        options = "".join(f"; {each}" for each in recipe_words.option_labels(recipe))
         words = f"{recipe.traits.label}, {size:,} slots; {whole_mix(shares)}{options} ({mark})"
         largest = max(shares, key=shares.__getitem__)
         is_equal = len({round(part, 9) for part in shares.values() if part}) == 1

@@ -4,7 +4,7 @@ import re
 
 from tokenizer_lab.errors import listing
 from tokenizer_lab.recipe import DEFAULT_RULE, SPLIT_RULES, Recipe
-from tokenizer_lab.recipe.conventions import FIRST, Conventions, typed
+from tokenizer_lab.recipe.conventions import FIRST, Conventions, with_type_ids
 from tokenizer_lab.recipe.option_table import OPTION_TABLE
 from tokenizer_lab.recipe.roles import ROLES
 from tokenizer_lab.tokenizer.exporting import consumers
@@ -12,7 +12,7 @@ from tokenizer_lab.tokenizer.exporting import consumers
 LABELS = {name: option.label for name, option in OPTION_TABLE.items()}
 
 
-def briefly(recipe: Recipe) -> list[str]:
+def option_labels(recipe: Recipe) -> list[str]:
     """A few words for each option in use that changes how text is counted."""
     terms = len(recipe.keep_whole)
     values = recipe.options | {
@@ -51,7 +51,9 @@ def about_conventions(recipe: Recipe) -> list[str]:
         if conventions.added_tokens
         else ""
     )
-    single = " ".join("TEXT" if piece == FIRST else piece for piece, _ in typed(conventions.single))
+    single = " ".join(
+        "TEXT" if piece == FIRST else piece for piece, _ in with_type_ids(conventions.single)
+    )
     facts = [
         f"Text is {normalised}split by {rule}.",
         f"Special tokens: {len(conventions.special_tokens):,}{added}.",
@@ -90,8 +92,8 @@ def about_consumers(recipe: Recipe) -> list[str]:
     if not recipe.traits.is_byte_level:
         return []
     sentences = [_about_llama_cpp(recipe.conventions)]
-    if obstacle := consumers.why_not_tiktoken(recipe.conventions):
-        sentences.append(f"There is no tiktoken file, because {obstacle}.")
+    if reason := consumers.why_not_tiktoken(recipe.conventions):
+        sentences.append(f"There is no tiktoken file, because {reason}.")
     return sentences
 
 

@@ -13,7 +13,7 @@ from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import gains_and_losses, pivots_in
 from tokenizer_lab.probe.results import Effect
 from tokenizer_lab.views.common.numbers import is_nil, roughly, share
-from tokenizer_lab.views.common.recipe_words import briefly
+from tokenizer_lab.views.common.recipe_words import option_labels
 from tokenizer_lab.views.common.table_columns import Record
 
 MOST_NAMED = 2  # Corpora in one sentence. More belong in a chart.
@@ -102,7 +102,7 @@ def describe(candidate: Candidate, size: int) -> str:
     if not (recipe := candidate.recipe):
         return f"ready-made, {size:,} slots"
     asked = f" of the {recipe.vocab_size:,} asked for" if (recipe.vocab_size or 0) > size else ""
-    options = f" ({', '.join(briefly(recipe))})" if briefly(recipe) else ""
+    options = f" ({', '.join(option_labels(recipe))})" if option_labels(recipe) else ""
     untrained = candidate.engine.collection.untrained if candidate.live_recipe else []
     shares = {name: part for name, part in candidate.shares.items() if name not in untrained}
     groups = candidate.engine.collection.shown_groups if candidate.live_recipe else {}

@@ -25,7 +25,7 @@ def text_table(
             return "yes" if value else "no"
         if column in metrics and not isinstance(value, str):
             return metrics[column].show(value)
-        return "" if value is None else harmless(str(value))
+        return "" if value is None else without_controls(str(value))
 
     labels = [
         metrics[c].label if c in metrics else c.replace("_", " ").capitalize() for c in columns
@@ -42,7 +42,7 @@ def text_table(
     return [line.rstrip() for line in padded]
 
 
-def harmless(text: str) -> str:
+def without_controls(text: str) -> str:
     """The text with spaces for its control characters, so that it can't drive the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", without_overrides(text))
 

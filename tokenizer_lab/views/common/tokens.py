@@ -67,7 +67,7 @@ def tokens_html(
     group's box gets its `attributes`, which are HTML.
     """
     shown = groups[:MOST_SHOWN]
-    surplus = readable.surplus(groups, against or groups)
+    surplus = readable.extra_tokens(groups, against or groups)
     lines: list[list[tuple[str | None, str]]] = [[]]
     for index, group in enumerate(shown):
         before = shown[index - 1].text if index else ""

@@ -10,7 +10,7 @@ from tokenizer_lab.corpus.joining import Matches, Use
 from tokenizer_lab.corpus.survey import Survey
 from tokenizer_lab.downloading.datasets import Dataset
 from tokenizer_lab.downloading.ntrex import UNLIKE_THE_WEB
-from tokenizer_lab.errors import folded, listing
+from tokenizer_lab.errors import listing, name_key
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.reading.columns import language_column
 from tokenizer_lab.reading.corpus_model import NOT_LANGUAGES, Notes, Skip
@@ -61,14 +61,16 @@ def read_as(notes: Notes) -> str:
 
 def about_split(notes: Notes, *, is_whole: bool) -> str:
     """The corpora that a language column makes."""
-    first_spelled = {folded(value): value for value in reversed(notes.languages)}
+    first_spelled = {name_key(value): value for value in reversed(notes.languages)}
     names = sorted(set(first_spelled.values()) - NOT_LANGUAGES)
     count = f"{'' if is_whole else 'at least '}{len(names):,}"
     sizes = Counter[str]()
     for value, size in notes.language_bytes.items():
-        sizes[folded(value)] += size
+        sizes[name_key(value)] += size
     more = "" if is_whole else " or more"
-    parts = (f"“{name[:40]}” ({limits.readable_size(sizes[folded(name)])}{more})" for name in names)
+    parts = (
+        f"“{name[:40]}” ({limits.readable_size(sizes[name_key(name)])}{more})" for name in names
+    )
     return f"This makes {count} {'corpus' if len(names) == 1 else 'corpora'}: {listing(parts)}."
 
 
@@ -99,9 +101,9 @@ def about_uses(
     }
 
 
-def pairs(matches: Matches) -> str:
+def matches_text(matches: Matches) -> str:
     """The matched corpora, as "English ← eng" where the new text has another name."""
-    renamed = {n: c for n, c in matches.items() if folded(n) != folded(c.name)}
+    renamed = {n: c for n, c in matches.items() if name_key(n) != name_key(c.name)}
     same = listing((c.name for n, c in matches.items() if n not in renamed), 6)
     return "; ".join(filter(None, [*(f"{c.name} ← {n}" for n, c in renamed.items()), same]))
 
@@ -114,7 +116,7 @@ def about_matches(matches: Matches, use: Use | None) -> list[str]:
         "held-out": "The set is now the held-out text of",
         "training": "Kept apart from the corpora in the same language",
     }
-    return [f"{leads[use]}: {pairs(matches)}."] if matches and use else []
+    return [f"{leads[use]}: {matches_text(matches)}."] if matches and use else []
 
 
 def about_import(imported: Imported) -> list[str]:
@@ -125,13 +127,13 @@ def about_import(imported: Imported) -> list[str]:
         for column, count in imported.counts.items()
     )
     sentences = [f"Set {listing(counts)}."]
-    if renamed := {n: c for n, c in imported.matches.items() if folded(n) != folded(c.name)}:
-        sentences.append(f"Matched by language: {pairs(renamed)}.")
+    if renamed := {n: c for n, c in imported.matches.items() if name_key(n) != name_key(c.name)}:
+        sentences.append(f"Matched by language: {matches_text(renamed)}.")
     if imported.left_out:
         sentences.append(
             f"Left out, because they match no corpus or several: {listing(imported.left_out, 8)}."
         )
-    if lacking := imported.lacking_full_sizes:
+    if lacking := imported.without_full_size:
         sentences.append(
             f"Still without a full size: {listing(lacking, 20)}. Until they have one, natural and "
             "temperature mixes count only the text that the lab holds for them."

@@ -49,7 +49,7 @@ def reasons(checks: Sequence[Check]) -> list[str]:
     )
     sentences = [_reason(list(group)) for _, group in groups]
     if against_itself:
-        names = listing(dict.fromkeys(called(check) for check in against_itself))
+        names = listing(dict.fromkeys(name_in_sentence(check) for check in against_itself))
         sentences.append(f"This tokenizer is the baseline itself, so {names} can't be measured.")
     return sentences
 
@@ -60,7 +60,7 @@ def warning_about(answer: Trial, what: str = "That", *, at_any_cost: bool = Fals
     due = [check for check in unmet if check.awaits_evidence]
     if failed := [check for check in unmet if check not in due]:
         return f"{what} would not pass the gates. {' '.join(reasons(failed))}"
-    if names := listing(dict.fromkeys(called(check) for check in due)):
+    if names := listing(dict.fromkeys(name_in_sentence(check) for check in due)):
         return f"{what} gives another tokenizer, for which {names} has yet to be measured."
     crossing = apart_from_cost(answer.may_cross) if at_any_cost else answer.may_cross
     return (
@@ -72,7 +72,7 @@ def in_brief(check: Check) -> str:
     """Why one check does not pass, as a clause: "Thai needs 9.4% more tokens, over the limit…"."""
     gate = check.gate
     measure = check.measure
-    name = called(check)
+    name = name_in_sentence(check)
     about = f" for {measure.corpus}" if measure.corpus else ""
     if check.status is Status.NOT_MEASURED:
         return f"{name} is not measured{about}"
@@ -118,7 +118,7 @@ def to_measure(check: Check) -> str:
 
 def gate_name(gate: Gate) -> str:
     """A gate's name inside a sentence, with the corpora that it is for."""
-    name = called(Check(gate, Measure(None, None, task=gate.task)))
+    name = name_in_sentence(Check(gate, Measure(None, None, task=gate.task)))
     return f"{name} for {gate.corpus}" if gate.corpus else name
 
 
@@ -142,7 +142,7 @@ def name_of(check: Check) -> str:
     return f"{label} ({check.measure.task})" if check.measure.task else label
 
 
-def called(check: Check) -> str:
+def name_in_sentence(check: Check) -> str:
     """A check's name as it stands inside a sentence."""
     name = name_of(check)
     return name[0].lower() + name[1:]

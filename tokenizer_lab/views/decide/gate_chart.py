@@ -7,7 +7,7 @@ from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.decision.gates import Check, Gate, Status
 from tokenizer_lab.recipe.selection import is_several
 from tokenizer_lab.views.common.direction import escape
-from tokenizer_lab.views.common.grid import Scale, opener
+from tokenizer_lab.views.common.grid import Scale, group_title
 from tokenizer_lab.views.decide.checks import COLOURS, SIGNS, limit_of, name_of, value_of
 
 MOST_ROWS = 40  # In all. The table has every check.
@@ -93,7 +93,7 @@ def _gate_html(checks: list[Check], most: int, group_of: Mapping[str, str]) -> s
         name = f"All {len(checks)}" if alike and len(checks) > 1 else name
         title = escape(name)
         if group:
-            title = f"{opener(group, len(by_group[group]))} <small>· {title}</small>"
+            title = f"{group_title(group, len(by_group[group]))} <small>· {title}</small>"
         return (
             f'<tr style="--ink: {COLOURS.get(status, "#7a8494")}">'
             f'<td><b title="{hint}">{SIGNS[status]}</b> {title}</td>'

@@ -20,7 +20,7 @@ _FIXED_SENTENCES = {
 }
 
 
-def worded(step: NextStep, trial: Trial) -> str:
+def step_sentence(step: NextStep, trial: Trial) -> str:
     """The next step as a sentence or two. `trial` is the verdict's trial."""
     match step:
         case NextStep(Action.MEASURE, check=Check() as check):
@@ -28,7 +28,7 @@ def worded(step: NextStep, trial: Trial) -> str:
         case NextStep(Action.TRAIN_ON_IT, check=Check() as check):
             return f"Add training text for {check.measure.corpus}, which has none."
         case NextStep(Action.USE, Trial() as proposal):
-            return f"Use {changed(proposal, trial)}, which {_promise(proposal)}."
+            return f"Use {proposed_change(proposal, trial)}, which {_promise(proposal)}."
         case NextStep(Action.LOOSEN, Trial() as proposal):
             return _to_loosen(step, proposal, trial)
         case NextStep(Action.KEEP_BASELINE, Trial() as baseline):
@@ -43,7 +43,7 @@ def worded(step: NextStep, trial: Trial) -> str:
     return _FIXED_SENTENCES[step.action]
 
 
-def changed(proposal: Trial, trial: Trial) -> str:
+def proposed_change(proposal: Trial, trial: Trial) -> str:
     """How the proposal differs, such as "8,192 slots and the best mix found". May be empty."""
     new = proposal.candidate
     old = trial.candidate
@@ -71,7 +71,7 @@ def _why_keep_the_baseline(step: NextStep, trial: Trial) -> str:
 
 
 def _promise(proposal: Trial) -> str:
-    if due := listing(dict.fromkeys(map(checks.called, proposal.unmet))):
+    if due := listing(dict.fromkeys(map(checks.name_in_sentence, proposal.unmet))):
         keeps = f"keeps every limit that is known ({due} has yet to be measured)"
     elif proposal.may_cross:
         keeps = "keeps every limit on this text"
@@ -88,17 +88,16 @@ def _to_loosen(step: NextStep, proposal: Trial, trial: Trial) -> str:
     sentence = (
         f"Nothing that the lab tried keeps every limit. Loosen {listing(limits, len(limits))}"
     )
-    if other := changed(proposal, trial):
+    if other := proposed_change(proposal, trial):
         return f"{sentence}, and use {other}."
     return f"{sentence}."
 
 
 def _to_measure(check: Check) -> str:
+    name = checks.name_in_sentence(check)
     if check.status is Status.TOO_CLOSE:
-        return (
-            f"Add {check.gate.kind.narrowed_by} to narrow the interval of {checks.called(check)}."
-        )
-    return checks.to_measure(check) or f"Remove the gate on {checks.called(check)}."
+        return f"Add {check.gate.kind.narrowed_by} to narrow the interval of {name}."
+    return checks.to_measure(check) or f"Remove the gate on {name}."
 
 
 def _to_add_text(trial: Trial) -> str:

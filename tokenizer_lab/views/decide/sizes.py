@@ -59,8 +59,8 @@ def which_size(advice: SizeAdvice) -> str:
     sentences = [f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}."]
     if advice.size_to_take:
         sentences = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
-    if advice.lacking:
-        sentences.append(too_little_text(advice.judged_size, advice.lacking))
+    if advice.bytes_to_add:
+        sentences.append(too_little_text(advice.judged_size, advice.bytes_to_add))
     return " ".join(sentences)
 
 
@@ -84,7 +84,7 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
     return sentences
 
 
-def lacking_rows(advice: SizeAdvice, collection: Collection) -> list[dict[str, str]]:
+def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[str, str]]:
     """A row for each corpus that has too little text for the size that is judged."""
     return [
         {
@@ -92,7 +92,7 @@ def lacking_rows(advice: SizeAdvice, collection: Collection) -> list[dict[str, s
             "size now": readable_size(collection.surveys[name].text_bytes),
             "to add, estimated": roughly(more),
         }
-        for name, more in advice.lacking.items()
+        for name, more in advice.bytes_to_add.items()
     ]
 
 

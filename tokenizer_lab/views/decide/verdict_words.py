@@ -5,21 +5,21 @@ from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.errors import listing
 from tokenizer_lab.views.common import sentences
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.decide import checks, sizes
 
 
 def headline(verdict: Verdict) -> str:
     """The outcome and its reason."""
     trial = verdict.trial
-    obstacle = verdict.obstacle
+    unmet = verdict.first_unmet
     lead = f"Verdict: {verdict.outcome}"
     if not trial.checks:
         return f"{lead}, because no limits are set."
-    if obstacle and trial.is_baseline and obstacle.measure.gap is Gap.SAME_AS_BASELINE:
+    if unmet and trial.is_baseline and unmet.measure.gap is Gap.SAME_AS_BASELINE:
         return f"{lead}, because this tokenizer is its own baseline."
-    if obstacle:
-        return f"{lead}, because {checks.in_brief(obstacle)}."
+    if unmet:
+        return f"{lead}, because {checks.in_brief(unmet)}."
     if trial.may_cross:
         crossing = checks.may_cross(trial.may_cross[0])
         return f"{lead}. It keeps every limit now, but with more training text {crossing}."
@@ -53,7 +53,7 @@ def other_advice(verdict: Verdict) -> list[str]:
     lines = []
     if verdict.probe_rows and not verdict.trial.is_baseline:
         lines.append(f"In the probe, {sentences.about_probe(verdict.probe_rows)}")
-    return [*lines, *_about_scores(verdict), *worded(verdict.cautions)]
+    return [*lines, *_about_scores(verdict), *caution_sentences(verdict.cautions)]
 
 
 def advice(verdict: Verdict) -> list[str]:

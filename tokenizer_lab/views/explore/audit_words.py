@@ -17,7 +17,7 @@ from tokenizer_lab.views.common.sentences import about_probe
 from tokenizer_lab.views.common.table_columns import Record
 
 
-class About(NamedTuple):
+class FindingWords(NamedTuple):
     label: str
     meaning: str
     cure: str
@@ -26,26 +26,26 @@ class About(NamedTuple):
 
 
 FINDINGS = {
-    Finding.UNREACHABLE: About(
+    Finding.UNREACHABLE: FindingWords(
         "unreachable",
         "Even their own text is encoded as other tokens, so a model never learns them.",
         "Train a new vocabulary under the split rule and normaliser that it will run with.",
     ),
-    Finding.PARTIAL_CHARACTER: About(
+    Finding.PARTIAL_CHARACTER: FindingWords(
         "parts of characters",
         "They join a part of one character to another character.",
         "The option “Whole characters” removes them.",
         "whole_characters",
         "Keep characters whole",
     ),
-    Finding.LONG: About(
+    Finding.LONG: FindingWords(
         f"over {LONG_BYTES} bytes",
         "Such tokens are often a whole phrase, and are seldom seen in training.",
         f"Limiting tokens to {LONG_BYTES} bytes removes them.",
         "max_token_bytes",
         f"Limit tokens to {LONG_BYTES} bytes",
     ),
-    Finding.UNEVEN_NUMBER: About(
+    Finding.UNEVEN_NUMBER: FindingWords(
         "of the 1,000 three-digit numbers",
         "These are one token each, and the others are cut. So a model sees similar numbers in "
         "different forms, which makes arithmetic harder to learn.",
@@ -53,7 +53,7 @@ FINDINGS = {
         "split_rule",
         "Split numbers into single digits",
     ),
-    Finding.RARE_CHARACTER: About(
+    Finding.RARE_CHARACTER: FindingWords(
         "rare characters",
         f"The training text has each {RARE_COUNT} times or fewer, so a model can hardly learn it.",
         "A lower character coverage frees their slots. SentencePiece then spells them in bytes, "
@@ -61,12 +61,12 @@ FINDINGS = {
         "character_coverage",
         "Lower the character coverage",
     ),
-    Finding.UNUSED: About(
+    Finding.UNUSED: FindingWords(
         "unused in training",
         "They never occur in the training text. Most are only steps to a longer token.",
         "No option removes them all. More text or a smaller vocabulary leaves fewer.",
     ),
-    Finding.ONE_SOURCE: About(
+    Finding.ONE_SOURCE: FindingWords(
         "from one source",
         "Nearly all their uses are in one passage or one repeated line: boilerplate, or a name.",
         "Remove repeated lines from the text, or lower the share of a small corpus.",

@@ -195,6 +195,6 @@ def coverage(table: pd.DataFrame) -> str:
     return grid(list(table["tokenizer"].unique()), rows)
 
 
-def flagged(table: pd.DataFrame) -> pd.DataFrame:
+def with_flags(table: pd.DataFrame) -> pd.DataFrame:
     names = table["tokenizer"] + table["flattered"].map(flag)
     return table.assign(tokenizer=names).drop(columns="flattered")

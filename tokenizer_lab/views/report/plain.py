@@ -30,7 +30,7 @@ GLOSSARY = {
 }
 
 
-def explained(*texts: str) -> str:
+def definitions(*texts: str) -> str:
     """The glossary's sentences for the terms that these texts use."""
     text = " ".join(texts).lower()
     return " ".join(sentence for term, sentence in GLOSSARY.items() if re.search(term, text))
@@ -57,8 +57,8 @@ def baseline_of(trial: Trial) -> str:
 def who_gains_and_loses(rows: Sequence[Record]) -> str:
     """The corpus that loses most and the one that gains most, as a clause."""
     gainers, losers = gains_and_losses(rows)
-    gains = [needs(row) for row in gainers[:1]]
-    losses = [needs(row) for row in losers[:1]]
+    gains = [change_phrase(row) for row in gainers[:1]]
+    losses = [change_phrase(row) for row in losers[:1]]
     if gains and losses:
         return f"{losses[0]}, while {gains[0].removesuffix(' tokens')}"
     if gains or losses:
@@ -66,7 +66,7 @@ def who_gains_and_loses(rows: Sequence[Record]) -> str:
     return "no text clearly gains or loses"
 
 
-def needs(row: Record) -> str:
+def change_phrase(row: Record) -> str:
     return f"{row['corpus']} needs {more_or_fewer(row['change'], digits=True)}"
 
 

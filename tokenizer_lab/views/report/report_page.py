@@ -15,7 +15,7 @@ from tokenizer_lab.runtime.versions import versions
 from tokenizer_lab.views.common import grid, numbers, sentences, tokens
 from tokenizer_lab.views.common.direction import isolated
 from tokenizer_lab.views.decide import gate_chart, policy_tables, sizes, verdict_words
-from tokenizer_lab.views.decide.next_step_words import changed, worded
+from tokenizer_lab.views.decide.next_step_words import proposed_change, step_sentence
 from tokenizer_lab.views.explore import audit_words, desk_frames
 from tokenizer_lab.views.report import plain, report_steps
 
@@ -54,7 +54,7 @@ def report_html(evidence: Evidence) -> str:
     environment.filters |= {"percent": numbers.percent}
     environment.globals |= {
         "audit_words": audit_words,
-        "explained": plain.explained,
+        "explained": plain.definitions,
         "gate_chart": gate_chart,
         "policy_tables": policy_tables,
         "sentences": sentences,
@@ -64,7 +64,7 @@ def report_html(evidence: Evidence) -> str:
     }
     return environment.get_template("report.html").render(
         name=evidence.options.title or candidate.name or "Current recipe",
-        next_step=worded(evidence.next_step, trial),
+        next_step=step_sentence(evidence.next_step, trial),
         proposed=_proposed_recipe(evidence),
         date=datetime.date.today().isoformat(),
         evidence=evidence,
@@ -78,7 +78,7 @@ def report_html(evidence: Evidence) -> str:
         ],
         corpora=[{"share": None, **row, **facts[row["corpus"]]} for row in trial.rows],
         credits=sorted({c.credit for c in collection.corpora.values() if c.credit}),
-        recipe=recipe and json.dumps(recipe.written(), ensure_ascii=False),
+        recipe=recipe and json.dumps(recipe.as_dict(), ensure_ascii=False),
         versions=versions(),
         css=Markup(css),
         script=Markup(script),
@@ -89,7 +89,7 @@ def report_html(evidence: Evidence) -> str:
 def _proposed_recipe(evidence: Evidence) -> str | None:
     """The recipe that the next step proposes, as JSON. None unless it is a new recipe."""
     proposal = evidence.next_step.proposal
-    if not (proposal and changed(proposal, evidence.verdict.trial)) or proposal.is_baseline:
+    if not (proposal and proposed_change(proposal, evidence.verdict.trial)) or proposal.is_baseline:
         return None
     recipe = proposal.candidate.engine.settled(proposal.recipe)
-    return json.dumps(recipe.written(), ensure_ascii=False)
+    return json.dumps(recipe.as_dict(), ensure_ascii=False)

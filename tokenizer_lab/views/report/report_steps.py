@@ -16,13 +16,13 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES, Status, worst_of_each_ga
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.tokenizer import Concern
-from tokenizer_lab.tokenizer.readable import surplus
+from tokenizer_lab.tokenizer.readable import extra_tokens
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import is_nil, percent, share
 from tokenizer_lab.views.common.sentences import capitalised, more_or_fewer
 from tokenizer_lab.views.common.tokens import tokens_html
 from tokenizer_lab.views.decide import checks, searches
-from tokenizer_lab.views.decide.next_step_words import worded
+from tokenizer_lab.views.decide.next_step_words import step_sentence
 from tokenizer_lab.views.decide.verdict_words import headline
 from tokenizer_lab.views.explore import desk_frames
 from tokenizer_lab.views.report import plain
@@ -51,7 +51,7 @@ def steps(evidence: Evidence) -> dict[str, Words]:
         "advice": _advice(evidence),
     }
     return {
-        name: {"terms": plain.explained(step["title"], *step["lines"], step.get("labels", ""))}
+        name: {"terms": plain.definitions(step["title"], *step["lines"], step.get("labels", ""))}
         | step
         for name, step in all_steps.items()
         if step
@@ -153,7 +153,9 @@ def _answer(evidence: Evidence) -> Words:
     }
     names = [limit["name"] for limit in limits]
     return step | {
-        "terms": plain.explained(plain.TOKENS, *map(str, [step["title"], step["overall"], *names]))
+        "terms": plain.definitions(
+            plain.TOKENS, *map(str, [step["title"], step["overall"], *names])
+        )
     }
 
 
@@ -196,7 +198,7 @@ def _tokens(evidence: Evidence) -> Words:
     key = "Each box is a token."
     if has_cut_characters:
         key += " A dashed box is several tokens, and its small number says how many."
-    differences = [n for each in examples.values() for n in surplus(each.after, each.before)]
+    differences = [n for each in examples.values() for n in extra_tokens(each.after, each.before)]
     if max(differences, default=0) > 0:
         key += f" Orange: more pieces than with {baseline}."
     if min(differences, default=0) < 0:
@@ -210,7 +212,7 @@ def _tokens(evidence: Evidence) -> Words:
         "asked": f"Here is {'your sentence, and ' if evidence.own_sentence else ''}{shown}.",
         "title": "The model reads text in pieces, and each piece is one token.",
         "lines": [key],
-        "terms": plain.explained(baseline),  # Its title says what a token is.
+        "terms": plain.definitions(baseline),  # Its title says what a token is.
         "sentences": [_sentence(name, each, baseline) for name, each in examples.items()],
     }
 
@@ -304,7 +306,7 @@ def _model(evidence: Evidence) -> Words:
     origin = trial.candidate.origin
     now, before = (side.memory.embeddings for side in costs(trial))
     change = f"{abs(now - before):,.0f} MB {'more' if now > before else 'less'}"
-    asks = way_words.asks(origin.ways) if origin else "a new training run"
+    asks = way_words.training_needed(origin.ways) if origin else "a new training run"
     model = "the model that the appendix assumes"
     if origin and origin.shape:
         model = "the model that this tokenizer was made for"
@@ -365,7 +367,7 @@ def _advice(evidence: Evidence) -> Words:
     names = _corpora_with_bars(trial, [*at_risk, *evidence.options.featured], most=4)
     if ranges:
         key += f" Outlines: what we expect with {TIMES} times the training text."
-    lines = [plain.overall(trial), f"Next step: {worded(evidence.next_step, trial)}", key]
+    lines = [plain.overall(trial), f"Next step: {step_sentence(evidence.next_step, trial)}", key]
     outlines = desk_frames.outlines({name: ranges[name] for name in names if ranges})
     return {
         "title": headline(verdict),

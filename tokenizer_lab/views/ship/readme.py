@@ -19,7 +19,7 @@ from tokenizer_lab.tokenizer.exporting.consumers import pre_tokenizer_of
 from tokenizer_lab.tokenizer.exporting.export import SENTENCEPIECE_NAMES, Files, manifest_in
 from tokenizer_lab.tokenizer.loading.file_formats import MANIFEST
 from tokenizer_lab.views.common import recipe_words
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.direction import without_overrides
 from tokenizer_lab.views.common.text_table import text_table
 
@@ -65,7 +65,7 @@ def readme(
         "## Figures",
         f"These are counted on held-out text.{against if candidate.origin else ''}",
         _block(text_table(rows, _COLUMNS)),
-        *([_block(worded(cautions))] if cautions else []),
+        *([_block(caution_sentences(cautions))] if cautions else []),
     ]
     if recipe := manifest_in(files[MANIFEST]).get("recipe"):
         return _of_recipe(
@@ -95,7 +95,7 @@ def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> s
             "Only tokenizer.json adds tokens around a text. With the other files, add them "
             "yourself."
         )
-    options = [f"{name}: {_short(value)}" for name, value in recipe.written().items()]
+    options = [f"{name}: {_short(value)}" for name, value in recipe.as_dict().items()]
     return _joined(
         f"# A {recipe.traits.label} tokenizer of {size:,} slots",
         "It was trained with Tokenizer Lab.",

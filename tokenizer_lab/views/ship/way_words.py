@@ -12,11 +12,11 @@ from tokenizer_lab.decision.gates import Status
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import is_flattered
 from tokenizer_lab.views.common import style
-from tokenizer_lab.views.common.caution_words import worded
+from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.grid import Cell, grid
 from tokenizer_lab.views.common.numbers import amount, percent
 from tokenizer_lab.views.common.sentences import describe_traffic, flag, more_or_fewer, overall
-from tokenizer_lab.views.decide.checks import SIGNS, called, reasons
+from tokenizer_lab.views.decide.checks import SIGNS, name_in_sentence, reasons
 
 
 class WayWords(NamedTuple):
@@ -76,11 +76,11 @@ def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
         *([] if rate is None else [("Lines split as before", f"{rate:.1%} at worst")]),
         ("Slots", f"{adaptation.vocab_size:,}"),
         (f"Memory at {adaptation.trial.policy.budget.weight_bits:g} bits, est.", memory),
-        ("Asks of the model", asks(adaptation.ways)),
+        ("Asks of the model", training_needed(adaptation.ways)),
     ]
 
 
-def basis(ways: Adaptations, width: str) -> str:
+def basis_note(ways: Adaptations, width: str) -> str:
     """What the cards' figures are measured against, and what their estimates assume."""
     trial = next(iter(open_ways(ways).values())).trial
     budget = trial.policy.budget
@@ -96,14 +96,14 @@ def title(way: Way, adaptation: Adaptation) -> str:
     return "Extend, then shrink it" if is_shrunk_too else WAYS[way].title
 
 
-def standing(adaptation: Adaptation) -> list[tuple[Status, str]]:
+def unmet_lines(adaptation: Adaptation) -> list[tuple[Status, str]]:
     """A line for each status of the unmet gates: missed, too close, or not measured."""
     leads = {
         Status.FAIL: "Misses",
         Status.TOO_CLOSE: "Too close",
         Status.NOT_MEASURED: "Not measured",
     }
-    worst = {called(check): check.status for check in reversed(adaptation.unmet)}
+    worst = {name_in_sentence(check): check.status for check in reversed(adaptation.unmet)}
     names = {status: listing(sorted(n for n in worst if worst[n] is status)) for status in leads}
     return [
         (status, f"{SIGNS[status]} {leads[status]}: {names[status]}")
@@ -112,7 +112,7 @@ def standing(adaptation: Adaptation) -> list[tuple[Status, str]]:
     ]
 
 
-def asks(ways: Sequence[Way]) -> str:
+def training_needed(ways: Sequence[Way]) -> str:
     """What these steps ask of the model: a new training run, some further training, or nothing."""
     if Way.REPLACE in ways:
         return "a new training run"
@@ -124,7 +124,7 @@ def notes(ways: Adaptations) -> list[str]:
     adaptations = open_ways(ways)
     ways_of_note = dict[str, list[str]]()
     for way, adaptation in adaptations.items():
-        for line in (*reasons(adaptation.unmet), *worded(adaptation.cautions, "It")):
+        for line in (*reasons(adaptation.unmet), *caution_sentences(adaptation.cautions, "It")):
             ways_of_note.setdefault(line, []).append(WAYS[way].doing)
     return [
         line if len(named) == len(adaptations) else f"{listing(named).capitalize()}: {line}"
