@@ -37,7 +37,10 @@ def class_of(config: Any) -> Any:
     """The model's class, if `resize` can take it."""
     [name, *_] = config.architectures or [config.model_type]
     if not (model_class := getattr(transformers, name, None)):
-        raise LabError(f"transformers has no {name}, and a model's own code is never run.")
+        raise LabError(
+            f"{name} can't be resized: transformers has no such class, and a model's own code "
+            "is never run."
+        )
     if config.model_type == "whisper":
         raise LabError("Whisper can't be resized: it would read the new ids as timestamps.")
     if model_class.main_input_name != "input_ids":

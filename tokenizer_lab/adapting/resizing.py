@@ -75,8 +75,8 @@ class Vocabularies:
         if index < self.rows and index not in self.kept:
             raise LabError(
                 f"The model's config names the token {self.old.names[index]}, which the new "
-                "tokenizer lacks. Make the new tokenizer from the model's folder or id, or with "
-                "--like."
+                "tokenizer lacks. To keep that token, adapt the tokenizer from the model's folder "
+                "or id, or train a new one with --like."
             )
         return self.kept.get(index, index)
 

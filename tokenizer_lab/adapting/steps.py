@@ -75,11 +75,14 @@ def extended(
     old = check(base)
     if len(names) > limits.KEPT_TERMS:
         raise LabError(
-            f"{len(names):,} names are over the limit of {limits.KEPT_TERMS:,}. Give fewer."
+            f"You named {len(names):,} tokens to add, and the limit is {limits.KEPT_TERMS:,}. "
+            "Give fewer."
         )
     named = extension.edit_for_names(old, names) if names else Edit()
     if names and not (count or named.new_names(old)):
-        raise LabError("Each name that you gave is one token already, so there is nothing to add.")
+        raise LabError(
+            "The tokenizer already has every token that you named, so there is nothing to add."
+        )
     with_names = named.of(old) if names else old
     learned = _learned(with_names, usage, count, scripts)[:count] if count or not names else []
     edit = replace(named, added=[*named.added, *learned])
@@ -265,7 +268,8 @@ def _scripts_in(usage: Engine, names: Sequence[str]) -> tuple[str, ...]:
     present = usage.collection.scripts
     if scripts and not set(scripts) & set(present):
         raise LabError(
-            f"The usage has no {listing(scripts)} letters. Its scripts are: {listing(present, 5)}."
+            f"The text to learn from has no {listing(scripts)} letters. Its scripts are: "
+            f"{listing(present, 5)}. Choose one of those, or give other text."
         )
     return scripts
 

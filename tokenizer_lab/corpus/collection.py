@@ -88,8 +88,8 @@ class Collection:
         for name in names:
             if not self.known[name].as_is and (cause := self.misread(name)):
                 raise LabError(
-                    f'"{name}" is not running text. {cause} If this is the text that you mean, '
-                    "set the corpus's kind to code, or set --as-is."
+                    f'"{name}" is not running text. {cause} To use the text anyway, set --as-is. '
+                    "If it is code, set the corpus's kind to code."
                 )
 
     @cached_property

@@ -82,9 +82,9 @@ def with_parallel_set(
 def _scored_on(sides: Sequence[Corpus], matches: Matches) -> list[Corpus]:
     if already_scored := [c.name for c in matches.values() if c.parallel or c.held_out]:
         raise LabError(
-            f"Of these corpora, {listing(already_scored, 4)} can't be scored on this set: a "
-            "corpus that is in a parallel set, or has a held-out file, already has its text to "
-            "score on. Train on the set instead."
+            f"The new parallel set can't be used to score {listing(already_scored, 4)}. Each "
+            "already has text to score on, from a held-out file or another parallel set. "
+            "Train on the new set instead."
         )
     return [
         replace(matches[side.name], held_out=side.path, parallel=side.parallel)

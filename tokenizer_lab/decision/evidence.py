@@ -105,7 +105,7 @@ class Evidence:
         own_sentence = (
             Example.of(trial.comparison, options.sentence) if options.sentence.strip() else None
         )
-        with progress.step(0, 3, "Step 1 of 3, the next step"):
+        with progress.step(0, 3, "Step 1 of 3, finding what to recommend"):
             step = next_step(verdict, options.locked)
         trade_off = None
         if subject and candidate.live_recipe and sweep.groups(candidate.engine):

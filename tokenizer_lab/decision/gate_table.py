@@ -75,7 +75,7 @@ def _kinds_with(*names: str, **changes: Any) -> dict[str, GateKind]:
     return {name: replace(GateKind(METRICS[name]), **changes) for name in names}
 
 
-_SLOWEST = "The estimated wait in the slowest corpus that has traffic."
+_SLOWEST = "The longest estimated wait, among the corpora that have traffic."
 GATES = {
     **_kinds_with(*METRICS),
     **_kinds_with("change", source=Source.CHANGE, is_relative=True),
@@ -93,7 +93,7 @@ GATES = {
         is_relative=True,
     ),
     "memory_mb": _on_size(
-        Metric("Memory", ",.0f", "What the model takes while it runs, estimated.", unit="MB"),
+        Metric("Memory", ",.0f", "The estimated memory of the running model.", unit="MB"),
         Source.MEMORY,
     ),
     "training_cost": _on_size(

@@ -275,6 +275,6 @@ def _check_group(engine: Engine, group: Collection[str]) -> None:
             raise unknown_name("corpus with training text", name, trainable)
     if len(group) == len(trainable):
         raise LabError(
-            "A sweep trades one share against the others, and this share holds every corpus. "
-            "Vary a part of them, or add a second corpus."
+            "A sweep trades the corpora that you vary against the rest, but you chose them all. "
+            "Vary fewer corpora, or add a second corpus."
         )

@@ -44,7 +44,7 @@ METRICS = {
     "split_word_rate": Metric(
         "Split words",
         ".1%",
-        "Share of words that take two or more tokens, with the space before them.",
+        "Share of words that take two or more tokens. A word includes the space before it.",
         _UNSPACED,
     ),
     "rare_split_rate": Metric(

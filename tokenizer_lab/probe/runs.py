@@ -147,7 +147,7 @@ def _run(candidate: Candidate, seed: int, steps: int, on_step: Callable[[], None
     texts = Text.joined(*(samples[name].texts for name in engine.training_text.names))
     training = Encoded.of(texts, tokenizer)
     if not len(training.ids):
-        raise LabError("The probe has no training text. Add a corpus that is not only scored.")
+        raise LabError("The probe has no training text. Add a corpus to train on.")
     classes, rare_class, rare_tokens = _classes(training.ids, tokenizer.vocab_size)
     hashes = np.arange(rare_class + 2)
     hashes[classes] = [zlib.crc32(piece) for piece in tokenizer.pieces]

@@ -37,7 +37,7 @@ def read_crawl(source: Source) -> Iterator[Record]:
             data = page.raw_stream.read(limits.LINE_BYTES)
             pages.read_to_end()
             if pages.err_count or len(data) != page.length:
-                raise source.damaged("a whole WET file", "a page has another length than it says")
+                raise source.damaged("a whole WET file", "a page's length differs from its header")
             if page.rec_type == "conversion":
                 languages = page.rec_headers.get("WARC-Identified-Content-Language", "")
                 text = data.decode("utf-8", "surrogateescape")  # Such a record is skipped.
@@ -155,7 +155,8 @@ def _sentence_from_words(lines: list[str], source: Source) -> str:
     for cells in (line.split("\t") for line in lines if not line.startswith("#")):
         if len(cells) < 2 or not re.fullmatch(r"[0-9]{1,9}([.-][0-9]{1,9})?", cells[0]):
             raise source.damaged(
-                "CoNLL-U", f"the line {cells[0].strip()[:30]!r} is not a numbered word"
+                "CoNLL-U",
+                f"the line {cells[0].strip()[:30]!r} does not start with a word number and a tab",
             )
         # "1-2" is a contraction of the two words that follow, and "1.1" is not written at all.
         if "." not in cells[0] and (last := int(cells[0].rpartition("-")[2])) > covered:

@@ -193,8 +193,8 @@ def languages_in(path: Path, corpus: Corpus) -> list[str]:
         for passage in shard.read(Notes()):
             if passage.language is None:
                 raise LabError(
-                    f"{path.name} is not all tables or records, so it has no columns to take a "
-                    "language from."
+                    f"{path.name} holds text that is not in a table or in records, so no column "
+                    "gives its language. Add that text without a language column."
                 )
             spellings.setdefault(language_key(passage.language), passage.language)
             if len(spellings) > limits.CORPORA:

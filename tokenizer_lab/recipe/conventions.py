@@ -110,7 +110,9 @@ def with_type_ids(pieces: tuple[str, ...]) -> list[tuple[str, int]]:
     """("<s>:0", "$B:1") -> [("<s>", 0), ("$B", 1)]."""
     matches = [re.fullmatch(r"(.+):(\d)", piece, re.DOTALL) for piece in pieces]
     if not all(matches):
-        raise LabError('Each piece around a text needs its type id, as in "<s>:0" and "$A:0".')
+        raise LabError(
+            'Each entry of "single" and "pair" must end in a type id, like "<s>:0" or "$A:0".'
+        )
     return [(each[1], int(each[2])) for each in matches if each]
 
 

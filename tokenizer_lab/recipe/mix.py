@@ -63,8 +63,8 @@ def exponent_of(preset: str) -> float:
         if name == "temperature" and 0 <= (exponent := float(number.replace(",", "."))) <= 1:
             return exponent
     raise LabError(
-        f'"{preset}" is no mix. Give percentages by corpus, "equal", "natural", or '
-        '"temperature:0.3" with an exponent from 0 to 1, which is 1 ÷ the temperature.'
+        f'"{preset}" is not a mix. Give percentages by corpus, "equal", "natural" or '
+        '"temperature:0.3". The number there is an exponent from 0 to 1: 1 ÷ the temperature.'
     )
 
 

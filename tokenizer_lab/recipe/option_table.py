@@ -120,7 +120,8 @@ OPTION_TABLE = {
     "superwords_from": RecipeOption(
         "Superwords from, in % of the merges",
         Form.COUNT,
-        f"In SuperBPE, merges may cross spaces from this point on. Default: {SWITCH_PERCENT}.",
+        "In SuperBPE, the percentage of the merges that are learned before tokens may cross "
+        f"spaces. Default: {SWITCH_PERCENT}.",
         "PERCENT",
         (1, 100),
         "superwords from {}%",

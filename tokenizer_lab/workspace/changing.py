@@ -40,7 +40,7 @@ def attach(workspace: Workspace, corpus_id: str, role: Role, upload: intake.Uplo
     if role == "held_out" and corpus.parallel:
         raise LabError(
             f'"{corpus.name}" is in a parallel set, which holds out the same documents in every '
-            "language. Add its file as a separate corpus to give it a held-out file."
+            "language. To use a held-out file, first add this language again as a separate corpus."
         )
     with workspace.uploading() as store:
         change(workspace, [corpus_id], **{role: store(upload.file_name, upload.open())})

@@ -67,8 +67,8 @@ def import_table(
         own = {corpus.id: corpus for corpus in now.corpora.values()}
         if samples := [c.name for c in matches.values() if changes[c.id] and c.id not in own]:
             raise LabError(
-                f"The samples can't be changed, and {file_name} names {listing(samples, 4)}. "
-                "Add your own text first, or switch the samples off."
+                f"{file_name} would change {listing(samples, 4)}, but the sample corpora "
+                "can't be changed. Add your own text first, or switch the samples off."
             )
         changed = [replace(own[each], **changes[each]) for each in changes if each in own]
         now = edits.change_corpora(now, changed, collection.roster(collection.known))

@@ -158,8 +158,8 @@ def plan_addition(
     if not use:
         raise LabError(
             f"The workspace has {listing((c.name for c in matches.values()), 4)} already. Say what "
-            "the set is for: --parallel-as training adds it as corpora of their own, and "
-            "--parallel-as held-out uses it only for scoring."
+            "the set is for: --parallel-as training adds each of its files as a new corpus, and "
+            "--parallel-as held-out uses the set only for scoring."
         )
     return others + joining.corpora_after_joining(new, matches, use, settings.corpora), matches
 
@@ -212,7 +212,9 @@ def _store_as_corpora(
         used = [*taken, *(each.name for each in corpora)]
         corpora += ready_corpora.by_language(corpus, column, used) if column else [corpus]
     if not corpora:
-        raise LabError("These files only describe a parallel set. Add a file for each language.")
+        raise LabError(
+            "These files are only the metadata of a parallel set. Add a file for each language."
+        )
     check_names(corpora)
     return corpora
 

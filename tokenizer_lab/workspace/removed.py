@@ -55,7 +55,7 @@ class Removed:
         sources = {folder: _under(self._home, folder) for folder in folders if not folder.exists()}
         if not all(map(Path.exists, sources.values())):
             raise LabError(
-                "That can't be undone: its files were cleared or deleted. Add them again."
+                "That change can't be undone: the files that it removed are gone. Add them again."
             )
         for folder, source in sources.items():
             folder.parent.mkdir(exist_ok=True)

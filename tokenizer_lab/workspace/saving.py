@@ -122,7 +122,10 @@ class Saver:
     def _store(self, name: str, candidate: Candidate) -> None:
         """Freezes a saved entry that is still a recipe, a model id or someone's own path."""
         if not candidate.files and candidate.lost_corpora:
-            raise LabError(f'The text that "{name}" was saved with has changed. Retrain it first.')
+            raise LabError(
+                f'"{name}" was saved with training text that has since changed. '
+                "Retrain the tokenizer first."
+            )
         old = self.workspace.settings().saved[name]
         if not (old.path and old.path.is_relative_to(self.workspace.root / "tokenizers")):
             entry, files = self._frozen(candidate)

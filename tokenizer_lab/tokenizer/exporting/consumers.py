@@ -19,7 +19,7 @@ def why_not_tiktoken(conventions: Conventions) -> str | None:
     if conventions.normalize:
         return "tiktoken does not normalise"
     if conventions.added_tokens:
-        return "tiktoken has no added tokens that are not special"
+        return "tiktoken supports added tokens only if they are special"
     if len(patterns) > 1:
         return "tiktoken splits by one pattern only"
     if patterns and leaves_gaps(*patterns):

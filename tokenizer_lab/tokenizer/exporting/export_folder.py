@@ -54,8 +54,8 @@ def check_folder(
         raise LabError(f"{folder} can't be a folder: a file is in the way. Choose another.")
     if not overwrite and (in_the_way := _foreign_files(folder, [*names, *_OVERRIDING])):
         raise LabError(
-            f"{folder} holds {listing(in_the_way)}, which the lab did not write or which was "
-            "edited since. The export would replace such a file, or be overridden by it. Choose "
+            f"{folder} holds {listing(in_the_way)}, which came from outside the lab or was edited. "
+            "Such a file could be overwritten, or change how the exported tokenizer loads. Choose "
             "another folder, or allow the export with --overwrite (overwrite=True in Python)."
         )
 
@@ -63,8 +63,8 @@ def check_folder(
 def check_not_into_base(base: Path | None, folder: Path) -> None:
     if base and base.exists() and folder.exists() and base.samefile(folder):
         raise LabError(
-            f"{folder} is the base's own folder. Writing there would replace the tokenizer and the "
-            "config that its model needs. Choose another folder."
+            f"{folder} is the original tokenizer's own folder. Writing there would replace the "
+            "tokenizer and the config that its model needs. Choose another folder."
         )
 
 

@@ -67,8 +67,8 @@ def from_tiktoken(file: bytes, name: str, beside: Beside) -> JsonTokenizer:
     public = _PATTERN_BY_LENGTH.get(len(ranks)) if min(ranks.values()) == 0 else None
     if not (pattern := options.get("pat_str", public)):
         raise LabError(
-            f"{name} does not say how text is split before its merges. Give the {MANIFEST} of its "
-            f"export too, or write a {MANIFEST} that holds "
+            f"{name} does not say how text is split into pre-tokens. If the lab exported it, give "
+            f"the {MANIFEST} from that export too. Otherwise write a {MANIFEST} that holds "
             '{"tiktoken": {"pat_str": "YOUR PATTERN"}}.'
         )
     return _from_ranks(ranks, options.get("special_tokens", {}), pattern)

@@ -45,8 +45,8 @@ def read(
     if "auto_map" in written_config and main != "tokenizer.json":
         raise LabError(
             f"{label} needs code of its own, which the lab never runs. Give its tokenizer.json. "
-            f"Or copy {main} alone to an empty folder to count tokens with it, though its ids "
-            "may not be the model's."
+            f"If you only want to count tokens, copy {main} alone to an empty folder and give "
+            "that folder. The ids may then differ from the model's."
         )
     if main == "vocab.json" and files.keys().isdisjoint(["merges.txt", CONFIG, MODEL_CONFIG]):
         raise LabError(_NO_MERGES)

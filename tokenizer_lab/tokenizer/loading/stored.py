@@ -50,7 +50,10 @@ def open_verified(path: Path, cache: Cache) -> TokenizerFiles:
                 beside=(export.with_updated_manifest(files) if lost else files).get,
                 is_stored=True,
             )
-    raise Damaged(f"The files in {folder} have changed since the lab stored them.")
+    raise Damaged(
+        f"The files in {folder} have changed since the lab stored them. Bring them back as "
+        "they were."
+    )
 
 
 def _forms(content: bytes) -> Files:

@@ -42,7 +42,9 @@ def without_paths(config: Json) -> dict[str, Any]:
 def as_gpt2(vocab: Collection[str]) -> dict[str, Any]:
     """The config for a `vocab.json` that comes without one."""
     if "Ġ" not in vocab or "a</w>" in vocab:
-        raise LabError("vocab.json is not split as GPT-2's is. Give its whole folder.")
+        raise LabError(
+            "vocab.json is not in GPT-2's format, so it needs its config. Give its whole folder."
+        )
     bracketed = [t for t in vocab if t[0] + t[-1] in ("<>", "[]")]
     tokens = dict.fromkeys(("bos", "eos", "unk")) | guessed_roles(bracketed)
     return {"tokenizer_class": "GPT2Tokenizer"} | {f"{r}_token": t for r, t in tokens.items()}
