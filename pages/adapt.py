@@ -76,7 +76,7 @@ with st.container():
     save_forms.show_progress()
 
 if not base.why_not_adaptable and st.toggle(
-    "Show the saving by slots added", **address.switch("curve")
+    "Show how the saving grows as slots are added", **address.switch("curve")
 ):
     if saved := jobs.fresh("curve", inputs, savings):
         chart(way_words.saving_curve(saved, request.add, model_policy.budget), "saving")

@@ -75,8 +75,8 @@ if scripts.open or code.open or overall.open:
 if scripts.open and detail_tables:
     with scripts:
         st.caption(
-            "Share of each script's held-out letters that are whole inside some token. The rest "
-            f"become bytes or unknowns. {view.COVERAGE_KEY}"
+            "Share of each script's held-out letters that the vocabulary has, as a token or within "
+            f"one. The other letters become bytes or unknowns. {view.COVERAGE_KEY}"
         )
         if len(detail_tables.coverage):
             st.html(view.coverage(detail_tables.coverage))

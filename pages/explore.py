@@ -49,9 +49,9 @@ if detail == "Amount of text" and (
 ):
     if trend := trends[0]:
         st.caption(
-            "The mix is retrained on less and less text, and so is the baseline unless it is "
-            "ready-made. Where a line has gone flat, the change has settled. The fans are the "
-            "ranges to expect with more text."
+            "The lab retrains your mix on less and less text. It retrains the baseline too, if it "
+            "can. Where a line has gone flat, the change has settled. The shaded area at the end "
+            "of a line is the range to expect with more text."
         )
         widgets.chart(
             change_charts.by_amount_of_text(trend, session.lab.policy.change_limit), "trend"

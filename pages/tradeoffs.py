@@ -65,7 +65,7 @@ if isinstance(result, sweeps.Sweep):
     with plot:
         chart(curves(result.points, largest=result.largest_passing, served=served), "curves")
     st.caption(
-        f"Each dot is a real retrain, against: {escape_markdown(session.baseline_name)}. "
+        f"Each dot is a real retrain. Baseline: {escape_markdown(session.baseline_name)}. "
         "The curves between the dots are estimates. "
         "The Overall line is the traffic cost. Hover over a grey line for its name."
         + (" A group's line follows its worst member." if engine.collection.shown_groups else "")
@@ -75,7 +75,7 @@ if isinstance(result, sweeps.Sweep):
         find = partial(sweeps.share_that_holds, result)
         holds = jobs.fresh("holds", inputs, lambda: [find()])
         if holds and (share := holds[0]):
-            label = f"Use {share.percent:.3g}%, which holds with more text"
+            label = f"Use {share.percent:.3g}%, which should also pass with more text"
             st.button(label, type="primary", on_click=partial(session.adopt, share.answer.recipe))
 elif result:
     chart(curves(result), "first_curves")

@@ -39,7 +39,9 @@ gained, lost = slots.gained_and_lost(now, before)
 if leader := slots.leader(counts):
     holder, held, held_before = leader
     holder = f"The {holder} group" if by == "group" else holder
-    lead = f"{holder} holds {held:,} of {len(now):,} slots; in the baseline, {held_before:,}."
+    lead = (
+        f"{holder} holds {held:,} of {len(now):,} slots, against {held_before:,} in the baseline."
+    )
     title.header(escape_markdown(lead), anchor=False)
 if by == "group":
     st.html(charts.group_bars(counts, slots.slot_counts(now, before, "owner"), groups))

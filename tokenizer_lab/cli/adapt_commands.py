@@ -97,8 +97,9 @@ def prune(
     vocab_size = size_to_shrink_to(model_policy, base) if vocab_size is None else vocab_size
     if vocab_size is None:
         raise LabError(
-            "No memory limit in lab.toml tells how far to shrink: there is none, the tokenizer "
-            "fits it already, no size does, or the model's size is not known. Give --vocab-size."
+            "Give --vocab-size to say how far to shrink. The lab chooses the size only if lab.toml "
+            "has a memory limit, the model's size is known, and the tokenizer is over the limit "
+            "but can be shrunk to fit."
         )
     policy = o.policy(lab, traffic)
     adapted = steps.pruned(base, lab.engine, policy.traffic_shares(lab.engine), vocab_size)

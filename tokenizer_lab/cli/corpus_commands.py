@@ -169,7 +169,11 @@ def fetch(
             say(*about_matches(news.matches, news.use), ntrex.CREDIT)
     if not sources:
         say(*about_all(Lab(workspace=workspace).collection.survey(added)))
-    say(f"Added {listing(added)} to {home.file}." if added else "The workspace has them already.")
+    say(
+        f"Added {listing(added)} to {home.file}."
+        if added
+        else "The workspace already has this text."
+    )
 
 
 def _sources(name: str, languages: list[str], columns: tuple[str, ...]) -> list[datasets.Dataset]:

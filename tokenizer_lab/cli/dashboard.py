@@ -30,8 +30,8 @@ def dashboard(
     allow_host: Annotated[
         list[str] | None,
         Option(
-            help="A host name that visitors use. They need the access token. Default with --host: "
-            "any name."
+            help="A host name under which visitors may open the lab, with the access token. "
+            "If you give only --host, any name is allowed."
         ),
     ] = None,
     base_path: Annotated[

@@ -95,7 +95,8 @@ def optimize(
         bool,
         Option(
             "--passes-now",
-            help="Stop at a mix that passes now, even if it may fail with more text.",
+            help="Accept a mix that passes the gates on today's text, even if it may fail them "
+            "with more training text.",
         ),
     ] = False,
     holdout: o.Holdout = HOLDOUT,

@@ -32,7 +32,7 @@ Corpora = Annotated[
     list[str] | None,
     Argument(
         metavar="[CORPUS]...",
-        help="[NAME=]PATH of a file or folder. Without any, commands work on the workspace's.",
+        help="[NAME=]PATH of a file or folder. Default: the workspace's corpora.",
     ),
 ]
 TokenizerSource = Annotated[
@@ -200,7 +200,10 @@ class Destination:
             lab.mix_total_bytes = total_bytes(self.mix_total)
         if self.out:
             for name in lab.write(candidate, self.out, overwrite=self.overwrite):
-                say(f"{name} would override the export, so its name now ends in {SET_ASIDE}.")
+                say(
+                    f"Added {SET_ASIDE} to the name of the existing {name}, because transformers "
+                    "would load it in place of the export's own files."
+                )
             recipe = candidate.recipe
             say(" ".join([f"Wrote {self.out}.", *(about_consumers(recipe) if recipe else ())]))
             if recipe:

@@ -62,7 +62,8 @@ class _Basics:
     special_token: Annotated[
         list[str] | None,
         Option(
-            help=f'Repeat it for each token. Replaces {" ".join(SPECIAL_TOKENS)}. Give "" for none.'
+            help="A special token. Repeat it for more. Your tokens replace the default, "
+            f'{" ".join(SPECIAL_TOKENS)}. Give "" for none.'
         ),
     ] = None
 

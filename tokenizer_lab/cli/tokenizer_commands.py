@@ -96,7 +96,8 @@ def split(
     if lost := [token.text for token in tokens if token.unknown]:
         examples = listing((f"“{text}”" for text in dict.fromkeys(lost)), 3)
         say(
-            f"Warning: {len(lost)} of the {len(tokens)} tokens are unknown, which loses {examples}."
+            f"Warning: {len(lost)} of the {len(tokens)} tokens are unknown, "
+            f"so this text is lost: {examples}."
         )
 
 
@@ -118,7 +119,7 @@ def audit(
     show(records, format, ("id", "text", "finding"))
     if result.has_text:
         say_read(lab)
-    hint = "" if result.has_text else " To audit that, give the training text as CORPUS."
+    hint = "" if result.has_text else " To find unused tokens, give that text as CORPUS."
     say(audit_words.summary(result) + hint)
     for finding in filter(result.doubtful, result.ids):
         about = audit_words.FINDINGS[finding]

@@ -29,7 +29,8 @@ ROLES: dict[Role, tuple[str, str]] = {
     ),
     "glossary": (
         "Glossary",
-        "A list or table of terms that matter, used as the corpus's rare terms.",
+        "A list or table of terms that matter. The figures for rare terms then measure these "
+        "terms, instead of rare words from the held-out text.",
     ),
 }
 

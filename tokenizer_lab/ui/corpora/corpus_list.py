@@ -87,7 +87,7 @@ def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
     change = partial(changing.change, session.lab.workspace, ids)
     st.markdown(f"**{len(chosen)} ticked**", width="stretch")
     if any(corpus.name not in session.settings.corpora for corpus in chosen):
-        st.caption("Samples can only be removed.", width="content")
+        st.caption("Samples can be removed, but not changed.", width="content")
     else:
         for label, is_on in (("Switch off", False), ("Switch on", True)):
             would_change = any(corpus.enabled != is_on for corpus in chosen)

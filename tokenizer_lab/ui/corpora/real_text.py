@@ -62,15 +62,18 @@ def _from_the_hub(workspace: Workspace) -> None:
             columns = tuple(filter(None, [column.strip()]))
             fetch(lambda: [datasets.at(address, columns)], as_is=as_is)
     st.caption(
-        "The text is taken from all over the file, and replaces the samples. FineWeb is by Hugging "
-        "Face, under ODC-By 1.0. A FineWeb language that NTREX also has is scored on NTREX."
+        "A fetch takes text from all over a dataset's file, not only from its start. The text "
+        "replaces the samples. FineWeb is by Hugging Face, under ODC-By 1.0. A FineWeb language "
+        "that NTREX also has is scored on NTREX."
     )
 
 
 def _small_sets(workspace: Workspace) -> None:
     def fetch_ntrex() -> Added:
         added = fetching.fetch_ntrex(workspace, chosen)
-        return added._replace(notes=[] if added.corpora else ["The workspace has them already."])
+        return added._replace(
+            notes=[] if added.corpora else ["The workspace already has this text."]
+        )
 
     st.markdown("**Smaller sets**, for a quick look")
     label = "NTREX-128: the same news in 128 languages"

@@ -140,8 +140,8 @@ def timings(session: Session, verdict: Verdict) -> None:
     table(rows, TIMINGS, column_order=["corpus", *TIMINGS])
     if hit_rate:
         st.caption(
-            f"A cache of the {assumed.cached_words:,} most frequent words would hold "
-            f"{hit_rate:.0%} of the words served, which then need no merging."
+            f"The {assumed.cached_words:,} most frequent words make up {hit_rate:.0%} of the words "
+            "served. An encoder that caches their tokens can skip merging them."
         )
 
 
@@ -151,8 +151,8 @@ def scores(session: Session, verdict: Verdict) -> None:
         table(verdict.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
     else:
         st.caption(
-            "Scores are filed under a saved name, and count for that tokenizer wherever it is "
-            "judged. This tokenizer has no scores."
+            "This tokenizer has no downstream scores. Scores are filed under a saved name, and "
+            "count whenever the tokenizer with that name is judged."
         )
         navigation.link("candidates", "See the candidates and references")
     if results:
@@ -162,7 +162,8 @@ def scores(session: Session, verdict: Verdict) -> None:
         return
     file = st.file_uploader(
         "Import a CSV or Excel file with the columns candidate, corpus, task, score and "
-        f"higher\\_is\\_better. Name the default baseline “{EQUAL_SHARES}”.",
+        f"higher\\_is\\_better. For the default baseline's scores, write “{EQUAL_SHARES}” as the "
+        "candidate.",
         key=f"scores_{fingerprint(results)}",
     )
     if file and st.button("Import the scores", type="primary"):

@@ -90,7 +90,9 @@ def latest_round(slot: str) -> Exploration | None:
 def _offer_cheaper(session: Session, proposal: Proposal, slot: str) -> None:
     if cheaper := proposal.optimum.passes_now:
         use = partial(session.adopt, cheaper.recipe)
-        st.button("Use the one that only passes now", key=f"now_{slot}", on_click=use)
+        st.button(
+            "Use the cheaper mix, which may fail with more text", key=f"now_{slot}", on_click=use
+        )
 
 
 def _best_mix(

@@ -42,8 +42,8 @@ def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> 
     in_order = [*groups, *filter(is_several, saved_traffic), *collection.corpora, *saved_traffic]
     names = list(dict.fromkeys(in_order))
     st.caption(
-        "Each corpus's share of the bytes that you will serve. Corpora left empty share the rest "
-        + ("of their group's share if it has one, or else of the whole." if groups else "equally.")
+        "Each corpus's share of the bytes that you will serve. Corpora left empty share the rest"
+        + (". If you fill in a group, its members divide that share." if groups else " equally.")
     )
     with widgets.row():
         st.caption("Start from", width="content")

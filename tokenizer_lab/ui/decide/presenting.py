@@ -68,7 +68,7 @@ def offer_options(session: Session, label: str, **look: Any) -> None:
 def draw(session: Session) -> None:
     if not address.get(KEY):
         with st.container(key="present_button"):
-            why = "Opens the report on this recipe, to take a stakeholder through step by step."
+            why = "Opens this recipe's report as slides that you can show to a stakeholder."
             start = KEY, ["1"]
             st.button(
                 "Present", icon=":material/slideshow:", help=why, on_click=address.put, args=start

@@ -125,8 +125,8 @@ def _splitting(session: Session) -> None:
         "Split rule",
         format_func=labels.__getitem__,
         help="Cuts text into pieces that no token may span. GPT-2's and GPT-4's rules cut words at "
-        f"combining marks. {listing(with_own_rule)} has its own rule, and takes from this one only "
-        "whether digits stand alone.",
+        f"combining marks. {listing(with_own_rule)} has its own rule. There, your choice only "
+        "decides whether numbers are cut into single digits.",
         **select_box_arguments(
             list(labels),
             control_arguments(

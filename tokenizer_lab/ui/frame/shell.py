@@ -110,7 +110,7 @@ def _prepare(page: str, controls: DeltaGenerator) -> Session | None:
     current = Session.open(tab().controls)
     if current.has_untrusted_pattern():
         tab().controls = current.controls.like(None).split_by(None, None)
-        address.notify("A read-only lab takes no split pattern, so the one in the link is ignored.")
+        address.notify("This link's custom split pattern is ignored, because the lab is read-only.")
         st.rerun()
     jobs.of_tab().text = current.stamp
     jobs.of_tab().set_inputs((current.version, current.controls), page)

@@ -22,9 +22,9 @@ from tokenizer_lab.views.common.recipe_words import LABELS
 
 _PRIMER = (
     "A language model reads text in pieces called **tokens**, and each one costs time and money. "
-    "Its vocabulary has only so many **slots** for different pieces. A slider sets how much of one "
-    "kind of text the pieces are learned from. The bar beside the slider shows how many more or "
-    "fewer tokens that text then needs."
+    "Its vocabulary has only so many **slots** for different pieces. The pieces are learned from a "
+    "mix of texts, and each slider sets one text's share of the mix. The bar beside the slider "
+    "shows how many more or fewer tokens that text then needs."
 )
 
 

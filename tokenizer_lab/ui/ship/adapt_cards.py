@@ -76,8 +76,8 @@ def request(
         usual = usual_shrunk_size(policy, base)
         size = address.number("shrink", usual, 1, base.tokenizer.vocab_size - 1)
         about = (
-            "Starts at the size that fits the budget's memory limit if the tokenizer is over that "
-            "limit, or else at half the vocabulary."
+            "If the tokenizer is over the budget's memory limit, the default is a size that fits. "
+            "Otherwise the default is half the vocabulary."
         )
         kept = st.number_input("Slots to keep", step=1024, help=about, **size)
     return AdaptRequest(usage, add, only, kept, names)

@@ -34,7 +34,10 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
             with st.popover("Add a model", key=f"base_{session.version}"):
                 save_forms.add_form(session)
         usages = address.choices("usage", corpora, [example])
-        about = "Only extending learns from the usage. Shrinking keeps what all your corpora need."
+        about = (
+            "The usage is the text from which extending learns its new tokens. Shrinking looks "
+            "at all your corpora instead, and keeps the tokens that they need."
+        )
         usage = st.multiselect("Usage to extend it for", placeholder=example, help=about, **usages)
         usage = usage or [example]
         if not session.read_only:

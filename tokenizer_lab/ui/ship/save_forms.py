@@ -91,8 +91,9 @@ def offer_mix_file(session: Session, candidate: Candidate) -> None:
     if lacking := session.lab.collection.without_full_size:
         widgets.warnings(
             [
-                f"No full size is given for {listing(lacking, 3)}, so mix.csv counts only the "
-                "lab's sample, and overstates how often that text would repeat."
+                f"No full size is given for {listing(lacking, 3)}, so mix.csv assumes that you "
+                "have only the lab's sample. It therefore overstates the epochs: how often that "
+                "text must be repeated to reach the total."
             ]
         )
 
@@ -127,8 +128,9 @@ def add_form(session: Session) -> None:
         model = st.text_input("Hugging Face model id or address", placeholder=example).strip()
         uploads = st.file_uploader(
             "Or its files",
-            help="All files of the model's folder but its weights, or one tokenizer.json, "
-            "SentencePiece model, tiktoken file or tekken.json, or the zip of an export.",
+            help="Upload the files in the model's folder, without the weights. Or upload one file: "
+            "a tokenizer.json, a SentencePiece model, a tiktoken file, a tekken.json, or the zip "
+            "of an export.",
             accept_multiple_files=True,
             max_upload_size=100,
             disabled=session.read_only,

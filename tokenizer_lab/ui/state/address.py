@@ -158,7 +158,10 @@ def text(key: str, default: str) -> dict[str, Any]:
 
 def warn_if_lost(key: str) -> None:
     if (hashed := get(f"{key}_hash")) and not _text_of_hash(hashed[-1]):
-        st.warning("This link's text was too long for it, and the workspace no longer has it.")
+        st.warning(
+            "The text was too long to fit in this link, and the workspace no longer has its copy. "
+            "Enter the text again."
+        )
 
 
 def get_text(key: str, default: str = "") -> str:
@@ -209,16 +212,16 @@ def _offered_values(key: str, labels: Sequence[str]) -> list[str]:
     known = [value for value in values if value in labels]
     if unknown := [value for value in values if value and value in linked and value not in known]:
         put(key, known or None)
-        notify(_about_unknown(unknown, "not offered here"))
+        notify(_about_unknown(unknown, "this page does not offer"))
         st.rerun()
     return known
 
 
-def _about_unknown(names: Sequence[str], what: str) -> str:
+def _about_unknown(names: Sequence[str], why: str) -> str:
     named = [f"“{name[:60]}”" for name in names if name]
     if nameless := len(names) - len(named):
         named.append(f"{nameless} {'corpus' if nameless == 1 else 'corpora'}")
-    return f"This link names {listing(named)}: {what}, and so left out."
+    return f"Part of this link is ignored. It names {listing(named)}, which {why}."
 
 
 def _read(page: str, in_address: Query) -> None:
@@ -234,7 +237,7 @@ def _read(page: str, in_address: Query) -> None:
         if resumes and (recipe := last_recipe.load(Workspace.find(), state.corpora)):
             state.controls = Controls.resuming(recipe, state.corpora)
         if unknown := link.weights_in(in_address, state.corpora).unknown:
-            notify(_about_unknown(unknown, "not among the corpora that are trained on here"))
+            notify(_about_unknown(unknown, "this workspace does not train on"))
     except LabError as error:
         state.controls = Controls(shares=opening_mix(state.corpora))
         notify(f"The settings in this link were ignored. {error}")

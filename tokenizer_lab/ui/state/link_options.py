@@ -45,7 +45,7 @@ def unpacked(value: str, look_up: Lookup) -> dict[str, Any]:
         if text is None:
             raise LabError(
                 "The options were too long for a link, and this workspace no longer knows them. "
-                "To make links to a recipe with long options last, save it as a candidate."
+                "Next time, save the recipe as a candidate, so that its links keep working."
             )
         options = dict(json.loads(text))
         as_json(options).encode()  # JSON can spell half a character, which no text may hold.
@@ -53,5 +53,8 @@ def unpacked(value: str, look_up: Lookup) -> dict[str, Any]:
         raise LabError("The options are cut short or damaged. Copy the whole link.") from None
     # A name in `like` could be a path on the server, so a link must hold the conventions in full.
     if options.keys() - OPTIONS or isinstance(options.get("like"), str):
-        raise LabError("The link holds options that a link can't set.")
+        raise LabError(
+            "One of the options is unknown, or is not allowed in a link. Set the options under "
+            "More options instead."
+        )
     return options
