@@ -19,31 +19,33 @@ _SENTENCES = {
     "its figures are wrong, and no gate on it is measured. The two may differ in encoding, script "
     "or how letters are composed. Held out: “{example[0]}”. Trained on: “{example[1]}”. Remove "
     "the held-out file, or give one like the training text.",
-    Concern.UNTRAINED: "No training text for {corpora}: scored, but outside the mix. For a script "
-    "that is not trained on, one stray merge can change the token count sharply.",
-    Concern.SERVED_UNTRAINED: "There is traffic in {corpora}, but the tokenizer was trained on "
-    "no such text. Add training text and give it a share, or set that traffic to 0.",
+    Concern.UNTRAINED: "No training text for {corpora}, so that text is scored but has no share "
+    "of the mix. If the mix has no text in the same script, one chance merge can change the token "
+    "count sharply.",
+    Concern.SERVED_UNTRAINED: "The traffic includes {corpora}, but the tokenizer was trained on "
+    "no such text. Add training text and give it a share of the mix, or set that traffic to 0.",
     Concern.UNALIGNED: "No premium for {corpora}: it is not scored on the same lines as the rest "
     "of its parallel set. Give a held-out file to every member of the set, or to none.",
     Concern.NO_PIVOT: "No premium for {corpora}: the language that its parallel set is compared "
     "with was removed. Add that language to the set again, or delete the set's pivot in lab.toml.",
-    Concern.NO_RANGE: "The range with more text is not known. To estimate it, the lab retrains "
-    "both tokenizers on a quarter of their text. Either a quarter is too little for SentencePiece, "
-    "or some of the text is switched off or was removed.",
+    Concern.NO_RANGE: "The range to expect with more training text is not known, because the lab "
+    "could not retrain both tokenizers on a quarter of their text. Either a quarter is too little "
+    "for SentencePiece, or some of the text is switched off or was removed.",
     Concern.RECIPE_UNREADABLE: "The recipe in the manifest.json of {who} can't be read, so it is "
     "judged as a ready-made tokenizer. Export it again.",
     Concern.CONFIG_UNREAD: "{who} was read from its SentencePiece model alone, without the added "
     "tokens and the chat template in the files beside it. Give the model's tokenizer.json to "
     "include them.",
     Concern.SWITCHED_OFF: "Switched off, and so not judged: {corpora}.",
-    Concern.NO_FULL_SIZE: "No full size for {corpora}, so only the text in the lab counts for "
-    "natural and temperature shares, which are then tiny. Give every corpus a full size.",
+    Concern.NO_FULL_SIZE: "No full size for {corpora}, so natural and temperature mixes count "
+    "only the lab's sample of that text, which then gets a tiny share. Give every corpus a full "
+    "size.",
     Concern.TRAINED_ON_OFF: "{who} was also trained on text that is switched off: {corpora}. "
     "Switch that text on to judge the whole mix.",
     Concern.OTHER_TEXT: "{who} was trained on text for {corpora} that has since changed or gone. "
     "It is scored as it is, but the lab can't tell that the held-out text is new to it.",
     Concern.SAW_HELD_OUT: "{who} was trained on text for {corpora} that is held out here, so its "
-    "figures look too good. Judge the same recipe, trained with the usual holdout.",
+    "figures look too good. Retrain it with that text held out, and judge the result.",
     Concern.NEVER_STORED: "An earlier release saved only the recipe of “{first}”, and its text for "
     "{corpora} has changed since. Today's text gives a different tokenizer, so the saved "
     "downstream scores don't apply to it. Bring the old text back, or retrain the tokenizer.",
@@ -70,15 +72,16 @@ _SENTENCES = {
     Concern.RECOMPOSED: "{who} normalises {corpora}: the text comes back with some letters "
     "composed differently. It is not lossless byte for byte, but nothing is lost.",
     Concern.DECOMPOSED: "The letters of {corpora} are largely decomposed, and nothing normalises "
-    "them. The same words typed in the usual, composed way take other tokens, and one of the two "
-    "forms takes many more. Use a BPE or WordPiece that normalises to NFC.",
+    "them. So a word gets different tokens when it is typed in the usual, composed form. One form "
+    "needs many more tokens than the other. Use a BPE or WordPiece that normalises to NFC.",
     Concern.TERMS_CUT: "The split rule cuts these terms, so no token can hold them: {terms}.",
     Concern.TERMS_TOO_LONG: "With the space before them, these terms are longer than a token may "
     "be: {terms}.",
     Concern.TERMS_WITHOUT_ROOM: "The vocabulary is too small to keep these terms whole: {terms}.",
-    Concern.SUPERWORDS: "Its tokens can span words. A prompt that ends inside one, such as “of” "
-    "from “of the”, is split in a way that the model rarely saw. The model may then continue it "
-    "badly, unless your server heals the last token. Fewer tokens promise nothing about quality.",
+    Concern.SUPERWORDS: "Superword tokens can span words. A prompt that ends inside such a token, "
+    "as with “of” from “of the”, is split in a way that the model rarely saw. The model may then "
+    "continue it badly, unless your server heals the last token. Fewer tokens promise nothing "
+    "about quality.",
     Concern.SUPERWORDS_LACK_TEXT: "Superwords need {0:.1%} more tokens than plain BPE here, "
     "because there is too little text for this size. They save tokens on the training text, but "
     "its phrases seldom come again. Add text, or lower the size.",
@@ -88,8 +91,8 @@ _SENTENCES = {
     Concern.OTHER_SIZE: "The baseline has {0:,} slots and this tokenizer {1:,}. A larger "
     "vocabulary tends to need fewer tokens, so the changes reflect the size as well "
     "as the mix.",
-    Concern.EXTENSION_RAN_OUT: "The usage gives only {0:,} new tokens: with these, each of its "
-    "words is already one token.",
+    Concern.EXTENSION_RAN_OUT: "The usage (the text to extend for) gives only {0:,} new tokens. "
+    "With them, every word of that text is already one token.",
     Concern.EXTENSION_CAPPED: "The tokenizer's split rule caps the gain: it cuts the held-out "
     "usage into {0:,} pieces, and no token can span two. At best, extending saves {1:.0%} "
     "of the tokens that the usage takes now.",
@@ -105,8 +108,9 @@ _SENTENCES = {
     Concern.CHANGED_SPLITS: "{0:.1%} of the held-out lines of {corpora} are now split in a way "
     "that the model has rarely seen, so its outputs for them change. Expect more on other topics. "
     "Keep more slots, or try the model on your own tasks before you ship it.",
-    Concern.OWN_MODEL: "Memory and cost are estimated for the base's own model, of width {0:,}, "
-    "and not for the model in the budget. The limits and prices are the budget's.",
+    Concern.OWN_MODEL: "Memory and cost are estimated for the model that this tokenizer belongs "
+    "to (width {0:,}), not for the model in the budget. The limits and prices still come from the "
+    "budget.",
     Concern.LITTLE_PROBE_TEXT: "Too little text to trust the probe: {0:.2g} MB, where it needs "
     "{1:g} MB or more. The model will memorise it.",
     Concern.FEW_PROBE_STEPS: "The probe is short: in {0} steps its model learns little more than "

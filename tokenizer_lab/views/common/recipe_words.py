@@ -77,7 +77,7 @@ def pitfalls(conventions: Conventions) -> list[str]:
     if plain := [each for each in dict.fromkeys(markers) if each not in conventions.fixed_tokens]:
         sentences.append(
             f"The chat template writes {listing(plain, 4)}, which would be cut up like plain "
-            "text. Add any that are markers to the special tokens."
+            "text. Make each marker a special token."
         )
     return sentences
 
@@ -86,8 +86,8 @@ def about_consumers(recipe: Recipe) -> list[str]:
     """Sentences on running it in llama.cpp and tiktoken."""
     if recipe.algorithm in ("unigram", "mingram"):
         return [
-            "llama.cpp would run it as a BPE, with other ids. For llama.cpp, train SentencePiece "
-            "BPE."
+            "llama.cpp would run this Unigram model as if it were a BPE, and give other ids. For "
+            "the same ids in llama.cpp, train SentencePiece BPE."
         ]
     if not recipe.traits.is_byte_level:
         return []

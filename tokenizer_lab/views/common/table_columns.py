@@ -34,7 +34,7 @@ OVERALL = {
     "unused_rate": Metric("Unused", ".0%", "Share of tokens absent from the held-out text."),
     "unknown_rate": METRICS["unknown_rate"],
     "lossless": METRICS["lossless"],
-    "digits": Metric("1234567890", "", "How that number is cut."),
+    "digits": Metric("1234567890", "", "How the number 1234567890 is cut into tokens."),
     "most_digits": Metric("Most digits", ".0f", "The most digits that any one token holds."),
 }
 PROBE = {

@@ -28,7 +28,9 @@ _IMPORTED_COLUMNS = {
     "language_tag": "the language",
 }
 COLUMNS = {
-    "passages": Metric("Passages", ",.0f", "The units held out: records, files or runs of lines."),
+    "passages": Metric(
+        "Passages", ",.0f", "Records, files or runs of lines. Each is held out or trained on whole."
+    ),
     "duplicates": Metric("Duplicates", ".1%", "Share of passages that repeat an earlier one."),
     "repeated_lines": Metric(
         "Repeated lines",
@@ -53,7 +55,9 @@ def read_as(notes: Notes) -> str:
         sentences.append(f"Skipped {listing(counts)}.")
     if count := sum(n for value, n in notes.languages.items() if value in NOT_LANGUAGES):
         records = f"{count:,} {_plural('record', count)}"
-        sentences.append(f"A corpus for the {records} with no language starts switched off.")
+        sentences.append(
+            f"Put the {records} with no language in a corpus that starts switched off."
+        )
     if count := notes.replaced_characters:
         sentences.append(f"Replaced {count:,} damaged {_plural('character', count)} with U+FFFD.")
     return " ".join(sentences)
@@ -135,8 +139,8 @@ def about_import(imported: Imported) -> list[str]:
         )
     if lacking := imported.without_full_size:
         sentences.append(
-            f"Still without a full size: {listing(lacking, 20)}. Until they have one, natural and "
-            "temperature mixes count only the text that the lab holds for them."
+            f"Still without a full size: {listing(lacking, 20)}. For a corpus without a full "
+            "size, natural and temperature mixes count only the lab's sample."
         )
     return sentences
 
@@ -213,8 +217,8 @@ def about_fetch(fetched: Fetched) -> list[str]:
     ]
     if fetched.ntrex_problem:
         sentences.append(
-            "Without NTREX, a part of each text is held out instead, and there is no premium. "
-            + fetched.ntrex_problem
+            "NTREX could not be used as the held-out text. So a part of each corpus is held out "
+            "instead, and there is no premium. " + fetched.ntrex_problem
         )
     return sentences
 

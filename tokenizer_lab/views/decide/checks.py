@@ -28,8 +28,8 @@ _GAPS = {
     "back, or take it out of the gates and the traffic.",
     Gap.NO_PIVOT: "The language that its parallel set is compared with was removed. Add that "
     "language again.",
-    Gap.SEEN_TEXT: "The tokenizer was trained on that text. Retrain it with some of the text "
-    "held out.",
+    Gap.SEEN_TEXT: "The tokenizer was trained on the text that it is scored on. Retrain it with "
+    "some of the text held out.",
     Gap.UNLIKE_TEXT: "A held-out file is unlike its corpus's training text. Remove that file, or "
     "give one like the training text.",
     Gap.UNKNOWN_MODEL: "The model's files don't tell its size. Give its width, its parameters and "
@@ -61,7 +61,7 @@ def warning_about(answer: Trial, what: str = "That", *, at_any_cost: bool = Fals
     if failed := [check for check in unmet if check not in due]:
         return f"{what} would not pass the gates. {' '.join(reasons(failed))}"
     if names := listing(dict.fromkeys(name_in_sentence(check) for check in due)):
-        return f"{what} gives another tokenizer, for which {names} has yet to be measured."
+        return f"{what} gives a new tokenizer, so {names} has yet to be measured."
     crossing = apart_from_cost(answer.may_cross) if at_any_cost else answer.may_cross
     return (
         f"{what} could cross a limit with more text: {may_cross(crossing[0])}." if crossing else ""

@@ -105,9 +105,9 @@ def _to_add_text(trial: Trial) -> str:
     trained = [name for name, share in trial.candidate.shares.items() if share]
     now = sum(collection.surveys[name].text_bytes for name in trained)
     return (
-        "Every mix that the lab tried could cross a limit with more text. To find out, give each "
-        f"corpus in the mix {TIMES} times its text, which is about {roughly((TIMES - 1) * now)} "
-        "more in all."
+        "Every mix that the lab tried could cross a limit with more text. To see whether that "
+        f"happens, give each corpus in the mix {TIMES} times as much text. That means adding about "
+        f"{roughly((TIMES - 1) * now)} in all."
     )
 
 

@@ -29,7 +29,7 @@ def about_sweep(sweep: Sweep, what: str) -> str:
         most = f"{capitalised(what)} can take up to {within.percent:.3g}%"
         return f"{most} with every corpus within {kept}."
     if size := sweep.larger_size:
-        return f"No share of {what} passes against the larger baseline. Use {size:,} slots."
+        return f"No share of {what} passes against a baseline with more slots. Use {size:,} slots."
     return f"No share of {what} keeps every corpus within its limits."
 
 
@@ -41,13 +41,13 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     if past := sweep.first_past_the_edge:
         notes.append(f"At {past[0]:.3g}%, {in_brief(past[1])}.")
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
-        notes.append(
-            f"Not every smaller share does as well: a limit is missed at {listing(gaps, 4)}."
-        )
+        notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
     if within := sweep.within_limits:
         cost = more_or_fewer(within.answer.traffic_change)
         at_that_share = f"{within.percent:.3g}% needs {cost} {overall(policy)}"
-        notes.append(f"No share also passes the gate on traffic cost: {at_that_share}.")
+        notes.append(
+            f"Shares within the other limits all fail the gate on traffic cost: {at_that_share}."
+        )
     if sweep.largest or policy.has_traffic or not edge:
         cost = more_or_fewer(cheapest.answer.traffic_change)
         which = "The cheapest share that passes" if sweep.largest else "The cheapest share"
@@ -106,8 +106,8 @@ def about_optimum(optimum: Optimum) -> str:
         if cheaper := optimum.passes_now:
             cost = more_or_fewer(cheaper.traffic_change, digits=True)
             parts.append(
-                "This mix should keep the limits with more text too. A mix that passes only on "
-                f"today's text needs {cost}."
+                "This mix should keep the limits with more text too. The search also found a "
+                f"cheaper mix, which needs {cost} but may cross a limit with more text."
             )
         elif answer.may_cross and optimum.rounds[-1].ranges:
             parts.append("Every mix that was found could cross a limit with more text.")
@@ -141,7 +141,7 @@ def about_round(optimum: Optimum) -> str:
     if unmet := latest.unmet:
         state = f"but {in_brief(unmet[0])}"
     elif latest.may_cross:
-        state = "and it passes, but may not with more text"
+        state = "and it passes, but may cross a limit with more text"
     else:
         state = "and it passes, also with more text" if latest.ranges else "and it passes"
     cost = more_or_fewer(latest.traffic_change, digits=True)

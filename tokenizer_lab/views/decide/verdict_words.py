@@ -78,7 +78,9 @@ def _about_scores(verdict: Verdict) -> list[str]:
     if (fall := -(worst.gain or 0)) > 0:
         lines = [f"Your score on {worst.task} falls by {fall:.4g} for {worst.corpus}."]
     else:
-        lines = ["None of your scores falls, among those that you gave for both tokenizers."]
+        lines = ["Where you gave scores for both tokenizers, none of your scores falls."]
     if unpaired := [row.task for row in verdict.downstream_rows if row.gain is None]:
-        lines.append(f"Only one side has a score on {listing(dict.fromkeys(unpaired), 3)}.")
+        lines.append(
+            f"Only one of the two tokenizers has a score on {listing(dict.fromkeys(unpaired), 3)}."
+        )
     return lines

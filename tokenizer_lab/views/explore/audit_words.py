@@ -28,7 +28,7 @@ class FindingWords(NamedTuple):
 FINDINGS = {
     Finding.UNREACHABLE: FindingWords(
         "unreachable",
-        "Even their own text is encoded as other tokens, so a model never learns them.",
+        "The text that they spell is encoded as other tokens, so a model never learns them.",
         "Train a new vocabulary under the split rule and normaliser that it will run with.",
     ),
     Finding.PARTIAL_CHARACTER: FindingWords(
@@ -47,8 +47,8 @@ FINDINGS = {
     ),
     Finding.UNEVEN_NUMBER: FindingWords(
         "of the 1,000 three-digit numbers",
-        "These are one token each, and the others are cut. So a model sees similar numbers in "
-        "different forms, which makes arithmetic harder to learn.",
+        "These numbers are one token each, while the other three-digit numbers are cut. So a model "
+        "sees similar numbers in different forms, which makes arithmetic harder to learn.",
         "A split rule with single digits cuts every number alike.",
         "split_rule",
         "Split numbers into single digits",
@@ -79,7 +79,7 @@ def summary(audit: Audit) -> str:
     counts = [f"{len(ids):,} {FINDINGS[each].label}" for each, ids in doubtful.items() if ids]
     text = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
     if audit.harmless:
-        text += f" {len(audit.harmless):,} harmless tokens are steps toward one character."
+        text += f" {len(audit.harmless):,} harmless tokens each hold part of a single character."
     if single := audit.characters.slots:
         required = len(audit.characters.required)
         text += f" {single:,} slots hold a single character beyond ASCII"

@@ -178,7 +178,7 @@ def about_baselines(ranking: Ranking) -> str:
 
 def _baseline(baseline: Candidate) -> str:
     recipe = None if baseline.files else baseline.recipe
-    return f"{recipe.traits.label} of that size on equal shares" if recipe else baseline.name
+    return f"{recipe.traits.label} of the same size on equal shares" if recipe else baseline.name
 
 
 def ginis(ranking: Ranking) -> dict[str, str]:

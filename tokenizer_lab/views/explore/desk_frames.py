@@ -30,7 +30,10 @@ BARS_JS, BARS_CSS = (
     Path(__file__).with_name(f"bars.{e}").read_text("utf-8") for e in ("js", "css")
 )
 KINDS = {"code": "All code", "domain": "All domains", "language": "All languages"}
-_NO_RANGE = "No range with more text: a quarter of the text is too little for this algorithm."
+_NO_RANGE = (
+    "The range to expect with more text is not known. It takes a retrain on a quarter of the text, "
+    "which is too little for this algorithm."
+)
 _GINI = "How unequal the parallel languages' token counts are for the same content. 0 is equal."
 
 
@@ -102,7 +105,7 @@ def figures(
     for label, side in (("Pays most", pays), ("Gains most", gains)):
         value = f"{side[0]['corpus']} {percent(side[0]['change'])}{flag}" if side else "–"
         key_figures.append(
-            (label, value, "Among the changes whose 95% interval does not include zero.")
+            (label, value, "A change counts here only if its 95% interval excludes zero.")
         )
     if limited := {check.measure.corpus for check in checks if check.measure.value is not None}:
         past = {check.measure.corpus for check in checks if _is_past(check)}

@@ -70,15 +70,21 @@ def _advice(history: History, usual: History | None) -> str:
         return "The word is rare in this form, and merges are learned separately for each form."
     trained = [name for name in holders if holders[name]]
     if holders and not trained:
-        return f"Only {listing(holders, 2)} has it, at a share of 0. Give that text a share."
+        return f"The word occurs only in {listing(holders, 2)}. Give that text a share above 0."
     if trained and history.whole_at:
-        return f"A larger share for {listing(trained, 2)} would make it one at a smaller size."
+        return (
+            f"A larger share for {listing(trained, 2)} would make it one token in a smaller "
+            "vocabulary."
+        )
     if trained and not history.is_of_every_size:
-        return f"A larger vocabulary, or a larger share for {listing(trained, 2)}, may make it one."
+        return (
+            f"A larger vocabulary, or a larger share for {listing(trained, 2)}, may make it one "
+            "token."
+        )
     if trained:
         return (
-            f"In {listing(trained, 2)} it is too rare, or only part of longer words, for a merge "
-            f"to make it one. To have it whole, {_KEEP}."
+            f"In {listing(trained, 2)} the word is too rare, or occurs only inside longer words. "
+            f"To make it one token, {_KEEP}."
         )
     form = " in this form" if usual and usual.holders else ""
     return f"The training text holds it seldom or never{form}. Add text that has it, or {_KEEP}."

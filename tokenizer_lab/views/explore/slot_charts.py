@@ -9,7 +9,7 @@ from tokenizer_lab.views.common.grid import Cell, RowGroup, grid
 
 _HEADING = "Slots, and the change from the baseline"
 _NO_OWNER = {
-    SHARED: "tokens that have no such owner",
+    SHARED: "tokens with no single owner",
     UNCLAIMED: "tokens that never occur in the text that was examined",
 }
 

@@ -11,7 +11,10 @@ from tokenizer_lab.views.common.direction import escape
 
 
 def about_colours(baseline: str) -> str:
-    return f"Orange takes more tokens than with the baseline, {baseline}, and blue takes fewer."
+    return (
+        f"Orange text takes more tokens than with the baseline, {baseline}, and blue text takes "
+        "fewer."
+    )
 
 
 def split_html(

@@ -130,18 +130,19 @@ def _answer(evidence: Evidence) -> Words:
         corpora = _corpora_with_bars(trial, featured, max(len(featured), 2))
         corpus_bars = _bars(trial, corpora)["bars"]
         bars = _group_bars(trial, groups, MOST_BARS + 1 - len(corpus_bars)) + corpus_bars
-        key += " A group's bar is the average of its members, whose number is in brackets."
+        key += " A group's bar is the average of its members. The brackets say how many there are."
     else:
         bars = _bars(trial, _corpora_with_bars(trial, featured))["bars"]
     if any(map(is_flattered, trial.rows)):
         key += " ⚠ marks text that is partly lost."
     if (others := len(worst_of_each_gate(trial.checks)) - MOST_LIMITS) > 0:
-        key += f" The appendix has {others} more of the limits."
+        key += f" The other limits ({others}) are in the appendix."
     for caution in verdict.cautions:
         if caution.concern is Concern.OTHER_SIZE:
-            key += " Part of the change comes from {1:,} slots in place of {0:,}.".format(
-                *caution.figures
-            )
+            key += (
+                " Part of the change is due to size: this tokenizer has {1:,} slots, and the "
+                "baseline {0:,}."
+            ).format(*caution.figures)
     limits = _limits(trial)
     step = {
         "asked": evidence.options.title or f"A report on {plain.name_of(evidence)}",

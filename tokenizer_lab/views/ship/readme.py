@@ -92,8 +92,8 @@ def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> s
     notes = recipe_words.about_conventions(recipe) + recipe_words.pitfalls(conventions)
     if conventions.around and len(files.keys() & _LOADING.keys()) > 1:
         notes.append(
-            "Only tokenizer.json adds tokens around a text. With the other files, add them "
-            "yourself."
+            "Only tokenizer.json adds the special tokens around a text. If you load one of the "
+            "other files, add those tokens yourself."
         )
     options = [f"{name}: {_short(value)}" for name, value in recipe.as_dict().items()]
     return _joined(

@@ -26,13 +26,13 @@ def about_resizing(resized: "Resized") -> list[str]:
     ]
     if resized.left_out:
         sentences.append(
-            f"Left out, since they hold the old vocabulary: {listing(resized.left_out, 8)}. "
-            "Convert the new model again if you need them. All its other files were copied."
+            f"Files that hold the old vocabulary were left out: {listing(resized.left_out, 8)}. "
+            "If you need them, make them again from the new model. All other files were copied."
         )
     sentences.append(
         "A line that is split as before gets exactly the outputs that it got before. To keep more "
-        "lines split as before, shrink to a larger size, or give more text when you shrink. Text "
-        "on other topics than your corpora's keeps fewer."
+        "lines split as before, shrink to a larger size, or give more text when you shrink. On "
+        "topics that your corpora don't cover, fewer lines are split as before."
     )
     if any(row["bits_per_byte_after"] for row in resized.rows):
         sentences.append(
@@ -44,7 +44,7 @@ def about_resizing(resized: "Resized") -> list[str]:
     )
     if resized.is_on_samples:
         sentences.append(
-            "These corpora are the lab's samples. Give your own text as CORPUS to score that."
+            "These corpora are the lab's samples. To score your own text, give it as CORPUS."
         )
     if resized.added:
         sentences.append(

@@ -163,7 +163,7 @@ def saving_curve(savings: Mapping[int, float], chosen: int, budget: Budget) -> g
             "type": "log",
         },
         yaxis={
-            "title": "Saving on the held-out usage",
+            "title": "Tokens saved on the held-out usage text",
             "tickformat": ".3~%",
             "rangemode": "tozero",
         },
