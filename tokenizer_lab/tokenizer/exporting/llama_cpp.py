@@ -27,7 +27,8 @@ def converter_hash(tokenizer: JsonTokenizer) -> str:
 
 def settings(tokenizer: JsonTokenizer, config: Mapping[str, Any]) -> dict[str, bool]:
     """The config entries that keep llama.cpp from adding a start token or a space."""
-    switches = {} if any(tokenizer.around) else {"add_bos_token": False}
+    before, _ = tokenizer.around
+    switches = {} if before else {"add_bos_token": False}
     is_spaced = tokenizer.family in (Family.BPE, Family.UNIGRAM)
     if is_spaced and not tokenizer.pieces[tokenizer.encode("a")[0]].startswith(b" "):
         switches["add_prefix_space"] = False
