@@ -16,6 +16,7 @@ from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.candidates.comparison import Comparison
 from tokenizer_lab.reading.ready_corpora import DASHBOARD
 from tokenizer_lab.recipe.split_rules import SPLIT_RULES
+from tokenizer_lab.tokenizer import Caution
 from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
 from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.workspace import changing
@@ -75,6 +76,16 @@ def warnings_about(engine, recipe, baseline=None):
     return caution_sentences(
         cautions(Candidate(engine, recipe), baseline and Candidate(engine, baseline))
     )
+
+
+def cautions_about(engine, recipe):
+    return {caution.concern: caution for caution in cautions(Candidate(engine, recipe))}
+
+
+def worded(concern, corpora=(), **facts):
+    """The sentence for the caution that a test expects."""
+    [sentence] = caution_sentences([Caution(concern, corpora, **facts)])
+    return sentence
 
 
 def ready_made(lab, tokenizer):

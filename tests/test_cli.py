@@ -10,7 +10,12 @@ import sys
 
 import pytest
 import tokenizers
-from support import PARALLEL, SAMPLES, free_port, sample
+from support import PARALLEL, SAMPLES, free_port, sample, worded
+
+from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.decision.sweep import group_of, sweep
+from tokenizer_lab.tokenizer import Concern
+from tokenizer_lab.views.decide.searches import about_sweep
 
 ENGLISH, HINDI, CODE = PARALLEL / "English.txt", PARALLEL / "Hindi.txt", SAMPLES / "Code"
 JSON = ("--format", "json")
@@ -50,7 +55,7 @@ def test_a_parallel_folder_is_corpora_unless_a_file_is_named_like_one(command):
 def test_holdout_zero_scores_everything_and_says_so(command):
     result = command("train", ENGLISH, "--holdout", 0, *JSON)
     assert result.rows["English"]["bytes"] == ENGLISH.stat().st_size
-    assert "Nothing is held out" in result.err
+    assert worded(Concern.NOTHING_HELD_OUT, ["English"]) in result.err
 
 
 def test_a_name_never_becomes_a_formula(command, write):
@@ -62,36 +67,37 @@ def test_a_name_never_becomes_a_formula(command, write):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["train", "missing.txt"], "There is no file or folder at"),
-        (["train", ENGLISH, ENGLISH], 'Two corpora are named "English"'),
-        (["train", "--vocab-size", 100], "vocabulary of 100 is impossible"),
+        (["train", "missing.txt"], "no file.*missing.txt"),
+        (["train", ENGLISH, ENGLISH], '"English".*name'),
+        (["train", "--vocab-size", 100], " 100 .* 260"),
         (["train", "--vocab-size", 300_000], "262,144"),
         (["train", "--vocab-size", "many"], "--vocab-size"),
-        (["train", "--mix", "Code=170"], "Use 0 to 100"),
-        (["train", "--mix", "Code"], "not NAME=PERCENT"),
-        (["train", "--algorithm", "bpee"], 'Did you mean "bpe"'),
-        (["train", "--holdout", 1], "hold-out of 1 is impossible"),
-        (["train", "--out", ENGLISH], "a file is in the way"),
-        (["train", ENGLISH, "--encoding", "klingon"], "not an encoding"),
-        (["train", ENGLISH, "--save", "equal shares"], "is taken"),
-        (["train", "--workspace", ENGLISH], "is not a folder"),
-        (["evaluate", "missing/tokenizer.json", ENGLISH], "There is no tokenizer at"),
-        (["sweep", "--vary", "Klingon"], 'named "Klingon"'),
-        (["sweep", ENGLISH, "--vary", "English"], "add a second corpus"),
-        (["optimize", "--traffic", "Klingon=5"], "In the traffic"),
-        (["optimize", ENGLISH, CODE, "--goal", "fairness"], "Add a parallel set"),
-        (["add"], "Name a file or folder"),
+        (["train", "--mix", "Code=170"], "170%.* 0 to 100"),
+        (["train", "--mix", "Code"], "NAME=PERCENT"),
+        (["train", "--algorithm", "bpee"], '"bpe"'),
+        (["train", "--holdout", 1], r"hold-out.* 1\b"),
+        (["train", "--out", ENGLISH], "English.txt.*folder"),
+        (["train", ENGLISH, "--encoding", "klingon"], '"klingon".*utf-8'),
+        (["train", ENGLISH, "--save", "equal shares"], '"equal shares".*taken'),
+        (["train", "--workspace", ENGLISH], "English.txt.*folder.*lab.toml"),
+        (["evaluate", "missing/tokenizer.json", ENGLISH], "no tokenizer.*missing/tokenizer.json"),
+        (["sweep", "--vary", "Klingon"], '"Klingon"'),
+        (["sweep", ENGLISH, "--vary", "English"], "second corpus"),
+        (["optimize", "--traffic", "Klingon=5"], 'traffic.*"Klingon"'),
+        (["optimize", ENGLISH, CODE, "--goal", "fairness"], "parallel set"),
+        (["add"], "tokenizer-lab add "),
     ],
 )
 def test_bad_input_exits_2_with_one_line(command, arguments, message):
     result = command(*arguments)
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
-    assert message in result.err
+    assert re.search(message, result.err)
 
 
 def test_a_port_in_use_is_reported(command):
     with socket.create_server(("127.0.0.1", free_port())) as taken:
-        assert "Choose another --port" in command("--port", taken.getsockname()[1]).err
+        port = taken.getsockname()[1]
+        assert re.search(f"{port}.*--port", command("--port", port).err)
 
 
 def test_check_exits_1_unless_every_gate_passes(command, tmp_path):
@@ -128,7 +134,11 @@ def test_sweep_gives_a_record_for_each_share_and_corpus(command):
     hindi = [row for row in json.loads(result.out) if row["corpus"] == "Hindi"]
     assert (hindi[0]["share"], hindi[-1]["share"]) == (0, 1)
     assert hindi[0]["change"] > 0 > hindi[-1]["change"]
-    assert "The largest share of Hindi that passes" in result.err
+    lab = Lab({"English": ENGLISH, "Hindi": HINDI})
+    policy = lab.policy.overridden({"Hindi": 90}, None)
+    found = sweep(lab.engine, policy, Recipe(), group_of(lab.engine, "Hindi"), 50)
+    answer = about_sweep(found, "Hindi")
+    assert answer in result.err and "Hindi" in answer and f"{found.largest.percent:.3g}%" in answer
 
 
 @pytest.mark.cold

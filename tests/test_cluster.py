@@ -75,5 +75,6 @@ def test_a_worker_killed_in_the_middle_of_a_count_changes_nothing(cluster, corpo
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(corpora):
-    with pytest.raises(LabError, match="No Dask scheduler answers at"):
-        Lab(corpora, scheduler=f"tcp://127.0.0.1:{free_port()}").train()
+    address = f"tcp://127.0.0.1:{free_port()}"
+    with pytest.raises(LabError, match=f"{address}.*--scheduler"):
+        Lab(corpora, scheduler=address).train()

@@ -20,12 +20,12 @@ def test_corpora_not_named_share_the_rest():
 @pytest.mark.parametrize(
     ("given_mix", "message"),
     [
-        ({"a": 60, "b": 60}, "adds up to 120%"),
-        ({"a": 10, "b": 10, "c": 10}, "adds up to 30%"),
-        ({"a": -1}, "Use 0 to 100"),
-        ({"a": float("nan")}, "Use 0 to 100"),
-        ({"A": 5}, 'Did you mean "a"'),
-        ({"scored": 5}, "held-out text only"),
+        ({"a": 60, "b": 60}, "120%"),
+        ({"a": 10, "b": 10, "c": 10}, "30%"),
+        ({"a": -1}, '"a".* 0 to 100'),
+        ({"a": float("nan")}, '"a".* 0 to 100'),
+        ({"A": 5}, '"A".*"a"'),
+        ({"scored": 5}, '"scored".*held-out'),
     ],
 )
 def test_an_impossible_mix_says_why(given_mix, message):

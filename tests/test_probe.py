@@ -14,6 +14,8 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.probe import results, runs
 from tokenizer_lab.probe.run_store import RunStore
+from tokenizer_lab.tokenizer import Concern
+from tokenizer_lab.views.common.caution_words import caution_sentences
 
 
 def run(**bits):
@@ -108,7 +110,9 @@ def test_a_short_probe_finds_a_language_left_out_and_can_be_gated(command, works
     assert set(Lab().check("No Hindi")["status"]) == {"not measured"}
     result = command("probe", "No Hindi", "--format", "json")
     assert result.rows["Hindi"]["finding"] == "worse"
-    assert "Too little text to trust" in result.err
+    [little] = results.cautions(Lab().engine, runs.ProbeSettings())
+    assert little.concern is Concern.LITTLE_PROBE_TEXT
+    assert caution_sentences([little])[0] in result.err
     monkeypatch.setattr(runs, "_run", None)
     shutil.rmtree(workspace.root / "cache")
     workspace.cache._memory.clear()

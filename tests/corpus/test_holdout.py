@@ -5,12 +5,13 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import PARALLEL, lines, sample, warnings_about
+from support import PARALLEL, cautions_about, lines, sample, warnings_about
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus.folds import WHOLE, Fold
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.reading import passages, ready_corpora, shards
+from tokenizer_lab.tokenizer import Concern
 
 
 def survey(path, **options):
@@ -81,7 +82,7 @@ def test_parallel_languages_hold_out_the_same_whole_documents(write, documents):
 def test_unequal_line_counts_name_both_files(write):
     write("set/eng.txt", "a\nb\nc\n\n\n")
     folder = write("set/hin.txt", "a\nb\n").parent
-    with pytest.raises(LabError, match=r"hin.txt has 2 lines but eng.txt has 3"):
+    with pytest.raises(LabError, match=r"hin.txt\D+2\D+eng.txt\D+3\b"):
         held_out_numbers(folder)
 
 
@@ -98,7 +99,8 @@ def test_a_held_out_file_is_scored_without_the_lines_that_are_trained_on(write):
     assert found.train_bytes == found.text_bytes
     share = 1 - len(found.held_out.data) / held_out.stat().st_size
     assert found.repeated_share == pytest.approx(share)
-    assert any(f"part of x ({share:.1%})" in line for line in warnings_about(lab.engine, Recipe()))
+    assert cautions_about(lab.engine, Recipe())[Concern.REPEATED].figures == [pytest.approx(share)]
+    assert any(f"x ({share:.1%})" in line for line in warnings_about(lab.engine, Recipe()))
 
 
 def test_shuffled_copies_of_lines_flatter_nothing_and_are_still_trained_on(write):
@@ -136,7 +138,7 @@ def test_a_line_that_one_language_trains_on_is_left_out_of_every_translation(wri
 
 def test_a_held_out_file_that_is_all_trained_on_holds_nothing_out():
     lab = Lab([Corpus("x", PARALLEL / "Thai.txt", held_out=PARALLEL / "Thai.txt")])
-    assert "Nothing is held out" in " ".join(warnings_about(lab.engine, Recipe()))
+    assert cautions_about(lab.engine, Recipe())[Concern.NOTHING_HELD_OUT].corpora == ["x"]
 
 
 def test_folds_divide_the_training_text(samples):
@@ -155,8 +157,8 @@ def test_folds_divide_the_training_text(samples):
 def test_one_passage_is_trained_and_scored_with_a_warning(write):
     lab = Lab({"x": write("short.txt", "one short line\n")})
     assert lab.score(Recipe())["bytes"].item() == 15
-    warnings = " ".join(warnings_about(lab.engine, Recipe()))
-    assert all(part in warnings for part in ("Nothing is held out", "Too little", "Merges ran out"))
+    expected = {Concern.NOTHING_HELD_OUT, Concern.LITTLE_HELD_OUT, Concern.MERGES_RAN_OUT}
+    assert expected <= cautions_about(lab.engine, Recipe()).keys()
 
 
 def test_a_changed_file_is_noticed(write):

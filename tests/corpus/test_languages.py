@@ -33,7 +33,7 @@ def test_each_name_of_an_ntrex_language_gives_its_tag():
 
 def test_a_typed_language_may_be_rare_but_must_exist():
     assert [languages.typed_tag(t) for t in (" hindi ", "law", "")] == ["hi", "law", "und"]
-    with pytest.raises(LabError, match="no language that the lab knows"):
+    with pytest.raises(LabError, match='"legal"'):
         languages.typed_tag("legal")
 
 

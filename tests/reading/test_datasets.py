@@ -20,7 +20,7 @@ from huggingface_hub import constants
 from huggingface_hub.utils import _http
 from support import change, free_port, id_of, lines
 
-from tokenizer_lab import Lab
+from tokenizer_lab import Lab, limits
 from tokenizer_lab.downloading import dataset_file as hub_files
 from tokenizer_lab.downloading import datasets, ntrex
 from tokenizer_lab.reading.corpus_model import Notes
@@ -156,7 +156,8 @@ def texts_of(corpus):
 def test_fineweb_is_trained_on_and_ntrex_held_out(hub, command, workspace):
     said = command("fetch", "fineweb", "hi", "eng", "hat_Latn", "--megabytes", 0.25).err
     assert "Downloading Hindi" in said
-    assert "The file of hat_Latn holds only" in said
+    short = limits.readable_size(Lab().collection.surveys["hat_Latn"].text_bytes)
+    assert re.search(f"hat_Latn.* {short}", said)
     assert hub.tokens == {"Bearer hf_ours"}
     hindi = workspace.settings().corpora["Hindi"]
     assert all(part in hindi.credit for part in ("ODC-By", "hin_Deva", "CC BY-SA"))
@@ -225,7 +226,7 @@ def test_cancel_answers_while_the_hub_is_waited_for(hub, request_number):
 @pytest.mark.cold
 def test_the_hubs_own_switches_are_obeyed(hub, command, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert ("Unset HF_HUB_OFFLINE" in command("fetch", "code").err, hub.tokens) == (True, set())
+    assert ("HF_HUB_OFFLINE" in command("fetch", "code").err, hub.tokens) == (True, set())
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
     assert (command("fetch", "code", "--megabytes", 0.01).code, hub.tokens) == (0, {None})
@@ -233,14 +234,13 @@ def test_the_hubs_own_switches_are_obeyed(hub, command, monkeypatch):
 
 def test_bible_text_is_warned_of_before_it_is_fetched(hub, command):
     said = command("fetch", "fineweb", "Ewe", "Hindi").err
-    assert said.index("About 89% of FineWeb's Ewe is Bible text") < said.index("Downloading Ewe")
+    assert re.search("89%.*Ewe.*Bible", said).start() < said.index("Downloading Ewe")
     assert said.count("89%") == 1
 
 
 def test_a_fetch_takes_the_place_of_one_by_an_earlier_release(hub, command, workspace):
     command("fetch", "code", "--megabytes", 0.01)
-    old = workspace.settings().corpora["Code"].credit.replace("A sample of", "The first text of")
-    change(workspace, "Code", credit=old)
+    change(workspace, "Code", credit=f"The first text of {datasets.CODE.origin}")
     command("fetch", "code", "--megabytes", 0.01)
     assert list(workspace.settings().corpora) == ["Code"]
 
@@ -251,7 +251,8 @@ def test_a_fetch_takes_the_place_of_the_same_text_and_of_no_other(hub, command, 
     for megabytes in (0.01, 0.02):
         command("fetch", "fineweb", "Hindi", "--megabytes", megabytes)
         command("fetch", "code", "--megabytes", megabytes)
-    assert "has them already" in command("fetch", "ntrex", "Hindi").err
+    before, said = workspace.text(), command("fetch", "ntrex", "Hindi").err
+    assert (workspace.text(), "already" in said) == (before, True)
     corpora = workspace.settings().corpora
     assert list(corpora) == ["Code", "English", "Hindi", "Code (Hub)"]
     assert (corpora["Code (Hub)"].kind, Lab().collection.train_bytes["Hindi"] > 20_000) == (
@@ -264,35 +265,36 @@ def test_a_fetch_takes_the_place_of_the_same_text_and_of_no_other(hub, command, 
 def test_without_ntrex_the_text_is_still_added(hub, command, workspace):
     away = f"http://127.0.0.1:{free_port()}"
     said = command("fetch", "fineweb", "Hindi", "--megabytes", 0.1, "--base-url", away).err
-    assert ("Without NTREX" in said, workspace.settings().corpora["Hindi"].held_out) == (True, None)
+    assert (away in said, workspace.settings().corpora["Hindi"].held_out) == (True, None)
 
 
 @pytest.mark.cold
 @pytest.mark.parametrize(
     ("line", "faults", "message"),
     [
-        ("fineweb Hindi Swahili", [], "swh_Latn/train/000_00000.parquet could not be fetched"),
-        ("code", [429] * 9, "asked too often (429)"),
+        ("fineweb Hindi Swahili", [], "swh_Latn/train/000_00000.parquet"),
+        ("code", [429] * 9, "429.*HF_TOKEN"),
         ("code", [401] * 9, "HF_TOKEN"),
-        ("code", [403], "Accept its terms"),
-        ("code", [None, None, "whole"], "bytes came where"),
-        ("code", [None, None, "short"], "bytes came where"),
+        ("code", [403], "terms.*HF_TOKEN"),
+        ("code", [None, None, "whole"], r"\d bytes.* \d"),
+        ("code", [None, None, "short"], r"\d bytes.* \d"),
         ("code", [None, None, *["cut"] * 9], "cut off"),
-        ("code", [None, None, *[503] * 9], "error 503"),
-        ("code", ["sign-in"], "Sign in"),
-        ("hf://datasets/lab/notes/two.jsonl", [None, None, "sign-in"], "Sign in"),
-        ("fineweb Hindu", [], 'Did you mean "Hindi"'),
-        ("fineweb", [], "Name the languages"),
-        ("code --megabytes nan", [], "Choose from 0.01"),
+        ("code", [None, None, *[503] * 9], "503"),
+        ("code", ["sign-in"], "proxy"),
+        ("hf://datasets/lab/notes/two.jsonl", [None, None, "sign-in"], "proxy"),
+        ("fineweb Hindu", [], '"Hindi"'),
+        ("fineweb", [], "tokenizer-lab fetch fineweb "),
+        ("code --megabytes nan", [], r"nan.* 0\.01"),
         ("hf://datasets/lab/notes", [], "OWNER/NAME/FILE"),
         ("hf://datasets/lab/notes/../../x", [], "OWNER/NAME/FILE"),
-        ("hf://datasets/lab/notes/broken.parquet", [], "not a whole Parquet"),
+        ("hf://datasets/lab/notes/broken.parquet", [], "broken.parquet.*whole Parquet"),
     ],
 )
 def test_a_failure_is_named_and_leaves_nothing(hub, command, workspace, line, faults, message):
     hub.faults += faults
     result = command("fetch", "--megabytes", 0.5, *line.split())
-    assert (result.code, message in result.err) == (2, True), result.err
+    assert result.code == 2
+    assert re.search(message, result.err.splitlines()[-1])
     assert {path.name for path in workspace.root.glob("*")} <= {"cache", "corpora"}
     assert list(workspace.root.glob("corpora/*")) == []
 

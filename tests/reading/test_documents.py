@@ -99,8 +99,8 @@ def test_a_pdf_gives_its_text_and_one_without_is_refused_by_name(write):
     locked.encrypt("secret")
     locked.write(write("papers/locked.pdf", b""))
     scan = write("papers/scan.pdf", pdf("0 0 100 100 re f"))
-    for name, cause in (("locked", "locked with a password"), ("scan", "a scanned PDF")):
-        with pytest.raises(LabError, match=f"{name}.pdf is {cause}"):
+    for name, cause in (("locked", "password"), ("scan", "OCR")):
+        with pytest.raises(LabError, match=f"{name}.pdf.*{cause}"):
             read(scan.with_stem(name))
     text, notes = read(write("papers/rain.pdf", WRITTEN).parent)
     assert (text, list(notes.skipped)) == ("The rain came early.\n", ["locked.pdf", "scan.pdf"])

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zipfile
 
 import openpyxl
@@ -174,25 +175,25 @@ def far_apart():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.wet", b"".join(CRAWL)[:-30], "not a whole WET file"),
-        ("b.wet", crawled(TEXT).replace(b".\n", b".\r\n") * 2, "not a whole WET file"),
-        ("c.wet", "Some text.\n", "not a whole WET file"),
-        ("a.warc", crawled("HTTP/1.1 200 OK\r\n\r\n<p>", "response"), "Use the crawl's .wet"),
-        ("a.csv", "url,text\n" + ",\n".join(URLS), "no column of text"),
-        ("a.ipynb", "[1]", "not a notebook"),
-        ("a.conllu", "Some text.\n", "not CoNLL-U"),
-        ("a.tmx", f"<tmx><body>{UNITS}", "not a whole TMX file"),
-        ("b.tmx", '<!DOCTYPE tmx [<!ENTITY a "b">]><tmx/>', "defines XML entities"),
-        ("a.json", json.dumps({"train": RECORDS})[:-1], "not valid JSON"),
-        ("b.json", json.dumps({"text": dict(enumerate(LINES * 99))}), "over the limit of 97.7 KB"),
-        ("a.xlsx", zipped({"xl/a.xml": " " * 200_000}), "over the limit of 97.7 KB"),
-        ("b.xlsx", far_apart(), "its cells need over 2 GB"),
+        ("a.wet", b"".join(CRAWL)[:-30], "WET"),
+        ("b.wet", crawled(TEXT).replace(b".\n", b".\r\n") * 2, "WET"),
+        ("c.wet", "Some text.\n", "WET"),
+        ("a.warc", crawled("HTTP/1.1 200 OK\r\n\r\n<p>", "response"), r"\.wet"),
+        ("a.csv", "url,text\n" + ",\n".join(URLS), "no column"),
+        ("a.ipynb", "[1]", "notebook"),
+        ("a.conllu", "Some text.\n", "CoNLL-U"),
+        ("a.tmx", f"<tmx><body>{UNITS}", "TMX"),
+        ("b.tmx", '<!DOCTYPE tmx [<!ENTITY a "b">]><tmx/>', "XML entities"),
+        ("a.json", json.dumps({"train": RECORDS})[:-1], "valid JSON"),
+        ("b.json", json.dumps({"text": dict(enumerate(LINES * 99))}), "97.7 KB"),
+        ("a.xlsx", zipped({"xl/a.xml": " " * 200_000}), "97.7 KB"),
+        ("b.xlsx", far_apart(), "2 GB"),
     ],
     ids=lambda value: value if len(value) < 9 else "",
 )
 def test_what_cannot_be_read_rightly_is_refused(write, monkeypatch, name, content, message):
     monkeypatch.setattr(limits, "IN_MEMORY_BYTES", 100_000)
-    with pytest.raises(LabError, match=f"{name} .*{message}"):
+    with pytest.raises(LabError, match=f"{name}.*{message}"):
         read(write(name, content))
 
 
@@ -214,14 +215,16 @@ def test_a_repository_gives_the_source_of_its_notebooks(clone, scripts):
     notes = Notes()
     path = clone(files | {f"s{number}.py": "x = 1\n" for number in range(scripts)})
     assert read(path, notes) == "plot(x)\n" + "x = 1\n" * scripts
-    assert list(notes.skipped.values()) == ["a damaged notebook", "a Git LFS pointer"]
+    why = {name.removeprefix("clone.zip/"): why for name, why in notes.skipped.items()}
+    assert list(why) == ["broken.ipynb", "logo.png"]
+    assert "notebook" in why["broken.ipynb"] and "LFS" in why["logo.png"]
 
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.jsonl.gz", "a.csv", "a.txt"])
 @pytest.mark.parametrize("copies", [1, 12])
 def test_a_clone_of_pointers_is_refused_with_the_cure(clone, name, copies):
     pointers = {f"{number}{name}": POINTER for number in range(copies)}
-    with pytest.raises(LabError, match=f'0{name} is only a Git LFS pointer.*"git lfs pull"'):
+    with pytest.raises(LabError, match=f"0{name}.*git lfs pull"):
         read(clone(pointers | {"README.md": "About it.\n", "load.py": "x = 1\n"}))
 
 
@@ -276,7 +279,8 @@ def test_the_column_of_a_glossary_is_named_and_can_be_chosen(write, command):
     corpus = write("a.txt", sample("English"))
     terms = write("terms.xlsx", workbook([["Category", "Name", "Definition"], *ENTRIES]))
     told = command("add", corpus, "--glossary", terms).err
-    assert "2 terms: “insulin” and “metformin”. They are from the column “Name”." in told
+    assert Lab().collection.surveys["a"].glossary == ("insulin", "metformin")
+    assert all(fact in told for fact in ("2 terms", "“insulin”", "“metformin”", "“Name”"))
     command("add", f"b={corpus}", "--glossary", terms, "--glossary-column", "category")
     assert Lab().collection.surveys["b"].glossary == ("Drug",)
 
@@ -293,17 +297,16 @@ MIXED = "lang,text\n" + "en,One more.\n" * 600 + "EN,Two.\nhi,तीन\n,Four.\
 
 def test_a_split_is_previewed_with_the_corpora_that_it_makes():
     seen = sniff(MIXED.encode(), "a.csv", Reading(language_column="lang"))
-    assert (
-        about_split(seen.notes, is_whole=seen.is_whole)
-        == "This makes 2 corpora: “en” (5.86 KB) and “hi” (10 bytes)."
-    )
+    said = about_split(seen.notes, is_whole=seen.is_whole)
+    assert re.findall(r"“(.+?)” \((.+?)\)", said) == [("en", "5.86 KB"), ("hi", "10 bytes")]
+    assert "2 corpora" in said
 
 
 def test_rows_with_no_language_get_no_share(write, command, workspace):
     path = write("a.csv", MIXED)
-    assert "set --language-column lang" in command("add", f"all={path}").err
+    assert "--language-column lang" in command("add", f"all={path}").err
     result = command("add", path, "--language-column", "lang", "--format", "json")
-    assert (list(result.rows), "2 records with no language" in result.err) == (["en", "hi"], True)
+    assert (list(result.rows), "2 records" in result.err) == (["en", "hi"], True)
     switched_off = [name for name, c in workspace.settings().corpora.items() if not c.enabled]
     assert switched_off == ["(none)", "NaN"]
 

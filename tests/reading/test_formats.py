@@ -14,6 +14,7 @@ from support import lines
 
 from tokenizer_lab import Corpus, Lab, LabError, limits
 from tokenizer_lab.reading import ready_corpora, shards
+from tokenizer_lab.reading.columns import AmbiguousColumn
 from tokenizer_lab.reading.corpus_model import Notes
 from tokenizer_lab.reading.files import zstd
 
@@ -147,7 +148,7 @@ def test_utf8_that_starts_with_megabytes_of_ascii_stays_utf8(write):
 
 def test_a_wrong_guess_names_the_encoding_and_can_be_overridden(write):
     path = write("late.txt", ("plain ascii line\n" * 30_000 + "café\n").encode("cp1252"))
-    with pytest.raises(LabError, match="not utf-8 all the way through"):
+    with pytest.raises(LabError, match=r"utf-8.*line 30,001"):
         read(path)
     assert read(path, encoding="cp1252").endswith("café\n")
 
@@ -155,15 +156,15 @@ def test_a_wrong_guess_names_the_encoding_and_can_be_overridden(write):
 def test_two_text_columns_are_asked_about_by_name(write):
     rows = zip(lines("English"), lines("Spanish"), strict=True)
     path = write("pairs.jsonl", "\n".join(json.dumps({"en": en, "es": es}) for en, es in rows))
-    with pytest.raises(LabError, match="several columns: en and es"):
+    with pytest.raises(AmbiguousColumn, match=r"\ben\b.*\bes\b"):
         read(path)
     assert read(path, text_column="ES").split("\n")[:-1] == lines("Spanish")
-    with pytest.raises(LabError, match='No column is named "fr"'):
+    with pytest.raises(LabError, match='"fr"'):
         read(path, text_column="fr")
 
 
 def test_labels_are_not_taken_for_the_text_that_is_missing(write):
-    with pytest.raises(LabError, match='"lang" holds only short labels'):
+    with pytest.raises(LabError, match=r'"lang".*labels'):
         read(write("lost.csv", "id,lang,text\n" + "1,en,\n2,es,\n" * 10))
 
 
@@ -218,21 +219,21 @@ def test_byte_ranges_cover_a_file_exactly_once(write, monkeypatch, name):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("empty.txt", "", "holds no text"),
-        ("blank.txt", " \n\n", "holds no text"),
-        ("header.csv", "id,text\n", "holds no text"),
-        ("program.txt", bytes(range(256)) * 9, "binary file"),
-        ("numbers.csv", "a,b\n1,2\n", "no column of text"),
-        ("ragged.csv", "id,text\n" + "1,fine\n" * 30 + "2,one,too many\n", "too many cells"),
-        ("open.csv", 'id,text\n1,"closed"\n2,"never\nclosed\n', "not a well-formed table"),
-        ("bad.jsonl", '{"text": "a"}\n{oops\n', "Line 2 of bad.jsonl"),
-        ("cut.json", json.dumps(RECORDS)[:-30], "not valid JSON"),
-        ("cut.txt.gz", gzip.compress(TEXT.encode())[:-20], "can't be read"),
-        ("cut.txt.zst", zstd.compress(TEXT.encode())[:-20], "can't be read"),
-        ("cut.parquet", parquet()[:-20], "not a whole Parquet file"),
-        ("fake.zip", "hello", "can't be read"),
-        ("book.xlsx", zipped({"xl/a.xml": "<a/>" * 99}), "can't be read as a workbook"),
-        ("book.docx", zipped({"word/a.xml": "<a/>" * 99}), "not a document that can be read"),
+        ("empty.txt", "", "no text"),
+        ("blank.txt", " \n\n", "no text"),
+        ("header.csv", "id,text\n", "no text"),
+        ("program.txt", bytes(range(256)) * 9, "binary"),
+        ("numbers.csv", "a,b\n1,2\n", "no column"),
+        ("ragged.csv", "id,text\n" + "1,fine\n" * 30 + "2,one,too many\n", '"2".* cells'),
+        ("open.csv", 'id,text\n1,"closed"\n2,"never\nclosed\n', "well-formed"),
+        ("bad.jsonl", '{"text": "a"}\n{oops\n', r"[Ll]ine 2\b"),
+        ("cut.json", json.dumps(RECORDS)[:-30], "valid JSON"),
+        ("cut.txt.gz", gzip.compress(TEXT.encode())[:-20], "extension"),
+        ("cut.txt.zst", zstd.compress(TEXT.encode())[:-20], "extension"),
+        ("cut.parquet", parquet()[:-20], "whole Parquet"),
+        ("fake.zip", "hello", "extension"),
+        ("book.xlsx", zipped({"xl/a.xml": "<a/>" * 99}), "workbook"),
+        ("book.docx", zipped({"word/a.xml": "<a/>" * 99}), "not a document"),
     ],
     ids=lambda value: value if isinstance(value, str) and "." in value[-8:] else "",
 )
@@ -246,7 +247,7 @@ def test_a_bad_file_gets_a_message_that_names_it(write, name, content, message):
 @pytest.mark.parametrize("name", ["long.txt", "long.jsonl", "long.csv", "long.json"])
 def test_a_line_past_the_limit_is_refused(write, monkeypatch, name):
     monkeypatch.setattr(limits, "LINE_BYTES", 100_000)
-    with pytest.raises(LabError, match="over the limit"):
+    with pytest.raises(LabError, match=f"{name}.* 97.7 KB"):
         read(write(name, '["' + "a" * 3_000_000 + '"]'))
 
 
@@ -257,5 +258,5 @@ def test_too_many_files_are_refused(write, monkeypatch):
     for name, text in files.items():
         folder = write(f"many/{name}", text).parent
     for path in (folder, write("many.zip", zipped(files))):
-        with pytest.raises(LabError, match="more files than the limit of 3"):
+        with pytest.raises(LabError, match=rf"{path.name}.* 3\b"):
             read(path)

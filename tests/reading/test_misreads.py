@@ -1,19 +1,21 @@
 """Text that is not what it seems is noticed, and running text never is."""
 
 import json
+import re
 import unicodedata
 from collections import Counter
 
 import pyarrow
 import pyarrow.parquet
 import pytest
-from support import PARALLEL, lines, sample
+from support import PARALLEL, lines, sample, worded
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.corpus.misreads import Misread
 from tokenizer_lab.decision.gates import Gap, Status
 from tokenizer_lab.reading.extracting import Reading
 from tokenizer_lab.reading.sniffing import sniff
+from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.views.corpora.corpus_notes import about_split
 from tokenizer_lab.views.decide.verdict_words import advice
 
@@ -59,9 +61,11 @@ def test_it_is_refused_with_its_cause_unless_it_is_code_or_meant(write, command,
     for refused in (command("add", path), command("train", path)):
         assert (refused.code, Misread[cause] in " ".join(refused.err.split())) == (2, True)
     assert not workspace.settings().corpora
-    assert "running text" not in command("add", path, "--kind", "code").err
+    as_code = command("add", path, "--kind", "code")
+    assert (as_code.code, [each for each in Misread if each in as_code.err]) == (0, [])
     meant = command("add", f"Meant={path}", "--as-is")
-    assert (meant.code, "Meant is not running text" in meant.err) == (0, True)
+    warning = worded(Concern.NOT_RUNNING_TEXT, ["Meant"], terms=[Misread[cause]])
+    assert (meant.code, warning in meant.err, "Meant" in warning) == (0, True, True)
 
 
 def test_one_that_is_in_a_workspace_stays_with_the_warning(write, command, workspace):
@@ -69,12 +73,13 @@ def test_one_that_is_in_a_workspace_stays_with_the_warning(write, command, works
     workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(f"version = 2\n[corpora.Old]\npath = {json.dumps(str(path))}\n")
     result = command("train")
-    assert (result.code, "Old is not running text" in result.err) == (0, True)
+    warning = worded(Concern.NOT_RUNNING_TEXT, ["Old"], terms=[Misread.WORD_LIST])
+    assert (result.code, warning in result.err) == (0, True)
 
 
 def test_utf8_that_is_set_to_a_code_page_is_refused(write):
     corpus = Corpus("a", write("a.txt", sample("Russian").replace("И", "и")), encoding="cp1251")
-    with pytest.raises(LabError, match="read in another encoding"):
+    with pytest.raises(LabError, match=re.escape(Misread.GARBLED)):
         Lab([corpus]).train()
 
 
@@ -101,9 +106,13 @@ def test_a_held_out_text_in_another_form_is_named_and_not_judged(write, form):
         own = [check.status for check in verdict.trial.checks if check.measure.corpus == "Korean"]
         held, trained = lab.collection.surveys["Korean"].unlike
         said = " ".join(advice(verdict))
-        assert set(own) == {Status.NOT_MEASURED} and "memorised Korean" not in said
+        assert set(own) == {Status.NOT_MEASURED}
+        memorised = [c.corpora for c in verdict.cautions if c.concern is Concern.MEMORISED]
+        assert not any("Korean" in corpora for corpora in memorised)
         assert held in held_out.read_text() and trained in training.read_text()
-        assert f"Held out: “{held}”. Trained on: “{trained}”" in said
+        unlike = Caution(Concern.UNLIKE_TRAINING_TEXT, ["Korean"], example=(held, trained))
+        assert unlike in verdict.cautions
+        assert said.index(f"“{held}”") < said.index(f"“{trained}”")
 
 
 def test_a_workspace_that_fetched_unfit_news_no_longer_uses_it(workspace):
@@ -132,8 +141,8 @@ def test_zawgyi_is_not_fetched(command):
 def test_a_monstrous_value_in_the_settings_is_an_error(command, workspace, value):
     workspace.root.mkdir(exist_ok=True)
     workspace.file.write_text(f"version = 2\n[traffic]\nEnglish = {value}\n")
-    result = command("train")
-    assert (result.code, "was left as it is" in result.err) == (2, True)
+    before, result = workspace.text(), command("train")
+    assert (result.code, str(workspace.file) in result.err, workspace.text()) == (2, True, before)
 
 
 @pytest.mark.parametrize("name", ["a.ipynb", "a.json", "a.parquet"])
@@ -144,7 +153,7 @@ def test_a_cell_past_the_limit_is_refused_in_any_format(write, command, name):
     path = write(name, json.dumps(content, ensure_ascii=False))
     if name == "a.parquet":
         pyarrow.parquet.write_table(pyarrow.table({"text": [cell]}), path)
-    assert "over the limit of 16 MB" in command("add", path).err
+    assert " 16 MB" in command("add", path).err
 
 
 def test_an_opus_folder_has_two_languages(write, command):

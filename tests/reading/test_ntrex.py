@@ -68,15 +68,16 @@ def test_a_bad_download_is_reported_and_nothing_of_it_is_kept(
 
 
 def test_offline_gives_a_plain_message(command):
-    result = command("fetch", "ntrex", "--base-url", f"http://127.0.0.1:{free_port()}")
+    away = f"http://127.0.0.1:{free_port()}"
+    result = command("fetch", "ntrex", "--base-url", away)
     assert (result.code, result.err.count("\n")) == (2, 1)
-    assert "out of reach" in result.err
+    assert away in result.err and "connection" in result.err
 
 
 def test_the_catalogue_finds_languages_by_name_or_code(command):
     assert len(ntrex.languages()) == 129
     assert ntrex.find("chinese") == ntrex.find("zho") == ntrex.find("zho-CN")
-    assert 'Did you mean "Telugu"' in command("fetch", "Telgu").err
+    assert '"Telugu"' in command("fetch", "Telgu").err
 
 
 def test_the_standard_library_needs_no_download(command, workspace):

@@ -10,8 +10,9 @@ import pytest
 from support import lines, sample
 
 from tokenizer_lab import Corpus, Lab, LabError
+from tokenizer_lab.corpus.misreads import Misread
 from tokenizer_lab.reading import ready_corpora, shards
-from tokenizer_lab.reading.corpus_model import Notes
+from tokenizer_lab.reading.corpus_model import Notes, Skip
 from tokenizer_lab.ui.widgets import with_control_names
 
 ENGLISH = lines("English")[:60]
@@ -57,8 +58,10 @@ def test_a_text_column_that_starts_empty_is_still_the_text(write, command, name)
     elif name == "a.csv":
         write(name, "url|text\n" + joined(f"{r['url']}|{r['text'] or ''}" for r in records))
     assert read(path)[0] == read(path, text_column="TEXT")[0] == joined(ENGLISH)
-    told = "from the column “text”. Left out: “url”. Skipped 300 records with no text."
-    assert told in said(command, path)
+    notes = read(path)[1]
+    assert (list(notes.text_columns), list(notes.left_out)) == (["text"], ["url"])
+    assert notes.skipped_records == {Skip.NO_TEXT: 300}
+    assert re.search("“text”.*“url”.* 300 ", said(command, path))
 
 
 @pytest.mark.parametrize("column", [None, "messages.content", "messages.content.text"])
@@ -76,17 +79,20 @@ def test_several_columns_can_be_taken_and_the_others_are_named(write, command, w
     records = [{"instruction": "Say it.", "input": "", "output": line} for line in ENGLISH]
     records[1]["input"] = "Politely."
     path = write("alpaca.json", json.dumps(records))
-    assert "the column “output”. Left out: “instruction” and “input”." in said(command, path)
+    assert list(read(path)[1].left_out) == ["instruction", "input"]
+    assert re.findall("“(.+?)”", said(command, path)) == ["output", "instruction", "input"]
     columns = ["instruction", "input", "output"]
     command("add", path, *(part for column in columns for part in ("--text-column", column)))
-    text, _ = read(path, text_column=workspace.settings().corpora["alpaca"].text_column)
+    text, notes = read(path, text_column=workspace.settings().corpora["alpaca"].text_column)
     assert text == joined(value for record in records for value in record.values() if value)
-    assert "columns “instruction”, “input” and “output”.\n" in said(command)
+    assert (re.findall("“(.+?)”", said(command)), notes.left_out) == (columns, {})
 
 
 def test_the_other_side_of_a_translation_is_never_dropped_silently(write, command):
     pairs = [{"translation": {"en": line, "zh": "你好"}} for line in ENGLISH]
-    assert "Left out: “translation.zh”" in said(command, write("a.jsonl", json_lines(pairs)))
+    path = write("a.jsonl", json_lines(pairs))
+    assert list(read(path)[1].left_out) == ["translation.zh"]
+    assert "“translation.zh”" in said(command, path)
     pairs = [{"translation": {"en": line, "de": line}} for line in ENGLISH]
     refused = command("train", write("b.jsonl", json_lines(pairs))).err
     assert "translation.en and translation.de" in refused
@@ -113,8 +119,10 @@ def test_odd_values_spoil_no_other_record(write, command, name):
     records = [{"text": line, "score": math.nan, "id": 10**30, "by": "\ud83d"} for line in ENGLISH]
     records[3:3] = [{"text": math.nan}, {"text": "half \ud83d"}, {"text": -math.inf}]
     path = write(name, json.dumps(records) if name == "a.json" else json_lines(records))
-    assert read(path)[0] == joined(ENGLISH)
-    assert "Skipped 2 records with no text and 1 record with half of a" in said(command, path)
+    text, notes = read(path)
+    assert text == joined(ENGLISH)
+    assert notes.skipped_records == {Skip.NO_TEXT: 2, Skip.HALF_A_CHARACTER: 1}
+    assert re.search("2 records.* 1 record .*surrogate", said(command, path))
 
 
 @pytest.mark.cold
@@ -192,10 +200,10 @@ def test_sets_in_folders_of_one_name_stay_apart(write, command, workspace):
 def test_legacy_encodings_are_read_and_named(write, command, text, encoding):
     data = text.encode(encoding, "ignore")
     path = write("old.txt", data.replace(b"\n", b"\r\n"))
-    assert read(path)[0] == data.decode(encoding)
-    told = said(command, path)
-    named = re.search(r"Read old as plain text in (\S+)\.", told)[1]
-    assert (data.decode(named), "garbled" in told) == (data.decode(encoding), False)
+    found, notes = read(path)
+    [named], told = notes.encodings, said(command, path)
+    assert found == data.decode(named) == data.decode(encoding)
+    assert re.search(f"old.* {named}", told) and Misread.GARBLED not in told
 
 
 @pytest.mark.parametrize("language", ["Hindi", "Russian", "Thai", "Chinese", "Arabic"])
@@ -204,17 +212,18 @@ def test_a_stray_byte_is_reported_with_its_line_and_can_be_replaced(write, comma
     rows = [text.encode() for text in lines(language) * 14]
     rows[line - 1] += b"\xff"
     path = write("a.txt", b"\n".join(rows))
-    with pytest.raises(LabError, match=f"see line {line:,}\\.") as raised:
+    with pytest.raises(LabError, match=rf"line {line:,}(?!,?\d)") as raised:
         read(path)
     assert "--" not in with_control_names(raised.value)
-    assert read(path, encoding_errors="replace")[0] == b"\n".join(rows).decode("utf-8", "replace")
-    assert "Replaced 1 damaged character" in said(command, path, "--encoding-errors", "replace")
+    text, notes = read(path, encoding_errors="replace")
+    assert (text, notes.replaced_characters) == (b"\n".join(rows).decode("utf-8", "replace"), 1)
+    assert re.search(r" 1 .*U\+FFFD", said(command, path, "--encoding-errors", "replace"))
 
 
 @pytest.mark.parametrize("text", [sample("Spanish"), TURKISH * 9, POLISH, "Un café, deux cafés.\n"])
 def test_damaged_utf8_in_the_latin_script_does_not_pass_for_a_code_page(write, text):
     path, line = write("a.txt", text.encode() + b"\xff"), text.count("\n") + 1
-    with pytest.raises(LabError, match=f"see line {line}\\..*--encoding"):
+    with pytest.raises(LabError, match=rf"line {line}\b.*--encoding"):
         read(path)
     assert read(path, encoding_errors="replace")[0] == text + "\ufffd"
 
@@ -233,7 +242,7 @@ def test_a_windows_file_with_a_late_euro_sign_is_never_misread(write):
     try:
         assert read(path)[0] == text
     except LabError as error:
-        assert f"see line {text.count(chr(10)):,}" in str(error)
+        assert f"line {text.count(chr(10)):,}" in str(error)
     assert read(path, encoding="cp1252")[0] == text
 
 
@@ -256,7 +265,7 @@ def test_every_command_says_what_it_read(write, command, tmp_path, line):
     command("add", table, write("more.txt", joined(lines("Hindi")[:60])))
     command("train", "--vocab-size", 300, "--save", "A")
     told = command(*line.format(out=tmp_path / "out").split()).err
-    assert "Read notes as TSV in utf-16, from the column “text”.\nRead more as plain text." in told
+    assert re.search(r"notes.*TSV.*utf-16.*“text”.*\n.*more.*plain text", told)
 
 
 def test_small_files_in_several_encodings_are_each_read_in_their_own(write):
@@ -274,7 +283,8 @@ def test_a_saved_dataset_is_read_without_its_notes(write, tmp_path):
     with pyarrow.ipc.new_stream(tmp_path / "saved/data-00000-of-00001.arrow", table.schema) as file:
         file.write_table(table)
     survey = Lab({"x": tmp_path / "saved"}).collection.surveys["x"]
-    assert (survey.passages, survey.notes.skipped) == (60, {"state.json": "about the dataset"})
+    assert (survey.passages, list(survey.notes.skipped)) == (60, ["state.json"])
+    assert "dataset" in survey.notes.skipped["state.json"]
     assert ready_corpora.guess_kind(tmp_path / "saved") == "language"
 
 
@@ -291,7 +301,7 @@ def test_a_tsv_of_one_column_can_open_a_quote_and_never_close_it(write):
 
 def test_a_guess_too_weak_to_trust_is_an_error_that_names_the_line_and_the_option(write):
     path = write("a.csv", "id;text\n1;café\n2;Größe\n".encode("cp1252"))
-    with pytest.raises(LabError, match=r"see line 2\..*set --encoding"):
+    with pytest.raises(LabError, match=r"line 2\b.*--encoding(?!-)"):
         read(path)
     assert read(path, encoding="cp1252")[0] == "café\nGröße\n"
 

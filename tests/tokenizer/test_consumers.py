@@ -13,6 +13,7 @@ from support import PARALLEL, needs, sample
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
+from tokenizer_lab.tokenizer.exporting.consumers import why_not_tiktoken
 
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 OLDER = Path(sys.prefix, "transformers-4")
@@ -139,12 +140,18 @@ def test_each_way_to_load_it_in_the_readme_gives_the_labs_ids(
 
 
 @pytest.mark.parametrize(
-    ("options", "why"),
-    [(["--normalize", "NFC"], "does not normalise"), (["--split-pattern", r"\w+"], "drops")],
+    ("options", "recipe", "why"),
+    [
+        (["--normalize", "NFC"], Recipe(normalize="nfc"), "normalise"),
+        (["--split-pattern", r"\w+"], Recipe(split_pattern=r"\w+"), "drops"),
+    ],
 )
-def test_there_is_no_tiktoken_file_where_its_ids_would_differ(command, tmp_path, options, why):
+def test_there_is_no_tiktoken_file_where_its_ids_would_differ(
+    command, tmp_path, options, recipe, why
+):
     said = command("train", PARALLEL / "English.txt", *options, "--out", tmp_path / "out").err
-    assert f"no tiktoken file, because tiktoken {why}" in said
+    reason = why_not_tiktoken(recipe.conventions)
+    assert why in reason and reason in said
     assert not (tmp_path / "out" / "tokenizer.tiktoken").exists()
 
 

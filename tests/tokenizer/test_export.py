@@ -82,8 +82,9 @@ def test_an_export_names_its_pre_tokenizer_in_llama_cpp_or_says_there_is_none(
     said = command("train", "--split-rule", rule, "--out", tmp_path / "out").err
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_bytes())
     assert manifest["llama_cpp"] == {"pre_tokenizer": name, "cuts_marks": rule == "tekken"}
-    assert ("ids differ" in said) is (rule == "tekken")
-    assert (name or "llama.cpp has no pre-tokenizer") in said
+    [line] = [line for line in said.splitlines() if "llama.cpp" in line]
+    assert ("combining marks" in line) is (rule == "tekken")
+    assert (name or "gpt4") in line  # Where there is none, it offers a rule that has one.
 
 
 def test_the_manifest_is_enough_to_train_the_same_tokenizer(samples, tmp_path):

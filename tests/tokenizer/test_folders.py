@@ -12,6 +12,7 @@ from transformers import AutoTokenizer
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
+from tokenizer_lab.tokenizer.loading.tokenizer_files import ONLY_SCORED
 
 ENGLISH = PARALLEL / "English.txt"
 
@@ -60,14 +61,14 @@ def test_what_runs_in_python_is_scored_as_it_loads_but_not_adapted(kind, pieces,
         else table["unknown_rate"]["Thai"] > 0.8
     )
     for words in (["extend", "m", ENGLISH, "--add", 5], ["export", "m"]):
-        assert "can't adapt or export" in command(*words, "--out", folder.with_name("out")).err
+        assert ONLY_SCORED in command(*words, "--out", folder.with_name("out")).err
 
 
 def test_a_model_file_is_not_read_alone_beside_a_config_that_fails(pieces, write):
     files = folder_of("M2M100", pieces)
     del files["vocab.json"]
     folder = [write(f"m/{name}", file) for name, file in files.items()][-1].parent
-    with pytest.raises(LabError, match="transformers can't read"):
+    with pytest.raises(LabError, match="transformers"):
         load_tokenizer(folder)
 
 

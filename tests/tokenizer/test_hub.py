@@ -9,7 +9,7 @@ import pytest
 from huggingface_hub import constants
 from support import free_port, load_tokenizer
 
-from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab import Lab, LabError, Recipe, limits
 from tokenizer_lab.candidates.resolve import CURRENT_MODELS
 from tokenizer_lab.tokenizer.loading.tokenizer_files import TokenizerFiles
 from tokenizer_lab.workspace.saving import Saver
@@ -98,7 +98,7 @@ def test_an_id_or_an_address_names_a_revision_a_folder_or_a_file(hub, source, si
 @pytest.mark.cold
 def test_what_the_cache_holds_does_not_decide_which_file_is_scored(hub, monkeypatch):
     huggingface_hub.hf_hub_download("lab/model", "tokenizer.model")
-    with monkeypatch.context() as offline, pytest.raises(LabError, match="out of reach"):
+    with monkeypatch.context() as offline, pytest.raises(LabError, match="connection"):
         point_at(offline, free_port())
         load_tokenizer("lab/model")
     assert load_tokenizer("lab/model").vocab_size == 300
@@ -108,14 +108,14 @@ def test_what_the_cache_holds_does_not_decide_which_file_is_scored(hub, monkeypa
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("lab/gated", "is gated"),
-        ("lab/busy", r"asked too often \(429\)"),
-        ("lab/broken", "error 503"),
-        ("lab/typo", "Check the spelling"),
-        ("lab/model@nope", "no such revision"),
-        ("lab/model/empty", "has no tokenizer.json"),
-        ("lab/huge", "over the limit"),
-        ("lab/hangs", "out of reach"),
+        ("lab/gated", "terms.*HF_TOKEN"),
+        ("lab/busy", "429.*HF_TOKEN"),
+        ("lab/broken", "503"),
+        ("lab/typo", "spelling.*HF_TOKEN"),
+        ("lab/model@nope", "revision"),
+        ("lab/model/empty", "no tokenizer.json"),
+        ("lab/huge", limits.readable_size(limits.TOKENIZER_BYTES)),
+        ("lab/hangs", "connection"),
     ],
 )
 def test_each_failure_is_named(hub, monkeypatch, source, message):
@@ -145,7 +145,7 @@ def test_a_revision_is_resolved_once_and_headers_are_read_only_for_memory(hub):
 @pytest.mark.cold
 def test_an_unusable_cache_is_named(hub, write, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(write("a file", "") / "hub"))
-    with pytest.raises(LabError, match="can't be kept in the Hub's cache"):
+    with pytest.raises(LabError, match=r"a file.*HF_HOME"):
         load_tokenizer("lab/model")
 
 
@@ -154,7 +154,7 @@ def test_a_read_only_lab_uses_what_is_there_and_downloads_nothing(
 ):
     write("workspace/lab.toml", 'version = 1\n[references.Theirs]\nmodel = "lab/model"\n')
     monkeypatch.setenv("TOKENIZER_LAB_READ_ONLY", "1")
-    with pytest.raises(LabError, match="downloads nothing"):
+    with pytest.raises(LabError, match=r"lab/model.*--read-only"):
         Lab().resolver("Theirs")
     assert (hub.asked, (tmp_path / "hub").exists()) == ([], False)
     TokenizerFiles.on_hub("lab/model")

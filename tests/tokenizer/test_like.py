@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import unicodedata
 
@@ -115,25 +116,26 @@ def test_smollms_rule_cuts_as_its_two_steps_do(text):
 @pytest.mark.parametrize(
     ("parts", "named"),
     [
-        ({"normalizer": normalizers.Lowercase()}, "normaliser Lowercase"),
+        ({"normalizer": normalizers.Lowercase()}, "Lowercase"),
         ({"pre_tokenizer": pre.ByteLevel(add_prefix_space=True)}, "add_prefix_space"),
-        ({"pre_tokenizer": pre.Sequence([pre.Punctuation(), GPT2])}, "pre-tokenizer Punctuation"),
-        ({"pre_tokenizer": pre.Sequence([GPT2, pre.Digits()])}, "after its ByteLevel"),
-        ({"added": [AddedToken("<tool>", rstrip=True)]}, "rstrip on the added token <tool>"),
+        ({"pre_tokenizer": pre.Sequence([pre.Punctuation(), GPT2])}, "Punctuation"),
+        ({"pre_tokenizer": pre.Sequence([GPT2, pre.Digits()])}, "after .*ByteLevel"),
+        ({"added": [AddedToken("<tool>", rstrip=True)]}, "rstrip.*<tool>"),
         ({"config": {"extra_special_tokens": {"image_token": "<go>"}}}, "image_token"),
         ({"config": {"eos_token": 7}}, "eos_token"),
     ],
 )
 def test_what_cannot_be_carried_over_is_refused_by_name(model, command, parts, named):
     result = command("train", "--like", model(**parts))
-    assert (result.code, named in result.err) == (2, True), result.err
+    assert result.code == 2
+    assert re.search(named, result.err)
 
 
 @pytest.mark.parametrize(("algorithm", "kind"), [("wordpiece", "WordPiece"), ("unigram", "Uni")])
 def test_other_kinds_of_tokenizer_are_refused(tmp_path, algorithm, kind):
     lab = Lab({"English": PARALLEL / "English.txt"})
     lab.export(Recipe(algorithm=algorithm), tmp_path / "out")
-    with pytest.raises(LabError, match=f"is {kind}.*not a byte-level BPE"):
+    with pytest.raises(LabError, match=f"{kind}.*byte-level BPE"):
         lab.train(Recipe(like=tmp_path / "out"))
 
 

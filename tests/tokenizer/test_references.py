@@ -83,7 +83,7 @@ def test_truncation_and_padding_in_a_file_are_ignored(samples, write):
     ("name", "content"), [("a.json", "{}"), ("a.json", ""), ("a.model", "junk"), ("a.model", "")]
 )
 def test_a_damaged_file_gets_a_plain_message(write, name, content):
-    with pytest.raises(LabError, match="damaged or is not a tokenizer"):
+    with pytest.raises(LabError, match=f"{name}.*damaged"):
         load_tokenizer(write(name, content))
 
 
@@ -99,7 +99,7 @@ def test_our_tiktoken_file_loads_with_its_manifest_and_says_so_without(samples, 
     assert_same_ids(loaded, samples.train(recipe).encode)
     assert (loaded.vocab_size, loaded.special_ids) == (4000, {0, 1, 2, 3})
     (tmp_path / "out" / "manifest.json").unlink()
-    with pytest.raises(LabError, match="does not say how text is split"):
+    with pytest.raises(LabError, match=r"manifest.json.*pat_str"):
         load_tokenizer(tmp_path / "out" / "tokenizer.tiktoken")
 
 
@@ -125,7 +125,7 @@ def test_a_vocab_and_its_merges_load_together(samples, write, workspace):
     ours = samples.train(Recipe(split_rule="gpt2"))
     model = ours.spec["model"]
     vocab = write("pair/vocab.json", json.dumps(model["vocab"]))
-    with pytest.raises(LabError, match=r"needs its merges\.txt"):
+    with pytest.raises(LabError, match=r"vocab\.json.*merges\.txt"):
         load_tokenizer(vocab)
     merges = write(
         "pair/merges.txt", "\r\n".join(["#version: 0.2", *map(" ".join, model["merges"]), ""])
@@ -161,5 +161,5 @@ def test_an_spm_loads_and_two_in_a_folder_are_asked_about(samples, write):
 
 def test_a_model_id_is_never_taken_for_a_path(samples, tmp_path):
     samples.export(Recipe(), tmp_path)
-    with pytest.raises(LabError, match="not a model id"):
+    with pytest.raises(LabError, match="model id"):
         Lab().resolver(str(tmp_path), allow_path=False)

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from support import (
     AWKWARD,
     PARALLEL,
+    cautions_about,
     lines,
     obvious_bpe,
     ready_made,
     rows,
     sample,
     splitter,
-    warnings_about,
 )
 from tokenizers import pre_tokenizers
 
@@ -25,6 +25,7 @@ from tokenizer_lab.recipe import mix
 from tokenizer_lab.recipe.recipe import SPECIAL_TOKENS
 from tokenizer_lab.recipe.split_rules import OFFERED_RULES
 from tokenizer_lab.runtime import progress
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.training import bpe
 
 NAMES = ("English", "Hindi", "Chinese")
@@ -136,7 +137,7 @@ def test_training_stops_when_cancelled():
 
 
 def test_a_special_token_may_not_be_a_learned_one(samples):
-    with pytest.raises(LabError, match="also a token learned"):
+    with pytest.raises(LabError, match=r'"ing".*learned'):
         samples.train(Recipe(special_tokens=("ing",)))
 
 
@@ -147,7 +148,7 @@ def test_a_thinned_table_costs_little_and_is_reported(samples):
     exact, thinned = (sum(r["tokens"] for r in rows(e, recipe)) for e in (samples.engine, bounded))
     assert thinned != exact
     assert thinned == pytest.approx(exact, rel=0.01)
-    assert any("thinned out" in line for line in warnings_about(bounded, recipe))
+    assert Concern.THINNED in cautions_about(bounded, recipe)
 
 
 def test_thinning_gives_the_room_to_the_corpora_that_weigh_most(samples):

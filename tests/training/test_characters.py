@@ -62,10 +62,10 @@ def test_required_characters_get_room_in_the_default_size(samples):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"required_characters": "Tahi"}, 'neither "emoji" nor a script'),
-        ({"required_characters": "Han", "vocab_size": 8000}, "and the required characters"),
-        ({"character_coverage": 99.95}, "Choose from 0.5 to 1"),
-        ({"character_coverage": 0.99, "algorithm": "bpe"}, "BPE can't take"),
+        ({"required_characters": "Tahi"}, '"Tahi".*"emoji"'),
+        ({"required_characters": "Han", "vocab_size": 8000}, "8,000.*required characters"),
+        ({"character_coverage": 99.95}, "99.95.*0.5 to 1"),
+        ({"character_coverage": 0.99, "algorithm": "bpe"}, 'BPE.*"character_coverage"'),
     ],
 )
 def test_what_is_impossible_is_refused(options, said):

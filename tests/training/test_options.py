@@ -10,7 +10,17 @@ import pytest
 import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import PARALLEL, lines, obvious_bpe, ready_made, rows, sample, warnings_about
+from support import (
+    PARALLEL,
+    cautions_about,
+    lines,
+    obvious_bpe,
+    ready_made,
+    rows,
+    sample,
+    warnings_about,
+    worded,
+)
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.analysis.cautions import cautions
@@ -23,10 +33,10 @@ from tokenizer_lab.kernels import merging
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.recipe.recipe import OPTIONS
 from tokenizer_lab.recipe.roles import guessed_roles
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.training import bpe, whole_terms
 from tokenizer_lab.training.merges import ID_OF_BYTE, MergeLimits
-from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.recipe_words import LABELS
 
 TERMS = ("acetaminophen", "Kubernetes", "हाइड्रोजन", "量子计算", "aaaaaa")
@@ -117,8 +127,9 @@ def test_train_says_what_each_limit_costs(samples, command):
     limited = Recipe(max_token_bytes=6, whole_characters=True)
     change = samples.score(limited, baseline=Recipe(whole_characters=True))["change"].mean()
     said = command("train", "--max-token-bytes", 6, "--whole-characters").err
-    assert f"in bytes” changes held-out tokens by {change:+.2%} on average" in said
-    assert "“Whole characters” changes held-out tokens by" in said
+    [cost] = [line for line in said.splitlines() if LABELS["max_token_bytes"] in line]
+    assert f"{change:+.2%}" in cost
+    assert re.search(rf"{LABELS['whole_characters']}.*\d%", said)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -128,7 +139,8 @@ def test_terms_become_single_tokens_and_those_that_are_cut_are_named(
     listed = "\r\n".join(["New York", " ", *TERMS, "COVID-19 ", "42"])
     terms = write("terms.txt", listed.encode(encoding))
     said = command("train", "--keep-whole", terms, "--out", tmp_path / "out").err
-    assert "no token can hold them: “New York” and “COVID-19”." in said
+    warning = worded(Concern.TERMS_CUT, terms=["New York", "COVID-19"])
+    assert warning in said and "“New York” and “COVID-19”" in warning
     exported = tokenizers.Tokenizer.from_file(str(tmp_path / "out" / "tokenizer.json"))
     for text in (*TERMS, "42", " acetaminophen", " हाइड्रोजन"):
         assert len(exported.encode(text).ids) == 1, text
@@ -139,10 +151,13 @@ def test_terms_become_single_tokens_and_those_that_are_cut_are_named(
 
 
 def test_terms_without_room_or_over_the_longest_token_are_named(samples):
-    said = warnings_about(samples.engine, Recipe(vocab_size=265, keep_whole=("abc", "defghi")))
-    assert "The vocabulary is too small to keep these terms whole: “defghi”." in said
-    said = warnings_about(samples.engine, Recipe(max_token_bytes=4, keep_whole=("abc", "defghi")))
-    assert any(line.endswith("longer than a token may be: “defghi”.") for line in said)
+    for options, concern in (
+        ({"vocab_size": 265}, Concern.TERMS_WITHOUT_ROOM),
+        ({"max_token_bytes": 4}, Concern.TERMS_TOO_LONG),
+    ):
+        recipe = Recipe(keep_whole=("abc", "defghi"), **options)
+        assert cautions_about(samples.engine, recipe)[concern].terms == ("defghi",)
+        assert any("“defghi”" in line for line in warnings_about(samples.engine, recipe))
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -195,20 +210,18 @@ def test_decomposed_text_is_warned_of_and_costs_no_more_once_normalised(write, a
         Lab({"Korean": write(f"{i}.txt", text)}, holdout=0)
         for i, text in enumerate((decomposed, composed))
     )
-    assert any("largely decomposed" in line for line in warnings_about(lab.engine, recipe))
-    assert not any("decomposed" in line for line in warnings_about(usual.engine, recipe))
+    assert cautions_about(lab.engine, recipe)[Concern.DECOMPOSED].corpora == ["Korean"]
+    assert Concern.DECOMPOSED not in cautions_about(usual.engine, recipe)
     normalising = replace(recipe, normalize="nfc")
     assert lab.train(normalising).encode(decomposed) == usual.train(recipe).encode(composed)
     [row] = rows(lab.engine, normalising)
     assert (row["bytes"], row["lossless"]) == (len(decomposed.encode()), False)
     assert row["tokens"] == rows(usual.engine, recipe)[0]["tokens"]
     for source in (normalising, ready_made(lab, lab.train(normalising))):
-        said = " ".join(caution_sentences(cautions(lab.resolver(source))))
-        assert ("nothing is lost" in said, "⚠" in said, "decomposed" in said) == (
-            True,
-            False,
-            False,
-        )
+        concerns = {caution.concern for caution in cautions(lab.resolver(source))}
+        assert Concern.RECOMPOSED in concerns
+        assert not concerns & {Concern.UNKNOWN_TOKENS, Concern.LOST_TEXT, Concern.DECOMPOSED}
+    assert all("Korean" in worded(c, ["Korean"]) for c in (Concern.DECOMPOSED, Concern.RECOMPOSED))
 
 
 @pytest.mark.parametrize(
@@ -226,7 +239,7 @@ def test_roles_are_guessed_from_whole_names(tokens, roles):
 
 def test_roles_can_be_given_and_taken_away_and_are_shown(command):
     said = command("train", "--role", "PAD=</s>", "--role", "unk=").err
-    assert "Roles: bos <s>, eos </s>, pad </s>." in said
+    assert "bos <s>, eos </s>, pad </s>" in said and "<unk>" not in said
 
 
 def test_a_stored_recipe_keeps_an_unknown_token_that_would_no_longer_be_guessed(workspace):
@@ -238,32 +251,32 @@ def test_a_stored_recipe_keeps_an_unknown_token_that_would_no_longer_be_guessed(
     lab = Lab()
     lab.saver.save("B", lab.resolver(Recipe()))
     assert lab.train(workspace.settings().recipes["A"]).unknown_id == 1
-    with pytest.raises(LabError, match="needs a special token for unknown"):
+    with pytest.raises(LabError, match=r"WordPiece.*<unk>"):
         Recipe(algorithm="wordpiece", special_tokens=("<|chunk|>",))
 
 
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("--split-pattern (a", "does not compile"),
+        ("--split-pattern (a", "compile"),
         ("--split-pattern (a+)+$", "never ends"),
         (r"--split-pattern (\s*)*x", "never ends"),
         ("--split-pattern a --split-rule gpt2", "only one"),
-        ("--normalize nfkc", 'Did you mean "nfc"'),
-        ("--normalize nfc --algorithm unigram", "Unigram can't take \"normalize"),
-        ("--role eos=<end>", "not among the special tokens"),
-        ("--role end=</s>", "No role is named"),
-        ("--role eos", "like eos=</s>"),
-        ("--special-token <a> --add-bos", "role bos"),
-        ("--reserve -1", "from 0 to 10,000"),
-        ("--reserve 100 --vocab-size 300", "Choose from 360"),
-        ("--max-length 0", "from 1"),
-        ("--max-token-bytes 1", "from 2"),
-        ("--chat-template {broken}", "not valid Jinja, at line 2"),
-        ("--chat-template {empty}", "does not hold one chat template"),
-        ("--chat-template nowhere", "does not exist"),
+        ("--normalize nfkc", '"nfc"'),
+        ("--normalize nfc --algorithm unigram", 'Unigram.*"normalize"'),
+        ("--role eos=<end>", '"<end>".*special tokens'),
+        ("--role end=</s>", 'role.*"end"'),
+        ("--role eos", "eos=</s>"),
+        ("--special-token <a> --add-bos", "bos=<token>"),
+        ("--reserve -1", "reserve.* 0 to 10,000"),
+        ("--reserve 100 --vocab-size 300", "300.* 360"),
+        ("--max-length 0", "max_length.* 1 to "),
+        ("--max-token-bytes 1", "max_token_bytes.* 2 to "),
+        ("--chat-template {broken}", "Jinja.*line 2"),
+        ("--chat-template {empty}", "empty.txt.*chat template"),
+        ("--chat-template nowhere", "nowhere.*not exist"),
         ("--keep-whole {empty}", "is empty"),
-        ("--keep-whole {long}", "over the limit of 5,000"),
+        ("--keep-whole {long}", "5,001.* 5,000"),
     ],
 )
 def test_a_bad_option_is_a_clear_error(command, write, line, message):
@@ -271,7 +284,8 @@ def test_a_bad_option_is_a_clear_error(command, write, line, message):
     contents["long"] = "\n".join(map(str, range(5001)))
     files = {name: write(f"{name}.txt", content) for name, content in contents.items()}
     result = command("train", *line.format(**files).split())
-    assert (result.code, result.err.count("\n"), message in result.err) == (2, 1, True), result.err
+    assert (result.code, result.err.count("\n")) == (2, 1), result.err
+    assert re.search(message, result.err)
 
 
 @pytest.mark.parametrize("saved", ["utf-8-sig", "utf-16", "config"])
@@ -284,7 +298,7 @@ def test_every_option_reaches_lab_toml_and_the_manifest(command, write, workspac
     files = ["--chat-template", write("t", file), "--keep-whole", write("k.txt", "abc")]
     command("add", PARALLEL / "English.txt")
     said = command("train", *line.split(), *files, "--out", tmp_path / "out").err
-    assert "The chat template writes <|user|>, which would be cut up" in said
+    assert re.search(r"Warning: .*<\|user\|>", said)
     stored = workspace.settings().recipes["A"]
     taken = [option for option in OPTIONS[1:] if option not in stored.traits.lacks]
     assert (list(stored.options), stored.chat_template) == (taken, template)

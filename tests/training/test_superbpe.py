@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import AWKWARD, PARALLEL, ready_made, sample
+from support import AWKWARD, PARALLEL, ready_made, sample, worded
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.corpus.word_table import WordTable
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.training import bpe
 from tokenizer_lab.training.merges import BYTE_TOKENS, MergeLimits
 from tokenizer_lab.ui.state import link
 from tokenizer_lab.ui.state.controls import Controls
+from tokenizer_lab.views.common.numbers import percent
 
 SUPER = Recipe(algorithm="superbpe", vocab_size=6000)
 
@@ -92,7 +94,7 @@ def test_a_stored_recipe_keeps_its_ids(samples):
 
 
 def test_its_options_are_its_own_and_wait_under_other_algorithms():
-    with pytest.raises(LabError, match="Use SuperBPE, or leave that out"):
+    with pytest.raises(LabError, match=r'"max_token_words".*SuperBPE'):
         Recipe(max_token_words=3)
     controls = Controls(options={"max_token_words": 3, "keep_whole": ("insulin",)})
     assert list(controls.without_mix().options) == ["keep_whole"]
@@ -104,10 +106,9 @@ def test_train_stores_the_options_and_gives_the_saving_with_its_risks(command, w
     command("add", PARALLEL / "English.txt")
     line = "--algorithm superbpe --superwords-from 50 --max-token-words 3 --save A"
     said = command("train", *line.split()).err
-    assert workspace.settings().recipes["A"].options == {
-        "superwords_from": 50,
-        "max_token_words": 3,
-    }
-    assert "Against BPE on the same mix, SuperBPE changes held-out tokens by −" in said
-    assert "says nothing of quality" in said
-    assert "A prompt that ends inside one" in said
+    recipe = workspace.settings().recipes["A"]
+    assert recipe.options == {"superwords_from": 50, "max_token_words": 3}
+    change = Lab().score(recipe, baseline=recipe.as_bpe())["change"].item()
+    [saving] = [line for line in said.splitlines() if "SuperBPE" in line]
+    assert change < 0 and percent(change, 2) in saving and "quality" in saving
+    assert worded(Concern.SUPERWORDS) in said

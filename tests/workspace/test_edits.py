@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -11,9 +12,10 @@ from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.decision.budget import PRESETS
 from tokenizer_lab.decision.downstream import Downstream
-from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.decision.gates import Gap, Gate
 from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.tokenizer.caution import Concern
+from tokenizer_lab.views.decide.checks import reasons, to_measure
 from tokenizer_lab.workspace import edits
 
 COMMENTED = """version = 3  # one
@@ -94,7 +96,9 @@ def test_a_gate_outlives_its_corpus_as_not_measured(own, workspace, command, how
         change(workspace, "Thai", enabled=False)
     result = command("check", "A", "--format", "json")
     assert (result.code, [row["status"] for row in json.loads(result.out)]) == (1, ["not measured"])
-    assert "switched off or was removed" in result.err
+    [check] = Lab().verdict("A").trial.checks
+    assert check.measure.gap is Gap.CORPUS_OFF
+    assert "removed" in to_measure(check) and to_measure(check) in result.err
     assert list(workspace.settings().traffic.values()) == list(fields.get("traffic", {}).values())
 
 
@@ -120,8 +124,8 @@ def test_task_names_match_in_any_case_and_a_score_can_be_deleted(own, workspace)
 
 
 def test_a_default_size_that_changes_is_announced(command):
-    assert "went from 4,000 to 1,000" in command("add", PARALLEL / "English.txt").err
-    assert "default vocabulary size" not in command("add", PARALLEL / "Spanish.txt").err
+    assert re.search("4,000.* 1,000", command("add", PARALLEL / "English.txt").err)
+    assert "1,000" not in command("add", PARALLEL / "Spanish.txt").err
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -184,8 +188,10 @@ def test_a_kind_keeps_a_member_that_is_switched_off_by_hand(own, workspace, comm
         corpora=workspace.settings().corpora | {"Thai": thai},
     )
     result = command("optimize")
-    assert (result.code, "Traffic cost is not measured" in result.err) == (1, True)
-    assert "Traffic is equal shares" not in result.err
+    [cost] = [c for c in Lab().verdict("A").trial.checks if c.gate.metric == "traffic_cost"]
+    assert (result.code, cost.measure.gap) == (1, Gap.CORPUS_OFF)
+    assert reasons([cost])[0] in result.err
+    assert Lab().policy.has_traffic
 
 
 def test_an_export_from_other_text_says_so(own, command, write, tmp_path):
@@ -198,7 +204,7 @@ def test_an_export_from_other_text_says_so(own, command, write, tmp_path):
 def test_scores_must_agree_on_their_direction_and_cover_the_baselines_tasks(own, workspace):
     before = [Downstream("Equal shares", name, "WER", 10, False) for name in ("Hindi", "Thai")]
     update(workspace, downstream=tuple(before), gates=(Gate("downstream_gain", min=0),))
-    with pytest.raises(LabError, match="disagree on higher_is_better"):
+    with pytest.raises(LabError, match=r'"A".*higher_is_better'):
         workspace.update(
             lambda now: edits.add_downstream(now, [Downstream("A", "Hindi", "wer", 30)])
         )

@@ -3,14 +3,16 @@
 import csv
 import io
 import json
+import re
 from dataclasses import replace
 
 import openpyxl
 import pytest
-from support import PARALLEL, SAMPLES, change, remove
+from support import PARALLEL, SAMPLES, cautions_about, change, remove, worded
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe, limits
 from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.workspace import corpus_table, intake
 
 TABLE = (
@@ -60,8 +62,7 @@ def test_a_group_takes_a_share_inside_a_kind_and_around_a_member(own, workspace,
         0.3333333333
     }
     assert (
-        "Choose from group:Latin, group:Indic and group:Code"
-        in command("train", "--mix", "group:Indo=5").err
+        "group:Latin, group:Indic and group:Code" in command("train", "--mix", "group:Indo=5").err
     )
 
 
@@ -80,7 +81,7 @@ def test_a_gate_on_a_group_holds_for_each_member_also_one_that_is_off(own, works
     mix = {"Hindi": 40}
     assert statuses() == {"Tamil": "not measured", "Hindi": "pass"}
     remove(workspace, "Hindi", "Tamil")
-    with pytest.raises(LabError, match='In the gates: No corpus here is of the group "Indic"'):
+    with pytest.raises(LabError, match=r'gates.*"Indic"'):
         Lab().check(Recipe())
 
 
@@ -125,13 +126,14 @@ def test_natural_temperature_repetition_and_traffic_follow_the_full_sizes(own, w
     by_preset = command("size", "--traffic", "temperature:0.5", "--format", "json")
     typed = (f"--traffic={name}={100 * row['share']}" for name, row in rows.items())
     assert (by_preset.code, by_preset.out) == (0, command("size", *typed, "--format", "json").out)
-    assert "exponent from 0 to 1" in command("train", "--mix", "temperature:3").err
+    assert re.search("temperature:3.* 0 to 1", command("train", "--mix", "temperature:3").err)
 
 
 def test_a_corpus_without_a_full_size_is_not_starved_in_silence(own, workspace, command):
     change(workspace, "Hindi", full_size="5 TB")
-    assert "No full size for English, Tamil and 2 more" in command("train", "--mix", "natural").err
-    assert "No full size" not in command("train").err
+    warning = worded(Concern.NO_FULL_SIZE, ["English", "Tamil", "Thai", "Code"])
+    assert warning in command("train", "--mix", "natural").err and "English, Tamil" in warning
+    assert Concern.NO_FULL_SIZE not in cautions_about(Lab().engine, Recipe())
 
 
 def test_an_export_tells_the_data_team_what_to_sample(own, workspace, command, tmp_path):
@@ -146,7 +148,7 @@ def test_an_export_tells_the_data_team_what_to_sample(own, workspace, command, t
     ]
     assert sum(int(row["bytes_to_sample"]) for row in others) == pytest.approx(4 * 2**30, abs=2)
     readme = (tmp_path / "out" / "README.md").read_text("utf-8")
-    assert "not for pretraining" in readme and "a total of 8 GB" in readme
+    assert "pretraining" in readme and " 8 GB" in readme
 
 
 def as_workbook():
@@ -181,20 +183,21 @@ def test_a_table_sets_groups_sizes_and_traffic_however_it_is_saved(own, workspac
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        ("corpus,size\nHindi,lots", "can't be the full size of"),
-        ("corpus,traffic\nHindi,70\nThai,70", "adds up to 140%"),
-        ("corpus,traffic\nHindi,0.2\nThai,0.3", "percent or a fraction"),
-        ("corpus,traffic\nHindi,20\nZulu,30", "gives traffic to Zulu"),
+        ("corpus,size\nHindi,lots", '"lots".*"Hindi"'),
+        ("corpus,traffic\nHindi,70\nThai,70", "140%"),
+        ("corpus,traffic\nHindi,0.2\nThai,0.3", "0.5.*fraction"),
+        ("corpus,traffic\nHindi,20\nZulu,30", "traffic.*Zulu"),
         ("corpus,group\nHindi,a\nhindi,b", "two rows"),
-        ("corpus,group\nHindu,a", 'Did you mean "Hindi"'),
-        ("corpus,kind\nHindi,poetry", "No kind is named"),
-        ("Hindi,Indic\nTamil,Indic", "needs a header"),
-        ("", "needs a header"),
+        ("corpus,group\nHindu,a", '"Hindi"'),
+        ("corpus,kind\nHindi,poetry", 'kind.*"poetry"'),
+        ("Hindi,Indic\nTamil,Indic", "header"),
+        ("", "header"),
     ],
 )
 def test_a_bad_table_says_why_and_changes_nothing(own, workspace, command, write, table, message):
     before, result = workspace.text(), command("add", "--table", write("table.csv", table))
-    assert (result.code, message in result.err, workspace.text()) == (2, True, before), result.err
+    assert (result.code, workspace.text()) == (2, before), result.err
+    assert re.search(message, result.err)
 
 
 def test_pin_takes_a_name(own, workspace, command, tmp_path):

@@ -1,11 +1,13 @@
 """Text that is added to a corpus, takes the place of its text, or is a set in its language."""
 
 import json
+import re
 
 import pytest
 from support import PARALLEL, SAMPLES, change, lines, remove, sample
 
 from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.views.corpora.corpus_notes import about_matches
 from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.intake import Upload
 
@@ -19,11 +21,12 @@ def survey(name):
 def test_a_name_that_is_taken_is_asked_about_and_then_gets_the_text(command, workspace, write):
     command("add", f"English={PARALLEL / 'English.txt'}")
     before, size = workspace.settings().corpora["English"], survey("English").text_bytes
-    assert "--append adds to its text" in command("add", f"english={LEGAL}").err
-    assert "Added text to: English ← eng." in command("add", f"eng={LEGAL}", "--append").err
+    assert re.search("English.*--append", command("add", f"english={LEGAL}").err)
+    [told] = about_matches({"eng": before}, "append")
+    assert told in command("add", f"eng={LEGAL}", "--append").err and "English ← eng" in told
     assert survey("English").text_bytes == size + LEGAL.stat().st_size
     assert "already" in command("add", f"English={LEGAL}", "--append").err
-    assert 'Did you mean "English"' in command("add", f"Englsh={MEDICAL}", "--append").err
+    assert '"English"' in command("add", f"Englsh={MEDICAL}", "--append").err
 
     assert command("add", f"English={MEDICAL}", "--replace").code == 0
     [after] = workspace.settings().corpora.values()
@@ -74,15 +77,14 @@ def test_a_replaced_pivot_keeps_the_documents_of_its_set(workspace):
     assert not intake.add_uploads(workspace, sides[:1], use="replace").problems
     assert survey("Thai").held_out.data == held_out
     short = Upload("English.txt", b"One line.\n")
-    assert (
-        "must match line by line"
-        in intake.add_uploads(workspace, [short], use="replace").problems[0]
-    )
+    [problem] = intake.add_uploads(workspace, [short], use="replace").problems
+    assert {"1", str(len(lines("Thai")))} <= set(re.findall(r"\d+", problem))
+    assert "English.txt" in problem and "DOCUMENT_IDS.tsv" in problem
 
 
 def test_files_of_one_name_are_refused_before_any_is_added(workspace):
     uploads = [Upload(name, sample("Thai").encode()) for name in ("a.txt", "tha.txt", "THA.md")]
-    with pytest.raises(LabError, match='2 files are named "tha"'):
+    with pytest.raises(LabError, match=r'2 .*"tha"'):
         intake.add_uploads(workspace, uploads)
     assert not workspace.settings().corpora
 
@@ -91,13 +93,13 @@ def test_a_set_finds_its_corpora_by_language_and_says_so(command, workspace, wri
     names = {"eng_Latn": "English", "swh_Latn": "Swahili", "tha_Thai": "Thai"}
     [folder] = {write(f"flores/{n}.devtest", sample(text)).parent for n, text in names.items()}
     corpora = f"eng={LEGAL}", f"Kiswahili={write('sw.txt', sample('Spanish'))}"
-    told = "held-out text of: eng ← eng_Latn; Kiswahili ← swh_Latn."
+    told = "held-out.* eng ← eng_Latn.* Kiswahili ← swh_Latn"
     trained = command("train", *corpora, "--parallel", folder, "--format", "json")
-    assert told in trained.err and list(trained.rows) == ["eng", "Kiswahili", "tha_Thai"]
+    assert re.search(told, trained.err) and list(trained.rows) == ["eng", "Kiswahili", "tha_Thai"]
 
     command("add", *corpora)
     change(workspace, "eng", name="Web")
-    assert "has Web and Kiswahili already" in command("add", "--parallel", folder).err
+    assert re.search("Web and Kiswahili.*--parallel-as", command("add", "--parallel", folder).err)
     assert "Web ← eng_Latn" in command("add", "--parallel", folder, "--parallel-as", "held-out").err
     assert Lab().collection.pivots == dict.fromkeys(["Web", "Kiswahili", "tha_Thai"], "Web")
 

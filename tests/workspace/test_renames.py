@@ -17,6 +17,7 @@ from tokenizer_lab.reading.corpus_model import KINDS, new_id
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui.state import link, link_options
 from tokenizer_lab.ui.state.controls import Controls
+from tokenizer_lab.views.common.sentences import describe_mix
 from tokenizer_lab.workspace import changing, intake
 from tokenizer_lab.workspace.toml_editing import edited
 
@@ -100,7 +101,7 @@ def test_the_name_of_a_removed_corpus_brings_none_of_its_gates_or_traffic(worksp
     assert settings.traffic == {"Hindi (removed)": 50, "Hindi": 20}
     assert settings.recipes["A"].mix == {"English": 60, "Hindi (removed)": 10, "Hindi": 30}
     assert Lab().check("A")["status"].tolist() == ["not measured"]
-    with pytest.raises(LabError, match="a kind or a group"):
+    with pytest.raises(LabError, match='"kind:code"'):
         change(workspace, "Hindi", name="kind:code")
 
 
@@ -181,7 +182,8 @@ def test_a_saved_candidate_is_described_by_todays_names(workspace, command, then
     else:
         command("add", f"Hin={SAMPLES / 'Legal.txt'}", "--append")
     said = command("check", "A").err
-    assert "400 slots, 60% Hin, the rest in equal shares" in said and "Hindi" not in said
+    shares = describe_mix({"Hin": 0.6, "English": 0.2, "Thai": 0.2})
+    assert all(fact in said for fact in ("400 slots", "60% Hin", shares)) and "Hindi" not in said
 
 
 @given(

@@ -6,12 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support import PARALLEL, change, remove, sample
+from support import PARALLEL, change, remove, sample, worded
 
 from tokenizer_lab import Lab, LabError, Recipe
 from tokenizer_lab.decision.downstream import Downstream
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.recipe import migrations
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.training.bpe import Bpe
+from tokenizer_lab.views.common.caution_words import caution_sentences
+from tokenizer_lab.views.common.sentences import about_retraining
 from tokenizer_lab.workspace import edits, last_recipe
 
 
@@ -43,7 +47,7 @@ def test_a_saved_tokenizer_is_the_same_after(
     elif what == "trainer":
         shutil.rmtree(workspace.root / "cache")
         workspace.cache._memory.clear()
-        monkeypatch.setattr(Bpe, "room", 50)
+        monkeypatch.setattr(Bpe, "merge_slots", 50)
     else:
         remove(workspace, *["Hindi"] if what == "removed" else ["Hindi", "Thai", "English"])
     after = exported(command, "A", tmp_path / "after")
@@ -51,9 +55,11 @@ def test_a_saved_tokenizer_is_the_same_after(
     assert differing == ({"mix.csv", "README.md", "manifest.json"} if what == "name" else set())
     if what != "all removed":
         assert Lab().score("A")["tokens"][0] == tokens
-        said = command("check", "A").err
-        assert ("that has since changed or gone" in said) is (what in ("text", "removed"))
-        assert ("trained on text that is switched off: Hindi" in said) is (what == "off")
+        said, cautions = command("check", "A").err, Lab().verdict("A").cautions
+        corpora = {caution.concern: caution.corpora for caution in cautions}
+        assert (Concern.OTHER_TEXT in corpora) is (what in ("text", "removed"))
+        assert corpora.get(Concern.TRAINED_ON_OFF) == (["Hindi"] if what == "off" else None)
+        assert all(sentence in said for sentence in caution_sentences(cautions))
 
 
 def test_writing_over_a_pinned_folder_leaves_the_baseline(own, command, tmp_path):
@@ -63,7 +69,8 @@ def test_writing_over_a_pinned_folder_leaves_the_baseline(own, command, tmp_path
     command("train", "--vocab-size", 300, "--out", tmp_path / "today")
     after = command("check", "A")
     assert (before.code, after.code, after.out) == (1, 1, before.out)
-    assert 'Pinned "today 2"' in command("pin", tmp_path / "today").err
+    assert '"today 2"' in command("pin", tmp_path / "today").err
+    assert Lab().settings.baseline == "today 2"
     assert command("check", "A").code == 0
 
 
@@ -72,9 +79,10 @@ def test_retraining_keeps_the_earlier_tokenizer_with_its_scores_and_pin(
 ):
     score, old = Downstream("A", "Hindi", "chrF", 41), Lab().resolver("A").tokenizer
     workspace.update(lambda now: replace(now, downstream=(score,), baseline="A"))
-    assert "the same tokenizer as before" in command("retrain", "A").err
+    assert about_retraining("A", None) in command("retrain", "A").err
+    assert list(workspace.settings().saved) == ["A"]
     write("Hindi.txt", sample("Tamil"))
-    assert 'is now "A (earlier)"' in command("retrain", "A").err
+    assert '"A (earlier)"' in command("retrain", "A").err
     lab = Lab()
     assert lab.resolver("A").tokenizer == lab.train(lab.settings.recipes["A"]) != old
     assert (lab.resolver("A (earlier)").tokenizer, lab.settings.baseline) == (old, "A (earlier)")
@@ -99,9 +107,10 @@ def test_an_edited_recipe_and_missing_files_are_said_and_cured_by_retraining(
 ):
     workspace.file.write_text(workspace.text().replace("vocab_size = 1000", "vocab_size = 600"))
     assert Lab().resolver("A").size == 1000
-    assert "was edited in lab.toml" in command("check", "A").err
+    assert worded(Concern.RECIPE_EDITED, terms=["A"]) in command("check", "A").err
     shutil.rmtree(workspace.root / "tokenizers")
-    assert "are missing" in command("check", "A").err
+    refused = command("check", "A")
+    assert (refused.code, str(workspace.settings().saved["A"].path) in refused.err) == (2, True)
     command("retrain", "A")
     assert (Lab().resolver("A").size, list(workspace.settings().saved)) == (600, ["A"])
 
@@ -135,10 +144,9 @@ def test_a_version_1_candidate_whose_text_has_changed_waits_for_it(tmp_path, com
     english = root / "corpora" / "English.txt"
     text = english.read_bytes()
     english.write_text(sample("Thai"))
-    assert (
-        "saved only the recipe of “Options”" in command("check", "Options", "--workspace", root).err
-    )
-    with pytest.raises(LabError, match="Retrain it first"):
+    warning = worded(Concern.NEVER_STORED, ["English"], terms=["Options"])
+    assert warning in command("check", "Options", "--workspace", root).err and "Options" in warning
+    with pytest.raises(LabError, match=r'"Options".*[Rr]etrain'):
         Lab(workspace=root).saver.pin("Options")
     english.write_bytes(text)
     assert Lab(workspace=root).resolver("Options").files
@@ -203,9 +211,10 @@ def test_no_export_replaces_a_pin_that_is_stored_or_still_to_be(own, command, wo
 
 def test_one_trained_on_the_held_out_text_is_told_so_and_is_not_ready(own, command):
     command("train", "--vocab-size", 400, "--holdout", 0, "--save", "All")
-    told = command("check", "All").err
-    assert ("its figures look too good" in told, "no longer here" in told) == (True, False)
-    assert Lab().verdict("All").outcome == "not known yet"
+    told, verdict = command("check", "All").err, Lab().verdict("All")
+    assert worded(Concern.SAW_HELD_OUT, ["English", "Hindi", "Thai"]) in told
+    assert Concern.OTHER_TEXT not in [caution.concern for caution in verdict.cautions]
+    assert verdict.outcome is Outcome.UNKNOWN
 
 
 def test_a_trained_tokenizer_is_the_same_to_another_lab_and_equal_can_be_unpinned(own, command):

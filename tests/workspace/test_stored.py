@@ -76,7 +76,7 @@ def test_a_stored_tokenizer_comes_back_whole_or_is_refused(folder, seed):
     content, place = path.read_bytes(), draw.randrange(path.stat().st_size)
     path.unlink() if seed % 3 else path.write_bytes(content[:place] + b"~~" + content[place:])
     if path.name not in ("README.md", "mix.csv"):
-        with pytest.raises(LabError, match=r'The files of "A" .* or retrain it'):
+        with pytest.raises(LabError, match=r'"A".*retrain'):
             exported()
         Lab().saver.retrain("A")
     assert exported() == whole
@@ -105,7 +105,7 @@ def test_an_undo_whose_files_are_gone_refuses(workspace):
     remove(workspace, "a")
     workspace.clear_removed()
     text = workspace.text()
-    with pytest.raises(LabError, match="can't be undone"):
+    with pytest.raises(LabError, match="undone"):
         undo(workspace)
     assert workspace.text() == text
 

@@ -100,10 +100,10 @@ def test_removing_deletes_an_upload_but_never_a_file_added_by_path(workspace, co
 @pytest.mark.parametrize(
     ("upload", "message"),
     [
-        (replace(NOTES, name="NOTES"), "has Notes already"),
-        (replace(NOTES, name="a\nb"), "can't name a corpus"),
-        (Upload("empty.txt", b""), "holds no text"),
-        (Upload("bomb.txt.gz", gzip.compress(b"a " * 3_000_000)), "unpacks to more than"),
+        (replace(NOTES, name="NOTES"), "Notes.*--append"),
+        (replace(NOTES, name="a\nb"), r"'a\\nb'"),
+        (Upload("empty.txt", b""), "empty.txt.*no text"),
+        (Upload("bomb.txt.gz", gzip.compress(b"a " * 3_000_000)), "bomb.txt.gz.*unpacks"),
     ],
 )
 def test_a_refused_upload_leaves_nothing_behind(workspace, monkeypatch, upload, message):
@@ -147,7 +147,7 @@ def test_a_corpus_that_is_switched_off_leaves_traffic_and_gates_usable(workspace
     workspace.update(lambda now: replace(now, traffic={"Notes": 75, "Thai": 25}))
     change(workspace, "Notes", enabled=False)
     assert Lab().policy.traffic == {"Thai": 100}
-    with pytest.raises(LabError, match='"A" is trained on Notes, now removed or switched off'):
+    with pytest.raises(LabError, match=r'"A".*Notes.*switched off'):
         Lab().resolver("A")
 
 
@@ -167,13 +167,13 @@ def test_saving_keeps_peoples_comments(workspace, write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version = 1\n[corpora", "not valid TOML"),
-        ("version = 4\nnew_key = 1", "from a newer Tokenizer Lab"),
-        ("samples = true", "no valid version"),
-        ("version = 1\n[budget]\nwidht = 3", '"budget.widht" is not a known key'),
+        ("version = 1\n[corpora", "TOML"),
+        ("version = 4\nnew_key = 1", "version 4.*newer"),
+        ("samples = true", r"version = \d"),
+        ("version = 1\n[budget]\nwidht = 3", '"budget.widht".*spelling'),
         ("version = 1\n[candidates.a]\nvocab_size = 'big'", "candidates.a.vocab_size"),
-        ("version = 1\n[[gates]]\nmetric = 'chnage'\nmax = 1", 'Did you mean "change"'),
-        ("version = 1\nbaseline = 'gone'", 'named "gone"'),
+        ("version = 1\n[[gates]]\nmetric = 'chnage'\nmax = 1", '"change"'),
+        ("version = 1\nbaseline = 'gone'", '"gone"'),
     ],
 )
 def test_a_bad_lab_toml_is_reported_and_left_untouched(workspace, write, text, message):
