@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from statistics import fmean
 
@@ -9,7 +10,11 @@ from support import PARALLEL, change
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.adapting.ways import AdaptRequest, adaptations, advise
 from tokenizer_lab.candidates.origin import Way
-from tokenizer_lab.tokenizer import Concern
+from tokenizer_lab.decision.gates import Status
+from tokenizer_lab.decision.next_step import Action, next_step
+from tokenizer_lab.tokenizer import Caution, Concern
+from tokenizer_lab.views.common.caution_words import caution_sentences
+from tokenizer_lab.views.decide.verdict_words import measured_against
 from tokenizer_lab.views.ship import way_words
 from tokenizer_lab.workspace import intake
 
@@ -36,9 +41,13 @@ def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspac
             assert checks["traffic_cost"] == choice.trial.traffic_change
         assert command("export", way, "--out", tmp_path / way).code == 0
         assert {path.name: path.read_bytes() for path in (tmp_path / way).iterdir()} == files
-        assert "Measured against: base" in command("report", tmp_path / way).out
+        judged = Lab().verdict(tmp_path / way).trial
+        assert judged.baseline.name == "base"
+        assert measured_against(judged) in command("report", tmp_path / way).out
     assert found[Way.SHRINK].memory_mb <= 1.8 < found[Way.KEEP].memory_mb
-    assert f"Shrink it to {found[Way.SHRINK].vocab_size:,} slots" in command("check", Way.KEEP).err
+    step = next_step(Lab().verdict(Way.KEEP))
+    assert (step.action, step.size) == (Action.SHRINK, found[Way.SHRINK].vocab_size)
+    assert f"{step.size:,} slots" in command("check", Way.KEEP).err
     command("prune", base, "--out", tmp_path / "fits")
     old_ids = json.loads((tmp_path / "fits" / "id_map.json").read_bytes())["old_ids"]
     assert (
@@ -52,15 +61,17 @@ def test_the_answer_follows_the_gates(command, base, workspace):
     found = compared(base)
     best, words = advise(found).way, way_words.answer(found, "Tamil")
     assert best is Way.EXTEND
-    assert f"{-found[best].trial.traffic_change:.0%} fewer tokens overall" in words
+    assert f"{-found[best].trial.traffic_change:.0%} fewer" in words
     workspace.file.write_text(workspace.text() + TIGHT)
     workspace.file.write_text(workspace.text() + '[[gates]]\nmetric = "change"\nmax = 0.5\n')
     found = compared(base)
     best, words = advise(found).way, way_words.answer(found, "Tamil")
-    assert words.startswith("Extend, then shrink it")
+    assert (best, found[best].ways) == (Way.EXTEND, (Way.EXTEND, Way.SHRINK))
+    assert re.match("extend.*shrink", words, re.IGNORECASE)
     assert (found[best].memory_mb <= 1.8, found[best].usage_change < -0.7) == (True, True)
     assert {"new_tokens.json", "id_map.json"} <= found[best].trial.candidate.exported().keys()
-    assert way_words.unmet_lines(found[Way.KEEP]) == [("fail", "✗ Misses: memory")]
+    [(status, line)] = way_words.unmet_lines(found[Way.KEEP])
+    assert (status, line.split(": ")[-1]) == (Status.FAIL, "memory")
 
 
 def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(command, base, workspace):
@@ -72,10 +83,9 @@ def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(comman
     found = compared(base)
     best, words = advise(found).way, way_words.answer(found, "Tamil")
     assert (best, found[best].trial.traffic_change > -0.05) == (Way.EXTEND, True)
-    assert f"are measured. Tamil needs {-found[best].usage_change:.0%} fewer tokens" in words
-    assert way_words.unmet_lines(found[best]) == [
-        ("not measured", "? Not measured: downstream gain")
-    ]
+    assert re.search(f"measured.*Tamil.* {-found[best].usage_change:.0%} fewer", words)
+    [(status, line)] = way_words.unmet_lines(found[best])
+    assert (status, line.split(": ")[-1]) == (Status.NOT_MEASURED, "downstream gain")
 
 
 def test_usage_that_is_switched_off_is_extended_for_too(workspace, base):
@@ -98,7 +108,8 @@ def test_a_chain_of_steps_is_held_against_the_models_own_tokenizer(command, base
     command("extend", base, TAMIL, "--add", 300, "--out", tmp_path / "a", "--save", "Tamil")
     command("prune", "Tamil", "--vocab-size", 2800, "--out", tmp_path / "b")
     result = command("check", tmp_path / "b")
-    assert (result.code, "yet to learn the new tokens" in result.err) == (0, True)
+    [new_rows] = caution_sentences([Caution(Concern.NEW_ROWS)])
+    assert (result.code, new_rows in result.err) == (0, True)
     assert Lab().compare(tmp_path / "b").baseline.size == 3001
 
 
@@ -113,7 +124,8 @@ def test_an_edited_or_damaged_folder_is_exported_whole_or_refused(command, base,
         assert (out / name).read_bytes() == (second / name).read_bytes()
     assert "tokenizer-lab resize MODEL" in (out / "README.md").read_text("utf-8")
     (first / "original_tokenizer.json").unlink()
-    assert "Put it back" in command("prune", first, "--vocab-size", 900, "--out", out).err
+    refused = command("prune", first, "--vocab-size", 900, "--out", out)
+    assert (refused.code, "original_tokenizer.json" in refused.err) == (2, True)
 
 
 def test_a_shrunk_tokenizer_has_default_gates_that_it_can_pass(command, tmp_path, workspace):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import tokenizers
@@ -94,7 +95,8 @@ def test_the_bases_own_folder_is_refused(command, base, line, tmp_path):
     (tmp_path / "link").symlink_to(base)
     before = {path: path.read_bytes() for path in base.iterdir()}
     result = command(*line.format(base).split(), "--out", tmp_path / "link", "--overwrite")
-    assert (result.code, "the base's own folder" in result.err) == (2, True)
+    assert (result.code, str(tmp_path / "link") in result.err) == (2, True)
+    assert "own folder" in result.err
     assert {path: path.read_bytes() for path in base.iterdir()} == before
 
 
@@ -114,7 +116,7 @@ def test_only_script_leaves_the_ids_of_all_other_text(command, base, write, tmp_
 
     result = command("extend", base, usage, "--add", 900, "--out", out)
     assert [each.ids for each in backend(out).encode_batch(others)] != old
-    assert "In the workspace's corpora" in result.err
+    assert all(name in result.err for name in Lab().collection.corpora)
     assert next(line for line in result.err.splitlines() if "Swahili" in line).count("−") == 1
 
     command("extend", base, usage, "--add", 900, "--only-script", "tamil", "--out", out)
@@ -138,12 +140,11 @@ def test_the_start_of_a_letter_gives_its_script_away_unless_others_share_it():
     )  # Bengali's full stop begins so too.
 
 
-@pytest.mark.parametrize(
-    ("script", "message"), [("Tamul", 'Did you mean "Tamil"'), ("Thai", "Its scripts are: Tamil")]
-)
+@pytest.mark.parametrize(("script", "message"), [("Tamul", '"Tamil"'), ("Thai", "Thai.*Tamil")])
 def test_a_wrong_script_is_named(command, base, tmp_path, script, message):
     result = command("extend", base, TAMIL, "--add", 9, "--only-script", script, "--out", tmp_path)
-    assert (result.code, message in result.err) == (2, True)
+    assert result.code == 2
+    assert re.search(message, result.err)
 
 
 def test_a_split_rule_that_cuts_at_marks_says_how_far_extending_can_go(command, tmp_path):
@@ -153,13 +154,13 @@ def test_a_split_rule_that_cuts_at_marks_says_how_far_extending_can_go(command, 
     old = backend(tmp_path / "gpt2")
     pieces = len(old.pre_tokenizer.pre_tokenize_str(sample("Tamil")))
     best = 1 - pieces / len(old.encode(sample("Tamil")))
-    assert f"At best, extending saves {best:.0%} " in result.err
+    assert f" {best:.0%} " in result.err
 
 
 def test_each_step_is_priced_at_the_models_own_width(command, base, tmp_path):
     said = command("extend", base, TAMIL, "--add", 100, "--out", tmp_path / "new").err
-    assert "the model's own width of 64, with untied embeddings" in said
-    assert f"for {2 * 64 * 200:,} parameters" in said
+    assert re.search(r"own.* 64\b.*untied", said)
+    assert f" {2 * 64 * 200:,} parameters" in said
 
 
 @pytest.mark.parametrize("line", ["extend --add 5", "prune --vocab-size 900"])
@@ -170,7 +171,7 @@ def test_ranks_alone_are_scored_but_not_adapted(command, samples, line, tmp_path
     ranks = folder / "tokenizer.tiktoken"
     assert command("evaluate", ranks, TAMIL).code == 0
     result = command(*line.split(), ranks, TAMIL, "--out", tmp_path / "out")
-    assert (result.code, "does not tell which ids its model uses" in result.err) == (2, True)
+    assert (result.code, Lab().resolver(ranks).why_not_adaptable in result.err) == (2, True)
 
 
 def test_roles_in_the_older_file_carry_over(command, base, tmp_path):

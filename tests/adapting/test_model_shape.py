@@ -5,8 +5,10 @@ from support import PARALLEL
 
 from tokenizer_lab import Lab
 from tokenizer_lab.decision.budget import PRESETS
+from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.tokenizer import TokenizerFiles
 from tokenizer_lab.tokenizer.loading.model_shape import ModelShape
+from tokenizer_lab.views.decide.checks import to_measure
 
 LLAMA_3 = {"model_type": "llama", "hidden_size": 4096, "num_hidden_layers": 32}
 LLAMA_3 |= {"num_attention_heads": 32, "num_key_value_heads": 8, "intermediate_size": 14_336}
@@ -62,7 +64,12 @@ def test_an_unknown_architecture_is_asked_for(command, base, workspace):
     command("prune", base, "--vocab-size", 900, "--out", out := base.parent / "out")
     workspace.file.write_text(f"{workspace.text()}[budget]\nmax_memory_mb = 500\n")
     assert Lab().check(out).set_index("metric").loc["memory_mb", "status"] == "not measured"
-    assert "don't tell its size" in command("check", out).err
+    [memory] = [
+        check for check in Lab().verdict(out).trial.unmet if check.gate.metric == "memory_mb"
+    ]
+    assert memory.measure.gap is Gap.UNKNOWN_MODEL
+    assert "width" in to_measure(memory)
+    assert to_measure(memory) in command("check", out).err
     workspace.file.write_text(f"{workspace.text()}width = 64\nbody_millions = 20000\n")
     assert Lab().check(out).set_index("metric").loc["memory_mb", "value"] == pytest.approx(
         40_000, rel=0.001

@@ -45,7 +45,7 @@ def test_names_go_with_learned_tokens_and_outlast_shrinking(command, base, names
 
 
 def test_nothing_to_add_is_an_error(command, base, write, tmp_path):
-    for more, cause in (([], "Say what to add"), (["--tokens", write("t.txt", "a")], "already")):
+    for more, cause in (([], "--add N"), (["--tokens", write("t.txt", "a")], "already")):
         assert cause in command("extend", base, ENGLISH, *more, "--out", tmp_path / "out").err
 
 

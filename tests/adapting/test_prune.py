@@ -76,7 +76,7 @@ def test_a_token_that_the_models_configs_name_stays_through_a_chain(command, bas
     assert (set(named) <= set(kept), load_tokenizer(base).names[2993] in kept) == (True, False)
 
 
-@pytest.mark.parametrize(("size", "message"), [(3001, "a smaller size"), (259, "or more")])
+@pytest.mark.parametrize(("size", "message"), [(3001, "3,001.*smaller"), (259, r"259\D+\d{3}")])
 def test_impossible_sizes_are_refused(base, size, message):
     lab = Lab({"x": ENGLISH})
     with pytest.raises(LabError, match=message):

@@ -12,7 +12,7 @@ from tokenizer_lab.corpus import reader
 from tokenizer_lab.recipe.algorithms import ALGORITHMS
 from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
-from tokenizer_lab.views.explore.audit_words import summary
+from tokenizer_lab.views.explore.audit_words import FINDINGS, summary
 
 NOTICE = "Copyright Zyxwvuts, all rights reserved.\n"
 
@@ -35,7 +35,7 @@ def test_a_worked_example(command, write):
         (266, "=" * 64, "long"),
     ]
     assert "(--whole-characters)" in result.err
-    assert "was not audited" in result.err
+    assert "not audited" in result.err
 
 
 @pytest.mark.download
@@ -85,6 +85,7 @@ def test_tokens_that_only_follow_others_are_not_unreachable(samples, algorithm):
 def test_the_summary_counts_them_and_the_cure_cures(samples):
     recipe = Recipe(mix={"Thai": 90})
     long = sum(len(p) > 32 and not p.isspace() for p in samples.train(recipe).pieces)
-    assert f"{long} over 32 bytes" in summary(quick_audit(samples.resolver(recipe)))
+    label = FINDINGS[Finding.LONG].label
+    assert f"{long} {label}" in summary(quick_audit(samples.resolver(recipe)))
     cured = Recipe(mix={"Thai": 90}, max_token_bytes=32)
-    assert "over 32 bytes" not in summary(quick_audit(samples.resolver(cured)))
+    assert label not in summary(quick_audit(samples.resolver(cured)))

@@ -85,7 +85,7 @@ def test_ids_are_read_as_programs_print_them(typed):
     assert ids_in(typed) == [1, 2]
 
 
-@pytest.mark.parametrize(("typed", "cause"), [("[4000]", "up to 3999"), ("-1", "not an id")])
+@pytest.mark.parametrize(("typed", "cause"), [("[4000]", "4000.*3999"), ("-1", "“-1”")])
 def test_a_wrong_id_is_named(inspected, typed, cause):
     with pytest.raises(LabError, match=cause):
         inspected.ids(typed)

@@ -17,9 +17,11 @@ from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.next_step import next_step
 from tokenizer_lab.decision.optimiser import optimise
 from tokenizer_lab.decision.policy import Policy
-from tokenizer_lab.decision.verdict import verdict
+from tokenizer_lab.decision.verdict import Outcome, verdict
 from tokenizer_lab.reading.corpus_model import Corpus
+from tokenizer_lab.views.common.sentences import too_little_text
 from tokenizer_lab.views.decide import verdict_words as words
+from tokenizer_lab.views.decide.checks import may_cross
 from tokenizer_lab.views.explore import desk_frames
 
 ALPHABETS = ["abcdefghiklmn", "opqrstuvwxyzj", "абвгдежзиклмн", "αβγδεζηθικλμν"]
@@ -68,8 +70,10 @@ def test_a_mix_that_may_cross_passes_with_a_qualification_and_the_search_finds_o
     worst = max(row["change_high"] for row in lab.compare(heavy).rows())
     policy = Policy(gates=[Gate("change", max=worst)], budget=Budget(body_millions=1, width=128))
     found = verdict(policy, lab.resolver(heavy))
-    assert found.outcome == "continue"
-    assert f"{found.trial.may_cross[0].measure.corpus} may need" in words.headline(found)
+    assert found.outcome is Outcome.CONTINUE
+    crossing = found.trial.may_cross[0]
+    assert crossing.measure.corpus in may_cross(crossing)
+    assert may_cross(crossing) in words.headline(found)
     policy = replace(policy, traffic={"A": 90})
     best = optimise(lab.engine, policy, heavy)
     assert best.answer.holds
@@ -118,7 +122,8 @@ def test_four_times_the_text_is_enough_for_a_larger_size(labs):
 def test_too_little_text_is_not_called_harmless(samples):
     comparison = samples.compare(Recipe(vocab_size=100_000, mix={"Hindi": 82}))
     title = desk_frames.frame(Exploration.of(comparison), "change", [])["title"]
-    assert title.startswith("Too little text to judge a mix at 100,000 slots")
+    assert title == too_little_text(100_000)
+    assert "100,000" in title
     assert more_text.ranges(comparison)["Thai"][1] > 0.05
 
 

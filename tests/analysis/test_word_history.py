@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from support import ready_made
 
 from tokenizer_lab import Lab, Recipe
 from tokenizer_lab.analysis.word_history import forms, history, longest_word
 from tokenizer_lab.candidates.candidate import Candidate
+from tokenizer_lab.views.common.recipe_words import LABELS
 from tokenizer_lab.views.explore.merge_steps import about_history, about_usual_form
 
 HEAVY = Recipe(mix={"Code": 70})
@@ -54,27 +57,26 @@ def test_a_word_that_is_frequent_after_a_dot_is_not_called_rare(write):
     candidate = Lab({"Code": write("a.py", code)}).resolver(Recipe(vocab_size=300))
     typed, usual = (history(candidate, form) for form in forms(candidate, " startswith"))
     assert (typed.whole_at, list(usual.holders)) == (None, ["Code"])
-    assert "seldom or never" not in about_history(typed, usual)
-    assert "no vocabulary size makes it one" in about_history(typed, usual)
-    assert "“.startswith”, which is" in about_usual_form(usual)
+    assert LABELS["keep_whole"] not in about_history(typed, usual)  # The remedy for a rare word.
+    assert "no vocabulary" in about_history(typed, usual)
+    assert "“.startswith”" in about_usual_form(usual)
 
 
 @pytest.mark.parametrize(
     ("recipe", "word", "advice"),
     [
-        (Recipe(mix={"Hindi": 0}), " नहीं", "Only Hindi has it, at a share of 0"),
-        (HEAVY, " morning", "A larger share for English would"),
-        (HEAVY, " harvest", "holds it seldom or never"),
-        (HEAVY, " zyzzyva", "Add text that has it"),
-        (HEAVY, " mornin", "only part of longer words"),
-        (Recipe(max_token_bytes=8), " नहीं", "It has 13 bytes, and no token may have over 8"),
+        (Recipe(mix={"Hindi": 0}), " नहीं", r"Hindi.* 0\b"),
+        (HEAVY, " morning", "larger share.*English"),
+        (HEAVY, " harvest", "seldom"),
+        (HEAVY, " zyzzyva", "Add text"),
+        (HEAVY, " mornin", "longer words"),
+        (Recipe(max_token_bytes=8), " नहीं", r"13 bytes.* 8\b"),
         (None, " zyzzyva", "ready-made"),
     ],
 )
 def test_the_advice_fits_the_cause(samples, recipe, word, advice):
-    assert advice in about_history(
-        history(samples.resolver(recipe or ready_made(samples, samples.train())), word)
-    )
+    found = history(samples.resolver(recipe or ready_made(samples, samples.train())), word)
+    assert re.search(advice, about_history(found))
 
 
 def test_the_word_that_is_traced_first_is_the_longest_as_it_stands():

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,9 +10,12 @@ from support import PARALLEL, SAMPLES
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis import more_text
+from tokenizer_lab.analysis.audit import Finding
 from tokenizer_lab.recipe import mix
 from tokenizer_lab.ui.explore import desk
 from tokenizer_lab.ui.frame.navigation import STEPS
+from tokenizer_lab.views.common import sentences
+from tokenizer_lab.views.explore.audit_words import FINDINGS
 from tokenizer_lab.views.explore.desk_frames import BARS_JS
 from tokenizer_lab.workspace import intake
 
@@ -71,7 +75,8 @@ def few(workspace):
 
 def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visit, samples):
     tab = visit(server)
-    assert tab.shows("corpora pay for it").changes() == expected(samples, mix={"Code": 70})
+    title = sentences.who_gains_and_pays(samples.compare(Recipe(mix={"Code": 70})).rows())
+    assert tab.shows(title).changes() == expected(samples, mix={"Code": 70})
     tab.grab("Share of Code").wait_for_frames("cCode", 101)
     tab.page.evaluate(
         "() => { window.send = WebSocket.prototype.send;"
@@ -83,7 +88,7 @@ def test_the_bars_and_the_sentence_follow_a_drag_with_no_round_trip(server, visi
     )
     at_10, at_33 = tab.changes(), tab.move_to(0.33).shows("33% Code").shows("Preview").changes()
     assert at_33["Code"] < at_10["Code"]
-    tab.shows(f"Code needs {-at_33['Code']:.0%} fewer tokens")
+    tab.shows(re.compile(f"Code[a-z ]+{-at_33['Code']:.0%} fewer"))
     assert not tab.page.evaluate("() => window.sent")
     tab.page.mouse.up()
     tab.page.wait_for_function("window.sent")  # The release is lost, and has to be sent again.
@@ -224,9 +229,10 @@ def test_a_finger_moves_a_share_and_no_number_is_clipped_on_a_phone(server, visi
 
 
 def test_the_desk_shows_the_range_the_levels_and_a_sentence(server, visit, samples):
-    ranges = more_text.ranges(samples.compare(Recipe(mix={"Code": 70})))
+    comparison = samples.compare(Recipe(mix={"Code": 70}))
+    ranges = more_text.ranges(comparison)
     low, high = max(ranges.values(), key=lambda ends: ends[1])
-    tab = visit(server).shows(f"expect {low:+.1%} to {high:+.1%} for")
+    tab = visit(server).shows(f"{low:+.1%} to {high:+.1%}")
     expect(tab.page.locator(".desk .ahead:visible")).to_have_count(len(ranges))
 
     assert tab.click("Premium").changes() == expected(samples, "premium", mix={"Code": 70})
@@ -236,9 +242,14 @@ def test_the_desk_shows_the_range_the_levels_and_a_sentence(server, visit, sampl
     then, now = (len(samples.train(Recipe(mix=m)).encode(sentence)) for m in ({}, {"Code": 70}))
     tab.shows(f"Baseline: {then}").shows(f"Now: {now} (+").click("Thai")
     tab.page.reload()
-    tab.settle().shows("Premium against English: from").shows("of Thai").click("Change")
+    title = sentences.highest_and_lowest(comparison.rows(), comparison.baseline.rows(), "premium")
+    assert "English" in title
+    tab.settle().shows(title).shows("of Thai").click("Change")
     tab.fill("Vocabulary size, exactly", "16000", "Enter")
-    tab.shows("Too little text to judge a mix at 16,000 slots. Add about")
+    supported = more_text.supported_sizes(samples.engine, Recipe(), 16_000)
+    lacking = more_text.bytes_to_add(samples.engine, supported, 16_000)
+    assert lacking
+    tab.shows(sentences.too_little_text(16_000, lacking))
 
 
 def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, few):
@@ -249,8 +260,9 @@ def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, fe
     other = open_page(home.removeprefix(f"{server.url}/"))
     assert other.changes() == pytest.approx(changes)
     assert other.find("Exponent", "slider").label == "Exponent (temperature 2)"
-    tab.shows("parts of characters")
-    for text in ("How does it split?", "parts of characters", "entries pushed out", "Pays most"):
+    doubtful = FINDINGS[Finding.PARTIAL_CHARACTER].label
+    tab.shows(doubtful)
+    for text in ("Ids and bytes", doubtful, "entries pushed out", "Pays most"):
         tab.page.go_back()
         tab.settle().shows(text)
     assert tab.changes() == changes

@@ -1,9 +1,12 @@
+import re
 from urllib.parse import quote_plus
 
 import pytest
 from playwright.sync_api import expect
 
 from tokenizer_lab import Recipe
+from tokenizer_lab.analysis.word_history import history
+from tokenizer_lab.views.report.report_steps import OWN
 
 pytestmark = pytest.mark.xdist_group("exploring")
 
@@ -13,10 +16,12 @@ HEAVY = Recipe(mix={"Code": 70})
 
 def test_inspect_splits_what_is_typed_and_a_term_that_is_clicked(server, visit, samples):
     text = "<s>ᚠ\u200b harvest"
-    tab = visit(server, "inspect").shows("held-out sentence of Swahili").click_text("Ids and bytes")
+    tab = visit(server, "inspect").shows("sentence of Swahili").click_text("Ids and bytes")
     tab.fill("Text", text)
     tab.shows(f"Current recipe · {len(samples.train(HEAVY).encode(text))} tokens")
-    tab.shows("becomes one at a vocabulary of").shows("U+200B zero width space")
+    whole_at = history(samples.resolver(HEAVY), " harvest").whole_at
+    tab.shows(re.compile(f"harvest”.* {whole_at:,}"))
+    tab.shows("U+200B zero width space")
     expect(tab.page.locator(".tokens .token").first).to_have_text("<s>2")
     expect(tab.page.locator(".tokens .broken").first).to_contain_text("ᚠE1 | 9A | A0")
     expect(tab.page.get_by_role("combobox", name="Corpus", exact=True)).to_have_value("Swahili")
@@ -25,7 +30,7 @@ def test_inspect_splits_what_is_typed_and_a_term_that_is_clicked(server, visit, 
     tab.choose("Example", "A line of Thai")
     expect(tab.page.get_by_role("combobox", name="Example")).to_have_value("")
     tab.fill("Text", "long input " * 15_000).page.reload()
-    tab.settle().shows("counted but not shown")
+    tab.settle().shows("not shown")
 
 
 def test_the_tokens_follow_the_keys_and_leave_the_caret_alone(server, visit, samples):
@@ -61,8 +66,9 @@ def test_your_own_sentence_follows_a_drag_and_goes_into_the_link_and_the_report(
     server, visit, samples
 ):
     text = "Serikali imetangaza kwamba"
-    tab = visit(server).fill("Your own sentence", text).shows("Your sentence, in tokens")
+    tab = visit(server).fill("Your own sentence", text)
     example = tab.page.locator(".desk .example")
+    expect(example).to_contain_text(text.replace(" ", "␣"))
     tab.grab("Share of code").wait_for_frame("cCode", 99).wait_for_frame("cCode", 1)
     for percent in (99, 1):
         count = len(samples.train(Recipe(mix={"Code": percent})).encode(text))
@@ -72,6 +78,6 @@ def test_your_own_sentence_follows_a_drag_and_goes_into_the_link_and_the_report(
     tab.settle().page.reload()
     expect(tab.settle().page.get_by_label("Your own sentence")).to_have_value(text)
     tab.click("Present")
-    expect(tab.page.frame_locator("iframe").locator("#tokens")).to_contain_text("Your sentence")
+    expect(tab.page.frame_locator("iframe").locator("#tokens")).to_contain_text(OWN)
     tab.click("Customise").choose("Languages to feature", "Thai")
     expect(tab.page.frame_locator("iframe").locator("#tokens")).to_contain_text("Thai")

@@ -15,6 +15,9 @@ import pytest
 from playwright.sync_api import expect
 from support import PARALLEL, PATIENCE_SECONDS
 
+from tokenizer_lab.tokenizer import Caution, Concern
+from tokenizer_lab.views.common.caution_words import caution_sentences
+
 pytestmark = pytest.mark.xdist_group("working")
 
 
@@ -35,7 +38,8 @@ def test_a_download_holds_what_was_still_being_typed(server, visit):
     tab.page.get_by_role("button", name="Export the tokenizer").click()
     tab.shows("listed twice").fill("Special tokens", "<a>")
     assert downloads == []
-    expect(tab.page.locator(".stSidebar")).to_contain_text("no token can hold them: “type 2”")
+    [cut] = caution_sentences([Caution(Concern.TERMS_CUT, terms=["type 2"])])
+    expect(tab.page.locator(".stSidebar")).to_contain_text(cut)
 
 
 def test_a_slip_loses_no_share_and_a_removal_no_upload(server, visit, workspace, write):
@@ -46,11 +50,13 @@ def test_a_slip_loses_no_share_and_a_removal_no_upload(server, visit, workspace,
     expect(tab.page.get_by_role("button", name="Undo")).to_have_count(0)
 
     tab.upload(write("empty.txt", ""), PARALLEL / "Thai.txt", PARALLEL / "Hindi.txt")
-    tab.click("Add, and replace the samples").shows("empty.txt holds no text")
+    tab.click("Add, and replace the samples")
+    errors = tab.page.get_by_test_id("stAlertContentError")
+    expect(errors).to_contain_text(re.compile(r"empty\.txt.*no text"))
     expect(tab.main).not_to_contain_text(re.compile("Swahili|model-written"))
     assert tab.shares() == {"Thai": 50, "Hindi": 50}
     tab.fill("Thai, percent", "60", "Enter").navigate("Corpora")
-    expect(tab.main).not_to_contain_text("holds no text")
+    expect(errors).to_have_count(0)
     tab.page.locator(".stDataFrame").hover()
     expect(tab.page.get_by_label("Search", exact=True)).to_be_visible()
     expect(tab.page.get_by_label("Download as CSV")).to_be_hidden()  # It could hold formulas.

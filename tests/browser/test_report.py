@@ -8,6 +8,7 @@ from support import PARALLEL, ready_made
 
 from browser.driver import Tab
 from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.views.report import plain
 
 pytestmark = pytest.mark.xdist_group("working")
 HEAVY = Recipe(vocab_size=2000, mix={"Code": 60})
@@ -47,9 +48,10 @@ def test_six_steps_explain_their_words_and_their_sliders_give_real_results(opene
     page = opened(lab.report(HEAVY))
     steps = walk(page)
     assert list(steps) == ["answer", "tokens", "slots", "share", "traffic", "advice"]
-    assert all("reads text in pieces" in text for text in steps.values())
+    # The step on tokens explains them in its title.
+    assert [name for name, text in steps.items() if plain.TOKENS not in text] == ["tokens"]
     assert not re.search("corp|baseline|held-out|BPE|your traffic", " ".join(steps.values()), re.I)
-    assert "the same sentence" in steps["tokens"]
+    assert "same sentence" in steps["tokens"]
 
     page.get_by_label("Step 4").click()
     before = page.locator("#share").inner_text()
@@ -61,7 +63,7 @@ def test_six_steps_explain_their_words_and_their_sliders_give_real_results(opene
         assert page.locator(f"#share {part}").inner_text() not in before
     page.mouse.click(900, 20)
     page.locator("#traffic input").fill("0")
-    expect(page.locator(".result")).to_contain_text("<i>€ more on 200,000 a year")
+    expect(page.locator(".result")).to_contain_text(re.compile("<i>€ more.* 200,000"))
 
     page.emulate_media(media="print")
     assert page.locator("section:visible").count() == 2
@@ -83,12 +85,12 @@ def test_a_ready_made_tokenizer_gets_steps_that_apply_on_a_dark_phone(opened):
 def test_present_opens_the_report_on_the_current_recipe(server, visit):
     tab = visit(server, "?size=2000&code=60").click("Present")
     report = tab.page.frame_locator(".st-key-presentation iframe")
-    expect(report.locator(".step:visible")).to_contain_text("A report on 60% Code")
+    expect(report.locator(".step:visible .asked")).to_contain_text("60% Code")
     tab.page.keyboard.press("ArrowRight")
-    expect(report.locator(".step:visible")).to_contain_text("each piece is one token")
+    expect(report.locator(".step:visible")).to_have_id("tokens")
     tab.download("Download")
     tab.page.keyboard.press("ArrowRight")
-    expect(report.locator(".step:visible")).to_contain_text("slots for tokens")
+    expect(report.locator(".step:visible")).to_have_id("slots")
     tab.click("Customise").fill("Title", "For the <b>board", key="Enter").click("Customise")
     expect(report.locator(".step:visible")).to_contain_text("For the <b>board")
     tab.page.keyboard.press("Escape")

@@ -59,8 +59,8 @@ def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(
     lend_compiled_kernels(Path(paths["purelib"], "tokenizer_lab", "kernels"))
 
     assert "Amharic" in run(program, "train", "--save", "A", "--vocab-size", "500", cwd=home)
-    assert "Who gains and who loses" in run(program, "report", "A", cwd=home)
+    assert 'data-bars="all"' in run(program, "report", "A", cwd=home)
     with serving(tmp_path / "workspace", command=(program, "--port")) as server:
         tab = visit(server, "corpora").shows("Use the model-written samples")
-        tab.navigate("Mix and size").shows("corpora pay for it")
+        assert tab.navigate("Mix and size").changes()["Code"] < 0
         assert tab.page.get_by_role("button", name="Deploy").count() == 0  # Its config came along.

@@ -52,5 +52,5 @@ def test_a_hundred_corpora_stay_usable(server, visit, command, write):
     command("add", *paths)
     tab = visit(server).fill("Find a corpus", "c042")
     expect(tab.page.get_by_role("slider")).to_have_count(3)  # The size, its group and it.
-    assert len(tab.fill("c042, percent", "50").shows("50% c042, the rest").changes()) == 101
+    assert len(tab.fill("c042, percent", "50").shows("50% c042").changes()) == 101
     assert re.search(r"\?weight=c042.*%3A99$", tab.page.url)

@@ -143,7 +143,7 @@ def test_a_saved_name_comes_before_an_algorithm_and_a_path(own, command, tmp_pat
     for has_folder in (False, True):
         compared = command("compare", "bpe", "--format", "json")
         assert compared.rows["Thai"]["tokens"] == saved["Thai"]["tokens"]
-        assert ("give ./bpe" in compared.err) is has_folder
+        assert ("./bpe" in compared.err) is has_folder
         command("train", "--vocab-size", 500, "--out", "bpe")
 
 

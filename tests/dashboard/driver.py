@@ -54,6 +54,10 @@ class Page:
         return "\n".join([*(plain(each) for each in said if isinstance(each, str)), *tables])
 
     @property
+    def errors(self):
+        return "\n".join(plain(error.value) for error in self.app.error)
+
+    @property
     def charts(self):
         return "".join(chart.proto.spec for chart in self.app.get("plotly_chart"))
 

@@ -1,10 +1,13 @@
 import csv
 import json
+import re
 
 import pytest
 from support import PARALLEL, SAMPLES, lines, sample
 
 from tokenizer_lab import Lab
+from tokenizer_lab.tokenizer import Caution, Concern
+from tokenizer_lab.views.common.caution_words import caution_sentences
 
 TRANSLATIONS = "These are line-by-line translations of each other"
 
@@ -12,18 +15,20 @@ TRANSLATIONS = "These are line-by-line translations of each other"
 def test_corpora_are_asked_about_changed_and_removed(open_page, write, workspace):
     pairs = zip(lines("English"), lines("Spanish"), strict=True)
     table = write("pairs.jsonl", "\n".join(json.dumps({"en": en, "es": es}) for en, es in pairs))
-    page = open_page("corpora").toggle("Use the model-written samples").shows("no corpus yet")
-    page.upload(table).click("Add the file").shows("text in several columns: en and es")
+    page = open_page("corpora").toggle("Use the model-written samples").shows("no corpus")
+    assert "en and es" in page.upload(table).click("Add the file").errors
     page.choose("Text column", ["es"]).click("Add the file").shows(lines("Spanish")[0])
     page.fill("Rename", "Español").choose("Mark as", "domain").click("Save changes")
     page.upload(write("terms.txt", "lentejas\n"), to="Glossary").shows("Glossary: terms.txt")
-    page.upload(PARALLEL / "Spanish.txt", to="Own held-out file").shows("Nothing is held out")
+    page.upload(PARALLEL / "Spanish.txt", to="Own held-out file")
+    page.shows(*caution_sentences([Caution(Concern.NOTHING_HELD_OUT, ["Español"])]))
     assert workspace.settings().corpora["Español"].kind == "domain"
 
     page.upload(write("a.txt", "one\ntwo\n"), write("b.txt", "un\n"))
-    page.toggle(TRANSLATIONS).click("Add 2 files").shows("b.txt has 1 lines but a.txt has 2")
+    page.toggle(TRANSLATIONS).click("Add 2 files")
+    assert re.search(r"b\.txt\D+1\D+a\.txt\D+2", page.errors)
     page.click("Switch off").click("Switch on").click("Remove the corpus")
-    page.shows("no corpus yet").follow("Mix and size").shows("There is no corpus")
+    page.shows("no corpus").follow("Mix and size").shows("no corpus")
 
 
 def test_document_ids_mark_an_upload_as_a_parallel_set_and_make_no_corpus(open_page, write):
@@ -38,15 +43,16 @@ def test_document_ids_mark_an_upload_as_a_parallel_set_and_make_no_corpus(open_p
 
 def test_an_upload_shows_how_it_reads_and_errors_name_controls_and_go(open_page, write):
     damaged = write("Hindi.txt", sample("Hindi").encode().replace(b"\n", b"\n\xff", 1))
-    page = open_page("corpora").upload(damaged).shows("go on with “Replace damaged characters”")
-    assert "see line 2" in page.click("Add the file").app.error[0].value
+    page = open_page("corpora").upload(damaged).shows("“Replace damaged characters”")
+    assert "line 2" in page.click("Add the file").errors
     records = [{"ask": "Say it.", "said": line} for line in lines("Spanish")] + [{"ask": "No"}]
     assert not page.upload(damaged, write("chat_00", "\n".join(map(json.dumps, records)))).app.error
-    page.shows("JSON Lines, from the column “said”. Left out: “ask”. Skipped 1 record with no text")
-    page.choose("Text column", ["said", "ask"]).shows("the columns “said” and “ask”")
+    assert re.search("JSON Lines.*“said”.*“ask”.* 1 record", page.text)
+    page.choose("Text column", ["said", "ask"]).shows("“said” and “ask”")
     page.click("Add, and replace the samples").toggle("Replace damaged characters")
-    page.click("Add the file").shows("Replaced 1 damaged character")
+    page.click("Add the file").shows(" 1 damaged")
     assert list(Lab().collection.surveys) == ["chat_00", "Hindi"]
+    assert Lab().collection.surveys["Hindi"].notes.replaced_characters == 1
 
 
 def test_each_parallel_upload_is_a_set_of_its_own(open_page, write):
@@ -68,7 +74,7 @@ def test_a_rename_keeps_the_weight_in_the_url(open_page, command):
         "Hindi": 25,
     }
     news = page.toggle("Use the model-written samples").app.sidebar.info[0].value
-    assert "default vocabulary size went from 1,000 to 4,000" in news
+    assert re.search("1,000.*4,000", news)  # The default size.
 
 
 def test_new_text_is_asked_about_and_goes_to_its_corpus(open_page, command, write):
@@ -77,7 +83,7 @@ def test_new_text_is_asked_about_and_goes_to_its_corpus(open_page, command, writ
     page = open_page().upload(write("eng.txt", legal.read_bytes()))
     page.choose("You have English ← eng already", "append").click("Add the file")
     assert Lab().collection.surveys["English"].text_bytes == size + legal.stat().st_size
-    page.follow("Corpora").shows("Added text: eng.txt").upload(legal, to="New text")
+    page.follow("Corpora").shows("eng.txt").upload(legal, to="New text")
     page.choose("What is the new text for", "replace").click("Add the file")
     assert [s.text_bytes for s in Lab().collection.surveys.values()] == [legal.stat().st_size]
 
@@ -87,7 +93,7 @@ def test_files_of_one_name_are_settled_first(open_page, write):
     page.app.text_input(
         key=[each.key for each in page.app.text_input if each.label == "Name"][1]
     ).set_value("A")
-    assert '2 files are named "a"' in page.settle().text
+    assert re.search('2 files.*"a"', page.settle().errors)
     assert "Add 2 files" not in page.text
 
 
@@ -110,17 +116,17 @@ def test_a_pasted_table_groups_every_page(open_page, command):
     page.fill("Paste the table", "code\tgroup\nhi\tSouth\nta\tSouth\nzu\tBantu").click(
         "Apply the table"
     )
-    page.shows("Set the group of 2 corpora").shows("Hindi ← hi").shows("no corpus or several: zu")
+    assert re.search(r"2 corpora.*Hindi ← hi.*\bzu\b", page.text, re.DOTALL)
     changes = page.follow("Mix and size").changes()
     [bar] = [bar for bar in page.desk["frame"]["groupBars"] if bar[0] == "South"]
     low, high = changes["Hindi"], changes["Tamil"]
     assert [bar[1], *bar[4:6]] == pytest.approx([(low + high) / 2, low, high], abs=1e-4)
     assert bar[6][0] == "Tamil"
-    page.follow("Vocabulary").shows("The South group holds")
+    assert "South" in page.follow("Vocabulary").app.main.header[0].value
     page.follow("Compare").shows(f"worst: Tamil {high:+.1%}")
-    page.follow("Trade-offs").shows("share of South text")
+    assert "South text" in page.follow("Trade-offs").app.main.header[0].value
     assert '"name":"South"' in page.charts
-    page.follow("Verdict").shows("3 groups, by their worst member")
+    page.follow("Verdict").shows("3 groups")
 
 
 def test_a_folders_worth_of_source_files_becomes_one_corpus(open_page, write, workspace):

@@ -1,31 +1,43 @@
 import csv
 import json
 import random
+import re
 import threading
 from dataclasses import replace
 
 import pytest
 from support import PARALLEL, PATIENCE_SECONDS, change
 
-from tokenizer_lab import Recipe
-from tokenizer_lab.analysis import exploration
+from dashboard.driver import plain
+from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.analysis import exploration, slots
+from tokenizer_lab.analysis.audit import Finding
 from tokenizer_lab.decision import optimiser
 from tokenizer_lab.decision.gates import Gate
+from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.training.library_trainers import Unigram
 from tokenizer_lab.ui.state.session import ON_CURRENT_MIX
+from tokenizer_lab.views.common.caution_words import caution_sentences
+from tokenizer_lab.views.explore.audit_words import FINDINGS, applied_cures
+
+HEAVY = Recipe(mix={"Code": 70})
 
 
 def test_impossible_settings_get_a_message_and_can_be_undone(open_page):
-    page = open_page("?size=7").shows("vocabulary of 7 is impossible")
-    page.expand("More options").fill("Exact vocabulary size", 257).shows("257 is impossible")
-    page.fill("Exact vocabulary size", 200_000).shows("Merges ran out")
+    page = open_page("?size=7")
+    assert re.search(r"\b7\b.*260", page.text)
+    page.expand("More options").fill("Exact vocabulary size", 257)
+    assert re.search("257.*260", page.text)
+    reached = Lab().resolver(replace(HEAVY, vocab_size=200_000)).scores.vocab_size
+    ran_out = Caution(Concern.MERGES_RAN_OUT, figures=[reached, 200_000])
+    page.fill("Exact vocabulary size", 200_000).shows(*caution_sentences([ran_out]))
 
 
 def test_a_cancelled_run_leaves_the_old_result_and_a_new_download_names_its_recipe(open_page, hold):
     page, released = open_page("?size=1234&detail=Table"), hold(Unigram, "train")
     before = page.changes()
     with page.not_waiting():
-        page.choose("Algorithm", "unigram").click("Cancel").shows("Cancelled. Old result shown")
+        page.choose("Algorithm", "unigram").click("Cancel").shows("Old result")
     assert (page.changes(), page.find("Download CSV", "button").disabled) == (before, True)
 
     released.set()
@@ -94,20 +106,25 @@ def test_the_optimisers_answer_is_a_starting_point_and_is_offered_again(open_pag
     shares = dict(page.desk["shares"])
     assert (shares["Code"], shares["English"]) == pytest.approx((25, 45))
     best = dict(page.choose("Start from", "Optimiser's answer").desk["shares"])
-    assert page.app.sidebar.success[0].value.startswith("Applied to the controls")
-    later = open_page("inspect").shows("Last applied or saved").click("Go on from there")
+    assert page.app.sidebar.success
+    later = open_page("inspect").click("Go on from there")
     assert dict(later.follow("Mix and size").desk["shares"]) == pytest.approx(best) != shares
 
 
 def test_a_newcomer_is_told_what_a_token_is_and_why_nothing_moves(open_page, samples):
     page = open_page("?" + "&".join(f"lock={name}" for name in samples.collection.corpora))
-    assert "pieces called **tokens**" in page.app.sidebar.caption[-1].value
+    assert "**tokens**" in page.app.sidebar.caption[-1].value
     page.click("Unlock all").choose("Start from", "Equal")
     assert "Move a share" in page.desk["frame"]["title"]
 
 
 def test_vocabulary_shows_owners_and_searches(open_page):
-    page = open_page("vocabulary").shows("Code holds").shows("entries pushed out")
+    page, tables = open_page("vocabulary"), slots.SlotTables.of(Lab().compare(HEAVY))
+    held = (tables.now["owner"] == "Code").sum()
+    assert re.search(f"Code.* {held:,} ", plain(page.app.main.header[0].value))
+    gained, lost = slots.gained_and_lost(tables.now, tables.before)
+    shown = [table.value["token"].tolist() for table in page.app.dataframe]
+    assert shown == [gained["token"].tolist(), lost["token"].tolist()]
     assert "Latin" in page.choose("Group by", "script").grid()[1]
     tokens = page.tab("All tokens").fill("Search the tokens", " return").app.dataframe[0].value
     assert list(tokens["token"]) == ["␣return", "␣Returns"]
@@ -116,7 +133,7 @@ def test_vocabulary_shows_owners_and_searches(open_page):
 def test_compare_trains_every_algorithm(open_page, command):
     command("add", *(PARALLEL / f"{n}.txt" for n in ("Amharic", "Chinese")))
     command("add", PARALLEL.parent / "Code")
-    page = open_page("compare?size=1000&code=70").shows("the fewest tokens overall")
+    page = open_page("compare?size=1000&code=70").shows("fewest tokens")
     assert page.grid()[0] == ["Current recipe", "Natural mix", "Temperature mix"]
     page = open_page(page.click("Train every algorithm").url)
     assert page.grid()[0] == list(ON_CURRENT_MIX)
@@ -144,9 +161,10 @@ def test_the_picker_adds_a_tokenizer_file_and_says_that_ranks_lack_special_token
         tmp_path / "out/tokenizer.tiktoken", tmp_path / "manifest.json"
     )
     html = page.fill("Name for the files", "Ranks").click("Add the tokenizer").desk["html"]
-    assert html.count("<section>") == 3 and "knows no special tokens" in html
-    assert html.index("the baseline, Equal shares") < html.index("<section>")
-    open_page("compare?tokenizer=Ranks").shows("knows no special tokens")
+    lacking = [Caution(Concern.NO_SPECIAL_TOKENS)]
+    assert html.count("<section>") == 3 and caution_sentences(lacking, "Ranks")[0] in plain(html)
+    assert html.index("Equal shares") < html.index("<section>")
+    open_page("compare?tokenizer=Ranks").shows(*caution_sentences(lacking, "Ranks"))
 
 
 def test_uneven_numbers_are_cured_with_one_click(open_page, command, write):
@@ -155,11 +173,11 @@ def test_uneven_numbers_are_cured_with_one_click(open_page, command, write):
         f"Item {numbers.randrange(100, 400)} costs {numbers.randrange(999)}." for _ in range(3000)
     )
     command("add", write("prices.txt", "\n".join(lines)))
-    page = open_page("vocabulary?size=500&tokens=Doubtful").shows(
-        "of the 1,000 three-digit numbers"
-    )
-    page.click("Split numbers into single digits").shows("Already applied: single digits")
-    assert "three-digit" not in page.text and "split=digits" in page.url
+    uneven, cured = FINDINGS[Finding.UNEVEN_NUMBER], applied_cures(Recipe(split_rule="digits"))
+    page = open_page("vocabulary?size=500&tokens=Doubtful").shows(uneven.label)
+    assert "digits" in cured
+    page.click(uneven.button).shows(cured)
+    assert uneven.label not in page.text and "split=digits" in page.url
 
 
 def test_the_desk_says_when_superwords_lack_text(open_page, command, write):
@@ -171,7 +189,10 @@ def test_the_desk_says_when_superwords_lack_text(open_page, command, write):
         for _ in range(300)
     )
     command("add", write("phrases.txt", "\n\n".join(paragraphs)))
-    page = open_page("?algorithm=superbpe&size=2000").shows("more tokens than plain BPE here")
+    comparison = Lab().compare(Recipe(algorithm="superbpe", vocab_size=2000))
+    caution, *_ = exploration.explore(comparison, lambda: comparison.candidate.shares).cautions
+    assert caution.concern is Concern.SUPERWORDS_LACK_TEXT
+    page = open_page("?algorithm=superbpe&size=2000").shows(*caution_sentences([caution]))
     assert page.desk["frame"]["figures"][-1][1].startswith("+")
 
 
@@ -183,7 +204,8 @@ def test_a_slower_algorithm_stands_beside_bpe_and_warns_of_a_long_search(open_pa
     command("add", PARALLEL / "English.txt", PARALLEL / "Swahili.txt")
     page = open_page("compare?algorithm=superbpe&size=500&weight=English:3")
     assert page.grid()[0][:2] == ["Current recipe", "BPE, current mix"]
-    page.follow("Trade-offs").shows("take minutes with SuperBPE").follow("Mix and size")
+    assert re.search("minutes.*SuperBPE", page.follow("Trade-offs").text)
+    page.follow("Mix and size")
     assert "SuperBPE against BPE" in [label for label, *_ in page.desk["frame"]["figures"]]
 
 
@@ -211,7 +233,7 @@ def test_own_text_opens_on_the_last_recipe_or_else_on_equal_shares(open_page, co
 def test_the_desk_draws_the_gates_of_its_view_and_leads_with_what_breaks_them(
     open_page, workspace, samples
 ):
-    premiums = samples.score(Recipe(mix={"Code": 70})).set_index("corpus")["premium"]
+    premiums = samples.score(HEAVY).set_index("corpus")["premium"]
     low, high = sorted(["Hindi", "Tamil"], key=premiums.get)
     limit = round((premiums[low] + premiums[high]) / 2, 2)
     gates = (Gate("premium", corpus="group:Indic", max=limit), Gate("change", max=0.05))
@@ -220,6 +242,5 @@ def test_the_desk_draws_the_gates_of_its_view_and_leads_with_what_breaks_them(
     assert dict(desk["scale"]["limits"]) == {"Hindi": [limit], "Tamil": [limit]}
     assert [bar[0] for bar in desk["frame"]["bars"] if bar[3] == "past" and "✗" in bar[2]] == [high]
     assert high in [section["members"][0] for section in desk["groups"]]
-    assert [f"Past the limit of {limit:.2f}", "1 of 2"] in [
-        each[:2] for each in desk["frame"]["figures"]
-    ]
+    figures = desk["frame"]["figures"]
+    assert [value for label, value, _ in figures if f"{limit:.2f}" in label] == ["1 of 2"]

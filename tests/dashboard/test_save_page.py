@@ -1,14 +1,20 @@
 import io
 import json
+import re
 import zipfile
 from dataclasses import replace
 
 import pytest
 
 from tokenizer_lab import Lab, Recipe
+from tokenizer_lab.analysis.audit import Finding
 from tokenizer_lab.candidates.resolve import Resolver
+from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.ui.frame.navigation import STEPS
 from tokenizer_lab.ui.state import link_options, session
+from tokenizer_lab.views.common.caution_words import caution_sentences
+from tokenizer_lab.views.common.recipe_words import pitfalls
+from tokenizer_lab.views.explore.audit_words import FINDINGS, applied_cures
 from tokenizer_lab.workspace import store
 
 THEIRS = Recipe(
@@ -21,14 +27,19 @@ def test_options_reach_the_export_through_a_reload_and_a_cure(open_page, tmp_pat
     (tmp_path / "Theirs" / "manifest.json").unlink()
     Lab().saver.pin(str(tmp_path / "Theirs"))
     page = open_page("candidates?size=2000").expand("More options")
-    page.choose("Take conventions from", "Theirs").shows("No token has the role pad")
-    page.choose("pad", "<|im_end|>").fill("Your own split pattern", "(").shows("does not compile")
+    page.choose("Take conventions from", "Theirs")
+    [no_pad] = pitfalls(THEIRS.conventions)
+    page.shows(no_pad).choose("pad", "<|im_end|>")
+    assert "compile" in page.fill("Your own split pattern", "(").errors
     page.fill("Your own split pattern", "").fill("Terms to keep whole", "metformin\n\nNew York")
     page = open_page(page.url).follow("Vocabulary").tab("Doubtful")
-    page.shows("That changes held-out tokens by").click("Keep characters whole")
-    page.shows("Already applied: “Whole characters”").shows("“Whole characters” changes held-out")
-    assert "parts of characters" not in page.shows("harmless tokens").text
-    page.follow("Verdict").shows("hold them: “New York”")
+    partial, cost = FINDINGS[Finding.PARTIAL_CHARACTER], r"\d\.\d\d%"
+    assert re.search(cost, page.shows(partial.label).text)
+    page.click(partial.button).shows(applied_cures(Recipe(whole_characters=True)))
+    assert re.search(f"“Whole characters”[^“\n]*{cost}", page.text)
+    assert partial.label not in page.shows("harmless").text
+    cut = Caution(Concern.TERMS_CUT, terms=["New York"])
+    page.follow("Verdict").shows(*caution_sentences([cut]))
     with zipfile.ZipFile(io.BytesIO(page.download("Export the tokenizer")[1])) as export:
         config, manifest = (
             json.loads(export.read(f"tokenizer/{name}.json"))
@@ -42,8 +53,10 @@ def test_options_reach_the_export_through_a_reload_and_a_cure(open_page, tmp_pat
 def test_a_reference_file_can_be_the_baseline(open_page, samples, write):
     model = samples.train(Recipe(algorithm="sentencepiece-bpe", vocab_size=1000))
     page = open_page("candidates").upload(write("broken.json", "{")).click("Add the tokenizer")
-    page.shows("damaged").upload(write("theirs.model", model.file)).click("Add the tokenizer")
-    page.click("Pin as baseline").follow("Mix and size").shows("The baseline has 1,000 slots")
+    assert re.search("broken.*damaged", page.errors)
+    page.upload(write("theirs.model", model.file)).click("Add the tokenizer")
+    smaller = Caution(Concern.OTHER_SIZE, figures=[1000, 4000])
+    page.click("Pin as baseline").follow("Mix and size").shows(*caution_sentences([smaller]))
     assert Lab().resolver(Lab().settings.baseline).tokenizer == model
 
 
@@ -56,9 +69,9 @@ def test_a_read_only_lab_takes_only_its_own_patterns_and_knows_its_long_links(
     monkeypatch.setenv(store.READ_ONLY_VARIABLE, "1")
     link = link_options.packed(saved.options, 3000)
     assert link.startswith(link_options.BY_HASH)
-    open_page(f"candidates?options={link}").shows("900 terms to keep whole), 11,000 slots")
+    assert re.search("900 terms.*11,000 slots", open_page(f"candidates?options={link}").text)
     visitors = link_options.packed({"split_pattern": "(a+)+$", "normalize": "nfc"}, 3000)
-    page = open_page(f"candidates?options={visitors}").shows("takes no split pattern")
+    page = open_page(f"candidates?options={visitors}").shows("ignored")
     page.shows("BPE (NFC), 4,000 slots").expand("More options")
     assert page.find("Your own split pattern", "text_input").disabled
 
@@ -73,15 +86,16 @@ def test_read_only_visitors_change_nothing(open_page, monkeypatch, tmp_path):
 
 
 def test_a_form_sent_empty_says_what_it_lacks(open_page):
-    page = open_page("candidates").click("Add the tokenizer").shows("No tokenizer was given")
-    page.click("Save as a candidate").shows("Give the candidate or reference a name.")
+    page = open_page("candidates")
+    assert "No tokenizer" in page.click("Add the tokenizer").errors
+    assert "a name" in page.click("Save as a candidate").errors
 
 
 def test_saved_tokenizers_are_there_with_no_corpus(open_page, command, workspace):
     command("train", "--vocab-size", 400, "--save", "Kept")
     whole = Lab().files(Lab().resolver("Kept"))
     workspace.update(lambda now: replace(now, samples=False))
-    page = open_page("candidates").shows("no text to train on").shows("Kept")
+    page = open_page("candidates").shows("no text").shows("Kept")
     with zipfile.ZipFile(io.BytesIO(page.download("Export")[1])) as export:
         assert {name: export.read(f"tokenizer/{name}") for name in whole} == whole
 

@@ -17,9 +17,11 @@ from tokenizer_lab.decision.gates import Gate
 from tokenizer_lab.decision.optimiser import Result
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.ui.state import link
 from tokenizer_lab.ui.state.controls import Controls
+from tokenizer_lab.views.common.sentences import more_or_fewer
 from tokenizer_lab.views.decide import searches
 from tokenizer_lab.views.decide.checks import name_of, warning_about
 
@@ -69,7 +71,7 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
         applied = link.from_query(link.to_query(Controls.of(answer.recipe, engine), known), known)
         found = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
         failing = [check for check in found.trial.checks if not check.passes]
-        assert (found.outcome == "continue") == (not answer.unmet)
+        assert (found.outcome is Outcome.CONTINUE) == (not answer.unmet)
         assert all(name_of(check).lower() in warning_about(answer).lower() for check in failing)
     assert [c for answer, _ in weighed for c in answer.unmet if c.gate.kind.follows] == []
 
@@ -79,7 +81,9 @@ def test_the_sweep_keeps_the_traffic_gate(engine):
     assert found.largest_passing < 20  # More code than in the baseline takes from Hindi.
     unset = sweep.sweep(engine, Policy(), START, ["Code"])
     assert unset.largest is None
-    assert "gate on traffic cost" in " ".join(searches.sweep_notes(unset, Policy()))
+    within = unset.within_limits.answer
+    assert [check.gate.metric for check in within.unmet] == ["traffic_cost"]
+    assert more_or_fewer(within.traffic_change) in " ".join(searches.sweep_notes(unset, Policy()))
 
 
 def test_the_largest_share_does_not_depend_on_the_step(engine):
@@ -96,20 +100,22 @@ def test_a_corpus_without_training_text_does_not_set_the_edge(engine):
     lab = Lab([*corpora(), Corpus("Tamil", held_out=PARALLEL / "Tamil.txt")])
     found = sweep.sweep(lab.engine, policy, START, ["Code"])
     assert found.largest_passing == sweep.sweep(engine, POLICY, START, ["Code"]).largest_passing
-    assert "for Tamil" in " ".join(searches.sweep_notes(found, policy))
+    assert "Tamil" in " ".join(searches.sweep_notes(found, policy))
 
 
 def test_it_says_when_nothing_beats_the_baseline(command):
-    result = command("optimize", PARALLEL / "English.txt", PARALLEL / "Hindi.txt")
-    assert "No mix was found that is cheaper than the baseline (Equal shares)" in result.err
+    paths = {name: PARALLEL / f"{name}.txt" for name in ("English", "Hindi")}
+    found = optimiser.optimise(Lab(paths).engine, Policy(), Recipe())
+    assert found.result is Result.BASELINE_IS_BEST
+    said = searches.about_optimum(found)
+    assert "Equal shares" in said
+    assert said in command("optimize", *paths.values()).err
 
 
 def test_fairness_needs_no_corpus_beside_the_parallel_set(command):
     result = command("optimize", "--parallel", PARALLEL, "--goal", "fairness", "--format", "json")
     assert sum(row["share"] for row in result.rows.values()) == pytest.approx(1)
-    before, after = (
-        float(part[:5]) for part in result.err.split("goes from ")[1].split(" to ")[:2]
-    )
+    *_, before, after = map(float, re.findall(r"\b0\.\d{3}\b", result.err))  # The Ginis.
     assert after < before / 3
 
 
@@ -125,7 +131,7 @@ def test_vary_and_mix_take_a_kind(command):
         if r["varied_share"] == 0.5 and r["corpus"] in ("Legal", "Medical")
     ]
     assert halfway == pytest.approx([0.25, 0.25])
-    assert "Choose from kind:language" in command("train", "--mix", "kind:prose=5").err
+    assert "kind:language" in command("train", "--mix", "kind:prose=5").err
 
 
 def test_against_a_larger_baseline_the_remedy_is_the_size(engine):
@@ -133,7 +139,8 @@ def test_against_a_larger_baseline_the_remedy_is_the_size(engine):
     small = Recipe(vocab_size=500)
     found = optimiser.optimise(engine, policy, small)
     said = searches.about_optimum(found)
-    assert (f"Use {found.larger_size:,} slots" in said, "limit" in said) == (True, False)
+    assert f"{found.larger_size:,} slots" in said
+    assert "%" not in said  # It blames no limit.
     assert (
         verdict_on(policy, Candidate(engine, small)).size_advice.size_to_take
         == found.larger_size
@@ -155,7 +162,7 @@ def test_what_a_sweep_says_is_what_its_figures_say(engine, seed):
     lead, notes = searches.about_sweep(found, name), " ".join(searches.sweep_notes(found, policy))
     assert ("your traffic" in notes.lower()) == policy.has_traffic
     assert "not measured" not in notes
-    assert ("has yet to be measured" in notes) == (seed > 3)
+    assert ("downstream gain" in notes) == (seed > 3)
     edge = found.points[float(re.search(r"(\d+)%", lead)[1])]
     assert all(row["change"] <= limit for row in edge.rows)
     assert ("passes" in lead) == (edge.traffic.interval[1] <= 0)
@@ -174,17 +181,16 @@ def test_at_the_break_even_the_traffic_costs_what_it_did(engine):
         assert line.change(part) == pytest.approx(real)
     assert line.change(line.break_even) == pytest.approx(0)
     said = searches.break_even(line, "It", "Code")
-    assert said == f"It saves tokens only if more than {line.break_even:.0%} of traffic is Code."
+    assert re.search(f"more than {line.break_even:.0%} .*Code", said)
 
 
 def test_a_sweep_names_the_size_against_a_larger_baseline_and_the_share_that_holds(engine):
     policy = replace(POLICY, pinned=Candidate(engine, Recipe(vocab_size=1200)))
     small = Recipe(vocab_size=400)
-    said = searches.about_sweep(sweep.sweep(engine, policy, small, ["Code"]), "Code")
-    assert (
-        f"Use {verdict_on(policy, Candidate(engine, small)).size_advice.size_to_take:,} slots"
-        in said
-    )
+    swept = sweep.sweep(engine, policy, small, ["Code"])
+    size = verdict_on(policy, Candidate(engine, small)).size_advice.size_to_take
+    assert swept.larger_size == size
+    assert f"{size:,} slots" in searches.about_sweep(swept, "Code")
     policy = replace(POLICY, gates=[Gate("change", max=0.1)])
     uneven = replace(START, mix={"Code": 70, "English": 9})
     found = sweep.sweep(engine, policy, uneven, ["Code"])

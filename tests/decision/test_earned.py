@@ -1,6 +1,7 @@
 """What was not measured is never a yes."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -13,7 +14,7 @@ from tokenizer_lab.decision.downstream import Downstream
 from tokenizer_lab.decision.gates import Gate, Status
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
-from tokenizer_lab.decision.verdict import verdict
+from tokenizer_lab.decision.verdict import Outcome, verdict
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.training.library_trainers import SentencePieceBpe
@@ -69,7 +70,7 @@ def test_taking_a_corpus_away_turns_no_failure_or_unknown_into_a_pass(team, seed
     if before.trial.policy.pinned:  # Else the baseline is retrained, and is another tokenizer.
         assert passing(after) <= passing(before)
     assert {each for each in passing(after) if each[0] == "premium"} <= passing(before)
-    assert after.outcome != "continue"
+    assert after.outcome is not Outcome.CONTINUE
 
 
 @pytest.mark.parametrize("is_removed", [False, True])
@@ -77,9 +78,9 @@ def test_a_corpus_that_it_was_trained_on_does_not_escape_the_gate_on_every_corpu
     (lab := Lab()).saver.pin(lab.resolver(Recipe(vocab_size=1000)), "Today")
     *_, second, worst = sorted(Lab().compare("A").rows(), key=lambda row: row["tokens_per_byte"])
     set_gates(team, Gate("tokens_per_byte", max=second["tokens_per_byte"] + 1e-6))
-    assert Lab().verdict("A").outcome == "retune"
+    assert Lab().verdict("A").outcome is Outcome.RETUNE
     remove(team, worst["corpus"]) if is_removed else change(team, worst["corpus"], enabled=False)
-    assert Lab().verdict("A").outcome == "not known yet"
+    assert Lab().verdict("A").outcome is Outcome.UNKNOWN
 
 
 def test_a_pivot_that_is_switched_off_is_still_scored_and_named(team):
@@ -88,7 +89,9 @@ def test_a_pivot_that_is_switched_off_is_still_scored_and_named(team):
     assert premiums().equals(before)
     assert before["pivot"].dropna().tolist() == ["English"] * 3
     set_gates(team, Gate("premium", corpus="Tamil", max=1))
-    assert name_of(Lab().verdict("A").first_unmet) == "Premium against English"
+    unmet = Lab().verdict("A").first_unmet
+    assert (unmet.gate.metric, unmet.measure.pivot) == ("premium", "English")
+    assert "English" in name_of(unmet)
     live = Lab().train(Recipe(vocab_size=1000))
     held_out = Lab().collection.survey(["English", "Tamil"])
     english, tamil = (sum(live.token_counts(each.held_out.runs())) for each in held_out.values())
@@ -131,11 +134,10 @@ def test_the_advice_says_where_a_model_has_no_finding(team):
     scores.append(Downstream("Equal shares", "Tamil", "NER", 50.0))
     team.update(lambda now: replace(now, downstream=tuple(scores)))
     lost = replace(Lab().verdict("A"), probe_rows=[{"corpus": "Hindi", "finding": None}])
-    said = " ".join(words.advice(lost))
-    assert ("no finding for Hindi" in said, "Only one side has a score on NER" in said) == (
-        True,
-        True,
-    )
+    assert [row.task for row in lost.downstream_rows if row.gain is None] == ["NER"]
+    probed, _, unpaired, *_ = words.other_advice(lost)
+    assert re.search("no finding.*Hindi", probed)
+    assert "NER" in unpaired
 
 
 def test_a_sweep_keeps_a_limit_on_latency(team):
@@ -149,7 +151,7 @@ def test_a_sweep_keeps_a_limit_on_latency(team):
     policy = replace(loose, budget=Budget(max_reply_ms=reply_ms(30)))
     found, free = (sweep.sweep(lab.engine, each, start, ["Code"]) for each in (policy, loose))
     assert 30 <= found.largest.percent < free.largest.percent
-    assert verdict(policy, found.largest.answer.candidate).outcome == "continue"
+    assert verdict(policy, found.largest.answer.candidate).outcome is Outcome.CONTINUE
 
 
 def test_a_sweep_names_the_smaller_shares_that_miss(team):
@@ -157,7 +159,9 @@ def test_a_sweep_names_the_smaller_shares_that_miss(team):
     found = sweep.sweep(lab.engine, policy, Recipe(vocab_size=1000), ["Code"], step=10)
     assert found.gaps == []
     uneven = replace(found, points=found.points | {30: found.points[100]})
-    assert "missed at 30%" in " ".join(searches.sweep_notes(uneven, policy))
+    assert uneven.gaps == [30]
+    [note] = {*searches.sweep_notes(uneven, policy)} - {*searches.sweep_notes(found, policy)}
+    assert "30%" in note
 
 
 @pytest.mark.cold
@@ -174,4 +178,5 @@ def test_a_range_that_is_refused_is_not_said_to_hold(team, monkeypatch):
     found = verdict(Policy(gates=[Gate("change", max=0.5)]), Lab().resolver(recipe))
     assert {check.status for check in found.trial.checks} == {Status.PASS}
     assert Concern.NO_RANGE in [each.concern for each in found.cautions]
-    assert words.headline(found) == "Verdict: continue. It keeps every limit."
+    assert (found.outcome, found.trial.holds) == (Outcome.CONTINUE, False)
+    assert not re.search("more.*text", words.headline(found))

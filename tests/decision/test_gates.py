@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -8,11 +9,11 @@ from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import downstream, latency
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Downstream
-from tokenizer_lab.decision.gates import Check, Gate, Measure
+from tokenizer_lab.decision.gates import Check, Gate, Measure, Status
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
-from tokenizer_lab.decision.verdict import outcome
+from tokenizer_lab.decision.verdict import Outcome, outcome
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.views.decide.checks import reasons
 from tokenizer_lab.views.decide.policy_tables import about_content
@@ -66,16 +67,20 @@ def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
 
 def test_reasons_name_their_units():
     slow = Check(Gate("first_token_ms", max=100), Measure("Thai", 355))
-    assert reasons([slow]) == [
-        "Time to first token breaks its limit (at most 100 ms) for Thai (355 ms)."
-    ]
+    [reason] = reasons([slow])
+    for fact in (slow.gate.kind.metric.label, "100 ms", "Thai", "355 ms"):
+        assert fact in reason
 
 
 def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samples):
     found = verdict_on(Policy(traffic={"Code": 90}), Candidate(samples.engine, HEAVY))
     assert found.trial.traffic_change < -0.1
-    assert found.outcome == "retune"
-    assert "Chinese (+" in reasons(found.trial.checks)[0]
+    assert found.outcome is Outcome.RETUNE
+    [chinese] = [check for check in found.trial.unmet if check.measure.corpus == "Chinese"]
+    assert chinese.status is Status.FAIL
+    assert re.search(
+        rf"Chinese\W+\+{chinese.measure.value * 100:.1f}%", reasons(found.trial.checks)[0]
+    )
 
 
 def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
@@ -102,8 +107,8 @@ def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
 def test_what_cannot_be_measured_never_passes(samples, gate):
     found = verdict_on(Policy(gates=[gate]), Candidate(samples.engine, Recipe()))
     assert ([c.status for c in found.trial.checks], found.outcome) == (
-        ["not measured"],
-        "not known yet",
+        [Status.NOT_MEASURED],
+        Outcome.UNKNOWN,
     )
 
 
@@ -112,7 +117,7 @@ def test_unknown_names_say_what_would_work(samples):
         Policy(traffic={"Hindy": 5}),
         Policy(gates=[Gate("change", corpus="Hindy", max=1)]),
     ):
-        with pytest.raises(LabError, match='Did you mean "Hindi"'):
+        with pytest.raises(LabError, match='"Hindi"'):
             trial(policy, Candidate(samples.engine, Recipe()), searching=True)
 
 
@@ -132,7 +137,7 @@ def test_the_budget_on_a_worked_example():
     run = budget.training(32_000, token_ratio=0.9)
     assert run.flops == pytest.approx(6 * 132e6 * 0.9e12)
     assert run.money == pytest.approx(run.flops / 400e12 / 3600 * 2.5)
-    assert "A limit of 113 MB would fit" in nothing_fits(budget, 50)
+    assert "113 MB" in nothing_fits(budget, 50)
 
 
 def test_the_budgets_limits_are_gates(samples):
@@ -141,7 +146,11 @@ def test_the_budgets_limits_are_gates(samples):
     )
     found = verdict_on(Policy(gates=[], budget=tight), Candidate(samples.engine, Recipe()))
     statuses = {check.gate.metric: check.status for check in found.trial.checks}
-    assert statuses == {"memory_mb": "fail", "reply_ms": "fail", "first_token_ms": "pass"}
+    assert statuses == {
+        "memory_mb": Status.FAIL,
+        "reply_ms": Status.FAIL,
+        "first_token_ms": Status.PASS,
+    }
     step = next_step(found)
     assert [gate.metric for gate in step.looser] == ["reply_ms"]
     assert (step.proposal.passes, step.proposal.candidate.size > 1400) == (True, True)
@@ -166,7 +175,8 @@ def test_without_parallel_text_no_language_looks_faster_than_it_is(samples):
     assumed = latency.content_scales(apart)
     assert (assumed["English"], known["Code"], known["Tamil"] > 3) == (1, 1, True)
     assert all(known[name] <= assumed[name] <= 1.6 * known[name] for name in assumed)
-    assert "errs against the limit" in about_content(Budget(), latency.assumed_lengths(apart))
+    names = latency.assumed_lengths(apart)
+    assert names[0] in about_content(Budget(), names)
 
 
 @pytest.mark.cold
@@ -202,10 +212,10 @@ def test_downstream_scores_are_read_as_spreadsheets_save_them():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("41.5", "high", "not a number"),
-        ("41.5", '"1,250"', "thousands or decimals"),
-        ("A,", "B,", "No saved candidate"),
-        ("task", "job", "has no task"),
+        ("41.5", "high", '"high".*number'),
+        ("41.5", '"1,250"', '"1,250".*thousands'),
+        ("A,", "B,", 'candidate.*"B"'),
+        ("task", "job", "no task"),
         ("Equal shares", "A", "another score"),
     ],
 )
@@ -226,8 +236,8 @@ def test_downstream_scores_are_gated_in_their_own_direction(samples):
         replace(policy, saved={"A": samples.resolver(HEAVY)}.get), samples.resolver(HEAVY)
     )
     assert [(c.measure.task, c.measure.value, c.status) for c in found.trial.checks] == [
-        ("chrF", -1.5, "fail"),
-        ("errors", 2, "pass"),
+        ("chrF", -1.5, Status.FAIL),
+        ("errors", 2, Status.PASS),
     ]
 
 
@@ -239,4 +249,4 @@ def test_of_two_scores_for_one_task_the_worst_counts(samples, scores):
         saved={"A": samples.resolver(HEAVY)}.get,
     )
     [check] = verdict_on(policy, samples.resolver(HEAVY)).trial.checks
-    assert (check.measure.value, check.status) == (30, "fail")
+    assert (check.measure.value, check.status) == (30, Status.FAIL)

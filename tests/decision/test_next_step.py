@@ -12,7 +12,7 @@ from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy, preset_traffic
-from tokenizer_lab.decision.verdict import verdict
+from tokenizer_lab.decision.verdict import Outcome, verdict
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide.next_step_words import step_sentence
 
@@ -44,7 +44,7 @@ def follow(lab, policy, candidate):
         else:
             policy, candidate = policy.loosened(step.looser), step.proposal.candidate
             if step.action is not Action.KEEP_BASELINE and not step.proposal.is_baseline:
-                assert verdict(policy, candidate).outcome == "continue"
+                assert verdict(policy, candidate).outcome is Outcome.CONTINUE
     return [step.action for step in steps], found
 
 

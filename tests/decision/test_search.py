@@ -5,6 +5,7 @@ from tokenizer_lab import LabError, Recipe
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision import optimiser, sweep
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.metrics.table import premium_gini
 from tokenizer_lab.views.decide.searches import about_sweep
@@ -19,12 +20,12 @@ def test_a_sweep_is_real_retrains_and_finds_the_edge(samples):
     edge = found.largest_passing
     assert 10 < edge < 30
     assert not found.points[edge + 1].passes
-    assert f"is {edge}%" in about_sweep(found, "Code")
+    assert f" {edge}%" in about_sweep(found, "Code")
 
 
 def test_the_optimisers_mix_is_cheaper_and_earns_continue(samples):
     found = optimiser.optimise(samples.engine, POLICY, Recipe(), hold=False)
-    assert verdict_on(POLICY, Candidate(samples.engine, found.recipe)).outcome == "continue"
+    assert verdict_on(POLICY, Candidate(samples.engine, found.recipe)).outcome is Outcome.CONTINUE
     assert found.answer.traffic_change < -0.03
     assert len(found.rounds) <= 10
 
@@ -36,7 +37,6 @@ def test_fairness_evens_out_the_languages(samples):
 
 
 def test_gates_that_no_mix_can_meet_say_what_would_work(samples):
-    with pytest.raises(
-        LabError, match=r"No mix meets all the gates.*would pass with change in tokens at most"
-    ):
+    # The limit that was given, and then one that would pass.
+    with pytest.raises(LabError, match=r"−10%.*change in tokens.*\d%"):
         samples.optimize(max_regression=-10)

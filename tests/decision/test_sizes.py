@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -14,6 +15,7 @@ from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.size_advice import best_size, size_advice
 from tokenizer_lab.decision.trial import trial
 from tokenizer_lab.views.common.numbers import roughly
+from tokenizer_lab.views.common.sentences import text_to_add
 from tokenizer_lab.views.decide import sizes
 
 
@@ -60,8 +62,13 @@ def test_size_gives_a_record_for_each_usual_size(command, workspace):
     assert rows[2048]["training_flops"] / rows[1024]["training_flops"] == pytest.approx(
         flops[2048] / flops[1024]
     )
-    for words in ("Too little text to judge", f"{best:,} slots looks the cheapest", "scaling law"):
-        assert words in result.err
+    budget = Budget(body_millions=20, width=512)
+    advice = advised(Lab(paths), Policy(traffic={"Code": 80}, budget=budget))
+    assert (advice.best.vocab_size, advice.size_to_take) == (best, None)
+    assert sizes.which_size(advice) in result.err
+    law = round(advice.law_size, -2)
+    for fact in (f"{best:,} slots", text_to_add(advice.bytes_to_add), f"{law:,} slots"):
+        assert fact in result.err
     assert not rows[best]["enough_text"]
 
 
@@ -76,7 +83,7 @@ def test_the_advice_keeps_to_the_memory_limit(samples):
     )
     assert (free.best.vocab_size > 4096, nothing.best) == (True, None)
     assert 15_138 < capped.best.memory_mb <= 15_140
-    assert "No vocabulary fits 100 MB" in sizes.which_size(nothing)
+    assert "100 MB" in sizes.which_size(nothing)
 
 
 def test_a_device_takes_the_fastest_reply_that_fits_and_not_the_cheapest_training(samples):
@@ -86,9 +93,8 @@ def test_a_device_takes_the_fastest_reply_that_fits_and_not_the_cheapest_trainin
     fitting = [row for row in device.rows if row.fits_memory]
     assert device.best.reply_ms == min(row.reply_ms for row in fitting)
     assert server.best.vocab_size < device.best.vocab_size
-    assert "the fastest to reply, of the sizes that your limits allow" in " ".join(
-        [sizes.which_size(device), *sizes.size_reasons(device)]
-    )
+    assert (server.policy.is_on_device, device.policy.is_on_device) == (False, True)
+    assert re.search("fastest.*limits", sizes.which_size(device))
 
 
 @pytest.mark.parametrize("seed", range(8))

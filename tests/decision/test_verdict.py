@@ -3,19 +3,21 @@ import re
 from dataclasses import replace
 
 import pytest
-from support import PARALLEL, SAMPLES, lines, ready_made, sample, warnings_about
+from support import PARALLEL, SAMPLES, lines, ready_made, sample
 
 from tokenizer_lab import Corpus, Lab, Recipe
 from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.candidates.candidate import Candidate
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.downstream import Slice
-from tokenizer_lab.decision.gates import Check, Gate, Measure
+from tokenizer_lab.decision.gates import Check, Gate, Measure, Status
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import trial
+from tokenizer_lab.decision.verdict import Outcome
 from tokenizer_lab.decision.verdict import verdict as verdict_on
 from tokenizer_lab.probe.results import Effect
+from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.tokenizer.backends.hugging_face import JsonTokenizer
 from tokenizer_lab.tokenizer.readable import visible
 from tokenizer_lab.training.library_trainers import SentencePieceBpe
@@ -38,11 +40,11 @@ def test_a_tokenizer_against_itself_passes_no_relative_gate(samples, size):
     found = verdict_on(Policy(), Candidate(samples.engine, Recipe(vocab_size=size)))
     statuses = {(check.gate.metric, check.status) for check in found.trial.checks}
     assert statuses == {
-        ("change", "not measured"),
-        ("traffic_cost", "not measured"),
-        ("unknown_rate", "pass"),
+        ("change", Status.NOT_MEASURED),
+        ("traffic_cost", Status.NOT_MEASURED),
+        ("unknown_rate", Status.PASS),
     }
-    assert (found.outcome, next_step(found).action) == ("not known yet", Action.PIN)
+    assert (found.outcome, next_step(found).action) == (Outcome.UNKNOWN, Action.PIN)
 
 
 def test_the_same_tokenizer_is_known_under_any_description(samples):
@@ -68,7 +70,9 @@ def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
     assert {r["value"] for r in json.loads(before.out) if r["metric"] == "change"} == {None}
     assert command("pin", tmp_path / "today").code == 0
     after = command("check", "Even")
-    assert (after.code, "Measured against: today (BPE, 1,000" in after.err) == (0, True)
+    against = verdict_words.measured_against(Lab().verdict("Even").trial)
+    assert re.search("today.*BPE.*1,000", against)
+    assert (after.code, against in after.err) == (0, True)
     command("pin", tmp_path / "today")
     command("pin", "equal")
     assert (list(Lab().settings.saved), Lab().settings.baseline) == (["Even", "today"], None)
@@ -76,26 +80,33 @@ def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
 
 def test_a_sound_tokenizer_of_the_right_size_is_told_only_that_its_baseline_is_smaller(samples):
     found = verdict_on(easy(samples), Candidate(samples.engine, Recipe(vocab_size=2048)))
-    assert (found.outcome, len(verdict_words.advice(found))) == ("continue", 1)
-    assert [caution.concern.name for caution in found.cautions] == ["OTHER_SIZE"]
+    assert (found.outcome, len(verdict_words.advice(found))) == (Outcome.CONTINUE, 1)
+    assert [caution.concern for caution in found.cautions] == [Concern.OTHER_SIZE]
     assert next_step(found).action is Action.EXPORT
 
 
 @pytest.mark.parametrize(
-    ("options", "words"),
+    ("options", "concern", "fact"),
     [
-        ({"vocab_size": 500}, "Take 2,048 slots"),
-        ({"mix": {"Legal": 0}}, "There is traffic in Legal"),
-        ({"vocab_size": 200_000}, "Merges ran out"),
-        ({"mix": {"Legal": 90}, "vocab_size": 4000}, "memorised Legal"),
-        ({"algorithm": "wordpiece"}, "into unknown tokens"),
+        ({"vocab_size": 500}, None, "2,048"),
+        ({"mix": {"Legal": 0}}, Concern.SERVED_UNTRAINED, "Legal"),
+        ({"vocab_size": 200_000}, Concern.MERGES_RAN_OUT, "200,000"),
+        ({"mix": {"Legal": 90}, "vocab_size": 4000}, Concern.MEMORISED, "Legal"),
+        ({"algorithm": "wordpiece"}, Concern.UNKNOWN_TOKENS, "<unk>"),
     ],
 )
-def test_advice_is_never_a_second_verdict(samples, options, words):
+def test_advice_is_never_a_second_verdict(samples, options, concern, fact):
     policy = easy(samples, gates=[Gate("change", max=9)])
     found = verdict_on(policy, Candidate(samples.engine, Recipe(**{"vocab_size": 2048} | options)))
-    assert words in " ".join(verdict_words.advice(found))
-    assert verdict_words.headline(found).startswith("Verdict: continue. It keeps every limit, and")
+    if concern:
+        [said] = caution_sentences(each for each in found.cautions if each.concern is concern)
+    else:
+        assert found.size_advice.size_to_take == 2048
+        said = verdict_words.advice_on_size(found)
+    assert fact in said
+    assert said in verdict_words.advice(found)
+    assert found.trial.holds
+    assert verdict_words.headline(found).startswith("Verdict: continue")
     assert next_step(found).action is Action.EXPORT
 
 
@@ -109,23 +120,25 @@ def test_the_command_and_the_report_give_the_verdict_in_the_same_words(command):
 
 def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
     command("train", "--vocab-size", 200_000, "--out", tmp_path / "large")
-    assert re.search(
-        r"BPE, [\d,]+ slots of the 200,000 asked for", command("check", tmp_path / "large").err
-    )
+    found = Lab().verdict(tmp_path / "large")
+    [caution] = [each for each in found.cautions if each.concern is Concern.MERGES_RAN_OUT]
+    reached, asked = caution.figures
+    assert reached < asked == 200_000
+    assert re.search(f"BPE.*{reached:,}.*200,000", command("check", tmp_path / "large").err)
 
 
 def test_a_warning_sign_comes_with_what_is_lost(samples):
-    [unknown] = caution_sentences(
-        cautions(ready_made(samples, samples.train(Recipe(algorithm="wordpiece"))))
-    )
-    corpus, text, again = re.search("In (.*), “(.*)” comes back as “(.*)”", unknown).groups()
-    assert (text in visible(sample(corpus)), "<unk>" in again) == (True, True)
+    [unknown] = cautions(ready_made(samples, samples.train(Recipe(algorithm="wordpiece"))))
+    text, again = unknown.example
+    assert (text in sample(unknown.corpora[0]), "<unk>" in again) == (True, True)
     spec = samples.train().spec | {"normalizer": {"type": "Lowercase"}}
-    [changed] = caution_sentences(
-        cautions(samples.resolver(JsonTokenizer(json.dumps(spec).encode())))
-    )
-    text, again = re.search("“(.*)” comes back as “(.*)”", changed).groups()
+    [changed] = cautions(samples.resolver(JsonTokenizer(json.dumps(spec).encode())))
+    text, again = changed.example
     assert text.lower() == again != text
+    for caution in (unknown, changed):
+        [said] = caution_sentences([caution])
+        assert caution.corpora[0] in said
+        assert all(visible(text) in said for text in caution.example)
 
 
 def test_traffic_cost_is_not_measured_where_a_corpus_has_too_few_passages(write):
@@ -134,28 +147,29 @@ def test_traffic_cost_is_not_measured_where_a_corpus_has_too_few_passages(write)
         Lab([Corpus("English", PARALLEL / "English.txt"), short]),
         Recipe(mix={"English": 70}),
     )
-    for traffic, status in (({"Short": 10}, "not measured"), ({"English": 100}, "pass")):
+    for traffic, status in (({"Short": 10}, Status.NOT_MEASURED), ({"English": 100}, Status.PASS)):
         found = verdict_on(
             Policy(traffic=traffic, gates=[Gate("traffic_cost", max=0)]),
             Candidate(lab.engine, recipe),
         )
         assert (found.trial.checks[0].status, bool(found.trial.traffic.interval)) == (
             status,
-            status == "pass",
+            status is Status.PASS,
         )
 
 
 @pytest.mark.parametrize(
     ("metric", "limit", "value", "shown"),
     [
-        ("memory_mb", 500, 500.04, "(at most 500 MB): it is 500.04 MB"),
-        ("memory_mb", 499.5, 502, "(at most 499.5 MB): it is 502.0 MB"),
-        ("traffic_cost", 0, 0.00002, "(at most 0%): it is +0.002%"),
-        ("traffic_cost", 0.0425, 0.0426, "(at most 4.25%): it is +4.26%"),
+        ("memory_mb", 500, 500.04, ["500 MB", "500.04 MB"]),
+        ("memory_mb", 499.5, 502, ["499.5 MB", "502.0 MB"]),
+        ("traffic_cost", 0, 0.00002, ["0%", "+0.002%"]),
+        ("traffic_cost", 0.0425, 0.0426, ["4.25%", "+4.26%"]),
     ],
 )
 def test_a_figure_is_told_from_its_limit(metric, limit, value, shown):
-    assert shown in reasons([Check(Gate(metric, max=limit), Measure(None, value))])[0]
+    [reason] = reasons([Check(Gate(metric, max=limit), Measure(None, value))])
+    assert re.findall(r"\+?[\d.]+(?: MB|%)", reason) == shown
 
 
 def test_a_premium_needs_the_same_lines():
@@ -167,11 +181,13 @@ def test_a_premium_needs_the_same_lines():
     ]
     lab = Lab(corpora)
     assert lab.score(Recipe())["premium"].isna().tolist() == [False, False, True]
-    assert any("No premium for Hindi" in line for line in warnings_about(lab.engine, Recipe()))
+    unaligned = Caution(Concern.UNALIGNED, ["Hindi"])
+    assert unaligned in cautions(Candidate(lab.engine, Recipe()))
+    assert "Hindi" in caution_sentences([unaligned])[0]
     found = verdict_on(Policy(gates=[Gate("premium", max=9)]), Candidate(lab.engine, Recipe()))
     assert (found.trial.checks[0].measure.corpus, found.trial.checks[0].status) == (
         "Hindi",
-        "not measured",
+        Status.NOT_MEASURED,
     )
 
 
@@ -179,7 +195,8 @@ def test_a_premium_needs_the_same_lines():
 def test_sentencepiece_bpe_says_when_it_thins_its_words(samples, monkeypatch):
     monkeypatch.setattr(SentencePieceBpe, "table_bytes", 100_000)
     recipe = Recipe(algorithm="sentencepiece-bpe", vocab_size=1234)
-    assert any("thinned out" in line for line in warnings_about(samples.engine, recipe))
+    [thinned] = [c for c in cautions(samples.resolver(recipe)) if c.concern is Concern.THINNED]
+    assert thinned.corpora[0] in caution_sentences([thinned])[0]
 
 
 def test_money_appears_only_with_a_volume_a_price_and_a_currency(samples):
@@ -213,10 +230,9 @@ def test_a_probe_and_scores_show_without_a_gate(samples):
     scored = [Slice("Thai", "chrF", 40, 42, -2, 0.1)]
     shown = replace(found, probe_rows=probed, downstream_rows=scored)
     assert verdict_words.headline(shown) == verdict_words.headline(found)
-    assert verdict_words.other_advice(shown)[:2] == [
-        "In the probe, the model is worse for Hindi.",
-        "Your score on chrF falls by 2 for Thai.",
-    ]
+    on_the_probe, on_the_scores, *_ = verdict_words.other_advice(shown)
+    assert {"worse", "Hindi"} <= set(re.findall(r"\w+", on_the_probe))
+    assert {"chrF", "falls", "2", "Thai"} <= set(re.findall(r"\w+", on_the_scores))
 
 
 @pytest.mark.parametrize(

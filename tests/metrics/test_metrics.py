@@ -1,17 +1,20 @@
 import hashlib
-import json
+import re
 
 import numpy as np
 import pytest
 import regex
-from support import PARALLEL, warnings_about
+from support import PARALLEL
 
 from tokenizer_lab import Corpus, Lab, Recipe
+from tokenizer_lab.analysis.cautions import cautions
 from tokenizer_lab.corpus.text import Text
 from tokenizer_lab.metrics import code, table, vocabulary_metrics
 from tokenizer_lab.metrics.tally import Tally
+from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.training.merges import bpe_tokenizer
+from tokenizer_lab.views.common.caution_words import caution_sentences
 
 
 def with_tokens(*words):
@@ -136,19 +139,17 @@ def test_digit_grouping():
 
 
 def test_memorising_is_reported_only_where_it_happens(samples):
-    def warnings(**options):
-        return json.dumps(warnings_about(samples.engine, Recipe(**options)))
-
-    assert "memorised Legal" in warnings(mix={"Legal": 90})
-    assert warnings() == "[]"
+    heavy = samples.resolver(Recipe(mix={"Legal": 90}))
+    assert Caution(Concern.MEMORISED, ["Legal"]) in cautions(heavy)
+    assert cautions(samples.resolver(Recipe())) == []
 
 
 def test_a_corpus_that_is_only_scored_is_pointed_out_and_has_its_own_hash():
     thai = PARALLEL / "Thai.txt"
     lab = Lab([Corpus("English", PARALLEL / "English.txt"), Corpus("Thai", held_out=thai)])
-    assert any(
-        "No training text for Thai:" in line for line in warnings_about(lab.engine, Recipe())
-    )
+    untrained = Caution(Concern.UNTRAINED, ["Thai"])
+    assert untrained in cautions(lab.resolver(Recipe()))
+    assert "Thai" in caution_sentences([untrained])[0]
     facts = lab.collection.facts()["Thai"]
     assert facts["sha256"] is None
     assert facts["held_out_sha256"] == hashlib.sha256(thai.read_bytes()).hexdigest()
@@ -156,5 +157,7 @@ def test_a_corpus_that_is_only_scored_is_pointed_out_and_has_its_own_hash():
 
 def test_a_baseline_of_another_size_is_pointed_out():
     lab = Lab({"x": PARALLEL / "English.txt"})
-    found = warnings_about(lab.engine, Recipe(vocab_size=500), Recipe(vocab_size=400))
-    assert any("reflect the size as well" in line for line in found)
+    found = cautions(lab.resolver(Recipe(vocab_size=500)), lab.resolver(Recipe(vocab_size=400)))
+    other_size = Caution(Concern.OTHER_SIZE, figures=[400, 500])
+    assert other_size in found
+    assert {"400", "500"} <= set(re.findall(r"\d+", *caution_sentences([other_size])))

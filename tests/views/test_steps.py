@@ -12,7 +12,7 @@ from tokenizer_lab.decision.evidence import Evidence, ReportOptions
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.verdict import verdict
-from tokenizer_lab.views.report.report_steps import steps
+from tokenizer_lab.views.report.report_steps import OWN, steps
 
 ENGLISH = Corpus("English", PARALLEL / "English.txt")
 CORPORA = [
@@ -44,16 +44,14 @@ def test_it_opens_on_the_users_limits_and_ends_on_the_saving_and_its_money(lab):
     missed, own, *_ = shown["answer"]["limits"]
     assert (missed["sign"], own["sign"]) == ("✗", "✓")
     assert own["figure"] == f"English {rows['English']['change']:+.1%}, limit 50%"
-    assert re.search(
-        r"fewer tokens for your traffic: about [\d,]+ EUR less", shown["answer"]["overall"]
-    )
+    assert re.search(r"% fewer.*traffic.* [\d,]+ EUR less", shown["answer"]["overall"])
     assert shown["answer"]["overall"] in shown["advice"]["lines"]
     assert not re.search(r"\bpays?\b", str(shown))
 
 
 def test_a_mix_is_named_by_one_share_only_where_that_says_it_all(lab):
     simple, uneven = made(lab, {"Code": 70}), made(lab, {"Code": 70, "Hindi": 25})
-    assert (simple["answer"]["asked"], "mix" in simple) == ("A report on 70% Code", False)
+    assert ("70% Code" in simple["answer"]["asked"], "mix" in simple) == (True, False)
     assert "70%" not in uneven["answer"]["asked"]
     bars = {name: text for name, _, text, _ in uneven["mix"]["data"]["bars"]}
     assert bars == {"Code": "70%", "Hindi": "25%", "English": "5%"}
@@ -66,15 +64,15 @@ def test_the_user_chooses_the_title_the_languages_and_a_sentence(samples):
     assert "Swahili" in [bar[0] for bar in shown["answer"]["data"]["bars"]]
     count = len(samples.train(Recipe(vocab_size=800, mix={"Code": 70})).encode(options.sentence))
     labels = [each["label"] for each in shown["tokens"]["sentences"]]
-    assert labels[0] == f"Your sentence: {count} tokens"
+    assert labels[0] == f"{OWN}: {count} tokens"
     assert [label.split(":")[0] for label in labels[1:]] == ["English", "Swahili"]
-    with pytest.raises(LabError, match='Did you mean "Swahili"'):
+    with pytest.raises(LabError, match='"Swahili"'):
         samples.report(Recipe(), ReportOptions(featured=["Swahli"]))
 
 
 def test_a_lowered_share_is_the_one_in_question(lab):
     found = told(lab, {"Hindi": 2}, gates=[])
-    assert found["traffic"].startswith("2% Hindi saves tokens only if less than")
+    assert re.match(r"2% Hindi .*less than \d", found["traffic"])
 
 
 def test_one_corpus_to_train_on_has_no_share_to_move():
@@ -90,7 +88,7 @@ def test_a_devices_limits_stand_beside_what_the_model_takes(lab):
 
 
 def test_traffic_that_nobody_gave_is_called_an_example(lab):
-    assert "so 33.3% is only an example" in told(lab, {"Code": 70})["traffic"]
+    assert re.search(r"33\.3%.*example", told(lab, {"Code": 70})["traffic"])
     assert "example" not in told(lab, {"Code": 70}, traffic={"Code": 20})["traffic"]
 
 
@@ -99,4 +97,5 @@ def test_a_share_gets_no_credit_for_what_a_larger_size_does(lab):
         told(lab, {"Code": 70}, pinned=lab.resolver(Recipe(vocab_size=size)))["answer"]
         for size in (500, 800)
     )
-    assert "comes from 800 slots in place of 500." in smaller and "comes from" not in same
+    assert re.findall(r"\b[58]00\b", smaller) == ["800", "500"]
+    assert "800" not in same

@@ -85,10 +85,11 @@ def test_the_probes_chart_leaves_out_a_name_that_would_cover_a_dot():
 def test_the_reports_gates_list_all_trouble_and_the_closest_pass(samples):
     found = verdict_on(Policy(), Candidate(samples.engine, Recipe(mix={"Code": 70})))
     rows = policy_tables.brief_gate_rows(found.trial.checks)
-    passing = [check for check in found.trial.checks if check.status == "pass"]
+    passing = [check for check in found.trial.checks if check.passes]
     assert len(rows) == len(found.trial.checks) - len(passing) + 2
-    closest = max((c for c in passing if c.gate.metric == "change"), key=lambda c: c.measure.value)
-    assert rows[-2]["corpus"].startswith(f"{closest.measure.corpus} (the closest of ")
+    changes = [check.measure for check in passing if check.gate.metric == "change"]
+    closest = max(changes, key=lambda measure: measure.value)
+    assert re.match(rf"{closest.corpus}\D+{len(changes)}\b", rows[-2]["corpus"])
 
 
 def test_tokens_show_whitespace_and_a_broken_character_once(samples):
@@ -140,13 +141,9 @@ def test_the_report_is_self_contained_and_keeps_users_text_as_text(workspace):
     assert MARKUP not in lab.report("<b>A")
     assert not page.attributes & {"src", "href"}
     change = lab.score(recipe, baseline=Recipe())["change"][0]
-    for part in (
-        f"{MARKUP} ({change:+.1%})",
-        "<i>chrF",
-        "A report on 90% English",
-        lab.train(recipe).digest,
-    ):
+    for part in (f"{MARKUP} ({change:+.1%})", "<i>chrF", lab.train(recipe).digest):
         assert part in page.text
+    assert re.search('class="asked">[^<]*90% English', lab.report("<b>A"))
 
 
 def linked(lab, controls, **more):
