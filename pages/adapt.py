@@ -61,10 +61,7 @@ with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, usage_name)
         st.caption(escape_markdown(way_words.basis_note(compared, width)))
-        st.caption(
-            "To fit the model's weights to an export, install PyTorch and run "
-            "`tokenizer-lab resize MODEL EXPORT.zip --out FOLDER`."
-        )
+        adapt_inputs.show_resize_command(session, base.model)
     if model_policy.missing_values:
         policy_editors.model_size(session, model_policy)
 adapt_inputs.policy_editor(session)

@@ -34,7 +34,8 @@ st.header("Save a tokenizer, and export it", anchor=False)
 baseline = session.settings.baseline or "equal shares at the same size, until you pin a baseline"
 st.caption(
     "What you save is stored as it is, so no later change to the corpora can alter it. Changes are "
-    f"measured against {escape_markdown(baseline)}."
+    f"measured against {escape_markdown(baseline)}. An extended or shrunk tokenizer is measured "
+    "against the one that it came from."
 )
 current, others = st.columns(2)
 with current, st.card("The current recipe"):

@@ -36,9 +36,17 @@ def worth_of(base: Tokenizer, rates: np.ndarray, least_rate: float) -> np.ndarra
     uses = Counter[str]()
     for index in np.flatnonzero(rates).tolist():
         uses.update(dict.fromkeys(names[index], rates[index]))
+    commonest = max(uses.values(), default=1)
+    # Punctuation is not another language's, even where the text happens to lack it.
+    uses.update({each: commonest for each in set("".join(names)) if _is_shared_punctuation(each)})
     rarest = np.array([min(map(uses.__getitem__, name), default=0) for name in names])
-    usual = np.clip(rarest / (USUAL * rarest.max()), USUAL, 1)
+    usual = np.clip(rarest / (USUAL * commonest), USUAL, 1)
     return rates + least_rate * usual / lateness
+
+
+def _is_shared_punctuation(character: str) -> bool:
+    """Whether it is in Unicode's block of General Punctuation, as quotes and dashes are."""
+    return "\u2010" <= character <= "\u205e"
 
 
 def removal_order(base: Tokenizer, worth: np.ndarray, needed: Iterable[int]) -> np.ndarray:

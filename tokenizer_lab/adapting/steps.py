@@ -30,7 +30,7 @@ from tokenizer_lab.tokenizer import (
 )
 from tokenizer_lab.tokenizer.backends import byte_level
 from tokenizer_lab.tokenizer.backends.sentence_piece import SentencePieceTokenizer
-from tokenizer_lab.tokenizer.exporting.export import SENTENCEPIECE_NAMES, as_json
+from tokenizer_lab.tokenizer.exporting.export import SENTENCEPIECE_NAMES, Files, as_json, hashes
 from tokenizer_lab.tokenizer.loading import stored_config
 from tokenizer_lab.tokenizer.loading.stored_config import Json
 
@@ -175,7 +175,16 @@ def _after_step(
     """The base after one step. The tokens that are `staying` outlast a later shrinking."""
     origin = base.model.then(way, as_json({"version": 1, **step}) if step else None)
     origin = replace(origin, named_tokens=(*origin.named_tokens, *staying))
-    files = exported_as(*edit.of_formats(base.formats, base.tokenizer), base.config, origin, facts)
+    formats = base.formats
+
+    def edited() -> Files:
+        return exported_as(*edit.of_formats(formats, base.tokenizer), base.config, origin, facts)
+
+    # Editing a large vocabulary takes seconds, and the Adapt page asks again for every card.
+    origin_files, origin_facts = origin.exported()
+    inputs = hashes(formats | origin_files), base.config, origin_facts, facts
+    key = "adapted", base.tokenizer.digest, inputs, edit.added, edit.literal
+    files = base.engine.cache.get(key, edited, disk=False)
     return Candidate.read(base.engine, TokenizerFiles.of(files, base.engine.cache))
 
 

@@ -1,5 +1,6 @@
 """Finds where a tokenizer's figures mislead."""
 
+import math
 from collections.abc import Mapping
 from itertools import zip_longest
 
@@ -15,6 +16,7 @@ from tokenizer_lab.tokenizer import Fidelity, JsonTokenizer, Tokenizer, readable
 from tokenizer_lab.tokenizer.caution import Caution, Concern, caution_about
 
 MEMORISED = 0.75  # Tokens per byte on training text ÷ on held-out text. Sound runs are near 0.9.
+SAME_SIZE = 0.005  # Such as 128,000 slots, and the same with 256 special tokens more.
 LEAST_HELD_OUT_BYTES = 3000
 LEAST_PASSAGES = 5
 REPEATED = 0.1  # Code loses a few percent to licences and imports.
@@ -26,13 +28,17 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
     """Every caution about the candidate's figures, and about its changes against a baseline."""
     engine = candidate.engine
     scores = candidate.scores
-    warnings = [*candidate.cautions, *losses(candidate), *_about_normalising(candidate)]
+    warnings = [*candidate.cautions]
+    if candidate.origin and candidate.is_adapted and Way.SHRINK in candidate.origin.ways:
+        warnings.append(_about_changed_splits(candidate))
+    warnings += [*losses(candidate), *_about_normalising(candidate)]
     if baseline and not Comparison(candidate, baseline).is_with_itself:
         warnings += [each._replace(of_baseline=True) for each in baseline.cautions]
         warnings += losses(baseline, of_baseline=True)
         sizes = [baseline.scores.vocab_size, scores.vocab_size]
         # Adapting is meant to change the size, so an adapted candidate gets no caution for it.
-        if sizes[0] != sizes[1] and baseline.size != candidate.size and not candidate.is_adapted:
+        differ = not math.isclose(*sizes, rel_tol=SAME_SIZE)
+        if differ and baseline.size != candidate.size and not candidate.is_adapted:
             warnings.append(Caution(Concern.OTHER_SIZE, figures=sizes))
     if scores.vocab_size < candidate.size:
         warnings.append(
@@ -45,8 +51,6 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
         warnings += engine.trainer(recipe).left_out()
         if not recipe.traits.is_byte_level:
             warnings += _about_characters(candidate)
-    if candidate.origin and candidate.is_adapted and Way.SHRINK in candidate.origin.ways:
-        warnings.append(_about_changed_splits(candidate))
     files = candidate.files
     if files and not isinstance(files.tokenizer, JsonTokenizer) and not files.has_all_ids:
         warnings.append(Caution(Concern.CONFIG_UNREAD))

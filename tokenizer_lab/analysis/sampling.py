@@ -1,5 +1,6 @@
 """A mix in the data team's terms: how many bytes of each corpus to sample."""
 
+from collections.abc import Sequence
 from typing import TypedDict
 
 from tokenizer_lab.candidates import Candidate
@@ -18,6 +19,12 @@ class Sampling(TypedDict):
     full_bytes: int
     has_full_size: bool  # Without one, `full_bytes` is the training text in the lab.
     epochs: float  # Above 1, text repeats.
+
+
+def repeating(plan: Sequence[Sampling]) -> list[Sampling]:
+    """The rows whose full size is known and too small for the total, the most repeated first."""
+    rows = [row for row in plan if row["has_full_size"] and row["epochs"] > 1]
+    return sorted(rows, key=lambda row: -row["epochs"])
 
 
 def sampling_plan(candidate: Candidate, total_bytes: int) -> list[Sampling]:

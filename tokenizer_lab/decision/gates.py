@@ -217,9 +217,10 @@ def worst_first(checks: Iterable[Check]) -> list[Check]:
 
 
 def worst_of_each_gate(checks: Iterable[Check]) -> list[Check]:
-    """For each gate, its check that is farthest past the limit or closest to it."""
+    """For each gate, its check that is farthest past the limit or closest to it, on this text."""
+    today = (replace(check, measure=check.measure._replace(more_text=None)) for check in checks)
     worst: dict[Gate, Check] = {}
-    for check in worst_first(checks):
+    for check in worst_first(today):
         worst.setdefault(check.gate, check)
     return list(worst.values())
 

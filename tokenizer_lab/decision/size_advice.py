@@ -44,6 +44,7 @@ class SizeAdvice:
     is_right: bool  # Whether the current size is as good as the best, on enough text.
     extra_cost: float  # Of the current size against the best: 0.02 is 2% more.
     unmet: list[Check]  # The limits that not even the best size keeps.
+    is_held_back: bool  # Whether a limit rules out a size that is cheaper than the best.
     judged_size: int  # The size that `bytes_to_add` is about.
     bytes_to_add: dict[str, int]  # For each corpus that has too little text.
     policy: Policy
@@ -82,6 +83,7 @@ def size_advice(own_trial: Trial) -> SizeAdvice:
         is_right=is_as_good and current.enough_text,
         extra_cost=extra_cost,
         unmet=sizes.unmet(best) if best else [],
+        is_held_back=bool(best and sizes.is_held_back(best, rows)),
         judged_size=judged_size,
         bytes_to_add=sizes.bytes_to_add(judged_size),
         policy=own_trial.policy,
@@ -132,6 +134,10 @@ class _Sizes:
             return min(reversed(reachable), key=self._gates_missed, default=None)
         as_good = (r for r in by_cost if self.cost(r) <= (1 + AS_GOOD) * self.cost(cheapest))
         return next((row for row in as_good if row.enough_text and not self.unmet(row)), cheapest)
+
+    def is_held_back(self, best: SizeRow, rows: list[SizeRow]) -> bool:
+        cheaper = (row for row in rows if self.cost(row) < self.cost(best))
+        return any(not row.fits_memory or self.unmet(row) for row in cheaper)
 
     def rows(self) -> list[SizeRow]:
         """The usual sizes, and the largest round one within the memory limit."""

@@ -102,10 +102,13 @@ def groups(engine: Engine) -> dict[str, list[str]]:
 
 
 def most_moved_group(candidate: Candidate, baseline: Candidate) -> str | None:
-    """The one of the `groups` whose share the candidate moved most, or else the first."""
+    """The one of the `groups` whose share the candidate moved most, or else the first.
+
+    A ready-made baseline has no mix, so the move is then counted from equal shares.
+    """
     by_label = groups(candidate.engine)
     own = candidate.shares
-    before = baseline.shares
+    before = baseline.shares or candidate.engine.shares(Recipe())
     choices = [what for what in by_label if what not in KIND_GROUPS.values() or what == "all code"]
 
     def moved(what: str) -> tuple[float, float]:

@@ -56,8 +56,10 @@ def from_bytes(file: bytes, name: str, beside: Beside = lambda _: None) -> Token
 
 
 def _from_json(text: str) -> Tokenizer:
-    spec = json.loads(text)
-    return from_tekken(spec) if "config" in spec else JsonTokenizer(text.encode())
+    # The text is searched first, since parsing a large vocabulary takes half a second.
+    if '"default_vocab_size"' in text and "config" in (spec := json.loads(text)):
+        return from_tekken(spec)
+    return JsonTokenizer(text.encode())
 
 
 def from_tiktoken(file: bytes, name: str, beside: Beside) -> JsonTokenizer:

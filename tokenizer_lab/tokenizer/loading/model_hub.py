@@ -130,7 +130,9 @@ class HubPlace:
 
 
 def is_online() -> bool:
-    return not lazy.huggingface_hub.constants.HF_HUB_OFFLINE
+    from huggingface_hub import constants  # The package alone does not load this module.
+
+    return not constants.HF_HUB_OFFLINE
 
 
 def check_size(size: int, name: str) -> None:

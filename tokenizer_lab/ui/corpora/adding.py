@@ -55,6 +55,7 @@ def draw(session: Session) -> None:
 
 def start(work: Callable[[], Added]) -> None:
     """Starts adding, and redraws, since the progress bar is drawn before the page."""
+    tab().added_on = tab().page
     jobs.start("adding", work)
     st.rerun()
 
@@ -149,6 +150,8 @@ def form(
     scripts = {name: script for _, own_scripts in described for name, script in own_scripts.items()}
     add = partial(intake.add_uploads, session.lab.workspace, uploads, set_label)
     button_label = f"Add {len(files)} files" if len(files) > 1 else "Add the file"
+    if is_joined:
+        button_label = "Add them as one corpus"
     try:
         matches = {} if is_usage else _matches(session, scripts)
         use = (

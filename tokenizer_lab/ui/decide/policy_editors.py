@@ -38,8 +38,12 @@ def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> 
     collection = session.lab.collection
     saved_traffic = session.settings.traffic
     groups = [GROUP + group for group, members in collection.shown_groups.items() if members[1:]]
+    # Among many corpora, those that are a group by themselves, and the pivots, come next.
+    alone = [members[0] for members in collection.shown_groups.values() if not members[1:]]
+    pivots = [name for name in collection.pivots.values() if groups and name in collection.corpora]
+    several = [*groups, *filter(is_several, saved_traffic)]
     # A corpus that is off keeps its share.
-    in_order = [*groups, *filter(is_several, saved_traffic), *collection.corpora, *saved_traffic]
+    in_order = [*several, *alone, *pivots, *collection.corpora, *saved_traffic]
     names = list(dict.fromkeys(in_order))
     st.caption(
         "Each corpus's share of the bytes that you will serve. Corpora left empty share the rest"

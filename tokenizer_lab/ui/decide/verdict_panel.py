@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 
@@ -125,6 +126,8 @@ def _offer_proposal(session: Session, step: NextStep, proposal: Trial, trial: Tr
     is_disabled = bool(step.looser) and session.read_only
     if st.button(labels.get(step.action, "Use it"), type="primary", disabled=is_disabled):
         widgets.run_action(take)
+    if step.action is Action.KEEP_BASELINE and step.check:  # A looser limit is the other way on.
+        _edit_gates(session, "secondary")
 
 
 def _offer_to_measure(session: Session, check: Check, trial: Trial) -> None:
@@ -151,8 +154,8 @@ def _open_tab(label: str, name: str) -> None:
     st.button(label, type="primary", on_click=address.put, args=("view", [name]))
 
 
-def _edit_gates(session: Session) -> None:
-    with st.popover("Edit the gates", type="primary"):
+def _edit_gates(session: Session, look: Literal["primary", "secondary"] = "primary") -> None:
+    with st.popover("Edit the gates", type=look):
         policy_editors.gates(session, "next")
 
 

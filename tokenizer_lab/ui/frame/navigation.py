@@ -28,7 +28,7 @@ PAGES = {
     },
     "4 Ship": {
         "candidates": PageEntry("Save and export", "Save the recipe, and export its tokenizer"),
-        "adapt": PageEntry("Adapt", "Or adapt the tokenizer of a model that you have"),
+        "adapt": PageEntry("Adapt", "Adapt the tokenizer of a model that you have"),
     },
 }
 STEPS = {name: step for steps in PAGES.values() for name, step in steps.items()}

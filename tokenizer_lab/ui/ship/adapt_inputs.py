@@ -1,5 +1,6 @@
 """The top of the Adapt page: whose tokenizer, and for what usage."""
 
+import shlex
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -44,15 +45,12 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
             with st.popover("Upload usage", key=f"usage_{session.stamp}"):
                 adding.form(session, adding.uploader(), is_usage=True)
     with news:
-        _select_additions()
+        _select_additions(name)
 
     def load() -> tuple[Candidate, list[str], list[str]]:
         base = session.candidate(name)
-        _ = (
-            base.model,
-            base.why_not_adaptable,
-            base.formats,
-        )  # Trains or loads it, or says why it can't.
+        # Asking for these trains or loads the tokenizer, or says why that fails.
+        _ = base.model, base.why_not_adaptable, base.formats
         return base, usage, engine.only(usage).collection.scripts
 
     with st.container():
@@ -76,6 +74,17 @@ def policy_editor(session: Session) -> None:
             st.caption("If the model's files give its shape, that is used instead of the budget's.")
             policy_editors.budget(session)
             policy_editors.traffic_and_gates(session)
+
+
+def show_resize_command(session: Session, origin: Origin) -> None:
+    """Shows the command that fits the model to an export, with all that the page knows of it."""
+    entry = session.settings.saved.get(origin.name)
+    model = (entry and entry.model) or "MODEL"
+    command = ["tokenizer-lab", "resize", model, "EXPORT.zip", "--out", "FOLDER"]
+    if not session.read_only:  # A public lab keeps its paths to itself.
+        command += ["--workspace", str(session.lab.workspace.root)]
+    st.caption("To fit the model's weights to an export, install PyTorch and run this command.")
+    st.code(shlex.join(command), language=None, wrap_lines=True)
 
 
 def offer_pinning(session: Session, origin: Origin) -> None:
@@ -103,13 +112,14 @@ def _last_model(session: Session) -> str:
     return CURRENT
 
 
-def _select_additions() -> None:
-    """What was just added becomes the page's choice."""
-    if usage := tab().new_corpus:
+def _select_additions(base: str) -> None:
+    """What was just added on this page becomes the page's choice."""
+    usage = tab().new_corpus if tab().added_on == tab().page else None
+    if usage:
         tab().new_corpus = None
         address.put("usage", [usage])
         # The recipe stands for a model that never saw the usage, so the usage gets no share.
-        if usage in tab().controls.shares:
+        if base == CURRENT and usage in tab().controls.shares:
             tab().controls = tab().controls.moved([usage], 0)
     if models := save_forms.added_references():
         address.put("frozen", models)

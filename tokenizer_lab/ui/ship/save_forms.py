@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from tokenizer_lab.analysis.sampling import sampling_plan
 from tokenizer_lab.candidates import Candidate
 from tokenizer_lab.candidates.resolve import CURRENT_MODELS
 from tokenizer_lab.errors import listing
@@ -17,6 +18,7 @@ from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.views.common import recipe_words
 from tokenizer_lab.views.common.provenance import Provenance
+from tokenizer_lab.views.ship.readme import about_repeats
 
 
 def save_form(session: Session, candidate: Candidate, key: str, name: str = "") -> None:
@@ -88,6 +90,9 @@ def offer_mix_file(session: Session, candidate: Candidate) -> None:
     with widgets.row("bottom"):
         _mix_total_field(session)
         downloads.button("Download mix.csv", make, "mix")
+    if candidate.live_recipe:
+        plan = sampling_plan(candidate, session.lab.mix_total_bytes)
+        widgets.warnings(list(filter(None, [about_repeats(plan)])))
     if lacking := session.lab.collection.without_full_size:
         widgets.warnings(
             [

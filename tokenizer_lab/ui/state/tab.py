@@ -50,6 +50,7 @@ class Tab:
     added_files: set[str] = field(default_factory=set)
     announced: object = None  # The finished job whose result was last announced.
     new_corpus: str | None = None  # The name of one just added, so that the page turns to it.
+    added_on: str = ""  # The page on which the latest upload was started.
     previewed: str | None = None  # The id of the corpus on the Corpora page.
 
 

@@ -65,10 +65,11 @@ _SENTENCES = {
     Concern.RARE_CHARACTERS: "{0:,} slots hold a character that the text has three times or "
     "fewer. A model can hardly learn such tokens. Set the character coverage to {1:.10g}, or add "
     "text.",
-    Concern.UNKNOWN_TOKENS: "{who} turns characters into unknown tokens in {corpora}, so the "
-    "counts that are marked ⚠ look too good.{loss}",
+    Concern.UNKNOWN_TOKENS: "{who} turns characters into unknown tokens in {corpora}, so its "
+    "token counts there look too good. Tables mark such counts with ⚠.{loss}",
     Concern.LOST_TEXT: "{who} does not give back all of {corpora}: it drops or changes "
-    "characters or spaces, so the counts that are marked ⚠ look too good.{loss}",
+    "characters or spaces, so its token counts there look too good. Tables mark such counts with "
+    "⚠.{loss}",
     Concern.RECOMPOSED: "{who} normalises {corpora}: the text comes back with some letters "
     "composed differently. It is not lossless byte for byte, but nothing is lost.",
     Concern.DECOMPOSED: "The letters of {corpora} are largely decomposed, and nothing normalises "
@@ -119,7 +120,16 @@ _SENTENCES = {
 
 
 def caution_sentences(cautions: Iterable[Caution], who: str = "This tokenizer") -> list[str]:
-    return list(dict.fromkeys(_sentence(caution, who) for caution in cautions))
+    """A sentence for each caution. What the baseline has too is told once."""
+    cautions = list(cautions)
+    sentences = []
+    for caution in cautions:
+        other_side = caution._replace(of_baseline=not caution.of_baseline)
+        if other_side not in cautions:
+            sentences.append(_sentence(caution, who))
+        elif not caution.of_baseline:
+            sentences.append(_sentence(caution, f"{who}, like the baseline,"))
+    return list(dict.fromkeys(sentences))
 
 
 def _sentence(caution: Caution, who: str) -> str:

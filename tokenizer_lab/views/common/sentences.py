@@ -145,7 +145,7 @@ def more_or_fewer(change: float, *, digits: bool = False) -> str:
 def about_trial(trial: Trial) -> str:
     is_partial = trial.traffic.gap is Gap.CORPUS_OFF
     (_, pays) = gains_and_losses(trial.rows)
-    where = "without the text that is switched off" if is_partial else overall(trial.policy)
+    where = "for the text that is switched on" if is_partial else overall(trial.policy)
     worst = (
         f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""
     )
@@ -153,9 +153,9 @@ def about_trial(trial: Trial) -> str:
 
 
 def too_little_text(size: int, lacking: Mapping[str, int] | None = None) -> str:
-    """`lacking` has the bytes to add to each corpus."""
+    """The desk's headline. `lacking` has the bytes to add to each corpus, at equal shares."""
     sentence = f"Too little text to judge a mix at {size:,} slots."
-    return f"{sentence} Add {text_to_add(lacking)}." if lacking else sentence
+    return f"{sentence} For equal shares, add {text_to_add(lacking)}." if lacking else sentence
 
 
 def text_to_add(lacking: Mapping[str, int]) -> str:

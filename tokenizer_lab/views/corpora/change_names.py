@@ -22,6 +22,11 @@ def about_change(before: Settings, after: Settings) -> str:
 
 
 def _changes(before: Settings, after: Settings) -> Iterator[str]:
+    kept = [name for name in after.corpora if name in before.corpora]
+    switched = [n for n in kept if before.corpora[n].enabled != after.corpora[n].enabled]
+    if switched:
+        state = "on" if after.corpora[switched[0]].enabled else "off"
+        yield f"switching {state} {listing(switched, 2)}"
     yield from _changes_to_entries(before.corpora, after.corpora)
     if before.saved.get(before.baseline or "") != after.saved.get(after.baseline or ""):
         if after.baseline:

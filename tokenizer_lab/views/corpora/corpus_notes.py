@@ -130,7 +130,7 @@ def about_import(imported: Imported) -> list[str]:
         else f"{_IMPORTED_COLUMNS[column]} of {_corpora(count)}"
         for column, count in imported.counts.items()
     )
-    sentences = [f"Set {listing(counts)}."]
+    sentences = [f"The lab has saved {listing(counts)}."]
     if renamed := {n: c for n, c in imported.matches.items() if name_key(n) != name_key(c.name)}:
         sentences.append(f"Matched by language: {matches_text(renamed)}.")
     if imported.left_out:

@@ -24,7 +24,7 @@ MOST_DIGITS = 9
 MORE_TEXT = f"With {TIMES} times the text"
 _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
-    Gap.CORPUS_OFF: "It needs a corpus that is switched off or was removed. Bring the corpus "
+    Gap.CORPUS_OFF: "A corpus that the gate covers is switched off or was removed. Bring it "
     "back, or take it out of the gates and the traffic.",
     Gap.NO_PIVOT: "The language that its parallel set is compared with was removed. Add that "
     "language again.",
@@ -78,11 +78,13 @@ def in_brief(check: Check) -> str:
         return f"{name} is not measured{about}"
     is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
     side = "under" if is_low else "over"
-    side = "too close to" if check.status is Status.TOO_CLOSE else side
-    limit = short_limit(gate.kind.metric, (gate.min if is_low else gate.max) or 0)
+    if check.by_value_alone().passes:
+        side = "too close to"
+    bound = (gate.min if is_low else gate.max) or 0
     if not (gate.kind.is_on_change or gate.kind.is_on_traffic):
+        limit = short_limit(gate.kind.metric, bound)
         return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}"
-    return f"{_needs(check, 'needs', value_of(check))}, {side} the limit of {limit}"
+    return f"{_needs(check, 'needs', value_of(check))}, {_against(gate, bound, side)}"
 
 
 def may_cross(check: Check) -> str:
@@ -90,18 +92,31 @@ def may_cross(check: Check) -> str:
     low, high = check.measure.more_text or (0, 0)
     gate = check.gate
     end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
-    past = f"past the limit of {short_limit(gate.kind.metric, limit or 0)}"
+    past = _against(gate, limit or 0, "past")
     return f"{_needs(check, 'may need', _formatted(gate, end))}, {past}"
 
 
 def about_crossing(checks: Sequence[Check]) -> str:
     """A sentence on the checks that may cross their limits, the worst first. Empty for none."""
-    others = f" {len(checks) - 1} more figures may cross a limit too." if len(checks) > 1 else ""
-    return f"{MORE_TEXT}, {may_cross(checks[0])}.{others}" if checks else ""
+    if not checks:
+        return ""
+    sentence = f"{MORE_TEXT}, {may_cross(checks[0])}."
+    if others := dict.fromkeys(check.measure.corpus or "the traffic" for check in checks[1:]):
+        sentence += f" A limit may also be crossed for {listing(others, 2)}."
+    return sentence
 
 
 def short_limit(metric: Metric, limit: float) -> str:
     return full_limit(metric, limit).removeprefix("+").replace(".0%", "%")
+
+
+def _against(gate: Gate, bound: float, side: str) -> str:
+    """ "over the limit of 5%". A maximum below zero asks for a saving, and is worded as a goal."""
+    limit = short_limit(gate.kind.metric, bound)
+    if bound < 0 and bound == gate.max:
+        side = side if side == "too close to" else "short of"
+        return f"{side} the goal of {limit.removeprefix('−')} fewer"
+    return f"{side} the limit of {limit}"
 
 
 def _needs(check: Check, verb: str, change: str) -> str:

@@ -2,7 +2,7 @@
 
 from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.candidates import Way
-from tokenizer_lab.decision.gates import Check, Status
+from tokenizer_lab.decision.gates import Check, Gap, Status
 from tokenizer_lab.decision.next_step import Action, NextStep
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
@@ -24,7 +24,7 @@ def step_sentence(step: NextStep, trial: Trial) -> str:
     """The next step as a sentence or two. `trial` is the verdict's trial."""
     match step:
         case NextStep(Action.MEASURE, check=Check() as check):
-            return _to_measure(check)
+            return _to_measure(check, trial)
         case NextStep(Action.TRAIN_ON_IT, check=Check() as check):
             return f"Add training text for {check.measure.corpus}, which has none."
         case NextStep(Action.USE, Trial() as proposal):
@@ -93,8 +93,14 @@ def _to_loosen(step: NextStep, proposal: Trial, trial: Trial) -> str:
     return f"{sentence}."
 
 
-def _to_measure(check: Check) -> str:
+def _to_measure(check: Check, trial: Trial) -> str:
     name = checks.name_in_sentence(check)
+    if check.measure.gap is Gap.CORPUS_OFF:
+        corpus = check.measure.corpus or listing(trial.policy.absent_traffic, 2)
+        return (
+            f"Bring back {corpus}, or take that text out of the gates and the traffic. Text that "
+            "is switched off or was removed can't be measured."
+        )
     if check.status is Status.TOO_CLOSE:
         return f"Add {check.gate.kind.narrowed_by} to narrow the interval of {name}."
     return checks.to_measure(check) or f"Remove the gate on {name}."

@@ -9,7 +9,7 @@ from tokenizer_lab.decision.size_advice import SizeAdvice
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views.common.numbers import amount, roughly
-from tokenizer_lab.views.common.sentences import too_little_text
+from tokenizer_lab.views.common.sentences import text_to_add
 from tokenizer_lab.views.decide.checks import distinct_from_limits, full_limit, in_brief
 
 MEMORY = GATES["memory_mb"].metric
@@ -60,7 +60,10 @@ def which_size(advice: SizeAdvice) -> str:
     if advice.size_to_take:
         sentences = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
     if advice.bytes_to_add:
-        sentences.append(too_little_text(advice.judged_size, advice.bytes_to_add))
+        sentences.append(
+            f"To be sure of the figures at {advice.judged_size:,} slots with this mix, add "
+            f"{text_to_add(advice.bytes_to_add)}."
+        )
     return " ".join(sentences)
 
 
@@ -98,10 +101,11 @@ def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[st
 
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
-    model = f"the budget's model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
     goal = "fastest to reply" if policy.is_on_device else f"cheapest to train for {model}"
-    has_limits = policy.pinned or any(gate.kind.is_on_size for gate in policy.all_gates)
-    return f"the {goal}, of the sizes that your limits allow" if has_limits else f"the {goal}"
+    if advice.is_held_back:
+        return f"the {goal}, of the sizes that your limits allow"
+    return f"the {goal}"
 
 
 def about_width(budget: Budget, is_the_bases: bool) -> str:

@@ -89,6 +89,10 @@ def sweep_lines(
         )
         shapes[-2]["label"]["yanchor"] = "top"
     named = {name: style.change_colour(series[name][last]) for name in (ranked[0], *ranked[-2:])}
+    for name in series:  # The text that is varied is always named.
+        if set(groups.get(name, [name])) == set(walk.group):
+            named.setdefault(name, style.change_colour(series[name][last]))
+    y_title = "Change in tokens, in each group's worst member" if groups else "Change in tokens"
     overall = numbered("Overall", series)
     series[overall] = costs
     named[overall] = style.OVERALL
@@ -99,7 +103,7 @@ def sweep_lines(
         "+.1%",
         at=last,
         xaxis={"title": f"Share of {style.label(what)}", "ticksuffix": "%", "range": [0, end]},
-        yaxis=style.percent_axis("Change in tokens", range=shown_range(percents, series, limits)),
+        yaxis=style.percent_axis(y_title, range=shown_range(percents, series, limits)),
         height=400,
         shapes=shapes,
         annotations=notes,

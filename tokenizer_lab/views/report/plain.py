@@ -66,6 +66,15 @@ def who_gains_and_loses(rows: Sequence[Record]) -> str:
     return "no text clearly gains or loses"
 
 
+def how_many_gain(rows: Sequence[Record]) -> str:
+    """A count of the corpora on each side, which a group's average would hide."""
+    gainers, losers = gains_and_losses(rows)
+    return (
+        f"Texts that need clearly fewer tokens: {len(gainers)} of {len(rows)}. "
+        f"Clearly more: {len(losers)}."
+    )
+
+
 def change_phrase(row: Record) -> str:
     return f"{row['corpus']} needs {more_or_fewer(row['change'], digits=True)}"
 
@@ -76,7 +85,7 @@ def overall(trial: Trial) -> str:
         return ""
     where = sentences.overall(trial.policy)
     if trial.traffic.gap is Gap.CORPUS_OFF:
-        where = "without the text that is switched off"
+        where = "for the text that is switched on"
     change = trial.traffic_change
     needed = f"{more_or_fewer(change, digits=True)} {where}"
     cost = in_money(change, trial.policy)

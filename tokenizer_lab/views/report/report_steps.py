@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
 
@@ -30,6 +31,7 @@ from tokenizer_lab.views.ship import way_words
 
 Words = dict[str, Any]  # What `report.html` lays out, and under "data" what `report.js` draws.
 MOST_BARS = 7
+MOST_GROUP_BARS = 10
 MOST_LIMITS = 4
 MOST_SHARES = 9
 MOST_OWNERS = 4
@@ -101,16 +103,35 @@ def _group_bars(trial: Trial, groups: Groups, most: int) -> list[Any]:
     ]
 
 
+def _about_group_bars(groups: int, room: int) -> str:
+    which = "each group"
+    if groups > room:
+        which = f"the {room} groups of {groups} that gain and lose most"
+    return f"Bars: the average change in {which}, with its number of texts in brackets."
+
+
+def _about_dashes(trial: Trial, corpora: Sequence[str]) -> str:
+    """The key to the limits that are drawn across these corpora's bars, if any is."""
+    limited = {check.measure.corpus for check in trial.checks if check.gate.kind.is_on_change}
+    return " Red dashes: limits." if limited.intersection(corpora) else ""
+
+
 def _limits(trial: Trial) -> list[Words]:
     """The user's limits, each beside its worst figure. Missed limits come first."""
     worst = worst_of_each_gate(trial.checks)
     worst.sort(key=lambda check: (check.passes, check.gate in DEFAULT_GATES))
     limits = []
     for check in worst[:MOST_LIMITS]:
-        covered = sum(other.gate == check.gate for other in trial.checks)
+        values = [other.measure.value for other in trial.checks if other.gate == check.gate]
         name = checks.name_of(check)
-        if covered > 1:
-            name += f", worst of {covered}"
+        if len(values) > 1:
+            among = (check.gate.corpus or "").partition(":")[2]  # "Indic" of "group:Indic".
+            covered = " ".join(filter(None, [str(len(values)), among, "texts"]))
+            if len(set(values)) == 1:
+                name += f", in all {covered}"
+                check = replace(check, measure=check.measure._replace(corpus=None))
+            else:
+                name += f", in the worst of {covered}"
         sign = checks.SIGNS[check.status]
         colour = checks.COLOURS.get(check.status, "inherit")
         figure = checks.beside_its_limit(check)
@@ -127,12 +148,14 @@ def _answer(evidence: Evidence) -> Words:
     groups = trial.candidate.engine.collection.shown_groups
     key = "Bars: the change in tokens."
     if groups:
-        corpora = _corpora_with_bars(trial, featured, max(len(featured), 2))
-        corpus_bars = _bars(trial, corpora)["bars"]
-        bars = _group_bars(trial, groups, MOST_BARS + 1 - len(corpus_bars)) + corpus_bars
-        key += " A group's bar is the average of its members. The brackets say how many there are."
+        room = MOST_GROUP_BARS - len(featured)
+        corpora = _corpora_with_bars(trial, featured, len(featured))
+        bars = _group_bars(trial, groups, room) + _bars(trial, corpora)["bars"]
+        key = f"{plain.how_many_gain(trial.rows)} {_about_group_bars(len(groups), room)}"
     else:
-        bars = _bars(trial, _corpora_with_bars(trial, featured))["bars"]
+        corpora = _corpora_with_bars(trial, featured)
+        bars = _bars(trial, corpora)["bars"]
+    key += _about_dashes(trial, corpora)
     if any(map(is_flattered, trial.rows)):
         key += " ⚠ marks text that is partly lost."
     if (others := len(worst_of_each_gate(trial.checks)) - MOST_LIMITS) > 0:
@@ -203,7 +226,7 @@ def _tokens(evidence: Evidence) -> Words:
     if max(differences, default=0) > 0:
         key += f" Orange: more pieces than with {baseline}."
     if min(differences, default=0) < 0:
-        key += " Blue: fewer pieces."
+        key += f" Blue: fewer pieces than with {baseline}."
     shown = (
         "the same sentence in each language"
         if evidence.are_translations
@@ -251,11 +274,13 @@ def _slots(evidence: Evidence) -> Words:
     (now, before) = evidence.slots
     title = f"There are only {now.total():,} slots for tokens."
     per_square = max(now.total(), before.total()) / SQUARES
+    by_owner = have_owners(trial.comparison)
     for owner, names in list(owners.items())[:1]:
+        holder = capitalised(owner) if by_owner else f"The {owner} script"
         held, was = (sum(side[name] for name in names) for side in (now, before))
         moved = f", {'up' if held > was else 'down'} from {was:,}" if held != was else ""
-        title += f" {capitalised(owner)} holds {held:,}{moved}."
-    owner_kind = "kind of text" if have_owners(trial.comparison) else "script"
+        title += f" {holder} holds {held:,}{moved}."
+    owner_kind = "kind of text" if by_owner else "script"
     sides = {f"With {plain.baseline_of(trial)}": before, f"With {plain.name_of(evidence)}": now}
     return {
         "title": title,
@@ -277,8 +302,9 @@ def _share(evidence: Evidence) -> Words | None:
     owners = _owners(evidence)
     baseline = plain.baseline_of(trial)
     corpus = example_corpus(evidence.sentences)
+    largest = max(group, key=trial.candidate.shares.__getitem__)
     names = _corpora_with_bars(
-        trial, [group[0], corpus, *evidence.options.featured], most=MOST_OWNERS
+        trial, [largest, corpus, *evidence.options.featured], most=MOST_OWNERS
     )
     label = OWN if evidence.own_sentence else corpus
 
@@ -286,7 +312,7 @@ def _share(evidence: Evidence) -> Words | None:
         squares = _squares(stop.slots, owners, max(each.slots.total() for each in stops) / SQUARES)
         outcome = plain.who_gains_and_loses(stop.trial.rows)
         return _bars(stop.trial, names) | {
-            "title": f"At {share(stop.percent / 100)} {what}, {outcome}.",
+            "title": f"With {share(stop.percent / 100)} {what} in the mix, {outcome}.",
             "label": f"{what} in the mix: {share(stop.percent / 100)}",
             "squares": [["Slots", squares]],
             "sentence": _sentence(label, stop.example, baseline),
@@ -307,7 +333,7 @@ def _model(evidence: Evidence) -> Words:
     origin = trial.candidate.origin
     now, before = (side.memory.embeddings for side in costs(trial))
     change = f"{abs(now - before):,.0f} MB {'more' if now > before else 'less'}"
-    asks = way_words.training_needed(origin.ways) if origin else "a new training run"
+    training = way_words.training_needed(origin.ways) if origin else "a new training run"
     model = "the model that the appendix assumes"
     if origin and origin.shape:
         model = "the model that this tokenizer was made for"
@@ -316,7 +342,7 @@ def _model(evidence: Evidence) -> Words:
         "title": f"Its slots take {change if round(now - before) else 'the same'} memory.",
         "lines": [
             f"Each slot needs room in the model. The memory is estimated for {model}.",
-            "The model works as it is." if asks == "nothing" else f"The model needs {asks}.",
+            f"The model needs {training}.",
         ],
         "data": {
             "bars": [
@@ -363,9 +389,9 @@ def _advice(evidence: Evidence) -> Words:
     verdict = evidence.verdict
     trial = verdict.trial
     ranges = verdict.trial.ranges
-    key = "Bars: the change in tokens."
     at_risk = [check.measure.corpus for check in trial.may_cross[:1] if check.measure.corpus]
     names = _corpora_with_bars(trial, [*at_risk, *evidence.options.featured], most=4)
+    key = "Bars: the change in tokens." + _about_dashes(trial, names)
     if ranges:
         key += f" Outlines: what we expect with {TIMES} times the training text."
     lines = [plain.overall(trial), f"Next step: {step_sentence(evidence.next_step, trial)}", key]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tokenizer_lab.analysis.sampling import Sampling
+from tokenizer_lab.analysis.sampling import Sampling, repeating
 from tokenizer_lab.candidates import Candidate, Origin, Way
 from tokenizer_lab.errors import listing
 from tokenizer_lab.limits import readable_size
@@ -109,14 +109,26 @@ def _of_recipe(recipe: Recipe, size: int, files: Files, figures: list[str]) -> s
     )
 
 
+def about_repeats(plan: Sequence[Sampling]) -> str:
+    """A warning if the total asks for more of a corpus than its full size. Empty otherwise."""
+    if not (rows := repeating(plan)):
+        return ""
+    worst = rows[0]
+    names = listing((row["corpus"] for row in rows[1:]), 2)
+    others = f", and {names} would repeat too" if names else ""
+    total = worst["total_bytes"]
+    return (
+        f"To reach {readable_size(total)}, {worst['corpus']} would be read {worst['epochs']:.3g} "
+        f"times over{others}. Repeated text teaches a tokenizer nothing new. To repeat none of "
+        f"these, lower the total to about {readable_size(worst['full_bytes'] / worst['share'])}."
+    )
+
+
 def _about_the_mix(plan: Sequence[Sampling]) -> list[str]:
     if not plan:
         return []
-    repeated = [
-        row["corpus"] for row in sorted(plan, key=lambda r: -r["epochs"]) if row["epochs"] > 1
-    ]
     lacking = [row["corpus"] for row in plan if not row["has_full_size"]]
-    notes = [f"Text would repeat for {listing(repeated, 6)}."] if repeated else []
+    notes = [about_repeats(plan)] if repeating(plan) else []
     if lacking:
         notes.append(f"No full size for {listing(lacking, 6)}: only the text in the lab counts.")
     return [

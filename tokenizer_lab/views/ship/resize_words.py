@@ -44,7 +44,8 @@ def about_resizing(resized: "Resized") -> list[str]:
     )
     if resized.is_on_samples:
         sentences.append(
-            "These corpora are the lab's samples. To score your own text, give it as CORPUS."
+            "The table is for the lab's samples, because this workspace lacks the text that the "
+            "tokenizer was adapted on. To score that text, give its files or its --workspace."
         )
     if resized.added:
         sentences.append(

@@ -18,6 +18,8 @@ from tokenizer_lab.views.common.numbers import amount, percent
 from tokenizer_lab.views.common.sentences import describe_traffic, flag, more_or_fewer, overall
 from tokenizer_lab.views.decide.checks import SIGNS, name_in_sentence, reasons
 
+MUCH_MEMORY = 0.1
+
 
 class WayWords(NamedTuple):
     title: str
@@ -49,7 +51,19 @@ def answer(ways: Adaptations, usage: str) -> str:
         advice = "Keep it: neither extending nor shrinking it saves much within your gates."
     if saving_of_a_new_one:
         advice += f" A new one saves {saving_of_a_new_one:.1%}, but needs a new training run."
+    if way is not Way.SHRINK:
+        advice += _memory_saved_by_shrinking(adaptations)
     return advice
+
+
+def _memory_saved_by_shrinking(adaptations: Mapping[Way, Adaptation]) -> str:
+    """A sentence for those who want a smaller model, if shrinking passes and saves much."""
+    shrunk = adaptations.get(Way.SHRINK)
+    before = adaptations[Way.KEEP].memory_mb
+    if not (shrunk and shrunk.memory_mb and before) or shrunk.missed:
+        return ""
+    saving = 1 - shrunk.memory_mb / before
+    return f" Shrinking it saves {saving:.0%} of the memory." if saving >= MUCH_MEMORY else ""
 
 
 def _none_passes(adaptations: Mapping[Way, Adaptation]) -> str:
@@ -72,11 +86,11 @@ def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
     )
     return [
         (usage, percent(adaptation.usage_change)),
-        ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "no more tokens"),
-        *([] if rate is None else [("Lines split as before", f"{rate:.1%} at worst")]),
+        ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "none gets worse"),
+        *([] if rate is None else [("Lines split as before", f"at least {rate:.1%}")]),
         ("Slots", f"{adaptation.vocab_size:,}"),
         (f"Memory at {adaptation.trial.policy.budget.weight_bits:g} bits, est.", memory),
-        ("Asks of the model", training_needed(adaptation.ways)),
+        ("The model needs", training_needed(adaptation.ways)),
     ]
 
 
@@ -113,10 +127,10 @@ def unmet_lines(adaptation: Adaptation) -> list[tuple[Status, str]]:
 
 
 def training_needed(ways: Sequence[Way]) -> str:
-    """What these steps ask of the model: a new training run, some further training, or nothing."""
+    """The training that the model needs after these steps."""
     if Way.REPLACE in ways:
         return "a new training run"
-    return "some further training" if Way.EXTEND in ways else "nothing"
+    return "some further training" if Way.EXTEND in ways else "no training"
 
 
 def notes(ways: Adaptations) -> list[str]:
@@ -124,7 +138,8 @@ def notes(ways: Adaptations) -> list[str]:
     adaptations = open_ways(ways)
     ways_of_note = dict[str, list[str]]()
     for way, adaptation in adaptations.items():
-        for line in (*reasons(adaptation.unmet), *caution_sentences(adaptation.cautions, "It")):
+        cautions = caution_sentences(adaptation.cautions, "The tokenizer")
+        for line in (*reasons(adaptation.unmet), *cautions):
             ways_of_note.setdefault(line, []).append(WAYS[way].doing)
     return [
         line if len(named) == len(adaptations) else f"{listing(named).capitalize()}: {line}"
