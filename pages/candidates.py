@@ -31,11 +31,14 @@ def current_recipe() -> None:
 
 
 st.header("Save a tokenizer, and export it", anchor=False)
-baseline = session.settings.baseline or "equal shares at the same size, until you pin a baseline"
+measured = (
+    "Until you pin a baseline, changes are measured against equal shares at the same size, or "
+    "against the model that a tokenizer was adapted for."
+)
+if baseline := session.settings.baseline:
+    measured = f"Changes are measured against {escape_markdown(baseline)}."
 st.caption(
-    "What you save is stored as it is, so no later change to the corpora can alter it. Changes are "
-    f"measured against {escape_markdown(baseline)}. An extended or shrunk tokenizer is measured "
-    "against the one that it came from."
+    f"What you save is stored as it is, so no later change to the corpora can alter it. {measured}"
 )
 current, others = st.columns(2)
 with current, st.card("The current recipe"):

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import tokenizers
 from hypothesis import given, settings
@@ -7,7 +8,9 @@ from hypothesis import strategies as st
 from support import AWKWARD, PARALLEL, SAMPLES, lines, load_tokenizer
 
 from tokenizer_lab import Lab, LabError, Recipe
+from tokenizer_lab.adapting.pruning import removal_order, worth_of
 from tokenizer_lab.adapting.steps import pruned
+from tokenizer_lab.tokenizer import JsonTokenizer
 
 ENGLISH = PARALLEL / "English.txt"
 
@@ -92,3 +95,12 @@ def test_gpt2_at_half_costs_under_5_percent_and_beats_cutting_the_last_merges(do
     cut = type(whole).from_spec(spec)
     tokens = [lab.score(each)["tokens"].sum() for each in (whole, half, cut)]
     assert tokens[1] < min(1.05 * tokens[0], tokens[2])
+
+
+def test_unused_punctuation_outlasts_another_languages_word():
+    pieces = ["<unk>", *"▁ab‚дя", "▁a", "▁дя", "▁‚"]
+    model = tokenizers.models.Unigram([(piece, -1.0) for piece in pieces], 0)
+    base = JsonTokenizer(tokenizers.Tokenizer(model).to_str().encode())
+    rates = np.array([piece == "▁a" for piece in pieces], float)
+    order = removal_order(base, worth_of(base, rates, 0.01), [])
+    assert [pieces[index] for index in order] == ["▁дя", "▁‚", "▁a"]

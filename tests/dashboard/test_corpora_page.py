@@ -3,9 +3,9 @@ import json
 import re
 
 import pytest
-from support import PARALLEL, SAMPLES, lines, sample
+from support import PARALLEL, SAMPLES, change, lines, sample
 
-from tokenizer_lab import Lab
+from tokenizer_lab import Lab, limits
 from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.views.common.caution_words import caution_sentences
 
@@ -150,3 +150,17 @@ def test_a_table_gives_only_the_chosen_columns_and_mix_csv_uses_them(open_page, 
         "Hindi": ("Indic", 0.25),
         "Tamil": ("Indic", 5),
     }
+
+
+def test_an_upload_on_another_page_is_not_taken_for_usage_to_adapt_for(open_page, write):
+    files = (write(f"{name}.txt", sample(name)) for name in ("English", "Spanish"))
+    page = open_page("").upload(*files).click("Add, and replace the samples")
+    page.follow("Adapt")
+    assert "usage=" not in page.url and "weight=" not in page.url
+
+
+def test_a_total_that_repeats_a_corpus_names_it_and_the_total_that_does_not(open_page, workspace):
+    change(workspace, "Swahili", full_size="100 MB")
+    total = 15 * 100 * limits.MB  # Swahili has one of 15 equal shares.
+    page = open_page("candidates?code=6.6666667").shows("Swahili would be read")
+    page.shows(limits.readable_size(total))

@@ -1,6 +1,9 @@
 """Against a Hub of our own, on loopback."""
 
 import hashlib
+import os
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -171,3 +174,10 @@ def test_todays_tokenizers_are_added_without_one_that_cannot_be_had(hub, monkeyp
         ["Qwen 3"],
     )
     assert "/deepseek-ai/DeepSeek-V3/resolve/main/tokenizer.json" in hub.asked
+
+
+def test_a_new_process_can_tell_whether_it_is_online():
+    """It is asked before any other use of the Hub's library, when a stored model is opened."""
+    code = "from tokenizer_lab.tokenizer.loading.model_hub import is_online; print(is_online())"
+    offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=offline).strip() == b"False"

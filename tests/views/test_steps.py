@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 
 import pytest
-from support import PARALLEL, SAMPLES
+from support import PARALLEL, SAMPLES, lines, ready_made
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.evidence import Evidence, ReportOptions
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.policy import Policy
+from tokenizer_lab.decision.sweep import most_moved_group
 from tokenizer_lab.decision.verdict import verdict
 from tokenizer_lab.views.report.report_steps import OWN, steps
 
@@ -99,3 +100,24 @@ def test_a_share_gets_no_credit_for_what_a_larger_size_does(lab):
     )
     assert re.findall(r"\b[58]00\b", smaller) == ["800", "500"]
     assert "800" not in same
+
+
+def test_every_group_gets_a_bar_and_a_limit_names_its_group(write):
+    names = sorted(path.stem for path in PARALLEL.glob("*.txt"))
+    corpora = [
+        Corpus(f"{name} {half}", write(f"{name}{half}.txt", text), group=f"G{number % 9}")
+        for number, name in enumerate(names)
+        for half, text in enumerate(["\n".join(lines(name)[start::2]) for start in (0, 1)])
+    ]
+    gates = [Gate("change", corpus="group:G0", max=9), Gate("unknown_rate", max=0.001)]
+    answer = made(Lab(corpora), {"group:G0": 60}, gates=gates)["answer"]
+    assert sorted(bar[0][:2] for bar in answer["data"]["bars"]) == [f"G{n}" for n in range(9)]
+    on_group, on_all = answer["limits"]
+    assert "4 G0" in on_group["name"]
+    assert on_all["figure"].startswith("0.00%")  # No corpus is the worst where all are equal.
+
+
+def test_against_a_ready_made_baseline_the_subject_is_the_share_farthest_from_equal(samples):
+    pinned = ready_made(samples, samples.train(Recipe(vocab_size=800)))
+    candidate = samples.resolver(Recipe(vocab_size=800, mix={"Thai": 0, "Code": 8}))
+    assert most_moved_group(candidate, pinned) == "Thai"
