@@ -159,8 +159,12 @@ def test_an_upload_on_another_page_is_not_taken_for_usage_to_adapt_for(open_page
     assert "usage=" not in page.url and "weight=" not in page.url
 
 
-def test_a_total_that_repeats_a_corpus_names_it_and_the_total_that_does_not(open_page, workspace):
+def test_a_total_that_repeats_a_corpus_names_it_and_the_total_that_does_not(
+    open_page, command, workspace
+):
+    command("add", PARALLEL / "English.txt", PARALLEL / "Swahili.txt")
+    change(workspace, "English", full_size="1 TB")
     change(workspace, "Swahili", full_size="100 MB")
-    total = 15 * 100 * limits.MB  # Swahili has one of 15 equal shares.
-    page = open_page("candidates?code=6.6666667").shows("Swahili would be read")
-    page.shows(limits.readable_size(total))
+    page = open_page("candidates?mix=equal")
+    epochs = Lab().mix_total_bytes / 2 / (100 * limits.MB)
+    assert re.search(rf"Swahili\D+{epochs:.3g} .* 200 MB", page.text)

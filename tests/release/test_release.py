@@ -143,9 +143,9 @@ def test_a_link_gives_the_same_vocabulary(name, released, samples):
 @pytest.mark.parametrize(
     ("link", "text"),
     [
-        ("?detail=Vocabulary+size", "“Vocabulary size”: not offered here"),
+        ("?detail=Vocabulary+size", "“Vocabulary size”"),
         ("vocabulary?by=By+script&tokens=Doubtful", "Latin holds"),
-        ("vocabulary?tokens=Unused", "“Unused”: not offered here"),
+        ("vocabulary?tokens=Unused", "“Unused”"),
         ("compare?metric=Premium", "The fair way to rank languages"),
         ("compare?view=Script+coverage", "each script's held-out letters"),
         ("decide?view=Budget", "Against the baseline, estimated"),

@@ -40,6 +40,7 @@ CHANGES = {
     ),
     "adding A": lambda _: (lab := Lab()).saver.save("A", candidate(lab, 300)),
     "pinning Size 310": lambda _: (lab := Lab()).saver.pin(candidate(lab, 310)),
+    "switching off c": lambda w: change(w, "c", enabled=False),
     "renaming b": lambda w: change(w, "b", name="d"),
     "removing a": lambda w: remove(w, "a"),
     "renaming Size 310": lambda w: w.update(lambda s: edits.rename_tokenizer(s, "Size 310", "P")),

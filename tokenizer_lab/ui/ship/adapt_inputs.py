@@ -45,7 +45,7 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
             with st.popover("Upload usage", key=f"usage_{session.stamp}"):
                 adding.form(session, adding.uploader(), is_usage=True)
     with news:
-        _select_additions(name)
+        _select_additions(is_saved=name in session.settings.saved)
 
     def load() -> tuple[Candidate, list[str], list[str]]:
         base = session.candidate(name)
@@ -112,14 +112,14 @@ def _last_model(session: Session) -> str:
     return CURRENT
 
 
-def _select_additions(base: str) -> None:
+def _select_additions(*, is_saved: bool) -> None:
     """What was just added on this page becomes the page's choice."""
     usage = tab().new_corpus if tab().added_on == tab().page else None
     if usage:
         tab().new_corpus = None
         address.put("usage", [usage])
-        # The recipe stands for a model that never saw the usage, so the usage gets no share.
-        if base == CURRENT and usage in tab().controls.shares:
+        # An unsaved base is trained on the mix, and stands for a model that never saw the usage.
+        if not is_saved and usage in tab().controls.shares:
             tab().controls = tab().controls.moved([usage], 0)
     if models := save_forms.added_references():
         address.put("frozen", models)
