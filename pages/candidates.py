@@ -32,11 +32,11 @@ def current_recipe() -> None:
 
 st.header("Save a tokenizer, and export it", anchor=False)
 measured = (
-    "Until you pin a baseline, changes are measured against equal shares at the same size, or "
-    "against the model that a tokenizer was adapted for."
+    "Until you pin a baseline, a tokenizer is compared with one of the same size that is trained "
+    "on equal shares. An adapted tokenizer is compared with the model's original."
 )
 if baseline := session.settings.baseline:
-    measured = f"Changes are measured against {escape_markdown(baseline)}."
+    measured = f"The pinned baseline is “{escape_markdown(baseline)}”."
 st.caption(
     f"What you save is stored as it is, so no later change to the corpora can alter it. {measured}"
 )

@@ -75,8 +75,8 @@ if scripts.open or code.open or overall.open:
 if scripts.open and detail_tables:
     with scripts:
         st.caption(
-            "Share of each script's held-out letters that the vocabulary has, as a token or within "
-            f"one. The other letters become bytes or unknowns. {view.COVERAGE_KEY}"
+            "Share of each script's held-out letters that appear whole in at least one token. "
+            f"The other letters become bytes or unknown tokens. {view.COVERAGE_KEY}"
         )
         if len(detail_tables.coverage):
             st.html(view.coverage(detail_tables.coverage))

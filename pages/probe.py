@@ -49,7 +49,7 @@ if not runs.is_installed():
     st.info(escape_markdown(runs.HOW_TO_INSTALL))
     st.stop()
 with widgets.row("bottom"):
-    label = "Tokenizers, each against its baseline"
+    label = "Tokenizers to compare with their baselines"
     options = session.tokenizer_names
     names = st.multiselect(label, **address.choices("tokenizer", options, [CURRENT]))
     settings = runs.ProbeSettings(

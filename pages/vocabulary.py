@@ -58,7 +58,7 @@ if changed.open:
     for column, (table, what) in zip(changed.columns(2), sides, strict=True):
         with column:
             st.markdown(
-                f"**{len(table):,} entries {what}**, against: {escape_markdown(baseline_name)}"
+                f"**{len(table):,} tokens {what}.** Baseline: {escape_markdown(baseline_name)}"
             )
             widgets.table(table, USES, column_order=columns, height=420)
 if doubtful.open:

@@ -262,7 +262,7 @@ def test_links_carry_the_mix_and_back_goes_one_step(server, visit, open_page, fe
     assert other.find("Exponent", "slider").label == "Exponent (temperature 2)"
     doubtful = FINDINGS[Finding.PARTIAL_CHARACTER].label
     tab.shows(doubtful)
-    for text in ("Ids and bytes", doubtful, "entries pushed out", "Pays most"):
+    for text in ("Ids and bytes", doubtful, "tokens pushed out", "Pays most"):
         tab.page.go_back()
         tab.settle().shows(text)
     assert tab.changes() == changes

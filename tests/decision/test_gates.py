@@ -68,7 +68,7 @@ def test_the_next_step_gives_no_share_to_a_corpus_without_training_text():
 def test_reasons_name_their_units():
     slow = Check(Gate("first_token_ms", max=100), Measure("Thai", 355))
     [reason] = reasons([slow])
-    for fact in (slow.gate.kind.metric.label, "100 ms", "Thai", "355 ms"):
+    for fact in (slow.gate.kind.metric.label.lower(), "100 ms", "Thai", "355 ms"):
         assert fact in reason
 
 

@@ -95,8 +95,8 @@ def optimize(
         bool,
         Option(
             "--passes-now",
-            help="Accept a mix that passes the gates on today's text, even if it may fail them "
-            "with more training text.",
+            help="Accept a mix that passes the gates on the current text, even if it may fail "
+            "them with more training text.",
         ),
     ] = False,
     holdout: o.Holdout = HOLDOUT,
@@ -144,7 +144,7 @@ def size(
     holdout: o.Holdout = HOLDOUT,
     format: o.OutputFormat = "table",
 ) -> None:
-    """Name the vocabulary size to take for lab.toml's model and budget, and this traffic."""
+    """Recommend a vocabulary size for the model and budget in lab.toml, and for this traffic."""
     lab = given.lab(holdout)
     policy = o.policy(lab, traffic)
     policy = replace(policy, budget=lab.settings.budget)

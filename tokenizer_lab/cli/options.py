@@ -58,7 +58,8 @@ Traffic = Annotated[
     Option(metavar="NAME=PERCENT", help="Share of the bytes to be served, written as for --mix."),
 ]
 MaxRegression = Annotated[
-    float | None, Option(metavar="PERCENT", help="Limit on each corpus's change. Default: 5.")
+    float | None,
+    Option(metavar="PERCENT", help="Limit on each corpus's rise in tokens. Default: 5."),
 ]
 Holdout = Annotated[
     float,
@@ -84,7 +85,10 @@ TextColumns = Annotated[
     Option(help="The column with the text. Repeat it to join several. Default: detected."),
 ]
 LanguageColumn = Annotated[str | None, Option(help="Makes a corpus of each value in this column.")]
-AsIs = Annotated[bool, Option("--as-is", help="Take text that is not running text, such as tags.")]
+AsIs = Annotated[
+    bool,
+    Option("--as-is", help="Accept text even if it looks like tags, counts or garbled characters."),
+]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Let --out replace files that the lab did not write.")
 ]

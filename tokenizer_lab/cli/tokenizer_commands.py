@@ -181,7 +181,7 @@ def retrain(
     candidate: Annotated[str, Argument(help="A name saved in the workspace.")],
     workspace: o.WorkspaceFolder = None,
 ) -> None:
-    """Train a saved candidate's recipe on today's text, and store the result under its name."""
+    """Retrain a saved candidate on the current text, and store the result under the same name."""
     lab = Lab(workspace=workspace)
     say(about_retraining(candidate, lab.saver.retrain(candidate)))
     say_read(lab)

@@ -60,7 +60,9 @@ METRICS = {
         "Broken characters", ".1%", "Share of characters with a token boundary inside them."
     ),
     "unknown_rate": Metric(
-        "Unknown", ".2%", "Share of characters that fall in an unknown token, and so are lost."
+        "Unknown character rate",
+        ".2%",
+        "Share of characters that fall in an unknown token, and so are lost.",
     ),
     "lossless": Metric("Lossless", "", "Whether decoding gives the text back exactly.", "", False),
     "premium": Metric(
@@ -70,7 +72,9 @@ METRICS = {
         "languages.",
         "Empty for corpora that are not parallel, or with over 10% unknown characters.",
     ),
-    "change": Metric("Change", "+.1%", "Tokens ÷ the baseline's tokens − 1, on the same text."),
+    "change": Metric(
+        "Change", "+.1%", "How many more or fewer tokens the text needs than with the baseline."
+    ),
     "change_low": Metric("Change, low", "+.1%", "Lower end of the 95% interval.", _FEW),
     "change_high": Metric("Change, high", "+.1%", "Upper end of the 95% interval.", _FEW),
     "rare_worse_rate": Metric(

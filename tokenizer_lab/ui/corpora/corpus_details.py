@@ -117,7 +117,7 @@ def _fields(session: Session, corpus: Corpus, survey: Survey | None) -> None:
                 widgets.TEXT_COLUMNS,
                 columns,
                 corpus.text_columns,
-                placeholder="The evident one",
+                placeholder="Auto-detect",
                 accept_new_options=not survey,
                 select_all=False,
             )

@@ -110,7 +110,7 @@ def _actions(session: Session, chosen: Sequence[Corpus]) -> None:
 
 def _table_form(session: Session) -> None:
     with st.form(f"table_form_{session.version}", border=False, width=480):
-        label = "Paste the table, with a row for each corpus's name or language code"
+        label = "Paste the table. Name each row's corpus, or give its language code"
         pasted = st.text_area(label, placeholder=_EXAMPLE, height=100)
         file = st.file_uploader("Or a CSV or Excel file")
         columns = st.pills(

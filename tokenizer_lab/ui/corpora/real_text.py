@@ -56,15 +56,15 @@ def _from_the_hub(workspace: Workspace) -> None:
         address = st.text_input(
             "Or any dataset's file", placeholder="hf://datasets/OWNER/NAME/FILE"
         )
-        column = st.text_input(widgets.TEXT_COLUMNS, placeholder="The evident one", width=130)
+        column = st.text_input(widgets.TEXT_COLUMNS, placeholder="Auto-detect", width=130)
         as_is = st.checkbox(widgets.AS_IS)
         if st.form_submit_button("Fetch the file"):
             columns = tuple(filter(None, [column.strip()]))
             fetch(lambda: [datasets.at(address, columns)], as_is=as_is)
     st.caption(
         "A fetch takes text from all over a dataset's file, not only from its start. The text "
-        "replaces the samples. FineWeb is by Hugging Face, under ODC-By 1.0. A FineWeb language "
-        "that NTREX also has is scored on NTREX."
+        "replaces the samples. FineWeb is by Hugging Face, under ODC-By 1.0. If NTREX-128 "
+        "(below) has the same language, the lab trains on FineWeb and scores on NTREX."
     )
 
 

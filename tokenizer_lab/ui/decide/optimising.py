@@ -76,7 +76,9 @@ def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
         elif applied := tab().applied.get(slot):
             state_when_applied, proposal = applied
             if state_when_applied == (session.controls, session.lab.workspace.text()):
-                st.success(escape_markdown(f"Applied to the controls. {proposal.summary}"))
+                st.success(
+                    escape_markdown(f"The controls now hold this result. {proposal.summary}")
+                )
                 _offer_cheaper(session, proposal, slot)
 
 

@@ -38,7 +38,7 @@ def draw(session: Session, what: str, group: list[str]) -> float | None:
     inputs = session.key, what, chosen
     at_traffic = jobs.fresh("break_even", inputs, lambda: trial(policy, candidate, searching=True))
     if at_traffic and not at_traffic.is_baseline:
-        subject = f"{share(sum(candidate.shares[name] for name in group))} {what}"
+        subject = f"A mix with {share(sum(candidate.shares[name] for name in group))} {what}"
         break_even = searches.break_even(TrafficLine.of(at_traffic, group), subject, what)
         st.markdown(f"**{escape_markdown(break_even)}**")
         st.caption(escape_markdown(sentences.about_trial(at_traffic)))

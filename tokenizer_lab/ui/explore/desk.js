@@ -8,7 +8,7 @@ const SKELETON = `
     <input type="search" placeholder="Find a corpus" aria-label="Find a corpus"></header>
   <div class="strips"></div><p class="keys"><span class="outlook"></span><span class="key"></span></p>
   <div class="below"><div class="example"></div>
-    <input type="text" dir="auto" placeholder="Or type your own sentence" aria-label="Your own sentence"></div>`;
+    <input type="text" dir="auto" placeholder="Type your own sentence" aria-label="Your own sentence"></div>`;
 const STRIP = `
   <button class="name"></button><input type="range">
   <span class="typed"><input type="number" step="any"></span><button class="lock"></button>

@@ -71,7 +71,7 @@ def policy_editor(session: Session) -> None:
     )
     if more.open:
         with more:
-            st.caption("If the model's files give its shape, that is used instead of the budget's.")
+            st.caption("If the model's files give its shape, the lab ignores the shape set here.")
             policy_editors.budget(session)
             policy_editors.traffic_and_gates(session)
 

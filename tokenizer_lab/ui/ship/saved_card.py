@@ -53,7 +53,7 @@ def card(session: Session, name: str) -> None:
         about = str(error)
     badges = " :blue-badge[Baseline]" if name == session.settings.baseline else ""
     if not entry.path and not entry.model:
-        badges += " :gray-badge[Not stored: it follows today's text]"
+        badges += " :gray-badge[Not stored: it follows the current text]"
     with st.container(border=True, gap="xsmall"):
         with widgets.row():
             st.markdown(
@@ -84,7 +84,7 @@ def _actions(session: Session, name: str) -> None:
             save_forms.pin(session, name)
     with st.popover("More", key=f"more_{name}_{session.version}"):
         about = "If retraining changes the tokenizer, the old one is kept too, with its scores."
-        label = "Retrain on today's text"
+        label = "Retrain on the current text"
         if name in session.settings.recipes and st.button(label, key=f"retrain_{name}", help=about):
             jobs.start("saving", lambda: sentences.about_retraining(name, saver.retrain(name)))
         new = st.text_input("New name", name, key=f"name_{name}").strip()

@@ -47,7 +47,7 @@ _SENTENCES = {
     Concern.SAW_HELD_OUT: "{who} was trained on text for {corpora} that is held out here, so its "
     "figures look too good. Retrain it with that text held out, and judge the result.",
     Concern.NEVER_STORED: "An earlier release saved only the recipe of “{first}”, and its text for "
-    "{corpora} has changed since. Today's text gives a different tokenizer, so the saved "
+    "{corpora} has changed since. The current text gives a different tokenizer, so the saved "
     "downstream scores don't apply to it. Bring the old text back, or retrain the tokenizer.",
     Concern.RECIPE_EDITED: "The recipe of “{first}” was edited in lab.toml. The tokenizer stays as "
     "it was saved until you retrain it.",
@@ -107,8 +107,8 @@ _SENTENCES = {
     "them stay the same. Other text may hold a removed token, and is then split in a way that the "
     "model has rarely seen. Try the model on your own tasks before you ship it.",
     Concern.CHANGED_SPLITS: "{0:.1%} of the held-out lines of {corpora} are now split in a way "
-    "that the model has rarely seen, so its outputs for them change. Expect more on other topics. "
-    "Keep more slots, or try the model on your own tasks before you ship it.",
+    "that the model has rarely seen, so its outputs for them change. Text on other topics may have "
+    "more such lines. Keep more slots, or try the model on your own tasks before you ship it.",
     Concern.OWN_MODEL: "Memory and cost are estimated for the model that this tokenizer belongs "
     "to (width {0:,}), not for the model in the budget. The limits and prices still come from the "
     "budget.",

@@ -149,7 +149,7 @@ def about_trial(trial: Trial) -> str:
     worst = (
         f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""
     )
-    return f"It needs {more_or_fewer(trial.traffic_change, digits=True)} {where}{worst}."
+    return f"The tokenizer needs {more_or_fewer(trial.traffic_change, digits=True)} {where}{worst}."
 
 
 def too_little_text(size: int, lacking: Mapping[str, int] | None = None) -> str:

@@ -21,7 +21,7 @@ from tokenizer_lab.metrics.catalogue import Metric
 SIGNS = {Status.PASS: "✓", Status.FAIL: "✗", Status.TOO_CLOSE: "≈", Status.NOT_MEASURED: "?"}
 COLOURS = {Status.PASS: "#3b7dd8", Status.FAIL: "#d1495b", Status.TOO_CLOSE: "#d9772b"}
 MOST_DIGITS = 9
-MORE_TEXT = f"With {TIMES} times the text"
+MORE_TEXT = f"With {TIMES} times the training text"
 _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
     Gap.CORPUS_OFF: "A corpus that the gate covers is switched off or was removed. Bring it "
@@ -81,10 +81,11 @@ def in_brief(check: Check) -> str:
     if check.by_value_alone().passes:
         side = "too close to"
     bound = (gate.min if is_low else gate.max) or 0
+    doubt = " to be sure" if side == "too close to" else ""
     if not (gate.kind.is_on_change or gate.kind.is_on_traffic):
         limit = short_limit(gate.kind.metric, bound)
-        return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}"
-    return f"{_needs(check, 'needs', value_of(check))}, {_against(gate, bound, side)}"
+        return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}{doubt}"
+    return f"{_needs(check, 'needs', value_of(check))}, {_against(gate, bound, side)}{doubt}"
 
 
 def may_cross(check: Check) -> str:
@@ -225,9 +226,9 @@ def _reason(same: list[Check]) -> str:
         about = f" for {corpora}" if corpora else ""
         return f"{name} is not measured{about}. {to_measure(first)}".strip()
     fails = first.status is Status.FAIL
-    verb = "breaks" if fails else "may be on either side of"
+    verb = "fails" if fails else "is too close to call"
     shown = value_of if fails else interval_of
-    where = f": it is {shown(first)}"
+    where = f": the figure is {shown(first)}"
     if first.measure.corpus:
         where = " for " + listing((f"{check.measure.corpus} ({shown(check)})" for check in same), 2)
-    return f"{name} {verb} its limit ({limit_of(first.gate)}){where}."
+    return f"The gate on {name_in_sentence(first)} ({limit_of(first.gate)}) {verb}{where}."

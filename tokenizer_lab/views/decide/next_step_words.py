@@ -10,7 +10,7 @@ from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide import checks
 
-_UNBEATEN = "No mix that the lab tried does better and still keeps the limits."
+_UNBEATEN = "No mix that the lab tried does better and still meets the limits."
 _FIXED_SENTENCES = {
     Action.SET_GATES: "Set the limits that the tokenizer must keep.",
     Action.SET_TRAFFIC: "Set the traffic, so that the lab can search for a mix that serves it.",
@@ -61,7 +61,7 @@ def proposed_change(proposal: Trial, trial: Trial) -> str:
 
 def _why_keep_the_baseline(step: NextStep, trial: Trial) -> str:
     if not trial.candidate.live_recipe:
-        return "It keeps the limits."
+        return "It meets the limits."
     if not step.check:
         return _UNBEATEN
     return (
@@ -72,11 +72,11 @@ def _why_keep_the_baseline(step: NextStep, trial: Trial) -> str:
 
 def _promise(proposal: Trial) -> str:
     if due := listing(dict.fromkeys(map(checks.name_in_sentence, proposal.unmet))):
-        keeps = f"keeps every limit that is known ({due} has yet to be measured)"
+        keeps = f"meets every limit that is known ({due} has yet to be measured)"
     elif proposal.may_cross:
-        keeps = "keeps every limit on this text"
+        keeps = "meets every limit on this text"
     else:
-        keeps = "keeps every limit"
+        keeps = "meets every limit"
     cost = sentences.more_or_fewer(proposal.traffic_change, digits=True)
     return f"{keeps} and needs {cost} {sentences.overall(proposal.policy)}"
 
@@ -86,7 +86,7 @@ def _to_loosen(step: NextStep, proposal: Trial, trial: Trial) -> str:
         f"{checks.gate_name(gate)} to {checks.limit_of(gate)}" for gate in step.looser.values()
     ]
     sentence = (
-        f"Nothing that the lab tried keeps every limit. Loosen {listing(limits, len(limits))}"
+        f"Nothing that the lab tried meets every limit. Loosen {listing(limits, len(limits))}"
     )
     if other := proposed_change(proposal, trial):
         return f"{sentence}, and use {other}."
@@ -125,6 +125,6 @@ def _to_export(trial: Trial) -> str:
         return f"Keep it and export it. {_UNBEATEN}"
     ways = candidate.origin.ways if candidate.is_adapted and candidate.origin else ()
     if not ways or ways[-1] is Way.KEEP:
-        return "Export this tokenizer and freeze it."
+        return "Export this tokenizer, and make it final."
     sentence = "Export it, and fit the model to the new tokenizer as the export's README explains."
     return f"{sentence} Then train the model further." if Way.EXTEND in ways else sentence

@@ -134,10 +134,10 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     )
     if assumed:
         text += (
-            f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure that "
-            "content's length. It assumes the greatest length that is usual for the script, up to "
-            f"{MOST_CHARACTERS} characters for each English character. The estimate is "
-            "cautious: the real wait may be shorter."
+            f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure how "
+            "long the prompt and reply would be there. The lab assumes the longest that is usual "
+            f"for the script, up to {MOST_CHARACTERS} characters for each English character, so "
+            "the real wait may be shorter."
         )
     return text
 

@@ -25,9 +25,9 @@ def about_sweep(sweep: Sweep, what: str) -> str:
         return f"The largest share of {what} that passes{so_far} is {sweep.largest.percent:.3g}%."
     if within := sweep.within_limits:
         limit = within.answer.policy.change_limit
-        kept = "its limits" if limit is None else f"{100 * limit:.3g}%"
-        most = f"{capitalised(what)} can take up to {within.percent:.3g}%"
-        return f"{most} with every corpus within {kept}."
+        kept = "its limits" if limit is None else f"the limit of {100 * limit:.3g}%"
+        most = f"{capitalised(what)} can take up to {within.percent:.3g}% of the mix"
+        return f"{most}, and every corpus stays within {kept}."
     if size := sweep.larger_size:
         return f"No share of {what} passes against a baseline with more slots. Use {size:,} slots."
     return f"No share of {what} keeps every corpus within its limits."
@@ -39,14 +39,15 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     cheapest = sweep.cheapest
     notes = []
     if past := sweep.first_past_the_edge:
-        notes.append(f"At {past[0]:.3g}%, {in_brief(past[1])}.")
+        notes.append(f"At a share of {past[0]:.3g}%, {in_brief(past[1])}.")
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
         notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
     if within := sweep.within_limits:
         cost = more_or_fewer(within.answer.traffic_change)
-        at_that_share = f"{within.percent:.3g}% needs {cost} {overall(policy)}"
+        at_that_share = f"a share of {within.percent:.3g}% needs {cost} {overall(policy)}"
         notes.append(
-            f"Shares within the other limits all fail the gate on traffic cost: {at_that_share}."
+            "Every share that passes the other gates fails the gate on traffic cost: "
+            f"{at_that_share}."
         )
     if sweep.largest or policy.has_traffic or not edge:
         cost = more_or_fewer(cheapest.answer.traffic_change)
@@ -106,7 +107,7 @@ def about_optimum(optimum: Optimum) -> str:
         if cheaper := optimum.passes_now:
             cost = more_or_fewer(cheaper.traffic_change, digits=True)
             parts.append(
-                "This mix should keep the limits with more text too. The search also found a "
+                "This mix should meet the limits with more text too. The search also found a "
                 f"cheaper mix, which needs {cost} but may cross a limit with more text."
             )
         elif answer.may_cross and optimum.rounds[-1].ranges:
@@ -141,9 +142,11 @@ def about_round(optimum: Optimum) -> str:
     if unmet := latest.unmet:
         state = f"but {in_brief(unmet[0])}"
     elif latest.may_cross:
-        state = "and it passes, but may cross a limit with more text"
+        state = "and this mix passes, but may cross a limit with more text"
     else:
-        state = "and it passes, also with more text" if latest.ranges else "and it passes"
+        state = (
+            "and this mix passes, also with more text" if latest.ranges else "and this mix passes"
+        )
     cost = more_or_fewer(latest.traffic_change, digits=True)
     return f"{lead}: {cost} {overall(latest.policy)}, {state}."
 

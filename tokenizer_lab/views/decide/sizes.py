@@ -13,7 +13,10 @@ from tokenizer_lab.views.common.sentences import text_to_add
 from tokenizer_lab.views.decide.checks import distinct_from_limits, full_limit, in_brief
 
 MEMORY = GATES["memory_mb"].metric
-FLOPS = "FLOPs are 6 × (body + vocabulary × width) × tokens, which leaves out attention."
+FLOPS = (
+    "FLOPs are 6 × (parameters outside embeddings + vocabulary × width) × tokens, which leaves out "
+    "attention."
+)
 COLUMNS = {
     "vocab_size": Metric("Vocabulary size", ",.0f", "Special tokens included."),
     "traffic_cost": Metric("Traffic cost", ".4f", "Tokens per byte served, measured."),
@@ -53,15 +56,15 @@ def which_size(advice: SizeAdvice) -> str:
         return f"{now.vocab_size:,} slots {near} {_goal(advice)}."
     if advice.unmet:
         return (
-            f"No size keeps the limits with this mix. The closest is {best.vocab_size:,} slots, "
+            f"No size meets the limits with this mix. The closest is {best.vocab_size:,} slots, "
             f"where {in_brief(advice.unmet[0])}."
         )
-    sentences = [f"On the text so far, {best.vocab_size:,} slots looks {_goal(advice)}."]
+    sentences = [f"On the text so far, {best.vocab_size:,} slots seems to be {_goal(advice)}."]
     if advice.size_to_take:
         sentences = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
     if advice.bytes_to_add:
         sentences.append(
-            f"To be sure of the figures at {advice.judged_size:,} slots with this mix, add "
+            f"To judge {advice.judged_size:,} slots with this mix, the lab needs more text: add "
             f"{text_to_add(advice.bytes_to_add)}."
         )
     return " ".join(sentences)
@@ -102,7 +105,7 @@ def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[st
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
     model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
-    goal = "fastest to reply" if policy.is_on_device else f"cheapest to train for {model}"
+    goal = "fastest to reply" if policy.is_on_device else f"cheapest size for training {model}"
     if advice.is_held_back:
         return f"the {goal}, of the sizes that your limits allow"
     return f"the {goal}"

@@ -22,10 +22,12 @@ def headline(verdict: Verdict) -> str:
         return f"{lead}, because {checks.in_brief(unmet)}."
     if trial.may_cross:
         crossing = checks.may_cross(trial.may_cross[0])
-        return f"{lead}. It keeps every limit now, but with more training text {crossing}."
+        return (
+            f"{lead}. The tokenizer meets every limit now, but with more training text {crossing}."
+        )
     if any(check.measure.more_text for check in trial.checks):
-        return f"{lead}. It keeps every limit, and should do so with more training text too."
-    return f"{lead}. It keeps every limit."
+        return f"{lead}. The tokenizer meets every limit, and still should with more training text."
+    return f"{lead}. The tokenizer meets every limit."
 
 
 def reasons(verdict: Verdict) -> list[str]:

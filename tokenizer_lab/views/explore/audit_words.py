@@ -32,8 +32,8 @@ FINDINGS = {
         "Train a new vocabulary under the split rule and normaliser that it will run with.",
     ),
     Finding.PARTIAL_CHARACTER: FindingWords(
-        "parts of characters",
-        "They join a part of one character to another character.",
+        "that straddle characters",
+        "Each of these tokens joins some of one character's bytes to a neighbouring character.",
         "The option “Whole characters” removes them.",
         "whole_characters",
         "Keep characters whole",
@@ -67,7 +67,7 @@ FINDINGS = {
         "No option removes them all. More text or a smaller vocabulary leaves fewer.",
     ),
     Finding.ONE_SOURCE: FindingWords(
-        "from one source",
+        "mostly from one passage or line",
         "Nearly all their uses are in one passage or one repeated line: boilerplate, or a name.",
         "Remove repeated lines from the text, or lower the share of a small corpus.",
     ),
@@ -79,7 +79,10 @@ def summary(audit: Audit) -> str:
     counts = [f"{len(ids):,} {FINDINGS[each].label}" for each, ids in doubtful.items() if ids]
     text = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
     if audit.harmless:
-        text += f" {len(audit.harmless):,} harmless tokens each hold part of a single character."
+        text += (
+            f" Another {len(audit.harmless):,} tokens hold part of just one character, which is "
+            "harmless."
+        )
     if single := audit.characters.slots:
         required = len(audit.characters.required)
         text += f" {single:,} slots hold a single character beyond ASCII"
@@ -99,7 +102,7 @@ def applied_cures(recipe: Recipe) -> str:
 
 
 def about_cure(changes: Mapping[str, float]) -> str:
-    return f"That changes held-out tokens {_by_how_much(changes)}"
+    return f"That changes the held-out token count {_by_how_much(changes)}"
 
 
 def _by_how_much(changes: Mapping[str, float]) -> str:
@@ -107,15 +110,17 @@ def _by_how_much(changes: Mapping[str, float]) -> str:
     ends = dict.fromkeys(pick(changes, key=changes.__getitem__) for pick in (min, max))
     spread = " to ".join(f"{signed(changes[name])} for {name}" for name in ends)
     average = f"by {signed(mean(changes.values()))} on average"
-    return f"{average}, from {spread}." if len(ends) > 1 else f"{average}."
+    return f"{average}, ranging from {spread}." if len(ends) > 1 else f"{average}."
 
 
 def about_cost(cost: OptionCost, probed: Sequence[Record] = ()) -> str:
     """An option's cost in words. `probed` is the probe of its algorithm against BPE, if it ran."""
     by = _by_how_much(cost.changes)
     if cost.option in LABELS:
-        return f"The option “{LABELS[cost.option]}” changes held-out tokens {by}"
+        return f"The option “{LABELS[cost.option]}” changes the held-out token count {by}"
     quality = (
         f" In the probe, {about_probe(probed)}" if probed else " That says nothing of quality."
     )
-    return f"Against BPE on the same mix, {cost.option} changes held-out tokens {by}{quality}"
+    return (
+        f"Against BPE on the same mix, {cost.option} changes the held-out token count {by}{quality}"
+    )

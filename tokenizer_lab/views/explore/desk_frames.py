@@ -34,7 +34,7 @@ _NO_RANGE = (
     "The range to expect with more text is not known. It takes a retrain on a quarter of the text, "
     "which is too little for this algorithm."
 )
-_GINI = "How unequal the parallel languages' token counts are for the same content. 0 is equal."
+_GINI = "How unequal the languages' token counts are on translations of one text. 0 is equal."
 
 
 def frame(exploration: Exploration, measure: str, checks: Sequence[Check]) -> dict[str, Any]:
@@ -54,7 +54,7 @@ def frame(exploration: Exploration, measure: str, checks: Sequence[Check]) -> di
         title += " Move a share."
     return {
         "title": title,
-        "about": f"{recipe}. Scored on held-out text against: {against}.",
+        "about": f"{recipe}. Scored on held-out text. Baseline: {against}.",
         "figures": figures(rows, before, checks) + _against_bpe(exploration),
         "bars": bars(rows, before, measure, checks),
         "groupBars": _group_bars(exploration, measure, checks, shown_groups),
@@ -69,7 +69,7 @@ def with_more_text(ranges: Mapping[str, Range], *, awaits_evidence: bool = False
         return {"ranges": [], "outlook": _NO_RANGE} if awaits_evidence else {}
     name = max(ranges, key=lambda name: ranges[name][1])
     low, high = map(percent, ranges[name])
-    outlook = f"Outlines: with {TIMES} times the text, expect {low} to {high} for {name}."
+    outlook = f"Outlines: with {TIMES} times the training text, expect {low} to {high} for {name}."
     return {"ranges": outlines(ranges), "outlook": outlook}
 
 
@@ -105,7 +105,11 @@ def figures(
     for label, side in (("Pays most", pays), ("Gains most", gains)):
         value = f"{side[0]['corpus']} {percent(side[0]['change'])}{flag}" if side else "–"
         key_figures.append(
-            (label, value, "A change counts here only if its 95% interval excludes zero.")
+            (
+                label,
+                value,
+                "A corpus is named here only if its change has a 95% interval that excludes 0.",
+            )
         )
     if limited := {check.measure.corpus for check in checks if check.measure.value is not None}:
         past = {check.measure.corpus for check in checks if _is_past(check)}

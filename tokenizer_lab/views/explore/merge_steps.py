@@ -52,7 +52,7 @@ def about_usual_form(usual: History) -> str:
     count = "one token" if len(usual.now) == 1 else f"{len(usual.now)} tokens"
     if usual.holders:
         return f"The training text has it mostly as {_quoted(usual)}, which is {count}:"
-    return f"In the form {_quoted(usual)} it is {count}:"
+    return f"Written as {_quoted(usual)}, the word is {count}:"
 
 
 def _quoted(history: History) -> str:
@@ -87,7 +87,10 @@ def _advice(history: History, usual: History | None) -> str:
             f"To make it one token, {_KEEP}."
         )
     form = " in this form" if usual and usual.holders else ""
-    return f"The training text holds it seldom or never{form}. Add text that has it, or {_KEEP}."
+    return (
+        f"The word seldom or never occurs{form} in the training text. "
+        f"Add text that has the word, or {_KEEP}."
+    )
 
 
 def _as_groups(pieces: Sequence[bytes]) -> list[Group]:

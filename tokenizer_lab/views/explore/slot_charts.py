@@ -53,7 +53,8 @@ def about_slots(counts: pd.DataFrame, *, by: str, is_estimate: bool) -> str:
         how = ", which is estimated from a sample here" if is_estimate else ""
         owner = "group" if by == "group" else "corpus"
         sentences.append(
-            f"A {owner} owns a token if it supplied two thirds of the token's uses{how}."
+            f"A {owner} owns a token if two thirds or more of the token's uses in training are in "
+            f"that {owner}{how}."
         )
         sentences += [f"“{n}” are {why}." for n, why in _NO_OWNER.items() if n in {*counts["name"]}]
     return " ".join(sentences)

@@ -25,6 +25,7 @@ GLOSSARY = {
     r"script": "A script is a way of writing, such as an alphabet.",
     r"premium": "A premium compares how many tokens two languages need to say the same thing.",
     r"traffic": "Traffic is the text that the model will serve.",
+    r"traffic cost": "Traffic cost is the change in tokens over all that text.",
     r"baseline": "The baseline is the tokenizer that this one is compared with.",
     r"corp(us|ora)": "A corpus is one kind of text.",
 }
@@ -37,14 +38,14 @@ def definitions(*texts: str) -> str:
 
 
 def name_of(evidence: Evidence) -> str:
-    """What the steps call the tokenizer: "70% Code" if one share tells the mix, else its name."""
+    """What the steps call the tokenizer: "the 70% Code mix" if one share tells it, or its name."""
     trial = evidence.verdict.trial
     subject = evidence.subject
     trade_off = evidence.trade_off
     if trade_off and subject and trade_off.others_are_equal:
         before = sum(trial.baseline.shares.get(name, 0) for name in subject.group)
         if trial.baseline.recipe and abs(trade_off.now / 100 - before) > 0.005:
-            return f"{share(trade_off.now / 100)} {subject.what}"
+            return f"the {share(trade_off.now / 100)} {subject.what} mix"
     name = trial.candidate.name
     return f"“{name}”" if name not in ("", CURRENT) else "this tokenizer"
 

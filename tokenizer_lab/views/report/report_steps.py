@@ -131,7 +131,7 @@ def _limits(trial: Trial) -> list[Words]:
                 name += f", in all {covered}"
                 check = replace(check, measure=check.measure._replace(corpus=None))
             else:
-                name += f", in the worst of {covered}"
+                name += f", worst result of {covered}"
         sign = checks.SIGNS[check.status]
         colour = checks.COLOURS.get(check.status, "inherit")
         figure = checks.beside_its_limit(check)
@@ -163,8 +163,8 @@ def _answer(evidence: Evidence) -> Words:
     for caution in verdict.cautions:
         if caution.concern is Concern.OTHER_SIZE:
             key += (
-                " Part of the change is due to size: this tokenizer has {1:,} slots, and the "
-                "baseline {0:,}."
+                " Part of the change is due to size: this tokenizer knows {1:,} different tokens, "
+                "and the other one {0:,}."
             ).format(*caution.figures)
     limits = _limits(trial)
     step = {
@@ -322,7 +322,7 @@ def _share(evidence: Evidence) -> Words | None:
     frames = list(map(frame, stops))
     return {
         "title": frames[start]["title"],
-        "lines": ["Drag to try another share. The other texts keep their proportions."],
+        "lines": [f"Drag to give {what} more or less of the mix. The other texts share the rest."],
         "labels": f"slots mix {baseline}",
         "data": {"frames": frames, "start": start},
     }
@@ -373,7 +373,7 @@ def _traffic(evidence: Evidence) -> Words | None:
         }
 
     if_known = f"Your traffic has {share(line.share)} {what}."
-    if_unknown = f"The traffic is not known yet, so {share(line.share)} is only an example."
+    if_unknown = f"The traffic is not known yet, so {share(line.share)} {what} is only an example."
     return {
         "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
         "lines": [if_known if trial.policy.has_traffic else if_unknown],

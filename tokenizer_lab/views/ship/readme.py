@@ -130,14 +130,17 @@ def _about_the_mix(plan: Sequence[Sampling]) -> list[str]:
     lacking = [row["corpus"] for row in plan if not row["has_full_size"]]
     notes = [about_repeats(plan)] if repeating(plan) else []
     if lacking:
-        notes.append(f"No full size for {listing(lacking, 6)}: only the text in the lab counts.")
+        notes.append(
+            f"No full size was given for {listing(lacking, 6)}, so epochs are based on the size "
+            "of the text in the lab."
+        )
     return [
         "## The mix, for the data team",
         "**This mix is for training the tokenizer, and not for pretraining a model.** It decides "
         "which texts get the vocabulary's slots, and says nothing of what a model should read.",
         "`mix.csv` has each corpus's share, and the bytes to sample from it for a total of "
-        f"{readable_size(plan[0]['total_bytes'])}. Its `epochs` are those bytes ÷ the corpus's "
-        "full size, so above 1 the text repeats.",
+        f"{readable_size(plan[0]['total_bytes'])}. The column `epochs` is the bytes to sample ÷ "
+        "the corpus's full size. Above 1, some of the text has to be repeated.",
         *([_block(notes)] if notes else []),
     ]
 

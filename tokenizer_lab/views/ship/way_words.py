@@ -46,7 +46,7 @@ def answer(ways: Adaptations, usage: str) -> str:
         return _none_passes(adaptations)
     if way is Way.REPLACE:
         return f"Only a new tokenizer {_effect(adaptations[way], usage)}"
-    advice = f"{title(way, adaptations[way])}: that {_effect(adaptations[way], usage)}"
+    advice = f"{title(way, adaptations[way])}: the result {_effect(adaptations[way], usage)}"
     if way is Way.KEEP:
         advice = "Keep it: neither extending nor shrinking it saves much within your gates."
     if saving_of_a_new_one:
@@ -87,7 +87,7 @@ def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
     return [
         (usage, percent(adaptation.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "none gets worse"),
-        *([] if rate is None else [("Lines split as before", f"at least {rate:.1%}")]),
+        *([] if rate is None else [("Lines split as before", f"{rate:.1%} (lowest corpus)")]),
         ("Slots", f"{adaptation.vocab_size:,}"),
         (f"Memory at {adaptation.trial.policy.budget.weight_bits:g} bits, est.", memory),
         ("The model needs", training_needed(adaptation.ways)),
@@ -113,7 +113,7 @@ def title(way: Way, adaptation: Adaptation) -> str:
 def unmet_lines(adaptation: Adaptation) -> list[tuple[Status, str]]:
     """A line for each status of the unmet gates: missed, too close, or not measured."""
     leads = {
-        Status.FAIL: "Misses",
+        Status.FAIL: "Fails on",
         Status.TOO_CLOSE: "Too close",
         Status.NOT_MEASURED: "Not measured",
     }
@@ -190,4 +190,4 @@ def saving_curve(savings: Mapping[int, float], chosen: int, budget: Budget) -> g
 def _effect(adaptation: Adaptation, usage: str) -> str:
     whole = f"{more_or_fewer(adaptation.trial.traffic_change)} {overall(adaptation.trial.policy)}"
     passes = "passes the gates that are measured" if adaptation.unmet else "passes your gates"
-    return f"{passes}. {usage} needs {more_or_fewer(adaptation.usage_change)}, which makes {whole}."
+    return f"{passes}. {usage} needs {more_or_fewer(adaptation.usage_change)}. That means {whole}."
