@@ -38,8 +38,8 @@ def class_of(config: Any) -> Any:
     [name, *_] = config.architectures or [config.model_type]
     if not (model_class := getattr(transformers, name, None)):
         raise LabError(
-            f"{name} can't be resized: transformers has no such class, and a model's own code "
-            "is never run."
+            f"{name} can't be resized: transformers has no model class of that name, and the lab "
+            "never runs a model's own code."
         )
     if config.model_type == "whisper":
         raise LabError("Whisper can't be resized: it would read the new ids as timestamps.")

@@ -186,8 +186,8 @@ def _folder_of(model: TokenizerFiles) -> Path:
         return path.parent
     if model.read("adapter_config.json"):
         raise LabError(
-            f"{model.label} is a LoRA adapter. Merge it into its model, and resize the merged "
-            "model. An adapter with embedding rows does not fit a resized model."
+            f"{model.label} is a LoRA adapter. Merge it into its model first, because an adapter "
+            "with embedding rows does not fit a resized model. Then resize the merged model."
         )
     raise LabError(f"{model.label} has no {MODEL_CONFIG}. Give the model's folder or its id.")
 

@@ -49,7 +49,7 @@ class Origin:
         if not (original := next(filter(files.read, ORIGINALS), None)):
             raise LabError(
                 f"{ORIGINALS[-1]} is missing, so the lab can't tell what this tokenizer was "
-                f"adapted from. Put it back, or delete the {MANIFEST} beside it."
+                f"adapted from. Put that file back, or delete the tokenizer's {MANIFEST}."
             )
         ways_with_files = [way for way in dict.fromkeys(reversed(ways)) if way in STEP_FILES][::-1]
         steps = {way: file for way in ways_with_files if (file := files.read(STEP_FILES[way]))}

@@ -88,7 +88,9 @@ class Resolver:
                     self.engine, TokenizerFiles.at(source, self.engine.cache), name
                 )
         if not source:
-            raise LabError("No tokenizer was given. Give a saved name, a model id or its files.")
+            raise LabError(
+                "No tokenizer was given. Give a saved name, a model id or a tokenizer's files."
+            )
         if source in self._saved():
             candidate = self._from_entry(source, self._saved()[source])
             return self._cautioned_if_hiding_a_path(candidate) if allow_path else candidate

@@ -96,7 +96,7 @@ def _scored_on(sides: Sequence[Corpus], matches: Matches) -> list[Corpus]:
 
 def _appended(corpus: Corpus, new: Corpus) -> Corpus:
     if new.path in corpus.paths:
-        raise LabError(f'"{corpus.name}" has {new.path} already. Give it other text.')
+        raise LabError(f'{new.path} is already part of "{corpus.name}". Add other text.')
     if not corpus.path:
         return corpus.with_text(new.main_text)
     return replace(corpus, added=(*corpus.added, new.main_text))

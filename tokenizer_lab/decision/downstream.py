@@ -137,8 +137,8 @@ def _number(cell: str) -> float:
     whole, comma, fraction = cell.removesuffix("%").strip().replace("−", "-").partition(",")
     if comma and len(fraction) == 3 and whole.lstrip("-+") != "0":
         raise LabError(
-            f'The score "{cell}" could be thousands or decimals. Write decimals with a point, and '
-            "thousands without a comma."
+            f'The comma in the score "{cell}" could mark thousands or decimals. Write decimals '
+            "with a point, and thousands without a comma."
         )
     try:
         number = float(f"{whole}.{fraction}" if comma else whole)

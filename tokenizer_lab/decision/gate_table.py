@@ -75,7 +75,7 @@ def _kinds_with(*names: str, **changes: Any) -> dict[str, GateKind]:
     return {name: replace(GateKind(METRICS[name]), **changes) for name in names}
 
 
-_SLOWEST = "The longest estimated wait, among the corpora that have traffic."
+_SLOWEST = "The model's estimated latency on the slowest corpus that has traffic."
 GATES = {
     **_kinds_with(*METRICS),
     **_kinds_with("change", source=Source.CHANGE, is_relative=True),

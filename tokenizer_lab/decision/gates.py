@@ -63,7 +63,10 @@ class Gate:
             raise unknown_name("metric", self.metric, GATES)
         bounds = [bound for bound in (self.min, self.max) if bound is not None]
         if not bounds or not all(map(math.isfinite, bounds)) or bounds != sorted(bounds):
-            raise LabError(f"The gate on {self.metric} needs a max, a min, or a min below a max.")
+            raise LabError(
+                f"The gate on {self.metric} needs a max, a min or both. The min can't be above "
+                "the max."
+            )
         if self.corpus and not self.kind.has_corpus:
             raise LabError(f"{self.metric} covers all corpora. Leave out the gate's corpus.")
         if self.task and not self.kind.has_task:

@@ -167,8 +167,8 @@ class _Search:
         languages = [name for name in self.free if name in self.engine.collection.pivots]
         if len(languages) < 2:
             raise LabError(
-                "The search for fairness moves the shares of parallel languages. Add a parallel "
-                "set of two or more languages, and leave them unlocked."
+                "The search for fairness needs two or more parallel languages whose shares it can "
+                "move. Add a parallel set, and leave its languages unlocked."
             )
         shares = self.shares
         if not any(shares[name] for name in languages):

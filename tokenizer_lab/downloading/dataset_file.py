@@ -25,7 +25,7 @@ _PROBLEMS = {
     401: "the dataset is private or gated, or does not exist. Check its name, or set HF_TOKEN",
     403: "the dataset is gated. Accept its terms on the Hub, and set HF_TOKEN",
     404: "the Hub has no such file (404). Check the name",
-    429: "the Hub was asked too often (429). Wait some minutes, or set HF_TOKEN",
+    429: "the Hub got too many requests (429). Wait a few minutes, or set HF_TOKEN",
 }
 
 
@@ -114,7 +114,7 @@ class HubFile(io.RawIOBase):
         while not wait([answer], timeout=0.1).done:
             progress.stop_if_cancelled()
             if time.monotonic() > slow_from:
-                progress.report(0, "Waiting for the Hub, which is slow or was asked too often")
+                progress.report(0, "Waiting for the Hub, which is slow or got too many requests")
         return answer.result()
 
     def _failed(self, why: str) -> LabError:

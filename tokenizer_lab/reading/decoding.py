@@ -86,9 +86,10 @@ def opened_as_text(
         ahead = error.object[error.start :] if isinstance(error, UnicodeDecodeError) else b""
         line = 1 + counter.lines - ahead.count(b"\n")
         raise LabError(
-            f"{name} is not {encoding} all the way through: see line {line:,}. If it has another "
-            "encoding, save it as UTF-8, or for a corpus set --encoding (cp1252 for most Windows "
-            "files). If it is damaged there, go on with --encoding-errors replace."
+            f"{name} is not {encoding} all the way through: see line {line:,}. If the file has "
+            "another encoding, save it as UTF-8. For a corpus, you can instead set --encoding "
+            "(cp1252 for most Windows files). If that line is damaged, go on with "
+            "--encoding-errors replace."
         ) from error
 
 

@@ -31,7 +31,9 @@ def read_crawl(source: Source) -> Iterator[Record]:
     try:
         for page in pages:
             if page.rec_type == "response":
-                raise LabError(f"{source.name} holds pages' HTML. Use the crawl's .wet file.")
+                raise LabError(
+                    f"{source.name} holds the raw HTML of web pages. Use the crawl's .wet file."
+                )
             if (page.length or 0) > limits.LINE_BYTES:
                 raise too_long(source.name)
             data = page.raw_stream.read(limits.LINE_BYTES)

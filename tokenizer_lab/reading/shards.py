@@ -179,9 +179,9 @@ def read_whole(shards: Sequence[Readable], language: str | None, notes: Notes) -
         if size > limits.IN_MEMORY_BYTES:
             raise LabError(
                 "The text is over the limit of "
-                f"{limits.readable_size(limits.IN_MEMORY_BYTES)} for text that is scored in "
-                "full or is in a parallel set. Use a part of it: a few megabytes give tight "
-                "intervals."
+                f"{limits.readable_size(limits.IN_MEMORY_BYTES)}. That limit applies to held-out "
+                "files, parallel sets and other text that is scored in full. Use a part of the "
+                "text: a few megabytes are enough for precise scores."
             )
     return kept
 

@@ -128,7 +128,7 @@ def _check_template(template: str) -> None:
     """The template is only parsed, since running it could take for ever."""
     if "{{" not in template:
         raise LabError(
-            "The chat template puts out no message: it has no {{ … }}. "
+            "The chat template has no {{ … }}, so it would never print a chat's messages. "
             "Give the Jinja text of a chat template."
         )
     parsed_template(template)

@@ -64,7 +64,8 @@ def exponent_of(preset: str) -> float:
             return exponent
     raise LabError(
         f'"{preset}" is not a mix. Give percentages by corpus, "equal", "natural" or '
-        '"temperature:0.3". The number there is an exponent from 0 to 1: 1 ÷ the temperature.'
+        '"temperature:0.3". In place of 0.3, you can give any exponent from 0 to 1. The exponent '
+        "is 1 ÷ the temperature."
     )
 
 

@@ -39,8 +39,8 @@ OPTION_TABLE = {
     "like": RecipeOption(
         "Take conventions from",
         Form.TEXT,
-        "Learn a new vocabulary under the split rule, special tokens and chat template of this "
-        "byte-level BPE.",
+        "Copy the split rule, special tokens and chat template from this tokenizer, which must be "
+        "a byte-level BPE. The lab still learns a new vocabulary.",
         "TOKENIZER",
         brief="like {}",
     ),
@@ -118,7 +118,7 @@ OPTION_TABLE = {
         changes_tokens=True,
     ),
     "superwords_from": RecipeOption(
-        "Superwords from, in % of the merges",
+        "Superwords start at (% of merges)",
         Form.COUNT,
         "In SuperBPE, the percentage of the merges that are learned before tokens may cross "
         f"spaces. Default: {SWITCH_PERCENT}.",

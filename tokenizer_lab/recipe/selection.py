@@ -56,7 +56,7 @@ class Roster:
         what, _, wanted = selection.partition(":")
         labels = dict.fromkeys(map(self._labels(selection), self.kinds))
         raise LabError(
-            f'No corpus here is of the {what.lower()} "{wanted.strip()}". '
+            f'No corpus has the {what.lower()} "{wanted.strip()}". '
             f"Choose from {listing(f'{what.lower()}:{label}' for label in labels)}."
         )
 

@@ -136,7 +136,7 @@ def remove_downstream(settings: Settings, results: Sequence[Downstream]) -> Sett
 def _check_unreserved(name: str) -> None:
     if is_several(name) or is_removed(name):
         meaning = "a removed corpus" if is_removed(name) else "a kind or a group of corpora"
-        raise LabError(f'"{name}" would stand for {meaning}. Choose another name.')
+        raise LabError(f'The lab would read "{name}" as {meaning}. Choose another name.')
 
 
 def _without_samples(settings: Settings, gone: Collection[str]) -> Settings:

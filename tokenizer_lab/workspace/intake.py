@@ -150,8 +150,8 @@ def plan_addition(
     if clash := [c.name for c in existing if c.name.casefold() in other_names]:
         raise LabError(
             f"The workspace has {listing(clash, 4)} already. Say what the new text is for: "
-            "--append adds to its text, and --replace replaces its text. Or give the new corpus "
-            "another name."
+            "--append adds it to the existing text, and --replace replaces the existing text. Or "
+            "give the new corpus another name."
         )
     if not matches:
         return list(corpora), {}

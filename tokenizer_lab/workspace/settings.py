@@ -146,7 +146,7 @@ def _plain_values(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise LabError(f"it is not valid TOML ({first_line(error)}). Mend that line.") from None
     except ValueError:
-        raise LabError("it has a number of thousands of digits. Shorten that number.") from None
+        raise LabError("one of its numbers has thousands of digits. Shorten that number.") from None
     except RecursionError:
         raise LabError("it has hundreds of brackets inside each other. Remove them.") from None
     return plain

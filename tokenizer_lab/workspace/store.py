@@ -119,7 +119,10 @@ class Workspace:
         """Undoes or redoes a step, files and all, unless another change has come since."""
         with self._locked():
             if self.latest_step(direction) != step:
-                raise LabError("The workspace has changed meanwhile. Look at it, and try again.")
+                raise LabError(
+                    "The workspace has changed meanwhile. Check what the latest change is, and try "
+                    "again."
+                )
             present = self._own_folders(parse(step.after, self.root))
             needed = self._own_folders(parse(step.before, self.root))
             self.removed.bring_back(needed - present)

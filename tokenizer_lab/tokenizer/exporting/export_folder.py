@@ -55,8 +55,9 @@ def check_folder(
     if not overwrite and (in_the_way := _foreign_files(folder, [*names, *_OVERRIDING])):
         raise LabError(
             f"{folder} holds {listing(in_the_way)}, which came from outside the lab or was edited. "
-            "Such a file could be overwritten, or change how the exported tokenizer loads. Choose "
-            "another folder, or allow the export with --overwrite (overwrite=True in Python)."
+            "The export could overwrite such a file, or the file could change how the exported "
+            "tokenizer loads. Choose another folder, or allow the export with --overwrite "
+            "(overwrite=True in Python)."
         )
 
 

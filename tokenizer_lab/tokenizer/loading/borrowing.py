@@ -19,9 +19,9 @@ def conventions_of(tokenizer: Tokenizer, config: Json, source: str) -> Conventio
     """The conventions of a tokenizer and its whole config. `source` is its name."""
     if not isinstance(tokenizer, JsonTokenizer) or tokenizer.family is not Family.BYTE_LEVEL:
         raise LabError(
-            f"{source} is {tokenizer.family}, not a byte-level BPE, so its conventions can't be "
-            "taken. Name a byte-level BPE such as openai-community/gpt2, or set the options one "
-            "by one."
+            f"{source} is {tokenizer.family}, not a byte-level BPE, so the lab can't copy its "
+            "split rule, special tokens and chat template. Name a byte-level BPE such as "
+            "openai-community/gpt2, or set the options one by one."
         )
     with stored_config.reporting_bad_config(source):
         return _conventions(tokenizer, config, source)

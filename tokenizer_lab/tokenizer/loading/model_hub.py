@@ -159,7 +159,9 @@ def _problem(error: Exception) -> str:
             "Check the spelling; for a private model, set HF_TOKEN"
         )
     if status == 429:
-        return "was refused: the Hub was asked too often (429). Wait some minutes, or set HF_TOKEN"
+        return (
+            "was refused: the Hub got too many requests (429). Wait a few minutes, or set HF_TOKEN"
+        )
     if status:
         return f"could not be downloaded: the Hub answered with the error {status}. Try again later"
     if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
