@@ -100,7 +100,7 @@ if not telling and not text:
 if kind == TEXT and text == sentence:
     st.caption(
         f"This is a held-out sentence of {escape_markdown(telling_corpus)}. "
-        "Its change in tokens from the baseline is typical of that corpus."
+        "Against the baseline, the sentence gains or loses about as much as the whole corpus."
     )
 
 worst, built = st.columns([3, 2], gap="large")

@@ -37,7 +37,7 @@ def extend(
     tokenizer: o.TokenizerSource,
     to: Export,
     given: o.CorpusOptions,
-    add: Annotated[int, Option(metavar="N", help="How many tokens to learn from the usage.")] = 0,
+    add: Annotated[int, Option(metavar="N", help="How many tokens to learn from the corpora.")] = 0,
     tokens: Annotated[
         Path | None,
         Option(metavar="FILE", help="Terms, language codes or markers to add, one a line."),
@@ -52,7 +52,7 @@ def extend(
     ] = None,
     holdout: o.Holdout = HOLDOUT,
 ) -> None:
-    """Add tokens to a model's tokenizer, by name or learned from usage, keeping every id."""
+    """Extend a model's tokenizer with tokens that you list or that it learns. Old ids stay."""
     if not (add or tokens):
         raise LabError(
             "Say what to add: --add N learns N tokens, and --tokens FILE adds those in the file."

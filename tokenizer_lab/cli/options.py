@@ -73,7 +73,7 @@ Parallel = Annotated[
 ]
 ParallelAs = Annotated[
     joining.SetUse | None,
-    Option(help="How to use a parallel set whose languages already have corpora."),
+    Option(help="How to use a parallel set in a language that the workspace already has."),
 ]
 Encoding = Annotated[str | None, Option(help="Such as utf-8 or cp1252. Default: detected.")]
 EncodingErrors = Annotated[

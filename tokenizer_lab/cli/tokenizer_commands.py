@@ -134,7 +134,7 @@ def compare(
             metavar="TOKENIZER...", help="Saved names, files, model ids, or algorithms to train."
         ),
     ],
-    metric: Annotated[str, Option(help="The column that the table shows.")] = "tokens",
+    metric: Annotated[str, Option(help="The metric to show for each tokenizer.")] = "tokens",
     vocab_size: o.VocabSize = None,
     mix: o.Shares = None,
     format: o.OutputFormat = "table",

@@ -63,8 +63,8 @@ def _from_the_hub(workspace: Workspace) -> None:
             fetch(lambda: [datasets.at(address, columns)], as_is=as_is)
     st.caption(
         "A fetch takes text from all over a dataset's file, not only from its start. The text "
-        "replaces the samples. FineWeb is by Hugging Face, under ODC-By 1.0. If NTREX-128 "
-        "(below) has the same language, the lab trains on FineWeb and scores on NTREX."
+        "replaces the samples. FineWeb is by Hugging Face, under ODC-By 1.0. For a language "
+        "that NTREX-128 (below) covers, the lab also fetches NTREX's news, and scores on that news."
     )
 
 

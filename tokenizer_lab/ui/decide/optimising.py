@@ -77,7 +77,7 @@ def show(session: Session, slot: str, *, with_bars: bool = True) -> None:
             state_when_applied, proposal = applied
             if state_when_applied == (session.controls, session.lab.workspace.text()):
                 st.success(
-                    escape_markdown(f"The controls now hold this result. {proposal.summary}")
+                    escape_markdown(f"The sliders are now set to this result. {proposal.summary}")
                 )
                 _offer_cheaper(session, proposal, slot)
 

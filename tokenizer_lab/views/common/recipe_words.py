@@ -86,8 +86,8 @@ def about_consumers(recipe: Recipe) -> list[str]:
     """Sentences on running it in llama.cpp and tiktoken."""
     if recipe.algorithm in ("unigram", "mingram"):
         return [
-            "llama.cpp would run this Unigram model as if it were a BPE, and give other ids. For "
-            "the same ids in llama.cpp, train SentencePiece BPE."
+            "llama.cpp would run this Unigram model as if it were a BPE, and give the wrong ids. "
+            "For the right ids in llama.cpp, train SentencePiece BPE."
         ]
     if not recipe.traits.is_byte_level:
         return []
@@ -109,11 +109,11 @@ def _about_llama_cpp(conventions: Conventions) -> str:
             text += " It does not normalise, so give it text in NFC."
         return text
     if not SPLIT_RULES[conventions.split_rule].is_offered:
-        return "llama.cpp has no pre-tokenizer for superwords, and would give other ids."
+        return "llama.cpp has no pre-tokenizer for superwords, and would give the wrong ids."
     known = listing(n for n, r in SPLIT_RULES.items() if r.llama_cpp and not r.llama_cpp_cuts_marks)
     rule = f'the split rule "{conventions.split_rule}"'
     rule = "this split pattern" if conventions.split_patterns else rule
     return (
-        f"llama.cpp has no pre-tokenizer for {rule}, and would give other ids. "
-        f"For the same ids in llama.cpp, choose one of the split rules {known}."
+        f"llama.cpp has no pre-tokenizer for {rule}, and would give the wrong ids. "
+        f"For the right ids in llama.cpp, choose one of the split rules {known}."
     )

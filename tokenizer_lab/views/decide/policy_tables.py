@@ -135,9 +135,9 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     if assumed:
         text += (
             f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure how "
-            "long the prompt and reply would be there. The lab assumes the longest that is usual "
-            f"for the script, up to {MOST_CHARACTERS} characters for each English character, so "
-            "the real wait may be shorter."
+            "long the prompt and reply would be there. The lab assumes a long translation, of up "
+            f"to {MOST_CHARACTERS} characters for each English character, depending on the script. "
+            "The real wait may be shorter."
         )
     return text
 

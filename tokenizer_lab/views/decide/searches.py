@@ -46,8 +46,7 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
         cost = more_or_fewer(within.answer.traffic_change)
         at_that_share = f"a share of {within.percent:.3g}% needs {cost} {overall(policy)}"
         notes.append(
-            "Every share that passes the other gates fails the gate on traffic cost: "
-            f"{at_that_share}."
+            f"No share passes every gate, because of the gate on traffic cost: {at_that_share}."
         )
     if sweep.largest or policy.has_traffic or not edge:
         cost = more_or_fewer(cheapest.answer.traffic_change)
@@ -74,8 +73,8 @@ def break_even(line: TrafficLine, subject: str, what: str) -> str:
         )
         return f"{subject} saves tokens only if {side} than {part} of traffic is {what}."
     if line.change(0.5) < 0:
-        return f"{subject} saves tokens, whatever share of traffic is {what}."
-    return f"{subject} saves no tokens, whatever share of traffic is {what}."
+        return f"{subject} saves tokens at any level of {what} traffic."
+    return f"{subject} saves no tokens at any level of {what} traffic."
 
 
 def about_optimum(optimum: Optimum) -> str:

@@ -64,8 +64,8 @@ def which_size(advice: SizeAdvice) -> str:
         sentences = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
     if advice.bytes_to_add:
         sentences.append(
-            f"To judge {advice.judged_size:,} slots with this mix, the lab needs more text: add "
-            f"{text_to_add(advice.bytes_to_add)}."
+            f"The lab needs more text to be sure about {advice.judged_size:,} slots with this mix: "
+            f"add {text_to_add(advice.bytes_to_add)}."
         )
     return " ".join(sentences)
 
@@ -83,7 +83,7 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
             cost = f"a reply takes {advice.extra_cost:.1%} longer"
         else:
             cost = f"training costs {advice.extra_cost:.1%} more"
-        sentences.append(f"At {now.vocab_size:,} slots, {cost}.")
+        sentences.append(f"At {now.vocab_size:,} slots, {cost} than at {best.vocab_size:,}.")
     if not advice.policy.is_on_device:
         law = f"{round(advice.law_size, -2):,}"
         sentences.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")

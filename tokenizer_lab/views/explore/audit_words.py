@@ -46,9 +46,10 @@ FINDINGS = {
         f"Limit tokens to {LONG_BYTES} bytes",
     ),
     Finding.UNEVEN_NUMBER: FindingWords(
-        "of the 1,000 three-digit numbers",
-        "These numbers are one token each, while the other three-digit numbers are cut. So a model "
-        "sees similar numbers in different forms, which makes arithmetic harder to learn.",
+        "for three-digit numbers",
+        "These numbers are one token each, while the rest of the 1,000 three-digit numbers are "
+        "cut. So a model sees similar numbers in different forms, which makes arithmetic harder to "
+        "learn.",
         "A split rule with single digits cuts every number alike.",
         "split_rule",
         "Split numbers into single digits",

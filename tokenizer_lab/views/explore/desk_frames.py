@@ -108,7 +108,7 @@ def figures(
             (
                 label,
                 value,
-                "A corpus is named here only if its change has a 95% interval that excludes 0.",
+                "This counts only clear changes, whose 95% interval excludes 0.",
             )
         )
     if limited := {check.measure.corpus for check in checks if check.measure.value is not None}:

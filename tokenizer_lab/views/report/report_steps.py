@@ -163,8 +163,8 @@ def _answer(evidence: Evidence) -> Words:
     for caution in verdict.cautions:
         if caution.concern is Concern.OTHER_SIZE:
             key += (
-                " Part of the change is due to size: this tokenizer knows {1:,} different tokens, "
-                "and the other one {0:,}."
+                " The change is partly because this tokenizer knows {1:,} different tokens "
+                "instead of {0:,}."
             ).format(*caution.figures)
     limits = _limits(trial)
     step = {
@@ -373,7 +373,7 @@ def _traffic(evidence: Evidence) -> Words | None:
         }
 
     if_known = f"Your traffic has {share(line.share)} {what}."
-    if_unknown = f"The traffic is not known yet, so {share(line.share)} {what} is only an example."
+    if_unknown = f"Your traffic is not known yet. Suppose {share(line.share)} of it is {what}."
     return {
         "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
         "lines": [if_known if trial.policy.has_traffic else if_unknown],

@@ -136,8 +136,8 @@ def _about_the_mix(plan: Sequence[Sampling]) -> list[str]:
         )
     return [
         "## The mix, for the data team",
-        "**This mix is for training the tokenizer, and not for pretraining a model.** It decides "
-        "which texts get the vocabulary's slots, and says nothing of what a model should read.",
+        "**This mix is for training the tokenizer, and not for pretraining a model.** The mix "
+        "decides which texts get the vocabulary's slots, not what a model should read.",
         "`mix.csv` has each corpus's share, and the bytes to sample from it for a total of "
         f"{readable_size(plan[0]['total_bytes'])}. The column `epochs` is the bytes to sample ÷ "
         "the corpus's full size. Above 1, some of the text has to be repeated.",

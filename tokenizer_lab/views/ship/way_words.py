@@ -87,7 +87,11 @@ def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
     return [
         (usage, percent(adaptation.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "none gets worse"),
-        *([] if rate is None else [("Lines split as before", f"{rate:.1%} (lowest corpus)")]),
+        *(
+            []
+            if rate is None
+            else [("Lines split as before", f"{rate:.1%} (lowest of any corpus)")]
+        ),
         ("Slots", f"{adaptation.vocab_size:,}"),
         (f"Memory at {adaptation.trial.policy.budget.weight_bits:g} bits, est.", memory),
         ("The model needs", training_needed(adaptation.ways)),
