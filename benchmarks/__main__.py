@@ -9,7 +9,7 @@ from tokenizer_lab import LabError
 
 PARTS = ("speed", "algorithms", "scoring", "growth", "memory", "superwords", "reading")
 PARTS += ("public", "more_text", "optimiser", "report", "wide", "dashboard")
-PARTS += ("keys", "first_run", "probe")
+PARTS += ("keys", "first_run", "probe", "adapting", "token_limits")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}. Default: all.")

@@ -37,6 +37,12 @@ class Sets:
         paths = [self.ntrex_folder / f"{stem}.txt" for stem in (name, code, code.split("-")[0])]
         return next(filter(Path.exists, paths), paths[0])
 
+    def training_text(self, name: str) -> Path:
+        """The large set's file for a language, if one is named by its code, or else NTREX's."""
+        code = ntrex.find(name).code.split("-")[0]
+        path = self.large_folder and self.large_folder / f"{code}.txt"
+        return path if path and path.exists() else self.language(name)
+
     def news(self) -> Lab:
         """All the NTREX files that are there, each once, to be scored only."""
         names = {self.language(name): name for name in sorted(ntrex.languages(), key=len)[::-1]}

@@ -143,7 +143,7 @@ def _on_folds(comparison: Comparison, parts: int) -> list[Comparison]:
     untrained = [side for fold in folds for side in fold if side.awaits_training]
     with suppress(LabError):  # SentencePiece can refuse so little text. Callers say so.
         for done, side in enumerate(untrained):
-            progress.report(done / len(untrained), "Retraining on parts of the text")
+            progress.report(done / len(untrained), "Estimating the effect of more text")
             with progress.muted():
                 _ = side.scores
         return folds

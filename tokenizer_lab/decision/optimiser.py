@@ -133,7 +133,7 @@ class _Search:
             near = NEAR if settling else 0
             shares = prices.cheaper(latest, excesses(latest.checks), margin, near)
 
-        progress.report(ROUNDS / rounds, "Trying the best mix on parts of the text")
+        progress.report(ROUNDS / rounds, "Estimating whether the mix would pass with more text")
         with progress.muted():
             best = replace(
                 best, answer=trial(self.policy, best.answer.candidate, ahead=best.has_answer)
