@@ -56,7 +56,7 @@ with headline:
     if compared and len(compared) == len(cards):
         st.subheader(escape_markdown(way_words.answer(compared, usage_name)), anchor=False)
         if not policy.has_traffic:
-            st.caption("No traffic is set, so every corpus counts alike. Set it below the cards.")
+            st.caption("Every corpus counts alike until you set the traffic, below the cards.")
 with st.container():
     if compared:
         adapt_cards.fill(session, cards, compared, usage_name)

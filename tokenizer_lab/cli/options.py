@@ -97,7 +97,9 @@ Save = Annotated[
 ]
 MixTotal = Annotated[
     str | None,
-    Option(metavar="SIZE", help="The amount of text that mix.csv divides up. Default: 10 GB."),
+    Option(
+        metavar="SIZE", help="Total text that mix.csv divides among the corpora. Default: 10 GB."
+    ),
 ]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False)]
 WorkspaceFolder = Annotated[

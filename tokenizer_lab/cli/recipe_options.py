@@ -57,7 +57,7 @@ class _Basics:
     vocab_size: VocabSize = None
     mix: Shares = None
     split_rule: Annotated[
-        str | None, Option(help=f"{' | '.join(OFFERED_RULES)}. gpt4 is Llama 3's too.")
+        str | None, Option(help=f"{' | '.join(OFFERED_RULES)}. Llama 3 also uses the gpt4 rule.")
     ] = None
     special_token: Annotated[
         list[str] | None,

@@ -56,7 +56,7 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
     with st.container():
         if name == CURRENT and not address.get("usage"):
             st.markdown(
-                ":blue-badge[A worked example] :small[Here the current recipe stands for a "
+                ":blue-badge[A worked example] :small[Here the current recipe stands in for a "
                 f"model's tokenizer, and {escape_markdown(example)} for a language that the "
                 "model should now serve. Choose your own model, and as its usage the corpora to "
                 "learn new tokens from.]"

@@ -64,7 +64,9 @@ def warning_about(answer: Trial, what: str = "That", *, at_any_cost: bool = Fals
         return f"{what} gives a new tokenizer, so {names} has yet to be measured."
     crossing = apart_from_cost(answer.may_cross) if at_any_cost else answer.may_cross
     return (
-        f"{what} could cross a limit with more text: {may_cross(crossing[0])}." if crossing else ""
+        f"{what} could cross a limit with more training text: {may_cross(crossing[0])}."
+        if crossing
+        else ""
     )
 
 

@@ -129,8 +129,8 @@ def memory_parts(trial: Trial) -> dict[str, float]:
 def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     """The content that latencies are estimated for. `assumed` are corpora without parallel text."""
     text = (
-        f"Every corpus gets the same content: what English says in a prompt of "
-        f"{budget.prompt_bytes:,} bytes and a reply of {budget.reply_bytes:,}."
+        "Every corpus is timed on the same content: the equivalent of an English prompt of "
+        f"{budget.prompt_bytes:,} bytes and an English reply of {budget.reply_bytes:,} bytes."
     )
     if assumed:
         text += (
