@@ -227,8 +227,8 @@ def _check_ids(folder: Path, tokenizer: JsonTokenizer, texts: list[str]) -> None
     """The model's own loader must give the ids that the lab scored."""
     if language_model.ids_in_transformers(folder, texts) != tokenizer.encode_all(texts):
         raise LabError(
-            "With this model's config, transformers splits text differently from the tokenizer's "
-            "own file, so nothing was written. Adapt the tokenizer from the model's own folder."
+            "The new tokenizer gives different tokens when transformers loads it with this model's "
+            "config, so nothing was written. Adapt the tokenizer from the model's own folder."
         )
 
 

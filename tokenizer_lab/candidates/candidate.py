@@ -278,7 +278,7 @@ class Candidate:
 
     @property
     def _recipe(self) -> Recipe:
-        assert self.recipe, "A candidate has a recipe or files."
+        assert self.recipe, "A candidate without files must have a recipe."
         return self.recipe
 
     @property

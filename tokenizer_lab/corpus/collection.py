@@ -451,8 +451,8 @@ def text_mark(digest: str, train_bytes: int) -> str:
 def check_names(corpora: Sequence[Corpus]) -> None:
     if len(corpora) > limits.CORPORA:
         raise LabError(
-            f"{len(corpora):,} corpora are over the limit of {limits.CORPORA}. Remove some, or "
-            "give a folder of related files as one corpus."
+            f"There are {len(corpora):,} corpora, and the limit is {limits.CORPORA}. Remove some, "
+            "or give a folder of related files as one corpus."
         )
     uses = Counter(corpus.name.casefold() for corpus in corpora)
     for corpus in corpora:

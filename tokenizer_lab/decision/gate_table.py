@@ -130,7 +130,9 @@ GATES = {
         to_measure="Import downstream scores for this candidate.",
     ),
     "downstream_gain": GateKind(
-        Metric("Downstream gain", "+.4g", "Points better than the baseline on a task.", "", False),
+        Metric(
+            "Downstream gain", "+.4g", "How far a task's score beats the baseline's.", "", False
+        ),
         Source.DOWNSTREAM,
         follows=None,
         is_relative=True,

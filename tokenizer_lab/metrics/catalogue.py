@@ -53,7 +53,8 @@ METRICS = {
     "tokens_per_rare_term": Metric(
         "Tokens per rare term",
         ".2f",
-        "Rare terms are the glossary, or else held-out words seen at most twice in training.",
+        "Rare terms come from the glossary. With no glossary, they are the held-out words seen at "
+        "most twice in training.",
         _NO_TERMS,
     ),
     "broken_character_rate": Metric(
@@ -94,6 +95,6 @@ METRICS = {
     "repetition": Metric(
         "Repetition",
         ".2f",
-        "Share in the mix ÷ natural share: how many times over the corpus is counted.",
+        "Share in the mix ÷ natural share: at 2, the corpus's text counts twice in training.",
     ),
 }

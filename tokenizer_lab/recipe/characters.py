@@ -38,7 +38,7 @@ def _characters(entry: str) -> str:
     except lazy.regex.error:
         raise LabError(
             f'"{entry}" is neither "emoji" nor a script, such as Thai or Ethiopic. '
-            "To require the letters themselves, put a space between them."
+            "If you meant the individual letters that you typed, put spaces between them."
         ) from None
     every = np.r_[1:0xD800, 0xE000:0x40000, 0xE0000:0xE1000].astype("<u4")
     return "".join(members.findall(every.tobytes().decode("utf-32-le")))

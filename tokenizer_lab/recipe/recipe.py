@@ -102,7 +102,7 @@ class Recipe:
 
     @cached_property
     def conventions(self) -> Conventions:
-        assert not isinstance(self.like, str), "The recipe is not resolved."
+        assert not isinstance(self.like, str), "`like` is still a name. Load that tokenizer first."
         base = self.like or Conventions()
         own = tuple(t for t in self.special_tokens or () if t not in base.fixed_tokens)
         taken = {*base.fixed_tokens, *own}
@@ -185,7 +185,7 @@ class Recipe:
             raise LabError("A split pattern takes the place of the split rule. Give only one.")
         if len(self.keep_whole) > limits.KEPT_TERMS:
             raise LabError(
-                f"{len(self.keep_whole):,} terms to keep whole are over the limit of "
+                f"There are {len(self.keep_whole):,} terms to keep whole, and the limit is "
                 f"{limits.KEPT_TERMS:,}. For more, add them as a corpus and give it a share."
             )
         for token in self.special_tokens or ():

@@ -239,6 +239,6 @@ def check_size(upload: Upload) -> None:
     room = min(max(limits.UNPACK_RATIO * size, ALWAYS_UNPACKED_BYTES), limits.UNPACKED_UPLOAD_BYTES)
     if files.unpacks_past(upload.content, upload.file_name, room):
         raise LabError(
-            f"{upload.file_name} unpacks to more than the limit of {limits.readable_size(room)} "
-            f"for an upload of its size. {remedy}"
+            f"{upload.file_name} unpacks to more than {limits.readable_size(room)}, which is the "
+            f"limit for a compressed upload of this size. {remedy}"
         )

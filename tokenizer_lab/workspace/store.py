@@ -96,7 +96,8 @@ class Workspace:
             text = rewritten(before, old, new, self.root)
             if parse(text, self.root) != new:
                 raise LabError(
-                    f"This change doesn't fit the layout of {self.file}. Edit it by hand."
+                    f"The lab can't save this change, because of how {self.file} is laid out. "
+                    "Make the change in that file by hand."
                 )
             folder = self.folder_for(files or {})
             try:

@@ -51,7 +51,7 @@ def read(
     if main == "vocab.json" and files.keys().isdisjoint(["merges.txt", CONFIG, MODEL_CONFIG]):
         raise LabError(_NO_MERGES)
     if main == "vocab.txt" and CONFIG not in files and not beside("bpe.codes"):
-        raise LabError(f"vocab.txt does not say whether case counts. Give its {CONFIG} too.")
+        raise LabError(f"vocab.txt does not say whether to lowercase text. Give its {CONFIG} too.")
     laid_out = _laid_out(files, stored_config.without_paths(written_config), main)
 
     def convert() -> tuple[bytes, bytes]:
