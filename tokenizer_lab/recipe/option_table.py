@@ -69,12 +69,12 @@ OPTION_TABLE = {
     "add_bos": RecipeOption(
         "Add BOS to each text",
         Form.SWITCH,
-        "Encoding puts the bos token before each text. The lab's counts leave it out.",
+        "Encoding puts the bos token before each text. The lab does not count that token.",
     ),
     "add_eos": RecipeOption(
         "Add EOS to each text",
         Form.SWITCH,
-        "Encoding puts the eos token after each text. The lab's counts leave it out.",
+        "Encoding puts the eos token after each text. The lab does not count that token.",
     ),
     "reserve": RecipeOption(
         "Spare special tokens",
