@@ -166,7 +166,7 @@ def test_what_a_sweep_says_is_what_its_figures_say(engine, seed):
     edge = found.points[float(re.search(r"(\d+)%", lead)[1])]
     assert all(row["change"] <= limit for row in edge.rows)
     assert ("passes" in lead) == (edge.traffic.interval[1] <= 0)
-    at, who, amount = re.search(r"At ([\d.]+)%, (\w+) needs ([\d.]+)% \w+ tokens", notes).groups()
+    at, who, amount = re.search(r"([\d.]+)%, (\w+) needs ([\d.]+)%", notes).groups()
     past = found.points[float(at)]
     changes = {row["corpus"]: row["change"] for row in past.rows} | {"it": past.traffic_change}
     assert abs(changes[who]) == pytest.approx(float(amount) / 100, abs=0.0005)

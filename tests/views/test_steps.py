@@ -73,7 +73,7 @@ def test_the_user_chooses_the_title_the_languages_and_a_sentence(samples):
 
 def test_a_lowered_share_is_the_one_in_question(lab):
     found = told(lab, {"Hindi": 2}, gates=[])
-    assert re.match(r"2% Hindi .*less than \d", found["traffic"])
+    assert re.search(r"\b2% Hindi .*less than \d", found["traffic"])
 
 
 def test_one_corpus_to_train_on_has_no_share_to_move():

@@ -373,7 +373,7 @@ def _traffic(evidence: Evidence) -> Words | None:
         }
 
     if_known = f"Your traffic has {share(line.share)} {what}."
-    if_unknown = f"Your traffic is not known yet. Suppose {share(line.share)} of it is {what}."
+    if_unknown = f"The traffic is not known yet, so {share(line.share)} {what} is an example."
     return {
         "title": searches.break_even(line, capitalised(plain.name_of(evidence)), what),
         "lines": [if_known if trial.policy.has_traffic else if_unknown],
