@@ -89,8 +89,9 @@ def draw(session: Session) -> None:
         if html:
             st.iframe(html, height="stretch", alt="The report")
             name = Provenance.of(session.candidate()).file("report", "html")
+            # A function is called only on a click, so closing the report leaves no file to fetch.
             tools.download_button(
-                "Download", html, name, icon=":material/download:", type="tertiary"
+                "Download", lambda: html, name, icon=":material/download:", type="tertiary"
             )
         tools.button(
             "Close",
