@@ -30,8 +30,8 @@ def tenfold(sets: Sets, corpus: Corpus, *, new_words: bool, copies: int = 10) ->
 
 
 def superwords(label: str, corpora: Path) -> None:
-    found = measure("superbpe", corpora)
-    note(f"{label}, SuperBPE, cold (peak {found['peak_mb']:.0f} MB)", found["cold"], "s")
+    measured = measure("superbpe", corpora)
+    note(f"{label}, SuperBPE, cold (peak {measured['peak_mb']:.0f} MB)", measured["cold"], "s")
 
 
 def main(sets: Sets) -> None:
@@ -47,13 +47,13 @@ def main(sets: Sets) -> None:
     widest = measure("ours_cold", sets.describe(corpora), size=limits.VOCAB_SIZE)
     note(f"large, cold, 262,144 tokens (peak {widest['peak_mb']:.0f} MB)", widest["cold"], "s")
     for new_words, label in ((False, "the same words"), (True, "all words new")):
-        found = measure(
+        measured = measure(
             "ours_cold", sets.describe([tenfold(sets, c, new_words=new_words) for c in corpora])
         )
-        ratio = found["cold"] / once["cold"]
-        against(f"ten times, {label}: time ({found['cold']:.0f} s)", ratio, "≤ 10×", ratio <= 10)
-        memory = f"ten times, {label}: memory ({found['peak_mb']:.0f} MB)"
-        ratio = found["peak_mb"] / once["peak_mb"]
+        ratio = measured["cold"] / once["cold"]
+        against(f"ten times, {label}: time ({measured['cold']:.0f} s)", ratio, "≤ 10×", ratio <= 10)
+        memory = f"ten times, {label}: memory ({measured['peak_mb']:.0f} MB)"
+        ratio = measured["peak_mb"] / once["peak_mb"]
         if new_words:
             note(memory, ratio, "×")
         else:

@@ -22,7 +22,7 @@ def main(sets: Sets) -> None:
     whole = sets.lab(sets.large())
     draw = random.Random(0)
     names = list(whole.collection.corpora)
-    found = []
+    results = []
     fixed = []
     ready_made = whole.resolver(sets.public[0]).files
     for index in range(MIXES):
@@ -39,14 +39,14 @@ def main(sets: Sets) -> None:
             ranges = more_text.ranges(small)
             for row, real in zip(small.rows(), large.rows(), strict=True):
                 interval = row["change_low"], row["change_high"]
-                found.append((size, real["change"], *ranges[row["corpus"]], *interval))
+                results.append((size, real["change"], *ranges[row["corpus"]], *interval))
             small, large = (
                 Comparison(side.candidate, Candidate(side.candidate.engine, files=ready_made))
                 for side in (small, large)
             )
             ranges = more_text.ranges(small)
             fixed += [(real["change"], *ranges[real["corpus"]]) for real in large.rows()]
-    sizes, real, low, high, interval_low, interval_high = np.array(found).T
+    sizes, real, low, high, interval_low, interval_high = np.array(results).T
     covered = (low <= real) & (real <= high)
     widths = 100 * (high - low)
     for size in SIZES:

@@ -75,17 +75,17 @@ def best_mix(
     unit = retrain_seconds(lab, recipe)
     began = time.perf_counter()
     seconds = {}
-    for found in search(lab.engine, policy, recipe):
-        seconds.setdefault(len(found.rounds), time.perf_counter() - began)
+    for optimum in search(lab.engine, policy, recipe):
+        seconds.setdefault(len(optimum.rounds), time.perf_counter() - began)
     now = seconds[10] / unit
     whole = (time.perf_counter() - began) / unit
     lead = f"{len(corpora)} corpora"
-    cheapest = (found.passes_now or found.answer).traffic_change
+    cheapest = (optimum.passes_now or optimum.answer).traffic_change
     against(f"{lead}: the best mix, in retrains of {unit:.2f} s", now, "≤ 15", now <= 15)
-    holds = not found.answer.may_cross
+    holds = not optimum.answer.may_cross
     against("  and one that holds with more text", whole, "≤ 30", holds and whole <= 30)
     against("  its traffic cost", cheapest, f"≤ {-saving:.1%}", cheapest <= -saving, "+.1%")
-    note("  that of the one that holds", found.answer.traffic_change, "", "+.1%")
+    note("  that of the one that holds", optimum.answer.traffic_change, "", "+.1%")
     if len(corpora) == 55:
         tuned_on, other = map(sets.lab, with_other_text(sets, corpora))
         tuned = optimise(tuned_on.engine, policy, recipe, hold=False).answer
@@ -99,10 +99,10 @@ def fairest(sets: Sets) -> None:
     corpora = sets.wide(54)[:-1]
     recipe = Recipe(vocab_size=32_000)
     lab = sets.lab(corpora)
-    found = []
+    results = []
     unit = retrain_seconds(lab, recipe)
-    took = timed(lambda: found.append(optimise(lab.engine, Policy(), recipe, "fairness"))) / unit
-    before, after = found[0].ginis
+    took = timed(lambda: results.append(optimise(lab.engine, Policy(), recipe, "fairness"))) / unit
+    before, after = results[0].ginis
     against(f"54 languages: the Gini, from {before:.3f}", after, "≤ 0.007", after <= 0.007, ".4f")
     against(f"  in retrains of {unit:.2f} s", took, "≤ 10", took <= 10)
     tuned_on, other = map(sets.lab, with_other_text(sets, corpora))
@@ -150,9 +150,9 @@ def slider(sets: Sets) -> None:
             f"Code's slider: {label}, in retrains", took, "≤ 6" * bool(most), took <= 6 or not most
         )
     exact = {p: [row["change"] for row in lab.compare(walk.at(p)).rows()] for p in walk.percents}
-    for label, found in (("the first curve", shown[0]), ("all stops", shown[-1])):
-        bars = [[row["change"] for row in stop.rows] for stop in found.values()]
-        errors = 100 * abs(np.subtract(bars, [exact[percent] for percent in found]))
+    for label, curve in (("the first curve", shown[0]), ("all stops", shown[-1])):
+        bars = [[row["change"] for row in stop.rows] for stop in curve.values()]
+        errors = 100 * abs(np.subtract(bars, [exact[percent] for percent in curve]))
         against(
             f"  {label}: mean error, points", errors.mean(), "≤ 0.5", errors.mean() <= 0.5, ".2f"
         )

@@ -30,8 +30,8 @@ def main(sets: Sets) -> None:
     for name in ("Russian", "Swahili", "Hindi", "Chinese"):
         expect(f"10% to 70% code: bits per byte of {name}", heavy[name], "worse")
     expect("Hindi left out: bits per byte of Hindi", no_hindi["Hindi"], "worse")
-    found = sum(row["finding"] != "no difference" for row in nudged.values())
-    against("10% to 11% code: corpora called different", found, "0", not found, "d")
+    differing = sum(row["finding"] != "no difference" for row in nudged.values())
+    against("10% to 11% code: corpora called different", differing, "0", not differing, "d")
     note(
         "largest change there",
         max(abs(r["bits_per_byte_change"]) for r in nudged.values()),
@@ -60,7 +60,7 @@ def mingram(sets: Sets) -> None:
 
 
 def against_bpe(lab: Lab, ours: Recipe) -> None:
-    found = runs.run_all([lab.resolver(ours), lab.resolver(ours.as_bpe())], runs.ProbeSettings())
-    for row in results.rows(*found):
+    finished = runs.run_all([lab.resolver(ours), lab.resolver(ours.as_bpe())], runs.ProbeSettings())
+    for row in results.rows(*finished):
         label = f"{ours.traits.label}, {row['corpus']}: tokens {row['change']:+.1%}, bits per byte"
         note(label, row["bits_per_byte_change"], row["finding"], "+.1%")

@@ -47,8 +47,8 @@ class Sets:
         """All the NTREX files that are there, each once, to be scored only."""
         names = {self.language(name): name for name in sorted(ntrex.languages(), key=len)[::-1]}
         names = {path: name for path, name in names.items() if name not in ntrex.UNLIKE_THE_WEB}
-        found = [Corpus(name, held_out=path) for path, name in names.items() if path.exists()]
-        return self.lab(sorted(found, key=lambda corpus: corpus.name))
+        present = [Corpus(name, held_out=path) for path, name in names.items() if path.exists()]
+        return self.lab(sorted(present, key=lambda corpus: corpus.name))
 
     def code(self, most_bytes: int) -> Corpus:
         folder = self.scratch / f"code-{most_bytes}"

@@ -1,4 +1,4 @@
-"""128 corpora of 10 MB each at 128,000 slots, from files to export, and a quarter of that."""
+"""127 corpora of 10 MB each at 128,000 slots, from files to export, and a quarter of that."""
 
 import math
 import subprocess

@@ -136,9 +136,9 @@ def test_sweep_gives_a_record_for_each_share_and_corpus(command):
     assert hindi[0]["change"] > 0 > hindi[-1]["change"]
     lab = Lab({"English": ENGLISH, "Hindi": HINDI})
     policy = lab.policy.overridden({"Hindi": 90}, None)
-    found = sweep(lab.engine, policy, Recipe(), group_of(lab.engine, "Hindi"), 50)
-    answer = about_sweep(found, "Hindi")
-    assert answer in result.err and "Hindi" in answer and f"{found.largest.percent:.3g}%" in answer
+    swept = sweep(lab.engine, policy, Recipe(), group_of(lab.engine, "Hindi"), 50)
+    answer = about_sweep(swept, "Hindi")
+    assert answer in result.err and "Hindi" in answer and f"{swept.largest.percent:.3g}%" in answer
 
 
 @pytest.mark.cold

@@ -69,9 +69,9 @@ def test_a_worker_killed_in_the_middle_of_a_count_changes_nothing(cluster, corpo
             doomed.kill()
 
     with progress.listening(listener):
-        found = Lab(corpora, scheduler=address).train()
+        trained = Lab(corpora, scheduler=address).train()
     assert doomed.wait(10) != 0
-    assert found.file == Lab(corpora, workspace=tmp_path / "local").train().file
+    assert trained.file == Lab(corpora, workspace=tmp_path / "local").train().file
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(corpora):

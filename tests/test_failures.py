@@ -31,8 +31,8 @@ def model(workspace, tmp_path):
 
 
 def judged(model):
-    found = Lab().verdict(Recipe(vocab_size=600, mix={"Code": 40}))
-    return [check.record() for check in found.trial.checks], {c.concern for c in found.cautions}
+    ruling = Lab().verdict(Recipe(vocab_size=600, mix={"Code": 40}))
+    return [check.record() for check in ruling.trial.checks], {c.concern for c in ruling.cautions}
 
 
 def replaced(model):

@@ -42,10 +42,10 @@ def test_lost_text_gets_no_finding_and_passes_no_gate(samples, monkeypatch):
         gates=[Gate("bits_per_byte_change", corpus="Chinese", max=0)],
         pinned=samples.resolver(Recipe()),
     )
-    found = trial(policy, samples.resolver(lossy))
-    chinese = next(row for row in found.probe_rows() if row["corpus"] == "Chinese")
+    tried = trial(policy, samples.resolver(lossy))
+    chinese = next(row for row in tried.probe_rows() if row["corpus"] == "Chinese")
     assert (chinese["finding"], chinese["bits_per_byte_change"]) == (None, None)
-    assert found.checks[0].status == "not measured"
+    assert tried.checks[0].status == "not measured"
 
 
 def test_runs_from_before_repeated_lines_were_left_out_still_open(write, tmp_path):

@@ -31,8 +31,8 @@ def compared(base, usage="Tamil"):
 def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspace, tmp_path):
     command("add", ENGLISH, TAMIL)
     workspace.file.write_text(workspace.text() + TIGHT)
-    found = compared(base)
-    for way, choice in found.items():
+    ways = compared(base)
+    for way, choice in ways.items():
         files = Lab().files(choice.trial.candidate)
         Lab().saver.save(way, choice.trial.candidate)
         checks = Lab().check(way).set_index("metric")["value"]
@@ -44,33 +44,32 @@ def test_each_way_gets_the_same_verdict_once_it_is_saved(command, base, workspac
         judged = Lab().verdict(tmp_path / way).trial
         assert judged.baseline.name == "base"
         assert measured_against(judged) in command("report", tmp_path / way).out
-    assert found[Way.SHRINK].memory_mb <= 1.8 < found[Way.KEEP].memory_mb
+    assert ways[Way.SHRINK].memory_mb <= 1.8 < ways[Way.KEEP].memory_mb
     step = next_step(Lab().verdict(Way.KEEP))
-    assert (step.action, step.size) == (Action.SHRINK, found[Way.SHRINK].vocab_size)
+    assert (step.action, step.size) == (Action.SHRINK, ways[Way.SHRINK].vocab_size)
     assert f"{step.size:,} slots" in command("check", Way.KEEP).err
     command("prune", base, "--out", tmp_path / "fits")
     old_ids = json.loads((tmp_path / "fits" / "id_map.json").read_bytes())["old_ids"]
     assert (
-        old_ids
-        == json.loads(found[Way.SHRINK].trial.candidate.files.read("id_map.json"))["old_ids"]
+        old_ids == json.loads(ways[Way.SHRINK].trial.candidate.files.read("id_map.json"))["old_ids"]
     )
 
 
 def test_the_answer_follows_the_gates(command, base, workspace):
     command("add", ENGLISH, TAMIL)
-    found = compared(base)
-    best, words = advise(found).way, way_words.answer(found, "Tamil")
+    ways = compared(base)
+    best, words = advise(ways).way, way_words.answer(ways, "Tamil")
     assert best is Way.EXTEND
-    assert f"{-found[best].trial.traffic_change:.0%} fewer" in words
+    assert f"{-ways[best].trial.traffic_change:.0%} fewer" in words
     workspace.file.write_text(workspace.text() + TIGHT)
     workspace.file.write_text(workspace.text() + '[[gates]]\nmetric = "change"\nmax = 0.5\n')
-    found = compared(base)
-    best, words = advise(found).way, way_words.answer(found, "Tamil")
-    assert (best, found[best].ways) == (Way.EXTEND, (Way.EXTEND, Way.SHRINK))
+    ways = compared(base)
+    best, words = advise(ways).way, way_words.answer(ways, "Tamil")
+    assert (best, ways[best].ways) == (Way.EXTEND, (Way.EXTEND, Way.SHRINK))
     assert re.match("extend.*shrink", words, re.IGNORECASE)
-    assert (found[best].memory_mb <= 1.8, found[best].usage_change < -0.7) == (True, True)
-    assert {"new_tokens.json", "id_map.json"} <= found[best].trial.candidate.exported().keys()
-    [(status, line)] = way_words.unmet_lines(found[Way.KEEP])
+    assert (ways[best].memory_mb <= 1.8, ways[best].usage_change < -0.7) == (True, True)
+    assert {"new_tokens.json", "id_map.json"} <= ways[best].trial.candidate.exported().keys()
+    [(status, line)] = way_words.unmet_lines(ways[Way.KEEP])
     assert (status, line.split(": ")[-1]) == (Status.FAIL, "memory")
 
 
@@ -80,11 +79,11 @@ def test_a_large_saving_on_the_usage_is_advised_however_small_its_traffic(comman
         '[[gates]]\nmetric = "change"\nmax = 0.05\n[[gates]]\nmetric = "downstream_gain"\nmin = 0\n'
     )
     workspace.file.write_text(f"{workspace.text()}[traffic]\nTamil = 1\n{gates}")
-    found = compared(base)
-    best, words = advise(found).way, way_words.answer(found, "Tamil")
-    assert (best, found[best].trial.traffic_change > -0.05) == (Way.EXTEND, True)
-    assert re.search(f"measured.*Tamil.* {-found[best].usage_change:.0%} fewer", words)
-    [(status, line)] = way_words.unmet_lines(found[best])
+    ways = compared(base)
+    best, words = advise(ways).way, way_words.answer(ways, "Tamil")
+    assert (best, ways[best].trial.traffic_change > -0.05) == (Way.EXTEND, True)
+    assert re.search(f"measured.*Tamil.* {-ways[best].usage_change:.0%} fewer", words)
+    [(status, line)] = way_words.unmet_lines(ways[best])
     assert (status, line.split(": ")[-1]) == (Status.NOT_MEASURED, "downstream gain")
 
 

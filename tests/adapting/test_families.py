@@ -90,8 +90,8 @@ def test_a_model_file_alone_is_exported_as_one(command, write, tmp_path):
         "--out",
         tmp_path / "out",
     )
-    found = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "out/tokenizer.model"))
-    assert len(found.encode(sample("Amharic"))) < len(base.encode(sample("Amharic"))) / 3
+    loaded = sentencepiece.SentencePieceProcessor(model_file=str(tmp_path / "out/tokenizer.model"))
+    assert len(loaded.encode(sample("Amharic"))) < len(base.encode(sample("Amharic"))) / 3
     assert not (tmp_path / "out" / "tokenizer.json").exists()
 
 
@@ -116,8 +116,8 @@ def test_named_chat_templates_carry_over(command, base, write, tmp_path):
     like = command("train", ENGLISH, "--like", base, "--out", tmp_path / "new")
     assert like.code == 0, like.err
     for folder in ("wide", "new"):
-        found = AutoTokenizer.from_pretrained(tmp_path / folder).chat_template
-        assert found == {"default": "{{ plain }}", "tools": "{{ tools }}"}
+        template = AutoTokenizer.from_pretrained(tmp_path / folder).chat_template
+        assert template == {"default": "{{ plain }}", "tools": "{{ tools }}"}
 
 
 def test_a_models_code_never_runs(base, write, tmp_path):

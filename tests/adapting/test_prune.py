@@ -51,10 +51,10 @@ def test_the_traffic_decides_whose_tokens_stay(command, samples, tmp_path):
 
     def changes(traffic):
         given = ENGLISH, PARALLEL / "Thai.txt", "--vocab-size", 500, "--traffic", traffic
-        found = command(
+        result = command(
             "prune", tmp_path / "base", *given, "--out", tmp_path / "out", "--format", "json"
         )
-        return [found.rows[name]["change"] for name in ("English", "Thai")]
+        return [result.rows[name]["change"] for name in ("English", "Thai")]
 
     for_english, for_thai = changes("English=99"), changes("Thai=99")
     assert for_english[0] < for_thai[0] and for_thai[1] < for_english[1]

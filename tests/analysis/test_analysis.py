@@ -54,11 +54,11 @@ def test_slots_belong_to_the_corpus_that_writes_them(samples, algorithm):
 def test_a_tokenizer_that_loses_text_never_wins(samples):
     recipes = {"bpe": Recipe(), "lossy": Recipe(algorithm="wordpiece")}
     comparisons = {name: samples.compare(recipe) for name, recipe in recipes.items()}
-    found = rank(comparisons)
-    assert list(found.costs({"Chinese": 1})) == ["bpe"]
-    tokens = found.by_corpus.set_index(["tokenizer", "corpus"])["tokens"]
+    ranking = rank(comparisons)
+    assert list(ranking.costs({"Chinese": 1})) == ["bpe"]
+    tokens = ranking.by_corpus.set_index(["tokenizer", "corpus"])["tokens"]
     assert tokens["lossy", "Chinese"] < tokens["bpe", "Chinese"]
-    assert found.winners("tokens", lower_is_better=True)["Chinese"] == ["bpe"]
+    assert ranking.winners("tokens", lower_is_better=True)["Chinese"] == ["bpe"]
     coverage = details(comparisons, dict.fromkeys(samples.collection.corpora, 1)).coverage
     coverage = coverage.set_index(["tokenizer", "script"])["coverage"]
     assert coverage["bpe", "Han"] < 0.9 < coverage["bpe", "Latin"]
@@ -82,8 +82,8 @@ def test_slots_are_counted_in_one_way_on_both_sides(samples):
     ours = samples.resolver(Recipe(vocab_size=1000))
     theirs = ready_made(samples, ours.tokenizer)
     assert not slots.SlotTables.of(Comparison(ours, theirs)).has_owners
-    found = verdict(Policy(pinned=theirs), samples.resolver(Recipe(vocab_size=1100)))
-    now, before = Evidence.of(found, ReportOptions()).slots
+    judged = verdict(Policy(pinned=theirs), samples.resolver(Recipe(vocab_size=1100)))
+    now, before = Evidence.of(judged, ReportOptions()).slots
     assert before == Counter(slots.scripts(theirs)) <= now
     other = samples.resolver(Recipe(algorithm="wordpiece", vocab_size=1000))
     mixed = slots.SlotTables.of(Comparison(other, ours))

@@ -42,8 +42,8 @@ def test_a_worked_example(command, write):
 def test_gpt2_has_the_published_counts(download, command):
     """Land and Bartolo (2024), "Fishing for Magikarp"."""
     download("openai-community/gpt2")
-    found = findings(command("audit", "openai-community/gpt2", "--format", "json"))
-    counts = Counter(finding for *_, finding in found)
+    reported = findings(command("audit", "openai-community/gpt2", "--format", "json"))
+    counts = Counter(finding for *_, finding in reported)
     assert (counts["partial_character"], counts["unreachable"]) == (216, 0)
 
 
@@ -54,11 +54,11 @@ def test_unused_tokens_and_those_of_one_source(command, write, tmp_path, monkeyp
     records = [f"{line}\n{NOTICE}" for line in lines("English")] + ["Mr Qwertyuiop met" * 30]
     corpus = write("a.jsonl", "\n".join(json.dumps({"text": text}) for text in records))
     command("train", corpus, "--holdout", 0, "--vocab-size", 2000, "--out", tmp_path / "out")
-    found = findings(command("audit", tmp_path / "out", corpus, "--format", "json"))
+    reported = findings(command("audit", tmp_path / "out", corpus, "--format", "json"))
     exported = tokenizers.Tokenizer.from_file(str(tmp_path / "out" / "tokenizer.json"))
     used = {i for text in records for i in exported.encode(text.rstrip("\n") + "\n").ids}
-    assert {i for i, _, finding in found if finding == "unused"} == set(range(260, 2000)) - used
-    owed = {text for _, text, finding in found if finding == "one_source"}
+    assert {i for i, _, finding in reported if finding == "unused"} == set(range(260, 2000)) - used
+    owed = {text for _, text, finding in reported if finding == "one_source"}
     assert {" Zyxwvuts", " Qwertyuiop", " reserved"} <= owed
     assert not owed & {" the", " and", " water"}
 
@@ -78,8 +78,8 @@ def test_a_recipe_is_audited_as_real_encoding_finds_it(write):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_tokens_that_only_follow_others_are_not_unreachable(samples, algorithm):
     recipe = Recipe(algorithm=algorithm, split_rule="gpt4o" if algorithm == "bpe" else "default")
-    found = audit(Candidate(samples.engine, recipe), with_text=True)
-    assert set(found.ids[Finding.UNREACHABLE]) <= set(found.ids[Finding.UNUSED])
+    reported = audit(Candidate(samples.engine, recipe), with_text=True)
+    assert set(reported.ids[Finding.UNREACHABLE]) <= set(reported.ids[Finding.UNUSED])
 
 
 def test_the_summary_counts_them_and_the_cure_cures(samples):

@@ -38,7 +38,7 @@ def language(letters, count):
 @pytest.fixture(scope="module")
 def labs(tmp_path_factory):
     """A lab with a quarter of the text and one with all of it, which score the same text."""
-    folder, found = tmp_path_factory.mktemp("zipf"), []
+    folder, labs = tmp_path_factory.mktemp("zipf"), []
     for count in (1200, 4800):
         corpora = []
         for name, letters in zip("ABCD", ALPHABETS, strict=True):
@@ -46,8 +46,8 @@ def labs(tmp_path_factory):
             for path, part in zip(paths, (text[:count], text[4800:]), strict=True):
                 path.write_text("\n".join(part), "utf-8")
             corpora.append(Corpus(name, paths[0], held_out=paths[1]))
-        found.append(Lab(corpora, workspace=folder))
-    return found
+        labs.append(Lab(corpora, workspace=folder))
+    return labs
 
 
 def test_the_range_covers_four_times_the_text_where_the_interval_does_not(labs):
@@ -69,11 +69,11 @@ def test_a_mix_that_may_cross_passes_with_a_qualification_and_the_search_finds_o
     lab, heavy = labs[1], Recipe(vocab_size=2048, mix={"A": 50})
     worst = max(row["change_high"] for row in lab.compare(heavy).rows())
     policy = Policy(gates=[Gate("change", max=worst)], budget=Budget(body_millions=1, width=128))
-    found = verdict(policy, lab.resolver(heavy))
-    assert found.outcome is Outcome.CONTINUE
-    crossing = found.trial.may_cross[0]
+    judged = verdict(policy, lab.resolver(heavy))
+    assert judged.outcome is Outcome.CONTINUE
+    crossing = judged.trial.may_cross[0]
     assert crossing.measure.corpus in may_cross(crossing)
-    assert may_cross(crossing) in words.headline(found)
+    assert may_cross(crossing) in words.headline(judged)
     policy = replace(policy, traffic={"A": 90})
     best = optimise(lab.engine, policy, heavy)
     assert best.answer.holds
@@ -129,6 +129,6 @@ def test_too_little_text_is_not_called_harmless(samples):
 
 def test_the_trend_ends_on_the_exact_change(samples):
     comparison = samples.compare(Recipe(mix={"Code": 70}))
-    found = more_text.trend(comparison)
-    assert np.divide(found.text_bytes, found.text_bytes[0]).tolist() == [1, 4, 8, 16]
-    assert [each[-1] for each in found.changes.values()] == [r["change"] for r in comparison.rows()]
+    trend = more_text.trend(comparison)
+    assert np.divide(trend.text_bytes, trend.text_bytes[0]).tolist() == [1, 4, 8, 16]
+    assert [each[-1] for each in trend.changes.values()] == [r["change"] for r in comparison.rows()]

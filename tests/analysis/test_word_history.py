@@ -14,23 +14,23 @@ HEAVY = Recipe(mix={"Code": 70})
 
 @pytest.mark.parametrize("word", [" harvest", " सरकार"])
 def test_a_words_history_matches_real_encoding_at_each_size(samples, word):
-    found = history(Candidate(samples.engine, HEAVY), word)
+    traced = history(Candidate(samples.engine, HEAVY), word)
 
     def count(size):
         return len(samples.train(Recipe(mix=HEAVY.mix, vocab_size=size)).encode(word))
 
-    for earlier, step in zip(found.steps[-4:], found.steps[-3:], strict=False):
+    for earlier, step in zip(traced.steps[-4:], traced.steps[-3:], strict=False):
         assert (count(step.vocab_size - 1), count(step.vocab_size)) == (
             len(earlier.pieces),
             len(step.pieces),
         )
     as_reference = history(ready_made(samples, samples.train(HEAVY)), word)
-    assert as_reference.steps == [step for step in found.steps if step.vocab_size <= 4000]
+    assert as_reference.steps == [step for step in traced.steps if step.vocab_size <= 4000]
 
 
 def test_a_word_that_the_split_rule_cuts_is_never_whole(samples):
-    found = history(Candidate(samples.engine, HEAVY), "user_id")
-    assert (found.pre_tokens, found.whole_at) == (["user", "_id"], None)
+    traced = history(Candidate(samples.engine, HEAVY), "user_id")
+    assert (traced.pre_tokens, traced.whole_at) == (["user", "_id"], None)
 
 
 @pytest.mark.parametrize(
@@ -75,8 +75,8 @@ def test_a_word_that_is_frequent_after_a_dot_is_not_called_rare(write):
     ],
 )
 def test_the_advice_fits_the_cause(samples, recipe, word, advice):
-    found = history(samples.resolver(recipe or ready_made(samples, samples.train())), word)
-    assert re.search(advice, about_history(found))
+    traced = history(samples.resolver(recipe or ready_made(samples, samples.train())), word)
+    assert re.search(advice, about_history(traced))
 
 
 def test_the_word_that_is_traced_first_is_the_longest_as_it_stands():

@@ -46,8 +46,8 @@ expect.set_options(timeout=1000 * PATIENCE_SECONDS / 2)
 
 def find_chromium():
     """The headless shell comes first, since it draws no window around each tab."""
-    found = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))
-    return os.environ.get("CHROMIUM") or next(filter(None, found), None)
+    paths = map(shutil.which, ("chromium-headless-shell", "chromium", "chromium-browser"))
+    return os.environ.get("CHROMIUM") or next(filter(None, paths), None)
 
 
 @contextmanager
@@ -193,11 +193,11 @@ class Tab:
     def grab(self, label):
         """Presses a slider's thumb, on the desk or off it."""
         named = re.compile(rf"(^|\s){re.escape(label)}($|\s)", re.I)
-        found = self.page.get_by_role("slider", name=named)
-        if found.evaluate("input => !!input.closest('.desk')"):
-            found.scroll_into_view_if_needed()
-            self._track = found.bounding_box()
-            part = found.evaluate("input => input.value / input.max")
+        slider = self.page.get_by_role("slider", name=named)
+        if slider.evaluate("input => !!input.closest('.desk')"):
+            slider.scroll_into_view_if_needed()
+            self._track = slider.bounding_box()
+            part = slider.evaluate("input => input.value / input.max")
         else:
             slider = self.page.locator(".stSlider", has_text=label)
             thumb = slider.locator("div:has(> div > input)").bounding_box()

@@ -22,7 +22,7 @@ from tokenizer_lab.workspace import intake
 pytestmark = pytest.mark.xdist_group("working")
 # Text with a digit that its own box, a chart's frame or the screen cuts off, or that overprints.
 CLIPPED = """() => {
-    const main = document.querySelector('.stMain'), found = [], inCharts = [];
+    const main = document.querySelector('.stMain'), clipped = [], inCharts = [];
     const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT);
     while (walker.nextNode()) {
         const node = walker.currentNode, holder = node.parentElement, range = new Range();
@@ -35,16 +35,16 @@ CLIPPED = """() => {
             const edge = frame.getBoundingClientRect();
             if (overflow === 'auto' && !frame.matches('.stMain, .strips')) break;
             const isOut = box.left < edge.left - 1 || box.right > edge.right + 1;
-            if (overflow !== 'visible' && isOut) found.push(node.data);
+            if (overflow !== 'visible' && isOut) clipped.push(node.data);
         }
         if (holder.closest('.js-plotly-plot') && holder.matches('text:not([transform*=rotate])')) {
             const overlaps = (b) => Math.min(b.right, box.right) - Math.max(b.left, box.left) > 2
                 && Math.min(b.bottom, box.bottom) - Math.max(b.top, box.top) > box.height / 3;
-            if (inCharts.some(overlaps)) found.push(node.data);
+            if (inCharts.some(overlaps)) clipped.push(node.data);
             inCharts.push(box);
         }
     }
-    return found;
+    return clipped;
 }"""
 
 MOVED = """(cases) => JSON.stringify(JSON.parse(cases).map(([shares, group, percent, locked]) =>
@@ -179,8 +179,8 @@ def test_the_javascript_moves_shares_as_python_does(browser):
         page.add_script_tag(content=BARS_JS + source + "window.moved = moved", type="module")
         page.wait_for_function("'moved' in window")
         sent = [(mix.percentages(s), group, 100 * to, locked) for s, group, to, locked in cases]
-        found = json.loads(page.evaluate(MOVED, json.dumps(sent)))
-    for case, percents in zip(cases, found, strict=True):
+        in_browser = json.loads(page.evaluate(MOVED, json.dumps(sent)))
+    for case, percents in zip(cases, in_browser, strict=True):
         assert percents == pytest.approx(mix.percentages(mix.moved(*case)), abs=0.001), case
 
 

@@ -152,8 +152,8 @@ def test_a_default_that_is_asked_for_overrides_what_like_brings(command, tmp_pat
 
     def conventions(*options):
         command("train", "--like", tmp_path / "x", *options, "--out", tmp_path / "y")
-        found = Lab().resolver(tmp_path / "y").recipe.conventions
-        return found.split_rule, found.special_tokens
+        read = Lab().resolver(tmp_path / "y").recipe.conventions
+        return read.split_rule, read.special_tokens
 
     usual = Recipe().special_tokens
     assert conventions() == ("gpt2", ("<go>",))

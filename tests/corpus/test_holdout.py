@@ -30,11 +30,13 @@ def test_passages_are_the_text_and_never_cut_a_character(parts):
 
 def test_a_fifth_is_held_out_and_none_of_it_is_trained_on():
     lab = Lab({"x": PARALLEL / "English.txt"})
-    found, table = lab.collection.surveys["x"], lab.collection.counts(Splitter())["x"]
-    assert len(found.held_out.passage_ends) == round(found.passages / 5)
+    surveyed, table = lab.collection.surveys["x"], lab.collection.counts(Splitter())["x"]
+    assert len(surveyed.held_out.passage_ends) == round(surveyed.passages / 5)
     counted = sum(len(w.encode()) * c for w, c in zip(table.words(), table.counts, strict=True))
     assert (
-        counted == found.train_bytes == len(sample("English").encode()) - len(found.held_out.data)
+        counted
+        == surveyed.train_bytes
+        == len(sample("English").encode()) - len(surveyed.held_out.data)
     )
 
 
@@ -94,11 +96,11 @@ def test_a_held_out_file_is_scored_without_the_lines_that_are_trained_on(write):
     given = lines("English")[:50] + lines("Spanish")[:50]
     held_out = write("test.txt", "\n".join(given))
     lab = Lab([Corpus("x", PARALLEL / "English.txt", held_out=held_out)])
-    found, trained = lab.collection.surveys["x"], long_ones(lines("English"))
-    assert found.held_out.data.decode().split("\n") == [s for s in given if s not in trained]
-    assert found.train_bytes == found.text_bytes
-    share = 1 - len(found.held_out.data) / held_out.stat().st_size
-    assert found.repeated_share == pytest.approx(share)
+    surveyed, trained = lab.collection.surveys["x"], long_ones(lines("English"))
+    assert surveyed.held_out.data.decode().split("\n") == [s for s in given if s not in trained]
+    assert surveyed.train_bytes == surveyed.text_bytes
+    share = 1 - len(surveyed.held_out.data) / held_out.stat().st_size
+    assert surveyed.repeated_share == pytest.approx(share)
     assert cautions_about(lab.engine, Recipe())[Concern.REPEATED].figures == [pytest.approx(share)]
     assert any(f"x ({share:.1%})" in line for line in warnings_about(lab.engine, Recipe()))
 
@@ -107,11 +109,11 @@ def test_shuffled_copies_of_lines_flatter_nothing_and_are_still_trained_on(write
     own = lines("Amharic")
     copies = random.Random(0).sample(own, len(own))
     lab = Lab({"x": write("twice.txt", "\n".join(own + copies) + "\n")})
-    found, [trained] = lab.collection.surveys["x"], lab.collection.samples(10**6).values()
-    scored = long_ones(found.held_out.data.decode().split("\n"))
+    surveyed, [trained] = lab.collection.surveys["x"], lab.collection.samples(10**6).values()
+    scored = long_ones(surveyed.held_out.data.decode().split("\n"))
     assert scored and not scored & long_ones(trained.texts.data.decode().split("\n"))
-    assert (found.repeated_share > 0.5, found.train_bytes) == (True, len(trained.texts.data))
-    assert found.train_bytes == pytest.approx(0.8 * found.text_bytes, rel=0.05)
+    assert (surveyed.repeated_share > 0.5, surveyed.train_bytes) == (True, len(trained.texts.data))
+    assert surveyed.train_bytes == pytest.approx(0.8 * surveyed.text_bytes, rel=0.05)
 
 
 def test_a_line_that_one_language_trains_on_is_left_out_of_every_translation(write):

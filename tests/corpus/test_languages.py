@@ -46,7 +46,7 @@ def test_a_side_finds_the_corpus_of_its_language_script_and_region(write):
     texts = {"srp_Cyrl": "Russian", "srp_Latn": "Spanish", "British English": "English"}
     texts |= {"English": "English", "por-BR": "Spanish", "hin_Deva": "Hindi"}
     matches = joining.match_corpora([corpus(*each) for each in texts.items()], there)
-    assert {side: found.name for side, found in matches.items()} == {
+    assert {side: corpus.name for side, corpus in matches.items()} == {
         "srp_Latn": "Serbian",
         "English": "eng",
         "por-BR": "pt",

@@ -84,9 +84,9 @@ class Page:
         """The first element of these kinds whose label has words that start so."""
         starting = re.compile(rf"(^|\W){re.escape(label)}")
         nodes = [node for kind in kinds for node in self.app.get(kind)]
-        found = [node for node in nodes if starting.search(label_of(node))]
-        assert found, f"{label} is not among {[*map(label_of, nodes)]}\n{self.text}"
-        return min(found, key=lambda node: label_of(node) != label)
+        labelled = [node for node in nodes if starting.search(label_of(node))]
+        assert labelled, f"{label} is not among {[*map(label_of, nodes)]}\n{self.text}"
+        return min(labelled, key=lambda node: label_of(node) != label)
 
     def click(self, label):
         return self._set(self.find(label, "button"), True)

@@ -69,10 +69,10 @@ def test_a_search_moves_the_desks_bars_and_stopping_it_keeps_the_best(
     search = optimiser.search
 
     def pausing(*given):
-        for found in search(*given):
-            rounds.append(found)
-            yield found
-            if found.answer.passes:
+        for optimum in search(*given):
+            rounds.append(optimum)
+            yield optimum
+            if optimum.answer.passes:
                 paused.set()
                 go_on.wait(PATIENCE_SECONDS)
 

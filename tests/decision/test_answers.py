@@ -69,16 +69,16 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
         # By way of a link, as the dashboard applies it.
         known = engine.collection.corpora
         applied = link.from_query(link.to_query(Controls.of(answer.recipe, engine), known), known)
-        found = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
-        failing = [check for check in found.trial.checks if not check.passes]
-        assert (found.outcome is Outcome.CONTINUE) == (not answer.unmet)
+        judged = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
+        failing = [check for check in judged.trial.checks if not check.passes]
+        assert (judged.outcome is Outcome.CONTINUE) == (not answer.unmet)
         assert all(name_of(check).lower() in warning_about(answer).lower() for check in failing)
     assert [c for answer, _ in weighed for c in answer.unmet if c.gate.kind.follows] == []
 
 
 def test_the_sweep_keeps_the_traffic_gate(engine):
-    found = sweep.sweep(engine, Policy(traffic={"Hindi": 90}), START, ["Code"])
-    assert found.largest_passing < 20  # More code than in the baseline takes from Hindi.
+    swept = sweep.sweep(engine, Policy(traffic={"Hindi": 90}), START, ["Code"])
+    assert swept.largest_passing < 20  # More code than in the baseline takes from Hindi.
     unset = sweep.sweep(engine, Policy(), START, ["Code"])
     assert unset.largest is None
     within = unset.within_limits.answer
@@ -89,7 +89,7 @@ def test_the_sweep_keeps_the_traffic_gate(engine):
 def test_the_largest_share_does_not_depend_on_the_step(engine):
     fine, *coarse = (sweep.sweep(engine, POLICY, START, ["Code"], step) for step in (1, 7.5, 50))
     passing = [percent for percent, point in fine.points.items() if point.passes]
-    assert {found.largest_passing for found in (fine, *coarse)} == {max(passing)}
+    assert {swept.largest_passing for swept in (fine, *coarse)} == {max(passing)}
     assert fine.cheapest.percent == min(passing, key=lambda p: fine.points[p].traffic_change)
 
 
@@ -98,16 +98,16 @@ def test_a_corpus_without_training_text_does_not_set_the_edge(engine):
         POLICY, gates=[*POLICY.gates, Gate("tokens_per_byte", corpus="Tamil", max=0.1)]
     )
     lab = Lab([*corpora(), Corpus("Tamil", held_out=PARALLEL / "Tamil.txt")])
-    found = sweep.sweep(lab.engine, policy, START, ["Code"])
-    assert found.largest_passing == sweep.sweep(engine, POLICY, START, ["Code"]).largest_passing
-    assert "Tamil" in " ".join(searches.sweep_notes(found, policy))
+    swept = sweep.sweep(lab.engine, policy, START, ["Code"])
+    assert swept.largest_passing == sweep.sweep(engine, POLICY, START, ["Code"]).largest_passing
+    assert "Tamil" in " ".join(searches.sweep_notes(swept, policy))
 
 
 def test_it_says_when_nothing_beats_the_baseline(command):
     paths = {name: PARALLEL / f"{name}.txt" for name in ("English", "Hindi")}
-    found = optimiser.optimise(Lab(paths).engine, Policy(), Recipe())
-    assert found.result is Result.BASELINE_IS_BEST
-    said = searches.about_optimum(found)
+    optimum = optimiser.optimise(Lab(paths).engine, Policy(), Recipe())
+    assert optimum.result is Result.BASELINE_IS_BEST
+    said = searches.about_optimum(optimum)
     assert "Equal shares" in said
     assert said in command("optimize", *paths.values()).err
 
@@ -137,16 +137,16 @@ def test_vary_and_mix_take_a_kind(command):
 def test_against_a_larger_baseline_the_remedy_is_the_size(engine):
     policy = replace(POLICY, pinned=Candidate(engine, Recipe(vocab_size=1200)))
     small = Recipe(vocab_size=500)
-    found = optimiser.optimise(engine, policy, small)
-    said = searches.about_optimum(found)
-    assert f"{found.larger_size:,} slots" in said
+    optimum = optimiser.optimise(engine, policy, small)
+    said = searches.about_optimum(optimum)
+    assert f"{optimum.larger_size:,} slots" in said
     assert "%" not in said  # It blames no limit.
     assert (
         verdict_on(policy, Candidate(engine, small)).size_advice.size_to_take
-        == found.larger_size
+        == optimum.larger_size
         >= 1200
     )
-    assert optimiser.optimise(engine, policy, small.at_size(found.larger_size)).has_answer
+    assert optimiser.optimise(engine, policy, small.at_size(optimum.larger_size)).has_answer
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -158,16 +158,16 @@ def test_what_a_sweep_says_is_what_its_figures_say(engine, seed):
         traffic=draw.choice([{}, {name: 2}, {name: 60}, {"Thai": 70}]),
         gates=gates + [Gate("downstream_gain", min=0)] * (seed > 3),
     )
-    found = sweep.sweep(engine, policy, START, [name])
-    lead, notes = searches.about_sweep(found, name), " ".join(searches.sweep_notes(found, policy))
+    swept = sweep.sweep(engine, policy, START, [name])
+    lead, notes = searches.about_sweep(swept, name), " ".join(searches.sweep_notes(swept, policy))
     assert ("your traffic" in notes.lower()) == policy.has_traffic
     assert "not measured" not in notes
     assert ("downstream gain" in notes) == (seed > 3)
-    edge = found.points[float(re.search(r"(\d+)%", lead)[1])]
+    edge = swept.points[float(re.search(r"(\d+)%", lead)[1])]
     assert all(row["change"] <= limit for row in edge.rows)
     assert ("passes" in lead) == (edge.traffic.interval[1] <= 0)
     at, who, amount = re.search(r"([\d.]+)%, (\w+) needs ([\d.]+)%", notes).groups()
-    past = found.points[float(at)]
+    past = swept.points[float(at)]
     changes = {row["corpus"]: row["change"] for row in past.rows} | {"it": past.traffic_change}
     assert abs(changes[who]) == pytest.approx(float(amount) / 100, abs=0.0005)
     assert who in [check.measure.corpus or "it" for check in past.unmet]
@@ -193,10 +193,10 @@ def test_a_sweep_names_the_size_against_a_larger_baseline_and_the_share_that_hol
     assert f"{size:,} slots" in searches.about_sweep(swept, "Code")
     policy = replace(POLICY, gates=[Gate("change", max=0.1)])
     uneven = replace(START, mix={"Code": 70, "English": 9})
-    found = sweep.sweep(engine, policy, uneven, ["Code"])
-    safe = sweep.share_that_holds(found)
-    there = Candidate(engine, found.walk.at(safe.percent))
-    assert (safe.percent < found.edge.percent, trial(policy, there, ahead=True).may_cross) == (
+    over_code = sweep.sweep(engine, policy, uneven, ["Code"])
+    safe = sweep.share_that_holds(over_code)
+    there = Candidate(engine, over_code.walk.at(safe.percent))
+    assert (safe.percent < over_code.edge.percent, trial(policy, there, ahead=True).may_cross) == (
         True,
         [],
     )

@@ -63,8 +63,8 @@ def test_taking_a_corpus_away_turns_no_failure_or_unknown_into_a_pass(team, seed
     remove(team, gone) if seed % 2 else change(team, gone, enabled=False)
     after = Lab().verdict("A")
 
-    def passing(found):
-        return {(c.gate.metric, c.measure.corpus) for c in found.trial.checks if c.passes}
+    def passing(swept):
+        return {(c.gate.metric, c.measure.corpus) for c in swept.trial.checks if c.passes}
 
     assert before.trial.unmet
     if before.trial.policy.pinned:  # Else the baseline is retrained, and is another tokenizer.
@@ -149,18 +149,18 @@ def test_a_sweep_keeps_a_limit_on_latency(team):
         return next(c.measure.value for c in tried.checks if c.gate.metric == "reply_ms")
 
     policy = replace(loose, budget=Budget(max_reply_ms=reply_ms(30)))
-    found, free = (sweep.sweep(lab.engine, each, start, ["Code"]) for each in (policy, loose))
-    assert 30 <= found.largest.percent < free.largest.percent
-    assert verdict(policy, found.largest.answer.candidate).outcome is Outcome.CONTINUE
+    swept, free = (sweep.sweep(lab.engine, each, start, ["Code"]) for each in (policy, loose))
+    assert 30 <= swept.largest.percent < free.largest.percent
+    assert verdict(policy, swept.largest.answer.candidate).outcome is Outcome.CONTINUE
 
 
 def test_a_sweep_names_the_smaller_shares_that_miss(team):
     lab, policy = Lab(), Policy(gates=[Gate("change", max=0.2)])
-    found = sweep.sweep(lab.engine, policy, Recipe(vocab_size=1000), ["Code"], step=10)
-    assert found.gaps == []
-    uneven = replace(found, points=found.points | {30: found.points[100]})
+    swept = sweep.sweep(lab.engine, policy, Recipe(vocab_size=1000), ["Code"], step=10)
+    assert swept.gaps == []
+    uneven = replace(swept, points=swept.points | {30: swept.points[100]})
     assert uneven.gaps == [30]
-    [note] = {*searches.sweep_notes(uneven, policy)} - {*searches.sweep_notes(found, policy)}
+    [note] = {*searches.sweep_notes(uneven, policy)} - {*searches.sweep_notes(swept, policy)}
     assert "30%" in note
 
 
@@ -175,8 +175,8 @@ def test_a_range_that_is_refused_is_not_said_to_hold(team, monkeypatch):
 
     monkeypatch.setattr(SentencePieceBpe, "train", refusing)
     recipe = Recipe(algorithm="sentencepiece-bpe", vocab_size=1000, mix={"Code": 21})
-    found = verdict(Policy(gates=[Gate("change", max=0.5)]), Lab().resolver(recipe))
-    assert {check.status for check in found.trial.checks} == {Status.PASS}
-    assert Concern.NO_RANGE in [each.concern for each in found.cautions]
-    assert (found.outcome, found.trial.holds) == (Outcome.CONTINUE, False)
-    assert not re.search("more.*text", words.headline(found))
+    judged = verdict(Policy(gates=[Gate("change", max=0.5)]), Lab().resolver(recipe))
+    assert {check.status for check in judged.trial.checks} == {Status.PASS}
+    assert Concern.NO_RANGE in [each.concern for each in judged.cautions]
+    assert (judged.outcome, judged.trial.holds) == (Outcome.CONTINUE, False)
+    assert not re.search("more.*text", words.headline(judged))

@@ -73,13 +73,13 @@ def test_reasons_name_their_units():
 
 
 def test_seventy_percent_code_is_rejected_for_named_languages_however_cheap(samples):
-    found = verdict_on(Policy(traffic={"Code": 90}), Candidate(samples.engine, HEAVY))
-    assert found.trial.traffic_change < -0.1
-    assert found.outcome is Outcome.RETUNE
-    [chinese] = [check for check in found.trial.unmet if check.measure.corpus == "Chinese"]
+    judged = verdict_on(Policy(traffic={"Code": 90}), Candidate(samples.engine, HEAVY))
+    assert judged.trial.traffic_change < -0.1
+    assert judged.outcome is Outcome.RETUNE
+    [chinese] = [check for check in judged.trial.unmet if check.measure.corpus == "Chinese"]
     assert chinese.status is Status.FAIL
     assert re.search(
-        rf"Chinese\W+\+{chinese.measure.value * 100:.1f}%", reasons(found.trial.checks)[0]
+        rf"Chinese\W+\+{chinese.measure.value * 100:.1f}%", reasons(judged.trial.checks)[0]
     )
 
 
@@ -90,10 +90,10 @@ def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
     expected = (0.6 * now["Thai"] + 0.4 * now["Code"]) / (
         0.6 * before["Thai"] + 0.4 * before["Code"]
     )
-    found = trial(
+    tried = trial(
         Policy(traffic={"Thai": 60, "Code": 40}), Candidate(samples.engine, HEAVY), searching=True
     )
-    assert found.traffic_change == pytest.approx(expected - 1)
+    assert tried.traffic_change == pytest.approx(expected - 1)
 
 
 @pytest.mark.parametrize(
@@ -105,8 +105,8 @@ def test_traffic_cost_is_the_traffic_weighted_tokens_per_byte(samples):
     ],
 )
 def test_what_cannot_be_measured_never_passes(samples, gate):
-    found = verdict_on(Policy(gates=[gate]), Candidate(samples.engine, Recipe()))
-    assert ([c.status for c in found.trial.checks], found.outcome) == (
+    judged = verdict_on(Policy(gates=[gate]), Candidate(samples.engine, Recipe()))
+    assert ([c.status for c in judged.trial.checks], judged.outcome) == (
         [Status.NOT_MEASURED],
         Outcome.UNKNOWN,
     )
@@ -144,14 +144,14 @@ def test_the_budgets_limits_are_gates(samples):
     tight = replace(
         PRESETS["Phone"], max_memory_mb=402, max_first_token_ms=10_000, max_reply_ms=100
     )
-    found = verdict_on(Policy(gates=[], budget=tight), Candidate(samples.engine, Recipe()))
-    statuses = {check.gate.metric: check.status for check in found.trial.checks}
+    judged = verdict_on(Policy(gates=[], budget=tight), Candidate(samples.engine, Recipe()))
+    statuses = {check.gate.metric: check.status for check in judged.trial.checks}
     assert statuses == {
         "memory_mb": Status.FAIL,
         "reply_ms": Status.FAIL,
         "first_token_ms": Status.PASS,
     }
-    step = next_step(found)
+    step = next_step(judged)
     assert [gate.metric for gate in step.looser] == ["reply_ms"]
     assert (step.proposal.passes, step.proposal.candidate.size > 1400) == (True, True)
 
@@ -232,10 +232,10 @@ def test_downstream_scores_are_gated_in_their_own_direction(samples):
     policy = Policy(
         gates=[Gate("downstream_gain", min=0)], downstream=parsed(CLEAN.encode()) + errors
     )
-    found = verdict_on(
+    judged = verdict_on(
         replace(policy, saved={"A": samples.resolver(HEAVY)}.get), samples.resolver(HEAVY)
     )
-    assert [(c.measure.task, c.measure.value, c.status) for c in found.trial.checks] == [
+    assert [(c.measure.task, c.measure.value, c.status) for c in judged.trial.checks] == [
         ("chrF", -1.5, Status.FAIL),
         ("errors", 2, Status.PASS),
     ]

@@ -32,9 +32,9 @@ def follow(lab, policy, candidate):
     """Does what each step says, as its button would, and returns the steps and the last verdict."""
     steps = []
     while len(steps) < 6:
-        found = verdict(policy, candidate)
-        steps.append(step := next_step(found))
-        assert step_sentence(step, found.trial).endswith(".")
+        judged = verdict(policy, candidate)
+        steps.append(step := next_step(judged))
+        assert step_sentence(step, judged.trial).endswith(".")
         if step.action in ENDS:
             break
         if step.action is Action.SET_TRAFFIC:
@@ -45,7 +45,7 @@ def follow(lab, policy, candidate):
             policy, candidate = policy.loosened(step.looser), step.proposal.candidate
             if step.action is not Action.KEEP_BASELINE and not step.proposal.is_baseline:
                 assert verdict(policy, candidate).outcome is Outcome.CONTINUE
-    return [step.action for step in steps], found
+    return [step.action for step in steps], judged
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -90,8 +90,8 @@ def test_lost_text_leads_to_byte_level_bpe(lab):
 
 def test_a_locked_share_stays_in_the_mix_that_is_proposed(lab):
     policy = Policy(gates=[Gate("change", max=0.1)], traffic={"Code": 80})
-    found = verdict(policy, lab.resolver(Recipe(vocab_size=1000, mix={"Code": 75, "Thai": 20})))
-    step = next_step(found, locked=["Thai"])
+    judged = verdict(policy, lab.resolver(Recipe(vocab_size=1000, mix={"Code": 75, "Thai": 20})))
+    step = next_step(judged, locked=["Thai"])
     assert step.action is Action.USE
     assert step.proposal.candidate.shares["Thai"] == pytest.approx(0.2)
 
@@ -99,11 +99,11 @@ def test_a_locked_share_stays_in_the_mix_that_is_proposed(lab):
 def test_text_to_add_is_in_the_sizes_of_the_corpora_page(lab):
     candidate = lab.resolver(Recipe(vocab_size=1000, mix={"Code": 30}))
     highest = max(row["change_high"] for row in lab.compare(candidate).rows())
-    found = verdict(Policy(gates=[Gate("change", max=highest)]), candidate)
-    step = next_step(found, locked=list(candidate.shares))
+    judged = verdict(Policy(gates=[Gate("change", max=highest)]), candidate)
+    step = next_step(judged, locked=list(candidate.shares))
     size = sum(survey.text_bytes for survey in lab.collection.surveys.values())
     assert step.action is Action.ADD_TEXT
-    assert roughly(3 * size) in step_sentence(step, found.trial)
+    assert roughly(3 * size) in step_sentence(step, judged.trial)
 
 
 def test_the_command_that_check_gives_trains_a_tokenizer_that_passes(command, workspace):

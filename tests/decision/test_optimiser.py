@@ -120,10 +120,10 @@ def test_the_command_prints_each_round_and_the_best_so_far_when_interrupted(comm
     assert [f"Round {n}:" in said for n in (1, 10, 11)] == [True, True, False]
 
     def interrupted(*given, **named):
-        for found in search(*given, **named):
-            if len(found.rounds) > 3:
+        for optimum in search(*given, **named):
+            if len(optimum.rounds) > 3:
                 raise KeyboardInterrupt
-            yield found
+            yield optimum
 
     monkeypatch.setattr(optimiser, "search", interrupted)
     stopped = command(*arguments)

@@ -14,20 +14,20 @@ POLICY = Policy(traffic={"English": 45, "Code": 25})
 
 
 def test_a_sweep_is_real_retrains_and_finds_the_edge(samples):
-    found = sweep.sweep(samples.engine, POLICY, Recipe(), ["Code"], step=10)
+    swept = sweep.sweep(samples.engine, POLICY, Recipe(), ["Code"], step=10)
     alone = samples.score(ready_made(samples, samples.train(Recipe(mix={"Code": 40}))))
-    assert [row["tokens"] for row in found.points[40].rows] == alone["tokens"].tolist()
-    edge = found.largest_passing
+    assert [row["tokens"] for row in swept.points[40].rows] == alone["tokens"].tolist()
+    edge = swept.largest_passing
     assert 10 < edge < 30
-    assert not found.points[edge + 1].passes
-    assert f" {edge}%" in about_sweep(found, "Code")
+    assert not swept.points[edge + 1].passes
+    assert f" {edge}%" in about_sweep(swept, "Code")
 
 
 def test_the_optimisers_mix_is_cheaper_and_earns_continue(samples):
-    found = optimiser.optimise(samples.engine, POLICY, Recipe(), hold=False)
-    assert verdict_on(POLICY, Candidate(samples.engine, found.recipe)).outcome is Outcome.CONTINUE
-    assert found.answer.traffic_change < -0.03
-    assert len(found.rounds) <= 10
+    optimum = optimiser.optimise(samples.engine, POLICY, Recipe(), hold=False)
+    assert verdict_on(POLICY, Candidate(samples.engine, optimum.recipe)).outcome is Outcome.CONTINUE
+    assert optimum.answer.traffic_change < -0.03
+    assert len(optimum.rounds) <= 10
 
 
 def test_fairness_evens_out_the_languages(samples):

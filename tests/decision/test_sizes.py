@@ -30,8 +30,8 @@ def test_the_scaling_law_gives_its_authors_values(body, width, flops, published)
 @pytest.mark.parametrize(("billions", "size"), [(2000, 117_000), (15_000, 203_000)])
 def test_more_training_raises_the_laws_size(billions, size):
     budget = Budget(training_billions=billions)
-    found = best_size(budget.body_millions, budget.width, budget.training(0, 1).flops)
-    assert found == pytest.approx(size, rel=0.01)
+    predicted = best_size(budget.body_millions, budget.width, budget.training(0, 1).flops)
+    assert predicted == pytest.approx(size, rel=0.01)
 
 
 @pytest.mark.parametrize("size", [260, 261, 1001, 10_001, 262_144])

@@ -37,14 +37,14 @@ def easy(lab, **more):
 
 @pytest.mark.parametrize("size", [300, 4000])
 def test_a_tokenizer_against_itself_passes_no_relative_gate(samples, size):
-    found = verdict_on(Policy(), Candidate(samples.engine, Recipe(vocab_size=size)))
-    statuses = {(check.gate.metric, check.status) for check in found.trial.checks}
+    judged = verdict_on(Policy(), Candidate(samples.engine, Recipe(vocab_size=size)))
+    statuses = {(check.gate.metric, check.status) for check in judged.trial.checks}
     assert statuses == {
         ("change", Status.NOT_MEASURED),
         ("traffic_cost", Status.NOT_MEASURED),
         ("unknown_rate", Status.PASS),
     }
-    assert (found.outcome, next_step(found).action) == (Outcome.UNKNOWN, Action.PIN)
+    assert (judged.outcome, next_step(judged).action) == (Outcome.UNKNOWN, Action.PIN)
 
 
 def test_the_same_tokenizer_is_known_under_any_description(samples):
@@ -79,10 +79,10 @@ def test_check_says_what_to_pin_and_pinning_is_one_command(command, tmp_path):
 
 
 def test_a_sound_tokenizer_of_the_right_size_is_told_only_that_its_baseline_is_smaller(samples):
-    found = verdict_on(easy(samples), Candidate(samples.engine, Recipe(vocab_size=2048)))
-    assert (found.outcome, len(verdict_words.advice(found))) == (Outcome.CONTINUE, 1)
-    assert [caution.concern for caution in found.cautions] == [Concern.OTHER_SIZE]
-    assert next_step(found).action is Action.EXPORT
+    judged = verdict_on(easy(samples), Candidate(samples.engine, Recipe(vocab_size=2048)))
+    assert (judged.outcome, len(verdict_words.advice(judged))) == (Outcome.CONTINUE, 1)
+    assert [caution.concern for caution in judged.cautions] == [Concern.OTHER_SIZE]
+    assert next_step(judged).action is Action.EXPORT
 
 
 @pytest.mark.parametrize(
@@ -97,17 +97,17 @@ def test_a_sound_tokenizer_of_the_right_size_is_told_only_that_its_baseline_is_s
 )
 def test_advice_is_never_a_second_verdict(samples, options, concern, fact):
     policy = easy(samples, gates=[Gate("change", max=9)])
-    found = verdict_on(policy, Candidate(samples.engine, Recipe(**{"vocab_size": 2048} | options)))
+    judged = verdict_on(policy, Candidate(samples.engine, Recipe(**{"vocab_size": 2048} | options)))
     if concern:
-        [said] = caution_sentences(each for each in found.cautions if each.concern is concern)
+        [said] = caution_sentences(each for each in judged.cautions if each.concern is concern)
     else:
-        assert found.size_advice.size_to_take == 2048
-        said = verdict_words.advice_on_size(found)
+        assert judged.size_advice.size_to_take == 2048
+        said = verdict_words.advice_on_size(judged)
     assert fact in said
-    assert said in verdict_words.advice(found)
-    assert found.trial.holds
-    assert verdict_words.headline(found).startswith("Verdict: continue")
-    assert next_step(found).action is Action.EXPORT
+    assert said in verdict_words.advice(judged)
+    assert judged.trial.holds
+    assert verdict_words.headline(judged).startswith("Verdict: continue")
+    assert next_step(judged).action is Action.EXPORT
 
 
 def test_the_command_and_the_report_give_the_verdict_in_the_same_words(command):
@@ -120,8 +120,8 @@ def test_the_command_and_the_report_give_the_verdict_in_the_same_words(command):
 
 def test_an_export_is_judged_with_the_cautions_of_its_recipe(command, tmp_path):
     command("train", "--vocab-size", 200_000, "--out", tmp_path / "large")
-    found = Lab().verdict(tmp_path / "large")
-    [caution] = [each for each in found.cautions if each.concern is Concern.MERGES_RAN_OUT]
+    judged = Lab().verdict(tmp_path / "large")
+    [caution] = [each for each in judged.cautions if each.concern is Concern.MERGES_RAN_OUT]
     reached, asked = caution.figures
     assert reached < asked == 200_000
     assert re.search(f"BPE.*{reached:,}.*200,000", command("check", tmp_path / "large").err)
@@ -148,11 +148,11 @@ def test_traffic_cost_is_not_measured_where_a_corpus_has_too_few_passages(write)
         Recipe(mix={"English": 70}),
     )
     for traffic, status in (({"Short": 10}, Status.NOT_MEASURED), ({"English": 100}, Status.PASS)):
-        found = verdict_on(
+        judged = verdict_on(
             Policy(traffic=traffic, gates=[Gate("traffic_cost", max=0)]),
             Candidate(lab.engine, recipe),
         )
-        assert (found.trial.checks[0].status, bool(found.trial.traffic.interval)) == (
+        assert (judged.trial.checks[0].status, bool(judged.trial.traffic.interval)) == (
             status,
             status is Status.PASS,
         )
@@ -184,8 +184,8 @@ def test_a_premium_needs_the_same_lines():
     unaligned = Caution(Concern.UNALIGNED, ["Hindi"])
     assert unaligned in cautions(Candidate(lab.engine, Recipe()))
     assert "Hindi" in caution_sentences([unaligned])[0]
-    found = verdict_on(Policy(gates=[Gate("premium", max=9)]), Candidate(lab.engine, Recipe()))
-    assert (found.trial.checks[0].measure.corpus, found.trial.checks[0].status) == (
+    judged = verdict_on(Policy(gates=[Gate("premium", max=9)]), Candidate(lab.engine, Recipe()))
+    assert (judged.trial.checks[0].measure.corpus, judged.trial.checks[0].status) == (
         "Hindi",
         Status.NOT_MEASURED,
     )
@@ -208,13 +208,13 @@ def test_money_appears_only_with_a_volume_a_price_and_a_currency(samples):
 
     prices = {"served_billions": 2, "price_per_million": 5, "currency": "EUR"}
     change = samples.score(HEAVY, baseline=Recipe()).set_index("corpus")["change"]["Thai"]
-    found = rows(**prices, gpu_hour_price=2.5)
-    assert found["Serving, EUR a year"]["difference"] == f"+{10_000 * change:,.0f}"
+    priced = rows(**prices, gpu_hour_price=2.5)
+    assert priced["Serving, EUR a year"]["difference"] == f"+{10_000 * change:,.0f}"
     money = 6 * (7e9 + 4000 * 4096) * 1e12 * (1 + change) / 400e12 / 3600 * 2.5
-    assert found["Training, EUR"]["this tokenizer"] == f"{money:,.0f}"
-    assert found["Memory, MB"]["this tokenizer"] == "15,139"
+    assert priced["Training, EUR"]["this tokenizer"] == f"{money:,.0f}"
+    assert priced["Memory, MB"]["this tokenizer"] == "15,139"
     for other in (*({name: None} for name in prices), {"max_memory_mb": 500}):
-        assert [*rows(**prices | other)] == [*rows()] == [*found][:4]
+        assert [*rows(**prices | other)] == [*rows()] == [*priced][:4]
 
 
 def test_a_released_gate_on_training_cost_keeps_its_price(workspace):
@@ -225,11 +225,11 @@ def test_a_released_gate_on_training_cost_keeps_its_price(workspace):
 
 
 def test_a_probe_and_scores_show_without_a_gate(samples):
-    found = verdict_on(Policy(), samples.resolver(HEAVY))
+    judged = verdict_on(Policy(), samples.resolver(HEAVY))
     probed = [{"corpus": "Hindi", "finding": Effect.WORSE, "bits_per_byte_change": 0.1}]
     scored = [Slice("Thai", "chrF", 40, 42, -2, 0.1)]
-    shown = replace(found, probe_rows=probed, downstream_rows=scored)
-    assert verdict_words.headline(shown) == verdict_words.headline(found)
+    shown = replace(judged, probe_rows=probed, downstream_rows=scored)
+    assert verdict_words.headline(shown) == verdict_words.headline(judged)
     on_the_probe, on_the_scores, *_ = verdict_words.other_advice(shown)
     assert {"worse", "Hindi"} <= set(re.findall(r"\w+", on_the_probe))
     assert {"chrF", "falls", "2", "Thai"} <= set(re.findall(r"\w+", on_the_scores))
@@ -244,13 +244,13 @@ def test_a_probe_and_scores_show_without_a_gate(samples):
     ],
 )
 def test_no_sentence_lists_more_than_two_corpora_or_speaks_of_what_was_not_given(samples, recipe):
-    found = verdict_on(Policy(), samples.resolver(recipe))
+    judged = verdict_on(Policy(), samples.resolver(recipe))
     said = [
-        verdict_words.headline(found),
-        *verdict_words.reasons(found),
-        *verdict_words.advice(found),
+        verdict_words.headline(judged),
+        *verdict_words.reasons(judged),
+        *verdict_words.advice(judged),
     ]
-    text = " ".join([*said, verdict_words.measured_against(found.trial)])
+    text = " ".join([*said, verdict_words.measured_against(judged.trial)])
     for sentence in text.split(". "):
         assert sum(name in sentence for name in samples.collection.corpora) <= 2, sentence
     assert not re.search("your traffic|roll back", text, re.IGNORECASE)

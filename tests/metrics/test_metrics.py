@@ -66,13 +66,13 @@ def test_words_and_characters_agree_with_a_slow_count(samples):
 
 
 def test_what_has_no_meaning_is_empty(samples):
-    found = samples.score(Recipe()).set_index("corpus")
+    scores = samples.score(Recipe()).set_index("corpus")
     for column in ("tokens_per_word", "split_word_rate", "rare_split_rate", "tokens_per_rare_term"):
-        assert set(found.index[found[column].isna()]) == {"Chinese", "Japanese", "Thai"}
-    assert set(found.index[found["premium"].isna()]) == {"Code", "Medical", "Legal"}
+        assert set(scores.index[scores[column].isna()]) == {"Chinese", "Japanese", "Thai"}
+    assert set(scores.index[scores["premium"].isna()]) == {"Code", "Medical", "Legal"}
     assert (
-        found.loc["Hindi", "premium"]
-        == found.loc["Hindi", "tokens"] / found.loc["English", "tokens"]
+        scores.loc["Hindi", "premium"]
+        == scores.loc["Hindi", "tokens"] / scores.loc["English", "tokens"]
     )
 
 
@@ -157,7 +157,7 @@ def test_a_corpus_that_is_only_scored_is_pointed_out_and_has_its_own_hash():
 
 def test_a_baseline_of_another_size_is_pointed_out():
     lab = Lab({"x": PARALLEL / "English.txt"})
-    found = cautions(lab.resolver(Recipe(vocab_size=500)), lab.resolver(Recipe(vocab_size=400)))
+    raised = cautions(lab.resolver(Recipe(vocab_size=500)), lab.resolver(Recipe(vocab_size=400)))
     other_size = Caution(Concern.OTHER_SIZE, figures=[400, 500])
-    assert other_size in found
+    assert other_size in raised
     assert {"400", "500"} <= set(re.findall(r"\d+", *caution_sentences([other_size])))

@@ -193,8 +193,8 @@ def test_a_sample_is_spread_and_little_more_is_read(hub, command, workspace, wha
 def test_a_sample_larger_than_the_file_has_each_record_once(hub, address):
     source = datasets.at(f"hf://datasets/{address.replace('/resolve/main', '')}")
     datasets.download(source, 2**25, file := io.BytesIO(), Notes())
-    found = [json.loads(line)["text"][:-1] for line in file.getvalue().splitlines()]
-    assert sorted(found) == sorted(HINDI)
+    texts = [json.loads(line)["text"][:-1] for line in file.getvalue().splitlines()]
+    assert sorted(texts) == sorted(HINDI)
 
 
 @pytest.mark.parametrize("fault", [503, 429, "drop", "cut"])

@@ -101,8 +101,8 @@ TEXT_FORMS = {
 
 @pytest.mark.parametrize("name", TEXT_FORMS)
 def test_only_the_running_text_is_read_however_the_file_was_saved(write, name):
-    found = {how: read(write(name, save(TEXT_FORMS[name]))) for how, save in SAVED.items()}
-    assert found == dict.fromkeys(SAVED, TEXT)
+    by_saving = {how: read(write(name, save(TEXT_FORMS[name]))) for how, save in SAVED.items()}
+    assert by_saving == dict.fromkeys(SAVED, TEXT)
 
 
 @pytest.mark.cold
@@ -265,8 +265,8 @@ ENTRIES = [["Drug", "insulin", "A hormone"], ["Drug", "metformin", "A drug that 
     ],
 )
 def test_a_glossary_gives_its_terms_however_it_was_saved(write, name, content):
-    found = {how: glossaries.read(write(name, save(content))) for how, save in SAVED.items()}
-    assert found == dict.fromkeys(SAVED, ("insulin", "metformin"))
+    by_saving = {how: glossaries.read(write(name, save(content))) for how, save in SAVED.items()}
+    assert by_saving == dict.fromkeys(SAVED, ("insulin", "metformin"))
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.txt"])

@@ -171,8 +171,8 @@ def test_labels_are_not_taken_for_the_text_that_is_missing(write):
 def test_a_language_is_one_corpus_in_any_letter_case(write):
     path = write("cases.csv", "lang,text\nen,one\nEN,two\nEn ,three\nes,uno\n")
     lab = Lab(ready_corpora.by_language(Corpus("x", path), "lang"), holdout=0)
-    found = {name: survey.held_out.data for name, survey in lab.collection.surveys.items()}
-    assert found == {"en": b"one\ntwo\nthree\n", "es": b"uno\n"}
+    held_out = {name: survey.held_out.data for name, survey in lab.collection.surveys.items()}
+    assert held_out == {"en": b"one\ntwo\nthree\n", "es": b"uno\n"}
     assert lab.collection.train_bytes == {"en": 14, "es": 4}
 
 

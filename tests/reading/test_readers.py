@@ -128,10 +128,10 @@ def test_damaged_bytes_give_an_error_or_text(name, texts, wrap, data):
 def test_a_json_list_is_the_same_wherever_its_chunks_end(values, size):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(limits, "MB", size)
-        found = list(
+        read_back = list(
             json_records.read_json(Source("a.json", None, io.StringIO(json.dumps(values))))
         )
-    assert found == [{"text": str(value)} for value in values]
+    assert read_back == [{"text": str(value)} for value in values]
 
 
 @pytest.mark.cold

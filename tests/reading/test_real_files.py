@@ -200,9 +200,9 @@ def test_sets_in_folders_of_one_name_stay_apart(write, command, workspace):
 def test_legacy_encodings_are_read_and_named(write, command, text, encoding):
     data = text.encode(encoding, "ignore")
     path = write("old.txt", data.replace(b"\n", b"\r\n"))
-    found, notes = read(path)
+    passages, notes = read(path)
     [named], told = notes.encodings, said(command, path)
-    assert found == data.decode(named) == data.decode(encoding)
+    assert passages == data.decode(named) == data.decode(encoding)
     assert re.search(f"old.* {named}", told) and Misread.GARBLED not in told
 
 

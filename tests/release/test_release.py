@@ -50,15 +50,15 @@ def parameters_of_command(name):
 
 
 def parameters_of_callable(name):
-    found = tokenizer_lab
+    named = tokenizer_lab
     for part in name.split("."):
-        found = getattr(found, part)
+        named = getattr(named, part)
     return {
         parameter.name: [
             "keyword" if parameter.kind is parameter.KEYWORD_ONLY else position,
             "required" if parameter.default is parameter.empty else repr(parameter.default),
         ]
-        for position, parameter in enumerate(inspect.signature(found).parameters.values())
+        for position, parameter in enumerate(inspect.signature(named).parameters.values())
     }
 
 

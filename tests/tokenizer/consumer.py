@@ -45,5 +45,5 @@ def use(folder, texts):
 
 if __name__ == "__main__":
     texts = json.load(sys.stdin)
-    found = [use(folder, texts) for folder in sys.argv[1:]]
-    print(json.dumps({"version": transformers.__version__, "exports": found}))
+    exports = [use(folder, texts) for folder in sys.argv[1:]]
+    print(json.dumps({"version": transformers.__version__, "exports": exports}))

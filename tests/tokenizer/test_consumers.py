@@ -53,9 +53,9 @@ def consumed(version, folders, texts):
         text=True,
     )
     assert done.returncode == 0, done.stderr
-    found = json.loads(done.stdout)
-    assert found["version"].startswith(f"{version}.")
-    return found["exports"]
+    loaded = json.loads(done.stdout)
+    assert loaded["version"].startswith(f"{version}.")
+    return loaded["exports"]
 
 
 def held_out(lab):
@@ -70,14 +70,14 @@ def test_each_algorithms_export_pads_chats_and_trains_in_transformers(samples, t
     for name, recipe in recipes.items():
         lab.export(recipe, tmp_path / name)
     exports = consumed(version, [tmp_path / name for name in recipes], held_out(lab))
-    for recipe, found in zip(recipes.values(), exports, strict=True):
+    for recipe, loaded in zip(recipes.values(), exports, strict=True):
         roles = {"bos": "<s>", "eos": "<|im_end|>", "pad": "<|reserved_1|>", "unk": "<unk>"}
-        assert found["roles"] == roles | {"mask": "[MASK]", "cls": None, "sep": None}
-        assert re.fullmatch(r"<s>H(##)?i<\|im_end\|>(<\|reserved_1\|>)+", "".join(found["padded"]))
-        assert (found["size"], found["truncated"], found["chat"]) == (1500, 64, CHAT)
-        assert [index for index in found["chat_ids"] if index < 8] == [3, 4, 3]
-        assert sum(map(len, found["ids"])) == lab.score(recipe)["tokens"].sum()
-        assert found["losses"][1] < found["losses"][0]
+        assert loaded["roles"] == roles | {"mask": "[MASK]", "cls": None, "sep": None}
+        assert re.fullmatch(r"<s>H(##)?i<\|im_end\|>(<\|reserved_1\|>)+", "".join(loaded["padded"]))
+        assert (loaded["size"], loaded["truncated"], loaded["chat"]) == (1500, 64, CHAT)
+        assert [index for index in loaded["chat_ids"] if index < 8] == [3, 4, 3]
+        assert sum(map(len, loaded["ids"])) == lab.score(recipe)["tokens"].sum()
+        assert loaded["losses"][1] < loaded["losses"][0]
 
 
 @needs("torch")
@@ -88,14 +88,14 @@ def test_a_vocabulary_like_smollms_chats_with_no_edit(
 ):
     download(SMOLLM)
     rows = command("train", "--like", SMOLLM, "--out", tmp_path / "out", "--format", "json").rows
-    [found] = consumed(version, [tmp_path / "out"], held_out(samples))
+    [loaded] = consumed(version, [tmp_path / "out"], held_out(samples))
     system = "You are a helpful AI assistant named SmolLM, trained by Hugging Face"
-    assert found["chat"] == f"<|im_start|>system\n{system}<|im_end|>\n{CHAT}"
-    assert [index for index in found["chat_ids"] if index < 17] == [1, 2, 1, 2, 1]
-    assert (found["roles"]["eos"], found["roles"]["pad"]) == ("<|im_end|>", "<|im_end|>")
-    assert (found["size"], found["truncated"]) == (4000, 8192)
-    assert sum(map(len, found["ids"])) == sum(row["tokens"] for row in rows.values())
-    assert found["losses"][1] < found["losses"][0]
+    assert loaded["chat"] == f"<|im_start|>system\n{system}<|im_end|>\n{CHAT}"
+    assert [index for index in loaded["chat_ids"] if index < 17] == [1, 2, 1, 2, 1]
+    assert (loaded["roles"]["eos"], loaded["roles"]["pad"]) == ("<|im_end|>", "<|im_end|>")
+    assert (loaded["size"], loaded["truncated"]) == (4000, 8192)
+    assert sum(map(len, loaded["ids"])) == sum(row["tokens"] for row in rows.values())
+    assert loaded["losses"][1] < loaded["losses"][0]
 
 
 @needs("torch")
@@ -109,8 +109,8 @@ def test_an_adapted_export_keeps_the_split_rule_that_was_scored(
         "prune", SMOLLM, PARALLEL / "English.txt", "--vocab-size", 40_000, "--out", tmp_path / "out"
     )
     texts = ["   12    345\n    6   7890\n", sample("English")]
-    [found] = consumed(version, [tmp_path / "out"], texts)
-    assert found["ids"] == Lab().resolver(tmp_path / "out").tokenizer.encode_all(texts)
+    [loaded] = consumed(version, [tmp_path / "out"], texts)
+    assert loaded["ids"] == Lab().resolver(tmp_path / "out").tokenizer.encode_all(texts)
 
 
 @pytest.mark.parametrize(

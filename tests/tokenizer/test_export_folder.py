@@ -108,9 +108,9 @@ OVERRIDING = {
 
 
 def loaded(folder):
-    found = AutoTokenizer.from_pretrained(folder)
-    ids = found.encode(sample("Hindi") + "12345 e\u0301")
-    return ids, len(found), found.special_tokens_map, found.chat_template
+    auto = AutoTokenizer.from_pretrained(folder)
+    ids = auto.encode(sample("Hindi") + "12345 e\u0301")
+    return ids, len(auto), auto.special_tokens_map, auto.chat_template
 
 
 @pytest.mark.parametrize("name", OVERRIDING)

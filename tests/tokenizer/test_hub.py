@@ -130,8 +130,11 @@ def test_each_failure_is_named(hub, monkeypatch, source, message):
 @pytest.mark.parametrize("model", ["lab/model", "lab/mirrored"])
 def test_conventions_are_taken_from_the_files_that_a_model_has(hub, model):
     hub.files["main", "chat_template.jinja"] = b"{{ messages }}"
-    found = Lab().resolver.conventions(model)
-    assert (found.roles["eos"], found.chat_templates) == ("</s>", {"default": "{{ messages }}"})
+    conventions = Lab().resolver.conventions(model)
+    assert (conventions.roles["eos"], conventions.chat_templates) == (
+        "</s>",
+        {"default": "{{ messages }}"},
+    )
 
 
 def test_a_revision_is_resolved_once_and_headers_are_read_only_for_memory(hub):
@@ -165,9 +168,9 @@ def test_a_read_only_lab_uses_what_is_there_and_downloads_nothing(
 
 
 @pytest.mark.cold
-def test_todays_tokenizers_are_added_without_one_that_cannot_be_had(hub, monkeypatch):
+def test_well_known_tokenizers_are_added_without_one_that_cannot_be_had(hub, monkeypatch):
     monkeypatch.setitem(REFUSALS, "Qwen3-0.6B", REFUSALS["gated"])
-    monkeypatch.setattr(Saver, "add", lambda _, found: found.tokenizer and found.name)
+    monkeypatch.setattr(Saver, "add", lambda _, model: model.tokenizer and model.name)
     added, problems = Lab().saver.add_each(list(CURRENT_MODELS))
     assert (added, list(problems)) == (
         [name for name in CURRENT_MODELS if name != "Qwen 3"],

@@ -143,10 +143,10 @@ def test_other_options_change_the_conventions_and_special_tokens_add_to_them(sam
     folder = model({"eos_token": "<stop>", "bos_token": "<go>", "add_bos_token": True})
     options = {"special_tokens": ("<pad>", "<go>"), "split_rule": "gpt4", "reserve": 1}
     recipe = Recipe(like=str(folder), add_bos=True, add_eos=True, **options)
-    found = samples.resolver.recipe(recipe).conventions
-    assert found.special_tokens == ("<go>", "<stop>", "<mask>", "<pad>", "<|reserved_0|>")
-    assert found.roles == {"bos": "<go>", "eos": "<stop>", "pad": "<pad>"}
-    assert (found.split_rule, found.single) == ("gpt4", ("<go>:0", "$A:0", "<stop>:0"))
+    conventions = samples.resolver.recipe(recipe).conventions
+    assert conventions.special_tokens == ("<go>", "<stop>", "<mask>", "<pad>", "<|reserved_0|>")
+    assert conventions.roles == {"bos": "<go>", "eos": "<stop>", "pad": "<pad>"}
+    assert (conventions.split_rule, conventions.single) == ("gpt4", ("<go>:0", "$A:0", "<stop>:0"))
 
 
 def test_a_saved_recipe_and_a_manifest_outlive_the_tokenizer_that_they_are_like(

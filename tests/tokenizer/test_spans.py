@@ -31,10 +31,10 @@ def texts(tokenizer, text):
 @given(st.text(TRICKY, max_size=10) | st.text(max_size=10))
 def test_under_nfc_the_spans_tile_the_text_as_it_was(samples, text):
     tokenizer = samples.train(Recipe(normalize="nfc"))
-    [found] = tokenizer.encodings([text])
-    assert [0, *found.ends.tolist()] == [*found.starts.tolist(), len(text.encode())]
-    assert (found.starts <= found.ends).all()
-    assert (found.fidelity.name == "EXACT") is (tokenizer.decode(found.ids.tolist()) == text)
+    [encoded] = tokenizer.encodings([text])
+    assert [0, *encoded.ends.tolist()] == [*encoded.starts.tolist(), len(text.encode())]
+    assert (encoded.starts <= encoded.ends).all()
+    assert (encoded.fidelity.name == "EXACT") is (tokenizer.decode(encoded.ids.tolist()) == text)
     assert normalising.composed(text) == normalizers.NFC().normalize_str(text)
 
 
@@ -61,5 +61,5 @@ def test_added_tokens_have_the_span_that_they_took(samples):
     tokenizer = variant(samples.train(), normalizers.NFC(), added)
     assert texts(tokenizer, "e\u0301<think>日本 語a") == ["e\u0301", "<think>", "日本 語", "a"]
     assert texts(tokenizer, "a  <tool>b") == ["a", "  <tool>", "b"]
-    found = tokenizer.encodings(["a<think>日本 語", "a  <tool>b", "e\u0301"])
-    assert [each.fidelity.name == "EXACT" for each in found] == [True, False, False]
+    encoded = tokenizer.encodings(["a<think>日本 語", "a  <tool>b", "e\u0301"])
+    assert [each.fidelity.name == "EXACT" for each in encoded] == [True, False, False]

@@ -73,16 +73,18 @@ def ours(lab, **options):
 @pytest.mark.parametrize("rule", OFFERED_RULES)
 def test_natural_weights_give_the_merges_of_tokenizers_until_they_run_out(rule, monkeypatch):
     monkeypatch.setattr(merging, "WORK_PER_CALL", 100)
-    found = ours(Lab(PATHS, holdout=0), mix="natural", split_rule=rule, vocab_size=50_000)
-    assert found == trained_by_tokenizers(map(sample, NAMES), rule, 50_000)
+    learned = ours(Lab(PATHS, holdout=0), mix="natural", split_rule=rule, vocab_size=50_000)
+    assert learned == trained_by_tokenizers(map(sample, NAMES), rule, 50_000)
 
 
 def test_a_weight_is_the_same_as_repeating_the_text():
     copies = {"English": 4, "Hindi": 1, "Chinese": 0}
     sizes = {name: times * len(sample(name).encode()) for name, times in copies.items()}
-    found = ours(Lab(PATHS, holdout=0), mix=mix.percentages(mix.normalised(sizes)), vocab_size=3000)
+    learned = ours(
+        Lab(PATHS, holdout=0), mix=mix.percentages(mix.normalised(sizes)), vocab_size=3000
+    )
     texts = [sample(name) for name, times in copies.items() for _ in range(times)]
-    assert found == trained_by_tokenizers(texts, "default", 3000)
+    assert learned == trained_by_tokenizers(texts, "default", 3000)
 
 
 @pytest.mark.parametrize("rule", OFFERED_RULES)

@@ -29,27 +29,27 @@ def lab(write):
 def test_the_coverage_and_the_required_characters_decide_the_alphabet(lab, algorithm):
     asked = {"character_coverage": 0.9, "required_characters": ("cherokee, emoji", "€")}
     tokenizer = lab.train(Recipe(algorithm=algorithm, vocab_size=7000, **asked))
-    found, counts = characters(tokenizer), Counter(CHINESE.read_text("utf-8"))
-    assert set("ᎠᏜ€🙂🦀\u200d") <= found
+    whole, counts = characters(tokenizer), Counter(CHINESE.read_text("utf-8"))
+    assert set("ᎠᏜ€🙂🦀\u200d") <= whole
     assert len(tokenizer.encode("Ꭰ🦀")) == 2
-    left_out = sum(n for c, n in counts.items() if c not in found and not c.isascii())
+    left_out = sum(n for c, n in counts.items() if c not in whole and not c.isascii())
     assert 0.08 < left_out / counts.total() <= 0.1
 
 
 def test_the_audit_counts_rare_characters_and_the_verdicts_cure_settles_them(lab):
     recipe = Recipe(algorithm="sentencepiece-bpe", vocab_size=4000, required_characters="🙂")
     candidate, counts = lab.resolver(recipe), Counter("".join(lines("Chinese")))
-    found = audit(candidate, with_text=True)
-    rare = {found.pieces[index].decode() for index in found.ids[Finding.RARE_CHARACTER]}
+    reported = audit(candidate, with_text=True)
+    rare = {reported.pieces[index].decode() for index in reported.ids[Finding.RARE_CHARACTER]}
     assert rare == {c for c in characters(candidate.tokenizer) if 0 < counts[c] <= 3}
-    assert len(found.characters.required) == 1
+    assert len(reported.characters.required) == 1
 
     def concerns(verdict):
         return [each.concern for each in verdict.cautions]
 
     verdict = lab.verdict(recipe)
     assert Concern.RARE_CHARACTERS in concerns(verdict)
-    cured = Recipe(**recipe.as_dict() | {"character_coverage": found.characters.coverage})
+    cured = Recipe(**recipe.as_dict() | {"character_coverage": reported.characters.coverage})
     assert verdict.recipe_with_coverage == cured
     assert Concern.RARE_CHARACTERS not in concerns(lab.verdict(cured))
 

@@ -98,8 +98,8 @@ def test_the_paths_that_are_counted_are_the_cheapest(words, costs):
 def test_occurrences_are_counted_wherever_a_piece_starts(words, pieces):
     lattice = Lattice.of(Words.listed(words), Words.listed(pieces := sorted(pieces)))
     ends = [word[start:] for word in words for start in range(len(word))]
-    found = lattice.occurrences(np.ones(len(ends)))
-    assert found.tolist() == [sum(end.startswith(piece) for end in ends) for piece in pieces]
+    occurrences = lattice.occurrences(np.ones(len(ends)))
+    assert occurrences.tolist() == [sum(end.startswith(piece) for end in ends) for piece in pieces]
 
 
 def test_a_corpus_whose_words_all_get_slots_keeps_the_parts_of_words(samples):

@@ -29,8 +29,8 @@ def lab(tmp_path_factory):
 
 
 def made(lab, mix, options=None, **policy):
-    found = verdict(Policy(**policy), lab.resolver(Recipe(vocab_size=800, mix=mix)))
-    return steps(Evidence.of(found, options or ReportOptions()))
+    judged = verdict(Policy(**policy), lab.resolver(Recipe(vocab_size=800, mix=mix)))
+    return steps(Evidence.of(judged, options or ReportOptions()))
 
 
 def told(lab, mix, **policy):
@@ -72,8 +72,8 @@ def test_the_user_chooses_the_title_the_languages_and_a_sentence(samples):
 
 
 def test_a_lowered_share_is_the_one_in_question(lab):
-    found = told(lab, {"Hindi": 2}, gates=[])
-    assert re.search(r"\b2% Hindi .*less than \d", found["traffic"])
+    report = told(lab, {"Hindi": 2}, gates=[])
+    assert re.search(r"\b2% Hindi .*less than \d", report["traffic"])
 
 
 def test_one_corpus_to_train_on_has_no_share_to_move():

@@ -83,10 +83,10 @@ def test_the_probes_chart_leaves_out_a_name_that_would_cover_a_dot():
 
 
 def test_the_reports_gates_list_all_trouble_and_the_closest_pass(samples):
-    found = verdict_on(Policy(), Candidate(samples.engine, Recipe(mix={"Code": 70})))
-    rows = policy_tables.brief_gate_rows(found.trial.checks)
-    passing = [check for check in found.trial.checks if check.passes]
-    assert len(rows) == len(found.trial.checks) - len(passing) + 2
+    judged = verdict_on(Policy(), Candidate(samples.engine, Recipe(mix={"Code": 70})))
+    rows = policy_tables.brief_gate_rows(judged.trial.checks)
+    passing = [check for check in judged.trial.checks if check.passes]
+    assert len(rows) == len(judged.trial.checks) - len(passing) + 2
     changes = [check.measure for check in passing if check.gate.metric == "change"]
     closest = max(changes, key=lambda measure: measure.value)
     assert re.match(rf"{closest.corpus}\D+{len(changes)}\b", rows[-2]["corpus"])

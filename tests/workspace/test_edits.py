@@ -197,8 +197,8 @@ def test_a_kind_keeps_a_member_that_is_switched_off_by_hand(own, workspace, comm
 def test_an_export_from_other_text_says_so(own, command, write, tmp_path):
     command("export", "A", "--out", tmp_path / "out")
     write("Hindi.txt", sample("Tamil"))
-    found = Lab().verdict(tmp_path / "out")
-    assert Concern.OTHER_TEXT in [each.concern for each in found.cautions]
+    judged = Lab().verdict(tmp_path / "out")
+    assert Concern.OTHER_TEXT in [each.concern for each in judged.cautions]
 
 
 def test_scores_must_agree_on_their_direction_and_cover_the_baselines_tasks(own, workspace):

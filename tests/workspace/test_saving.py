@@ -176,8 +176,8 @@ def test_version_1_took_the_defaults_beside_like_for_unset(workspace, write):
     recipe = {"like": like, "split_rule": "default", "special_tokens": Recipe().special_tokens}
     recipe["mix"] = {"Hindi": 100.0}
     write("workspace/last_recipe.json", json.dumps({"version": 1, "recipe": recipe}))
-    found = last_recipe.load(workspace, Lab().collection.corpora).conventions
-    assert (found.split_rule, found.special_tokens) == ("gpt2", ("<go>",))
+    conventions = last_recipe.load(workspace, Lab().collection.corpora).conventions
+    assert (conventions.split_rule, conventions.special_tokens) == ("gpt2", ("<go>",))
     today = {"version": 2, "recipe": recipe}
     assert migrations.record(today) == today
 
