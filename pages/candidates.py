@@ -44,7 +44,7 @@ current, others = st.columns(2)
 with current, st.card("The current recipe"):
     current_recipe()
 with others, st.card("Add someone else's tokenizer"):
-    save_forms.todays_button(session)
+    save_forms.well_known_button(session)
     save_forms.add_form(session)
 
 news = st.container()

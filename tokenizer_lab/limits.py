@@ -29,11 +29,18 @@ TRAINING_TABLE_BYTES = 64 * MB
 
 def readable_size(size_bytes: float) -> str:
     """1536 -> "1.5 KB"."""
+    number, unit = in_best_unit(size_bytes)
+    return f"{number:.3g} {unit}"
+
+
+def in_best_unit(size_bytes: float) -> tuple[float, str]:
+    """1536 -> (1.5, "KB")."""
+    number = size_bytes
     for unit in ("bytes", "KB", "MB", "GB"):
-        if size_bytes < 1000:
-            return f"{size_bytes:.3g} {unit}"
-        size_bytes /= 1024
-    return f"{size_bytes:.3g} TB"
+        if number < 1000:
+            return number, unit
+        number /= 1024
+    return number, "TB"
 
 
 def size_in_bytes(typed: str | float) -> int | None:

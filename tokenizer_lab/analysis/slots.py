@@ -15,6 +15,8 @@ from tokenizer_lab.training.bpe import SUPPLY_TABLE_BYTES
 
 BASE = "(bytes and special tokens)"
 SPECIAL = "Special"
+# What stands in the place of an owner or a script for the tokens that have none.
+UNOWNED = (BASE, SPECIAL, vocabulary_metrics.SHARED, vocabulary_metrics.UNCLAIMED)
 Table: TypeAlias = "lazy.pandas.DataFrame"
 SAMPLE_BYTES = 512 * 1024
 

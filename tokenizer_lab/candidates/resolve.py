@@ -29,7 +29,7 @@ WELL_KNOWN = {
     "XLM-R": "FacebookAI/xlm-roberta-base",
     "Multilingual BERT": "google-bert/bert-base-multilingual-cased",
 }
-# Where to get today's tokenizers without signing in.
+# Where to get well-known tokenizers without signing in.
 CURRENT_MODELS = {
     "GPT-4o (gpt-oss)": "openai/gpt-oss-20b",
     "Llama 3 (SmolLM3)": "HuggingFaceTB/SmolLM3-3B",

@@ -4,31 +4,27 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from tokenizer_lab import limits
 from tokenizer_lab.corpus import languages, reader
 from tokenizer_lab.corpus.folds import WHOLE, Fold
+from tokenizer_lab.corpus.layout import Layout, layout_of, survey_from_census
 from tokenizer_lab.corpus.passes import Census, Count, InFolds, Pass, RankedSample, Sample
 from tokenizer_lab.corpus.repeats import FindLines
 from tokenizer_lab.corpus.splitting import Splitter
 from tokenizer_lab.corpus.survey import (
     CENSUS,
     HOLDOUT,
-    PartOfSide,
     Survey,
-    held_out_count,
-    survey_of,
 )
 from tokenizer_lab.corpus.word_table import WordTable
-from tokenizer_lab.errors import LabError, listing, name_key
-from tokenizer_lab.reading import glossaries
+from tokenizer_lab.errors import LabError, name_key
 from tokenizer_lab.reading.corpus_model import Corpus, Notes
-from tokenizer_lab.reading.parallel import ParallelShard, is_english, parallel_path, surviving_pivot
+from tokenizer_lab.reading.parallel import is_english, surviving_pivot
 from tokenizer_lab.reading.ready_corpora import SAMPLE_CREDIT, lacking_pivots
-from tokenizer_lab.reading.shards import Readable, plan, plan_added, read_whole
 from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.runtime import progress
 from tokenizer_lab.runtime.cache import Cache, Key, fingerprint
@@ -37,17 +33,6 @@ from tokenizer_lab.runtime.pool import Pool
 # Room for two split rules at the limit on distinct words, or for every rule with less text.
 PREPARED_BYTES = 512 * limits.MB
 FEW = 20  # Up to this many corpora fit on a screen without being grouped.
-
-
-@dataclass(frozen=True)
-class Layout:
-    """A corpus's shards. It changes whenever one of its files does."""
-
-    training: Sequence[Readable]
-    held_out: Sequence[Readable] | None
-    glossary: Sequence[Readable]
-    language: str | None
-    skipped: dict[str, str]
 
 
 class Collection:
@@ -391,56 +376,15 @@ class Collection:
         return reader.read(requests, self.cache, self.pool, f"{doing} the corpora", via)
 
     def _layout(self, name: str) -> Layout:
-        if name in self._layouts:
-            return self._layouts[name]
-        corpus = self._with_pivots[name]
-        notes = Notes()
-        with _naming_corpus_in_errors(name):
-            training: Sequence[Readable] = plan(corpus.path, corpus, notes) if corpus.path else []
-            held_out: Sequence[Readable] | None = None
-            if corpus.parallel:
-                side = ParallelShard.of(corpus, self._set_of(corpus))
-                if corpus.held_out:
-                    held_out = [side]
-                elif corpus.added:
-                    training = [PartOfSide(side, self.holdout, is_held_out=False)]
-                    held_out = [PartOfSide(side, self.holdout, is_held_out=True)]
-                else:
-                    training = [side]
-            elif corpus.held_out:
-                held_out = plan(corpus.held_out, corpus.beside(corpus.held_out), notes)
-            training = [*training, *plan_added(corpus, notes)]
-            glossary = glossaries.shards_of(corpus)
-        self._layouts[name] = Layout(training, held_out, glossary, corpus.language, notes.skipped)
+        if name not in self._layouts:
+            corpus = self._with_pivots[name]
+            with _naming_corpus_in_errors(name):
+                self._layouts[name] = layout_of(corpus, self._set_of(corpus), self.holdout)
         return self._layouts[name]
 
     def _survey_from_census(self, name: str, census: Census, notes: Notes) -> Survey:
         corpus = self._with_pivots[name]
-        layout = self._layout(name)
-        notes.skipped |= layout.skipped
-        if corpus.path and not census.text_bytes:
-            skipped = f" (skipped: {listing(notes.skipped, 4)})" if notes.skipped else ""
-            raise LabError(f"{corpus.path.name} holds no text{skipped}. Choose a file with text.")
-        held_count = 0
-        scored = None
-        if layout.held_out is not None:
-            language = corpus.beside(parallel_path(corpus)).language
-            scored = read_whole(layout.held_out, language, Notes() if corpus.path else notes)
-            if not any(passage.text for passage in scored):
-                raise LabError("The file to score holds no text. Choose a file with text.")
-        elif not (held_count := held_out_count(census, self.holdout)):
-            scored = read_whole(layout.training, corpus.language, Notes())
-        glossary_notes = Notes()
-        terms = glossaries.terms_in(layout.glossary, glossary_notes) if corpus.glossary else ()
-        return survey_of(
-            census,
-            notes,
-            held_count,
-            scored,
-            own_held_out=layout.held_out is not None,
-            glossary=terms,
-            glossary_notes=glossary_notes,
-        )
+        return survey_from_census(corpus, self._layout(name), census, notes, self.holdout)
 
 
 def text_mark(digest: str, train_bytes: int) -> str:

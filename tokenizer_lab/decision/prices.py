@@ -44,7 +44,7 @@ def excesses(checks: Iterable[Check]) -> list[Excess]:
         low, high = measure.interval or (measure.value, measure.value)
         is_change = metric.style.startswith("+")
         offset = 1 if is_change else 0  # Turns a change into a ratio.
-        scale = RATE_GAIN if "%" in metric.style and not is_change else 1
+        scale = RATE_GAIN if metric.is_percentage and not is_change else 1
         for sign, limit, end in ((1, gate.max, high), (-1, gate.min, low)):
             if limit is not None:
                 reached = max(offset + end, 1e-6)

@@ -1,7 +1,7 @@
 """Every per-corpus metric, described once. Charts, help text, gates and the CLI read this."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -13,11 +13,29 @@ class Metric:
     lower_is_better: bool = True
     unit: str = ""
 
+    @property
+    def is_percentage(self) -> bool:
+        return self.style.endswith("%")
+
+    @property
+    def unsigned(self) -> "Metric":
+        """The same metric, shown without a plus sign."""
+        return replace(self, style=self.style.removeprefix("+"))
+
     def show(self, value: float | None, more_digits: int = 0) -> str:
         if value is None or value != value:
             return ""
-        style = re.sub(r"(?<=\.)\d+", lambda digits: str(int(digits[0]) + more_digits), self.style)
-        return f"{value:{style}} {self.unit}".strip().replace("-", "−")
+        return f"{value:{self._style_with(more_digits)}} {self.unit}".strip().replace("-", "−")
+
+    def rounded(self, value: float, more_digits: int = 0) -> float:
+        """The number that `show` stands for."""
+        style = self._style_with(more_digits).replace(",", "")
+        if self.is_percentage:
+            return float(f"{100 * value:{style[:-1]}f}") / 100
+        return float(f"{value:{style}}")
+
+    def _style_with(self, more_digits: int) -> str:
+        return re.sub(r"(?<=\.)\d+", lambda digits: str(int(digits[0]) + more_digits), self.style)
 
 
 _UNSPACED = "Empty for scripts written without spaces."

@@ -18,6 +18,11 @@ def is_several(selection: str) -> bool:
     return selection.lower().startswith((KIND, GROUP))
 
 
+def label_in(selection: str) -> str:
+    """ "group:Indic" -> "Indic". Empty for a corpus's name."""
+    return selection.partition(":")[2].strip() if is_several(selection) else ""
+
+
 def as_removed(name: str) -> str:
     """What gates, traffic and recipes call a corpus once it is removed."""
     return f"{name[:46]} (removed)"
@@ -45,7 +50,7 @@ class Roster:
         """The corpora of a kind or a group, if any. Any other selection stands for itself."""
         if selection in self.kinds or not is_several(selection):
             return [selection]
-        wanted = name_key(selection.partition(":")[2].strip())
+        wanted = name_key(label_in(selection))
         label_of = self._labels(selection)
         return [name for name in self.kinds if name_key(label_of(name)) == wanted]
 

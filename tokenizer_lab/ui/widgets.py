@@ -33,7 +33,8 @@ UNLABELLED: dict[str, Any] = {"label_visibility": "collapsed"}  # Screen readers
 
 def escape_markdown(text: object) -> str:
     """Text escaped for Markdown. Word joiners stop it from turning into links or :emoji:."""
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(isolated(text).split()))
+    one_line = re.sub(r"[^\S\N{NO-BREAK SPACE}]+", " ", isolated(text)).strip()
+    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", one_line)
     return re.sub(
         r"(\\[:@]|(?<=www)\\\.|\\-(?=\\[->])|\\<(?=\\-))(?=\S)",
         "\\1\u2060",
@@ -79,7 +80,7 @@ def table(rows: Any, metrics: Mapping[str, Metric] | None = None, **options: Any
     for column, metric in (metrics or {}).items():
         if column in frame:
             explanation = f"{metric.meaning} {metric.empty_when}".strip() or None
-            if "%" in metric.style:
+            if metric.is_percentage:
                 frame[column] = frame[column].astype(float) * 100
             style = "%" + metric.style.replace("%", "f%%")
             number = st.column_config.NumberColumn(metric.label, help=explanation, format=style)

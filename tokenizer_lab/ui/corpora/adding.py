@@ -13,33 +13,27 @@ import streamlit as st
 from tokenizer_lab.corpus import joining, languages
 from tokenizer_lab.corpus.collection import FEW
 from tokenizer_lab.corpus.joining import Matches, Use
-from tokenizer_lab.corpus.misreads import misread_in
 from tokenizer_lab.errors import LabError, listing, numbered
 from tokenizer_lab.reading import ready_corpora
-from tokenizer_lab.reading.columns import language_column
 from tokenizer_lab.reading.corpus_model import KINDS, Corpus
 from tokenizer_lab.reading.extracting import Reading
 from tokenizer_lab.reading.formats import FORMATS
 from tokenizer_lab.reading.parallel import DOCUMENT_IDS
-from tokenizer_lab.reading.sniffing import Sniffed, sniff
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.corpora import real_text
+from tokenizer_lab.ui.corpora.file_row import clear_errors, file_row, sniffed_start
 from tokenizer_lab.ui.state import jobs
 from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.ui.widgets import escape_markdown, finish
 from tokenizer_lab.views.corpora.corpus_notes import (
     about_matches,
-    about_split,
     about_uses,
     matches_text,
-    read_as,
 )
 from tokenizer_lab.workspace import intake
 from tokenizer_lab.workspace.intake import Added, Upload
-
-_clear_errors = partial(jobs.clear_error, "adding")
 
 
 def draw(session: Session) -> None:
@@ -105,7 +99,7 @@ def uploader(**look: Any) -> list[Any]:
 
 
 def _take_files() -> None:
-    _clear_errors()
+    clear_errors()
     tab().is_drawn = False  # Files may come with a poll, which redraws only the desk's feed.
 
 
@@ -120,10 +114,10 @@ def form(
     place = into.id if into else ""
     is_single = is_usage or bool(into)
     with widgets.row():
-        look = {"on_change": _clear_errors, **widgets.UNLABELLED}
+        look = {"on_change": clear_errors, **widgets.UNLABELLED}
         encoding = encoding_field(None, width=200, key=f"encoding_{place}", **look)
-        is_replaced = st.checkbox(widgets.REPLACE, key=f"damaged_{place}", on_change=_clear_errors)
-        as_is = _as_is_box(key=f"as_is_{place}", on_change=_clear_errors)
+        is_replaced = st.checkbox(widgets.REPLACE, key=f"damaged_{place}", on_change=clear_errors)
+        as_is = _as_is_box(key=f"as_is_{place}", on_change=clear_errors)
         set_label = None if is_single else _parallel_label(session, is_likely=bool(id_files))
         is_joined = len(files) > 1 and not (set_label or into) and _joining_box(files)
     if is_joined:
@@ -134,7 +128,7 @@ def form(
     with file_rows, st.container(height=360 if is_long else "content", border=is_long):
         names = _names(session, files, is_usage=is_usage)
         described = [
-            _file_row(
+            file_row(
                 file,
                 name,
                 reading,
@@ -173,7 +167,9 @@ def form(
 
 def _joining_box(files: list[Any]) -> bool:
     """It is ticked at first for a folder's worth of source files, which are one body of code."""
-    is_likely = len(files) > FEW and _sniff(files[0].file_id, Reading(), files[0]).kind == "code"
+    is_likely = (
+        len(files) > FEW and sniffed_start(files[0].file_id, Reading(), files[0]).kind == "code"
+    )
     key = f"joined_{tab().adding_round}_{is_likely}"
     return st.checkbox("Join the files into one corpus", is_likely, key=key)
 
@@ -187,7 +183,7 @@ class _Archive(NamedTuple):
 
     @classmethod
     def of(cls, files: list[Any]) -> "_Archive":
-        is_code = _sniff(files[0].file_id, Reading(), files[0]).kind == "code"
+        is_code = sniffed_start(files[0].file_id, Reading(), files[0]).kind == "code"
         file_id = fingerprint([file.file_id for file in files])
         return cls("Code.zip" if is_code else "Joined files.zip", file_id, files)
 
@@ -262,96 +258,6 @@ def _parallel_label(session: Session, *, is_likely: bool) -> str | None:
     joins = "To add to an existing parallel set, type that set's label."
     typed = st.text_input("Parallel set", new, label_visibility="collapsed", width=200, help=joins)
     return typed.strip() or new
-
-
-def _file_row(
-    file: Any,
-    name: str,
-    reading: Reading,
-    into: Corpus | None,
-    *,
-    is_first: bool,
-    is_in_set: bool,
-    may_split: bool,
-) -> tuple[Upload, dict[str, str | None]]:
-    """Draws a file's row. Returns its upload, and the script of each corpus that it makes."""
-    sniffed = _sniff(file.file_id, reading, file)
-    key = file.file_id
-    columns = list(sniffed.notes.columns)
-    evident = list(sniffed.notes.text_columns)
-    label_look: Any = {"label_visibility": "visible" if is_first or columns else "collapsed"}
-    first, second, third, fourth = st.columns([3, 2, 3, 2])
-    if into:
-        name = into.name
-        third = first
-    else:
-        name = first.text_input("Name", name, key=f"name_{key}_{name}", **label_look).strip()
-    if len(columns) > 1:
-        chosen = third.multiselect(
-            widgets.TEXT_COLUMNS,
-            columns,
-            evident,
-            placeholder="Which holds the text?",
-            select_all=False,
-            help="Choose several to join them, in that order.",
-            key=f"text_{key}",
-            on_change=_clear_errors,
-        )
-        text_columns = () if chosen == evident else tuple(chosen)
-        reading = replace(
-            reading, text_columns=text_columns, language_column=language_column(columns)
-        )
-        is_mixed = may_split and len(_sniff(key, reading, file).notes.languages) > 1
-        split_column = fourth.selectbox(
-            "Split by column",
-            ["", *columns],
-            1 + columns.index(str(reading.language_column)) if is_mixed else 0,
-            lambda column: column or "Don't split",
-            key=f"by_{key}_{is_mixed}",
-            help="Makes a corpus of each value in a language column.",
-        )
-        reading = replace(reading, language_column=split_column or None)
-    sniffed = _sniff(file.file_id, reading, file)
-    name = name or ready_corpora.default_name(file.name)
-    script = languages.main_script(sniffed.opening)
-    kind = sniffed.kind
-    if kind != "code" and not (is_in_set or reading.language_column):
-        kind = "code" if name.lower() == "code" else languages.guessed_kind(name, script)
-    if not into:
-        kind = second.selectbox(
-            "Kind", KINDS, KINDS.index(kind), key=f"kind_{key}_{kind}", **label_look
-        )
-    _preview(sniffed)
-    if kind != "code" and (cause := misread_in(sniffed.opening, sniffed.notes)):
-        widgets.warnings([f"The start of this file is not running text. {cause}"])
-    upload = Upload(
-        file.name,
-        file.getvalue(),
-        name,
-        kind,
-        reading.encoding,
-        reading.text_columns,
-        reading.language_column,
-        encoding_errors="replace" if reading.encoding_errors else None,
-    )
-    values = map(ready_corpora.tidy_name, sniffed.notes.languages)
-    return upload, dict.fromkeys(values) if reading.language_column else {name: script}
-
-
-def _preview(sniffed: Sniffed) -> None:
-    if sniffed.problem:
-        widgets.warnings([widgets.with_control_names(sniffed.problem)])
-    elif sniffed.notes.formats:
-        part = "It reads" if sniffed.is_whole else "The start of the file reads"
-        opening = f" “{sniffed.opening[:120].strip()}…”" if sniffed.opening else ""
-        st.caption(escape_markdown(f"{part} as {read_as(sniffed.notes)}{opening}"))
-    if sniffed.notes.languages:
-        st.markdown(f"**{escape_markdown(about_split(sniffed.notes, is_whole=sniffed.is_whole))}**")
-
-
-@st.cache_data(max_entries=500, show_spinner=False, hash_funcs={Reading: repr})
-def _sniff(file_id: str, reading: Reading, _file: Any) -> Sniffed:
-    return sniff(_file.getvalue(), _file.name, reading)
 
 
 def _add_buttons(

@@ -12,7 +12,7 @@ from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.errors import LabError
 from tokenizer_lab.recipe import mix
-from tokenizer_lab.recipe.selection import GROUP, KIND, is_several
+from tokenizer_lab.recipe.selection import GROUP, KIND, is_several, label_in
 from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.ui import widgets
 from tokenizer_lab.ui.state.session import Session
@@ -78,7 +78,7 @@ def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> 
 
 def _traffic_field(session: Session, form: str, name: str) -> str:
     corpus = session.lab.collection.known.get(name)
-    title = f"All of {name.removeprefix(GROUP)}" if name.startswith(GROUP) else name
+    title = f"All of {label_in(name)}" if is_several(name) else name
     label = f"{escape_markdown(title)}{' (off)' if corpus and not corpus.enabled else ''}, %"
     key = f"{form}_{corpus.id if corpus else name}"
     return _optional(st, key, label, session.settings.traffic.get(name), "rest")

@@ -24,7 +24,7 @@ def choose(session: Session, default: Sequence[str], most: int | None = None) ->
     tied = address.choices(KEY, available, default, store)
     tied["default"] = tied["default"][:most]
     if not session.read_only:
-        tied["options"] = list(dict.fromkeys([*available, *save_forms.todays_missing(session)]))
+        tied["options"] = list(dict.fromkeys([*available, *save_forms.well_known_missing(session)]))
     names = st.multiselect(
         "Tokenizers",
         wrap=True,
@@ -36,7 +36,7 @@ def choose(session: Session, default: Sequence[str], most: int | None = None) ->
     )
     if not session.read_only:
         with st.popover("Add a tokenizer"):
-            save_forms.todays_button(session)
+            save_forms.well_known_button(session)
             save_forms.add_form(session)
     return [name for name in names if name in available]
 

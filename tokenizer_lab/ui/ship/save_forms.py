@@ -147,11 +147,11 @@ def add_form(session: Session) -> None:
                 jobs.start("references", add)
 
 
-def todays_button(session: Session) -> None:
+def well_known_button(session: Session) -> None:
     """Offers to add the tokenizers in `CURRENT_MODELS` that are missing. Follow it with `added`."""
-    missing = todays_missing(session)
+    missing = well_known_missing(session)
     source = f"Downloads {listing(missing)} from the Hugging Face Hub."
-    if missing and not session.read_only and st.button("Add today's tokenizers", help=source):
+    if missing and not session.read_only and st.button("Add well-known tokenizers", help=source):
         start_adding(session, missing)
 
 
@@ -181,7 +181,7 @@ def pin_buttons(session: Session, place: str = "") -> None:
     settings = session.settings
     names = [name for name in reversed(settings.saved) if name != settings.baseline]
     with widgets.row():
-        offered = list(dict.fromkeys([*names[:6], *todays_missing(session)]))
+        offered = list(dict.fromkeys([*names[:6], *well_known_missing(session)]))
         pressed = [
             name
             for name in offered
@@ -203,6 +203,6 @@ def pin_buttons(session: Session, place: str = "") -> None:
         pin(session, pressed[0])
 
 
-def todays_missing(session: Session) -> list[str]:
+def well_known_missing(session: Session) -> list[str]:
     present = {entry.model for entry in session.settings.saved.values()}
     return [name for name, model in CURRENT_MODELS.items() if model not in present]

@@ -2,7 +2,7 @@
 
 import math
 
-from tokenizer_lab.limits import readable_size
+from tokenizer_lab.limits import in_best_unit
 
 
 def percent(value: float | None, digits: int = 1) -> str:
@@ -31,9 +31,9 @@ def amount(value: float) -> str:
 
 def roughly(size_bytes: float) -> str:
     """An estimated amount of text, rounded up to two digits: 21,600,000 -> "21 MB"."""
-    number, unit = readable_size(size_bytes).split()
-    step = 10 ** (math.floor(math.log10(float(number))) - 1)
-    return f"{math.ceil(float(number) / step - 1e-9) * step:g} {unit}"
+    number, unit = in_best_unit(size_bytes)
+    step = 10 ** (math.floor(math.log10(number)) - 1)
+    return f"{math.ceil(number / step - 1e-9) * step:g} {unit}"
 
 
 def money(value: float, currency: str | None) -> str:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from tokenizer_lab.analysis import by_group
 from tokenizer_lab.candidates import Candidate, Origin, Way
 from tokenizer_lab.decision.gates import Gap
-from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
@@ -129,27 +128,33 @@ def about_retraining(name: str, earlier: str | None) -> str:
     return f'Retrained "{name}". {kept if earlier else "It is the same tokenizer as before."}'
 
 
-def overall(policy: Policy) -> str:
-    """The words that follow a change over all corpora."""
-    return "for your traffic" if policy.has_traffic else "overall"
-
-
 def more_or_fewer(change: float, *, digits: bool = False) -> str:
     """0.052 -> "5.2% more tokens". From 10% on it is rounded, unless `digits` are wanted."""
-    size = f"{abs(change):.{int(digits or abs(change) < 0.0995)}%}"
+    return f"{how_many(change, digits=digits)} tokens"
+
+
+def how_many(change: float, *, digits: bool = False) -> str:
+    """0.052 -> "5.2% more", for where it is clear that tokens are meant."""
     if is_nil(change):
-        return "as many tokens"
-    return f"{size} {'more' if change > 0 else 'fewer'} tokens"
+        return "as many"
+    decimals = 1 if digits or abs(change) < 0.0995 else 0
+    return f"{abs(change):.{decimals}%} {'more' if change > 0 else 'fewer'}"
+
+
+def overall_change(trial: Trial) -> str:
+    """The change over all corpora: "5.2% fewer tokens for your traffic"."""
+    where = "for your traffic" if trial.policy.has_traffic else "overall"
+    if trial.traffic.gap is Gap.CORPUS_OFF:
+        where = "for the text that is switched on"
+    return f"{more_or_fewer(trial.traffic_change, digits=True)} {where}"
 
 
 def about_trial(trial: Trial) -> str:
-    is_partial = trial.traffic.gap is Gap.CORPUS_OFF
     (_, pays) = gains_and_losses(trial.rows)
-    where = "for the text that is switched on" if is_partial else overall(trial.policy)
     worst = (
         f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""
     )
-    return f"The tokenizer needs {more_or_fewer(trial.traffic_change, digits=True)} {where}{worst}."
+    return f"The tokenizer needs {overall_change(trial)}{worst}."
 
 
 def too_little_text(size: int, lacking: Mapping[str, int] | None = None) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from tokenizer_lab.analysis.more_text import TIMES
@@ -24,8 +25,6 @@ MOST_DIGITS = 9
 MORE_TEXT = f"With {TIMES} times the training text"
 _GAPS = {
     Gap.FEW_PASSAGES: "Fewer than three held-out passages give no interval. Add text.",
-    Gap.CORPUS_OFF: "A corpus that the gate covers is switched off or was removed. Bring it "
-    "back, or take it out of the gates and the traffic.",
     Gap.NO_PIVOT: "The language that its parallel set is compared with was removed. Add that "
     "language again.",
     Gap.SEEN_TEXT: "The tokenizer was trained on the text that it is scored on. Retrain it with "
@@ -79,15 +78,14 @@ def in_brief(check: Check) -> str:
     if check.status is Status.NOT_MEASURED:
         return f"{name} is not measured{about}"
     is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
-    side = "under" if is_low else "over"
-    if check.by_value_alone().passes:
-        side = "too close to"
     bound = (gate.min if is_low else gate.max) or 0
-    doubt = " to be sure" if side == "too close to" else ""
-    if not (gate.kind.is_on_change or gate.kind.is_on_traffic):
-        limit = short_limit(gate.kind.metric, bound)
-        return f"{name} is {value_of(check)}{about}, {side} the limit of {limit}{doubt}"
-    return f"{_needs(check, 'needs', value_of(check))}, {_against(gate, bound, side)}{doubt}"
+    if check.by_value_alone().passes:
+        against = f"too close to {_limit_or_goal(gate, bound)} to be sure"
+    else:
+        against = _beyond(gate, bound, "under" if is_low else "over")
+    if not _is_in_tokens(gate):
+        return f"{name} is {value_of(check)}{about}, {against}"
+    return f"{_needs(check, 'needs', measure.value or 0)}, {against}"
 
 
 def may_cross(check: Check) -> str:
@@ -95,8 +93,7 @@ def may_cross(check: Check) -> str:
     low, high = check.measure.more_text or (0, 0)
     gate = check.gate
     end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
-    past = _against(gate, limit or 0, "past")
-    return f"{_needs(check, 'may need', _formatted(gate, end))}, {past}"
+    return f"{_needs(check, 'may need', end)}, {_beyond(gate, limit or 0, 'past')}"
 
 
 def about_crossing(checks: Sequence[Check]) -> str:
@@ -110,26 +107,51 @@ def about_crossing(checks: Sequence[Check]) -> str:
 
 
 def short_limit(metric: Metric, limit: float) -> str:
-    return full_limit(metric, limit).removeprefix("+").replace(".0%", "%")
+    """A limit without a plus sign or an idle decimal: "5%" for "+5.0%"."""
+    is_whole = metric.is_percentage and math.isclose(100 * limit, round(100 * limit))
+    return full_limit(replace(metric, style=".0%") if is_whole else metric.unsigned, limit)
 
 
-def _against(gate: Gate, bound: float, side: str) -> str:
-    """ "over the limit of 5%". A maximum below zero asks for a saving, and is worded as a goal."""
-    limit = short_limit(gate.kind.metric, bound)
-    if bound < 0 and bound == gate.max:
-        side = side if side == "too close to" else "short of"
-        return f"{side} the goal of {limit.removeprefix('−')} fewer"
-    return f"{side} the limit of {limit}"
+def _is_in_tokens(gate: Gate) -> bool:
+    return gate.kind.is_on_change or gate.kind.is_on_traffic
 
 
-def _needs(check: Check, verb: str, change: str) -> str:
-    amount = f"{change.lstrip('+−')} {'fewer' if change.startswith('−') else 'more'} tokens"
+def _is_goal(gate: Gate, bound: float) -> bool:
+    """A maximum below zero asks for a saving, so it is worded as a goal."""
+    return _is_in_tokens(gate) and bound < 0 and bound == gate.max
+
+
+def _limit_or_goal(gate: Gate, bound: float) -> str:
+    if _is_goal(gate, bound):
+        return f"the goal of {short_limit(gate.kind.metric, -bound)} fewer"
+    return f"the limit of {short_limit(gate.kind.metric, bound)}"
+
+
+def _beyond(gate: Gate, bound: float, side: str) -> str:
+    """ "over the limit of 5%", or "short of the goal of 5% fewer"."""
+    return f"{'short of' if _is_goal(gate, bound) else side} {_limit_or_goal(gate, bound)}"
+
+
+def _needs(check: Check, verb: str, change: float) -> str:
+    metric = check.gate.kind.metric
+    size = metric.unsigned.show(abs(change), _digits_apart(metric, change, _bounds(check.gate)))
+    amount = f"{size} {'fewer' if change < 0 else 'more'} tokens"
     corpus = check.measure.corpus
     return f"{corpus} {verb} {amount}" if corpus else f"it {verb} {amount} overall"
 
 
+def to_bring_back(corpus: str) -> str:
+    """What to do about a corpus that a gate or the traffic names, but that is not there."""
+    return (
+        f"Bring back {corpus}, or take that text out of the gates and the traffic. Text that is "
+        "switched off or was removed can't be measured."
+    )
+
+
 def to_measure(check: Check) -> str:
     """Why a check is not measured, or what would measure it. Empty if that is not known."""
+    if check.measure.gap is Gap.CORPUS_OFF:
+        return to_bring_back(check.measure.corpus or "the traffic's missing text")
     kind = check.gate.kind
     return _GAPS.get(check.measure.gap or Gap.NO_VALUE, kind.to_measure or kind.metric.empty_when)
 
@@ -195,29 +217,32 @@ def full_limit(metric: Metric, limit: float) -> str:
 
 def distinct_from_limits(metric: Metric, value: float, limits: Sequence[float]) -> str:
     """A value with enough digits to tell it from each limit: 500.3 against 500 is not "500"."""
+    return metric.show(value, _digits_apart(metric, value, limits))
+
+
+def _digits_apart(metric: Metric, value: float, limits: Sequence[float]) -> int:
     fewest = max((_digits_of(metric, limit) for limit in limits), default=0)
     for digits in range(fewest, MOST_DIGITS):
-        shown = _number(metric.show(value, digits))
-        if all(value == limit or shown != _number(metric.show(limit, digits)) for limit in limits):
+        shown = metric.rounded(value, digits)
+        if all(value == limit or shown != metric.rounded(limit, digits) for limit in limits):
             break
-    return metric.show(value, digits)
+    return digits
 
 
 def _formatted(gate: Gate, value: float | None) -> str:
     """The value, with enough digits to tell it from the gate's limits."""
-    bounds = [bound for bound in (gate.min, gate.max) if bound is not None]
-    return "" if value is None else distinct_from_limits(gate.kind.metric, value, bounds)
+    return "" if value is None else distinct_from_limits(gate.kind.metric, value, _bounds(gate))
+
+
+def _bounds(gate: Gate) -> list[float]:
+    return [bound for bound in (gate.min, gate.max) if bound is not None]
 
 
 def _digits_of(metric: Metric, limit: float) -> int:
     """The digits that `limit` needs beyond the metric's usual ones."""
-    full = _number(metric.show(limit, MOST_DIGITS))
-    enough = (d for d in range(MOST_DIGITS) if math.isclose(_number(metric.show(limit, d)), full))
+    full = metric.rounded(limit, MOST_DIGITS)
+    enough = (d for d in range(MOST_DIGITS) if math.isclose(metric.rounded(limit, d), full))
     return next(enough, MOST_DIGITS - 1)
-
-
-def _number(shown: str) -> float:
-    return float(shown.split()[0].replace("−", "-").replace(",", "").removesuffix("%"))
 
 
 def _reason(same: list[Check]) -> str:

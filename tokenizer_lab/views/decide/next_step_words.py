@@ -77,8 +77,7 @@ def _promise(proposal: Trial) -> str:
         keeps = "meets every limit on this text"
     else:
         keeps = "meets every limit"
-    cost = sentences.more_or_fewer(proposal.traffic_change, digits=True)
-    return f"{keeps} and needs {cost} {sentences.overall(proposal.policy)}"
+    return f"{keeps} and needs {sentences.overall_change(proposal)}"
 
 
 def _to_loosen(step: NextStep, proposal: Trial, trial: Trial) -> str:
@@ -97,10 +96,7 @@ def _to_measure(check: Check, trial: Trial) -> str:
     name = checks.name_in_sentence(check)
     if check.measure.gap is Gap.CORPUS_OFF:
         corpus = check.measure.corpus or listing(trial.policy.absent_traffic, 2)
-        return (
-            f"Bring back {corpus}, or take that text out of the gates and the traffic. Text that "
-            "is switched off or was removed can't be measured."
-        )
+        return checks.to_bring_back(corpus)
     if check.status is Status.TOO_CLOSE:
         return f"Add {check.gate.kind.narrowed_by} to narrow the interval of {name}."
     return checks.to_measure(check) or f"Remove the gate on {name}."

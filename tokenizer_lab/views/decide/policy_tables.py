@@ -27,7 +27,7 @@ from tokenizer_lab.views.decide.checks import (
 
 STATUS_COLOURS = {f"{SIGNS[status]} {status}": colour for status, colour in COLOURS.items()}
 GATE_LABELS = {
-    name: f"{m.label}, {'%' if '%' in m.style else m.unit}".removesuffix(", ")
+    name: f"{m.label}, {'%' if m.is_percentage else m.unit}".removesuffix(", ")
     for name, m in ((name, kind.metric) for name, kind in GATES.items())
 }
 
@@ -159,7 +159,7 @@ def context_rows(
 
 
 def _unit(metric: str) -> float:
-    return 100 if "%" in GATES[metric].metric.style else 1
+    return 100 if GATES[metric].metric.is_percentage else 1
 
 
 def _scaled(value: float | None, factor: float) -> float | None:

@@ -8,7 +8,12 @@ from tokenizer_lab.decision.sweep import Sweep
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import premium_gini
 from tokenizer_lab.views.common.numbers import share
-from tokenizer_lab.views.common.sentences import about_trial, capitalised, more_or_fewer, overall
+from tokenizer_lab.views.common.sentences import (
+    about_trial,
+    capitalised,
+    more_or_fewer,
+    overall_change,
+)
 from tokenizer_lab.views.decide.checks import gate_name, in_brief, limit_of, reasons, warning_about
 
 _NO_TRAFFIC = "No traffic is set, so every corpus counts alike."
@@ -43,15 +48,13 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
         notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
     if within := sweep.within_limits:
-        cost = more_or_fewer(within.answer.traffic_change)
-        at_that_share = f"a share of {within.percent:.3g}% needs {cost} {overall(policy)}"
+        at_that_share = f"a share of {within.percent:.3g}% needs {overall_change(within.answer)}"
         notes.append(
             f"No share passes every gate, because of the gate on traffic cost: {at_that_share}."
         )
     if sweep.largest or policy.has_traffic or not edge:
-        cost = more_or_fewer(cheapest.answer.traffic_change)
         which = "The cheapest share that passes" if sweep.largest else "The cheapest share"
-        notes.append(f"{which} is {cheapest.percent:.3g}%, with {cost} {overall(policy)}.")
+        notes.append(f"{which} is {cheapest.percent:.3g}%, with {overall_change(cheapest.answer)}.")
     named = (sweep.largest, cheapest) if sweep.largest else (edge or cheapest,)
     for each in {each.percent: each for each in named if each}.values():
         notes.append(
@@ -146,8 +149,7 @@ def about_round(optimum: Optimum) -> str:
         state = (
             "and this mix passes, also with more text" if latest.ranges else "and this mix passes"
         )
-    cost = more_or_fewer(latest.traffic_change, digits=True)
-    return f"{lead}: {cost} {overall(latest.policy)}, {state}."
+    return f"{lead}: {overall_change(latest)}, {state}."
 
 
 def _conflict(optimum: Optimum) -> str:

@@ -8,12 +8,13 @@ from tokenizer_lab.analysis.by_group import Groups, spread
 from tokenizer_lab.analysis.option_costs import changes_against
 from tokenizer_lab.analysis.ranking import Ranking
 from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES, Candidate, Comparison
+from tokenizer_lab.candidates.resolve import ON_CURRENT_MIX
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.measures import traffic_change
 from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import value as value_of
-from tokenizer_lab.recipe import SPLIT_RULES
+from tokenizer_lab.recipe import ALGORITHMS, SPLIT_RULES
 from tokenizer_lab.views.common import style
 from tokenizer_lab.views.common.grid import Cell, RowGroup, grid
 from tokenizer_lab.views.common.numbers import is_nil, percent
@@ -60,8 +61,8 @@ def which_is_best(ranking: Ranking, traffic: Mapping[str, float], *, is_set: boo
 
 def _in_a_sentence(name: str) -> str:
     """ "Natural mix" -> "the natural mix". A name that the user gave stands in quotes."""
-    if name.endswith(", current mix"):
-        return name.replace(", current mix", " on the current mix")
+    if name in ON_CURRENT_MIX:
+        return f"{ALGORITHMS[ON_CURRENT_MIX[name]].label} on the current mix"
     usual = {EQUAL_SHARES: "the equal mix", CURRENT: "the current recipe"}
     usual |= {name: f"the {name.lower()}" for name in ("Natural mix", "Temperature mix")}
     return usual.get(name, f"“{name}”")

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES
 from tokenizer_lab.decision.evidence import Evidence
-from tokenizer_lab.decision.gates import Gap
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.metrics.table import gains_and_losses
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import amount, money, share
-from tokenizer_lab.views.common.sentences import more_or_fewer
 from tokenizer_lab.views.common.table_columns import Record
 
 TOKENS = "A language model reads text in pieces called tokens. Each costs time and money."
@@ -58,12 +56,12 @@ def baseline_of(trial: Trial) -> str:
 def who_gains_and_loses(rows: Sequence[Record]) -> str:
     """The corpus that loses most and the one that gains most, as a clause."""
     gainers, losers = gains_and_losses(rows)
-    gains = [change_phrase(row) for row in gainers[:1]]
-    losses = [change_phrase(row) for row in losers[:1]]
-    if gains and losses:
-        return f"{losses[0]}, while {gains[0].removesuffix(' tokens')}"
-    if gains or losses:
-        return f"{(gains or losses)[0]}, and no text clearly {'loses' if gains else 'gains'}"
+    if gainers and losers:
+        return f"{_needs(losers[0])} tokens, while {_needs(gainers[0])}"
+    if gainers:
+        return f"{_needs(gainers[0])} tokens, and no text clearly loses"
+    if losers:
+        return f"{_needs(losers[0])} tokens, and no text clearly gains"
     return "no text clearly gains or loses"
 
 
@@ -76,20 +74,16 @@ def how_many_gain(rows: Sequence[Record]) -> str:
     )
 
 
-def change_phrase(row: Record) -> str:
-    return f"{row['corpus']} needs {more_or_fewer(row['change'], digits=True)}"
+def _needs(row: Record) -> str:
+    return f"{row['corpus']} needs {sentences.how_many(row['change'], digits=True)}"
 
 
 def overall(trial: Trial) -> str:
     """The saving or the loss over all text, and in money where that is known."""
     if trial.is_baseline:
         return ""
-    where = sentences.overall(trial.policy)
-    if trial.traffic.gap is Gap.CORPUS_OFF:
-        where = "for the text that is switched on"
-    change = trial.traffic_change
-    needed = f"{more_or_fewer(change, digits=True)} {where}"
-    cost = in_money(change, trial.policy)
+    needed = sentences.overall_change(trial)
+    cost = in_money(trial.traffic_change, trial.policy)
     return f"Compared with {baseline_of(trial)}, this tokenizer needs {needed}{cost}."
 
 

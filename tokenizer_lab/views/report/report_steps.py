@@ -1,38 +1,33 @@
 """What each of the report's steps says and shows, at every position of its slider."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from itertools import islice, zip_longest
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokenizer_lab.analysis import by_group
-from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.analysis.examples import Example
 from tokenizer_lab.analysis.more_text import TIMES
-from tokenizer_lab.analysis.slots import SPECIAL, have_owners
+from tokenizer_lab.analysis.slots import UNOWNED, have_owners
 from tokenizer_lab.decision.costs import costs
 from tokenizer_lab.decision.evidence import Evidence, Stop, example_corpus
-from tokenizer_lab.decision.gates import DEFAULT_GATES, Status, worst_of_each_gate
-from tokenizer_lab.decision.trial import Trial
-from tokenizer_lab.metrics.table import is_flattered
-from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.tokenizer.readable import extra_tokens
-from tokenizer_lab.views.common import sentences
-from tokenizer_lab.views.common.numbers import is_nil, percent, share
+from tokenizer_lab.views.common.numbers import is_nil, share
 from tokenizer_lab.views.common.sentences import capitalised, more_or_fewer
 from tokenizer_lab.views.common.tokens import tokens_html
-from tokenizer_lab.views.decide import checks, searches
+from tokenizer_lab.views.decide import searches
 from tokenizer_lab.views.decide.next_step_words import step_sentence
 from tokenizer_lab.views.decide.verdict_words import headline
 from tokenizer_lab.views.explore import desk_frames
 from tokenizer_lab.views.report import plain
+from tokenizer_lab.views.report.first_step import answer
+from tokenizer_lab.views.report.report_bars import (
+    Words,
+    about_dashes,
+    bars_of,
+    corpora_with_bars,
+)
 from tokenizer_lab.views.ship import way_words
 
-Words = dict[str, Any]  # What `report.html` lays out, and under "data" what `report.js` draws.
-MOST_BARS = 7
-MOST_GROUP_BARS = 10
-MOST_LIMITS = 4
 MOST_SHARES = 9
 MOST_OWNERS = 4
 SQUARES = 200
@@ -43,7 +38,7 @@ OWN = "Your sentence"
 def steps(evidence: Evidence) -> dict[str, Words]:
     """The steps that apply, by name and in order."""
     all_steps = {
-        "answer": _answer(evidence),
+        "answer": answer(evidence),
         "tokens": _tokens(evidence),
         "mix": _mix(evidence),
         "slots": _slots(evidence),
@@ -57,129 +52,6 @@ def steps(evidence: Evidence) -> dict[str, Words]:
         | step
         for name, step in all_steps.items()
         if step
-    }
-
-
-def _extremes(changes: Mapping[str, float], most: int) -> list[str]:
-    """The names with the largest gains and the largest losses, taken in turn from both ends."""
-    gains = sorted((name for name in changes if changes[name] < 0), key=changes.__getitem__)
-    losses = sorted(changes.keys() - set(gains), key=lambda name: (-changes[name], name))
-    in_turn = (name for pair in zip_longest(losses, gains) for name in pair if name is not None)
-    return list(islice(in_turn, most))
-
-
-def _corpora_with_bars(trial: Trial, also: Iterable[str] = (), most: int = MOST_BARS) -> list[str]:
-    """The corpora that get a bar, from the largest gain to the largest loss."""
-    changes = {row["corpus"]: row["change"] or 0 for row in trial.rows}
-    wanted = list(dict.fromkeys([*also, *_extremes(changes, most)]))[:most]
-    return sorted(wanted, key=changes.__getitem__)
-
-
-def _bars(trial: Trial, names: Sequence[str]) -> Words:
-    rows = {row["corpus"]: row for row in trial.rows}
-    shown = [rows[name] | {"change_low": None, "change_high": None} for name in names]
-    return {"bars": desk_frames.bars(shown, shown)}
-
-
-def _group_bars(trial: Trial, groups: Groups, most: int) -> list[Any]:
-    """A bar for the mean of each of the groups that gain and lose most."""
-    changes = {row["corpus"]: row["change"] for row in trial.rows}
-    flattered = {row["corpus"] for row in trial.rows if is_flattered(row)}
-    means = {}
-    flags = {}
-    for group, members in groups.items():
-        if spread := by_group.spread(changes, members):
-            label = f"{group} ({len(members)})"
-            means[label] = spread.mean
-            flags[label] = sentences.flag(bool(flattered.intersection(members)))
-    return [
-        [
-            name,
-            means[name],
-            percent(means[name]) + flags[name],
-            "worse" if means[name] > 0 else "better",
-        ]
-        for name in sorted(_extremes(means, most), key=means.__getitem__)
-    ]
-
-
-def _about_group_bars(groups: int, room: int) -> str:
-    which = "each group"
-    if groups > room:
-        which = f"the {room} groups of {groups} that gain and lose most"
-    return f"Bars: the average change in {which}, with its number of texts in brackets."
-
-
-def _about_dashes(trial: Trial, corpora: Sequence[str]) -> str:
-    """The key to the limits that are drawn across these corpora's bars, if any is."""
-    limited = {check.measure.corpus for check in trial.checks if check.gate.kind.is_on_change}
-    return " Red dashes: limits." if limited.intersection(corpora) else ""
-
-
-def _limits(trial: Trial) -> list[Words]:
-    """The user's limits, each beside its worst figure. Missed limits come first."""
-    worst = worst_of_each_gate(trial.checks)
-    worst.sort(key=lambda check: (check.passes, check.gate in DEFAULT_GATES))
-    limits = []
-    for check in worst[:MOST_LIMITS]:
-        values = [other.measure.value for other in trial.checks if other.gate == check.gate]
-        name = checks.name_of(check)
-        if len(values) > 1:
-            among = (check.gate.corpus or "").partition(":")[2]  # "Indic" of "group:Indic".
-            covered = " ".join(filter(None, [str(len(values)), among, "texts"]))
-            if len(set(values)) == 1:
-                name += f", in all {covered}"
-                check = replace(check, measure=check.measure._replace(corpus=None))
-            else:
-                name += f", worst result of {covered}"
-        sign = checks.SIGNS[check.status]
-        colour = checks.COLOURS.get(check.status, "inherit")
-        figure = checks.beside_its_limit(check)
-        if check.status is Status.TOO_CLOSE:
-            figure += ": too close to call"
-        limits.append({"sign": sign, "colour": colour, "name": name, "figure": figure})
-    return limits
-
-
-def _answer(evidence: Evidence) -> Words:
-    verdict = evidence.verdict
-    featured = evidence.options.featured
-    trial = verdict.trial
-    groups = trial.candidate.engine.collection.shown_groups
-    key = "Bars: the change in tokens."
-    if groups:
-        room = MOST_GROUP_BARS - len(featured)
-        corpora = _corpora_with_bars(trial, featured, len(featured))
-        bars = _group_bars(trial, groups, room) + _bars(trial, corpora)["bars"]
-        key = f"{plain.how_many_gain(trial.rows)} {_about_group_bars(len(groups), room)}"
-    else:
-        corpora = _corpora_with_bars(trial, featured)
-        bars = _bars(trial, corpora)["bars"]
-    key += _about_dashes(trial, corpora)
-    if any(map(is_flattered, trial.rows)):
-        key += " ⚠ marks text that is partly lost."
-    if (others := len(worst_of_each_gate(trial.checks)) - MOST_LIMITS) > 0:
-        key += f" The other limits ({others}) are in the appendix."
-    for caution in verdict.cautions:
-        if caution.concern is Concern.OTHER_SIZE:
-            key += (
-                " The change is partly because this tokenizer knows {1:,} different tokens "
-                "instead of {0:,}."
-            ).format(*caution.figures)
-    limits = _limits(trial)
-    step = {
-        "asked": evidence.options.title or f"A report on {plain.name_of(evidence)}",
-        "title": headline(verdict),
-        "overall": plain.overall(trial),
-        "limits": limits,
-        "lines": [key],
-        "data": {"bars": bars},
-    }
-    names = [limit["name"] for limit in limits]
-    return step | {
-        "terms": plain.definitions(
-            plain.TOKENS, *map(str, [step["title"], step["overall"], *names])
-        )
     }
 
 
@@ -246,10 +118,10 @@ def _owners(evidence: Evidence) -> dict[str, Sequence[str]]:
     (now, before) = evidence.slots
     subject = evidence.subject
     if evidence.trade_off and subject and have_owners(evidence.verdict.trial.comparison):
-        shown = [*evidence.options.featured, *_corpora_with_bars(evidence.verdict.trial)[::-1]]
+        shown = [*evidence.options.featured, *corpora_with_bars(evidence.verdict.trial)[::-1]]
         others = [name for name in dict.fromkeys(shown) if name not in subject.group]
         return {subject.what: subject.group} | {n: [n] for n in others[: MOST_OWNERS - 1]}
-    names = [name for name in now + before if name != SPECIAL and not name.startswith("(")]
+    names = [name for name in now + before if name not in UNOWNED]
     names.sort(key=lambda name: (-abs(now[name] - before[name]), -now[name]))
     return {name: [name] for name in names[:MOST_OWNERS]}
 
@@ -303,7 +175,7 @@ def _share(evidence: Evidence) -> Words | None:
     baseline = plain.baseline_of(trial)
     corpus = example_corpus(evidence.sentences)
     largest = max(group, key=trial.candidate.shares.__getitem__)
-    names = _corpora_with_bars(
+    names = corpora_with_bars(
         trial, [largest, corpus, *evidence.options.featured], most=MOST_OWNERS
     )
     label = OWN if evidence.own_sentence else corpus
@@ -311,7 +183,7 @@ def _share(evidence: Evidence) -> Words | None:
     def frame(stop: Stop) -> Words:
         squares = _squares(stop.slots, owners, max(each.slots.total() for each in stops) / SQUARES)
         outcome = plain.who_gains_and_loses(stop.trial.rows)
-        return _bars(stop.trial, names) | {
+        return bars_of(stop.trial, names) | {
             "title": f"With {share(stop.percent / 100)} {what} in the mix, {outcome}.",
             "label": f"{what} in the mix: {share(stop.percent / 100)}",
             "squares": [["Slots", squares]],
@@ -390,8 +262,8 @@ def _advice(evidence: Evidence) -> Words:
     trial = verdict.trial
     ranges = verdict.trial.ranges
     at_risk = [check.measure.corpus for check in trial.may_cross[:1] if check.measure.corpus]
-    names = _corpora_with_bars(trial, [*at_risk, *evidence.options.featured], most=4)
-    key = "Bars: the change in tokens." + _about_dashes(trial, names)
+    names = corpora_with_bars(trial, [*at_risk, *evidence.options.featured], most=4)
+    key = "Bars: the change in tokens." + about_dashes(trial, names)
     if ranges:
         key += f" Outlines: what we expect with {TIMES} times the training text."
     lines = [plain.overall(trial), f"Next step: {step_sentence(evidence.next_step, trial)}", key]
@@ -399,5 +271,5 @@ def _advice(evidence: Evidence) -> Words:
     return {
         "title": headline(verdict),
         "lines": list(filter(None, lines)),
-        "data": _bars(trial, names) | {"ranges": outlines},
+        "data": bars_of(trial, names) | {"ranges": outlines},
     }

@@ -15,7 +15,12 @@ from tokenizer_lab.views.common import style
 from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.common.grid import Cell, grid
 from tokenizer_lab.views.common.numbers import amount, percent
-from tokenizer_lab.views.common.sentences import describe_traffic, flag, more_or_fewer, overall
+from tokenizer_lab.views.common.sentences import (
+    describe_traffic,
+    flag,
+    more_or_fewer,
+    overall_change,
+)
 from tokenizer_lab.views.decide.checks import SIGNS, name_in_sentence, reasons
 
 MUCH_MEMORY = 0.1
@@ -192,6 +197,6 @@ def saving_curve(savings: Mapping[int, float], chosen: int, budget: Budget) -> g
 
 
 def _effect(adaptation: Adaptation, usage: str) -> str:
-    whole = f"{more_or_fewer(adaptation.trial.traffic_change)} {overall(adaptation.trial.policy)}"
+    whole = overall_change(adaptation.trial)
     passes = "passes the gates that are measured" if adaptation.unmet else "passes your gates"
     return f"{passes}. {usage} needs {more_or_fewer(adaptation.usage_change)}. That means {whole}."
