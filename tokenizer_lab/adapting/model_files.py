@@ -17,6 +17,7 @@ _CONVERTED = re.compile(
     r"(^|/)(onnx|openvino|coreml|original|checkpoint-\d+)/|^adapter_|^tokenizer\.model\.|^unigram\.json$"
     r"|\.(onnx(_data)?|gguf|ggml|tflite|mlmodel|engine|index\.json)$|\.mlpackage/"
 )
+_CARD_METADATA = re.compile(rb"(?s)---\r?\n.*?\n---\r?\n")
 _WEIGHTS = (".bin", ".pt", ".pth", ".ckpt", ".h5", ".msgpack", ".ot", ".npz", ".safetensors")
 
 
@@ -39,6 +40,16 @@ def to_copy_and_to_leave(model: TokenizerFiles, table_numbers: int) -> tuple[lis
         is_old = holds_the_table or _CONVERTED.search(name) or path.name in export.FORMATS
         (left_out if is_old else copied).append(name)
     return copied, left_out
+
+
+def add_note_to_card(folder: Path, note: str) -> None:
+    """Puts a note at the top of the model's card, if it has one, under the card's metadata."""
+    card = folder / export.README
+    if card.is_file():
+        text = card.read_bytes()
+        metadata = _CARD_METADATA.match(text)
+        place = metadata.end() if metadata else 0
+        card.write_bytes(text[:place] + f"\n> {note}\n\n".encode() + text[place:])
 
 
 def copy(model: TokenizerFiles, names: Collection[str], folder: Path) -> None:

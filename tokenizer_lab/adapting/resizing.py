@@ -146,6 +146,12 @@ def resize(
 
     with _finished_or_not_at_all(out) as folder:
         model_files.copy(model, copied, folder)
+        model_files.add_note_to_card(
+            folder,
+            f"Tokenizer Lab changed this model's vocabulary from {old.vocab_size:,} tokens to "
+            f"{new.vocab_size:,}. The rest of this card describes the original model, so its "
+            "languages and results may no longer apply.",
+        )
         for name, file in export.with_config(files.formats, files.config).items():
             (folder / name).write_bytes(file)
         with progress.step(1, 3, "Writing the weights"), failing_as("The weights can't be copied"):

@@ -177,7 +177,6 @@ def _adaptation(way_trial: Trial, usage: Engine) -> Adaptation:
     ways = candidate.origin.ways if candidate.origin else ()
     size = candidate.scores.vocab_size
     memory = None if way_trial.policy.missing_values else way_trial.memory_mb
-    is_shrunk = candidate.is_adapted and Way.SHRINK in ways
-    same_splits = min(same_split_rates(candidate).values()) if is_shrunk else None
+    same_splits = min(same_split_rates(candidate).values()) if candidate.is_shrunk else None
     usage_change = now / before - 1
     return Adaptation(way_trial, ways, size, memory, usage_change, cautions(candidate), same_splits)

@@ -44,7 +44,7 @@ def totals(shares: Mapping[str, float], groups: Groups) -> dict[str, float]:
 
 def label(group: str) -> str:
     """What a group is called in a list of corpora, where a corpus may have the group's name."""
-    return f"{group} text"
+    return group if group.endswith(" scripts") else f"{group} text"
 
 
 def worst_lines(series: Mapping[str, Sequence[float]], groups: Groups) -> dict[str, list[float]]:

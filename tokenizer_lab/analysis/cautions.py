@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from tokenizer_lab.analysis import rare_characters
 from tokenizer_lab.analysis.same_splits import same_split_rates
-from tokenizer_lab.candidates import Candidate, Comparison, Way
+from tokenizer_lab.candidates import Candidate, Comparison
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.corpus.normalising import composed
 from tokenizer_lab.corpus.survey import Survey
@@ -29,7 +29,7 @@ def cautions(candidate: Candidate, baseline: Candidate | None = None) -> list[Ca
     engine = candidate.engine
     scores = candidate.scores
     warnings = [*candidate.cautions]
-    if candidate.origin and candidate.is_adapted and Way.SHRINK in candidate.origin.ways:
+    if candidate.is_shrunk:
         warnings.append(_about_changed_splits(candidate))
     warnings += [*losses(candidate), *_about_normalising(candidate)]
     if baseline and not Comparison(candidate, baseline).is_with_itself:

@@ -68,6 +68,9 @@ def slots(candidate: Candidate) -> Table:
 
 def scripts(candidate: Candidate) -> list[str]:
     """Each token's script, by id."""
+    if not candidate.files and (replay := candidate.replay):  # A report asks at every stop.
+        fixed = [SPECIAL] * len(replay.trainer.inputs.options.conventions.fixed_tokens)
+        return fixed + list(map(vocabulary_metrics.script_of_piece, replay.trainer.pieces()))
     special = candidate.tokenizer.fixed_ids
     return [
         SPECIAL if index in special else vocabulary_metrics.script_of_piece(piece)

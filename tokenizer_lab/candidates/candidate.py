@@ -182,6 +182,10 @@ class Candidate:
         return fingerprint(self.tokenizer.digest, recipe_key) if self.files else str(recipe_key)
 
     @property
+    def is_shrunk(self) -> bool:
+        return bool(self.origin and self.is_adapted and Way.SHRINK in self.origin.ways)
+
+    @property
     def size(self) -> int:
         """The vocabulary size that was asked for. `scores` has the size that was reached."""
         return self.engine.size_of(self.recipe) if self.recipe else self.tokenizer.vocab_size

@@ -1,6 +1,6 @@
 """The one thing to do after a verdict. A tokenizer is proposed only after it was tried."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -20,7 +20,9 @@ class Action(Enum):
     PIN = auto()
     MEASURE = auto()  # The `check` has no value, or too wide an interval.
     TRAIN_ON_IT = auto()  # The `check` is of a corpus that has no training text.
-    USE = auto()  # The `proposal` keeps every limit that can be measured on it.
+    # The `proposal` keeps every limit that can be measured on it. If it is larger because no mix
+    # passed at this `size`, the closest mix missed this `check`.
+    USE = auto()
     LOOSEN = auto()  # The `proposal` comes closest, and passes with the `looser` gates.
     KEEP_BASELINE = auto()  # The closest tokenizer had this `size`, and missed this `check`.
     SHRINK = auto()  # To the `size`, which fits the memory.
@@ -51,10 +53,12 @@ def next_step(verdict: Verdict, locked: Collection[str] = ()) -> NextStep:
     if candidate.origin:
         size = None if candidate.recipe else size_to_shrink_to(current.policy, candidate)
         return NextStep(Action.SHRINK if size else Action.ADAPT, size=size)
-    closest = _closest(verdict, locked) if candidate.live_recipe else current
-    if _is_acceptable(closest):
-        return NextStep(Action.USE, closest)
-    return _when_nothing_passes(current, closest)
+    *smaller, closest = _attempts(verdict, locked) if candidate.live_recipe else [current]
+    if not _is_acceptable(closest):
+        return _when_nothing_passes(current, closest)
+    if smaller and (missed := _missed(smaller[0])):
+        return NextStep(Action.USE, closest, check=missed[0], size=smaller[0].candidate.size)
+    return NextStep(Action.USE, closest)
 
 
 def _after_a_pass(current: Trial, locked: Collection[str]) -> NextStep:
@@ -88,8 +92,8 @@ def _open_question(current: Trial) -> NextStep | None:
     return None
 
 
-def _closest(verdict: Verdict, locked: Collection[str]) -> Trial:
-    """The first tokenizer that keeps the limits, or else the one that comes closest.
+def _attempts(verdict: Verdict, locked: Collection[str]) -> Iterator[Trial]:
+    """The best tokenizer at each size tried. The last keeps the limits, or comes closest.
 
     We first change the algorithm, if text is lost, then the size, and then the mix.
     """
@@ -105,13 +109,14 @@ def _closest(verdict: Verdict, locked: Collection[str]) -> Trial:
     while True:
         changed = trial(current.policy, Candidate(current.candidate.engine, recipe), ahead=True)
         missed = _missed(changed)
-        if _is_acceptable(changed):
-            return changed
-        if missed and not any(check.gate.kind.follows for check in missed):
-            return changed
+        no_mix_can_help = missed and not any(check.gate.kind.follows for check in missed)
+        if _is_acceptable(changed) or no_mix_can_help:
+            yield changed
+            return
         optimum = _search(current, recipe, locked)
+        yield optimum.answer
         if not optimum.larger_size:
-            return optimum.answer
+            return
         recipe = recipe.at_size(optimum.larger_size)
 
 
@@ -136,6 +141,8 @@ def _when_nothing_passes(current: Trial, closest: Trial) -> NextStep:
         size = closest.candidate.size
         return NextStep(Action.KEEP_BASELINE, baseline, check=nearest_miss, size=size)
     looser = _loosest_gates(missed or _missed(baseline))
+    if current.is_baseline and not policy.pinned and any(gate.kind.is_relative for gate in looser):
+        return NextStep(Action.PIN)  # The limits may be meant against a baseline still to come.
     loosened = trial(policy.loosened(looser), closest.candidate, ahead=True)
     return NextStep(Action.LOOSEN, loosened, looser=looser)
 

@@ -28,6 +28,7 @@ HOLDING_MARGIN = 0.012
 # A corpus this close to a limit gives up no share. Ranges are less steady than intervals.
 NEAR = 0.02
 HOLDING_NEAR = 0.05
+HARDER = 2  # What the push on a corpus that still crosses a limit grows by, in each round.
 WIDER = 1.3  # What the margin is multiplied by after a round that misses.
 
 
@@ -148,9 +149,15 @@ class _Search:
         """Searches on from a mix that passes now, for one that also passes with more text."""
         prices = Prices(self.shares, self.free)
         latest = now.answer
-        for _ in range(HOLDING_ROUNDS):
+        for number in range(HOLDING_ROUNDS):
             now_and_ahead = [*latest.checks, *(check.with_more_text for check in latest.checks)]
-            shares = prices.cheaper(latest, excesses(now_and_ahead), HOLDING_MARGIN, HOLDING_NEAR)
+            # A corpus with little text hardly responds to its share, so each round pushes harder.
+            push = HOLDING_MARGIN * (HARDER**number - 1)
+            limits = [
+                each._replace(amount=each.amount + push) if each.amount > 0 else each
+                for each in excesses(now_and_ahead)
+            ]
+            shares = prices.cheaper(latest, limits, HOLDING_MARGIN, HOLDING_NEAR)
             latest = self._round(shares, rounds, ahead=True)
             if latest.holds:
                 break

@@ -37,13 +37,20 @@ class Bpe(Trainer):
     def train(self) -> Tokenizer:
         return bpe_tokenizer(self.merges()[: self.merge_slots], self.inputs.options)
 
+    def pieces(self) -> list[bytes]:
+        """The bytes of `train`'s tokens after the special ones, without building the tokenizer."""
+        pieces = list(BYTE_TOKENS)
+        for left, right in self.merges()[: self.merge_slots].tolist():
+            pieces.append(pieces[left] + pieces[right])
+        return pieces
+
     def train_for(self, text: str) -> Tokenizer:
         """A tokenizer that splits `text` as `train`'s does, though with other ids.
 
         It has only the merges whose token occurs in the text, so it is far quicker to build.
         """
         data = f"{text}\n{composed(text)}".encode("utf-8", "replace")
-        tokens = [bytes([byte]) for byte in byte_level.BYTES]
+        tokens = list(BYTE_TOKENS)
         new_ids = {index: index for index in range(len(tokens))}
         kept = []
         for index, (left, right) in enumerate(

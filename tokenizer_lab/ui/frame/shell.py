@@ -29,6 +29,9 @@ _CSS = (
     + grid.OPENER_CSS
     + (_HERE / "shell.css").read_text("utf-8")
 )
+_REDRAW_SCRIPT = """<script>document.onvisibilitychange = () => {
+  if (!document.hidden) document.querySelector(".st-key-redraw button")?.click();
+}</script>"""
 _session: ContextVar[Session | None] = ContextVar("session", default=None)
 
 
@@ -65,12 +68,13 @@ def run() -> None:
             workspace = Workspace.find()
             settings = settings_of(workspace, workspace.text())
             with notices:
-                address.follow(name, settings.all_corpora())
+                address.follow(name, settings)
             downloads.drop_stale_request()
             with path:
                 navigation.draw()
             with end:
                 navigation.next_step(name)
+                _redraw_on_return()
             with history:
                 undo.draw(workspace)
             with jobs.drawing():
@@ -92,6 +96,13 @@ def run() -> None:
             widgets.error(error)
             if isinstance(error, BaselineError):
                 navigation.link("candidates", "See the candidates and references")
+
+
+def _redraw_on_return() -> None:
+    """Redraws the page when the user comes back to it, as another tab may have changed the lab."""
+    with st.container(key="redraw"):
+        st.button("Redraw")
+        st.html(_REDRAW_SCRIPT, unsafe_allow_javascript=True)
 
 
 def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:

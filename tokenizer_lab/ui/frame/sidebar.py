@@ -63,7 +63,7 @@ def draw(session: Session, *, has_desk: bool) -> None:
     if ignored := [f"“{LABELS[name]}”" for name in controls.options if name in algorithm.lacks]:
         note = f"{algorithm.label} can't take {listing(ignored)}, which training therefore ignores."
         st.caption(escape_markdown(note))
-    st.caption(f"Baseline: {escape_markdown(session.baseline_name)}")
+    st.caption(f"This recipe's baseline: {escape_markdown(session.baseline_name)}")
     if has_desk:
         st.caption(_PRIMER)
 

@@ -87,6 +87,10 @@ def offer_mix_file(session: Session, candidate: Candidate) -> None:
     def make() -> downloads.File:
         return MIX, session.lab.files(candidate)[MIX]
 
+    st.caption(
+        "mix.csv says how much of each corpus to sample for training the final tokenizer, which "
+        "takes some gigabytes in all. It is not a mix for pretraining the model."
+    )
     with widgets.row("bottom"):
         _mix_total_field(session)
         downloads.button("Download mix.csv", make, "mix")
@@ -105,12 +109,10 @@ def offer_mix_file(session: Session, candidate: Candidate) -> None:
 
 def _mix_total_field(session: Session) -> None:
     now = str(session.settings.mix_total)
-    about = "The export's mix.csv says how much of each corpus to sample to reach this total."
     typed = st.text_input(
         "Total text for mix.csv",
         now,
         key=f"total_{now}",
-        help=about,
         width=180,
         disabled=session.read_only,
     )

@@ -5,7 +5,7 @@ browser's history. The address is read when the tab opens, and on Back and Forwa
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 from urllib.parse import quote
@@ -13,28 +13,31 @@ from urllib.parse import quote
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.errors import LabError, listing
-from tokenizer_lab.reading.corpus_model import Corpus
 from tokenizer_lab.ui.state import binding, link, link_options
 from tokenizer_lab.ui.state.controls import Controls, are_samples, opening_mix
 from tokenizer_lab.ui.state.tab import Query, tab
 from tokenizer_lab.ui.widgets import escape_markdown
 from tokenizer_lab.workspace import last_recipe
+from tokenizer_lab.workspace.settings import Settings
 from tokenizer_lab.workspace.store import Workspace
 
 LONGEST_TEXT = 2000  # Characters in the address. A longer text is replaced by its hash.
 OF_CORPORA = {"example", "featured", "terms", "usage", "vary"}  # Keys that hold corpus ids.
+OF_TOKENIZERS = {"judge", "frozen", "tokenizer"}  # Keys that hold the names of tokenizers.
 OF_EVERY_PAGE = {"title", "featured", "sentence", "sentence_hash"}  # Keys that every link carries.
 _EVERY_PAGE = "*"
 
 
-def follow(page: str, all_corpora: Sequence[Corpus]) -> None:
+def follow(page: str, settings: Settings) -> None:
     """Brings the tab and its address together, at the start of each drawing."""
     state = tab()
     context = get_script_run_ctx()
     in_address = {key: st.query_params.get_all(key) for key in st.query_params}
     previous_page = state.page
     state.page = page
+    all_corpora = settings.all_corpora()
     state.names = {corpus.id: corpus.name for corpus in all_corpora}
     corpora = {corpus.name: corpus for corpus in all_corpora if corpus.enabled and corpus.path}
     if has_changed := corpora != state.corpora:
@@ -45,6 +48,7 @@ def follow(page: str, all_corpora: Sequence[Corpus]) -> None:
     elif page != previous_page:  # A link can say what the page is to show.
         for key in in_address.keys() - link.KEYS - OF_EVERY_PAGE:
             _part_of_address(page)[key] = in_address[key]
+    _follow_saved(settings.saved)
     wanted = query(page)
     is_as_opened = (in_address, wanted) == state.as_opened and not (has_changed and previous_page)
     # A bare address may open on other controls later, so the first drawing writes them into it.
@@ -57,6 +61,32 @@ def follow(page: str, all_corpora: Sequence[Corpus]) -> None:
         state.notices = None
     for notice in state.notices[1] if state.notices else ():
         st.warning(escape_markdown(notice))
+
+
+def _follow_saved(saved: Mapping[str, Saved]) -> None:
+    """Keeps every page on its saved tokenizers when they are renamed, in this tab or another.
+
+    If this page's tokenizer was deleted, says so and drops any download that was asked for.
+    """
+    state = tab()
+    new = {name: entry for name, entry in saved.items() if name not in state.saved}
+    successors = {
+        name: next((new_name for new_name in new if new[new_name] == entry), None)
+        for name, entry in state.saved.items()
+        if name not in saved
+    }
+    state.saved = saved
+    deleted = []
+    for page, view in state.views.items():
+        for key in OF_TOKENIZERS & view.keys():
+            if successors.keys() & view[key]:
+                if page == state.page:
+                    deleted += [name for name in view[key] if not successors.get(name, name)]
+                followed = [successors.get(name, name) for name in view[key]]
+                put(key, [name for name in followed if name] or None, page)
+    if deleted:
+        state.download_wanted = None
+        notify(f"{listing(f'“{name}”' for name in deleted)} was deleted, so it is no longer shown.")
 
 
 def query(page: str) -> Query:

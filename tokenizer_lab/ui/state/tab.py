@@ -1,11 +1,13 @@
 """All that one browser tab remembers between drawings."""
 
 import uuid
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
 import streamlit as st
 
+from tokenizer_lab.candidates.resolve import Saved
 from tokenizer_lab.ui.state.controls import Controls, Trainable
 
 Query = dict[str, list[str]]
@@ -26,6 +28,7 @@ class Tab:
     controls: Controls = field(default_factory=Controls)
     corpora: Trainable = field(default_factory=dict)  # The corpora in the controls' mix.
     names: dict[str, str] = field(default_factory=dict)  # Every corpus's name, by id.
+    saved: Mapping[str, Saved] = field(default_factory=dict)  # The workspace's tokenizers.
     page: str = ""
     views: dict[str, Query] = field(default_factory=dict)  # Each page's own choices.
     as_opened: tuple[Query, Query] | None = None  # The link, and how the lab would write it.

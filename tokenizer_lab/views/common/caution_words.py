@@ -74,7 +74,8 @@ _SENTENCES = {
     "composed differently. It is not lossless byte for byte, but nothing is lost.",
     Concern.DECOMPOSED: "The letters of {corpora} are largely decomposed, and nothing normalises "
     "them. So a word gets different tokens when it is typed in the usual, composed form. One form "
-    "needs many more tokens than the other. Use a BPE or WordPiece that normalises to NFC.",
+    "needs many more tokens than the other. Turn on the option that normalises to NFC, which BPE "
+    "and WordPiece have.",
     Concern.TERMS_CUT: "The split rule cuts these terms, so no token can hold them: {terms}.",
     Concern.TERMS_TOO_LONG: "With the space before them, these terms are longer than a token may "
     "be: {terms}.",
@@ -104,14 +105,13 @@ _SENTENCES = {
     Concern.NEW_ROWS: "The model has yet to learn the new tokens. Train it further on text that "
     "holds them before you serve such text.",
     Concern.UNFAMILIAR_SPLITS: "The held-out lines are split as before, so the model's outputs for "
-    "them stay the same. Other text may hold a removed token, and is then split in a way that the "
-    "model has rarely seen. Try the model on your own tasks before you ship it.",
-    Concern.CHANGED_SPLITS: "{0:.1%} of the held-out lines of {corpora} are now split in a way "
-    "that the model has rarely seen, so its outputs for them change. Text on other topics may have "
-    "more such lines. Keep more slots, or try the model on your own tasks before you ship it.",
-    Concern.OWN_MODEL: "Memory and cost are estimated for the model that this tokenizer belongs "
-    "to (width {0:,}), not for the model in the budget. The limits and prices still come from the "
-    "budget.",
+    "them stay the same. Other text may need a removed token, and then gets other outputs. "
+    "Try the model on your own tasks before you ship it.",
+    Concern.CHANGED_SPLITS: "{0:.1%} of the held-out lines of {corpora} are now split differently, "
+    "so the model's outputs for them change, sometimes by a lot. Longer lines and other topics are "
+    "affected more often. Keep more slots, or try the model on your own tasks before you ship it.",
+    Concern.OWN_MODEL: "Memory and cost are estimated for this tokenizer's own model, whose width "
+    "is {0:,}. Only the limits and the prices come from the budget in your settings.",
     Concern.LITTLE_PROBE_TEXT: "Too little text to trust the probe: {0:.2g} MB, where it needs "
     "{1:g} MB or more. The model will memorise it.",
     Concern.FEW_PROBE_STEPS: "The probe is short: in {0} steps its model learns little more than "

@@ -11,11 +11,13 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import gains_and_losses, pivots_in
 from tokenizer_lab.probe.results import Effect
+from tokenizer_lab.recipe.selection import is_several, label_in
 from tokenizer_lab.views.common.numbers import is_nil, roughly, share
 from tokenizer_lab.views.common.recipe_words import option_labels
 from tokenizer_lab.views.common.table_columns import Record
 
 MOST_NAMED = 2  # Corpora in one sentence. More belong in a chart.
+MOST_GIVEN = 4  # Shares of traffic that a sentence repeats as the user typed them.
 PROBE_LIMITS = (
     "A model this small shows how easy the tokens are to predict early in training. It can't "
     "tell how a large model will reason, translate or write code, and it favours small "
@@ -90,8 +92,10 @@ def describe_mix(shares: Mapping[str, float], groups: by_group.Groups | None = N
             ) + but_none_for(count)
     totals = by_group.totals({name: shares[name] for name in ordered}, groups or {})
     by_size = sorted(totals, key=lambda name: -totals[name])
-    largest = listing((f"{share(totals[name])} {name}" for name in by_size), MOST_NAMED)
-    return largest + but_none_for(MOST_NAMED)
+    parts = [f"{share(totals[name])} {name}" for name in by_size]
+    if len(parts) > MOST_NAMED + 1:
+        parts[MOST_NAMED:] = [f"{len(parts) - MOST_NAMED} smaller shares"]
+    return listing(parts) + but_none_for(MOST_NAMED)
 
 
 def describe(candidate: Candidate, size: int) -> str:
@@ -109,7 +113,21 @@ def describe(candidate: Candidate, size: int) -> str:
 
 
 def describe_traffic(trial: Trial) -> str:
-    return describe_mix(trial.traffic_shares, trial.candidate.engine.collection.shown_groups)
+    """The traffic in a line. If the user gave only a few shares, it says what the rest get."""
+    given = trial.policy.traffic
+    shares = trial.traffic_shares
+    collection = trial.candidate.engine.collection
+    covered = collection.roster(collection.corpora).spread(given)
+    rest = [name for name in shares if name not in covered and shares[name]]
+    if not (0 < len(given) <= MOST_GIVEN and len(rest) > 1):
+        return describe_mix(shares, collection.shown_groups)
+    parts = [
+        f"{share(given[name] / 100)} {by_group.label(label_in(name)) if is_several(name) else name}"
+        for name in sorted(given, key=lambda name: -given[name])
+    ]
+    return (
+        f"{', '.join(parts)}, and {share(shares[rest[0]])} for each of the other {len(rest)} texts"
+    )
 
 
 def steps_taken(origin: Origin) -> str:

@@ -74,6 +74,8 @@ def tokens_html(
         after = shown[index + 1].text if index + 1 < len(shown) else ""
         body = _body(_shaped(group.text, before, after), space)
         chip = _chip(group, body, surplus[index], ids, attributes[index] if attributes else "")
+        if group.text.isspace() and not (group.tokens or ids):
+            chip = " "  # Where boxes are only counted, a space that is no token gets none.
         lines[-1].append((_direction(group.text), chip))
         if "\n" in group.text:
             lines.append([])

@@ -80,7 +80,7 @@ def in_brief(check: Check) -> str:
     is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
     bound = (gate.min if is_low else gate.max) or 0
     if check.by_value_alone().passes:
-        against = f"too close to {_limit_or_goal(gate, bound)} to be sure"
+        against = f"and the margin of error crosses {_limit_or_goal(gate, bound)}"
     else:
         against = _beyond(gate, bound, "under" if is_low else "over")
     if not _is_in_tokens(gate):
@@ -165,12 +165,10 @@ def gate_name(gate: Gate) -> str:
 def beside_its_limit(check: Check) -> str:
     """A check in a few words: "English +2.3%, limit 3%"."""
     gate = check.gate
-    has_only_a_maximum = gate.min is None and gate.max is not None
-    limit = (
-        f"limit {short_limit(gate.kind.metric, gate.max or 0)}"
-        if has_only_a_maximum
-        else limit_of(gate)
-    )
+    limit = limit_of(gate)
+    if gate.min is None and gate.max is not None:
+        word = "goal" if _is_goal(gate, gate.max) else "limit"
+        limit = f"{word} {short_limit(gate.kind.metric, gate.max)}"
     value = " ".join(filter(None, [check.measure.corpus, value_of(check) or "not measured"]))
     return f"{value}, {limit}"
 

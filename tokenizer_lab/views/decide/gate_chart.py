@@ -87,7 +87,7 @@ def _gate_html(checks: list[Check], most: int, group_of: Mapping[str, str]) -> s
             marks = mark("span", start, stop) + mark("dot", value, value)
             if more_text := check.measure.more_text:
                 marks += mark("ahead", *more_text)
-        status = Status.TOO_CLOSE if check.may_cross else check.status
+        colour = COLOURS.get(Status.TOO_CLOSE if check.may_cross else check.status, "#7a8494")
         hint = "may cross with more text" if check.may_cross else check.status
         name = ", ".join(filter(None, [check.measure.corpus, check.measure.task])) or "Overall"
         name = f"All {len(checks)}" if alike and len(checks) > 1 else name
@@ -95,8 +95,8 @@ def _gate_html(checks: list[Check], most: int, group_of: Mapping[str, str]) -> s
         if group:
             title = f"{group_title(group, len(by_group[group]))} <small>· {title}</small>"
         return (
-            f'<tr style="--ink: {COLOURS.get(status, "#7a8494")}">'
-            f'<td><b title="{hint}">{SIGNS[status]}</b> {title}</td>'
+            f'<tr style="--ink: {colour}">'
+            f'<td><b title="{hint}">{SIGNS[check.status]}</b> {title}</td>'
             f'<td class="scale">{limits}{marks}</td>'
             f'<td class="figure">{value_of(check) or check.status}</td></tr>'
         )

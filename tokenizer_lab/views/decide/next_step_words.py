@@ -2,10 +2,12 @@
 
 from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.candidates import Way
+from tokenizer_lab.decision.budget import MEGABYTE
 from tokenizer_lab.decision.gates import Check, Gap, Status
 from tokenizer_lab.decision.next_step import Action, NextStep
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import listing
+from tokenizer_lab.limits import readable_size
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide import checks
@@ -28,7 +30,7 @@ def step_sentence(step: NextStep, trial: Trial) -> str:
         case NextStep(Action.TRAIN_ON_IT, check=Check() as check):
             return f"Add training text for {check.measure.corpus}, which has none."
         case NextStep(Action.USE, Trial() as proposal):
-            return f"Use {proposed_change(proposal, trial)}, which {_promise(proposal)}."
+            return _to_use(step, proposal, trial)
         case NextStep(Action.LOOSEN, Trial() as proposal):
             return _to_loosen(step, proposal, trial)
         case NextStep(Action.KEEP_BASELINE, Trial() as baseline):
@@ -57,6 +59,19 @@ def proposed_change(proposal: Trial, trial: Trial) -> str:
     if any(abs(share - old.shares.get(name, 0)) > 1e-6 for name, share in new.shares.items()):
         parts.append("the best mix found")
     return listing(parts)
+
+
+def _to_use(step: NextStep, proposal: Trial, trial: Trial) -> str:
+    lines = [f"Use {proposed_change(proposal, trial)}, which {_promise(proposal)}."]
+    if step.check:
+        lines.append(
+            f"At {step.size:,} slots, no mix that the lab tried passes. With the closest mix, "
+            f"{checks.in_brief(step.check)}."
+        )
+    if (extra_slots := proposal.candidate.size - trial.candidate.size) > 0:
+        memory = readable_size(MEGABYTE * trial.policy.budget.embedding_mb(extra_slots))
+        lines.append(f"The extra slots take an estimated {memory} in the budget's model.")
+    return " ".join(lines)
 
 
 def _why_keep_the_baseline(step: NextStep, trial: Trial) -> str:

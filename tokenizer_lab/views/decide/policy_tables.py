@@ -26,9 +26,10 @@ from tokenizer_lab.views.decide.checks import (
 )
 
 STATUS_COLOURS = {f"{SIGNS[status]} {status}": colour for status, colour in COLOURS.items()}
+_USUAL_GATES = ("change", "traffic_cost", "premium", "unknown_rate", "memory_mb")  # Offered first.
 GATE_LABELS = {
     name: f"{m.label}, {'%' if m.is_percentage else m.unit}".removesuffix(", ")
-    for name, m in ((name, kind.metric) for name, kind in GATES.items())
+    for name, m in ((name, GATES[name].metric) for name in [*_USUAL_GATES, *GATES])
 }
 
 

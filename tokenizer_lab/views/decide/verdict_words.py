@@ -1,9 +1,11 @@
 """A verdict in words, which are the same on the page, in the command and in the report."""
 
+from tokenizer_lab.decision.costs import costs
 from tokenizer_lab.decision.gates import Gap, Status
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.decision.verdict import Verdict
 from tokenizer_lab.errors import listing
+from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.decide import checks, sizes
@@ -34,14 +36,33 @@ def reasons(verdict: Verdict) -> list[str]:
     """What the headline rests on."""
     trial = verdict.trial
     lines = [] if trial.is_baseline else [sentences.about_trial(trial)]
-    failing = (c for c in trial.checks if c.by_value_alone().status is Status.FAIL)
-    past = {check.measure.corpus for check in failing if not check.measure.gap} - {None}
-    if len(past) > 1:
-        lines.append(f"{len(past)} of {len(trial.rows)} corpora are past a limit.")
+    if shrinking := about_shrinking(verdict):
+        lines.append(shrinking)
+    missed = (check for check in trial.unmet if check.status is not Status.NOT_MEASURED)
+    corpora = {check.measure.corpus for check in missed} - {None}
+    if len(corpora) > 1:
+        lines.append(f"{len(corpora)} of {len(trial.rows)} corpora do not pass every gate.")
     lines += checks.reasons(trial.checks)
     if trial.may_cross:
         lines.append(checks.about_crossing(trial.may_cross))
     return lines
+
+
+def about_shrinking(verdict: Verdict) -> str:
+    """What a shrunk tokenizer saves, and how many of the model's outputs it changes."""
+    trial = verdict.trial
+    lines = []
+    if trial.candidate.is_shrunk and not trial.policy.missing_values:
+        now, before = (sum(side.memory) for side in costs(trial))
+        if now < before:
+            lines.append(f"The model needs an estimated {1 - now / before:.0%} less memory.")
+    for caution in verdict.cautions:
+        if caution.concern is Concern.CHANGED_SPLITS:
+            lines.append(
+                f"The model's outputs change for {caution.figures[0]:.1%} of the lines of "
+                f"{caution.corpora[0]}, the text that is affected most."
+            )
+    return " ".join(lines)
 
 
 def advice_on_size(verdict: Verdict) -> str:

@@ -14,7 +14,7 @@ from tokenizer_lab.tokenizer import Concern
 from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import percent
 from tokenizer_lab.views.decide import checks
-from tokenizer_lab.views.decide.verdict_words import headline
+from tokenizer_lab.views.decide.verdict_words import about_shrinking, headline
 from tokenizer_lab.views.report import plain
 from tokenizer_lab.views.report.report_bars import (
     Words,
@@ -92,7 +92,7 @@ def answer(evidence: Evidence) -> Words:
         room = MOST_GROUP_BARS - len(featured)
         corpora = corpora_with_bars(trial, featured, len(featured))
         bars = _group_bars(trial, groups, room) + bars_of(trial, corpora)["bars"]
-        key = f"{plain.how_many_gain(trial.rows)} {_about_group_bars(len(groups), room)}"
+        key = _about_group_bars(len(groups), room)
     else:
         corpora = corpora_with_bars(trial, featured)
         bars = bars_of(trial, corpora)["bars"]
@@ -108,10 +108,14 @@ def answer(evidence: Evidence) -> Words:
                 "instead of {0:,}."
             ).format(*caution.figures)
     limits = _limits(trial)
+    basis = [plain.assumed_traffic(trial), about_shrinking(verdict)]
+    if groups:
+        basis.append(plain.how_many_gain(trial.rows))
     step = {
         "asked": evidence.options.title or f"A report on {plain.name_of(evidence)}",
         "title": headline(verdict),
         "overall": plain.overall(trial),
+        "basis": " ".join(filter(None, basis)),
         "limits": limits,
         "lines": [key],
         "data": {"bars": bars},

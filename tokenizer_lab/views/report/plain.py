@@ -1,17 +1,19 @@
 """Words for a reader who has never heard of a token."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES
 from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.trial import Trial
+from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.table import gains_and_losses
 from tokenizer_lab.views.common import sentences
-from tokenizer_lab.views.common.numbers import amount, money, share
+from tokenizer_lab.views.common.numbers import amount, money, percent, share
 from tokenizer_lab.views.common.table_columns import Record
 
+MOST_LOSERS = 2
 TOKENS = "A language model reads text in pieces called tokens. Each costs time and money."
 # A pattern that finds a term, and the sentence that a step shows if it uses the term.
 GLOSSARY = {
@@ -53,9 +55,10 @@ def baseline_of(trial: Trial) -> str:
     return "an even mix" if name == EQUAL_SHARES and not trial.baseline.files else f"“{name}”"
 
 
-def who_gains_and_loses(rows: Sequence[Record]) -> str:
-    """The corpus that loses most and the one that gains most, as a clause."""
+def who_gains_and_loses(rows: Sequence[Record], shown: Container[str]) -> str:
+    """A clause on the corpus that loses most, and on one that gains, if possible a `shown` one."""
     gainers, losers = gains_and_losses(rows)
+    gainers = [row for row in gainers if row["corpus"] in shown] or gainers
     if gainers and losers:
         return f"{_needs(losers[0])} tokens, while {_needs(gainers[0])}"
     if gainers:
@@ -66,12 +69,11 @@ def who_gains_and_loses(rows: Sequence[Record]) -> str:
 
 
 def how_many_gain(rows: Sequence[Record]) -> str:
-    """A count of the corpora on each side, which a group's average would hide."""
+    """How many corpora gain, and which ones lose, which a group's average would hide."""
     gainers, losers = gains_and_losses(rows)
-    return (
-        f"Texts that need clearly fewer tokens: {len(gainers)} of {len(rows)}. "
-        f"Clearly more: {len(losers)}."
-    )
+    sentence = f"Texts that clearly gain: {len(gainers)} of {len(rows)}."
+    named = (f"{row['corpus']} ({percent(row['change'])})" for row in losers)
+    return f"{sentence} Texts that clearly lose: {listing(named, MOST_LOSERS) or 'none'}."
 
 
 def _needs(row: Record) -> str:
@@ -85,6 +87,13 @@ def overall(trial: Trial) -> str:
     needed = sentences.overall_change(trial)
     cost = in_money(trial.traffic_change, trial.policy)
     return f"Compared with {baseline_of(trial)}, this tokenizer needs {needed}{cost}."
+
+
+def assumed_traffic(trial: Trial) -> str:
+    """The traffic that `overall` rests on. Empty if the user gave none."""
+    if trial.is_baseline or not trial.policy.has_traffic:
+        return ""
+    return f"That traffic is {sentences.describe_traffic(trial)}."
 
 
 def in_money(change: float, policy: Policy) -> str:

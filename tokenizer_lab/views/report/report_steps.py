@@ -16,7 +16,7 @@ from tokenizer_lab.views.common.sentences import capitalised, more_or_fewer
 from tokenizer_lab.views.common.tokens import tokens_html
 from tokenizer_lab.views.decide import searches
 from tokenizer_lab.views.decide.next_step_words import step_sentence
-from tokenizer_lab.views.decide.verdict_words import headline
+from tokenizer_lab.views.decide.verdict_words import about_shrinking, headline
 from tokenizer_lab.views.explore import desk_frames
 from tokenizer_lab.views.report import plain
 from tokenizer_lab.views.report.first_step import answer
@@ -102,7 +102,7 @@ def _tokens(evidence: Evidence) -> Words:
     shown = (
         "the same sentence in each language"
         if evidence.are_translations
-        else "a typical sentence of each text"
+        else "a sentence from each text"
     )
     return {
         "asked": f"Here is {'your sentence, and ' if evidence.own_sentence else ''}{shown}.",
@@ -182,7 +182,7 @@ def _share(evidence: Evidence) -> Words | None:
 
     def frame(stop: Stop) -> Words:
         squares = _squares(stop.slots, owners, max(each.slots.total() for each in stops) / SQUARES)
-        outcome = plain.who_gains_and_loses(stop.trial.rows)
+        outcome = plain.who_gains_and_loses(stop.trial.rows, names)
         return bars_of(stop.trial, names) | {
             "title": f"With {share(stop.percent / 100)} {what} in the mix, {outcome}.",
             "label": f"{what} in the mix: {share(stop.percent / 100)}",
@@ -266,7 +266,8 @@ def _advice(evidence: Evidence) -> Words:
     key = "Bars: the change in tokens." + about_dashes(trial, names)
     if ranges:
         key += f" Outlines: what we expect with {TIMES} times the training text."
-    lines = [plain.overall(trial), f"Next step: {step_sentence(evidence.next_step, trial)}", key]
+    result = f"{plain.overall(trial)} {about_shrinking(verdict)}".strip()
+    lines = [result, f"Next step: {step_sentence(evidence.next_step, trial)}", key]
     outlines = desk_frames.outlines({name: ranges[name] for name in names if ranges})
     return {
         "title": headline(verdict),

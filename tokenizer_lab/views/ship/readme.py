@@ -118,7 +118,7 @@ def about_repeats(plan: Sequence[Sampling]) -> str:
     others = f", and {names} would repeat too" if names else ""
     total = worst["total_bytes"]
     return (
-        f"To reach {readable_size(total)}, {worst['corpus']} would be read {worst['epochs']:.3g} "
+        f"To reach {readable_size(total)}, {worst['corpus']} would be read {worst['epochs']:,g} "
         f"times over{others}. Repeated text teaches a tokenizer nothing new. To repeat none of "
         f"these, lower the total to about {readable_size(worst['full_bytes'] / worst['share'])}."
     )

@@ -31,8 +31,8 @@ def about_resizing(resized: "Resized") -> list[str]:
         )
     sentences.append(
         "A line that is split as before gets exactly the outputs that it got before. To keep more "
-        "lines split as before, shrink to a larger size, or give more text when you shrink. On "
-        "topics that your corpora don't cover, fewer lines are split as before."
+        "lines split as before, shrink to a larger size, or give more text when you shrink. Longer "
+        "lines, and topics that your corpora don't cover, are less often split as before."
     )
     if any(row["bits_per_byte_after"] for row in resized.rows):
         sentences.append(

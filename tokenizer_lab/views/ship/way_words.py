@@ -68,7 +68,11 @@ def _memory_saved_by_shrinking(adaptations: Mapping[Way, Adaptation]) -> str:
     if not (shrunk and shrunk.memory_mb and before) or shrunk.missed:
         return ""
     saving = 1 - shrunk.memory_mb / before
-    return f" Shrinking it saves {saving:.0%} of the memory." if saving >= MUCH_MEMORY else ""
+    if saving < MUCH_MEMORY:
+        return ""
+    return (
+        f" If you want a smaller model instead, shrink it: that saves {saving:.0%} of the memory."
+    )
 
 
 def _none_passes(adaptations: Mapping[Way, Adaptation]) -> str:
@@ -90,7 +94,7 @@ def figures(adaptation: Adaptation, usage: str) -> list[tuple[str, str]]:
         f"{adaptation.memory_mb:,.0f}\N{NO-BREAK SPACE}MB" if adaptation.memory_mb else "not known"
     )
     return [
-        (usage, percent(adaptation.usage_change)),
+        (f"Tokens for {usage}", percent(adaptation.usage_change)),
         ("Worst corpus", pays if round(worst["change"] or 0, 3) > 0 else "none gets worse"),
         *(
             []
