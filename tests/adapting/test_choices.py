@@ -60,7 +60,7 @@ def test_the_answer_follows_the_gates(command, base, workspace):
     ways = compared(base)
     best, words = advise(ways).way, way_words.answer(ways, "Tamil")
     assert best is Way.EXTEND
-    assert f"{-ways[best].trial.traffic_change:.0%} fewer" in words
+    assert f"{-ways[best].trial.traffic_change:.1%} fewer" in words
     workspace.file.write_text(workspace.text() + TIGHT)
     workspace.file.write_text(workspace.text() + '[[gates]]\nmetric = "change"\nmax = 0.5\n')
     ways = compared(base)

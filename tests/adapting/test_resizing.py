@@ -176,7 +176,11 @@ def test_an_embedding_model_keeps_its_pooling_dense_layer_prompts_and_length(com
         "NOTICE",
     ):
         write(f"whole/{name}", "x")
+    write("whole/README.md", "---\nlanguage: de\n---\n# The card\n")
     out, said = shrunk(command, whole)
+    card = (out / "README.md").read_text("utf-8").strip().splitlines()
+    assert (card[:3], card[-1]) == (["---", "language: de", "---"], "# The card")
+    assert "1,500" in card[4]
     text, resized = f"{TEXT} " * 40, SentenceTransformer(str(out))
     assert (resized.max_seq_length, resized.prompts["query"]) == (24, "the ")
     assert resized.encode_query(text) == pytest.approx(original.encode_query(text), abs=1e-6)

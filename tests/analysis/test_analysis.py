@@ -104,3 +104,10 @@ def test_a_corpus_shows_its_own_scripts_terms_before_stray_ones(write):
     )
     is_stray = ["გ" in term for term in hits.worst["term"]]
     assert is_stray == sorted(is_stray) and any(is_stray)
+
+
+@pytest.mark.parametrize("algorithm", ["bpe", "superbpe"])
+def test_scripts_from_the_merges_are_those_of_the_real_tokenizer(samples, algorithm):
+    recipe = Recipe(algorithm=algorithm, vocab_size=1500, special_tokens=("<a>", "<b>"))
+    real = ready_made(samples, samples.train(recipe))
+    assert slots.scripts(samples.resolver(recipe)) == slots.scripts(real)

@@ -96,3 +96,10 @@ def test_it_works_behind_a_proxy_with_a_base_path_and_a_token(serve, visit, work
         assert zipfile.is_zipfile(tab.download("Export the tokenizer"))
         assert tab.page.url == f"{front.url}/candidates?size=300&mix=equal"
         tab.page.close()
+
+
+def test_a_tab_catches_up_with_the_workspace_when_the_user_returns(server, visit, workspace):
+    tab = visit(server, "candidates?size=500")
+    workspace.update(lambda now: replace(now, mix_total="7 GB"))
+    tab.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    expect(tab.page.get_by_role("textbox", name="Total text")).to_have_value("7 GB")

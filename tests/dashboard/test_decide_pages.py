@@ -19,6 +19,7 @@ from tokenizer_lab.views.decide import checks, searches
 from tokenizer_lab.views.decide.next_step_words import step_sentence
 from tokenizer_lab.views.decide.verdict_words import headline, measured_against
 from tokenizer_lab.views.report.report_steps import OWN
+from tokenizer_lab.workspace import edits
 
 
 def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
@@ -194,3 +195,19 @@ def test_a_gate_that_waits_for_scores_leads_to_their_import(open_page, workspace
     workspace.file.write_text('version = 3\n[[gates]]\nmetric = "downstream_score"\nmin = 1\n')
     page = open_page("decide?size=500").click("Import scores")
     assert page.find("Import a CSV", "file_uploader")
+
+
+def test_the_verdict_stays_on_a_tokenizer_that_another_tab_renames(open_page, command, workspace):
+    command("train", "--vocab-size", 500, "--save", "Old")
+    page = open_page("decide?size=600&judge=Old")
+    workspace.update(lambda now: edits.rename_tokenizer(now, "Old", "New"))
+    name, _ = page.download("Download the report")
+    assert "-500-" in name and "judge=New" in page.url
+
+
+def test_no_other_tokenizer_is_downloaded_in_place_of_a_deleted_one(open_page, command, workspace):
+    command("train", "--vocab-size", 500, "--save", "Old")
+    page = open_page("decide?size=600&judge=Old")
+    workspace.update(lambda now: edits.remove_tokenizer(now, "Old"))
+    page.click("Export the tokenizer")
+    assert page.files == {} and "Old" in page.app.warning[0].value

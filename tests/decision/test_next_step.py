@@ -13,6 +13,7 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.decision.verdict import Outcome, verdict
+from tokenizer_lab.limits import readable_size
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide.next_step_words import step_sentence
 
@@ -114,3 +115,18 @@ def test_the_command_that_check_gives_trains_a_tokenizer_that_passes(command, wo
     arguments = shlex.split(failed.err.split("tokenizer-lab train ")[1].splitlines()[0])
     command("train", *arguments, "--save", "Better")
     assert (failed.code, command("check", "Better").code) == (1, 0)
+
+
+def test_limits_are_not_loosened_against_a_baseline_that_nobody_chose(lab):
+    policy = Policy(gates=[Gate("change", max=-0.3)], traffic={"Code": 40})
+    step = next_step(verdict(policy, lab.resolver(Recipe(vocab_size=1000))))
+    assert step.action is Action.PIN
+
+
+def test_a_larger_size_comes_with_the_miss_at_the_users_size_and_its_memory(lab):
+    policy = Policy(gates=[Gate("change", max=0.1)], pinned=lab.resolver(Recipe(vocab_size=2000)))
+    judged = verdict(policy, lab.resolver(Recipe(vocab_size=600)))
+    step = next_step(judged)
+    assert (step.action, step.size, step.check.passes) == (Action.USE, 600, False)
+    extra_bytes = (step.proposal.candidate.size - 600) * 4096 * 2 * 2  # Two tables, at 16 bits.
+    assert readable_size(extra_bytes) in step_sentence(step, judged.trial)

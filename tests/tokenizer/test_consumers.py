@@ -45,10 +45,16 @@ BOTH_VERSIONS = [
 
 
 def consumed(version, folders, texts):
+    """What `consumer.py` finds. Only the older version needs a process of its own."""
+    if version == "5":
+        from tokenizer import consumer
+
+        assert consumer.transformers.__version__.startswith("5.")
+        return [consumer.use(folder, texts) for folder in folders]
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("consumer.py"), *folders],
         input=json.dumps(texts),
-        env=os.environ | ({"PYTHONPATH": str(OLDER)} if version == "4" else {}),
+        env=os.environ | {"PYTHONPATH": str(OLDER)},
         capture_output=True,
         text=True,
     )

@@ -7,12 +7,15 @@ import pytest
 from support import PARALLEL, SAMPLES, lines, ready_made
 
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
+from tokenizer_lab.adapting.steps import pruned
+from tokenizer_lab.analysis.same_splits import same_split_rates
 from tokenizer_lab.decision.budget import PRESETS, Budget
 from tokenizer_lab.decision.evidence import Evidence, ReportOptions
 from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.policy import Policy
 from tokenizer_lab.decision.sweep import most_moved_group
 from tokenizer_lab.decision.verdict import verdict
+from tokenizer_lab.metrics.table import gains_and_losses
 from tokenizer_lab.views.report.report_steps import OWN, steps
 
 ENGLISH = Corpus("English", PARALLEL / "English.txt")
@@ -114,6 +117,8 @@ def test_every_group_gets_a_bar_and_a_limit_names_its_group(write):
     assert sorted(bar[0][:2] for bar in answer["data"]["bars"]) == [f"G{n}" for n in range(9)]
     on_group, on_all = answer["limits"]
     assert "4 G0" in on_group["name"]
+    rows = Lab(corpora).compare(Recipe(vocab_size=800, mix={"group:G0": 60})).rows()
+    assert gains_and_losses(rows)[1][0]["corpus"] in answer["basis"]  # No average hides it.
     assert on_all["figure"].startswith("0.00%")  # No corpus is the worst where all are equal.
 
 
@@ -121,3 +126,24 @@ def test_against_a_ready_made_baseline_the_subject_is_the_share_farthest_from_eq
     pinned = ready_made(samples, samples.train(Recipe(vocab_size=800)))
     candidate = samples.resolver(Recipe(vocab_size=800, mix={"Thai": 0, "Code": 8}))
     assert most_moved_group(candidate, pinned) == "Thai"
+
+
+def test_the_answer_says_what_traffic_it_assumes_for_the_texts_that_were_not_named(lab):
+    basis = made(lab, {"Code": 70}, traffic={"Code": 90})["answer"]["basis"]
+    assert re.findall(r"[\d.]+%", basis) == ["90%", "5%"]
+
+
+def test_a_shrunk_tokenizers_answer_gives_the_memory_saved_and_the_lines_that_change(lab):
+    base = ready_made(lab, lab.train(Recipe(vocab_size=1500)))
+    shrunk = pruned(base, lab.engine, dict.fromkeys(lab.collection.corpora, 1 / 3), 900)
+    budget = Budget(body_millions=1e-6, width=100_000, kv_bytes_per_token=0)  # Embeddings only.
+    shown = steps(Evidence.of(verdict(Policy(budget=budget), shrunk), ReportOptions()))
+    changed = 1 - min(same_split_rates(shrunk).values())
+    assert re.findall(r"[\d.]+%", shown["answer"]["basis"]) == ["40%", f"{changed:.1%}"]
+
+
+def test_a_space_that_is_no_token_gets_no_box(lab):
+    pinned = ready_made(lab, lab.train(Recipe(algorithm="wordpiece", vocab_size=800)))
+    evidence = Evidence.of(verdict(Policy(), pinned), ReportOptions(sentence="the news is in"))
+    boxes = steps(evidence)["tokens"]["sentences"][0]["html"].count('<span class="token')
+    assert boxes == len(pinned.tokenizer.encode("the news is in"))

@@ -90,9 +90,9 @@ def draw(session: Session) -> None:
             st.iframe(html, height="stretch", alt="The report")
             name = Provenance.of(session.candidate()).file("report", "html")
             # A function is called only on a click, so closing the report leaves no file to fetch.
-            tools.download_button(
-                "Download", lambda: html, name, icon=":material/download:", type="tertiary"
-            )
+            # The click redraws nothing, since a drawing could clear the file before it is fetched.
+            look: dict[str, Any] = {"icon": ":material/download:", "type": "tertiary"}
+            tools.download_button("Download", lambda: html, name, on_click="ignore", **look)
         tools.button(
             "Close",
             key="present_close",
