@@ -129,3 +129,10 @@ def test_the_command_prints_each_round_and_the_best_so_far_when_interrupted(comm
     stopped = command(*arguments)
     assert (stopped.code, "Round 3" in stopped.err, "Round 4" in stopped.err) == (130, True, False)
     assert sum(row["share"] for row in json.loads(stopped.out)) == pytest.approx(1)
+
+
+def test_corpora_with_little_text_are_pushed_inside_their_limits_in_two_more_rounds(engine):
+    policy = Policy(traffic={"Code": 70}, gates=[Gate("change", max=0.1)])
+    optimum = optimise(engine, policy, Recipe(vocab_size=4000))
+    assert optimum.answer.holds
+    assert len(optimum.rounds) <= optimiser.ROUNDS + 2
