@@ -19,6 +19,7 @@ from tokenizer_lab.probe import runs
 from tokenizer_lab.reading import glossaries
 from tokenizer_lab.tokenizer.exporting.export_folder import check_not_into_base
 from tokenizer_lab.views.common.numbers import amount, percent
+from tokenizer_lab.views.common.sentences import more_or_fewer
 from tokenizer_lab.views.common.text_table import text_table
 from tokenizer_lab.views.decide import sizes
 from tokenizer_lab.views.ship.resize_words import RESIZED, about_resizing
@@ -68,7 +69,8 @@ def extend(
     budget = home.settings.budget.for_model(shape)
     added = adapted.size - base.tokenizer.vocab_size
     say(
-        f"{added:,} new slots change held-out usage by {percent(change)}, for an "
+        f"With {added:,} new slots, the held-out text needs {more_or_fewer(change, digits=True)}. "
+        "The slots take an "
         f"estimated {budget.embedding_mb(added):,.1f} MB "
         f"{sizes.about_width(budget, bool(shape))}."
     )

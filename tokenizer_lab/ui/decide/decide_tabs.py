@@ -151,8 +151,8 @@ def scores(session: Session, verdict: Verdict) -> None:
         table(verdict.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
     else:
         st.caption(
-            "This tokenizer has no downstream scores. An imported score counts in the verdict of "
-            "the saved tokenizer that is named in its candidate column."
+            "This tokenizer has no downstream scores. To add some, save the tokenizer, and "
+            "import a file that gives its name in the column “candidate”."
         )
         navigation.link("candidates", "See the candidates and references")
     if results:

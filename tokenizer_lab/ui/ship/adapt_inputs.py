@@ -58,8 +58,8 @@ def base_and_usage(session: Session) -> tuple[Candidate, list[str], list[str]]:
             st.markdown(
                 ":blue-badge[A worked example] :small[Here the current recipe stands in for a "
                 f"model's tokenizer, and {escape_markdown(example)} for a language that the "
-                "model should now serve. Choose your own model, and as its usage the corpora to "
-                "learn new tokens from.]"
+                "model should now serve. Choose your own model above, and then the corpora that "
+                "its new tokens should be learned from.]"
             )
         if off := [each for each in usage if each not in engine.collection.corpora]:
             _offer_switching_on(session, off[0])

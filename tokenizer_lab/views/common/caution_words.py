@@ -108,8 +108,8 @@ _SENTENCES = {
     "them stay the same. Other text may need a removed token, and then gets other outputs. "
     "Try the model on your own tasks before you ship it.",
     Concern.CHANGED_SPLITS: "{0:.1%} of the held-out lines of {corpora} are now split differently, "
-    "so the model's outputs for them change, sometimes by a lot. Longer lines and other topics are "
-    "affected more often. Keep more slots, or try the model on your own tasks before you ship it.",
+    "so the model's outputs for them change, sometimes by a lot. "
+    "Keep more slots, or try the model on your own tasks before you ship it.",
     Concern.OWN_MODEL: "Memory and cost are estimated for this tokenizer's own model, whose width "
     "is {0:,}. Only the limits and the prices come from the budget in your settings.",
     Concern.LITTLE_PROBE_TEXT: "Too little text to trust the probe: {0:.2g} MB, where it needs "

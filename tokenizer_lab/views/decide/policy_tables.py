@@ -136,8 +136,8 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     if assumed:
         text += (
             f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure how "
-            "long the prompt and reply would be there. The lab assumes a long translation, of up "
-            f"to {MOST_CHARACTERS} characters for each English character, depending on the script. "
+            "long the prompt and reply would be there. It guesses their length from the script, and "
+            f"errs on the long side: up to {MOST_CHARACTERS} times as many characters as in English. "
             "The real wait may be shorter."
         )
     return text

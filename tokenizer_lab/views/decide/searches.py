@@ -30,9 +30,11 @@ def about_sweep(sweep: Sweep, what: str) -> str:
         return f"The largest share of {what} that passes{so_far} is {sweep.largest.percent:.3g}%."
     if within := sweep.within_limits:
         limit = within.answer.policy.change_limit
-        kept = "its limits" if limit is None else f"the limit of {100 * limit:.3g}%"
+        cost = (
+            "missing a limit" if limit is None else f"needing over {100 * limit:.3g}% more tokens"
+        )
         most = f"{capitalised(what)} can take up to {within.percent:.3g}% of the mix"
-        return f"{most}, and every corpus stays within {kept}."
+        return f"{most} without any corpus {cost}."
     if size := sweep.larger_size:
         return f"No share of {what} passes against a baseline with more slots. Use {size:,} slots."
     return f"No share of {what} keeps every corpus within its limits."
@@ -48,9 +50,9 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
         notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
     if within := sweep.within_limits:
-        at_that_share = f"a share of {within.percent:.3g}% needs {overall_change(within.answer)}"
         notes.append(
-            f"No share passes every gate, because of the gate on traffic cost: {at_that_share}."
+            "Another gate limits the traffic cost, and no share passes that gate as well. At a "
+            f"share of {within.percent:.3g}%, the tokenizer needs {overall_change(within.answer)}."
         )
     if sweep.largest or policy.has_traffic or not edge:
         which = "The cheapest share that passes" if sweep.largest else "The cheapest share"
@@ -76,8 +78,8 @@ def break_even(line: TrafficLine, subject: str, what: str) -> str:
         )
         return f"{subject} saves tokens only if {side} than {part} of traffic is {what}."
     if line.change(0.5) < 0:
-        return f"{subject} saves tokens at any level of {what} traffic."
-    return f"{subject} saves no tokens at any level of {what} traffic."
+        return f"{subject} saves tokens however much of the traffic is {what}."
+    return f"{subject} saves no tokens, however much of the traffic is {what}."
 
 
 def about_optimum(optimum: Optimum) -> str:
@@ -113,7 +115,7 @@ def about_optimum(optimum: Optimum) -> str:
                 f"cheaper mix, which needs {cost} but may cross a limit with more text."
             )
         elif answer.may_cross and optimum.rounds[-1].ranges:
-            parts.append("Every mix that was found could cross a limit with more text.")
+            parts.append("The search found no mix that is sure to pass with more text.")
         if answer.traffic_change >= 0:
             parts.append(no_better)
     if optimum.result is Result.BETTER_MIX:
@@ -122,7 +124,7 @@ def about_optimum(optimum: Optimum) -> str:
         )
     if unmet and ginis:
         parts.append("The search for the fairest mix ignores the gates.")
-    return " ".join([*parts, warning_about(answer)]).strip()
+    return " ".join([*parts, warning_about(answer, "This mix")]).strip()
 
 
 def about_stopping(optimum: Optimum) -> str:

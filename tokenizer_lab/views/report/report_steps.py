@@ -123,6 +123,9 @@ def _owners(evidence: Evidence) -> dict[str, Sequence[str]]:
         return {subject.what: subject.group} | {n: [n] for n in others[: MOST_OWNERS - 1]}
     names = [name for name in now + before if name not in UNOWNED]
     names.sort(key=lambda name: (-abs(now[name] - before[name]), -now[name]))
+    collection = evidence.verdict.trial.candidate.engine.collection
+    featured_scripts = set(map(collection.script_of, evidence.options.featured))
+    names.sort(key=lambda name: name not in featured_scripts)
     return {name: [name] for name in names[:MOST_OWNERS]}
 
 
