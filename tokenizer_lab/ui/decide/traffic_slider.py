@@ -38,12 +38,10 @@ def draw(session: Session, what: str, group: list[str]) -> float | None:
     inputs = session.key, what, chosen
     at_traffic = jobs.fresh("break_even", inputs, lambda: trial(policy, candidate, searching=True))
     if at_traffic and not at_traffic.is_baseline:
-        subject = f"A mix with {share(sum(candidate.shares[name] for name in group))} {what}"
+        subject = f"Your mix, with {share(sum(candidate.shares[name] for name in group))} {what},"
         break_even = searches.break_even(TrafficLine.of(at_traffic, group), subject, what)
         st.markdown(f"**{escape_markdown(break_even)}**")
-        st.caption(
-            escape_markdown(f"That is your current mix. {sentences.about_trial(at_traffic)}")
-        )
+        st.caption(escape_markdown(sentences.about_trial(at_traffic)))
     with st.popover("Set all of the traffic"):
         policy_editors.traffic(session)
     return None if chosen == saved_percent else chosen / 100

@@ -41,7 +41,7 @@ COLUMNS = {
 
 
 def read_as(notes: Notes) -> str:
-    """What follows "Read X as": the format, the columns and the encoding, then what is missing."""
+    """What follows "read X as": the format, the columns and the encoding, then what is missing."""
     description = listing(notes.formats)
     if any(encoding != "utf-8" for encoding in notes.encodings):
         description += f" in {listing(notes.encodings)}"
@@ -177,7 +177,7 @@ def about_all(surveys: Mapping[str, Survey]) -> list[str]:
     alike: dict[str, list[str]] = {}
     for name, survey in surveys.items():
         alike.setdefault(read_as(survey.notes), []).append(name)
-    sentences = [f"Read {listing(names, 30)} as {how}" for how, names in alike.items()]
+    sentences = [f"The lab read {listing(names, 30)} as {how}" for how, names in alike.items()]
     for name, survey in surveys.items():
         if survey.notes.skipped:
             sentences.append(f"Skipped in {name}: {skipped_files(survey.notes, 6)}.")

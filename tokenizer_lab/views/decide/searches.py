@@ -51,7 +51,7 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
         notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
     if within := sweep.within_limits:
         notes.append(
-            "Another gate limits the traffic cost, and no share passes that gate as well. At a "
+            "No share meets both the limits on each corpus and your limit on traffic cost. At a "
             f"share of {within.percent:.3g}%, the tokenizer needs {overall_change(within.answer)}."
         )
     if sweep.largest or policy.has_traffic or not edge:

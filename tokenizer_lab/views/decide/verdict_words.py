@@ -41,7 +41,9 @@ def reasons(verdict: Verdict) -> list[str]:
     missed = (check for check in trial.unmet if check.status is not Status.NOT_MEASURED)
     corpora = {check.measure.corpus for check in missed} - {None}
     if len(corpora) > 1:
-        lines.append(f"{len(corpora)} of {len(trial.rows)} corpora do not pass every gate.")
+        lines.append(
+            f"{len(corpora)} of {len(trial.rows)} corpora fail a gate, or are too close to call."
+        )
     lines += checks.reasons(trial.checks)
     if trial.may_cross:
         lines.append(checks.about_crossing(trial.may_cross))
