@@ -49,8 +49,9 @@ Shares = Annotated[
     list[str] | None,
     Option(
         metavar="NAME=PERCENT",
-        help="The share of a corpus, kind:code or group:Indic. Repeat it for more; corpora that "
-        "you don't name share the rest equally. Or give one of equal, natural and temperature:0.3.",
+        help="The share of a corpus (Hindi=20), a kind (kind:code=30) or a group (group:Indic=40). "
+        "Repeat it for more; corpora that you don't name share the rest equally. Or give one of "
+        "equal, natural and temperature:0.3.",
     ),
 ]
 Traffic = Annotated[

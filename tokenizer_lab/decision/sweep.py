@@ -278,6 +278,6 @@ def _check_group(engine: Engine, group: Collection[str]) -> None:
             raise unknown_name("corpus with training text", name, trainable)
     if len(group) == len(trainable):
         raise LabError(
-            "A sweep trades the corpora that you vary against the rest, but you chose them all. "
+            "You chose to vary every corpus, but a sweep needs one that takes the rest of the mix. "
             "Vary fewer corpora, or add a second corpus."
         )

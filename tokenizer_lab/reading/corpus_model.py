@@ -73,8 +73,9 @@ class Corpus:
             raise LabError(f'The corpus "{self.name}" has no text. Give it a path.')
         if (self.language is None) != (self.language_column is None):
             raise LabError(
-                f'"{self.name}" needs both language and language_column, or neither. To say '
-                "which language the corpus is in, use language_tag."
+                f'"{self.name}" sets only one of language and language_column. Together they pick '
+                "one language's rows from a table, so set both or neither. To say which language "
+                "the corpus is in, use language_tag."
             )
         if self.full_size is not None and not self.full_bytes:
             raise LabError(

@@ -31,8 +31,8 @@ def from_percentages(percents: Mapping[str, float], names: Collection[str], what
     unnamed = len(names) - len(percents)
     if total > 100 + ROUNDING_PERCENT or (not unnamed and total < 100 - ROUNDING_PERCENT):
         raise LabError(
-            f"The {what} adds up to {total:g}%. Make it 100%, or make it less and leave some "
-            "corpora unnamed to share the rest."
+            f"The {what} adds up to {total:g}%. Make it 100%. Or keep it under 100% and give no "
+            "percentage for some corpora, which then share the rest."
         )
     rest = 100 - total if total < 100 - 1e-6 else 0
     return normalised(

@@ -19,9 +19,9 @@ _SENTENCES = {
     "its figures are wrong, and no gate on it is measured. The two may differ in encoding, script "
     "or how letters are composed. Held out: “{example[0]}”. Trained on: “{example[1]}”. Remove "
     "the held-out file, or give one like the training text.",
-    Concern.UNTRAINED: "No training text for {corpora}, so that text is scored but has no share "
-    "of the mix. If the mix has no text in the same script, one chance merge can change the token "
-    "count sharply.",
+    Concern.UNTRAINED: "No training text for {corpora}. The held-out text is still scored, but "
+    "has no share of the mix. If the mix has no text in the same script, one chance merge can "
+    "change the token count sharply.",
     Concern.SERVED_UNTRAINED: "The traffic includes {corpora}, but the tokenizer was trained on "
     "no such text. Add training text and give it a share of the mix, or set that traffic to 0.",
     Concern.UNALIGNED: "No premium for {corpora}: it is not scored on the same lines as the rest "

@@ -56,7 +56,7 @@ def read_as(notes: Notes) -> str:
     if count := sum(n for value, n in notes.languages.items() if value in NOT_LANGUAGES):
         records = f"{count:,} {_plural('record', count)}"
         sentences.append(
-            f"Put the {records} with no language in a corpus that starts switched off."
+            f"The {records} with no language went into a separate corpus, which is switched off."
         )
     if count := notes.replaced_characters:
         sentences.append(f"Replaced {count:,} damaged {_plural('character', count)} with U+FFFD.")

@@ -45,15 +45,15 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     edge = sweep.edge
     cheapest = sweep.cheapest
     notes = []
+    if within := sweep.within_limits:
+        notes.append(
+            f"However, a share of {within.percent:.3g}% misses your limit on traffic cost, because "
+            f"the tokenizer then needs {overall_change(within.answer)}. No share meets every limit."
+        )
     if past := sweep.first_past_the_edge:
         notes.append(f"At a share of {past[0]:.3g}%, {in_brief(past[1])}.")
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
         notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
-    if within := sweep.within_limits:
-        notes.append(
-            "No share meets both the limits on each corpus and your limit on traffic cost. At a "
-            f"share of {within.percent:.3g}%, the tokenizer needs {overall_change(within.answer)}."
-        )
     if sweep.largest or policy.has_traffic or not edge:
         which = "The cheapest share that passes" if sweep.largest else "The cheapest share"
         notes.append(f"{which} is {cheapest.percent:.3g}%, with {overall_change(cheapest.answer)}.")
@@ -87,7 +87,7 @@ def about_optimum(optimum: Optimum) -> str:
     unmet = optimum.answer.unmet
     policy = optimum.answer.policy
     baseline = f"the baseline ({answer.baseline.name})"
-    no_better = f"No mix was found that is cheaper than {baseline} within the gates."
+    no_better = f"The search found no mix that meets your limits and is cheaper than {baseline}."
     if optimum.result is Result.BASELINE_IS_BEST:
         lead = "No mix was found that is fairer than the baseline." if optimum.ginis else no_better
         return lead if policy.has_traffic or optimum.ginis else f"{lead} {_NO_TRAFFIC}"

@@ -56,7 +56,8 @@ FINDINGS = {
     ),
     Finding.RARE_CHARACTER: FindingWords(
         "rare characters",
-        f"The training text has each {RARE_COUNT} times or fewer, so a model can hardly learn it.",
+        f"Each occurs at most {RARE_COUNT} times in the training text, too seldom for a model to "
+        "learn it.",
         "A lower character coverage frees their slots. SentencePiece then spells them in bytes, "
         "and WordPiece loses them.",
         "character_coverage",

@@ -30,8 +30,8 @@ def about_resizing(resized: "Resized") -> list[str]:
             "If you need them, make them again from the new model. All other files were copied."
         )
     sentences.append(
-        "A line that is split as before gets exactly the outputs that it got before. To keep more "
-        "lines split as before, shrink to a larger size, or give more text when you shrink. Longer "
+        "A line that is split as before gets exactly the outputs that it got before. For more "
+        "such lines, keep more slots, or add text to your corpora and shrink again. Longer "
         "lines, and topics that your corpora don't cover, are less often split as before."
     )
     if any(row["bits_per_byte_after"] for row in resized.rows):
