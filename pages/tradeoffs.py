@@ -75,7 +75,7 @@ if isinstance(result, sweeps.Sweep):
         find = partial(sweeps.share_that_holds, result)
         holds = jobs.fresh("holds", inputs, lambda: [find()])
         if holds and (share := holds[0]):
-            label = f"Use {share.percent:.3g}%, which should also pass with more text"
+            label = f"Use {share.percent:.3g}%, which is safer if you train on more text"
             st.button(label, type="primary", on_click=partial(session.adopt, share.answer.recipe))
 elif result:
     chart(curves(result), "first_curves")

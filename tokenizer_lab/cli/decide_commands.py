@@ -118,6 +118,11 @@ def optimize(
         raise typer.Exit(1)
     warn(cautions(optimum.answer.candidate))
     to.keep(lab, optimum.answer.candidate)
+    if traffic or max_regression is not None:
+        say(
+            "--traffic and --max-regression apply to this search only. For check and report to "
+            "agree with it, set the same traffic and gates in lab.toml or on the Verdict page."
+        )
 
 
 def _follow(rounds: Iterator[optimiser.Optimum], format: Format) -> optimiser.Optimum:

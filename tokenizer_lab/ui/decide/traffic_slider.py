@@ -41,10 +41,10 @@ def draw(session: Session, what: str, group: list[str]) -> float | None:
         subject = f"Your mix, with {share(sum(candidate.shares[name] for name in group))} {what},"
         break_even = searches.break_even(TrafficLine.of(at_traffic, group), subject, what)
         st.markdown(f"**{escape_markdown(break_even)}**")
-        result = sentences.about_trial(
-            at_traffic, f"With {chosen}% {what} in the traffic, your mix"
+        cost = sentences.more_or_fewer(at_traffic.traffic_change, digits=True)
+        st.caption(
+            escape_markdown(f"If {chosen}% of the traffic is {what}, your mix needs {cost}.")
         )
-        st.caption(escape_markdown(result))
     with st.popover("Set all of the traffic"):
         policy_editors.traffic(session)
     return None if chosen == saved_percent else chosen / 100

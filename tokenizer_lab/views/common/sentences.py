@@ -167,12 +167,12 @@ def overall_change(trial: Trial) -> str:
     return f"{more_or_fewer(trial.traffic_change, digits=True)} {where}"
 
 
-def about_trial(trial: Trial, subject: str = "The tokenizer") -> str:
+def about_trial(trial: Trial) -> str:
     (_, pays) = gains_and_losses(trial.rows)
     worst = (
         f", and {pays[0]['corpus']} pays most, with {pays[0]['change']:.1%} more" if pays else ""
     )
-    return f"{subject} needs {overall_change(trial)}{worst}."
+    return f"The tokenizer needs {overall_change(trial)}{worst}."
 
 
 def too_little_text(size: int, lacking: Mapping[str, int] | None = None) -> str:

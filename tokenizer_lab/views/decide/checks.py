@@ -79,10 +79,9 @@ def in_brief(check: Check) -> str:
         return f"{name} is not measured{about}"
     is_low = gate.max is None or (gate.min is not None and (measure.value or 0) < gate.min)
     bound = (gate.min if is_low else gate.max) or 0
+    against = _beyond(gate, bound, "under" if is_low else "over")
     if check.by_value_alone().passes:
-        against = f"and the margin of error crosses {_limit_or_goal(gate, bound)}"
-    else:
-        against = _beyond(gate, bound, "under" if is_low else "over")
+        against = f"and the margin of error could put that {against}"
     if not _is_in_tokens(gate):
         return f"{name} is {value_of(check)}{about}, {against}"
     return f"{_needs(check, 'needs', measure.value or 0)}, {against}"

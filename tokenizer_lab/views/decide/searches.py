@@ -45,15 +45,16 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
     edge = sweep.edge
     cheapest = sweep.cheapest
     notes = []
-    if within := sweep.within_limits:
-        notes.append(
-            f"However, a share of {within.percent:.3g}% misses your limit on traffic cost, because "
-            f"the tokenizer then needs {overall_change(within.answer)}. No share meets every limit."
-        )
     if past := sweep.first_past_the_edge:
         notes.append(f"At a share of {past[0]:.3g}%, {in_brief(past[1])}.")
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
         notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
+    if within := sweep.within_limits:
+        notes.append(
+            "You also have a limit on the total tokens (the traffic cost). Every share that keeps "
+            f"each corpus within its limit goes over that total. At {within.percent:.3g}%, for "
+            f"example, the tokenizer needs {overall_change(within.answer)}."
+        )
     if sweep.largest or policy.has_traffic or not edge:
         which = "The cheapest share that passes" if sweep.largest else "The cheapest share"
         notes.append(f"{which} is {cheapest.percent:.3g}%, with {overall_change(cheapest.answer)}.")
