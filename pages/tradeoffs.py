@@ -51,7 +51,7 @@ if session.candidate().is_quick or jobs.on_request("sweep", inputs, "Run the swe
     result = jobs.fresh("sweep", inputs, sweep)
 if isinstance(result, sweeps.Sweep):
     title.header(escape_markdown(searches.about_sweep(result, what)), anchor=False)
-    st.caption(escape_markdown(" ".join(searches.sweep_notes(result, lab.policy))))
+    st.caption(escape_markdown(" ".join(searches.sweep_notes(result, what, lab.policy))))
     with tools:
         offered = [result.cheapest, result.largest] if result.largest else [result.within_limits]
         for percent, answer in dict(filter(None, offered)).items():
@@ -67,7 +67,8 @@ if isinstance(result, sweeps.Sweep):
     st.caption(
         f"Each dot is a real retrain. Baseline: {escape_markdown(session.baseline_name)}. "
         "The curves between the dots are estimates. "
-        "The Overall line is the traffic cost. Hover over a grey line for its name."
+        "The Overall line is the change in tokens for all your traffic. "
+        "Hover over a grey line for its name."
         + (" A group's line follows its worst member." if engine.collection.shown_groups else "")
     )
     widgets.cautions(result.cautions)

@@ -42,7 +42,7 @@ def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
     swept = sweep(lab.engine, policy, heavy, ["Code"])
     assert swept.largest.answer.traffic_change < 0
     page.shows(searches.about_sweep(swept, "Code"))
-    page.shows(" ".join(searches.sweep_notes(swept, policy)))
+    page.shows(" ".join(searches.sweep_notes(swept, "Code", policy)))
 
 
 def test_a_search_does_not_undo_what_was_moved_meanwhile(open_page, hold, command):

@@ -83,7 +83,9 @@ def test_the_sweep_keeps_the_traffic_gate(engine):
     assert unset.largest is None
     within = unset.within_limits.answer
     assert [check.gate.metric for check in within.unmet] == ["traffic_cost"]
-    assert more_or_fewer(within.traffic_change) in " ".join(searches.sweep_notes(unset, Policy()))
+    assert more_or_fewer(within.traffic_change) in " ".join(
+        searches.sweep_notes(unset, "Code", Policy())
+    )
 
 
 def test_the_largest_share_does_not_depend_on_the_step(engine):
@@ -100,7 +102,7 @@ def test_a_corpus_without_training_text_does_not_set_the_edge(engine):
     lab = Lab([*corpora(), Corpus("Tamil", held_out=PARALLEL / "Tamil.txt")])
     swept = sweep.sweep(lab.engine, policy, START, ["Code"])
     assert swept.largest_passing == sweep.sweep(engine, POLICY, START, ["Code"]).largest_passing
-    assert "Tamil" in " ".join(searches.sweep_notes(swept, policy))
+    assert "Tamil" in " ".join(searches.sweep_notes(swept, "Code", policy))
 
 
 def test_it_says_when_nothing_beats_the_baseline(command):
@@ -159,7 +161,10 @@ def test_what_a_sweep_says_is_what_its_figures_say(engine, seed):
         gates=gates + [Gate("downstream_gain", min=0)] * (seed > 3),
     )
     swept = sweep.sweep(engine, policy, START, [name])
-    lead, notes = searches.about_sweep(swept, name), " ".join(searches.sweep_notes(swept, policy))
+    lead, notes = (
+        searches.about_sweep(swept, name),
+        " ".join(searches.sweep_notes(swept, name, policy)),
+    )
     assert ("your traffic" in notes.lower()) == policy.has_traffic
     assert "not measured" not in notes
     assert ("downstream gain" in notes) == (seed > 3)

@@ -160,7 +160,9 @@ def test_a_sweep_names_the_smaller_shares_that_miss(team):
     assert swept.gaps == []
     uneven = replace(swept, points=swept.points | {30: swept.points[100]})
     assert uneven.gaps == [30]
-    [note] = {*searches.sweep_notes(uneven, policy)} - {*searches.sweep_notes(swept, policy)}
+    [note] = {*searches.sweep_notes(uneven, "Code", policy)} - {
+        *searches.sweep_notes(swept, "Code", policy)
+    }
     assert "30%" in note
 
 

@@ -82,7 +82,7 @@ def sweep(
     show(summary if format == "table" else result.records(), format, list(summary[0]), metrics)
     say_read(lab)
     warn(result.cautions)
-    say(searches.about_sweep(result, vary), *searches.sweep_notes(result, policy))
+    say(searches.about_sweep(result, vary), *searches.sweep_notes(result, vary, policy))
 
 
 def optimize(

@@ -38,7 +38,8 @@ def draw(session: Session, what: str, group: list[str]) -> float | None:
     inputs = session.key, what, chosen
     at_traffic = jobs.fresh("break_even", inputs, lambda: trial(policy, candidate, searching=True))
     if at_traffic and not at_traffic.is_baseline:
-        subject = f"Your mix, with {share(sum(candidate.shares[name] for name in group))} {what},"
+        in_mix = share(sum(candidate.shares[name] for name in group))
+        subject = f"Your current training mix has {in_mix} {what}. That mix"
         break_even = searches.break_even(TrafficLine.of(at_traffic, group), subject, what)
         st.markdown(f"**{escape_markdown(break_even)}**")
         cost = sentences.more_or_fewer(at_traffic.traffic_change, digits=True)

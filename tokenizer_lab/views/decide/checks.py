@@ -63,7 +63,7 @@ def warning_about(answer: Trial, what: str = "That", *, at_any_cost: bool = Fals
         return f"{what} gives a new tokenizer, so {names} has yet to be measured."
     crossing = apart_from_cost(answer.may_cross) if at_any_cost else answer.may_cross
     return (
-        f"{what} could cross a limit with more training text: {may_cross(crossing[0])}."
+        f"{what} could fail if you train on more text, because {may_cross(crossing[0])}."
         if crossing
         else ""
     )
@@ -123,6 +123,8 @@ def _is_goal(gate: Gate, bound: float) -> bool:
 def _limit_or_goal(gate: Gate, bound: float) -> str:
     if _is_goal(gate, bound):
         return f"the goal of {short_limit(gate.kind.metric, -bound)} fewer"
+    if _is_in_tokens(gate) and bound == gate.max == 0:
+        return "a limit that allows no increase"
     return f"the limit of {short_limit(gate.kind.metric, bound)}"
 
 

@@ -16,7 +16,10 @@ from tokenizer_lab.views.common.sentences import (
 )
 from tokenizer_lab.views.decide.checks import gate_name, in_brief, limit_of, reasons, warning_about
 
-_NO_TRAFFIC = "No traffic is set, so every corpus counts alike."
+_NO_TRAFFIC = (
+    "You have not set your traffic, which is how much of each corpus you will serve. So the total "
+    "assumes an equal amount of each."
+)
 
 
 def about_sweep(sweep: Sweep, what: str) -> str:
@@ -40,21 +43,19 @@ def about_sweep(sweep: Sweep, what: str) -> str:
     return f"No share of {what} keeps every corpus within its limits."
 
 
-def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
+def sweep_notes(sweep: Sweep, what: str, policy: Policy) -> list[str]:
     """Notes on what limits the share, on the cheapest share, and on the drawbacks of either."""
     edge = sweep.edge
     cheapest = sweep.cheapest
     notes = []
-    if past := sweep.first_past_the_edge:
-        notes.append(f"At a share of {past[0]:.3g}%, {in_brief(past[1])}.")
+    if edge and (past := sweep.first_past_the_edge):
+        notes.append(
+            f"The lab stops at {edge.percent:.3g}% for this reason: with {what} at {past[0]:.3g}%, "
+            f"{in_brief(past[1])}."
+        )
     if gaps := [f"{percent:.3g}%" for percent in sweep.gaps]:
         notes.append(f"Some smaller shares miss a limit: {listing(gaps, 4)}.")
-    if within := sweep.within_limits:
-        notes.append(
-            "You also have a limit on the total tokens (the traffic cost). Every share that keeps "
-            f"each corpus within its limit goes over that total. At {within.percent:.3g}%, for "
-            f"example, the tokenizer needs {overall_change(within.answer)}."
-        )
+    within = sweep.within_limits
     if sweep.largest or policy.has_traffic or not edge:
         which = "The cheapest share that passes" if sweep.largest else "The cheapest share"
         notes.append(f"{which} is {cheapest.percent:.3g}%, with {overall_change(cheapest.answer)}.")
@@ -64,6 +65,13 @@ def sweep_notes(sweep: Sweep, policy: Policy) -> list[str]:
             warning_about(
                 each.answer, f"A share of {each.percent:.3g}%", at_any_cost=each is within
             )
+        )
+    if within:
+        misses = (in_brief(c) for c in within.answer.unmet if c.gate.kind.is_on_traffic)
+        notes.append(
+            "You also have a second limit, on the total number of tokens, and no share meets both "
+            f"limits. The share of {within.percent:.3g}% meets only the first limit. As for the "
+            f"second, {listing(misses)}."
         )
     if not policy.has_traffic:
         notes.append(_NO_TRAFFIC)
