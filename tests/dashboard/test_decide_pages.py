@@ -202,7 +202,7 @@ def test_the_verdict_stays_on_a_tokenizer_that_another_tab_renames(open_page, co
     page = open_page("decide?size=600&judge=Old")
     workspace.update(lambda now: edits.rename_tokenizer(now, "Old", "New"))
     name, _ = page.download("Download the report")
-    assert "-500-" in name and "judge=New" in page.url
+    assert name.startswith("report-new-") and "judge=New" in page.url
 
 
 def test_no_other_tokenizer_is_downloaded_in_place_of_a_deleted_one(open_page, command, workspace):

@@ -19,6 +19,7 @@ from tokenizer_lab.training.library_trainers import Unigram
 from tokenizer_lab.ui.state.session import ON_CURRENT_MIX
 from tokenizer_lab.views.common.caution_words import caution_sentences
 from tokenizer_lab.views.explore.audit_words import FINDINGS, applied_cures
+from tokenizer_lab.workspace import changing
 
 HEAVY = Recipe(mix={"Code": 70})
 
@@ -244,3 +245,21 @@ def test_the_desk_draws_the_gates_of_its_view_and_leads_with_what_breaks_them(
     assert high in [section["members"][0] for section in desk["groups"]]
     figures = desk["frame"]["figures"]
     assert [value for label, value, _ in figures if f"{limit:.2f}" in label] == ["1 of 2"]
+
+
+@pytest.mark.parametrize("is_back_before_the_reload", [False, True])
+def test_a_reload_keeps_the_share_of_a_corpus_that_is_off(
+    open_page, command, workspace, is_back_before_the_reload
+):
+    command("add", *(PARALLEL / f"{name}.txt" for name in ("English", "Thai", "Hindi")))
+    thai = [workspace.settings().corpora["Thai"].id]
+    page = open_page("candidates?size=400&weight=Thai:6&weight=Hindi:3&lock=Thai")
+    changing.change(workspace, thai, enabled=False)
+    link = page.settle().url
+    if is_back_before_the_reload:
+        changing.change(workspace, thai, enabled=True)
+    page = open_page(link)
+    changing.change(workspace, thai, enabled=True)
+    controls = page.settle().app.session_state["tab"].controls
+    assert controls.shares == pytest.approx({"English": 0.1, "Thai": 0.6, "Hindi": 0.3})
+    assert controls.locked == ("Thai",)

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from tokenizer_lab.corpus.languages import OTHER_SCRIPTS
+
 Groups = Mapping[str, Sequence[str]]  # Each group's corpora.
+_ALSO_LANGUAGES = ("Latin", "Arabic")  # Groups by script, which a reader could take for a language.
 
 
 class Spread(NamedTuple):
@@ -44,7 +47,9 @@ def totals(shares: Mapping[str, float], groups: Groups) -> dict[str, float]:
 
 def label(group: str) -> str:
     """What a group is called in a list of corpora, where a corpus may have the group's name."""
-    return group if group.endswith(" scripts") else f"{group} text"
+    if group in _ALSO_LANGUAGES:
+        return f"{group}-script text"
+    return group if group == OTHER_SCRIPTS else f"{group} text"
 
 
 def worst_lines(series: Mapping[str, Sequence[float]], groups: Groups) -> dict[str, list[float]]:

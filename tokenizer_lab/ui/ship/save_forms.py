@@ -18,7 +18,7 @@ from tokenizer_lab.ui.state.session import Session
 from tokenizer_lab.ui.state.tab import tab
 from tokenizer_lab.views.common import recipe_words
 from tokenizer_lab.views.common.provenance import Provenance
-from tokenizer_lab.views.ship.readme import about_repeats
+from tokenizer_lab.views.ship.readme import about_missing_full_sizes, about_repeats
 
 
 def save_form(session: Session, candidate: Candidate, key: str, name: str = "") -> None:
@@ -83,28 +83,25 @@ def export_button(
 
 def offer_mix_file(session: Session, candidate: Candidate) -> None:
     """Offers an export's `mix.csv` by itself, beside the total that it divides up."""
-
-    def make() -> downloads.File:
-        return MIX, session.lab.files(candidate)[MIX]
-
     st.caption(
         "mix.csv says how much of each corpus to sample for training the final tokenizer, which "
         "takes some gigabytes in all. It is not a mix for pretraining the model."
     )
     with widgets.row("bottom"):
         _mix_total_field(session)
-        downloads.button("Download mix.csv", make, "mix")
+        mix_file_button(session, candidate, "mix", "Download mix.csv")
     if candidate.live_recipe:
         plan = sampling_plan(candidate, session.lab.mix_total_bytes)
         widgets.warnings(list(filter(None, [about_repeats(plan)])))
     if lacking := session.lab.collection.without_full_size:
-        widgets.warnings(
-            [
-                f"No full size is given for {listing(lacking, 3)}, so mix.csv assumes that you "
-                "have only the lab's sample. It therefore overstates the epochs: how often that "
-                "text must be repeated to reach the total."
-            ]
-        )
+        widgets.warnings([about_missing_full_sizes(lacking)])
+
+
+def mix_file_button(session: Session, candidate: Candidate, key: str, label: str) -> None:
+    def make() -> downloads.File:
+        return MIX, session.lab.files(candidate)[MIX]
+
+    downloads.button(label, make, key)
 
 
 def _mix_total_field(session: Session) -> None:

@@ -67,6 +67,8 @@ def card(session: Session, name: str) -> None:
             navigation.link("decide", "Verdict and report", judge=name)
             if candidate or entry.model:
                 save_forms.export_button(session, name, f"export_{name}", "Export")
+            if candidate and candidate.live_recipe:
+                save_forms.mix_file_button(session, candidate, f"mix_{name}", "mix.csv")
             if not session.read_only:
                 _actions(session, name)
         if candidate and candidate.recipe:

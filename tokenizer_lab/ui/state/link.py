@@ -3,17 +3,20 @@
 A link gives the mix in two steps. `code` is the share of all code corpora together. A `weight` then
 sets one corpus against the others on its side, code or not code, and is left out where it is 1.
 We write corpora by id, but also read names, which people type. Where the weights and locks would
-make the link long, they are packed into one value, `weights`. Only this module knows these forms.
+make the link long, they are packed into one value, `weights`. `away` packs the shares of corpora
+that have left the mix, so that a reload does not lose them. Only this module knows these forms.
 """
 
 import base64
 import hashlib
+import json
 import math
 import statistics
 import struct
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -25,6 +28,7 @@ from tokenizer_lab.ui.state import link_options
 from tokenizer_lab.ui.state.controls import (
     CODE_HEAVY,
     Controls,
+    MixPlace,
     Trainable,
     are_samples,
     code_corpora,
@@ -33,11 +37,12 @@ from tokenizer_lab.ui.state.controls import (
 )
 from tokenizer_lab.ui.state.tab import Query
 
-KEYS = {"size", "mix", "code", "weight", "weights", "lock", "exponent"}
+KEYS = {"size", "mix", "code", "weight", "weights", "lock", "away", "exponent"}
 KEYS |= {"algorithm", "split", "special", "options"}
 MOST_WEIGHT = 1e6
 PLAIN_CHARACTERS = 1000  # Weights and locks that take more characters than this are packed.
 MOST_CHARACTERS = 5500  # Servers take 8 KB, and a page's own choices need room too.
+_DAMAGED = "The weights are cut short or damaged. Copy the whole link."
 _ENTRY = struct.Struct(">4sd")  # A hash of the id, and the weight, which is negative if locked.
 
 
@@ -60,6 +65,8 @@ def to_query(controls: Controls, corpora: Trainable) -> Query:
     }
     query = {key: [str(value)] for key, value in values.items() if value is not None}
     query |= _written_mix(controls, corpora)
+    if controls.away:
+        query["away"] = [_packed_away(controls.away)]
     if controls.options:
         room = MOST_CHARACTERS - len(urlencode(query, doseq=True))
         query["options"] = [link_options.packed(controls.options, room)]
@@ -72,6 +79,15 @@ def from_query(
     look_up: link_options.Lookup = lambda _: None,
 ) -> Controls:
     """The controls that a link holds, without the corpora that are unknown here."""
+    away = _unpacked_away(query["away"][-1]) if query.get("away") else {}
+    in_mix = {name: corpus for name, corpus in corpora.items() if corpus.id not in away}
+    controls = replace(_controls_in(query, in_mix, look_up), away=away)
+    return controls if in_mix == corpora else controls.following(in_mix, corpora)
+
+
+def _controls_in(
+    query: Mapping[str, Sequence[str]], corpora: Trainable, look_up: link_options.Lookup
+) -> Controls:
     last = {key: values[-1] for key, values in query.items() if values}
     try:
         size = int(last["size"]) if "size" in last else None
@@ -159,17 +175,40 @@ def _packed(weights: Mapping[str, str], locked: Sequence[str], corpora: Trainabl
         for name, corpus in corpora.items()
         if name in weights or name in locked
     )
-    # Compressing adds a checksum, so a link that was cut short is refused.
-    return base64.urlsafe_b64encode(zlib.compress(b"".join(entries))).decode().rstrip("=")
+    return _compressed(b"".join(entries))
 
 
 def _unpacked(packed: str) -> list[tuple[bytes, float]]:
-    with suppress(ValueError, struct.error, zlib.error):
+    with suppress(struct.error):
+        return list(_ENTRY.iter_unpack(_decompressed(packed)))
+    raise LabError(_DAMAGED)
+
+
+def _packed_away(away: Mapping[str, MixPlace]) -> str:
+    places = {each: [float(f"{share:.11g}"), locked] for each, (share, locked) in away.items()}
+    return _compressed(json.dumps(places).encode())
+
+
+def _unpacked_away(packed: str) -> dict[str, MixPlace]:
+    with suppress(ValueError):
+        places = lazy.pydantic.TypeAdapter(dict[str, MixPlace]).validate_json(_decompressed(packed))
+        if all(0 <= place.share < math.inf for place in places.values()):
+            return dict(places)
+    raise LabError(_DAMAGED)
+
+
+def _compressed(data: bytes) -> str:
+    """Compressing adds a checksum, so a link that was cut short is refused."""
+    return base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
+
+
+def _decompressed(packed: str) -> bytes:
+    with suppress(ValueError, zlib.error):
         stream = zlib.decompressobj()
-        entries = stream.decompress(base64.urlsafe_b64decode(packed + "=="), limits.MB)
+        data = stream.decompress(base64.urlsafe_b64decode(packed + "=="), limits.MB)
         if stream.eof:
-            return list(_ENTRY.iter_unpack(entries))
-    raise LabError("The weights are cut short or damaged. Copy the whole link.")
+            return data
+    raise LabError(_DAMAGED)
 
 
 def _hash(corpus_id: str) -> bytes:

@@ -82,6 +82,8 @@ def in_brief(check: Check) -> str:
     against = _beyond(gate, bound, "under" if is_low else "over")
     if check.by_value_alone().passes:
         against = f"and the margin of error could put that {against}"
+    elif check.status is Status.TOO_CLOSE:
+        against += ", though by less than the margin of error"
     if not _is_in_tokens(gate):
         return f"{name} is {value_of(check)}{about}, {against}"
     return f"{_needs(check, 'needs', measure.value or 0)}, {against}"

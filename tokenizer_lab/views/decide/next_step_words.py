@@ -1,7 +1,7 @@
 """The step after a verdict, in words."""
 
 from tokenizer_lab.analysis.more_text import TIMES
-from tokenizer_lab.candidates import Way
+from tokenizer_lab.candidates import Candidate, Way
 from tokenizer_lab.decision.budget import MEGABYTE
 from tokenizer_lab.decision.gates import Check, Gap, Status
 from tokenizer_lab.decision.next_step import Action, NextStep
@@ -128,6 +128,17 @@ def _to_add_text(trial: Trial) -> str:
     )
 
 
+def _to_finish(candidate: Candidate) -> str:
+    collection = candidate.engine.collection
+    if not (candidate.live_recipe and any(each.full_size for each in collection.corpora.values())):
+        return "Export this tokenizer, and make it final."
+    sample = readable_size(candidate.engine.training_text.total_bytes)
+    return (
+        f"Export this tokenizer. It learned from a sample of {sample}. To train the final one on "
+        "more text, give the export's mix.csv to your data team."
+    )
+
+
 def _to_export(trial: Trial) -> str:
     candidate = trial.candidate
     if trial.is_baseline and not trial.passes:
@@ -136,6 +147,6 @@ def _to_export(trial: Trial) -> str:
         return f"Keep it and export it. {_UNBEATEN}"
     ways = candidate.origin.ways if candidate.is_adapted and candidate.origin else ()
     if not ways or ways[-1] is Way.KEEP:
-        return "Export this tokenizer, and make it final."
+        return _to_finish(candidate)
     sentence = "Export it, and fit the model to the new tokenizer as the export's README explains."
     return f"{sentence} Then train the model further." if Way.EXTEND in ways else sentence

@@ -87,8 +87,8 @@ def break_even(line: TrafficLine, subject: str, what: str) -> str:
         )
         return f"{subject} saves tokens only if {side} than {part} of traffic is {what}."
     if line.change(0.5) < 0:
-        return f"{subject} saves tokens however much of the traffic is {what}."
-    return f"{subject} saves no tokens, however much of the traffic is {what}."
+        return f"{subject} saves tokens with any share of {what} in the traffic."
+    return f"{subject} saves no tokens with any share of {what} in the traffic."
 
 
 def about_optimum(optimum: Optimum) -> str:

@@ -61,7 +61,7 @@ def which_size(advice: SizeAdvice) -> str:
         )
     sentences = [f"On the text so far, {best.vocab_size:,} slots seems to be {_goal(advice)}."]
     if advice.size_to_take:
-        sentences = [f"Take {best.vocab_size:,} slots, {_goal(advice)}."]
+        sentences = [f"With this mix, take {best.vocab_size:,} slots, {_goal(advice)}."]
     if advice.bytes_to_add:
         sentences.append(
             f"The lab needs more text to be sure about {advice.judged_size:,} slots with this mix: "
@@ -104,7 +104,7 @@ def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[st
 
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
-    model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    model = f"the budget's model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
     goal = "fastest to reply" if policy.is_on_device else f"cheapest size for training {model}"
     if advice.is_held_back:
         return f"the {goal}, of the sizes that your limits allow"

@@ -28,7 +28,10 @@ def headline(verdict: Verdict) -> str:
             f"{lead}. The tokenizer meets every limit now, but with more training text {crossing}."
         )
     if any(check.measure.more_text for check in trial.checks):
-        return f"{lead}. The tokenizer meets every limit, and still should with more training text."
+        return (
+            f"{lead}. The tokenizer meets every limit, and should also do so with more "
+            "training text."
+        )
     return f"{lead}. The tokenizer meets every limit."
 
 

@@ -110,7 +110,7 @@ def answer(evidence: Evidence) -> Words:
     limits = _limits(trial)
     basis = [plain.assumed_traffic(trial), about_shrinking(verdict)]
     if groups:
-        basis.append(plain.how_many_gain(trial.rows))
+        basis.append(plain.how_many_gain(trial.rows, groups))
     step = {
         "asked": evidence.options.title or f"A report on {plain.name_of(evidence)}",
         "title": headline(verdict),

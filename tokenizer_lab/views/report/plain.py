@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 
+from tokenizer_lab.analysis.by_group import Groups
 from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES
 from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.decision.policy import Policy
@@ -13,7 +14,7 @@ from tokenizer_lab.views.common import sentences
 from tokenizer_lab.views.common.numbers import amount, money, percent, share
 from tokenizer_lab.views.common.table_columns import Record
 
-MOST_LOSERS = 2
+MOST_LOSERS = 4
 TOKENS = "A language model reads text in pieces called tokens. Each costs time and money."
 # A pattern that finds a term, and the sentence that a step shows if it uses the term.
 GLOSSARY = {
@@ -68,12 +69,18 @@ def who_gains_and_loses(rows: Sequence[Record], shown: Container[str]) -> str:
     return "no text clearly gains or loses"
 
 
-def how_many_gain(rows: Sequence[Record]) -> str:
-    """How many corpora gain, and which ones lose, which a group's average would hide."""
+def how_many_gain(rows: Sequence[Record], groups: Groups) -> str:
+    """How many corpora gain and lose, with each group's worst loss, which its average hides."""
     gainers, losers = gains_and_losses(rows)
-    sentence = f"Texts that clearly gain: {len(gainers)} of {len(rows)}."
-    named = (f"{row['corpus']} ({percent(row['change'])})" for row in losers)
-    return f"{sentence} Texts that clearly lose: {listing(named, MOST_LOSERS) or 'none'}."
+    counts = f"Of {len(rows)} texts, {len(gainers)} clearly gain and {len(losers)} clearly lose."
+    group_of = {name: group for group, members in groups.items() for name in members}
+    worst_in_group: dict[str, str] = {}
+    for row in losers:
+        named = f"{row['corpus']} ({percent(row['change'])})"
+        worst_in_group.setdefault(group_of[row["corpus"]], named)
+    if not losers:
+        return counts
+    return f"{counts} The losers include {listing([*worst_in_group.values()][:MOST_LOSERS])}."
 
 
 def _needs(row: Record) -> str:

@@ -30,6 +30,7 @@ from tokenizer_lab.views.ship import way_words
 
 MOST_SHARES = 9
 MOST_OWNERS = 4
+MOST_MOVING_BARS = 5
 SQUARES = 200
 REST = "Other text"
 OWN = "Your sentence"
@@ -178,9 +179,10 @@ def _share(evidence: Evidence) -> Words | None:
     baseline = plain.baseline_of(trial)
     corpus = example_corpus(evidence.sentences)
     largest = max(group, key=trial.candidate.shares.__getitem__)
-    names = corpora_with_bars(
-        trial, [largest, corpus, *evidence.options.featured], most=MOST_OWNERS
-    )
+    # The bars stay the same at every stop, so they include the worst corpus at both extremes.
+    hardest_hit = [stop.trial.worst["corpus"] for stop in (stops[-1], stops[0])]
+    wanted = [largest, trial.worst["corpus"], corpus, *hardest_hit, *evidence.options.featured]
+    names = corpora_with_bars(trial, wanted, most=MOST_MOVING_BARS)
     label = OWN if evidence.own_sentence else corpus
 
     def frame(stop: Stop) -> Words:

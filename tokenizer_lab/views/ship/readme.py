@@ -117,23 +117,28 @@ def about_repeats(plan: Sequence[Sampling]) -> str:
     names = listing((row["corpus"] for row in rows[1:]), 2)
     others = f", and {names} would repeat too" if names else ""
     total = worst["total_bytes"]
+    largest_total = (worst["full_bytes"] or 0) / worst["share"]
     return (
         f"To reach {readable_size(total)}, {worst['corpus']} would be read {worst['epochs']:,g} "
         f"times over{others}. Repeated text teaches a tokenizer nothing new. To repeat none of "
-        f"these, lower the total to about {readable_size(worst['full_bytes'] / worst['share'])}."
+        f"these, lower the total to about {readable_size(largest_total)}."
+    )
+
+
+def about_missing_full_sizes(corpora: Sequence[str]) -> str:
+    return (
+        f"No full size is given for {listing(corpora, 3)}, so mix.csv can't say whether that text "
+        "would have to be repeated."
     )
 
 
 def _about_the_mix(plan: Sequence[Sampling]) -> list[str]:
     if not plan:
         return []
-    lacking = [row["corpus"] for row in plan if not row["has_full_size"]]
+    lacking = [row["corpus"] for row in plan if not row["full_bytes"]]
     notes = [about_repeats(plan)] if repeating(plan) else []
     if lacking:
-        notes.append(
-            f"No full size was given for {listing(lacking, 6)}, so epochs are based on the size "
-            "of the text in the lab."
-        )
+        notes.append(about_missing_full_sizes(lacking))
     return [
         "## The mix, for the data team",
         "**This mix is for training the tokenizer, and not for pretraining a model.** The mix "
