@@ -161,11 +161,9 @@ def test_what_a_sweep_says_is_what_its_figures_say(engine, seed):
         gates=gates + [Gate("downstream_gain", min=0)] * (seed > 3),
     )
     swept = sweep.sweep(engine, policy, START, [name])
-    lead, notes = (
-        searches.about_sweep(swept, name),
-        " ".join(searches.sweep_notes(swept, name, policy)),
-    )
-    assert ("your traffic" in notes.lower()) == policy.has_traffic
+    lead = searches.about_sweep(swept, name)
+    notes = " ".join(searches.sweep_notes(swept, name, policy))
+    assert ("for your traffic" in notes) == policy.has_traffic
     assert "not measured" not in notes
     assert ("downstream gain" in notes) == (seed > 3)
     edge = swept.points[float(re.search(r"(\d+)%", lead)[1])]

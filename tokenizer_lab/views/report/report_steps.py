@@ -235,6 +235,8 @@ def _traffic(evidence: Evidence) -> Words | None:
         return None
     trial = evidence.verdict.trial
     line = evidence.traffic
+    if trial.candidate.is_shrunk and min(line.change(0), line.change(1)) >= 0:
+        return None  # It is meant to save memory, so there is no saving in tokens to look for.
     what = evidence.subject.what
     parts = sorted({*(part / 100 for part in range(101)), round(line.share, 10)})
 
