@@ -136,6 +136,6 @@ def test_exploring_the_traffic_writes_nothing_until_it_is_saved(open_page, works
 
 def test_a_saved_tokenizer_gives_its_own_mix_file_whatever_the_controls(open_page, command):
     command("train", "--vocab-size", 500, "--mix", "Thai=40", "--save", "Mine")
-    _, content = open_page("candidates?size=500&code=10").download("mix.csv")
+    _, content = open_page("candidates?size=500&code=10").download("Download its mix.csv")
     corpus, _, share, *_ = content.decode("utf-8-sig").splitlines()[1].split(",")
     assert (corpus, share) == ("Thai", "0.4")

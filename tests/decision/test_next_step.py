@@ -13,7 +13,6 @@ from tokenizer_lab.decision.gates import DEFAULT_GATES, Gate
 from tokenizer_lab.decision.next_step import Action, next_step
 from tokenizer_lab.decision.policy import Policy, preset_traffic
 from tokenizer_lab.decision.verdict import Outcome, verdict
-from tokenizer_lab.limits import readable_size
 from tokenizer_lab.views.common.numbers import roughly
 from tokenizer_lab.views.decide.next_step_words import step_sentence
 
@@ -129,4 +128,4 @@ def test_a_larger_size_comes_with_the_miss_at_the_users_size_and_its_memory(lab)
     step = next_step(judged)
     assert (step.action, step.size, step.check.passes) == (Action.USE, 600, False)
     extra_bytes = (step.proposal.candidate.size - 600) * 4096 * 2 * 2  # Two tables, at 16 bits.
-    assert readable_size(extra_bytes) in step_sentence(step, judged.trial)
+    assert f" {extra_bytes / 1e6:,.0f} MB" in step_sentence(step, judged.trial)

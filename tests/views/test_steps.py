@@ -113,7 +113,9 @@ def test_every_group_gets_a_bar_and_a_limit_names_its_group(write):
         for half, text in enumerate(["\n".join(lines(name)[start::2]) for start in (0, 1)])
     ]
     gates = [Gate("change", corpus="group:G0", max=9), Gate("unknown_rate", max=0.001)]
-    answer = made(Lab(corpora), {"group:G0": 60}, gates=gates)["answer"]
+    traffic = {"Arabic 0": 30} | {each.name: 5 for each in corpora if each.group == "G0"}
+    answer = made(Lab(corpora), {"group:G0": 60}, gates=gates, traffic=traffic)["answer"]
+    assert re.search(r"30% Arabic 0, 20% G0 text, and 2.6% .* 19 ", answer["basis"])
     assert sorted(bar[0][:2] for bar in answer["data"]["bars"]) == [f"G{n}" for n in range(9)]
     on_group, on_all = answer["limits"]
     assert "4 G0" in on_group["name"]

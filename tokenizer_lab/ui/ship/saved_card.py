@@ -67,16 +67,14 @@ def card(session: Session, name: str) -> None:
             navigation.link("decide", "Verdict and report", judge=name)
             if candidate or entry.model:
                 save_forms.export_button(session, name, f"export_{name}", "Export")
-            if candidate and candidate.live_recipe:
-                save_forms.mix_file_button(session, candidate, f"mix_{name}", "mix.csv")
             if not session.read_only:
-                _actions(session, name)
+                _actions(session, name, candidate)
         if candidate and candidate.recipe:
             st.caption(in_full(candidate))
             widgets.warnings(caution_sentences([*candidate.cautions, *about_text(candidate)], "It"))
 
 
-def _actions(session: Session, name: str) -> None:
+def _actions(session: Session, name: str, candidate: Candidate | None) -> None:
     pinned = name == session.settings.baseline
     saver = session.lab.saver
     if st.button("Unpin" if pinned else "Pin as baseline", key=f"pin_{name}"):
@@ -85,6 +83,8 @@ def _actions(session: Session, name: str) -> None:
         else:
             save_forms.pin(session, name)
     with st.popover("More", key=f"more_{name}_{session.version}"):
+        if candidate and candidate.live_recipe:
+            save_forms.mix_file_button(session, candidate, f"mix_{name}", "Download its mix.csv")
         about = "If retraining changes the tokenizer, the old one is kept too, with its scores."
         label = "Retrain on the current text"
         if name in session.settings.recipes and st.button(label, key=f"retrain_{name}", help=about):

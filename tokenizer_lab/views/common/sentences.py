@@ -1,6 +1,7 @@
 """Results in words. These return plain text; whoever shows it escapes it."""
 
 import math
+import statistics
 from collections.abc import Mapping, Sequence
 
 from tokenizer_lab.analysis import by_group
@@ -11,13 +12,12 @@ from tokenizer_lab.errors import listing
 from tokenizer_lab.metrics.catalogue import METRICS
 from tokenizer_lab.metrics.table import gains_and_losses, pivots_in
 from tokenizer_lab.probe.results import Effect
-from tokenizer_lab.recipe.selection import is_several, label_in
 from tokenizer_lab.views.common.numbers import is_nil, roughly, share
 from tokenizer_lab.views.common.recipe_words import option_labels
 from tokenizer_lab.views.common.table_columns import Record
 
 MOST_NAMED = 2  # Corpora in one sentence. More belong in a chart.
-MOST_GIVEN = 4  # Shares of traffic that a sentence repeats as the user typed them.
+MOST_TRAFFIC_SHARES = 4
 PROBE_LIMITS = (
     "A model this small shows how easy the tokens are to predict early in training. It can't "
     "tell how a large model will reason, translate or write code, and it favours small "
@@ -113,21 +113,17 @@ def describe(candidate: Candidate, size: int) -> str:
 
 
 def describe_traffic(trial: Trial) -> str:
-    """The traffic in a line. If the user gave only a few shares, it says what the rest get."""
-    given = trial.policy.traffic
+    """The traffic in a line. If only a few shares stand out, it says what each other text gets."""
     shares = trial.traffic_shares
-    collection = trial.candidate.engine.collection
-    covered = collection.roster(collection.corpora).spread(given)
-    rest = [name for name in shares if name not in covered and shares[name]]
-    if not (0 < len(given) <= MOST_GIVEN and len(rest) > 1):
-        return describe_mix(shares, collection.shown_groups)
-    parts = [
-        f"{share(given[name] / 100)} {by_group.label(label_in(name)) if is_several(name) else name}"
-        for name in sorted(given, key=lambda name: -given[name])
-    ]
-    return (
-        f"{', '.join(parts)}, and {share(shares[rest[0]])} for each of the other {len(rest)} texts"
-    )
+    groups = trial.candidate.engine.collection.shown_groups
+    usual = statistics.mode(round(part, 9) for part in shares.values())
+    rest = [name for name in shares if round(shares[name], 9) == usual]
+    whole_groups = {g: members for g, members in groups.items() if set(members).isdisjoint(rest)}
+    others = by_group.totals({n: shares[n] for n in shares if n not in rest}, whole_groups)
+    if not (usual and len(rest) > 1 and 0 < len(others) <= MOST_TRAFFIC_SHARES):
+        return describe_mix(shares, groups)
+    parts = (f"{share(others[name])} {name}" for name in sorted(others, key=lambda n: -others[n]))
+    return f"{', '.join(parts)}, and {share(usual)} for each of the other {len(rest)} texts"
 
 
 def steps_taken(origin: Origin) -> str:

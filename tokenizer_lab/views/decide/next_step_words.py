@@ -2,7 +2,6 @@
 
 from tokenizer_lab.analysis.more_text import TIMES
 from tokenizer_lab.candidates import Candidate, Way
-from tokenizer_lab.decision.budget import MEGABYTE
 from tokenizer_lab.decision.gates import Check, Gap, Status
 from tokenizer_lab.decision.next_step import Action, NextStep
 from tokenizer_lab.decision.trial import Trial
@@ -69,8 +68,8 @@ def _to_use(step: NextStep, proposal: Trial, trial: Trial) -> str:
             f"{checks.in_brief(step.check)}."
         )
     if (extra_slots := proposal.candidate.size - trial.candidate.size) > 0:
-        memory = readable_size(MEGABYTE * trial.policy.budget.embedding_mb(extra_slots))
-        lines.append(f"The extra slots take an estimated {memory} in the budget's model.")
+        memory = trial.policy.budget.embedding_mb(extra_slots)
+        lines.append(f"The extra slots take an estimated {memory:,.0f} MB in the budget's model.")
     return " ".join(lines)
 
 
