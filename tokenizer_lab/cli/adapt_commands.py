@@ -108,10 +108,10 @@ def prune(
     change = _finish(home, lab, adapted, base, to)
     saved = budget.embedding_mb(base.tokenizer.vocab_size - vocab_size)
     say(
-        f"{vocab_size:,} of {base.tokenizer.vocab_size:,} slots stay, which changes the number "
-        f"of held-out tokens by {percent(change)} against {base.name}. That saves an estimated "
+        f"Keeping {vocab_size:,} of {base.tokenizer.vocab_size:,} slots saves an estimated "
         f"{saved:,.1f} MB {sizes.about_width(budget, bool(shape))} and {budget.weight_bits:g} "
-        "bits a weight."
+        f"bits a weight. Compared with {base.name}, the held-out text needs "
+        f"{more_or_fewer(change, digits=True)}."
     )
 
 

@@ -69,7 +69,7 @@ def _to_use(step: NextStep, proposal: Trial, trial: Trial) -> str:
         )
     if (extra_slots := proposal.candidate.size - trial.candidate.size) > 0:
         memory = trial.policy.budget.embedding_mb(extra_slots)
-        lines.append(f"The extra slots take an estimated {memory:,.0f} MB in the budget's model.")
+        lines.append(f"The extra slots take an estimated {memory:,.0f} MB of the model's memory.")
     return " ".join(lines)
 
 

@@ -135,8 +135,8 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     )
     if assumed:
         text += (
-            f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure how "
-            "long the prompt and reply would be there. It guesses their length from the script, "
+            f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure "
+            "the length of an equivalent prompt and reply. It guesses that from the script, "
             f"and errs on the long side: up to {MOST_CHARACTERS} times as many characters as in "
             "English. The real wait may be shorter."
         )

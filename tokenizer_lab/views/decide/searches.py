@@ -70,8 +70,8 @@ def sweep_notes(sweep: Sweep, what: str, policy: Policy) -> list[str]:
         misses = (in_brief(c) for c in within.answer.unmet if c.gate.kind.is_on_traffic)
         notes.append(
             "You also have a second limit, on the total number of tokens, and no share meets both "
-            f"limits. The share of {within.percent:.3g}% meets only the first limit. As for the "
-            f"second, {listing(misses)}."
+            f"limits. The share of {within.percent:.3g}% meets only the first limit. Its "
+            f"tokenizer fails the second, because {listing(misses)}."
         )
     if not policy.has_traffic:
         notes.append(_NO_TRAFFIC)

@@ -104,7 +104,8 @@ def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[st
 
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
-    model = f"the budget's model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    model += " (as your budget settings assume)"
     goal = "fastest to reply" if policy.is_on_device else f"cheapest size for training {model}"
     if advice.is_held_back:
         return f"the {goal}, of the sizes that your limits allow"

@@ -79,7 +79,9 @@ FINDINGS = {
 def summary(audit: Audit) -> str:
     doubtful = {finding: audit.doubtful(finding) for finding in audit.ids}
     counts = [f"{len(ids):,} {FINDINGS[each].label}" for each, ids in doubtful.items() if ids]
-    text = f"Doubtful tokens: {listing(counts)}." if counts else "No token is doubtful."
+    text = "No token is doubtful."
+    if counts:
+        text = f"Some tokens in the vocabulary may waste their slots: {listing(counts)}."
     if audit.harmless:
         text += (
             f" Another {len(audit.harmless):,} tokens hold part of just one character, which is "
