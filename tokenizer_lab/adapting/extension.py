@@ -143,7 +143,7 @@ def words_in(tokenizer: Tokenizer, text: Text) -> tuple[np.ndarray, np.ndarray]:
 def _encoded(tokenizer: Tokenizer, text: Text) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The ids of each run, and the number of each one's pre-token."""
     for start, part in text.parts(BATCH_BYTES):
-        progress.report(start / len(text.data), "Encoding the usage")
+        progress.report(start / len(text.data), "Encoding the text to learn from")
         if isinstance(tokenizer, JsonTokenizer):
             for each in tokenizer.backend.encode_batch(part.runs(), add_special_tokens=False):
                 yield np.array(each.ids, np.int32), np.array(each.word_ids)

@@ -101,7 +101,10 @@ def about_crossing(checks: Sequence[Check]) -> str:
     """A sentence on the checks that may cross their limits, the worst first. Empty for none."""
     if not checks:
         return ""
-    sentence = f"{MORE_TEXT}, {may_cross(checks[0])}."
+    sentence = (
+        "Changes usually grow with more training text, so a pass may not last. "
+        f"{MORE_TEXT}, {may_cross(checks[0])}."
+    )
     if others := dict.fromkeys(check.measure.corpus or "the traffic" for check in checks[1:]):
         sentence += f" A limit may also be crossed for {listing(others, 2)}."
     return sentence

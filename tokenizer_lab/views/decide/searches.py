@@ -67,11 +67,11 @@ def sweep_notes(sweep: Sweep, what: str, policy: Policy) -> list[str]:
             )
         )
     if within:
-        misses = (in_brief(c) for c in within.answer.unmet if c.gate.kind.is_on_traffic)
         notes.append(
-            "You also have a second limit, on the total number of tokens, and no share meets both "
-            f"limits. The share of {within.percent:.3g}% meets only the first limit. Its "
-            f"tokenizer fails the second, because {listing(misses)}."
+            "You also have a second limit, on the total number of tokens. With "
+            f"{what} at {within.percent:.3g}%, the tokenizer needs "
+            f"{overall_change(within.answer)}, and your second limit does not allow that. No share "
+            "meets both limits."
         )
     if not policy.has_traffic:
         notes.append(_NO_TRAFFIC)
@@ -129,7 +129,8 @@ def about_optimum(optimum: Optimum) -> str:
             parts.append(no_better)
     if optimum.result is Result.BETTER_MIX:
         parts.append(
-            "The mix was tuned on the held-out text, so other text may gain a little less."
+            "The search tuned this mix on the held-out text, so the saving on unseen text may be a "
+            "little smaller."
         )
     if unmet and ginis:
         parts.append("The search for the fairest mix ignores the gates.")

@@ -82,8 +82,10 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
         if advice.policy.is_on_device:
             cost = f"a reply takes {advice.extra_cost:.1%} longer"
         else:
-            cost = f"training costs {advice.extra_cost:.1%} more"
-        sentences.append(f"At {now.vocab_size:,} slots, {cost} than at {best.vocab_size:,}.")
+            cost = f"training the model costs {advice.extra_cost:.1%} more"
+        sentences.append(
+            f"With your {now.vocab_size:,} slots, {cost} than with {best.vocab_size:,}."
+        )
     if not advice.policy.is_on_device:
         law = f"{round(advice.law_size, -2):,}"
         sentences.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
@@ -113,9 +115,9 @@ def _goal(advice: SizeAdvice) -> str:
 
 
 def about_width(budget: Budget, is_the_bases: bool) -> str:
-    whose = "the model's own" if is_the_bases else "the budget's"
+    source = "the model's files" if is_the_bases else "your budget settings"
     tied = "tied" if budget.tied_embeddings else "untied"
-    return f"at {whose} width of {budget.width:,}, with {tied} embeddings"
+    return f"for a model width of {budget.width:,} (from {source}), with {tied} embeddings"
 
 
 def nothing_fits(budget: Budget, limit: float) -> str:
