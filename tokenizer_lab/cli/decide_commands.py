@@ -120,8 +120,8 @@ def optimize(
     to.keep(lab, optimum.answer.candidate)
     if traffic or max_regression is not None:
         say(
-            "--traffic and --max-regression apply to this search only. For check and report to "
-            "agree with it, set the same traffic and gates in lab.toml or on the Verdict page."
+            "--traffic and --max-regression apply to this search only. Other commands use the "
+            "traffic and gates in lab.toml, so set the same values there or on the Verdict page."
         )
 
 

@@ -62,6 +62,8 @@ def which_size(advice: SizeAdvice) -> str:
     sentences = [f"On the text so far, {best.vocab_size:,} slots seems to be {_goal(advice)}."]
     if advice.size_to_take:
         sentences = [f"With this mix, take {best.vocab_size:,} slots, {_goal(advice)}."]
+    if not advice.policy.is_on_device:
+        sentences.append("That number of parameters comes from your budget settings.")
     if advice.bytes_to_add:
         sentences.append(
             f"The lab needs more text to be sure about {advice.judged_size:,} slots with this mix: "
@@ -107,7 +109,6 @@ def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[st
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
     model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
-    model += " (as your budget settings assume)"
     goal = "fastest to reply" if policy.is_on_device else f"cheapest size for training {model}"
     if advice.is_held_back:
         return f"the {goal}, of the sizes that your limits allow"
