@@ -102,7 +102,7 @@ def about_crossing(checks: Sequence[Check]) -> str:
     if not checks:
         return ""
     sentence = (
-        "The gap from the baseline usually widens if you train on more text. "
+        "Some results pass today, but might fail if you train on more text. "
         f"{MORE_TEXT}, {may_cross(checks[0])}."
     )
     if others := dict.fromkeys(check.measure.corpus or "the traffic" for check in checks[1:]):

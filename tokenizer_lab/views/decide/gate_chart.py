@@ -12,7 +12,7 @@ from tokenizer_lab.views.decide.checks import COLOURS, SIGNS, limit_of, name_of,
 
 MOST_ROWS = 40  # In all. The table has every check.
 CAPTION = (
-    "Dot: the value. Bar: its 95% interval, which must stay out of the shaded area past the limit. "
+    "Dot: the value. Bar: its 95% interval. To pass, the whole bar must be outside the shading. "
     "Outline: the range that we expect with more training text."
 )
 CSS = """

@@ -136,9 +136,9 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     if assumed:
         text += (
             f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure "
-            "the length of an equivalent prompt and reply. It estimates the length from each "
-            f"corpus's writing system, and errs on the long side: up to {MOST_CHARACTERS} times as "
-            "many characters as in English. The real wait may be shorter."
+            "the length of an equivalent prompt and reply. To be safe, it assumes up to "
+            f"{MOST_CHARACTERS} characters for each character of the English prompt and reply. "
+            "The real wait may be shorter."
         )
     return text
 

@@ -59,7 +59,9 @@ def which_size(advice: SizeAdvice) -> str:
             f"No size meets the limits with this mix. The closest is {best.vocab_size:,} slots, "
             f"where {in_brief(advice.unmet[0])}."
         )
-    sentences = [f"On the text so far, {best.vocab_size:,} slots seems to be {_goal(advice)}."]
+    sentences = [
+        f"Judging by your corpora so far, {best.vocab_size:,} slots seems to be {_goal(advice)}."
+    ]
     if advice.size_to_take:
         sentences = [f"With this mix, take {best.vocab_size:,} slots, {_goal(advice)}."]
     if not advice.policy.is_on_device:
@@ -109,7 +111,11 @@ def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[st
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
     model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
-    goal = "fastest to reply" if policy.is_on_device else f"cheapest size for training {model}"
+    goal = (
+        "size that replies fastest"
+        if policy.is_on_device
+        else f"size at which {model} takes the least compute to train"
+    )
     if advice.is_held_back:
         return f"the {goal}, of the sizes that your limits allow"
     return f"the {goal}"
