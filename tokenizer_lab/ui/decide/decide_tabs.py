@@ -129,8 +129,8 @@ def timings(session: Session, verdict: Verdict) -> None:
     content = policy_tables.about_content(assumed, latency.assumed_lengths(session.lab.collection))
     st.caption(
         f"{escape_markdown(content)} Each wait is the time to encode, measured on this server, "
-        "plus the model's time, estimated from the times per token in the Budget tab. A tick "
-        "marks the limit."
+        "plus the model's time, estimated from the times per token in the Budget tab. A short line "
+        "marks your time limit, if you set one."
     )
     for column, (metric, title) in zip(st.columns(2), WAITS.items(), strict=True):
         with column:
@@ -151,8 +151,8 @@ def scores(session: Session, verdict: Verdict) -> None:
         table(verdict.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
     else:
         st.caption(
-            "This tokenizer has no downstream scores. To add some, save the tokenizer, and "
-            "import a file that gives its name in the column “candidate”."
+            "This tokenizer has no downstream scores. To add some, save the tokenizer under a "
+            "name. Then import a file of scores that has that name in the column “candidate”."
         )
         navigation.link("candidates", "See the candidates and references")
     if results:

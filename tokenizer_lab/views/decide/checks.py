@@ -94,7 +94,9 @@ def may_cross(check: Check) -> str:
     low, high = check.measure.more_text or (0, 0)
     gate = check.gate
     end, limit = (high, gate.max) if gate.max is not None and high > gate.max else (low, gate.min)
-    return f"{_needs(check, 'may need', end)}, {_beyond(gate, limit or 0, 'past')}"
+    return (
+        f"{_needs(check, 'may need', end)} than the baseline, {_beyond(gate, limit or 0, 'past')}"
+    )
 
 
 def about_crossing(checks: Sequence[Check]) -> str:

@@ -136,8 +136,8 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     if assumed:
         text += (
             f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure "
-            "the length of an equivalent prompt and reply. To be safe, it assumes up to "
-            f"{MOST_CHARACTERS} characters for each character of the English prompt and reply. "
+            "the length of an equivalent prompt and reply. To be safe, it assumes that they "
+            f"have up to {MOST_CHARACTERS} times as many characters as the English ones. "
             "The real wait may be shorter."
         )
     return text
