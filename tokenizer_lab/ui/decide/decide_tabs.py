@@ -151,8 +151,8 @@ def scores(session: Session, verdict: Verdict) -> None:
         table(verdict.downstream_rows, SLICES, column_order=["corpus", "task", *SLICES])
     else:
         st.caption(
-            "This tokenizer has no downstream scores. To add some, save the tokenizer under a "
-            "name. Then import a file of scores that has that name in the column “candidate”."
+            "This tokenizer has no downstream scores. To add some, save the tokenizer. Then "
+            "import a file of scores, with the tokenizer's name in the column “candidate”."
         )
         navigation.link("candidates", "See the candidates and references")
     if results:

@@ -178,11 +178,11 @@ def too_little_text(size: int, lacking: Mapping[str, int] | None = None) -> str:
 
 
 def text_to_add(lacking: Mapping[str, int]) -> str:
-    """ "about 2 MB of Khmer, 1 MB of Lao and 9 MB across 7 more corpora"."""
+    """ "about 2 MB of Khmer, 1 MB of Lao and 9 MB spread over 7 other corpora"."""
     names = list(lacking)
     parts = [f"{roughly(lacking[name])} of {name}" for name in names[:MOST_NAMED]]
     if rest := names[MOST_NAMED:]:
-        where = f"across {len(rest)} more corpora" if rest[1:] else "of one more corpus"
+        where = f"spread over {len(rest)} other corpora" if rest[1:] else "of one more corpus"
         parts.append(f"{roughly(sum(lacking[name] for name in rest))} {where}")
     return f"about {listing(parts)}"
 

@@ -262,6 +262,8 @@ def _reason(same: list[Check]) -> str:
     verb = "fails" if fails else "is too close to call"
     shown = value_of if fails else interval_of
     where = f": the figure is {shown(first)}"
+    if first.gate.kind.is_on_traffic:
+        where = f": the total number of tokens changes by {shown(first)}"
     if first.measure.corpus:
         where = " for " + listing((f"{check.measure.corpus} ({shown(check)})" for check in same), 2)
     return f"The gate on {name_in_sentence(first)} ({limit_of(first.gate)}) {verb}{where}."

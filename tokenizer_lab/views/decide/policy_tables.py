@@ -135,10 +135,10 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     )
     if assumed:
         text += (
-            f" There is no parallel text for {listing(assumed, 2)}, so the lab can't measure "
-            "the length of an equivalent prompt and reply. To be safe, it assumes that they "
-            f"have up to {MOST_CHARACTERS} times as many characters as the English ones. "
-            "The real wait may be shorter."
+            f" For {listing(assumed, 2)}, the lab has to guess how much text that is, because it "
+            "has no translation to measure. The guess is generous (up to "
+            f"{MOST_CHARACTERS} times as many characters as in English), so the real wait may be "
+            "shorter."
         )
     return text
 

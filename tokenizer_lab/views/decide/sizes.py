@@ -9,7 +9,7 @@ from tokenizer_lab.decision.size_advice import SizeAdvice
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views.common.numbers import amount, roughly
-from tokenizer_lab.views.common.sentences import text_to_add
+from tokenizer_lab.views.common.sentences import capitalised, text_to_add
 from tokenizer_lab.views.decide.checks import distinct_from_limits, full_limit, in_brief
 
 MEMORY = GATES["memory_mb"].metric
@@ -59,13 +59,11 @@ def which_size(advice: SizeAdvice) -> str:
             f"No size meets the limits with this mix. The closest is {best.vocab_size:,} slots, "
             f"where {in_brief(advice.unmet[0])}."
         )
-    sentences = [
-        f"Judging by your corpora so far, {best.vocab_size:,} slots seems to be {_goal(advice)}."
-    ]
+    sentences = [f"{capitalised(_goal(advice))} seems to be {best.vocab_size:,} slots."]
     if advice.size_to_take:
         sentences = [f"With this mix, take {best.vocab_size:,} slots, {_goal(advice)}."]
     if not advice.policy.is_on_device:
-        sentences.append("That number of parameters comes from your budget settings.")
+        sentences.append("With that size, training the model takes the least compute.")
     if advice.bytes_to_add:
         sentences.append(
             f"The lab needs more text to be sure about {advice.judged_size:,} slots with this mix: "
@@ -110,14 +108,14 @@ def text_to_add_rows(advice: SizeAdvice, collection: Collection) -> list[dict[st
 
 def _goal(advice: SizeAdvice) -> str:
     policy = advice.policy
-    model = f"a model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
+    model = f"an assumed model of {amount(round(policy.budget.body_millions) * 1e6)} parameters"
     goal = (
-        "size that replies fastest"
+        "vocabulary size that replies fastest"
         if policy.is_on_device
-        else f"size at which {model} takes the least compute to train"
+        else f"best vocabulary size for {model}"
     )
     if advice.is_held_back:
-        return f"the {goal}, of the sizes that your limits allow"
+        return f"the {goal} within your limits"
     return f"the {goal}"
 
 
