@@ -46,7 +46,8 @@ def traffic(session: Session, place: str = "", *, may_be_empty: bool = True) -> 
     in_order = [*several, *alone, *pivots, *collection.corpora, *saved_traffic]
     names = list(dict.fromkeys(in_order))
     st.caption(
-        "Each corpus's share of the bytes that you will serve. Corpora left empty share the rest"
+        "Each corpus's share of the bytes that you will serve. Fields that you leave blank share "
+        "the rest"
         + (". If you fill in a group, its members divide that share." if groups else " equally.")
     )
     with widgets.row():

@@ -135,10 +135,10 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     )
     if assumed:
         text += (
-            f" For {listing(assumed, 2)}, the lab has to guess how much text that is, because it "
-            "has no translation to measure. The guess is generous (up to "
-            f"{MOST_CHARACTERS} times as many characters as in English), so the real wait may be "
-            "shorter."
+            " The lab uses translations to measure the length of that content in each language. "
+            f"There is no translation for {listing(assumed, 2)}, so the lab guesses the length. "
+            f"The guess is generous (up to {MOST_CHARACTERS} times as many characters as in "
+            "English), so the real wait may be shorter."
         )
     return text
 
