@@ -10,7 +10,6 @@ from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.costs import costs
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.gates import Check, Gate
-from tokenizer_lab.decision.latency import MOST_CHARACTERS
 from tokenizer_lab.decision.trial import Trial
 from tokenizer_lab.errors import LabError, listing
 from tokenizer_lab.views.common.numbers import amount
@@ -135,10 +134,8 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     )
     if assumed:
         text += (
-            " The lab uses translations to measure the length of that content in each language. "
-            f"There is no translation for {listing(assumed, 2)}, so the lab guesses the length. "
-            f"The guess is generous (up to {MOST_CHARACTERS} times as many characters as in "
-            "English), so the real wait may be shorter."
+            f" The waits for {listing(assumed, 2)} may be overestimates. Without parallel text, "
+            "the lab has to guess the length of the prompt and the reply, and it guesses high."
         )
     return text
 

@@ -66,8 +66,8 @@ def which_size(advice: SizeAdvice) -> str:
         sentences.append("With that size, training the model takes the least compute.")
     if advice.bytes_to_add:
         sentences.append(
-            f"The lab needs more text to be sure about {advice.judged_size:,} slots with this mix: "
-            f"add {text_to_add(advice.bytes_to_add)}."
+            f"At your current mix, the lab has too little text to judge {advice.judged_size:,} "
+            f"slots. Add {text_to_add(advice.bytes_to_add)}."
         )
     return " ".join(sentences)
 
