@@ -66,8 +66,8 @@ def which_size(advice: SizeAdvice) -> str:
         sentences.append("With that size, training the model takes the least compute.")
     if advice.bytes_to_add:
         sentences.append(
-            f"At your current mix, the lab has too little text to judge {advice.judged_size:,} "
-            f"slots. Add {text_to_add(advice.bytes_to_add)}."
+            f"This is a rough estimate, because your mix has too little text for "
+            f"{advice.judged_size:,} slots. To confirm it, add {text_to_add(advice.bytes_to_add)}."
         )
     return " ".join(sentences)
 

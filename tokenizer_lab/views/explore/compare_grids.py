@@ -7,8 +7,7 @@ import pandas as pd
 from tokenizer_lab.analysis.by_group import Groups, spread
 from tokenizer_lab.analysis.option_costs import changes_against
 from tokenizer_lab.analysis.ranking import Ranking
-from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES, Candidate, Comparison
-from tokenizer_lab.candidates.resolve import ON_CURRENT_MIX
+from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES, ON_CURRENT_MIX, Candidate, Comparison
 from tokenizer_lab.decision.gate_table import GATES
 from tokenizer_lab.decision.measures import traffic_change
 from tokenizer_lab.errors import listing
