@@ -134,8 +134,8 @@ def about_content(budget: Budget, assumed: Sequence[str]) -> str:
     )
     if assumed:
         text += (
-            f" The waits for {listing(assumed, 2)} may be overestimates. That text has no "
-            "translation, so the lab has to guess how many bytes the same content takes in it."
+            f" The waits for {listing(assumed, 2)} may be overestimates. For a corpus without "
+            "parallel text, the lab has to guess how many bytes the same content would take."
         )
     return text
 
