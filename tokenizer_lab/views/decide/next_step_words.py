@@ -14,7 +14,7 @@ from tokenizer_lab.views.decide import checks
 _UNBEATEN = "No mix that the lab tried does better and still meets the limits."
 _FIXED_SENTENCES = {
     Action.SET_GATES: "Set the limits that the tokenizer must keep.",
-    Action.SET_TRAFFIC: "Set your traffic, which is how much of each corpus you will serve. The "
+    Action.SET_TRAFFIC: "Set the traffic, which is how much of each text you will serve. The "
     "lab can then search for a mix that suits it.",
     Action.PIN: "Pin the tokenizer that this one should replace.",
     Action.ADAPT: "Try other numbers of slots on the Adapt page, which checks each number "
