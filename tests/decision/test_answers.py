@@ -72,7 +72,9 @@ def test_each_answer_gets_continue_or_says_beforehand_which_gate_fails(engine, s
         judged = verdict_on(held_against, Candidate(engine, applied.recipe(engine)))
         failing = [check for check in judged.trial.checks if not check.passes]
         assert (judged.outcome is Outcome.CONTINUE) == (not answer.unmet)
-        assert all(name_of(check).lower() in warning_about(answer).lower() for check in failing)
+        assert all(
+            name_of(check).lower() in warning_about(answer, "That").lower() for check in failing
+        )
     assert [c for answer, _ in weighed for c in answer.unmet if c.gate.kind.follows] == []
 
 

@@ -45,6 +45,11 @@ def totals(shares: Mapping[str, float], groups: Groups) -> dict[str, float]:
     return summed
 
 
+def by_member(groups: Groups) -> dict[str, str]:
+    """Each corpus's group."""
+    return {name: group for group, members in groups.items() for name in members}
+
+
 def label(group: str) -> str:
     """What a group is called in a list of corpora, where a corpus may have the group's name."""
     if group in _ALSO_LANGUAGES:

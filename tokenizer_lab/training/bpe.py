@@ -24,6 +24,7 @@ from tokenizer_lab.training.merges import (
     bpe_file_bytes,
     bpe_tokenizer,
     spelled_bytes,
+    token_bytes,
 )
 from tokenizer_lab.training.trainer import WORDS_IN_TRAINING, Trainer
 from tokenizer_lab.training.weighted import bytes_of, mixed, thinned
@@ -39,10 +40,7 @@ class Bpe(Trainer):
 
     def pieces(self) -> list[bytes]:
         """The bytes of `train`'s tokens after the special ones, without building the tokenizer."""
-        pieces = list(BYTE_TOKENS)
-        for left, right in self.merges()[: self.merge_slots].tolist():
-            pieces.append(pieces[left] + pieces[right])
-        return pieces
+        return token_bytes(self.merges()[: self.merge_slots])
 
     def train_for(self, text: str) -> Tokenizer:
         """A tokenizer that splits `text` as `train`'s does, though with other ids.

@@ -50,6 +50,14 @@ def bpe_tokenizer(merges: np.ndarray, recipe: Recipe) -> JsonTokenizer:
     return JsonTokenizer.byte_level_bpe(model, recipe.conventions)
 
 
+def token_bytes(merges: np.ndarray) -> list[bytes]:
+    """The bytes of every token: the 256 single bytes, and then one token for each merge."""
+    tokens = list(BYTE_TOKENS)
+    for left, right in merges.tolist():
+        tokens.append(tokens[left] + tokens[right])
+    return tokens
+
+
 def spelled_bytes(merges: np.ndarray) -> np.ndarray:
     """The length of each merge's token in the file."""
     lengths = [len(json.dumps(c, ensure_ascii=False).encode()) - 2 for c in byte_level.CHARACTERS]

@@ -16,7 +16,7 @@ from tokenizer_lab.runtime.cache import fingerprint
 from tokenizer_lab.runtime.pool import Pool
 from tokenizer_lab.tokenizer import Caution, Concern
 from tokenizer_lab.training.bpe import Bpe, symbols_of
-from tokenizer_lab.training.merges import BYTE_TOKENS
+from tokenizer_lab.training.merges import token_bytes
 from tokenizer_lab.training.weighted import mixed
 
 
@@ -38,9 +38,7 @@ class SuperBpe(Bpe):
         switch = self.merge_slots * (options.superwords_from or SWITCH_PERCENT) // 100
         with progress.step(0, 2, "Subwords"):
             first = Bpe(replace(self.inputs, options=options.as_bpe())).merges()[:switch]
-        tokens = list(BYTE_TOKENS)
-        for left, right in first.tolist():
-            tokens.append(tokens[left] + tokens[right])
+        tokens = token_bytes(first)
         within = self.limits._replace(most_words=options.max_token_words or MOST_WORDS)
         with progress.step(1, 2, "Superwords"), self.wait_for_memory():
             weights = self.inputs.weights

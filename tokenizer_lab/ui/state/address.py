@@ -76,17 +76,17 @@ def _follow_saved(saved: Mapping[str, Saved]) -> None:
         if name not in saved
     }
     state.saved = saved
-    deleted = []
+    if not successors:
+        return
+    shown = [name for key in OF_TOKENIZERS for name in _part_of_address(state.page).get(key, ())]
     for page, view in state.views.items():
         for key in OF_TOKENIZERS & view.keys():
             if successors.keys() & view[key]:
-                if page == state.page:
-                    deleted += [name for name in view[key] if not successors.get(name, name)]
-                followed = [successors.get(name, name) for name in view[key]]
+                followed = (successors.get(name, name) for name in view[key])
                 put(key, [name for name in followed if name] or None, page)
-    if deleted:
+    if deleted := [f"“{name}”" for name in shown if name in successors and not successors[name]]:
         state.download_wanted = None
-        notify(f"{listing(f'“{name}”' for name in deleted)} was deleted, so it is no longer shown.")
+        notify(f"{listing(deleted)} was deleted, so it is no longer shown.")
 
 
 def query(page: str) -> Query:

@@ -175,7 +175,7 @@ def _packed(weights: Mapping[str, str], locked: Sequence[str], corpora: Trainabl
         for name, corpus in corpora.items()
         if name in weights or name in locked
     )
-    return _compressed(b"".join(entries))
+    return link_options.compressed(b"".join(entries))
 
 
 def _unpacked(packed: str) -> list[tuple[bytes, float]]:
@@ -186,7 +186,7 @@ def _unpacked(packed: str) -> list[tuple[bytes, float]]:
 
 def _packed_away(away: Mapping[str, MixPlace]) -> str:
     places = {each: [float(f"{share:.11g}"), locked] for each, (share, locked) in away.items()}
-    return _compressed(json.dumps(places).encode())
+    return link_options.compressed(json.dumps(places).encode())
 
 
 def _unpacked_away(packed: str) -> dict[str, MixPlace]:
@@ -195,11 +195,6 @@ def _unpacked_away(packed: str) -> dict[str, MixPlace]:
         if all(0 <= place.share < math.inf for place in places.values()):
             return dict(places)
     raise LabError(_DAMAGED)
-
-
-def _compressed(data: bytes) -> str:
-    """Compressing adds a checksum, so a link that was cut short is refused."""
-    return base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
 
 
 def _decompressed(packed: str) -> bytes:

@@ -24,8 +24,13 @@ def as_json(options: Mapping[str, Any]) -> str:
     return json.dumps(options, sort_keys=True, ensure_ascii=False, default=asdict)
 
 
+def compressed(data: bytes) -> str:
+    """Bytes as a link's value. Compressing adds a checksum, which shows a link that was cut."""
+    return base64.urlsafe_b64encode(zlib.compress(data)).decode().rstrip("=")
+
+
 def packed(options: Mapping[str, Any], most_characters: int) -> str:
-    whole = base64.urlsafe_b64encode(zlib.compress(as_json(options).encode())).decode().rstrip("=")
+    whole = compressed(as_json(options).encode())
     return whole if len(whole) <= most_characters else hashed(options)
 
 

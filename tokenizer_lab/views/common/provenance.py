@@ -28,12 +28,13 @@ class Provenance(NamedTuple):
         size = candidate.size
         shares = candidate.shares
         mark = candidate.key[:6]
+        named_stem = f"{name[:64]}-{mark}"
         if not (recipe := candidate.recipe):
-            return cls(f"{name}: {describe(candidate, size)} ({mark})", f"{name[:64]}-{mark}")
+            return cls(f"{name}: {describe(candidate, size)} ({mark})", named_stem)
         options = "".join(f"; {each}" for each in recipe_words.option_labels(recipe))
         words = f"{recipe.traits.label}, {size:,} slots; {whole_mix(shares)}{options} ({mark})"
         if candidate.files and name:  # A saved tokenizer is known by its name.
-            return cls(words, f"{name[:64]}-{mark}")
+            return cls(words, named_stem)
         largest = max(shares, key=shares.__getitem__)
         is_equal = len({round(part, 9) for part in shares.values() if part}) == 1
         lead = "equal" if is_equal else f"{100 * shares[largest]:.0f}-{largest[:24]}"

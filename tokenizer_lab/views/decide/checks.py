@@ -53,7 +53,7 @@ def reasons(checks: Sequence[Check]) -> list[str]:
     return sentences
 
 
-def warning_about(answer: Trial, what: str = "That", *, at_any_cost: bool = False) -> str:
+def warning_about(answer: Trial, what: str, *, at_any_cost: bool = False) -> str:
     """A warning on what the verdict would hold against a search's answer. Empty for none."""
     unmet = apart_from_cost(answer.unmet) if at_any_cost else answer.unmet
     due = [check for check in unmet if check.awaits_evidence]
@@ -127,17 +127,13 @@ def _is_goal(gate: Gate, bound: float) -> bool:
     return _is_in_tokens(gate) and bound < 0 and bound == gate.max
 
 
-def _limit_or_goal(gate: Gate, bound: float) -> str:
-    if _is_goal(gate, bound):
-        return f"the goal of {short_limit(gate.kind.metric, -bound)} fewer"
-    if _is_in_tokens(gate) and bound == gate.max == 0:
-        return "a limit that allows no increase"
-    return f"the limit of {short_limit(gate.kind.metric, bound)}"
-
-
 def _beyond(gate: Gate, bound: float, side: str) -> str:
     """ "over the limit of 5%", or "short of the goal of 5% fewer"."""
-    return f"{'short of' if _is_goal(gate, bound) else side} {_limit_or_goal(gate, bound)}"
+    if _is_goal(gate, bound):
+        return f"short of the goal of {short_limit(gate.kind.metric, -bound)} fewer"
+    if _is_in_tokens(gate) and bound == gate.max == 0:
+        return f"{side} a limit that allows no increase"
+    return f"{side} the limit of {short_limit(gate.kind.metric, bound)}"
 
 
 def _needs(check: Check, verb: str, change: float) -> str:

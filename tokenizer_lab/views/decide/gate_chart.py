@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import chain, islice
 
-from tokenizer_lab.analysis.by_group import Groups
+from tokenizer_lab.analysis.by_group import Groups, by_member
 from tokenizer_lab.decision.gates import Check, Gate, Status
 from tokenizer_lab.recipe.selection import is_several
 from tokenizer_lab.views.common.direction import escape
@@ -50,7 +50,7 @@ def gate_chart(
         gates.setdefault(check.gate, []).append(check)
     long_gates = sum(not _are_alike(each) for each in gates.values())
     rows_per_gate = 1 + max(lines - 2 * len(gates), 0) // max(long_gates, 1)
-    group_of = {name: group for group, members in (groups or {}).items() for name in members}
+    group_of = by_member(groups or {})
     body = "".join(_gate_html(each, rows_per_gate, group_of) for each in gates.values())
     return f'<table class="gates">{body}</table>'
 

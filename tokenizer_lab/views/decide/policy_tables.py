@@ -5,7 +5,7 @@ from dataclasses import fields
 from itertools import groupby
 from typing import Any
 
-from tokenizer_lab.analysis.by_group import Groups
+from tokenizer_lab.analysis.by_group import Groups, by_member
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.costs import costs
 from tokenizer_lab.decision.gate_table import GATES
@@ -40,7 +40,7 @@ def about_kept_values(budget: Budget) -> str:
 
 
 def gate_rows(checks: Sequence[Check], groups: Groups | None = None) -> list[dict[str, str]]:
-    group_of = {name: group for group, members in (groups or {}).items() for name in members}
+    group_of = by_member(groups or {})
     return [
         {
             "status": f"{SIGNS[check.status]} {check.status}",

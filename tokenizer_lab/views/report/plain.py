@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 
-from tokenizer_lab.analysis.by_group import Groups
+from tokenizer_lab.analysis.by_group import Groups, by_member
 from tokenizer_lab.candidates import CURRENT, EQUAL_SHARES
 from tokenizer_lab.decision.evidence import Evidence
 from tokenizer_lab.decision.policy import Policy
@@ -73,13 +73,13 @@ def how_many_gain(rows: Sequence[Record], groups: Groups) -> str:
     """How many corpora gain and lose, with each group's worst loss, which its average hides."""
     gainers, losers = gains_and_losses(rows)
     counts = f"Of {len(rows)} texts, {len(gainers)} clearly gain and {len(losers)} clearly lose."
-    group_of = {name: group for group, members in groups.items() for name in members}
+    if not losers:
+        return counts
+    group_of = by_member(groups)
     worst_in_group: dict[str, str] = {}
     for row in losers:
         named = f"{row['corpus']} ({percent(row['change'])})"
         worst_in_group.setdefault(group_of[row["corpus"]], named)
-    if not losers:
-        return counts
     return f"{counts} The losers include {listing([*worst_in_group.values()][:MOST_LOSERS])}."
 
 
