@@ -159,7 +159,7 @@ def test_a_split_rule_that_cuts_at_marks_says_how_far_extending_can_go(command, 
 
 def test_each_step_is_priced_at_the_models_own_width(command, base, tmp_path):
     said = command("extend", base, TAMIL, "--add", 100, "--out", tmp_path / "new").err
-    assert re.search(r"width of 64\b.*untied", said)
+    assert re.search(r"width of 64\b.*model's files.*untied", said)
     assert f" {2 * 64 * 200:,} parameters" in said
 
 

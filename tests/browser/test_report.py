@@ -76,7 +76,7 @@ def test_a_ready_made_tokenizer_gets_steps_that_apply_on_a_dark_phone(opened):
     page = opened(lab.report(theirs), width=390, height=800, color_scheme="dark")
     steps = walk(page)
     assert list(steps) == ["answer", "tokens", "slots", "model", "traffic", "advice"]
-    assert ("same sentence" in steps["tokens"], "<b>Thai" in steps["answer"]) == (False, True)
+    assert ("a sentence from each" in steps["tokens"], "<b>Thai" in steps["answer"]) == (True, True)
     assert "a year" not in page.content()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     expect(page.locator("body")).to_have_css("background-color", "rgb(18, 22, 29)")

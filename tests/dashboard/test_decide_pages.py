@@ -30,7 +30,8 @@ def test_trade_offs_name_what_is_in_the_way(open_page, workspace):
     assert re.findall(r"[\d.]+%", lead) == [f"{swept.within_limits.percent}%", "5%"]
     line = TrafficLine.of(trial(lab.policy, lab.resolver(heavy)), ["Code"])
     assert line.change(0) > 0 > line.change(1)
-    page = open_page("tradeoffs").shows(lead).shows(searches.break_even(line, "", "Code"))
+    page = open_page("tradeoffs").shows(lead)
+    page.shows(searches.break_even(line, "has 70% Code. That mix", "Code"))
 
     page.fill("Code in the traffic", 80).click("Save this traffic")
     assert workspace.settings().traffic == {"Code": 80}

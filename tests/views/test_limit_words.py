@@ -17,18 +17,27 @@ def check(corpus, change, limit, **more):
     ("change", "limit", "ending"),
     [
         (0.2, 0.05, "20.0% more tokens, over the limit of 5%"),
-        (0.075, 0.05, "7.5% more tokens, over the limit of 5%"),
+        (
+            0.075,
+            0.05,
+            "7.5% more tokens, over the limit of 5%, though by less than the margin of error",
+        ),
         (
             0.04,
             0.05,
-            "4.0% more tokens, and the margin of error could put that over the limit",
+            "4.0% more tokens, and the margin of error could put that over the limit of 5%",
         ),
         (-0.2, -0.35, "20.0% fewer tokens, short of the goal of 35% fewer"),
-        (-0.36, -0.35, "36.0% fewer tokens, and the margin of error could put that short of"),
+        (
+            -0.36,
+            -0.35,
+            "36.0% fewer tokens, and the margin of error could put that short of the goal of 35% "
+            "fewer",
+        ),
     ],
 )
 def test_a_figure_past_its_limit_is_never_called_close(change, limit, ending):
-    assert in_brief(check("Hindi", change, limit)).startswith(f"Hindi needs {ending}")
+    assert in_brief(check("Hindi", change, limit)) == f"Hindi needs {ending}"
 
 
 def test_the_worst_corpus_is_the_worst_on_this_text():
