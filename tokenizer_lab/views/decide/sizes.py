@@ -52,7 +52,7 @@ def which_size(advice: SizeAdvice) -> str:
     if not best:
         return f"No vocabulary fits {full_limit(MEMORY, limit or 0)} beside this model."
     if advice.is_right:
-        near = "is" if advice.extra_cost <= 0 else f"comes within {advice.extra_cost:.1%} of"
+        near = "is" if advice.extra_cost <= 0 else f"costs only {advice.extra_cost:.1%} more than"
         return f"{now.vocab_size:,} slots {near} {_goal(advice)}."
     if advice.unmet:
         return (
