@@ -146,9 +146,8 @@ def slider(sets: Sets) -> None:
     shown = []
     for most, label in ((1, "the first curve"), (None, "all stops")):
         took = timed(partial(shown.extend, islice(coming, most))) / unit
-        against(
-            f"Code's slider: {label}, in retrains", took, "≤ 6" * bool(most), took <= 6 or not most
-        )
+        target = "≤ 6" if most else ""
+        against(f"Code's slider: {label}, in retrains", took, target, took <= 6 or not most)
     exact = {p: [row["change"] for row in lab.compare(walk.at(p)).rows()] for p in walk.percents}
     for label, curve in (("the first curve", shown[0]), ("all stops", shown[-1])):
         bars = [[row["change"] for row in stop.rows] for stop in curve.values()]
