@@ -27,8 +27,11 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens tabs. At the end, none may have shown a traceback or called another host."""
+def visit(browser, serve):
+    """Opens tabs. At the end, none may have shown a traceback or called another host.
+
+    It asks for `serve` so that the servers outlive the tabs, which report a lost connection.
+    """
     tabs = []
 
     def visit(server, path="", **options):
@@ -69,4 +72,4 @@ def server(served_folder, browser):
 def serve(browser):
     """Starts a server that the test has to itself."""
     with ExitStack() as stack:
-        yield lambda folder, *options: stack.enter_context(serving(folder, *options))
+        yield lambda *arguments, **options: stack.enter_context(serving(*arguments, **options))

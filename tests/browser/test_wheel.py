@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from support import PATIENCE_SECONDS, SAMPLES
 
-from browser.driver import serving
 from tokenizer_lab import kernels
 
 
@@ -30,7 +29,7 @@ def lend_compiled_kernels(installed):
 @pytest.mark.download
 @pytest.mark.xdist_group("exploring")
 def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(
-    tmp_path, visit, monkeypatch
+    tmp_path, serve, visit, monkeypatch
 ):
     """A new environment that borrows this one's dependencies, but not its checkout."""
     monkeypatch.delenv("PYTHONPATH", raising=False)
@@ -60,7 +59,7 @@ def test_the_wheel_serves_the_dashboard_and_the_commands_outside_the_checkout(
 
     assert "Amharic" in run(program, "train", "--save", "A", "--vocab-size", "500", cwd=home)
     assert 'data-bars="all"' in run(program, "report", "A", cwd=home)
-    with serving(tmp_path / "workspace", command=(program, "--port")) as server:
-        tab = visit(server, "corpora").shows("Use the model-written samples")
-        assert tab.navigate("Mix and size").changes()["Code"] < 0
-        assert tab.page.get_by_role("button", name="Deploy").count() == 0  # Its config came along.
+    server = serve(tmp_path / "workspace", command=(program, "--port"))
+    tab = visit(server, "corpora").shows("Use the model-written samples")
+    assert tab.navigate("Mix and size").changes()["Code"] < 0
+    assert tab.page.get_by_role("button", name="Deploy").count() == 0  # Its config came along.
