@@ -107,7 +107,7 @@ class Runs:
     """Follows a tab's WebSocket, to tell whether the server still owes it a drawing of the page."""
 
     def __init__(self):
-        self.awaits_evidence = self._has_begun = False
+        self.is_due = self._has_begun = False
 
     def follow(self, socket):
         socket.on("framesent", self._sent)
@@ -116,14 +116,14 @@ class Runs:
     def _sent(self, frame):
         asked = BackMsg.FromString(frame)
         if asked.HasField("rerun_script") and not asked.rerun_script.fragment_id:
-            self.awaits_evidence, self._has_begun = True, False
+            self.is_due, self._has_begun = True, False
 
     def _received(self, frame):
         told = ForwardMsg.FromString(frame)
         if told.HasField("new_session"):
             self._has_begun = True
         elif told.HasField("script_finished") and self._has_begun:
-            self.awaits_evidence &= told.script_finished != ForwardMsg.FINISHED_SUCCESSFULLY
+            self.is_due &= told.script_finished != ForwardMsg.FINISHED_SUCCESSFULLY
 
 
 class Tab:
@@ -147,14 +147,10 @@ class Tab:
     def settle(self):
         """Waits until the page has sent all, has its answer, and shows no work under way."""
         deadline, runs = time.monotonic() + PATIENCE_SECONDS, self._runs
-        while (
-            runs.awaits_evidence
-            or not self.page.evaluate(IS_IDLE_ONCE_DRAWN)
-            or runs.awaits_evidence
-        ):
+        while runs.is_due or not self.page.evaluate(IS_IDLE_ONCE_DRAWN) or runs.is_due:
             assert time.monotonic() < deadline, "The page is still working"
             self.page.wait_for_function(IS_IDLE, polling=POLL_MS, timeout=1000 * PATIENCE_SECONDS)
-            if runs.awaits_evidence:
+            if runs.is_due:
                 self.page.wait_for_timeout(POLL_MS)
         self.problems += self.page.locator(".stException").all_inner_texts()
         return self

@@ -239,7 +239,7 @@ def _with_more_text(exploration: Exploration, sizes: list[int]) -> dict[str, Any
     show_meanwhile(titles)
     ranges = more_text.ranges(exploration.comparison)
     return titles | view.with_more_text(
-        ranges, awaits_evidence=not exploration.comparison.is_with_itself
+        ranges, is_expected=not exploration.comparison.is_with_itself
     )
 
 

@@ -107,8 +107,8 @@ def _redraw_on_return() -> None:
 
 def _is_upgraded(workspace: Workspace, settings: Settings) -> bool:
     """Whether tokenizers saved only as recipes have been stored, which opening a `Lab` does."""
-    awaits_evidence = settings.has_due_tokenizers and not workspace.read_only
-    return not awaits_evidence or bool(
+    is_due = settings.has_due_tokenizers and not workspace.read_only
+    return not is_due or bool(
         jobs.fresh("upgrade", workspace, partial(Lab, workspace=workspace.root))
     )
 

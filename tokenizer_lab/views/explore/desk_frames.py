@@ -63,10 +63,10 @@ def frame(exploration: Exploration, measure: str, checks: Sequence[Check]) -> di
     }
 
 
-def with_more_text(ranges: Mapping[str, Range], *, awaits_evidence: bool = False) -> dict[str, Any]:
+def with_more_text(ranges: Mapping[str, Range], *, is_expected: bool = False) -> dict[str, Any]:
     """The ranges to draw on an exact result's bars, and a sentence on them."""
     if not ranges:
-        return {"ranges": [], "outlook": _NO_RANGE} if awaits_evidence else {}
+        return {"ranges": [], "outlook": _NO_RANGE} if is_expected else {}
     name = max(ranges, key=lambda name: ranges[name][1])
     low, high = map(percent, ranges[name])
     outlook = f"Outlines: with {TIMES} times the training text, expect {low} to {high} for {name}."
