@@ -3,31 +3,26 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from tokenizer_lab import limits
-from tokenizer_lab.corpus import languages, reader
+from tokenizer_lab.corpus import languages
+from tokenizer_lab.corpus.cached_reader import CachedReader
 from tokenizer_lab.corpus.folds import WHOLE, Fold
-from tokenizer_lab.corpus.layout import Layout, layout_of, survey_from_census
-from tokenizer_lab.corpus.passes import Census, Count, InFolds, Pass, RankedSample, Sample
-from tokenizer_lab.corpus.repeats import FindLines
+from tokenizer_lab.corpus.passes import Count, InFolds, Pass, RankedSample, Sample
 from tokenizer_lab.corpus.splitting import Splitter
-from tokenizer_lab.corpus.survey import (
-    CENSUS,
-    HOLDOUT,
-    Survey,
-)
+from tokenizer_lab.corpus.survey import HOLDOUT, Survey
 from tokenizer_lab.corpus.word_table import WordTable
 from tokenizer_lab.errors import LabError, name_key
-from tokenizer_lab.reading.corpus_model import Corpus, Notes
+from tokenizer_lab.reading.corpus_model import Corpus
 from tokenizer_lab.reading.parallel import is_english, surviving_pivot
 from tokenizer_lab.reading.ready_corpora import SAMPLE_CREDIT, lacking_pivots
 from tokenizer_lab.recipe.selection import Roster
 from tokenizer_lab.runtime import progress
-from tokenizer_lab.runtime.cache import Cache, Key, fingerprint
+from tokenizer_lab.runtime.cache import Cache, fingerprint
 from tokenizer_lab.runtime.pool import Pool
 
 # Room for two split rules at the limit on distinct words, or for every rule with less text.
@@ -53,9 +48,7 @@ class Collection:
         self.holdout = holdout
         # What the trainers and scorers work on. It is large, so it has a bound of its own.
         self.prepared = Cache(memory_bytes=PREPARED_BYTES)
-        self._layouts: dict[str, Layout] = {}
-        self._own_surveys: dict[str, Survey] = {}
-        self._recent = reader.Recent()
+        self._reader = CachedReader(self._with_pivots, cache, pool, holdout)
 
     @cached_property
     def surveys(self) -> dict[str, Survey]:
@@ -67,7 +60,7 @@ class Collection:
 
     def misread(self, name: str) -> str | None:
         """Why a corpus is not running text. Code need not be."""
-        return None if self.known[name].kind == "code" else self._surveyed([name])[name].misread
+        return None if self.known[name].kind == "code" else self._reader.own_survey(name).misread
 
     def refuse_misread(self, names: Iterable[str]) -> None:
         for name in names:
@@ -132,7 +125,7 @@ class Collection:
     def script_of(self, name: str) -> str | None:
         """None for a corpus that can't be read, which is reported when its text is asked for."""
         with suppress(LabError):
-            return (self._own_surveys.get(name) or self._surveyed([name])[name]).script
+            return self._reader.own_survey(name).script
         return None
 
     @cached_property
@@ -217,11 +210,7 @@ class Collection:
 
     def survey(self, names: Sequence[str]) -> dict[str, Survey]:
         """The corpora's surveys, less the held-out lines that are trained on in any translation."""
-        surveys = self._surveyed(names)
-        for name, survey in surveys.items():
-            repeated = {place for each in self._aligned(name) for place in each.repeats}
-            surveys[name] = survey.without(repeated)
-        return surveys
+        return self._reader.surveys(names)
 
     def survey_or_problem(self) -> dict[str, Survey | str]:
         """Each corpus's survey, or why it can't be read. Those switched off are included."""
@@ -238,7 +227,7 @@ class Collection:
         tables = self._of_training_text(lambda rank: Count(splitter, rank), "Counting", fold)
         # The default counts, in which scoring finds rare terms, are the last use of kept passages.
         if splitter == Splitter():
-            self._recent.clear()
+            self._reader.drop_kept_passages()
         return tables
 
     def samples(self, most_bytes: int, fold: Fold = WHOLE) -> dict[str, RankedSample]:
@@ -254,7 +243,7 @@ class Collection:
     ) -> Iterator[tuple[str, Any]]:
         """Each corpus's summary by a pass, uncached. `work` makes the pass for a held-out rank."""
         passes = {name: work(self.surveys[name].held_out_rank) for name in names}
-        return ((name, summary) for name, summary, _ in self._read(passes, doing))
+        return ((name, summary) for name, summary, _ in self._reader.read(passes, doing))
 
     def only(self, names: Sequence[str]) -> "Collection":
         known = self.known | {n: each for n, each in self._with_pivots.items() if n in names}
@@ -266,7 +255,7 @@ class Collection:
         parts: list[object] = [self.known]
         for name in self.known:
             try:
-                parts.append(self._layout(name))
+                parts.append(self._reader.layout(name))
             except LabError as error:
                 parts.append(str(error))
         return fingerprint(parts)
@@ -278,18 +267,13 @@ class Collection:
         A set keeps a pivot that is switched off. Otherwise no limit on a premium would hold.
         """
         corpora = [corpus for corpus in self.corpora.values() if corpus.parallel]
-        sets = {corpus.parallel: self._set_of(corpus) for corpus in corpora}
+        sets = {corpus.parallel: self._reader.set_of(corpus) for corpus in corpora}
         pivot_of_set = {
             label: surviving_pivot(members)
             for label, members in sets.items()
             if len(members) > 1 or members[0].pivot
         }
         return {c.name: pivot_of_set[c.parallel] for c in corpora if c.parallel in pivot_of_set}
-
-    def _set_of(self, corpus: Corpus) -> list[Corpus]:
-        """Its parallel set. Members that are off count too, so a switch changes no other corpus."""
-        known = self._with_pivots.values()
-        return [c for c in known if c.parallel == corpus.parallel] if corpus.parallel else [corpus]
 
     @cached_property
     def _spelled_groups(self) -> dict[str, str]:
@@ -302,7 +286,7 @@ class Collection:
         marks = {}
         for name in [name for name in self.known if name not in self.corpora]:
             with suppress(LabError):  # Text that can't be read counts as gone.
-                survey = self._surveyed([name])[name]
+                survey = self._reader.own_survey(name)
                 marks[name] = text_mark(survey.digest, survey.train_bytes)
         return marks
 
@@ -315,76 +299,11 @@ class Collection:
             whole = work(survey.held_out_rank)
             passes[name] = InFolds(whole, fold.parts) if is_part else whole
         keys = {n: (doing.lower(), self.surveys[n].training_key, passes[n]) for n in passes}
-        summaries = self._cached(passes, keys, doing)
+        summaries = self._reader.cached(passes, keys, doing)
         return {
             name: summary[fold.remainder] if type(passes[name]) is InFolds else summary
             for name, summary in summaries.items()
         }
-
-    def _surveyed(self, names: Sequence[str]) -> dict[str, Survey]:
-        """Each corpus's own survey, before the lines that its parallel set repeats are left out."""
-        new = [name for name in names if name not in self._own_surveys]
-        keys = {name: ("survey", self._layout(name), self.holdout) for name in new}
-        with progress.as_routine():
-            surveys = self._cached(
-                dict.fromkeys(new, CENSUS), keys, "Reading", self._survey_from_census
-            )
-            searches = {
-                name: FindLines(each.scoring_key, each.held_out, each.held_out_rank)
-                for name, each in surveys.items()
-                if each.train_bytes and not each.scored_on_training_text
-            }
-            search_keys = {name: ("repeats", search) for name, search in searches.items()}
-            repeats = self._cached(searches, search_keys, "Reading")
-        self._own_surveys |= {n: each.repeating(repeats.get(n, ())) for n, each in surveys.items()}
-        return {name: self._own_surveys[name] for name in names}
-
-    def _aligned(self, name: str) -> Iterator[Survey]:
-        """The surveys in the corpus's parallel set that hold out the same lines, its own too."""
-        own = self._own_surveys[name]
-        for member in (each.name for each in self._set_of(self._with_pivots[name])):
-            with suppress(LabError):  # It is reported when that corpus is asked for.
-                other = self._own_surveys.get(member) or self._surveyed([member])[member]
-                if other.scored_passages == own.scored_passages:
-                    yield other
-
-    def _cached(
-        self,
-        passes: Mapping[str, Pass],
-        keys: Mapping[str, Key],
-        doing: str,
-        finish: Callable[[str, Any, Notes], Any] = lambda name, summary, notes: summary,
-    ) -> dict[str, Any]:
-        with self.cache.exclusively((doing, *keys.values())):
-            results = {name: self.cache.find(key) for name, key in keys.items()}
-            missing = {name: passes[name] for name in results if results[name] is None}
-            for name, summary, notes in self._read(missing, doing):
-                with _naming_corpus_in_errors(name):
-                    results[name] = finish(name, summary, notes)
-                self.cache.put(keys[name], results[name])
-        return results
-
-    def _read(self, passes: Mapping[str, Pass], doing: str) -> Iterator[tuple[str, Any, Notes]]:
-        requests = {
-            name: reader.ReadRequest(
-                self._layout(name).training, self._with_pivots[name].language, work
-            )
-            for name, work in passes.items()
-        }
-        is_census = any(work is CENSUS for work in passes.values())
-        via = self._recent.keeping if is_census else self._recent.using
-        return reader.read(requests, self.cache, self.pool, f"{doing} the corpora", via)
-
-    def _layout(self, name: str) -> Layout:
-        if name not in self._layouts:
-            corpus = self._with_pivots[name]
-            with _naming_corpus_in_errors(name):
-                self._layouts[name] = layout_of(corpus, self._set_of(corpus), self.holdout)
-        return self._layouts[name]
-
-    def _survey_from_census(self, name: str, census: Census, notes: Notes) -> Survey:
-        corpus = self._with_pivots[name]
-        return survey_from_census(corpus, self._layout(name), census, notes, self.holdout)
 
 
 def text_mark(digest: str, train_bytes: int) -> str:
@@ -409,12 +328,3 @@ def check_names(corpora: Sequence[Corpus]) -> None:
                 f'"{other}" and "{corpus.name}" have the same id. Give the newer corpus an id of '
                 "its own."
             )
-
-
-@contextmanager
-def _naming_corpus_in_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except LabError as error:
-        error.args = (f'Corpus "{name}": {error}',)
-        raise
