@@ -139,3 +139,10 @@ def test_a_small_corpus_that_is_memorised_lacks_text_however_large_the_others(wr
     assert memorised(tried.candidate) == ["Thai"]
     assert (advice.current.enough_text, next(iter(advice.bytes_to_add))) == (False, "Thai")
     assert f"{roughly(advice.bytes_to_add['Thai'])} of Thai" in sizes.which_size(advice)
+
+
+@pytest.mark.parametrize("memory_mb", [None, 8000])
+def test_the_advice_gives_the_margin_by_which_its_size_may_cost_more(samples, memory_mb):
+    budget = Budget(body_millions=20, width=512, max_memory_mb=memory_mb)
+    advice = advised(samples, Policy(budget=budget), 300)
+    assert "within 2%" in " ".join([sizes.which_size(advice), *sizes.size_reasons(advice)])

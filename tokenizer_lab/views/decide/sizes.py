@@ -5,7 +5,7 @@ import math
 from tokenizer_lab.corpus.collection import Collection
 from tokenizer_lab.decision.budget import Budget
 from tokenizer_lab.decision.gate_table import GATES
-from tokenizer_lab.decision.size_advice import SizeAdvice
+from tokenizer_lab.decision.size_advice import AS_GOOD, SizeAdvice
 from tokenizer_lab.limits import readable_size
 from tokenizer_lab.metrics.catalogue import Metric
 from tokenizer_lab.views.common.numbers import amount, roughly
@@ -63,7 +63,9 @@ def which_size(advice: SizeAdvice) -> str:
     if advice.size_to_take:
         sentences = [f"With this mix, take {best.vocab_size:,} slots, {_goal(advice)}."]
     if not advice.policy.is_on_device:
-        sentences.append("With that size, training the model takes the least compute.")
+        sentences.append(
+            f"Best means that training the model takes the least compute, to within {AS_GOOD:.0%}."
+        )
     if advice.bytes_to_add:
         sentences.append(
             f"This is a rough estimate, because your mix has too little text for "
@@ -88,7 +90,9 @@ def size_reasons(advice: SizeAdvice) -> list[str]:
         sentences.append(
             f"With your {now.vocab_size:,} slots, {cost} than with {best.vocab_size:,}."
         )
-    if not advice.policy.is_on_device:
+    if advice.policy.is_on_device:
+        sentences.append(f"Replies within {AS_GOOD:.0%} of each other count as equally fast.")
+    else:
         law = f"{round(advice.law_size, -2):,}"
         sentences.append(f"The scaling law of Tao et al., fitted on English, says {law} slots.")
     return sentences
