@@ -9,13 +9,13 @@ from support import PARALLEL, SAMPLES
 from tokenizer_lab import Corpus, Lab, LabError, Recipe
 from tokenizer_lab.adapting.ways import AdaptRequest, adaptations
 from tokenizer_lab.candidates import Way
-from tokenizer_lab.corpus.collection import Collection
+from tokenizer_lab.corpus.cached_reader import CachedReader
 from tokenizer_lab.engine import Engine
 from tokenizer_lab.tokenizer.loading import stored_config
 from tokenizer_lab.tokenizer.loading.places import InFolder
 from tokenizer_lab.workspace import intake
 
-FALLIBLE = [(Engine, "scores"), (Engine, "encoded"), (Collection, "_layout")]
+FALLIBLE = [(Engine, "scores"), (Engine, "encoded"), (CachedReader, "layout")]
 FALLIBLE += [(stored_config, "chat_templates"), (stored_config, "roles"), (InFolder, "__call__")]
 
 
