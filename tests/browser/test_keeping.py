@@ -42,6 +42,20 @@ def test_a_download_holds_what_was_still_being_typed(server, visit):
     expect(tab.page.locator(".stSidebar")).to_contain_text(cut)
 
 
+@pytest.mark.parametrize(
+    ("path", "button"),
+    [("candidates?size=500", "Export the tokenizer"), ("?present=1", "Download")],
+)
+def test_a_file_waits_for_a_browser_that_is_slow_to_fetch_it(server, visit, path, button):
+    tab = visit(server, path)
+    with tab.page.expect_download() as started:
+        tab.page.get_by_role("button", name=button).first.click()
+    for _ in range(3):  # Streamlit deletes a file after two drawings that don't offer it.
+        tab.settle().page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    again = tab.settle().page.request.get(started.value.url)
+    assert (again.status, again.body()) == (200, started.value.path().read_bytes())
+
+
 def test_a_slip_loses_no_share_and_a_removal_no_upload(server, visit, workspace, write):
     tab = visit(server).shows("model-written").shows("sentence of Swahili")
     before = tab.shares()

@@ -38,6 +38,7 @@ class Page:
     def __init__(self, link):
         self.app = AppTest.from_file(DASHBOARD / "app.py", default_timeout=PATIENCE_SECONDS)
         self.jobs, self.files, self._waits = TabJobs(), {}, True
+        self._downloaded = set()
         self._open(*link.partition("?")[::2])
 
     @property
@@ -152,7 +153,11 @@ class Page:
         ):
             self.app.run()
         assert [each.value for each in self.app.exception] == []
-        self.files |= dict(call.args[:2] for call in offer.call_args_list)
+        for call in offer.call_args_list:
+            if call.kwargs["key"] not in self._downloaded:  # A browser clicks each button once.
+                self._downloaded.add(call.kwargs["key"])
+                name, content = call.args[:2]
+                self.files[name] = content
         return [call.args[1] for call in progress.call_args_list]
 
     def _open(self, name, query):

@@ -6,19 +6,21 @@ text. The file is made once the page is up to date, and a script then clicks a h
 button for the user.
 """
 
+import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from tokenizer_lab.ui.state import jobs
-from tokenizer_lab.ui.state.tab import tab
+from tokenizer_lab.ui.state.tab import Delivery, tab
 from tokenizer_lab.views.common.provenance import Provenance
 from tokenizer_lab.views.common.text_table import as_csv
 
 File = tuple[str, bytes]  # Its name and its content.
+# Streamlit deletes a file once its button is gone, and the browser may be slow to fetch the file.
+OFFERED_SECONDS = 60
 _SLOT_PREFIX = "download_"
 _CLICK_ONCE = """<script>(function click() {
   const button = document.querySelector(".st-key-KEY button");
@@ -63,12 +65,14 @@ def drop_stale_request() -> None:
 
 def deliver() -> None:
     """Shows the progress of each file that is being made, and hands over those that are ready."""
-    tab_jobs = jobs.of_tab()
-    for slot in [slot for slot in tab_jobs.started if slot.startswith(_SLOT_PREFIX)]:
-        if done := jobs.finished(slot, once=False):
+    state = tab()
+    now = time.monotonic()
+    for slot in [slot for slot in jobs.of_tab().started if slot.startswith(_SLOT_PREFIX)]:
+        if done := jobs.finished(slot):
             name, content = done.result
-            with st.container(key=f"ready_{slot}"):
-                st.download_button(
-                    name, content, name, key=slot, on_click=partial(tab_jobs.forget, slot)
-                )
-                st.html(_CLICK_ONCE.replace("KEY", slot), unsafe_allow_javascript=True)
+            state.deliveries[slot] = Delivery(name, content, until=now + OFFERED_SECONDS)
+    state.deliveries = {slot: each for slot, each in state.deliveries.items() if each.until > now}
+    for slot, (name, content, _) in state.deliveries.items():
+        with st.container(key=f"ready_{slot}"):
+            st.download_button(name, content, name, key=slot, on_click="ignore")
+            st.html(_CLICK_ONCE.replace("KEY", slot), unsafe_allow_javascript=True)

@@ -12,7 +12,7 @@ from tokenizer_lab.decision.evidence import (
     ReportOptions,
 )
 from tokenizer_lab.errors import LabError
-from tokenizer_lab.ui import widgets
+from tokenizer_lab.ui import downloads, widgets
 from tokenizer_lab.ui.explore import desk
 from tokenizer_lab.ui.state import address, jobs
 from tokenizer_lab.ui.state.session import Session
@@ -89,10 +89,8 @@ def draw(session: Session) -> None:
         if html:
             st.iframe(html, height="stretch", alt="The report")
             name = Provenance.of(session.candidate()).file("report", "html")
-            # A function is called only on a click, so closing the report leaves no file to fetch.
-            # The click redraws nothing, since a drawing could clear the file before it is fetched.
-            look: dict[str, Any] = {"icon": ":material/download:", "type": "tertiary"}
-            tools.download_button("Download", lambda: html, name, on_click="ignore", **look)
+            with tools:
+                downloads.button("Download", lambda: (name, html.encode()), KEY, type="tertiary")
         tools.button(
             "Close",
             key="present_close",

@@ -21,6 +21,14 @@ class WidgetValue(NamedTuple):
     key: str
 
 
+class Delivery(NamedTuple):
+    """A file that the browser has been told to download."""
+
+    name: str
+    content: bytes
+    until: float  # When it is no longer offered, by `time.monotonic`.
+
+
 @dataclass
 class Tab:
     """The controls and each page's choices, which the address mirrors, and what is under way."""
@@ -41,6 +49,7 @@ class Tab:
     toast: str = ""
     left_out: str = ""  # Which tokenizers could not be added, and why.
     download_wanted: str | None = None  # The key of its button.
+    deliveries: dict[str, Delivery] = field(default_factory=dict)  # By the slot of its job.
     last_drawn: tuple[str, Controls] | None = None  # The page, and the controls.
     starting_point: str | None = None
     like_wanted: str | None = None
