@@ -147,6 +147,7 @@ class Tab:
     def settle(self):
         """Waits until the page has sent all, has its answer, and shows no work under way."""
         deadline, runs = time.monotonic() + PATIENCE_SECONDS, self._runs
+        # Asked again at the end, since the page may send a rerun while it is being checked.
         while runs.is_due or not self.page.evaluate(IS_IDLE_ONCE_DRAWN) or runs.is_due:
             assert time.monotonic() < deadline, "The page is still working"
             self.page.wait_for_function(IS_IDLE, polling=POLL_MS, timeout=1000 * PATIENCE_SECONDS)

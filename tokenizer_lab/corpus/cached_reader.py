@@ -108,10 +108,14 @@ class CachedReader:
         return survey_from_census(corpus, self.layout(name), census, notes, self._holdout)
 
     def _aligned(self, name: str) -> Iterator[Survey]:
-        """The surveys in the corpus's parallel set that hold out the same lines, its own too."""
+        """The surveys in the corpus's parallel set that hold out the same lines, its own too.
+
+        A member that can't be read is skipped. If it is on, its own survey raises the error. If it
+        is off, none of its lines are trained on.
+        """
         own = self._own_surveys[name]
         for member in self.set_of(self._corpora[name]):
-            with suppress(LabError):  # It is reported when that corpus is asked for.
+            with suppress(LabError):
                 other = self.own_survey(member.name)
                 if other.scored_passages == own.scored_passages:
                     yield other
